@@ -1,0 +1,1 @@
+"""The scanner lane, and tables as Arrow batches."""

@@ -1,0 +1,1 @@
+"""Load descriptors: reading, spelling out and drafting."""

@@ -1,0 +1,110 @@
+"""A load descriptor as data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..diagnostics import Place
+from ..runtime.names import local_name, namespace_of
+
+
+@dataclass(frozen=True)
+class Name:
+    """A test on an element's or attribute's name."""
+
+    local: str  # `*` is any name
+    namespace: str | None = None  # None leaves it to the schema
+
+    def matches(self, name: str) -> bool:
+        return self.local in ("*", local_name(name)) and self.namespace in (
+            None,
+            namespace_of(name),
+        )
+
+
+@dataclass(frozen=True)
+class Target:
+    """A value relative to an element: `Tp/Cd`, `@code`, `tag/@k` or `.`."""
+
+    path: Path = ()
+    attribute: Name | None = None
+
+
+@dataclass(frozen=True)
+class Equals:
+    """The predicate `[target='value']`."""
+
+    target: Target
+    value: str
+
+
+@dataclass(frozen=True)
+class Step:
+    name: Name
+    predicates: tuple[int | Equals, ...] = ()
+
+
+UP = Step(Name(".."))  # only at the start of a COLUMN's path
+
+Path = tuple[Step, ...]
+Node = tuple[Path, ...]  # alternatives
+HERE: Node = ((),)
+
+Meta = Literal["file", "position", "element", "type", "present"]
+
+
+@dataclass(frozen=True)
+class Column:
+    node: Node = HERE
+    attribute: Name | None = None
+    name: str | None = None
+    type: str | None = None  # lower case; of decimal(p,s), just "decimal"
+    digits: tuple[int, int] | None = None  # p and s
+    is_list: bool | None = None
+    pattern: str | None = None
+    formats: tuple[str, ...] = ()
+    zone: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    default: str | None = None
+    map_key: Target | None = None  # relative to the column's node
+    meta: Meta | None = None
+    undeclared: bool = False
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    node: Node = HERE
+    unit: Literal[1, 2, 3] | None = None
+    key: str | None = None
+    columns: tuple[Column, ...] = ()
+    # The TYPE of an empty COLUMNLIST. It stays set once the columns are spelled out.
+    takes_all: Literal["NODE", "ATTR", "BOTH"] | None = None
+    tables: tuple[Table, ...] = ()
+    undeclared: bool = False
+    group: bool = True
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    row: Row
+    within: Node = HERE  # the NODE of its TABLELIST
+    node: Node = HERE
+    name: str | None = None
+    # From NAME="@attr". `name` then only tells it from the descriptor's other tables.
+    name_attribute: Name | None = None
+    # Its name is its parent's, which comes from the data, followed by this.
+    name_suffix: str | None = None
+    ref: str | None = None
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    tables: tuple[Table, ...]
+    node: Node = HERE
+    unmapped: Literal["skip", "error"] = "skip"
+    place: Place | None = None

@@ -1,0 +1,87 @@
+"""What the compiler has to say about a schema or a descriptor."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a schema or descriptor, with its text."""
+
+    file: str
+    line: int = 0
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    place: Place | None = None
+    hint: str = ""
+    schema_place: Place | None = None
+    proof: str = ""  # a valid document that shows the problem
+
+    def __str__(self) -> str:
+        where = f"{self.place}: " if self.place else ""
+        notes = {
+            "|": self.place.text.strip() if self.place else "",
+            "schema:": str(self.schema_place or ""),
+            "example:": self.proof,
+            "hint:": self.hint,
+        }
+        lines = [f"{where}{self.severity}[{self.code}]: {self.message}"]
+        lines += [f"  {label} {text}" for label, text in notes.items() if text]
+        return "\n".join(lines)
+
+
+class CompileError(Exception):
+    """The schema and descriptor make no parser; `diagnostics` has every reason."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+@dataclass
+class Report:
+    """Collects diagnostics, so that one run shows them all."""
+
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        if diagnostic not in self.diagnostics:
+            self.diagnostics.append(diagnostic)
+
+    def error(
+        self, code: str, message: str, place: Place | None = None, hint: str = ""
+    ) -> None:
+        self.add(Diagnostic("error", code, message, place, hint))
+
+    def warn(
+        self, code: str, message: str, place: Place | None = None, hint: str = ""
+    ) -> None:
+        self.add(Diagnostic("warning", code, message, place, hint))
+
+    def stop_on_errors(self) -> None:
+        if any(found.severity == "error" for found in self.diagnostics):
+            raise CompileError(self.diagnostics)
+
+
+def suggest(wanted: str, valid: Iterable[str]) -> str:
+    """A hint with the valid names nearest to a mistyped one."""
+    names = list(dict.fromkeys(valid))
+    folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(wanted.casefold(), folded):
+        return f"did you mean {' or '.join(folded[name] for name in near)}?"
+    more = ", ..." if len(names) > 12 else ""
+    return f"valid here: {', '.join(names[:12])}{more}" if names else ""

@@ -1,0 +1,1 @@
+"""Descriptor and schema, checked and decided into one frozen Plan."""

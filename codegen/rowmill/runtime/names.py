@@ -1,0 +1,16 @@
+"""XML names, written `{namespace}local`, or `local` where there is no namespace."""
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qualified(namespace: str, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def namespace_of(name: str) -> str:
+    return name.rpartition("}")[0][1:]

@@ -1,0 +1,1 @@
+"""XSDs and sample documents, as one small content model."""

@@ -1,0 +1,138 @@
+"""The content model that the rest of the compiler sees. Names are `{namespace}local`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ..diagnostics import Place
+
+Kind = Literal[
+    "string",
+    "integer",
+    "decimal",
+    "double",
+    "boolean",
+    "date",
+    "datetime",
+    "base64",
+    "hex",
+]
+
+
+@dataclass(frozen=True)
+class Simple:
+    """The type of a text or an attribute. For an xs:list, that of its items."""
+
+    label: str = "xs:string"  # what people call it
+    kind: Kind = "string"
+    whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
+    is_list: bool = False
+    bits: int = 64  # of the narrowest signed integer that holds the built-in type
+    total_digits: int | None = None
+    fraction_digits: int | None = None
+    spelling: str = ""  # if inferred: the regex of the values that read back the same
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: Simple
+    required: bool = False
+    default: str | None = None  # the default or the fixed value
+
+
+@dataclass(frozen=True)
+class Wildcard:
+    """xs:any or xs:anyAttribute."""
+
+    namespaces: frozenset[str] = frozenset()
+    excluding: bool = True  # it takes every namespace but those
+
+    def allows(self, namespace: str) -> bool:
+        return (namespace in self.namespaces) != self.excluding
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: Literal["sequence", "choice", "all"]
+    particles: tuple[Particle, ...]
+    head: str = ""  # set on the choice that stands for a substitution group
+
+
+@dataclass(frozen=True)
+class Particle:
+    """A part of a content model."""
+
+    term: Element | Wildcard | Group
+    least: int = 1
+    most: int | None = 1  # None is unbounded
+
+
+@dataclass(frozen=True)
+class Child:
+    """How one name occurs among an element's children, over the whole content model."""
+
+    element: Element
+    optional: bool
+    repeats: bool
+    interleaves: bool  # it repeats in turn with other elements
+    head: str = ""  # the head of the substitution group that it stands in
+
+
+@dataclass(eq=False)
+class Type:
+    """What an element holds. A simple type is one with `text` and nothing else."""
+
+    label: str = ""  # what people call it; empty if it is anonymous
+    name: str = ""  # what xsi:type calls it
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    any_attribute: Wildcard | None = None
+    text: Simple | None = None  # simple content
+    content: Particle | None = None
+    mixed: bool = False
+    abstract: bool = False
+    untyped: bool = False  # xs:anyType; nothing else is set
+    defect: str = ""  # why the schema's definition cannot be trusted
+    place: Place | None = None
+    find_derived: Callable[[], tuple[Type, ...]] = tuple
+
+    @cached_property
+    def derived(self) -> tuple[Type, ...]:
+        """The other types with attributes or children that xsi:type may put here."""
+        return self.find_derived()
+
+    @cached_property
+    def children(self) -> Mapping[str, Child]:
+        """The elements that can occur, in the schema's order."""
+        from .occurrence import children_of
+
+        return children_of(self.content)
+
+    @cached_property
+    def wildcards(self) -> tuple[Particle, ...]:
+        """Each xs:any, with its bounds over the whole content model."""
+        from .occurrence import wildcards_of
+
+        return wildcards_of(self.content)
+
+
+@dataclass(eq=False)
+class Element:
+    name: str
+    find_type: Callable[[], Type]  # lazy, so that only what is reached is modelled
+    nillable: bool = False
+    default: str | None = None  # the default or the fixed value
+    place: Place | None = None
+
+    @cached_property
+    def type(self) -> Type:
+        return self.find_type()
+
+
+@dataclass(frozen=True)
+class Schema:
+    roots: Mapping[str, Element]  # global elements, the main document's first
+    inferred: bool = False  # from samples, so a path that it lacks may still exist
