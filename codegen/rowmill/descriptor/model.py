@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
+from ..schema.model import Child, Element
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,15 @@ class Name:
             None,
             namespace_of(name),
         )
+
+    def children_of(self, parent: Element) -> list[Child]:
+        """The declared children that it takes; a head takes its substitution group."""
+        return [
+            child
+            for type_ in parent.types
+            for name, child in type_.children.items()
+            if any(map(self.matches, (name, *child.element.heads)))
+        ]
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class Child:
     optional: bool
     repeats: bool
     interleaves: bool  # it repeats in turn with other elements
-    head: str = ""  # the head of the substitution group that it stands in
+    head: str = ""  # of the substitution group that the content model refers to
 
 
 @dataclass(eq=False)
@@ -125,11 +125,17 @@ class Element:
     find_type: Callable[[], Type]  # lazy, so that only what is reached is modelled
     nillable: bool = False
     default: str | None = None  # the default or the fixed value
+    heads: tuple[str, ...] = ()  # of every substitution group that it is a member of
     place: Place | None = None
 
     @cached_property
     def type(self) -> Type:
         return self.find_type()
+
+    @property
+    def types(self) -> tuple[Type, ...]:
+        """Its declared type, then those that xsi:type may name."""
+        return (self.type, *self.type.derived)
 
 
 @dataclass(frozen=True)
