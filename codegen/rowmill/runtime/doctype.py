@@ -1,0 +1,90 @@
+"""A DOCTYPE, boiled down to the declarations that change values.
+
+Given an external DTD, expat drops the entities that it does not know, and in attribute
+values without a word. So the DOCTYPE is read apart, and the document's own parser gets
+just an internal subset, under which an unknown entity is an error.
+"""
+
+import re
+from xml.parsers import expat
+
+ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
+
+
+class DoctypeEnd(Exception):
+    """Stops expat, which has no other way to be stopped."""
+
+
+class Doctype:
+    def __init__(self, external_subset: bytes = b"") -> None:
+        self.external_subset = external_subset
+        self.system_id: str | None = None
+        self.entities: dict[bytes, bytes] = {}
+        self.sizes: dict[bytes, int] = {}
+        self.altered: set[str] = set()  # elements whose attributes it fills or trims
+        self.declarations: list[str] = []
+
+    def read(self, data: memoryview, is_last: bool) -> int | None:
+        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
+        parser = expat.ParserCreate("utf-8")
+
+        def begin(name: str, system_id: str | None, *_: object) -> None:
+            self.system_id = system_id
+
+        def include(
+            context: str | None, base: object, system_id: str | None, public_id: object
+        ) -> int:
+            # No file that the document names is ever opened.
+            text = self.external_subset if system_id == self.system_id else b""
+            return parser.ExternalEntityParserCreate(context).Parse(text, True)
+
+        def end() -> None:
+            raise DoctypeEnd(parser.CurrentByteIndex + 1)
+
+        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.UseForeignDTD(True)
+        parser.StartDoctypeDeclHandler = begin
+        parser.ExternalEntityRefHandler = include
+        parser.EntityDeclHandler = self.declare_entity
+        parser.AttlistDeclHandler = self.declare_attribute
+        parser.EndDoctypeDeclHandler = end
+        try:
+            parser.Parse(data, is_last)
+        except DoctypeEnd as stop:
+            return int(stop.args[0])
+        return None
+
+    def declare_entity(
+        self, name: str, is_parameter: bool, text: str | None, *_: object
+    ) -> None:
+        if text is not None and not is_parameter:
+            self.entities[name.encode()] = text.encode()
+            literal = text.translate(LITERAL_ESCAPES)
+            self.declarations.append(f'<!ENTITY {name} "{literal}">')
+
+    def declare_attribute(
+        self, element: str, name: str, kind: str, default: str | None, _: object
+    ) -> None:
+        if default is not None or kind != "CDATA":
+            self.altered.add(element)
+        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
+        value = "#IMPLIED"
+        if default is not None:
+            value = f'"{default.translate(LITERAL_ESCAPES)}"'
+        self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    def internal_subset(self) -> bytes:
+        """On one line, so that line numbers stay those of the input."""
+        return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
+
+    def expansion(self, data: bytes | memoryview) -> int:
+        """The bytes that the entity references in `data` stand for."""
+        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+
+    def size_of(self, entity: bytes) -> int:
+        if entity not in self.sizes and entity in self.entities:
+            text = self.entities[entity]
+            self.sizes[entity] = 0  # ends a loop, which expat then reports
+            self.sizes[entity] = len(text) + self.expansion(text)
+        return self.sizes.get(entity, 0)

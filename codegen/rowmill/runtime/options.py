@@ -1,0 +1,32 @@
+"""What a caller can say about one reading."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
