@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from ..diagnostics import Place
@@ -142,3 +143,4 @@ class Element:
 class Schema:
     roots: Mapping[str, Element]  # global elements, the main document's first
     inferred: bool = False  # from samples, so a path that it lacks may still exist
+    files: tuple[Path, ...] = ()  # every XSD that was read, the main one first

@@ -1,0 +1,197 @@
+"""Reads an XSD and all that it includes and imports, as plain element trees."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn, cast
+from xml.etree.ElementTree import Element as Node
+
+from lxml import etree
+
+from ..diagnostics import CompileError, Diagnostic, Place
+from ..runtime.names import XML, XSI, local_name, qualified
+from .locations import Finder, exact_file, file_name
+from .names import XS
+
+_VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
+_BUILT_IN = (XS, XSI, XML, _VERSIONING)
+_LINKS = ("include", "import", "redefine", "override")
+_REFERENCES = ("type", "base", "ref", "itemType", "memberTypes", "substitutionGroup")
+# These say which documents are valid, but not what they hold.
+_IGNORED = (
+    "annotation",
+    "key",
+    "keyref",
+    "unique",
+    "assert",
+    "assertion",
+    "alternative",
+)
+
+
+def tag_of(node: Node) -> str:
+    return local_name(node.tag)
+
+
+@dataclass(frozen=True)
+class Link:
+    """An include, import, redefine or override."""
+
+    location: str
+    namespace: str
+    imports: bool
+    referrer: Path
+    place: Place
+
+    @property
+    def wanted(self) -> str:
+        """What to supply if it leads nowhere."""
+        what = file_name(self.location) or f"the XSD of namespace {self.namespace}"
+        origin = f" ({self.location})" if self.location not in ("", what) else ""
+        return what + origin
+
+
+@dataclass
+class Documents:
+    """In these trees every reference is `{namespace}local`, in chameleons too."""
+
+    roots: list[Node] = field(default_factory=list)  # the main document's first
+    files: dict[Path, None] = field(default_factory=dict)
+    lines: dict[Node, tuple[str, int]] = field(default_factory=dict)
+    missing: list[Link] = field(default_factory=list)
+
+    def place(self, node: Node) -> Place | None:
+        return Place(*self.lines[node]) if node in self.lines else None
+
+
+def read_documents(path: Path, schema_dirs: Sequence[Path]) -> Documents:
+    loader = _Loader()
+    finder = Finder(path, schema_dirs)
+    loader.load(path, "")
+    # Stand-ins come last: another document may give the namespace's true location.
+    while loader.unresolved:
+        link = loader.unresolved.pop(0)
+        if link.imports and link.namespace in loader.namespaces:
+            continue
+        found = finder.by_name(link.location, link.namespace, link.referrer)
+        if link.imports and link.namespace and not found:
+            found = finder.by_namespace(link.namespace, link.referrer)
+        for file in found:
+            loader.load(file, "" if link.imports else link.namespace)
+        if not found:
+            loader.documents.missing.append(link)
+    return loader.documents
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.documents = Documents()
+        self.namespaces: set[str] = set()
+        self.unresolved: list[Link] = []
+        self._parsed: dict[Path, etree._Element] = {}
+        self._loaded: set[tuple[Path, str]] = set()
+
+    def load(self, path: Path, adopted_namespace: str) -> None:
+        pending = [(path, adopted_namespace)]
+        while pending:
+            followed = []
+            for link in self._load_one(*pending.pop()):
+                if file := exact_file(link.location, link.referrer):
+                    followed.append((file, "" if link.imports else link.namespace))
+                else:
+                    self.unresolved.append(link)
+            pending += reversed(followed)
+
+    def _load_one(self, path: Path, adopted_namespace: str) -> list[Link]:
+        real = path.resolve()
+        if real not in self._parsed:
+            self._parsed[real] = _parse(path)
+            self.documents.files[path] = None
+        source = self._parsed[real]
+        declared = source.get("targetNamespace", "").strip()
+        namespace = declared or adopted_namespace
+        if (real, namespace) in self._loaded:
+            return []
+        if namespace in _BUILT_IN:
+            _refuse("schema-not-xsd", f"{namespace} is built in", Place(str(path)))
+        self._loaded.add((real, namespace))
+        self.namespaces.add(namespace)
+
+        root = self._copy(source, str(path), "" if declared else namespace)
+        root.attrib.pop("targetNamespace", None)
+        if namespace:
+            root.set("targetNamespace", namespace)
+        self.documents.roots.append(root)
+
+        links = []
+        for node in root:
+            if tag_of(node) in _LINKS:
+                imports = tag_of(node) == "import"
+                target = node.get("namespace", "") if imports else namespace
+                place = Place(*self.documents.lines[node])
+                location = node.get("schemaLocation", "")
+                links.append(Link(location, target, imports, path, place))
+        return [link for link in links if link.namespace not in _BUILT_IN]
+
+    def _copy(self, source: etree._Element, file: str, adopted_namespace: str) -> Node:
+        node = Node(source.tag)
+        for name, value in source.items():
+            name, value = str(name), str(value)
+            if name in (*_REFERENCES, "defaultAttributes"):
+                value = " ".join(
+                    _expand(reference, source, adopted_namespace)
+                    for reference in value.split()
+                )
+            elif name not in ("default", "fixed", "value"):
+                value = value.strip()
+            node.set(name, value)
+        self.documents.lines[node] = file, _line(source)
+        for child in source.iterchildren(f"{{{XS}}}*"):
+            if local_name(child.tag) not in _IGNORED and _applies(child):
+                node.append(self._copy(child, file, adopted_namespace))
+        return node
+
+
+def _expand(reference: str, scope: etree._Element, adopted_namespace: str) -> str:
+    """A reference with an undeclared prefix stays as it is, and so leads nowhere."""
+    prefix, _, local = reference.rpartition(":")
+    if not prefix:
+        return qualified(scope.nsmap.get(None) or adopted_namespace, local)
+    namespace = XML if prefix == "xml" else scope.nsmap.get(prefix)
+    return qualified(namespace, local) if namespace else reference
+
+
+def _line(source: etree._Element) -> int:
+    return cast(int, source.sourceline)
+
+
+def _applies(source: etree._Element) -> bool:
+    """Of the parts written for different versions of XSD, those for 1.1."""
+    oldest = source.get(f"{{{_VERSIONING}}}minVersion", "1.1")
+    return oldest <= "1.1" < source.get(f"{{{_VERSIONING}}}maxVersion", "2")
+
+
+def _parse(path: Path) -> etree._Element:
+    file = str(path)
+    try:
+        root = etree.fromstring(path.read_bytes(), etree.XMLParser())
+    except OSError as error:
+        message = f"cannot read the schema: {error.strerror}"
+        _refuse("schema-unreadable", message, Place(file))
+    except etree.XMLSyntaxError as error:
+        message = f"the schema is not well-formed XML: {error.msg}"
+        _refuse("schema-malformed", message, Place(file, error.lineno or 0))
+    if root.tag != qualified(XS, "schema"):
+        _refuse(
+            "schema-not-xsd",
+            f"this is not an XSD: its root is {root.tag}, not {{{XS}}}schema",
+            Place(file, _line(root)),
+            "if it is a sample document, `rowmill infer` makes an XSD from it",
+        )
+    return root
+
+
+def _refuse(code: str, message: str, place: Place, hint: str = "") -> NoReturn:
+    raise CompileError([Diagnostic("error", code, message, place, hint)]) from None

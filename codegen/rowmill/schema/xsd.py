@@ -1,0 +1,338 @@
+"""An XSD as our content model. Only what is reached is built, here and in xmlschema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element as Node
+
+from xmlschema import SchemaLoader, XMLSchema11, XMLSchemaException
+from xmlschema.validators import XsdAnyElement, XsdGroup
+
+from ..diagnostics import CompileError, Diagnostic, Place, Report
+from ..runtime.names import qualified
+from .definitions import Definitions, is_true
+from .documents import Documents, read_documents
+from .model import (
+    Attribute,
+    Element,
+    Group,
+    Particle,
+    Schema,
+    Type,
+    Wildcard,
+)
+from .names import XS, label_of
+from .simple_types import simple_of
+
+_ANY_TYPE = qualified(XS, "anyType")
+_MAX_WARNINGS = 5
+# xmlschema counts on a schema being valid, and fails in many ways where it is not.
+_FAILURES = (
+    XMLSchemaException,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+
+
+def read_schema(path: Path, report: Report, schema_dirs: Sequence[Path] = ()) -> Schema:
+    """Defects are warnings; one that spoils a type is also left in `Type.defect`."""
+    documents = read_documents(path, schema_dirs)
+    try:
+        maps = _stage(documents)
+    except _FAILURES as error:
+        message = f"the schema cannot be built: {error}"
+        found = Diagnostic("error", "schema-malformed", message, Place(str(path)))
+        raise CompileError([found]) from None
+    return _Modeller(documents, maps, report).schema()
+
+
+class _NoLoader(SchemaLoader):
+    """Keeps xmlschema from opening anything: it is handed every document."""
+
+    def load_declared_schemas(self, schema: Any, other_sources: Any = None) -> None:
+        schema.partial = True
+
+
+def _stage(documents: Documents) -> Any:
+    """xmlschema's global maps, which build each definition when it is looked up."""
+    first, *others = documents.roots
+    main = XMLSchema11(first, validation="skip", build=False, loader_class=_NoLoader)
+    maps = main.maps
+    schemas = [main] + [
+        XMLSchema11(root, validation="skip", build=False, global_maps=maps)
+        for root in others
+    ]
+    for schema in schemas:
+        schema.imported_namespaces.extend(["", *maps.namespaces])
+    maps.global_maps.load(schemas)
+    for schema in schemas:
+        schema.validation = (
+            "lax"  # only now, as that would check the documents' grammar
+        )
+        if isinstance(schema.default_attributes, str):
+            schema.default_attributes = maps.attribute_groups[schema.default_attributes]
+    return maps
+
+
+class _Modeller:
+    def __init__(self, documents: Documents, maps: Any, report: Report) -> None:
+        self._documents = documents
+        self._maps = maps
+        self._report = report
+        self._warnings = 0
+        built_in = maps.parent.maps
+        self._definitions = Definitions(
+            documents,
+            {
+                "type": built_in.types,
+                "element": built_in.elements,
+                "attribute": built_in.attributes,
+                "attributeGroup": built_in.attribute_groups,
+            },
+        )
+        self._element_nodes = self._definitions.named("element")
+        self._type_nodes = self._definitions.named("type")
+        self._elements: dict[Node, Element] = {}
+        self._types: dict[Any, Type] = {}
+        self._groups: dict[int, Group] = {}
+        self._substitutions: dict[str, Element | Group] = {}
+        self._untyped = Type(label_of(_ANY_TYPE), _ANY_TYPE, untyped=True)
+
+    def schema(self) -> Schema:
+        self._warn(self._definitions.problems())
+        roots = {
+            name: self._global_element(name)
+            for name, node in self._element_nodes.items()
+            if not is_true(node, "abstract")
+        }
+        return Schema(roots, files=tuple(self._documents.files))
+
+    def _warn(self, problems: Iterable[Diagnostic]) -> None:
+        for problem in islice(problems, max(0, _MAX_WARNINGS + 1 - self._warnings)):
+            if self._warnings < _MAX_WARNINGS:
+                self._report.add(problem)
+            else:
+                self._report.warn("schema-defect", "the schema has further defects")
+            self._warnings += 1
+
+    # Elements
+
+    def _global_element(self, name: str) -> Element:
+        return self._element(name, self._element_nodes[name], None)
+
+    def _element(self, name: str, node: Node, local: Any) -> Element:
+        if node not in self._elements:
+            self._elements[node] = Element(
+                name,
+                partial(self._type_of, name, node, local),
+                nillable=is_true(node, "nillable"),
+                default=node.get("default", node.get("fixed")),
+                heads=self._heads(node),
+                place=self._documents.place(node),
+            )
+        return self._elements[node]
+
+    def _heads(self, node: Node) -> tuple[str, ...]:
+        heads = node.get("substitutionGroup", "").split()
+        for head in heads:  # grows as it goes
+            if head in self._element_nodes:
+                above = self._element_nodes[head].get("substitutionGroup", "").split()
+                heads += [name for name in above if name not in heads]
+        return tuple(heads)
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        members: dict[str, list[str]] = {}
+        for name, node in self._element_nodes.items():
+            for head in self._heads(node):
+                if head != name:
+                    members.setdefault(head, []).append(name)
+        return members
+
+    def _substitution(self, head: str) -> Element | Group:
+        """What a reference to a global element lets in."""
+        if head not in self._substitutions:
+            node = self._element_nodes[head]
+            is_open = "substitution" not in self._definitions.blocked(node)
+            members = self._members.get(head, []) if is_open else []
+            choices = tuple(
+                Particle(self._global_element(name))
+                for name in (head, *members)
+                if not is_true(self._element_nodes[name], "abstract")
+            )
+            self._substitutions[head] = (
+                Group("choice", choices, head)
+                if members or not choices
+                else self._global_element(head)
+            )
+        return self._substitutions[head]
+
+    # Types
+
+    def _type_of(self, name: str, node: Node, local: Any) -> Type:
+        defect = self._definitions.defect(node)
+        if not defect:
+            try:
+                xsd = self._maps.elements[name] if local is None else local
+                return self._type(xsd.type)
+            except _FAILURES as error:
+                defect = self._unbuildable(node, error)
+        return Type(defect=defect, place=self._documents.place(node))
+
+    def _named_type(self, name: str) -> Type:
+        node = self._type_nodes[name]
+        defect = self._definitions.defect(node)
+        if not defect:
+            try:
+                return self._type(self._maps.types[name])
+            except _FAILURES as error:
+                defect = self._unbuildable(node, error)
+        return Type(
+            label_of(name), name, defect=defect, place=self._documents.place(node)
+        )
+
+    def _unbuildable(self, node: Node, error: Exception) -> str:
+        reason = getattr(error, "message", error)
+        return f"the definition at {self._documents.place(node)} is not valid XSD: {reason}"
+
+    def _type(self, xsd: Any) -> Type:
+        if xsd.name == _ANY_TYPE:
+            return self._untyped
+        if xsd not in self._types:
+            self._types[xsd] = self._new_type(xsd)
+            self._warn(self._faults(xsd))
+        return self._types[xsd]
+
+    def _new_type(self, xsd: Any) -> Type:
+        model = Type(place=self._documents.place(xsd.elem))
+        if xsd.name:
+            model.label, model.name = label_of(xsd.name), xsd.name
+            model.find_derived = partial(self._derived, xsd.name)
+        if xsd.is_simple():
+            model.text = simple_of(xsd)
+            return model
+
+        model.abstract = xsd.abstract
+        # Iterating over the group itself would sort it by name.
+        declared = xsd.attributes._attribute_group
+        model.attributes = {
+            name: Attribute(
+                name, simple_of(a.type), a.use == "required", a.value_constraint
+            )
+            for name, a in declared.items()
+            if name is not None and a.use != "prohibited"
+        }
+        if None in declared and (wildcard := _wildcard(declared[None])) != _NOTHING:
+            model.any_attribute = wildcard
+        if isinstance(xsd.content, XsdGroup):
+            model.mixed = xsd.mixed
+            model.content = self._content(xsd)
+        else:
+            model.text = simple_of(xsd.content)
+        return model
+
+    def _faults(self, xsd: Any) -> Iterator[Diagnostic]:
+        """What makes a type invalid, though it is clear what the type holds."""
+        facets = xsd.facets.values() if xsd.is_simple() else ()
+        for part in (xsd, *facets):
+            for error in getattr(part, "errors", ()):
+                place = self._documents.place(error.elem)
+                if place and not self._definitions.defect(xsd.elem):
+                    yield Diagnostic("warning", "schema-defect", error.message, place)
+
+    @cached_property
+    def _subtypes(self) -> dict[str, list[tuple[str, str]]]:
+        """For each type, those derived from it directly, and how."""
+        subtypes: dict[str, list[tuple[str, str]]] = {}
+        for name, xsd in self._maps.parent.maps.types.items():
+            if xsd.is_simple() and xsd.base_type is not None:
+                subtypes.setdefault(xsd.base_type.name, []).append(
+                    (name, "restriction")
+                )
+        for name in self._type_nodes:
+            if derivation := self._definitions.derivation(name):
+                base, way = derivation
+                subtypes.setdefault(base, []).append((name, way))
+        return subtypes
+
+    def _derived(self, base: str) -> tuple[Type, ...]:
+        nodes = self._type_nodes
+        blocked = self._definitions.blocked(nodes[base]) if base in nodes else set()
+        family = [base]
+        for member in family:  # grows as it goes
+            family += [
+                name
+                for name, way in self._subtypes.get(member, ())
+                if way not in blocked and name != base
+            ]
+        return tuple(
+            self._named_type(name)
+            for name in family[1:]
+            if name in nodes
+            and nodes[name].tag == qualified(XS, "complexType")
+            and not is_true(nodes[name], "abstract")
+        )
+
+    # Content models
+
+    def _content(self, xsd: Any) -> Particle | None:
+        content = self._particle(xsd.content)
+        parts = [] if content is None or _is_empty(content) else [content]
+        opening = xsd.open_content
+        if opening is not None and opening.mode != "none":
+            parts.append(Particle(_wildcard(opening.any_element), 0, None))
+            return Particle(Group("sequence", tuple(parts)))
+        return parts[0] if parts else None
+
+    def _particle(self, xsd: Any) -> Particle | None:
+        term: Element | Wildcard | Group
+        if isinstance(xsd, XsdGroup):
+            term = self._group(xsd if xsd.ref is None else xsd.ref)
+        elif isinstance(xsd, XsdAnyElement):
+            term = _wildcard(xsd)
+        else:
+            xsd.build()
+            if (reference := xsd.elem.get("ref")) in self._element_nodes:
+                term = self._substitution(reference)
+            else:
+                term = self._element(reference or xsd.name, xsd.elem, xsd)
+        if xsd.max_occurs == 0:
+            return None
+        return Particle(term, xsd.min_occurs, xsd.max_occurs)
+
+    def _group(self, xsd: Any) -> Group:
+        if id(xsd) not in self._groups:
+            particles = tuple(
+                particle
+                for particle in map(self._particle, xsd)
+                # An empty branch makes a choice optional; elsewhere it says nothing.
+                if particle and (xsd.model == "choice" or not _is_empty(particle))
+            )
+            self._groups[id(xsd)] = Group(xsd.model, particles)
+        return self._groups[id(xsd)]
+
+
+_NOTHING = Wildcard(excluding=False)
+
+
+def _is_empty(particle: Particle) -> bool:
+    term = particle.term
+    return isinstance(term, Group) and not term.particles and not term.head
+
+
+def _wildcard(xsd: Any) -> Wildcard:
+    if xsd.not_namespace:
+        return Wildcard(frozenset(xsd.not_namespace))
+    if "##any" in xsd.namespace:
+        return Wildcard()
+    if "##other" in xsd.namespace:
+        return Wildcard(frozenset({"", xsd.target_namespace}))
+    return Wildcard(frozenset(xsd.namespace), excluding=False)
