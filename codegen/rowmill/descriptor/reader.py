@@ -1,0 +1,237 @@
+"""Reads an XMLLOADFORMAT file, and reports all that is wrong with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from lxml import etree
+
+from ..diagnostics import CompileError, Place, Report, suggest
+from ..runtime.names import XSI, local_name, namespace_of
+from .model import HERE, Column, Descriptor, Name, Node, Row, Table
+from .paths import BadSetting
+from .settings import SETTINGS, contradictions
+from .writer import tag
+
+CHILDREN = {
+    "XMLLOADFORMAT": ("TABLELIST",),
+    "TABLELIST": ("TABLE",),
+    "TABLE": ("ROW",),
+    "ROW": ("COLUMNLIST", "TABLELIST"),
+    "COLUMNLIST": ("COLUMN",),
+    "COLUMN": (),
+}
+
+
+def read_descriptor(path: Path, report: Report) -> Descriptor:
+    """Faulty tables and columns are left out, so that the rest can still be checked.
+
+    Raises CompileError if nothing can be made of the file.
+    """
+    return _Reader(path, report).descriptor()
+
+
+@dataclass(frozen=True)
+class _Part:
+    """An element of the descriptor, with its attributes read."""
+
+    kind: str
+    settings: dict[str, Any]
+    parts: list[_Part]
+    place: Place
+    sound: bool
+
+    def all(self, kind: str) -> list[_Part]:
+        return [part for part in self.parts if part.kind == kind]
+
+    @property
+    def node(self) -> Node:
+        node: Node = self.settings.get("NODE", HERE)
+        return node
+
+
+@dataclass(frozen=True)
+class _Reader:
+    path: Path
+    report: Report
+
+    def descriptor(self) -> Descriptor:
+        element = self._parse()
+        if (kind := local_name(element.tag)) != "XMLLOADFORMAT":
+            message = f"a descriptor starts with <XMLLOADFORMAT>, not <{kind}>"
+            self._give_up(message, self._place(element), "rowmill init drafts one")
+        root = self._part(element)
+        tables = tuple(self._tables(root, outermost=True))
+        if not root.sound:
+            raise CompileError(self.report.diagnostics)
+        if not tables:
+            self.report.stop_on_errors()
+            self._give_up("the descriptor has no TABLE", root.place)
+        unmapped = root.settings.get("UNMAPPED", "skip")
+        return Descriptor(tables, root.node, unmapped, root.place)
+
+    def _give_up(self, message: str, place: Place, hint: str = "") -> NoReturn:
+        self.report.error("descriptor", message, place, hint)
+        raise CompileError(self.report.diagnostics) from None
+
+    def _parse(self) -> etree._Element:
+        parser = etree.XMLParser(
+            resolve_entities=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+        )
+        file = str(self.path)
+        try:
+            root = etree.fromstring(self.path.read_bytes(), parser)
+        except OSError as error:
+            self._give_up(f"cannot read the descriptor: {error.strerror}", Place(file))
+        except etree.XMLSyntaxError as error:
+            self._give_up(f"not XML: {error.msg}", Place(file, error.lineno or 0))
+        if root.getroottree().docinfo.internalDTD is not None:
+            self._give_up(
+                "a descriptor cannot have a DOCTYPE", Place(file), "remove it"
+            )
+        return root
+
+    def _place(self, element: etree._Element) -> Place:
+        # The tag says more than its line, which may hold a part of it or many others.
+        attributes = {str(name): str(value) for name, value in element.items()}
+        text = tag(local_name(element.tag), attributes, empty=not len(element))
+        line: Any = element.sourceline
+        return Place(str(self.path), line, text)
+
+    def _part(self, element: etree._Element) -> _Part:
+        kind, place = local_name(element.tag), self._place(element)
+        settings, sound = self._settings(element, kind, place)
+        for text in (element.text, *(child.tail for child in element)):
+            if text and (words := text.strip()):
+                message = f"{kind} holds no text, but here it has {words[:40]!r}"
+                self.report.error("descriptor", message, place)
+        parts = []
+        for child in element:
+            name = local_name(child.tag)
+            if name in CHILDREN[kind]:
+                parts.append(self._part(child))
+                continue
+            homes = [home for home, names in CHILDREN.items() if name in names]
+            hint = f"it belongs in {' or '.join(homes)}" if homes else ""
+            self.report.error(
+                "unknown-element",
+                f"{kind} cannot hold <{name}>",
+                self._place(child),
+                hint or suggest(name, CHILDREN[kind]),
+            )
+            sound = False
+        return _Part(kind, settings, parts, place, sound)
+
+    def _settings(
+        self, element: etree._Element, kind: str, place: Place
+    ) -> tuple[dict[str, Any], bool]:
+        known = SETTINGS[kind]
+        prefixes = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
+        given = {str(name): str(text) for name, text in element.items()}
+        given = {
+            name: text for name, text in given.items() if namespace_of(name) != XSI
+        }
+        settings = {}
+        for name, text in given.items():
+            if name not in known:
+                message = f"{kind} has no attribute {name}"
+                self.report.error(
+                    "unknown-attribute", message, place, suggest(name, known)
+                )
+                continue
+            try:
+                settings[name] = known[name](text, prefixes)
+            except BadSetting as error:
+                message = f'{name}="{text}": {error}'
+                self.report.error("bad-value", message, place, error.hint)
+        return settings, len(settings) == len(given)
+
+    def _allow(self, part: _Part, *faults: str | bool) -> bool:
+        """Whether the part is fit to use. A fault is a message, or false."""
+        for fault in filter(None, faults):
+            self.report.error("contradiction", str(fault), part.place)
+        return part.sound and not any(faults)
+
+    def _tables(self, holder: _Part, outermost: bool = False) -> Iterator[Table]:
+        for listing in holder.all("TABLELIST"):
+            for part in listing.all("TABLE"):
+                table = self._table(part, listing.node, outermost)
+                if table and listing.sound:
+                    yield table
+
+    def _table(self, part: _Part, within: Node, outermost: bool) -> Table | None:
+        name, ref = part.settings.get("NAME"), part.settings.get("REF")
+        rows = [self._row(row, outermost, bool(ref)) for row in part.all("ROW")]
+        allowed = self._allow(
+            part,
+            len(rows) > 1 and "a TABLE has one ROW; a|b in its NODE takes two paths",
+            not rows and not ref and part.sound and "a TABLE needs a ROW",
+            bool(ref and name) and "a TABLE with REF has no NAME of its own",
+        )
+        row = rows[0] if rows else Row(place=part.place)
+        if not (allowed and row):
+            return None
+        if isinstance(name, Name):
+            return Table(row, within, part.node, name_attribute=name, place=part.place)
+        return Table(row, within, part.node, name, ref=ref, place=part.place)
+
+    def _row(self, part: _Part, outermost: bool, refers: bool) -> Row | None:
+        given = part.settings
+        listings = part.all("COLUMNLIST")
+        listed = [column for listing in listings for column in listing.all("COLUMN")]
+        columns = tuple(filter(None, map(self._column, listed)))
+        tables = tuple(self._tables(part))
+        unit = "UNIT" in given
+        allowed = self._allow(
+            part,
+            len(listings) > 1 and "a ROW has one COLUMNLIST",
+            unit and part.node != HERE and "a ROW has a NODE or a UNIT, not both",
+            unit and not outermost and "UNIT is only for the ROW of a top-level TABLE",
+            refers
+            and bool(part.parts or unit or "KEY" in given)
+            and "under REF, the columns, tables, KEY and UNIT are the other table's",
+        )
+        if not allowed or not all(listing.sound for listing in listings):
+            return None
+        takes_all = listings and not listed
+        return Row(
+            node=part.node,
+            unit=given.get("UNIT"),
+            # The key may be a column that was left out, which is no second fault.
+            key=given.get("KEY") if len(columns) == len(listed) else None,
+            columns=columns,
+            takes_all=listings[0].settings.get("TYPE", "BOTH") if takes_all else None,
+            tables=tables,
+            undeclared=given.get("UNDECLARED", False),
+            group=given.get("GROUP", True),
+            place=part.place,
+        )
+
+    def _column(self, part: _Part) -> Column | None:
+        given = part.settings
+        type_, digits = given.get("TYPE", (None, None))
+        column = Column(
+            node=part.node,
+            attribute=given.get("ATTR"),
+            name=given.get("NAME"),
+            type=type_,
+            digits=digits,
+            is_list=given.get("LIST"),
+            pattern=given.get("PATTERN"),
+            formats=given.get("FORMAT", ()),
+            zone=given.get("ZONE"),
+            decimal=given.get("DECIMAL"),
+            thousands=given.get("THOUSANDS"),
+            default=given.get("DEFAULT"),
+            map_key=given.get("MAP"),
+            meta=given.get("META"),
+            undeclared=given.get("UNDECLARED", False),
+            place=part.place,
+        )
+        return column if self._allow(part, *contradictions(column)) else None

@@ -1,0 +1,97 @@
+"""A descriptor as text."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+
+from .model import HERE, Column, Descriptor, Node, Row, Table
+from .paths import PathWriter
+
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", '"': "&quot;"}
+    | {space: f"&#{ord(space)};" for space in "\t\n\r"}
+)
+
+
+def descriptor_text(descriptor: Descriptor) -> str:
+    writer = _Writer()
+    node = writer.node(descriptor.node)
+    tables = list(writer.tables(descriptor.tables))
+    prefixes = writer.paths.prefixes
+    settings = {
+        "NODE": node,
+        "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
+        **{f"xmlns:{prefix}": namespace for namespace, prefix in prefixes.items()},
+    }
+    lines = _element("XMLLOADFORMAT", settings, tables)
+    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
+
+
+def tag(name: str, attributes: Mapping[str, str | None], empty: bool) -> str:
+    settings = "".join(
+        f' {key}="{value.translate(_ESCAPES)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return f"<{name}{settings}{'/' * empty}>"
+
+
+def _element(
+    name: str, attributes: Mapping[str, str | None], content: Iterable[str] = ()
+) -> list[str]:
+    lines = [f"  {line}" for line in content]
+    start = tag(name, attributes, empty=not lines)
+    return [start, *lines, f"</{name}>"] if lines else [start]
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.paths = PathWriter()
+
+    def node(self, node: Node) -> str | None:
+        return None if node == HERE else self.paths.node(node)
+
+    def tables(self, tables: Iterable[Table]) -> Iterator[str]:
+        for within, listed in groupby(tables, key=lambda table: table.within):
+            lines = (line for table in listed for line in self._table(table))
+            yield from _element("TABLELIST", {"NODE": self.node(within)}, lines)
+
+    def _table(self, table: Table) -> list[str]:
+        name = None if table.name_suffix else table.name
+        if table.name_attribute:
+            name = f"@{self.paths.name(table.name_attribute)}"
+        settings = {"NAME": name, "REF": table.ref, "NODE": self.node(table.node)}
+        return _element("TABLE", settings, self._row(table.row))
+
+    def _row(self, row: Row) -> list[str]:
+        settings = {
+            "NODE": self.node(row.node),
+            "UNIT": str(row.unit) if row.unit else None,
+            "KEY": row.key,
+            "UNDECLARED": "true" if row.undeclared else None,
+            "GROUP": None if row.group else "false",
+        }
+        lines = []
+        if row.columns or row.takes_all:
+            columns = map(self._column, row.columns)
+            lines = _element("COLUMNLIST", {"TYPE": row.takes_all}, columns)
+        return _element("ROW", settings, [*lines, *self.tables(row.tables)])
+
+    def _column(self, column: Column) -> str:
+        digits = "({},{})".format(*column.digits) if column.digits else ""
+        settings = {
+            "NAME": column.name,
+            "NODE": self.node(column.node),
+            "ATTR": self.paths.name(column.attribute) if column.attribute else None,
+            "META": column.meta,
+            "MAP": self.paths.target(column.map_key) if column.map_key else None,
+            "TYPE": column.type and column.type + digits,
+            "LIST": None if column.is_list is None else str(column.is_list).lower(),
+            "PATTERN": column.pattern,
+            "FORMAT": "|".join(column.formats) or None,
+            "ZONE": column.zone,
+            "DECIMAL": column.decimal,
+            "THOUSANDS": column.thousands,
+            "DEFAULT": column.default,
+            "UNDECLARED": "true" if column.undeclared else None,
+        }
+        return tag("COLUMN", settings, empty=True)
