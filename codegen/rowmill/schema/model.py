@@ -35,6 +35,7 @@ class Simple:
     total_digits: int | None = None
     fraction_digits: int | None = None
     spelling: str = ""  # if inferred: the regex of the values that read back the same
+    or_empty: bool = False  # a number, date or the like that may also be left empty
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _restricted(base: Simple, xsd: Any) -> Simple:
 def _union(members: list[Any]) -> Simple:
     filled = [simple_of(member) for member in members if not _only_empty(member)]
     if len(filled) == 1:
-        return filled[0]  # the usual way to say "a number, or nothing"
+        return replace(filled[0], or_empty=len(members) > 1)
     keeps = any(member.whitespace == "preserve" for member in filled)
     return Simple("union", whitespace="preserve" if keeps else "collapse")
 

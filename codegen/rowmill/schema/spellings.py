@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
-from .model import Simple
+from .model import Kind, Simple
 
-# The patterns mean the same to Python's re and to RE2.
-_WHOLE = "(?:0|[1-9][0-9]*)"
-_INTEGER = "(?:0|-?[1-9][0-9]*)"
+# The patterns mean the same to Python's re and to RE2. Numbers are limited to what
+# int64 and decimal128(38, 18) hold: a longer run of digits is a code.
+_POSITIVE = "(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
+_INTEGER = f"(?:0|-?{_POSITIVE})"
+_MAX_SCALE = 18
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
 _DATE = (
@@ -19,77 +22,67 @@ _DATE = (
     f"|(?:[0-9]{{2}}{_FOURTH}|{_FOURTH}00)-02-29)"
 )
 _SECOND = f"{_DATE}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
-_MAX_SCALE = 18  # of the decimals that a column holds by default
 
 
-def _decimal(spelling: str, scale: int | None = None) -> Simple:
-    return Simple(
-        "xs:decimal", "decimal", "collapse", fraction_digits=scale, spelling=spelling
-    )
+def _typed(label: str, kind: Kind, spelling: str, scale: int | None = None) -> Simple:
+    return Simple(label, kind, "collapse", fraction_digits=scale, spelling=spelling)
 
 
-def _fixed_scale(scale: int) -> Simple:
-    """Trailing zeros are safe where all values have one scale; minus zero never is."""
-    nonzero = "|".join(
-        f"{'0' * zeros}[1-9][0-9]{{{scale - zeros - 1}}}" for zeros in range(scale)
-    )
-    return _decimal(rf"(?:(?:0|-?[1-9][0-9]*)\.[0-9]{{{scale}}}|-0\.(?:{nonzero}))")
+def _unpadded(digits: int) -> str:
+    """A fraction of up to that many digits, with no trailing zero."""
+    return rf"\.[0-9]{{0,{digits - 1}}}[1-9]"
 
 
-def _datetime(fraction: str, zone: str) -> Simple:
-    spelling = _SECOND + fraction + zone
-    return Simple("xs:dateTime", "datetime", "collapse", spelling=spelling)
-
-
-# In order of preference. Within one of them, equal values have equal text.
-_CANDIDATES = (
-    Simple("xs:integer", "integer", "collapse", spelling=_INTEGER),
-    _decimal(rf"(?:{_INTEGER}|-?{_WHOLE}\.[0-9]*[1-9])"),
-    *map(_fixed_scale, range(1, _MAX_SCALE + 1)),
-    Simple("xs:boolean", "boolean", "collapse", spelling="(?:true|false)"),
-    Simple("xs:date", "date", "collapse", spelling=_DATE),
-    *(
-        _datetime(fraction, zone)
-        for fraction in (
-            r"(?:\.[0-9]{0,5}[1-9])?",
-            *(rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)),
+def _preferences() -> Iterator[Simple]:
+    """Within each of these types, equal values have equal text."""
+    yield _typed("xs:integer", "integer", _INTEGER)
+    fraction = _unpadded(_MAX_SCALE)
+    yield _typed("xs:decimal", "decimal", f"(?:{_INTEGER}(?:{fraction})?|-0{fraction})")
+    for scale in range(1, _MAX_SCALE + 1):
+        nonzero = "|".join(
+            f"{'0' * zeros}[1-9][0-9]{{{scale - zeros - 1}}}" for zeros in range(scale)
         )
-        for zone in ("", "Z")
-    ),
-)
+        spelling = rf"(?:{_INTEGER}\.[0-9]{{{scale}}}|-0\.(?:{nonzero}))"
+        yield _typed("xs:decimal", "decimal", spelling, scale)
+    yield _typed("xs:boolean", "boolean", "(?:true|false)")
+    yield _typed("xs:date", "date", _DATE)
+    padded = [rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)]
+    for fraction in (f"(?:{_unpadded(6)})?", *padded):
+        for zone in ("", "Z"):
+            yield _typed("xs:dateTime", "datetime", _SECOND + fraction + zone)
 
 
 @cache
-def _matcher(candidate: int) -> Callable[[str], object]:
-    return re.compile(_CANDIDATES[candidate].spelling).fullmatch
+def _candidates() -> dict[re.Pattern[str], Simple]:
+    return {re.compile(simple.spelling): simple for simple in _preferences()}
 
 
 class Spellings:
     """The types that still fit every value of one text or attribute."""
 
-    __slots__ = ("_fitting", "has_empty", "has_value")
+    __slots__ = ("_fitting", "_has_empty", "_has_value")
 
     def __init__(self) -> None:
-        self._fitting = list(range(len(_CANDIDATES)))
-        self.has_empty = False
-        self.has_value = False
+        self._fitting = list(_candidates())
+        self._has_empty = False
+        self._has_value = False
 
     def add(self, text: str) -> None:
         if not text:
-            self.has_empty = True
+            self._has_empty = True
             return
-        self.has_value = True
-        for candidate in self._fitting:
-            if not _matcher(candidate)(text):
-                self._fitting = [c for c in self._fitting if _matcher(c)(text)]
+        self._has_value = True
+        for pattern in self._fitting:
+            if not pattern.fullmatch(text):
+                self._fitting = [p for p in self._fitting if p.fullmatch(text)]
                 return
 
     def merge(self, other: Spellings) -> None:
-        self._fitting = [c for c in self._fitting if c in other._fitting]
-        self.has_empty |= other.has_empty
-        self.has_value |= other.has_value
+        self._fitting = [p for p in self._fitting if p in other._fitting]
+        self._has_empty |= other._has_empty
+        self._has_value |= other._has_value
 
     def simple(self) -> Simple:
-        if self.has_value and self._fitting:
-            return _CANDIDATES[self._fitting[0]]
+        if self._has_value and self._fitting:
+            return replace(_candidates()[self._fitting[0]], or_empty=self._has_empty)
         return Simple()
