@@ -18,16 +18,14 @@ class BinaryFile(Protocol):
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
 Source: TypeAlias = OneSource | Sequence[OneSource]
 
-XML_EXTENSIONS = tuple(
-    [".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rdf", ".rss", ".tcx", ".xbrl"]
-)
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 _ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
 _MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
 _TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
     re.DOTALL,
@@ -204,7 +202,8 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        return [file for match in matches for file in _files_named(match, extensions)]
+        files = (file for match in matches for file in _files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
 
@@ -216,10 +215,7 @@ def _glob_matches(pattern: str) -> list[str]:
         raise ParseError("<str>", 0, "", reason)
     if "\0" in pattern or not re.search(r"[*?[]", pattern):
         raise ParseError(pattern, 0, "", "no such file or folder")
-    found = glob.glob(pattern, recursive=True)
-    # `**` matches a folder and also what it holds, which must not be read twice.
-    holders = {os.path.dirname(match.rstrip(os.sep)) for match in found}
-    matches = {match for match in found if match.rstrip(os.sep) not in holders}
+    matches = glob.glob(pattern, recursive=True)
     if not matches:
         raise ParseError(pattern, 0, "", "no file matches this pattern")
     for match in matches:
@@ -282,29 +278,17 @@ def _unpacked_inputs(
 def _packed_contents(
     packed: Input, packing: str | None, extensions: tuple[str, ...]
 ) -> Iterator[Input]:
-    stream: io.BufferedIOBase
     if packing == "zip":
         yield from _zip_members(packed, extensions)
-        return
-    if packing == "tar":
+    elif packing == "tar":
         yield from _tar_members(packed, extensions)
-        return
-    if packing == "gzip":
-        import gzip
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
 
-        stream = gzip.open(packed)
-    elif packing == "bzip2":
-        import bz2
-
-        stream = bz2.open(packed)
-    elif packing == "xz":
-        import lzma
-
-        stream = lzma.LZMAFile(io.BufferedReader(packed))
+        with importlib.import_module(packing).open(packed) as stream:
+            yield Input(packed.name, stream)
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-    with stream:
-        yield Input(packed.name, stream)
 
 
 def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
