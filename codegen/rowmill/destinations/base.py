@@ -1,0 +1,28 @@
+"""What the loader asks of a destination."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol, Self
+
+from ..runtime.tables import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Destination(Protocol):
+    """Commits on a clean exit, and rolls back on any other."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, failure: object, /, *details: object) -> None: ...
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Refuse now, before any input is read, what would be refused later."""
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        """Store rows. The batch may be held, so its buffers must not be reused."""
+
+    def restart(self) -> None:
+        """Drop all that was written; tables may then come with other columns."""

@@ -1,0 +1,183 @@
+"""A file a table: batches are gathered, then encoded on a thread of their own."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from typing import ClassVar, Protocol, Self
+
+import pyarrow as pa
+
+from ..runtime.folders import (
+    DestinationError,
+    IfExists,
+    StagedFolder,
+    TableFileNames,
+    writing_to,
+)
+from ..runtime.tables import Table
+
+# For all tables together. As much again may be with the encoder.
+_GATHERING_BYTES = 48 << 20
+_ARRAY_OVERHEAD_BYTES = 600
+_SMALL_BATCH_ROWS = 1024
+_SMALL_BATCHES_TO_JOIN = 32
+
+
+class TableFile(Protocol):
+    """One table in one format."""
+
+    extension: ClassVar[str]
+    chunk_bytes: ClassVar[int]  # how much it likes to be given at a time
+
+    def __init__(self, path: str, schema: pa.Schema) -> None: ...
+
+    def write(self, rows: pa.Table) -> None:
+        """Called at least once, perhaps with no rows."""
+
+    def close(self) -> None:
+        """May be called again."""
+
+
+class _Gathered:
+    """The rows of one table that wait for its file."""
+
+    def __init__(self, file: TableFile, schema: pa.Schema) -> None:
+        self.file = file
+        self.schema = schema
+        self.size = 0
+        self._batches: list[pa.RecordBatch] = []
+        self._small = 0  # how many batches at the end are small
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._batches.append(batch)
+        self.size += _memory_held(batch)
+        self._small = self._small + 1 if len(batch) < _SMALL_BATCH_ROWS else 0
+        if self._small == _SMALL_BATCHES_TO_JOIN:
+            small = self._batches[-self._small :]
+            joined = pa.Table.from_batches(small).combine_chunks().to_batches()
+            self._batches[-self._small :] = joined
+            self.size += sum(map(_memory_held, joined)) - sum(map(_memory_held, small))
+            self._small = 0
+
+    def take(self) -> pa.Table:
+        rows = pa.Table.from_batches(self._batches, self.schema)
+        self._batches, self.size, self._small = [], 0, 0
+        return rows
+
+
+def _memory_held(batch: pa.RecordBatch) -> int:
+    overhead = _ARRAY_OVERHEAD_BYTES * batch.num_columns
+    return int(batch.get_total_buffer_size() + overhead)
+
+
+class FolderDestination:
+    def __init__(
+        self, target: str, kind: type[TableFile], if_exists: IfExists, single_file: bool
+    ) -> None:
+        folder, name = os.path.split(target) if single_file else (target, "")
+        self._target = target
+        self._kind = kind
+        self._only_file = name
+        self._folder = StagedFolder(folder, if_exists)
+        self._file_names = TableFileNames(kind.extension)
+        self._paths: dict[str, str] = {}
+        self._tables: dict[str, _Gathered] = {}
+        self._gathered_bytes = 0
+        self._encoder = ThreadPoolExecutor(1, "rowmill-encoder")
+        self._encoding: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        self._folder.__enter__()
+        return self
+
+    def __exit__(self, failure: object, /, *details: object) -> None:
+        try:
+            if failure is None:
+                self._finish_files()
+        except BaseException as error:
+            failure = error
+            raise
+        finally:
+            with ExitStack() as last_first:
+                last_first.callback(self._folder.__exit__, failure)
+                last_first.callback(self._abandon_files)
+                last_first.callback(self._encoder.shutdown)
+
+    def expect(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._path_of(name)
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        gathered = self._tables.get(table.name)
+        if gathered is None:
+            file = self._kind(self._path_of(table.name), batch.schema)
+            gathered = self._tables[table.name] = _Gathered(file, batch.schema)
+        elif not batch.schema.equals(gathered.schema):
+            raise DestinationError(f"two different tables are named {table.name!r}")
+        if not len(batch):
+            return
+        self._gathered_bytes -= gathered.size
+        gathered.add(batch)
+        self._gathered_bytes += gathered.size
+        if gathered.size >= self._kind.chunk_bytes:
+            self._encode([gathered])
+        elif self._gathered_bytes > _GATHERING_BYTES:
+            self._encode(self._largest_tables())
+
+    def restart(self) -> None:
+        self._await_encoder()
+        self._abandon_files()
+        self._folder.restart()
+
+    def _path_of(self, name: str) -> str:
+        if name not in self._paths:
+            if self._only_file and self._paths:
+                raise DestinationError(
+                    f"{self._target} can hold one table, not both "
+                    f"{next(iter(self._paths))!r} and {name!r}: give a folder, "
+                    f"with --format {self._kind.extension[1:]}"
+                )
+            file_name = self._only_file or self._file_names.assign(name)
+            self._paths[name] = self._folder.path_for(file_name)
+        return self._paths[name]
+
+    def _largest_tables(self) -> list[_Gathered]:
+        """The fewest tables that hold half of what is gathered."""
+        by_size = sorted(self._tables.values(), key=lambda gathered: gathered.size)
+        largest, size = [], 0
+        while size < self._gathered_bytes // 2:
+            largest.append(by_size.pop())
+            size += largest[-1].size
+        return largest
+
+    def _encode(self, tables: list[_Gathered]) -> None:
+        self._await_encoder()
+        self._gathered_bytes -= sum(gathered.size for gathered in tables)
+        work = [(gathered.file, gathered.take()) for gathered in tables]
+        self._encoding = self._encoder.submit(_write_each, work)
+
+    def _await_encoder(self) -> None:
+        if self._encoding:
+            with writing_to(self._target):
+                self._encoding.result()
+
+    def _finish_files(self) -> None:
+        self._await_encoder()
+        with writing_to(self._target):
+            for gathered in self._tables.values():
+                gathered.file.write(gathered.take())
+                gathered.file.close()
+
+    def _abandon_files(self) -> None:
+        for gathered in self._tables.values():
+            with suppress(OSError, pa.ArrowException):
+                gathered.file.close()
+        self._tables.clear()
+        self._gathered_bytes = 0
+
+
+def _write_each(work: list[tuple[TableFile, pa.Table]]) -> None:
+    while work:
+        file, rows = work.pop()
+        file.write(rows)

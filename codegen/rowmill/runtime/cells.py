@@ -1,0 +1,99 @@
+"""How values are spelled in CSV and JSON."""
+
+from binascii import b2a_base64
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from json.encoder import encode_basestring
+from types import NoneType
+from typing import Any
+
+CSV_SPECIALS = ',"\r\n'
+CSV_EMPTY_TEXT = '""'
+_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
+
+
+def spell_decimal(value: Decimal) -> str:
+    text = str(value)
+    if "E" in text or "e" in text:
+        text = format(value, "f")
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
+
+
+def spell_double(value: float) -> str:
+    text = repr(value)
+    return _NON_FINITE_SPELLINGS.get(text, text)
+
+
+def spell_binary(value: bytes) -> str:
+    return b2a_base64(value, newline=False).decode("ascii")
+
+
+def spell_json(value: Any) -> str:
+    """Numbers stay exact; what JSON has no form for is a string."""
+    if value is None:
+        return "null"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spell_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}}}"
+    text = _spell_value(value)
+    is_number = isinstance(value, int | float | Decimal)
+    if is_number and text not in _NON_FINITE_SPELLINGS.values():
+        return text
+    return encode_basestring(text)
+
+
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    bool: ("false", "true").__getitem__,
+    float: spell_double,
+    Decimal: spell_decimal,
+    bytes: spell_binary,
+    date: date.isoformat,
+    time: time.isoformat,
+    datetime: datetime.isoformat,
+    list: spell_json,
+    tuple: spell_json,
+    dict: spell_json,
+}
+
+
+def _spell_value(value: Any) -> str:
+    return _SPELLINGS[type(value)](value)
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+    """One or more rows as CSV, each with its line end."""
+    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    if len(columns) == 1:  # readers skip a blank line
+        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if NoneType in kinds:
+        present = iter(_csv_fields([value for value in column if value is not None]))
+        return ["" if value is None else next(present) for value in column]
+    if kinds != {str}:
+        spell = _SPELLINGS[kinds.pop()] if len(kinds) == 1 else _spell_value
+        column = list(map(spell, column))
+    if all(column) and not _has_csv_special("".join(column)):
+        return column
+    return [
+        text if text and not _has_csv_special(text) else _csv_quoted(text)
+        for text in column
+    ]
+
+
+def _has_csv_special(text: str) -> bool:
+    return any(map(text.__contains__, CSV_SPECIALS))
+
+
+def _csv_quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
