@@ -1,0 +1,24 @@
+# Each target sets up .venv first. All it needs is Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+ORDERS := generated_examples/orders/orders
+
+.PHONY: demo test lint
+
+demo: $(INSTALLED)
+	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/black --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy --strict codegen/rowmill
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rowmill needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[load,dev]"
+	touch $@
