@@ -1,1 +1,52 @@
-"""rowmill"""
+"""Compile an XSD and a load descriptor into a parser that turns XML into table rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from .diagnostics import CompileError, Diagnostic
+from .runtime.errors import ParseError
+from .runtime.options import Limits, Reject
+
+if TYPE_CHECKING:
+    from .parser import Parser
+    from .runtime.sources import Source
+
+__all__ = ["CompileError", "Diagnostic", "Limits", "ParseError", "Reject", "compile"]
+
+
+def compile(
+    schema: str | PathLike[str] | None = None,
+    descriptor: str | PathLike[str] | None = None,
+    *,
+    samples: Source | None = None,
+    root: str | None = None,
+    record_unit: int | str | None = None,
+    table_prefix: str = "",
+    schema_dirs: Iterable[str | PathLike[str]] = (),
+    dtd: str | PathLike[str] | None = None,
+    limits: Limits = Limits(),  # noqa: B008
+) -> Parser:
+    """A parser, made in memory.
+
+    Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
+    `dtd` and `limits` serve the samples, and are the parser's defaults.
+    """
+    from .compiler import Compiler, Job
+    from .parser import Parser
+
+    unit = None if record_unit is None else str(record_unit)
+    job = Job(
+        schema,
+        descriptor,
+        samples,
+        root,
+        unit,
+        table_prefix,
+        tuple(schema_dirs),
+        dtd,
+        limits,
+    )
+    return Parser(Compiler(job).plan(), job.options)

@@ -1,1 +1,44 @@
-"""The `rowmill` command."""
+"""The `rowmill` command. Each subcommand imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from ..diagnostics import CompileError
+from ..extras import MissingExtra
+from ..runtime.errors import ParseError
+from ..runtime.folders import DestinationError, termination_as_interrupt
+from .build import check, generate, infer, init
+from .output import say, show_diagnostics
+from .run import load, preview
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            with termination_as_interrupt():
+                return super().invoke(context)
+        except CompileError as error:
+            show_diagnostics(error.diagnostics)
+        except (ParseError, DestinationError, MissingExtra) as error:
+            say(f"error: {error}")
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            say(f"error: {error.filename or 'system'}: {error.strerror or error}")
+        except MemoryError:
+            say("error: out of memory")
+        except KeyboardInterrupt:
+            say("interrupted")
+            context.exit(130)
+        context.exit(1)
+
+
+@click.group(
+    cls=Commands,
+    commands=[init, check, generate, load, preview, infer],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="rowmill")
+def main() -> None:
+    """Compile an XSD and a load descriptor into a parser, and load XML into tables."""

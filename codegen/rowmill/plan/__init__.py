@@ -1,1 +1,34 @@
 """Descriptor and schema, checked and decided into one frozen Plan."""
+
+from ..descriptor.model import Descriptor
+from ..diagnostics import Report
+from ..schema.model import Schema
+from .automaton import Automaton
+from .columns import Columns
+from .model import Plan
+from .picks import Picks
+from .tables import Tables
+from .trails import Walker
+
+__all__ = ["Plan", "make_plan"]
+
+
+def make_plan(
+    descriptor: Descriptor,
+    schema: Schema | None,
+    report: Report,
+    table_prefix: str = "",
+    is_drafted: bool = False,
+) -> Plan:
+    """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
+    walker = Walker(schema, report)
+    picks = Picks(walker)
+    tables = Tables(picks, Columns(picks, is_drafted), table_prefix).plan(descriptor)
+    refuses_unmapped = descriptor.unmapped == "error"
+    claims = picks.claims() if refuses_unmapped else {}
+    automaton = Automaton(walker.document, refuses_unmapped, report)
+    report.stop_on_errors()
+    sole = dict(
+        claim for mark, claim in claims.items() if mark not in automaton.overlapped
+    )
+    return Plan(tables, automaton.states, picks.needs(sole), tuple(report.diagnostics))

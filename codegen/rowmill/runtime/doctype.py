@@ -22,7 +22,7 @@ class Doctype:
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered: set[str] = set()  # elements whose attributes it fills or trims
+        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -67,7 +67,7 @@ class Doctype:
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
         if default is not None or kind != "CDATA":
-            self.altered.add(element)
+            self.altered |= {element}
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:

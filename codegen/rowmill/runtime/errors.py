@@ -4,6 +4,9 @@
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
+    # Whether a descriptor drafted from more of the input might read it.
+    wants_wider_draft = False
+
     def __init__(self, source: str, line: int, path: str, reason: str) -> None:
         super().__init__(source, line, path, reason)
         self.source = source

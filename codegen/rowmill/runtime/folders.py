@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Literal, Self, TypeAlias
 
 from .cells import spell_json
@@ -172,7 +172,7 @@ class RejectsFile(StagedFolder):
         folder, name = os.path.split(path)
         super().__init__(folder, if_exists)
         self.path = path
-        self.count = 0
+        self.count = self.files = 0
         if not name:
             raise DestinationError(f"rejects go to a file, and {path!r} names none")
         self._staged = self.path_for(name)
@@ -182,11 +182,28 @@ class RejectsFile(StagedFolder):
         with writing_to(self.path):
             append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
         self.count += 1
+        self.files += reject.record is None
 
     def restart(self) -> None:
         super().restart()
-        self.count = 0
+        self.count = self.files = 0
 
     def _commit(self) -> None:
         append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
         super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield

@@ -1,8 +1,8 @@
 """The command line of a generated module: `python parser.py INPUT... -o DIR`."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from .cells import csv_lines
@@ -14,6 +14,7 @@ from .folders import (
     StagedFolder,
     TableFileNames,
     append_to_file,
+    termination_as_interrupt,
     writing_to,
 )
 from .tables import Table
@@ -55,22 +56,6 @@ def run_script(
         print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
         return 3
     return 0
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
 
 
 def _script_arguments(argv: Sequence[str] | None) -> Any:

@@ -119,7 +119,7 @@ def inputs(
 
     `progress` is called with the count of each run of stored bytes that is read.
     """
-    for item in _source_items(source):
+    for item in source_items(source):
         empty = True
         for stored in _stored_inputs(item, extensions, progress):
             for unpacked in _unpacked_inputs(stored, extensions):
@@ -127,13 +127,13 @@ def inputs(
                 yield unpacked
         if empty:
             reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(_source_name(item), 0, "", reason)
+            raise ParseError(source_name(item), 0, "", reason)
 
 
 def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
     """The bytes that `inputs` will report as progress; None if a stream is among them."""
     sizes: list[int | None] = []
-    for item in _source_items(source):
+    for item in source_items(source):
         if isinstance(item, str) and item != "-":
             for path in _files_named(item, extensions):
                 sizes.append(os.path.getsize(path) if os.path.isfile(path) else None)
@@ -142,7 +142,7 @@ def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
     return None if None in sizes else sum(filter(None, sizes))
 
 
-def _source_items(source: object) -> Iterator[Any]:
+def source_items(source: object) -> Iterator[Any]:
     """The paths (as str), bytes and binary files of a source."""
     if isinstance(source, str | os.PathLike):
         yield os.fsdecode(source)
@@ -151,13 +151,13 @@ def _source_items(source: object) -> Iterator[Any]:
     elif hasattr(source, "read"):
         if isinstance(source.read(0), str):
             raise TypeError(
-                f"{_source_name(source)} is open in text mode: "
+                f"{source_name(source)} is open in text mode: "
                 'pass its path, bytes, or a binary file (mode "rb")'
             )
         yield source
     elif isinstance(source, Iterable):
         for item in source:
-            yield from _source_items(item)
+            yield from source_items(item)
     else:
         raise TypeError(
             "a source is a path, bytes, a binary file, or a list of these, "
@@ -165,7 +165,7 @@ def _source_items(source: object) -> Iterator[Any]:
         )
 
 
-def _source_name(item: object) -> str:
+def source_name(item: object) -> str:
     if isinstance(item, str):
         return "<stdin>" if item == "-" else item
     if isinstance(item, bytes):
@@ -178,10 +178,10 @@ def _stored_inputs(
     item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
 ) -> Iterator[Input]:
     if isinstance(item, bytes):
-        yield Input(_source_name(item), io.BytesIO(item), len(item), progress)
+        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
     elif not isinstance(item, str) or item == "-":
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(_source_name(item), borrowed, None, progress)
+        yield Input(source_name(item), borrowed, None, progress)
     else:
         for path in _files_named(item, extensions):
             try:

@@ -1,0 +1,155 @@
+"""Conversion by Arrow's casts, for the columns that they read exactly as XSD does."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..runtime.values import XML_SPACE
+
+SPACE, PLUS, DASH, NINE, COLON, LETTER_T, LETTER_Z = b" +-9:TZ"
+FIRST_DAY = -719162  # 0001-01-01
+
+
+class Bytes:
+    """A string array's bytes, and where each value starts and ends in them."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        _, offsets, data = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+        self.all = np.frombuffer(data or b"", np.uint8)
+        self.own = self.all[bounds[0] : bounds[-1]]
+        self.starts, self.ends = bounds[:-1], bounds[1:]
+        self.values = len(texts) - texts.null_count
+
+    def drop_empty(self) -> bool:
+        """Keep only values that have bytes. False if others but nulls had none."""
+        is_filled = self.starts != self.ends
+        count = np.count_nonzero(is_filled)
+        if count < len(is_filled):
+            self.starts, self.ends = self.starts[is_filled], self.ends[is_filled]
+        return bool(count == self.values)
+
+    def within(self, least: int, most: int) -> bool:
+        return bool(self.own.min() >= least and self.own.max() <= most)
+
+    def at(self, places: Any) -> Any:
+        return self.all.take(places)
+
+
+def is_collapsed(texts: pa.Array) -> bool:
+    found = Bytes(texts)
+    least = found.own.min(initial=SPACE + 1)
+    if least != SPACE:
+        return bool(least > SPACE)
+    found.drop_empty()
+    is_space = found.own == SPACE
+    edges = (found.at(found.starts) == SPACE) | (found.at(found.ends - 1) == SPACE)
+    return not (edges.any() or (is_space[1:] & is_space[:-1]).any())
+
+
+def with_whitespace(texts: pa.Array, whitespace: str) -> pa.Array:
+    if whitespace == "replace" and Bytes(texts).own.min(initial=SPACE) < SPACE:
+        return pc.replace_substring_regex(texts, r"[\t\r\n]", " ")
+    if whitespace == "collapse" and not is_collapsed(texts):
+        texts = pc.ascii_trim(texts, XML_SPACE)
+        if not is_collapsed(texts):
+            return pc.replace_substring_regex(texts, r"[ \t\r\n]{2,}|[\t\r\n]", " ")
+    return texts
+
+
+def without_blanks(texts: pa.Array) -> pa.Array:
+    trimmed = pc.ascii_trim(texts, XML_SPACE)
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+
+
+def looks_like_datetimes(found: Bytes, has_zone: bool) -> bool:
+    """Arrow would also take a space for the T, no seconds, or a zone like +0200."""
+    if (found.ends - found.starts).min() < 19:
+        return False
+    fits = (found.at(found.starts + 10) == LETTER_T) & (
+        found.at(found.starts + 16) == COLON
+    )
+    if has_zone and not (is_utc := found.at(found.ends - 1) == LETTER_Z).all():
+        sign, tens, units, colon = (
+            found.at(found.ends - back) for back in (6, 5, 4, 3)
+        )
+        is_near = tens.astype(np.int16) * 10 + units < 11 * ord("0") + 14
+        fits &= is_utc | (
+            (colon == COLON) & ((sign == PLUS) | (sign == DASH)) & is_near
+        )
+    return bool(fits.all())
+
+
+def is_safe_to_cast(found: Bytes, type_: pa.DataType) -> bool:
+    """Whether Arrow will either read these as XSD does, or refuse them."""
+    if pa.types.is_integer(type_) or pa.types.is_date(type_):
+        return found.within(DASH, NINE)
+    if pa.types.is_decimal(type_):
+        # Beyond 38 digits, before or after scaling, Arrow's arithmetic wraps around.
+        longest = (found.ends - found.starts).max()
+        return found.within(PLUS, NINE) and (
+            longest + type_.scale <= 38 or has_room(found, type_)
+        )
+    if pa.types.is_floating(type_):
+        return found.within(PLUS, ord("e")) and (found.ends - found.starts).max() < 300
+    if pa.types.is_boolean(type_):
+        return bool(np.bitwise_and.reduce(found.own) & 0x20)  # no capital letters
+    return pa.types.is_timestamp(type_) and looks_like_datetimes(
+        found, type_.tz is not None
+    )
+
+
+def has_room(found: Bytes, type_: pa.DataType) -> bool:
+    points = np.append(
+        np.flatnonzero(found.own == ord(".")) + found.starts[0], found.ends[-1]
+    )
+    wholes = (
+        np.minimum(points[np.searchsorted(points, found.starts)], found.ends)
+        - found.starts
+    )
+    return bool(
+        (found.ends - found.starts).max() <= 38 and wholes.max() + type_.scale <= 38
+    )
+
+
+def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: Bytes) -> bool:
+    type_ = values.type
+    if (
+        pa.types.is_floating(type_) and found.own.max() > NINE
+    ):  # letters: exponents, or INF
+        if not pc.all(pc.is_finite(values)).as_py():
+            return False
+        zeros = texts.filter(pc.equal(values, 0.0))
+        return (
+            not len(zeros)
+            or not pc.any(pc.match_substring_regex(zeros, "^[^eE]*[1-9]")).as_py()
+        )
+    if pa.types.is_date(type_):
+        return bool(pc.min(values).value >= FIRST_DAY)
+    if pa.types.is_timestamp(type_):
+        # The first and last years of the unit's range are left to the exact converters.
+        centuries = (
+            found.at(found.starts).astype(np.int16) * 10
+            + found.at(found.starts + 1)
+            - 11 * ord("0")
+        )
+        least, most = (17, 21) if type_.unit == "ns" else (1, 98)
+        return bool(least <= centuries.min() and centuries.max() <= most)
+    return True
+
+
+def cast(texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
+    """None if any value is unusual, invalid or too large."""
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), type_)
+    found = Bytes(texts)
+    if not (found.drop_empty() and is_safe_to_cast(found, type_)):
+        return None
+    try:
+        pc.cast(texts[:16], type_)  # refusing each of many values is slow
+        values = pc.cast(texts, type_)
+    except pa.ArrowInvalid:
+        return None
+    return values if is_as_xsd_says(values, texts, found) else None

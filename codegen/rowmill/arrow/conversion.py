@@ -1,0 +1,122 @@
+"""Raw Arrow columns to typed ones: by casts where they serve, else by the runtime."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..runtime.values import STRING, Fault, Form, Unfit, convert_all, convert_each
+from .casts import cast, with_whitespace, without_blanks
+from .storage import TEXT, ladder, notice, stored
+
+ColumnKey = tuple[str, ...]
+
+
+class Distinct:
+    """A column's different values, which are all that Python needs to see."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        encoded = texts.dictionary_encode(null_encoding="encode")
+        self.texts: list[str | None] = encoded.dictionary.to_pylist()
+        self.rows = encoded.indices
+
+    def spread(self, faults: Sequence[Fault]) -> list[Fault]:
+        if not faults:
+            return []
+        errors, rows = dict(faults), self.rows.to_numpy()
+        return [
+            Fault(row, errors[rows[row]])
+            for row in np.flatnonzero(np.isin(rows, list(errors))).tolist()
+        ]
+
+
+def is_spelled(texts: pa.Array, spelling: str) -> bool:
+    return (
+        pc.all(
+            pc.match_substring_regex(texts, f"^(?:{spelling})?$"), min_count=0
+        ).as_py()
+        is True
+    )
+
+
+class Converter:
+    """Remembers how far each column had to be widened."""
+
+    def __init__(self) -> None:
+        self.rungs: dict[ColumnKey, int] = {}
+        self.notices: dict[ColumnKey, str | None] = {}
+
+    def convert(
+        self, raw: pa.Array, form: Form, column: ColumnKey
+    ) -> tuple[pa.Array, list[Fault]]:
+        if form.is_position:
+            return raw, []
+        faults: list[Fault] = []
+        if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
+            distinct = Distinct(raw)
+            texts, faults = convert_each(distinct.texts, form.lexical)
+            raw, faults = pa.array(texts, TEXT).take(distinct.rows), distinct.spread(
+                faults
+            )
+        elif form.kind is STRING:
+            raw = with_whitespace(raw, form.whitespace)
+        if form.is_list:
+            return self.lists(raw, form, column, faults)
+        if form.kind is STRING:
+            return filled(raw, form), faults
+        values, more = self.typed(raw, form, column)
+        return values, sorted(faults + more, key=lambda fault: fault.row)
+
+    def lists(
+        self, raw: pa.Array, form: Form, column: ColumnKey, faults: list[Fault]
+    ) -> tuple[pa.Array, list[Fault]]:
+        texts = pc.ascii_trim_whitespace(filled(raw, form))
+        split = pc.ascii_split_whitespace(without_blanks(texts))  # "" would be [""]
+        items, more = split.values, list[Fault]()
+        if form.kind is not STRING:
+            items, more = self.typed(items, form._replace(default=None), column)
+        owners = pc.list_parent_indices(split)
+        faults += [Fault(owners[row].as_py(), error) for row, error in more]
+        return (
+            pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null()),
+            faults,
+        )
+
+    def typed(
+        self, texts: pa.Array, form: Form, column: ColumnKey
+    ) -> tuple[pa.Array, list[Fault]]:
+        types, rung = ladder(form), self.rungs.get(column, 0)
+        if (values := cast(filled(texts, form), types[rung])) is not None:
+            return values, []
+        texts = filled(without_blanks(texts), form)
+        if (values := cast(texts, types[rung])) is not None:
+            return values, []
+        distinct = Distinct(texts)
+        read, faults = convert_all(distinct.texts, Form(form.kind))
+        unfit = [fault.row for fault in faults if isinstance(fault.error, Unfit)]
+        faults = distinct.spread([f for f in faults if not isinstance(f.error, Unfit)])
+        while types[rung] != TEXT:
+            if not unfit and (values := stored(read, types[rung])) is not None:
+                return values.take(distinct.rows), faults
+            culprit = unfit[0] if unfit else first_misfit(read, types[rung])
+            rung = self.rungs[column] = rung + 1
+            self.notices[column] = notice(
+                ".".join(column), form, types[rung], distinct.texts[culprit] or ""
+            )
+        return texts, faults
+
+
+def filled(texts: pa.Array, form: Form) -> pa.Array:
+    return (
+        texts
+        if form.default is None or not texts.null_count
+        else texts.fill_null(form.default)
+    )
+
+
+def first_misfit(values: Sequence[Any], type_: pa.DataType) -> int:
+    return next(
+        row for row, value in enumerate(values) if stored([value], type_) is None
+    )

@@ -1,0 +1,225 @@
+"""XML's characters, references and values, for the scanner's kernel.
+
+Zero bytes follow the data, and no token holds one, so a loop needs no test for the end
+unless it skips whole vectors. A function that fails returns BAD for the position.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy import uint64 as u  # an unsigned index spares numba a test for negatives
+
+from .simd import (
+    WIDTH,
+    Vector,
+    copy_vector,
+    first,
+    inlined,
+    kernel,
+    mask_of,
+    ones,
+    word,
+)
+
+BAD = -1
+TAB, LF, CR, SPACE, BANG, QUOTE, HASH, AMP, APOSTROPHE = b"\t\n\r !\"#&'"
+DASH, SLASH, SEMICOLON, LT, EQUALS, GT, BRACKET, LETTER_X = b"-/;<=>]x"
+CDATA_START = int.from_bytes(b"![CDATA[", "little")
+ENTITIES = tuple(
+    (int.from_bytes(name, "little"), len(name), character)
+    for name, character in zip(
+        b"&amp; &lt; &gt; &quot; &apos;".split(), b"&<>\"'", strict=True
+    )
+)
+
+
+def forbidden(look: Callable[[int], Vector]) -> Vector:
+    """Whether the byte three on breaks UTF-8, or ends a character that XML forbids."""
+    third, second, last, byte = map(look, range(4))
+    must_continue = (last >= 0xC0) | (second >= 0xE0) | (third >= 0xF0)
+    return (
+        ((byte < SPACE) & ~byte.among(b"\t\n\r"))
+        | (must_continue ^ ((byte >= 0x80) & (byte < 0xC0)))
+        | byte.among(b"\xc0\xc1")
+        | (byte >= 0xF5)
+        | (last.among(b"\xe0") & (byte < 0xA0))
+        | (last.among(b"\xed") & (byte >= 0xA0))
+        | (last.among(b"\xf0") & (byte < 0x90))
+        | (last.among(b"\xf4") & (byte >= 0x90))
+        | (second.among(b"\xef") & last.among(b"\xbf") & (byte >= 0xBE))
+    )
+
+
+forbidden_bytes = mask_of(forbidden)
+unusual_bytes = mask_of(
+    lambda look: (look(0) >= 0x80)
+    | (look(3) >= 0x80)
+    | (look(3) < SPACE) & ~look(3).among(b"\n")
+)
+line_ends = mask_of(
+    lambda look: look(0).among(b"\n") | look(0).among(b"\r") & ~look(1).among(b"\n")
+)
+visible = mask_of(lambda look: look(0) >= SPACE + 1)
+name_stops = mask_of(lambda look: (look(0) < SPACE + 1) | look(0).among(b">/="))
+text_stops = mask_of(lambda look: look(0).among(b"<&>\r"))
+value_stops = mask_of(lambda look: (look(0) < SPACE) | look(0).among(b"\"'<&"))
+cdata_stops = mask_of(
+    lambda look: look(0).among(b"]") & look(1).among(b"]") & look(2).among(b">")
+    | look(0).among(b"\r")
+)
+double_dashes = mask_of(lambda look: look(0).among(b"-") & look(1).among(b"-"))
+
+
+@kernel
+def survey(data: Any, start: int, end: int) -> tuple[int, int]:
+    """The first byte that XML cannot hold (or `end`), and the line ends before `end`.
+
+    The first three bytes are not judged; they are part of a tag.
+    """
+    lines = 0
+    for at in range(start, end, WIDTH):
+        lines += ones(line_ends(data, at) & ((1 << min(WIDTH, end - at)) - 1))
+        bad = forbidden_bytes(data, at) if unusual_bytes(data, at) else 0
+        if bad and at + 3 + first(bad) < end:
+            return at + 3 + first(bad), lines
+    return end, lines
+
+
+@inlined
+def skip_space(data: Any, at: int) -> int:
+    """Inside a tag. Other control characters pass, and the survey finds them."""
+    while 0 < data[u(at)] <= SPACE:
+        at += 1
+    return at
+
+
+@inlined
+def skip_indent(data: Any, at: int, end: int) -> int:
+    while True:
+        step = first(visible(data, at))
+        at += step
+        if step < WIDTH or at >= end:
+            return at
+
+
+@inlined
+def name_end(data: Any, at: int) -> int:
+    while True:
+        step = first(name_stops(data, at))
+        at += step
+        if step < WIDTH:
+            return at
+
+
+@inlined
+def character_number(data: Any, at: int) -> tuple[int, int]:
+    """From just after `&#`: where it ends, and the code point."""
+    base, code = 10, 0
+    if data[u(at)] == LETTER_X:
+        base, at = 16, at + 1
+    while data[u(at)] != SEMICOLON:
+        byte = data[u(at)]
+        digit = (
+            byte - 48 if 48 <= byte <= 57 else (byte | 32) - 87 if byte >= 65 else base
+        )
+        code = code * base + digit
+        if (
+            not 0 <= digit < base
+            or 57 < byte < 65
+            or (byte >= 65 and digit < 10)
+            or code > 0x10FFFF
+        ):
+            return BAD, 0
+        at += 1
+    is_control = code < SPACE and code != TAB and code != LF and code != CR
+    if is_control or 0xD800 <= code <= 0xDFFF or 0xFFFE <= code <= 0xFFFF:
+        return BAD, 0
+    return at + 1, code
+
+
+@inlined
+def reference(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
+    """Decode the reference at `at` onto the heap."""
+    ahead = word(data, at)
+    for spelling, length, character in ENTITIES:
+        if ahead & u((1 << 8 * length) - 1) == u(spelling):
+            heap[u(top)] = character
+            return at + length, top + 1
+    if data[u(at + 1)] != HASH:
+        return BAD, top
+    at, code = character_number(data, at + 2)
+    more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+    heap[u(top)] = code >> 6 * more | (0xFF80 >> more if more else 0)
+    for place in range(1, more + 1):
+        heap[u(top + place)] = 0x80 | code >> 6 * (more - place) & 0x3F
+    return at, top + more + 1
+
+
+@inlined
+def read_text(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, int]:
+    """Decode up to the next `<` onto the heap. Returns the new `at` and `top`."""
+    while 0 <= at < end:
+        copy_vector(heap, top, data, at)
+        step = first(text_stops(data, at))
+        at, top = at + step, top + step
+        if step < WIDTH:
+            byte = data[u(at)]
+            if byte == LT:
+                return at, top
+            if byte == AMP:
+                at, top = reference(data, at, heap, top)
+            elif byte == CR:
+                heap[u(top)] = LF
+                at, top = at + 1 + (data[u(at + 1)] == LF), top + 1
+            elif data[u(at - 1)] == BRACKET and data[u(at - 2)] == BRACKET:
+                break
+            else:
+                at, top = at + 1, top + 1
+    return BAD, top
+
+
+@inlined
+def read_value(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
+    """Decode the quoted attribute value at `at` onto the heap."""
+    quote = data[u(at)]
+    at = at + 1 if quote in (QUOTE, APOSTROPHE) else BAD
+    while at >= 0:
+        copy_vector(heap, top, data, at)
+        step = first(value_stops(data, at))
+        at, top = at + step, top + step
+        if step < WIDTH:
+            byte = data[u(at)]
+            if byte == quote:
+                return at + 1, top
+            if byte == AMP:
+                at, top = reference(data, at, heap, top)
+            elif byte == LT or byte == 0:
+                break
+            else:
+                heap[u(top)] = max(byte, SPACE)
+                at, top = at + 1 + (byte == CR and data[u(at + 1)] == LF), top + 1
+    return BAD, top
+
+
+@inlined
+def read_cdata(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, int]:
+    while at < end:
+        copy_vector(heap, top, data, at)
+        step = first(cdata_stops(data, at))
+        at, top = at + step, top + step
+        if step < WIDTH:
+            if data[u(at)] == BRACKET:
+                return at + 3, top
+            heap[u(top)] = LF
+            at, top = at + 1 + (data[u(at + 1)] == LF), top + 1
+    return BAD, top
+
+
+@inlined
+def skip_comment(data: Any, at: int, end: int) -> int:
+    while at < end:
+        step = first(double_dashes(data, at))
+        at += step
+        if step < WIDTH:
+            return at + 3 if data[u(at + 2)] == GT else BAD
+    return BAD

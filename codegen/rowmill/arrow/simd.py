@@ -1,0 +1,178 @@
+"""Thirty-two bytes at a time, for numba kernels. LLVM picks the processor's instructions.
+
+Callers own the proof that those bytes exist; NUMBA_BOUNDSCHECK=1 checks it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+WIDTH = 32
+signed = cast(Callable[[Any], int], numba.int64)
+BYTES = ir.VectorType(ir.IntType(8), WIDTH)
+WORD = ir.IntType(64)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile to run without the GIL or reference counts, cached where that can be."""
+    options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder can be written
+        return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    return cast(Function, numba.njit(forceinline=True, _nrt=False)(function))
+
+
+class Vector:
+    """Bytes or truth values, with Python's operators writing LLVM's instructions."""
+
+    def __init__(self, builder: Any, value: Any) -> None:
+        self.builder = builder
+        self.value = value
+
+    def compare(self, operator: str, byte: int) -> "Vector":
+        bytes_ = ir.Constant(BYTES, [byte] * WIDTH)
+        return Vector(
+            self.builder, self.builder.icmp_unsigned(operator, self.value, bytes_)
+        )
+
+    def among(self, characters: bytes) -> "Vector":
+        equal = self.compare("==", characters[0])
+        return equal | self.among(characters[1:]) if characters[1:] else equal
+
+    def __lt__(self, byte: int) -> "Vector":
+        return self.compare("<", byte)
+
+    def __ge__(self, byte: int) -> "Vector":
+        return self.compare(">=", byte)
+
+    def __or__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.or_(self.value, other.value))
+
+    def __and__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.and_(self.value, other.value))
+
+    def __xor__(self, other: "Vector") -> "Vector":
+        return Vector(self.builder, self.builder.xor(self.value, other.value))
+
+    def __invert__(self) -> "Vector":
+        return Vector(self.builder, self.builder.not_(self.value))
+
+
+def address(
+    context: Any, builder: Any, type_: Any, array: Any, at: Any, of: Any
+) -> Any:
+    """A pointer to an `of` at that index of a byte array."""
+    array = context.make_array(type_)(context, builder, array)
+    if context.enable_boundscheck:
+        size = WIDTH if of is BYTES else 8
+        for index in (at, builder.add(at, WORD(size - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [at]), of.as_pointer())
+
+
+def as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(WIDTH)), WORD)
+
+
+def mask_of(test: Callable[[Callable[[int], Vector]], Vector]) -> Any:
+    """`(data, at)` -> a bit for each place where the test holds; `look(n)` is n bytes on."""
+
+    def define(_: Any, data: Any, at: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            def look(ahead: int) -> Vector:
+                index = builder.add(values[1], WORD(ahead))
+                pointer = address(context, builder, data, values[0], index, BYTES)
+                return Vector(builder, builder.load(pointer, align=1))
+
+            return as_bits(builder, test(look).value)
+
+        return types.int64(data, types.int64), generate
+
+    return intrinsic(define)
+
+
+def define_differences(_: Any, one: Any, at: Any, other: Any, other_at: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        left = builder.load(
+            address(context, builder, one, values[0], values[1], BYTES), align=1
+        )
+        right = builder.load(
+            address(context, builder, other, values[2], values[3], BYTES), align=1
+        )
+        return as_bits(builder, builder.icmp_unsigned("!=", left, right))
+
+    return types.int64(one, types.int64, other, types.int64), generate
+
+
+def define_copy(_: Any, target: Any, at: Any, source: Any, source_at: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        value = builder.load(
+            address(context, builder, source, values[2], values[3], BYTES), align=1
+        )
+        builder.store(
+            value,
+            address(context, builder, target, values[0], values[1], BYTES),
+            align=1,
+        )
+
+    return types.void(target, types.int64, source, types.int64), generate
+
+
+def define_word(_: Any, data: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(
+            address(context, builder, data, values[0], values[1], WORD), align=1
+        )
+
+    return types.uint64(data, types.int64), generate
+
+
+def define_first(_: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.cttz(builder.or_(values[0], WORD(1 << WIDTH)), ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+def define_ones(_: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(
+        values[0]
+    )
+
+
+differences = intrinsic(define_differences)  # (one, at, other, at) -> a mask
+copy_vector = intrinsic(define_copy)  # (target, at, source, at)
+word = intrinsic(define_word)  # (data, at) -> eight bytes
+first = intrinsic(define_first)  # a mask -> its first bit, or WIDTH
+ones = intrinsic(define_ones)  # a mask -> how many bits it has
+
+
+@inlined
+def copy(target: Any, at: int, source: Any, source_at: int, length: int) -> None:
+    """May write up to WIDTH bytes too many."""
+    copy_vector(target, at, source, source_at)
+    done = WIDTH
+    while done < length:
+        copy_vector(target, at + done, source, source_at + done)
+        done += WIDTH
+
+
+@inlined
+def same(one: Any, at: int, other: Any, other_at: int, length: int) -> bool:
+    done = 0
+    while True:
+        alike: int = first(differences(one, at + done, other, other_at + done))
+        done += alike
+        if done >= length or alike < WIDTH:
+            return done >= length

@@ -1,0 +1,84 @@
+"""The Arrow types that a column may be stored as, from the narrowest to its exact text."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import pyarrow as pa
+
+from ..runtime import kinds
+from ..runtime.steps import Digits
+from ..runtime.values import Form
+
+TEXT = pa.string()
+INTEGERS = {8: pa.int8(), 16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
+DECIMALS = [pa.decimal128(38, scale) for scale in (18, 30, 6)]
+TIMESTAMPS = [
+    pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")
+]
+LADDERS = {
+    "double": [pa.float64()],
+    "boolean": [pa.bool_()],
+    "date": [pa.date32()],
+    "time": [pa.time64("us")],
+    "datetime": TIMESTAMPS,
+    "binary": [pa.binary()],
+    "attributes": [pa.map_(TEXT, TEXT)],
+}
+
+
+def ladder(form: Form) -> list[pa.DataType]:
+    """A column gets the first of these that holds all its values."""
+    if form.kind is kinds.INTEGER:
+        own = [INTEGERS[form.bits]] * (form.bits < 64)
+        return [*own, pa.int64(), pa.decimal128(38, 0), TEXT]
+    if form.kind is kinds.DECIMAL:
+        own = [pa.decimal128(*form.digits)] if form.digits else []
+        return [*own, *DECIMALS, TEXT]
+    return [*LADDERS.get(form.kind.name, []), TEXT]
+
+
+def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
+    """These Python values as that type, or None if it would change one."""
+    try:
+        if pa.types.is_decimal(type_):
+            fits = Digits(type_.precision, type_.scale)
+            texts = [None if v is None else fits(plain_digits(v)) for v in values]
+            return pa.array(texts, TEXT).cast(type_)
+        if pa.types.is_timestamp(type_):
+            ticks = [None if v is None else ticks_of(v, type_) for v in values]
+            return pa.array(ticks, pa.int64()).cast(type_)
+        if pa.types.is_time(type_) and any(v and v.tzinfo for v in values):
+            return None
+        return pa.array(values, type_)
+    except (ValueError, OverflowError):
+        return None
+
+
+def plain_digits(number: Any) -> str:
+    text = str(number) if isinstance(number, int) else f"{number:f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def ticks_of(moment: datetime, type_: pa.DataType) -> int:
+    finer, extra = getattr(moment, "finer", ""), 3 * (type_.unit == "ns")
+    if len(finer) > extra or (moment.tzinfo is None) != (type_.tz is None):
+        raise ValueError
+    if moment.tzinfo:
+        moment.astimezone(UTC)  # overflows where readers of the table would
+    epoch = datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)
+    ticks: int = (moment - epoch) // timedelta(microseconds=1) * 10**extra
+    return ticks + int(finer.ljust(extra, "0") or 0)
+
+
+def notice(column: str, form: Form, type_: pa.DataType, value: str) -> str | None:
+    """Why a column is not stored as its schema says, and how to pin it."""
+    if type_ == ladder(form)[0] or type_ == TIMESTAMPS[1]:
+        return None
+    name = "its exact text" if type_ == TEXT else str(type_)
+    pin = {
+        "integer": 'TYPE="decimal(38,0)" or TYPE="string"',
+        "decimal": 'TYPE="decimal(p,s)", TYPE="double" or TYPE="string"',
+        "datetime": 'ZONE (for values without a zone) or TYPE="string"',
+    }.get(form.kind.name, 'TYPE="string"')
+    return f"{column} is stored as {name}, to hold {value!r:.60}; {pin} would pin it"

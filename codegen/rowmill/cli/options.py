@@ -1,0 +1,106 @@
+"""The options that say what to compile, shared by the subcommands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from ..runtime.options import Limits
+
+Command = Callable[..., None]
+DEFAULT_LIMITS = Limits()
+
+JOB_OPTIONS = {
+    "schema": click.option(
+        "-s",
+        "--schema",
+        metavar="XSD",
+        help="Without it, one is inferred from the samples.",
+    ),
+    "descriptor": click.option(
+        "-d", "--descriptor", metavar="FILE", help="Without it, one is drafted."
+    ),
+    "samples": click.option(
+        "--sample",
+        "samples",
+        metavar="FILE...",
+        multiple=True,
+        help="Documents to draft or infer from.",
+    ),
+    "root": click.option("--root", metavar="NAME", help="The root element of a draft."),
+    "record_unit": click.option(
+        "--record-unit", metavar="1|2|3|ELEMENT", help="What a record is, in a draft."
+    ),
+    "table_prefix": click.option(
+        "--table-prefix",
+        default="",
+        metavar="TEXT",
+        help="Goes before every table's name.",
+    ),
+    "schema_dirs": click.option(
+        "--schema-dir",
+        "schema_dirs",
+        metavar="DIR",
+        multiple=True,
+        help="Local copies of imported schemas.",
+    ),
+    "dtd": click.option(
+        "--dtd", metavar="FILE", help="Definitions of the entities that inputs use."
+    ),
+}
+LIMIT_OPTIONS = {
+    "depth": ("--max-depth", "How deep elements may nest."),
+    "value": ("--max-value-bytes", "The size of one value or tag."),
+    "entities": (
+        "--max-entity-bytes",
+        "What entities may add, beyond ten times the input.",
+    ),
+}
+
+
+def job_options(*left_out: str) -> Callable[[Command], Command]:
+    """Gives a command these options, as one argument `job`."""
+    names = [name for name in JOB_OPTIONS if name not in left_out]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_job(**values: Any) -> None:
+            from ..compiler import Job
+
+            limits = Limits(**{name: values.pop(name) for name in LIMIT_OPTIONS})
+            job = Job(**{name: values.pop(name) for name in names}, limits=limits)
+            command(job=job, **values)
+
+        decorated: Command = with_job
+        for name, (flag, text) in reversed(LIMIT_OPTIONS.items()):
+            default, kind = getattr(DEFAULT_LIMITS, name), click.IntRange(min=1)
+            option = click.option(
+                flag,
+                name,
+                type=kind,
+                default=default,
+                metavar="N",
+                show_default=True,
+                help=text,
+            )
+            decorated = option(decorated)
+        for name in reversed(names):
+            decorated = JOB_OPTIONS[name](decorated)
+        return decorated
+
+    return decorate
+
+
+class SamplingCommand(click.Command):
+    """Reads `--sample a b c`, as a shell's glob writes it, as three samples."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for argument in arguments:
+            if spelled[-2:-1] == ["--sample"] and not argument.startswith("-"):
+                spelled.append("--sample")
+            spelled.append(argument)
+        return super().parse_args(context, spelled)

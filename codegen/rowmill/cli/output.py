@@ -1,0 +1,48 @@
+"""Messages go to standard error; what was asked for, to a file or standard output."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+
+import click
+
+from ..diagnostics import Diagnostic
+from ..runtime.folders import IfExists, StagedFolder, append_to_file, writing_to
+
+COLOURS = {"error": "red", "warning": "yellow"}
+
+
+def printable(text: str) -> str:
+    """Data may hold escape sequences, which a terminal must not obey."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    for found in diagnostics:
+        label = f"{found.severity}[{found.code}]"
+        styled = click.style(label, fg=COLOURS[found.severity], bold=True)
+        click.echo(printable(str(found)).replace(label, styled, 1), err=True)
+
+
+def write_files(
+    path: str | None,
+    text: str,
+    if_exists: IfExists,
+    beside: Mapping[str, str] | None = None,
+) -> None:
+    """All of them or none."""
+    if path is None or path == "-":
+        sys.stdout.buffer.write(text.encode())
+        return
+    folder, name = os.path.split(path)
+    with StagedFolder(folder, if_exists) as staged, writing_to(path):
+        for file, content in {name: text, **(beside or {})}.items():
+            append_to_file(staged.path_for(file), content.encode())

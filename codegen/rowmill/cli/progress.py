@@ -1,0 +1,95 @@
+"""What `load` shows while it runs, and when it is done."""
+
+from __future__ import annotations
+
+import sys
+from time import monotonic
+from typing import TYPE_CHECKING, Self
+
+from ..runtime.folders import RejectsFile
+from .output import counted, say
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from ..loading import Summary
+
+
+class ProgressBar:
+    """Drawn only on a terminal."""
+
+    def __enter__(self) -> Self:
+        self.started, self.done = monotonic(), 0
+        self.bar: Progress | None = None
+        if sys.stderr.isatty():
+            from rich import console, progress
+
+            self.bar = progress.Progress(
+                "{task.description}",
+                progress.BarColumn(),
+                progress.DownloadColumn(),
+                progress.TransferSpeedColumn(),
+                progress.TimeRemainingColumn(),
+                console=console.Console(stderr=True),
+                transient=True,
+                refresh_per_second=4,
+            )
+            self.bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = monotonic() - self.started
+        if self.bar:
+            self.bar.stop()
+
+    def begin(self, activity: str, total: int | None) -> None:
+        self.done = 0
+        if self.bar:
+            for task in self.bar.task_ids:
+                self.bar.remove_task(task)
+            self.task = self.bar.add_task(activity, total=total)
+
+    def advance(self, count: int, /) -> None:
+        self.done += count
+        if self.bar:
+            self.bar.advance(self.task, count)
+
+
+def show_summary(
+    summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
+) -> None:
+    for notice in summary.notices:
+        say(f"notice: {notice}")
+    lines = [("table", "rows", "joins")]
+    for name, table in summary.tables.items():
+        joins = [
+            (
+                f"{column} = {parent}.{summary.tables[parent].key}"
+                if parent in summary.tables
+                else column
+            )
+            for column, parent in table.joins.items()
+        ]
+        lines.append((name, f"{summary.rows[name]:,}", ", ".join(joins)))
+    names, counts = (max(len(line[n]) for line in lines) for n in (0, 1))
+    for name, rows, joined in lines:
+        say(f"{name:<{names}}  {rows:>{counts}}  {joined}".rstrip())
+    megabytes, total = progress.done / 1e6, sum(summary.engine_bytes.values()) or 1
+    shares = (
+        f"{name} {size / total:.0%}" for name, size in summary.engine_bytes.items()
+    )
+    say(
+        f"{counted(summary.rows.total(), 'row')} in {counted(len(summary.tables), 'table')}"
+        f" written to {output}: {megabytes:,.1f} MB in {progress.seconds:.1f} s,"
+        f" {megabytes / progress.seconds:,.0f} MB/s ({', '.join(shares)})"
+    )
+    if rejects:
+        records = rejects.count - rejects.files
+        files = f", and {counted(rejects.files, 'whole file')} rejected" * bool(
+            rejects.files
+        )
+        say(
+            f"{counted(summary.records + records, 'record')} read = {summary.records:,} loaded"
+            f" + {records:,} rejected{files}"
+            + f": see {rejects.path}" * bool(rejects.count)
+        )

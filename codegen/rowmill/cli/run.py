@@ -1,0 +1,105 @@
+"""The subcommands that read data."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+import click
+
+from ..destinations import FORMATS, open_destination
+from ..extras import require
+from ..runtime.folders import IfExists, RejectsFile
+from .build import if_exists_option
+from .options import job_options
+from .output import show_diagnostics
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+
+
+@click.command()
+@inputs_argument
+@job_options()
+@click.option(
+    "-o",
+    "--output",
+    metavar="DEST",
+    required=True,
+    help="A folder, for a file a table.",
+)
+@click.option("--format", type=click.Choice(FORMATS), help="Default: parquet.")
+@if_exists_option
+@click.option(
+    "--rejects", metavar="FILE", help="Set bad records aside here, and go on."
+)
+@click.option(
+    "--reject-files", is_flag=True, help="Set the whole file of a bad record aside."
+)
+@click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="Default: all cores."
+)
+@click.option(
+    "--engine",
+    type=click.Choice(["auto", "machine", "patterns", "scanner"]),
+    default="auto",
+    help="The lane to try first. The rows are the same.",
+)
+def load(
+    job: Job,
+    inputs: tuple[str, ...],
+    output: str,
+    format: str | None,
+    if_exists: IfExists,
+    rejects: str | None,
+    reject_files: bool,
+    threads: int | None,
+    engine: str,
+) -> None:
+    """Read files, folders, archives or - (standard input), and store their tables."""
+    if reject_files and not rejects:
+        raise click.UsageError("--reject-files needs --rejects FILE")
+    require("load", "pyarrow", "numba")
+    from ..compiler import Compiler
+    from ..loading import Load
+    from .progress import ProgressBar, show_summary
+
+    compiler = Compiler(job)
+    options = job.options._replace(engine=engine, reject_files=reject_files)
+    with ProgressBar() as progress, ExitStack() as outputs:
+        set_aside = (
+            outputs.enter_context(RejectsFile(rejects, if_exists)) if rejects else None
+        )
+        destination = outputs.enter_context(open_destination(output, format, if_exists))
+        summary = Load(
+            compiler, destination, options, progress, set_aside, threads
+        ).run(inputs)
+    show_diagnostics(summary.diagnostics)
+    show_summary(summary, output, progress, set_aside)
+    sys.exit(3 if set_aside and set_aside.count else 0)
+
+
+@click.command()
+@inputs_argument
+@job_options()
+@click.option(
+    "-n",
+    "--rows",
+    "count",
+    type=click.IntRange(min=1),
+    default=5,
+    show_default=True,
+    help="Of each table.",
+)
+def preview(job: Job, inputs: tuple[str, ...], count: int) -> None:
+    """Show the first rows of each table."""
+    from ..compiler import Compiler
+    from ..previewing import first_rows
+    from .grids import show_rows
+
+    found = first_rows(Compiler(job), inputs, count)
+    show_diagnostics(found.diagnostics)
+    show_rows(found)

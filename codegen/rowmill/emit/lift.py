@@ -1,0 +1,126 @@
+"""The runtime definitions that a module uses, as one text with their comments."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.resources import files
+from itertools import groupby
+from symtable import symtable
+
+RUNTIME = "rowmill.runtime"
+
+
+@dataclass(frozen=True)
+class Definition:
+    module: str
+    text: str
+    uses: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    definitions: dict[str, Definition]  # each after those that it needs
+    imports: dict[
+        str, str
+    ]  # a name of the standard library -> its module, "" for itself
+    summaries: dict[str, str]  # a module -> the first line of its docstring
+
+
+def names_in(source: str) -> frozenset[str]:
+    """The global names that code uses."""
+    names, scopes = set(), [symtable(source, "<runtime>", "exec")]
+    for scope in scopes:
+        scopes += scope.get_children()
+        symbols = scope.get_symbols()
+        names |= {s.get_name() for s in symbols if s.is_global() and s.is_referenced()}
+    return frozenset(names)
+
+
+def defined_by(node: ast.stmt) -> str:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(
+            target=ast.Name(id=name)
+        ):
+            return name
+    return ""
+
+
+def definitions_of(
+    module: str, source: str, tree: ast.Module
+) -> Iterator[tuple[str, Definition]]:
+    lines, start = source.splitlines(), 0
+    for node in tree.body:
+        if name := defined_by(node):
+            text = "\n".join(lines[start : node.end_lineno]).strip()
+            yield name, Definition(module, text, names_in(text))
+        start = node.end_lineno or start
+
+
+@cache
+def runtime() -> Runtime:
+    sources = {
+        file.name.removesuffix(".py"): file.read_text(encoding="utf-8")
+        for file in sorted(files(RUNTIME).iterdir(), key=lambda file: file.name)
+        if file.name.endswith(".py")
+    }
+    trees = {module: ast.parse(source) for module, source in sources.items()}
+    siblings: dict[str, list[str]] = {module: [] for module in trees}
+    imports: dict[str, str] = {}
+    for module, tree in trees.items():
+        for node in tree.body:
+            if isinstance(node, ast.ImportFrom) and node.level:
+                siblings[module].append(node.module or "")
+            elif isinstance(node, ast.ImportFrom | ast.Import):
+                home = getattr(node, "module", "")
+                imports |= {alias.name: home for alias in node.names}
+    definitions = {
+        name: definition
+        for module in TopologicalSorter(siblings).static_order()
+        for name, definition in definitions_of(module, sources[module], trees[module])
+    }
+    docstrings = {
+        module: ast.get_docstring(tree) or "" for module, tree in trees.items()
+    }
+    return Runtime(definitions, imports, docstrings)
+
+
+def reached(source: str) -> set[str]:
+    """The names that this source needs, directly or through the runtime."""
+    definitions, waiting = runtime().definitions, list(names_in(source))
+    names: set[str] = set()
+    while waiting:
+        if (name := waiting.pop()) not in names:
+            names.add(name)
+            waiting += definitions[name].uses if name in definitions else ()
+    return names
+
+
+def import_lines(names: Iterable[str]) -> list[str]:
+    imports = runtime().imports
+    found = sorted(
+        (imports[name], not name.isupper(), name[0].islower(), name.lower(), name)
+        for name in names
+        if name in imports
+    )
+    lines = []
+    for home, group in groupby(found, key=lambda entry: entry[0]):
+        own = [entry[-1] for entry in group]
+        lines += (
+            [f"from {home} import {', '.join(own)}"]
+            if home
+            else [f"import {name}" for name in own]
+        )
+    return lines
+
+
+def sections(names: set[str]) -> list[tuple[list[str], list[str]]]:
+    """For each runtime module that is needed, its docstring's lines and its definitions."""
+    needed = (found for name, found in runtime().definitions.items() if name in names)
+    return [
+        (runtime().summaries[module].splitlines(), [found.text for found in group])
+        for module, group in groupby(needed, key=lambda found: found.module)
+    ]

@@ -1,0 +1,101 @@
+"""The NamedTuple of each table: its Python names and annotations."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..plan.model import ColumnPlan, TablePlan
+
+PYTHON_TYPES = {
+    "string": "str",
+    "xml": "str",
+    "json": "str",
+    "integer": "int",
+    "decimal": "Decimal",
+    "double": "float",
+    "boolean": "bool",
+    "date": "date",
+    "time": "time",
+    "datetime": "datetime",
+    "binary": "bytes",
+}
+TUPLE_METHODS = ("count", "index")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    annotation: str
+    note: str
+
+    @property
+    def hides_method(self) -> bool:
+        return self.name in TUPLE_METHODS
+
+
+@dataclass(frozen=True)
+class RowType:
+    name: str
+    table: TablePlan
+    fields: tuple[Field, ...]
+    hidden_types: frozenset[str]  # by fields of the same name, so they need an alias
+
+
+def is_field_name(name: str) -> bool:
+    is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+    return is_plain and not (keyword.iskeyword(name) or name.startswith("_"))
+
+
+def identifiers(names: list[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Distinct field names. One that is fine already stays as it is."""
+    taken = {*filter(is_field_name, names), *reserved}
+    found: list[str] = []
+    for name in names:
+        if not is_field_name(name) or name in found or name in reserved:
+            letters = unicodedata.normalize("NFKC", name)
+            name = "".join(
+                c if f"a{c}".isidentifier() else "_" for c in letters
+            ).lstrip("_")
+            name = name if name.isidentifier() else f"n{name}"
+            while name in taken or keyword.iskeyword(name):
+                name += "_"
+        taken.add(name)
+        found.append(name)
+    return found
+
+
+def annotation(label: str, is_nullable: bool) -> str:
+    outer, _, inner = label.removesuffix(">").partition("<")
+    if outer in ("list", "map"):
+        item = annotation(inner, is_nullable=True)
+        own = f"list[{item}]" if outer == "list" else f"dict[str, {item}]"
+    else:
+        own = PYTHON_TYPES[outer.partition("(")[0]]
+    return own + " | None" * is_nullable
+
+
+def row_type(name: str, table: TablePlan) -> RowType:
+    names = identifiers([column.name for column in table.columns])
+    hidden = frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict"}
+
+    def field(name: str, column: ColumnPlan) -> Field:
+        spelled = annotation(column.type, column.is_nullable)
+        spelled = re.sub(
+            r"\w+", lambda word: "_" * (word[0] in hidden) + word[0], spelled
+        )
+        return Field(name, spelled, column.source.removeprefix(f"{table.source}/"))
+
+    return RowType(name, table, tuple(map(field, names, table.columns)), hidden)
+
+
+def row_types(tables: Iterable[TablePlan]) -> list[RowType]:
+    tables = list(tables)
+    words = (re.findall(r"[^\W_]+", table.name) for table in tables)
+    wishes = [
+        "".join(word[0].upper() + word[1:] for word in name) + "Row" for name in words
+    ]
+    return list(
+        map(row_type, identifiers(wishes, reserved=["AnyRow", "RawRow"]), tables)
+    )

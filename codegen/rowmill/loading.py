@@ -1,0 +1,102 @@
+"""`load`: compile, read and store, again from the start if the plan has to widen."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from .arrow.stream import ArrowStream, Widened
+from .compiler import Compiler
+from .destinations import Destination
+from .diagnostics import Diagnostic
+from .parser import program_of
+from .rereading import Rereadable, rereadable
+from .runtime.errors import ParseError
+from .runtime.folders import RejectsFile
+from .runtime.options import Options
+from .runtime.reading import Pace
+from .runtime.sources import XML_EXTENSIONS, Source, inputs, stored_size
+from .runtime.tables import Table
+from .schema.samples import Sample, sample
+
+FIRST_SAMPLE = 1 << 20  # bytes; if the rest has more to it, all of it is sampled
+
+
+class Progress(Protocol):
+    def begin(self, activity: str, total: int | None) -> None: ...
+
+    def advance(self, count: int, /) -> None: ...
+
+
+@dataclass
+class Summary:
+    diagnostics: tuple[Diagnostic, ...]
+    tables: dict[str, Table] = field(default_factory=dict)
+    rows: Counter[str] = field(default_factory=Counter)
+    records: int = 0
+    notices: list[str] = field(default_factory=list)
+    engine_bytes: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Load:
+    compiler: Compiler
+    destination: Destination
+    options: Options
+    progress: Progress
+    rejects: RejectsFile | None = None
+    threads: int | None = None
+
+    def run(self, source: Source) -> Summary:
+        with rereadable(source) as again:
+            if not self.compiler.wants_sample:
+                return self.store(again, None)
+            seen = self.sample(again, FIRST_SAMPLE)
+            if not seen.complete:
+                try:
+                    return self.store(again, seen)
+                except ParseError as error:
+                    if not error.wants_wider_draft:
+                        raise
+                self.restart()
+                seen = self.sample(again, None)
+            return self.store(again, seen)
+
+    def restart(self) -> None:
+        self.destination.restart()
+        if self.rejects:
+            self.rejects.restart()
+
+    def sample(self, again: Rereadable, limit: int | None) -> Sample:
+        self.progress.begin("Sampling", stored_size(again.items, XML_EXTENSIONS))
+        documents = inputs(again.from_start(), XML_EXTENSIONS, self.progress.advance)
+        return sample(documents, self.options._replace(rejects=self.rejects), limit)
+
+    def store(self, again: Rereadable, seen: Sample | None) -> Summary:
+        plan = self.compiler.plan(seen)
+        program = program_of(plan)
+        self.destination.expect(
+            table.name for table in plan.tables if not table.name_around
+        )
+        size = stored_size(again.items, program.extensions)
+        pace = Pace(may_draft_again=seen is not None and not seen.complete)
+        options = self.options._replace(rejects=self.rejects)
+        stream = ArrowStream(program, options, pace, size, self.threads)
+        while True:
+            summary = Summary(plan.diagnostics)
+            self.progress.begin("Loading", size)
+            documents = inputs(
+                again.from_start(), program.extensions, self.progress.advance
+            )
+            try:
+                for table, rows, records in stream.batches(documents):
+                    self.destination.write(table, rows)
+                    summary.tables[table.name] = table
+                    summary.rows[table.name] += len(rows)
+                    summary.records += records
+            except Widened:
+                self.restart()
+            else:
+                summary.notices, summary.engine_bytes = stream.notices, dict(
+                    +stream.shares
+                )
+                return summary

@@ -1,0 +1,289 @@
+"""From marks to states: one for each set of marks that an element can be at."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Literal
+
+from ..descriptor.model import Name
+from ..diagnostics import Diagnostic, Report
+from ..runtime.names import local_name, namespace_of, qualified
+from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State, Unit
+from ..schema.model import Element, Simple, Type
+from .marks import Capture, Mark
+from .model import StatePlan
+from .order import round_conflicts
+from .trails import untied
+
+Covered = Literal["", "text", "markup"]  # what an ancestor's column takes of it already
+UNKNOWN = Type(untyped=True)
+
+
+@dataclass(frozen=True)
+class Spot:
+    marks: tuple[Mark, ...]
+    element: Element | None  # None if the schema does not declare it
+    covered: Covered = ""
+
+    @property
+    def captures(self) -> list[Capture]:
+        return list(
+            dict.fromkeys(capture for mark in self.marks for capture in mark.captures)
+        )
+
+    def fields(self, what: str) -> Fields:
+        return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
+
+
+def key_of(test: Name) -> str:
+    """A name test, as a state lists it."""
+    if test.local == "*":
+        return "*"
+    return qualified("*" if test.namespace is None else test.namespace, test.local)
+
+
+def covers(test: Name, key: str) -> bool:
+    """Whether a test takes every name that a state's key stands for."""
+    return key_of(test) in ("*", key) or (key != "*" and test.matches(key))
+
+
+class Automaton:
+    def __init__(self, document: Mark, refuses_unmapped: bool, report: Report) -> None:
+        self.refuses_unmapped = refuses_unmapped
+        self.report = report
+        self.names: dict[Spot, str] = {}
+        self.taken = {SKIP, REFUSE}
+        self.waiting: list[tuple[Spot, str]] = []
+        self.states: dict[str, StatePlan] = {}
+        self.likes: dict[tuple[tuple[str, str], ...], str] = {}
+        self.overlapped: set[Mark] = set()  # whose elements other paths reach as well
+        self.name(Spot((document,), None), "/")
+        while self.waiting:
+            spot, path = self.waiting.pop()
+            before = len(self.waiting)
+            self.add(spot, path)
+            self.waiting[before:] = reversed(self.waiting[before:])  # document order
+
+    def fresh(self, wish: str) -> str:
+        name, number = wish, 1
+        while name in self.taken:
+            name = f"{wish} #{(number := number + 1)}"
+        self.taken.add(name)
+        return name
+
+    def name(self, spot: Spot, path: str) -> str:
+        if spot not in self.names:
+            self.names[spot] = self.fresh(path[1:] or DOCUMENT)
+            self.waiting.append((spot, path))
+        return self.names[spot]
+
+    def add(self, spot: Spot, path: str) -> None:
+        name = self.names[spot]
+        if len(spot.marks) > 1 or spot.covered:
+            self.overlapped.update(spot.marks)
+        self.check_nesting(spot, path)
+        base, *derived = spot.element.types if spot.element else (UNKNOWN,)
+        state = self.state(spot, base, path)
+        self.states[name] = StatePlan(state, "")
+        by_type = {}
+        for type_ in derived:
+            if (variant := self.state(spot, type_, path)) != state:
+                by_type[type_.name] = self.fresh(f"{name} as {local_name(type_.name)}")
+                self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
+        label = base.label or (base.text.label if base.text else "")
+        label = label or ("anonymous type" if spot.element else "not in the schema")
+        note = "The document" if name == DOCUMENT else f"{path}: {label}"
+        self.keep(name, state._replace(by_type=by_type), note)
+
+    def keep(self, name: str, state: State, note: str) -> None:
+        """Children are spelled out once, however many ways lead into a shared table."""
+        like = self.likes.setdefault(tuple(state.children.items()), name)
+        if like != name and len(state.children) > 1:
+            state = state._replace(children={}, children_like=like)
+        self.states[name] = StatePlan(state, note)
+
+    def check_nesting(self, spot: Spot, path: str) -> None:
+        opened = {frame for mark in spot.marks for frame in mark.opens}
+        for mark in spot.marks:
+            if mark.inside & opened:
+                self.report.error(
+                    "path-through-own-row",
+                    f"a path passes through {path}, which is itself a row of the same table",
+                    mark.place,
+                    "read that value from the inner row, which the join leads to",
+                )
+
+    def state(self, spot: Spot, type_: Type, path: str) -> State:
+        text, markup = spot.fields("text"), spot.fields("markup")
+        covered: Covered = (
+            "markup" if markup else spot.covered or ("text" if text else "")
+        )
+        is_strict = self.refuses_unmapped and covered != "markup" and path != "/"
+        is_closed = covered != "markup" and any(mark.is_closed for mark in spot.marks)
+        is_simple = bool(text and type_.text) and covered != "markup"
+        has_variants = bool(
+            spot.element and spot.element.type.derived and not type_.text
+        )
+        refuses = {
+            "elements": is_strict or is_simple or (is_closed and not type_.wildcards),
+            "attributes": is_strict or (is_closed and not type_.any_attribute),
+            "text": not covered
+            and (is_strict or (is_closed and not (type_.text or type_.mixed))),
+            "type": is_strict and has_variants and not spot.fields("type_name"),
+        }
+        for capture in spot.captures:
+            if capture.what == "text":
+                self.check_type(capture, type_.text, spot, path)
+        attributes = self.attributes(
+            spot, type_, path, lists_all=is_closed and not is_strict
+        )
+        declared = tuple(dict.fromkeys(n for t in types_at(spot) for n in t.attributes))
+        runs = opens_of(mark.run for mark in spot.marks)
+        return State(
+            opens=opens_of(mark.opens for mark in spot.marks),
+            is_record=any(mark.is_record for mark in spot.marks),
+            attributes=attributes,
+            attribute_defaults={
+                name: attribute.default
+                for name, attribute in type_.attributes.items()
+                if attribute.default is not None and attributes.get(name)
+            },
+            other_attributes=dict.fromkeys(spot.fields("attributes"), ())
+            | dict.fromkeys(spot.fields("undeclared_attributes"), declared),
+            text=text,
+            text_default=(spot.element and text and spot.element.default) or "",
+            markup=markup,
+            constants=dict.fromkeys(spot.fields("present"), "true"),
+            name=spot.fields("name"),
+            type_name=spot.fields("type_name"),
+            position=spot.fields("position"),
+            children=self.children(spot, type_, path, covered, is_strict, is_closed),
+            unit=Unit(runs[0], round_conflicts(type_.content)) if runs else None,
+            has_one_child=any(mark.has_one_child for mark in spot.marks),
+            refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
+            plain_type=(
+                spot.element.type.name if spot.element and refuses["type"] else ""
+            ),
+        )
+
+    def check_type(
+        self, capture: Capture, actual: Simple | None, spot: Spot, path: str
+    ) -> None:
+        """A shared table's column was typed by its own row, not by each way into it."""
+        wanted = capture.type
+        if wanted and actual and wanted.kind not in ("string", actual.kind):
+            message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
+            hint = "give the two elements a table each"
+            place = spot.element.place if spot.element else None
+            self.report.add(
+                Diagnostic(
+                    "error", "types-differ", message, spot.marks[0].place, hint, place
+                )
+            )
+
+    def attributes(
+        self, spot: Spot, type_: Type, path: str, lists_all: bool
+    ) -> dict[str, Fields]:
+        declared = {
+            n: a for t in (*types_at(spot), type_) for n, a in t.attributes.items()
+        }
+        found: dict[str, Fields] = {}
+        captures = [(c.what, c) for c in spot.captures if isinstance(c.what, Name)]
+        for test, capture in captures:
+            names = [name for name in declared if test.matches(name)]
+            names = [
+                name for name in names if namespace_of(name) in untied(test, names)
+            ]
+            for name in names or [key_of(test)]:
+                found[name] = tuple(
+                    dict.fromkeys((*found.get(name, ()), capture.field))
+                )
+                if name in type_.attributes:
+                    self.check_type(capture, type_.attributes[name].type, spot, path)
+        namesakes = (
+            {local_name(name) for name in found} if not self.refuses_unmapped else ()
+        )
+        skipped = [
+            name for name in declared if lists_all or local_name(name) in namesakes
+        ]
+        return found | {name: () for name in skipped if name not in found}
+
+    def children(
+        self,
+        spot: Spot,
+        type_: Type,
+        path: str,
+        covered: Covered,
+        is_strict: bool,
+        is_closed: bool,
+    ) -> dict[str, str]:
+        edges = [edge for mark in spot.marks for edge in mark.edges.values()]
+        own = {
+            n: c.element
+            for t in (*types_at(spot), type_)
+            for n, c in t.children.items()
+        }
+        reached = {
+            e.name: e for edge in reversed(edges) for e in reversed(edge.elements)
+        }
+        # These go by the name alone, for want of a declaration.
+        loose = [
+            edge
+            for edge in edges
+            if not edge.elements
+            or edge.test.local == "*"
+            or (spot.element is None and path != "/")
+        ]
+        keys = [name for name in own if name in reached or loose]
+        keys += [e.name for edge in edges for e in edge.elements] + [
+            key_of(e.test) for e in loose
+        ]
+        children = {}
+        for key in dict.fromkeys(keys):
+            element = own.get(key) or reached.get(key)
+            marks = [
+                edge
+                for edge in edges
+                if any(e.name == key for e in edge.elements)
+                or (
+                    edge in loose
+                    and covers(edge.test, key)
+                    and not (edge.undeclared_only and key in own)
+                )
+            ]
+            if marks:
+                marks = [
+                    *dict.fromkeys(body for m in marks for body in m.bodies),
+                    *marks,
+                ]
+                inner = Spot(tuple(marks), element, covered)
+                children[key] = self.name(
+                    inner, f"{path.rstrip('/')}/{local_name(key)}"
+                )
+        namesakes = {local_name(key) for key in children}
+        for name in own:
+            is_listed = (is_closed and not is_strict) or namesakes & {
+                "*",
+                local_name(name),
+            }
+            if is_listed and name not in children:
+                children[name] = REFUSE if is_strict else SKIP
+        return children
+
+
+def types_at(spot: Spot) -> tuple[Type, ...]:
+    """Its declared type last, so that its declarations win."""
+    return spot.element.types[::-1] if spot.element else ()
+
+
+def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
+    """Each frame once, after any other that it links to."""
+    links: dict[str, dict[str, str]] = {}
+    for opening in openings:
+        for frame, own in opening.items():
+            links.setdefault(frame, {}).update(own)
+    first = {
+        f: [t for t in own.values() if t in links and t != f]
+        for f, own in links.items()
+    }
+    return tuple(Open(f, links[f]) for f in TopologicalSorter(first).static_order())

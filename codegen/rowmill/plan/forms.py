@@ -1,0 +1,138 @@
+"""How a column's text becomes its value: from its COLUMN, and from the schema's types."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..descriptor.model import Column
+from ..diagnostics import Report
+from ..runtime import kinds, steps
+from ..runtime.canonical import Canonical
+from ..runtime.values import STRING, Form, Step
+from ..schema.model import Simple
+
+KINDS = {
+    "string": STRING,
+    "integer": kinds.INTEGER,
+    "decimal": kinds.DECIMAL,
+    "double": kinds.DOUBLE,
+    "boolean": kinds.BOOLEAN,
+    "date": kinds.DATE,
+    "time": kinds.TIME,
+    "datetime": kinds.DATETIME,
+    "binary": kinds.BASE64,
+    "base64": kinds.BASE64,
+    "hex": kinds.HEX,
+    "xml": STRING,
+    "json": STRING,
+}
+NUMBERS = ("integer", "decimal", "double")
+MOMENTS = ("date", "time", "datetime")
+MOST_DIGITS = 38
+
+
+def common_type(types: Sequence[Simple]) -> Simple:
+    """One type for values of all of these; text, if they disagree."""
+    if not types:
+        return Simple()
+    first = types[0]
+    spaces = {type_.whitespace for type_ in types}
+    whitespace = next(w for w in ("preserve", "replace", "collapse") if w in spaces)
+    if len({(type_.kind, type_.is_list, type_.spelling) for type_ in types}) > 1:
+        is_inferred = any(type_.spelling for type_ in types)
+        return Simple() if is_inferred else Simple(whitespace=whitespace)
+    merged = replace(
+        first, whitespace=whitespace, bits=max(type_.bits for type_ in types)
+    )
+    if len({(type_.total_digits, type_.fraction_digits) for type_ in types}) > 1:
+        return replace(merged, total_digits=None, fraction_digits=None)
+    return merged
+
+
+def stored_digits(simple: Simple) -> tuple[int, int] | None:
+    """Room for every value that the facets allow, if a decimal128 has that."""
+    total, fraction = simple.total_digits, simple.fraction_digits
+    scale = min((n for n in (total, fraction) if n is not None), default=MOST_DIGITS)
+    if total is not None and total + scale <= MOST_DIGITS:
+        return total + scale, scale
+    return (MOST_DIGITS, scale) if fraction is not None and scale <= 18 else None
+
+
+def type_of(column: Column, simple: Simple) -> str:
+    """TYPE, or else what the COLUMN's other attributes or the schema imply."""
+    if column.type:
+        return "hex" if (column.type, simple.kind) == ("binary", "hex") else column.type
+    if column.decimal or column.thousands:
+        return (
+            simple.kind if simple.kind in NUMBERS and not simple.spelling else "decimal"
+        )
+    if column.formats or column.zone:
+        has_clock = column.zone or any(
+            c in f for f in column.formats for c in ("%H", "%I")
+        )
+        return "datetime" if has_clock or simple.kind == "datetime" else "date"
+    return "string" if column.pattern else simple.kind
+
+
+def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) -> Form:
+    """`is_drafted`: its TYPE is only what the samples suggested."""
+    name = type_of(column, simple)
+    found: list[Step] = []
+    if name == "xml":
+        found.append(Canonical())
+    if column.pattern:
+        found.append(steps.Extract(column.pattern))
+    if name in NUMBERS and (column.decimal or column.thousands):
+        point = column.decimal or ("," if column.thousands == "." else ".")
+        found.append(steps.Separators(point, column.thousands or ""))
+    if name in MOMENTS and column.formats:
+        found.append(steps.Formats(column.formats, name))
+    if name in ("time", "datetime") and column.zone:
+        found.append(steps.Zone("Z" if column.zone == "UTC" else column.zone))
+    if column.digits:
+        found.append(steps.Digits(*column.digits))
+    if name == "json":
+        found.append(steps.JsonText())
+    is_schemas = name == simple.kind and not found and (is_drafted or not column.type)
+    keeps_space = (
+        simple.spelling or name == "xml" or (KINDS[name] is not STRING and not found)
+    )
+    form = Form(
+        KINDS[name],
+        "preserve" if keeps_space else simple.whitespace,
+        tuple(found),
+        is_list=simple.is_list and not found and column.type != "string",
+        spelling=simple.spelling if is_schemas else "",
+        bits=simple.bits if is_schemas else 64,
+        digits=column.digits
+        or (stored_digits(simple) if is_schemas and name == "decimal" else None),
+    )
+    return form if column.default is None else with_default(form, column, report)
+
+
+def with_default(form: Form, column: Column, report: Report) -> Form:
+    """DEFAULT may be spelled as XSD does, or as the column's values are."""
+    kept = tuple(s for s in form.steps if isinstance(s, steps.Zone | steps.Digits))
+    spelled = tuple(
+        s for s in form.steps if not isinstance(s, steps.Extract | Canonical)
+    )
+    for attempt in (spelled, kept):
+        reader = form._replace(steps=attempt, spelling="")
+        try:
+            reader.value(column.default)
+        except ValueError as error:
+            problem = str(error)
+        else:
+            return form._replace(default=reader.lexical(column.default))
+    report.error(
+        "bad-default", f"DEFAULT does not fit its column: {problem}", column.place
+    )
+    return form
+
+
+def type_label(form: Form, column: Column) -> str:
+    if form.kind is kinds.ATTRIBUTES:
+        return "map<string>"
+    label = column.type if column.type in ("xml", "json") else form.kind.name
+    if form.digits:
+        label += "({},{})".format(*form.digits)
+    return f"list<{label}>" if form.is_list else label

@@ -1,0 +1,295 @@
+"""From trails to picks: which frames, links and predicates bring a value to its row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..descriptor.model import UP, Equals, Name, Path
+from ..diagnostics import Place
+from ..runtime.mapping import Awaited, Equal, Gate, Needs, Nth, Pick, Route
+from ..runtime.states import DOCUMENT
+from ..runtime.values import Form
+from ..schema.model import Simple
+from .forms import common_type
+from .marks import Frames, Mark, What
+from .order import may_follow
+from .trails import Trail, Walker, elements_at, ends
+
+
+@dataclass(frozen=True)
+class Level:
+    """The elements that are the rows of one frame."""
+
+    frame: str
+    trails: tuple[Trail, ...]
+
+    def depth_of(self, trail: Trail) -> int:
+        """The length of the trail of its own that this one continues."""
+        return max(len(own) for own in self.trails if trail[: len(own)] == own)
+
+
+@dataclass(frozen=True)
+class Value:
+    """What one path of a column leads to."""
+
+    owner: Level  # its row's, or an ancestor's
+    trails: tuple[Trail, ...]
+    what: What | Name
+    types: tuple[Simple, ...] = ()
+
+    @property
+    def repeats(self) -> bool:
+        depth_of = self.owner.depth_of
+        return any(
+            hop.repeats for trail in self.trails for hop in trail[depth_of(trail) :]
+        )
+
+    @property
+    def has_predicates(self) -> bool:
+        depth_of = self.owner.depth_of
+        return any(
+            hop.predicates for trail in self.trails for hop in trail[depth_of(trail) :]
+        )
+
+    @property
+    def comes_with_start_tag(self) -> bool:
+        return self.what not in ("text", "markup") and set(self.trails) <= set(
+            self.owner.trails
+        )
+
+
+class Picks:
+    def __init__(self, walker: Walker) -> None:
+        self.walker = walker
+        self.report = walker.report
+        self.frames = Frames()
+        self.tests: dict[Trail, tuple[Nth | Equal, ...]] = {}
+        self.tested: dict[Trail, list[tuple[Value, Pick]]] = {}
+        self.late: dict[str, Awaited] = {}
+        self.early: dict[str, Awaited] = {}
+        self.held: list[str] = []
+        self.used: list[Trail] = []
+
+    def level(self, trails: Sequence[Trail], wish: str = "") -> Level:
+        last = trails[0][-1]
+        if last.mark is self.walker.document:
+            return Level(DOCUMENT, tuple(trails))
+        return Level(last.unit or self.frames.at(ends(trails), wish), tuple(trails))
+
+    def link(self, row: Level, trails: Sequence[Trail], target: Level) -> str:
+        """A link from the rows at the ends of these trails to the enclosing `target`."""
+        marks = [self.opener(trail, row.frame) for trail in trails]
+        for trail in trails:
+            self.pass_through(trail[: len(trail) - (row.frame == target.frame)], target)
+        return self.frames.link(row.frame, marks, target.frame)
+
+    def opener(self, trail: Trail, frame: str) -> Mark:
+        """The mark that opens a frame's rows; that of unit 3 lies below its trail."""
+        mark = trail[-1].mark
+        return next((edge for edge in mark.edges.values() if frame in edge.run), mark)
+
+    def pass_through(self, trail: Trail, owner: Level) -> None:
+        if not owner.trails[0][-1].unit and any(
+            trail[: len(t)] == t for t in owner.trails
+        ):
+            for hop in trail[owner.depth_of(trail) :]:
+                hop.mark.inside.add(owner.frame)
+
+    def reach(
+        self, row: Level, path: Path, place: Place | None, undeclared: bool
+    ) -> tuple[Level, list[Trail]]:
+        """The level that a path starts from, once it has stepped up, and where it ends."""
+        ups = path.count(UP)
+        owner = row
+        if ups:
+            starts = list(dict.fromkeys(trail[:-ups] for trail in row.trails))
+            if not all(start and start != self.walker.start for start in starts):
+                is_shared = row.trails[0][0].mark is not self.walker.document
+                why = (
+                    "the row of a table that REF shares"
+                    if is_shared
+                    else "the root element"
+                )
+                self.report.error("above-the-top", f"`..` steps above {why}", place)
+                return row, []
+            owner = self.level(starts)
+        trails = self.walker.walk(owner.trails, path[ups:], place, undeclared)
+        if trails and trails[0][-1].height:  # above a unit's records: the root's value
+            roots = tuple(dict.fromkeys(trail[:2] for trail in trails))
+            owner = Level(self.frames.at(ends(roots)), roots)
+        return owner, trails
+
+    def pick(self, row: Level, value: Value, wish: str, as_items: bool = False) -> Pick:
+        owner, marks = value.owner, ends(value.trails)
+        up = self.link(row, row.trails, owner) if owner.frame != row.frame else ""
+        simple = common_type(value.types) if value.types else None
+        if as_items or value.has_predicates:
+            items = Level(self.frames.at(marks), value.trails)
+            field = self.frames.capture(items.frame, marks, value.what, wish, simple)
+            routes = self.routes(items, owner)
+            self.held += [route.link for route in routes]
+            may_be_absent = isinstance(value.what, Name) or value.what == "type_name"
+            return Pick(field, routes, up, may_be_absent)
+        for trail in value.trails:
+            self.pass_through(trail, owner)
+        if value.what == "position" and not value.comes_with_start_tag:
+            self.frames.capture(owner.frame, marks, "present", wish)  # notices a second
+        return Pick(
+            self.frames.capture(owner.frame, marks, value.what, wish, simple), up=up
+        )
+
+    def routes(self, row: Level, owner: Level) -> tuple[Route, ...]:
+        ways: dict[Trail, list[Trail]] = {}  # by their part that has predicates
+        for trail in row.trails:
+            gated = self.gated(trail, owner.depth_of(trail))
+            ways.setdefault(gated[-1] if gated else (), []).append(trail)
+        return tuple(
+            Route(
+                self.link(row, trails, owner),
+                self.gates(row, trails, owner.depth_of(trails[0])),
+            )
+            for trails in ways.values()
+        )
+
+    def gated(self, trail: Trail, start: int) -> list[Trail]:
+        """The beginnings of a trail that end in a predicate, from that depth on."""
+        return [trail[: n + 1] for n in range(start, len(trail)) if trail[n].predicates]
+
+    def gates(
+        self, row: Level, trails: Sequence[Trail], start: int
+    ) -> tuple[Gate, ...]:
+        gates = []
+        for step in self.gated(trails[0], start):
+            level = Level(self.frames.at(ends([step])), (step,))
+            link = "" if level.frame == row.frame else self.link(row, trails, level)
+            gates.append(Gate(self.tests_at(level), link))
+        return tuple(gates)
+
+    def tests_at(self, level: Level) -> tuple[Nth | Equal, ...]:
+        (step,) = level.trails
+        if step not in self.tests:
+            self.tested[step] = []
+            self.tests[step] = tuple(
+                (
+                    Nth(test, self.link(level, [step], self.level([step[:-1]])))
+                    if isinstance(test, int)
+                    else self.equal(level, test)
+                )
+                for test in step[-1].predicates
+            )
+        return self.tests[step]
+
+    def equal(self, level: Level, test: Equals) -> Equal:
+        mark, target = level.trails[0][-1].mark, test.target
+        trails = self.walker.walk(
+            level.trails, target.path, mark.place, undeclared=False
+        )
+        value = self.value(
+            level, trails, target.attribute, mark.place, undeclared=False
+        )
+        if value is None:
+            return Equal(Pick(""), test.value)
+        name = target.attribute or value.trails[0][-1].mark.test
+        pick = self.pick(level, value, name.local, as_items=bool(target.path))
+        self.tested[level.trails[0]].append((value, pick))
+        simple = common_type(value.types)
+        return Equal(pick, test.value, Form(whitespace=simple.whitespace))
+
+    def value(
+        self,
+        owner: Level,
+        trails: Sequence[Trail],
+        attribute: Name | None,
+        place: Place | None,
+        undeclared: bool,
+    ) -> Value | None:
+        """The attribute, or else the text, at the ends of these trails."""
+        if not trails:
+            return None
+        if attribute is None:
+            types = [
+                type_ for element in elements_at(trails) for type_ in element.types
+            ]
+            simples = [
+                t.text or Simple() for t in types if t.text or t.mixed or t.untyped
+            ]
+            is_any = any(
+                mark.test.local == "*" and mark.is_lenient for mark in ends(trails)
+            )
+            unknown = is_any or not all(mark.elements for mark in ends(trails))
+            return Value(
+                owner, tuple(trails), "text", (*simples, *[Simple()] * unknown)
+            )
+        found = self.walker.attributes(trails, attribute, place, undeclared)
+        if found is None:
+            return None
+        return Value(
+            owner, tuple(trails), attribute, tuple(each.type for each in found)
+        )
+
+    def awaits(self, value: Value, pick: Pick, rows: Sequence[Trail] | None) -> None:
+        """Note that rows need a value of an enclosing row. None: they cannot go without."""
+        if value.comes_with_start_tag:
+            return
+        is_late = rows is None or self.may_come_after(value, rows)
+        waits, frame = self.late if is_late else self.early, value.owner.frame
+        fields, links = waits.get(frame, Awaited())
+        links += tuple(route.link for route in pick.routes if route.link not in links)
+        fields += (pick.field,) * (not pick.routes and pick.field not in fields)
+        waits[frame] = Awaited(fields, links)
+
+    def may_come_after(self, value: Value, rows: Sequence[Trail]) -> bool:
+        schema, owner = self.walker.schema, value.owner
+        steps = [
+            [trail[owner.depth_of(trail) :][:1] for trail in trails]
+            for trails in (rows, value.trails)
+        ]
+        marks = [[hops[0].mark for hops in side if hops] for side in steps]
+        is_known = all(
+            hops and not hops[0].mark.is_lenient for side in steps for hops in side
+        )
+        if (
+            schema is None
+            or schema.inferred
+            or not is_known
+            or owner.trails[0][-1].height > 1
+        ):
+            return True
+        earlier, later = (
+            {e.name for mark in side for e in mark.elements} for side in marks
+        )
+        types = (
+            type_ for element in elements_at(owner.trails) for type_ in element.types
+        )
+        return any(may_follow(type_.content, earlier, later) for type_ in types)
+
+    def awaits_gates(self, trail: Trail, start: int, has_children: bool) -> None:
+        """Rows need the predicates of the steps that lead to them, or to their parent."""
+        for step in self.gated(trail, start):
+            for value, pick in self.tested.get(step, ()):
+                if step != trail or has_children:
+                    self.awaits(value, pick, [trail])
+
+    def claims(self) -> dict[Mark, tuple[str, tuple[Route, ...]]]:
+        """The marks whose elements are taken only if they pass predicates."""
+        ways: dict[Mark, dict[Trail, Trail]] = {}  # by their part that has predicates
+        parents: dict[Mark, Mark] = {}
+        for trail in self.used:
+            for depth, hop in enumerate(trail):
+                gated = self.gated(trail[: depth + 1], 0)
+                ways.setdefault(hop.mark, {})[gated[-1] if gated else ()] = trail[
+                    : depth + 1
+                ]
+                parents[hop.mark] = trail[max(0, depth - 1)].mark
+        document, claims = self.level([self.walker.start]), {}
+        for mark, trails in ways.items():
+            if () not in trails and trails.keys() != ways[parents[mark]].keys():
+                row = Level(self.frames.at([mark]), tuple(trails.values()))
+                link = self.frames.link(row.frame, [mark], document.frame)
+                routes = (Route(link, self.gates(row, [t], 0)) for t in row.trails)
+                claims[mark] = row.frame, tuple(routes)
+        return claims
+
+    def needs(self, claims: dict[str, tuple[Route, ...]]) -> Needs:
+        return Needs(self.late, self.early, tuple(dict.fromkeys(self.held)), claims)

@@ -1,0 +1,306 @@
+"""The descriptor's tables, planned: their rows, keys and joins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..descriptor import model as descriptor
+from ..descriptor.model import UP, Name, Step
+from ..diagnostics import suggest
+from ..runtime.mapping import Column, Entry, Join, Origin, Serial
+from .columns import Columns
+from .marks import Mark
+from .model import ColumnPlan, TablePlan
+from .picks import Level, Picks
+from .trails import Hop, Trail, elements_at, ends, shown
+from .units import check_unit
+
+ANY = Step(Name("*"))
+
+
+@dataclass(eq=False)
+class Draft:
+    """A table, while other tables may still send rows to it."""
+
+    source: descriptor.Table
+    name: str
+    level: Level
+    parent: Draft | None
+    is_in_record: bool = False
+    columns: list[ColumnPlan] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+def all_tables(tables: Sequence[descriptor.Table]) -> Iterator[descriptor.Table]:
+    for table in tables:
+        yield table
+        yield from all_tables(table.row.tables)
+
+
+class Tables:
+    def __init__(self, picks: Picks, columns: Columns, prefix: str) -> None:
+        self.picks = picks
+        self.walker = picks.walker
+        self.report = picks.report
+        self.columns = columns
+        self.prefix = prefix
+        self.drafts: dict[str, Draft] = {}  # by the descriptor's name
+        self.shared: set[str | None] = set()
+        self.references: list[tuple[descriptor.Table, list[Trail], Draft | None]] = []
+
+    def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
+        self.shared = {table.ref for table in all_tables(source.tables)}
+        starts = self.walker.follow(
+            [self.walker.start], source.node, source.place, False
+        )
+        for table in source.tables if starts else ():
+            self.add(table, starts, None, undeclared=False)
+        names = [
+            table.name or "" for table in all_tables(source.tables) if not table.ref
+        ]
+        for table, trails, parent in self.references:
+            if table.ref in self.drafts:
+                self.refer(self.drafts[table.ref], table, trails, parent)
+            elif table.ref not in names:
+                hint = suggest(table.ref or "", names)
+                self.report.error(
+                    "unknown-table", f"no table is named {table.ref}", table.place, hint
+                )
+        self.report.stop_on_errors()
+        return tuple(map(self.finish, self.drafts.values()))
+
+    def add(
+        self,
+        table: descriptor.Table,
+        starts: Sequence[Trail],
+        parent: Draft | None,
+        undeclared: bool,
+    ) -> None:
+        row, follow = table.row, self.walker.follow
+        undeclared |= row.undeclared
+        holders = follow(starts, table.within, table.place, undeclared)
+        holders = holders and follow(holders, table.node, table.place, undeclared)
+        trails = holders and follow(holders, row.node, row.place, undeclared)
+        trails = trails and self.row_trails(row, trails, parent)
+        if not trails:
+            return
+        self.picks.used += trails
+        if parent and parent.source.row.takes_all:
+            for trail in trails:
+                for hop in trail[parent.level.depth_of(trail) : -1]:
+                    hop.mark.is_closed = True
+        if table.ref:
+            self.references.append((table, trails, parent))
+            return
+        name = table.name or ""
+        level = (
+            self.shared_level(trails, name)
+            if name in self.shared
+            else self.picks.level(trails, name)
+        )
+        draft = self.drafts[name] = Draft(table, self.prefix + name, level, parent)
+        self.enter(draft, trails, parent)
+        self.name_from_data(draft, len(trails[0]) - len(holders[0]), undeclared)
+        for mark in ends(level.trails) if row.takes_all else ():
+            mark.is_closed = True
+        for column in row.columns:
+            column = replace(column, undeclared=column.undeclared or undeclared)
+            is_joined = column.name == row.key and bool(row.tables)
+            if planned := self.columns.plan(
+                column, level, bool(row.takes_all), is_joined
+            ):
+                draft.columns.append(planned)
+        self.check_key(draft)
+        for child in row.tables:
+            self.add(child, level.trails, draft, undeclared)
+
+    def row_trails(
+        self, row: descriptor.Row, trails: list[Trail], parent: Draft | None
+    ) -> list[Trail]:
+        is_document = trails[0] == self.walker.start
+        if row.unit and is_document:
+            trails = self.walker.walk(trails, (ANY,), row.place, False)
+        if row.unit and (parent or any(len(trail) != 2 for trail in trails)):
+            problem = (
+                "a ROW with a UNIT must stand at the root element, in no other ROW"
+            )
+        elif is_document and not row.unit:
+            problem = (
+                "this ROW has no NODE, and nothing around it names the root element"
+            )
+        elif trails[0][-1].height:
+            problem = "this ROW stands above the records of its parent's UNIT"
+        else:
+            return (
+                self.unit_trails(row, row.unit, trails)
+                if row.unit in (2, 3)
+                else trails
+            )
+        self.report.error("misplaced-row", problem, row.place)
+        return []
+
+    def unit_trails(
+        self, row: descriptor.Row, unit: int, trails: list[Trail]
+    ) -> list[Trail]:
+        frame = self.picks.frames.name(("unit", unit), f"unit_{unit}")
+        for root in elements_at(trails):
+            check_unit(unit, root, row.place, self.report)
+        holders = self.walker.walk(trails, (ANY,) * (unit - 2), row.place, False)
+        for mark in ends(holders):
+            mark.run.setdefault(frame, {})
+        for mark in ends(trails):
+            mark.has_one_child |= unit == 3
+        return [
+            (doc, replace(root, unit=frame, height=unit - 1)) for doc, root in trails
+        ]
+
+    def shared_level(self, trails: list[Trail], name: str) -> Level:
+        """Its columns hang from a mark of their own, which every way in includes."""
+        first = trails[0][-1].mark
+        is_lenient = any(mark.is_lenient for mark in ends(trails))
+        body = Mark(first.test, elements_at(trails), first.place, is_lenient=is_lenient)
+        return Level(self.picks.frames.name(frozenset([body]), name), ((Hop(body),),))
+
+    def enter(self, draft: Draft, trails: list[Trail], parent: Draft | None) -> None:
+        owner = parent.level if parent else self.picks.level([self.walker.start])
+        row = Level(draft.level.frame, tuple(trails))
+        is_shared = draft.source.name in self.shared
+        for mark in ends(trails) if is_shared else ():
+            mark.opens.setdefault(row.frame, {})
+            mark.bodies.append(draft.level.trails[0][0].mark)
+        hops = [hop for trail in trails for hop in trail[owner.depth_of(trail) :]]
+        is_unit = bool(trails[0][-1].unit)
+        repeats = is_unit or any(
+            hop.repeats or not hop.mark.elements for hop in hops[not parent :]
+        )
+        is_record = repeats and not (parent and parent.is_in_record)
+        if not draft.entries:
+            draft.is_in_record = repeats or bool(parent and parent.is_in_record)
+        for mark in ends(trails) if is_record and not is_unit else ():
+            mark.is_record = True
+        if not (parent or is_shared or any(hop.predicates for hop in hops)):
+            draft.entries.append(Entry(is_record=is_record))
+            return
+        path = "/".join(
+            hop.mark.test.local for hop in trails[0][owner.depth_of(trails[0]) :]
+        )
+        for route in self.picks.routes(row, owner):
+            draft.entries.append(
+                Entry(route, parent.name if parent else "", is_record, path * is_shared)
+            )
+        for trail in trails:
+            self.picks.awaits_gates(
+                trail, owner.depth_of(trail), bool(draft.source.row.tables)
+            )
+
+    def refer(
+        self,
+        draft: Draft,
+        table: descriptor.Table,
+        trails: list[Trail],
+        parent: Draft | None,
+    ) -> None:
+        if (
+            draft.name_around
+            or draft.source.row.unit in (2, 3)
+            or (parent and parent.name_around)
+        ):
+            self.report.error(
+                "cannot-share",
+                "REF cannot join tables that are named from the data, or share a UNIT",
+                table.place,
+            )
+        else:
+            self.enter(draft, trails, parent)
+
+    def name_from_data(self, draft: Draft, steps_up: int, undeclared: bool) -> None:
+        table, parent = draft.source, draft.parent
+        if table.name_attribute and table.name not in self.shared:
+            is_on_row = table.node == descriptor.HERE and any(
+                table.name_attribute.matches(name)
+                for element in elements_at(draft.level.trails)
+                for name in element.type.attributes
+            )
+            column = descriptor.Column(
+                ((UP,) * (0 if is_on_row else steps_up),),
+                table.name_attribute,
+                "table name",
+                type="string",
+                undeclared=undeclared,
+                place=table.place,
+            )
+            planned = self.columns.plan(column, draft.level)
+            if planned and isinstance(planned.recipe, Column):
+                draft.name_column = planned.recipe
+        if table.name_attribute:
+            draft.name_around = self.prefix, ""
+        elif table.name_suffix is not None and parent:
+            draft.name_around = "", table.name_suffix
+
+    def check_key(self, draft: Draft) -> None:
+        row = draft.source.row
+        names = [column.name or "" for column in row.columns]
+        if row.key is not None and row.key not in names:
+            message = f"KEY names no column of this table: {row.key}"
+            self.report.error(
+                "unknown-key", message, row.place, suggest(row.key, names)
+            )
+        for column in draft.columns:
+            if column.name == row.key and column.type.startswith(("list", "map")):
+                message = f"the KEY {row.key} can have several values in one row"
+                hint = 'pick one with a predicate such as [1], or assert LIST="false"'
+                self.report.error("key-repeats", message, row.place, hint)
+
+    def key_type(self, name: str) -> str:
+        draft = self.drafts[name.removeprefix(self.prefix)]
+        types = (c.type for c in draft.columns if c.name == draft.source.row.key)
+        return next(types, "integer")
+
+    def finish(self, draft: Draft) -> TablePlan:
+        key = draft.source.row.key
+        columns = [
+            replace(c, is_nullable=False) if c.name == key else c for c in draft.columns
+        ]
+
+        def free(name: str) -> str:
+            """Data keeps its name."""
+            taken = {column.name.casefold() for column in columns}
+            stem, _, last = name.rpartition("_")
+            while name.casefold() in taken:
+                last = f"ROW_{last}"
+                name = f"{stem}_{last}".lstrip("_")
+            return name
+
+        if key is None:
+            key = free("ID")
+            columns.append(ColumnPlan(Serial(key), "integer", is_nullable=False))
+        parents = [entry.parent for entry in draft.entries if entry.parent]
+        for parent in dict.fromkeys(parents):
+            is_own = draft.parent is not None and parent == draft.parent.name
+            stem = (
+                parent.removeprefix(self.prefix).encode()[:52].decode(errors="ignore")
+            )
+            join = Join(free("PARENT_ID" if is_own else f"{stem}_ID"), parent)
+            is_nullable = any(entry.parent != parent for entry in draft.entries)
+            columns.append(
+                ColumnPlan(
+                    join, self.key_type(parent), f"the key of {parent}", is_nullable
+                )
+            )
+        ways = {(entry.parent, entry.path) for entry in draft.entries if entry.parent}
+        if len(ways) > len(set(parents)):
+            columns.append(ColumnPlan(Origin(free("PARENT_PATH")), "string"))
+        return TablePlan(
+            draft.name,
+            shown(draft.level.trails[0]),
+            draft.level.frame,
+            tuple(columns),
+            key,
+            draft.parent.name if draft.parent else None,
+            tuple(draft.entries),
+            draft.name_column,
+            draft.name_around,
+        )

@@ -1,0 +1,231 @@
+"""Following the descriptor's paths through the schema."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..descriptor.model import Equals, Name, Node, Path, Step
+from ..diagnostics import Diagnostic, Place, Report, suggest
+from ..runtime.names import local_name, namespace_of
+from ..schema.model import Attribute, Child, Element, Schema
+from .marks import Mark
+
+
+@dataclass(frozen=True)
+class Hop:
+    mark: Mark
+    predicates: tuple[int | Equals, ...] = ()
+    repeats: bool = False
+    # Above the records of a numbered unit: its frame, and how many levels above.
+    unit: str = ""
+    height: int = 0
+
+
+Trail = tuple[Hop, ...]  # from the document, or from the row of a shared table
+
+
+def shown(trail: Trail) -> str:
+    return "/".join(hop.mark.test.local for hop in trail) or "/"
+
+
+def elements_at(trails: Sequence[Trail]) -> list[Element]:
+    return list(dict.fromkeys(e for trail in trails for e in trail[-1].mark.elements))
+
+
+def ends(trails: Sequence[Trail]) -> list[Mark]:
+    return list(dict.fromkeys(trail[-1].mark for trail in trails))
+
+
+def untied(test: Name, names: Sequence[str]) -> set[str]:
+    """The namespaces that a bare name could mean; no namespace wins a tie."""
+    spaces = {namespace_of(name) for name in names if local_name(name) == test.local}
+    return {""} if "" in spaces else spaces
+
+
+class Walker:
+    def __init__(self, schema: Schema | None, report: Report) -> None:
+        self.schema = schema
+        self.report = report
+        self.document = Mark(Name(""), [], None, is_lenient=schema is None)
+        self.start: Trail = (Hop(self.document),)
+
+    def follow(
+        self, trails: Sequence[Trail], node: Node, place: Place | None, undeclared: bool
+    ) -> list[Trail]:
+        """Where the alternatives lead; nowhere, if one of them is in error."""
+        found = [self.walk(trails, path, place, undeclared) for path in node]
+        return list(dict.fromkeys(sum(found, []))) if all(found) else []
+
+    def walk(
+        self, trails: Sequence[Trail], path: Path, place: Place | None, undeclared: bool
+    ) -> list[Trail]:
+        for step in path:
+            if not trails:
+                break
+            declared = [t for t in trails if self.children(t[-1].mark, step.name)]
+            others = [t for t in trails if t not in declared]
+            if not (undeclared or step.name.local == "*"):
+                others = [t for t in others if self.admits_any(t[-1].mark)]
+                if (
+                    not declared
+                    and not others
+                    and self.forgive(trails, step.name, place)
+                ):
+                    others = list(trails)
+            trails = [self.hop(t, step, place, undeclared) for t in declared + others]
+        return list(trails)
+
+    def children(self, parent: Mark, test: Name) -> list[Child]:
+        if parent is self.document:
+            roots = self.schema.roots.items() if self.schema else ()
+            found = [
+                Child(e, False, False, False) for name, e in roots if test.matches(name)
+            ]
+            return found if test.local == "*" else found[:1]
+        found = [
+            child for element in parent.elements for child in test.children_of(element)
+        ]
+        names = [child.element.name for child in found]
+        if untied(test, names) == {""}:
+            return [
+                child
+                for child in found
+                if not namespace_of(child.element.name)
+                or local_name(child.element.name) != test.local
+            ]
+        return found
+
+    def admits_any(self, mark: Mark) -> bool:
+        types = (type_ for element in mark.elements for type_ in element.types)
+        return mark.is_lenient or any(
+            type_.untyped or type_.wildcards for type_ in types
+        )
+
+    def forgive(self, trails: Sequence[Trail], test: Name, place: Place | None) -> bool:
+        """Report a step that the schema lacks. True if it may be taken all the same."""
+        if trails[0][-1].mark is self.document and self.schema:
+            return self.missing(
+                "a root element", test, list(self.schema.roots), [], place
+            )
+        types = [type_ for element in elements_at(trails) for type_ in element.types]
+        names = [name for type_ in types for name in type_.children]
+        is_attribute = any(
+            test.matches(name) for type_ in types for name in type_.attributes
+        )
+        hint = f'it is an attribute: use ATTR="{test.local}"' * is_attribute
+        return self.missing("an element", test, names, trails, place, hint)
+
+    def missing(
+        self,
+        kind: str,
+        test: Name,
+        valid: list[str],
+        trails: Sequence[Trail],
+        place: Place | None,
+        hint: str = "",
+    ) -> bool:
+        is_inferred = bool(self.schema and self.schema.inferred)
+        where = f" of {shown(trails[0])}" if trails else ""
+        name = f"{{{test.namespace}}}{test.local}" if test.namespace else test.local
+        homes = (element.place for element in elements_at(trails))
+        self.report.add(
+            Diagnostic(
+                "warning" if is_inferred else "error",
+                "unknown-path",
+                f"{name} is not {kind}{where} in the {'samples' if is_inferred else 'schema'}",
+                place,
+                hint or suggest(test.local, map(local_name, valid)),
+                next(homes, None),
+            )
+        )
+        return is_inferred
+
+    def hop(
+        self, trail: Trail, step: Step, place: Place | None, undeclared: bool
+    ) -> Trail:
+        above = trail[-1]
+        key = step.name, undeclared and step.name.local == "*"
+        if key not in above.mark.edges:
+            above.mark.edges[key] = self.new_mark(above.mark, *key, place)
+        mark = above.mark.edges[key]
+        is_several = step.name.local == "*" or len({e.name for e in mark.elements}) > 1
+        repeats = mark.repeats and (
+            not above.height or (above.height == 1 and is_several)
+        )
+        repeats = repeats and not any(isinstance(test, int) for test in step.predicates)
+        height = max(0, above.height - 1)
+        return (
+            *trail,
+            Hop(mark, step.predicates, repeats, above.unit * bool(height), height),
+        )
+
+    def new_mark(
+        self, parent: Mark, test: Name, undeclared_only: bool, place: Place | None
+    ) -> Mark:
+        children = [] if undeclared_only else self.children(parent, test)
+        elements = list(dict.fromkeys(child.element for child in children))
+        if len(spaces := untied(test, [element.name for element in elements])) > 1:
+            self.tie(test, spaces, place)
+        wildcards = [
+            w for e in parent.elements for type_ in e.types for w in type_.wildcards
+        ]
+        repeats = any(child.repeats for child in children)
+        if test.local == "*" or not children:
+            repeats |= len(wildcards) > 1 or any(w.most != 1 for w in wildcards)
+        if test.local == "*" and parent is not self.document:
+            repeats |= len({c.head or c.element.name for c in children}) > 1 or not (
+                children or wildcards
+            )
+        elif wildcards and not children and self.schema:
+            roots = self.schema.roots.items()
+            elements = [element for name, element in roots if test.matches(name)][:1]
+        for type_ in (element.type for element in elements):
+            if type_.defect and test.local != "*":
+                problem = Diagnostic(
+                    "error", "schema-defect", type_.defect, place, "", type_.place
+                )
+                self.report.add(problem)
+        is_lenient = not elements or (test.local == "*" and self.admits_any(parent))
+        return Mark(test, elements, place, repeats, is_lenient, undeclared_only)
+
+    def tie(self, test: Name, spaces: set[str], place: Place | None) -> None:
+        self.report.error(
+            "ambiguous-name",
+            f"{test.local} is in several namespaces here: {', '.join(sorted(spaces))}",
+            place,
+            f'add xmlns:p="{min(spaces)}" to the descriptor and write p:{test.local}',
+        )
+
+    def attributes(
+        self, trails: Sequence[Trail], test: Name, place: Place | None, undeclared: bool
+    ) -> list[Attribute] | None:
+        """The declarations of an attribute, or None if it is in error."""
+        types = [type_ for element in elements_at(trails) for type_ in element.types]
+        names = [name for type_ in types for name in type_.attributes]
+        spaces = untied(test, [name for name in names if test.matches(name)])
+        if len(spaces) > 1:
+            self.tie(test, spaces, place)
+        found = [
+            attribute
+            for type_ in types
+            for name, attribute in type_.attributes.items()
+            if test.matches(name) and namespace_of(name) in spaces
+        ]
+        is_open = any(type_.untyped or type_.any_attribute for type_ in types)
+        if (
+            found
+            or undeclared
+            or is_open
+            or any(mark.is_lenient for mark in ends(trails))
+        ):
+            return found
+        is_element = any(
+            test.matches(name) for type_ in types for name in type_.children
+        )
+        hint = f'it is an element: use NODE="{test.local}"' * is_element
+        return (
+            []
+            if self.missing("an attribute", test, names, trails, place, hint)
+            else None
+        )

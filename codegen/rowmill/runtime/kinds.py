@@ -1,0 +1,156 @@
+"""The table of lexical forms. Python's own constructors take more than XSD allows."""
+
+import binascii
+import json
+import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from math import isinf
+from typing import Any
+
+from .values import SPACE_RUN, Kind, Unfit
+
+MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
+DAY = r"(-?[0-9]{4,})-([0-9]{2})-([0-9]{2})"
+CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
+OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
+USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+def invalid(text: str, wanted: str) -> ValueError:
+    return ValueError(f"{text!r:.80} is not {wanted}")
+
+
+def must_match(pattern: str, text: str, wanted: str) -> re.Match[str]:
+    if found := re.fullmatch(pattern, text):
+        return found
+    raise invalid(text, wanted)
+
+
+def parse_integer(text: str) -> int:
+    must_match("[+-]?[0-9]+", text, "an integer")
+    try:
+        return int(text)
+    except ValueError:
+        raise Unfit(f"{text!r:.80} has more digits than Python's int reads") from None
+
+
+def parse_decimal(text: str) -> Decimal:
+    wanted = "a decimal number (for other separators, see DECIMAL and THOUSANDS)"
+    must_match(MANTISSA + "(?:[eE][+-]?0*[0-9]{1,4})?", text, wanted)
+    return Decimal(text)
+
+
+def parse_double(text: str) -> float:
+    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|[+-]?INF|NaN", text, "a double")
+    value = float(text)
+    vanishes = not value and re.match("[^eE]*[1-9]", text)
+    if vanishes or (isinf(value) and "INF" not in text):
+        raise Unfit(f"{text!r:.80} is beyond the range of a double")
+    return value
+
+
+def parse_boolean(text: str) -> bool:
+    return must_match("(true|1)|false|0", text, "true, false, 1 or 0")[1] is not None
+
+
+def make_date(found: re.Match[str], wanted: str) -> date:
+    year, month, day = map(int, found.group(1, 2, 3))
+    try:
+        in_range = date((year - 1) % 400 + 1 if year else 0, month, day)
+    except ValueError:
+        raise invalid(found[0], wanted) from None
+    if not 1 <= year <= 9999:
+        raise Unfit(f"the year of {found[0]!r:.80} is beyond Python's dates")
+    return in_range.replace(year=year)
+
+
+def make_time(text: str, clock: str, fraction: str | None, offset: str | None) -> time:
+    """Up to its microseconds; 24:00:00 is midnight."""
+    fraction = (fraction or "").rstrip("0")
+    if clock == "24:00:00" and not fraction:
+        clock = "00:00:00"
+    try:
+        if clock < "24":
+            return time.fromisoformat(f"{clock}.{fraction:0<6.6}{offset or ''}")
+    except ValueError:
+        pass
+    raise invalid(text, "a valid time of day")
+
+
+def parse_date(text: str) -> date:
+    wanted = "a date like 2031-12-31 (for other spellings, see FORMAT)"
+    return make_date(must_match(DAY + OFFSET, text, wanted), wanted)
+
+
+def parse_time(text: str) -> time:
+    wanted = "a time like 23:59:00 (for other spellings, see FORMAT)"
+    clock, fraction, offset = must_match(CLOCK + OFFSET, text, wanted).groups()
+    if (fraction or "")[6:].strip("0"):
+        raise Unfit(f"{text!r:.80} is finer than a microsecond")
+    return make_time(text, clock, fraction, offset)
+
+
+class FineDatetime(datetime):
+    """A datetime that also keeps, and prints, the digits after its microseconds."""
+
+    finer = ""
+
+    def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
+        if timespec != "auto":
+            return super().isoformat(sep, timespec)
+        text = super().isoformat(sep, "microseconds")
+        return text[:26] + self.finer + text[26:]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return parse_datetime, (self.isoformat(),)
+
+
+def parse_datetime(text: str) -> datetime:
+    wanted = "a datetime like 2031-12-31T23:59:00 (for other spellings, see FORMAT)"
+    found = must_match(f"{DAY}T{CLOCK}{OFFSET}", text, wanted)
+    clock = make_time(text, found[4], found[5], found[6])
+    day = make_date(found, wanted)
+    if finer := (found[5] or "")[6:].rstrip("0"):
+        fine = FineDatetime.combine(day, clock)
+        fine.finer = finer
+        return fine
+    try:
+        return datetime.combine(day, clock) + timedelta(found[4].startswith("24"))
+    except OverflowError:
+        raise Unfit(f"{text!r} is beyond Python's dates") from None
+
+
+def parse_base64(text: str) -> bytes:
+    try:
+        return binascii.a2b_base64(SPACE_RUN.sub("", text), strict_mode=True)
+    except ValueError:
+        raise invalid(text, "base64") from None
+
+
+def parse_hex(text: str) -> bytes:
+    return bytes.fromhex(must_match("(?:[0-9a-fA-F]{2})*+", text, "hexadecimal")[0])
+
+
+INTEGER = Kind("integer", parse_integer, "-?[0-9]++", int)
+DECIMAL = Kind("decimal", parse_decimal, r"-?[0-9]++\.?[0-9]*+", Decimal)
+DOUBLE = Kind(
+    "double",
+    parse_double,
+    r"-?[0-9]{1,99}+\.?[0-9]{0,99}+(?:[eE][+-]?[0-9]{1,2})?",
+    float,
+)
+BOOLEAN = Kind("boolean", parse_boolean, "true|false|1|0", {"true", "1"}.__contains__)
+DATE = Kind("date", parse_date, USUAL_DAY, date.fromisoformat)
+TIME = Kind("time", parse_time)
+DATETIME = Kind(
+    "datetime",
+    parse_datetime,
+    USUAL_DAY
+    + r"T[0-2][0-9]:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
+    + OFFSET.replace("(Z", "(?:Z"),
+    datetime.fromisoformat,
+)
+BASE64 = Kind("binary", parse_base64)
+HEX = Kind("binary", parse_hex)
+ATTRIBUTES = Kind("attributes", json.loads)

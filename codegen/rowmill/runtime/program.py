@@ -1,0 +1,91 @@
+"""A parser: states and recipes, and the ways to get rows from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from math import inf
+from typing import Any, Unpack
+
+from .assembly import Batch
+from .contexts import Context
+from .lanes import Driver
+from .layout import Layout
+from .mapping import Needs, Recipe
+from .options import Options, ReadOptions
+from .reading import Pace, Reading, Splitter
+from .sources import XML_EXTENSIONS, Source, inputs
+from .states import State
+from .vectors import ListVectors
+
+
+class Program:
+    """What all formats share."""
+
+    extensions: tuple[str, ...]
+
+    def __init__(self, recipes: Sequence[Recipe], needs: Needs) -> None:
+        self.recipes = {recipe.table.name: recipe for recipe in recipes}
+        self.tables = {recipe.table.name: recipe.table for recipe in recipes}
+        self.needs = needs
+
+    def splitter(self, options: Options) -> Splitter:
+        raise NotImplementedError
+
+    def run(
+        self, source: Source, pace: Pace, options: Options
+    ) -> Iterator[tuple[str, list[Any]]]:
+        splitter = self.splitter(options)
+        reading = Reading(
+            self.recipes, self.needs, splitter, ListVectors(), options, pace
+        )
+        return map(named_rows, reading.batches(inputs(source, self.extensions)))
+
+    def batches(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, list[Any]]]:
+        return (
+            batch for batch in self.run(source, Pace(), Options(**options)) if batch[1]
+        )
+
+    def rows(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, Any]]:
+        batches = self.batches(source, **options)
+        return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
+
+    def read(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> dict[str, list[Any]]:
+        tables: dict[str, list[Any]] = {
+            name: [] for name, recipe in self.recipes.items() if not recipe.name_around
+        }
+        pace = Pace(patience=inf, checks_keys=True)
+        for name, rows in self.run(source, pace, Options(**options)):
+            tables.setdefault(name, []).extend(rows)
+        return tables
+
+
+def named_rows(batch: Batch) -> tuple[str, list[Any]]:
+    cells = zip(*batch.columns, strict=True)
+    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
+
+
+class XmlProgram(Program):
+    extensions = XML_EXTENSIONS
+
+    def __init__(
+        self, states: Mapping[str, State], recipes: Sequence[Recipe], needs: Needs
+    ) -> None:
+        super().__init__(recipes, needs)
+        self.states = states
+
+    @cached_property
+    def document(self) -> Context:
+        return Context(Layout(self.states))
+
+    def splitter(self, options: Options) -> Driver:
+        if options.engine not in ("auto", "machine", "patterns"):
+            raise ValueError(
+                f"engine is auto, machine or patterns, not {options.engine!r}"
+            )
+        return Driver(self.document, options, lambda _: None)

@@ -1,0 +1,136 @@
+"""From text to value, by XSD's lexical rules."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal, NamedTuple, Protocol
+
+XML_SPACE = " \t\r\n"
+SPACE_RUN = re.compile(r"[ \t\r\n]+")
+SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+
+
+class Unfit(ValueError):
+    """A valid value that the Python type cannot hold."""
+
+
+class Untypical(ValueError):
+    """A value unlike the samples that its type was inferred from."""
+
+
+class Fault(NamedTuple):
+    row: int
+    error: ValueError
+
+
+class Step(Protocol):
+    """Rewrites or checks a text."""
+
+    def __call__(self, text: str, /) -> str: ...
+
+
+class Kind(NamedTuple):
+    """One line of the table of lexical forms."""
+
+    name: str
+    parse: Callable[[str], Any]
+    # Most values match this regex, and `quick` reads those as `parse` does, or fails.
+    usual: str = ""
+    quick: Callable[[str], Any] = str
+
+
+STRING = Kind("string", str)
+
+
+class Form(NamedTuple):
+    """How a column's text becomes its value."""
+
+    kind: Kind = STRING
+    whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
+    steps: tuple[Step, ...] = ()
+    default: str | None = None
+    is_list: bool = False  # of items between spaces
+    is_position: bool = False  # the raw column holds numbers already
+    spelling: str = ""  # of an inferred type, the regex of its values
+    bits: int = 64
+    digits: tuple[int, int] | None = None  # the precision and scale to store
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind is STRING and not self.is_list
+
+    def lexical(self, text: str | None) -> str | None:
+        """The text that `kind` reads, or None for a null."""
+        if text is None:
+            return self.default
+        if self.spelling and text and not re.fullmatch(self.spelling, text):
+            raise Untypical(
+                f"{text!r:.80} would not read back the same as the {self.kind.name} that"
+                ' the samples suggested; give its COLUMN TYPE="string"'
+            )
+        if self.whitespace == "replace":
+            text = text.translate(SPACES_ONLY)
+        elif self.whitespace == "collapse":
+            text = SPACE_RUN.sub(" ", text).strip(" ")
+        for step in self.steps:
+            if self.kind is STRING or text.strip(XML_SPACE):
+                text = step(text)
+        if self.kind is STRING or self.is_list:
+            return text
+        return text.strip(XML_SPACE) or self.default
+
+    def value(self, text: str | None) -> Any:
+        text = self.lexical(text)
+        if text is None:
+            return None
+        if self.is_list:
+            return [self.kind.parse(item) for item in SPACE_RUN.split(text) if item]
+        return self.kind.parse(text)
+
+
+@cache
+def all_match(pattern: str) -> Callable[[str], object]:
+    return re.compile(f"(?:(?:{pattern})\0)*+").fullmatch
+
+
+def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """A whole column in a few calls, if all of it is spelled in the usual way."""
+    if form.steps or form.is_list:
+        return None
+    if form.is_text and form.whitespace == "preserve" and form.default is None:
+        return raw
+    has_nulls = None in raw
+    if has_nulls and form.default is not None:
+        raw, has_nulls = [form.default if text is None else text for text in raw], False
+    joined = "\0".join([text for text in raw if text is not None] if has_nulls else raw)
+    if form.is_text:
+        odd = ("\n", "\t", "\r", "  ", "\0 ", " \0")
+        is_clean = not any(map(f"\0{joined}\0".__contains__, odd))
+        return raw if is_clean or form.whitespace == "preserve" else None
+    usual, quick = form.spelling or form.kind.usual, form.kind.quick
+    if not usual or not all_match(usual)(joined + "\0"):
+        return raw if raw.count(None) == len(raw) else None
+    with suppress(ValueError):
+        if has_nulls:
+            return [None if text is None else quick(text) for text in raw]
+        return list(map(quick, raw))
+    return None
+
+
+def convert_each(
+    raw: Sequence[Any], read: Callable[[Any], Any]
+) -> tuple[list[Any], list[Fault]]:
+    values, faults = [], []
+    for row, text in enumerate(raw):
+        try:
+            values.append(read(text))
+        except ValueError as error:
+            values.append(None)
+            faults.append(Fault(row, error))
+    return values, faults
+
+
+def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+    values = raw if form.is_position else convert_quickly(raw, form)
+    return convert_each(raw, form.value) if values is None else (values, [])
