@@ -100,6 +100,8 @@ class Definitions:
         return self._defects[node]
 
     def _defects_of(self, node: Node, within: tuple[Node, ...]) -> Iterator[str]:
+        if node in self._documents.faults:
+            yield "{} (at {})".format(*self._documents.faults[node])
         for key in _references(node):
             kind, name = key
             if (
@@ -124,11 +126,13 @@ class Definitions:
                 yield self.defect(child, within)
 
     def problems(self) -> Iterator[Diagnostic]:
-        """A warning for each missing file, undefined name and name defined twice."""
+        """Missing files, faults of grammar, undefined names, names defined twice."""
         place = self._documents.place
         for link in self._documents.missing:
             message = f"cannot find {link.wanted}"
             yield Diagnostic("warning", "schema-missing", message, link.place, SUPPLY)
+        for message, where in self._documents.faults.values():
+            yield Diagnostic("warning", "schema-defect", message, where)
         told = {link.namespace for link in self._documents.missing}
         undefined: dict[Key, Node] = {}
         for node in self._documents.lines:

@@ -12,12 +12,12 @@ from lxml import etree
 
 from ..diagnostics import CompileError, Diagnostic, Place
 from ..runtime.names import XML, XSI, local_name, qualified
+from .grammar import LINKS, fault_of
 from .locations import Finder, exact_file, file_name
 from .names import XS
 
 _VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
 _BUILT_IN = (XS, XSI, XML, _VERSIONING)
-_LINKS = ("include", "import", "redefine", "override")
 _REFERENCES = ("type", "base", "ref", "itemType", "memberTypes", "substitutionGroup")
 # These say which documents are valid, but not what they hold.
 _IGNORED = (
@@ -61,6 +61,7 @@ class Documents:
     files: dict[Path, None] = field(default_factory=dict)
     lines: dict[Node, tuple[str, int]] = field(default_factory=dict)
     missing: list[Link] = field(default_factory=list)
+    faults: dict[Node, tuple[str, Place]] = field(default_factory=dict)  # in children
 
     def place(self, node: Node) -> Place | None:
         return Place(*self.lines[node]) if node in self.lines else None
@@ -127,7 +128,7 @@ class _Loader:
 
         links = []
         for node in root:
-            if tag_of(node) in _LINKS:
+            if tag_of(node) in LINKS:
                 imports = tag_of(node) == "import"
                 target = node.get("namespace", "") if imports else namespace
                 place = Place(*self.documents.lines[node])
@@ -148,8 +149,13 @@ class _Loader:
                 value = value.strip()
             node.set(name, value)
         self.documents.lines[node] = file, _line(source)
-        for child in source.iterchildren(f"{{{XS}}}*"):
-            if local_name(child.tag) not in _IGNORED and _applies(child):
+        for child in source.iterchildren("*"):
+            if local_name(child.tag) in _IGNORED or not _applies(child):
+                continue
+            if fault := fault_of(child, source):
+                place = Place(file, _line(child))
+                self.documents.faults.setdefault(node, (fault, place))
+            else:
                 node.append(self._copy(child, file, adopted_namespace))
         return node
 

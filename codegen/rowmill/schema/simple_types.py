@@ -50,6 +50,7 @@ def _restricted(base: Simple, xsd: Any) -> Simple:
         field: facet.value
         for tag, field in _FACETS.items()
         if (facet := xsd.facets.get(qualified(XS, tag))) is not None
+        and not facet.errors
     }
     if namespace_of(xsd.name or "") == XS:
         local = local_name(xsd.name)

@@ -78,7 +78,8 @@ def _stage(documents: Documents) -> Any:
             "lax"  # only now, as that would check the documents' grammar
         )
         if isinstance(schema.default_attributes, str):
-            schema.default_attributes = maps.attribute_groups[schema.default_attributes]
+            group = maps.attribute_groups[schema.default_attributes]
+            vars(schema)["default_attributes"] = group  # the lookup may have set it too
     return maps
 
 
@@ -182,6 +183,7 @@ class _Modeller:
         if not defect:
             try:
                 xsd = self._maps.elements[name] if local is None else local
+                xsd.build()
                 return self._type(xsd.type)
             except _FAILURES as error:
                 defect = self._unbuildable(node, error)
@@ -221,8 +223,9 @@ class _Modeller:
             return model
 
         model.abstract = xsd.abstract
-        # Iterating over the group itself would sort it by name.
-        declared = xsd.attributes._attribute_group
+        declared = {
+            name: xsd.attributes[name] for name in _attribute_order(xsd.attributes)
+        }
         model.attributes = {
             name: Attribute(
                 name, simple_of(a.type), a.use == "required", a.value_constraint
@@ -240,8 +243,8 @@ class _Modeller:
         return model
 
     def _faults(self, xsd: Any) -> Iterator[Diagnostic]:
-        """What makes a type invalid, though it is clear what the type holds."""
-        facets = xsd.facets.values() if xsd.is_simple() else ()
+        """What makes a definition invalid, though it is clear what it holds."""
+        facets = getattr(xsd, "facets", {}).values()
         for part in (xsd, *facets):
             for error in getattr(part, "errors", ()):
                 place = self._documents.place(error.elem)
@@ -293,20 +296,24 @@ class _Modeller:
         return parts[0] if parts else None
 
     def _particle(self, xsd: Any) -> Particle | None:
-        term: Element | Wildcard | Group
-        if isinstance(xsd, XsdGroup):
-            term = self._group(xsd if xsd.ref is None else xsd.ref)
-        elif isinstance(xsd, XsdAnyElement):
-            term = _wildcard(xsd)
-        else:
-            xsd.build()
-            if (reference := xsd.elem.get("ref")) in self._element_nodes:
-                term = self._substitution(reference)
-            else:
-                term = self._element(reference or xsd.name, xsd.elem, xsd)
-        if xsd.max_occurs == 0:
+        most = xsd.elem.get("maxOccurs", "1")
+        if most != "unbounded" and int(most) == 0:
             return None
-        return Particle(term, xsd.min_occurs, xsd.max_occurs)
+        least = int(xsd.elem.get("minOccurs", "1"))
+        return Particle(
+            self._term(xsd),
+            least,
+            None if most == "unbounded" else max(least, int(most)),
+        )
+
+    def _term(self, xsd: Any) -> Element | Wildcard | Group:
+        if isinstance(xsd, XsdGroup):
+            return self._group(xsd if xsd.ref is None else xsd.ref)
+        if isinstance(xsd, XsdAnyElement):
+            return _wildcard(xsd)
+        if (reference := xsd.elem.get("ref")) in self._element_nodes:
+            return self._substitution(reference)
+        return self._element(reference or _local_name(xsd), xsd.elem, xsd)
 
     def _group(self, xsd: Any) -> Group:
         if id(xsd) not in self._groups:
@@ -317,10 +324,25 @@ class _Modeller:
                 if particle and (xsd.model == "choice" or not _is_empty(particle))
             )
             self._groups[id(xsd)] = Group(xsd.model, particles)
+            self._warn(self._faults(xsd))
         return self._groups[id(xsd)]
 
 
 _NOTHING = Wildcard(excluding=False)
+
+
+def _local_name(xsd: Any) -> str:
+    """Asking xmlschema would build the element's type as well."""
+    form = xsd.elem.get("form", xsd.schema.element_form_default)
+    namespace = xsd.schema.target_namespace if form == "qualified" else ""
+    return qualified(xsd.elem.get("targetNamespace", namespace), xsd.elem.get("name"))
+
+
+def _attribute_order(attributes: Any) -> list[str | None]:
+    """Inherited ones first. Iterating over a group with a wildcard would sort it."""
+    base = attributes.base_attributes
+    inherited = [] if base is None else _attribute_order(base)
+    return list(dict.fromkeys([*inherited, *attributes._attribute_group]))
 
 
 def _is_empty(particle: Particle) -> bool:

@@ -16,8 +16,8 @@ from .names import XS
 
 
 def xsd_files(schema: Schema, name: str) -> dict[str, str]:
-    """File name to text. The first is `name`.xsd, and it imports the others."""
-    return _Writer(schema, name.removesuffix(".xsd")).texts()
+    """File name to text. The first is called `name`, and it imports the others."""
+    return _Writer(schema, name).texts()
 
 
 @dataclass
@@ -31,8 +31,8 @@ class _File:
 
 
 class _Writer:
-    def __init__(self, schema: Schema, stem: str) -> None:
-        self._stem = stem
+    def __init__(self, schema: Schema, main: str) -> None:
+        self._main = main
         self._files: dict[str, _File] = {}
         self._prefixes = {"xs"}
         self._taken: set[str] = set()
@@ -84,8 +84,9 @@ class _Writer:
     def _file(self, namespace: str) -> _File:
         if namespace not in self._files:
             prefix = _first_free([_short_name(namespace)], self._prefixes)
-            name = f"{self._stem}-{prefix}" if self._files else self._stem
-            self._files[namespace] = _File(namespace, prefix, f"{name}.xsd")
+            stem = self._main.removesuffix(".xsd")
+            name = f"{stem}-{prefix}.xsd" if self._files else self._main
+            self._files[namespace] = _File(namespace, prefix, name)
         return self._files[namespace]
 
     def _refer(self, name: str, file: _File) -> str:
