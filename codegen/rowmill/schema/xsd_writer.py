@@ -179,7 +179,9 @@ class _Writer:
 
     def _define(self, model: Type, name: str) -> None:
         file = self._file(namespace_of(name))
-        node = body = _complex_type(name, model, file)
+        node = body = _complex_type(name, file)
+        if model.mixed:
+            node.set("mixed", "true")
         if model.text:
             content = SubElement(node, "xs:simpleContent")
             base = self._simple(model.text, file)
@@ -192,7 +194,7 @@ class _Writer:
             if namespace_of(derived.name) != XS:
                 home = self._file(namespace_of(derived.name))
                 content = SubElement(
-                    _complex_type(derived.name, model, home),
+                    _complex_type(derived.name, home),
                     "xs:simpleContent" if model.text else "xs:complexContent",
                 )
                 SubElement(content, "xs:extension", base=self._refer(name, home))
@@ -233,10 +235,8 @@ class _Writer:
         return self._refer(qualified(file.namespace, local), file)
 
 
-def _complex_type(name: str, model: Type, file: _File) -> Node:
+def _complex_type(name: str, file: _File) -> Node:
     node = Node("xs:complexType", name=local_name(name))
-    if model.mixed:
-        node.set("mixed", "true")
     file.definitions.append(node)
     return node
 
