@@ -1,0 +1,1 @@
+"""rowmill against its peers, on the same inputs in the same run: python -m benchmarks"""

@@ -1,0 +1,64 @@
+"""Timing calls and whole processes."""
+
+import gc
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from time import perf_counter, process_time
+from typing import NamedTuple, TypeVar
+
+ROWMILL = (sys.executable, "-m", "rowmill")
+Measure = TypeVar("Measure", float, "Usage")
+
+# A child's peak memory starts at its parent's, so a small parent stands between.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(f"\\n{time.perf_counter() - start} {peak / 1e6}")
+sys.exit(status != 0)
+"""
+
+
+class Failure(Exception):
+    """A command failed, or rows disagree: there is nothing to time."""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+
+
+def run(command: Sequence[str | Path]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise Failure(done.stderr.strip() or f"exit status {done.returncode}")
+    return done.stdout
+
+
+def usage_of(command: Sequence[str | Path]) -> Usage:
+    printed = run([sys.executable, "-I", "-S", "-c", LAUNCHER, *command])
+    return Usage(*map(float, printed.split()[-2:]))
+
+
+def seconds_of(call: Callable[[], object], cores: int = 1) -> float:
+    """Wall time; or more, if the call spread its work over more cores than it was given."""
+    gc.collect()
+    wall, processor = perf_counter(), process_time()
+    result = call()
+    seconds = max(perf_counter() - wall, (process_time() - processor) / cores)
+    del result  # freed outside the timer
+    return seconds
+
+
+def drain(rows: Iterable[object]) -> None:
+    deque(rows, maxlen=0)
+
+
+def best_of(repeat: int, *rivals: Callable[[], Measure]) -> list[Measure]:
+    """The rivals take turns, so that a busy moment on the machine hits them alike."""
+    rounds = [[measure() for measure in rivals] for _ in range(repeat)]
+    return [min(measures) for measures in zip(*rounds, strict=True)]
