@@ -11,6 +11,56 @@ FRAME_MASK = (1 << FRAME_BITS) - 1
 
 
 @kernel
+def measure(
+    cells: Any, stop: int, shapes: Any, rows: Any, sizes: Any, filled: Any
+) -> None:
+    """Count each frame's rows, and each text column's bytes and values."""
+    row = HEADER
+    while row < stop:
+        frame = u(cells[u(row)] & FRAME_MASK)
+        shape = shapes[frame]
+        column, width = shape.column, shape.width
+        rows[frame] += 1
+        for cell in range(shape.texts, width):
+            value = cells[u(row + cell)]
+            sizes[u(column + cell)] += value & LENGTH
+            filled[u(column + cell)] += value > 0
+        row += width
+
+
+@kernel
+def gather_texts(
+    cells: Any,
+    stop: int,
+    heap: Any,
+    shapes: Any,
+    places: Any,
+    rows: Any,
+    offsets: Any,
+    validity: Any,
+    texts: Any,
+) -> None:
+    """Write each text into its column, whose start in each buffer `places` has."""
+    row = HEADER
+    while row < stop:
+        frame = u(cells[u(row)] & FRAME_MASK)
+        shape = shapes[frame]
+        column, width, nth = shape.column, shape.width, rows[frame]
+        rows[frame] = nth + 1
+        for cell in range(shape.texts, width):
+            place = places[u(column + cell)]
+            if place.offsets >= 0:
+                value = cells[u(row + cell)]
+                size, length = place.size, value & LENGTH
+                place.size = size + length
+                offsets[u(place.offsets + nth + 1)] = size + length
+                if place.validity >= 0:
+                    validity[u(place.validity + (nth >> 3))] |= (value > 0) << (nth & 7)
+                copy(texts, place.text + size, heap, value >> 32 & LENGTH >> 1, length)
+        row += width
+
+
+@kernel
 def accept(
     cells: Any,
     row: int,
@@ -21,11 +71,8 @@ def accept(
     current: Any,
     position: int,
     offset: int,
-    rows: Any,
-    sizes: Any,
-    filled: Any,
 ) -> None:
-    """Number the rows of a run, resolve their links and positions, and measure them.
+    """Number the rows of a run, and resolve their links and positions.
 
     `counts` and `current` are the machine's; `position` and `offset` place the run.
     """
@@ -33,7 +80,6 @@ def accept(
         frame = u(cells[u(row)] & FRAME_MASK)
         shape = shapes[frame]
         counts[frame] += 1
-        rows[frame] += 1
         cells[u(row)] += offset << FRAME_BITS
         cells[u(row + 1)] = counts[frame]
         for cell in range(HEADER, shape.texts):
@@ -43,45 +89,22 @@ def accept(
             elif value:
                 value = current[u(target)] if value == OUTSIDE else cells[u(value + 1)]
             cells[u(row + cell)] = value
-        for cell in range(shape.texts, shape.width):
-            value = cells[u(row + cell)]
-            sizes[u(shape.column + cell)] += value & LENGTH
-            filled[u(shape.column + cell)] += value > 0
         row += shape.width
 
 
 @kernel
-def gather(
-    cells: Any,
-    stop: int,
-    heap: Any,
-    shapes: Any,
-    places: Any,
-    rows: Any,
-    numbers: Any,
-    offsets: Any,
-    validity: Any,
-    texts: Any,
+def gather_numbers(
+    cells: Any, stop: int, shapes: Any, starts: Any, rows: Any, numbers: Any
 ) -> None:
-    """Write each cell into its column, whose start in each buffer `places` has."""
+    """Write out each row's origin, ordinal and numbers. Its ordinal is given just once."""
     row = HEADER
     while row < stop:
         frame = u(cells[u(row)] & FRAME_MASK)
         shape = shapes[frame]
-        nth = rows[frame]
-        rows[frame] += 1
-        cells[u(row)] >>= FRAME_BITS
-        for cell in range(shape.texts):
-            numbers[u(places[u(shape.column + cell)].slots + nth)] = cells[
-                u(row + cell)
-            ]
-        for cell in range(shape.texts, shape.width):
-            place = places[u(shape.column + cell)]
-            if place.slots >= 0:
-                value = cells[u(row + cell)]
-                size, length = place.size, value & LENGTH
-                copy(texts, place.text + size, heap, value >> 32 & LENGTH >> 1, length)
-                place.size = size + length
-                offsets[u(place.slots + nth + 1)] = size + length
-                validity[u(place.validity + (nth >> 3))] |= (value > 0) << (nth & 7)
+        column, nth = shape.column, rows[frame]
+        rows[frame] = nth + 1
+        numbers[u(starts[u(column)] + nth)] = cells[u(row)] >> FRAME_BITS
+        for cell in range(1, shape.texts):
+            numbers[u(starts[u(column + cell)] + nth)] = cells[u(row + cell)]
+        cells[u(row + 1)] = 0
         row += shape.width

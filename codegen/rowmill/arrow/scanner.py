@@ -1,17 +1,17 @@
-"""The scanner lane: the kernel, and the vocabulary that it learns as it goes."""
-
-from typing import Any
-
-import numpy as np
+"""The scanner lane: it takes what was scanned ahead, or else scans now."""
 
 from ..runtime.lanes import Offer, Taken
 from ..runtime.layout import Layout
 from ..runtime.raw import Raw
-from . import tables as t
-from .arena import Arena
-from .lexing import survey
-from .scanning import HEAP_PADDING, scan
-from .vocabulary import Shapes, Vocabulary
+from ..runtime.sources import Input
+from ..runtime.vectors import Vectors
+from ..runtime.window import Window
+from .ahead import Foreseen, Guess, Lookout
+from .arena import Arena, Shapes, Texts
+from .gathering import accept
+from .sheets import Gathered, Run
+from .tables import MOST_DEPTH
+from .worker import Scanned, Setting, Worker
 
 
 class Scanner:
@@ -19,75 +19,107 @@ class Scanner:
     block_size = 4 << 20
     largest = 1 << 19
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, threads: int) -> None:
         self.shapes = Shapes(layout)
-        self.arena = Arena(self.shapes)
-        self.vocabularies: dict[frozenset[str], Vocabulary] = {}
+        self.worker = Worker(self.shapes)
+        self.arena = Arena()
+        self.runs: list[Run] = []
+        self.adopted: dict[Arena, tuple[Foreseen, list[Run]]] = {}
+        self.lookout = Lookout(self.shapes, threads) if threads > 1 else None
+        self.guessed_bytes = (
+            0  # taken under the lookout's guess, less those under others
+        )
+
+    def open_window(self, input: Input, size: int) -> Window:
+        return (
+            self.lookout.open_window(input, size)
+            if self.lookout
+            else Window(input, size)
+        )
+
+    def close(self) -> None:
+        if self.lookout:
+            self.lookout.close()
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        arena, data = self.arena, np.frombuffer(offer.data, np.uint8)
-        used, top, stop = arena.used, arena.top, offer.end
-        while True:
-            end, children = self.scan(offer, data, stop)
-            stop, lines = survey(data, offer.start, end)
-            if stop == end:
-                break
-            arena.used, arena.top = used, top
-        if not children:
-            return None
-        counts, current = (
-            np.frombuffer(array, np.int64) for array in (raw.counts, raw.current)
+        setting = Setting(
+            offer.parent[0], offer.altered, min(offer.depth, MOST_DEPTH), offer.largest
         )
-        arena.accept(used, arena.used, offer, end, counts, current)
-        return Taken(end, lines, children)
-
-    def scan(self, offer: Offer, data: Any, stop: int) -> tuple[int, int]:
-        """Where the last whole child ends, and how many there are."""
-        if offer.altered not in self.vocabularies:
-            self.vocabularies[offer.altered] = Vocabulary(self.shapes, offer.altered)
-        words, arena, parent = (
-            self.vocabularies[offer.altered],
-            self.arena,
-            offer.parent[0],
-        )
-        at, children, room = offer.start, 0, 1 << 12
-        while True:
-            arena.make_room(room, room + offer.end - at + HEAP_PADDING)
-            node = words.element(parent)
-            (
-                why,
-                at,
-                children,
-                arena.used,
-                arena.top,
-                words.stamp,
-                owner,
-                name,
-                length,
-                bucket,
-            ) = scan(
-                data,
-                at,
-                stop,
-                offer.end,
-                node,
-                min(offer.depth, t.MOST_DEPTH),
-                offer.largest,
-                parent.parent is None,
-                children,
-                words.stamp,
-                words.arrays(),
-                arena.cells,
-                arena.used,
-                arena.heap,
-                arena.top,
+        foreseen, stop = self.next_foreseen(offer, setting)
+        run: Scanned | None
+        if foreseen and stop == offer.start:
+            run = foreseen.runs.popleft()
+            runs = self.adopted.setdefault(foreseen.arena, (foreseen, []))[1]
+            runs.append(Run(run.start, offer, run.end - run.start))
+            self.accept(foreseen.arena, run, offer, raw, offset=0)
+        else:
+            for limit in dict.fromkeys(
+                [stop, offer.end]
+            ):  # a child may lie across `stop`
+                if run := self.worker.run(
+                    self.arena, setting, offer.data, offer.start, limit, offer.end
+                ):
+                    break
+            if not run:
+                return None
+            origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
+            self.runs.append(Run(origin, offer, run.end - run.start))
+            self.accept(self.arena, run, offer, raw, offset=origin - run.start)
+        if self.lookout and setting.parent.parent:
+            self.weigh(
+                self.lookout,
+                Guess(setting, offer.child.raw.encode()),
+                run.end - run.start,
             )
-            if why == t.FULL:
-                room = max(4 * room, arena.used)
-            elif why == t.STOPPED or not words.learn(
-                owner, data[name : name + length].tobytes(), bucket
-            ):
-                return at, children
+        return Taken(offer.start + run.end - run.start, run.lines, run.children)
 
-    def hand_over(self, raw: Raw) -> None:
-        self.arena.hand_over(raw)
+    def next_foreseen(
+        self, offer: Offer, setting: Setting
+    ) -> tuple[Foreseen | None, int]:
+        """The block with the next run that was scanned ahead, and where that run starts."""
+        blocks = self.lookout.foreseen if self.lookout else None
+        while blocks:
+            block, shift = blocks[0], blocks[0].offset - offer.offset
+            while block.runs and block.runs[0].start + shift < offer.start:
+                block.runs.popleft()
+            if block.runs:
+                if block.setting == setting and block.runs[0].end + shift <= offer.end:
+                    return block, block.runs[0].start + shift
+                break
+            blocks.popleft()
+        return None, offer.end
+
+    def weigh(self, lookout: Lookout, guess: Guess, size: int) -> None:
+        """Keep guessing whatever has carried most of the recent bytes."""
+        self.guessed_bytes += size if guess == lookout.guess else -size
+        if self.guessed_bytes < 0:
+            lookout.guess = guess
+        self.guessed_bytes = min(abs(self.guessed_bytes), self.block_size)
+
+    def accept(
+        self, arena: Arena, run: Scanned, offer: Offer, raw: Raw, offset: int
+    ) -> None:
+        shapes = self.shapes
+        accept(
+            arena.cells,
+            run.first_cell,
+            run.last_cell,
+            shapes.frames,
+            shapes.targets,
+            raw.counts,
+            raw.current,
+            offer.position,
+            offset,
+        )
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        if self.runs:
+            Gathered(
+                self.arena, self.shapes, Texts(self.arena, self.shapes), self.runs
+            ).add_to(raw)
+            self.arena.clear()
+        for arena, (foreseen, runs) in self.adopted.items():
+            Gathered(arena, self.shapes, foreseen.texts, runs).add_to(raw)
+            if self.lookout and not foreseen.runs:
+                self.lookout.spare_arenas.append(arena)
+        self.runs, self.adopted = [], {}

@@ -115,7 +115,8 @@ def open_rows(
 
 @inlined
 def close_row(frame: int, cells: Any, current: Any) -> None:
-    current[u(frame)] = cells[u(current[u(frame)] + 1)]
+    row = current[u(frame)]
+    current[u(frame)], cells[u(row + 1)] = cells[u(row + 1)], 0
 
 
 @inlined

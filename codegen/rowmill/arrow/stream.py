@@ -1,9 +1,13 @@
 """A source as Arrow batches of one schema a table, starting again if that has to widen."""
 
+from __future__ import annotations
+
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 
@@ -13,11 +17,15 @@ from ..runtime.program import Program, XmlProgram
 from ..runtime.reading import Pace, Reading, Splitter
 from ..runtime.sources import Input
 from ..runtime.tables import Table
+from ..runtime.window import Window
 from .conversion import Converter
 from .vectors import ArrowVectors
 
-BATCH_SIZE = 8 << 20
-WORTH_IMPORTING_NUMBA = 4 << 20  # bytes of input
+if TYPE_CHECKING:
+    from .scanner import Scanner
+
+BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
+WORTH_IMPORTING_NUMBA = 16 << 20  # bytes of input
 CHEAP_TO_REPEAT = 32 << 20
 
 
@@ -29,6 +37,46 @@ class ArrowBatch(NamedTuple):
 
 class Widened(Exception):
     """The batches so far have too narrow a type. Another pass will use the wider one."""
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class ScanningDriver(Driver):
+    """Uses the scanner once the input is worth the time that numba takes to import."""
+
+    def __init__(
+        self,
+        program: XmlProgram,
+        options: Options,
+        size: int,
+        threads: int,
+        cleanup: ExitStack,
+    ) -> None:
+        self.scanner: Scanner | None = None
+        is_at_hand = (
+            options.engine == "scanner" or f"{__package__}.scanner" in sys.modules
+        )
+        until_then = program.lane_choice(options.engine)
+
+        def choose_lane(consumed: int) -> Lane | None:
+            if not self.scanner and (
+                is_at_hand or max(consumed, size) > WORTH_IMPORTING_NUMBA
+            ):
+                from .scanner import Scanner
+
+                self.scanner = Scanner(program.document.layout, threads)
+                cleanup.callback(self.scanner.close)
+            return self.scanner or until_then(consumed)
+
+        super().__init__(program.document, options, choose_lane)
+
+    def open_window(self, input: Input) -> Window:
+        if self.scanner:
+            return self.scanner.open_window(input, self.window_size)
+        return super().open_window(input)
 
 
 class ArrowStream:
@@ -45,6 +93,7 @@ class ArrowStream:
         self.options = options
         self.pace = pace._replace(batch_size=BATCH_SIZE, checks_keys=True)
         self.size = size or 0
+        self.threads = threads or usable_cores()
         self.converter = Converter()
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
 
@@ -52,27 +101,24 @@ class ArrowStream:
     def notices(self) -> list[str]:
         return list(filter(None, self.converter.notices.values()))
 
-    def splitter(self) -> Splitter:
-        program, engine = self.program, self.options.engine
-        if not isinstance(program, XmlProgram) or engine not in ("auto", "scanner"):
-            return program.splitter(self.options)
-        scanners: list[Lane] = []
-        is_at_hand = engine == "scanner" or f"{__package__}.scanner" in sys.modules
-
-        def choose_lane(consumed: int) -> Lane | None:
-            if not scanners and (
-                is_at_hand or max(consumed, self.size) > WORTH_IMPORTING_NUMBA
-            ):
-                from .scanner import Scanner
-
-                scanners.append(Scanner(program.document.layout))
-            return scanners[0] if scanners else None
-
-        return Driver(program.document, self.options, choose_lane)
+    def splitter(self, cleanup: ExitStack) -> Splitter:
+        program, options = self.program, self.options
+        if not isinstance(program, XmlProgram) or options.engine not in (
+            "auto",
+            "scanner",
+        ):
+            return program.splitter(options)
+        return ScanningDriver(program, options, self.size, self.threads, cleanup)
 
     def batches(self, inputs: Iterable[Input]) -> Iterator[ArrowBatch]:
         """One pass. Raises Widened if it has to be made again."""
-        program, splitter = self.program, self.splitter()
+        with ExitStack() as cleanup:
+            yield from self.batches_from(self.splitter(cleanup), inputs)
+
+    def batches_from(
+        self, splitter: Splitter, inputs: Iterable[Input]
+    ) -> Iterator[ArrowBatch]:
+        program = self.program
         vectors = ArrowVectors(self.converter)
         reading = Reading(
             program.recipes, program.needs, splitter, vectors, self.options, self.pace

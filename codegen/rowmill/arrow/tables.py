@@ -4,7 +4,7 @@ A *node* is a name as one context spells it: an element, an attribute, or a whol
 `xmlns:p="..."` that turns one element node into another. Its *actions* are runs of a
 shared table.
 
-A row in the *arena* is a header, a spare cell, its numbers and its texts. A text cell is
+A row in the *arena* is a header, its numbers and its texts. A text cell is
 `heap offset << 32 | length`, 0 if absent and NIL if nil. A link is the arena position of
 its target, or OUTSIDE.
 """
@@ -52,7 +52,8 @@ DECLINED, KEEPS_TEXT, REFUSES_TEXT, IS_NIL, HOLDS_UNIT, HAS_ONE_CHILD, IS_SPECIA
 # Actions. OPEN's `cell` is the row's width, and LINK's `at` is the target frame.
 OPEN, LINK, POSITION, CONSTANT, DEFAULT, STORE = range(6)
 
-HEADER = 2  # cells: `frame | start of its top element << FRAME_BITS`, and the spare one
+# While a row is open, its ordinal's cell has the row of its frame that was open before.
+HEADER = 2  # cells: `frame | start of its top element << FRAME_BITS`, then its ordinal
 FRAME_BITS = 20
 OUTSIDE = 1
 NIL = -1 << 63
@@ -70,5 +71,5 @@ OPEN_ELEMENT = np.dtype(
 )
 # Of a frame's rows. Cell n is column `column + n`, and the texts start at cell `texts`.
 SHAPE = np.dtype([(name, np.int64) for name in ("column", "texts", "width")])
-# Of a column: its starts among the numbers or offsets, validity bytes and text bytes.
-PLACE = np.dtype([(name, np.int64) for name in ("slots", "validity", "text", "size")])
+# Of a column: where it starts in each buffer (-1 if it needs none), and its bytes so far.
+PLACE = np.dtype([(name, np.int64) for name in ("offsets", "validity", "text", "size")])

@@ -51,9 +51,8 @@ class ArrowVectors:
         return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
 
     def join_indexes(self, parts: list[Index]) -> Index:
-        return (
-            parts[0] if len(parts) == 1 else np.concatenate(list(map(numbers, parts)))
-        )
+        arrays = list(map(numbers, parts))
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     def take(self, values: Values, index: Index) -> Values:
         if isinstance(index, range):

@@ -3,56 +3,20 @@
 import re
 from collections.abc import Iterable
 from typing import Any
-from xml.parsers import expat
 
 import numpy as np
 
 from ..runtime.contexts import Context, Problem, is_special
-from ..runtime.layout import Layout, Opening, Slot
+from ..runtime.layout import Opening, Slot
+from ..runtime.scopes import is_xml_name
 from . import tables as t
+from .arena import Shapes
 from .simd import WIDTH
 
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
 PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
 MOST_NODES = 1 << 18
-
-
-class Shapes:
-    """Which cell of an arena row each field has."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.cells: dict[Slot, int] = {}
-        shapes, targets = [], list[int]()
-        for fields in layout.fields:
-            numbers = list(filter(layout.is_number, fields))
-            ordered = numbers + [
-                field for field in fields if not layout.is_number(field)
-            ]
-            shapes.append(
-                (len(targets), t.HEADER + len(numbers), t.HEADER + len(fields))
-            )
-            targets += [-1] * t.HEADER + [
-                layout.targets.get(field, -1) for field in ordered
-            ]
-            self.cells |= {layout.slot(f): t.HEADER + n for n, f in enumerate(ordered)}
-        self.frames = np.array(shapes, t.SHAPE)
-        self.targets = np.array(targets, np.int64)
-        self.first_columns = [shape[0] for shape in shapes]
-        self.frame_of_column = np.repeat(np.arange(len(shapes)), self.frames["width"])
-        first_text = (self.frames["column"] + self.frames["texts"])[
-            self.frame_of_column
-        ]
-        self.is_text = np.arange(len(targets)) >= first_text
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
 
 
 def grown(array: Any, size: int) -> Any:

@@ -63,8 +63,12 @@ _SPELLINGS: dict[type, Callable[[Any], str]] = {
 }
 
 
+def _spell_moment(value: datetime) -> str:
+    return value.isoformat()  # a subclass's own, which may have more digits
+
+
 def _spell_value(value: Any) -> str:
-    return _SPELLINGS[type(value)](value)
+    return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
 def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
@@ -81,7 +85,11 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
         present = iter(_csv_fields([value for value in column if value is not None]))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
-        spell = _SPELLINGS[kinds.pop()] if len(kinds) == 1 else _spell_value
+        spell = (
+            _spell_value
+            if len(kinds) > 1
+            else _SPELLINGS.get(kinds.pop(), _spell_moment)
+        )
         column = list(map(spell, column))
     if all(column) and not _has_csv_special("".join(column)):
         return column

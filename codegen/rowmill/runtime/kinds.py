@@ -129,7 +129,9 @@ def parse_base64(text: str) -> bytes:
 
 
 def parse_hex(text: str) -> bytes:
-    return bytes.fromhex(must_match("(?:[0-9a-fA-F]{2})*+", text, "hexadecimal")[0])
+    return bytes.fromhex(
+        must_match("[0-9a-fA-F]*" * (len(text) % 2 == 0), text, "hexadecimal")[0]
+    )
 
 
 INTEGER = Kind("integer", parse_integer, "-?[0-9]++", int)

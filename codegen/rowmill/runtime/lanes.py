@@ -19,6 +19,7 @@ from .markup import FEED_SIZE
 from .options import Options
 from .raw import Location, Raw, Record
 from .sources import Input
+from .vectors import Vectors
 from .window import Window, count_lines
 
 NEXT_START_TAG = re.compile(rb"[ \t\r\n]*+(?=<([^\s!?/<>]++))")
@@ -37,12 +38,14 @@ class Offer(NamedTuple):
     parent: Element
     child: Context
     data: bytearray
+    offset: int  # of `data` in the input
     start: int
     end: int
     line: int
     position: int  # the parent's children so far
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
+    longest_value: int
     altered: frozenset[str]  # the elements that a DTD has a say in
     record: Record | None
 
@@ -61,7 +64,7 @@ class Lane(Protocol):
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         """Add raw rows just as the machine would, or decline."""
 
-    def hand_over(self, raw: Raw) -> None:
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
         """Make sheets of all that it took."""
 
 
@@ -91,9 +94,9 @@ class Driver(Machine):
             self.window_size = self.options.block_size or lane.block_size
         return lane
 
-    def hand_over(self) -> None:
+    def hand_over(self, vectors: Vectors) -> None:
         for lane in self.lanes.values():
-            lane.hand_over(self.raw)
+            lane.hand_over(self.raw, vectors)
 
     def attach(self, parser: expat.XMLParserType) -> None:
         super().attach(parser)
@@ -183,12 +186,14 @@ class Driver(Machine):
                 self.element,
                 child,
                 window.data,
+                window.offset,
                 start,
                 window.end,
                 self.parser.CurrentLineNumber + self.line_shift + before,
                 self.position,
                 self.limits.depth - self.depth,
                 largest,
+                self.limits.value,
                 self.doctype.altered if self.doctype else frozenset(),
                 self.record,
             ),

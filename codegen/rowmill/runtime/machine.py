@@ -20,7 +20,7 @@ from .sources import Input
 # Above the root stands the document, whose parent is the name of its source.
 Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
 
-TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
 
 
 class Markup(str):

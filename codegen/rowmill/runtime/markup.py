@@ -13,8 +13,8 @@ from .sources import Input
 from .window import Window, count_lines
 
 FEED_SIZE = 1 << 16
-LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]+|\xef\xbb\xbf)*+")
-PROLOG = re.compile(rb"(?:[ \t\r\n]+|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
+LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
+PROLOG = re.compile(rb"(?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*", re.DOTALL)
 AFTER_PROLOG = re.compile(rb"[^<]|<[^!?]|<![^-].{6}", re.DOTALL)
 NEXT_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])")
 DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
@@ -69,13 +69,19 @@ class XmlReader:
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
         self.source = input.name
-        window = self.window = Window(xml_as_utf8(input), self.window_size)
+        window = self.window = self.open_window(xml_as_utf8(input))
         self.expanded = 0
-        self.begin_document(line=1)
-        while window.at < window.end or not window.is_last:
-            self.advance()
-            yield
-        self.feed(window.end, is_last=True)
+        try:
+            self.begin_document(line=1)
+            while window.at < window.end or not window.is_last:
+                self.advance()
+                yield
+            self.feed(window.end, is_last=True)
+        finally:
+            window.close()
+
+    def open_window(self, input: Input) -> Window:
+        return Window(input, self.window_size)
 
     def advance(self) -> None:
         self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))

@@ -121,7 +121,11 @@ class Picker:
         """All the values for these rows, and for each the place of its row among them."""
         vectors = self.vectors
         if not pick.routes:
-            return self.found(pick.field, frame, rows), range(len(rows))
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
         item_frame = self.layout.slot(pick.routes[0].link).frame
         owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
         if len(rows) < size:

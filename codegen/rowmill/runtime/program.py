@@ -1,21 +1,25 @@
 """A parser: states and recipes, and the ways to get rows from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from math import inf
+from threading import local
 from typing import Any, Unpack
 
 from .assembly import Batch
 from .contexts import Context
-from .lanes import Driver
+from .lanes import Driver, Lane
 from .layout import Layout
 from .mapping import Needs, Recipe
 from .options import Options, ReadOptions
+from .patterns import Lessons, Patterns
 from .reading import Pace, Reading, Splitter
 from .sources import XML_EXTENSIONS, Source, inputs
 from .states import State
 from .vectors import ListVectors
+
+WORTH_COMPILING = 1 << 17  # bytes of input
 
 
 class Program:
@@ -78,6 +82,7 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
+        self.per_thread = local()
 
     @cached_property
     def document(self) -> Context:
@@ -88,4 +93,16 @@ class XmlProgram(Program):
             raise ValueError(
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
-        return Driver(self.document, options, lambda _: None)
+        return Driver(self.document, options, self.lane_choice(options.engine))
+
+    def lane_choice(self, engine: str) -> Callable[[int], Lane | None]:
+        """Patterns take time to compile, so by default they wait for enough input."""
+        lessons = vars(self.per_thread).setdefault("lessons", Lessons())
+        lane, earlier = Patterns(lessons), lessons.bytes_seen
+
+        def choose(consumed: int) -> Lane | None:
+            lessons.bytes_seen = earlier + consumed
+            is_worth_it = engine == "patterns" or lessons.bytes_seen > WORTH_COMPILING
+            return lane if is_worth_it and engine != "machine" else None
+
+        return choose

@@ -29,7 +29,7 @@ class Splitter(Protocol):
 
     def read(self, input: Input) -> Iterator[None]: ...
 
-    def hand_over(self) -> None:
+    def hand_over(self, vectors: Vectors) -> None:
         """Put all the rows so far in `raw`."""
 
 
@@ -145,7 +145,7 @@ class Reading:
     def flush(self, before: InputFile | None = None) -> list[Batch | Reject]:
         """Deliver the rows that are closed, or just those from before that file."""
         raw = self.raw
-        self.splitter.hand_over()
+        self.splitter.hand_over(self.vectors)
         view = View(raw, self.vectors)
         ends = [raw.first_open(frame) for frame in range(len(raw.counts))]
         if before:

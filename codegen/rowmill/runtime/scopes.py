@@ -1,6 +1,7 @@
 """XML namespaces. Expat reads names as they are written, and every lane resolves them here."""
 
 from collections.abc import Iterable
+from xml.parsers import expat
 
 from .names import XML, qualified
 
@@ -13,6 +14,15 @@ class NamespaceError(ValueError):
 
 def declares_namespace(attribute: str) -> bool:
     return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -91,7 +91,7 @@ class Form(NamedTuple):
 
 @cache
 def all_match(pattern: str) -> Callable[[str], object]:
-    return re.compile(f"(?:(?:{pattern})\0)*+").fullmatch
+    return re.compile(f"(?>(?:{pattern})\0)*").fullmatch
 
 
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:

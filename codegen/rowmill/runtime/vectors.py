@@ -5,7 +5,7 @@ index also serves as a mask, which is false at -1.
 """
 
 from collections.abc import Sequence
-from itertools import chain, compress, count
+from itertools import chain, compress, count, pairwise
 from typing import Any, Protocol, TypeAlias
 
 from .values import Fault, Form, convert_all
@@ -116,7 +116,12 @@ class ListVectors:
     def join(self, parts: list[Values]) -> Values:
         return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
 
-    join_indexes = join
+    def join_indexes(self, parts: list[Index]) -> Index:
+        parts = [part for part in parts if len(part)] or parts[:1]
+        is_span = all(isinstance(part, range) for part in parts)
+        if is_span and all(one.stop == other.start for one, other in pairwise(parts)):
+            return range(parts[0].start, parts[-1].stop)
+        return self.join(parts)
 
     def take(self, values: Values, index: Index, missing: object = None) -> Values:
         if isinstance(index, range):
@@ -132,6 +137,8 @@ class ListVectors:
 
     def shift(self, index: Index, by: int) -> Index:
         least = max(0, -by)
+        if isinstance(index, range) and index.start >= least:
+            return range(index.start + by, index.stop + by)
         return [row + by if row >= least else -1 for row in index]
 
     def keep(self, index: Index, mask: Index) -> Index:
@@ -146,6 +153,10 @@ class ListVectors:
         return list(compress(count(), map((-1).__lt__, mask)))
 
     def inverse(self, index: Index, size: int) -> Index:
+        if len(index) == size and (
+            isinstance(index, range) or index == list(range(size))
+        ):
+            return range(size)
         places = [-1] * (size + 1)
         for place, row in enumerate(index):
             places[row] = place

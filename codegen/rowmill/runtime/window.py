@@ -26,11 +26,17 @@ class Window:
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.extend()
 
+    def close(self) -> None:
+        """Leave the input alone from now on."""
+
+    def first_kept(self) -> int:
+        return self.at if self.hold is None else min(self.at, self.hold - self.offset)
+
     def extend(self) -> bool:
         """Read on, at least doubling what is kept. False at the end of the input."""
         if self.is_last:
             return False
-        start = self.at if self.hold is None else min(self.at, self.hold - self.offset)
+        start = self.first_kept()
         kept = self.end - start
         wanted = max(self.size, kept)
         if self.input.size is not None and self.offset + self.end == 0:

@@ -1,0 +1,98 @@
+"""An arena's accepted rows as the runtime's sheets, and the way back to their place."""
+
+from bisect import bisect_right
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..runtime.lanes import Offer, Replay
+from ..runtime.layout import Slot
+from ..runtime.raw import Location, Raw
+from .arena import Arena, Shapes, Texts, new_buffer, starts_of
+from .gathering import gather_numbers
+
+ORIGIN, ORDINAL = range(2)  # the cells of a row's header
+
+
+class Run(NamedTuple):
+    """Accepted children. An *origin* is where a top element starts, in an arena's terms."""
+
+    origin: int  # that of `offer.start`
+    offer: Offer
+    size: int
+
+
+class Gathered:
+    def __init__(
+        self, arena: Arena, shapes: Shapes, texts: Texts, runs: list[Run]
+    ) -> None:
+        self.shapes = shapes
+        self.texts = texts
+        self.runs = runs
+        self.rows = texts.rows.tolist()
+        self.replayed: tuple[int, Replay] | None = None
+        starts, count = starts_of(texts.rows[shapes.frame_of_column] * shapes.is_number)
+        self.numbers = new_buffer(count, np.int64)[1]
+        self.starts = starts.tolist()
+        rows = np.zeros_like(texts.rows)
+        gather_numbers(
+            arena.cells, arena.used, shapes.frames, starts, rows, self.numbers
+        )
+
+    def add_to(self, raw: Raw) -> None:
+        for frame, count in enumerate(self.rows):
+            if count and len((sheet := ScannedSheet(frame, self)).ordinals):
+                raw.sheets[frame].append(sheet)
+
+    def number_column(self, frame: int, cell: int) -> Any:
+        start = self.starts[self.shapes.first_columns[frame] + cell]
+        return self.numbers[start : start + self.rows[frame]]
+
+    def replay(self, origin: int) -> Replay:
+        """Of the top element, or the unit's record, that starts there."""
+        if self.replayed is None or self.replayed[0] != origin:
+            run = self.runs[
+                bisect_right(self.runs, origin, key=lambda run: run.origin) - 1
+            ]
+            before, end = [], run.origin + run.size
+            for frame in range(len(self.rows)):
+                origins = self.number_column(frame, ORIGIN)
+                first, after = np.searchsorted(origins, [origin, origin + 1])
+                ordinals = self.number_column(frame, ORDINAL)
+                before.append(int(ordinals[first]) - 1 if first < after else 0)
+                if after < len(origins):
+                    end = min(end, int(origins[after]))
+            shift = run.offer.start - run.origin
+            self.replayed = origin, Replay(
+                run.offer, origin + shift, end + shift, before
+            )
+        return self.replayed[1]
+
+
+class ScannedSheet:
+    def __init__(self, frame: int, gathered: Gathered) -> None:
+        self.frame = frame
+        self.gathered = gathered
+        ordinals = gathered.number_column(frame, ORDINAL)
+        # Rows that were scanned ahead on a wrong guess have no ordinal.
+        self.accepted = None if ordinals.all() else np.flatnonzero(ordinals)
+        self.ordinals = self.cells(ORDINAL)
+
+    def cells(self, cell: int) -> Any:
+        column = self.gathered.number_column(self.frame, cell)
+        return column if self.accepted is None else column[self.accepted]
+
+    def texts(self, field: int) -> pa.Array:
+        gathered, frame = self.gathered, self.frame
+        column = gathered.texts.column(
+            gathered.shapes.column(frame, field), gathered.rows[frame]
+        )
+        return column if self.accepted is None else column.take(self.accepted)
+
+    def numbers(self, field: int) -> Any:
+        return self.cells(self.gathered.shapes.cells[Slot(self.frame, field)])
+
+    def locate(self, row: int, field: int) -> Location:
+        replay = self.gathered.replay(int(self.cells(ORIGIN)[row]))
+        return replay.locate(Slot(self.frame, field), int(self.ordinals[row]))

@@ -1,0 +1,120 @@
+"""A block of bytes as text that patterns can match: checked, and with only tags for markup."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+# Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
+SECTION_MARK = "\f"
+SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
+REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
+NAMED_REFERENCES = {
+    "&lt;": "<",
+    "&gt;": ">",
+    "&quot;": '"',
+    "&apos;": "'",
+    "&amp;": "&",
+}
+LEGAL_BYTES = b"\t\n\r" + bytes(range(32, 256))
+
+
+@lru_cache(maxsize=4096)
+def character_of(reference: str) -> str:
+    """Empty for one that is wrong, or that needs a DTD."""
+    number = re.fullmatch("&#(?:([0-9]+)|x([0-9a-fA-F]+));", reference)
+    if not number:
+        return NAMED_REFERENCES.get(reference, "")
+    code = int(number[1]) if number[1] else int(number[2], 16)
+    is_legal = code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
+    return chr(code) if is_legal or 0x10000 <= code <= 0x10FFFF else ""
+
+
+def plain_section(section: re.Match[str]) -> str:
+    marks = SECTION_MARK * section[0].count(">")
+    if section[2] is not None:  # unfinished or wrong, so the usable text ends here
+        return "<!" + marks
+    text = (section[1] or "").replace("&", "&amp;")
+    return marks + text.replace("<", "&lt;").replace(">", "&gt;")
+
+
+class Block:
+    """`text` starts after the first `<`, and ends before anything that is not sound."""
+
+    def __init__(self, data: bytearray) -> None:
+        self.data = data
+        self.left_out = 0  # how many `>` follow the text
+        text = self.legal_text()
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.has_sections = "!" in text and "<!" in text
+        self.text = SECTION.sub(plain_section, text) if self.has_sections else text
+        if "]" in text:
+            self.end_before("]]>")
+        self.references: dict[str, str] = {}
+        if "&" in self.text:
+            found = set(REFERENCE.findall(self.text))
+            self.references = {
+                reference: character_of(reference) for reference in found
+            }
+            if not all(self.references.values()):
+                wrong = (
+                    r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
+                )
+                self.end_at(next(wrong).start())
+        self.text = self.text[1:] + "<"
+
+    def legal_text(self) -> str:
+        """Up to the first character that XML cannot hold."""
+        data, text = self.data, ""
+        wrong = [bytes([byte]) for byte in set(data.translate(None, LEGAL_BYTES))]
+        try:
+            text = data.decode()
+            wrong += [
+                character.encode() for character in "\ufffe\uffff" if character in text
+            ]
+            end = len(data)
+        except UnicodeDecodeError as error:
+            end = error.start
+        if end == len(data) and not wrong:
+            return text
+        end = min([end, *map(data.index, wrong)])
+        self.data = data[:end]
+        return self.legal_text()
+
+    def end_before(self, wrong: str) -> None:
+        if (place := self.text.find(wrong)) >= 0:
+            self.end_at(place)
+
+    def end_at(self, place: int) -> None:
+        self.left_out += tag_ends(self.text[place:])
+        self.text = self.text[:place] + "<!"
+
+    def size_before(self, rest: str) -> int:
+        """The bytes up to the last tag before this end of the text."""
+        return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
+
+    def value(self, text: str) -> str:
+        if self.has_sections:
+            text = text.replace(SECTION_MARK, "")
+        if "&" not in text:
+            return text
+        parts = REFERENCE.split(text)
+        parts[1::2] = map(self.references.__getitem__, parts[1::2])
+        return "".join(parts)
+
+    def values(self, column: list[Any]) -> list[Any]:
+        """What a column of matched texts, or None, stands for."""
+        if self.references or self.has_sections:
+            joined = "".join(filter(None, column))
+            if "&" in joined or SECTION_MARK in joined:
+                return each(self.value, column)
+        return column
+
+
+def tag_ends(text: str) -> int:
+    return text.count(">") + text.count(SECTION_MARK)
+
+
+def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
+    return [None if text is None else change(text) for text in column]
