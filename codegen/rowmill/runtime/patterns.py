@@ -17,7 +17,8 @@ from .stages import Run
 from .vectors import Index, Values, Vectors
 from .window import count_lines
 
-SMALLEST_BLOCK, LARGEST_BLOCK = 1 << 13, 1 << 18
+SMALLEST_BLOCK = 1 << 13
+LARGEST_BLOCK = 1 << 18
 LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
 LONGEST_PATTERN = 1 << 18
