@@ -2,21 +2,42 @@
 
 import json
 import sys
-from collections.abc import Collection
+import traceback
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from rowmill import CompileError, ParseError
-
-from . import contests
-from .inputs import Case
-from .results import Results, markdown, this_machine
-from .shapes import SHAPES
+from . import contests, others, overheads
+from .chart import chart
+from .contests import Effort
+from .corpus import corpus_shapes
+from .inputs import Case, Shape, saved
+from .results import Finding, Note, Results, markdown, this_machine
+from .shapes import ONE_PARENT, SHAPES
 from .timing import Failure
 
-CONTESTS = {"arrow": contests.arrow, "rows": contests.rows}
+
+class Contest(NamedTuple):
+    run: Callable[[Case, Effort], Iterator[Finding]]
+    usual: Collection[str] = ()  # the shapes that it takes unasked; all, if none
+    possible: Collection[str] = ()  # those that --shapes may give it; likewise
+
+
+ONE_TABLE = ("flat", "attributes", "text")
+CORE = [shape.name for shape in SHAPES if shape.is_core]
+CONTESTS = {
+    "arrow": Contest(contests.arrow),
+    "rows": Contest(contests.rows),
+    "strict": Contest(contests.strict),
+    "load": Contest(contests.load),
+    "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
+    "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
+    "overheads": Contest(overheads.overheads, ("flat",), CORE),
+}
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -28,46 +49,105 @@ def chosen(option: str, given: str | None, known: Collection[str]) -> list[str]:
     return names
 
 
+def known_shapes(corpus: Path | None) -> dict[str, Shape]:
+    real = corpus_shapes(corpus) if corpus else ()
+    for shape in real:
+        if not shape.document.is_file():
+            raise click.UsageError(f"--corpus: {shape.document} is missing")
+    return {shape.name: shape for shape in (*SHAPES, ONE_PARENT, *real)}
+
+
 @click.command(context_settings={"show_default": True})
 @click.option(
-    "--size", type=click.FloatRange(0, min_open=True), default=100, metavar="MB"
+    "--size",
+    type=click.FloatRange(0, min_open=True),
+    default=100,
+    metavar="MB",
+    help="Of an input. Some contests read a multiple of it.",
 )
-@click.option("--shapes", "shape_names", metavar="A,B")
-@click.option("--contests", "contest_names", metavar="A,B")
 @click.option(
-    "--repeat", type=click.IntRange(1), default=3, metavar="N", help="Best of N."
+    "--shapes",
+    "shape_names",
+    metavar="A,B",
+    help=f"Of {', '.join(known_shapes(None))}, and the corpus's.",
+)
+@click.option("--contests", "contest_names", metavar="A,B", help="Default: all.")
+@click.option(
+    "--repeat",
+    type=click.IntRange(1),
+    default=3,
+    metavar="N",
+    help="The best of N runs counts.",
+)
+@click.option(
+    "--corpus",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Adds the real documents that benchmarks/corpus.py names.",
 )
 @click.option(
     "--work",
     type=click.Path(file_okay=False, path_type=Path),
     default="build/benchmarks",
+    help="Keeps each shape's inputs, XSD and descriptor.",
 )
 @click.option("--json", "json_file", type=FILE, help="Also write the figures here.")
+@click.option("--chart", "chart_file", type=FILE, help="Draw the ratios, as SVG.")
 def main(
     size: float,
     shape_names: str | None,
     contest_names: str | None,
     repeat: int,
+    corpus: Path | None,
     work: Path,
     json_file: Path | None,
+    chart_file: Path | None,
 ) -> None:
-    """Time rowmill and its peers, and print the figures as Markdown."""
-    shapes = {shape.name: shape for shape in SHAPES}
-    names = chosen("--shapes", shape_names, shapes) or list(shapes)
-    results = Results(" ".join(["python -m benchmarks", *sys.argv[1:]]), this_machine())
-    for contest in chosen("--contests", contest_names, CONTESTS) or CONTESTS:
-        for name in names:
-            click.echo(f"{contest}: {name}", err=True)
+    """Time rowmill and its peers, and print the figures as Markdown.
+
+    The exit status is 1 if rows disagree or a parser fails. A missed target is only marked.
+
+    \b
+    Contest    Reads        Measures
+    arrow      size         to_arrow against xml2arrow
+    rows       size         a generated module against lxml.iterparse
+    strict     size         the same, both validating
+    load       size * 10    whole processes to Parquet, against xml2arrow
+    memory     size * 20    peak memory of load and of a generated module
+    others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
+    overheads  size * 10    declined records, growth and start-up
+    """
+    shapes = known_shapes(corpus)
+    asked = chosen("--shapes", shape_names, shapes)
+    everyday = [name for name in shapes if name != ONE_PARENT.name]
+    options = {
+        "size": f"{size:g}",
+        "repeat": repeat,
+        "shapes": shape_names,
+        "contests": contest_names,
+        "corpus": corpus and "DIR",
+    }
+    flags = " ".join(f"--{name} {value}" for name, value in options.items() if value)
+    results = Results(f"python -m benchmarks {flags}", this_machine())
+    for title in chosen("--contests", contest_names, CONTESTS) or CONTESTS:
+        contest = CONTESTS[title]
+        for name in asked or contest.usual or everyday:
+            if contest.possible and name not in contest.possible:
+                results.add(Note(f"{title} takes only {', '.join(contest.possible)}."))
+                continue
+            click.echo(f"{title}: {name}", err=True)
             try:
-                for finding in CONTESTS[contest](
-                    Case(shapes[name], work), contests.Effort(size, repeat)
-                ):
-                    results.add(finding)
-            except (Failure, CompileError, ParseError) as error:
-                results.failures.append(f"{contest}, {name}: {error}")
+                with closing(Case(shapes[name], work)) as case:
+                    for finding in contest.run(case, Effort(size, repeat)):
+                        results.add(finding)
+            except Exception as error:  # the other figures are still worth having
+                if not isinstance(error, Failure):
+                    traceback.print_exc()
+                results.failures.append(f"{title}, {name}: {error}")
     click.echo(markdown(results), nl=False)
     if json_file:
-        json_file.write_text(json.dumps(asdict(results), indent=2) + "\n")
+        saved(json_file, json.dumps(asdict(results), indent=2) + "\n")
+    if chart_file:
+        saved(chart_file, chart(results))
     sys.exit(bool(results.failures))
 
 

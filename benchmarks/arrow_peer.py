@@ -42,7 +42,7 @@ class ArrowPeer:
             return self._parse_folder(path, in_memory)
         source = self._whole(path) if in_memory else self._streamed(path)
         batches = self.parser.parse(source).items()
-        return {name: self._typed(name, pa.table(batch)) for name, batch in batches}
+        return {name: self._typed(name, batch) for name, batch in batches}
 
     def write_parquet(self, path: Path, folder: Path) -> None:
         """On two cores: parsing goes on while a batch is written, with rowmill's codec."""
@@ -68,7 +68,7 @@ class ArrowPeer:
         for name, rows in self.parser.parse_batches(
             source, max_rows_per_batch=BATCH_ROWS
         ):
-            yield name, self._typed(name, pa.table(rows))
+            yield name, self._typed(name, rows)
 
     def _streamed(self, path: Path) -> Any:
         if path.suffix == ".gz":
@@ -95,12 +95,15 @@ class ArrowPeer:
                 parts[name].append(batch)
         tables = {}
         for name, batches in parts.items():
-            documents = np.repeat(np.arange(len(batches)), list(map(len, batches)))
-            rows = pa.table(pa.concat_batches(batches))
-            tables[name] = self._typed(name, rows.add_column(0, "<file>", [documents]))
+            rows = pa.concat_batches(batches)
+            numbers = np.repeat(np.arange(len(batches)), list(map(len, batches)))
+            buffers = [None, pa.py_buffer(numbers)]  # pa.array would import pandas
+            documents = pa.Array.from_buffers(pa.int64(), len(rows), buffers)
+            tables[name] = self._typed(name, rows.add_column(0, "<file>", documents))
         return tables
 
-    def _typed(self, name: str, rows: pa.Table) -> pa.Table:
+    def _typed(self, name: str, batch: pa.RecordBatch) -> pa.Table:
+        rows = pa.Table.from_batches([batch])  # pa.table would import pandas
         for column, type in self.casts[name].items():
             index = rows.schema.get_field_index(column)
             rows = rows.set_column(index, column, rows[index].cast(type))

@@ -29,6 +29,7 @@ class Shape(ABC):
     loop: Callable[[Path, etree.XMLSchema | None], Rows]
     is_core: bool = False
     is_valid: bool = True  # against an XSD
+    spells_types: bool = False  # in its descriptor, and not only in its XSD
     suffix: str = ".xml"
     encoding: str = "UTF-8"
     arrow_tables: Tables = ()  # where xml2arrow cannot express them all
@@ -109,7 +110,7 @@ class Case:
         self.arrow_config = saved(self.folder / "xml2arrow.yaml", config)
 
     def _describe(self, name: str, tables: Tables) -> Path:
-        return saved(self.folder / name, descriptor(tables, self.schema is not None))
+        return saved(self.folder / name, descriptor(tables, self.shape.spells_types))
 
     def input(self, megabytes: float) -> Input:
         """Kept from run to run, for as long as the code that writes it stays the same."""
@@ -129,6 +130,10 @@ class Case:
     def generate(self, name: str, *flags: str) -> ModuleType:
         path = self.folder / f"{name}.py"
         run([*self.command("generate", self.descriptor), *flags, "-o", path])
+        return self.imported(name)
+
+    def imported(self, name: str) -> ModuleType:
+        path = self.folder / f"{name}.py"
         spec = importlib.util.spec_from_file_location(f"{self.shape.name}_{name}", path)
         assert spec and spec.loader
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -138,6 +143,18 @@ class Case:
     @cached_property
     def module(self) -> ModuleType:
         return self.generate("parser")
+
+    def new_output(self, side: str) -> Path:
+        """Where a side's tables go, with those of its last run removed."""
+        shutil.rmtree(self.output(side), ignore_errors=True)
+        return self.output(side)
+
+    def output(self, side: str) -> Path:
+        return self.folder / f"{side}.out"
+
+    def close(self) -> None:
+        for output in self.folder.glob("*.out"):
+            shutil.rmtree(output)
 
 
 def saved(path: Path, text: str) -> Path:

@@ -32,7 +32,7 @@ def lineages(tables: Tables, ancestors: Tables = ()) -> Iterator[Tables]:
         yield from lineages(table.children, (*ancestors, table))
 
 
-def descriptor(tables: Tables, has_schema: bool) -> str:
+def descriptor(tables: Tables, spells_types: bool) -> str:
     def add_tables(parent: Element, tables: Tables) -> None:
         listed = SubElement(parent, "TABLELIST")
         for table in tables:
@@ -45,7 +45,7 @@ def descriptor(tables: Tables, has_schema: bool) -> str:
                     "NAME": column.name,
                     "NODE": node.rstrip("/"),
                     "ATTR": attribute,
-                    "TYPE": "" if has_schema else column.type,
+                    "TYPE": column.type if spells_types else "",
                 }
                 SubElement(columns, "COLUMN", {k: v for k, v in settings.items() if v})
             if table.children:

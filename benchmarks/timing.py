@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter, process_time
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 ROWMILL = (sys.executable, "-m", "rowmill")
 Measure = TypeVar("Measure", float, "Usage")
@@ -32,11 +32,11 @@ class Usage(NamedTuple):
     peak_megabytes: float
 
 
-def run(command: Sequence[str | Path]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
+def run(command: Sequence[str | Path], **options: Any) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise Failure(done.stderr.strip() or f"exit status {done.returncode}")
-    return done.stdout
+    return str(done.stdout)
 
 
 def usage_of(command: Sequence[str | Path]) -> Usage:
