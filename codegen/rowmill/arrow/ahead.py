@@ -147,7 +147,7 @@ class AheadWindow(Window):
         if self.is_exhausted or self.is_cancelled:
             return Block(bytearray(PADDING), 0, True, None)
         guess, kept, offset = self.lookout.guess, len(self.carry), self.carry_offset
-        data = bytearray(kept + self.size + PADDING)
+        data = self.new_buffer(kept + self.size + PADDING)
         data[:kept] = self.carry
         self.is_exhausted = True  # also if reading fails
         end = kept + self.input.readinto(memoryview(data)[kept : kept + self.size])

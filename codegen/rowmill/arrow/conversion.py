@@ -1,6 +1,8 @@
 """Raw Arrow columns to typed ones: by casts where they serve, else by the runtime."""
 
+import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from .casts import cast, with_whitespace, without_blanks
 from .storage import TEXT, ladder, notice, stored
 
 ColumnKey = tuple[str, ...]
+SMALLEST_PART = 256
 
 
 class Distinct:
@@ -84,15 +87,43 @@ class Converter:
             faults,
         )
 
+    def cast(self, texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
+        if "numba" in sys.modules and len(texts) >= SMALLEST_PART:
+            from .numerals import cast_numerals
+
+            if (values := cast_numerals(texts, type_)) is not None:
+                return values
+        return cast(texts, type_)
+
     def typed(
         self, texts: pa.Array, form: Form, column: ColumnKey
     ) -> tuple[pa.Array, list[Fault]]:
-        types, rung = ladder(form), self.rungs.get(column, 0)
-        if (values := cast(filled(texts, form), types[rung])) is not None:
+        type_ = ladder(form)[self.rungs.get(column, 0)]
+        if (values := self.cast(filled(texts, form), type_)) is not None:
             return values, []
         texts = filled(without_blanks(texts), form)
-        if (values := cast(texts, types[rung])) is not None:
+        if (values := self.cast(texts, type_)) is not None:
             return values, []
+        # In parts, so that one odd value sends only its neighbours through Python.
+        parts, faults = [], []
+        bounds = [
+            0,
+            *range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32),
+        ]
+        for start, stop in pairwise([*bounds, len(texts)]):
+            if (values := self.cast(texts[start:stop], type_)) is None:
+                values, found = self.exactly(texts[start:stop], form, column)
+                faults += [Fault(start + row, error) for row, error in found]
+            if values.type != type_:
+                return self.typed(texts, form, column)
+            parts.append(values)
+        return pa.concat_arrays(parts), faults
+
+    def exactly(
+        self, texts: pa.Array, form: Form, column: ColumnKey
+    ) -> tuple[pa.Array, list[Fault]]:
+        """By the runtime's converters, widening the column until all values fit."""
+        types, rung = ladder(form), self.rungs.get(column, 0)
         distinct = Distinct(texts)
         read, faults = convert_all(distinct.texts, Form(form.kind))
         unfit = [fault.row for fault in faults if isinstance(fault.error, Unfit)]

@@ -4,7 +4,10 @@ Callers own the proof that those bytes exist; NUMBA_BOUNDSCHECK=1 checks it.
 """
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numba
 from llvmlite import ir
@@ -20,8 +23,16 @@ WORD = ir.IntType(64)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@cache
+def sources_checksum() -> int:
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return crc32(b"".join(file.read_bytes() for file in files))
+
+
 def kernel(function: Function) -> Function:
     """Compile to run without the GIL or reference counts, cached where that can be."""
+    # numba would not notice a change in another file, so the cache is named after all.
+    function.__qualname__ += f"_{sources_checksum():08x}"
     options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
@@ -151,6 +162,16 @@ def define_ones(_: Any, mask: Any) -> Any:
     )
 
 
+def define_high_product(_: Any, one: Any, other: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.sext(value, wide) for value in values))
+        return builder.trunc(builder.ashr(product, wide(64)), WORD)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+high_product = intrinsic(define_high_product)  # the upper 64 of a product's 128 bits
 differences = intrinsic(define_differences)  # (one, at, other, at) -> a mask
 copy_vector = intrinsic(define_copy)  # (target, at, source, at)
 word = intrinsic(define_word)  # (data, at) -> eight bytes
@@ -170,9 +191,20 @@ def copy(target: Any, at: int, source: Any, source_at: int, length: int) -> None
 
 @inlined
 def same(one: Any, at: int, other: Any, other_at: int, length: int) -> bool:
-    done = 0
-    while True:
-        alike: int = first(differences(one, at + done, other, other_at + done))
+    alike: int = first(differences(one, at, other, other_at))
+    done = alike
+    while done < length and alike == WIDTH:
+        alike = first(differences(one, at + done, other, other_at + done))
         done += alike
-        if done >= length or alike < WIDTH:
-            return done >= length
+    return done >= length
+
+
+@inlined
+def clear(cells: Any, start: int, stop: int) -> None:
+    """May clear up to seven cells too many, which spares a call to memset."""
+    while True:
+        for place in range(8):
+            cells[numba.uint64(start + place)] = 0
+        start += 8
+        if start >= stop:
+            return

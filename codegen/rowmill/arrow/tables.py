@@ -1,60 +1,57 @@
-"""The layout of the scanner's tables, which the kernels read and Python writes.
+"""The layout of the scanner's tables, which the kernels and Python share.
 
 A *node* is a name as one context spells it: an element, an attribute, or a whole
 `xmlns:p="..."` that turns one element node into another. Its *actions* are runs of a
-shared table.
+shared table. Node 0 is none, and is declined.
 
 A row in the *arena* is a header, its numbers and its texts. A text cell is
 `heap offset << 32 | length`, 0 if absent and NIL if nil. A link is the arena position of
 its target, or OUTSIDE.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
+
+def record(names: str, type_: Any = np.int64) -> list[tuple[str, Any]]:
+    return [(name, type_) for name in names.split()]
+
+
+ACTION_RUNS = "conflicts opens constants texts markups closes run"
 NODE = np.dtype(
-    [
-        (
-            "owner",
-            np.int32,
-        ),  # the key of the node that it is looked up under, plus a kind
-        ("length", np.int32),
-        ("name", np.int32),  # in the pool
-        ("key", np.int32),
-        ("flags", np.int32),
-        (
-            "member",
-            np.int32,
-        ),  # of a unit's run; for a declaration, the node that it leads to
-        # Where each run of actions starts; it ends where the next starts.
-        ("conflicts", np.int32),
-        ("opens", np.int32),
-        ("constants", np.int32),
-        ("texts", np.int32),  # for an attribute, its fields
-        ("markups", np.int32),
-        ("closes", np.int32),
-        ("run", np.int32),
-        ("end", np.int32),
-        ("stamp", np.int64),  # the last tag that had this attribute
-    ],
-    align=True,
+    # In the pool: the name; and the spelling to expect, from its indentation on.
+    record("name length lead span flags", np.int32)
+    + record("frame cell", np.int32)  # of its first text action
+    + record("owner key", np.int32)  # it is looked up by its parent's key plus its kind
+    + record(
+        "member", np.int32
+    )  # of a unit; of a declaration, the node that it leads to
+    + record(ACTION_RUNS + " end", np.int32)  # each run ends where the next starts
+    + record("stamp")  # the last tag that had this attribute
 )
-ACTION = np.dtype(
-    [(name, np.int32) for name in ("code", "frame", "cell", "at", "length")]
-)
-
 ELEMENT, ATTRIBUTE, DECLARATION, NODE_KINDS = range(4)
+FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
+(
+    DECLINED,
+    KEEPS_TEXT,
+    REFUSES_TEXT,
+    IS_NIL,
+    IS_LEAF,
+    HOLDS_UNIT,
+    HAS_ONE_CHILD,
+    IS_SPECIAL,
+) = (1 << bit for bit in range(8))
 
-# Flags
-DECLINED, KEEPS_TEXT, REFUSES_TEXT, IS_NIL, HOLDS_UNIT, HAS_ONE_CHILD, IS_SPECIAL = (
-    1 << bit for bit in range(7)
-)
-
-# Actions. OPEN's `cell` is the row's width, and LINK's `at` is the target frame.
+# `at` and `length` are of a constant. OPEN's `cell` is the width, LINK's `at` the target.
+ACTION = np.dtype(record("code frame cell at length", np.int32))
 OPEN, LINK, POSITION, CONSTANT, DEFAULT, STORE = range(6)
 
-# While a row is open, its ordinal's cell has the row of its frame that was open before.
-HEADER = 2  # cells: `frame | start of its top element << FRAME_BITS`, then its ordinal
+# A header is `frame | origin << FRAME_BITS` and the ordinal. While the row is open, the
+# ordinal's cell has the row of its frame that was open before.
+HEADER = 2
 FRAME_BITS = 20
+CELL_PADDING = 8
 OUTSIDE = 1
 NIL = -1 << 63
 LENGTH = (1 << 32) - 1
@@ -62,14 +59,34 @@ LENGTH = (1 << 32) - 1
 MOST_DEPTH = 512
 MOST_ATTRIBUTES = 1024
 
-# Why a scan stopped
+OPEN_ELEMENT = np.dtype(record("node children top start run trail"))
+STATE = np.dtype(
+    record("done children done_used done_top")  # after the last whole child
+    + record("stop end largest")  # bounds
+    + record("why owner name length bucket")  # of a stop, and the name that caused it
+    + record("stamp used origin after_child collecting attributes")
+)
 STOPPED, UNKNOWN_NAME, FULL = range(3)
 
-
-OPEN_ELEMENT = np.dtype(
-    [(name, np.int64) for name in ("node", "children", "top", "start", "run")]
-)
 # Of a frame's rows. Cell n is column `column + n`, and the texts start at cell `texts`.
-SHAPE = np.dtype([(name, np.int64) for name in ("column", "texts", "width")])
+SHAPE = np.dtype(record("column texts width"))
 # Of a column: where it starts in each buffer (-1 if it needs none), and its bytes so far.
-PLACE = np.dtype([(name, np.int64) for name in ("offsets", "validity", "text", "size")])
+PLACE = np.dtype(record("offsets validity text size"))
+
+
+class World(NamedTuple):
+    """The arrays of one scan."""
+
+    data: Any
+    cells: Any
+    heap: Any
+    state: Any
+    nodes: Any
+    guesses: Any  # for each node, what came first in it, and what came next
+    buckets: Any  # an open-addressed hash table of nodes
+    pool: Any  # names and constants
+    actions: Any
+    seen: Any  # for each member of a unit, the last record that had it
+    stack: Any
+    current: Any  # by frame, the open row
+    attributes: Any  # a node and a cell for each kept one of the tag in hand

@@ -10,13 +10,14 @@ from ..runtime.contexts import Context, Problem, is_special
 from ..runtime.layout import Opening, Slot
 from ..runtime.scopes import is_xml_name
 from . import tables as t
-from .arena import Shapes
+from .arena import Arena, Shapes
 from .simd import WIDTH
 
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
 PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
 MOST_NODES = 1 << 18
+LONGEST_INDENT = 200
 
 
 def grown(array: Any, size: int) -> Any:
@@ -31,26 +32,35 @@ class Vocabulary:
     def __init__(self, shapes: Shapes, altered: frozenset[str]) -> None:
         self.shapes = shapes
         self.altered = altered
-        self.stamp = 0
+        self.state = np.zeros(1, t.STATE)
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
         self.current = np.zeros(len(shapes.frames), np.int64)
-        self.attributes = np.zeros((t.MOST_ATTRIBUTES, 2), np.int64)
+        self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
         self.clear(1024)
 
     def clear(self, capacity: int) -> None:
         self.buckets = np.zeros(4 * capacity, np.int32)
         self.nodes = np.zeros(256, t.NODE)
+        self.guesses = np.zeros(256, np.int32)
         self.pool = np.zeros(4096, np.uint8)
         self.actions = np.zeros(256, t.ACTION)
         self.seen = np.zeros(256, np.int64)
-        self.node_count, self.pool_size, self.action_count = 1, 0, 0
+        self.node_count = self.pool_size = self.action_count = 0
         self.contexts: list[Context] = []
         self.elements: dict[Context, int] = {}
         self.members: dict[tuple[str, str], int] = {}
+        self.spell(
+            self.add(flags=t.DECLINED), b"\xff", b"", b""
+        )  # which nothing matches
 
-    def arrays(self) -> tuple[Any, ...]:
-        return (
+    def world(self, data: Any, arena: Arena) -> t.World:
+        return t.World(
+            data,
+            arena.cells,
+            arena.heap,
+            self.state,
             self.nodes,
+            self.guesses,
             self.buckets,
             self.pool,
             self.actions,
@@ -60,35 +70,42 @@ class Vocabulary:
             self.attributes,
         )
 
-    def learn(self, owner: int, spelling: bytes, bucket: int) -> bool:
+    def learn(self, data: Any) -> bool:
         """Add the node that a scan missed, or make room for it. False if there is none."""
         if self.node_count >= len(self.buckets) // 4:
             if self.node_count >= MOST_NODES:
                 return False
             self.clear(len(self.buckets))
             return True
+        owner, at, length, bucket = self.state[
+            ["owner", "name", "length", "bucket"]
+        ].item()
         context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
-        text = spelling.decode(errors="replace")
-        if text.encode() != spelling or not (
-            kind == t.DECLARATION or is_xml_name(text)
-        ):
+        name = data[at : at + length].tobytes()
+        text = name.decode(errors="replace")
+        if text.encode() != name or not (kind == t.DECLARATION or is_xml_name(text)):
             node = self.add(flags=t.DECLINED, key=owner - kind)
         elif kind == t.ELEMENT:
-            original = self.element(context.child(text))
-            node = self.add()
+            original, node = self.element(context.child(text)), self.add()
             self.nodes[node] = self.nodes[original]
         elif kind == t.ATTRIBUTE:
             node = self.attribute(context, text)
         elif plain := PLAIN_ATTRIBUTE.fullmatch(text):
-            refined = context.having({plain[1]: plain[2]})
-            node = self.add(member=self.element(refined))
+            node = self.add(member=self.element(context.having({plain[1]: plain[2]})))
         else:
-            node = self.add(flags=t.DECLINED)
-        name = self.pooled(spelling)[0]
-        record = self.nodes[node]
-        record["owner"], record["length"], record["name"] = owner, len(spelling), name
-        self.buckets[bucket] = node
+            node = self.add()
+        before = data[max(0, at - LONGEST_INDENT) : at].tobytes()
+        lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
+        self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")
+        self.nodes[node]["owner"], self.buckets[bucket] = owner, node
         return True
+
+    def spell(self, node: int, lead: bytes, name: bytes, tail: bytes) -> None:
+        """An element's name is followed in the pool by its end tag."""
+        at = self.pooled(lead + name + (tail or b"</" + name + b">"))[0]
+        record = self.nodes[node]
+        record["lead"], record["span"] = at, len(lead + name + tail)
+        record["name"], record["length"] = at + len(lead), len(name)
 
     def pooled(self, text: bytes) -> tuple[int, int]:
         at = self.pool_size
@@ -98,43 +115,34 @@ class Vocabulary:
         return at, len(text)
 
     def add(
-        self,
-        raw: str = "",
-        key: int = 0,
-        flags: int = 0,
-        member: int = 0,
-        **runs: list[Action],
+        self, key: int = 0, flags: int = 0, member: int = 0, **runs: list[Action]
     ) -> int:
         starts = []
-        for name in (
-            "conflicts",
-            "opens",
-            "constants",
-            "texts",
-            "markups",
-            "closes",
-            "run",
-        ):
+        for name in t.ACTION_RUNS.split():
             starts.append(self.action_count)
             if actions := runs.get(name):
                 self.action_count += len(actions)
                 self.actions = grown(self.actions, self.action_count + 1)
                 self.actions[starts[-1] : self.action_count] = actions
-        name_at, length = self.pooled(raw.encode())
-        self.nodes = grown(self.nodes, self.node_count + 1)
-        self.nodes[self.node_count] = (
+        field = texts[0][1:3] if (texts := runs.get("texts")) else (0, 0)
+        node, self.node_count = self.node_count, self.node_count + 1
+        self.nodes = grown(self.nodes, self.node_count)
+        self.guesses = grown(self.guesses, t.GUESSES * self.node_count)
+        self.nodes[node] = (
             0,
-            length,
-            name_at,
-            key,
+            0,
+            0,
+            0,
             flags,
+            *field,
+            0,
+            key,
             member,
             *starts,
             self.action_count,
             0,
         )
-        self.node_count += 1
-        return self.node_count - 1
+        return node
 
     def member(self, holder: Context, name: str) -> int:
         member = self.members.setdefault((holder.state_name, name), len(self.members))
@@ -154,12 +162,13 @@ class Vocabulary:
 
     def element(self, context: Context) -> int:
         if context not in self.elements:
-            self.elements[context] = self.new_element(context)
+            node = self.elements[context] = self.new_element(context)
+            self.spell(node, b"<", context.raw.encode(), b"")
         return self.elements[context]
 
     def new_element(self, context: Context) -> int:
         state, holder = context.state, context.parent
-        flags = {
+        flags: dict[int, object] = {
             t.DECLINED: context.problem or context.raw in self.altered,
             t.KEEPS_TEXT: context.keeps_text,
             t.REFUSES_TEXT: context.refuses_text,
@@ -167,6 +176,12 @@ class Vocabulary:
             t.HOLDS_UNIT: context.unit,
             t.HAS_ONE_CHILD: state.has_one_child,
         }
+        acts: object = (
+            context.opens or context.markup or context.text[1:] or state.text_default
+        )
+        acts = acts or context.constants or context.defaults or context.position
+        others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
+        flags[t.IS_LEAF] = not (acts or any(others))
         member, conflicts = 0, []
         if holder and holder.state.unit:
             member = self.member(holder, context.name)
@@ -181,7 +196,6 @@ class Vocabulary:
                 constants += self.stores(code, [slot], text)
         self.contexts.append(context)
         return self.add(
-            context.raw,
             key=t.NODE_KINDS * (len(self.contexts) - 1),
             flags=sum(flag for flag, is_set in flags.items() if is_set),
             member=member,
@@ -200,4 +214,5 @@ class Vocabulary:
         slots, flags = context.attribute(raw), t.IS_SPECIAL * is_special(raw)
         if isinstance(slots, Problem) or context.needs_whole_tag(raw):
             return self.add(flags=flags | t.DECLINED)
+        flags |= t.KEEPS_TEXT * bool(slots)
         return self.add(flags=flags, texts=self.stores(t.STORE, slots))

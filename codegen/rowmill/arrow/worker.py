@@ -6,9 +6,10 @@ import numpy as np
 
 from ..runtime.contexts import Context
 from . import tables as t
+from .actions import HEAP_PADDING
 from .arena import Arena, Shapes
 from .lexing import survey
-from .scanning import HEAP_PADDING, scan
+from .scanning import scan
 from .vocabulary import Vocabulary
 
 
@@ -61,31 +62,15 @@ class Worker:
         parent, altered, depth, largest = setting
         if altered not in self.vocabularies:
             self.vocabularies[altered] = Vocabulary(self.shapes, altered)
-        words, children, room = self.vocabularies[altered], 0, 1 << 12
+        words, room = self.vocabularies[altered], 1 << 12
+        state = words.state.view(np.int64)
+        state[:7] = at, 0, arena.used, arena.top, stop, end, largest
         while True:
             arena.make_room(room + (end - at) // 16, room + end - at + HEAP_PADDING)
             node = words.element(parent)
-            why, at, children, arena.used, arena.top, words.stamp, *unknown = scan(
-                data,
-                at,
-                stop,
-                end,
-                node,
-                depth,
-                largest,
-                parent.parent is None,
-                children,
-                words.stamp,
-                words.arrays(),
-                arena.cells,
-                arena.used,
-                arena.heap,
-                arena.top,
-            )
-            if why == t.STOPPED:
-                return at, children
-            owner, name, length, bucket = unknown
+            scan(words.world(data, arena), node, depth, parent.parent is None)
+            at, children, arena.used, arena.top, *_, why = state[:8].tolist()
             if why == t.FULL:
                 room = max(4 * room, arena.used)
-            elif not words.learn(owner, data[name : name + length].tobytes(), bucket):
+            elif why == t.STOPPED or not words.learn(data):
                 return at, children

@@ -46,7 +46,9 @@ def defined_by(node: ast.stmt) -> str:
             target=ast.Name(id=name)
         ):
             return name
-    return ""
+        case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()):
+            return ""
+    raise NotImplementedError(f"cannot lift this: {ast.unparse(node)}")
 
 
 def definitions_of(

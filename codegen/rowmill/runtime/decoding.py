@@ -1,6 +1,7 @@
 """From an input's own encoding to UTF-8, by what it says of itself."""
 
 import codecs
+import os
 import re
 
 from .errors import ParseError
@@ -80,7 +81,7 @@ class _TranscodedStream:
         self._decoder = codecs.getincrementaldecoder(encoding)()
         self._ready = memoryview(b"")
         self._ended = False
-        self._line = 1
+        self._lines = 0  # so far, if the input cannot be read again to count them
 
     def readinto(self, view: memoryview) -> int:
         while not self._ready and not self._ended:
@@ -101,10 +102,20 @@ class _TranscodedStream:
             culprit = error.object[error.start : error.end].hex(" ").upper()
             raise ParseError(
                 self._stored.name,
-                self._line + _count_line_ends(before),
+                self._lines_before(chunk) + _count_line_ends(before) + 1,
                 "",
                 f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                 f"({error.reason}): the file is damaged, or saved in another encoding",
             ) from None
-        self._line += _count_line_ends(text)
+        if not self._stored.seekable():
+            self._lines += _count_line_ends(text)
         return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += _count_line_ends(self._decoder.decode(data))
+        return self._lines

@@ -1,8 +1,12 @@
 """The part of an input that is in memory."""
 
+import sys
+
 from .sources import Input
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
+WORTH_REUSING = 1 << 20
+MOST_BUFFERS = 12
 
 
 def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
@@ -24,10 +28,25 @@ class Window:
         self.offset = 0  # of `data` in the input
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.buffers = [bytearray()]  # the first shows the count of an unshared one
         self.extend()
 
     def close(self) -> None:
         """Leave the input alone from now on."""
+
+    def new_buffer(self, size: int) -> bytearray:
+        """An earlier one that nobody refers to any more, since fresh pages are slow."""
+        if size < WORTH_REUSING:
+            return bytearray(size)
+        unshared, *references = map(sys.getrefcount, self.buffers)
+        for place, count in enumerate(references, 1):
+            if count == unshared and len(self.buffers[place]) >= size:
+                return self.buffers[place]
+        self.buffers[1:] = [
+            *self.buffers[1:][-MOST_BUFFERS:],
+            bytearray(size + size // 8),
+        ]
+        return self.buffers[-1]
 
     def first_kept(self) -> int:
         return self.at if self.hold is None else min(self.at, self.hold - self.offset)
@@ -41,10 +60,11 @@ class Window:
         wanted = max(self.size, kept)
         if self.input.size is not None and self.offset + self.end == 0:
             wanted = min(wanted, self.input.size + 1)
-        data = bytearray(kept + wanted + PADDING)
+        data = self.new_buffer(kept + wanted + PADDING)
         view = memoryview(data)
         view[:kept] = memoryview(self.data)[start : self.end]
         read = self.input.readinto(view[kept : kept + wanted])
+        view[kept + read : kept + read + PADDING] = bytes(PADDING)
         self.data, self.end, self.is_last = data, kept + read, read < wanted
         self.at -= start
         self.offset += start
