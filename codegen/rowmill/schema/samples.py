@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from xml.parsers import expat
 
+from ..runtime.errors import ParseError
+from ..runtime.markup import XmlReader
+from ..runtime.names import XSI, local_name, qualified
+from ..runtime.options import Options
+from ..runtime.scopes import NamespaceError, Scope, declares_namespace
+from ..runtime.sources import Input
 from .spellings import Spellings
+
+MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else
+_TYPE, _NIL = qualified(XSI, "type"), qualified(XSI, "nil")
+_LOCATIONS = (
+    qualified(XSI, "schemaLocation"),
+    qualified(XSI, "noNamespaceSchemaLocation"),
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -45,3 +60,192 @@ class Seen:
 class Sample:
     roots: dict[str, Seen]
     complete: bool = True  # every input was read to its end
+
+
+def sample(
+    inputs: Iterable[Input], options: Options, limit: int | None = None
+) -> Sample:
+    """Stops after about `limit` bytes. With rejects, a bad input is read as far as it goes."""
+    sampler = _Sampler(options)
+    roots = sampler.outside.seen.children
+    read = 0
+    for input in inputs:
+        if limit is not None and read >= limit and roots:
+            return Sample(roots, complete=False)
+        try:
+            for _ in sampler.read(input):
+                sampler.check_text()
+                window = sampler.window
+                if limit is None or read + window.offset + window.at < limit:
+                    continue
+                if roots and not window.is_last:
+                    return Sample(roots, complete=False)
+            read += sampler.window.offset + sampler.window.end
+        except ParseError:
+            if options.rejects is None:
+                raise
+        finally:
+            sampler.abandon()
+    return Sample(roots)
+
+
+class _Cursor:
+    """The state of the element that is open at a path; there is at most one."""
+
+    def __init__(self, seen: Seen, parent: _Cursor | None) -> None:
+        self.seen = seen
+        self.parent = parent or self
+        self.scope = Scope()
+        self.children: dict[str, _Cursor] = {}
+        # By name as written, which holds as long as the scope does.
+        self.written_children: dict[str, _Cursor] = {}
+        self.written_attributes: dict[str, SeenAttribute] = {}
+        self.last_child: _Cursor | None = None
+        self.last_parent = -1  # the parent's count when it last held one
+        self.has_attributes = self.is_nil = False
+
+
+class _Sampler(XmlReader):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.outside = self.open = _Cursor(Seen(""), None)
+        self.pieces: list[str] = []
+        self.paths = 0
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        parser.CharacterDataHandler = self.pieces.append
+        self.outside.seen.count += 1
+        self.outside.last_child = None
+
+    def path(self) -> str:
+        names, cursor = [], self.open
+        while cursor is not self.outside:
+            names.append(f"/{local_name(cursor.seen.name)}")
+            cursor = cursor.parent
+        return "".join(reversed(names))
+
+    def check_text(self) -> None:
+        if sum(map(len, self.pieces)) > self.limits.value:
+            raise self.too_long()
+
+    def abandon(self) -> None:
+        """Leave the open elements, whose text may be cut short."""
+        self.open = self.outside
+        self.pieces.clear()
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        parent = self.open
+        if self.pieces:
+            self.text_among_children(parent.seen)
+        cursor = parent.written_children.get(name)
+        if (
+            cursor is not None
+            and cursor.scope is parent.scope
+            and (
+                not attributes or attributes.keys() <= cursor.written_attributes.keys()
+            )
+        ):
+            cursor.is_nil = False
+            cursor.has_attributes = bool(attributes)
+            for key, value in attributes.items():
+                attribute = cursor.written_attributes[key]
+                attribute.count += 1
+                attribute.values.add(value)
+        else:
+            try:
+                cursor = self.resolve(parent, name, attributes)
+            except NamespaceError as error:
+                raise self.error(str(error)) from None
+
+        seen, last = cursor.seen, parent.last_child
+        seen.count += 1
+        if last is not cursor:
+            if cursor.last_parent == parent.seen.count:
+                seen.interleaves = True
+            else:
+                cursor.last_parent = parent.seen.count
+                seen.parents += 1
+            if last is not None:
+                seen.follows.add(last.seen.name)
+            parent.last_child = cursor
+        cursor.last_child = None
+        self.open = cursor
+
+    def resolve(
+        self, parent: _Cursor, name: str, attributes: dict[str, str]
+    ) -> _Cursor:
+        """The slow way in, for new names, xmlns and xsi."""
+        scope = parent.scope
+        if any(map(declares_namespace, attributes)):
+            scope = scope.declare(attributes.items())
+        cursor = self.child(parent, scope.element(name))
+        if scope is parent.scope:
+            parent.written_children[name] = cursor
+        if scope != cursor.scope:
+            cursor.written_children.clear()
+            cursor.written_attributes.clear()
+        cursor.scope = scope
+        cursor.has_attributes = cursor.is_nil = False
+        for written, value in attributes.items():
+            if not declares_namespace(written):
+                self.attribute(cursor, written, value)
+        return cursor
+
+    def child(self, parent: _Cursor, name: str) -> _Cursor:
+        if name not in parent.children:
+            self.count_path()
+            seen = parent.seen.children[name] = Seen(name)
+            parent.children[name] = _Cursor(seen, parent)
+        return parent.children[name]
+
+    def attribute(self, cursor: _Cursor, written: str, value: str) -> None:
+        name, seen = cursor.scope.attribute(written), cursor.seen
+        if name == _TYPE:
+            seen.xsi_types.add(cursor.scope.element(value.strip()))
+        elif name == _NIL:
+            cursor.is_nil = value.strip() in ("true", "1")
+        elif name not in _LOCATIONS:
+            if name not in seen.attributes:
+                self.count_path()
+                seen.attributes[name] = SeenAttribute()
+            attribute = cursor.written_attributes[written] = seen.attributes[name]
+            attribute.count += 1
+            attribute.values.add(value)
+            cursor.has_attributes = True
+
+    def count_path(self) -> None:
+        self.paths += 1
+        if self.paths > MOST_PATHS:
+            raise self.error(
+                f"the samples have more than {MOST_PATHS:,} different paths;"
+                " give a schema and a descriptor, or a smaller --sample"
+            )
+
+    def text_among_children(self, seen: Seen) -> None:
+        if not "".join(self.pieces).isspace():
+            seen.has_text = seen.mixed = True
+        self.pieces.clear()
+
+    def end(self, name: str) -> None:
+        cursor, pieces = self.open, self.pieces
+        seen = cursor.seen
+        self.open = cursor.parent
+        if cursor.last_child is not None:
+            if pieces:
+                self.text_among_children(seen)
+            return
+        text = "".join(pieces)
+        pieces.clear()
+        is_blank = not text or text.isspace()
+        if not is_blank:
+            seen.has_text = True
+        elif not cursor.has_attributes:
+            seen.bare = True
+        if cursor.is_nil and is_blank:
+            seen.nils += 1
+        elif text:
+            seen.texts += 1
+            seen.text.add(text)
+        else:
+            seen.empties += 1

@@ -1,0 +1,233 @@
+"""A descriptor for a schema and samples, with everything spelled out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ..diagnostics import CompileError, Report, suggest
+from ..runtime.names import local_name
+from ..schema.model import Element, Schema
+from ..schema.samples import Sample
+from .columns import Values, name_among
+from .kin import Families, labels_of
+from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
+from .naming import Names, words_of
+from .outline import Branch, Site, Start, outline
+from .roots import choose_roots
+from .sheets import Binder, Layout, Sheet, moved, shortest_ending, step_to
+
+UNITS: dict[str | None, Literal[1, 2, 3]] = {"1": 1, "2": 2, "3": 3}
+
+
+def draft(
+    schema: Schema,
+    sample: Sample | None,
+    report: Report,
+    root: str | None = None,
+    record_unit: str | None = None,
+) -> Descriptor:
+    """Raises CompileError if the root or the record unit is not there."""
+    roots = choose_roots(schema, sample, root, report)
+    names = Names()
+    drafters = [_Drafter(e, schema, sample, names, report) for e in roots]
+    if record_unit is not None and record_unit not in UNITS:
+        if sample and not any(drafter.paths_to(record_unit) for drafter in drafters):
+            drafters = [_Drafter(e, schema, None, names, report) for e in roots]
+        _check_unit(record_unit, drafters, report)
+    tests = [name_among(element.name, schema.roots) for element in roots]
+    nodes = [((Step(test),),) for test in tests]
+    tables = [list(drafter.tables(record_unit)) for drafter in drafters]
+    if len(roots) == 1:
+        return Descriptor(tuple(tables[0]), nodes[0], "error")
+    placed = (
+        replace(table, within=node)
+        for node, own in zip(nodes, tables, strict=True)
+        for table in own
+    )
+    return Descriptor(tuple(placed), HERE, "error")
+
+
+def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None:
+    if not any(drafter.paths_to(unit) for drafter in drafters):
+        names = (
+            step.name.local for d in drafters for p in d.paths() for step in p[-1:]
+        )
+        report.error(
+            "unknown-unit",
+            f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}",
+            hint=suggest(unit.rpartition("/")[2], names),
+        )
+        raise CompileError(report.diagnostics)
+
+
+class _Drafter:
+    """The tables of one root element."""
+
+    def __init__(
+        self,
+        root: Element,
+        schema: Schema,
+        sample: Sample | None,
+        names: Names,
+        report: Report,
+    ) -> None:
+        seen = sample.roots.get(root.name) if sample else None
+        # A document with nothing in it says nothing of what others will hold.
+        self.is_pruned = bool(
+            seen and (seen.children or seen.attributes or seen.has_text)
+        )
+        self.start = Start(root.name, (root,), [seen] if seen else [])
+        self.families = Families(sample if self.is_pruned else None)
+        values = Values(report, self.is_pruned, schema.inferred, schema.inferred)
+        self.layout = Layout(values)
+        self.binder = Binder(names, self.families)
+
+    def outline(self, start: Start) -> Site:
+        return outline(start, self.families, self.is_pruned)
+
+    def tables(self, record_unit: str | None) -> Iterator[Table]:
+        if unit := UNITS.get(record_unit):
+            table = self.table(
+                self.layout.sheet(self.outline(replace(self.start, unit=unit)))
+            )
+            yield replace(table, row=replace(table.row, unit=unit))
+            return
+        paths = self.paths_to(record_unit) if record_unit else []
+        if () in paths:
+            yield self.table(self.layout.sheet(self.outline(self.start)))
+            return
+        root = self.outline(
+            replace(self.start, claims=tuple(paths), may_recur=not paths)
+        )
+        rivals = {tuple(words_of(path)) for path in paths}
+        for path in paths:
+            sheet = self.records(root, path)
+            self.binder.name(sheet, shortest_ending(tuple(words_of(path)), rivals))
+            yield self.binder.table(sheet, [root.local, *words_of(path)])
+        sheet = self.layout.sheet(root)
+        if not paths or _drop_hollow(sheet):
+            yield from self.document(sheet)
+
+    def table(self, sheet: Sheet) -> Table:
+        self.binder.name(sheet, [sheet.site.local])
+        return self.binder.table(sheet, [sheet.site.local])
+
+    def document(self, sheet: Sheet) -> Iterator[Table]:
+        if _only_holds_records(sheet):
+            self.binder.name_below(sheet, [])
+            yield from self.binder.tables(sheet)
+            return
+        site, path = sheet.site, list[Step]()
+        while (branch := self.sole_content(site)) and not site.referrers:
+            site = branch.site
+            path.append(step_to(branch))
+        if path:
+            sheet = self.layout.sheet(site)
+            sheet.path = tuple(path)
+            _drop_hollow(sheet)
+        yield self.table(sheet)
+
+    def sole_content(self, site: Site) -> Branch | None:
+        """The one structure in an element that is no more than an envelope."""
+        if len(site.kin) != 1 or len(site.branches) != 1:
+            return None
+        [branch] = site.branches.values()
+        is_single = not (branch.repeats or branch.is_seen_twice or branch.is_reference)
+        is_structure = branch.site.branches or any(
+            t.attributes for t in branch.site.types
+        )
+        has_more = self.layout.contents(site, without=branch)[0]
+        return branch if is_single and is_structure and not has_more else None
+
+    def paths(self) -> Iterator[Path]:
+        """To every element, each member of a substitution group by its own name."""
+        waiting: list[tuple[Path, Site]] = [((), self.outline(self.start))]
+        for path, site in waiting:
+            for branch in site.branches.values():
+                step = step_to(branch)
+                yield (*path, step)
+                members = branch.kin.members if branch.kin else frozenset()
+                if self.is_pruned:
+                    members &= {seen.name for seen in branch.seen}
+                for member in sorted(members - {branch.name}):
+                    yield (*path, Step(Name(local_name(member))))
+                if not branch.is_reference:
+                    waiting.append(((*path, step), branch.site))
+
+    def paths_to(self, unit: str) -> list[Path]:
+        """The outermost places of an element, given by its name or the end of its path."""
+        wanted, root = unit.strip("/").split("/"), local_name(self.start.name)
+        found: dict[Path, None] = {}
+        for path in [(), *self.paths()]:
+            is_inside = any(path[:size] in found for size in range(len(path)))
+            if [root, *words_of(path)][-len(wanted) :] == wanted and not is_inside:
+                found[path] = None
+        return list(found)
+
+    def records(self, root: Site, path: Path) -> Sheet:
+        """The record element's table. `root` is an outline in which it is claimed."""
+        site, carried = root, list[Column]()
+        for depth, step in enumerate(path):
+            onward = next((b for b in site.branches.values() if _takes(step, b)), None)
+            climb = (UP,) * (len(path) - depth)
+            carried += (moved(c, climb) for c in self.single_values(site, onward))
+            if onward and depth < len(path) - 1:
+                site = onward.site
+        test = path[-1].name
+        elements = tuple(
+            element
+            for kin in site.kin
+            for element in kin.elements
+            if any(map(test.matches, labels_of(element)))
+        )
+        members = {element.name for element in elements}
+        seen = [
+            child
+            for parent in site.seen
+            for name, child in parent.children.items()
+            if name in members or test.matches(name)
+        ]
+        name = test.local if elements else seen[0].name
+        start = Start(name, elements, seen, may_recur=not carried)
+        sheet = self.layout.sheet(self.outline(start))
+        sheet.path, sheet.is_undeclared = path, not elements
+        sheet.columns += carried
+        return sheet
+
+    def single_values(self, site: Site, onward: Branch | None) -> Iterator[Column]:
+        """Leaves out lists, maps and markup, and the text around the records."""
+        layout = replace(
+            self.layout, values=replace(self.layout.values, spells_types=True)
+        )
+        spelled = layout.contents(site, onward)[0]
+        for column, full in zip(
+            self.layout.contents(site, onward)[0], spelled, strict=True
+        ):
+            is_map = column.attribute and column.attribute.local == "*"
+            is_around = column.node == HERE and not (column.attribute or column.meta)
+            if not (full.is_list or full.type == "xml" or is_map or is_around):
+                yield column
+
+
+def _takes(step: Step, branch: Branch) -> bool:
+    return step.name.matches(branch.name)
+
+
+def _only_holds_records(sheet: Sheet) -> bool:
+    """Whether a wrapper of records is there or not is no reason for a table."""
+    wrappers = {s.path[:size] for s in sheet.sheets for size in range(len(s.path))}
+    return (
+        bool(sheet.sheets)
+        and not sheet.site.referrers
+        and not any(child.is_reference for child in sheet.sheets)
+        and all(c.meta == "present" and c.node[0] in wrappers for c in sheet.columns)
+    )
+
+
+def _drop_hollow(sheet: Sheet) -> bool:
+    """Remove the tables that held nothing but claimed records. False if it is one."""
+    sheet.sheets = list(filter(_drop_hollow, sheet.sheets))
+    has_values = any(column.meta != "position" for column in sheet.columns)
+    return bool(has_values or sheet.sheets or not sheet.site.claims)

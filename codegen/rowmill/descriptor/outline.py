@@ -1,0 +1,244 @@
+"""What stands below an element, by schema and samples, with recursion tied into loops."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..runtime.names import local_name
+from ..schema.model import Element, Type
+from ..schema.samples import Seen
+from .kin import Families, Kin
+from .model import Path
+
+DEEPEST = 64  # steps without recursion; what is deeper is taken whole, as xml
+COLUMN_BUDGET = 4000  # past this, structures that stand in several places share a table
+SHARING_SIZES = (400, 200, 100, 50, 25, 12, 0)  # in columns: the largest go first
+
+
+@dataclass(eq=False)
+class Site:
+    """The elements at one path, and at every path that is sent there by REF."""
+
+    name: str
+    elements: tuple[Element, ...]  # none if the schema does not declare it
+    types: tuple[Type, ...]
+    parent: Site | None = None
+    claims: tuple[Path, ...] = ()  # from here to the rows of other tables
+    single_levels: int = 0  # below it, where a numbered unit rules out repeats
+    depth: int = 0
+    identity: Hashable = None  # sites with the same one can be one table
+    kin: list[Kin] = field(default_factory=list)
+    seen: list[Seen] = field(default_factory=list)
+    branches: dict[str, Branch] = field(default_factory=dict)
+    referrers: list[Branch] = field(default_factory=list)
+
+    @property
+    def local(self) -> str:
+        return local_name(self.name)
+
+    @property
+    def has_members(self) -> bool:
+        return len({element.name for element in self.elements}) > 1
+
+    @property
+    def has_wildcard(self) -> bool:
+        return any(type_.wildcards for type_ in self.types)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its content is one value rather than a structure."""
+        return self.depth >= DEEPEST or any(t.mixed or t.untyped for t in self.types)
+
+    def lineage(self) -> Iterator[Site]:
+        """Itself, then its ancestors."""
+        site: Site | None = self
+        while site:
+            yield site
+            site = site.parent
+
+
+@dataclass(eq=False)
+class Branch:
+    name: str
+    origin: Site
+    site: Site
+    kin: Kin | None  # None if the schema does not declare it
+    is_reference: bool
+    seen: list[Seen] = field(default_factory=list)
+
+    @property
+    def interleaves(self) -> bool:
+        if self.origin.single_levels:
+            return False
+        if self.kin:
+            return any(child.interleaves for child in self.kin.children)
+        return any(seen.interleaves for seen in self.seen)
+
+    @property
+    def repeats(self) -> bool:
+        """By the schema."""
+        if self.kin is None or not self.kin.repeats:
+            return False
+        levels = self.origin.single_levels
+        return not levels or (levels == 1 and len(self.kin.members) > 1)
+
+    @property
+    def is_seen_twice(self) -> bool:
+        members = self.kin.members if self.kin else frozenset()
+        return not self.origin.single_levels and any(
+            seen.repeats or seen.follows & members for seen in self.seen
+        )
+
+
+@dataclass(frozen=True)
+class Start:
+    """A row element."""
+
+    name: str
+    elements: tuple[Element, ...]
+    seen: Sequence[Seen]
+    claims: tuple[Path, ...] = ()
+    unit: int | None = None
+    may_recur: bool = True  # its table can take rows by REF
+
+
+def outline(start: Start, families: Families, is_pruned: bool) -> Site:
+    """Pruned, it has the paths of the samples; otherwise those of the schema."""
+    if is_pruned or not start.elements:
+        return _Outliner(families, set()).of_samples(start)
+    shared = _worth_sharing(_Outliner(families, None).of_schema(start))
+    root = _Outliner(families, shared).of_schema(start)
+    _spread(root, start.seen, None)
+    return root
+
+
+class _Outliner:
+    def __init__(self, families: Families, shared: set[Hashable] | None) -> None:
+        """`shared` has the identities that get one site wherever they stand; None is all."""
+        self.families = families
+        self.shared = shared
+        self.homes: dict[Hashable, Site] = {}
+
+    def of_samples(self, start: Start) -> Site:
+        root = self.root(start)
+        _spread(root, start.seen, self)
+        return root
+
+    def of_schema(self, start: Start) -> Site:
+        """Breadth first, so that a shared table is defined as near the top as can be."""
+        root = self.root(start)
+        waiting = deque([root])
+        while waiting:
+            site = waiting.popleft()
+            for kin in () if site.is_whole else site.kin:
+                branch = self.branch(site, kin.name, kin)
+                if branch and not branch.is_reference:
+                    waiting.append(branch.site)
+        return root
+
+    def root(self, start: Start) -> Site:
+        site = Site(start.name, start.elements, self.families.types(start.elements))
+        site.claims = start.claims
+        site.single_levels = (start.unit or 1) - 1
+        if start.may_recur and not start.unit:
+            site.identity = _identity(site)
+        return self.settle(site)
+
+    def settle(self, site: Site) -> Site:
+        apart = [claim[0].name for claim in site.claims]
+        site.kin = self.families.kin(site.elements, apart)
+        if site.identity and (self.shared is None or site.identity in self.shared):
+            self.homes[site.identity] = site
+        return site
+
+    def branch(self, origin: Site, name: str, kin: Kin | None) -> Branch | None:
+        """None if another table claims it. One that picks by predicate leaves the rest."""
+        claims = tuple(
+            claim[1:]
+            for claim in origin.claims
+            if not claim[0].predicates
+            and (
+                all(kin.taken_by(claim[0].name)) if kin else claim[0].name.matches(name)
+            )
+        )
+        if () in claims:
+            return None
+        elements = kin.elements if kin else ()
+        site = Site(name, elements, self.families.types(elements), origin, claims)
+        site.single_levels = max(0, origin.single_levels - 1)
+        site.depth = origin.depth + 1
+        home = None
+        if not (claims or site.single_levels) and (identity := _identity(site)):
+            site.identity = identity
+            alike = (above for above in origin.lineage() if above.identity == identity)
+            home = self.homes.get(identity) or next(alike, None)
+        branch = Branch(name, origin, home or self.settle(site), kin, home is not None)
+        origin.branches[name] = branch
+        if home:
+            home.referrers.append(branch)
+        return branch
+
+
+def _identity(site: Site) -> Hashable:
+    if not site.elements:
+        return site.name
+    if site.is_whole or not any(type_.children for type_ in site.types):
+        return None
+    return frozenset(element.type for element in site.elements), site.has_members
+
+
+def _spread(root: Site, seen_roots: Sequence[Seen], grower: _Outliner | None) -> None:
+    """Hand each sampled path to its site; with a grower, make the sites that are missing."""
+    waiting = deque((root, seen) for seen in seen_roots)
+    while waiting:
+        site, seen = waiting.popleft()
+        site.seen.append(seen)
+        if site.is_whole or not seen.children:
+            continue
+        declared = {member: kin for kin in site.kin for member in kin.members}
+        for child in seen.children.values():
+            kin = declared.get(child.name)
+            name = kin.name if kin else child.name
+            branch = site.branches.get(name)
+            if grower and not branch and (kin or not site.has_wildcard):
+                branch = grower.branch(site, name, kin)
+            if branch:
+                branch.seen.append(child)
+                waiting.append((branch.site, child))
+
+
+def _worth_sharing(root: Site) -> set[Hashable]:
+    """From an outline that shares everything, the least that keeps a draft in hand."""
+    order, recursive = _inner_first(root)
+    for least in (None, *SHARING_SIZES):
+        shared = set(recursive)
+        sizes: dict[Site, int] = {}
+        for site in order:
+            inner = (branch.site for branch in site.branches.values())
+            attributes = {name for type_ in site.types for name in type_.attributes}
+            own = len(attributes) + (not site.branches)
+            sizes[site] = own + sum(sizes[s] for s in inner if s not in shared)
+            if least is not None and site.referrers and sizes[site] >= least:
+                shared.add(site)
+        if sum(sizes[site] for site in shared | {root}) <= COLUMN_BUDGET:
+            break
+    return {site.identity for site in shared}
+
+
+def _inner_first(root: Site) -> tuple[list[Site], set[Site]]:
+    """The sites in depth-first postorder, and those at which a loop closes."""
+    done: dict[Site, None] = {}
+    recursive = set()
+    open_ = {root: iter(root.branches.values())}
+    while open_:
+        site = next(reversed(open_))
+        branch = next(open_[site], None)
+        if branch is None:
+            done[open_.popitem()[0]] = None
+        elif branch.site in open_:
+            recursive.add(branch.site)
+        elif branch.site not in done:
+            open_[branch.site] = iter(branch.site.branches.values())
+    return list(done), recursive

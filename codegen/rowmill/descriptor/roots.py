@@ -1,0 +1,87 @@
+"""Which global elements a draft starts from."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ..diagnostics import CompileError, Report, suggest
+from ..runtime.names import local_name, namespace_of
+from ..schema.model import Element, Schema
+from ..schema.samples import Sample
+
+
+def choose_roots(
+    schema: Schema, sample: Sample | None, wanted: str | None, report: Report
+) -> list[Element]:
+    """Raises CompileError if there is none."""
+    sampled = list(sample.roots) if sample else []
+    if wanted is not None:
+        named = [name for name in schema.roots if wanted in (name, local_name(name))]
+        if not named:
+            hint = suggest(wanted, map(local_name, schema.roots))
+            _refuse(report, f"--root {wanted} is not a global element", hint)
+        matching = [name for name in named if name in sampled]
+        if sampled and not matching:
+            message = f"the root of the samples is {_shown(sampled[0])}"
+            _refuse(report, f"{message}, but --root is {_shown(named[0])}")
+        return [schema.roots[name] for name in matching or named[:1]]
+    if known := [schema.roots[name] for name in sampled if name in schema.roots]:
+        return known
+    if not schema.roots:
+        _refuse(report, "the schema has no global element", "give the main XSD")
+    if sampled:
+        _refuse_sample(sampled[0], schema, report)
+    likely = _likely(schema)
+    if len(likely) > 1:
+        names = _listed([local_name(element.name) for element in likely])
+        message = "several of the schema's elements could be the root"
+        _refuse(report, message, f"pick one with --root, or give a --sample: {names}")
+    return likely
+
+
+def _refuse(report: Report, message: str, hint: str = "") -> NoReturn:
+    report.error("root", message, hint=hint)
+    raise CompileError(report.diagnostics)
+
+
+def _refuse_sample(name: str, schema: Schema, report: Report) -> NoReturn:
+    namesakes = [root for root in schema.roots if local_name(root) == local_name(name)]
+    expected = namesakes or [element.name for element in _likely(schema)]
+    hint = "is it the schema's version that differs? " if namesakes else ""
+    _refuse(
+        report,
+        f"the document's root is {_shown(name)},"
+        f" but the schema has {_listed(list(map(_shown, expected)))}",
+        f"{hint}give the schema that the document was written for, or none",
+    )
+
+
+def _shown(name: str) -> str:
+    return f"<{local_name(name)}> in {namespace_of(name) or 'no namespace'}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + ", ..." * (len(names) > 12)
+
+
+def _likely(schema: Schema) -> list[Element]:
+    """The main document's structured elements that no other refers to, or the nearest to that."""
+    roots = list(schema.roots.values())
+    main = str(schema.files[0]) if schema.files else None
+    roots = [root for root in roots if root.place and root.place.file == main] or roots
+    if len(roots) > 1:
+        inner = _inner_elements(roots)
+        roots = [root for root in roots if root not in inner] or roots
+    return [root for root in roots if root.type.children] or roots
+
+
+def _inner_elements(roots: Sequence[Element]) -> set[Element]:
+    """Those that can stand in another element than themselves."""
+    inner: set[Element] = set()
+    reached, waiting = set(roots), list(roots)
+    while waiting:
+        element = waiting.pop()
+        children = {c.element for t in element.types for c in t.children.values()}
+        inner |= children - {element}
+        waiting += children - reached
+        reached |= children
+    return inner

@@ -1,0 +1,220 @@
+"""From an outline to tables: what is a column, what a list, and what a child table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ..diagnostics import Place
+from ..runtime.names import local_name
+from .columns import Values, name_among
+from .kin import Families, labels_of
+from .model import Column, Path, Row, Step, Table
+from .naming import Names, fit, with_names, words_of
+from .outline import Branch, Site
+
+Takes = Literal["NODE", "ATTR", "BOTH"]
+
+
+@dataclass(eq=False)
+class Sheet:
+    """A table that has no name yet."""
+
+    site: Site
+    path: Path = ()  # from the enclosing row
+    is_undeclared: bool = False
+    is_reference: bool = False
+    columns: list[Column] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
+
+
+def step_to(branch: Branch) -> Step:
+    site = branch.origin
+    declared = (
+        label for kin in site.kin for e in kin.elements for label in labels_of(e)
+    )
+    seen = (name for seen in site.seen for name in seen.children)
+    return Step(name_among(branch.name, (*declared, *seen)))
+
+
+def moved(column: Column, path: Path, undeclared: bool = False) -> Column:
+    """The column as seen from the other end of a path."""
+    node = ((*path, *column.node[0]),)
+    return replace(column, node=node, undeclared=column.undeclared or undeclared)
+
+
+@dataclass(frozen=True)
+class Layout:
+    values: Values
+    takes: Takes = "BOTH"
+
+    def sheet(self, site: Site, is_ordered: bool = False) -> Sheet:
+        sheet = Sheet(site)
+        sheet.columns, sheet.sheets = self.contents(site)
+        if is_ordered or any(branch.interleaves for branch in site.referrers):
+            sheet.columns.append(self.values.meta("position"))
+        return sheet
+
+    def contents(
+        self, site: Site, without: Branch | None = None
+    ) -> tuple[list[Column], list[Sheet]]:
+        values, nodes = self.values, self.takes != "ATTR"
+        columns = values.content(site) if nodes else []
+        sheets: list[Sheet] = []
+        for branch in self._branches(site):
+            if branch is without:
+                continue
+            if site.elements and not branch.kin:
+                values.warn(site, f"the element {branch.name}")
+            inner_columns, inner_sheets = self._below(branch)
+            path, undeclared = (step_to(branch),), branch.kin is None
+            columns += (moved(column, path, undeclared) for column in inner_columns)
+            for sheet in inner_sheets:
+                sheet.path = (*path, *sheet.path)
+                sheet.is_undeclared |= undeclared
+            sheets += inner_sheets
+        if nodes:
+            columns += values.wildcard(site)
+        if self.takes != "NODE":
+            columns += values.attributes(site)
+        columns += (c for c in values.variants(site) if nodes or c.meta == "type")
+        return columns, sheets
+
+    def _branches(self, site: Site) -> list[Branch]:
+        """In the schema's order, then as the samples have them."""
+        if self.values.is_whole(site):
+            return []
+        order = {kin.name: at for at, kin in enumerate(site.kin)}
+        return sorted(
+            site.branches.values(), key=lambda b: order.get(b.name, len(order))
+        )
+
+    def _below(self, branch: Branch) -> tuple[list[Column], list[Sheet]]:
+        site, values = branch.site, self.values
+        if branch.is_reference:
+            return [], [Sheet(site, is_reference=True)]
+        is_forced = (
+            not branch.repeats and branch.is_seen_twice and values.follows_samples(site)
+        )
+        repeats = branch.repeats or is_forced
+        if (
+            site.referrers
+            or branch.interleaves
+            or (repeats and not self._is_simple(site))
+        ):
+            sheet = self.sheet(site, branch.interleaves)
+            has_values = sheet.sheets or any(
+                c.meta != "position" for c in sheet.columns
+            )
+            is_wanted = has_values or site.referrers or self.takes != "ATTR"
+            return [], [sheet] if is_wanted else []
+        columns, sheets = self.contents(site)
+        if is_forced or (repeats and values.spells_types):
+            columns = [replace(column, is_list=True) for column in columns]
+        if self.takes != "ATTR" and not values.content(site):
+            is_silent = self.takes == "NODE" and not (columns or site.kin)
+            if is_silent or (values.says_by_presence(site) and not site.claims):
+                columns.insert(0, values.meta("present"))
+        return columns, sheets
+
+    def _is_simple(self, site: Site) -> bool:
+        """Whether it is just one value. The schema decides, so that samples change less."""
+        values = self.values
+        if len(values.content(site)) != 1 or any(values.variants(site)):
+            return False
+        return values.is_markup(site) or not (
+            site.branches
+            or any(values.attributes(site))
+            or any(
+                type_.children
+                or type_.wildcards
+                or type_.attributes
+                or type_.any_attribute
+                or (type_.text and type_.text.is_list)
+                for type_ in site.types
+            )
+        )
+
+
+class Binder:
+    """Names sheets and makes tables of them."""
+
+    def __init__(
+        self,
+        names: Names,
+        families: Families,
+        takes_all: Takes | None = None,
+        place: Place | None = None,
+    ) -> None:
+        self.names = names
+        self.families = families
+        self.takes_all = takes_all
+        self.place = place
+        self.given: dict[Site, str] = {}
+
+    def name(self, sheet: Sheet, parts: Sequence[str]) -> None:
+        self.given[sheet.site] = self.names.first_free(fit(parts))
+        self.name_below(sheet, parts)
+
+    def name_below(self, sheet: Sheet, parts: Sequence[str]) -> None:
+        children = [child for child in sheet.sheets if not child.is_reference]
+        paths = [tuple(words_of(child.path)) for child in children]
+        rivals = set(paths)
+        if any(len(path) > 1 for path in paths):
+            rivals.update(self.families.table_paths(sheet.site.elements))
+        for child, path in zip(children, paths, strict=True):
+            if shared := _shared_name(child.site):
+                self.name(child, [shared])
+            else:
+                self.name(child, [*parts, *shortest_ending(path, rivals)])
+
+    def columns(self, sheet: Sheet, lineage: Sequence[str]) -> tuple[Column, ...]:
+        # Below an undeclared row, everything is.
+        is_declared = bool(sheet.site.elements)
+        columns = (
+            replace(c, undeclared=c.undeclared and is_declared, place=self.place)
+            for c in sheet.columns
+        )
+        return with_names(columns, lineage)
+
+    def tables(self, sheet: Sheet, data_named: str | None = None) -> Iterator[Table]:
+        """`data_named` is the sheet's own name, if the real one comes from the data."""
+        for child in sheet.sheets:
+            child.is_undeclared &= bool(sheet.site.elements)
+            yield self.table(child, [child.site.local], data_named)
+
+    def table(
+        self, sheet: Sheet, lineage: Sequence[str], data_named: str | None = None
+    ) -> Table:
+        name, place = self.given[sheet.site], self.place
+        row = Row((sheet.path,), undeclared=sheet.is_undeclared, place=place)
+        if sheet.is_reference:
+            return Table(row, ref=name, place=place)
+        row = replace(
+            row,
+            columns=self.columns(sheet, lineage),
+            takes_all=self.takes_all,
+            tables=tuple(self.tables(sheet, data_named and name)),
+        )
+        suffix = data_named and "_" + name.removeprefix(f"{data_named}_")
+        return Table(row, name=name, name_suffix=suffix, place=place)
+
+
+def shortest_ending(
+    path: tuple[str, ...], rivals: set[tuple[str, ...]]
+) -> tuple[str, ...]:
+    """As few of its last steps as tell it from the others."""
+    for size in range(1, len(path)):
+        if not any(rival != path and rival[-size:] == path[-size:] for rival in rivals):
+            return path[-size:]
+    return path
+
+
+def _shared_name(site: Site) -> str:
+    """A table that serves unrelated places belongs to no one parent."""
+    if all(site in branch.origin.lineage() for branch in site.referrers):
+        return ""
+    if all(branch.name == site.name for branch in site.referrers):
+        return site.local
+    return local_name(site.elements[0].type.name).removesuffix("Type") or site.local
