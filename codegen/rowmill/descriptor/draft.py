@@ -13,10 +13,10 @@ from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
 from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
-from .naming import Names, words_of
+from .naming import Names, telling_words, words_of
 from .outline import Branch, Site, Start, outline
 from .roots import choose_roots
-from .sheets import Binder, Layout, Sheet, moved, shortest_ending, step_to
+from .sheets import Binder, Layout, Sheet, moved, step_to
 
 UNITS: dict[str | None, Literal[1, 2, 3]] = {"1": 1, "2": 2, "3": 3}
 
@@ -104,7 +104,7 @@ class _Drafter:
         rivals = {tuple(words_of(path)) for path in paths}
         for path in paths:
             sheet = self.records(root, path)
-            self.binder.name(sheet, shortest_ending(tuple(words_of(path)), rivals))
+            self.binder.name(sheet, telling_words(tuple(words_of(path)), rivals))
             yield self.binder.table(sheet, [root.local, *words_of(path)])
         sheet = self.layout.sheet(root)
         if not paths or _drop_hollow(sheet):
@@ -170,7 +170,9 @@ class _Drafter:
         """The record element's table. `root` is an outline in which it is claimed."""
         site, carried = root, list[Column]()
         for depth, step in enumerate(path):
-            onward = next((b for b in site.branches.values() if _takes(step, b)), None)
+            onward = next(
+                (b for b in site.branches.values() if step.name.matches(b.name)), None
+            )
             climb = (UP,) * (len(path) - depth)
             carried += (moved(c, climb) for c in self.single_values(site, onward))
             if onward and depth < len(path) - 1:
@@ -209,10 +211,6 @@ class _Drafter:
             is_around = column.node == HERE and not (column.attribute or column.meta)
             if not (full.is_list or full.type == "xml" or is_map or is_around):
                 yield column
-
-
-def _takes(step: Step, branch: Branch) -> bool:
-    return step.name.matches(branch.name)
 
 
 def _only_holds_records(sheet: Sheet) -> bool:

@@ -1,7 +1,7 @@
 """Automatic names for tables and columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import chain, count
@@ -18,21 +18,33 @@ _SECOND_CHOICE = {
 }
 
 
-def fit(parts: Sequence[str]) -> str:
-    """The parts joined, and shortened in a way that depends on nothing else."""
+def table_name(parts: Sequence[str]) -> str:
+    """If it is too long, its outermost ancestors go."""
+    return _fit(parts, (parts[start:] for start in range(1, len(parts))))
+
+
+def column_name(parts: Sequence[str]) -> str:
+    """If it is too long, the words before its last part are cut, then its middle goes."""
+    return _fit(parts, _abbreviations(parts))
+
+
+def _abbreviations(parts: Sequence[str]) -> Iterator[list[str]]:
+    *before, last = parts
+    for letters in range(10, 3, -1):
+        before = [_abbreviated(part, letters) for part in before]
+        yield [*before, last]
+    for start in range(2, len(before) + 1):
+        yield [before[0], *before[start:], last]
+
+
+def _fit(parts: Sequence[str], shorter: Iterable[Sequence[str]]) -> str:
+    """A shortened name ends in a digest of the whole, so it never means another path."""
     whole = "_".join(parts)
     if _fits(whole):
         return whole
-    *before, last = parts
-    for letters in range(10, 3, -1):
-        short = [_abbreviated(part, letters) for part in before]
-        if _fits(name := "_".join([*short, last])):
-            return name
     digest = sha256(whole.encode()).hexdigest()[:4]
-    for dropped in range(1, len(before)):
-        if _fits(name := "_".join([short[0], *short[1 + dropped :], last, digest])):
-            return name
-    return f"{_cut(last, LONGEST - 5)}_{digest}"
+    names = ("_".join([*short, digest]) for short in shorter)
+    return next(filter(_fits, names), f"{_cut(parts[-1], LONGEST - 5)}_{digest}")
 
 
 def _fits(name: str) -> bool:
@@ -70,9 +82,26 @@ def words_of(path: Path) -> list[str]:
     return ["any" if step.name.local == "*" else step.name.local for step in path]
 
 
+def telling_words(path: Sequence[str], rivals: Iterable[Sequence[str]]) -> list[str]:
+    """As few of a path's last steps as tell it from the other paths."""
+    own = _without_plural(path)
+    others = [_without_plural(rival) for rival in rivals if rival != path]
+    for size in range(1, len(own)):
+        if all(other[-size:] != own[-size:] for other in others):
+            return own[-size:]
+    return own
+
+
+def _without_plural(path: Sequence[str]) -> list[str]:
+    """`items/item` is just `item`."""
+    *before, last = path
+    plurals = (f"{last}s", f"{last}es", f"{last[:-1]}ies", f"{last}List")
+    return [*before[:-1], last] if before and before[-1] in plurals else list(path)
+
+
 def listed_name(column: Column, lineage: Sequence[str]) -> str:
     """After its node alone. `lineage` names the elements from the root to the row."""
-    return fit(_parts(column, _node_words(column, lineage)[-1:], lineage))
+    return column_name(_parts(column, _node_words(column, lineage)[-1:], lineage))
 
 
 def with_names(columns: Iterable[Column], lineage: Sequence[str]) -> tuple[Column, ...]:
@@ -82,10 +111,12 @@ def with_names(columns: Iterable[Column], lineage: Sequence[str]) -> tuple[Colum
     ranks = [(c.node[0].count(UP), c.meta is not None) for c in unnamed]
     order = sorted(range(len(unnamed)), key=ranks.__getitem__)
     names = Names()
-    given = {at: name for at in order if names.take(name := fit(parts[at]))}
+    given = {at: name for at in order if names.take(name := column_name(parts[at]))}
     for at in order:
         if at not in given:
-            given[at] = names.first_free(fit(_second_choice(unnamed[at], parts[at])))
+            given[at] = names.first_free(
+                column_name(_second_choice(unnamed[at], parts[at]))
+            )
     return tuple(replace(column, name=given[at]) for at, column in enumerate(unnamed))
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..runtime.names import local_name
 from ..schema.model import Element, Type
 from ..schema.samples import Seen
-from .kin import Families, Kin
+from .kin import Families, Kin, labels_of
 from .model import Path
 
 DEEPEST = 64  # steps without recursion; what is deeper is taken whole, as xml
@@ -50,6 +51,18 @@ class Site:
     def is_whole(self) -> bool:
         """Whether its content is one value rather than a structure."""
         return self.depth >= DEEPEST or any(t.mixed or t.untyped for t in self.types)
+
+    @cached_property
+    def namesakes(self) -> dict[str, set[str]]:
+        """Every name that a step from here could mean, by its local part."""
+        names = [name for seen in self.seen for name in seen.children]
+        for type_ in (type_ for element in self.elements for type_ in element.types):
+            for child in type_.children.values():
+                names += labels_of(child.element)
+        found: dict[str, set[str]] = {}
+        for name in names:
+            found.setdefault(local_name(name), set()).add(name)
+        return found
 
     def lineage(self) -> Iterator[Site]:
         """Itself, then its ancestors."""

@@ -9,9 +9,9 @@ from typing import Literal
 from ..diagnostics import Place
 from ..runtime.names import local_name
 from .columns import Values, name_among
-from .kin import Families, labels_of
+from .kin import Families
 from .model import Column, Path, Row, Step, Table
-from .naming import Names, fit, with_names, words_of
+from .naming import Names, table_name, telling_words, with_names, words_of
 from .outline import Branch, Site
 
 Takes = Literal["NODE", "ATTR", "BOTH"]
@@ -30,12 +30,8 @@ class Sheet:
 
 
 def step_to(branch: Branch) -> Step:
-    site = branch.origin
-    declared = (
-        label for kin in site.kin for e in kin.elements for label in labels_of(e)
-    )
-    seen = (name for seen in site.seen for name in seen.children)
-    return Step(name_among(branch.name, (*declared, *seen)))
+    namesakes = branch.origin.namesakes.get(local_name(branch.name), ())
+    return Step(name_among(branch.name, namesakes))
 
 
 def moved(column: Column, path: Path, undeclared: bool = False) -> Column:
@@ -154,7 +150,7 @@ class Binder:
         self.given: dict[Site, str] = {}
 
     def name(self, sheet: Sheet, parts: Sequence[str]) -> None:
-        self.given[sheet.site] = self.names.first_free(fit(parts))
+        self.given[sheet.site] = self.names.first_free(table_name(parts))
         self.name_below(sheet, parts)
 
     def name_below(self, sheet: Sheet, parts: Sequence[str]) -> None:
@@ -167,7 +163,7 @@ class Binder:
             if shared := _shared_name(child.site):
                 self.name(child, [shared])
             else:
-                self.name(child, [*parts, *shortest_ending(path, rivals)])
+                self.name(child, [*parts, *telling_words(path, rivals)])
 
     def columns(self, sheet: Sheet, lineage: Sequence[str]) -> tuple[Column, ...]:
         # Below an undeclared row, everything is.
@@ -199,16 +195,6 @@ class Binder:
         )
         suffix = data_named and "_" + name.removeprefix(f"{data_named}_")
         return Table(row, name=name, name_suffix=suffix, place=place)
-
-
-def shortest_ending(
-    path: tuple[str, ...], rivals: set[tuple[str, ...]]
-) -> tuple[str, ...]:
-    """As few of its last steps as tell it from the others."""
-    for size in range(1, len(path)):
-        if not any(rival != path and rival[-size:] == path[-size:] for rival in rivals):
-            return path[-size:]
-    return path
 
 
 def _shared_name(site: Site) -> str:

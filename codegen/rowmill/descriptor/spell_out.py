@@ -12,7 +12,7 @@ from ..schema.samples import Sample, Seen
 from .columns import Values
 from .kin import Families, labels_of
 from .model import HERE, UP, Descriptor, Name, Node, Path, Row, Table
-from .naming import Names, fit, listed_name
+from .naming import Names, listed_name, table_name
 from .outline import Start, outline
 from .sheets import Binder, Layout
 
@@ -88,7 +88,7 @@ class _Namer:
         if table.name_attribute:
             table = replace(table, name=self.names.first_free(own))
         elif table.name is None:
-            name = fit([parent.name or "", own] if parent else [own])
+            name = table_name([parent.name or "", own] if parent else [own])
             table = replace(
                 table,
                 name=self.take(self.names, "table", name, table.place),
