@@ -1,0 +1,263 @@
+"""The rows that a descriptor gives, by a plain walk over lxml's tree."""
+
+from collections import defaultdict
+from copy import copy
+from itertools import count
+
+from lxml import etree
+
+from .schemas import XSI, Type
+from .simple_types import STRING
+
+
+class Refused(Exception):
+    """The input must not load."""
+
+
+def canonical(xml):
+    return etree.tostring(
+        xml, method="c14n", exclusive=True, with_comments=False
+    ).decode()
+
+
+def type_namespaces(xml):
+    names = [(each, each.get(f"{{{XSI}}}type")) for each in xml.iter("*")]
+    return [
+        each.nsmap.get(name.rpartition(":")[0] or None) or ""
+        for each, name in names
+        if name
+    ]
+
+
+class Markup:
+    """Equal to its exclusive canonical XML, plus the declarations that xsi:type needs."""
+
+    def __init__(self, xml):
+        self.text, self.namespaces = canonical(xml), type_namespaces(xml)
+
+    def __eq__(self, text):
+        if not (self.namespaces and isinstance(text, str)):
+            return text == self.text
+        xml = etree.fromstring(text)
+        return (canonical(xml), type_namespaces(xml)) == (self.text, self.namespaces)
+
+    def __repr__(self):
+        return repr(self.text)
+
+
+class Node:
+    """An element, with what the schema says about it."""
+
+    def __init__(self, xml, head, parent, position, numbers):
+        self.xml, self.parent, self.position = xml, parent, position
+        self.number = next(numbers)  # in document order
+        self.name = etree.QName(xml).localname
+        family = [head, *head.members] if head else []
+        self.declared = next((e for e in family if e.name == self.name), None)
+        self.answers_to = {self.name, head.name if head else self.name, "*"}
+        self.type = self.declared.type if self.declared else Type()
+        self.xsi_type = xml.get(f"{{{XSI}}}type", "").rpartition(":")[2] or None
+        for derived in self.type.derived:
+            if derived.name == self.xsi_type:
+                self.type = derived
+        heads = {
+            etree.QName(each.namespace or None, each.name).text: child
+            for child in self.type.children
+            for each in (child, *child.members)
+        }
+        self.children = [
+            Node(child, heads.get(child.tag), self, position, numbers)
+            for position, child in enumerate(xml.iterchildren("*"), 1)
+        ]
+
+    def walk(self):
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def lexical(self, attribute=None):
+        """The text of the element or of an attribute, None for null, and its type."""
+        if attribute is None:
+            if self.xml.get(f"{{{XSI}}}nil") in ("true", "1"):
+                return None, None
+            default = self.declared and self.declared.default
+            text = self.xml.xpath("string()", smart_strings=False)
+            return text or default or "", self.type.text or STRING
+        for each in self.type.attributes:
+            if each.name == attribute:
+                name = etree.QName(each.namespace or None, each.name)
+                return self.xml.get(name, each.default), each.type
+        return None, None
+
+
+def tree(schema, document, numbers=None):
+    return Node(etree.fromstring(document), schema.root, None, 1, numbers or count())
+
+
+def select(node, path):
+    nodes = [node]
+    for step in path:
+        nodes = [found for each in nodes for found in follow(each, step)]
+    return nodes
+
+
+def follow(node, step):
+    if step.name == "..":
+        return [node.parent]
+    nodes = [child for child in node.children if step.name in child.answers_to]
+    for test in step.predicates:
+        if isinstance(test, int):
+            nodes = nodes[test - 1 : test]
+        else:
+            nodes = [each for each in nodes if passes(each, test)]
+    return nodes
+
+
+def passes(node, test):
+    attribute = test.attribute and test.attribute.name
+    texts = (each.lexical(attribute) for each in select(node, test.path))
+    return any(
+        text is not None and simple.whitespace(text) == test.text
+        for text, simple in texts
+    )
+
+
+def with_children(node, children):
+    narrowed = copy(node)
+    narrowed.children = children
+    return narrowed
+
+
+def records(root, unit, rounds):
+    """The root as each record of a numbered unit sees it."""
+    if unit == 1:
+        return [root]
+    holder = root if unit == 2 else root.children[0]
+    order = [particle.term.name for particle in rounds.particles]
+    runs = []
+    for child in holder.children:
+        if not runs or child.name in [each.name for each in runs[-1]]:
+            runs.append([])
+        elif rounds.kind == "sequence" and (
+            order.index(child.name) < order.index(runs[-1][-1].name)
+        ):
+            raise Refused(f"{child.name} belongs to the next round")
+        runs[-1].append(child)
+    holders = [with_children(holder, run) for run in runs]
+    return holders if unit == 2 else [with_children(root, [each]) for each in holders]
+
+
+class Oracle:
+    """`tables` has the rows of the documents, which map file names to bytes."""
+
+    def __init__(self, schema, descriptor, documents):
+        self.descriptor = descriptor
+        self.taken = set()  # of (node number, attribute or None)
+        self.found = []  # of (node, table name, table, row, {column: row it joins})
+        self.roots, numbers = [], count()
+        for self.file, document in documents.items():
+            self.roots.append(root := tree(schema, document, numbers))
+            for table in descriptor.tables:
+                views = (
+                    records(root, table.unit, schema.rounds) if table.unit else [root]
+                )
+                for view in views:
+                    self.visit(table, view, None, None)
+            if descriptor.unmapped == "error":
+                self.check_all_taken(root)
+        self.tables = self.keyed()
+
+    def visit(self, table, start, parent_name, parent_row):
+        target = table.ref or table
+        for holder in select(start, table.node):
+            name = target.name
+            if name == "@label":
+                name, _ = holder.lexical("label")
+            elif name is None:
+                name = f"{parent_name}_{(table.node or table.row)[-1].name}"
+            for node in select(holder, table.row):
+                row = {each.name: self.cell(each, node) for each in target.columns}
+                join = f"{parent_name}_ID" if table.ref else "PARENT_ID"
+                joins = {} if parent_row is None else {join: parent_row}
+                self.found.append((node, name, target, row, joins))
+                for child in target.tables:
+                    self.visit(child, node, name, row)
+
+    def keyed(self):
+        tables, keys, seen = defaultdict(list), {}, set()
+        self.found.sort(key=lambda found: found[0].number)
+        for _, name, table, row, _ in self.found:
+            tables[name].append(row)
+            if not table.key:
+                row["ID"] = len(tables[name])
+            key = keys[id(row)] = row[table.key or "ID"]
+            if key is None or (name, key) in seen:
+                raise Refused(f"{name} has the key {key}")
+            seen.add((name, key))
+        for _, _, table, row, joins in self.found:
+            for column in self.join_columns(table):
+                row[column] = keys[id(joins[column])] if column in joins else None
+        return dict(tables)
+
+    def join_columns(self, table):
+        everyone = list(self.descriptor.walk())
+        if table not in self.descriptor.tables:
+            yield "PARENT_ID"
+        for other in everyone:
+            if any(child.ref is table for child in other.tables):
+                yield f"{other.name}_ID"
+
+    def cell(self, column, row):
+        if column.meta == "file":
+            return self.file
+        if column.map_key:
+            return self.mapping(column, select(row, column.paths[0]))
+        alternatives = [
+            [
+                node
+                for node in select(row, path)
+                if not column.attribute or node.lexical(column.attribute)[0] is not None
+            ]
+            for path in column.paths
+        ]
+        if column.is_list:
+            nodes = sorted(sum(alternatives, []), key=lambda node: node.number)
+            nodes = [node for node in nodes if node.xsi_type or column.meta != "type"]
+            return [self.value(column, node) for node in nodes]
+        nodes = next(filter(None, alternatives), [])
+        if len(nodes) > 1:
+            raise Refused(f"{column.name} has a second value")
+        if column.meta == "present":
+            return bool(nodes)
+        value = self.value(column, nodes[0]) if nodes else None
+        return column.default[1] if value is None and column.default else value
+
+    def mapping(self, column, nodes):
+        path, attribute = column.map_key
+        pairs = {}
+        for node in nodes:
+            [holder] = select(node, path)
+            text, simple = holder.lexical(attribute and attribute.name)
+            pairs[simple.whitespace(text)] = self.value(column, node)
+        return pairs
+
+    def value(self, column, node):
+        if column.meta:
+            facts = {"element": node.name, "type": node.xsi_type, "present": True}
+            return (facts | {"position": node.position})[column.meta]
+        if column.type == "xml":
+            self.taken |= {(each.number, "*") for each in node.walk()}
+            return Markup(node.xml)
+        self.taken.add((node.number, column.attribute))
+        text, simple = node.lexical(column.attribute)
+        return None if text is None else simple.value(text)
+
+    def check_all_taken(self, root):
+        for node in root.walk():
+            names = map(etree.QName, node.xml.attrib)
+            data = [name.localname for name in names if name.namespace != XSI]
+            if node.type.text and node.xml.xpath("string()").strip():
+                data.append(None)
+            for each in data:
+                if not {(node.number, each), (node.number, "*")} & self.taken:
+                    raise Refused(f"no column takes {each or 'text'} of {node.name}")

@@ -1,0 +1,186 @@
+"""Damaged documents: a wrong byte anywhere, and bad values in chosen records."""
+
+import re
+from contextlib import suppress
+
+import pytest
+from lxml import etree
+
+from random_cases.cases import Case, seeds
+from random_cases.engines import (
+    MACHINE,
+    Refusal,
+    agreed_outcome,
+    assert_same,
+    compiled,
+    exact,
+    outcome,
+    ways,
+)
+from random_cases.mappings import Mapper
+from random_cases.oracle import Refused
+from random_cases.simple_types import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DOUBLE,
+    INT,
+    KEYS,
+    LOCAL,
+    LONG,
+)
+
+HARMFUL = (
+    b"<<>>&&;\"\"''//==::!?-[]# \r\n\t\0\x01\x0b\x80\xbf\xc0\xc3\xe2\xed\xf4\xffax1."
+)
+LANDMARKS = re.compile(rb"[<>&;\"'/=:!?\]\x80-\xff]|xmlns")
+
+
+def damaged(rng, document):
+    marks = [found.start() for found in LANDMARKS.finditer(document)]
+    at = rng.randrange(len(document))
+    if rng.random() < 0.7:
+        at = max(0, rng.choice(marks) + rng.choice((-1, 0, 0, 1, 1, 2)))
+    byte = bytes([rng.choice(HARMFUL)])
+    new, dropped = rng.choice(((byte, 1), (byte, 0), (b"", 1)))
+    return document[:at] + new + document[at + dropped :]
+
+
+def faults(document):
+    """What libxml2 finds malformed."""
+    # Expat takes any version, and Python has more names for UTF-8.
+    document = re.sub(rb"""(version=["'])[\w.-]*""", rb"\g<1>1.0", document, count=1)
+    document = re.sub(rb"""(encoding=["'])[\w.-]*""", rb"\1UTF-8", document, count=1)
+    parser = etree.XMLParser(recover=True)
+    with suppress(etree.XMLSyntaxError):
+        etree.fromstring(document, parser)
+    return [
+        error.message
+        for error in parser.error_log.filter_from_errors()
+        if error.type_name != "WAR_NS_URI"  # to expat a namespace is any text
+    ]
+
+
+def assert_set_aside_alike(parser, inputs, sizes):
+    results = []
+    for way in (MACHINE, *ways(sizes)):
+        rejects = []
+        rows = outcome(parser, inputs, way, rejects=rejects.append)
+        results.append({"rows": rows, "rejects": rejects})
+        assert_same(results[-1], results[0], way)
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_one_wrong_byte_is_refused_or_read_alike(seed, tmp_path):
+    mapping = Mapper.descriptor if seed % 4 else Mapper.of_everything
+    with Case(seed, tmp_path, mapping).shown_on_failure() as case:
+        parser = compiled(case)
+        whole = case.documents[case.inputs[0]]
+        for _ in range(12):
+            document = damaged(case.rng, whole)
+            path = case.save("damaged.xml", document)
+            sizes = [case.rng.choice(case.block_sizes())]
+            got = agreed_outcome(parser, path, sizes)
+            assert isinstance(got, Refusal) or not faults(document), faults(document)
+        assert_set_aside_alike(parser, [path, *case.inputs[1:]], sizes)
+
+
+def can_spoil(text, simple):
+    """Not a common text, since a predicate may hang on that."""
+    typed = (INT, LONG, DECIMAL, DOUBLE, BOOLEAN, DATE, LOCAL, KEYS[0])
+    return simple in typed and text and simple.whitespace(text) not in simple.common
+
+
+def plant(case, oracle):
+    """Spoil typed values that columns take; the texts that do."""
+    items = [item for tree in case.trees for item in tree.walk()]
+    records = [n for root in oracle.roots for n in root.children if n.name == "record"]
+    spoiled = []
+    for record in records:
+        spots = [
+            (node, each)
+            for node in record.walk()
+            for each in (None, *node.type.attributes)
+            if (node.number, each and each.name) in oracle.taken
+            and can_spoil(*node.lexical(each and each.name))
+        ]
+        if spots and case.rng.random() < 0.4:
+            node, attribute = case.rng.choice(spots)
+            spoiled.append(text := f"bad{node.number}x")
+            if attribute:
+                items[node.number].attributes[
+                    attribute.namespace, attribute.name
+                ] = text
+            else:
+                items[node.number].content = [text]
+    return spoiled
+
+
+def without(document, spoiled):
+    root = etree.fromstring(document)
+    for record in root.findall("*"):
+        values = [record.xpath("string()"), *record.xpath(".//@*")]
+        if any(text in value for text in spoiled for value in values):
+            root.remove(record)
+    return etree.tostring(root, encoding="utf-8")
+
+
+@pytest.mark.parametrize("seed", seeds(50))
+def test_rejects_are_exactly_the_bad_records(seed, tmp_path):
+    with Case(seed, tmp_path, Mapper.of_records).shown_on_failure() as case:
+        try:
+            spoiled = plant(case, case.oracle())
+        except Refused:
+            return
+        documents = case.spell("input")
+        inputs = list(documents)
+        rest = case.oracle(
+            {path: without(text, spoiled) for path, text in documents.items()}
+        )
+        parser = compiled(case)
+        told = set()
+        for way in ways(case.block_sizes()):
+            rejects = []
+            got = outcome(parser, inputs, way, rejects=rejects.append)
+            assert_same(got, exact(rest.tables), way)
+            assert len(rejects) == len(spoiled), (
+                way,
+                [r[1:4] for r in rejects],
+                spoiled,
+            )
+            for reject, text in zip(rejects, spoiled, strict=True):
+                assert text in reject.reason, (way, reject.reason)
+                assert re.fullmatch(r"(?s)<(\S+:)?record\b.*>", reject.record), (
+                    way,
+                    reject.record[:40],
+                    reject.record[-40:],
+                )
+            told.add(tuple(rejects))
+        assert len(told) == 1
+
+
+@pytest.mark.parametrize("seed", seeds(20))
+def test_a_bad_file_is_rejected_whole(seed, tmp_path):
+    with Case(seed, tmp_path).shown_on_failure() as case:
+        try:
+            wanted = exact(case.oracle().tables)
+        except Refused:
+            return
+        # Its keys come again in a good file, and must not count as repeated.
+        whole = case.documents[case.rng.choice(case.inputs)]
+        bad = case.save(
+            "cut.xml",
+            whole[: case.rng.randrange(whole.rindex(b"</") if b"</" in whole else 9)]
+            + b"<",
+        )
+        inputs = list(case.inputs)
+        inputs.insert(case.rng.randint(0, len(inputs)), bad)
+        parser = compiled(case)
+        options = {"reject_files": case.rng.random() < 0.5}
+        for way in ways(case.block_sizes()):
+            rejects = []
+            got = outcome(parser, inputs, way, rejects=rejects.append, **options)
+            assert_same(got, wanted, way)
+            assert [(each.source, each.record) for each in rejects] == [
+                (bad, None)
+            ], way
