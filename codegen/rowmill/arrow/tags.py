@@ -72,7 +72,7 @@ def read_attributes(
     while data[u(at)] != GT and data[u(at)] != SLASH:
         found, before = signed(world.guesses[u(trail)]), at
         if is_spelled(world, nodes[u(found)], at):
-            at += nodes[u(found)].span
+            at = skip_space(data, at + nodes[u(found)].span)
         else:
             after = skip_space(data, at)
             if data[u(after)] == GT or data[u(after)] == SLASH:

@@ -84,8 +84,8 @@ class Vocabulary:
         name = data[at : at + length].tobytes()
         text = name.decode(errors="replace")
         if text.encode() != name or not (kind == t.DECLARATION or is_xml_name(text)):
-            node = self.add(flags=t.DECLINED, key=owner - kind)
-        elif kind == t.ELEMENT:
+            return False
+        if kind == t.ELEMENT:
             original, node = self.element(context.child(text)), self.add()
             self.nodes[node] = self.nodes[original]
         elif kind == t.ATTRIBUTE:

@@ -112,6 +112,7 @@ class Automaton:
                     mark.place,
                     "read that value from the inner row, which the join leads to",
                 )
+                self.report.stop_on_errors()  # its frames have no order to open in
 
     def state(self, spot: Spot, type_: Type, path: str) -> State:
         text, markup = spot.fields("text"), spot.fields("markup")

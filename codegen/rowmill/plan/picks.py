@@ -24,6 +24,11 @@ class Level:
     frame: str
     trails: tuple[Trail, ...]
 
+    @property
+    def is_shared(self) -> bool:
+        """Its trails start from a row of its own table, not from the document."""
+        return bool(self.trails[0][0].mark.test.local)
+
     def depth_of(self, trail: Trail) -> int:
         """The length of the trail of its own that this one continues."""
         return max(len(own) for own in self.trails if trail[: len(own)] == own)
@@ -53,6 +58,14 @@ class Value:
         )
 
     @property
+    def may_repeat_in_filtered_row(self) -> bool:
+        """A second value is then no fault until its row has passed the predicates."""
+        own = [hop for trail in self.owner.trails for hop in trail]
+        if any(hop.predicates for hop in own):
+            return self.repeats or not all(mark.elements for mark in ends(self.trails))
+        return self.repeats and self.owner.is_shared
+
+    @property
     def comes_with_start_tag(self) -> bool:
         return self.what not in ("text", "markup") and set(self.trails) <= set(
             self.owner.trails
@@ -64,7 +77,7 @@ class Picks:
         self.walker = walker
         self.report = walker.report
         self.frames = Frames()
-        self.tests: dict[Trail, tuple[Nth | Equal, ...]] = {}
+        self.tests: dict[Level, tuple[Nth | Equal, ...]] = {}
         self.tested: dict[Trail, list[tuple[Value, Pick]]] = {}
         self.late: dict[str, Awaited] = {}
         self.early: dict[str, Awaited] = {}
@@ -105,10 +118,9 @@ class Picks:
         if ups:
             starts = list(dict.fromkeys(trail[:-ups] for trail in row.trails))
             if not all(start and start != self.walker.start for start in starts):
-                is_shared = row.trails[0][0].mark is not self.walker.document
                 why = (
                     "the row of a table that REF shares"
-                    if is_shared
+                    if row.is_shared
                     else "the root element"
                 )
                 self.report.error("above-the-top", f"`..` steps above {why}", place)
@@ -124,10 +136,10 @@ class Picks:
         owner, marks = value.owner, ends(value.trails)
         up = self.link(row, row.trails, owner) if owner.frame != row.frame else ""
         simple = common_type(value.types) if value.types else None
-        if as_items or value.has_predicates:
+        if as_items or value.has_predicates or value.may_repeat_in_filtered_row:
             items = Level(self.frames.at(marks), value.trails)
             field = self.frames.capture(items.frame, marks, value.what, wish, simple)
-            routes = self.routes(items, owner)
+            routes = () if items.frame == owner.frame else self.routes(items, owner)
             self.held += [route.link for route in routes]
             may_be_absent = isinstance(value.what, Name) or value.what == "type_name"
             return Pick(field, routes, up, may_be_absent)
@@ -161,16 +173,19 @@ class Picks:
     ) -> tuple[Gate, ...]:
         gates = []
         for step in self.gated(trails[0], start):
-            level = Level(self.frames.at(ends([step])), (step,))
+            # A frame of its own could not tell a recursive row from the one around it.
+            counts_rows = step in trails and int in map(type, step[-1].predicates)
+            frame = row.frame if counts_rows else self.frames.at(ends([step]))
+            level = Level(frame, (step,))
             link = "" if level.frame == row.frame else self.link(row, trails, level)
             gates.append(Gate(self.tests_at(level), link))
         return tuple(gates)
 
     def tests_at(self, level: Level) -> tuple[Nth | Equal, ...]:
         (step,) = level.trails
-        if step not in self.tests:
-            self.tested[step] = []
-            self.tests[step] = tuple(
+        if level not in self.tests:
+            self.tested.setdefault(step, [])
+            self.tests[level] = tuple(
                 (
                     Nth(test, self.link(level, [step], self.level([step[:-1]])))
                     if isinstance(test, int)
@@ -178,7 +193,7 @@ class Picks:
                 )
                 for test in step[-1].predicates
             )
-        return self.tests[step]
+        return self.tests[level]
 
     def equal(self, level: Level, test: Equals) -> Equal:
         mark, target = level.trails[0][-1].mark, test.target

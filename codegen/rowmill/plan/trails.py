@@ -145,6 +145,16 @@ class Walker:
         self, trail: Trail, step: Step, place: Place | None, undeclared: bool
     ) -> Trail:
         above = trail[-1]
+        if above.height > 1 and any(
+            isinstance(test, int) or test.target.path for test in step.predicates
+        ):
+            self.report.error(
+                "predicate-above-records",
+                f"{step.name.local} holds all the records of unit 3, so a predicate"
+                " on it can test only its attributes",
+                place,
+                "move the predicate to a later step",
+            )
         key = step.name, undeclared and step.name.local == "*"
         if key not in above.mark.edges:
             above.mark.edges[key] = self.new_mark(above.mark, *key, place)

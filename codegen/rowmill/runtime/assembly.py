@@ -242,7 +242,19 @@ class Assembly(Picker):
             reason = f"the key {column.name} of the table {table.name} has no value"
             places = vectors.to_list(present)
             nulls = [n for n, place in enumerate(places) if place < 0]
-            self.blame([RowFault(frame, int(rows[n]), "", reason) for n in nulls])
+            # Where there is a text, it is blamed, so that its own fault comes first.
+            sources = self.sources(column, frame, rows)
+            has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
+            self.blame(
+                self.traced(sources, [(n, reason) for n in nulls if has_text[n] >= 0])
+            )
+            self.blame(
+                [
+                    RowFault(frame, int(rows[n]), "", reason)
+                    for n in nulls
+                    if has_text[n] < 0
+                ]
+            )
         if self.ledger.checks_keys:
             reason = (
                 f"the key {column.name} of the table {table.name} is {{}} a second time"

@@ -117,8 +117,8 @@ class Driver(Machine):
         window.size = self.window_size
         largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
         if window.end - window.at <= largest:
-            self.extend()
-        if lane is None or self.collecting or self.has_ended:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
             return self.stride(min(FEED_SIZE, self.window_size))
         tag = NEXT_START_TAG.match(window.data, window.at, window.end)
         is_between_tags = not self.in_cdata and self.fed == max(
@@ -244,6 +244,7 @@ class Replay(Machine):
         self.on_fault = lambda *_: None
         text = b"<_>" + offer.data[start:end]
         self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
         self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
         self.feed(len(b"<_>"))
         self.attach(self.parser)

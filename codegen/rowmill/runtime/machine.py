@@ -80,8 +80,13 @@ class Machine(XmlReader):
         if self.collecting:
             if sum(map(len, self.parts)) > self.limits.value:
                 raise self.too_long()
-        elif self.parts:
+        elif self.parts and not self.has_begun_stray_text():
             self.drop_text()
+
+    def has_begun_stray_text(self) -> bool:
+        """Its fault waits for enough to quote, wherever the feed was cut."""
+        is_refused = self.element[0].refuses_text
+        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
 
     def path(self) -> str:
         return locate_element(self.element).path

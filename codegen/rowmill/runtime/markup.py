@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.parsers import expat
 
 from .decoding import xml_as_utf8
@@ -13,6 +14,8 @@ from .sources import Input
 from .window import Window, count_lines
 
 FEED_SIZE = 1 << 16
+QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
+LINE_END = re.compile(rb"[\r\n]")
 LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
 PROLOG = re.compile(rb"(?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*", re.DOTALL)
 AFTER_PROLOG = re.compile(rb"[^<]|<[^!?]|<![^-].{6}", re.DOTALL)
@@ -28,6 +31,7 @@ class XmlReader:
         self.limits = options.limits
         self.window_size = options.block_size or 1 << 18
         self.source = ""
+        self.behind = b""  # the last bytes that the window let go
         self.depth = 0
         self.external_subset = b""
         if options.dtd is not None:
@@ -70,7 +74,7 @@ class XmlReader:
         """Read one input, pausing after each step."""
         self.source = input.name
         window = self.window = self.open_window(xml_as_utf8(input))
-        self.expanded = 0
+        self.expanded, self.behind = 0, b""
         try:
             self.begin_document(line=1)
             while window.at < window.end or not window.is_last:
@@ -99,7 +103,18 @@ class XmlReader:
     def extend(self) -> bool:
         if self.window.end - self.window.at > self.limits.value:
             raise self.too_long()
-        return self.window.extend()
+        return self.read_on()
+
+    def read_on(self) -> bool:
+        """Move the window, keeping what a record's text or a message may still need."""
+        window = self.window
+        if window.is_last:
+            return False
+        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
+        kept = window.first_kept()
+        gone = window.data[max(0, kept - QUOTABLE) : kept]
+        self.behind = (self.behind + gone)[-QUOTABLE:]
+        return window.extend()
 
     def new_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
@@ -189,10 +204,10 @@ class XmlReader:
         try:
             self.parser.Parse(data, is_last)
         except expat.ExpatError as error:
-            at = max(0, cut - self.fed + self.parser.ErrorByteIndex)
+            at = cut - self.fed + self.parser.ErrorByteIndex
             if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
                 raise self.malformed(error, at) from None
-            window.at = at
+            window.at = max(0, at)
             self.begin_document(error.lineno + self.line_shift)
             if is_last:
                 self.feed(window.end, is_last)
@@ -228,9 +243,15 @@ class XmlReader:
         )
 
     def malformed(self, error: expat.ExpatError, at: int) -> ParseError:
-        window = self.window
-        before = window.data[max(0, at - 30) : at].rpartition(b"\n")[2]
-        after = window.data[at : min(at + 200, window.end)]
+        """What it quotes does not depend on where the window happens to be."""
+        window, offset = self.window, self.window.offset + at
+        with suppress(ParseError):
+            while window.offset + window.end < offset + QUOTABLE and self.read_on():
+                pass
+        text = self.behind + window.data[: window.end]
+        at = max(0, offset - window.offset + len(self.behind))
+        before = LINE_END.split(text[max(0, at - 30) : at])[-1]
+        after = text[at : at + QUOTABLE]
         is_empty = not (self.depth or self.has_ended or after)
         reason = "it holds no XML" if is_empty else explain(error, before, after)
         line = error.lineno + self.line_shift
@@ -242,15 +263,17 @@ def skip(pattern: re.Pattern[bytes], data: bytearray, start: int, end: int) -> i
     return found.end() if found else start
 
 
-def explain(error: expat.ExpatError, before: bytearray, after: bytearray) -> str:
+def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
     """Expat's complaint, with the likely cause and the text around it."""
     problem = expat.ErrorString(error.code)
-    near = (before + after[:30].partition(b"\n")[0]).decode(errors="replace").strip()
+    near = (before + LINE_END.split(after[:30])[0]).decode(errors="replace").strip()
     if problem.startswith(("no element found", "unclosed", "partial")):
         return "the input ends before the document does; is the file cut short?"
     if problem == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
         known = (b"amp", b"lt", b"gt", b"quot", b"apos")
-        names = (name for name in ENTITY_REFERENCE.findall(after) if name not in known)
+        names = (
+            name for name in ENTITY_REFERENCE.findall(after[:200]) if name not in known
+        )
         shown = "".join(f" &{name.decode(errors='replace')};" for name in names)
         return (
             f"undefined entity{shown}: nothing outside the file is read unasked, so"

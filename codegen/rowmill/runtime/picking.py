@@ -195,10 +195,13 @@ class Picker:
     def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
         return [self.single(pick, frame, rows, column.name) for pick in column.picks]
 
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
     def typed(
         self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
     ) -> Values:
-        texts = reduce(self.vectors.coalesce, (found.texts for found in sources))
+        texts = self.first_texts(sources)
         values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
         self.blame(self.traced(sources, faults))
         return values

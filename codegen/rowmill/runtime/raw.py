@@ -23,6 +23,15 @@ class Record:
         self.start = start
         self.text: memoryview | None = None
 
+    def __eq__(self, other: object) -> bool:
+        """A lane's record is made anew whenever a fault in it is located."""
+        if type(self) is Record and type(other) is Record:
+            return (self.start, self.before) == (other.start, other.before)
+        return self is other
+
+    def __hash__(self) -> int:
+        return hash(self.start) if type(self) is Record else id(self)
+
     def reject(self, error: ParseError) -> Reject:
         text = None if self.text is None else str(self.text, "utf-8")
         return Reject(error.source, error.line, error.path, error.reason, text)

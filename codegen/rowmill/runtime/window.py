@@ -28,6 +28,7 @@ class Window:
         self.offset = 0  # of `data` in the input
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
         self.buffers = [bytearray()]  # the first shows the count of an unshared one
         self.extend()
 
@@ -49,7 +50,8 @@ class Window:
         return self.buffers[-1]
 
     def first_kept(self) -> int:
-        return self.at if self.hold is None else min(self.at, self.hold - self.offset)
+        first = max(0, self.at - self.unparsed)
+        return first if self.hold is None else min(first, self.hold - self.offset)
 
     def extend(self) -> bool:
         """Read on, at least doubling what is kept. False at the end of the input."""

@@ -1,0 +1,151 @@
+"""Small cases for faults that the random ones have shown."""
+
+import pytest
+
+import rowmill
+from random_cases.engines import Refusal, agreed_outcome, outcome, ways
+from random_cases.schemas import XSI, tag
+
+BLOCK_SIZES = (None, 16, 24, 40, 64, 150)
+PARTS = """<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
+  <xs:element name="r" type="Part"/>
+  <xs:complexType name="Part">
+    <xs:sequence>
+      <xs:element name="v" type="xs:int" minOccurs="0" maxOccurs="unbounded"/>
+      <xs:element name="x" type="Part" minOccurs="0" maxOccurs="unbounded"/>
+    </xs:sequence>
+    <xs:attribute name="a"/>
+  </xs:complexType>
+</xs:schema>"""
+
+
+def column(**settings):
+    return tag("COLUMN", **settings)
+
+
+def table(*columns, inner="", **row):
+    children = tag("COLUMNLIST", *columns), inner and tag("TABLELIST", inner)
+    return tag("TABLE", tag("ROW", *children, **row), NAME="t")
+
+
+def reference(node):
+    return tag("TABLE", tag("ROW", NODE=node), REF="t")
+
+
+@pytest.fixture
+def build(tmp_path):
+    def build(table, xsd=None, **settings):
+        descriptor, schema = tmp_path / "load.xml", tmp_path / "schema.xsd"
+        tables = tag("TABLELIST", table)
+        descriptor.write_text(tag("XMLLOADFORMAT", tables, NODE="r", **settings))
+        schema.write_text(xsd or "")
+        return rowmill.compile(xsd and schema, descriptor)
+
+    return build
+
+
+def rows(parser, document):
+    got = agreed_outcome(parser, document.encode(), BLOCK_SIZES)
+    return got if isinstance(got, Refusal) else [(*row.values(),) for row in got["t"]]
+
+
+def rejected(parser, document):
+    """What is set aside, which must not depend on the engine or the block size."""
+    told = set()
+    for way in ways(BLOCK_SIZES):
+        rejects = []
+        outcome(parser, document.encode(), way, rejects=rejects.append)
+        told.add(tuple(reject.record for reject in rejects))
+    [records] = told
+    return list(records)
+
+
+def test_a_rows_own_values_as_lists(build):
+    columns = column(NAME="text", LIST="true"), column(ATTR="a", LIST="true")
+    parser = build(table(*columns, NODE="x"))
+    assert rows(parser, '<r><x a="A">1</x><x>2</x></r>') == [
+        (["1"], ["A"], 1),
+        (["2"], [], 2),
+    ]
+
+
+@pytest.mark.parametrize("xsd, one", [(None, "1"), (PARTS, 1)], ids=["bare", "schema"])
+def test_a_second_value_is_a_fault_only_in_a_row_that_passes(build, xsd, one):
+    parser = build(table(column(NODE="v", LIST="false"), NODE="x[@a='in']"), xsd)
+    document = '<r><x a="in"><v>1</v></x><x a="{}"><v>2</v><v>3</v></x></r>'
+    assert rows(parser, document.format("out")) == [(one, 1)]
+    assert "a second value, '3'" in rows(parser, document.format("in")).reason
+
+
+def test_a_recursive_table_may_count_its_rows(build):
+    parser = build(table(column(ATTR="a"), NODE="x", inner=reference("x[2]")), PARTS)
+    document = (
+        '<r><x a="top"><x a="no"><x/><x/></x>'
+        '<x a="mid"><x a="no"/><x a="low"/></x></x></r>'
+    )
+    assert rows(parser, document) == [("top", 1, None), ("mid", 2, 1), ("low", 3, 2)]
+
+
+@pytest.mark.parametrize("wrapper", ["box[1]", "box[p='1']"])
+def test_the_wrapper_of_unit_3_is_tested_only_by_its_attributes(build, wrapper):
+    with pytest.raises(rowmill.CompileError, match="predicate-above-records"):
+        build(table(column(NODE=f"{wrapper}/p"), UNIT=3))
+    parser = build(table(column(NODE="box[@a='A']/p"), UNIT=3))
+    document = '<r><box a="A"><p>1</p><p>2</p></box></r>'
+    assert rows(parser, document) == [("1", 1), ("2", 2)]
+
+
+def test_a_declaration_does_not_excuse_a_bad_name(build):
+    parser = build(table(column(ATTR="a"), NODE="x"))
+    document = f'<r><x a="1"><b<c xmlns:i="{XSI}"></x></x></r>'
+    assert "malformed XML" in rows(parser, document).reason
+    assert "malformed XML" in rows(parser, '<r><x><1 xmlns:p="urn:p"/></x></r>').reason
+
+
+def test_the_scanner_takes_spaces_around_an_equals_sign(build):
+    parser = build(table(column(ATTR="a"), NODE="x"))
+    document = b'<r><x a="1"/><x a= "2"/><x a =\n"3"/></r>'
+    tables = parser.to_arrow(document, engine="scanner")
+    assert tables["t"]["a"].to_pylist() == ["1", "2", "3"]
+    assert parser.engine_bytes == {"scanner": len(document)}
+
+
+def test_malformed_xml_is_quoted_alike_at_any_block_size(build):
+    parser = build(table(column(NAME="text"), NODE="x"))
+    document = "<r>\r" + "<x>1</x>" * 9 + "<x>2</y>" + "<x>3</x>" * 9 + "</r>"
+    at = document.index("y")
+    near = document[at - 30 : at + 30]
+    assert rows(parser, document).reason.endswith(f"mismatched tag, near '{near}'")
+
+
+def test_unmapped_text_is_quoted_alike_at_any_block_size(build):
+    parser = build(table(column(ATTR="a"), NODE="x"), UNMAPPED="error")
+    document = f'<r><x a="1">left<!-- {"> " * 40} -->over</x></r>'
+    assert "the text 'leftover'" in rows(parser, document).reason
+
+
+def test_a_bad_key_is_not_called_missing(build):
+    parser = build(table(column(NODE="v", TYPE="integer"), NODE="x", KEY="v"))
+    refusal = rows(parser, "<r><x>\n<v>seven</v></x></r>")
+    assert refusal[1:] == (2, "/r/x/v", "'seven' is not an integer")
+
+
+def test_records_with_several_faults_are_rejected_once_and_in_order(build):
+    columns = column(ATTR="a", TYPE="integer"), column(ATTR="b", TYPE="integer")
+    bad = ['<x a="p" b="q"/>', '<x a="1" b="s"/>', '<x a="t" b="u"/>']
+    document = "<r>" + ('<x a="1" b="2"/>' * 3).join(["", *bad, ""]) + "</r>"
+    assert rejected(build(table(*columns, NODE="x")), document) == bad
+
+
+def test_a_rejected_record_may_have_a_greater_than_sign_in_its_tag(build):
+    bad = f'<x note="{"a > b, " * 9}" a="none"><y>{"z" * 99}</y></x>'
+    parser = build(table(column(ATTR="a", TYPE="integer"), NODE="x"))
+    assert rejected(parser, f'<r><x a="1"/>{bad}<x a="2"/></r>') == [bad]
+
+
+@pytest.mark.parametrize(
+    "kind, text", [("date", "02064-05-11"), ("binary", "AB=="), ("binary", "AAEC=")]
+)
+def test_spellings_that_python_would_let_pass(build, kind, text):
+    parser = build(table(column(NAME="v", TYPE=kind), NODE="x"))
+    assert f"'{text}' is not" in rows(parser, f"<r><x>{text}</x></r>").reason
