@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 ORDERS := generated_examples/orders/orders
 
-.PHONY: demo test lint
+.PHONY: demo test lint examples
 
 demo: $(INSTALLED)
 	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
@@ -16,6 +16,11 @@ lint: $(INSTALLED)
 	$(BIN)/black --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy --strict codegen/rowmill
+
+examples: $(INSTALLED)
+	for folder in generated_examples/*; do stem=$$folder/$$(basename $$folder); \
+	  $(BIN)/rowmill generate $$(test -f $$stem.xsd && echo -s $$stem.xsd) -d $$stem.load.xml -o $$stem.py || exit; \
+	done
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rowmill needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,10 +12,13 @@ from .descriptor.model import Descriptor, Table
 from .descriptor.reader import read_descriptor
 from .descriptor.spell_out import spell_out
 from .diagnostics import CompileError, Report
+from .drift import Misfits, misfits_in, with_text_for
+from .parser import program_of
 from .plan import Plan, make_plan
 from .plan.forms import type_of
+from .rereading import rereadable
 from .runtime.options import Limits, Options
-from .runtime.sources import XML_EXTENSIONS, Source, inputs
+from .runtime.sources import XML_EXTENSIONS, Input, Source, inputs
 from .schema.infer import infer
 from .schema.model import Schema, Simple
 from .schema.samples import Sample, sample
@@ -57,8 +61,13 @@ class Compiler:
             folders = list(map(Path, job.schema_dirs))
             self.schema = read_schema(Path(job.schema), self.report, folders)
         self.sample: Sample | None = None
+        self.misfits: Misfits = {}
         if job.samples:
-            self.sample = sample(inputs(job.samples, XML_EXTENSIONS), job.options)
+            with rereadable(job.samples) as again:
+                self.sample = sample(
+                    inputs(again.from_start(), XML_EXTENSIONS), job.options
+                )
+                self.try_types(inputs(again.from_start(), XML_EXTENSIONS))
 
     @property
     def wants_sample(self) -> bool:
@@ -66,6 +75,16 @@ class Compiler:
         if self.sample or self.written is None:
             return self.sample is None
         return self.schema is None and any(map(takes_all, self.written.tables))
+
+    def try_types(
+        self, samples: Iterable[Input], of_inputs: Sample | None = None
+    ) -> bool:
+        """Find the columns of a draft that cannot have their schema's type. True if any."""
+        if self.written is not None or self.schema is None:
+            return False
+        found = misfits_in(program_of(self.plan(of_inputs)), samples, self.job.options)
+        self.misfits = {**self.misfits, **found}
+        return bool(found)
 
     def plan(self, of_inputs: Sample | None = None) -> Plan:
         return self.compile(of_inputs)[1]
@@ -81,17 +100,19 @@ class Compiler:
             if job.record_unit or job.root:
                 report.warn(
                     "draft-only",
-                    "--record-unit and --root shape only a draft, and a descriptor was given",
+                    "with a descriptor, --record-unit and --root do nothing",
                 )
             descriptor = spell_out(written, schema, seen, report)
         elif schema is not None:
             descriptor = draft(schema, seen, report, job.root, job.record_unit)
+            descriptor = with_text_for(
+                self.misfits, descriptor, job.table_prefix, report
+            )
         else:
             report.error("nothing-to-compile", "give a schema, a descriptor or samples")
             raise CompileError(report.diagnostics)
-        return descriptor, make_plan(
-            descriptor, schema, report, job.table_prefix, written is None
-        )
+        plan = make_plan(descriptor, schema, report, job.table_prefix, written is None)
+        return descriptor, plan
 
 
 def takes_all(table: Table) -> bool:

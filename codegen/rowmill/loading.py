@@ -1,6 +1,7 @@
 """`load`: compile, read and store, again from the start if the plan has to widen."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -14,7 +15,7 @@ from .runtime.errors import ParseError
 from .runtime.folders import RejectsFile
 from .runtime.options import Options
 from .runtime.reading import Pace
-from .runtime.sources import XML_EXTENSIONS, Source, inputs, stored_size
+from .runtime.sources import XML_EXTENSIONS, Input, Source, inputs, stored_size
 from .runtime.tables import Table
 from .schema.samples import Sample, sample
 
@@ -51,15 +52,22 @@ class Load:
             if not self.compiler.wants_sample:
                 return self.store(again, None)
             seen = self.sample(again, FIRST_SAMPLE)
-            if not seen.complete:
+            while True:
                 try:
                     return self.store(again, seen)
                 except ParseError as error:
-                    if not error.wants_wider_draft:
+                    if error.remedy == "widen" and not seen.complete:
+                        seen = self.sample(again, None)
+                    elif not (error.remedy == "retype" and self.try_types(again, seen)):
                         raise
                 self.restart()
-                seen = self.sample(again, None)
-            return self.store(again, seen)
+
+    def try_types(self, again: Rereadable, seen: Sample) -> bool:
+        return self.compiler.try_types(self.documents(again, "Checking types"), seen)
+
+    def documents(self, again: Rereadable, activity: str) -> Iterator[Input]:
+        self.progress.begin(activity, stored_size(again.items, XML_EXTENSIONS))
+        return inputs(again.from_start(), XML_EXTENSIONS, self.progress.advance)
 
     def restart(self) -> None:
         self.destination.restart()
@@ -67,9 +75,8 @@ class Load:
             self.rejects.restart()
 
     def sample(self, again: Rereadable, limit: int | None) -> Sample:
-        self.progress.begin("Sampling", stored_size(again.items, XML_EXTENSIONS))
-        documents = inputs(again.from_start(), XML_EXTENSIONS, self.progress.advance)
-        return sample(documents, self.options._replace(rejects=self.rejects), limit)
+        options = self.options._replace(rejects=self.rejects)
+        return sample(self.documents(again, "Sampling"), options, limit)
 
     def store(self, again: Rereadable, seen: Sample | None) -> Summary:
         plan = self.compiler.plan(seen)

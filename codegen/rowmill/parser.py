@@ -42,7 +42,7 @@ def runtime_names() -> dict[str, Any]:
 def program_of(plan: Plan) -> Program:
     namespace: dict[str, Any] = runtime_names() | {"__name__": "rowmill.compiled"}
     exec(compile(bare_source(plan), "<rowmill>", "exec", dont_inherit=True), namespace)
-    program: Program = namespace["PROGRAM"]
+    program: Program = namespace["make_program"]()
     return program
 
 

@@ -30,6 +30,8 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
             seen = sample(
                 inputs(again.from_start(), XML_EXTENSIONS), options, 2 * START
             )
+            if seen.complete:
+                compiler.try_types(inputs(again.from_start(), XML_EXTENSIONS), seen)
         plan = compiler.plan(seen)
         program = program_of(plan)
         splitter = program.splitter(options)

@@ -63,8 +63,6 @@ def load(
     if reject_files and not rejects:
         raise click.UsageError("--reject-files needs --rejects FILE")
     require("load", "pyarrow", "numba")
-    # Where pandas is installed, pyarrow imports it only to find that lists are not Series.
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     from ..compiler import Compiler
     from ..loading import Load
     from .progress import ProgressBar, show_summary

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from .window import count_lines
+
 # Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
 SECTION_MARK = "\f"
 SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
@@ -16,7 +18,7 @@ NAMED_REFERENCES = {
     "&apos;": "'",
     "&amp;": "&",
 }
-LEGAL_BYTES = b"\t\n\r" + bytes(range(32, 256))
+NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +69,9 @@ class Block:
     def legal_text(self) -> str:
         """Up to the first character that XML cannot hold."""
         data, text = self.data, ""
-        wrong = [bytes([byte]) for byte in set(data.translate(None, LEGAL_BYTES))]
+        controls = data.translate(None, NO_CONTROL_OR_LINE_END)
+        self.line_feeds = None if 13 in controls else len(controls)
+        wrong = [bytes([byte]) for byte in set(controls.translate(None, b"\n\r"))]
         try:
             text = data.decode()
             wrong += [
@@ -93,6 +97,11 @@ class Block:
     def size_before(self, rest: str) -> int:
         """The bytes up to the last tag before this end of the text."""
         return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
+
+    def lines_before(self, size: int) -> int:
+        if self.line_feeds is None:
+            return count_lines(self.data, 0, size)
+        return self.line_feeds - self.data.count(10, size)
 
     def value(self, text: str) -> str:
         if self.has_sections:

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
 from .canonical import open_wrapper
+from .errors import Remedy
 from .layout import Layout, Slot
 from .names import XML, XSI, local_name, namespace_of, qualified
 from .scopes import NamespaceError, Scope, declares_namespace
@@ -30,7 +31,7 @@ HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 class Problem(NamedTuple):
     reason: str
     is_fatal: bool = False  # for the document, not just for a record
-    is_unmapped: bool = False  # a wider descriptor would take it
+    remedy: Remedy = ""
 
 
 def is_special(attribute: str) -> bool:
@@ -104,10 +105,8 @@ class Context:
         ]
         self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
 
-    def refuse(
-        self, reason: str, is_fatal: bool = False, is_unmapped: bool = False
-    ) -> str:
-        self.problem = Problem(reason, is_fatal, is_unmapped)
+    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
+        self.problem = Problem(reason, is_fatal, remedy)
         return SKIP
 
     def resolve(self, parent: "Context") -> str:
@@ -118,7 +117,7 @@ class Context:
             reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
             if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
                 reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
-            return self.refuse(reason, is_unmapped=True)
+            return self.refuse(reason, remedy="widen")
         xsi = {
             self.scope.attribute(name): value.strip(" \t\r\n")
             for name, value in self.specials
@@ -132,7 +131,7 @@ class Context:
                 self.type_name = self.scope.element(xsi[XSI_TYPE])
             if "type" in state.refuses and self.type_name != state.plain_type:
                 reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
-                return self.refuse(reason, is_unmapped=True)
+                return self.refuse(reason, remedy="widen")
         return state.by_type.get(self.type_name, target)
 
     def unlisted(self, parent: "Context") -> str:
@@ -140,9 +139,9 @@ class Context:
         if parent.state_name == DOCUMENT:
             wanted = " or ".join(map(shown_name, parent.choices))
             reason = f"the root element is {shown_name(self.name)}, not {wanted}"
-            return self.refuse(reason, is_fatal=True, is_unmapped=True)
+            return self.refuse(reason, is_fatal=True, remedy="widen")
         if reason := wrong_namespace(self.name, parent.choices):
-            return self.refuse(reason, is_unmapped=True)
+            return self.refuse(reason, remedy="widen")
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
     def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
@@ -179,10 +178,10 @@ class Context:
                 and "attributes" in state.refuses
             ):
                 reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
-                return Problem(reason, is_unmapped=True)
+                return Problem(reason, remedy="widen")
             reason = wrong_namespace(name, state.attributes)
             if reason and namespace_of(name) not in (XML, XSI):
-                return Problem(reason, is_unmapped=True)
+                return Problem(reason, remedy="widen")
         slots = self.layout.slots_of(fields or ())
         if not (is_special(raw) or self.needs_whole_tag(raw)):
             self.attributes[raw] = slots

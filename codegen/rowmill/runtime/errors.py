@@ -1,11 +1,15 @@
 """What goes wrong while reading."""
 
+from typing import Literal, TypeAlias
+
+Remedy: TypeAlias = Literal["", "widen", "retype"]
+
 
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
-    # Whether a descriptor drafted from more of the input might read it.
-    wants_wider_draft = False
+    # What a draft could do about it: cover more of the input, or take a column as text.
+    remedy: Remedy = ""
 
     def __init__(self, source: str, line: int, path: str, reason: str) -> None:
         super().__init__(source, line, path, reason)

@@ -177,12 +177,8 @@ class Harvest:
             set[str](),
             -1,
         )
-        meanings = {
-            raw: {e.context.name for e in s.elements} for raw, s in run.stages.items()
-        }
-        meaning = {raw: min(own) for raw, own in meanings.items() if len(own) == 1}
         for place, (owner, name) in enumerate(
-            zip(items.owners, map(meaning.get, names), strict=True)
+            zip(items.owners, map(run.meanings.get, names), strict=True)
         ):
             if name in seen or owner != last:
                 starts.append(place)
@@ -214,7 +210,10 @@ class Harvest:
         self, elements: list[Groups], items: Items, matches: GroupColumns
     ) -> None:
         for element in elements:
-            self.element(element, items, matches)
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
 
     def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
         context, block = element.context, self.block

@@ -1,20 +1,23 @@
 """The table of lexical forms. Python's own constructors take more than XSD allows."""
 
 import binascii
+import decimal
 import json
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from math import isinf
 from typing import Any
 
-from .values import SPACE_RUN, Kind, Unfit
+from .values import SPACE_RUN, Kind, Unfit, all_match
 
 MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-DAY = r"(-?[0-9]{4,})-([0-9]{2})-([0-9]{2})"
+DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def invalid(text: str, wanted: str) -> ValueError:
@@ -122,10 +125,13 @@ def parse_datetime(text: str) -> datetime:
 
 
 def parse_base64(text: str) -> bytes:
-    try:
-        return binascii.a2b_base64(SPACE_RUN.sub("", text), strict_mode=True)
-    except ValueError:
-        raise invalid(text, "base64") from None
+    digits = SPACE_RUN.sub("", text)
+    with suppress(ValueError):
+        value = binascii.a2b_base64(digits)
+        # Python passes over stray characters, spare bits and surplus padding.
+        if binascii.b2a_base64(value, newline=False).decode() == digits:
+            return value
+    raise invalid(text, "base64")
 
 
 def parse_hex(text: str) -> bytes:
@@ -134,25 +140,47 @@ def parse_hex(text: str) -> bytes:
     )
 
 
-INTEGER = Kind("integer", parse_integer, "-?[0-9]++", int)
-DECIMAL = Kind("decimal", parse_decimal, r"-?[0-9]++\.?[0-9]*+", Decimal)
-DOUBLE = Kind(
-    "double",
-    parse_double,
-    r"-?[0-9]{1,99}+\.?[0-9]{0,99}+(?:[eE][+-]?[0-9]{1,2})?",
-    float,
-)
-BOOLEAN = Kind("boolean", parse_boolean, "true|false|1|0", {"true", "1"}.__contains__)
-DATE = Kind("date", parse_date, USUAL_DAY, date.fromisoformat)
+def are_numerals(joined: str) -> bool:
+    """With no exponent, only hundreds of digits could leave a double's range."""
+    shapes = joined.encode().translate(DIGITS_AS_ZERO)
+    return not shapes.translate(None, b"0.+-\0") and b"0" * 300 not in shapes
+
+
+def are_doubles(joined: str) -> bool:
+    usual = r"-?[0-9]{1,99}+\.?[0-9]{0,99}+(?:[eE][+-]?[0-9]{1,2})?"
+    return are_numerals(joined) or all_match(usual, joined)
+
+
+def are_shaped(pattern: str, joined: str) -> bool:
+    """Mostly all have the first one's digits and punctuation, so that it tells for all."""
+    shapes = joined.encode().translate(DIGITS_AS_ZERO) + b"\0"
+    first = shapes[: shapes.index(0) + 1]
+    is_uniform = shapes == first * (len(shapes) // len(first))
+    is_uniform &= not first.endswith(
+        (b"+00:00\0", b"-00:00\0")
+    )  # an offset has a range
+    return all_match(pattern, first[:-1].decode() if is_uniform else joined)
+
+
+def are_dates(joined: str) -> bool:
+    return are_shaped(USUAL_DAY, joined)
+
+
+def are_datetimes(joined: str) -> bool:
+    clock = r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
+    return are_shaped(USUAL_DAY + clock + OFFSET.replace("(Z", "(?:Z"), joined)
+
+
+TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
+
+INTEGER = Kind("integer", parse_integer, int, are_numerals)
+DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
+DOUBLE = Kind("double", parse_double, float, are_doubles)
+BOOLEAN = Kind("boolean", parse_boolean, TRUTHS.__getitem__)
+DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
 TIME = Kind("time", parse_time)
-DATETIME = Kind(
-    "datetime",
-    parse_datetime,
-    USUAL_DAY
-    + r"T[0-2][0-9]:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
-    + OFFSET.replace("(Z", "(?:Z"),
-    datetime.fromisoformat,
-)
+DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetimes)
 BASE64 = Kind("binary", parse_base64)
 HEX = Kind("binary", parse_hex)
 ATTRIBUTES = Kind("attributes", json.loads)

@@ -92,9 +92,7 @@ class Machine(XmlReader):
         return locate_element(self.element).path
 
     def fault(self, problem: Problem, slot: Slot | None = None) -> None:
-        error = locate_element(self.element, slot).error(
-            problem.reason, problem.is_unmapped
-        )
+        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
         if problem.is_fatal or not (self.on_fault and self.record):
             raise error
         self.on_fault(error, self.record)
@@ -105,12 +103,12 @@ class Machine(XmlReader):
                 f"a second value, {value!r:.80}, for a column that holds one;"
                 ' give its COLUMN LIST="true"'
             )
-            self.fault(Problem(reason, is_unmapped=True), slot)
+            self.fault(Problem(reason, remedy="widen"), slot)
 
     def drop_text(self) -> None:
         if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
             reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
-            self.fault(Problem(reason, is_unmapped=True))
+            self.fault(Problem(reason, remedy="widen"))
         self.parts.clear()
 
     def start(self, name: str, attributes: dict[str, str]) -> None:

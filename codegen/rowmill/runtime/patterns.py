@@ -1,6 +1,7 @@
 """The patterns lane: regular expressions, fitted to the document, take a block in one call."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -15,10 +16,9 @@ from .outlines import DEEPEST_OUTLINE, Dissector, Outline, Unlearnable
 from .raw import Location, Raw
 from .stages import Run
 from .vectors import Index, Values, Vectors
-from .window import count_lines
 
 SMALLEST_BLOCK = 1 << 13
-LARGEST_BLOCK = 1 << 18
+LARGEST_BLOCK = 1 << 17
 LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
 LONGEST_PATTERN = 1 << 18
@@ -47,25 +47,28 @@ class Lesson:
             self.runs[names] = Run(self.outline, names, TOP_GAP)
         return self.runs[names]
 
-    def learn(self, block: Block, offer: Offer) -> bool:
-        """Widen the outline by the block's first children. True if patterns follow suit."""
-        size = sum(
-            len(s.source) for run in self.runs.values() for s in run.stages.values()
-        )
-        dissector = Dissector(block.text, offer.altered, offer.depth)
-        learned = 0
-        try:
-            while learned < LESSON_SIZE and size < LONGEST_PATTERN:
+    def study(self, block: Block, offer: Offer, size: int) -> int:
+        """Widen the outline by children of about that size in all; returns their size."""
+        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        with suppress(Unlearnable):
+            while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
                 self.outline.child(specimen.context).add(specimen)
                 learned = dissector.at
-                if self.unpaid > learned:
-                    break
-        except Unlearnable:
-            pass
+        return learned
+
+    def learn(self, block: Block, offer: Offer) -> bool:
+        """From a child that patterns missed. True if they are rewritten to take it."""
+        size = sum(
+            len(s.source) for run in self.runs.values() for s in run.stages.values()
+        )
+        learned = self.study(block, offer, 1) if size < LONGEST_PATTERN else 0
         self.unpaid -= learned
         if not learned or self.unpaid > 0:
             return False
+        # Long patterns are slow to compile, so they had better fit for a while.
+        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
+        self.study(Block(offer.data[offer.start : offer.start + ahead]), offer, ahead)
         self.rewrites += 1
         self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
         self.runs.clear()
@@ -167,7 +170,7 @@ class Patterns:
             ("/", offer.child.raw)
         )
         self.keep(harvest, Take(offer, start + taken, raw.counts[:]), raw)
-        return Taken(start + taken, count_lines(data, start, start + taken), children)
+        return Taken(start + taken, block.lines_before(taken), children)
 
     def match(
         self, lesson: Lesson, block: Block, offer: Offer, limit: int

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
+from .errors import Remedy
 from .mapping import Column, Equal, Gate, Nth, Pick, Route
 from .raw import Record
 from .values import Untypical
@@ -17,7 +18,7 @@ class RowFault(NamedTuple):
     row: int
     field: str
     reason: str
-    wants_wider_draft: bool = False
+    remedy: Remedy = ""
 
 
 class Found(NamedTuple):
@@ -187,9 +188,10 @@ class Picker:
                     break
             message = str(reason).replace("{}", f"{text!r:.80}", quote)
             field = "" if found.field == FILE else found.field
-            is_untypical = isinstance(reason, Untypical)
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
             row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, is_untypical))
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
         return blamed
 
     def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:

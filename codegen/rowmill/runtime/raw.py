@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from .errors import ParseError
+from .errors import ParseError, Remedy
 from .layout import Layout, Opening, Slot
 from .options import Reject
 from .vectors import Index, Values, Vectors
@@ -67,9 +67,9 @@ class Location(NamedTuple):
     path: str
     record: Record | None
 
-    def error(self, reason: str, wants_wider_draft: bool = False) -> ParseError:
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
         error = ParseError(self.source, self.line, self.path, reason)
-        error.wants_wider_draft = wants_wider_draft
+        error.remedy = remedy
         return error
 
 

@@ -34,7 +34,7 @@ class Splitter(Protocol):
 
 
 class Pace(NamedTuple):
-    batch_size: int = 1 << 16  # bytes of input
+    batch_size: int = 3 << 15  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -136,7 +136,7 @@ class Reading:
     def reject(
         self, error: ParseError, record: Record | None, file: InputFile | None = None
     ) -> None:
-        if error.wants_wider_draft and self.pace.may_draft_again:
+        if error.remedy == "widen" and self.pace.may_draft_again:
             raise error
         file = file or self.raw.files[-1]
         is_whole = record is None or self.options.reject_files
@@ -177,11 +177,11 @@ class Reading:
         found: dict[InputFile, list[tuple[ParseError, Record | None]]] = {}
         for column in faults:
             lost = None  # a file whose further faults are of no interest
-            for frame, row, field, reason, wants_wider_draft in column:
+            for frame, row, field, reason, remedy in column:
                 file = self.raw.file_of(frame, row + self.raw.first[frame])
                 if file is not lost:
                     location = view.locate(frame, row, field)
-                    error = location.error(reason, wants_wider_draft)
+                    error = location.error(reason, remedy)
                     found.setdefault(file, []).append((error, location.record))
                     if not (self.splitter.on_fault and location.record):
                         lost = file

@@ -35,6 +35,7 @@ class Groups(NamedTuple):
     markup: int
     children: list["Groups"]
     runs: list[tuple[int, int, "Run"]]  # group, rank
+    only_slot: Slot | None  # if storing its text there is all that it needs
 
 
 class Stage:
@@ -59,6 +60,10 @@ class Run:
             elements: list[Groups] = []
             body = writer.variants(holder, name, False, elements)
             self.stages[name] = Stage(body + gap, elements)
+        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.meanings = {
+            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
+        }
         self.cutter: Stage | None = None  # tells the names apart
         if len(names) > 1 or holder.context.unit:
             self.cutter = Stage(
@@ -160,20 +165,26 @@ class PatternWriter:
             rest = f">({content}){end}" if text else f">{content}{end}"
             rest = f"(?:{rest}|/>)" if "empty" in habits else rest
         has_breaks, has_tags = "breaks" in habits, bool(outline.children)
-        found.append(
-            Groups(
-                context,
-                rank,
-                presence,
-                attributes,
-                has_breaks,
-                text,
-                has_tags,
-                markup,
-                children,
-                runs,
-            )
+        needs_more = (
+            is_marked or attributes or markup or has_tags or context.state.text_default
         )
+        is_plain = text and len(context.text) == 1 and not needs_more
+        if is_marked or attributes or context.keeps_text or children or runs:
+            found.append(
+                Groups(
+                    context,
+                    rank,
+                    presence,
+                    attributes,
+                    has_breaks,
+                    text,
+                    has_tags,
+                    markup,
+                    children,
+                    runs,
+                    context.text[0] if is_plain else None,
+                )
+            )
         return f"({start}{rest})" if markup else start + rest
 
     def attributes(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import Any, Literal, NamedTuple, Protocol
 
 XML_SPACE = " \t\r\n"
@@ -35,9 +34,9 @@ class Kind(NamedTuple):
 
     name: str
     parse: Callable[[str], Any]
-    # Most values match this regex, and `quick` reads those as `parse` does, or fails.
-    usual: str = ""
-    quick: Callable[[str], Any] = str
+    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
+    quick: Callable[[str], Any] | None = None
+    is_usual: Callable[[str], bool] = bool
 
 
 STRING = Kind("string", str)
@@ -89,9 +88,8 @@ class Form(NamedTuple):
         return self.kind.parse(text)
 
 
-@cache
-def all_match(pattern: str) -> Callable[[str], object]:
-    return re.compile(f"(?>(?:{pattern})\0)*").fullmatch
+def all_match(pattern: str, joined: str) -> bool:
+    return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
@@ -100,19 +98,28 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
         return None
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
-    has_nulls = None in raw
-    if has_nulls and form.default is not None:
-        raw, has_nulls = [form.default if text is None else text for text in raw], False
-    joined = "\0".join([text for text in raw if text is not None] if has_nulls else raw)
-    if form.is_text:
-        odd = ("\n", "\t", "\r", "  ", "\0 ", " \0")
-        is_clean = not any(map(f"\0{joined}\0".__contains__, odd))
-        return raw if is_clean or form.whitespace == "preserve" else None
-    usual, quick = form.spelling or form.kind.usual, form.kind.quick
-    if not usual or not all_match(usual)(joined + "\0"):
-        return raw if raw.count(None) == len(raw) else None
-    with suppress(ValueError):
-        if has_nulls:
+    present = raw
+    try:
+        joined = "\0".join(raw)
+    except TypeError:
+        if form.default is not None:
+            raw = [form.default if text is None else text for text in raw]
+        present = [text for text in raw if text is not None]
+        joined = "\0".join(present)
+    if form.is_text or not present:
+        odd = (
+            ("\n", "\t", "\r", "  ", "\0 ", " \0")
+            if form.whitespace != "preserve"
+            else ()
+        )
+        return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
+    quick = form.kind.quick
+    if quick is None or not form.kind.is_usual(joined):
+        return None
+    if form.spelling and not all_match(form.spelling, joined):
+        return None
+    with suppress(ValueError, ArithmeticError, KeyError):
+        if len(present) < len(raw):
             return [None if text is None else quick(text) for text in raw]
         return list(map(quick, raw))
     return None

@@ -1,0 +1,117 @@
+"""Generated modules: current, self-contained, and fit to review."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cases import command, descriptor, saved, table
+
+EXAMPLES = Path(__file__).parents[1] / "generated_examples"
+ORDERS = EXAMPLES / "orders"
+
+
+def options_of(example):
+    """An example's files are named after its folder."""
+    xsd, options = example / f"{example.name}.xsd", []
+    options += ["-s", xsd] * xsd.exists()
+    return [*options, "-d", example / f"{example.name}.load.xml"]
+
+
+@pytest.mark.parametrize(
+    "example", sorted(EXAMPLES.iterdir()), ids=lambda path: path.name
+)
+def test_examples_are_current(example):
+    done = command(
+        "generate",
+        *options_of(example),
+        "-o",
+        example / f"{example.name}.py",
+        "--check",
+    )
+    assert done.returncode == 0, f"{done.stderr}: run `make examples`"
+
+
+def test_check_fails_on_a_stale_or_missing_module(tmp_path):
+    stale = saved(
+        tmp_path, "stale.py", (ORDERS / "orders.py").read_text("utf-8") + "#\n"
+    )
+    for path, word in ((stale, "stale"), (tmp_path / "none.py", "missing")):
+        done = command("generate", *options_of(ORDERS), "-o", path, "--check")
+        assert done.returncode == 1 and word in done.stderr
+
+
+def test_a_hand_written_file_is_not_overwritten(tmp_path):
+    own = saved(tmp_path, "own.py", "print('mine')\n")
+    assert command("generate", *options_of(ORDERS), "-o", own).returncode == 1
+    assert own.read_text() == "print('mine')\n"
+
+
+def test_a_module_runs_where_no_package_can_be_imported(tmp_path):
+    isolated = [sys.executable, "-I", "-S"]
+    assert subprocess.run(
+        [*isolated, "-c", "import rowmill"], capture_output=True
+    ).returncode
+    subprocess.run(
+        [*isolated, ORDERS / "orders.py", ORDERS / "orders.xml", "-o", tmp_path],
+        check=True,
+    )
+    assert (tmp_path / "lines.csv").read_text().splitlines() == [
+        "sku,quantity,price,price_currency,ID,PARENT_ID",
+        "MUG-12,2,7.5,EUR,1,1001",
+        "TEA-03,1,12.95,EUR,2,1001",
+        "TEA-03,40,11.2,CHF,3,1002",
+    ]
+
+
+def test_awkward_names_stay_text_and_the_module_passes_the_linters(tmp_path):
+    names = [
+        "date",
+        "class",
+        "count",
+        "_x",
+        "a-b",
+        "a_b",
+        "2nd",
+        "str",
+        "é",
+        "&quot;&quot;&quot; 1/0 # \\",
+    ]
+    columns = [f'NODE="v{n}" NAME="{name}"' for n, name in enumerate(names)]
+    columns += [
+        'NODE="due" TYPE="date"',
+        'NODE="coding" PATTERN="\'&quot;|(.)" LIST="true"',
+    ]
+    load = descriptor(
+        table("raw &quot;&quot;&quot; \\", 'NODE="x"', *columns),
+        table("raw", 'NODE="y"', 'NAME="v"'),
+    )
+    module = tmp_path / "awkward.py"
+    assert (
+        command(
+            "generate", "-d", saved(tmp_path, "d.xml", load), "-o", module
+        ).returncode
+        == 0
+    )
+    (row,) = runpy.run_path(str(module))["read"](
+        b"<log><x><v1>c</v1><v5>u</v5></x></log>"
+    )['raw """ \\']
+    assert row._fields[:9] == (
+        "date",
+        "class_",
+        "count",
+        "x",
+        "a_b_",
+        "a_b",
+        "n2nd",
+        "str",
+        "é",
+    )
+    assert (row.class_, row.a_b) == ("c", "u")
+    for tool in (["black", "--check"], ["ruff", "check"], ["mypy", "--strict"]):
+        done = subprocess.run(
+            [sys.executable, "-m", *tool, module], capture_output=True, cwd=tmp_path
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
