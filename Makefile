@@ -19,7 +19,8 @@ lint: $(INSTALLED)
 
 examples: $(INSTALLED)
 	for folder in generated_examples/*; do stem=$$folder/$$(basename $$folder); \
-	  $(BIN)/rowmill generate $$(test -f $$stem.xsd && echo -s $$stem.xsd) -d $$stem.load.xml -o $$stem.py || exit; \
+	  $(BIN)/rowmill generate $$(test -f $$stem.xsd && echo -s $$stem.xsd) -d $$stem.load.xml \
+	    $$(cat $$stem.flags 2>/dev/null) -o $$stem.py || exit; \
 	done
 
 $(INSTALLED): pyproject.toml

@@ -15,9 +15,11 @@ ORDERS = EXAMPLES / "orders"
 
 def options_of(example):
     """An example's files are named after its folder."""
-    xsd, options = example / f"{example.name}.xsd", []
-    options += ["-s", xsd] * xsd.exists()
-    return [*options, "-d", example / f"{example.name}.load.xml"]
+    xsd, load, flags = (
+        example / f"{example.name}.{end}" for end in ("xsd", "load.xml", "flags")
+    )
+    more = flags.read_text().split() if flags.exists() else []
+    return [*["-s", xsd] * xsd.exists(), "-d", load, *more]
 
 
 @pytest.mark.parametrize(

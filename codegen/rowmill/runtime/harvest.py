@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count, repeat
+from itertools import accumulate, compress, repeat
 from operator import is_not
 from typing import Any, Protocol
 
@@ -222,7 +222,7 @@ class Harvest:
             if not any(is_there):
                 return
             if not all(is_there):
-                items = items.some(list(compress(count(), is_there)))
+                items = items.some(list(compress(range(items.size), is_there)))
                 matches = Subset(matches, is_there)
         outer = dict(items.rows)
         for opening in context.opens:

@@ -271,7 +271,7 @@ def _unpacked_inputs(
             raise ValueError(f"it is packed more than {depth} layers deep")
         for inner in _packed_contents(packed, magic.lastgroup, extensions):
             yield from _unpacked_inputs(inner, extensions, depth + 1)
-    except Exception as error:  # each decompressor has classes of its own
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
         yield Input(packed.name, _DamagedStream(error))
 
 

@@ -5,7 +5,7 @@ index also serves as a mask, which is false at -1.
 """
 
 from collections.abc import Sequence
-from itertools import chain, compress, count, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any, Protocol, TypeAlias
 
 from .values import Fault, Form, convert_all
@@ -150,7 +150,7 @@ class ListVectors:
     def where(self, mask: Index) -> Index:
         if isinstance(mask, range) or -1 not in mask:
             return range(len(mask))
-        return list(compress(count(), map((-1).__lt__, mask)))
+        return list(compress(range(len(mask)), map((-1).__lt__, mask)))
 
     def inverse(self, index: Index, size: int) -> Index:
         if len(index) == size and (
