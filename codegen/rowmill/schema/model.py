@@ -24,6 +24,21 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
+class Facets:
+    """What a schema's restrictions add up to, beyond its built-in type. As written."""
+
+    enumeration: tuple[str, ...] = ()  # empty if any value will do
+    patterns: tuple[tuple[str, ...], ...] = ()  # XSD regexes: one of each must match
+    min_length: int | None = None  # `length` sets both
+    max_length: int | None = None
+    min_inclusive: str | None = None
+    min_exclusive: str | None = None
+    max_inclusive: str | None = None
+    max_exclusive: str | None = None
+    explicit_timezone: str = "optional"  # or "required", or "prohibited"
+
+
+@dataclass(frozen=True)
 class Simple:
     """The type of a text or an attribute. For an xs:list, that of its items."""
 
@@ -36,6 +51,11 @@ class Simple:
     fraction_digits: int | None = None
     spelling: str = ""  # if inferred: the regex of the values that read back the same
     or_empty: bool = False  # a number, date or the like that may also be left empty
+    # The rest says which values are valid: of a whole list or union, not of its parts.
+    built_in: str = ""  # the nearest, as "unsignedByte"; empty for a list or a union
+    facets: Facets = Facets()
+    item: Simple | None = None  # of a list
+    members: tuple[Simple, ...] = ()  # of a union
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""xmlschema's simple types, reduced to what decides how a value is read."""
+"""xmlschema's simple types, reduced to how a value is read and which are valid."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from xmlschema.validators import XsdList, XsdUnion
 
 from ..runtime.names import local_name, namespace_of, qualified
-from .model import Kind, Simple
+from .model import Facets, Kind, Simple
 from .names import XS, label_of
 
 _KINDS: dict[str, Kind] = {
@@ -28,6 +28,18 @@ _FACETS = {
     "totalDigits": "total_digits",
     "fractionDigits": "fraction_digits",
 }
+_LENGTHS = {
+    "minLength": ("min_length",),
+    "maxLength": ("max_length",),
+    "length": ("min_length", "max_length"),
+}
+_AS_WRITTEN = {
+    "minInclusive": "min_inclusive",
+    "minExclusive": "min_exclusive",
+    "maxInclusive": "max_inclusive",
+    "maxExclusive": "max_exclusive",
+    "explicitTimezone": "explicit_timezone",
+}
 
 
 def simple_of(xsd: Any) -> Simple:
@@ -35,7 +47,8 @@ def simple_of(xsd: Any) -> Simple:
     if xsd.is_complex():
         return simple_of(xsd.content) if xsd.has_simple_content() else Simple()
     if isinstance(xsd, XsdList):
-        simple = replace(simple_of(xsd.item_type), is_list=True, whitespace="collapse")
+        item = simple_of(xsd.item_type)
+        simple = replace(_read_as(item), is_list=True, whitespace="collapse", item=item)
     elif isinstance(xsd, XsdUnion):
         simple = _union(xsd.member_types)
     else:
@@ -55,17 +68,45 @@ def _restricted(base: Simple, xsd: Any) -> Simple:
     if namespace_of(xsd.name or "") == XS:
         local = local_name(xsd.name)
         changes.update(
-            kind=_KINDS.get(local, base.kind), bits=_BITS.get(local, base.bits)
+            kind=_KINDS.get(local, base.kind),
+            bits=_BITS.get(local, base.bits),
+            built_in="" if base.is_list else local,
         )
+    if base.is_list or "built_in" not in changes:
+        changes["facets"] = _narrowed(base.facets, xsd)
     return replace(base, **changes)
 
 
-def _union(members: list[Any]) -> Simple:
-    filled = [simple_of(member) for member in members if not _only_empty(member)]
+def _narrowed(base: Facets, xsd: Any) -> Facets:
+    changes: dict[str, Any] = {}
+    for name, facet in xsd.facets.items():
+        tag = local_name(name or "")
+        if tag == "enumeration":
+            changes[tag] = tuple(node.get("value", "") for node in facet)
+        elif tag == "pattern":
+            step = tuple(node.get("value", "") for node in facet)
+            changes["patterns"] = (*base.patterns, step)
+        elif tag in _LENGTHS and not facet.errors:
+            changes |= dict.fromkeys(_LENGTHS[tag], facet.value)
+        elif tag in _AS_WRITTEN:
+            changes[_AS_WRITTEN[tag]] = facet.elem.get("value", "").strip()
+    return replace(base, **changes)
+
+
+def _read_as(part: Simple) -> Simple:
+    """A list or union that is read as this part is, but is not bound by its facets."""
+    return replace(part, built_in="", facets=Facets(), item=None, members=())
+
+
+def _union(xsds: list[Any]) -> Simple:
+    members = tuple(map(simple_of, xsds))
+    filled = [m for m, xsd in zip(members, xsds, strict=True) if not _only_empty(xsd)]
     if len(filled) == 1:
-        return replace(filled[0], or_empty=len(members) > 1)
+        return replace(_read_as(filled[0]), or_empty=len(members) > 1, members=members)
     keeps = any(member.whitespace == "preserve" for member in filled)
-    return Simple("union", whitespace="preserve" if keeps else "collapse")
+    return Simple(
+        "union", whitespace="preserve" if keeps else "collapse", members=members
+    )
 
 
 def _only_empty(xsd: Any) -> bool:
