@@ -7,6 +7,7 @@ unless it skips whole vectors. A function that fails returns BAD for the positio
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy import uint64 as u  # an unsigned index spares numba a test for negatives
 
 from .simd import (
@@ -30,6 +31,12 @@ ENTITIES = tuple(
     for name, character in zip(
         b"&amp; &lt; &gt; &quot; &apos;".split(), b"&<>\"'", strict=True
     )
+)
+SPACES = np.array(
+    [
+        (int.from_bytes(space.encode(), "little"), len(space.encode()))
+        for space in filter(str.isspace, map(chr, range(0x3001)))
+    ]
 )
 
 
@@ -213,6 +220,20 @@ def read_cdata(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, 
             heap[u(top)] = LF
             at, top = at + 1 + (data[u(at + 1)] == LF), top + 1
     return BAD, top
+
+
+@inlined
+def is_blank(heap: Any, at: int, end: int) -> bool:
+    """Whether that text is all whitespace, as `str.isspace` has it."""
+    while at < end:
+        ahead, length = word(heap, at), 0
+        for place in range(len(SPACES)):
+            if ahead & u((1 << 8 * SPACES[place, 1]) - 1) == u(SPACES[place, 0]):
+                length = SPACES[place, 1]
+        if not length:
+            return False
+        at += length
+    return True
 
 
 @inlined

@@ -37,24 +37,26 @@ def next_tag(
 ) -> tuple[int, int]:
     """Read text, comments and CDATA. Returns the tag's `<`, or BAD, and the heap's size."""
     data, heap, end = world.data, world.heap, state.end
-    refuses_text = flags & t.REFUSES_TEXT and not state.collecting
     while at >= 0:
         after = top
         if not state.collecting and data[u(at)] != LT:
             at = x.skip_indent(data, at, end)
         if data[u(at)] != LT:
-            at, after = (
-                (BAD, top) if refuses_text else x.read_text(data, at, end, heap, top)
-            )
+            at, after = x.read_text(data, at, end, heap, top)
         elif data[u(at + 1)] != x.BANG:
             break
         elif data[u(at + 2)] == x.DASH and data[u(at + 3)] == x.DASH:
             at = x.skip_comment(data, at + 4, end)
-        elif word(data, at + 1) == u(x.CDATA_START) and not refuses_text:
+        elif word(data, at + 1) == u(x.CDATA_START):
             at, after = x.read_cdata(data, at + 9, end, heap, top)
         else:
             at = BAD
-        top = after if state.collecting else top
+        if state.collecting:
+            top = after
+        elif (
+            after > top and flags & t.REFUSES_TEXT and not x.is_blank(heap, top, after)
+        ):
+            at = BAD
     return at, top
 
 

@@ -64,7 +64,7 @@ class Block:
                     r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
                 )
                 self.end_at(next(wrong).start())
-        self.text = self.text[1:] + "<"
+        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
 
     def legal_text(self) -> str:
         """Up to the first character that XML cannot hold."""

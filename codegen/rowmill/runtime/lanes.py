@@ -22,7 +22,14 @@ from .sources import Input
 from .vectors import Vectors
 from .window import Window, count_lines
 
-NEXT_START_TAG = re.compile(rb"[ \t\r\n]*+(?=<([^\s!?/<>]++))")
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
 SPECIAL_ATTRIBUTE = re.compile(
     rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
 )
@@ -33,7 +40,7 @@ WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarel
 
 
 class Offer(NamedTuple):
-    """Where a lane may start: at `data[start]`, which begins a child of `parent`."""
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
     parent: Element
     child: Context
@@ -80,9 +87,7 @@ class Driver(Machine):
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()
         self.consumed = 0
-        self.bulky: set[str] = (
-            set()
-        )  # states whose last element was too large for a lane
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
         self.misses = 0
         self.in_cdata = False
         self.use_lane()
@@ -126,7 +131,7 @@ class Driver(Machine):
         )
         if tag and is_between_tags:
             start = window.at
-            if self.offer(lane, tag, min(largest, self.limits.value)):
+            if self.offer(lane, tag, largest):
                 if window.at - start >= WORTH_A_CALL or self.has_ended:
                     self.misses = 0
                 return None
@@ -157,62 +162,110 @@ class Driver(Machine):
         end = min(start + reach, self.window.end)
         return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> Context | None:
-        """What the next start tag will be to the machine, if that is easy to say."""
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
         whole = TAG.match(self.window.data, tag.end(), self.window.end)
         if not whole:
             return None
-        child = self.element[0].child(tag[1].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag[1]) + 1 :]:
-            specials = special_attributes(bytes(whole[0]))
-            return None if specials is None else child.having(specials)
-        return child
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
 
     def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, child = self.window, tag.end(), self.peek(tag)
-        if child is None or self.element[0].state.has_one_child:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
             return False
+        child, is_empty = peeked
         if self.depth in self.runs:
             if child.name not in self.runs[self.depth]:
                 return False
             self.end_run()
-        if child.state_name in self.bulky:
+        if child in self.bulky and not is_empty:
             if self.find_end(child, start, largest // 4) < 0:
                 return False
-            self.bulky.remove(child.state_name)
-        before = count_lines(window.data, window.at, start)
-        taken = lane.take(
-            Offer(
-                self.element,
-                child,
-                window.data,
-                window.offset,
-                start,
-                window.end,
-                self.parser.CurrentLineNumber + self.line_shift + before,
-                self.position,
-                self.limits.depth - self.depth,
-                largest,
-                self.limits.value,
-                self.doctype.altered if self.doctype else frozenset(),
-                self.record,
-            ),
-            self.raw,
-        )
-        if taken is None:
-            if self.find_end(child, start, largest) < 0 < window.end - start - largest:
-                self.bulky.add(child.state_name)
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        altered = self.doctype.altered if self.doctype else frozenset()
+        lines = self.hand_to(lane, child, start, line, largest, altered)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
             return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        altered: frozenset[str],
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            altered,
+            self.record,
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
-        self.pass_over(taken.end, before + taken.lines)
-        if self.depth:
-            self.position += taken.children
-        else:
-            self.parser.StartElementHandler = self.parser.EndElementHandler = None
-            self.say(b"<_/>")
-            self.has_ended = True
-        return True
+        window.at = taken.end
+        self.position += taken.children if self.depth else 0
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
 
 
 @lru_cache(maxsize=256)

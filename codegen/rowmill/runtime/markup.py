@@ -76,13 +76,19 @@ class XmlReader:
         window = self.window = self.open_window(xml_as_utf8(input))
         self.expanded, self.behind = 0, b""
         try:
-            self.begin_document(line=1)
+            if self.begin_input():
+                return
             while window.at < window.end or not window.is_last:
                 self.advance()
                 yield
             self.feed(window.end, is_last=True)
         finally:
             window.close()
+
+    def begin_input(self) -> bool:
+        """True if that was all of it."""
+        self.begin_document(line=1)
+        return False
 
     def open_window(self, input: Input) -> Window:
         return Window(input, self.window_size)
