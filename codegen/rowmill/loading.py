@@ -9,15 +9,15 @@ from .arrow.stream import ArrowStream, Widened
 from .compiler import Compiler
 from .destinations import Destination
 from .diagnostics import Diagnostic
+from .formats.base import Sampled
 from .parser import program_of
 from .rereading import Rereadable, rereadable
 from .runtime.errors import ParseError
 from .runtime.folders import RejectsFile
 from .runtime.options import Options
 from .runtime.reading import Pace
-from .runtime.sources import XML_EXTENSIONS, Input, Source, inputs, stored_size
+from .runtime.sources import Input, Source, inputs, stored_size
 from .runtime.tables import Table
-from .schema.samples import Sample, sample
 
 FIRST_SAMPLE = 1 << 20  # bytes; if the rest has more to it, all of it is sampled
 
@@ -49,6 +49,7 @@ class Load:
 
     def run(self, source: Source) -> Summary:
         with rereadable(source) as again:
+            self.compiler.choose_format(again)
             if not self.compiler.wants_sample:
                 return self.store(again, None)
             seen = self.sample(again, FIRST_SAMPLE)
@@ -62,23 +63,26 @@ class Load:
                         raise
                 self.restart()
 
-    def try_types(self, again: Rereadable, seen: Sample) -> bool:
+    def try_types(self, again: Rereadable, seen: Sampled) -> bool:
         return self.compiler.try_types(self.documents(again, "Checking types"), seen)
 
     def documents(self, again: Rereadable, activity: str) -> Iterator[Input]:
-        self.progress.begin(activity, stored_size(again.items, XML_EXTENSIONS))
-        return inputs(again.from_start(), XML_EXTENSIONS, self.progress.advance)
+        extensions = self.compiler.format.extensions
+        self.progress.begin(activity, stored_size(again.items, extensions))
+        return inputs(again.from_start(), extensions, self.progress.advance)
 
     def restart(self) -> None:
         self.destination.restart()
         if self.rejects:
             self.rejects.restart()
 
-    def sample(self, again: Rereadable, limit: int | None) -> Sample:
+    def sample(self, again: Rereadable, limit: int | None) -> Sampled:
         options = self.options._replace(rejects=self.rejects)
-        return sample(self.documents(again, "Sampling"), options, limit)
+        documents = self.documents(again, "Sampling")
+        seen: Sampled = self.compiler.format.sample(documents, options, limit)
+        return seen
 
-    def store(self, again: Rereadable, seen: Sample | None) -> Summary:
+    def store(self, again: Rereadable, seen: Sampled | None) -> Summary:
         plan = self.compiler.plan(seen)
         program = program_of(plan)
         self.destination.expect(

@@ -8,10 +8,9 @@ from .diagnostics import Diagnostic
 from .parser import program_of
 from .rereading import rereadable
 from .runtime.reading import Pace, Reading
-from .runtime.sources import XML_EXTENSIONS, Source, inputs
+from .runtime.sources import Source, inputs
 from .runtime.tables import Table
 from .runtime.vectors import ListVectors
-from .schema.samples import sample
 
 START = 1 << 19  # bytes
 
@@ -26,12 +25,14 @@ class Preview:
 def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
     options, seen = compiler.job.options, None
     with rereadable(source) as again:
+        compiler.choose_format(again)
+        extensions = compiler.format.extensions
         if compiler.wants_sample:
-            seen = sample(
-                inputs(again.from_start(), XML_EXTENSIONS), options, 2 * START
+            seen = compiler.format.sample(
+                inputs(again.from_start(), extensions), options, 2 * START
             )
             if seen.complete:
-                compiler.try_types(inputs(again.from_start(), XML_EXTENSIONS), seen)
+                compiler.try_types(inputs(again.from_start(), extensions), seen)
         plan = compiler.plan(seen)
         program = program_of(plan)
         splitter = program.splitter(options)
@@ -42,7 +43,7 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
         tables: dict[str, tuple[Table, list[tuple[Any, ...]]]] = {}
         is_whole = True
         for table, columns, _ in reading.batches(
-            inputs(again.from_start(), program.extensions)
+            inputs(again.from_start(), extensions)
         ):
             rows = tables.setdefault(table.name, (table, []))[1]
             rows += zip(

@@ -44,11 +44,10 @@ def compiler_for(job: Job) -> Compiler:
 @if_exists_option
 def init(job: Job, output: str | None, if_exists: IfExists) -> None:
     """Draft a descriptor, fully spelled out, to edit and commit."""
-    from ..descriptor.writer import descriptor_text
-
-    descriptor, plan = compiler_for(job).compile()
+    compiler = compiler_for(job)
+    descriptor, plan = compiler.compile()
     show_diagnostics(plan.diagnostics)
-    write_files(output, descriptor_text(descriptor), if_exists)
+    write_files(output, compiler.format.text(descriptor), if_exists)
 
 
 @click.command(cls=SamplingCommand)

@@ -34,6 +34,11 @@ def read_descriptor(path: Path, report: Report) -> Descriptor:
     return _Reader(path, report).descriptor()
 
 
+def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
+    """Which of these the descriptor starts with."""
+    return local_name(_Reader(path, report).root(roots).tag)
+
+
 @dataclass(frozen=True)
 class _Part:
     """An element of the descriptor, with its attributes read."""
@@ -58,12 +63,15 @@ class _Reader:
     path: Path
     report: Report
 
-    def descriptor(self) -> Descriptor:
+    def root(self, roots: tuple[str, ...]) -> etree._Element:
         element = self._parse()
-        if (kind := local_name(element.tag)) != "XMLLOADFORMAT":
-            message = f"a descriptor starts with <XMLLOADFORMAT>, not <{kind}>"
+        if (kind := local_name(element.tag)) not in roots:
+            message = f"a descriptor starts with <{'> or <'.join(roots)}>, not <{kind}>"
             self._give_up(message, self._place(element), "rowmill init drafts one")
-        root = self._part(element)
+        return element
+
+    def descriptor(self) -> Descriptor:
+        root = self._part(self.root(("XMLLOADFORMAT",)))
         tables = tuple(self._tables(root, outermost=True))
         if not root.sound:
             raise CompileError(self.report.diagnostics)

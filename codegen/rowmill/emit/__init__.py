@@ -27,10 +27,10 @@ def parts(plan: Plan) -> dict[str, str]:
     rows = row_types(plan.tables)
     hidden = sorted({name for row in rows for name in row.hidden_types})
     values = {"plan": plan, "rows": rows, "hidden_types": hidden}
-    names = ("rows", "states", "recipes")
+    names = {"rows": "rows", "splitting": plan.template, "recipes": "recipes"}
     return {
-        name: templates().get_template(f"{name}.py.jinja").render(values)
-        for name in names
+        part: templates().get_template(f"{name}.py.jinja").render(values)
+        for part, name in names.items()
     }
 
 
@@ -57,6 +57,11 @@ def module_source(plan: Plan) -> str:
     source = (
         templates()
         .get_template("module.py.jinja")
-        .render(own, imports=lift.import_lines(names), sections=lift.sections(names))
+        .render(
+            own,
+            plan=plan,
+            imports=lift.import_lines(names),
+            sections=lift.sections(names),
+        )
     )
     return black.format_str(source, mode=black.Mode())

@@ -58,3 +58,5 @@ class Plan:
     states: Mapping[str, StatePlan]
     needs: Needs
     diagnostics: tuple[Diagnostic, ...]  # warnings
+    template: str = "states"  # renders the splitting, and `make_program`
+    splitting: object = None  # what a format that has no states gives that template

@@ -239,7 +239,7 @@ def _folder_files(
             continue
         if entry.is_dir():
             yield from _folder_files(entry.path, extensions, (*above, real))
-        elif _has_extension(entry.name, extensions):
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
             yield entry.path
 
 
@@ -247,16 +247,17 @@ def _is_hidden(name: str) -> bool:
     return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
 
 
-def _has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
     name = name.lower()
     if name.endswith(_COMPRESSED_EXTENSIONS):
         name = name.rpartition(".")[0]
-    return name.endswith(extensions) or name.endswith(_ARCHIVE_EXTENSIONS)
+    return name.endswith(extensions)
 
 
 def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
     hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and _has_extension(path, extensions)
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
 
 
 def _unpacked_inputs(

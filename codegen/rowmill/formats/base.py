@@ -1,0 +1,63 @@
+"""What the compiler asks of an input format."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+
+from ..diagnostics import Report
+from ..plan import Plan
+from ..runtime.options import Options
+from ..runtime.sources import Input
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+
+class Sampled(Protocol):
+    @property
+    def complete(self) -> bool:
+        """Whether all of the input was seen."""
+
+
+D = TypeVar("D")  # the format's descriptor
+S = TypeVar("S", bound=Sampled)
+
+
+class Format(ABC, Generic[D, S]):
+    """One job's descriptor, read once, and the plans that can be made from it."""
+
+    root: ClassVar[str]  # of its descriptors
+    extensions: ClassVar[tuple[str, ...]]
+    openings: ClassVar[tuple[bytes, ...]]  # an input's first bytes that are not blank
+
+    def __init__(self, job: Job, report: Report) -> None:
+        self.job = job
+        self.written = None if job.descriptor is None else self.read(report)
+
+    @abstractmethod
+    def read(self, report: Report) -> D:
+        """The job's descriptor."""
+
+    @abstractmethod
+    def is_open(self, written: D) -> bool:
+        """Whether it leaves its columns to the data."""
+
+    @abstractmethod
+    def sample(self, inputs: Iterable[Input], options: Options, limit: int | None) -> S:
+        """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
+
+    @abstractmethod
+    def compile(self, seen: S | None, report: Report) -> tuple[D, Plan]:
+        """The descriptor, drafted or spelled out, and its plan.
+
+        Where the job has no samples, `seen` is of the inputs of one run.
+        """
+
+    @abstractmethod
+    def text(self, descriptor: D) -> str: ...
+
+    def try_types(self, samples: Iterable[Input], seen: S, report: Report) -> bool:
+        """Find the columns of a draft that cannot keep their type. True if any."""
+        return False

@@ -1,0 +1,109 @@
+"""XML: schema and samples, then the descriptor, then the Plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..descriptor.draft import draft
+from ..descriptor.model import Descriptor, Table
+from ..descriptor.reader import read_descriptor
+from ..descriptor.spell_out import spell_out
+from ..descriptor.writer import descriptor_text
+from ..diagnostics import CompileError, Report
+from ..drift import Misfits, misfits_in, with_text_for
+from ..parser import program_of
+from ..plan import Plan, make_plan
+from ..plan.forms import type_of
+from ..runtime.options import Options
+from ..runtime.sources import XML_EXTENSIONS, Input
+from ..schema.infer import infer
+from ..schema.model import Schema, Simple
+from ..schema.samples import Sample, sample
+from .base import Format
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+
+class Xml(Format[Descriptor, Sample]):
+    root = "XMLLOADFORMAT"
+    extensions = XML_EXTENSIONS
+    openings = (b"<", "<?xm".encode("cp037"))
+
+    def __init__(self, job: Job, report: Report) -> None:
+        super().__init__(job, report)
+        self.schema: Schema | None = None
+        if job.schema is not None:
+            from ..schema.xsd import read_schema  # xmlschema is slow to import
+
+            folders = list(map(Path, job.schema_dirs))
+            self.schema = read_schema(Path(job.schema), report, folders)
+        self.misfits: Misfits = {}
+
+    def read(self, report: Report) -> Descriptor:
+        return read_descriptor(Path(self.job.descriptor or ""), report)
+
+    def is_open(self, written: Descriptor) -> bool:
+        return self.schema is None and any(map(takes_all, written.tables))
+
+    def sample(
+        self, inputs: Iterable[Input], options: Options, limit: int | None
+    ) -> Sample:
+        return sample(inputs, options, limit)
+
+    def text(self, descriptor: Descriptor) -> str:
+        return descriptor_text(descriptor)
+
+    def try_types(self, samples: Iterable[Input], seen: Sample, report: Report) -> bool:
+        if self.written is not None or self.schema is None:
+            return False
+        program = program_of(self.compile(seen, report)[1])
+        found = misfits_in(program, samples, self.job.options)
+        self.misfits = {**self.misfits, **found}
+        return bool(found)
+
+    def compile(self, seen: Sample | None, report: Report) -> tuple[Descriptor, Plan]:
+        job, written = self.job, self.written
+        schema = self.schema or (infer(seen) if seen else None)
+        if written is not None:
+            if seen and not job.samples:
+                written = replace(written, tables=tuple(map(as_text, written.tables)))
+            if job.record_unit or job.root:
+                report.warn(
+                    "draft-only",
+                    "with a descriptor, --record-unit and --root do nothing",
+                )
+            descriptor = spell_out(written, schema, seen, report)
+        elif schema is not None:
+            descriptor = draft(schema, seen, report, job.root, job.record_unit)
+            descriptor = with_text_for(
+                self.misfits, descriptor, job.table_prefix, report
+            )
+        else:
+            report.error("nothing-to-compile", "give a schema, a descriptor or samples")
+            raise CompileError(report.diagnostics)
+        plan = make_plan(descriptor, schema, report, job.table_prefix, written is None)
+        return descriptor, plan
+
+
+def takes_all(table: Table) -> bool:
+    return bool(table.row.takes_all) or any(map(takes_all, table.row.tables))
+
+
+def as_text(table: Table) -> Table:
+    """Listed columns as without samples, so that the day's data does not change them."""
+    columns = tuple(
+        replace(
+            column,
+            type=column.type if column.meta else type_of(column, Simple()),
+            is_list=bool(column.is_list),
+        )
+        for column in table.row.columns
+    )
+    row = replace(
+        table.row, columns=columns, tables=tuple(map(as_text, table.row.tables))
+    )
+    return replace(table, row=row)
