@@ -26,5 +26,5 @@ examples: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rowmill needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[load,dev]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[load,test,dev]"
 	touch $@

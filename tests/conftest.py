@@ -1,0 +1,1 @@
+from postgres import postgres_server, postgres_url  # noqa: F401
