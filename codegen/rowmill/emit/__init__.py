@@ -9,6 +9,9 @@ from . import lift
 from .literals import literal, prose
 from .rows import row_types
 
+# The runtime is formatted already, and black would spend seconds on it.
+RUNTIME_STAND_IN = "class Runtime:\n    pass\n"
+
 
 @cache
 def templates() -> jinja2.Environment:
@@ -61,7 +64,8 @@ def module_source(plan: Plan) -> str:
             own,
             plan=plan,
             imports=lift.import_lines(names),
-            sections=lift.sections(names),
+            runtime=RUNTIME_STAND_IN,
         )
     )
-    return black.format_str(source, mode=black.Mode())
+    formatted = black.format_str(source, mode=black.Mode())
+    return formatted.replace(RUNTIME_STAND_IN, lift.runtime_text(names))

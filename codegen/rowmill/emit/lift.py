@@ -17,6 +17,7 @@ class Definition:
     module: str
     text: str
     uses: frozenset[str]
+    is_block: bool  # a function or a class
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def definitions_of(
     for node in tree.body:
         if name := defined_by(node):
             text = "\n".join(lines[start : node.end_lineno]).strip()
-            yield name, Definition(module, text, names_in(text))
+            is_block = isinstance(node, ast.FunctionDef | ast.ClassDef)
+            yield name, Definition(module, text, names_in(text), is_block)
         start = node.end_lineno or start
 
 
@@ -119,10 +121,14 @@ def import_lines(names: Iterable[str]) -> list[str]:
     return lines
 
 
-def sections(names: set[str]) -> list[tuple[list[str], list[str]]]:
-    """For each runtime module that is needed, its docstring's lines and its definitions."""
+def runtime_text(names: set[str]) -> str:
+    """Those definitions, each module's under its docstring, spaced as black would."""
     needed = (found for name, found in runtime().definitions.items() if name in names)
-    return [
-        (runtime().summaries[module].splitlines(), [found.text for found in group])
-        for module, group in groupby(needed, key=lambda found: found.module)
-    ]
+    parts = []
+    for module, group in groupby(needed, key=lambda found: found.module):
+        summary = runtime().summaries[module].splitlines()
+        parts.append("\n".join(f"# {line}".rstrip() for line in summary))
+        for is_block, run in groupby(group, key=lambda found: found.is_block):
+            texts = [found.text for found in run]
+            parts += texts if is_block else ["\n".join(texts)]
+    return "\n\n\n".join(parts) + "\n"
