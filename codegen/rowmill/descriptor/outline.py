@@ -232,7 +232,7 @@ def _worth_sharing(root: Site) -> set[Hashable]:
             inner = (branch.site for branch in site.branches.values())
             attributes = {name for type_ in site.types for name in type_.attributes}
             own = len(attributes) + (not site.branches)
-            sizes[site] = own + sum(sizes[s] for s in inner if s not in shared)
+            sizes[site] = own + sum(1 if s in shared else sizes[s] for s in inner)
             if least is not None and site.referrers and sizes[site] >= least:
                 shared.add(site)
         if sum(sizes[site] for site in shared | {root}) <= COLUMN_BUDGET:
