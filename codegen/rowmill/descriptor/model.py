@@ -82,6 +82,10 @@ class Column:
     meta: Meta | None = None
     undeclared: bool = False
     place: Place | None = None
+    # What fills it when writing, instead of the input. Reading ignores these.
+    value: str | None = None
+    count: str | None = None  # a table
+    sum: str | None = None  # table/column
 
 
 @dataclass(frozen=True)

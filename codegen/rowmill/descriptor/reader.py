@@ -239,6 +239,9 @@ class _Reader:
             default=given.get("DEFAULT"),
             map_key=given.get("MAP"),
             meta=given.get("META"),
+            value=given.get("VALUE"),
+            count=given.get("COUNT"),
+            sum=given.get("SUM"),
             undeclared=given.get("UNDECLARED", False),
             place=part.place,
         )

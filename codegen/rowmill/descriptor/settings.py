@@ -145,6 +145,9 @@ SETTINGS: Mapping[str, Mapping[str, Setting]] = {
         "DECIMAL": _plain(_separator),
         "THOUSANDS": _plain(_separator),
         "DEFAULT": _plain(str),
+        "VALUE": _plain(str),
+        "COUNT": _plain(_name),
+        "SUM": _plain(_name),
         "MAP": _path(PathReader.target),
         "META": _one_of(*get_args(Meta)),
         "UNDECLARED": _FLAG,
@@ -173,6 +176,8 @@ def contradictions(column: Column) -> Iterator[str]:
         yield 'META="file" is the name of the input, so it cannot go with NODE'
     if column.type == "xml" and (column.attribute or column.meta):
         yield 'TYPE="xml" takes an element whole, so it cannot go with ATTR or META'
+    if [column.value, column.count, column.sum].count(None) < 2:
+        yield "a COLUMN is filled by just one of VALUE, COUNT and SUM"
     if column.map_key and column.is_list:
         yield 'a column is a MAP or a LIST="true", not both'
     any_attribute = column.attribute and column.attribute.local == "*"

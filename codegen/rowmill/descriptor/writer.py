@@ -92,6 +92,9 @@ class _Writer:
             "DECIMAL": column.decimal,
             "THOUSANDS": column.thousands,
             "DEFAULT": column.default,
+            "VALUE": column.value,
+            "COUNT": column.count,
+            "SUM": column.sum,
             "UNDECLARED": "true" if column.undeclared else None,
         }
         return tag("COLUMN", settings, empty=True)
