@@ -91,15 +91,14 @@ class Load:
         size = stored_size(again.items, program.extensions)
         pace = Pace(may_draft_again=seen is not None and not seen.complete)
         options = self.options._replace(rejects=self.rejects)
-        stream = ArrowStream(program, options, pace, size, self.threads)
+        stream = ArrowStream(program, options, pace, self.threads)
         while True:
             summary = Summary(plan.diagnostics)
             self.progress.begin("Loading", size)
-            documents = inputs(
-                again.from_start(), program.extensions, self.progress.advance
-            )
             try:
-                for table, rows, records in stream.batches(documents):
+                for table, rows, records in stream.batches(
+                    again.from_start(), self.progress.advance
+                ):
                     self.destination.write(table, rows)
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)

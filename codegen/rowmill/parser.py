@@ -17,7 +17,7 @@ from .rereading import rereadable
 from .runtime.options import Options, ReadOptions, Reject
 from .runtime.program import Program
 from .runtime.reading import Pace
-from .runtime.sources import Source, inputs, stored_size
+from .runtime.sources import Source
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -84,16 +84,12 @@ class Parser:
         rejects: list[Reject] = []
         given = Options(**self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
-        extensions = self.program.extensions
         with rereadable(source) as again:
-            size = stored_size(again.items, extensions)
-            stream = ArrowStream(self.program, own, Pace(patience=inf), size, threads)
+            stream = ArrowStream(self.program, own, Pace(patience=inf), threads)
             while True:
                 batches = defaultdict(list)
                 try:
-                    for table, rows, _ in stream.batches(
-                        inputs(again.from_start(), extensions)
-                    ):
+                    for table, rows, _ in stream.batches(again.from_start()):
                         batches[table.name].append(rows)
                     break
                 except Widened:

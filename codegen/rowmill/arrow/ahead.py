@@ -7,17 +7,25 @@ rows never depend on the guess or on the number of threads.
 
 import re
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import local
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..runtime.sources import Input
 from ..runtime.window import PADDING, Window
 from .arena import Arena, Shapes, Texts
 from .worker import Scanned, Setting, Worker
 
 MOST_THREADS = 8  # more would only wait for the one that makes the tables
 MOST_VAIN_TRIES = 256
+
+Spare = TypeVar("Spare")
+
+
+def spare_or(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
+    try:
+        return spares.pop()
+    except IndexError:
+        return new()
 
 
 class Guess(NamedTuple):
@@ -56,12 +64,12 @@ class Block(NamedTuple):
 class Lookout:
     """The threads of one pass."""
 
-    def __init__(self, shapes: Shapes, threads: int) -> None:
+    def __init__(self, shapes: Shapes, threads: int, workers: deque[Worker]) -> None:
         self.shapes = shapes
         self.threads = min(threads, MOST_THREADS)
         self.reader = ThreadPoolExecutor(1, "rowmill-read")
         self.scanners = ThreadPoolExecutor(self.threads, "rowmill-scan")
-        self.per_thread = local()
+        self.idle_workers = workers
         self.spare_arenas: deque[Arena] = deque()
         self.guess: Guess | None = None
         self.foreseen: deque[Foreseen] = deque()  # of the blocks in the driver's window
@@ -73,17 +81,9 @@ class Lookout:
         self.reader.shutdown()
         self.scanners.shutdown(cancel_futures=True)
 
-    def open_window(self, input: Input, size: int) -> Window:
-        self.window = AheadWindow(input, size, self)
-        return self.window
-
     def foresee(self, guess: Guess, data: bytearray, end: int, offset: int) -> Foreseen:
-        if not hasattr(self.per_thread, "worker"):
-            self.per_thread.worker = Worker(self.shapes)
-        try:
-            arena = self.spare_arenas.pop()
-        except IndexError:
-            arena = Arena()
+        worker = spare_or(self.idle_workers, lambda: Worker(self.shapes))
+        arena = spare_or(self.spare_arenas, Arena)
         arena.clear()
         runs: deque[Scanned] = deque()
         at = vain_tries = 0
@@ -91,23 +91,24 @@ class Lookout:
             vain_tries < MOST_VAIN_TRIES
             and (at := guess.next_start(data, at, end)) >= 0
         ):
-            run = self.per_thread.worker.run(arena, guess.setting, data, at, end, end)
+            run = worker.run(arena, guess.setting, data, at, end, end)
             runs.extend([run] if run else [])
             vain_tries += not run or run.end - at < 1024
             at = run.end if run else at + 1
+        self.idle_workers.append(worker)
         return Foreseen(guess.setting, offset, runs, arena, Texts(arena, self.shapes))
 
 
 class AheadWindow(Window):
-    """Reads as any window does, until there is a guess to go on."""
+    """Goes on as that window would, until there is a guess to go on."""
 
-    def __init__(self, input: Input, size: int, lookout: Lookout) -> None:
-        self.lookout = lookout
+    def __init__(self, plain: Window, lookout: Lookout) -> None:
+        vars(self).update(vars(plain))
+        self.lookout, lookout.window = lookout, self
         self.coming: deque[Future[Block]] = deque()
         self.carry = bytearray()  # read, but after the last block's cut
         self.carry_offset = 0
         self.is_exhausted = self.is_cancelled = False
-        super().__init__(input, size)
 
     def close(self) -> None:
         self.is_cancelled = True
@@ -117,7 +118,7 @@ class AheadWindow(Window):
         self.lookout.foreseen.clear()
 
     def extend(self) -> bool:
-        if self.is_last or not (self.coming or (self.lookout.guess and self.end)):
+        if self.is_last or not (self.coming or self.lookout.guess):
             return super().extend()
         if not self.coming:
             self.carry, self.end = self.data[self.at : self.end], self.at
@@ -136,7 +137,7 @@ class AheadWindow(Window):
         return True
 
     def next_block(self) -> Block:
-        while len(self.coming) <= self.lookout.threads + 1:
+        while len(self.coming) <= self.lookout.threads:
             self.coming.append(self.lookout.reader.submit(self.read_block))
         block = self.coming.popleft().result()
         if block.foreseen:

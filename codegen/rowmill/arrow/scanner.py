@@ -1,12 +1,13 @@
 """The scanner lane: it takes what was scanned ahead, or else scans now."""
 
+from collections import deque
+
 from ..runtime.lanes import Offer, Taken
 from ..runtime.layout import Layout
 from ..runtime.raw import Raw
-from ..runtime.sources import Input
 from ..runtime.vectors import Vectors
 from ..runtime.window import Window
-from .ahead import Foreseen, Guess, Lookout
+from .ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
 from .arena import Arena, Shapes, Texts
 from .gathering import accept
 from .sheets import Gathered, Run
@@ -19,25 +20,26 @@ class Scanner:
     block_size = 4 << 20
     largest = 1 << 19
 
-    def __init__(self, layout: Layout, threads: int) -> None:
+    def __init__(self, layout: Layout, threads: int, workers: deque[Worker]) -> None:
+        """`workers` are idle ones, which know the names that earlier runs met."""
+        self.idle_workers = workers
         self.shapes = Shapes(layout)
-        self.worker = Worker(self.shapes)
+        self.worker = spare_or(workers, lambda: Worker(self.shapes))
         self.arena = Arena()
         self.runs: list[Run] = []
         self.adopted: dict[Arena, tuple[Foreseen, list[Run]]] = {}
-        self.lookout = Lookout(self.shapes, threads) if threads > 1 else None
+        self.lookout = Lookout(self.shapes, threads, workers) if threads > 1 else None
         self.guessed_bytes = (
             0  # taken under the lookout's guess, less those under others
         )
 
-    def open_window(self, input: Input, size: int) -> Window:
-        return (
-            self.lookout.open_window(input, size)
-            if self.lookout
-            else Window(input, size)
-        )
+    def looking_ahead(self, window: Window) -> Window:
+        if not self.lookout or window.is_last or isinstance(window, AheadWindow):
+            return window
+        return AheadWindow(window, self.lookout)
 
     def close(self) -> None:
+        self.idle_workers.append(self.worker)
         if self.lookout:
             self.lookout.close()
 

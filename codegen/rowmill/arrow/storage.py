@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..runtime import kinds
-from ..runtime.steps import Digits
+from ..runtime.steps import Digits, Zone
 from ..runtime.values import Form
 
 TEXT = pa.string()
@@ -35,6 +35,8 @@ def ladder(form: Form) -> list[pa.DataType]:
     if form.kind is kinds.DECIMAL:
         own = [pa.decimal128(*form.digits)] if form.digits else []
         return [*own, *DECIMALS, TEXT]
+    if form.kind.name == "datetime" and any(isinstance(s, Zone) for s in form.steps):
+        return [*(type_ for type_ in TIMESTAMPS if type_.tz), TEXT]
     return [*LADDERS.get(form.kind.name, []), TEXT]
 
 

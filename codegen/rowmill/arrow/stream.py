@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
+from importlib.util import find_spec
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
@@ -15,9 +18,8 @@ from ..runtime.lanes import Driver, Lane
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.reading import Pace, Reading, Splitter
-from ..runtime.sources import Input
+from ..runtime.sources import Input, Source, inputs, stored_size
 from ..runtime.tables import Table
-from ..runtime.window import Window
 from .conversion import Converter
 from .vectors import ArrowVectors
 
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
 WORTH_IMPORTING_NUMBA = 16 << 20  # bytes of input
+GZIP = (
+    "isal.igzip" if find_spec("isal") else "gzip"
+)  # it has no build for some processors
 CHEAP_TO_REPEAT = 32 << 20
 
 
@@ -51,32 +56,36 @@ class ScanningDriver(Driver):
         self,
         program: XmlProgram,
         options: Options,
-        size: int,
+        size: Callable[[], int | None],
         threads: int,
         cleanup: ExitStack,
     ) -> None:
         self.scanner: Scanner | None = None
-        is_at_hand = (
-            options.engine == "scanner" or f"{__package__}.scanner" in sys.modules
+        is_wanted = (
+            options.engine == "scanner"
+            or f"{__package__}.scanner" in sys.modules
+            or (size() or 0) > WORTH_IMPORTING_NUMBA
         )
         until_then = program.lane_choice(options.engine)
 
         def choose_lane(consumed: int) -> Lane | None:
-            if not self.scanner and (
-                is_at_hand or max(consumed, size) > WORTH_IMPORTING_NUMBA
-            ):
+            if not self.scanner and (is_wanted or consumed > WORTH_IMPORTING_NUMBA):
                 from .scanner import Scanner
 
-                self.scanner = Scanner(program.document.layout, threads)
+                self.scanner = Scanner(
+                    program.document.layout,
+                    threads,
+                    vars(program.per_thread).setdefault("workers", deque()),
+                )
                 cleanup.callback(self.scanner.close)
             return self.scanner or until_then(consumed)
 
         super().__init__(program.document, options, choose_lane)
 
-    def open_window(self, input: Input) -> Window:
+    def advance(self) -> None:
         if self.scanner:
-            return self.scanner.open_window(input, self.window_size)
-        return super().open_window(input)
+            self.window = self.scanner.looking_ahead(self.window)
+        super().advance()
 
 
 class ArrowStream:
@@ -85,14 +94,11 @@ class ArrowStream:
         program: Program,
         options: Options,
         pace: Pace,
-        size: int | None,
         threads: int | None,
     ) -> None:
-        """`size` is that of the source, if it is known."""
         self.program = program
         self.options = options
         self.pace = pace._replace(batch_size=BATCH_SIZE, checks_keys=True)
-        self.size = size or 0
         self.threads = threads or usable_cores()
         self.converter = Converter()
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
@@ -101,22 +107,26 @@ class ArrowStream:
     def notices(self) -> list[str]:
         return list(filter(None, self.converter.notices.values()))
 
-    def splitter(self, cleanup: ExitStack) -> Splitter:
+    def splitter(self, source: Source, cleanup: ExitStack) -> Splitter:
         program, options = self.program, self.options
         if not isinstance(program, XmlProgram) or options.engine not in (
             "auto",
             "scanner",
         ):
             return program.splitter(options)
-        return ScanningDriver(program, options, self.size, self.threads, cleanup)
+        size = partial(stored_size, source, program.extensions)
+        return ScanningDriver(program, options, size, self.threads, cleanup)
 
-    def batches(self, inputs: Iterable[Input]) -> Iterator[ArrowBatch]:
+    def batches(
+        self, source: Source, progress: Callable[[int], object] | None = None
+    ) -> Iterator[ArrowBatch]:
         """One pass. Raises Widened if it has to be made again."""
         with ExitStack() as cleanup:
-            yield from self.batches_from(self.splitter(cleanup), inputs)
+            documents = inputs(source, self.program.extensions, progress, GZIP)
+            yield from self.batches_from(self.splitter(source, cleanup), documents)
 
     def batches_from(
-        self, splitter: Splitter, inputs: Iterable[Input]
+        self, splitter: Splitter, documents: Iterable[Input]
     ) -> Iterator[ArrowBatch]:
         program = self.program
         vectors = ArrowVectors(self.converter)
@@ -125,7 +135,11 @@ class ArrowStream:
         )
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
-        for table, columns, records in reading.batches(inputs):
+        for table, columns, records in reading.batches(documents):
+            if (
+                self.pace.patience < inf
+            ):  # not all is kept, so a slice must not pin the rest
+                columns = [pa.concat_arrays([column]) for column in columns]
             rows = pa.RecordBatch.from_arrays(columns, names=table.columns)
             is_widened |= schemas.setdefault(table.row, rows.schema) != rows.schema
             if not is_widened:

@@ -186,6 +186,9 @@ class Vocabulary:
         if holder and holder.state.unit:
             member = self.member(holder, context.name)
             earlier = holder.state.unit.conflicts.get(context.name, ())
+            for members, outsiders in holder.state.unit.rounds:
+                # The order within a run decides, so these are left to the machine.
+                earlier += outsiders * (context.name in members)
             conflicts = [(0, 0, 0, self.member(holder, name), 0) for name in earlier]
         constants = self.stores(t.POSITION, context.position)
         for code, pairs in (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -63,6 +64,8 @@ def load(
     if reject_files and not rejects:
         raise click.UsageError("--reject-files needs --rejects FILE")
     require("load", "pyarrow", "numba")
+    # Arrow's own allocator holds on to a fifth more memory, and is no faster here.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from ..compiler import Compiler
     from ..loading import Load
     from .progress import ProgressBar, show_summary

@@ -16,9 +16,10 @@ from ..runtime.folders import (
     writing_to,
 )
 from ..runtime.tables import Table
+from .fitting import marked_schema
 
 # For all tables together. As much again may be with the encoder.
-_GATHERING_BYTES = 48 << 20
+_GATHERING_BYTES = 32 << 20
 _ARRAY_OVERHEAD_BYTES = 600
 _SMALL_BATCH_ROWS = 1024
 _SMALL_BATCHES_TO_JOIN = 32
@@ -71,17 +72,37 @@ def _memory_held(batch: pa.RecordBatch) -> int:
     return int(batch.get_total_buffer_size() + overhead)
 
 
+class TableFiles:
+    """Which file of a folder each table has."""
+
+    def __init__(self, target: str, extension: str, single_file: bool) -> None:
+        self.folder, self._only = os.path.split(target) if single_file else (target, "")
+        self._target = target
+        self._extension = extension
+        self._file_names = TableFileNames(extension)
+        self._names: dict[str, str] = {}
+
+    def name_of(self, table: str) -> str:
+        if table not in self._names:
+            if self._only and self._names:
+                raise DestinationError(
+                    f"{self._target} can hold one table, not both "
+                    f"{next(iter(self._names))!r} and {table!r}: give a folder, "
+                    f"with --format {self._extension[1:]}"
+                )
+            self._names[table] = self._only or self._file_names.assign(table)
+        return self._names[table]
+
+
 class FolderDestination:
     def __init__(
         self, target: str, kind: type[TableFile], if_exists: IfExists, single_file: bool
     ) -> None:
-        folder, name = os.path.split(target) if single_file else (target, "")
+        self.notices: list[str] = []
         self._target = target
         self._kind = kind
-        self._only_file = name
-        self._folder = StagedFolder(folder, if_exists)
-        self._file_names = TableFileNames(kind.extension)
-        self._paths: dict[str, str] = {}
+        self._files = TableFiles(target, kind.extension, single_file)
+        self._folder = StagedFolder(self._files.folder, if_exists)
         self._tables: dict[str, _Gathered] = {}
         self._gathered_bytes = 0
         self._encoder = ThreadPoolExecutor(1, "rowmill-encoder")
@@ -111,8 +132,9 @@ class FolderDestination:
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
         gathered = self._tables.get(table.name)
         if gathered is None:
-            file = self._kind(self._path_of(table.name), batch.schema)
-            gathered = self._tables[table.name] = _Gathered(file, batch.schema)
+            schema = marked_schema(table, batch.schema)
+            file = self._kind(self._path_of(table.name), schema)
+            gathered = self._tables[table.name] = _Gathered(file, schema)
         elif not batch.schema.equals(gathered.schema):
             raise DestinationError(f"two different tables are named {table.name!r}")
         if not len(batch):
@@ -131,16 +153,7 @@ class FolderDestination:
         self._folder.restart()
 
     def _path_of(self, name: str) -> str:
-        if name not in self._paths:
-            if self._only_file and self._paths:
-                raise DestinationError(
-                    f"{self._target} can hold one table, not both "
-                    f"{next(iter(self._paths))!r} and {name!r}: give a folder, "
-                    f"with --format {self._kind.extension[1:]}"
-                )
-            file_name = self._only_file or self._file_names.assign(name)
-            self._paths[name] = self._folder.path_for(file_name)
-        return self._paths[name]
+        return self._folder.path_for(self._files.name_of(name))
 
     def _largest_tables(self) -> list[_Gathered]:
         """The fewest tables that hold half of what is gathered."""

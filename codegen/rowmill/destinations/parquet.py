@@ -17,7 +17,7 @@ _spare_handles = Semaphore(32)
 
 class ParquetFile:
     extension: ClassVar[str] = ".parquet"
-    chunk_bytes: ClassVar[int] = 32 << 20  # a row group
+    chunk_bytes: ClassVar[int] = 16 << 20  # a row group
 
     def __init__(self, path: str, schema: pa.Schema) -> None:
         self._path = path

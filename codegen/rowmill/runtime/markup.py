@@ -73,25 +73,22 @@ class XmlReader:
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
         self.source = input.name
-        window = self.window = self.open_window(xml_as_utf8(input))
+        self.window = Window(xml_as_utf8(input), self.window_size)
         self.expanded, self.behind = 0, b""
         try:
             if self.begin_input():
                 return
-            while window.at < window.end or not window.is_last:
+            while self.window.at < self.window.end or not self.window.is_last:
                 self.advance()
                 yield
-            self.feed(window.end, is_last=True)
+            self.feed(self.window.end, is_last=True)
         finally:
-            window.close()
+            self.window.close()
 
     def begin_input(self) -> bool:
         """True if that was all of it."""
         self.begin_document(line=1)
         return False
-
-    def open_window(self, input: Input) -> Window:
-        return Window(input, self.window_size)
 
     def advance(self) -> None:
         self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))

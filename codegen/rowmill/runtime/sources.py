@@ -114,15 +114,17 @@ def inputs(
     source: Source,
     extensions: tuple[str, ...],
     progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
 ) -> Iterator[Input]:
     """Each input of a source, unpacked, and open only until the next is asked for.
 
     `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
     """
     for item in source_items(source):
         empty = True
         for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions):
+            for unpacked in _unpacked_inputs(stored, extensions, gzip):
                 empty = False
                 yield unpacked
         if empty:
@@ -136,10 +138,18 @@ def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
     for item in source_items(source):
         if isinstance(item, str) and item != "-":
             for path in _files_named(item, extensions):
-                sizes.append(os.path.getsize(path) if os.path.isfile(path) else None)
+                sizes.append(_file_size(path))
         else:
             sizes.append(len(item) if isinstance(item, bytes) else None)
     return None if None in sizes else sum(filter(None, sizes))
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
 def source_items(source: object) -> Iterator[Any]:
@@ -189,9 +199,7 @@ def _stored_inputs(
             except OSError as error:
                 raise _read_error(path, error) from error
             with file:
-                status = os.fstat(file.fileno())
-                size = status.st_size if stat.S_ISREG(status.st_mode) else None
-                yield Input(path, file, size, progress)
+                yield Input(path, file, _file_size(file.fileno()), progress)
 
 
 def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
@@ -261,7 +269,7 @@ def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
 
 
 def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], depth: int = 0
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
 ) -> Iterator[Input]:
     try:
         magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
@@ -270,14 +278,14 @@ def _unpacked_inputs(
             return
         if depth == _MOST_PACKING_LAYERS:
             raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions):
-            yield from _unpacked_inputs(inner, extensions, depth + 1)
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
     except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
         yield Input(packed.name, _DamagedStream(error))
 
 
 def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...]
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
 ) -> Iterator[Input]:
     if packing == "zip":
         yield from _zip_members(packed, extensions)
@@ -286,7 +294,9 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(packing).open(packed) as stream:
+        with importlib.import_module(gzip if packing == "gzip" else packing).open(
+            packed
+        ) as stream:
             yield Input(packed.name, stream)
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
