@@ -163,3 +163,20 @@ def test_lanes_take_ordinary_xml_and_resume_after_what_they_decline(
     assert parser.engine_bytes[engine] > 0.98 * len(source)
     assert tables["x"]["a"].to_pylist() == (["it's€"] * 500 + [None]) * 20
     assert tables["y"].to_pylist()[-1] == {"t": "<&", "ID": 10_000, "PARENT_ID": 10_019}
+
+
+def test_files_that_are_scanned_ahead_give_the_same_rows(parser):
+    def document(number, records, encoding="UTF-8"):
+        body = "".join(
+            f'<x a="é{number}"><n>{n}</n><y><t>t</t></y></x>' for n in range(records)
+        )
+        return f"{DECLARATION.format(encoding)}<log>{body}</log>".encode(encoding)
+
+    sources = [document(n, 4000 if n < 6 else 16_000) for n in range(12)]
+    sources[4] = b"\xef\xbb\xbf" + sources[4]
+    sources[8:8] = [document(20, 16_000, "ISO-8859-1"), document(21, 1)]
+    expected = parser.to_arrow(sources, 1, engine="patterns")
+    assert parser.to_arrow(sources, 3, engine="scanner") == expected
+    sources[-1] = sources[-1].replace(b">15999<", b">?<")
+    with pytest.raises(ParseError, match="2: /log/x/n: '\\?'"):
+        parser.to_arrow(sources, 3, engine="scanner")

@@ -1,15 +1,18 @@
 """The scanner lane: it takes what was scanned ahead, or else scans now."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from ..runtime.lanes import Offer, Taken
 from ..runtime.layout import Layout
 from ..runtime.raw import Raw
+from ..runtime.sources import Input
 from ..runtime.vectors import Vectors
 from ..runtime.window import Window
 from .ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
 from .arena import Arena, Shapes, Texts
 from .gathering import accept
+from .prefetch import scanned_ahead
 from .sheets import Gathered, Run
 from .tables import MOST_DEPTH
 from .worker import Scanned, Setting, Worker
@@ -37,6 +40,13 @@ class Scanner:
         if not self.lookout or window.is_last or isinstance(window, AheadWindow):
             return window
         return AheadWindow(window, self.lookout)
+
+    def scanned_ahead(self, inputs: Iterable[Input]) -> Iterable[Input]:
+        return (
+            scanned_ahead(inputs, self.lookout, self.block_size)
+            if self.lookout
+            else inputs
+        )
 
     def close(self) -> None:
         self.idle_workers.append(self.worker)
@@ -67,7 +77,7 @@ class Scanner:
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
             self.runs.append(Run(origin, offer, run.end - run.start))
             self.accept(self.arena, run, offer, raw, offset=origin - run.start)
-        if self.lookout and setting.parent.parent:
+        if self.lookout:
             self.weigh(
                 self.lookout,
                 Guess(setting, offer.child.raw.encode()),

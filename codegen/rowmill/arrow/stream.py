@@ -122,8 +122,13 @@ class ArrowStream:
     ) -> Iterator[ArrowBatch]:
         """One pass. Raises Widened if it has to be made again."""
         with ExitStack() as cleanup:
-            documents = inputs(source, self.program.extensions, progress, GZIP)
-            yield from self.batches_from(self.splitter(source, cleanup), documents)
+            documents: Iterable[Input] = inputs(
+                source, self.program.extensions, progress, GZIP
+            )
+            splitter = self.splitter(source, cleanup)
+            if isinstance(splitter, ScanningDriver) and splitter.scanner:
+                documents = splitter.scanner.scanned_ahead(documents)
+            yield from self.batches_from(splitter, documents)
 
     def batches_from(
         self, splitter: Splitter, documents: Iterable[Input]

@@ -100,7 +100,7 @@ class _BorrowedStream:
         return len(data)
 
 
-class _DamagedStream:
+class DamagedStream:
     """Fails when it is read, so that a reader can set it aside and go on."""
 
     def __init__(self, error: Exception) -> None:
@@ -281,7 +281,7 @@ def _unpacked_inputs(
         for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
             yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
     except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, _DamagedStream(error))
+        yield Input(packed.name, DamagedStream(error))
 
 
 def _packed_contents(
@@ -324,7 +324,7 @@ def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]
             if _is_wanted_member(member.filename, extensions):
                 name = f"{archive.name}/{member.filename}"
                 if member.flag_bits & 1:
-                    yield Input(name, _DamagedStream(ValueError("it is encrypted")))
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
                     continue
                 with reader.open(member) as stream:
                     yield Input(name, stream, member.file_size)
@@ -346,7 +346,7 @@ def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]
                     yield Input(name, stream, member.size)
             else:
                 reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, _DamagedStream(ValueError(reason)))
+                yield Input(name, DamagedStream(ValueError(reason)))
         # tarfile takes a damaged header for the end, where only zeros may follow.
         padding = reader.fileobj.read(_TAR_BLOCK)
         if len(padding) < _TAR_BLOCK:

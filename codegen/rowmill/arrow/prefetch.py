@@ -1,0 +1,58 @@
+"""Files that fit in one block are scanned ahead whole, several at a time."""
+
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+
+from ..runtime.decoding import xml_as_utf8
+from ..runtime.errors import ParseError
+from ..runtime.sources import DamagedStream, Input
+from ..runtime.window import PADDING
+from .ahead import Foreseen, Lookout
+
+SMALLEST_FILE = (
+    1 << 17
+)  # below that, handing a file to a thread costs more than it saves
+
+Prefetched = tuple[Input, Future[Foreseen] | None]
+
+
+def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
+    """The same input, in memory, since it is closed when the next is opened."""
+    try:
+        data = input.read(size + 1) or b""
+        if len(data) > size:
+            raise ParseError(input.name, 0, "", "the file grew while it was being read")
+        as_read = xml_as_utf8(Input(input.name, io.BytesIO(data), len(data)))
+    except ParseError as error:
+        return Input(input.name, DamagedStream(error)), None
+    copy = Input(input.name, io.BytesIO(data), len(data))
+    if not lookout.guess or as_read.encoding != "utf-8" or as_read.size != len(data):
+        return copy, None
+    padded = bytearray().join([data, bytes(PADDING)])
+    return copy, lookout.scanners.submit(
+        lookout.foresee, lookout.guess, padded, len(data), 0
+    )
+
+
+def scanned_ahead(
+    inputs: Iterable[Input], lookout: Lookout, largest: int
+) -> Iterator[Input]:
+    waiting: deque[Prefetched] = deque()
+
+    def release(keep: int) -> Iterator[Input]:
+        while len(waiting) > keep:
+            input, scanning = waiting.popleft()
+            lookout.foreseen.extend([scanning.result()] if scanning else [])
+            yield input
+            lookout.foreseen.clear()
+
+    for input in inputs:
+        if input.size is not None and SMALLEST_FILE <= input.size < largest:
+            waiting.append(prefetched(input, input.size, lookout))
+            yield from release(keep=lookout.threads)
+        else:
+            yield from release(keep=0)
+            yield input
+    yield from release(keep=0)
