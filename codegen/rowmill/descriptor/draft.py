@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from ..diagnostics import CompileError, Report, suggest
@@ -12,7 +13,7 @@ from ..schema.model import Element, Schema
 from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
-from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
+from .model import HERE, UP, Column, Descriptor, Path, Step, Table
 from .naming import Names, telling_words, words_of
 from .outline import Branch, Site, Start, outline
 from .roots import choose_roots
@@ -33,7 +34,7 @@ def draft(
     names = Names()
     drafters = [_Drafter(e, schema, sample, names, report) for e in roots]
     if record_unit is not None and record_unit not in UNITS:
-        if sample and not any(drafter.paths_to(record_unit) for drafter in drafters):
+        if sample and not any(drafter.places_of(record_unit) for drafter in drafters):
             drafters = [_Drafter(e, schema, None, names, report) for e in roots]
         _check_unit(record_unit, drafters, report)
     tests = [name_among(element.name, schema.roots) for element in roots]
@@ -50,16 +51,28 @@ def draft(
 
 
 def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None:
-    if not any(drafter.paths_to(unit) for drafter in drafters):
-        names = (
-            step.name.local for d in drafters for p in d.paths() for step in p[-1:]
-        )
+    if not any(drafter.places_of(unit) for drafter in drafters):
+        names = (place.words[-1] for drafter in drafters for place in drafter.places)
         report.error(
             "unknown-unit",
             f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}",
             hint=suggest(unit.rpartition("/")[2], names),
         )
         raise CompileError(report.diagnostics)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where an element stands."""
+
+    root: str
+    path: Path
+    group: Path  # the same, but ending in the head if it is a member of a group
+    shared: Site | None  # a table around it that takes rows by REF
+
+    @property
+    def words(self) -> list[str]:
+        return [self.root, *words_of(self.path)]
 
 
 class _Drafter:
@@ -81,6 +94,7 @@ class _Drafter:
         self.start = Start(root.name, (root,), [seen] if seen else [])
         self.families = Families(sample if self.is_pruned else None)
         values = Values(report, self.is_pruned, schema.inferred, schema.inferred)
+        self.report = report
         self.layout = Layout(values)
         self.binder = Binder(names, self.families)
 
@@ -94,7 +108,7 @@ class _Drafter:
             )
             yield replace(table, row=replace(table.row, unit=unit))
             return
-        paths = self.paths_to(record_unit) if record_unit else []
+        paths = self.record_paths(record_unit) if record_unit else []
         if () in paths:
             yield self.table(self.layout.sheet(self.outline(self.start)))
             return
@@ -141,30 +155,47 @@ class _Drafter:
         has_more = self.layout.contents(site, without=branch)[0]
         return branch if is_single and is_structure and not has_more else None
 
-    def paths(self) -> Iterator[Path]:
-        """To every element, each member of a substitution group by its own name."""
-        waiting: list[tuple[Path, Site]] = [((), self.outline(self.start))]
-        for path, site in waiting:
+    @cached_property
+    def places(self) -> list[_Place]:
+        """Of every element, outermost first; members of a group by their own names too."""
+        root = self.outline(self.start)
+        places = [_Place(root.local, (), (), None)]
+        waiting: list[tuple[Path, Site, Site | None]] = [((), root, None)]
+        for path, site, shared in waiting:
+            shared = shared or (site if site.referrers else None)
             for branch in site.branches.values():
-                step = step_to(branch)
-                yield (*path, step)
+                inner = (*path, step_to(branch))
+                places.append(_Place(root.local, inner, inner, shared))
                 members = branch.kin.members if branch.kin else frozenset()
                 if self.is_pruned:
-                    members &= {seen.name for seen in branch.seen}
+                    members &= {seen.name for seen in branch.site.seen}
+                group = shared or (branch.site if branch.site.referrers else None)
                 for member in sorted(members - {branch.name}):
-                    yield (*path, Step(Name(local_name(member))))
+                    step = Step(name_among(member, site.namesakes[local_name(member)]))
+                    places.append(_Place(root.local, (*path, step), inner, group))
                 if not branch.is_reference:
-                    waiting.append(((*path, step), branch.site))
+                    waiting.append((inner, branch.site, shared))
+        return places
 
-    def paths_to(self, unit: str) -> list[Path]:
+    def places_of(self, unit: str) -> list[_Place]:
         """The outermost places of an element, given by its name or the end of its path."""
-        wanted, root = unit.strip("/").split("/"), local_name(self.start.name)
-        found: dict[Path, None] = {}
-        for path in [(), *self.paths()]:
-            is_inside = any(path[:size] in found for size in range(len(path)))
-            if [root, *words_of(path)][-len(wanted) :] == wanted and not is_inside:
-                found[path] = None
-        return list(found)
+        wanted = unit.strip("/").split("/")
+        found: dict[Path, _Place] = {}
+        for place in self.places:
+            above = (place.group[:size] for size in range(len(place.group) + 1))
+            if place.words[-len(wanted) :] == wanted and found.keys().isdisjoint(above):
+                found[place.group] = place
+        return list(found.values())
+
+    def record_paths(self, unit: str) -> list[Path]:
+        places = self.places_of(unit)
+        for shared in (place.shared for place in places if place.shared):
+            self.report.warn(
+                "unit-not-top-level",
+                f"{unit} stands within {shared.local}, which is recursive or shared,"
+                " so no one path leads to it; there it stays with that element's table",
+            )
+        return [place.path for place in places if not place.shared]
 
     def records(self, root: Site, path: Path) -> Sheet:
         """The record element's table. `root` is an outline in which it is claimed."""
