@@ -24,6 +24,7 @@ def compile(
     samples: Source | None = None,
     root: str | None = None,
     record_unit: int | str | None = None,
+    strict: bool = False,
     table_prefix: str = "",
     schema_dirs: Iterable[str | PathLike[str]] = (),
     dtd: str | PathLike[str] | None = None,
@@ -32,6 +33,7 @@ def compile(
     """A parser, made in memory.
 
     Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
+    With `strict` it refuses what the XSD refuses.
     `dtd` and `limits` serve the samples, and are the parser's defaults.
     """
     from .compiler import Compiler, Job
@@ -48,5 +50,6 @@ def compile(
         tuple(schema_dirs),
         dtd,
         limits,
+        strict=strict,
     )
     return Parser(Compiler(job).plan(), job.options)

@@ -32,6 +32,7 @@ class Job:
     schema_dirs: tuple[File, ...] = ()
     dtd: File | None = None
     limits: Limits = Limits()
+    strict: bool = False
 
     @property
     def options(self) -> Options:
@@ -50,6 +51,10 @@ class Compiler:
         if job.schema is not None and kind is not Xml:
             message = f"an XSD is for XML, and the descriptor is a {kind.root}"
             self.report.error("needless-schema", message, hint="leave the schema out")
+            raise CompileError(self.report.diagnostics)
+        if job.strict and job.schema is None:
+            message = "--strict checks XML against an XSD, and none is given"
+            self.report.error("strict-needs-schema", message, hint="give one with -s")
             raise CompileError(self.report.diagnostics)
         self.format = kind(job, self.report)
         self.sample: Sampled | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from math import inf
@@ -20,7 +20,12 @@ from .runtime.reading import Pace
 from .runtime.sources import Source
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
     import pyarrow as pa
+
+    from .destinations.spool import SpooledTable
+    from .runtime.tables import Table
 
 
 class WidenedColumn(UserWarning):
@@ -29,7 +34,16 @@ class WidenedColumn(UserWarning):
 
 @cache
 def runtime_names() -> dict[str, Any]:
-    modules = ("canonical", "kinds", "mapping", "program", "states", "steps")
+    modules = (
+        "canonical",
+        "kinds",
+        "mapping",
+        "program",
+        "rules",
+        "strict",
+        "states",
+        "steps",
+    )
     return {
         name: value
         for module in modules
@@ -76,27 +90,86 @@ class Parser:
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
     ) -> dict[str, pa.Table]:
         """Every table, whole. A column that had to be widened gets a warning."""
+        return self._arrow_tables(source, threads, options)
+
+    def to_pandas(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, pandas.DataFrame]:
+        """With Arrow's types, since NumPy's would turn an integer with nulls into a float."""
+        require("pandas", "pandas")
+        import pandas
+
+        tables = self._arrow_tables(source, threads, options)
+        return {
+            name: rows.to_pandas(types_mapper=pandas.ArrowDtype)
+            for name, rows in tables.items()
+        }
+
+    def to_polars(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, polars.DataFrame]:
+        require("polars", "polars")
+        import polars
+
+        tables = self._arrow_tables(source, threads, options)
+        return {name: polars.DataFrame(rows) for name, rows in tables.items()}
+
+    def to_readers(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, SpooledTable]:
+        """Every table as an Arrow stream, from a temporary file that one pass fills."""
+        return self._spooled_tables(source, threads, options)
+
+    def _spooled_tables(
+        self, source: Source, threads: int | None, options: ReadOptions
+    ) -> dict[str, SpooledTable]:
+        require("load", "pyarrow", "numba")
+        from .destinations.spool import TableSpool
+
+        spool = TableSpool()
+        self._pour(source, threads, options, Pace(), spool.write, spool.restart)
+        return spool.tables
+
+    def _arrow_tables(
+        self, source: Source, threads: int | None, options: ReadOptions
+    ) -> dict[str, pa.Table]:
         require("load", "pyarrow", "numba")
         import pyarrow as pa
 
+        batches: dict[str, list[pa.RecordBatch]] = defaultdict(list)
+
+        def keep(table: Table, rows: pa.RecordBatch) -> None:
+            batches[table.name].append(rows)
+
+        self._pour(source, threads, options, Pace(patience=inf), keep, batches.clear)
+        return {name: pa.Table.from_batches(parts) for name, parts in batches.items()}
+
+    def _pour(
+        self,
+        source: Source,
+        threads: int | None,
+        options: ReadOptions,
+        pace: Pace,
+        write: Callable[[Table, pa.RecordBatch], None],
+        restart: Callable[[], None],
+    ) -> None:
         from .arrow.stream import ArrowStream, Widened
 
         rejects: list[Reject] = []
         given = Options(**self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
         with rereadable(source) as again:
-            stream = ArrowStream(self.program, own, Pace(patience=inf), threads)
+            stream = ArrowStream(self.program, own, pace, threads)
             while True:
-                batches = defaultdict(list)
                 try:
                     for table, rows, _ in stream.batches(again.from_start()):
-                        batches[table.name].append(rows)
+                        write(table, rows)
                     break
                 except Widened:
                     rejects.clear()
+                    restart()
         self.engine_bytes = dict(+stream.shares)
         for reject in rejects:
             given.rejects(reject)  # type: ignore[misc]
         for notice in stream.notices:
-            warnings.warn(notice, WidenedColumn, stacklevel=2)
-        return {name: pa.Table.from_batches(parts) for name, parts in batches.items()}
+            warnings.warn(notice, WidenedColumn, stacklevel=4)

@@ -51,7 +51,7 @@ def init(job: Job, output: str | None, if_exists: IfExists) -> None:
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
+@job_options(strict=True)
 @click.option("--format", type=click.Choice(["text", "json"]), default="text")
 def check(job: Job, format: str) -> None:
     """Check a descriptor against its schema, reading no data."""
@@ -73,7 +73,7 @@ def check(job: Job, format: str) -> None:
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
+@job_options(strict=True)
 @click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
 @click.option(
     "--check",

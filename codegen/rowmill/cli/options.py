@@ -34,6 +34,9 @@ JOB_OPTIONS = {
     "record_unit": click.option(
         "--record-unit", metavar="1|2|3|ELEMENT", help="What a record is, in a draft."
     ),
+    "strict": click.option(
+        "--strict", is_flag=True, help="Refuse whatever the XSD refuses."
+    ),
     "table_prefix": click.option(
         "--table-prefix",
         default="",
@@ -61,8 +64,9 @@ LIMIT_OPTIONS = {
 }
 
 
-def job_options(*left_out: str) -> Callable[[Command], Command]:
+def job_options(*left_out: str, strict: bool = False) -> Callable[[Command], Command]:
     """Gives a command these options, as one argument `job`."""
+    left_out += () if strict else ("strict",)
     names = [name for name in JOB_OPTIONS if name not in left_out]
 
     def decorate(command: Command) -> Command:

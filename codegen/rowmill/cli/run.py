@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..destinations import FORMATS, open_destination
+from ..destinations import FORMATS, open_destination, shown
 from ..extras import require
 from ..runtime.folders import IfExists, RejectsFile
-from .build import if_exists_option
 from .options import job_options
 from .output import show_diagnostics
 
@@ -24,16 +23,22 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
 
 @click.command()
 @inputs_argument
-@job_options()
+@job_options(strict=True)
 @click.option(
     "-o",
     "--output",
     metavar="DEST",
     required=True,
-    help="A folder, for a file a table.",
+    help="A folder, a .sqlite, .duckdb or .xlsx file, or a postgresql:// URL.",
 )
 @click.option("--format", type=click.Choice(FORMATS), help="Default: parquet.")
-@if_exists_option
+@click.option(
+    "--if-exists",
+    type=click.Choice(["fail", "replace", "append"]),
+    default="fail",
+    show_default=True,
+    help="What to do when a table is already there.",
+)
 @click.option(
     "--rejects", metavar="FILE", help="Set bad records aside here, and go on."
 )
@@ -81,13 +86,14 @@ def load(
             compiler, destination, options, progress, set_aside, threads
         ).run(inputs)
     show_diagnostics(summary.diagnostics)
-    show_summary(summary, output, progress, set_aside)
+    summary.notices += destination.notices
+    show_summary(summary, shown(output), progress, set_aside)
     sys.exit(3 if set_aside and set_aside.count else 0)
 
 
 @click.command()
 @inputs_argument
-@job_options()
+@job_options(strict=True)
 @click.option(
     "-n",
     "--rows",

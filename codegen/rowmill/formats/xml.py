@@ -86,6 +86,10 @@ class Xml(Format[Descriptor, Sample]):
             report.error("nothing-to-compile", "give a schema, a descriptor or samples")
             raise CompileError(report.diagnostics)
         plan = make_plan(descriptor, schema, report, job.table_prefix, written is None)
+        if job.strict and schema and schema.named:
+            from ..plan.rules import with_rules
+
+            plan = with_rules(plan, schema.named)
         return descriptor, plan
 
 

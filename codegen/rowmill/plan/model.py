@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic
 from ..runtime.mapping import Column, Entry, Join, Needs, Origin, Serial
+from ..runtime.rules import Rules
 from ..runtime.states import State
 
 
@@ -41,6 +42,10 @@ class TablePlan:
         return tuple(column.type for column in self.columns)
 
     @property
+    def is_key_generated(self) -> bool:
+        return any(isinstance(column.recipe, Serial) for column in self.columns)
+
+    @property
     def joins(self) -> dict[str, str]:
         recipes = (column.recipe for column in self.columns)
         return {join.name: join.table for join in recipes if isinstance(join, Join)}
@@ -60,3 +65,4 @@ class Plan:
     diagnostics: tuple[Diagnostic, ...]  # warnings
     template: str = "states"  # renders the splitting, and `make_program`
     splitting: object = None  # what a format that has no states gives that template
+    rules: Rules | None = None  # of a strict parser

@@ -28,6 +28,18 @@ def is_true(node: Node, attribute: str) -> bool:
     return node.get(attribute) in ("true", "1")
 
 
+def ways_in(block: str) -> frozenset[str]:
+    return frozenset(
+        block.replace("#all", "extension restriction substitution").split()
+    )
+
+
+def _inner_restrictions(node: Node) -> Iterator[Node]:
+    """Of a simple type whose base is anonymous."""
+    for inner in node.iterfind("{*}restriction/{*}simpleType"):
+        yield from (*inner, *_inner_restrictions(inner))
+
+
 def _references(node: Node) -> Iterator[Key]:
     for attribute, value in node.items():
         if attribute in ("type", "base", "itemType", "memberTypes"):
@@ -80,17 +92,14 @@ class Definitions:
     def derivation(self, type_name: str) -> tuple[str, str] | None:
         """A global type's base, and whether it is an extension or a restriction of it."""
         for node in reversed(self._versions["type", type_name]):
-            for step in (*node, *node.iterfind("*/*")):
+            for step in (*node, *node.iterfind("*/*"), *_inner_restrictions(node)):
                 if step.get("base", type_name) != type_name:
                     return step.attrib["base"], tag_of(step)
         return None
 
-    def blocked(self, node: Node) -> set[str]:
+    def blocked(self, node: Node) -> frozenset[str]:
         """The ways in which nothing may stand in for a global element or type."""
-        ways = node.get("block", self._block_defaults[node]).split()
-        return (
-            {"extension", "restriction", "substitution"} if "#all" in ways else {*ways}
-        )
+        return ways_in(node.get("block", self._block_defaults[node]))
 
     def defect(self, node: Node, within: tuple[Node, ...] = ()) -> str:
         """Why a definition cannot be trusted, leaving its child elements aside."""

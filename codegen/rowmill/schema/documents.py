@@ -14,21 +14,18 @@ from ..diagnostics import CompileError, Diagnostic, Place
 from ..runtime.names import XML, XSI, local_name, qualified
 from .grammar import LINKS, fault_of
 from .locations import Finder, exact_file, file_name
+from .model import Written
 from .names import XS
 
 _VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
 _BUILT_IN = (XS, XSI, XML, _VERSIONING)
 _REFERENCES = ("type", "base", "ref", "itemType", "memberTypes", "substitutionGroup")
 # These say which documents are valid, but not what they hold.
-_IGNORED = (
-    "annotation",
-    "key",
-    "keyref",
-    "unique",
-    "assert",
-    "assertion",
-    "alternative",
-)
+_UNCHECKED = {
+    **dict.fromkeys(("key", "keyref", "unique"), "identity constraints"),
+    **dict.fromkeys(("assert", "assertion"), "assertions"),
+    "alternative": "type alternatives",
+}
 
 
 def tag_of(node: Node) -> str:
@@ -62,6 +59,7 @@ class Documents:
     lines: dict[Node, tuple[str, int]] = field(default_factory=dict)
     missing: list[Link] = field(default_factory=list)
     faults: dict[Node, tuple[str, Place]] = field(default_factory=dict)  # in children
+    unchecked: dict[str, Place] = field(default_factory=dict)  # the first of each kind
 
     def place(self, node: Node) -> Place | None:
         return Place(*self.lines[node]) if node in self.lines else None
@@ -145,14 +143,22 @@ class _Loader:
                     _expand(reference, source, adopted_namespace)
                     for reference in value.split()
                 )
-            elif name not in ("default", "fixed", "value"):
+            elif name in ("default", "fixed", "value"):
+                value = Written(value)
+                value.namespaces = lambda: source.nsmap
+            elif name == "notQName":
+                names = (n for n in value.split() if not n.startswith("##"))
+                value = " ".join(_expand(n, source, "") for n in names)
+            else:
                 value = value.strip()
             node.set(name, value)
         self.documents.lines[node] = file, _line(source)
         for child in source.iterchildren("*"):
-            if local_name(child.tag) in _IGNORED or not _applies(child):
+            if local_name(child.tag) == "annotation" or not _applies(child):
                 continue
-            if fault := fault_of(child, source):
+            if kind := _UNCHECKED.get(local_name(child.tag)):
+                self.documents.unchecked.setdefault(kind, Place(file, _line(child)))
+            elif fault := fault_of(child, source):
                 place = Place(file, _line(child))
                 self.documents.faults.setdefault(node, (fault, place))
             else:

@@ -23,6 +23,12 @@ Kind = Literal[
 ]
 
 
+class Written(str):
+    """A value as a schema has it, with the prefixes that a QName in it may use."""
+
+    namespaces: Callable[[], Mapping[str | None, str]]
+
+
 @dataclass(frozen=True)
 class Facets:
     """What a schema's restrictions add up to, beyond its built-in type. As written."""
@@ -56,6 +62,7 @@ class Simple:
     facets: Facets = Facets()
     item: Simple | None = None  # of a list
     members: tuple[Simple, ...] = ()  # of a union
+    name: str = ""  # what xsi:type calls it
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,7 @@ class Attribute:
     type: Simple
     required: bool = False
     default: str | None = None  # the default or the fixed value
+    is_fixed: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ class Wildcard:
 
     namespaces: frozenset[str] = frozenset()
     excluding: bool = True  # it takes every namespace but those
+    process: Literal["strict", "lax", "skip"] = field(default="lax", compare=False)
+    not_names: frozenset[str] = field(default=frozenset(), compare=False)
 
     def allows(self, namespace: str) -> bool:
         return (namespace in self.namespaces) != self.excluding
@@ -120,6 +130,15 @@ class Type:
     defect: str = ""  # why the schema's definition cannot be trusted
     place: Place | None = None
     find_derived: Callable[[], tuple[Type, ...]] = tuple
+    is_complex: bool = False  # by its definition, even if it has only `text`
+    interleaved: Wildcard | None = None  # open content, which `content` has at its end
+    derivation: str = "restriction"  # of its base; or "extension"
+    blocked: frozenset[str] = frozenset()  # the derivations that may not stand in
+    find_base: Callable[[], Type | None] = type(None)
+
+    @cached_property
+    def base(self) -> Type | None:
+        return self.find_base()
 
     @cached_property
     def derived(self) -> tuple[Type, ...]:
@@ -149,6 +168,9 @@ class Element:
     default: str | None = None  # the default or the fixed value
     heads: tuple[str, ...] = ()  # of every substitution group that it is a member of
     place: Place | None = None
+    is_fixed: bool = False
+    abstract: bool = False
+    blocked: frozenset[str] = frozenset()  # derivations, and "substitution"
 
     @cached_property
     def type(self) -> Type:
@@ -161,7 +183,19 @@ class Element:
 
 
 @dataclass(frozen=True)
+class Globals:
+    """What a document can name in a wildcard's place, or in xsi:type."""
+
+    elements: Mapping[str, Element]  # abstract ones too
+    attributes: Callable[[], Mapping[str, Attribute]]
+    type: Callable[[str], Type | None]
+    subtypes: Callable[[str], list[str]]  # derived directly, or at least those
+    unchecked: Mapping[str, Place]  # each kind of constraint that the model leaves out
+
+
+@dataclass(frozen=True)
 class Schema:
     roots: Mapping[str, Element]  # global elements, the main document's first
     inferred: bool = False  # from samples, so a path that it lacks may still exist
     files: tuple[Path, ...] = ()  # every XSD that was read, the main one first
+    named: Globals | None = None  # unless it is inferred

@@ -55,7 +55,8 @@ def simple_of(xsd: Any) -> Simple:
         simple = _restricted(
             Simple() if xsd.base_type is None else simple_of(xsd.base_type), xsd
         )
-    return replace(simple, label=label_of(xsd.name)) if xsd.name else simple
+    label = label_of(xsd.name) if xsd.name else simple.label
+    return replace(simple, label=label, name=xsd.name or "")
 
 
 def _restricted(base: Simple, xsd: Any) -> Simple:

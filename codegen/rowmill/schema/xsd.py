@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element as Node
 
 from xmlschema import SchemaLoader, XMLSchema11, XMLSchemaException
-from xmlschema.validators import XsdAnyElement, XsdGroup
+from xmlschema.validators import XsdAnyElement, XsdAtomicBuiltin, XsdGroup
 
 from ..diagnostics import CompileError, Diagnostic, Place, Report
-from ..runtime.names import qualified
-from .definitions import Definitions, is_true
+from ..runtime.names import XML, namespace_of, qualified
+from .definitions import Definitions, is_true, ways_in
 from .documents import Documents, read_documents
 from .model import (
     Attribute,
     Element,
+    Globals,
     Group,
     Particle,
     Schema,
     Type,
     Wildcard,
 )
-from .names import XS, label_of
+from .names import ANY_ATOMIC_TYPE, ANY_SIMPLE_TYPE, ANY_TYPE, XS, label_of
 from .simple_types import simple_of
 
-_ANY_TYPE = qualified(XS, "anyType")
+_TOP_TYPES = (ANY_TYPE, ANY_SIMPLE_TYPE, ANY_ATOMIC_TYPE)
+_BUILT_IN_LISTS = ("}IDREFS", "}ENTITIES", "}NMTOKENS")
 _MAX_WARNINGS = 5
 # xmlschema counts on a schema being valid, and fails in many ways where it is not.
 _FAILURES = (
@@ -105,16 +107,20 @@ class _Modeller:
         self._types: dict[Any, Type] = {}
         self._groups: dict[int, Group] = {}
         self._substitutions: dict[str, Element | Group] = {}
-        self._untyped = Type(label_of(_ANY_TYPE), _ANY_TYPE, untyped=True)
+        self._untyped = Type(label_of(ANY_TYPE), ANY_TYPE, untyped=True)
 
     def schema(self) -> Schema:
         self._warn(self._definitions.problems())
-        roots = {
-            name: self._global_element(name)
-            for name, node in self._element_nodes.items()
-            if not is_true(node, "abstract")
-        }
-        return Schema(roots, files=tuple(self._documents.files))
+        elements = {name: self._global_element(name) for name in self._element_nodes}
+        roots = {name: each for name, each in elements.items() if not each.abstract}
+        named = Globals(
+            elements,
+            cache(self._global_attributes),
+            self._global_type,
+            self._subtype_names,
+            self._documents.unchecked,
+        )
+        return Schema(roots, files=tuple(self._documents.files), named=named)
 
     def _warn(self, problems: Iterable[Diagnostic]) -> None:
         for problem in islice(problems, max(0, _MAX_WARNINGS + 1 - self._warnings)):
@@ -138,6 +144,13 @@ class _Modeller:
                 default=node.get("default", node.get("fixed")),
                 heads=self._heads(node),
                 place=self._documents.place(node),
+                is_fixed="fixed" in node.attrib,
+                abstract=is_true(node, "abstract"),
+                blocked=(
+                    self._definitions.blocked(node)
+                    if local is None
+                    else ways_in(node.get("block", local.schema.block_default))
+                ),
             )
         return self._elements[node]
 
@@ -206,7 +219,7 @@ class _Modeller:
         return f"the definition at {self._documents.place(node)} is not valid XSD: {reason}"
 
     def _type(self, xsd: Any) -> Type:
-        if xsd.name == _ANY_TYPE:
+        if xsd.name == ANY_TYPE:
             return self._untyped
         if xsd not in self._types:
             self._types[xsd] = self._new_type(xsd)
@@ -215,6 +228,7 @@ class _Modeller:
 
     def _new_type(self, xsd: Any) -> Type:
         model = Type(place=self._documents.place(xsd.elem))
+        model.find_base = lambda: self._type(_base_of(xsd))
         if xsd.name:
             model.label, model.name = label_of(xsd.name), xsd.name
             model.find_derived = partial(self._derived, xsd.name)
@@ -222,14 +236,14 @@ class _Modeller:
             model.text = simple_of(xsd)
             return model
 
-        model.abstract = xsd.abstract
+        model.is_complex, model.abstract = True, xsd.abstract
+        model.derivation = xsd.derivation or "restriction"
+        model.blocked = ways_in(xsd.block or "")
         declared = {
             name: xsd.attributes[name] for name in _attribute_order(xsd.attributes)
         }
         model.attributes = {
-            name: Attribute(
-                name, simple_of(a.type), a.use == "required", a.value_constraint
-            )
+            name: _attribute(name, a)
             for name, a in declared.items()
             if name is not None and a.use != "prohibited"
         }
@@ -238,6 +252,8 @@ class _Modeller:
         if isinstance(xsd.content, XsdGroup):
             model.mixed = xsd.mixed
             model.content = self._content(xsd)
+            if xsd.open_content is not None and xsd.open_content.mode == "interleave":
+                model.interleaved = _wildcard(xsd.open_content.any_element)
         else:
             model.text = simple_of(xsd.content)
         return model
@@ -283,6 +299,34 @@ class _Modeller:
             and nodes[name].tag == qualified(XS, "complexType")
             and not is_true(nodes[name], "abstract")
         )
+
+    # What documents can name
+
+    @cached_property
+    def _type_names(self) -> dict[str, None]:
+        """xmlschema also has the types that XSD's own schema defines for itself."""
+        built_in = [
+            name
+            for name, xsd in self._maps.parent.maps.types.items()
+            if isinstance(xsd, XsdAtomicBuiltin) or name.endswith(_BUILT_IN_LISTS)
+        ]
+        return dict.fromkeys([*_TOP_TYPES, *built_in, *self._type_nodes])
+
+    def _global_type(self, name: str) -> Type | None:
+        if name in self._type_nodes:
+            return self._named_type(name)
+        return self._type(self._maps.types[name]) if name in self._type_names else None
+
+    def _subtype_names(self, base: str) -> list[str]:
+        if base in _TOP_TYPES:
+            return list(self._type_names)
+        return [name for name, _ in self._subtypes.get(base, ())]
+
+    def _global_attributes(self) -> dict[str, Attribute]:
+        nodes = self._definitions.named("attribute")
+        names = [n for n in self._maps.parent.maps.attributes if namespace_of(n) == XML]
+        names += [name for name in nodes if not self._definitions.defect(nodes[name])]
+        return {name: _attribute(name, self._maps.attributes[name]) for name in names}
 
     # Content models
 
@@ -338,6 +382,22 @@ def _local_name(xsd: Any) -> str:
     return qualified(xsd.elem.get("targetNamespace", namespace), xsd.elem.get("name"))
 
 
+def _base_of(xsd: Any) -> Any:
+    if xsd.base_type is not None:
+        return xsd.base_type
+    if xsd.is_complex() or xsd.name == ANY_SIMPLE_TYPE:
+        return xsd.maps.types[ANY_TYPE]
+    is_primitive = isinstance(xsd, XsdAtomicBuiltin)
+    return xsd.maps.types[ANY_ATOMIC_TYPE if is_primitive else ANY_SIMPLE_TYPE]
+
+
+def _attribute(name: str, xsd: Any) -> Attribute:
+    is_required, is_fixed = xsd.use == "required", xsd.fixed is not None
+    return Attribute(
+        name, simple_of(xsd.type), is_required, xsd.value_constraint, is_fixed
+    )
+
+
 def _attribute_order(attributes: Any) -> list[str | None]:
     """Inherited ones first. Iterating over a group with a wildcard would sort it."""
     base = attributes.base_attributes
@@ -351,10 +411,12 @@ def _is_empty(particle: Particle) -> bool:
 
 
 def _wildcard(xsd: Any) -> Wildcard:
+    not_names = frozenset(xsd.not_qname)
+    wildcard = partial(Wildcard, process=xsd.process_contents, not_names=not_names)
     if xsd.not_namespace:
-        return Wildcard(frozenset(xsd.not_namespace))
+        return wildcard(frozenset(xsd.not_namespace))
     if "##any" in xsd.namespace:
-        return Wildcard()
+        return wildcard()
     if "##other" in xsd.namespace:
-        return Wildcard(frozenset({"", xsd.target_namespace}))
-    return Wildcard(frozenset(xsd.namespace), excluding=False)
+        return wildcard(frozenset({"", xsd.target_namespace}))
+    return wildcard(frozenset(xsd.namespace), excluding=False)

@@ -1,0 +1,146 @@
+"""XSD's regular expressions, as Python's; or as tables, where `re` could backtrack forever."""
+
+import re
+from collections.abc import Sequence
+
+from ..runtime.rules import ModelState, PatternFacet
+from .transitions import Expression, Node, simplest, table_of
+
+QUANTIFIER = re.compile(r"[?*+]|\{([0-9]{1,9})(,([0-9]{0,9}))?\}")
+SET_ESCAPE = re.compile(r"\\[pP]\{[^}]*\}")
+BOUNDS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+FEW_ROUNDS = 3
+
+
+def pattern_facet(alternatives: Sequence[str]) -> tuple[PatternFacet, list[str]]:
+    """With the escapes that it needs ranges for. Raises ValueError."""
+    written = "|".join(alternatives)
+    reader = RegexReader(written)
+    regex, tree = reader.choice()
+    if reader.at < len(written):
+        raise ValueError("it has a ) too many")
+    if is_treacherous(tree):
+        facet = PatternFacet(written, states=table_of(tree))
+    else:
+        facet = PatternFacet(written, "" if regex == written else regex)
+    return facet, SET_ESCAPE.findall(regex)
+
+
+def is_treacherous(node: Node, repeats: bool = False) -> bool:
+    """Whether something that can match in several ways is repeated."""
+    if isinstance(node, ModelState):
+        return False
+    is_choice = node.kind == "choice" and len(node.parts) > 1
+    if repeats and (is_choice or node.least != node.most):
+        return True
+    repeats |= node.most is None or node.most > FEW_ROUNDS
+    return any(is_treacherous(part, repeats) for part in node.parts)
+
+
+def escaped(character: str, special: str) -> str:
+    """A backslash is spelled in digits, so that none seems to start a set's escape."""
+    if character == "\\":
+        return r"\x5c"
+    return "\\" * (character in special) + character
+
+
+class RegexReader:
+    """Each method gives what it has read as Python's regex, and as a tree."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.at = 0
+
+    def takes(self, token: str) -> bool:
+        is_next = self.text.startswith(token, self.at)
+        self.at += len(token) * is_next
+        return is_next
+
+    def next(self) -> str:
+        if self.at == len(self.text):
+            raise ValueError("it ends too soon")
+        self.at += 1
+        return self.text[self.at - 1]
+
+    def choice(self) -> tuple[str, Node]:
+        branches = [self.branch()]
+        while self.takes("|"):
+            branches.append(self.branch())
+        regexes, parts = zip(*branches, strict=True)
+        return "|".join(regexes), simplest(Expression("choice", parts))
+
+    def branch(self) -> tuple[str, Node]:
+        regex, parts = "", []
+        while self.text[self.at : self.at + 1] not in "|)":
+            source, part = self.atom()
+            if found := QUANTIFIER.match(self.text, self.at):
+                self.at = found.end()
+                source += found[0]
+                part = Expression("sequence", (part,), *bounds_of(found))
+            regex += source
+            parts.append(part)
+        return regex, Expression("sequence", tuple(parts))
+
+    def atom(self) -> tuple[str, Node]:
+        if self.takes("("):
+            regex, tree = self.choice()
+            self.next()
+            return f"({regex})", tree
+        if QUANTIFIER.match(self.text, self.at):
+            raise ValueError(f"{self.next()} has nothing to repeat")
+        if self.takes("["):
+            regex = self.character_class()
+        elif self.takes("."):
+            regex = r"[^\n\r]"
+        elif len(item := self.item()) == 1:
+            regex = escaped(item, ".^$*+?{}[]|()")
+        else:
+            regex = item if item in (r"\d", r"\D") else f"[{item}]"
+        return regex, ModelState(character=regex)
+
+    def item(self) -> str:
+        """One character, or the escape of a set."""
+        if not self.takes("\\"):
+            return self.next()
+        if found := SET_ESCAPE.match(self.text, self.at - 1):
+            self.at = found.end()
+            return found[0]
+        letter = self.next()
+        if letter in "dD":
+            return f"\\{letter}"
+        if letter in "sicwSICW":
+            return f"\\{'P' if letter.isupper() else 'p'}{{{letter.lower()}}}"
+        if letter.isalnum() and letter not in CONTROLS:
+            raise ValueError(f"XSD has no escape \\{letter}")
+        return CONTROLS.get(letter, letter)
+
+    def character_class(self) -> str:
+        opening, items = "[^" if self.takes("^") else "[", ""
+        while not (items and self.takes("]")):
+            if items and self.takes("-["):
+                taken_out = self.character_class()
+                if not self.takes("]"):
+                    raise ValueError("a subtraction must end its [ ]")
+                return f"(?:(?!{taken_out}){opening}{items}])"
+            items += self.range()
+        return f"{opening}{items}]"
+
+    def range(self) -> str:
+        ends = [self.item()]
+        if len(ends[0]) > 1:
+            return ends[0]
+        if not self.text.startswith(("-]", "-[", "--["), self.at) and self.takes("-"):
+            ends.append(self.item())
+            if len(ends[1]) > 1 or ends[0] > ends[1]:
+                raise ValueError(f"{'-'.join(ends)} is not a range")
+        return "-".join(escaped(end, "[]^-&~|") for end in ends)
+
+
+def bounds_of(quantifier: re.Match[str]) -> tuple[int, int | None]:
+    if quantifier[0] in BOUNDS:
+        return BOUNDS[quantifier[0]]
+    least, has_comma, most = quantifier.groups()
+    if has_comma and most and int(most) < int(least):
+        raise ValueError(f"{quantifier[0]} is the wrong way round")
+    return int(least), (int(most) if most else None) if has_comma else int(least)
