@@ -19,8 +19,6 @@ from .runtime.reading import Pace
 from .runtime.sources import Input, Source, inputs, stored_size
 from .runtime.tables import Table
 
-FIRST_SAMPLE = 1 << 20  # bytes; if the rest has more to it, all of it is sampled
-
 
 class Progress(Protocol):
     def begin(self, activity: str, total: int | None) -> None: ...
@@ -52,7 +50,7 @@ class Load:
             self.compiler.choose_format(again)
             if not self.compiler.wants_sample:
                 return self.store(again, None)
-            seen = self.sample(again, FIRST_SAMPLE)
+            seen = self.sample(again, self.compiler.format.first_sample)
             while True:
                 try:
                     return self.store(again, seen)

@@ -36,6 +36,7 @@ class WidenedColumn(UserWarning):
 def runtime_names() -> dict[str, Any]:
     modules = (
         "canonical",
+        "json_program",
         "kinds",
         "mapping",
         "program",

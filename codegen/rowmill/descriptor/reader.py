@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,11 +13,12 @@ from ..diagnostics import CompileError, Place, Report, suggest
 from ..runtime.names import XSI, local_name, namespace_of
 from .model import HERE, Column, Descriptor, Name, Node, Row, Table
 from .paths import BadSetting
-from .settings import SETTINGS, contradictions
+from .settings import SETTINGS, Dialect, contradictions
 from .writer import tag
 
 CHILDREN = {
     "XMLLOADFORMAT": ("TABLELIST",),
+    "JSONLOADFORMAT": ("TABLELIST",),
     "TABLELIST": ("TABLE",),
     "TABLE": ("ROW",),
     "ROW": ("COLUMNLIST", "TABLELIST"),
@@ -26,12 +27,14 @@ CHILDREN = {
 }
 
 
-def read_descriptor(path: Path, report: Report) -> Descriptor:
+def read_descriptor(
+    path: Path, report: Report, dialect: Dialect = SETTINGS
+) -> Descriptor:
     """Faulty tables and columns are left out, so that the rest can still be checked.
 
     Raises CompileError if nothing can be made of the file.
     """
-    return _Reader(path, report).descriptor()
+    return _Reader(path, report, dialect).descriptor()
 
 
 def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
@@ -62,6 +65,7 @@ class _Part:
 class _Reader:
     path: Path
     report: Report
+    dialect: Dialect = field(default_factory=lambda: SETTINGS)
 
     def root(self, roots: tuple[str, ...]) -> etree._Element:
         element = self._parse()
@@ -71,7 +75,7 @@ class _Reader:
         return element
 
     def descriptor(self) -> Descriptor:
-        root = self._part(self.root(("XMLLOADFORMAT",)))
+        root = self._part(self.root((next(iter(self.dialect)),)))
         tables = tuple(self._tables(root, outermost=True))
         if not root.sound:
             raise CompileError(self.report.diagnostics)
@@ -125,7 +129,7 @@ class _Reader:
             if name in CHILDREN[kind]:
                 parts.append(self._part(child))
                 continue
-            homes = [home for home, names in CHILDREN.items() if name in names]
+            homes = [home for home in self.dialect if name in CHILDREN[home]]
             hint = f"it belongs in {' or '.join(homes)}" if homes else ""
             self.report.error(
                 "unknown-element",
@@ -139,7 +143,7 @@ class _Reader:
     def _settings(
         self, element: etree._Element, kind: str, place: Place
     ) -> tuple[dict[str, Any], bool]:
-        known = SETTINGS[kind]
+        known = self.dialect[kind]
         prefixes = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
         given = {str(name): str(text) for name, text in element.items()}
         given = {

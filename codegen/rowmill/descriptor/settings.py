@@ -16,6 +16,8 @@ MOST_DIGITS = 76  # of Arrow's widest decimal
 
 # From an attribute's text and the prefixes in scope to its value.
 Setting = Callable[[str, Mapping[str, str]], Any]
+# The attributes of each element of one kind of descriptor; its root comes first.
+Dialect = Mapping[str, Mapping[str, Setting]]
 
 
 def _plain(read: Callable[[str], Any]) -> Setting:
@@ -118,7 +120,7 @@ def _separator(text: str) -> str:
 _FLAG = _one_of(true=True, false=False)
 _NODE = _path(lambda reader: reader.node())
 
-SETTINGS: Mapping[str, Mapping[str, Setting]] = {
+SETTINGS: Dialect = {
     "XMLLOADFORMAT": {
         "NODE": _path(lambda reader: reader.node(outermost=True)),
         "UNMAPPED": _one_of("skip", "error"),

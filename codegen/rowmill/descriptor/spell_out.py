@@ -21,12 +21,20 @@ def spell_out(
     descriptor: Descriptor, schema: Schema | None, sample: Sample | None, report: Report
 ) -> Descriptor:
     """Paths that the schema lacks are left for the plan to report."""
-    namer = _Namer(report)
-    namer.reserve(descriptor.tables)
-    tables = namer.tables(descriptor.tables, _lineage([], descriptor.node), None)
-    filler = _Filler(schema, sample, namer.names, report)
+    tables, names = with_all_names(descriptor, report)
+    filler = _Filler(schema, sample, names, report)
     filler.locate(tables, descriptor.node)
     return replace(descriptor, tables=tuple(filler.fill(table) for table in tables))
+
+
+def with_all_names(
+    descriptor: Descriptor, report: Report
+) -> tuple[tuple[Table, ...], Names]:
+    """Its tables and their listed columns, named; and the table names that are taken."""
+    namer = _Namer(report)
+    namer.reserve(descriptor.tables)
+    above = _lineage([], descriptor.node)
+    return namer.tables(descriptor.tables, above, None), namer.names
 
 
 def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
@@ -44,7 +52,7 @@ def _all(tables: Iterable[Table]) -> Iterator[Table]:
         yield from _all(table.row.tables)
 
 
-def _paths(table: Table) -> Node:
+def paths_of(table: Table) -> Node:
     """From the enclosing node to its rows."""
     return tuple(
         a + b + c for a, b, c in product(table.within, table.node, table.row.node)
@@ -127,7 +135,10 @@ class _Filler:
         """Find each table's row element, and the samples at every way into it."""
         named = {table.name: table for table in _all(tables)}
         waiting = [
-            (table, self.follow(None, [a + b for a, b in product(node, _paths(table))]))
+            (
+                table,
+                self.follow(None, [a + b for a, b in product(node, paths_of(table))]),
+            )
             for table in reversed(tables)
         ]
         referred: list[tuple[Table, _Found]] = []
@@ -145,7 +156,7 @@ class _Filler:
                     continue
             earlier = known.seen if known else ()
             self.rows[id(table)] = replace(found, seen=earlier + found.seen)
-            waiting += [(t, self.follow(found, _paths(t))) for t in table.row.tables]
+            waiting += [(t, self.follow(found, paths_of(t))) for t in table.row.tables]
 
     def follow(self, start: _Found | None, paths: Sequence[Path]) -> _Found:
         """A start of None is the document."""
@@ -209,7 +220,7 @@ class _Filler:
             found.name,
             found.elements,
             found.seen,
-            tuple(path for child in row.tables for path in _paths(child) if path),
+            tuple(path for child in row.tables for path in paths_of(child) if path),
             row.unit,
             may_recur=not (climbs or _is_data_named(table)),
         )

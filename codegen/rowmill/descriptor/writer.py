@@ -12,8 +12,12 @@ _ESCAPES = str.maketrans(
 )
 
 
-def descriptor_text(descriptor: Descriptor) -> str:
-    writer = _Writer()
+def descriptor_text(
+    descriptor: Descriptor,
+    root: str = "XMLLOADFORMAT",
+    paths: type[PathWriter] = PathWriter,
+) -> str:
+    writer = _Writer(paths())
     node = writer.node(descriptor.node)
     tables = list(writer.tables(descriptor.tables))
     prefixes = writer.paths.prefixes
@@ -22,7 +26,7 @@ def descriptor_text(descriptor: Descriptor) -> str:
         "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
         **{f"xmlns:{prefix}": namespace for namespace, prefix in prefixes.items()},
     }
-    lines = _element("XMLLOADFORMAT", settings, tables)
+    lines = _element(root, settings, tables)
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
 
 
@@ -44,8 +48,8 @@ def _element(
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self.paths = PathWriter()
+    def __init__(self, paths: PathWriter) -> None:
+        self.paths = paths
 
     def node(self, node: Node) -> str | None:
         return None if node == HERE else self.paths.node(node)

@@ -11,12 +11,16 @@ from ..rereading import Rereadable
 from ..runtime.errors import ParseError
 from ..runtime.sources import has_extension, inputs
 from .base import Format
+from .json import Json
 from .xml import Xml
 
 AnyFormat = Format[Any, Any]
 
 # In order of preference: an opening of b"" goes last, and takes all that is left.
-FORMATS: tuple[type[AnyFormat], ...] = (Xml,)
+FORMATS: tuple[type[AnyFormat], ...] = (
+    Xml,
+    Json,
+)
 BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
 
 

@@ -67,6 +67,10 @@ class Spellings:
         self._has_empty = False
         self._has_value = False
 
+    @property
+    def may_be_typed(self) -> bool:
+        return bool(self._fitting)
+
     def add(self, text: str) -> None:
         if not text:
             self._has_empty = True
