@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import click
 
-from . import contests, others, overheads
+from . import contests, databases, others, overheads
 from .chart import chart
 from .contests import Effort
 from .corpus import corpus_shapes
@@ -36,6 +36,7 @@ CONTESTS = {
     "load": Contest(contests.load),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
+    "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
     "overheads": Contest(overheads.overheads, ("flat",), CORE),
 }
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -110,10 +111,11 @@ def main(
     Contest    Reads        Measures
     arrow      size         to_arrow against xml2arrow
     rows       size         a generated module against lxml.iterparse
-    strict     size         the same, both validating
+    strict     size         the same, both validating; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
+    databases  size         whole processes to DuckDB and PostgreSQL, against xml2db
     overheads  size * 10    declined records, growth and start-up
     """
     shapes = known_shapes(corpus)

@@ -17,11 +17,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rowmill.destinations import FORMATS, DestinationError, open_destination
+from rowmill.destinations import DestinationError, open_destination
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.options import Reject
 from rowmill.runtime.script import run_script
 from rowmill.runtime.tables import Table
+
+FORMATS = ("parquet", "csv", "jsonl")
 
 
 @pytest.fixture(autouse=True)
@@ -290,9 +292,9 @@ def test_a_file_name_takes_one_table():
 @pytest.mark.parametrize(
     "target, format, message",
     [
-        ("shop.sqlite", None, "give a folder"),
+        ("shop.xml", None, "give a folder"),
         ("-", "csv", "give a folder"),
-        ("postgresql://me:secret@localhost/db", None, r"postgresql://\.\.\.: give"),
+        ("mysql://me:secret@localhost/db", None, r"mysql://\.\.\.: give"),
         ("out.csv", "parquet", "named as csv"),
         ("out", "avro", "unknown format"),
         ("file/out", None, "is a file"),

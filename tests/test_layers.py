@@ -12,10 +12,11 @@ PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
 MAY_IMPORT = {
     "runtime": set(),
     "arrow": {"runtime"},
-    "destinations": {"runtime"},
+    "destinations": {"runtime", "extras"},
     "schema": {"runtime", "diagnostics"},
     "descriptor": {"runtime", "diagnostics", "schema"},
-    "plan": {"runtime", "diagnostics", "schema", "descriptor"},
+    "proofs": {"runtime", "schema"},
+    "plan": {"runtime", "diagnostics", "schema", "proofs", "descriptor"},
     "emit": {"runtime", "diagnostics", "plan", "templates"},
 }
 

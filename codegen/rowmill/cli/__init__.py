@@ -9,6 +9,7 @@ from ..extras import MissingExtra
 from ..runtime.errors import ParseError
 from ..runtime.folders import DestinationError, termination_as_interrupt
 from .build import check, generate, infer, init
+from .ddl import ddl
 from .output import say, show_diagnostics
 from .run import load, preview
 
@@ -36,7 +37,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[init, check, generate, load, preview, infer],
+    commands=[init, check, generate, load, preview, ddl, infer],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rowmill")

@@ -4,48 +4,99 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from ..extras import require
 from ..runtime.folders import DestinationError, IfExists
 from .base import Destination
+from .urls import is_postgresql, shown
 
 if TYPE_CHECKING:
+    from .database import Database
     from .folder import TableFile
 
-__all__ = ["FORMATS", "Destination", "DestinationError", "open_destination"]
+__all__ = ["FORMATS", "Destination", "DestinationError", "open_destination", "shown"]
 
-FORMATS = ("parquet", "csv", "jsonl")
+FORMATS = ("parquet", "csv", "jsonl", "xlsx", "sqlite", "duckdb")
 
-_FORMAT_OF_EXTENSION = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl"}
+_FORMAT_OF_EXTENSION = {f".{name}": name for name in FORMATS} | {
+    ".ndjson": "jsonl",
+    ".sqlite3": "sqlite",
+    ".ddb": "duckdb",
+}
 _OTHER_KIND_OF_TARGET = re.compile(
-    r"^-?\Z|\.(arrow|avro|bz2|db|ddb|duckdb|feather|gz|json|orc|sql|sqlite3?|tar|tsv"
-    r"|txt|xlsx?|xml|xz|zip|zst)\Z",
+    r"^-?\Z|\.(arrow|avro|bz2|feather|gz|json|orc|sql|tar|tsv|txt|xls|xml|xz|zip|zst)\Z",
     re.IGNORECASE,
 )
-_WHAT_TO_GIVE = f"give a folder for {', '.join(FORMATS[:-1])} or {FORMATS[-1]} files"
+_WHAT_TO_GIVE = (
+    "give a folder, a postgresql:// URL, or a file that ends in"
+    f" .{', .'.join(FORMATS[:-1])} or .{FORMATS[-1]}"
+)
 
 
 def open_destination(
     target: str, format: str | None = None, if_exists: IfExists = "fail"
 ) -> Destination:
-    """A folder with a file a table; or, for one table, a file such as `out.csv`."""
+    """A folder with a file a table, one file, or a database's URL."""
+    format, is_folder = _kind_of(target, format)
+    if format in ("parquet", "csv", "jsonl"):
+        return _table_files(target, format, if_exists, single_file=not is_folder)
+    if is_folder:
+        target = os.path.join(target, f"tables.{format}")
+    if format == "xlsx":
+        _refuse_append(format, if_exists)
+        require("xlsx", "xlsxwriter")
+        from .workbook import WorkbookDestination
+
+        return WorkbookDestination(target, if_exists)
+    from .database import DatabaseDestination
+
+    return DatabaseDestination(_database(format), target, shown(target), if_exists)
+
+
+def _kind_of(target: str, format: str | None) -> tuple[str, bool]:
+    """The format, and whether the target is a folder."""
     if format not in (None, *FORMATS):
         raise DestinationError(f"unknown format {format!r}: use {', '.join(FORMATS)}")
-    if url := re.match(r"[A-Za-z][\w+.:-]+://", target):
+    extension = os.path.splitext(target)[1].lower()
+    implied: str | None
+    if is_postgresql(target):
+        implied = "postgresql"
+    elif url := re.match(r"[A-Za-z][\w+.:-]+://", target):
         # The rest of a URL may hold a password.
         raise DestinationError(f"cannot write to {url[0]}...: {_WHAT_TO_GIVE}")
-    implied = None
-    if not os.path.isdir(target):
-        if _OTHER_KIND_OF_TARGET.search(target):
-            raise DestinationError(f"cannot write to {target!r}: {_WHAT_TO_GIVE}")
-        implied = _FORMAT_OF_EXTENSION.get(os.path.splitext(target)[1].lower())
+    elif os.path.isdir(target):
+        implied = None
+    elif _OTHER_KIND_OF_TARGET.search(target):
+        raise DestinationError(f"cannot write to {target!r}: {_WHAT_TO_GIVE}")
+    elif extension == ".db":
+        implied = "duckdb" if format == "duckdb" else "sqlite"
+    else:
+        implied = _FORMAT_OF_EXTENSION.get(extension)
     if implied and format not in (None, implied):
         raise DestinationError(
-            f"{target} is named as {implied}; the format is {format}"
+            f"{shown(target)} is named as {implied}; the format is {format}"
+        )
+    return implied or format or "parquet", not implied
+
+
+def _refuse_append(format: str, if_exists: IfExists) -> None:
+    if if_exists == "append":
+        raise DestinationError(
+            f"cannot append to {format}, which keeps no column types:"
+            " use parquet or a database"
         )
 
+
+def _table_files(
+    target: str, format: str, if_exists: IfExists, single_file: bool
+) -> Destination:
+    if (format, if_exists) == ("parquet", "append"):
+        from .parquet_append import ParquetAppend
+
+        return ParquetAppend(target, single_file)
+    _refuse_append(format, if_exists)
     from .folder import FolderDestination
 
-    kind = _file_kind(implied or format or "parquet")
-    return FolderDestination(target, kind, if_exists, single_file=bool(implied))
+    return FolderDestination(target, _file_kind(format), if_exists, single_file)
 
 
 def _file_kind(format: str) -> "type[TableFile]":
@@ -56,3 +107,19 @@ def _file_kind(format: str) -> "type[TableFile]":
     from .text import CsvFile, JsonLinesFile
 
     return CsvFile if format == "csv" else JsonLinesFile
+
+
+def _database(name: str) -> "type[Database]":
+    if name == "postgresql":
+        require("postgresql", "psycopg")
+        from .postgresql import PostgresDatabase
+
+        return PostgresDatabase
+    if name == "duckdb":
+        require("duckdb", "duckdb")
+        from .duckdb import DuckDatabase
+
+        return DuckDatabase
+    from .sqlite import SqliteDatabase
+
+    return SqliteDatabase

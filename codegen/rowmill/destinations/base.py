@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class Destination(Protocol):
     """Commits on a clean exit, and rolls back on any other."""
 
+    notices: list[str]  # of what it could not store as given; complete after the exit
+
     def __enter__(self) -> Self: ...
 
     def __exit__(self, failure: object, /, *details: object) -> None: ...

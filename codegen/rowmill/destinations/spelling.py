@@ -22,7 +22,7 @@ _JSON_SPECIALS = '\\"' + "".join(map(chr, range(32)))  # the backslash is escape
 
 def csv_fields(values: pa.Array) -> pa.Array:
     """Nulls stay null."""
-    texts = _spelled(values)
+    texts = spelled(values)
     if _is_number(values.type) or pa.types.is_temporal(values.type):
         return texts
     needs_quotes = pc.equal(pc.binary_length(texts), 0)
@@ -37,7 +37,7 @@ def csv_fields(values: pa.Array) -> pa.Array:
 
 
 def json_values(values: pa.Array) -> pa.Array:
-    texts = _spelled(values)
+    texts = spelled(values)
     if pa.types.is_floating(values.type):
         texts = _respelled(texts, values, pc.invert(pc.is_finite(values)), spell_json)
     elif not (_is_number(values.type) or pa.types.is_nested(values.type)):
@@ -75,7 +75,7 @@ def _characters_present(texts: pa.Array, characters: str) -> str:
     return "".join(character for character in characters if ord(character) in found)
 
 
-def _spelled(values: pa.Array) -> pa.Array:
+def spelled(values: pa.Array) -> pa.Array:
     kind = values.type
     if pa.types.is_nested(kind):
         return _spelled_collections(values)

@@ -87,7 +87,7 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
     if kinds != {str}:
         spell = (
             _spell_value
-            if len(kinds) > 1
+            if len(kinds) != 1
             else _SPELLINGS.get(kinds.pop(), _spell_moment)
         )
         column = list(map(spell, column))

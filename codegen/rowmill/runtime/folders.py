@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 from .cells import spell_json
 from .options import Reject
 
-IfExists: TypeAlias = Literal["fail", "replace"]
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
 
 _LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
 _UNSAFE_IN_FILE_STEM = (
@@ -190,7 +190,12 @@ class RejectsFile(StagedFolder):
 
     def _commit(self) -> None:
         append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        super()._commit()
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
 
 
 @contextmanager

@@ -12,3 +12,4 @@ class Table(NamedTuple):
     key: str
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False

@@ -1,0 +1,45 @@
+"""`rowmill ddl`: the tables that `load` would make, as SQL."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ..extras import require
+from ..runtime.folders import IfExists
+from .build import compiler_for, if_exists_option
+from .options import SamplingCommand, job_options
+from .output import say, show_diagnostics, write_files
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+
+@click.command(cls=SamplingCommand)
+@job_options()
+@click.option(
+    "--dialect", type=click.Choice(["sqlite", "duckdb", "postgresql"]), required=True
+)
+@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@if_exists_option
+def ddl(job: Job, dialect: str, output: str | None, if_exists: IfExists) -> None:
+    """Print the SQL that creates the tables, as `load` would."""
+    require("load", "pyarrow", "numba")
+    from ..destinations.dialects import DIALECTS
+    from ..destinations.sql import Statements, changes
+    from ..parser import Parser
+
+    plan = compiler_for(job).plan()
+    show_diagnostics(plan.diagnostics)
+    parser = Parser(plan, job.options)
+    schemas = {name: rows.schema for name, rows in parser.to_arrow([]).items()}
+    statements = Statements(DIALECTS[dialect])
+    layout = statements.lay_out((parser.TABLES[n], s) for n, s in schemas.items())
+    for name in parser.TABLES:
+        if name not in schemas:
+            say(f"notice: {name} is left out, since the data names its tables")
+    for table in layout:
+        for notice in changes(table, schemas[table.table.name], statements.dialect):
+            say(f"notice: {notice}")
+    write_files(output, statements.script(layout), if_exists)

@@ -1,0 +1,134 @@
+"""Rows made to fit columns that are already there: keys moved on, and exact casts."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..runtime.folders import DestinationError
+from ..runtime.tables import Table
+from .spelling import spelled
+from .spool import SpooledTable
+
+# Tells a later append that the column is text only because some value did not fit.
+WIDENED = "widened to exact text"
+_WIDENED_METADATA = {b"rowmill": WIDENED.encode()}
+_MAY_WIDEN = ("integer", "decimal", "double", "date", "time")
+_WHAT_TO_DO = "give the column a TYPE or ZONE that matches, or change the stored one"
+
+
+def item_type(kind: pa.DataType) -> pa.DataType:
+    """What lists and maps hold in the end; any other type is its own."""
+    if pa.types.is_map(kind):
+        return item_type(kind.item_type)
+    return item_type(kind.value_type) if pa.types.is_list(kind) else kind
+
+
+def with_items(kind: pa.DataType, item: pa.DataType) -> pa.DataType:
+    if pa.types.is_map(kind):
+        return pa.map_(kind.key_type, with_items(kind.item_type, item))
+    if pa.types.is_list(kind):
+        return pa.list_(with_items(kind.value_type, item))
+    return item
+
+
+def widened(field: pa.Field) -> pa.Field:
+    text = with_items(field.type, pa.string())
+    return field.with_type(text).with_metadata(_WIDENED_METADATA)
+
+
+def is_widened(field: pa.Field) -> bool:
+    return bool(field.metadata == _WIDENED_METADATA)
+
+
+def marked_schema(table: Table, schema: pa.Schema) -> pa.Schema:
+    """The schema, with a mark on each column that is text against its declared type."""
+    declared = dict(zip(table.columns, table.types, strict=False))
+
+    def marked(field: pa.Field) -> pa.Field:
+        kind = declared.get(field.name, "").rpartition("<")[2]
+        is_text = item_type(field.type) == pa.string()
+        return widened(field) if is_text and kind.startswith(_MAY_WIDEN) else field
+
+    return pa.schema(map(marked, schema))
+
+
+def differ_in_zone_or_unit(own: pa.DataType, stored: pa.DataType) -> bool:
+    """A timestamp column that has no values yet has only a guess for a type."""
+    return all(map(pa.types.is_timestamp, (own, stored))) and own != stored
+
+
+def may_become(own: pa.DataType, stored: pa.Field) -> bool:
+    """Whether the two differ only as two loads of one column can."""
+    ours, theirs = item_type(own), item_type(stored.type)
+    if with_items(own, theirs) != stored.type:
+        return False
+    if ours == theirs or is_widened(stored) or differ_in_zone_or_unit(ours, theirs):
+        return True
+    is_whole = pa.types.is_integer(ours) or getattr(ours, "scale", None) == 0
+    if pa.types.is_decimal(theirs):
+        return is_whole or pa.types.is_decimal(ours)
+    return is_whole and pa.types.is_integer(theirs)
+
+
+def another_type(table: str, column: str, stored: object, own: object) -> Exception:
+    return DestinationError(
+        f"cannot append to {table}: its column {column} is {stored},"
+        f" and this load has {own}; {_WHAT_TO_DO}"
+    )
+
+
+def another_key(table: str, key: str) -> Exception:
+    return DestinationError(
+        f"cannot append to {table}: its key is not {key}, the key of this load"
+    )
+
+
+class Fit(NamedTuple):
+    """How one spooled table goes into its place."""
+
+    source: SpooledTable
+    schema: pa.Schema  # column for column, as stored
+    last_keys: Mapping[str, int]  # by table, where generated keys go on from
+
+    def batches(self, size: int) -> Iterator[pa.RecordBatch]:
+        table = self.source.table
+        owners = {table.key: table.name, **table.joins}
+        for batch in self.source.batches(size):
+            columns = []
+            for name, values, field in zip(
+                batch.schema.names, batch.columns, self.schema, strict=True
+            ):
+                try:
+                    if name in owners and (last := self.last_keys.get(owners[name])):
+                        values = pc.add_checked(values, last)
+                    columns.append(recast(values, field.type))
+                except pa.ArrowInvalid:
+                    own = f"a value that does not fit it, as {values.type}"
+                    raise another_type(table.name, name, field.type, own) from None
+            yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+
+def recast(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Raises ArrowInvalid rather than change a value."""
+    if values.type == kind:
+        return values
+    if values.null_count == len(values):
+        return pa.nulls(len(values), kind)
+    if pa.types.is_map(kind):
+        items, nulls = recast(values.items, kind.item_type), values.is_null()
+        return pa.MapArray.from_arrays(values.offsets, values.keys, items, mask=nulls)
+    if pa.types.is_list(kind):
+        items = recast(values.values, kind.value_type)
+        return pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
+    if kind == pa.string():
+        return spelled(values)
+    if pa.types.is_timestamp(kind) and kind.tz != values.type.tz:
+        raise pa.ArrowInvalid("a zone is neither invented nor dropped")
+    if pa.types.is_integer(values.type) and pa.types.is_decimal(kind):
+        values = values.cast(pa.decimal128(38, 0))  # else Arrow judges by type alone
+    cast = values.cast(kind)
+    if cast.cast(values.type) != values:
+        raise pa.ArrowInvalid("the cast does not come back the same")
+    return cast

@@ -1,0 +1,110 @@
+"""PostgreSQL, by COPY. The server reads text, so no value is taken for another type's bits."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+import pyarrow as pa
+import pyarrow.compute as pc
+from psycopg.conninfo import conninfo_to_dict
+
+from ..runtime.folders import DestinationError
+from .database import Database, StoredColumn
+from .dialects import PostgreSQL, is_array
+from .spelling import concatenated, csv_fields, spelled, text_bytes
+from .sql import SqlTable
+from .urls import BAD_URL
+
+_OWN_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+
+
+class PostgresDatabase(Database):
+    dialect = PostgreSQL()
+    errors = psycopg.Error
+    chunk_bytes = 2 << 20
+
+    def __init__(self, connection: Any) -> None:
+        super().__init__(connection)
+        [(self.schema,)] = self.query("SELECT current_schema()")
+
+    @classmethod
+    @contextmanager
+    def transaction(cls, target: str) -> Iterator[Database]:
+        try:
+            conninfo_to_dict(target)
+        except (psycopg.Error, UnicodeError):  # its message would quote the URL
+            raise DestinationError(BAD_URL) from None
+        with psycopg.connect(
+            target, client_encoding="utf8", fallback_application_name="rowmill"
+        ) as connection:
+            # So that what another load committed is seen, once its lock is ours.
+            connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+            connection.execute("SET CONSTRAINTS ALL DEFERRED")
+            yield cls(connection)
+
+    def wait_for(self, names: Collection[str]) -> None:
+        for name in sorted(names):
+            lock = "SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))"
+            self.query(lock, f"rowmill {self.schema}", ascii(name))
+
+    def table_names(self) -> list[str]:
+        query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        return [name for (name,) in self.query(query)]
+
+    def columns(self, table: SqlTable) -> list[StoredColumn]:
+        # Other programs may go on reading, but not take the keys that come next.
+        self.run([f"LOCK TABLE {table.path} IN SHARE ROW EXCLUSIVE MODE"])
+        found = self.query(
+            "SELECT attname, format_type(atttypid, atttypmod), EXISTS ("
+            "  SELECT FROM pg_constraint"
+            "  WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)"
+            "), col_description(attrelid, attnum) FROM pg_attribute"
+            " WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped",
+            table.path,
+        )
+        return list(map(StoredColumn._make, found))
+
+    def references(self) -> list[tuple[str, str]]:
+        return self.query(
+            "SELECT child.relname, parent.relname FROM pg_constraint"
+            " JOIN pg_class child ON child.oid = conrelid"
+            " JOIN pg_class parent ON parent.oid = confrelid"
+            f" WHERE parent.relnamespace = {_OWN_SCHEMA}"
+        )
+
+    def drop(self, paths: Sequence[str]) -> None:
+        self.run([f"DROP TABLE {', '.join(paths)}"])
+
+    def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
+        statement = f"COPY {table.path} ({table.columns}) FROM STDIN (FORMAT csv)"
+        with self.connection.cursor().copy(statement) as copy:
+            for batch in batches:
+                copy.write(memoryview(_lines(batch)))
+
+    def end_inserts(self) -> None:
+        self.run(["SET CONSTRAINTS ALL IMMEDIATE"])  # else tables cannot be altered
+
+
+def _lines(batch: pa.RecordBatch) -> pa.Buffer:
+    fields = [csv_fields(_as_input(column)).fill_null("") for column in batch.columns]
+    lines = pc.binary_join_element_wise(*fields, ",")
+    if len(fields) == 1:  # unquoted, this line would end the data
+        lines = pc.if_else(pc.equal(lines, "\\."), '"\\."', lines)
+    return text_bytes(concatenated(lines, "\n"))
+
+
+def _as_input(values: pa.Array) -> pa.Array:
+    """Where PostgreSQL's spelling is not that of our CSV."""
+    if pa.types.is_binary(values.type):
+        blobs = values.to_pylist()
+        texts = [None if blob is None else f"\\x{blob.hex()}" for blob in blobs]
+        return pa.array(texts, pa.string())
+    if not is_array(values.type):
+        return values
+    items = spelled(_as_input(values.values))
+    for special in '\\"':
+        items = pc.replace_substring(items, special, f"\\{special}")
+    items = concatenated('"', items, '"').fill_null("NULL")
+    lists = pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
+    return concatenated("{", pc.binary_join(lists, ","), "}")

@@ -1,0 +1,110 @@
+"""Tables that wait on disk until the input has ended, and their types are final."""
+
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from tempfile import TemporaryFile, gettempdir
+from threading import Lock
+from typing import Self
+
+import pyarrow as pa
+
+from ..runtime.folders import DestinationError, writing_to
+from ..runtime.tables import Table
+
+_CHUNK_BYTES = 8 << 20
+
+
+class _SpoolFile:
+    """Has no name, so even a killed process leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._shown = f"a temporary file in {gettempdir()}"
+        with writing_to(self._shown):
+            self._file = TemporaryFile()  # noqa: SIM115
+        self._size = 0
+        self._lock = Lock()  # DuckDB reads tables on threads of its own
+        weakref.finalize(self, self._file.raw.close)
+
+    def add(self, data: pa.Buffer) -> range:
+        with writing_to(self._shown):
+            self._size += self._file.write(data)
+            self._file.flush()
+        return range(self._size - len(data), self._size)
+
+    def read(self, span: range) -> pa.Buffer:
+        with self._lock:
+            self._file.seek(span.start)
+            return pa.py_buffer(self._file.read(len(span)))
+
+
+class SpooledTable:
+    """A table on disk. Each reading of it streams from the first row."""
+
+    def __init__(self, table: Table, schema: pa.Schema, file: _SpoolFile) -> None:
+        self.table = table
+        self.schema = schema
+        self.num_rows = 0
+        self._file = file
+        self._spans: list[range] = []
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        if not batch.schema.equals(self.schema):
+            raise DestinationError(
+                f"two different tables are named {self.table.name!r}"
+            )
+        if len(batch):
+            self._spans.append(self._file.add(batch.serialize()))
+            self.num_rows += len(batch)
+
+    def batches(self, size: int = _CHUNK_BYTES) -> Iterator[pa.RecordBatch]:
+        """Small ones are joined, up to about `size` bytes."""
+        parts, held = [], 0
+        for span in self._spans:
+            parts.append(pa.ipc.read_record_batch(self._file.read(span), self.schema))
+            held += len(span)
+            if held >= size or span is self._spans[-1]:
+                yield from pa.Table.from_batches(parts).combine_chunks().to_batches()
+                parts, held = [], 0
+
+    def reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, self.batches())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.reader().__arrow_c_stream__(requested_schema)
+
+
+class TableSpool:
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self._file = _SpoolFile()
+        self.tables: dict[str, SpooledTable] = {}
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        if table.name not in self.tables:
+            self.tables[table.name] = SpooledTable(table, batch.schema, self._file)
+        self.tables[table.name].add(batch)
+
+
+class SpooledDestination(TableSpool, ABC):
+    """Touches its target only after the last row, so locks are held no longer than need be."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notices: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, /, *details: object) -> None:
+        if failure is None:
+            self.store(self.tables)
+
+    @abstractmethod
+    def expect(self, names: Iterable[str]) -> None: ...
+
+    @abstractmethod
+    def store(self, tables: Mapping[str, SpooledTable]) -> None:
+        """All of them or none."""
