@@ -7,6 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from .diagnostics import CompileError, Diagnostic
+from .runtime.blueprint import WriteError
 from .runtime.errors import ParseError
 from .runtime.options import Limits, Reject
 
@@ -14,7 +15,15 @@ if TYPE_CHECKING:
     from .parser import Parser
     from .runtime.sources import Source
 
-__all__ = ["CompileError", "Diagnostic", "Limits", "ParseError", "Reject", "compile"]
+__all__ = [
+    "CompileError",
+    "Diagnostic",
+    "Limits",
+    "ParseError",
+    "Reject",
+    "WriteError",
+    "compile",
+]
 
 
 def compile(
@@ -26,6 +35,7 @@ def compile(
     record_unit: int | str | None = None,
     strict: bool = False,
     table_prefix: str = "",
+    encoding: str | None = None,
     schema_dirs: Iterable[str | PathLike[str]] = (),
     dtd: str | PathLike[str] | None = None,
     limits: Limits = Limits(),  # noqa: B008
@@ -37,7 +47,6 @@ def compile(
     `dtd` and `limits` serve the samples, and are the parser's defaults.
     """
     from .compiler import Compiler, Job
-    from .parser import Parser
 
     unit = None if record_unit is None else str(record_unit)
     job = Job(
@@ -51,5 +60,6 @@ def compile(
         dtd,
         limits,
         strict=strict,
+        encoding=encoding,
     )
-    return Parser(Compiler(job).plan(), job.options)
+    return Compiler(job).parser()

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
-from .diagnostics import CompileError, Report
+from .diagnostics import CompileError, Diagnostic, Report
 from .formats import AnyFormat, format_of_descriptor, format_of_source
 from .formats.base import Sampled
 from .formats.xml import Xml
+from .parser import Parser
 from .plan import Plan
 from .rereading import Rereadable, rereadable
+from .runtime.blueprint import Blueprint
 from .runtime.options import Limits, Options
+from .runtime.predicates import predicates_from
 from .runtime.sources import Input, Source, inputs
 
 File = str | PathLike[str]
@@ -33,10 +37,16 @@ class Job:
     dtd: File | None = None
     limits: Limits = Limits()
     strict: bool = False
+    encoding: str | None = None  # of text
+    predicates: tuple[str, ...] = ()  # each as FILE.py:FUNCTION
 
-    @property
+    @cached_property
     def options(self) -> Options:
-        return Options(dtd=self.dtd, limits=self.limits)
+        return Options(
+            dtd=self.dtd,
+            limits=self.limits,
+            predicates=predicates_from(self.predicates),
+        )
 
 
 class Compiler:
@@ -88,6 +98,18 @@ class Compiler:
     def compile(self, of_inputs: Sampled | None = None) -> tuple[Any, Plan]:
         """The descriptor, spelled out, and its plan."""
         return self.format.compile(self.sample or of_inputs, self.fresh_report())
+
+    def parser(self) -> Parser:
+        return Parser(
+            self.plan(), self.job.options, lambda is_flat: self.blueprint(is_flat)[0]
+        )
+
+    def blueprint(
+        self, is_flat: bool | None = None
+    ) -> tuple[Blueprint, list[Diagnostic]]:
+        """A writer, and the warnings about it."""
+        report = self.fresh_report()
+        return self.format.blueprint(self.sample, report, is_flat), report.diagnostics
 
     def fresh_report(self) -> Report:
         return Report(list(self.report.diagnostics))

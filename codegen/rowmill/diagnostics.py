@@ -52,6 +52,10 @@ class CompileError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class Unwritable(CompileError, ValueError):
+    """A descriptor that reads, but makes no writer."""
+
+
 @dataclass
 class Report:
     """Collects diagnostics, so that one run shows them all."""

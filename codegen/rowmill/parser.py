@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from math import inf
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from .destinations.spool import SpooledTable
+    from .runtime.blueprint import Blueprint
     from .runtime.tables import Table
+    from .runtime.writing import Outlet, Writable, WriteOptions
 
 
 class WidenedColumn(UserWarning):
@@ -44,6 +46,11 @@ def runtime_names() -> dict[str, Any]:
         "strict",
         "states",
         "steps",
+        "text_columns",
+        "text_cuts",
+        "text_fields",
+        "text_reading",
+        "text_tags",
     )
     return {
         name: value
@@ -62,7 +69,10 @@ def program_of(plan: Plan) -> Program:
 
 
 class Parser:
-    def __init__(self, plan: Plan, defaults: Options) -> None:
+    def __init__(
+        self, plan: Plan, defaults: Options, plan_writer: Callable[[bool], Blueprint]
+    ) -> None:
+        self._blueprint = cache(plan_writer)  # what cannot be written can still be read
         self.program = program_of(plan)
         self.TABLES = self.program.tables
         self.diagnostics = plan.diagnostics
@@ -86,6 +96,19 @@ class Parser:
     ) -> dict[str, list[Any]]:
         """Every table, whole. A repeated key is an error."""
         return self.program.read(source, **self.defaults | options)
+
+    def write(
+        self,
+        rows: Writable,
+        out: Outlet,
+        encoding: str = "utf-8",
+        **options: Unpack[WriteOptions],
+    ) -> None:
+        """One document from flat rows, or from tables as `read` gives them."""
+        from .runtime.writing import Writing
+
+        blueprint = self._blueprint(not isinstance(rows, Mapping))
+        Writing(blueprint, encoding, **options).write(rows, out)
 
     def to_arrow(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
@@ -157,7 +180,7 @@ class Parser:
         from .arrow.stream import ArrowStream, Widened
 
         rejects: list[Reject] = []
-        given = Options(**self.defaults | options)
+        given = self.program.options(self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
         with rereadable(source) as again:
             stream = ArrowStream(self.program, own, pace, threads)

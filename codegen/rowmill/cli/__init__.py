@@ -6,12 +6,14 @@ import click
 
 from ..diagnostics import CompileError
 from ..extras import MissingExtra
-from ..runtime.errors import ParseError
+from ..runtime.blueprint import WriteError
+from ..runtime.errors import MissingPredicate, ParseError
 from ..runtime.folders import DestinationError, termination_as_interrupt
 from .build import check, generate, infer, init
 from .ddl import ddl
 from .output import say, show_diagnostics
 from .run import load, preview
+from .write import write
 
 
 class Commands(click.Group):
@@ -21,8 +23,10 @@ class Commands(click.Group):
                 return super().invoke(context)
         except CompileError as error:
             show_diagnostics(error.diagnostics)
-        except (ParseError, DestinationError, MissingExtra) as error:
+        except (ParseError, WriteError, DestinationError, MissingExtra) as error:
             say(f"error: {error}")
+        except MissingPredicate as error:
+            raise click.UsageError(str(error)) from None
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
@@ -37,7 +41,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[init, check, generate, load, preview, ddl, infer],
+    commands=[init, check, generate, load, preview, write, ddl, infer],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rowmill")

@@ -53,11 +53,13 @@ def init(job: Job, output: str | None, if_exists: IfExists) -> None:
 @click.command(cls=SamplingCommand)
 @job_options(strict=True)
 @click.option("--format", type=click.Choice(["text", "json"]), default="text")
-def check(job: Job, format: str) -> None:
+@click.option("--writer", is_flag=True, help="Check that it can write, too.")
+def check(job: Job, format: str, writer: bool) -> None:
     """Check a descriptor against its schema, reading no data."""
     try:
-        plan = compiler_for(job).plan()
-        diagnostics = plan.diagnostics
+        compiler = compiler_for(job)
+        plan = compiler.plan()
+        diagnostics = tuple(compiler.blueprint()[1]) if writer else plan.diagnostics
     except CompileError as error:
         plan, diagnostics = None, error.diagnostics
     if format == "json":
@@ -81,15 +83,20 @@ def check(job: Job, format: str) -> None:
     is_flag=True,
     help="Write nothing; exit 1 if FILE is stale.",
 )
-def generate(job: Job, output: str | None, only_check: bool) -> None:
+@click.option("--writer", is_flag=True, help="Add write(), from rows to XML.")
+def generate(job: Job, output: str | None, only_check: bool, writer: bool) -> None:
     """Write a parser: one module that needs only the standard library."""
     from ..emit import is_generated, module_source
 
     if only_check and not output:
         raise click.UsageError("--check needs -o, the file to check")
-    plan = compiler_for(job).plan()
-    show_diagnostics(plan.diagnostics)
-    source = module_source(plan)
+    compiler = compiler_for(job)
+    plan = compiler.plan()
+    blueprint, diagnostics = (
+        compiler.blueprint() if writer else (None, plan.diagnostics)
+    )
+    show_diagnostics(diagnostics)
+    source = module_source(plan, blueprint)
     is_there = output is not None and os.path.isfile(output)
     old = Path(output or "").read_text("utf-8", "replace") if is_there else ""
     if only_check and old != source:
@@ -118,6 +125,8 @@ def generate(job: Job, output: str | None, only_check: bool) -> None:
     "record_unit",
     "table_prefix",
     "schema_dirs",
+    "encoding",
+    "predicates",
 )
 def infer(
     job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists

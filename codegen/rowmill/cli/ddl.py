@@ -28,11 +28,9 @@ def ddl(job: Job, dialect: str, output: str | None, if_exists: IfExists) -> None
     require("load", "pyarrow", "numba")
     from ..destinations.dialects import DIALECTS
     from ..destinations.sql import Statements, changes
-    from ..parser import Parser
 
-    plan = compiler_for(job).plan()
-    show_diagnostics(plan.diagnostics)
-    parser = Parser(plan, job.options)
+    parser = compiler_for(job).parser()
+    show_diagnostics(parser.diagnostics)
     schemas = {name: rows.schema for name, rows in parser.to_arrow([]).items()}
     statements = Statements(DIALECTS[dialect])
     layout = statements.lay_out((parser.TABLES[n], s) for n, s in schemas.items())

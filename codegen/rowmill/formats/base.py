@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
-from ..diagnostics import Report
+from ..diagnostics import Report, Unwritable
 from ..plan import Plan
+from ..runtime.blueprint import Blueprint
 from ..runtime.options import Options
-from ..runtime.sources import Input
+from ..runtime.sources import Input, has_extension
 
 if TYPE_CHECKING:
     from ..compiler import Job
@@ -38,6 +39,11 @@ class Format(ABC, Generic[D, S]):
         self.job = job
         self.written = None if job.descriptor is None else self.read(report)
 
+    @classmethod
+    def owns(cls, name: str, opening: bytes) -> bool:
+        """Whether an input's name settles that it has this format."""
+        return has_extension(name, cls.extensions)
+
     @abstractmethod
     def read(self, report: Report) -> D:
         """The job's descriptor."""
@@ -59,6 +65,13 @@ class Format(ABC, Generic[D, S]):
 
     @abstractmethod
     def text(self, descriptor: D) -> str: ...
+
+    def blueprint(
+        self, seen: S | None, report: Report, is_flat: bool | None
+    ) -> Blueprint:
+        """A writer: for flat rows, for `load`'s tables, or with None for what suits."""
+        report.error("cannot-write", f"only XML is written, and this is a {self.root}")
+        raise Unwritable(report.diagnostics)
 
     def try_types(self, samples: Iterable[Input], seen: S, report: Report) -> bool:
         """Find the columns of a draft that cannot keep their type. True if any."""

@@ -17,6 +17,7 @@ from ..drift import Misfits, misfits_in, with_text_for
 from ..parser import program_of
 from ..plan import Plan, make_plan
 from ..plan.forms import type_of
+from ..runtime.blueprint import Blueprint
 from ..runtime.options import Options
 from ..runtime.sources import XML_EXTENSIONS, Input
 from ..schema.infer import infer
@@ -91,6 +92,18 @@ class Xml(Format[Descriptor, Sample]):
 
             plan = with_rules(plan, schema.named)
         return descriptor, plan
+
+    def blueprint(
+        self, seen: Sample | None, report: Report, is_flat: bool | None
+    ) -> Blueprint:
+        from ..plan.writer import make_blueprint
+
+        descriptor, plan = self.compile(seen, report)
+        schema, prefix = (
+            self.schema or (infer(seen) if seen else None),
+            self.job.table_prefix,
+        )
+        return make_blueprint(descriptor, plan, schema, report, prefix, is_flat)
 
 
 def takes_all(table: Table) -> bool:

@@ -1,0 +1,113 @@
+"""The subcommand that writes XML."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..runtime.folders import IfExists
+from .build import compiler_for, if_exists_option
+from .options import job_options
+from .output import counted, say, show_diagnostics
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+    from ..runtime.intake import ColumnBatch
+
+
+def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    settings = {}
+    for pair in pairs:
+        column, equals, value = pair.partition("=")
+        if not equals or column.casefold() in settings:
+            raise click.BadParameter(
+                f"{pair!r}: give each column once, as COLUMN=VALUE"
+            )
+        settings[column.casefold()] = value
+    return settings
+
+
+@click.command()
+@click.argument("source", metavar="INPUT")
+@job_options()
+@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@click.option(
+    "--query",
+    metavar="SQL",
+    help="INPUT is a SQLite or DuckDB file, or a postgresql:// URL.",
+)
+@click.option(
+    "--set",
+    "settings",
+    metavar="COLUMN=VALUE",
+    multiple=True,
+    callback=settings_in,
+    help="Fills a column that the input lacks.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "jsonl", "parquet"]),
+    help="Of INPUT. Default: by its name.",
+)
+@click.option(
+    "--input-encoding",
+    default="utf-8",
+    show_default=True,
+    help="Of CSV and JSON Lines.",
+)
+@click.option("--decimal-comma", is_flag=True, help="The input writes 1.5 as 1,5.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of the XML.")
+@click.option("--compact", is_flag=True, help="No line ends or indentation.")
+@if_exists_option
+def write(
+    job: Job,
+    source: str,
+    output: str | None,
+    query: str | None,
+    settings: dict[str, str],
+    format: str | None,
+    input_encoding: str,
+    decimal_comma: bool,
+    encoding: str,
+    compact: bool,
+    if_exists: IfExists,
+) -> None:
+    """Write nested XML from flat rows, or from the tables that `load` made."""
+    from ..queries import engine_of, query_batches, stored_tables
+    from ..row_files import RowFiles
+    from ..runtime.writing import Writing
+
+    is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
+    blueprint, diagnostics = compiler_for(job).blueprint(is_flat)
+    show_diagnostics(diagnostics)
+    writing = Writing(
+        blueprint, encoding, not compact, settings, True, if_exists, decimal_comma
+    )
+    out = sys.stdout.buffer if output in (None, "-") else Path(output or "")
+    files, sizes = RowFiles(format, input_encoding), []
+
+    def tallied(batches: Iterable[ColumnBatch]) -> Iterator[ColumnBatch]:
+        for batch in batches:
+            sizes.append(len(next(iter(batch.values()), ())))
+            yield batch
+
+    if query is not None:
+        writing.flat(tallied(query_batches(source, query)), out)
+    elif is_flat:
+        writing.flat(tallied(files.batches(Path(source))), out)
+    else:
+        names = list(blueprint.layers)
+        is_folder = os.path.isdir(source)
+        tables = (
+            files.tables(Path(source), names)
+            if is_folder
+            else stored_tables(source, names)
+        )
+        writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
+    if isinstance(out, Path):
+        say(f"wrote {counted(sum(sizes), 'row')} to {output}")

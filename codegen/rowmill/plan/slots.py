@@ -1,0 +1,276 @@
+"""The elements that a writer can write, as one tree for the whole descriptor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..descriptor.model import UP, Equals, Name, Path, Step, Table
+from ..diagnostics import Diagnostic, Place, Report
+from ..runtime.blueprint import Fill
+from ..runtime.names import local_name, namespace_of, qualified
+from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard
+from .trails import Trail, Walker, shown
+
+
+@dataclass(eq=False)
+class Slot:
+    trail: Trail
+    parent: Slot | None = None
+    place: Place | None = None
+    children: dict[object, Slot] = field(default_factory=dict)
+    attributes: dict[str, Fill] = field(default_factory=dict)
+    text: Fill | None = None
+    table: Table | None = None  # it is written once for each row of this
+    columns: dict[str, str] = field(default_factory=dict)  # by Stencil's field
+    lists: list[str] = field(default_factory=list)
+    maps: list[str] = field(default_factory=list)
+    is_pinned: bool = False
+
+    def __str__(self) -> str:
+        return shown(self.trail[1:])
+
+    @property
+    def elements(self) -> list[Element]:
+        return self.trail[-1].mark.elements
+
+    @property
+    def test(self) -> Name:
+        return self.trail[-1].mark.test
+
+    @property
+    def nth(self) -> int:
+        first = self.trail[-1].predicates[:1]
+        return first[0] if first and isinstance(first[0], int) else 0
+
+    def lineage(self) -> Iterator[Slot]:
+        """Itself, then its ancestors."""
+        slot: Slot | None = self
+        while slot:
+            yield slot
+            slot = slot.parent
+
+    def below(self) -> Iterator[Slot]:
+        for child in self.children.values():
+            yield child
+            yield from child.below()
+
+    @property
+    def owner(self) -> Table | None:
+        """The table whose row it is a part of; None for the document."""
+        return next((slot.table for slot in self.lineage() if slot.table), None)
+
+
+class Slots:
+    def __init__(self, schema: Schema | None, report: Report) -> None:
+        self.report = report
+        self.walker = Walker(schema, Report())  # the reading plan has reported on paths
+        self.has_schema = schema is not None and not schema.inferred
+        self.document = Slot(self.walker.start)
+
+    def at(
+        self, slot: Slot, path: Path, place: Place | None, undeclared: bool = False
+    ) -> Slot:
+        for step in path:
+            if step == UP:
+                slot = slot.parent or slot
+                continue
+            [trail] = self.walker.walk(
+                [slot.trail], (step,), place, undeclared
+            ) or self.walker.walk([slot.trail], (step,), place, True)
+            key = tuple(trail[-1].mark.elements) or trail[-1].mark, step.predicates
+            if key not in slot.children:
+                slot.children[key] = child = Slot(trail, slot, place)
+                for test in step.predicates:
+                    if isinstance(test, Equals):
+                        self.pin(child, test)
+            slot = slot.children[key]
+        return slot
+
+    def pin(self, slot: Slot, test: Equals) -> None:
+        """Write what a predicate tests, so that it holds."""
+        for step in test.target.path:
+            slot = self.at(slot, (step,), slot.place)
+            slot.is_pinned = True
+        self.fill(slot, test.target.attribute, fixed=test.value)
+
+    def fill(
+        self, slot: Slot, attribute: Name | None, *columns: str, **changes: Any
+    ) -> None:
+        def changed(old: Fill) -> Fill:
+            return old._replace(columns=old.columns + columns, **changes)
+
+        if attribute is None:
+            slot.text = changed(slot.text or Fill())
+            return
+        found = self.walker.attributes([slot.trail], attribute, slot.place, True)
+        name = (
+            found[0].name
+            if found
+            else qualified(attribute.namespace or "", attribute.local)
+        )
+        is_required = self.has_schema and bool(found and found[0].required)
+        slot.attributes[name] = changed(
+            slot.attributes.get(name, Fill(is_required=is_required))
+        )
+
+    def may_repeat(self, slot: Slot) -> bool:
+        is_root = slot.parent is self.document
+        is_known = self.has_schema and slot.elements
+        return not (is_root or slot.nth) and (slot.trail[-1].repeats or not is_known)
+
+    def names(self, slot: Slot, may_vary: bool) -> tuple[str, ...]:
+        """`may_vary`: a column chooses among them."""
+        names = tuple(dict.fromkeys(element.name for element in slot.elements))
+        is_open = slot.test.local == "*" and slot.trail[-1].mark.is_lenient
+        if may_vary and (names or is_open):
+            return () if is_open else names
+        if not names and not is_open:
+            above = slot.parent if slot.parent is not self.document else None
+            inherited = (
+                "".join(map(namespace_of, self.names(above, True)[:1])) if above else ""
+            )
+            namespace = (
+                inherited if slot.test.namespace is None else slot.test.namespace
+            )
+            return (qualified(namespace, slot.test.local),)
+        exact = (
+            tuple(name for name in names if local_name(name) == slot.test.local)
+            or names
+        )
+        if len(exact) != 1:
+            self.report.error(
+                "unnamed-element",
+                f"{slot} stands for several elements, and nothing says which to write",
+                slot.place,
+                'name one, or add a COLUMN with META="element"',
+            )
+        return exact[:1]
+
+    def candidates(self, slot: Slot) -> list[Element]:
+        names = self.names(
+            slot, "name_column" in slot.columns or "markup" in slot.columns
+        )
+        return [element for element in slot.elements if element.name in names]
+
+    def types(self, slot: Slot) -> list[Type]:
+        """Those that it may be written with: any, if a column says; else the first that fits."""
+        if not self.has_schema or "markup" in slot.columns:
+            return []
+        elements = self.candidates(slot)
+        if "type_column" in slot.columns or len(elements) != 1:
+            return list(dict.fromkeys(t for element in elements for t in element.types))
+        declared = {name for type_ in elements[0].types for name in type_.attributes}
+        fitting = (
+            type_
+            for type_ in elements[0].types
+            if not type_.abstract
+            and declared & slot.attributes.keys() <= type_.attributes.keys()
+            and all(
+                any(e.name in type_.children for e in child.elements) or type_.wildcards
+                for child in slot.children.values()
+                if child.elements
+            )
+        )
+        return [next(fitting, elements[0].type)]
+
+    def complete(self, slot: Slot) -> None:
+        """Add what the schema requires and can supply itself; report what it cannot."""
+        types = [] if slot.table and slot.table.ref else self.types(slot)
+        for type_ in types:
+            added, lacking = self.needs(type_.content, slot)
+            for element in added:
+                step = Step(Name(local_name(element.name), namespace_of(element.name)))
+                child = self.at(slot, (step,), slot.place)
+                if element.default is not None:
+                    child.text = Fill(fixed=element.default)
+            for name, attribute in type_.attributes.items():
+                if not attribute.required or name in slot.attributes:
+                    continue
+                if attribute.default is None:
+                    lacking.append(f"the attribute {local_name(name)}")
+                elif len(types) == 1:
+                    slot.attributes[name] = Fill(fixed=attribute.default)
+            element = slot.elements[0]
+            if (
+                type_.text
+                and type_.text.kind != "string"
+                and not (
+                    slot.text
+                    or element.default
+                    or element.nillable
+                    or type_.text.or_empty
+                )
+            ):
+                lacking.append("a value")
+            if lacking and len(types) == 1:
+                message = f"{slot} requires {', '.join(dict.fromkeys(lacking))}, which no COLUMN fills"
+                hint = 'add a COLUMN for each; VALUE="..." makes it a constant'
+                self.report.add(
+                    Diagnostic(
+                        "error", "unfilled", message, slot.place, hint, element.place
+                    )
+                )
+        for child in list(slot.children.values()):
+            self.complete(child)
+
+    def needs(
+        self, particle: Particle | None, slot: Slot, within: tuple[Element, ...] = ()
+    ) -> tuple[list[Element], list[str]]:
+        """Elements to add to a slot's children; and what is lacking even so."""
+        if particle is None or not (particle.least or is_mapped(particle, slot)):
+            return [], []
+        term = particle.term
+        if isinstance(term, Group):
+            parts = term.particles
+            if term.kind == "choice":
+                parts = tuple(part for part in parts if is_mapped(part, slot)) or parts
+            found = [self.needs(part, slot, within) for part in parts]
+            if term.kind == "choice" and found:
+                sound = [each for each in found if not each[1]]
+                others = [self.needs(part, slot, within) for part in term.particles]
+                found = sound[: None if is_mapped(particle, slot) else 1] or [
+                    next(
+                        (each for each in others if not each[1]),
+                        ([], [" or ".join(each[1][0] for each in found)]),
+                    )
+                ]
+            added = [element for each in found for element in each[0]]
+            lacking = [what for each in found for what in each[1]]
+            return added, lacking * bool(particle.least)
+        if is_mapped(particle, slot):
+            return [], []
+        if isinstance(term, Wildcard):
+            return [], ["an element for its xs:any"]
+        if self.needs_no_data(term, within):
+            return [term], []
+        return [], [f"the element {local_name(term.name)}"]
+
+    def needs_no_data(self, element: Element, within: tuple[Element, ...]) -> bool:
+        type_, bare = element.type, Slot(())
+        return (
+            element not in within
+            and not type_.abstract
+            and (type_.text is None or element.default is not None)
+            and all(
+                a.default is not None or not a.required
+                for a in type_.attributes.values()
+            )
+            and not self.needs(type_.content, bare, (*within, element))[1]
+        )
+
+
+def is_mapped(particle: Particle, slot: Slot) -> bool:
+    term, children = particle.term, slot.children.values()
+    if not children:
+        return False
+    if isinstance(term, Group):
+        return any(is_mapped(part, slot) for part in term.particles)
+    if isinstance(term, Wildcard):
+        declared = {name for e in slot.elements for t in e.types for name in t.children}
+        return any(
+            child.test.local == "*" or not declared & {e.name for e in child.elements}
+            for child in children
+        )
+    return any(term.name == e.name for child in children for e in child.elements)

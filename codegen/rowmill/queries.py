@@ -1,0 +1,107 @@
+"""A query on SQLite, DuckDB or PostgreSQL, as column batches. None can change anything."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from .destinations.urls import BAD_URL, is_postgresql, shown
+from .extras import require
+from .row_files import arrow_batches, batch_of, header_batch
+from .runtime.blueprint import WriteError
+from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
+
+
+def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
+    """What runs a query there, if it is a database."""
+    if is_postgresql(path):
+        return postgresql_batches
+    if "://" in path:  # the rest may hold a password
+        scheme = path.partition("://")[0]
+        raise WriteError(
+            f"cannot read {scheme}://...: give a file or a postgresql:// URL"
+        )
+    if not Path(path).is_file():  # a look into a pipe would take its start
+        return None
+    with open(path, "rb") as file:
+        start = file.read(16)
+    if start == b"SQLite format 3\0":
+        return sqlite_batches
+    return duckdb_batches if start[8:12] == b"DUCK" and b"\0" in start else None
+
+
+def stored_tables(
+    database: str, names: Iterable[str]
+) -> dict[str, Iterator[ColumnBatch]]:
+    require("load", "pyarrow")
+    from .destinations.sql import quoted
+
+    return {
+        name: query_batches(database, f"SELECT * FROM {quoted(name)}") for name in names
+    }
+
+
+def query_batches(database: str, query: str) -> Iterator[ColumnBatch]:
+    if engine := engine_of(database):
+        return engine(database, query)
+    raise WriteError(
+        "--query needs a SQLite or DuckDB file, or a postgresql:// URL, as INPUT"
+    )
+
+
+def cursor_batches(cursor: Any) -> Iterator[ColumnBatch]:
+    if not cursor.description:
+        raise WriteError("--query must be a statement that returns rows")
+    names = [column[0] for column in cursor.description]
+    yield header_batch(names)
+    while rows := cursor.fetchmany(ROWS_AT_A_TIME):
+        yield batch_of(names, zip(*rows, strict=True))
+
+
+def sqlite_batches(path: str, query: str) -> Iterator[ColumnBatch]:
+    import sqlite3
+
+    try:
+        address = f"{Path(path).resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            yield from cursor_batches(connection.execute(query))
+    except (sqlite3.Error, UnicodeError) as error:
+        raise WriteError(f"{path}: {error}") from None
+
+
+def duckdb_batches(path: str, query: str) -> Iterator[ColumnBatch]:
+    require("duckdb", "duckdb", "pyarrow")
+    import duckdb
+    import pyarrow as pa
+
+    try:
+        settings: dict[str, Any] = {"autoinstall_known_extensions": False}
+        with duckdb.connect(path, read_only=True, config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            reader = connection.execute(query).to_arrow_reader(ROWS_AT_A_TIME)
+            yield from arrow_batches(reader.schema, reader)
+    except (duckdb.Error, pa.ArrowException, UnicodeError) as error:
+        raise WriteError(f"{path}: {error}") from None
+
+
+def postgresql_batches(url: str, query: str) -> Iterator[ColumnBatch]:
+    require("postgresql", "psycopg")
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+    from psycopg.types.string import TextLoader
+
+    name = shown(url)
+    try:
+        conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):  # its message would quote the URL
+        raise WriteError(BAD_URL) from None
+    try:
+        with psycopg.connect(url, client_encoding="utf8") as connection:
+            connection.read_only = True
+            for type_ in ("json", "jsonb", "uuid"):
+                connection.adapters.register_loader(type_, TextLoader)
+            # With a name, it stays on the server.
+            with connection.cursor("rowmill") as cursor:
+                yield from cursor_batches(cursor.execute(query.encode()))
+    except (psycopg.Error, UnicodeError) as error:
+        raise WriteError(f"{name}: {error}") from None

@@ -1,0 +1,227 @@
+"""CSV, JSON Lines and Parquet files, as the column batches that a writer takes."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from io import StringIO
+from itertools import chain, islice, tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .extras import require
+from .runtime.blueprint import WriteError
+from .runtime.cells import spell_decimal
+from .runtime.folders import TableFileNames
+from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FORMAT_OF_SUFFIX = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+EMPTY_TEXT = "\ud800"  # stands for `""`; no decoder yields it
+MOST_KEPT_DECIMALS = 4  # a wider scale is storage's padding, not the data's cents
+
+
+def batch_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> ColumnBatch:
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise WriteError("the input has it twice", column=twice)
+    return dict(zip(names, columns, strict=True))
+
+
+def header_batch(names: Sequence[str]) -> ColumnBatch:
+    """So that the columns of an input with no rows are checked too."""
+    return batch_of(names, [()] * len(names))
+
+
+@dataclass(frozen=True)
+class RowFiles:
+    format: str | None = None  # else by each file's name
+    encoding: str = "utf-8"
+
+    def batches(self, path: Path) -> Iterator[ColumnBatch]:
+        readers = {"csv": self.csv, "jsonl": self.json_lines, "parquet": self.parquet}
+        format = self.format or FORMAT_OF_SUFFIX.get(path.suffix.lower())
+        if format is None:
+            raise WriteError(
+                f"{path}: give --format, or --query if it is a database;"
+                f" known by name are {', '.join(FORMAT_OF_SUFFIX)}"
+            )
+        return readers[format](path)
+
+    def tables(
+        self, folder: Path, names: Iterable[str]
+    ) -> dict[str, Iterator[ColumnBatch]]:
+        """A file for each table, named as `load` names them."""
+        files: dict[str, list[Path]] = {}
+        for path in sorted(folder.iterdir()):
+            format = FORMAT_OF_SUFFIX.get(path.suffix.lower())
+            if format and self.format in (None, format):
+                files.setdefault(path.stem, []).append(path)
+        stems, found = TableFileNames(""), {}
+        for name in names:
+            paths = files.pop(stems.assign(name), [])
+            if len(paths) != 1:
+                fault = "several files: give --format" if paths else "no file"
+                raise WriteError(f"for the table {name}, {folder} has {fault}")
+            found[name] = self.batches(paths[0])
+        for path, *_ in files.values():
+            raise WriteError(f"the descriptor has no table for {path}: move it away")
+        return found
+
+    @contextmanager
+    def text(self, path: Path, newline: str) -> Iterator[Iterator[str]]:
+        """Its lines, without a byte order mark."""
+        try:
+            with path.open(encoding=self.encoding, newline=newline) as file:
+                yield chain([file.readline().removeprefix("\ufeff")], file)
+        except (UnicodeError, LookupError) as error:
+            hint = "give --input-encoding, as in cp1252"
+            raise WriteError(
+                f"{path} is not {self.encoding} ({error}): {hint}"
+            ) from None
+
+    def csv(self, path: Path) -> Iterator[ColumnBatch]:
+        csv.field_size_limit(2**31 - 1)
+        with self.text(path, "") as lines:
+            first = next(lines)
+            if declared := re.fullmatch(r"sep=(.)\s*", first):
+                separator = declared[1]
+            else:
+                separator = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
+                lines = chain([first], lines)
+            yield from csv_batches(lines, separator, path)
+
+    def json_lines(self, path: Path) -> Iterator[ColumnBatch]:
+        """A key that a line lacks is null there, so all lines tell the columns."""
+        names = list({key: None for row in self.json_objects(path) for key in row})
+        rows = self.json_objects(path)
+        while batch := list(islice(rows, ROWS_AT_A_TIME)):
+            yield {name: [row.get(name) for row in batch] for name in names}
+
+    def json_objects(self, path: Path) -> Iterator[dict[str, Any]]:
+        decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=sole_keys)
+        with self.text(path, "\n") as lines:
+            for number, line in enumerate(lines, 1):
+                if not line.strip():
+                    continue
+                try:
+                    row = decoder.decode(line)
+                except (ValueError, ArithmeticError, RecursionError) as error:
+                    reason = getattr(error, "msg", error)
+                    raise WriteError(f"{path}:{number}: not JSON: {reason}") from None
+                if not isinstance(row, dict):
+                    raise WriteError(f"{path}:{number}: a line must hold one object")
+                yield row
+
+    def parquet(self, path: Path) -> Iterator[ColumnBatch]:
+        require("load", "pyarrow")
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with path.open("rb") as stored:
+                file = pq.ParquetFile(stored, buffer_size=1 << 20, pre_buffer=False)
+                batches = file.iter_batches(ROWS_AT_A_TIME, use_threads=False)
+                yield from arrow_batches(file.schema_arrow, batches)
+        except pa.ArrowException as error:
+            raise WriteError(f"{path}: {error}") from None
+
+
+def sole_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("an object repeats a key")
+    return found
+
+
+def csv_batches(
+    lines: Iterator[str], separator: str, path: Path
+) -> Iterator[ColumnBatch]:
+    """An empty field is null and `""` is empty text, which `csv` cannot tell apart."""
+    lines, raw = tee(lines)
+    reader = csv.reader(lines, delimiter=separator, strict=True)
+    quoted = re.compile(rf'(?<![^{re.escape(separator)}\r\n])"[^"]*+(?>""[^"]*+)*"')
+    count = 0
+    try:
+        names = [name.strip() for name in next(reader, ())]
+        yield header_batch(names)
+        done = len(list(islice(raw, reader.line_num)))
+        while rows := list(islice(reader, ROWS_AT_A_TIME)):
+            text, done = "".join(islice(raw, reader.line_num - done)), reader.line_num
+            if has_quotes := '""' in text:
+                text = quoted.sub(lambda f: EMPTY_TEXT if f[0] == '""' else f[0], text)
+                rows = list(csv.reader(StringIO(text, newline=""), delimiter=separator))
+            rows = list(filter(None, rows))
+            if set(map(len, rows)) - {len(names)}:
+                odd = next(n for n, row in enumerate(rows) if len(row) != len(names))
+                reason = f"{len(rows[odd])} fields, but the header has {len(names)}"
+                raise WriteError(f"{path}: row {count + odd + 1} has {reason}")
+            count += len(rows)
+            meaning = {"": None, EMPTY_TEXT: ""}.get
+            columns = (
+                (
+                    list(map(meaning, fields, fields))
+                    if has_quotes or "" in fields
+                    else fields
+                )
+                for fields in zip(*rows, strict=True)
+            )
+            if rows:
+                yield batch_of(names, columns)
+    except csv.Error as error:
+        raise WriteError(f"{path}:{reader.line_num}: not CSV: {error}") from None
+
+
+def arrow_batches(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[ColumnBatch]:
+    yield header_batch(schema.names)
+    for batch in batches:
+        for start in range(0, len(batch), ROWS_AT_A_TIME):
+            columns = batch.slice(start, ROWS_AT_A_TIME).columns
+            yield batch_of(schema.names, map(python_values, columns))
+
+
+def python_values(values: pa.Array) -> list[Any]:
+    """What Python's types would round or pad comes as text."""
+    import pyarrow as pa
+
+    type_, types = values.type, pa.types
+    if types.is_map(type_):
+        entries = values.cast(pa.list_(pa.struct([type_.key_field, type_.item_field])))
+        pairs = zip(*map(python_values, entries.flatten().flatten()), strict=True)
+        return cut_like(entries, pairs, sole_keys)
+    if types.is_list(type_) or types.is_large_list(type_):
+        return cut_like(values, iter(python_values(values.flatten())), list)
+    if types.is_timestamp(type_) and type_.unit == "ns":
+        values = values.cast(pa.timestamp("ns", type_.tz and "UTC"))
+        return [t and t.replace(" ", "T") for t in values.cast(pa.string()).to_pylist()]
+    if types.is_float32(type_):
+        return [t and float(t) for t in values.cast(pa.string()).to_pylist()]
+    if types.is_time64(type_) and type_.unit == "ns":
+        values = values.cast(pa.string())
+    if types.is_interval(type_):
+        raise WriteError("an interval has no single spelling: select it as text")
+    found: list[Any] = values.to_pylist()
+    if types.is_decimal(type_) and type_.scale > MOST_KEPT_DECIMALS:
+        return [None if value is None else spell_decimal(value) for value in found]
+    return found
+
+
+def cut_like(
+    lists: pa.Array, items: Iterator[Any], make: Callable[[list[Any]], Any]
+) -> list[Any]:
+    sizes = lists.value_lengths().to_pylist()
+    return [None if size is None else make(list(islice(items, size))) for size in sizes]

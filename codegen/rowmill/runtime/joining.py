@@ -1,0 +1,152 @@
+"""The tables that `load` made, joined into one document again."""
+
+import marshal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from .blueprint import Cells, Layer, Nest, Stencil, WriteError, nests_in
+from .broods import Broods
+from .flat import scratch_database
+from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
+from .rendering import Renderer
+
+
+class Shelf:
+    """One table in the database, to be looked up by each of its joins."""
+
+    def __init__(self, layer: Layer, database: Any, name: str) -> None:
+        self.layer, self.database, self.name = layer, database, name
+        self.inlets = {inlet.name: inlet for inlet in (*layer.inlets, *layer.links)}
+        self.joins = [inlet.name for inlet in layer.links if inlet.role == "join"]
+        self.origins = [inlet.name for inlet in layer.links if inlet.role == "origin"]
+        self.key = layer.key or layer.links[0].name
+        self.is_parent = any(nests_in(layer.stencil))
+        indexed = [*[self.key] * self.is_parent, *self.joins, *self.origins]
+        self.fields = {column: f"c{n}" for n, column in enumerate(indexed)}
+        self.columns: list[str] = []
+        self.is_written = bytearray()
+
+    def fill(
+        self, batches: Iterable[ColumnBatch], constants: Mapping[str, Any]
+    ) -> None:
+        intake = Intake(list(self.inlets.values()), constants, self.layer.name)
+        self.columns = [inlet.name for inlet in intake.taken]
+        fields = ["number INTEGER PRIMARY KEY", "cells", *self.fields.values()]
+        self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
+        for cells in map(intake.cells, batches):
+            if self.is_parent and None in (keys := cells[self.key]):
+                raise cells.fault(keys.index(None), self.key, "a key cannot be null")
+            rows = zip(
+                cells.numbers, *(cells[name] for name in self.columns), strict=True
+            )
+            links = (self.keys(cells, column) for column in self.fields)
+            self.database.executemany(
+                f"INSERT INTO {self.name} VALUES ({', '.join('?' * len(fields))})",
+                zip(cells.numbers, map(marshal.dumps, rows), *links, strict=True),
+            )
+        self.is_written = bytearray(intake.count)
+        for column in self.joins:
+            by = ", ".join(self.fields[each] for each in (column, *self.origins))
+            index = f"{self.name}_{self.fields[column]}"
+            self.database.execute(f"CREATE INDEX {index} ON {self.name} ({by})")
+        if self.is_parent:
+            self.check_keys()
+
+    def keys(self, cells: Cells, column: str) -> list[str | None]:
+        texts = comparable(cells[column], self.inlets[column])
+        return [None if text is None else repr(text) for text in texts]
+
+    def check_keys(self) -> None:
+        repeated = f"SELECT c0, min(number), max(number) FROM {self.name} GROUP BY c0 HAVING count(*) > 1"
+        for key, first, last in self.database.execute(repeated):
+            reason = f"row {first} has the same key, {key:.60}"
+            raise WriteError(reason, self.layer.name, last, self.key)
+
+    def rows_in(
+        self, nest: Nest, keys: Sequence[str | None]
+    ) -> Iterator[tuple[list[int], Cells]]:
+        """The rows that belong to those with these keys, each with its parent's index."""
+        values = list(keys) if nest.join else []
+        parent = self.fields.get(nest.join, "NULL")
+        tests = [f"{self.fields[join]} IS NULL" for join in self.joins]
+        if nest.join:
+            tests = [f"{parent} IN ({', '.join('?' * len(keys))})"]
+            tests += [f"{self.fields[origin]} = ?" for origin in self.origins]
+            values += [repr(nest.path)] * len(self.origins)
+        found = self.database.execute(
+            f"SELECT {parent}, cells FROM {self.name} WHERE {' AND '.join(tests) or 1}"
+            f" ORDER BY {'1, ' * bool(nest.join)}number",
+            values,
+        )
+        indices = (
+            {key: index for index, key in enumerate(keys)} if nest.join else {None: 0}
+        )
+        while batch := found.fetchmany(ROWS_AT_A_TIME):
+            owners, stored = zip(*batch, strict=True)
+            numbers, *columns = zip(*map(marshal.loads, stored), strict=True)
+            for number in numbers:
+                if self.is_written[number - 1]:
+                    raise WriteError("it has two parents", self.layer.name, number)
+                self.is_written[number - 1] = 1
+            own = dict(zip(self.columns, columns, strict=True))
+            yield [indices[key] for key in owners], Cells(numbers, self.layer.name, own)
+
+    def check_all_written(self) -> None:
+        if number := self.is_written.find(0) + 1:
+            reason = "its parent is not among the rows that were written"
+            raise WriteError(reason, self.layer.name, number, " or ".join(self.joins))
+
+
+class Joining:
+    def __init__(self, renderer: Renderer, exits: ExitStack) -> None:
+        self.renderer = renderer
+        if renderer.blueprint.not_tables:
+            raise WriteError(renderer.blueprint.not_tables)
+        database = scratch_database(exits)
+        layers = renderer.blueprint.layers.items()
+        self.shelves = {
+            name: Shelf(layer, database, f"t{n}")
+            for n, (name, layer) in enumerate(layers)
+        }
+
+    def document(self, tables: Mapping[str, Iterable[ColumnBatch]]) -> Cells:
+        """The one row that holds all others."""
+        if odd := sorted(tables.keys() ^ self.shelves.keys()):
+            lacks = "the descriptor" if odd[0] in tables else "the input"
+            raise WriteError(f"{lacks} has no table {odd[0]}")
+        for name, shelf in self.shelves.items():
+            shelf.fill(tables[name], self.renderer.constants[name])
+        document = Cells([0])
+        # A stack of its own, since recursive tables may nest deeper than Python's.
+        tasks = [
+            self.adopt(self.renderer.blueprint.root, document, [], self.renderer.margin)
+        ]
+        while tasks:
+            if task := next(tasks[-1], None):
+                tasks.append(task)
+            else:
+                tasks.pop()
+        for shelf in self.shelves.values():
+            shelf.check_all_written()
+        return document
+
+    def adopt(
+        self,
+        part: Stencil | Nest,
+        parents: Cells,
+        keys: Sequence[str | None],
+        margin: str,
+    ) -> Iterator[Any]:
+        """Give these rows their children. Yields the tasks that must be done first."""
+        for nest, inner_margin in nests_in(part, margin):
+            shelf = self.shelves[nest.table]
+            broods = Broods(shelf.layer, self.renderer.overflow, nest.folds)
+            for owners, cells in shelf.rows_in(nest, keys) if shelf.is_written else ():
+                if shelf.is_parent:
+                    own_keys = shelf.keys(cells, shelf.key)
+                    yield self.adopt(shelf.layer.stencil, cells, own_keys, inner_margin)
+                broods.add(
+                    owners, cells, *self.renderer.rows(nest, cells, inner_margin)
+                )
+            broods.hand_over(range(len(parents.numbers)), parents, id(nest))
