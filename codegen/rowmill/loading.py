@@ -88,10 +88,12 @@ class Load:
         )
         size = stored_size(again.items, program.extensions)
         pace = Pace(may_draft_again=seen is not None and not seen.complete)
-        options = self.options._replace(rejects=self.rejects)
+        notices: list[str] = []
+        options = self.options._replace(rejects=self.rejects, notices=notices.append)
         stream = ArrowStream(program, options, pace, self.threads)
         while True:
             summary = Summary(plan.diagnostics)
+            notices.clear()
             self.progress.begin("Loading", size)
             try:
                 for table, rows, records in stream.batches(
@@ -104,7 +106,7 @@ class Load:
             except Widened:
                 self.restart()
             else:
-                summary.notices, summary.engine_bytes = stream.notices, dict(
+                summary.notices, summary.engine_bytes = notices + stream.notices, dict(
                     +stream.shares
                 )
                 return summary

@@ -1,18 +1,30 @@
 """`preview`: the first rows of each table, from the start of the input alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from .compiler import Compiler
+from .descriptor.text_model import TextDescriptor
 from .diagnostics import Diagnostic
 from .parser import program_of
 from .rereading import rereadable
+from .runtime.options import Options
 from .runtime.reading import Pace, Reading
-from .runtime.sources import Source, inputs
+from .runtime.sources import Input, Source, inputs
 from .runtime.tables import Table
 from .runtime.vectors import ListVectors
+from .sniffing.splits import Split, likely_splits
+from .sniffing.survey import head_of
 
 START = 1 << 19  # bytes
+
+
+@dataclass(frozen=True)
+class TextPreview:
+    splits: list[Split]
+    is_whole: bool  # whether their counts are of all the first input
+    records: list[tuple[int, str]]  # the first table's first, each with its line
 
 
 @dataclass(frozen=True)
@@ -20,10 +32,25 @@ class Preview:
     tables: list[tuple[Table, list[tuple[Any, ...]]]]
     is_whole: bool  # whether all the input was read
     diagnostics: tuple[Diagnostic, ...]
+    notices: list[str]
+    text: TextPreview | None
+
+
+def text_preview(
+    descriptor: TextDescriptor, documents: Iterator[Input], options: Options, count: int
+) -> TextPreview:
+    head = head_of(next(documents), descriptor.encoding)
+    records = [
+        (head.text.count("\n", 0, start + len(text) - len(body)) + 1, body)
+        for start, text in head.records(descriptor.tables[0], options)[:count]
+        if (body := text.lstrip("\n"))
+    ]
+    return TextPreview(likely_splits(head), head.is_whole, records)
 
 
 def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
-    options, seen = compiler.job.options, None
+    notices: list[str] = []
+    options, seen = compiler.job.options._replace(notices=notices.append), None
     with rereadable(source) as again:
         compiler.choose_format(again)
         extensions = compiler.format.extensions
@@ -33,7 +60,7 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
             )
             if seen.complete:
                 compiler.try_types(inputs(again.from_start(), extensions), seen)
-        plan = compiler.plan(seen)
+        descriptor, plan = compiler.compile(seen)
         program = program_of(plan)
         splitter = program.splitter(options)
         pace = Pace(patience=START)
@@ -55,4 +82,8 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
             ):
                 is_whole = False
                 break
-    return Preview(list(tables.values()), is_whole, plan.diagnostics)
+        text = None
+        if isinstance(descriptor, TextDescriptor):
+            documents = inputs(again.from_start(), extensions)
+            text = text_preview(descriptor, documents, options, count)
+    return Preview(list(tables.values()), is_whole, plan.diagnostics, notices, text)

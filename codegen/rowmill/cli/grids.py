@@ -10,7 +10,8 @@ from rich.text import Text
 from ..previewing import Preview
 from ..runtime.cells import csv_lines
 from ..runtime.tables import Table
-from .output import printable
+from .output import printable, say
+from .text_views import original, splits_grid
 
 WIDEST_CELL = 40
 
@@ -47,14 +48,24 @@ def show_rows(preview: Preview) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    for table, rows in preview.tables:
+    if preview.text:
+        console.print(splits_grid(preview.text), "")
+    for number, (table, rows) in enumerate(preview.tables):
         joins = "".join(
             f", {column} -> {parent}" for column, parent in table.joins.items()
         )
         console.print(
             Text(printable(f"{table.name} (key {table.key}{joins})"), style="bold cyan")
         )
-        console.print(grid(table, rows, console.width), "")
+        if preview.text and not number:
+            text = original(preview.text, console.width // 3)
+            beside = Grid.grid(padding=(0, 2))
+            beside.add_row(text, grid(table, rows, console.width * 2 // 3 - 2))
+            console.print(beside, "")
+        else:
+            console.print(grid(table, rows, console.width), "")
+    for notice in preview.notices:
+        say(f"notice: {notice}")
     if not preview.is_whole:
         console.print(
             "From the start of the input; the rest may add columns, rows or tables."

@@ -53,6 +53,18 @@ JOB_OPTIONS = {
     "dtd": click.option(
         "--dtd", metavar="FILE", help="Definitions of the entities that inputs use."
     ),
+    "encoding": click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Of text. Default: the descriptor's, or utf-8.",
+    ),
+    "predicates": click.option(
+        "--predicate",
+        "predicates",
+        metavar="FILE.py:FUNCTION",
+        multiple=True,
+        help="The function for a text descriptor's PREDICATE.",
+    ),
 }
 LIMIT_OPTIONS = {
     "depth": ("--max-depth", "How deep elements may nest."),

@@ -19,6 +19,7 @@ from .writer import tag
 CHILDREN = {
     "XMLLOADFORMAT": ("TABLELIST",),
     "JSONLOADFORMAT": ("TABLELIST",),
+    "TEXTLOADFORMAT": ("TABLELIST",),
     "TABLELIST": ("TABLE",),
     "TABLE": ("ROW",),
     "ROW": ("COLUMNLIST", "TABLELIST"),
@@ -34,25 +35,25 @@ def read_descriptor(
 
     Raises CompileError if nothing can be made of the file.
     """
-    return _Reader(path, report, dialect).descriptor()
+    return Reader(path, report, dialect).descriptor()
 
 
 def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
     """Which of these the descriptor starts with."""
-    return local_name(_Reader(path, report).root(roots).tag)
+    return local_name(Reader(path, report).root(roots).tag)
 
 
 @dataclass(frozen=True)
-class _Part:
+class Part:
     """An element of the descriptor, with its attributes read."""
 
     kind: str
     settings: dict[str, Any]
-    parts: list[_Part]
+    parts: list[Part]
     place: Place
     sound: bool
 
-    def all(self, kind: str) -> list[_Part]:
+    def all(self, kind: str) -> list[Part]:
         return [part for part in self.parts if part.kind == kind]
 
     @property
@@ -62,7 +63,7 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class Reader:
     path: Path
     report: Report
     dialect: Dialect = field(default_factory=lambda: SETTINGS)
@@ -116,7 +117,7 @@ class _Reader:
         line: Any = element.sourceline
         return Place(str(self.path), line, text)
 
-    def _part(self, element: etree._Element) -> _Part:
+    def _part(self, element: etree._Element) -> Part:
         kind, place = local_name(element.tag), self._place(element)
         settings, sound = self._settings(element, kind, place)
         for text in (element.text, *(child.tail for child in element)):
@@ -138,7 +139,7 @@ class _Reader:
                 hint or suggest(name, CHILDREN[kind]),
             )
             sound = False
-        return _Part(kind, settings, parts, place, sound)
+        return Part(kind, settings, parts, place, sound)
 
     def _settings(
         self, element: etree._Element, kind: str, place: Place
@@ -164,20 +165,20 @@ class _Reader:
                 self.report.error("bad-value", message, place, error.hint)
         return settings, len(settings) == len(given)
 
-    def _allow(self, part: _Part, *faults: str | bool) -> bool:
+    def _allow(self, part: Part, *faults: str | bool) -> bool:
         """Whether the part is fit to use. A fault is a message, or false."""
         for fault in filter(None, faults):
             self.report.error("contradiction", str(fault), part.place)
         return part.sound and not any(faults)
 
-    def _tables(self, holder: _Part, outermost: bool = False) -> Iterator[Table]:
+    def _tables(self, holder: Part, outermost: bool = False) -> Iterator[Table]:
         for listing in holder.all("TABLELIST"):
             for part in listing.all("TABLE"):
                 table = self._table(part, listing.node, outermost)
                 if table and listing.sound:
                     yield table
 
-    def _table(self, part: _Part, within: Node, outermost: bool) -> Table | None:
+    def _table(self, part: Part, within: Node, outermost: bool) -> Table | None:
         name, ref = part.settings.get("NAME"), part.settings.get("REF")
         rows = [self._row(row, outermost, bool(ref)) for row in part.all("ROW")]
         allowed = self._allow(
@@ -193,7 +194,7 @@ class _Reader:
             return Table(row, within, part.node, name_attribute=name, place=part.place)
         return Table(row, within, part.node, name, ref=ref, place=part.place)
 
-    def _row(self, part: _Part, outermost: bool, refers: bool) -> Row | None:
+    def _row(self, part: Part, outermost: bool, refers: bool) -> Row | None:
         given = part.settings
         listings = part.all("COLUMNLIST")
         listed = [column for listing in listings for column in listing.all("COLUMN")]
@@ -225,7 +226,7 @@ class _Reader:
             place=part.place,
         )
 
-    def _column(self, part: _Part) -> Column | None:
+    def _column(self, part: Part) -> Column | None:
         given = part.settings
         type_, digits = given.get("TYPE", (None, None))
         column = Column(

@@ -12,6 +12,7 @@ from .paths import BadSetting, PathReader
 NUMBERS = ("integer", "decimal", "double")
 MOMENTS = ("date", "time", "datetime")
 TYPES = ("string", *NUMBERS, "boolean", *MOMENTS, "binary", "xml", "json")
+OFX_FORMAT = ("ofx",)  # a FORMAT that strptime cannot spell
 MOST_DIGITS = 76  # of Arrow's widest decimal
 
 # From an attribute's text and the prefixes in scope to its value.
@@ -20,7 +21,7 @@ Setting = Callable[[str, Mapping[str, str]], Any]
 Dialect = Mapping[str, Mapping[str, Setting]]
 
 
-def _plain(read: Callable[[str], Any]) -> Setting:
+def plain(read: Callable[[str], Any]) -> Setting:
     return lambda text, _: read(text)
 
 
@@ -28,7 +29,7 @@ def _path(read: Callable[[PathReader], Any]) -> Setting:
     return lambda text, namespaces: read(PathReader(text, namespaces))
 
 
-def _one_of(*words: str, **meanings: object) -> Setting:
+def one_of(*words: str, **meanings: object) -> Setting:
     known = {**dict(zip(words, words, strict=True)), **meanings}
 
     def read(text: str) -> object:
@@ -37,7 +38,7 @@ def _one_of(*words: str, **meanings: object) -> Setting:
                 return meaning
         raise BadSetting("unknown value", suggest(text, known))
 
-    return _plain(read)
+    return plain(read)
 
 
 def _name(text: str) -> str:
@@ -81,7 +82,7 @@ def _pattern(text: str) -> str:
 
 def _formats(text: str) -> tuple[str, ...]:
     formats = tuple(text.split("|"))
-    for format_ in formats:
+    for format_ in formats if formats != OFX_FORMAT else ():
         try:
             datetime.strptime("", format_)
         except re.error:
@@ -117,41 +118,41 @@ def _separator(text: str) -> str:
     return text
 
 
-_FLAG = _one_of(true=True, false=False)
+_FLAG = one_of(true=True, false=False)
 _NODE = _path(lambda reader: reader.node())
 
 SETTINGS: Dialect = {
     "XMLLOADFORMAT": {
         "NODE": _path(lambda reader: reader.node(outermost=True)),
-        "UNMAPPED": _one_of("skip", "error"),
+        "UNMAPPED": one_of("skip", "error"),
     },
     "TABLELIST": {"NODE": _NODE},
-    "TABLE": {"NODE": _NODE, "NAME": _table_name, "REF": _plain(_name)},
+    "TABLE": {"NODE": _NODE, "NAME": _table_name, "REF": plain(_name)},
     "ROW": {
         "NODE": _NODE,
-        "UNIT": _one_of(**{"1": 1, "2": 2, "3": 3}),
-        "KEY": _plain(_name),
+        "UNIT": one_of(**{"1": 1, "2": 2, "3": 3}),
+        "KEY": plain(_name),
         "UNDECLARED": _FLAG,
         "GROUP": _FLAG,
     },
-    "COLUMNLIST": {"TYPE": _one_of("NODE", "ATTR", "BOTH")},
+    "COLUMNLIST": {"TYPE": one_of("NODE", "ATTR", "BOTH")},
     "COLUMN": {
         "NODE": _path(lambda reader: reader.node(may_climb=True)),
         "ATTR": _path(PathReader.name),
-        "NAME": _plain(_name),
-        "TYPE": _plain(_type),
+        "NAME": plain(_name),
+        "TYPE": plain(_type),
         "LIST": _FLAG,
-        "PATTERN": _plain(_pattern),
-        "FORMAT": _plain(_formats),
-        "ZONE": _plain(_zone),
-        "DECIMAL": _plain(_separator),
-        "THOUSANDS": _plain(_separator),
-        "DEFAULT": _plain(str),
-        "VALUE": _plain(str),
-        "COUNT": _plain(_name),
-        "SUM": _plain(_name),
+        "PATTERN": plain(_pattern),
+        "FORMAT": plain(_formats),
+        "ZONE": plain(_zone),
+        "DECIMAL": plain(_separator),
+        "THOUSANDS": plain(_separator),
+        "DEFAULT": plain(str),
+        "VALUE": plain(str),
+        "COUNT": plain(_name),
+        "SUM": plain(_name),
         "MAP": _path(PathReader.target),
-        "META": _one_of(*get_args(Meta)),
+        "META": one_of(*get_args(Meta)),
         "UNDECLARED": _FLAG,
     },
 }

@@ -6,6 +6,7 @@ from itertools import groupby
 from .model import HERE, Column, Descriptor, Node, Row, Table
 from .paths import PathWriter
 
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "<": "&lt;", '"': "&quot;"}
     | {space: f"&#{ord(space)};" for space in "\t\n\r"}
@@ -26,8 +27,8 @@ def descriptor_text(
         "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
         **{f"xmlns:{prefix}": namespace for namespace, prefix in prefixes.items()},
     }
-    lines = _element(root, settings, tables)
-    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
+    lines = element(root, settings, tables)
+    return "\n".join([DECLARATION, *lines, ""])
 
 
 def tag(name: str, attributes: Mapping[str, str | None], empty: bool) -> str:
@@ -39,12 +40,27 @@ def tag(name: str, attributes: Mapping[str, str | None], empty: bool) -> str:
     return f"<{name}{settings}{'/' * empty}>"
 
 
-def _element(
+def element(
     name: str, attributes: Mapping[str, str | None], content: Iterable[str] = ()
 ) -> list[str]:
     lines = [f"  {line}" for line in content]
     start = tag(name, attributes, empty=not lines)
     return [start, *lines, f"</{name}>"] if lines else [start]
+
+
+def column_settings(column: Column) -> dict[str, str | None]:
+    """Those that mean the same in every format."""
+    digits = "({},{})".format(*column.digits) if column.digits else ""
+    return {
+        "TYPE": column.type and column.type + digits,
+        "LIST": None if column.is_list is None else str(column.is_list).lower(),
+        "PATTERN": column.pattern,
+        "FORMAT": "|".join(column.formats) or None,
+        "ZONE": column.zone,
+        "DECIMAL": column.decimal,
+        "THOUSANDS": column.thousands,
+        "DEFAULT": column.default,
+    }
 
 
 class _Writer:
@@ -57,14 +73,14 @@ class _Writer:
     def tables(self, tables: Iterable[Table]) -> Iterator[str]:
         for within, listed in groupby(tables, key=lambda table: table.within):
             lines = (line for table in listed for line in self._table(table))
-            yield from _element("TABLELIST", {"NODE": self.node(within)}, lines)
+            yield from element("TABLELIST", {"NODE": self.node(within)}, lines)
 
     def _table(self, table: Table) -> list[str]:
         name = None if table.name_suffix else table.name
         if table.name_attribute:
             name = f"@{self.paths.name(table.name_attribute)}"
         settings = {"NAME": name, "REF": table.ref, "NODE": self.node(table.node)}
-        return _element("TABLE", settings, self._row(table.row))
+        return element("TABLE", settings, self._row(table.row))
 
     def _row(self, row: Row) -> list[str]:
         settings = {
@@ -77,25 +93,17 @@ class _Writer:
         lines = []
         if row.columns or row.takes_all:
             columns = map(self._column, row.columns)
-            lines = _element("COLUMNLIST", {"TYPE": row.takes_all}, columns)
-        return _element("ROW", settings, [*lines, *self.tables(row.tables)])
+            lines = element("COLUMNLIST", {"TYPE": row.takes_all}, columns)
+        return element("ROW", settings, [*lines, *self.tables(row.tables)])
 
     def _column(self, column: Column) -> str:
-        digits = "({},{})".format(*column.digits) if column.digits else ""
         settings = {
             "NAME": column.name,
             "NODE": self.node(column.node),
             "ATTR": self.paths.name(column.attribute) if column.attribute else None,
             "META": column.meta,
             "MAP": self.paths.target(column.map_key) if column.map_key else None,
-            "TYPE": column.type and column.type + digits,
-            "LIST": None if column.is_list is None else str(column.is_list).lower(),
-            "PATTERN": column.pattern,
-            "FORMAT": "|".join(column.formats) or None,
-            "ZONE": column.zone,
-            "DECIMAL": column.decimal,
-            "THOUSANDS": column.thousands,
-            "DEFAULT": column.default,
+            **column_settings(column),
             "VALUE": column.value,
             "COUNT": column.count,
             "SUM": column.sum,

@@ -9,9 +9,10 @@ from ..descriptor.reader import root_of
 from ..diagnostics import Report
 from ..rereading import Rereadable
 from ..runtime.errors import ParseError
-from ..runtime.sources import has_extension, inputs
+from ..runtime.sources import inputs
 from .base import Format
 from .json import Json
+from .text import Text
 from .xml import Xml
 
 AnyFormat = Format[Any, Any]
@@ -20,6 +21,7 @@ AnyFormat = Format[Any, Any]
 FORMATS: tuple[type[AnyFormat], ...] = (
     Xml,
     Json,
+    Text,
 )
 BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
 
@@ -34,10 +36,10 @@ def format_of_source(source: Rereadable) -> type[AnyFormat]:
     for wanted in FORMATS:
         with suppress(ParseError):  # reading it will report that
             for first in inputs(source.from_start(), wanted.extensions):
-                for format in FORMATS:
-                    if has_extension(first.name, format.extensions):
-                        return format
                 opening = first.peek(1 << 16).lstrip(BLANKS)
+                for format in FORMATS:
+                    if format.owns(first.name, opening):
+                        return format
                 fitting = (f for f in FORMATS if opening.startswith(f.openings))
                 return next(fitting, Xml) if opening else Xml
     return Xml

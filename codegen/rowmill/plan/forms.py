@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..descriptor.model import Column
+from ..descriptor.settings import OFX_FORMAT
 from ..diagnostics import Report
 from ..runtime import kinds, steps
 from ..runtime.canonical import Canonical
@@ -67,7 +68,7 @@ def type_of(column: Column, simple: Simple) -> str:
         )
     if column.formats or column.zone:
         has_clock = column.zone or any(
-            c in f for f in column.formats for c in ("%H", "%I")
+            c in f for f in column.formats for c in ("%H", "%I", *OFX_FORMAT)
         )
         return "datetime" if has_clock or simple.kind == "datetime" else "date"
     return "string" if column.pattern else simple.kind
@@ -84,7 +85,9 @@ def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) ->
     if name in NUMBERS and (column.decimal or column.thousands):
         point = column.decimal or ("," if column.thousands == "." else ".")
         found.append(steps.Separators(point, column.thousands or ""))
-    if name in MOMENTS and column.formats:
+    if name in MOMENTS and column.formats == OFX_FORMAT:
+        found.append(steps.OfxMoment(name))
+    elif name in MOMENTS and column.formats:
         found.append(steps.Formats(column.formats, name))
     if name in ("time", "datetime") and column.zone:
         found.append(steps.Zone("Z" if column.zone == "UTC" else column.zone))

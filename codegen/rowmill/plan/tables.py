@@ -40,6 +40,16 @@ def all_tables(tables: Sequence[descriptor.Table]) -> Iterator[descriptor.Table]
         yield from all_tables(table.row.tables)
 
 
+def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
+    """Data keeps its name."""
+    taken = {column.name.casefold() for column in columns}
+    stem, _, last = name.rpartition("_")
+    while name.casefold() in taken:
+        last = f"ROW_{last}"
+        name = f"{stem}_{last}".lstrip("_")
+    return name
+
+
 class Tables:
     def __init__(self, picks: Picks, columns: Columns, prefix: str) -> None:
         self.picks = picks
@@ -147,7 +157,8 @@ class Tables:
     ) -> list[Trail]:
         frame = self.picks.frames.name(("unit", unit), f"unit_{unit}")
         for root in elements_at(trails):
-            check_unit(unit, root, row.place, self.report)
+            for finding in check_unit(unit, root, row.place, self.walker.prover):
+                self.report.add(finding)
         holders = self.walker.walk(trails, (ANY,) * (unit - 2), row.place, False)
         for mark in ends(holders):
             mark.run.setdefault(frame, {})
@@ -265,17 +276,8 @@ class Tables:
             replace(c, is_nullable=False) if c.name == key else c for c in draft.columns
         ]
 
-        def free(name: str) -> str:
-            """Data keeps its name."""
-            taken = {column.name.casefold() for column in columns}
-            stem, _, last = name.rpartition("_")
-            while name.casefold() in taken:
-                last = f"ROW_{last}"
-                name = f"{stem}_{last}".lstrip("_")
-            return name
-
         if key is None:
-            key = free("ID")
+            key = free_name("ID", columns)
             columns.append(ColumnPlan(Serial(key), "integer", is_nullable=False))
         parents = [entry.parent for entry in draft.entries if entry.parent]
         for parent in dict.fromkeys(parents):
@@ -283,7 +285,9 @@ class Tables:
             stem = (
                 parent.removeprefix(self.prefix).encode()[:52].decode(errors="ignore")
             )
-            join = Join(free("PARENT_ID" if is_own else f"{stem}_ID"), parent)
+            join = Join(
+                free_name("PARENT_ID" if is_own else f"{stem}_ID", columns), parent
+            )
             is_nullable = any(entry.parent != parent for entry in draft.entries)
             columns.append(
                 ColumnPlan(
@@ -292,7 +296,9 @@ class Tables:
             )
         ways = {(entry.parent, entry.path) for entry in draft.entries if entry.parent}
         if len(ways) > len(set(parents)):
-            columns.append(ColumnPlan(Origin(free("PARENT_PATH")), "string"))
+            columns.append(
+                ColumnPlan(Origin(free_name("PARENT_PATH", columns)), "string")
+            )
         return TablePlan(
             draft.name,
             shown(draft.level.trails[0]),

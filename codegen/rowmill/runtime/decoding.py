@@ -27,15 +27,21 @@ _ENCODING_DECLARATION = re.compile(
 )
 
 
-def xml_as_utf8(input: Input) -> Input:
-    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
     opening = input.peek(4)
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
             input.size = input.size and input.size - len(mark)
-            return as_utf8(input, encoding)
-    return as_utf8(input, _UNMARKED_OPENINGS.get(opening) or _declared_encoding(input))
+            return encoding
+    return None
+
+
+def xml_as_utf8(input: Input) -> Input:
+    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    return as_utf8(input, shown or _declared_encoding(input))
 
 
 def as_utf8(input: Input, encoding: str) -> Input:

@@ -21,3 +21,7 @@ class ParseError(ValueError):
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
         return ": ".join(part for part in (where, self.path, self.reason) if part)
+
+
+class MissingPredicate(TypeError):
+    """The function that a descriptor's PREDICATE names is not at hand."""

@@ -1,7 +1,7 @@
 """What a caller can say about one reading."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypedDict
 
 
@@ -32,6 +32,8 @@ class ReadOptions(TypedDict, total=False):
     rejects: Callable[[Reject], object] | None
     reject_files: bool
     block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
 
 
 class Options(NamedTuple):
@@ -41,3 +43,5 @@ class Options(NamedTuple):
     rejects: Callable[[Reject], object] | None = None
     reject_files: bool = False
     block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row

@@ -32,6 +32,9 @@ class Program:
         self.tables = {recipe.table.name: recipe.table for recipe in recipes}
         self.needs = needs
 
+    def options(self, keywords: ReadOptions) -> Options:
+        return Options(**keywords)
+
     def splitter(self, options: Options) -> Splitter:
         raise NotImplementedError
 
@@ -48,7 +51,9 @@ class Program:
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
         return (
-            batch for batch in self.run(source, Pace(), Options(**options)) if batch[1]
+            batch
+            for batch in self.run(source, Pace(), self.options(options))
+            if batch[1]
         )
 
     def rows(
@@ -64,7 +69,7 @@ class Program:
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
         pace = Pace(patience=inf, checks_keys=True)
-        for name, rows in self.run(source, pace, Options(**options)):
+        for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
 
@@ -76,6 +81,7 @@ def named_rows(batch: Batch) -> tuple[str, list[Any]]:
 
 class XmlProgram(Program):
     extensions = XML_EXTENSIONS
+    is_strict = False
 
     def __init__(
         self, states: Mapping[str, State], recipes: Sequence[Recipe], needs: Needs
@@ -93,12 +99,17 @@ class XmlProgram(Program):
             raise ValueError(
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
+        return self.driver(options)
+
+    def driver(self, options: Options) -> Driver:
         return Driver(self.document, options, self.lane_choice(options.engine))
 
-    def lane_choice(self, engine: str) -> Callable[[int], Lane | None]:
+    def lane_choice(
+        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+    ) -> Callable[[int], Lane | None]:
         """Patterns take time to compile, so by default they wait for enough input."""
         lessons = vars(self.per_thread).setdefault("lessons", Lessons())
-        lane, earlier = Patterns(lessons), lessons.bytes_seen
+        lane, earlier = patterns(lessons), lessons.bytes_seen
 
         def choose(consumed: int) -> Lane | None:
             lessons.bytes_seen = earlier + consumed

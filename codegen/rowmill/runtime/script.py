@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from .cells import csv_lines
-from .errors import ParseError
+from .errors import MissingPredicate, ParseError
 from .folders import (
     DestinationError,
     IfExists,
@@ -26,10 +26,11 @@ def run_script(
     tables: Mapping[str, Table],
     batches: Callable[..., _NamedRows],
     argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
 ) -> int:
     """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv)
-    options: dict[str, Any] = {}
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
     if arguments.dtd is not None:
         options["dtd"] = arguments.dtd
     if arguments.reject_files:
@@ -37,6 +38,8 @@ def run_script(
     rejects = None
     try:
         with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
             if arguments.rejects is not None:
                 rejects = RejectsFile(arguments.rejects, arguments.if_exists)
                 options["rejects"] = outputs.enter_context(rejects)
@@ -47,6 +50,9 @@ def run_script(
     except (ParseError, DestinationError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
@@ -58,7 +64,11 @@ def run_script(
     return 0
 
 
-def _script_arguments(argv: Sequence[str] | None) -> Any:
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
     import argparse
 
     parser = argparse.ArgumentParser(description="Write one CSV file a table.")
@@ -74,6 +84,8 @@ def _script_arguments(argv: Sequence[str] | None) -> Any:
         default="fail",
         help="what to do when a file to write is already there (default: fail)",
     )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
     arguments = parser.parse_intermixed_args(argv)
     if arguments.reject_files and arguments.rejects is None:
         parser.error("--reject-files needs --rejects FILE")
