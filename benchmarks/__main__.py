@@ -16,6 +16,7 @@ from .chart import chart
 from .contests import Effort
 from .corpus import corpus_shapes
 from .inputs import Case, Shape, saved
+from .json_contest import json_contest
 from .results import Finding, Note, Results, markdown, this_machine
 from .shapes import ONE_PARENT, SHAPES
 from .timing import Failure
@@ -37,6 +38,7 @@ CONTESTS = {
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
+    "json": Contest(json_contest, ("nested",), ("nested",)),
     "overheads": Contest(overheads.overheads, ("flat",), CORE),
 }
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -116,6 +118,7 @@ def main(
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
     databases  size         whole processes to DuckDB and PostgreSQL, against xml2db
+    json       size / 5     nested JSON, against json.loads and pandas.json_normalize
     overheads  size * 10    declined records, growth and start-up
     """
     shapes = known_shapes(corpus)

@@ -6,21 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..schema.json_shapes import SCALARS, JsonSample, Shape, merged
+from ..schema.json_shapes import JsonSample, Shape, categories, is_keyed_by_data, merged
 from .json_paths import OWN_KEY, key_of, key_step
 from .model import HERE, Column, Descriptor, Path, Row, Table, Target
 from .naming import Names, column_name, table_name, telling_words
 
 ANY = key_step(None)
-# Numbers, dates, UUIDs and hashes, addresses and file paths.
-_PLAINLY_DATA = re.compile(r"[-+]?[0-9][-+0-9:.TZ ]*|[-0-9a-fA-F]{16,}|.+[@/].+")
-_NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
-
-
-def categories(shape: Shape) -> set[type]:
-    """Of its values that are not null: dict, list, and str for all plain ones."""
-    found = {kind for kind in (dict, list) if shape.kinds[kind]}
-    return found | ({str} if any(shape.kinds[kind] for kind in SCALARS) else set())
 
 
 def is_tabular(shape: Shape) -> bool:
@@ -30,22 +21,6 @@ def is_tabular(shape: Shape) -> bool:
         return True
     is_hollow = kinds == {dict} and not (shape.members or shape.any)
     return len(kinds) == 1 and not (shape.is_opaque or is_hollow)
-
-
-def is_keyed_by_data(shape: Shape) -> bool:
-    keys, members = list(map(str, shape.members)), list(shape.members.values())
-    if shape.any or all(map(_PLAINLY_DATA.fullmatch, keys)):
-        return True
-    kinds = set().union(*map(categories, members))
-    if len(keys) < 5 or len(kinds) > 1:
-        return False
-    if len(keys) >= 8 and all(map(_NUMBERED.fullmatch, keys)) and kinds != {str}:
-        return True
-    uses = sum(member.count for member in members)
-    if len(keys) >= 30 and uses * 10 < len(keys) * shape.kinds[dict]:
-        return sum(member.count == 1 for member in members) * 2 > len(keys)
-    inner = [member.each().members.keys() for member in members]
-    return sum(map(len, inner)) > 0.75 * len(inner) * len(set().union(*inner))
 
 
 def any_member(shape: Shape) -> Shape:

@@ -27,7 +27,7 @@ class Key(Name):
 
 def key_step(key: str | int | None) -> Step:
     local = {str: f"{key}", int: f"item_{key}"}.get(type(key), "*")
-    return Step(Key(local, "", key))
+    return Step(Key("asterisk" if key == "*" else local, "", key))
 
 
 def key_of(step: Step) -> Key:

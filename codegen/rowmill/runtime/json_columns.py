@@ -4,7 +4,7 @@ It gives exactly the raw rows that the machine would, or declines.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, repeat
 from json.encoder import encode_basestring
 from operator import is_, is_not
 from types import NoneType
@@ -17,7 +17,8 @@ from .raw import Location, Raw
 from .vectors import Index, Values, Vectors
 
 KEY_LABEL = -1
-PLACE_LABEL = -2
+PLACE_LABEL = -2  # among the members of an object or an array
+REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
 
 
 def scalar_text(scalar: str | bytes | bool | None) -> str | None:
@@ -66,7 +67,7 @@ class JsonPart:
         return self.known[what]
 
     def where(self, mask: Iterable[object]) -> "JsonPart":
-        index = list(compress(count(), mask))
+        index = list(compress(range(len(self.values)), mask))
         return JsonPart(list(map(self.values.__getitem__, index)), self, index)
 
     def only(self, kind: type, kinds: set[type]) -> "JsonPart":
@@ -126,8 +127,10 @@ class JsonColumns:
             return
         listed = [key for key in spot.listed if key in keys]
         part.known[PLACE_LABEL] = places
-        if not (spot.repeated and isinstance(keys[0], int)):
-            part.known[KEY_LABEL] = keys
+        if spot.repeated and isinstance(keys[0], int):
+            part.known[REPEAT_LABEL] = places
+        else:
+            part.known[KEY_LABEL], part.known[REPEAT_LABEL] = keys, [1] * len(keys)
         for key in listed:
             self.take(spot.branch(key), part.where(map(key.__eq__, keys)))
         for other in (key for key in keys if key not in spot.listed):
@@ -144,8 +147,6 @@ class JsonColumns:
         kinds = set(map(type, part.values))
         if plain.is_leaf and null.is_idle and kinds.isdisjoint((list, dict)):
             return self.store_texts(plain, part, kinds)
-        if branch.is_labelled and branch.is_alone:
-            part.known[PLACE_LABEL] = [1] * len(part.values)
         if NoneType in kinds and null is not plain:
             if not null.is_idle:
                 self.visit(null, part.only(NoneType, kinds))
@@ -167,11 +168,11 @@ class JsonColumns:
             groups = [value if type(value) is list else (value,) for value in groups]
         items = part.spread(groups, chain.from_iterable(groups))
         if is_labelled:
-            own = zip(groups, part.look_up(PLACE_LABEL) or (), strict=True)
+            places = items.known[REPEAT_LABEL] = places_in(groups)
+            own = zip(items.index or (), places, strict=True)
+            outer = part.look_up(PLACE_LABEL) or [1] * len(groups)
             items.known[PLACE_LABEL] = [
-                n
-                for group, place in own
-                for n in (range(1, len(group) + 1) if type(group) is list else (place,))
+                place if type(groups[row]) is list else outer[row] for row, place in own
             ]
         return items
 
@@ -194,8 +195,9 @@ class JsonColumns:
             self.store(spot.present, part, ["true"] * len(values))
         if spot.name and (keys := part.look_up(KEY_LABEL)):
             self.store(spot.name, part, list(map(str, keys)))
-        if spot.position:
-            self.store(spot.position, part, part.look_up(PLACE_LABEL) or ())
+        for slot in spot.position:
+            label = REPEAT_LABEL if slot in spot.position_in_repeat else PLACE_LABEL
+            self.store([slot], part, part.look_up(label) or ())
         if dict in kinds:
             self.visit_objects(spot, part.only(dict, kinds))
         if list in kinds and (spot.takes_any or spot.listed or spot.is_strict):
@@ -218,6 +220,7 @@ class JsonColumns:
             member = JsonPart(list(map(dict.get, objects, repeat(key))), part)
             if (branch := spot.branch(key)).is_labelled:
                 member.known[KEY_LABEL] = [key] * len(objects)
+                member.known[REPEAT_LABEL] = [1] * len(objects)
             self.take(branch, member)
 
     def open_rows(self, spot: JsonSpot, part: JsonPart) -> JsonPart:

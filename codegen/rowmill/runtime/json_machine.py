@@ -87,7 +87,8 @@ class JsonMachine(JsonReader):
         if self.capturing:
             self.parts.append("," * (value.above.count > 1))
             self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
-        name = above.key if above.spot.repeated and type(key) is int else str(key)
+        is_repeated = bool(above.spot.repeated) and type(key) is int
+        name = above.key if is_repeated else str(key)
         value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
         self.capturing += bool(spot.markup)
         if self.capturing and value.closer:
@@ -101,7 +102,9 @@ class JsonMachine(JsonReader):
             self.refuse(reason)
         self.store(spot.present, "true")
         self.store(spot.name, name)
-        self.store(spot.position, 1 if branch.is_alone else value.above.count)
+        for slot in spot.position:
+            is_alone = not is_repeated and slot in spot.position_in_repeat
+            self.store((slot,), 1 if is_alone else value.above.count)
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
         for slot in slots:

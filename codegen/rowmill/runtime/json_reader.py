@@ -1,8 +1,6 @@
 """JSON as a stream. The json module reads runs of whole values; what is too large for
 that, or at fault, is entered and read a token at a time."""
 
-import codecs
-import io
 import json
 import re
 import sys
@@ -10,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from .errors import ParseError
+from .json_text import JsonWindow
 from .options import Options
 from .sources import Input, has_extension
 
@@ -20,7 +19,6 @@ LONGEST_FIRST_LINE = 1 << 20
 MOST_MISSES = 16  # values, one inside the other, that could not be read whole
 NUMBER_MARGIN = 3  # `1` may yet turn out to be `1e+5`
 
-JSON_SPACE = re.compile(r"[ \t\n]*+")
 JSON_COMMA = re.compile(r"[ \t\n]*+,[ \t\n]*+")
 JSON_COLON = re.compile(r"[ \t\n]*+:[ \t\n]*+")
 BEFORE_RECORD = re.compile(r"[ \t\n]++")
@@ -80,12 +78,13 @@ class JsonValue:
         return reason + where * (self.column > 200)
 
 
-class JsonReader:
+class JsonReader(JsonWindow):
     """A subclass says what becomes of the values. Numbers reach it as written."""
 
     def __init__(self, options: Options, number: Callable[[str], object]) -> None:
         self.limits = options.limits
         self.run_size = options.block_size or JSON_RUN
+        super().__init__(4 * self.run_size)
         decoder: Any = json.JSONDecoder(
             object_pairs_hook=without_repeats,
             parse_int=number,
@@ -93,12 +92,6 @@ class JsonReader:
             parse_constant=int,  # which refuses each of them
         )
         self.scan: Callable[[str, int], tuple[Any, int]] = decoder.scan_once
-        self.source = self.text = ""
-        self.chunks: Iterator[str] = iter(())
-        self.is_last = True  # the text reaches the end of the input
-        self.at = self.offset = 0  # in the text; of the text, over all inputs
-        self.line = 1  # and where it starts, as far as they are counted
-        self.line_start = self.counted = 0
         self.value = self.top = JsonValue(None, 0, 1, 1)
         self.depth = self.misses = 0
         self.slow_until = 0  # the offset before which no run is tried
@@ -131,12 +124,8 @@ class JsonReader:
         return not self.has_lines
 
     def read(self, input: Input) -> Iterator[None]:
-        self.source, self.chunks = input.name, self.decoded(input)
-        self.offset = self.line_start = self.offset + len(self.text)
-        self.text, self.is_last = "", False
-        self.at = self.counted = self.depth = 0
-        self.line, self.value = 1, self.top
-        self.top.count = 0
+        self.begin(input)
+        self.value, self.depth, self.top.count = self.top, 0, 0
         self.look_at_start()
         reported = self.offset
         while self.value is not self.top or self.next_char():
@@ -146,24 +135,6 @@ class JsonReader:
                 yield
         self.at = len(self.text)
 
-    def decoded(self, input: Input) -> Iterator[str]:
-        encoding = json.detect_encoding(input.peek(4))
-        decoder = io.IncrementalNewlineDecoder(
-            codecs.getincrementaldecoder(encoding)(), translate=True
-        )
-        line, data = 1, b"start"
-        while data:
-            data = input.read(4 * self.run_size) or b""
-            try:
-                text = decoder.decode(data, not data)
-            except UnicodeDecodeError as error:
-                line += error.object.count(b"\n", 0, error.start)
-                culprit = error.object[error.start : error.end].hex(" ").upper()
-                reason = f"the bytes {culprit} are not valid {error.encoding}: save the file as UTF-8"
-                raise ParseError(input.name, line, "", reason) from None
-            line += text.count("\n")
-            yield text
-
     def look_at_start(self) -> None:
         is_named_lines = has_extension(self.source, JSON_LINES_EXTENSIONS)
         if not self.next_char() and not is_named_lines:
@@ -172,31 +143,6 @@ class JsonReader:
         start = self.text[self.at : self.at + LONGEST_FIRST_LINE]
         self.has_lines = is_named_lines or bool(WHOLE_LINE.match(start))
         self.arrays_are_records = not self.holds_records(start[1:].lstrip()[:1])
-
-    def fill(self, size: int) -> None:
-        """Have that much text ahead, if the input has."""
-        if self.is_last or len(self.text) - self.at >= size:
-            return
-        parts = [self.text[self.at :]]
-        while size > 0 and not self.is_last:
-            size -= len(parts[-1])
-            chunk = next(self.chunks, None)
-            self.is_last = chunk is None
-            parts.append(chunk or "")
-        self.drop_text()
-        self.text = "".join(parts)
-
-    def drop_text(self) -> None:
-        """What stands before `at` is about to go."""
-        self.count_lines()
-        self.offset += self.at
-        self.at = self.counted = 0
-
-    def count_lines(self) -> None:
-        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
-            self.line += self.text.count("\n", self.counted, self.at)
-            self.line_start = self.offset + last + 1
-        self.counted = self.at
 
     def here(self, key: JsonKey) -> JsonValue:
         self.count_lines()
@@ -212,15 +158,6 @@ class JsonReader:
         found = self.text[self.at : self.at + 20].partition("\n")[0]
         problem = f"found {found!r}" if found else "the input ends: is it cut short?"
         return self.error(f"malformed JSON: expected {wanted}, but {problem}")
-
-    def next_char(self) -> str:
-        """Past white space; "" at the end of the input."""
-        while True:
-            space = JSON_SPACE.match(self.text, self.at)
-            self.at = space.end() if space else self.at
-            if self.at < len(self.text) or self.is_last:
-                return self.text[self.at : self.at + 1]
-            self.fill(1)
 
     def expect(self, char: str, wanted: str) -> None:
         if self.next_char() != char:
@@ -282,7 +219,7 @@ class JsonReader:
     def read_run(self) -> bool:
         if self.limits.depth - self.depth < sys.getrecursionlimit():
             return False  # the json module would not notice that limit
-        self.fill(4 * self.run_size)
+        self.fill(self.chunk_size)
         keys, values, end = self.whole_members()
         if not values:
             self.misses += 1

@@ -48,7 +48,6 @@ class JsonBranch(NamedTuple):
     plain: "JsonSpot"
     array: "JsonSpot"
     null: "JsonSpot"
-    is_alone: bool  # a value that is not in an array is a list of one
     is_labelled: bool  # a key or a position is wanted
     is_refused: bool
 
@@ -80,6 +79,9 @@ class JsonSpot:
         self.text, self.markup = slots("text"), slots("markup")
         self.present, self.name = slots("present"), slots("name")
         self.position = slots("position")
+        # At a listed key, a value that is not in an array is a list of one.
+        listed = (state.position for state in states if state.key is not None)
+        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
         self.is_record = any(state.is_record for state in states)
         self.is_covered = is_covered or bool(self.markup)
         self.is_strict = not self.is_covered and any(s.is_strict for s in states)
@@ -115,7 +117,6 @@ class JsonSpot:
                 (),
                 self.is_covered,
             ),
-            is_alone=not (carried or wild),
             is_labelled=any(state.name or state.position for state in states),
             is_refused=self.is_strict and not states,
         )

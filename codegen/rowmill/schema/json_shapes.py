@@ -15,12 +15,16 @@ from ..runtime.options import Options
 from ..runtime.sources import Input
 from .spellings import Spellings
 
+MANY_KEYS = 100  # if these are data, there is no need to keep more apart
 MOST_KEYS = 1000  # at one path; with more, they are data
 MOST_PLACES = 200  # in records that are arrays, if each is to be a column
 MOST_LEVELS = 32  # what lies deeper is taken whole
 SCALARS = (str, bytes, bool)  # a number is its text, as bytes
 _INTEGERS = re.compile(rb"[-0-9 ]*")
 _HUGE_EXPONENT = re.compile(rb"[eE][+-]?[0-9]{3}")
+# Numbers, dates, UUIDs and hashes, addresses and file paths.
+_PLAINLY_DATA = re.compile(r"[-+]?[0-9][-+0-9:.TZ ]*|[-0-9a-fA-F]{16,}|.+[@/].+")
+_NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
 
 
 class Shape:
@@ -58,10 +62,12 @@ class Shape:
 
     def member(self, key: JsonKey) -> Shape:
         if self.any is None and key not in self.members:
-            if len(self.members) < MOST_KEYS:
-                self.members[key] = Shape(self.depth + 1)
-            else:
+            size = len(self.members)
+            is_due = size == MANY_KEYS and isinstance(key, str)
+            if size == MOST_KEYS or (is_due and is_keyed_by_data(self)):
                 self.any, self.members = merged(self.members.values()), {}
+            else:
+                self.members[key] = Shape(self.depth + 1)
         return self.any or self.members[key]
 
     def item(self) -> Shape:
@@ -128,6 +134,29 @@ class Shape:
         vars(rest).update(vars(self), items=None, empties=self.empties - {list})
         rest.kinds = Counter({k: n for k, n in self.kinds.items() if k is not list})
         return merged([rest, *filter(None, [self.items])])
+
+
+def categories(shape: Shape) -> set[type]:
+    """Of its values that are not null: dict, list, and str for all plain ones."""
+    found = {kind for kind in (dict, list) if shape.kinds[kind]}
+    return found | ({str} if any(shape.kinds[kind] for kind in SCALARS) else set())
+
+
+def is_keyed_by_data(shape: Shape) -> bool:
+    """By the look of the keys, by how seldom each comes back, or by values alike."""
+    keys, members = list(map(str, shape.members)), list(shape.members.values())
+    if shape.any or all(map(_PLAINLY_DATA.fullmatch, keys)):
+        return True
+    kinds = set().union(*map(categories, members))
+    if len(keys) < 5 or len(kinds) > 1:
+        return False
+    if len(keys) >= 8 and all(map(_NUMBERED.fullmatch, keys)) and kinds != {str}:
+        return True
+    uses = sum(member.count for member in members)
+    if len(keys) >= 30 and uses * 10 < len(keys) * shape.kinds[dict]:
+        return sum(member.count == 1 for member in members) * 2 > len(keys)
+    inner = [member.each().members.keys() for member in members]
+    return sum(map(len, inner)) > 0.75 * len(inner) * len(set().union(*inner))
 
 
 def merged(shapes: Iterable[Shape]) -> Shape:

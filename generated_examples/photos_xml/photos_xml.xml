@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<catalogue>
+  <photo>
+    <file>harbour_0412.jpg</file>
+    <taken>2031-04-12</taken>
+    <albums>coast</albums>
+    <albums>2031</albums>
+    <tags>boats</tags>
+    <tags>fog</tags>
+    <tags>dawn</tags>
+  </photo>
+  <photo>
+    <file>ridge_0077.jpg</file>
+    <taken>2031-08-03</taken>
+    <albums>hills</albums>
+  </photo>
+  <photo>
+    <file>scan_0001.tif</file>
+    <tags>unsorted</tags>
+  </photo>
+</catalogue>
