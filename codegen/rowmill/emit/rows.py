@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..plan.model import ColumnPlan, TablePlan
+from ..runtime.tables import is_field_name
 
 PYTHON_TYPES = {
     "string": "str",
@@ -41,11 +42,6 @@ class RowType:
     table: TablePlan
     fields: tuple[Field, ...]
     hidden_types: frozenset[str]  # by fields of the same name, so they need an alias
-
-
-def is_field_name(name: str) -> bool:
-    is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
-    return is_plain and not (keyword.iskeyword(name) or name.startswith("_"))
 
 
 def identifiers(names: list[str], reserved: Iterable[str] = ()) -> list[str]:

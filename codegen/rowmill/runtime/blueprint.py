@@ -10,6 +10,7 @@ DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
 
 # A column's name, or the `id` of a Nest for the rows that it holds.
 CellKey: TypeAlias = str | int
+HOLDERS = 0  # the key of the Subject that each row stands in
 
 
 class WriteError(ValueError):

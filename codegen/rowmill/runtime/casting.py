@@ -1,11 +1,21 @@
 """Which declaration each stencil's elements come under, and which columns fill it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from .blueprint import Blueprint, CellKey, Fill, Nest, Stencil
+from .blueprint import (
+    Blueprint,
+    CellKey,
+    Cells,
+    Fill,
+    Inlet,
+    Nest,
+    Stencil,
+    WriteError,
+    nests_in,
+)
 from .facets import either
 from .names import XML, local_name, namespace_of, qualified
 from .rules import AnyName, Declared, Rules
@@ -45,7 +55,7 @@ def checked_name(name: str, encoding: str) -> str:
         name.encode(encoding)
         if re.fullmatch(r"[^\s:/]+", name) and is_xml_name(name):
             return name
-    raise ValueError(f"{name!r:.60} cannot be an XML name in {encoding}")
+    raise WriteError(f"{name!r:.60} cannot be an XML name in {encoding}")
 
 
 class Casting:
@@ -63,16 +73,16 @@ class Casting:
         self.raw_names: dict[str, str] = {}
         self.is_certain = True  # that each element was checked by its own declaration
         self.occasions: dict[int, Occasion] = {}  # by the id of a stencil
-        self.holders: dict[int, list[Subject]] = {}  # that a nest may stand in
         for layer in blueprint.layers.values():
-            self.survey(layer.stencil, constants[layer.name])
+            self.survey(layer.stencil, constants[layer.name], layer.inlets)
         if isinstance(blueprint.root, Stencil):
-            self.survey(blueprint.root, {})
+            self.survey(blueprint.root, {}, ())
         outside = self.book.subject(UNCHECKED, "", self.scope, frozenset())
         self.document = self.book.document if blueprint.rules else outside
-        self.find_holders()
 
-    def survey(self, stencil: Stencil, constants: Mapping[str, Any]) -> Occasion:
+    def survey(
+        self, stencil: Stencil, constants: Mapping[str, Any], inlets: Sequence[Inlet]
+    ) -> Occasion:
         """Constants alone call for an element, unless it could not do without data."""
 
         def lacks(fill: Fill | None) -> bool:
@@ -103,40 +113,58 @@ class Casting:
             if isinstance(child, Nest):
                 data.append(id(child))
                 continue
-            inner = self.survey(child, constants)
+            inner = self.survey(child, constants, inlets)
             data += inner.data
             stands |= inner.stands
             needs_data |= child.is_required and bool(inner.data) and not inner.stands
+        # A name or type that comes up through `..` is not known to the rows within.
+        choices = {stencil.name_column, stencil.type_column} - {""}
+        self.is_certain &= choices <= {inlet.name for inlet in inlets}
         found = Occasion(tuple(data), stands and not needs_data, constants)
         self.occasions[id(stencil)] = found
         return found
 
-    def find_holders(self) -> None:
-        """Rows are written before the element around them, whose type may yet vary."""
-        waiting = [(self.blueprint.root, [self.document])]
-        for part, holders in waiting:
-            if id(part) in self.holders:
-                continue
-            self.holders[id(part)] = holders
-            stencil = (
-                self.blueprint.layers[part.table].stencil
-                if isinstance(part, Nest)
-                else part
-            )
-            if not stencil.children:
-                continue
-            subjects = [
-                self.subject(self.term_among(holders, name), name, type_name)
-                for name in part.names or [""]
-                for type_name in ("", *stencil.type_names)
-            ]
-            sound = [subject for subject in subjects if not subject.fault] or subjects
-            waiting += [(child, sound) for child in stencil.children]
+    def holders_in(
+        self,
+        part: Stencil | Nest,
+        names: Sequence[str],
+        cells: Cells,
+        holders: Sequence[Subject],
+    ) -> Iterator[Sequence[Subject]]:
+        """For each nest within, the element around it in each of these rows.
 
-    def term_among(self, holders: Sequence[Subject], name: str) -> Declared | AnyName:
-        """An element with no place is refused when its parent is written."""
-        terms = (holder.usual_term(name) for holder in holders)
-        return next(filter(None, terms), UNCHECKED)
+        Rows are written before that element, but its type gives their declaration.
+        """
+        if isinstance(part, Nest):
+            yield holders
+        elif any(nests_in(part)):
+            if part.name_column or part.type_column or len(set(holders)) != 1:
+                choices = cells[part.name_column], cells[part.type_column]
+                keys = list(zip(holders, *choices, strict=True))
+                found = {key: self.foreseen(part, names, *key) for key in set(keys)}
+                subjects = list(map(found.__getitem__, keys))
+            else:
+                subjects = [self.foreseen(part, names, holders[0])] * len(holders)
+            for child in part.children:
+                yield from self.holders_in(child, child.names, cells, subjects)
+
+    def foreseen(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        holder: Subject,
+        local: str | None = None,
+        type_local: str | None = None,
+    ) -> Subject:
+        constants = self.occasions[id(stencil)].constants
+        try:
+            name = self.chosen(constants.get(stencil.name_column, local), names)
+            type_name = self.type_of(
+                stencil, constants.get(stencil.type_column, type_local)
+            )
+            return self.subject(term_in(holder, name), name, type_name)
+        except ValueError:  # reported if the element comes to be written
+            return self.subject(UNCHECKED, "", "")
 
     def subject(
         self,
@@ -173,10 +201,18 @@ class Casting:
             f"{local!r:.60} is not {either(map(local_name, names)) if names else 'a name'}"
         )
 
-    def type_named(self, local: str | None, names: Sequence[str]) -> str:
-        if local is not None and not names:
+    def type_of(self, stencil: Stencil, local: str | None) -> str:
+        """The xsi:type to write, if any."""
+        if not stencil.type_column:
+            return "".join(stencil.type_names)
+        if local is not None and not stencil.type_names:
             raise ValueError(f"the schema has no type {local!r:.60} for this element")
-        return "" if local is None else self.chosen(local, names)
+        return "" if local is None else self.chosen(local, stencil.type_names)
+
+
+def term_in(holder: Subject, name: str) -> Declared | AnyName:
+    """An element that has no place there is refused when the holder is written."""
+    return holder.usual_term(name) or UNCHECKED
 
 
 def is_nillable(term: Declared | AnyName) -> bool:

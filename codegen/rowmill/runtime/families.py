@@ -90,16 +90,10 @@ class Family:
 
     def were_checked(self, order: Sequence[Sibling]) -> bool:
         """Whether each stands under the declaration by which it was checked."""
-        subject, casting = self.subject, self.casting
-        progress: Progress | None = subject.start
+        progress: Progress | None = self.subject.start
         for each in order:
-            progress = progress and subject.after(progress, each.name, each.times)
-        return progress is not None and all(
-            subject.usual_term(name)
-            == casting.term_among(casting.holders[id(self.parts[n])], name)
-            for n, name in {(each.part, each.name) for each in order}
-            if isinstance(self.parts[n], Nest)
-        )
+            progress = progress and self.subject.after(progress, each.name, each.times)
+        return progress is not None
 
     def check_ranks(self, order: Sequence[Sibling]) -> None:
         """`a[2]` is that only after one other."""

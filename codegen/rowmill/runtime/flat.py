@@ -7,11 +7,21 @@ from itertools import accumulate, compress, takewhile
 from operator import not_, or_
 from typing import Any
 
-from .blueprint import Cells, Inlet, Layer, Nest, WriteError, nests_in
+from .blueprint import (
+    HOLDERS,
+    Cells,
+    Inlet,
+    Layer,
+    Nest,
+    WriteError,
+    nests_in,
+    values_at,
+)
 from .broods import Broods, changes_in
 from .casting import filled_rows
 from .intake import ROWS_AT_A_TIME, comparable
 from .rendering import Renderer
+from .subjects import Subject
 
 MOST_GROUPS_IN_MEMORY = 200_000
 
@@ -100,7 +110,7 @@ class Tier:
         self.seen = SeenGroups(layer.name, exits)
         self.count = 0
         # The first rows of the groups that are not written yet, with ids and parents.
-        self.heads = Cells([], "", {inlet.name: [] for inlet in self.inlets})
+        self.heads = Cells([])
         self.ids: list[int] = []
         self.parents: list[int] = []
 
@@ -113,11 +123,14 @@ class Tier:
             return columns[0]
         return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
 
-    def add(self, cells: Cells, parents: list[int]) -> list[int]:
+    def add(
+        self, cells: Cells, parents: list[int], holders: Sequence[Subject]
+    ) -> list[int]:
         """The id of each row's group."""
         held = len(self.ids)  # one, if a group is open
         own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
         rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
+        rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
         parents = self.parents + parents
         if None in (keys := own.get(self.layer.key, ())):
             reason = f"the KEY of {self.layer.name} is null"
@@ -197,7 +210,11 @@ class Nesting:
         return document
 
     def add(self, cells: Cells) -> None:
+        casting, root = self.renderer.casting, self.renderer.blueprint.root
         parents = [0] * len(cells.numbers)
+        [holders] = casting.holders_in(
+            root, root.names, Cells(parents), [casting.document] * len(parents)
+        )
         for depth, tier in enumerate(self.tiers):
             names = [
                 inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
@@ -205,7 +222,12 @@ class Nesting:
             alive = filled_rows(cells, names) if names else None
             if alive is not None:  # an outer join left the others empty
                 cells, parents = cells.at(alive), [parents[index] for index in alive]
-            parents = tier.add(cells, parents)
+                holders = values_at(holders, alive)
+            parents = tier.add(cells, parents, holders)
+            inner = casting.holders_in(
+                tier.layer.stencil, tier.nest.names, cells, holders
+            )
+            holders = next(inner, ())
         open_ids = [0]
         for tier in self.tiers:
             is_open = tier.is_group and tier.parents[-1:] == open_ids[-1:]

@@ -25,6 +25,7 @@ from .kinds import (
     are_numerals,
     invalid,
 )
+from .tables import is_field_name
 from .values import SPACE_RUN, STRING, XML_SPACE, Form, Kind, Unfit, convert_quickly
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
@@ -41,13 +42,19 @@ NATIVE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
 }
 
 
-def column_batches(rows: Iterable[Any], table: str = "") -> Iterator[ColumnBatch]:
-    """From mappings or named tuples, which must all have the same columns."""
+def column_batches(
+    rows: Iterable[Any], table: str = "", order: Sequence[str] = ()
+) -> Iterator[ColumnBatch]:
+    """From mappings or named tuples, which must all have the same columns.
+
+    `order` has the columns of the table whose own row type they may have.
+    """
     remaining, done = iter(rows), 0
     names: list[str] = []
     while batch := list(islice(remaining, ROWS_AT_A_TIME)):
         if hasattr(batch[0], "_asdict"):
-            batch = [row._asdict() for row in batch]
+            fields = columns_of_fields(batch[0]._fields, order)
+            batch = [dict(zip(fields, row, strict=True)) for row in batch]
         if not done and isinstance(batch[0], Mapping):
             names = list(batch[0])
         try:
@@ -60,6 +67,15 @@ def column_batches(rows: Iterable[Any], table: str = "") -> Iterator[ColumnBatch
             columns = {name: [row[name] for row in batch] for name in names}
         done += len(batch)
         yield columns
+
+
+def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[str]:
+    """A row type renames the columns whose names cannot be fields."""
+    is_own = len(fields) == len(order) and all(
+        field == name or field not in order and not is_field_name(name)
+        for field, name in zip(fields, order, strict=True)
+    )
+    return order if is_own else fields
 
 
 def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str, Any]:

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from .blueprint import Cells, Layer, Nest, Stencil, WriteError, nests_in
+from .blueprint import (
+    HOLDERS,
+    Cells,
+    Layer,
+    Nest,
+    Stencil,
+    WriteError,
+    nests_in,
+    values_at,
+)
 from .broods import Broods
 from .flat import scratch_database
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
@@ -117,11 +126,10 @@ class Joining:
             raise WriteError(f"{lacks} has no table {odd[0]}")
         for name, shelf in self.shelves.items():
             shelf.fill(tables[name], self.renderer.constants[name])
-        document = Cells([0])
+        document = Cells([0], "", {HOLDERS: [self.renderer.casting.document]})
+        root = self.renderer.blueprint.root
         # A stack of its own, since recursive tables may nest deeper than Python's.
-        tasks = [
-            self.adopt(self.renderer.blueprint.root, document, [], self.renderer.margin)
-        ]
+        tasks = [self.adopt(root, root.names, document, [], self.renderer.margin)]
         while tasks:
             if task := next(tasks[-1], None):
                 tasks.append(task)
@@ -134,18 +142,25 @@ class Joining:
     def adopt(
         self,
         part: Stencil | Nest,
+        names: Sequence[str],
         parents: Cells,
         keys: Sequence[str | None],
         margin: str,
     ) -> Iterator[Any]:
         """Give these rows their children. Yields the tasks that must be done first."""
-        for nest, inner_margin in nests_in(part, margin):
+        found = self.renderer.casting.holders_in(part, names, parents, parents[HOLDERS])
+        for (nest, inner_margin), holders in zip(
+            nests_in(part, margin), found, strict=True
+        ):
             shelf = self.shelves[nest.table]
             broods = Broods(shelf.layer, self.renderer.overflow, nest.folds)
             for owners, cells in shelf.rows_in(nest, keys) if shelf.is_written else ():
+                cells[HOLDERS] = values_at(holders, owners)
                 if shelf.is_parent:
                     own_keys = shelf.keys(cells, shelf.key)
-                    yield self.adopt(shelf.layer.stencil, cells, own_keys, inner_margin)
+                    yield self.adopt(
+                        shelf.layer.stencil, nest.names, cells, own_keys, inner_margin
+                    )
                 broods.add(
                     owners, cells, *self.renderer.rows(nest, cells, inner_margin)
                 )

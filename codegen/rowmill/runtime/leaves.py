@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from .blueprint import Cells, Fill, Stencil
 from .canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
-from .casting import Casting, checked_name, is_nillable
+from .casting import Casting, checked_name, is_nillable, term_in
 from .facets import either
 from .fragments import checked_fragment, first_fault
 from .names import XML, XSI, local_name, namespace_of, qualified
@@ -193,7 +193,7 @@ class Leaves:
         names: Sequence[str],
         cells: Cells,
         index: int,
-        holders: Sequence[Subject],
+        holder: Subject,
     ) -> tuple[str, str]:
         """The name and the text of the element in one row's xml column."""
         casting, validator = self.casting, self.reader.validator
@@ -205,10 +205,10 @@ class Leaves:
             )
             if names and fragment.name not in names:
                 raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
-            if holders[0] is casting.document:
+            if holder is casting.document:
                 casting.is_certain = False
             elif casting.blueprint.rules:
-                term = casting.term_among(holders, fragment.name)
+                term = term_in(holder, fragment.name)
                 if fault := first_fault(validator, [fragment.markup], term):
                     raise ValueError(fault)
         except ValueError as error:

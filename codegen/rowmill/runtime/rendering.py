@@ -6,10 +6,18 @@ from itertools import accumulate, chain, repeat
 from typing import Any, NamedTuple
 
 from .arranging import Sibling
-from .blueprint import Blueprint, Cells, Nest, Stencil, WriteError, inner_margin
+from .blueprint import (
+    HOLDERS,
+    Blueprint,
+    Cells,
+    Nest,
+    Stencil,
+    WriteError,
+    inner_margin,
+)
 from .broods import Overflow, Streaks, streaks_of
 from .canonical import declarations, start_tag
-from .casting import Casting, filled_rows, is_nillable
+from .casting import Casting, filled_rows, is_nillable, term_in
 from .families import Family, Misfit
 from .leaves import Leaves, Pieces, joined_rows
 from .names import local_name
@@ -62,7 +70,7 @@ class Renderer:
             text: str = texts[0]
         else:
             _, pieces = self.elements(
-                root, root.names, cells, [casting.document], self.margin
+                root, root.names, cells, casting.document, self.margin
             )
             [text] = joined_rows(pieces, 1)
         self.leaves.reader.check_references()
@@ -75,16 +83,29 @@ class Renderer:
         size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
         for column, value in self.constants[nest.table].items():
             cells[column] = [value] * size
-        holders = self.casting.holders[id(nest)]
-        names, pieces = self.elements(stencil, nest.names, cells, holders, margin)
-        return names, joined_rows(pieces, size)
+        holders, found, texts = cells[HOLDERS], [""] * size, [""] * size
+        if len(set(holders)) == 1:
+            names, pieces = self.elements(
+                stencil, nest.names, cells, holders[0], margin
+            )
+            return names, joined_rows(pieces, size)
+        for holder in dict.fromkeys(holders):
+            rows = [index for index, each in enumerate(holders) if each is holder]
+            names, pieces = self.elements(
+                stencil, nest.names, cells.at(rows), holder, margin
+            )
+            for index, name, text in zip(
+                rows, names, joined_rows(pieces, len(rows)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, texts
 
     def elements(
         self,
         stencil: Stencil,
         names: Sequence[str],
         cells: Cells,
-        holders: Sequence[Subject],
+        holder: Subject,
         margin: str,
     ) -> tuple[list[str], Pieces]:
         """An element for every row. Rows of one name and type are written together."""
@@ -92,7 +113,7 @@ class Renderer:
         if not (stencil.name_column or stencil.type_column or stencil.markup):
             type_name = "".join(stencil.type_names)
             return [names[0]] * size, self.element(
-                stencil, names[0], type_name, cells, holders, margin
+                stencil, names[0], type_name, cells, holder, margin
             )
         found, texts = [""] * size, [""] * size
         alike: dict[tuple[Any, Any], list[int]] = {}
@@ -106,19 +127,18 @@ class Renderer:
                 alike.setdefault(choice, []).append(index)
             else:
                 found[index], text = self.leaves.markup(
-                    stencil, names, cells, index, holders
+                    stencil, names, cells, index, holder
                 )
                 texts[index] = margin + text
         for (local, type_local), indices in alike.items():
             some, column = cells.at(indices), stencil.name_column or stencil.markup
             try:
                 name = self.casting.chosen(local, names)
-                column, type_name = stencil.type_column, "".join(stencil.type_names)
-                if column:
-                    type_name = self.casting.type_named(type_local, stencil.type_names)
+                column = stencil.type_column
+                type_name = self.casting.type_of(stencil, type_local)
             except ValueError as error:
                 raise some.fault(0, column, str(error)) from None
-            pieces = self.element(stencil, name, type_name, some, holders, margin)
+            pieces = self.element(stencil, name, type_name, some, holder, margin)
             for index, text in zip(
                 indices, joined_rows(pieces, len(indices)), strict=True
             ):
@@ -131,18 +151,18 @@ class Renderer:
         name: str,
         type_name: str,
         cells: Cells,
-        holders: Sequence[Subject],
+        holder: Subject,
         margin: str,
     ) -> Pieces:
         casting = self.casting
-        term = casting.term_among(holders, name)
+        term = term_in(holder, name)
         subject = casting.subject(term, name, type_name)
         if subject.fault:
             column = stencil.type_column or stencil.name_column
             raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
         raw = casting.raw(name)
         start: Pieces = [f"{margin}<{raw}"]
-        if holders[0] is casting.document:
+        if holder is casting.document:
             start = [start_tag(raw, declarations(casting.scope))[:-1]]
         if type_name:
             start.append(f' xsi:type="{casting.raw(type_name)}"')
@@ -236,7 +256,7 @@ class Renderer:
         if rows == []:
             return Offspring([], [()] * size, is_even=True)
         some = cells if rows is None else cells.at(rows)
-        names, pieces = self.elements(child, child.names, some, [holder], margin)
+        names, pieces = self.elements(child, child.names, some, holder, margin)
         shape_of = {name: ((name, 1, None),) for name in set(names)}
         if rows is None:
             return Offspring(
@@ -271,7 +291,7 @@ class Renderer:
             each[column] = list(chain.from_iterable(filter(None, cells[column])))
         for column in child.maps:
             each[f"{column} key"], each[column] = zip(*each[column], strict=True)
-        names, pieces = self.elements(child, child.names, each, [holder], margin)
+        names, pieces = self.elements(child, child.names, each, holder, margin)
         stops = list(accumulate(counts))
         spans = list(map(slice, [0, *stops], stops))
         items = list(map(joined_rows(pieces, stops[-1]).__getitem__, spans))
@@ -294,7 +314,7 @@ class Renderer:
             cells = Cells([0], "", {name: [value] for name, value in constants.items()})
             cells.is_spare, self.spares[key] = True, None
             with suppress(WriteError):
-                pieces = self.elements(child, child.names, cells, [holder], margin)[1]
+                pieces = self.elements(child, child.names, cells, holder, margin)[1]
                 self.spares[key] = joined_rows(pieces, 1)[0]
         return self.spares[key]
 

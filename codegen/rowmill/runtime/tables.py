@@ -1,6 +1,7 @@
 """What a parser tells about its tables."""
 
 from collections.abc import Mapping
+from keyword import iskeyword
 from typing import Any, NamedTuple
 
 
@@ -13,3 +14,11 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+
+
+def is_field_name(name: str) -> bool:
+    """Whether a row type can have a field of this name."""
+    import unicodedata
+
+    is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+    return is_plain and not (iskeyword(name) or name.startswith("_"))

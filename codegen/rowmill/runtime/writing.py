@@ -50,7 +50,15 @@ class Writing(NamedTuple):
 
     def write(self, rows: Writable, out: Outlet) -> None:
         if isinstance(rows, Mapping):
-            self.tables({name: column_batches(rows[name], name) for name in rows}, out)
+            orders = {
+                name: [inlet.name for inlet in (*layer.inlets, *layer.links)]
+                for name, layer in self.blueprint.layers.items()
+            }
+            tables = {
+                name: column_batches(rows[name], name, orders.get(name, ()))
+                for name in rows
+            }
+            self.tables(tables, out)
         else:
             self.flat(column_batches(rows), out)
 
