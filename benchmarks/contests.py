@@ -1,5 +1,6 @@
 """rowmill against lxml and xml2arrow. The run that checks the rows also warms both up."""
 
+import gzip
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xmlschema
 from lxml import etree
 
 import rowmill
@@ -18,12 +20,13 @@ from .arrow_peer import ArrowPeer
 from .inputs import Case, Input
 from .mapping import lineages
 from .results import Finding, Lap, Note, Race
-from .timing import ROWMILL, Usage, best_of, drain, run, seconds_of, usage_of
+from .timing import Usage, best_of, drain, seconds_of, usage_of
 
 ONE_THREAD = Race("to_arrow(threads=1)", "xml2arrow", 3.5, 2)
 TWO_THREADS = Race("to_arrow(threads=2)", "xml2arrow", 6, 3)
 ROWS = Race("generated rows()", "lxml.iterparse", 3, 1.2)
 STRICT = Race("generated rows(), --strict", "lxml.iterparse(schema=)", 2, 1)
+TO_DICT = Race("generated rows(), --strict", "xmlschema's to_dict", 10)
 LOAD = Race("rowmill load, whole process", "xml2arrow and pyarrow's writer", 2.5, 1.5)
 
 
@@ -64,14 +67,13 @@ def rows(case: Case, effort: Effort) -> Iterator[Finding]:
 
 
 def strict(case: Case, effort: Effort) -> Iterator[Finding]:
-    if "--strict" not in run([*ROWMILL, "generate", "--help"]):
-        yield Note("strict was skipped: this rowmill has no `generate --strict`.")
-    elif not case.shape.is_valid:
+    if not case.shape.is_valid:
         yield Note(f"strict skips {case.shape.name}: no XSD is given that it meets.")
     else:
         module = case.generate("strict_parser", "--strict")
         schema = etree.XMLSchema(file=str(case.schema))
         yield _against_lxml(STRICT, case, effort, module, schema)
+        yield _against_xmlschema(case, effort, module)
 
 
 def load(case: Case, effort: Effort) -> Iterator[Finding]:
@@ -120,6 +122,24 @@ def _against_lxml(
         lambda: seconds_of(lambda: drain(loop(input.path, schema))),
     )
     return lap(race, case, input, ours, theirs)
+
+
+def _against_xmlschema(case: Case, effort: Effort, module: ModuleType) -> Lap:
+    """On a small input. It makes no rows, so it only has to find the input valid."""
+    input = case.input(effort.size / 20)
+    schema = xmlschema.XMLSchema(str(case.schema), allow="local")
+
+    def to_dict() -> None:
+        for path in input.path.iterdir() if input.path.is_dir() else [input.path]:
+            data = path.read_bytes()
+            schema.to_dict(gzip.decompress(data) if path.suffix == ".gz" else data)
+
+    ours, theirs = best_of(
+        effort.repeat,
+        lambda: seconds_of(lambda: drain(module.rows(input.path))),
+        lambda: seconds_of(to_dict),
+    )
+    return lap(TO_DICT, case, input, ours, theirs)
 
 
 def _shares(engine_bytes: dict[str, int]) -> str:

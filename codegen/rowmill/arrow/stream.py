@@ -114,6 +114,9 @@ class ArrowStream:
             "scanner",
         ):
             return program.splitter(options)
+        if program.is_strict:  # the scanner does not validate
+            engine = options.engine.replace("scanner", "patterns")
+            return program.splitter(options._replace(engine=engine))
         size = partial(stored_size, source, program.extensions)
         return ScanningDriver(program, options, size, self.threads, cleanup)
 

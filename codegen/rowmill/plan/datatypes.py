@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ..runtime.facets import NUMERIC
+from ..runtime.facets import NUMERIC, TEXTUAL
 from ..runtime.names import XML, qualified
 from ..runtime.primitives import PRIMITIVES
 from ..runtime.rules import Datatype, PatternFacet
@@ -47,7 +47,7 @@ DATED = (
     "gDay",
 )
 ORDERED = (*NUMERIC, *DATED, "duration")
-MEASURED = ("", "string", "ID", "IDREF", "hexBinary", "base64Binary")
+MEASURED = ("", *TEXTUAL, "hexBinary", "base64Binary")
 ZONED = {"required": True, "prohibited": False}
 
 

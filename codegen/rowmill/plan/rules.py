@@ -191,7 +191,9 @@ class RuleMaker:
             term = particle.term
             if isinstance(term, Group) and term.kind == group.kind == "all":
                 yield from self.particles(term)
-            elif not (group.head and isinstance(term, Element)) or may_substitute(term, self.named.elements[group.head]):
+            elif not (group.head and isinstance(term, Element)) or may_substitute(
+                term, self.named.elements[group.head]
+            ):
                 yield particle
 
     def add_global(self, name: str) -> None:

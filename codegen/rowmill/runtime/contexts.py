@@ -55,6 +55,9 @@ def shown_name(name: str) -> str:
 class Context:
     """One element name, as written, in one state of its parent and one namespace scope."""
 
+    is_checked = False  # whether a lane must capture all of it, to validate it
+    is_leaf = False  # whether validation lets it have no children
+
     def __init__(
         self,
         layout: Layout,
@@ -80,6 +83,7 @@ class Context:
                 self.state_name = self.resolve(parent)
             except NamespaceError as error:
                 self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
+        self.meaning: object = self.state_name, self.scope  # to its children
         state = self.state = layout.states[self.state_name]
         self.choices = layout.states.get(state.children_like, state).children
         self.opens = tuple(map(layout.opening, state.opens))
@@ -145,9 +149,9 @@ class Context:
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
     def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.state_name, self.scope, raw, specials)
+        key = (self.meaning, raw, specials)
         if key not in self.known:
-            self.known[key] = Context(self.layout, self, raw, specials)
+            self.known[key] = type(self)(self.layout, self, raw, specials)
         if not specials:
             self.children[raw] = self.known[key]
         return self.known[key]

@@ -22,6 +22,7 @@ RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
     "<": (operator.lt, "less than"),
 }
 NUMERIC = ("integer", "decimal", "float", "double")
+TEXTUAL = ("string", "ID", "IDREF")
 NAMES_SHOWN = 12
 
 
@@ -57,12 +58,12 @@ def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], o
     return walk
 
 
-def identities(value: Any) -> Iterator[Identifier | IdReference]:
+def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
     if isinstance(value, Identifier | IdReference):
         yield value
     elif isinstance(value, tuple):
         for part in value:
-            yield from identities(part)
+            yield from identities_in(part)
 
 
 class ValueCheck:
@@ -166,7 +167,7 @@ class ValueCheck:
             return True
         if type_.enumeration:
             return self.accepts(set(texts), scope)
-        if type_.primitive == "string" and convert_quickly(texts, self.form):
+        if type_.primitive in TEXTUAL and convert_quickly(texts, self.form):
             distinct = set(texts) if self.patterns else ()
             return all(all(map(m, distinct)) for m in self.patterns) and self.accepts(
                 (min(texts, key=len), max(texts, key=len)), scope

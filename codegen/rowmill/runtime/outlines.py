@@ -153,6 +153,8 @@ class Dissector:
             self.token(TAG_END_TOKEN)
             if context.is_nil and context.text and (text or children):
                 raise Unlearnable
+            if children and context.is_leaf:
+                raise Unlearnable
         return Specimen(context, list(attributes), habits, children)
 
     def attributes(self) -> tuple[dict[str, str], set[str]]:

@@ -177,7 +177,7 @@ class Patterns:
     ) -> tuple[Harvest, int, str] | None:
         run, is_last = lesson.run_for(offer.child), False
         while run:
-            harvest = Harvest(block)
+            harvest = self.harvest(block)
             try:
                 children, rest = harvest.top(run, offer.position, limit, is_last)
                 return (harvest, children, rest) if children else None
@@ -186,6 +186,9 @@ class Patterns:
                 if not limit:
                     break
         return None
+
+    def harvest(self, block: Block) -> Harvest:
+        return Harvest(block)
 
     def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
         spans = {}

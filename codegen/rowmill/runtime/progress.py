@@ -113,21 +113,14 @@ class Progress:
             self.moves[name] = move
         return move
 
-    def after(self, name: str, times: int) -> "Progress | None":
-        """After one name many times, in few moves."""
-        progress = self
-        while times:
-            if not (move := progress.move(name)):
-                return None
-            before, progress, times = progress, move[0], times - 1
-            if progress.ways == before.ways:
-                break
-            progress, times = progress.hurried(before, times)
-        return progress
-
     def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
-        """A move that only added one to a count does the same until a bound is met."""
-        if times and len(self.ways) == len(before.ways) == 1:
+        """Of that many more moves like the one that led here, make the obvious ones.
+
+        One that only added 1 to a count does the same until a bound is met.
+        """
+        if not times or self.ways == before.ways:
+            return self, 0
+        if len(self.ways) == len(before.ways) == 1:
             [(number, tallies)], [(earlier, old)] = self.ways, before.ways
             if number == earlier and len(tallies ^ old) == 2 and tallies - old:
                 part, count = min(tallies - old)

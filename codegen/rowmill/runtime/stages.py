@@ -36,6 +36,9 @@ class Groups(NamedTuple):
     children: list["Groups"]
     runs: list[tuple[int, int, "Run"]]  # group, rank
     only_slot: Slot | None  # if storing its text there is all that it needs
+    # For validation: a group that is set wherever it is, and its attributes by name.
+    witness: int
+    all_attributes: dict[str, int]
 
 
 class Stage:
@@ -83,7 +86,8 @@ def is_in_any_order(outline: Outline) -> bool:
 def needs_groups(outline: Outline) -> bool:
     context = outline.context
     return bool(
-        context.opens
+        context.is_checked
+        or context.opens
         or context.unit
         or context.keeps_text
         or context.constants
@@ -141,10 +145,15 @@ class PatternWriter:
             context.opens or context.constants or context.defaults or context.position
         )
         presence = self.group(is_optional and (is_marked or context.is_nil))
+        is_witnessed = context.is_checked and is_optional
+        witness = presence or self.group(is_witnessed and outline.children)
         attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        start = name + "()" * bool(presence) + self.attributes(outline, attributes)
+        named: dict[str, int] = {}
+        start = name + "()" * bool(witness)
+        start += self.attributes(outline, attributes, named)
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        text = self.group(context.text and not context.is_nil)
+        has_value = context.text or (context.is_checked and not outline.children)
+        text = self.group(has_value and not context.is_nil)
         children: list[Groups] = []
         runs: list[tuple[int, int, Run]] = []
         if outline.children:
@@ -155,7 +164,7 @@ class PatternWriter:
         else:
             content = r"\s*+" if context.refuses_text else "[^<]*+"
             content, end = (
-                "" if context.is_nil and context.text else content
+                "" if context.is_nil and has_value else content
             ), f"</{name}>"
         if habits >= {"empty", "open"} and text:
             rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
@@ -169,7 +178,8 @@ class PatternWriter:
             is_marked or attributes or markup or has_tags or context.state.text_default
         )
         is_plain = text and len(context.text) == 1 and not needs_more
-        if is_marked or attributes or context.keeps_text or children or runs:
+        has_parts = attributes or children or runs
+        if is_marked or has_parts or context.keeps_text or context.is_checked:
             found.append(
                 Groups(
                     context,
@@ -183,12 +193,17 @@ class PatternWriter:
                     children,
                     runs,
                     context.text[0] if is_plain else None,
+                    witness or (text if is_optional else 0),
+                    named,
                 )
             )
         return f"({start}{rest})" if markup else start + rest
 
     def attributes(
-        self, outline: Outline, found: list[tuple[int, tuple[Slot, ...]]]
+        self,
+        outline: Outline,
+        found: list[tuple[int, tuple[Slot, ...]]],
+        named: dict[str, int],
     ) -> str:
         parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
         if in_any_order and not self.captures:
@@ -205,7 +220,8 @@ class PatternWriter:
             for name in part.names:
                 slots = context.attribute(name)
                 assert not isinstance(slots, Problem)
-                group = self.group(slots or in_any_order)
+                is_wanted = slots or in_any_order or context.is_checked
+                group = named[name] = self.group(is_wanted)
                 if slots:
                     found.append((group, slots))
                 pattern = re.escape(name) + equals

@@ -1,18 +1,24 @@
 """A parser that refuses what the XSD refuses: the machine, with a validator beside it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Unpack
 from xml.parsers import expat
 
-from .contexts import Problem
+from .audit import Audit, StrictContext
+from .blocks import Block
+from .contexts import Context, Problem
+from .harvest import Harvest
 from .lanes import Driver
-from .layout import Slot
+from .layout import Layout, Slot
 from .mapping import Needs, Recipe
-from .options import Options
+from .options import Options, ReadOptions
+from .patterns import Lessons, Patterns, Take
 from .program import XmlProgram
+from .raw import Raw
 from .rules import Rules
-from .sources import Input
-from .states import State
+from .sources import Input, Source
+from .states import DOCUMENT, SKIP, State
 from .subjects import Rulebook
 from .validation import Validator
 
@@ -66,7 +72,23 @@ class StrictDriver(Driver):
         super().end(name)
 
 
+class StrictPatterns(Patterns):
+    def __init__(self, validator: Validator, lessons: Lessons) -> None:
+        super().__init__(lessons)
+        self.validator = validator
+
+    def harvest(self, block: Block) -> Harvest:
+        return Audit(block, self.validator)
+
+    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+        assert isinstance(harvest, Audit)
+        self.validator.pass_over(harvest.progress, harvest.identities)
+        super().keep(harvest, take, raw)
+
+
 class StrictProgram(XmlProgram):
+    is_strict = True
+
     def __init__(
         self,
         states: Mapping[str, State],
@@ -81,7 +103,19 @@ class StrictProgram(XmlProgram):
     def book(self) -> Rulebook:
         return Rulebook(self.rules())
 
-    def splitter(self, options: Options) -> Driver:
-        driver = StrictDriver(self.document, options, lambda _: None)
-        driver.validator = Validator(self.book)
+    @cached_property
+    def document(self) -> Context:
+        return StrictContext(Layout(self.states), subject=self.book.document)
+
+    def driver(self, options: Options) -> Driver:
+        validator = Validator(self.book)
+        lanes = self.lane_choice(options.engine, partial(StrictPatterns, validator))
+        driver = StrictDriver(self.document, options, lanes)
+        driver.validator = validator
         return driver
+
+
+def validate(rules: Rules, source: Source, **options: Unpack[ReadOptions]) -> None:
+    """Read only to check: raises ParseError at the first thing that the rules refuse."""
+    states = {DOCUMENT: State(children={"*": SKIP})}
+    StrictProgram(states, [], Needs(), lambda: rules).read(source, **options)

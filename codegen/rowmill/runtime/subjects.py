@@ -4,13 +4,14 @@ The machine and the patterns lane both ask here, so they cannot disagree.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from .contexts import XSI_HINTS, XSI_NIL, XSI_TYPE, Specials, shown_name
-from .facets import ValueCheck, either
+from .facets import ValueCheck, either, identities_in
 from .kinds import invalid, parse_boolean
 from .names import local_name, namespace_of
+from .primitives import PRIMITIVES
 from .progress import Progress, Transitions
 from .rules import (
     COMPLETE,
@@ -60,6 +61,31 @@ class Demand(NamedTuple):
         if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
             raise invalid(text, f"the fixed value {self.fixed!r:.80}")
         return value
+
+    @property
+    def is_idle(self) -> bool:
+        return self.check.takes_all and self.fixed is None
+
+    def accepts(self, text: str, scope: Scope) -> bool:
+        try:
+            self.value(text, scope)
+        except ValueError:
+            return False
+        return True
+
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        if self.fixed is not None:
+            return all(self.accepts(text, scope) for text in set(texts))
+        if self.default is None or all(texts):
+            return self.check.accepts_column(texts, scope)
+        filled = list(filter(None, texts))
+        return self.accepts("", scope) and self.check.accepts_column(filled, scope)
+
+    def identities(self, texts: list[str], scope: Scope) -> Iterable[str]:
+        """The IDs and references in valid texts."""
+        if (primitive := self.check.type.primitive) and all(texts):
+            return map(PRIMITIVES[primitive], map(str.strip, texts, repeat(XML_SPACE)))
+        return identities_in(tuple(self.value(text, scope) for text in texts))
 
 
 class Rulebook:
@@ -142,6 +168,7 @@ class Subject:
         self.structure = book.unchecked if term else anything(AnyName("strict"))
         self.demands: dict[str, Demand | None] = {}  # by attribute, as written
         self.tags: dict[object, Tag] = {}
+        self.usual: dict[str, Declared | AnyName | None] = {}
         if isinstance(term, Declared) or (term and term.process != "skip"):
             try:
                 self.settle(term, specials)
@@ -239,17 +266,23 @@ class Subject:
         what = f"{found} is not allowed here" if name else f"{own} ends too soon"
         return f"{what}; expected {either(wanted or ['what no element can be'])}"
 
-    @cached_property
-    def terms(self) -> list[ModelState]:
-        return [
-            *self.structure.states.values(),
-            ModelState({}, self.structure.anywhere),
-        ]
+    def usual_term(self, name: str) -> Declared | AnyName | None:
+        """What takes a child of this name; seldom does that depend on its place."""
+        if name not in self.usual:
+            terms = [term_for(state, name) for state in self.structure.states.values()]
+            declared = [term for term in terms if isinstance(term, Declared)]
+            self.usual[name] = next(filter(None, declared or terms), None)
+        return self.usual[name]
 
-    def sole_term(self, name: str) -> Declared | AnyName | None:
-        """What takes a child of this name wherever it stands, if that is one thing."""
-        found = {term for state in self.terms if (term := term_for(state, name))}
-        return found.pop() if len(found) == 1 else None
+    def after(self, progress: Progress, name: str, times: int) -> Progress | None:
+        """Where that many children lead, if their usual term takes each."""
+        term = self.usual_term(name)
+        while times:
+            move = progress.moves.get(name) or progress.move(name)
+            if not move or move[1] != term:
+                return None
+            progress, times = move[0].hurried(progress, times - 1)
+        return progress
 
     def demand(self, raw: str) -> Demand | None:
         """On an attribute's value. Raises ValueError if it has no place here."""
@@ -273,10 +306,12 @@ class Subject:
             raise ValueError(f"the schema has no attribute {shown_name(name)}")
         return None if wildcard.process == "skip" else use
 
+    def attribute_name(self, raw: str) -> str:
+        return "" if declares_namespace(raw) else self.scope.attribute(raw)
+
     def missing(self, attributes: Iterable[str]) -> list[str]:
         """The required attributes that are not among these."""
-        given = (raw for raw in attributes if not declares_namespace(raw))
-        names = set(map(self.scope.attribute, given))
+        names = set(map(self.attribute_name, attributes))
         return [name for name in self.required if name not in names]
 
 

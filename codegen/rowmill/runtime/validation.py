@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from .contexts import Specials, is_special, shown_name
-from .facets import identities
+from .facets import identities_in
 from .names import local_name, namespace_of
 from .primitives import Identifier
 from .progress import Progress
@@ -66,13 +66,13 @@ class Validator:
         return ""
 
     def check(self, demand: Demand, text: str) -> str:
-        if demand.check.takes_all and demand.fixed is None:
+        if demand.is_idle:
             return ""
         try:
             value = demand.value(text, self.subject.scope)
         except ValueError as error:
             return str(error)
-        return self.note(identities(value)) if demand.check.has_identities else ""
+        return self.note(identities_in(value)) if demand.check.has_identities else ""
 
     def note(self, names: Iterable[str]) -> str:
         """IDs, and references to them."""
@@ -86,6 +86,18 @@ class Validator:
                 self.ids.add(name)
                 self.references.pop(name, None)
         return ""
+
+    def could_note(self, names: list[str]) -> bool:
+        """Whether those of whole children would be no fault; of a root, that is all."""
+        ids = [name for name in names if isinstance(name, Identifier)]
+        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
+        return are_new and bool(self.above or distinct.issuperset(names))
+
+    def pass_over(self, progress: Progress, names: list[str]) -> None:
+        """Children that were found valid elsewhere."""
+        if self.above:
+            self.progress = progress
+            self.note(names)
 
     def text(self, data: str) -> str:
         subject = self.subject
@@ -109,7 +121,7 @@ class Validator:
         self.subject, self.progress = self.above.pop()
         return fault if self.above else self.end_document(fault)
 
-    def end_document(self, fault: str = "") -> str:
+    def end_document(self, fault: str) -> str:
         for name in self.references:
             fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
         self.ids, self.references = set(), {}

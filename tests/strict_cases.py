@@ -1,0 +1,51 @@
+"""Records that a strict parser takes or sets aside, in every engine and by libxml2."""
+
+from lxml import etree
+
+from cases import XSI, compiled, descriptor, table
+
+XS = 'xmlns:xs="http://www.w3.org/2001/XMLSchema"'
+POSITIONS = descriptor(table("r", 'NODE="r"', 'NAME="at" META="position"'))
+
+
+def log_schema(record, *definitions):
+    """`record` is the rest of the declaration of `r`, from its attributes on."""
+    return (
+        f'<xs:schema {XS} xmlns:q="urn:q"><xs:element name="log"><xs:complexType>'
+        f'<xs:sequence><xs:element name="r" minOccurs="0" maxOccurs="unbounded" {record}'
+        "</xs:element></xs:sequence></xs:complexType></xs:element>"
+        f"{''.join(definitions)}</xs:schema>"
+    )
+
+
+def log_of(records):
+    lines = "\n".join(records)
+    return f'<log {XSI} {XS} xmlns:o="urn:o">\n{lines}\n</log>'.encode()
+
+
+def refusals(parser, records):
+    """{index: reason}. No column takes the records' content, so only rules refuse them."""
+    outcomes = []
+    for engine, size in (("machine", None), ("patterns", None), ("patterns", 400)):
+        rejects = []
+        rows = parser.read(
+            log_of(records), engine=engine, block_size=size, rejects=rejects.append
+        )
+        taken = {row.at - 1 for row in rows["r"]}
+        refused = [n for n in range(len(records)) if n not in taken]
+        outcomes.append(dict(zip(refused, (r.reason for r in rejects), strict=True)))
+    assert outcomes[0] == outcomes[1] == outcomes[2]
+    return outcomes[0]
+
+
+def strict_parser(folder, xsd):
+    return compiled(folder, xsd, POSITIONS, strict=True)
+
+
+def assert_agrees_with_libxml2(folder, xsd, records):
+    oracle = etree.XMLSchema(etree.fromstring(xsd))
+    refused = refusals(strict_parser(folder, xsd), records)
+    for index, record in enumerate(records):
+        is_valid = oracle.validate(etree.fromstring(log_of([record])))
+        why = refused.get(index) or oracle.error_log.last_error
+        assert is_valid == (index not in refused), f"{record}\n{why}\n{xsd}"
