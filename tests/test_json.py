@@ -161,6 +161,7 @@ def test_ref_follows_recursion(parser):
         ('"a": [1, 2]', "/r/a", 'LIST="true"'),
         ('"a": {"b": 1}', "/r/a", 'TYPE="json"'),
         ('"z": 1, "z": 1', "/r/z", "twice"),
+        (r'"y": "\\\": :", "z" : {"\\": 1}, "z": "12:30"', "/r/z", "twice"),
         ('"z": [NaN]', "/r/z", "NaN is not JSON"),
         ('"z": -Infinity', "/r/z", "-Infinity is not JSON"),
         (r'"z": "\ud83d"', "/r/z", "surrogate"),
@@ -210,6 +211,7 @@ def test_unmapped_data_is_an_error_if_the_descriptor_says_so(parser):
     load = parser(table("t", "", *columns, 'NODE="p[1]/k"'), root='UNMAPPED="error"')
     assert tables_of(load, '{"p": {"k": "a", "v": "x"}}')["t"] == [("x", "a", 1)]
     assert error_of(load, '{"q": 1}').path == "/q"
+    assert "malformed" in error_of(load, "// a note\n{}").reason
     assert error_of(load, '{"p": 1}').path == "/p"
     text = '{"p": [{"k": "a", "v": "x"},\n{"k": "b", "v": "y"}]}'
     assert error_of(load, text).line == 2

@@ -9,6 +9,7 @@ splitting and mapping. The runtime follows, and the interface is at the end.
 """
 
 import codecs
+import gc
 import io
 import json
 import os
@@ -1889,6 +1890,8 @@ BEFORE_RECORD = re.compile(r"[ \t\n]++")
 BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
 RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
 WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
+JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
 SURROGATE_ESCAPES = re.compile(
     r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
 )
@@ -1898,11 +1901,14 @@ KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
 JsonKey: TypeAlias = str | int  # in an array, a place from 1
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
+def has_more_keys(text: str, count: int) -> bool:
+    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
+    # Each count is exact or too high, and costs more than the one before.
+    return (
+        text.count(":") > count
+        and len(KEY_ENDS.findall(text)) > count
+        and JSON_STRINGS.sub("", text).count(":") > count
+    )
 
 
 def has_lone_surrogate(text: str) -> bool:
@@ -1948,8 +1954,15 @@ class JsonReader(JsonWindow):
         self.limits = options.limits
         self.run_size = options.block_size or JSON_RUN
         super().__init__(4 * self.run_size)
+        sizes: list[int] = []  # of the objects in the run
+
+        def measured(members: dict[str, Any]) -> dict[str, Any]:
+            sizes.append(len(members))
+            return members
+
+        self.sizes = sizes
         decoder: Any = json.JSONDecoder(
-            object_pairs_hook=without_repeats,
+            object_hook=measured,
             parse_int=number,
             parse_float=number,
             parse_constant=int,  # which refuses each of them
@@ -2083,6 +2096,16 @@ class JsonReader(JsonWindow):
         if self.limits.depth - self.depth < sys.getrecursionlimit():
             return False  # the json module would not notice that limit
         self.fill(self.chunk_size)
+        # A run's many containers hold no cycles, and are gone before the collector is back.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self.offer_run()
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def offer_run(self) -> bool:
         keys, values, end = self.whole_members()
         if not values:
             self.misses += 1
@@ -2092,7 +2115,9 @@ class JsonReader(JsonWindow):
         value, self.misses = self.value, 0
         is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
         is_sound &= end - self.at <= self.limits.value
-        is_sound &= not has_lone_surrogate(self.text[self.at : end])
+        text = self.text[self.at : end]
+        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
+        is_sound &= not has_lone_surrogate(text)
         if not (is_sound and self.take_run(keys, values, end)):
             self.slow_until = self.offset + end
             return False
@@ -2112,6 +2137,8 @@ class JsonReader(JsonWindow):
         stop = at + self.run_size
         keys: list[str] = []
         values: list[Any] = []
+        sizes, objects = self.sizes, 0
+        sizes.clear()
         try:
             while True:
                 if has_keys:
@@ -2126,13 +2153,14 @@ class JsonReader(JsonWindow):
                 if after > safe or not (between or self.ends_well(after)):
                     break
                 values.append(value)
-                end = after
+                end, objects = after, len(sizes)
                 if not between or end >= stop:
                     break
                 at = between.end()
         except (ValueError, StopIteration, RecursionError):
             pass  # it is cut off or at fault, and will be read a token at a time
-        return keys[: len(values)], values, end
+        del sizes[objects:], keys[len(values) :]
+        return keys, values, end
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""
@@ -3390,16 +3418,21 @@ class JsonMachine(JsonReader):
             self.parts.append("{" if kind is dict else "[")
         for opening in spot.opens:
             self.raw.open(opening, value)
-        if branch.is_refused:
-            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
-            self.refuse(f"no column takes {what}; add a COLUMN for it")
-        elif reason := spot.misfit(kind):
-            self.refuse(reason)
+        if value.closer:  # a plain value is first read, in case it is no JSON at all
+            self.check_kind(kind)
         self.store(spot.present, "true")
         self.store(spot.name, name)
         for slot in spot.position:
             is_alone = not is_repeated and slot in spot.position_in_repeat
             self.store((slot,), 1 if is_alone else value.above.count)
+
+    def check_kind(self, kind: type) -> None:
+        value, key = self.value, self.value.key
+        if value.above and value.above.use.spot.branch(key).is_refused:
+            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
+            self.refuse(f"no column takes {what}; add a COLUMN for it")
+        elif reason := value.use.spot.misfit(kind):
+            self.refuse(reason)
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
         for slot in slots:
@@ -3410,6 +3443,7 @@ class JsonMachine(JsonReader):
                 )
 
     def take_scalar(self, scalar: Any) -> None:
+        self.check_kind(type(scalar))
         if self.capturing:
             self.parts.append(compact_json(scalar))
         self.store(self.value.use.spot.text, scalar_text(scalar))

@@ -143,7 +143,8 @@ def named_tables(sheet: Sheet, above: list[str], names: Names) -> tuple[Table, .
 
 def sheet_of(seen: JsonSample, shape: Shape, claimed: Iterable[Path] = ()) -> Sheet:
     sheet = Sheet(list(claimed))
-    if shape is seen.records and categories(shape) == {list} and seen.places.members:
+    is_by_place = shape is seen.records and categories(shape) == {list}
+    if is_by_place and seen.places.members and categories(shape.item()) != {dict}:
         sheet.take_members(seen.places, ())
     else:
         sheet.take_value(shape, ())

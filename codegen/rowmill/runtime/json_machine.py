@@ -95,16 +95,21 @@ class JsonMachine(JsonReader):
             self.parts.append("{" if kind is dict else "[")
         for opening in spot.opens:
             self.raw.open(opening, value)
-        if branch.is_refused:
-            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
-            self.refuse(f"no column takes {what}; add a COLUMN for it")
-        elif reason := spot.misfit(kind):
-            self.refuse(reason)
+        if value.closer:  # a plain value is first read, in case it is no JSON at all
+            self.check_kind(kind)
         self.store(spot.present, "true")
         self.store(spot.name, name)
         for slot in spot.position:
             is_alone = not is_repeated and slot in spot.position_in_repeat
             self.store((slot,), 1 if is_alone else value.above.count)
+
+    def check_kind(self, kind: type) -> None:
+        value, key = self.value, self.value.key
+        if value.above and value.above.use.spot.branch(key).is_refused:
+            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
+            self.refuse(f"no column takes {what}; add a COLUMN for it")
+        elif reason := value.use.spot.misfit(kind):
+            self.refuse(reason)
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
         for slot in slots:
@@ -115,6 +120,7 @@ class JsonMachine(JsonReader):
                 )
 
     def take_scalar(self, scalar: Any) -> None:
+        self.check_kind(type(scalar))
         if self.capturing:
             self.parts.append(compact_json(scalar))
         self.store(self.value.use.spot.text, scalar_text(scalar))

@@ -1,6 +1,7 @@
 """JSON as a stream. The json module reads runs of whole values; what is too large for
 that, or at fault, is entered and read a token at a time."""
 
+import gc
 import json
 import re
 import sys
@@ -25,6 +26,8 @@ BEFORE_RECORD = re.compile(r"[ \t\n]++")
 BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
 RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
 WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
+JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
 SURROGATE_ESCAPES = re.compile(
     r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
 )
@@ -35,11 +38,14 @@ KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
 JsonKey: TypeAlias = str | int  # in an array, a place from 1
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
+def has_more_keys(text: str, count: int) -> bool:
+    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
+    # Each count is exact or too high, and costs more than the one before.
+    return (
+        text.count(":") > count
+        and len(KEY_ENDS.findall(text)) > count
+        and JSON_STRINGS.sub("", text).count(":") > count
+    )
 
 
 def has_lone_surrogate(text: str) -> bool:
@@ -85,8 +91,15 @@ class JsonReader(JsonWindow):
         self.limits = options.limits
         self.run_size = options.block_size or JSON_RUN
         super().__init__(4 * self.run_size)
+        sizes: list[int] = []  # of the objects in the run
+
+        def measured(members: dict[str, Any]) -> dict[str, Any]:
+            sizes.append(len(members))
+            return members
+
+        self.sizes = sizes
         decoder: Any = json.JSONDecoder(
-            object_pairs_hook=without_repeats,
+            object_hook=measured,
             parse_int=number,
             parse_float=number,
             parse_constant=int,  # which refuses each of them
@@ -220,6 +233,16 @@ class JsonReader(JsonWindow):
         if self.limits.depth - self.depth < sys.getrecursionlimit():
             return False  # the json module would not notice that limit
         self.fill(self.chunk_size)
+        # A run's many containers hold no cycles, and are gone before the collector is back.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self.offer_run()
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def offer_run(self) -> bool:
         keys, values, end = self.whole_members()
         if not values:
             self.misses += 1
@@ -229,7 +252,9 @@ class JsonReader(JsonWindow):
         value, self.misses = self.value, 0
         is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
         is_sound &= end - self.at <= self.limits.value
-        is_sound &= not has_lone_surrogate(self.text[self.at : end])
+        text = self.text[self.at : end]
+        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
+        is_sound &= not has_lone_surrogate(text)
         if not (is_sound and self.take_run(keys, values, end)):
             self.slow_until = self.offset + end
             return False
@@ -249,6 +274,8 @@ class JsonReader(JsonWindow):
         stop = at + self.run_size
         keys: list[str] = []
         values: list[Any] = []
+        sizes, objects = self.sizes, 0
+        sizes.clear()
         try:
             while True:
                 if has_keys:
@@ -263,13 +290,14 @@ class JsonReader(JsonWindow):
                 if after > safe or not (between or self.ends_well(after)):
                     break
                 values.append(value)
-                end = after
+                end, objects = after, len(sizes)
                 if not between or end >= stop:
                     break
                 at = between.end()
         except (ValueError, StopIteration, RecursionError):
             pass  # it is cut off or at fault, and will be read a token at a time
-        return keys[: len(values)], values, end
+        del sizes[objects:], keys[len(values) :]
+        return keys, values, end
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""
