@@ -180,3 +180,25 @@ def test_files_that_are_scanned_ahead_give_the_same_rows(parser):
     sources[-1] = sources[-1].replace(b">15999<", b">?<")
     with pytest.raises(ParseError, match="2: /log/x/n: '\\?'"):
         parser.to_arrow(sources, 3, engine="scanner")
+
+
+def test_many_small_files_keep_their_own_names_and_lines(parser, tmp_path):
+    def files(*odd):
+        texts = [f"{DECLARATION.format('UTF-8')}<log>\r\n{GOOD}</log>\r"] * 70
+        texts[50 : 50 + len(odd)] = odd
+        return [saved(tmp_path, f"{n}.xml", text) for n, text in enumerate(texts)]
+
+    assert tables_of(parser, files("<log><?declined?><x/></log>"))["y"][-1] == (
+        "kept",
+        69,
+        70,
+    )
+    error = error_of(
+        parser, files(f"\n<log>\n{BAD_VALUE}</log>", f"<log>{BAD_VALUE}</log>")
+    )
+    assert (error.source, error.line) == (str(tmp_path / "50.xml"), 3)
+    for halves in (
+        ("<log><log></log>", "<log></log></log>"),
+        ("<log><!--</log>", "<log>--></log>"),
+    ):
+        assert error_of(parser, files(*halves)).source == str(tmp_path / "50.xml")

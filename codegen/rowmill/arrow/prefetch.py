@@ -22,8 +22,7 @@ def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
     """The same input, in memory, since it is closed when the next is opened."""
     try:
         data = input.read(size + 1) or b""
-        if len(data) > size:
-            raise ParseError(input.name, 0, "", "the file grew while it was being read")
+        data += input.readall() if len(data) > size else b""  # it has grown
         as_read = xml_as_utf8(Input(input.name, io.BytesIO(data), len(data)))
     except ParseError as error:
         return Input(input.name, DamagedStream(error)), None

@@ -55,7 +55,11 @@ class Scanner:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         setting = Setting(
-            offer.parent[0], offer.altered, min(offer.depth, MOST_DEPTH), offer.largest
+            offer.parent[0],
+            offer.altered,
+            min(offer.depth, MOST_DEPTH),
+            offer.largest,
+            offer.takes_one,
         )
         foreseen, stop = self.next_foreseen(offer, setting)
         run: Scanned | None

@@ -120,7 +120,7 @@ def join_run(
 
 
 @kernel
-def scan(world: t.World, parent: int, most_depth: int, is_document: bool) -> None:
+def scan(world: t.World, parent: int, most_depth: int, takes_one: bool) -> None:
     """Take children of `parent`, from the state's `done` on; it is left after the last."""
     data, nodes, guesses, state = world.data, world.nodes, world.guesses, world.state[0]
     for frame in range(len(world.current)):
@@ -234,5 +234,5 @@ def scan(world: t.World, parent: int, most_depth: int, is_document: bool) -> Non
         is_plain = depth > 0 and not (state.collecting or node.flags & UNUSUAL_PARENT)
         if not depth:
             state.after_child = at
-            if not (level.run or commit(state, level.children, top)) or is_document:
+            if not (level.run or commit(state, level.children, top)) or takes_one:
                 break

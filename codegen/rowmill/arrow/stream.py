@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .scanner import Scanner
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
-WORTH_IMPORTING_NUMBA = 16 << 20  # bytes of input
+WORTH_IMPORTING_NUMBA = 8 << 20  # bytes of input, over all runs
 GZIP = (
     "isal.igzip" if find_spec("isal") else "gzip"
 )  # it has no build for some processors
@@ -52,6 +52,8 @@ def usable_cores() -> int:
 class ScanningDriver(Driver):
     """Uses the scanner once the input is worth the time that numba takes to import."""
 
+    read_without = 0  # bytes, in this process
+
     def __init__(
         self,
         program: XmlProgram,
@@ -68,8 +70,13 @@ class ScanningDriver(Driver):
         )
         until_then = program.lane_choice(options.engine)
 
+        earlier = ScanningDriver.read_without
+
         def choose_lane(consumed: int) -> Lane | None:
-            if not self.scanner and (is_wanted or consumed > WORTH_IMPORTING_NUMBA):
+            ScanningDriver.read_without = earlier + consumed
+            if not self.scanner and (
+                is_wanted or ScanningDriver.read_without > WORTH_IMPORTING_NUMBA
+            ):
                 from .scanner import Scanner
 
                 self.scanner = Scanner(
@@ -131,6 +138,7 @@ class ArrowStream:
             splitter = self.splitter(source, cleanup)
             if isinstance(splitter, ScanningDriver) and splitter.scanner:
                 documents = splitter.scanner.scanned_ahead(documents)
+            documents = self.program.joined(documents, self.options, 1 << 19)
             yield from self.batches_from(splitter, documents)
 
     def batches_from(

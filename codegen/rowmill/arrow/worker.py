@@ -20,6 +20,7 @@ class Setting(NamedTuple):
     altered: frozenset[str]
     depth: int
     largest: int
+    takes_one: bool
 
 
 class Scanned(NamedTuple):
@@ -59,7 +60,7 @@ class Worker:
     def scan(
         self, arena: Arena, setting: Setting, data: Any, at: int, stop: int, end: int
     ) -> tuple[int, int]:
-        parent, altered, depth, largest = setting
+        parent, altered, depth, largest, takes_one = setting
         if altered not in self.vocabularies:
             self.vocabularies[altered] = Vocabulary(self.shapes, altered)
         words, room = self.vocabularies[altered], 1 << 12
@@ -68,7 +69,7 @@ class Worker:
         while True:
             arena.make_room(room + (end - at) // 16, room + end - at + HEAP_PADDING)
             node = words.element(parent)
-            scan(words.world(data, arena), node, depth, parent.parent is None)
+            scan(words.world(data, arena), node, depth, takes_one)
             at, children, arena.used, arena.top, *_, why = state[:8].tolist()
             if why == t.FULL:
                 room = max(4 * room, arena.used)

@@ -10,6 +10,10 @@ from .window import count_lines
 # Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
 SECTION_MARK = "\f"
 SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
+# These look for one character first, which is faster than `in` with several.
+SECTION_BANG = re.compile("!(?<=<!)")
+CDATA_END = re.compile(r">(?<=\]\]>)")
+OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
 REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
 NAMED_REFERENCES = {
     "&lt;": "<",
@@ -49,13 +53,13 @@ class Block:
         text = self.legal_text()
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and "<!" in text
+        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
         self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text:
-            self.end_before("]]>")
+        if "]" in text and (stray := CDATA_END.search(self.text)):
+            self.end_at(stray.start() - 2)
         self.references: dict[str, str] = {}
         if "&" in self.text:
-            found = set(REFERENCE.findall(self.text))
+            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
             self.references = {
                 reference: character_of(reference) for reference in found
             }
@@ -86,10 +90,6 @@ class Block:
         self.data = data[:end]
         return self.legal_text()
 
-    def end_before(self, wrong: str) -> None:
-        if (place := self.text.find(wrong)) >= 0:
-            self.end_at(place)
-
     def end_at(self, place: int) -> None:
         self.left_out += tag_ends(self.text[place:])
         self.text = self.text[:place] + "<!"
@@ -115,6 +115,8 @@ class Block:
     def values(self, column: list[Any]) -> list[Any]:
         """What a column of matched texts, or None, stands for."""
         if self.references or self.has_sections:
+            if len(column) < 256:  # perhaps long ones, not worth a copy
+                return each(self.value, column)
             joined = "".join(filter(None, column))
             if "&" in joined or SECTION_MARK in joined:
                 return each(self.value, column)

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 from xml.parsers import expat
 
+from .bundles import Bundle
 from .contexts import Context
 from .layout import Opening, Slot
 from .machine import TAG, Element, Machine, ancestry, locate_element
@@ -55,6 +56,7 @@ class Offer(NamedTuple):
     longest_value: int
     altered: frozenset[str]  # the elements that a DTD has a say in
     record: Record | None
+    takes_one: bool  # as a document has one root
 
 
 class Taken(NamedTuple):
@@ -150,7 +152,10 @@ class Driver(Machine):
         """Let the machine read that much, and on to the end of the record that it is in."""
         self.feed_to_tag_end(self.window.at + size)
         if self.depth:
-            self.leave(ancestry(self.element)[1:17], min(FEED_SIZE, 16 * size))
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
 
     def leave(self, elements: Sequence[Element], reach: int) -> None:
         """Feed through the end tag of the first of them that seems to end within reach."""
@@ -230,13 +235,14 @@ class Driver(Machine):
             limits.value,
             altered,
             self.record,
+            not self.depth and not isinstance(window.input, Bundle),
         )
         if (taken := lane.take(offer, self.raw)) is None:
             return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
         window.at = taken.end
-        self.position += taken.children if self.depth else 0
+        self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
 
     def pass_root(self) -> None:
@@ -247,6 +253,9 @@ class Driver(Machine):
     def begin_input(self) -> bool:
         """A small, plain document goes to the lane whole, and needs no expat at all."""
         window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
         if (
             not lane
             or self.external_subset
@@ -266,6 +275,20 @@ class Driver(Machine):
                 self.pass_root()
                 return False
         return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
 
 
 @lru_cache(maxsize=256)

@@ -154,7 +154,7 @@ class Patterns:
         block = Block(
             data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
         )
-        limit = int(parent.parent is None)  # a document has one root
+        limit = int(offer.takes_one)
         found = self.match(lesson, block, offer, limit)
         if not found and lesson.learn(block, offer):
             found = self.match(lesson, block, offer, limit)

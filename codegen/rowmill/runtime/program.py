@@ -1,6 +1,6 @@
 """A parser: states and recipes, and the ways to get rows from them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from math import inf
@@ -8,16 +8,18 @@ from threading import local
 from typing import Any, Unpack
 
 from .assembly import Batch
+from .bundles import bundled
 from .contexts import Context
 from .lanes import Driver, Lane
 from .layout import Layout
-from .mapping import Needs, Recipe
+from .mapping import Column, Needs, Recipe
 from .options import Options, ReadOptions
 from .patterns import Lessons, Patterns
 from .reading import Pace, Reading, Splitter
-from .sources import XML_EXTENSIONS, Source, inputs
+from .sources import XML_EXTENSIONS, Input, Source, inputs
 from .states import State
 from .vectors import ListVectors
+from .view import FILE
 
 WORTH_COMPILING = 1 << 17  # bytes of input
 
@@ -38,6 +40,12 @@ class Program:
     def splitter(self, options: Options) -> Splitter:
         raise NotImplementedError
 
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
+
     def run(
         self, source: Source, pace: Pace, options: Options
     ) -> Iterator[tuple[str, list[Any]]]:
@@ -45,7 +53,8 @@ class Program:
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
         )
-        return map(named_rows, reading.batches(inputs(source, self.extensions)))
+        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
+        return map(named_rows, reading.batches(documents))
 
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
@@ -100,6 +109,25 @@ class XmlProgram(Program):
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
         return self.driver(options)
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        columns = (
+            column for recipe in self.recipes.values() for column in recipe.columns
+        )
+        names_files = any(
+            isinstance(c, Column) and c.picks[0].field == FILE for c in columns
+        )
+        if (
+            names_files
+            or options.rejects
+            or options.dtd
+            or options.block_size
+            or options.engine == "machine"
+        ):
+            return documents
+        return bundled(documents, size)
 
     def driver(self, options: Options) -> Driver:
         return Driver(self.document, options, self.lane_choice(options.engine))

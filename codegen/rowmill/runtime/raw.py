@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from .errors import ParseError, Remedy
 from .layout import Layout, Opening, Slot
 from .options import Reject
+from .sources import Input
 from .vectors import Index, Values, Vectors
 
 # A row that is built a value at a time: row[field] is a value, row[-field] is where
@@ -38,10 +39,11 @@ class Record:
 
 
 class InputFile(Record):
-    def __init__(self, name: str, counts: Sequence[int]) -> None:
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
         """`counts` goes on counting until the file has been read."""
         super().__init__(counts[:])
-        self.name = name
+        self.name = input.name
+        self.relocate = input.relocate
         self.after = counts
         self.is_read = False
         self.faults: dict[Record, ParseError] = {}  # of its records, or of itself

@@ -78,7 +78,7 @@ class Reading:
     def events(self, inputs: Iterable[Input]) -> Iterator[Batch | Reject]:
         read = self.read_or_reject if self.options.rejects else self.read
         for input in inputs:
-            self.raw.files.append(InputFile(input.name, self.raw.counts))
+            self.raw.files.append(InputFile(input, self.raw.counts))
             yield from read(input, self.raw.files[-1])
             if self.is_due():
                 yield from self.flush()
@@ -190,5 +190,5 @@ class Reading:
         for file in self.raw.files:
             for error, record in sorted(found.get(file, []), key=lambda f: f[0].line):
                 if not self.options.rejects:
-                    raise error
+                    raise file.relocate(error)
                 self.reject(error, record, file)

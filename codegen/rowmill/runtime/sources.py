@@ -77,6 +77,10 @@ class Input(io.RawIOBase):
             self._peeked = self.read(count) or b""
         return self._peeked[:count]
 
+    def relocate(self, error: ParseError) -> ParseError:
+        """An error about these bytes, with the name and line that the user knows."""
+        return error
+
     def seekable(self) -> bool:
         # Decompressors also claim to seek, but do it by starting again.
         return self.size is not None and type(self.stream) in (io.FileIO, io.BytesIO)
