@@ -8,11 +8,11 @@ from typing import Literal
 from ..descriptor.model import Name
 from ..diagnostics import Diagnostic, Report
 from ..runtime.names import local_name, namespace_of, qualified
-from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State, Unit
+from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
 from ..schema.model import Element, Simple, Type
 from .marks import Capture, Mark
 from .model import StatePlan
-from .order import round_conflicts
+from .order import unit_of
 from .trails import untied
 
 Covered = Literal["", "text", "markup"]  # what an ancestor's column takes of it already
@@ -159,7 +159,7 @@ class Automaton:
             type_name=spot.fields("type_name"),
             position=spot.fields("position"),
             children=self.children(spot, type_, path, covered, is_strict, is_closed),
-            unit=Unit(runs[0], round_conflicts(type_.content)) if runs else None,
+            unit=unit_of(runs[0], type_.content) if runs else None,
             has_one_child=any(mark.has_one_child for mark in spot.marks),
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
             plain_type=(

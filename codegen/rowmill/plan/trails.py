@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..descriptor.model import Equals, Name, Node, Path, Step
 from ..diagnostics import Diagnostic, Place, Report, suggest
+from ..proofs.prover import Prover
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Attribute, Child, Element, Schema
 from .marks import Mark
@@ -47,6 +48,7 @@ class Walker:
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.schema = schema
         self.report = report
+        self.prover = Prover(schema or Schema({}))
         self.document = Mark(Name(""), [], None, is_lenient=schema is None)
         self.start: Trail = (Hop(self.document),)
 

@@ -1,18 +1,56 @@
-"""Build-time checks of the numbered record units."""
+"""Whether a numbered record unit suits a root element, with a proof where it does not."""
 
-from ..diagnostics import Diagnostic, Place, Report
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from ..diagnostics import Diagnostic, Place
+from ..proofs.automaton import TooLarge
+from ..proofs.prover import Prover, Wish, usable_types
+from ..proofs.runs import RunSearch, Shape, Shaped
+from ..proofs.trees import Tree, written
 from ..runtime.names import local_name
-from ..schema.model import Element, Group, Particle
+from ..schema.model import Child, Element, Group, Particle, Type
+from .order import are_unrelated, kind_of, needs_new_round, predecessors, rounds_of
 
 
-def fewest_children(particle: Particle | None) -> int:
-    if particle is None:
-        return 0
-    if not isinstance(particle.term, Group):
-        return particle.least
-    counts = list(map(fewest_children, particle.term.particles))
-    is_choice = particle.term.kind == "choice"
-    return particle.least * (min(counts, default=0) if is_choice else sum(counts))
+def check_unit(
+    unit: int, root: Element, place: Place | None, prover: Prover
+) -> list[Diagnostic]:
+    try:
+        return list(UnitCheck(unit, root, place, prover).findings())
+    except TooLarge:
+        message = (
+            f"the content model of {local_name(root.name)} is too large to check"
+            f" unit {unit} against; a document that breaks it will fail when it is read"
+        )
+        hint = alternative_for(root)
+        return [
+            Diagnostic("warning", "unit-unchecked", message, place, hint, root.place)
+        ]
+
+
+def natural_records(root: Element) -> list[str]:
+    """The paths of the outermost elements that repeat; structures, if there are any."""
+    found: dict[str, Child] = {}
+    waiting, reached = [("", root)], {root}
+    for path, element in waiting:  # grows as it goes
+        for type_ in element.types:
+            for name, child in type_.children.items():
+                own = path + local_name(child.head or name)
+                if child.repeats:
+                    found.setdefault(own, child)
+                elif child.element not in reached:
+                    reached.add(child.element)
+                    waiting.append((f"{own}/", child.element))
+    types = {path: child.element.type for path, child in found.items()}
+    return [p for p, t in types.items() if t.children or not t.text] or list(found)
+
+
+def alternative_for(root: Element) -> str:
+    rows = [f'<ROW NODE="{path}">' for path in natural_records(root)]
+    if not rows:
+        return 'use UNIT="1": nothing in the document repeats'
+    return f'name the record element instead ({listed(rows, 3)}), or use UNIT="1"'
 
 
 def is_sequence_of_several(particle: Particle | None) -> bool:
@@ -20,21 +58,124 @@ def is_sequence_of_several(particle: Particle | None) -> bool:
         return False
     if len(group.particles) == 1:
         return is_sequence_of_several(group.particles[0])
-    return group.kind != "choice" and len(group.particles) > 1
+    return kind_of(particle) in ("sequence", "all")
 
 
-def check_unit(unit: int, root: Element, place: Place | None, report: Report) -> None:
-    content = root.type.content
-    if unit == 3 and (is_sequence_of_several(content) or fewest_children(content) > 1):
-        names = ", ".join(map(local_name, root.type.children))
-        report.add(
-            Diagnostic(
-                "error",
-                "unit-3-several-children",
-                f"record unit 3 needs a root with one child element, but"
-                f" {local_name(root.name)} holds several: {names}",
-                place,
-                'name the record element instead, as in <ROW NODE="wrapper/record">',
-                root.place,
+def pairs_of(earlier: dict[str, tuple[str, ...]]) -> list[Shape]:
+    later: dict[str, set[str]] = {}
+    for name, others in earlier.items():
+        for other in others:
+            later.setdefault(other, set()).add(name)
+    return [(frozenset([name]), frozenset(others)) for name, others in later.items()]
+
+
+def breaks_of(type_: Type) -> list[Shape]:
+    """The runs that the parser refuses."""
+    return pairs_of(predecessors(type_.content, needs_new_round)) + [
+        (frozenset(members), frozenset(outsiders), frozenset(members))
+        for members, outsiders in rounds_of(type_.content)
+    ]
+
+
+def joints_of(type_: Type) -> list[Shape]:
+    return pairs_of(predecessors(type_.content, are_unrelated))
+
+
+class UnitCheck:
+    def __init__(
+        self, unit: int, root: Element, place: Place | None, prover: Prover
+    ) -> None:
+        self.unit = unit
+        self.root = root
+        self.place = place
+        self.prover = prover
+
+    def findings(self) -> Iterator[Diagnostic]:
+        if self.unit == 3 and (second := self.second_child()):
+            yield second
+            if second.severity == "error":
+                return
+        if found := self.shortest(breaks_of):
+            document, holder, (*_, late) = found
+            yield self.warning(
+                "unit-next-round",
+                f"a valid document breaks record unit {self.unit}: {late} can begin the"
+                f" next round of a repeated sequence in {name_of(holder)}"
+                " while the record before is still open",
+                holder,
+                document,
             )
+        elif found := self.shortest(joints_of):
+            document, holder, (first, last) = found
+            yield self.warning(
+                "unit-glues",
+                f"record unit {self.unit} puts {first} and {last} in one record, though"
+                f" in {name_of(holder)} one of them repeats without the other",
+                holder,
+                document,
+            )
+
+    def warning(self, code: str, message: str, at: Tree, document: Tree) -> Diagnostic:
+        where, hint = at.type.place or at.element.place, alternative_for(self.root)
+        proof = written(document)
+        return Diagnostic("warning", code, message, self.place, hint, where, proof)
+
+    def second_child(self) -> Diagnostic | None:
+        prover, root = self.prover, self.root
+        two = prover.holding(root, prover.smallest, prover.smallest)
+        if two is None:
+            return None
+        needs = f"record unit 3 needs a root with one child element, but {name_of(two)}"
+        if is_sequence_of_several(root.type.content):
+            names = list(map(local_name, root.type.children))
+            names += ["xs:any"] * bool(root.type.wildcards)
+            problem = f"{needs} holds several: {listed(names)}"
+        elif not (self.with_only() or self.with_only(prover.smallest)):
+            problem = f"{needs} never has fewer than two"
+        else:
+            first, second, *_ = map(name_of, two.children)
+            problem = f"{needs} may have a second: {second} after {first}"
+            return self.warning("unit-3-second-child", problem, two, two)
+        return Diagnostic(
+            "error",
+            "unit-3-several-children",
+            problem,
+            self.place,
+            alternative_for(root),
+            two.type.place or root.place,
+            written(two),
         )
+
+    def with_only(self, *wishes: Wish) -> Tree | None:
+        return self.prover.holding(self.root, *wishes, others=lambda _: None)
+
+    def shortest(
+        self, shapes_of: Callable[[Type], Sequence[Shape]]
+    ) -> tuple[Tree, Tree, list[str]] | None:
+        """A document with such a run, the element that holds the run, and its names."""
+
+        @cache
+        def shaped(element: Element) -> Shaped | None:
+            found = (
+                RunSearch(self.prover, shapes_of(type_)).shortest(element, type_)
+                for type_ in usable_types(element)
+            )
+            return min(filter(None, found), key=lambda s: s.tree.size, default=None)
+
+        def holder(element: Element) -> Tree | None:
+            return found.tree if (found := shaped(element)) else None
+
+        document = holder(self.root) if self.unit == 2 else self.with_only(holder)
+        if document is None:
+            return None
+        found = shaped(self.root if self.unit == 2 else document.children[0].element)
+        assert found
+        return document, found.tree, list(map(local_name, found.names))
+
+
+def name_of(tree: Tree) -> str:
+    return local_name(tree.element.name)
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)

@@ -170,24 +170,19 @@ class Harvest:
 
     def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
         """The items that start a record of the unit."""
-        assert run.context.state.unit
-        conflicts, starts, seen, last = (
-            run.context.state.unit.conflicts,
-            [],
-            set[str](),
-            -1,
-        )
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
         for place, (owner, name) in enumerate(
             zip(items.owners, map(run.meanings.get, names), strict=True)
         ):
             if name in seen or owner != last:
                 starts.append(place)
-                seen, last = set(), owner
-            if name is None or (
-                name in conflicts and not seen.isdisjoint(conflicts[name])
-            ):
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
                 raise items.miss(place)
-            seen.add(name)
+            seen[name] = None
         return starts
 
     def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:

@@ -55,7 +55,7 @@ class Machine(XmlReader):
         self.parts: list[str] = []
         self.collecting = 0  # open elements whose text is wanted
         self.capturing = 0  # and whose markup is
-        self.runs: dict[int, set[str]] = {}  # by depth, the names in a unit's open run
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
         self.record: Record | None = None
         self.record_depth = 0  # of its element; inverted, of the one that holds its run
         # Set where a bad record is set aside instead of ending the run.
@@ -224,20 +224,21 @@ class Machine(XmlReader):
         if child.name in self.runs.get(self.depth, ()):
             self.end_run()
         if self.depth not in self.runs:
-            self.runs[self.depth] = set()
+            self.runs[self.depth] = {}
             if self.on_fault:
                 self.begin_record(~self.depth)
             self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
         run = self.runs[self.depth]
-        run.add(child.name)
-        return not run.isdisjoint(holder.state.unit.conflicts.get(child.name, ()))
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
 
     def end_run(self) -> None:
         unit = self.element[0].unit
         if unit and self.runs.pop(self.depth, None):
             self.raw.close(unit.frame)
             if self.record and self.record_depth == ~self.depth:
-                self.end_record(self.byte_index())
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
     def break_unit(self, holder: Context, child: Context) -> None:
         if holder.state.has_one_child and self.element[3] > 1:

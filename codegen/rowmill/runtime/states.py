@@ -5,7 +5,7 @@ A *frame* is a set of elements that each open a raw row. A *field*, written
 ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 Fields = tuple[str, ...]
@@ -20,12 +20,32 @@ class Open(NamedTuple):
     links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
 
 
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
 class Unit(NamedTuple):
     """Runs of an element's children are the records; a name seen again starts the next."""
 
     opens: Open
     # A name -> those that, once in the run, show that it is of a later round.
     conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
 
 
 class State(NamedTuple):

@@ -1,0 +1,1 @@
+"""Shortest valid documents with a wanted property, found on a schema's automata."""
