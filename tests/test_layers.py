@@ -17,6 +17,7 @@ MAY_IMPORT = {
     "descriptor": {"runtime", "diagnostics", "schema"},
     "proofs": {"runtime", "schema"},
     "plan": {"runtime", "diagnostics", "schema", "proofs", "descriptor"},
+    "analysis": {"runtime", "diagnostics", "schema", "proofs", "descriptor", "plan"},
     "emit": {"runtime", "diagnostics", "plan", "templates"},
 }
 

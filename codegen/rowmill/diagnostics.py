@@ -20,7 +20,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    severity: Literal["error", "warning"]
+    severity: Literal["error", "warning", "note"]
     code: str
     message: str
     place: Place | None = None
@@ -28,17 +28,20 @@ class Diagnostic:
     schema_place: Place | None = None
     proof: str = ""  # a valid document that shows the problem
 
-    def __str__(self) -> str:
-        where = f"{self.place}: " if self.place else ""
+    @property
+    def notes(self) -> list[str]:
         notes = {
-            "|": self.place.text.strip() if self.place else "",
             "schema:": str(self.schema_place or ""),
             "example:": self.proof,
             "hint:": self.hint,
         }
-        lines = [f"{where}{self.severity}[{self.code}]: {self.message}"]
-        lines += [f"  {label} {text}" for label, text in notes.items() if text]
-        return "\n".join(lines)
+        return [f"{label} {text}" for label, text in notes.items() if text]
+
+    def __str__(self) -> str:
+        where = f"{self.place}: " if self.place else ""
+        source = self.place.text.strip() if self.place else ""
+        first = f"{where}{self.severity}[{self.code}]: {self.message}"
+        return "\n  ".join([first, *[f"| {source}"] * bool(source), *self.notes])
 
 
 class CompileError(Exception):

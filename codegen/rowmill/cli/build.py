@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ..diagnostics import CompileError
 from ..runtime.folders import IfExists
 from .options import SamplingCommand, job_options
-from .output import counted, say, show_diagnostics, write_files
+from .output import say, show_diagnostics, write_files
 
 if TYPE_CHECKING:
     from ..compiler import Compiler, Job
@@ -28,13 +25,17 @@ if_exists_option = click.option(
 )
 
 
-def compiler_for(job: Job) -> Compiler:
-    from ..compiler import Compiler
-
+def require_something(job: Job) -> None:
     if not (job.schema or job.descriptor or job.samples):
         raise click.UsageError(
             "give a schema (-s), a descriptor (-d) or --sample files"
         )
+
+
+def compiler_for(job: Job) -> Compiler:
+    from ..compiler import Compiler
+
+    require_something(job)
     return Compiler(job)
 
 
@@ -48,30 +49,6 @@ def init(job: Job, output: str | None, if_exists: IfExists) -> None:
     descriptor, plan = compiler.compile()
     show_diagnostics(plan.diagnostics)
     write_files(output, compiler.format.text(descriptor), if_exists)
-
-
-@click.command(cls=SamplingCommand)
-@job_options(strict=True)
-@click.option("--format", type=click.Choice(["text", "json"]), default="text")
-@click.option("--writer", is_flag=True, help="Check that it can write, too.")
-def check(job: Job, format: str, writer: bool) -> None:
-    """Check a descriptor against its schema, reading no data."""
-    try:
-        compiler = compiler_for(job)
-        plan = compiler.plan()
-        diagnostics = tuple(compiler.blueprint()[1]) if writer else plan.diagnostics
-    except CompileError as error:
-        plan, diagnostics = None, error.diagnostics
-    if format == "json":
-        click.echo(json.dumps([asdict(found) for found in diagnostics], indent=2))
-    else:
-        show_diagnostics(diagnostics)
-        if plan:
-            columns = sum(len(table.columns) for table in plan.tables)
-            say(
-                f"ok: {counted(len(plan.tables), 'table')}, {counted(columns, 'column')}"
-            )
-    sys.exit(plan is None)
 
 
 @click.command(cls=SamplingCommand)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..descriptor import model as descriptor
 from ..descriptor.model import UP, Name, Step
-from ..diagnostics import suggest
+from ..diagnostics import Diagnostic, Place, suggest
 from ..runtime.mapping import Column, Entry, Join, Origin, Serial
 from .columns import Columns
 from .marks import Mark
@@ -15,6 +15,7 @@ from .model import ColumnPlan, TablePlan
 from .picks import Level, Picks
 from .trails import Hop, Trail, elements_at, ends, shown
 from .units import check_unit
+from .witness import Witness
 
 ANY = Step(Name("*"))
 
@@ -106,11 +107,10 @@ class Tables:
             self.references.append((table, trails, parent))
             return
         name = table.name or ""
-        level = (
-            self.shared_level(trails, name)
-            if name in self.shared
-            else self.picks.level(trails, name)
-        )
+        if name in self.shared:
+            level = self.shared_level(trails, name)
+        else:
+            level = self.own_level(trails, name, parent)
         draft = self.drafts[name] = Draft(table, self.prefix + name, level, parent)
         self.enter(draft, trails, parent)
         self.name_from_data(draft, len(trails[0]) - len(holders[0]), undeclared)
@@ -167,6 +167,16 @@ class Tables:
         return [
             (doc, replace(root, unit=frame, height=unit - 1)) for doc, root in trails
         ]
+
+    def own_level(self, trails: list[Trail], name: str, parent: Draft | None) -> Level:
+        level = self.picks.level(trails, name)
+        if not parent or parent.level.trails != level.trails:
+            return level
+        # On its parent's own element: a link within one frame would lead outward.
+        frame = self.picks.frames.name(("beside", name), name)
+        for mark in ends(trails):
+            mark.opens.setdefault(frame, {})
+        return replace(level, frame=frame)
 
     def shared_level(self, trails: list[Trail], name: str) -> Level:
         """Its columns hang from a mark of their own, which every way in includes."""
@@ -263,7 +273,26 @@ class Tables:
             if column.name == row.key and column.type.startswith(("list", "map")):
                 message = f"the KEY {row.key} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
-                self.report.error("key-repeats", message, row.place, hint)
+                schema_place, proof = self.second_value(draft, names.index(column.name))
+                self.report.add(
+                    Diagnostic(
+                        "error",
+                        "key-repeats",
+                        message,
+                        row.place,
+                        hint,
+                        schema_place,
+                        proof,
+                    )
+                )
+
+    def second_value(self, draft: Draft, index: int) -> tuple[Place | None, str]:
+        """Where the schema declares a column's value, and a document that has two."""
+        column = draft.source.row.columns[index]
+        value = self.columns.value(column, draft.level, column.node[0])
+        if value is None or not (elements := elements_at(value.trails)):
+            return None, ""
+        return elements[0].place, Witness(self.picks).two_values(value)
 
     def key_type(self, name: str) -> str:
         draft = self.drafts[name.removeprefix(self.prefix)]

@@ -15,6 +15,7 @@ SIGNS = {"negativeInteger": "-", "nonPositiveInteger": "-"}
 MOMENTS = {
     "date": "2031-01-{:02}",
     "dateTime": "2031-01-{:02}T12:00:00",
+    "datetime": "2031-01-{:02}T12:00:00",  # inferred, so with no built-in type
     "dateTimeStamp": "2031-01-{:02}T12:00:00Z",
     "time": "12:{:02}:00",
     "gYear": "20{:02}",
@@ -56,7 +57,7 @@ def candidates(simple: Simple, serial: int) -> Iterator[str]:
         yield from (v for member in simple.members for v in examples(member, serial))
     elif simple.kind in NUMBERS:
         yield from numbers(simple, serial)
-    elif simple.built_in in MOMENTS:
+    elif (simple.built_in or simple.kind) in MOMENTS:
         yield from moments(simple, serial)
     elif simple.kind == "boolean":
         yield from ("true", "false", "1", "0")
@@ -90,10 +91,11 @@ def numbers(simple: Simple, serial: int) -> Iterator[str]:
 
 
 def moments(simple: Simple, serial: int) -> Iterator[str]:
-    text = MOMENTS[simple.built_in].format((serial - 1) % 28 + 1)
-    if simple.facets.explicit_timezone != "required" or text.endswith("Z"):
-        yield text
-    yield f"{text}Z"
+    text = MOMENTS[simple.built_in or simple.kind].format((serial - 1) % 28 + 1)
+    needs_zone = simple.facets.explicit_timezone == "required" and "Z" not in text
+    yield text + "Z" * needs_zone
+    if simple.facets.patterns:
+        yield f"{text}Z"
     for bound in bounds_of(simple).values():
         yield bound
         with suppress(ValueError, OverflowError):

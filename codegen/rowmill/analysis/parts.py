@@ -1,0 +1,173 @@
+"""An element's data, part by part, and the columns that a plan sends each part to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ..diagnostics import Place
+from ..plan import Plan
+from ..runtime.contexts import look_up
+from ..runtime.mapping import Column
+from ..runtime.names import local_name
+from ..runtime.states import DOCUMENT, REFUSE, State, frame_of
+from ..schema.model import Element, Simple
+
+ColumnName = tuple[str, str]  # its table's, and its own
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: Literal["elements", "attributes", "text"]  # as `State.refuses` has them
+    name: str = ""  # `*` for a wildcard
+    place: Place | None = None
+    element: Element | None = None
+    simple: Simple | None = None
+    optional: bool = True
+    repeats: bool = False
+    default: str | None = None
+
+    def path_from(self, path: str) -> str:
+        steps = {"elements": "/", "attributes": "/@", "text": ""}
+        return path + steps[self.kind] + local_name(self.name)
+
+
+def parts_of(element: Element) -> list[Part]:
+    """Over all the types that it may have."""
+    parts = []
+    for type_ in element.types:
+        place = type_.place or element.place
+        parts += [
+            Part(
+                "attributes",
+                name,
+                place,
+                None,
+                a.type,
+                not a.required,
+                False,
+                a.default,
+            )
+            for name, a in type_.attributes.items()
+        ]
+        parts += [Part("attributes", "*", place)] * bool(type_.any_attribute)
+        if type_.text or type_.mixed or type_.untyped:
+            simple = type_.text or Simple("xs:anyType" if type_.untyped else "mixed")
+            parts.append(
+                Part("text", "", element.place, simple=simple, default=element.default)
+            )
+        parts += [
+            Part(
+                "elements",
+                name,
+                c.element.place,
+                c.element,
+                None,
+                c.optional,
+                c.repeats,
+            )
+            for name, c in type_.children.items()
+        ]
+        parts += [Part("elements", "*", place)] * bool(type_.wildcards)
+    firsts: dict[tuple[str, str], Part] = {}
+    for part in parts:
+        firsts.setdefault((part.kind, part.name), part)
+    return list(firsts.values())
+
+
+class Machine:
+    """A plan's states, with the columns that each field ends up in."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.states = {name: each.state for name, each in plan.states.items()}
+        self.columns: dict[str, list[ColumnName]] = {}
+        for table in plan.tables:
+            for recipe in (table.name_column, *(each.recipe for each in table.columns)):
+                if isinstance(recipe, Column):
+                    for pick in recipe.picks + (
+                        recipe.keys.picks if recipe.keys else ()
+                    ):
+                        named = self.columns.setdefault(pick.field, [])
+                        named.append((table.name, recipe.name))
+
+    def reach(self, names: Iterable[str | None]) -> Reach:
+        own = [name for name in names if name and name in self.states]
+        variants = [each for name in own for each in self.states[name].by_type.values()]
+        return Reach(self, tuple(dict.fromkeys(own + variants)))
+
+    def children(self, state: State) -> dict[str, str]:
+        like = self.states[state.children_like] if state.children_like else state
+        return dict(like.children)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The states that one element can be in; none, if it is left out."""
+
+    machine: Machine
+    names: tuple[str, ...] = (DOCUMENT,)
+
+    @property
+    def states(self) -> list[State]:
+        return [self.machine.states[name] for name in self.names]
+
+    @property
+    def is_markup(self) -> bool:
+        """Whether an xml column takes it whole."""
+        return any(state.markup for state in self.states)
+
+    def targets(self, name: str) -> list[str | None]:
+        return [look_up(self.machine.children(state), name) for state in self.states]
+
+    def child(self, part: Part) -> Reach:
+        return self.machine.reach(self.targets(part.name))
+
+    def and_below(self) -> Iterator[State]:
+        waiting, reached = list(self.names), set(self.names)
+        while waiting:
+            yield (state := self.machine.states[waiting.pop()])
+            inner = self.machine.reach(self.machine.children(state).values()).names
+            waiting += (name for name in inner if name not in reached)
+            reached.update(inner)
+
+    def fields(self, part: Part) -> Iterator[str]:
+        """Those that it fills; for an element, with everything in it."""
+        if part.kind == "elements":
+            for state in self.child(part).and_below():
+                yield from (f for fields in state.attributes.values() for f in fields)
+                yield from (*state.text, *state.markup, *state.other_attributes)
+                yield from (*state.constants, *state.name, *state.type_name)
+            return
+        for state in self.states:
+            if part.kind == "text":
+                yield from state.text
+            else:
+                yield from look_up(state.attributes, part.name) or ()
+                others = state.other_attributes.items()
+                yield from (field for field, but in others if part.name not in but)
+
+    def columns(self, part: Part) -> Iterator[ColumnName]:
+        for field in self.fields(part):
+            yield from self.machine.columns.get(field, ())
+
+    def refuses(self, part: Part) -> bool:
+        if part.kind == "elements" and any(targets := self.targets(part.name)):
+            return REFUSE in targets
+        return any(part.kind in state.refuses for state in self.states)
+
+    def takes_only_one(self, part: Part) -> bool:
+        """Whether a second such element would fill a cell that the first has filled."""
+        below = self.child(part).and_below()
+        frames = {opened.frame for state in below for opened in state.opens}
+        is_record = any(state.unit for state in self.states)
+        return not is_record and any(
+            frame_of(f) not in frames for f in self.fields(part)
+        )
+
+
+def roots_of(plan: Plan, roots: Iterable[Element]) -> list[Part]:
+    """The global elements that a plan reads documents of."""
+    document = Reach(Machine(plan))
+    parts = (Part("elements", root.name, root.place, root) for root in roots)
+    return [part for part in parts if document.child(part).names]

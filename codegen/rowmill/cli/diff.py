@@ -1,0 +1,43 @@
+"""`rowmill diff`: what a new version of a schema does to a descriptor."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from .options import job_options
+from .output import printable, say
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+
+@click.command()
+@click.argument("old", metavar="OLD.xsd")
+@click.argument("new", metavar="NEW.xsd")
+@job_options("schema", "samples", "root", "record_unit", "encoding", "predicates")
+@click.option(
+    "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+def diff(job: Job, old: str, new: str, format: str) -> None:
+    """Say what each change of a schema does to a descriptor.
+
+    Exits 1 if one breaks the parser or changes the tables.
+    """
+    from ..analysis.changes import Effect
+    from ..checking import schema_changes
+
+    if job.descriptor is None:
+        raise click.UsageError("give a descriptor (-d); `rowmill init` drafts one")
+    changes = schema_changes(job, old, new)
+    if format == "json":
+        click.echo(json.dumps([asdict(change) for change in changes], indent=2))
+    elif changes:
+        click.echo(printable("\n".join(map(str, changes))))
+    else:
+        say("no changes")
+    sys.exit(any(each.effect in (Effect.BREAKS, Effect.TABLES) for each in changes))

@@ -1,0 +1,132 @@
+"""Valid documents that have something at the end of the descriptor's trails."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..descriptor.model import Name
+from ..proofs.automaton import TooLarge
+from ..proofs.prover import Wish, usable_types
+from ..proofs.trees import Tree, least, written
+from ..schema.model import Element, Type
+from .picks import Picks, Value
+from .trails import Hop, Trail
+
+Goal = tuple[Trail, Wish]  # the hops down to an element, and what is wanted of it
+
+
+def is_at(element: Element, hop: Hop) -> bool:
+    return any(element.name == each.name for each in hop.mark.elements)
+
+
+def is_declared(trail: Trail) -> bool:
+    return all(hop.mark.elements for hop in trail[1:])
+
+
+def attributes_of(type_: Type, test: Name) -> list[str]:
+    return [name for name in type_.attributes if test.matches(name)]
+
+
+class Witness:
+    def __init__(self, picks: Picks) -> None:
+        self.picks = picks
+        self.prover = picks.walker.prover
+
+    def proof(self, trail: Trail, wish: Wish, *others: Trail) -> str:
+        """Empty where a predicate, there or on the other trails, might not hold in it."""
+        trail = self.from_document(trail)
+        if any(hop.predicates for each in (trail, *others) for hop in each):
+            return ""
+        roots = trail[1].mark.elements
+        return written(least(map(self.along(trail[1:], wish), roots)))
+
+    def from_document(self, trail: Trail) -> Trail:
+        """That of a shared table's row is led in by the first way into the table."""
+        while (body := trail[0].mark) is not self.picks.walker.document:
+            way = next(t for t in self.picks.used if body in t[-1].mark.bodies)
+            trail = way + trail[1:]
+        return trail
+
+    def along(self, hops: Trail, wish: Wish) -> Wish:
+        """For an element at the first hop."""
+
+        def tree_of(element: Element) -> Tree | None:
+            return (
+                self.below(hops[1:], wish)(element) if is_at(element, hops[0]) else None
+            )
+
+        return tree_of
+
+    def below(self, hops: Trail, wish: Wish) -> Wish:
+        """For the element above the first hop."""
+        if not hops:
+            return wish
+        return lambda element: self.prover.holding(element, self.along(hops, wish))
+
+    def in_turn(self, first: Goal, second: Goal) -> Wish:
+        """For an element that has both below it, the second after the first."""
+        (one, wish), (other, other_wish) = first, second
+
+        def within_one_child(child: Element) -> Tree | None:
+            if not (is_at(child, one[0]) and is_at(child, other[0])):
+                return None
+            return self.in_turn((one[1:], wish), (other[1:], other_wish))(child)
+
+        def tree_of(element: Element) -> Tree | None:
+            if not (one and other):
+                return None
+            holding = self.prover.holding
+            apart = holding(element, self.along(*first), self.along(*second))
+            return least([apart, holding(element, within_one_child)])
+
+        return tree_of
+
+    def having(self, what: object) -> Wish:
+        """For an element that has that attribute; or any, if it is none."""
+
+        def tree_of(element: Element) -> Tree | None:
+            if not isinstance(what, Name):
+                return self.prover.smallest(element)
+            types = [t for t in usable_types(element) if attributes_of(t, what)]
+            tree = self.prover.holding(element, types=types)
+            names = attributes_of(tree.type, what) if tree else []
+            return tree and replace(tree, attributes=dict.fromkeys(names[:1]))
+
+        return tree_of
+
+    def lacking(
+        self, element: Element, ways: Sequence[Trail], attribute: Name | None
+    ) -> Tree | None:
+        """With no text, or no such attribute, at the end of any of these ways down."""
+
+        def child_of(child: Element) -> Tree | None:
+            onward = [way[1:] for way in ways if way and is_at(child, way[0])]
+            if not onward:
+                return self.prover.smallest(child)
+            return self.lacking(child, onward, attribute)
+
+        types = usable_types(element)
+        if () in ways and attribute is None:
+            can_be_nil = element.nillable and not element.is_fixed
+            return (
+                Tree(element, types[0], is_nil=True) if can_be_nil and types else None
+            )
+        if () in ways and attribute:
+            types = [t for t in types if not always_has(t, attribute)]
+        return self.prover.holding(element, others=child_of, types=types)
+
+    def two_values(self, value: Value) -> str:
+        """A proof that one row can have two; empty if there is none to show."""
+        trail = value.trails[0]
+        depth = value.owner.depth_of(trail)
+        if not is_declared(trail) or trail[depth - 1].unit:
+            return ""
+        goal = trail[depth:], self.having(value.what)
+        try:
+            return self.proof(trail[:depth], self.in_turn(goal, goal), trail)
+        except TooLarge:
+            return ""
+
+
+def always_has(type_: Type, test: Name) -> bool:
+    found = (type_.attributes[name] for name in attributes_of(type_, test))
+    return any(each.required or each.default is not None for each in found)
