@@ -19,7 +19,9 @@ from .inputs import Case, Shape, saved
 from .json_contest import json_contest
 from .results import Finding, Note, Results, markdown, this_machine
 from .shapes import ONE_PARENT, SHAPES
+from .text import text
 from .timing import Failure
+from .writing import writing, writing_memory
 
 
 class Contest(NamedTuple):
@@ -38,7 +40,10 @@ CONTESTS = {
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
+    "text": Contest(text, ("flat",), ("flat",)),
     "json": Contest(json_contest, ("nested",), ("nested",)),
+    "writing": Contest(writing, ("nested",), ("nested",)),
+    "writing-memory": Contest(writing_memory, ("nested",), ("nested",)),
     "overheads": Contest(overheads.overheads, ("flat",), CORE),
 }
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -117,8 +122,11 @@ def main(
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
-    databases  size         whole processes to DuckDB and PostgreSQL, against xml2db
+    databases  size * 2     whole processes to DuckDB and PostgreSQL, against xml2db
+    text       size / 2     RIS and CSV against rispy and csv; OFX and ofxparse at size / 50
     json       size / 5     nested JSON, against json.loads and pandas.json_normalize
+    writing    size         a generated write() against lxml.etree.xmlfile
+    writing-memory          peak memory of rowmill write, for size * 200,000 rows
     overheads  size * 10    declined records, growth and start-up
     """
     shapes = known_shapes(corpus)

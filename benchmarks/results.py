@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-PACKAGES = "rowmill numba pyarrow xml2arrow lxml pandas xmltodict xsdata xml2db duckdb psycopg"
+PACKAGES = "rowmill numba pyarrow xml2arrow lxml pandas xmltodict xsdata xml2db ofxparse rispy duckdb psycopg"
 
 
 @dataclass(frozen=True)

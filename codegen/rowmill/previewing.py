@@ -1,7 +1,7 @@
 """`preview`: the first rows of each table, from the start of the input alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .compiler import Compiler
@@ -18,6 +18,8 @@ from .sniffing.splits import Split, likely_splits
 from .sniffing.survey import head_of
 
 START = 1 << 19  # bytes
+COUNTED = 1 << 22  # bytes of text in which the records of each split are counted
+MOST_SPLITS = 6
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,18 @@ class Preview:
 def text_preview(
     descriptor: TextDescriptor, documents: Iterator[Input], options: Options, count: int
 ) -> TextPreview:
-    head = head_of(next(documents), descriptor.encoding)
-    records = [
-        (head.text.count("\n", 0, start + len(text) - len(body)) + 1, body)
-        for start, text in head.records(descriptor.tables[0], options)[:count]
-        if (body := text.lstrip("\n"))
-    ]
-    return TextPreview(likely_splits(head), head.is_whole, records)
+    first = next(documents)
+    splits = likely_splits(head_of(first, descriptor.encoding))[:MOST_SPLITS]
+    head = head_of(first, descriptor.encoding, COUNTED)
+    splits = [replace(s, count=len(head.records(s.table))) for s in splits]
+    records, done = [], 0
+    for start, text in head.records(descriptor.tables[0], options)[:count]:
+        end, start = start + len(text), start + len(text) - len(text.lstrip("\n"))
+        mark = head.text[done:start].rpartition("\n")[2]  # such as its delimiter
+        start -= len(mark) * (len(mark) < 9)
+        records.append((head.text.count("\n", 0, start) + 1, head.text[start:end]))
+        done = end
+    return TextPreview(splits, head.is_whole, records)
 
 
 def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:

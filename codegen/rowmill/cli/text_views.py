@@ -10,7 +10,6 @@ from .output import printable
 
 WIDEST_LINE = 64
 MOST_LINES = 10  # of a record
-MOST_SPLITS = 6
 
 
 def splits_grid(text: TextPreview) -> Grid:
@@ -21,7 +20,7 @@ def splits_grid(text: TextPreview) -> Grid:
     drawn.add_column(counted, justify="right")
     drawn.add_column("fields", overflow="fold")
     drawn.add_column("why")
-    for rank, split in enumerate(text.splits[:MOST_SPLITS], 1):
+    for rank, split in enumerate(text.splits, 1):
         table = split.table
         cells = (
             str(rank),
@@ -41,7 +40,7 @@ def original(text: TextPreview, width: int) -> Text:
         drawn.append(f"-- record {number}\n", "dim")
         lines = record.rstrip().split("\n")
         for at, line in enumerate(lines[:MOST_LINES], first):
-            shown = printable(line[:width]).replace("\t", "\\t")
+            shown = printable(line[:width].replace("\xa0", " ")).replace("\t", "\\t")
             drawn.append(f"{at:>4} ", "dim")
             drawn.append(shown if len(shown) <= width - 5 else shown[: width - 6] + "…")
             drawn.append("\n")

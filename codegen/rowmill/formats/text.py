@@ -16,7 +16,7 @@ from ..runtime.errors import ParseError
 from ..runtime.options import Options
 from ..runtime.sources import Input, has_extension
 from ..runtime.text_reading import TEXT_EXTENSIONS
-from ..runtime.text_sections import TEXT_BLOCK, decoded_blocks
+from ..runtime.text_sections import decoded_blocks
 from ..sniffing.splits import likely_splits
 from ..sniffing.survey import Survey, head_of
 from .base import Format
@@ -80,12 +80,10 @@ class Text(Format[TextDescriptor, TextSample]):
                         seen.surveys[table] = Survey(table, keeps_returns)
                 for survey in seen.surveys.values():
                     survey.start(source, options)
-                for text, count in decoded_blocks(
-                    input, self.encoding, keeps_returns, TEXT_BLOCK
-                ):
+                for block in decoded_blocks(input, self.encoding, keeps_returns):
                     for survey in seen.surveys.values():
-                        survey.push(text, not count)
-                    size += count
+                        survey.push(block)
+                    size += block.size
                     if limit is not None and size > limit and seen.surveys:
                         return replace(seen, complete=False)
             except ParseError:

@@ -144,6 +144,7 @@ class Planner:
             tuple(takes),
             unfolds=bool(fields.continues)
             and not isinstance(finder, ByPattern | BySpan),
+            keeps_returns=self.keeps_returns,
             has_header=is_main and fields.header,
             refuses_others=is_main and self.refuses_unmapped and not rules.table.tables,
         )

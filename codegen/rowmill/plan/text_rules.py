@@ -50,6 +50,8 @@ class Rules:
         regex = "".join(meanings.get(p) or re.escape(plain_text(p)) for p in parts)
         continues = self.table.fields.continues
         if continues and plain_text(mark)[-1] in "\r\n" and EMPTYLINE not in mark:
+            if opposite := re.fullmatch(r"\(\?!([^()]*)\)", continues):
+                return f"{regex}(?={opposite[1]})"
             return f"{regex}(?!{scoped_regex(continues)})"
         return regex
 
@@ -95,7 +97,12 @@ class Rules:
             separator = Delimiter("|".join(map(self.regex, dict.fromkeys(marks))), True)
         if fields.namewidth:
             return ByPrefix(separator, fields.namewidth)
-        return ByName(separator, plain_text(fields.assign or ""), self.quoting)
+        assign, line_start = plain_text(fields.assign or ""), ""
+        is_by_line = self.field_mark == EOL and not (is_outer or self.keeps_returns)
+        if is_by_line and not (self.quoting or re.compile(self.regex(EOL)).groups):
+            name = rf"[^{re.escape(assign[0])}\n]*+.*?"  # in one stride, mostly
+            line_start = f"{self.regex(EOL)}(?:({name}){re.escape(assign)}|)"
+        return ByName(separator, assign, self.quoting, line_start)
 
     @property
     def finder(self) -> Finder:

@@ -34,6 +34,7 @@ class FieldSet(NamedTuple):
     finder: Finder
     takes: tuple[Wanted, ...]
     unfolds: bool = False  # the lines of a value are joined by spaces
+    keeps_returns: bool = False
     has_header: bool = False
     refuses_others: bool = False
 
@@ -70,7 +71,6 @@ class FieldReader:
         self.named = fields.keys
         wanted = {key.casefold() for key in self.named if isinstance(key, str)}
         self.entries: Entries = fields.finder.find(texts, wanted)
-        self.has_returns = "\r" in "".join(texts)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
         self.spellings: dict[str, list[str | int]] = {}
         for name in self.header or self.entries.places:
@@ -105,7 +105,8 @@ class FieldReader:
             return range(self.size)
         if width:
             return [place // width for place in places]
-        return list(map(self.entries.owners.__getitem__, places))
+        owners = self.entries.owners
+        return [owners[place] for place in places]
 
     def values(self, places: Sequence[int]) -> list[str | None]:
         """Trimmed, and null where blank."""
@@ -113,10 +114,10 @@ class FieldReader:
         if isinstance(places, range):
             texts = list(map(str.strip, source[places.start :: places.step]))
         else:
-            texts = list(map(str.strip, map(source.__getitem__, places)))
-        if self.has_returns:
+            texts = [source[place].strip() for place in places]
+        if self.fields.keeps_returns:
             texts = list(map(with_plain_line_ends, texts))
-        if self.fields.unfolds:
+        if self.fields.unfolds and "\n" in "".join(texts):
             texts = [unfolded(text) if "\n" in text else text for text in texts]
         return texts if all(texts) else [text or None for text in texts]  # type: ignore[return-value]
 

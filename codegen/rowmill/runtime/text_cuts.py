@@ -1,7 +1,7 @@
 """Cutting text into records: at a delimiter, or at the lines that start and end them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -85,15 +85,22 @@ def scoped_regex(pattern: str) -> str:
     return f"(?{flags[1]}:{pattern[flags.end():]}" + "\n" * ("x" in flags[1]) + ")"
 
 
-def matching_lines(pattern: str, lines: str) -> Iterator[tuple[int, int]]:
-    """The span of each line that matches. Every line ends in a line feed."""
+def matching_lines(pattern: str, lines: str) -> list[int]:
+    """Where each line that matches begins. Every line ends in a line feed."""
+    if pattern and not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
+        starts, mark = [0] * lines.startswith(pattern), "\n" + pattern
+        start = 0
+        while start := lines.find(mark, start) + 1:
+            starts.append(start)
+        return starts
     matches = re.compile(pattern, re.MULTILINE).match
-    hopefuls = f"\n(?={scoped_regex(pattern.removeprefix(chr(92) + 'A'))})"
-    for found in re.finditer(hopefuls, "\n" + lines, re.MULTILINE):
-        start = found.start()
-        end = lines.find("\n", start)
-        if end >= 0 and matches(lines[start:end]):
-            yield start, end + 1
+    hopeful = scoped_regex(pattern.removeprefix(r"\A"))
+    found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
+    return [
+        start
+        for start in map(re.Match.start, found)
+        if start < len(lines) and matches(lines[start : lines.index("\n", start)])
+    ]
 
 
 class LineCutter:
@@ -106,19 +113,19 @@ class LineCutter:
         self.is_open = self.is_seamless  # whether the next text begins with a record
         self.seen = 0  # how much of the next text was looked at
 
-    def openings(self, lines: str) -> Iterator[int]:
+    def openings(self, lines: str) -> list[int]:
         if self.rule.starts:
-            yield from (start for start, _ in matching_lines(self.rule.starts, lines))
-        elif self.predicate:
-            start = 0
-            for line in lines.split("\n")[:-1]:
-                try:
-                    if self.predicate(line):
-                        yield start
-                except Exception as error:
-                    reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"
-                    raise TextFault(self.seen + start, reason) from error
-                start += len(line) + 1
+            return matching_lines(self.rule.starts, lines)
+        starts, start = [], 0
+        for line in lines.split("\n")[:-1] if self.predicate else ():
+            try:
+                if self.predicate and self.predicate(line):
+                    starts.append(start)
+            except Exception as error:
+                reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"
+                raise TextFault(self.seen + start, reason) from error
+            start += len(line) + 1
+        return starts
 
     def cut(self, text: str, is_last: bool) -> Cut:
         lines = text[self.seen :]
@@ -127,21 +134,23 @@ class LineCutter:
         if is_last and lines and not lines.endswith("\n"):
             lines += "\n"
         lines = lines[: lines.rfind("\n") + 1]
-        events = [(self.seen + start, True) for start in self.openings(lines)]
+        seen, is_open, is_seamless = self.seen, self.is_open, self.is_seamless
+        events = {}  # by place: whether a record begins there
         if self.rule.ends:
-            ends = matching_lines(self.rule.ends, lines)
-            events = sorted(events + [(self.seen + end, False) for _, end in ends])
-        self.seen += len(lines)
+            last_lines = matching_lines(self.rule.ends, lines)
+            events = {lines.index("\n", at) + 1: is_seamless for at in last_lines}
+        events |= dict.fromkeys(self.openings(lines), True)
         if is_last:
-            events.append((self.seen, False))
+            events[len(lines)] = False
         texts, starts, strays, used = [], [], [], 0
-        for at, opens in events:
-            if self.is_open:
-                texts.append(text[used:at])
+        for at in sorted(events):
+            if is_open:
+                texts.append(text[used : seen + at])
                 starts.append(used)
             else:
-                strays.append((used, at))
-            used, self.is_open = at, opens or self.is_seamless
+                strays.append((used, seen + at))
+            used, is_open = seen + at, events[at]
+        self.seen, self.is_open = seen + len(lines), is_open
         if not self.is_open:
             strays.append((used, self.seen))
             used = self.seen

@@ -1,7 +1,7 @@
 """Finding the fields in a block of records: by place, name, span or pattern."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count, repeat
 from operator import itemgetter
@@ -27,13 +27,15 @@ class Finder(Protocol):
         """`wanted` has the names that columns take, case folded."""
 
 
-def places_by_name(names: Sequence[str]) -> dict[str | int, Sequence[int]]:
-    groups: dict[str, list[int]] = defaultdict(list)
-    deque(map(list.append, map(groups.__getitem__, names), count()), 0)
+def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        groups[name].append(place)
     places: dict[str | int, Sequence[int]] = {}
     for name, group in groups.items():
-        others = places.get(name.strip())
-        places[name.strip()] = sorted([*others, *group]) if others else group
+        name = name.strip() if name else NAMELESS
+        others = places.get(name)
+        places[name] = sorted([*others, *group]) if others else group
     return places
 
 
@@ -127,8 +129,12 @@ class ByName(NamedTuple):
     separator: Delimiter
     assign: str
     quoting: Quoting | None = None
+    # Where fields are lines: a regex of the line end before one, and its name if any.
+    line_start: str = ""
 
     def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        if self.line_start and (entries := self.find_in_lines(texts)):
+            return entries
         faults: list[tuple[int, str]] = []
         if self.quoting:
             bodies = [self.body(text, self.quoting) for text in texts]
@@ -144,6 +150,19 @@ class ByName(NamedTuple):
         for place in places.get(NAMELESS, ()):
             values[place] = "".join(parts[place])
         return Entries(values, owners, places, faults)
+
+    def find_in_lines(self, texts: list[str]) -> Entries | None:
+        """The same entries in one call a record, unless a first line carries on."""
+        split = re.compile(self.line_start, re.MULTILINE).split
+        parts: list[str] = []
+        owners: list[int] = []
+        for row, text in enumerate(texts):
+            pieces = split("\n" + text)
+            if pieces.pop(0):
+                return None
+            parts += pieces
+            owners += [row] * (len(pieces) // 2)
+        return Entries(parts[1::2], owners, places_by_name(parts[::2]))
 
     def body(self, text: str, quoting: Quoting) -> str:
         """A brace before the first name encloses all the fields, as in BibTeX."""

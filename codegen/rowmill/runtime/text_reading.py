@@ -14,14 +14,14 @@ from .mapping import Needs, Recipe
 from .options import Options, ReadOptions
 from .program import Program
 from .raw import Raw, Record
-from .sources import Input
+from .reading import Pace
+from .sources import Input, Source
 from .states import Open
 from .text_columns import FieldFault, FieldReader, FieldSet
 from .text_cuts import Cut, predicate_named
 from .text_fields import NAMELESS
 from .text_marks import TextFault
 from .text_sections import (
-    TEXT_BLOCK,
     Feed,
     Passage,
     Records,
@@ -50,6 +50,8 @@ TEXT_EXTENSIONS = (
     ".nbib",
 )
 MOST_NOTICES = 20
+RECORDS_A_BLOCK = 600
+LEAST_BLOCK = 1 << 14  # bytes
 
 
 class UnreadText(UserWarning):
@@ -211,7 +213,9 @@ class TableReader:
         remark = f"is in no record of the table {self.section.table}; see SKIP"
         for start, end in cut.strays if remark not in self.unread else ():
             stray = passage.text[start:end]
-            if stray.strip() and not any(o.reads(stray) for o in self.outers.values()):
+            if stray.isspace() or not stray:
+                continue
+            if not any(outer.reads(stray) for outer in self.outers.values()):
                 line = passage.line_at(end - len(stray.lstrip()))
                 self.unread[remark] = line, stray.strip().splitlines()[0]
                 return
@@ -253,15 +257,23 @@ class TextSplitter:
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
         readers = [TableReader(s, input.name, self.raw, self.options) for s in sections]
-        size = self.options.block_size or TEXT_BLOCK
-        for text, count in decoded_blocks(input, encoding, keeps_returns, size):
+        for block in decoded_blocks(input, encoding, keeps_returns, self.block_size):
             for reader in readers:
-                for passage, cut in reader.feed.push(text, not count):
+                for passage, cut in reader.feed.push(block):
                     self.keep(reader, reader.read(passage, cut))
-            self.consumed = self.shares["text"] = self.consumed + count
+            self.consumed = self.shares["text"] = self.consumed + block.size
             yield
         for reader in readers:
             self.tell(input.name, reader)
+
+    def block_size(self) -> int:
+        """Too few rows to set off the garbage collector, and enough to be worth a pass."""
+        frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
+        records = sum(self.raw.counts[frame] for frame in frames)
+        wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
+        return self.options.block_size or min(
+            max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK
+        )
 
     def keep(self, reader: TableReader, haul: Haul) -> None:
         for error, record in reader.errors():
@@ -307,6 +319,11 @@ class TextProgram(Program):
         self.splitting = splitting
         self.layout = text_layout(splitting.sections)
         self.predicates = splitting.predicates
+
+    def run(
+        self, source: Source, pace: Pace, options: Options
+    ) -> Iterator[tuple[str, list[Any]]]:
+        return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
 
     def options(self, keywords: ReadOptions) -> Options:
         """Each PREDICATE is a keyword too."""

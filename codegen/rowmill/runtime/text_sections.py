@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, islice, repeat
 from typing import NamedTuple
 
@@ -35,16 +35,24 @@ class Section(NamedTuple):
     children: tuple["Section", ...] = ()
 
 
+class Decoded(NamedTuple):
+    text: str
+    size: int  # in bytes; 0 for the last block alone
+    last_line: int
+
+
 def decoded_blocks(
-    input: Input, encoding: str, keeps_returns: bool, size: int
-) -> Iterator[tuple[str, int]]:
-    """Each block's text and its size in bytes, which is 0 for the last alone."""
+    input: Input,
+    encoding: str,
+    keeps_returns: bool,
+    size: Callable[[], int] = lambda: TEXT_BLOCK,
+) -> Iterator[Decoded]:
     input = as_utf8(input, marked_encoding(input) or encoding)
     utf8 = codecs.getincrementaldecoder("utf-8")()
     decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
     line, data = 1, b"?"
     while data:
-        data = input.read(size) or b""
+        data = input.read(size()) or b""
         try:
             text = decoder.decode(data, not data)
         except UnicodeDecodeError as error:
@@ -56,7 +64,7 @@ def decoded_blocks(
             )
             raise ParseError(input.name, line, "", reason) from None
         line += line_ends_in(text)
-        yield text, len(data)
+        yield Decoded(text, len(data), line)
 
 
 class Passage(NamedTuple):
@@ -64,16 +72,14 @@ class Passage(NamedTuple):
 
     source: str
     text: str = ""
-    line: int = 1
+    last_line: int = 1
     offset: int = 0
 
     def line_at(self, offset: int) -> int:
-        return self.line + line_ends_in(self.text[:offset])
+        return self.last_line - line_ends_in(self.text[offset:])
 
     def after(self, used: int) -> "Passage":
-        return Passage(
-            self.source, self.text[used:], self.line_at(used), self.offset + used
-        )
+        return self._replace(text=self.text[used:], offset=self.offset + used)
 
 
 def skipped_lines(text: str, count: int) -> tuple[int, int]:
@@ -94,12 +100,14 @@ class Feed:
         self.blocks: list[str] = []
         self.awaited = 0  # what is left over is scanned again, so as much must be new
 
-    def push(self, text: str, is_last: bool) -> Iterator[tuple[Passage, Cut]]:
+    def push(self, block: Decoded) -> Iterator[tuple[Passage, Cut]]:
+        text, is_last = block.text, not block.size
         self.blocks.append(text)
         self.awaited -= len(text)
         if self.awaited > 0 and not is_last:
             return
-        passage = self.rest._replace(text="".join([self.rest.text, *self.blocks]))
+        text = "".join([self.rest.text, *self.blocks])
+        passage = self.rest._replace(text=text, last_line=block.last_line)
         self.blocks.clear()
         if self.to_skip:
             used, count = skipped_lines(passage.text, self.to_skip)

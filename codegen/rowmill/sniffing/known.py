@@ -13,7 +13,7 @@ def by_pattern(name: str, pattern: str, outer: bool = False) -> TextColumn:
 
 
 OFX = TextTable(Boundary(tag="STMTTRN"))
-OFX_ACCOUNT = TextColumn(Column(name="ACCTID"), tag="ACCTID", outer=True)
+OFX_ACCOUNT = by_pattern("ACCTID", r"(?s)<\w*ACCTFROM>.*?<ACCTID>([^<]*)", True)
 RIS = TextTable(
     Boundary(starts="TY  -", ends="ER  -"),
     Fields(EOL, "  -", continues="(?![A-Z][A-Z0-9]  -)"),
@@ -38,7 +38,7 @@ def known_formats(head: Head) -> Iterator[tuple[str, TextTable]]:
         return bool(re.search(pattern, head.text, re.MULTILINE))
 
     if has("(?i)<STMTTRN>"):
-        account = (OFX_ACCOUNT,) * has("(?i)<ACCTID>")
+        account = (OFX_ACCOUNT,) * has("ACCTFROM>")
         yield "OFX", TextTable(OFX.boundary, columns=account)
     if has("^TY  -") and has("^ER  -"):
         yield "RIS", RIS

@@ -14,8 +14,9 @@ from .trials import TRIED, Head, best_named, entries_of
 # How lines that begin a record look, where nothing else marks them.
 OPENINGS = {
     "date": r"\[?(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4})",
-    "number": r"(\d+)[.):]?(?=[ \t])",
+    "number": r"(\d+)[.):]?\s",
 }
+LINES = TextTable(Boundary(EOL))
 SURE = 1.0  # the score of a format that says what it is
 
 
@@ -47,7 +48,8 @@ def likely_splits(head: Head) -> list[Split]:
         cut = replace(table.boundary, skip=0)
         if cut not in best:
             count = len(head.records(table))
-            if count > 1 or score == SURE or cut.delimiter == EOL:
+            is_plain = score == SURE or cut.delimiter == EOL
+            if count > (0 if is_plain else 1) or table == LINES:
                 best[cut] = Split(table, score, count, remark)
     return list(best.values())
 
@@ -55,7 +57,7 @@ def likely_splits(head: Head) -> list[Split]:
 def delimited(head: Head) -> Iterator[Guess]:
     for share, table in delimited_tables(head):
         remark = "a line a row" + ", under a header" * table.fields.header
-        yield share * (0.9 if share > 0.7 else 0.5), table, remark
+        yield share * (0.9 if share > 0.7 else 0.25), table, remark
 
 
 def tagged(head: Head) -> Iterator[Guess]:
@@ -133,7 +135,7 @@ def variable(head: Head) -> Iterator[Guess]:
                 width, count = widths.most_common(1)[0]
                 is_fixed = width > 4 and count > len(hits) / 2 and max(widths) == width
                 digits = r"\d{5,}" if is_fixed else r"\d+"
-                starts = digits + r"[.):]?[ \t]"
+                starts = digits + r"[.):]?\s"
             columns = (
                 by_pattern(name, rf"\A{opening}"),
                 by_pattern("heading", rf"\A{starts}(.*)"),

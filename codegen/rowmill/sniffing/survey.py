@@ -4,6 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ..descriptor.model import Column
 from ..descriptor.naming import Names, column_name
@@ -15,27 +16,24 @@ from ..runtime.sources import Input
 from ..runtime.text_columns import FieldReader, FieldSet
 from ..runtime.text_fields import NAMELESS, ByPattern, ByPlace, Finder
 from ..runtime.text_marks import TextFault
-from ..runtime.text_sections import TEXT_BLOCK, Feed, Sieve, decoded_blocks
+from ..runtime.text_sections import TEXT_BLOCK, Decoded, Feed, Sieve, decoded_blocks
 from ..runtime.text_tags import ByTag
 from ..schema.spellings import Spellings
 from .known import QIF_NAMES
 from .trials import Head
 
-HEAD = 1 << 18  # bytes
+HEAD = TEXT_BLOCK
 MOST_FIELDS = 20_000
 
 
-def head_of(input: Input, encoding: str) -> Head:
-    """Reads nothing away."""
-    data = input.peek(HEAD + 8)
-    is_whole = len(data) < HEAD + 8
+def head_of(input: Input, encoding: str, size: int = HEAD) -> Head:
+    """About `size` bytes of it, which are not read away."""
+    data = input.peek(size + 2 * TEXT_BLOCK)
+    is_whole = len(data) <= size
     copy = Input(input.name, io.BytesIO(data))
-    blocks = decoded_blocks(copy, encoding, False, TEXT_BLOCK)
-    text, size = "", 0
-    for block, count in blocks:
-        text, size = text + block, size + count
-        if not is_whole and size > HEAD // 2:
-            break
+    blocks = decoded_blocks(copy, encoding, False)
+    most = None if is_whole else size // TEXT_BLOCK
+    text = "".join(block.text for block in islice(blocks, most))
     if "\0" in text:
         reason = "this is not text, or needs its encoding named with --encoding"
         raise ParseError(
@@ -74,8 +72,8 @@ class Survey:
         section = self.rules.section(self.table.name or "records", "")
         self.feed, self.sieve = Feed(section, source, options), Sieve(section)
 
-    def push(self, text: str, is_last: bool) -> None:
-        for passage, cut in self.feed.push(text, is_last):
+    def push(self, block: Decoded) -> None:
+        for passage, cut in self.feed.push(block):
             try:
                 texts = [text.lstrip("\r\n") for text in self.sieve.records(cut).texts]
             except TextFault as fault:
@@ -113,11 +111,7 @@ class Survey:
         names, table = Names(), self.table
         for column in table.columns:
             names.take(column.shared.name or "")
-            is_repeated = str(column.tag).casefold() in self.fields
-            if column in self.patterns:
-                yield typed(column, self.patterns[column])
-            elif not is_repeated:
-                yield column
+            yield column if column.outer else typed(column, self.patterns[column])
         is_whole = isinstance(self.finder, ByPlace) and not self.finder.separator
         if is_whole and not table.fields.header:
             if not table.columns:

@@ -11,7 +11,7 @@ from ..runtime.errors import ParseError
 from ..runtime.options import Options
 from ..runtime.text_fields import NAMELESS, Entries
 from ..runtime.text_marks import TextFault
-from ..runtime.text_sections import Feed, Sieve
+from ..runtime.text_sections import Decoded, Feed, Sieve
 
 TRIED = 200  # records
 
@@ -37,7 +37,9 @@ class Head:
         feed, sieve = Feed(section, self.source, options), Sieve(section)
         found: list[tuple[int, str]] = []
         try:
-            for passage, cut in feed.push(self.text, self.is_whole):
+            for passage, cut in feed.push(
+                Decoded(self.text, int(not self.is_whole), 1)
+            ):
                 texts, starts = sieve.records(cut)
                 found += zip(map(passage.offset.__add__, starts), texts, strict=False)
         except (ParseError, TextFault):
