@@ -78,7 +78,7 @@ def duckdb_batches(path: str, query: str) -> Iterator[ColumnBatch]:
         settings: dict[str, Any] = {"autoinstall_known_extensions": False}
         with duckdb.connect(path, read_only=True, config=settings) as connection:
             connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            reader = connection.execute(query).to_arrow_reader(ROWS_AT_A_TIME)
+            reader: Any = connection.execute(query).to_arrow_reader(ROWS_AT_A_TIME)
             yield from arrow_batches(reader.schema, reader)
     except (duckdb.Error, pa.ArrowException, UnicodeError) as error:
         raise WriteError(f"{path}: {error}") from None

@@ -34,7 +34,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@job_options()
+@job_options("encoding", "predicates")
 @click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
 @click.option(
     "--query",

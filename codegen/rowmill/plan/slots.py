@@ -180,6 +180,8 @@ class Slots:
         types = [] if slot.table and slot.table.ref else self.types(slot)
         for type_ in types:
             added, lacking = self.needs(type_.content, slot)
+            if not slot.children and any(each.nillable for each in slot.elements):
+                lacking = []  # it is written nil
             for element in added:
                 step = Step(Name(local_name(element.name), namespace_of(element.name)))
                 child = self.at(slot, (step,), slot.place)

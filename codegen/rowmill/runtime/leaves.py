@@ -176,7 +176,7 @@ class Leaves:
     ) -> str | None:
         """For a null in an element that is there: a default, or None to leave it empty."""
         fill, demand = stencil.text or Fill(), subject.text
-        default = fill.form.default or (demand and demand.default)
+        default = fill.form.default or (demand.default if demand else None)
         if default is not None:
             return default
         # An empty text is not a null, and the element is not there for another's sake.

@@ -130,10 +130,10 @@ class Renderer:
                     stencil, names, cells, index, holder
                 )
                 texts[index] = margin + text
-        for (local, type_local), indices in alike.items():
+        for (local_part, type_local), indices in alike.items():
             some, column = cells.at(indices), stencil.name_column or stencil.markup
             try:
-                name = self.casting.chosen(local, names)
+                name = self.casting.chosen(local_part, names)
                 column = stencil.type_column
                 type_name = self.casting.type_of(stencil, type_local)
             except ValueError as error:

@@ -1,0 +1,134 @@
+"""`rowmill write`, from each kind of input."""
+
+import json
+import sqlite3
+from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from lxml import etree
+
+from cases import command, element, saved, schema
+
+EXAMPLE = Path(__file__).parents[1] / "generated_examples" / "catalog"
+COMPILE = "-s", EXAMPLE / "catalog.xsd", "-d", EXAMPLE / "catalog.load.xml"
+TABLES, QUERY, EXPECTED = (
+    (EXAMPLE / name).read_text() for name in ("tables.sql", "query.sql", "catalog.xml")
+)
+NAMES = "SKU", "title", "barcode", "units", "vendor", "price"
+UNSORTED = [
+    (10, "Nuts & bolts", "0401", 50, "Harbour Tools", "3.20"),
+    (20, "Wood glue", "0777", None, "Harbour Tools", "6.50"),
+    (10, "Nuts & bolts", "0402", 500, None, None),
+    (30, "Sandpaper", None, None, None, None),
+    (10, "Nuts & bolts", "0401", 50, "Northern Fixings", "2.95"),
+]
+HEADER = ",".join(NAMES)
+
+
+def write(*arguments):
+    return command("write", *COMPILE, *arguments)
+
+
+def test_csv_as_a_spreadsheet_saves_it(tmp_path):
+    lines = (
+        ";".join(str(v or "").replace(".", ",") for v in row)
+        for row in (NAMES, *UNSORTED)
+    )
+    path = saved(tmp_path, "rows.csv", "\ufeff" + "\r\n".join(lines) + "\r\n;;;;;\r\n")
+    assert write(path, "--decimal-comma").stdout == EXPECTED
+
+
+def test_csv_tells_empty_text_from_null(tmp_path):
+    text = f'{HEADER}\n1,"",,,,\n2,"é,"",\n",,,,\n'
+    done = write(
+        saved(tmp_path, "rows.csv", text.encode("cp1252")), "--input-encoding", "cp1252"
+    )
+    assert [p[0].text for p in etree.fromstring(done.stdout.encode())] == [
+        None,
+        'é,",\n',
+    ]
+
+
+def test_json_lines(tmp_path):
+    rows = ({k: v for k, v in zip(NAMES, row, strict=True) if v} for row in UNSORTED)
+    path = saved(tmp_path, "rows.jsonl", "\n".join(map(json.dumps, rows)))
+    assert write(path).stdout == EXPECTED
+
+
+def test_parquet(tmp_path):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    columns = dict(zip(NAMES, zip(*UNSORTED, strict=True), strict=True))
+    columns["price"] = [text and Decimal(text) for text in columns["price"]]
+    pq.write_table(pa.table(columns), tmp_path / "rows.parquet")
+    assert write(tmp_path / "rows.parquet").stdout == EXPECTED
+
+
+def test_sqlite(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "shop.db")) as database:
+        database.executescript(TABLES)
+    assert write(path, "--query", QUERY).stdout == EXPECTED
+    assert "twice" in write(path, "--query", "SELECT * FROM product, pack").stderr
+    assert "readonly" in write(path, "--query", "DELETE FROM offer").stderr
+
+
+def test_duckdb(tmp_path):
+    with pytest.importorskip("duckdb").connect(
+        path := tmp_path / "shop.db"
+    ) as database:
+        database.execute(TABLES)
+    assert write(path, "--query", QUERY).stdout == EXPECTED
+
+
+def test_postgresql(postgres_url):
+    import psycopg
+
+    with psycopg.connect(postgres_url) as database:
+        database.execute(TABLES)
+    assert write(postgres_url, "--query", QUERY + ";").stdout == EXPECTED
+    done = write(postgres_url, "--query", "SELECT nothing")
+    assert done.returncode == 1 and "s3cret" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (f"{HEADER}\n1,a,,,,\n2,b,7,0,,\n", "row 2, column units"),
+        (f"{HEADER}\n1,a,,,,\n2,b,,,,\n1,c,,,,\n", "row 3, column title"),
+        (f"{HEADER}\n1,a\n", "row 1 has 2 fields"),
+        (f'{HEADER}\n1,a,,,,"open\n', "not CSV"),
+        ("sku,title\n", "lacks barcode"),
+        (b"\xff", "--input-encoding"),
+    ],
+)
+def test_a_fault_leaves_no_file(text, words, tmp_path):
+    path = saved(tmp_path, "rows.csv", text)
+    done = write(path, "-o", tmp_path / "out.xml")
+    assert done.returncode == 1 and words in done.stderr
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("store", ["csv", "jsonl", "parquet", "sqlite", "duckdb"])
+def test_the_tables_that_load_made(store, tmp_path):
+    pytest.importorskip("duckdb" if store == "duckdb" else "pyarrow")
+    values = "n:decimal*", "at:dateTime", "raw:hexBinary", "ok:boolean", "note?"
+    siblings = element("a*", *values), element("b*", attributes=["from"])
+    xsd = saved(tmp_path, "log.xsd", schema(element("log", element("r*", *siblings))))
+    text = (
+        "<log><r><a><n>1.5</n><n>2</n><at>2031-02-03T04:05:06.123456789</at><raw>CAFE</raw>"
+        '<ok>false</ok><note/></a><b from="x"/><b/></r><r/></log>'
+    )
+    tables = tmp_path / ("tables.db" if store in ("sqlite", "duckdb") else "tables")
+    command(
+        "load",
+        "-s",
+        xsd,
+        saved(tmp_path, "log.xml", text),
+        "-o",
+        tables,
+        "--format",
+        store,
+    )
+    done = command("write", "-s", xsd, tables, "--compact")
+    assert done.stdout.splitlines()[1:] == [text], done.stderr
