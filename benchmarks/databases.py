@@ -17,9 +17,11 @@ POSTGRESQL = Race("rowmill load into PostgreSQL", "xml2db", 10)
 DUCKDB = Race("rowmill load into DuckDB", "xml2db", 10)
 NEEDED = ("xml2db", "psycopg", "duckdb", "duckdb_engine", "pytest")
 XML2DB = """
-import sys, xml2db
-schema, path, url = sys.argv[1:]
-model = xml2db.DataModel(schema, connection_string=url)
+import sys, sqlalchemy, xml2db
+schema, path, url, table, *texts = sys.argv[1:]
+fields = {name: {"type": sqlalchemy.Text} for name in texts}  # else VARCHAR(1000)
+config = {"tables": {table: {"fields": fields}}}
+model = xml2db.DataModel(schema, connection_string=url, model_config=config)
 document = model.parse_xml(path, skip_validation=True, iterparse=False)
 document.insert_into_target_tables(bulk_load=True)
 """
@@ -68,7 +70,9 @@ def _with_psycopg(url: str) -> str:
 
 
 def _race(case: Case, effort: Effort, engine: Engine) -> Finding:
-    input, (table,) = case.input(effort.size), case.shape.tables()
+    input, (table,) = case.input(effort.size * 2), case.shape.tables()
+    record = table.path.split("/")[-1]
+    texts = [column.name for column in table.columns if column.type == "string"]
     targets: dict[str, str] = {}
 
     def ours() -> float:
@@ -79,7 +83,9 @@ def _race(case: Case, effort: Effort, engine: Engine) -> Finding:
     def theirs() -> float:
         targets["theirs"] = target = engine.new_database("peer")
         arguments = [str(case.schema), str(input.path), engine.url_for_peer(target)]
-        return usage_of([sys.executable, "-c", XML2DB, *arguments]).seconds
+        return usage_of(
+            [sys.executable, "-c", XML2DB, *arguments, record, *texts]
+        ).seconds
 
     def rows(side: str, name: str) -> list[tuple[str, tuple[Any, ...]]]:
         columns = ", ".join(f'"{column.name}"' for column in table.columns)
@@ -89,5 +95,5 @@ def _race(case: Case, effort: Effort, engine: Engine) -> Finding:
 
     ours()  # fills numba's cache
     our_seconds, their_seconds = best_of(effort.repeat, ours, theirs)
-    check_rows(rows("ours", table.name), rows("theirs", table.path.split("/")[-1]))
+    check_rows(rows("ours", table.name), rows("theirs", record))
     return lap(engine.race, case, input, our_seconds, their_seconds)

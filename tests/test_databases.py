@@ -144,6 +144,16 @@ def test_odd_names_stay_apart_and_are_found_again(database):
     assert {"a", "select", "%s ? $1", "a.b"} < tables.keys()
 
 
+def test_tables_named_by_data_are_appended_to_whatever_their_order(store):
+    named = table("@n", 'NODE="v"', 'NAME="v"').replace("<TABLE ", '<TABLE NODE="t" ')
+    for names in ("aA", "A", "Aa"):
+        load(store, named, "".join(f'<t n="{n}"><v>{n}</v></t>' for n in names))
+    assert sorted(map(store.tuples, store.tables())) == [
+        [("A", 1), ("A", 2), ("A", 3)],
+        [("a", 1), ("a", 2)],
+    ]
+
+
 def test_keys_are_declared(database):
     load(database, orders(), ORDER.format("a"), "fail")
     for values in ("('x', 1, 1)", "('x', 9, 9)"):

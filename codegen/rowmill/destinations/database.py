@@ -252,12 +252,17 @@ class _Filling:
         values = f"SELECT 1 FROM {table.path} WHERE {quoted(column.name)} IS NOT NULL"
         if (
             differ_in_zone_or_unit(given, stored.type)
+            and self.may_retype(table)
             and self.has_values(table, name)
             and not self.database.query(f"{values} LIMIT 1")
         ):
             self.database.run(self.statements.retype(table, name))
         else:
             table.fields[name] = stored
+
+    def may_retype(self, table: SqlTable) -> bool:
+        parents = (parent for _, parent in self.database.references())
+        return self.dialect.retypes_parents or table.name not in parents
 
     def has_values(self, table: SqlTable, name: str) -> bool:
         batches = self.sources[table.table.name].batches()

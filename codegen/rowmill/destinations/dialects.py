@@ -20,6 +20,7 @@ class Dialect:
     column_names: ClassVar = NameRules()
     adds_keys_last: ClassVar = False
     refers_ahead: ClassVar = True  # to a table that is not yet filled
+    retypes_parents: ClassVar = True
     has_comments: ClassVar = True
 
     def type_name(self, field: pa.Field) -> str:
@@ -90,6 +91,7 @@ class DuckDB(Dialect):
         _NAIVE_NANOSECONDS: "TIMESTAMP_NS",
     }
     refers_ahead = False
+    retypes_parents = False
 
     def spell(self, kind: pa.DataType) -> str:
         if pa.types.is_map(kind):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from typing import ClassVar, Protocol, Self
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -81,6 +82,15 @@ class TableFiles:
         self._extension = extension
         self._file_names = TableFileNames(extension)
         self._names: dict[str, str] = {}
+
+    def with_stored(self) -> "TableFiles":
+        """Anew, with the folder's files given to their tables first."""
+        files = TableFiles(self._target, self._extension, bool(self._only))
+        for file in () if self._only else sorted(os.listdir(self.folder)):
+            table = unquote(file.removesuffix(self._extension))
+            if file.endswith(self._extension) and "~" not in file:
+                files.name_of(table)
+        return files
 
     def name_of(self, table: str) -> str:
         if table not in self._names:

@@ -36,8 +36,9 @@ class ParquetAppend(SpooledDestination):
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         folder = self._files.folder or os.curdir
-        files = {name: self._files.name_of(name) for name in tables}
         with locked_folder(folder), StagedFolder(folder, "replace") as staged:
+            stored = self._files.with_stored()
+            files = {name: stored.name_of(name) for name in tables}
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
             last_keys = {
                 name: _last_key(paths[name], source.table.key)
