@@ -9,7 +9,7 @@ from ..diagnostics import Report
 from ..runtime.names import XML, local_name, namespace_of
 from ..schema.model import Simple
 from .model import Column, Meta, Name, Step
-from .outline import DEEPEST, Site
+from .outline import Site
 
 ANY = Name("*")
 TYPE_OF_KIND = {"base64": "binary", "hex": "binary"}
@@ -48,7 +48,7 @@ class Values:
 
     def content(self, site: Site) -> list[Column]:
         types, seen = site.types, site.seen
-        if site.depth >= DEEPEST or any(type_.untyped for type_ in types):
+        if site.is_cut or any(type_.untyped for type_ in types):
             return self._untyped(site)
         if self.is_whole(site):
             return self._mixed(site)
@@ -66,13 +66,19 @@ class Values:
 
     def is_markup(self, site: Site) -> bool:
         """Whether one xml column takes it, attributes and all."""
-        if site.depth >= DEEPEST:
+        if site.is_cut:
             return True
         return any(type_.untyped for type_ in site.types) and (
             not site.seen
             or any(seen.children or seen.attributes for seen in site.seen)
             or any(type_.children or type_.attributes for type_ in site.types)
         )
+
+    def buried_attributes(self, site: Site) -> list[Column]:
+        """For a list that takes no content: the markup, if attributes may lie within."""
+        inner = (c.element.type for t in site.types for c in t.children.values())
+        is_needed = site.is_cut or (site.is_mixed and any(t.attributes for t in inner))
+        return [self._typed(Column(type="xml"))] * is_needed
 
     def _untyped(self, site: Site) -> list[Column]:
         if self.is_markup(site):

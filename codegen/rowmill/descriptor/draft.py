@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 from ..diagnostics import CompileError, Report, suggest
-from ..runtime.names import local_name
 from ..schema.model import Element, Schema
 from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
-from .model import HERE, UP, Column, Descriptor, Path, Step, Table
+from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
 from .naming import Names, telling_words, words_of
 from .outline import Branch, Site, Start, outline
+from .places import Stands, path_to
 from .roots import choose_roots
 from .sheets import Binder, Layout, Sheet, moved, step_to
 
@@ -34,7 +34,7 @@ def draft(
     names = Names()
     drafters = [_Drafter(e, schema, sample, names, report) for e in roots]
     if record_unit is not None and record_unit not in UNITS:
-        if sample and not any(drafter.places_of(record_unit) for drafter in drafters):
+        if sample and not any(drafter.stands.of(record_unit) for drafter in drafters):
             drafters = [_Drafter(e, schema, None, names, report) for e in roots]
         _check_unit(record_unit, drafters, report)
     tests = [name_among(element.name, schema.roots) for element in roots]
@@ -51,28 +51,14 @@ def draft(
 
 
 def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None:
-    if not any(drafter.places_of(unit) for drafter in drafters):
-        names = (place.words[-1] for drafter in drafters for place in drafter.places)
+    if not any(drafter.stands.of(unit) for drafter in drafters):
+        names = (stand.name for each in drafters for stand in each.stands.all)
         report.error(
             "unknown-unit",
             f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}",
             hint=suggest(unit.rpartition("/")[2], names),
         )
         raise CompileError(report.diagnostics)
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Where an element stands."""
-
-    root: str
-    path: Path
-    group: Path  # the same, but ending in the head if it is a member of a group
-    shared: Site | None  # a table around it that takes rows by REF
-
-    @property
-    def words(self) -> list[str]:
-        return [self.root, *words_of(self.path)]
 
 
 class _Drafter:
@@ -108,7 +94,12 @@ class _Drafter:
             )
             yield replace(table, row=replace(table.row, unit=unit))
             return
-        paths = self.record_paths(record_unit) if record_unit else []
+        stands = self.stands.of(record_unit) if record_unit else []
+        for stand in stands:
+            if stand.shared:
+                yield from self.hoisted(stand.path[-1].name, stand.shared)
+                return
+        paths = [stand.path for stand in stands]
         if () in paths:
             yield self.table(self.layout.sheet(self.outline(self.start)))
             return
@@ -156,46 +147,28 @@ class _Drafter:
         return branch if is_single and is_structure and not has_more else None
 
     @cached_property
-    def places(self) -> list[_Place]:
-        """Of every element, outermost first; members of a group by their own names too."""
-        root = self.outline(self.start)
-        places = [_Place(root.local, (), (), None)]
-        waiting: list[tuple[Path, Site, Site | None]] = [((), root, None)]
-        for path, site, shared in waiting:
-            shared = shared or (site if site.referrers else None)
-            for branch in site.branches.values():
-                inner = (*path, step_to(branch))
-                places.append(_Place(root.local, inner, inner, shared))
-                members = branch.kin.members if branch.kin else frozenset()
-                if self.is_pruned:
-                    members &= {seen.name for seen in branch.site.seen}
-                group = shared or (branch.site if branch.site.referrers else None)
-                for member in sorted(members - {branch.name}):
-                    step = Step(name_among(member, site.namesakes[local_name(member)]))
-                    places.append(_Place(root.local, (*path, step), inner, group))
-                if not branch.is_reference:
-                    waiting.append((inner, branch.site, shared))
-        return places
+    def stands(self) -> Stands:
+        return Stands(self.outline(self.start), self.is_pruned)
 
-    def places_of(self, unit: str) -> list[_Place]:
-        """The outermost places of an element, given by its name or the end of its path."""
-        wanted = unit.strip("/").split("/")
-        found: dict[Path, _Place] = {}
-        for place in self.places:
-            above = (place.group[:size] for size in range(len(place.group) + 1))
-            if place.words[-len(wanted) :] == wanted and found.keys().isdisjoint(above):
-                found[place.group] = place
-        return list(found.values())
-
-    def record_paths(self, unit: str) -> list[Path]:
-        places = self.places_of(unit)
-        for shared in (place.shared for place in places if place.shared):
-            self.report.warn(
-                "unit-not-top-level",
-                f"{unit} stands within {shared.local}, which is recursive or shared,"
-                " so no one path leads to it; there it stays with that element's table",
+    def hoisted(self, name: Name, around: Site) -> Iterator[Table]:
+        """No one path leads to all the records, so the tables around them use REF."""
+        self.report.warn(
+            "unit-in-recursion",
+            f"{name.local} stands within {around.local}, which is recursive or shared,"
+            " so its table has the key of the row around it, not its ancestors' values",
+            hint="join on that key to reach them",
+        )
+        root = self.outline(replace(self.start, hoisted=name))
+        sheets = [self.layout.sheet(site) for site in root.hoisted]
+        for sheet in sheets:
+            sheet.path, sheet.is_undeclared = (
+                path_to(sheet.site),
+                not sheet.site.elements,
             )
-        return [place.path for place in places if not place.shared]
+            self.binder.name(sheet, [name.local])
+        others = list(self.document(self.layout.sheet(root)))
+        yield from (self.binder.table(sheet, [name.local]) for sheet in sheets)
+        yield from others
 
     def records(self, root: Site, path: Path) -> Sheet:
         """The record element's table. `root` is an outline in which it is claimed."""

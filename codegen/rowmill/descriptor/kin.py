@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..runtime.names import local_name
 from ..schema.model import Child, Element, Type
-from ..schema.samples import Sample
+from ..schema.samples import Sample, Seen
 from .model import Name
 
 MOST_RIVALS = 2000  # paths that a table's name is weighed against
@@ -47,7 +47,11 @@ class Families:
     """With a sample, members and derived types that it never has are left aside."""
 
     def __init__(self, sample: Sample | None = None) -> None:
-        self._occurring = set(_names_in(sample)) if sample else None
+        paths = list(_paths_in(sample)) if sample else []
+        names = {name for seen in paths for name in (seen.name, *seen.xsi_types)}
+        self._occurring = names if sample else None
+        self._containers = {seen.name for seen in paths if seen.children}
+        self._containers -= {seen.name for seen in paths if seen.has_text}
         self._known: dict[tuple[Element, ...], list[Kin]] = {}
 
     def _occurs(self, name: str) -> bool:
@@ -62,6 +66,15 @@ class Families:
             if type_ is element.type or self._occurs(type_.name)
         )
         return tuple(dict.fromkeys(types))
+
+    def is_mixed(self, elements: Sequence[Element]) -> bool:
+        """Not if the samples use it for declared children alone, whatever it may hold."""
+        live = [element for element in elements if self._occurs(element.name)]
+        return any(
+            type_.mixed and not (type_.children and element.name in self._containers)
+            for element in live or elements
+            for type_ in self.types([element])
+        )
 
     def kin(
         self, parents: tuple[Element, ...], apart: Sequence[Name] = ()
@@ -114,10 +127,9 @@ def _grouped(children: list[Child], names: Iterable[str]) -> list[Kin]:
     return [Kin(name, members) for name, members in groups.items()]
 
 
-def _names_in(sample: Sample) -> Iterator[str]:
+def _paths_in(sample: Sample) -> Iterator[Seen]:
     waiting = list(sample.roots.values())
     while waiting:
         seen = waiting.pop()
-        yield seen.name
-        yield from seen.xsi_types
+        yield seen
         waiting += seen.children.values()

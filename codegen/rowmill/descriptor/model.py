@@ -28,8 +28,12 @@ class Name:
         return [
             child
             for type_ in parent.types
-            for name, child in type_.children.items()
-            if any(map(self.matches, (name, *child.element.heads)))
+            for child in (
+                type_.children.values()
+                if self.local == "*"
+                else type_.children_called.get(self.local, ())
+            )
+            if any(map(self.matches, (child.element.name, *child.element.heads)))
         ]
 
 

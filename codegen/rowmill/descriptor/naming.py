@@ -7,6 +7,7 @@ from hashlib import sha256
 from itertools import chain, count
 
 from ..runtime.names import XML
+from ..schema.names import short_name
 from .model import UP, Column, Path
 
 LONGEST = 63  # bytes: PostgreSQL cuts longer names
@@ -104,20 +105,34 @@ def listed_name(column: Column, lineage: Sequence[str]) -> str:
     return column_name(_parts(column, _node_words(column, lineage)[-1:], lineage))
 
 
-def with_names(columns: Iterable[Column], lineage: Sequence[str]) -> tuple[Column, ...]:
-    """Each named after its whole path. In a clash, the row's own data comes first."""
+def with_names(
+    columns: Iterable[Column], lineage: Sequence[str], home: str = ""
+) -> tuple[Column, ...]:
+    """Each named after its whole path. In a clash, the row's own data comes first,
+    and that of its namespace, `home`, before that of others."""
     unnamed = list(columns)
     parts = [_parts(c, _node_words(c, lineage), lineage) for c in unnamed]
-    ranks = [(c.node[0].count(UP), c.meta is not None) for c in unnamed]
+    foreign = [_foreign_words(column, home) for column in unnamed]
+    ranks = [
+        (column.node[0].count(UP), column.meta is not None, bool(words))
+        for column, words in zip(unnamed, foreign, strict=True)
+    ]
     order = sorted(range(len(unnamed)), key=ranks.__getitem__)
     names = Names()
     given = {at: name for at in order if names.take(name := column_name(parts[at]))}
     for at in order:
         if at not in given:
-            given[at] = names.first_free(
-                column_name(_second_choice(unnamed[at], parts[at]))
-            )
+            second = _second_choice(unnamed[at], parts[at])
+            wishes = [[*foreign[at], *parts[at]], [*foreign[at], *second]]
+            given[at] = names.first_free(*map(column_name, wishes))
     return tuple(replace(column, name=given[at]) for at, column in enumerate(unnamed))
+
+
+def _foreign_words(column: Column, home: str) -> list[str]:
+    """For the last other namespace that its path had to name to settle a tie."""
+    tests = [*(step.name for step in column.node[0]), column.attribute]
+    spaces = [test.namespace for test in tests if test and test.namespace]
+    return [short_name(space) for space in spaces if space not in (home, XML)][-1:]
 
 
 def _node_words(column: Column, lineage: Sequence[str]) -> list[str]:

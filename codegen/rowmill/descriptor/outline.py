@@ -11,7 +11,7 @@ from ..runtime.names import local_name
 from ..schema.model import Element, Type
 from ..schema.samples import Seen
 from .kin import Families, Kin, labels_of
-from .model import Path
+from .model import Name, Path
 
 DEEPEST = 64  # steps without recursion; what is deeper is taken whole, as xml
 COLUMN_BUDGET = 4000  # past this, structures that stand in several places share a table
@@ -29,11 +29,14 @@ class Site:
     claims: tuple[Path, ...] = ()  # from here to the rows of other tables
     single_levels: int = 0  # below it, where a numbered unit rules out repeats
     depth: int = 0
+    is_mixed: bool = False
+    is_cut: bool = False  # too deep, or a loop that no REF can close: it is xml
     identity: Hashable = None  # sites with the same one can be one table
     kin: list[Kin] = field(default_factory=list)
     seen: list[Seen] = field(default_factory=list)
     branches: dict[str, Branch] = field(default_factory=dict)
     referrers: list[Branch] = field(default_factory=list)
+    hoisted: list[Site] = field(default_factory=list)  # of a root: see Start
 
     @property
     def local(self) -> str:
@@ -50,7 +53,8 @@ class Site:
     @property
     def is_whole(self) -> bool:
         """Whether its content is one value rather than a structure."""
-        return self.depth >= DEEPEST or any(t.mixed or t.untyped for t in self.types)
+        is_untyped = any(type_.untyped for type_ in self.types)
+        return self.is_cut or self.is_mixed or is_untyped
 
     @cached_property
     def namesakes(self) -> dict[str, set[str]]:
@@ -80,6 +84,11 @@ class Branch:
     kin: Kin | None  # None if the schema does not declare it
     is_reference: bool
     seen: list[Seen] = field(default_factory=list)
+
+    @property
+    def is_first(self) -> bool:
+        """Whether its site was made for it."""
+        return self.site.parent is self.origin and self.site.name == self.name
 
     @property
     def interleaves(self) -> bool:
@@ -115,44 +124,57 @@ class Start:
     claims: tuple[Path, ...] = ()
     unit: int | None = None
     may_recur: bool = True  # its table can take rows by REF
+    may_refer: bool = True  # the tables below it can use REF
+    hoisted: Name | None = None  # every way to such an element is a REF
 
 
 def outline(start: Start, families: Families, is_pruned: bool) -> Site:
     """Pruned, it has the paths of the samples; otherwise those of the schema."""
     if is_pruned or not start.elements:
-        return _Outliner(families, set()).of_samples(start)
-    shared = _worth_sharing(_Outliner(families, None).of_schema(start))
-    root = _Outliner(families, shared).of_schema(start)
+        return _Outliner(start, families, set()).of_samples()
+    shared = _worth_sharing(_Outliner(start, families, None).of_schema())
+    root = _Outliner(start, families, shared).of_schema()
     _spread(root, start.seen, None)
     return root
 
 
 class _Outliner:
-    def __init__(self, families: Families, shared: set[Hashable] | None) -> None:
+    def __init__(
+        self, start: Start, families: Families, shared: set[Hashable] | None
+    ) -> None:
         """`shared` has the identities that get one site wherever they stand; None is all."""
         self.families = families
         self.shared = shared
+        self.start = start
         self.homes: dict[Hashable, Site] = {}
+        self.hoisted: dict[Hashable, Site] = {}
 
-    def of_samples(self, start: Start) -> Site:
-        root = self.root(start)
-        _spread(root, start.seen, self)
+    def of_samples(self) -> Site:
+        root = self.root()
+        _spread(root, self.start.seen, self)
+        root.hoisted = list(self.hoisted.values())
         return root
 
-    def of_schema(self, start: Start) -> Site:
+    def of_schema(self) -> Site:
         """Breadth first, so that a shared table is defined as near the top as can be."""
-        root = self.root(start)
+        root = self.root()
         waiting = deque([root])
         while waiting:
             site = waiting.popleft()
             for kin in () if site.is_whole else site.kin:
                 branch = self.branch(site, kin.name, kin)
-                if branch and not branch.is_reference:
+                if branch and branch.is_first:
                     waiting.append(branch.site)
+        root.hoisted = list(self.hoisted.values())
         return root
 
-    def root(self, start: Start) -> Site:
-        site = Site(start.name, start.elements, self.families.types(start.elements))
+    def site(self, name: str, elements: tuple[Element, ...]) -> Site:
+        types = self.families.types(elements)
+        return Site(name, elements, types, is_mixed=self.families.is_mixed(elements))
+
+    def root(self) -> Site:
+        start = self.start
+        site = self.site(start.name, start.elements)
         site.claims = start.claims
         site.single_levels = (start.unit or 1) - 1
         if start.may_recur and not start.unit:
@@ -161,6 +183,7 @@ class _Outliner:
 
     def settle(self, site: Site) -> Site:
         apart = [claim[0].name for claim in site.claims]
+        apart += filter(None, [self.start.hoisted])
         site.kin = self.families.kin(site.elements, apart)
         if site.identity and (self.shared is None or site.identity in self.shared):
             self.homes[site.identity] = site
@@ -178,15 +201,21 @@ class _Outliner:
         )
         if () in claims:
             return None
-        elements = kin.elements if kin else ()
-        site = Site(name, elements, self.families.types(elements), origin, claims)
+        site = self.site(name, kin.elements if kin else ())
+        site.parent, site.claims = origin, claims
         site.single_levels = max(0, origin.single_levels - 1)
         site.depth = origin.depth + 1
+        site.is_cut = site.depth >= DEEPEST
         home = None
-        if not (claims or site.single_levels) and (identity := _identity(site)):
+        if self.start.hoisted and self.start.hoisted.matches(name):
+            types = frozenset(element.type for element in site.elements)
+            home = self.hoisted.setdefault((name, types), self.settle(site))
+        elif not (claims or site.single_levels) and (identity := _identity(site)):
             site.identity = identity
             alike = (above for above in origin.lineage() if above.identity == identity)
             home = self.homes.get(identity) or next(alike, None)
+        if home and not (self.start.may_refer or self.shared is None):
+            home, site.identity, site.is_cut = None, None, True
         branch = Branch(name, origin, home or self.settle(site), kin, home is not None)
         origin.branches[name] = branch
         if home:

@@ -26,6 +26,9 @@ def choose_roots(
         return [schema.roots[name] for name in matching or named[:1]]
     if known := [schema.roots[name] for name in sampled if name in schema.roots]:
         return known
+    if schema.inferred:
+        hint = "run without --rejects to see what is wrong with the first"
+        _refuse(report, "none of the inputs holds XML to draft from", hint)
     if not schema.roots:
         _refuse(report, "the schema has no global element", "give the main XSD")
     if sampled:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..diagnostics import Place
-from ..runtime.names import local_name
+from ..runtime.names import local_name, namespace_of
 from .columns import Values, name_among
 from .kin import Families
 from .model import Column, Path, Row, Step, Table
@@ -56,7 +56,7 @@ class Layout:
         self, site: Site, without: Branch | None = None
     ) -> tuple[list[Column], list[Sheet]]:
         values, nodes = self.values, self.takes != "ATTR"
-        columns = values.content(site) if nodes else []
+        columns = values.content(site) if nodes else values.buried_attributes(site)
         sheets: list[Sheet] = []
         for branch in self._branches(site):
             if branch is without:
@@ -172,7 +172,8 @@ class Binder:
             replace(c, undeclared=c.undeclared and is_declared, place=self.place)
             for c in sheet.columns
         )
-        return with_names(columns, lineage)
+        names = [e.name for e in sheet.site.elements] or [sheet.site.name]
+        return with_names(columns, lineage, namespace_of(names[0]))
 
     def tables(self, sheet: Sheet, data_named: str | None = None) -> Iterator[Table]:
         """`data_named` is the sheet's own name, if the real one comes from the data."""

@@ -223,6 +223,7 @@ class _Filler:
             tuple(path for child in row.tables for path in paths_of(child) if path),
             row.unit,
             may_recur=not (climbs or _is_data_named(table)),
+            may_refer=not _is_data_named(table),
         )
         site = outline(start, self.families, is_pruned=False)
         sheet = Layout(Values(self.report), row.takes_all or "BOTH").sheet(site)

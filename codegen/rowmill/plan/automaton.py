@@ -239,15 +239,24 @@ class Automaton:
         keys += [e.name for edge in edges for e in edge.elements] + [
             key_of(e.test) for e in loose
         ]
+        is_loose = set(loose)
+        by_name: dict[str, set[int]] = {}  # so that a wide element is not quadratic
+        for at, edge in enumerate(edges):
+            for declared in edge.elements:
+                by_name.setdefault(declared.name, set()).add(at)
+            if edge in is_loose:
+                by_name.setdefault(f"~{edge.test.local}", set()).add(at)
         children = {}
         for key in dict.fromkeys(keys):
+            near = (key, f"~{local_name(key)}", "~*")
+            places = sorted({at for each in near for at in by_name.get(each, ())})
             element = own.get(key) or reached.get(key)
             marks = [
                 edge
-                for edge in edges
+                for edge in map(edges.__getitem__, places)
                 if any(e.name == key for e in edge.elements)
                 or (
-                    edge in loose
+                    edge in is_loose
                     and covers(edge.test, key)
                     and not (edge.undeclared_only and key in own)
                 )

@@ -137,10 +137,14 @@ class Picks:
         up = self.link(row, row.trails, owner) if owner.frame != row.frame else ""
         simple = common_type(value.types) if value.types else None
         if as_items or value.has_predicates or value.may_repeat_in_filtered_row:
-            items = Level(self.frames.at(marks), value.trails)
+            is_own = value.trails == owner.trails
+            items = owner if is_own else Level(self.frames.at(marks), value.trails)
             field = self.frames.capture(items.frame, marks, value.what, wish, simple)
             routes = () if items.frame == owner.frame else self.routes(items, owner)
             self.held += [route.link for route in routes]
+            # `[n]` is counted only once a row needs it, so the siblings must still be there.
+            tests = (t for route in routes for gate in route.gates for t in gate.tests)
+            self.held += [test.parent for test in tests if isinstance(test, Nth)]
             may_be_absent = isinstance(value.what, Name) or value.what == "type_name"
             return Pick(field, routes, up, may_be_absent)
         for trail in value.trails:

@@ -62,12 +62,14 @@ class _Inference:
             )
             for name, paths in children.items()
         }
-        runs = _runs(
-            {
-                name: {before for path in paths for before in path.follows}
-                for name, paths in children.items()
-            }
-        )
+        follows = {
+            name: {before for path in paths for before in path.follows}
+            for name, paths in children.items()
+        }
+        for key, values in _pairs(children, follows).items():
+            follows[key] |= values
+            particles |= {name: replace(particles[name], most=None) for name in values}
+        runs = _runs(follows)
         if len(runs) < len(particles) and all(p.most == 1 for p in particles.values()):
             return Particle(Group("all", tuple(particles.values())))
         parts = (
@@ -78,6 +80,26 @@ class _Inference:
             for run in runs
         )
         return Particle(Group("sequence", tuple(parts)))
+
+
+def _pairs(
+    children: dict[str, list[Seen]], follows: dict[str, set[str]]
+) -> dict[str, set[str]]:
+    """Names that alternate with values of several names, as in a property list.
+
+    Even a value that stands once needs its position then, to be paired with its key.
+    """
+    after: dict[str, set[str]] = {}
+    for name, before in follows.items():
+        if len(before) == 1:
+            after.setdefault(min(before), set()).add(name)
+    return {
+        key: values
+        for key, values in after.items()
+        if len(values) > 1
+        and follows[key] <= values
+        and not any(path.doubles for path in children[key])
+    }
 
 
 def _any_order(particles: list[Particle], interleaved: bool) -> Particle:
@@ -129,7 +151,9 @@ def _attributes(kin: list[Seen]) -> dict[str, Attribute]:
             total.values.merge(attribute.values)
     count = sum(path.count for path in kin)
     return {
-        name: Attribute(name, total.values.simple(), required=total.count == count)
+        name: Attribute(
+            name, _simple(name, total.values), required=total.count == count
+        )
         for name, total in merged.items()
     }
 
@@ -140,7 +164,14 @@ def _text(kin: list[Seen]) -> Simple:
         spellings.merge(path.text)
         if path.empties:
             spellings.add("")
-    return spellings.simple()
+    return _simple(kin[0].name, spellings)
+
+
+def _simple(name: str, spellings: Spellings) -> Simple:
+    """Version 1.10 is not version 1.1."""
+    simple = spellings.simple()
+    is_version = simple.kind == "decimal" and name.lower().endswith("version")
+    return Simple() if is_version else simple
 
 
 def _kinship(roots: Iterable[Seen]) -> dict[Seen, list[Seen]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..diagnostics import Place
+from ..runtime.names import local_name
 
 Kind = Literal[
     "string",
@@ -131,6 +132,7 @@ class Type:
     place: Place | None = None
     find_derived: Callable[[], tuple[Type, ...]] = tuple
     is_complex: bool = False  # by its definition, even if it has only `text`
+    allows_space: bool = False  # it has a model group, though `content` may be None
     interleaved: Wildcard | None = None  # open content, which `content` has at its end
     derivation: str = "restriction"  # of its base; or "extension"
     blocked: frozenset[str] = frozenset()  # the derivations that may not stand in
@@ -151,6 +153,15 @@ class Type:
         from .occurrence import children_of
 
         return children_of(self.content)
+
+    @cached_property
+    def children_called(self) -> Mapping[str, list[Child]]:
+        """By the local part of their own name or a head's, so that wide types stay quick."""
+        found: dict[str, list[Child]] = {}
+        for name, child in self.children.items():
+            for local in dict.fromkeys(map(local_name, (name, *child.element.heads))):
+                found.setdefault(local, []).append(child)
+        return found
 
     @cached_property
     def wildcards(self) -> tuple[Particle, ...]:

@@ -36,6 +36,7 @@ class Seen:
     count: int = 0
     parents: int = 0  # that hold it; it is optional if its parent's count is greater
     interleaves: bool = False  # within one parent, it came back after another name
+    doubles: bool = False  # one stood right after another
     follows: set[str] = field(default_factory=set)  # other names seen just before it
     children: dict[str, Seen] = field(default_factory=dict)  # in order of first sight
     # Without xmlns, xsi:type, xsi:nil and the schema locations.
@@ -169,6 +170,8 @@ class _Sampler(XmlReader):
             if last is not None:
                 seen.follows.add(last.seen.name)
             parent.last_child = cursor
+        else:
+            seen.doubles = True
         cursor.last_child = None
         self.open = cursor
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -12,7 +11,7 @@ from xml.etree.ElementTree import SubElement, indent, tostring
 
 from ..runtime.names import XML, local_name, namespace_of, qualified
 from .model import Attribute, Element, Group, Particle, Schema, Simple, Type
-from .names import XS
+from .names import XS, short_name
 
 
 def xsd_files(schema: Schema, name: str) -> dict[str, str]:
@@ -83,7 +82,7 @@ class _Writer:
 
     def _file(self, namespace: str) -> _File:
         if namespace not in self._files:
-            prefix = _first_free([_short_name(namespace)], self._prefixes)
+            prefix = _first_free([short_name(namespace)], self._prefixes)
             stem = self._main.removesuffix(".xsd")
             name = f"{stem}-{prefix}.xsd" if self._files else self._main
             self._files[namespace] = _File(namespace, prefix, name)
@@ -258,14 +257,6 @@ def _elements(group: Group) -> Iterator[Element]:
             yield from _elements(particle.term)
         elif isinstance(particle.term, Element):
             yield particle.term
-
-
-def _short_name(namespace: str) -> str:
-    """A prefix, and a part of a file name: the last word of the namespace."""
-    if namespace == XML:
-        return "xml"
-    words = re.findall("[a-z]{2,20}", namespace.lower())
-    return next((word for word in reversed(words) if not word.startswith("xml")), "ns")
 
 
 def _first_free(wishes: list[str], taken: set[str]) -> str:

@@ -1,0 +1,137 @@
+"""Documents and descriptors in the shapes of real families, read from end to end."""
+
+import pytest
+
+import rowmill
+from cases import (
+    command,
+    compiled,
+    descriptor,
+    element,
+    saved,
+    schema,
+    table,
+    tables_of,
+)
+
+FOLDERS = schema(
+    '<xs:complexType name="Folder"><xs:sequence>',
+    element("name"),
+    element("place*", attributes=["n:int"]),
+    '<xs:element name="folder" type="Folder" minOccurs="0" maxOccurs="unbounded"/>',
+    "</xs:sequence></xs:complexType>",
+    element("map", '<xs:element name="folder" type="Folder" maxOccurs="9"/>'),
+)
+NESTED = (
+    b'<map><folder><name>a</name><place n="1"/>'
+    b'<folder><name>b</name><place n="2"/><place n="3"/></folder>'
+    b"<folder><name>c</name></folder></folder></map>"
+)
+MIXED_ITEMS = schema(
+    '<xs:element name="log"><xs:complexType mixed="true"><xs:sequence>',
+    element("item*", "price:int", attributes=["sku"]),
+    "</xs:sequence></xs:complexType></xs:element>",
+)
+ITEM = '<item sku="a"><price>1</price></item>'
+
+
+def columns(parser):
+    return {name: " ".join(each.columns) for name, each in parser.TABLES.items()}
+
+
+def test_a_mixed_element_without_text_in_the_samples_is_a_structure(tmp_path):
+    sample = f"<log>\n{ITEM}\n</log>"
+    parser = compiled(tmp_path, MIXED_ITEMS, None, samples=sample.encode())
+    assert tables_of(parser, sample) == {"item": [(1, "a", 1)]}
+    with pytest.raises(rowmill.ParseError, match="no column takes the text 'urgent'"):
+        parser.read(f"<log>urgent{ITEM}</log>".encode())
+
+
+def test_text_that_comes_late_in_a_mixed_element_is_loaded(tmp_path):
+    saved(tmp_path, "log.xsd", MIXED_ITEMS)
+    saved(tmp_path, "log.xml", f"<log>{ITEM * 60_000}urgent</log>")
+    arguments = ["load", "log.xml", "-s", "log.xsd", "-o", "out", "--format", "csv"]
+    assert command(*arguments, cwd=tmp_path).returncode == 0
+    assert "urgent" in (tmp_path / "out" / "log.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "xsd, samples", [(FOLDERS, None), (FOLDERS, NESTED), (None, NESTED)]
+)
+def test_a_record_element_inside_recursion_is_one_top_level_table(
+    tmp_path, xsd, samples
+):
+    parser = compiled(tmp_path, xsd, None, samples=samples, record_unit="place")
+    assert parser.TABLES["place"].parent is None
+    assert tables_of(parser, NESTED) == {
+        "place": [(1, 1, 1), (2, 2, 2), (3, 3, 2)],
+        "folder": [("a", 1, None), ("b", 2, 1), ("c", 3, 1)],
+    }
+
+
+def test_a_record_element_at_one_depth_of_a_recursion_has_its_ancestors(tmp_path):
+    sample = NESTED.replace(b'<place n="1"/>', b"")
+    parser = compiled(tmp_path, FOLDERS, None, samples=sample, record_unit="place")
+    assert tables_of(parser, sample)["place"] == [(2, "a", "b", 1), (3, "a", "b", 2)]
+
+
+def test_recursion_under_a_table_named_from_the_data_is_kept_as_xml(tmp_path):
+    document = b'<log><t n="A"><x><g k="1"><g k="2"><g k="3"/></g></g></x></t></log>'
+    named = '<TABLE NODE="t" NAME="@n"><ROW NODE="x"><COLUMNLIST/></ROW></TABLE>'
+    parser = compiled(tmp_path, None, descriptor(named), samples=document)
+    assert tables_of(parser, document) == {"A": [('<g k="2"><g k="3"></g></g>', 1, 1)]}
+
+
+def test_attributes_inside_mixed_content_are_not_lost(tmp_path):
+    document = b'<log><x><p>see <a href="h">this</a></p></x></log>'
+    listed = '<TABLE><ROW NODE="x"><COLUMNLIST TYPE="ATTR"/></ROW></TABLE>'
+    parser = compiled(tmp_path, None, descriptor(listed), samples=document)
+    assert tables_of(parser, document) == {
+        "x": [('<p>see <a href="h">this</a></p>', 1)]
+    }
+
+
+@pytest.mark.parametrize("row", ["x", "x[@k='b']"])
+def test_a_child_table_on_its_parents_element_joins_it(tmp_path, row):
+    child = table("detail", "", 'NODE="v"', 'ATTR="k" LIST="true"')
+    parent = table("head", f'NODE="{row}" KEY="k"', 'ATTR="k"', children=child)
+    parser = compiled(tmp_path, None, descriptor(parent))
+    assert tables_of(parser, '<log><x k="b"><v>1</v></x></log>') == {
+        "head": [("b",)],
+        "detail": [("1", ["b"], 1, "b")],
+    }
+
+
+def test_every_value_of_a_property_list_can_be_paired_with_its_key():
+    document = b"<d><key>a</key><text>x</text><key>b</key><count>2</count></d>"
+    assert tables_of(rowmill.compile(samples=document), document) == {
+        "key": [("a", 1, 1), ("b", 3, 2)],
+        "text": [("x", 2, 1)],
+        "count": [(2, 4, 1)],
+    }
+
+
+def test_namesakes_from_other_namespaces_are_named_after_them():
+    document = (
+        b'<rss xmlns:m="http://example.org/media/">'
+        b"<item><m:title>clip</m:title><title>news</title></item><item/></rss>"
+    )
+    parser = rowmill.compile(samples=document)
+    assert columns(parser) == {"item": "media_title title ID"}
+    assert parser.read(document)["item"][0].title == "news"
+
+
+def test_a_version_is_not_a_number():
+    document = b'<a version="1.10"><appVersion>2.0</appVersion></a>'
+    parser = rowmill.compile(samples=document)
+    assert tables_of(parser, document) == {"a": [("2.0", "1.10", 1)]}
+
+
+def test_inputs_that_are_all_broken_leave_nothing_to_draft_from(tmp_path):
+    saved(tmp_path, "a.xml", "not XML")
+    saved(tmp_path, "b.xml", "")
+    done = command(
+        *["load", "b.xml", "a.xml", "-o", "out", "--rejects", "bad"], cwd=tmp_path
+    )
+    assert done.returncode == 1
+    assert "none of the inputs holds XML" in done.stderr
