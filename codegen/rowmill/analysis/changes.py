@@ -8,8 +8,10 @@ from enum import StrEnum
 
 from ..diagnostics import Diagnostic, Place
 from ..plan import Plan
+from ..plan.model import ColumnPlan
 from ..plan.order import kind_of, positions
 from ..plan.units import listed
+from ..runtime.mapping import Column
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Element, Schema, Simple
 from .parts import ColumnName, Machine, Part, Reach, parts_of, roots_of
@@ -61,7 +63,12 @@ class Pair:
 
 
 def column_types(plan: Plan) -> dict[ColumnName, str]:
-    return {(t.name, c.name): c.type for t in plan.tables for c in t.columns}
+    return {(t.name, c.name): stored_type(c) for t in plan.tables for c in t.columns}
+
+
+def stored_type(column: ColumnPlan) -> str:
+    bits = column.recipe.form.bits if isinstance(column.recipe, Column) else 64
+    return column.type.replace("integer", f"int{bits}")
 
 
 def grammar_of(element: Element) -> list[object]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..diagnostics import Diagnostic
 from ..plan import Plan
-from ..plan.units import check_unit, listed, natural_records
+from ..plan.units import breaks_of, check_unit, listed, natural_records
 from ..proofs.prover import Prover
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema
@@ -42,32 +42,37 @@ def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
     """For each root: its natural records, and how each numbered unit would fare."""
     prover = Prover(schema)
     for part in roots_of(plan, schema.roots.values()):
-        assert (root := part.element)
-        name, records = local_name(root.name), natural_records(root)
-        found = listed([f"{name}/{path}" for path in records])
-        yield Diagnostic(
-            "note",
-            "natural-records",
-            (
-                f"the natural records are {found}"
-                if records
-                else f"nothing in {name} repeats: the document is the natural record"
-            ),
-            hint=f"draft them with --record-unit {records[0]}" if records else "",
-        )
-        yield Diagnostic(
-            "note", "record-unit", f"unit 1 is consistent: {name} is one record"
-        )
-        for unit in (2, 3):
-            faults = check_unit(unit, root, None, prover)
-            for fault in faults[:1]:
-                verdict = VERDICTS.get(fault.code, "is not consistent")
-                message = f"unit {unit} {verdict}: {fault.message}"
-                yield replace(
-                    fault, severity="note", code="record-unit", message=message, hint=""
-                )
-            if not faults:
-                yield Diagnostic("note", "record-unit", records_under(unit, root))
+        assert part.element
+        root = part.element
+        faults = {unit: check_unit(unit, root, None, prover) for unit in (2, 3)}
+        yield records_of(root, is_unit_2_sound=not faults[2])
+        whole = f"unit 1 is consistent: {local_name(root.name)} is one record"
+        yield Diagnostic("note", "record-unit", whole)
+        for unit, found in faults.items():
+            yield verdict_on(unit, root, found)
+
+
+def records_of(root: Element, is_unit_2_sound: bool) -> Diagnostic:
+    name, paths = local_name(root.name), natural_records(root)
+    if is_unit_2_sound and breaks_of(root.type):
+        records, unit = f"the rounds of a sequence in {name}", "2"
+    elif paths:
+        records, unit = listed([f"{name}/{path}" for path in paths]), paths[0]
+    else:
+        records, unit = f"whole documents: nothing in {name} repeats", "1"
+    message = f"the natural records are {records}"
+    hint = f"draft them with --record-unit {unit}"
+    return Diagnostic("note", "natural-records", message, hint=hint)
+
+
+def verdict_on(unit: int, root: Element, faults: list[Diagnostic]) -> Diagnostic:
+    if not faults:
+        return Diagnostic("note", "record-unit", records_under(unit, root))
+    verdict = VERDICTS.get(faults[0].code, "is not consistent")
+    message = f"unit {unit} {verdict}: {faults[0].message}"
+    return replace(
+        faults[0], severity="note", code="record-unit", message=message, hint=""
+    )
 
 
 def records_under(unit: int, root: Element) -> str:

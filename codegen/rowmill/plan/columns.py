@@ -91,11 +91,6 @@ class Columns:
         owner, trails = self.picks.reach(row, path, column.place, column.undeclared)
         if not trails:
             return None
-        if trails[0] == self.picks.walker.start:
-            self.report.error(
-                "no-root", "this path must begin with the root element", column.place
-            )
-            return None
         if column.meta:
             what, simple = METAS[column.meta]
             return Value(owner, tuple(trails), what, (simple,))

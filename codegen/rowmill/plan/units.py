@@ -1,16 +1,19 @@
 """Whether a numbered record unit suits a root element, with a proof where it does not."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 from ..diagnostics import Diagnostic, Place
 from ..proofs.automaton import TooLarge
-from ..proofs.prover import Prover, Wish, usable_types
+from ..proofs.prover import Prover, usable_types
 from ..proofs.runs import RunSearch, Shape, Shaped
 from ..proofs.trees import Tree, written
 from ..runtime.names import local_name
 from ..schema.model import Child, Element, Group, Particle, Type
 from .order import are_unrelated, kind_of, needs_new_round, predecessors, rounds_of
+
+NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
 
 
 def check_unit(
@@ -53,6 +56,16 @@ def alternative_for(root: Element) -> str:
     return f'name the record element instead ({listed(rows, 3)}), or use UNIT="1"'
 
 
+def fewest_children(particle: Particle | None) -> int:
+    if particle is None:
+        return 0
+    if not isinstance(particle.term, Group):
+        return particle.least
+    counts = list(map(fewest_children, particle.term.particles))
+    is_choice = particle.term.kind == "choice"
+    return particle.least * (min(counts, default=0) if is_choice else sum(counts))
+
+
 def is_sequence_of_several(particle: Particle | None) -> bool:
     if particle is None or not isinstance(group := particle.term, Group):
         return False
@@ -91,10 +104,14 @@ class UnitCheck:
         self.prover = prover
 
     def findings(self) -> Iterator[Diagnostic]:
-        if self.unit == 3 and (second := self.second_child()):
-            yield second
-            if second.severity == "error":
-                return
+        if self.unit == 3 and (error := self.several_children()):
+            yield error
+            return
+        if self.unit == 3 and (two := self.with_two_children()):
+            first, second, *_ = map(name_of, two.children)
+            problem = f"{name_of(two)} may have a second: {second} after {first}"
+            message = f"{NEEDS_ONE_CHILD}, but {problem}"
+            yield self.warning("unit-3-second-child", message, two, two)
         if found := self.shortest(breaks_of):
             document, holder, (*_, late) = found
             yield self.warning(
@@ -120,34 +137,30 @@ class UnitCheck:
         proof = written(document)
         return Diagnostic("warning", code, message, self.place, hint, where, proof)
 
-    def second_child(self) -> Diagnostic | None:
-        prover, root = self.prover, self.root
-        two = prover.holding(root, prover.smallest, prover.smallest)
-        if two is None:
-            return None
-        needs = f"record unit 3 needs a root with one child element, but {name_of(two)}"
-        if is_sequence_of_several(root.type.content):
-            names = list(map(local_name, root.type.children))
-            names += ["xs:any"] * bool(root.type.wildcards)
-            problem = f"{needs} holds several: {listed(names)}"
-        elif not (self.with_only() or self.with_only(prover.smallest)):
-            problem = f"{needs} never has fewer than two"
-        else:
-            first, second, *_ = map(name_of, two.children)
-            problem = f"{needs} may have a second: {second} after {first}"
-            return self.warning("unit-3-second-child", problem, two, two)
-        return Diagnostic(
-            "error",
-            "unit-3-several-children",
-            problem,
-            self.place,
-            alternative_for(root),
-            two.type.place or root.place,
-            written(two),
+    def with_two_children(self) -> Tree | None:
+        return self.prover.holding(
+            self.root, self.prover.smallest, self.prover.smallest
         )
 
-    def with_only(self, *wishes: Wish) -> Tree | None:
-        return self.prover.holding(self.root, *wishes, others=lambda _: None)
+    def several_children(self) -> Diagnostic | None:
+        """Unit 3 is ruled out by the model's shape, whether or not a proof is found."""
+        root = self.root
+        fewest = (fewest_children(type_.content) for type_ in usable_types(root))
+        if is_sequence_of_several(root.type.content):
+            names = list(map(local_name, root.type.children))
+            problem = f"holds several: {listed(names + ['xs:any'] * bool(root.type.wildcards))}"
+        elif min(fewest, default=0) > 1:
+            problem = "never has fewer than two"
+        else:
+            return None
+        proof = ""
+        with suppress(TooLarge):
+            proof = written(self.with_two_children())
+        message = f"{NEEDS_ONE_CHILD}, but {local_name(root.name)} {problem}"
+        where, hint = root.type.place or root.place, alternative_for(root)
+        return Diagnostic(
+            "error", "unit-3-several-children", message, self.place, hint, where, proof
+        )
 
     def shortest(
         self, shapes_of: Callable[[Type], Sequence[Shape]]
@@ -165,7 +178,10 @@ class UnitCheck:
         def holder(element: Element) -> Tree | None:
             return found.tree if (found := shaped(element)) else None
 
-        document = holder(self.root) if self.unit == 2 else self.with_only(holder)
+        if self.unit == 2:
+            document = holder(self.root)
+        else:
+            document = self.prover.holding(self.root, holder, others=lambda _: None)
         if document is None:
             return None
         found = shaped(self.root if self.unit == 2 else document.children[0].element)

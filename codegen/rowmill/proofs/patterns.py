@@ -18,10 +18,9 @@ MOST_REPEATS = 1_000
 
 def texts_like(pattern: str, serial: int, length: int) -> Iterator[str]:
     """Stretched in several ways, and down several branches."""
+    stretches = dict.fromkeys([1, *range(length, max(-1, length - 40), -1), 0, 2])
     for variant in (serial - 1, 0, 1, 2):
-        for stretch in dict.fromkeys(
-            (1, length, 0, 2, max(0, length - 1), length // 2)
-        ):
+        for stretch in stretches:
             yield spelled(iter(TOKEN.findall(pattern)), variant, stretch)
 
 

@@ -18,7 +18,8 @@ Wish = Callable[[Element], Tree | None]  # the tree wanted of an element, if it 
 
 
 def usable_types(element: Element) -> list[Type]:
-    return [type_ for type_ in element.types if not (type_.abstract or type_.defect)]
+    derived = [t for t in element.type.derived if t.derivation not in element.blocked]
+    return [t for t in (element.type, *derived) if not (t.abstract or t.defect)]
 
 
 def unavoidable(particle: Particle | None) -> Iterator[Element]:

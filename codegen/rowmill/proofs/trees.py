@@ -11,7 +11,6 @@ from lxml import etree
 
 from ..runtime.names import XML, XSI, local_name, namespace_of, qualified
 from ..schema.model import Element, Type
-from .automaton import TooLarge
 from .values import example
 
 MOST_ELEMENTS = 5_000
@@ -52,11 +51,9 @@ def least(trees: Iterable[Tree | None]) -> Tree | None:
 
 
 def written(root: Tree | None) -> str:
-    """On one line. Empty if there is no tree, or if no valid value was found for a part."""
-    if root is None:
+    """On one line. Empty if there is none or it is huge, or if a value was not found."""
+    if root is None or root.size > MOST_ELEMENTS:
         return ""
-    if root.size > MOST_ELEMENTS:
-        raise TooLarge
     prefixes, serials = prefixes_for(root), count(1)
     spaces = {prefix or None: space for space, prefix in prefixes.items()}
     top = etree.Element(root.element.name, nsmap=spaces)  # type: ignore[arg-type]
