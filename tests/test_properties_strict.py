@@ -1,4 +1,8 @@
-"""Strict parsers against libxml2, on random types, patterns and content models."""
+"""Strict parsers against libxml2, on random types, patterns and content models.
+
+On a few further seeds libxml2 is the one at fault: it refuses whitespace around some dates,
+and misreads some patterns with an optional branch.
+"""
 
 import random
 import re
@@ -20,36 +24,97 @@ ZONES = ("", "", "Z", "+02:00", "-05:30", "+14:01")
 WORDS = "a b ab abc A-1 1a a:b :a é en-GB x.y _ toolongforalanguage"
 VALUES = {
     **dict.fromkeys(
-        "integer int short byte unsignedByte unsignedInt positiveInteger"
-        " nonPositiveInteger decimal".split(),
+        [
+            "integer",
+            "int",
+            "short",
+            "byte",
+            "unsignedByte",
+            "unsignedInt",
+            "positiveInteger",
+            "nonPositiveInteger",
+            "decimal",
+        ],
         FRACTIONS.split(),
     ),
     **dict.fromkeys(("float", "double"), f"{FRACTIONS} 1e2 1E-2 INF -INF inf".split()),
     **dict.fromkeys(
-        "string token normalizedString Name NCName NMTOKEN language".split(),
+        [
+            "string",
+            "token",
+            "normalizedString",
+            "Name",
+            "NCName",
+            "NMTOKEN",
+            "language",
+        ],
         [*WORDS.split(), "a b", "a  b", " a", "a\tb"],
     ),
-    "boolean": "true false 1 0 True 2".split(),
-    "date": "2024-02-29 2023-02-29 2031-12-31 0000-01-01 12345-01-01 2031-1-01".split(),
+    "boolean": ["true", "false", "1", "0", "True", "2"],
+    "date": [
+        "2024-02-29",
+        "2023-02-29",
+        "2031-12-31",
+        "0000-01-01",
+        "12345-01-01",
+        "2031-1-01",
+    ],
     "dateTime": [
         f"{day}T{clock}"
         for day in ("2024-02-29", "2031-06-15", "2031-13-01")
         for clock in ("00:00:00", "12:30:00.5", "23:59:60", "12:30")
     ],
-    "time": "00:00:00 12:30:00.25 24:00:01 9:00:00 12:60:00".split(),
-    "gYear": "2031 1999 -0044 31 02031".split(),
-    "gYearMonth": "2031-12 1999-01 2031-13 2031".split(),
-    "gMonthDay": "--02-29 --02-30 --12-31 12-31".split(),
-    "gDay": "---01 ---31 ---32 --01".split(),
-    "duration": "P1Y P13M P1D PT36H -P1D P1Y2M3DT4H5M6.7S P PT P1S P1DT 1Y".split(),
-    "hexBinary": "0A 0aff 0A0B0C A xy".split(),
+    "time": ["00:00:00", "12:30:00.25", "24:00:01", "9:00:00", "12:60:00"],
+    "gYear": ["2031", "1999", "-0044", "31", "02031"],
+    "gYearMonth": ["2031-12", "1999-01", "2031-13", "2031"],
+    "gMonthDay": ["--02-29", "--02-30", "--12-31", "12-31"],
+    "gDay": ["---01", "---31", "---32", "--01"],
+    "duration": [
+        "P1Y",
+        "P13M",
+        "P1D",
+        "PT36H",
+        "-P1D",
+        "P1Y2M3DT4H5M6.7S",
+        "P",
+        "PT",
+        "P1S",
+        "P1DT",
+        "1Y",
+    ],
+    "hexBinary": ["0A", "0aff", "0A0B0C", "A", "xy"],
     "base64Binary": ["YQ==", "YWI=", "YWJj", "YW Jj", "YQ=", "YR==", "YQ"],
 }
 BOUNDS = ("minInclusive", "minExclusive", "maxInclusive", "maxExclusive")
 ATOMS = (
     *"ab1.-é",
-    *r"\d \D \w \W \s \S \i \c \. \- \p{Lu} \p{Ll} \p{IsBasicLatin}".split(),
-    *r"[ab] [^a] [a-c1] [\d\s] [a-z-[b]] [^\d] [\w-[a]] [+\-] ^ $".split(),
+    *[
+        r"\d",
+        r"\D",
+        r"\w",
+        r"\W",
+        r"\s",
+        r"\S",
+        r"\i",
+        r"\c",
+        r"\.",
+        r"\-",
+        r"\p{Lu}",
+        r"\p{Ll}",
+        r"\p{IsBasicLatin}",
+    ],
+    *[
+        r"[ab]",
+        r"[^a]",
+        r"[a-c1]",
+        r"[\d\s]",
+        r"[a-z-[b]]",
+        r"[^\d]",
+        r"[\w-[a]]",
+        r"[+\-]",
+        r"^",
+        r"$",
+    ],
 )
 
 
@@ -264,8 +329,7 @@ def test_strict_gives_the_same_rows_or_refuses(seed, tmp_path):
         parser = rowmill.compile(case.xsd, case.load_xml, strict=True)
         strict = agreed_outcome(parser, case.inputs, case.block_sizes())
         oracle = etree.XMLSchema(file=case.xsd)
-        # To libxml2 a blank CDATA section between elements is text.
-        reader = etree.XMLParser(strip_cdata=True, attribute_defaults=True)
+        reader = etree.XMLParser(attribute_defaults=True)
         if all(oracle.validate(etree.parse(path, reader)) for path in case.inputs):
             assert strict == lenient
         else:

@@ -140,7 +140,8 @@ class RuleMaker:
                 f"its type {type_.label} is abstract; expected xsi:type to name another"
             )
             return Structure(defect=why)
-        content = self.node(type_.content) if type_.content else None
+        no_element = Expression("sequence", ()) if type_.allows_space else None
+        content = self.node(type_.content) if type_.content else no_element
         rule = Structure(
             {name: self.use(attribute) for name, attribute in type_.attributes.items()},
             any_name(type_.any_attribute) if type_.any_attribute else None,

@@ -46,20 +46,30 @@ def simplest(node: Node) -> Node:
 
 
 def table_of(node: Node) -> dict[int, ModelState]:
+    """Its states are numbered in the schema's order."""
     table = Table()
-    table.fill(table.new(), node, COMPLETE)
-    return table.states
+    table.add(node, COMPLETE)
+    new = {old: n for n, old in enumerate(table.states)} | {COMPLETE: COMPLETE}
+    return {
+        new[old]: state._replace(
+            to=new[state.to],
+            counted=tuple(part._replace(to=new[part.to]) for part in state.counted),
+            also=tuple(new[other] for other in state.also),
+        )
+        for old, state in table.states.items()
+    }
 
 
 class Table:
     def __init__(self) -> None:
         self.states: dict[int, ModelState] = {}
+        self.size = 0
 
     def new(self) -> int:
-        if len(self.states) == MOST_STATES:
+        if self.size == MOST_STATES:
             raise ValueError(f"it unfolds into more than {MOST_STATES:,} states")
-        self.states[len(self.states)] = ModelState()
-        return len(self.states) - 1
+        self.size += 1
+        return self.size
 
     def add(self, node: Node, then: int) -> int:
         self.fill(state := self.new(), node, then)
@@ -67,7 +77,7 @@ class Table:
 
     def fill(self, at: int, node: Node, then: int) -> None:
         """Make the state `at` take what the node stands for, and lead to `then`."""
-        node = simplest(node)
+        node, self.states[at] = simplest(node), ModelState()
         if isinstance(node, ModelState):
             self.states[at] = node._replace(to=then)
         elif (node.least, node.most) != (1, 1):

@@ -1,7 +1,7 @@
 """Validation in the patterns lane: values a column at a time, each order of children once."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, compress, groupby, repeat
 from operator import is_not, itemgetter
@@ -11,14 +11,17 @@ from .blocks import Block, each
 from .contexts import Context, Specials
 from .harvest import BREAKS_AS_SPACES, GroupColumns, Harvest, Items, Matches, Miss
 from .layout import Layout
-from .progress import Progress
+from .orders import Occupant, Occupants, allows_all
 from .stages import Groups, Run
-from .subjects import Demand, Subject
+from .states import SKIP
+from .subjects import Demand, Subject, term_for
 from .validation import Validator
 
-# What stands at one place among an element's children: one name (or none), a number of
-# them, or if the name is "" several.
-Cell: TypeAlias = int | tuple[str, ...]
+# Among an element's children: its rank, name and occupants, and where to find whose.
+ChildPlace: TypeAlias = tuple[int, str, Occupants, Groups | Mapping[int, Occupant]]
+
+ONCE: Occupants = frozenset([1])
+MAYBE: Occupants = frozenset([0, 1])
 
 
 class StrictContext(Context):
@@ -46,6 +49,12 @@ class StrictContext(Context):
         self.is_leaf = not (subject and subject.structure.states)
         self.refuses_text |= bool(subject and subject.filler and not subject.text)
 
+    def rank_of(self, raw: str) -> int:
+        """Patterns in this order match only what is valid, which is quickly proved."""
+        name, subject = self.child(raw).name, self.subject
+        states = subject.structure.states if subject else {}
+        return next((n for n, state in states.items() if term_for(state, name)), 0)
+
 
 def subject_of(context: Context) -> Subject | None:
     assert isinstance(context, StrictContext)
@@ -59,7 +68,9 @@ class Audit(Harvest):
         super().__init__(block)
         self.validator = validator
         self.progress = validator.progress  # of the open element, after what is taken
-        self.identities: list[str] = []
+        # By document: where the lane takes roots, it may take several.
+        self.identities: defaultdict[int, list[str]] = defaultdict(list)
+        self.present: dict[int, int] = {}  # how often, by the id of an element's groups
         self.found: dict[Run, tuple[Items, list[str] | None]] = {}
 
     def top(
@@ -76,8 +87,9 @@ class Audit(Harvest):
             if not (name and (progress := subject.after(self.progress, name, times))):
                 raise Miss(done + (times // 2 if name else 0))
             self.progress, done = progress, done + times
-        if not validator.could_note(self.identities):
-            raise Miss(size // 2)
+        for document, names in sorted(self.identities.items()):
+            if not validator.could_note(names):
+                raise Miss(size // 2 if validator.above else document)
         return size, rest
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
@@ -87,128 +99,144 @@ class Audit(Harvest):
     def elements(
         self, elements: list[Groups], items: Items, matches: GroupColumns
     ) -> None:
-        super().elements(elements, items, matches)
+        used = [
+            e for e in elements if e.children or e.runs or e.context.state_name != SKIP
+        ]
+        super().elements(used, items, matches)
         for element in elements:
             self.check(element, items, matches)
 
     def check(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        marks = matches[element.witness] if element.witness else [""] * items.size
-        present = len(marks) if all(marks) else len(marks) - marks.count(None)
+        present = items.size
+        if element.witness and not all(marks := matches[element.witness]):
+            present -= marks.count(None)
+        self.present[id(element)] = present
         if not present:
             return
-        if not (subject := subject_of(element.context)):
-            raise items.miss(next(places_of(marks)))
-        required = set(subject.required)
-        for raw, group in element.all_attributes.items():
-            column = matches[group]
-            try:
-                demand = subject.demand(raw)
-            except ValueError:
-                if (place := next(places_of(column), None)) is not None:
-                    raise items.miss(place) from None
-                continue
-            if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
-            self.check_values(demand, subject, column, items)
-            if required and (name := subject.attribute_name(raw)) in required:
-                required.remove(name)
-                if not all(column) and len(column) - column.count(None) < present:
-                    raise items.miss(min({*places_of(marks)} - {*places_of(column)}))
-        if required:
-            raise items.miss(next(places_of(marks)))
-        if element.text and not element.has_tags_in_text:
-            self.check_text(subject, matches[element.text], items)
-        if element.children or element.runs or not subject.start.is_complete:
-            self.check_children(element, subject, marks, items, matches)
-
-    def check_text(self, subject: Subject, column: list[Any], items: Items) -> None:
+        subject = subject_of(element.context)
+        if not subject or (subject.text and not element.text):
+            raise items.miss(places_with(element, items, matches)[0])
+        if element.all_attributes or subject.required:
+            self.check_attributes(element, subject, items, matches)
         if subject.text:
-            self.check_values(subject.text, subject, column, items)
-        elif subject.filler is not None and any(column):
-            for place, text in enumerate(self.block.values(column)):
+            if not subject.text.is_idle:
+                column = matches[element.text]
+                self.check_values(subject.text, subject, column, present, items)
+        elif element.children or element.runs or not subject.start.is_complete:
+            self.check_children(element, subject, items, matches)
+        elif element.text and subject.filler is not None:
+            for place, text in enumerate(self.block.values(matches[element.text])):
                 if text and text.strip(subject.filler):
                     raise items.miss(place)
 
-    def check_values(
-        self, demand: Demand | None, subject: Subject, column: list[Any], items: Items
+    def check_attributes(
+        self, element: Groups, subject: Subject, items: Items, matches: GroupColumns
     ) -> None:
-        if not demand or demand.is_idle:
-            return
+        required = set(subject.required)
+        for raw, group in element.all_attributes.items():
+            column = matches[group]
+            given = len(column) if all(column) else len(column) - column.count(None)
+            if not given:
+                continue
+            try:
+                demand = subject.demand(raw)
+            except ValueError:
+                raise items.miss(next(places_of(column))) from None
+            if demand and not demand.is_idle:
+                if element.has_breaks:
+                    column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+                self.check_values(demand, subject, column, given, items)
+            if required and (name := subject.attribute_name(raw)) in required:
+                required.remove(name)
+                if given < self.present[id(element)]:
+                    places = places_with(element, items, matches)
+                    raise items.miss(next(n for n in places if column[n] is None))
+        if required:
+            raise items.miss(places_with(element, items, matches)[0])
+
+    def check_values(
+        self,
+        demand: Demand,
+        subject: Subject,
+        column: list[Any],
+        given: int,
+        items: Items,
+    ) -> None:
         column, scope = self.block.values(column), subject.scope
-        texts = column if all(column) else [t for t in column if t is not None]
+        texts = column
+        if given < len(column):
+            texts = list(filter(None, column))
+            texts += [""] * (given - len(texts))
         if not demand.accepts_column(texts, scope):
-            raise items.miss(
-                next(
-                    n for n in places_of(column) if not demand.accepts(column[n], scope)
-                )
-            )
-        if demand.check.has_identities:
-            self.identities += demand.identities(texts, scope)
+            bad = (n for n in places_of(column) if not demand.accepts(column[n], scope))
+            raise items.miss(next(bad))
+        if demand.check.has_identities and self.validator.above:
+            self.identities[0] += demand.identities(texts, scope)
+        elif demand.check.has_identities:
+            for place in places_of(column):
+                (document,) = items.miss(place).args
+                self.identities[document] += demand.identities([column[place]], scope)
 
     def check_children(
-        self,
-        element: Groups,
-        subject: Subject,
-        marks: list[Any],
-        items: Items,
-        matches: GroupColumns,
+        self, element: Groups, subject: Subject, items: Items, matches: GroupColumns
     ) -> None:
-        ranked: list[tuple[int, str, Sequence[Cell] | None]] = [
-            (rank, *self.cells_of(run, items)) for _, rank, run in element.runs
+        """First as if each place varied on its own; if that fails, holder by holder."""
+        present = self.present[id(element)]
+        places: list[ChildPlace] = [
+            (child.rank, child.context.name, ONCE if n == present else MAYBE, child)
+            for child in element.children
+            if (n := self.present.get(id(child)))
         ]
-        for child in element.children:
-            there = flags_of(matches[child.witness]) if child.witness else None
-            if there is None or any(there):
-                ranked.append((child.rank, child.context.name, there))
-        ranked.sort(key=itemgetter(0))
-        names = [name for _, name, _ in ranked]
-        columns = [flags_of(marks), *(cells for *_, cells in ranked)]
-        varying = [n for n, cells in enumerate(columns) if cells is not None]
-        rows = list(zip(*filter(None, columns), strict=True)) or [()]
-        cells: list[Cell] = [1] * len(columns)
+        for _, rank, run in element.runs:
+            if run in self.found:
+                name, held = self.held_in(run, items)
+                occupants = [*held.values(), *[0] * (len(held) < present)]
+                places.append((rank, name, frozenset(occupants), held))
+        places.sort(key=itemgetter(0))
+        if allows_all(subject, map(itemgetter(1, 2), places)):
+            return
+        holders = places_with(element, items, matches)
+        columns = [occupants_at(place, holders, matches) for place in places]
+        rows = list(zip(*columns, strict=True)) or [()]
         for row in dict.fromkeys(rows):
-            for place, cell in zip(varying, row, strict=True):
-                cells[place] = cell
-            if cells[0] and not is_whole(subject, spelled_out(names, cells[1:])):
-                raise items.miss(rows.index(row))
+            taken = compress(zip(places, row, strict=True), row)
+            if not allows_all(subject, ((p[1], frozenset([n])) for p, n in taken)):
+                raise items.miss(holders[rows.index(row)])
 
-    def cells_of(self, run: Run, holders: Items) -> tuple[str, Sequence[Cell]]:
-        """For each holder, its children in this run."""
-        if run not in self.found:
-            return "", [()] * holders.size
+    def held_in(self, run: Run, holders: Items) -> tuple[str, Mapping[int, Occupant]]:
+        """The run's name, if it has one; and what each holder has in it."""
         members, raws = self.found[run]
         owners, some = members.owners, members.parent
         if some and some is not holders:
-            owners = [some.owners[owner] for owner in owners]
-        counts = list(map(Counter(owners).get, range(holders.size), repeat(0)))
+            owners = list(map(some.owners.__getitem__, owners))
         if unclear := {*(raws or run.stages)} - run.meanings.keys():
             raise members.miss(raws.index(min(unclear)) if raws else 0)
+        counts = Counter(owners)
         if raws is None:
             return next(iter(run.meanings.values())), counts
-        names, ends = tuple(map(run.meanings.__getitem__, raws)), [*accumulate(counts)]
-        return "", list(map(names.__getitem__, map(slice, [0, *ends], ends)))
+        names = tuple(map(run.meanings.__getitem__, raws))
+        ends = list(accumulate(counts.values()))
+        slices = map(names.__getitem__, map(slice, [0, *ends], ends))
+        return "", dict(zip(counts, slices, strict=True))
 
 
 def places_of(column: list[Any]) -> Iterator[int]:
     return compress(range(len(column)), map(is_not, column, repeat(None)))
 
 
-def flags_of(column: list[Any]) -> list[bool] | None:
-    """Which are there; None if all are."""
-    flags = None if all(column) else list(map(is_not, column, repeat(None)))
-    return None if not flags or all(flags) else flags
+def places_with(element: Groups, items: Items, matches: GroupColumns) -> Sequence[int]:
+    if element.witness:
+        return list(places_of(matches[element.witness]))
+    return range(items.size)
 
 
-def spelled_out(names: list[str], cells: list[Cell]) -> Iterator[tuple[str, int]]:
-    for name, cell in compress(zip(names, cells, strict=True), cells):
-        if isinstance(cell, int):
-            yield name, cell
-        else:
-            yield from zip(cell, repeat(1))
-
-
-def is_whole(subject: Subject, children: Iterable[tuple[str, int]]) -> bool:
-    progress: Progress | None = subject.start
-    for name, times in children:
-        progress = progress and subject.after(progress, name, times)
-    return bool(progress and progress.is_complete)
+def occupants_at(
+    place: ChildPlace, holders: Sequence[int], matches: GroupColumns
+) -> Iterable[Occupant]:
+    _, _, occupants, source = place
+    if len(occupants) == 1:
+        return [*occupants] * len(holders)
+    if isinstance(source, Groups):
+        marks = map(matches[source.witness].__getitem__, holders)
+        return map(is_not, marks, repeat(None))
+    return map(source.get, holders, repeat(0))

@@ -156,6 +156,10 @@ class Context:
             self.children[raw] = self.known[key]
         return self.known[key]
 
+    def rank_of(self, raw: str) -> int:
+        """Where the schema puts a child, if that is known."""
+        return 0
+
     def having(self, attributes: Mapping[str, str]) -> "Context":
         """The same element, once its declarations and xsi attributes are known."""
         specials = {pair for pair in attributes.items() if is_special(pair[0])}

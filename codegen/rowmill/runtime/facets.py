@@ -23,6 +23,8 @@ RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
 }
 NUMERIC = ("integer", "decimal", "float", "double")
 TEXTUAL = ("string", "ID", "IDREF")
+QUICK_KINDS = {"date": DATE, "dateTime": DATETIME}
+VALUES_KEPT = 1 << 10
 NAMES_SHOWN = 12
 
 
@@ -80,9 +82,17 @@ class ValueCheck:
         self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
         self.has_length = bool(type_.min_length) or type_.max_length is not None
         self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
-        self.has_identities: bool = type_.primitive in ("ID", "IDREF") or any(
-            part.has_identities for part in self.parts
+        self.is_plain_union = type_ == Datatype(members=type_.members)
+        kind = QUICK_KINDS.get(type_.primitive)
+        self.quick_form = (
+            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
         )
+        self.primitives: set[str] = {type_.primitive}.union(
+            *(part.primitives for part in self.parts)
+        )
+        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
+        self.has_names = "QName" in self.primitives
+        self.valid: set[str] = set()
 
     def of(self, key: str) -> "ValueCheck":
         type_ = self.rules.types[key]
@@ -152,12 +162,18 @@ class ValueCheck:
             wanted = least if least == most else bound
             raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
 
-    def accepts(self, texts: Iterable[str], scope: Scope) -> bool:
+    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
+        """It remembers short texts, which tend to come again."""
+        if self.valid.issuperset(texts):
+            return True
+        new = set(texts) - self.valid
         try:
-            for text in texts:
+            for text in new:
                 self.value(text, scope)
         except ValueError:
             return False
+        if len(self.valid) < VALUES_KEPT and not self.has_names:
+            self.valid.update(text for text in new if len(text) <= 40)
         return True
 
     def accepts_column(self, texts: list[str], scope: Scope) -> bool:
@@ -166,41 +182,55 @@ class ValueCheck:
         if self.takes_all or not texts:
             return True
         if type_.enumeration:
-            return self.accepts(set(texts), scope)
-        if type_.primitive in TEXTUAL and convert_quickly(texts, self.form):
-            distinct = set(texts) if self.patterns else ()
-            return all(all(map(m, distinct)) for m in self.patterns) and self.accepts(
-                (min(texts, key=len), max(texts, key=len)), scope
-            )
-        if type_.primitive in NUMERIC and not self.patterns:
-            return self.accepts_numerals(texts, scope)
-        for kind, primitive in ((DATE, "date"), (DATETIME, "dateTime")):
-            if type_ == Datatype(primitive) and convert_quickly(texts, Form(kind)):
-                return "" not in texts
-        return self.accepts(set(texts), scope)
+            return self.accepts(texts, scope)
+        if type_.primitive in NUMERIC:
+            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
+        if self.is_plain_union:
+            listed = {text for part in self.parts for text in part.type.enumeration}
+            usual = [text for text in texts if text not in listed]
+            open_parts = (part for part in self.parts if not part.type.enumeration)
+            if any(part.accepts_column(usual, scope) for part in open_parts):
+                return self.accepts(listed.intersection(texts), scope)
+        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
+            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
+            return self.all_match(tidy) and self.accepts(ends, scope)
+        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+            return all(values)
+        return self.accepts(texts, scope)
+
+    def all_match(self, texts: Iterable[str]) -> bool:
+        distinct = set(texts) if self.patterns else ()
+        return all(all(map(matches, distinct)) for matches in self.patterns)
 
     def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """A numeral lies between itself with all digits 0, and with all digits 9."""
+        """A numeral lies between itself with all digits 0, and with all digits 9.
+
+        False only says that this does not prove it.
+        """
         shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
         first = shapes[: shapes.index(0) + 1]
-        is_uniform = shapes == first * len(texts)
-        zeros = set((first if is_uniform else shapes)[:-1].decode().split("\0"))
+        distinct = first if shapes == first * len(texts) else shapes
+        zeros = set(distinct[:-1].decode().split("\0"))
         nines = [shape.replace("0", "9") for shape in zeros]
-        if self.bounds and re.search("[eEN]", "".join(zeros)):
-            return self.accepts(set(texts), scope)
-        if self.accepts([*zeros, *nines], scope):
+        is_plain = not distinct.translate(None, b"0.+-\0")
+        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
+            return False
+        if self.unpatterned.accepts([*zeros, *nines], scope):
             return True
-        if self.unbounded.accepts(nines, scope):
-            return self.accepts(extremes(texts, max(map(len, zeros))), scope)
-        return self.accepts(set(texts), scope)
+        return self.unbounded.accepts(nines, scope) and self.accepts(
+            extremes(texts, max(map(len, zeros))), scope
+        )
+
+    @cached_property
+    def unpatterned(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=()), self.rules)
 
     @cached_property
     def unbounded(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(bounds={}), self.rules)
+        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
 
 
-def extremes(numerals: Collection[str], longest: int) -> tuple[str, str]:
+def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
     """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
-    value: Callable[[str], Any] = float if longest <= 15 else Decimal
-    ordered = sorted(numerals, key=value)
-    return ordered[0], ordered[-1]
+    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
+    return numerals[values.index(min(values))], numerals[values.index(max(values))]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -62,16 +62,23 @@ class Order:
             waiting += new
         return found
 
-    def parts(self) -> list[Part]:
-        """Names that have stood before one another share a part."""
+    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
+        """Names that have stood before one another share a part.
+
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
         later = {name: self.after(name) for name in self.counts}
         reach = {name: sorted(later[name] | {name}) for name in later}
         ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
         groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        return [
+        parts = [
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
             for names in groups
         ]
+        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
 
 
 class Outline:

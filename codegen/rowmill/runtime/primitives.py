@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from math import copysign, inf, nan
+from math import copysign, inf, isnan, nan
 from typing import Any, NamedTuple
 
 from .kinds import (
@@ -107,7 +107,7 @@ def to_double(text: str) -> float:
 def to_float(text: str) -> float:
     value = to_double(text)
     try:
-        return nan if value is nan else struct.unpack("f", struct.pack("f", value))[0]
+        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
     except OverflowError:
         return copysign(inf, value)
 

@@ -10,7 +10,9 @@ from .rules import COMPLETE, Counted, Declared, ModelState
 Tallies: TypeAlias = frozenset[tuple[Counted, int]]
 Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
 
-MOVES_KEPT = 1 << 13  # of one table; counters and wildcards could make any number
+# Of one table: counters and wildcards could make any number.
+PROGRESS_KEPT = 1 << 12
+MOVES_KEPT = 1 << 17
 
 
 class Transitions:
@@ -29,7 +31,7 @@ class Transitions:
     def progress(self, ways: Iterable[Way]) -> "Progress":
         key = frozenset(freest(set(ways)))
         found = self.known.get(key) or Progress(self, key)
-        if self.room:
+        if len(self.known) < PROGRESS_KEPT:
             self.known[key] = found
         return found
 
@@ -108,7 +110,7 @@ class Progress:
         if not found:
             return None
         move = table.progress(way for _, way in found), found[0][0]
-        if table.room > 0:
+        if table.room > 0 and move[0].ways in table.known:
             table.room -= 1
             self.moves[name] = move
         return move

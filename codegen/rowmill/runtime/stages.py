@@ -251,7 +251,7 @@ class PatternWriter:
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
         context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts()
+        parts = outline.child_order.parts(context.rank_of)
         if context.unit or any(
             child.context.position for child in outline.all_children()
         ):

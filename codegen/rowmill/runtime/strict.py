@@ -82,7 +82,7 @@ class StrictPatterns(Patterns):
 
     def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
         assert isinstance(harvest, Audit)
-        self.validator.pass_over(harvest.progress, harvest.identities)
+        self.validator.pass_over(harvest.progress, harvest.identities[0])
         super().keep(harvest, take, raw)
 
 

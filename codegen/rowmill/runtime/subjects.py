@@ -47,12 +47,16 @@ def shown_wildcard(wildcard: AnyName) -> str:
     return f"an element {'not in' if wildcard.only is None else 'in'} {listed}"
 
 
-class Demand(NamedTuple):
+class Demand:
     """On one text or attribute."""
 
-    check: ValueCheck
-    default: str | None = None  # for an empty text
-    fixed: str | None = None
+    def __init__(
+        self, check: ValueCheck, default: str | None = None, fixed: str | None = None
+    ) -> None:
+        self.check = check
+        self.default = default  # for an empty text
+        self.fixed = fixed
+        self.is_idle = check.takes_all and fixed is None
 
     def value(self, text: str, scope: Scope) -> Any:
         if not text and self.default is not None:
@@ -61,10 +65,6 @@ class Demand(NamedTuple):
         if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
             raise invalid(text, f"the fixed value {self.fixed!r:.80}")
         return value
-
-    @property
-    def is_idle(self) -> bool:
-        return self.check.takes_all and self.fixed is None
 
     def accepts(self, text: str, scope: Scope) -> bool:
         try:
@@ -168,6 +168,7 @@ class Subject:
         self.structure = book.unchecked if term else anything(AnyName("strict"))
         self.demands: dict[str, Demand | None] = {}  # by attribute, as written
         self.tags: dict[object, Tag] = {}
+        self.steps: dict[object, frozenset[Progress]] = {}  # see allows_all
         self.usual: dict[str, Declared | AnyName | None] = {}
         if isinstance(term, Declared) or (term and term.process != "skip"):
             try:

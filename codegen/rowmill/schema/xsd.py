@@ -14,6 +14,13 @@ from xmlschema.validators import XsdAnyElement, XsdAtomicBuiltin, XsdGroup
 
 from ..diagnostics import CompileError, Diagnostic, Place, Report
 from ..runtime.names import XML, namespace_of, qualified
+from .components import (
+    attribute_of,
+    attribute_order,
+    base_of,
+    element_name,
+    wildcard_of,
+)
 from .definitions import Definitions, is_true, ways_in
 from .documents import Documents, read_documents
 from .model import (
@@ -228,7 +235,7 @@ class _Modeller:
 
     def _new_type(self, xsd: Any) -> Type:
         model = Type(place=self._documents.place(xsd.elem))
-        model.find_base = lambda: self._type(_base_of(xsd))
+        model.find_base = lambda: self._type(base_of(xsd))
         if xsd.name:
             model.label, model.name = label_of(xsd.name), xsd.name
             model.find_derived = partial(self._derived, xsd.name)
@@ -240,20 +247,21 @@ class _Modeller:
         model.derivation = xsd.derivation or "restriction"
         model.blocked = ways_in(xsd.block or "")
         declared = {
-            name: xsd.attributes[name] for name in _attribute_order(xsd.attributes)
+            name: xsd.attributes[name] for name in attribute_order(xsd.attributes)
         }
         model.attributes = {
-            name: _attribute(name, a)
+            name: attribute_of(name, a)
             for name, a in declared.items()
             if name is not None and a.use != "prohibited"
         }
-        if None in declared and (wildcard := _wildcard(declared[None])) != _NOTHING:
+        if None in declared and (wildcard := wildcard_of(declared[None])) != _NOTHING:
             model.any_attribute = wildcard
         if isinstance(xsd.content, XsdGroup):
             model.mixed = xsd.mixed
             model.content = self._content(xsd)
+            model.allows_space = len(xsd.content) > 0 and xsd.content.max_occurs != 0
             if xsd.open_content is not None and xsd.open_content.mode == "interleave":
-                model.interleaved = _wildcard(xsd.open_content.any_element)
+                model.interleaved = wildcard_of(xsd.open_content.any_element)
         else:
             model.text = simple_of(xsd.content)
         return model
@@ -326,7 +334,7 @@ class _Modeller:
         nodes = self._definitions.named("attribute")
         names = [n for n in self._maps.parent.maps.attributes if namespace_of(n) == XML]
         names += [name for name in nodes if not self._definitions.defect(nodes[name])]
-        return {name: _attribute(name, self._maps.attributes[name]) for name in names}
+        return {name: attribute_of(name, self._maps.attributes[name]) for name in names}
 
     # Content models
 
@@ -335,7 +343,7 @@ class _Modeller:
         parts = [] if content is None or _is_empty(content) else [content]
         opening = xsd.open_content
         if opening is not None and opening.mode != "none":
-            parts.append(Particle(_wildcard(opening.any_element), 0, None))
+            parts.append(Particle(wildcard_of(opening.any_element), 0, None))
             return Particle(Group("sequence", tuple(parts)))
         return parts[0] if parts else None
 
@@ -354,18 +362,19 @@ class _Modeller:
         if isinstance(xsd, XsdGroup):
             return self._group(xsd if xsd.ref is None else xsd.ref)
         if isinstance(xsd, XsdAnyElement):
-            return _wildcard(xsd)
+            return wildcard_of(xsd)
         if (reference := xsd.elem.get("ref")) in self._element_nodes:
             return self._substitution(reference)
-        return self._element(reference or _local_name(xsd), xsd.elem, xsd)
+        return self._element(reference or element_name(xsd), xsd.elem, xsd)
 
     def _group(self, xsd: Any) -> Group:
         if id(xsd) not in self._groups:
+            parts = (self._particle(part) or _NO_ELEMENT for part in xsd)
             particles = tuple(
                 particle
-                for particle in map(self._particle, xsd)
+                for particle in parts
                 # An empty branch makes a choice optional; elsewhere it says nothing.
-                if particle and (xsd.model == "choice" or not _is_empty(particle))
+                if xsd.model == "choice" or not _is_empty(particle)
             )
             self._groups[id(xsd)] = Group(xsd.model, particles)
             self._warn(self._faults(xsd))
@@ -373,50 +382,12 @@ class _Modeller:
 
 
 _NOTHING = Wildcard(excluding=False)
-
-
-def _local_name(xsd: Any) -> str:
-    """Asking xmlschema would build the element's type as well."""
-    form = xsd.elem.get("form", xsd.schema.element_form_default)
-    namespace = xsd.schema.target_namespace if form == "qualified" else ""
-    return qualified(xsd.elem.get("targetNamespace", namespace), xsd.elem.get("name"))
-
-
-def _base_of(xsd: Any) -> Any:
-    if xsd.base_type is not None:
-        return xsd.base_type
-    if xsd.is_complex() or xsd.name == ANY_SIMPLE_TYPE:
-        return xsd.maps.types[ANY_TYPE]
-    is_primitive = isinstance(xsd, XsdAtomicBuiltin)
-    return xsd.maps.types[ANY_ATOMIC_TYPE if is_primitive else ANY_SIMPLE_TYPE]
-
-
-def _attribute(name: str, xsd: Any) -> Attribute:
-    is_required, is_fixed = xsd.use == "required", xsd.fixed is not None
-    return Attribute(
-        name, simple_of(xsd.type), is_required, xsd.value_constraint, is_fixed
-    )
-
-
-def _attribute_order(attributes: Any) -> list[str | None]:
-    """Inherited ones first. Iterating over a group with a wildcard would sort it."""
-    base = attributes.base_attributes
-    inherited = [] if base is None else _attribute_order(base)
-    return list(dict.fromkeys([*inherited, *attributes._attribute_group]))
+_NO_ELEMENT = Particle(Group("sequence", ()))
 
 
 def _is_empty(particle: Particle) -> bool:
+    """A choice of nothing that has to be made is not empty: nothing satisfies it."""
     term = particle.term
-    return isinstance(term, Group) and not term.particles and not term.head
-
-
-def _wildcard(xsd: Any) -> Wildcard:
-    not_names = frozenset(xsd.not_qname)
-    wildcard = partial(Wildcard, process=xsd.process_contents, not_names=not_names)
-    if xsd.not_namespace:
-        return wildcard(frozenset(xsd.not_namespace))
-    if "##any" in xsd.namespace:
-        return wildcard()
-    if "##other" in xsd.namespace:
-        return wildcard(frozenset({"", xsd.target_namespace}))
-    return wildcard(frozenset(xsd.namespace), excluding=False)
+    if not isinstance(term, Group) or term.particles or term.head:
+        return False
+    return term.kind != "choice" or not particle.least

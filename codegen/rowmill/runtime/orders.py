@@ -1,0 +1,51 @@
+"""Whether every order in which some children may stand is valid, without listing them."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from .progress import Progress
+from .subjects import Subject
+
+# What stands at one place among an element's children: the place's name so many times,
+# or these names.
+Occupant: TypeAlias = int | tuple[str, ...]
+Occupants: TypeAlias = frozenset[Occupant]
+Reached: TypeAlias = frozenset[Progress]  # empty once something is refused
+
+STEPS_KEPT = 1 << 14
+
+
+def allows_all(subject: Subject, places: Iterable[tuple[str, Occupants]]) -> bool:
+    """Whichever of its occupants each place has."""
+    steps, reached = subject.steps, frozenset([subject.start])
+    for place in places:
+        if (after := steps.get((reached, place))) is None:
+            if len(steps) > STEPS_KEPT:
+                steps.clear()
+            after = steps[reached, place] = reached_after(subject, reached, *place)
+        reached = after
+    return bool(reached) and all(progress.is_complete for progress in reached)
+
+
+def reached_after(
+    subject: Subject, before: Reached, name: str, occupants: Occupants
+) -> Reached:
+    """Only the most demanding: what follows them validly follows the others too."""
+    found = set()
+    for start in before:
+        for occupant in occupants:
+            progress: Progress | None = start
+            if isinstance(occupant, int):
+                progress = subject.after(start, name, occupant)
+            else:
+                for each_name in occupant:
+                    progress = progress and subject.after(progress, each_name, 1)
+            if not progress:
+                return frozenset()
+            found.add(progress)
+    reaches = {progress: set(progress.reach) for progress in found}
+    return frozenset(
+        progress
+        for progress, own in reaches.items()
+        if not any(other < own for other in reaches.values())
+    )
