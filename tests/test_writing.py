@@ -110,6 +110,25 @@ def test_a_group_that_comes_back_after_very_many(tmp_path):
     assert refusal(three_levels(tmp_path), rows).row == 210_001
 
 
+def test_a_part_of_a_group_need_not_be_valid(tmp_path):
+    pair = element(
+        "a*", element("b:int", more='minOccurs="2" maxOccurs="2"'), attributes=["x"]
+    )
+    load = descriptor(
+        table("a", 'NODE="a"', 'ATTR="x"', children=table("b", 'NODE="b"', ""))
+    )
+    parser = compiled(tmp_path, schema(element("log", pair)), load)
+    rows = [{"x": n % 1500, "b": n} for n in range(3000)]
+    root = etree.fromstring(written(parser, rows, regroup=True))
+    assert root[7].xpath("b/text()") == ["7", "1507"]
+    assert refusal(parser, rows[:-1], regroup=True).row == 1500
+
+
+def test_a_row_of_nulls_is_a_row(tmp_path):
+    assert written(records(tmp_path, ["a?"]), [{"a": None}]) == "<log><r/></log>"
+    assert refusal(records(tmp_path, ["a"]), [{"a": None}]).column == "a"
+
+
 def test_values_are_spelled_as_xsd_does(tmp_path):
     values = {
         "boolean": (True, "true"),
@@ -159,6 +178,22 @@ def test_nulls_lists_maps_and_predicates(tmp_path):
         f'<log {NIL}><r><nil xsi:nil="true"/><usual>7</usual><tag>a</tag><tag/>'
         '<pair k="x">1</pair><sum><code>O</code><amount>5</amount></sum></r></log>'
     )
+
+
+@pytest.mark.parametrize(
+    "value, items",
+    [
+        ("a, b", ["a, b"]),
+        ("[urgent] x", ["[urgent] x"]),
+        (5, ["5"]),
+        ('["a", 1]', ["a", "1"]),
+        ("[1,2]", ["1", "2"]),
+        ("[]", []),
+    ],
+)
+def test_a_plain_value_is_a_list_of_one(value, items, tmp_path):
+    text = written(records(tmp_path, ["t*"]), [{"t": value}])
+    assert etree.fromstring(text).xpath("r/t/text()") == items
 
 
 def test_formats_and_separators_run_backwards(tmp_path):

@@ -163,7 +163,7 @@ def csv_batches(
             if has_quotes := '""' in text:
                 text = quoted.sub(lambda f: EMPTY_TEXT if f[0] == '""' else f[0], text)
                 rows = list(csv.reader(StringIO(text, newline=""), delimiter=separator))
-            rows = list(filter(None, rows))
+            rows = list(filter(any, rows))  # a spreadsheet leaves rows of separators
             if set(map(len, rows)) - {len(names)}:
                 odd = next(n for n, row in enumerate(rows) if len(row) != len(names))
                 reason = f"{len(rows[odd])} fields, but the header has {len(names)}"

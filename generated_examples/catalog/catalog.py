@@ -52,8 +52,8 @@ from itertools import (
 )
 from json.encoder import encode_basestring
 from keyword import iskeyword
-from math import copysign, inf, isinf, nan
-from operator import is_not, itemgetter, ne, not_, or_
+from math import copysign, inf, isinf, isnan, nan
+from operator import is_not, itemgetter, ne
 from threading import local
 from types import NoneType
 from typing import (
@@ -506,7 +506,9 @@ def make_blueprint() -> "Blueprint":
                             ("{urn:example:catalog}pack",),
                             join="PARENT_ID",
                             folds=(
-                                Fold("product/offers", "sum", column="product/offers"),
+                                Fold(
+                                    "product/offers", "counts", column="product/offers"
+                                ),
                             ),
                         ),
                     ),
@@ -617,6 +619,81 @@ def is_field_name(name: str) -> bool:
 
     is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
     return is_plain and not (iskeyword(name) or name.startswith("_"))
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+REFUSE = "(refuse)"
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
 
 
 # From text to value, by XSD's lexical rules.
@@ -781,7 +858,11 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
 class MissingPredicate(TypeError):
@@ -888,81 +969,6 @@ def _has_csv_special(text: str) -> bool:
 
 def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-REFUSE = "(refuse)"
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
 
 
 # A DOCTYPE, boiled down to the declarations that change values.
@@ -1267,6 +1273,73 @@ class Scope(frozenset[tuple[str, str]]):
 
     def attribute(self, name: str) -> str:
         return self.element(name) if ":" in name else name
+
+
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -1907,7 +1980,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -1916,7 +1989,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -1924,7 +1997,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
@@ -2080,73 +2153,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
 # Files that appear together, complete, or not at all.
 
 
@@ -2258,12 +2264,18 @@ class StagedFolder:
         except (FileNotFoundError, NotADirectoryError):
             return
         shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
@@ -2280,13 +2292,13 @@ class StagedFolder:
                 os.rename(new, final)
         except BaseException:
             for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
                 if os.path.lexists(old):
                     os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
             raise
         for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+            self._discard(os.path.join(self._old, name))
 
     def _places(self, name: str) -> list[str]:
         return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
@@ -2405,7 +2417,7 @@ class Fold(NamedTuple):
     """A value that rows give to their parent, as its column `name`."""
 
     name: str
-    how: Literal["count", "sum", "same"]
+    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
     column: str = ""
 
 
@@ -2500,10 +2512,18 @@ class Cells(dict[CellKey, Sequence[Any]]):
         return WriteError(reason, self.table, self.numbers[index], column)
 
 
+def has_null(values: Sequence[Any]) -> bool:
+    return not all(values) and None in values  # the first is much the quicker
+
+
 def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
     if isinstance(indices, range):
         return values[indices.start : indices.stop]
-    return list(map(values.__getitem__, indices))
+    return (
+        itemgetter(*indices)(values)
+        if len(indices) > 1
+        else [values[n] for n in indices]
+    )
 
 
 def inner_margin(stencil: Stencil, margin: str) -> str:
@@ -2818,7 +2838,7 @@ def to_double(text: str) -> float:
 def to_float(text: str) -> float:
     value = to_double(text)
     try:
-        return nan if value is nan else struct.unpack("f", struct.pack("f", value))[0]
+        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
     except OverflowError:
         return copysign(inf, value)
 
@@ -3058,78 +3078,6 @@ class _TranscodedStream:
         return self._lines
 
 
-# The part of an input that is in memory.
-
-
-PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
-
-
-def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
-    """Line ends as XML counts them: LF, CRLF or CR."""
-    lines = data.count(b"\n", start, end)
-    if data.find(b"\r", start, end) < 0:
-        return lines
-    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
-
-
-class Window:
-    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
-
-    def __init__(self, input: Input, size: int) -> None:
-        self.input = input
-        self.size = size
-        self.data = bytearray(PADDING)
-        self.at = self.end = 0
-        self.offset = 0  # of `data` in the input
-        self.is_last = False
-        self.hold: int | None = None  # an offset from which read bytes are kept too
-        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
-        self.extend()
-
-    def close(self) -> None:
-        """Leave the input alone from now on."""
-
-    def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
-        return self.buffers[-1]
-
-    def first_kept(self) -> int:
-        first = max(0, self.at - self.unparsed)
-        return first if self.hold is None else min(first, self.hold - self.offset)
-
-    def extend(self) -> bool:
-        """Read on, at least doubling what is kept. False at the end of the input."""
-        if self.is_last:
-            return False
-        start = self.first_kept()
-        kept = self.end - start
-        wanted = max(self.size, kept)
-        if self.input.size is not None and self.offset + self.end == 0:
-            wanted = min(wanted, self.input.size + 1)
-        data = self.new_buffer(kept + wanted + PADDING)
-        view = memoryview(data)
-        view[:kept] = memoryview(self.data)[start : self.end]
-        read = self.input.readinto(view[kept : kept + wanted])
-        view[kept + read : kept + read + PADDING] = bytes(PADDING)
-        self.data, self.end, self.is_last = data, kept + read, read < wanted
-        self.at -= start
-        self.offset += start
-        return True
-
-
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
 
 
@@ -3309,6 +3257,78 @@ class Raw:
                 s for s in self.sheets[frame] if s.ordinals[-1] >= keep
             ]
         self.files = [file for file in self.files if not file.is_read]
+
+
+# The part of an input that is in memory.
+
+
+PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
+WORTH_REUSING = 1 << 20
+MOST_BUFFERS = 12
+
+
+def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
+    """Line ends as XML counts them: LF, CRLF or CR."""
+    lines = data.count(b"\n", start, end)
+    if data.find(b"\r", start, end) < 0:
+        return lines
+    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
+
+
+class Window:
+    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
+
+    def __init__(self, input: Input, size: int) -> None:
+        self.input = input
+        self.size = size
+        self.data = bytearray(PADDING)
+        self.at = self.end = 0
+        self.offset = 0  # of `data` in the input
+        self.is_last = False
+        self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
+        self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.extend()
+
+    def close(self) -> None:
+        """Leave the input alone from now on."""
+
+    def new_buffer(self, size: int) -> bytearray:
+        """An earlier one that nobody refers to any more, since fresh pages are slow."""
+        if size < WORTH_REUSING:
+            return bytearray(size)
+        unshared, *references = map(sys.getrefcount, self.buffers)
+        for place, count in enumerate(references, 1):
+            if count == unshared and len(self.buffers[place]) >= size:
+                return self.buffers[place]
+        self.buffers[1:] = [
+            *self.buffers[1:][-MOST_BUFFERS:],
+            bytearray(size + size // 8),
+        ]
+        return self.buffers[-1]
+
+    def first_kept(self) -> int:
+        first = max(0, self.at - self.unparsed)
+        return first if self.hold is None else min(first, self.hold - self.offset)
+
+    def extend(self) -> bool:
+        """Read on, at least doubling what is kept. False at the end of the input."""
+        if self.is_last:
+            return False
+        start = self.first_kept()
+        kept = self.end - start
+        wanted = max(self.size, kept)
+        if self.input.size is not None and self.offset + self.end == 0:
+            wanted = min(wanted, self.input.size + 1)
+        data = self.new_buffer(kept + wanted + PADDING)
+        view = memoryview(data)
+        view[:kept] = memoryview(self.data)[start : self.end]
+        read = self.input.readinto(view[kept : kept + wanted])
+        view[kept + read : kept + read + PADDING] = bytes(PADDING)
+        self.data, self.end, self.is_last = data, kept + read, read < wanted
+        self.at -= start
+        self.offset += start
+        return True
 
 
 # The command line of a generated module: `python parser.py INPUT... -o DIR`.
@@ -3512,7 +3532,7 @@ class Broods:
             return
         starts = [0, *compress(range(1, len(parents)), changes_in(parents))]
         spans = list(map(slice, starts, [*starts[1:], len(parents)]))
-        owners = list(map(parents.__getitem__, starts))
+        owners = list(values_at(parents, starts))
         totals = zip(*(self.folded(f, cells, spans) for f in self.folds), strict=True)
         broods: list[Brood] = list(
             zip(
@@ -3523,7 +3543,8 @@ class Broods:
             )
         )
         # These two may grow without bound; and a text is copied at each level above.
-        is_long = max(map(len, texts)) > LONGEST_HELD_TEXT
+        has_rows = any(nests_in(self.layer.stencil))
+        is_long = has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
         for index in range(len(broods)) if is_long else (0, -1):
             broods[index] = self.packed(broods[index])
         if owners[0] in self.found:
@@ -3552,6 +3573,9 @@ class Broods:
                         index, fold.column, unshared(values[index - 1 : index + 1])
                     )
             return [values[span.start] for span in spans]
+        if fold.how == "counts":
+            running = list(accumulate(map(int, values), initial=0))
+            return [str(running[span.stop] - running[span.start]) for span in spans]
         numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
             raise cells.fault(
@@ -3764,6 +3788,15 @@ def collection_in(value: Any, wanted: type[Any]) -> Any:
     return value
 
 
+def is_one_item(value: Any) -> bool:
+    """Where an element may repeat, a plain value is a list of one."""
+    if isinstance(value, str):
+        return not re.match(
+            r'\[\s*(["[]|(-?[0-9][^\]]*|null.*|true.*|false.*)?\]$)|\Z', value
+        )
+    return not isinstance(value, list | tuple)
+
+
 def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
     form = inlet.form
     if inlet.role == "json" and isinstance(value, list | dict):
@@ -3789,7 +3822,7 @@ def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
         text = item_text(value, inlet, is_stored)
         return None if inlet.role == "present" and text == "false" else text
     if inlet.shape == "list":
-        items = collection_in(value, list)
+        items = [value] if is_one_item(value) else collection_in(value, list)
         return tuple(item_text(item, inlet, is_stored) for item in items) or None
     pairs = collection_in(value, dict).items()
     return (
@@ -4245,7 +4278,9 @@ class ValueCheck:
         self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
         self.is_plain_union = type_ == Datatype(members=type_.members)
         kind = QUICK_KINDS.get(type_.primitive)
-        self.quick_form = Form(kind) if kind and type_ == Datatype(type_.primitive) else None
+        self.quick_form = (
+            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
+        )
         self.primitives: set[str] = {type_.primitive}.union(
             *(part.primitives for part in self.parts)
         )
@@ -4350,14 +4385,14 @@ class ValueCheck:
             open_parts = (part for part in self.parts if not part.type.enumeration)
             if any(part.accepts_column(usual, scope) for part in open_parts):
                 return self.accepts(listed.intersection(texts), scope)
-        elif type_.primitive in TEXTUAL and convert_quickly(texts, self.form):
-            ends = (min(texts, key=len), max(texts, key=len)) if self.has_length else ()
-            return self.all_match(texts) and self.accepts(ends, scope)
-        elif self.quick_form and convert_quickly(texts, self.quick_form):
-            return "" not in texts
+        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
+            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
+            return self.all_match(tidy) and self.accepts(ends, scope)
+        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+            return all(values)
         return self.accepts(texts, scope)
 
-    def all_match(self, texts: list[str]) -> bool:
+    def all_match(self, texts: Iterable[str]) -> bool:
         distinct = set(texts) if self.patterns else ()
         return all(all(map(matches, distinct)) for matches in self.patterns)
 
@@ -4393,6 +4428,79 @@ def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
     """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
     values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
     return numerals[values.index(min(values))], numerals[values.index(max(values))]
+
+
+# The raw rows that are held, as whole columns.
+
+
+FILE = "(file)"  # a field that every frame has
+
+
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
+
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
+        self.columns: dict[str, Values | Index] = {}
+
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
+
+    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
+        """The frame's sheets, and where each of its rows is once they are joined."""
+        if frame not in self.merged:
+            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
+            order = range(size)
+            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
+                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
+                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
+                order = self.vectors.inverse(rows, size)
+            self.merged[frame] = sheets, order
+        return self.merged[frame]
+
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, order = self.sheets(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
+            else:
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
+        return self.columns[field]
+
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
+
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        first = self.raw.first[self.layout.targets[field]]
+        return self.vectors.shift(self.column(field), -first)
+
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
+
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, order = self.sheets(frame)
+        row = int(order[row])
+        for sheet in sheets:
+            if row < len(sheet.ordinals):
+                break
+            row -= len(sheet.ordinals)
+        slot = self.layout.slots.get(field)
+        return sheet.locate(row, slot.field if slot else 0)
 
 
 # A block of bytes as text that patterns can match: checked, and with only tags for markup.
@@ -4893,79 +5001,6 @@ def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
     return f"malformed XML: {problem}, near {near!r}"
 
 
-# The raw rows that are held, as whole columns.
-
-
-FILE = "(file)"  # a field that every frame has
-
-
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
-
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
-        self.columns: dict[str, Values | Index] = {}
-
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
-
-    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
-        """The frame's sheets, and where each of its rows is once they are joined."""
-        if frame not in self.merged:
-            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
-            order = range(size)
-            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
-                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
-                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
-                order = self.vectors.inverse(rows, size)
-            self.merged[frame] = sheets, order
-        return self.merged[frame]
-
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, order = self.sheets(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.take(vectors.join(parts), order)
-        return self.columns[field]
-
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
-
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
-
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
-
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, order = self.sheets(frame)
-        row = int(order[row])
-        for sheet in sheets:
-            if row < len(sheet.ordinals):
-                break
-            row -= len(sheet.ordinals)
-        slot = self.layout.slots.get(field)
-        return sheet.locate(row, slot.field if slot else 0)
-
-
 # What a document's elements have looked like so far: which children, in what order.
 
 
@@ -5459,6 +5494,229 @@ class Tag(NamedTuple):
     subjects: dict[Declared | AnyName, Subject]
 
 
+# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+
+
+class RowFault(NamedTuple):
+    frame: int
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Found(NamedTuple):
+    """Raw values, and the rows that they came from."""
+
+    frame: int
+    rows: Index
+    field: str
+    texts: Values
+
+
+class Picker:
+    """One try at the rows of a view. It goes on past faults, and collects them."""
+
+    def __init__(
+        self,
+        view: View,
+        set_aside: Iterable[Record],
+        tallies: Mapping[Hashable, Counter[Any]],
+    ) -> None:
+        self.view = view
+        self.layout = view.layout
+        self.vectors = view.vectors
+        self.set_aside = list(set_aside)
+        self.tallies = tallies  # of what `ranks` counted in earlier views
+        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
+        self.masks: dict[Hashable, Index] = {}
+        self.faults: list[list[RowFault]] = []  # each list in document order
+
+    def standing(self, frame: int) -> Index:
+        """The rows that are not set aside."""
+        if frame not in self.masks:
+            rows: Sequence[int] = range(self.view.size(frame))
+            if self.set_aside:
+                rows, first = list(rows), self.view.raw.first[frame] - 1
+                for record in self.set_aside:
+                    start = max(0, record.before[frame] - first)
+                    stop = max(0, record.after[frame] - first)
+                    rows[start:stop] = [-1] * (stop - start)
+                rows = self.vectors.index(rows)
+            self.masks[frame] = rows
+        return self.masks[frame]
+
+    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
+        """Each row's place in its group, from 0; -1 where its group is None."""
+        self.ranked[tally] = frame, groups
+        counts = Counter(self.tallies.get(tally))
+        ranks = []
+        for group in groups:
+            ranks.append(-1 if group is None else counts[group])
+            counts[group] += 1
+        return ranks
+
+    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
+        """The rows that pass these predicates, one after another."""
+        vectors, rows = self.vectors, range(self.view.size(frame))
+        if not tests:
+            return rows
+        key = (frame, *map(id, tests))
+        if key not in self.masks:
+            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
+            if isinstance(test, Nth):
+                parents = vectors.to_list(
+                    vectors.keep(self.view.column(test.parent), so_far)
+                )
+                groups = [parent if parent >= 0 else None for parent in parents]
+                ranks = self.ranks((test.parent, *key), frame, groups)
+                mask = vectors.index(
+                    [0 if rank == test.n - 1 else -1 for rank in ranks]
+                )
+            else:
+                found, owners = self.items(test.pick, frame, rows)
+                texts, _ = vectors.convert(found.texts, test.form, ())
+                owners = vectors.keep(owners, vectors.equal(texts, test.text))
+                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
+            self.masks[key] = mask
+        return self.masks[key]
+
+    def through(self, gate: Gate, frame: int) -> Index:
+        if not gate.link:
+            return self.passing(frame, gate.tests)
+        passing = self.passing(self.layout.targets[gate.link], gate.tests)
+        return self.vectors.pick(passing, self.view.link(gate.link))
+
+    def along(self, route: Route, frame: int) -> Index:
+        """For each row, the row that it belongs to by this route."""
+        masks = (self.through(gate, frame) for gate in route.gates)
+        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+
+    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
+        return reduce(
+            self.vectors.either, (self.along(route, frame) for route in routes)
+        )
+
+    def found(self, field: str, frame: int, rows: Index) -> Found:
+        return Found(
+            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
+        )
+
+    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
+        """All the values for these rows, and for each the place of its row among them."""
+        vectors = self.vectors
+        if not pick.routes:
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
+        item_frame = self.layout.slot(pick.routes[0].link).frame
+        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
+        if len(rows) < size:
+            owners = vectors.pick(vectors.inverse(rows, size), owners)
+        if self.set_aside:
+            owners = vectors.keep(owners, self.standing(item_frame))
+        if pick.may_be_absent:
+            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
+        items = vectors.where(owners)
+        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+
+    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
+        """Their frame, each of them once, and for each row the place of its own."""
+        vectors, frame = self.vectors, self.layout.targets[link]
+        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
+        distinct = vectors.where(vectors.inverse(targets, size))
+        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+
+    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
+        vectors = self.vectors
+        if pick.up:
+            frame, rows, places = self.ancestors(pick.up, rows)
+            found = self.single(pick._replace(up=""), frame, rows, name)
+        elif pick.routes:
+            found, owners = self.items(pick, frame, rows)
+            places = vectors.inverse(owners, len(rows))
+            if len(vectors.where(places)) < len(owners):
+                reason = (
+                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
+                )
+                self.blame_repeats(found, vectors.to_list(owners), reason)
+        else:
+            return self.found(pick.field, frame, rows)
+        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
+
+    def blame_repeats(
+        self, found: Found, groups: Iterable[object], reason: str
+    ) -> None:
+        first: dict[object, int] = {}
+        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
+        self.blame(self.traced([found], [(place, reason) for place in places], True))
+
+    def blame(self, faults: list[RowFault]) -> None:
+        if faults:
+            self.faults.append(faults)
+
+    def traced(
+        self,
+        sources: Sequence[Found],
+        faults: Iterable[tuple[int, object]],
+        quote: bool = False,
+    ) -> list[RowFault]:
+        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
+        blamed = []
+        for place, reason in faults:
+            for found in sources:
+                text = self.vectors.to_list(found.texts[place : place + 1])[0]
+                if text is not None:
+                    break
+            message = str(reason).replace("{}", f"{text!r:.80}", quote)
+            field = "" if found.field == FILE else found.field
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            row = int(found.rows[place])
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
+        return blamed
+
+    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
+        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
+
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
+    def typed(
+        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
+    ) -> Values:
+        texts = self.first_texts(sources)
+        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
+        self.blame(self.traced(sources, faults))
+        return values
+
+    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
+        vectors, up = self.vectors, column.picks[0].up
+        if up and all(pick.up == up for pick in column.picks):
+            frame, rows, places = self.ancestors(up, rows)
+            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
+            return vectors.take(self.values(own, frame, rows, table), places)
+        if column.shape == "one":
+            return self.typed(self.sources(column, frame, rows), column, (table,))
+        found, owners = self.items(column.picks[0], frame, rows)
+        values = self.typed([found], column, (table,))
+        if column.keys is None:
+            return vectors.lists(values, owners, len(rows))
+        sources = self.sources(column.keys, found.frame, found.rows)
+        keys = self.typed(sources, column.keys, (table, column.name))
+        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
+        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
+        reason = f"the map {column.name} has no key for this value"
+        self.blame(self.traced([found], [(place, reason) for place in nulls]))
+        if len(set(pairs)) < len(pairs):
+            self.blame_repeats(
+                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
+            )
+        return vectors.maps(keys, values, owners, len(rows))
+
+
 # The state machine over expat. It reads all XML, and it alone reports errors.
 
 
@@ -5715,229 +5973,6 @@ class Machine(XmlReader):
         self.record.text = memoryview(self.window.data)[start:end]
         self.record.after = self.raw.counts[:]
         self.record = self.window.hold = None
-
-
-# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
-
-
-class RowFault(NamedTuple):
-    frame: int
-    row: int
-    field: str
-    reason: str
-    remedy: Remedy = ""
-
-
-class Found(NamedTuple):
-    """Raw values, and the rows that they came from."""
-
-    frame: int
-    rows: Index
-    field: str
-    texts: Values
-
-
-class Picker:
-    """One try at the rows of a view. It goes on past faults, and collects them."""
-
-    def __init__(
-        self,
-        view: View,
-        set_aside: Iterable[Record],
-        tallies: Mapping[Hashable, Counter[Any]],
-    ) -> None:
-        self.view = view
-        self.layout = view.layout
-        self.vectors = view.vectors
-        self.set_aside = list(set_aside)
-        self.tallies = tallies  # of what `ranks` counted in earlier views
-        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
-        self.masks: dict[Hashable, Index] = {}
-        self.faults: list[list[RowFault]] = []  # each list in document order
-
-    def standing(self, frame: int) -> Index:
-        """The rows that are not set aside."""
-        if frame not in self.masks:
-            rows: Sequence[int] = range(self.view.size(frame))
-            if self.set_aside:
-                rows, first = list(rows), self.view.raw.first[frame] - 1
-                for record in self.set_aside:
-                    start = max(0, record.before[frame] - first)
-                    stop = max(0, record.after[frame] - first)
-                    rows[start:stop] = [-1] * (stop - start)
-                rows = self.vectors.index(rows)
-            self.masks[frame] = rows
-        return self.masks[frame]
-
-    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
-        """Each row's place in its group, from 0; -1 where its group is None."""
-        self.ranked[tally] = frame, groups
-        counts = Counter(self.tallies.get(tally))
-        ranks = []
-        for group in groups:
-            ranks.append(-1 if group is None else counts[group])
-            counts[group] += 1
-        return ranks
-
-    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
-        """The rows that pass these predicates, one after another."""
-        vectors, rows = self.vectors, range(self.view.size(frame))
-        if not tests:
-            return rows
-        key = (frame, *map(id, tests))
-        if key not in self.masks:
-            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
-            if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
-                ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
-            else:
-                found, owners = self.items(test.pick, frame, rows)
-                texts, _ = vectors.convert(found.texts, test.form, ())
-                owners = vectors.keep(owners, vectors.equal(texts, test.text))
-                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
-            self.masks[key] = mask
-        return self.masks[key]
-
-    def through(self, gate: Gate, frame: int) -> Index:
-        if not gate.link:
-            return self.passing(frame, gate.tests)
-        passing = self.passing(self.layout.targets[gate.link], gate.tests)
-        return self.vectors.pick(passing, self.view.link(gate.link))
-
-    def along(self, route: Route, frame: int) -> Index:
-        """For each row, the row that it belongs to by this route."""
-        masks = (self.through(gate, frame) for gate in route.gates)
-        return reduce(self.vectors.keep, masks, self.view.link(route.link))
-
-    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
-
-    def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
-
-    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
-        """All the values for these rows, and for each the place of its row among them."""
-        vectors = self.vectors
-        if not pick.routes:
-            found = self.found(pick.field, frame, rows)
-            if not pick.may_be_absent:
-                return found, range(len(rows))
-            owners = vectors.where(vectors.present(found.texts))
-            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
-        item_frame = self.layout.slot(pick.routes[0].link).frame
-        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
-        if len(rows) < size:
-            owners = vectors.pick(vectors.inverse(rows, size), owners)
-        if self.set_aside:
-            owners = vectors.keep(owners, self.standing(item_frame))
-        if pick.may_be_absent:
-            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
-        items = vectors.where(owners)
-        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
-
-    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
-        """Their frame, each of them once, and for each row the place of its own."""
-        vectors, frame = self.vectors, self.layout.targets[link]
-        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
-        distinct = vectors.where(vectors.inverse(targets, size))
-        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
-
-    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
-        vectors = self.vectors
-        if pick.up:
-            frame, rows, places = self.ancestors(pick.up, rows)
-            found = self.single(pick._replace(up=""), frame, rows, name)
-        elif pick.routes:
-            found, owners = self.items(pick, frame, rows)
-            places = vectors.inverse(owners, len(rows))
-            if len(vectors.where(places)) < len(owners):
-                reason = (
-                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
-                )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
-        else:
-            return self.found(pick.field, frame, rows)
-        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
-
-    def blame_repeats(
-        self, found: Found, groups: Iterable[object], reason: str
-    ) -> None:
-        first: dict[object, int] = {}
-        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
-        self.blame(self.traced([found], [(place, reason) for place in places], True))
-
-    def blame(self, faults: list[RowFault]) -> None:
-        if faults:
-            self.faults.append(faults)
-
-    def traced(
-        self,
-        sources: Sequence[Found],
-        faults: Iterable[tuple[int, object]],
-        quote: bool = False,
-    ) -> list[RowFault]:
-        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
-        blamed = []
-        for place, reason in faults:
-            for found in sources:
-                text = self.vectors.to_list(found.texts[place : place + 1])[0]
-                if text is not None:
-                    break
-            message = str(reason).replace("{}", f"{text!r:.80}", quote)
-            field = "" if found.field == FILE else found.field
-            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
-            row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, remedy))
-        return blamed
-
-    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
-        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
-
-    def first_texts(self, sources: Sequence[Found]) -> Values:
-        return reduce(self.vectors.coalesce, (found.texts for found in sources))
-
-    def typed(
-        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
-    ) -> Values:
-        texts = self.first_texts(sources)
-        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
-        self.blame(self.traced(sources, faults))
-        return values
-
-    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
-        vectors, up = self.vectors, column.picks[0].up
-        if up and all(pick.up == up for pick in column.picks):
-            frame, rows, places = self.ancestors(up, rows)
-            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
-            return vectors.take(self.values(own, frame, rows, table), places)
-        if column.shape == "one":
-            return self.typed(self.sources(column, frame, rows), column, (table,))
-        found, owners = self.items(column.picks[0], frame, rows)
-        values = self.typed([found], column, (table,))
-        if column.keys is None:
-            return vectors.lists(values, owners, len(rows))
-        sources = self.sources(column.keys, found.frame, found.rows)
-        keys = self.typed(sources, column.keys, (table, column.name))
-        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
-        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
-        reason = f"the map {column.name} has no key for this value"
-        self.blame(self.traced([found], [(place, reason) for place in nulls]))
-        if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
-        return vectors.maps(keys, values, owners, len(rows))
 
 
 # Outlines as regular expressions.
@@ -6435,12 +6470,15 @@ def filled_rows(
     found: set[int] = set()
     for key in keys:
         column = cells[key]
-        nulls = column.count(None)
-        if not nulls:
+        if not has_null(column):
             return None
-        if nulls < len(column):
+        if column.count(None) < len(column):
             found.update([n for n, value in enumerate(column) if value is not None])
     return sorted(found)
+
+
+def is_uniform(values: Sequence[Any]) -> bool:
+    return bool(values) and values.count(values[0]) == len(values)
 
 
 def checked_name(name: str, encoding: str) -> str:
@@ -6531,7 +6569,7 @@ class Casting:
         if isinstance(part, Nest):
             yield holders
         elif any(nests_in(part)):
-            if part.name_column or part.type_column or len(set(holders)) != 1:
+            if part.name_column or part.type_column or not is_uniform(holders):
                 choices = cells[part.name_column], cells[part.type_column]
                 keys = list(zip(holders, *choices, strict=True))
                 found = {key: self.foreseen(part, names, *key) for key in set(keys)}
@@ -6731,322 +6769,6 @@ class Validator:
             fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
         self.ids, self.references = set(), {}
         return fault
-
-
-# The block driver: runs of whole elements go to a fast lane, all else to the machine.
-#
-# A lane takes children of the machine's open element. Expat never sees those bytes, and
-# as they are balanced, it does not miss them.
-
-
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
-WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
-
-
-class Offer(NamedTuple):
-    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
-
-    parent: Element
-    child: Context
-    data: bytearray
-    offset: int  # of `data` in the input
-    start: int
-    end: int
-    line: int
-    position: int  # the parent's children so far
-    depth: int  # how much deeper elements may nest
-    largest: int  # the most bytes in one child
-    longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
-    record: Record | None
-    takes_one: bool  # as a document has one root
-
-
-class Taken(NamedTuple):
-    end: int
-    lines: int
-    children: int
-
-
-class Lane(Protocol):
-    name: str
-    block_size: int
-    largest: int
-
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        """Add raw rows just as the machine would, or decline."""
-
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        """Make sheets of all that it took."""
-
-
-class Driver(Machine):
-    def __init__(
-        self,
-        document: Context,
-        options: Options,
-        choose_lane: Callable[[int], Lane | None],
-    ) -> None:
-        super().__init__(document, options)
-        self.choose_lane = choose_lane  # given the bytes so far
-        self.lanes: dict[str, Lane] = {}
-        self.shares: Counter[str] = Counter()
-        self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
-        self.misses = 0
-        self.in_cdata = False
-        self.use_lane()
-
-    def use_lane(self) -> Lane | None:
-        lane = self.choose_lane(self.consumed)
-        if lane and lane.name not in self.lanes:
-            self.lanes[lane.name] = lane
-            self.window_size = self.options.block_size or lane.block_size
-        return lane
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for lane in self.lanes.values():
-            lane.hand_over(self.raw, vectors)
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
-        super().feed(cut, is_last)
-
-    def advance(self) -> None:
-        window, lane = self.window, self.use_lane()
-        window.size = self.window_size
-        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
-        if window.end - window.at <= largest:
-            self.read_on()
-        if lane is None or self.collecting or self.parts or self.has_ended:
-            return self.stride(min(FEED_SIZE, self.window_size))
-        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
-        if tag and is_between_tags:
-            start = window.at
-            if self.offer(lane, tag, largest):
-                if window.at - start >= WORTH_A_CALL or self.has_ended:
-                    self.misses = 0
-                return None
-        self.misses += 1
-        if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
-        elif tag and is_between_tags:
-            depth = self.depth
-            self.feed_to_tag_end(tag.end())
-            if self.depth > depth:
-                self.leave([self.element], SMALL_ELEMENT)
-        else:
-            self.feed_to_tag_end(window.at)
-
-    def stride(self, size: int) -> None:
-        """Let the machine read that much, and on to the end of the record that it is in."""
-        self.feed_to_tag_end(self.window.at + size)
-        if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
-            )
-
-    def leave(self, elements: Sequence[Element], reach: int) -> None:
-        """Feed through the end tag of the first of them that seems to end within reach."""
-        for element in elements:
-            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
-                return self.feed_to_tag_end(found)
-
-    def find_end(self, context: Context, start: int, reach: int) -> int:
-        end = min(start + reach, self.window.end)
-        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
-
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
-        whole = TAG.match(self.window.data, tag.end(), self.window.end)
-        if not whole:
-            return None
-        child = self.element[0].child(tag["name"].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
-            if (specials := special_attributes(bytes(whole[0]))) is None:
-                return None
-            child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
-
-    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, peeked = self.window, tag.end(), self.peek(tag)
-        if peeked is None or self.element[0].state.has_one_child:
-            return False
-        child, is_empty = peeked
-        if self.depth in self.runs:
-            if child.name not in self.runs[self.depth]:
-                return False
-            self.end_run()
-        if child in self.bulky and not is_empty:
-            if self.find_end(child, start, largest // 4) < 0:
-                return False
-            self.bulky.remove(child)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        altered = self.doctype.altered if self.doctype else frozenset()
-        lines = self.hand_to(lane, child, start, line, largest, altered)
-        if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
-                self.bulky.add(child)
-            return False
-        self.line_shift += lines
-        if not self.depth:
-            self.pass_root()
-        return True
-
-    def hand_to(
-        self,
-        lane: Lane,
-        child: Context,
-        start: int,
-        line: int,
-        largest: int,
-        altered: frozenset[str],
-    ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
-        window, limits = self.window, self.limits
-        before = count_lines(window.data, window.at, start)
-        offer = Offer(
-            self.element,
-            child,
-            window.data,
-            window.offset,
-            start,
-            window.end,
-            line + before,
-            self.position,
-            limits.depth - self.depth,
-            min(largest, limits.value),
-            limits.value,
-            altered,
-            self.record,
-            not self.depth and not isinstance(window.input, Bundle),
-        )
-        if (taken := lane.take(offer, self.raw)) is None:
-            return None
-        self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
-        window.at = taken.end
-        self.position += 0 if offer.takes_one else taken.children
-        return before + taken.lines
-
-    def pass_root(self) -> None:
-        self.parser.StartElementHandler = self.parser.EndElementHandler = None
-        self.say(b"<_/>")
-        self.has_ended = True
-
-    def begin_input(self) -> bool:
-        """A small, plain document goes to the lane whole, and needs no expat at all."""
-        window, lane, self.depth = self.window, self.use_lane(), 0
-        if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
-            return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
-            return super().begin_input()
-        tag = PLAIN_START.match(window.data, 0, window.end)
-        if tag and (peeked := self.peek(tag)):
-            lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
-            )
-            if lines is not None:
-                if not window.data[window.at : window.end].strip(b" \t\r\n"):
-                    return True
-                self.new_parser(1 + lines)
-                self.pass_root()
-                return False
-        return super().begin_input()
-
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.window, 1
-        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
-            peeked = self.peek(tag)
-            if not peeked or peeked[0].position:
-                break
-            lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
-            )
-            if lines is None:
-                break
-            line += lines
-        return self.position
-
-
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
-
-
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
-
-    def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
-    ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
-
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -7447,6 +7169,322 @@ class Waiting:
                         keep[target], min(filter(None, kept), default=keep[target])
                     )
         return keep
+
+
+# The block driver: runs of whole elements go to a fast lane, all else to the machine.
+#
+# A lane takes children of the machine's open element. Expat never sees those bytes, and
+# as they are balanced, it does not miss them.
+
+
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+SMALL_ELEMENT = (
+    1 << 14
+)  # the machine reads one whole, rather than ask about its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    altered: frozenset[str]  # the elements that a DTD has a say in
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        """Add raw rows just as the machine would, or decline."""
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        """Make sheets of all that it took."""
+
+
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
+
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
+
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
+            self.toggle_cdata
+        )
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not self.in_cdata and self.fed == max(
+            0, self.parser.CurrentByteIndex
+        )
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
+        else:
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        altered = self.doctype.altered if self.doctype else frozenset()
+        lines = self.hand_to(lane, child, start, line, largest, altered)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        altered: frozenset[str],
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            altered,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(
+                Opening(frame, ()), offer.parent
+            )  # stands in for the open row
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
 
 
 # From the groups that stages match to raw rows, a column at a time.
@@ -7970,6 +8008,13 @@ class Holder(Subject):
 
 
 NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
+
+
+def may_be_unfit(text: str) -> bool:
+    if text.isascii():
+        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
+    return not text.isprintable()
 
 
 def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
@@ -8041,7 +8086,7 @@ class Proofreader:
         cells: Cells,
     ) -> Sequence[str]:
         column = "".join(fill.columns[:1])
-        if not "".join(texts).isprintable():
+        if may_be_unfit("".join(texts)):
             for index, text in enumerate(texts):
                 if found := re.search(NOT_IN_XML, text):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
@@ -8424,7 +8469,7 @@ class Leaves:
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
             column = "".join(fill.columns[:1])
-            if name in subject.required and None in texts:
+            if name in subject.required and has_null(texts):
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
                     reason = (
@@ -8432,7 +8477,7 @@ class Leaves:
                     )
                     raise cells.fault(texts.index(None), column, reason)
                 texts = [default if text is None else text for text in texts]
-            if None not in texts:
+            if not has_null(texts):
                 pieces += [
                     f' {raw}="',
                     self.values(texts, raw, fill, cells, subject),
@@ -8515,13 +8560,13 @@ class Leaves:
         )
         column = "".join(fill.columns[:1])
         nulls: list[int] = []
-        if None in texts:
+        if has_null(texts):
             if is_nillable(term):
                 nulls = [index for index, text in enumerate(texts) if text is None]
             else:
                 blank = self.blank(stencil, cells, texts.index(None), subject)
                 texts = [blank if text is None else text for text in texts]
-        rows = given_rows(texts) if None in texts else range(size)
+        rows = given_rows(texts) if has_null(texts) else range(size)
         if not rows:
             return [], nulls
         if len(rows) < size:
@@ -8835,7 +8880,7 @@ class Renderer:
         for column, value in self.constants[nest.table].items():
             cells[column] = [value] * size
         holders, found, texts = cells[HOLDERS], [""] * size, [""] * size
-        if len(set(holders)) == 1:
+        if is_uniform(holders):
             names, pieces = self.elements(
                 stencil, nest.names, cells, holders[0], margin
             )
@@ -8949,14 +8994,18 @@ class Renderer:
             self.offspring(child, cells, subject, margin) for child in stencil.children
         ]
         uneven = [part.shapes for part in parts if not part.is_even]
-        patterns = list(zip(*uneven, strict=True)) if uneven else [()] * size
+        patterns: Sequence[object] = [()] * size
+        if uneven:
+            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
         may_be_nil = is_nillable(term) and (
             cells.is_spare or not subject.start.is_complete
         )
         reordered, hollow = set(), set()
-        # Of equal keys the last stays, so each pattern has its first row.
-        firsts = dict(zip(reversed(patterns), range(size - 1, -1, -1), strict=True))
-        for pattern, index in sorted(firsts.items(), key=lambda pair: pair[1]):
+        index = 0
+        for pattern in (
+            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        ):
+            index = patterns.index(pattern, index)
             if may_be_nil and not any(part.shapes[index] for part in parts):
                 hollow.add(pattern)
             elif self.order(stencil, parts, cells, index, subject, margin) is not None:
@@ -8999,7 +9048,7 @@ class Renderer:
         if child.lists or child.maps:
             return self.repeated(child, cells, holder, margin)
         occasion = self.casting.occasions[id(child)]
-        rows = (
+        rows: Sequence[int] | None = (
             None
             if occasion.stands or child.is_pinned
             else filled_rows(cells, occasion.data)
@@ -9008,11 +9057,10 @@ class Renderer:
             return Offspring([], [()] * size, is_even=True)
         some = cells if rows is None else cells.at(rows)
         names, pieces = self.elements(child, child.names, some, holder, margin)
+        if rows is None and is_uniform(names):
+            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
         shape_of = {name: ((name, 1, None),) for name in set(names)}
-        if rows is None:
-            return Offspring(
-                pieces, list(map(shape_of.__getitem__, names)), len(shape_of) == 1
-            )
+        rows = range(size) if rows is None else rows
         texts, shapes = [""] * size, [()] * size
         for index, name, text in zip(
             rows, names, joined_rows(pieces, len(rows)), strict=True
@@ -9234,17 +9282,19 @@ class XmlProgram(Program):
 MOST_GROUPS_IN_MEMORY = 200_000
 
 
-class ScatteredGroup(WriteError):
-    """The rows of one group do not stand together."""
-
-
-def scratch_database(exits: ExitStack) -> Any:
+@contextmanager
+def scratch_database() -> Iterator[Any]:
     """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
     import sqlite3
 
-    database = exits.enter_context(closing(sqlite3.connect("")))
-    database.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
-    return database
+    try:
+        with closing(sqlite3.connect("")) as database:
+            database.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(f"the temporary database failed: {error}") from error
 
 
 class SeenGroups:
@@ -9270,12 +9320,14 @@ class SeenGroups:
     def store(self, open_parent: int = -1) -> None:
         """Check against what is stored. Only a parent that is open can gain groups."""
         parents = {self.stored_parent, open_parent}
+        if parents == {-1}:
+            return
         kept = [
             (p, repr(key), n) for (p, key), n in self.recent.items() if p in parents
         ]
         self.recent, self.stored_parent = {}, open_parent
         if kept and self.database is None:
-            self.database = scratch_database(self.exits)
+            self.database = self.exits.enter_context(scratch_database())
             self.database.execute(
                 "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
             )
@@ -9287,12 +9339,17 @@ class SeenGroups:
                 if first != number:
                     raise self.scattered(number, first, key)
 
-    def scattered(self, number: int, first: int, key: str) -> ScatteredGroup:
-        return ScatteredGroup(
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
             f"the {self.table} {key:.80} of row {first} comes back after another: sort"
             " the rows by their groups, or let `rowmill write` regroup them",
             row=number,
         )
+
+
+def change_bits(values: Sequence[Any]) -> int:
+    """A byte for each value but the first, as one number: 1 where it is new."""
+    return int.from_bytes(bytes(changes_in(values)))
 
 
 class Tier:
@@ -9319,7 +9376,7 @@ class Tier:
         self.count = 0
         # The first rows of the groups that are not written yet, with ids and parents.
         self.heads = Cells([])
-        self.ids: list[int] = []
+        self.ids = range(0)
         self.parents: list[int] = []
 
     def identities(self, cells: Cells) -> Sequence[Any]:
@@ -9332,38 +9389,44 @@ class Tier:
         return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
 
     def add(
-        self, cells: Cells, parents: list[int], holders: Sequence[Subject]
-    ) -> list[int]:
+        self, cells: Cells, parents: Sequence[int], holders: Sequence[Subject]
+    ) -> Sequence[int]:
         """The id of each row's group."""
         held = len(self.ids)  # one, if a group is open
         own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
         rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
         rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
-        parents = self.parents + parents
-        if None in (keys := own.get(self.layer.key, ())):
+        parents = [*self.parents, *parents]
+        keys = own.get(self.layer.key, ())
+        if has_null(keys):
             reason = f"the KEY of {self.layer.name} is null"
             raise rows.fault(keys.index(None), self.layer.key, reason)
         first = self.count - held
         if self.is_group and parents:
             identities = self.identities(rows)
-            is_new = [True, *map(or_, changes_in(parents), changes_in(identities))]
+            changes = change_bits(identities)
+            if parents[0] != parents[-1]:
+                changes |= change_bits(parents)
+            is_new = b"\1" + changes.to_bytes(len(parents) - 1)
             for inlet in self.inlets if self.layer.key else ():
-                self.check_agreement(rows, inlet, is_new)
+                if (
+                    inlet.name != self.layer.key
+                    and change_bits(own[inlet.name]) & ~changes
+                ):
+                    self.check_agreement(rows, inlet, is_new)
             starts = list(compress(range(len(parents)), is_new))
-            ids = list(accumulate(is_new, initial=first))[1 + held :]
+            ids: Sequence[int] = list(accumulate(is_new, initial=first))[1 + held :]
             rows, parents = rows.at(starts), list(compress(parents, is_new))
             groups = zip(parents, compress(identities, is_new), strict=True)
             self.seen.add(list(groups)[held:], rows.numbers[held:])
         else:
-            ids = list(range(self.count + 1, first + len(parents) + 1))
+            ids = range(self.count + 1, first + len(parents) + 1)
         self.heads, self.parents, self.count = rows, parents, first + len(parents)
-        self.ids = list(range(first + 1, self.count + 1))
+        self.ids = range(first + 1, self.count + 1)
         return ids
 
-    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: list[bool]) -> None:
+    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
         texts = rows[inlet.name]
-        if not any(compress(changes_in(texts), map(not_, is_new[1:]))):
-            return
         for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
             if differs and not is_new[index]:
                 key = rows[self.layer.key][index]
@@ -9410,6 +9473,9 @@ class Nesting:
         """The one row that holds all others."""
         for cells in batches:
             self.add(cells)
+        return self.finish()
+
+    def finish(self) -> Cells:
         self.close([-1] * len(self.tiers))
         for tier in self.tiers:
             tier.seen.store()
@@ -9419,7 +9485,7 @@ class Nesting:
 
     def add(self, cells: Cells) -> None:
         casting, root = self.renderer.casting, self.renderer.blueprint.root
-        parents = [0] * len(cells.numbers)
+        parents: Sequence[int] = [0] * len(cells.numbers)
         [holders] = casting.holders_in(
             root, root.names, Cells(parents), [casting.document] * len(parents)
         )
@@ -9427,7 +9493,7 @@ class Nesting:
             names = [
                 inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
             ]
-            alive = filled_rows(cells, names) if names else None
+            alive = filled_rows(cells, names) if names and depth else None
             if alive is not None:  # an outer join left the others empty
                 cells, parents = cells.at(alive), [parents[index] for index in alive]
                 holders = values_at(holders, alive)
@@ -9447,73 +9513,6 @@ class Nesting:
         for tier, parent in reversed(list(zip(self.tiers, open_parents, strict=False))):
             tier.close(parent, inner, self.renderer)
             inner = tier
-
-
-def regrouped_document(
-    renderer: Renderer, batches: Iterable[Cells], exits: ExitStack
-) -> Cells:
-    """Rows are sorted only if a group does come back, so a copy of them is kept."""
-    from tempfile import TemporaryFile
-
-    sizes = []
-    remaining = iter(batches)
-
-    def copied() -> Iterator[Cells]:
-        for cells in remaining:
-            sizes.append(
-                copy.write(
-                    marshal.dumps((cells.numbers[0], len(cells.numbers), dict(cells)))
-                )
-            )
-            yield cells
-
-    def again() -> Iterator[Cells]:
-        copy.seek(0)
-        for size in sizes:
-            first, count, columns = marshal.loads(copy.read(size))
-            yield Cells(range(first, first + count), "", columns)
-        yield from remaining
-
-    with TemporaryFile() as copy:
-        try:
-            with ExitStack() as attempt:
-                return Nesting(renderer, attempt).document(copied())
-        except ScatteredGroup:
-            renderer.restart()
-        nesting = Nesting(renderer, exits)
-        return nesting.document(
-            in_groups(nesting.tiers, again(), scratch_database(exits))
-        )
-
-
-def in_groups(
-    tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
-) -> Iterator[Cells]:
-    """The same rows, with groups in the order of their first rows."""
-    names = [inlet.name for tier in tiers for inlet in tier.inlets]
-    groups = list(takewhile(lambda tier: tier.is_group, tiers))
-    keys = [f"key{depth}" for depth in range(len(groups))]
-    database.execute(
-        f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
-    )
-    for cells in batches:
-        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
-        identities = (map(repr, tier.identities(cells)) for tier in groups)
-        database.executemany(
-            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
-            zip(cells.numbers, rows, *identities, strict=True),
-        )
-    firsts = (
-        f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
-        for depth in range(len(keys))
-    )
-    found = database.execute(
-        f"SELECT number, cells FROM flat ORDER BY {', '.join(firsts)}, number"
-    )
-    while batch := found.fetchmany(ROWS_AT_A_TIME):
-        numbers, stored = zip(*batch, strict=True)
-        columns = zip(*map(marshal.loads, stored), strict=True)
-        yield Cells(numbers, "", dict(zip(names, columns, strict=True)))
 
 
 # The tables that `load` made, joined into one document again.
@@ -9610,7 +9609,7 @@ class Joining:
         self.renderer = renderer
         if renderer.blueprint.not_tables:
             raise WriteError(renderer.blueprint.not_tables)
-        database = scratch_database(exits)
+        database = exits.enter_context(scratch_database())
         layers = renderer.blueprint.layers.items()
         self.shelves = {
             name: Shelf(layer, database, f"t{n}")
@@ -9663,6 +9662,83 @@ class Joining:
                     owners, cells, *self.renderer.rows(nest, cells, inner_margin)
                 )
             broods.hand_over(range(len(parents.numbers)), parents, id(nest))
+
+
+# Flat rows in any order.
+
+
+def regrouped_document(
+    renderer: Renderer, batches: Iterator[Cells], exits: ExitStack
+) -> Cells:
+    """Rows are tried as they come, and a copy is kept to be sorted if that fails.
+
+    Any fault may be due to their order: a part of a group can lack what the whole has.
+    """
+    from tempfile import TemporaryFile
+
+    sizes = []
+    with TemporaryFile() as copy:
+        with ExitStack() as attempt:
+            nesting = Nesting(renderer, attempt)
+            if not nesting.tiers[0].is_group:
+                return nesting.document(batches)
+            for cells in batches:
+                sizes.append(
+                    copy.write(
+                        marshal.dumps(
+                            (cells.numbers[0], len(cells.numbers), dict(cells))
+                        )
+                    )
+                )
+                try:
+                    nesting.add(cells)
+                except WriteError:
+                    break
+            else:
+                with suppress(WriteError):
+                    return nesting.finish()
+        renderer.restart()
+        copy.seek(0)
+        copied = (
+            Cells(range(first, first + count), "", columns)
+            for first, count, columns in map(marshal.loads, map(copy.read, sizes))
+        )
+        nesting, database = Nesting(renderer, exits), exits.enter_context(
+            scratch_database()
+        )
+        return nesting.document(
+            in_groups(nesting.tiers, chain(copied, batches), database)
+        )
+
+
+def in_groups(
+    tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
+) -> Iterator[Cells]:
+    """The same rows, with groups in the order of their first rows."""
+    names = [inlet.name for tier in tiers for inlet in tier.inlets]
+    groups = list(takewhile(lambda tier: tier.is_group, tiers))
+    keys = [f"key{depth}" for depth in range(len(groups))]
+    database.execute(
+        f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
+    )
+    for cells in batches:
+        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
+        identities = (map(repr, tier.identities(cells)) for tier in groups)
+        database.executemany(
+            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
+            zip(cells.numbers, rows, *identities, strict=True),
+        )
+    firsts = (
+        f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
+        for depth in range(len(keys))
+    )
+    found = database.execute(
+        f"SELECT number, cells FROM flat ORDER BY {', '.join(firsts)}, number"
+    )
+    while batch := found.fetchmany(ROWS_AT_A_TIME):
+        numbers, stored = zip(*batch, strict=True)
+        columns = zip(*map(marshal.loads, stored), strict=True)
+        yield Cells(numbers, "", dict(zip(names, columns, strict=True)))
 
 
 # Rows to an XML document. Nothing reaches its place until all of it is sound.
@@ -9823,7 +9899,7 @@ def write(
     rows: Writable,
     out: Outlet,
     encoding: str = "utf-8",
-    **options: Unpack[WriteOptions]
+    **options: Unpack[WriteOptions],
 ) -> None:
     """One document, or else a WriteError and no output. `out` is a path or a binary file."""
     Writing(BLUEPRINT, encoding, **options).write(rows, out)

@@ -271,7 +271,7 @@ class Placing:
             return key
         source.folds.append(Fold(key, "sum" if own else "count", own))
         for each in way[1:]:
-            each.folds.append(Fold(key, "sum", key))
+            each.folds.append(Fold(key, "sum" if own else "counts", key))
         return key
 
     def check_overlaps(self) -> None:

@@ -46,6 +46,8 @@ def make_blueprint(
         blueprint = Stencils(placing).blueprint(root)
         report.stop_on_errors()
         if schema and schema.named:
+            for what, place in schema.named.unchecked.items():
+                report.warn("not-validated", f"a writer does not check {what}", place)
             rules = rules_for(schema.named, blueprint.root.names, Report())
             blueprint = blueprint._replace(rules=rules)
     except CompileError as error:

@@ -1,6 +1,7 @@
 """The vocabulary of writing: which elements a row becomes, and what fills them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .rules import Rules
@@ -56,7 +57,7 @@ class Fold(NamedTuple):
     """A value that rows give to their parent, as its column `name`."""
 
     name: str
-    how: Literal["count", "sum", "same"]
+    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
     column: str = ""
 
 
@@ -151,10 +152,18 @@ class Cells(dict[CellKey, Sequence[Any]]):
         return WriteError(reason, self.table, self.numbers[index], column)
 
 
+def has_null(values: Sequence[Any]) -> bool:
+    return not all(values) and None in values  # the first is much the quicker
+
+
 def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
     if isinstance(indices, range):
         return values[indices.start : indices.stop]
-    return list(map(values.__getitem__, indices))
+    return (
+        itemgetter(*indices)(values)
+        if len(indices) > 1
+        else [values[n] for n in indices]
+    )
 
 
 def inner_margin(stencil: Stencil, margin: str) -> str:

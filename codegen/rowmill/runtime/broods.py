@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
-from itertools import chain, compress, groupby, islice, repeat
+from itertools import accumulate, chain, compress, groupby, islice, repeat
 from operator import ne
 from typing import IO, Any, TypeAlias
 
-from .blueprint import Cells, Fold, Layer
+from .blueprint import Cells, Fold, Layer, nests_in, values_at
 from .kinds import DECIMAL, EXACTLY
 from .values import Form, convert_all
 
@@ -100,7 +100,7 @@ class Broods:
             return
         starts = [0, *compress(range(1, len(parents)), changes_in(parents))]
         spans = list(map(slice, starts, [*starts[1:], len(parents)]))
-        owners = list(map(parents.__getitem__, starts))
+        owners = list(values_at(parents, starts))
         totals = zip(*(self.folded(f, cells, spans) for f in self.folds), strict=True)
         broods: list[Brood] = list(
             zip(
@@ -111,7 +111,8 @@ class Broods:
             )
         )
         # These two may grow without bound; and a text is copied at each level above.
-        is_long = max(map(len, texts)) > LONGEST_HELD_TEXT
+        has_rows = any(nests_in(self.layer.stencil))
+        is_long = has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
         for index in range(len(broods)) if is_long else (0, -1):
             broods[index] = self.packed(broods[index])
         if owners[0] in self.found:
@@ -140,6 +141,9 @@ class Broods:
                         index, fold.column, unshared(values[index - 1 : index + 1])
                     )
             return [values[span.start] for span in spans]
+        if fold.how == "counts":
+            running = list(accumulate(map(int, values), initial=0))
+            return [str(running[span.stop] - running[span.start]) for span in spans]
         numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
             raise cells.fault(

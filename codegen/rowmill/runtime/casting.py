@@ -14,6 +14,7 @@ from .blueprint import (
     Nest,
     Stencil,
     WriteError,
+    has_null,
     nests_in,
 )
 from .facets import either
@@ -42,12 +43,15 @@ def filled_rows(
     found: set[int] = set()
     for key in keys:
         column = cells[key]
-        nulls = column.count(None)
-        if not nulls:
+        if not has_null(column):
             return None
-        if nulls < len(column):
+        if column.count(None) < len(column):
             found.update([n for n, value in enumerate(column) if value is not None])
     return sorted(found)
+
+
+def is_uniform(values: Sequence[Any]) -> bool:
+    return bool(values) and values.count(values[0]) == len(values)
 
 
 def checked_name(name: str, encoding: str) -> str:
@@ -138,7 +142,7 @@ class Casting:
         if isinstance(part, Nest):
             yield holders
         elif any(nests_in(part)):
-            if part.name_column or part.type_column or len(set(holders)) != 1:
+            if part.name_column or part.type_column or not is_uniform(holders):
                 choices = cells[part.name_column], cells[part.type_column]
                 keys = list(zip(holders, *choices, strict=True))
                 found = {key: self.foreseen(part, names, *key) for key in set(keys)}

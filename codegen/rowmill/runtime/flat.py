@@ -1,10 +1,8 @@
 """Flat rows as nested groups: each is written once the rows have left it."""
 
-import marshal
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import accumulate, compress, takewhile
-from operator import not_, or_
+from contextlib import ExitStack, closing, contextmanager
+from itertools import accumulate, compress
 from typing import Any
 
 from .blueprint import (
@@ -14,29 +12,32 @@ from .blueprint import (
     Layer,
     Nest,
     WriteError,
+    has_null,
     nests_in,
     values_at,
 )
 from .broods import Broods, changes_in
 from .casting import filled_rows
-from .intake import ROWS_AT_A_TIME, comparable
+from .intake import comparable
 from .rendering import Renderer
 from .subjects import Subject
 
 MOST_GROUPS_IN_MEMORY = 200_000
 
 
-class ScatteredGroup(WriteError):
-    """The rows of one group do not stand together."""
-
-
-def scratch_database(exits: ExitStack) -> Any:
+@contextmanager
+def scratch_database() -> Iterator[Any]:
     """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
     import sqlite3
 
-    database = exits.enter_context(closing(sqlite3.connect("")))
-    database.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
-    return database
+    try:
+        with closing(sqlite3.connect("")) as database:
+            database.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(f"the temporary database failed: {error}") from error
 
 
 class SeenGroups:
@@ -62,12 +63,14 @@ class SeenGroups:
     def store(self, open_parent: int = -1) -> None:
         """Check against what is stored. Only a parent that is open can gain groups."""
         parents = {self.stored_parent, open_parent}
+        if parents == {-1}:
+            return
         kept = [
             (p, repr(key), n) for (p, key), n in self.recent.items() if p in parents
         ]
         self.recent, self.stored_parent = {}, open_parent
         if kept and self.database is None:
-            self.database = scratch_database(self.exits)
+            self.database = self.exits.enter_context(scratch_database())
             self.database.execute(
                 "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
             )
@@ -79,12 +82,17 @@ class SeenGroups:
                 if first != number:
                     raise self.scattered(number, first, key)
 
-    def scattered(self, number: int, first: int, key: str) -> ScatteredGroup:
-        return ScatteredGroup(
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
             f"the {self.table} {key:.80} of row {first} comes back after another: sort"
             " the rows by their groups, or let `rowmill write` regroup them",
             row=number,
         )
+
+
+def change_bits(values: Sequence[Any]) -> int:
+    """A byte for each value but the first, as one number: 1 where it is new."""
+    return int.from_bytes(bytes(changes_in(values)))
 
 
 class Tier:
@@ -111,7 +119,7 @@ class Tier:
         self.count = 0
         # The first rows of the groups that are not written yet, with ids and parents.
         self.heads = Cells([])
-        self.ids: list[int] = []
+        self.ids = range(0)
         self.parents: list[int] = []
 
     def identities(self, cells: Cells) -> Sequence[Any]:
@@ -124,38 +132,44 @@ class Tier:
         return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
 
     def add(
-        self, cells: Cells, parents: list[int], holders: Sequence[Subject]
-    ) -> list[int]:
+        self, cells: Cells, parents: Sequence[int], holders: Sequence[Subject]
+    ) -> Sequence[int]:
         """The id of each row's group."""
         held = len(self.ids)  # one, if a group is open
         own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
         rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
         rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
-        parents = self.parents + parents
-        if None in (keys := own.get(self.layer.key, ())):
+        parents = [*self.parents, *parents]
+        keys = own.get(self.layer.key, ())
+        if has_null(keys):
             reason = f"the KEY of {self.layer.name} is null"
             raise rows.fault(keys.index(None), self.layer.key, reason)
         first = self.count - held
         if self.is_group and parents:
             identities = self.identities(rows)
-            is_new = [True, *map(or_, changes_in(parents), changes_in(identities))]
+            changes = change_bits(identities)
+            if parents[0] != parents[-1]:
+                changes |= change_bits(parents)
+            is_new = b"\1" + changes.to_bytes(len(parents) - 1)
             for inlet in self.inlets if self.layer.key else ():
-                self.check_agreement(rows, inlet, is_new)
+                if (
+                    inlet.name != self.layer.key
+                    and change_bits(own[inlet.name]) & ~changes
+                ):
+                    self.check_agreement(rows, inlet, is_new)
             starts = list(compress(range(len(parents)), is_new))
-            ids = list(accumulate(is_new, initial=first))[1 + held :]
+            ids: Sequence[int] = list(accumulate(is_new, initial=first))[1 + held :]
             rows, parents = rows.at(starts), list(compress(parents, is_new))
             groups = zip(parents, compress(identities, is_new), strict=True)
             self.seen.add(list(groups)[held:], rows.numbers[held:])
         else:
-            ids = list(range(self.count + 1, first + len(parents) + 1))
+            ids = range(self.count + 1, first + len(parents) + 1)
         self.heads, self.parents, self.count = rows, parents, first + len(parents)
-        self.ids = list(range(first + 1, self.count + 1))
+        self.ids = range(first + 1, self.count + 1)
         return ids
 
-    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: list[bool]) -> None:
+    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
         texts = rows[inlet.name]
-        if not any(compress(changes_in(texts), map(not_, is_new[1:]))):
-            return
         for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
             if differs and not is_new[index]:
                 key = rows[self.layer.key][index]
@@ -202,6 +216,9 @@ class Nesting:
         """The one row that holds all others."""
         for cells in batches:
             self.add(cells)
+        return self.finish()
+
+    def finish(self) -> Cells:
         self.close([-1] * len(self.tiers))
         for tier in self.tiers:
             tier.seen.store()
@@ -211,7 +228,7 @@ class Nesting:
 
     def add(self, cells: Cells) -> None:
         casting, root = self.renderer.casting, self.renderer.blueprint.root
-        parents = [0] * len(cells.numbers)
+        parents: Sequence[int] = [0] * len(cells.numbers)
         [holders] = casting.holders_in(
             root, root.names, Cells(parents), [casting.document] * len(parents)
         )
@@ -219,7 +236,7 @@ class Nesting:
             names = [
                 inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
             ]
-            alive = filled_rows(cells, names) if names else None
+            alive = filled_rows(cells, names) if names and depth else None
             if alive is not None:  # an outer join left the others empty
                 cells, parents = cells.at(alive), [parents[index] for index in alive]
                 holders = values_at(holders, alive)
@@ -239,70 +256,3 @@ class Nesting:
         for tier, parent in reversed(list(zip(self.tiers, open_parents, strict=False))):
             tier.close(parent, inner, self.renderer)
             inner = tier
-
-
-def regrouped_document(
-    renderer: Renderer, batches: Iterable[Cells], exits: ExitStack
-) -> Cells:
-    """Rows are sorted only if a group does come back, so a copy of them is kept."""
-    from tempfile import TemporaryFile
-
-    sizes = []
-    remaining = iter(batches)
-
-    def copied() -> Iterator[Cells]:
-        for cells in remaining:
-            sizes.append(
-                copy.write(
-                    marshal.dumps((cells.numbers[0], len(cells.numbers), dict(cells)))
-                )
-            )
-            yield cells
-
-    def again() -> Iterator[Cells]:
-        copy.seek(0)
-        for size in sizes:
-            first, count, columns = marshal.loads(copy.read(size))
-            yield Cells(range(first, first + count), "", columns)
-        yield from remaining
-
-    with TemporaryFile() as copy:
-        try:
-            with ExitStack() as attempt:
-                return Nesting(renderer, attempt).document(copied())
-        except ScatteredGroup:
-            renderer.restart()
-        nesting = Nesting(renderer, exits)
-        return nesting.document(
-            in_groups(nesting.tiers, again(), scratch_database(exits))
-        )
-
-
-def in_groups(
-    tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
-) -> Iterator[Cells]:
-    """The same rows, with groups in the order of their first rows."""
-    names = [inlet.name for tier in tiers for inlet in tier.inlets]
-    groups = list(takewhile(lambda tier: tier.is_group, tiers))
-    keys = [f"key{depth}" for depth in range(len(groups))]
-    database.execute(
-        f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
-    )
-    for cells in batches:
-        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
-        identities = (map(repr, tier.identities(cells)) for tier in groups)
-        database.executemany(
-            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
-            zip(cells.numbers, rows, *identities, strict=True),
-        )
-    firsts = (
-        f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
-        for depth in range(len(keys))
-    )
-    found = database.execute(
-        f"SELECT number, cells FROM flat ORDER BY {', '.join(firsts)}, number"
-    )
-    while batch := found.fetchmany(ROWS_AT_A_TIME):
-        numbers, stored = zip(*batch, strict=True)
-        columns = zip(*map(marshal.loads, stored), strict=True)
-        yield Cells(numbers, "", dict(zip(names, columns, strict=True)))

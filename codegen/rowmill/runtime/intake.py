@@ -186,6 +186,15 @@ def collection_in(value: Any, wanted: type[Any]) -> Any:
     return value
 
 
+def is_one_item(value: Any) -> bool:
+    """Where an element may repeat, a plain value is a list of one."""
+    if isinstance(value, str):
+        return not re.match(
+            r'\[\s*(["[]|(-?[0-9][^\]]*|null.*|true.*|false.*)?\]$)|\Z', value
+        )
+    return not isinstance(value, list | tuple)
+
+
 def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
     form = inlet.form
     if inlet.role == "json" and isinstance(value, list | dict):
@@ -211,7 +220,7 @@ def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
         text = item_text(value, inlet, is_stored)
         return None if inlet.role == "present" and text == "false" else text
     if inlet.shape == "list":
-        items = collection_in(value, list)
+        items = [value] if is_one_item(value) else collection_in(value, list)
         return tuple(item_text(item, inlet, is_stored) for item in items) or None
     pairs = collection_in(value, dict).items()
     return (

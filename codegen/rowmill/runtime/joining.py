@@ -112,7 +112,7 @@ class Joining:
         self.renderer = renderer
         if renderer.blueprint.not_tables:
             raise WriteError(renderer.blueprint.not_tables)
-        database = scratch_database(exits)
+        database = exits.enter_context(scratch_database())
         layers = renderer.blueprint.layers.items()
         self.shelves = {
             name: Shelf(layer, database, f"t{n}")

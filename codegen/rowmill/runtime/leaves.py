@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any, TypeAlias
 
-from .blueprint import Cells, Fill, Stencil
+from .blueprint import Cells, Fill, Stencil, has_null
 from .canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
 from .casting import Casting, checked_name, is_nillable, term_in
 from .facets import either
@@ -63,7 +63,7 @@ class Leaves:
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
             column = "".join(fill.columns[:1])
-            if name in subject.required and None in texts:
+            if name in subject.required and has_null(texts):
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
                     reason = (
@@ -71,7 +71,7 @@ class Leaves:
                     )
                     raise cells.fault(texts.index(None), column, reason)
                 texts = [default if text is None else text for text in texts]
-            if None not in texts:
+            if not has_null(texts):
                 pieces += [
                     f' {raw}="',
                     self.values(texts, raw, fill, cells, subject),
@@ -154,13 +154,13 @@ class Leaves:
         )
         column = "".join(fill.columns[:1])
         nulls: list[int] = []
-        if None in texts:
+        if has_null(texts):
             if is_nillable(term):
                 nulls = [index for index, text in enumerate(texts) if text is None]
             else:
                 blank = self.blank(stencil, cells, texts.index(None), subject)
                 texts = [blank if text is None else text for text in texts]
-        rows = given_rows(texts) if None in texts else range(size)
+        rows = given_rows(texts) if has_null(texts) else range(size)
         if not rows:
             return [], nulls
         if len(rows) < size:

@@ -17,6 +17,13 @@ from .validation import Validator
 from .values import Form
 
 NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
+
+
+def may_be_unfit(text: str) -> bool:
+    if text.isascii():
+        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
+    return not text.isprintable()
 
 
 def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
@@ -88,7 +95,7 @@ class Proofreader:
         cells: Cells,
     ) -> Sequence[str]:
         column = "".join(fill.columns[:1])
-        if not "".join(texts).isprintable():
+        if may_be_unfit("".join(texts)):
             for index, text in enumerate(texts):
                 if found := re.search(NOT_IN_XML, text):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"

@@ -17,7 +17,7 @@ from .blueprint import (
 )
 from .broods import Overflow, Streaks, streaks_of
 from .canonical import declarations, start_tag
-from .casting import Casting, filled_rows, is_nillable, term_in
+from .casting import Casting, filled_rows, is_nillable, is_uniform, term_in
 from .families import Family, Misfit
 from .leaves import Leaves, Pieces, joined_rows
 from .names import local_name
@@ -84,7 +84,7 @@ class Renderer:
         for column, value in self.constants[nest.table].items():
             cells[column] = [value] * size
         holders, found, texts = cells[HOLDERS], [""] * size, [""] * size
-        if len(set(holders)) == 1:
+        if is_uniform(holders):
             names, pieces = self.elements(
                 stencil, nest.names, cells, holders[0], margin
             )
@@ -198,14 +198,18 @@ class Renderer:
             self.offspring(child, cells, subject, margin) for child in stencil.children
         ]
         uneven = [part.shapes for part in parts if not part.is_even]
-        patterns = list(zip(*uneven, strict=True)) if uneven else [()] * size
+        patterns: Sequence[object] = [()] * size
+        if uneven:
+            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
         may_be_nil = is_nillable(term) and (
             cells.is_spare or not subject.start.is_complete
         )
         reordered, hollow = set(), set()
-        # Of equal keys the last stays, so each pattern has its first row.
-        firsts = dict(zip(reversed(patterns), range(size - 1, -1, -1), strict=True))
-        for pattern, index in sorted(firsts.items(), key=lambda pair: pair[1]):
+        index = 0
+        for pattern in (
+            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        ):
+            index = patterns.index(pattern, index)
             if may_be_nil and not any(part.shapes[index] for part in parts):
                 hollow.add(pattern)
             elif self.order(stencil, parts, cells, index, subject, margin) is not None:
@@ -248,7 +252,7 @@ class Renderer:
         if child.lists or child.maps:
             return self.repeated(child, cells, holder, margin)
         occasion = self.casting.occasions[id(child)]
-        rows = (
+        rows: Sequence[int] | None = (
             None
             if occasion.stands or child.is_pinned
             else filled_rows(cells, occasion.data)
@@ -257,11 +261,10 @@ class Renderer:
             return Offspring([], [()] * size, is_even=True)
         some = cells if rows is None else cells.at(rows)
         names, pieces = self.elements(child, child.names, some, holder, margin)
+        if rows is None and is_uniform(names):
+            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
         shape_of = {name: ((name, 1, None),) for name in set(names)}
-        if rows is None:
-            return Offspring(
-                pieces, list(map(shape_of.__getitem__, names)), len(shape_of) == 1
-            )
+        rows = range(size) if rows is None else rows
         texts, shapes = [""] * size, [()] * size
         for index, name, text in zip(
             rows, names, joined_rows(pieces, len(rows)), strict=True

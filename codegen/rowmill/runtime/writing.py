@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from .blueprint import Blueprint, Cells, Inlet, WriteError
 from .broods import Overflow
-from .flat import Nesting, chain_of, regrouped_document
+from .flat import Nesting, chain_of
 from .folders import IfExists, StagedFolder, writing_to
 from .fragments import first_fault
 from .intake import ColumnBatch, Intake, column_batches, constant_cells
 from .joining import Joining
 from .kinds import DECIMAL, DOUBLE
+from .regrouping import regrouped_document
 from .rendering import Renderer
 from .steps import Separators
 from .validation import Validator

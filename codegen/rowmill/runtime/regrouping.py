@@ -1,0 +1,86 @@
+"""Flat rows in any order."""
+
+import marshal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import chain, takewhile
+from typing import Any
+
+from .blueprint import Cells, WriteError
+from .flat import Nesting, Tier, scratch_database
+from .intake import ROWS_AT_A_TIME
+from .rendering import Renderer
+
+
+def regrouped_document(
+    renderer: Renderer, batches: Iterator[Cells], exits: ExitStack
+) -> Cells:
+    """Rows are tried as they come, and a copy is kept to be sorted if that fails.
+
+    Any fault may be due to their order: a part of a group can lack what the whole has.
+    """
+    from tempfile import TemporaryFile
+
+    sizes = []
+    with TemporaryFile() as copy:
+        with ExitStack() as attempt:
+            nesting = Nesting(renderer, attempt)
+            if not nesting.tiers[0].is_group:
+                return nesting.document(batches)
+            for cells in batches:
+                sizes.append(
+                    copy.write(
+                        marshal.dumps(
+                            (cells.numbers[0], len(cells.numbers), dict(cells))
+                        )
+                    )
+                )
+                try:
+                    nesting.add(cells)
+                except WriteError:
+                    break
+            else:
+                with suppress(WriteError):
+                    return nesting.finish()
+        renderer.restart()
+        copy.seek(0)
+        copied = (
+            Cells(range(first, first + count), "", columns)
+            for first, count, columns in map(marshal.loads, map(copy.read, sizes))
+        )
+        nesting, database = Nesting(renderer, exits), exits.enter_context(
+            scratch_database()
+        )
+        return nesting.document(
+            in_groups(nesting.tiers, chain(copied, batches), database)
+        )
+
+
+def in_groups(
+    tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
+) -> Iterator[Cells]:
+    """The same rows, with groups in the order of their first rows."""
+    names = [inlet.name for tier in tiers for inlet in tier.inlets]
+    groups = list(takewhile(lambda tier: tier.is_group, tiers))
+    keys = [f"key{depth}" for depth in range(len(groups))]
+    database.execute(
+        f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
+    )
+    for cells in batches:
+        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
+        identities = (map(repr, tier.identities(cells)) for tier in groups)
+        database.executemany(
+            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
+            zip(cells.numbers, rows, *identities, strict=True),
+        )
+    firsts = (
+        f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
+        for depth in range(len(keys))
+    )
+    found = database.execute(
+        f"SELECT number, cells FROM flat ORDER BY {', '.join(firsts)}, number"
+    )
+    while batch := found.fetchmany(ROWS_AT_A_TIME):
+        numbers, stored = zip(*batch, strict=True)
+        columns = zip(*map(marshal.loads, stored), strict=True)
+        yield Cells(numbers, "", dict(zip(names, columns, strict=True)))
