@@ -273,7 +273,9 @@ def paired(
 
 
 def essence(simple: Simple) -> Simple:
-    return replace(simple, label="")
+    """What it is apart from its names."""
+    item, members = simple.item and essence(simple.item), map(essence, simple.members)
+    return replace(simple, label="", name="", item=item, members=tuple(members))
 
 
 def described(part: Part, above: str) -> str:
