@@ -4,6 +4,7 @@ import pytest
 
 import rowmill
 from cases import (
+    XSI,
     command,
     compiled,
     descriptor,
@@ -135,3 +136,42 @@ def test_inputs_that_are_all_broken_leave_nothing_to_draft_from(tmp_path):
     )
     assert done.returncode == 1
     assert "none of the inputs holds XML" in done.stderr
+
+
+def test_a_record_element_may_first_stand_far_into_the_input(tmp_path):
+    nodes = '<node id="1" lat="52.5"/>' * 100_000
+    saved(tmp_path, "map.xml", f'<osm v="6">{nodes}<way n="7"/></osm>')
+    arguments = "map.xml", "--record-unit", "way", "-o", "out", "--format", "csv"
+    assert command("load", *arguments, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "out" / "way.csv").read_text() == "n,osm_v,ID\n7,6,1\n"
+
+
+def test_the_message_of_a_very_deep_fault_stays_short():
+    parser = rowmill.compile(samples=b'<n k="1"><n k="2"><n/></n></n>')
+    with pytest.raises(rowmill.ParseError) as caught:
+        parser.read(b"<n>" * 5000 + b"<other/>")
+    assert caught.value.path == "/n" * 5000 + "/other"
+    assert len(str(caught.value)) < 300
+
+
+def test_a_record_stays_a_table_when_a_namesake_inside_it_has_text():
+    document = (
+        b"<r><item><k>1</k><v><item>a</item><item><n>2</n></item></v></item>"
+        b"<item><k>3</k></item></r>"
+    )
+    tables = tables_of(rowmill.compile(samples=document), document)
+    assert tables["item"] == [(1, 1), (3, 2)]
+    assert [row[0] for row in tables["item_item"]] == ["a", "2"]
+
+
+def test_records_that_stray_text_turns_into_one_value_are_pointed_out(tmp_path):
+    saved(tmp_path, "a.xml", "<r><x><a>1</a></x>,<x><a>2</a></x></r>")
+    done = command("init", "--sample", "a.xml", cwd=tmp_path)
+    assert "/r has text of its own" in done.stderr
+
+
+def test_a_saved_draft_takes_a_misspelled_xsi_attribute(tmp_path):
+    document = f'<r {XSI} xsi:schemalocation="a b"/>'
+    saved(tmp_path, "a.xml", document)
+    drafted = command("init", "--sample", "a.xml", cwd=tmp_path).stdout
+    assert tables_of(compiled(tmp_path, None, drafted), document) == {"r": [("a b", 1)]}

@@ -8,7 +8,7 @@ from typing import Protocol
 from .arrow.stream import ArrowStream, Widened
 from .compiler import Compiler
 from .destinations import Destination
-from .diagnostics import Diagnostic
+from .diagnostics import CompileError, Diagnostic
 from .formats.base import Sampled
 from .parser import program_of
 from .rereading import Rereadable, rereadable
@@ -59,7 +59,16 @@ class Load:
                         seen = self.sample(again, None)
                     elif not (error.remedy == "retype" and self.try_types(again, seen)):
                         raise
+                except CompileError as error:
+                    if seen.complete or not self.may_stand_later(error):
+                        raise
+                    seen = self.sample(again, None)
                 self.restart()
+
+    def may_stand_later(self, error: CompileError) -> bool:
+        """Whether a draft wants an element that the start of the input lacks."""
+        codes = {diagnostic.code for diagnostic in error.diagnostics}
+        return "unknown-unit" in codes or ("root" in codes and bool(self.rejects))
 
     def try_types(self, again: Rereadable, seen: Sampled) -> bool:
         return self.compiler.try_types(self.documents(again, "Checking types"), seen)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..diagnostics import Report
-from ..runtime.names import XML, local_name, namespace_of
+from ..runtime.names import XML, XSI, local_name, namespace_of
 from ..schema.model import Simple
 from .model import Column, Meta, Name, Step
 from .outline import Site
@@ -20,7 +20,11 @@ def name_among(name: str, others: Iterable[str]) -> Name:
     """A test for a name, with its namespace only if that settles a tie."""
     local, namespace = local_name(name), namespace_of(name)
     is_tied = any(other != name and local_name(other) == local for other in others)
-    return Name(local, namespace if is_tied or namespace == XML else None)
+    return Name(local, namespace if is_tied or namespace in (XML, XSI) else None)
+
+
+def _path_of(site: Site) -> str:
+    return "".join(f"/{above.local}" for above in [*site.lineage()][::-1])
 
 
 @dataclass(frozen=True)
@@ -93,9 +97,21 @@ class Values:
             text = Column(type="string", undeclared=True)
         if self.follows_samples(site):
             has_markup = any(seen.children for seen in site.seen)
+            self._warn_of_buried_records(site)
         else:
             has_markup = any(t.children or t.wildcards for t in site.types)
         return [self._typed(text), *[self._typed(Column(type="xml"))] * has_markup]
+
+    def _warn_of_buried_records(self, site: Site) -> None:
+        inner = (child for seen in site.seen for child in seen.children.values())
+        records = [c.name for c in inner if c.repeats and c.children and not c.has_text]
+        if records and self.is_pruned:
+            self.report.warn(
+                "mixed-records",
+                f"{_path_of(site)} has text of its own, so it is drafted as one value,"
+                f" with each {local_name(records[0])} inside it",
+                hint="for a table of those, write a descriptor with a ROW for them",
+            )
 
     def wildcard(self, site: Site) -> list[Column]:
         if not site.has_wildcard or self.is_whole(site):
@@ -179,9 +195,8 @@ class Values:
 
     def warn(self, site: Site, what: str) -> None:
         if self.is_pruned and not self.is_inferred:
-            path = "".join(f"/{above.local}" for above in [*site.lineage()][::-1])
             self.report.warn(
                 "undeclared",
-                f"the samples have {what} in {path}, where the schema does not allow it",
+                f"the samples have {what} in {_path_of(site)}, where the schema does not allow it",
                 hint='it is drafted as text, with UNDECLARED="true"',
             )

@@ -55,7 +55,8 @@ def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None
         names = (stand.name for each in drafters for stand in each.stands.all)
         report.error(
             "unknown-unit",
-            f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}",
+            f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}"
+            " outside mixed content and wildcards",
             hint=suggest(unit.rpartition("/")[2], names),
         )
         raise CompileError(report.diagnostics)

@@ -20,7 +20,11 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
 class MissingPredicate(TypeError):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -21,8 +21,16 @@ def infer(sample: Sample) -> Schema:
 
 
 class _Inference:
-    def __init__(self, roots: Iterable[Seen]) -> None:
-        self._kin = _kinship(roots)
+    def __init__(self, roots: Collection[Seen]) -> None:
+        self._kin = _kinship(roots, set())
+        # A structure must not turn into one mixed value because a namesake in it has text.
+        unrolled = {
+            path.name
+            for path, kin in self._kin.items()
+            if path is kin[0] and not path.has_text and any(p.has_text for p in kin)
+        }
+        if unrolled:
+            self._kin = _kinship(roots, unrolled)
         self._elements: dict[tuple[str, Seen], Element] = {}
         self._types: dict[Seen, Type] = {}
 
@@ -174,7 +182,7 @@ def _simple(name: str, spellings: Spellings) -> Simple:
     return Simple() if is_version else simple
 
 
-def _kinship(roots: Iterable[Seen]) -> dict[Seen, list[Seen]]:
+def _kinship(roots: Iterable[Seen], unrolled: set[str]) -> dict[Seen, list[Seen]]:
     """For each path, all the paths that share its type, in document order."""
     paths = list(_paths(roots))
     leaders = {path: path for path, _ in paths}
@@ -186,7 +194,11 @@ def _kinship(roots: Iterable[Seen]) -> dict[Seen, list[Seen]]:
             path = leaders[path]
         return path
 
-    alike = [(outer, path) for path, outer in paths if outer and path.children]
+    alike = [
+        (outer, path)
+        for path, outer in paths
+        if outer and path.children and path.name not in unrolled
+    ]
     first_of_type: dict[str, Seen] = {}
     for path in leaders:
         alike += [
