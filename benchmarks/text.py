@@ -142,7 +142,7 @@ SHAPES = {
         by_rispy,
     ),
     "csv": TextShape(
-        Race("generated rows(), delimited", "csv, same conversions", 1 / 1.5, 1 / 1.5),
+        Race("generated rows(), delimited", "csv, same conversions", 0.67, 0.67),
         0.5,
         """<ROW><COLUMNLIST SEPARATOR="," QUOTE='"' HEADER="true">
         <COLUMN FIELD="no" TYPE="integer"/><COLUMN FIELD="sold" TYPE="date"/>

@@ -32,16 +32,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property, partial, reduce
-from itertools import (
-    accumulate,
-    chain,
-    compress,
-    count,
-    groupby,
-    islice,
-    pairwise,
-    repeat,
-)
+from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
 from operator import itemgetter, methodcaller
@@ -198,6 +189,80 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
 
 
 # From text to value, by XSD's lexical rules.
@@ -362,7 +427,11 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
 class MissingPredicate(TypeError):
@@ -469,80 +538,6 @@ def _has_csv_special(text: str) -> bool:
 
 def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
 
 
 # What a caller can say about one reading.
@@ -732,6 +727,73 @@ class Quoting(NamedTuple):
                 " quoted value is written twice"
             )
         return value
+
+
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -1237,7 +1299,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -1246,7 +1308,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -1254,7 +1316,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
@@ -1410,73 +1472,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
 # Files that appear together, complete, or not at all.
 
 
@@ -1588,12 +1583,18 @@ class StagedFolder:
         except (FileNotFoundError, NotADirectoryError):
             return
         shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
@@ -1610,13 +1611,13 @@ class StagedFolder:
                 os.rename(new, final)
         except BaseException:
             for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
                 if os.path.lexists(old):
                     os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
             raise
         for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+            self._discard(os.path.join(self._old, name))
 
     def _places(self, name: str) -> list[str]:
         return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
@@ -1777,7 +1778,7 @@ def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]
 
 
 def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, count(), map(len, rows))))
+    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
 
 
 def split_enclosed(
@@ -1837,13 +1838,13 @@ class ByPlace(NamedTuple):
         mark, quote = self.separator.text if self.separator else "", quoting.quote
         if quoting.braces or len(mark) != 1 or mark in " \r\n":
             return None
+        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
+            return None
         try:
             rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
         except csv.Error:
             return None
-        starts = map(str.lstrip, chain.from_iterable(rows))
-        is_padded = any(map(str.startswith, starts, repeat(quote)))
-        return rows if len(rows) == len(texts) and not is_padded else None
+        return rows if len(rows) == len(texts) else None
 
     def of_grid(self, values: list[str], width: int) -> Entries:
         places = (range(at, len(values), width) for at in range(width))
@@ -1907,7 +1908,8 @@ class ByName(NamedTuple):
         if start < 0 or self.assign in text[:start]:
             return text
         end = quoting.closing(text, start)
-        return text if end < 0 else text[start + 1 : end - 1]
+        inside = text[start + 1 : end - 1]
+        return inside if end > 0 and self.assign in inside else text
 
 
 # From an input's own encoding to UTF-8, by what it says of itself.
@@ -2335,6 +2337,9 @@ class Picked(NamedTuple):
 
 
 def unfolded(value: str) -> str:
+    first, _, rest = value.partition("\n")
+    if "\n" not in rest:  # found much faster than by a split
+        return f"{first.rstrip()} {rest.lstrip()}"
     return " ".join(filter(None, map(str.strip, value.split("\n"))))
 
 
@@ -2352,7 +2357,8 @@ class FieldReader:
         self.entries: Entries = fields.finder.find(texts, wanted)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
         self.spellings: dict[str, list[str | int]] = {}
-        for name in self.header or self.entries.places:
+        self.positions = places_by_name(self.header)
+        for name in self.positions or self.entries.places:
             self.spellings.setdefault(str(name).casefold(), []).append(name)
 
     def keys(self, choice: FieldKey) -> list[str | int]:
@@ -2366,7 +2372,7 @@ class FieldReader:
         if not self.header:
             return names
         names = [key] if key in names else names
-        found = [at for at, name in enumerate(self.header, 1) if name in names]
+        found = sorted(at + 1 for name in names for at in self.positions[name])
         return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
 
     def places(self, choice: FieldKey) -> Sequence[int]:
@@ -2675,7 +2681,10 @@ class Records(NamedTuple):
         return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
 
     def without_blanks(self, blanks: str) -> "Records":
-        bare = map(str.strip, self.texts, repeat(blanks)) if blanks else self.texts
+        texts = self.texts
+        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
+        if all(bare) and not any(map(str.isspace, bare)):
+            return self
         return self.only(map(str.strip, bare))
 
     def matching(self, where: str) -> "Records":

@@ -33,16 +33,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property, partial, reduce
-from itertools import (
-    accumulate,
-    chain,
-    compress,
-    count,
-    groupby,
-    islice,
-    pairwise,
-    repeat,
-)
+from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
 from operator import methodcaller
@@ -425,7 +416,11 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
 class MissingPredicate(TypeError):
@@ -1368,7 +1363,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -1377,7 +1372,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -1385,7 +1380,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
@@ -1652,12 +1647,18 @@ class StagedFolder:
         except (FileNotFoundError, NotADirectoryError):
             return
         shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
@@ -1674,13 +1675,13 @@ class StagedFolder:
                 os.rename(new, final)
         except BaseException:
             for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
                 if os.path.lexists(old):
                     os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
             raise
         for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+            self._discard(os.path.join(self._old, name))
 
     def _places(self, name: str) -> list[str]:
         return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
@@ -1813,7 +1814,7 @@ def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]
 
 
 def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, count(), map(len, rows))))
+    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
 
 
 def split_enclosed(
@@ -1873,13 +1874,13 @@ class ByPlace(NamedTuple):
         mark, quote = self.separator.text if self.separator else "", quoting.quote
         if quoting.braces or len(mark) != 1 or mark in " \r\n":
             return None
+        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
+            return None
         try:
             rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
         except csv.Error:
             return None
-        starts = map(str.lstrip, chain.from_iterable(rows))
-        is_padded = any(map(str.startswith, starts, repeat(quote)))
-        return rows if len(rows) == len(texts) and not is_padded else None
+        return rows if len(rows) == len(texts) else None
 
     def of_grid(self, values: list[str], width: int) -> Entries:
         places = (range(at, len(values), width) for at in range(width))
@@ -2376,6 +2377,9 @@ class Picked(NamedTuple):
 
 
 def unfolded(value: str) -> str:
+    first, _, rest = value.partition("\n")
+    if "\n" not in rest:  # found much faster than by a split
+        return f"{first.rstrip()} {rest.lstrip()}"
     return " ".join(filter(None, map(str.strip, value.split("\n"))))
 
 
@@ -2393,7 +2397,8 @@ class FieldReader:
         self.entries: Entries = fields.finder.find(texts, wanted)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
         self.spellings: dict[str, list[str | int]] = {}
-        for name in self.header or self.entries.places:
+        self.positions = places_by_name(self.header)
+        for name in self.positions or self.entries.places:
             self.spellings.setdefault(str(name).casefold(), []).append(name)
 
     def keys(self, choice: FieldKey) -> list[str | int]:
@@ -2407,7 +2412,7 @@ class FieldReader:
         if not self.header:
             return names
         names = [key] if key in names else names
-        found = [at for at, name in enumerate(self.header, 1) if name in names]
+        found = sorted(at + 1 for name in names for at in self.positions[name])
         return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
 
     def places(self, choice: FieldKey) -> Sequence[int]:
@@ -2826,7 +2831,10 @@ class Records(NamedTuple):
         return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
 
     def without_blanks(self, blanks: str) -> "Records":
-        bare = map(str.strip, self.texts, repeat(blanks)) if blanks else self.texts
+        texts = self.texts
+        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
+        if all(bare) and not any(map(str.isspace, bare)):
+            return self
         return self.only(map(str.strip, bare))
 
     def matching(self, where: str) -> "Records":

@@ -101,7 +101,7 @@ class Rules:
         is_by_line = self.field_mark == EOL and not (is_outer or self.keeps_returns)
         if is_by_line and not (self.quoting or re.compile(self.regex(EOL)).groups):
             name = rf"[^{re.escape(assign[0])}\n]*+.*?"  # in one stride, mostly
-            line_start = f"{self.regex(EOL)}(?:({name}){re.escape(assign)}|)"
+            line_start = f"{self.regex(EOL)}(?:({name}){re.escape(assign)} *+|)"
         return ByName(separator, assign, self.quoting, line_start)
 
     @property

@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from .errors import Remedy
-from .text_fields import NAMELESS, Entries, Finder
+from .text_fields import NAMELESS, Entries, Finder, places_by_name
 from .text_marks import with_plain_line_ends
 from .vectors import ListVectors
 
@@ -56,6 +56,9 @@ class Picked(NamedTuple):
 
 
 def unfolded(value: str) -> str:
+    first, _, rest = value.partition("\n")
+    if "\n" not in rest:  # found much faster than by a split
+        return f"{first.rstrip()} {rest.lstrip()}"
     return " ".join(filter(None, map(str.strip, value.split("\n"))))
 
 
@@ -73,7 +76,8 @@ class FieldReader:
         self.entries: Entries = fields.finder.find(texts, wanted)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
         self.spellings: dict[str, list[str | int]] = {}
-        for name in self.header or self.entries.places:
+        self.positions = places_by_name(self.header)
+        for name in self.positions or self.entries.places:
             self.spellings.setdefault(str(name).casefold(), []).append(name)
 
     def keys(self, choice: FieldKey) -> list[str | int]:
@@ -87,7 +91,7 @@ class FieldReader:
         if not self.header:
             return names
         names = [key] if key in names else names
-        found = [at for at, name in enumerate(self.header, 1) if name in names]
+        found = sorted(at + 1 for name in names for at in self.positions[name])
         return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
 
     def places(self, choice: FieldKey) -> Sequence[int]:

@@ -87,12 +87,9 @@ def scoped_regex(pattern: str) -> str:
 
 def matching_lines(pattern: str, lines: str) -> list[int]:
     """Where each line that matches begins. Every line ends in a line feed."""
-    if pattern and not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
-        starts, mark = [0] * lines.startswith(pattern), "\n" + pattern
-        start = 0
-        while start := lines.find(mark, start) + 1:
-            starts.append(start)
-        return starts
+    if not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
+        later = map(re.Match.start, re.finditer("\n" + pattern, lines))
+        return [0] * lines.startswith(pattern) + [start + 1 for start in later]
     matches = re.compile(pattern, re.MULTILINE).match
     hopeful = scoped_regex(pattern.removeprefix(r"\A"))
     found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
@@ -40,7 +40,7 @@ def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]
 
 
 def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, count(), map(len, rows))))
+    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
 
 
 def split_enclosed(
@@ -100,13 +100,13 @@ class ByPlace(NamedTuple):
         mark, quote = self.separator.text if self.separator else "", quoting.quote
         if quoting.braces or len(mark) != 1 or mark in " \r\n":
             return None
+        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
+            return None
         try:
             rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
         except csv.Error:
             return None
-        starts = map(str.lstrip, chain.from_iterable(rows))
-        is_padded = any(map(str.startswith, starts, repeat(quote)))
-        return rows if len(rows) == len(texts) and not is_padded else None
+        return rows if len(rows) == len(texts) else None
 
     def of_grid(self, values: list[str], width: int) -> Entries:
         places = (range(at, len(values), width) for at in range(width))
@@ -170,7 +170,8 @@ class ByName(NamedTuple):
         if start < 0 or self.assign in text[:start]:
             return text
         end = quoting.closing(text, start)
-        return text if end < 0 else text[start + 1 : end - 1]
+        inside = text[start + 1 : end - 1]
+        return inside if end > 0 and self.assign in inside else text
 
 
 class BySpan(NamedTuple):

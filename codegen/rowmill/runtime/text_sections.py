@@ -145,7 +145,10 @@ class Records(NamedTuple):
         return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
 
     def without_blanks(self, blanks: str) -> "Records":
-        bare = map(str.strip, self.texts, repeat(blanks)) if blanks else self.texts
+        texts = self.texts
+        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
+        if all(bare) and not any(map(str.isspace, bare)):
+            return self
         return self.only(map(str.strip, bare))
 
     def matching(self, where: str) -> "Records":

@@ -40,7 +40,7 @@ def known_formats(head: Head) -> Iterator[tuple[str, TextTable]]:
     if has("(?i)<STMTTRN>"):
         account = (OFX_ACCOUNT,) * has("ACCTFROM>")
         yield "OFX", TextTable(OFX.boundary, columns=account)
-    if has("^TY  -") and has("^ER  -"):
+    if has("^TY  -"):
         yield "RIS", RIS
     if has("^PMID- "):
         yield "MEDLINE", MEDLINE

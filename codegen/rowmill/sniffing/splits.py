@@ -16,7 +16,6 @@ OPENINGS = {
     "date": r"\[?(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4})",
     "number": r"(\d+)[.):]?\s",
 }
-LINES = TextTable(Boundary(EOL))
 SURE = 1.0  # the score of a format that says what it is
 
 
@@ -48,8 +47,9 @@ def likely_splits(head: Head) -> list[Split]:
         cut = replace(table.boundary, skip=0)
         if cut not in best:
             count = len(head.records(table))
-            is_plain = score == SURE or cut.delimiter == EOL
-            if count > (0 if is_plain else 1) or table == LINES:
+            is_empty_table = table.fields.header and not re.search("[,;] ", head.text)
+            is_lines = cut.delimiter == EOL and (count or is_empty_table)
+            if count > 1 or score == SURE or is_lines:
                 best[cut] = Split(table, score, count, remark)
     return list(best.values())
 

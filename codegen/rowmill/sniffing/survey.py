@@ -90,11 +90,11 @@ class Survey:
         reader = reader_of(self.finder, texts)
         places = reader.entries.places if texts else {}
         if header:
-            counts: Counter[str] = Counter()
+            counts, totals = Counter[str](), Counter(header)
             for at, name in enumerate(header, 1):
                 counts[name] += 1
                 key = (name, counts[name]) if name else at
-                nth = counts[name] * (header.count(name) > 1) if name else 0
+                nth = counts[name] * (totals[name] > 1) if name else 0
                 seen = self.fields.setdefault(key, Seen(name or at, nth))
                 seen.add(reader.values(places.get(at, ())))
             return
