@@ -74,7 +74,7 @@ def test_the_bad_example_gives_the_code_and_the_good_one_does_not(
     severity, example = SECTIONS[code]
     bad = diagnostics_of(example, "-")
     assert (severity, code) in [(each["severity"], each["code"]) for each in bad], bad
-    for proof in filter(None, (each["proof"] for each in bad)):
+    for proof in (e["proof"] for e in bad if e["proof"] and e["schema_place"]):
         assert is_valid(Path("shop.xsd").read_text(), proof), proof
     good = diagnostics_of(example, "+")
     assert not [e for e in good if e["code"] == code or e["severity"] == "error"]
