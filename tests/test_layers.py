@@ -18,6 +18,8 @@ MAY_IMPORT = {
     "proofs": {"runtime", "schema"},
     "plan": {"runtime", "diagnostics", "schema", "proofs", "descriptor"},
     "analysis": {"runtime", "diagnostics", "schema", "proofs", "descriptor", "plan"},
+    "spark": {"runtime", "arrow", "destinations", "emit", "formats", "extras"}
+    | {"compiler", "loading", "parser", "rereading"},
     "emit": {"runtime", "diagnostics", "plan", "templates"},
 }
 

@@ -62,8 +62,12 @@ def runtime_names() -> dict[str, Any]:
 
 
 def program_of(plan: Plan) -> Program:
+    return program_from(bare_source(plan))
+
+
+def program_from(source: str) -> Program:
     namespace: dict[str, Any] = runtime_names() | {"__name__": "rowmill.compiled"}
-    exec(compile(bare_source(plan), "<rowmill>", "exec", dont_inherit=True), namespace)
+    exec(compile(source, "<rowmill>", "exec", dont_inherit=True), namespace)
     program: Program = namespace["make_program"]()
     return program
 

@@ -14,6 +14,7 @@ from ..extras import require
 from ..runtime.folders import IfExists, RejectsFile
 from .options import job_options
 from .output import show_diagnostics
+from .spark import load_on_spark
 
 if TYPE_CHECKING:
     from ..compiler import Job
@@ -54,6 +55,13 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
     default="auto",
     help="The lane to try first. The rows are the same.",
 )
+@click.option("--spark", metavar="MASTER", help="Run on Spark, as in 'local[8]'.")
+@click.option(
+    "--split-bytes",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Input for one Spark task; 0 is a file each. Default: 128 MiB.",
+)
 def load(
     job: Job,
     inputs: tuple[str, ...],
@@ -64,10 +72,16 @@ def load(
     reject_files: bool,
     threads: int | None,
     engine: str,
+    spark: str | None,
+    split_bytes: int | None,
 ) -> None:
     """Read files, folders, archives or - (standard input), and store their tables."""
     if reject_files and not rejects:
         raise click.UsageError("--reject-files needs --rejects FILE")
+    if spark:
+        return load_on_spark(job, inputs, output, if_exists, spark, split_bytes)
+    if split_bytes is not None:
+        raise click.UsageError("--split-bytes needs --spark MASTER")
     require("load", "pyarrow", "numba")
     # Arrow's own allocator holds on to a fifth more memory, and is no faster here.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -36,7 +36,7 @@ def open_destination(
     target: str, format: str | None = None, if_exists: IfExists = "fail"
 ) -> Destination:
     """A folder with a file a table, one file, or a database's URL."""
-    format, is_folder = _kind_of(target, format)
+    format, is_folder = kind_of(target, format)
     if format in ("parquet", "csv", "jsonl"):
         return _table_files(target, format, if_exists, single_file=not is_folder)
     if is_folder:
@@ -52,7 +52,7 @@ def open_destination(
     return DatabaseDestination(_database(format), target, shown(target), if_exists)
 
 
-def _kind_of(target: str, format: str | None) -> tuple[str, bool]:
+def kind_of(target: str, format: str | None) -> tuple[str, bool]:
     """The format, and whether the target is a folder."""
     if format not in (None, *FORMATS):
         raise DestinationError(f"unknown format {format!r}: use {', '.join(FORMATS)}")

@@ -119,12 +119,18 @@ class StagedFolder:
         except (FileNotFoundError, NotADirectoryError):
             return
         shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
@@ -141,13 +147,13 @@ class StagedFolder:
                 os.rename(new, final)
         except BaseException:
             for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
                 if os.path.lexists(old):
                     os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
             raise
         for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+            self._discard(os.path.join(self._old, name))
 
     def _places(self, name: str) -> list[str]:
         return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]

@@ -141,7 +141,7 @@ def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
     sizes: list[int | None] = []
     for item in source_items(source):
         if isinstance(item, str) and item != "-":
-            for path in _files_named(item, extensions):
+            for path in files_named(item, extensions):
                 sizes.append(_file_size(path))
         else:
             sizes.append(len(item) if isinstance(item, bytes) else None)
@@ -197,7 +197,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -206,7 +206,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -214,7 +214,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 

@@ -1,0 +1,79 @@
+"""What a load asks of Spark."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession, functions
+
+from ..destinations.spelling import spelled
+from ..runtime.folders import DestinationError
+from .pieces import Piece
+from .rounds import Outcome, Task
+
+ON_THIS_MACHINE_ONLY = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+}
+
+
+@contextmanager
+def session(master: str) -> Iterator[SparkSession]:
+    """Spark's failures come out as one line."""
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = SparkSession.Builder().master(master).appName("rowmill")
+    builder.config("spark.log.level", "OFF")
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        builder.config(map=dict(ON_THIS_MACHINE_ONLY))
+    try:
+        with builder.getOrCreate() as spark:
+            yield spark
+    except (Py4JError, PySparkException) as error:
+        raise DestinationError(f"Spark failed: {cause_of(error)}") from error
+
+
+def cause_of(error: Exception) -> str:
+    """A Python task's own last line, or else the JVM's first."""
+    if "JAVA_GATEWAY_EXITED" in str(error):
+        return "Java did not start; it needs Java 17 or later, on PATH or in JAVA_HOME"
+    text = str(getattr(error, "java_exception", error)).partition("\n\tat ")[0]
+    return text.strip().rpartition("\n")[2]
+
+
+class Cluster:
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+
+    def spread(self, task: Task, pieces: Sequence[Piece]) -> Sequence[Outcome]:
+        tasks = self.spark.sparkContext.parallelize(pieces, len(pieces))
+        return tasks.map(task).collect()
+
+    def repeated_key(
+        self, parts: Mapping[int, str], column: str
+    ) -> tuple[str, int] | None:
+        """A key that two pieces have, as text, and the later of them."""
+        numbered = list(parts.items())
+
+        def keys(indexes: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for index in (n for batch in indexes for n in batch["id"].to_pylist()):
+                number, path = numbered[index]
+                for batch in pq.ParquetFile(path).iter_batches(columns=[column]):
+                    piece = pa.repeat(number, len(batch))
+                    yield pa.record_batch({"key": spelled(batch[0]), "piece": piece})
+
+        repeats = (
+            self.spark.range(len(parts), numPartitions=len(parts))
+            .mapInArrow(keys, "key string, piece long")  # type: ignore[arg-type]
+            .groupBy("key")
+            .agg(functions.max("piece").alias("piece"), functions.count("*").alias("n"))
+            .where("n > 1")
+        )
+        first = repeats.orderBy("piece", "key").first()
+        return (first.key, first.piece) if first else None

@@ -1,0 +1,206 @@
+"""Inputs as pieces. Cuts are guesses here: reading the pieces proves them."""
+
+import io
+import mmap
+import os
+import re
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from xml.parsers import expat
+
+from ..arrow.stream import Widened
+from ..runtime.decoding import xml_as_utf8
+from ..runtime.errors import ParseError
+from ..runtime.names import local_name
+from ..runtime.program import XmlProgram
+from ..runtime.sources import Input, files_named, source_name
+from .pieces import Piece, PieceReader, Work
+from .ranges import BadCut, Head, Range, Unsplittable
+
+SPLIT_BYTES = 128 << 20
+OPENING_BYTES = 256 << 10  # where the head has to end
+REACH = 4 << 20  # how far a cut may be from its ideal place
+TRIAL_BYTES = 16 << 10
+TRIES_A_CUT = 8
+COST_OF_A_FILE = 16 << 10  # in bytes, so that tiny files do not all go to one task
+
+
+@dataclass
+class Level:
+    """An element that is open at the end of a file's opening."""
+
+    name: str
+    starts: dict[str, int] = field(default_factory=dict)  # of each name's first child
+    latest: str = ""
+
+
+def paths_of(sources: Sequence[object], extensions: tuple[str, ...]) -> list[str]:
+    """Absolute, as tasks have another working folder."""
+    paths = []
+    for source in sources:
+        if not isinstance(source, str) or source == "-" or "://" in source:
+            name = source_name(source).partition("://")[0]
+            reason = "on Spark an input is a path that every executor can open"
+            raise ParseError(name, 0, "", reason)
+        # A folder with no such file is left in, for its reader to refuse.
+        paths += files_named(source, extensions) or [source]
+    return list(map(os.path.abspath, paths))
+
+
+def pieces_of(work: Work, paths: Sequence[str], split_bytes: int) -> list[Piece]:
+    """They depend on nothing but the arguments and the files, and so do the keys."""
+    pieces: list[Piece] = []
+    group: list[str] = []
+    filled = 0
+    for path in paths:
+        size = os.path.getsize(path)
+        ranges = ranges_of(work, path, split_bytes) if 0 < split_bytes < size else []
+        if group and (ranges or filled + size > split_bytes):
+            pieces.append(Piece(len(pieces), tuple(group)))
+            group, filled = [], 0
+        if ranges:
+            first = len(pieces)
+            pieces += [Piece(n, (path,), r, first) for n, r in enumerate(ranges, first)]
+        else:
+            group.append(path)
+            filled += size + COST_OF_A_FILE
+    return pieces + [Piece(len(pieces), tuple(group))] * bool(group)
+
+
+def ranges_of(work: Work, path: str, split_bytes: int) -> list[Range]:
+    """None where the file has to be read whole."""
+    program = work.program
+    if not isinstance(program, XmlProgram) or program.is_strict or work.options.dtd:
+        return []
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return []
+    with (
+        open(path, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        levels = open_levels(data[:OPENING_BYTES])
+        for depth, level in enumerate(levels, 1):
+            if level.latest:
+                with suppress(Unsplittable, BadCut, ParseError):
+                    cutter = Cutter(work, path, data, levels[:depth])
+                    if ranges := cutter.ranges(split_bytes):
+                        return ranges
+    return []
+
+
+def open_levels(opening: bytes) -> list[Level]:
+    """Nothing unless it is plain XML; else the elements with the bulk, from the root."""
+    unmarked = Input("", io.BytesIO(opening.removeprefix(BOM_UTF8)))
+    parser = expat.ParserCreate("utf-8")
+    stack: list[Level] = []
+    at_last_start: list[Level] = []
+
+    def start(name: str, _: object) -> None:
+        if stack:
+            stack[-1].starts.setdefault(name, parser.CurrentByteIndex)
+            stack[-1].latest = name
+        at_last_start[len(stack) - 1 :] = stack[-1:]
+        stack.append(Level(name))
+
+    def refuse(*_: object) -> None:
+        raise Unsplittable
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: stack.pop()
+    parser.StartDoctypeDeclHandler = refuse
+    try:
+        if xml_as_utf8(unmarked).encoding not in ("utf-8", "ascii"):
+            return []
+        parser.Parse(opening)
+    except (expat.ExpatError, ParseError, Unsplittable):
+        return []
+    return at_last_start[:8]
+
+
+class Cutter:
+    """Looks for places between the children of the last of these levels."""
+
+    def __init__(
+        self, work: Work, path: str, data: mmap.mmap, levels: list[Level]
+    ) -> None:
+        self.work, self.data, self.levels, holder = work, data, levels, levels[-1]
+        text = data[: holder.starts[holder.latest]].rstrip(b" \t\r\n")
+        closers = "".join(f"</{level.name}>" for level in reversed(levels))
+        own = text.removeprefix(BOM_UTF8) + b"\n"
+        self.head = Head(path, len(text), own, closers.encode())
+        names = b"|".join(re.escape(name.encode()) for name in self.record_names())
+        self.before_record = re.compile(rb">(?=\s*+<(?:%b)[\s/>])" % names)
+
+    def record_names(self) -> Iterator[str]:
+        """The child that the opening ends in, and the other records beside it."""
+        program, latest = self.work.program, self.levels[-1].latest
+        assert isinstance(program, XmlProgram)
+        yield latest
+        names = [level.name.rpartition(":")[2] for level in self.levels]
+        state = program.document.state
+        for name in names:
+            known = {local_name(key): to for key, to in state.children.items()}
+            if known.get(name) not in program.states:
+                return
+            state = program.states[known[name]]
+        prefix = "".join(latest.rpartition(":")[:2])
+        for name, target in state.children.items():
+            if target in program.states and program.states[target].is_record:
+                yield prefix + local_name(name)
+
+    def ranges(self, split_bytes: int) -> list[Range]:
+        head, size = self.head, len(self.data)
+        rows = self.rows_of(Range(head, head.end, head.end))
+        count = -(-size // split_bytes)
+        guesses = [size * n // count for n in range(1, count)]
+        if not self.cut_after(guesses[0], size):
+            return []
+        limit = size
+        if len(self.levels) > 1:  # a root's end is the file's
+            closer = f"</{self.levels[-1].name}>".encode()
+            limit = self.data.find(closer, head.end) % (size + 1)
+        cuts = sorted({self.tried_cut(guess, limit) for guess in guesses} - {0})
+        if size - limit < REACH and (
+            last := self.tried_cut(limit - TRIAL_BYTES, limit)
+        ):  # for values that an ancestor gets after its rows
+            with suppress(ParseError):
+                self.rows_of(Range(head, last, size, is_last=True))
+        head = head._replace(rows=rows)
+        edges = pairwise([head.end, *cuts, size] if cuts else [])
+        return [Range(head, start, end, end == size) for start, end in edges]
+
+    def cut_after(self, place: int, limit: int) -> int:
+        start = max(place, self.head.end)
+        found = self.before_record.search(self.data, start, min(limit, start + REACH))
+        return found.end() if found else 0
+
+    def tried_cut(self, place: int, limit: int) -> int:
+        """One from which the next few records read well, or 0."""
+        for _ in range(TRIES_A_CUT):
+            if not (place := self.cut_after(place, limit)):
+                break
+            end = self.cut_after(place + TRIAL_BYTES, limit)
+            ahead = self.data[place : end or min(limit, place + TRIAL_BYTES)]
+            if b"-->" not in ahead.partition(b"<!--")[0] and self.is_nested_well(ahead):
+                return place
+        return 0
+
+    def is_nested_well(self, ahead: bytes) -> bool:
+        try:
+            expat.ParserCreate("utf-8").Parse(self.head.text + ahead)
+        except expat.ExpatError:
+            return False
+        return True
+
+    def rows_of(self, range: Range) -> Counter[str]:
+        reader = PieceReader(self.work, Piece(0, (self.head.path,), range))
+        while True:
+            rows: Counter[str] = Counter()
+            with suppress(Widened):
+                for batch in reader.as_parsed():
+                    rows[batch.table.name] += len(batch.rows)
+                return rows

@@ -1,0 +1,66 @@
+"""A folder with a folder of Parquet parts for each table, all or nothing."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+
+from ..destinations.parquet import ParquetFile
+from ..runtime.folders import (
+    DestinationError,
+    StagedFolder,
+    TableFileNames,
+    writing_to,
+)
+from .rounds import Written
+
+PART = re.compile(r"part-\d+\.parquet")
+
+
+class PartsFolder(StagedFolder):
+    """Only attempts that the driver was told of get in, so a retry duplicates nothing."""
+
+    @property
+    def scratch(self) -> str:
+        """Where attempts write. It goes at the end, with all that was not taken."""
+        return os.path.join(self._stage, "attempts")
+
+    def expect(self, tables: Sequence[str]) -> None:
+        names = TableFileNames(ParquetFile.extension)
+        for table in tables:
+            self.path_for(names.assign(table))
+        with writing_to(self._shown):
+            os.makedirs(self.scratch, exist_ok=True)
+
+    def take(self, written: Sequence[Written]) -> dict[str, dict[int, str]]:
+        """Move the parts into place. Returns them by table and piece."""
+        names = TableFileNames(ParquetFile.extension)
+        folders: dict[str, str] = {}
+        parts: dict[str, dict[int, str]] = {}
+        for each in written:
+            own_names, number = TableFileNames(ParquetFile.extension), each.piece.number
+            for table in each.tables:
+                file = os.path.join(each.folder, own_names.assign(table))
+                if table not in folders:
+                    folders[table] = self.path_for(names.assign(table))
+                elif not each.rows[table]:
+                    continue
+                part = os.path.join(folders[table], f"part-{number:07}.parquet")
+                with writing_to(self._shown):
+                    os.makedirs(folders[table], exist_ok=True)
+                    os.rename(file, part)
+                parts.setdefault(table, {})[number] = part
+        return parts
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not os.path.isdir(path) or os.path.islink(path):
+            super()._check_kind(path, mode, shown)
+        elif not all(map(PART.fullmatch, os.listdir(path))):
+            raise DestinationError(f"{shown} is in the way, and holds other files")
+
+    def _discard(self, path: str) -> None:
+        (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+    def _remove_stage(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        super()._remove_stage()

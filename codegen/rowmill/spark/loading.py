@@ -1,0 +1,93 @@
+"""`load --spark`: compile and cut on the driver, read and write in tasks."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..compiler import Compiler
+from ..emit import bare_source
+from ..formats.base import Sampled
+from ..loading import Load, Progress, Summary
+from ..rereading import Rereadable
+from ..runtime.errors import ParseError
+from ..runtime.options import Options
+from ..runtime.tables import Table
+from .cutting import SPLIT_BYTES, paths_of, pieces_of
+from .folder import PartsFolder
+from .pieces import Piece, PieceReader, Work
+from .rounds import Rounds, Written
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
+
+
+class SparkLoad(Load):
+    def __init__(
+        self,
+        compiler: Compiler,
+        folder: PartsFolder,
+        options: Options,
+        progress: Progress,
+        cluster: Cluster,
+        split_bytes: int = SPLIT_BYTES,
+    ) -> None:
+        self.compiler, self.progress = compiler, progress
+        self.options = options._replace(
+            dtd=options.dtd and os.path.abspath(options.dtd)
+        )
+        self.folder, self.cluster, self.split_bytes = folder, cluster, split_bytes
+
+    def restart(self) -> None:
+        """Nothing is in place before every task has succeeded."""
+
+    def store(self, again: Rereadable, seen: Sampled | None) -> Summary:
+        plan = self.compiler.plan(seen)
+        self.folder.expect([t.name for t in plan.tables if not t.name_around])
+        work = Work(bare_source(plan), self.options)
+        paths = paths_of(again.items, work.program.extensions)
+        size = sum(map(os.path.getsize, paths))
+        self.progress.begin("Loading", size)
+        # Most widening shows at once, and so need not cost a second round.
+        probe = PieceReader.probing(work, paths)
+        probe.first_schemas()
+        work = replace(work, rungs=probe.converter.rungs)
+        rounds = Rounds(work, self.folder.scratch, self.cluster.spread)
+        written = rounds.run(pieces_of(work, paths, self.split_bytes))
+        parts = self.folder.take(written)
+        summary, shares = Summary(plan.diagnostics), Counter[str]()
+        widenings = probe.converter.notices | rounds.widenings
+        for each in written:
+            summary.tables |= each.tables
+            summary.rows.update(each.rows)
+            summary.notices += each.notices
+            widenings |= each.widenings
+            shares += each.shares
+        summary.notices += filter(None, widenings.values())
+        summary.engine_bytes = dict(shares)
+        for name, table in summary.tables.items():
+            if not table.is_key_generated and len(parts[name]) > 1:
+                self.check_keys(table, parts[name], written)
+        self.progress.advance(size)
+        return summary
+
+    def check_keys(
+        self, table: Table, parts: dict[int, str], written: list[Written]
+    ) -> None:
+        """Across pieces; each has checked its own."""
+        if repeat := self.cluster.repeated_key(parts, table.key):
+            key, number = repeat
+            piece = next(w.piece for w in written if w.piece.number == number)
+            reason = (
+                f"the key {table.key} of the table {table.name} is {key!r:.80}"
+                f" a second time{whereabouts(piece)}"
+            )
+            raise ParseError(piece.paths[0], 0, "", reason)
+
+
+def whereabouts(piece: Piece) -> str:
+    if piece.range:
+        return f", between bytes {piece.range.start:,} and {piece.range.end:,}"
+    return f", here or in a file up to {piece.paths[-1]}" * (len(piece.paths) > 1)

@@ -1,0 +1,148 @@
+"""One task's share of the input, and its rows: keys of their own, in Spark's types."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrow.conversion import ColumnKey, Converter
+from ..arrow.stream import ArrowBatch, ArrowStream, Widened
+from ..destinations.fitting import item_type
+from ..destinations.spelling import spelled
+from ..parser import program_from
+from ..runtime.mapping import Join, Serial
+from ..runtime.options import Options
+from ..runtime.program import Program, XmlProgram
+from ..runtime.reading import Pace
+from ..runtime.tables import Table
+from .ranges import Range, RangeDriver
+
+KEYS_A_PIECE = 1 << 40
+
+cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
+
+
+class Piece(NamedTuple):
+    """Whole files, or a range of one."""
+
+    number: int  # from 0, in input order
+    paths: tuple[str, ...]
+    range: Range | None = None
+    first: int = 0  # the number of the piece that has the rows of the range's head
+
+
+@dataclass(frozen=True)
+class Work:
+    """What every task is sent."""
+
+    source: str  # of the parser
+    options: Options
+    rungs: Mapping[ColumnKey, int] = field(default_factory=dict)
+
+    @property
+    def program(self) -> Program:
+        return cached_program(self.source)
+
+
+class PieceReader:
+    def __init__(self, work: Work, piece: Piece) -> None:
+        self.program, self.piece = work.program, piece
+        self.notices: list[str] = []
+        options = work.options._replace(notices=self.notices.append)
+        self.stream = ArrowStream(self.program, options, Pace(), threads=1)
+        self.converter: Converter = self.stream.converter
+        self.converter.rungs.update(work.rungs)
+        self.recipes = {r.table.row: r for r in self.program.recipes.values()}
+        self.head_rows = piece.range.head.rows if piece.range else {}
+
+    @classmethod
+    def probing(cls, work: Work, paths: Sequence[str]) -> Self:
+        """For a look at the start of the input, which is not worth importing numba."""
+        quick = replace(work, options=work.options._replace(engine="patterns"))
+        return cls(quick, Piece(0, tuple(paths)))
+
+    def batches(self) -> Generator[ArrowBatch, None, None]:
+        """One pass. Raises Widened if it has to be made again."""
+        self.notices.clear()
+        piece = self.piece
+        repeated = Counter(self.head_rows if piece.number != piece.first else {})
+        for table, rows, records in self.as_parsed():
+            dropped = min(repeated[table.name], len(rows))
+            repeated[table.name] -= dropped
+            yield ArrowBatch(table, self.for_spark(table, rows[dropped:]), records)
+
+    def as_parsed(self) -> Iterator[ArrowBatch]:
+        stream, range = self.stream, self.piece.range
+        if range is None:
+            yield from stream.batches(self.piece.paths)
+            return
+        assert isinstance(self.program, XmlProgram)
+        with range.opened() as input, ExitStack() as cleanup:
+            driver = RangeDriver(self.program, stream.options, range, cleanup)
+            yield from stream.batches_from(driver, [input])
+
+    def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
+        columns, recipes = [], self.program.recipes
+        for column, values in zip(
+            self.recipes[table.row].columns, rows.columns, strict=True
+        ):
+            if isinstance(column, Serial):
+                values = self.own_keys(values, table.name)
+            elif isinstance(column, Join):
+                if recipes[column.table].table.is_key_generated:
+                    values = self.own_keys(values, table.joins[column.name])
+            elif spark_lacks(kind := item_type(values.type)):
+                values = with_each_item(values, spelled)
+                self.converter.notices[table.name, column.name] = (
+                    f"{table.name}.{column.name} is stored as its exact text,"
+                    f" as Spark has no {kind}"
+                )
+            columns.append(values)
+        return pa.RecordBatch.from_arrays(columns, names=table.columns)
+
+    def own_keys(self, serials: pa.Array, table: str) -> pa.Array:
+        piece = self.piece
+        base = piece.number * KEYS_A_PIECE
+        if in_head := self.head_rows.get(table):
+            is_shared = pc.less_equal(serials, in_head)
+            base = pc.if_else(is_shared, piece.first * KEYS_A_PIECE, base)
+        return pc.add(serials, base)
+
+    def first_schemas(self) -> dict[str, pa.Schema]:
+        """Of the first batch of each table, which widens columns as far as it needs."""
+        while True:
+            schemas: dict[str, pa.Schema] = {}
+            try:
+                with closing(self.batches()) as batches:
+                    for table, rows, _ in batches:
+                        if table.name in schemas:
+                            break
+                        schemas[table.name] = rows.schema
+                return schemas
+            except Widened:
+                continue
+
+
+def spark_lacks(kind: pa.DataType) -> bool:
+    is_too_fine = pa.types.is_timestamp(kind) and kind.unit == "ns"
+    return bool(is_too_fine or pa.types.is_time(kind))
+
+
+def with_each_item(
+    values: pa.Array, change: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    if not pa.types.is_nested(values.type):
+        return change(values)
+    values = pa.concat_arrays([values])  # `from_arrays` takes no slice with a mask
+    offsets, mask = values.offsets, values.is_null()
+    if pa.types.is_map(values.type):
+        items = with_each_item(values.items, change)
+        keys = spelled(values.keys) if spark_lacks(values.keys.type) else values.keys
+        return pa.MapArray.from_arrays(offsets, keys, items, mask=mask)
+    items = with_each_item(values.values, change)
+    return pa.ListArray.from_arrays(offsets, items, mask=mask)

@@ -1,0 +1,140 @@
+"""`spark.read.format("rowmill")`: one table, as Arrow batches."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from ..arrow.stream import Widened
+from ..compiler import Compiler, Job
+from ..emit import bare_source
+from ..rereading import rereadable
+from ..runtime.errors import ParseError
+from ..runtime.sources import inputs
+from .cutting import SPLIT_BYTES, paths_of, pieces_of
+from .pieces import Piece, PieceReader, Work
+from .ranges import BadCut, Unsplittable
+
+JOB_OPTIONS = {
+    "schema": "schema",
+    "descriptor": "descriptor",
+    "samples": "samples",
+    "root": "root",
+    "recordUnit": "record_unit",
+    "tablePrefix": "table_prefix",
+    "dtd": "dtd",
+    "encoding": "encoding",
+}
+OPTIONS = (*JOB_OPTIONS, "strict", "table", "splitBytes", "path", "paths")
+
+
+@dataclass
+class TableReader(DataSourceReader):
+    work: Work
+    table: str
+    schema: pa.Schema
+    paths: list[str]
+    split_bytes: int
+
+    def partitions(self) -> list[InputPartition]:
+        pieces = pieces_of(self.work, self.paths, self.split_bytes)
+        return list(map(InputPartition, pieces))
+
+    def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
+        piece: Piece = partition.value
+        try:
+            yield from self.batches(piece)
+        except ParseError as error:
+            raise (piece.range.relocate(error) if piece.range else error) from None
+        except (BadCut, Unsplittable):
+            assert piece.range
+            reason = (
+                f"bytes {piece.range.start:,} to {piece.range.end:,} cannot be read apart"
+                ' from the rest; read the file whole, with option("splitBytes", 0)'
+            )
+            raise ParseError(piece.paths[0], 0, "", reason) from None
+
+    def batches(self, piece: Piece) -> Iterator[pa.RecordBatch]:
+        reader, delivered = PieceReader(self.work, piece), 0
+        while True:
+            seen = 0
+            try:
+                for table, rows, _ in reader.batches():
+                    if table.name == self.table:
+                        self.check_types(rows.schema, reader)
+                        if len(new := rows[max(0, delivered - seen) :]):
+                            delivered += len(new)
+                            yield new
+                        seen += len(rows)
+                return
+            except Widened:  # perhaps only in another table
+                continue
+
+    def check_types(self, found: pa.Schema, reader: PieceReader) -> None:
+        for own, declared in zip(found, self.schema, strict=True):
+            if own.type != declared.type:
+                why = reader.converter.notices.get((self.table, own.name))
+                reason = (
+                    f"{self.table}.{own.name} is {declared.type} to Spark, by the start"
+                    f" of the input, and a later value needs {own.type}. Give the"
+                    " column a TYPE or ZONE, or use rowmill load --spark, which widens it"
+                ) + f" ({why})" * bool(why)
+                raise ParseError(", ".join(reader.piece.paths[:3]), 0, "", reason)
+
+
+class RowmillSource(DataSource):
+    @classmethod
+    def name(cls) -> str:
+        return "rowmill"
+
+    def schema(self) -> StructType:
+        return from_arrow_schema(self.table_reader.schema, prefer_timestamp_ntz=True)
+
+    def reader(self, schema: StructType) -> DataSourceReader:
+        if schema != self.schema():
+            raise ValueError("the descriptor decides the columns: leave out .schema()")
+        return self.table_reader
+
+    @cached_property
+    def table_reader(self) -> TableReader:
+        options = self.options
+        compiler, sources = Compiler(self.job()), self.sources()
+        with rereadable(sources) as again:
+            compiler.choose_format(again)
+        format, seen = compiler.format, None
+        paths = paths_of(sources, format.extensions)
+        if compiler.wants_sample:
+            documents = inputs(paths, format.extensions)
+            seen = format.sample(documents, compiler.job.options, format.first_sample)
+        work = Work(bare_source(compiler.plan(seen)), compiler.job.options)
+        probe = PieceReader.probing(work, paths)
+        schemas = probe.first_schemas()
+        table = options.get("table") or next(iter(schemas), "") * (len(schemas) == 1)
+        if table not in schemas:
+            raise ValueError(f'option("table", ...) takes one of {", ".join(schemas)}')
+        split_bytes = int(options.get("splitBytes", SPLIT_BYTES))
+        work = replace(work, rungs=probe.converter.rungs)
+        return TableReader(work, table, schemas[table], paths, split_bytes)
+
+    def job(self) -> Job:
+        options, known = self.options, {name.lower() for name in OPTIONS}
+        if unknown := [name for name in options if name.lower() not in known]:
+            raise ValueError(f"{unknown[0]!r} is none of {', '.join(OPTIONS)}")
+        given: dict[str, Any] = {
+            own: options[name] for name, own in JOB_OPTIONS.items() if name in options
+        }
+        return Job(**given, strict=options.get("strict", "").lower() == "true")
+
+    def sources(self) -> list[str]:
+        options = self.options
+        sources: list[str] = json.loads(options.get("paths", "[]"))
+        sources += [options["path"]] if "path" in options else []
+        if not sources:
+            raise ValueError("name the input, as in load(path)")
+        return sources
