@@ -1,2 +1,11 @@
+import pytest
+
 from postgres import postgres_server, postgres_url  # noqa: F401
 from stores import database, store  # noqa: F401
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_parser_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROWMILL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

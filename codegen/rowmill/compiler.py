@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from .cache import CacheEntry
 from .diagnostics import CompileError, Diagnostic, Report
-from .formats import AnyFormat, format_of_descriptor, format_of_source
-from .formats.base import Sampled
-from .formats.xml import Xml
-from .parser import Parser
-from .plan import Plan
+from .parser import Build, Parser
 from .rereading import Rereadable, rereadable
 from .runtime.blueprint import Blueprint
 from .runtime.options import Limits, Options
 from .runtime.predicates import predicates_from
 from .runtime.sources import Input, Source, inputs
+
+if TYPE_CHECKING:
+    from .formats import AnyFormat
+    from .formats.base import Sampled
+    from .plan import Plan
 
 File = str | PathLike[str]
 
@@ -49,12 +52,47 @@ class Job:
         )
 
 
+def cache_entry(job: Job) -> CacheEntry | None:
+    """Only a schema and a descriptor are worth it, and say all there is to a parser."""
+    if job.schema is None or job.descriptor is None or job.samples:
+        return None
+    folders = [Path(folder).absolute() for folder in job.schema_dirs]
+    settings = replace(
+        job,
+        schema=Path(job.schema).absolute(),
+        descriptor=None,
+        schema_dirs=tuple(folders),
+    )
+    return CacheEntry(Path(job.descriptor), folders, settings)
+
+
 class Compiler:
     """Reads a job's files once, and makes plans from them."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.report = Report()
+        self.entry = cache_entry(job)
+        self.cached = self.entry.source() if self.entry else None
+        if self.cached is None:
+            self.format  # noqa: B018 (faults in the job's files are raised now)
+        self.sample: Sampled | None = None
+        if job.samples:
+            with rereadable(job.samples) as again:
+                self.choose_format(again)
+                extensions = self.format.extensions
+                self.sample = seen = self.format.sample(
+                    inputs(again.from_start(), extensions), job.options, None
+                )
+                self.try_types(inputs(again.from_start(), extensions), seen)
+
+    @cached_property
+    def format(self) -> AnyFormat:
+        """With the job's files read. A parser from the cache needs none of that."""
+        from .formats import format_of_descriptor
+        from .formats.xml import Xml
+
+        job = self.job
         kind: type[AnyFormat] = Xml
         if job.descriptor is not None:
             kind = format_of_descriptor(job.descriptor, self.report)
@@ -66,26 +104,21 @@ class Compiler:
             message = "--strict checks XML against an XSD, and none is given"
             self.report.error("strict-needs-schema", message, hint="give one with -s")
             raise CompileError(self.report.diagnostics)
-        self.format = kind(job, self.report)
-        self.sample: Sampled | None = None
-        if job.samples:
-            with rereadable(job.samples) as again:
-                self.choose_format(again)
-                extensions = self.format.extensions
-                self.sample = seen = self.format.sample(
-                    inputs(again.from_start(), extensions), job.options, None
-                )
-                self.try_types(inputs(again.from_start(), extensions), seen)
+        return kind(job, self.report)
 
     def choose_format(self, source: Rereadable) -> None:
         """By the data, where nothing else has said."""
         job = self.job
         if job.descriptor is None and job.schema is None and self.sample is None:
+            from .formats import format_of_source
+
             self.format = format_of_source(source)(job, self.report)
 
     @property
     def wants_sample(self) -> bool:
         """Whether the tables depend on data that the job does not name."""
+        if self.cached is not None:
+            return False
         written = self.format.written
         return self.sample is None and (written is None or self.format.is_open(written))
 
@@ -99,9 +132,20 @@ class Compiler:
         """The descriptor, spelled out, and its plan."""
         return self.format.compile(self.sample or of_inputs, self.fresh_report())
 
+    def build(self, of_inputs: Sampled | None = None) -> Build:
+        if self.cached is not None:
+            return Build(self.cached, ())
+        from .emit import bare_source
+
+        plan = self.plan(of_inputs)
+        source = bare_source(plan)
+        if self.entry and not plan.diagnostics:
+            self.entry.keep(source, self.format.schema_files)
+        return Build(source, plan.diagnostics)
+
     def parser(self) -> Parser:
         return Parser(
-            self.plan(), self.job.options, lambda is_flat: self.blueprint(is_flat)[0]
+            self.build(), self.job.options, lambda is_flat: self.blueprint(is_flat)[0]
         )
 
     def blueprint(

@@ -1,16 +1,17 @@
 """`load`: compile, read and store, again from the start if the plan has to widen."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from .arrow.stream import ArrowStream, Widened
 from .compiler import Compiler
 from .destinations import Destination
 from .diagnostics import CompileError, Diagnostic
-from .formats.base import Sampled
-from .parser import program_of
+from .parser import program_from
 from .rereading import Rereadable, rereadable
 from .runtime.errors import ParseError
 from .runtime.folders import RejectsFile
@@ -18,6 +19,9 @@ from .runtime.options import Options
 from .runtime.reading import Pace
 from .runtime.sources import Input, Source, inputs, stored_size
 from .runtime.tables import Table
+
+if TYPE_CHECKING:
+    from .formats.base import Sampled
 
 
 class Progress(Protocol):
@@ -90,10 +94,10 @@ class Load:
         return seen
 
     def store(self, again: Rereadable, seen: Sampled | None) -> Summary:
-        plan = self.compiler.plan(seen)
-        program = program_of(plan)
+        build = self.compiler.build(seen)
+        program = program_from(build.source)
         self.destination.expect(
-            table.name for table in plan.tables if not table.name_around
+            name for name, recipe in program.recipes.items() if not recipe.name_around
         )
         size = stored_size(again.items, program.extensions)
         pace = Pace(may_draft_again=seen is not None and not seen.complete)
@@ -101,7 +105,7 @@ class Load:
         options = self.options._replace(rejects=self.rejects, notices=notices.append)
         stream = ArrowStream(program, options, pace, self.threads)
         while True:
-            summary = Summary(plan.diagnostics)
+            summary = Summary(build.diagnostics)
             notices.clear()
             self.progress.begin("Loading", size)
             try:

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from math import inf
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from .emit import bare_source
+from .diagnostics import Diagnostic
 from .extras import require
-from .plan import Plan
 from .rereading import rereadable
 from .runtime.options import Options, ReadOptions, Reject
 from .runtime.program import Program
@@ -25,9 +24,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from .destinations.spool import SpooledTable
+    from .plan import Plan
     from .runtime.blueprint import Blueprint
     from .runtime.tables import Table
     from .runtime.writing import Outlet, Writable, WriteOptions
+
+
+class Build(NamedTuple):
+    source: str  # for `program_from`
+    diagnostics: tuple[Diagnostic, ...]
 
 
 class WidenedColumn(UserWarning):
@@ -62,6 +67,8 @@ def runtime_names() -> dict[str, Any]:
 
 
 def program_of(plan: Plan) -> Program:
+    from .emit import bare_source
+
     return program_from(bare_source(plan))
 
 
@@ -74,12 +81,12 @@ def program_from(source: str) -> Program:
 
 class Parser:
     def __init__(
-        self, plan: Plan, defaults: Options, plan_writer: Callable[[bool], Blueprint]
+        self, build: Build, defaults: Options, plan_writer: Callable[[bool], Blueprint]
     ) -> None:
         self._blueprint = cache(plan_writer)  # what cannot be written can still be read
-        self.program = program_of(plan)
+        self.program = program_from(build.source)
         self.TABLES = self.program.tables
-        self.diagnostics = plan.diagnostics
+        self.diagnostics = build.diagnostics
         self.defaults = ReadOptions(dtd=defaults.dtd, limits=defaults.limits)
         self.engine_bytes: dict[str, int] = {}  # what each took in the last `to_arrow`
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 from ..diagnostics import Report, Unwritable
@@ -34,6 +35,7 @@ class Format(ABC, Generic[D, S]):
     openings: ClassVar[tuple[bytes, ...]]  # an input's first bytes that are not blank
     # Bytes that `load` drafts from at first; if the rest has more to it, all are sampled.
     first_sample: ClassVar[int | None] = 1 << 20
+    schema_files: tuple[Path, ...] = ()
 
     def __init__(self, job: Job, report: Report) -> None:
         self.job = job

@@ -42,6 +42,7 @@ class Xml(Format[Descriptor, Sample]):
 
             folders = list(map(Path, job.schema_dirs))
             self.schema = read_schema(Path(job.schema), report, folders)
+            self.schema_files = self.schema.files
         self.misfits: Misfits = {}
 
     def read(self, report: Report) -> Descriptor:

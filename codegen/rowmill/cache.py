@@ -1,0 +1,96 @@
+"""Compiled parsers, kept between runs and keyed by the content of all that made them."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from time import time
+
+MOST_ENTRIES = 256
+CLOCK_TICK = 0.05  # seconds by which a file's time may lag behind its change
+
+
+def cache_folder() -> Path | None:
+    """None if it is turned off, cannot be made, or is not this user's alone."""
+    with suppress(OSError, RuntimeError):
+        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        if name := os.environ.get("ROWMILL_CACHE_DIR", f"{home}/rowmill"):
+            folder = Path(name) / "parsers"
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            status = folder.stat()
+            if os.name != "posix" or (
+                status.st_uid == os.getuid() and not status.st_mode & 0o22
+            ):
+                return folder
+    return None
+
+
+def digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()
+
+
+@cache
+def compiler_digest() -> str:
+    """Changes with any file of rowmill's, and with the release of xmlschema."""
+    specs = map(find_spec, ("rowmill", "rowmill.templates", "xmlschema"))
+    own, templates, xmlschema = (Path(spec and spec.origin or "") for spec in specs)
+    files = [*own.parent.rglob("*.py"), *templates.parent.glob("*.jinja"), xmlschema]
+    return digest(
+        *sorted((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files)
+    )
+
+
+def schemas_digest(files: Sequence[str], folders: Iterable[Path]) -> str:
+    """With the names of their neighbours, as a new one could take an import's place."""
+    homes = {Path(file).parent for file in files}
+    names = sorted(str(path) for home in homes for path in home.glob("*.xsd"))
+    names += sorted(str(path) for folder in folders for path in folder.rglob("*.xsd"))
+    return digest(names, [sha256(Path(file).read_bytes()).digest() for file in files])
+
+
+class CacheEntry:
+    """A missing, stale or damaged entry is simply not found."""
+
+    def __init__(
+        self, descriptor: Path, folders: Sequence[Path], settings: object
+    ) -> None:
+        self.started = time()
+        self.descriptor = descriptor
+        self.folders = folders
+        self.path: Path | None = None
+        with suppress(OSError):
+            if descriptor.is_file() and (folder := cache_folder()):
+                key = digest(compiler_digest(), descriptor.read_bytes(), settings)
+                self.path = folder / f"{key}.json"
+
+    def source(self) -> str | None:
+        with suppress(OSError, ValueError, TypeError):
+            if self.path:
+                files, expected, source = json.loads(self.path.read_bytes())
+                if digest(schemas_digest(files, self.folders), source) == expected:
+                    self.path.touch()
+                    return str(source)
+        return None
+
+    def keep(self, source: str, schemas: Iterable[Path]) -> None:
+        files = [str(file.absolute()) for file in schemas]
+        with suppress(OSError):
+            if not self.path or not all(map(os.path.isfile, files)):
+                return
+            expected = digest(schemas_digest(files, self.folders), source)
+            if (
+                max(map(os.path.getmtime, [self.descriptor, *files]))
+                > self.started - CLOCK_TICK
+            ):
+                return  # it may have changed while it was compiled
+            with NamedTemporaryFile("w", dir=self.path.parent, delete=False) as file:
+                json.dump([files, expected, source], file)
+            os.replace(file.name, self.path)
+            entries = sorted(self.path.parent.iterdir(), key=os.path.getmtime)
+            for entry in entries[:-MOST_ENTRIES]:
+                entry.unlink()

@@ -1,0 +1,56 @@
+"""A parser from the cache is the one that its files would compile to now."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cases import descriptor, element, saved, schema, table
+
+READ = """
+import sys, rowmill
+parser = rowmill.compile("main.xsd", "load.xml", table_prefix=sys.argv[1])
+print({name: [row[0] for row in rows] for name, rows in parser.read(b"<log><v>07</v></log>").items()})
+print("xmlschema" in sys.modules)
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run(prefix="", **files):
+        for name, text in files.items():
+            os.utime(saved(tmp_path, name.replace("_", "."), text), (1e9, 1e9))
+        arguments = [sys.executable, "-c", READ, prefix]
+        tables, compiled = subprocess.check_output(
+            arguments, cwd=tmp_path, text=True
+        ).splitlines()
+        return tables, compiled == "True"
+
+    monkeypatch.setenv("ROWMILL_CACHE_DIR", str(tmp_path / "cache"))
+    first = run(
+        main_xsd=schema('<xs:include schemaLocation="part.xsd"/>'),
+        part_xsd=schema(element("log", "v:int*")),
+        load_xml=descriptor(table("t", 'NODE="v"', 'NAME="v"')),
+    )
+    assert first == ("{'t': [7]}", True)
+    return run
+
+
+def test_it_is_used_until_any_input_changes(run):
+    assert run() == ("{'t': [7]}", False)
+    assert run("p_") == ("{'p_t': [7]}", True)
+    assert run(part_xsd=schema(element("log", "v:token*"))) == ("{'t': ['07']}", True)
+    assert run(load_xml=descriptor(table("u", 'NODE="v"', 'NAME="v"'))) == (
+        "{'u': ['07']}",
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:-9], lambda text: text.replace("INTEGER", "DOUBLE")]
+)
+def test_a_damaged_entry_is_compiled_again(run, tmp_path, damage):
+    (entry,) = (tmp_path / "cache/parsers").iterdir()
+    entry.write_text(damage(entry.read_text()))
+    assert run() == ("{'t': [7]}", True)
