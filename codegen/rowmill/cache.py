@@ -84,7 +84,7 @@ class CacheEntry:
                 return
             expected = digest(schemas_digest(files, self.folders), source)
             if (
-                max(map(os.path.getmtime, [self.descriptor, *files]))
+                max(map(os.path.getmtime, [str(self.descriptor), *files]))
                 > self.started - CLOCK_TICK
             ):
                 return  # it may have changed while it was compiled
