@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 ORDERS := generated_examples/orders/orders
 
-.PHONY: demo test lint examples
+.PHONY: demo test lint examples installs
 
 demo: $(INSTALLED)
 	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
@@ -22,6 +22,9 @@ examples: $(INSTALLED)
 	  $(BIN)/rowmill generate $$(test -f $$stem.xsd && echo -s $$stem.xsd) -d $$stem.load.xml \
 	    $$(cat $$stem.flags 2>/dev/null) -o $$stem.py || exit; \
 	done
+
+installs: $(INSTALLED)
+	$(BIN)/python .ci/installs.py
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rowmill needs Python 3.11 or later: try make PYTHON=python3.11")'

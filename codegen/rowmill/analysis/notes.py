@@ -9,7 +9,8 @@ from ..plan.units import breaks_of, check_unit, listed, natural_records
 from ..proofs.prover import Prover
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema
-from .parts import Machine, Reach, parts_of, roots_of
+from .parts import roots_of
+from .walk import visits
 
 VERDICTS = {
     "unit-3-several-children": "is ruled out",
@@ -20,22 +21,13 @@ VERDICTS = {
 
 def left_out(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
     """The outermost parts of the schema that no column takes, in the schema's order."""
-    document, reached = Reach(Machine(plan)), set[tuple[Element, Reach]]()
-    waiting = [(part, document, "") for part in roots_of(plan, schema.roots.values())]
-    waiting.reverse()
-    while waiting:
-        part, reach, above = waiting.pop()
-        path = part.path_from(above)
-        if not any(reach.columns(part)):
-            has_more = part.element and (
-                part.element.type.content or part.element.type.attributes
-            )
-            message = f"no column takes {path}" + " or anything in it" * bool(has_more)
-            yield Diagnostic("note", "not-taken", message, schema_place=part.place)
-        elif part.element and (part.element, inner := reach.child(part)) not in reached:
-            reached.add((part.element, inner))
-            parts = [] if inner.is_markup else parts_of(part.element)
-            waiting += ((each, inner, path) for each in reversed(parts))
+    for visit in visits(plan, schema):
+        if not visit.is_taken:
+            element, place = visit.part.element, visit.part.place
+            has_more = element and (element.type.content or element.type.attributes)
+            more = " or anything in it" * bool(has_more)
+            message = f"no column takes {visit.path}{more}"
+            yield Diagnostic("note", "not-taken", message, schema_place=place)
 
 
 def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:

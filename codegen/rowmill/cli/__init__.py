@@ -9,11 +9,13 @@ from ..extras import MissingExtra
 from ..runtime.blueprint import WriteError
 from ..runtime.errors import MissingPredicate, ParseError
 from ..runtime.folders import DestinationError, termination_as_interrupt
-from .build import generate, infer, init
+from .build import infer, init
 from .check import check
 from .ddl import ddl
 from .diff import diff
+from .generate import generate
 from .output import say, show_diagnostics
+from .report import report
 from .run import load, preview
 from .write import write
 
@@ -43,7 +45,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[init, check, generate, load, preview, write, ddl, infer, diff],
+    commands=[init, check, generate, load, preview, write, ddl, infer, diff, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rowmill")

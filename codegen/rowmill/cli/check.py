@@ -6,17 +6,19 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..diagnostics import Diagnostic
-from .build import require_something
 from .options import SamplingCommand, job_options
 from .output import counted, printable, say, show_diagnostics
+from .projects import project_for, project_option
 
 if TYPE_CHECKING:
     from ..compiler import Job
+    from ..plan import Plan
 
 LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 IN_TEXT = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -28,36 +30,60 @@ IN_PROPERTY = IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 @click.option(
     "--format",
     type=click.Choice(["text", "json", "github"]),
-    default="text",
-    show_default=True,
-    help="For people, for programs, or as annotations in GitHub Actions.",
+    help="For people (the default), for programs, or as annotations in GitHub Actions.",
 )
 @click.option("--deny-warnings", is_flag=True, help="Exit 1 on a warning, too.")
 @click.option("--coverage", is_flag=True, help="List the data that no column takes.")
 @click.option("--writer", is_flag=True, help="Check that it can write, too.")
+@project_option
 def check(
-    job: Job, format: str, deny_warnings: bool, coverage: bool, writer: bool
+    job: Job,
+    format: str | None,
+    deny_warnings: bool,
+    coverage: bool,
+    writer: bool,
+    pyproject: Path | None,
 ) -> None:
     """Check a descriptor against its schema, reading no data.
 
-    With no descriptor, say which record units suit the schema.
+    With no descriptor, say which record units suit the schema. With no schema
+    either, check every parser under [tool.rowmill] in pyproject.toml.
     """
     from ..checking import check_job
+    from ..project import Target
 
-    require_something(job)
-    checked = check_job(job, coverage, writer)
-    show(checked.diagnostics, format)
-    warnings = sum(found.severity == "warning" for found in checked.diagnostics)
-    is_denied = deny_warnings and warnings > 0
-    if checked.plan and format == "text":
-        tables = checked.plan.tables
-        counts = [
-            counted(len(tables), "table"),
-            counted(sum(len(table.columns) for table in tables), "column"),
-            *[counted(warnings, "warning")] * bool(warnings),
-        ]
-        say(f"{'denied' if is_denied else 'ok'}: {', '.join(counts)}")
-    sys.exit(checked.plan is None or is_denied)
+    given = Target(job)
+    project = project_for(given, pyproject, needs_outputs=False)
+    format = format or project.format
+    found: list[Diagnostic] = []
+    has_failed = False
+    for target in project.targets:
+        checked = check_job(
+            target.job, coverage or target.coverage, writer or target.writer
+        )
+        found += checked.diagnostics
+        warnings = sum(each.severity == "warning" for each in checked.diagnostics)
+        is_denied = (deny_warnings or target.deny_warnings) and warnings > 0
+        has_failed |= checked.plan is None or is_denied
+        if format == "text":
+            show(checked.diagnostics, format)
+        if format == "text" and checked.plan:
+            name = target.output or target.job.descriptor or target.job.schema
+            label = f"{name}: " if name and target is not given else ""
+            verdict = "denied" if is_denied else "ok"
+            say(f"{label}{verdict}: {summary(checked.plan, warnings)}")
+    if format != "text":
+        show(found, format)
+    sys.exit(has_failed)
+
+
+def summary(plan: Plan, warnings: int) -> str:
+    counts = [
+        counted(len(plan.tables), "table"),
+        counted(sum(len(table.columns) for table in plan.tables), "column"),
+        *[counted(warnings, "warning")] * bool(warnings),
+    ]
+    return ", ".join(counts)
 
 
 def show(diagnostics: Sequence[Diagnostic], format: str) -> None:

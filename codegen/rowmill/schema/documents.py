@@ -12,6 +12,7 @@ from lxml import etree
 
 from ..diagnostics import CompileError, Diagnostic, Place
 from ..runtime.names import XML, XSI, local_name, qualified
+from .documentation import documentation_of
 from .grammar import LINKS, fault_of
 from .locations import Finder, exact_file, file_name
 from .model import Written
@@ -60,6 +61,14 @@ class Documents:
     missing: list[Link] = field(default_factory=list)
     faults: dict[Node, tuple[str, Place]] = field(default_factory=dict)  # in children
     unchecked: dict[str, Place] = field(default_factory=dict)  # the first of each kind
+    annotated: dict[Node, etree._Element] = field(default_factory=dict)  # as parsed
+
+    def documentation(self, *nodes: Node) -> str:
+        """That of the first which has any."""
+        texts = (
+            documentation_of(self.annotated[n]) for n in nodes if n in self.annotated
+        )
+        return next(filter(None, texts), "")
 
     def place(self, node: Node) -> Place | None:
         return Place(*self.lines[node]) if node in self.lines else None
@@ -154,9 +163,11 @@ class _Loader:
             node.set(name, value)
         self.documents.lines[node] = file, _line(source)
         for child in source.iterchildren("*"):
-            if local_name(child.tag) == "annotation" or not _applies(child):
+            if not _applies(child):
                 continue
-            if kind := _UNCHECKED.get(local_name(child.tag)):
+            if local_name(child.tag) == "annotation":
+                self.documents.annotated[node] = source
+            elif kind := _UNCHECKED.get(local_name(child.tag)):
                 self.documents.unchecked.setdefault(kind, Place(file, _line(child)))
             elif fault := fault_of(child, source):
                 place = Place(file, _line(child))

@@ -137,6 +137,13 @@ class Type:
     derivation: str = "restriction"  # of its base; or "extension"
     blocked: frozenset[str] = frozenset()  # the derivations that may not stand in
     find_base: Callable[[], Type | None] = type(None)
+    find_documentation: Callable[[], str] = str
+    find_part_documentation: Callable[[], Mapping[str, str]] = dict
+
+    @cached_property
+    def part_documentation(self) -> Mapping[str, str]:
+        """Of each `@attribute`, and of each reference to a global element."""
+        return self.find_part_documentation()
 
     @cached_property
     def base(self) -> Type | None:
@@ -182,6 +189,7 @@ class Element:
     is_fixed: bool = False
     abstract: bool = False
     blocked: frozenset[str] = frozenset()  # derivations, and "substitution"
+    find_documentation: Callable[[], str] = str
 
     @cached_property
     def type(self) -> Type:

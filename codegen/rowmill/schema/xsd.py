@@ -158,6 +158,7 @@ class _Modeller:
                     if local is None
                     else ways_in(node.get("block", local.schema.block_default))
                 ),
+                find_documentation=partial(self._documents.documentation, node),
             )
         return self._elements[node]
 
@@ -236,6 +237,7 @@ class _Modeller:
     def _new_type(self, xsd: Any) -> Type:
         model = Type(place=self._documents.place(xsd.elem))
         model.find_base = lambda: self._type(base_of(xsd))
+        model.find_documentation = partial(self._documents.documentation, xsd.elem)
         if xsd.name:
             model.label, model.name = label_of(xsd.name), xsd.name
             model.find_derived = partial(self._derived, xsd.name)
@@ -244,6 +246,7 @@ class _Modeller:
             return model
 
         model.is_complex, model.abstract = True, xsd.abstract
+        model.find_part_documentation = partial(self._part_documentation, xsd)
         model.derivation = xsd.derivation or "restriction"
         model.blocked = ways_in(xsd.block or "")
         declared = {
@@ -265,6 +268,23 @@ class _Modeller:
         else:
             model.text = simple_of(xsd.content)
         return model
+
+    def _part_documentation(self, xsd: Any) -> dict[str, str]:
+        of = self._documents.documentation
+        found = {
+            f"@{name}": of(each.elem, (each.ref or each).elem, each.type.elem)
+            for name, each in xsd.attributes.items()
+            if name is not None
+        }
+        groups = [xsd.content] if isinstance(xsd.content, XsdGroup) else []
+        for group in groups:  # grows as it goes
+            for part in group if group.ref is None else group.ref:
+                if not isinstance(part, XsdGroup):
+                    if reference := part.elem.get("ref"):
+                        found.setdefault(reference, of(part.elem))
+                elif (inner := part if part.ref is None else part.ref) not in groups:
+                    groups.append(inner)
+        return found
 
     def _faults(self, xsd: Any) -> Iterator[Diagnostic]:
         """What makes a definition invalid, though it is clear what it holds."""

@@ -1,0 +1,44 @@
+"""What `generate` and `check` work on: the command line's parser, or a project's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from ..project import Project, Target
+
+project_option = click.option(
+    "--project",
+    "pyproject",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="PATH",
+    help="A pyproject.toml that lists parsers. With no -s, -d or --sample: the nearest.",
+)
+
+
+def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> Project:
+    from ..compiler import Job
+    from ..project import Project, Target, nearest_pyproject, read_project
+
+    job = given.job
+    is_bare = replace(given, job=replace(job, samples=job.samples or None)) == Target(
+        Job()
+    )
+    if pyproject and not is_bare:
+        raise click.UsageError("with --project, a parser's options go in that file")
+    if job.schema or job.descriptor or job.samples:
+        return Project((given,))
+    file = pyproject or nearest_pyproject()
+    project = read_project(file, needs_outputs) if file and is_bare else None
+    if project is None and pyproject:
+        raise click.UsageError(f"{pyproject} has no [tool.rowmill]")
+    if project is None:
+        raise click.UsageError(
+            "give a schema (-s), a descriptor (-d) or --sample files; or list parsers,"
+            " with their options, under [tool.rowmill] in pyproject.toml"
+        )
+    return project

@@ -1,0 +1,54 @@
+"""`rowmill report`: the tables, for people to look at."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+from ..diagnostics import CompileError
+from ..runtime.folders import IfExists
+from .build import if_exists_option, require_something
+from .options import SamplingCommand, job_options
+from .output import show_diagnostics, write_files
+
+if TYPE_CHECKING:
+    from ..compiler import Job
+
+MERMAID_EXTENSIONS = (".mmd", ".mermaid")
+
+
+@click.command(cls=SamplingCommand)
+@job_options()
+@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@click.option(
+    "--format",
+    type=click.Choice(["html", "mermaid"]),
+    help="Default: html, or mermaid for a FILE named *.mmd.",
+)
+@if_exists_option
+def report(
+    job: Job, output: str | None, format: str | None, if_exists: IfExists
+) -> None:
+    """Draw the tables, with each column's source, type and documentation."""
+    from ..checking import check_job
+    from ..report.mermaid import diagram
+    from ..report.page import page
+
+    require_something(job)
+    checked = check_job(job)
+    warnings = [found for found in checked.diagnostics if found.severity != "note"]
+    if checked.plan is None:
+        raise CompileError(warnings)
+    show_diagnostics(warnings)
+    if (
+        format == "mermaid"
+        or not format
+        and (output or "").endswith(MERMAID_EXTENSIONS)
+    ):
+        text = diagram(checked.plan)
+    else:
+        files = [os.path.basename(f) for f in (job.descriptor, job.schema) if f]
+        text = page(checked.plan, checked.schema, files, warnings)
+    write_files(output, text, if_exists)
