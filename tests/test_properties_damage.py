@@ -48,6 +48,7 @@ def damaged(rng, document):
 
 def faults(document):
     """What libxml2 finds malformed."""
+    document = re.sub(rb"^(\xef\xbb\xbf|[ \t\r\n])*", b"", document)  # tolerated
     # Expat takes any version, and Python has more names for UTF-8.
     document = re.sub(rb"""(version=["'])[\w.-]*""", rb"\g<1>1.0", document, count=1)
     document = re.sub(rb"""(encoding=["'])[\w.-]*""", rb"\1UTF-8", document, count=1)
@@ -57,7 +58,8 @@ def faults(document):
     return [
         error.message
         for error in parser.error_log.filter_from_errors()
-        if error.type_name != "WAR_NS_URI"  # to expat a namespace is any text
+        # To expat a namespace is any text, and an instruction's name may have a colon.
+        if error.type_name not in ("WAR_NS_URI", "NS_ERR_COLON")
     ]
 
 
@@ -80,6 +82,8 @@ def test_one_wrong_byte_is_refused_or_read_alike(seed, tmp_path):
             document = damaged(case.rng, whole)
             path = case.save("damaged.xml", document)
             sizes = [case.rng.choice(case.block_sizes())]
+            if "beyond" in getattr(outcome(parser, path, MACHINE), "reason", ""):
+                continue  # valid, but not for Python's types, so only Arrow holds it
             got = agreed_outcome(parser, path, sizes)
             assert isinstance(got, Refusal) or not faults(document), faults(document)
         assert_set_aside_alike(parser, [path, *case.inputs[1:]], sizes)

@@ -77,6 +77,12 @@ def test_a_second_value_is_a_fault_only_in_a_row_that_passes(build, xsd, one):
     assert "a second value, '3'" in rows(parser, document.format("in")).reason
 
 
+def test_siblings_are_counted_across_blocks(build):
+    parser = build(table(column(NODE="y[1]/v", LIST="true"), NODE="x"))
+    document = "<r><x/><x><y/>" + "<z/>" * 40 + "<y><v>second</v></y></x></r>"
+    assert rows(parser, document) == [([], 1), ([], 2)]
+
+
 def test_a_recursive_table_may_count_its_rows(build):
     parser = build(table(column(ATTR="a"), NODE="x", inner=reference("x[2]")), PARTS)
     document = (
@@ -135,6 +141,12 @@ def test_records_with_several_faults_are_rejected_once_and_in_order(build):
     bad = ['<x a="p" b="q"/>', '<x a="1" b="s"/>', '<x a="t" b="u"/>']
     document = "<r>" + ('<x a="1" b="2"/>' * 3).join(["", *bad, ""]) + "</r>"
     assert rejected(build(table(*columns, NODE="x")), document) == bad
+
+
+def test_a_units_rejected_record_ends_with_its_last_tag(build):
+    parser = build(table(column(NODE="v", TYPE="integer"), UNIT=2))
+    document = "<r>\n <v>1</v>\n <v>p</v><w/>\n <v>3</v>\n <v>q</v>\n</r>"
+    assert rejected(parser, document) == ["<v>p</v><w/>", "<v>q</v>"]
 
 
 def test_a_rejected_record_may_have_a_greater_than_sign_in_its_tag(build):

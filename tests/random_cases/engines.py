@@ -100,10 +100,14 @@ def difference(got, wanted, where="result"):
         if got.keys() != wanted.keys():
             return f"{where} has {list(got)}, not {list(wanted)}"
         places = list(got)
-    elif isinstance(got, list) and isinstance(wanted, list) and len(got) == len(wanted):
+    elif (
+        type(got) is type(wanted)
+        and isinstance(got, list | tuple)
+        and len(got) == len(wanted)
+    ):
         places = range(len(got))
     else:
-        return f"{where} is {got!r:.400}, not {wanted!r:.400}"
+        return f"{where} is {got!r}, not {wanted!r}"
     at = next(place for place in places if got[place] != wanted[place])
     return difference(got[at], wanted[at], f"{where}[{at!r}]")
 

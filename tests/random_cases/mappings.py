@@ -40,10 +40,9 @@ class Mapper:
         root = self.schema.root
         record = next(e for e in root.type.children if e.name == "record")
         table = self.fill(Table("t", (), (Step("record", record),)), [record], 1)
-        table.columns = [
-            replace(each, meta="element") if each.meta == "position" else each
-            for each in table.columns
-        ]
+        for column in (each for inner in table.walk() for each in inner.columns):
+            if column.meta == "position" and set(column.paths[0]) <= {UP}:
+                column.meta = "element"
         for each in root.type.attributes:
             table.columns.append(Column([(UP,)], each.name, name=self.column_name()))
         for each, repeats in root.type.children.items():
@@ -159,6 +158,7 @@ class Mapper:
             self.references.add("unnamed")
         elif self.shares and is_fixed:
             self.shareable.setdefault(kind, table)
+            self.references.add((parent, table))
         chain = [*chain, *(step.element for step in path)]
         if self.shares:  # a shared row has no one ancestor
             chain = chain[-1:]

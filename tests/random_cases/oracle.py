@@ -224,6 +224,15 @@ class Oracle:
             nodes = sorted(sum(alternatives, []), key=lambda node: node.number)
             nodes = [node for node in nodes if node.xsi_type or column.meta != "type"]
             return [self.value(column, node) for node in nodes]
+        if len(alternatives) > 1:  # one that is nil gives way to the next
+            alternatives = [
+                [
+                    node
+                    for node in nodes
+                    if node.lexical(column.attribute)[0] is not None
+                ]
+                for nodes in alternatives
+            ]
         nodes = next(filter(None, alternatives), [])
         if len(nodes) > 1:
             raise Refused(f"{column.name} has a second value")
