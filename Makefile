@@ -4,13 +4,17 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 ORDERS := generated_examples/orders/orders
 
-.PHONY: demo test lint examples installs
+.PHONY: demo test test-spark lint examples installs
 
 demo: $(INSTALLED)
 	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest
+
+test-spark: $(INSTALLED)  # needs Java 17 or later
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[spark]"
+	$(BIN)/python -m pytest -m slow tests/test_spark.py
 
 lint: $(INSTALLED)
 	$(BIN)/black --check .

@@ -19,6 +19,7 @@ from .inputs import Case, Shape, saved
 from .json_contest import json_contest
 from .results import Finding, Note, Results, markdown, this_machine
 from .shapes import ONE_PARENT, SHAPES
+from .spark import spark
 from .text import text
 from .timing import Failure
 from .writing import writing, writing_memory
@@ -40,6 +41,7 @@ CONTESTS = {
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
+    "spark": Contest(spark, ("flat",), ONE_TABLE),
     "text": Contest(text, ("flat",), ("flat",)),
     "json": Contest(json_contest, ("nested",), ("nested",)),
     "writing": Contest(writing, ("nested",), ("nested",)),
@@ -123,6 +125,7 @@ def main(
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
     databases  size * 2     whole processes to DuckDB and PostgreSQL, against xml2db
+    spark      size * 10    on a warm local Spark, against its own XML reader
     text       size / 2     RIS and CSV against rispy and csv; OFX and ofxparse at size / 50
     json       size / 5     nested JSON, against json.loads and pandas.json_normalize
     writing    size         a generated write() against lxml.etree.xmlfile

@@ -70,7 +70,7 @@ class Cluster:
 
         repeats = (
             self.spark.range(len(parts), numPartitions=len(parts))
-            .mapInArrow(keys, "key string, piece long")  # type: ignore[arg-type]
+            .mapInArrow(keys, "key string, piece long")
             .groupBy("key")
             .agg(functions.max("piece").alias("piece"), functions.count("*").alias("n"))
             .where("n > 1")

@@ -156,8 +156,9 @@ class Cutter:
         head, size = self.head, len(self.data)
         rows = self.rows_of(Range(head, head.end, head.end))
         count = -(-size // split_bytes)
-        guesses = [size * n // count for n in range(1, count)]
-        if not self.cut_after(guesses[0], size):
+        places = (size * n // count for n in range(1, count))
+        guesses = [place for place in places if place > head.end]
+        if not any(self.cut_after(guess, size) for guess in guesses[:2]):
             return []
         limit = size
         if len(self.levels) > 1:  # a root's end is the file's

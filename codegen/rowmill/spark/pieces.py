@@ -123,6 +123,8 @@ class PieceReader:
                         if table.name in schemas:
                             break
                         schemas[table.name] = rows.schema
+                        if schemas.keys() == self.program.tables.keys():
+                            break
                 return schemas
             except Widened:
                 continue

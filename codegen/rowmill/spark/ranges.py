@@ -8,7 +8,7 @@ and if nothing in any range adds to the rows that the head leaves open.
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..arrow.stream import ScanningDriver
 from ..runtime.errors import ParseError
@@ -19,6 +19,8 @@ from ..runtime.program import XmlProgram
 from ..runtime.sources import Input
 from ..runtime.states import DOCUMENT
 from ..runtime.window import count_lines
+
+Stream: TypeAlias = io.BytesIO | io.FileIO
 
 COUNTING_CHUNK = 1 << 22
 
@@ -52,7 +54,7 @@ class Range(NamedTuple):
         before, after = self.head.text, b"" if self.is_last else self.head.closers
         with io.FileIO(self.head.path) as file:
             file.seek(self.start)
-            runs = [
+            runs: list[tuple[Stream, int]] = [
                 (io.BytesIO(before), len(before)),
                 (file, self.end - self.start),
                 (io.BytesIO(after), len(after)),
@@ -72,7 +74,7 @@ class Range(NamedTuple):
 class Spliced:
     """So many bytes of each stream, one after another."""
 
-    def __init__(self, runs: list[tuple[io.BytesIO | io.FileIO, int]]) -> None:
+    def __init__(self, runs: list[tuple[Stream, int]]) -> None:
         self.runs = [run for run in runs if run[1]]
 
     def readinto(self, view: memoryview) -> int:

@@ -89,7 +89,7 @@ class Rounds:
     def mended(self, pieces: list[Piece]) -> list[Piece]:
         """Without the cuts that failed. Raises an error that all cuts before it vouch for."""
         self.merges += 1
-        mended, is_proven = [], True
+        mended, is_proven = list[Piece](), True
         for _, group in groupby(pieces, lambda p: p.first if p.range else p.number):
             own = list(group)
             for piece in own:

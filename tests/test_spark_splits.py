@@ -1,0 +1,248 @@
+"""However a file is cut, its rows and errors are those of one process. Needs no Spark."""
+
+import gzip
+import pickle
+import random
+
+import pytest
+
+from cases import command, descriptor, saved, table
+from rowmill import ParseError
+from rowmill.runtime.folders import DestinationError
+from spark_cases import (
+    KEYED,
+    LINES,
+    UNDER_A_ROOT,
+    XSD,
+    in_one_process,
+    job_in,
+    load_with,
+    log,
+    order,
+    renumbered,
+    stored,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::rowmill.parser.WidenedColumn")
+
+
+class InProcess:
+    """Runs each task twice, as a retry would, and sends everything as Spark does."""
+
+    def __init__(self):
+        self.rounds = []
+
+    def spread(self, task, pieces):
+        self.rounds.append(len(pieces))
+        task, pieces = pickle.loads(pickle.dumps((task, pieces)))
+        task(pieces[0])
+        return pickle.loads(pickle.dumps(list(map(task, pieces))))
+
+    def repeated_key(self, parts, column):
+        return None
+
+
+# The driver reads the start of the input itself. What follows this, only tasks see.
+FILLER = gzip.compress(log(1, tail=" " * 2**22).encode(), 1)
+
+
+def rounds_for(folder, text, load=UNDER_A_ROOT, xsd=XSD, split_bytes=4000):
+    """The tasks in each round, once the rows have proved right."""
+    job, cluster = job_in(folder, xsd, load), InProcess()
+    texts = text if isinstance(text, list) else [text]
+    paths = [saved(folder, f"{n}.xml", each) for n, each in enumerate(texts)]
+    summary = load_with(cluster, job, paths, folder / "out", split_bytes, "replace")
+    tables = renumbered(stored(folder / "out"), summary.tables)
+    assert tables == in_one_process(job, paths)
+    assert dict(summary.rows) == {name: len(rows) for name, rows in tables.items()}
+    return cluster.rounds
+
+
+@pytest.mark.parametrize("load", [UNDER_A_ROOT, KEYED])
+@pytest.mark.parametrize(
+    "change",
+    [
+        str,
+        lambda text: text.replace("\n", ""),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: '\ufeff<?xml version="1.0" encoding="UTF-8"?>\n' + text,
+    ],
+)
+def test_a_plain_file_is_split_and_read_once(tmp_path, load, change):
+    assert rounds_for(tmp_path, change(log()), load) == [5]
+
+
+def test_small_files_share_a_task_and_large_ones_are_split(tmp_path):
+    texts = [log(5), log(5), log(1500), log(5)]
+    assert rounds_for(tmp_path, texts, split_bytes=40_000) == [5]
+
+
+def test_the_scanner_reads_ranges(tmp_path):
+    job, path = job_in(tmp_path, XSD, UNDER_A_ROOT), saved(tmp_path, "a.xml", log(9000))
+    job.__dict__["options"] = job.options._replace(engine="scanner")
+    summary = load_with(InProcess(), job, [path], tmp_path / "out", 200_000)
+    assert summary.engine_bytes["scanner"] > 0.95 * path.stat().st_size
+    tables = renumbered(stored(tmp_path / "out"), summary.tables)
+    assert tables == in_one_process(job, path)
+
+
+@pytest.mark.parametrize(
+    "around", ["<!--{}-->", "<?old {}?>", order(0, "<note><![CDATA[{}]]></note>")]
+)
+@pytest.mark.parametrize("count", [80, 1200])
+def test_records_that_are_only_text_are_no_place_to_cut(tmp_path, around, count):
+    hidden = around.format("".join(map(order, range(count))))
+    rounds_for(tmp_path, log(odd={100: hidden}), split_bytes=5000)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_nesting_of_one_name(tmp_path, seed):
+    rng = random.Random(seed)
+
+    def item(depth):
+        count = rng.choice([0, 0, 1, 2, 30 * (depth == 3)]) if depth else 0
+        inner = "".join(item(depth - 1) for _ in range(count))
+        return f'<log v="{rng.random()}">{inner}</log>'
+
+    text = f"<log>{''.join(item(3) for _ in range(60))}</log>"
+    inner = table("inner", 'NODE="log"', 'ATTR="v"')
+    load = descriptor(table("outer", 'NODE="log"', 'ATTR="v"', children=inner))
+    rounds_for(tmp_path, text, load, None, rng.randrange(1000, 9000))
+
+
+def test_the_level_with_the_bulk_is_cut(tmp_path):
+    load = descriptor(
+        table(
+            "days",
+            'NODE="day"',
+            'ATTR="on"',
+            children=table("o", 'NODE="order"', 'ATTR="number"', children=LINES),
+        )
+    )
+    orders = "".join(map(order, range(300)))
+    one = f'<log><day on="1">{orders}</day></log>'
+    assert rounds_for(tmp_path, one, load, None) == [5]
+    days = "".join(f'<day on="{n}">{orders}</day>' for n in range(6))
+    (tasks,) = rounds_for(tmp_path, f"<log>{days}</log>", load, None, 30_000)
+    assert tasks > 2
+
+
+def orders_with(*columns, row='NODE="order"'):
+    return descriptor(table("orders", row, 'ATTR="number"', *columns))
+
+
+ROOT_WITH_TAGS = descriptor(
+    table("logs", 'NODE="log"', 'NODE="tag"'),
+    table("orders", 'NODE="log/order"', 'ATTR="number"'),
+    root="",
+)
+WHOLE = {
+    "value after the rows": (log(tail="<signed>x</signed>"), 'NODE="../signed"'),
+    "value out of place": (
+        log(odd={150: "<shop>late</shop>"}).replace("<shop>Süd</shop>", ""),
+        'NODE="../shop"',
+    ),
+    "list among the rows": (log(odd={150: "<tag>x</tag>"}), 'NODE="../tag"'),
+    "position": (log(), 'META="position" NAME="p"'),
+    "doctype": ("<!DOCTYPE log [<!ENTITY e 'x'>]>" + log(), 'NODE="note"'),
+    "compressed": (gzip.compress(log(3000).encode()), 'NODE="note"'),
+    "utf-16": (log().encode("utf-16"), 'NODE="../shop"'),
+    "latin-1": (
+        b'<?xml version="1.0" encoding="latin-1"?>' + log().encode(),
+        'NODE="../shop"',
+    ),
+    "mark against declaration": (
+        '\ufeff<?xml version="1.0" encoding="latin-1"?>' + log(),
+        'NODE="../shop"',
+    ),
+}
+
+
+@pytest.mark.parametrize("case", WHOLE)
+def test_what_cannot_be_split_is_one_task(tmp_path, case):
+    text, column = WHOLE[case]
+    assert rounds_for(tmp_path, text, orders_with(column))[-1] == 1
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        ROOT_WITH_TAGS,
+        orders_with(row='NODE="order[2]"'),
+        descriptor(table("orders", 'UNIT="2"', 'NODE="order" ATTR="number"')),
+    ],
+)
+def test_mappings_that_count_across_records_are_one_task(tmp_path, load):
+    assert rounds_for(tmp_path, log(odd={150: "<tag>x</tag>"}), load)[-1] == 1
+
+
+def test_documents_one_after_another(tmp_path):
+    rounds_for(
+        tmp_path, log(4000) + log(4000).replace("Süd", "Ost"), split_bytes=90_000
+    )
+
+
+def test_a_column_that_one_task_widens_is_wide_in_all(tmp_path):
+    odd = {
+        10: order(10, "<total>1.5</total><at>2031-01-02T03:04:05</at>"),
+        290: order(290, f"<total>0.{'1' * 25}</total><at>2031-01-02T03:04:05Z</at>"),
+    }
+    assert rounds_for(tmp_path, [FILLER, log(odd=odd)])[:2] == [6, 5]
+
+
+def test_nanoseconds_are_kept_as_text(tmp_path):
+    moment = "2031-01-02T03:04:05.123456789"
+    path = saved(tmp_path, "a.xml", log(odd={200: order(200, f"<at>{moment}</at>")}))
+    job = job_in(tmp_path, XSD, KEYED)
+    summary = load_with(InProcess(), job, [path], tmp_path / "out", 4000)
+    assert stored(tmp_path / "out")["orders"][200]["at"] == moment
+    assert summary.notices == [
+        "orders.at is stored as its exact text, as Spark has no timestamp[ns]"
+    ]
+
+
+@pytest.mark.parametrize(
+    "bad, number, line_end",
+    [
+        ("<total>x</total>", 0, "\n"),
+        ("<total>x</total>", 4170, "\r\n"),
+        ("<total>x</total>", 4999, ""),
+        ("<note>&</note>", 4170, "\r"),
+        ("<note></n>", 4999, "\n"),
+        ("<note>", 4170, "\n"),
+        ("<!--", 4170, "\n"),
+    ],
+)
+def test_an_error_is_that_of_one_process(tmp_path, bad, number, line_end):
+    text = log(5000, {number: order(number, bad)}).replace("\n", line_end)
+    job, cluster = job_in(tmp_path, XSD, UNDER_A_ROOT), InProcess()
+    paths = [saved(tmp_path, "0.xml", FILLER), saved(tmp_path, "a.xml", text)]
+    with pytest.raises(ParseError) as expected:
+        in_one_process(job, paths[1])
+    with pytest.raises(ParseError) as found:
+        load_with(cluster, job, paths, tmp_path / "out", 60_000)
+    assert cluster.rounds[0] > 3
+    assert found.value.args == expected.value.args
+    assert not [*tmp_path.glob("out"), *tmp_path.glob(".rowmill*")]
+
+
+def test_only_its_own_tables_are_replaced(tmp_path):
+    rounds_for(tmp_path, log())
+    job, paths, out = (
+        job_in(tmp_path, XSD, KEYED),
+        [tmp_path / "0.xml"],
+        tmp_path / "out",
+    )
+    with pytest.raises(DestinationError, match="already exists"):
+        load_with(InProcess(), job, paths, out, 0)
+    load_with(InProcess(), job, paths, out, 0, "replace")
+    assert len(list((out / "orders.parquet").iterdir())) == 1
+    assert (out / "clerks.parquet").is_dir()
+    saved(out / "lines.parquet", "mine.txt", "")
+    with pytest.raises(DestinationError, match="holds other files"):
+        load_with(InProcess(), job, paths, out, 0, "replace")
+
+
+def test_options_that_spark_lacks_are_refused(tmp_path):
+    done = command("load", "a.xml", "-o", "out", "--spark", "local", "--rejects", "r")
+    assert (done.returncode, "--rejects does not go" in done.stderr) == (2, True)
