@@ -54,7 +54,7 @@ def script(tables, batches, *options):
 def script_csv(values):
     t = table("t")
     rows = [t.row(value, index) for index, value in enumerate(values)]
-    assert script([t], lambda _: [("t", rows)], "--if-exists", "replace") == 0
+    assert script([t], lambda _, **__: [("t", rows)], "--if-exists", "replace") == 0
     return Path("out/t.csv").read_bytes().decode()
 
 
@@ -171,7 +171,7 @@ def test_nanoseconds_are_kept():
 
 def test_a_lone_null_is_not_a_blank_line():
     t = table("t", ["a,b"])
-    script([t], lambda _: [("t", [t.row(None)])])
+    script([t], lambda _, **__: [("t", [t.row(None)])])
     load([("u", pa.record_batch({"a,b": pa.nulls(1, pa.int64())}))], format="csv")
     assert Path("out/t.csv").read_text() == '"a,b"\n""\n'
     assert Path("out/u.csv").read_text() == '"a,b"\n""\n'
@@ -310,7 +310,7 @@ def test_targets_that_are_refused(target, format, message):
 def test_the_script_writes_empty_tables_and_tables_named_by_data():
     named = table("@kind", ["x"])
     batches = [("a/b", [named.row(1)]), ("c", [named.row(2)]), ("a/b", [named.row(3)])]
-    assert script([table("empty"), named], lambda _: batches) == 0
+    assert script([table("empty"), named], lambda _, **__: batches) == 0
     assert everything() == {
         "out": None,
         "out/empty.csv": b"v,ID\n",
@@ -322,7 +322,7 @@ def test_the_script_writes_empty_tables_and_tables_named_by_data():
 def test_the_script_stores_rejects():
     reject = Reject("in.xml", 3, "/a/b", "not a number", "<b>é\n</b>")
 
-    def batches(source, *, rejects, reject_files, dtd):
+    def batches(source, *, rejects, reject_files, dtd, notices):
         assert (source, reject_files, dtd) == (["in.xml"], True, "a.dtd")
         rejects(reject)
         return []
@@ -336,7 +336,7 @@ def test_the_script_stores_rejects():
 
 
 def test_the_script_reports_bad_input_and_leaves_nothing(capsys):
-    def batches(source, rejects):
+    def batches(source, rejects, **__):
         rejects(Reject("in.xml", 1, "/a", "bad", None))
         raise ParseError("in.xml", 7, "/a/b", "not a date")
 
@@ -350,7 +350,7 @@ import resource, signal, sys
 from rowmill.runtime.script import run_script
 from rowmill.runtime.tables import Table
 
-def batches(source):
+def batches(source, **__):
     yield "t", [("a",)]
     {trouble}
     yield "t", [("b" * 5000,)]

@@ -175,3 +175,28 @@ def test_a_saved_draft_takes_a_misspelled_xsi_attribute(tmp_path):
     saved(tmp_path, "a.xml", document)
     drafted = command("init", "--sample", "a.xml", cwd=tmp_path).stdout
     assert tables_of(compiled(tmp_path, None, drafted), document) == {"r": [("a b", 1)]}
+
+
+def test_a_late_second_wrapper_is_not_merged_with_the_first(tmp_path):
+    usual = "<x><at><city>A</city><zip>b</zip></at></x>" * 40_000
+    saved(
+        tmp_path,
+        "a.xml",
+        f"<r>{usual}<x><at><city>C</city></at><at><zip>d</zip></at></x></r>",
+    )
+    assert (
+        command(
+            "load", "a.xml", "-o", "out", "--format", "csv", cwd=tmp_path
+        ).returncode
+        == 0
+    )
+    last = (tmp_path / "out/x_at.csv").read_text().splitlines()[-2:]
+    assert last == ["C,,40001,40001", ",d,40002,40001"]
+
+
+def test_rejects_never_replace_an_input(tmp_path):
+    paths = [saved(tmp_path, name, "<r><x>1</x></r>") for name in ("a.xml", "b.xml")]
+    done = command(
+        "load", "--rejects", *paths, "-o", tmp_path, "--if-exists", "replace"
+    )
+    assert done.returncode == 1 and paths[0].read_text() == "<r><x>1</x></r>"

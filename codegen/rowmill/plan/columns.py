@@ -32,6 +32,8 @@ class Columns:
         self.picks = picks
         self.report = picks.report
         self.is_drafted = is_drafted
+        schema = picks.walker.schema
+        self.is_guessed = is_drafted and schema is not None and schema.inferred
 
     def plan(
         self,
@@ -64,6 +66,8 @@ class Columns:
             for trail in value.trails * (is_closed and not pick.up):
                 for hop in trail[value.owner.depth_of(trail) :]:
                     hop.mark.is_closed = True
+            if self.is_guessed and not as_items:
+                self.refuse_second_wrappers(value)
         simple = common_type([type_ for value in found for type_ in value.types])
         form = self.form(column, found[0], simple, as_items)
         recipe, label = Column(name, picks, form), type_label(form, column)
@@ -75,6 +79,15 @@ class Columns:
                 recipe._replace(shape="list"), f"list<{label}>", source, False
             )
         return ColumnPlan(recipe, label, source, form.default is None)
+
+    def refuse_second_wrappers(self, value: Value) -> None:
+        """Only samples say that they are single, and two would merge into one row."""
+        for trail in value.trails:
+            for hop in trail[value.owner.depth_of(trail) : -1]:
+                if not hop.height:
+                    self.picks.frames.capture(
+                        value.owner.frame, [hop.mark], "present", hop.mark.test.local
+                    )
 
     def form(
         self, column: descriptor.Column, value: Value, simple: Simple, as_items: bool

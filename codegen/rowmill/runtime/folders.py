@@ -181,6 +181,12 @@ class RejectsFile(StagedFolder):
         self.count = self.files = 0
         if not name:
             raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
         self._staged = self.path_for(name)
 
     def __call__(self, reject: Reject) -> None:
