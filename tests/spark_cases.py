@@ -1,5 +1,6 @@
 """Documents to split, and what their tables must be, however they were split."""
 
+import gzip
 from collections import defaultdict
 
 import pyarrow.parquet as pq
@@ -43,6 +44,10 @@ def log(count=300, odd=None, tail="", start=0):
     numbers = range(start, start + count)
     orders = "".join((odd or {}).get(n) or order(n) for n in numbers)
     return f"{HEAD}{orders}{tail}</log>\n"
+
+
+# The driver reads the start of the input itself. What follows this, only tasks see.
+FILLER = gzip.compress(log(1, start=-1, tail=" " * 2**22).encode(), 1)
 
 
 def job_in(folder, xsd, load):

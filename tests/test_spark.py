@@ -1,9 +1,10 @@
 """The data source and the load, on a real Spark with two executor processes."""
 
 import os
-import sys
+import re
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from cases import command, descriptor, saved, table
 from rowmill import ParseError
 from rowmill.compiler import Compiler
 from spark_cases import (
+    FILLER,
     KEYED,
     UNDER_A_ROOT,
     XSD,
@@ -26,18 +28,17 @@ from spark_cases import (
 
 pytestmark = pytest.mark.slow
 
+PROJECT = Path(__file__).parents[1]
+
 
 @pytest.fixture(scope="module")
 def spark():
     from rowmill.spark.cluster import session
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        with session("local-cluster[2,1,1024]") as spark:
-            spark.conf.set("spark.sql.shuffle.partitions", "2")
-            rowmill.spark.register(spark)
-            yield spark
+    with session("local-cluster[2,1,1024]") as spark:
+        spark.conf.set("spark.sql.shuffle.partitions", "2")
+        rowmill.spark.register(spark)
+        yield spark
 
 
 @pytest.fixture
@@ -65,6 +66,22 @@ def test_the_data_source_gives_tables_that_join(spark, tmp_path):
     assert renumbered(tables, Compiler(job).parser().TABLES) == expected
 
 
+def test_the_example_in_the_manual(spark):
+    page = (PROJECT / "docs/spark.md").read_text()
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    names = {"spark": spark}
+    exec(
+        example.replace('"orders.', f'"{PROJECT}/generated_examples/orders/orders.'),
+        names,
+    )
+    rows = names["joined"].select("sku", "number").collect()
+    assert sorted(map(tuple, rows)) == [
+        ("MUG-12", 1001),
+        ("TEA-03", 1001),
+        ("TEA-03", 1002),
+    ]
+
+
 def test_types_that_spark_lacks_are_exact_text(spark, tmp_path):
     columns = {
         'TYPE="time" LIST="true"': ("03:04:05.25", ["03:04:05.250000"]),
@@ -87,9 +104,11 @@ def test_types_that_spark_lacks_are_exact_text(spark, tmp_path):
 
 
 def test_the_data_source_refuses_a_value_that_its_schema_cannot_hold(spark, tmp_path):
-    text = log(120_000, {119_999: order(0, f"<total>0.{'1' * 25}</total>")})
+    text = log(odd={299: order(0, f"<total>0.{'1' * 25}</total>")})
     job, path = job_in(tmp_path, XSD, UNDER_A_ROOT), saved(tmp_path, "a.xml", text)
-    frame = reader(spark, job, "orders").option("splitBytes", 4 << 20).load(str(path))
+    frame = reader(spark, job, "orders").load(
+        [str(saved(tmp_path, "0.xml", FILLER)), str(path)]
+    )
     with pytest.raises(Exception, match="orders.total is decimal128.38, 18. to Spark"):
         frame.count()
 
@@ -120,9 +139,10 @@ def test_a_task_that_fails_once_duplicates_nothing(spark, cluster, tmp_path):
 
 def test_a_key_that_two_tasks_have_is_an_error(cluster, tmp_path):
     job = job_in(tmp_path, XSD, KEYED)
-    path = saved(tmp_path, "a.xml", log(120_000, {119_999: order(3)}))
+    path = saved(tmp_path, "a.xml", log(odd={299: order(3)}))
+    filler = saved(tmp_path, "0.xml", FILLER)
     with pytest.raises(ParseError, match="is '3' a second time, between bytes"):
-        load_with(cluster, job, [path], tmp_path / "out", 5 << 20)
+        load_with(cluster, job, [filler, path], tmp_path / "out", 12_000)
     assert not (tmp_path / "out").exists()
 
 

@@ -10,6 +10,7 @@ from cases import command, descriptor, saved, table
 from rowmill import ParseError
 from rowmill.runtime.folders import DestinationError
 from spark_cases import (
+    FILLER,
     KEYED,
     LINES,
     UNDER_A_ROOT,
@@ -40,10 +41,6 @@ class InProcess:
 
     def repeated_key(self, parts, column):
         return None
-
-
-# The driver reads the start of the input itself. What follows this, only tasks see.
-FILLER = gzip.compress(log(1, tail=" " * 2**22).encode(), 1)
 
 
 def rounds_for(folder, text, load=UNDER_A_ROOT, xsd=XSD, split_bytes=4000):

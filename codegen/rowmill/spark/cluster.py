@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -33,7 +34,8 @@ def session(master: str) -> Iterator[SparkSession]:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder.config(map=dict(ON_THIS_MACHINE_ONLY))
     try:
-        with builder.getOrCreate() as spark:
+        with builder.getOrCreate() as spark, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*pandas")  # which a load does not use
             yield spark
     except (Py4JError, PySparkException) as error:
         raise DestinationError(f"Spark failed: {cause_of(error)}") from error
