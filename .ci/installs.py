@@ -39,10 +39,9 @@ def built_wheel(folder):
 
 def check_contents(wheel):
     wanted = {
-        f"{packed}/{file.relative_to(CHECKOUT / source).as_posix()}"
+        f"{packed}/{name}"
         for source, packed in FOLDERS.items()
-        for file in (CHECKOUT / source).rglob("*")
-        if file.is_file() and "__pycache__" not in file.parts
+        for name in run("git", "ls-files", cwd=CHECKOUT / source).splitlines()
     }
     with zipfile.ZipFile(wheel) as archive:
         if missing := sorted(wanted - set(archive.namelist())):

@@ -43,7 +43,7 @@ class TableView:
         words = self.plan.name.split("_")
         for count in range(len(words) - 1, 0, -1):
             if f"_{'_'.join(words[:count])}_" in above:
-                return "…" + "_".join(words[count:])
+                return "_".join(words[count:])
         return self.plan.name
 
     @property

@@ -174,6 +174,9 @@ class _Loader:
                 self.documents.faults.setdefault(node, (fault, place))
             else:
                 node.append(self._copy(child, file, adopted_namespace))
+        if tag_of(node) == "simpleType" and node in self.documents.annotated:
+            # xmlschema knows a simple type by its restriction, list or union.
+            self.documents.annotated |= dict.fromkeys(node, source)
         return node
 
 
