@@ -202,3 +202,27 @@ def test_many_small_files_keep_their_own_names_and_lines(parser, tmp_path):
         ("<log><!--</log>", "<log>--></log>"),
     ):
         assert error_of(parser, files(*halves)).source == str(tmp_path / "50.xml")
+
+
+def test_the_scanner_takes_a_dtds_letters_and_leaves_it_its_tokens(tmp_path):
+    columns = (
+        'ATTR="a"',
+        'ATTR="k"',
+        'NODE="t"',
+        'NODE="m" TYPE="xml"',
+        'NODE="n" TYPE="integer"',
+    )
+    parser = compiled(tmp_path, None, descriptor(table("x", 'NODE="x"', *columns)))
+    doctype = '<!DOCTYPE log [<!ENTITY uuml "&#252;"><!ATTLIST x k NMTOKENS #IMPLIED>]>'
+    usual, odd = (
+        '<x a="&uuml;"><t>M&uuml;l</t></x>' * 900,
+        '<x k=" a  b "/><x><m>&uuml;</m></x>',
+    )
+    source = f"{doctype}<log>{usual}{odd}</log>"
+    assert tables_of(parser, source)["x"][-3:] == [
+        ("ü", None, "Mül", None, None, 900),
+        (None, "a b", None, None, None, 901),
+        (None, None, None, "<m>ü</m>", None, 902),
+    ]
+    assert parser.engine_bytes["scanner"] > 0.95 * len(source)
+    assert error_of(parser, f"{doctype}<log>\n<x><n>&uuml;</n></x></log>").line == 2

@@ -108,7 +108,7 @@ def take_text(
         markup = at - level.start if index >= node.markups else 0
         if markup or (is_empty and action.length):  # a wrapper, or a default
             after = add_constant(world, state, action, top, markup + state.end - at)
-            if after < 0:
+            if after < 0 or (markup and state.last_entity >= level.start):
                 return BAD
             copy(world.heap, after, world.data, level.start, markup)
             value, top = top << 32 | after + markup - top, after + markup

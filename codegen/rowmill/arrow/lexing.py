@@ -21,6 +21,7 @@ from .simd import (
     ones,
     word,
 )
+from .tables import World
 
 BAD = -1
 TAB, LF, CR, SPACE, BANG, QUOTE, HASH, AMP, APOSTROPHE = b"\t\n\r !\"#&'"
@@ -145,15 +146,29 @@ def character_number(data: Any, at: int) -> tuple[int, int]:
 
 
 @inlined
-def reference(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
+def declared_entity(world: World, at: int, top: int) -> tuple[int, int]:
+    entities, ahead = world.entities, word(world.data, at)
+    for row in range(len(entities)):
+        length, size = entities[row, 1], entities[row, 3]
+        if ahead & ~u(0) >> u(64 - 8 * length) == u(entities[row, 0]):
+            for place in range(size):
+                world.heap[u(top + place)] = entities[row, 2] >> 8 * place
+            world.state[0].last_entity = at
+            return at + length, top + size
+    return BAD, top
+
+
+@inlined
+def reference(world: World, at: int, top: int) -> tuple[int, int]:
     """Decode the reference at `at` onto the heap."""
+    data, heap = world.data, world.heap
     ahead = word(data, at)
     for spelling, length, character in ENTITIES:
         if ahead & u((1 << 8 * length) - 1) == u(spelling):
             heap[u(top)] = character
             return at + length, top + 1
     if data[u(at + 1)] != HASH:
-        return BAD, top
+        return declared_entity(world, at, top)
     at, code = character_number(data, at + 2)
     more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     heap[u(top)] = code >> 6 * more | (0xFF80 >> more if more else 0)
@@ -163,8 +178,9 @@ def reference(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
 
 
 @inlined
-def read_text(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, int]:
+def read_text(world: World, at: int, end: int, top: int) -> tuple[int, int]:
     """Decode up to the next `<` onto the heap. Returns the new `at` and `top`."""
+    data, heap = world.data, world.heap
     while 0 <= at < end:
         copy_vector(heap, top, data, at)
         step = first(text_stops(data, at))
@@ -174,7 +190,7 @@ def read_text(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, i
             if byte == LT:
                 return at, top
             if byte == AMP:
-                at, top = reference(data, at, heap, top)
+                at, top = reference(world, at, top)
             elif byte == CR:
                 heap[u(top)] = LF
                 at, top = at + 1 + (data[u(at + 1)] == LF), top + 1
@@ -186,8 +202,9 @@ def read_text(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, i
 
 
 @inlined
-def read_value(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
+def read_value(world: World, at: int, top: int) -> tuple[int, int]:
     """Decode the quoted attribute value at `at` onto the heap."""
+    data, heap = world.data, world.heap
     quote = data[u(at)]
     at = at + 1 if quote in (QUOTE, APOSTROPHE) else BAD
     while at >= 0:
@@ -199,7 +216,7 @@ def read_value(data: Any, at: int, heap: Any, top: int) -> tuple[int, int]:
             if byte == quote:
                 return at + 1, top
             if byte == AMP:
-                at, top = reference(data, at, heap, top)
+                at, top = reference(world, at, top)
             elif byte == LT or byte == 0:
                 break
             else:

@@ -56,7 +56,7 @@ class Scanner:
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         setting = Setting(
             offer.parent[0],
-            offer.altered,
+            offer.declared,
             min(offer.depth, MOST_DEPTH),
             offer.largest,
             offer.takes_one,

@@ -42,7 +42,7 @@ def next_tag(
         if not state.collecting and data[u(at)] != LT:
             at = x.skip_indent(data, at, end)
         if data[u(at)] != LT:
-            at, after = x.read_text(data, at, end, heap, top)
+            at, after = x.read_text(world, at, end, top)
         elif data[u(at + 1)] != x.BANG:
             break
         elif data[u(at + 2)] == x.DASH and data[u(at + 3)] == x.DASH:
@@ -65,7 +65,7 @@ def take_leaf(
     world: t.World, node: Any, at: int, end: int, top: int
 ) -> tuple[int, int]:
     """The commonest element in one go: text and an end tag. BAD if it is not that."""
-    at, after = x.read_text(world.data, at, end, world.heap, top)
+    at, after = x.read_text(world, at, end, top)
     if at < 0 or not same(
         world.data, at, world.pool, node.name + node.length, node.length + 3
     ):
@@ -132,6 +132,7 @@ def scan(world: t.World, parent: int, most_depth: int, takes_one: bool) -> None:
         0,
         at,
     )
+    state.last_entity = BAD
     level = world.stack[0]
     level.node, level.children, level.run = parent, state.children, 0
     node, trail = nodes[u(parent)], t.GUESSES * parent + t.FIRST_CHILD

@@ -64,7 +64,7 @@ STATE = np.dtype(
     record("done children done_used done_top")  # after the last whole child
     + record("stop end largest")  # bounds
     + record("why owner name length bucket")  # of a stop, and the name that caused it
-    + record("stamp used origin after_child collecting attributes")
+    + record("stamp used origin after_child collecting attributes last_entity")
 )
 STOPPED, UNKNOWN_NAME, FULL = range(3)
 
@@ -90,3 +90,4 @@ class World(NamedTuple):
     stack: Any
     current: Any  # by frame, the open row
     attributes: Any  # a node and a cell for each kept one of the tag in hand
+    entities: Any  # a DTD's: the reference and its text, each as a word and a length

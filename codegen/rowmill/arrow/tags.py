@@ -86,7 +86,7 @@ def read_attributes(
         if not found or attribute.stamp == stamp:
             return 0, BAD, top
         attribute.stamp = stamp
-        at, after = read_value(data, at, world.heap, top)
+        at, after = read_value(world, at, top)
         if at < 0 or count == t.MOST_ATTRIBUTES:
             return 0, BAD, top
         flags |= attribute.flags

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.contexts import Context, Problem, is_special
+from ..runtime.doctype import Declared
 from ..runtime.layout import Opening, Slot
 from ..runtime.scopes import is_xml_name
 from . import tables as t
@@ -20,6 +21,22 @@ MOST_NODES = 1 << 18
 LONGEST_INDENT = 200
 
 
+def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
+    """Those that fit in a word, and are no longer once decoded."""
+    pairs = [(f"&{name};".encode(), text.encode()) for name, text in sorted(letters)]
+    rows = [
+        (
+            int.from_bytes(name, "little"),
+            len(name),
+            int.from_bytes(text, "little"),
+            len(text),
+        )
+        for name, text in pairs
+        if len(text) <= len(name) <= 8
+    ]
+    return np.array(rows, np.int64).reshape(-1, 4)
+
+
 def grown(array: Any, size: int) -> Any:
     if size <= len(array):
         return array
@@ -29,9 +46,10 @@ def grown(array: Any, size: int) -> Any:
 class Vocabulary:
     """For one thread: the kernel writes stamps into it."""
 
-    def __init__(self, shapes: Shapes, altered: frozenset[str]) -> None:
+    def __init__(self, shapes: Shapes, declared: Declared) -> None:
         self.shapes = shapes
-        self.altered = altered
+        self.altered = declared.altered
+        self.entities = entity_table(declared.letters)
         self.state = np.zeros(1, t.STATE)
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
         self.current = np.zeros(len(shapes.frames), np.int64)
@@ -68,6 +86,7 @@ class Vocabulary:
             self.stack,
             self.current,
             self.attributes,
+            self.entities,
         )
 
     def learn(self, data: Any) -> bool:
@@ -215,7 +234,11 @@ class Vocabulary:
 
     def attribute(self, context: Context, raw: str) -> int:
         slots, flags = context.attribute(raw), t.IS_SPECIAL * is_special(raw)
-        if isinstance(slots, Problem) or context.needs_whole_tag(raw):
+        if (
+            isinstance(slots, Problem)
+            or context.needs_whole_tag(raw)
+            or f"{context.raw} {raw}" in self.altered
+        ):
             return self.add(flags=flags | t.DECLINED)
         flags |= t.KEEPS_TEXT * bool(slots)
         return self.add(flags=flags, texts=self.stores(t.STORE, slots))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.contexts import Context
+from ..runtime.doctype import Declared
 from . import tables as t
 from .actions import HEAP_PADDING
 from .arena import Arena, Shapes
@@ -17,7 +18,7 @@ class Setting(NamedTuple):
     """All that a scan depends on, besides the bytes."""
 
     parent: Context
-    altered: frozenset[str]
+    declared: Declared
     depth: int
     largest: int
     takes_one: bool
@@ -35,7 +36,7 @@ class Scanned(NamedTuple):
 class Worker:
     def __init__(self, shapes: Shapes) -> None:
         self.shapes = shapes
-        self.vocabularies: dict[frozenset[str], Vocabulary] = {}
+        self.vocabularies: dict[Declared, Vocabulary] = {}
 
     def run(
         self,
@@ -60,10 +61,10 @@ class Worker:
     def scan(
         self, arena: Arena, setting: Setting, data: Any, at: int, stop: int, end: int
     ) -> tuple[int, int]:
-        parent, altered, depth, largest, takes_one = setting
-        if altered not in self.vocabularies:
-            self.vocabularies[altered] = Vocabulary(self.shapes, altered)
-        words, room = self.vocabularies[altered], 1 << 12
+        parent, declared, depth, largest, takes_one = setting
+        if declared not in self.vocabularies:
+            self.vocabularies[declared] = Vocabulary(self.shapes, declared)
+        words, room = self.vocabularies[declared], 1 << 12
         state = words.state.view(np.int64)
         state[:7] = at, 0, arena.used, arena.top, stop, end, largest
         while True:

@@ -6,10 +6,22 @@ just an internal subset, under which an unknown entity is an error.
 """
 
 import re
+from functools import cached_property
+from typing import NamedTuple
 from xml.parsers import expat
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
+
+
+class Declared(NamedTuple):
+    """What a lane has to know of a DTD."""
+
+    # The elements that it gives defaults, and each "element attribute" that it trims.
+    altered: frozenset[str] = frozenset()
+    letters: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # entities like uuml, and their text
 
 
 class DoctypeEnd(Exception):
@@ -22,7 +34,7 @@ class Doctype:
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
+        self.altered: set[str] = set()
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -67,12 +79,20 @@ class Doctype:
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
         if default is not None or kind != "CDATA":
-            self.altered |= {element}
+            self.altered.add(f"{element} {name}" if default is None else element)
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    @cached_property
+    def declared(self) -> Declared:
+        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
+        letters = (
+            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        )
+        return Declared(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""

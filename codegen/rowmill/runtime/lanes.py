@@ -14,6 +14,7 @@ from xml.parsers import expat
 
 from .bundles import Bundle
 from .contexts import Context
+from .doctype import Declared
 from .layout import Opening, Slot
 from .machine import TAG, Element, Machine, ancestry, locate_element
 from .markup import FEED_SIZE
@@ -54,7 +55,7 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
+    declared: Declared
     record: Record | None
     takes_one: bool  # as a document has one root
 
@@ -193,8 +194,8 @@ class Driver(Machine):
                 return False
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
-        altered = self.doctype.altered if self.doctype else frozenset()
-        lines = self.hand_to(lane, child, start, line, largest, altered)
+        declared = self.doctype.declared if self.doctype else Declared()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             is_in_sight = window.end - start > largest
             if (
@@ -216,7 +217,7 @@ class Driver(Machine):
         start: int,
         line: int,
         largest: int,
-        altered: frozenset[str],
+        declared: Declared,
     ) -> int | None:
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
@@ -233,7 +234,7 @@ class Driver(Machine):
             limits.depth - self.depth,
             min(largest, limits.value),
             limits.value,
-            altered,
+            declared,
             self.record,
             not self.depth and not isinstance(window.input, Bundle),
         )
@@ -266,7 +267,7 @@ class Driver(Machine):
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
             lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
+                lane, peeked[0], tag.start("body"), 1, lane.largest, Declared()
             )
             if lines is not None:
                 if not window.data[window.at : window.end].strip(b" \t\r\n"):
@@ -283,7 +284,7 @@ class Driver(Machine):
             if not peeked or peeked[0].position:
                 break
             lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
+                lane, peeked[0], tag.end(), line, lane.largest, Declared()
             )
             if lines is None:
                 break
@@ -322,6 +323,10 @@ class Replay(Machine):
         self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
         self.window.offset = offer.offset + start - len(b"<_>")
         self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
         self.feed(len(b"<_>"))
         self.attach(self.parser)
         self.depth = 1

@@ -146,7 +146,9 @@ class Dissector:
             frames |= {parent.unit.frame}
         if (
             depth > self.depth
-            or raw in self.altered
+            or not self.altered.isdisjoint(
+                [raw, *(f"{raw} {name}" for name in attributes)]
+            )
             or not is_fit(context, attributes, frames)
         ):
             raise Unlearnable

@@ -49,7 +49,10 @@ class Lesson:
 
     def study(self, block: Block, offer: Offer, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        dissector, learned = (
+            Dissector(block.text, offer.declared.altered, offer.depth),
+            0,
+        )
         with suppress(Unlearnable):
             while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
@@ -134,7 +137,7 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.altered, min(offer.depth, DEEPEST_OUTLINE)
+        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
