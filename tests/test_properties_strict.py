@@ -1,7 +1,7 @@
 """Strict parsers against libxml2, on random types, patterns and content models.
 
-On a few further seeds libxml2 is the one at fault: it refuses whitespace around some dates,
-and misreads some patterns with an optional branch.
+On further seeds libxml2 can be the one at fault: it refuses whitespace around some dates,
+misreads some patterns, miscounts some optional groups, and may take minutes over a model.
 """
 
 import random
