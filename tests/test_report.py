@@ -107,6 +107,15 @@ def test_the_unmapped_paths_are_those_of_check(documented):
     assert re.findall(r"takes (\S+)", notes) == ["/log/entry/@by", "/log/entry/trace"]
 
 
+def test_a_source_keeps_its_predicates(tmp_path):
+    xsd = schema(element("log", "day", element("a*", element("t", "c"), "b*")))
+    row, columns = "NODE=\"a[t/c='x/y']\"", ['NODE="b[2]"', 'NODE="../day"']
+    page = page_of(*job(tmp_path, xsd, descriptor(table("t", row, *columns))))
+    sources = [cells[2].split()[0] for cells in listings(page)["t"]]
+    assert sources[:2] == ["b[2]", "../day"]
+    assert "Rows: /log/a[t/c='x/y']" in page.text_content()
+
+
 def test_names_stay_text(tmp_path):
     name = '"><img src=x>%%{a}`#1;'
     written = name.replace('"', "&quot;").replace("<", "&lt;")

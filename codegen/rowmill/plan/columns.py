@@ -15,7 +15,7 @@ from .forms import common_type, form_of, type_label
 from .marks import What
 from .model import ColumnPlan
 from .picks import Level, Picks, Value
-from .trails import Trail, elements_at, shown
+from .trails import Trail, elements_at, shown, shown_with_predicates
 
 INTEGER = Simple("xs:integer", "integer")
 BOOLEAN = Simple("xs:boolean", "boolean")
@@ -198,7 +198,7 @@ class Columns:
 
 
 def source_of(value: Value) -> str:
-    path = shown(value.trails[0])
+    path = shown_with_predicates(value.trails[0])
     if isinstance(value.what, Name):
         return f"{path}/@{value.what.local}"
     return path if value.what == "text" else f"{path} ({value.what.replace('_', ' ')})"

@@ -13,7 +13,7 @@ from .columns import Columns
 from .marks import Mark
 from .model import ColumnPlan, TablePlan
 from .picks import Level, Picks
-from .trails import Hop, Trail, elements_at, ends, shown
+from .trails import Hop, Trail, elements_at, ends, shown_with_predicates
 from .units import check_unit
 from .witness import Witness
 
@@ -330,7 +330,7 @@ class Tables:
             )
         return TablePlan(
             draft.name,
-            shown(draft.level.trails[0]),
+            shown_with_predicates(draft.level.trails[0]),
             draft.level.frame,
             tuple(columns),
             key,

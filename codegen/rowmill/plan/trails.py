@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..descriptor.model import Equals, Name, Node, Path, Step
+from ..descriptor.paths import PathWriter
 from ..diagnostics import Diagnostic, Place, Report, suggest
 from ..proofs.prover import Prover
 from ..runtime.names import local_name, namespace_of
@@ -28,6 +29,16 @@ Trail = tuple[Hop, ...]  # from the document, or from the row of a shared table
 
 def shown(trail: Trail) -> str:
     return "/".join(hop.mark.test.local for hop in trail) or "/"
+
+
+class LocalNames(PathWriter):
+    def name(self, name: Name) -> str:
+        return name.local
+
+
+def shown_with_predicates(trail: Trail) -> str:
+    path = tuple(Step(hop.mark.test, hop.predicates) for hop in trail)
+    return LocalNames().node((path,))
 
 
 def elements_at(trails: Sequence[Trail]) -> list[Element]:

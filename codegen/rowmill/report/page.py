@@ -113,11 +113,22 @@ def remark_on(column: ColumnPlan) -> str:
 
 def from_row(source: str, row: str) -> str:
     """Each alternative as a descriptor would spell it in that row."""
-    base, spelled = row.split("/"), []
-    for alternative in source.split(" | "):
-        path, bracket, kind = alternative.partition(" (")
-        steps = path.split("/")
+    base, spelled = split(row, "/"), []
+    for alternative in split(source, " | "):
+        path, *kinds = split(alternative, " (")
+        steps = split(path, "/")
         if shared := len(commonprefix([steps, base])):
             path = "/".join([".."] * (len(base) - shared) + steps[shared:]) or "."
-        spelled.append(path + bracket + kind)
+        spelled.append(" (".join([path, *kinds]))
     return " | ".join(spelled)
+
+
+def split(path: str, separator: str) -> list[str]:
+    """But not within a predicate."""
+    parts: list[str] = []
+    for piece in path.split(separator):
+        if parts and parts[-1].count("[") > parts[-1].count("]"):
+            parts[-1] += separator + piece
+        else:
+            parts.append(piece)
+    return parts
