@@ -982,6 +982,27 @@ ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
+# The vocabulary of validation: a rule for each type, found by its key.
+
+
+class Declared(NamedTuple):
+    """What an element's declaration says."""
+
+    type: str
+    is_nillable: bool = False
+    default: str | None = None
+    is_fixed: bool = False  # to the default
+    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
+    is_abstract: bool = False
+
+
+# A DOCTYPE, boiled down to the declarations that change values.
+#
+# Given an external DTD, expat drops the entities that it does not know, and in attribute
+# values without a word. So the DOCTYPE is read apart, and the document's own parser gets
+# just an internal subset, under which an unknown entity is an error.
+
+
 class DoctypeEnd(Exception):
     """Stops expat, which has no other way to be stopped."""
 
@@ -992,7 +1013,7 @@ class Doctype:
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
+        self.altered: set[str] = set()
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -1037,12 +1058,20 @@ class Doctype:
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
         if default is not None or kind != "CDATA":
-            self.altered |= {element}
+            self.altered.add(f"{element} {name}" if default is None else element)
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    @cached_property
+    def declared(self) -> Declared:
+        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
+        letters = (
+            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        )
+        return Declared(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""
@@ -1109,17 +1138,6 @@ class Options(NamedTuple):
 
 
 COMPLETE = -1  # the state in which a content model may end
-
-
-class Declared(NamedTuple):
-    """What an element's declaration says."""
-
-    type: str
-    is_nillable: bool = False
-    default: str | None = None
-    is_fixed: bool = False  # to the default
-    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
-    is_abstract: bool = False
 
 
 class AttributeUse(NamedTuple):
@@ -2326,6 +2344,12 @@ class RejectsFile(StagedFolder):
         self.count = self.files = 0
         if not name:
             raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
         self._staged = self.path_for(name)
 
     def __call__(self, reject: Reject) -> None:
@@ -5141,7 +5165,9 @@ class Dissector:
             frames |= {parent.unit.frame}
         if (
             depth > self.depth
-            or raw in self.altered
+            or not self.altered.isdisjoint(
+                [raw, *(f"{raw} {name}" for name in attributes)]
+            )
             or not is_fit(context, attributes, frames)
         ):
             raise Unlearnable
@@ -7208,7 +7234,7 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
+    declared: Declared
     record: Record | None
     takes_one: bool  # as a document has one root
 
@@ -7347,8 +7373,8 @@ class Driver(Machine):
                 return False
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
-        altered = self.doctype.altered if self.doctype else frozenset()
-        lines = self.hand_to(lane, child, start, line, largest, altered)
+        declared = self.doctype.declared if self.doctype else Declared()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             is_in_sight = window.end - start > largest
             if (
@@ -7370,7 +7396,7 @@ class Driver(Machine):
         start: int,
         line: int,
         largest: int,
-        altered: frozenset[str],
+        declared: Declared,
     ) -> int | None:
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
@@ -7387,7 +7413,7 @@ class Driver(Machine):
             limits.depth - self.depth,
             min(largest, limits.value),
             limits.value,
-            altered,
+            declared,
             self.record,
             not self.depth and not isinstance(window.input, Bundle),
         )
@@ -7420,7 +7446,7 @@ class Driver(Machine):
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
             lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
+                lane, peeked[0], tag.start("body"), 1, lane.largest, Declared()
             )
             if lines is not None:
                 if not window.data[window.at : window.end].strip(b" \t\r\n"):
@@ -7437,7 +7463,7 @@ class Driver(Machine):
             if not peeked or peeked[0].position:
                 break
             lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
+                lane, peeked[0], tag.end(), line, lane.largest, Declared()
             )
             if lines is None:
                 break
@@ -7476,6 +7502,10 @@ class Replay(Machine):
         self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
         self.window.offset = offer.offset + start - len(b"<_>")
         self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
         self.feed(len(b"<_>"))
         self.attach(self.parser)
         self.depth = 1
@@ -8215,7 +8245,10 @@ class Lesson:
 
     def study(self, block: Block, offer: Offer, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        dissector, learned = (
+            Dissector(block.text, offer.declared.altered, offer.depth),
+            0,
+        )
         with suppress(Unlearnable):
             while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
@@ -8300,7 +8333,7 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.altered, min(offer.depth, DEEPEST_OUTLINE)
+        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
