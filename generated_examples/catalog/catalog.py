@@ -982,25 +982,14 @@ ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
-# The vocabulary of validation: a rule for each type, found by its key.
+class DtdFacts(NamedTuple):
+    """What a lane has to know of a DTD."""
 
-
-class Declared(NamedTuple):
-    """What an element's declaration says."""
-
-    type: str
-    is_nillable: bool = False
-    default: str | None = None
-    is_fixed: bool = False  # to the default
-    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
-    is_abstract: bool = False
-
-
-# A DOCTYPE, boiled down to the declarations that change values.
-#
-# Given an external DTD, expat drops the entities that it does not know, and in attribute
-# values without a word. So the DOCTYPE is read apart, and the document's own parser gets
-# just an internal subset, under which an unknown entity is an error.
+    # The elements that it gives defaults, and each "element attribute" that it trims.
+    altered: frozenset[str] = frozenset()
+    letters: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # entities like uuml, and their text
 
 
 class DoctypeEnd(Exception):
@@ -1066,12 +1055,12 @@ class Doctype:
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
 
     @cached_property
-    def declared(self) -> Declared:
+    def declared(self) -> DtdFacts:
         texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
         letters = (
             pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
         )
-        return Declared(frozenset(self.altered), frozenset(letters))
+        return DtdFacts(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""
@@ -1138,6 +1127,17 @@ class Options(NamedTuple):
 
 
 COMPLETE = -1  # the state in which a content model may end
+
+
+class Declared(NamedTuple):
+    """What an element's declaration says."""
+
+    type: str
+    is_nillable: bool = False
+    default: str | None = None
+    is_fixed: bool = False  # to the default
+    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
+    is_abstract: bool = False
 
 
 class AttributeUse(NamedTuple):
@@ -7234,7 +7234,7 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    declared: Declared
+    declared: DtdFacts
     record: Record | None
     takes_one: bool  # as a document has one root
 
@@ -7373,7 +7373,7 @@ class Driver(Machine):
                 return False
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
-        declared = self.doctype.declared if self.doctype else Declared()
+        declared = self.doctype.declared if self.doctype else DtdFacts()
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             is_in_sight = window.end - start > largest
@@ -7396,7 +7396,7 @@ class Driver(Machine):
         start: int,
         line: int,
         largest: int,
-        declared: Declared,
+        declared: DtdFacts,
     ) -> int | None:
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
@@ -7446,7 +7446,7 @@ class Driver(Machine):
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
             lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, Declared()
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
             )
             if lines is not None:
                 if not window.data[window.at : window.end].strip(b" \t\r\n"):
@@ -7463,7 +7463,7 @@ class Driver(Machine):
             if not peeked or peeked[0].position:
                 break
             lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, Declared()
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
             )
             if lines is None:
                 break

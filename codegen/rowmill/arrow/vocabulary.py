@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.contexts import Context, Problem, is_special
-from ..runtime.doctype import Declared
+from ..runtime.doctype import DtdFacts
 from ..runtime.layout import Opening, Slot
 from ..runtime.scopes import is_xml_name
 from . import tables as t
@@ -46,7 +46,7 @@ def grown(array: Any, size: int) -> Any:
 class Vocabulary:
     """For one thread: the kernel writes stamps into it."""
 
-    def __init__(self, shapes: Shapes, declared: Declared) -> None:
+    def __init__(self, shapes: Shapes, declared: DtdFacts) -> None:
         self.shapes = shapes
         self.altered = declared.altered
         self.entities = entity_table(declared.letters)

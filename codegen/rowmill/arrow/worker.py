@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.contexts import Context
-from ..runtime.doctype import Declared
+from ..runtime.doctype import DtdFacts
 from . import tables as t
 from .actions import HEAP_PADDING
 from .arena import Arena, Shapes
@@ -18,7 +18,7 @@ class Setting(NamedTuple):
     """All that a scan depends on, besides the bytes."""
 
     parent: Context
-    declared: Declared
+    declared: DtdFacts
     depth: int
     largest: int
     takes_one: bool
@@ -36,7 +36,7 @@ class Scanned(NamedTuple):
 class Worker:
     def __init__(self, shapes: Shapes) -> None:
         self.shapes = shapes
-        self.vocabularies: dict[Declared, Vocabulary] = {}
+        self.vocabularies: dict[DtdFacts, Vocabulary] = {}
 
     def run(
         self,

@@ -14,7 +14,7 @@ ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
-class Declared(NamedTuple):
+class DtdFacts(NamedTuple):
     """What a lane has to know of a DTD."""
 
     # The elements that it gives defaults, and each "element attribute" that it trims.
@@ -87,12 +87,12 @@ class Doctype:
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
 
     @cached_property
-    def declared(self) -> Declared:
+    def declared(self) -> DtdFacts:
         texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
         letters = (
             pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
         )
-        return Declared(frozenset(self.altered), frozenset(letters))
+        return DtdFacts(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""

@@ -14,7 +14,7 @@ from xml.parsers import expat
 
 from .bundles import Bundle
 from .contexts import Context
-from .doctype import Declared
+from .doctype import DtdFacts
 from .layout import Opening, Slot
 from .machine import TAG, Element, Machine, ancestry, locate_element
 from .markup import FEED_SIZE
@@ -55,7 +55,7 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    declared: Declared
+    declared: DtdFacts
     record: Record | None
     takes_one: bool  # as a document has one root
 
@@ -194,7 +194,7 @@ class Driver(Machine):
                 return False
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
-        declared = self.doctype.declared if self.doctype else Declared()
+        declared = self.doctype.declared if self.doctype else DtdFacts()
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             is_in_sight = window.end - start > largest
@@ -217,7 +217,7 @@ class Driver(Machine):
         start: int,
         line: int,
         largest: int,
-        declared: Declared,
+        declared: DtdFacts,
     ) -> int | None:
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
@@ -267,7 +267,7 @@ class Driver(Machine):
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
             lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, Declared()
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
             )
             if lines is not None:
                 if not window.data[window.at : window.end].strip(b" \t\r\n"):
@@ -284,7 +284,7 @@ class Driver(Machine):
             if not peeked or peeked[0].position:
                 break
             lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, Declared()
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
             )
             if lines is None:
                 break
