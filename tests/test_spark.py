@@ -91,7 +91,7 @@ def test_types_that_spark_lacks_are_exact_text(spark, tmp_path):
             [datetime(2031, 1, 2, 3, 4, 5)],
         ),
         'TYPE="decimal"': (f"0.{'1' * 25}", Decimal(f"0.{'1' * 25}")),
-        'MAP="@k"': ("v", {"k": "v"}),
+        'MAP="@k" TYPE="time"': ("03:04:05", {"k": "03:04:05"}),
     }
     listed = (f'NODE="c{n}" {more}' for n, more in enumerate(columns))
     load = saved(tmp_path, "load.xml", descriptor(table("t", 'NODE="r"', *listed)))

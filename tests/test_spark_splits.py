@@ -3,6 +3,7 @@
 import gzip
 import pickle
 import random
+import re
 
 import pytest
 
@@ -171,6 +172,19 @@ def test_what_cannot_be_split_is_one_task(tmp_path, case):
 )
 def test_mappings_that_count_across_records_are_one_task(tmp_path, load):
     assert rounds_for(tmp_path, log(odd={150: "<tag>x</tag>"}), load)[-1] == 1
+
+
+def test_tables_that_the_data_names(tmp_path):
+    load = descriptor(LINES.replace('NAME="lines"', 'NAME="@kind" NODE="order"'))
+    text = log().replace('0">', '0" kind="A">')
+    text = re.sub(r'([1-9])">', r'\1" kind="a">', text)
+    job, path = job_in(tmp_path, None, load), saved(tmp_path, "a.xml", text)
+    summary = load_with(InProcess(), job, [path], tmp_path / "out", 4000)
+    expected = in_one_process(job, path)
+    assert summary.rows == {name: len(rows) for name, rows in expected.items()}
+    assert sorted(map(len, stored(tmp_path / "out").values())) == sorted(
+        summary.rows.values()
+    )
 
 
 def test_documents_one_after_another(tmp_path):

@@ -34,9 +34,10 @@ def session(master: str) -> Iterator[SparkSession]:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder.config(map=dict(ON_THIS_MACHINE_ONLY))
     try:
-        with builder.getOrCreate() as spark, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*pandas")  # which a load does not use
-            yield spark
+            with builder.getOrCreate() as spark:
+                yield spark
     except (Py4JError, PySparkException) as error:
         raise DestinationError(f"Spark failed: {cause_of(error)}") from error
 
@@ -55,7 +56,7 @@ class Cluster:
 
     def spread(self, task: Task, pieces: Sequence[Piece]) -> Sequence[Outcome]:
         tasks = self.spark.sparkContext.parallelize(pieces, len(pieces))
-        return tasks.map(task).collect()
+        return list(tasks.map(task).collect())
 
     def repeated_key(
         self, parts: Mapping[int, str], column: str

@@ -1,7 +1,7 @@
 """One task's share of the input, and its rows: keys of their own, in Spark's types."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
-from ..destinations.fitting import item_type
 from ..destinations.spelling import spelled
 from ..parser import program_from
 from ..runtime.mapping import Join, Serial
@@ -87,22 +86,20 @@ class PieceReader:
             yield from stream.batches_from(driver, [input])
 
     def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
-        columns, recipes = [], self.program.recipes
+        columns, tables = [], self.program.tables
         for column, values in zip(
             self.recipes[table.row].columns, rows.columns, strict=True
         ):
             if isinstance(column, Serial):
                 values = self.own_keys(values, table.name)
-            elif isinstance(column, Join):
-                if recipes[column.table].table.is_key_generated:
-                    values = self.own_keys(values, table.joins[column.name])
-            elif spark_lacks(kind := item_type(values.type)):
-                values = with_each_item(values, spelled)
+            elif isinstance(column, Join) and tables[column.table].is_key_generated:
+                values = self.own_keys(values, table.joins[column.name])
+            if spark_lacks(values.type):
                 self.converter.notices[table.name, column.name] = (
                     f"{table.name}.{column.name} is stored as its exact text,"
-                    f" as Spark has no {kind}"
+                    f" as Spark has no {values.type}"
                 )
-            columns.append(values)
+            columns.append(with_text(values))
         return pa.RecordBatch.from_arrays(columns, names=table.columns)
 
     def own_keys(self, serials: pa.Array, table: str) -> pa.Array:
@@ -131,20 +128,21 @@ class PieceReader:
 
 
 def spark_lacks(kind: pa.DataType) -> bool:
+    if pa.types.is_nested(kind):
+        return any(spark_lacks(kind.field(n).type) for n in range(kind.num_fields))
     is_too_fine = pa.types.is_timestamp(kind) and kind.unit == "ns"
     return bool(is_too_fine or pa.types.is_time(kind))
 
 
-def with_each_item(
-    values: pa.Array, change: Callable[[pa.Array], pa.Array]
-) -> pa.Array:
+def with_text(values: pa.Array) -> pa.Array:
+    """With exact text for whatever Spark lacks a type for."""
+    if not spark_lacks(values.type):
+        return values
     if not pa.types.is_nested(values.type):
-        return change(values)
+        return spelled(values)
     values = pa.concat_arrays([values])  # `from_arrays` takes no slice with a mask
     offsets, mask = values.offsets, values.is_null()
     if pa.types.is_map(values.type):
-        items = with_each_item(values.items, change)
-        keys = spelled(values.keys) if spark_lacks(values.keys.type) else values.keys
+        keys, items = with_text(values.keys), with_text(values.items)
         return pa.MapArray.from_arrays(offsets, keys, items, mask=mask)
-    items = with_each_item(values.values, change)
-    return pa.ListArray.from_arrays(offsets, items, mask=mask)
+    return pa.ListArray.from_arrays(offsets, with_text(values.values), mask=mask)
