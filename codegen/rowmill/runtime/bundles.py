@@ -39,11 +39,13 @@ class Bundle(Input):
 
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
-        for name, data, _, _ in self.members:  # noqa: B007
-            if line <= (lines := count_lines(data + b"\n", 0, len(data) + 1)):
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
                 break
             line -= lines
-        moved = ParseError(name, line, error.path, error.reason)
+        moved = ParseError(member.name, line, error.path, error.reason)
         moved.remedy = error.remedy
         return moved
 
