@@ -9,7 +9,6 @@ import pytest
 import rowmill
 from cases import XSI, command, compiled, element, error_of, saved, schema, tables_of
 from rowmill.compiler import Compiler, Job
-from rowmill.runtime.strict import validate
 from strict_cases import POSITIONS, log_of, log_schema, refusals, strict_parser
 
 
@@ -347,9 +346,10 @@ def test_rules_grow_with_types_not_with_paths_or_bounds(tmp_path):
     files = saved(tmp_path, "s.xsd", xsd), saved(tmp_path, "d.xml", POSITIONS)
     rules = Compiler(Job(*files, strict=True)).plan().rules
     assert len(repr(rules)) < 50_000
-    validate(rules, b"<log/>")
+    parser = rowmill.compile(*files, strict=True)
+    parser.read(b"<log/>")
     with pytest.raises(rowmill.ParseError, match="a ends too soon; expected a"):
-        validate(rules, b"<log><r><a/></r></log>")
+        parser.read(b"<log><r><a/></r></log>")
 
 
 def test_the_errors_in_the_manual():

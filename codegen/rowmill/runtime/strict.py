@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Unpack
 from xml.parsers import expat
 
 from .audit import Audit, StrictContext
@@ -12,13 +11,13 @@ from .harvest import Harvest
 from .lanes import Driver
 from .layout import Layout, Slot
 from .mapping import Needs, Recipe
-from .options import Options, ReadOptions
+from .options import Options
 from .patterns import Lessons, Patterns, Take
 from .program import XmlProgram
 from .raw import Raw
 from .rules import Rules
-from .sources import Input, Source
-from .states import DOCUMENT, SKIP, State
+from .sources import Input
+from .states import State
 from .subjects import Rulebook
 from .validation import Validator
 
@@ -113,9 +112,3 @@ class StrictProgram(XmlProgram):
         driver = StrictDriver(self.document, options, lanes)
         driver.validator = validator
         return driver
-
-
-def validate(rules: Rules, source: Source, **options: Unpack[ReadOptions]) -> None:
-    """Read only to check: raises ParseError at the first thing that the rules refuse."""
-    states = {DOCUMENT: State(children={"*": SKIP})}
-    StrictProgram(states, [], Needs(), lambda: rules).read(source, **options)
