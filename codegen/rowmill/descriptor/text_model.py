@@ -22,6 +22,7 @@ class TextColumn:
     tag: str | None = None
     span: str | None = None
     outer: bool = False
+    optional: bool = False  # a header need not have its field
     sampled: Simple | None = None  # the type that samples suggested
 
 

@@ -155,6 +155,7 @@ TEXT_SETTINGS: Mapping[str, Mapping[str, Setting]] = {
         "TAG": plain(_tags),
         "SPAN": plain(_span),
         "OUTER": _FLAG,
+        "OPTIONAL": _FLAG,
     },
 }
 

@@ -51,5 +51,6 @@ def _column(column: TextColumn) -> str:
         "SPAN": column.span,
         "META": column.shared.meta,
         "OUTER": "true" if column.outer else None,
+        "OPTIONAL": "true" if column.optional else None,
     }
     return tag("COLUMN", settings | column_settings(column.shared), empty=True)

@@ -150,7 +150,8 @@ class Planner:
         )
 
     def take(self, name: str, column: TextColumn, frame: str) -> Wanted:
-        is_optional = bool(column.field) and column.shared.default is not None
+        has_default = column.shared.default is not None
+        is_optional = bool(column.field) and (column.optional or has_default)
         if not column.shared.is_list:
             return Wanted(name, f"{frame}.{name}", is_optional=is_optional)
         items = self.frame(f"{frame}_{name}")

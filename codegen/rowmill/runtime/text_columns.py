@@ -190,6 +190,6 @@ class FieldReader:
                 return (
                     f"the header has no field {wanted}, only"
                     f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
-                    f" give the column {take.column} a DEFAULT"
+                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
                 )
         return ""

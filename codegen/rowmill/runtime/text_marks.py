@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from itertools import accumulate, repeat
 from typing import NamedTuple
 
+from .errors import Remedy
+
 MASK = "\0"  # no delimiter holds it, since no descriptor can
 
 
 class TextFault(Exception):
     """Text that cannot be cut into records: where in it, and why."""
 
-    def __init__(self, offset: int, reason: str) -> None:
+    def __init__(self, offset: int, reason: str, remedy: Remedy = "") -> None:
         self.offset = offset
         self.reason = reason
+        self.remedy = remedy
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -134,7 +134,7 @@ class TableReader:
         sieve.passed_over = 0
         for fields in section.fields if sieve.header and not had_header else ():
             if reason := FieldReader(fields, [], sieve.header).lacking():
-                raise TextFault(sieve.header_start, reason)
+                raise TextFault(sieve.header_start, reason, "widen")
         return records
 
     def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:

@@ -131,7 +131,9 @@ class Feed:
 
     def error(self, passage: Passage, fault: TextFault) -> ParseError:
         line = passage.line_at(fault.offset)
-        return ParseError(passage.source, line, self.path, fault.reason)
+        error = ParseError(passage.source, line, self.path, fault.reason)
+        error.remedy = fault.remedy
+        return error
 
 
 class Records(NamedTuple):

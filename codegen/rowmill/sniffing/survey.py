@@ -67,6 +67,7 @@ class Survey:
         self.fields: dict[object, Seen] = {}
         self.patterns = {c: Seen("") for c in table.columns if not c.outer}
         self.finder = self.rules.finder
+        self.in_all_headers: set[str] | None = None
 
     def start(self, source: str, options: Options) -> None:
         section = self.rules.section(self.table.name or "records", "")
@@ -90,6 +91,9 @@ class Survey:
         reader = reader_of(self.finder, texts)
         places = reader.entries.places if texts else {}
         if header:
+            names = set(filter(None, header))
+            shared = self.in_all_headers
+            self.in_all_headers = names if shared is None else names & shared
             counts, totals = Counter[str](), Counter(header)
             for at, name in enumerate(header, 1):
                 counts[name] += 1
@@ -132,9 +136,10 @@ class Survey:
         shared = Column(name=name, is_list=seen.repeats or None)
         if isinstance(self.finder, ByTag):
             return TextColumn(shared, tag=seen.name)
-        return TextColumn(
-            shared, spelled_name(seen.name) + f"[{seen.nth}]" * (seen.nth > 0)
-        )
+        spelled = spelled_name(seen.name) + f"[{seen.nth}]" * (seen.nth > 0)
+        # Headers with nothing in common are of other tables, or no headers at all.
+        usual = self.in_all_headers or {seen.name}
+        return TextColumn(shared, spelled, optional=seen.name not in usual)
 
     def spelled_out(self) -> TextTable:
         return replace(self.table, columns=tuple(self.columns()), takes_all=False)
