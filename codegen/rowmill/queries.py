@@ -11,6 +11,8 @@ from .row_files import arrow_batches, batch_of, header_batch
 from .runtime.blueprint import WriteError
 from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
 
+NO_ROWS = "--query must be a statement that returns rows"
+
 
 def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
     """What runs a query there, if it is a database."""
@@ -44,6 +46,8 @@ def stored_tables(
 def query_batches(database: str, query: str) -> Iterator[ColumnBatch]:
     if engine := engine_of(database):
         return engine(database, query)
+    if not Path(database).exists():
+        raise WriteError(f"{database}: no such file")
     raise WriteError(
         "--query needs a SQLite or DuckDB file, or a postgresql:// URL, as INPUT"
     )
@@ -51,7 +55,7 @@ def query_batches(database: str, query: str) -> Iterator[ColumnBatch]:
 
 def cursor_batches(cursor: Any) -> Iterator[ColumnBatch]:
     if not cursor.description:
-        raise WriteError("--query must be a statement that returns rows")
+        raise WriteError(NO_ROWS)
     names = [column[0] for column in cursor.description]
     yield header_batch(names)
     while rows := cursor.fetchmany(ROWS_AT_A_TIME):
@@ -78,9 +82,11 @@ def duckdb_batches(path: str, query: str) -> Iterator[ColumnBatch]:
         settings: dict[str, Any] = {"autoinstall_known_extensions": False}
         with duckdb.connect(path, read_only=True, config=settings) as connection:
             connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            reader: Any = connection.execute(query).to_arrow_reader(ROWS_AT_A_TIME)
+            if (relation := connection.sql(query)) is None:
+                raise WriteError(NO_ROWS)
+            reader: Any = relation.to_arrow_reader(ROWS_AT_A_TIME)
             yield from arrow_batches(reader.schema, reader)
-    except (duckdb.Error, pa.ArrowException, UnicodeError) as error:
+    except (duckdb.Error, pa.ArrowException, OSError, UnicodeError) as error:
         raise WriteError(f"{path}: {error}") from None
 
 

@@ -5,9 +5,10 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
+from .runtime.folders import writing_to
 from .runtime.sources import OneSource, Source, source_items, source_name
 
 
@@ -29,7 +30,9 @@ class Rewindable:
         if not data:
             data = self.stream.read(size)
             if self.copy:
-                self.copy.write(data)
+                with writing_to(f"a temporary file in {gettempdir()}"):
+                    self.copy.write(data)
+                    self.copy.flush()
         return data
 
     def rewind(self) -> None:

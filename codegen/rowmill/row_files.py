@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
-from io import StringIO
+from io import StringIO, TextIOWrapper
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .extras import require
+from .rereading import rereadable
 from .runtime.blueprint import WriteError
 from .runtime.cells import spell_decimal
 from .runtime.folders import TableFileNames
 from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
+from .runtime.sources import Source, has_extension, inputs
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -53,7 +55,12 @@ class RowFiles:
 
     def batches(self, path: Path) -> Iterator[ColumnBatch]:
         readers = {"csv": self.csv, "jsonl": self.json_lines, "parquet": self.parquet}
-        format = self.format or FORMAT_OF_SUFFIX.get(path.suffix.lower())
+        by_name = (
+            format
+            for suffix, format in FORMAT_OF_SUFFIX.items()
+            if has_extension(path.name, (suffix,))
+        )
+        format = self.format or next(by_name, None)
         if format is None:
             raise WriteError(
                 f"{path}: give --format, or --query if it is a database;"
@@ -66,7 +73,11 @@ class RowFiles:
     ) -> dict[str, Iterator[ColumnBatch]]:
         """A file for each table, named as `load` names them."""
         files: dict[str, list[Path]] = {}
-        for path in sorted(folder.iterdir()):
+        try:
+            listed = sorted(folder.iterdir())
+        except OSError as error:
+            raise WriteError(f"{folder}: {error.strerror}") from None
+        for path in listed:
             format = FORMAT_OF_SUFFIX.get(path.suffix.lower())
             if format and self.format in (None, format):
                 files.setdefault(path.stem, []).append(path)
@@ -82,11 +93,15 @@ class RowFiles:
         return found
 
     @contextmanager
-    def text(self, path: Path, newline: str) -> Iterator[Iterator[str]]:
-        """Its lines, without a byte order mark."""
+    def text(self, path: Path, source: Source, newline: str) -> Iterator[Iterator[str]]:
+        """Its lines, unpacked and without a byte order mark."""
+        found = inputs(source, tuple(FORMAT_OF_SUFFIX))
         try:
-            with path.open(encoding=self.encoding, newline=newline) as file:
-                yield chain([file.readline().removeprefix("\ufeff")], file)
+            unpacked: Any = next(found)
+            file = TextIOWrapper(unpacked, self.encoding, newline=newline)
+            yield chain([file.readline().removeprefix("\ufeff")], file)
+            if next(found, None):
+                raise WriteError(f"{path} stands for several files: give one")
         except (UnicodeError, LookupError) as error:
             hint = "give --input-encoding, as in cp1252"
             raise WriteError(
@@ -95,7 +110,7 @@ class RowFiles:
 
     def csv(self, path: Path) -> Iterator[ColumnBatch]:
         csv.field_size_limit(2**31 - 1)
-        with self.text(path, "") as lines:
+        with self.text(path, path, "") as lines:
             first = next(lines)
             if declared := re.fullmatch(r"sep=(.)\s*", first):
                 separator = declared[1]
@@ -106,14 +121,16 @@ class RowFiles:
 
     def json_lines(self, path: Path) -> Iterator[ColumnBatch]:
         """A key that a line lacks is null there, so all lines tell the columns."""
-        names = list({key: None for row in self.json_objects(path) for key in row})
-        rows = self.json_objects(path)
-        while batch := list(islice(rows, ROWS_AT_A_TIME)):
-            yield {name: [row.get(name) for row in batch] for name in names}
+        with rereadable(path) as again:
+            rows = self.json_objects(path, again.from_start())
+            names = list({key: None for row in rows for key in row})
+            rows = self.json_objects(path, again.from_start())
+            while batch := list(islice(rows, ROWS_AT_A_TIME)):
+                yield {name: [row.get(name) for row in batch] for name in names}
 
-    def json_objects(self, path: Path) -> Iterator[dict[str, Any]]:
+    def json_objects(self, path: Path, source: Source) -> Iterator[dict[str, Any]]:
         decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=sole_keys)
-        with self.text(path, "\n") as lines:
+        with self.text(path, source, "\n") as lines:
             for number, line in enumerate(lines, 1):
                 if not line.strip():
                     continue
@@ -136,8 +153,9 @@ class RowFiles:
                 file = pq.ParquetFile(stored, buffer_size=1 << 20, pre_buffer=False)
                 batches = file.iter_batches(ROWS_AT_A_TIME, use_threads=False)
                 yield from arrow_batches(file.schema_arrow, batches)
-        except pa.ArrowException as error:
-            raise WriteError(f"{path}: {error}") from None
+        except (pa.ArrowException, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise WriteError(f"{path}: {cause}") from None
 
 
 def sole_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -191,7 +209,15 @@ def arrow_batches(
     for batch in batches:
         for start in range(0, len(batch), ROWS_AT_A_TIME):
             columns = batch.slice(start, ROWS_AT_A_TIME).columns
-            yield batch_of(schema.names, map(python_values, columns))
+            yield batch_of(schema.names, map(named_values, schema.names, columns))
+
+
+def named_values(name: str, values: pa.Array) -> list[Any]:
+    try:
+        return python_values(values)
+    except OverflowError:
+        reason = "a date is outside the years 1 to 9999: select it as text"
+        raise WriteError(reason, column=name) from None
 
 
 def python_values(values: pa.Array) -> list[Any]:

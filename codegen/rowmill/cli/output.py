@@ -7,7 +7,13 @@ from collections.abc import Iterable, Mapping
 import click
 
 from ..diagnostics import Diagnostic
-from ..runtime.folders import IfExists, StagedFolder, append_to_file, writing_to
+from ..runtime.folders import (
+    DestinationError,
+    IfExists,
+    StagedFolder,
+    append_to_file,
+    writing_to,
+)
 
 COLOURS = {"error": "red", "warning": "yellow"}
 
@@ -32,6 +38,20 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
         click.echo(printable(str(found)).replace(label, styled, 1), err=True)
 
 
+class StandardOutput:
+    """Takes all of the bytes, or fails."""
+
+    def write(self, data: bytes) -> None:
+        if sys.stdout is None:
+            raise DestinationError("cannot write standard output: it is closed")
+        # Past the buffer, which would otherwise fail once more as Python exits.
+        stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+        rest = memoryview(data)
+        with writing_to("standard output"):
+            while rest:
+                rest = rest[stream.write(rest) or 0 :]
+
+
 def write_files(
     path: str | None,
     text: str,
@@ -40,7 +60,7 @@ def write_files(
 ) -> None:
     """All of them or none."""
     if path is None or path == "-":
-        sys.stdout.buffer.write(text.encode())
+        StandardOutput().write(text.encode())
         return
     folder, name = os.path.split(path)
     with StagedFolder(folder, if_exists) as staged, writing_to(path):

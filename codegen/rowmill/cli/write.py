@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ..runtime.folders import IfExists
+from ..runtime.folders import IfExists, writing_to
 from .build import compiler_for, if_exists_option
 from .options import job_options
-from .output import counted, say, show_diagnostics
+from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
     from ..compiler import Job
@@ -88,7 +87,7 @@ def write(
     writing = Writing(
         blueprint, encoding, not compact, settings, True, if_exists, decimal_comma
     )
-    out = sys.stdout.buffer if output in (None, "-") else Path(output or "")
+    out = StandardOutput() if output in (None, "-") else Path(output or "")
     files, sizes = RowFiles(format, input_encoding), []
 
     def tallied(batches: Iterable[ColumnBatch]) -> Iterator[ColumnBatch]:
@@ -96,18 +95,19 @@ def write(
             sizes.append(len(next(iter(batch.values()), ())))
             yield batch
 
-    if query is not None:
-        writing.flat(tallied(query_batches(source, query)), out)
-    elif is_flat:
-        writing.flat(tallied(files.batches(Path(source))), out)
-    else:
-        names = list(blueprint.layers)
-        is_folder = os.path.isdir(source)
-        tables = (
-            files.tables(Path(source), names)
-            if is_folder
-            else stored_tables(source, names)
-        )
-        writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
+    with writing_to("the document, or its temporary files"):
+        if query is not None:
+            writing.flat(tallied(query_batches(source, query)), out)
+        elif is_flat:
+            writing.flat(tallied(files.batches(Path(source))), out)
+        else:
+            names = list(blueprint.layers)
+            is_folder = os.path.isdir(source)
+            tables = (
+                files.tables(Path(source), names)
+                if is_folder
+                else stored_tables(source, names)
+            )
+            writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
     if isinstance(out, Path):
         say(f"wrote {counted(sum(sizes), 'row')} to {output}")

@@ -1,5 +1,6 @@
 """PostgreSQL, by COPY. The server reads text, so no value is taken for another type's bits."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,8 @@ from .sql import SqlTable
 from .urls import BAD_URL
 
 _OWN_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+# Else the driver prints its failures to clean up after a lost connection.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class PostgresDatabase(Database):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from .errors import ParseError
+from .folders import DestinationError
 
 
 class BinaryFile(Protocol):
@@ -62,6 +63,8 @@ class Input(io.RawIOBase):
         while filled < len(view):
             try:
                 count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
             except Exception as error:  # each decompressor has classes of its own
                 raise _read_error(self.name, error) from error
             if not count:
