@@ -1,6 +1,6 @@
 """The vocabulary of writing: which elements a row becomes, and what fills them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -164,6 +164,12 @@ def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
         if len(indices) > 1
         else [values[n] for n in indices]
     )
+
+
+def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
+    """As `map`, with one call for values that are equal."""
+    results = {value: function(value) for value in set(values)}
+    return itemgetter(*values)(results) if values[1:2] else list(results.values())
 
 
 def inner_margin(stencil: Stencil, margin: str) -> str:

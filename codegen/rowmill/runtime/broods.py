@@ -3,19 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
-from itertools import accumulate, chain, compress, groupby, islice, repeat
-from operator import ne
+from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
+from operator import ne, sub
 from typing import IO, Any, TypeAlias
 
-from .blueprint import Cells, Fold, Layer, nests_in, values_at
+from .blueprint import CellKey, Cells, Fold, Layer, nests_in, once_each, values_at
 from .kinds import DECIMAL, EXACTLY
 from .values import Form, convert_all
 
 # Elements in a row that have one name: that name, their number, and their position.
 Streak: TypeAlias = tuple[str, int, int | None]
 Streaks: TypeAlias = tuple[Streak, ...]
-# The streaks; a text for each element, or else for each streak; and the folds' values.
-Brood: TypeAlias = tuple[Streaks, Sequence[str], tuple[Any, ...]]
+# The streaks; a text for each element, or else for each streak; then each fold's value.
+Brood: TypeAlias = tuple[Any, ...]
+# Where each of some runs of rows starts, and then where the last one stops.
+Fences: TypeAlias = Sequence[int]
 
 LONGEST_HELD_TEXT = 8192
 
@@ -48,7 +50,8 @@ class Overflow:
                     continue
                 start, size = map(int, piece.split())
                 self.file.seek(start)
-                waiting.append(enumerate(self.file.read(size).split(b"\0")))
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
                 break
             else:
                 waiting.pop()
@@ -59,14 +62,25 @@ def changes_in(values: Sequence[Any]) -> Iterator[bool]:
     return map(ne, islice(values, 1, None), values)
 
 
-def streaks_of(names: Sequence[str], spans: Sequence[slice]) -> list[Streaks]:
+def fences_of(values: Sequence[Any]) -> Fences:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
+
+
+def run_lengths(fences: Fences) -> list[int]:
+    return list(map(sub, fences[1:], fences))
+
+
+def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # whose slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(fences)]
+
+
+def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
     if names.count(name := names[0]) == len(names):
-        counts = [span.stop - span.start for span in spans]
-        alike = {n: ((name, n, None),) * bool(n) for n in set(counts)}
-        return list(map(alike.__getitem__, counts))
+        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
     return [
-        tuple((name, len(list(same)), None) for name, same in groupby(names[span]))
-        for span in spans
+        tuple((name, len(list(same)), None) for name, same in groupby(run))
+        for run in cut_at(names, [0, *accumulate(counts)])
     ]
 
 
@@ -82,84 +96,79 @@ class Broods:
         self.overflow = overflow
         self.folds = folds
         self.none: Brood = (
+            None,
             (),
-            (),
-            tuple(None if f.how == "same" else "0" for f in folds),
+            *(None if f.how == "same" else "0" for f in folds),
         )
+        self.has_rows = any(nests_in(layer.stencil))
         self.found: dict[int, Brood] = {}
         self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
 
     def add(
         self,
-        parents: Sequence[int],
+        owners: Sequence[int],
+        fences: Fences,
         cells: Cells,
         names: Sequence[str],
         texts: list[str],
     ) -> None:
-        if not parents:
-            return
-        starts = [0, *compress(range(1, len(parents)), changes_in(parents))]
-        spans = list(map(slice, starts, [*starts[1:], len(parents)]))
-        owners = list(values_at(parents, starts))
-        totals = zip(*(self.folded(f, cells, spans) for f in self.folds), strict=True)
-        broods: list[Brood] = list(
-            zip(
-                self.streaks(cells, names, spans),
-                map(texts.__getitem__, spans),
-                totals if self.folds else repeat(()),
-                strict=False,
-            )
-        )
+        """Each owner has a run of the rows, which may be empty."""
+        counts = run_lengths(fences)
+        if not all(counts):
+            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
+            counts = list(filter(None, counts))
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        streaks = self.streaks(cells, names, fences, counts)
+        broods = list(zip(streaks, cut_at(texts, fences), *totals, strict=True))
         # These two may grow without bound; and a text is copied at each level above.
-        has_rows = any(nests_in(self.layer.stencil))
-        is_long = has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
+        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
         for index in range(len(broods)) if is_long else (0, -1):
             broods[index] = self.packed(broods[index])
+        found = zip(owners, broods, strict=True)
         if owners[0] in self.found:
-            self.more.setdefault(owners.pop(0), []).append(broods.pop(0))
-        self.found.update(zip(owners, broods, strict=True))
+            self.more.setdefault(owners[0], []).append(next(found)[1])
+        self.found.update(found)
 
     def streaks(
-        self, cells: Cells, names: Sequence[str], spans: list[slice]
-    ) -> list[Streaks]:
+        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
+    ) -> Sequence[Streaks]:
         positions = cells[self.layer.position] if self.layer.position else ()
         if any(positions):
             each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
-            return [tuple(each[span]) for span in spans]
-        return streaks_of(names, spans)
+            return cut_at(each, fences)
+        return streaks_of(names, counts)
 
-    def folded(self, fold: Fold, cells: Cells, spans: list[slice]) -> list[Any]:
+    def folded(
+        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+    ) -> Sequence[Any]:
         if fold.how == "count":
-            return [str(span.stop - span.start) for span in spans]
+            return once_each(str, counts)
         values = cells[fold.column]
         if fold.how == "same":
-            for span in spans:
-                for index in compress(
-                    range(span.start + 1, span.stop), changes_in(values[span])
-                ):
-                    raise cells.fault(
-                        index, fold.column, unshared(values[index - 1 : index + 1])
-                    )
-            return [values[span.start] for span in spans]
+            if inside := set(fences_of(values)).difference(fences):
+                index = min(inside)
+                reason = unshared(values[index - 1 : index + 1])
+                raise cells.fault(index, fold.column, reason)
+            return values_at(values, list(fences[:-1]))
         if fold.how == "counts":
-            running = list(accumulate(map(int, values), initial=0))
-            return [str(running[span.stop] - running[span.start]) for span in spans]
+            running = [0, *accumulate(once_each(int, values))]
+            return once_each(str, run_lengths(values_at(running, list(fences))))
         numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
             raise cells.fault(
                 index, fold.column, f"SUM cannot add {values[index]!r:.60}"
             )
-        return [exact_sum(numbers[span]) for span in spans]
+        return list(map(exact_sum, cut_at(numbers, fences)))
 
     def packed(self, brood: Brood, always: bool = False) -> Brood:
-        streaks, texts, totals = brood
+        streaks, texts, *totals = brood
         if len(texts) == len(streaks):
-            return streaks, [self.overflow.packed([text]) for text in texts], totals
+            return streaks, [self.overflow.packed([text]) for text in texts], *totals
         if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
             return brood
         each = iter(texts)
         texts = [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
-        return streaks, texts, totals
+        return streaks, texts, *totals
 
     def hand_over(self, ids: Sequence[int], parents: Cells, slot: int) -> None:
         """Give these rows their broods, and the values of the folds."""
@@ -169,16 +178,16 @@ class Broods:
             broods[index] = self.merged(
                 [broods[index], *self.more.pop(id_)], parents, index
             )
-        parents[slot] = [brood if brood[0] else None for brood in broods]
-        for n, fold in enumerate(self.folds):
-            parents[fold.name] = [brood[2][n] for brood in broods]
+        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
+        for n, key in enumerate(keys):
+            parents[key] = [brood[n] for brood in broods]
 
     def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
-        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, _ in parts):
+        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
             parts = [self.packed(part, always=True) for part in parts]
-        streaks, texts, totals = zip(*parts, strict=True)
+        streaks, texts, *totals = zip(*parts, strict=True)
         merged = []
-        for fold, values in zip(self.folds, zip(*totals, strict=True), strict=True):
+        for fold, values in zip(self.folds, totals, strict=True):
             if fold.how == "same" and len(set(values)) > 1:
                 raise parents.fault(
                     index, fold.column, unshared(list(dict.fromkeys(values)))
@@ -186,7 +195,12 @@ class Broods:
             merged.append(
                 values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
             )
-        return tuple(chain(*streaks)), list(chain(*texts)), tuple(merged)
+        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+
+
+def texts_key(slot: int) -> int:
+    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    return -slot
 
 
 def unshared(values: Sequence[Any]) -> str:

@@ -51,7 +51,9 @@ def filled_rows(
 
 
 def is_uniform(values: Sequence[Any]) -> bool:
-    return bool(values) and values.count(values[0]) == len(values)
+    if not values or values[0] != values[-1]:
+        return False
+    return values.count(values[0]) == len(values)
 
 
 def checked_name(name: str, encoding: str) -> str:

@@ -1,8 +1,9 @@
 """Flat rows as nested groups: each is written once the rows have left it."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from itertools import accumulate, compress
+from itertools import compress, repeat, takewhile
 from typing import Any
 
 from .blueprint import (
@@ -16,7 +17,7 @@ from .blueprint import (
     nests_in,
     values_at,
 )
-from .broods import Broods, changes_in
+from .broods import Broods, Fences, changes_in, cut_at
 from .casting import filled_rows
 from .intake import comparable
 from .rendering import Renderer
@@ -40,36 +41,56 @@ def scratch_database() -> Iterator[Any]:
         raise OSError(f"the temporary database failed: {error}") from error
 
 
+def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+    """Within each run."""
+    if len(set(keys)) == len(keys):
+        return True
+    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
+
+
 class SeenGroups:
-    """The groups so far of one table, each as (its parent's id, its identity)."""
+    """The identities so far of one table's groups, in the parent that can gain more."""
 
     def __init__(self, table: str, exits: ExitStack) -> None:
         self.table = table
         self.exits = exits
-        self.recent: dict[tuple[int, Any], int] = {}  # with the number of its first row
+        self.recent: dict[Any, int] = {}  # with the number of its first row
         self.database: Any = None
-        self.stored_parent = -1
+        self.is_stored = False
+        self.parent = -1
 
-    def add(self, groups: list[tuple[int, Any]], numbers: Sequence[int]) -> None:
-        new = dict(zip(groups, numbers, strict=True))
-        if len(new) < len(groups) or not self.recent.keys().isdisjoint(new):
-            for group, number in zip(groups, numbers, strict=True):
-                if self.recent.setdefault(group, number) != number:
-                    raise self.scattered(number, self.recent[group], repr(group[1]))
-        self.recent |= new
+    def add(
+        self,
+        parents: range,
+        fences: Fences,
+        keys: Sequence[Any],
+        numbers: Sequence[int],
+    ) -> None:
+        runs: Sequence[int] = range(len(parents))
+        if len(runs) > 2 and are_distinct(keys, fences):
+            runs = runs[0], runs[-1]  # the others have no groups in other batches
+        for run in runs:
+            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            if parent != self.parent:
+                self.forget()
+                self.parent = parent
+            own, firsts = keys[start:stop], numbers[start:stop]
+            for key, number in zip(own, firsts, strict=True):
+                if self.recent.setdefault(key, number) != number:
+                    raise self.scattered(number, self.recent[key], repr(key))
         if len(self.recent) > MOST_GROUPS_IN_MEMORY:
-            self.store(groups[-1][0])
+            self.store()
 
-    def store(self, open_parent: int = -1) -> None:
-        """Check against what is stored. Only a parent that is open can gain groups."""
-        parents = {self.stored_parent, open_parent}
-        if parents == {-1}:
-            return
-        kept = [
-            (p, repr(key), n) for (p, key), n in self.recent.items() if p in parents
-        ]
-        self.recent, self.stored_parent = {}, open_parent
-        if kept and self.database is None:
+    def forget(self) -> None:
+        if self.is_stored:
+            self.store()
+        self.recent, self.is_stored = {}, False
+
+    def store(self) -> None:
+        """And check against what is stored."""
+        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
+        self.recent, self.is_stored = {}, True
+        if self.database is None:
             self.database = self.exits.enter_context(scratch_database())
             self.database.execute(
                 "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
@@ -92,7 +113,7 @@ class SeenGroups:
 
 def change_bits(values: Sequence[Any]) -> int:
     """A byte for each value but the first, as one number: 1 where it is new."""
-    return int.from_bytes(bytes(changes_in(values)))
+    return int.from_bytes(bytearray(changes_in(values)))
 
 
 class Tier:
@@ -116,11 +137,12 @@ class Tier:
         self.is_group = layer.is_group and any(nests_in(layer.stencil))
         self.broods = Broods(layer, renderer.overflow, nest.folds)
         self.seen = SeenGroups(layer.name, exits)
-        self.count = 0
-        # The first rows of the groups that are not written yet, with ids and parents.
+        # The first rows of the groups that are not written yet, with their ids.
         self.heads = Cells([])
         self.ids = range(0)
-        self.parents: list[int] = []
+        # The ids of their parents, and which of the groups each has.
+        self.parents = range(0)
+        self.fences: Fences = [0]
 
     def identities(self, cells: Cells) -> Sequence[Any]:
         if not self.is_group:
@@ -132,41 +154,47 @@ class Tier:
         return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
 
     def add(
-        self, cells: Cells, parents: Sequence[int], holders: Sequence[Subject]
-    ) -> Sequence[int]:
-        """The id of each row's group."""
-        held = len(self.ids)  # one, if a group is open
+        self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
+    ) -> Fences:
+        """From the rows that each parent has, those that each of its own groups has."""
+        held = len(self.ids)  # one, if a group is open; it is in the first parent
         own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
         rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
         rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
-        parents = [*self.parents, *parents]
+        if held:
+            fences = [0, *[fence + 1 for fence in fences[1:]]]
         keys = own.get(self.layer.key, ())
         if has_null(keys):
             reason = f"the KEY of {self.layer.name} is null"
             raise rows.fault(keys.index(None), self.layer.key, reason)
-        first = self.count - held
-        if self.is_group and parents:
+        size = len(rows.numbers)
+        starts: Fences = range(size + 1)
+        if self.is_group and size:
             identities = self.identities(rows)
-            changes = change_bits(identities)
-            if parents[0] != parents[-1]:
-                changes |= change_bits(parents)
-            is_new = b"\1" + changes.to_bytes(len(parents) - 1)
-            for inlet in self.inlets if self.layer.key else ():
-                if (
-                    inlet.name != self.layer.key
-                    and change_bits(own[inlet.name]) & ~changes
-                ):
-                    self.check_agreement(rows, inlet, is_new)
-            starts = list(compress(range(len(parents)), is_new))
-            ids: Sequence[int] = list(accumulate(is_new, initial=first))[1 + held :]
-            rows, parents = rows.at(starts), list(compress(parents, is_new))
-            groups = zip(parents, compress(identities, is_new), strict=True)
-            self.seen.add(list(groups)[held:], rows.numbers[held:])
-        else:
-            ids = range(self.count + 1, first + len(parents) + 1)
-        self.heads, self.parents, self.count = rows, parents, first + len(parents)
-        self.ids = range(first + 1, self.count + 1)
-        return ids
+            starts = self.group_fences(rows, identities, fences)
+            fences = list(map(bisect_left, repeat(starts), fences))
+            rows, identities = rows.at(starts[:-1]), values_at(identities, starts[:-1])
+            self.seen.add(parents, fences, identities, rows.numbers)
+        self.heads, self.parents, self.fences = rows, parents, fences
+        self.ids = range(self.ids.start, self.ids.start + len(rows.numbers))
+        return [0, *[start - 1 for start in starts[1:]]] if held else starts
+
+    def group_fences(
+        self, rows: Cells, identities: Sequence[Any], parents: Fences
+    ) -> Fences:
+        size = len(identities)
+        marks = bytearray(size + 1)
+        for fence in parents:
+            marks[fence] = 1
+        changes = change_bits(identities) | int.from_bytes(marks[1:-1])
+        is_new = b"\1" + changes.to_bytes(size - 1) + b"\1"
+        for inlet in self.inlets if self.layer.key else ():
+            if (
+                inlet.name != self.layer.key
+                and change_bits(rows[inlet.name]) & ~changes
+            ):
+                self.check_agreement(rows, inlet, is_new)
+        return list(compress(range(size + 1), is_new))
 
     def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
         texts = rows[inlet.name]
@@ -180,18 +208,22 @@ class Tier:
                 )
                 raise rows.fault(index, inlet.name, reason)
 
-    def close(self, open_parent: int, inner: "Tier | None", renderer: Renderer) -> None:
-        """Write every group that can gain no more rows."""
-        stays = self.is_group and self.parents[-1:] == [open_parent]
+    def may_grow(self) -> bool:
+        """Whether its last group is in the last parent."""
+        return self.is_group and bool(self.ids) and self.fences[-2] < len(self.ids)
+
+    def close(self, stays: bool, inner: "Tier | None", renderer: Renderer) -> None:
+        """Write every group but the last, and that too unless it stays."""
         size = len(self.ids) - stays
         done = self.heads.at(range(size))
         if size and inner:
             inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
         if size:
             names, texts = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(self.parents[:size], done, names, texts)
+            self.broods.add(self.parents, [*self.fences[:-1], size], done, names, texts)
         self.heads = self.heads.at(range(size, len(self.ids)))
-        self.ids, self.parents = self.ids[size:], self.parents[size:]
+        self.ids, self.parents = self.ids[size:], self.parents[-1:]
+        self.fences = [0, len(self.ids)]
 
 
 def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
@@ -219,18 +251,20 @@ class Nesting:
         return self.finish()
 
     def finish(self) -> Cells:
-        self.close([-1] * len(self.tiers))
+        self.close(0)
         for tier in self.tiers:
-            tier.seen.store()
+            tier.seen.forget()
         document = Cells([0])
         self.tiers[0].broods.hand_over([0], document, id(self.tiers[0].nest))
         return document
 
     def add(self, cells: Cells) -> None:
         casting, root = self.renderer.casting, self.renderer.blueprint.root
-        parents: Sequence[int] = [0] * len(cells.numbers)
+        size = len(cells.numbers)
+        parents = range(1)
+        fences: Fences = [0, size]
         [holders] = casting.holders_in(
-            root, root.names, Cells(parents), [casting.document] * len(parents)
+            root, root.names, Cells(cells.numbers), [casting.document] * size
         )
         for depth, tier in enumerate(self.tiers):
             names = [
@@ -238,21 +272,17 @@ class Nesting:
             ]
             alive = filled_rows(cells, names) if names and depth else None
             if alive is not None:  # an outer join left the others empty
-                cells, parents = cells.at(alive), [parents[index] for index in alive]
-                holders = values_at(holders, alive)
-            parents = tier.add(cells, parents, holders)
+                cells, holders = cells.at(alive), values_at(holders, alive)
+                fences = list(map(bisect_left, repeat(alive), fences))
+            fences, parents = tier.add(cells, parents, fences, holders), tier.ids
             inner = casting.holders_in(
                 tier.layer.stencil, tier.nest.names, cells, holders
             )
             holders = next(inner, ())
-        open_ids = [0]
-        for tier in self.tiers:
-            is_open = tier.is_group and tier.parents[-1:] == open_ids[-1:]
-            open_ids.append(tier.count if is_open else -1)
-        self.close(open_ids)
+        self.close(len(list(takewhile(Tier.may_grow, self.tiers))))
 
-    def close(self, open_parents: list[int]) -> None:
+    def close(self, open_tiers: int) -> None:
         inner = None
-        for tier, parent in reversed(list(zip(self.tiers, open_parents, strict=False))):
-            tier.close(parent, inner, self.renderer)
+        for depth, tier in reversed(list(enumerate(self.tiers))):
+            tier.close(depth < open_tiers, inner, self.renderer)
             inner = tier

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import islice
-from operator import itemgetter
+from operator import countOf
 from types import NoneType
 from typing import Any, TypeAlias
 
-from .blueprint import Cells, Inlet, Layer, WriteError
+from .blueprint import Cells, Inlet, Layer, WriteError, once_each
 from .cells import spell_binary, spell_decimal, spell_double, spell_json
 from .kinds import (
     ATTRIBUTES,
@@ -20,6 +20,7 @@ from .kinds import (
     DATETIME,
     DECIMAL,
     DOUBLE,
+    EXACTLY,
     HEX,
     INTEGER,
     are_numerals,
@@ -30,11 +31,11 @@ from .values import SPACE_RUN, STRING, XML_SPACE, Form, Kind, Unfit, convert_qui
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
-ROWS_AT_A_TIME = 1000
+ROWS_AT_A_TIME = 2000
 NATIVE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
-    ("string", int): str,
-    ("integer", int): str,
-    ("decimal", int): str,
+    ("string", int): repr,
+    ("integer", int): repr,
+    ("decimal", int): repr,
     ("double", float): spell_double,
     ("boolean", bool): ("false", "true").__getitem__,
     ("date", date): date.isoformat,
@@ -60,7 +61,7 @@ def column_batches(
         try:
             if set(map(len, batch)) != {len(names)}:
                 raise KeyError
-            columns = {name: list(map(itemgetter(name), batch)) for name in names}
+            columns = {name: [row[name] for row in batch] for name in names}
         except (KeyError, TypeError):
             numbered = enumerate(batch, done + 1)
             batch = [with_names(row, names, table, n) for n, row in numbered]
@@ -234,9 +235,14 @@ def typed_key(key: Any) -> str:
 
 def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | None:
     """A whole column in a few calls, if its values are of one usual type."""
-    types = set(map(type, values))
+    types = set(map(type, values[:1]))
+    if not values or countOf(map(type, values), *types) < len(values):
+        types = set(map(type, values))
     if types <= {NoneType} or (kind is STRING and types <= {str, NoneType}):
         return values
+    if types == {int, NoneType} and (kind.name, int) in NATIVE_SPELLINGS:
+        spelled = NATIVE_SPELLINGS[kind.name, int]
+        return once_each(lambda n: None if n is None else spelled(n), values)
     if NoneType in types:
         texts = texts_quickly([value for value in values if value is not None], kind)
         take = iter(texts or ()).__next__
@@ -247,7 +253,7 @@ def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | N
     if spell := NATIVE_SPELLINGS.get((kind.name, type_)):
         return list(map(spell, values))
     if type_ is Decimal and kind is DECIMAL:
-        numerals = list(map(str, values))
+        numerals = list(map(EXACTLY.to_sci_string, values))
         return numerals if are_numerals("\0".join(numerals)) else None
     if type_ is str and kind is BOOLEAN:
         return values if set(values) <= {"true", "false"} else None

@@ -15,7 +15,7 @@ from .blueprint import (
     nests_in,
     values_at,
 )
-from .broods import Broods
+from .broods import Broods, fences_of
 from .flat import scratch_database
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
 from .rendering import Renderer
@@ -161,7 +161,7 @@ class Joining:
                     yield self.adopt(
                         shelf.layer.stencil, nest.names, cells, own_keys, inner_margin
                     )
-                broods.add(
-                    owners, cells, *self.renderer.rows(nest, cells, inner_margin)
-                )
+                rows = self.renderer.rows(nest, cells, inner_margin)
+                fences = fences_of(owners)
+                broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
             broods.hand_over(range(len(parents.numbers)), parents, id(nest))

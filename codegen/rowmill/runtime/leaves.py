@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any, TypeAlias
 
-from .blueprint import Cells, Fill, Stencil, has_null
+from .blueprint import Cells, Fill, Stencil, has_null, values_at
 from .canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
-from .casting import Casting, checked_name, is_nillable, term_in
+from .casting import Casting, checked_name, is_nillable, is_uniform, term_in
 from .facets import either
 from .fragments import checked_fragment, first_fault
 from .names import XML, XSI, local_name, namespace_of, qualified
@@ -28,6 +28,10 @@ def joined_rows(pieces: Pieces, size: int) -> list[str]:
             merged.append(piece)
     columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
     return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
+
+
+def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if is_uniform(texts) else texts
 
 
 def given_rows(texts: Sequence[Any]) -> list[int]:
@@ -63,7 +67,8 @@ class Leaves:
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
             column = "".join(fill.columns[:1])
-            if name in subject.required and has_null(texts):
+            lacks_some = has_null(texts)
+            if lacks_some and name in subject.required:
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
                     reason = (
@@ -71,15 +76,13 @@ class Leaves:
                     )
                     raise cells.fault(texts.index(None), column, reason)
                 texts = [default if text is None else text for text in texts]
-            if not has_null(texts):
-                pieces += [
-                    f' {raw}="',
-                    self.values(texts, raw, fill, cells, subject),
-                    '"',
-                ]
+                lacks_some = False
+            if not lacks_some:
+                texts = self.values(texts, raw, fill, cells, subject)
+                pieces += [f' {raw}="', piece_of(texts), '"']
             elif rows := given_rows(texts):
                 some = self.values(
-                    [texts[n] for n in rows], raw, fill, cells.at(rows), subject
+                    values_at(texts, rows), raw, fill, cells.at(rows), subject
                 )
                 pieces.append(
                     spread([f' {raw}="{text}"' for text in some], rows, len(texts))
@@ -154,13 +157,14 @@ class Leaves:
         )
         column = "".join(fill.columns[:1])
         nulls: list[int] = []
+        rows: Sequence[int] = range(size)
         if has_null(texts):
             if is_nillable(term):
                 nulls = [index for index, text in enumerate(texts) if text is None]
             else:
                 blank = self.blank(stencil, cells, texts.index(None), subject)
                 texts = [blank if text is None else text for text in texts]
-        rows = given_rows(texts) if has_null(texts) else range(size)
+            rows = given_rows(texts)
         if not rows:
             return [], nulls
         if len(rows) < size:
@@ -169,7 +173,9 @@ class Leaves:
             reason = f"{local_name(subject.name)} holds no text"
             raise cells.fault(list(map(bool, texts)).index(True), column, reason)
         texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
-        return [texts if len(rows) == size else spread(texts, rows, size)], nulls
+        return [
+            piece_of(texts) if len(rows) == size else spread(texts, rows, size)
+        ], nulls
 
     def blank(
         self, stencil: Stencil, cells: Cells, index: int, subject: Subject

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from .blueprint import Cells, Fill, WriteError
+from .casting import is_uniform
 from .cells import spell_decimal
 from .facets import identities_in
 from .kinds import BOOLEAN, DECIMAL, INTEGER
@@ -95,7 +96,11 @@ class Proofreader:
         cells: Cells,
     ) -> Sequence[str]:
         column = "".join(fill.columns[:1])
-        if may_be_unfit("".join(texts)):
+        has_identities = demand and demand.check.has_identities
+        if texts[1:2] and not has_identities and is_uniform(texts):
+            return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
+        whole = "".join(texts)
+        if may_be_unfit(whole):
             for index, text in enumerate(texts):
                 if found := re.search(NOT_IN_XML, text):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
@@ -112,7 +117,9 @@ class Proofreader:
                     )
                 except ValueError as error:
                     raise cells.fault(index, column, str(error)) from None
-        return escaped_all(texts, escapes)
+            whole = "".join(texts)
+        needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
+        return escaped_all(texts, needed) if needed else texts
 
     def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
         if demand.check.has_identities or (demand.default and "" in texts):
@@ -150,9 +157,8 @@ class Proofreader:
             raise WriteError(fault, *self.referrers.get(missing, ()))
 
 
-def escaped_all(texts: Sequence[str], escapes: Mapping[int, str]) -> Sequence[str]:
-    joined = plain = "\0".join(texts)
-    for code, escape in escapes.items():  # & is the first
-        if chr(code) in plain:
-            joined = joined.replace(chr(code), escape)
-    return texts if joined is plain else joined.split("\0")
+def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:
+    joined = "\0".join(texts)
+    for character, escape in escapes.items():  # & is the first
+        joined = joined.replace(character, escape)
+    return joined.split("\0")

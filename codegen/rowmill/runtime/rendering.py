@@ -13,9 +13,10 @@ from .blueprint import (
     Nest,
     Stencil,
     WriteError,
+    has_null,
     inner_margin,
 )
-from .broods import Overflow, Streaks, streaks_of
+from .broods import Overflow, Streaks, cut_at, streaks_of, texts_key
 from .canonical import declarations, start_tag
 from .casting import Casting, filled_rows, is_nillable, is_uniform, term_in
 from .families import Family, Misfit
@@ -63,11 +64,11 @@ class Renderer:
         """The root element, from the row that holds all others."""
         root, casting = self.blueprint.root, self.casting
         if isinstance(root, Nest):
-            streaks, texts, _ = cells[id(root)][0] or [()] * 3
+            streaks = cells[id(root)][0] or ()
             if (count := sum(streak[1] for streak in streaks)) != 1:
                 reason = f"a document has one root element, and the rows make {count:,}"
                 raise WriteError(reason, root.table)
-            text: str = texts[0]
+            text: str = cells[texts_key(id(root))][0][0]
         else:
             _, pieces = self.elements(
                 root, root.names, cells, casting.document, self.margin
@@ -83,12 +84,13 @@ class Renderer:
         size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
         for column, value in self.constants[nest.table].items():
             cells[column] = [value] * size
-        holders, found, texts = cells[HOLDERS], [""] * size, [""] * size
+        holders = cells[HOLDERS]
         if is_uniform(holders):
             names, pieces = self.elements(
                 stencil, nest.names, cells, holders[0], margin
             )
             return names, joined_rows(pieces, size)
+        found, texts = [""] * size, [""] * size
         for holder in dict.fromkeys(holders):
             rows = [index for index, each in enumerate(holders) if each is holder]
             names, pieces = self.elements(
@@ -245,9 +247,10 @@ class Renderer:
     ) -> Offspring:
         size = len(cells.numbers)
         if isinstance(child, Nest):
-            broods = cells[id(child)]
-            items = [brood[1] if brood else () for brood in broods]
-            shapes = [brood[0] if brood else () for brood in broods]
+            shapes, items = cells[id(child)], cells[texts_key(id(child))]
+            if has_null(shapes):
+                shapes = [shape or () for shape in shapes]
+                items = [texts or () for texts in items]
             return Offspring([list(map("".join, items))], shapes, items=items)
         if child.lists or child.maps:
             return self.repeated(child, cells, holder, margin)
@@ -265,12 +268,13 @@ class Renderer:
             return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
         shape_of = {name: ((name, 1, None),) for name in set(names)}
         rows = range(size) if rows is None else rows
-        texts, shapes = [""] * size, [()] * size
+        texts = [""] * size
+        found: list[Streaks] = [()] * size
         for index, name, text in zip(
             rows, names, joined_rows(pieces, len(rows)), strict=True
         ):
-            texts[index], shapes[index] = text, shape_of[name]
-        return Offspring([texts], shapes)
+            texts[index], found[index] = text, shape_of[name]
+        return Offspring([texts], found)
 
     def repeated(
         self, child: Stencil, cells: Cells, holder: Subject, margin: str
@@ -295,11 +299,9 @@ class Renderer:
         for column in child.maps:
             each[f"{column} key"], each[column] = zip(*each[column], strict=True)
         names, pieces = self.elements(child, child.names, each, holder, margin)
-        stops = list(accumulate(counts))
-        spans = list(map(slice, [0, *stops], stops))
-        items = list(map(joined_rows(pieces, stops[-1]).__getitem__, spans))
+        items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
         return Offspring(
-            [list(map("".join, items))], streaks_of(names, spans), items=items
+            [list(map("".join, items))], streaks_of(names, counts), items=items
         )
 
     def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
