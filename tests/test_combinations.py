@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cases import command, descriptor, saved, table
+from cases import command, compiled, descriptor, saved, table
 
 ITEMS = descriptor(table("items", 'NODE="item"', 'NODE="name"'))
 WRITTEN = "<log><item><name>a</name></item><item><name>b</name></item></log>"
@@ -106,3 +106,17 @@ def test_a_draft_refuses_headers_with_nothing_in_common(tmp_path):
     saved(tmp_path, "2.csv", "oak,3\nyew,4\n")
     done = command("load", "1.csv", "2.csv", "-o", "out", cwd=tmp_path)
     assert done.returncode == 1 and "the header has no field" in done.stderr
+
+
+@pytest.mark.parametrize("block_size", [None, 3])
+@pytest.mark.parametrize("after", ["c", "cd"])
+def test_a_json_line_cut_anywhere_costs_no_other_line(tmp_path, block_size, after):
+    load = descriptor(table("t", "", 'NODE="k"'), root="").replace("XML", "JSON")
+    parser = compiled(tmp_path, None, load)
+    whole = '{"k":"b","x":[1,{"y":[2,3]},[4]],"z":{}}'
+    for size in range(1, len(whole)):
+        lines = ['{"k":"a"}', whole[:size], *(f'{{"k":"{k}"}}' for k in after), ""]
+        data, rejects = "\n".join(lines).encode(), []
+        rows = parser.read(data, rejects=rejects.append, block_size=block_size)["t"]
+        assert [row.k for row in rows] == ["a", *after]
+        assert [reject.record for reject in rejects] == [whole[:size]]

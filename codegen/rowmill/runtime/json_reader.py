@@ -26,6 +26,8 @@ BEFORE_RECORD = re.compile(r"[ \t\n]++")
 BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
 RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
 WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
+RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
 KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
 JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
 SURROGATE_ESCAPES = re.compile(
@@ -301,7 +303,17 @@ class JsonReader(JsonWindow):
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""
-        return self.value is not self.top or not RUN_TOGETHER.match(self.text, end - 1)
+        if self.value is self.top:
+            return not RUN_TOGETHER.match(self.text, end - 1)
+        return not (self.has_lines and NEXT_RECORD.match(self.text, end))
+
+    def refuse_cut_line(self) -> None:
+        """A line that is cut short must not take the next record for its missing value."""
+        if self.is_at_record_line():
+            self.fill(LONGEST_FIRST_LINE)
+            found = RECORD_LINE.match(self.text, self.at)
+            if found and (found[1] or self.is_last):
+                raise self.error("malformed JSON: the line before this is cut short")
 
     def read_member(self) -> None:
         holder = self.value
@@ -313,6 +325,8 @@ class JsonReader(JsonWindow):
             key = self.read_token()
             self.expect(":", "a colon")
         char = self.next_char()
+        if char and self.has_lines and holder is not self.top:
+            self.refuse_cut_line()
         value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
         self.enter(value, KIND_BY_OPENING.get(char, str))
         if holder.closer == "}":
