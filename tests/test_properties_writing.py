@@ -17,7 +17,9 @@ def comparable(tables):
 @pytest.mark.parametrize("uses_samples", [False, True])
 @pytest.mark.parametrize("seed", seeds(25))
 def test_the_round_trip(seed, uses_samples, tmp_path):
-    with Case(seed, tmp_path, None, valid=True).shown_on_failure() as case:
+    # No table holds the order within an xs:all, yet it numbers the rows below it.
+    case = Case(seed, tmp_path, None, valid=True, ordered=True)
+    with case.shown_on_failure():
         samples = case.inputs if uses_samples else None
         parser = rowmill.compile(case.xsd, root=case.schema.root.name, samples=samples)
         libxml2 = etree.XMLSchema(file=case.xsd)

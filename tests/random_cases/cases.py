@@ -19,7 +19,9 @@ def seeds(usual):
 class Case:
     """`mapping` is a method of Mapper, or None for a case without a descriptor."""
 
-    def __init__(self, seed, folder, mapping=Mapper.descriptor, valid=False):
+    def __init__(
+        self, seed, folder, mapping=Mapper.descriptor, valid=False, ordered=False
+    ):
         self.seed, self.folder = seed, folder
         self.rng = rng = random.Random(seed)
         self.files = {}
@@ -34,7 +36,7 @@ class Case:
         sloppy, strays = (0 if valid else rng.choice((0, 0.1)) for _ in range(2))
         if mapping is Mapper.of_everything:
             strays = 0
-        author = Author(rng, self.schema, sloppy, strays)
+        author = Author(rng, self.schema, sloppy, strays, ordered)
         self.trees = [author.document() for _ in range(rng.choice((1, 1, 1, 2, 3)))]
         self.documents = self.spell("input")
         self.inputs = list(self.documents)

@@ -30,10 +30,11 @@ class Author:
     Those have blank or padded values, and elements out of order.
     """
 
-    def __init__(self, rng, schema, sloppy=0.0, strays=0.0):
+    def __init__(self, rng, schema, sloppy=0.0, strays=0.0, ordered=False):
         self.rng, self.schema = rng, schema
         self.sloppy = sloppy
         self.strays = strays  # the rate of what the schema does not declare
+        self.ordered = ordered  # even within an xs:all
 
     def chance(self, rate):
         return self.rng.random() < rate
@@ -112,7 +113,7 @@ class Author:
                 yield self.item(term, depth)
             else:
                 parts = term.particles
-                if term.kind != "sequence":
+                if term.kind == "choice" or (term.kind == "all" and not self.ordered):
                     taken = 1 if term.kind == "choice" else len(parts)
                     parts = self.rng.sample(parts, taken)
                 for part in parts:
