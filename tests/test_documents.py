@@ -226,3 +226,14 @@ def test_the_scanner_takes_a_dtds_letters_and_leaves_it_its_tokens(tmp_path):
     ]
     assert parser.engine_bytes["scanner"] > 0.95 * len(source)
     assert error_of(parser, f"{doctype}<log>\n<x><n>&uuml;</n></x></log>").line == 2
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [b"\x0b", b"\xc3", b"\xa9", b"\xed\xa0\x80", b"\xef\xbf\xbe", b"\xf0\x9f\x98"],
+)
+def test_the_scanner_finds_a_forbidden_character_at_any_offset(parser, wrong):
+    for before in [*range(470, 540), *range(1000, 1030)]:
+        text = b"a" * before + wrong + b"z" * 600
+        with pytest.raises(ParseError):
+            parser.to_arrow(b"<log><x><u>%s</u></x></log>" % text, 1, engine="scanner")

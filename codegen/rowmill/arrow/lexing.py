@@ -58,14 +58,19 @@ def forbidden(look: Callable[[int], Vector]) -> Vector:
     )
 
 
-forbidden_bytes = mask_of(forbidden)
-unusual_bytes = mask_of(
-    lambda look: (look(0) >= 0x80)
-    | (look(3) >= 0x80)
-    | (look(3) < SPACE) & ~look(3).among(b"\n")
-)
-line_ends = mask_of(
-    lambda look: look(0).among(b"\n") | look(0).among(b"\r") & ~look(1).among(b"\n")
+def unusual(look: Callable[[int], Vector]) -> Vector:
+    """True at least wherever `forbidden` is."""
+    return (look(0) | look(3) >= 0x80) | (look(3) < SPACE) & ~look(3).among(b"\n")
+
+
+def line_end(look: Callable[[int], Vector]) -> Vector:
+    return look(0).among(b"\n") | look(0).among(b"\r") & ~look(1).among(b"\n")
+
+
+STRETCH = 512  # bytes that the survey judges with one branch
+forbidden_bytes, line_ends = mask_of(forbidden), mask_of(line_end)
+wide_forbidden, wide_unusual, wide_line_ends = (
+    mask_of(test, 2 * WIDTH) for test in (forbidden, unusual, line_end)
 )
 visible = mask_of(lambda look: look(0) >= SPACE + 1)
 name_stops = mask_of(lambda look: (look(0) < SPACE + 1) | look(0).among(b">/="))
@@ -80,14 +85,25 @@ double_dashes = mask_of(lambda look: look(0).among(b"-") & look(1).among(b"-"))
 
 @kernel
 def survey(data: Any, start: int, end: int) -> tuple[int, int]:
-    """The first byte that XML cannot hold (or `end`), and the line ends before `end`.
+    """The first byte that XML cannot hold (or `end`); and if it is `end`, the line ends.
 
     The first three bytes are not judged; they are part of a tag.
     """
-    lines = 0
-    for at in range(start, end, WIDTH):
+    lines, whole = 0, start + max(0, end - 3 - start) // STRETCH * STRETCH
+    for stretch in range(start, whole, STRETCH):
+        odd = 0
+        for at in range(0, STRETCH, 2 * WIDTH):
+            lines += ones(wide_line_ends(data, stretch + at))
+            odd |= wide_unusual(data, stretch + at)
+        bad = 0
+        for at in range(0, STRETCH if odd else 0, 2 * WIDTH):
+            bad |= wide_forbidden(data, stretch + at)
+        if bad:
+            whole = stretch
+            break
+    for at in range(whole, end, WIDTH):
         lines += ones(line_ends(data, at) & ((1 << min(WIDTH, end - at)) - 1))
-        bad = forbidden_bytes(data, at) if unusual_bytes(data, at) else 0
+        bad = forbidden_bytes(data, at)
         if bad and at + 3 + first(bad) < end:
             return at + 3 + first(bad), lines
     return end, lines
@@ -183,9 +199,11 @@ def read_text(world: World, at: int, end: int, top: int) -> tuple[int, int]:
     data, heap = world.data, world.heap
     while 0 <= at < end:
         copy_vector(heap, top, data, at)
-        step = first(text_stops(data, at))
-        at, top = at + step, top + step
-        if step < WIDTH:
+        stops = text_stops(data, at)
+        if not stops:  # a branch, so that the next load need not wait for this one
+            at, top = at + WIDTH, top + WIDTH
+        else:
+            at, top = at + first(stops), top + first(stops)
             byte = data[u(at)]
             if byte == LT:
                 return at, top
@@ -209,9 +227,11 @@ def read_value(world: World, at: int, top: int) -> tuple[int, int]:
     at = at + 1 if quote in (QUOTE, APOSTROPHE) else BAD
     while at >= 0:
         copy_vector(heap, top, data, at)
-        step = first(value_stops(data, at))
-        at, top = at + step, top + step
-        if step < WIDTH:
+        stops = value_stops(data, at)
+        if not stops:
+            at, top = at + WIDTH, top + WIDTH
+        else:
+            at, top = at + first(stops), top + first(stops)
             byte = data[u(at)]
             if byte == quote:
                 return at + 1, top
@@ -229,9 +249,11 @@ def read_value(world: World, at: int, top: int) -> tuple[int, int]:
 def read_cdata(data: Any, at: int, end: int, heap: Any, top: int) -> tuple[int, int]:
     while at < end:
         copy_vector(heap, top, data, at)
-        step = first(cdata_stops(data, at))
-        at, top = at + step, top + step
-        if step < WIDTH:
+        stops = cdata_stops(data, at)
+        if not stops:
+            at, top = at + WIDTH, top + WIDTH
+        else:
+            at, top = at + first(stops), top + first(stops)
             if data[u(at)] == BRACKET:
                 return at + 3, top
             heap[u(top)] = LF

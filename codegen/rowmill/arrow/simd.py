@@ -52,7 +52,7 @@ class Vector:
         self.value = value
 
     def compare(self, operator: str, byte: int) -> "Vector":
-        bytes_ = ir.Constant(BYTES, [byte] * WIDTH)
+        bytes_ = ir.Constant(self.value.type, [byte] * self.value.type.count)
         return Vector(
             self.builder, self.builder.icmp_unsigned(operator, self.value, bytes_)
         )
@@ -86,24 +86,33 @@ def address(
     """A pointer to an `of` at that index of a byte array."""
     array = context.make_array(type_)(context, builder, array)
     if context.enable_boundscheck:
-        size = WIDTH if of is BYTES else 8
+        size = 8 if of is WORD else of.count
         for index in (at, builder.add(at, WORD(size - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [at]), of.as_pointer())
 
 
 def as_bits(builder: Any, truths: Any) -> Any:
-    return builder.zext(builder.bitcast(truths, ir.IntType(WIDTH)), WORD)
+    return builder.zext(builder.bitcast(truths, ir.IntType(truths.type.count)), WORD)
 
 
-def mask_of(test: Callable[[Callable[[int], Vector]], Vector]) -> Any:
+def mask_of(
+    test: Callable[[Callable[[int], Vector]], Vector], width: int = WIDTH
+) -> Any:
     """`(data, at)` -> a bit for each place where the test holds; `look(n)` is n bytes on."""
 
     def define(_: Any, data: Any, at: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             def look(ahead: int) -> Vector:
                 index = builder.add(values[1], WORD(ahead))
-                pointer = address(context, builder, data, values[0], index, BYTES)
+                pointer = address(
+                    context,
+                    builder,
+                    data,
+                    values[0],
+                    index,
+                    ir.VectorType(BYTES.element, width),
+                )
                 return Vector(builder, builder.load(pointer, align=1))
 
             return as_bits(builder, test(look).value)
