@@ -158,12 +158,13 @@ class Tier:
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
         held = len(self.ids)  # one, if a group is open; it is in the first parent
-        own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
-        rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
-        rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
+        rows = Cells(cells.numbers, "", {f.name: cells[f.name] for f in self.inlets})
+        rows[HOLDERS] = holders
         if held:
+            both = {key: [*self.heads[key], *values] for key, values in rows.items()}
+            rows = Cells([*self.heads.numbers, *rows.numbers], "", both)
             fences = [0, *[fence + 1 for fence in fences[1:]]]
-        keys = own.get(self.layer.key, ())
+        keys = rows.get(self.layer.key, ())
         if has_null(keys):
             reason = f"the KEY of {self.layer.name} is null"
             raise rows.fault(keys.index(None), self.layer.key, reason)
