@@ -118,10 +118,18 @@ def test_a_part_of_a_group_need_not_be_valid(tmp_path):
         table("a", 'NODE="a"', 'ATTR="x"', children=table("b", 'NODE="b"', ""))
     )
     parser = compiled(tmp_path, schema(element("log", pair)), load)
-    rows = [{"x": n % 1500, "b": n} for n in range(3000)]
+    rows = [{"x": n % 2500, "b": n} for n in range(5000)]
     root = etree.fromstring(written(parser, rows, regroup=True))
-    assert root[7].xpath("b/text()") == ["7", "1507"]
-    assert refusal(parser, rows[:-1], regroup=True).row == 1500
+    assert root[7].xpath("b/text()") == ["7", "2507"]
+    assert refusal(parser, rows[:-1], regroup=True).row == 2500
+
+
+def test_an_empty_text_does_not_become_the_default(tmp_path):
+    token, string = (element(a, more='default="A"') for a in ("a:token", "a:string"))
+    parser = records(tmp_path, [token])
+    assert written(parser, [{"a": ""}]) == "<log><r><a> </a></r></log>"
+    assert parser.read(b"<log><r><a> </a></r></log>")["r"][0].a == ""
+    assert "its default" in refusal(records(tmp_path, [string]), [{"a": ""}]).reason
 
 
 def test_a_row_of_nulls_is_a_row(tmp_path):

@@ -219,9 +219,7 @@ class Placing:
             steps = tuple(
                 step for step in form.steps if not isinstance(step, Canonical)
             )
-            own = Form(
-                form.kind, steps=steps, default=form.default, is_list=form.is_list
-            )
+            own = Form(form.kind, form.whitespace, steps, form.default, form.is_list)
             self.slots.fill(slot, column.attribute, key, form=own)
         if recipe.shape != "one":
             self.repeat(column, slot, key)

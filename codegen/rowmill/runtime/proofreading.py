@@ -133,9 +133,10 @@ class Proofreader:
         if demand is None:
             return text
         if not text and demand.default:
-            raise ValueError(
-                f"an empty element would mean {demand.default!r:.60}, its default"
-            )
+            text = " "  # which is empty too, where spaces are collapsed
+            if not form.is_text or form.value(text) != "":
+                reason = f"an empty element would mean {demand.default!r:.60}"
+                raise ValueError(f"{reason}, its default")
         try:
             value = demand.value(text, self.scope)
         except ValueError:
