@@ -20,7 +20,7 @@ import pytest
 from rowmill.destinations import DestinationError, open_destination
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.options import Reject
-from rowmill.runtime.script import run_script
+from rowmill.runtime.outputs.script import run_script
 from rowmill.runtime.tables import Table
 
 FORMATS = ("parquet", "csv", "jsonl")
@@ -347,7 +347,7 @@ def test_the_script_reports_bad_input_and_leaves_nothing(capsys):
 
 TROUBLED_SCRIPT = """
 import resource, signal, sys
-from rowmill.runtime.script import run_script
+from rowmill.runtime.outputs.script import run_script
 from rowmill.runtime.tables import Table
 
 def batches(source, **__):

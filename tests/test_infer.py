@@ -6,8 +6,8 @@ import pytest
 from lxml import etree
 
 from rowmill.diagnostics import Report
+from rowmill.runtime.inputs.sources import XML_EXTENSIONS, inputs
 from rowmill.runtime.options import Options
-from rowmill.runtime.sources import XML_EXTENSIONS, inputs
 from rowmill.schema.infer import infer
 from rowmill.schema.samples import sample
 from rowmill.schema.xsd import read_schema

@@ -86,7 +86,7 @@ def test_runtime_siblings_are_imported_by_name_at_the_top():
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
                 where = f"{path.name}:{node.lineno}"
-                assert node.level == 1 and node.module and node in tree.body, where
+                assert node.level <= 2 and node.module and node in tree.body, where
                 assert not any(alias.asname for alias in node.names), where
 
 
@@ -95,5 +95,5 @@ def test_a_top_level_name_means_one_thing_across_the_runtime():
     for path, tree in modules("runtime"):
         for statement in tree.body:
             for name, imported in bindings(statement):
-                meanings[name].add(imported or path.name)
+                meanings[name].add(imported or path)
     assert not {name: found for name, found in meanings.items() if len(found) > 1}

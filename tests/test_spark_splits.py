@@ -9,7 +9,7 @@ import pytest
 
 from cases import command, descriptor, saved, table
 from rowmill import ParseError
-from rowmill.runtime.folders import DestinationError
+from rowmill.runtime.outputs.folders import DestinationError
 from spark_cases import (
     FILLER,
     KEYED,

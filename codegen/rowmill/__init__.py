@@ -7,13 +7,13 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from .diagnostics import CompileError, Diagnostic
-from .runtime.blueprint import WriteError
 from .runtime.errors import ParseError
 from .runtime.options import Limits, Reject
+from .runtime.writing.blueprint import WriteError
 
 if TYPE_CHECKING:
     from .parser import Parser
-    from .runtime.sources import Source
+    from .runtime.inputs.sources import Source
 
 __all__ = [
     "CompileError",

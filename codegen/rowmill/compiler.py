@@ -13,10 +13,10 @@ from .cache import CacheEntry
 from .diagnostics import CompileError, Diagnostic, Report
 from .parser import Build, Parser
 from .rereading import Rereadable, rereadable
-from .runtime.blueprint import Blueprint
+from .runtime.inputs.sources import Input, Source, inputs
 from .runtime.options import Limits, Options
-from .runtime.predicates import predicates_from
-from .runtime.sources import Input, Source, inputs
+from .runtime.text.predicates import predicates_from
+from .runtime.writing.blueprint import Blueprint
 
 if TYPE_CHECKING:
     from .formats import AnyFormat

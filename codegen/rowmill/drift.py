@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from .descriptor.model import Descriptor, Table
 from .diagnostics import Report
+from .runtime.conversion.values import Fault, Form, Unfit
 from .runtime.errors import ParseError
+from .runtime.inputs.sources import Input
 from .runtime.options import Options
 from .runtime.program import Program
-from .runtime.reading import Pace, Reading
-from .runtime.sources import Input
-from .runtime.values import Fault, Form, Unfit
-from .runtime.vectors import ListVectors, Values
+from .runtime.rows.reading import Pace, Reading
+from .runtime.rows.vectors import ListVectors, Values
 
 Misfits = Mapping[tuple[str, ...], ValueError]  # by table and column
 

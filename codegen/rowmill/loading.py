@@ -14,10 +14,10 @@ from .diagnostics import CompileError, Diagnostic
 from .parser import program_from
 from .rereading import Rereadable, rereadable
 from .runtime.errors import ParseError
-from .runtime.folders import RejectsFile
+from .runtime.inputs.sources import Input, Source, inputs, stored_size
 from .runtime.options import Options
-from .runtime.reading import Pace
-from .runtime.sources import Input, Source, inputs, stored_size
+from .runtime.outputs.folders import RejectsFile
+from .runtime.rows.reading import Pace
 from .runtime.tables import Table
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from .diagnostics import Diagnostic
 from .extras import require
 from .rereading import rereadable
+from .runtime.inputs.sources import Source
 from .runtime.options import Options, ReadOptions, Reject
 from .runtime.program import Program
-from .runtime.reading import Pace
-from .runtime.sources import Source
+from .runtime.rows.reading import Pace
 
 if TYPE_CHECKING:
     import pandas
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 
     from .destinations.spool import SpooledTable
     from .plan import Plan
-    from .runtime.blueprint import Blueprint
     from .runtime.tables import Table
-    from .runtime.writing import Outlet, Writable, WriteOptions
+    from .runtime.writing.blueprint import Blueprint
+    from .runtime.writing.writer import Outlet, Writable, WriteOptions
 
 
 class Build(NamedTuple):
@@ -41,22 +41,15 @@ class WidenedColumn(UserWarning):
 
 @cache
 def runtime_names() -> dict[str, Any]:
-    modules = (
-        "canonical",
-        "json_program",
-        "kinds",
-        "mapping",
+    modules = [
         "program",
-        "rules",
-        "strict",
         "states",
-        "steps",
-        "text_columns",
-        "text_cuts",
-        "text_fields",
-        "text_reading",
-        "text_tags",
-    )
+        "rows.mapping",
+        "conversion.kinds",
+        "conversion.steps",
+    ]
+    modules += ["xml.canonical", "strict.program", "strict.rules", "json.program"]
+    modules += ["text.columns", "text.cuts", "text.fields", "text.reading", "text.tags"]
     return {
         name: value
         for module in modules
@@ -116,7 +109,7 @@ class Parser:
         **options: Unpack[WriteOptions],
     ) -> None:
         """One document from flat rows, or from tables as `read` gives them."""
-        from .runtime.writing import Writing
+        from .runtime.writing.writer import Writing
 
         blueprint = self._blueprint(not isinstance(rows, Mapping))
         Writing(blueprint, encoding, **options).write(rows, out)

@@ -9,11 +9,11 @@ from .descriptor.text_model import TextDescriptor
 from .diagnostics import Diagnostic
 from .parser import program_of
 from .rereading import rereadable
+from .runtime.inputs.sources import Input, Source, inputs
 from .runtime.options import Options
-from .runtime.reading import Pace, Reading
-from .runtime.sources import Input, Source, inputs
+from .runtime.rows.reading import Pace, Reading
+from .runtime.rows.vectors import ListVectors
 from .runtime.tables import Table
-from .runtime.vectors import ListVectors
 from .sniffing.splits import Split, likely_splits
 from .sniffing.survey import head_of
 

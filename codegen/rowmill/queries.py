@@ -8,8 +8,8 @@ from typing import Any
 from .destinations.urls import BAD_URL, is_postgresql, shown
 from .extras import require
 from .row_files import arrow_batches, batch_of, header_batch
-from .runtime.blueprint import WriteError
-from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
+from .runtime.writing.blueprint import WriteError
+from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
 
 NO_ROWS = "--query must be a statement that returns rows"
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
-from .runtime.folders import writing_to
-from .runtime.sources import OneSource, Source, source_items, source_name
+from .runtime.inputs.sources import OneSource, Source, source_items, source_name
+from .runtime.outputs.folders import writing_to
 
 
 class Rewindable:

@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 
 from .extras import require
 from .rereading import rereadable
-from .runtime.blueprint import WriteError
-from .runtime.cells import spell_decimal
-from .runtime.folders import TableFileNames
-from .runtime.intake import ROWS_AT_A_TIME, ColumnBatch
-from .runtime.sources import Source, has_extension, inputs
+from .runtime.inputs.sources import Source, has_extension, inputs
+from .runtime.outputs.cells import spell_decimal
+from .runtime.outputs.folders import TableFileNames
+from .runtime.writing.blueprint import WriteError
+from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -53,7 +53,7 @@ from itertools import (
 from json.encoder import encode_basestring
 from keyword import iskeyword
 from math import copysign, inf, isinf, isnan, nan
-from operator import is_not, itemgetter, ne
+from operator import countOf, is_not, itemgetter, ne, sub
 from threading import local
 from types import NoneType
 from typing import (
@@ -580,122 +580,6 @@ def make_blueprint() -> "Blueprint":
 # == Runtime ==
 
 
-# XML names, written `{namespace}local`, or `local` where there is no namespace.
-
-
-XML = "http://www.w3.org/XML/1998/namespace"
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-
-
-def qualified(namespace: str, local: str) -> str:
-    return f"{{{namespace}}}{local}" if namespace else local
-
-
-def local_name(name: str) -> str:
-    return name.rpartition("}")[2]
-
-
-def namespace_of(name: str) -> str:
-    return name.rpartition("}")[0][1:]
-
-
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-    is_key_generated: bool = False
-
-
-def is_field_name(name: str) -> bool:
-    """Whether a row type can have a field of this name."""
-    import unicodedata
-
-    is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
-    return is_plain and not (iskeyword(name) or name.startswith("_"))
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-REFUSE = "(refuse)"
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
-
-
 # From text to value, by XSD's lexical rules.
 
 
@@ -869,6 +753,145 @@ class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
 
 
+# What a caller can say about one reading.
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+REFUSE = "(refuse)"
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
+# XML names, written `{namespace}local`, or `local` where there is no namespace.
+
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qualified(namespace: str, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def namespace_of(name: str) -> str:
+    return name.rpartition("}")[0][1:]
+
+
 # How values are spelled in CSV and JSON.
 
 
@@ -969,6 +992,28 @@ def _has_csv_special(text: str) -> bool:
 
 def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
+
+
+# What a parser tells about its tables.
+
+
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
+
+
+def is_field_name(name: str) -> bool:
+    """Whether a row type can have a field of this name."""
+    import unicodedata
+
+    is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+    return is_plain and not (iskeyword(name) or name.startswith("_"))
 
 
 # A DOCTYPE, boiled down to the declarations that change values.
@@ -1076,288 +1121,6 @@ class Doctype:
             self.sizes[entity] = 0  # ends a loop, which expat then reports
             self.sizes[entity] = len(text) + self.expansion(text)
         return self.sizes.get(entity, 0)
-
-
-# What a caller can say about one reading.
-
-
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-    predicates: Mapping[str, Callable[[str], object]]
-    notices: Callable[[str], object] | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
-    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
-
-
-# The vocabulary of validation: a rule for each type, found by its key.
-
-
-COMPLETE = -1  # the state in which a content model may end
-
-
-class Declared(NamedTuple):
-    """What an element's declaration says."""
-
-    type: str
-    is_nillable: bool = False
-    default: str | None = None
-    is_fixed: bool = False  # to the default
-    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
-    is_abstract: bool = False
-
-
-class AttributeUse(NamedTuple):
-    type: str
-    is_required: bool = False
-    fixed: str | None = None
-
-
-class AnyName(NamedTuple):
-    """xs:any or xs:anyAttribute."""
-
-    process: Literal["strict", "lax", "skip"]
-    only: tuple[str, ...] | None = None  # namespaces
-    but: tuple[str, ...] = ()
-    but_names: tuple[str, ...] = ()
-
-    def allows(self, name: str) -> bool:
-        namespace = namespace_of(name)
-        is_listed = self.only is None or namespace in self.only
-        return is_listed and namespace not in self.but and name not in self.but_names
-
-
-class Counted(NamedTuple):
-    """A way into a part of a model that is taken so many times; the part leads back."""
-
-    to: int
-    least: int
-    most: int | None
-
-
-class ModelState(NamedTuple):
-    """One line of a transition table, which starts at state 0."""
-
-    on: Mapping[str, Declared] = {}
-    wildcard: AnyName | None = None
-    character: str = ""  # in a pattern's table, the regex of one
-    to: int = COMPLETE  # after any of those
-    counted: tuple[Counted, ...] = ()
-    # The states that it stands for as well, once all that is counted has its least.
-    also: tuple[int, ...] = ()
-
-
-class PatternFacet(NamedTuple):
-    written: str
-    regex: str = ""  # if Python spells it otherwise; \p{...} is in `Rules.characters`
-    states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
-
-
-class Datatype(NamedTuple):
-    """A simple type: a primitive, a list or a union, with all its facets."""
-
-    primitive: str = ""
-    item: str = ""
-    members: tuple[str, ...] = ()
-    whitespace: Literal["preserve", "replace", "collapse"] = "collapse"
-    patterns: tuple[PatternFacet, ...] = ()
-    enumeration: tuple[str, ...] = ()
-    min_length: int = 0
-    max_length: int | None = None
-    total_digits: int | None = None
-    fraction_digits: int | None = None
-    bounds: Mapping[str, str] = {}  # ">=", ">", "<=" or "<" -> a value
-    is_zoned: bool | None = None
-
-
-class Structure(NamedTuple):
-    """A complex type. Without `text`, `states` or `is_mixed` it is empty."""
-
-    attributes: Mapping[str, AttributeUse] = {}
-    any_attribute: AnyName | None = None
-    text: str = ""
-    states: Mapping[int, ModelState] = {}
-    anywhere: AnyName | None = None  # open content
-    is_mixed: bool = False
-    defect: str = ""  # why nothing is valid against it
-
-
-class Derivation(NamedTuple):
-    """A type that xsi:type may name."""
-
-    type: str
-    base: str = ""  # the name of the nearest that has one
-    ways: tuple[str, ...] = ("restriction",)
-
-
-class Rules(NamedTuple):
-    types: Mapping[str, Datatype | Structure] = {}
-    elements: Mapping[str, Declared] = (
-        {}
-    )  # the global ones that roots and wildcards reach
-    attributes: Mapping[str, AttributeUse] = {}
-    derivations: Mapping[str, Derivation] = {}
-    characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges
-
-
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
-
-
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
-
-
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
-
-
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
-
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -1525,111 +1288,6 @@ DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetime
 BASE64 = Kind("binary", parse_base64)
 HEX = Kind("binary", parse_hex)
 ATTRIBUTES = Kind("attributes", json.loads)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1823,6 +1481,1162 @@ class ListVectors:
         return ListKeySet()
 
 
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# The vocabulary of validation: a rule for each type, found by its key.
+
+
+COMPLETE = -1  # the state in which a content model may end
+
+
+class Declared(NamedTuple):
+    """What an element's declaration says."""
+
+    type: str
+    is_nillable: bool = False
+    default: str | None = None
+    is_fixed: bool = False  # to the default
+    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
+    is_abstract: bool = False
+
+
+class AttributeUse(NamedTuple):
+    type: str
+    is_required: bool = False
+    fixed: str | None = None
+
+
+class AnyName(NamedTuple):
+    """xs:any or xs:anyAttribute."""
+
+    process: Literal["strict", "lax", "skip"]
+    only: tuple[str, ...] | None = None  # namespaces
+    but: tuple[str, ...] = ()
+    but_names: tuple[str, ...] = ()
+
+    def allows(self, name: str) -> bool:
+        namespace = namespace_of(name)
+        is_listed = self.only is None or namespace in self.only
+        return is_listed and namespace not in self.but and name not in self.but_names
+
+
+class Counted(NamedTuple):
+    """A way into a part of a model that is taken so many times; the part leads back."""
+
+    to: int
+    least: int
+    most: int | None
+
+
+class ModelState(NamedTuple):
+    """One line of a transition table, which starts at state 0."""
+
+    on: Mapping[str, Declared] = {}
+    wildcard: AnyName | None = None
+    character: str = ""  # in a pattern's table, the regex of one
+    to: int = COMPLETE  # after any of those
+    counted: tuple[Counted, ...] = ()
+    # The states that it stands for as well, once all that is counted has its least.
+    also: tuple[int, ...] = ()
+
+
+class PatternFacet(NamedTuple):
+    written: str
+    regex: str = ""  # if Python spells it otherwise; \p{...} is in `Rules.characters`
+    states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
+
+
+class Datatype(NamedTuple):
+    """A simple type: a primitive, a list or a union, with all its facets."""
+
+    primitive: str = ""
+    item: str = ""
+    members: tuple[str, ...] = ()
+    whitespace: Literal["preserve", "replace", "collapse"] = "collapse"
+    patterns: tuple[PatternFacet, ...] = ()
+    enumeration: tuple[str, ...] = ()
+    min_length: int = 0
+    max_length: int | None = None
+    total_digits: int | None = None
+    fraction_digits: int | None = None
+    bounds: Mapping[str, str] = {}  # ">=", ">", "<=" or "<" -> a value
+    is_zoned: bool | None = None
+
+
+class Structure(NamedTuple):
+    """A complex type. Without `text`, `states` or `is_mixed` it is empty."""
+
+    attributes: Mapping[str, AttributeUse] = {}
+    any_attribute: AnyName | None = None
+    text: str = ""
+    states: Mapping[int, ModelState] = {}
+    anywhere: AnyName | None = None  # open content
+    is_mixed: bool = False
+    defect: str = ""  # why nothing is valid against it
+
+
+class Derivation(NamedTuple):
+    """A type that xsi:type may name."""
+
+    type: str
+    base: str = ""  # the name of the nearest that has one
+    ways: tuple[str, ...] = ("restriction",)
+
+
+class Rules(NamedTuple):
+    types: Mapping[str, Datatype | Structure] = {}
+    elements: Mapping[str, Declared] = (
+        {}
+    )  # the global ones that roots and wildcards reach
+    attributes: Mapping[str, AttributeUse] = {}
+    derivations: Mapping[str, Derivation] = {}
+    characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
+
+
+class Scope(frozenset[tuple[str, str]]):
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        bound = dict(self)
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                bound[prefix] = namespace
+        return Scope(pair for pair in bound.items() if pair[1])
+
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                os.makedirs(self._new)
+                os.mkdir(self._old)
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        for folder in (self._old, self._stage):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# What a COLUMN's attributes do to its text, before its type reads it.
+
+
+class Separators(NamedTuple):
+    """DECIMAL and THOUSANDS. Groups must be regular, so that 1.5 never becomes 15."""
+
+    decimal: str = "."
+    thousands: str = ""
+
+    def __call__(self, text: str) -> str:
+        text = text.strip(XML_SPACE)
+        gap = "[ \xa0\u202f]" if self.thousands.isspace() else re.escape(self.thousands)
+        grouped = (
+            f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|" if gap else ""
+        )
+        fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
+        found = re.fullmatch(
+            f"([+-]?)({grouped}[0-9]*){fraction}([eE][+-]?[0-9]+)?", text
+        )
+        if not found:
+            raise invalid(
+                text, f"a number written like 1{self.thousands}234{self.decimal}5"
+            )
+        sign, whole, after, exponent = found.groups()
+        point = "" if after is None else f".{after}"
+        return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
+
+
+class Formats(NamedTuple):
+    """FORMAT: strptime's formats, tried in order."""
+
+    formats: tuple[str, ...]
+    kind: str
+
+    def __call__(self, text: str) -> str:
+        for format in self.formats:
+            try:
+                moment = datetime.strptime(text.strip(XML_SPACE), format)
+            except ValueError:
+                continue
+            parts = {"date": moment.date(), "time": moment.timetz(), "datetime": moment}
+            return str(parts[self.kind]).replace(" ", "T")
+        raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
+
+
+class Zone(NamedTuple):
+    """ZONE: an offset or an IANA name, for the values that have no zone."""
+
+    zone: str
+
+    def __call__(self, text: str) -> str:
+        text = text.strip(XML_SPACE)
+        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
+            return text
+        if re.fullmatch(OFFSET, self.zone):
+            return text + self.zone
+        from zoneinfo import ZoneInfo
+
+        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise ValueError(
+                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
+                " single instant; give ZONE as an offset"
+            )
+        offset = moment.strftime("%z")
+        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
+            return moment.astimezone(UTC).isoformat()
+        return f"{text}{offset[:3]}:{offset[3:]}"
+
+
+# XSD's primitive types, as values that compare as XSD says, however large they are.
+
+
+YEAR = "(?P<year>-?(?:[1-9][0-9]{4,999}|(?!0000)[0-9]{4}))"
+MONTH = "(?P<month>[0-9]{2})"
+DAY_OF_MONTH = "(?P<day>[0-9]{2})"
+DURATION = (
+    r"(-?)P(?!$)(?:([0-9]+)Y)?(?:([0-9]+)M)?(?:([0-9]+)D)?"
+    r"(?:T(?!$)(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?)?"
+)
+DAY_SECONDS = 86400
+WIDEST_ZONE = 14 * 3600
+# One duration is the shorter if it ends sooner from each of these months.
+DURATION_STARTS = ((1696, 9), (1697, 2), (1903, 3), (1903, 7))
+
+
+class Identifier(str):
+    """An xs:ID."""
+
+
+class IdReference(str):
+    """An xs:IDREF."""
+
+
+class Instant(NamedTuple):
+    seconds: Fraction
+    is_zoned: bool
+
+
+class Duration(NamedTuple):
+    months: int
+    seconds: Fraction
+
+    def ends(self) -> list[Fraction]:
+        later = (divmod(12 * y + m - 1 + self.months, 12) for y, m in DURATION_STARTS)
+        return [day_number(y, m + 1, 1) * DAY_SECONDS + self.seconds for y, m in later]
+
+
+def day_number(year: int, month: int, day: int) -> int:
+    cycles, rest = divmod(year - 1, 400)
+    return cycles * 146097 + date(rest + 1, month, day).toordinal()
+
+
+def to_instant(pattern: str, example: str, text: str) -> Instant:
+    wanted = f"a valid value like {example}"
+    found = must_match(pattern + OFFSET, text, wanted)
+    parts = {"year": "1972", "month": "1", "day": "1"} | found.groupdict()
+    try:
+        days = day_number(int(parts["year"]), int(parts["month"]), int(parts["day"]))
+    except ValueError:
+        raise invalid(text, wanted) from None
+    seconds, zone = Fraction(days * DAY_SECONDS), found.groups()[-1]
+    if pattern.endswith(CLOCK):
+        clock, fraction = found.groups()[-3:-1]
+        time_of_day = make_time(text, clock, fraction, None)
+        hours = 24 if clock.startswith("24") and pattern != CLOCK else time_of_day.hour
+        seconds += 3600 * hours + 60 * time_of_day.minute + time_of_day.second
+        seconds += Fraction(Decimal(f"0.{fraction or 0}"))
+    if zone not in (None, "Z"):
+        seconds -= 3600 * int(zone[:3]) + 60 * int(zone[0] + zone[4:])
+    return Instant(seconds, zone is not None)
+
+
+def to_duration(text: str) -> Duration:
+    sign, *parts = must_match(DURATION, text, "a duration like P1DT12H").groups("0")
+    years, months, days, hours, minutes, seconds = map(Fraction, map(Decimal, parts))
+    seconds += 60 * (minutes + 60 * (hours + 24 * days))
+    factor = -1 if sign else 1
+    return Duration(factor * int(12 * years + months), factor * seconds)
+
+
+def to_decimal(text: str) -> Decimal:
+    return Decimal(must_match(MANTISSA, text, "a decimal number")[0])
+
+
+def to_integer(text: str) -> Decimal:
+    return Decimal(must_match("[+-]?[0-9]+", text, "an integer")[0])
+
+
+def to_double(text: str) -> float:
+    """There is one NaN, so that it is found in an enumeration."""
+    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|-?INF|NaN", text, "a number")
+    return nan if text == "NaN" else float(text)
+
+
+def to_float(text: str) -> float:
+    value = to_double(text)
+    try:
+        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
+    except OverflowError:
+        return copysign(inf, value)
+
+
+PRIMITIVES: dict[str, Callable[[str], Any]] = {
+    "string": str,
+    "ID": Identifier,
+    "IDREF": IdReference,
+    "boolean": parse_boolean,
+    "decimal": to_decimal,
+    "integer": to_integer,
+    "float": to_float,
+    "double": to_double,
+    "duration": to_duration,
+    "dateTime": partial(
+        to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}T{CLOCK}", "2031-12-31T23:59:00"
+    ),
+    "date": partial(to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}", "2031-12-31"),
+    "time": partial(to_instant, CLOCK, "23:59:00"),
+    "gYearMonth": partial(to_instant, f"{YEAR}-{MONTH}", "2031-12"),
+    "gYear": partial(to_instant, YEAR, "2031"),
+    "gMonthDay": partial(to_instant, f"--{MONTH}-{DAY_OF_MONTH}", "--12-31"),
+    "gMonth": partial(to_instant, f"--{MONTH}", "--12"),
+    "gDay": partial(to_instant, f"---{DAY_OF_MONTH}", "---31"),
+    "hexBinary": parse_hex,
+    "base64Binary": parse_base64,
+}
+
+
+def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
+    """The pairs that must all be in order. Instants and durations are so only in part."""
+    if isinstance(value, Duration):
+        return list(zip(value.ends(), limit.ends(), strict=True))
+    if isinstance(value, Instant):
+        doubt = WIDEST_ZONE * (value.is_zoned != limit.is_zoned)
+        return [(value.seconds + shift, limit.seconds) for shift in (-doubt, doubt)]
+    return [(value, limit)]
+
+
+def digit_counts(numeral: str) -> tuple[int, int]:
+    """Its significant digits, in all and after the point."""
+    whole, _, fraction = re.sub("^[+-]?0*", "", numeral).partition(".")
+    places = len(fraction.rstrip("0"))
+    return len(whole) + places, places
+
+
+# Walks a transition table, with counters for occurrence bounds.
+
+
+Tallies: TypeAlias = frozenset[tuple[Counted, int]]
+Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
+# Of one table: counters and wildcards could make any number.
+PROGRESS_KEPT = 1 << 12
+MOVES_KEPT = 1 << 17
+
+
+class Transitions:
+    def __init__(
+        self,
+        states: Mapping[int, ModelState],
+        takes: Callable[[ModelState, str], object],
+    ) -> None:
+        """`takes` gives the declaration or wildcard by which a state takes a name."""
+        self.states = states
+        self.takes = takes
+        self.known: dict[frozenset[Way], Progress] = {}
+        self.room = MOVES_KEPT
+        self.start = self.progress([(0 if states else COMPLETE, frozenset())])
+
+    def progress(self, ways: Iterable[Way]) -> "Progress":
+        key = frozenset(freest(set(ways)))
+        found = self.known.get(key) or Progress(self, key)
+        if len(self.known) < PROGRESS_KEPT:
+            self.known[key] = found
+        return found
+
+    def onward(self, ways: Iterable[Way]) -> Iterator[Way]:
+        """All that is reached without taking anything, in the schema's order."""
+        waiting = [(*way, frozenset[Counted]()) for way in sorted(ways)[::-1]]
+        seen = set()
+        while waiting:
+            if (entry := waiting.pop()) in seen:
+                continue
+            seen.add(entry)
+            number, tallies, begun = entry
+            if number == COMPLETE:
+                yield number, tallies
+                continue
+            state, counts = self.states[number], dict(tallies)
+            if not begun.isdisjoint(state.counted):
+                continue  # a round that took nothing
+            yield number, tallies
+            if all(counts.get(part, 0) >= part.least for part in state.counted):
+                outer = frozenset(t for t in tallies if t[0] not in state.counted)
+                waiting += [(other, outer, begun) for other in state.also[::-1]]
+            for part in state.counted[::-1]:
+                count = counts.get(part, 0) + 1
+                if count <= (part.most or inf):
+                    more = counts | {part: min(count, part.most or part.least)}
+                    waiting.append((part.to, frozenset(more.items()), begun | {part}))
+
+
+def freest(ways: set[Way]) -> Iterator[Way]:
+    """Once a part has its least, a lower count allows all that a higher one does."""
+    alike: dict[Way, list[dict[Counted, int]]] = {}
+    for number, tallies in ways:
+        owed = frozenset((part, min(count, part.least)) for part, count in tallies)
+        alike.setdefault((number, owed), []).append(dict(tallies))
+    for (number, _), group in alike.items():
+        for counts in group:
+            if not any(
+                other is not counts and all(other[p] <= counts[p] for p in counts)
+                for other in group
+            ):
+                yield number, frozenset(counts.items())
+
+
+class Progress:
+    """Where an element's children so far have led."""
+
+    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
+        self.table = table
+        self.ways = ways
+        self.moves: dict[str, tuple[Progress, Any]] = {}
+
+    @cached_property
+    def reach(self) -> list[Way]:
+        return list(self.table.onward(self.ways))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return any(number == COMPLETE for number, _ in self.reach)
+
+    def open_states(self) -> list[tuple[ModelState, Tallies]]:
+        states = self.table.states
+        return [(states[n], tallies) for n, tallies in self.reach if n != COMPLETE]
+
+    def move(self, name: str) -> "tuple[Progress, Any] | None":
+        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
+        if name in self.moves:
+            return self.moves[name]
+        table = self.table
+        found = [
+            (term, (state.to, tallies))
+            for state, tallies in self.open_states()
+            if (term := table.takes(state, name))
+        ]
+        found = [each for each in found if isinstance(each[0], Declared)] or found
+        if not found:
+            return None
+        move = table.progress(way for _, way in found), found[0][0]
+        if table.room > 0 and move[0].ways in table.known:
+            table.room -= 1
+            self.moves[name] = move
+        return move
+
+    def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
+        """Of that many more moves like the one that led here, make the obvious ones.
+
+        One that only added 1 to a count does the same until a bound is met.
+        """
+        if not times or self.ways == before.ways:
+            return self, 0
+        if len(self.ways) == len(before.ways) == 1:
+            [(number, tallies)], [(earlier, old)] = self.ways, before.ways
+            if number == earlier and len(tallies ^ old) == 2 and tallies - old:
+                part, count = min(tallies - old)
+                if (part, count - 1) in old:
+                    bound = part.least if count <= part.least else part.most or 0
+                    jump = min(times, bound - count)
+                    raised = tallies & old | {(part, count + jump)}
+                    return self.table.progress([(number, raised)]), times - jump
+        return self, times
+
+
+# The vocabulary of writing: which elements a row becomes, and what fills them.
+
+
+DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
+# A column's name, or the `id` of a Nest for the rows that it holds.
+CellKey: TypeAlias = str | int
+HOLDERS = 0  # the key of the Subject that each row stands in
+
+
+class WriteError(ValueError):
+    """Rows that cannot be written: which, and why. Rows count from 1."""
+
+    def __init__(
+        self, reason: str, table: str = "", row: int = 0, column: str = ""
+    ) -> None:
+        super().__init__(reason, table, row, column)
+        self.reason = reason
+        self.table = table
+        self.row = row
+        self.column = column
+
+    def __str__(self) -> str:
+        places = {"table": self.table, "row": self.row, "column": self.column}
+        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
+        return f"{where}: {self.reason}" if where else self.reason
+
+
+class Inlet(NamedTuple):
+    """A column of the input."""
+
+    name: str
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    role: Literal[
+        "data", "json", "present", "position", "total", "ignored", "join", "origin"
+    ] = "data"
+    value: str | None = None  # VALUE
+
+
+class Fill(NamedTuple):
+    """What goes into a text or an attribute. Where there are several, they must agree."""
+
+    columns: tuple[str, ...] = ()
+    form: Form = Form()
+    fixed: str | None = None  # by a predicate, or the schema's default
+    is_required: bool = False
+
+
+class Fold(NamedTuple):
+    """A value that rows give to their parent, as its column `name`."""
+
+    name: str
+    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
+    column: str = ""
+
+
+class Nest(NamedTuple):
+    """Where the rows of a table go."""
+
+    table: str
+    names: tuple[str, ...]  # that their elements can have here
+    join: str = ""  # the column with the parent's key
+    path: str = ""  # their PARENT_PATH
+    folds: tuple[Fold, ...] = ()
+
+
+class Stencil(NamedTuple):
+    """An element."""
+
+    names: tuple[str, ...]  # the first, unless a column chooses
+    attributes: Mapping[str, Fill] = {}
+    text: Fill | None = None
+    children: "tuple[Stencil | Nest, ...]" = ()
+    # The columns that hold: itself as XML, its name, its xsi:type, whether it is there,
+    # and a map of further attributes.
+    markup: str = ""
+    name_column: str = ""
+    type_column: str = ""
+    present: str = ""
+    other_attributes: str = ""
+    type_names: tuple[
+        str, ...
+    ] = ()  # for that column to choose from; else the one to use
+    lists: tuple[str, ...] = ()  # it repeats for each item of these columns
+    maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
+    nth: int = 0
+    is_required: bool = False
+    is_pinned: bool = False  # a predicate of an ancestor asks for it
+    is_mixed: bool = False
+
+
+class Layer(NamedTuple):
+    """A table."""
+
+    name: str
+    stencil: Stencil
+    inlets: tuple[Inlet, ...]
+    key: str = ""
+    links: tuple[
+        Inlet, ...
+    ] = ()  # what `load` adds: a key if there is none, then joins
+    position: str = ""
+    is_group: bool = True
+
+
+class Blueprint(NamedTuple):
+    root: Stencil | Nest
+    layers: Mapping[str, Layer]
+    prefixes: Mapping[str, str] = {}  # by namespace
+    rules: Rules | None = None
+    # Why it cannot take flat rows; or the tables that `load` made.
+    not_flat: str = ""
+    not_tables: str = ""
+
+
+class Cells(dict[CellKey, Sequence[Any]]):
+    """Some rows, by column. A column that was not given is null."""
+
+    def __init__(
+        self,
+        numbers: Sequence[int],
+        table: str = "",
+        columns: Mapping[Any, Sequence[Any]] | None = None,
+    ) -> None:
+        super().__init__(columns or {})
+        self.numbers = numbers  # in the input
+        self.table = table
+        self.is_spare = False  # no row at all, but the nulls that make a spare element
+        self.origin: tuple[Cells, Sequence[int]] | None = None
+
+    def __missing__(self, key: CellKey) -> Sequence[Any]:
+        if self.origin is None:
+            return [None] * len(self.numbers)
+        cells, indices = self.origin
+        column = self[key] = values_at(cells[key], indices)
+        return column
+
+    def at(self, indices: Sequence[int]) -> "Cells":
+        """Columns are copied only when they are asked for."""
+        some = Cells(values_at(self.numbers, indices), self.table)
+        some.origin, some.is_spare = (self, indices), self.is_spare
+        return some
+
+    def fault(self, index: int, column: str, reason: str) -> WriteError:
+        return WriteError(reason, self.table, self.numbers[index], column)
+
+
+def has_null(values: Sequence[Any]) -> bool:
+    return not all(values) and None in values  # the first is much the quicker
+
+
+def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
+    if isinstance(indices, range):
+        return values[indices.start : indices.stop]
+    return (
+        itemgetter(*indices)(values)
+        if len(indices) > 1
+        else [values[n] for n in indices]
+    )
+
+
+def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
+    """As `map`, with one call for values that are equal."""
+    results = {value: function(value) for value in set(values)}
+    return itemgetter(*values)(results) if values[1:2] else list(results.values())
+
+
+def inner_margin(stencil: Stencil, margin: str) -> str:
+    """What stands before each child: a line end and spaces, or nothing."""
+    if stencil.is_mixed or not margin:
+        return ""
+    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
+
+
+def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:
+    if isinstance(part, Nest):
+        yield part, margin
+    else:
+        for child in part.children:
+            yield from nests_in(child, inner_margin(part, margin))
+
+
+# Elements kept whole, as exclusive canonical XML without comments.
+
+
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+ATTRIBUTE_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        '"': "&quot;",
+        "\t": "&#x9;",
+        "\n": "&#xA;",
+        "\r": "&#xD;",
+    }
+)
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    pairs = (
+        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
+    )
+    return f"<{name}{''.join(pairs)}>"
+
+
+def instruction(target: str, data: str) -> str:
+    return f"<?{target} {data}?>" if data else f"<?{target}?>"
+
+
+def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
+
+
+def open_wrapper(scope: Scope) -> str:
+    """What stands before an element's markup, to give it its ancestors' namespaces."""
+    return start_tag("_", declarations(scope))
+
+
+class Canonical(NamedTuple):
+    """From a wrapper and an element, however spelled, to the element's one spelling."""
+
+    def __call__(self, markup: str) -> str:
+        parts: list[str] = []
+        levels: list[tuple[Scope, dict[str, str]]] = [(Scope(), {"": ""})]
+
+        def start(name: str, attributes: dict[str, str]) -> None:
+            scope, written = levels[-1]
+            plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
+            if len(plain) < len(attributes):
+                scope = scope.declare(attributes.items())
+            if len(levels) > 1:
+                names = {key: scope.attribute(key) for key in plain}
+                used = {split_name(name)[0]}
+                used.update(split_name(key)[0] for key in plain if ":" in key)
+                for key in plain:
+                    if names[key] == qualified(XSI, "type"):  # its value has a prefix
+                        used.add(plain[key].strip().rpartition(":")[0])
+                bound = {"": "", **dict(scope)}
+                new = {k: bound[k] for k in used if bound.get(k) != written.get(k)}
+                order = sorted(
+                    plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
+                )
+                pairs = declarations(new.items()) + [(key, plain[key]) for key in order]
+                parts.append(start_tag(name, pairs))
+                written = written | new
+            levels.append((scope, written))
+
+        def end(name: str) -> None:
+            levels.pop()
+            parts.append(f"</{name}>")
+
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = start
+        parser.EndElementHandler = end
+        parser.CharacterDataHandler = lambda text: parts.append(
+            text.translate(TEXT_ESCAPES)
+        )
+        parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
+        parser.Parse(markup + "</_>", True)
+        return "".join(parts[:-1])
+
+
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1875,6 +2689,8 @@ class Input(io.RawIOBase):
         while filled < len(view):
             try:
                 count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
             except Exception as error:  # each decompressor has classes of its own
                 raise _read_error(self.name, error) from error
             if not count:
@@ -2171,1190 +2987,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# The vocabulary of writing: which elements a row becomes, and what fills them.
-
-
-DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
-# A column's name, or the `id` of a Nest for the rows that it holds.
-CellKey: TypeAlias = str | int
-HOLDERS = 0  # the key of the Subject that each row stands in
-
-
-class WriteError(ValueError):
-    """Rows that cannot be written: which, and why. Rows count from 1."""
-
-    def __init__(
-        self, reason: str, table: str = "", row: int = 0, column: str = ""
-    ) -> None:
-        super().__init__(reason, table, row, column)
-        self.reason = reason
-        self.table = table
-        self.row = row
-        self.column = column
-
-    def __str__(self) -> str:
-        places = {"table": self.table, "row": self.row, "column": self.column}
-        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
-        return f"{where}: {self.reason}" if where else self.reason
-
-
-class Inlet(NamedTuple):
-    """A column of the input."""
-
-    name: str
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    role: Literal[
-        "data", "json", "present", "position", "total", "ignored", "join", "origin"
-    ] = "data"
-    value: str | None = None  # VALUE
-
-
-class Fill(NamedTuple):
-    """What goes into a text or an attribute. Where there are several, they must agree."""
-
-    columns: tuple[str, ...] = ()
-    form: Form = Form()
-    fixed: str | None = None  # by a predicate, or the schema's default
-    is_required: bool = False
-
-
-class Fold(NamedTuple):
-    """A value that rows give to their parent, as its column `name`."""
-
-    name: str
-    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
-    column: str = ""
-
-
-class Nest(NamedTuple):
-    """Where the rows of a table go."""
-
-    table: str
-    names: tuple[str, ...]  # that their elements can have here
-    join: str = ""  # the column with the parent's key
-    path: str = ""  # their PARENT_PATH
-    folds: tuple[Fold, ...] = ()
-
-
-class Stencil(NamedTuple):
-    """An element."""
-
-    names: tuple[str, ...]  # the first, unless a column chooses
-    attributes: Mapping[str, Fill] = {}
-    text: Fill | None = None
-    children: "tuple[Stencil | Nest, ...]" = ()
-    # The columns that hold: itself as XML, its name, its xsi:type, whether it is there,
-    # and a map of further attributes.
-    markup: str = ""
-    name_column: str = ""
-    type_column: str = ""
-    present: str = ""
-    other_attributes: str = ""
-    type_names: tuple[
-        str, ...
-    ] = ()  # for that column to choose from; else the one to use
-    lists: tuple[str, ...] = ()  # it repeats for each item of these columns
-    maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
-    nth: int = 0
-    is_required: bool = False
-    is_pinned: bool = False  # a predicate of an ancestor asks for it
-    is_mixed: bool = False
-
-
-class Layer(NamedTuple):
-    """A table."""
-
-    name: str
-    stencil: Stencil
-    inlets: tuple[Inlet, ...]
-    key: str = ""
-    links: tuple[
-        Inlet, ...
-    ] = ()  # what `load` adds: a key if there is none, then joins
-    position: str = ""
-    is_group: bool = True
-
-
-class Blueprint(NamedTuple):
-    root: Stencil | Nest
-    layers: Mapping[str, Layer]
-    prefixes: Mapping[str, str] = {}  # by namespace
-    rules: Rules | None = None
-    # Why it cannot take flat rows; or the tables that `load` made.
-    not_flat: str = ""
-    not_tables: str = ""
-
-
-class Cells(dict[CellKey, Sequence[Any]]):
-    """Some rows, by column. A column that was not given is null."""
-
-    def __init__(
-        self,
-        numbers: Sequence[int],
-        table: str = "",
-        columns: Mapping[Any, Sequence[Any]] | None = None,
-    ) -> None:
-        super().__init__(columns or {})
-        self.numbers = numbers  # in the input
-        self.table = table
-        self.is_spare = False  # no row at all, but the nulls that make a spare element
-        self.origin: tuple[Cells, Sequence[int]] | None = None
-
-    def __missing__(self, key: CellKey) -> Sequence[Any]:
-        if self.origin is None:
-            return [None] * len(self.numbers)
-        cells, indices = self.origin
-        column = self[key] = values_at(cells[key], indices)
-        return column
-
-    def at(self, indices: Sequence[int]) -> "Cells":
-        """Columns are copied only when they are asked for."""
-        some = Cells(values_at(self.numbers, indices), self.table)
-        some.origin, some.is_spare = (self, indices), self.is_spare
-        return some
-
-    def fault(self, index: int, column: str, reason: str) -> WriteError:
-        return WriteError(reason, self.table, self.numbers[index], column)
-
-
-def has_null(values: Sequence[Any]) -> bool:
-    return not all(values) and None in values  # the first is much the quicker
-
-
-def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
-    if isinstance(indices, range):
-        return values[indices.start : indices.stop]
-    return (
-        itemgetter(*indices)(values)
-        if len(indices) > 1
-        else [values[n] for n in indices]
-    )
-
-
-def inner_margin(stencil: Stencil, margin: str) -> str:
-    """What stands before each child: a line end and spaces, or nothing."""
-    if stencil.is_mixed or not margin:
-        return ""
-    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
-
-
-def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:
-    if isinstance(part, Nest):
-        yield part, margin
-    else:
-        for child in part.children:
-            yield from nests_in(child, inner_margin(part, margin))
-
-
-# Walks a transition table, with counters for occurrence bounds.
-
-
-Tallies: TypeAlias = frozenset[tuple[Counted, int]]
-Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
-# Of one table: counters and wildcards could make any number.
-PROGRESS_KEPT = 1 << 12
-MOVES_KEPT = 1 << 17
-
-
-class Transitions:
-    def __init__(
-        self,
-        states: Mapping[int, ModelState],
-        takes: Callable[[ModelState, str], object],
-    ) -> None:
-        """`takes` gives the declaration or wildcard by which a state takes a name."""
-        self.states = states
-        self.takes = takes
-        self.known: dict[frozenset[Way], Progress] = {}
-        self.room = MOVES_KEPT
-        self.start = self.progress([(0 if states else COMPLETE, frozenset())])
-
-    def progress(self, ways: Iterable[Way]) -> "Progress":
-        key = frozenset(freest(set(ways)))
-        found = self.known.get(key) or Progress(self, key)
-        if len(self.known) < PROGRESS_KEPT:
-            self.known[key] = found
-        return found
-
-    def onward(self, ways: Iterable[Way]) -> Iterator[Way]:
-        """All that is reached without taking anything, in the schema's order."""
-        waiting = [(*way, frozenset[Counted]()) for way in sorted(ways)[::-1]]
-        seen = set()
-        while waiting:
-            if (entry := waiting.pop()) in seen:
-                continue
-            seen.add(entry)
-            number, tallies, begun = entry
-            if number == COMPLETE:
-                yield number, tallies
-                continue
-            state, counts = self.states[number], dict(tallies)
-            if not begun.isdisjoint(state.counted):
-                continue  # a round that took nothing
-            yield number, tallies
-            if all(counts.get(part, 0) >= part.least for part in state.counted):
-                outer = frozenset(t for t in tallies if t[0] not in state.counted)
-                waiting += [(other, outer, begun) for other in state.also[::-1]]
-            for part in state.counted[::-1]:
-                count = counts.get(part, 0) + 1
-                if count <= (part.most or inf):
-                    more = counts | {part: min(count, part.most or part.least)}
-                    waiting.append((part.to, frozenset(more.items()), begun | {part}))
-
-
-def freest(ways: set[Way]) -> Iterator[Way]:
-    """Once a part has its least, a lower count allows all that a higher one does."""
-    alike: dict[Way, list[dict[Counted, int]]] = {}
-    for number, tallies in ways:
-        owed = frozenset((part, min(count, part.least)) for part, count in tallies)
-        alike.setdefault((number, owed), []).append(dict(tallies))
-    for (number, _), group in alike.items():
-        for counts in group:
-            if not any(
-                other is not counts and all(other[p] <= counts[p] for p in counts)
-                for other in group
-            ):
-                yield number, frozenset(counts.items())
-
-
-class Progress:
-    """Where an element's children so far have led."""
-
-    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
-        self.table = table
-        self.ways = ways
-        self.moves: dict[str, tuple[Progress, Any]] = {}
-
-    @cached_property
-    def reach(self) -> list[Way]:
-        return list(self.table.onward(self.ways))
-
-    @cached_property
-    def is_complete(self) -> bool:
-        return any(number == COMPLETE for number, _ in self.reach)
-
-    def open_states(self) -> list[tuple[ModelState, Tallies]]:
-        states = self.table.states
-        return [(states[n], tallies) for n, tallies in self.reach if n != COMPLETE]
-
-    def move(self, name: str) -> "tuple[Progress, Any] | None":
-        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
-        if name in self.moves:
-            return self.moves[name]
-        table = self.table
-        found = [
-            (term, (state.to, tallies))
-            for state, tallies in self.open_states()
-            if (term := table.takes(state, name))
-        ]
-        found = [each for each in found if isinstance(each[0], Declared)] or found
-        if not found:
-            return None
-        move = table.progress(way for _, way in found), found[0][0]
-        if table.room > 0 and move[0].ways in table.known:
-            table.room -= 1
-            self.moves[name] = move
-        return move
-
-    def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
-        """Of that many more moves like the one that led here, make the obvious ones.
-
-        One that only added 1 to a count does the same until a bound is met.
-        """
-        if not times or self.ways == before.ways:
-            return self, 0
-        if len(self.ways) == len(before.ways) == 1:
-            [(number, tallies)], [(earlier, old)] = self.ways, before.ways
-            if number == earlier and len(tallies ^ old) == 2 and tallies - old:
-                part, count = min(tallies - old)
-                if (part, count - 1) in old:
-                    bound = part.least if count <= part.least else part.most or 0
-                    jump = min(times, bound - count)
-                    raised = tallies & old | {(part, count + jump)}
-                    return self.table.progress([(number, raised)]), times - jump
-        return self, times
-
-
-# Elements kept whole, as exclusive canonical XML without comments.
-
-
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
-ATTRIBUTE_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        '"': "&quot;",
-        "\t": "&#x9;",
-        "\n": "&#xA;",
-        "\r": "&#xD;",
-    }
-)
-
-
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
-    )
-    return f"<{name}{''.join(pairs)}>"
-
-
-def instruction(target: str, data: str) -> str:
-    return f"<?{target} {data}?>" if data else f"<?{target}?>"
-
-
-def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
-
-
-def open_wrapper(scope: Scope) -> str:
-    """What stands before an element's markup, to give it its ancestors' namespaces."""
-    return start_tag("_", declarations(scope))
-
-
-class Canonical(NamedTuple):
-    """From a wrapper and an element, however spelled, to the element's one spelling."""
-
-    def __call__(self, markup: str) -> str:
-        parts: list[str] = []
-        levels: list[tuple[Scope, dict[str, str]]] = [(Scope(), {"": ""})]
-
-        def start(name: str, attributes: dict[str, str]) -> None:
-            scope, written = levels[-1]
-            plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
-            if len(plain) < len(attributes):
-                scope = scope.declare(attributes.items())
-            if len(levels) > 1:
-                names = {key: scope.attribute(key) for key in plain}
-                used = {split_name(name)[0]}
-                used.update(split_name(key)[0] for key in plain if ":" in key)
-                for key in plain:
-                    if names[key] == qualified(XSI, "type"):  # its value has a prefix
-                        used.add(plain[key].strip().rpartition(":")[0])
-                bound = {"": "", **dict(scope)}
-                new = {k: bound[k] for k in used if bound.get(k) != written.get(k)}
-                order = sorted(
-                    plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
-                )
-                pairs = declarations(new.items()) + [(key, plain[key]) for key in order]
-                parts.append(start_tag(name, pairs))
-                written = written | new
-            levels.append((scope, written))
-
-        def end(name: str) -> None:
-            levels.pop()
-            parts.append(f"</{name}>")
-
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = lambda text: parts.append(
-            text.translate(TEXT_ESCAPES)
-        )
-        parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
-        parser.Parse(markup + "</_>", True)
-        return "".join(parts[:-1])
-
-
-# XSD's primitive types, as values that compare as XSD says, however large they are.
-
-
-YEAR = "(?P<year>-?(?:[1-9][0-9]{4,999}|(?!0000)[0-9]{4}))"
-MONTH = "(?P<month>[0-9]{2})"
-DAY_OF_MONTH = "(?P<day>[0-9]{2})"
-DURATION = (
-    r"(-?)P(?!$)(?:([0-9]+)Y)?(?:([0-9]+)M)?(?:([0-9]+)D)?"
-    r"(?:T(?!$)(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?)?"
-)
-DAY_SECONDS = 86400
-WIDEST_ZONE = 14 * 3600
-# One duration is the shorter if it ends sooner from each of these months.
-DURATION_STARTS = ((1696, 9), (1697, 2), (1903, 3), (1903, 7))
-
-
-class Identifier(str):
-    """An xs:ID."""
-
-
-class IdReference(str):
-    """An xs:IDREF."""
-
-
-class Instant(NamedTuple):
-    seconds: Fraction
-    is_zoned: bool
-
-
-class Duration(NamedTuple):
-    months: int
-    seconds: Fraction
-
-    def ends(self) -> list[Fraction]:
-        later = (divmod(12 * y + m - 1 + self.months, 12) for y, m in DURATION_STARTS)
-        return [day_number(y, m + 1, 1) * DAY_SECONDS + self.seconds for y, m in later]
-
-
-def day_number(year: int, month: int, day: int) -> int:
-    cycles, rest = divmod(year - 1, 400)
-    return cycles * 146097 + date(rest + 1, month, day).toordinal()
-
-
-def to_instant(pattern: str, example: str, text: str) -> Instant:
-    wanted = f"a valid value like {example}"
-    found = must_match(pattern + OFFSET, text, wanted)
-    parts = {"year": "1972", "month": "1", "day": "1"} | found.groupdict()
-    try:
-        days = day_number(int(parts["year"]), int(parts["month"]), int(parts["day"]))
-    except ValueError:
-        raise invalid(text, wanted) from None
-    seconds, zone = Fraction(days * DAY_SECONDS), found.groups()[-1]
-    if pattern.endswith(CLOCK):
-        clock, fraction = found.groups()[-3:-1]
-        time_of_day = make_time(text, clock, fraction, None)
-        hours = 24 if clock.startswith("24") and pattern != CLOCK else time_of_day.hour
-        seconds += 3600 * hours + 60 * time_of_day.minute + time_of_day.second
-        seconds += Fraction(Decimal(f"0.{fraction or 0}"))
-    if zone not in (None, "Z"):
-        seconds -= 3600 * int(zone[:3]) + 60 * int(zone[0] + zone[4:])
-    return Instant(seconds, zone is not None)
-
-
-def to_duration(text: str) -> Duration:
-    sign, *parts = must_match(DURATION, text, "a duration like P1DT12H").groups("0")
-    years, months, days, hours, minutes, seconds = map(Fraction, map(Decimal, parts))
-    seconds += 60 * (minutes + 60 * (hours + 24 * days))
-    factor = -1 if sign else 1
-    return Duration(factor * int(12 * years + months), factor * seconds)
-
-
-def to_decimal(text: str) -> Decimal:
-    return Decimal(must_match(MANTISSA, text, "a decimal number")[0])
-
-
-def to_integer(text: str) -> Decimal:
-    return Decimal(must_match("[+-]?[0-9]+", text, "an integer")[0])
-
-
-def to_double(text: str) -> float:
-    """There is one NaN, so that it is found in an enumeration."""
-    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|-?INF|NaN", text, "a number")
-    return nan if text == "NaN" else float(text)
-
-
-def to_float(text: str) -> float:
-    value = to_double(text)
-    try:
-        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
-    except OverflowError:
-        return copysign(inf, value)
-
-
-PRIMITIVES: dict[str, Callable[[str], Any]] = {
-    "string": str,
-    "ID": Identifier,
-    "IDREF": IdReference,
-    "boolean": parse_boolean,
-    "decimal": to_decimal,
-    "integer": to_integer,
-    "float": to_float,
-    "double": to_double,
-    "duration": to_duration,
-    "dateTime": partial(
-        to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}T{CLOCK}", "2031-12-31T23:59:00"
-    ),
-    "date": partial(to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}", "2031-12-31"),
-    "time": partial(to_instant, CLOCK, "23:59:00"),
-    "gYearMonth": partial(to_instant, f"{YEAR}-{MONTH}", "2031-12"),
-    "gYear": partial(to_instant, YEAR, "2031"),
-    "gMonthDay": partial(to_instant, f"--{MONTH}-{DAY_OF_MONTH}", "--12-31"),
-    "gMonth": partial(to_instant, f"--{MONTH}", "--12"),
-    "gDay": partial(to_instant, f"---{DAY_OF_MONTH}", "---31"),
-    "hexBinary": parse_hex,
-    "base64Binary": parse_base64,
-}
-
-
-def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
-    """The pairs that must all be in order. Instants and durations are so only in part."""
-    if isinstance(value, Duration):
-        return list(zip(value.ends(), limit.ends(), strict=True))
-    if isinstance(value, Instant):
-        doubt = WIDEST_ZONE * (value.is_zoned != limit.is_zoned)
-        return [(value.seconds + shift, limit.seconds) for shift in (-doubt, doubt)]
-    return [(value, limit)]
-
-
-def digit_counts(numeral: str) -> tuple[int, int]:
-    """Its significant digits, in all and after the point."""
-    whole, _, fraction = re.sub("^[+-]?0*", "", numeral).partition(".")
-    places = len(fraction.rstrip("0"))
-    return len(whole) + places, places
-
-
-# What a COLUMN's attributes do to its text, before its type reads it.
-
-
-class Separators(NamedTuple):
-    """DECIMAL and THOUSANDS. Groups must be regular, so that 1.5 never becomes 15."""
-
-    decimal: str = "."
-    thousands: str = ""
-
-    def __call__(self, text: str) -> str:
-        text = text.strip(XML_SPACE)
-        gap = "[ \xa0\u202f]" if self.thousands.isspace() else re.escape(self.thousands)
-        grouped = (
-            f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|" if gap else ""
-        )
-        fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
-        found = re.fullmatch(
-            f"([+-]?)({grouped}[0-9]*){fraction}([eE][+-]?[0-9]+)?", text
-        )
-        if not found:
-            raise invalid(
-                text, f"a number written like 1{self.thousands}234{self.decimal}5"
-            )
-        sign, whole, after, exponent = found.groups()
-        point = "" if after is None else f".{after}"
-        return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
-
-
-class Formats(NamedTuple):
-    """FORMAT: strptime's formats, tried in order."""
-
-    formats: tuple[str, ...]
-    kind: str
-
-    def __call__(self, text: str) -> str:
-        for format in self.formats:
-            try:
-                moment = datetime.strptime(text.strip(XML_SPACE), format)
-            except ValueError:
-                continue
-            parts = {"date": moment.date(), "time": moment.timetz(), "datetime": moment}
-            return str(parts[self.kind]).replace(" ", "T")
-        raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
-
-
-class Zone(NamedTuple):
-    """ZONE: an offset or an IANA name, for the values that have no zone."""
-
-    zone: str
-
-    def __call__(self, text: str) -> str:
-        text = text.strip(XML_SPACE)
-        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
-            return text
-        if re.fullmatch(OFFSET, self.zone):
-            return text + self.zone
-        from zoneinfo import ZoneInfo
-
-        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
-        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise ValueError(
-                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
-                " single instant; give ZONE as an offset"
-            )
-        offset = moment.strftime("%z")
-        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
-            return moment.astimezone(UTC).isoformat()
-        return f"{text}{offset[:3]}:{offset[3:]}"
-
-
-# From an input's own encoding to UTF-8, by what it says of itself.
-
-
-_DECODING_CHUNK = 1 << 16
-_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
-    b"<\0\0\0": "utf-32-le",
-    b"\0\0\0<": "utf-32-be",
-    b"<\0?\0": "utf-16-le",
-    b"\0<\0?": "utf-16-be",
-}
-_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
-_ENCODING_DECLARATION = re.compile(
-    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
-)
-
-
-def marked_encoding(input: Input) -> str | None:
-    """What its byte order mark says, which is then read away."""
-    opening = input.peek(4)
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if opening.startswith(mark):
-            input.read(len(mark))
-            input.size = input.size and input.size - len(mark)
-            return encoding
-    return None
-
-
-def xml_as_utf8(input: Input) -> Input:
-    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
-    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
-    return as_utf8(input, shown or _declared_encoding(input))
-
-
-def as_utf8(input: Input, encoding: str) -> Input:
-    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
-    if encoding not in ("utf-8", "ascii"):
-        size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
-        if size is not None and size < _DECODING_CHUNK:
-            input.size = len(input.peek(4 * size))
-    input.encoding = encoding
-    return input
-
-
-def _declared_encoding(input: Input) -> str:
-    length = 256
-    head = input.peek(length)
-    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
-        length *= 2
-        head = input.peek(length)
-    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
-    declaration = _ENCODING_DECLARATION.match(text)
-    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
-        return "utf-8"
-    name = declaration[2]
-    try:
-        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
-            return codecs.lookup(name).name
-        reason = f"declares the encoding {name!r} but is not saved in it"
-    except (LookupError, ValueError):
-        reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
-    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
-
-
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
-
-
-class _TranscodedStream:
-    def __init__(self, stored: Input, encoding: str) -> None:
-        self._stored = stored
-        self._encoding = encoding
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._ready = memoryview(b"")
-        self._ended = False
-        self._lines = 0  # so far, if the input cannot be read again to count them
-
-    def readinto(self, view: memoryview) -> int:
-        while not self._ready and not self._ended:
-            # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
-        count = min(len(view), len(self._ready))
-        view[:count] = self._ready[:count]
-        self._ready = self._ready[count:]
-        return count
-
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
-        try:
-            text = self._decoder.decode(chunk, self._ended)
-        except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(self._encoding, "replace")
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            raise ParseError(
-                self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
-                "",
-                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
-                f"({error.reason}): the file is damaged, or saved in another encoding",
-            ) from None
-        if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
-        return text
-
-    def _lines_before(self, chunk: bytes) -> int:
-        if self._stored.seekable():
-            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
-            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
-            for done in range(0, left, _DECODING_CHUNK):
-                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
-        return self._lines
-
-
-# Raw rows that are not yet in a table, from the machine and the lanes alike.
-
-
-# A row that is built a value at a time: row[field] is a value, row[-field] is where
-# it was found, and row[0] is where the row begins.
-RawRow = list[Any]
-
-
-class Record:
-    """What is set aside as one: a span of the input, and the rows opened within it."""
-
-    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
-        self.before = self.after = counts  # the last ordinal of each frame
-        self.start = start
-        self.text: memoryview | None = None
-
-    def __eq__(self, other: object) -> bool:
-        """A lane's record is made anew whenever a fault in it is located."""
-        if type(self) is Record and type(other) is Record:
-            return (self.start, self.before) == (other.start, other.before)
-        return self is other
-
-    def __hash__(self) -> int:
-        return hash(self.start) if type(self) is Record else id(self)
-
-    def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
-
-
-class InputFile(Record):
-    def __init__(self, input: Input, counts: Sequence[int]) -> None:
-        """`counts` goes on counting until the file has been read."""
-        super().__init__(counts[:])
-        self.name = input.name
-        self.relocate = input.relocate
-        self.after = counts
-        self.is_read = False
-        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
-
-    def finish(self) -> None:
-        self.after, self.is_read = self.after[:], True
-
-    def rejects(self) -> list[Reject]:
-        """What was set aside since the last call."""
-        if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
-        rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
-        return rejects
-
-
-class Location(NamedTuple):
-    source: str
-    line: int
-    path: str
-    record: Record | None
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
-
-
-class Sheet(Protocol):
-    """Some rows of one frame, in order, a column at a time."""
-
-    @property
-    def ordinals(self) -> Index: ...
-
-    def texts(self, field: int) -> Values: ...
-
-    def numbers(self, field: int) -> Index: ...
-
-    def locate(self, row: int, field: int) -> Location: ...
-
-
-class Locator(Protocol):
-    def __call__(self, place: Any, slot: Slot) -> Location: ...
-
-
-class RowSheet(NamedTuple):
-    frame: int
-    rows: list[RawRow]
-    ordinals: Index
-    vectors: Vectors
-    locator: Locator
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts([row[field] for row in self.rows])
-
-    def numbers(self, field: int) -> Index:
-        return self.vectors.index([row[field] or 0 for row in self.rows])
-
-    def locate(self, row: int, field: int) -> Location:
-        place = self.rows[row][-field] or self.rows[row][0]
-        return self.locator(place, Slot(self.frame, field))
-
-
-class Raw:
-    """Each frame's rows are numbered from 1 in the order in which they begin."""
-
-    def __init__(self, layout: Layout, locator: Locator) -> None:
-        frames = range(len(layout.fields))
-        self.layout = layout
-        self.locator = locator
-        self.counts = array("q", [1] + [0] * (len(frames) - 1))
-        self.current = array("q", self.counts)  # the innermost open row, or 0
-        self.first = [1 for _ in frames]  # the first row still held
-        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
-        self.open_rows[0].append((1, []))
-        self.rows: list[list[RawRow]] = [[] for _ in frames]
-        self.ordinals: list[list[int]] = [[] for _ in frames]
-        self.sheets: list[list[Sheet]] = [[] for _ in frames]
-        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
-        self.files: list[InputFile] = []
-
-    def open(self, opening: Opening, place: object) -> None:
-        frame = opening.frame
-        row: RawRow = self.blanks[frame].copy()
-        row[0] = place
-        for field, target in opening.links:
-            row[field] = self.current[target]
-        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
-        self.open_rows[frame].append((ordinal, row))
-        self.rows[frame].append(row)
-        self.ordinals[frame].append(ordinal)
-
-    def close(self, frame: int) -> None:
-        stack = self.open_rows[frame]
-        stack.pop()
-        self.current[frame] = stack[-1][0] if stack else 0
-
-    def store(self, slot: Slot, value: object, place: object) -> bool:
-        """False if the field already has a value."""
-        row = self.open_rows[slot.frame][-1][1]
-        if row[-slot.field] is not None:
-            return False
-        row[slot.field], row[-slot.field] = value, place
-        return True
-
-    def close_all(self) -> None:
-        for frame, stack in enumerate(self.open_rows):
-            while frame and stack:
-                self.close(frame)
-
-    def first_open(self, frame: int) -> int:
-        stack = self.open_rows[frame]
-        return stack[0][0] if stack else self.counts[frame] + 1
-
-    def file_of(self, frame: int, ordinal: int) -> InputFile:
-        files = self.files
-        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
-
-    def held(self) -> int:
-        return sum(self.counts) - sum(self.first) + len(self.first)
-
-    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
-        if self.sheets[frame] and not self.rows[frame]:
-            return self.sheets[frame]
-        ordinals = vectors.index(self.ordinals[frame])
-        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
-
-    def release(self, first: list[int]) -> None:
-        """Forget each frame's rows before those ordinals."""
-        self.first = first
-        for frame, keep in enumerate(first):
-            gone = bisect_left(self.ordinals[frame], keep)
-            del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
-        self.files = [file for file in self.files if not file.is_read]
-
-
-# The part of an input that is in memory.
-
-
-PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
-
-
-def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
-    """Line ends as XML counts them: LF, CRLF or CR."""
-    lines = data.count(b"\n", start, end)
-    if data.find(b"\r", start, end) < 0:
-        return lines
-    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
-
-
-class Window:
-    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
-
-    def __init__(self, input: Input, size: int) -> None:
-        self.input = input
-        self.size = size
-        self.data = bytearray(PADDING)
-        self.at = self.end = 0
-        self.offset = 0  # of `data` in the input
-        self.is_last = False
-        self.hold: int | None = None  # an offset from which read bytes are kept too
-        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
-        self.extend()
-
-    def close(self) -> None:
-        """Leave the input alone from now on."""
-
-    def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
-        return self.buffers[-1]
-
-    def first_kept(self) -> int:
-        first = max(0, self.at - self.unparsed)
-        return first if self.hold is None else min(first, self.hold - self.offset)
-
-    def extend(self) -> bool:
-        """Read on, at least doubling what is kept. False at the end of the input."""
-        if self.is_last:
-            return False
-        start = self.first_kept()
-        kept = self.end - start
-        wanted = max(self.size, kept)
-        if self.input.size is not None and self.offset + self.end == 0:
-            wanted = min(wanted, self.input.size + 1)
-        data = self.new_buffer(kept + wanted + PADDING)
-        view = memoryview(data)
-        view[:kept] = memoryview(self.data)[start : self.end]
-        read = self.input.readinto(view[kept : kept + wanted])
-        view[kept + read : kept + read + PADDING] = bytes(PADDING)
-        self.data, self.end, self.is_last = data, kept + read, read < wanted
-        self.at -= start
-        self.offset += start
-        return True
-
-
 # The command line of a generated module: `python parser.py INPUT... -o DIR`.
 
 
@@ -3465,14 +3097,240 @@ class _CsvFolder(StagedFolder):
         self.counts[name] += len(rows)
 
 
+# Whether a text is a value of a simple type; and, quickly, whether many are.
+
+
+RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
+    ">=": (operator.ge, "at least"),
+    ">": (operator.gt, "more than"),
+    "<=": (operator.le, "at most"),
+    "<": (operator.lt, "less than"),
+}
+NUMERIC = ("integer", "decimal", "float", "double")
+TEXTUAL = ("string", "ID", "IDREF")
+QUICK_KINDS = {"date": DATE, "dateTime": DATETIME}
+VALUES_KEPT = 1 << 10
+NAMES_SHOWN = 12
+
+
+def either(choices: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(choices)
+    if len(first) > NAMES_SHOWN:
+        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
+    def compiled(regex: str) -> Callable[[str], object]:
+        whole = re.sub(r"\\[pP]\{[^}]*\}", lambda escape: sets[escape[0]], regex)
+        return re.compile(whole).fullmatch
+
+    if not pattern.states:
+        return compiled(pattern.regex or pattern.written)
+    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
+
+    def takes(state: ModelState, character: str) -> bool:
+        return bool(tests[state.character](character))
+
+    start = Transitions(pattern.states, takes).start
+
+    def walk(text: str) -> bool:
+        progress = start
+        for character in text:
+            if not (move := progress.moves.get(character) or progress.move(character)):
+                return False
+            progress = move[0]
+        return progress.is_complete
+
+    return walk
+
+
+def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
+    if isinstance(value, Identifier | IdReference):
+        yield value
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from identities_in(part)
+
+
+class ValueCheck:
+    def __init__(self, type_: Datatype, rules: Rules) -> None:
+        self.type = type_
+        self.rules = rules
+        self.form = Form(whitespace=type_.whitespace)
+        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
+        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
+        self.bounds = [
+            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
+            for relation, text in type_.bounds.items()
+        ]
+        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
+        self.has_length = bool(type_.min_length) or type_.max_length is not None
+        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
+        self.is_plain_union = type_ == Datatype(members=type_.members)
+        kind = QUICK_KINDS.get(type_.primitive)
+        self.quick_form = (
+            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
+        )
+        self.primitives: set[str] = {type_.primitive}.union(
+            *(part.primitives for part in self.parts)
+        )
+        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
+        self.has_names = "QName" in self.primitives
+        self.valid: set[str] = set()
+
+    def of(self, key: str) -> "ValueCheck":
+        type_ = self.rules.types[key]
+        assert isinstance(type_, Datatype)
+        return ValueCheck(type_, self.rules)
+
+    @cached_property
+    def choices(self) -> set[Any]:
+        values = set()
+        for text in self.type.enumeration:
+            with suppress(ValueError):  # the schema offers what its own base refuses
+                values.add(self.read(text, None)[1])
+        return values
+
+    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
+        """The text as patterns see it, and its value before facets.
+
+        `scope` is None for the schema's own values, whose names are `{namespace}local`.
+        """
+        type_ = self.type
+        if not type_.primitive and not type_.item:
+            for member in self.parts:
+                with suppress(ValueError):
+                    value = member.value(text, scope)
+                    tagged = value if member.type.members else (type(value), value)
+                    return member.read(text, scope)[0], tagged
+            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
+        text = self.form.lexical(text) or ""
+        if type_.item:
+            items = text.split(" ") if text else ()
+            return text, tuple(self.parts[0].value(item, scope) for item in items)
+        if type_.primitive == "QName":
+            return text, text if scope is None else scope.element(text)
+        return text, PRIMITIVES[type_.primitive](text)
+
+    def value(self, text: str, scope: Scope | None) -> Any:
+        """Raises a ValueError that says what was expected."""
+        text, value = self.read(text, scope)
+        type_ = self.type
+        if scope is not None or type_.primitive != "QName":
+            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
+                if not matches(text):
+                    raise invalid(text, f"of the pattern {pattern.written:.200}")
+        if type_.enumeration and value not in self.choices:
+            raise invalid(text, either(map(repr, type_.enumeration)))
+        if self.has_length:
+            self.check_length(text, value)
+        if self.counts_digits:
+            total, places = digit_counts(text)
+            if type_.total_digits is not None and total > type_.total_digits:
+                raise invalid(text, f"a number of at most {type_.total_digits} digits")
+            if type_.fraction_digits is not None and places > type_.fraction_digits:
+                most = type_.fraction_digits
+                raise invalid(text, f"a number of at most {most} decimal places")
+        for holds, words, shown, limit in self.bounds:
+            if not all(holds(*pair) for pair in readings(value, limit)):
+                raise invalid(text, f"{words} {shown}")
+        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
+            raise invalid(text, f"with{'out' * value.is_zoned} a time zone")
+        return value
+
+    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
+        least, most, length = self.type.min_length, self.type.max_length, len(value)
+        if length < least or (most is not None and length > most):
+            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
+            bound = f"at least {least}" if length < least else f"at most {most}"
+            wanted = least if least == most else bound
+            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
+
+    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
+        """It remembers short texts, which tend to come again."""
+        if self.valid.issuperset(texts):
+            return True
+        new = set(texts) - self.valid
+        try:
+            for text in new:
+                self.value(text, scope)
+        except ValueError:
+            return False
+        if len(self.valid) < VALUES_KEPT and not self.has_names:
+            self.valid.update(text for text in new if len(text) <= 40)
+        return True
+
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        """Where it can, by a few values that stand for all."""
+        type_ = self.type
+        if self.takes_all or not texts:
+            return True
+        if type_.enumeration:
+            return self.accepts(texts, scope)
+        if type_.primitive in NUMERIC:
+            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
+        if self.is_plain_union:
+            listed = {text for part in self.parts for text in part.type.enumeration}
+            usual = [text for text in texts if text not in listed]
+            open_parts = (part for part in self.parts if not part.type.enumeration)
+            if any(part.accepts_column(usual, scope) for part in open_parts):
+                return self.accepts(listed.intersection(texts), scope)
+        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
+            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
+            return self.all_match(tidy) and self.accepts(ends, scope)
+        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+            return all(values)
+        return self.accepts(texts, scope)
+
+    def all_match(self, texts: Iterable[str]) -> bool:
+        distinct = set(texts) if self.patterns else ()
+        return all(all(map(matches, distinct)) for matches in self.patterns)
+
+    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
+        """A numeral lies between itself with all digits 0, and with all digits 9.
+
+        False only says that this does not prove it.
+        """
+        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
+        first = shapes[: shapes.index(0) + 1]
+        distinct = first if shapes == first * len(texts) else shapes
+        zeros = set(distinct[:-1].decode().split("\0"))
+        nines = [shape.replace("0", "9") for shape in zeros]
+        is_plain = not distinct.translate(None, b"0.+-\0")
+        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
+            return False
+        if self.unpatterned.accepts([*zeros, *nines], scope):
+            return True
+        return self.unbounded.accepts(nines, scope) and self.accepts(
+            extremes(texts, max(map(len, zeros))), scope
+        )
+
+    @cached_property
+    def unpatterned(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=()), self.rules)
+
+    @cached_property
+    def unbounded(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
+
+
+def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
+    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
+    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
+    return numerals[values.index(min(values))], numerals[values.index(max(values))]
+
+
 # Rows that are XML already, gathered for the rows that will hold them.
 
 
 # Elements in a row that have one name: that name, their number, and their position.
 Streak: TypeAlias = tuple[str, int, int | None]
 Streaks: TypeAlias = tuple[Streak, ...]
-# The streaks; a text for each element, or else for each streak; and the folds' values.
-Brood: TypeAlias = tuple[Streaks, Sequence[str], tuple[Any, ...]]
+# The streaks; a text for each element, or else for each streak; then each fold's value.
+Brood: TypeAlias = tuple[Any, ...]
+# Where each of some runs of rows starts, and then where the last one stops.
+Fences: TypeAlias = Sequence[int]
 LONGEST_HELD_TEXT = 8192
 
 
@@ -3504,7 +3362,8 @@ class Overflow:
                     continue
                 start, size = map(int, piece.split())
                 self.file.seek(start)
-                waiting.append(enumerate(self.file.read(size).split(b"\0")))
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
                 break
             else:
                 waiting.pop()
@@ -3515,14 +3374,25 @@ def changes_in(values: Sequence[Any]) -> Iterator[bool]:
     return map(ne, islice(values, 1, None), values)
 
 
-def streaks_of(names: Sequence[str], spans: Sequence[slice]) -> list[Streaks]:
+def fences_of(values: Sequence[Any]) -> Fences:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
+
+
+def run_lengths(fences: Fences) -> list[int]:
+    return list(map(sub, fences[1:], fences))
+
+
+def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # whose slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(fences)]
+
+
+def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
     if names.count(name := names[0]) == len(names):
-        counts = [span.stop - span.start for span in spans]
-        alike = {n: ((name, n, None),) * bool(n) for n in set(counts)}
-        return list(map(alike.__getitem__, counts))
+        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
     return [
-        tuple((name, len(list(same)), None) for name, same in groupby(names[span]))
-        for span in spans
+        tuple((name, len(list(same)), None) for name, same in groupby(run))
+        for run in cut_at(names, [0, *accumulate(counts)])
     ]
 
 
@@ -3538,84 +3408,79 @@ class Broods:
         self.overflow = overflow
         self.folds = folds
         self.none: Brood = (
+            None,
             (),
-            (),
-            tuple(None if f.how == "same" else "0" for f in folds),
+            *(None if f.how == "same" else "0" for f in folds),
         )
+        self.has_rows = any(nests_in(layer.stencil))
         self.found: dict[int, Brood] = {}
         self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
 
     def add(
         self,
-        parents: Sequence[int],
+        owners: Sequence[int],
+        fences: Fences,
         cells: Cells,
         names: Sequence[str],
         texts: list[str],
     ) -> None:
-        if not parents:
-            return
-        starts = [0, *compress(range(1, len(parents)), changes_in(parents))]
-        spans = list(map(slice, starts, [*starts[1:], len(parents)]))
-        owners = list(values_at(parents, starts))
-        totals = zip(*(self.folded(f, cells, spans) for f in self.folds), strict=True)
-        broods: list[Brood] = list(
-            zip(
-                self.streaks(cells, names, spans),
-                map(texts.__getitem__, spans),
-                totals if self.folds else repeat(()),
-                strict=False,
-            )
-        )
+        """Each owner has a run of the rows, which may be empty."""
+        counts = run_lengths(fences)
+        if not all(counts):
+            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
+            counts = list(filter(None, counts))
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        streaks = self.streaks(cells, names, fences, counts)
+        broods = list(zip(streaks, cut_at(texts, fences), *totals, strict=True))
         # These two may grow without bound; and a text is copied at each level above.
-        has_rows = any(nests_in(self.layer.stencil))
-        is_long = has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
+        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
         for index in range(len(broods)) if is_long else (0, -1):
             broods[index] = self.packed(broods[index])
+        found = zip(owners, broods, strict=True)
         if owners[0] in self.found:
-            self.more.setdefault(owners.pop(0), []).append(broods.pop(0))
-        self.found.update(zip(owners, broods, strict=True))
+            self.more.setdefault(owners[0], []).append(next(found)[1])
+        self.found.update(found)
 
     def streaks(
-        self, cells: Cells, names: Sequence[str], spans: list[slice]
-    ) -> list[Streaks]:
+        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
+    ) -> Sequence[Streaks]:
         positions = cells[self.layer.position] if self.layer.position else ()
         if any(positions):
             each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
-            return [tuple(each[span]) for span in spans]
-        return streaks_of(names, spans)
+            return cut_at(each, fences)
+        return streaks_of(names, counts)
 
-    def folded(self, fold: Fold, cells: Cells, spans: list[slice]) -> list[Any]:
+    def folded(
+        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+    ) -> Sequence[Any]:
         if fold.how == "count":
-            return [str(span.stop - span.start) for span in spans]
+            return once_each(str, counts)
         values = cells[fold.column]
         if fold.how == "same":
-            for span in spans:
-                for index in compress(
-                    range(span.start + 1, span.stop), changes_in(values[span])
-                ):
-                    raise cells.fault(
-                        index, fold.column, unshared(values[index - 1 : index + 1])
-                    )
-            return [values[span.start] for span in spans]
+            if inside := set(fences_of(values)).difference(fences):
+                index = min(inside)
+                reason = unshared(values[index - 1 : index + 1])
+                raise cells.fault(index, fold.column, reason)
+            return values_at(values, list(fences[:-1]))
         if fold.how == "counts":
-            running = list(accumulate(map(int, values), initial=0))
-            return [str(running[span.stop] - running[span.start]) for span in spans]
+            running = [0, *accumulate(once_each(int, values))]
+            return once_each(str, run_lengths(values_at(running, list(fences))))
         numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
             raise cells.fault(
                 index, fold.column, f"SUM cannot add {values[index]!r:.60}"
             )
-        return [exact_sum(numbers[span]) for span in spans]
+        return list(map(exact_sum, cut_at(numbers, fences)))
 
     def packed(self, brood: Brood, always: bool = False) -> Brood:
-        streaks, texts, totals = brood
+        streaks, texts, *totals = brood
         if len(texts) == len(streaks):
-            return streaks, [self.overflow.packed([text]) for text in texts], totals
+            return streaks, [self.overflow.packed([text]) for text in texts], *totals
         if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
             return brood
         each = iter(texts)
         texts = [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
-        return streaks, texts, totals
+        return streaks, texts, *totals
 
     def hand_over(self, ids: Sequence[int], parents: Cells, slot: int) -> None:
         """Give these rows their broods, and the values of the folds."""
@@ -3625,16 +3490,16 @@ class Broods:
             broods[index] = self.merged(
                 [broods[index], *self.more.pop(id_)], parents, index
             )
-        parents[slot] = [brood if brood[0] else None for brood in broods]
-        for n, fold in enumerate(self.folds):
-            parents[fold.name] = [brood[2][n] for brood in broods]
+        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
+        for n, key in enumerate(keys):
+            parents[key] = [brood[n] for brood in broods]
 
     def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
-        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, _ in parts):
+        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
             parts = [self.packed(part, always=True) for part in parts]
-        streaks, texts, totals = zip(*parts, strict=True)
+        streaks, texts, *totals = zip(*parts, strict=True)
         merged = []
-        for fold, values in zip(self.folds, zip(*totals, strict=True), strict=True):
+        for fold, values in zip(self.folds, totals, strict=True):
             if fold.how == "same" and len(set(values)) > 1:
                 raise parents.fault(
                     index, fold.column, unshared(list(dict.fromkeys(values)))
@@ -3642,7 +3507,12 @@ class Broods:
             merged.append(
                 values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
             )
-        return tuple(chain(*streaks)), list(chain(*texts)), tuple(merged)
+        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+
+
+def texts_key(slot: int) -> int:
+    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    return -slot
 
 
 def unshared(values: Sequence[Any]) -> str:
@@ -3656,11 +3526,11 @@ def unshared(values: Sequence[Any]) -> str:
 
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
-ROWS_AT_A_TIME = 1000
+ROWS_AT_A_TIME = 2000
 NATIVE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
-    ("string", int): str,
-    ("integer", int): str,
-    ("decimal", int): str,
+    ("string", int): repr,
+    ("integer", int): repr,
+    ("decimal", int): repr,
     ("double", float): spell_double,
     ("boolean", bool): ("false", "true").__getitem__,
     ("date", date): date.isoformat,
@@ -3686,7 +3556,7 @@ def column_batches(
         try:
             if set(map(len, batch)) != {len(names)}:
                 raise KeyError
-            columns = {name: list(map(itemgetter(name), batch)) for name in names}
+            columns = {name: [row[name] for row in batch] for name in names}
         except (KeyError, TypeError):
             numbered = enumerate(batch, done + 1)
             batch = [with_names(row, names, table, n) for n, row in numbered]
@@ -3860,9 +3730,14 @@ def typed_key(key: Any) -> str:
 
 def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | None:
     """A whole column in a few calls, if its values are of one usual type."""
-    types = set(map(type, values))
+    types = set(map(type, values[:1]))
+    if not values or countOf(map(type, values), *types) < len(values):
+        types = set(map(type, values))
     if types <= {NoneType} or (kind is STRING and types <= {str, NoneType}):
         return values
+    if types == {int, NoneType} and (kind.name, int) in NATIVE_SPELLINGS:
+        spelled = NATIVE_SPELLINGS[kind.name, int]
+        return once_each(lambda n: None if n is None else spelled(n), values)
     if NoneType in types:
         texts = texts_quickly([value for value in values if value is not None], kind)
         take = iter(texts or ()).__next__
@@ -3873,7 +3748,7 @@ def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | N
     if spell := NATIVE_SPELLINGS.get((kind.name, type_)):
         return list(map(spell, values))
     if type_ is Decimal and kind is DECIMAL:
-        numerals = list(map(str, values))
+        numerals = list(map(EXACTLY.to_sci_string, values))
         return numerals if are_numerals("\0".join(numerals)) else None
     if type_ is str and kind is BOOLEAN:
         return values if set(values) <= {"true", "false"} else None
@@ -4230,799 +4105,380 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
     return ""
 
 
-# Whether a text is a value of a simple type; and, quickly, whether many are.
+# From an input's own encoding to UTF-8, by what it says of itself.
 
 
-RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
-    ">=": (operator.ge, "at least"),
-    ">": (operator.gt, "more than"),
-    "<=": (operator.le, "at most"),
-    "<": (operator.lt, "less than"),
+_DECODING_CHUNK = 1 << 16
+_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
 }
-NUMERIC = ("integer", "decimal", "float", "double")
-TEXTUAL = ("string", "ID", "IDREF")
-QUICK_KINDS = {"date": DATE, "dateTime": DATETIME}
-VALUES_KEPT = 1 << 10
-NAMES_SHOWN = 12
-
-
-def either(choices: Iterable[str]) -> str:
-    *first, last = dict.fromkeys(choices)
-    if len(first) > NAMES_SHOWN:
-        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
-    return f"{', '.join(first)} or {last}" if first else last
-
-
-def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
-    def compiled(regex: str) -> Callable[[str], object]:
-        whole = re.sub(r"\\[pP]\{[^}]*\}", lambda escape: sets[escape[0]], regex)
-        return re.compile(whole).fullmatch
-
-    if not pattern.states:
-        return compiled(pattern.regex or pattern.written)
-    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
-
-    def takes(state: ModelState, character: str) -> bool:
-        return bool(tests[state.character](character))
-
-    start = Transitions(pattern.states, takes).start
-
-    def walk(text: str) -> bool:
-        progress = start
-        for character in text:
-            if not (move := progress.moves.get(character) or progress.move(character)):
-                return False
-            progress = move[0]
-        return progress.is_complete
-
-    return walk
-
-
-def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
-    if isinstance(value, Identifier | IdReference):
-        yield value
-    elif isinstance(value, tuple):
-        for part in value:
-            yield from identities_in(part)
-
-
-class ValueCheck:
-    def __init__(self, type_: Datatype, rules: Rules) -> None:
-        self.type = type_
-        self.rules = rules
-        self.form = Form(whitespace=type_.whitespace)
-        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
-        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
-        self.bounds = [
-            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
-            for relation, text in type_.bounds.items()
-        ]
-        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
-        self.has_length = bool(type_.min_length) or type_.max_length is not None
-        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
-        self.is_plain_union = type_ == Datatype(members=type_.members)
-        kind = QUICK_KINDS.get(type_.primitive)
-        self.quick_form = (
-            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
-        )
-        self.primitives: set[str] = {type_.primitive}.union(
-            *(part.primitives for part in self.parts)
-        )
-        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
-        self.has_names = "QName" in self.primitives
-        self.valid: set[str] = set()
-
-    def of(self, key: str) -> "ValueCheck":
-        type_ = self.rules.types[key]
-        assert isinstance(type_, Datatype)
-        return ValueCheck(type_, self.rules)
-
-    @cached_property
-    def choices(self) -> set[Any]:
-        values = set()
-        for text in self.type.enumeration:
-            with suppress(ValueError):  # the schema offers what its own base refuses
-                values.add(self.read(text, None)[1])
-        return values
-
-    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
-        """The text as patterns see it, and its value before facets.
-
-        `scope` is None for the schema's own values, whose names are `{namespace}local`.
-        """
-        type_ = self.type
-        if not type_.primitive and not type_.item:
-            for member in self.parts:
-                with suppress(ValueError):
-                    value = member.value(text, scope)
-                    tagged = value if member.type.members else (type(value), value)
-                    return member.read(text, scope)[0], tagged
-            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
-        text = self.form.lexical(text) or ""
-        if type_.item:
-            items = text.split(" ") if text else ()
-            return text, tuple(self.parts[0].value(item, scope) for item in items)
-        if type_.primitive == "QName":
-            return text, text if scope is None else scope.element(text)
-        return text, PRIMITIVES[type_.primitive](text)
-
-    def value(self, text: str, scope: Scope | None) -> Any:
-        """Raises a ValueError that says what was expected."""
-        text, value = self.read(text, scope)
-        type_ = self.type
-        if scope is not None or type_.primitive != "QName":
-            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
-                if not matches(text):
-                    raise invalid(text, f"of the pattern {pattern.written:.200}")
-        if type_.enumeration and value not in self.choices:
-            raise invalid(text, either(map(repr, type_.enumeration)))
-        if self.has_length:
-            self.check_length(text, value)
-        if self.counts_digits:
-            total, places = digit_counts(text)
-            if type_.total_digits is not None and total > type_.total_digits:
-                raise invalid(text, f"a number of at most {type_.total_digits} digits")
-            if type_.fraction_digits is not None and places > type_.fraction_digits:
-                most = type_.fraction_digits
-                raise invalid(text, f"a number of at most {most} decimal places")
-        for holds, words, shown, limit in self.bounds:
-            if not all(holds(*pair) for pair in readings(value, limit)):
-                raise invalid(text, f"{words} {shown}")
-        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
-            raise invalid(text, f"with{'out' * value.is_zoned} a time zone")
-        return value
-
-    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
-        least, most, length = self.type.min_length, self.type.max_length, len(value)
-        if length < least or (most is not None and length > most):
-            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
-            bound = f"at least {least}" if length < least else f"at most {most}"
-            wanted = least if least == most else bound
-            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
-
-    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
-        """It remembers short texts, which tend to come again."""
-        if self.valid.issuperset(texts):
-            return True
-        new = set(texts) - self.valid
-        try:
-            for text in new:
-                self.value(text, scope)
-        except ValueError:
-            return False
-        if len(self.valid) < VALUES_KEPT and not self.has_names:
-            self.valid.update(text for text in new if len(text) <= 40)
-        return True
-
-    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        """Where it can, by a few values that stand for all."""
-        type_ = self.type
-        if self.takes_all or not texts:
-            return True
-        if type_.enumeration:
-            return self.accepts(texts, scope)
-        if type_.primitive in NUMERIC:
-            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
-        if self.is_plain_union:
-            listed = {text for part in self.parts for text in part.type.enumeration}
-            usual = [text for text in texts if text not in listed]
-            open_parts = (part for part in self.parts if not part.type.enumeration)
-            if any(part.accepts_column(usual, scope) for part in open_parts):
-                return self.accepts(listed.intersection(texts), scope)
-        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
-            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
-            return self.all_match(tidy) and self.accepts(ends, scope)
-        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
-            return all(values)
-        return self.accepts(texts, scope)
-
-    def all_match(self, texts: Iterable[str]) -> bool:
-        distinct = set(texts) if self.patterns else ()
-        return all(all(map(matches, distinct)) for matches in self.patterns)
-
-    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """A numeral lies between itself with all digits 0, and with all digits 9.
-
-        False only says that this does not prove it.
-        """
-        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
-        first = shapes[: shapes.index(0) + 1]
-        distinct = first if shapes == first * len(texts) else shapes
-        zeros = set(distinct[:-1].decode().split("\0"))
-        nines = [shape.replace("0", "9") for shape in zeros]
-        is_plain = not distinct.translate(None, b"0.+-\0")
-        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
-            return False
-        if self.unpatterned.accepts([*zeros, *nines], scope):
-            return True
-        return self.unbounded.accepts(nines, scope) and self.accepts(
-            extremes(texts, max(map(len, zeros))), scope
-        )
-
-    @cached_property
-    def unpatterned(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=()), self.rules)
-
-    @cached_property
-    def unbounded(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
-
-
-def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
-    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
-    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
-    return numerals[values.index(min(values))], numerals[values.index(max(values))]
-
-
-# The raw rows that are held, as whole columns.
-
-
-FILE = "(file)"  # a field that every frame has
-
-
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
-
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
-        self.columns: dict[str, Values | Index] = {}
-
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
-
-    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
-        """The frame's sheets, and where each of its rows is once they are joined."""
-        if frame not in self.merged:
-            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
-            order = range(size)
-            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
-                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
-                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
-                order = self.vectors.inverse(rows, size)
-            self.merged[frame] = sheets, order
-        return self.merged[frame]
-
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, order = self.sheets(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.take(vectors.join(parts), order)
-        return self.columns[field]
-
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
-
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
-
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
-
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, order = self.sheets(frame)
-        row = int(order[row])
-        for sheet in sheets:
-            if row < len(sheet.ordinals):
-                break
-            row -= len(sheet.ordinals)
-        slot = self.layout.slots.get(field)
-        return sheet.locate(row, slot.field if slot else 0)
-
-
-# A block of bytes as text that patterns can match: checked, and with only tags for markup.
-
-
-# Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
-SECTION_MARK = "\f"
-SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
-# These look for one character first, which is faster than `in` with several.
-SECTION_BANG = re.compile("!(?<=<!)")
-CDATA_END = re.compile(r">(?<=\]\]>)")
-OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
-REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
-NAMED_REFERENCES = {
-    "&lt;": "<",
-    "&gt;": ">",
-    "&quot;": '"',
-    "&apos;": "'",
-    "&amp;": "&",
+_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
+    b"<\0?\0": "utf-16-le",
+    b"\0<\0?": "utf-16-be",
 }
-NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
-
-
-@lru_cache(maxsize=4096)
-def character_of(reference: str) -> str:
-    """Empty for one that is wrong, or that needs a DTD."""
-    number = re.fullmatch("&#(?:([0-9]+)|x([0-9a-fA-F]+));", reference)
-    if not number:
-        return NAMED_REFERENCES.get(reference, "")
-    code = int(number[1]) if number[1] else int(number[2], 16)
-    is_legal = code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
-    return chr(code) if is_legal or 0x10000 <= code <= 0x10FFFF else ""
-
-
-def plain_section(section: re.Match[str]) -> str:
-    marks = SECTION_MARK * section[0].count(">")
-    if section[2] is not None:  # unfinished or wrong, so the usable text ends here
-        return "<!" + marks
-    text = (section[1] or "").replace("&", "&amp;")
-    return marks + text.replace("<", "&lt;").replace(">", "&gt;")
-
-
-class Block:
-    """`text` starts after the first `<`, and ends before anything that is not sound."""
-
-    def __init__(self, data: bytearray) -> None:
-        self.data = data
-        self.left_out = 0  # how many `>` follow the text
-        text = self.legal_text()
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
-        self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text and (stray := CDATA_END.search(self.text)):
-            self.end_at(stray.start() - 2)
-        self.references: dict[str, str] = {}
-        if "&" in self.text:
-            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
-            self.references = {
-                reference: character_of(reference) for reference in found
-            }
-            if not all(self.references.values()):
-                wrong = (
-                    r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
-                )
-                self.end_at(next(wrong).start())
-        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
-
-    def legal_text(self) -> str:
-        """Up to the first character that XML cannot hold."""
-        data, text = self.data, ""
-        controls = data.translate(None, NO_CONTROL_OR_LINE_END)
-        self.line_feeds = None if 13 in controls else len(controls)
-        wrong = [bytes([byte]) for byte in set(controls.translate(None, b"\n\r"))]
-        try:
-            text = data.decode()
-            wrong += [
-                character.encode() for character in "\ufffe\uffff" if character in text
-            ]
-            end = len(data)
-        except UnicodeDecodeError as error:
-            end = error.start
-        if end == len(data) and not wrong:
-            return text
-        end = min([end, *map(data.index, wrong)])
-        self.data = data[:end]
-        return self.legal_text()
-
-    def end_at(self, place: int) -> None:
-        self.left_out += tag_ends(self.text[place:])
-        self.text = self.text[:place] + "<!"
-
-    def size_before(self, rest: str) -> int:
-        """The bytes up to the last tag before this end of the text."""
-        return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
-
-    def lines_before(self, size: int) -> int:
-        if self.line_feeds is None:
-            return count_lines(self.data, 0, size)
-        return self.line_feeds - self.data.count(10, size)
-
-    def value(self, text: str) -> str:
-        if self.has_sections:
-            text = text.replace(SECTION_MARK, "")
-        if "&" not in text:
-            return text
-        parts = REFERENCE.split(text)
-        parts[1::2] = map(self.references.__getitem__, parts[1::2])
-        return "".join(parts)
-
-    def values(self, column: list[Any]) -> list[Any]:
-        """What a column of matched texts, or None, stands for."""
-        if self.references or self.has_sections:
-            if len(column) < 256:  # perhaps long ones, not worth a copy
-                return each(self.value, column)
-            joined = "".join(filter(None, column))
-            if "&" in joined or SECTION_MARK in joined:
-                return each(self.value, column)
-        return column
-
-
-def tag_ends(text: str) -> int:
-    return text.count(">") + text.count(SECTION_MARK)
-
-
-def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
-    return [None if text is None else change(text) for text in column]
-
-
-# Small documents, joined so that a lane takes many of them in one call.
-#
-# A member begins with its root's start tag, ends with the only such end tag in it, and has no
-# comment or CDATA to hide another. So no element can reach from one member into the next, and
-# each child that a lane takes is exactly one member.
-
-
-LARGEST_MEMBER = 1 << 15
-MEMBER_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
-    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
-    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
+_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
+_ENCODING_DECLARATION = re.compile(
+    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
 )
 
 
-class Member(NamedTuple):
-    name: str
-    data: bytes
-    start: int  # after its declaration
-    root: bytes
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
+    opening = input.peek(4)
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            input.read(len(mark))
+            input.size = input.size and input.size - len(mark)
+            return encoding
+    return None
 
 
-class Bundle(Input):
-    def __init__(self, members: list[Member]) -> None:
-        self.members = members
-        self.taken = 0  # the rest are read one by one
-        data = b"\n".join([member.data[member.start :] for member in members])
-        super().__init__(members[0].name, io.BytesIO(data), len(data))
-
-    def relocate(self, error: ParseError) -> ParseError:
-        line = error.line
-        for name, data, _, _ in self.members:  # noqa: B007
-            if line <= (lines := count_lines(data + b"\n", 0, len(data) + 1)):
-                break
-            line -= lines
-        moved = ParseError(name, line, error.path, error.reason)
-        moved.remedy = error.remedy
-        return moved
+def xml_as_utf8(input: Input) -> Input:
+    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    return as_utf8(input, shown or _declared_encoding(input))
 
 
-@lru_cache(maxsize=16)
-def end_tag_of(name: bytes) -> re.Pattern[bytes]:
-    return re.compile(b"</" + re.escape(name) + rb"[\s>]")
+def as_utf8(input: Input, encoding: str) -> Input:
+    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
+    if encoding not in ("utf-8", "ascii"):
+        size = input.size
+        input = Input(input.name, _TranscodedStream(input, encoding))
+        if size is not None and size < _DECODING_CHUNK:
+            input.size = len(input.peek(4 * size))
+    input.encoding = encoding
+    return input
 
 
-def member_of(input: Input) -> Member | None:
-    if input.size is None or input.size > LARGEST_MEMBER:
-        return None
-    data = input.peek(input.size + 1)
-    start = MEMBER_START.match(data)
-    if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
-        return None
-    end = end_tag_of(start["root"]).search(data)
-    if not end or end[0][-1:] != b">" or data[end.end() :].strip(b" \t\r\n"):
-        return None
-    return Member(input.name, data, start.start("body"), start["root"])
+def _declared_encoding(input: Input) -> str:
+    length = 256
+    head = input.peek(length)
+    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
+        length *= 2
+        head = input.peek(length)
+    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
+    declaration = _ENCODING_DECLARATION.match(text)
+    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
+        return "utf-8"
+    name = declaration[2]
+    try:
+        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
+            return codecs.lookup(name).name
+        reason = f"declares the encoding {name!r} but is not saved in it"
+    except (LookupError, ValueError):
+        reason = f"declares the unknown encoding {name!r}"
+    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
 
 
-def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
-    """The same documents, with runs of small ones joined up to about that many bytes."""
-    members: list[Member] = []
-    joined = 0
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")
 
-    def release() -> Iterator[Input]:
-        rest = members[:]
-        members.clear()
-        if rest[1:]:
-            yield (bundle := Bundle(rest))
-            rest = rest[bundle.taken :]
-        for name, data, _, _ in rest:
-            yield Input(name, io.BytesIO(data), len(data))
 
-    for input in inputs:
+class _TranscodedStream:
+    def __init__(self, stored: Input, encoding: str) -> None:
+        self._stored = stored
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = memoryview(b"")
+        self._ended = False
+        self._lines = 0  # so far, if the input cannot be read again to count them
+
+    def readinto(self, view: memoryview) -> int:
+        while not self._ready and not self._ended:
+            # A lone surrogate goes through, for the reader to refuse in its place.
+            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+        count = min(len(view), len(self._ready))
+        view[:count] = self._ready[:count]
+        self._ready = self._ready[count:]
+        return count
+
+    def _next_text(self) -> str:
+        chunk = self._stored.read(_DECODING_CHUNK) or b""
+        self._ended = len(chunk) < _DECODING_CHUNK
         try:
-            member = member_of(input)
-        except ParseError as error:
-            member, input = None, Input(input.name, DamagedStream(error))
-        if members and (not member or member.root != members[0].root or joined > size):
-            yield from release()
-        if member:
-            joined = len(member.data) + joined * bool(members)
-            members.append(member)
-        else:
-            yield input
-    yield from release()
+            text = self._decoder.decode(chunk, self._ended)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self._encoding, "replace")
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            raise ParseError(
+                self._stored.name,
+                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                "",
+                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
+                f"({error.reason}): the file is damaged, or saved in another encoding",
+            ) from None
+        if not self._stored.seekable():
+            self._lines += _count_line_ends(text)
+        return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += _count_line_ends(self._decoder.decode(data))
+        return self._lines
 
 
-# XML as events, from expat: documents one after another, DOCTYPEs, limits and errors.
+# The part of an input that is in memory.
 
 
-FEED_SIZE = 1 << 16
-QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
-LINE_END = re.compile(rb"[\r\n]")
-LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
-PROLOG = re.compile(rb"(?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*", re.DOTALL)
-AFTER_PROLOG = re.compile(rb"[^<]|<[^!?]|<![^-].{6}", re.DOTALL)
-NEXT_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])")
-DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
+PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
+WORTH_REUSING = 1 << 20
+MOST_BUFFERS = 12
 
 
-class XmlReader:
-    """Calls `start`, `end` and `text` with names as they are written."""
+def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
+    """Line ends as XML counts them: LF, CRLF or CR."""
+    lines = data.count(b"\n", start, end)
+    if data.find(b"\r", start, end) < 0:
+        return lines
+    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.limits = options.limits
-        self.window_size = options.block_size or 1 << 18
-        self.source = ""
-        self.behind = b""  # the last bytes that the window let go
-        self.depth = 0
-        self.external_subset = b""
-        if options.dtd is not None:
-            try:
-                with open(options.dtd, "rb") as file:
-                    self.external_subset = file.read()
-            except OSError as error:
-                raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        raise NotImplementedError
+class Window:
+    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
 
-    def end(self, name: str) -> None:
-        raise NotImplementedError
+    def __init__(self, input: Input, size: int) -> None:
+        self.input = input
+        self.size = size
+        self.data = bytearray(PADDING)
+        self.at = self.end = 0
+        self.offset = 0  # of `data` in the input
+        self.is_last = False
+        self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
+        self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.extend()
 
-    def text(self, data: str) -> None:
-        raise NotImplementedError
+    def close(self) -> None:
+        """Leave the input alone from now on."""
 
-    def path(self) -> str:
-        """Of the open element, for errors."""
-        return ""
+    def new_buffer(self, size: int) -> bytearray:
+        """An earlier one that nobody refers to any more, since fresh pages are slow."""
+        if size < WORTH_REUSING:
+            return bytearray(size)
+        unshared, *references = map(sys.getrefcount, self.buffers)
+        for place, count in enumerate(references, 1):
+            if count == unshared and len(self.buffers[place]) >= size:
+                return self.buffers[place]
+        self.buffers[1:] = [
+            *self.buffers[1:][-MOST_BUFFERS:],
+            bytearray(size + size // 8),
+        ]
+        return self.buffers[-1]
 
-    def attach(self, parser: expat.XMLParserType) -> None:
-        def start(name: str, attributes: dict[str, str]) -> None:
-            self.depth += 1
-            if self.depth > self.limits.depth:
-                raise self.too_deep()
-            self.start(name, attributes)
-
-        def end(name: str) -> None:
-            self.depth -= 1
-            self.has_ended = not self.depth
-            self.end(name)
-
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = self.text
-
-    def read(self, input: Input) -> Iterator[None]:
-        """Read one input, pausing after each step."""
-        self.source = input.name
-        self.window = Window(xml_as_utf8(input), self.window_size)
-        self.expanded, self.behind = 0, b""
-        try:
-            if self.begin_input():
-                return
-            while self.window.at < self.window.end or not self.window.is_last:
-                self.advance()
-                yield
-            self.feed(self.window.end, is_last=True)
-        finally:
-            self.window.close()
-
-    def begin_input(self) -> bool:
-        """True if that was all of it."""
-        self.begin_document(line=1)
-        return False
-
-    def advance(self) -> None:
-        self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))
-
-    def feed_to_tag_end(self, near: int) -> None:
-        """Feed up to the first `>` from there on; expat is slow on a token cut in two."""
-        window = self.window
-        cut = window.data.find(b">", near, window.end) + 1
-        cut = cut or window.data.rfind(b">", window.at, window.end) + 1
-        if cut or window.is_last:
-            self.feed(cut or window.end)
-        else:
-            self.extend()
+    def first_kept(self) -> int:
+        first = max(0, self.at - self.unparsed)
+        return first if self.hold is None else min(first, self.hold - self.offset)
 
     def extend(self) -> bool:
-        if self.window.end - self.window.at > self.limits.value:
-            raise self.too_long()
-        return self.read_on()
-
-    def read_on(self) -> bool:
-        """Move the window, keeping what a record's text or a message may still need."""
-        window = self.window
-        if window.is_last:
+        """Read on, at least doubling what is kept. False at the end of the input."""
+        if self.is_last:
             return False
-        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
-        kept = window.first_kept()
-        gone = window.data[max(0, kept - QUOTABLE) : kept]
-        self.behind = (self.behind + gone)[-QUOTABLE:]
-        return window.extend()
+        start = self.first_kept()
+        kept = self.end - start
+        wanted = max(self.size, kept)
+        if self.input.size is not None and self.offset + self.end == 0:
+            wanted = min(wanted, self.input.size + 1)
+        data = self.new_buffer(kept + wanted + PADDING)
+        view = memoryview(data)
+        view[:kept] = memoryview(self.data)[start : self.end]
+        read = self.input.readinto(view[kept : kept + wanted])
+        view[kept + read : kept + read + PADDING] = bytes(PADDING)
+        self.data, self.end, self.is_last = data, kept + read, read < wanted
+        self.at -= start
+        self.offset += start
+        return True
 
-    def new_parser(self, line: int) -> None:
-        self.parser = expat.ParserCreate("utf-8")
-        self.parser.buffer_text = True
-        if hasattr(self.parser, "SetReparseDeferralEnabled"):
-            self.parser.SetReparseDeferralEnabled(False)
-        self.fed = 0
-        self.line_shift = line - 1  # the lines that this parser has not seen
-        self.doctype: Doctype | None = None
-        self.has_ended = False
 
-    def begin_document(self, line: int) -> None:
-        window = self.window
-        self.new_parser(line)
-        while True:
-            start = skip(LEADING_SPACE, window.data, window.at, window.end)
-            end = skip(PROLOG, window.data, start, window.end)
-            if AFTER_PROLOG.match(window.data, end, window.end) or not self.extend():
-                break
-        self.depth = 0
-        self.attach(self.parser)
-        if window.offset + window.at:
-            self.check_encoding(DECLARED_ENCODING.match(window.data, start, end))
-        self.pass_over(start)
-        self.feed(window.data.rfind(b">", start, end) + 1 or start)
-        if window.data.startswith(b"<!DOCTYPE", end):
-            self.pass_over(end)
-            self.read_doctype()
-        elif self.external_subset:
-            self.read_doctype(b"<!DOCTYPE _>")
+# Raw rows that are not yet in a table, from the machine and the lanes alike.
 
-    def check_encoding(self, declaration: re.Match[bytes] | None) -> None:
-        """A later document of the input was decoded as the first one."""
-        if declaration:
-            declared = (declaration[1] or b"utf-8").decode()
-            actual = self.window.input.encoding
-            try:
-                name = codecs.lookup(declared).name
-            except LookupError:
-                name = declared
-            if name not in (actual, "ascii", actual[:6]):
-                raise self.error(
-                    f"this document is in {declared} but the file starts in {actual};"
-                    " put it in a file of its own"
-                )
 
-    def read_doctype(self, stand_in: bytes = b"") -> None:
-        window, length = self.window, None
-        while length is None:
-            doctype = Doctype(self.external_subset)
-            data = memoryview(stand_in or window.data[window.at : window.end])
-            try:
-                length = doctype.read(data, window.is_last)
-            except expat.ExpatError as error:
-                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
-            if length is None:
-                self.extend()
-        if not stand_in:
-            self.pass_over(window.at + length)
-        if doctype.declarations:
-            self.doctype = doctype
-        self.say(doctype.internal_subset())
+# A row that is built a value at a time: row[field] is a value, row[-field] is where
+# it was found, and row[0] is where the row begins.
+RawRow = list[Any]
 
-    def say(self, markup: bytes) -> None:
-        """Tell expat something that is not in the input."""
-        self.fed += len(markup)
-        try:
-            self.parser.Parse(markup)
-        except expat.ExpatError as error:
-            raise self.malformed(error, self.window.at) from None
 
-    def pass_over(self, end: int, lines: int | None = None) -> None:
-        """Move on without expat."""
-        window = self.window
-        if lines is None:
-            lines = count_lines(window.data, window.at, end)
-        self.line_shift += lines
-        window.at = end
+class Record:
+    """What is set aside as one: a span of the input, and the rows opened within it."""
 
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        window = self.window
-        data = memoryview(window.data)[window.at : cut]
-        if self.doctype and self.doctype.entities:
-            self.check_expansion(self.doctype, data)
-        window.at = cut
-        self.fed += len(data)
-        try:
-            self.parser.Parse(data, is_last)
-        except expat.ExpatError as error:
-            at = cut - self.fed + self.parser.ErrorByteIndex
-            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
-                raise self.malformed(error, at) from None
-            window.at = max(0, at)
-            self.begin_document(error.lineno + self.line_shift)
-            if is_last:
-                self.feed(window.end, is_last)
-        if self.fed - self.parser.CurrentByteIndex > self.limits.value and not is_last:
-            raise self.too_long()
+    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
+        self.before = self.after = counts  # the last ordinal of each frame
+        self.start = start
+        self.text: memoryview | None = None
 
-    def check_expansion(self, doctype: Doctype, data: memoryview) -> None:
-        allowed = self.limits.entities + 10 * (self.window.offset + self.window.at)
-        try:
-            self.expanded += doctype.expansion(data)
-        except RecursionError:
-            raise self.error("its entities are nested too deeply") from None
-        if self.expanded > allowed:
-            raise self.error(
-                f"entities expand to more than {allowed:,} bytes; if that is meant,"
-                " raise the limit (--max-entity-bytes, Limits.entities)"
-            )
+    def __eq__(self, other: object) -> bool:
+        """A lane's record is made anew whenever a fault in it is located."""
+        if type(self) is Record and type(other) is Record:
+            return (self.start, self.before) == (other.start, other.before)
+        return self is other
 
-    def error(self, reason: str) -> ParseError:
-        line = self.parser.CurrentLineNumber + self.line_shift
-        return ParseError(self.source, line, self.path(), reason)
+    def __hash__(self) -> int:
+        return hash(self.start) if type(self) is Record else id(self)
 
-    def too_deep(self) -> ParseError:
-        return self.error(
-            f"elements are nested more than {self.limits.depth:,} deep; if that is"
-            " meant, raise the limit (--max-depth, Limits.depth)"
+    def reject(self, error: ParseError) -> Reject:
+        text = None if self.text is None else str(self.text, "utf-8")
+        return Reject(error.source, error.line, error.path, error.reason, text)
+
+
+class InputFile(Record):
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
+        """`counts` goes on counting until the file has been read."""
+        super().__init__(counts[:])
+        self.name = input.name
+        self.relocate = input.relocate
+        self.after = counts
+        self.is_read = False
+        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
+
+    def finish(self) -> None:
+        self.after, self.is_read = self.after[:], True
+
+    def rejects(self) -> list[Reject]:
+        """What was set aside since the last call."""
+        if self in self.faults:
+            records: list[Record] = [self] * self.is_read
+        else:
+            records = sorted(self.faults, key=lambda record: record.start)
+        rejects = [record.reject(self.faults[record]) for record in records]
+        if self not in self.faults:
+            self.faults.clear()
+        return rejects
+
+
+class Location(NamedTuple):
+    source: str
+    line: int
+    path: str
+    record: Record | None
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        error = ParseError(self.source, self.line, self.path, reason)
+        error.remedy = remedy
+        return error
+
+
+class Sheet(Protocol):
+    """Some rows of one frame, in order, a column at a time."""
+
+    @property
+    def ordinals(self) -> Index: ...
+
+    def texts(self, field: int) -> Values: ...
+
+    def numbers(self, field: int) -> Index: ...
+
+    def locate(self, row: int, field: int) -> Location: ...
+
+
+class Locator(Protocol):
+    def __call__(self, place: Any, slot: Slot) -> Location: ...
+
+
+class RowSheet(NamedTuple):
+    frame: int
+    rows: list[RawRow]
+    ordinals: Index
+    vectors: Vectors
+    locator: Locator
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts([row[field] for row in self.rows])
+
+    def numbers(self, field: int) -> Index:
+        return self.vectors.index([row[field] or 0 for row in self.rows])
+
+    def locate(self, row: int, field: int) -> Location:
+        place = self.rows[row][-field] or self.rows[row][0]
+        return self.locator(place, Slot(self.frame, field))
+
+
+class Raw:
+    """Each frame's rows are numbered from 1 in the order in which they begin."""
+
+    def __init__(self, layout: Layout, locator: Locator) -> None:
+        frames = range(len(layout.fields))
+        self.layout = layout
+        self.locator = locator
+        self.counts = array("q", [1] + [0] * (len(frames) - 1))
+        self.current = array("q", self.counts)  # the innermost open row, or 0
+        self.first = [1 for _ in frames]  # the first row still held
+        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
+        self.open_rows[0].append((1, []))
+        self.rows: list[list[RawRow]] = [[] for _ in frames]
+        self.ordinals: list[list[int]] = [[] for _ in frames]
+        self.sheets: list[list[Sheet]] = [[] for _ in frames]
+        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
+        self.files: list[InputFile] = []
+
+    def open(self, opening: Opening, place: object) -> None:
+        frame = opening.frame
+        row: RawRow = self.blanks[frame].copy()
+        row[0] = place
+        for field, target in opening.links:
+            row[field] = self.current[target]
+        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
+        self.open_rows[frame].append((ordinal, row))
+        self.rows[frame].append(row)
+        self.ordinals[frame].append(ordinal)
+
+    def close(self, frame: int) -> None:
+        stack = self.open_rows[frame]
+        stack.pop()
+        self.current[frame] = stack[-1][0] if stack else 0
+
+    def store(self, slot: Slot, value: object, place: object) -> bool:
+        """False if the field already has a value."""
+        row = self.open_rows[slot.frame][-1][1]
+        if row[-slot.field] is not None:
+            return False
+        row[slot.field], row[-slot.field] = value, place
+        return True
+
+    def close_all(self) -> None:
+        for frame, stack in enumerate(self.open_rows):
+            while frame and stack:
+                self.close(frame)
+
+    def first_open(self, frame: int) -> int:
+        stack = self.open_rows[frame]
+        return stack[0][0] if stack else self.counts[frame] + 1
+
+    def file_of(self, frame: int, ordinal: int) -> InputFile:
+        files = self.files
+        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
+
+    def held(self) -> int:
+        return sum(self.counts) - sum(self.first) + len(self.first)
+
+    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
+        if self.sheets[frame] and not self.rows[frame]:
+            return self.sheets[frame]
+        ordinals = vectors.index(self.ordinals[frame])
+        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
+        return sorted(
+            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
         )
 
-    def too_long(self) -> ParseError:
-        return self.error(
-            f"a value or tag is longer than {self.limits.value:,} bytes; if that is"
-            " meant, raise the limit (--max-value-bytes, Limits.value)"
-        )
-
-    def malformed(self, error: expat.ExpatError, at: int) -> ParseError:
-        """What it quotes does not depend on where the window happens to be."""
-        window, offset = self.window, self.window.offset + at
-        with suppress(ParseError):
-            while window.offset + window.end < offset + QUOTABLE and self.read_on():
-                pass
-        text = self.behind + window.data[: window.end]
-        at = max(0, offset - window.offset + len(self.behind))
-        before = LINE_END.split(text[max(0, at - 30) : at])[-1]
-        after = text[at : at + QUOTABLE]
-        is_empty = not (self.depth or self.has_ended or after)
-        reason = "it holds no XML" if is_empty else explain(error, before, after)
-        line = error.lineno + self.line_shift
-        return ParseError(self.source, line, self.path(), reason)
-
-
-def skip(pattern: re.Pattern[bytes], data: bytearray, start: int, end: int) -> int:
-    found = pattern.match(data, start, end)
-    return found.end() if found else start
-
-
-def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
-    """Expat's complaint, with the likely cause and the text around it."""
-    problem = expat.ErrorString(error.code)
-    near = (before + LINE_END.split(after[:30])[0]).decode(errors="replace").strip()
-    if problem.startswith(("no element found", "unclosed", "partial")):
-        return "the input ends before the document does; is the file cut short?"
-    if problem == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
-        known = (b"amp", b"lt", b"gt", b"quot", b"apos")
-        names = (
-            name for name in ENTITY_REFERENCE.findall(after[:200]) if name not in known
-        )
-        shown = "".join(f" &{name.decode(errors='replace')};" for name in names)
-        return (
-            f"undefined entity{shown}: nothing outside the file is read unasked, so"
-            " supply the DTD that defines it (--dtd FILE)"
-        )
-    if after[:4].decode(errors="replace").startswith("\ufffd"):
-        return (
-            f"byte 0x{after[0]:02X} is not UTF-8, near {near!r}; declare the real"
-            ' encoding, as in <?xml version="1.0" encoding="windows-1252"?>'
-        )
-    if re.search(rb"&[^;<>\s]*$", before):
-        problem = "a bare & must be written &amp;"
-    elif after and after[0] < 32 and after[0] not in b"\t\n\r":
-        problem = f"XML cannot hold the control character U+{after[0]:04X}"
-    return f"malformed XML: {problem}, near {near!r}"
+    def release(self, first: list[int]) -> None:
+        """Forget each frame's rows before those ordinals."""
+        self.first = first
+        for frame, keep in enumerate(first):
+            gone = bisect_left(self.ordinals[frame], keep)
+            del self.rows[frame][:gone], self.ordinals[frame][:gone]
+            self.sheets[frame] = [
+                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
+            ]
+        self.files = [file for file in self.files if not file.is_read]
 
 
 # What a document's elements have looked like so far: which children, in what order.
@@ -5520,485 +4976,577 @@ class Tag(NamedTuple):
     subjects: dict[Declared | AnyName, Subject]
 
 
-# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+# A block of bytes as text that patterns can match: checked, and with only tags for markup.
 
 
-class RowFault(NamedTuple):
-    frame: int
-    row: int
-    field: str
-    reason: str
-    remedy: Remedy = ""
+# Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
+SECTION_MARK = "\f"
+SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
+# These look for one character first, which is faster than `in` with several.
+SECTION_BANG = re.compile("!(?<=<!)")
+CDATA_END = re.compile(r">(?<=\]\]>)")
+OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
+REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
+NAMED_REFERENCES = {
+    "&lt;": "<",
+    "&gt;": ">",
+    "&quot;": '"',
+    "&apos;": "'",
+    "&amp;": "&",
+}
+NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 
 
-class Found(NamedTuple):
-    """Raw values, and the rows that they came from."""
+@lru_cache(maxsize=4096)
+def character_of(reference: str) -> str:
+    """Empty for one that is wrong, or that needs a DTD."""
+    number = re.fullmatch("&#(?:([0-9]+)|x([0-9a-fA-F]+));", reference)
+    if not number:
+        return NAMED_REFERENCES.get(reference, "")
+    code = int(number[1]) if number[1] else int(number[2], 16)
+    is_legal = code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
+    return chr(code) if is_legal or 0x10000 <= code <= 0x10FFFF else ""
 
-    frame: int
-    rows: Index
-    field: str
-    texts: Values
+
+def plain_section(section: re.Match[str]) -> str:
+    marks = SECTION_MARK * section[0].count(">")
+    if section[2] is not None:  # unfinished or wrong, so the usable text ends here
+        return "<!" + marks
+    text = (section[1] or "").replace("&", "&amp;")
+    return marks + text.replace("<", "&lt;").replace(">", "&gt;")
 
 
-class Picker:
-    """One try at the rows of a view. It goes on past faults, and collects them."""
+class Block:
+    """`text` starts after the first `<`, and ends before anything that is not sound."""
 
-    def __init__(
-        self,
-        view: View,
-        set_aside: Iterable[Record],
-        tallies: Mapping[Hashable, Counter[Any]],
-    ) -> None:
-        self.view = view
-        self.layout = view.layout
-        self.vectors = view.vectors
-        self.set_aside = list(set_aside)
-        self.tallies = tallies  # of what `ranks` counted in earlier views
-        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
-        self.masks: dict[Hashable, Index] = {}
-        self.faults: list[list[RowFault]] = []  # each list in document order
-
-    def standing(self, frame: int) -> Index:
-        """The rows that are not set aside."""
-        if frame not in self.masks:
-            rows: Sequence[int] = range(self.view.size(frame))
-            if self.set_aside:
-                rows, first = list(rows), self.view.raw.first[frame] - 1
-                for record in self.set_aside:
-                    start = max(0, record.before[frame] - first)
-                    stop = max(0, record.after[frame] - first)
-                    rows[start:stop] = [-1] * (stop - start)
-                rows = self.vectors.index(rows)
-            self.masks[frame] = rows
-        return self.masks[frame]
-
-    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
-        """Each row's place in its group, from 0; -1 where its group is None."""
-        self.ranked[tally] = frame, groups
-        counts = Counter(self.tallies.get(tally))
-        ranks = []
-        for group in groups:
-            ranks.append(-1 if group is None else counts[group])
-            counts[group] += 1
-        return ranks
-
-    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
-        """The rows that pass these predicates, one after another."""
-        vectors, rows = self.vectors, range(self.view.size(frame))
-        if not tests:
-            return rows
-        key = (frame, *map(id, tests))
-        if key not in self.masks:
-            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
-            if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
+    def __init__(self, data: bytearray) -> None:
+        self.data = data
+        self.left_out = 0  # how many `>` follow the text
+        text = self.legal_text()
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
+        self.text = SECTION.sub(plain_section, text) if self.has_sections else text
+        if "]" in text and (stray := CDATA_END.search(self.text)):
+            self.end_at(stray.start() - 2)
+        self.references: dict[str, str] = {}
+        if "&" in self.text:
+            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
+            self.references = {
+                reference: character_of(reference) for reference in found
+            }
+            if not all(self.references.values()):
+                wrong = (
+                    r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
                 )
-                groups = [parent if parent >= 0 else None for parent in parents]
-                ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
-            else:
-                found, owners = self.items(test.pick, frame, rows)
-                texts, _ = vectors.convert(found.texts, test.form, ())
-                owners = vectors.keep(owners, vectors.equal(texts, test.text))
-                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
-            self.masks[key] = mask
-        return self.masks[key]
+                self.end_at(next(wrong).start())
+        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
 
-    def through(self, gate: Gate, frame: int) -> Index:
-        if not gate.link:
-            return self.passing(frame, gate.tests)
-        passing = self.passing(self.layout.targets[gate.link], gate.tests)
-        return self.vectors.pick(passing, self.view.link(gate.link))
+    def legal_text(self) -> str:
+        """Up to the first character that XML cannot hold."""
+        data, text = self.data, ""
+        controls = data.translate(None, NO_CONTROL_OR_LINE_END)
+        self.line_feeds = None if 13 in controls else len(controls)
+        wrong = [bytes([byte]) for byte in set(controls.translate(None, b"\n\r"))]
+        try:
+            text = data.decode()
+            wrong += [
+                character.encode() for character in "\ufffe\uffff" if character in text
+            ]
+            end = len(data)
+        except UnicodeDecodeError as error:
+            end = error.start
+        if end == len(data) and not wrong:
+            return text
+        end = min([end, *map(data.index, wrong)])
+        self.data = data[:end]
+        return self.legal_text()
 
-    def along(self, route: Route, frame: int) -> Index:
-        """For each row, the row that it belongs to by this route."""
-        masks = (self.through(gate, frame) for gate in route.gates)
-        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+    def end_at(self, place: int) -> None:
+        self.left_out += tag_ends(self.text[place:])
+        self.text = self.text[:place] + "<!"
 
-    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
+    def size_before(self, rest: str) -> int:
+        """The bytes up to the last tag before this end of the text."""
+        return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
 
-    def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
+    def lines_before(self, size: int) -> int:
+        if self.line_feeds is None:
+            return count_lines(self.data, 0, size)
+        return self.line_feeds - self.data.count(10, size)
 
-    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
-        """All the values for these rows, and for each the place of its row among them."""
-        vectors = self.vectors
-        if not pick.routes:
-            found = self.found(pick.field, frame, rows)
-            if not pick.may_be_absent:
-                return found, range(len(rows))
-            owners = vectors.where(vectors.present(found.texts))
-            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
-        item_frame = self.layout.slot(pick.routes[0].link).frame
-        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
-        if len(rows) < size:
-            owners = vectors.pick(vectors.inverse(rows, size), owners)
-        if self.set_aside:
-            owners = vectors.keep(owners, self.standing(item_frame))
-        if pick.may_be_absent:
-            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
-        items = vectors.where(owners)
-        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+    def value(self, text: str) -> str:
+        if self.has_sections:
+            text = text.replace(SECTION_MARK, "")
+        if "&" not in text:
+            return text
+        parts = REFERENCE.split(text)
+        parts[1::2] = map(self.references.__getitem__, parts[1::2])
+        return "".join(parts)
 
-    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
-        """Their frame, each of them once, and for each row the place of its own."""
-        vectors, frame = self.vectors, self.layout.targets[link]
-        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
-        distinct = vectors.where(vectors.inverse(targets, size))
-        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+    def values(self, column: list[Any]) -> list[Any]:
+        """What a column of matched texts, or None, stands for."""
+        if self.references or self.has_sections:
+            if len(column) < 256:  # perhaps long ones, not worth a copy
+                return each(self.value, column)
+            joined = "".join(filter(None, column))
+            if "&" in joined or SECTION_MARK in joined:
+                return each(self.value, column)
+        return column
 
-    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
-        vectors = self.vectors
-        if pick.up:
-            frame, rows, places = self.ancestors(pick.up, rows)
-            found = self.single(pick._replace(up=""), frame, rows, name)
-        elif pick.routes:
-            found, owners = self.items(pick, frame, rows)
-            places = vectors.inverse(owners, len(rows))
-            if len(vectors.where(places)) < len(owners):
-                reason = (
-                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
-                )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
+
+def tag_ends(text: str) -> int:
+    return text.count(">") + text.count(SECTION_MARK)
+
+
+def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
+    return [None if text is None else change(text) for text in column]
+
+
+# Small documents, joined so that a lane takes many of them in one call.
+#
+# A member begins with its root's start tag, ends with the only such end tag in it, and has no
+# comment or CDATA to hide another. So no element can reach from one member into the next, and
+# each child that a lane takes is exactly one member.
+
+
+LARGEST_MEMBER = 1 << 15
+MEMBER_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
+    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
+    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
+)
+
+
+class Member(NamedTuple):
+    name: str
+    data: bytes
+    start: int  # after its declaration
+    root: bytes
+
+
+class Bundle(Input):
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        self.taken = 0  # the rest are read one by one
+        data = b"\n".join([member.data[member.start :] for member in members])
+        super().__init__(members[0].name, io.BytesIO(data), len(data))
+
+    def relocate(self, error: ParseError) -> ParseError:
+        line = error.line
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
+                break
+            line -= lines
+        moved = ParseError(member.name, line, error.path, error.reason)
+        moved.remedy = error.remedy
+        return moved
+
+
+@lru_cache(maxsize=16)
+def end_tag_of(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</" + re.escape(name) + rb"[\s>]")
+
+
+def member_of(input: Input) -> Member | None:
+    if input.size is None or input.size > LARGEST_MEMBER:
+        return None
+    data = input.peek(input.size + 1)
+    start = MEMBER_START.match(data)
+    if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
+        return None
+    end = end_tag_of(start["root"]).search(data)
+    if not end or end[0][-1:] != b">" or data[end.end() :].strip(b" \t\r\n"):
+        return None
+    return Member(input.name, data, start.start("body"), start["root"])
+
+
+def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
+    """The same documents, with runs of small ones joined up to about that many bytes."""
+    members: list[Member] = []
+    joined = 0
+
+    def release() -> Iterator[Input]:
+        rest = members[:]
+        members.clear()
+        if rest[1:]:
+            yield (bundle := Bundle(rest))
+            rest = rest[bundle.taken :]
+        for name, data, _, _ in rest:
+            yield Input(name, io.BytesIO(data), len(data))
+
+    for input in inputs:
+        try:
+            member = member_of(input)
+        except ParseError as error:
+            member, input = None, Input(input.name, DamagedStream(error))
+        if members and (not member or member.root != members[0].root or joined > size):
+            yield from release()
+        if member:
+            joined = len(member.data) + joined * bool(members)
+            members.append(member)
         else:
-            return self.found(pick.field, frame, rows)
-        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
-
-    def blame_repeats(
-        self, found: Found, groups: Iterable[object], reason: str
-    ) -> None:
-        first: dict[object, int] = {}
-        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
-        self.blame(self.traced([found], [(place, reason) for place in places], True))
-
-    def blame(self, faults: list[RowFault]) -> None:
-        if faults:
-            self.faults.append(faults)
-
-    def traced(
-        self,
-        sources: Sequence[Found],
-        faults: Iterable[tuple[int, object]],
-        quote: bool = False,
-    ) -> list[RowFault]:
-        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
-        blamed = []
-        for place, reason in faults:
-            for found in sources:
-                text = self.vectors.to_list(found.texts[place : place + 1])[0]
-                if text is not None:
-                    break
-            message = str(reason).replace("{}", f"{text!r:.80}", quote)
-            field = "" if found.field == FILE else found.field
-            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
-            row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, remedy))
-        return blamed
-
-    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
-        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
-
-    def first_texts(self, sources: Sequence[Found]) -> Values:
-        return reduce(self.vectors.coalesce, (found.texts for found in sources))
-
-    def typed(
-        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
-    ) -> Values:
-        texts = self.first_texts(sources)
-        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
-        self.blame(self.traced(sources, faults))
-        return values
-
-    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
-        vectors, up = self.vectors, column.picks[0].up
-        if up and all(pick.up == up for pick in column.picks):
-            frame, rows, places = self.ancestors(up, rows)
-            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
-            return vectors.take(self.values(own, frame, rows, table), places)
-        if column.shape == "one":
-            return self.typed(self.sources(column, frame, rows), column, (table,))
-        found, owners = self.items(column.picks[0], frame, rows)
-        values = self.typed([found], column, (table,))
-        if column.keys is None:
-            return vectors.lists(values, owners, len(rows))
-        sources = self.sources(column.keys, found.frame, found.rows)
-        keys = self.typed(sources, column.keys, (table, column.name))
-        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
-        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
-        reason = f"the map {column.name} has no key for this value"
-        self.blame(self.traced([found], [(place, reason) for place in nulls]))
-        if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
-        return vectors.maps(keys, values, owners, len(rows))
+            yield input
+    yield from release()
 
 
-# The state machine over expat. It reads all XML, and it alone reports errors.
+# XML as events, from expat: documents one after another, DOCTYPEs, limits and errors.
 
 
-# (context, parent, line, position among its siblings, first of its text parts, record).
-# Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
+FEED_SIZE = 1 << 16
+QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
+LINE_END = re.compile(rb"[\r\n]")
+LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
+PROLOG = re.compile(rb"(?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*", re.DOTALL)
+AFTER_PROLOG = re.compile(rb"[^<]|<[^!?]|<![^-].{6}", re.DOTALL)
+NEXT_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])")
+DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
 
 
-class Markup(str):
-    """A tag among the parts of a text."""
+class XmlReader:
+    """Calls `start`, `end` and `text` with names as they are written."""
 
-
-def ancestry(element: Element) -> list[Element]:
-    """From the document down to this element."""
-    elements = [element]
-    while elements[-1][0].parent:
-        elements.append(elements[-1][1])
-    return elements[::-1]
-
-
-def locate_element(place: Element, slot: Slot | None = None) -> Location:
-    document, *elements = ancestry(place)
-    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
-    for name, fields in place[0].state.attributes.items():
-        if slot in place[0].layout.slots_of(fields):
-            path += f"/@{local_name(name)}"
-            break
-    return Location(document[1], place[2], path, place[5])
-
-
-class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
-        super().__init__(options)
-        self.document = document
-        self.raw = Raw(document.layout, locate_element)
-        self.element: Element = (document, "", 0, 0, 0, None)
-        self.position = 0  # the children of the open element so far
-        self.parts: list[str] = []
-        self.collecting = 0  # open elements whose text is wanted
-        self.capturing = 0  # and whose markup is
-        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
-        self.record: Record | None = None
-        self.record_depth = 0  # of its element; inverted, of the one that holds its run
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        parser.StartElementHandler = self.start
-        parser.EndElementHandler = self.end
-        parser.CharacterDataHandler = self.parts.append
-        parser.ProcessingInstructionHandler = self.instruction
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.element = (self.document, input.name, 0, 0, 0, None)
-        self.position = self.collecting = self.capturing = 0
-        self.record = None
-        self.parts.clear()
-        self.runs.clear()
-        return super().read(input)
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        super().feed(cut, is_last)
-        if self.collecting:
-            if sum(map(len, self.parts)) > self.limits.value:
-                raise self.too_long()
-        elif self.parts and not self.has_begun_stray_text():
-            self.drop_text()
-
-    def has_begun_stray_text(self) -> bool:
-        """Its fault waits for enough to quote, wherever the feed was cut."""
-        is_refused = self.element[0].refuses_text
-        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
-
-    def path(self) -> str:
-        return locate_element(self.element).path
-
-    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
-        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
-        if problem.is_fatal or not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
-
-    def store(self, slot: Slot, value: object) -> None:
-        if not self.raw.store(slot, value, self.element):
-            reason = (
-                f"a second value, {value!r:.80}, for a column that holds one;"
-                ' give its COLUMN LIST="true"'
-            )
-            self.fault(Problem(reason, remedy="widen"), slot)
-
-    def drop_text(self) -> None:
-        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
-            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
-            self.fault(Problem(reason, remedy="widen"))
-        self.parts.clear()
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.limits = options.limits
+        self.window_size = options.block_size or 1 << 18
+        self.source = ""
+        self.behind = b""  # the last bytes that the window let go
+        self.depth = 0
+        self.external_subset = b""
+        if options.dtd is not None:
+            try:
+                with open(options.dtd, "rb") as file:
+                    self.external_subset = file.read()
+            except OSError as error:
+                raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self.parts and not self.collecting:
-            self.drop_text()
-        parent = self.element
-        above = parent[0]
-        context = above.children.get(name) or above.child(name)
-        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
-        if not is_usual:
-            context = context.having(attributes)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        position, self.position = self.position + 1, 0
-        is_out_of_turn = above.unit is not None and self.join_run(context, line)
-        self.depth += 1
-        if context.state.is_record and self.on_fault:
-            self.begin_record(self.depth)
-        self.element = (context, parent, line, position, len(self.parts), self.record)
-        if self.depth > self.limits.depth:
-            raise self.too_deep()
-        if is_out_of_turn or (position > 1 and above.state.has_one_child):
-            self.break_unit(above, context)
-        if context.problem:
-            self.fault(context.problem)
-        for opening in context.opens:
-            self.raw.open(opening, self.element)
-        if not is_usual:
-            self.take_unusual(context, attributes)
-        elif attributes:
-            for key, value in attributes.items():
-                for slot in context.attributes[key]:
-                    self.store(slot, value)
-        for slot, value in context.defaults:
-            self.raw.store(slot, value, self.element)
-        for slot, value in context.constants:
-            self.store(slot, value)
-        for slot in context.position:
-            self.raw.store(slot, position, self.element)
-        self.collecting += context.keeps_text
-        if self.capturing or context.markup:
-            self.capturing += bool(context.markup)
-            self.parts.append(Markup(start_tag(name, attributes.items())))
-
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
-        names = set()
-        for key, value in attributes.items():
-            found = context.attribute(key)
-            if isinstance(found, Problem):
-                self.fault(found)
-                continue
-            for slot in found:
-                self.store(slot, value)
-            if ":" in key and not declares_namespace(key):
-                if (name := context.scope.attribute(key)) in names:
-                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
-                names.add(name)
-        if context.state.other_attributes:
-            for slot, value in context.gathered(attributes):
-                self.store(slot, value)
-
-    def instruction(self, target: str, data: str) -> None:
-        if self.capturing:
-            self.parts.append(Markup(instruction(target, data)))
+        raise NotImplementedError
 
     def end(self, name: str) -> None:
-        context, parent, _, position, first_part, _ = self.element
-        if self.capturing:
-            self.parts.append(Markup(f"</{name}>"))
-        if context.keeps_text:
-            self.take_text(context, first_part)
-        elif self.parts and not self.collecting:
-            self.drop_text()
-        if context.unit:
-            self.end_run()
-        for opening in context.opens:
-            self.raw.close(opening.frame)
-        if self.record and self.record_depth == self.depth:
-            self.end_record(self.end_of_element(self.record))
-        self.element, self.position = parent, position
-        self.depth -= 1
-        if not self.depth:
-            self.has_ended, self.position = True, 0
+        raise NotImplementedError
 
-    def take_text(self, context: Context, first_part: int) -> None:
-        parts = self.parts[first_part:]
-        self.collecting -= 1
-        if not self.collecting:
-            self.parts.clear()
-        if context.markup:
-            self.capturing -= 1
-            markup = "".join(
-                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
-                for part in parts
-            )
-            for slot in context.markup:
-                self.store(slot, context.wrapper + markup)
-        if len(parts) > 1:
-            parts = [part for part in parts if type(part) is not Markup]
-        text = "".join(parts)
-        if len(text) > self.limits.value:
-            raise self.too_long()
-        if context.is_nil and context.text and text.strip():
-            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
-        for slot in context.text:
-            self.store(
-                slot, None if context.is_nil else text or context.state.text_default
-            )
+    def text(self, data: str) -> None:
+        raise NotImplementedError
 
-    def join_run(self, child: Context, line: int) -> bool:
-        """Put a child in the open run or a new one. True if it is of a later round."""
-        holder = self.element[0]
-        assert holder.unit and holder.state.unit
-        if child.name in self.runs.get(self.depth, ()):
-            self.end_run()
-        if self.depth not in self.runs:
-            self.runs[self.depth] = {}
-            if self.on_fault:
-                self.begin_record(~self.depth)
-            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
-        run = self.runs[self.depth]
-        run[child.name] = None
-        return holder.state.unit.is_of_later_round(child.name, run)
+    def path(self) -> str:
+        """Of the open element, for errors."""
+        return ""
 
-    def end_run(self) -> None:
-        unit = self.element[0].unit
-        if unit and self.runs.pop(self.depth, None):
-            self.raw.close(unit.frame)
-            if self.record and self.record_depth == ~self.depth:
-                # Not the space after it, which the machine may or may not have read.
-                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
+    def attach(self, parser: expat.XMLParserType) -> None:
+        def start(name: str, attributes: dict[str, str]) -> None:
+            self.depth += 1
+            if self.depth > self.limits.depth:
+                raise self.too_deep()
+            self.start(name, attributes)
 
-    def break_unit(self, holder: Context, child: Context) -> None:
-        if holder.state.has_one_child and self.element[3] > 1:
-            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
+        def end(name: str) -> None:
+            self.depth -= 1
+            self.has_ended = not self.depth
+            self.end(name)
+
+        parser.StartElementHandler = start
+        parser.EndElementHandler = end
+        parser.CharacterDataHandler = self.text
+
+    def read(self, input: Input) -> Iterator[None]:
+        """Read one input, pausing after each step."""
+        self.source = input.name
+        self.window = Window(xml_as_utf8(input), self.window_size)
+        self.expanded, self.behind = 0, b""
+        try:
+            if self.begin_input():
+                return
+            while self.window.at < self.window.end or not self.window.is_last:
+                self.advance()
+                yield
+            self.feed(self.window.end, is_last=True)
+        finally:
+            self.window.close()
+
+    def begin_input(self) -> bool:
+        """True if that was all of it."""
+        self.begin_document(line=1)
+        return False
+
+    def advance(self) -> None:
+        self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))
+
+    def feed_to_tag_end(self, near: int) -> None:
+        """Feed up to the first `>` from there on; expat is slow on a token cut in two."""
+        window = self.window
+        cut = window.data.find(b">", near, window.end) + 1
+        cut = cut or window.data.rfind(b">", window.at, window.end) + 1
+        if cut or window.is_last:
+            self.feed(cut or window.end)
         else:
-            why = f"{child.raw} begins the next round of a repeated sequence"
-            why += ", but it would join the record before"
-        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
+            self.extend()
 
-    def byte_index(self) -> int:
-        """Where expat is, in the window."""
-        return self.window.at - self.fed + self.parser.CurrentByteIndex
+    def extend(self) -> bool:
+        if self.window.end - self.window.at > self.limits.value:
+            raise self.too_long()
+        return self.read_on()
 
-    def begin_record(self, depth: int) -> None:
-        if not self.record:
-            start = self.window.hold = self.window.offset + self.byte_index()
-            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
+    def read_on(self) -> bool:
+        """Move the window, keeping what a record's text or a message may still need."""
+        window = self.window
+        if window.is_last:
+            return False
+        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
+        kept = window.first_kept()
+        gone = window.data[max(0, kept - QUOTABLE) : kept]
+        self.behind = (self.behind + gone)[-QUOTABLE:]
+        return window.extend()
 
-    def end_of_element(self, record: Record) -> int:
-        data = self.window.data
-        tag = TAG.match(data, record.start - self.window.offset)
-        if tag and not tag[0].endswith(b"/>"):
-            tag = TAG.match(data, self.byte_index())
-        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
+    def new_parser(self, line: int) -> None:
+        self.parser = expat.ParserCreate("utf-8")
+        self.parser.buffer_text = True
+        if hasattr(self.parser, "SetReparseDeferralEnabled"):
+            self.parser.SetReparseDeferralEnabled(False)
+        self.fed = 0
+        self.line_shift = line - 1  # the lines that this parser has not seen
+        self.doctype: Doctype | None = None
+        self.has_ended = False
 
-    def end_record(self, end: int) -> None:
-        assert self.record
-        start = self.record.start - self.window.offset
-        self.record.text = memoryview(self.window.data)[start:end]
-        self.record.after = self.raw.counts[:]
-        self.record = self.window.hold = None
+    def begin_document(self, line: int) -> None:
+        window = self.window
+        self.new_parser(line)
+        while True:
+            start = skip(LEADING_SPACE, window.data, window.at, window.end)
+            end = skip(PROLOG, window.data, start, window.end)
+            if AFTER_PROLOG.match(window.data, end, window.end) or not self.extend():
+                break
+        self.depth = 0
+        self.attach(self.parser)
+        if window.offset + window.at:
+            self.check_encoding(DECLARED_ENCODING.match(window.data, start, end))
+        self.pass_over(start)
+        self.feed(window.data.rfind(b">", start, end) + 1 or start)
+        if window.data.startswith(b"<!DOCTYPE", end):
+            self.pass_over(end)
+            self.read_doctype()
+        elif self.external_subset:
+            self.read_doctype(b"<!DOCTYPE _>")
+
+    def check_encoding(self, declaration: re.Match[bytes] | None) -> None:
+        """A later document of the input was decoded as the first one."""
+        if declaration:
+            declared = (declaration[1] or b"utf-8").decode()
+            actual = self.window.input.encoding
+            try:
+                name = codecs.lookup(declared).name
+            except LookupError:
+                name = declared
+            if name not in (actual, "ascii", actual[:6]):
+                raise self.error(
+                    f"this document is in {declared} but the file starts in {actual};"
+                    " put it in a file of its own"
+                )
+
+    def read_doctype(self, stand_in: bytes = b"") -> None:
+        window, length = self.window, None
+        while length is None:
+            doctype = Doctype(self.external_subset)
+            data = memoryview(stand_in or window.data[window.at : window.end])
+            try:
+                length = doctype.read(data, window.is_last)
+            except expat.ExpatError as error:
+                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
+            if length is None:
+                self.extend()
+        if not stand_in:
+            self.pass_over(window.at + length)
+        if doctype.declarations:
+            self.doctype = doctype
+        self.say(doctype.internal_subset())
+
+    def say(self, markup: bytes) -> None:
+        """Tell expat something that is not in the input."""
+        self.fed += len(markup)
+        try:
+            self.parser.Parse(markup)
+        except expat.ExpatError as error:
+            raise self.malformed(error, self.window.at) from None
+
+    def pass_over(self, end: int, lines: int | None = None) -> None:
+        """Move on without expat."""
+        window = self.window
+        if lines is None:
+            lines = count_lines(window.data, window.at, end)
+        self.line_shift += lines
+        window.at = end
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        window = self.window
+        data = memoryview(window.data)[window.at : cut]
+        if self.doctype and self.doctype.entities:
+            self.check_expansion(self.doctype, data)
+        window.at = cut
+        self.fed += len(data)
+        try:
+            self.parser.Parse(data, is_last)
+        except expat.ExpatError as error:
+            at = cut - self.fed + self.parser.ErrorByteIndex
+            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
+                raise self.malformed(error, at) from None
+            window.at = max(0, at)
+            self.begin_document(error.lineno + self.line_shift)
+            if is_last:
+                self.feed(window.end, is_last)
+        if self.fed - self.parser.CurrentByteIndex > self.limits.value and not is_last:
+            raise self.too_long()
+
+    def check_expansion(self, doctype: Doctype, data: memoryview) -> None:
+        allowed = self.limits.entities + 10 * (self.window.offset + self.window.at)
+        try:
+            self.expanded += doctype.expansion(data)
+        except RecursionError:
+            raise self.error("its entities are nested too deeply") from None
+        if self.expanded > allowed:
+            raise self.error(
+                f"entities expand to more than {allowed:,} bytes; if that is meant,"
+                " raise the limit (--max-entity-bytes, Limits.entities)"
+            )
+
+    def error(self, reason: str) -> ParseError:
+        line = self.parser.CurrentLineNumber + self.line_shift
+        return ParseError(self.source, line, self.path(), reason)
+
+    def too_deep(self) -> ParseError:
+        return self.error(
+            f"elements are nested more than {self.limits.depth:,} deep; if that is"
+            " meant, raise the limit (--max-depth, Limits.depth)"
+        )
+
+    def too_long(self) -> ParseError:
+        return self.error(
+            f"a value or tag is longer than {self.limits.value:,} bytes; if that is"
+            " meant, raise the limit (--max-value-bytes, Limits.value)"
+        )
+
+    def malformed(self, error: expat.ExpatError, at: int) -> ParseError:
+        """What it quotes does not depend on where the window happens to be."""
+        window, offset = self.window, self.window.offset + at
+        with suppress(ParseError):
+            while window.offset + window.end < offset + QUOTABLE and self.read_on():
+                pass
+        text = self.behind + window.data[: window.end]
+        at = max(0, offset - window.offset + len(self.behind))
+        before = LINE_END.split(text[max(0, at - 30) : at])[-1]
+        after = text[at : at + QUOTABLE]
+        is_empty = not (self.depth or self.has_ended or after)
+        reason = "it holds no XML" if is_empty else explain(error, before, after)
+        line = error.lineno + self.line_shift
+        return ParseError(self.source, line, self.path(), reason)
+
+
+def skip(pattern: re.Pattern[bytes], data: bytearray, start: int, end: int) -> int:
+    found = pattern.match(data, start, end)
+    return found.end() if found else start
+
+
+def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
+    """Expat's complaint, with the likely cause and the text around it."""
+    problem = expat.ErrorString(error.code)
+    near = (before + LINE_END.split(after[:30])[0]).decode(errors="replace").strip()
+    if problem.startswith(("no element found", "unclosed", "partial")):
+        return "the input ends before the document does; is the file cut short?"
+    if problem == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
+        known = (b"amp", b"lt", b"gt", b"quot", b"apos")
+        names = (
+            name for name in ENTITY_REFERENCE.findall(after[:200]) if name not in known
+        )
+        shown = "".join(f" &{name.decode(errors='replace')};" for name in names)
+        return (
+            f"undefined entity{shown}: nothing outside the file is read unasked, so"
+            " supply the DTD that defines it (--dtd FILE)"
+        )
+    if after[:4].decode(errors="replace").startswith("\ufffd"):
+        return (
+            f"byte 0x{after[0]:02X} is not UTF-8, near {near!r}; declare the real"
+            ' encoding, as in <?xml version="1.0" encoding="windows-1252"?>'
+        )
+    if re.search(rb"&[^;<>\s]*$", before):
+        problem = "a bare & must be written &amp;"
+    elif after and after[0] < 32 and after[0] not in b"\t\n\r":
+        problem = f"XML cannot hold the control character U+{after[0]:04X}"
+    return f"malformed XML: {problem}, near {near!r}"
+
+
+# The raw rows that are held, as whole columns.
+
+
+FILE = "(file)"  # a field that every frame has
+
+
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
+
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
+        self.columns: dict[str, Values | Index] = {}
+
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
+
+    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
+        """The frame's sheets, and where each of its rows is once they are joined."""
+        if frame not in self.merged:
+            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
+            order = range(size)
+            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
+                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
+                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
+                order = self.vectors.inverse(rows, size)
+            self.merged[frame] = sheets, order
+        return self.merged[frame]
+
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, order = self.sheets(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
+            else:
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
+        return self.columns[field]
+
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
+
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        first = self.raw.first[self.layout.targets[field]]
+        return self.vectors.shift(self.column(field), -first)
+
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
+
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, order = self.sheets(frame)
+        row = int(order[row])
+        for sheet in sheets:
+            if row < len(sheet.ordinals):
+                break
+            row -= len(sheet.ordinals)
+        slot = self.layout.slots.get(field)
+        return sheet.locate(row, slot.field if slot else 0)
 
 
 # Outlines as regular expressions.
@@ -6284,6 +5832,127 @@ def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
     return f"[\"']{opening}{either})[\"']"
 
 
+# A document's events against the rules. Each gives the reason that it is wrong, or "".
+
+
+NO_SPECIALS: Specials = frozenset()
+
+
+class Validator:
+    """After a fault it goes on, and passes over an element that it cannot place."""
+
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self.reset()
+
+    def reset(self) -> None:
+        self.subject = self.book.document
+        self.progress = self.subject.start
+        self.above: list[tuple[Subject, Progress]] = []
+        self.parts: list[str] = []  # of the open element's value
+        self.attribute = ""  # that the last fault of a start tag is about
+        self.ids: set[str] = set()
+        self.references: dict[str, None] = {}  # to IDs that have not come yet
+
+    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
+        """Names are as written, and xmlns declarations are among the attributes."""
+        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
+        if attributes and any(map(is_special, attributes)):
+            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
+        try:
+            tag = parent.tag(raw, specials)
+            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
+            progress, term = move
+            subject = tag.subjects.get(term) or parent.child(tag, term)
+        except ValueError as error:
+            fault, scope = str(error), parent.scope
+            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
+        self.above.append((parent, progress))
+        self.subject, self.progress, self.attribute = subject, subject.start, ""
+        if fault or subject.fault or not (attributes or subject.required):
+            return fault or subject.fault
+        return self.check_attributes(attributes)
+
+    def check_attributes(self, attributes: Mapping[str, str]) -> str:
+        subject = self.subject
+        for self.attribute, text in attributes.items():
+            try:
+                demand = subject.demand(self.attribute)
+            except ValueError as error:
+                return str(error)
+            if demand and (fault := self.check(demand, text)):
+                return f"in the attribute {self.attribute}, {fault}"
+        self.attribute = ""
+        if all(map(attributes.__contains__, subject.required)):
+            return ""
+        for name in subject.missing(attributes):
+            shown = shown_name(name) if namespace_of(name) else name
+            return f"the required attribute {shown} is missing"
+        return ""
+
+    def check(self, demand: Demand, text: str) -> str:
+        if demand.is_idle:
+            return ""
+        try:
+            value = demand.value(text, self.subject.scope)
+        except ValueError as error:
+            return str(error)
+        return self.note(identities_in(value)) if demand.check.has_identities else ""
+
+    def note(self, names: Iterable[str]) -> str:
+        """IDs, and references to them."""
+        for name in names:
+            if not isinstance(name, Identifier):
+                if name not in self.ids:
+                    self.references[name] = None
+            elif name in self.ids:
+                return f"the ID {name!r:.80} is used twice"
+            else:
+                self.ids.add(name)
+                self.references.pop(name, None)
+        return ""
+
+    def could_note(self, names: list[str]) -> bool:
+        """Whether those of whole children would be no fault; of a root, that is all."""
+        ids = [name for name in names if isinstance(name, Identifier)]
+        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
+        return are_new and bool(self.above or distinct.issuperset(names))
+
+    def pass_over(self, progress: Progress, names: list[str]) -> None:
+        """Children that were found valid elsewhere."""
+        if self.above:
+            self.progress = progress
+            self.note(names)
+
+    def text(self, data: str) -> str:
+        subject = self.subject
+        if subject.text:
+            self.parts.append(data)
+        elif subject.filler is not None and data.strip(subject.filler):
+            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
+            wanted = "only elements" if subject.filler else "to be empty"
+            own = local_name(subject.name) + ", which is xsi:nil," * subject.is_nil
+            verb = "to hold " * bool(subject.filler)
+            return f"the text {shown!r} is not allowed; expected {own} {verb}{wanted}"
+        return ""
+
+    def end(self) -> str:
+        subject, fault = self.subject, ""
+        if subject.text:
+            fault = self.check(subject.text, "".join(self.parts))
+            self.parts.clear()
+        elif not self.progress.is_complete:
+            fault = subject.unexpected(self.progress, "")
+        self.subject, self.progress = self.above.pop()
+        return fault if self.above else self.end_document(fault)
+
+    def end_document(self, fault: str) -> str:
+        for name in self.references:
+            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
+        self.ids, self.references = set(), {}
+        return fault
+
+
 # An order for an element's children that its content model accepts.
 
 
@@ -6504,7 +6173,9 @@ def filled_rows(
 
 
 def is_uniform(values: Sequence[Any]) -> bool:
-    return bool(values) and values.count(values[0]) == len(values)
+    if not values or values[0] != values[-1]:
+        return False
+    return values.count(values[0]) == len(values)
 
 
 def checked_name(name: str, encoding: str) -> str:
@@ -6676,125 +6347,1473 @@ def is_nillable(term: Declared | AnyName) -> bool:
     return isinstance(term, Declared) and term.is_nillable and not term.is_fixed
 
 
-# A document's events against the rules. Each gives the reason that it is wrong, or "".
+# The state machine over expat. It reads all XML, and it alone reports errors.
 
 
-NO_SPECIALS: Specials = frozenset()
+# (context, parent, line, position among its siblings, first of its text parts, record).
+# Above the root stands the document, whose parent is the name of its source.
+Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
 
 
-class Validator:
-    """After a fault it goes on, and passes over an element that it cannot place."""
+class Markup(str):
+    """A tag among the parts of a text."""
 
-    def __init__(self, book: Rulebook) -> None:
-        self.book = book
-        self.reset()
 
-    def reset(self) -> None:
-        self.subject = self.book.document
-        self.progress = self.subject.start
-        self.above: list[tuple[Subject, Progress]] = []
-        self.parts: list[str] = []  # of the open element's value
-        self.attribute = ""  # that the last fault of a start tag is about
-        self.ids: set[str] = set()
-        self.references: dict[str, None] = {}  # to IDs that have not come yet
+def ancestry(element: Element) -> list[Element]:
+    """From the document down to this element."""
+    elements = [element]
+    while elements[-1][0].parent:
+        elements.append(elements[-1][1])
+    return elements[::-1]
 
-    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
-        """Names are as written, and xmlns declarations are among the attributes."""
-        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
-        if attributes and any(map(is_special, attributes)):
-            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
-        try:
-            tag = parent.tag(raw, specials)
-            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
-            progress, term = move
-            subject = tag.subjects.get(term) or parent.child(tag, term)
-        except ValueError as error:
-            fault, scope = str(error), parent.scope
-            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
-        self.above.append((parent, progress))
-        self.subject, self.progress, self.attribute = subject, subject.start, ""
-        if fault or subject.fault or not (attributes or subject.required):
-            return fault or subject.fault
-        return self.check_attributes(attributes)
 
-    def check_attributes(self, attributes: Mapping[str, str]) -> str:
-        subject = self.subject
-        for self.attribute, text in attributes.items():
-            try:
-                demand = subject.demand(self.attribute)
-            except ValueError as error:
-                return str(error)
-            if demand and (fault := self.check(demand, text)):
-                return f"in the attribute {self.attribute}, {fault}"
-        self.attribute = ""
-        if all(map(attributes.__contains__, subject.required)):
-            return ""
-        for name in subject.missing(attributes):
-            shown = shown_name(name) if namespace_of(name) else name
-            return f"the required attribute {shown} is missing"
-        return ""
+def locate_element(place: Element, slot: Slot | None = None) -> Location:
+    document, *elements = ancestry(place)
+    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
+    for name, fields in place[0].state.attributes.items():
+        if slot in place[0].layout.slots_of(fields):
+            path += f"/@{local_name(name)}"
+            break
+    return Location(document[1], place[2], path, place[5])
 
-    def check(self, demand: Demand, text: str) -> str:
-        if demand.is_idle:
-            return ""
-        try:
-            value = demand.value(text, self.subject.scope)
-        except ValueError as error:
-            return str(error)
-        return self.note(identities_in(value)) if demand.check.has_identities else ""
 
-    def note(self, names: Iterable[str]) -> str:
-        """IDs, and references to them."""
-        for name in names:
-            if not isinstance(name, Identifier):
-                if name not in self.ids:
-                    self.references[name] = None
-            elif name in self.ids:
-                return f"the ID {name!r:.80} is used twice"
-            else:
-                self.ids.add(name)
-                self.references.pop(name, None)
-        return ""
+class Machine(XmlReader):
+    def __init__(self, document: Context, options: Options) -> None:
+        super().__init__(options)
+        self.document = document
+        self.raw = Raw(document.layout, locate_element)
+        self.element: Element = (document, "", 0, 0, 0, None)
+        self.position = 0  # the children of the open element so far
+        self.parts: list[str] = []
+        self.collecting = 0  # open elements whose text is wanted
+        self.capturing = 0  # and whose markup is
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
+        self.record: Record | None = None
+        self.record_depth = 0  # of its element; inverted, of the one that holds its run
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
 
-    def could_note(self, names: list[str]) -> bool:
-        """Whether those of whole children would be no fault; of a root, that is all."""
-        ids = [name for name in names if isinstance(name, Identifier)]
-        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
-        return are_new and bool(self.above or distinct.issuperset(names))
+    def attach(self, parser: expat.XMLParserType) -> None:
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = self.parts.append
+        parser.ProcessingInstructionHandler = self.instruction
 
-    def pass_over(self, progress: Progress, names: list[str]) -> None:
-        """Children that were found valid elsewhere."""
-        if self.above:
-            self.progress = progress
-            self.note(names)
+    def read(self, input: Input) -> Iterator[None]:
+        self.element = (self.document, input.name, 0, 0, 0, None)
+        self.position = self.collecting = self.capturing = 0
+        self.record = None
+        self.parts.clear()
+        self.runs.clear()
+        return super().read(input)
 
-    def text(self, data: str) -> str:
-        subject = self.subject
-        if subject.text:
-            self.parts.append(data)
-        elif subject.filler is not None and data.strip(subject.filler):
-            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
-            wanted = "only elements" if subject.filler else "to be empty"
-            own = local_name(subject.name) + ", which is xsi:nil," * subject.is_nil
-            verb = "to hold " * bool(subject.filler)
-            return f"the text {shown!r} is not allowed; expected {own} {verb}{wanted}"
-        return ""
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        super().feed(cut, is_last)
+        if self.collecting:
+            if sum(map(len, self.parts)) > self.limits.value:
+                raise self.too_long()
+        elif self.parts and not self.has_begun_stray_text():
+            self.drop_text()
 
-    def end(self) -> str:
-        subject, fault = self.subject, ""
-        if subject.text:
-            fault = self.check(subject.text, "".join(self.parts))
+    def has_begun_stray_text(self) -> bool:
+        """Its fault waits for enough to quote, wherever the feed was cut."""
+        is_refused = self.element[0].refuses_text
+        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
+
+    def path(self) -> str:
+        return locate_element(self.element).path
+
+    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
+        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
+        if problem.is_fatal or not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def store(self, slot: Slot, value: object) -> None:
+        if not self.raw.store(slot, value, self.element):
+            reason = (
+                f"a second value, {value!r:.80}, for a column that holds one;"
+                ' give its COLUMN LIST="true"'
+            )
+            self.fault(Problem(reason, remedy="widen"), slot)
+
+    def drop_text(self) -> None:
+        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
+            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
+            self.fault(Problem(reason, remedy="widen"))
+        self.parts.clear()
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if self.parts and not self.collecting:
+            self.drop_text()
+        parent = self.element
+        above = parent[0]
+        context = above.children.get(name) or above.child(name)
+        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
+        if not is_usual:
+            context = context.having(attributes)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        position, self.position = self.position + 1, 0
+        is_out_of_turn = above.unit is not None and self.join_run(context, line)
+        self.depth += 1
+        if context.state.is_record and self.on_fault:
+            self.begin_record(self.depth)
+        self.element = (context, parent, line, position, len(self.parts), self.record)
+        if self.depth > self.limits.depth:
+            raise self.too_deep()
+        if is_out_of_turn or (position > 1 and above.state.has_one_child):
+            self.break_unit(above, context)
+        if context.problem:
+            self.fault(context.problem)
+        for opening in context.opens:
+            self.raw.open(opening, self.element)
+        if not is_usual:
+            self.take_unusual(context, attributes)
+        elif attributes:
+            for key, value in attributes.items():
+                for slot in context.attributes[key]:
+                    self.store(slot, value)
+        for slot, value in context.defaults:
+            self.raw.store(slot, value, self.element)
+        for slot, value in context.constants:
+            self.store(slot, value)
+        for slot in context.position:
+            self.raw.store(slot, position, self.element)
+        self.collecting += context.keeps_text
+        if self.capturing or context.markup:
+            self.capturing += bool(context.markup)
+            self.parts.append(Markup(start_tag(name, attributes.items())))
+
+    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+        names = set()
+        for key, value in attributes.items():
+            found = context.attribute(key)
+            if isinstance(found, Problem):
+                self.fault(found)
+                continue
+            for slot in found:
+                self.store(slot, value)
+            if ":" in key and not declares_namespace(key):
+                if (name := context.scope.attribute(key)) in names:
+                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
+                names.add(name)
+        if context.state.other_attributes:
+            for slot, value in context.gathered(attributes):
+                self.store(slot, value)
+
+    def instruction(self, target: str, data: str) -> None:
+        if self.capturing:
+            self.parts.append(Markup(instruction(target, data)))
+
+    def end(self, name: str) -> None:
+        context, parent, _, position, first_part, _ = self.element
+        if self.capturing:
+            self.parts.append(Markup(f"</{name}>"))
+        if context.keeps_text:
+            self.take_text(context, first_part)
+        elif self.parts and not self.collecting:
+            self.drop_text()
+        if context.unit:
+            self.end_run()
+        for opening in context.opens:
+            self.raw.close(opening.frame)
+        if self.record and self.record_depth == self.depth:
+            self.end_record(self.end_of_element(self.record))
+        self.element, self.position = parent, position
+        self.depth -= 1
+        if not self.depth:
+            self.has_ended, self.position = True, 0
+
+    def take_text(self, context: Context, first_part: int) -> None:
+        parts = self.parts[first_part:]
+        self.collecting -= 1
+        if not self.collecting:
             self.parts.clear()
-        elif not self.progress.is_complete:
-            fault = subject.unexpected(self.progress, "")
-        self.subject, self.progress = self.above.pop()
-        return fault if self.above else self.end_document(fault)
+        if context.markup:
+            self.capturing -= 1
+            markup = "".join(
+                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
+                for part in parts
+            )
+            for slot in context.markup:
+                self.store(slot, context.wrapper + markup)
+        if len(parts) > 1:
+            parts = [part for part in parts if type(part) is not Markup]
+        text = "".join(parts)
+        if len(text) > self.limits.value:
+            raise self.too_long()
+        if context.is_nil and context.text and text.strip():
+            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
+        for slot in context.text:
+            self.store(
+                slot, None if context.is_nil else text or context.state.text_default
+            )
 
-    def end_document(self, fault: str) -> str:
-        for name in self.references:
-            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
-        self.ids, self.references = set(), {}
-        return fault
+    def join_run(self, child: Context, line: int) -> bool:
+        """Put a child in the open run or a new one. True if it is of a later round."""
+        holder = self.element[0]
+        assert holder.unit and holder.state.unit
+        if child.name in self.runs.get(self.depth, ()):
+            self.end_run()
+        if self.depth not in self.runs:
+            self.runs[self.depth] = {}
+            if self.on_fault:
+                self.begin_record(~self.depth)
+            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
+        run = self.runs[self.depth]
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
+
+    def end_run(self) -> None:
+        unit = self.element[0].unit
+        if unit and self.runs.pop(self.depth, None):
+            self.raw.close(unit.frame)
+            if self.record and self.record_depth == ~self.depth:
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
+
+    def break_unit(self, holder: Context, child: Context) -> None:
+        if holder.state.has_one_child and self.element[3] > 1:
+            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
+        else:
+            why = f"{child.raw} begins the next round of a repeated sequence"
+            why += ", but it would join the record before"
+        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
+
+    def byte_index(self) -> int:
+        """Where expat is, in the window."""
+        return self.window.at - self.fed + self.parser.CurrentByteIndex
+
+    def begin_record(self, depth: int) -> None:
+        if not self.record:
+            start = self.window.hold = self.window.offset + self.byte_index()
+            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
+
+    def end_of_element(self, record: Record) -> int:
+        data = self.window.data
+        tag = TAG.match(data, record.start - self.window.offset)
+        if tag and not tag[0].endswith(b"/>"):
+            tag = TAG.match(data, self.byte_index())
+        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
+
+    def end_record(self, end: int) -> None:
+        assert self.record
+        start = self.record.start - self.window.offset
+        self.record.text = memoryview(self.window.data)[start:end]
+        self.record.after = self.raw.counts[:]
+        self.record = self.window.hold = None
+
+
+# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+
+
+class RowFault(NamedTuple):
+    frame: int
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Found(NamedTuple):
+    """Raw values, and the rows that they came from."""
+
+    frame: int
+    rows: Index
+    field: str
+    texts: Values
+
+
+class Picker:
+    """One try at the rows of a view. It goes on past faults, and collects them."""
+
+    def __init__(
+        self,
+        view: View,
+        set_aside: Iterable[Record],
+        tallies: Mapping[Hashable, Counter[Any]],
+    ) -> None:
+        self.view = view
+        self.layout = view.layout
+        self.vectors = view.vectors
+        self.set_aside = list(set_aside)
+        self.tallies = tallies  # of what `ranks` counted in earlier views
+        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
+        self.masks: dict[Hashable, Index] = {}
+        self.faults: list[list[RowFault]] = []  # each list in document order
+
+    def standing(self, frame: int) -> Index:
+        """The rows that are not set aside."""
+        if frame not in self.masks:
+            rows: Sequence[int] = range(self.view.size(frame))
+            if self.set_aside:
+                rows, first = list(rows), self.view.raw.first[frame] - 1
+                for record in self.set_aside:
+                    start = max(0, record.before[frame] - first)
+                    stop = max(0, record.after[frame] - first)
+                    rows[start:stop] = [-1] * (stop - start)
+                rows = self.vectors.index(rows)
+            self.masks[frame] = rows
+        return self.masks[frame]
+
+    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
+        """Each row's place in its group, from 0; -1 where its group is None."""
+        self.ranked[tally] = frame, groups
+        counts = Counter(self.tallies.get(tally))
+        ranks = []
+        for group in groups:
+            ranks.append(-1 if group is None else counts[group])
+            counts[group] += 1
+        return ranks
+
+    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
+        """The rows that pass these predicates, one after another."""
+        vectors, rows = self.vectors, range(self.view.size(frame))
+        if not tests:
+            return rows
+        key = (frame, *map(id, tests))
+        if key not in self.masks:
+            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
+            if isinstance(test, Nth):
+                parents = vectors.to_list(
+                    vectors.keep(self.view.column(test.parent), so_far)
+                )
+                groups = [parent if parent >= 0 else None for parent in parents]
+                ranks = self.ranks((test.parent, *key), frame, groups)
+                mask = vectors.index(
+                    [0 if rank == test.n - 1 else -1 for rank in ranks]
+                )
+            else:
+                found, owners = self.items(test.pick, frame, rows)
+                texts, _ = vectors.convert(found.texts, test.form, ())
+                owners = vectors.keep(owners, vectors.equal(texts, test.text))
+                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
+            self.masks[key] = mask
+        return self.masks[key]
+
+    def through(self, gate: Gate, frame: int) -> Index:
+        if not gate.link:
+            return self.passing(frame, gate.tests)
+        passing = self.passing(self.layout.targets[gate.link], gate.tests)
+        return self.vectors.pick(passing, self.view.link(gate.link))
+
+    def along(self, route: Route, frame: int) -> Index:
+        """For each row, the row that it belongs to by this route."""
+        masks = (self.through(gate, frame) for gate in route.gates)
+        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+
+    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
+        return reduce(
+            self.vectors.either, (self.along(route, frame) for route in routes)
+        )
+
+    def found(self, field: str, frame: int, rows: Index) -> Found:
+        return Found(
+            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
+        )
+
+    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
+        """All the values for these rows, and for each the place of its row among them."""
+        vectors = self.vectors
+        if not pick.routes:
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
+        item_frame = self.layout.slot(pick.routes[0].link).frame
+        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
+        if len(rows) < size:
+            owners = vectors.pick(vectors.inverse(rows, size), owners)
+        if self.set_aside:
+            owners = vectors.keep(owners, self.standing(item_frame))
+        if pick.may_be_absent:
+            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
+        items = vectors.where(owners)
+        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+
+    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
+        """Their frame, each of them once, and for each row the place of its own."""
+        vectors, frame = self.vectors, self.layout.targets[link]
+        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
+        distinct = vectors.where(vectors.inverse(targets, size))
+        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+
+    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
+        vectors = self.vectors
+        if pick.up:
+            frame, rows, places = self.ancestors(pick.up, rows)
+            found = self.single(pick._replace(up=""), frame, rows, name)
+        elif pick.routes:
+            found, owners = self.items(pick, frame, rows)
+            places = vectors.inverse(owners, len(rows))
+            if len(vectors.where(places)) < len(owners):
+                reason = (
+                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
+                )
+                self.blame_repeats(found, vectors.to_list(owners), reason)
+        else:
+            return self.found(pick.field, frame, rows)
+        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
+
+    def blame_repeats(
+        self, found: Found, groups: Iterable[object], reason: str
+    ) -> None:
+        first: dict[object, int] = {}
+        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
+        self.blame(self.traced([found], [(place, reason) for place in places], True))
+
+    def blame(self, faults: list[RowFault]) -> None:
+        if faults:
+            self.faults.append(faults)
+
+    def traced(
+        self,
+        sources: Sequence[Found],
+        faults: Iterable[tuple[int, object]],
+        quote: bool = False,
+    ) -> list[RowFault]:
+        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
+        blamed = []
+        for place, reason in faults:
+            for found in sources:
+                text = self.vectors.to_list(found.texts[place : place + 1])[0]
+                if text is not None:
+                    break
+            message = str(reason).replace("{}", f"{text!r:.80}", quote)
+            field = "" if found.field == FILE else found.field
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            row = int(found.rows[place])
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
+        return blamed
+
+    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
+        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
+
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
+    def typed(
+        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
+    ) -> Values:
+        texts = self.first_texts(sources)
+        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
+        self.blame(self.traced(sources, faults))
+        return values
+
+    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
+        vectors, up = self.vectors, column.picks[0].up
+        if up and all(pick.up == up for pick in column.picks):
+            frame, rows, places = self.ancestors(up, rows)
+            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
+            return vectors.take(self.values(own, frame, rows, table), places)
+        if column.shape == "one":
+            return self.typed(self.sources(column, frame, rows), column, (table,))
+        found, owners = self.items(column.picks[0], frame, rows)
+        values = self.typed([found], column, (table,))
+        if column.keys is None:
+            return vectors.lists(values, owners, len(rows))
+        sources = self.sources(column.keys, found.frame, found.rows)
+        keys = self.typed(sources, column.keys, (table, column.name))
+        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
+        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
+        reason = f"the map {column.name} has no key for this value"
+        self.blame(self.traced([found], [(place, reason) for place in nulls]))
+        if len(set(pairs)) < len(pairs):
+            self.blame_repeats(
+                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
+            )
+        return vectors.maps(keys, values, owners, len(rows))
+
+
+# From the groups that stages match to raw rows, a column at a time.
+
+
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
+NIL = "\0"  # until the end, so that a second value is noticed
+
+
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else [index[n] for n in self.owners]
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
+
+    @cached_property
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = [self.parent.keys[owner] for owner in self.owners]
+        return (
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
+        )
+
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and [self.positions[n] for n in which]
+        return chosen
+
+
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.rest = self.pieces.pop()
+        if self.pieces and self.pieces[-1] is not None:
+            self.rest = self.pieces[-1]
+            del self.pieces[-self.width :]
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group :: self.width]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, self.block.text, limit)
+        if any(matches[1]):
+            raise Miss(list(map(bool, matches[1])).index(True))
+        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
+        items.positions = range(position + 1, position + 1 + matches.size)
+        if (
+            run.context.unit
+            and items.size
+            and not (is_last or matches.rest.startswith("/"))
+        ):
+            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        self.members(run, items, matches)
+        return matches.size, matches.rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, "<".join([text or "" for text in texts]))
+        owners = list(accumulate(map(len, matches[1])))
+        if rest := matches.rest.lstrip("<"):
+            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        items = Items(matches.size, holders, owners, rank)
+        if any(
+            e.context.position for stage in run.stages.values() for e in stage.elements
+        ):
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
+            )
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.cutter:
+            return self.elements(
+                next(iter(run.stages.values())).elements, items, matches
+            )
+        texts, names = matches[2], matches[3]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Matches(
+                    run.stages[name], "".join([texts[place] for place in own])
+                )
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = matches[element.markup]
+            wrapped = each(
+                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                column,
+            )
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
+
+
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
+
+
+# The value of an xml column, checked before it becomes part of a document.
+
+
+class Fragment(NamedTuple):
+    name: str
+    markup: str
+    text: str
+    attributes: dict[str, str]
+
+
+def checked_fragment(
+    markup: str, encoding: str, has_default_namespace: bool
+) -> Fragment:
+    markup = markup.strip(XML_SPACE)
+    opening = re.match(r"<[^\s/>!?]+", markup)
+    if not opening:
+        raise ValueError(f"{markup!r:.60} is not one XML element")
+    starts: list[tuple[str, dict[str, str]]] = []
+    texts: list[str] = []
+    declared: list[tuple[int, str | None]] = []  # prefixes, by their element
+    parser = expat.ParserCreate(namespace_separator="\1")
+    parser.StartElementHandler = lambda *start: starts.append(start)
+    parser.CharacterDataHandler = texts.append
+    parser.StartNamespaceDeclHandler = lambda prefix, _: declared.append(
+        (len(starts), prefix)
+    )
+    try:
+        parser.Parse(markup, True)
+    except expat.ExpatError as error:
+        raise ValueError(f"{markup!r:.60} is not one XML element: {error}") from None
+    if not survives(markup, encoding):
+        raise ValueError(f"{encoding} cannot spell a name or CDATA in {markup!r:.60}")
+    if has_default_namespace and (0, None) not in declared:
+        markup = f'{opening[0]} xmlns=""{markup[opening.end():]}'
+    name, attributes = starts[0]
+    attributes = {expanded_name(key): value for key, value in attributes.items()}
+    return Fragment(expanded_name(name), markup, "".join(texts), attributes)
+
+
+def expanded_name(name: str) -> str:
+    namespace, _, local = name.rpartition("\1")
+    return qualified(namespace, local)
+
+
+def survives(markup: str, encoding: str) -> bool:
+    """Character references stand for text, but not for parts of names."""
+    written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
+    try:
+        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
+            f"<_>{markup}"
+        )
+    except expat.ExpatError:
+        return False
+
+
+def first_fault(
+    validator: Validator,
+    pieces: Iterable[str | bytes],
+    term: Declared | AnyName | None = None,
+) -> str:
+    """In a document, or else in one element under this declaration; "" if it is valid."""
+    path: list[str] = []
+
+    def heed(fault: str) -> None:
+        if fault:
+            raise ValueError(f"/{'/'.join(path)}: {fault}")
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        path.append(name)
+        heed(validator.start(name, attributes))
+
+    def end(name: str) -> None:
+        heed(validator.end())
+        path.pop()
+
+    if term:
+        holder = validator.subject = Holder(validator.book, term)
+        validator.progress, validator.above = holder.start, [(holder, holder.start)]
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
+    try:
+        for piece in pieces:
+            parser.Parse(piece)
+        parser.Parse(b"", True)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+class Holder(Subject):
+    """Stands for the parent of an element whose declaration is known."""
+
+    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
+        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
+        self.term = term
+        self.start = Transitions(
+            {}, term_for
+        ).start  # takes nothing, so `step` is asked
+
+    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
+        return progress, self.term
+
+
+# One element's children, put in order; or else the column that is to blame.
+
+
+class Misfit(Exception):
+    """Its arguments are a column and a reason."""
+
+
+class Family:
+    def __init__(
+        self,
+        stencil: Stencil,
+        subject: Subject,
+        casting: Casting,
+        shapes: Sequence[Streaks],
+    ) -> None:
+        self.stencil = stencil
+        self.parts = stencil.children
+        self.subject = subject
+        self.casting = casting
+        self.shapes = shapes  # of each part
+
+    def order(
+        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
+    ) -> list[Sibling] | None:
+        """None if the parts are right one after another. `counts` are of their texts."""
+        natural = [
+            Sibling(n, 0, *streak)
+            for n, shape in enumerate(self.shapes)
+            for streak in shape
+        ]
+        order = None
+        if any(s.position is not None for s in natural) or stumble(
+            self.subject, natural
+        ):
+            order = self.rearranged(counts, has_spare, natural)
+        self.check_ranks(order or natural)
+        self.casting.is_certain &= self.were_checked(order or natural)
+        return order
+
+    def rearranged(
+        self,
+        counts: Sequence[int],
+        has_spare: Callable[[Stencil | Nest], bool],
+        natural: list[Sibling],
+    ) -> list[Sibling]:
+        siblings = [
+            each
+            for n, shape in enumerate(self.shapes)
+            for each in siblings_of(n, shape, counts[n])
+        ]
+        absent = [
+            Sibling(n, None, part.names[0])
+            for n, part in enumerate(self.parts)
+            if part.names and not self.shapes[n]
+        ]
+        spares = [each for each in absent if has_spare(self.parts[each.part])]
+        fillers = [
+            n
+            for n, part in enumerate(self.parts)
+            if isinstance(part, Stencil) and not part.present
+        ]
+        arranger = Arranger(self.subject)
+        if (order := arranger.order(siblings, spares, fillers)) is not None:
+            return order
+        own = local_name(self.subject.name)
+        for each in arranger.order(siblings, absent) or ():
+            if each.item is None and each not in spares:
+                column, lack = self.lack(self.parts[each.part])
+                raise Misfit(
+                    column, f"{own} requires {local_name(each.name)}, but {lack}"
+                )
+        part, reason = stumble(self.subject, natural) or (
+            None,
+            "the positions give no valid order",
+        )
+        raise Misfit(
+            self.blamed(self.stencil if part is None else self.parts[part]),
+            f"in {own}, {reason}",
+        )
+
+    def were_checked(self, order: Sequence[Sibling]) -> bool:
+        """Whether each stands under the declaration by which it was checked."""
+        progress: Progress | None = self.subject.start
+        for each in order:
+            progress = progress and self.subject.after(progress, each.name, each.times)
+        return progress is not None
+
+    def check_ranks(self, order: Sequence[Sibling]) -> None:
+        """`a[2]` is that only after one other."""
+        counts: dict[str, int] = {}
+        for each in order:
+            counts[each.name] = counts.get(each.name, 0) + each.times
+            part = self.parts[each.part]
+            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
+                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
+                raise Misfit(
+                    self.blamed(part), f"{reason}: those before it cannot be null"
+                )
+
+    def blamed(self, part: Stencil | Nest) -> str:
+        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
+
+    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
+        """The column of the first value that an element cannot do without."""
+        if isinstance(part, Nest):
+            return "", f"it has no row of {part.table}"
+        for child in () if part.text else part.children:
+            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
+                return self.lack(child)
+        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
+        return column, "the value is null" if column else "nothing fills it"
+
+
+# The texts of elements and attributes: spelled as the COLUMN says, checked and escaped.
+
+
+NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
+
+
+def may_be_unfit(text: str) -> bool:
+    if text.isascii():
+        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
+    return not text.isprintable()
+
+
+def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
+    columns = [cells[name] for name in fill.columns]
+    if fill.fixed is not None:
+        columns.append([fill.fixed] * len(cells.numbers))
+    if len(columns) == 1:
+        return columns[0]
+    texts = []
+    for index, each in enumerate(zip(*columns, strict=True)):
+        first, *others = [t for t in dict.fromkeys(each) if t is not None] or [None]
+        if others:
+            reason = f"one place would get both {first!r:.60} and {others[0]!r:.60}"
+            raise cells.fault(index, " and ".join(fill.columns), reason)
+        texts.append(first)
+    return texts
+
+
+def respelled(text: str, form: Form) -> str:
+    """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
+    value, texts = form.kind.parse(text), [text]
+    for step in form.steps:
+        if isinstance(step, Separators):
+            texts = [text.replace(".", step.decimal)]
+        elif isinstance(step, Formats):
+            texts = [value.strftime(format) for format in step.formats]
+    plain = tuple(s for s in form.steps if isinstance(s, Zone))
+    wanted = form._replace(steps=plain, whitespace="preserve").value(text)
+    problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"
+    for each in texts:
+        try:
+            found = form._replace(whitespace="preserve").value(each)
+        except ValueError as error:
+            problem = str(error)
+        else:
+            if found == wanted or repr(found) == repr(wanted):
+                return each
+    raise ValueError(f"{text!r:.60} cannot be written: {problem}")
+
+
+def other_spellings(text: str, form: Form) -> list[str]:
+    """Of the same value, for a type whose pattern takes only some."""
+    if form.kind is BOOLEAN and text in ("true", "false"):
+        return ["01"[text == "true"]]
+    if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
+        return []
+    number = spell_decimal(Decimal(text))
+    stem = number if "." in number else f"{number}."
+    padded = [stem + "0" * n for n in range("." not in number, 10)]
+    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
+
+
+class Proofreader:
+    """Checks texts, and keeps the IDs of a document."""
+
+    def __init__(self, book: Rulebook, scope: Scope) -> None:
+        self.validator = Validator(book)
+        self.scope = scope
+        self.referrers: dict[str, tuple[str, int, str]] = (
+            {}
+        )  # of IDs that have not come
+
+    def texts(
+        self,
+        texts: Sequence[str],
+        fill: Fill,
+        demand: Demand | None,
+        escapes: Mapping[int, str],
+        cells: Cells,
+    ) -> Sequence[str]:
+        column = "".join(fill.columns[:1])
+        has_identities = demand and demand.check.has_identities
+        if texts[1:2] and not has_identities and is_uniform(texts):
+            return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
+        whole = "".join(texts)
+        if may_be_unfit(whole):
+            for index, text in enumerate(texts):
+                if found := re.search(NOT_IN_XML, text):
+                    reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
+                    raise cells.fault(index, column, reason)
+        if fill.form.steps or (demand and not self.are_valid(texts, demand)):
+            texts = list(texts)
+            for index, text in enumerate(texts):
+                try:
+                    texts[index] = self.valid(
+                        text,
+                        fill.form,
+                        demand,
+                        (cells.table, cells.numbers[index], column),
+                    )
+                except ValueError as error:
+                    raise cells.fault(index, column, str(error)) from None
+            whole = "".join(texts)
+        needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
+        return escaped_all(texts, needed) if needed else texts
+
+    def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
+        if demand.check.has_identities or (demand.default and "" in texts):
+            return False
+        return demand.accepts_column(list(texts), self.scope)
+
+    def valid(
+        self, text: str, form: Form, demand: Demand | None, place: tuple[str, int, str]
+    ) -> str:
+        text = respelled(text, form) if form.steps else text
+        if demand is None:
+            return text
+        if not text and demand.default:
+            text = " "  # which is empty too, where spaces are collapsed
+            if not form.is_text or form.value(text) != "":
+                reason = f"an empty element would mean {demand.default!r:.60}"
+                raise ValueError(f"{reason}, its default")
+        try:
+            value = demand.value(text, self.scope)
+        except ValueError:
+            for other in other_spellings(text, form) if demand.check.patterns else ():
+                with suppress(ValueError):
+                    demand.value(other, self.scope)
+                    return other
+            raise
+        if fault := self.validator.note(names := list(identities_in(value))):
+            raise ValueError(fault)
+        for name in names:
+            if name in self.validator.references:
+                self.referrers.setdefault(name, place)
+        return text
+
+    def check_references(self) -> None:
+        missing = next(iter(self.validator.references), "")
+        if fault := self.validator.end_document(""):
+            raise WriteError(fault, *self.referrers.get(missing, ()))
+
+
+def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:
+    joined = "\0".join(texts)
+    for character, escape in escapes.items():  # & is the first
+        joined = joined.replace(character, escape)
+    return joined.split("\0")
+
+
+# The block driver: runs of whole elements go to a fast lane, all else to the machine.
+#
+# A lane takes children of the machine's open element. Expat never sees those bytes, and
+# as they are balanced, it does not miss them.
+
+
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+SMALL_ELEMENT = (
+    1 << 14
+)  # the machine reads one whole, rather than ask about its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    declared: DtdFacts
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        """Add raw rows just as the machine would, or decline."""
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        """Make sheets of all that it took."""
+
+
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
+
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
+
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
+            self.toggle_cdata
+        )
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not self.in_cdata and self.fed == max(
+            0, self.parser.CurrentByteIndex
+        )
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
+        else:
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(
+                Opening(frame, ()), offer.parent
+            )  # stands in for the open row
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -7197,1017 +8216,230 @@ class Waiting:
         return keep
 
 
-# The block driver: runs of whole elements go to a fast lane, all else to the machine.
-#
-# A lane takes children of the machine's open element. Expat never sees those bytes, and
-# as they are balanced, it does not miss them.
+# What an element has besides its children: attributes and text, or all of it as XML.
 
 
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
-WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+# In turn, they make a text for each row. A string is the same in all rows.
+Pieces: TypeAlias = list[str | Sequence[str]]
 
 
-class Offer(NamedTuple):
-    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
-
-    parent: Element
-    child: Context
-    data: bytearray
-    offset: int  # of `data` in the input
-    start: int
-    end: int
-    line: int
-    position: int  # the parent's children so far
-    depth: int  # how much deeper elements may nest
-    largest: int  # the most bytes in one child
-    longest_value: int
-    declared: DtdFacts
-    record: Record | None
-    takes_one: bool  # as a document has one root
-
-
-class Taken(NamedTuple):
-    end: int
-    lines: int
-    children: int
-
-
-class Lane(Protocol):
-    name: str
-    block_size: int
-    largest: int
-
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        """Add raw rows just as the machine would, or decline."""
-
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        """Make sheets of all that it took."""
-
-
-class Driver(Machine):
-    def __init__(
-        self,
-        document: Context,
-        options: Options,
-        choose_lane: Callable[[int], Lane | None],
-    ) -> None:
-        super().__init__(document, options)
-        self.choose_lane = choose_lane  # given the bytes so far
-        self.lanes: dict[str, Lane] = {}
-        self.shares: Counter[str] = Counter()
-        self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
-        self.misses = 0
-        self.in_cdata = False
-        self.use_lane()
-
-    def use_lane(self) -> Lane | None:
-        lane = self.choose_lane(self.consumed)
-        if lane and lane.name not in self.lanes:
-            self.lanes[lane.name] = lane
-            self.window_size = self.options.block_size or lane.block_size
-        return lane
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for lane in self.lanes.values():
-            lane.hand_over(self.raw, vectors)
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
-        super().feed(cut, is_last)
-
-    def advance(self) -> None:
-        window, lane = self.window, self.use_lane()
-        window.size = self.window_size
-        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
-        if window.end - window.at <= largest:
-            self.read_on()
-        if lane is None or self.collecting or self.parts or self.has_ended:
-            return self.stride(min(FEED_SIZE, self.window_size))
-        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
-        if tag and is_between_tags:
-            start = window.at
-            if self.offer(lane, tag, largest):
-                if window.at - start >= WORTH_A_CALL or self.has_ended:
-                    self.misses = 0
-                return None
-        self.misses += 1
-        if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
-        elif tag and is_between_tags:
-            depth = self.depth
-            self.feed_to_tag_end(tag.end())
-            if self.depth > depth:
-                self.leave([self.element], SMALL_ELEMENT)
+def joined_rows(pieces: Pieces, size: int) -> list[str]:
+    merged: Pieces = [""]
+    for piece in pieces:
+        if isinstance(piece, str) and isinstance(merged[-1], str):
+            merged[-1] += piece
         else:
-            self.feed_to_tag_end(window.at)
-
-    def stride(self, size: int) -> None:
-        """Let the machine read that much, and on to the end of the record that it is in."""
-        self.feed_to_tag_end(self.window.at + size)
-        if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
-            )
-
-    def leave(self, elements: Sequence[Element], reach: int) -> None:
-        """Feed through the end tag of the first of them that seems to end within reach."""
-        for element in elements:
-            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
-                return self.feed_to_tag_end(found)
-
-    def find_end(self, context: Context, start: int, reach: int) -> int:
-        end = min(start + reach, self.window.end)
-        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
-
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
-        whole = TAG.match(self.window.data, tag.end(), self.window.end)
-        if not whole:
-            return None
-        child = self.element[0].child(tag["name"].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
-            if (specials := special_attributes(bytes(whole[0]))) is None:
-                return None
-            child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
-
-    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, peeked = self.window, tag.end(), self.peek(tag)
-        if peeked is None or self.element[0].state.has_one_child:
-            return False
-        child, is_empty = peeked
-        if self.depth in self.runs:
-            if child.name not in self.runs[self.depth]:
-                return False
-            self.end_run()
-        if child in self.bulky and not is_empty:
-            if self.find_end(child, start, largest // 4) < 0:
-                return False
-            self.bulky.remove(child)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        declared = self.doctype.declared if self.doctype else DtdFacts()
-        lines = self.hand_to(lane, child, start, line, largest, declared)
-        if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
-                self.bulky.add(child)
-            return False
-        self.line_shift += lines
-        if not self.depth:
-            self.pass_root()
-        return True
-
-    def hand_to(
-        self,
-        lane: Lane,
-        child: Context,
-        start: int,
-        line: int,
-        largest: int,
-        declared: DtdFacts,
-    ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
-        window, limits = self.window, self.limits
-        before = count_lines(window.data, window.at, start)
-        offer = Offer(
-            self.element,
-            child,
-            window.data,
-            window.offset,
-            start,
-            window.end,
-            line + before,
-            self.position,
-            limits.depth - self.depth,
-            min(largest, limits.value),
-            limits.value,
-            declared,
-            self.record,
-            not self.depth and not isinstance(window.input, Bundle),
-        )
-        if (taken := lane.take(offer, self.raw)) is None:
-            return None
-        self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
-        window.at = taken.end
-        self.position += 0 if offer.takes_one else taken.children
-        return before + taken.lines
-
-    def pass_root(self) -> None:
-        self.parser.StartElementHandler = self.parser.EndElementHandler = None
-        self.say(b"<_/>")
-        self.has_ended = True
-
-    def begin_input(self) -> bool:
-        """A small, plain document goes to the lane whole, and needs no expat at all."""
-        window, lane, self.depth = self.window, self.use_lane(), 0
-        if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
-            return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
-            return super().begin_input()
-        tag = PLAIN_START.match(window.data, 0, window.end)
-        if tag and (peeked := self.peek(tag)):
-            lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
-            )
-            if lines is not None:
-                if not window.data[window.at : window.end].strip(b" \t\r\n"):
-                    return True
-                self.new_parser(1 + lines)
-                self.pass_root()
-                return False
-        return super().begin_input()
-
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.window, 1
-        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
-            peeked = self.peek(tag)
-            if not peeked or peeked[0].position:
-                break
-            lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
-            )
-            if lines is None:
-                break
-            line += lines
-        return self.position
+            merged.append(piece)
+    columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
+    return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
 
 
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
+def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if is_uniform(texts) else texts
 
 
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
-
-    def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
-    ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        entities = "".join(
-            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
-        )
-        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
-
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
+def given_rows(texts: Sequence[Any]) -> list[int]:
+    return [index for index, text in enumerate(texts) if text is not None]
 
 
-# From the groups that stages match to raw rows, a column at a time.
+def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
+    whole = [""] * size
+    for index, text in zip(rows, texts, strict=True):
+        whole[index] = text
+    return whole
 
 
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
-NIL = "\0"  # until the end, so that a second value is noticed
+class Leaves:
+    def __init__(self, casting: Casting) -> None:
+        self.casting = casting
+        self.reader = Proofreader(casting.book, casting.scope)
 
-
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
-
-
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
-
-
-class Items:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
-
-
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
-        assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
-                raise items.miss(place)
-            seen[name] = None
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
-            else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
-
-
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
-
-
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
-
-
-# One element's children, put in order; or else the column that is to blame.
-
-
-class Misfit(Exception):
-    """Its arguments are a column and a reason."""
-
-
-class Family:
-    def __init__(
+    def attributes(
         self,
         stencil: Stencil,
-        subject: Subject,
-        casting: Casting,
-        shapes: Sequence[Streaks],
-    ) -> None:
-        self.stencil = stencil
-        self.parts = stencil.children
-        self.subject = subject
-        self.casting = casting
-        self.shapes = shapes  # of each part
-
-    def order(
-        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
-    ) -> list[Sibling] | None:
-        """None if the parts are right one after another. `counts` are of their texts."""
-        natural = [
-            Sibling(n, 0, *streak)
-            for n, shape in enumerate(self.shapes)
-            for streak in shape
-        ]
-        order = None
-        if any(s.position is not None for s in natural) or stumble(
-            self.subject, natural
-        ):
-            order = self.rearranged(counts, has_spare, natural)
-        self.check_ranks(order or natural)
-        self.casting.is_certain &= self.were_checked(order or natural)
-        return order
-
-    def rearranged(
-        self,
-        counts: Sequence[int],
-        has_spare: Callable[[Stencil | Nest], bool],
-        natural: list[Sibling],
-    ) -> list[Sibling]:
-        siblings = [
-            each
-            for n, shape in enumerate(self.shapes)
-            for each in siblings_of(n, shape, counts[n])
-        ]
-        absent = [
-            Sibling(n, None, part.names[0])
-            for n, part in enumerate(self.parts)
-            if part.names and not self.shapes[n]
-        ]
-        spares = [each for each in absent if has_spare(self.parts[each.part])]
-        fillers = [
-            n
-            for n, part in enumerate(self.parts)
-            if isinstance(part, Stencil) and not part.present
-        ]
-        arranger = Arranger(self.subject)
-        if (order := arranger.order(siblings, spares, fillers)) is not None:
-            return order
-        own = local_name(self.subject.name)
-        for each in arranger.order(siblings, absent) or ():
-            if each.item is None and each not in spares:
-                column, lack = self.lack(self.parts[each.part])
-                raise Misfit(
-                    column, f"{own} requires {local_name(each.name)}, but {lack}"
-                )
-        part, reason = stumble(self.subject, natural) or (
-            None,
-            "the positions give no valid order",
-        )
-        raise Misfit(
-            self.blamed(self.stencil if part is None else self.parts[part]),
-            f"in {own}, {reason}",
-        )
-
-    def were_checked(self, order: Sequence[Sibling]) -> bool:
-        """Whether each stands under the declaration by which it was checked."""
-        progress: Progress | None = self.subject.start
-        for each in order:
-            progress = progress and self.subject.after(progress, each.name, each.times)
-        return progress is not None
-
-    def check_ranks(self, order: Sequence[Sibling]) -> None:
-        """`a[2]` is that only after one other."""
-        counts: dict[str, int] = {}
-        for each in order:
-            counts[each.name] = counts.get(each.name, 0) + each.times
-            part = self.parts[each.part]
-            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
-                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
-                raise Misfit(
-                    self.blamed(part), f"{reason}: those before it cannot be null"
-                )
-
-    def blamed(self, part: Stencil | Nest) -> str:
-        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
-
-    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
-        """The column of the first value that an element cannot do without."""
-        if isinstance(part, Nest):
-            return "", f"it has no row of {part.table}"
-        for child in () if part.text else part.children:
-            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
-                return self.lack(child)
-        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
-        return column, "the value is null" if column else "nothing fills it"
-
-
-# The value of an xml column, checked before it becomes part of a document.
-
-
-class Fragment(NamedTuple):
-    name: str
-    markup: str
-    text: str
-    attributes: dict[str, str]
-
-
-def checked_fragment(
-    markup: str, encoding: str, has_default_namespace: bool
-) -> Fragment:
-    markup = markup.strip(XML_SPACE)
-    opening = re.match(r"<[^\s/>!?]+", markup)
-    if not opening:
-        raise ValueError(f"{markup!r:.60} is not one XML element")
-    starts: list[tuple[str, dict[str, str]]] = []
-    texts: list[str] = []
-    declared: list[tuple[int, str | None]] = []  # prefixes, by their element
-    parser = expat.ParserCreate(namespace_separator="\1")
-    parser.StartElementHandler = lambda *start: starts.append(start)
-    parser.CharacterDataHandler = texts.append
-    parser.StartNamespaceDeclHandler = lambda prefix, _: declared.append(
-        (len(starts), prefix)
-    )
-    try:
-        parser.Parse(markup, True)
-    except expat.ExpatError as error:
-        raise ValueError(f"{markup!r:.60} is not one XML element: {error}") from None
-    if not survives(markup, encoding):
-        raise ValueError(f"{encoding} cannot spell a name or CDATA in {markup!r:.60}")
-    if has_default_namespace and (0, None) not in declared:
-        markup = f'{opening[0]} xmlns=""{markup[opening.end():]}'
-    name, attributes = starts[0]
-    attributes = {expanded_name(key): value for key, value in attributes.items()}
-    return Fragment(expanded_name(name), markup, "".join(texts), attributes)
-
-
-def expanded_name(name: str) -> str:
-    namespace, _, local = name.rpartition("\1")
-    return qualified(namespace, local)
-
-
-def survives(markup: str, encoding: str) -> bool:
-    """Character references stand for text, but not for parts of names."""
-    written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
-    try:
-        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
-            f"<_>{markup}"
-        )
-    except expat.ExpatError:
-        return False
-
-
-def first_fault(
-    validator: Validator,
-    pieces: Iterable[str | bytes],
-    term: Declared | AnyName | None = None,
-) -> str:
-    """In a document, or else in one element under this declaration; "" if it is valid."""
-    path: list[str] = []
-
-    def heed(fault: str) -> None:
-        if fault:
-            raise ValueError(f"/{'/'.join(path)}: {fault}")
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        path.append(name)
-        heed(validator.start(name, attributes))
-
-    def end(name: str) -> None:
-        heed(validator.end())
-        path.pop()
-
-    if term:
-        holder = validator.subject = Holder(validator.book, term)
-        validator.progress, validator.above = holder.start, [(holder, holder.start)]
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
-    try:
-        for piece in pieces:
-            parser.Parse(piece)
-        parser.Parse(b"", True)
-    except ValueError as error:
-        return str(error)
-    return ""
-
-
-class Holder(Subject):
-    """Stands for the parent of an element whose declaration is known."""
-
-    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
-        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
-        self.term = term
-        self.start = Transitions(
-            {}, term_for
-        ).start  # takes nothing, so `step` is asked
-
-    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
-        return progress, self.term
-
-
-# The texts of elements and attributes: spelled as the COLUMN says, checked and escaped.
-
-
-NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
-
-
-def may_be_unfit(text: str) -> bool:
-    if text.isascii():
-        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
-    return not text.isprintable()
-
-
-def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
-    columns = [cells[name] for name in fill.columns]
-    if fill.fixed is not None:
-        columns.append([fill.fixed] * len(cells.numbers))
-    if len(columns) == 1:
-        return columns[0]
-    texts = []
-    for index, each in enumerate(zip(*columns, strict=True)):
-        first, *others = [t for t in dict.fromkeys(each) if t is not None] or [None]
-        if others:
-            reason = f"one place would get both {first!r:.60} and {others[0]!r:.60}"
-            raise cells.fault(index, " and ".join(fill.columns), reason)
-        texts.append(first)
-    return texts
-
-
-def respelled(text: str, form: Form) -> str:
-    """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
-    value, texts = form.kind.parse(text), [text]
-    for step in form.steps:
-        if isinstance(step, Separators):
-            texts = [text.replace(".", step.decimal)]
-        elif isinstance(step, Formats):
-            texts = [value.strftime(format) for format in step.formats]
-    plain = tuple(s for s in form.steps if isinstance(s, Zone))
-    wanted = form._replace(steps=plain, whitespace="preserve").value(text)
-    problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"
-    for each in texts:
-        try:
-            found = form._replace(whitespace="preserve").value(each)
-        except ValueError as error:
-            problem = str(error)
-        else:
-            if found == wanted or repr(found) == repr(wanted):
-                return each
-    raise ValueError(f"{text!r:.60} cannot be written: {problem}")
-
-
-def other_spellings(text: str, form: Form) -> list[str]:
-    """Of the same value, for a type whose pattern takes only some."""
-    if form.kind is BOOLEAN and text in ("true", "false"):
-        return ["01"[text == "true"]]
-    if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
-        return []
-    number = spell_decimal(Decimal(text))
-    stem = number if "." in number else f"{number}."
-    padded = [stem + "0" * n for n in range("." not in number, 10)]
-    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
-
-
-class Proofreader:
-    """Checks texts, and keeps the IDs of a document."""
-
-    def __init__(self, book: Rulebook, scope: Scope) -> None:
-        self.validator = Validator(book)
-        self.scope = scope
-        self.referrers: dict[str, tuple[str, int, str]] = (
-            {}
-        )  # of IDs that have not come
-
-    def texts(
-        self,
-        texts: Sequence[str],
-        fill: Fill,
-        demand: Demand | None,
-        escapes: Mapping[int, str],
         cells: Cells,
-    ) -> Sequence[str]:
-        column = "".join(fill.columns[:1])
-        if may_be_unfit("".join(texts)):
-            for index, text in enumerate(texts):
-                if found := re.search(NOT_IN_XML, text):
-                    reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
-                    raise cells.fault(index, column, reason)
-        if fill.form.steps or (demand and not self.are_valid(texts, demand)):
-            texts = list(texts)
-            for index, text in enumerate(texts):
-                try:
-                    texts[index] = self.valid(
-                        text,
-                        fill.form,
-                        demand,
-                        (cells.table, cells.numbers[index], column),
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> Pieces:
+        pieces: Pieces = []
+        own = local_name(subject.name)
+        for name in subject.required:
+            if name not in stencil.attributes:
+                reason = f"{own} requires the attribute {local_name(name)}, which no COLUMN fills"
+                raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
+        for name, fill in stencil.attributes.items():
+            texts, raw = merged_texts(fill, cells), self.casting.raw(name)
+            column = "".join(fill.columns[:1])
+            lacks_some = has_null(texts)
+            if lacks_some and name in subject.required:
+                default = fill.form.default or subject.structure.attributes[name].fixed
+                if default is None:
+                    reason = (
+                        f"{own} requires the attribute {raw}, but the value is null"
                     )
-                except ValueError as error:
-                    raise cells.fault(index, column, str(error)) from None
-        return escaped_all(texts, escapes)
+                    raise cells.fault(texts.index(None), column, reason)
+                texts = [default if text is None else text for text in texts]
+                lacks_some = False
+            if not lacks_some:
+                texts = self.values(texts, raw, fill, cells, subject)
+                pieces += [f' {raw}="', piece_of(texts), '"']
+            elif rows := given_rows(texts):
+                some = self.values(
+                    values_at(texts, rows), raw, fill, cells.at(rows), subject
+                )
+                pieces.append(
+                    spread([f' {raw}="{text}"' for text in some], rows, len(texts))
+                )
+        if stencil.other_attributes:
+            rows = given_rows(cells[stencil.other_attributes])
+            each = [
+                self.others(stencil, cells.at([n]), subject, term, type_name)
+                for n in rows
+            ]
+            pieces.append(spread(each, rows, len(cells.numbers)))
+        return pieces
 
-    def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
-        if demand.check.has_identities or (demand.default and "" in texts):
-            return False
-        return demand.accepts_column(list(texts), self.scope)
-
-    def valid(
-        self, text: str, form: Form, demand: Demand | None, place: tuple[str, int, str]
-    ) -> str:
-        text = respelled(text, form) if form.steps else text
-        if demand is None:
-            return text
-        if not text and demand.default:
-            raise ValueError(
-                f"an empty element would mean {demand.default!r:.60}, its default"
-            )
+    def values(
+        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
+    ) -> Sequence[str]:
         try:
-            value = demand.value(text, self.scope)
-        except ValueError:
-            for other in other_spellings(text, form) if demand.check.patterns else ():
-                with suppress(ValueError):
-                    demand.value(other, self.scope)
-                    return other
-            raise
-        if fault := self.validator.note(names := list(identities_in(value))):
-            raise ValueError(fault)
-        for name in names:
-            if name in self.validator.references:
-                self.referrers.setdefault(name, place)
-        return text
+            demand = subject.demand(raw)
+        except ValueError as error:
+            raise cells.fault(0, "".join(fill.columns[:1]), str(error)) from None
+        return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
 
-    def check_references(self) -> None:
-        missing = next(iter(self.validator.references), "")
-        if fault := self.validator.end_document(""):
-            raise WriteError(fault, *self.referrers.get(missing, ()))
+    def others(
+        self,
+        stencil: Stencil,
+        row: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> str:
+        """The attributes in one row's map, each after the namespace that it needs."""
+        column, found = stencil.other_attributes, []
+        fill = Fill((column,))
+        for number, (name, text) in enumerate(row[column][0]):
+            namespace, holder = namespace_of(name), subject
+            try:
+                raw = checked_name(local_name(name), self.casting.encoding)
+                is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
+                if (
+                    is_reserved
+                    or name in stencil.attributes
+                    or name != qualified(namespace, raw)
+                ):
+                    raise ValueError(f"a map cannot give the attribute {name!r:.60}")
+            except ValueError as error:
+                raise row.fault(0, column, str(error)) from None
+            if text is None:
+                continue
+            if namespace == XML:
+                raw = f"xml:{raw}"
+            elif namespace:
+                [uri] = self.reader.texts(
+                    [namespace], fill, None, ATTRIBUTE_ESCAPES, row
+                )
+                found.append(f' xmlns:a{number}="{uri}"')
+                scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
+                raw, holder = f"a{number}:{raw}", self.casting.subject(
+                    term, subject.name, type_name, scope
+                )
+            found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
+        return "".join(found)
 
+    def text(
+        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
+    ) -> tuple[Pieces, list[int]]:
+        """And the rows that are to be nil."""
+        fill, size = stencil.text or Fill(), len(cells.numbers)
+        if not (stencil.text or subject.text):
+            return [], []
+        texts: Sequence[Any] = (
+            merged_texts(fill, cells) if stencil.text else [None] * size
+        )
+        column = "".join(fill.columns[:1])
+        nulls: list[int] = []
+        rows: Sequence[int] = range(size)
+        if has_null(texts):
+            if is_nillable(term):
+                nulls = [index for index, text in enumerate(texts) if text is None]
+            else:
+                blank = self.blank(stencil, cells, texts.index(None), subject)
+                texts = [blank if text is None else text for text in texts]
+            rows = given_rows(texts)
+        if not rows:
+            return [], nulls
+        if len(rows) < size:
+            texts, cells = [texts[index] for index in rows], cells.at(rows)
+        if subject.filler is not None and not subject.text and any(texts):
+            reason = f"{local_name(subject.name)} holds no text"
+            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
+        texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
+        return [
+            piece_of(texts) if len(rows) == size else spread(texts, rows, size)
+        ], nulls
 
-def escaped_all(texts: Sequence[str], escapes: Mapping[int, str]) -> Sequence[str]:
-    joined = plain = "\0".join(texts)
-    for code, escape in escapes.items():  # & is the first
-        if chr(code) in plain:
-            joined = joined.replace(chr(code), escape)
-    return texts if joined is plain else joined.split("\0")
+    def blank(
+        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
+    ) -> str | None:
+        """For a null in an element that is there: a default, or None to leave it empty."""
+        fill, demand = stencil.text or Fill(), subject.text
+        default = fill.form.default or (demand.default if demand else None)
+        if default is not None:
+            return default
+        # An empty text is not a null, and the element is not there for another's sake.
+        is_alone = (cells.is_spare and demand) or stencil.lists
+        is_valid = not demand or demand.check.accepts([""], subject.scope)
+        if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
+            return None
+        reason = f"{local_name(subject.name)} must have a value, but it is null"
+        raise cells.fault(index, "".join(fill.columns[:1]), reason)
 
-
-# Batches and rejects that wait in a temporary file.
-
-
-class Spool:
-    def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
-
-        self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.file.close()
-
-    def add(self, events: Iterable[Batch | Reject]) -> None:
-        from pickle import dump
-
-        for event in events:
-            table = event.table if isinstance(event, Batch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
-
-    def __iter__(self) -> Iterator[Batch | Reject]:
-        from pickle import load
-
-        self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
+    def markup(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        cells: Cells,
+        index: int,
+        holder: Subject,
+    ) -> tuple[str, str]:
+        """The name and the text of the element in one row's xml column."""
+        casting, validator = self.casting, self.reader.validator
+        try:
+            fragment = checked_fragment(
+                cells[stencil.markup][index],
+                casting.encoding,
+                bool(casting.default_namespace),
+            )
+            if names and fragment.name not in names:
+                raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
+            if holder is casting.document:
+                casting.is_certain = False
+            elif casting.blueprint.rules:
+                term = term_in(holder, fragment.name)
+                if fault := first_fault(validator, [fragment.markup], term):
+                    raise ValueError(fault)
+        except ValueError as error:
+            raise cells.fault(index, stencil.markup, str(error)) from None
+        told = [
+            (fill, fragment.attributes.get(name))
+            for name, fill in stencil.attributes.items()
+        ]
+        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
+            for column in (
+                fill.columns if fill.form.is_text and not fill.form.steps else ()
+            ):
+                given = cells[column][index]
+                if (
+                    text is not None
+                    and given is not None
+                    and given.split() != text.split()
+                ):
+                    reason = f"it differs from the XML in {stencil.markup}; make one of them null"
+                    raise cells.fault(index, column, reason)
+        return fragment.name, fragment.markup
 
 
 # The patterns lane: regular expressions, fitted to the document, take a block in one call.
@@ -8451,224 +8683,366 @@ def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
     return fields
 
 
-# What an element has besides its children: attributes and text, or all of it as XML.
+# Batches and rejects that wait in a temporary file.
 
 
-# In turn, they make a text for each row. A string is the same in all rows.
-Pieces: TypeAlias = list[str | Sequence[str]]
+class Spool:
+    def __enter__(self) -> Self:
+        from tempfile import TemporaryFile
+
+        self.file = TemporaryFile()
+        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def add(self, events: Iterable[Batch | Reject]) -> None:
+        from pickle import dump
+
+        for event in events:
+            table = event.table if isinstance(event, Batch) else None
+            self.tables.append(table)
+            dump(event[1:] if table else tuple(event), self.file)
+
+    def __iter__(self) -> Iterator[Batch | Reject]:
+        from pickle import load
+
+        self.file.seek(0)
+        for table in self.tables:
+            fields = load(self.file)
+            yield Batch(table, *fields) if table else Reject(*fields)
 
 
-def joined_rows(pieces: Pieces, size: int) -> list[str]:
-    merged: Pieces = [""]
-    for piece in pieces:
-        if isinstance(piece, str) and isinstance(merged[-1], str):
-            merged[-1] += piece
+# Stencils filled with many rows at a time, a column after another.
+
+
+ORDERS_KEPT = 1 << 12
+NIL_TAG_END = ' xsi:nil="true"/>'
+
+
+class Offspring(NamedTuple):
+    """What one child of a stencil comes to, in each row."""
+
+    pieces: Pieces
+    shapes: Sequence[Streaks]
+    is_even: bool = False  # every row has the same shape
+    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+
+class Renderer:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        constants: Mapping[str, Mapping[str, Any]],
+        overflow: Overflow,
+        encoding: str,
+        indent: bool,
+    ) -> None:
+        self.blueprint = blueprint
+        self.constants = constants
+        self.overflow = overflow
+        self.margin = "\n" * indent
+        self.casting = Casting(blueprint, constants, encoding)
+        self.leaves = Leaves(self.casting)
+        self.orders: dict[object, list[Sibling] | None] = {}
+        self.spares: dict[tuple[int, Subject, str], str | None] = {}
+
+    def restart(self) -> None:
+        self.overflow.clear()
+        self.leaves = Leaves(self.casting)
+
+    def document(self, cells: Cells) -> str:
+        """The root element, from the row that holds all others."""
+        root, casting = self.blueprint.root, self.casting
+        if isinstance(root, Nest):
+            streaks = cells[id(root)][0] or ()
+            if (count := sum(streak[1] for streak in streaks)) != 1:
+                reason = f"a document has one root element, and the rows make {count:,}"
+                raise WriteError(reason, root.table)
+            text: str = cells[texts_key(id(root))][0][0]
         else:
-            merged.append(piece)
-    columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
-    return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
+            _, pieces = self.elements(
+                root, root.names, cells, casting.document, self.margin
+            )
+            [text] = joined_rows(pieces, 1)
+        self.leaves.reader.check_references()
+        return text
 
+    def rows(
+        self, nest: Nest, cells: Cells, margin: str
+    ) -> tuple[Sequence[str], list[str]]:
+        """The name and the text of each row's element."""
+        size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
+        for column, value in self.constants[nest.table].items():
+            cells[column] = [value] * size
+        holders = cells[HOLDERS]
+        if is_uniform(holders):
+            names, pieces = self.elements(
+                stencil, nest.names, cells, holders[0], margin
+            )
+            return names, joined_rows(pieces, size)
+        found, texts = [""] * size, [""] * size
+        for holder in dict.fromkeys(holders):
+            rows = [index for index, each in enumerate(holders) if each is holder]
+            names, pieces = self.elements(
+                stencil, nest.names, cells.at(rows), holder, margin
+            )
+            for index, name, text in zip(
+                rows, names, joined_rows(pieces, len(rows)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, texts
 
-def given_rows(texts: Sequence[Any]) -> list[int]:
-    return [index for index, text in enumerate(texts) if text is not None]
-
-
-def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
-    whole = [""] * size
-    for index, text in zip(rows, texts, strict=True):
-        whole[index] = text
-    return whole
-
-
-class Leaves:
-    def __init__(self, casting: Casting) -> None:
-        self.casting = casting
-        self.reader = Proofreader(casting.book, casting.scope)
-
-    def attributes(
-        self,
-        stencil: Stencil,
-        cells: Cells,
-        subject: Subject,
-        term: Declared | AnyName,
-        type_name: str,
-    ) -> Pieces:
-        pieces: Pieces = []
-        own = local_name(subject.name)
-        for name in subject.required:
-            if name not in stencil.attributes:
-                reason = f"{own} requires the attribute {local_name(name)}, which no COLUMN fills"
-                raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
-        for name, fill in stencil.attributes.items():
-            texts, raw = merged_texts(fill, cells), self.casting.raw(name)
-            column = "".join(fill.columns[:1])
-            if name in subject.required and has_null(texts):
-                default = fill.form.default or subject.structure.attributes[name].fixed
-                if default is None:
-                    reason = (
-                        f"{own} requires the attribute {raw}, but the value is null"
-                    )
-                    raise cells.fault(texts.index(None), column, reason)
-                texts = [default if text is None else text for text in texts]
-            if not has_null(texts):
-                pieces += [
-                    f' {raw}="',
-                    self.values(texts, raw, fill, cells, subject),
-                    '"',
-                ]
-            elif rows := given_rows(texts):
-                some = self.values(
-                    [texts[n] for n in rows], raw, fill, cells.at(rows), subject
-                )
-                pieces.append(
-                    spread([f' {raw}="{text}"' for text in some], rows, len(texts))
-                )
-        if stencil.other_attributes:
-            rows = given_rows(cells[stencil.other_attributes])
-            each = [
-                self.others(stencil, cells.at([n]), subject, term, type_name)
-                for n in rows
-            ]
-            pieces.append(spread(each, rows, len(cells.numbers)))
-        return pieces
-
-    def values(
-        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
-    ) -> Sequence[str]:
-        try:
-            demand = subject.demand(raw)
-        except ValueError as error:
-            raise cells.fault(0, "".join(fill.columns[:1]), str(error)) from None
-        return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
-
-    def others(
-        self,
-        stencil: Stencil,
-        row: Cells,
-        subject: Subject,
-        term: Declared | AnyName,
-        type_name: str,
-    ) -> str:
-        """The attributes in one row's map, each after the namespace that it needs."""
-        column, found = stencil.other_attributes, []
-        fill = Fill((column,))
-        for number, (name, text) in enumerate(row[column][0]):
-            namespace, holder = namespace_of(name), subject
-            try:
-                raw = checked_name(local_name(name), self.casting.encoding)
-                is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
-                if (
-                    is_reserved
-                    or name in stencil.attributes
-                    or name != qualified(namespace, raw)
-                ):
-                    raise ValueError(f"a map cannot give the attribute {name!r:.60}")
-            except ValueError as error:
-                raise row.fault(0, column, str(error)) from None
-            if text is None:
-                continue
-            if namespace == XML:
-                raw = f"xml:{raw}"
-            elif namespace:
-                [uri] = self.reader.texts(
-                    [namespace], fill, None, ATTRIBUTE_ESCAPES, row
-                )
-                found.append(f' xmlns:a{number}="{uri}"')
-                scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
-                raw, holder = f"a{number}:{raw}", self.casting.subject(
-                    term, subject.name, type_name, scope
-                )
-            found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
-        return "".join(found)
-
-    def text(
-        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
-    ) -> tuple[Pieces, list[int]]:
-        """And the rows that are to be nil."""
-        fill, size = stencil.text or Fill(), len(cells.numbers)
-        if not (stencil.text or subject.text):
-            return [], []
-        texts: Sequence[Any] = (
-            merged_texts(fill, cells) if stencil.text else [None] * size
-        )
-        column = "".join(fill.columns[:1])
-        nulls: list[int] = []
-        if has_null(texts):
-            if is_nillable(term):
-                nulls = [index for index, text in enumerate(texts) if text is None]
-            else:
-                blank = self.blank(stencil, cells, texts.index(None), subject)
-                texts = [blank if text is None else text for text in texts]
-        rows = given_rows(texts) if has_null(texts) else range(size)
-        if not rows:
-            return [], nulls
-        if len(rows) < size:
-            texts, cells = [texts[index] for index in rows], cells.at(rows)
-        if subject.filler is not None and not subject.text and any(texts):
-            reason = f"{local_name(subject.name)} holds no text"
-            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
-        texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
-        return [texts if len(rows) == size else spread(texts, rows, size)], nulls
-
-    def blank(
-        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
-    ) -> str | None:
-        """For a null in an element that is there: a default, or None to leave it empty."""
-        fill, demand = stencil.text or Fill(), subject.text
-        default = fill.form.default or (demand.default if demand else None)
-        if default is not None:
-            return default
-        # An empty text is not a null, and the element is not there for another's sake.
-        is_alone = (cells.is_spare and demand) or stencil.lists
-        is_valid = not demand or demand.check.accepts([""], subject.scope)
-        if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
-            return None
-        reason = f"{local_name(subject.name)} must have a value, but it is null"
-        raise cells.fault(index, "".join(fill.columns[:1]), reason)
-
-    def markup(
+    def elements(
         self,
         stencil: Stencil,
         names: Sequence[str],
         cells: Cells,
-        index: int,
         holder: Subject,
-    ) -> tuple[str, str]:
-        """The name and the text of the element in one row's xml column."""
-        casting, validator = self.casting, self.reader.validator
-        try:
-            fragment = checked_fragment(
-                cells[stencil.markup][index],
-                casting.encoding,
-                bool(casting.default_namespace),
+        margin: str,
+    ) -> tuple[list[str], Pieces]:
+        """An element for every row. Rows of one name and type are written together."""
+        size = len(cells.numbers)
+        if not (stencil.name_column or stencil.type_column or stencil.markup):
+            type_name = "".join(stencil.type_names)
+            return [names[0]] * size, self.element(
+                stencil, names[0], type_name, cells, holder, margin
             )
-            if names and fragment.name not in names:
-                raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
-            if holder is casting.document:
-                casting.is_certain = False
-            elif casting.blueprint.rules:
-                term = term_in(holder, fragment.name)
-                if fault := first_fault(validator, [fragment.markup], term):
-                    raise ValueError(fault)
-        except ValueError as error:
-            raise cells.fault(index, stencil.markup, str(error)) from None
-        told = [
-            (fill, fragment.attributes.get(name))
-            for name, fill in stencil.attributes.items()
-        ]
-        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
-            for column in (
-                fill.columns if fill.form.is_text and not fill.form.steps else ()
+        found, texts = [""] * size, [""] * size
+        alike: dict[tuple[Any, Any], list[int]] = {}
+        choices = zip(
+            cells[stencil.name_column], cells[stencil.type_column], strict=True
+        )
+        for index, (markup, choice) in enumerate(
+            zip(cells[stencil.markup], choices, strict=True)
+        ):
+            if markup is None:
+                alike.setdefault(choice, []).append(index)
+            else:
+                found[index], text = self.leaves.markup(
+                    stencil, names, cells, index, holder
+                )
+                texts[index] = margin + text
+        for (local_part, type_local), indices in alike.items():
+            some, column = cells.at(indices), stencil.name_column or stencil.markup
+            try:
+                name = self.casting.chosen(local_part, names)
+                column = stencil.type_column
+                type_name = self.casting.type_of(stencil, type_local)
+            except ValueError as error:
+                raise some.fault(0, column, str(error)) from None
+            pieces = self.element(stencil, name, type_name, some, holder, margin)
+            for index, text in zip(
+                indices, joined_rows(pieces, len(indices)), strict=True
             ):
-                given = cells[column][index]
-                if (
-                    text is not None
-                    and given is not None
-                    and given.split() != text.split()
-                ):
-                    reason = f"it differs from the XML in {stencil.markup}; make one of them null"
+                found[index], texts[index] = name, text
+        return found, [texts]
+
+    def element(
+        self,
+        stencil: Stencil,
+        name: str,
+        type_name: str,
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+    ) -> Pieces:
+        casting = self.casting
+        term = term_in(holder, name)
+        subject = casting.subject(term, name, type_name)
+        if subject.fault:
+            column = stencil.type_column or stencil.name_column
+            raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
+        raw = casting.raw(name)
+        start: Pieces = [f"{margin}<{raw}"]
+        if holder is casting.document:
+            start = [start_tag(raw, declarations(casting.scope))[:-1]]
+        if type_name:
+            start.append(f' xsi:type="{casting.raw(type_name)}"')
+        start += self.leaves.attributes(stencil, cells, subject, term, type_name)
+        inner = inner_margin(stencil, margin)
+        text, nulls = self.leaves.text(stencil, cells, subject, term)
+        children, hollow = self.children(stencil, cells, subject, term, inner)
+        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
+        nils = nulls if stencil.text or subject.text else hollow
+        if not (text or children or nils):
+            return [*start, "/>"]
+        if not nils and any(piece and all(piece) for piece in (*text, *children)):
+            return [*start, ">", *text, *children, end]
+        contents = joined_rows([*text, *children], len(cells.numbers))
+        ends = [f">{content}{end}" if content else "/>" for content in contents]
+        for index in nils:
+            ends[index] = ends[index] if contents[index] else NIL_TAG_END
+        return [*start, ends]
+
+    def children(
+        self,
+        stencil: Stencil,
+        cells: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        margin: str,
+    ) -> tuple[Pieces, list[int]]:
+        """In an order that is valid; and the rows that have none, and are to be nil."""
+        size = len(cells.numbers)
+        if not stencil.children and subject.start.is_complete and not cells.is_spare:
+            return [], []
+        parts = [
+            self.offspring(child, cells, subject, margin) for child in stencil.children
+        ]
+        uneven = [part.shapes for part in parts if not part.is_even]
+        patterns: Sequence[object] = [()] * size
+        if uneven:
+            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
+        may_be_nil = is_nillable(term) and (
+            cells.is_spare or not subject.start.is_complete
+        )
+        reordered, hollow = set(), set()
+        index = 0
+        for pattern in (
+            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        ):
+            index = patterns.index(pattern, index)
+            if may_be_nil and not any(part.shapes[index] for part in parts):
+                hollow.add(pattern)
+            elif self.order(stencil, parts, cells, index, subject, margin) is not None:
+                reordered.add(pattern)
+        nils = (
+            [n for n, pattern in enumerate(patterns) if pattern in hollow]
+            if hollow
+            else []
+        )
+        if not reordered:
+            return [piece for part in parts for piece in part.pieces], nils
+        columns = [joined_rows(part.pieces, size) for part in parts]
+        texts = joined_rows(list(columns), size)
+        for index, pattern in enumerate(patterns):
+            if pattern in reordered:
+                own = [
+                    p.items[index] if p.items else [c[index]]
+                    for p, c in zip(parts, columns, strict=True)
+                ]
+                order = self.order(stencil, parts, cells, index, subject, margin)
+                texts[index] = "".join(
+                    (
+                        self.spare(stencil.children[each.part], subject, margin) or ""
+                        if each.item is None
+                        else own[each.part][each.item]
+                    )
+                    for each in order or ()
+                )
+        return [texts], nils
+
+    def offspring(
+        self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
+    ) -> Offspring:
+        size = len(cells.numbers)
+        if isinstance(child, Nest):
+            shapes, items = cells[id(child)], cells[texts_key(id(child))]
+            if has_null(shapes):
+                shapes = [shape or () for shape in shapes]
+                items = [texts or () for texts in items]
+            return Offspring([list(map("".join, items))], shapes, items=items)
+        if child.lists or child.maps:
+            return self.repeated(child, cells, holder, margin)
+        occasion = self.casting.occasions[id(child)]
+        rows: Sequence[int] | None = (
+            None
+            if occasion.stands or child.is_pinned
+            else filled_rows(cells, occasion.data)
+        )
+        if rows == []:
+            return Offspring([], [()] * size, is_even=True)
+        some = cells if rows is None else cells.at(rows)
+        names, pieces = self.elements(child, child.names, some, holder, margin)
+        if rows is None and is_uniform(names):
+            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
+        shape_of = {name: ((name, 1, None),) for name in set(names)}
+        rows = range(size) if rows is None else rows
+        texts = [""] * size
+        found: list[Streaks] = [()] * size
+        for index, name, text in zip(
+            rows, names, joined_rows(pieces, len(rows)), strict=True
+        ):
+            texts[index], found[index] = text, shape_of[name]
+        return Offspring([texts], found)
+
+    def repeated(
+        self, child: Stencil, cells: Cells, holder: Subject, margin: str
+    ) -> Offspring:
+        """An element for each item of its lists."""
+        first, *others = (*child.lists, *child.maps)
+        counts = [len(items or ()) for items in cells[first]]
+        for column in others:
+            for index, (items, count) in enumerate(
+                zip(cells[column], counts, strict=True)
+            ):
+                if len(items or ()) != count:
+                    reason = f"its items pair with those of {first}, so must be as many"
                     raise cells.fault(index, column, reason)
-        return fragment.name, fragment.markup
+        if not any(counts):
+            return Offspring([], [()] * len(counts), is_even=True)
+        each = cells.at(
+            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
+        )
+        for column in (first, *others):
+            each[column] = list(chain.from_iterable(filter(None, cells[column])))
+        for column in child.maps:
+            each[f"{column} key"], each[column] = zip(*each[column], strict=True)
+        names, pieces = self.elements(child, child.names, each, holder, margin)
+        items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
+        return Offspring(
+            [list(map("".join, items))], streaks_of(names, counts), items=items
+        )
+
+    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
+        """Its element with no data in it, if that is valid and reads back as nulls."""
+        if (
+            isinstance(child, Nest)
+            or len(child.names) != 1
+            or child.lists
+            or child.maps
+        ):
+            return None
+        key = id(child), holder, margin
+        if key not in self.spares:
+            constants = self.casting.occasions[id(child)].constants
+            cells = Cells([0], "", {name: [value] for name, value in constants.items()})
+            cells.is_spare, self.spares[key] = True, None
+            with suppress(WriteError):
+                pieces = self.elements(child, child.names, cells, holder, margin)[1]
+                self.spares[key] = joined_rows(pieces, 1)[0]
+        return self.spares[key]
+
+    def order(
+        self,
+        stencil: Stencil,
+        parts: Sequence[Offspring],
+        cells: Cells,
+        index: int,
+        subject: Subject,
+        margin: str,
+    ) -> list[Sibling] | None:
+        """Of one row's children; None if they are right as they come."""
+        shapes = tuple(part.shapes[index] for part in parts)
+        counts = tuple(
+            len(p.items[index]) if p.items else len(p.shapes[index]) for p in parts
+        )
+        key = id(stencil), subject, shapes, counts
+        if key in self.orders:
+            return self.orders[key]
+        family = Family(stencil, subject, self.casting, shapes)
+        try:
+            order = family.order(
+                counts, lambda child: self.spare(child, subject, margin) is not None
+            )
+        except Misfit as misfit:
+            raise cells.fault(index, *misfit.args) from None
+        if len(self.orders) >= ORDERS_KEPT or sum(map(len, shapes)) > ORDERS_KEPT:
+            self.orders.clear()
+        self.orders[key] = order
+        return order
 
 
 # One run over a source: inputs in, batches and rejects out.
@@ -8850,334 +9224,273 @@ class Reading:
                 self.reject(error, record, file)
 
 
-# Stencils filled with many rows at a time, a column after another.
+# Flat rows as nested groups: each is written once the rows have left it.
 
 
-ORDERS_KEPT = 1 << 12
-NIL_TAG_END = ' xsi:nil="true"/>'
+MOST_GROUPS_IN_MEMORY = 200_000
 
 
-class Offspring(NamedTuple):
-    """What one child of a stencil comes to, in each row."""
+@contextmanager
+def scratch_database() -> Iterator[Any]:
+    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
+    import sqlite3
 
-    pieces: Pieces
-    shapes: Sequence[Streaks]
-    is_even: bool = False  # every row has the same shape
-    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+    try:
+        with closing(sqlite3.connect("")) as database:
+            database.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(f"the temporary database failed: {error}") from error
 
 
-class Renderer:
+def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+    """Within each run."""
+    if len(set(keys)) == len(keys):
+        return True
+    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
+
+
+class SeenGroups:
+    """The identities so far of one table's groups, in the parent that can gain more."""
+
+    def __init__(self, table: str, exits: ExitStack) -> None:
+        self.table = table
+        self.exits = exits
+        self.recent: dict[Any, int] = {}  # with the number of its first row
+        self.database: Any = None
+        self.is_stored = False
+        self.parent = -1
+
+    def add(
+        self,
+        parents: range,
+        fences: Fences,
+        keys: Sequence[Any],
+        numbers: Sequence[int],
+    ) -> None:
+        runs: Sequence[int] = range(len(parents))
+        if len(runs) > 2 and are_distinct(keys, fences):
+            runs = runs[0], runs[-1]  # the others have no groups in other batches
+        for run in runs:
+            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            if parent != self.parent:
+                self.forget()
+                self.parent = parent
+            own, firsts = keys[start:stop], numbers[start:stop]
+            for key, number in zip(own, firsts, strict=True):
+                if self.recent.setdefault(key, number) != number:
+                    raise self.scattered(number, self.recent[key], repr(key))
+        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
+            self.store()
+
+    def forget(self) -> None:
+        if self.is_stored:
+            self.store()
+        self.recent, self.is_stored = {}, False
+
+    def store(self) -> None:
+        """And check against what is stored."""
+        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
+        self.recent, self.is_stored = {}, True
+        if self.database is None:
+            self.database = self.exits.enter_context(scratch_database())
+            self.database.execute(
+                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
+            )
+        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
+        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
+            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
+            for parent, key, number in kept:
+                (first,) = self.database.execute(select, (parent, key)).fetchone()
+                if first != number:
+                    raise self.scattered(number, first, key)
+
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
+            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
+            " the rows by their groups, or let `rowmill write` regroup them",
+            row=number,
+        )
+
+
+def change_bits(values: Sequence[Any]) -> int:
+    """A byte for each value but the first, as one number: 1 where it is new."""
+    return int.from_bytes(bytearray(changes_in(values)))
+
+
+class Tier:
+    """One table of a chain, with the group that its last row is in."""
+
     def __init__(
         self,
-        blueprint: Blueprint,
-        constants: Mapping[str, Mapping[str, Any]],
-        overflow: Overflow,
-        encoding: str,
-        indent: bool,
+        nest: Nest,
+        layer: Layer,
+        margin: str,
+        renderer: Renderer,
+        exits: ExitStack,
     ) -> None:
-        self.blueprint = blueprint
-        self.constants = constants
-        self.overflow = overflow
-        self.margin = "\n" * indent
-        self.casting = Casting(blueprint, constants, encoding)
-        self.leaves = Leaves(self.casting)
-        self.orders: dict[object, list[Sibling] | None] = {}
-        self.spares: dict[tuple[int, Subject, str], str | None] = {}
-
-    def restart(self) -> None:
-        self.overflow.clear()
-        self.leaves = Leaves(self.casting)
-
-    def document(self, cells: Cells) -> str:
-        """The root element, from the row that holds all others."""
-        root, casting = self.blueprint.root, self.casting
-        if isinstance(root, Nest):
-            streaks, texts, _ = cells[id(root)][0] or [()] * 3
-            if (count := sum(streak[1] for streak in streaks)) != 1:
-                reason = f"a document has one root element, and the rows make {count:,}"
-                raise WriteError(reason, root.table)
-            text: str = texts[0]
-        else:
-            _, pieces = self.elements(
-                root, root.names, cells, casting.document, self.margin
-            )
-            [text] = joined_rows(pieces, 1)
-        self.leaves.reader.check_references()
-        return text
-
-    def rows(
-        self, nest: Nest, cells: Cells, margin: str
-    ) -> tuple[Sequence[str], list[str]]:
-        """The name and the text of each row's element."""
-        size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
-        for column, value in self.constants[nest.table].items():
-            cells[column] = [value] * size
-        holders, found, texts = cells[HOLDERS], [""] * size, [""] * size
-        if is_uniform(holders):
-            names, pieces = self.elements(
-                stencil, nest.names, cells, holders[0], margin
-            )
-            return names, joined_rows(pieces, size)
-        for holder in dict.fromkeys(holders):
-            rows = [index for index, each in enumerate(holders) if each is holder]
-            names, pieces = self.elements(
-                stencil, nest.names, cells.at(rows), holder, margin
-            )
-            for index, name, text in zip(
-                rows, names, joined_rows(pieces, len(rows)), strict=True
-            ):
-                found[index], texts[index] = name, text
-        return found, texts
-
-    def elements(
-        self,
-        stencil: Stencil,
-        names: Sequence[str],
-        cells: Cells,
-        holder: Subject,
-        margin: str,
-    ) -> tuple[list[str], Pieces]:
-        """An element for every row. Rows of one name and type are written together."""
-        size = len(cells.numbers)
-        if not (stencil.name_column or stencil.type_column or stencil.markup):
-            type_name = "".join(stencil.type_names)
-            return [names[0]] * size, self.element(
-                stencil, names[0], type_name, cells, holder, margin
-            )
-        found, texts = [""] * size, [""] * size
-        alike: dict[tuple[Any, Any], list[int]] = {}
-        choices = zip(
-            cells[stencil.name_column], cells[stencil.type_column], strict=True
-        )
-        for index, (markup, choice) in enumerate(
-            zip(cells[stencil.markup], choices, strict=True)
-        ):
-            if markup is None:
-                alike.setdefault(choice, []).append(index)
-            else:
-                found[index], text = self.leaves.markup(
-                    stencil, names, cells, index, holder
-                )
-                texts[index] = margin + text
-        for (local_part, type_local), indices in alike.items():
-            some, column = cells.at(indices), stencil.name_column or stencil.markup
-            try:
-                name = self.casting.chosen(local_part, names)
-                column = stencil.type_column
-                type_name = self.casting.type_of(stencil, type_local)
-            except ValueError as error:
-                raise some.fault(0, column, str(error)) from None
-            pieces = self.element(stencil, name, type_name, some, holder, margin)
-            for index, text in zip(
-                indices, joined_rows(pieces, len(indices)), strict=True
-            ):
-                found[index], texts[index] = name, text
-        return found, [texts]
-
-    def element(
-        self,
-        stencil: Stencil,
-        name: str,
-        type_name: str,
-        cells: Cells,
-        holder: Subject,
-        margin: str,
-    ) -> Pieces:
-        casting = self.casting
-        term = term_in(holder, name)
-        subject = casting.subject(term, name, type_name)
-        if subject.fault:
-            column = stencil.type_column or stencil.name_column
-            raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
-        raw = casting.raw(name)
-        start: Pieces = [f"{margin}<{raw}"]
-        if holder is casting.document:
-            start = [start_tag(raw, declarations(casting.scope))[:-1]]
-        if type_name:
-            start.append(f' xsi:type="{casting.raw(type_name)}"')
-        start += self.leaves.attributes(stencil, cells, subject, term, type_name)
-        inner = inner_margin(stencil, margin)
-        text, nulls = self.leaves.text(stencil, cells, subject, term)
-        children, hollow = self.children(stencil, cells, subject, term, inner)
-        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
-        nils = nulls if stencil.text or subject.text else hollow
-        if not (text or children or nils):
-            return [*start, "/>"]
-        if not nils and any(piece and all(piece) for piece in (*text, *children)):
-            return [*start, ">", *text, *children, end]
-        contents = joined_rows([*text, *children], len(cells.numbers))
-        ends = [f">{content}{end}" if content else "/>" for content in contents]
-        for index in nils:
-            ends[index] = ends[index] if contents[index] else NIL_TAG_END
-        return [*start, ends]
-
-    def children(
-        self,
-        stencil: Stencil,
-        cells: Cells,
-        subject: Subject,
-        term: Declared | AnyName,
-        margin: str,
-    ) -> tuple[Pieces, list[int]]:
-        """In an order that is valid; and the rows that have none, and are to be nil."""
-        size = len(cells.numbers)
-        if not stencil.children and subject.start.is_complete and not cells.is_spare:
-            return [], []
-        parts = [
-            self.offspring(child, cells, subject, margin) for child in stencil.children
+        self.nest, self.layer, self.margin = nest, layer, margin
+        constants = renderer.constants[layer.name]
+        self.inlets = [
+            inlet
+            for inlet in layer.inlets
+            if inlet.role not in ("ignored", "total") and inlet.name not in constants
         ]
-        uneven = [part.shapes for part in parts if not part.is_even]
-        patterns: Sequence[object] = [()] * size
-        if uneven:
-            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
-        may_be_nil = is_nillable(term) and (
-            cells.is_spare or not subject.start.is_complete
-        )
-        reordered, hollow = set(), set()
-        index = 0
-        for pattern in (
-            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
-        ):
-            index = patterns.index(pattern, index)
-            if may_be_nil and not any(part.shapes[index] for part in parts):
-                hollow.add(pattern)
-            elif self.order(stencil, parts, cells, index, subject, margin) is not None:
-                reordered.add(pattern)
-        nils = (
-            [n for n, pattern in enumerate(patterns) if pattern in hollow]
-            if hollow
-            else []
-        )
-        if not reordered:
-            return [piece for part in parts for piece in part.pieces], nils
-        columns = [joined_rows(part.pieces, size) for part in parts]
-        texts = joined_rows(list(columns), size)
-        for index, pattern in enumerate(patterns):
-            if pattern in reordered:
-                own = [
-                    p.items[index] if p.items else [c[index]]
-                    for p, c in zip(parts, columns, strict=True)
-                ]
-                order = self.order(stencil, parts, cells, index, subject, margin)
-                texts[index] = "".join(
-                    (
-                        self.spare(stencil.children[each.part], subject, margin) or ""
-                        if each.item is None
-                        else own[each.part][each.item]
-                    )
-                    for each in order or ()
-                )
-        return [texts], nils
+        self.is_group = layer.is_group and any(nests_in(layer.stencil))
+        self.broods = Broods(layer, renderer.overflow, nest.folds)
+        self.seen = SeenGroups(layer.name, exits)
+        # The first rows of the groups that are not written yet, with their ids.
+        self.heads = Cells([])
+        self.ids = range(0)
+        # The ids of their parents, and which of the groups each has.
+        self.parents = range(0)
+        self.fences: Fences = [0]
 
-    def offspring(
-        self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
-    ) -> Offspring:
-        size = len(cells.numbers)
-        if isinstance(child, Nest):
-            broods = cells[id(child)]
-            items = [brood[1] if brood else () for brood in broods]
-            shapes = [brood[0] if brood else () for brood in broods]
-            return Offspring([list(map("".join, items))], shapes, items=items)
-        if child.lists or child.maps:
-            return self.repeated(child, cells, holder, margin)
-        occasion = self.casting.occasions[id(child)]
-        rows: Sequence[int] | None = (
-            None
-            if occasion.stands or child.is_pinned
-            else filled_rows(cells, occasion.data)
-        )
-        if rows == []:
-            return Offspring([], [()] * size, is_even=True)
-        some = cells if rows is None else cells.at(rows)
-        names, pieces = self.elements(child, child.names, some, holder, margin)
-        if rows is None and is_uniform(names):
-            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
-        shape_of = {name: ((name, 1, None),) for name in set(names)}
-        rows = range(size) if rows is None else rows
-        texts, shapes = [""] * size, [()] * size
-        for index, name, text in zip(
-            rows, names, joined_rows(pieces, len(rows)), strict=True
-        ):
-            texts[index], shapes[index] = text, shape_of[name]
-        return Offspring([texts], shapes)
+    def identities(self, cells: Cells) -> Sequence[Any]:
+        if not self.is_group:
+            return cells.numbers
+        inlets = [f for f in self.inlets if self.layer.key in ("", f.name)]
+        columns = [comparable(cells[inlet.name], inlet) for inlet in inlets]
+        if len(columns) == 1:
+            return columns[0]
+        return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
 
-    def repeated(
-        self, child: Stencil, cells: Cells, holder: Subject, margin: str
-    ) -> Offspring:
-        """An element for each item of its lists."""
-        first, *others = (*child.lists, *child.maps)
-        counts = [len(items or ()) for items in cells[first]]
-        for column in others:
-            for index, (items, count) in enumerate(
-                zip(cells[column], counts, strict=True)
+    def add(
+        self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
+    ) -> Fences:
+        """From the rows that each parent has, those that each of its own groups has."""
+        held = len(self.ids)  # one, if a group is open; it is in the first parent
+        rows = Cells(cells.numbers, "", {f.name: cells[f.name] for f in self.inlets})
+        rows[HOLDERS] = holders
+        if held:
+            both = {key: [*self.heads[key], *values] for key, values in rows.items()}
+            rows = Cells([*self.heads.numbers, *rows.numbers], "", both)
+            fences = [0, *[fence + 1 for fence in fences[1:]]]
+        keys = rows.get(self.layer.key, ())
+        if has_null(keys):
+            reason = f"the KEY of {self.layer.name} is null"
+            raise rows.fault(keys.index(None), self.layer.key, reason)
+        size = len(rows.numbers)
+        starts: Fences = range(size + 1)
+        if self.is_group and size:
+            identities = self.identities(rows)
+            starts = self.group_fences(rows, identities, fences)
+            fences = list(map(bisect_left, repeat(starts), fences))
+            rows, identities = rows.at(starts[:-1]), values_at(identities, starts[:-1])
+            self.seen.add(parents, fences, identities, rows.numbers)
+        self.heads, self.parents, self.fences = rows, parents, fences
+        self.ids = range(self.ids.start, self.ids.start + len(rows.numbers))
+        return [0, *[start - 1 for start in starts[1:]]] if held else starts
+
+    def group_fences(
+        self, rows: Cells, identities: Sequence[Any], parents: Fences
+    ) -> Fences:
+        size = len(identities)
+        marks = bytearray(size + 1)
+        for fence in parents:
+            marks[fence] = 1
+        changes = change_bits(identities) | int.from_bytes(marks[1:-1])
+        is_new = b"\1" + changes.to_bytes(size - 1) + b"\1"
+        for inlet in self.inlets if self.layer.key else ():
+            if (
+                inlet.name != self.layer.key
+                and change_bits(rows[inlet.name]) & ~changes
             ):
-                if len(items or ()) != count:
-                    reason = f"its items pair with those of {first}, so must be as many"
-                    raise cells.fault(index, column, reason)
-        if not any(counts):
-            return Offspring([], [()] * len(counts), is_even=True)
-        each = cells.at(
-            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
-        )
-        for column in (first, *others):
-            each[column] = list(chain.from_iterable(filter(None, cells[column])))
-        for column in child.maps:
-            each[f"{column} key"], each[column] = zip(*each[column], strict=True)
-        names, pieces = self.elements(child, child.names, each, holder, margin)
-        stops = list(accumulate(counts))
-        spans = list(map(slice, [0, *stops], stops))
-        items = list(map(joined_rows(pieces, stops[-1]).__getitem__, spans))
-        return Offspring(
-            [list(map("".join, items))], streaks_of(names, spans), items=items
-        )
+                self.check_agreement(rows, inlet, is_new)
+        return list(compress(range(size + 1), is_new))
 
-    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
-        """Its element with no data in it, if that is valid and reads back as nulls."""
-        if (
-            isinstance(child, Nest)
-            or len(child.names) != 1
-            or child.lists
-            or child.maps
-        ):
-            return None
-        key = id(child), holder, margin
-        if key not in self.spares:
-            constants = self.casting.occasions[id(child)].constants
-            cells = Cells([0], "", {name: [value] for name, value in constants.items()})
-            cells.is_spare, self.spares[key] = True, None
-            with suppress(WriteError):
-                pieces = self.elements(child, child.names, cells, holder, margin)[1]
-                self.spares[key] = joined_rows(pieces, 1)[0]
-        return self.spares[key]
+    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
+        texts = rows[inlet.name]
+        for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
+            if differs and not is_new[index]:
+                key = rows[self.layer.key][index]
+                reason = (
+                    f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
+                    f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
+                    f" {rows.numbers[index - 1]}"
+                )
+                raise rows.fault(index, inlet.name, reason)
 
-    def order(
-        self,
-        stencil: Stencil,
-        parts: Sequence[Offspring],
-        cells: Cells,
-        index: int,
-        subject: Subject,
-        margin: str,
-    ) -> list[Sibling] | None:
-        """Of one row's children; None if they are right as they come."""
-        shapes = tuple(part.shapes[index] for part in parts)
-        counts = tuple(
-            len(p.items[index]) if p.items else len(p.shapes[index]) for p in parts
+    def may_grow(self) -> bool:
+        """Whether its last group is in the last parent."""
+        return self.is_group and bool(self.ids) and self.fences[-2] < len(self.ids)
+
+    def close(self, stays: bool, inner: "Tier | None", renderer: Renderer) -> None:
+        """Write every group but the last, and that too unless it stays."""
+        size = len(self.ids) - stays
+        done = self.heads.at(range(size))
+        if size and inner:
+            inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
+        if size:
+            names, texts = renderer.rows(self.nest, done, self.margin)
+            self.broods.add(self.parents, [*self.fences[:-1], size], done, names, texts)
+        self.heads = self.heads.at(range(size, len(self.ids)))
+        self.ids, self.parents = self.ids[size:], self.parents[-1:]
+        self.fences = [0, len(self.ids)]
+
+
+def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
+    """The tables from the outermost to the loop."""
+    blueprint, found = renderer.blueprint, []
+    if blueprint.not_flat:
+        raise WriteError(blueprint.not_flat)
+    nests = list(nests_in(blueprint.root, renderer.margin))
+    while nests:
+        [(nest, margin)] = nests
+        found.append((nest, layer := blueprint.layers[nest.table], margin))
+        nests = list(nests_in(layer.stencil, margin))
+    return found
+
+
+class Nesting:
+    def __init__(self, renderer: Renderer, exits: ExitStack) -> None:
+        self.renderer = renderer
+        self.tiers = [Tier(*each, renderer, exits) for each in chain_of(renderer)]
+
+    def document(self, batches: Iterable[Cells]) -> Cells:
+        """The one row that holds all others."""
+        for cells in batches:
+            self.add(cells)
+        return self.finish()
+
+    def finish(self) -> Cells:
+        self.close(0)
+        for tier in self.tiers:
+            tier.seen.forget()
+        document = Cells([0])
+        self.tiers[0].broods.hand_over([0], document, id(self.tiers[0].nest))
+        return document
+
+    def add(self, cells: Cells) -> None:
+        casting, root = self.renderer.casting, self.renderer.blueprint.root
+        size = len(cells.numbers)
+        parents = range(1)
+        fences: Fences = [0, size]
+        [holders] = casting.holders_in(
+            root, root.names, Cells(cells.numbers), [casting.document] * size
         )
-        key = id(stencil), subject, shapes, counts
-        if key in self.orders:
-            return self.orders[key]
-        family = Family(stencil, subject, self.casting, shapes)
-        try:
-            order = family.order(
-                counts, lambda child: self.spare(child, subject, margin) is not None
+        for depth, tier in enumerate(self.tiers):
+            names = [
+                inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
+            ]
+            alive = filled_rows(cells, names) if names and depth else None
+            if alive is not None:  # an outer join left the others empty
+                cells, holders = cells.at(alive), values_at(holders, alive)
+                fences = list(map(bisect_left, repeat(alive), fences))
+            fences, parents = tier.add(cells, parents, fences, holders), tier.ids
+            inner = casting.holders_in(
+                tier.layer.stencil, tier.nest.names, cells, holders
             )
-        except Misfit as misfit:
-            raise cells.fault(index, *misfit.args) from None
-        if len(self.orders) >= ORDERS_KEPT or sum(map(len, shapes)) > ORDERS_KEPT:
-            self.orders.clear()
-        self.orders[key] = order
-        return order
+            holders = next(inner, ())
+        self.close(len(list(takewhile(Tier.may_grow, self.tiers))))
+
+    def close(self, open_tiers: int) -> None:
+        inner = None
+        for depth, tier in reversed(list(enumerate(self.tiers))):
+            tier.close(depth < open_tiers, inner, self.renderer)
+            inner = tier
 
 
 # A parser: states and recipes, and the ways to get rows from them.
@@ -9307,245 +9620,6 @@ class XmlProgram(Program):
             return lane if is_worth_it and engine != "machine" else None
 
         return choose
-
-
-# Flat rows as nested groups: each is written once the rows have left it.
-
-
-MOST_GROUPS_IN_MEMORY = 200_000
-
-
-@contextmanager
-def scratch_database() -> Iterator[Any]:
-    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
-    import sqlite3
-
-    try:
-        with closing(sqlite3.connect("")) as database:
-            database.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
-            )
-            yield database
-    except sqlite3.Error as error:
-        raise OSError(f"the temporary database failed: {error}") from error
-
-
-class SeenGroups:
-    """The groups so far of one table, each as (its parent's id, its identity)."""
-
-    def __init__(self, table: str, exits: ExitStack) -> None:
-        self.table = table
-        self.exits = exits
-        self.recent: dict[tuple[int, Any], int] = {}  # with the number of its first row
-        self.database: Any = None
-        self.stored_parent = -1
-
-    def add(self, groups: list[tuple[int, Any]], numbers: Sequence[int]) -> None:
-        new = dict(zip(groups, numbers, strict=True))
-        if len(new) < len(groups) or not self.recent.keys().isdisjoint(new):
-            for group, number in zip(groups, numbers, strict=True):
-                if self.recent.setdefault(group, number) != number:
-                    raise self.scattered(number, self.recent[group], repr(group[1]))
-        self.recent |= new
-        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
-            self.store(groups[-1][0])
-
-    def store(self, open_parent: int = -1) -> None:
-        """Check against what is stored. Only a parent that is open can gain groups."""
-        parents = {self.stored_parent, open_parent}
-        if parents == {-1}:
-            return
-        kept = [
-            (p, repr(key), n) for (p, key), n in self.recent.items() if p in parents
-        ]
-        self.recent, self.stored_parent = {}, open_parent
-        if kept and self.database is None:
-            self.database = self.exits.enter_context(scratch_database())
-            self.database.execute(
-                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
-            )
-        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
-        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
-            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
-            for parent, key, number in kept:
-                (first,) = self.database.execute(select, (parent, key)).fetchone()
-                if first != number:
-                    raise self.scattered(number, first, key)
-
-    def scattered(self, number: int, first: int, key: str) -> WriteError:
-        return WriteError(
-            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
-            " the rows by their groups, or let `rowmill write` regroup them",
-            row=number,
-        )
-
-
-def change_bits(values: Sequence[Any]) -> int:
-    """A byte for each value but the first, as one number: 1 where it is new."""
-    return int.from_bytes(bytes(changes_in(values)))
-
-
-class Tier:
-    """One table of a chain, with the group that its last row is in."""
-
-    def __init__(
-        self,
-        nest: Nest,
-        layer: Layer,
-        margin: str,
-        renderer: Renderer,
-        exits: ExitStack,
-    ) -> None:
-        self.nest, self.layer, self.margin = nest, layer, margin
-        constants = renderer.constants[layer.name]
-        self.inlets = [
-            inlet
-            for inlet in layer.inlets
-            if inlet.role not in ("ignored", "total") and inlet.name not in constants
-        ]
-        self.is_group = layer.is_group and any(nests_in(layer.stencil))
-        self.broods = Broods(layer, renderer.overflow, nest.folds)
-        self.seen = SeenGroups(layer.name, exits)
-        self.count = 0
-        # The first rows of the groups that are not written yet, with ids and parents.
-        self.heads = Cells([])
-        self.ids = range(0)
-        self.parents: list[int] = []
-
-    def identities(self, cells: Cells) -> Sequence[Any]:
-        if not self.is_group:
-            return cells.numbers
-        inlets = [f for f in self.inlets if self.layer.key in ("", f.name)]
-        columns = [comparable(cells[inlet.name], inlet) for inlet in inlets]
-        if len(columns) == 1:
-            return columns[0]
-        return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
-
-    def add(
-        self, cells: Cells, parents: Sequence[int], holders: Sequence[Subject]
-    ) -> Sequence[int]:
-        """The id of each row's group."""
-        held = len(self.ids)  # one, if a group is open
-        own = {f.name: [*self.heads[f.name], *cells[f.name]] for f in self.inlets}
-        rows = Cells([*self.heads.numbers, *cells.numbers], "", own)
-        rows[HOLDERS] = [*self.heads[HOLDERS], *holders]
-        parents = [*self.parents, *parents]
-        keys = own.get(self.layer.key, ())
-        if has_null(keys):
-            reason = f"the KEY of {self.layer.name} is null"
-            raise rows.fault(keys.index(None), self.layer.key, reason)
-        first = self.count - held
-        if self.is_group and parents:
-            identities = self.identities(rows)
-            changes = change_bits(identities)
-            if parents[0] != parents[-1]:
-                changes |= change_bits(parents)
-            is_new = b"\1" + changes.to_bytes(len(parents) - 1)
-            for inlet in self.inlets if self.layer.key else ():
-                if (
-                    inlet.name != self.layer.key
-                    and change_bits(own[inlet.name]) & ~changes
-                ):
-                    self.check_agreement(rows, inlet, is_new)
-            starts = list(compress(range(len(parents)), is_new))
-            ids: Sequence[int] = list(accumulate(is_new, initial=first))[1 + held :]
-            rows, parents = rows.at(starts), list(compress(parents, is_new))
-            groups = zip(parents, compress(identities, is_new), strict=True)
-            self.seen.add(list(groups)[held:], rows.numbers[held:])
-        else:
-            ids = range(self.count + 1, first + len(parents) + 1)
-        self.heads, self.parents, self.count = rows, parents, first + len(parents)
-        self.ids = range(first + 1, self.count + 1)
-        return ids
-
-    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
-        texts = rows[inlet.name]
-        for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
-            if differs and not is_new[index]:
-                key = rows[self.layer.key][index]
-                reason = (
-                    f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
-                    f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
-                    f" {rows.numbers[index - 1]}"
-                )
-                raise rows.fault(index, inlet.name, reason)
-
-    def close(self, open_parent: int, inner: "Tier | None", renderer: Renderer) -> None:
-        """Write every group that can gain no more rows."""
-        stays = self.is_group and self.parents[-1:] == [open_parent]
-        size = len(self.ids) - stays
-        done = self.heads.at(range(size))
-        if size and inner:
-            inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
-        if size:
-            names, texts = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(self.parents[:size], done, names, texts)
-        self.heads = self.heads.at(range(size, len(self.ids)))
-        self.ids, self.parents = self.ids[size:], self.parents[size:]
-
-
-def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
-    """The tables from the outermost to the loop."""
-    blueprint, found = renderer.blueprint, []
-    if blueprint.not_flat:
-        raise WriteError(blueprint.not_flat)
-    nests = list(nests_in(blueprint.root, renderer.margin))
-    while nests:
-        [(nest, margin)] = nests
-        found.append((nest, layer := blueprint.layers[nest.table], margin))
-        nests = list(nests_in(layer.stencil, margin))
-    return found
-
-
-class Nesting:
-    def __init__(self, renderer: Renderer, exits: ExitStack) -> None:
-        self.renderer = renderer
-        self.tiers = [Tier(*each, renderer, exits) for each in chain_of(renderer)]
-
-    def document(self, batches: Iterable[Cells]) -> Cells:
-        """The one row that holds all others."""
-        for cells in batches:
-            self.add(cells)
-        return self.finish()
-
-    def finish(self) -> Cells:
-        self.close([-1] * len(self.tiers))
-        for tier in self.tiers:
-            tier.seen.store()
-        document = Cells([0])
-        self.tiers[0].broods.hand_over([0], document, id(self.tiers[0].nest))
-        return document
-
-    def add(self, cells: Cells) -> None:
-        casting, root = self.renderer.casting, self.renderer.blueprint.root
-        parents: Sequence[int] = [0] * len(cells.numbers)
-        [holders] = casting.holders_in(
-            root, root.names, Cells(parents), [casting.document] * len(parents)
-        )
-        for depth, tier in enumerate(self.tiers):
-            names = [
-                inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
-            ]
-            alive = filled_rows(cells, names) if names and depth else None
-            if alive is not None:  # an outer join left the others empty
-                cells, parents = cells.at(alive), [parents[index] for index in alive]
-                holders = values_at(holders, alive)
-            parents = tier.add(cells, parents, holders)
-            inner = casting.holders_in(
-                tier.layer.stencil, tier.nest.names, cells, holders
-            )
-            holders = next(inner, ())
-        open_ids = [0]
-        for tier in self.tiers:
-            is_open = tier.is_group and tier.parents[-1:] == open_ids[-1:]
-            open_ids.append(tier.count if is_open else -1)
-        self.close(open_ids)
-
-    def close(self, open_parents: list[int]) -> None:
-        inner = None
-        for tier, parent in reversed(list(zip(self.tiers, open_parents, strict=False))):
-            tier.close(parent, inner, self.renderer)
-            inner = tier
 
 
 # The tables that `load` made, joined into one document again.
@@ -9691,9 +9765,9 @@ class Joining:
                     yield self.adopt(
                         shelf.layer.stencil, nest.names, cells, own_keys, inner_margin
                     )
-                broods.add(
-                    owners, cells, *self.renderer.rows(nest, cells, inner_margin)
-                )
+                rows = self.renderer.rows(nest, cells, inner_margin)
+                fences = fences_of(owners)
+                broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
             broods.hand_over(range(len(parents.numbers)), parents, id(nest))
 
 

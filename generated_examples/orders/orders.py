@@ -4,8 +4,8 @@
     tables = read(source)
     python this_file.py INPUT... -o DIR
 
-It needs only Python 3.11 or later. What is particular to it comes first: row types, state
-machine and mapping. The runtime follows, and the interface is at the end.
+It needs only Python 3.11 or later. What is particular to it comes first: row types,
+state machine and mapping. The runtime follows, and the interface is at the end.
 """
 
 import codecs
@@ -26,7 +26,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cached_property, lru_cache, reduce
-from itertools import accumulate, chain, compress, count, groupby, pairwise, repeat
+from itertools import accumulate, chain, compress, groupby, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
 from operator import is_not
@@ -159,6 +159,10 @@ def state_machine() -> "dict[str, State]":
     }
 
 
+def make_program() -> "XmlProgram":
+    return XmlProgram(state_machine(), table_recipes(), Needs(held=("tag.in_orders",)))
+
+
 # == Mapping ==
 
 
@@ -181,6 +185,7 @@ def table_recipes() -> "list[Recipe]":
                 key="number",
                 parent=None,
                 joins={},
+                is_key_generated=False,
             ),
             frame="orders",
             entries=(Entry(is_record=True),),
@@ -229,6 +234,7 @@ def table_recipes() -> "list[Recipe]":
                 key="ID",
                 parent="orders",
                 joins={"PARENT_ID": "orders"},
+                is_key_generated=True,
             ),
             frame="lines",
             entries=(Entry(route=Route("lines.in_orders"), parent="orders"),),
@@ -256,363 +262,14 @@ def table_recipes() -> "list[Recipe]":
     ]
 
 
-def make_program() -> "XmlProgram":
-    return XmlProgram(state_machine(), table_recipes(), Needs(held=("tag.in_orders",)))
-
-
 # == Runtime ==
-
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-
-
-# XML names, written `{namespace}local`, or `local` where there is no namespace.
-
-XML = "http://www.w3.org/XML/1998/namespace"
-
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-
-
-def qualified(namespace: str, local: str) -> str:
-    return f"{{{namespace}}}{local}" if namespace else local
-
-
-def local_name(name: str) -> str:
-    return name.rpartition("}")[2]
-
-
-def namespace_of(name: str) -> str:
-    return name.rpartition("}")[0][1:]
-
-
-# How values are spelled in CSV and JSON.
-
-CSV_SPECIALS = ',"\r\n'
-
-CSV_EMPTY_TEXT = '""'
-
-_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
-
-
-def spell_decimal(value: Decimal) -> str:
-    text = str(value)
-    if "E" in text or "e" in text:
-        text = format(value, "f")
-    if "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text
-
-
-def spell_double(value: float) -> str:
-    text = repr(value)
-    return _NON_FINITE_SPELLINGS.get(text, text)
-
-
-def spell_binary(value: bytes) -> str:
-    return b2a_base64(value, newline=False).decode("ascii")
-
-
-def spell_json(value: Any) -> str:
-    """Numbers stay exact; what JSON has no form for is a string."""
-    if value is None:
-        return "null"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(spell_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
-        return f"{{{','.join(pairs)}}}"
-    text = _spell_value(value)
-    is_number = isinstance(value, int | float | Decimal)
-    if is_number and text not in _NON_FINITE_SPELLINGS.values():
-        return text
-    return encode_basestring(text)
-
-
-_SPELLINGS: dict[type, Callable[[Any], str]] = {
-    str: str,
-    int: str,
-    bool: ("false", "true").__getitem__,
-    float: spell_double,
-    Decimal: spell_decimal,
-    bytes: spell_binary,
-    date: date.isoformat,
-    time: time.isoformat,
-    datetime: datetime.isoformat,
-    list: spell_json,
-    tuple: spell_json,
-    dict: spell_json,
-}
-
-
-def _spell_moment(value: datetime) -> str:
-    return value.isoformat()  # a subclass's own, which may have more digits
-
-
-def _spell_value(value: Any) -> str:
-    return _SPELLINGS.get(type(value), _spell_moment)(value)
-
-
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
-    """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
-    if len(columns) == 1:  # readers skip a blank line
-        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
-    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
-
-
-def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, column))
-    if NoneType in kinds:
-        present = iter(_csv_fields([value for value in column if value is not None]))
-        return ["" if value is None else next(present) for value in column]
-    if kinds != {str}:
-        spell = (
-            _spell_value
-            if len(kinds) > 1
-            else _SPELLINGS.get(kinds.pop(), _spell_moment)
-        )
-        column = list(map(spell, column))
-    if all(column) and not _has_csv_special("".join(column)):
-        return column
-    return [
-        text if text and not _has_csv_special(text) else _csv_quoted(text)
-        for text in column
-    ]
-
-
-def _has_csv_special(text: str) -> bool:
-    return any(map(text.__contains__, CSV_SPECIALS))
-
-
-def _csv_quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-# What goes wrong while reading.
-
-Remedy: TypeAlias = Literal["", "widen", "retype"]
-
-
-class ParseError(ValueError):
-    """An input that cannot be read exactly: where, and why."""
-
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
-        super().__init__(source, line, path, reason)
-        self.source = source
-        self.line = line
-        self.path = path
-        self.reason = reason
-
-    def __str__(self) -> str:
-        where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-Fields = tuple[str, ...]
-
-DOCUMENT = "/"  # the first state, and the frame that is always open
-
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-
-REFUSE = "(refuse)"
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
-
-
-# A DOCTYPE, boiled down to the declarations that change values.
-#
-# Given an external DTD, expat drops the entities that it does not know, and in attribute
-# values without a word. So the DOCTYPE is read apart, and the document's own parser gets
-# just an internal subset, under which an unknown entity is an error.
-
-ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
-
-LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
-
-
-class DoctypeEnd(Exception):
-    """Stops expat, which has no other way to be stopped."""
-
-
-class Doctype:
-    def __init__(self, external_subset: bytes = b"") -> None:
-        self.external_subset = external_subset
-        self.system_id: str | None = None
-        self.entities: dict[bytes, bytes] = {}
-        self.sizes: dict[bytes, int] = {}
-        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
-        self.declarations: list[str] = []
-
-    def read(self, data: memoryview, is_last: bool) -> int | None:
-        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
-        parser = expat.ParserCreate("utf-8")
-
-        def begin(name: str, system_id: str | None, *_: object) -> None:
-            self.system_id = system_id
-
-        def include(
-            context: str | None, base: object, system_id: str | None, public_id: object
-        ) -> int:
-            # No file that the document names is ever opened.
-            text = self.external_subset if system_id == self.system_id else b""
-            return parser.ExternalEntityParserCreate(context).Parse(text, True)
-
-        def end() -> None:
-            raise DoctypeEnd(parser.CurrentByteIndex + 1)
-
-        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
-        parser.UseForeignDTD(True)
-        parser.StartDoctypeDeclHandler = begin
-        parser.ExternalEntityRefHandler = include
-        parser.EntityDeclHandler = self.declare_entity
-        parser.AttlistDeclHandler = self.declare_attribute
-        parser.EndDoctypeDeclHandler = end
-        try:
-            parser.Parse(data, is_last)
-        except DoctypeEnd as stop:
-            return int(stop.args[0])
-        return None
-
-    def declare_entity(
-        self, name: str, is_parameter: bool, text: str | None, *_: object
-    ) -> None:
-        if text is not None and not is_parameter:
-            self.entities[name.encode()] = text.encode()
-            literal = text.translate(LITERAL_ESCAPES)
-            self.declarations.append(f'<!ENTITY {name} "{literal}">')
-
-    def declare_attribute(
-        self, element: str, name: str, kind: str, default: str | None, _: object
-    ) -> None:
-        if default is not None or kind != "CDATA":
-            self.altered |= {element}
-        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
-        value = "#IMPLIED"
-        if default is not None:
-            value = f'"{default.translate(LITERAL_ESCAPES)}"'
-        self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
-
-    def internal_subset(self) -> bytes:
-        """On one line, so that line numbers stay those of the input."""
-        return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
-
-    def expansion(self, data: bytes | memoryview) -> int:
-        """The bytes that the entity references in `data` stand for."""
-        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
-
-    def size_of(self, entity: bytes) -> int:
-        if entity not in self.sizes and entity in self.entities:
-            text = self.entities[entity]
-            self.sizes[entity] = 0  # ends a loop, which expat then reports
-            self.sizes[entity] = len(text) + self.expansion(text)
-        return self.sizes.get(entity, 0)
-
-
-# What a caller can say about one reading.
-
-
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
 
 
 # From text to value, by XSD's lexical rules.
 
+
 XML_SPACE = " \t\r\n"
-
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
-
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 
 
@@ -749,686 +406,408 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_each(raw, form.value) if values is None else (values, [])
 
 
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
+# What goes wrong while reading.
 
 
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
+Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
+class ParseError(ValueError):
+    """An input that cannot be read exactly: where, and why."""
+
+    # What a draft could do about it: cover more of the input, or take a column as text.
+    remedy: Remedy = ""
+
+    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+        super().__init__(source, line, path, reason)
+        self.source = source
+        self.line = line
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        where = f"{self.source}:{self.line}" if self.line else self.source
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
+class MissingPredicate(TypeError):
+    """The function that a descriptor's PREDICATE names is not at hand."""
 
 
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
+# What a caller can say about one reading.
 
 
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
 
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
 
 
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
 
 
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-
-Source: TypeAlias = OneSource | Sequence[OneSource]
-
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
-
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-
-_TAR_BLOCK = 512
-
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
-    re.DOTALL,
-)
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
 
 
-class Input(io.RawIOBase):
-    """One named run of bytes. Read through it, never from its stream."""
-
-    def __init__(
-        self,
-        name: str,
-        stream: Any,
-        size: int | None = None,
-        progress: Callable[[int], object] | None = None,
-    ) -> None:
-        self.name = name
-        self.stream = stream
-        self.size = size  # of all its bytes, where that is known beforehand
-        self.encoding = "utf-8"  # as it was stored
-        self._progress = progress
-        self._peeked = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any, /) -> int:
-        """Fill the buffer, unless the input ends first."""
-        view = memoryview(buffer)
-        filled = min(len(self._peeked), len(view))
-        if filled:
-            view[:filled] = self._peeked[:filled]
-            self._peeked = self._peeked[filled:]
-        while filled < len(view):
-            try:
-                count = self.stream.readinto(view[filled:])
-            except Exception as error:  # each decompressor has classes of its own
-                raise _read_error(self.name, error) from error
-            if not count:
-                break
-            filled += count
-            if self._progress:
-                self._progress(count)
-        return filled
-
-    def peek(self, count: int) -> bytes:
-        """The next `count` bytes, or all that are left, without consuming them."""
-        if len(self._peeked) < count:
-            self._peeked = self.read(count) or b""
-        return self._peeked[:count]
-
-    def seekable(self) -> bool:
-        # Decompressors also claim to seek, but do it by starting again.
-        return self.size is not None and type(self.stream) in (io.FileIO, io.BytesIO)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if whence == os.SEEK_CUR:
-            offset -= len(self._peeked)
-        self._peeked = b""
-        return int(self.stream.seek(offset, whence))
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
 
 
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+REFUSE = "(refuse)"
 
 
-class _DamagedStream:
-    """Fails when it is read, so that a reader can set it aside and go on."""
-
-    def __init__(self, error: Exception) -> None:
-        self._error = error
-
-    def readinto(self, view: memoryview) -> int:
-        raise self._error
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
 
 
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
 
-    `progress` is called with the count of each run of stored bytes that is read.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
 
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
         )
 
 
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in _files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise _read_error(path, error) from error
-            with file:
-                status = os.fstat(file.fileno())
-                size = status.st_size if stat.S_ISREG(status.st_mode) else None
-                yield Input(path, file, size, progress)
-
-
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise _read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise _read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif _has_extension(entry.name, extensions):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def _has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions) or name.endswith(_ARCHIVE_EXTENSIONS)
-
-
-def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and _has_extension(path, extensions)
-
-
-def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions):
-            yield from _unpacked_inputs(inner, extensions, depth + 1)
-    except Exception as error:  # each decompressor has classes of its own
-        yield Input(packed.name, _DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...]
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        with importlib.import_module(packing).open(packed) as stream:
-            yield Input(packed.name, stream)
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if _is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, _DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not _is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, _DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
-def _read_error(name: str, error: Exception) -> ParseError:
-    if isinstance(error, ParseError):
-        return ParseError(*error.args)
-    if isinstance(error, EOFError):
-        return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
-    cause = getattr(error, "strerror", None) or error
-    return ParseError(name, 0, "", f"cannot be read: {cause}")
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# Files that appear together, complete, or not at all.
-
-IfExists: TypeAlias = Literal["fail", "replace"]
-
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
+# XML names, written `{namespace}local`, or `local` where there is no namespace.
+
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qualified(namespace: str, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def namespace_of(name: str) -> str:
+    return name.rpartition("}")[0][1:]
+
+
+# How values are spelled in CSV and JSON.
+
+
+CSV_SPECIALS = ',"\r\n'
+CSV_EMPTY_TEXT = '""'
+_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
+
+
+def spell_decimal(value: Decimal) -> str:
+    text = str(value)
+    if "E" in text or "e" in text:
+        text = format(value, "f")
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
+
+
+def spell_double(value: float) -> str:
+    text = repr(value)
+    return _NON_FINITE_SPELLINGS.get(text, text)
+
+
+def spell_binary(value: bytes) -> str:
+    return b2a_base64(value, newline=False).decode("ascii")
+
+
+def spell_json(value: Any) -> str:
+    """Numbers stay exact; what JSON has no form for is a string."""
+    if value is None:
+        return "null"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spell_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}}}"
+    text = _spell_value(value)
+    is_number = isinstance(value, int | float | Decimal)
+    if is_number and text not in _NON_FINITE_SPELLINGS.values():
+        return text
+    return encode_basestring(text)
+
+
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    bool: ("false", "true").__getitem__,
+    float: spell_double,
+    Decimal: spell_decimal,
+    bytes: spell_binary,
+    date: date.isoformat,
+    time: time.isoformat,
+    datetime: datetime.isoformat,
+    list: spell_json,
+    tuple: spell_json,
+    dict: spell_json,
+}
+
+
+def _spell_moment(value: datetime) -> str:
+    return value.isoformat()  # a subclass's own, which may have more digits
+
+
+def _spell_value(value: Any) -> str:
+    return _SPELLINGS.get(type(value), _spell_moment)(value)
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+    """One or more rows as CSV, each with its line end."""
+    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    if len(columns) == 1:  # readers skip a blank line
+        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if NoneType in kinds:
+        present = iter(_csv_fields([value for value in column if value is not None]))
+        return ["" if value is None else next(present) for value in column]
+    if kinds != {str}:
+        spell = (
+            _spell_value
+            if len(kinds) != 1
+            else _SPELLINGS.get(kinds.pop(), _spell_moment)
+        )
+        column = list(map(spell, column))
+    if all(column) and not _has_csv_special("".join(column)):
+        return column
+    return [
+        text if text and not _has_csv_special(text) else _csv_quoted(text)
+        for text in column
+    ]
+
+
+def _has_csv_special(text: str) -> bool:
+    return any(map(text.__contains__, CSV_SPECIALS))
+
+
+def _csv_quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+# What a parser tells about its tables.
+
+
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
+
+
+# A DOCTYPE, boiled down to the declarations that change values.
+#
+# Given an external DTD, expat drops the entities that it does not know, and in attribute
+# values without a word. So the DOCTYPE is read apart, and the document's own parser gets
+# just an internal subset, under which an unknown entity is an error.
+
+
+ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
+
+
+class DtdFacts(NamedTuple):
+    """What a lane has to know of a DTD."""
+
+    # The elements that it gives defaults, and each "element attribute" that it trims.
+    altered: frozenset[str] = frozenset()
+    letters: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # entities like uuml, and their text
+
+
+class DoctypeEnd(Exception):
+    """Stops expat, which has no other way to be stopped."""
+
+
+class Doctype:
+    def __init__(self, external_subset: bytes = b"") -> None:
+        self.external_subset = external_subset
+        self.system_id: str | None = None
+        self.entities: dict[bytes, bytes] = {}
+        self.sizes: dict[bytes, int] = {}
+        self.altered: set[str] = set()
+        self.declarations: list[str] = []
+
+    def read(self, data: memoryview, is_last: bool) -> int | None:
+        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
+        parser = expat.ParserCreate("utf-8")
+
+        def begin(name: str, system_id: str | None, *_: object) -> None:
+            self.system_id = system_id
+
+        def include(
+            context: str | None, base: object, system_id: str | None, public_id: object
+        ) -> int:
+            # No file that the document names is ever opened.
+            text = self.external_subset if system_id == self.system_id else b""
+            return parser.ExternalEntityParserCreate(context).Parse(text, True)
+
+        def end() -> None:
+            raise DoctypeEnd(parser.CurrentByteIndex + 1)
+
+        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.UseForeignDTD(True)
+        parser.StartDoctypeDeclHandler = begin
+        parser.ExternalEntityRefHandler = include
+        parser.EntityDeclHandler = self.declare_entity
+        parser.AttlistDeclHandler = self.declare_attribute
+        parser.EndDoctypeDeclHandler = end
         try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
+            parser.Parse(data, is_last)
+        except DoctypeEnd as stop:
+            return int(stop.args[0])
+        return None
 
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
+    def declare_entity(
+        self, name: str, is_parameter: bool, text: str | None, *_: object
+    ) -> None:
+        if text is not None and not is_parameter:
+            self.entities[name.encode()] = text.encode()
+            literal = text.translate(LITERAL_ESCAPES)
+            self.declarations.append(f'<!ENTITY {name} "{literal}">')
 
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
+    def declare_attribute(
+        self, element: str, name: str, kind: str, default: str | None, _: object
+    ) -> None:
+        if default is not None or kind != "CDATA":
+            self.altered.add(f"{element} {name}" if default is None else element)
+        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
+        value = "#IMPLIED"
+        if default is not None:
+            value = f'"{default.translate(LITERAL_ESCAPES)}"'
+        self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
 
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
+    @cached_property
+    def declared(self) -> DtdFacts:
+        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
+        letters = (
+            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        )
+        return DtdFacts(frozenset(self.altered), frozenset(letters))
 
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
+    def internal_subset(self) -> bytes:
+        """On one line, so that line numbers stay those of the input."""
+        return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
 
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if os.path.lexists(old):
-                    os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
-            raise
-        for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+    def expansion(self, data: bytes | memoryview) -> int:
+        """The bytes that the entity references in `data` stand for."""
+        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
 
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
+    def size_of(self, entity: bytes) -> int:
+        if entity not in self.sizes and entity in self.entities:
+            text = self.entities[entity]
+            self.sizes[entity] = 0  # ends a loop, which expat then reports
+            self.sizes[entity] = len(text) + self.expansion(text)
+        return self.sizes.get(entity, 0)
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
 
+
 MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-
 DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
-
 CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
-
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
-
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -1533,117 +912,9 @@ def are_datetimes(joined: str) -> bool:
 
 
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
-
 INTEGER = Kind("integer", parse_integer, int, are_numerals)
-
 DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
-
 DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetimes)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1651,8 +922,8 @@ class Needs(NamedTuple):
 # An *index* is a column of row numbers in which -1 is no row; a `range` is one too. An
 # index also serves as a mask, which is false at -1.
 
-Index: TypeAlias = Any
 
+Index: TypeAlias = Any
 Values: TypeAlias = Any
 
 
@@ -1792,7 +1063,7 @@ class ListVectors:
     def where(self, mask: Index) -> Index:
         if isinstance(mask, range) or -1 not in mask:
             return range(len(mask))
-        return list(compress(count(), map((-1).__lt__, mask)))
+        return list(compress(range(len(mask)), map((-1).__lt__, mask)))
 
     def inverse(self, index: Index, size: int) -> Index:
         if len(index) == size and (
@@ -1837,10 +1108,460 @@ class ListVectors:
         return ListKeySet()
 
 
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
+
+
+class Scope(frozenset[tuple[str, str]]):
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        bound = dict(self)
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                bound[prefix] = namespace
+        return Scope(pair for pair in bound.items() if pair[1])
+
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                os.makedirs(self._new)
+                os.mkdir(self._old)
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        for folder in (self._old, self._stage):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
 # Elements kept whole, as exclusive canonical XML without comments.
 
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
 
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
 ATTRIBUTE_ESCAPES = str.maketrans(
     {
         "&": "&amp;",
@@ -1873,10 +1594,690 @@ def open_wrapper(scope: Scope) -> str:
     return start_tag("_", declarations(scope))
 
 
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class BinaryFile(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+Source: TypeAlias = OneSource | Sequence[OneSource]
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+_TAR_BLOCK = 512
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    re.DOTALL,
+)
+
+
+class Input(io.RawIOBase):
+    """One named run of bytes. Read through it, never from its stream."""
+
+    def __init__(
+        self,
+        name: str,
+        stream: Any,
+        size: int | None = None,
+        progress: Callable[[int], object] | None = None,
+    ) -> None:
+        self.name = name
+        self.stream = stream
+        self.size = size  # of all its bytes, where that is known beforehand
+        self.encoding = "utf-8"  # as it was stored
+        self._progress = progress
+        self._peeked = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any, /) -> int:
+        """Fill the buffer, unless the input ends first."""
+        view = memoryview(buffer)
+        filled = min(len(self._peeked), len(view))
+        if filled:
+            view[:filled] = self._peeked[:filled]
+            self._peeked = self._peeked[filled:]
+        while filled < len(view):
+            try:
+                count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
+            except Exception as error:  # each decompressor has classes of its own
+                raise _read_error(self.name, error) from error
+            if not count:
+                break
+            filled += count
+            if self._progress:
+                self._progress(count)
+        return filled
+
+    def peek(self, count: int) -> bytes:
+        """The next `count` bytes, or all that are left, without consuming them."""
+        if len(self._peeked) < count:
+            self._peeked = self.read(count) or b""
+        return self._peeked[:count]
+
+    def relocate(self, error: ParseError) -> ParseError:
+        """An error about these bytes, with the name and line that the user knows."""
+        return error
+
+    def seekable(self) -> bool:
+        # Decompressors also claim to seek, but do it by starting again.
+        return self.size is not None and type(self.stream) in (io.FileIO, io.BytesIO)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        if whence == os.SEEK_CUR:
+            offset -= len(self._peeked)
+        self._peeked = b""
+        return int(self.stream.seek(offset, whence))
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+class DamagedStream:
+    """Fails when it is read, so that a reader can set it aside and go on."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def readinto(self, view: memoryview) -> int:
+        raise self._error
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    for item in source_items(source):
+        empty = True
+        for stored in _stored_inputs(item, extensions, progress):
+            for unpacked in _unpacked_inputs(stored, extensions, gzip):
+                empty = False
+                yield unpacked
+        if empty:
+            reason = f"holds no file that ends in {', '.join(extensions)}"
+            raise ParseError(source_name(item), 0, "", reason)
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        if isinstance(source.read(0), str):
+            raise TypeError(
+                f"{source_name(source)} is open in text mode: "
+                'pass its path, bytes, or a binary file (mode "rb")'
+            )
+        yield source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in files_named(item, extensions):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise _read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
+
+
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+    """The files that a path, a folder or a glob stands for."""
+    try:
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        raise _read_error(path, error) from error
+    except (OSError, ValueError):
+        matches = _glob_matches(path)
+        files = (file for match in matches for file in files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
+    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
+
+
+def _folder_files(
+    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
+) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise _read_error(folder, error) from error
+    for entry in entries:
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _folder_files(entry.path, extensions, (*above, real))
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
+            yield entry.path
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    name = name.lower()
+    if name.endswith(_COMPRESSED_EXTENSIONS):
+        name = name.rpartition(".")[0]
+    return name.endswith(extensions)
+
+
+def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
+    hidden = any(map(_is_hidden, path.split("/")))
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
+
+
+def _unpacked_inputs(
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
+) -> Iterator[Input]:
+    try:
+        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
+        if not magic:
+            yield packed
+            return
+        if depth == _MOST_PACKING_LAYERS:
+            raise ValueError(f"it is packed more than {depth} layers deep")
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
+        yield Input(packed.name, DamagedStream(error))
+
+
+def _packed_contents(
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
+) -> Iterator[Input]:
+    if packing == "zip":
+        yield from _zip_members(packed, extensions)
+    elif packing == "tar":
+        yield from _tar_members(packed, extensions)
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
+
+        with importlib.import_module(gzip if packing == "gzip" else packing).open(
+            packed
+        ) as stream:
+            yield Input(packed.name, stream)
+    else:
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+
+def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    import shutil
+    import tempfile
+    import zipfile
+
+    if not archive.seekable():  # a zip's directory is at its end
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(archive, spool)
+            spool.flush()
+            with io.FileIO(spool.fileno(), closefd=False) as file:
+                copy = Input(archive.name, file, spool.tell())
+                yield from _zip_members(copy, extensions)
+        return
+    try:
+        reader = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise EOFError from error
+    with reader:
+        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
+            if _is_wanted_member(member.filename, extensions):
+                name = f"{archive.name}/{member.filename}"
+                if member.flag_bits & 1:
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                    continue
+                with reader.open(member) as stream:
+                    yield Input(name, stream, member.file_size)
+
+
+def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    """In stored order: a tar has no directory, and may be too large to spool."""
+    import tarfile
+
+    reader: Any
+    with tarfile.open(fileobj=archive, mode="r|") as reader:
+        while member := reader.next():
+            reader.members.clear()
+            if member.isdir() or not _is_wanted_member(member.name, extensions):
+                continue
+            name = f"{archive.name}/{member.name.removeprefix('./')}"
+            if member.isfile():
+                with reader.extractfile(member) as stream:
+                    yield Input(name, stream, member.size)
+            else:
+                reason = "it is a link or a device; unpack the archive first"
+                yield Input(name, DamagedStream(ValueError(reason)))
+        # tarfile takes a damaged header for the end, where only zeros may follow.
+        padding = reader.fileobj.read(_TAR_BLOCK)
+        if len(padding) < _TAR_BLOCK:
+            raise EOFError
+        while padding:
+            if padding.strip(b"\0"):
+                raise ValueError("the archive is damaged")
+            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+
+
+def _read_error(name: str, error: Exception) -> ParseError:
+    if isinstance(error, ParseError):
+        return ParseError(*error.args)
+    if isinstance(error, EOFError):
+        return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
+    cause = getattr(error, "strerror", None) or error
+    return ParseError(name, 0, "", f"cannot be read: {cause}")
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        append_to_file(path, csv_lines(rows).encode())
+        self.counts[name] += len(rows)
+
+
+# States as a document spells them: with its prefixes, declarations and xsi attributes.
+#
+# The machine and both lanes ask here what a name means, so they cannot disagree.
+
+
+Specials = frozenset[tuple[str, str]]
+Choice = TypeVar("Choice")
+XSI_TYPE = qualified(XSI, "type")
+XSI_NIL = qualified(XSI, "nil")
+XSI_HINTS = (
+    qualified(XSI, "schemaLocation"),
+    qualified(XSI, "noNamespaceSchemaLocation"),
+)
+HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
+
+
+class Problem(NamedTuple):
+    reason: str
+    is_fatal: bool = False  # for the document, not just for a record
+    remedy: Remedy = ""
+
+
+def is_special(attribute: str) -> bool:
+    """Whether its value may change what its element means."""
+    return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
+
+
+def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
+    for key in (name, qualified("*", local_name(name)), "*"):
+        if key in choices:
+            return choices[key]
+    return None
+
+
+def shown_name(name: str) -> str:
+    namespace = namespace_of(name)
+    where = f"namespace {namespace}" if namespace else "no namespace"
+    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
+
+
+class Context:
+    """One element name, as written, in one state of its parent and one namespace scope."""
+
+    is_checked = False  # whether a lane must capture all of it, to validate it
+    is_leaf = False  # whether validation lets it have no children
+
+    def __init__(
+        self,
+        layout: Layout,
+        parent: "Context | None" = None,
+        raw: str = "",
+        specials: Specials = frozenset(),
+    ) -> None:
+        self.layout = layout
+        self.parent = parent
+        self.raw = self.name = raw
+        self.specials = specials
+        # Shared by a whole tree of contexts, which stays finite under recursion.
+        self.known: dict[object, Context] = parent.known if parent else {}
+        self.children: dict[str, Context] = {}
+        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
+        self.scope: Scope = parent.scope if parent else Scope()
+        self.problem: Problem | None = None
+        self.is_nil = False
+        self.type_name = ""
+        self.state_name = DOCUMENT
+        if parent:
+            try:
+                self.state_name = self.resolve(parent)
+            except NamespaceError as error:
+                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
+        self.meaning: object = self.state_name, self.scope  # to its children
+        state = self.state = layout.states[self.state_name]
+        self.choices = layout.states.get(state.children_like, state).children
+        self.opens = tuple(map(layout.opening, state.opens))
+        self.unit = layout.opening(state.unit.opens) if state.unit else None
+        self.text = layout.slots_of(state.text)
+        self.markup = layout.slots_of(state.markup)
+        self.position = layout.slots_of(state.position)
+        self.keeps_text = bool(self.text or self.markup)
+        self.refuses_text = "text" in state.refuses
+        constants = {
+            **state.constants,
+            **dict.fromkeys(state.name, local_name(self.name)),
+        }
+        if self.type_name:
+            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
+        self.constants = [
+            (layout.slot(field), text) for field, text in constants.items()
+        ]
+        self.defaults = [
+            (slot, text)
+            for name, text in state.attribute_defaults.items()
+            for slot in layout.slots_of(state.attributes[name])
+        ]
+        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+
+    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
+        self.problem = Problem(reason, is_fatal, remedy)
+        return SKIP
+
+    def resolve(self, parent: "Context") -> str:
+        self.scope = parent.scope.declare(self.specials)
+        self.name = self.scope.element(self.raw)
+        target = look_up(parent.choices, self.name) or self.unlisted(parent)
+        if target == REFUSE:
+            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
+            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
+                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
+            return self.refuse(reason, remedy="widen")
+        xsi = {
+            self.scope.attribute(name): value.strip(" \t\r\n")
+            for name, value in self.specials
+            if not declares_namespace(name)
+        }
+        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
+        state = self.layout.states[target]
+        if xsi.get(XSI_TYPE):
+            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
+            with suppress(NamespaceError):
+                self.type_name = self.scope.element(xsi[XSI_TYPE])
+            if "type" in state.refuses and self.type_name != state.plain_type:
+                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
+                return self.refuse(reason, remedy="widen")
+        return state.by_type.get(self.type_name, target)
+
+    def unlisted(self, parent: "Context") -> str:
+        """The state of a name that its parent's state does not list."""
+        if parent.state_name == DOCUMENT:
+            wanted = " or ".join(map(shown_name, parent.choices))
+            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
+            return self.refuse(reason, is_fatal=True, remedy="widen")
+        if reason := wrong_namespace(self.name, parent.choices):
+            return self.refuse(reason, remedy="widen")
+        return REFUSE if "elements" in parent.state.refuses else SKIP
+
+    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
+        key = (self.meaning, raw, specials)
+        if key not in self.known:
+            self.known[key] = type(self)(self.layout, self, raw, specials)
+        if not specials:
+            self.children[raw] = self.known[key]
+        return self.known[key]
+
+    def rank_of(self, raw: str) -> int:
+        """Where the schema puts a child, if that is known."""
+        return 0
+
+    def having(self, attributes: Mapping[str, str]) -> "Context":
+        """The same element, once its declarations and xsi attributes are known."""
+        specials = {pair for pair in attributes.items() if is_special(pair[0])}
+        if not specials or not self.parent:
+            return self
+        return self.parent.child(self.raw, self.specials | specials)
+
+    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
+        """Where an attribute's value goes."""
+        if declares_namespace(raw):
+            return ()
+        try:
+            name = self.scope.attribute(raw)
+        except NamespaceError as error:
+            return Problem(f"malformed XML: {error}", is_fatal=True)
+        state = self.state
+        is_xsi = namespace_of(name) == XSI
+        fields = (
+            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
+        )
+        if fields is None and not self.takes_as_other(name):
+            if (
+                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
+                and "attributes" in state.refuses
+            ):
+                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
+                return Problem(reason, remedy="widen")
+            reason = wrong_namespace(name, state.attributes)
+            if reason and namespace_of(name) not in (XML, XSI):
+                return Problem(reason, remedy="widen")
+        slots = self.layout.slots_of(fields or ())
+        if not (is_special(raw) or self.needs_whole_tag(raw)):
+            self.attributes[raw] = slots
+        return slots
+
+    def needs_whole_tag(self, raw: str) -> bool:
+        """Whether an attribute is gathered with others, or two prefixes could spell it."""
+        if declares_namespace(raw):
+            return False
+        name = self.scope.attribute(raw)
+        prefixes = [
+            prefix
+            for prefix, bound in self.scope
+            if prefix and bound == namespace_of(name)
+        ]
+        return len(prefixes) > 1 or bool(self.takes_as_other(name))
+
+    def takes_as_other(self, name: str) -> list[str]:
+        """The fields that gather this attribute among others."""
+        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
+            return []
+        gathering = self.state.other_attributes.items()
+        return [field for field, left_out in gathering if name not in left_out]
+
+    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
+        """For each field that gathers attributes, those here as a JSON object."""
+        found: dict[str, dict[str, str]] = {}
+        for raw, value in attributes.items():
+            if not declares_namespace(raw):
+                name = self.scope.attribute(raw)
+                for field in self.takes_as_other(name):
+                    found.setdefault(field, {})[name] = value
+        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
+
+
+def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
+    for other, target in mapped.items():
+        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
+            return f"found {shown_name(name)}, but expected {shown_name(other)}"
+    return ""
+
+
 # From an input's own encoding to UTF-8, by what it says of itself.
 
-_DECODING_CHUNK = 1 << 16
 
+_DECODING_CHUNK = 1 << 16
 _BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -1884,30 +2285,33 @@ _BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-
 _UNMARKED_OPENINGS = {  # XML 1.0, appendix F
     b"<\0\0\0": "utf-32-le",
     b"\0\0\0<": "utf-32-be",
     b"<\0?\0": "utf-16-le",
     b"\0<\0?": "utf-16-be",
 }
-
 _EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
-
 _ENCODING_DECLARATION = re.compile(
     r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
 )
 
 
-def xml_as_utf8(input: Input) -> Input:
-    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
     opening = input.peek(4)
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
             input.size = input.size and input.size - len(mark)
-            return as_utf8(input, encoding)
-    return as_utf8(input, _UNMARKED_OPENINGS.get(opening) or _declared_encoding(input))
+            return encoding
+    return None
+
+
+def xml_as_utf8(input: Input) -> Input:
+    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    return as_utf8(input, shown or _declared_encoding(input))
 
 
 def as_utf8(input: Input, encoding: str) -> Input:
@@ -1995,10 +2399,9 @@ class _TranscodedStream:
 
 # The part of an input that is in memory.
 
+
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-
 WORTH_REUSING = 1 << 20
-
 MOST_BUFFERS = 12
 
 
@@ -2066,104 +2469,8 @@ class Window:
         return True
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
-
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
-
-
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv)
-    options: dict[str, Any] = {}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
-    try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
-
-
-def _script_arguments(argv: Sequence[str] | None) -> Any:
-    import argparse
-
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
-
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
-
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
-
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
-
-
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
+
 
 # A row that is built a value at a time: row[field] is a value, row[-field] is where
 # it was found, and row[0] is where the row begins.
@@ -2193,10 +2500,11 @@ class Record:
 
 
 class InputFile(Record):
-    def __init__(self, name: str, counts: Sequence[int]) -> None:
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
         """`counts` goes on counting until the file has been read."""
         super().__init__(counts[:])
-        self.name = name
+        self.name = input.name
+        self.relocate = input.relocate
         self.after = counts
         self.is_read = False
         self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
@@ -2342,231 +2650,210 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# States as a document spells them: with its prefixes, declarations and xsi attributes.
-#
-# The machine and both lanes ask here what a name means, so they cannot disagree.
+# What a document's elements have looked like so far: which children, in what order.
 
-Specials = frozenset[tuple[str, str]]
 
-Choice = TypeVar("Choice")
-
-XSI_TYPE = qualified(XSI, "type")
-
-XSI_NIL = qualified(XSI, "nil")
-
-XSI_HINTS = (
-    qualified(XSI, "schemaLocation"),
-    qualified(XSI, "noNamespaceSchemaLocation"),
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
 )
-
-HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
-
-
-class Problem(NamedTuple):
-    reason: str
-    is_fatal: bool = False  # for the document, not just for a record
-    remedy: Remedy = ""
+TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
+NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
+DEEPEST_OUTLINE = 24
 
 
-def is_special(attribute: str) -> bool:
-    """Whether its value may change what its element means."""
-    return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
 
 
-def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
-    for key in (name, qualified("*", local_name(name)), "*"):
-        if key in choices:
-            return choices[key]
-    return None
+class Specimen(NamedTuple):
+    """One element as it was written."""
+
+    context: Context
+    attributes: list[str]
+    habits: set[
+        str
+    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
+    children: list["Specimen"]
 
 
-def shown_name(name: str) -> str:
-    namespace = namespace_of(name)
-    where = f"namespace {namespace}" if namespace else "no namespace"
-    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
+class Part(NamedTuple):
+    """Names that stand together in an order: one, or several in turn."""
+
+    names: tuple[str, ...]
+    repeats: bool
+    is_optional: bool
 
 
-class Context:
-    """One element name, as written, in one state of its parent and one namespace scope."""
+class Order:
+    """The order of an element's attributes, or of its children."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        parent: "Context | None" = None,
-        raw: str = "",
-        specials: Specials = frozenset(),
-    ) -> None:
-        self.layout = layout
-        self.parent = parent
-        self.raw = self.name = raw
-        self.specials = specials
-        # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
-        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
-        self.scope: Scope = parent.scope if parent else Scope()
-        self.problem: Problem | None = None
-        self.is_nil = False
-        self.type_name = ""
-        self.state_name = DOCUMENT
-        if parent:
-            try:
-                self.state_name = self.resolve(parent)
-            except NamespaceError as error:
-                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
-        state = self.state = layout.states[self.state_name]
-        self.choices = layout.states.get(state.children_like, state).children
-        self.opens = tuple(map(layout.opening, state.opens))
-        self.unit = layout.opening(state.unit.opens) if state.unit else None
-        self.text = layout.slots_of(state.text)
-        self.markup = layout.slots_of(state.markup)
-        self.position = layout.slots_of(state.position)
-        self.keeps_text = bool(self.text or self.markup)
-        self.refuses_text = "text" in state.refuses
-        constants = {
-            **state.constants,
-            **dict.fromkeys(state.name, local_name(self.name)),
-        }
-        if self.type_name:
-            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
-        self.constants = [
-            (layout.slot(field), text) for field, text in constants.items()
+    def __init__(self) -> None:
+        self.lists = 0
+        self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.next: dict[str, set[str]] = {}
+
+    def add(self, names: Sequence[str]) -> None:
+        self.lists += 1
+        self.counts.update(dict.fromkeys(names, 1))
+        for name, after in pairwise(names):
+            self.next.setdefault(name, set()).add(after)
+
+    def after(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            new = self.next.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
+        """Names that have stood before one another share a part.
+
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
+        later = {name: self.after(name) for name in self.counts}
+        reach = {name: sorted(later[name] | {name}) for name in later}
+        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
+        parts = [
+            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            for names in groups
         ]
-        self.defaults = [
-            (slot, text)
-            for name, text in state.attribute_defaults.items()
-            for slot in layout.slots_of(state.attributes[name])
-        ]
-        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
 
-    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
-        self.problem = Problem(reason, is_fatal, remedy)
-        return SKIP
 
-    def resolve(self, parent: "Context") -> str:
-        self.scope = parent.scope.declare(self.specials)
-        self.name = self.scope.element(self.raw)
-        target = look_up(parent.choices, self.name) or self.unlisted(parent)
-        if target == REFUSE:
-            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
-            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
-                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
-            return self.refuse(reason, remedy="widen")
-        xsi = {
-            self.scope.attribute(name): value.strip(" \t\r\n")
-            for name, value in self.specials
-            if not declares_namespace(name)
-        }
-        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
-        state = self.layout.states[target]
-        if xsi.get(XSI_TYPE):
-            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
-            with suppress(NamespaceError):
-                self.type_name = self.scope.element(xsi[XSI_TYPE])
-            if "type" in state.refuses and self.type_name != state.plain_type:
-                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
-                return self.refuse(reason, remedy="widen")
-        return state.by_type.get(self.type_name, target)
+class Outline:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.habits: set[str] = set()
+        self.attribute_order = Order()
+        self.child_order = Order()
+        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.children: dict[str, dict[Context, Outline]] = {}
 
-    def unlisted(self, parent: "Context") -> str:
-        """The state of a name that its parent's state does not list."""
-        if parent.state_name == DOCUMENT:
-            wanted = " or ".join(map(shown_name, parent.choices))
-            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
-            return self.refuse(reason, is_fatal=True, remedy="widen")
-        if reason := wrong_namespace(self.name, parent.choices):
-            return self.refuse(reason, remedy="widen")
-        return REFUSE if "elements" in parent.state.refuses else SKIP
+    def child(self, context: Context) -> "Outline":
+        variants = self.children.setdefault(context.raw, {})
+        if context not in variants:
+            variants[context] = Outline(context)
+        return variants[context]
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.state_name, self.scope, raw, specials)
-        if key not in self.known:
-            self.known[key] = Context(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+    def add(self, specimen: Specimen) -> None:
+        self.habits |= specimen.habits
+        self.attribute_order.add(specimen.attributes)
+        self.child_order.add([child.context.raw for child in specimen.children])
+        for child in specimen.children:
+            self.child(child.context).add(child)
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
-        """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
-            return self
-        return self.parent.child(self.raw, self.specials | specials)
+    def all_children(self) -> Iterator["Outline"]:
+        for variants in self.children.values():
+            yield from variants.values()
 
-    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
-        """Where an attribute's value goes."""
-        if declares_namespace(raw):
-            return ()
-        try:
-            name = self.scope.attribute(raw)
-        except NamespaceError as error:
-            return Problem(f"malformed XML: {error}", is_fatal=True)
-        state = self.state
-        is_xsi = namespace_of(name) == XSI
-        fields = (
-            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
-        )
-        if fields is None and not self.takes_as_other(name):
-            if (
-                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
-                and "attributes" in state.refuses
+
+class Dissector:
+    """Reads specimens from a block's text."""
+
+    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
+        self.text = text
+        self.at = 0
+        self.altered = altered
+        self.depth = min(depth, DEEPEST_OUTLINE)
+        self.names: set[str] = set()
+
+    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        if not (found := pattern.match(self.text, self.at)):
+            raise Unlearnable
+        self.at = found.end()
+        return found
+
+    def check_name(self, name: str) -> str:
+        if name not in self.names and not is_xml_name(name):
+            raise Unlearnable
+        self.names.add(name)
+        return name
+
+    def element(
+        self, parent: Context, frames: frozenset[int], depth: int = 1
+    ) -> Specimen:
+        """`frames` are those whose open row is not the machine's."""
+        raw = self.check_name(self.token(NAME_TOKEN)[0])
+        attributes, habits = self.attributes()
+        context = parent.child(raw).having(attributes)
+        space, slash, text = self.token(TAG_END_TOKEN).groups()
+        habits.add("empty" if slash else "open")
+        if space:
+            habits.add("spaced")
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        if (
+            depth > self.depth
+            or not self.altered.isdisjoint(
+                [raw, *(f"{raw} {name}" for name in attributes)]
+            )
+            or not is_fit(context, attributes, frames)
+        ):
+            raise Unlearnable
+        children = []
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, frames, depth + 1))
+            if not self.text.startswith(f"/{raw}>", self.at):
+                raise Unlearnable
+            self.at += len(raw) + 1
+            self.token(TAG_END_TOKEN)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+            if children and context.is_leaf:
+                raise Unlearnable
+        return Specimen(context, list(attributes), habits, children)
+
+    def attributes(self) -> tuple[dict[str, str], set[str]]:
+        attributes, habits = dict[str, str](), set[str]()
+        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
+            self.at = found.end()
+            space, name, equals, quoted = found.groups()
+            has_breaks = "\n" in quoted or "\t" in quoted
+            if name in attributes or (
+                is_special(name) and (has_breaks or "&" in quoted)
             ):
-                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
-                return Problem(reason, remedy="widen")
-            reason = wrong_namespace(name, state.attributes)
-            if reason and namespace_of(name) not in (XML, XSI):
-                return Problem(reason, remedy="widen")
-        slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
-            self.attributes[raw] = slots
-        return slots
+                raise Unlearnable
+            attributes[self.check_name(name)] = quoted[1:-1]
+            habits.add(quoted[0])
+            if (space, equals) != (" ", "="):
+                habits.add("loose")
+            if has_breaks:
+                habits.add("breaks")
+        return attributes, habits
 
-    def needs_whole_tag(self, raw: str) -> bool:
-        """Whether an attribute is gathered with others, or two prefixes could spell it."""
-        if declares_namespace(raw):
+
+def is_fit(
+    context: Context, attributes: dict[str, str], frames: frozenset[int]
+) -> bool:
+    slots = [*context.text, *context.markup, *context.position]
+    slots += [slot for slot, _ in context.constants + context.defaults]
+    for name in attributes:
+        found = context.attribute(name)
+        if isinstance(found, Problem) or context.needs_whole_tag(name):
             return False
-        name = self.scope.attribute(raw)
-        prefixes = [
-            prefix
-            for prefix, bound in self.scope
-            if prefix and bound == namespace_of(name)
-        ]
-        return len(prefixes) > 1 or bool(self.takes_as_other(name))
-
-    def takes_as_other(self, name: str) -> list[str]:
-        """The fields that gather this attribute among others."""
-        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
-            return []
-        gathering = self.state.other_attributes.items()
-        return [field for field, left_out in gathering if name not in left_out]
-
-    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
-        """For each field that gathers attributes, those here as a JSON object."""
-        found: dict[str, dict[str, str]] = {}
-        for raw, value in attributes.items():
-            if not declares_namespace(raw):
-                name = self.scope.attribute(raw)
-                for field in self.takes_as_other(name):
-                    found.setdefault(field, {})[name] = value
-        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
-
-
-def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
-    for other, target in mapped.items():
-        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
-            return f"found {shown_name(name)}, but expected {shown_name(other)}"
-    return ""
+        slots += found
+    is_odd = context.problem or context.state.has_one_child
+    return not is_odd and all(slot.frame in frames for slot in slots)
 
 
 # A block of bytes as text that patterns can match: checked, and with only tags for markup.
 
+
 # Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
 SECTION_MARK = "\f"
-
 SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
-
+# These look for one character first, which is faster than `in` with several.
+SECTION_BANG = re.compile("!(?<=<!)")
+CDATA_END = re.compile(r">(?<=\]\]>)")
+OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
 REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
-
 NAMED_REFERENCES = {
     "&lt;": "<",
     "&gt;": ">",
@@ -2574,7 +2861,6 @@ NAMED_REFERENCES = {
     "&apos;": "'",
     "&amp;": "&",
 }
-
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 
 
@@ -2606,13 +2892,13 @@ class Block:
         text = self.legal_text()
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and "<!" in text
+        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
         self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text:
-            self.end_before("]]>")
+        if "]" in text and (stray := CDATA_END.search(self.text)):
+            self.end_at(stray.start() - 2)
         self.references: dict[str, str] = {}
         if "&" in self.text:
-            found = set(REFERENCE.findall(self.text))
+            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
             self.references = {
                 reference: character_of(reference) for reference in found
             }
@@ -2621,7 +2907,7 @@ class Block:
                     r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
                 )
                 self.end_at(next(wrong).start())
-        self.text = self.text[1:] + "<"
+        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
 
     def legal_text(self) -> str:
         """Up to the first character that XML cannot hold."""
@@ -2642,10 +2928,6 @@ class Block:
         end = min([end, *map(data.index, wrong)])
         self.data = data[:end]
         return self.legal_text()
-
-    def end_before(self, wrong: str) -> None:
-        if (place := self.text.find(wrong)) >= 0:
-            self.end_at(place)
 
     def end_at(self, place: int) -> None:
         self.left_out += tag_ends(self.text[place:])
@@ -2672,6 +2954,8 @@ class Block:
     def values(self, column: list[Any]) -> list[Any]:
         """What a column of matched texts, or None, stands for."""
         if self.references or self.has_sections:
+            if len(column) < 256:  # perhaps long ones, not worth a copy
+                return each(self.value, column)
             joined = "".join(filter(None, column))
             if "&" in joined or SECTION_MARK in joined:
                 return each(self.value, column)
@@ -2686,22 +2970,105 @@ def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
     return [None if text is None else change(text) for text in column]
 
 
+# Small documents, joined so that a lane takes many of them in one call.
+#
+# A member begins with its root's start tag, ends with the only such end tag in it, and has no
+# comment or CDATA to hide another. So no element can reach from one member into the next, and
+# each child that a lane takes is exactly one member.
+
+
+LARGEST_MEMBER = 1 << 15
+MEMBER_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
+    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
+    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
+)
+
+
+class Member(NamedTuple):
+    name: str
+    data: bytes
+    start: int  # after its declaration
+    root: bytes
+
+
+class Bundle(Input):
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        self.taken = 0  # the rest are read one by one
+        data = b"\n".join([member.data[member.start :] for member in members])
+        super().__init__(members[0].name, io.BytesIO(data), len(data))
+
+    def relocate(self, error: ParseError) -> ParseError:
+        line = error.line
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
+                break
+            line -= lines
+        moved = ParseError(member.name, line, error.path, error.reason)
+        moved.remedy = error.remedy
+        return moved
+
+
+@lru_cache(maxsize=16)
+def end_tag_of(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</" + re.escape(name) + rb"[\s>]")
+
+
+def member_of(input: Input) -> Member | None:
+    if input.size is None or input.size > LARGEST_MEMBER:
+        return None
+    data = input.peek(input.size + 1)
+    start = MEMBER_START.match(data)
+    if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
+        return None
+    end = end_tag_of(start["root"]).search(data)
+    if not end or end[0][-1:] != b">" or data[end.end() :].strip(b" \t\r\n"):
+        return None
+    return Member(input.name, data, start.start("body"), start["root"])
+
+
+def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
+    """The same documents, with runs of small ones joined up to about that many bytes."""
+    members: list[Member] = []
+    joined = 0
+
+    def release() -> Iterator[Input]:
+        rest = members[:]
+        members.clear()
+        if rest[1:]:
+            yield (bundle := Bundle(rest))
+            rest = rest[bundle.taken :]
+        for name, data, _, _ in rest:
+            yield Input(name, io.BytesIO(data), len(data))
+
+    for input in inputs:
+        try:
+            member = member_of(input)
+        except ParseError as error:
+            member, input = None, Input(input.name, DamagedStream(error))
+        if members and (not member or member.root != members[0].root or joined > size):
+            yield from release()
+        if member:
+            joined = len(member.data) + joined * bool(members)
+            members.append(member)
+        else:
+            yield input
+    yield from release()
+
+
 # XML as events, from expat: documents one after another, DOCTYPEs, limits and errors.
 
+
 FEED_SIZE = 1 << 16
-
 QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
-
 LINE_END = re.compile(rb"[\r\n]")
-
 LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
-
 PROLOG = re.compile(rb"(?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*", re.DOTALL)
-
 AFTER_PROLOG = re.compile(rb"[^<]|<[^!?]|<![^-].{6}", re.DOTALL)
-
 NEXT_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])")
-
 DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
 
 
@@ -2755,19 +3122,22 @@ class XmlReader:
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
         self.source = input.name
-        window = self.window = self.open_window(xml_as_utf8(input))
+        self.window = Window(xml_as_utf8(input), self.window_size)
         self.expanded, self.behind = 0, b""
         try:
-            self.begin_document(line=1)
-            while window.at < window.end or not window.is_last:
+            if self.begin_input():
+                return
+            while self.window.at < self.window.end or not self.window.is_last:
                 self.advance()
                 yield
-            self.feed(window.end, is_last=True)
+            self.feed(self.window.end, is_last=True)
         finally:
-            window.close()
+            self.window.close()
 
-    def open_window(self, input: Input) -> Window:
-        return Window(input, self.window_size)
+    def begin_input(self) -> bool:
+        """True if that was all of it."""
+        self.begin_document(line=1)
+        return False
 
     def advance(self) -> None:
         self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))
@@ -2975,6 +3345,7 @@ def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
 
 # The raw rows that are held, as whole columns.
 
+
 FILE = "(file)"  # a field that every frame has
 
 
@@ -3045,196 +3416,295 @@ class View:
         return sheet.locate(row, slot.field if slot else 0)
 
 
-# What a document's elements have looked like so far: which children, in what order.
-
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-
-DEEPEST_OUTLINE = 24
+# Outlines as regular expressions.
+#
+# An element's pattern starts after its `<` and takes the next one, so that a choice between
+# names is made on its first character. Names decide every choice and no quantifier gives
+# back, so a match fails in linear time. Only character sets are possessive: on groups, that
+# is wrong before Python 3.11.5.
+#
+# A *stage* matches one name, again and again, with a group for each value. Children that
+# repeat are taken whole by one group, and split by a stage of their own.
 
 
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+IN_TAG_SPACE = r"[ \t\n]"
+ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
-class Specimen(NamedTuple):
-    """One element as it was written."""
+class Groups(NamedTuple):
+    """Where a stage has an element's values; 0 is nowhere."""
 
     context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
-    children: list["Specimen"]
+    rank: int  # in document order, among the elements and runs of one match
+    presence: int  # unless it is there whenever the match is
+    attributes: list[tuple[int, tuple[Slot, ...]]]
+    has_breaks: bool
+    text: int
+    has_tags_in_text: bool
+    markup: int
+    children: list["Groups"]
+    runs: list[tuple[int, int, "Run"]]  # group, rank
+    only_slot: Slot | None  # if storing its text there is all that it needs
+    # For validation: a group that is set wherever it is, and its attributes by name.
+    witness: int
+    all_attributes: dict[str, int]
 
 
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
+class Stage:
+    def __init__(self, body: str, elements: list[Groups]) -> None:
+        self.source = f"(<*+){body}|(.+)"
+        self.elements = elements
 
-    names: tuple[str, ...]
-    repeats: bool
-    is_optional: bool
-
-
-class Order:
-    """The order of an element's attributes, or of its children."""
-
-    def __init__(self) -> None:
-        self.lists = 0
-        self.counts: Counter[str] = Counter()  # of the lists that had each name
-        self.next: dict[str, set[str]] = {}
-
-    def add(self, names: Sequence[str]) -> None:
-        self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
-
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def parts(self) -> list[Part]:
-        """Names that have stood before one another share a part."""
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
-        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        return [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
-            for names in groups
-        ]
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII | re.DOTALL)
 
 
-class Outline:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.habits: set[str] = set()
-        self.attribute_order = Order()
-        self.child_order = Order()
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
+class Run:
+    """Children that come any number of times, in any order."""
 
-    def child(self, context: Context) -> "Outline":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = Outline(context)
-        return variants[context]
-
-    def add(self, specimen: Specimen) -> None:
-        self.habits |= specimen.habits
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        for child in specimen.children:
-            self.child(child.context).add(child)
-
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
+    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
+        self.context = holder.context
+        self.stages: dict[str, Stage] = {}
+        names = list(names)
+        for name in names:
+            writer = PatternWriter()
+            elements: list[Groups] = []
+            body = writer.variants(holder, name, False, elements)
+            self.stages[name] = Stage(body + gap, elements)
+        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.meanings = {
+            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
+        }
+        self.cutter: Stage | None = None  # tells the names apart
+        if len(names) > 1 or holder.context.unit:
+            self.cutter = Stage(
+                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
+            )
 
 
-class Dissector:
-    """Reads specimens from a block's text."""
+def gap_in(context: Context) -> str:
+    """What stands between tags, and the next `<`."""
+    return r"\s*+<" if context.refuses_text else "[^<]*+<"
 
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
 
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
+def is_in_any_order(outline: Outline) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts())
 
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
 
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or raw in self.altered
-            or not is_fit(context, attributes, frames)
+def needs_groups(outline: Outline) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or is_in_any_order(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def one_of(patterns: list[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
+
+
+def any_child(holder: Outline, names: Iterable[str]) -> str:
+    writer = PatternWriter(captures=False)
+    return one_of([writer.variants(holder, name, False, []) for name in names])
+
+
+class PatternWriter:
+    def __init__(self, captures: bool = True) -> None:
+        """Without `captures`, what needs groups to be checked is left to a later stage."""
+        self.captures = captures
+        self.groups = 1
+        self.ranks = 0
+
+    def group(self, is_wanted: object = True) -> int:
+        if not (is_wanted and self.captures):
+            return 0
+        self.groups += 1
+        return self.groups
+
+    def rank(self) -> int:
+        self.ranks += 1
+        return self.ranks
+
+    def variants(
+        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+    ) -> str:
+        outlines = holder.children[name].values()
+        is_optional |= len(outlines) > 1
+        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+        return (
+            one_of(patterns)
+            if self.captures or len(patterns) == 1
+            else f"(?>{'|'.join(patterns)})"
+        )
+
+    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+        context, habits, rank = outline.context, outline.habits, self.rank()
+        name = re.escape(context.raw)
+        markup = self.group(context.markup)
+        is_marked = (
+            context.opens or context.constants or context.defaults or context.position
+        )
+        presence = self.group(is_optional and (is_marked or context.is_nil))
+        is_witnessed = context.is_checked and is_optional
+        witness = presence or self.group(is_witnessed and outline.children)
+        attributes: list[tuple[int, tuple[Slot, ...]]] = []
+        named: dict[str, int] = {}
+        start = name + "()" * bool(witness)
+        start += self.attributes(outline, attributes, named)
+        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
+        has_value = context.text or (context.is_checked and not outline.children)
+        text = self.group(has_value and not context.is_nil)
+        children: list[Groups] = []
+        runs: list[tuple[int, int, Run]] = []
+        if outline.children:
+            content = self.content(
+                outline, is_optional or "empty" in habits, children, runs
+            )
+            end = f"/{name}>"
+        else:
+            content = r"\s*+" if context.refuses_text else "[^<]*+"
+            content, end = (
+                "" if context.is_nil and has_value else content
+            ), f"</{name}>"
+        if habits >= {"empty", "open"} and text:
+            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
+        elif "open" not in habits:
+            rest = "()" * bool(text) + "/>"
+        else:
+            rest = f">({content}){end}" if text else f">{content}{end}"
+            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
+        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+        needs_more = (
+            is_marked or attributes or markup or has_tags or context.state.text_default
+        )
+        is_plain = text and len(context.text) == 1 and not needs_more
+        has_parts = attributes or children or runs
+        if is_marked or has_parts or context.keeps_text or context.is_checked:
+            found.append(
+                Groups(
+                    context,
+                    rank,
+                    presence,
+                    attributes,
+                    has_breaks,
+                    text,
+                    has_tags,
+                    markup,
+                    children,
+                    runs,
+                    context.text[0] if is_plain else None,
+                    witness or (text if is_optional else 0),
+                    named,
+                )
+            )
+        return f"({start}{rest})" if markup else start + rest
+
+    def attributes(
+        self,
+        outline: Outline,
+        found: list[tuple[int, tuple[Slot, ...]]],
+        named: dict[str, int],
+    ) -> str:
+        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
+        if in_any_order and not self.captures:
+            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
+        context, is_loose = outline.context, "loose" in outline.habits
+        space, equals = (
+            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
+            if is_loose
+            else (" ", "=")
+        )
+        fixed = dict(context.specials)
+        patterns, required = [], ""
+        for part in parts:
+            for name in part.names:
+                slots = context.attribute(name)
+                assert not isinstance(slots, Problem)
+                is_wanted = slots or in_any_order or context.is_checked
+                group = named[name] = self.group(is_wanted)
+                if slots:
+                    found.append((group, slots))
+                pattern = re.escape(name) + equals
+                if in_any_order:
+                    pattern += f"(?({group})(?!))"  # not a second time
+                    required += f"(?({group})|(?!))" * (name in fixed)
+                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
+                if not in_any_order:
+                    pattern = (
+                        f"(?:{space}{pattern}|)"
+                        if part.is_optional
+                        else space + pattern
+                    )
+                patterns.append(pattern)
+        return (
+            f"(?:{space}{one_of(patterns)})*{required}"
+            if in_any_order
+            else "".join(patterns)
+        )
+
+    def content(
+        self,
+        outline: Outline,
+        in_doubt: bool,
+        children: list[Groups],
+        runs: list[tuple[int, int, "Run"]],
+    ) -> str:
+        """`in_doubt`: a match may lack all of it."""
+        context, gap = outline.context, gap_in(outline.context)
+        parts = outline.child_order.parts(context.rank_of)
+        if context.unit or any(
+            child.context.position for child in outline.all_children()
         ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
-            ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
+            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
+        patterns = [gap]
+        for names, repeats, is_optional in parts:
+            if not repeats:
+                pattern = (
+                    self.variants(outline, names[0], is_optional or in_doubt, children)
+                    + gap
+                )
+                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
+                continue
+            members = (
+                child for name in names for child in outline.children[name].values()
+            )
+            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
+            if group := self.group(context.unit or any(map(needs_groups, members))):
+                runs.append((group, self.rank(), Run(outline, names, gap)))
+            patterns.append(f"({pattern})" if group else pattern)
+        return "".join(patterns)
 
 
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
+def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+    quotes = [
+        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+    ]
+    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    value = {
+        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+    }
+    opening = "(" if is_captured else "(?:"
+    if len(quotes) == 1:
+        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
+    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
+    return f"[\"']{opening}{either})[\"']"
 
 
 # The state machine over expat. It reads all XML, and it alone reports errors.
 
+
 # (context, parent, line, position among its siblings, first of its text parts, record).
 # Above the root stands the document, whose parent is the name of its source.
 Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-
 TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
 
 
@@ -3270,7 +3740,7 @@ class Machine(XmlReader):
         self.parts: list[str] = []
         self.collecting = 0  # open elements whose text is wanted
         self.capturing = 0  # and whose markup is
-        self.runs: dict[int, set[str]] = {}  # by depth, the names in a unit's open run
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
         self.record: Record | None = None
         self.record_depth = 0  # of its element; inverted, of the one that holds its run
         # Set where a bad record is set aside instead of ending the run.
@@ -3439,20 +3909,21 @@ class Machine(XmlReader):
         if child.name in self.runs.get(self.depth, ()):
             self.end_run()
         if self.depth not in self.runs:
-            self.runs[self.depth] = set()
+            self.runs[self.depth] = {}
             if self.on_fault:
                 self.begin_record(~self.depth)
             self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
         run = self.runs[self.depth]
-        run.add(child.name)
-        return not run.isdisjoint(holder.state.unit.conflicts.get(child.name, ()))
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
 
     def end_run(self) -> None:
         unit = self.element[0].unit
         if unit and self.runs.pop(self.depth, None):
             self.raw.close(unit.frame)
             if self.record and self.record_depth == ~self.depth:
-                self.end_record(self.byte_index())
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
     def break_unit(self, holder: Context, child: Context) -> None:
         if holder.state.has_one_child and self.element[3] > 1:
@@ -3709,271 +4180,304 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
-# Outlines as regular expressions.
-#
-# An element's pattern starts after its `<` and takes the next one, so that a choice between
-# names is made on its first character. Names decide every choice and no quantifier gives
-# back, so a match fails in linear time. Only character sets are possessive: on groups, that
-# is wrong before Python 3.11.5.
-#
-# A *stage* matches one name, again and again, with a group for each value. Children that
-# repeat are taken whole by one group, and split by a stage of their own.
-
-IN_TAG_SPACE = r"[ \t\n]"
-
-ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+# From the groups that stages match to raw rows, a column at a time.
 
 
-class Groups(NamedTuple):
-    """Where a stage has an element's values; 0 is nowhere."""
-
-    context: Context
-    rank: int  # in document order, among the elements and runs of one match
-    presence: int  # unless it is there whenever the match is
-    attributes: list[tuple[int, tuple[Slot, ...]]]
-    has_breaks: bool
-    text: int
-    has_tags_in_text: bool
-    markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
-    only_slot: Slot | None  # if storing its text there is all that it needs
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
+NIL = "\0"  # until the end, so that a second value is noticed
 
 
-class Stage:
-    def __init__(self, body: str, elements: list[Groups]) -> None:
-        self.source = f"(<*+){body}|(.+)"
-        self.elements = elements
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else [index[n] for n in self.owners]
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.ASCII | re.DOTALL)
-
-
-class Run:
-    """Children that come any number of times, in any order."""
-
-    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
-        self.context = holder.context
-        self.stages: dict[str, Stage] = {}
-        names = list(names)
-        for name in names:
-            writer = PatternWriter()
-            elements: list[Groups] = []
-            body = writer.variants(holder, name, False, elements)
-            self.stages[name] = Stage(body + gap, elements)
-        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
-        self.meanings = {
-            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
-        }
-        self.cutter: Stage | None = None  # tells the names apart
-        if len(names) > 1 or holder.context.unit:
-            self.cutter = Stage(
-                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
-            )
-
-
-def gap_in(context: Context) -> str:
-    """What stands between tags, and the next `<`."""
-    return r"\s*+<" if context.refuses_text else "[^<]*+<"
-
-
-def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts())
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or is_in_any_order(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def one_of(patterns: list[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
-
-
-def any_child(holder: Outline, names: Iterable[str]) -> str:
-    writer = PatternWriter(captures=False)
-    return one_of([writer.variants(holder, name, False, []) for name in names])
-
-
-class PatternWriter:
-    def __init__(self, captures: bool = True) -> None:
-        """Without `captures`, what needs groups to be checked is left to a later stage."""
-        self.captures = captures
-        self.groups = 1
-        self.ranks = 0
-
-    def group(self, is_wanted: object = True) -> int:
-        if not (is_wanted and self.captures):
-            return 0
-        self.groups += 1
-        return self.groups
-
-    def rank(self) -> int:
-        self.ranks += 1
-        return self.ranks
-
-    def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
-    ) -> str:
-        outlines = holder.children[name].values()
-        is_optional |= len(outlines) > 1
-        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = [self.parent.keys[owner] for owner in self.owners]
         return (
-            one_of(patterns)
-            if self.captures or len(patterns) == 1
-            else f"(?>{'|'.join(patterns)})"
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
-        context, habits, rank = outline.context, outline.habits, self.rank()
-        name = re.escape(context.raw)
-        markup = self.group(context.markup)
-        is_marked = (
-            context.opens or context.constants or context.defaults or context.position
-        )
-        presence = self.group(is_optional and (is_marked or context.is_nil))
-        attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        start = name + "()" * bool(presence) + self.attributes(outline, attributes)
-        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        text = self.group(context.text and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
-        if outline.children:
-            content = self.content(
-                outline, is_optional or "empty" in habits, children, runs
-            )
-            end = f"/{name}>"
-        else:
-            content = r"\s*+" if context.refuses_text else "[^<]*+"
-            content, end = (
-                "" if context.is_nil and context.text else content
-            ), f"</{name}>"
-        if habits >= {"empty", "open"} and text:
-            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
-        elif "open" not in habits:
-            rest = "()" * bool(text) + "/>"
-        else:
-            rest = f">({content}){end}" if text else f">{content}{end}"
-            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
-        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
-        needs_more = (
-            is_marked or attributes or markup or has_tags or context.state.text_default
-        )
-        is_plain = text and len(context.text) == 1 and not needs_more
-        if is_marked or attributes or context.keeps_text or children or runs:
-            found.append(
-                Groups(
-                    context,
-                    rank,
-                    presence,
-                    attributes,
-                    has_breaks,
-                    text,
-                    has_tags,
-                    markup,
-                    children,
-                    runs,
-                    context.text[0] if is_plain else None,
-                )
-            )
-        return f"({start}{rest})" if markup else start + rest
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and [self.positions[n] for n in which]
+        return chosen
 
-    def attributes(
-        self, outline: Outline, found: list[tuple[int, tuple[Slot, ...]]]
-    ) -> str:
-        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
-        if in_any_order and not self.captures:
-            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
-        context, is_loose = outline.context, "loose" in outline.habits
-        space, equals = (
-            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
-            if is_loose
-            else (" ", "=")
-        )
-        fixed = dict(context.specials)
-        patterns, required = [], ""
-        for part in parts:
-            for name in part.names:
-                slots = context.attribute(name)
-                assert not isinstance(slots, Problem)
-                group = self.group(slots or in_any_order)
-                if slots:
-                    found.append((group, slots))
-                pattern = re.escape(name) + equals
-                if in_any_order:
-                    pattern += f"(?({group})(?!))"  # not a second time
-                    required += f"(?({group})|(?!))" * (name in fixed)
-                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
-                if not in_any_order:
-                    pattern = (
-                        f"(?:{space}{pattern}|)"
-                        if part.is_optional
-                        else space + pattern
-                    )
-                patterns.append(pattern)
-        return (
-            f"(?:{space}{one_of(patterns)})*{required}"
-            if in_any_order
-            else "".join(patterns)
-        )
 
-    def content(
-        self,
-        outline: Outline,
-        in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
-    ) -> str:
-        """`in_doubt`: a match may lack all of it."""
-        context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts()
-        if context.unit or any(
-            child.context.position for child in outline.all_children()
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.rest = self.pieces.pop()
+        if self.pieces and self.pieces[-1] is not None:
+            self.rest = self.pieces[-1]
+            del self.pieces[-self.width :]
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group :: self.width]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, self.block.text, limit)
+        if any(matches[1]):
+            raise Miss(list(map(bool, matches[1])).index(True))
+        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
+        items.positions = range(position + 1, position + 1 + matches.size)
+        if (
+            run.context.unit
+            and items.size
+            and not (is_last or matches.rest.startswith("/"))
         ):
-            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
-        patterns = [gap]
-        for names, repeats, is_optional in parts:
-            if not repeats:
-                pattern = (
-                    self.variants(outline, names[0], is_optional or in_doubt, children)
-                    + gap
-                )
-                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
-                continue
-            members = (
-                child for name in names for child in outline.children[name].values()
+            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        self.members(run, items, matches)
+        return matches.size, matches.rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, "<".join([text or "" for text in texts]))
+        owners = list(accumulate(map(len, matches[1])))
+        if rest := matches.rest.lstrip("<"):
+            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        items = Items(matches.size, holders, owners, rank)
+        if any(
+            e.context.position for stage in run.stages.values() for e in stage.elements
+        ):
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
             )
-            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
-            if group := self.group(context.unit or any(map(needs_groups, members))):
-                runs.append((group, self.rank(), Run(outline, names, gap)))
-            patterns.append(f"({pattern})" if group else pattern)
-        return "".join(patterns)
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.cutter:
+            return self.elements(
+                next(iter(run.stages.values())).elements, items, matches
+            )
+        texts, names = matches[2], matches[3]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Matches(
+                    run.stages[name], "".join([texts[place] for place in own])
+                )
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = matches[element.markup]
+            wrapped = each(
+                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                column,
+            )
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
 
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
-    quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
-    ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
-    value = {
-        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
-    }
-    opening = "(" if is_captured else "(?:"
-    if len(quotes) == 1:
-        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
-    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
-    return f"[\"']{opening}{either})[\"']"
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
 
 
 # The block driver: runs of whole elements go to a fast lane, all else to the machine.
@@ -3981,21 +4485,26 @@ def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
 # A lane takes children of the machine's open element. Expat never sees those bytes, and
 # as they are balanced, it does not miss them.
 
-NEXT_START_TAG = re.compile(rb"[ \t\r\n]*+(?=<([^\s!?/<>]++))")
 
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
 SPECIAL_ATTRIBUTE = re.compile(
     rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
 )
-
 SMALL_ELEMENT = (
     1 << 14
 )  # the machine reads one whole, rather than ask about its children
-
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
 
 
 class Offer(NamedTuple):
-    """Where a lane may start: at `data[start]`, which begins a child of `parent`."""
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
     parent: Element
     child: Context
@@ -4008,8 +4517,9 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
+    declared: DtdFacts
     record: Record | None
+    takes_one: bool  # as a document has one root
 
 
 class Taken(NamedTuple):
@@ -4042,9 +4552,7 @@ class Driver(Machine):
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()
         self.consumed = 0
-        self.bulky: set[str] = (
-            set()
-        )  # states whose last element was too large for a lane
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
         self.misses = 0
         self.in_cdata = False
         self.use_lane()
@@ -4088,7 +4596,7 @@ class Driver(Machine):
         )
         if tag and is_between_tags:
             start = window.at
-            if self.offer(lane, tag, min(largest, self.limits.value)):
+            if self.offer(lane, tag, largest):
                 if window.at - start >= WORTH_A_CALL or self.has_ended:
                     self.misses = 0
                 return None
@@ -4107,7 +4615,10 @@ class Driver(Machine):
         """Let the machine read that much, and on to the end of the record that it is in."""
         self.feed_to_tag_end(self.window.at + size)
         if self.depth:
-            self.leave(ancestry(self.element)[1:17], min(FEED_SIZE, 16 * size))
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
 
     def leave(self, elements: Sequence[Element], reach: int) -> None:
         """Feed through the end tag of the first of them that seems to end within reach."""
@@ -4119,62 +4630,128 @@ class Driver(Machine):
         end = min(start + reach, self.window.end)
         return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> Context | None:
-        """What the next start tag will be to the machine, if that is easy to say."""
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
         whole = TAG.match(self.window.data, tag.end(), self.window.end)
         if not whole:
             return None
-        child = self.element[0].child(tag[1].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag[1]) + 1 :]:
-            specials = special_attributes(bytes(whole[0]))
-            return None if specials is None else child.having(specials)
-        return child
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
 
     def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, child = self.window, tag.end(), self.peek(tag)
-        if child is None or self.element[0].state.has_one_child:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
             return False
+        child, is_empty = peeked
         if self.depth in self.runs:
             if child.name not in self.runs[self.depth]:
                 return False
             self.end_run()
-        if child.state_name in self.bulky:
+        if child in self.bulky and not is_empty:
             if self.find_end(child, start, largest // 4) < 0:
                 return False
-            self.bulky.remove(child.state_name)
-        before = count_lines(window.data, window.at, start)
-        taken = lane.take(
-            Offer(
-                self.element,
-                child,
-                window.data,
-                window.offset,
-                start,
-                window.end,
-                self.parser.CurrentLineNumber + self.line_shift + before,
-                self.position,
-                self.limits.depth - self.depth,
-                largest,
-                self.limits.value,
-                self.doctype.altered if self.doctype else frozenset(),
-                self.record,
-            ),
-            self.raw,
-        )
-        if taken is None:
-            if self.find_end(child, start, largest) < 0 < window.end - start - largest:
-                self.bulky.add(child.state_name)
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
             return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
-        self.pass_over(taken.end, before + taken.lines)
-        if self.depth:
-            self.position += taken.children
-        else:
-            self.parser.StartElementHandler = self.parser.EndElementHandler = None
-            self.say(b"<_/>")
-            self.has_ended = True
-        return True
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
 
 
 @lru_cache(maxsize=256)
@@ -4208,6 +4785,10 @@ class Replay(Machine):
         self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
         self.window.offset = offer.offset + start - len(b"<_>")
         self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
         self.feed(len(b"<_>"))
         self.attach(self.parser)
         self.depth = 1
@@ -4527,6 +5108,7 @@ def table_named(name: str, template: str, recipes: Mapping[str, Recipe]) -> Tabl
 
 # Which raw rows may leave, and which must wait for a row that is still open.
 
+
 TOO_LATE = (
     "this value stands far later than the schema allows, after rows that needed it"
     " had been delivered without it; move it before them"
@@ -4618,355 +5200,14 @@ class Waiting:
         return keep
 
 
-# From the groups that stages match to raw rows, a column at a time.
-
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
-
-NIL = "\0"  # until the end, so that a second value is noticed
-
-
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
-
-
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
-
-
-class Items:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
-
-
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        assert run.context.state.unit
-        conflicts, starts, seen, last = (
-            run.context.state.unit.conflicts,
-            [],
-            set[str](),
-            -1,
-        )
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = set(), owner
-            if name is None or (
-                name in conflicts and not seen.isdisjoint(conflicts[name])
-            ):
-                raise items.miss(place)
-            seen.add(name)
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
-            else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(count(), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
-
-
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
-
-
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
-
-
-# Batches and rejects that wait in a temporary file.
-
-
-class Spool:
-    def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
-
-        self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.file.close()
-
-    def add(self, events: Iterable[Batch | Reject]) -> None:
-        from pickle import dump
-
-        for event in events:
-            table = event.table if isinstance(event, Batch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
-
-    def __iter__(self) -> Iterator[Batch | Reject]:
-        from pickle import load
-
-        self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
-
-
 # The patterns lane: regular expressions, fitted to the document, take a block in one call.
 
+
 SMALLEST_BLOCK = 1 << 13
-
 LARGEST_BLOCK = 1 << 17
-
 LESSON_SIZE = 1 << 14
-
 FREE_LESSONS = 6
-
 LONGEST_PATTERN = 1 << 18
-
 TOP_GAP = r"\s*+<"
 
 
@@ -4994,7 +5235,10 @@ class Lesson:
 
     def study(self, block: Block, offer: Offer, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        dissector, learned = (
+            Dissector(block.text, offer.declared.altered, offer.depth),
+            0,
+        )
         with suppress(Unlearnable):
             while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
@@ -5079,7 +5323,7 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.altered, min(offer.depth, DEEPEST_OUTLINE)
+        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
@@ -5099,7 +5343,7 @@ class Patterns:
         block = Block(
             data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
         )
-        limit = int(parent.parent is None)  # a document has one root
+        limit = int(offer.takes_one)
         found = self.match(lesson, block, offer, limit)
         if not found and lesson.learn(block, offer):
             found = self.match(lesson, block, offer, limit)
@@ -5122,7 +5366,7 @@ class Patterns:
     ) -> tuple[Harvest, int, str] | None:
         run, is_last = lesson.run_for(offer.child), False
         while run:
-            harvest = Harvest(block)
+            harvest = self.harvest(block)
             try:
                 children, rest = harvest.top(run, offer.position, limit, is_last)
                 return (harvest, children, rest) if children else None
@@ -5131,6 +5375,9 @@ class Patterns:
                 if not limit:
                     break
         return None
+
+    def harvest(self, block: Block) -> Harvest:
+        return Harvest(block)
 
     def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
         spans = {}
@@ -5192,6 +5439,37 @@ def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
             for ordinal, value in zip(rows.ordinals, column, strict=True):
                 cells[ordinal - ordinals.start] = value
     return fields
+
+
+# Batches and rejects that wait in a temporary file.
+
+
+class Spool:
+    def __enter__(self) -> Self:
+        from tempfile import TemporaryFile
+
+        self.file = TemporaryFile()
+        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def add(self, events: Iterable[Batch | Reject]) -> None:
+        from pickle import dump
+
+        for event in events:
+            table = event.table if isinstance(event, Batch) else None
+            self.tables.append(table)
+            dump(event[1:] if table else tuple(event), self.file)
+
+    def __iter__(self) -> Iterator[Batch | Reject]:
+        from pickle import load
+
+        self.file.seek(0)
+        for table in self.tables:
+            fields = load(self.file)
+            yield Batch(table, *fields) if table else Reject(*fields)
 
 
 # One run over a source: inputs in, batches and rejects out.
@@ -5257,7 +5535,7 @@ class Reading:
     def events(self, inputs: Iterable[Input]) -> Iterator[Batch | Reject]:
         read = self.read_or_reject if self.options.rejects else self.read
         for input in inputs:
-            self.raw.files.append(InputFile(input.name, self.raw.counts))
+            self.raw.files.append(InputFile(input, self.raw.counts))
             yield from read(input, self.raw.files[-1])
             if self.is_due():
                 yield from self.flush()
@@ -5369,11 +5647,12 @@ class Reading:
         for file in self.raw.files:
             for error, record in sorted(found.get(file, []), key=lambda f: f[0].line):
                 if not self.options.rejects:
-                    raise error
+                    raise file.relocate(error)
                 self.reject(error, record, file)
 
 
 # A parser: states and recipes, and the ways to get rows from them.
+
 
 WORTH_COMPILING = 1 << 17  # bytes of input
 
@@ -5388,8 +5667,17 @@ class Program:
         self.tables = {recipe.table.name: recipe.table for recipe in recipes}
         self.needs = needs
 
+    def options(self, keywords: ReadOptions) -> Options:
+        return Options(**keywords)
+
     def splitter(self, options: Options) -> Splitter:
         raise NotImplementedError
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
 
     def run(
         self, source: Source, pace: Pace, options: Options
@@ -5398,13 +5686,16 @@ class Program:
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
         )
-        return map(named_rows, reading.batches(inputs(source, self.extensions)))
+        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
+        return map(named_rows, reading.batches(documents))
 
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
         return (
-            batch for batch in self.run(source, Pace(), Options(**options)) if batch[1]
+            batch
+            for batch in self.run(source, Pace(), self.options(options))
+            if batch[1]
         )
 
     def rows(
@@ -5420,7 +5711,7 @@ class Program:
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
         pace = Pace(patience=inf, checks_keys=True)
-        for name, rows in self.run(source, pace, Options(**options)):
+        for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
 
@@ -5432,6 +5723,7 @@ def named_rows(batch: Batch) -> tuple[str, list[Any]]:
 
 class XmlProgram(Program):
     extensions = XML_EXTENSIONS
+    is_strict = False
 
     def __init__(
         self, states: Mapping[str, State], recipes: Sequence[Recipe], needs: Needs
@@ -5449,12 +5741,36 @@ class XmlProgram(Program):
             raise ValueError(
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
+        return self.driver(options)
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        columns = (
+            column for recipe in self.recipes.values() for column in recipe.columns
+        )
+        names_files = any(
+            isinstance(c, Column) and c.picks[0].field == FILE for c in columns
+        )
+        if (
+            names_files
+            or options.rejects
+            or options.dtd
+            or options.block_size
+            or options.engine == "machine"
+        ):
+            return documents
+        return bundled(documents, size)
+
+    def driver(self, options: Options) -> Driver:
         return Driver(self.document, options, self.lane_choice(options.engine))
 
-    def lane_choice(self, engine: str) -> Callable[[int], Lane | None]:
+    def lane_choice(
+        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+    ) -> Callable[[int], Lane | None]:
         """Patterns take time to compile, so by default they wait for enough input."""
         lessons = vars(self.per_thread).setdefault("lessons", Lessons())
-        lane, earlier = Patterns(lessons), lessons.bytes_seen
+        lane, earlier = patterns(lessons), lessons.bytes_seen
 
         def choose(consumed: int) -> Lane | None:
             lessons.bytes_seen = earlier + consumed

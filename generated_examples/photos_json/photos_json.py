@@ -138,20 +138,6 @@ def table_recipes() -> "list[Recipe]":
 # == Runtime ==
 
 
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-    is_key_generated: bool = False
-
-
 # From text to value, by XSD's lexical rules.
 
 
@@ -293,6 +279,157 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_each(raw, form.value) if values is None else (values, [])
 
 
+# What goes wrong while reading.
+
+
+Remedy: TypeAlias = Literal["", "widen", "retype"]
+
+
+class ParseError(ValueError):
+    """An input that cannot be read exactly: where, and why."""
+
+    # What a draft could do about it: cover more of the input, or take a column as text.
+    remedy: Remedy = ""
+
+    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+        super().__init__(source, line, path, reason)
+        self.source = source
+        self.line = line
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        where = f"{self.source}:{self.line}" if self.line else self.source
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class MissingPredicate(TypeError):
+    """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a caller can say about one reading.
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
 # How values are spelled in CSV and JSON.
 
 
@@ -395,151 +532,18 @@ def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-# What goes wrong while reading.
+# What a parser tells about its tables.
 
 
-Remedy: TypeAlias = Literal["", "widen", "retype"]
-
-
-class ParseError(ValueError):
-    """An input that cannot be read exactly: where, and why."""
-
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
-        super().__init__(source, line, path, reason)
-        self.source = source
-        self.line = line
-        self.path = path
-        self.reason = reason
-
-    def __str__(self) -> str:
-        where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
-
-
-class MissingPredicate(TypeError):
-    """The function that a descriptor's PREDICATE names is not at hand."""
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
-
-
-# What a caller can say about one reading.
-
-
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-    predicates: Mapping[str, Callable[[str], object]]
-    notices: Callable[[str], object] | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
-    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -593,111 +597,6 @@ def are_dates(joined: str) -> bool:
 
 
 DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -891,349 +790,6 @@ class ListVectors:
         return ListKeySet()
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
-
-
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Sequence[OneSource]
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-_TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
-    re.DOTALL,
-)
-
-
-class Input(io.RawIOBase):
-    """One named run of bytes. Read through it, never from its stream."""
-
-    def __init__(
-        self,
-        name: str,
-        stream: Any,
-        size: int | None = None,
-        progress: Callable[[int], object] | None = None,
-    ) -> None:
-        self.name = name
-        self.stream = stream
-        self.size = size  # of all its bytes, where that is known beforehand
-        self.encoding = "utf-8"  # as it was stored
-        self._progress = progress
-        self._peeked = b""
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any, /) -> int:
-        """Fill the buffer, unless the input ends first."""
-        view = memoryview(buffer)
-        filled = min(len(self._peeked), len(view))
-        if filled:
-            view[:filled] = self._peeked[:filled]
-            self._peeked = self._peeked[filled:]
-        while filled < len(view):
-            try:
-                count = self.stream.readinto(view[filled:])
-            except Exception as error:  # each decompressor has classes of its own
-                raise _read_error(self.name, error) from error
-            if not count:
-                break
-            filled += count
-            if self._progress:
-                self._progress(count)
-        return filled
-
-    def peek(self, count: int) -> bytes:
-        """The next `count` bytes, or all that are left, without consuming them."""
-        if len(self._peeked) < count:
-            self._peeked = self.read(count) or b""
-        return self._peeked[:count]
-
-    def seekable(self) -> bool:
-        # Decompressors also claim to seek, but do it by starting again.
-        return self.size is not None and type(self.stream) in (io.FileIO, io.BytesIO)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if whence == os.SEEK_CUR:
-            offset -= len(self._peeked)
-        self._peeked = b""
-        return int(self.stream.seek(offset, whence))
-
-
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
-
-
-class DamagedStream:
-    """Fails when it is read, so that a reader can set it aside and go on."""
-
-    def __init__(self, error: Exception) -> None:
-        self._error = error
-
-    def readinto(self, view: memoryview) -> int:
-        raise self._error
-
-
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-    gzip: str = "gzip",
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
-
-    `progress` is called with the count of each run of stored bytes that is read.
-    `gzip` names the module that opens such files.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
-
-
-def _file_size(file: str | int) -> int | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
-        )
-
-
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in _files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise _read_error(path, error) from error
-            with file:
-                yield Input(path, file, _file_size(file.fileno()), progress)
-
-
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise _read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise _read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
-def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
-            yield Input(packed.name, stream)
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if _is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not _is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
-def _read_error(name: str, error: Exception) -> ParseError:
-    if isinstance(error, ParseError):
-        return ParseError(*error.args)
-    if isinstance(error, EOFError):
-        return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
-    cause = getattr(error, "strerror", None) or error
-    return ParseError(name, 0, "", f"cannot be read: {cause}")
-
-
 # Frames and fields, numbered.
 
 
@@ -1412,12 +968,18 @@ class StagedFolder:
         except (FileNotFoundError, NotADirectoryError):
             return
         shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
@@ -1434,13 +996,13 @@ class StagedFolder:
                 os.rename(new, final)
         except BaseException:
             for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
                 if os.path.lexists(old):
                     os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
             raise
         for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
+            self._discard(os.path.join(self._old, name))
 
     def _places(self, name: str) -> list[str]:
         return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
@@ -1468,6 +1030,12 @@ class RejectsFile(StagedFolder):
         self.count = self.files = 0
         if not name:
             raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
         self._staged = self.path_for(name)
 
     def __call__(self, reject: Reject) -> None:
@@ -1505,6 +1073,570 @@ def termination_as_interrupt() -> Iterator[None]:
                     handlers.callback(signal.signal, number, signal.SIG_DFL)
                     signal.signal(number, signal.default_int_handler)
         yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class BinaryFile(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+Source: TypeAlias = OneSource | Sequence[OneSource]
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+_TAR_BLOCK = 512
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    re.DOTALL,
+)
+
+
+class Input(io.RawIOBase):
+    """One named run of bytes. Read through it, never from its stream."""
+
+    def __init__(
+        self,
+        name: str,
+        stream: Any,
+        size: int | None = None,
+        progress: Callable[[int], object] | None = None,
+    ) -> None:
+        self.name = name
+        self.stream = stream
+        self.size = size  # of all its bytes, where that is known beforehand
+        self.encoding = "utf-8"  # as it was stored
+        self._progress = progress
+        self._peeked = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any, /) -> int:
+        """Fill the buffer, unless the input ends first."""
+        view = memoryview(buffer)
+        filled = min(len(self._peeked), len(view))
+        if filled:
+            view[:filled] = self._peeked[:filled]
+            self._peeked = self._peeked[filled:]
+        while filled < len(view):
+            try:
+                count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
+            except Exception as error:  # each decompressor has classes of its own
+                raise _read_error(self.name, error) from error
+            if not count:
+                break
+            filled += count
+            if self._progress:
+                self._progress(count)
+        return filled
+
+    def peek(self, count: int) -> bytes:
+        """The next `count` bytes, or all that are left, without consuming them."""
+        if len(self._peeked) < count:
+            self._peeked = self.read(count) or b""
+        return self._peeked[:count]
+
+    def relocate(self, error: ParseError) -> ParseError:
+        """An error about these bytes, with the name and line that the user knows."""
+        return error
+
+    def seekable(self) -> bool:
+        # Decompressors also claim to seek, but do it by starting again.
+        return self.size is not None and type(self.stream) in (io.FileIO, io.BytesIO)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        if whence == os.SEEK_CUR:
+            offset -= len(self._peeked)
+        self._peeked = b""
+        return int(self.stream.seek(offset, whence))
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+class DamagedStream:
+    """Fails when it is read, so that a reader can set it aside and go on."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def readinto(self, view: memoryview) -> int:
+        raise self._error
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    for item in source_items(source):
+        empty = True
+        for stored in _stored_inputs(item, extensions, progress):
+            for unpacked in _unpacked_inputs(stored, extensions, gzip):
+                empty = False
+                yield unpacked
+        if empty:
+            reason = f"holds no file that ends in {', '.join(extensions)}"
+            raise ParseError(source_name(item), 0, "", reason)
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        if isinstance(source.read(0), str):
+            raise TypeError(
+                f"{source_name(source)} is open in text mode: "
+                'pass its path, bytes, or a binary file (mode "rb")'
+            )
+        yield source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in files_named(item, extensions):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise _read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
+
+
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+    """The files that a path, a folder or a glob stands for."""
+    try:
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        raise _read_error(path, error) from error
+    except (OSError, ValueError):
+        matches = _glob_matches(path)
+        files = (file for match in matches for file in files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
+    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
+
+
+def _folder_files(
+    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
+) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise _read_error(folder, error) from error
+    for entry in entries:
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _folder_files(entry.path, extensions, (*above, real))
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
+            yield entry.path
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    name = name.lower()
+    if name.endswith(_COMPRESSED_EXTENSIONS):
+        name = name.rpartition(".")[0]
+    return name.endswith(extensions)
+
+
+def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
+    hidden = any(map(_is_hidden, path.split("/")))
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
+
+
+def _unpacked_inputs(
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
+) -> Iterator[Input]:
+    try:
+        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
+        if not magic:
+            yield packed
+            return
+        if depth == _MOST_PACKING_LAYERS:
+            raise ValueError(f"it is packed more than {depth} layers deep")
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
+        yield Input(packed.name, DamagedStream(error))
+
+
+def _packed_contents(
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
+) -> Iterator[Input]:
+    if packing == "zip":
+        yield from _zip_members(packed, extensions)
+    elif packing == "tar":
+        yield from _tar_members(packed, extensions)
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
+
+        with importlib.import_module(gzip if packing == "gzip" else packing).open(
+            packed
+        ) as stream:
+            yield Input(packed.name, stream)
+    else:
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+
+def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    import shutil
+    import tempfile
+    import zipfile
+
+    if not archive.seekable():  # a zip's directory is at its end
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(archive, spool)
+            spool.flush()
+            with io.FileIO(spool.fileno(), closefd=False) as file:
+                copy = Input(archive.name, file, spool.tell())
+                yield from _zip_members(copy, extensions)
+        return
+    try:
+        reader = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise EOFError from error
+    with reader:
+        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
+            if _is_wanted_member(member.filename, extensions):
+                name = f"{archive.name}/{member.filename}"
+                if member.flag_bits & 1:
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                    continue
+                with reader.open(member) as stream:
+                    yield Input(name, stream, member.file_size)
+
+
+def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    """In stored order: a tar has no directory, and may be too large to spool."""
+    import tarfile
+
+    reader: Any
+    with tarfile.open(fileobj=archive, mode="r|") as reader:
+        while member := reader.next():
+            reader.members.clear()
+            if member.isdir() or not _is_wanted_member(member.name, extensions):
+                continue
+            name = f"{archive.name}/{member.name.removeprefix('./')}"
+            if member.isfile():
+                with reader.extractfile(member) as stream:
+                    yield Input(name, stream, member.size)
+            else:
+                reason = "it is a link or a device; unpack the archive first"
+                yield Input(name, DamagedStream(ValueError(reason)))
+        # tarfile takes a damaged header for the end, where only zeros may follow.
+        padding = reader.fileobj.read(_TAR_BLOCK)
+        if len(padding) < _TAR_BLOCK:
+            raise EOFError
+        while padding:
+            if padding.strip(b"\0"):
+                raise ValueError("the archive is damaged")
+            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+
+
+def _read_error(name: str, error: Exception) -> ParseError:
+    if isinstance(error, ParseError):
+        return ParseError(*error.args)
+    if isinstance(error, EOFError):
+        return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
+    cause = getattr(error, "strerror", None) or error
+    return ParseError(name, 0, "", f"cannot be read: {cause}")
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        append_to_file(path, csv_lines(rows).encode())
+        self.counts[name] += len(rows)
 
 
 # The part of a JSON input that is at hand, as text.
@@ -1615,10 +1747,11 @@ class Record:
 
 
 class InputFile(Record):
-    def __init__(self, name: str, counts: Sequence[int]) -> None:
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
         """`counts` goes on counting until the file has been read."""
         super().__init__(counts[:])
-        self.name = name
+        self.name = input.name
+        self.relocate = input.relocate
         self.after = counts
         self.is_read = False
         self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
@@ -1764,116 +1897,6 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
-
-
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
-
-
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
-    try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
-
-
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
-
-
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
-
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
-
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
-
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
-
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
-
-
 # JSON as a stream. The json module reads runs of whole values; what is too large for
 # that, or at fault, is entered and read a token at a time.
 
@@ -1890,6 +1913,8 @@ BEFORE_RECORD = re.compile(r"[ \t\n]++")
 BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
 RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
 WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
+RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
 KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
 JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
 SURROGATE_ESCAPES = re.compile(
@@ -2164,7 +2189,17 @@ class JsonReader(JsonWindow):
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""
-        return self.value is not self.top or not RUN_TOGETHER.match(self.text, end - 1)
+        if self.value is self.top:
+            return not RUN_TOGETHER.match(self.text, end - 1)
+        return not (self.has_lines and NEXT_RECORD.match(self.text, end))
+
+    def refuse_cut_line(self) -> None:
+        """A line that is cut short must not take the next record for its missing value."""
+        if self.is_at_record_line():
+            self.fill(LONGEST_FIRST_LINE)
+            found = RECORD_LINE.match(self.text, self.at)
+            if found and (found[1] or self.is_last):
+                raise self.error("malformed JSON: the line before this is cut short")
 
     def read_member(self) -> None:
         holder = self.value
@@ -2176,6 +2211,8 @@ class JsonReader(JsonWindow):
             key = self.read_token()
             self.expect(":", "a colon")
         char = self.next_char()
+        if char and self.has_lines and holder is not self.top:
+            self.refuse_cut_line()
         value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
         self.enter(value, KIND_BY_OPENING.get(char, str))
         if holder.closer == "}":
@@ -3571,7 +3608,7 @@ class Reading:
     def events(self, inputs: Iterable[Input]) -> Iterator[Batch | Reject]:
         read = self.read_or_reject if self.options.rejects else self.read
         for input in inputs:
-            self.raw.files.append(InputFile(input.name, self.raw.counts))
+            self.raw.files.append(InputFile(input, self.raw.counts))
             yield from read(input, self.raw.files[-1])
             if self.is_due():
                 yield from self.flush()
@@ -3683,7 +3720,7 @@ class Reading:
         for file in self.raw.files:
             for error, record in sorted(found.get(file, []), key=lambda f: f[0].line):
                 if not self.options.rejects:
-                    raise error
+                    raise file.relocate(error)
                 self.reject(error, record, file)
 
 
@@ -3706,6 +3743,12 @@ class Program:
     def splitter(self, options: Options) -> Splitter:
         raise NotImplementedError
 
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
+
     def run(
         self, source: Source, pace: Pace, options: Options
     ) -> Iterator[tuple[str, list[Any]]]:
@@ -3713,7 +3756,8 @@ class Program:
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
         )
-        return map(named_rows, reading.batches(inputs(source, self.extensions)))
+        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
+        return map(named_rows, reading.batches(documents))
 
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]

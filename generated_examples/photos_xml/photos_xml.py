@@ -152,39 +152,6 @@ def table_recipes() -> "list[Recipe]":
 # == Runtime ==
 
 
-# XML names, written `{namespace}local`, or `local` where there is no namespace.
-
-
-XML = "http://www.w3.org/XML/1998/namespace"
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-
-
-def qualified(namespace: str, local: str) -> str:
-    return f"{{{namespace}}}{local}" if namespace else local
-
-
-def local_name(name: str) -> str:
-    return name.rpartition("}")[2]
-
-
-def namespace_of(name: str) -> str:
-    return name.rpartition("}")[0][1:]
-
-
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-    is_key_generated: bool = False
-
-
 # From text to value, by XSD's lexical rules.
 
 
@@ -326,6 +293,177 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_each(raw, form.value) if values is None else (values, [])
 
 
+# What goes wrong while reading.
+
+
+Remedy: TypeAlias = Literal["", "widen", "retype"]
+
+
+class ParseError(ValueError):
+    """An input that cannot be read exactly: where, and why."""
+
+    # What a draft could do about it: cover more of the input, or take a column as text.
+    remedy: Remedy = ""
+
+    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+        super().__init__(source, line, path, reason)
+        self.source = source
+        self.line = line
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        where = f"{self.source}:{self.line}" if self.line else self.source
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class MissingPredicate(TypeError):
+    """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a caller can say about one reading.
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+REFUSE = "(refuse)"
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
+# XML names, written `{namespace}local`, or `local` where there is no namespace.
+
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qualified(namespace: str, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def namespace_of(name: str) -> str:
+    return name.rpartition("}")[0][1:]
+
+
 # How values are spelled in CSV and JSON.
 
 
@@ -428,107 +566,18 @@ def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-# What goes wrong while reading.
+# What a parser tells about its tables.
 
 
-Remedy: TypeAlias = Literal["", "widen", "retype"]
-
-
-class ParseError(ValueError):
-    """An input that cannot be read exactly: where, and why."""
-
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
-        super().__init__(source, line, path, reason)
-        self.source = source
-        self.line = line
-        self.path = path
-        self.reason = reason
-
-    def __str__(self) -> str:
-        where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
-
-
-class MissingPredicate(TypeError):
-    """The function that a descriptor's PREDICATE names is not at hand."""
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-REFUSE = "(refuse)"
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
 
 
 # A DOCTYPE, boiled down to the declarations that change values.
@@ -542,6 +591,16 @@ ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
+class DtdFacts(NamedTuple):
+    """What a lane has to know of a DTD."""
+
+    # The elements that it gives defaults, and each "element attribute" that it trims.
+    altered: frozenset[str] = frozenset()
+    letters: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # entities like uuml, and their text
+
+
 class DoctypeEnd(Exception):
     """Stops expat, which has no other way to be stopped."""
 
@@ -552,7 +611,7 @@ class Doctype:
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
+        self.altered: set[str] = set()
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -597,12 +656,20 @@ class Doctype:
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
         if default is not None or kind != "CDATA":
-            self.altered |= {element}
+            self.altered.add(f"{element} {name}" if default is None else element)
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    @cached_property
+    def declared(self) -> DtdFacts:
+        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
+        letters = (
+            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        )
+        return DtdFacts(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""
@@ -618,111 +685,6 @@ class Doctype:
             self.sizes[entity] = 0  # ends a loop, which expat then reports
             self.sizes[entity] = len(text) + self.expansion(text)
         return self.sizes.get(entity, 0)
-
-
-# What a caller can say about one reading.
-
-
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-    predicates: Mapping[str, Callable[[str], object]]
-    notices: Callable[[str], object] | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
-    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
-
-
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
-
-
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
-
-
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
-
-
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
-
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -776,111 +738,6 @@ def are_dates(joined: str) -> bool:
 
 
 DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1074,6 +931,492 @@ class ListVectors:
         return ListKeySet()
 
 
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
+
+
+class Scope(frozenset[tuple[str, str]]):
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        bound = dict(self)
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                bound[prefix] = namespace
+        return Scope(pair for pair in bound.items() if pair[1])
+
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                os.makedirs(self._new)
+                os.mkdir(self._old)
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        for folder in (self._old, self._stage):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# Elements kept whole, as exclusive canonical XML without comments.
+
+
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+ATTRIBUTE_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        '"': "&quot;",
+        "\t": "&#x9;",
+        "\n": "&#xA;",
+        "\r": "&#xD;",
+    }
+)
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    pairs = (
+        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
+    )
+    return f"<{name}{''.join(pairs)}>"
+
+
+def instruction(target: str, data: str) -> str:
+    return f"<?{target} {data}?>" if data else f"<?{target}?>"
+
+
+def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
+
+
+def open_wrapper(scope: Scope) -> str:
+    """What stands before an element's markup, to give it its ancestors' namespaces."""
+    return start_tag("_", declarations(scope))
+
+
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1126,6 +1469,8 @@ class Input(io.RawIOBase):
         while filled < len(view):
             try:
                 count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
             except Exception as error:  # each decompressor has classes of its own
                 raise _read_error(self.name, error) from error
             if not count:
@@ -1140,6 +1485,10 @@ class Input(io.RawIOBase):
         if len(self._peeked) < count:
             self._peeked = self.read(count) or b""
         return self._peeked[:count]
+
+    def relocate(self, error: ParseError) -> ParseError:
+        """An error about these bytes, with the name and line that the user knows."""
+        return error
 
     def seekable(self) -> bool:
         # Decompressors also claim to seek, but do it by starting again.
@@ -1245,7 +1594,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -1254,7 +1603,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -1262,7 +1611,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
@@ -1416,690 +1765,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
         return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
     cause = getattr(error, "strerror", None) or error
     return ParseError(name, 0, "", f"cannot be read: {cause}")
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if os.path.lexists(old):
-                    os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
-            raise
-        for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# Elements kept whole, as exclusive canonical XML without comments.
-
-
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
-ATTRIBUTE_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        '"': "&quot;",
-        "\t": "&#x9;",
-        "\n": "&#xA;",
-        "\r": "&#xD;",
-    }
-)
-
-
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
-    )
-    return f"<{name}{''.join(pairs)}>"
-
-
-def instruction(target: str, data: str) -> str:
-    return f"<?{target} {data}?>" if data else f"<?{target}?>"
-
-
-def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
-
-
-def open_wrapper(scope: Scope) -> str:
-    """What stands before an element's markup, to give it its ancestors' namespaces."""
-    return start_tag("_", declarations(scope))
-
-
-# From an input's own encoding to UTF-8, by what it says of itself.
-
-
-_DECODING_CHUNK = 1 << 16
-_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
-    b"<\0\0\0": "utf-32-le",
-    b"\0\0\0<": "utf-32-be",
-    b"<\0?\0": "utf-16-le",
-    b"\0<\0?": "utf-16-be",
-}
-_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
-_ENCODING_DECLARATION = re.compile(
-    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
-)
-
-
-def marked_encoding(input: Input) -> str | None:
-    """What its byte order mark says, which is then read away."""
-    opening = input.peek(4)
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if opening.startswith(mark):
-            input.read(len(mark))
-            input.size = input.size and input.size - len(mark)
-            return encoding
-    return None
-
-
-def xml_as_utf8(input: Input) -> Input:
-    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
-    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
-    return as_utf8(input, shown or _declared_encoding(input))
-
-
-def as_utf8(input: Input, encoding: str) -> Input:
-    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
-    if encoding not in ("utf-8", "ascii"):
-        size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
-        if size is not None and size < _DECODING_CHUNK:
-            input.size = len(input.peek(4 * size))
-    input.encoding = encoding
-    return input
-
-
-def _declared_encoding(input: Input) -> str:
-    length = 256
-    head = input.peek(length)
-    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
-        length *= 2
-        head = input.peek(length)
-    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
-    declaration = _ENCODING_DECLARATION.match(text)
-    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
-        return "utf-8"
-    name = declaration[2]
-    try:
-        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
-            return codecs.lookup(name).name
-        reason = f"declares the encoding {name!r} but is not saved in it"
-    except (LookupError, ValueError):
-        reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
-    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
-
-
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
-
-
-class _TranscodedStream:
-    def __init__(self, stored: Input, encoding: str) -> None:
-        self._stored = stored
-        self._encoding = encoding
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._ready = memoryview(b"")
-        self._ended = False
-        self._lines = 0  # so far, if the input cannot be read again to count them
-
-    def readinto(self, view: memoryview) -> int:
-        while not self._ready and not self._ended:
-            # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
-        count = min(len(view), len(self._ready))
-        view[:count] = self._ready[:count]
-        self._ready = self._ready[count:]
-        return count
-
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
-        try:
-            text = self._decoder.decode(chunk, self._ended)
-        except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(self._encoding, "replace")
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            raise ParseError(
-                self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
-                "",
-                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
-                f"({error.reason}): the file is damaged, or saved in another encoding",
-            ) from None
-        if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
-        return text
-
-    def _lines_before(self, chunk: bytes) -> int:
-        if self._stored.seekable():
-            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
-            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
-            for done in range(0, left, _DECODING_CHUNK):
-                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
-        return self._lines
-
-
-# The part of an input that is in memory.
-
-
-PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
-
-
-def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
-    """Line ends as XML counts them: LF, CRLF or CR."""
-    lines = data.count(b"\n", start, end)
-    if data.find(b"\r", start, end) < 0:
-        return lines
-    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
-
-
-class Window:
-    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
-
-    def __init__(self, input: Input, size: int) -> None:
-        self.input = input
-        self.size = size
-        self.data = bytearray(PADDING)
-        self.at = self.end = 0
-        self.offset = 0  # of `data` in the input
-        self.is_last = False
-        self.hold: int | None = None  # an offset from which read bytes are kept too
-        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
-        self.extend()
-
-    def close(self) -> None:
-        """Leave the input alone from now on."""
-
-    def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
-        return self.buffers[-1]
-
-    def first_kept(self) -> int:
-        first = max(0, self.at - self.unparsed)
-        return first if self.hold is None else min(first, self.hold - self.offset)
-
-    def extend(self) -> bool:
-        """Read on, at least doubling what is kept. False at the end of the input."""
-        if self.is_last:
-            return False
-        start = self.first_kept()
-        kept = self.end - start
-        wanted = max(self.size, kept)
-        if self.input.size is not None and self.offset + self.end == 0:
-            wanted = min(wanted, self.input.size + 1)
-        data = self.new_buffer(kept + wanted + PADDING)
-        view = memoryview(data)
-        view[:kept] = memoryview(self.data)[start : self.end]
-        read = self.input.readinto(view[kept : kept + wanted])
-        view[kept + read : kept + read + PADDING] = bytes(PADDING)
-        self.data, self.end, self.is_last = data, kept + read, read < wanted
-        self.at -= start
-        self.offset += start
-        return True
-
-
-# Raw rows that are not yet in a table, from the machine and the lanes alike.
-
-
-# A row that is built a value at a time: row[field] is a value, row[-field] is where
-# it was found, and row[0] is where the row begins.
-RawRow = list[Any]
-
-
-class Record:
-    """What is set aside as one: a span of the input, and the rows opened within it."""
-
-    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
-        self.before = self.after = counts  # the last ordinal of each frame
-        self.start = start
-        self.text: memoryview | None = None
-
-    def __eq__(self, other: object) -> bool:
-        """A lane's record is made anew whenever a fault in it is located."""
-        if type(self) is Record and type(other) is Record:
-            return (self.start, self.before) == (other.start, other.before)
-        return self is other
-
-    def __hash__(self) -> int:
-        return hash(self.start) if type(self) is Record else id(self)
-
-    def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
-
-
-class InputFile(Record):
-    def __init__(self, name: str, counts: Sequence[int]) -> None:
-        """`counts` goes on counting until the file has been read."""
-        super().__init__(counts[:])
-        self.name = name
-        self.after = counts
-        self.is_read = False
-        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
-
-    def finish(self) -> None:
-        self.after, self.is_read = self.after[:], True
-
-    def rejects(self) -> list[Reject]:
-        """What was set aside since the last call."""
-        if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
-        rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
-        return rejects
-
-
-class Location(NamedTuple):
-    source: str
-    line: int
-    path: str
-    record: Record | None
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
-
-
-class Sheet(Protocol):
-    """Some rows of one frame, in order, a column at a time."""
-
-    @property
-    def ordinals(self) -> Index: ...
-
-    def texts(self, field: int) -> Values: ...
-
-    def numbers(self, field: int) -> Index: ...
-
-    def locate(self, row: int, field: int) -> Location: ...
-
-
-class Locator(Protocol):
-    def __call__(self, place: Any, slot: Slot) -> Location: ...
-
-
-class RowSheet(NamedTuple):
-    frame: int
-    rows: list[RawRow]
-    ordinals: Index
-    vectors: Vectors
-    locator: Locator
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts([row[field] for row in self.rows])
-
-    def numbers(self, field: int) -> Index:
-        return self.vectors.index([row[field] or 0 for row in self.rows])
-
-    def locate(self, row: int, field: int) -> Location:
-        place = self.rows[row][-field] or self.rows[row][0]
-        return self.locator(place, Slot(self.frame, field))
-
-
-class Raw:
-    """Each frame's rows are numbered from 1 in the order in which they begin."""
-
-    def __init__(self, layout: Layout, locator: Locator) -> None:
-        frames = range(len(layout.fields))
-        self.layout = layout
-        self.locator = locator
-        self.counts = array("q", [1] + [0] * (len(frames) - 1))
-        self.current = array("q", self.counts)  # the innermost open row, or 0
-        self.first = [1 for _ in frames]  # the first row still held
-        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
-        self.open_rows[0].append((1, []))
-        self.rows: list[list[RawRow]] = [[] for _ in frames]
-        self.ordinals: list[list[int]] = [[] for _ in frames]
-        self.sheets: list[list[Sheet]] = [[] for _ in frames]
-        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
-        self.files: list[InputFile] = []
-
-    def open(self, opening: Opening, place: object) -> None:
-        frame = opening.frame
-        row: RawRow = self.blanks[frame].copy()
-        row[0] = place
-        for field, target in opening.links:
-            row[field] = self.current[target]
-        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
-        self.open_rows[frame].append((ordinal, row))
-        self.rows[frame].append(row)
-        self.ordinals[frame].append(ordinal)
-
-    def close(self, frame: int) -> None:
-        stack = self.open_rows[frame]
-        stack.pop()
-        self.current[frame] = stack[-1][0] if stack else 0
-
-    def store(self, slot: Slot, value: object, place: object) -> bool:
-        """False if the field already has a value."""
-        row = self.open_rows[slot.frame][-1][1]
-        if row[-slot.field] is not None:
-            return False
-        row[slot.field], row[-slot.field] = value, place
-        return True
-
-    def close_all(self) -> None:
-        for frame, stack in enumerate(self.open_rows):
-            while frame and stack:
-                self.close(frame)
-
-    def first_open(self, frame: int) -> int:
-        stack = self.open_rows[frame]
-        return stack[0][0] if stack else self.counts[frame] + 1
-
-    def file_of(self, frame: int, ordinal: int) -> InputFile:
-        files = self.files
-        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
-
-    def held(self) -> int:
-        return sum(self.counts) - sum(self.first) + len(self.first)
-
-    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
-        if self.sheets[frame] and not self.rows[frame]:
-            return self.sheets[frame]
-        ordinals = vectors.index(self.ordinals[frame])
-        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
-
-    def release(self, first: list[int]) -> None:
-        """Forget each frame's rows before those ordinals."""
-        self.first = first
-        for frame, keep in enumerate(first):
-            gone = bisect_left(self.ordinals[frame], keep)
-            del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
-        self.files = [file for file in self.files if not file.is_read]
 
 
 # The command line of a generated module: `python parser.py INPUT... -o DIR`.
@@ -2356,6 +2021,10 @@ class Context:
             self.children[raw] = self.known[key]
         return self.known[key]
 
+    def rank_of(self, raw: str) -> int:
+        """Where the schema puts a child, if that is known."""
+        return 0
+
     def having(self, attributes: Mapping[str, str]) -> "Context":
         """The same element, once its declarations and xsi attributes are known."""
         specials = {pair for pair in attributes.items() if is_special(pair[0])}
@@ -2428,12 +2097,585 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
     return ""
 
 
+# From an input's own encoding to UTF-8, by what it says of itself.
+
+
+_DECODING_CHUNK = 1 << 16
+_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
+    b"<\0?\0": "utf-16-le",
+    b"\0<\0?": "utf-16-be",
+}
+_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
+_ENCODING_DECLARATION = re.compile(
+    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
+)
+
+
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
+    opening = input.peek(4)
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            input.read(len(mark))
+            input.size = input.size and input.size - len(mark)
+            return encoding
+    return None
+
+
+def xml_as_utf8(input: Input) -> Input:
+    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    return as_utf8(input, shown or _declared_encoding(input))
+
+
+def as_utf8(input: Input, encoding: str) -> Input:
+    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
+    if encoding not in ("utf-8", "ascii"):
+        size = input.size
+        input = Input(input.name, _TranscodedStream(input, encoding))
+        if size is not None and size < _DECODING_CHUNK:
+            input.size = len(input.peek(4 * size))
+    input.encoding = encoding
+    return input
+
+
+def _declared_encoding(input: Input) -> str:
+    length = 256
+    head = input.peek(length)
+    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
+        length *= 2
+        head = input.peek(length)
+    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
+    declaration = _ENCODING_DECLARATION.match(text)
+    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
+        return "utf-8"
+    name = declaration[2]
+    try:
+        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
+            return codecs.lookup(name).name
+        reason = f"declares the encoding {name!r} but is not saved in it"
+    except (LookupError, ValueError):
+        reason = f"declares the unknown encoding {name!r}"
+    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
+
+
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
+class _TranscodedStream:
+    def __init__(self, stored: Input, encoding: str) -> None:
+        self._stored = stored
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = memoryview(b"")
+        self._ended = False
+        self._lines = 0  # so far, if the input cannot be read again to count them
+
+    def readinto(self, view: memoryview) -> int:
+        while not self._ready and not self._ended:
+            # A lone surrogate goes through, for the reader to refuse in its place.
+            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+        count = min(len(view), len(self._ready))
+        view[:count] = self._ready[:count]
+        self._ready = self._ready[count:]
+        return count
+
+    def _next_text(self) -> str:
+        chunk = self._stored.read(_DECODING_CHUNK) or b""
+        self._ended = len(chunk) < _DECODING_CHUNK
+        try:
+            text = self._decoder.decode(chunk, self._ended)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self._encoding, "replace")
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            raise ParseError(
+                self._stored.name,
+                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                "",
+                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
+                f"({error.reason}): the file is damaged, or saved in another encoding",
+            ) from None
+        if not self._stored.seekable():
+            self._lines += _count_line_ends(text)
+        return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += _count_line_ends(self._decoder.decode(data))
+        return self._lines
+
+
+# The part of an input that is in memory.
+
+
+PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
+WORTH_REUSING = 1 << 20
+MOST_BUFFERS = 12
+
+
+def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
+    """Line ends as XML counts them: LF, CRLF or CR."""
+    lines = data.count(b"\n", start, end)
+    if data.find(b"\r", start, end) < 0:
+        return lines
+    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
+
+
+class Window:
+    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
+
+    def __init__(self, input: Input, size: int) -> None:
+        self.input = input
+        self.size = size
+        self.data = bytearray(PADDING)
+        self.at = self.end = 0
+        self.offset = 0  # of `data` in the input
+        self.is_last = False
+        self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
+        self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.extend()
+
+    def close(self) -> None:
+        """Leave the input alone from now on."""
+
+    def new_buffer(self, size: int) -> bytearray:
+        """An earlier one that nobody refers to any more, since fresh pages are slow."""
+        if size < WORTH_REUSING:
+            return bytearray(size)
+        unshared, *references = map(sys.getrefcount, self.buffers)
+        for place, count in enumerate(references, 1):
+            if count == unshared and len(self.buffers[place]) >= size:
+                return self.buffers[place]
+        self.buffers[1:] = [
+            *self.buffers[1:][-MOST_BUFFERS:],
+            bytearray(size + size // 8),
+        ]
+        return self.buffers[-1]
+
+    def first_kept(self) -> int:
+        first = max(0, self.at - self.unparsed)
+        return first if self.hold is None else min(first, self.hold - self.offset)
+
+    def extend(self) -> bool:
+        """Read on, at least doubling what is kept. False at the end of the input."""
+        if self.is_last:
+            return False
+        start = self.first_kept()
+        kept = self.end - start
+        wanted = max(self.size, kept)
+        if self.input.size is not None and self.offset + self.end == 0:
+            wanted = min(wanted, self.input.size + 1)
+        data = self.new_buffer(kept + wanted + PADDING)
+        view = memoryview(data)
+        view[:kept] = memoryview(self.data)[start : self.end]
+        read = self.input.readinto(view[kept : kept + wanted])
+        view[kept + read : kept + read + PADDING] = bytes(PADDING)
+        self.data, self.end, self.is_last = data, kept + read, read < wanted
+        self.at -= start
+        self.offset += start
+        return True
+
+
+# Raw rows that are not yet in a table, from the machine and the lanes alike.
+
+
+# A row that is built a value at a time: row[field] is a value, row[-field] is where
+# it was found, and row[0] is where the row begins.
+RawRow = list[Any]
+
+
+class Record:
+    """What is set aside as one: a span of the input, and the rows opened within it."""
+
+    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
+        self.before = self.after = counts  # the last ordinal of each frame
+        self.start = start
+        self.text: memoryview | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """A lane's record is made anew whenever a fault in it is located."""
+        if type(self) is Record and type(other) is Record:
+            return (self.start, self.before) == (other.start, other.before)
+        return self is other
+
+    def __hash__(self) -> int:
+        return hash(self.start) if type(self) is Record else id(self)
+
+    def reject(self, error: ParseError) -> Reject:
+        text = None if self.text is None else str(self.text, "utf-8")
+        return Reject(error.source, error.line, error.path, error.reason, text)
+
+
+class InputFile(Record):
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
+        """`counts` goes on counting until the file has been read."""
+        super().__init__(counts[:])
+        self.name = input.name
+        self.relocate = input.relocate
+        self.after = counts
+        self.is_read = False
+        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
+
+    def finish(self) -> None:
+        self.after, self.is_read = self.after[:], True
+
+    def rejects(self) -> list[Reject]:
+        """What was set aside since the last call."""
+        if self in self.faults:
+            records: list[Record] = [self] * self.is_read
+        else:
+            records = sorted(self.faults, key=lambda record: record.start)
+        rejects = [record.reject(self.faults[record]) for record in records]
+        if self not in self.faults:
+            self.faults.clear()
+        return rejects
+
+
+class Location(NamedTuple):
+    source: str
+    line: int
+    path: str
+    record: Record | None
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        error = ParseError(self.source, self.line, self.path, reason)
+        error.remedy = remedy
+        return error
+
+
+class Sheet(Protocol):
+    """Some rows of one frame, in order, a column at a time."""
+
+    @property
+    def ordinals(self) -> Index: ...
+
+    def texts(self, field: int) -> Values: ...
+
+    def numbers(self, field: int) -> Index: ...
+
+    def locate(self, row: int, field: int) -> Location: ...
+
+
+class Locator(Protocol):
+    def __call__(self, place: Any, slot: Slot) -> Location: ...
+
+
+class RowSheet(NamedTuple):
+    frame: int
+    rows: list[RawRow]
+    ordinals: Index
+    vectors: Vectors
+    locator: Locator
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts([row[field] for row in self.rows])
+
+    def numbers(self, field: int) -> Index:
+        return self.vectors.index([row[field] or 0 for row in self.rows])
+
+    def locate(self, row: int, field: int) -> Location:
+        place = self.rows[row][-field] or self.rows[row][0]
+        return self.locator(place, Slot(self.frame, field))
+
+
+class Raw:
+    """Each frame's rows are numbered from 1 in the order in which they begin."""
+
+    def __init__(self, layout: Layout, locator: Locator) -> None:
+        frames = range(len(layout.fields))
+        self.layout = layout
+        self.locator = locator
+        self.counts = array("q", [1] + [0] * (len(frames) - 1))
+        self.current = array("q", self.counts)  # the innermost open row, or 0
+        self.first = [1 for _ in frames]  # the first row still held
+        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
+        self.open_rows[0].append((1, []))
+        self.rows: list[list[RawRow]] = [[] for _ in frames]
+        self.ordinals: list[list[int]] = [[] for _ in frames]
+        self.sheets: list[list[Sheet]] = [[] for _ in frames]
+        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
+        self.files: list[InputFile] = []
+
+    def open(self, opening: Opening, place: object) -> None:
+        frame = opening.frame
+        row: RawRow = self.blanks[frame].copy()
+        row[0] = place
+        for field, target in opening.links:
+            row[field] = self.current[target]
+        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
+        self.open_rows[frame].append((ordinal, row))
+        self.rows[frame].append(row)
+        self.ordinals[frame].append(ordinal)
+
+    def close(self, frame: int) -> None:
+        stack = self.open_rows[frame]
+        stack.pop()
+        self.current[frame] = stack[-1][0] if stack else 0
+
+    def store(self, slot: Slot, value: object, place: object) -> bool:
+        """False if the field already has a value."""
+        row = self.open_rows[slot.frame][-1][1]
+        if row[-slot.field] is not None:
+            return False
+        row[slot.field], row[-slot.field] = value, place
+        return True
+
+    def close_all(self) -> None:
+        for frame, stack in enumerate(self.open_rows):
+            while frame and stack:
+                self.close(frame)
+
+    def first_open(self, frame: int) -> int:
+        stack = self.open_rows[frame]
+        return stack[0][0] if stack else self.counts[frame] + 1
+
+    def file_of(self, frame: int, ordinal: int) -> InputFile:
+        files = self.files
+        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
+
+    def held(self) -> int:
+        return sum(self.counts) - sum(self.first) + len(self.first)
+
+    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
+        if self.sheets[frame] and not self.rows[frame]:
+            return self.sheets[frame]
+        ordinals = vectors.index(self.ordinals[frame])
+        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
+        return sorted(
+            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
+        )
+
+    def release(self, first: list[int]) -> None:
+        """Forget each frame's rows before those ordinals."""
+        self.first = first
+        for frame, keep in enumerate(first):
+            gone = bisect_left(self.ordinals[frame], keep)
+            del self.rows[frame][:gone], self.ordinals[frame][:gone]
+            self.sheets[frame] = [
+                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
+            ]
+        self.files = [file for file in self.files if not file.is_read]
+
+
+# What a document's elements have looked like so far: which children, in what order.
+
+
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+)
+TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
+NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
+DEEPEST_OUTLINE = 24
+
+
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+
+
+class Specimen(NamedTuple):
+    """One element as it was written."""
+
+    context: Context
+    attributes: list[str]
+    habits: set[
+        str
+    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
+    children: list["Specimen"]
+
+
+class Part(NamedTuple):
+    """Names that stand together in an order: one, or several in turn."""
+
+    names: tuple[str, ...]
+    repeats: bool
+    is_optional: bool
+
+
+class Order:
+    """The order of an element's attributes, or of its children."""
+
+    def __init__(self) -> None:
+        self.lists = 0
+        self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.next: dict[str, set[str]] = {}
+
+    def add(self, names: Sequence[str]) -> None:
+        self.lists += 1
+        self.counts.update(dict.fromkeys(names, 1))
+        for name, after in pairwise(names):
+            self.next.setdefault(name, set()).add(after)
+
+    def after(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            new = self.next.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
+        """Names that have stood before one another share a part.
+
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
+        later = {name: self.after(name) for name in self.counts}
+        reach = {name: sorted(later[name] | {name}) for name in later}
+        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
+        parts = [
+            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            for names in groups
+        ]
+        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
+
+
+class Outline:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.habits: set[str] = set()
+        self.attribute_order = Order()
+        self.child_order = Order()
+        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.children: dict[str, dict[Context, Outline]] = {}
+
+    def child(self, context: Context) -> "Outline":
+        variants = self.children.setdefault(context.raw, {})
+        if context not in variants:
+            variants[context] = Outline(context)
+        return variants[context]
+
+    def add(self, specimen: Specimen) -> None:
+        self.habits |= specimen.habits
+        self.attribute_order.add(specimen.attributes)
+        self.child_order.add([child.context.raw for child in specimen.children])
+        for child in specimen.children:
+            self.child(child.context).add(child)
+
+    def all_children(self) -> Iterator["Outline"]:
+        for variants in self.children.values():
+            yield from variants.values()
+
+
+class Dissector:
+    """Reads specimens from a block's text."""
+
+    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
+        self.text = text
+        self.at = 0
+        self.altered = altered
+        self.depth = min(depth, DEEPEST_OUTLINE)
+        self.names: set[str] = set()
+
+    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        if not (found := pattern.match(self.text, self.at)):
+            raise Unlearnable
+        self.at = found.end()
+        return found
+
+    def check_name(self, name: str) -> str:
+        if name not in self.names and not is_xml_name(name):
+            raise Unlearnable
+        self.names.add(name)
+        return name
+
+    def element(
+        self, parent: Context, frames: frozenset[int], depth: int = 1
+    ) -> Specimen:
+        """`frames` are those whose open row is not the machine's."""
+        raw = self.check_name(self.token(NAME_TOKEN)[0])
+        attributes, habits = self.attributes()
+        context = parent.child(raw).having(attributes)
+        space, slash, text = self.token(TAG_END_TOKEN).groups()
+        habits.add("empty" if slash else "open")
+        if space:
+            habits.add("spaced")
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        if (
+            depth > self.depth
+            or not self.altered.isdisjoint(
+                [raw, *(f"{raw} {name}" for name in attributes)]
+            )
+            or not is_fit(context, attributes, frames)
+        ):
+            raise Unlearnable
+        children = []
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, frames, depth + 1))
+            if not self.text.startswith(f"/{raw}>", self.at):
+                raise Unlearnable
+            self.at += len(raw) + 1
+            self.token(TAG_END_TOKEN)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+            if children and context.is_leaf:
+                raise Unlearnable
+        return Specimen(context, list(attributes), habits, children)
+
+    def attributes(self) -> tuple[dict[str, str], set[str]]:
+        attributes, habits = dict[str, str](), set[str]()
+        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
+            self.at = found.end()
+            space, name, equals, quoted = found.groups()
+            has_breaks = "\n" in quoted or "\t" in quoted
+            if name in attributes or (
+                is_special(name) and (has_breaks or "&" in quoted)
+            ):
+                raise Unlearnable
+            attributes[self.check_name(name)] = quoted[1:-1]
+            habits.add(quoted[0])
+            if (space, equals) != (" ", "="):
+                habits.add("loose")
+            if has_breaks:
+                habits.add("breaks")
+        return attributes, habits
+
+
+def is_fit(
+    context: Context, attributes: dict[str, str], frames: frozenset[int]
+) -> bool:
+    slots = [*context.text, *context.markup, *context.position]
+    slots += [slot for slot, _ in context.constants + context.defaults]
+    for name in attributes:
+        found = context.attribute(name)
+        if isinstance(found, Problem) or context.needs_whole_tag(name):
+            return False
+        slots += found
+    is_odd = context.problem or context.state.has_one_child
+    return not is_odd and all(slot.frame in frames for slot in slots)
+
+
 # A block of bytes as text that patterns can match: checked, and with only tags for markup.
 
 
 # Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
 SECTION_MARK = "\f"
 SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
+# These look for one character first, which is faster than `in` with several.
+SECTION_BANG = re.compile("!(?<=<!)")
+CDATA_END = re.compile(r">(?<=\]\]>)")
+OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
 REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
 NAMED_REFERENCES = {
     "&lt;": "<",
@@ -2473,13 +2715,13 @@ class Block:
         text = self.legal_text()
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and "<!" in text
+        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
         self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text:
-            self.end_before("]]>")
+        if "]" in text and (stray := CDATA_END.search(self.text)):
+            self.end_at(stray.start() - 2)
         self.references: dict[str, str] = {}
         if "&" in self.text:
-            found = set(REFERENCE.findall(self.text))
+            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
             self.references = {
                 reference: character_of(reference) for reference in found
             }
@@ -2510,10 +2752,6 @@ class Block:
         self.data = data[:end]
         return self.legal_text()
 
-    def end_before(self, wrong: str) -> None:
-        if (place := self.text.find(wrong)) >= 0:
-            self.end_at(place)
-
     def end_at(self, place: int) -> None:
         self.left_out += tag_ends(self.text[place:])
         self.text = self.text[:place] + "<!"
@@ -2539,6 +2777,8 @@ class Block:
     def values(self, column: list[Any]) -> list[Any]:
         """What a column of matched texts, or None, stands for."""
         if self.references or self.has_sections:
+            if len(column) < 256:  # perhaps long ones, not worth a copy
+                return each(self.value, column)
             joined = "".join(filter(None, column))
             if "&" in joined or SECTION_MARK in joined:
                 return each(self.value, column)
@@ -2551,6 +2791,95 @@ def tag_ends(text: str) -> int:
 
 def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
     return [None if text is None else change(text) for text in column]
+
+
+# Small documents, joined so that a lane takes many of them in one call.
+#
+# A member begins with its root's start tag, ends with the only such end tag in it, and has no
+# comment or CDATA to hide another. So no element can reach from one member into the next, and
+# each child that a lane takes is exactly one member.
+
+
+LARGEST_MEMBER = 1 << 15
+MEMBER_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
+    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
+    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
+)
+
+
+class Member(NamedTuple):
+    name: str
+    data: bytes
+    start: int  # after its declaration
+    root: bytes
+
+
+class Bundle(Input):
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        self.taken = 0  # the rest are read one by one
+        data = b"\n".join([member.data[member.start :] for member in members])
+        super().__init__(members[0].name, io.BytesIO(data), len(data))
+
+    def relocate(self, error: ParseError) -> ParseError:
+        line = error.line
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
+                break
+            line -= lines
+        moved = ParseError(member.name, line, error.path, error.reason)
+        moved.remedy = error.remedy
+        return moved
+
+
+@lru_cache(maxsize=16)
+def end_tag_of(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</" + re.escape(name) + rb"[\s>]")
+
+
+def member_of(input: Input) -> Member | None:
+    if input.size is None or input.size > LARGEST_MEMBER:
+        return None
+    data = input.peek(input.size + 1)
+    start = MEMBER_START.match(data)
+    if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
+        return None
+    end = end_tag_of(start["root"]).search(data)
+    if not end or end[0][-1:] != b">" or data[end.end() :].strip(b" \t\r\n"):
+        return None
+    return Member(input.name, data, start.start("body"), start["root"])
+
+
+def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
+    """The same documents, with runs of small ones joined up to about that many bytes."""
+    members: list[Member] = []
+    joined = 0
+
+    def release() -> Iterator[Input]:
+        rest = members[:]
+        members.clear()
+        if rest[1:]:
+            yield (bundle := Bundle(rest))
+            rest = rest[bundle.taken :]
+        for name, data, _, _ in rest:
+            yield Input(name, io.BytesIO(data), len(data))
+
+    for input in inputs:
+        try:
+            member = member_of(input)
+        except ParseError as error:
+            member, input = None, Input(input.name, DamagedStream(error))
+        if members and (not member or member.root != members[0].root or joined > size):
+            yield from release()
+        if member:
+            joined = len(member.data) + joined * bool(members)
+            members.append(member)
+        else:
+            yield input
+    yield from release()
 
 
 # XML as events, from expat: documents one after another, DOCTYPEs, limits and errors.
@@ -2910,188 +3239,287 @@ class View:
         return sheet.locate(row, slot.field if slot else 0)
 
 
-# What a document's elements have looked like so far: which children, in what order.
+# Outlines as regular expressions.
+#
+# An element's pattern starts after its `<` and takes the next one, so that a choice between
+# names is made on its first character. Names decide every choice and no quantifier gives
+# back, so a match fails in linear time. Only character sets are possessive: on groups, that
+# is wrong before Python 3.11.5.
+#
+# A *stage* matches one name, again and again, with a group for each value. Children that
+# repeat are taken whole by one group, and split by a stage of their own.
 
 
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-DEEPEST_OUTLINE = 24
+IN_TAG_SPACE = r"[ \t\n]"
+ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
-
-
-class Specimen(NamedTuple):
-    """One element as it was written."""
+class Groups(NamedTuple):
+    """Where a stage has an element's values; 0 is nowhere."""
 
     context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
-    children: list["Specimen"]
+    rank: int  # in document order, among the elements and runs of one match
+    presence: int  # unless it is there whenever the match is
+    attributes: list[tuple[int, tuple[Slot, ...]]]
+    has_breaks: bool
+    text: int
+    has_tags_in_text: bool
+    markup: int
+    children: list["Groups"]
+    runs: list[tuple[int, int, "Run"]]  # group, rank
+    only_slot: Slot | None  # if storing its text there is all that it needs
+    # For validation: a group that is set wherever it is, and its attributes by name.
+    witness: int
+    all_attributes: dict[str, int]
 
 
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
+class Stage:
+    def __init__(self, body: str, elements: list[Groups]) -> None:
+        self.source = f"(<*+){body}|(.+)"
+        self.elements = elements
 
-    names: tuple[str, ...]
-    repeats: bool
-    is_optional: bool
-
-
-class Order:
-    """The order of an element's attributes, or of its children."""
-
-    def __init__(self) -> None:
-        self.lists = 0
-        self.counts: Counter[str] = Counter()  # of the lists that had each name
-        self.next: dict[str, set[str]] = {}
-
-    def add(self, names: Sequence[str]) -> None:
-        self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
-
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def parts(self) -> list[Part]:
-        """Names that have stood before one another share a part."""
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
-        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        return [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
-            for names in groups
-        ]
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII | re.DOTALL)
 
 
-class Outline:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.habits: set[str] = set()
-        self.attribute_order = Order()
-        self.child_order = Order()
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
+class Run:
+    """Children that come any number of times, in any order."""
 
-    def child(self, context: Context) -> "Outline":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = Outline(context)
-        return variants[context]
-
-    def add(self, specimen: Specimen) -> None:
-        self.habits |= specimen.habits
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        for child in specimen.children:
-            self.child(child.context).add(child)
-
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
+    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
+        self.context = holder.context
+        self.stages: dict[str, Stage] = {}
+        names = list(names)
+        for name in names:
+            writer = PatternWriter()
+            elements: list[Groups] = []
+            body = writer.variants(holder, name, False, elements)
+            self.stages[name] = Stage(body + gap, elements)
+        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.meanings = {
+            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
+        }
+        self.cutter: Stage | None = None  # tells the names apart
+        if len(names) > 1 or holder.context.unit:
+            self.cutter = Stage(
+                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
+            )
 
 
-class Dissector:
-    """Reads specimens from a block's text."""
+def gap_in(context: Context) -> str:
+    """What stands between tags, and the next `<`."""
+    return r"\s*+<" if context.refuses_text else "[^<]*+<"
 
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
 
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
+def is_in_any_order(outline: Outline) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts())
 
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
 
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or raw in self.altered
-            or not is_fit(context, attributes, frames)
+def needs_groups(outline: Outline) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or is_in_any_order(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def one_of(patterns: list[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
+
+
+def any_child(holder: Outline, names: Iterable[str]) -> str:
+    writer = PatternWriter(captures=False)
+    return one_of([writer.variants(holder, name, False, []) for name in names])
+
+
+class PatternWriter:
+    def __init__(self, captures: bool = True) -> None:
+        """Without `captures`, what needs groups to be checked is left to a later stage."""
+        self.captures = captures
+        self.groups = 1
+        self.ranks = 0
+
+    def group(self, is_wanted: object = True) -> int:
+        if not (is_wanted and self.captures):
+            return 0
+        self.groups += 1
+        return self.groups
+
+    def rank(self) -> int:
+        self.ranks += 1
+        return self.ranks
+
+    def variants(
+        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+    ) -> str:
+        outlines = holder.children[name].values()
+        is_optional |= len(outlines) > 1
+        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+        return (
+            one_of(patterns)
+            if self.captures or len(patterns) == 1
+            else f"(?>{'|'.join(patterns)})"
+        )
+
+    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+        context, habits, rank = outline.context, outline.habits, self.rank()
+        name = re.escape(context.raw)
+        markup = self.group(context.markup)
+        is_marked = (
+            context.opens or context.constants or context.defaults or context.position
+        )
+        presence = self.group(is_optional and (is_marked or context.is_nil))
+        is_witnessed = context.is_checked and is_optional
+        witness = presence or self.group(is_witnessed and outline.children)
+        attributes: list[tuple[int, tuple[Slot, ...]]] = []
+        named: dict[str, int] = {}
+        start = name + "()" * bool(witness)
+        start += self.attributes(outline, attributes, named)
+        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
+        has_value = context.text or (context.is_checked and not outline.children)
+        text = self.group(has_value and not context.is_nil)
+        children: list[Groups] = []
+        runs: list[tuple[int, int, Run]] = []
+        if outline.children:
+            content = self.content(
+                outline, is_optional or "empty" in habits, children, runs
+            )
+            end = f"/{name}>"
+        else:
+            content = r"\s*+" if context.refuses_text else "[^<]*+"
+            content, end = (
+                "" if context.is_nil and has_value else content
+            ), f"</{name}>"
+        if habits >= {"empty", "open"} and text:
+            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
+        elif "open" not in habits:
+            rest = "()" * bool(text) + "/>"
+        else:
+            rest = f">({content}){end}" if text else f">{content}{end}"
+            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
+        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+        needs_more = (
+            is_marked or attributes or markup or has_tags or context.state.text_default
+        )
+        is_plain = text and len(context.text) == 1 and not needs_more
+        has_parts = attributes or children or runs
+        if is_marked or has_parts or context.keeps_text or context.is_checked:
+            found.append(
+                Groups(
+                    context,
+                    rank,
+                    presence,
+                    attributes,
+                    has_breaks,
+                    text,
+                    has_tags,
+                    markup,
+                    children,
+                    runs,
+                    context.text[0] if is_plain else None,
+                    witness or (text if is_optional else 0),
+                    named,
+                )
+            )
+        return f"({start}{rest})" if markup else start + rest
+
+    def attributes(
+        self,
+        outline: Outline,
+        found: list[tuple[int, tuple[Slot, ...]]],
+        named: dict[str, int],
+    ) -> str:
+        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
+        if in_any_order and not self.captures:
+            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
+        context, is_loose = outline.context, "loose" in outline.habits
+        space, equals = (
+            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
+            if is_loose
+            else (" ", "=")
+        )
+        fixed = dict(context.specials)
+        patterns, required = [], ""
+        for part in parts:
+            for name in part.names:
+                slots = context.attribute(name)
+                assert not isinstance(slots, Problem)
+                is_wanted = slots or in_any_order or context.is_checked
+                group = named[name] = self.group(is_wanted)
+                if slots:
+                    found.append((group, slots))
+                pattern = re.escape(name) + equals
+                if in_any_order:
+                    pattern += f"(?({group})(?!))"  # not a second time
+                    required += f"(?({group})|(?!))" * (name in fixed)
+                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
+                if not in_any_order:
+                    pattern = (
+                        f"(?:{space}{pattern}|)"
+                        if part.is_optional
+                        else space + pattern
+                    )
+                patterns.append(pattern)
+        return (
+            f"(?:{space}{one_of(patterns)})*{required}"
+            if in_any_order
+            else "".join(patterns)
+        )
+
+    def content(
+        self,
+        outline: Outline,
+        in_doubt: bool,
+        children: list[Groups],
+        runs: list[tuple[int, int, "Run"]],
+    ) -> str:
+        """`in_doubt`: a match may lack all of it."""
+        context, gap = outline.context, gap_in(outline.context)
+        parts = outline.child_order.parts(context.rank_of)
+        if context.unit or any(
+            child.context.position for child in outline.all_children()
         ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-            if children and context.is_leaf:
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
-            ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
+            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
+        patterns = [gap]
+        for names, repeats, is_optional in parts:
+            if not repeats:
+                pattern = (
+                    self.variants(outline, names[0], is_optional or in_doubt, children)
+                    + gap
+                )
+                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
+                continue
+            members = (
+                child for name in names for child in outline.children[name].values()
+            )
+            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
+            if group := self.group(context.unit or any(map(needs_groups, members))):
+                runs.append((group, self.rank(), Run(outline, names, gap)))
+            patterns.append(f"({pattern})" if group else pattern)
+        return "".join(patterns)
 
 
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
+def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+    quotes = [
+        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+    ]
+    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    value = {
+        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+    }
+    opening = "(" if is_captured else "(?:"
+    if len(quotes) == 1:
+        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
+    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
+    return f"[\"']{opening}{either})[\"']"
 
 
 # The state machine over expat. It reads all XML, and it alone reports errors.
@@ -3575,287 +4003,304 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
-# Outlines as regular expressions.
-#
-# An element's pattern starts after its `<` and takes the next one, so that a choice between
-# names is made on its first character. Names decide every choice and no quantifier gives
-# back, so a match fails in linear time. Only character sets are possessive: on groups, that
-# is wrong before Python 3.11.5.
-#
-# A *stage* matches one name, again and again, with a group for each value. Children that
-# repeat are taken whole by one group, and split by a stage of their own.
+# From the groups that stages match to raw rows, a column at a time.
 
 
-IN_TAG_SPACE = r"[ \t\n]"
-ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
+NIL = "\0"  # until the end, so that a second value is noticed
 
 
-class Groups(NamedTuple):
-    """Where a stage has an element's values; 0 is nowhere."""
-
-    context: Context
-    rank: int  # in document order, among the elements and runs of one match
-    presence: int  # unless it is there whenever the match is
-    attributes: list[tuple[int, tuple[Slot, ...]]]
-    has_breaks: bool
-    text: int
-    has_tags_in_text: bool
-    markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
-    only_slot: Slot | None  # if storing its text there is all that it needs
-    # For validation: a group that is set wherever it is, and its attributes by name.
-    witness: int
-    all_attributes: dict[str, int]
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
 
 
-class Stage:
-    def __init__(self, body: str, elements: list[Groups]) -> None:
-        self.source = f"(<*+){body}|(.+)"
-        self.elements = elements
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else [index[n] for n in self.owners]
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.ASCII | re.DOTALL)
-
-
-class Run:
-    """Children that come any number of times, in any order."""
-
-    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
-        self.context = holder.context
-        self.stages: dict[str, Stage] = {}
-        names = list(names)
-        for name in names:
-            writer = PatternWriter()
-            elements: list[Groups] = []
-            body = writer.variants(holder, name, False, elements)
-            self.stages[name] = Stage(body + gap, elements)
-        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
-        self.meanings = {
-            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
-        }
-        self.cutter: Stage | None = None  # tells the names apart
-        if len(names) > 1 or holder.context.unit:
-            self.cutter = Stage(
-                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
-            )
-
-
-def gap_in(context: Context) -> str:
-    """What stands between tags, and the next `<`."""
-    return r"\s*+<" if context.refuses_text else "[^<]*+<"
-
-
-def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts())
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or is_in_any_order(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def one_of(patterns: list[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
-
-
-def any_child(holder: Outline, names: Iterable[str]) -> str:
-    writer = PatternWriter(captures=False)
-    return one_of([writer.variants(holder, name, False, []) for name in names])
-
-
-class PatternWriter:
-    def __init__(self, captures: bool = True) -> None:
-        """Without `captures`, what needs groups to be checked is left to a later stage."""
-        self.captures = captures
-        self.groups = 1
-        self.ranks = 0
-
-    def group(self, is_wanted: object = True) -> int:
-        if not (is_wanted and self.captures):
-            return 0
-        self.groups += 1
-        return self.groups
-
-    def rank(self) -> int:
-        self.ranks += 1
-        return self.ranks
-
-    def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
-    ) -> str:
-        outlines = holder.children[name].values()
-        is_optional |= len(outlines) > 1
-        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = [self.parent.keys[owner] for owner in self.owners]
         return (
-            one_of(patterns)
-            if self.captures or len(patterns) == 1
-            else f"(?>{'|'.join(patterns)})"
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
-        context, habits, rank = outline.context, outline.habits, self.rank()
-        name = re.escape(context.raw)
-        markup = self.group(context.markup)
-        is_marked = (
-            context.opens or context.constants or context.defaults or context.position
-        )
-        presence = self.group(is_optional and (is_marked or context.is_nil))
-        is_witnessed = context.is_checked and is_optional
-        witness = presence or self.group(is_witnessed and outline.children)
-        attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        named: dict[str, int] = {}
-        start = name + "()" * bool(witness)
-        start += self.attributes(outline, attributes, named)
-        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        has_value = context.text or (context.is_checked and not outline.children)
-        text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
-        if outline.children:
-            content = self.content(
-                outline, is_optional or "empty" in habits, children, runs
-            )
-            end = f"/{name}>"
-        else:
-            content = r"\s*+" if context.refuses_text else "[^<]*+"
-            content, end = (
-                "" if context.is_nil and has_value else content
-            ), f"</{name}>"
-        if habits >= {"empty", "open"} and text:
-            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
-        elif "open" not in habits:
-            rest = "()" * bool(text) + "/>"
-        else:
-            rest = f">({content}){end}" if text else f">{content}{end}"
-            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
-        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
-        needs_more = (
-            is_marked or attributes or markup or has_tags or context.state.text_default
-        )
-        is_plain = text and len(context.text) == 1 and not needs_more
-        has_parts = attributes or children or runs
-        if is_marked or has_parts or context.keeps_text or context.is_checked:
-            found.append(
-                Groups(
-                    context,
-                    rank,
-                    presence,
-                    attributes,
-                    has_breaks,
-                    text,
-                    has_tags,
-                    markup,
-                    children,
-                    runs,
-                    context.text[0] if is_plain else None,
-                    witness or (text if is_optional else 0),
-                    named,
-                )
-            )
-        return f"({start}{rest})" if markup else start + rest
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and [self.positions[n] for n in which]
+        return chosen
 
-    def attributes(
-        self,
-        outline: Outline,
-        found: list[tuple[int, tuple[Slot, ...]]],
-        named: dict[str, int],
-    ) -> str:
-        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
-        if in_any_order and not self.captures:
-            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
-        context, is_loose = outline.context, "loose" in outline.habits
-        space, equals = (
-            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
-            if is_loose
-            else (" ", "=")
-        )
-        fixed = dict(context.specials)
-        patterns, required = [], ""
-        for part in parts:
-            for name in part.names:
-                slots = context.attribute(name)
-                assert not isinstance(slots, Problem)
-                is_wanted = slots or in_any_order or context.is_checked
-                group = named[name] = self.group(is_wanted)
-                if slots:
-                    found.append((group, slots))
-                pattern = re.escape(name) + equals
-                if in_any_order:
-                    pattern += f"(?({group})(?!))"  # not a second time
-                    required += f"(?({group})|(?!))" * (name in fixed)
-                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
-                if not in_any_order:
-                    pattern = (
-                        f"(?:{space}{pattern}|)"
-                        if part.is_optional
-                        else space + pattern
-                    )
-                patterns.append(pattern)
-        return (
-            f"(?:{space}{one_of(patterns)})*{required}"
-            if in_any_order
-            else "".join(patterns)
-        )
 
-    def content(
-        self,
-        outline: Outline,
-        in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
-    ) -> str:
-        """`in_doubt`: a match may lack all of it."""
-        context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts()
-        if context.unit or any(
-            child.context.position for child in outline.all_children()
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.rest = self.pieces.pop()
+        if self.pieces and self.pieces[-1] is not None:
+            self.rest = self.pieces[-1]
+            del self.pieces[-self.width :]
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group :: self.width]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, self.block.text, limit)
+        if any(matches[1]):
+            raise Miss(list(map(bool, matches[1])).index(True))
+        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
+        items.positions = range(position + 1, position + 1 + matches.size)
+        if (
+            run.context.unit
+            and items.size
+            and not (is_last or matches.rest.startswith("/"))
         ):
-            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
-        patterns = [gap]
-        for names, repeats, is_optional in parts:
-            if not repeats:
-                pattern = (
-                    self.variants(outline, names[0], is_optional or in_doubt, children)
-                    + gap
-                )
-                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
-                continue
-            members = (
-                child for name in names for child in outline.children[name].values()
+            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        self.members(run, items, matches)
+        return matches.size, matches.rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, "<".join([text or "" for text in texts]))
+        owners = list(accumulate(map(len, matches[1])))
+        if rest := matches.rest.lstrip("<"):
+            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        items = Items(matches.size, holders, owners, rank)
+        if any(
+            e.context.position for stage in run.stages.values() for e in stage.elements
+        ):
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
             )
-            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
-            if group := self.group(context.unit or any(map(needs_groups, members))):
-                runs.append((group, self.rank(), Run(outline, names, gap)))
-            patterns.append(f"({pattern})" if group else pattern)
-        return "".join(patterns)
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.cutter:
+            return self.elements(
+                next(iter(run.stages.values())).elements, items, matches
+            )
+        texts, names = matches[2], matches[3]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Matches(
+                    run.stages[name], "".join([texts[place] for place in own])
+                )
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = matches[element.markup]
+            wrapped = each(
+                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                column,
+            )
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
 
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
-    quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
-    ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
-    value = {
-        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
-    }
-    opening = "(" if is_captured else "(?:"
-    if len(quotes) == 1:
-        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
-    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
-    return f"[\"']{opening}{either})[\"']"
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
 
 
 # The block driver: runs of whole elements go to a fast lane, all else to the machine.
@@ -3895,8 +4340,9 @@ class Offer(NamedTuple):
     depth: int  # how much deeper elements may nest
     largest: int  # the most bytes in one child
     longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
+    declared: DtdFacts
     record: Record | None
+    takes_one: bool  # as a document has one root
 
 
 class Taken(NamedTuple):
@@ -3992,7 +4438,10 @@ class Driver(Machine):
         """Let the machine read that much, and on to the end of the record that it is in."""
         self.feed_to_tag_end(self.window.at + size)
         if self.depth:
-            self.leave(ancestry(self.element)[1:17], min(FEED_SIZE, 16 * size))
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
 
     def leave(self, elements: Sequence[Element], reach: int) -> None:
         """Feed through the end tag of the first of them that seems to end within reach."""
@@ -4030,8 +4479,8 @@ class Driver(Machine):
                 return False
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
-        altered = self.doctype.altered if self.doctype else frozenset()
-        lines = self.hand_to(lane, child, start, line, largest, altered)
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             is_in_sight = window.end - start > largest
             if (
@@ -4053,7 +4502,7 @@ class Driver(Machine):
         start: int,
         line: int,
         largest: int,
-        altered: frozenset[str],
+        declared: DtdFacts,
     ) -> int | None:
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
@@ -4070,15 +4519,16 @@ class Driver(Machine):
             limits.depth - self.depth,
             min(largest, limits.value),
             limits.value,
-            altered,
+            declared,
             self.record,
+            not self.depth and not isinstance(window.input, Bundle),
         )
         if (taken := lane.take(offer, self.raw)) is None:
             return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
         window.at = taken.end
-        self.position += taken.children if self.depth else 0
+        self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
 
     def pass_root(self) -> None:
@@ -4089,6 +4539,9 @@ class Driver(Machine):
     def begin_input(self) -> bool:
         """A small, plain document goes to the lane whole, and needs no expat at all."""
         window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
         if (
             not lane
             or self.external_subset
@@ -4099,7 +4552,7 @@ class Driver(Machine):
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
             lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
             )
             if lines is not None:
                 if not window.data[window.at : window.end].strip(b" \t\r\n"):
@@ -4108,6 +4561,20 @@ class Driver(Machine):
                 self.pass_root()
                 return False
         return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
 
 
 @lru_cache(maxsize=256)
@@ -4141,6 +4608,10 @@ class Replay(Machine):
         self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
         self.window.offset = offer.offset + start - len(b"<_>")
         self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
         self.feed(len(b"<_>"))
         self.attach(self.parser)
         self.depth = 1
@@ -4552,337 +5023,6 @@ class Waiting:
         return keep
 
 
-# From the groups that stages match to raw rows, a column at a time.
-
-
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
-NIL = "\0"  # until the end, so that a second value is noticed
-
-
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
-
-
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
-
-
-class Items:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
-
-
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
-        assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
-                raise items.miss(place)
-            seen[name] = None
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
-            else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
-
-
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
-
-
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
-
-
-# Batches and rejects that wait in a temporary file.
-
-
-class Spool:
-    def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
-
-        self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.file.close()
-
-    def add(self, events: Iterable[Batch | Reject]) -> None:
-        from pickle import dump
-
-        for event in events:
-            table = event.table if isinstance(event, Batch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
-
-    def __iter__(self) -> Iterator[Batch | Reject]:
-        from pickle import load
-
-        self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
-
-
 # The patterns lane: regular expressions, fitted to the document, take a block in one call.
 
 
@@ -4918,7 +5058,10 @@ class Lesson:
 
     def study(self, block: Block, offer: Offer, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        dissector, learned = (
+            Dissector(block.text, offer.declared.altered, offer.depth),
+            0,
+        )
         with suppress(Unlearnable):
             while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
@@ -5003,7 +5146,7 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.altered, min(offer.depth, DEEPEST_OUTLINE)
+        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
@@ -5023,7 +5166,7 @@ class Patterns:
         block = Block(
             data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
         )
-        limit = int(parent.parent is None)  # a document has one root
+        limit = int(offer.takes_one)
         found = self.match(lesson, block, offer, limit)
         if not found and lesson.learn(block, offer):
             found = self.match(lesson, block, offer, limit)
@@ -5121,6 +5264,37 @@ def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
     return fields
 
 
+# Batches and rejects that wait in a temporary file.
+
+
+class Spool:
+    def __enter__(self) -> Self:
+        from tempfile import TemporaryFile
+
+        self.file = TemporaryFile()
+        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def add(self, events: Iterable[Batch | Reject]) -> None:
+        from pickle import dump
+
+        for event in events:
+            table = event.table if isinstance(event, Batch) else None
+            self.tables.append(table)
+            dump(event[1:] if table else tuple(event), self.file)
+
+    def __iter__(self) -> Iterator[Batch | Reject]:
+        from pickle import load
+
+        self.file.seek(0)
+        for table in self.tables:
+            fields = load(self.file)
+            yield Batch(table, *fields) if table else Reject(*fields)
+
+
 # One run over a source: inputs in, batches and rejects out.
 
 
@@ -5184,7 +5358,7 @@ class Reading:
     def events(self, inputs: Iterable[Input]) -> Iterator[Batch | Reject]:
         read = self.read_or_reject if self.options.rejects else self.read
         for input in inputs:
-            self.raw.files.append(InputFile(input.name, self.raw.counts))
+            self.raw.files.append(InputFile(input, self.raw.counts))
             yield from read(input, self.raw.files[-1])
             if self.is_due():
                 yield from self.flush()
@@ -5296,7 +5470,7 @@ class Reading:
         for file in self.raw.files:
             for error, record in sorted(found.get(file, []), key=lambda f: f[0].line):
                 if not self.options.rejects:
-                    raise error
+                    raise file.relocate(error)
                 self.reject(error, record, file)
 
 
@@ -5322,6 +5496,12 @@ class Program:
     def splitter(self, options: Options) -> Splitter:
         raise NotImplementedError
 
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
+
     def run(
         self, source: Source, pace: Pace, options: Options
     ) -> Iterator[tuple[str, list[Any]]]:
@@ -5329,7 +5509,8 @@ class Program:
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
         )
-        return map(named_rows, reading.batches(inputs(source, self.extensions)))
+        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
+        return map(named_rows, reading.batches(documents))
 
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
@@ -5384,6 +5565,25 @@ class XmlProgram(Program):
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
         return self.driver(options)
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        columns = (
+            column for recipe in self.recipes.values() for column in recipe.columns
+        )
+        names_files = any(
+            isinstance(c, Column) and c.picks[0].field == FILE for c in columns
+        )
+        if (
+            names_files
+            or options.rejects
+            or options.dtd
+            or options.block_size
+            or options.engine == "machine"
+        ):
+            return documents
+        return bundled(documents, size)
 
     def driver(self, options: Options) -> Driver:
         return Driver(self.document, options, self.lane_choice(options.engine))

@@ -132,94 +132,6 @@ def table_recipes() -> "list[Recipe]":
 # == Runtime ==
 
 
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-    is_key_generated: bool = False
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
-
-
 # From text to value, by XSD's lexical rules.
 
 
@@ -393,6 +305,125 @@ class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
 
 
+# What a caller can say about one reading.
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
 # How values are spelled in CSV and JSON.
 
 
@@ -495,260 +526,18 @@ def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-# What a caller can say about one reading.
+# What a parser tells about its tables.
 
 
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-    predicates: Mapping[str, Callable[[str], object]]
-    notices: Callable[[str], object] | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
-    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
-
-
-# Delimiters, and the quotes and braces inside which they do not count.
-
-
-MASK = "\0"  # no delimiter holds it, since no descriptor can
-
-
-class TextFault(Exception):
-    """Text that cannot be cut into records: where in it, and why."""
-
-    def __init__(self, offset: int, reason: str) -> None:
-        self.offset = offset
-        self.reason = reason
-
-
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def line_ends_in(text: str) -> int:
-    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
-
-
-def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:
-    return [text[at : at + size] for at, size in zip(starts, lengths, strict=True)]
-
-
-class Delimiter(NamedTuple):
-    text: str
-    is_regex: bool = False
-
-    def split_all(self, texts: list[str]) -> list[list[str]]:
-        if not self.is_regex:
-            return list(map(str.split, texts, repeat(self.text)))
-        pattern = re.compile(self.text, re.MULTILINE)
-        splits = map(pattern.split, texts)
-        if pattern.groups:
-            return [pieces[:: pattern.groups + 1] for pieces in splits]
-        return list(splits)
-
-    def starts(self, text: str, pieces: list[str]) -> Iterator[int]:
-        """Where each of the text's pieces begins; lazily, as few callers need that."""
-        if self.is_regex:
-            yield 0
-            yield from map(re.Match.end, re.finditer(self.text, text, re.MULTILINE))
-        else:
-            steps = map(len(self.text).__add__, map(len, pieces[:-1]))
-            yield from accumulate(steps, initial=0)
-
-    def split(self, text: str, masked: str) -> list[str]:
-        """Cut a text where its masked copy has delimiters."""
-        [pieces] = self.split_all([masked])
-        if masked is text:
-            return pieces
-        return slices_of(text, list(self.starts(masked, pieces)), map(len, pieces))
-
-
-class Quoting(NamedTuple):
-    """A quote opens a value only after one of `leads`, so 5" stays text."""
-
-    quote: str = ""
-    braces: str = ""
-    leads: tuple[str, ...] = ()
-
-    def occurs_in(self, text: str) -> bool:
-        return any(mark in text for mark in self.quote + self.braces[:1])
-
-    def closing(self, text: str, start: int) -> int:
-        """The end of what opens at `start`, or -1. Braces nest, inside quotes too."""
-        quote = self.quote if text[start] == self.quote else ""
-        depth = 0 if quote else 1
-        marks = re.compile(f"[{re.escape(quote + self.braces)}]")
-        at = start + 1
-        while found := marks.search(text, at):
-            at = found.end()
-            if found[0] != quote:
-                depth = depth + 1 if found[0] == self.braces[0] else max(0, depth - 1)
-                if not (depth or quote):
-                    return at
-            elif not depth:
-                if not text.startswith(quote, at):
-                    return at
-                at += 1
-        return -1
-
-    def follows_lead(self, before: str, is_first: bool) -> bool:
-        """Whether only white space stands between a lead and the end of `before`."""
-        bare = len(before.rstrip())
-        return (is_first and not bare) or any(
-            before.find(lead, max(0, bare - len(lead) + lead.isspace())) >= 0
-            for lead in self.leads
-        )
-
-    def masked(self, text: str) -> tuple[str, int]:
-        """The text with its enclosed values blanked, and where one is left open, or -1."""
-        if not self.occurs_in(text):
-            return text, -1
-        if not self.braces and (regular := self.masked_if_regular(text)):
-            return regular, -1
-        opener = re.compile(f"[{re.escape(self.quote + self.braces[:1])}]")
-        parts: list[str] = []
-        done = at = 0
-        while found := opener.search(text, at):
-            start = found.start()
-            if found[0] == self.quote and not self.follows_lead(text[at:start], not at):
-                at = start + 1
-                continue
-            at = self.closing(text, start)
-            parts += text[done:start], MASK * ((len(text) if at < 0 else at) - start)
-            if at < 0:
-                return "".join(parts), start
-            done = at
-        return "".join(parts) + text[done:], -1
-
-    def masked_if_regular(self, text: str) -> str | None:
-        """In a few calls, if every other quote comes straight after a lead."""
-        parts = text.split(self.quote)
-        before = filter(None, parts[:-1:2])
-        if len(parts) % 2 and all(map(str.endswith, before, repeat(self.leads))):
-            parts[1::2] = map(MASK.__mul__, map(len, parts[1::2]))
-            return MASK.join(parts)
-        return None
-
-    def never_closed(self, text: str, start: int) -> str:
-        return (
-            f"the {text[start]} that opens {text[start:start + 40]!r} is never closed"
-        )
-
-    def unwrapped(self, value: str) -> str:
-        """Without its quotes or outer braces. Raises ValueError if they end too soon."""
-        value = value.strip()
-        if not value or value[0] not in self.quote + self.braces[:1]:
-            return value
-        end = self.closing(value, 0)
-        if end == len(value):
-            quote = self.quote if value[0] == self.quote else ""
-            return value[1:-1].replace(quote * 2, quote)
-        if end > 0 and not self.braces:
-            raise ValueError(
-                f"{value!r:.80} goes on after its closing quote; a quote inside a"
-                " quoted value is written twice"
-            )
-        return value
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -782,111 +571,6 @@ def are_numerals(joined: str) -> bool:
 
 
 INTEGER = Kind("integer", parse_integer, int, are_numerals)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1080,6 +764,151 @@ class ListVectors:
         return ListKeySet()
 
 
+# Delimiters, and the quotes and braces inside which they do not count.
+
+
+MASK = "\0"  # no delimiter holds it, since no descriptor can
+
+
+class TextFault(Exception):
+    """Text that cannot be cut into records: where in it, and why."""
+
+    def __init__(self, offset: int, reason: str, remedy: Remedy = "") -> None:
+        self.offset = offset
+        self.reason = reason
+        self.remedy = remedy
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
+
+
+def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:
+    return [text[at : at + size] for at, size in zip(starts, lengths, strict=True)]
+
+
+class Delimiter(NamedTuple):
+    text: str
+    is_regex: bool = False
+
+    def split_all(self, texts: list[str]) -> list[list[str]]:
+        if not self.is_regex:
+            return list(map(str.split, texts, repeat(self.text)))
+        pattern = re.compile(self.text, re.MULTILINE)
+        splits = map(pattern.split, texts)
+        if pattern.groups:
+            return [pieces[:: pattern.groups + 1] for pieces in splits]
+        return list(splits)
+
+    def starts(self, text: str, pieces: list[str]) -> Iterator[int]:
+        """Where each of the text's pieces begins; lazily, as few callers need that."""
+        if self.is_regex:
+            yield 0
+            yield from map(re.Match.end, re.finditer(self.text, text, re.MULTILINE))
+        else:
+            steps = map(len(self.text).__add__, map(len, pieces[:-1]))
+            yield from accumulate(steps, initial=0)
+
+    def split(self, text: str, masked: str) -> list[str]:
+        """Cut a text where its masked copy has delimiters."""
+        [pieces] = self.split_all([masked])
+        if masked is text:
+            return pieces
+        return slices_of(text, list(self.starts(masked, pieces)), map(len, pieces))
+
+
+class Quoting(NamedTuple):
+    """A quote opens a value only after one of `leads`, so 5" stays text."""
+
+    quote: str = ""
+    braces: str = ""
+    leads: tuple[str, ...] = ()
+
+    def occurs_in(self, text: str) -> bool:
+        return any(mark in text for mark in self.quote + self.braces[:1])
+
+    def closing(self, text: str, start: int) -> int:
+        """The end of what opens at `start`, or -1. Braces nest, inside quotes too."""
+        quote = self.quote if text[start] == self.quote else ""
+        depth = 0 if quote else 1
+        marks = re.compile(f"[{re.escape(quote + self.braces)}]")
+        at = start + 1
+        while found := marks.search(text, at):
+            at = found.end()
+            if found[0] != quote:
+                depth = depth + 1 if found[0] == self.braces[0] else max(0, depth - 1)
+                if not (depth or quote):
+                    return at
+            elif not depth:
+                if not text.startswith(quote, at):
+                    return at
+                at += 1
+        return -1
+
+    def follows_lead(self, before: str, is_first: bool) -> bool:
+        """Whether only white space stands between a lead and the end of `before`."""
+        bare = len(before.rstrip())
+        return (is_first and not bare) or any(
+            before.find(lead, max(0, bare - len(lead) + lead.isspace())) >= 0
+            for lead in self.leads
+        )
+
+    def masked(self, text: str) -> tuple[str, int]:
+        """The text with its enclosed values blanked, and where one is left open, or -1."""
+        if not self.occurs_in(text):
+            return text, -1
+        if not self.braces and (regular := self.masked_if_regular(text)):
+            return regular, -1
+        opener = re.compile(f"[{re.escape(self.quote + self.braces[:1])}]")
+        parts: list[str] = []
+        done = at = 0
+        while found := opener.search(text, at):
+            start = found.start()
+            if found[0] == self.quote and not self.follows_lead(text[at:start], not at):
+                at = start + 1
+                continue
+            at = self.closing(text, start)
+            parts += text[done:start], MASK * ((len(text) if at < 0 else at) - start)
+            if at < 0:
+                return "".join(parts), start
+            done = at
+        return "".join(parts) + text[done:], -1
+
+    def masked_if_regular(self, text: str) -> str | None:
+        """In a few calls, if every other quote comes straight after a lead."""
+        parts = text.split(self.quote)
+        before = filter(None, parts[:-1:2])
+        if len(parts) % 2 and all(map(str.endswith, before, repeat(self.leads))):
+            parts[1::2] = map(MASK.__mul__, map(len, parts[1::2]))
+            return MASK.join(parts)
+        return None
+
+    def never_closed(self, text: str, start: int) -> str:
+        return (
+            f"the {text[start]} that opens {text[start:start + 40]!r} is never closed"
+        )
+
+    def unwrapped(self, value: str) -> str:
+        """Without its quotes or outer braces. Raises ValueError if they end too soon."""
+        value = value.strip()
+        if not value or value[0] not in self.quote + self.braces[:1]:
+            return value
+        end = self.closing(value, 0)
+        if end == len(value):
+            quote = self.quote if value[0] == self.quote else ""
+            return value[1:-1].replace(quote * 2, quote)
+        if end > 0 and not self.braces:
+            raise ValueError(
+                f"{value!r:.80} goes on after its closing quote; a quote inside a"
+                " quoted value is written twice"
+            )
+        return value
+
+
 # `--predicate rules.py:f`: the user's own function, for a descriptor's PREDICATE.
 
 
@@ -1104,6 +933,669 @@ def predicate_from(spec: str) -> tuple[str, Callable[[str], object]]:
 def predicates_from(specs: Iterable[str]) -> dict[str, Callable[[str], object]]:
     found = dict(map(predicate_from, specs))
     return {"": found.popitem()[1]} if len(found) == 1 else found
+
+
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                os.makedirs(self._new)
+                os.mkdir(self._old)
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        for folder in (self._old, self._stage):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# Cutting text into records: at a delimiter, or at the lines that start and end them.
+
+
+LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
+
+
+class Cut(NamedTuple):
+    texts: list[str]
+    starts: Iterable[int]
+    used: int  # the text from here on comes again, with more after it
+    strays: Iterable[tuple[int, int]] = ()  # spans that are in no record
+
+
+# From a text, and whether it is the last, to the records that are complete in it.
+Cutter: TypeAlias = Callable[[str, bool], Cut]
+
+
+class Cutting(Protocol):
+    def cutter(self, predicates: LineTests) -> Cutter: ...
+
+
+class AtLines(NamedTuple):
+    """Without `starts` or `predicate`, a record begins where the last one ends."""
+
+    starts: str = ""
+    ends: str = ""
+    predicate: str = ""
+
+    def cutter(self, predicates: LineTests) -> Cutter:
+        test = predicate_named(self.predicate, predicates) if self.predicate else None
+        return LineCutter(self, test).cut
+
+
+def predicate_named(name: str, predicates: LineTests) -> Callable[[str], object]:
+    """A lone function without a keyword stands for any PREDICATE."""
+    found = predicates.get(name) or predicates.get("")
+    if not callable(found):
+        raise MissingPredicate(
+            f"the descriptor has PREDICATE={name!r}: pass that function as"
+            f" {name}=..., or as --predicate FILE.py:{name}"
+        )
+    return found
+
+
+def scoped_regex(pattern: str) -> str:
+    """The same pattern, fit to stand inside another."""
+    flags = re.match(r"\(\?([aimsux]+)\)", pattern)
+    if not flags:
+        return f"(?:{pattern})"
+    return f"(?{flags[1]}:{pattern[flags.end():]}" + "\n" * ("x" in flags[1]) + ")"
+
+
+def matching_lines(pattern: str, lines: str) -> list[int]:
+    """Where each line that matches begins. Every line ends in a line feed."""
+    if not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
+        later = map(re.Match.start, re.finditer("\n" + pattern, lines))
+        return [0] * lines.startswith(pattern) + [start + 1 for start in later]
+    matches = re.compile(pattern, re.MULTILINE).match
+    hopeful = scoped_regex(pattern.removeprefix(r"\A"))
+    found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
+    return [
+        start
+        for start in map(re.Match.start, found)
+        if start < len(lines) and matches(lines[start : lines.index("\n", start)])
+    ]
+
+
+class LineCutter:
+    """Looks at each line once, since a caller's function may keep count."""
+
+    def __init__(self, rule: AtLines, predicate: Callable[[str], object] | None):
+        self.rule = rule
+        self.predicate = predicate
+        self.is_seamless = not (rule.starts or rule.predicate)
+        self.is_open = self.is_seamless  # whether the next text begins with a record
+        self.seen = 0  # how much of the next text was looked at
+
+    def openings(self, lines: str) -> list[int]:
+        if self.rule.starts:
+            return matching_lines(self.rule.starts, lines)
+        starts, start = [], 0
+        for line in lines.split("\n")[:-1] if self.predicate else ():
+            try:
+                if self.predicate and self.predicate(line):
+                    starts.append(start)
+            except Exception as error:
+                reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"
+                raise TextFault(self.seen + start, reason) from error
+            start += len(line) + 1
+        return starts
+
+    def cut(self, text: str, is_last: bool) -> Cut:
+        lines = text[self.seen :]
+        if "\r" in lines:
+            lines = lines.replace("\r\n", "\n\n").replace("\r", "\n")
+        if is_last and lines and not lines.endswith("\n"):
+            lines += "\n"
+        lines = lines[: lines.rfind("\n") + 1]
+        seen, is_open, is_seamless = self.seen, self.is_open, self.is_seamless
+        events = {}  # by place: whether a record begins there
+        if self.rule.ends:
+            last_lines = matching_lines(self.rule.ends, lines)
+            events = {lines.index("\n", at) + 1: is_seamless for at in last_lines}
+        events |= dict.fromkeys(self.openings(lines), True)
+        if is_last:
+            events[len(lines)] = False
+        texts, starts, strays, used = [], [], [], 0
+        for at in sorted(events):
+            if is_open:
+                texts.append(text[used : seen + at])
+                starts.append(used)
+            else:
+                strays.append((used, seen + at))
+            used, is_open = seen + at, events[at]
+        self.seen, self.is_open = seen + len(lines), is_open
+        if not self.is_open:
+            strays.append((used, self.seen))
+            used = self.seen
+        self.seen -= used
+        return Cut(texts, starts, used, strays)
+
+
+# Finding the fields in a block of records: by place, name, span or pattern.
+
+
+NAMELESS = ""  # the name of a field that has no ASSIGN
+
+
+class Entries(NamedTuple):
+    """The fields of some records, in order."""
+
+    values: Sequence[str]
+    owners: Sequence[int]  # the record of each
+    places: Mapping[str | int, Sequence[int]]  # by name or position
+    faults: Sequence[tuple[int, str]] = ()  # a record, and what is wrong with it
+    width: int = 0  # if set, every record has that many, and `owners` is empty
+
+
+class Finder(Protocol):
+    def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
+        """`wanted` has the names that columns take, case folded."""
+
+
+def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        groups[name].append(place)
+    places: dict[str | int, Sequence[int]] = {}
+    for name, group in groups.items():
+        name = name.strip() if name else NAMELESS
+        others = places.get(name)
+        places[name] = sorted([*others, *group]) if others else group
+    return places
+
+
+def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
+    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
+
+
+def split_enclosed(
+    texts: list[str], separator: Delimiter | None, quoting: Quoting
+) -> tuple[list[list[str]], list[tuple[int, str]]]:
+    rows, faults = [], []
+    for row, text in enumerate(texts):
+        masked, left_open = quoting.masked(text)
+        if left_open >= 0:
+            faults.append((row, quoting.never_closed(text, left_open)))
+        rows.append(separator.split(text, masked) if separator else [text])
+    return rows, faults
+
+
+def unwrap_all(
+    values: list[str], owners: Sequence[int], quoting: Quoting
+) -> list[tuple[int, str]]:
+    faults = []
+    for place, value in enumerate(values):
+        try:
+            values[place] = quoting.unwrapped(value)
+        except ValueError as error:
+            faults.append((owners[place], str(error)))
+    return faults
+
+
+class ByPlace(NamedTuple):
+    """Fields between separators, numbered from 1."""
+
+    separator: Delimiter | None = None
+    quoting: Quoting | None = None
+
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        mark = self.separator.text if self.separator else ""
+        joined, quoting = mark.join(texts), self.quoting
+        if quoting and quoting.occurs_in(joined):
+            if rows := self.read_as_csv(texts, joined, quoting):
+                return self.of_rows(rows)
+            rows, faults = split_enclosed(texts, self.separator, quoting)
+            values = list(chain.from_iterable(rows))
+            faults += unwrap_all(values, owners_of(rows), quoting)
+            return self.of_rows(rows)._replace(values=values, faults=faults)
+        if not self.separator:
+            return self.of_grid(texts, 1)
+        if len(mark) == 1:
+            counts = set(map(str.count, texts, repeat(mark)))
+            if len(counts) == 1:
+                return self.of_grid(joined.split(mark), counts.pop() + 1)
+        return self.of_rows(self.separator.split_all(texts))
+
+    def read_as_csv(
+        self, texts: list[str], joined: str, quoting: Quoting
+    ) -> list[list[str]] | None:
+        """The same rows, faster, where the csv module would read them alike."""
+        import csv
+
+        mark, quote = self.separator.text if self.separator else "", quoting.quote
+        if quoting.braces or len(mark) != 1 or mark in " \r\n":
+            return None
+        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
+            return None
+        try:
+            rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
+        except csv.Error:
+            return None
+        return rows if len(rows) == len(texts) else None
+
+    def of_grid(self, values: list[str], width: int) -> Entries:
+        places = (range(at, len(values), width) for at in range(width))
+        return Entries(values, (), dict(enumerate(places, 1)), width=width)
+
+    def of_rows(self, rows: list[list[str]]) -> Entries:
+        values = list(chain.from_iterable(rows))
+        if len(widths := set(map(len, rows))) == 1:
+            return self.of_grid(values, widths.pop())
+        places: dict[str | int, list[int]] = defaultdict(list)
+        positions = chain.from_iterable(range(1, len(row) + 1) for row in rows)
+        for place, position in enumerate(positions):
+            places[position].append(place)
+        return Entries(values, owners_of(rows), dict(places))
+
+
+class BySpan(NamedTuple):
+    """Characters of the record, counted from 1."""
+
+    first: int
+    last: int | None = None
+
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        values = list(map(itemgetter(slice(self.first - 1, self.last)), texts))
+        return Entries(values, (), {1: range(len(texts))}, width=1)
+
+
+class ByPattern(NamedTuple):
+    """The first match in the record, or each; its first group, if it has any."""
+
+    pattern: str
+    takes_each: bool = False
+
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        pattern = re.compile(self.pattern, re.MULTILINE)
+        group = min(pattern.groups, 1)
+        if any(map(str.__contains__, texts, repeat("\r"))):
+            texts = list(map(with_plain_line_ends, texts))
+        if not self.takes_each:
+            firsts = map(pattern.search, texts)
+            values = [found and found[group] or "" for found in firsts]
+            return Entries(values, (), {1: range(len(texts))}, width=1)
+        rows = [
+            [found[group] or "" for found in pattern.finditer(text) if found[0]]
+            for text in texts
+        ]
+        values = list(chain.from_iterable(rows))
+        return Entries(values, owners_of(rows), {1: range(len(values))})
 
 
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
@@ -1157,6 +1649,8 @@ class Input(io.RawIOBase):
         while filled < len(view):
             try:
                 count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
             except Exception as error:  # each decompressor has classes of its own
                 raise _read_error(self.name, error) from error
             if not count:
@@ -1453,758 +1947,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# Cutting text into records: at a delimiter, or at the lines that start and end them.
-
-
-LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
-
-
-class Cut(NamedTuple):
-    texts: list[str]
-    starts: Iterable[int]
-    used: int  # the text from here on comes again, with more after it
-    strays: Iterable[tuple[int, int]] = ()  # spans that are in no record
-
-
-# From a text, and whether it is the last, to the records that are complete in it.
-Cutter: TypeAlias = Callable[[str, bool], Cut]
-
-
-class Cutting(Protocol):
-    def cutter(self, predicates: LineTests) -> Cutter: ...
-
-
-class AtLines(NamedTuple):
-    """Without `starts` or `predicate`, a record begins where the last one ends."""
-
-    starts: str = ""
-    ends: str = ""
-    predicate: str = ""
-
-    def cutter(self, predicates: LineTests) -> Cutter:
-        test = predicate_named(self.predicate, predicates) if self.predicate else None
-        return LineCutter(self, test).cut
-
-
-def predicate_named(name: str, predicates: LineTests) -> Callable[[str], object]:
-    """A lone function without a keyword stands for any PREDICATE."""
-    found = predicates.get(name) or predicates.get("")
-    if not callable(found):
-        raise MissingPredicate(
-            f"the descriptor has PREDICATE={name!r}: pass that function as"
-            f" {name}=..., or as --predicate FILE.py:{name}"
-        )
-    return found
-
-
-def scoped_regex(pattern: str) -> str:
-    """The same pattern, fit to stand inside another."""
-    flags = re.match(r"\(\?([aimsux]+)\)", pattern)
-    if not flags:
-        return f"(?:{pattern})"
-    return f"(?{flags[1]}:{pattern[flags.end():]}" + "\n" * ("x" in flags[1]) + ")"
-
-
-def matching_lines(pattern: str, lines: str) -> list[int]:
-    """Where each line that matches begins. Every line ends in a line feed."""
-    if not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
-        later = map(re.Match.start, re.finditer("\n" + pattern, lines))
-        return [0] * lines.startswith(pattern) + [start + 1 for start in later]
-    matches = re.compile(pattern, re.MULTILINE).match
-    hopeful = scoped_regex(pattern.removeprefix(r"\A"))
-    found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
-    return [
-        start
-        for start in map(re.Match.start, found)
-        if start < len(lines) and matches(lines[start : lines.index("\n", start)])
-    ]
-
-
-class LineCutter:
-    """Looks at each line once, since a caller's function may keep count."""
-
-    def __init__(self, rule: AtLines, predicate: Callable[[str], object] | None):
-        self.rule = rule
-        self.predicate = predicate
-        self.is_seamless = not (rule.starts or rule.predicate)
-        self.is_open = self.is_seamless  # whether the next text begins with a record
-        self.seen = 0  # how much of the next text was looked at
-
-    def openings(self, lines: str) -> list[int]:
-        if self.rule.starts:
-            return matching_lines(self.rule.starts, lines)
-        starts, start = [], 0
-        for line in lines.split("\n")[:-1] if self.predicate else ():
-            try:
-                if self.predicate and self.predicate(line):
-                    starts.append(start)
-            except Exception as error:
-                reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"
-                raise TextFault(self.seen + start, reason) from error
-            start += len(line) + 1
-        return starts
-
-    def cut(self, text: str, is_last: bool) -> Cut:
-        lines = text[self.seen :]
-        if "\r" in lines:
-            lines = lines.replace("\r\n", "\n\n").replace("\r", "\n")
-        if is_last and lines and not lines.endswith("\n"):
-            lines += "\n"
-        lines = lines[: lines.rfind("\n") + 1]
-        seen, is_open, is_seamless = self.seen, self.is_open, self.is_seamless
-        events = {}  # by place: whether a record begins there
-        if self.rule.ends:
-            last_lines = matching_lines(self.rule.ends, lines)
-            events = {lines.index("\n", at) + 1: is_seamless for at in last_lines}
-        events |= dict.fromkeys(self.openings(lines), True)
-        if is_last:
-            events[len(lines)] = False
-        texts, starts, strays, used = [], [], [], 0
-        for at in sorted(events):
-            if is_open:
-                texts.append(text[used : seen + at])
-                starts.append(used)
-            else:
-                strays.append((used, seen + at))
-            used, is_open = seen + at, events[at]
-        self.seen, self.is_open = seen + len(lines), is_open
-        if not self.is_open:
-            strays.append((used, self.seen))
-            used = self.seen
-        self.seen -= used
-        return Cut(texts, starts, used, strays)
-
-
-# Finding the fields in a block of records: by place, name, span or pattern.
-
-
-NAMELESS = ""  # the name of a field that has no ASSIGN
-
-
-class Entries(NamedTuple):
-    """The fields of some records, in order."""
-
-    values: Sequence[str]
-    owners: Sequence[int]  # the record of each
-    places: Mapping[str | int, Sequence[int]]  # by name or position
-    faults: Sequence[tuple[int, str]] = ()  # a record, and what is wrong with it
-    width: int = 0  # if set, every record has that many, and `owners` is empty
-
-
-class Finder(Protocol):
-    def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
-        """`wanted` has the names that columns take, case folded."""
-
-
-def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
-    groups: dict[str | None, list[int]] = defaultdict(list)
-    for place, name in enumerate(names):
-        groups[name].append(place)
-    places: dict[str | int, Sequence[int]] = {}
-    for name, group in groups.items():
-        name = name.strip() if name else NAMELESS
-        others = places.get(name)
-        places[name] = sorted([*others, *group]) if others else group
-    return places
-
-
-def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
-
-
-def split_enclosed(
-    texts: list[str], separator: Delimiter | None, quoting: Quoting
-) -> tuple[list[list[str]], list[tuple[int, str]]]:
-    rows, faults = [], []
-    for row, text in enumerate(texts):
-        masked, left_open = quoting.masked(text)
-        if left_open >= 0:
-            faults.append((row, quoting.never_closed(text, left_open)))
-        rows.append(separator.split(text, masked) if separator else [text])
-    return rows, faults
-
-
-def unwrap_all(
-    values: list[str], owners: Sequence[int], quoting: Quoting
-) -> list[tuple[int, str]]:
-    faults = []
-    for place, value in enumerate(values):
-        try:
-            values[place] = quoting.unwrapped(value)
-        except ValueError as error:
-            faults.append((owners[place], str(error)))
-    return faults
-
-
-class ByPlace(NamedTuple):
-    """Fields between separators, numbered from 1."""
-
-    separator: Delimiter | None = None
-    quoting: Quoting | None = None
-
-    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
-        mark = self.separator.text if self.separator else ""
-        joined, quoting = mark.join(texts), self.quoting
-        if quoting and quoting.occurs_in(joined):
-            if rows := self.read_as_csv(texts, joined, quoting):
-                return self.of_rows(rows)
-            rows, faults = split_enclosed(texts, self.separator, quoting)
-            values = list(chain.from_iterable(rows))
-            faults += unwrap_all(values, owners_of(rows), quoting)
-            return self.of_rows(rows)._replace(values=values, faults=faults)
-        if not self.separator:
-            return self.of_grid(texts, 1)
-        if len(mark) == 1:
-            counts = set(map(str.count, texts, repeat(mark)))
-            if len(counts) == 1:
-                return self.of_grid(joined.split(mark), counts.pop() + 1)
-        return self.of_rows(self.separator.split_all(texts))
-
-    def read_as_csv(
-        self, texts: list[str], joined: str, quoting: Quoting
-    ) -> list[list[str]] | None:
-        """The same rows, faster, where the csv module would read them alike."""
-        import csv
-
-        mark, quote = self.separator.text if self.separator else "", quoting.quote
-        if quoting.braces or len(mark) != 1 or mark in " \r\n":
-            return None
-        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
-            return None
-        try:
-            rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
-        except csv.Error:
-            return None
-        return rows if len(rows) == len(texts) else None
-
-    def of_grid(self, values: list[str], width: int) -> Entries:
-        places = (range(at, len(values), width) for at in range(width))
-        return Entries(values, (), dict(enumerate(places, 1)), width=width)
-
-    def of_rows(self, rows: list[list[str]]) -> Entries:
-        values = list(chain.from_iterable(rows))
-        if len(widths := set(map(len, rows))) == 1:
-            return self.of_grid(values, widths.pop())
-        places: dict[str | int, list[int]] = defaultdict(list)
-        positions = chain.from_iterable(range(1, len(row) + 1) for row in rows)
-        for place, position in enumerate(positions):
-            places[position].append(place)
-        return Entries(values, owners_of(rows), dict(places))
-
-
-class BySpan(NamedTuple):
-    """Characters of the record, counted from 1."""
-
-    first: int
-    last: int | None = None
-
-    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
-        values = list(map(itemgetter(slice(self.first - 1, self.last)), texts))
-        return Entries(values, (), {1: range(len(texts))}, width=1)
-
-
-class ByPattern(NamedTuple):
-    """The first match in the record, or each; its first group, if it has any."""
-
-    pattern: str
-    takes_each: bool = False
-
-    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
-        pattern = re.compile(self.pattern, re.MULTILINE)
-        group = min(pattern.groups, 1)
-        if any(map(str.__contains__, texts, repeat("\r"))):
-            texts = list(map(with_plain_line_ends, texts))
-        if not self.takes_each:
-            firsts = map(pattern.search, texts)
-            values = [found and found[group] or "" for found in firsts]
-            return Entries(values, (), {1: range(len(texts))}, width=1)
-        rows = [
-            [found[group] or "" for found in pattern.finditer(text) if found[0]]
-            for text in texts
-        ]
-        values = list(chain.from_iterable(rows))
-        return Entries(values, owners_of(rows), {1: range(len(values))})
-
-
-# From an input's own encoding to UTF-8, by what it says of itself.
-
-
-_DECODING_CHUNK = 1 << 16
-_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-
-
-def marked_encoding(input: Input) -> str | None:
-    """What its byte order mark says, which is then read away."""
-    opening = input.peek(4)
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if opening.startswith(mark):
-            input.read(len(mark))
-            input.size = input.size and input.size - len(mark)
-            return encoding
-    return None
-
-
-def as_utf8(input: Input, encoding: str) -> Input:
-    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
-    if encoding not in ("utf-8", "ascii"):
-        size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
-        if size is not None and size < _DECODING_CHUNK:
-            input.size = len(input.peek(4 * size))
-    input.encoding = encoding
-    return input
-
-
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
-
-
-class _TranscodedStream:
-    def __init__(self, stored: Input, encoding: str) -> None:
-        self._stored = stored
-        self._encoding = encoding
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._ready = memoryview(b"")
-        self._ended = False
-        self._lines = 0  # so far, if the input cannot be read again to count them
-
-    def readinto(self, view: memoryview) -> int:
-        while not self._ready and not self._ended:
-            # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
-        count = min(len(view), len(self._ready))
-        view[:count] = self._ready[:count]
-        self._ready = self._ready[count:]
-        return count
-
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
-        try:
-            text = self._decoder.decode(chunk, self._ended)
-        except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(self._encoding, "replace")
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            raise ParseError(
-                self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
-                "",
-                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
-                f"({error.reason}): the file is damaged, or saved in another encoding",
-            ) from None
-        if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
-        return text
-
-    def _lines_before(self, chunk: bytes) -> int:
-        if self._stored.seekable():
-            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
-            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
-            for done in range(0, left, _DECODING_CHUNK):
-                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
-        return self._lines
-
-
-# Raw rows that are not yet in a table, from the machine and the lanes alike.
-
-
-# A row that is built a value at a time: row[field] is a value, row[-field] is where
-# it was found, and row[0] is where the row begins.
-RawRow = list[Any]
-
-
-class Record:
-    """What is set aside as one: a span of the input, and the rows opened within it."""
-
-    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
-        self.before = self.after = counts  # the last ordinal of each frame
-        self.start = start
-        self.text: memoryview | None = None
-
-    def __eq__(self, other: object) -> bool:
-        """A lane's record is made anew whenever a fault in it is located."""
-        if type(self) is Record and type(other) is Record:
-            return (self.start, self.before) == (other.start, other.before)
-        return self is other
-
-    def __hash__(self) -> int:
-        return hash(self.start) if type(self) is Record else id(self)
-
-    def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
-
-
-class InputFile(Record):
-    def __init__(self, input: Input, counts: Sequence[int]) -> None:
-        """`counts` goes on counting until the file has been read."""
-        super().__init__(counts[:])
-        self.name = input.name
-        self.relocate = input.relocate
-        self.after = counts
-        self.is_read = False
-        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
-
-    def finish(self) -> None:
-        self.after, self.is_read = self.after[:], True
-
-    def rejects(self) -> list[Reject]:
-        """What was set aside since the last call."""
-        if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
-        rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
-        return rejects
-
-
-class Location(NamedTuple):
-    source: str
-    line: int
-    path: str
-    record: Record | None
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
-
-
-class Sheet(Protocol):
-    """Some rows of one frame, in order, a column at a time."""
-
-    @property
-    def ordinals(self) -> Index: ...
-
-    def texts(self, field: int) -> Values: ...
-
-    def numbers(self, field: int) -> Index: ...
-
-    def locate(self, row: int, field: int) -> Location: ...
-
-
-class Locator(Protocol):
-    def __call__(self, place: Any, slot: Slot) -> Location: ...
-
-
-class RowSheet(NamedTuple):
-    frame: int
-    rows: list[RawRow]
-    ordinals: Index
-    vectors: Vectors
-    locator: Locator
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts([row[field] for row in self.rows])
-
-    def numbers(self, field: int) -> Index:
-        return self.vectors.index([row[field] or 0 for row in self.rows])
-
-    def locate(self, row: int, field: int) -> Location:
-        place = self.rows[row][-field] or self.rows[row][0]
-        return self.locator(place, Slot(self.frame, field))
-
-
-class Raw:
-    """Each frame's rows are numbered from 1 in the order in which they begin."""
-
-    def __init__(self, layout: Layout, locator: Locator) -> None:
-        frames = range(len(layout.fields))
-        self.layout = layout
-        self.locator = locator
-        self.counts = array("q", [1] + [0] * (len(frames) - 1))
-        self.current = array("q", self.counts)  # the innermost open row, or 0
-        self.first = [1 for _ in frames]  # the first row still held
-        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
-        self.open_rows[0].append((1, []))
-        self.rows: list[list[RawRow]] = [[] for _ in frames]
-        self.ordinals: list[list[int]] = [[] for _ in frames]
-        self.sheets: list[list[Sheet]] = [[] for _ in frames]
-        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
-        self.files: list[InputFile] = []
-
-    def open(self, opening: Opening, place: object) -> None:
-        frame = opening.frame
-        row: RawRow = self.blanks[frame].copy()
-        row[0] = place
-        for field, target in opening.links:
-            row[field] = self.current[target]
-        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
-        self.open_rows[frame].append((ordinal, row))
-        self.rows[frame].append(row)
-        self.ordinals[frame].append(ordinal)
-
-    def close(self, frame: int) -> None:
-        stack = self.open_rows[frame]
-        stack.pop()
-        self.current[frame] = stack[-1][0] if stack else 0
-
-    def store(self, slot: Slot, value: object, place: object) -> bool:
-        """False if the field already has a value."""
-        row = self.open_rows[slot.frame][-1][1]
-        if row[-slot.field] is not None:
-            return False
-        row[slot.field], row[-slot.field] = value, place
-        return True
-
-    def close_all(self) -> None:
-        for frame, stack in enumerate(self.open_rows):
-            while frame and stack:
-                self.close(frame)
-
-    def first_open(self, frame: int) -> int:
-        stack = self.open_rows[frame]
-        return stack[0][0] if stack else self.counts[frame] + 1
-
-    def file_of(self, frame: int, ordinal: int) -> InputFile:
-        files = self.files
-        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
-
-    def held(self) -> int:
-        return sum(self.counts) - sum(self.first) + len(self.first)
-
-    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
-        if self.sheets[frame] and not self.rows[frame]:
-            return self.sheets[frame]
-        ordinals = vectors.index(self.ordinals[frame])
-        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
-
-    def release(self, first: list[int]) -> None:
-        """Forget each frame's rows before those ordinals."""
-        self.first = first
-        for frame, keep in enumerate(first):
-            gone = bisect_left(self.ordinals[frame], keep)
-            del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
-        self.files = [file for file in self.files if not file.is_read]
-
-
 # The command line of a generated module: `python parser.py INPUT... -o DIR`.
 
 
@@ -2497,82 +2239,276 @@ class FieldReader:
                 return (
                     f"the header has no field {wanted}, only"
                     f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
-                    f" give the column {take.column} a DEFAULT"
+                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
                 )
         return ""
 
 
-# The raw rows that are held, as whole columns.
+# From an input's own encoding to UTF-8, by what it says of itself.
 
 
-FILE = "(file)"  # a field that every frame has
+_DECODING_CHUNK = 1 << 16
+_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
+    opening = input.peek(4)
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            input.read(len(mark))
+            input.size = input.size and input.size - len(mark)
+            return encoding
+    return None
 
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
-        self.columns: dict[str, Values | Index] = {}
 
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
+def as_utf8(input: Input, encoding: str) -> Input:
+    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
+    if encoding not in ("utf-8", "ascii"):
+        size = input.size
+        input = Input(input.name, _TranscodedStream(input, encoding))
+        if size is not None and size < _DECODING_CHUNK:
+            input.size = len(input.peek(4 * size))
+    input.encoding = encoding
+    return input
 
-    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
-        """The frame's sheets, and where each of its rows is once they are joined."""
-        if frame not in self.merged:
-            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
-            order = range(size)
-            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
-                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
-                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
-                order = self.vectors.inverse(rows, size)
-            self.merged[frame] = sheets, order
-        return self.merged[frame]
 
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, order = self.sheets(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.take(vectors.join(parts), order)
-        return self.columns[field]
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")
 
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
 
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+class _TranscodedStream:
+    def __init__(self, stored: Input, encoding: str) -> None:
+        self._stored = stored
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = memoryview(b"")
+        self._ended = False
+        self._lines = 0  # so far, if the input cannot be read again to count them
 
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
+    def readinto(self, view: memoryview) -> int:
+        while not self._ready and not self._ended:
+            # A lone surrogate goes through, for the reader to refuse in its place.
+            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+        count = min(len(view), len(self._ready))
+        view[:count] = self._ready[:count]
+        self._ready = self._ready[count:]
+        return count
 
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, order = self.sheets(frame)
-        row = int(order[row])
-        for sheet in sheets:
-            if row < len(sheet.ordinals):
-                break
-            row -= len(sheet.ordinals)
-        slot = self.layout.slots.get(field)
-        return sheet.locate(row, slot.field if slot else 0)
+    def _next_text(self) -> str:
+        chunk = self._stored.read(_DECODING_CHUNK) or b""
+        self._ended = len(chunk) < _DECODING_CHUNK
+        try:
+            text = self._decoder.decode(chunk, self._ended)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self._encoding, "replace")
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            raise ParseError(
+                self._stored.name,
+                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                "",
+                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
+                f"({error.reason}): the file is damaged, or saved in another encoding",
+            ) from None
+        if not self._stored.seekable():
+            self._lines += _count_line_ends(text)
+        return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += _count_line_ends(self._decoder.decode(data))
+        return self._lines
+
+
+# Raw rows that are not yet in a table, from the machine and the lanes alike.
+
+
+# A row that is built a value at a time: row[field] is a value, row[-field] is where
+# it was found, and row[0] is where the row begins.
+RawRow = list[Any]
+
+
+class Record:
+    """What is set aside as one: a span of the input, and the rows opened within it."""
+
+    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
+        self.before = self.after = counts  # the last ordinal of each frame
+        self.start = start
+        self.text: memoryview | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """A lane's record is made anew whenever a fault in it is located."""
+        if type(self) is Record and type(other) is Record:
+            return (self.start, self.before) == (other.start, other.before)
+        return self is other
+
+    def __hash__(self) -> int:
+        return hash(self.start) if type(self) is Record else id(self)
+
+    def reject(self, error: ParseError) -> Reject:
+        text = None if self.text is None else str(self.text, "utf-8")
+        return Reject(error.source, error.line, error.path, error.reason, text)
+
+
+class InputFile(Record):
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
+        """`counts` goes on counting until the file has been read."""
+        super().__init__(counts[:])
+        self.name = input.name
+        self.relocate = input.relocate
+        self.after = counts
+        self.is_read = False
+        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
+
+    def finish(self) -> None:
+        self.after, self.is_read = self.after[:], True
+
+    def rejects(self) -> list[Reject]:
+        """What was set aside since the last call."""
+        if self in self.faults:
+            records: list[Record] = [self] * self.is_read
+        else:
+            records = sorted(self.faults, key=lambda record: record.start)
+        rejects = [record.reject(self.faults[record]) for record in records]
+        if self not in self.faults:
+            self.faults.clear()
+        return rejects
+
+
+class Location(NamedTuple):
+    source: str
+    line: int
+    path: str
+    record: Record | None
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        error = ParseError(self.source, self.line, self.path, reason)
+        error.remedy = remedy
+        return error
+
+
+class Sheet(Protocol):
+    """Some rows of one frame, in order, a column at a time."""
+
+    @property
+    def ordinals(self) -> Index: ...
+
+    def texts(self, field: int) -> Values: ...
+
+    def numbers(self, field: int) -> Index: ...
+
+    def locate(self, row: int, field: int) -> Location: ...
+
+
+class Locator(Protocol):
+    def __call__(self, place: Any, slot: Slot) -> Location: ...
+
+
+class RowSheet(NamedTuple):
+    frame: int
+    rows: list[RawRow]
+    ordinals: Index
+    vectors: Vectors
+    locator: Locator
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts([row[field] for row in self.rows])
+
+    def numbers(self, field: int) -> Index:
+        return self.vectors.index([row[field] or 0 for row in self.rows])
+
+    def locate(self, row: int, field: int) -> Location:
+        place = self.rows[row][-field] or self.rows[row][0]
+        return self.locator(place, Slot(self.frame, field))
+
+
+class Raw:
+    """Each frame's rows are numbered from 1 in the order in which they begin."""
+
+    def __init__(self, layout: Layout, locator: Locator) -> None:
+        frames = range(len(layout.fields))
+        self.layout = layout
+        self.locator = locator
+        self.counts = array("q", [1] + [0] * (len(frames) - 1))
+        self.current = array("q", self.counts)  # the innermost open row, or 0
+        self.first = [1 for _ in frames]  # the first row still held
+        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
+        self.open_rows[0].append((1, []))
+        self.rows: list[list[RawRow]] = [[] for _ in frames]
+        self.ordinals: list[list[int]] = [[] for _ in frames]
+        self.sheets: list[list[Sheet]] = [[] for _ in frames]
+        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
+        self.files: list[InputFile] = []
+
+    def open(self, opening: Opening, place: object) -> None:
+        frame = opening.frame
+        row: RawRow = self.blanks[frame].copy()
+        row[0] = place
+        for field, target in opening.links:
+            row[field] = self.current[target]
+        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
+        self.open_rows[frame].append((ordinal, row))
+        self.rows[frame].append(row)
+        self.ordinals[frame].append(ordinal)
+
+    def close(self, frame: int) -> None:
+        stack = self.open_rows[frame]
+        stack.pop()
+        self.current[frame] = stack[-1][0] if stack else 0
+
+    def store(self, slot: Slot, value: object, place: object) -> bool:
+        """False if the field already has a value."""
+        row = self.open_rows[slot.frame][-1][1]
+        if row[-slot.field] is not None:
+            return False
+        row[slot.field], row[-slot.field] = value, place
+        return True
+
+    def close_all(self) -> None:
+        for frame, stack in enumerate(self.open_rows):
+            while frame and stack:
+                self.close(frame)
+
+    def first_open(self, frame: int) -> int:
+        stack = self.open_rows[frame]
+        return stack[0][0] if stack else self.counts[frame] + 1
+
+    def file_of(self, frame: int, ordinal: int) -> InputFile:
+        files = self.files
+        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
+
+    def held(self) -> int:
+        return sum(self.counts) - sum(self.first) + len(self.first)
+
+    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
+        if self.sheets[frame] and not self.rows[frame]:
+            return self.sheets[frame]
+        ordinals = vectors.index(self.ordinals[frame])
+        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
+        return sorted(
+            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
+        )
+
+    def release(self, first: list[int]) -> None:
+        """Forget each frame's rows before those ordinals."""
+        self.first = first
+        for frame, keep in enumerate(first):
+            gone = bisect_left(self.ordinals[frame], keep)
+            del self.rows[frame][:gone], self.ordinals[frame][:gone]
+            self.sheets[frame] = [
+                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
+            ]
+        self.files = [file for file in self.files if not file.is_read]
 
 
 # From an input's bytes to the records of each table, a passage at a time.
@@ -2693,7 +2629,9 @@ class Feed:
 
     def error(self, passage: Passage, fault: TextFault) -> ParseError:
         line = passage.line_at(fault.offset)
-        return ParseError(passage.source, line, self.path, fault.reason)
+        error = ParseError(passage.source, line, self.path, fault.reason)
+        error.remedy = fault.remedy
+        return error
 
 
 class Records(NamedTuple):
@@ -2743,6 +2681,221 @@ class Sieve:
             records = records.matching(section.where)
             self.passed_over -= len(records.texts)
         return records
+
+
+# The raw rows that are held, as whole columns.
+
+
+FILE = "(file)"  # a field that every frame has
+
+
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
+
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
+        self.columns: dict[str, Values | Index] = {}
+
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
+
+    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
+        """The frame's sheets, and where each of its rows is once they are joined."""
+        if frame not in self.merged:
+            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
+            order = range(size)
+            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
+                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
+                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
+                order = self.vectors.inverse(rows, size)
+            self.merged[frame] = sheets, order
+        return self.merged[frame]
+
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, order = self.sheets(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
+            else:
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
+        return self.columns[field]
+
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
+
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        first = self.raw.first[self.layout.targets[field]]
+        return self.vectors.shift(self.column(field), -first)
+
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
+
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, order = self.sheets(frame)
+        row = int(order[row])
+        for sheet in sheets:
+            if row < len(sheet.ordinals):
+                break
+            row -= len(sheet.ordinals)
+        slot = self.layout.slots.get(field)
+        return sheet.locate(row, slot.field if slot else 0)
+
+
+# The raw rows of one passage of text, and the way back from a row to its line.
+
+
+LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
+
+
+class RowBlock:
+    """Some rows of one frame: the records of a table, or the items of a list."""
+
+    def __init__(
+        self,
+        frame: int,
+        before: int,
+        path: str,
+        records: Records,
+        parent: "RowBlock | None" = None,
+        owners: Sequence[int] = (),
+    ) -> None:
+        """The records of a list's items are their parent's."""
+        self.frame = frame
+        self.size = len(owners if parent else records.texts)
+        self.ordinals = range(before + 1, before + 1 + self.size)
+        self.path = path
+        self.records = records
+        self.parent = parent
+        self.owners = owners
+        self.header: Sequence[str] = ()
+        self.columns: dict[int, list[str | None]] = {}
+        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return list(self.records.starts)
+
+    def outermost(self, row: int) -> int:
+        return self.parent.outermost(self.owners[row]) if self.parent else row
+
+    def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
+        """In the record's first line up to which that is true, or else in its first."""
+        text = self.records.texts[row]
+        body = text.lstrip("\r\n")
+        ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
+        at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
+        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
+
+    def offset_of_value(self, row: int, field: int) -> int:
+        fields, take = self.takes.get(field, (None, None))
+        if not (fields and take):
+            if self.parent and self.records is self.parent.records:
+                return self.parent.offset(self.owners[row], bool)
+            return self.offset(row, bool)
+        block, nth = self, 0
+        if take.link and self.parent:
+            block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
+            row = self.owners[row]
+
+        def has_value(text: str) -> bool:
+            values = FieldReader(fields, [text], block.header).take(take).values
+            return len(values) > nth if take.link else values[0] is not None
+
+        return block.offset(row, has_value)
+
+
+class Haul(NamedTuple):
+    """All the blocks from one passage, the outermost table's first."""
+
+    passage: Passage
+    counts: Sequence[int]  # of each frame's rows before them
+    blocks: list[RowBlock]
+
+    def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
+        top, row = self.blocks[0], block.outermost(row)
+        before, after = list(self.counts), list(self.counts)
+        for each in self.blocks:
+            rows = range(each.size)
+            before[each.frame] += bisect_left(rows, row, key=each.outermost)
+            after[each.frame] += bisect_right(rows, row, key=each.outermost)
+        record = Record(before, self.passage.offset + top.starts[row])
+        record.after, record.text = after, memoryview(top.records.texts[row].encode())
+        path = f"{block.path}/{column}" if column else block.path
+        return Location(self.passage.source, self.passage.line_at(offset), path, record)
+
+
+class TextSheet(NamedTuple):
+    haul: Haul
+    block: RowBlock
+    vectors: Vectors
+
+    @property
+    def ordinals(self) -> Index:
+        return self.block.ordinals
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.block.columns[field])
+
+    def numbers(self, field: int) -> Index:
+        """A block's one link is to its parent."""
+        block = self.block
+        first = block.parent.ordinals.start if block.parent else 0
+        return self.vectors.index([first + owner for owner in block.owners])
+
+    def locate(self, row: int, field: int) -> Location:
+        block = self.block
+        column = block.takes[field][1].column if field in block.takes else ""
+        return self.haul.location(block, row, block.offset_of_value(row, field), column)
+
+
+class Outer:
+    """The latest value of each OUTER column, as the text goes by."""
+
+    def __init__(self, sets: Sequence[FieldSet]) -> None:
+        self.sets = sets
+        self.latest: dict[str, str | None] = {}
+        self.unread = ""  # from earlier passages
+        self.at = 0  # in this one
+
+    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
+        """For records that end at these places."""
+        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
+        stretches[0] = self.unread + stretches[0]
+        self.unread, self.at = "", ends[-1]
+        columns = {}
+        for fields in self.sets:
+            reader = FieldReader(fields, stretches)
+            for take in fields.takes:
+                values, owners = reader.take_all(take)
+                news = dict(zip(owners, values, strict=True))
+                value = self.latest.get(take.field)
+                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
+                self.latest[take.field] = value
+        return columns
+
+    def move_on(self, text: str, used: int) -> None:
+        if len(self.unread) > LONGEST_GAP:
+            self.columns(text, [used])
+        self.unread, self.at = self.unread + text[self.at : used], 0
+
+    def reads(self, text: str) -> bool:
+        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
+        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
 
 
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
@@ -2966,148 +3119,6 @@ class Picker:
                 sources[0], pairs, f"the map {column.name} has the key {{}} twice"
             )
         return vectors.maps(keys, values, owners, len(rows))
-
-
-# The raw rows of one passage of text, and the way back from a row to its line.
-
-
-LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
-
-
-class RowBlock:
-    """Some rows of one frame: the records of a table, or the items of a list."""
-
-    def __init__(
-        self,
-        frame: int,
-        before: int,
-        path: str,
-        records: Records,
-        parent: "RowBlock | None" = None,
-        owners: Sequence[int] = (),
-    ) -> None:
-        """The records of a list's items are their parent's."""
-        self.frame = frame
-        self.size = len(owners if parent else records.texts)
-        self.ordinals = range(before + 1, before + 1 + self.size)
-        self.path = path
-        self.records = records
-        self.parent = parent
-        self.owners = owners
-        self.header: Sequence[str] = ()
-        self.columns: dict[int, list[str | None]] = {}
-        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return list(self.records.starts)
-
-    def outermost(self, row: int) -> int:
-        return self.parent.outermost(self.owners[row]) if self.parent else row
-
-    def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
-        """In the record's first line up to which that is true, or else in its first."""
-        text = self.records.texts[row]
-        body = text.lstrip("\r\n")
-        ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
-        at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
-        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
-
-    def offset_of_value(self, row: int, field: int) -> int:
-        fields, take = self.takes.get(field, (None, None))
-        if not (fields and take):
-            if self.parent and self.records is self.parent.records:
-                return self.parent.offset(self.owners[row], bool)
-            return self.offset(row, bool)
-        block, nth = self, 0
-        if take.link and self.parent:
-            block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
-            row = self.owners[row]
-
-        def has_value(text: str) -> bool:
-            values = FieldReader(fields, [text], block.header).take(take).values
-            return len(values) > nth if take.link else values[0] is not None
-
-        return block.offset(row, has_value)
-
-
-class Haul(NamedTuple):
-    """All the blocks from one passage, the outermost table's first."""
-
-    passage: Passage
-    counts: Sequence[int]  # of each frame's rows before them
-    blocks: list[RowBlock]
-
-    def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
-        top, row = self.blocks[0], block.outermost(row)
-        before, after = list(self.counts), list(self.counts)
-        for each in self.blocks:
-            rows = range(each.size)
-            before[each.frame] += bisect_left(rows, row, key=each.outermost)
-            after[each.frame] += bisect_right(rows, row, key=each.outermost)
-        record = Record(before, self.passage.offset + top.starts[row])
-        record.after, record.text = after, memoryview(top.records.texts[row].encode())
-        path = f"{block.path}/{column}" if column else block.path
-        return Location(self.passage.source, self.passage.line_at(offset), path, record)
-
-
-class TextSheet(NamedTuple):
-    haul: Haul
-    block: RowBlock
-    vectors: Vectors
-
-    @property
-    def ordinals(self) -> Index:
-        return self.block.ordinals
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts(self.block.columns[field])
-
-    def numbers(self, field: int) -> Index:
-        """A block's one link is to its parent."""
-        block = self.block
-        first = block.parent.ordinals.start if block.parent else 0
-        return self.vectors.index([first + owner for owner in block.owners])
-
-    def locate(self, row: int, field: int) -> Location:
-        block = self.block
-        column = block.takes[field][1].column if field in block.takes else ""
-        return self.haul.location(block, row, block.offset_of_value(row, field), column)
-
-
-class Outer:
-    """The latest value of each OUTER column, as the text goes by."""
-
-    def __init__(self, sets: Sequence[FieldSet]) -> None:
-        self.sets = sets
-        self.latest: dict[str, str | None] = {}
-        self.unread = ""  # from earlier passages
-        self.at = 0  # in this one
-
-    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
-        """For records that end at these places."""
-        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
-        stretches[0] = self.unread + stretches[0]
-        self.unread, self.at = "", ends[-1]
-        columns = {}
-        for fields in self.sets:
-            reader = FieldReader(fields, stretches)
-            for take in fields.takes:
-                values, owners = reader.take_all(take)
-                news = dict(zip(owners, values, strict=True))
-                value = self.latest.get(take.field)
-                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
-                self.latest[take.field] = value
-        return columns
-
-    def move_on(self, text: str, used: int) -> None:
-        if len(self.unread) > LONGEST_GAP:
-            self.columns(text, [used])
-        self.unread, self.at = self.unread + text[self.at : used], 0
-
-    def reads(self, text: str) -> bool:
-        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
-        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -3891,7 +3902,7 @@ class TableReader:
         sieve.passed_over = 0
         for fields in section.fields if sieve.header and not had_header else ():
             if reason := FieldReader(fields, [], sieve.header).lacking():
-                raise TextFault(sieve.header_start, reason)
+                raise TextFault(sieve.header_start, reason, "widen")
         return records
 
     def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:

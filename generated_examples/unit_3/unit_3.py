@@ -141,114 +141,6 @@ def table_recipes() -> "list[Recipe]":
 # == Runtime ==
 
 
-# XML names, written `{namespace}local`, or `local` where there is no namespace.
-
-
-XML = "http://www.w3.org/XML/1998/namespace"
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-
-
-def qualified(namespace: str, local: str) -> str:
-    return f"{{{namespace}}}{local}" if namespace else local
-
-
-def local_name(name: str) -> str:
-    return name.rpartition("}")[2]
-
-
-def namespace_of(name: str) -> str:
-    return name.rpartition("}")[0][1:]
-
-
-# What a parser tells about its tables.
-
-
-class Table(NamedTuple):
-    name: str
-    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
-    columns: tuple[str, ...]
-    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
-    key: str
-    parent: str | None
-    joins: Mapping[str, str]  # a column -> the table whose key it holds
-    is_key_generated: bool = False
-
-
-# The vocabulary of the state machine.
-#
-# A *frame* is a set of elements that each open a raw row. A *field*, written
-# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
-# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
-
-
-Fields = tuple[str, ...]
-DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
-REFUSE = "(refuse)"
-
-
-class Open(NamedTuple):
-    frame: str
-    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
-
-
-def frame_of(field: str) -> str:
-    return field.partition(".")[0]
-
-
 # From text to value, by XSD's lexical rules.
 
 
@@ -411,11 +303,154 @@ class ParseError(ValueError):
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
-        return ": ".join(part for part in (where, self.path, self.reason) if part)
+        steps = self.path.split("/")
+        path = "/".join(
+            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
+        )
+        return ": ".join(part for part in (where, path, self.reason) if part)
 
 
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a caller can say about one reading.
+
+
+class Limits(NamedTuple):
+    """Past one of these an input is refused."""
+
+    depth: int = 10_000  # of nested elements
+    value: int = 128 << 20  # bytes in one value or tag
+    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
+
+
+class Reject(NamedTuple):
+    """A record that was set aside; `record` is its text, or None for a whole file."""
+
+    source: str
+    line: int
+    path: str
+    reason: str
+    record: str | None
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments of `rows`, `batches` and `read`."""
+
+    engine: str
+    dtd: str | os.PathLike[str] | None
+    limits: Limits
+    rejects: Callable[[Reject], object] | None
+    reject_files: bool
+    block_size: int | None
+    predicates: Mapping[str, Callable[[str], object]]
+    notices: Callable[[str], object] | None
+
+
+class Options(NamedTuple):
+    engine: str = "auto"
+    dtd: str | os.PathLike[str] | None = None
+    limits: Limits = Limits()
+    rejects: Callable[[Reject], object] | None = None
+    reject_files: bool = False
+    block_size: int | None = None  # bytes read at a time; never changes the rows
+    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
+    notices: Callable[[str], object] | None = None  # of text that is in no row
+
+
+# The vocabulary of the state machine.
+#
+# A *frame* is a set of elements that each open a raw row. A *field*, written
+# `frame.name`, is one cell of such a row: a text, a position, or a *link*, which is the
+# ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
+
+
+Fields = tuple[str, ...]
+DOCUMENT = "/"  # the first state, and the frame that is always open
+SKIP = "(skip)"  # the state of whatever the descriptor leaves out
+REFUSE = "(refuse)"
+
+
+class Open(NamedTuple):
+    frame: str
+    links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
+
+
+class Round(NamedTuple):
+    """A sequence among other children: one of those ends its round."""
+
+    members: tuple[str, ...]
+    outsiders: tuple[str, ...]
+
+    def is_over_in(self, run: Iterable[str]) -> bool:
+        names = iter(run)
+        return any(name in self.members for name in names) and any(
+            name in self.outsiders for name in names
+        )
+
+
+class Unit(NamedTuple):
+    """Runs of an element's children are the records; a name seen again starts the next."""
+
+    opens: Open
+    # A name -> those that, once in the run, show that it is of a later round.
+    conflicts: Mapping[str, tuple[str, ...]] = {}
+    rounds: tuple[Round, ...] = ()
+
+    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
+        """`run` has the names of the open run, in their order."""
+        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
+            name in each.members and each.is_over_in(run) for each in self.rounds
+        )
+
+
+class State(NamedTuple):
+    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
+
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    attributes: Mapping[str, Fields] = {}
+    attribute_defaults: Mapping[str, str] = {}
+    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
+    text: Fields = ()
+    text_default: str = ""
+    markup: Fields = ()
+    constants: Mapping[str, str] = {}
+    name: Fields = ()
+    type_name: Fields = ()
+    position: Fields = ()
+    children: Mapping[str, str] = {}
+    children_like: str = ""  # a state with the same children
+    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
+    unit: Unit | None = None
+    has_one_child: bool = False
+    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    refuses: tuple[str, ...] = ()
+    plain_type: str = ""  # an xsi:type that says nothing new
+
+
+def frame_of(field: str) -> str:
+    return field.partition(".")[0]
+
+
+# XML names, written `{namespace}local`, or `local` where there is no namespace.
+
+
+XML = "http://www.w3.org/XML/1998/namespace"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def qualified(namespace: str, local: str) -> str:
+    return f"{{{namespace}}}{local}" if namespace else local
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def namespace_of(name: str) -> str:
+    return name.rpartition("}")[0][1:]
 
 
 # How values are spelled in CSV and JSON.
@@ -520,6 +555,20 @@ def _csv_quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+# What a parser tells about its tables.
+
+
+class Table(NamedTuple):
+    name: str
+    row: type[tuple[Any, ...]]  # the NamedTuple of its rows
+    columns: tuple[str, ...]
+    types: tuple[str, ...]  # as TYPE spells them, or `list<...>` or `map<...>` of one
+    key: str
+    parent: str | None
+    joins: Mapping[str, str]  # a column -> the table whose key it holds
+    is_key_generated: bool = False
+
+
 # A DOCTYPE, boiled down to the declarations that change values.
 #
 # Given an external DTD, expat drops the entities that it does not know, and in attribute
@@ -529,6 +578,16 @@ def _csv_quoted(text: str) -> str:
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
+
+
+class DtdFacts(NamedTuple):
+    """What a lane has to know of a DTD."""
+
+    # The elements that it gives defaults, and each "element attribute" that it trims.
+    altered: frozenset[str] = frozenset()
+    letters: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # entities like uuml, and their text
 
 
 class DoctypeEnd(Exception):
@@ -541,7 +600,7 @@ class Doctype:
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered = frozenset[str]()  # elements whose attributes it fills or trims
+        self.altered: set[str] = set()
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -586,12 +645,20 @@ class Doctype:
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
         if default is not None or kind != "CDATA":
-            self.altered |= {element}
+            self.altered.add(f"{element} {name}" if default is None else element)
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    @cached_property
+    def declared(self) -> DtdFacts:
+        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
+        letters = (
+            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        )
+        return DtdFacts(frozenset(self.altered), frozenset(letters))
 
     def internal_subset(self) -> bytes:
         """On one line, so that line numbers stay those of the input."""
@@ -607,178 +674,6 @@ class Doctype:
             self.sizes[entity] = 0  # ends a loop, which expat then reports
             self.sizes[entity] = len(text) + self.expansion(text)
         return self.sizes.get(entity, 0)
-
-
-# What a caller can say about one reading.
-
-
-class Limits(NamedTuple):
-    """Past one of these an input is refused."""
-
-    depth: int = 10_000  # of nested elements
-    value: int = 128 << 20  # bytes in one value or tag
-    entities: int = 16 << 20  # bytes that entities add, beyond ten times the input
-
-
-class Reject(NamedTuple):
-    """A record that was set aside; `record` is its text, or None for a whole file."""
-
-    source: str
-    line: int
-    path: str
-    reason: str
-    record: str | None
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keyword arguments of `rows`, `batches` and `read`."""
-
-    engine: str
-    dtd: str | os.PathLike[str] | None
-    limits: Limits
-    rejects: Callable[[Reject], object] | None
-    reject_files: bool
-    block_size: int | None
-    predicates: Mapping[str, Callable[[str], object]]
-    notices: Callable[[str], object] | None
-
-
-class Options(NamedTuple):
-    engine: str = "auto"
-    dtd: str | os.PathLike[str] | None = None
-    limits: Limits = Limits()
-    rejects: Callable[[Reject], object] | None = None
-    reject_files: bool = False
-    block_size: int | None = None  # bytes read at a time; never changes the rows
-    predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
-
-
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
-
-
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
-
-
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
-
-
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
-
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -847,111 +742,6 @@ def are_dates(joined: str) -> bool:
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
 DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
 DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1145,6 +935,492 @@ class ListVectors:
         return ListKeySet()
 
 
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self, states: Mapping[str, State]) -> None:
+        self.states = {SKIP: State(), **states}
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(
+                chain(
+                    *state.attributes.values(),
+                    state.other_attributes,
+                    state.text,
+                    state.markup,
+                    state.constants,
+                    state.name,
+                    state.type_name,
+                    state.position,
+                )
+            )
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
+
+
+class Scope(frozenset[tuple[str, str]]):
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        bound = dict(self)
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                bound[prefix] = namespace
+        return Scope(pair for pair in bound.items() if pair[1])
+
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                os.makedirs(self._new)
+                os.mkdir(self._old)
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        for folder in (self._old, self._stage):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# Elements kept whole, as exclusive canonical XML without comments.
+
+
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+ATTRIBUTE_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        '"': "&quot;",
+        "\t": "&#x9;",
+        "\n": "&#xA;",
+        "\r": "&#xD;",
+    }
+)
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    pairs = (
+        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
+    )
+    return f"<{name}{''.join(pairs)}>"
+
+
+def instruction(target: str, data: str) -> str:
+    return f"<?{target} {data}?>" if data else f"<?{target}?>"
+
+
+def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
+
+
+def open_wrapper(scope: Scope) -> str:
+    """What stands before an element's markup, to give it its ancestors' namespaces."""
+    return start_tag("_", declarations(scope))
+
+
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1197,6 +1473,8 @@ class Input(io.RawIOBase):
         while filled < len(view):
             try:
                 count = self.stream.readinto(view[filled:])
+            except DestinationError:  # no fault of the input, so never a reject
+                raise
             except Exception as error:  # each decompressor has classes of its own
                 raise _read_error(self.name, error) from error
             if not count:
@@ -1320,7 +1598,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in _files_named(item, extensions):
+        for path in files_named(item, extensions):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -1329,7 +1607,7 @@ def _stored_inputs(
                 yield Input(path, file, _file_size(file.fileno()), progress)
 
 
-def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
     try:
         mode = os.stat(path).st_mode
@@ -1337,7 +1615,7 @@ def _files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
         raise _read_error(path, error) from error
     except (OSError, ValueError):
         matches = _glob_matches(path)
-        files = (file for match in matches for file in _files_named(match, extensions))
+        files = (file for match in matches for file in files_named(match, extensions))
         return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
     return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
 
@@ -1491,624 +1769,6 @@ def _read_error(name: str, error: Exception) -> ParseError:
         return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
     cause = getattr(error, "strerror", None) or error
     return ParseError(name, 0, "", f"cannot be read: {cause}")
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if os.path.lexists(old):
-                    os.replace(old, final)
-                elif not os.path.lexists(new):
-                    os.remove(final)
-            raise
-        for name in os.listdir(self._old):
-            os.remove(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# Elements kept whole, as exclusive canonical XML without comments.
-
-
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
-ATTRIBUTE_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        '"': "&quot;",
-        "\t": "&#x9;",
-        "\n": "&#xA;",
-        "\r": "&#xD;",
-    }
-)
-
-
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
-    )
-    return f"<{name}{''.join(pairs)}>"
-
-
-def instruction(target: str, data: str) -> str:
-    return f"<?{target} {data}?>" if data else f"<?{target}?>"
-
-
-def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
-
-
-def open_wrapper(scope: Scope) -> str:
-    """What stands before an element's markup, to give it its ancestors' namespaces."""
-    return start_tag("_", declarations(scope))
-
-
-# From an input's own encoding to UTF-8, by what it says of itself.
-
-
-_DECODING_CHUNK = 1 << 16
-_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
-    b"<\0\0\0": "utf-32-le",
-    b"\0\0\0<": "utf-32-be",
-    b"<\0?\0": "utf-16-le",
-    b"\0<\0?": "utf-16-be",
-}
-_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
-_ENCODING_DECLARATION = re.compile(
-    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
-)
-
-
-def marked_encoding(input: Input) -> str | None:
-    """What its byte order mark says, which is then read away."""
-    opening = input.peek(4)
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if opening.startswith(mark):
-            input.read(len(mark))
-            input.size = input.size and input.size - len(mark)
-            return encoding
-    return None
-
-
-def xml_as_utf8(input: Input) -> Input:
-    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
-    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
-    return as_utf8(input, shown or _declared_encoding(input))
-
-
-def as_utf8(input: Input, encoding: str) -> Input:
-    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
-    if encoding not in ("utf-8", "ascii"):
-        size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
-        if size is not None and size < _DECODING_CHUNK:
-            input.size = len(input.peek(4 * size))
-    input.encoding = encoding
-    return input
-
-
-def _declared_encoding(input: Input) -> str:
-    length = 256
-    head = input.peek(length)
-    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
-        length *= 2
-        head = input.peek(length)
-    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
-    declaration = _ENCODING_DECLARATION.match(text)
-    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
-        return "utf-8"
-    name = declaration[2]
-    try:
-        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
-            return codecs.lookup(name).name
-        reason = f"declares the encoding {name!r} but is not saved in it"
-    except (LookupError, ValueError):
-        reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
-    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
-
-
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
-
-
-class _TranscodedStream:
-    def __init__(self, stored: Input, encoding: str) -> None:
-        self._stored = stored
-        self._encoding = encoding
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._ready = memoryview(b"")
-        self._ended = False
-        self._lines = 0  # so far, if the input cannot be read again to count them
-
-    def readinto(self, view: memoryview) -> int:
-        while not self._ready and not self._ended:
-            # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
-        count = min(len(view), len(self._ready))
-        view[:count] = self._ready[:count]
-        self._ready = self._ready[count:]
-        return count
-
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
-        try:
-            text = self._decoder.decode(chunk, self._ended)
-        except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(self._encoding, "replace")
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            raise ParseError(
-                self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
-                "",
-                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
-                f"({error.reason}): the file is damaged, or saved in another encoding",
-            ) from None
-        if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
-        return text
-
-    def _lines_before(self, chunk: bytes) -> int:
-        if self._stored.seekable():
-            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
-            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
-            for done in range(0, left, _DECODING_CHUNK):
-                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
-        return self._lines
-
-
-# Raw rows that are not yet in a table, from the machine and the lanes alike.
-
-
-# A row that is built a value at a time: row[field] is a value, row[-field] is where
-# it was found, and row[0] is where the row begins.
-RawRow = list[Any]
-
-
-class Record:
-    """What is set aside as one: a span of the input, and the rows opened within it."""
-
-    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
-        self.before = self.after = counts  # the last ordinal of each frame
-        self.start = start
-        self.text: memoryview | None = None
-
-    def __eq__(self, other: object) -> bool:
-        """A lane's record is made anew whenever a fault in it is located."""
-        if type(self) is Record and type(other) is Record:
-            return (self.start, self.before) == (other.start, other.before)
-        return self is other
-
-    def __hash__(self) -> int:
-        return hash(self.start) if type(self) is Record else id(self)
-
-    def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
-
-
-class InputFile(Record):
-    def __init__(self, input: Input, counts: Sequence[int]) -> None:
-        """`counts` goes on counting until the file has been read."""
-        super().__init__(counts[:])
-        self.name = input.name
-        self.relocate = input.relocate
-        self.after = counts
-        self.is_read = False
-        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
-
-    def finish(self) -> None:
-        self.after, self.is_read = self.after[:], True
-
-    def rejects(self) -> list[Reject]:
-        """What was set aside since the last call."""
-        if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
-        rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
-        return rejects
-
-
-class Location(NamedTuple):
-    source: str
-    line: int
-    path: str
-    record: Record | None
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
-
-
-class Sheet(Protocol):
-    """Some rows of one frame, in order, a column at a time."""
-
-    @property
-    def ordinals(self) -> Index: ...
-
-    def texts(self, field: int) -> Values: ...
-
-    def numbers(self, field: int) -> Index: ...
-
-    def locate(self, row: int, field: int) -> Location: ...
-
-
-class Locator(Protocol):
-    def __call__(self, place: Any, slot: Slot) -> Location: ...
-
-
-class RowSheet(NamedTuple):
-    frame: int
-    rows: list[RawRow]
-    ordinals: Index
-    vectors: Vectors
-    locator: Locator
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts([row[field] for row in self.rows])
-
-    def numbers(self, field: int) -> Index:
-        return self.vectors.index([row[field] or 0 for row in self.rows])
-
-    def locate(self, row: int, field: int) -> Location:
-        place = self.rows[row][-field] or self.rows[row][0]
-        return self.locator(place, Slot(self.frame, field))
-
-
-class Raw:
-    """Each frame's rows are numbered from 1 in the order in which they begin."""
-
-    def __init__(self, layout: Layout, locator: Locator) -> None:
-        frames = range(len(layout.fields))
-        self.layout = layout
-        self.locator = locator
-        self.counts = array("q", [1] + [0] * (len(frames) - 1))
-        self.current = array("q", self.counts)  # the innermost open row, or 0
-        self.first = [1 for _ in frames]  # the first row still held
-        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
-        self.open_rows[0].append((1, []))
-        self.rows: list[list[RawRow]] = [[] for _ in frames]
-        self.ordinals: list[list[int]] = [[] for _ in frames]
-        self.sheets: list[list[Sheet]] = [[] for _ in frames]
-        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
-        self.files: list[InputFile] = []
-
-    def open(self, opening: Opening, place: object) -> None:
-        frame = opening.frame
-        row: RawRow = self.blanks[frame].copy()
-        row[0] = place
-        for field, target in opening.links:
-            row[field] = self.current[target]
-        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
-        self.open_rows[frame].append((ordinal, row))
-        self.rows[frame].append(row)
-        self.ordinals[frame].append(ordinal)
-
-    def close(self, frame: int) -> None:
-        stack = self.open_rows[frame]
-        stack.pop()
-        self.current[frame] = stack[-1][0] if stack else 0
-
-    def store(self, slot: Slot, value: object, place: object) -> bool:
-        """False if the field already has a value."""
-        row = self.open_rows[slot.frame][-1][1]
-        if row[-slot.field] is not None:
-            return False
-        row[slot.field], row[-slot.field] = value, place
-        return True
-
-    def close_all(self) -> None:
-        for frame, stack in enumerate(self.open_rows):
-            while frame and stack:
-                self.close(frame)
-
-    def first_open(self, frame: int) -> int:
-        stack = self.open_rows[frame]
-        return stack[0][0] if stack else self.counts[frame] + 1
-
-    def file_of(self, frame: int, ordinal: int) -> InputFile:
-        files = self.files
-        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
-
-    def held(self) -> int:
-        return sum(self.counts) - sum(self.first) + len(self.first)
-
-    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
-        if self.sheets[frame] and not self.rows[frame]:
-            return self.sheets[frame]
-        ordinals = vectors.index(self.ordinals[frame])
-        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
-
-    def release(self, first: list[int]) -> None:
-        """Forget each frame's rows before those ordinals."""
-        self.first = first
-        for frame, keep in enumerate(first):
-            gone = bisect_left(self.ordinals[frame], keep)
-            del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
-        self.files = [file for file in self.files if not file.is_read]
-
-
-# The part of an input that is in memory.
-
-
-PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
-
-
-def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
-    """Line ends as XML counts them: LF, CRLF or CR."""
-    lines = data.count(b"\n", start, end)
-    if data.find(b"\r", start, end) < 0:
-        return lines
-    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
-
-
-class Window:
-    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
-
-    def __init__(self, input: Input, size: int) -> None:
-        self.input = input
-        self.size = size
-        self.data = bytearray(PADDING)
-        self.at = self.end = 0
-        self.offset = 0  # of `data` in the input
-        self.is_last = False
-        self.hold: int | None = None  # an offset from which read bytes are kept too
-        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
-        self.extend()
-
-    def close(self) -> None:
-        """Leave the input alone from now on."""
-
-    def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
-        return self.buffers[-1]
-
-    def first_kept(self) -> int:
-        first = max(0, self.at - self.unparsed)
-        return first if self.hold is None else min(first, self.hold - self.offset)
-
-    def extend(self) -> bool:
-        """Read on, at least doubling what is kept. False at the end of the input."""
-        if self.is_last:
-            return False
-        start = self.first_kept()
-        kept = self.end - start
-        wanted = max(self.size, kept)
-        if self.input.size is not None and self.offset + self.end == 0:
-            wanted = min(wanted, self.input.size + 1)
-        data = self.new_buffer(kept + wanted + PADDING)
-        view = memoryview(data)
-        view[:kept] = memoryview(self.data)[start : self.end]
-        read = self.input.readinto(view[kept : kept + wanted])
-        view[kept + read : kept + read + PADDING] = bytes(PADDING)
-        self.data, self.end, self.is_last = data, kept + read, read < wanted
-        self.at -= start
-        self.offset += start
-        return True
 
 
 # The command line of a generated module: `python parser.py INPUT... -o DIR`.
@@ -2441,77 +2101,573 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
     return ""
 
 
-# The raw rows that are held, as whole columns.
+# From an input's own encoding to UTF-8, by what it says of itself.
 
 
-FILE = "(file)"  # a field that every frame has
+_DECODING_CHUNK = 1 << 16
+_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_UNMARKED_OPENINGS = {  # XML 1.0, appendix F
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
+    b"<\0?\0": "utf-16-le",
+    b"\0<\0?": "utf-16-be",
+}
+_EBCDIC_OPENING = b"\x4c\x6f\xa7\x94"
+_ENCODING_DECLARATION = re.compile(
+    r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
+)
 
 
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
+    opening = input.peek(4)
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            input.read(len(mark))
+            input.size = input.size and input.size - len(mark)
+            return encoding
+    return None
 
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
-        self.columns: dict[str, Values | Index] = {}
 
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
+def xml_as_utf8(input: Input) -> Input:
+    """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    return as_utf8(input, shown or _declared_encoding(input))
 
-    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
-        """The frame's sheets, and where each of its rows is once they are joined."""
-        if frame not in self.merged:
-            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
-            order = range(size)
-            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
-                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
-                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
-                order = self.vectors.inverse(rows, size)
-            self.merged[frame] = sheets, order
-        return self.merged[frame]
 
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, order = self.sheets(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.take(vectors.join(parts), order)
-        return self.columns[field]
+def as_utf8(input: Input, encoding: str) -> Input:
+    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
+    if encoding not in ("utf-8", "ascii"):
+        size = input.size
+        input = Input(input.name, _TranscodedStream(input, encoding))
+        if size is not None and size < _DECODING_CHUNK:
+            input.size = len(input.peek(4 * size))
+    input.encoding = encoding
+    return input
 
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
 
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+def _declared_encoding(input: Input) -> str:
+    length = 256
+    head = input.peek(length)
+    while len(head) == length < 16 * _DECODING_CHUNK and b">" not in head:
+        length *= 2
+        head = input.peek(length)
+    text = head.decode("cp037" if head.startswith(_EBCDIC_OPENING) else "latin-1")
+    declaration = _ENCODING_DECLARATION.match(text)
+    if not declaration or declaration[2] in ("UTF-8", "utf-8"):
+        return "utf-8"
+    name = declaration[2]
+    try:
+        if head[slice(*declaration.span(1))].decode(name, "replace") == declaration[1]:
+            return codecs.lookup(name).name
+        reason = f"declares the encoding {name!r} but is not saved in it"
+    except (LookupError, ValueError):
+        reason = f"declares the unknown encoding {name!r}"
+    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
 
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
 
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, order = self.sheets(frame)
-        row = int(order[row])
-        for sheet in sheets:
-            if row < len(sheet.ordinals):
-                break
-            row -= len(sheet.ordinals)
-        slot = self.layout.slots.get(field)
-        return sheet.locate(row, slot.field if slot else 0)
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
+class _TranscodedStream:
+    def __init__(self, stored: Input, encoding: str) -> None:
+        self._stored = stored
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = memoryview(b"")
+        self._ended = False
+        self._lines = 0  # so far, if the input cannot be read again to count them
+
+    def readinto(self, view: memoryview) -> int:
+        while not self._ready and not self._ended:
+            # A lone surrogate goes through, for the reader to refuse in its place.
+            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+        count = min(len(view), len(self._ready))
+        view[:count] = self._ready[:count]
+        self._ready = self._ready[count:]
+        return count
+
+    def _next_text(self) -> str:
+        chunk = self._stored.read(_DECODING_CHUNK) or b""
+        self._ended = len(chunk) < _DECODING_CHUNK
+        try:
+            text = self._decoder.decode(chunk, self._ended)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self._encoding, "replace")
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            raise ParseError(
+                self._stored.name,
+                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                "",
+                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
+                f"({error.reason}): the file is damaged, or saved in another encoding",
+            ) from None
+        if not self._stored.seekable():
+            self._lines += _count_line_ends(text)
+        return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += _count_line_ends(self._decoder.decode(data))
+        return self._lines
+
+
+# The part of an input that is in memory.
+
+
+PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
+WORTH_REUSING = 1 << 20
+MOST_BUFFERS = 12
+
+
+def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
+    """Line ends as XML counts them: LF, CRLF or CR."""
+    lines = data.count(b"\n", start, end)
+    if data.find(b"\r", start, end) < 0:
+        return lines
+    return lines + data.count(b"\r", start, end) - data.count(b"\r\n", start, end)
+
+
+class Window:
+    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
+
+    def __init__(self, input: Input, size: int) -> None:
+        self.input = input
+        self.size = size
+        self.data = bytearray(PADDING)
+        self.at = self.end = 0
+        self.offset = 0  # of `data` in the input
+        self.is_last = False
+        self.hold: int | None = None  # an offset from which read bytes are kept too
+        self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
+        self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.extend()
+
+    def close(self) -> None:
+        """Leave the input alone from now on."""
+
+    def new_buffer(self, size: int) -> bytearray:
+        """An earlier one that nobody refers to any more, since fresh pages are slow."""
+        if size < WORTH_REUSING:
+            return bytearray(size)
+        unshared, *references = map(sys.getrefcount, self.buffers)
+        for place, count in enumerate(references, 1):
+            if count == unshared and len(self.buffers[place]) >= size:
+                return self.buffers[place]
+        self.buffers[1:] = [
+            *self.buffers[1:][-MOST_BUFFERS:],
+            bytearray(size + size // 8),
+        ]
+        return self.buffers[-1]
+
+    def first_kept(self) -> int:
+        first = max(0, self.at - self.unparsed)
+        return first if self.hold is None else min(first, self.hold - self.offset)
+
+    def extend(self) -> bool:
+        """Read on, at least doubling what is kept. False at the end of the input."""
+        if self.is_last:
+            return False
+        start = self.first_kept()
+        kept = self.end - start
+        wanted = max(self.size, kept)
+        if self.input.size is not None and self.offset + self.end == 0:
+            wanted = min(wanted, self.input.size + 1)
+        data = self.new_buffer(kept + wanted + PADDING)
+        view = memoryview(data)
+        view[:kept] = memoryview(self.data)[start : self.end]
+        read = self.input.readinto(view[kept : kept + wanted])
+        view[kept + read : kept + read + PADDING] = bytes(PADDING)
+        self.data, self.end, self.is_last = data, kept + read, read < wanted
+        self.at -= start
+        self.offset += start
+        return True
+
+
+# Raw rows that are not yet in a table, from the machine and the lanes alike.
+
+
+# A row that is built a value at a time: row[field] is a value, row[-field] is where
+# it was found, and row[0] is where the row begins.
+RawRow = list[Any]
+
+
+class Record:
+    """What is set aside as one: a span of the input, and the rows opened within it."""
+
+    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
+        self.before = self.after = counts  # the last ordinal of each frame
+        self.start = start
+        self.text: memoryview | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """A lane's record is made anew whenever a fault in it is located."""
+        if type(self) is Record and type(other) is Record:
+            return (self.start, self.before) == (other.start, other.before)
+        return self is other
+
+    def __hash__(self) -> int:
+        return hash(self.start) if type(self) is Record else id(self)
+
+    def reject(self, error: ParseError) -> Reject:
+        text = None if self.text is None else str(self.text, "utf-8")
+        return Reject(error.source, error.line, error.path, error.reason, text)
+
+
+class InputFile(Record):
+    def __init__(self, input: Input, counts: Sequence[int]) -> None:
+        """`counts` goes on counting until the file has been read."""
+        super().__init__(counts[:])
+        self.name = input.name
+        self.relocate = input.relocate
+        self.after = counts
+        self.is_read = False
+        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
+
+    def finish(self) -> None:
+        self.after, self.is_read = self.after[:], True
+
+    def rejects(self) -> list[Reject]:
+        """What was set aside since the last call."""
+        if self in self.faults:
+            records: list[Record] = [self] * self.is_read
+        else:
+            records = sorted(self.faults, key=lambda record: record.start)
+        rejects = [record.reject(self.faults[record]) for record in records]
+        if self not in self.faults:
+            self.faults.clear()
+        return rejects
+
+
+class Location(NamedTuple):
+    source: str
+    line: int
+    path: str
+    record: Record | None
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        error = ParseError(self.source, self.line, self.path, reason)
+        error.remedy = remedy
+        return error
+
+
+class Sheet(Protocol):
+    """Some rows of one frame, in order, a column at a time."""
+
+    @property
+    def ordinals(self) -> Index: ...
+
+    def texts(self, field: int) -> Values: ...
+
+    def numbers(self, field: int) -> Index: ...
+
+    def locate(self, row: int, field: int) -> Location: ...
+
+
+class Locator(Protocol):
+    def __call__(self, place: Any, slot: Slot) -> Location: ...
+
+
+class RowSheet(NamedTuple):
+    frame: int
+    rows: list[RawRow]
+    ordinals: Index
+    vectors: Vectors
+    locator: Locator
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts([row[field] for row in self.rows])
+
+    def numbers(self, field: int) -> Index:
+        return self.vectors.index([row[field] or 0 for row in self.rows])
+
+    def locate(self, row: int, field: int) -> Location:
+        place = self.rows[row][-field] or self.rows[row][0]
+        return self.locator(place, Slot(self.frame, field))
+
+
+class Raw:
+    """Each frame's rows are numbered from 1 in the order in which they begin."""
+
+    def __init__(self, layout: Layout, locator: Locator) -> None:
+        frames = range(len(layout.fields))
+        self.layout = layout
+        self.locator = locator
+        self.counts = array("q", [1] + [0] * (len(frames) - 1))
+        self.current = array("q", self.counts)  # the innermost open row, or 0
+        self.first = [1 for _ in frames]  # the first row still held
+        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
+        self.open_rows[0].append((1, []))
+        self.rows: list[list[RawRow]] = [[] for _ in frames]
+        self.ordinals: list[list[int]] = [[] for _ in frames]
+        self.sheets: list[list[Sheet]] = [[] for _ in frames]
+        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
+        self.files: list[InputFile] = []
+
+    def open(self, opening: Opening, place: object) -> None:
+        frame = opening.frame
+        row: RawRow = self.blanks[frame].copy()
+        row[0] = place
+        for field, target in opening.links:
+            row[field] = self.current[target]
+        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
+        self.open_rows[frame].append((ordinal, row))
+        self.rows[frame].append(row)
+        self.ordinals[frame].append(ordinal)
+
+    def close(self, frame: int) -> None:
+        stack = self.open_rows[frame]
+        stack.pop()
+        self.current[frame] = stack[-1][0] if stack else 0
+
+    def store(self, slot: Slot, value: object, place: object) -> bool:
+        """False if the field already has a value."""
+        row = self.open_rows[slot.frame][-1][1]
+        if row[-slot.field] is not None:
+            return False
+        row[slot.field], row[-slot.field] = value, place
+        return True
+
+    def close_all(self) -> None:
+        for frame, stack in enumerate(self.open_rows):
+            while frame and stack:
+                self.close(frame)
+
+    def first_open(self, frame: int) -> int:
+        stack = self.open_rows[frame]
+        return stack[0][0] if stack else self.counts[frame] + 1
+
+    def file_of(self, frame: int, ordinal: int) -> InputFile:
+        files = self.files
+        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
+
+    def held(self) -> int:
+        return sum(self.counts) - sum(self.first) + len(self.first)
+
+    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
+        if self.sheets[frame] and not self.rows[frame]:
+            return self.sheets[frame]
+        ordinals = vectors.index(self.ordinals[frame])
+        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
+        return sorted(
+            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
+        )
+
+    def release(self, first: list[int]) -> None:
+        """Forget each frame's rows before those ordinals."""
+        self.first = first
+        for frame, keep in enumerate(first):
+            gone = bisect_left(self.ordinals[frame], keep)
+            del self.rows[frame][:gone], self.ordinals[frame][:gone]
+            self.sheets[frame] = [
+                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
+            ]
+        self.files = [file for file in self.files if not file.is_read]
+
+
+# What a document's elements have looked like so far: which children, in what order.
+
+
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+)
+TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
+NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
+DEEPEST_OUTLINE = 24
+
+
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+
+
+class Specimen(NamedTuple):
+    """One element as it was written."""
+
+    context: Context
+    attributes: list[str]
+    habits: set[
+        str
+    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
+    children: list["Specimen"]
+
+
+class Part(NamedTuple):
+    """Names that stand together in an order: one, or several in turn."""
+
+    names: tuple[str, ...]
+    repeats: bool
+    is_optional: bool
+
+
+class Order:
+    """The order of an element's attributes, or of its children."""
+
+    def __init__(self) -> None:
+        self.lists = 0
+        self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.next: dict[str, set[str]] = {}
+
+    def add(self, names: Sequence[str]) -> None:
+        self.lists += 1
+        self.counts.update(dict.fromkeys(names, 1))
+        for name, after in pairwise(names):
+            self.next.setdefault(name, set()).add(after)
+
+    def after(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            new = self.next.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
+        """Names that have stood before one another share a part.
+
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
+        later = {name: self.after(name) for name in self.counts}
+        reach = {name: sorted(later[name] | {name}) for name in later}
+        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
+        parts = [
+            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            for names in groups
+        ]
+        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
+
+
+class Outline:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.habits: set[str] = set()
+        self.attribute_order = Order()
+        self.child_order = Order()
+        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.children: dict[str, dict[Context, Outline]] = {}
+
+    def child(self, context: Context) -> "Outline":
+        variants = self.children.setdefault(context.raw, {})
+        if context not in variants:
+            variants[context] = Outline(context)
+        return variants[context]
+
+    def add(self, specimen: Specimen) -> None:
+        self.habits |= specimen.habits
+        self.attribute_order.add(specimen.attributes)
+        self.child_order.add([child.context.raw for child in specimen.children])
+        for child in specimen.children:
+            self.child(child.context).add(child)
+
+    def all_children(self) -> Iterator["Outline"]:
+        for variants in self.children.values():
+            yield from variants.values()
+
+
+class Dissector:
+    """Reads specimens from a block's text."""
+
+    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
+        self.text = text
+        self.at = 0
+        self.altered = altered
+        self.depth = min(depth, DEEPEST_OUTLINE)
+        self.names: set[str] = set()
+
+    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        if not (found := pattern.match(self.text, self.at)):
+            raise Unlearnable
+        self.at = found.end()
+        return found
+
+    def check_name(self, name: str) -> str:
+        if name not in self.names and not is_xml_name(name):
+            raise Unlearnable
+        self.names.add(name)
+        return name
+
+    def element(
+        self, parent: Context, frames: frozenset[int], depth: int = 1
+    ) -> Specimen:
+        """`frames` are those whose open row is not the machine's."""
+        raw = self.check_name(self.token(NAME_TOKEN)[0])
+        attributes, habits = self.attributes()
+        context = parent.child(raw).having(attributes)
+        space, slash, text = self.token(TAG_END_TOKEN).groups()
+        habits.add("empty" if slash else "open")
+        if space:
+            habits.add("spaced")
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        if (
+            depth > self.depth
+            or not self.altered.isdisjoint(
+                [raw, *(f"{raw} {name}" for name in attributes)]
+            )
+            or not is_fit(context, attributes, frames)
+        ):
+            raise Unlearnable
+        children = []
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, frames, depth + 1))
+            if not self.text.startswith(f"/{raw}>", self.at):
+                raise Unlearnable
+            self.at += len(raw) + 1
+            self.token(TAG_END_TOKEN)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+            if children and context.is_leaf:
+                raise Unlearnable
+        return Specimen(context, list(attributes), habits, children)
+
+    def attributes(self) -> tuple[dict[str, str], set[str]]:
+        attributes, habits = dict[str, str](), set[str]()
+        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
+            self.at = found.end()
+            space, name, equals, quoted = found.groups()
+            has_breaks = "\n" in quoted or "\t" in quoted
+            if name in attributes or (
+                is_special(name) and (has_breaks or "&" in quoted)
+            ):
+                raise Unlearnable
+            attributes[self.check_name(name)] = quoted[1:-1]
+            habits.add(quoted[0])
+            if (space, equals) != (" ", "="):
+                habits.add("loose")
+            if has_breaks:
+                habits.add("breaks")
+        return attributes, habits
+
+
+def is_fit(
+    context: Context, attributes: dict[str, str], frames: frozenset[int]
+) -> bool:
+    slots = [*context.text, *context.markup, *context.position]
+    slots += [slot for slot, _ in context.constants + context.defaults]
+    for name in attributes:
+        found = context.attribute(name)
+        if isinstance(found, Problem) or context.needs_whole_tag(name):
+            return False
+        slots += found
+    is_odd = context.problem or context.state.has_one_child
+    return not is_odd and all(slot.frame in frames for slot in slots)
 
 
 # A block of bytes as text that patterns can match: checked, and with only tags for markup.
@@ -2672,11 +2828,13 @@ class Bundle(Input):
 
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
-        for name, data, _, _ in self.members:  # noqa: B007
-            if line <= (lines := count_lines(data + b"\n", 0, len(data) + 1)):
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
                 break
             line -= lines
-        moved = ParseError(name, line, error.path, error.reason)
+        moved = ParseError(member.name, line, error.path, error.reason)
         moved.remedy = error.remedy
         return moved
 
@@ -3012,676 +3170,77 @@ def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
     return f"malformed XML: {problem}, near {near!r}"
 
 
-# What a document's elements have looked like so far: which children, in what order.
+# The raw rows that are held, as whole columns.
 
 
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-DEEPEST_OUTLINE = 24
+FILE = "(file)"  # a field that every frame has
 
 
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
 
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
+        self.columns: dict[str, Values | Index] = {}
 
-class Specimen(NamedTuple):
-    """One element as it was written."""
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
 
-    context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
-    children: list["Specimen"]
+    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
+        """The frame's sheets, and where each of its rows is once they are joined."""
+        if frame not in self.merged:
+            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
+            order = range(size)
+            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
+                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
+                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
+                order = self.vectors.inverse(rows, size)
+            self.merged[frame] = sheets, order
+        return self.merged[frame]
 
-
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
-
-    names: tuple[str, ...]
-    repeats: bool
-    is_optional: bool
-
-
-class Order:
-    """The order of an element's attributes, or of its children."""
-
-    def __init__(self) -> None:
-        self.lists = 0
-        self.counts: Counter[str] = Counter()  # of the lists that had each name
-        self.next: dict[str, set[str]] = {}
-
-    def add(self, names: Sequence[str]) -> None:
-        self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
-
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
-        """Names that have stood before one another share a part.
-
-        Parts are in the order of their ranks, unless the lists have shown otherwise.
-        """
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
-        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        parts = [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
-            for names in groups
-        ]
-        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
-        place = {name: n for n, part in enumerate(preferred) for name in part.names}
-        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
-        return preferred if agrees else parts
-
-
-class Outline:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.habits: set[str] = set()
-        self.attribute_order = Order()
-        self.child_order = Order()
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
-
-    def child(self, context: Context) -> "Outline":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = Outline(context)
-        return variants[context]
-
-    def add(self, specimen: Specimen) -> None:
-        self.habits |= specimen.habits
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        for child in specimen.children:
-            self.child(child.context).add(child)
-
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
-
-
-class Dissector:
-    """Reads specimens from a block's text."""
-
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
-
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
-
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
-
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or raw in self.altered
-            or not is_fit(context, attributes, frames)
-        ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-            if children and context.is_leaf:
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
-            ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
-
-
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
-
-
-# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
-
-
-class RowFault(NamedTuple):
-    frame: int
-    row: int
-    field: str
-    reason: str
-    remedy: Remedy = ""
-
-
-class Found(NamedTuple):
-    """Raw values, and the rows that they came from."""
-
-    frame: int
-    rows: Index
-    field: str
-    texts: Values
-
-
-class Picker:
-    """One try at the rows of a view. It goes on past faults, and collects them."""
-
-    def __init__(
-        self,
-        view: View,
-        set_aside: Iterable[Record],
-        tallies: Mapping[Hashable, Counter[Any]],
-    ) -> None:
-        self.view = view
-        self.layout = view.layout
-        self.vectors = view.vectors
-        self.set_aside = list(set_aside)
-        self.tallies = tallies  # of what `ranks` counted in earlier views
-        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
-        self.masks: dict[Hashable, Index] = {}
-        self.faults: list[list[RowFault]] = []  # each list in document order
-
-    def standing(self, frame: int) -> Index:
-        """The rows that are not set aside."""
-        if frame not in self.masks:
-            rows: Sequence[int] = range(self.view.size(frame))
-            if self.set_aside:
-                rows, first = list(rows), self.view.raw.first[frame] - 1
-                for record in self.set_aside:
-                    start = max(0, record.before[frame] - first)
-                    stop = max(0, record.after[frame] - first)
-                    rows[start:stop] = [-1] * (stop - start)
-                rows = self.vectors.index(rows)
-            self.masks[frame] = rows
-        return self.masks[frame]
-
-    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
-        """Each row's place in its group, from 0; -1 where its group is None."""
-        self.ranked[tally] = frame, groups
-        counts = Counter(self.tallies.get(tally))
-        ranks = []
-        for group in groups:
-            ranks.append(-1 if group is None else counts[group])
-            counts[group] += 1
-        return ranks
-
-    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
-        """The rows that pass these predicates, one after another."""
-        vectors, rows = self.vectors, range(self.view.size(frame))
-        if not tests:
-            return rows
-        key = (frame, *map(id, tests))
-        if key not in self.masks:
-            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
-            if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
-                ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, order = self.sheets(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
             else:
-                found, owners = self.items(test.pick, frame, rows)
-                texts, _ = vectors.convert(found.texts, test.form, ())
-                owners = vectors.keep(owners, vectors.equal(texts, test.text))
-                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
-            self.masks[key] = mask
-        return self.masks[key]
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
+        return self.columns[field]
 
-    def through(self, gate: Gate, frame: int) -> Index:
-        if not gate.link:
-            return self.passing(frame, gate.tests)
-        passing = self.passing(self.layout.targets[gate.link], gate.tests)
-        return self.vectors.pick(passing, self.view.link(gate.link))
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
 
-    def along(self, route: Route, frame: int) -> Index:
-        """For each row, the row that it belongs to by this route."""
-        masks = (self.through(gate, frame) for gate in route.gates)
-        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        first = self.raw.first[self.layout.targets[field]]
+        return self.vectors.shift(self.column(field), -first)
 
-    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
 
-    def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
-
-    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
-        """All the values for these rows, and for each the place of its row among them."""
-        vectors = self.vectors
-        if not pick.routes:
-            found = self.found(pick.field, frame, rows)
-            if not pick.may_be_absent:
-                return found, range(len(rows))
-            owners = vectors.where(vectors.present(found.texts))
-            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
-        item_frame = self.layout.slot(pick.routes[0].link).frame
-        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
-        if len(rows) < size:
-            owners = vectors.pick(vectors.inverse(rows, size), owners)
-        if self.set_aside:
-            owners = vectors.keep(owners, self.standing(item_frame))
-        if pick.may_be_absent:
-            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
-        items = vectors.where(owners)
-        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
-
-    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
-        """Their frame, each of them once, and for each row the place of its own."""
-        vectors, frame = self.vectors, self.layout.targets[link]
-        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
-        distinct = vectors.where(vectors.inverse(targets, size))
-        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
-
-    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
-        vectors = self.vectors
-        if pick.up:
-            frame, rows, places = self.ancestors(pick.up, rows)
-            found = self.single(pick._replace(up=""), frame, rows, name)
-        elif pick.routes:
-            found, owners = self.items(pick, frame, rows)
-            places = vectors.inverse(owners, len(rows))
-            if len(vectors.where(places)) < len(owners):
-                reason = (
-                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
-                )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
-        else:
-            return self.found(pick.field, frame, rows)
-        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
-
-    def blame_repeats(
-        self, found: Found, groups: Iterable[object], reason: str
-    ) -> None:
-        first: dict[object, int] = {}
-        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
-        self.blame(self.traced([found], [(place, reason) for place in places], True))
-
-    def blame(self, faults: list[RowFault]) -> None:
-        if faults:
-            self.faults.append(faults)
-
-    def traced(
-        self,
-        sources: Sequence[Found],
-        faults: Iterable[tuple[int, object]],
-        quote: bool = False,
-    ) -> list[RowFault]:
-        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
-        blamed = []
-        for place, reason in faults:
-            for found in sources:
-                text = self.vectors.to_list(found.texts[place : place + 1])[0]
-                if text is not None:
-                    break
-            message = str(reason).replace("{}", f"{text!r:.80}", quote)
-            field = "" if found.field == FILE else found.field
-            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
-            row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, remedy))
-        return blamed
-
-    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
-        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
-
-    def first_texts(self, sources: Sequence[Found]) -> Values:
-        return reduce(self.vectors.coalesce, (found.texts for found in sources))
-
-    def typed(
-        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
-    ) -> Values:
-        texts = self.first_texts(sources)
-        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
-        self.blame(self.traced(sources, faults))
-        return values
-
-    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
-        vectors, up = self.vectors, column.picks[0].up
-        if up and all(pick.up == up for pick in column.picks):
-            frame, rows, places = self.ancestors(up, rows)
-            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
-            return vectors.take(self.values(own, frame, rows, table), places)
-        if column.shape == "one":
-            return self.typed(self.sources(column, frame, rows), column, (table,))
-        found, owners = self.items(column.picks[0], frame, rows)
-        values = self.typed([found], column, (table,))
-        if column.keys is None:
-            return vectors.lists(values, owners, len(rows))
-        sources = self.sources(column.keys, found.frame, found.rows)
-        keys = self.typed(sources, column.keys, (table, column.name))
-        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
-        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
-        reason = f"the map {column.name} has no key for this value"
-        self.blame(self.traced([found], [(place, reason) for place in nulls]))
-        if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
-        return vectors.maps(keys, values, owners, len(rows))
-
-
-# The state machine over expat. It reads all XML, and it alone reports errors.
-
-
-# (context, parent, line, position among its siblings, first of its text parts, record).
-# Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
-
-
-class Markup(str):
-    """A tag among the parts of a text."""
-
-
-def ancestry(element: Element) -> list[Element]:
-    """From the document down to this element."""
-    elements = [element]
-    while elements[-1][0].parent:
-        elements.append(elements[-1][1])
-    return elements[::-1]
-
-
-def locate_element(place: Element, slot: Slot | None = None) -> Location:
-    document, *elements = ancestry(place)
-    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
-    for name, fields in place[0].state.attributes.items():
-        if slot in place[0].layout.slots_of(fields):
-            path += f"/@{local_name(name)}"
-            break
-    return Location(document[1], place[2], path, place[5])
-
-
-class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
-        super().__init__(options)
-        self.document = document
-        self.raw = Raw(document.layout, locate_element)
-        self.element: Element = (document, "", 0, 0, 0, None)
-        self.position = 0  # the children of the open element so far
-        self.parts: list[str] = []
-        self.collecting = 0  # open elements whose text is wanted
-        self.capturing = 0  # and whose markup is
-        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
-        self.record: Record | None = None
-        self.record_depth = 0  # of its element; inverted, of the one that holds its run
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        parser.StartElementHandler = self.start
-        parser.EndElementHandler = self.end
-        parser.CharacterDataHandler = self.parts.append
-        parser.ProcessingInstructionHandler = self.instruction
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.element = (self.document, input.name, 0, 0, 0, None)
-        self.position = self.collecting = self.capturing = 0
-        self.record = None
-        self.parts.clear()
-        self.runs.clear()
-        return super().read(input)
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        super().feed(cut, is_last)
-        if self.collecting:
-            if sum(map(len, self.parts)) > self.limits.value:
-                raise self.too_long()
-        elif self.parts and not self.has_begun_stray_text():
-            self.drop_text()
-
-    def has_begun_stray_text(self) -> bool:
-        """Its fault waits for enough to quote, wherever the feed was cut."""
-        is_refused = self.element[0].refuses_text
-        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
-
-    def path(self) -> str:
-        return locate_element(self.element).path
-
-    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
-        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
-        if problem.is_fatal or not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
-
-    def store(self, slot: Slot, value: object) -> None:
-        if not self.raw.store(slot, value, self.element):
-            reason = (
-                f"a second value, {value!r:.80}, for a column that holds one;"
-                ' give its COLUMN LIST="true"'
-            )
-            self.fault(Problem(reason, remedy="widen"), slot)
-
-    def drop_text(self) -> None:
-        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
-            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
-            self.fault(Problem(reason, remedy="widen"))
-        self.parts.clear()
-
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self.parts and not self.collecting:
-            self.drop_text()
-        parent = self.element
-        above = parent[0]
-        context = above.children.get(name) or above.child(name)
-        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
-        if not is_usual:
-            context = context.having(attributes)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        position, self.position = self.position + 1, 0
-        is_out_of_turn = above.unit is not None and self.join_run(context, line)
-        self.depth += 1
-        if context.state.is_record and self.on_fault:
-            self.begin_record(self.depth)
-        self.element = (context, parent, line, position, len(self.parts), self.record)
-        if self.depth > self.limits.depth:
-            raise self.too_deep()
-        if is_out_of_turn or (position > 1 and above.state.has_one_child):
-            self.break_unit(above, context)
-        if context.problem:
-            self.fault(context.problem)
-        for opening in context.opens:
-            self.raw.open(opening, self.element)
-        if not is_usual:
-            self.take_unusual(context, attributes)
-        elif attributes:
-            for key, value in attributes.items():
-                for slot in context.attributes[key]:
-                    self.store(slot, value)
-        for slot, value in context.defaults:
-            self.raw.store(slot, value, self.element)
-        for slot, value in context.constants:
-            self.store(slot, value)
-        for slot in context.position:
-            self.raw.store(slot, position, self.element)
-        self.collecting += context.keeps_text
-        if self.capturing or context.markup:
-            self.capturing += bool(context.markup)
-            self.parts.append(Markup(start_tag(name, attributes.items())))
-
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
-        names = set()
-        for key, value in attributes.items():
-            found = context.attribute(key)
-            if isinstance(found, Problem):
-                self.fault(found)
-                continue
-            for slot in found:
-                self.store(slot, value)
-            if ":" in key and not declares_namespace(key):
-                if (name := context.scope.attribute(key)) in names:
-                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
-                names.add(name)
-        if context.state.other_attributes:
-            for slot, value in context.gathered(attributes):
-                self.store(slot, value)
-
-    def instruction(self, target: str, data: str) -> None:
-        if self.capturing:
-            self.parts.append(Markup(instruction(target, data)))
-
-    def end(self, name: str) -> None:
-        context, parent, _, position, first_part, _ = self.element
-        if self.capturing:
-            self.parts.append(Markup(f"</{name}>"))
-        if context.keeps_text:
-            self.take_text(context, first_part)
-        elif self.parts and not self.collecting:
-            self.drop_text()
-        if context.unit:
-            self.end_run()
-        for opening in context.opens:
-            self.raw.close(opening.frame)
-        if self.record and self.record_depth == self.depth:
-            self.end_record(self.end_of_element(self.record))
-        self.element, self.position = parent, position
-        self.depth -= 1
-        if not self.depth:
-            self.has_ended, self.position = True, 0
-
-    def take_text(self, context: Context, first_part: int) -> None:
-        parts = self.parts[first_part:]
-        self.collecting -= 1
-        if not self.collecting:
-            self.parts.clear()
-        if context.markup:
-            self.capturing -= 1
-            markup = "".join(
-                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
-                for part in parts
-            )
-            for slot in context.markup:
-                self.store(slot, context.wrapper + markup)
-        if len(parts) > 1:
-            parts = [part for part in parts if type(part) is not Markup]
-        text = "".join(parts)
-        if len(text) > self.limits.value:
-            raise self.too_long()
-        if context.is_nil and context.text and text.strip():
-            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
-        for slot in context.text:
-            self.store(
-                slot, None if context.is_nil else text or context.state.text_default
-            )
-
-    def join_run(self, child: Context, line: int) -> bool:
-        """Put a child in the open run or a new one. True if it is of a later round."""
-        holder = self.element[0]
-        assert holder.unit and holder.state.unit
-        if child.name in self.runs.get(self.depth, ()):
-            self.end_run()
-        if self.depth not in self.runs:
-            self.runs[self.depth] = {}
-            if self.on_fault:
-                self.begin_record(~self.depth)
-            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
-        run = self.runs[self.depth]
-        run[child.name] = None
-        return holder.state.unit.is_of_later_round(child.name, run)
-
-    def end_run(self) -> None:
-        unit = self.element[0].unit
-        if unit and self.runs.pop(self.depth, None):
-            self.raw.close(unit.frame)
-            if self.record and self.record_depth == ~self.depth:
-                # Not the space after it, which the machine may or may not have read.
-                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
-
-    def break_unit(self, holder: Context, child: Context) -> None:
-        if holder.state.has_one_child and self.element[3] > 1:
-            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
-        else:
-            why = f"{child.raw} begins the next round of a repeated sequence"
-            why += ", but it would join the record before"
-        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
-
-    def byte_index(self) -> int:
-        """Where expat is, in the window."""
-        return self.window.at - self.fed + self.parser.CurrentByteIndex
-
-    def begin_record(self, depth: int) -> None:
-        if not self.record:
-            start = self.window.hold = self.window.offset + self.byte_index()
-            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
-
-    def end_of_element(self, record: Record) -> int:
-        data = self.window.data
-        tag = TAG.match(data, record.start - self.window.offset)
-        if tag and not tag[0].endswith(b"/>"):
-            tag = TAG.match(data, self.byte_index())
-        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
-
-    def end_record(self, end: int) -> None:
-        assert self.record
-        start = self.record.start - self.window.offset
-        self.record.text = memoryview(self.window.data)[start:end]
-        self.record.after = self.raw.counts[:]
-        self.record = self.window.hold = None
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, order = self.sheets(frame)
+        row = int(order[row])
+        for sheet in sheets:
+            if row < len(sheet.ordinals):
+                break
+            row -= len(sheet.ordinals)
+        slot = self.layout.slots.get(field)
+        return sheet.locate(row, slot.field if slot else 0)
 
 
 # Outlines as regular expressions.
@@ -3965,6 +3524,1107 @@ def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
         return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
     either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
     return f"[\"']{opening}{either})[\"']"
+
+
+# The state machine over expat. It reads all XML, and it alone reports errors.
+
+
+# (context, parent, line, position among its siblings, first of its text parts, record).
+# Above the root stands the document, whose parent is the name of its source.
+Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
+
+
+class Markup(str):
+    """A tag among the parts of a text."""
+
+
+def ancestry(element: Element) -> list[Element]:
+    """From the document down to this element."""
+    elements = [element]
+    while elements[-1][0].parent:
+        elements.append(elements[-1][1])
+    return elements[::-1]
+
+
+def locate_element(place: Element, slot: Slot | None = None) -> Location:
+    document, *elements = ancestry(place)
+    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
+    for name, fields in place[0].state.attributes.items():
+        if slot in place[0].layout.slots_of(fields):
+            path += f"/@{local_name(name)}"
+            break
+    return Location(document[1], place[2], path, place[5])
+
+
+class Machine(XmlReader):
+    def __init__(self, document: Context, options: Options) -> None:
+        super().__init__(options)
+        self.document = document
+        self.raw = Raw(document.layout, locate_element)
+        self.element: Element = (document, "", 0, 0, 0, None)
+        self.position = 0  # the children of the open element so far
+        self.parts: list[str] = []
+        self.collecting = 0  # open elements whose text is wanted
+        self.capturing = 0  # and whose markup is
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
+        self.record: Record | None = None
+        self.record_depth = 0  # of its element; inverted, of the one that holds its run
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = self.parts.append
+        parser.ProcessingInstructionHandler = self.instruction
+
+    def read(self, input: Input) -> Iterator[None]:
+        self.element = (self.document, input.name, 0, 0, 0, None)
+        self.position = self.collecting = self.capturing = 0
+        self.record = None
+        self.parts.clear()
+        self.runs.clear()
+        return super().read(input)
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        super().feed(cut, is_last)
+        if self.collecting:
+            if sum(map(len, self.parts)) > self.limits.value:
+                raise self.too_long()
+        elif self.parts and not self.has_begun_stray_text():
+            self.drop_text()
+
+    def has_begun_stray_text(self) -> bool:
+        """Its fault waits for enough to quote, wherever the feed was cut."""
+        is_refused = self.element[0].refuses_text
+        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
+
+    def path(self) -> str:
+        return locate_element(self.element).path
+
+    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
+        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
+        if problem.is_fatal or not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def store(self, slot: Slot, value: object) -> None:
+        if not self.raw.store(slot, value, self.element):
+            reason = (
+                f"a second value, {value!r:.80}, for a column that holds one;"
+                ' give its COLUMN LIST="true"'
+            )
+            self.fault(Problem(reason, remedy="widen"), slot)
+
+    def drop_text(self) -> None:
+        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
+            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
+            self.fault(Problem(reason, remedy="widen"))
+        self.parts.clear()
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if self.parts and not self.collecting:
+            self.drop_text()
+        parent = self.element
+        above = parent[0]
+        context = above.children.get(name) or above.child(name)
+        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
+        if not is_usual:
+            context = context.having(attributes)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        position, self.position = self.position + 1, 0
+        is_out_of_turn = above.unit is not None and self.join_run(context, line)
+        self.depth += 1
+        if context.state.is_record and self.on_fault:
+            self.begin_record(self.depth)
+        self.element = (context, parent, line, position, len(self.parts), self.record)
+        if self.depth > self.limits.depth:
+            raise self.too_deep()
+        if is_out_of_turn or (position > 1 and above.state.has_one_child):
+            self.break_unit(above, context)
+        if context.problem:
+            self.fault(context.problem)
+        for opening in context.opens:
+            self.raw.open(opening, self.element)
+        if not is_usual:
+            self.take_unusual(context, attributes)
+        elif attributes:
+            for key, value in attributes.items():
+                for slot in context.attributes[key]:
+                    self.store(slot, value)
+        for slot, value in context.defaults:
+            self.raw.store(slot, value, self.element)
+        for slot, value in context.constants:
+            self.store(slot, value)
+        for slot in context.position:
+            self.raw.store(slot, position, self.element)
+        self.collecting += context.keeps_text
+        if self.capturing or context.markup:
+            self.capturing += bool(context.markup)
+            self.parts.append(Markup(start_tag(name, attributes.items())))
+
+    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+        names = set()
+        for key, value in attributes.items():
+            found = context.attribute(key)
+            if isinstance(found, Problem):
+                self.fault(found)
+                continue
+            for slot in found:
+                self.store(slot, value)
+            if ":" in key and not declares_namespace(key):
+                if (name := context.scope.attribute(key)) in names:
+                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
+                names.add(name)
+        if context.state.other_attributes:
+            for slot, value in context.gathered(attributes):
+                self.store(slot, value)
+
+    def instruction(self, target: str, data: str) -> None:
+        if self.capturing:
+            self.parts.append(Markup(instruction(target, data)))
+
+    def end(self, name: str) -> None:
+        context, parent, _, position, first_part, _ = self.element
+        if self.capturing:
+            self.parts.append(Markup(f"</{name}>"))
+        if context.keeps_text:
+            self.take_text(context, first_part)
+        elif self.parts and not self.collecting:
+            self.drop_text()
+        if context.unit:
+            self.end_run()
+        for opening in context.opens:
+            self.raw.close(opening.frame)
+        if self.record and self.record_depth == self.depth:
+            self.end_record(self.end_of_element(self.record))
+        self.element, self.position = parent, position
+        self.depth -= 1
+        if not self.depth:
+            self.has_ended, self.position = True, 0
+
+    def take_text(self, context: Context, first_part: int) -> None:
+        parts = self.parts[first_part:]
+        self.collecting -= 1
+        if not self.collecting:
+            self.parts.clear()
+        if context.markup:
+            self.capturing -= 1
+            markup = "".join(
+                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
+                for part in parts
+            )
+            for slot in context.markup:
+                self.store(slot, context.wrapper + markup)
+        if len(parts) > 1:
+            parts = [part for part in parts if type(part) is not Markup]
+        text = "".join(parts)
+        if len(text) > self.limits.value:
+            raise self.too_long()
+        if context.is_nil and context.text and text.strip():
+            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
+        for slot in context.text:
+            self.store(
+                slot, None if context.is_nil else text or context.state.text_default
+            )
+
+    def join_run(self, child: Context, line: int) -> bool:
+        """Put a child in the open run or a new one. True if it is of a later round."""
+        holder = self.element[0]
+        assert holder.unit and holder.state.unit
+        if child.name in self.runs.get(self.depth, ()):
+            self.end_run()
+        if self.depth not in self.runs:
+            self.runs[self.depth] = {}
+            if self.on_fault:
+                self.begin_record(~self.depth)
+            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
+        run = self.runs[self.depth]
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
+
+    def end_run(self) -> None:
+        unit = self.element[0].unit
+        if unit and self.runs.pop(self.depth, None):
+            self.raw.close(unit.frame)
+            if self.record and self.record_depth == ~self.depth:
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
+
+    def break_unit(self, holder: Context, child: Context) -> None:
+        if holder.state.has_one_child and self.element[3] > 1:
+            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
+        else:
+            why = f"{child.raw} begins the next round of a repeated sequence"
+            why += ", but it would join the record before"
+        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
+
+    def byte_index(self) -> int:
+        """Where expat is, in the window."""
+        return self.window.at - self.fed + self.parser.CurrentByteIndex
+
+    def begin_record(self, depth: int) -> None:
+        if not self.record:
+            start = self.window.hold = self.window.offset + self.byte_index()
+            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
+
+    def end_of_element(self, record: Record) -> int:
+        data = self.window.data
+        tag = TAG.match(data, record.start - self.window.offset)
+        if tag and not tag[0].endswith(b"/>"):
+            tag = TAG.match(data, self.byte_index())
+        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
+
+    def end_record(self, end: int) -> None:
+        assert self.record
+        start = self.record.start - self.window.offset
+        self.record.text = memoryview(self.window.data)[start:end]
+        self.record.after = self.raw.counts[:]
+        self.record = self.window.hold = None
+
+
+# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+
+
+class RowFault(NamedTuple):
+    frame: int
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Found(NamedTuple):
+    """Raw values, and the rows that they came from."""
+
+    frame: int
+    rows: Index
+    field: str
+    texts: Values
+
+
+class Picker:
+    """One try at the rows of a view. It goes on past faults, and collects them."""
+
+    def __init__(
+        self,
+        view: View,
+        set_aside: Iterable[Record],
+        tallies: Mapping[Hashable, Counter[Any]],
+    ) -> None:
+        self.view = view
+        self.layout = view.layout
+        self.vectors = view.vectors
+        self.set_aside = list(set_aside)
+        self.tallies = tallies  # of what `ranks` counted in earlier views
+        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
+        self.masks: dict[Hashable, Index] = {}
+        self.faults: list[list[RowFault]] = []  # each list in document order
+
+    def standing(self, frame: int) -> Index:
+        """The rows that are not set aside."""
+        if frame not in self.masks:
+            rows: Sequence[int] = range(self.view.size(frame))
+            if self.set_aside:
+                rows, first = list(rows), self.view.raw.first[frame] - 1
+                for record in self.set_aside:
+                    start = max(0, record.before[frame] - first)
+                    stop = max(0, record.after[frame] - first)
+                    rows[start:stop] = [-1] * (stop - start)
+                rows = self.vectors.index(rows)
+            self.masks[frame] = rows
+        return self.masks[frame]
+
+    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
+        """Each row's place in its group, from 0; -1 where its group is None."""
+        self.ranked[tally] = frame, groups
+        counts = Counter(self.tallies.get(tally))
+        ranks = []
+        for group in groups:
+            ranks.append(-1 if group is None else counts[group])
+            counts[group] += 1
+        return ranks
+
+    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
+        """The rows that pass these predicates, one after another."""
+        vectors, rows = self.vectors, range(self.view.size(frame))
+        if not tests:
+            return rows
+        key = (frame, *map(id, tests))
+        if key not in self.masks:
+            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
+            if isinstance(test, Nth):
+                parents = vectors.to_list(
+                    vectors.keep(self.view.column(test.parent), so_far)
+                )
+                groups = [parent if parent >= 0 else None for parent in parents]
+                ranks = self.ranks((test.parent, *key), frame, groups)
+                mask = vectors.index(
+                    [0 if rank == test.n - 1 else -1 for rank in ranks]
+                )
+            else:
+                found, owners = self.items(test.pick, frame, rows)
+                texts, _ = vectors.convert(found.texts, test.form, ())
+                owners = vectors.keep(owners, vectors.equal(texts, test.text))
+                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
+            self.masks[key] = mask
+        return self.masks[key]
+
+    def through(self, gate: Gate, frame: int) -> Index:
+        if not gate.link:
+            return self.passing(frame, gate.tests)
+        passing = self.passing(self.layout.targets[gate.link], gate.tests)
+        return self.vectors.pick(passing, self.view.link(gate.link))
+
+    def along(self, route: Route, frame: int) -> Index:
+        """For each row, the row that it belongs to by this route."""
+        masks = (self.through(gate, frame) for gate in route.gates)
+        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+
+    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
+        return reduce(
+            self.vectors.either, (self.along(route, frame) for route in routes)
+        )
+
+    def found(self, field: str, frame: int, rows: Index) -> Found:
+        return Found(
+            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
+        )
+
+    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
+        """All the values for these rows, and for each the place of its row among them."""
+        vectors = self.vectors
+        if not pick.routes:
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
+        item_frame = self.layout.slot(pick.routes[0].link).frame
+        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
+        if len(rows) < size:
+            owners = vectors.pick(vectors.inverse(rows, size), owners)
+        if self.set_aside:
+            owners = vectors.keep(owners, self.standing(item_frame))
+        if pick.may_be_absent:
+            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
+        items = vectors.where(owners)
+        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+
+    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
+        """Their frame, each of them once, and for each row the place of its own."""
+        vectors, frame = self.vectors, self.layout.targets[link]
+        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
+        distinct = vectors.where(vectors.inverse(targets, size))
+        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+
+    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
+        vectors = self.vectors
+        if pick.up:
+            frame, rows, places = self.ancestors(pick.up, rows)
+            found = self.single(pick._replace(up=""), frame, rows, name)
+        elif pick.routes:
+            found, owners = self.items(pick, frame, rows)
+            places = vectors.inverse(owners, len(rows))
+            if len(vectors.where(places)) < len(owners):
+                reason = (
+                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
+                )
+                self.blame_repeats(found, vectors.to_list(owners), reason)
+        else:
+            return self.found(pick.field, frame, rows)
+        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
+
+    def blame_repeats(
+        self, found: Found, groups: Iterable[object], reason: str
+    ) -> None:
+        first: dict[object, int] = {}
+        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
+        self.blame(self.traced([found], [(place, reason) for place in places], True))
+
+    def blame(self, faults: list[RowFault]) -> None:
+        if faults:
+            self.faults.append(faults)
+
+    def traced(
+        self,
+        sources: Sequence[Found],
+        faults: Iterable[tuple[int, object]],
+        quote: bool = False,
+    ) -> list[RowFault]:
+        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
+        blamed = []
+        for place, reason in faults:
+            for found in sources:
+                text = self.vectors.to_list(found.texts[place : place + 1])[0]
+                if text is not None:
+                    break
+            message = str(reason).replace("{}", f"{text!r:.80}", quote)
+            field = "" if found.field == FILE else found.field
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            row = int(found.rows[place])
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
+        return blamed
+
+    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
+        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
+
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
+    def typed(
+        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
+    ) -> Values:
+        texts = self.first_texts(sources)
+        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
+        self.blame(self.traced(sources, faults))
+        return values
+
+    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
+        vectors, up = self.vectors, column.picks[0].up
+        if up and all(pick.up == up for pick in column.picks):
+            frame, rows, places = self.ancestors(up, rows)
+            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
+            return vectors.take(self.values(own, frame, rows, table), places)
+        if column.shape == "one":
+            return self.typed(self.sources(column, frame, rows), column, (table,))
+        found, owners = self.items(column.picks[0], frame, rows)
+        values = self.typed([found], column, (table,))
+        if column.keys is None:
+            return vectors.lists(values, owners, len(rows))
+        sources = self.sources(column.keys, found.frame, found.rows)
+        keys = self.typed(sources, column.keys, (table, column.name))
+        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
+        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
+        reason = f"the map {column.name} has no key for this value"
+        self.blame(self.traced([found], [(place, reason) for place in nulls]))
+        if len(set(pairs)) < len(pairs):
+            self.blame_repeats(
+                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
+            )
+        return vectors.maps(keys, values, owners, len(rows))
+
+
+# From the groups that stages match to raw rows, a column at a time.
+
+
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
+NIL = "\0"  # until the end, so that a second value is noticed
+
+
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else [index[n] for n in self.owners]
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
+
+    @cached_property
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = [self.parent.keys[owner] for owner in self.owners]
+        return (
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
+        )
+
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and [self.positions[n] for n in which]
+        return chosen
+
+
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.rest = self.pieces.pop()
+        if self.pieces and self.pieces[-1] is not None:
+            self.rest = self.pieces[-1]
+            del self.pieces[-self.width :]
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group :: self.width]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, self.block.text, limit)
+        if any(matches[1]):
+            raise Miss(list(map(bool, matches[1])).index(True))
+        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
+        items.positions = range(position + 1, position + 1 + matches.size)
+        if (
+            run.context.unit
+            and items.size
+            and not (is_last or matches.rest.startswith("/"))
+        ):
+            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        self.members(run, items, matches)
+        return matches.size, matches.rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, "<".join([text or "" for text in texts]))
+        owners = list(accumulate(map(len, matches[1])))
+        if rest := matches.rest.lstrip("<"):
+            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        items = Items(matches.size, holders, owners, rank)
+        if any(
+            e.context.position for stage in run.stages.values() for e in stage.elements
+        ):
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
+            )
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.cutter:
+            return self.elements(
+                next(iter(run.stages.values())).elements, items, matches
+            )
+        texts, names = matches[2], matches[3]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Matches(
+                    run.stages[name], "".join([texts[place] for place in own])
+                )
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = matches[element.markup]
+            wrapped = each(
+                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                column,
+            )
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
+
+
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
+
+
+# The block driver: runs of whole elements go to a fast lane, all else to the machine.
+#
+# A lane takes children of the machine's open element. Expat never sees those bytes, and
+# as they are balanced, it does not miss them.
+
+
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+SMALL_ELEMENT = (
+    1 << 14
+)  # the machine reads one whole, rather than ask about its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    declared: DtdFacts
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        """Add raw rows just as the machine would, or decline."""
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        """Make sheets of all that it took."""
+
+
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
+
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
+
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
+            self.toggle_cdata
+        )
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not self.in_cdata and self.fed == max(
+            0, self.parser.CurrentByteIndex
+        )
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
+        else:
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(
+                Opening(frame, ()), offer.parent
+            )  # stands in for the open row
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -4367,653 +5027,6 @@ class Waiting:
         return keep
 
 
-# The block driver: runs of whole elements go to a fast lane, all else to the machine.
-#
-# A lane takes children of the machine's open element. Expat never sees those bytes, and
-# as they are balanced, it does not miss them.
-
-
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
-WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
-
-
-class Offer(NamedTuple):
-    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
-
-    parent: Element
-    child: Context
-    data: bytearray
-    offset: int  # of `data` in the input
-    start: int
-    end: int
-    line: int
-    position: int  # the parent's children so far
-    depth: int  # how much deeper elements may nest
-    largest: int  # the most bytes in one child
-    longest_value: int
-    altered: frozenset[str]  # the elements that a DTD has a say in
-    record: Record | None
-    takes_one: bool  # as a document has one root
-
-
-class Taken(NamedTuple):
-    end: int
-    lines: int
-    children: int
-
-
-class Lane(Protocol):
-    name: str
-    block_size: int
-    largest: int
-
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        """Add raw rows just as the machine would, or decline."""
-
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        """Make sheets of all that it took."""
-
-
-class Driver(Machine):
-    def __init__(
-        self,
-        document: Context,
-        options: Options,
-        choose_lane: Callable[[int], Lane | None],
-    ) -> None:
-        super().__init__(document, options)
-        self.choose_lane = choose_lane  # given the bytes so far
-        self.lanes: dict[str, Lane] = {}
-        self.shares: Counter[str] = Counter()
-        self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
-        self.misses = 0
-        self.in_cdata = False
-        self.use_lane()
-
-    def use_lane(self) -> Lane | None:
-        lane = self.choose_lane(self.consumed)
-        if lane and lane.name not in self.lanes:
-            self.lanes[lane.name] = lane
-            self.window_size = self.options.block_size or lane.block_size
-        return lane
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for lane in self.lanes.values():
-            lane.hand_over(self.raw, vectors)
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
-        super().feed(cut, is_last)
-
-    def advance(self) -> None:
-        window, lane = self.window, self.use_lane()
-        window.size = self.window_size
-        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
-        if window.end - window.at <= largest:
-            self.read_on()
-        if lane is None or self.collecting or self.parts or self.has_ended:
-            return self.stride(min(FEED_SIZE, self.window_size))
-        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
-        if tag and is_between_tags:
-            start = window.at
-            if self.offer(lane, tag, largest):
-                if window.at - start >= WORTH_A_CALL or self.has_ended:
-                    self.misses = 0
-                return None
-        self.misses += 1
-        if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
-        elif tag and is_between_tags:
-            depth = self.depth
-            self.feed_to_tag_end(tag.end())
-            if self.depth > depth:
-                self.leave([self.element], SMALL_ELEMENT)
-        else:
-            self.feed_to_tag_end(window.at)
-
-    def stride(self, size: int) -> None:
-        """Let the machine read that much, and on to the end of the record that it is in."""
-        self.feed_to_tag_end(self.window.at + size)
-        if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
-            )
-
-    def leave(self, elements: Sequence[Element], reach: int) -> None:
-        """Feed through the end tag of the first of them that seems to end within reach."""
-        for element in elements:
-            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
-                return self.feed_to_tag_end(found)
-
-    def find_end(self, context: Context, start: int, reach: int) -> int:
-        end = min(start + reach, self.window.end)
-        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
-
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
-        whole = TAG.match(self.window.data, tag.end(), self.window.end)
-        if not whole:
-            return None
-        child = self.element[0].child(tag["name"].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
-            if (specials := special_attributes(bytes(whole[0]))) is None:
-                return None
-            child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
-
-    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, peeked = self.window, tag.end(), self.peek(tag)
-        if peeked is None or self.element[0].state.has_one_child:
-            return False
-        child, is_empty = peeked
-        if self.depth in self.runs:
-            if child.name not in self.runs[self.depth]:
-                return False
-            self.end_run()
-        if child in self.bulky and not is_empty:
-            if self.find_end(child, start, largest // 4) < 0:
-                return False
-            self.bulky.remove(child)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        altered = self.doctype.altered if self.doctype else frozenset()
-        lines = self.hand_to(lane, child, start, line, largest, altered)
-        if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
-                self.bulky.add(child)
-            return False
-        self.line_shift += lines
-        if not self.depth:
-            self.pass_root()
-        return True
-
-    def hand_to(
-        self,
-        lane: Lane,
-        child: Context,
-        start: int,
-        line: int,
-        largest: int,
-        altered: frozenset[str],
-    ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
-        window, limits = self.window, self.limits
-        before = count_lines(window.data, window.at, start)
-        offer = Offer(
-            self.element,
-            child,
-            window.data,
-            window.offset,
-            start,
-            window.end,
-            line + before,
-            self.position,
-            limits.depth - self.depth,
-            min(largest, limits.value),
-            limits.value,
-            altered,
-            self.record,
-            not self.depth and not isinstance(window.input, Bundle),
-        )
-        if (taken := lane.take(offer, self.raw)) is None:
-            return None
-        self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
-        window.at = taken.end
-        self.position += 0 if offer.takes_one else taken.children
-        return before + taken.lines
-
-    def pass_root(self) -> None:
-        self.parser.StartElementHandler = self.parser.EndElementHandler = None
-        self.say(b"<_/>")
-        self.has_ended = True
-
-    def begin_input(self) -> bool:
-        """A small, plain document goes to the lane whole, and needs no expat at all."""
-        window, lane, self.depth = self.window, self.use_lane(), 0
-        if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
-            return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
-            return super().begin_input()
-        tag = PLAIN_START.match(window.data, 0, window.end)
-        if tag and (peeked := self.peek(tag)):
-            lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, frozenset()
-            )
-            if lines is not None:
-                if not window.data[window.at : window.end].strip(b" \t\r\n"):
-                    return True
-                self.new_parser(1 + lines)
-                self.pass_root()
-                return False
-        return super().begin_input()
-
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.window, 1
-        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
-            peeked = self.peek(tag)
-            if not peeked or peeked[0].position:
-                break
-            lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, frozenset()
-            )
-            if lines is None:
-                break
-            line += lines
-        return self.position
-
-
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
-
-
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
-
-    def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
-    ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
-
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
-
-
-# From the groups that stages match to raw rows, a column at a time.
-
-
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
-NIL = "\0"  # until the end, so that a second value is noticed
-
-
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
-
-
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
-
-
-class Items:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
-
-
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
-        assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
-                raise items.miss(place)
-            seen[name] = None
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
-            else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
-
-
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
-
-
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
-
-
-# Batches and rejects that wait in a temporary file.
-
-
-class Spool:
-    def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
-
-        self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.file.close()
-
-    def add(self, events: Iterable[Batch | Reject]) -> None:
-        from pickle import dump
-
-        for event in events:
-            table = event.table if isinstance(event, Batch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
-
-    def __iter__(self) -> Iterator[Batch | Reject]:
-        from pickle import load
-
-        self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
-
-
 # The patterns lane: regular expressions, fitted to the document, take a block in one call.
 
 
@@ -5049,7 +5062,10 @@ class Lesson:
 
     def study(self, block: Block, offer: Offer, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = Dissector(block.text, offer.altered, offer.depth), 0
+        dissector, learned = (
+            Dissector(block.text, offer.declared.altered, offer.depth),
+            0,
+        )
         with suppress(Unlearnable):
             while learned < size:
                 specimen = dissector.element(self.outline.context, frozenset())
@@ -5134,7 +5150,7 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.altered, min(offer.depth, DEEPEST_OUTLINE)
+        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
@@ -5250,6 +5266,37 @@ def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
             for ordinal, value in zip(rows.ordinals, column, strict=True):
                 cells[ordinal - ordinals.start] = value
     return fields
+
+
+# Batches and rejects that wait in a temporary file.
+
+
+class Spool:
+    def __enter__(self) -> Self:
+        from tempfile import TemporaryFile
+
+        self.file = TemporaryFile()
+        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def add(self, events: Iterable[Batch | Reject]) -> None:
+        from pickle import dump
+
+        for event in events:
+            table = event.table if isinstance(event, Batch) else None
+            self.tables.append(table)
+            dump(event[1:] if table else tuple(event), self.file)
+
+    def __iter__(self) -> Iterator[Batch | Reject]:
+        from pickle import load
+
+        self.file.seek(0)
+        for table in self.tables:
+            fields = load(self.file)
+            yield Batch(table, *fields) if table else Reject(*fields)
 
 
 # One run over a source: inputs in, batches and rejects out.

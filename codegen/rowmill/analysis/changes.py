@@ -11,8 +11,8 @@ from ..plan import Plan
 from ..plan.model import ColumnPlan
 from ..plan.order import kind_of, positions
 from ..plan.units import listed
-from ..runtime.mapping import Column
 from ..runtime.names import local_name, namespace_of
+from ..runtime.rows.mapping import Column
 from ..schema.model import Element, Schema, Simple
 from .parts import ColumnName, Machine, Part, Reach, parts_of, roots_of
 

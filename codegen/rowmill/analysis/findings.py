@@ -17,8 +17,8 @@ from ..proofs.automaton import TooLarge
 from ..proofs.prover import Wish, usable_types
 from ..proofs.trees import Tree, least
 from ..proofs.values import MOMENTS, examples
-from ..runtime import mapping
-from ..runtime.values import Form
+from ..runtime.conversion.values import Form
+from ..runtime.rows import mapping
 from ..schema.model import Element, Schema, Simple
 
 MOST_EXAMPLES = 1_000

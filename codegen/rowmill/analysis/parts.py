@@ -8,10 +8,10 @@ from typing import Literal
 
 from ..diagnostics import Place
 from ..plan import Plan
-from ..runtime.contexts import look_up
-from ..runtime.mapping import Column
 from ..runtime.names import local_name
+from ..runtime.rows.mapping import Column
 from ..runtime.states import DOCUMENT, REFUSE, State, frame_of
+from ..runtime.xml.contexts import look_up
 from ..schema.model import Element, Simple
 
 ColumnName = tuple[str, str]  # its table's, and its own

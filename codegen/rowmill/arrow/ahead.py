@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-from ..runtime.window import PADDING, Window
+from ..runtime.inputs.window import PADDING, Window
 from .arena import Arena, Shapes, Texts
 from .worker import Scanned, Setting, Worker
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..runtime.layout import Layout, Slot
+from ..runtime.rows.layout import Layout, Slot
 from . import tables as t
 from .gathering import gather_texts, measure
 from .simd import WIDTH

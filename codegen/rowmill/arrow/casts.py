@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.values import XML_SPACE
+from ..runtime.conversion.values import XML_SPACE
 
 SPACE, PLUS, DASH, NINE, COLON, LETTER_T, LETTER_Z = b" +-9:TZ"
 FIRST_DAY = -719162  # 0001-01-01

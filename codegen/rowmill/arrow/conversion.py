@@ -9,7 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.values import STRING, Fault, Form, Unfit, convert_all, convert_each
+from ..runtime.conversion.values import (
+    STRING,
+    Fault,
+    Form,
+    Unfit,
+    convert_all,
+    convert_each,
+)
 from .casts import cast, with_whitespace, without_blanks
 from .storage import TEXT, ladder, notice, stored
 

@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 
-from ..runtime.decoding import xml_as_utf8
 from ..runtime.errors import ParseError
-from ..runtime.sources import DamagedStream, Input
-from ..runtime.window import PADDING
+from ..runtime.inputs.decoding import xml_as_utf8
+from ..runtime.inputs.sources import DamagedStream, Input
+from ..runtime.inputs.window import PADDING
 from .ahead import Foreseen, Lookout
 
 SMALLEST_FILE = (

@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Iterable
 
-from ..runtime.lanes import Offer, Taken
-from ..runtime.layout import Layout
-from ..runtime.raw import Raw
-from ..runtime.sources import Input
-from ..runtime.vectors import Vectors
-from ..runtime.window import Window
+from ..runtime.inputs.sources import Input
+from ..runtime.inputs.window import Window
+from ..runtime.rows.layout import Layout
+from ..runtime.rows.raw import Raw
+from ..runtime.rows.vectors import Vectors
+from ..runtime.xml.lanes import Offer, Taken
 from .ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
 from .arena import Arena, Shapes, Texts
 from .gathering import accept

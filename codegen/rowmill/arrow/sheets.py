@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..runtime.lanes import Offer, Replay
-from ..runtime.layout import Slot
-from ..runtime.raw import Location, Raw
+from ..runtime.rows.layout import Slot
+from ..runtime.rows.raw import Location, Raw
+from ..runtime.xml.lanes import Offer, Replay
 from .arena import Arena, Shapes, Texts, new_buffer, starts_of
 from .gathering import gather_numbers
 

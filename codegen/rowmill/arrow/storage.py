@@ -6,9 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..runtime import kinds
-from ..runtime.steps import Digits, Zone
-from ..runtime.values import Form
+from ..runtime.conversion import kinds
+from ..runtime.conversion.steps import Digits, Zone
+from ..runtime.conversion.values import Form
 
 TEXT = pa.string()
 INTEGERS = {8: pa.int8(), 16: pa.int16(), 32: pa.int32(), 64: pa.int64()}

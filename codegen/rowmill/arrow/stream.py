@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.lanes import Driver, Lane
+from ..runtime.inputs.sources import Input, Source, inputs, stored_size
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
-from ..runtime.reading import Pace, Reading, Splitter
-from ..runtime.sources import Input, Source, inputs, stored_size
+from ..runtime.rows.reading import Pace, Reading, Splitter
 from ..runtime.tables import Table
+from ..runtime.xml.lanes import Driver, Lane
 from .conversion import Converter
 from .vectors import ArrowVectors
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.values import Fault, Form
-from ..runtime.vectors import Index, KeySet, Values
+from ..runtime.conversion.values import Fault, Form
+from ..runtime.rows.vectors import Index, KeySet, Values
 from .conversion import Converter
 from .keys import ArrowKeySet
 

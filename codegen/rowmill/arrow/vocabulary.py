@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.contexts import Context, Problem, is_special
-from ..runtime.doctype import DtdFacts
-from ..runtime.layout import Opening, Slot
-from ..runtime.scopes import is_xml_name
+from ..runtime.rows.layout import Opening, Slot
+from ..runtime.xml.contexts import Context, Problem, is_special
+from ..runtime.xml.doctype import DtdFacts
+from ..runtime.xml.scopes import is_xml_name
 from . import tables as t
 from .arena import Arena, Shapes
 from .simd import WIDTH

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..runtime.contexts import Context
-from ..runtime.doctype import DtdFacts
+from ..runtime.xml.contexts import Context
+from ..runtime.xml.doctype import DtdFacts
 from . import tables as t
 from .actions import HEAP_PADDING
 from .arena import Arena, Shapes

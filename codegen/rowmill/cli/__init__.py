@@ -6,9 +6,9 @@ import click
 
 from ..diagnostics import CompileError
 from ..extras import MissingExtra
-from ..runtime.blueprint import WriteError
 from ..runtime.errors import MissingPredicate, ParseError
-from ..runtime.folders import DestinationError, termination_as_interrupt
+from ..runtime.outputs.folders import DestinationError, termination_as_interrupt
+from ..runtime.writing.blueprint import WriteError
 from .build import infer, init
 from .check import check
 from .ddl import ddl

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..runtime.folders import IfExists
+from ..runtime.outputs.folders import IfExists
 from .options import SamplingCommand, job_options
 from .output import show_diagnostics, write_files
 
@@ -68,7 +68,7 @@ def infer(
     job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists
 ) -> None:
     """Write an XSD that describes sample documents."""
-    from ..runtime.sources import XML_EXTENSIONS, inputs
+    from ..runtime.inputs.sources import XML_EXTENSIONS, inputs
     from ..schema.infer import infer
     from ..schema.samples import sample
     from ..schema.xsd_writer import xsd_files

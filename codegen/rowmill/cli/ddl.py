@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..extras import require
-from ..runtime.folders import IfExists
+from ..runtime.outputs.folders import IfExists
 from .build import compiler_for, if_exists_option
 from .options import SamplingCommand, job_options
 from .output import say, show_diagnostics, write_files

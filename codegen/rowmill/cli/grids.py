@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from ..previewing import Preview
-from ..runtime.cells import csv_lines
+from ..runtime.outputs.cells import csv_lines
 from ..runtime.tables import Table
 from .output import printable, say
 from .text_views import original, splits_grid

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import click
 
 from ..diagnostics import Diagnostic
-from ..runtime.folders import (
+from ..runtime.outputs.folders import (
     DestinationError,
     IfExists,
     StagedFolder,

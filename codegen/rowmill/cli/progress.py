@@ -6,7 +6,7 @@ import sys
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
-from ..runtime.folders import RejectsFile
+from ..runtime.outputs.folders import RejectsFile
 from .output import counted, say
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import CompileError
-from ..runtime.folders import IfExists
+from ..runtime.outputs.folders import IfExists
 from .build import if_exists_option, require_something
 from .options import SamplingCommand, job_options
 from .output import show_diagnostics, write_files

@@ -11,7 +11,7 @@ import click
 
 from ..destinations import FORMATS, open_destination, shown
 from ..extras import require
-from ..runtime.folders import IfExists, RejectsFile
+from ..runtime.outputs.folders import IfExists, RejectsFile
 from .options import job_options
 from .output import show_diagnostics
 from .spark import load_on_spark

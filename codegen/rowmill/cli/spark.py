@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..extras import require
-from ..runtime.folders import DestinationError, IfExists
+from ..runtime.outputs.folders import DestinationError, IfExists
 from .output import show_diagnostics
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..runtime.folders import IfExists, writing_to
+from ..runtime.outputs.folders import IfExists, writing_to
 from .build import compiler_for, if_exists_option
 from .options import job_options
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
     from ..compiler import Job
-    from ..runtime.intake import ColumnBatch
+    from ..runtime.writing.intake import ColumnBatch
 
 
 def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -79,7 +79,7 @@ def write(
     """Write nested XML from flat rows, or from the tables that `load` made."""
     from ..queries import engine_of, query_batches, stored_tables
     from ..row_files import RowFiles
-    from ..runtime.writing import Writing
+    from ..runtime.writing.writer import Writing
 
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
     blueprint, diagnostics = compiler_for(job).blueprint(is_flat)

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..diagnostics import Place
-from ..runtime.text_columns import FieldKey
+from ..runtime.text.columns import FieldKey
 from ..schema.model import Simple
 from .model import Column
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..diagnostics import Report, suggest
 from ..runtime.options import ReadOptions
-from ..runtime.text_tags import TAG_NAME
+from ..runtime.text.tags import TAG_NAME
 from .paths import BadSetting
 from .reader import Part, Reader
 from .settings import SETTINGS, Setting, one_of, plain

@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ..extras import require
-from ..runtime.folders import DestinationError, IfExists
+from ..runtime.outputs.folders import DestinationError, IfExists
 from .base import Destination
 from .urls import is_postgresql, shown
 

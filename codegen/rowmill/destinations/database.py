@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.folders import DestinationError, IfExists, StagedFolder
+from ..runtime.outputs.folders import DestinationError, IfExists, StagedFolder
 from .dialects import Dialect
 from .fitting import (
     WIDENED,

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ..runtime.folders import (
+from ..runtime.outputs.folders import (
     DestinationError,
     IfExists,
     StagedFolder,

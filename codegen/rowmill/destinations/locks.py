@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from ..runtime.folders import writing_to
+from ..runtime.outputs.folders import writing_to
 
 
 @contextmanager

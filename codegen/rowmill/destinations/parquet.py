@@ -9,7 +9,7 @@ from typing import ClassVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..runtime.folders import append_to_file
+from ..runtime.outputs.folders import append_to_file
 
 _SAMPLE_ROWS = 2048
 _spare_handles = Semaphore(32)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..runtime.folders import DestinationError, StagedFolder, writing_to
+from ..runtime.outputs.folders import DestinationError, StagedFolder, writing_to
 from .fitting import (
     Fit,
     another_key,

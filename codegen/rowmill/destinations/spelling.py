@@ -1,4 +1,4 @@
-"""The spellings of `runtime.cells`, a whole Arrow column at a time.
+"""The spellings of `runtime.outputs.cells`, a whole Arrow column at a time.
 
 Arrow's casts do the bulk; values that they would spell otherwise go to `cells`.
 """
@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.cells import (
+from ..runtime.outputs.cells import (
     CSV_SPECIALS,
     spell_binary,
     spell_decimal,

@@ -9,7 +9,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from ..runtime.folders import DestinationError, writing_to
+from ..runtime.outputs.folders import DestinationError, writing_to
 from ..runtime.tables import Table
 
 _CHUNK_BYTES = 8 << 20

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import pyarrow as pa
 
-from ..runtime.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
-from ..runtime.folders import append_to_file
+from ..runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
+from ..runtime.outputs.folders import append_to_file
 from .spelling import concatenated, csv_fields, json_values, text_bytes
 
 # Column names repeat on each line of JSON, so text can far outgrow its Arrow form.

@@ -11,7 +11,12 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import XlsxWriterException
 
-from ..runtime.folders import DestinationError, IfExists, StagedFolder, writing_to
+from ..runtime.outputs.folders import (
+    DestinationError,
+    IfExists,
+    StagedFolder,
+    writing_to,
+)
 from ..runtime.tables import Table
 from .names import NameRules, Names
 from .spelling import spelled

@@ -5,7 +5,7 @@ from functools import cache
 import jinja2
 
 from ..plan import Plan
-from ..runtime.blueprint import Blueprint
+from ..runtime.writing.blueprint import Blueprint
 from . import lift
 from .literals import literal, prose
 from .rows import row_types

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
+from importlib.util import resolve_name
 from itertools import groupby
 from symtable import symtable
 
@@ -64,20 +65,29 @@ def definitions_of(
         start = node.end_lineno or start
 
 
+def sources_in(package: str) -> Iterator[tuple[str, str]]:
+    for entry in sorted(files(package).iterdir(), key=lambda entry: entry.name):
+        if entry.name.startswith("_"):
+            continue
+        if entry.is_dir():
+            yield from sources_in(f"{package}.{entry.name}")
+        elif entry.name.endswith(".py"):
+            yield f"{package}.{entry.name[:-3]}", entry.read_text(encoding="utf-8")
+
+
 @cache
 def runtime() -> Runtime:
-    sources = {
-        file.name.removesuffix(".py"): file.read_text(encoding="utf-8")
-        for file in sorted(files(RUNTIME).iterdir(), key=lambda file: file.name)
-        if file.name.endswith(".py")
-    }
+    sources = dict(sources_in(RUNTIME))
     trees = {module: ast.parse(source) for module, source in sources.items()}
     siblings: dict[str, list[str]] = {module: [] for module in trees}
     imports: dict[str, str] = {}
     for module, tree in trees.items():
         for node in tree.body:
             if isinstance(node, ast.ImportFrom) and node.level:
-                siblings[module].append(node.module or "")
+                relative = "." * node.level + (node.module or "")
+                siblings[module].append(
+                    resolve_name(relative, module.rpartition(".")[0])
+                )
             elif isinstance(node, ast.ImportFrom | ast.Import):
                 home = getattr(node, "module", "")
                 imports |= {alias.name: home for alias in node.names}

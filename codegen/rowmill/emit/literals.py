@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..runtime import kinds
-from ..runtime.values import Kind
+from ..runtime.conversion import kinds
+from ..runtime.conversion.values import Kind
 
 KIND_NAMES = {
     id(kind): name for name, kind in vars(kinds).items() if isinstance(kind, Kind)

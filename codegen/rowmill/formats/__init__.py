@@ -9,7 +9,7 @@ from ..descriptor.reader import root_of
 from ..diagnostics import Report
 from ..rereading import Rereadable
 from ..runtime.errors import ParseError
-from ..runtime.sources import inputs
+from ..runtime.inputs.sources import inputs
 from .base import Format
 from .json import Json
 from .text import Text

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 from ..diagnostics import Report, Unwritable
 from ..plan import Plan
-from ..runtime.blueprint import Blueprint
+from ..runtime.inputs.sources import Input, has_extension
 from ..runtime.options import Options
-from ..runtime.sources import Input, has_extension
+from ..runtime.writing.blueprint import Blueprint
 
 if TYPE_CHECKING:
     from ..compiler import Job

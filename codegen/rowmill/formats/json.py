@@ -12,9 +12,9 @@ from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
 from ..plan import Plan
 from ..plan.json_plan import make_json_plan
-from ..runtime.json_reader import JSON_EXTENSIONS
+from ..runtime.inputs.sources import Input
+from ..runtime.json.reader import JSON_EXTENSIONS
 from ..runtime.options import Options
-from ..runtime.sources import Input
 from ..schema.json_shapes import JsonSample, sample_json
 from .base import Format
 from .xml import takes_all

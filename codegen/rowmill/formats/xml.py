@@ -17,9 +17,9 @@ from ..drift import Misfits, misfits_in, with_text_for
 from ..parser import program_of
 from ..plan import Plan, make_plan
 from ..plan.forms import type_of
-from ..runtime.blueprint import Blueprint
+from ..runtime.inputs.sources import XML_EXTENSIONS, Input
 from ..runtime.options import Options
-from ..runtime.sources import XML_EXTENSIONS, Input
+from ..runtime.writing.blueprint import Blueprint
 from ..schema.infer import infer
 from ..schema.model import Schema, Simple
 from ..schema.samples import Sample, sample

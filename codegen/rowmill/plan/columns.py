@@ -5,11 +5,11 @@ from dataclasses import replace
 from ..descriptor import model as descriptor
 from ..descriptor.model import Name, Path
 from ..diagnostics import Diagnostic
-from ..runtime import kinds
-from ..runtime.mapping import Column, Pick
+from ..runtime.conversion import kinds
+from ..runtime.conversion.values import Form
 from ..runtime.names import local_name
-from ..runtime.values import Form
-from ..runtime.view import FILE
+from ..runtime.rows.mapping import Column, Pick
+from ..runtime.rows.view import FILE
 from ..schema.model import Simple
 from .forms import common_type, form_of, type_label
 from .marks import What

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from ..runtime.facets import NUMERIC, TEXTUAL
 from ..runtime.names import XML, qualified
-from ..runtime.primitives import PRIMITIVES
-from ..runtime.rules import Datatype, PatternFacet
+from ..runtime.strict.facets import NUMERIC, TEXTUAL
+from ..runtime.strict.primitives import PRIMITIVES
+from ..runtime.strict.rules import Datatype, PatternFacet
 from ..schema.model import Simple, Written
 from .regexes import pattern_facet
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from ..descriptor.model import Column
 from ..descriptor.settings import OFX_FORMAT
 from ..diagnostics import Report
-from ..runtime import kinds, steps
-from ..runtime.canonical import Canonical
-from ..runtime.values import STRING, Form, Step
+from ..runtime.conversion import kinds, steps
+from ..runtime.conversion.values import STRING, Form, Step
+from ..runtime.xml.canonical import Canonical
 from ..schema.model import Simple
 
 KINDS = {

@@ -7,9 +7,9 @@ from itertools import permutations
 from ..descriptor.json_paths import OWN_KEY, Key, KeyWriter, key_of
 from ..descriptor.model import UP, Column, Descriptor, Path, Step, Table
 from ..diagnostics import Report
-from ..runtime.json_states import JsonState
+from ..runtime.conversion.values import Form
+from ..runtime.json.states import JsonState
 from ..runtime.states import Fields
-from ..runtime.values import Form
 from ..schema.model import Simple
 from .automaton import opens_of
 from .columns import Columns

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic
-from ..runtime.mapping import Column, Entry, Join, Needs, Origin, Serial
-from ..runtime.rules import Rules
+from ..runtime.rows.mapping import Column, Entry, Join, Needs, Origin, Serial
 from ..runtime.states import State
+from ..runtime.strict.rules import Rules
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from ..descriptor.model import UP, Equals, Name, Path
 from ..diagnostics import Place
-from ..runtime.mapping import Awaited, Equal, Gate, Needs, Nth, Pick, Route
+from ..runtime.conversion.values import Form
+from ..runtime.rows.mapping import Awaited, Equal, Gate, Needs, Nth, Pick, Route
 from ..runtime.states import DOCUMENT
-from ..runtime.values import Form
 from ..schema.model import Simple
 from .forms import common_type
 from .marks import Frames, Mark, What

@@ -8,11 +8,11 @@ from itertools import takewhile
 
 from ..descriptor.model import HERE, Column, Descriptor, Path, Table
 from ..diagnostics import Place, suggest
-from ..runtime import kinds
-from ..runtime.blueprint import Fold, Inlet
-from ..runtime.canonical import Canonical
-from ..runtime.mapping import Column as Recipe
-from ..runtime.values import Form
+from ..runtime.conversion import kinds
+from ..runtime.conversion.values import Form
+from ..runtime.rows.mapping import Column as Recipe
+from ..runtime.writing.blueprint import Fold, Inlet
+from ..runtime.xml.canonical import Canonical
 from .model import TablePlan
 from .slots import Slot, Slots
 from .tables import ANY

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..runtime.rules import ModelState, PatternFacet
+from ..runtime.strict.rules import ModelState, PatternFacet
 from .transitions import Expression, Node, simplest, table_of
 
 QUANTIFIER = re.compile(r"[?*+]|\{([0-9]{1,9})(,([0-9]{0,9}))?\}")

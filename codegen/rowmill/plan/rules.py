@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..diagnostics import Place, Report
-from ..runtime.contexts import look_up
 from ..runtime.names import local_name
-from ..runtime.rules import (
+from ..runtime.states import DOCUMENT
+from ..runtime.strict.rules import (
     AnyName,
     AttributeUse,
     Datatype,
@@ -17,8 +17,8 @@ from ..runtime.rules import (
     Rules,
     Structure,
 )
-from ..runtime.states import DOCUMENT
-from ..runtime.subjects import anything
+from ..runtime.strict.subjects import anything
+from ..runtime.xml.contexts import look_up
 from ..schema.model import (
     Attribute,
     Element,

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..descriptor.model import UP, Equals, Name, Path, Step, Table
 from ..diagnostics import Diagnostic, Place, Report
-from ..runtime.blueprint import Fill
 from ..runtime.names import local_name, namespace_of, qualified
+from ..runtime.writing.blueprint import Fill
 from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard
 from .trails import Trail, Walker, shown
 

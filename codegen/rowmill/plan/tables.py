@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from ..descriptor import model as descriptor
 from ..descriptor.model import UP, Name, Step
 from ..diagnostics import Diagnostic, Place, suggest
-from ..runtime.mapping import Column, Entry, Join, Origin, Serial
+from ..runtime.rows.mapping import Column, Entry, Join, Origin, Serial
 from .columns import Columns
 from .marks import Mark
 from .model import ColumnPlan, TablePlan

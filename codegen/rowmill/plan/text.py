@@ -8,13 +8,13 @@ from ..descriptor.naming import Names, column_name, table_name
 from ..descriptor.text_model import TextColumn, TextDescriptor, TextTable, choices_in
 from ..descriptor.text_writer import spelled_rule
 from ..diagnostics import Report, suggest
-from ..runtime.mapping import Column, Entry, Join, Needs, Pick, Route, Serial
-from ..runtime.text_columns import FieldKey, FieldSet, Wanted
-from ..runtime.text_fields import ByPattern, BySpan, Finder
-from ..runtime.text_reading import Splitting
-from ..runtime.text_sections import Section
-from ..runtime.text_tags import ByTag
-from ..runtime.view import FILE
+from ..runtime.rows.mapping import Column, Entry, Join, Needs, Pick, Route, Serial
+from ..runtime.rows.view import FILE
+from ..runtime.text.columns import FieldKey, FieldSet, Wanted
+from ..runtime.text.fields import ByPattern, BySpan, Finder
+from ..runtime.text.reading import Splitting
+from ..runtime.text.sections import Section
+from ..runtime.text.tags import ByTag
 from ..schema.model import Simple
 from .forms import form_of, type_label
 from .model import ColumnPlan, Plan, TablePlan

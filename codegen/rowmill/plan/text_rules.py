@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..descriptor.text_model import CHARACTERS, EMPTYLINE, EOL, TextTable
-from ..runtime.text_cuts import AtDelimiter, AtLines, Cutting, scoped_regex
-from ..runtime.text_fields import ByName, ByPlace, ByPrefix, Finder
-from ..runtime.text_marks import Delimiter, Quoting
-from ..runtime.text_sections import Section
-from ..runtime.text_tags import AtTag, ByTag
+from ..runtime.text.cuts import AtDelimiter, AtLines, Cutting, scoped_regex
+from ..runtime.text.fields import ByName, ByPlace, ByPrefix, Finder
+from ..runtime.text.marks import Delimiter, Quoting
+from ..runtime.text.sections import Section
+from ..runtime.text.tags import AtTag, ByTag
 
 SPECIAL = re.compile(f"({'|'.join(map(re.escape, [EOL, EMPTYLINE, *CHARACTERS]))})")
 

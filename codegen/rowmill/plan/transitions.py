@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..runtime.rules import COMPLETE, Counted, ModelState
+from ..runtime.strict.rules import COMPLETE, Counted, ModelState
 
 MOST_STATES = 100_000
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from ..descriptor.model import Descriptor
 from ..diagnostics import CompileError, Diagnostic, Report, Unwritable
-from ..runtime.blueprint import Blueprint, Inlet, Layer, Nest, Stencil
-from ..runtime.kinds import INTEGER
-from ..runtime.mapping import Column, Join, Origin, Serial
+from ..runtime.conversion.kinds import INTEGER
+from ..runtime.conversion.values import Form
 from ..runtime.names import XML, XSI, namespace_of
-from ..runtime.values import Form
+from ..runtime.rows.mapping import Column, Join, Origin, Serial
+from ..runtime.writing.blueprint import Blueprint, Inlet, Layer, Nest, Stencil
 from ..schema.model import Schema
 from .model import Plan, TablePlan
 from .placing import Placing, Seat

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..plan import Plan
 from ..plan.model import TablePlan
-from ..runtime.mapping import Join
+from ..runtime.rows.mapping import Join
 
 # Mermaid reads these as keywords wherever a word begins with one.
 KEYWORD = re.compile(r"(PK|FK|UK)\b", re.IGNORECASE | re.ASCII)

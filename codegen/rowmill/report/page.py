@@ -10,7 +10,7 @@ from ..diagnostics import Diagnostic
 from ..emit import templates
 from ..plan import Plan
 from ..plan.model import ColumnPlan, TablePlan
-from ..runtime.mapping import Join, Origin, Serial
+from ..runtime.rows.mapping import Join, Origin, Serial
 from ..schema.model import Schema
 from .meanings import Meaning, Meanings, meanings_of
 

@@ -7,19 +7,19 @@ from math import inf
 from threading import local
 from typing import Any, Unpack
 
-from .assembly import Batch
-from .bundles import bundled
-from .contexts import Context
-from .lanes import Driver, Lane
-from .layout import Layout
-from .mapping import Column, Needs, Recipe
+from .inputs.sources import XML_EXTENSIONS, Input, Source, inputs
 from .options import Options, ReadOptions
-from .patterns import Lessons, Patterns
-from .reading import Pace, Reading, Splitter
-from .sources import XML_EXTENSIONS, Input, Source, inputs
+from .patterns.lane import Lessons, Patterns
+from .rows.assembly import Batch
+from .rows.layout import Layout
+from .rows.mapping import Column, Needs, Recipe
+from .rows.reading import Pace, Reading, Splitter
+from .rows.vectors import ListVectors
+from .rows.view import FILE
 from .states import State
-from .vectors import ListVectors
-from .view import FILE
+from .xml.bundles import bundled
+from .xml.contexts import Context
+from .xml.lanes import Driver, Lane
 
 WORTH_COMPILING = 1 << 17  # bytes of input
 

@@ -10,9 +10,9 @@ from itertools import chain
 from typing import Any
 
 from ..runtime.errors import ParseError
-from ..runtime.json_reader import JsonKey, JsonReader, JsonValue
+from ..runtime.inputs.sources import Input
+from ..runtime.json.reader import JsonKey, JsonReader, JsonValue
 from ..runtime.options import Options
-from ..runtime.sources import Input
 from .spellings import Spellings
 
 MANY_KEYS = 100  # if these are data, there is no need to keep more apart

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from ..runtime.errors import ParseError
-from ..runtime.markup import XmlReader
+from ..runtime.inputs.sources import Input
 from ..runtime.names import XSI, local_name, qualified
 from ..runtime.options import Options
-from ..runtime.scopes import NamespaceError, Scope, declares_namespace
-from ..runtime.sources import Input
+from ..runtime.xml.markup import XmlReader
+from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
 from .spellings import Spellings
 
 MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else

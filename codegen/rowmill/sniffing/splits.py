@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..descriptor.text_model import EMPTYLINE, EOL, Boundary, Fields, TextTable
-from ..runtime.text_tags import TAG_NAME
+from ..runtime.text.tags import TAG_NAME
 from .delimited import delimited_tables
 from .known import by_pattern, known_formats
 from .trials import TRIED, Head, best_named, entries_of

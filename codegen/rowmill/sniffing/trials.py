@@ -9,9 +9,9 @@ from ..descriptor.text_model import Boundary, Fields, TextTable
 from ..plan.text_rules import Rules
 from ..runtime.errors import ParseError
 from ..runtime.options import Options
-from ..runtime.text_fields import NAMELESS, Entries
-from ..runtime.text_marks import TextFault
-from ..runtime.text_sections import Decoded, Feed, Sieve
+from ..runtime.text.fields import NAMELESS, Entries
+from ..runtime.text.marks import TextFault
+from ..runtime.text.sections import Decoded, Feed, Sieve
 
 TRIED = 200  # records
 

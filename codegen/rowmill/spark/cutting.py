@@ -13,11 +13,11 @@ from itertools import pairwise
 from xml.parsers import expat
 
 from ..arrow.stream import Widened
-from ..runtime.decoding import xml_as_utf8
 from ..runtime.errors import ParseError
+from ..runtime.inputs.decoding import xml_as_utf8
+from ..runtime.inputs.sources import Input, files_named, source_name
 from ..runtime.names import local_name
 from ..runtime.program import XmlProgram
-from ..runtime.sources import Input, files_named, source_name
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Head, Range, Unsplittable
 

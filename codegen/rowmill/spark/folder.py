@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 
 from ..destinations.parquet import ParquetFile
-from ..runtime.folders import (
+from ..runtime.outputs.folders import (
     DestinationError,
     StagedFolder,
     TableFileNames,

@@ -14,10 +14,10 @@ from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..destinations.spelling import spelled
 from ..parser import program_from
-from ..runtime.mapping import Join, Serial
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
-from ..runtime.reading import Pace
+from ..runtime.rows.mapping import Join, Serial
+from ..runtime.rows.reading import Pace
 from ..runtime.tables import Table
 from .ranges import Range, RangeDriver
 

@@ -12,13 +12,13 @@ from typing import NamedTuple, TypeAlias
 
 from ..arrow.stream import ScanningDriver
 from ..runtime.errors import ParseError
-from ..runtime.machine import Element, ancestry
-from ..runtime.mapping import Nth, Pick
+from ..runtime.inputs.sources import Input
+from ..runtime.inputs.window import count_lines
 from ..runtime.options import Options
 from ..runtime.program import XmlProgram
-from ..runtime.sources import Input
+from ..runtime.rows.mapping import Nth, Pick
 from ..runtime.states import DOCUMENT
-from ..runtime.window import count_lines
+from ..runtime.xml.machine import Element, ancestry
 
 Stream: TypeAlias = io.BytesIO | io.FileIO
 

@@ -13,7 +13,7 @@ from ..arrow.conversion import ColumnKey
 from ..arrow.stream import Widened
 from ..destinations import open_destination
 from ..runtime.errors import ParseError
-from ..runtime.folders import DestinationError
+from ..runtime.outputs.folders import DestinationError
 from ..runtime.tables import Table
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Unsplittable

@@ -16,7 +16,7 @@ from ..compiler import Compiler, Job
 from ..emit import bare_source
 from ..rereading import rereadable
 from ..runtime.errors import ParseError
-from ..runtime.sources import inputs
+from ..runtime.inputs.sources import inputs
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Unsplittable

@@ -1,0 +1,387 @@
+"""JSON as a stream. The json module reads runs of whole values; what is too large for
+that, or at fault, is entered and read a token at a time."""
+
+import gc
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+from ..errors import ParseError
+from ..inputs.sources import Input, has_extension
+from ..options import Options
+from .text import JsonWindow
+
+JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
+JSON_EXTENSIONS = (".json", ".geojson", ".jsonld", ".har", *JSON_LINES_EXTENSIONS)
+JSON_RUN = 1 << 16  # characters
+LONGEST_FIRST_LINE = 1 << 20
+MOST_MISSES = 16  # values, one inside the other, that could not be read whole
+NUMBER_MARGIN = 3  # `1` may yet turn out to be `1e+5`
+
+JSON_COMMA = re.compile(r"[ \t\n]*+,[ \t\n]*+")
+JSON_COLON = re.compile(r"[ \t\n]*+:[ \t\n]*+")
+BEFORE_RECORD = re.compile(r"[ \t\n]++")
+BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
+RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
+WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
+RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
+KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
+JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
+SURROGATE_ESCAPES = re.compile(
+    r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
+)
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
+KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
+
+JsonKey: TypeAlias = str | int  # in an array, a place from 1
+
+
+def has_more_keys(text: str, count: int) -> bool:
+    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
+    # Each count is exact or too high, and costs more than the one before.
+    return (
+        text.count(":") > count
+        and len(KEY_ENDS.findall(text)) > count
+        and JSON_STRINGS.sub("", text).count(":") > count
+    )
+
+
+def has_lone_surrogate(text: str) -> bool:
+    is_suspect = "\\" in text and ("\\ud" in text or "\\uD" in text)
+    return is_suspect and any(SURROGATE_ESCAPES.findall(text))
+
+
+class JsonValue:
+    """A value that is being read, and where it begins."""
+
+    __slots__ = ("above", "closer", "column", "count", "key", "keys", "line", "use")
+
+    def __init__(
+        self, above: "JsonValue | None", key: JsonKey, line: int, column: int
+    ) -> None:
+        self.above = above
+        self.key = key
+        self.line = line
+        self.column = column
+        self.closer = ""  # of an object or an array
+        self.count = 0  # of its members so far
+        self.keys: set[JsonKey] = set()
+        self.use: Any = None  # the subclass's
+
+    @property
+    def path(self) -> str:
+        keys, value = [], self
+        while value.above:
+            keys += [value.key] * isinstance(value.key, str)
+            value = value.above
+        return "/" + "/".join(map(str, reversed(keys)))
+
+    def explained(self, reason: str) -> str:
+        """In a long line, the line alone does not say where."""
+        where = f" (at character {self.column:,} of the line)"
+        return reason + where * (self.column > 200)
+
+
+class JsonReader(JsonWindow):
+    """A subclass says what becomes of the values. Numbers reach it as written."""
+
+    def __init__(self, options: Options, number: Callable[[str], object]) -> None:
+        self.limits = options.limits
+        self.run_size = options.block_size or JSON_RUN
+        super().__init__(4 * self.run_size)
+        sizes: list[int] = []  # of the objects in the run
+
+        def measured(members: dict[str, Any]) -> dict[str, Any]:
+            sizes.append(len(members))
+            return members
+
+        self.sizes = sizes
+        decoder: Any = json.JSONDecoder(
+            object_hook=measured,
+            parse_int=number,
+            parse_float=number,
+            parse_constant=int,  # which refuses each of them
+        )
+        self.scan: Callable[[str, int], tuple[Any, int]] = decoder.scan_once
+        self.value = self.top = JsonValue(None, 0, 1, 1)
+        self.depth = self.misses = 0
+        self.slow_until = 0  # the offset before which no run is tried
+        self.has_lines = False  # it is JSON Lines
+        self.arrays_are_records = False
+
+    def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
+        """Take the next members of the open value, up to `end`; False declines them."""
+        raise NotImplementedError
+
+    def enter(self, value: JsonValue, kind: type) -> None:
+        raise NotImplementedError
+
+    def take_scalar(self, scalar: Any) -> None:
+        raise NotImplementedError
+
+    def leave(self, value: JsonValue) -> None:
+        """`at` is just after it."""
+
+    def fault(self, error: ParseError) -> None:
+        """A fault after which the reading can go on."""
+        raise error
+
+    def sets_line_aside(self, error: ParseError) -> bool:
+        """Whether malformed JSON costs only its line."""
+        return False
+
+    def holds_records(self, first_item: str) -> bool:
+        """Whether a top-level array that starts with this character is no record itself."""
+        return not self.has_lines
+
+    def read(self, input: Input) -> Iterator[None]:
+        self.begin(input)
+        self.value, self.depth, self.top.count = self.top, 0, 0
+        self.look_at_start()
+        reported = self.offset
+        while self.value is not self.top or self.next_char():
+            self.step()
+            if self.offset + self.at - reported >= self.run_size:
+                reported = self.offset + self.at
+                yield
+        self.at = len(self.text)
+
+    def look_at_start(self) -> None:
+        is_named_lines = has_extension(self.source, JSON_LINES_EXTENSIONS)
+        if not self.next_char() and not is_named_lines:
+            raise self.error("the input is empty")
+        self.fill(LONGEST_FIRST_LINE)
+        start = self.text[self.at : self.at + LONGEST_FIRST_LINE]
+        self.has_lines = is_named_lines or bool(WHOLE_LINE.match(start))
+        self.arrays_are_records = not self.holds_records(start[1:].lstrip()[:1])
+
+    def here(self, key: JsonKey) -> JsonValue:
+        self.count_lines()
+        column = self.offset + self.at - self.line_start + 1
+        return JsonValue(self.value, key, self.line, column)
+
+    def error(self, reason: str) -> ParseError:
+        here = self.here(0)
+        return ParseError(self.source, here.line, here.path, here.explained(reason))
+
+    def malformed(self, wanted: str) -> ParseError:
+        self.fill(20)
+        found = self.text[self.at : self.at + 20].partition("\n")[0]
+        problem = f"found {found!r}" if found else "the input ends: is it cut short?"
+        return self.error(f"malformed JSON: expected {wanted}, but {problem}")
+
+    def expect(self, char: str, wanted: str) -> None:
+        if self.next_char() != char:
+            raise self.malformed(wanted)
+        self.at += 1
+
+    def step(self) -> None:
+        value = self.value
+        try:
+            if value.closer and self.next_char() == value.closer:
+                self.at += 1
+                self.close()
+                return
+            if value.closer and value.count:
+                self.expect(",", f"a comma or {value.closer}")
+            self.next_char()
+            if value is self.top and self.is_at_records():
+                self.open(0, "]").use = value.use
+                self.at += 1
+            elif self.offset + self.at < self.slow_until or not self.read_run():
+                self.read_member()
+        except ParseError as error:
+            if not (self.has_lines and error.path and self.sets_line_aside(error)):
+                raise
+            self.skip_line()
+
+    def is_at_records(self) -> bool:
+        return self.text[self.at] == "[" and not self.arrays_are_records
+
+    def skip_line(self) -> None:
+        """On to the next line that can begin a record, which may be the one in hand."""
+        while self.next_char() and not self.is_at_record_line():
+            end = self.text.find("\n", self.at)
+            self.at = len(self.text) if end < 0 else end
+        while self.value is not self.top:
+            self.close()
+
+    def is_at_record_line(self) -> bool:
+        return self.text[self.at] in "[{" and self.here(0).column == 1
+
+    def open(self, key: JsonKey, closer: str) -> JsonValue:
+        self.value = self.here(key)
+        self.value.closer = closer
+        self.depth += 1
+        if self.depth - (not closer) > self.limits.depth:
+            most = f"{self.limits.depth:,}"
+            raise self.error(
+                f"values are nested more than {most} deep; see --max-depth"
+            )
+        return self.value
+
+    def close(self) -> None:
+        value = self.value
+        if value.key != 0 and value.use is not None:
+            self.leave(value)
+        self.value = value.above or self.top
+        self.depth -= 1
+
+    def read_run(self) -> bool:
+        if self.limits.depth - self.depth < sys.getrecursionlimit():
+            return False  # the json module would not notice that limit
+        self.fill(self.chunk_size)
+        # A run's many containers hold no cycles, and are gone before the collector is back.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self.offer_run()
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def offer_run(self) -> bool:
+        keys, values, end = self.whole_members()
+        if not values:
+            self.misses += 1
+            if self.misses > MOST_MISSES:
+                self.misses, self.slow_until = 0, self.offset + len(self.text)
+            return False
+        value, self.misses = self.value, 0
+        is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
+        is_sound &= end - self.at <= self.limits.value
+        text = self.text[self.at : end]
+        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
+        is_sound &= not has_lone_surrogate(text)
+        if not (is_sound and self.take_run(keys, values, end)):
+            self.slow_until = self.offset + end
+            return False
+        value.keys.update(keys)
+        value.count += len(values)
+        self.at = end
+        return True
+
+    def whole_members(self) -> tuple[list[str], list[Any], int]:
+        """The keys and values that come next, as far as they are sound, and their end."""
+        text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
+        gap = JSON_COMMA
+        if self.value is self.top:
+            gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
+        safe = len(text) - NUMBER_MARGIN * (not self.is_last)
+        at = end = self.at
+        stop = at + self.run_size
+        keys: list[str] = []
+        values: list[Any] = []
+        sizes, objects = self.sizes, 0
+        sizes.clear()
+        try:
+            while True:
+                if has_keys:
+                    key, after = scan(text, at)
+                    colon = JSON_COLON.match(text, after)
+                    if not colon or text[at] != '"':
+                        break
+                    keys.append(key)
+                    at = colon.end()
+                value, after = scan(text, at)
+                between = gap.match(text, after)
+                if after > safe or not (between or self.ends_well(after)):
+                    break
+                values.append(value)
+                end, objects = after, len(sizes)
+                if not between or end >= stop:
+                    break
+                at = between.end()
+        except (ValueError, StopIteration, RecursionError):
+            pass  # it is cut off or at fault, and will be read a token at a time
+        del sizes[objects:], keys[len(values) :]
+        return keys, values, end
+
+    def ends_well(self, end: int) -> bool:
+        """With no commas between records, `01` must not pass for two of them."""
+        if self.value is self.top:
+            return not RUN_TOGETHER.match(self.text, end - 1)
+        return not (self.has_lines and NEXT_RECORD.match(self.text, end))
+
+    def refuse_cut_line(self) -> None:
+        """A line that is cut short must not take the next record for its missing value."""
+        if self.is_at_record_line():
+            self.fill(LONGEST_FIRST_LINE)
+            found = RECORD_LINE.match(self.text, self.at)
+            if found and (found[1] or self.is_last):
+                raise self.error("malformed JSON: the line before this is cut short")
+
+    def read_member(self) -> None:
+        holder = self.value
+        holder.count += 1
+        key: JsonKey = holder.count
+        if holder.closer == "}":
+            if self.next_char() != '"':
+                raise self.malformed("a key in double quotes")
+            key = self.read_token()
+            self.expect(":", "a colon")
+        char = self.next_char()
+        if char and self.has_lines and holder is not self.top:
+            self.refuse_cut_line()
+        value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
+        self.enter(value, KIND_BY_OPENING.get(char, str))
+        if holder.closer == "}":
+            if key in holder.keys:
+                self.fault(self.error(f"the key {key!r:.80} is twice in one object"))
+            holder.keys.add(key)
+        if value.closer:
+            self.at += 1
+        else:
+            self.take_scalar(self.read_token())
+            self.close()
+
+    def read_token(self) -> Any:
+        """A string, a number, true, false or null."""
+        size = len("-Infinity") + NUMBER_MARGIN
+        while size <= 2 * self.limits.value + 24:
+            self.fill(size)
+            size = 2 * (len(self.text) - self.at)
+            try:
+                token, end = self.scan(self.text, self.at)
+            except json.JSONDecodeError as error:
+                is_cut = error.pos == self.at or error.pos + 12 > len(self.text)
+                if is_cut and not self.is_last:
+                    continue
+                self.at, problem = error.pos, error.msg.partition(" at")[0].lower()
+                raise self.error(
+                    f"malformed JSON: {problem.removesuffix(' starting')}"
+                ) from None
+            except (ValueError, StopIteration):
+                return self.read_non_number()
+            if end - self.at > self.limits.value:
+                break
+            if end + NUMBER_MARGIN <= len(self.text) or self.is_last:
+                return self.checked(token, end)
+        most = f"{self.limits.value:,}"
+        raise self.error(f"a value is longer than {most} bytes; see --max-value-bytes")
+
+    def checked(self, token: Any, end: int) -> Any:
+        if (
+            self.value.above is self.top
+            and not self.value.closer
+            and RUN_TOGETHER.match(self.text, end - 1)
+        ):
+            raise self.malformed("one value")
+        if isinstance(token, str) and (half := SURROGATE.search(token)):
+            reason = f"{half[0]!a} is half of a surrogate pair, and so no character"
+            self.fault(self.error(reason))
+            token = SURROGATE.sub("?", token)
+        self.at = end
+        return token
+
+    def read_non_number(self) -> None:
+        for word in NOT_NUMBERS:
+            if self.text.startswith(word, self.at):
+                self.fault(self.error(f"{word} is not JSON; write null, or a string"))
+                self.at += len(word)
+                return
+        raise self.malformed("a value")

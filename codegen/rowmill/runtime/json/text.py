@@ -1,0 +1,83 @@
+"""The part of a JSON input that is at hand, as text."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+
+from ..errors import ParseError
+from ..inputs.sources import Input
+
+JSON_SPACE = re.compile(r"[ \t\n]*+")
+
+
+class JsonWindow:
+    """Every line end in it is a line feed."""
+
+    def __init__(self, chunk_size: int) -> None:
+        self.chunk_size = chunk_size
+        self.source = self.text = ""
+        self.chunks: Iterator[str] = iter(())
+        self.is_last = True  # the text reaches the end of the input
+        self.at = self.offset = 0  # in the text; of the text, over all inputs
+        self.line = 1  # and where it starts, as far as they are counted
+        self.line_start = self.counted = 0
+
+    def begin(self, input: Input) -> None:
+        self.source, self.chunks = input.name, self.decoded(input)
+        self.offset = self.line_start = self.offset + len(self.text)
+        self.text, self.is_last = "", False
+        self.line, self.at, self.counted = 1, 0, 0
+
+    def decoded(self, input: Input) -> Iterator[str]:
+        encoding = json.detect_encoding(input.peek(4))
+        decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(encoding)(), translate=True
+        )
+        line, data = 1, b"start"
+        while data:
+            data = input.read(self.chunk_size) or b""
+            try:
+                text = decoder.decode(data, not data)
+            except UnicodeDecodeError as error:
+                line += error.object.count(b"\n", 0, error.start)
+                culprit = error.object[error.start : error.end].hex(" ").upper()
+                reason = f"the bytes {culprit} are not valid {error.encoding}: save the file as UTF-8"
+                raise ParseError(input.name, line, "", reason) from None
+            line += text.count("\n")
+            yield text
+
+    def fill(self, size: int) -> None:
+        """Have that much text ahead, if the input has."""
+        if self.is_last or len(self.text) - self.at >= size:
+            return
+        parts = [self.text[self.at :]]
+        while size > 0 and not self.is_last:
+            size -= len(parts[-1])
+            chunk = next(self.chunks, None)
+            self.is_last = chunk is None
+            parts.append(chunk or "")
+        self.drop_text()
+        self.text = "".join(parts)
+
+    def drop_text(self) -> None:
+        """What stands before `at` is about to go."""
+        self.count_lines()
+        self.offset += self.at
+        self.at = self.counted = 0
+
+    def count_lines(self) -> None:
+        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
+            self.line += self.text.count("\n", self.counted, self.at)
+            self.line_start = self.offset + last + 1
+        self.counted = self.at
+
+    def next_char(self) -> str:
+        """Past white space; "" at the end of the input."""
+        while True:
+            space = JSON_SPACE.match(self.text, self.at)
+            self.at = space.end() if space else self.at
+            if self.at < len(self.text) or self.is_last:
+                return self.text[self.at : self.at + 1]
+            self.fill(1)

@@ -1,0 +1,1 @@
+"""A generated module's command line, and its files."""

@@ -1,0 +1,308 @@
+"""From the groups that stages match to raw rows, a column at a time."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, compress, repeat
+from operator import is_not
+from typing import Any, Protocol
+
+from ..rows.layout import Opening, Slot
+from .blocks import SECTION_MARK, Block, each
+from .stages import Groups, Run, Stage
+
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
+NIL = "\0"  # until the end, so that a second value is noticed
+
+
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else [index[n] for n in self.owners]
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
+
+    @cached_property
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = [self.parent.keys[owner] for owner in self.owners]
+        return (
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
+        )
+
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and [self.positions[n] for n in which]
+        return chosen
+
+
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.rest = self.pieces.pop()
+        if self.pieces and self.pieces[-1] is not None:
+            self.rest = self.pieces[-1]
+            del self.pieces[-self.width :]
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group :: self.width]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, self.block.text, limit)
+        if any(matches[1]):
+            raise Miss(list(map(bool, matches[1])).index(True))
+        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
+        items.positions = range(position + 1, position + 1 + matches.size)
+        if (
+            run.context.unit
+            and items.size
+            and not (is_last or matches.rest.startswith("/"))
+        ):
+            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        self.members(run, items, matches)
+        return matches.size, matches.rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        stage = run.cutter or next(iter(run.stages.values()))
+        matches = Matches(stage, "<".join([text or "" for text in texts]))
+        owners = list(accumulate(map(len, matches[1])))
+        if rest := matches.rest.lstrip("<"):
+            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        items = Items(matches.size, holders, owners, rank)
+        if any(
+            e.context.position for stage in run.stages.values() for e in stage.elements
+        ):
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
+            )
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.cutter:
+            return self.elements(
+                next(iter(run.stages.values())).elements, items, matches
+            )
+        texts, names = matches[2], matches[3]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Matches(
+                    run.stages[name], "".join([texts[place] for place in own])
+                )
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = matches[element.markup]
+            wrapped = each(
+                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                column,
+            )
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
+
+
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both

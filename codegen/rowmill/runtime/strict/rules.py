@@ -1,0 +1,112 @@
+"""The vocabulary of validation: a rule for each type, found by its key."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from ..names import namespace_of
+
+COMPLETE = -1  # the state in which a content model may end
+
+
+class Declared(NamedTuple):
+    """What an element's declaration says."""
+
+    type: str
+    is_nillable: bool = False
+    default: str | None = None
+    is_fixed: bool = False  # to the default
+    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
+    is_abstract: bool = False
+
+
+class AttributeUse(NamedTuple):
+    type: str
+    is_required: bool = False
+    fixed: str | None = None
+
+
+class AnyName(NamedTuple):
+    """xs:any or xs:anyAttribute."""
+
+    process: Literal["strict", "lax", "skip"]
+    only: tuple[str, ...] | None = None  # namespaces
+    but: tuple[str, ...] = ()
+    but_names: tuple[str, ...] = ()
+
+    def allows(self, name: str) -> bool:
+        namespace = namespace_of(name)
+        is_listed = self.only is None or namespace in self.only
+        return is_listed and namespace not in self.but and name not in self.but_names
+
+
+class Counted(NamedTuple):
+    """A way into a part of a model that is taken so many times; the part leads back."""
+
+    to: int
+    least: int
+    most: int | None
+
+
+class ModelState(NamedTuple):
+    """One line of a transition table, which starts at state 0."""
+
+    on: Mapping[str, Declared] = {}
+    wildcard: AnyName | None = None
+    character: str = ""  # in a pattern's table, the regex of one
+    to: int = COMPLETE  # after any of those
+    counted: tuple[Counted, ...] = ()
+    # The states that it stands for as well, once all that is counted has its least.
+    also: tuple[int, ...] = ()
+
+
+class PatternFacet(NamedTuple):
+    written: str
+    regex: str = ""  # if Python spells it otherwise; \p{...} is in `Rules.characters`
+    states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
+
+
+class Datatype(NamedTuple):
+    """A simple type: a primitive, a list or a union, with all its facets."""
+
+    primitive: str = ""
+    item: str = ""
+    members: tuple[str, ...] = ()
+    whitespace: Literal["preserve", "replace", "collapse"] = "collapse"
+    patterns: tuple[PatternFacet, ...] = ()
+    enumeration: tuple[str, ...] = ()
+    min_length: int = 0
+    max_length: int | None = None
+    total_digits: int | None = None
+    fraction_digits: int | None = None
+    bounds: Mapping[str, str] = {}  # ">=", ">", "<=" or "<" -> a value
+    is_zoned: bool | None = None
+
+
+class Structure(NamedTuple):
+    """A complex type. Without `text`, `states` or `is_mixed` it is empty."""
+
+    attributes: Mapping[str, AttributeUse] = {}
+    any_attribute: AnyName | None = None
+    text: str = ""
+    states: Mapping[int, ModelState] = {}
+    anywhere: AnyName | None = None  # open content
+    is_mixed: bool = False
+    defect: str = ""  # why nothing is valid against it
+
+
+class Derivation(NamedTuple):
+    """A type that xsi:type may name."""
+
+    type: str
+    base: str = ""  # the name of the nearest that has one
+    ways: tuple[str, ...] = ("restriction",)
+
+
+class Rules(NamedTuple):
+    types: Mapping[str, Datatype | Structure] = {}
+    elements: Mapping[str, Declared] = (
+        {}
+    )  # the global ones that roots and wildcards reach
+    attributes: Mapping[str, AttributeUse] = {}
+    derivations: Mapping[str, Derivation] = {}
+    characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges

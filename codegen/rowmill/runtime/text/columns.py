@@ -1,0 +1,195 @@
+"""From the fields of a block of records to the raw columns of a table."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import chain, groupby, islice
+from typing import NamedTuple
+
+from ..errors import Remedy
+from ..rows.vectors import ListVectors
+from .fields import NAMELESS, Entries, Finder, places_by_name
+from .marks import with_plain_line_ends
+
+
+class FieldKey(NamedTuple):
+    """A name or a position, and which of its occurrences: 0 is any."""
+
+    key: str | int = 1
+    nth: int = 0
+
+
+class Wanted(NamedTuple):
+    """What one column takes."""
+
+    column: str
+    field: str
+    choices: tuple[FieldKey, ...] = (FieldKey(),)  # the first that is present, or all
+    link: str = ""  # of a list: from its items to their record
+    is_optional: bool = False  # a header need not have it
+
+
+class FieldSet(NamedTuple):
+    """The columns that share one way of finding fields."""
+
+    finder: Finder
+    takes: tuple[Wanted, ...]
+    unfolds: bool = False  # the lines of a value are joined by spaces
+    keeps_returns: bool = False
+    has_header: bool = False
+    refuses_others: bool = False
+
+    @property
+    def keys(self) -> set[str | int]:
+        return {choice.key for take in self.takes for choice in take.choices}
+
+
+class FieldFault(NamedTuple):
+    row: int
+    column: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Picked(NamedTuple):
+    values: list[str | None]
+    owners: Sequence[int] = ()  # of a list's items
+
+
+def unfolded(value: str) -> str:
+    first, _, rest = value.partition("\n")
+    if "\n" not in rest:  # found much faster than by a split
+        return f"{first.rstrip()} {rest.lstrip()}"
+    return " ".join(filter(None, map(str.strip, value.split("\n"))))
+
+
+class FieldReader:
+    """One FieldSet, over one block of records."""
+
+    def __init__(
+        self, fields: FieldSet, texts: list[str], header: Sequence[str] = ()
+    ) -> None:
+        self.fields = fields
+        self.size = len(texts)
+        self.header = header if fields.has_header else ()
+        self.named = fields.keys
+        wanted = {key.casefold() for key in self.named if isinstance(key, str)}
+        self.entries: Entries = fields.finder.find(texts, wanted)
+        self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
+        self.spellings: dict[str, list[str | int]] = {}
+        self.positions = places_by_name(self.header)
+        for name in self.positions or self.entries.places:
+            self.spellings.setdefault(str(name).casefold(), []).append(name)
+
+    def keys(self, choice: FieldKey) -> list[str | int]:
+        """Its keys among the entries; under a header, those are positions."""
+        key = choice.key
+        if isinstance(key, int):
+            return [key]
+        # Letter case counts only between names that the descriptor tells apart.
+        alike = self.spellings.get(key.casefold(), [])
+        names = [name for name in alike if name == key or name not in self.named]
+        if not self.header:
+            return names
+        names = [key] if key in names else names
+        found = sorted(at + 1 for name in names for at in self.positions[name])
+        return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
+
+    def places(self, choice: FieldKey) -> Sequence[int]:
+        groups = [self.entries.places.get(key, ()) for key in self.keys(choice)]
+        places = groups[0] if len(groups) == 1 else sorted(chain(*groups))
+        if choice.nth and not self.header:
+            runs = groupby(places, self.entries.owners.__getitem__)
+            nths = (islice(run, choice.nth - 1, choice.nth) for _, run in runs)
+            places = list(chain.from_iterable(nths))
+        return places
+
+    def owners(self, places: Sequence[int]) -> Sequence[int]:
+        width = self.entries.width
+        if width and isinstance(places, range):
+            return range(self.size)
+        if width:
+            return [place // width for place in places]
+        owners = self.entries.owners
+        return [owners[place] for place in places]
+
+    def values(self, places: Sequence[int]) -> list[str | None]:
+        """Trimmed, and null where blank."""
+        source = self.entries.values
+        if isinstance(places, range):
+            texts = list(map(str.strip, source[places.start :: places.step]))
+        else:
+            texts = [source[place].strip() for place in places]
+        if self.fields.keeps_returns:
+            texts = list(map(with_plain_line_ends, texts))
+        if self.fields.unfolds and "\n" in "".join(texts):
+            texts = [unfolded(text) if "\n" in text else text for text in texts]
+        return texts if all(texts) else [text or None for text in texts]  # type: ignore[return-value]
+
+    def take(self, take: Wanted) -> Picked:
+        if take.link:
+            return self.take_all(take)
+        singles = (self.single(take, choice) for choice in take.choices)
+        return Picked(reduce(ListVectors().coalesce, singles))
+
+    def take_all(self, take: Wanted) -> Picked:
+        groups = list(map(self.places, take.choices))
+        places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
+        return Picked(self.values(places), self.owners(places))
+
+    def single(self, take: Wanted, choice: FieldKey) -> list[str | None]:
+        places = self.places(choice)
+        owners, values = self.owners(places), self.values(places)
+        if isinstance(owners, range) or owners == list(range(self.size)):
+            return values
+        by_owner = dict(zip(owners, values, strict=True))
+        if len(by_owner) < len(owners):
+            for at in range(1, len(owners)):
+                if owners[at] == owners[at - 1]:
+                    reason = (
+                        f"a second value, {values[at] or ''!r:.80}, for the column"
+                        f' {take.column}; give it LIST="true", or pick one as'
+                        f" {choice.key}[1]"
+                    )
+                    fault = FieldFault(owners[at], take.column, reason, "widen")
+                    self.faults.append(fault)
+        return list(map(by_owner.get, range(self.size)))
+
+    def filled(self, key: str | int) -> Iterator[tuple[int, str]]:
+        """The record and the value of each such field that is not blank."""
+        places = self.entries.places.get(key, ())
+        pairs = zip(self.owners(places), self.values(places), strict=True)
+        return ((owner, value) for owner, value in pairs if value)
+
+    def check_others(self) -> None:
+        """Fields beyond the header, and those that no column takes."""
+        places, width = self.entries.places, len(self.header)
+        if width:
+            reason = (
+                f"this record has more fields than the {width} of the header; a value"
+                " that holds the separator needs quotes"
+            )
+            surplus = self.owners(places.get(width + 1, ()))
+            self.faults += [FieldFault(row, "", reason) for row in surplus]
+        if not self.fields.refuses_others:
+            return
+        choices = (choice for take in self.fields.takes for choice in take.choices)
+        taken = {NAMELESS, *chain.from_iterable(map(self.keys, choices))}
+        for key in (key for key in places if key not in taken):
+            is_headed = isinstance(key, int) and key <= width
+            name = self.header[int(key) - 1] or key if is_headed else key
+            reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
+            self.faults += [
+                FieldFault(row, "", reason, "widen") for row, _ in self.filled(key)
+            ]
+
+    def lacking(self) -> str:
+        """Why the header will not do, if it will not."""
+        for take in self.fields.takes:
+            if not (take.is_optional or any(map(self.keys, take.choices))):
+                wanted = " or ".join(repr(choice.key) for choice in take.choices)
+                return (
+                    f"the header has no field {wanted}, only"
+                    f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
+                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
+                )
+        return ""

@@ -1,0 +1,338 @@
+"""The splitter of text: records and their fields, a whole block at a time."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice, repeat
+from operator import methodcaller
+from typing import Any, NamedTuple, NoReturn
+
+from ..errors import ParseError
+from ..inputs.sources import Input, Source
+from ..options import Options, ReadOptions
+from ..program import Program
+from ..rows.layout import Layout
+from ..rows.mapping import Needs, Recipe
+from ..rows.raw import Raw, Record
+from ..rows.reading import Pace
+from ..rows.vectors import Vectors
+from ..states import Open
+from .columns import FieldFault, FieldReader, FieldSet
+from .cuts import Cut, predicate_named
+from .fields import NAMELESS
+from .marks import TextFault
+from .sections import (
+    Feed,
+    Passage,
+    Records,
+    Section,
+    Sieve,
+    decoded_blocks,
+    skipped_lines,
+)
+from .sheets import Haul, Outer, RowBlock, TextSheet
+
+TEXT_EXTENSIONS = (
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".psv",
+    ".dat",
+    ".log",
+    ".ofx",
+    ".qfx",
+    ".qbo",
+    ".qif",
+    ".ris",
+    ".bib",
+    ".nbib",
+)
+MOST_NOTICES = 20
+RECORDS_A_BLOCK = 600
+LEAST_BLOCK = 1 << 14  # bytes
+
+
+class UnreadText(UserWarning):
+    """Some text is in no record or field, and the descriptor does not skip it."""
+
+
+class Splitting(NamedTuple):
+    sections: tuple[Section, ...]
+    encoding: str = "utf-8"
+    keeps_returns: bool = False  # a delimiter tells one line end from another
+
+    @property
+    def predicates(self) -> list[str]:
+        cuttings = (section.cutting for section in all_sections(self.sections))
+        names = (getattr(cutting, "predicate", "") for cutting in cuttings)
+        return list(dict.fromkeys(filter(None, names)))
+
+
+def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
+    for section in sections:
+        yield section
+        yield from all_sections(section.children)
+
+
+def text_layout(sections: Sequence[Section]) -> Layout:
+    layout = Layout({})
+    for section in all_sections(sections):
+        layout.frame(section.frame)
+        for child in section.children:
+            layout.opening(Open(child.frame, {child.link: section.frame}))
+        for fields in section.fields + section.outer:
+            for take in fields.takes:
+                layout.slot(take.field)
+                if take.link:
+                    items = take.link.partition(".")[0]
+                    layout.opening(Open(items, {take.link: section.frame}))
+    return layout
+
+
+class TableReader:
+    """One outermost table and those under it, over one input."""
+
+    def __init__(self, section: Section, source: str, raw: Raw, options: Options):
+        self.section = section
+        self.raw = raw
+        self.options = options
+        self.feed = Feed(section, source, options)
+        self.sieve = Sieve(section)
+        self.outers = {
+            each.frame: Outer(each.outer)
+            for each in all_sections([section])
+            if each.outer
+        }
+        self.passed_over: Counter[str] = Counter()
+        self.unread: dict[str, tuple[int, str]] = {}  # by remark: the first such text
+        self.counts: list[int] = []
+        self.haul = Haul(Passage(source), (), [])
+        self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
+
+    def read(self, passage: Passage, cut: Cut) -> Haul:
+        section = self.section
+        self.counts, self.faults = list(self.raw.counts), []
+        self.haul = Haul(passage, self.counts[:], [])
+        try:
+            records = self.sifted(self.sieve, cut)
+        except TextFault as fault:
+            raise self.feed.error(passage, fault) from None
+        if records.texts:
+            block = self.block(section.frame, f"/{section.table}", records)
+            self.fill(block, section, self.sieve.header)
+        self.note_strays(passage, cut)
+        for outer in self.outers.values():
+            outer.move_on(passage.text, cut.used)
+        return self.haul
+
+    def sifted(self, sieve: Sieve, cut: Cut) -> Records:
+        had_header, section = bool(sieve.header), sieve.section
+        records = sieve.records(cut)
+        self.passed_over[section.table] += sieve.passed_over
+        sieve.passed_over = 0
+        for fields in section.fields if sieve.header and not had_header else ():
+            if reason := FieldReader(fields, [], sieve.header).lacking():
+                raise TextFault(sieve.header_start, reason, "widen")
+        return records
+
+    def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:
+        number = self.raw.layout.frames[frame]
+        block = RowBlock(number, self.counts[number], path, records, *parent)
+        self.counts[number] += block.size
+        self.haul.blocks.append(block)
+        return block
+
+    def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
+        block.header = header
+        texts = list(map(str.lstrip, block.records.texts, repeat("\r\n")))
+        for fields in section.fields:
+            self.take_fields(block, fields, texts, len(section.fields) == 1)
+        if outer := self.outers.get(section.frame):
+            spans = zip(block.starts, block.records.texts, strict=True)
+            ends = [start + len(text) for start, text in spans]
+            for take, values in outer.columns(self.haul.passage.text, ends).items():
+                slot = self.raw.layout.slot(take.field).field
+                block.columns[slot], block.takes[slot] = values, (None, take)
+        for child in section.children:
+            self.fill_child(block, child)
+
+    def take_fields(
+        self, block: RowBlock, fields: FieldSet, texts: list[str], is_alone: bool
+    ) -> None:
+        reader = FieldReader(fields, texts, block.header)
+        for take in fields.takes:
+            values, owners = reader.take(take)
+            target = block
+            if take.link:
+                frame = take.link.partition(".")[0]
+                target = self.block(frame, block.path, block.records, block, owners)
+            slot = self.raw.layout.slot(take.field).field
+            target.columns[slot], target.takes[slot] = values, (fields, take)
+        reader.check_others()
+        for fault in reader.faults:
+            has_fault = partial(shows_fault, fields, block.header, fault)
+            self.faults.append((block, fault, has_fault))
+        remark = "has no ASSIGN, so no column takes it; see CONTINUES"
+        if is_alone and remark not in self.unread:
+            for row, text in reader.filled(NAMELESS):
+                offset = block.offset(row, methodcaller("__contains__", text))
+                self.unread[remark] = self.haul.passage.line_at(offset), text
+                break
+
+    def fill_child(self, parent: RowBlock, section: Section) -> None:
+        """Parents whose records have the same header, or none, share a block."""
+        runs: list[tuple[list[str], list[str], list[int], list[int]]] = []
+        for row, text in enumerate(parent.records.texts):
+            begin, count = skipped_lines(text, section.skip)
+            begin = begin if count == section.skip else len(text)
+            cutter, sieve = section.cutting.cutter(self.options.predicates), Sieve(
+                section
+            )
+            try:
+                records = self.sifted(sieve, cutter(text[begin:], True))
+            except TextFault as fault:
+                self.faults.append((parent, FieldFault(row, "", fault.reason), bool))
+                continue
+            if records.texts:
+                if not runs or runs[-1][0] != sieve.header:
+                    runs.append((sieve.header, [], [], []))
+                _, texts, starts, owners = runs[-1]
+                begin += parent.starts[row]
+                texts += records.texts
+                starts += islice(map(begin.__add__, records.starts), len(records.texts))
+                owners += [row] * len(records.texts)
+        path = f"{parent.path}/{section.table}"
+        for header, texts, starts, owners in runs:
+            records = Records(texts, starts)
+            block = self.block(section.frame, path, records, parent, owners)
+            self.fill(block, section, header)
+
+    def note_strays(self, passage: Passage, cut: Cut) -> None:
+        remark = f"is in no record of the table {self.section.table}; see SKIP"
+        for start, end in cut.strays if remark not in self.unread else ():
+            stray = passage.text[start:end]
+            if stray.isspace() or not stray:
+                continue
+            if not any(outer.reads(stray) for outer in self.outers.values()):
+                line = passage.line_at(end - len(stray.lstrip()))
+                self.unread[remark] = line, stray.strip().splitlines()[0]
+                return
+
+    def errors(self) -> Iterator[tuple[ParseError, Record | None]]:
+        """Those of the last passage, in the order of its records."""
+        faults = sorted(self.faults, key=lambda f: f[0].outermost(f[1].row))
+        for block, (row, column, reason, remedy), has_fault in faults:
+            place = self.haul.location(block, row, block.offset(row, has_fault), column)
+            yield place.error(reason, remedy), place.record
+
+
+def shows_fault(
+    fields: FieldSet, header: Sequence[str], fault: FieldFault, text: str
+) -> bool:
+    reader = FieldReader(fields, [text], header)
+    for take in fields.takes:
+        reader.take(take)
+    reader.check_others()
+    return fault._replace(row=0) in reader.faults
+
+
+def no_location(place: object, slot: object) -> NoReturn:
+    raise AssertionError("rows of text come in sheets, which locate them")
+
+
+class TextSplitter:
+    def __init__(self, splitting: Splitting, layout: Layout, options: Options) -> None:
+        self.splitting = splitting
+        self.options = options
+        self.raw = Raw(layout, no_location)
+        self.consumed = 0
+        self.shares: Counter[str] = Counter()
+        self.record: Record | None = None
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
+        self.hauls: list[Haul] = []
+        self.notices = 0
+
+    def read(self, input: Input) -> Iterator[None]:
+        sections, encoding, keeps_returns = self.splitting
+        readers = [TableReader(s, input.name, self.raw, self.options) for s in sections]
+        for block in decoded_blocks(input, encoding, keeps_returns, self.block_size):
+            for reader in readers:
+                for passage, cut in reader.feed.push(block):
+                    self.keep(reader, reader.read(passage, cut))
+            self.consumed = self.shares["text"] = self.consumed + block.size
+            yield
+        for reader in readers:
+            self.tell(input.name, reader)
+
+    def block_size(self) -> int:
+        """Too few rows to set off the garbage collector, and enough to be worth a pass."""
+        frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
+        records = sum(self.raw.counts[frame] for frame in frames)
+        wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
+        return self.options.block_size or min(
+            max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK
+        )
+
+    def keep(self, reader: TableReader, haul: Haul) -> None:
+        for error, record in reader.errors():
+            if not (self.on_fault and record):
+                raise error
+            self.on_fault(error, record)
+        for block in haul.blocks:
+            self.raw.counts[block.frame] += block.size
+        self.hauls.append(haul)
+
+    def tell(self, source: str, reader: TableReader) -> None:
+        unread = [
+            f"{source}:{line}: {text!r:.80} (the first such text) {remark}"
+            for remark, (line, text) in reader.unread.items()
+        ]
+        counted = [
+            f"{source}: WHERE left out {count:,} of the records for the table {table}"
+            for table, count in (+reader.passed_over).items()
+        ]
+        for notice in unread + counted if self.options.notices else unread:
+            self.notices += 1
+            if self.notices > MOST_NOTICES + 1:
+                return
+            if self.notices > MOST_NOTICES:
+                notice = "there are more notices like these"
+            (self.options.notices or partial(warnings.warn, category=UnreadText))(
+                notice
+            )
+
+    def hand_over(self, vectors: Vectors) -> None:
+        for haul in self.hauls:
+            for block in haul.blocks:
+                if block.size:
+                    self.raw.sheets[block.frame].append(TextSheet(haul, block, vectors))
+        self.hauls.clear()
+
+
+class TextProgram(Program):
+    extensions = TEXT_EXTENSIONS
+
+    def __init__(self, splitting: Splitting, recipes: Sequence[Recipe]) -> None:
+        super().__init__(recipes, Needs())
+        self.splitting = splitting
+        self.layout = text_layout(splitting.sections)
+        self.predicates = splitting.predicates
+
+    def run(
+        self, source: Source, pace: Pace, options: Options
+    ) -> Iterator[tuple[str, list[Any]]]:
+        return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
+
+    def options(self, keywords: ReadOptions) -> Options:
+        """Each PREDICATE is a keyword too."""
+        others: dict[str, Any] = dict(keywords)
+        own = {name: others.pop(name) for name in self.predicates if name in others}
+        options = Options(**others)
+        return options._replace(predicates={**options.predicates, **own})
+
+    def splitter(self, options: Options) -> TextSplitter:
+        for name in self.predicates:
+            predicate_named(name, options.predicates)
+        return TextSplitter(self.splitting, self.layout, options)

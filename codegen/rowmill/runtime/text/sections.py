@@ -1,0 +1,185 @@
+"""From an input's bytes to the records of each table, a passage at a time."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, islice, repeat
+from typing import NamedTuple
+
+from ..errors import ParseError
+from ..inputs.decoding import as_utf8, marked_encoding
+from ..inputs.sources import Input
+from ..options import Options
+from .columns import FieldSet
+from .cuts import Cut, Cutting
+from .fields import ByPlace
+from .marks import TextFault, line_ends_in, with_plain_line_ends
+
+TEXT_BLOCK = 3 << 15  # bytes
+
+
+class Section(NamedTuple):
+    """How one table's records are cut, from the input or from a record of its parent."""
+
+    table: str
+    frame: str
+    cutting: Cutting
+    fields: tuple[FieldSet, ...] = ()
+    outer: tuple[FieldSet, ...] = ()  # read from all the text up to a record's end
+    skip: int = 0
+    where: str = ""
+    header: ByPlace | None = None
+    blanks: str = ""  # a record of nothing but these is blank, like one of white space
+    link: str = ""  # to the parent's record
+    children: tuple["Section", ...] = ()
+
+
+class Decoded(NamedTuple):
+    text: str
+    size: int  # in bytes; 0 for the last block alone
+    last_line: int
+
+
+def decoded_blocks(
+    input: Input,
+    encoding: str,
+    keeps_returns: bool,
+    size: Callable[[], int] = lambda: TEXT_BLOCK,
+) -> Iterator[Decoded]:
+    input = as_utf8(input, marked_encoding(input) or encoding)
+    utf8 = codecs.getincrementaldecoder("utf-8")()
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
+    line, data = 1, b"?"
+    while data:
+        data = input.read(size()) or b""
+        try:
+            text = decoder.decode(data, not data)
+        except UnicodeDecodeError as error:
+            line += line_ends_in(error.object[: error.start].decode())
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            reason = (
+                f"the bytes {culprit} are not valid UTF-8; name the encoding, such as"
+                " cp1252, with ENCODING in the descriptor or --encoding"
+            )
+            raise ParseError(input.name, line, "", reason) from None
+        line += line_ends_in(text)
+        yield Decoded(text, len(data), line)
+
+
+class Passage(NamedTuple):
+    """A stretch of an input."""
+
+    source: str
+    text: str = ""
+    last_line: int = 1
+    offset: int = 0
+
+    def line_at(self, offset: int) -> int:
+        return self.last_line - line_ends_in(self.text[offset:])
+
+    def after(self, used: int) -> "Passage":
+        return self._replace(text=self.text[used:], offset=self.offset + used)
+
+
+def skipped_lines(text: str, count: int) -> tuple[int, int]:
+    """Where up to that many whole lines end, and how many there are."""
+    ends = [end.end() for end in islice(re.finditer(r"\r\n?|\n", text), count)]
+    return ends[-1] if ends else 0, len(ends)
+
+
+class Feed:
+    """Gathers text until a table's records can be cut from it."""
+
+    def __init__(self, section: Section, source: str, options: Options) -> None:
+        self.path = f"/{section.table}"
+        self.cut = section.cutting.cutter(options.predicates)
+        self.to_skip = section.skip
+        self.limit = options.limits.value
+        self.rest = Passage(source)
+        self.blocks: list[str] = []
+        self.awaited = 0  # what is left over is scanned again, so as much must be new
+
+    def push(self, block: Decoded) -> Iterator[tuple[Passage, Cut]]:
+        text, is_last = block.text, not block.size
+        self.blocks.append(text)
+        self.awaited -= len(text)
+        if self.awaited > 0 and not is_last:
+            return
+        text = "".join([self.rest.text, *self.blocks])
+        passage = self.rest._replace(text=text, last_line=block.last_line)
+        self.blocks.clear()
+        if self.to_skip:
+            used, count = skipped_lines(passage.text, self.to_skip)
+            self.to_skip -= count
+            yield passage, Cut([], (), used)
+            passage = passage.after(used)
+        if not self.to_skip:
+            try:
+                cut = self.cut(passage.text, is_last)
+            except TextFault as fault:
+                raise self.error(passage, fault) from fault.__cause__
+            yield passage, cut
+            passage = passage.after(cut.used)
+        self.rest, self.awaited = passage, len(passage.text)
+        if self.awaited > self.limit:
+            reason = (
+                f"no record ends within {self.limit:,} characters from here; check the"
+                " ROW and its quotes, or raise --max-value-bytes"
+            )
+            raise self.error(passage, TextFault(0, reason))
+
+    def error(self, passage: Passage, fault: TextFault) -> ParseError:
+        line = passage.line_at(fault.offset)
+        error = ParseError(passage.source, line, self.path, fault.reason)
+        error.remedy = fault.remedy
+        return error
+
+
+class Records(NamedTuple):
+    texts: list[str]
+    starts: Iterable[int]  # in the passage; worked out only if they are asked for
+
+    def only(self, wanted: Iterable[object]) -> "Records":
+        marks = list(wanted)
+        if all(marks):
+            return self
+        return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
+
+    def without_blanks(self, blanks: str) -> "Records":
+        texts = self.texts
+        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
+        if all(bare) and not any(map(str.isspace, bare)):
+            return self
+        return self.only(map(str.strip, bare))
+
+    def matching(self, where: str) -> "Records":
+        search = re.compile(where, re.MULTILINE).search
+        return self.only(map(search, map(with_plain_line_ends, self.texts)))
+
+
+class Sieve:
+    """Lets through the records that make rows, and keeps the header."""
+
+    def __init__(self, section: Section) -> None:
+        self.section = section
+        self.header: list[str] = []
+        self.header_start = 0
+        self.passed_over = 0
+
+    def records(self, cut: Cut) -> Records:
+        section = self.section
+        records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
+        if section.header and records.texts and not self.header:
+            starts = iter(records.starts)
+            self.header_start = next(starts)
+            entries = section.header.find([records.texts[0].lstrip("\r\n")], ())
+            for _, reason in entries.faults:
+                raise TextFault(self.header_start, reason)
+            self.header = [name.strip() for name in entries.values]
+            records = Records(records.texts[1:], starts)
+        if section.where:
+            self.passed_over += len(records.texts)
+            records = records.matching(section.where)
+            self.passed_over -= len(records.texts)
+        return records

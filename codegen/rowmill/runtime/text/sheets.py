@@ -1,0 +1,150 @@
+"""The raw rows of one passage of text, and the way back from a row to its line."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ..rows.raw import Location, Record
+from ..rows.vectors import Index, Values, Vectors
+from .columns import FieldReader, FieldSet, Wanted
+from .sections import Passage, Records
+
+LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
+
+
+class RowBlock:
+    """Some rows of one frame: the records of a table, or the items of a list."""
+
+    def __init__(
+        self,
+        frame: int,
+        before: int,
+        path: str,
+        records: Records,
+        parent: "RowBlock | None" = None,
+        owners: Sequence[int] = (),
+    ) -> None:
+        """The records of a list's items are their parent's."""
+        self.frame = frame
+        self.size = len(owners if parent else records.texts)
+        self.ordinals = range(before + 1, before + 1 + self.size)
+        self.path = path
+        self.records = records
+        self.parent = parent
+        self.owners = owners
+        self.header: Sequence[str] = ()
+        self.columns: dict[int, list[str | None]] = {}
+        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return list(self.records.starts)
+
+    def outermost(self, row: int) -> int:
+        return self.parent.outermost(self.owners[row]) if self.parent else row
+
+    def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
+        """In the record's first line up to which that is true, or else in its first."""
+        text = self.records.texts[row]
+        body = text.lstrip("\r\n")
+        ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
+        at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
+        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
+
+    def offset_of_value(self, row: int, field: int) -> int:
+        fields, take = self.takes.get(field, (None, None))
+        if not (fields and take):
+            if self.parent and self.records is self.parent.records:
+                return self.parent.offset(self.owners[row], bool)
+            return self.offset(row, bool)
+        block, nth = self, 0
+        if take.link and self.parent:
+            block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
+            row = self.owners[row]
+
+        def has_value(text: str) -> bool:
+            values = FieldReader(fields, [text], block.header).take(take).values
+            return len(values) > nth if take.link else values[0] is not None
+
+        return block.offset(row, has_value)
+
+
+class Haul(NamedTuple):
+    """All the blocks from one passage, the outermost table's first."""
+
+    passage: Passage
+    counts: Sequence[int]  # of each frame's rows before them
+    blocks: list[RowBlock]
+
+    def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
+        top, row = self.blocks[0], block.outermost(row)
+        before, after = list(self.counts), list(self.counts)
+        for each in self.blocks:
+            rows = range(each.size)
+            before[each.frame] += bisect_left(rows, row, key=each.outermost)
+            after[each.frame] += bisect_right(rows, row, key=each.outermost)
+        record = Record(before, self.passage.offset + top.starts[row])
+        record.after, record.text = after, memoryview(top.records.texts[row].encode())
+        path = f"{block.path}/{column}" if column else block.path
+        return Location(self.passage.source, self.passage.line_at(offset), path, record)
+
+
+class TextSheet(NamedTuple):
+    haul: Haul
+    block: RowBlock
+    vectors: Vectors
+
+    @property
+    def ordinals(self) -> Index:
+        return self.block.ordinals
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.block.columns[field])
+
+    def numbers(self, field: int) -> Index:
+        """A block's one link is to its parent."""
+        block = self.block
+        first = block.parent.ordinals.start if block.parent else 0
+        return self.vectors.index([first + owner for owner in block.owners])
+
+    def locate(self, row: int, field: int) -> Location:
+        block = self.block
+        column = block.takes[field][1].column if field in block.takes else ""
+        return self.haul.location(block, row, block.offset_of_value(row, field), column)
+
+
+class Outer:
+    """The latest value of each OUTER column, as the text goes by."""
+
+    def __init__(self, sets: Sequence[FieldSet]) -> None:
+        self.sets = sets
+        self.latest: dict[str, str | None] = {}
+        self.unread = ""  # from earlier passages
+        self.at = 0  # in this one
+
+    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
+        """For records that end at these places."""
+        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
+        stretches[0] = self.unread + stretches[0]
+        self.unread, self.at = "", ends[-1]
+        columns = {}
+        for fields in self.sets:
+            reader = FieldReader(fields, stretches)
+            for take in fields.takes:
+                values, owners = reader.take_all(take)
+                news = dict(zip(owners, values, strict=True))
+                value = self.latest.get(take.field)
+                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
+                self.latest[take.field] = value
+        return columns
+
+    def move_on(self, text: str, used: int) -> None:
+        if len(self.unread) > LONGEST_GAP:
+            self.columns(text, [used])
+        self.unread, self.at = self.unread + text[self.at : used], 0
+
+    def reads(self, text: str) -> bool:
+        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
+        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)

@@ -1,0 +1,199 @@
+"""An order for an element's children that its content model accepts."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+from ..names import local_name
+from ..strict.progress import Progress
+from ..strict.rules import COMPLETE, ModelState
+from ..strict.subjects import Subject, term_for
+from .broods import Streak
+
+STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
+
+Cursors: TypeAlias = tuple[int, ...]  # how far each queue has been placed
+
+
+class Sibling(NamedTuple):
+    part: int  # the stencil or nest that it comes from
+    item: int | None  # among that one's texts; None for its spare
+    name: str
+    times: int = 1
+    position: int | None = None
+
+
+def progress_after(
+    subject: Subject, progress: Progress, name: str, times: int
+) -> Progress | None:
+    if onward := subject.after(progress, name, times):
+        return onward
+    # An unusual declaration may take some of them.
+    for _ in range(times):
+        if move := progress.move(name):
+            progress = move[0]
+        elif not (
+            subject.structure.anywhere and subject.structure.anywhere.allows(name)
+        ):
+            return None
+    return progress
+
+
+def stumble(
+    subject: Subject, siblings: Sequence[Sibling]
+) -> tuple[int | None, str] | None:
+    """The part at which this order goes wrong, or None for the end; and why."""
+    progress = subject.start
+    for part, _, name, times, _ in siblings:
+        if not (onward := progress_after(subject, progress, name, times)):
+            if progress.move(name):
+                return (
+                    part,
+                    f"{local_name(subject.name)} cannot hold {times:,} of {local_name(name)} here",
+                )
+            return part, subject.unexpected(progress, name)
+        progress = onward
+    return None if progress.is_complete else (None, subject.unexpected(progress, ""))
+
+
+def siblings_of(part: int, streaks: Sequence[Streak], texts: int) -> Iterator[Sibling]:
+    """One for each of its texts."""
+    if texts == len(streaks):
+        return (Sibling(part, n, *streak) for n, streak in enumerate(streaks))
+    each = ((name, at) for name, count, at in streaks for _ in range(count))
+    return (Sibling(part, n, name, 1, at) for n, (name, at) in enumerate(each))
+
+
+class Arranger:
+    """Rows keep their order, and those with a position go by it.
+
+    A spare is an element that says nothing: nil, or empty. It is used only where the
+    model needs it, or where it brings a later sibling to its position.
+    """
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.ahead: dict[frozenset[int], list[ModelState]] = {}
+        self.possible: dict[tuple[Progress, str], bool] = {}
+
+    def order(
+        self,
+        siblings: Sequence[Sibling],
+        spares: Sequence[Sibling],
+        fillers: Collection[int] = (),
+    ) -> list[Sibling] | None:
+        """`fillers` are the parts whose spares may make up for a gap in the positions."""
+        found = self.search(siblings, spares, fillers)
+        for spare in [each for each in found or () if each.item is None][::-1]:
+            assert found is not None
+            without = [each for each in found if each is not spare]
+            is_filler = spare.part in fillers and misplaced(without) > misplaced(found)
+            if not is_filler and not stumble(self.subject, without):
+                found = without
+        return found
+
+    def search(
+        self,
+        siblings: Sequence[Sibling],
+        spares: Sequence[Sibling],
+        fillers: Collection[int],
+    ) -> list[Sibling] | None:
+        by_part: dict[int, list[Sibling]] = {-1: []}
+        for sibling in siblings:
+            by_part.setdefault(
+                sibling.part if sibling.position is None else -1, []
+            ).append(sibling)
+        by_part[-1].sort(key=lambda sibling: sibling.position or 0)
+        queues = list(by_part.values())
+        ends = tuple(map(len, queues))
+        order: list[Sibling] = []
+        unused = dict.fromkeys(spares, True)
+        seen: set[tuple[Progress, Cursors]] = set()
+
+        def steps(
+            progress: Progress, cursors: Cursors, count: int
+        ) -> Iterator[tuple[Sibling, Progress, Cursors, int]]:
+            heads = {
+                n: q[at]
+                for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
+                if at < len(q)
+            }
+            if not all(self.may_come(progress, head.name) for head in heads.values()):
+                return
+            is_due = 0 in heads and (heads[0].position or 0) <= count + 1
+            ranks = name_ranks(progress)
+            options = [
+                (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
+                for n, head in heads.items()
+            ]
+            options += [
+                (
+                    1 if 0 in heads and spare.part in fillers and not is_due else 3,
+                    ranks.get(spare.name, inf),
+                    -1,
+                    spare,
+                )
+                for spare in spares
+                if unused[spare]
+            ]
+            for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
+                if onward := progress_after(
+                    self.subject, progress, sibling.name, sibling.times
+                ):
+                    moved = tuple(at + (queue == n) for queue, at in enumerate(cursors))
+                    yield sibling, onward, moved, count + sibling.times
+
+        if not siblings and self.subject.start.is_complete:
+            return []
+        stack = [steps(self.subject.start, (0,) * len(queues), 0)]
+        for _ in range(STEPS_PER_CHILD * (len(siblings) + len(spares))):
+            if step := next(stack[-1], None):
+                sibling, progress, cursors, count = step
+                if cursors == ends and progress.is_complete:
+                    return [*order, sibling]
+                if (progress, cursors) not in seen:
+                    seen.add((progress, cursors))
+                    order.append(sibling)
+                    unused[sibling] = False
+                    stack.append(steps(progress, cursors, count))
+            elif order:
+                stack.pop()
+                unused[order.pop()] = True
+            else:
+                break
+        return None
+
+    def may_come(self, progress: Progress, name: str) -> bool:
+        """Whether anything from here on takes this name, whatever the counters say."""
+        if (progress, name) not in self.possible:
+            numbers = frozenset(number for number, _ in progress.ways)
+            if numbers not in self.ahead:
+                self.ahead[numbers] = states_ahead(progress.table.states, numbers)
+            self.possible[progress, name] = bool(
+                self.subject.structure.anywhere
+            ) or any(term_for(state, name) for state in self.ahead[numbers])
+        return self.possible[progress, name]
+
+
+def states_ahead(
+    states: Mapping[int, ModelState], numbers: Collection[int]
+) -> list[ModelState]:
+    found: dict[int, ModelState] = {}
+    waiting = list(numbers)
+    while waiting:
+        if (number := waiting.pop()) != COMPLETE and number not in found:
+            state = found[number] = states[number]
+            waiting += [state.to, *state.also, *(part.to for part in state.counted)]
+    return list(found.values())
+
+
+def name_ranks(progress: Progress) -> dict[str, int]:
+    """The names that may come next, in the schema's order."""
+    names = (name for state, _ in progress.open_states() for name in state.on)
+    return {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+
+
+def misplaced(order: Sequence[Sibling]) -> int:
+    counts = accumulate(sibling.times for sibling in order)
+    return sum(s.position not in (None, n) for s, n in zip(order, counts, strict=True))

@@ -1,0 +1,210 @@
+"""Rows that are XML already, gathered for the rows that will hold them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import reduce
+from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
+from operator import ne, sub
+from typing import IO, Any, TypeAlias
+
+from ..conversion.kinds import DECIMAL, EXACTLY
+from ..conversion.values import Form, convert_all
+from .blueprint import CellKey, Cells, Fold, Layer, nests_in, once_each, values_at
+
+# Elements in a row that have one name: that name, their number, and their position.
+Streak: TypeAlias = tuple[str, int, int | None]
+Streaks: TypeAlias = tuple[Streak, ...]
+# The streaks; a text for each element, or else for each streak; then each fold's value.
+Brood: TypeAlias = tuple[Any, ...]
+# Where each of some runs of rows starts, and then where the last one stops.
+Fences: TypeAlias = Sequence[int]
+
+LONGEST_HELD_TEXT = 8192
+
+
+class Overflow:
+    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = 0
+
+    def clear(self) -> None:
+        self.size = self.file.seek(0)
+
+    def packed(self, texts: Iterable[str]) -> str:
+        text = "".join(texts)
+        if len(text) <= LONGEST_HELD_TEXT:
+            return text
+        start = self.size
+        self.size += self.file.write(text.encode())
+        return f"\0{start} {self.size - start}\0"
+
+    def unpacked(self, text: str) -> Iterator[bytes]:
+        """As UTF-8, in pieces. Markers may nest to any depth."""
+        waiting = [enumerate(text.encode().split(b"\0"))]
+        while waiting:
+            for index, piece in waiting[-1]:
+                if index % 2 == 0:
+                    yield piece
+                    continue
+                start, size = map(int, piece.split())
+                self.file.seek(start)
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
+                break
+            else:
+                waiting.pop()
+
+
+def changes_in(values: Sequence[Any]) -> Iterator[bool]:
+    """For each value but the first, whether it differs from the one before."""
+    return map(ne, islice(values, 1, None), values)
+
+
+def fences_of(values: Sequence[Any]) -> Fences:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
+
+
+def run_lengths(fences: Fences) -> list[int]:
+    return list(map(sub, fences[1:], fences))
+
+
+def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # whose slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(fences)]
+
+
+def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
+    if names.count(name := names[0]) == len(names):
+        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
+    return [
+        tuple((name, len(list(same)), None) for name, same in groupby(run))
+        for run in cut_at(names, [0, *accumulate(counts)])
+    ]
+
+
+def exact_sum(numbers: Iterable[Any]) -> str:
+    return f"{reduce(EXACTLY.add, filter(None, numbers), Decimal(0)):f}"
+
+
+class Broods:
+    """The rows of one table by the id of their parent, which come together."""
+
+    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
+        self.layer = layer
+        self.overflow = overflow
+        self.folds = folds
+        self.none: Brood = (
+            None,
+            (),
+            *(None if f.how == "same" else "0" for f in folds),
+        )
+        self.has_rows = any(nests_in(layer.stencil))
+        self.found: dict[int, Brood] = {}
+        self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
+
+    def add(
+        self,
+        owners: Sequence[int],
+        fences: Fences,
+        cells: Cells,
+        names: Sequence[str],
+        texts: list[str],
+    ) -> None:
+        """Each owner has a run of the rows, which may be empty."""
+        counts = run_lengths(fences)
+        if not all(counts):
+            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
+            counts = list(filter(None, counts))
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        streaks = self.streaks(cells, names, fences, counts)
+        broods = list(zip(streaks, cut_at(texts, fences), *totals, strict=True))
+        # These two may grow without bound; and a text is copied at each level above.
+        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
+        for index in range(len(broods)) if is_long else (0, -1):
+            broods[index] = self.packed(broods[index])
+        found = zip(owners, broods, strict=True)
+        if owners[0] in self.found:
+            self.more.setdefault(owners[0], []).append(next(found)[1])
+        self.found.update(found)
+
+    def streaks(
+        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
+    ) -> Sequence[Streaks]:
+        positions = cells[self.layer.position] if self.layer.position else ()
+        if any(positions):
+            each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
+            return cut_at(each, fences)
+        return streaks_of(names, counts)
+
+    def folded(
+        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+    ) -> Sequence[Any]:
+        if fold.how == "count":
+            return once_each(str, counts)
+        values = cells[fold.column]
+        if fold.how == "same":
+            if inside := set(fences_of(values)).difference(fences):
+                index = min(inside)
+                reason = unshared(values[index - 1 : index + 1])
+                raise cells.fault(index, fold.column, reason)
+            return values_at(values, list(fences[:-1]))
+        if fold.how == "counts":
+            running = [0, *accumulate(once_each(int, values))]
+            return once_each(str, run_lengths(values_at(running, list(fences))))
+        numbers, faults = convert_all(values, Form(DECIMAL))
+        for index, _ in faults:
+            raise cells.fault(
+                index, fold.column, f"SUM cannot add {values[index]!r:.60}"
+            )
+        return list(map(exact_sum, cut_at(numbers, fences)))
+
+    def packed(self, brood: Brood, always: bool = False) -> Brood:
+        streaks, texts, *totals = brood
+        if len(texts) == len(streaks):
+            return streaks, [self.overflow.packed([text]) for text in texts], *totals
+        if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
+            return brood
+        each = iter(texts)
+        texts = [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
+        return streaks, texts, *totals
+
+    def hand_over(self, ids: Sequence[int], parents: Cells, slot: int) -> None:
+        """Give these rows their broods, and the values of the folds."""
+        broods = list(map(self.found.pop, ids, repeat(self.none)))
+        for id_ in self.more.keys() & ids if self.more else ():
+            index = ids.index(id_)
+            broods[index] = self.merged(
+                [broods[index], *self.more.pop(id_)], parents, index
+            )
+        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
+        for n, key in enumerate(keys):
+            parents[key] = [brood[n] for brood in broods]
+
+    def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
+        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
+            parts = [self.packed(part, always=True) for part in parts]
+        streaks, texts, *totals = zip(*parts, strict=True)
+        merged = []
+        for fold, values in zip(self.folds, totals, strict=True):
+            if fold.how == "same" and len(set(values)) > 1:
+                raise parents.fault(
+                    index, fold.column, unshared(list(dict.fromkeys(values)))
+                )
+            merged.append(
+                values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
+            )
+        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+
+
+def texts_key(slot: int) -> int:
+    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    return -slot
+
+
+def unshared(values: Sequence[Any]) -> str:
+    return (
+        f"rows share this value through `..`, but have {values[0]!r:.60} and"
+        f" {values[1]!r:.60}: give the element that holds it a ROW"
+    )

@@ -1,0 +1,121 @@
+"""One element's children, put in order; or else the column that is to blame."""
+
+from collections.abc import Callable, Sequence
+
+from ..names import local_name
+from ..strict.progress import Progress
+from ..strict.subjects import Subject
+from .arranging import Arranger, Sibling, siblings_of, stumble
+from .blueprint import Nest, Stencil
+from .broods import Streaks
+from .casting import Casting
+
+
+class Misfit(Exception):
+    """Its arguments are a column and a reason."""
+
+
+class Family:
+    def __init__(
+        self,
+        stencil: Stencil,
+        subject: Subject,
+        casting: Casting,
+        shapes: Sequence[Streaks],
+    ) -> None:
+        self.stencil = stencil
+        self.parts = stencil.children
+        self.subject = subject
+        self.casting = casting
+        self.shapes = shapes  # of each part
+
+    def order(
+        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
+    ) -> list[Sibling] | None:
+        """None if the parts are right one after another. `counts` are of their texts."""
+        natural = [
+            Sibling(n, 0, *streak)
+            for n, shape in enumerate(self.shapes)
+            for streak in shape
+        ]
+        order = None
+        if any(s.position is not None for s in natural) or stumble(
+            self.subject, natural
+        ):
+            order = self.rearranged(counts, has_spare, natural)
+        self.check_ranks(order or natural)
+        self.casting.is_certain &= self.were_checked(order or natural)
+        return order
+
+    def rearranged(
+        self,
+        counts: Sequence[int],
+        has_spare: Callable[[Stencil | Nest], bool],
+        natural: list[Sibling],
+    ) -> list[Sibling]:
+        siblings = [
+            each
+            for n, shape in enumerate(self.shapes)
+            for each in siblings_of(n, shape, counts[n])
+        ]
+        absent = [
+            Sibling(n, None, part.names[0])
+            for n, part in enumerate(self.parts)
+            if part.names and not self.shapes[n]
+        ]
+        spares = [each for each in absent if has_spare(self.parts[each.part])]
+        fillers = [
+            n
+            for n, part in enumerate(self.parts)
+            if isinstance(part, Stencil) and not part.present
+        ]
+        arranger = Arranger(self.subject)
+        if (order := arranger.order(siblings, spares, fillers)) is not None:
+            return order
+        own = local_name(self.subject.name)
+        for each in arranger.order(siblings, absent) or ():
+            if each.item is None and each not in spares:
+                column, lack = self.lack(self.parts[each.part])
+                raise Misfit(
+                    column, f"{own} requires {local_name(each.name)}, but {lack}"
+                )
+        part, reason = stumble(self.subject, natural) or (
+            None,
+            "the positions give no valid order",
+        )
+        raise Misfit(
+            self.blamed(self.stencil if part is None else self.parts[part]),
+            f"in {own}, {reason}",
+        )
+
+    def were_checked(self, order: Sequence[Sibling]) -> bool:
+        """Whether each stands under the declaration by which it was checked."""
+        progress: Progress | None = self.subject.start
+        for each in order:
+            progress = progress and self.subject.after(progress, each.name, each.times)
+        return progress is not None
+
+    def check_ranks(self, order: Sequence[Sibling]) -> None:
+        """`a[2]` is that only after one other."""
+        counts: dict[str, int] = {}
+        for each in order:
+            counts[each.name] = counts.get(each.name, 0) + each.times
+            part = self.parts[each.part]
+            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
+                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
+                raise Misfit(
+                    self.blamed(part), f"{reason}: those before it cannot be null"
+                )
+
+    def blamed(self, part: Stencil | Nest) -> str:
+        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
+
+    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
+        """The column of the first value that an element cannot do without."""
+        if isinstance(part, Nest):
+            return "", f"it has no row of {part.table}"
+        for child in () if part.text else part.children:
+            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
+                return self.lack(child)
+        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
+        return column, "the value is null" if column else "nothing fills it"

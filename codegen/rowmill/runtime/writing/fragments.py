@@ -1,0 +1,116 @@
+"""The value of an xml column, checked before it becomes part of a document."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from xml.parsers import expat
+
+from ..conversion.values import XML_SPACE
+from ..names import qualified
+from ..strict.progress import Progress, Transitions
+from ..strict.rules import AnyName, Declared
+from ..strict.subjects import UNCHECKED, Rulebook, Subject, term_for
+from ..strict.validation import Validator
+from ..xml.canonical import Canonical
+from ..xml.scopes import Scope
+
+
+class Fragment(NamedTuple):
+    name: str
+    markup: str
+    text: str
+    attributes: dict[str, str]
+
+
+def checked_fragment(
+    markup: str, encoding: str, has_default_namespace: bool
+) -> Fragment:
+    markup = markup.strip(XML_SPACE)
+    opening = re.match(r"<[^\s/>!?]+", markup)
+    if not opening:
+        raise ValueError(f"{markup!r:.60} is not one XML element")
+    starts: list[tuple[str, dict[str, str]]] = []
+    texts: list[str] = []
+    declared: list[tuple[int, str | None]] = []  # prefixes, by their element
+    parser = expat.ParserCreate(namespace_separator="\1")
+    parser.StartElementHandler = lambda *start: starts.append(start)
+    parser.CharacterDataHandler = texts.append
+    parser.StartNamespaceDeclHandler = lambda prefix, _: declared.append(
+        (len(starts), prefix)
+    )
+    try:
+        parser.Parse(markup, True)
+    except expat.ExpatError as error:
+        raise ValueError(f"{markup!r:.60} is not one XML element: {error}") from None
+    if not survives(markup, encoding):
+        raise ValueError(f"{encoding} cannot spell a name or CDATA in {markup!r:.60}")
+    if has_default_namespace and (0, None) not in declared:
+        markup = f'{opening[0]} xmlns=""{markup[opening.end():]}'
+    name, attributes = starts[0]
+    attributes = {expanded_name(key): value for key, value in attributes.items()}
+    return Fragment(expanded_name(name), markup, "".join(texts), attributes)
+
+
+def expanded_name(name: str) -> str:
+    namespace, _, local = name.rpartition("\1")
+    return qualified(namespace, local)
+
+
+def survives(markup: str, encoding: str) -> bool:
+    """Character references stand for text, but not for parts of names."""
+    written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
+    try:
+        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
+            f"<_>{markup}"
+        )
+    except expat.ExpatError:
+        return False
+
+
+def first_fault(
+    validator: Validator,
+    pieces: Iterable[str | bytes],
+    term: Declared | AnyName | None = None,
+) -> str:
+    """In a document, or else in one element under this declaration; "" if it is valid."""
+    path: list[str] = []
+
+    def heed(fault: str) -> None:
+        if fault:
+            raise ValueError(f"/{'/'.join(path)}: {fault}")
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        path.append(name)
+        heed(validator.start(name, attributes))
+
+    def end(name: str) -> None:
+        heed(validator.end())
+        path.pop()
+
+    if term:
+        holder = validator.subject = Holder(validator.book, term)
+        validator.progress, validator.above = holder.start, [(holder, holder.start)]
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
+    try:
+        for piece in pieces:
+            parser.Parse(piece)
+        parser.Parse(b"", True)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+class Holder(Subject):
+    """Stands for the parent of an element whose declaration is known."""
+
+    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
+        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
+        self.term = term
+        self.start = Transitions(
+            {}, term_for
+        ).start  # takes nothing, so `step` is asked
+
+    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
+        return progress, self.term

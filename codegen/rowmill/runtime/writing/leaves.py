@@ -1,0 +1,238 @@
+"""What an element has besides its children: attributes and text, or all of it as XML."""
+
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any, TypeAlias
+
+from ..names import XML, XSI, local_name, namespace_of, qualified
+from ..strict.facets import either
+from ..strict.rules import AnyName, Declared
+from ..strict.subjects import Subject
+from ..xml.canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
+from ..xml.scopes import XMLNS
+from .blueprint import Cells, Fill, Stencil, has_null, values_at
+from .casting import Casting, checked_name, is_nillable, is_uniform, term_in
+from .fragments import checked_fragment, first_fault
+from .proofreading import Proofreader, merged_texts
+
+# In turn, they make a text for each row. A string is the same in all rows.
+Pieces: TypeAlias = list[str | Sequence[str]]
+
+
+def joined_rows(pieces: Pieces, size: int) -> list[str]:
+    merged: Pieces = [""]
+    for piece in pieces:
+        if isinstance(piece, str) and isinstance(merged[-1], str):
+            merged[-1] += piece
+        else:
+            merged.append(piece)
+    columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
+    return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
+
+
+def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if is_uniform(texts) else texts
+
+
+def given_rows(texts: Sequence[Any]) -> list[int]:
+    return [index for index, text in enumerate(texts) if text is not None]
+
+
+def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
+    whole = [""] * size
+    for index, text in zip(rows, texts, strict=True):
+        whole[index] = text
+    return whole
+
+
+class Leaves:
+    def __init__(self, casting: Casting) -> None:
+        self.casting = casting
+        self.reader = Proofreader(casting.book, casting.scope)
+
+    def attributes(
+        self,
+        stencil: Stencil,
+        cells: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> Pieces:
+        pieces: Pieces = []
+        own = local_name(subject.name)
+        for name in subject.required:
+            if name not in stencil.attributes:
+                reason = f"{own} requires the attribute {local_name(name)}, which no COLUMN fills"
+                raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
+        for name, fill in stencil.attributes.items():
+            texts, raw = merged_texts(fill, cells), self.casting.raw(name)
+            column = "".join(fill.columns[:1])
+            lacks_some = has_null(texts)
+            if lacks_some and name in subject.required:
+                default = fill.form.default or subject.structure.attributes[name].fixed
+                if default is None:
+                    reason = (
+                        f"{own} requires the attribute {raw}, but the value is null"
+                    )
+                    raise cells.fault(texts.index(None), column, reason)
+                texts = [default if text is None else text for text in texts]
+                lacks_some = False
+            if not lacks_some:
+                texts = self.values(texts, raw, fill, cells, subject)
+                pieces += [f' {raw}="', piece_of(texts), '"']
+            elif rows := given_rows(texts):
+                some = self.values(
+                    values_at(texts, rows), raw, fill, cells.at(rows), subject
+                )
+                pieces.append(
+                    spread([f' {raw}="{text}"' for text in some], rows, len(texts))
+                )
+        if stencil.other_attributes:
+            rows = given_rows(cells[stencil.other_attributes])
+            each = [
+                self.others(stencil, cells.at([n]), subject, term, type_name)
+                for n in rows
+            ]
+            pieces.append(spread(each, rows, len(cells.numbers)))
+        return pieces
+
+    def values(
+        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
+    ) -> Sequence[str]:
+        try:
+            demand = subject.demand(raw)
+        except ValueError as error:
+            raise cells.fault(0, "".join(fill.columns[:1]), str(error)) from None
+        return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
+
+    def others(
+        self,
+        stencil: Stencil,
+        row: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> str:
+        """The attributes in one row's map, each after the namespace that it needs."""
+        column, found = stencil.other_attributes, []
+        fill = Fill((column,))
+        for number, (name, text) in enumerate(row[column][0]):
+            namespace, holder = namespace_of(name), subject
+            try:
+                raw = checked_name(local_name(name), self.casting.encoding)
+                is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
+                if (
+                    is_reserved
+                    or name in stencil.attributes
+                    or name != qualified(namespace, raw)
+                ):
+                    raise ValueError(f"a map cannot give the attribute {name!r:.60}")
+            except ValueError as error:
+                raise row.fault(0, column, str(error)) from None
+            if text is None:
+                continue
+            if namespace == XML:
+                raw = f"xml:{raw}"
+            elif namespace:
+                [uri] = self.reader.texts(
+                    [namespace], fill, None, ATTRIBUTE_ESCAPES, row
+                )
+                found.append(f' xmlns:a{number}="{uri}"')
+                scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
+                raw, holder = f"a{number}:{raw}", self.casting.subject(
+                    term, subject.name, type_name, scope
+                )
+            found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
+        return "".join(found)
+
+    def text(
+        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
+    ) -> tuple[Pieces, list[int]]:
+        """And the rows that are to be nil."""
+        fill, size = stencil.text or Fill(), len(cells.numbers)
+        if not (stencil.text or subject.text):
+            return [], []
+        texts: Sequence[Any] = (
+            merged_texts(fill, cells) if stencil.text else [None] * size
+        )
+        column = "".join(fill.columns[:1])
+        nulls: list[int] = []
+        rows: Sequence[int] = range(size)
+        if has_null(texts):
+            if is_nillable(term):
+                nulls = [index for index, text in enumerate(texts) if text is None]
+            else:
+                blank = self.blank(stencil, cells, texts.index(None), subject)
+                texts = [blank if text is None else text for text in texts]
+            rows = given_rows(texts)
+        if not rows:
+            return [], nulls
+        if len(rows) < size:
+            texts, cells = [texts[index] for index in rows], cells.at(rows)
+        if subject.filler is not None and not subject.text and any(texts):
+            reason = f"{local_name(subject.name)} holds no text"
+            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
+        texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
+        return [
+            piece_of(texts) if len(rows) == size else spread(texts, rows, size)
+        ], nulls
+
+    def blank(
+        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
+    ) -> str | None:
+        """For a null in an element that is there: a default, or None to leave it empty."""
+        fill, demand = stencil.text or Fill(), subject.text
+        default = fill.form.default or (demand.default if demand else None)
+        if default is not None:
+            return default
+        # An empty text is not a null, and the element is not there for another's sake.
+        is_alone = (cells.is_spare and demand) or stencil.lists
+        is_valid = not demand or demand.check.accepts([""], subject.scope)
+        if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
+            return None
+        reason = f"{local_name(subject.name)} must have a value, but it is null"
+        raise cells.fault(index, "".join(fill.columns[:1]), reason)
+
+    def markup(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        cells: Cells,
+        index: int,
+        holder: Subject,
+    ) -> tuple[str, str]:
+        """The name and the text of the element in one row's xml column."""
+        casting, validator = self.casting, self.reader.validator
+        try:
+            fragment = checked_fragment(
+                cells[stencil.markup][index],
+                casting.encoding,
+                bool(casting.default_namespace),
+            )
+            if names and fragment.name not in names:
+                raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
+            if holder is casting.document:
+                casting.is_certain = False
+            elif casting.blueprint.rules:
+                term = term_in(holder, fragment.name)
+                if fault := first_fault(validator, [fragment.markup], term):
+                    raise ValueError(fault)
+        except ValueError as error:
+            raise cells.fault(index, stencil.markup, str(error)) from None
+        told = [
+            (fill, fragment.attributes.get(name))
+            for name, fill in stencil.attributes.items()
+        ]
+        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
+            for column in (
+                fill.columns if fill.form.is_text and not fill.form.steps else ()
+            ):
+                given = cells[column][index]
+                if (
+                    text is not None
+                    and given is not None
+                    and given.split() != text.split()
+                ):
+                    reason = f"it differs from the XML in {stencil.markup}; make one of them null"
+                    raise cells.fault(index, column, reason)
+        return fragment.name, fragment.markup

@@ -1,0 +1,353 @@
+"""Stencils filled with many rows at a time, a column after another."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain, repeat
+from typing import Any, NamedTuple
+
+from ..names import local_name
+from ..strict.rules import AnyName, Declared
+from ..strict.subjects import Subject
+from ..xml.canonical import declarations, start_tag
+from .arranging import Sibling
+from .blueprint import (
+    HOLDERS,
+    Blueprint,
+    Cells,
+    Nest,
+    Stencil,
+    WriteError,
+    has_null,
+    inner_margin,
+)
+from .broods import Overflow, Streaks, cut_at, streaks_of, texts_key
+from .casting import Casting, filled_rows, is_nillable, is_uniform, term_in
+from .families import Family, Misfit
+from .leaves import Leaves, Pieces, joined_rows
+
+ORDERS_KEPT = 1 << 12
+NIL_TAG_END = ' xsi:nil="true"/>'
+
+
+class Offspring(NamedTuple):
+    """What one child of a stencil comes to, in each row."""
+
+    pieces: Pieces
+    shapes: Sequence[Streaks]
+    is_even: bool = False  # every row has the same shape
+    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+
+class Renderer:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        constants: Mapping[str, Mapping[str, Any]],
+        overflow: Overflow,
+        encoding: str,
+        indent: bool,
+    ) -> None:
+        self.blueprint = blueprint
+        self.constants = constants
+        self.overflow = overflow
+        self.margin = "\n" * indent
+        self.casting = Casting(blueprint, constants, encoding)
+        self.leaves = Leaves(self.casting)
+        self.orders: dict[object, list[Sibling] | None] = {}
+        self.spares: dict[tuple[int, Subject, str], str | None] = {}
+
+    def restart(self) -> None:
+        self.overflow.clear()
+        self.leaves = Leaves(self.casting)
+
+    def document(self, cells: Cells) -> str:
+        """The root element, from the row that holds all others."""
+        root, casting = self.blueprint.root, self.casting
+        if isinstance(root, Nest):
+            streaks = cells[id(root)][0] or ()
+            if (count := sum(streak[1] for streak in streaks)) != 1:
+                reason = f"a document has one root element, and the rows make {count:,}"
+                raise WriteError(reason, root.table)
+            text: str = cells[texts_key(id(root))][0][0]
+        else:
+            _, pieces = self.elements(
+                root, root.names, cells, casting.document, self.margin
+            )
+            [text] = joined_rows(pieces, 1)
+        self.leaves.reader.check_references()
+        return text
+
+    def rows(
+        self, nest: Nest, cells: Cells, margin: str
+    ) -> tuple[Sequence[str], list[str]]:
+        """The name and the text of each row's element."""
+        size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
+        for column, value in self.constants[nest.table].items():
+            cells[column] = [value] * size
+        holders = cells[HOLDERS]
+        if is_uniform(holders):
+            names, pieces = self.elements(
+                stencil, nest.names, cells, holders[0], margin
+            )
+            return names, joined_rows(pieces, size)
+        found, texts = [""] * size, [""] * size
+        for holder in dict.fromkeys(holders):
+            rows = [index for index, each in enumerate(holders) if each is holder]
+            names, pieces = self.elements(
+                stencil, nest.names, cells.at(rows), holder, margin
+            )
+            for index, name, text in zip(
+                rows, names, joined_rows(pieces, len(rows)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, texts
+
+    def elements(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+    ) -> tuple[list[str], Pieces]:
+        """An element for every row. Rows of one name and type are written together."""
+        size = len(cells.numbers)
+        if not (stencil.name_column or stencil.type_column or stencil.markup):
+            type_name = "".join(stencil.type_names)
+            return [names[0]] * size, self.element(
+                stencil, names[0], type_name, cells, holder, margin
+            )
+        found, texts = [""] * size, [""] * size
+        alike: dict[tuple[Any, Any], list[int]] = {}
+        choices = zip(
+            cells[stencil.name_column], cells[stencil.type_column], strict=True
+        )
+        for index, (markup, choice) in enumerate(
+            zip(cells[stencil.markup], choices, strict=True)
+        ):
+            if markup is None:
+                alike.setdefault(choice, []).append(index)
+            else:
+                found[index], text = self.leaves.markup(
+                    stencil, names, cells, index, holder
+                )
+                texts[index] = margin + text
+        for (local_part, type_local), indices in alike.items():
+            some, column = cells.at(indices), stencil.name_column or stencil.markup
+            try:
+                name = self.casting.chosen(local_part, names)
+                column = stencil.type_column
+                type_name = self.casting.type_of(stencil, type_local)
+            except ValueError as error:
+                raise some.fault(0, column, str(error)) from None
+            pieces = self.element(stencil, name, type_name, some, holder, margin)
+            for index, text in zip(
+                indices, joined_rows(pieces, len(indices)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, [texts]
+
+    def element(
+        self,
+        stencil: Stencil,
+        name: str,
+        type_name: str,
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+    ) -> Pieces:
+        casting = self.casting
+        term = term_in(holder, name)
+        subject = casting.subject(term, name, type_name)
+        if subject.fault:
+            column = stencil.type_column or stencil.name_column
+            raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
+        raw = casting.raw(name)
+        start: Pieces = [f"{margin}<{raw}"]
+        if holder is casting.document:
+            start = [start_tag(raw, declarations(casting.scope))[:-1]]
+        if type_name:
+            start.append(f' xsi:type="{casting.raw(type_name)}"')
+        start += self.leaves.attributes(stencil, cells, subject, term, type_name)
+        inner = inner_margin(stencil, margin)
+        text, nulls = self.leaves.text(stencil, cells, subject, term)
+        children, hollow = self.children(stencil, cells, subject, term, inner)
+        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
+        nils = nulls if stencil.text or subject.text else hollow
+        if not (text or children or nils):
+            return [*start, "/>"]
+        if not nils and any(piece and all(piece) for piece in (*text, *children)):
+            return [*start, ">", *text, *children, end]
+        contents = joined_rows([*text, *children], len(cells.numbers))
+        ends = [f">{content}{end}" if content else "/>" for content in contents]
+        for index in nils:
+            ends[index] = ends[index] if contents[index] else NIL_TAG_END
+        return [*start, ends]
+
+    def children(
+        self,
+        stencil: Stencil,
+        cells: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        margin: str,
+    ) -> tuple[Pieces, list[int]]:
+        """In an order that is valid; and the rows that have none, and are to be nil."""
+        size = len(cells.numbers)
+        if not stencil.children and subject.start.is_complete and not cells.is_spare:
+            return [], []
+        parts = [
+            self.offspring(child, cells, subject, margin) for child in stencil.children
+        ]
+        uneven = [part.shapes for part in parts if not part.is_even]
+        patterns: Sequence[object] = [()] * size
+        if uneven:
+            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
+        may_be_nil = is_nillable(term) and (
+            cells.is_spare or not subject.start.is_complete
+        )
+        reordered, hollow = set(), set()
+        index = 0
+        for pattern in (
+            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        ):
+            index = patterns.index(pattern, index)
+            if may_be_nil and not any(part.shapes[index] for part in parts):
+                hollow.add(pattern)
+            elif self.order(stencil, parts, cells, index, subject, margin) is not None:
+                reordered.add(pattern)
+        nils = (
+            [n for n, pattern in enumerate(patterns) if pattern in hollow]
+            if hollow
+            else []
+        )
+        if not reordered:
+            return [piece for part in parts for piece in part.pieces], nils
+        columns = [joined_rows(part.pieces, size) for part in parts]
+        texts = joined_rows(list(columns), size)
+        for index, pattern in enumerate(patterns):
+            if pattern in reordered:
+                own = [
+                    p.items[index] if p.items else [c[index]]
+                    for p, c in zip(parts, columns, strict=True)
+                ]
+                order = self.order(stencil, parts, cells, index, subject, margin)
+                texts[index] = "".join(
+                    (
+                        self.spare(stencil.children[each.part], subject, margin) or ""
+                        if each.item is None
+                        else own[each.part][each.item]
+                    )
+                    for each in order or ()
+                )
+        return [texts], nils
+
+    def offspring(
+        self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
+    ) -> Offspring:
+        size = len(cells.numbers)
+        if isinstance(child, Nest):
+            shapes, items = cells[id(child)], cells[texts_key(id(child))]
+            if has_null(shapes):
+                shapes = [shape or () for shape in shapes]
+                items = [texts or () for texts in items]
+            return Offspring([list(map("".join, items))], shapes, items=items)
+        if child.lists or child.maps:
+            return self.repeated(child, cells, holder, margin)
+        occasion = self.casting.occasions[id(child)]
+        rows: Sequence[int] | None = (
+            None
+            if occasion.stands or child.is_pinned
+            else filled_rows(cells, occasion.data)
+        )
+        if rows == []:
+            return Offspring([], [()] * size, is_even=True)
+        some = cells if rows is None else cells.at(rows)
+        names, pieces = self.elements(child, child.names, some, holder, margin)
+        if rows is None and is_uniform(names):
+            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
+        shape_of = {name: ((name, 1, None),) for name in set(names)}
+        rows = range(size) if rows is None else rows
+        texts = [""] * size
+        found: list[Streaks] = [()] * size
+        for index, name, text in zip(
+            rows, names, joined_rows(pieces, len(rows)), strict=True
+        ):
+            texts[index], found[index] = text, shape_of[name]
+        return Offspring([texts], found)
+
+    def repeated(
+        self, child: Stencil, cells: Cells, holder: Subject, margin: str
+    ) -> Offspring:
+        """An element for each item of its lists."""
+        first, *others = (*child.lists, *child.maps)
+        counts = [len(items or ()) for items in cells[first]]
+        for column in others:
+            for index, (items, count) in enumerate(
+                zip(cells[column], counts, strict=True)
+            ):
+                if len(items or ()) != count:
+                    reason = f"its items pair with those of {first}, so must be as many"
+                    raise cells.fault(index, column, reason)
+        if not any(counts):
+            return Offspring([], [()] * len(counts), is_even=True)
+        each = cells.at(
+            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
+        )
+        for column in (first, *others):
+            each[column] = list(chain.from_iterable(filter(None, cells[column])))
+        for column in child.maps:
+            each[f"{column} key"], each[column] = zip(*each[column], strict=True)
+        names, pieces = self.elements(child, child.names, each, holder, margin)
+        items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
+        return Offspring(
+            [list(map("".join, items))], streaks_of(names, counts), items=items
+        )
+
+    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
+        """Its element with no data in it, if that is valid and reads back as nulls."""
+        if (
+            isinstance(child, Nest)
+            or len(child.names) != 1
+            or child.lists
+            or child.maps
+        ):
+            return None
+        key = id(child), holder, margin
+        if key not in self.spares:
+            constants = self.casting.occasions[id(child)].constants
+            cells = Cells([0], "", {name: [value] for name, value in constants.items()})
+            cells.is_spare, self.spares[key] = True, None
+            with suppress(WriteError):
+                pieces = self.elements(child, child.names, cells, holder, margin)[1]
+                self.spares[key] = joined_rows(pieces, 1)[0]
+        return self.spares[key]
+
+    def order(
+        self,
+        stencil: Stencil,
+        parts: Sequence[Offspring],
+        cells: Cells,
+        index: int,
+        subject: Subject,
+        margin: str,
+    ) -> list[Sibling] | None:
+        """Of one row's children; None if they are right as they come."""
+        shapes = tuple(part.shapes[index] for part in parts)
+        counts = tuple(
+            len(p.items[index]) if p.items else len(p.shapes[index]) for p in parts
+        )
+        key = id(stencil), subject, shapes, counts
+        if key in self.orders:
+            return self.orders[key]
+        family = Family(stencil, subject, self.casting, shapes)
+        try:
+            order = family.order(
+                counts, lambda child: self.spare(child, subject, margin) is not None
+            )
+        except Misfit as misfit:
+            raise cells.fault(index, *misfit.args) from None
+        if len(self.orders) >= ORDERS_KEPT or sum(map(len, shapes)) > ORDERS_KEPT:
+            self.orders.clear()
+        self.orders[key] = order
+        return order

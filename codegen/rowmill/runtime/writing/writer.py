@@ -1,0 +1,143 @@
+"""Rows to an XML document. Nothing reaches its place until all of it is sound."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict
+
+from ..conversion.kinds import DECIMAL, DOUBLE
+from ..conversion.steps import Separators
+from ..outputs.folders import IfExists, StagedFolder, writing_to
+from ..strict.validation import Validator
+from .blueprint import Blueprint, Cells, Inlet, WriteError
+from .broods import Overflow
+from .flat import Nesting, chain_of
+from .fragments import first_fault
+from .intake import ColumnBatch, Intake, column_batches, constant_cells
+from .joining import Joining
+from .regrouping import regrouped_document
+from .rendering import Renderer
+
+
+class ByteSink(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
+# Flat rows, or else the rows of each table.
+Writable: TypeAlias = Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+
+
+class WriteOptions(TypedDict, total=False):
+    indent: bool
+    set: Mapping[str, Any]
+    regroup: bool
+    if_exists: IfExists
+    decimal_comma: bool
+
+
+class Writing(NamedTuple):
+    """One writer with its options."""
+
+    blueprint: Blueprint
+    encoding: str = "utf-8"
+    indent: bool = True
+    set: Mapping[str, Any] = {}  # values for columns that the rows lack
+    regroup: bool = False  # else a group that comes back is an error
+    if_exists: IfExists = "replace"
+    decimal_comma: bool = False  # in the texts of flat rows
+
+    def write(self, rows: Writable, out: Outlet) -> None:
+        if isinstance(rows, Mapping):
+            orders = {
+                name: [inlet.name for inlet in (*layer.inlets, *layer.links)]
+                for name, layer in self.blueprint.layers.items()
+            }
+            tables = {
+                name: column_batches(rows[name], name, orders.get(name, ()))
+                for name in rows
+            }
+            self.tables(tables, out)
+        else:
+            self.flat(column_batches(rows), out)
+
+    def flat(self, batches: Iterable[ColumnBatch], out: Outlet) -> None:
+        def nest(renderer: Renderer, exits: ExitStack) -> Cells:
+            layers = [layer for _, layer, _ in chain_of(renderer)]
+            inlets = [inlet for layer in layers for inlet in layer.inlets]
+            if self.decimal_comma:
+                inlets = list(map(with_decimal_comma, inlets))
+            constants = renderer.constants.values()
+            intake = Intake(
+                inlets, {k: v for each in constants for k, v in each.items()}
+            )
+            cells = filter(lambda some: some.numbers, map(intake.cells, batches))
+            if self.regroup:
+                return regrouped_document(renderer, cells, exits)
+            return Nesting(renderer, exits).document(cells)
+
+        self.deliver(nest, out)
+
+    def tables(self, tables: Mapping[str, Iterable[ColumnBatch]], out: Outlet) -> None:
+        self.deliver(lambda *tools: Joining(*tools).document(tables), out)
+
+    def deliver(
+        self, nest: Callable[[Renderer, ExitStack], Cells], out: Outlet
+    ) -> None:
+        from tempfile import TemporaryFile
+
+        label = encoding_label(self.encoding)
+        constants = constant_cells(self.blueprint.layers.values(), self.set)
+        with ExitStack() as exits:
+            if isinstance(out, str | os.PathLike):
+                path = os.fspath(out)
+                folder, name = os.path.split(path)
+                staged = exits.enter_context(StagedFolder(folder, self.if_exists))
+                with writing_to(path):
+                    out = exits.enter_context(open(staged.path_for(name), "wb"))
+            overflow = Overflow(exits.enter_context(TemporaryFile()))
+            renderer = Renderer(self.blueprint, constants, overflow, label, self.indent)
+            text = renderer.document(nest(renderer, exits))
+            if not renderer.casting.is_certain:
+                validator = Validator(renderer.casting.book)
+                if fault := first_fault(validator, overflow.unpacked(text)):
+                    raise WriteError(fault)
+            pieces = overflow.unpacked(
+                f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
+            )
+            for piece in transcoded(pieces, label):
+                out.write(piece)
+
+
+def with_decimal_comma(inlet: Inlet) -> Inlet:
+    if inlet.form.kind not in (DECIMAL, DOUBLE):
+        return inlet
+    return inlet._replace(form=inlet.form._replace(steps=(Separators(","),)))
+
+
+def encoding_label(encoding: str) -> str:
+    """The name by which XML readers know one of Python's encodings."""
+    try:
+        "<".encode(encoding)
+    except (LookupError, ValueError):
+        raise WriteError(f"{encoding!r} is not a known text encoding") from None
+    name = codecs.lookup(encoding).name
+    spellings = {
+        r"utf-8|utf-16|koi8-[ru]|gbk|gb18030": name.upper(),
+        r"iso8859-[0-9]+": name.replace("iso", "ISO-"),
+        r"cp125[0-8]": name.replace("cp", "windows-"),
+        "ascii": "US-ASCII",
+    }
+    for pattern, label in spellings.items():
+        if re.fullmatch(pattern, name):
+            return label
+    hint = "use UTF-8, UTF-16, US-ASCII, ISO-8859-n or windows-125n"
+    raise WriteError(f"XML readers are unlikely to know {encoding}: {hint}")
+
+
+def transcoded(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
+    if label == "UTF-8":
+        return filter(None, pieces)
+    return codecs.iterencode(map(bytes.decode, pieces), label, "xmlcharrefreplace")

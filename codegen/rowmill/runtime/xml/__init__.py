@@ -1,0 +1,1 @@
+"""The state machine over expat, and the driver of its lanes."""

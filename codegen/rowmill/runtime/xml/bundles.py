@@ -1,0 +1,97 @@
+"""Small documents, joined so that a lane takes many of them in one call.
+
+A member begins with its root's start tag, ends with the only such end tag in it, and has no
+comment or CDATA to hide another. So no element can reach from one member into the next, and
+each child that a lane takes is exactly one member.
+"""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..errors import ParseError
+from ..inputs.sources import DamagedStream, Input
+from ..inputs.window import count_lines
+
+LARGEST_MEMBER = 1 << 15
+MEMBER_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
+    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
+    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
+)
+
+
+class Member(NamedTuple):
+    name: str
+    data: bytes
+    start: int  # after its declaration
+    root: bytes
+
+
+class Bundle(Input):
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        self.taken = 0  # the rest are read one by one
+        data = b"\n".join([member.data[member.start :] for member in members])
+        super().__init__(members[0].name, io.BytesIO(data), len(data))
+
+    def relocate(self, error: ParseError) -> ParseError:
+        line = error.line
+        for member in self.members:
+            if line <= (
+                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            ):
+                break
+            line -= lines
+        moved = ParseError(member.name, line, error.path, error.reason)
+        moved.remedy = error.remedy
+        return moved
+
+
+@lru_cache(maxsize=16)
+def end_tag_of(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</" + re.escape(name) + rb"[\s>]")
+
+
+def member_of(input: Input) -> Member | None:
+    if input.size is None or input.size > LARGEST_MEMBER:
+        return None
+    data = input.peek(input.size + 1)
+    start = MEMBER_START.match(data)
+    if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
+        return None
+    end = end_tag_of(start["root"]).search(data)
+    if not end or end[0][-1:] != b">" or data[end.end() :].strip(b" \t\r\n"):
+        return None
+    return Member(input.name, data, start.start("body"), start["root"])
+
+
+def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
+    """The same documents, with runs of small ones joined up to about that many bytes."""
+    members: list[Member] = []
+    joined = 0
+
+    def release() -> Iterator[Input]:
+        rest = members[:]
+        members.clear()
+        if rest[1:]:
+            yield (bundle := Bundle(rest))
+            rest = rest[bundle.taken :]
+        for name, data, _, _ in rest:
+            yield Input(name, io.BytesIO(data), len(data))
+
+    for input in inputs:
+        try:
+            member = member_of(input)
+        except ParseError as error:
+            member, input = None, Input(input.name, DamagedStream(error))
+        if members and (not member or member.root != members[0].root or joined > size):
+            yield from release()
+        if member:
+            joined = len(member.data) + joined * bool(members)
+            members.append(member)
+        else:
+            yield input
+    yield from release()

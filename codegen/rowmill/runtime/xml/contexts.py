@@ -1,0 +1,232 @@
+"""States as a document spells them: with its prefixes, declarations and xsi attributes.
+
+The machine and both lanes ask here what a name means, so they cannot disagree.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import NamedTuple, TypeVar
+
+from ..errors import Remedy
+from ..names import XML, XSI, local_name, namespace_of, qualified
+from ..rows.layout import Layout, Slot
+from ..states import DOCUMENT, REFUSE, SKIP
+from .canonical import open_wrapper
+from .scopes import NamespaceError, Scope, declares_namespace
+
+Specials = frozenset[tuple[str, str]]
+Choice = TypeVar("Choice")
+
+XSI_TYPE = qualified(XSI, "type")
+XSI_NIL = qualified(XSI, "nil")
+XSI_HINTS = (
+    qualified(XSI, "schemaLocation"),
+    qualified(XSI, "noNamespaceSchemaLocation"),
+)
+HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
+
+
+class Problem(NamedTuple):
+    reason: str
+    is_fatal: bool = False  # for the document, not just for a record
+    remedy: Remedy = ""
+
+
+def is_special(attribute: str) -> bool:
+    """Whether its value may change what its element means."""
+    return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
+
+
+def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
+    for key in (name, qualified("*", local_name(name)), "*"):
+        if key in choices:
+            return choices[key]
+    return None
+
+
+def shown_name(name: str) -> str:
+    namespace = namespace_of(name)
+    where = f"namespace {namespace}" if namespace else "no namespace"
+    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
+
+
+class Context:
+    """One element name, as written, in one state of its parent and one namespace scope."""
+
+    is_checked = False  # whether a lane must capture all of it, to validate it
+    is_leaf = False  # whether validation lets it have no children
+
+    def __init__(
+        self,
+        layout: Layout,
+        parent: "Context | None" = None,
+        raw: str = "",
+        specials: Specials = frozenset(),
+    ) -> None:
+        self.layout = layout
+        self.parent = parent
+        self.raw = self.name = raw
+        self.specials = specials
+        # Shared by a whole tree of contexts, which stays finite under recursion.
+        self.known: dict[object, Context] = parent.known if parent else {}
+        self.children: dict[str, Context] = {}
+        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
+        self.scope: Scope = parent.scope if parent else Scope()
+        self.problem: Problem | None = None
+        self.is_nil = False
+        self.type_name = ""
+        self.state_name = DOCUMENT
+        if parent:
+            try:
+                self.state_name = self.resolve(parent)
+            except NamespaceError as error:
+                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
+        self.meaning: object = self.state_name, self.scope  # to its children
+        state = self.state = layout.states[self.state_name]
+        self.choices = layout.states.get(state.children_like, state).children
+        self.opens = tuple(map(layout.opening, state.opens))
+        self.unit = layout.opening(state.unit.opens) if state.unit else None
+        self.text = layout.slots_of(state.text)
+        self.markup = layout.slots_of(state.markup)
+        self.position = layout.slots_of(state.position)
+        self.keeps_text = bool(self.text or self.markup)
+        self.refuses_text = "text" in state.refuses
+        constants = {
+            **state.constants,
+            **dict.fromkeys(state.name, local_name(self.name)),
+        }
+        if self.type_name:
+            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
+        self.constants = [
+            (layout.slot(field), text) for field, text in constants.items()
+        ]
+        self.defaults = [
+            (slot, text)
+            for name, text in state.attribute_defaults.items()
+            for slot in layout.slots_of(state.attributes[name])
+        ]
+        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+
+    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
+        self.problem = Problem(reason, is_fatal, remedy)
+        return SKIP
+
+    def resolve(self, parent: "Context") -> str:
+        self.scope = parent.scope.declare(self.specials)
+        self.name = self.scope.element(self.raw)
+        target = look_up(parent.choices, self.name) or self.unlisted(parent)
+        if target == REFUSE:
+            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
+            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
+                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
+            return self.refuse(reason, remedy="widen")
+        xsi = {
+            self.scope.attribute(name): value.strip(" \t\r\n")
+            for name, value in self.specials
+            if not declares_namespace(name)
+        }
+        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
+        state = self.layout.states[target]
+        if xsi.get(XSI_TYPE):
+            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
+            with suppress(NamespaceError):
+                self.type_name = self.scope.element(xsi[XSI_TYPE])
+            if "type" in state.refuses and self.type_name != state.plain_type:
+                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
+                return self.refuse(reason, remedy="widen")
+        return state.by_type.get(self.type_name, target)
+
+    def unlisted(self, parent: "Context") -> str:
+        """The state of a name that its parent's state does not list."""
+        if parent.state_name == DOCUMENT:
+            wanted = " or ".join(map(shown_name, parent.choices))
+            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
+            return self.refuse(reason, is_fatal=True, remedy="widen")
+        if reason := wrong_namespace(self.name, parent.choices):
+            return self.refuse(reason, remedy="widen")
+        return REFUSE if "elements" in parent.state.refuses else SKIP
+
+    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
+        key = (self.meaning, raw, specials)
+        if key not in self.known:
+            self.known[key] = type(self)(self.layout, self, raw, specials)
+        if not specials:
+            self.children[raw] = self.known[key]
+        return self.known[key]
+
+    def rank_of(self, raw: str) -> int:
+        """Where the schema puts a child, if that is known."""
+        return 0
+
+    def having(self, attributes: Mapping[str, str]) -> "Context":
+        """The same element, once its declarations and xsi attributes are known."""
+        specials = {pair for pair in attributes.items() if is_special(pair[0])}
+        if not specials or not self.parent:
+            return self
+        return self.parent.child(self.raw, self.specials | specials)
+
+    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
+        """Where an attribute's value goes."""
+        if declares_namespace(raw):
+            return ()
+        try:
+            name = self.scope.attribute(raw)
+        except NamespaceError as error:
+            return Problem(f"malformed XML: {error}", is_fatal=True)
+        state = self.state
+        is_xsi = namespace_of(name) == XSI
+        fields = (
+            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
+        )
+        if fields is None and not self.takes_as_other(name):
+            if (
+                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
+                and "attributes" in state.refuses
+            ):
+                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
+                return Problem(reason, remedy="widen")
+            reason = wrong_namespace(name, state.attributes)
+            if reason and namespace_of(name) not in (XML, XSI):
+                return Problem(reason, remedy="widen")
+        slots = self.layout.slots_of(fields or ())
+        if not (is_special(raw) or self.needs_whole_tag(raw)):
+            self.attributes[raw] = slots
+        return slots
+
+    def needs_whole_tag(self, raw: str) -> bool:
+        """Whether an attribute is gathered with others, or two prefixes could spell it."""
+        if declares_namespace(raw):
+            return False
+        name = self.scope.attribute(raw)
+        prefixes = [
+            prefix
+            for prefix, bound in self.scope
+            if prefix and bound == namespace_of(name)
+        ]
+        return len(prefixes) > 1 or bool(self.takes_as_other(name))
+
+    def takes_as_other(self, name: str) -> list[str]:
+        """The fields that gather this attribute among others."""
+        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
+            return []
+        gathering = self.state.other_attributes.items()
+        return [field for field, left_out in gathering if name not in left_out]
+
+    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
+        """For each field that gathers attributes, those here as a JSON object."""
+        found: dict[str, dict[str, str]] = {}
+        for raw, value in attributes.items():
+            if not declares_namespace(raw):
+                name = self.scope.attribute(raw)
+                for field in self.takes_as_other(name):
+                    found.setdefault(field, {})[name] = value
+        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
+
+
+def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
+    for other, target in mapped.items():
+        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
+            return f"found {shown_name(name)}, but expected {shown_name(other)}"
+    return ""

@@ -1,0 +1,338 @@
+"""The block driver: runs of whole elements go to a fast lane, all else to the machine.
+
+A lane takes children of the machine's open element. Expat never sees those bytes, and
+as they are balanced, it does not miss them.
+"""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+from xml.parsers import expat
+
+from ..inputs.sources import Input
+from ..inputs.window import Window, count_lines
+from ..options import Options
+from ..rows.layout import Opening, Slot
+from ..rows.raw import Location, Raw, Record
+from ..rows.vectors import Vectors
+from .bundles import Bundle
+from .contexts import Context
+from .doctype import DtdFacts
+from .machine import TAG, Element, Machine, ancestry, locate_element
+from .markup import FEED_SIZE
+
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
+    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
+    re.DOTALL,
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+SMALL_ELEMENT = (
+    1 << 14
+)  # the machine reads one whole, rather than ask about its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    declared: DtdFacts
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        """Add raw rows just as the machine would, or decline."""
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        """Make sheets of all that it took."""
+
+
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
+
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
+
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
+            self.toggle_cdata
+        )
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not self.in_cdata and self.fed == max(
+            0, self.parser.CurrentByteIndex
+        )
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
+        else:
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            self.leave(
+                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
+                min(FEED_SIZE, 16 * size),
+            )
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            is_in_sight = window.end - start > largest
+            if (
+                is_in_sight
+                and not is_empty
+                and self.find_end(child, start, largest) < 0
+            ):
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        if (
+            not lane
+            or self.external_subset
+            or not window.is_last
+            or window.end > lane.largest
+        ):
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
+            )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
+
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(
+                Opening(frame, ()), offer.parent
+            )  # stands in for the open row
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
