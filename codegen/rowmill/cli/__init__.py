@@ -1,5 +1,6 @@
 """The `rowmill` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ from .write import write
 
 class Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        gc.set_threshold(100_000)  # imports and rows make many objects, and few cycles
         try:
             with termination_as_interrupt():
                 return super().invoke(context)

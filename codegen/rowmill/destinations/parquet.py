@@ -43,7 +43,7 @@ class ParquetFile:
         return pq.ParquetWriter(
             sink,
             self._schema,
-            compression="zstd",
+            compression="snappy",
             use_dictionary=len(rows) < _SAMPLE_ROWS or _repetitive_columns(rows),
         )
 

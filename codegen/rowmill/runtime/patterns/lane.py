@@ -151,6 +151,7 @@ class Patterns:
         if not tag or end < 0:
             return None
         size = max(
+            SMALLEST_BLOCK,
             lesson.block_size,
             2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
         )
@@ -163,12 +164,12 @@ class Patterns:
             found = self.match(lesson, block, offer, limit)
         if not found:
             lesson.block_size = (
-                min(2 * size, LARGEST_BLOCK) if parent.unit else SMALLEST_BLOCK
+                min(2 * size, LARGEST_BLOCK) if parent.unit else size * 3 // 4
             )
             return None
         harvest, children, rest = found
         taken = block.size_before(rest)
-        lesson.block_size = max(SMALLEST_BLOCK, min(2 * taken, LARGEST_BLOCK))
+        lesson.block_size = min(max(2 * taken, size * 3 // 4), LARGEST_BLOCK)
         lesson.short_takes += taken < 1024 and not rest.startswith(
             ("/", offer.child.raw)
         )

@@ -5,7 +5,9 @@ index also serves as a mask, which is false at -1.
 """
 
 from collections.abc import Sequence
-from itertools import chain, compress, pairwise
+from functools import reduce
+from itertools import compress, pairwise
+from operator import iadd
 from typing import Any, Protocol, TypeAlias
 
 from ..conversion.values import Fault, Form, convert_all
@@ -114,7 +116,7 @@ class ListVectors:
         return column
 
     def join(self, parts: list[Values]) -> Values:
-        return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+        return parts[0] if len(parts) == 1 else reduce(iadd, parts, [])
 
     def join_indexes(self, parts: list[Index]) -> Index:
         parts = [part for part in parts if len(part)] or parts[:1]
