@@ -23,7 +23,7 @@ import struct
 import sys
 from array import array
 from binascii import b2a_base64
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import (
     Callable,
@@ -53,7 +53,7 @@ from itertools import (
 from json.encoder import encode_basestring
 from keyword import iskeyword
 from math import copysign, inf, isinf, isnan, nan
-from operator import countOf, is_not, itemgetter, ne, sub
+from operator import countOf, iadd, is_not, itemgetter, ne, sub
 from threading import local
 from types import NoneType
 from typing import (
@@ -1400,7 +1400,7 @@ class ListVectors:
         return column
 
     def join(self, parts: list[Values]) -> Values:
-        return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+        return parts[0] if len(parts) == 1 else reduce(iadd, parts, [])
 
     def join_indexes(self, parts: list[Index]) -> Index:
         parts = [part for part in parts if len(part)] or parts[:1]
@@ -5482,6 +5482,38 @@ def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
 FILE = "(file)"  # a field that every frame has
 
 
+class Merge(NamedTuple):
+    """A frame's rows: these pieces of its sheets, joined and then put in that order."""
+
+    sheets: list[Sheet]
+    pieces: list[tuple[int, range]]
+    order: Index
+
+
+def end_of_run(ordinals: Index, start: int) -> int:
+    """Of consecutive ordinals."""
+    places = range(len(ordinals))
+    return bisect_right(
+        places, ordinals[start] - start, start, key=lambda n: ordinals[n] - n
+    )
+
+
+def pieces_in_order(
+    sheets: list[Sheet], first: int, most: int
+) -> list[tuple[int, range]]:
+    """The runs of consecutive rows from that ordinal on; none, if there are too many."""
+    runs: list[tuple[int, int, range]] = []
+    for number, sheet in enumerate(sheets):
+        start = bisect_left(sheet.ordinals, first)
+        while start < len(sheet.ordinals):
+            if len(runs) >= most:
+                return []
+            stop = end_of_run(sheet.ordinals, start)
+            runs.append((sheet.ordinals[start], number, range(start, stop)))
+            start = stop
+    return [(number, rows) for _, number, rows in sorted(runs)]
+
+
 class View:
     """Rows are counted from 0, from the first that is held; -1 is no row."""
 
@@ -5489,34 +5521,44 @@ class View:
         self.raw = raw
         self.layout = raw.layout
         self.vectors = vectors
-        self.merged: dict[int, tuple[list[Sheet], Index]] = {}
+        self.merged: dict[int, Merge] = {}
         self.columns: dict[str, Values | Index] = {}
 
     def size(self, frame: int) -> int:
         return self.raw.counts[frame] - self.raw.first[frame] + 1
 
-    def sheets(self, frame: int) -> tuple[list[Sheet], Index]:
-        """The frame's sheets, and where each of its rows is once they are joined."""
+    def merge(self, frame: int) -> Merge:
         if frame not in self.merged:
-            sheets, size = self.raw.all_sheets(frame, self.vectors), self.size(frame)
-            order = range(size)
-            if len(sheets) > 1 or len(sheets[0].ordinals) != size:
-                ordinals = self.vectors.join_indexes([s.ordinals for s in sheets])
-                rows = self.vectors.shift(ordinals, -self.raw.first[frame])
-                order = self.vectors.inverse(rows, size)
-            self.merged[frame] = sheets, order
+            vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
+            sheets = self.raw.all_sheets(frame, vectors)
+            pieces, order = pieces_in_order(
+                sheets, first, most=len(sheets) + size // 64
+            ), range(size)
+            if not pieces:
+                pieces = [
+                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
+                ]
+                ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
+                order = vectors.inverse(vectors.shift(ordinals, -first), size)
+            self.merged[frame] = Merge(sheets, pieces, order)
         return self.merged[frame]
 
     def column(self, field: str) -> Values | Index:
         if field not in self.columns:
             vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, order = self.sheets(slot.frame)
+            sheets, pieces, order = self.merge(slot.frame)
             if self.layout.is_number(field):
                 parts = [sheet.numbers(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
+                joined = vectors.join_indexes(
+                    [vectors.pick(parts[n], rows) for n, rows in pieces]
+                )
+                self.columns[field] = vectors.pick(joined, order)
             else:
                 parts = [sheet.texts(slot.field) for sheet in sheets]
-                self.columns[field] = vectors.take(vectors.join(parts), order)
+                joined = vectors.join(
+                    [vectors.take(parts[n], rows) for n, rows in pieces]
+                )
+                self.columns[field] = vectors.take(joined, order)
         return self.columns[field]
 
     def texts(self, field: str, frame: int) -> Values:
@@ -5539,14 +5581,13 @@ class View:
         return self.vectors.texts(names)
 
     def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, order = self.sheets(frame)
-        row = int(order[row])
-        for sheet in sheets:
-            if row < len(sheet.ordinals):
-                break
-            row -= len(sheet.ordinals)
+        sheets, pieces, order = self.merge(frame)
+        row, piece = int(order[row]), 0
+        while row >= len(pieces[piece][1]):
+            row, piece = row - len(pieces[piece][1]), piece + 1
+        sheet, rows = pieces[piece]
         slot = self.layout.slots.get(field)
-        return sheet.locate(row, slot.field if slot else 0)
+        return sheets[sheet].locate(rows[row], slot.field if slot else 0)
 
 
 # Outlines as regular expressions.
@@ -8579,6 +8620,7 @@ class Patterns:
         if not tag or end < 0:
             return None
         size = max(
+            SMALLEST_BLOCK,
             lesson.block_size,
             2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
         )
@@ -8591,12 +8633,12 @@ class Patterns:
             found = self.match(lesson, block, offer, limit)
         if not found:
             lesson.block_size = (
-                min(2 * size, LARGEST_BLOCK) if parent.unit else SMALLEST_BLOCK
+                min(2 * size, LARGEST_BLOCK) if parent.unit else size * 3 // 4
             )
             return None
         harvest, children, rest = found
         taken = block.size_before(rest)
-        lesson.block_size = max(SMALLEST_BLOCK, min(2 * taken, LARGEST_BLOCK))
+        lesson.block_size = min(max(2 * taken, size * 3 // 4), LARGEST_BLOCK)
         lesson.short_takes += taken < 1024 and not rest.startswith(
             ("/", offer.child.raw)
         )
