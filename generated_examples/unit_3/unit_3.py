@@ -5141,13 +5141,17 @@ class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
 class Take:
     """Where some rows came from, should one of their values be wrong."""
 
-    def __init__(self, offer: Offer, end: int, before: Sequence[int]) -> None:
+    def __init__(
+        self, lane: "Patterns", offer: Offer, end: int, before: Sequence[int]
+    ) -> None:
+        self.lane = lane
         self.offer = offer
         self.end = end
         self.before = before
 
     @cached_property
     def replay(self) -> Replay:
+        self.lane.most = SMALLEST_BLOCK  # more may be wrong, and replaying is slow
         return Replay(self.offer, self.offer.start, self.end, self.before)
 
 
@@ -5185,6 +5189,7 @@ class Patterns:
 
     def __init__(self, lessons: Lessons) -> None:
         self.lessons = lessons
+        self.most = LARGEST_BLOCK
         self.parts: dict[
             int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
         ] = {}
@@ -5206,7 +5211,7 @@ class Patterns:
             return None
         size = max(
             SMALLEST_BLOCK,
-            lesson.block_size,
+            lesson.block_size if parent.unit else min(lesson.block_size, self.most),
             2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
         )
         block = Block(
@@ -5227,7 +5232,7 @@ class Patterns:
         lesson.short_takes += taken < 1024 and not rest.startswith(
             ("/", offer.child.raw)
         )
-        self.keep(harvest, Take(offer, start + taken, raw.counts[:]), raw)
+        self.keep(harvest, Take(self, offer, start + taken, raw.counts[:]), raw)
         return Taken(start + taken, block.lines_before(taken), children)
 
     def match(
