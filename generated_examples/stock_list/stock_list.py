@@ -1681,6 +1681,12 @@ class Input(io.RawIOBase):
         return int(self.stream.seek(offset, whence))
 
 
+def in_memory(
+    name: str, data: bytes, progress: Callable[[int], object] | None = None
+) -> Input:
+    return Input(name, io.BytesIO(data), len(data), progress)
+
+
 class _BorrowedStream:
     """A caller's file. It may have nothing but `read`, and is theirs to close."""
 
@@ -1769,7 +1775,7 @@ def _stored_inputs(
     item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
 ) -> Iterator[Input]:
     if isinstance(item, bytes):
-        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
+        yield in_memory(source_name(item), item, progress)
     elif not isinstance(item, str) or item == "-":
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)

@@ -1501,6 +1501,12 @@ class Input(io.RawIOBase):
         return int(self.stream.seek(offset, whence))
 
 
+def in_memory(
+    name: str, data: bytes, progress: Callable[[int], object] | None = None
+) -> Input:
+    return Input(name, io.BytesIO(data), len(data), progress)
+
+
 class _BorrowedStream:
     """A caller's file. It may have nothing but `read`, and is theirs to close."""
 
@@ -1589,7 +1595,7 @@ def _stored_inputs(
     item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
 ) -> Iterator[Input]:
     if isinstance(item, bytes):
-        yield Input(source_name(item), io.BytesIO(item), len(item), progress)
+        yield in_memory(source_name(item), item, progress)
     elif not isinstance(item, str) or item == "-":
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
@@ -2865,7 +2871,7 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
             yield (bundle := Bundle(rest))
             rest = rest[bundle.taken :]
         for name, data, _, _ in rest:
-            yield Input(name, io.BytesIO(data), len(data))
+            yield in_memory(name, data)
 
     for input in inputs:
         try:
@@ -4048,7 +4054,6 @@ class Picker:
 
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
 NIL = "\0"  # until the end, so that a second value is noticed
 
 
@@ -4262,7 +4267,7 @@ class Harvest:
         for group, slots in element.attributes:
             column = matches[group]
             if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+                column = each(lambda text: text.translate(SPACES_ONLY), column)
             column = block.values(column)
             for slot in slots:
                 given[slot] = (

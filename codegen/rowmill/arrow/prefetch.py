@@ -1,19 +1,17 @@
 """Files that fit in one block are scanned ahead whole, several at a time."""
 
-import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
-from ..runtime.inputs.sources import DamagedStream, Input
+from ..runtime.inputs.sources import DamagedStream, Input, in_memory
 from ..runtime.inputs.window import PADDING
 from .ahead import Foreseen, Lookout
 
-SMALLEST_FILE = (
-    1 << 17
-)  # below that, handing a file to a thread costs more than it saves
+# Below this, handing a file to a thread costs more than it saves.
+SMALLEST_FILE = 1 << 17
 
 Prefetched = tuple[Input, Future[Foreseen] | None]
 
@@ -23,10 +21,10 @@ def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
     try:
         data = input.read(size + 1) or b""
         data += input.readall() if len(data) > size else b""  # it has grown
-        as_read = xml_as_utf8(Input(input.name, io.BytesIO(data), len(data)))
+        as_read = xml_as_utf8(in_memory(input.name, data))
     except ParseError as error:
         return Input(input.name, DamagedStream(error)), None
-    copy = Input(input.name, io.BytesIO(data), len(data))
+    copy = in_memory(input.name, data)
     if not lookout.guess or as_read.encoding != "utf-8" or as_read.size != len(data):
         return copy, None
     padded = bytearray().join([data, bytes(PADDING)])

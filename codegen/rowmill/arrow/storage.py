@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from ..runtime.conversion import kinds
 from ..runtime.conversion.steps import Digits, Zone
 from ..runtime.conversion.values import Form
+from ..runtime.outputs.cells import spell_decimal
 
 TEXT = pa.string()
 INTEGERS = {8: pa.int8(), 16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
@@ -45,7 +47,9 @@ def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
     try:
         if pa.types.is_decimal(type_):
             fits = Digits(type_.precision, type_.scale)
-            texts = [None if v is None else fits(plain_digits(v)) for v in values]
+            texts = [
+                None if v is None else fits(spell_decimal(Decimal(v))) for v in values
+            ]
             return pa.array(texts, TEXT).cast(type_)
         if pa.types.is_timestamp(type_):
             ticks = [None if v is None else ticks_of(v, type_) for v in values]
@@ -55,11 +59,6 @@ def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
         return pa.array(values, type_)
     except (ValueError, OverflowError):
         return None
-
-
-def plain_digits(number: Any) -> str:
-    text = str(number) if isinstance(number, int) else f"{number:f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def ticks_of(moment: datetime, type_: pa.DataType) -> int:

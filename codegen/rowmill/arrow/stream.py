@@ -28,9 +28,8 @@ if TYPE_CHECKING:
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
 WORTH_IMPORTING_NUMBA = 8 << 20  # bytes of input, over all runs
-GZIP = (
-    "isal.igzip" if find_spec("isal") else "gzip"
-)  # it has no build for some processors
+# isal has no build for some processors.
+GZIP = "isal.igzip" if find_spec("isal") else "gzip"
 CHEAP_TO_REPEAT = 32 << 20
 
 
@@ -152,9 +151,8 @@ class ArrowStream:
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
         for table, columns, records in reading.batches(documents):
-            if (
-                self.pace.patience < inf
-            ):  # not all is kept, so a slice must not pin the rest
+            if self.pace.patience < inf:
+                # Not all is kept, so a slice must not pin the rest of its buffer.
                 columns = [pa.concat_arrays([column]) for column in columns]
             rows = pa.RecordBatch.from_arrays(columns, names=table.columns)
             is_widened |= schemas.setdefault(table.row, rows.schema) != rows.schema

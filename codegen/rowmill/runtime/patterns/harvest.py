@@ -7,12 +7,12 @@ from itertools import accumulate, compress, repeat
 from operator import is_not
 from typing import Any, Protocol
 
+from ..conversion.values import SPACES_ONLY
 from ..rows.layout import Opening, Slot
 from .blocks import SECTION_MARK, Block, each
 from .stages import Groups, Run, Stage
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-BREAKS_AS_SPACES = str.maketrans("\t\n", "  ")
 NIL = "\0"  # until the end, so that a second value is noticed
 
 
@@ -226,7 +226,7 @@ class Harvest:
         for group, slots in element.attributes:
             column = matches[group]
             if element.has_breaks:
-                column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+                column = each(lambda text: text.translate(SPACES_ONLY), column)
             column = block.values(column)
             for slot in slots:
                 given[slot] = (

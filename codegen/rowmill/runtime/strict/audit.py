@@ -7,9 +7,9 @@ from itertools import accumulate, compress, groupby, repeat
 from operator import is_not, itemgetter
 from typing import Any, TypeAlias
 
+from ..conversion.values import SPACES_ONLY
 from ..patterns.blocks import Block, each
 from ..patterns.harvest import (
-    BREAKS_AS_SPACES,
     GroupColumns,
     Harvest,
     Items,
@@ -151,7 +151,7 @@ class Audit(Harvest):
                 raise items.miss(next(places_of(column))) from None
             if demand and not demand.is_idle:
                 if element.has_breaks:
-                    column = each(lambda text: text.translate(BREAKS_AS_SPACES), column)
+                    column = each(lambda text: text.translate(SPACES_ONLY), column)
                 self.check_values(demand, subject, column, given, items)
             if required and (name := subject.attribute_name(raw)) in required:
                 required.remove(name)

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import ParseError
-from ..inputs.sources import DamagedStream, Input
+from ..inputs.sources import DamagedStream, Input, in_memory
 from ..inputs.window import count_lines
 
 LARGEST_MEMBER = 1 << 15
@@ -80,7 +80,7 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
             yield (bundle := Bundle(rest))
             rest = rest[bundle.taken :]
         for name, data, _, _ in rest:
-            yield Input(name, io.BytesIO(data), len(data))
+            yield in_memory(name, data)
 
     for input in inputs:
         try:
