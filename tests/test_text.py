@@ -343,3 +343,35 @@ def test_a_predicate_on_the_command_line(tmp_path):
     assert "1931 laid in." in command("preview", *load, *given).stdout
     done = command("preview", *load, given[0])
     assert done.returncode == 2 and "--predicate" in done.stderr
+
+
+def references(compiled):
+    fields = 'ASSIGN="  -" CONTINUES="(?![A-Z][A-Z0-9]  -)"'
+    return compiled(table('STARTS="TY  -"', fields, 'FIELD="TI"', 'FIELD="AU"'))
+
+
+@pytest.mark.parametrize(
+    "tag", ["AU  \u2013", "AU -", "AU-", "AU\t-", "AU\xa0\xa0\u2212"]
+)
+def test_a_misspelled_field_does_not_join_the_one_before(compiled, tag):
+    text = f"TY  - JOUR\nN1  - a\nb\n{tag} Moss\nTI  - Salt\n"
+    line, _, reason = failure(references(compiled), text)
+    assert line == 4 and "write 'AU  -'" in reason
+
+
+def test_a_line_that_only_looks_like_a_field_carries_on(compiled):
+    parser, notices = references(compiled), []
+    text = "TY  - JOUR\nTI  - Salt,\nAU-rich\nsoil - in\n AU - and\nUK - a study\n"
+    title = "Salt, AU-rich soil - in AU - and UK - a study"
+    assert read(parser, text) == {"t": [(title, None)]}
+    parser.read(text.encode(), notices=notices.append)
+    assert [notice.partition(" (")[0] for notice in notices] == [
+        "<bytes>:6: 'UK - a study'"
+    ]
+
+
+def test_a_field_with_no_assign_is_told_beside_columns_of_other_kinds(compiled):
+    columns = 'NAME="key" PATTERN="^\\w+"', 'FIELD="a"'
+    parser, notices = compiled(table("", 'SEPARATOR="," ASSIGN="="', *columns)), []
+    parser.read(b"one,a=1\ntwo,a 2\n", notices=notices.append)
+    assert [notice.partition(" (")[0] for notice in notices] == ["<bytes>:2: 'a 2'"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import Remedy
 from ..rows.vectors import ListVectors
-from .fields import NAMELESS, Entries, Finder, places_by_name
+from .fields import NAMELESS, ByName, Entries, Finder, places_by_name
 from .marks import with_plain_line_ends
 
 
@@ -72,8 +72,8 @@ class FieldReader:
         self.size = len(texts)
         self.header = header if fields.has_header else ()
         self.named = fields.keys
-        wanted = {key.casefold() for key in self.named if isinstance(key, str)}
-        self.entries: Entries = fields.finder.find(texts, wanted)
+        self.wanted = {key.casefold() for key in self.named if isinstance(key, str)}
+        self.entries: Entries = fields.finder.find(texts, self.wanted)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
         self.spellings: dict[str, list[str | int]] = {}
         self.positions = places_by_name(self.header)
@@ -159,6 +159,34 @@ class FieldReader:
         places = self.entries.places.get(key, ())
         pairs = zip(self.owners(places), self.values(places), strict=True)
         return ((owner, value) for owner, value in pairs if value)
+
+    def check_continuations(self) -> list[tuple[int, str]]:
+        """A fault where a column's field seems misspelled. Gives the other such lines."""
+        finder, doubtful = self.fields.finder, []
+        if not (self.fields.unfolds and isinstance(finder, ByName)):
+            return []
+        for row, name, line in finder.misspelled(self.entries):
+            if name.casefold() in self.wanted:
+                reason = (
+                    f"{line!r:.80} would carry on the field before it; if it is the"
+                    f" field {name}, write {name + finder.assign!r}, or else indent it"
+                )
+                self.faults.append(FieldFault(row, "", reason))
+            else:
+                doubtful.append((row, line))
+        return doubtful
+
+    def nameless(self, others: Sequence["FieldReader"]) -> Iterator[tuple[int, str]]:
+        """The fields with no ASSIGN, but for those that other columns pick from."""
+        picked: dict[int, list[str]] = {}
+        for other in others if NAMELESS in self.entries.places else ():
+            for take in other.fields.takes:
+                for value, row in zip(*other.take_all(take), strict=True):
+                    if value:
+                        picked.setdefault(row, []).append(value)
+        for row, text in self.filled(NAMELESS):
+            if not any(value in text or text in value for value in picked.get(row, ())):
+                yield row, text
 
     def check_others(self) -> None:
         """Fields beyond the header, and those that no column takes."""

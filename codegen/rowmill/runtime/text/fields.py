@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from .marks import Delimiter, Quoting, with_plain_line_ends
 
+DASHES = "-\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 NAMELESS = ""  # the name of a field that has no ASSIGN
 
 
@@ -163,6 +164,21 @@ class ByName(NamedTuple):
             parts += pieces
             owners += [row] * (len(pieces) // 2)
         return Entries(parts[1::2], owners, places_by_name(parts[::2]))
+
+    def misspelled(self, entries: Entries) -> Iterator[tuple[int, str, str]]:
+        """Lines that carry on a value, but would begin a field with ASSIGN spelled right.
+
+        Each with its record and its name.
+        """
+        mark = self.assign.strip()
+        alike = f"[{DASHES}]" if mark == "-" else re.escape(mark)
+        lines = re.compile(rf"\n((\w++)[^\S\n]*+{alike}(?!\S).*)")
+        may_carry_on = self.separator.is_regex and mark and not self.quoting
+        if may_carry_on and lines.search(" ".join(entries.values)):
+            for owner, value in zip(entries.owners, entries.values, strict=True):
+                for line, name in lines.findall(value):
+                    if re.match(self.separator.text, f"\n{name}{self.assign} "):
+                        yield owner, name, line
 
     def body(self, text: str, quoting: Quoting) -> str:
         """A brace before the first name encloses all the fields, as in BibTeX."""

@@ -20,7 +20,6 @@ from ..rows.vectors import Vectors
 from ..states import Open
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut, predicate_named
-from .fields import NAMELESS
 from .marks import TextFault
 from .sections import (
     Feed,
@@ -147,8 +146,11 @@ class TableReader:
     def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
         block.header = header
         texts = list(map(str.lstrip, block.records.texts, repeat("\r\n")))
-        for fields in section.fields:
-            self.take_fields(block, fields, texts, len(section.fields) == 1)
+        readers = [self.take_fields(block, fields, texts) for fields in section.fields]
+        for reader in readers:
+            others = [each for each in readers if each is not reader]
+            remark = "has no ASSIGN, so no column takes it; see CONTINUES"
+            self.note(block, remark, reader.nameless(others))
         if outer := self.outers.get(section.frame):
             spans = zip(block.starts, block.records.texts, strict=True)
             ends = [start + len(text) for start, text in spans]
@@ -159,8 +161,8 @@ class TableReader:
             self.fill_child(block, child)
 
     def take_fields(
-        self, block: RowBlock, fields: FieldSet, texts: list[str], is_alone: bool
-    ) -> None:
+        self, block: RowBlock, fields: FieldSet, texts: list[str]
+    ) -> FieldReader:
         reader = FieldReader(fields, texts, block.header)
         for take in fields.takes:
             values, owners = reader.take(take)
@@ -171,15 +173,19 @@ class TableReader:
             slot = self.raw.layout.slot(take.field).field
             target.columns[slot], target.takes[slot] = values, (fields, take)
         reader.check_others()
+        remark = "looks like a field, but carries on the one before it; see CONTINUES"
+        self.note(block, remark, iter(reader.check_continuations()))
         for fault in reader.faults:
             has_fault = partial(shows_fault, fields, block.header, fault)
             self.faults.append((block, fault, has_fault))
-        remark = "has no ASSIGN, so no column takes it; see CONTINUES"
-        if is_alone and remark not in self.unread:
-            for row, text in reader.filled(NAMELESS):
-                offset = block.offset(row, methodcaller("__contains__", text))
-                self.unread[remark] = self.haul.passage.line_at(offset), text
-                break
+        return reader
+
+    def note(
+        self, block: RowBlock, remark: str, texts: Iterator[tuple[int, str]]
+    ) -> None:
+        for row, text in islice(texts, remark not in self.unread):
+            offset = block.offset(row, methodcaller("__contains__", text))
+            self.unread[remark] = self.haul.passage.line_at(offset), text
 
     def fill_child(self, parent: RowBlock, section: Section) -> None:
         """Parents whose records have the same header, or none, share a block."""
@@ -235,6 +241,7 @@ def shows_fault(
     for take in fields.takes:
         reader.take(take)
     reader.check_others()
+    reader.check_continuations()
     return fault._replace(row=0) in reader.faults
 
 
