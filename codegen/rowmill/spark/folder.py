@@ -60,7 +60,3 @@ class PartsFolder(StagedFolder):
 
     def _discard(self, path: str) -> None:
         (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
-
-    def _remove_stage(self) -> None:
-        shutil.rmtree(self.scratch, ignore_errors=True)
-        super()._remove_stage()

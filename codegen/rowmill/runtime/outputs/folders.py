@@ -66,6 +66,37 @@ def append_to_file(path: str, data: Any) -> None:
         file.write(data)
 
 
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[bool]:
+    """Whether this process now holds its lock, which ends with the process at the latest."""
+    with open(os.path.join(stage, "lock"), "ab") as lock:
+        is_locked = False
+        with suppress(ImportError, OSError):  # Windows and some file systems have none
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Those of runs that were killed. A file that one had only moved aside is put back."""
+    import glob
+    import shutil
+
+    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) != old or not os.path.isdir(old):
+            continue
+        with suppress(OSError), claimed_stage(stage) as is_abandoned:
+            if is_abandoned:
+                for file in os.listdir(old):
+                    if not os.path.lexists(final := os.path.join(folder, file)):
+                        os.rename(os.path.join(old, file), final)
+                shutil.rmtree(stage)
+
+
 class StagedFolder:
     """Files for a folder, kept in a hidden one until a clean exit moves them in."""
 
@@ -80,14 +111,17 @@ class StagedFolder:
         self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
         self._new = os.path.join(self._stage, "new")
         self._old = os.path.join(self._stage, "old")
+        self._claim = ExitStack()
 
     def __enter__(self) -> Self:
         if os.path.isfile(self._nearest):
             raise DestinationError(f"{self._nearest} is a file, not a folder")
         try:
             with writing_to(self._shown or os.curdir):
+                clear_abandoned_stages(self._nearest)
                 os.makedirs(self._new)
-                os.mkdir(self._old)
+                self._claim.enter_context(claimed_stage(self._stage))
+                os.mkdir(self._old)  # last, since it shows that the claim was made
         except BaseException:
             self._remove_stage()
             raise
@@ -163,9 +197,11 @@ class StagedFolder:
 
         shutil.rmtree(self._new, ignore_errors=True)
         # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
+        with self._claim, suppress(OSError):
+            with suppress(FileNotFoundError):
+                os.rmdir(self._old)
+            self._claim.close()
+            shutil.rmtree(self._stage)
 
 
 class RejectsFile(StagedFolder):
