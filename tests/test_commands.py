@@ -159,3 +159,15 @@ def test_without_the_extra_load_says_what_to_install(tmp_path):
         and done.stderr.count("\n") == 1
         and "[load]" in done.stderr
     )
+
+
+def test_inferred_decimals_read_back_from_csv_as_they_were_written(tmp_path):
+    rows = '<x a="0.10" b="0.00000000" c="1.5"/><x a="2.00" c="2"/><x b="-0.00000010"/>'
+    source = saved(tmp_path, "in.xml", f"<r>{rows}</r>")
+    command("load", source, "-o", "loaded", "--format", "csv", cwd=tmp_path)
+    command("generate", "--sample", source, "-o", "parser.py", cwd=tmp_path)
+    subprocess.run([sys.executable, "parser.py", source, "-o", "ran"], cwd=tmp_path)
+    for folder in ("loaded", "ran"):
+        assert (tmp_path / folder / "x.csv").read_text() == (
+            "a,b,c,ID\n0.10,0.00000000,1.5,1\n2.00,,2,2\n,-0.00000010,,3\n"
+        )

@@ -391,3 +391,18 @@ def test_append_keeps_earlier_rejects_and_refuses_text_formats():
     lines = Path("bad.jsonl").read_text().splitlines()
     assert [json.loads(line)["record"] for line in lines] == ["<v>a</v>", "<v>b</v>"]
     assert "cannot append to csv" in run(*words, "--format", "csv", status=1)
+
+
+@pytest.mark.parametrize("kind", ['ATTR="at"', 'NODE="at" LIST="true"'])
+@pytest.mark.parametrize("first, second", [("Z", ""), ("", "+01:00")])
+def test_an_append_does_not_mix_datetimes_with_and_without_a_zone(
+    store, kind, first, second
+):
+    tables = orders(f'{kind} TYPE="datetime"')
+    order = '<o at="2031-01-01T10:00:00{0}"><at>2031-01-01T10:00:00{0}</at></o>'
+    load(store, tables, order.format(first))
+    load(store, tables, order.format(first))
+    load(store, tables, "<o/>")
+    before = store.tables()
+    assert "cannot append" in load(store, tables, order.format(second), status=1)
+    assert store.tables() == before

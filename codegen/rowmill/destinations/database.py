@@ -17,6 +17,8 @@ from .fitting import (
     another_key,
     another_type,
     differ_in_zone_or_unit,
+    has_items,
+    item_type,
     may_become,
     widened,
 )
@@ -65,6 +67,10 @@ class Database(ABC):
 
     @abstractmethod
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None: ...
+
+    def holds_zones(self, table: SqlTable, column: str) -> bool | None:
+        """Whether its datetimes are zoned, if it has any and its type does not say."""
+        return None
 
     def wait_for(self, names: Collection[str]) -> None:
         """Keep other loads from these tables, if the transaction does not already."""
@@ -245,7 +251,7 @@ class _Filling:
         if stored is not None and column.comment == WIDENED:
             stored = widened(stored) if widened(stored).type == stored.type else stored
         if stored is not None and stored.type == own.type:
-            return
+            return self.check_zones(table, name)
         if stored is None or not may_become(given, stored):
             kind = self.dialect.type_name(own)
             raise another_type(table.name, column.name, column.type, kind)
@@ -260,10 +266,21 @@ class _Filling:
         else:
             table.fields[name] = stored
 
+    def check_zones(self, table: SqlTable, name: str) -> None:
+        field = table.fields[name]
+        if not pa.types.is_timestamp(own := item_type(field.type)):
+            return
+        is_zoned = self.database.holds_zones(table, field.name)
+        if is_zoned == (not own.tz) and self.has_values(table, name):
+            kinds = "datetime without a zone", "datetime with a zone"
+            raise another_type(
+                table.name, field.name, kinds[not own.tz], kinds[bool(own.tz)]
+            )
+
     def may_retype(self, table: SqlTable) -> bool:
         parents = (parent for _, parent in self.database.references())
         return self.dialect.retypes_parents or table.name not in parents
 
     def has_values(self, table: SqlTable, name: str) -> bool:
         batches = self.sources[table.table.name].batches()
-        return any(batch[name].null_count < len(batch) for batch in batches)
+        return any(has_items(batch[name]) for batch in batches)

@@ -14,6 +14,7 @@ from .spool import SpooledTable
 # Tells a later append that the column is text only because some value did not fit.
 WIDENED = "widened to exact text"
 _WIDENED_METADATA = {b"rowmill": WIDENED.encode()}
+WITH_ZEROS = {b"rowmill": b"written with its zeros"}
 _MAY_WIDEN = ("integer", "decimal", "double", "date", "time")
 _WHAT_TO_DO = "give the column a TYPE or ZONE that matches, or change the stored one"
 
@@ -23,6 +24,15 @@ def item_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_map(kind):
         return item_type(kind.item_type)
     return item_type(kind.value_type) if pa.types.is_list(kind) else kind
+
+
+def has_items(values: pa.Array) -> bool:
+    """Whether it holds anything but nulls and empty lists or maps."""
+    if pa.types.is_map(values.type):
+        return has_items(values.items)
+    if pa.types.is_list(values.type):
+        return has_items(values.flatten())
+    return bool(values.null_count < len(values))
 
 
 def with_items(kind: pa.DataType, item: pa.DataType) -> pa.DataType:
@@ -43,10 +53,12 @@ def is_widened(field: pa.Field) -> bool:
 
 
 def marked_schema(table: Table, schema: pa.Schema) -> pa.Schema:
-    """The schema, with a mark on each column that is text against its declared type."""
+    """The schema, with marks: text against the declared type, and `Table.with_zeros`."""
     declared = dict(zip(table.columns, table.types, strict=False))
 
     def marked(field: pa.Field) -> pa.Field:
+        if field.name in table.with_zeros and pa.types.is_decimal(field.type):
+            return field.with_metadata(WITH_ZEROS)
         kind = declared.get(field.name, "").rpartition("<")[2]
         is_text = item_type(field.type) == pa.string()
         return widened(field) if is_text and kind.startswith(_MAY_WIDEN) else field

@@ -15,6 +15,7 @@ from ..runtime.outputs.cells import (
     spell_decimal,
     spell_double,
     spell_json,
+    spell_with_zeros,
 )
 
 _JSON_SPECIALS = '\\"' + "".join(map(chr, range(32)))  # the backslash is escaped first
@@ -34,6 +35,11 @@ def csv_fields(values: pa.Array) -> pa.Array:
         return texts
     escaped = pc.replace_substring(texts, '"', '""') if '"' in specials else texts
     return pc.if_else(needs_quotes, concatenated('"', escaped, '"'), texts)
+
+
+def decimals_with_zeros(values: pa.Array) -> pa.Array:
+    texts = values.cast(pa.string())
+    return _respelled(texts, values, pc.match_substring(texts, "E"), spell_with_zeros)
 
 
 def json_values(values: pa.Array) -> pa.Array:

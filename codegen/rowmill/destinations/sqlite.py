@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from .database import FileDatabase, StoredColumn
 from .dialects import SQLite
 from .spelling import spelled
-from .sql import SqlTable
+from .sql import SqlTable, quoted
 
 _PATIENCE = 60  # seconds, for another program's write to end
 _NATIVE = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_binary)
@@ -42,6 +42,14 @@ class SqliteDatabase(FileDatabase):
             'SELECT t.name, k."table" FROM sqlite_master t,'
             " pragma_foreign_key_list(t.name) k WHERE t.type = 'table'"
         )
+
+    def holds_zones(self, table: SqlTable, column: str) -> bool | None:
+        name = quoted(column)
+        found = self.query(
+            f"SELECT {name} GLOB '*+00:00*' FROM {table.path}"
+            f" WHERE {name} GLOB '*T??:??:??*' LIMIT 1"
+        )
+        return bool(found[0][0]) if found else None
 
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
         slots = ", ".join("?" * len(table.fields))

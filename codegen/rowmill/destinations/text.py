@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from ..runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
 from ..runtime.outputs.folders import append_to_file
-from .spelling import concatenated, csv_fields, json_values, text_bytes
+from .fitting import WITH_ZEROS
+from .spelling import (
+    concatenated,
+    csv_fields,
+    decimals_with_zeros,
+    json_values,
+    text_bytes,
+)
 
 # Column names repeat on each line of JSON, so text can far outgrow its Arrow form.
 _CELLS_AT_A_TIME = 1 << 19
@@ -19,6 +26,7 @@ class _TextFile(ABC):
 
     def __init__(self, path: str, schema: pa.Schema) -> None:
         self._path = path
+        self._schema = schema
         self._names: list[str] = schema.names
         self._unwritten_header = self._header()
 
@@ -47,6 +55,10 @@ class CsvFile(_TextFile):
         return csv_lines([tuple(self._names)])
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
+        columns = [
+            decimals_with_zeros(column) if field.metadata == WITH_ZEROS else column
+            for field, column in zip(self._schema, columns, strict=True)
+        ]
         if len(columns) == 1:  # readers skip a blank line
             yield csv_fields(columns[0]).fill_null(CSV_EMPTY_TEXT)
             return

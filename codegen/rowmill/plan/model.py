@@ -46,6 +46,16 @@ class TablePlan:
         return any(isinstance(column.recipe, Serial) for column in self.columns)
 
     @property
+    def with_zeros(self) -> tuple[str, ...]:
+        return tuple(
+            column.name
+            for column in self.columns
+            if isinstance(column.recipe, Column)
+            and column.recipe.form.spelling
+            and column.type.startswith("decimal(")
+        )
+
+    @property
     def joins(self) -> dict[str, str]:
         recipes = (column.recipe for column in self.columns)
         return {join.name: join.table for join in recipes if isinstance(join, Join)}

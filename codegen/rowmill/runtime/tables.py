@@ -14,6 +14,8 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+    # Decimals only by inference, whose zeros at the end are part of the input's text.
+    with_zeros: tuple[str, ...] = ()
 
 
 def is_field_name(name: str) -> bool:

@@ -1,7 +1,7 @@
 """How values are spelled in CSV and JSON."""
 
 from binascii import b2a_base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from json.encoder import encode_basestring
@@ -71,9 +71,16 @@ def _spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
     """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    columns = [
+        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
     if len(columns) == 1:  # readers skip a blank line
         columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"

@@ -122,5 +122,6 @@ class _CsvFolder(StagedFolder):
         path, columns = self._files[name]
         if columns != table.columns:
             raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
+        with_zeros = set(map(columns.index, table.with_zeros))
+        append_to_file(path, csv_lines(rows, with_zeros).encode())
         self.counts[name] += len(rows)
