@@ -154,3 +154,57 @@ def test_every_engine_sees_a_sequence_that_is_left_and_begun_again(tmp_path):
     for read in readers(parser):
         assert breaks(read, document_of("cab" * 50 + "aacb" + "cab" * 50))
         assert len(read(document_of("cab" * 50 + "cab").encode())["t"]) == 51
+
+
+@pytest.mark.parametrize(
+    "model, word, records",
+    [
+        ("(any, a)*", "xaya", None),
+        ("(any, a)*", "xaxa", 2),
+        ("(any*, a)*", "xyaxa", 2),
+        ("(any*, a)*", "axa", None),
+        ("(any, a?)*", "xya", None),
+        ("(a, any)*", "axay", 2),
+        ("(a, any*)*", "axyay", 2),
+        ("(any | a)*", "xaya", 2),
+        ("((a?, b?) | any)*", "axb", None),
+    ],
+)
+def test_a_wildcard_has_its_place_in_the_rounds(model, word, records, tmp_path):
+    parser, found = under(2, tmp_path, xsd_of(model))
+    tags = (f'<{n} xmlns="urn:w"/>' if n in "xy" else f"<{n}/>" for n in word)
+    document = f"<log>{''.join(tags)}</log>"
+    assert validator(xsd_of(model)).validate(etree.fromstring(document))
+    for read in readers(parser):
+        if records:
+            assert len(read(document.encode())["t"]) == records
+        else:
+            assert breaks(read, document)
+    if not records:
+        proof = found["unit-next-round"].proof
+        assert validator(xsd_of(model)).validate(etree.fromstring(proof))
+        assert breaks(parser.read, proof)
+
+
+@pytest.mark.parametrize(
+    "unit, model, document, row",
+    [
+        ("2", "(a*)", '<log on="1"/>', ("1", 1)),
+        ("3", "(x?)", '<log on="1"/>', (None, "1", 1)),
+        ("3", "(x)", '<log on="1"><x on="2"/></log>', ("2", "1", 1)),
+        ("a", "(a*)", '<log on="1"/>', ("1", 1)),
+    ],
+)
+def test_a_draft_keeps_values_that_no_record_carries(
+    unit, model, document, row, tmp_path
+):
+    end = "</xs:complexType>"
+    xsd = xsd_of(model, x="(a*)").replace(end, f'<xs:attribute name="on"/>{end}')
+    for read in readers(compiled(tmp_path, xsd, None, record_unit=unit)):
+        assert list(read(document.encode()).values()) == [[], [row]]
+
+
+def test_a_unit_that_always_has_a_record_is_drafted_as_one_table(tmp_path):
+    end = "</xs:complexType>"
+    xsd = xsd_of("(a+)").replace(end, f'<xs:attribute name="on"/>{end}')
+    assert list(compiled(tmp_path, xsd, None, record_unit="2").TABLES) == ["log"]

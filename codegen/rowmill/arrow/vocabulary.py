@@ -17,6 +17,7 @@ from .simd import WIDTH
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
 PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
+MOST_DECLARATIONS = 64  # in one tag, which is read again from its start for each
 MOST_NODES = 1 << 18
 LONGEST_INDENT = 200
 
@@ -102,6 +103,8 @@ class Vocabulary:
         context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
         name = data[at : at + length].tobytes()
         text = name.decode(errors="replace")
+        if kind == t.DECLARATION and len(context.specials) >= MOST_DECLARATIONS:
+            return False
         if text.encode() != name or not (kind == t.DECLARATION or is_xml_name(text)):
             return False
         if kind == t.ELEMENT:
@@ -205,6 +208,8 @@ class Vocabulary:
         if holder and holder.state.unit:
             member = self.member(holder, context.name)
             earlier = holder.state.unit.conflicts.get(context.name, ())
+            if holder.state.unit.role_of(context.name) != context.name:
+                earlier = (context.name,)  # so a wildcard's is left to the machine
             for members, outsiders in holder.state.unit.rounds:
                 # The order within a run decides, so these are left to the machine.
                 earlier += outsiders * (context.name in members)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ..diagnostics import CompileError, Report, suggest
 from ..schema.model import Element, Schema
+from ..schema.occurrence import fewest_children
 from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
@@ -90,10 +91,7 @@ class _Drafter:
 
     def tables(self, record_unit: str | None) -> Iterator[Table]:
         if unit := UNITS.get(record_unit):
-            table = self.table(
-                self.layout.sheet(self.outline(replace(self.start, unit=unit)))
-            )
-            yield replace(table, row=replace(table.row, unit=unit))
+            yield from self.numbered(unit)
             return
         stands = self.stands.of(record_unit) if record_unit else []
         for stand in stands:
@@ -115,6 +113,21 @@ class _Drafter:
         sheet = self.layout.sheet(root)
         if not paths or _drop_hollow(sheet):
             yield from self.document(sheet)
+
+    def numbered(self, unit: Literal[1, 2, 3]) -> Iterator[Table]:
+        """Where there may be no record, the values above records get a table too."""
+        root = self.outline(replace(self.start, unit=unit))
+        sheet = self.layout.sheet(root)
+        table = self.table(sheet)
+        yield replace(table, row=replace(table.row, unit=unit))
+        above = [c for c in sheet.columns if len(c.node[0]) < unit - 1 and not c.meta]
+        holders = [root, *(b.site for b in root.branches.values() if unit == 3)]
+        types = (type_ for holder in holders for type_ in holder.types)
+        if above and not all(fewest_children(type_.content) for type_ in types):
+            sheet = Sheet(root, columns=above)
+            self.binder.name(sheet, [root.local, "document"])
+            table = self.binder.table(sheet, [root.local])
+            yield replace(table, row=replace(table.row, unit=1))
 
     def table(self, sheet: Sheet) -> Table:
         self.binder.name(sheet, [sheet.site.local])

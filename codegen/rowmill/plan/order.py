@@ -1,9 +1,9 @@
 """What a content model says about the order of its children, and about their rounds."""
 
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import chain, product
 
-from ..runtime.states import Open, Round, Unit
+from ..runtime.states import WILDCARD, Open, Round, Unit
 from ..schema.model import Element, Group, Particle
 
 # Each particle on the way to an element, its own last, and the branch taken in it.
@@ -20,6 +20,8 @@ def positions(
     elif isinstance(particle.term, Group):
         for branch, inner in enumerate(particle.term.particles):
             yield from positions(inner, (*way, (particle, branch)))
+    else:
+        yield WILDCARD, (*way, (particle, 0))
 
 
 def places_of(content: Particle | None) -> dict[str, list[Position]]:
@@ -61,6 +63,7 @@ def may_follow(content: Particle | None, earlier: set[str], later: set[str]) -> 
 def needs_new_round(one: Position, other: Position) -> bool:
     """Whether `other` can follow `one` only in the next round of a repeated sequence."""
     groups, in_turn = shared_groups(one, other)
+    in_turn &= one != other  # a wildcard follows itself, under another name
     loops = [depth for depth, group in enumerate(groups) if group.most != 1]
     return not in_turn and "sequence" in map(
         kind_of, groups[loops[-1] :] if loops else ()
@@ -85,7 +88,11 @@ def predecessors(
         return {test(*pair) for pair in pairs if can_follow(*pair)} == {True}
 
     found = {
-        later: tuple(name for name in places if name != later and passes(name, later))
+        later: tuple(
+            name
+            for name in places
+            if (name != later or name == WILDCARD) and passes(name, later)
+        )
         for later in places
     }
     return {name: earlier for name, earlier in found.items() if earlier}
@@ -130,4 +137,8 @@ def is_between(member: Position, other: Position) -> bool:
 
 
 def unit_of(opens: Open, content: Particle | None) -> Unit:
-    return Unit(opens, predecessors(content, needs_new_round), rounds_of(content))
+    unit = Unit(opens, predecessors(content, needs_new_round), rounds_of(content))
+    named = chain(unit.conflicts, *unit.conflicts.values(), *chain(*unit.rounds))
+    if WILDCARD not in named:
+        return unit
+    return unit._replace(declared=tuple(n for n in places_of(content) if n != WILDCARD))

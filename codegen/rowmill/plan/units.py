@@ -10,8 +10,17 @@ from ..proofs.prover import Prover, usable_types
 from ..proofs.runs import RunSearch, Shape, Shaped
 from ..proofs.trees import Tree, written
 from ..runtime.names import local_name
-from ..schema.model import Child, Element, Group, Particle, Type
-from .order import are_unrelated, kind_of, needs_new_round, predecessors, rounds_of
+from ..runtime.states import WILDCARD
+from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
+from ..schema.occurrence import fewest_children
+from .order import (
+    are_unrelated,
+    kind_of,
+    needs_new_round,
+    positions,
+    predecessors,
+    rounds_of,
+)
 
 NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
 
@@ -54,16 +63,6 @@ def alternative_for(root: Element) -> str:
     if not rows:
         return 'use UNIT="1": nothing in the document repeats'
     return f'name the record element instead ({listed(rows, 3)}), or use UNIT="1"'
-
-
-def fewest_children(particle: Particle | None) -> int:
-    if particle is None:
-        return 0
-    if not isinstance(particle.term, Group):
-        return particle.least
-    counts = list(map(fewest_children, particle.term.particles))
-    is_choice = particle.term.kind == "choice"
-    return particle.least * (min(counts, default=0) if is_choice else sum(counts))
 
 
 def is_sequence_of_several(particle: Particle | None) -> bool:
@@ -162,6 +161,19 @@ class UnitCheck:
             "error", "unit-3-several-children", message, self.place, hint, where, proof
         )
 
+    def named(self, shapes: Sequence[Shape], type_: Type) -> list[Shape]:
+        """With the names that stand for a wildcard in proofs."""
+        others = {
+            element.name
+            for _, position in positions(type_.content)
+            if isinstance(wildcard := position[-1][0].term, Wildcard)
+            for element in self.prover.stand_ins(type_, wildcard)
+        } - type_.children.keys()
+        return [
+            tuple(part | others if WILDCARD in part else part for part in shape)
+            for shape in shapes
+        ]
+
     def shortest(
         self, shapes_of: Callable[[Type], Sequence[Shape]]
     ) -> tuple[Tree, Tree, list[str]] | None:
@@ -170,7 +182,9 @@ class UnitCheck:
         @cache
         def shaped(element: Element) -> Shaped | None:
             found = (
-                RunSearch(self.prover, shapes_of(type_)).shortest(element, type_)
+                RunSearch(self.prover, self.named(shapes_of(type_), type_)).shortest(
+                    element, type_
+                )
                 for type_ in usable_types(element)
             )
             return min(filter(None, found), key=lambda s: s.tree.size, default=None)

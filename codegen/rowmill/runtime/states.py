@@ -13,6 +13,7 @@ Fields = tuple[str, ...]
 DOCUMENT = "/"  # the first state, and the frame that is always open
 SKIP = "(skip)"  # the state of whatever the descriptor leaves out
 REFUSE = "(refuse)"
+WILDCARD = "*"  # among a unit's names, all that its content model does not declare
 
 
 class Open(NamedTuple):
@@ -40,9 +41,16 @@ class Unit(NamedTuple):
     # A name -> those that, once in the run, show that it is of a later round.
     conflicts: Mapping[str, tuple[str, ...]] = {}
     rounds: tuple[Round, ...] = ()
+    declared: tuple[str, ...] | None = None  # if the above speak of WILDCARD
+
+    def role_of(self, name: str) -> str:
+        return name if self.declared is None or name in self.declared else WILDCARD
 
     def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
         """`run` has the names of the open run, in their order."""
+        if self.declared is not None:
+            run = {self.role_of(other): None for other in run if other != name}
+            name = self.role_of(name)
         return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
             name in each.members and each.is_over_in(run) for each in self.rounds
         )

@@ -43,6 +43,16 @@ def wildcards_of(content: Particle | None) -> tuple[Particle, ...]:
     )
 
 
+def fewest_children(particle: Particle | None) -> int:
+    if particle is None:
+        return 0
+    if not isinstance(particle.term, Group):
+        return particle.least
+    counts = list(map(fewest_children, particle.term.particles))
+    is_choice = particle.term.kind == "choice"
+    return particle.least * (min(counts, default=0) if is_choice else sum(counts))
+
+
 def _count(particle: Particle | None, groups: dict[int, _Counts]) -> _Counts:
     """`groups` keeps those already counted, since named groups are shared."""
     if particle is None or particle.most == 0:
