@@ -244,3 +244,15 @@ def test_random_samples_are_valid_and_fully_declared(both, seed):
     for schema in both(*documents):
         for root in map(etree.fromstring, documents):
             assert_declared(root, schema.roots[root.tag])
+
+
+def test_an_attribute_that_a_dtd_fills_in_is_optional(both):
+    dtd = '<!DOCTYPE r [<!ATTLIST x unit CDATA "kg" v CDATA #FIXED "1">]>'
+    for schema in both(f'{dtd}<r unit="a"><x n="1"/><x n="2" unit="g"/></r>'):
+        attributes = at(schema, "r/x").type.attributes
+        assert {name: each.required for name, each in attributes.items()} == {
+            "n": True,
+            "unit": False,
+            "v": False,
+        }
+        assert at(schema, "r").type.attributes["unit"].required

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..runtime.names import namespace_of
+from ..runtime.names import local_name, namespace_of
 from .model import Attribute, Element, Group, Particle, Schema, Simple, Type
 from .names import XS, label_of
 from .samples import Sample, Seen, SeenAttribute
@@ -15,13 +15,14 @@ from .spellings import Spellings
 
 def infer(sample: Sample) -> Schema:
     """Each xsi:type becomes a derived type that adds nothing to the declared one."""
-    inference = _Inference(sample.roots.values())
+    inference = _Inference(sample)
     roots = {name: inference.element(seen) for name, seen in sample.roots.items()}
     return Schema(roots, inferred=True)
 
 
 class _Inference:
-    def __init__(self, roots: Collection[Seen]) -> None:
+    def __init__(self, sample: Sample) -> None:
+        roots, self._defaulted = sample.roots.values(), sample.defaulted
         self._kin = _kinship(roots, set())
         # A structure must not turn into one mixed value because a namesake in it has text.
         unrolled = {
@@ -44,7 +45,7 @@ class _Inference:
 
     def _type(self, kin: list[Seen]) -> Type:
         if kin[0] not in self._types:
-            model = Type(attributes=_attributes(kin))
+            model = Type(attributes=_attributes(kin, self._defaulted))
             if any(path.children for path in kin):
                 model.content = self._content(kin)
                 model.mixed = any(path.has_text for path in kin)
@@ -150,7 +151,9 @@ def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
     return [sorted(run, key=sight.__getitem__) for run in runs]
 
 
-def _attributes(kin: list[Seen]) -> dict[str, Attribute]:
+def _attributes(
+    kin: list[Seen], defaulted: Collection[tuple[str, str]]
+) -> dict[str, Attribute]:
     merged: dict[str, SeenAttribute] = {}
     for path in kin:
         for name, attribute in path.attributes.items():
@@ -158,9 +161,13 @@ def _attributes(kin: list[Seen]) -> dict[str, Attribute]:
             total.count += attribute.count
             total.values.merge(attribute.values)
     count = sum(path.count for path in kin)
+    elements = {local_name(path.name) for path in kin}
     return {
         name: Attribute(
-            name, _simple(name, total.values), required=total.count == count
+            name,
+            _simple(name, total.values),
+            required=total.count == count
+            and not any((each, local_name(name)) in defaulted for each in elements),
         )
         for name, total in merged.items()
     }

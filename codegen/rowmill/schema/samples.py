@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -61,6 +61,8 @@ class Seen:
 class Sample:
     roots: dict[str, Seen]
     complete: bool = True  # every input was read to its end
+    # The local names of each element and attribute that a DTD fills in.
+    defaulted: Collection[tuple[str, str]] = ()
 
 
 def sample(
@@ -72,7 +74,7 @@ def sample(
     read = 0
     for input in inputs:
         if limit is not None and read >= limit and roots:
-            return Sample(roots, complete=False)
+            return Sample(roots, False, sampler.defaulted)
         try:
             for _ in sampler.read(input):
                 sampler.check_text()
@@ -80,14 +82,14 @@ def sample(
                 if limit is None or read + window.offset + window.at < limit:
                     continue
                 if roots and not window.is_last:
-                    return Sample(roots, complete=False)
+                    return Sample(roots, False, sampler.defaulted)
             read += sampler.window.offset + sampler.window.end
         except ParseError:
             if options.rejects is None:
                 raise
         finally:
             sampler.abandon()
-    return Sample(roots)
+    return Sample(roots, True, sampler.defaulted)
 
 
 class _Cursor:
@@ -112,6 +114,12 @@ class _Sampler(XmlReader):
         self.outside = self.open = _Cursor(Seen(""), None)
         self.pieces: list[str] = []
         self.paths = 0
+        self.defaulted: set[tuple[str, str]] = set()
+
+    def read_doctype(self, stand_in: bytes = b"") -> None:
+        super().read_doctype(stand_in)
+        for element, attribute in self.doctype.defaulted if self.doctype else ():
+            self.defaulted.add((element.split(":")[-1], attribute.split(":")[-1]))
 
     def attach(self, parser: expat.XMLParserType) -> None:
         super().attach(parser)

@@ -35,6 +35,7 @@ class Doctype:
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
+        self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
         self.declarations: list[str] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
@@ -83,6 +84,7 @@ class Doctype:
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
+            self.defaulted.add((element, name))
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
 
