@@ -363,3 +363,17 @@ def test_the_errors_in_the_manual():
     assert examples
     for old, new, reason in examples:
         assert error_of(parser, sample.replace(old, new)).reason == reason
+
+
+@pytest.mark.parametrize("base", ["xs:int", "numbers"])
+def test_a_draft_takes_what_xsi_type_makes_of_any_simple_type(base, tmp_path):
+    types = (
+        '<xs:simpleType name="numbers"><xs:list itemType="xs:int"/></xs:simpleType>'
+        f'<xs:complexType name="weight"><xs:simpleContent><xs:extension base="{base}">'
+        '<xs:attribute name="unit"/></xs:extension></xs:simpleContent></xs:complexType>'
+    )
+    xsd = schema(element("log", "a:anySimpleType*"), types)
+    document = f'<log {XSI}><a>x</a><a xsi:type="weight" unit="kg">1</a></log>'
+    assert tables_of(compiled(tmp_path, xsd, None, strict=True), document) == {
+        "a": [("x", None, None, 1), ("1", "kg", "weight", 2)]
+    }

@@ -300,14 +300,15 @@ class _Modeller:
         """For each type, those derived from it directly, and how."""
         subtypes: dict[str, list[tuple[str, str]]] = {}
         for name, xsd in self._maps.parent.maps.types.items():
-            if xsd.is_simple() and xsd.base_type is not None:
-                subtypes.setdefault(xsd.base_type.name, []).append(
-                    (name, "restriction")
-                )
+            if xsd.is_simple() and name not in _TOP_TYPES:
+                base = getattr(xsd.base_type, "name", ANY_SIMPLE_TYPE)
+                subtypes.setdefault(base, []).append((name, "restriction"))
         for name in self._type_nodes:
             if derivation := self._definitions.derivation(name):
                 base, way = derivation
                 subtypes.setdefault(base, []).append((name, way))
+            elif self._type_nodes[name].tag == qualified(XS, "simpleType"):
+                subtypes.setdefault(ANY_SIMPLE_TYPE, []).append((name, "restriction"))
         return subtypes
 
     def _derived(self, base: str) -> tuple[Type, ...]:
