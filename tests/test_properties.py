@@ -1,5 +1,6 @@
 """Random schemas, descriptors and documents: every engine gives the oracle's rows."""
 
+import io
 import os
 import re
 import runpy
@@ -9,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import xmlschema
 from lxml import etree
 
 from random_cases.cases import Case, seeds
@@ -44,7 +46,9 @@ def test_the_generators_make_valid_documents(seed, tmp_path):
     with Case(seed, tmp_path, valid=True).shown_on_failure() as case:
         schema = etree.XMLSchema(file=case.xsd)
         for document in case.documents.values():
-            schema.assertValid(etree.fromstring(document))
+            # libxml2 refuses some valid content of repeated choices within choices.
+            if not schema.validate(etree.fromstring(document)):
+                xmlschema.validate(io.BytesIO(document), case.xsd)
 
 
 @pytest.mark.parametrize("seed", seeds(120))

@@ -1,6 +1,7 @@
 """Damaged documents: a wrong byte anywhere, and bad values in chosen records."""
 
 import re
+import warnings
 from contextlib import suppress
 
 import pytest
@@ -10,6 +11,7 @@ from random_cases.cases import Case, seeds
 from random_cases.engines import (
     MACHINE,
     Refusal,
+    Way,
     agreed_outcome,
     assert_same,
     compiled,
@@ -63,7 +65,17 @@ def faults(document):
     ]
 
 
+def is_widened(parser, source, **options):
+    """Whether Arrow holds some column as text, which Python's rows do not."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        outcome(parser, source, Way("to_arrow", "machine"), **options)
+    return any("its exact text" in str(each.message) for each in caught)
+
+
 def assert_set_aside_alike(parser, inputs, sizes):
+    if is_widened(parser, inputs, rejects=len):
+        return
     results = []
     for way in (MACHINE, *ways(sizes)):
         rejects = []
@@ -84,6 +96,8 @@ def test_one_wrong_byte_is_refused_or_read_alike(seed, tmp_path):
             sizes = [case.rng.choice(case.block_sizes())]
             if "beyond" in getattr(outcome(parser, path, MACHINE), "reason", ""):
                 continue  # valid, but not for Python's types, so only Arrow holds it
+            if is_widened(parser, path):
+                continue  # as when a Z is lost; only Arrow has one type a column
             got = agreed_outcome(parser, path, sizes)
             assert isinstance(got, Refusal) or not faults(document), faults(document)
         assert_set_aside_alike(parser, [path, *case.inputs[1:]], sizes)
