@@ -1,6 +1,7 @@
 """Small cases for faults that the random ones have shown."""
 
 import pytest
+from lxml import etree
 
 import rowmill
 from random_cases.engines import Refusal, agreed_outcome, outcome, ways
@@ -161,3 +162,15 @@ def test_a_rejected_record_may_have_a_greater_than_sign_in_its_tag(build):
 def test_spellings_that_python_would_let_pass(build, kind, text):
     parser = build(table(column(NAME="v", TYPE=kind), NODE="x"))
     assert f"'{text}' is not" in rows(parser, f"<r><x>{text}</x></r>").reason
+
+
+def test_hundreds_of_prefixes_each_keep_their_meaning(build):
+    starts = "".join(f'<x xmlns:p{n}="urn:{n}" xmlns:q="urn:q{n}">' for n in range(400))
+    inner = '<v p0:a="1" p250:a="2" q:a="3"><p399:w/></v>'
+    parser = build(table(column(NODE="x/x", TYPE="xml"), NODE="y"))
+    document = f"<r><y>{starts}{inner}{'</x>' * 400}</y></r>"
+    [(markup, _)] = rows(parser, document)
+    wanted = etree.fromstring(document, etree.XMLParser(huge_tree=True)).find("y/x/x")
+    assert markup == etree.tostring(wanted, method="c14n", exclusive=True).decode()
+    twice = document.replace('q:a="3"', 'xmlns:q="urn:0" q:a="3"')
+    assert "given twice" in rows(parser, twice).reason

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ..diagnostics import Report
 from ..runtime.names import XML, XSI, local_name, namespace_of
 from ..schema.model import Simple
+from ..schema.names import by_local_name
 from .model import Column, Meta, Name, Step
 from .outline import Site
 
@@ -141,10 +142,14 @@ class Values:
                 declared.setdefault(name, []).append(attribute.type)
         by_samples = self.follows_samples(site)
         seen = {name: None for s in site.seen for name in s.attributes if by_samples}
-        names = [*declared, *seen]
+        names = by_local_name([*declared, *seen])
+
+        def test_for(name: str) -> Name:
+            return name_among(name, names[local_name(name)])
+
         for name, types in declared.items():
             if name in seen or not by_samples:
-                yield self._typed(Column(attribute=name_among(name, names)), types)
+                yield self._typed(Column(attribute=test_for(name)), types)
         undeclared = [name for name in seen if name not in declared]
         if any(type_.any_attribute for type_ in site.types):
             if undeclared or not by_samples:
@@ -153,9 +158,7 @@ class Values:
         for name in undeclared:
             if site.elements:
                 self.warn(site, f"the attribute {name}")
-            yield self._typed(
-                Column(attribute=name_among(name, names), undeclared=True)
-            )
+            yield self._typed(Column(attribute=test_for(name), undeclared=True))
 
     def variants(self, site: Site) -> Iterator[Column]:
         """Which member of a substitution group it is, and of which type."""

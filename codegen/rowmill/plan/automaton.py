@@ -10,6 +10,7 @@ from ..diagnostics import Diagnostic, Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
 from ..schema.model import Element, Simple, Type
+from ..schema.names import by_local_name
 from .marks import Capture, Mark
 from .model import StatePlan
 from .order import unit_of
@@ -188,10 +189,11 @@ class Automaton:
         declared = {
             n: a for t in (*types_at(spot), type_) for n, a in t.attributes.items()
         }
+        called = by_local_name(declared) | {"*": list(declared)}
         found: dict[str, Fields] = {}
         captures = [(c.what, c) for c in spot.captures if isinstance(c.what, Name)]
         for test, capture in captures:
-            names = [name for name in declared if test.matches(name)]
+            names = list(filter(test.matches, called.get(test.local, ())))
             names = [
                 name for name in names if namespace_of(name) in untied(test, names)
             ]

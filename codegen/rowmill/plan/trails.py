@@ -225,16 +225,12 @@ class Walker:
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
         types = [type_ for element in elements_at(trails) for type_ in element.types]
-        names = [name for type_ in types for name in type_.attributes]
-        spaces = untied(test, [name for name in names if test.matches(name)])
+        called = (a for t in types for a in t.attributes_called.get(test.local, ()))
+        found = [attribute for attribute in called if test.matches(attribute.name)]
+        spaces = untied(test, [attribute.name for attribute in found])
         if len(spaces) > 1:
             self.tie(test, spaces, place)
-        found = [
-            attribute
-            for type_ in types
-            for name, attribute in type_.attributes.items()
-            if test.matches(name) and namespace_of(name) in spaces
-        ]
+        found = [each for each in found if namespace_of(each.name) in spaces]
         is_open = any(type_.untyped or type_.any_attribute for type_ in types)
         if (
             found
@@ -249,6 +245,13 @@ class Walker:
         hint = f'it is an element: use NODE="{test.local}"' * is_element
         return (
             []
-            if self.missing("an attribute", test, names, trails, place, hint)
+            if self.missing(
+                "an attribute",
+                test,
+                [n for t in types for n in t.attributes],
+                trails,
+                place,
+                hint,
+            )
             else None
         )

@@ -171,6 +171,14 @@ class Type:
         return found
 
     @cached_property
+    def attributes_called(self) -> Mapping[str, list[Attribute]]:
+        """By the local part of their name, and all of them under `*`."""
+        found = {"*": list(self.attributes.values())}
+        for name, attribute in self.attributes.items():
+            found.setdefault(local_name(name), []).append(attribute)
+        return found
+
+    @cached_property
     def wildcards(self) -> tuple[Particle, ...]:
         """Each xs:any, with its bounds over the whole content model."""
         from .occurrence import wildcards_of

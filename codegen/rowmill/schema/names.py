@@ -1,6 +1,7 @@
 """Names in a schema."""
 
 import re
+from collections.abc import Iterable
 
 from ..runtime.names import XML, local_name, namespace_of
 
@@ -21,3 +22,10 @@ def short_name(namespace: str) -> str:
         return "xml"
     words = re.findall("[a-z]{2,20}", namespace.lower())
     return next((word for word in reversed(words) if not word.startswith("xml")), "ns")
+
+
+def by_local_name(names: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(local_name(name), []).append(name)
+    return found

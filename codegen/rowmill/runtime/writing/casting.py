@@ -75,7 +75,7 @@ class Casting:
         self.encoding = encoding
         self.book = Rulebook(blueprint.rules or Rules({}, {}))
         self.scope = Scope((prefix, uri) for uri, prefix in blueprint.prefixes.items())
-        self.default_namespace = dict(self.scope).get("", "")
+        self.default_namespace = self.scope.namespace("")
         self.raw_names: dict[str, str] = {}
         self.is_certain = True  # that each element was checked by its own declaration
         self.occasions: dict[int, Occasion] = {}  # by the id of a stencil

@@ -45,7 +45,7 @@ class Canonical(NamedTuple):
 
     def __call__(self, markup: str) -> str:
         parts: list[str] = []
-        levels: list[tuple[Scope, dict[str, str]]] = [(Scope(), {"": ""})]
+        levels: list[tuple[Scope, Scope]] = [(Scope(), Scope())]  # in force; written
 
         def start(name: str, attributes: dict[str, str]) -> None:
             scope, written = levels[-1]
@@ -59,14 +59,18 @@ class Canonical(NamedTuple):
                 for key in plain:
                     if names[key] == qualified(XSI, "type"):  # its value has a prefix
                         used.add(plain[key].strip().rpartition(":")[0])
-                bound = {"": "", **dict(scope)}
-                new = {k: bound[k] for k in used if bound.get(k) != written.get(k)}
+                used.discard("xml")
+                new = declarations(
+                    (prefix, scope.namespace(prefix))
+                    for prefix in used
+                    if scope.namespace(prefix) != written.namespace(prefix)
+                )
                 order = sorted(
                     plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
                 )
-                pairs = declarations(new.items()) + [(key, plain[key]) for key in order]
+                pairs = new + [(key, plain[key]) for key in order]
                 parts.append(start_tag(name, pairs))
-                written = written | new
+                written = written.declare(new)
             levels.append((scope, written))
 
         def end(name: str) -> None:

@@ -200,12 +200,8 @@ class Context:
         if declares_namespace(raw):
             return False
         name = self.scope.attribute(raw)
-        prefixes = [
-            prefix
-            for prefix, bound in self.scope
-            if prefix and bound == namespace_of(name)
-        ]
-        return len(prefixes) > 1 or bool(self.takes_as_other(name))
+        has_twin = name != raw and self.scope.may_have_two_prefixes(namespace_of(name))
+        return has_twin or bool(self.takes_as_other(name))
 
     def takes_as_other(self, name: str) -> list[str]:
         """The fields that gather this attribute among others."""

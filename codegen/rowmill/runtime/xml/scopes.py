@@ -1,11 +1,12 @@
 """XML namespaces. Expat reads names as they are written, and every lane resolves them here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from xml.parsers import expat
 
 from ..names import XML, qualified
 
 XMLNS = "http://www.w3.org/2000/xmlns/"
+PREFIXES_A_LAYER = 100
 
 
 class NamespaceError(ValueError):
@@ -33,12 +34,45 @@ def split_name(name: str) -> tuple[str, str]:
     return prefix, local
 
 
-class Scope(frozenset[tuple[str, str]]):
+class Scope:
     """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
+
+    def __init__(
+        self, pairs: Iterable[tuple[str, str]] = (), outer: "Scope | None" = None
+    ) -> None:
+        self.own = dict(pairs)
+        self.outer = outer  # where there are too many to copy for each declaration
+        self.identity = frozenset(self.own.items()), outer
+        self.hash = hash(self.identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and self.identity == other.identity
+
+    def __hash__(self) -> int:
+        return self.hash
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        bound, layer = dict(self.own), self
+        while layer.outer:
+            layer = layer.outer
+            for prefix, namespace in layer.own.items():
+                bound.setdefault(prefix, namespace)
+        return (pair for pair in bound.items() if pair[1])
+
+    def namespace(self, prefix: str) -> str:
+        layer = self
+        while prefix not in layer.own and layer.outer:
+            layer = layer.outer
+        return layer.own.get(prefix, "")
+
+    def may_have_two_prefixes(self, namespace: str) -> bool:
+        if self.outer or len(self.own) > PREFIXES_A_LAYER:
+            return True
+        return sum(bool(p) and bound == namespace for p, bound in self.own.items()) > 1
 
     def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
         """The scope of a child element that has these attributes."""
-        bound = dict(self)
+        new = {}
         for name, namespace in attributes:
             if declares_namespace(name):
                 prefix = split_name(name)[1] if ":" in name else ""
@@ -47,13 +81,18 @@ class Scope(frozenset[tuple[str, str]]):
                     raise NamespaceError(f'{name}="{namespace}" is reserved')
                 if prefix and not namespace:
                     raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
+                if self.namespace(prefix) != namespace:
+                    new[prefix] = namespace
+        if not new:
+            return self
+        if len(self.own) > PREFIXES_A_LAYER:
+            return Scope(new.items(), self)
+        return Scope((self.own | new).items(), self.outer)
 
     def element(self, name: str) -> str:
         """`prefix:local` as `{namespace}local`."""
         prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
+        namespace = XML if prefix == "xml" else self.namespace(prefix)
         if prefix and not namespace:
             raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
         return qualified(namespace, local)
