@@ -48,7 +48,7 @@ class Program:
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
@@ -59,16 +59,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        return (
-            batch
-            for batch in self.run(source, Pace(), self.options(options))
-            if batch[1]
-        )
+        lazy = self.run(source, Pace(), self.options(options))
+        return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.batches(source, **options)
+        batches = self.run(source, Pace(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -83,9 +80,10 @@ class Program:
         return tables
 
 
-def named_rows(batch: Batch) -> tuple[str, list[Any]]:
+def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
+    """Made as they are asked for, which spares the garbage collector."""
     cells = zip(*batch.columns, strict=True)
-    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
+    return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
 
 
 class XmlProgram(Program):

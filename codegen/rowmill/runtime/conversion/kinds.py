@@ -7,16 +7,21 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from math import isinf
 from typing import Any
 
-from .values import SPACE_RUN, Kind, Unfit, all_match
+from .values import XML_SPACE, Kind, Unfit, all_match
 
 MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
+USUAL_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?" + USUAL_OFFSET
+FINE_CLOCK = USUAL_CLOCK.replace("{1,6}", "+")
+FINER_DIGITS = re.compile(r"\.[0-9]{6}([0-9]*[1-9])")
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -125,11 +130,12 @@ def parse_datetime(text: str) -> datetime:
 
 
 def parse_base64(text: str) -> bytes:
-    digits = SPACE_RUN.sub("", text)
     with suppress(ValueError):
-        value = binascii.a2b_base64(digits)
-        # Python passes over stray characters, spare bits and surplus padding.
-        if binascii.b2a_base64(value, newline=False).decode() == digits:
+        digits = text.encode().translate(None, XML_SPACE.encode())
+        value = binascii.a2b_base64(digits, strict_mode=True)
+        # Python passes over spare bits and surplus padding.
+        end = binascii.b2a_base64(value[-(len(value) % 3 or 3) :], newline=False)
+        if digits.endswith(end) and len(digits) == (len(value) + 2) // 3 * 4:
             return value
     raise invalid(text, "base64")
 
@@ -162,25 +168,52 @@ def are_shaped(pattern: str, joined: str) -> bool:
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
-def are_dates(joined: str) -> bool:
-    return are_shaped(USUAL_DAY, joined)
+def read_base64(text: str) -> bytes:
+    if value := parse_base64(text):
+        return value
+    raise ValueError("a blank is a null")
 
 
-def are_datetimes(joined: str) -> bool:
-    clock = r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
-    return are_shaped(USUAL_DAY + clock + OFFSET.replace("(Z", "(?:Z"), joined)
+def read_day(text: str) -> date:
+    return date.fromisoformat(text[:10])
+
+
+def read_fine_datetime(text: str) -> datetime:
+    if not (finer := FINER_DIGITS.search(text)):
+        return datetime.fromisoformat(text)
+    fine = FineDatetime.fromisoformat(text)
+    fine.finer = finer[1]
+    return fine
 
 
 TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
 
-INTEGER = Kind("integer", parse_integer, int, are_numerals)
-DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
-DOUBLE = Kind("double", parse_double, float, are_doubles)
-BOOLEAN = Kind("boolean", parse_boolean, TRUTHS.__getitem__)
-DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
-TIME = Kind("time", parse_time)
-DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetimes)
-BASE64 = Kind("binary", parse_base64)
+INTEGER = Kind("integer", parse_integer, ((are_numerals, int),))
+DECIMAL = Kind("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
+DOUBLE = Kind("double", parse_double, ((are_doubles, float),))
+BOOLEAN = Kind("boolean", parse_boolean, ((bool, TRUTHS.__getitem__),))
+DATE = Kind(
+    "date",
+    parse_date,
+    (
+        (partial(are_shaped, USUAL_DAY), date.fromisoformat),
+        (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
+    ),
+)
+TIME = Kind(
+    "time",
+    parse_time,
+    ((partial(are_shaped, USUAL_CLOCK), time.fromisoformat),),
+)
+DATETIME = Kind(
+    "datetime",
+    parse_datetime,
+    (
+        (partial(are_shaped, f"{USUAL_DAY}T{USUAL_CLOCK}"), datetime.fromisoformat),
+        (partial(are_shaped, f"{USUAL_DAY}T{FINE_CLOCK}"), read_fine_datetime),
+    ),
+)
+BASE64 = Kind("binary", parse_base64, ((bool, read_base64),))
 HEX = Kind("binary", parse_hex)
 ATTRIBUTES = Kind("attributes", json.loads)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, Literal, NamedTuple, Protocol
 
 XML_SPACE = " \t\r\n"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+PART_OF_COLUMN = 128
 
 
 class Unfit(ValueError):
@@ -34,9 +36,8 @@ class Kind(NamedTuple):
 
     name: str
     parse: Callable[[str], Any]
-    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
-    quick: Callable[[str], Any] | None = None
-    is_usual: Callable[[str], bool] = bool
+    # A test for a column, joined by NULs, and what then reads it as `parse` does, or fails.
+    shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
 STRING = Kind("string", str)
@@ -113,8 +114,8 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
             else ()
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
-    quick = form.kind.quick
-    if quick is None or not form.kind.is_usual(joined):
+    quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
+    if quick is None:
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -138,6 +139,26 @@ def convert_each(
     return values, faults
 
 
+def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+    """Without the space around them, and null if blank, where that changes no value."""
+    if form.kind is STRING or form.is_list or form.steps:
+        return raw
+    spaces = "" if form.spelling else XML_SPACE
+    return [(text and text.strip(spaces)) or None for text in raw]
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
-    return convert_each(raw, form.value) if values is None else (values, [])
+    if values is not None:
+        return values, []
+    # In parts, so that one odd value slows only its neighbours.
+    raw, values, faults = trimmed(raw, form), [], []
+    is_mutable = form.is_list or form.kind.name == "attributes"
+    read = form.value if is_mutable else cache(form.value)
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := convert_quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, compress, repeat
+from itertools import accumulate, chain, compress, count, repeat
 from operator import is_not
 from typing import Any, Protocol
 
 from ..conversion.values import SPACES_ONLY
 from ..rows.layout import Opening, Slot
-from .blocks import SECTION_MARK, Block, each
+from ..rows.vectors import gather
+from .blocks import Block, each
+from .references import AS_MARKUP
 from .stages import Groups, Run, Stage
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
@@ -47,7 +49,7 @@ class Items:
         if frame in self.rows or not self.parent:
             return self.rows.get(frame), None
         rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
+        return rows, self.owners if index is None else gather(index, self.owners)
 
     def miss(self, item: int) -> Miss:
         if self.parent and self.parent.parent:
@@ -59,7 +61,7 @@ class Items:
         """They sort in document order with those of any other items."""
         if not self.parent:
             return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
+        above = gather(self.parent.keys, self.owners)
         return (
             above
             if self.rank is None
@@ -68,7 +70,7 @@ class Items:
 
     def some(self, which: Sequence[int]) -> "Items":
         chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
+        chosen.positions = self.positions and gather(self.positions, which)
         return chosen
 
 
@@ -95,49 +97,61 @@ class Matches:
     def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
         self.pieces = stage.pattern.split(text, limit)
         self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
         self.size = len(self.pieces) // self.width
 
     def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
+        return self.pieces[group : self.size * self.width : self.width]
+
+    def between(self) -> list[Any]:
+        return self.pieces[:: self.width]
+
+
+class Consecutive(Matches):
+    """Of a stage whose last group takes all the rest, from where it first misses."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        super().__init__(stage, text, limit)
+        self.rest: str = self.pieces[-1]
+        if self.size and self.pieces[-2] is not None:
+            self.size, self.rest = self.size - 1, self.pieces[-2]
 
 
 class Harvest:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.frames: dict[int, list[Rows]] = {}
+        self.peeled: dict[Run, Matches] = {}
         self.has_nils = False
 
     def top(
         self, run: Run, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
+        text = self.block.text
+        for mark, inner in run.style.peeled.values():
+            self.peeled[inner] = Matches(inner.first, text)
+            text = f"<{mark}".join(self.peeled[inner].between())
+        matches = Consecutive(run.first, text, limit)
+        size, rest = matches.size, matches.rest
+        items = Items(size, Items(1, None, ()), [0] * size, 0)
+        items.positions = range(position + 1, position + 1 + size)
+        if run.context.unit and size and not (is_last or rest.startswith("/")):
+            raise Unfinished(self.run_starts(run, items, matches[2])[-1])
         self.members(run, items, matches)
-        return matches.size, matches.rest
+        if self.peeled and size and rest:  # as it was before peeling
+            (name,) = run.stages
+            rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
+        return size, rest
 
     def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
         if not any(texts):
             return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
+        if matches := self.peeled.get(run):
+            counts = [len(marks or "") >> 1 for marks in texts]
+            owners = list(chain.from_iterable(map(repeat, count(), counts)))
+            matches.size = len(owners)  # the others are beyond the take
+        else:
+            matches, owners = match_within(run, holders, texts)
         items = Items(matches.size, holders, owners, rank)
         if any(
             e.context.position for stage in run.stages.values() for e in stage.elements
@@ -149,11 +163,9 @@ class Harvest:
         self.members(run, items, matches)
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
+        if not run.has_cutter:
+            return self.elements(run.first.elements, items, matches)
+        texts, names = matches[1], matches[2]
         if run.context.unit and items.size:
             items = self.in_unit(run, items, names)
         places: dict[str, list[int]] = {name: [] for name in run.stages}
@@ -161,9 +173,7 @@ class Harvest:
             places[name].append(place)
         for name, own in places.items():
             if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
+                found = Consecutive(run.stages[name], "".join(gather(texts, own)))
                 if found.size < len(own):
                     raise items.miss(own[found.size])
                 self.elements(run.stages[name].elements, items.some(own), found)
@@ -266,7 +276,7 @@ class Harvest:
         for slot in context.markup:
             column = matches[element.markup]
             wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
+                lambda text: f"{context.wrapper}<{text.translate(AS_MARKUP)}",
                 column,
             )
             self.store(slot, wrapped, items)
@@ -297,6 +307,20 @@ class Subset:
 
     def __getitem__(self, group: int) -> list[Any]:
         return list(compress(self.matches[group], self.is_chosen))
+
+
+def match_within(
+    run: Run, holders: Items, texts: list[Any]
+) -> tuple[Matches, list[int]]:
+    """The elements in each holder's text, and whose they are."""
+    joined = "<".join([text or "" for text in texts])
+    text = joined.lstrip("<")
+    matches = Consecutive(run.first, text)
+    steps = map(len, matches[matches.width - 2])  # each `<` between texts is one
+    *owners, last = accumulate(steps, initial=len(joined) - len(text))
+    if matches.rest:
+        raise holders.miss(last)
+    return matches, owners
 
 
 def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:

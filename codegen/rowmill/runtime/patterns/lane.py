@@ -8,31 +8,33 @@ from typing import Any, NamedTuple
 
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
-from ..rows.vectors import Index, Values, Vectors
+from ..rows.vectors import Index, Values, Vectors, gather
 from ..xml.contexts import Context
 from ..xml.lanes import Offer, Replay, Taken
 from ..xml.machine import TAG
 from .blocks import Block
+from .dissection import DEEPEST_OUTLINE, Dissector, Unlearnable
 from .harvest import NIL, Harvest, Miss, Rows, Unfinished
-from .outlines import DEEPEST_OUTLINE, Dissector, Outline, Unlearnable
-from .stages import Run
+from .outlines import Outline
+from .stages import Run, top_run
 
 SMALLEST_BLOCK = 1 << 13
-LARGEST_BLOCK = 1 << 17
+LARGEST_BLOCK = 3 << 17  # beyond this, memory is given back and faulted in each time
 LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
+MOST_SHORT_TAKES = 8
 LONGEST_PATTERN = 1 << 18
-TOP_GAP = r"\s*+<"
 
 
 class Lesson:
     """What is known of the children of one kind of element."""
 
-    def __init__(self, parent: Context) -> None:
+    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
         self.outline = Outline(parent)
+        self.dissector = Dissector(altered, depth)
         self.runs: dict[tuple[str, ...], Run] = {}
         self.block_size = SMALLEST_BLOCK
-        self.short_takes = 0  # that ended at a child of another name
+        self.short_takes = 0  # of late, that ended at a child of another name
         self.rewrites = 0
         self.unpaid = (
             0  # characters for the machine to read before patterns are rewritten
@@ -41,37 +43,45 @@ class Lesson:
     def run_for(self, child: Context) -> Run | None:
         if child.raw not in self.outline.children:
             return None
-        is_mixed = self.short_takes > 8 or self.outline.context.unit
+        is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
         names = tuple(self.outline.children) if is_mixed else (child.raw,)
         if names not in self.runs:
-            self.runs[names] = Run(self.outline, names, TOP_GAP)
+            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
         return self.runs[names]
 
-    def study(self, block: Block, offer: Offer, size: int) -> int:
+    def note_take(self, size: int, is_at_other_name: bool) -> None:
+        if size < SMALLEST_BLOCK // 2:
+            self.short_takes += is_at_other_name
+        elif self.short_takes <= MOST_SHORT_TAKES:
+            self.short_takes = max(0, self.short_takes - size // SMALLEST_BLOCK)
+
+    def study(self, block: Block, size: int) -> int:
         """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = (
-            Dissector(block.text, offer.declared.altered, offer.depth),
-            0,
-        )
+        dissector = self.dissector
+        dissector.text, dissector.at, learned = block.text, 0, 0
         with suppress(Unlearnable):
             while learned < size:
-                specimen = dissector.element(self.outline.context, frozenset())
+                specimen = dissector.element(self.outline.context)
                 self.outline.child(specimen.context).add(specimen)
                 learned = dissector.at
+        dissector.text = ""
         return learned
 
     def learn(self, block: Block, offer: Offer) -> bool:
         """From a child that patterns missed. True if they are rewritten to take it."""
         size = sum(
-            len(s.source) for run in self.runs.values() for s in run.stages.values()
+            len(stage.source)
+            for top in self.runs.values()
+            for run in (top, *(inner for _, inner in top.style.peeled.values()))
+            for stage in run.stages.values()
         )
-        learned = self.study(block, offer, 1) if size < LONGEST_PATTERN else 0
+        learned = self.study(block, 1) if size < LONGEST_PATTERN else 0
         self.unpaid -= learned
         if not learned or self.unpaid > 0:
             return False
         # Long patterns are slow to compile, so they had better fit for a while.
         ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
-        self.study(Block(offer.data[offer.start : offer.start + ahead]), offer, ahead)
+        self.study(Block(offer, offer.start + ahead), ahead)
         self.rewrites += 1
         self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
         self.runs.clear()
@@ -143,25 +153,23 @@ class Patterns:
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         parent, data, start = offer.parent[0], offer.data, offer.start
         key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
+        lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(*key))
         reach = min(offer.end, start + offer.longest_value)
         tag = TAG.match(data, start, reach)
-        end = start
-        if tag and not tag[0].endswith(b"/>"):
-            end = data.find(
-                f"</{offer.child.raw}>".encode(),
-                start,
-                min(reach, start + offer.largest),
-            )
-        if not tag or end < 0:
+        if not tag:
+            return None
+        end_tag = b">" if tag[0].endswith(b"/>") else f"</{offer.child.raw}>".encode()
+        end = data.find(end_tag, start, min(reach, start + offer.largest))
+        if end < 0:
             return None
         size = max(
             SMALLEST_BLOCK,
             lesson.block_size if parent.unit else min(lesson.block_size, self.most),
             2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
         )
+        last = b">" if parent.unit else end_tag  # a unit must see what follows
         block = Block(
-            data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
+            offer, data.rfind(last, start, min(reach, start + size)) + len(last)
         )
         limit = int(offer.takes_one)
         found = self.match(lesson, block, offer, limit)
@@ -175,9 +183,7 @@ class Patterns:
         harvest, children, rest = found
         taken = block.size_before(rest)
         lesson.block_size = min(max(2 * taken, size * 3 // 4), LARGEST_BLOCK)
-        lesson.short_takes += taken < 1024 and not rest.startswith(
-            ("/", offer.child.raw)
-        )
+        lesson.note_take(taken, not rest.startswith(("/", offer.child.raw)))
         self.keep(harvest, Take(self, offer, start + taken, raw.counts[:]), raw)
         return Taken(start + taken, block.lines_before(taken), children)
 
@@ -246,9 +252,7 @@ def resolve_links(rows: Rows, raw: Raw) -> None:
             rows.fields[field] = [raw.current[frame]] * rows.items.size
         else:
             ordinals = list(targets.ordinals)
-            rows.fields[field] = (
-                ordinals if index is None else [ordinals[n] for n in index]
-            )
+            rows.fields[field] = ordinals if index is None else gather(ordinals, index)
 
 
 def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:

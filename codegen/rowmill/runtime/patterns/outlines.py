@@ -1,35 +1,24 @@
 """What a document's elements have looked like so far: which children, in what order."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..xml.contexts import Context, Problem, is_special
-from ..xml.scopes import is_xml_name
-
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-DEEPEST_OUTLINE = 24
-
-
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+from ..xml.contexts import Context
 
 
 class Specimen(NamedTuple):
     """One element as it was written."""
 
     context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
+    attributes: tuple[str, ...]
+    # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
+    # "mixed" with text among its children.
+    habits: set[str]
     children: list["Specimen"]
+    size: int
 
 
 class Part(NamedTuple):
@@ -43,16 +32,19 @@ class Part(NamedTuple):
 class Order:
     """The order of an element's attributes, or of its children."""
 
-    def __init__(self) -> None:
+    def __init__(self, rank_of: Callable[[str], int] = lambda _: 0) -> None:
+        self.rank_of = rank_of
         self.lists = 0
         self.counts: Counter[str] = Counter()  # of the lists that had each name
         self.next: dict[str, set[str]] = {}
 
     def add(self, names: Sequence[str]) -> None:
+        vars(self).pop("parts", None)
         self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
+        if names:
+            self.counts.update(iter(dict.fromkeys(names)))
+            for name, after in pairwise(names):
+                self.next.setdefault(name, set()).add(after)
 
     def after(self, name: str) -> set[str]:
         found, waiting = set[str](), [name]
@@ -62,7 +54,8 @@ class Order:
             waiting += new
         return found
 
-    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
+    @cached_property
+    def parts(self) -> list[Part]:
         """Names that have stood before one another share a part.
 
         Parts are in the order of their ranks, unless the lists have shown otherwise.
@@ -75,7 +68,7 @@ class Order:
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
             for names in groups
         ]
-        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
+        preferred = sorted(parts, key=lambda part: self.rank_of(part.names[0]))
         place = {name: n for n, part in enumerate(preferred) for name in part.names}
         agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
         return preferred if agrees else parts
@@ -85,8 +78,9 @@ class Outline:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.habits: set[str] = set()
+        self.size = 0  # of all its specimens
         self.attribute_order = Order()
-        self.child_order = Order()
+        self.child_order = Order(context.rank_of)
         # One name has several outlines where xmlns or xsi attributes tell them apart.
         self.children: dict[str, dict[Context, Outline]] = {}
 
@@ -98,102 +92,19 @@ class Outline:
 
     def add(self, specimen: Specimen) -> None:
         self.habits |= specimen.habits
+        self.size += specimen.size
         self.attribute_order.add(specimen.attributes)
         self.child_order.add([child.context.raw for child in specimen.children])
         for child in specimen.children:
             self.child(child.context).add(child)
 
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
+    def members(self, names: Iterable[str]) -> list["Outline"]:
+        return [child for name in names for child in self.children[name].values()]
 
+    def all_children(self) -> list["Outline"]:
+        return self.members(self.children)
 
-class Dissector:
-    """Reads specimens from a block's text."""
-
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
-
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
-
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
-
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or not self.altered.isdisjoint(
-                [raw, *(f"{raw} {name}" for name in attributes)]
-            )
-            or not is_fit(context, attributes, frames)
-        ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-            if children and context.is_leaf:
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
-            ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
-
-
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
+    def parts(self) -> list[Part]:
+        if self.context.unit or any(c.context.position for c in self.all_children()):
+            return [Part(tuple(self.children), True, True)]  # each must be counted
+        return self.child_order.parts

@@ -6,18 +6,25 @@ back, so a match fails in linear time. Only character sets are possessive: on gr
 is wrong before Python 3.11.5.
 
 A *stage* matches one name, again and again, with a group for each value. Children that
-repeat are taken whole by one group, and split by a stage of their own.
+repeat are taken whole by one group, and split by a stage of their own. So that the bulk is
+not matched twice, it is *peeled* where its name can mean only one thing: its stage goes
+first, searches the whole block, and leaves a mark in place of each element.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from ..rows.layout import Slot
 from ..xml.contexts import Context, Problem
 from .outlines import Outline, Part
 
+USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
+PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
+LEAST_PEELED_SHARE = 0.25
 IN_TAG_SPACE = r"[ \t\n]"
 ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
@@ -42,8 +49,8 @@ class Groups(NamedTuple):
 
 
 class Stage:
-    def __init__(self, body: str, elements: list[Groups]) -> None:
-        self.source = f"(<*+){body}|(.+)"
+    def __init__(self, source: str, elements: list[Groups]) -> None:
+        self.source = source
         self.elements = elements
 
     @cached_property
@@ -54,33 +61,91 @@ class Stage:
 class Run:
     """Children that come any number of times, in any order."""
 
-    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
+    def __init__(
+        self, holder: Outline, names: Sequence[str], style: "Style", frame: str
+    ) -> None:
+        """`frame` is the rest of a stage's pattern, around `{}` for an element."""
         self.context = holder.context
+        self.style = style
+        self.has_cutter = len(names) > 1 or bool(holder.context.unit)
         self.stages: dict[str, Stage] = {}
-        names = list(names)
         for name in names:
-            writer = PatternWriter()
             elements: list[Groups] = []
-            body = writer.variants(holder, name, False, elements)
-            self.stages[name] = Stage(body + gap, elements)
+            body = PatternWriter(style).variants(holder, name, False, elements)
+            source = f"{body}|(.+)" if self.has_cutter else frame.format(body)
+            self.stages[name] = Stage(source, elements)
         meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
         self.meanings = {
             raw: own.pop() for raw, own in meanings.items() if len(own) == 1
         }
-        self.cutter: Stage | None = None  # tells the names apart
-        if len(names) > 1 or holder.context.unit:
-            self.cutter = Stage(
-                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
-            )
+        self.first = self.stages[names[0]]
+        if self.has_cutter:  # which gives each element's text and name
+            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)})"
+            self.first = Stage(frame.format(body), [])
 
 
-def gap_in(context: Context) -> str:
-    """What stands between tags, and the next `<`."""
-    return r"\s*+<" if context.refuses_text else "[^<]*+<"
+class Style:
+    """What the patterns for the children of one element have in common."""
+
+    def __init__(self, spacings: Set[str]) -> None:
+        fitting = (
+            pattern
+            for pattern in USUAL_SPACINGS
+            if all(re.fullmatch(pattern, spacing) for spacing in spacings)
+        )
+        self.spacing = next(fitting, None)
+        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+
+    def gap_in(self, outline: Outline) -> str:
+        """What stands between its children."""
+        if self.spacing is not None and "mixed" not in outline.habits:
+            return self.spacing
+        return r"\s*+" if outline.context.refuses_text else "[^<]*+"
+
+    def peel(self, holder: Outline, name: str) -> None:
+        """Choose the runs within that child which are worth a search of their own."""
+        tops = holder.children[name].values()
+        uses = Counter(chain([name], *map(names_within, tops)))
+        least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+
+        def visit(outline: Outline, levels: int) -> None:
+            """`levels` counts the stages that would match its children."""
+            if outline.context.keeps_text or outline.context.unit:
+                return
+            for names, repeats, _ in outline.parts():
+                members = outline.members(names)
+                for member in members:
+                    visit(member, levels + repeats)
+                if (
+                    repeats
+                    and len(names) == uses[names[0]] == 1
+                    and any(map(needs_groups, members))
+                    and levels * sum(member.size for member in members) >= least
+                    and len(self.peeled) < len(PEEL_MARKS)
+                ):
+                    run = Run(outline, names, self, "<{}" + self.gap_in(outline))
+                    self.peeled[names[0]] = PEEL_MARKS[len(self.peeled)], run
+
+        if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+            for top in tops:
+                visit(top, 1)
+
+
+def top_run(holder: Outline, names: Sequence[str], spacings: Set[str]) -> Run:
+    style = Style(spacings)
+    if len(names) == 1 and not holder.context.unit:
+        style.peel(holder, names[0])
+    return Run(holder, names, style, r"{}\s*+<|(.+)")
+
+
+def names_within(outline: Outline) -> Iterator[str]:
+    yield from outline.children
+    for child in outline.all_children():
+        yield from names_within(child)
 
 
 def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts())
+    return any(part.repeats for part in outline.attribute_order.parts)
 
 
 def needs_groups(outline: Outline) -> bool:
@@ -99,20 +164,37 @@ def needs_groups(outline: Outline) -> bool:
     )
 
 
+def with_sparse_parts_joined(outline: Outline) -> Iterator[Part]:
+    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
+
+    def may_be_skipped(part: Part) -> bool:
+        members = outline.members(part.names)
+        return part.is_optional and not any(map(needs_groups, members))
+
+    order = outline.child_order
+    for is_skipped, stretch in groupby(outline.parts(), may_be_skipped):
+        parts = list(stretch)
+        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
+        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+        yield from parts
+
+
 def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(holder: Outline, names: Iterable[str]) -> str:
-    writer = PatternWriter(captures=False)
+def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+    writer = PatternWriter(style, captures=False)
     return one_of([writer.variants(holder, name, False, []) for name in names])
 
 
 class PatternWriter:
-    def __init__(self, captures: bool = True) -> None:
+    def __init__(self, style: Style, captures: bool = True) -> None:
         """Without `captures`, what needs groups to be checked is left to a later stage."""
         self.captures = captures
-        self.groups = 1
+        self.style = style
+        self.groups = 0
         self.ranks = 0
 
     def group(self, is_wanted: object = True) -> int:
@@ -205,7 +287,7 @@ class PatternWriter:
         found: list[tuple[int, tuple[Slot, ...]]],
         named: dict[str, int],
     ) -> str:
-        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
+        parts, in_any_order = outline.attribute_order.parts, is_in_any_order(outline)
         if in_any_order and not self.captures:
             return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
         context, is_loose = outline.context, "loose" in outline.habits
@@ -250,14 +332,9 @@ class PatternWriter:
         runs: list[tuple[int, int, "Run"]],
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
-        context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts(context.rank_of)
-        if context.unit or any(
-            child.context.position for child in outline.all_children()
-        ):
-            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
+        style, gap = self.style, self.style.gap_in(outline) + "<"
         patterns = [gap]
-        for names, repeats, is_optional in parts:
+        for names, repeats, is_optional in with_sparse_parts_joined(outline):
             if not repeats:
                 pattern = (
                     self.variants(outline, names[0], is_optional or in_doubt, children)
@@ -265,12 +342,14 @@ class PatternWriter:
                 )
                 patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
                 continue
-            members = (
-                child for name in names for child in outline.children[name].values()
-            )
-            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
-            if group := self.group(context.unit or any(map(needs_groups, members))):
-                runs.append((group, self.rank(), Run(outline, names, gap)))
+            members = outline.members(names)
+            mark, run = style.peeled.get(names[0], ("", None))
+            member = f"{mark}<" if run else any_child(outline, names, style) + gap
+            pattern = f"(?>(?:{member})*)"
+            is_wanted = outline.context.unit or any(map(needs_groups, members))
+            if group := self.group(is_wanted):
+                run = run or Run(outline, names, style, "{}" + gap + "(<*+)|(.+)")
+                runs.append((group, self.rank(), run))
             patterns.append(f"({pattern})" if group else pattern)
         return "".join(patterns)
 

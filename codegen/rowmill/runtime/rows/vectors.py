@@ -7,7 +7,7 @@ index also serves as a mask, which is false at -1.
 from collections.abc import Sequence
 from functools import reduce
 from itertools import compress, pairwise
-from operator import iadd
+from operator import iadd, itemgetter
 from typing import Any, Protocol, TypeAlias
 
 from ..conversion.values import Fault, Form, convert_all
@@ -79,6 +79,12 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
+def gather(values: Sequence[Any], places: Sequence[int]) -> list[Any]:
+    if len(places) < 2:
+        return [values[place] for place in places]
+    return list(itemgetter(*places)(values))
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -132,7 +138,7 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
-        return list(map([*values, missing].__getitem__, index))
+        return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
         return self.take(numbers, index, -1)

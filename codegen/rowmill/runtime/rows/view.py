@@ -50,6 +50,7 @@ class View:
         self.vectors = vectors
         self.merged: dict[int, Merge] = {}
         self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
 
     def size(self, frame: int) -> int:
         return self.raw.counts[frame] - self.raw.first[frame] + 1
@@ -97,8 +98,10 @@ class View:
 
     def link(self, field: str) -> Index:
         """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
 
     def files(self, frame: int) -> Values:
         names: list[str | None] = []

@@ -100,7 +100,7 @@ class Audit(Harvest):
         return size, rest
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
-        self.found[run] = items, matches[3] if run.cutter else None
+        self.found[run] = items, matches[2] if run.has_cutter else None
         super().members(run, items, matches)
 
     def elements(

@@ -329,7 +329,7 @@ class TextProgram(Program):
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
 
     def options(self, keywords: ReadOptions) -> Options:
