@@ -1,6 +1,6 @@
 """The vocabulary of writing: which elements a row becomes, and what fills them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -12,6 +12,7 @@ DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
 # A column's name, or the `id` of a Nest for the rows that it holds.
 CellKey: TypeAlias = str | int
 HOLDERS = 0  # the key of the Subject that each row stands in
+NUMBERS = 1  # the key of each row's number in the input
 
 
 class WriteError(ValueError):
@@ -130,46 +131,94 @@ class Cells(dict[CellKey, Sequence[Any]]):
         columns: Mapping[Any, Sequence[Any]] | None = None,
     ) -> None:
         super().__init__(columns or {})
-        self.numbers = numbers  # in the input
+        self[NUMBERS], self.size = numbers, len(numbers)
         self.table = table
         self.is_spare = False  # no row at all, but the nulls that make a spare element
         self.origin: tuple[Cells, Sequence[int]] | None = None
 
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self[NUMBERS]
+
     def __missing__(self, key: CellKey) -> Sequence[Any]:
         if self.origin is None:
-            return [None] * len(self.numbers)
+            return [None] * self.size
         cells, indices = self.origin
         column = self[key] = values_at(cells[key], indices)
         return column
 
+    def has(self, key: CellKey) -> bool:
+        return key in self or bool(self.origin and self.origin[0].has(key))
+
+    def typed(self, column: str) -> Sequence[Any] | None:
+        """Its numbers or dates, if all of its texts spell them in the usual way."""
+        key = typed_column(column)
+        return self[key] if self.has(key) else None
+
     def at(self, indices: Sequence[int]) -> "Cells":
         """Columns are copied only when they are asked for."""
-        some = Cells(values_at(self.numbers, indices), self.table)
+        some = Cells(indices, self.table)
+        del some[NUMBERS]
         some.origin, some.is_spare = (self, indices), self.is_spare
         return some
 
+    def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
+        """With those of these columns that both have."""
+        both = {
+            k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
+        }
+        return Cells([*self.numbers, *others.numbers], self.table, both)
+
     def fault(self, index: int, column: str, reason: str) -> WriteError:
         return WriteError(reason, self.table, self.numbers[index], column)
+
+
+def typed_column(column: str) -> str:
+    return f"\0{column}"  # no name has a NUL
 
 
 def has_null(values: Sequence[Any]) -> bool:
     return not all(values) and None in values  # the first is much the quicker
 
 
-def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
+def without_nulls(values: Sequence[Any]) -> Sequence[Any]:
+    return [value for value in values if value is not None]
+
+
+def with_nulls(values: Sequence[Any], like: Sequence[Any]) -> Sequence[Any]:
+    """Undoes `without_nulls(like)`."""
+    if len(values) == len(like):
+        return values
+    each = iter(values)
+    return [None if value is None else next(each) for value in like]
+
+
+def is_uniform(values: Sequence[Any]) -> bool:
+    if not values or values[0] != values[-1]:
+        return False
+    return values.count(values[0]) == len(values)
+
+
+def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
+    found: Sequence[Any]
     if isinstance(indices, range):
-        return values[indices.start : indices.stop]
-    return (
-        itemgetter(*indices)(values)
-        if len(indices) > 1
-        else [values[n] for n in indices]
-    )
+        found = values[indices.start : indices.stop]
+    elif len(indices) > 1:
+        found = itemgetter(*indices)(values)
+    else:
+        found = [values[index] for index in indices]
+    return found
 
 
 def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
-    """As `map`, with one call for values that are equal."""
-    results = {value: function(value) for value in set(values)}
-    return itemgetter(*values)(results) if values[1:2] else list(results.values())
+    """As `map`, where equal values have equal results. A null stays one."""
+    distinct = set(values)
+    if len(distinct) * 2 > len(values) and None not in distinct:
+        return list(map(function, values))
+    distinct.discard(None)
+    results = dict(zip(distinct, map(function, distinct), strict=True))
+    results[None] = None
+    return values_at(results, values)
 
 
 def inner_margin(stencil: Stencil, margin: str) -> str:

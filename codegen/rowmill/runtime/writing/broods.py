@@ -1,15 +1,15 @@
 """Rows that are XML already, gathered for the rows that will hold them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
-from functools import reduce
+from decimal import Decimal, localcontext
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from operator import ne, sub
 from typing import IO, Any, TypeAlias
 
-from ..conversion.kinds import DECIMAL, EXACTLY
-from ..conversion.values import Form, convert_all
+from ..conversion.kinds import DECIMAL, EXACTLY, INTEGER
+from ..conversion.values import Fault, Form, convert_all
 from .blueprint import CellKey, Cells, Fold, Layer, nests_in, once_each, values_at
+from .pieces import Pieces, joined_rows, joined_run, pieces_between
 
 # Elements in a row that have one name: that name, their number, and their position.
 Streak: TypeAlias = tuple[str, int, int | None]
@@ -20,6 +20,7 @@ Brood: TypeAlias = tuple[Any, ...]
 Fences: TypeAlias = Sequence[int]
 
 LONGEST_HELD_TEXT = 8192
+LONG_RUN = 100  # so many rows are likely to be longer than that
 
 
 class Overflow:
@@ -85,7 +86,8 @@ def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]
 
 
 def exact_sum(numbers: Iterable[Any]) -> str:
-    return f"{reduce(EXACTLY.add, filter(None, numbers), Decimal(0)):f}"
+    with localcontext(EXACTLY):
+        return f"{sum(filter(None, numbers), Decimal(0)):f}"
 
 
 class Broods:
@@ -101,7 +103,9 @@ class Broods:
             *(None if f.how == "same" else "0" for f in folds),
         )
         self.has_rows = any(nests_in(layer.stencil))
-        self.found: dict[int, Brood] = {}
+        self.exact = {f.name for f in layer.inlets if f.form.kind in (INTEGER, DECIMAL)}
+        self.owners: list[int] = []
+        self.columns: list[list[Any]] = [[] for _ in self.none]  # of their broods
         self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
 
     def add(
@@ -110,24 +114,46 @@ class Broods:
         fences: Fences,
         cells: Cells,
         names: Sequence[str],
-        texts: list[str],
+        pieces: Pieces,
     ) -> None:
         """Each owner has a run of the rows, which may be empty."""
         counts = run_lengths(fences)
         if not all(counts):
             owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
             counts = list(filter(None, counts))
-        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
         streaks = self.streaks(cells, names, fences, counts)
-        broods = list(zip(streaks, cut_at(texts, fences), *totals, strict=True))
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        columns = [streaks, self.texts(pieces, fences, streaks), *totals]
+        goes_on = self.owners[-1:] == [owners[0]]
+        if goes_on:
+            brood = tuple(column[0] for column in columns)
+            self.more.setdefault(owners[0], []).append(brood)
+        self.owners += owners[goes_on:]
+        for held, column in zip(self.columns, columns, strict=True):
+            held += column[goes_on:]
+
+    def texts(
+        self, pieces: Pieces, fences: Fences, streaks: Sequence[Streaks]
+    ) -> list[Sequence[str]]:
+        if fences[-1] >= LONG_RUN * len(streaks):
+            return [
+                self.long_run(pieces_between(pieces, start, stop), stop - start, own)
+                for (start, stop), own in zip(pairwise(fences), streaks, strict=True)
+            ]
+        texts = joined_rows(pieces, fences[-1])
+        runs: list[Sequence[str]] = [*cut_at(texts, fences)]
         # These two may grow without bound; and a text is copied at each level above.
         is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
-        for index in range(len(broods)) if is_long else (0, -1):
-            broods[index] = self.packed(broods[index])
-        found = zip(owners, broods, strict=True)
-        if owners[0] in self.found:
-            self.more.setdefault(owners[0], []).append(next(found)[1])
-        self.found.update(found)
+        for index in range(len(runs)) if is_long else (0, -1):
+            runs[index] = self.packed(streaks[index], runs[index])
+        return runs
+
+    def long_run(self, pieces: Pieces, size: int, streaks: Streaks) -> Sequence[str]:
+        if len(streaks) == 1:
+            text = joined_run(pieces, size)
+            if len(text) > LONGEST_HELD_TEXT:
+                return [self.overflow.packed([text])]
+        return self.packed(streaks, joined_rows(pieces, size))
 
     def streaks(
         self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
@@ -153,38 +179,56 @@ class Broods:
         if fold.how == "counts":
             running = [0, *accumulate(once_each(int, values))]
             return once_each(str, run_lengths(values_at(running, list(fences))))
-        numbers, faults = convert_all(values, Form(DECIMAL))
+        numbers, faults = cells.typed(fold.column), list[Fault]()
+        if not numbers or fold.column not in self.exact:
+            numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
             raise cells.fault(
                 index, fold.column, f"SUM cannot add {values[index]!r:.60}"
             )
         return list(map(exact_sum, cut_at(numbers, fences)))
 
-    def packed(self, brood: Brood, always: bool = False) -> Brood:
-        streaks, texts, *totals = brood
+    def packed(
+        self, streaks: Streaks, texts: Sequence[str], always: bool = False
+    ) -> Sequence[str]:
         if len(texts) == len(streaks):
-            return streaks, [self.overflow.packed([text]) for text in texts], *totals
+            return [self.overflow.packed([text]) for text in texts]
         if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
-            return brood
+            return texts
         each = iter(texts)
-        texts = [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
-        return streaks, texts, *totals
+        return [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
 
-    def hand_over(self, ids: Sequence[int], parents: Cells, slot: int) -> None:
-        """Give these rows their broods, and the values of the folds."""
-        broods = list(map(self.found.pop, ids, repeat(self.none)))
-        for id_ in self.more.keys() & ids if self.more else ():
+    def hand_over(self, ids: range, parents: Cells, slot: int) -> None:
+        """Give these rows their broods, and the values of the folds.
+
+        They are all the owners so far, unless the last can still gain rows.
+        """
+        count = len(self.owners) - any(id_ not in ids for id_ in self.owners[-1:])
+        owners, self.owners = self.owners[:count], self.owners[count:]
+        columns = [column[:count] for column in self.columns]
+        self.columns = [column[count:] for column in self.columns]
+        if owners != list(ids):
+            places = dict(zip(owners, range(count), strict=True))
+            order = list(map(places.get, ids, repeat(count)))
+            columns = [
+                list(values_at([*column, none], order))
+                for column, none in zip(columns, self.none, strict=True)
+            ]
+        for id_ in [id_ for id_ in self.more if id_ in ids]:
             index = ids.index(id_)
-            broods[index] = self.merged(
-                [broods[index], *self.more.pop(id_)], parents, index
-            )
+            parts = [tuple(column[index] for column in columns), *self.more.pop(id_)]
+            for column, value in zip(
+                columns, self.merged(parts, parents, index), strict=True
+            ):
+                column[index] = value
         keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
-        for n, key in enumerate(keys):
-            parents[key] = [brood[n] for brood in broods]
+        parents.update(zip(keys, columns, strict=True))
 
     def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
         if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
-            parts = [self.packed(part, always=True) for part in parts]
+            parts = [
+                (s, self.packed(s, texts, True), *rest) for s, texts, *rest in parts
+            ]
         streaks, texts, *totals = zip(*parts, strict=True)
         merged = []
         for fold, values in zip(self.folds, totals, strict=True):

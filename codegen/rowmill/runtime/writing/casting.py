@@ -20,6 +20,7 @@ from .blueprint import (
     Stencil,
     WriteError,
     has_null,
+    is_uniform,
     nests_in,
 )
 
@@ -40,20 +41,16 @@ def filled_rows(
     cells: Mapping[CellKey, Sequence[Any]], keys: Sequence[CellKey]
 ) -> list[int] | None:
     """The rows that have a value in any of these columns; None for all."""
-    found: set[int] = set()
-    for key in keys:
-        column = cells[key]
-        if not has_null(column):
-            return None
-        if column.count(None) < len(column):
-            found.update([n for n, value in enumerate(column) if value is not None])
-    return sorted(found)
+    if not all(has_null(cells[key]) for key in keys):
+        return None
+    found = [rows for key in keys if (rows := given_rows(cells[key]))]
+    return found[0] if len(found) == 1 else sorted(set().union(*found))
 
 
-def is_uniform(values: Sequence[Any]) -> bool:
-    if not values or values[0] != values[-1]:
-        return False
-    return values.count(values[0]) == len(values)
+def given_rows(values: Sequence[Any]) -> list[int]:
+    if is_uniform(values) and values[0] is None:
+        return []
+    return [index for index, value in enumerate(values) if value is not None]
 
 
 def checked_name(name: str, encoding: str) -> str:

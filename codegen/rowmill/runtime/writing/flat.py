@@ -6,9 +6,11 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import compress, repeat, takewhile
 from typing import Any
 
+from ..conversion.kinds import DECIMAL, INTEGER
 from ..strict.subjects import Subject
 from .blueprint import (
     HOLDERS,
+    CellKey,
     Cells,
     Inlet,
     Layer,
@@ -16,6 +18,7 @@ from .blueprint import (
     WriteError,
     has_null,
     nests_in,
+    typed_column,
     values_at,
 )
 from .broods import Broods, Fences, changes_in, cut_at
@@ -75,9 +78,10 @@ class SeenGroups:
                 self.forget()
                 self.parent = parent
             own, firsts = keys[start:stop], numbers[start:stop]
-            for key, number in zip(own, firsts, strict=True):
-                if self.recent.setdefault(key, number) != number:
-                    raise self.scattered(number, self.recent[key], repr(key))
+            if list(map(self.recent.setdefault, own, firsts)) != list(firsts):
+                for key, number in zip(own, firsts, strict=True):
+                    if self.recent[key] != number:
+                        raise self.scattered(number, self.recent[key], repr(key))
         if len(self.recent) > MOST_GROUPS_IN_MEMORY:
             self.store()
 
@@ -111,8 +115,10 @@ class SeenGroups:
         )
 
 
-def change_bits(values: Sequence[Any]) -> int:
-    """A byte for each value but the first, as one number: 1 where it is new."""
+def change_bits(rows: Cells, inlet: Inlet) -> int:
+    """A byte for each row but the first, as one number: 1 where its value is new."""
+    numbers = inlet.form.kind in (INTEGER, DECIMAL) and rows.typed(inlet.name)
+    values = numbers or comparable(rows[inlet.name], inlet)
     return int.from_bytes(bytearray(changes_in(values)))
 
 
@@ -134,6 +140,9 @@ class Tier:
             for inlet in layer.inlets
             if inlet.role not in ("ignored", "total") and inlet.name not in constants
         ]
+        self.identifying = [f for f in self.inlets if layer.key in ("", f.name)]
+        names = [inlet.name for inlet in self.inlets]
+        self.columns: list[CellKey] = [HOLDERS, *names, *map(typed_column, names)]
         self.is_group = layer.is_group and any(nests_in(layer.stencil))
         self.broods = Broods(layer, renderer.overflow, nest.folds)
         self.seen = SeenGroups(layer.name, exits)
@@ -147,67 +156,67 @@ class Tier:
     def identities(self, cells: Cells) -> Sequence[Any]:
         if not self.is_group:
             return cells.numbers
-        inlets = [f for f in self.inlets if self.layer.key in ("", f.name)]
-        columns = [comparable(cells[inlet.name], inlet) for inlet in inlets]
+        columns = [comparable(cells[f.name], f) for f in self.identifying]
         if len(columns) == 1:
             return columns[0]
-        return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
+        return list(zip(*columns, strict=True)) or [()] * cells.size
 
     def add(
         self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
-        held = len(self.ids)  # one, if a group is open; it is in the first parent
-        rows = Cells(cells.numbers, "", {f.name: cells[f.name] for f in self.inlets})
+        rows = Cells(
+            cells.numbers, "", {k: cells[k] for k in self.columns if cells.has(k)}
+        )
         rows[HOLDERS] = holders
-        if held:
-            both = {key: [*self.heads[key], *values] for key, values in rows.items()}
-            rows = Cells([*self.heads.numbers, *rows.numbers], "", both)
-            fences = [0, *[fence + 1 for fence in fences[1:]]]
-        keys = rows.get(self.layer.key, ())
-        if has_null(keys):
+        if self.layer.key in rows and has_null(keys := rows[self.layer.key]):
             reason = f"the KEY of {self.layer.name} is null"
             raise rows.fault(keys.index(None), self.layer.key, reason)
-        size = len(rows.numbers)
-        starts: Fences = range(size + 1)
-        if self.is_group and size:
-            identities = self.identities(rows)
-            starts = self.group_fences(rows, identities, fences)
-            fences = list(map(bisect_left, repeat(starts), fences))
-            rows, identities = rows.at(starts[:-1]), values_at(identities, starts[:-1])
-            self.seen.add(parents, fences, identities, rows.numbers)
+        starts: Fences = range(rows.size + 1)
+        if self.is_group:
+            starts = self.group_fences(rows, fences)
+            held = len(self.ids)  # one, if a group is open; it is in the first parent
+            if held and not (fences[1] and self.is_continued_by(rows)):
+                starts = [0, *starts]
+            heads = rows.at(starts[held:-1])
+            if held:
+                heads = self.heads.followed_by(heads, self.columns)
+            fences = [0, *map(bisect_left, repeat(starts), fences[1:], repeat(held))]
+            self.seen.add(parents, fences, self.identities(heads), heads.numbers)
+            rows = heads
         self.heads, self.parents, self.fences = rows, parents, fences
-        self.ids = range(self.ids.start, self.ids.start + len(rows.numbers))
-        return [0, *[start - 1 for start in starts[1:]]] if held else starts
+        self.ids = range(self.ids.start, self.ids.start + rows.size)
+        return starts
 
-    def group_fences(
-        self, rows: Cells, identities: Sequence[Any], parents: Fences
-    ) -> Fences:
-        size = len(identities)
-        marks = bytearray(size + 1)
+    def is_continued_by(self, rows: Cells) -> bool:
+        both = self.heads.followed_by(rows.at(range(1)), self.columns)
+        return self.group_fences(both, [0, 2]) == [0, 2]
+
+    def group_fences(self, rows: Cells, parents: Fences) -> Fences:
+        if not rows.size:
+            return [0]
+        marks = bytearray(rows.size + 1)
         for fence in parents:
             marks[fence] = 1
-        changes = change_bits(identities) | int.from_bytes(marks[1:-1])
-        is_new = b"\1" + changes.to_bytes(size - 1) + b"\1"
-        for inlet in self.inlets if self.layer.key else ():
-            if (
-                inlet.name != self.layer.key
-                and change_bits(rows[inlet.name]) & ~changes
+        changes = int.from_bytes(marks[1:-1])
+        for inlet in self.identifying:
+            changes |= change_bits(rows, inlet)
+        for inlet in self.inlets:
+            if inlet not in self.identifying and (
+                odd := change_bits(rows, inlet) & ~changes
             ):
-                self.check_agreement(rows, inlet, is_new)
-        return list(compress(range(size + 1), is_new))
+                raise self.conflict(rows, inlet, odd.to_bytes(rows.size).index(1))
+        is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
+        return list(compress(range(rows.size + 1), is_new))
 
-    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
-        texts = rows[inlet.name]
-        for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
-            if differs and not is_new[index]:
-                key = rows[self.layer.key][index]
-                reason = (
-                    f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
-                    f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
-                    f" {rows.numbers[index - 1]}"
-                )
-                raise rows.fault(index, inlet.name, reason)
+    def conflict(self, rows: Cells, inlet: Inlet, index: int) -> WriteError:
+        texts, key = rows[inlet.name], rows[self.layer.key][index]
+        reason = (
+            f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
+            f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
+            f" {rows.numbers[index - 1]}"
+        )
+        return rows.fault(index, inlet.name, reason)
 
     def may_grow(self) -> bool:
         """Whether its last group is in the last parent."""
@@ -220,8 +229,10 @@ class Tier:
         if size and inner:
             inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
         if size:
-            names, texts = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(self.parents, [*self.fences[:-1], size], done, names, texts)
+            names, pieces = renderer.rows(self.nest, done, self.margin)
+            self.broods.add(
+                self.parents, [*self.fences[:-1], size], done, names, pieces
+            )
         self.heads = self.heads.at(range(size, len(self.ids)))
         self.ids, self.parents = self.ids[size:], self.parents[-1:]
         self.fences = [0, len(self.ids)]
@@ -256,12 +267,12 @@ class Nesting:
         for tier in self.tiers:
             tier.seen.forget()
         document = Cells([0])
-        self.tiers[0].broods.hand_over([0], document, id(self.tiers[0].nest))
+        self.tiers[0].broods.hand_over(range(1), document, id(self.tiers[0].nest))
         return document
 
     def add(self, cells: Cells) -> None:
         casting, root = self.renderer.casting, self.renderer.blueprint.root
-        size = len(cells.numbers)
+        size = cells.size
         parents = range(1)
         fences: Fences = [0, size]
         [holders] = casting.holders_in(

@@ -1,54 +1,22 @@
-"""Input columns, matched to a writer's by name and spelled as XSD spells values."""
+"""Input columns, matched to a writer's by name."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime, time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import reduce
 from itertools import islice
-from operator import countOf
-from types import NoneType
+from operator import iadd, itemgetter
 from typing import Any, TypeAlias
 
-from ..conversion.kinds import (
-    ATTRIBUTES,
-    BASE64,
-    BOOLEAN,
-    DATE,
-    DATETIME,
-    DECIMAL,
-    DOUBLE,
-    EXACTLY,
-    HEX,
-    INTEGER,
-    are_numerals,
-    invalid,
-)
-from ..conversion.values import (
-    SPACE_RUN,
-    STRING,
-    XML_SPACE,
-    Form,
-    Kind,
-    Unfit,
-    convert_quickly,
-)
-from ..outputs.cells import spell_binary, spell_decimal, spell_double, spell_json
+from ..conversion.kinds import DECIMAL, INTEGER
+from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
-from .blueprint import Cells, Inlet, Layer, WriteError, once_each
+from .blueprint import Cells, Inlet, Layer, WriteError, once_each, typed_column
+from .spelling import Spelled, cell_of, spelled_quickly
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
 ROWS_AT_A_TIME = 2000
-NATIVE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
-    ("string", int): repr,
-    ("integer", int): repr,
-    ("decimal", int): repr,
-    ("double", float): spell_double,
-    ("boolean", bool): ("false", "true").__getitem__,
-    ("date", date): date.isoformat,
-    ("datetime", datetime): datetime.isoformat,
-}
 
 
 def column_batches(
@@ -69,13 +37,21 @@ def column_batches(
         try:
             if set(map(len, batch)) != {len(names)}:
                 raise KeyError
-            columns = {name: [row[name] for row in batch] for name in names}
+            columns = columns_in(batch, names)
         except (KeyError, TypeError):
             numbered = enumerate(batch, done + 1)
             batch = [with_names(row, names, table, n) for n, row in numbered]
-            columns = {name: [row[name] for row in batch] for name in names}
+            columns = columns_in(batch, names)
         done += len(batch)
         yield columns
+
+
+def columns_in(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> ColumnBatch:
+    if len(names) < 2:
+        return {name: [row[name] for row in rows] for name in names}
+    # Each row is fetched from memory once, and nothing is left for the collector.
+    values: list[Any] = reduce(iadd, map(itemgetter(*names), rows), [])
+    return {name: values[n :: len(names)] for n, name in enumerate(names)}
 
 
 def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[str]:
@@ -126,167 +102,21 @@ def matched_names(
     return found
 
 
-def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
-    """`is_stored`: the value is one that `load` stored, so binary text is base64."""
-    if value is None:
-        return None
-    if isinstance(value, bytes | bytearray | memoryview):
-        if kind not in (BASE64, HEX):
-            raise ValueError("bytes fit only a binary column")
-        return value.hex().upper() if kind is HEX else spell_binary(bytes(value))
-    text = str.__str__(value) if isinstance(value, str) else typed_text(value, kind)
-    if kind is STRING:
-        return text
-    text = text.strip(XML_SPACE)
-    if not text and kind not in (BASE64, HEX):
-        return None
-    if kind is BOOLEAN:
-        text = text.lower()  # spreadsheets write TRUE
-    elif kind is DATETIME:
-        text = text.replace(" ", "T", 1)  # as SQL writes it
-    try:
-        parsed = (BASE64 if is_stored and kind is HEX else kind).parse(text)
-    except Unfit:
-        return text
-    except ValueError as error:  # its hint is about reading
-        raise ValueError(re.sub(r" \(for other [^()]*\)$", "", str(error))) from None
-    if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
-        return (
-            lexical_text(parsed, kind, False)
-            if kind.name == "binary"
-            else typed_text(parsed, kind)
-        )
-    return text
-
-
-def typed_text(value: Any, kind: Kind) -> str:
-    if isinstance(value, float):
-        value = float(value)  # a subclass may print otherwise
-        if kind is INTEGER and abs(value) > 2**53:
-            raise ValueError(f"the float {value} is too large to be an exact integer")
-        value = Decimal(repr(value)) if kind in (INTEGER, DECIMAL) else value
-    if isinstance(value, Decimal):
-        if abs(value.adjusted()) > 10_000:
-            raise ValueError(f"{value} is too long to write without an exponent")
-        text = f"{value:f}"
-        return re.sub(r"\.0*$", "", text) if kind is INTEGER else text
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, float):
-        return spell_double(value)
-    if isinstance(value, int):
-        return spell_json(value if isinstance(value, bool) else int(value))
-    raise ValueError(f"{value!r:.60} is a {type(value).__name__}, not a single value")
-
-
-def collection_in(value: Any, wanted: type[Any]) -> Any:
-    """CSV holds lists and maps as JSON."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value, parse_float=Decimal) if value else wanted()
-        except (ValueError, RecursionError):
-            raise invalid(
-                value, f"a JSON {'array' if wanted is list else 'object'}"
-            ) from None
-    if not isinstance(value, (list, tuple) if wanted is list else Mapping):
-        raise ValueError(
-            f"{value!r:.60} is not a {'list' if wanted is list else 'map'}"
-        )
-    return value
-
-
-def is_one_item(value: Any) -> bool:
-    """Where an element may repeat, a plain value is a list of one."""
-    if isinstance(value, str):
-        return not re.match(
-            r'\[\s*(["[]|(-?[0-9][^\]]*|null.*|true.*|false.*)?\]$)|\Z', value
-        )
-    return not isinstance(value, list | tuple)
-
-
-def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
-    form = inlet.form
-    if inlet.role == "json" and isinstance(value, list | dict):
-        return spell_json(value)
-    if form.steps and isinstance(value, str) and not form.is_list:
-        value = form.lexical(value)
-    if not form.is_list or value is None:
-        kind = STRING if form.kind is ATTRIBUTES else form.kind
-        return lexical_text(value, kind, is_stored)
-    is_spaced = isinstance(value, str) and not value.startswith("[")
-    items = value.split() if is_spaced else collection_in(value, list)
-    texts = [lexical_text(item, form.kind, is_stored) or "" for item in items]
-    if not all(texts) or SPACE_RUN.search("".join(texts)):
-        raise ValueError("an item of an xs:list cannot be empty or hold a space")
-    return " ".join(texts)
-
-
-def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
-    """A text, a tuple of texts, or a tuple of (key, text). What says nothing is None."""
-    if value is None:
-        return None
-    if inlet.shape == "one":
-        text = item_text(value, inlet, is_stored)
-        return None if inlet.role == "present" and text == "false" else text
-    if inlet.shape == "list":
-        items = [value] if is_one_item(value) else collection_in(value, list)
-        return tuple(item_text(item, inlet, is_stored) for item in items) or None
-    pairs = collection_in(value, dict).items()
-    return (
-        tuple((typed_key(k), item_text(v, inlet, is_stored)) for k, v in pairs) or None
-    )
-
-
-def typed_key(key: Any) -> str:
-    return key if isinstance(key, str) else typed_text(key, STRING)
-
-
-def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | None:
-    """A whole column in a few calls, if its values are of one usual type."""
-    types = set(map(type, values[:1]))
-    if not values or countOf(map(type, values), *types) < len(values):
-        types = set(map(type, values))
-    if types <= {NoneType} or (kind is STRING and types <= {str, NoneType}):
-        return values
-    if types == {int, NoneType} and (kind.name, int) in NATIVE_SPELLINGS:
-        spelled = NATIVE_SPELLINGS[kind.name, int]
-        return once_each(lambda n: None if n is None else spelled(n), values)
-    if NoneType in types:
-        texts = texts_quickly([value for value in values if value is not None], kind)
-        take = iter(texts or ()).__next__
-        return texts and [None if value is None else take() for value in values]
-    if len(types) > 1:
-        return None
-    type_ = types.pop()
-    if spell := NATIVE_SPELLINGS.get((kind.name, type_)):
-        return list(map(spell, values))
-    if type_ is Decimal and kind is DECIMAL:
-        numerals = list(map(EXACTLY.to_sci_string, values))
-        return numerals if are_numerals("\0".join(numerals)) else None
-    if type_ is str and kind is BOOLEAN:
-        return values if set(values) <= {"true", "false"} else None
-    is_plain = type_ is str and kind in (INTEGER, DECIMAL, DOUBLE, DATE, DATETIME)
-    return values if is_plain and convert_quickly(values, Form(kind)) else None
-
-
 def column_cells(
-    values: Sequence[Any], inlet: Inlet, table: str, first: int, is_stored: bool
-) -> Sequence[Any]:
+    values: Sequence[Any], inlet: Inlet, table: str, first: int
+) -> Spelled:
     is_plain = inlet.shape == "one" and inlet.role != "present"
-    is_plain &= not (inlet.form.is_list or inlet.form.steps)
-    try:
-        texts = texts_quickly(values, inlet.form.kind) if is_plain else None
-    except ValueError:  # an int too long to print; its row is found below
-        texts = None
-    if texts is not None:
-        return texts
+    if is_plain and not (inlet.form.is_list or inlet.form.steps):
+        with suppress(ValueError):  # an int too long to print; its row is found below
+            if spelled := spelled_quickly(values, inlet.form.kind):
+                return spelled
     cells = []
     for number, value in enumerate(values, first):
         try:
-            cells.append(cell_of(value, inlet, is_stored))
+            cells.append(cell_of(value, inlet, bool(table)))
         except ValueError as error:
             raise WriteError(str(error), table, number, inlet.name) from None
-    return cells
+    return Spelled(cells)
 
 
 def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
@@ -300,7 +130,7 @@ def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
     joined = "\0" + "\0".join(filter(None, texts))
     if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
         return texts
-    return [text and spell_decimal(Decimal(text)) for text in texts]
+    return once_each(lambda text: spell_decimal(Decimal(text)), texts)
 
 
 class Intake:
@@ -339,17 +169,15 @@ class Intake:
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
         for name, inlet in self.inlets.items():
             if name in names and inlet.role not in ("ignored", "total"):
-                texts = column_cells(
-                    batch[names[name]],
-                    inlet,
-                    self.table,
-                    self.count + 1,
-                    bool(self.table),
+                texts, typed = column_cells(
+                    batch[names[name]], inlet, self.table, self.count + 1
                 )
                 if name in self.constants:
                     self.check_constant(texts, inlet, cells)
-                else:
-                    cells[name] = texts
+                    continue
+                cells[name] = texts
+                if typed:
+                    cells[typed_column(name)] = typed
         self.count += size
         return cells
 

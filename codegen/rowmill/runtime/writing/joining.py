@@ -164,4 +164,4 @@ class Joining:
                 rows = self.renderer.rows(nest, cells, inner_margin)
                 fences = fences_of(owners)
                 broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
-            broods.hand_over(range(len(parents.numbers)), parents, id(nest))
+            broods.hand_over(range(parents.size), parents, id(nest))

@@ -1,8 +1,7 @@
 """What an element has besides its children: attributes and text, or all of it as XML."""
 
 from collections.abc import Sequence
-from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..names import XML, XSI, local_name, namespace_of, qualified
 from ..strict.facets import either
@@ -10,39 +9,11 @@ from ..strict.rules import AnyName, Declared
 from ..strict.subjects import Subject
 from ..xml.canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
 from ..xml.scopes import XMLNS
-from .blueprint import Cells, Fill, Stencil, has_null, values_at
-from .casting import Casting, checked_name, is_nillable, is_uniform, term_in
+from .blueprint import Cells, Fill, Stencil, has_null, is_uniform
+from .casting import Casting, checked_name, given_rows, is_nillable, term_in
 from .fragments import checked_fragment, first_fault
+from .pieces import Pieces, piece_of, spread
 from .proofreading import Proofreader, merged_texts
-
-# In turn, they make a text for each row. A string is the same in all rows.
-Pieces: TypeAlias = list[str | Sequence[str]]
-
-
-def joined_rows(pieces: Pieces, size: int) -> list[str]:
-    merged: Pieces = [""]
-    for piece in pieces:
-        if isinstance(piece, str) and isinstance(merged[-1], str):
-            merged[-1] += piece
-        else:
-            merged.append(piece)
-    columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
-    return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
-
-
-def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
-    return texts[0] if is_uniform(texts) else texts
-
-
-def given_rows(texts: Sequence[Any]) -> list[int]:
-    return [index for index, text in enumerate(texts) if text is not None]
-
-
-def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
-    whole = [""] * size
-    for index, text in zip(rows, texts, strict=True):
-        whole[index] = text
-    return whole
 
 
 class Leaves:
@@ -80,12 +51,12 @@ class Leaves:
             if not lacks_some:
                 texts = self.values(texts, raw, fill, cells, subject)
                 pieces += [f' {raw}="', piece_of(texts), '"']
-            elif rows := given_rows(texts):
-                some = self.values(
-                    values_at(texts, rows), raw, fill, cells.at(rows), subject
+            elif texts[0] is not None or not is_uniform(texts):
+                start, texts = f' {raw}="', self.values(
+                    texts, raw, fill, cells, subject
                 )
                 pieces.append(
-                    spread([f' {raw}="{text}"' for text in some], rows, len(texts))
+                    ["" if text is None else f'{start}{text}"' for text in texts]
                 )
         if stencil.other_attributes:
             rows = given_rows(cells[stencil.other_attributes])
@@ -93,7 +64,7 @@ class Leaves:
                 self.others(stencil, cells.at([n]), subject, term, type_name)
                 for n in rows
             ]
-            pieces.append(spread(each, rows, len(cells.numbers)))
+            pieces.append(spread(each, rows, cells.size))
         return pieces
 
     def values(
@@ -102,7 +73,8 @@ class Leaves:
         try:
             demand = subject.demand(raw)
         except ValueError as error:
-            raise cells.fault(0, "".join(fill.columns[:1]), str(error)) from None
+            column = "".join(fill.columns[:1])
+            raise cells.fault(given_rows(texts)[0], column, str(error)) from None
         return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
 
     def others(
@@ -149,7 +121,7 @@ class Leaves:
         self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
     ) -> tuple[Pieces, list[int]]:
         """And the rows that are to be nil."""
-        fill, size = stencil.text or Fill(), len(cells.numbers)
+        fill, size = stencil.text or Fill(), cells.size
         if not (stencil.text or subject.text):
             return [], []
         texts: Sequence[Any] = (
@@ -157,25 +129,19 @@ class Leaves:
         )
         column = "".join(fill.columns[:1])
         nulls: list[int] = []
-        rows: Sequence[int] = range(size)
-        if has_null(texts):
-            if is_nillable(term):
-                nulls = [index for index, text in enumerate(texts) if text is None]
-            else:
-                blank = self.blank(stencil, cells, texts.index(None), subject)
-                texts = [blank if text is None else text for text in texts]
-            rows = given_rows(texts)
-        if not rows:
-            return [], nulls
-        if len(rows) < size:
-            texts, cells = [texts[index] for index in rows], cells.at(rows)
+        lacks_some = has_null(texts)
+        if lacks_some and is_nillable(term):
+            nulls = [index for index, text in enumerate(texts) if text is None]
+        elif lacks_some:
+            blank = self.blank(stencil, cells, texts.index(None), subject)
+            texts = [blank if text is None else text for text in texts]
         if subject.filler is not None and not subject.text and any(texts):
             reason = f"{local_name(subject.name)} holds no text"
             raise cells.fault(list(map(bool, texts)).index(True), column, reason)
         texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
-        return [
-            piece_of(texts) if len(rows) == size else spread(texts, rows, size)
-        ], nulls
+        if lacks_some:
+            texts = [text or "" for text in texts]
+        return [piece_of(texts)], nulls
 
     def blank(
         self, stencil: Stencil, cells: Cells, index: int, subject: Subject

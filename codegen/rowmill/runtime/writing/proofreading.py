@@ -1,7 +1,7 @@
 """The texts of elements and attributes: spelled as the COLUMN says, checked and escaped."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -11,26 +11,34 @@ from ..conversion.steps import Formats, Separators, Zone
 from ..conversion.values import Form
 from ..outputs.cells import spell_decimal
 from ..strict.facets import identities_in
+from ..strict.rules import Datatype
 from ..strict.subjects import Demand, Rulebook
 from ..strict.validation import Validator
 from ..xml.scopes import Scope
-from .blueprint import Cells, Fill, WriteError
-from .casting import is_uniform
+from .blueprint import Cells, Fill, WriteError, is_uniform, with_nulls, without_nulls
 
 NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
+# The types that take every usual spelling of a kind.
+OPEN_TYPES = {
+    "boolean": Datatype("boolean"),
+    "decimal": Datatype("decimal"),
+    "double": Datatype("double"),
+    "date": Datatype("date"),
+    "datetime": Datatype("dateTime"),
+}
 
 
-def may_be_unfit(text: str) -> bool:
+def is_unfit(text: str) -> bool:
     if text.isascii():
         return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
-    return not text.isprintable()
+    return not text.isprintable() and bool(re.search(NOT_IN_XML, text))
 
 
 def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
     columns = [cells[name] for name in fill.columns]
     if fill.fixed is not None:
-        columns.append([fill.fixed] * len(cells.numbers))
+        columns.append([fill.fixed] * cells.size)
     if len(columns) == 1:
         return columns[0]
     texts = []
@@ -89,37 +97,65 @@ class Proofreader:
 
     def texts(
         self,
-        texts: Sequence[str],
+        texts: Sequence[Any],
         fill: Fill,
         demand: Demand | None,
         escapes: Mapping[int, str],
         cells: Cells,
-    ) -> Sequence[str]:
+    ) -> Sequence[Any]:
+        """A null stays one."""
         column = "".join(fill.columns[:1])
         has_identities = demand and demand.check.has_identities
-        if texts[1:2] and not has_identities and is_uniform(texts):
+        if texts[0] is None and is_uniform(texts):
+            return texts
+        if len(texts) > 1 and not has_identities and is_uniform(texts):
             return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
-        whole = "".join(texts)
-        if may_be_unfit(whole):
+        typed = cells.typed(column) if texts is cells.get(column) else None
+        if typed and self.are_valid_as(typed, fill.form, demand):
+            return texts  # and numbers and dates hold nothing to escape
+        try:
+            given, whole = texts, "".join(texts)
+        except TypeError:
+            whole = "".join(given := without_nulls(texts))
+        if is_unfit(whole):
             for index, text in enumerate(texts):
-                if found := re.search(NOT_IN_XML, text):
+                if found := re.search(NOT_IN_XML, text or ""):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
                     raise cells.fault(index, column, reason)
-        if fill.form.steps or (demand and not self.are_valid(texts, demand)):
-            texts = list(texts)
-            for index, text in enumerate(texts):
-                try:
-                    texts[index] = self.valid(
-                        text,
-                        fill.form,
-                        demand,
-                        (cells.table, cells.numbers[index], column),
-                    )
-                except ValueError as error:
-                    raise cells.fault(index, column, str(error)) from None
-            whole = "".join(texts)
+        if fill.form.steps or (demand and not self.are_valid(given, demand)):
+            given = list(self.each_valid(texts, fill, demand, cells))
+            texts, whole = with_nulls(given, texts), "".join(given)
         needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
-        return escaped_all(texts, needed) if needed else texts
+        return with_nulls(escaped_all(given, needed), texts) if needed else texts
+
+    def are_valid_as(
+        self, typed: Sequence[Any], form: Form, demand: Demand | None
+    ) -> bool:
+        """By their values. False only says that those do not prove it."""
+        if form.steps or demand is None:
+            return not form.steps
+        type_ = demand.check.type
+        if demand.fixed is not None or type_.patterns or type_.enumeration:
+            return False
+        if form.kind is INTEGER and type_.primitive in ("integer", "decimal"):
+            try:
+                ends = min(typed), max(typed)
+            except TypeError:
+                ends = min(typed := without_nulls(typed)), max(typed)
+            return demand.check.accepts(list(map(repr, ends)), self.scope)
+        return type_ == OPEN_TYPES.get(form.kind.name)
+
+    def each_valid(
+        self, texts: Sequence[Any], fill: Fill, demand: Demand | None, cells: Cells
+    ) -> Iterator[str]:
+        column = "".join(fill.columns[:1])
+        for number, text in zip(cells.numbers, texts, strict=False):
+            if text is not None:
+                place = cells.table, number, column
+                try:
+                    yield self.valid(text, fill.form, demand, place)
+                except ValueError as error:
+                    raise WriteError(str(error), *place) from None
 
     def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
         if demand.check.has_identities or (demand.default and "" in texts):

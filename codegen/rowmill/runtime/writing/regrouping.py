@@ -27,11 +27,16 @@ def regrouped_document(
             nesting = Nesting(renderer, attempt)
             if not nesting.tiers[0].is_group:
                 return nesting.document(batches)
+            names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
             for cells in batches:
                 sizes.append(
                     copy.write(
                         marshal.dumps(
-                            (cells.numbers[0], len(cells.numbers), dict(cells))
+                            (
+                                cells.numbers[0],
+                                cells.size,
+                                {name: cells[name] for name in names},
+                            )
                         )
                     )
                 )

@@ -19,11 +19,13 @@ from .blueprint import (
     WriteError,
     has_null,
     inner_margin,
+    is_uniform,
 )
 from .broods import Overflow, Streaks, cut_at, streaks_of, texts_key
-from .casting import Casting, filled_rows, is_nillable, is_uniform, term_in
+from .casting import Casting, filled_rows, is_nillable, term_in
 from .families import Family, Misfit
-from .leaves import Leaves, Pieces, joined_rows
+from .leaves import Leaves
+from .pieces import Pieces, joined_rows, spread
 
 ORDERS_KEPT = 1 << 12
 NIL_TAG_END = ' xsi:nil="true"/>'
@@ -33,9 +35,13 @@ class Offspring(NamedTuple):
     """What one child of a stencil comes to, in each row."""
 
     pieces: Pieces
-    shapes: Sequence[Streaks]
+    shapes: Sequence[Streaks | str]  # a name stands for one element, and "" for none
     is_even: bool = False  # every row has the same shape
     items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+    def streaks(self, index: int) -> Streaks:
+        shape = self.shapes[index]
+        return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
 
 
 class Renderer:
@@ -79,17 +85,14 @@ class Renderer:
 
     def rows(
         self, nest: Nest, cells: Cells, margin: str
-    ) -> tuple[Sequence[str], list[str]]:
+    ) -> tuple[Sequence[str], Pieces]:
         """The name and the text of each row's element."""
-        size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
+        size, stencil = cells.size, self.blueprint.layers[nest.table].stencil
         for column, value in self.constants[nest.table].items():
             cells[column] = [value] * size
         holders = cells[HOLDERS]
         if is_uniform(holders):
-            names, pieces = self.elements(
-                stencil, nest.names, cells, holders[0], margin
-            )
-            return names, joined_rows(pieces, size)
+            return self.elements(stencil, nest.names, cells, holders[0], margin)
         found, texts = [""] * size, [""] * size
         for holder in dict.fromkeys(holders):
             rows = [index for index, each in enumerate(holders) if each is holder]
@@ -100,7 +103,7 @@ class Renderer:
                 rows, names, joined_rows(pieces, len(rows)), strict=True
             ):
                 found[index], texts[index] = name, text
-        return found, texts
+        return found, [texts]
 
     def elements(
         self,
@@ -111,7 +114,7 @@ class Renderer:
         margin: str,
     ) -> tuple[list[str], Pieces]:
         """An element for every row. Rows of one name and type are written together."""
-        size = len(cells.numbers)
+        size = cells.size
         if not (stencil.name_column or stencil.type_column or stencil.markup):
             type_name = "".join(stencil.type_names)
             return [names[0]] * size, self.element(
@@ -178,7 +181,7 @@ class Renderer:
             return [*start, "/>"]
         if not nils and any(piece and all(piece) for piece in (*text, *children)):
             return [*start, ">", *text, *children, end]
-        contents = joined_rows([*text, *children], len(cells.numbers))
+        contents = joined_rows([*text, *children], cells.size)
         ends = [f">{content}{end}" if content else "/>" for content in contents]
         for index in nils:
             ends[index] = ends[index] if contents[index] else NIL_TAG_END
@@ -193,7 +196,7 @@ class Renderer:
         margin: str,
     ) -> tuple[Pieces, list[int]]:
         """In an order that is valid; and the rows that have none, and are to be nil."""
-        size = len(cells.numbers)
+        size = cells.size
         if not stencil.children and subject.start.is_complete and not cells.is_spare:
             return [], []
         parts = [
@@ -245,7 +248,7 @@ class Renderer:
     def offspring(
         self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
     ) -> Offspring:
-        size = len(cells.numbers)
+        size = cells.size
         if isinstance(child, Nest):
             shapes, items = cells[id(child)], cells[texts_key(id(child))]
             if has_null(shapes):
@@ -265,16 +268,11 @@ class Renderer:
         some = cells if rows is None else cells.at(rows)
         names, pieces = self.elements(child, child.names, some, holder, margin)
         if rows is None and is_uniform(names):
-            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
-        shape_of = {name: ((name, 1, None),) for name in set(names)}
-        rows = range(size) if rows is None else rows
-        texts = [""] * size
-        found: list[Streaks] = [()] * size
-        for index, name, text in zip(
-            rows, names, joined_rows(pieces, len(rows)), strict=True
-        ):
-            texts[index], found[index] = text, shape_of[name]
-        return Offspring([texts], found)
+            return Offspring(pieces, names, is_even=True)
+        if rows is None:
+            return Offspring(pieces, names)
+        texts = spread(joined_rows(pieces, len(rows)), rows, size)
+        return Offspring([texts], spread(names, rows, size))
 
     def repeated(
         self, child: Stencil, cells: Cells, holder: Subject, margin: str
@@ -333,9 +331,10 @@ class Renderer:
         margin: str,
     ) -> list[Sibling] | None:
         """Of one row's children; None if they are right as they come."""
-        shapes = tuple(part.shapes[index] for part in parts)
+        shapes = tuple(part.streaks(index) for part in parts)
         counts = tuple(
-            len(p.items[index]) if p.items else len(p.shapes[index]) for p in parts
+            len(part.items[index] if part.items else shape)
+            for part, shape in zip(parts, shapes, strict=True)
         )
         key = id(stencil), subject, shapes, counts
         if key in self.orders:

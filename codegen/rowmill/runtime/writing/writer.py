@@ -73,7 +73,7 @@ class Writing(NamedTuple):
             intake = Intake(
                 inlets, {k: v for each in constants for k, v in each.items()}
             )
-            cells = filter(lambda some: some.numbers, map(intake.cells, batches))
+            cells = filter(lambda some: some.size, map(intake.cells, batches))
             if self.regroup:
                 return regrouped_document(renderer, cells, exits)
             return Nesting(renderer, exits).document(cells)
