@@ -3,7 +3,7 @@
 import io
 import random
 import runpy
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 
@@ -65,7 +65,7 @@ def test_rows_in_any_order_nest_as_dictionaries_do(seed, tmp_path):
     rng, tree = random.Random(seed), {}
     sizes = rng.choice((1, 3, 900)), rng.choice((1, 4, 700))
     rows = []
-    for n in range(3500):
+    for n in range(8500):
         x, y = map(rng.randrange, sizes)
         y, z = rng.choice([(y, n)] * 5 + [(y, None), (None, None)])
         rows.append((x, f"n{x}", y, z))
@@ -108,6 +108,56 @@ def test_a_group_that_comes_back_after_very_many(tmp_path):
         {"x": n % 210_000, "name": None, "y": None, "z": None} for n in range(210_001)
     )
     assert refusal(three_levels(tmp_path), rows).row == 210_001
+
+
+@pytest.mark.parametrize("spell", [int, str, "{:06}".format, Decimal])
+def test_a_number_that_comes_back_in_another_spelling(spell, tmp_path):
+    b = table("b", 'NODE="b"', 'ATTR="y"')
+    a = table("a", 'NODE="a"', 'ATTR="x" TYPE="integer"', children=b)
+    parser = compiled(tmp_path, None, descriptor(a))
+    rows = [{"x": x, "y": 1} for x in [*range(8000), spell(7999), spell(900)]]
+    assert written(parser, rows[:-1]).count("<a ") == 8000
+    error = refusal(parser, rows)
+    assert error.row == 8002 and "of row 901 comes back" in error.reason
+
+
+@pytest.mark.parametrize(
+    "type_, good, bad",
+    [
+        ("unsignedByte", [0, 255, 7], 256),
+        ("unsignedByte", ["0", "255", "+7"], "-1"),
+        ("positiveInteger", [3, 1, 10**30], 0),
+        ("int", [1, 2, 3], True),
+        ("decimal", [Decimal("1.50"), Decimal(2)], Decimal("NaN")),
+        ("date", ["2031-02-28", "2031-03-01"], "2031-02-29"),
+        ("date", [date(2031, 1, 1), date(2031, 1, 2)], datetime(2031, 1, 1)),
+        (
+            "dateTime",
+            [datetime(2031, 1, 1, tzinfo=UTC), datetime(2031, 1, 2, tzinfo=UTC)],
+            datetime(2031, 1, 1, tzinfo=timezone(timedelta(hours=15))),
+        ),
+    ],
+)
+@pytest.mark.parametrize("nulls", [[], [None]])
+def test_one_bad_value_among_good_ones(type_, good, bad, nulls, tmp_path):
+    parser = records(tmp_path, [element(f"a:{type_}?")])
+    rows = [{"a": value} for value in (*nulls, *good) * 3]
+    assert written(parser, rows).count("<a>") == 3 * len(good)
+    error = refusal(parser, [*rows, {"a": bad}, *rows])
+    assert (error.row, error.column) == (len(rows) + 1, "a")
+
+
+def test_a_file_that_takes_a_part_at_a_time_gets_all(tmp_path):
+    taken = bytearray()
+
+    class Narrow(io.RawIOBase):
+        def write(self, data):
+            taken.extend(data[:7])
+            return len(data[:7])
+
+    parser, rows = three_levels(tmp_path), flat((1, "é" * 50, 1, 1))
+    parser.write(rows, Narrow(), indent=False)
+    assert taken.decode().partition("?>")[2].strip() == written(parser, rows)
 
 
 def test_a_part_of_a_group_need_not_be_valid(tmp_path):
@@ -308,11 +358,11 @@ def test_a_header_beside_the_loop_gets_counts_sums_and_settings(tmp_path):
         ),
     )
     parser = compiled(tmp_path, schema(element("log", head, batch)), load)
-    rows = [{"day": f"2031-01-0{1 + n // 2000}", "amount": "0.10"} for n in range(2500)]
+    rows = [{"day": f"2031-01-0{1 + n // 5000}", "amount": "0.10"} for n in range(5500)]
     text = written(parser, rows, set={"ID": "m1"})
     tables = parser.read(text.encode())
-    assert tables["head"] == [("m1", 2500, Decimal(250), 1)]
-    assert [row.total for row in tables["batch"]] == [200, 50]
+    assert tables["head"] == [("m1", 5500, Decimal(550), 1)]
+    assert [row.total for row in tables["batch"]] == [500, 50]
     assert {row.how for row in tables["pay"]} == {"TRF"}
 
 

@@ -12,6 +12,7 @@ from ..runtime.outputs.folders import (
     IfExists,
     StagedFolder,
     append_to_file,
+    write_all,
     writing_to,
 )
 
@@ -46,10 +47,8 @@ class StandardOutput:
             raise DestinationError("cannot write standard output: it is closed")
         # Past the buffer, which would otherwise fail once more as Python exits.
         stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
-        rest = memoryview(data)
         with writing_to("standard output"):
-            while rest:
-                rest = rest[stream.write(rest) or 0 :]
+            write_all(stream, data)
 
 
 def write_files(

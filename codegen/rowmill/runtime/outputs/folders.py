@@ -5,7 +5,8 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Literal, Self, TypeAlias
+from io import RawIOBase
+from typing import Any, Literal, Protocol, Self, TypeAlias
 
 from ..options import Reject
 from .cells import spell_json
@@ -58,6 +59,24 @@ def writing_to(target: str) -> Iterator[None]:
         number = getattr(error, "errno", None)
         cause = os.strerror(number) if number else error
         raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+class ByteSink(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+def write_all(sink: ByteSink, data: bytes) -> None:
+    """An unbuffered file may take only a part; or none, if it is set not to block."""
+    while data:
+        taken = sink.write(data)
+        if taken is None and isinstance(sink, RawIOBase):
+            import select
+
+            select.select([], [sink], [])
+        elif taken == 0:
+            raise OSError("the file takes no more bytes")
+        else:
+            data = data[taken:] if type(taken) is int else b""
 
 
 def append_to_file(path: str, data: Any) -> None:

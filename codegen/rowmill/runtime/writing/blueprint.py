@@ -134,6 +134,7 @@ class Cells(dict[CellKey, Sequence[Any]]):
         self[NUMBERS], self.size = numbers, len(numbers)
         self.table = table
         self.is_spare = False  # no row at all, but the nulls that make a spare element
+        self.full: set[CellKey] = set()  # columns that are known to have no null
         self.origin: tuple[Cells, Sequence[int]] | None = None
 
     @property
@@ -150,6 +151,9 @@ class Cells(dict[CellKey, Sequence[Any]]):
     def has(self, key: CellKey) -> bool:
         return key in self or bool(self.origin and self.origin[0].has(key))
 
+    def lacks_some(self, key: CellKey) -> bool:
+        return key not in self.full and has_null(self[key])
+
     def typed(self, column: str) -> Sequence[Any] | None:
         """Its numbers or dates, if all of its texts spell them in the usual way."""
         key = typed_column(column)
@@ -160,6 +164,7 @@ class Cells(dict[CellKey, Sequence[Any]]):
         some = Cells(indices, self.table)
         del some[NUMBERS]
         some.origin, some.is_spare = (self, indices), self.is_spare
+        some.full = self.full
         return some
 
     def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
@@ -167,7 +172,9 @@ class Cells(dict[CellKey, Sequence[Any]]):
         both = {
             k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
         }
-        return Cells([*self.numbers, *others.numbers], self.table, both)
+        joined = Cells([*self.numbers, *others.numbers], self.table, both)
+        joined.full = self.full & others.full
+        return joined
 
     def fault(self, index: int, column: str, reason: str) -> WriteError:
         return WriteError(reason, self.table, self.numbers[index], column)

@@ -19,7 +19,6 @@ from .blueprint import (
     Nest,
     Stencil,
     WriteError,
-    has_null,
     is_uniform,
     nests_in,
 )
@@ -37,11 +36,9 @@ class Occasion(NamedTuple):
         return next((key for key in self.data if isinstance(key, str)), "")
 
 
-def filled_rows(
-    cells: Mapping[CellKey, Sequence[Any]], keys: Sequence[CellKey]
-) -> list[int] | None:
+def filled_rows(cells: Cells, keys: Sequence[CellKey]) -> list[int] | None:
     """The rows that have a value in any of these columns; None for all."""
-    if not all(has_null(cells[key]) for key in keys):
+    if not all(map(cells.lacks_some, keys)):
         return None
     found = [rows for key in keys if (rows := given_rows(cells[key]))]
     return found[0] if len(found) == 1 else sorted(set().union(*found))

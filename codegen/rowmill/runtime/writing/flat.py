@@ -1,8 +1,8 @@
 """Flat rows as nested groups: each is written once the rows have left it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from itertools import compress, repeat, takewhile
 from typing import Any
 
@@ -16,103 +16,15 @@ from .blueprint import (
     Layer,
     Nest,
     WriteError,
-    has_null,
     nests_in,
     typed_column,
     values_at,
 )
-from .broods import Broods, Fences, changes_in, cut_at
+from .broods import Broods, Fences, changes_in
 from .casting import filled_rows
 from .intake import comparable
 from .rendering import Renderer
-
-MOST_GROUPS_IN_MEMORY = 200_000
-
-
-@contextmanager
-def scratch_database() -> Iterator[Any]:
-    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
-    import sqlite3
-
-    try:
-        with closing(sqlite3.connect("")) as database:
-            database.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
-            )
-            yield database
-    except sqlite3.Error as error:
-        raise OSError(f"the temporary database failed: {error}") from error
-
-
-def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
-    """Within each run."""
-    if len(set(keys)) == len(keys):
-        return True
-    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
-
-
-class SeenGroups:
-    """The identities so far of one table's groups, in the parent that can gain more."""
-
-    def __init__(self, table: str, exits: ExitStack) -> None:
-        self.table = table
-        self.exits = exits
-        self.recent: dict[Any, int] = {}  # with the number of its first row
-        self.database: Any = None
-        self.is_stored = False
-        self.parent = -1
-
-    def add(
-        self,
-        parents: range,
-        fences: Fences,
-        keys: Sequence[Any],
-        numbers: Sequence[int],
-    ) -> None:
-        runs: Sequence[int] = range(len(parents))
-        if len(runs) > 2 and are_distinct(keys, fences):
-            runs = runs[0], runs[-1]  # the others have no groups in other batches
-        for run in runs:
-            parent, start, stop = parents[run], fences[run], fences[run + 1]
-            if parent != self.parent:
-                self.forget()
-                self.parent = parent
-            own, firsts = keys[start:stop], numbers[start:stop]
-            if list(map(self.recent.setdefault, own, firsts)) != list(firsts):
-                for key, number in zip(own, firsts, strict=True):
-                    if self.recent[key] != number:
-                        raise self.scattered(number, self.recent[key], repr(key))
-        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
-            self.store()
-
-    def forget(self) -> None:
-        if self.is_stored:
-            self.store()
-        self.recent, self.is_stored = {}, False
-
-    def store(self) -> None:
-        """And check against what is stored."""
-        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
-        self.recent, self.is_stored = {}, True
-        if self.database is None:
-            self.database = self.exits.enter_context(scratch_database())
-            self.database.execute(
-                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
-            )
-        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
-        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
-            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
-            for parent, key, number in kept:
-                (first,) = self.database.execute(select, (parent, key)).fetchone()
-                if first != number:
-                    raise self.scattered(number, first, key)
-
-    def scattered(self, number: int, first: int, key: str) -> WriteError:
-        return WriteError(
-            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
-            " the rows by their groups, or let `rowmill write` regroup them",
-            row=number,
-        )
+from .seen import SeenGroups
 
 
 def change_bits(rows: Cells, inlet: Inlet) -> int:
@@ -161,6 +73,12 @@ class Tier:
             return columns[0]
         return list(zip(*columns, strict=True)) or [()] * cells.size
 
+    def ranks(self, cells: Cells, identities: Sequence[Any]) -> Sequence[Any] | None:
+        """What sorted rows would ascend by."""
+        if [inlet.form.kind for inlet in self.identifying] == [INTEGER]:
+            return cells.typed(self.identifying[0].name)
+        return identities
+
     def add(
         self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
     ) -> Fences:
@@ -168,10 +86,10 @@ class Tier:
         rows = Cells(
             cells.numbers, "", {k: cells[k] for k in self.columns if cells.has(k)}
         )
-        rows[HOLDERS] = holders
-        if self.layer.key in rows and has_null(keys := rows[self.layer.key]):
+        rows[HOLDERS], rows.full = holders, cells.full
+        if (key := self.layer.key) in rows and rows.lacks_some(key):
             reason = f"the KEY of {self.layer.name} is null"
-            raise rows.fault(keys.index(None), self.layer.key, reason)
+            raise rows.fault(rows[key].index(None), key, reason)
         starts: Fences = range(rows.size + 1)
         if self.is_group:
             starts = self.group_fences(rows, fences)
@@ -182,7 +100,8 @@ class Tier:
             if held:
                 heads = self.heads.followed_by(heads, self.columns)
             fences = [0, *map(bisect_left, repeat(starts), fences[1:], repeat(held))]
-            self.seen.add(parents, fences, self.identities(heads), heads.numbers)
+            keys = self.identities(heads)
+            self.seen.add(parents, fences, keys, self.ranks(heads, keys), heads.numbers)
             rows = heads
         self.heads, self.parents, self.fences = rows, parents, fences
         self.ids = range(self.ids.start, self.ids.start + rows.size)

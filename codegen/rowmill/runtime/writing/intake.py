@@ -16,7 +16,7 @@ from .spelling import Spelled, cell_of, spelled_quickly
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
-ROWS_AT_A_TIME = 2000
+ROWS_AT_A_TIME = 4000
 
 
 def column_batches(
@@ -169,13 +169,15 @@ class Intake:
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
         for name, inlet in self.inlets.items():
             if name in names and inlet.role not in ("ignored", "total"):
-                texts, typed = column_cells(
+                texts, typed, is_full = column_cells(
                     batch[names[name]], inlet, self.table, self.count + 1
                 )
                 if name in self.constants:
                     self.check_constant(texts, inlet, cells)
                     continue
                 cells[name] = texts
+                if is_full:
+                    cells.full.add(name)
                 if typed:
                     cells[typed_column(name)] = typed
         self.count += size

@@ -16,9 +16,9 @@ from .blueprint import (
     values_at,
 )
 from .broods import Broods, fences_of
-from .flat import scratch_database
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
 from .rendering import Renderer
+from .scratch import scratch_database
 
 
 class Shelf:

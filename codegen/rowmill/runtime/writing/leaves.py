@@ -38,7 +38,7 @@ class Leaves:
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
             column = "".join(fill.columns[:1])
-            lacks_some = has_null(texts)
+            lacks_some = column not in cells.full and has_null(texts)
             if lacks_some and name in subject.required:
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
@@ -129,7 +129,7 @@ class Leaves:
         )
         column = "".join(fill.columns[:1])
         nulls: list[int] = []
-        lacks_some = has_null(texts)
+        lacks_some = column not in cells.full and has_null(texts)
         if lacks_some and is_nillable(term):
             nulls = [index for index, text in enumerate(texts) if text is None]
         elif lacks_some:

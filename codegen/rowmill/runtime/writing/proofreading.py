@@ -141,7 +141,7 @@ class Proofreader:
             try:
                 ends = min(typed), max(typed)
             except TypeError:
-                ends = min(typed := without_nulls(typed)), max(typed)
+                ends = min(numbers := set(typed) - {None}), max(numbers)
             return demand.check.accepts(list(map(repr, ends)), self.scope)
         return type_ == OPEN_TYPES.get(form.kind.name)
 

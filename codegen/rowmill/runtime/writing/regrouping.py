@@ -7,9 +7,10 @@ from itertools import chain, takewhile
 from typing import Any
 
 from .blueprint import Cells, WriteError
-from .flat import Nesting, Tier, scratch_database
+from .flat import Nesting, Tier
 from .intake import ROWS_AT_A_TIME
 from .rendering import Renderer
+from .scratch import Tape, scratch_database
 
 
 def regrouped_document(
@@ -19,46 +20,28 @@ def regrouped_document(
 
     Any fault may be due to their order: a part of a group can lack what the whole has.
     """
-    from tempfile import TemporaryFile
-
-    sizes = []
-    with TemporaryFile() as copy:
-        with ExitStack() as attempt:
-            nesting = Nesting(renderer, attempt)
-            if not nesting.tiers[0].is_group:
-                return nesting.document(batches)
-            names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
-            for cells in batches:
-                sizes.append(
-                    copy.write(
-                        marshal.dumps(
-                            (
-                                cells.numbers[0],
-                                cells.size,
-                                {name: cells[name] for name in names},
-                            )
-                        )
-                    )
-                )
-                try:
-                    nesting.add(cells)
-                except WriteError:
-                    break
-            else:
-                with suppress(WriteError):
-                    return nesting.finish()
-        renderer.restart()
-        copy.seek(0)
-        copied = (
-            Cells(range(first, first + count), "", columns)
-            for first, count, columns in map(marshal.loads, map(copy.read, sizes))
-        )
-        nesting, database = Nesting(renderer, exits), exits.enter_context(
-            scratch_database()
-        )
-        return nesting.document(
-            in_groups(nesting.tiers, chain(copied, batches), database)
-        )
+    with ExitStack() as attempt:
+        nesting, copy = Nesting(renderer, attempt), Tape(exits)
+        if not nesting.tiers[0].is_group:
+            return nesting.document(batches)
+        names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
+        for cells in batches:
+            copy.append((cells.numbers[0], cells.size, {n: cells[n] for n in names}))
+            try:
+                nesting.add(cells)
+            except WriteError:
+                break
+        else:
+            with suppress(WriteError):
+                return nesting.finish()
+    renderer.restart()
+    copied = (
+        Cells(range(first, first + count), "", columns)
+        for first, count, columns in copy.replay()
+    )
+    nesting = Nesting(renderer, exits)
+    database = exits.enter_context(scratch_database())
+    return nesting.document(in_groups(nesting.tiers, chain(copied, batches), database))
 
 
 def in_groups(

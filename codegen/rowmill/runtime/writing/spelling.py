@@ -31,7 +31,7 @@ from ..conversion.values import (
     convert_quickly,
 )
 from ..outputs.cells import spell_binary, spell_double, spell_json
-from .blueprint import Inlet, once_each, with_nulls, without_nulls
+from .blueprint import Inlet, is_uniform, once_each, with_nulls, without_nulls
 
 # Equal values of these types have one spelling.
 SOLE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
@@ -52,6 +52,7 @@ LIKELY_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
 class Spelled(NamedTuple):
     texts: Sequence[Any]
     typed: Sequence[Any] | None = None  # see Cells.typed
+    is_full: bool = False  # it is known to have no null
 
 
 def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
@@ -166,28 +167,29 @@ def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
 
 
 def typed_key(key: Any) -> str:
-    return key if isinstance(key, str) else typed_text(key, STRING)
+    return str.__str__(key) if isinstance(key, str) else typed_text(key, STRING)
 
 
 def spelled_quickly(values: Sequence[Any], kind: Kind) -> Spelled | None:
     """A whole column in a few calls, if its values are of one usual type."""
-    types = set(map(type, values))
+    each = list(map(type, values))
+    types = set(each[:1] if is_uniform(each) else each)
     is_full = NoneType not in types
     types.discard(NoneType)
-    if not types or (kind is STRING and types == {str}):
-        return Spelled(values)
     if len(types) > 1:
         return None
-    type_ = types.pop()
+    type_ = types.pop() if types else NoneType
+    if type_ is NoneType or (type_ is str and kind is STRING):
+        return Spelled(values, None, is_full)
     if spell := SOLE_SPELLINGS.get((kind.name, type_)):
-        return Spelled(once_each(spell, values), values)
+        return Spelled(once_each(spell, values), values, is_full)
     if spell := LIKELY_SPELLINGS.get((kind.name, type_)):
         texts = list(map(spell, values if is_full else without_nulls(values)))
-        is_usual = kind.is_usual("\0".join(texts))
-        return Spelled(with_nulls(texts, values), values) if is_usual else None
-    if type_ is str and kind is BOOLEAN:
-        return Spelled(values) if {"true", "false", None}.issuperset(values) else None
-    if type_ is str and kind in (INTEGER, DECIMAL, DOUBLE, DATE, DATETIME):
+        if kind.is_usual("\0".join(texts)):
+            return Spelled(with_nulls(texts, values), values, is_full)
+    elif type_ is str and kind is BOOLEAN and {"true", "false", None} >= set(values):
+        return Spelled(values, None, is_full)
+    elif type_ is str and kind in (INTEGER, DECIMAL, DOUBLE, DATE, DATETIME):
         typed = convert_quickly(values, Form(kind))
-        return Spelled(values, typed) if typed else None
+        return Spelled(values, typed, is_full) if typed else None
     return None

@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from ..conversion.kinds import DECIMAL, DOUBLE
 from ..conversion.steps import Separators
-from ..outputs.folders import IfExists, StagedFolder, writing_to
+from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from ..strict.validation import Validator
 from .blueprint import Blueprint, Cells, Inlet, WriteError
 from .broods import Overflow
@@ -19,11 +19,6 @@ from .intake import ColumnBatch, Intake, column_batches, constant_cells
 from .joining import Joining
 from .regrouping import regrouped_document
 from .rendering import Renderer
-
-
-class ByteSink(Protocol):
-    def write(self, data: bytes, /) -> object: ...
-
 
 Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
 # Flat rows, or else the rows of each table.
@@ -108,7 +103,7 @@ class Writing(NamedTuple):
                 f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
             )
             for piece in transcoded(pieces, label):
-                out.write(piece)
+                write_all(out, piece)
 
 
 def with_decimal_comma(inlet: Inlet) -> Inlet:

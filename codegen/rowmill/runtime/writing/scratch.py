@@ -1,0 +1,46 @@
+"""Temporary storage, for what would outgrow memory."""
+
+import marshal
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+SHORT_TAPE = 1 << 20  # bytes, which need no file
+
+
+@contextmanager
+def scratch_database() -> Iterator[Any]:
+    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect("")) as database:
+            database.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(f"the temporary database failed: {error}") from error
+
+
+class Tape:
+    """Texts and numbers, in lists and tuples, to be read back once."""
+
+    def __init__(self, exits: ExitStack) -> None:
+        from tempfile import SpooledTemporaryFile
+
+        file = SpooledTemporaryFile(SHORT_TAPE)  # noqa: SIM115
+        self.file = exits.enter_context(file)
+        self.sizes: list[int] = []
+
+    def append(self, value: Any) -> None:
+        self.sizes.append(self.file.write(marshal.dumps(value)))
+
+    def clear(self) -> None:
+        self.file.seek(0)
+        self.sizes = []
+
+    def replay(self) -> Iterator[Any]:
+        sizes = self.sizes
+        self.clear()
+        return map(marshal.loads, map(self.file.read, sizes))

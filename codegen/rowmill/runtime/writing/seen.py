@@ -1,0 +1,108 @@
+"""The groups that are closed, so that none is written twice."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from itertools import islice
+from operator import lt
+from typing import Any
+
+from .blueprint import WriteError
+from .broods import Fences, cut_at
+from .scratch import Tape, scratch_database
+
+MOST_GROUPS_IN_MEMORY = 200_000
+
+
+def ascends(values: Sequence[Any]) -> bool:
+    with suppress(TypeError):  # a null has no place in the order
+        return all(map(lt, values, islice(values, 1, None)))
+    return False
+
+
+def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+    """Within each run."""
+    if len(set(keys)) == len(keys):
+        return True
+    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
+
+
+class SeenGroups:
+    """The identities so far of one table's groups, in the parent that can gain more."""
+
+    def __init__(self, table: str, exits: ExitStack) -> None:
+        self.table = table
+        self.exits = exits
+        self.recent: dict[Any, int] = {}  # with the number of its first row
+        self.database: Any = None
+        self.is_stored = False
+        self.parent = -1
+        # While they ascend, none can be a repeat, and they are only put aside.
+        self.is_ascending = True
+        self.aside = Tape(exits)
+
+    def add(
+        self,
+        parents: range,
+        fences: Fences,
+        keys: Sequence[Any],
+        ranks: Sequence[Any] | None,
+        numbers: Sequence[int],
+    ) -> None:
+        """A parent that goes on has its last group again, as its first.
+
+        `ranks` order the keys, in the same way at every call.
+        """
+        runs: Sequence[int] = range(len(parents))
+        if len(runs) > 2 and are_distinct(keys, fences):
+            runs = runs[0], runs[-1]  # the others have no groups in other batches
+        for run in runs:
+            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            if parent != self.parent:
+                self.forget()
+                self.parent = parent
+            own, firsts = keys[start:stop], list(numbers[start:stop])
+            if self.is_ascending and ranks and ascends(ranks[start:stop]):
+                self.aside.append((own, firsts))
+            elif own:
+                self.is_ascending = False
+                for earlier in self.aside.replay():
+                    self.check(*earlier)
+                self.check(own, firsts)
+
+    def check(self, keys: Sequence[Any], numbers: list[int]) -> None:
+        if list(map(self.recent.setdefault, keys, numbers)) != numbers:
+            for key, number in zip(keys, numbers, strict=True):
+                if self.recent[key] != number:
+                    raise self.scattered(number, self.recent[key], repr(key))
+        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
+            self.store()
+
+    def forget(self) -> None:
+        if self.is_stored:
+            self.store()
+        self.recent, self.is_stored, self.is_ascending = {}, False, True
+        self.aside.clear()
+
+    def store(self) -> None:
+        """And check against what is stored."""
+        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
+        self.recent, self.is_stored = {}, True
+        if self.database is None:
+            self.database = self.exits.enter_context(scratch_database())
+            self.database.execute(
+                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
+            )
+        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
+        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
+            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
+            for parent, key, number in kept:
+                (first,) = self.database.execute(select, (parent, key)).fetchone()
+                if first != number:
+                    raise self.scattered(number, first, key)
+
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
+            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
+            " the rows by their groups, or let `rowmill write` regroup them",
+            row=number,
+        )
