@@ -185,7 +185,8 @@ def spelled_quickly(values: Sequence[Any], kind: Kind) -> Spelled | None:
         return Spelled(once_each(spell, values), values, is_full)
     if spell := LIKELY_SPELLINGS.get((kind.name, type_)):
         texts = list(map(spell, values if is_full else without_nulls(values)))
-        if kind.is_usual("\0".join(texts)):
+        joined = "\0".join(texts)
+        if any(fits(joined) for fits, _ in kind.shortcuts):
             return Spelled(with_nulls(texts, values), values, is_full)
     elif type_ is str and kind is BOOLEAN and {"true", "false", None} >= set(values):
         return Spelled(values, None, is_full)
