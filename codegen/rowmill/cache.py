@@ -8,19 +8,18 @@ from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from time import time
 
 MOST_ENTRIES = 256
 CLOCK_TICK = 0.05  # seconds by which a file's time may lag behind its change
 
 
-def cache_folder() -> Path | None:
+def cache_folder(kind: str) -> Path | None:
     """None if it is turned off, cannot be made, or is not this user's alone."""
     with suppress(OSError, RuntimeError):
         home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         if name := os.environ.get("ROWMILL_CACHE_DIR", f"{home}/rowmill"):
-            folder = Path(name) / "parsers"
+            folder = Path(name) / kind
             folder.mkdir(0o700, parents=True, exist_ok=True)
             status = folder.stat()
             if os.name != "posix" or (
@@ -28,6 +27,16 @@ def cache_folder() -> Path | None:
             ):
                 return folder
     return None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Another process finds all of it or none."""
+    draft = path.with_suffix(f".{os.urandom(8).hex()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def digest(*parts: object) -> str:
@@ -64,7 +73,7 @@ class CacheEntry:
         self.folders = folders
         self.path: Path | None = None
         with suppress(OSError):
-            if descriptor.is_file() and (folder := cache_folder()):
+            if descriptor.is_file() and (folder := cache_folder("parsers")):
                 key = digest(compiler_digest(), descriptor.read_bytes(), settings)
                 self.path = folder / f"{key}.json"
 
@@ -88,9 +97,7 @@ class CacheEntry:
                 > self.started - CLOCK_TICK
             ):
                 return  # it may have changed while it was compiled
-            with NamedTemporaryFile("w", dir=self.path.parent, delete=False) as file:
-                json.dump([files, expected, source], file)
-            os.replace(file.name, self.path)
+            replace_file(self.path, json.dumps([files, expected, source]).encode())
             entries = sorted(self.path.parent.iterdir(), key=os.path.getmtime)
             for entry in entries[:-MOST_ENTRIES]:
                 entry.unlink()

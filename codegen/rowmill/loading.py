@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from .arrow.stream import ArrowStream, Widened
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 
 
 class Progress(Protocol):
-    def begin(self, activity: str, total: int | None) -> None: ...
+    def begin(self, activity: str, total: Callable[[], int | None]) -> None:
+        """`total` lists and sizes every input, so it is called only if it is shown."""
 
     def advance(self, count: int, /) -> None: ...
 
@@ -79,7 +81,7 @@ class Load:
 
     def documents(self, again: Rereadable, activity: str) -> Iterator[Input]:
         extensions = self.compiler.format.extensions
-        self.progress.begin(activity, stored_size(again.items, extensions))
+        self.progress.begin(activity, partial(stored_size, again.items, extensions))
         return inputs(again.from_start(), extensions, self.progress.advance)
 
     def restart(self) -> None:
@@ -99,7 +101,7 @@ class Load:
         self.destination.expect(
             name for name, recipe in program.recipes.items() if not recipe.name_around
         )
-        size = stored_size(again.items, program.extensions)
+        size = partial(stored_size, again.items, program.extensions)
         pace = Pace(may_draft_again=seen is not None and not seen.complete)
         notices: list[str] = []
         options = self.options._replace(rejects=self.rejects, notices=notices.append)

@@ -155,7 +155,7 @@ class Parser:
         from .destinations.spool import TableSpool
 
         spool = TableSpool()
-        self._pour(source, threads, options, Pace(), spool.write, spool.restart)
+        self._pour(source, threads, options, False, spool.write, spool.restart)
         return spool.tables
 
     def _arrow_tables(
@@ -169,7 +169,7 @@ class Parser:
         def keep(table: Table, rows: pa.RecordBatch) -> None:
             batches[table.name].append(rows)
 
-        self._pour(source, threads, options, Pace(patience=inf), keep, batches.clear)
+        self._pour(source, threads, options, True, keep, batches.clear)
         return {name: pa.Table.from_batches(parts) for name, parts in batches.items()}
 
     def _pour(
@@ -177,7 +177,7 @@ class Parser:
         source: Source,
         threads: int | None,
         options: ReadOptions,
-        pace: Pace,
+        keeps_all: bool,
         write: Callable[[Table, pa.RecordBatch], None],
         restart: Callable[[], None],
     ) -> None:
@@ -187,7 +187,8 @@ class Parser:
         given = self.program.options(self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
         with rereadable(source) as again:
-            stream = ArrowStream(self.program, own, pace, threads)
+            pace = Pace(patience=inf) if keeps_all else Pace()
+            stream = ArrowStream(self.program, own, pace, threads, keeps_all)
             while True:
                 try:
                     for table, rows, _ in stream.batches(again.from_start()):

@@ -8,11 +8,13 @@ rows never depend on the guess or on the number of threads.
 import re
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from concurrent.futures import Future
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
 
 from ..runtime.inputs.window import PADDING, Window
-from .arena import Arena, Shapes, Texts
+from .arena import Shapes, Texts
+from .crew import Crew
 from .worker import Scanned, Setting, Worker
 
 MOST_THREADS = 8  # more would only wait for the one that makes the tables
@@ -50,7 +52,7 @@ class Foreseen(NamedTuple):
     setting: Setting
     offset: int  # of its block in the input
     runs: deque[Scanned]
-    arena: Arena
+    cells: Any
     texts: Texts
 
 
@@ -58,7 +60,7 @@ class Block(NamedTuple):
     data: bytearray
     end: int
     is_last: bool
-    foreseen: "Future[Foreseen] | None"
+    foreseen: Foreseen | None = None
 
 
 class Lookout:
@@ -66,24 +68,15 @@ class Lookout:
 
     def __init__(self, shapes: Shapes, threads: int, workers: deque[Worker]) -> None:
         self.shapes = shapes
-        self.threads = min(threads, MOST_THREADS)
-        self.reader = ThreadPoolExecutor(1, "rowmill-read")
-        self.scanners = ThreadPoolExecutor(self.threads, "rowmill-scan")
+        self.crew = Crew(min(threads, MOST_THREADS))
+        self.reach = min(threads, MOST_THREADS) + 2  # blocks ahead of the driver
         self.idle_workers = workers
-        self.spare_arenas: deque[Arena] = deque()
         self.guess: Guess | None = None
         self.foreseen: deque[Foreseen] = deque()  # of the blocks in the driver's window
-        self.window: AheadWindow | None = None
-
-    def close(self) -> None:
-        if self.window:
-            self.window.close()
-        self.reader.shutdown()
-        self.scanners.shutdown(cancel_futures=True)
 
     def foresee(self, guess: Guess, data: bytearray, end: int, offset: int) -> Foreseen:
         worker = spare_or(self.idle_workers, lambda: Worker(self.shapes))
-        arena = spare_or(self.spare_arenas, Arena)
+        arena = worker.arena
         arena.clear()
         runs: deque[Scanned] = deque()
         at = vain_tries = 0
@@ -91,12 +84,13 @@ class Lookout:
             vain_tries < MOST_VAIN_TRIES
             and (at := guess.next_start(data, at, end)) >= 0
         ):
-            run = worker.run(arena, guess.setting, data, at, end, end)
+            run = worker.run(guess.setting, data, at, end, end)
             runs.extend([run] if run else [])
             vain_tries += not run or run.end - at < 1024
             at = run.end if run else at + 1
+        cells, texts = arena.copy_of_rows(), Texts(arena, self.shapes)
         self.idle_workers.append(worker)
-        return Foreseen(guess.setting, offset, runs, arena, Texts(arena, self.shapes))
+        return Foreseen(guess.setting, offset, runs, cells, texts)
 
 
 class AheadWindow(Window):
@@ -104,16 +98,17 @@ class AheadWindow(Window):
 
     def __init__(self, plain: Window, lookout: Lookout) -> None:
         vars(self).update(vars(plain))
-        self.lookout, lookout.window = lookout, self
+        self.lookout = lookout
         self.coming: deque[Future[Block]] = deque()
+        self.reading = Lock()
+        self.unread: deque[Future[Block]] = deque()  # the last of those that are coming
         self.carry = bytearray()  # read, but after the last block's cut
         self.carry_offset = 0
-        self.is_exhausted = self.is_cancelled = False
+        self.is_exhausted = False
 
     def close(self) -> None:
-        self.is_cancelled = True
-        for future in self.coming:
-            future.exception()  # waits, since the input is about to be closed
+        with self.reading:  # waits, since the input is about to be closed
+            self.is_exhausted = True
         self.coming.clear()
         self.lookout.foreseen.clear()
 
@@ -137,28 +132,39 @@ class AheadWindow(Window):
         return True
 
     def next_block(self) -> Block:
-        while len(self.coming) <= self.lookout.threads:
-            self.coming.append(self.lookout.reader.submit(self.read_block))
-        block = self.coming.popleft().result()
-        if block.foreseen:
-            self.lookout.foreseen.append(block.foreseen.result())
-        return block
+        lookout = self.lookout
+        while len(self.coming) <= lookout.reach:
+            self.coming.append(Future())
+            self.unread.append(self.coming[-1])
+            lookout.crew.submit(self.fetch)
+        first = lookout.crew.result(self.coming.popleft())
+        lookout.foreseen.extend([first.foreseen] if first.foreseen else [])
+        return first
 
-    def read_block(self) -> Block:
-        if self.is_exhausted or self.is_cancelled:
-            return Block(bytearray(PADDING), 0, True, None)
-        guess, kept, offset = self.lookout.guess, len(self.carry), self.carry_offset
+    def fetch(self) -> None:
+        """Read a block and scan it, while it is still in this core's cache."""
+        guess = self.lookout.guess
+        assert guess
+        try:
+            with self.reading:
+                future, offset = self.unread.popleft(), self.carry_offset
+                data, end, is_last, _ = self.read_block(guess)
+            foreseen = self.lookout.foresee(guess, data, end, offset) if end else None
+            future.set_result(Block(data, end, is_last, foreseen))
+        except Exception as error:  # noqa: BLE001 (it is raised in its turn)
+            future.set_exception(error)
+
+    def read_block(self, guess: Guess) -> Block:
+        if self.is_exhausted:
+            return Block(bytearray(PADDING), 0, True)
+        kept = len(self.carry)
         data = self.new_buffer(kept + self.size + PADDING)
         data[:kept] = self.carry
         self.is_exhausted = True  # also if reading fails
         end = kept + self.input.readinto(memoryview(data)[kept : kept + self.size])
         self.is_exhausted = is_last = end < kept + self.size
-        assert guess
         last = -1 if is_last else guess.last_start(data, end)
         cut = data.rfind(b">", 0, max(0, last)) + 1 or end
-        self.carry, self.carry_offset = data[cut:end], offset + cut
+        self.carry, self.carry_offset = data[cut:end], self.carry_offset + cut
         data[cut : cut + PADDING] = bytes(PADDING)
-        scanning = self.lookout.scanners.submit(
-            self.lookout.foresee, guess, data, cut, offset
-        )
-        return Block(data, cut, is_last, scanning)
+        return Block(data, cut, is_last)

@@ -7,8 +7,11 @@ import pyarrow as pa
 
 from ..runtime.rows.layout import Layout, Slot
 from . import tables as t
-from .gathering import gather_texts, measure
-from .simd import WIDTH
+from .native import Kernel
+from .tables import WIDTH
+
+measure = Kernel("gathering.measure")
+gather_texts = Kernel("gathering.gather_texts")
 
 
 class Shapes:
@@ -44,21 +47,26 @@ class Shapes:
 
 class Arena:
     def __init__(self) -> None:
-        self.cells = np.empty(0, np.int64)
-        self.heap = np.empty(0, np.uint8)
+        self.cells = np.empty(t.HEADER, np.int64)
+        self.heap = np.empty(1, np.uint8)
         self.clear()
 
     def clear(self) -> None:
         self.used, self.top = t.HEADER, 1  # so that no row or text is at 0
 
+    def copy_of_rows(self) -> Any:
+        cells = new_buffer(self.used, np.int64)[1]
+        cells[:] = self.cells[: self.used]
+        return cells
+
     def make_room(self, cells: int, text: int) -> None:
         """Generously, since a page costs nothing until it is written."""
         if self.used + cells > len(self.cells):
             old, self.cells = self.cells, np.empty(4 * (self.used + cells), np.int64)
-            self.cells[: min(self.used, len(old))] = old[: self.used]
+            self.cells[: self.used] = old[: self.used]
         if self.top + text > len(self.heap):
             heap, self.heap = self.heap, np.empty(4 * (self.top + text), np.uint8)
-            self.heap[: min(self.top, len(heap))] = heap[: self.top]
+            self.heap[: self.top] = heap[: self.top]
 
 
 def starts_of(sizes: Any) -> tuple[Any, int]:

@@ -95,7 +95,7 @@ class Converter:
         )
 
     def cast(self, texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
-        if "numba" in sys.modules and len(texts) >= SMALLEST_PART:
+        if f"{__package__}.scanner" in sys.modules and len(texts) >= SMALLEST_PART:
             from .numerals import cast_numerals
 
             if (values := cast_numerals(texts, type_)) is not None:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
@@ -28,8 +29,8 @@ def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
     if not lookout.guess or as_read.encoding != "utf-8" or as_read.size != len(data):
         return copy, None
     padded = bytearray().join([data, bytes(PADDING)])
-    return copy, lookout.scanners.submit(
-        lookout.foresee, lookout.guess, padded, len(data), 0
+    return copy, lookout.crew.submit(
+        partial(lookout.foresee, lookout.guess, padded, len(data), 0)
     )
 
 
@@ -41,14 +42,14 @@ def scanned_ahead(
     def release(keep: int) -> Iterator[Input]:
         while len(waiting) > keep:
             input, scanning = waiting.popleft()
-            lookout.foreseen.extend([scanning.result()] if scanning else [])
+            lookout.foreseen.extend([lookout.crew.result(scanning)] if scanning else [])
             yield input
             lookout.foreseen.clear()
 
     for input in inputs:
         if input.size is not None and SMALLEST_FILE <= input.size < largest:
             waiting.append(prefetched(input, input.size, lookout))
-            yield from release(keep=lookout.threads)
+            yield from release(keep=lookout.reach)
         else:
             yield from release(keep=0)
             yield input

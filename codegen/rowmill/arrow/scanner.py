@@ -1,21 +1,24 @@
 """The scanner lane: it takes what was scanned ahead, or else scans now."""
 
+import re
 from collections import deque
-from collections.abc import Iterable
+from typing import Any
 
-from ..runtime.inputs.sources import Input
 from ..runtime.inputs.window import Window
 from ..runtime.rows.layout import Layout
 from ..runtime.rows.raw import Raw
 from ..runtime.rows.vectors import Vectors
-from ..runtime.xml.lanes import Offer, Taken
+from ..runtime.xml.lanes import WORTH_A_CALL, Offer, Taken
 from .ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
-from .arena import Arena, Shapes, Texts
-from .gathering import accept
-from .prefetch import scanned_ahead
+from .arena import Shapes, Texts
+from .native import Kernel
 from .sheets import Gathered, Run
 from .tables import MOST_DEPTH
 from .worker import Scanned, Setting, Worker
+
+accept = Kernel("gathering.accept")
+
+NAME = re.compile(rb"[^\s/>]*+")
 
 
 class Scanner:
@@ -28,9 +31,10 @@ class Scanner:
         self.idle_workers = workers
         self.shapes = Shapes(layout)
         self.worker = spare_or(workers, lambda: Worker(self.shapes))
-        self.arena = Arena()
+        self.arena = self.worker.arena
+        self.arena.clear()
         self.runs: list[Run] = []
-        self.adopted: dict[Arena, tuple[Foreseen, list[Run]]] = {}
+        self.adopted: dict[Texts, tuple[Any, list[Run]]] = {}
         self.lookout = Lookout(self.shapes, threads, workers) if threads > 1 else None
         self.guessed_bytes = (
             0  # taken under the lookout's guess, less those under others
@@ -41,17 +45,10 @@ class Scanner:
             return window
         return AheadWindow(window, self.lookout)
 
-    def scanned_ahead(self, inputs: Iterable[Input]) -> Iterable[Input]:
-        return (
-            scanned_ahead(inputs, self.lookout, self.block_size)
-            if self.lookout
-            else inputs
-        )
-
     def close(self) -> None:
         self.idle_workers.append(self.worker)
         if self.lookout:
-            self.lookout.close()
+            self.lookout.crew.close()
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         setting = Setting(
@@ -65,28 +62,24 @@ class Scanner:
         run: Scanned | None
         if foreseen and stop == offer.start:
             run = foreseen.runs.popleft()
-            runs = self.adopted.setdefault(foreseen.arena, (foreseen, []))[1]
+            runs = self.adopted.setdefault(foreseen.texts, (foreseen.cells, []))[1]
             runs.append(Run(run.start, offer, run.end - run.start))
-            self.accept(foreseen.arena, run, offer, raw, offset=0)
+            self.accept(foreseen.cells, run, offer, raw, offset=0)
         else:
             for limit in dict.fromkeys(
                 [stop, offer.end]
             ):  # a child may lie across `stop`
                 if run := self.worker.run(
-                    self.arena, setting, offer.data, offer.start, limit, offer.end
+                    setting, offer.data, offer.start, limit, offer.end
                 ):
                     break
             if not run:
                 return None
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
             self.runs.append(Run(origin, offer, run.end - run.start))
-            self.accept(self.arena, run, offer, raw, offset=origin - run.start)
+            self.accept(self.arena.cells, run, offer, raw, offset=origin - run.start)
         if self.lookout:
-            self.weigh(
-                self.lookout,
-                Guess(setting, offer.child.raw.encode()),
-                run.end - run.start,
-            )
+            self.weigh(self.lookout, setting, offer, run)
         return Taken(offer.start + run.end - run.start, run.lines, run.children)
 
     def next_foreseen(
@@ -105,19 +98,24 @@ class Scanner:
             blocks.popleft()
         return None, offer.end
 
-    def weigh(self, lookout: Lookout, guess: Guess, size: int) -> None:
-        """Keep guessing whatever has carried most of the recent bytes."""
-        self.guessed_bytes += size if guess == lookout.guess else -size
-        if self.guessed_bytes < 0:
-            lookout.guess = guess
+    def weigh(
+        self, lookout: Lookout, setting: Setting, offer: Offer, run: Scanned
+    ) -> None:
+        """Guess the setting that has carried most of the recent bytes, and its last child."""
+        size, guess = run.end - run.start, lookout.guess
+        is_as_guessed = guess is not None and guess.setting == setting
+        self.guessed_bytes += size if is_as_guessed else -size
+        if self.guessed_bytes < 0 or (is_as_guessed and size >= WORTH_A_CALL):
+            tag = NAME.match(offer.data, offer.start + run.last_child - run.start + 1)
+            lookout.guess = tag and Guess(setting, bytes(tag[0]))
         self.guessed_bytes = min(abs(self.guessed_bytes), self.block_size)
 
     def accept(
-        self, arena: Arena, run: Scanned, offer: Offer, raw: Raw, offset: int
+        self, cells: Any, run: Scanned, offer: Offer, raw: Raw, offset: int
     ) -> None:
         shapes = self.shapes
         accept(
-            arena.cells,
+            cells,
             run.first_cell,
             run.last_cell,
             shapes.frames,
@@ -129,13 +127,10 @@ class Scanner:
         )
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        arena, shapes = self.arena, self.shapes
         if self.runs:
-            Gathered(
-                self.arena, self.shapes, Texts(self.arena, self.shapes), self.runs
-            ).add_to(raw)
-            self.arena.clear()
-        for arena, (foreseen, runs) in self.adopted.items():
-            Gathered(arena, self.shapes, foreseen.texts, runs).add_to(raw)
-            if self.lookout and not foreseen.runs:
-                self.lookout.spare_arenas.append(arena)
+            self.adopted[Texts(arena, shapes)] = arena.cells[: arena.used], self.runs
+        for texts, (cells, runs) in self.adopted.items():
+            Gathered(cells, shapes, texts, runs).add_to(raw)
+        arena.clear()
         self.runs, self.adopted = [], {}

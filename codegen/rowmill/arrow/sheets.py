@@ -9,8 +9,10 @@ import pyarrow as pa
 from ..runtime.rows.layout import Slot
 from ..runtime.rows.raw import Location, Raw
 from ..runtime.xml.lanes import Offer, Replay
-from .arena import Arena, Shapes, Texts, new_buffer, starts_of
-from .gathering import gather_numbers
+from .arena import Shapes, Texts, new_buffer, starts_of
+from .native import Kernel
+
+gather_numbers = Kernel("gathering.gather_numbers")
 
 ORIGIN, ORDINAL = range(2)  # the cells of a row's header
 
@@ -25,7 +27,7 @@ class Run(NamedTuple):
 
 class Gathered:
     def __init__(
-        self, arena: Arena, shapes: Shapes, texts: Texts, runs: list[Run]
+        self, cells: Any, shapes: Shapes, texts: Texts, runs: list[Run]
     ) -> None:
         self.shapes = shapes
         self.texts = texts
@@ -36,9 +38,7 @@ class Gathered:
         self.numbers = new_buffer(count, np.int64)[1]
         self.starts = starts.tolist()
         rows = np.zeros_like(texts.rows)
-        gather_numbers(
-            arena.cells, arena.used, shapes.frames, starts, rows, self.numbers
-        )
+        gather_numbers(cells, len(cells), shapes.frames, starts, rows, self.numbers)
 
     def add_to(self, raw: Raw) -> None:
         for frame, count in enumerate(self.rows):
@@ -70,25 +70,33 @@ class Gathered:
         return self.replayed[1]
 
 
+def accepted_among(ordinals: Any) -> Any:
+    """As a slice, if it can be. Rows scanned ahead on a wrong guess have no ordinal."""
+    if ordinals.all():
+        return slice(None)
+    rows = np.flatnonzero(ordinals)
+    is_span = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+    return slice(rows[0], rows[-1] + 1) if is_span else rows
+
+
 class ScannedSheet:
     def __init__(self, frame: int, gathered: Gathered) -> None:
         self.frame = frame
         self.gathered = gathered
         ordinals = gathered.number_column(frame, ORDINAL)
-        # Rows that were scanned ahead on a wrong guess have no ordinal.
-        self.accepted = None if ordinals.all() else np.flatnonzero(ordinals)
+        self.accepted = accepted_among(ordinals)
         self.ordinals = self.cells(ORDINAL)
 
     def cells(self, cell: int) -> Any:
-        column = self.gathered.number_column(self.frame, cell)
-        return column if self.accepted is None else column[self.accepted]
+        return self.gathered.number_column(self.frame, cell)[self.accepted]
 
     def texts(self, field: int) -> pa.Array:
         gathered, frame = self.gathered, self.frame
         column = gathered.texts.column(
             gathered.shapes.column(frame, field), gathered.rows[frame]
         )
-        return column if self.accepted is None else column.take(self.accepted)
+        rows = self.accepted
+        return column[rows] if isinstance(rows, slice) else column.take(rows)
 
     def numbers(self, field: int) -> Any:
         return self.cells(self.gathered.shapes.cells[Slot(self.frame, field)])

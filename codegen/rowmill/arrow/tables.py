@@ -9,7 +9,7 @@ A row in the *arena* is a header, its numbers and its texts. A text cell is
 its target, or OUTSIDE.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -56,12 +56,15 @@ OUTSIDE = 1
 NIL = -1 << 63
 LENGTH = (1 << 32) - 1
 
+WIDTH = 32  # of a vector, in bytes
+HEAP_PADDING = 4 * WIDTH
+MOST_DIGITS = 18  # of a numeral in one word
 MOST_DEPTH = 512
 MOST_ATTRIBUTES = 1024
 
 OPEN_ELEMENT = np.dtype(record("node children top start run trail"))
 STATE = np.dtype(
-    record("done children done_used done_top")  # after the last whole child
+    record("done children done_used done_top done_origin")  # of the last whole child
     + record("stop end largest")  # bounds
     + record("why owner name length bucket")  # of a stop, and the name that caused it
     + record("stamp used origin after_child collecting attributes last_entity")
@@ -73,21 +76,32 @@ SHAPE = np.dtype(record("column texts width"))
 # Of a column: where it starts in each buffer (-1 if it needs none), and its bytes so far.
 PLACE = np.dtype(record("offsets validity text size"))
 
+# A DTD's: the reference and its text, each as a word and a length.
+ENTITY = np.dtype(record("spelling length text size"))
+
+# The buffers that kernels take, by what they hold.
+Bytes = Annotated[Any, np.uint8]
+Offsets = Annotated[Any, np.int32]
+Words = Annotated[Any, np.int64]
+Doubles = Annotated[Any, np.float64]
+FrameShapes = Annotated[Any, SHAPE]
+Places = Annotated[Any, PLACE]
+
 
 class World(NamedTuple):
     """The arrays of one scan."""
 
-    data: Any
-    cells: Any
-    heap: Any
-    state: Any
-    nodes: Any
-    guesses: Any  # for each node, what came first in it, and what came next
-    buckets: Any  # an open-addressed hash table of nodes
-    pool: Any  # names and constants
-    actions: Any
-    seen: Any  # for each member of a unit, the last record that had it
-    stack: Any
-    current: Any  # by frame, the open row
-    attributes: Any  # a node and a cell for each kept one of the tag in hand
-    entities: Any  # a DTD's: the reference and its text, each as a word and a length
+    data: Bytes
+    cells: Words
+    heap: Bytes
+    state: Annotated[Any, STATE]
+    nodes: Annotated[Any, NODE]
+    guesses: Offsets  # for each node, what came first in it, and what came next
+    buckets: Offsets  # an open-addressed hash table of nodes
+    pool: Bytes  # names and constants
+    actions: Annotated[Any, ACTION]
+    seen: Words  # for each member of a unit, the last record that had it
+    stack: Annotated[Any, OPEN_ELEMENT]
+    current: Words  # by frame, the open row
+    attributes: Words  # a node and a cell for each kept one of the tag in hand
+    entities: Annotated[Any, ENTITY]

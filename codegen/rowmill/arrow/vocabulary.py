@@ -12,7 +12,6 @@ from ..runtime.xml.doctype import DtdFacts
 from ..runtime.xml.scopes import is_xml_name
 from . import tables as t
 from .arena import Arena, Shapes
-from .simd import WIDTH
 
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
@@ -35,7 +34,7 @@ def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
         for name, text in pairs
         if len(text) <= len(name) <= 8
     ]
-    return np.array(rows, np.int64).reshape(-1, 4)
+    return np.array(rows, t.ENTITY)
 
 
 def grown(array: Any, size: int) -> Any:
@@ -51,7 +50,7 @@ class Vocabulary:
         self.shapes = shapes
         self.altered = declared.altered
         self.entities = entity_table(declared.letters)
-        self.state = np.zeros(1, t.STATE)
+        self.state = np.zeros(1, t.STATE).view(np.int64)
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
         self.current = np.zeros(len(shapes.frames), np.int64)
         self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
@@ -90,18 +89,18 @@ class Vocabulary:
             self.entities,
         )
 
-    def learn(self, data: Any) -> bool:
+    def learn(self, data: bytearray) -> bool:
         """Add the node that a scan missed, or make room for it. False if there is none."""
         if self.node_count >= len(self.buckets) // 4:
             if self.node_count >= MOST_NODES:
                 return False
             self.clear(len(self.buckets))
             return True
-        owner, at, length, bucket = self.state[
+        owner, at, length, bucket = self.state.view(t.STATE)[
             ["owner", "name", "length", "bucket"]
         ].item()
         context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
-        name = data[at : at + length].tobytes()
+        name = bytes(data[at : at + length])
         text = name.decode(errors="replace")
         if kind == t.DECLARATION and len(context.specials) >= MOST_DECLARATIONS:
             return False
@@ -116,7 +115,7 @@ class Vocabulary:
             node = self.add(member=self.element(context.having({plain[1]: plain[2]})))
         else:
             node = self.add()
-        before = data[max(0, at - LONGEST_INDENT) : at].tobytes()
+        before = bytes(data[max(0, at - LONGEST_INDENT) : at])
         lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
         self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")
         self.nodes[node]["owner"], self.buckets[bucket] = owner, node
@@ -132,7 +131,7 @@ class Vocabulary:
     def pooled(self, text: bytes) -> tuple[int, int]:
         at = self.pool_size
         self.pool_size += len(text)
-        self.pool = grown(self.pool, self.pool_size + 2 * WIDTH)
+        self.pool = grown(self.pool, self.pool_size + 2 * t.WIDTH)
         self.pool[at : self.pool_size] = np.frombuffer(text, np.uint8)
         return at, len(text)
 

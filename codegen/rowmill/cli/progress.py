@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
@@ -42,12 +43,12 @@ class ProgressBar:
         if self.bar:
             self.bar.stop()
 
-    def begin(self, activity: str, total: int | None) -> None:
+    def begin(self, activity: str, total: Callable[[], int | None]) -> None:
         self.done = 0
         if self.bar:
             for task in self.bar.task_ids:
                 self.bar.remove_task(task)
-            self.task = self.bar.add_task(activity, total=total)
+            self.task = self.bar.add_task(activity, total=total())
 
     def advance(self, count: int, /) -> None:
         self.done += count

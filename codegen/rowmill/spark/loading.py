@@ -49,7 +49,7 @@ class SparkLoad(Load):
         work = Work(bare_source(plan), self.options)
         paths = paths_of(again.items, work.program.extensions)
         size = sum(map(os.path.getsize, paths))
-        self.progress.begin("Loading", size)
+        self.progress.begin("Loading", lambda: size)
         # Most widening shows at once, and so need not cost a second round.
         probe = PieceReader.probing(work, paths)
         probe.first_schemas()

@@ -61,7 +61,7 @@ class PieceReader:
 
     @classmethod
     def probing(cls, work: Work, paths: Sequence[str]) -> Self:
-        """For a look at the start of the input, which is not worth importing numba."""
+        """For a look at the start of the input, which is not worth the scanner."""
         quick = replace(work, options=work.options._replace(engine="patterns"))
         return cls(quick, Piece(0, tuple(paths)))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeAlias
 
-from ..arrow.stream import ScanningDriver
+from ..arrow.driver import ScanningDriver
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import Input
 from ..runtime.inputs.window import count_lines
@@ -115,7 +115,7 @@ class RangeDriver(ScanningDriver):
         self, program: XmlProgram, options: Options, range: Range, cleanup: ExitStack
     ) -> None:
         size = range.end - range.start
-        super().__init__(program, options, lambda: size, 1, cleanup)
+        super().__init__(program, options, 1, cleanup)
         self.head_size = len(range.head.text)
         self.edge = None if range.is_last else self.head_size + size
         self.links = set(gathering_links(tuple(program.recipes.values())))

@@ -1,6 +1,7 @@
 """The part of an input that is in memory."""
 
 import sys
+from collections.abc import Callable
 
 from .sources import Input
 
@@ -30,6 +31,7 @@ class Window:
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
         self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
     def close(self) -> None:
@@ -45,7 +47,7 @@ class Window:
                 return self.buffers[place]
         self.buffers[1:] = [
             *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
+            self.allocate(size + size // 8),
         ]
         return self.buffers[-1]
 

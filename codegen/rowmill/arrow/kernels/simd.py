@@ -4,10 +4,7 @@ Callers own the proof that those bytes exist; NUMBA_BOUNDSCHECK=1 checks it.
 """
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
-from zlib import crc32
 
 import numba
 from llvmlite import ir
@@ -15,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-WIDTH = 32
+from ..tables import WIDTH
+
 signed = cast(Callable[[Any], int], numba.int64)
 BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 WORD = ir.IntType(64)
@@ -23,25 +21,11 @@ WORD = ir.IntType(64)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@cache
-def sources_checksum() -> int:
-    files = sorted(Path(__file__).parent.glob("*.py"))
-    return crc32(b"".join(file.read_bytes() for file in files))
-
-
-def kernel(function: Function) -> Function:
-    """Compile to run without the GIL or reference counts, cached where that can be."""
-    # numba would not notice a change in another file, so the cache is named after all.
-    function.__qualname__ += f"_{sources_checksum():08x}"
-    options = {"nogil": True, "_nrt": False, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no folder can be written
-        return cast(Function, numba.njit(**options)(function))
-
-
 def inlined(function: Function) -> Function:
-    return cast(Function, numba.njit(forceinline=True, _nrt=False)(function))
+    """For kernels only: it has no reference counts, and Python cannot call it."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    return cast(Function, numba.njit(**wrappers, **options)(function))
 
 
 class Vector:

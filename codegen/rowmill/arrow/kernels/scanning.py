@@ -8,11 +8,11 @@ from typing import Any
 
 from numpy import uint64 as u
 
+from .. import tables as t
 from . import lexing as x
-from . import tables as t
 from .actions import begin, close_row, open_rows, store, take_text
 from .lexing import BAD, GT, LT, SLASH
-from .simd import inlined, kernel, same, signed, word
+from .simd import inlined, same, signed, word
 from .tags import ends_name, is_spelled, look_up, read_attributes
 
 UNUSUAL_PARENT = t.HOLDS_UNIT | t.HAS_ONE_CHILD
@@ -27,7 +27,7 @@ def commit(state: Any, children: int, top: int) -> bool:
     ):
         return False
     state.done, state.children = state.after_child, children
-    state.done_used, state.done_top = state.used, top
+    state.done_used, state.done_top, state.done_origin = state.used, top, state.origin
     return True
 
 
@@ -119,8 +119,7 @@ def join_run(
     return is_in_turn
 
 
-@kernel
-def scan(world: t.World, parent: int, most_depth: int, takes_one: bool) -> None:
+def scan(world: t.World, parent: int, most_depth: int, takes_one: int) -> None:
     """Take children of `parent`, from the state's `done` on; it is left after the last."""
     data, nodes, guesses, state = world.data, world.nodes, world.guesses, world.state[0]
     for frame in range(len(world.current)):

@@ -8,11 +8,9 @@ from typing import Any
 
 from numpy import uint64 as u
 
-from . import tables as t
+from .. import tables as t
 from .lexing import BAD
-from .simd import WIDTH, clear, copy, inlined
-
-HEAP_PADDING = 4 * WIDTH
+from .simd import clear, copy, inlined
 
 
 @inlined
@@ -59,7 +57,7 @@ def add_constant(
 ) -> int:
     """The heap's new size, if that leaves `reserve` bytes."""
     after: int = top + action.length
-    if after + reserve + HEAP_PADDING > len(world.heap):
+    if after + reserve + t.HEAP_PADDING > len(world.heap):
         state.why = t.FULL
         return BAD
     copy(world.heap, top, world.pool, action.at, action.length)

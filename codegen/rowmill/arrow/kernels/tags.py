@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy import uint64 as u
 
-from . import tables as t
+from .. import tables as t
 from .lexing import BAD, EQUALS, GT, SLASH, SPACE, name_end, read_value, skip_space
 from .simd import inlined, same, signed, word
 

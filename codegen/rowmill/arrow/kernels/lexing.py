@@ -10,18 +10,17 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as u  # an unsigned index spares numba a test for negatives
 
+from ..tables import WIDTH, Bytes, World
 from .simd import (
-    WIDTH,
     Vector,
     copy_vector,
     first,
     inlined,
-    kernel,
     mask_of,
     ones,
+    signed,
     word,
 )
-from .tables import World
 
 BAD = -1
 TAB, LF, CR, SPACE, BANG, QUOTE, HASH, AMP, APOSTROPHE = b"\t\n\r !\"#&'"
@@ -83,9 +82,8 @@ cdata_stops = mask_of(
 double_dashes = mask_of(lambda look: look(0).among(b"-") & look(1).among(b"-"))
 
 
-@kernel
-def survey(data: Any, start: int, end: int) -> tuple[int, int]:
-    """The first byte that XML cannot hold (or `end`); and if it is `end`, the line ends.
+def survey(data: Bytes, start: int, end: int) -> int:
+    """The line ends; or, inverted, the place of the first byte that XML cannot hold.
 
     The first three bytes are not judged; they are part of a tag.
     """
@@ -105,8 +103,8 @@ def survey(data: Any, start: int, end: int) -> tuple[int, int]:
         lines += ones(line_ends(data, at) & ((1 << min(WIDTH, end - at)) - 1))
         bad = forbidden_bytes(data, at)
         if bad and at + 3 + first(bad) < end:
-            return at + 3 + first(bad), lines
-    return end, lines
+            return ~signed(at + 3 + first(bad))
+    return lines
 
 
 @inlined
@@ -163,14 +161,13 @@ def character_number(data: Any, at: int) -> tuple[int, int]:
 
 @inlined
 def declared_entity(world: World, at: int, top: int) -> tuple[int, int]:
-    entities, ahead = world.entities, word(world.data, at)
-    for row in range(len(entities)):
-        length, size = entities[row, 1], entities[row, 3]
-        if ahead & ~u(0) >> u(64 - 8 * length) == u(entities[row, 0]):
-            for place in range(size):
-                world.heap[u(top + place)] = entities[row, 2] >> 8 * place
+    ahead = word(world.data, at)
+    for entity in world.entities:
+        if ahead & ~u(0) >> u(64 - 8 * entity.length) == u(entity.spelling):
+            for place in range(entity.size):
+                world.heap[u(top + place)] = entity.text >> 8 * place
             world.state[0].last_entity = at
-            return at + length, top + size
+            return at + entity.length, top + entity.size
     return BAD, top
 
 

@@ -1,18 +1,30 @@
 """The kernels that turn an arena's rows into Arrow's buffers."""
 
-from typing import Any
-
 from numpy import uint64 as u
 
-from .simd import copy, kernel
-from .tables import FRAME_BITS, HEADER, LENGTH, OUTSIDE
+from ..tables import (
+    FRAME_BITS,
+    HEADER,
+    LENGTH,
+    OUTSIDE,
+    Bytes,
+    FrameShapes,
+    Offsets,
+    Places,
+    Words,
+)
+from .simd import copy
 
 FRAME_MASK = (1 << FRAME_BITS) - 1
 
 
-@kernel
 def measure(
-    cells: Any, stop: int, shapes: Any, rows: Any, sizes: Any, filled: Any
+    cells: Words,
+    stop: int,
+    shapes: FrameShapes,
+    rows: Words,
+    sizes: Words,
+    filled: Words,
 ) -> None:
     """Count each frame's rows, and each text column's bytes and values."""
     row = HEADER
@@ -28,17 +40,16 @@ def measure(
         row += width
 
 
-@kernel
 def gather_texts(
-    cells: Any,
+    cells: Words,
     stop: int,
-    heap: Any,
-    shapes: Any,
-    places: Any,
-    rows: Any,
-    offsets: Any,
-    validity: Any,
-    texts: Any,
+    heap: Bytes,
+    shapes: FrameShapes,
+    places: Places,
+    rows: Words,
+    offsets: Offsets,
+    validity: Bytes,
+    texts: Bytes,
 ) -> None:
     """Write each text into its column, whose start in each buffer `places` has."""
     row = HEADER
@@ -60,15 +71,14 @@ def gather_texts(
         row += width
 
 
-@kernel
 def accept(
-    cells: Any,
+    cells: Words,
     row: int,
     stop: int,
-    shapes: Any,
-    targets: Any,
-    counts: Any,
-    current: Any,
+    shapes: FrameShapes,
+    targets: Words,
+    counts: Words,
+    current: Words,
     position: int,
     offset: int,
 ) -> None:
@@ -92,9 +102,13 @@ def accept(
         row += shape.width
 
 
-@kernel
 def gather_numbers(
-    cells: Any, stop: int, shapes: Any, starts: Any, rows: Any, numbers: Any
+    cells: Words,
+    stop: int,
+    shapes: FrameShapes,
+    starts: Words,
+    rows: Words,
+    numbers: Words,
 ) -> None:
     """Write out each row's origin, ordinal and numbers. Its ordinal is given just once."""
     row = HEADER

@@ -1,0 +1,127 @@
+"""The kernels as machine code, which is compiled once and kept in files.
+
+Importing numba takes longer than scanning a hundred megabytes, so it is left to the first
+run. Later ones need only its loader, llvmlite.
+"""
+
+import ctypes
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from llvmlite import __version__, binding
+
+from ..cache import cache_folder, replace_file
+
+HOME = Path(__file__).parent
+# numba's convention: a status, from where to put the result and an error, and arguments.
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
+DIGEST_SIZE = sha256().digest_size
+
+loading = Lock()
+
+
+@cache
+def processor() -> tuple[str, str, str]:
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell them on every system
+        features = binding.get_host_cpu_features().flatten()
+    return binding.get_process_triple(), binding.get_host_cpu_name(), features
+
+
+def target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    triple, name, features = processor()
+    target = binding.Target.from_triple(triple)
+    return target.create_target_machine(name, features, opt=3, jit=True)
+
+
+@cache
+def build_name() -> str:
+    """Changes with all that the machine code depends on."""
+    sources = [HOME / "tables.py", *sorted(HOME.glob("kernels/*.py"))]
+    settings = processor(), __version__, os.environ.get("NUMBA_BOUNDSCHECK")
+    parts = [repr(settings).encode(), *map(Path.read_bytes, sources)]
+    return sha256(b"".join(parts)).hexdigest()[:24]
+
+
+def folders() -> Iterator[Path]:
+    """Beside the bytecode; or, where an installation is read-only, in the user's cache."""
+    yield Path(os.environ.get("NUMBA_CACHE_DIR") or HOME / "__pycache__")
+    if folder := cache_folder("kernels"):
+        yield folder
+
+
+class Kernel:
+    """Takes integers, buffers and tuples of them, and runs without the GIL."""
+
+    def __init__(self, name: str) -> None:
+        """`name` is a module in `kernels`, a dot, and a function."""
+        self.name = name
+        self.entry: Any = None
+
+    def __call__(self, *arguments: Any) -> int:
+        words = array("q", (0, 0))  # for the result and the error
+        pack(arguments, words)
+        start = words.buffer_info()[0]
+        if (self.entry or self.load())(start, start + 8, start + 16):
+            raise IndexError(f"the kernel {self.name} went out of bounds")
+        return words[0]
+
+    def load(self) -> Any:
+        with loading:
+            if not self.entry:
+                code = self.kept_code() or self.compiled_code()
+                engine = engine_of_process()
+                engine.add_object_file(binding.ObjectFileRef.from_data(code))
+                engine.finalize_object()
+                self.entry = ENTRY(engine.get_function_address(self.name))
+        return self.entry
+
+    def files(self) -> Iterator[Path]:
+        return (folder / f"{self.name}.{build_name()}.o" for folder in folders())
+
+    def kept_code(self) -> bytes | None:
+        for file in self.files():
+            with suppress(OSError):
+                content = file.read_bytes()
+                digest, code = content[:DIGEST_SIZE], content[DIGEST_SIZE:]
+                if sha256(code).digest() == digest:
+                    return code
+        return None
+
+    def compiled_code(self) -> bytes:
+        from .kernels.building import module_of
+
+        code: bytes = target_machine().emit_object(module_of(self.name))
+        for file in self.files():
+            with suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                replace_file(file, sha256(code).digest() + code)
+                break
+        return code
+
+
+@cache
+def engine_of_process() -> Any:
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
+
+
+def pack(arguments: Iterable[Any], words: "array[int]") -> None:
+    for argument in arguments:
+        if isinstance(argument, (int, np.integer)):
+            words.append(argument)
+        elif isinstance(argument, tuple):
+            pack(argument, words)
+        else:
+            buffer = pa.py_buffer(argument)
+            words.extend((buffer.address, buffer.size))
