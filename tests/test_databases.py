@@ -254,14 +254,8 @@ def test_columns_that_differ_only_by_widening_append(
 )
 def test_a_value_that_would_change_is_refused(store, type_, first, second):
     load(store, values(type_), f"<v>{first}</v>")
-    if (store.kind, type_) == ("sqlite", "datetime"):  # its text has the zone, or none
-        load(store, values(type_), f"<v>{second}</v>")
-        assert store.tuples("t")[1] == (second, 2)
-    else:
-        assert "cannot append" in load(
-            store, values(type_), f"<v>{second}</v>", status=1
-        )
-        assert len(store.tuples("t")) == 1
+    assert "cannot append" in load(store, values(type_), f"<v>{second}</v>", status=1)
+    assert len(store.tuples("t")) == 1
 
 
 def test_restart_and_failure_leave_nothing(database):
@@ -406,3 +400,12 @@ def test_an_append_does_not_mix_datetimes_with_and_without_a_zone(
     before = store.tables()
     assert "cannot append" in load(store, tables, order.format(second), status=1)
     assert store.tables() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such names")
+def test_a_path_that_is_not_utf_8():
+    for target in ("\udcff", "\udcff.sqlite") * 2:
+        run(*arguments(target, orders(), ORDER.format("a"), "append"))
+    pytest.importorskip("duckdb")
+    words = arguments("\udcff.duckdb", orders(), ORDER.format("a"), "append")
+    assert "UTF-8" in run(*words, status=1)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -56,3 +57,26 @@ def test_a_live_run_keeps_its_files(tmp_path):
         open(staged.path_for("mine"), "w").close()
         assert command(*load(tmp_path, "a", ".")).returncode == 0
     assert sorted(os.listdir(tmp_path)) == ["a.parquet", "in.xml", "mine"]
+
+
+@pytest.mark.parametrize(
+    "driver, target, setting",
+    [
+        ("sqlite3", "out.sqlite", "PRAGMA journal_mode = WAL"),
+        ("duckdb", "out.duckdb", "SELECT 1"),
+    ],
+)
+def test_a_deleted_databases_journal_does_not_spoil_a_new_one(
+    tmp_path, driver, target, setting
+):
+    module, path = pytest.importorskip(driver), tmp_path / target
+    crash = (
+        f"import os, {driver}; c = {driver}.connect({str(path)!r}); c.execute({setting!r});"
+        " c.execute('CREATE TABLE earlier (x int)'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", crash], check=True)
+    path.unlink()
+    assert os.listdir(tmp_path)
+    assert command(*load(tmp_path, "a", target)).returncode == 0
+    with closing(module.connect(str(path))) as connection:
+        assert connection.execute("SELECT n FROM a").fetchall() == [(1,), (2,)]

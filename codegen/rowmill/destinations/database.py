@@ -3,13 +3,18 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.outputs.folders import DestinationError, IfExists, StagedFolder
+from ..runtime.outputs.folders import (
+    DestinationError,
+    IfExists,
+    StagedFolder,
+    writing_to,
+)
 from .dialects import Dialect
 from .fitting import (
     WIDENED,
@@ -92,6 +97,8 @@ class Database(ABC):
 
 
 class FileDatabase(Database):
+    journals: ClassVar[tuple[str, ...]]  # what their names add to the database's
+
     @staticmethod
     @abstractmethod
     def begin(path: str) -> Any:
@@ -108,6 +115,10 @@ class FileDatabase(Database):
         folder, name = os.path.split(path)
         with locked_folder(folder), ExitStack() as opened:
             if cls.is_absent(path):  # then a failure leaves no file
+                # Those of a deleted database would be played back into the new one.
+                for journal in cls.journals:
+                    with writing_to(path + journal), suppress(FileNotFoundError):
+                        os.remove(path + journal)
                 path = opened.enter_context(StagedFolder(folder, "fail")).path_for(name)
             connection = cls.begin(path)
             opened.callback(connection.close)

@@ -1,6 +1,7 @@
 """DuckDB, which scans Arrow batches in place."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -17,10 +18,13 @@ _HERE = "database_name = current_database() AND schema_name = current_schema()"
 class DuckDatabase(FileDatabase):
     dialect = DuckDB()
     errors = duckdb.Error
+    journals = (".wal", ".wal.checkpoint", ".wal.recovery")
     chunk_bytes = 64 << 20
 
     @staticmethod
     def begin(path: str) -> duckdb.DuckDBPyConnection:
+        if re.search("[\ud800-\udfff]", path):
+            raise duckdb.IOException("DuckDB takes only paths that are UTF-8")
         connection = duckdb.connect(
             path, config={"autoinstall_known_extensions": False}
         )

@@ -1,6 +1,7 @@
 """A table as a Parquet file."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from threading import Semaphore
@@ -37,7 +38,7 @@ class ParquetFile:
     def _new_writer(self, rows: pa.Table) -> pq.ParquetWriter:
         if _spare_handles.acquire(blocking=False):
             self._opened.callback(_spare_handles.release)
-            sink = self._opened.enter_context(pa.OSFile(self._path, "wb"))
+            sink = self._opened.enter_context(pa.OSFile(os.fsencode(self._path), "wb"))
         else:
             sink = _AppendedFile(self._path)
         return pq.ParquetWriter(

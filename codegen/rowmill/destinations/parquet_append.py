@@ -58,7 +58,7 @@ class ParquetAppend(SpooledDestination):
 @contextmanager
 def _opened(path: str, key: str) -> Iterator[pq.ParquetFile]:
     try:
-        with pa.OSFile(path) as file:
+        with pa.OSFile(os.fsencode(os.path.abspath(path))) as file:
             old = pq.ParquetFile(file)
             if key not in old.schema_arrow.names:
                 raise another_key(path, key)

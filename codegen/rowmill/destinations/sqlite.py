@@ -19,6 +19,7 @@ _NATIVE = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_binary)
 class SqliteDatabase(FileDatabase):
     dialect = SQLite()
     errors = sqlite3.Error
+    journals = ("-journal", "-wal", "-shm")
     chunk_bytes = 1 << 20
 
     @staticmethod
