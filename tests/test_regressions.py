@@ -174,3 +174,9 @@ def test_hundreds_of_prefixes_each_keep_their_meaning(build):
     assert markup == etree.tostring(wanted, method="c14n", exclusive=True).decode()
     twice = document.replace('q:a="3"', 'xmlns:q="urn:0" q:a="3"')
     assert "given twice" in rows(parser, twice).reason
+
+
+def test_an_integer_column_that_was_widened_still_refuses_a_point(build):
+    parser = build(table(column(NAME="n", TYPE="integer"), NODE="v"))
+    document = f"<r><v>{'9' * 30}</v>{'<v>1</v>' * 600}<v>5.0</v></r>"
+    assert "'5.0' is not an integer" in rows(parser, document).reason

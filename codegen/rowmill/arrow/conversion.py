@@ -106,6 +106,11 @@ class Converter:
         self, texts: pa.Array, form: Form, column: ColumnKey
     ) -> tuple[pa.Array, list[Fault]]:
         type_ = ladder(form)[self.rungs.get(column, 0)]
+        is_wide = form.kind.name == "integer" and pa.types.is_decimal(type_)
+        if is_wide and pc.match_substring(texts, ".").true_count:
+            return self.exactly(
+                filled(without_blanks(texts), form), form, column
+            )  # a cast takes 5.0
         if (values := self.cast(filled(texts, form), type_)) is not None:
             return values, []
         texts = filled(without_blanks(texts), form)
