@@ -156,3 +156,20 @@ def test_the_command(tmp_path):
     assert "600 rows in 2 tables" in done.stderr
     tables = renumbered(stored(tmp_path / "out"), Compiler(job).parser().TABLES)
     assert tables == in_one_process(job, path)
+
+
+def test_the_data_source_finds_a_table_that_the_data_names_late(spark, tmp_path):
+    named = table("@t", 'NODE="e"', 'ATTR="v"').replace("<TABLE ", '<TABLE NODE="g" ')
+    early = '<e v="1"/>' * 900_000
+    source = saved(
+        tmp_path, "in.xml", f'<log><g t="p">{early}</g><g t="q"><e v="2"/></g></log>'
+    )
+    load = saved(tmp_path, "load.xml", descriptor(named))
+    reader = spark.read.format("rowmill").option("descriptor", str(load))
+    with pytest.raises(Exception, match='option\\("table"'):
+        reader.load(str(source))
+    assert [
+        row.v for row in reader.option("table", "q").load(str(source)).collect()
+    ] == ["2"]
+    with pytest.raises(Exception, match="takes true or false"):
+        reader.option("strict", "yes").load(str(source))

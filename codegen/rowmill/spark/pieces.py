@@ -110,17 +110,22 @@ class PieceReader:
             base = pc.if_else(is_shared, piece.first * KEYS_A_PIECE, base)
         return pc.add(serials, base)
 
-    def first_schemas(self) -> dict[str, pa.Schema]:
-        """Of the first batch of each table, which widens columns as far as it needs."""
+    def first_schemas(self, awaited: str = "") -> dict[str, pa.Schema]:
+        """Of the first batch of each table, which widens columns as far as it needs.
+
+        It reads on for an `awaited` table, as the data may name one late.
+        """
         while True:
             schemas: dict[str, pa.Schema] = {}
             try:
                 with closing(self.batches()) as batches:
                     for table, rows, _ in batches:
-                        if table.name in schemas:
+                        if table.name in schemas and awaited in ("", *schemas):
                             break
                         schemas[table.name] = rows.schema
-                        if schemas.keys() == self.program.tables.keys():
+                        if schemas.keys() == self.program.tables.keys() | {awaited} - {
+                            ""
+                        }:
                             break
                 return schemas
             except Widened:

@@ -1,6 +1,9 @@
 """`spark.read.format("rowmill")`: one table, as Arrow batches."""
 
 import json
+import os
+import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +20,7 @@ from ..emit import bare_source
 from ..rereading import rereadable
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import inputs
+from ..runtime.text.reading import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Unsplittable
@@ -72,6 +76,8 @@ class TableReader(DataSourceReader):
                             delivered += len(new)
                             yield new
                         seen += len(rows)
+                for notice in reader.notices:
+                    warnings.warn(notice, UnreadText, stacklevel=1)
                 return
             except Widened:  # perhaps only in another table
                 continue
@@ -112,13 +118,18 @@ class RowmillSource(DataSource):
         if compiler.wants_sample:
             documents = inputs(paths, format.extensions)
             seen = format.sample(documents, compiler.job.options, format.first_sample)
-        work = Work(bare_source(compiler.plan(seen)), compiler.job.options)
-        probe = PieceReader.probing(work, paths)
-        schemas = probe.first_schemas()
-        table = options.get("table") or next(iter(schemas), "") * (len(schemas) == 1)
+        plan = compiler.plan(seen)
+        work = Work(bare_source(plan), compiler.job.options)
+        probe, table = PieceReader.probing(work, paths), options.get("table", "")
+        is_named_by_data = any(each.name_around for each in plan.tables)
+        schemas = probe.first_schemas(table * is_named_by_data)
+        if len(plan.tables) == 1 and not is_named_by_data:
+            table = table or plan.tables[0].name
         if table not in schemas:
             raise ValueError(f'option("table", ...) takes one of {", ".join(schemas)}')
-        split_bytes = int(options.get("splitBytes", SPLIT_BYTES))
+        split_bytes = int(
+            self.option("splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes")
+        )
         work = replace(work, rungs=probe.converter.rungs)
         return TableReader(work, table, schemas[table], paths, split_bytes)
 
@@ -129,7 +140,16 @@ class RowmillSource(DataSource):
         given: dict[str, Any] = {
             own: options[name] for name, own in JOB_OPTIONS.items() if name in options
         }
-        return Job(**given, strict=options.get("strict", "").lower() == "true")
+        if "dtd" in given:  # tasks have another working folder
+            given["dtd"] = os.path.abspath(given["dtd"])
+        strict = self.option("strict", "false", "true|false", "true or false")
+        return Job(**given, strict=strict == "true")
+
+    def option(self, name: str, default: str, pattern: str, wanted: str) -> str:
+        value: str = self.options.get(name, default).lower()
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f'option("{name}", ...) takes {wanted}, not {value!r}')
+        return value
 
     def sources(self) -> list[str]:
         options = self.options
