@@ -6,7 +6,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from io import StringIO, TextIOWrapper
@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .extras import require
-from .rereading import rereadable
-from .runtime.inputs.sources import Source, has_extension, inputs
+from .runtime.inputs.sources import has_extension, inputs
 from .runtime.outputs.cells import spell_decimal
 from .runtime.outputs.folders import TableFileNames
 from .runtime.writing.blueprint import WriteError
-from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
+from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch, SparseBatch
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -93,9 +92,9 @@ class RowFiles:
         return found
 
     @contextmanager
-    def text(self, path: Path, source: Source, newline: str) -> Iterator[Iterator[str]]:
+    def text(self, path: Path, newline: str) -> Iterator[Iterator[str]]:
         """Its lines, unpacked and without a byte order mark."""
-        found = inputs(source, tuple(FORMAT_OF_SUFFIX))
+        found = inputs(path, tuple(FORMAT_OF_SUFFIX))
         try:
             unpacked: Any = next(found)
             file = TextIOWrapper(unpacked, self.encoding, newline=newline)
@@ -110,7 +109,7 @@ class RowFiles:
 
     def csv(self, path: Path) -> Iterator[ColumnBatch]:
         csv.field_size_limit(2**31 - 1)
-        with self.text(path, path, "") as lines:
+        with self.text(path, "") as lines:
             first = next(lines)
             if declared := re.fullmatch(r"sep=(.)\s*", first):
                 separator = declared[1]
@@ -120,28 +119,21 @@ class RowFiles:
             yield from csv_batches(lines, separator, path)
 
     def json_lines(self, path: Path) -> Iterator[ColumnBatch]:
-        """A key that a line lacks is null there, so all lines tell the columns."""
-        with rereadable(path) as again:
-            rows = self.json_objects(path, again.from_start())
-            names = list({key: None for row in rows for key in row})
-            rows = self.json_objects(path, again.from_start())
-            while batch := list(islice(rows, ROWS_AT_A_TIME)):
-                yield {name: [row.get(name) for row in batch] for name in names}
-
-    def json_objects(self, path: Path, source: Source) -> Iterator[dict[str, Any]]:
-        decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=sole_keys)
-        with self.text(path, source, "\n") as lines:
-            for number, line in enumerate(lines, 1):
-                if not line.strip():
-                    continue
-                try:
-                    row = decoder.decode(line)
-                except (ValueError, ArithmeticError, RecursionError) as error:
-                    reason = getattr(error, "msg", error)
-                    raise WriteError(f"{path}:{number}: not JSON: {reason}") from None
-                if not isinstance(row, dict):
-                    raise WriteError(f"{path}:{number}: a line must hold one object")
-                yield row
+        """A key that a line lacks is null there, so only the end tells the columns."""
+        names: dict[str, Any] = {}
+        rows: list[dict[str, Any]] = []
+        with self.text(path, "\n") as lines:
+            first = 1
+            while some := list(islice(lines, ROWS_AT_A_TIME)):
+                rows += json_objects(some, path, first)
+                first += len(some)
+                if set().union(*rows) - names.keys():
+                    names |= dict.fromkeys(chain.from_iterable(rows))
+                if names:  # else the rows could not be counted
+                    yield SparseBatch({n: [row.get(n) for row in rows] for n in names})
+                    rows = []
+        if names or rows:
+            yield header_batch(list(names))
 
     def parquet(self, path: Path) -> Iterator[ColumnBatch]:
         require("load", "pyarrow")
@@ -162,6 +154,28 @@ def sole_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("an object repeats a key")
     return found
+
+
+def json_objects(lines: list[str], path: Path, first: int) -> list[dict[str, Any]]:
+    with suppress(ValueError, ArithmeticError, RecursionError):
+        rows = list(map(json.JSONDecoder(parse_float=Decimal).decode, lines))
+        # No key was repeated if there are as many as anything that could be one.
+        keys = len(re.findall(r'"\s*:', "".join(lines)))
+        if set(map(type, rows)) == {dict} and sum(map(len, rows)) == keys:
+            return rows
+    decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=sole_keys)
+    rows = []
+    for number, line in enumerate(lines, first):
+        if not line.strip():
+            continue
+        try:
+            rows.append(decoder.decode(line))
+        except (ValueError, ArithmeticError, RecursionError) as error:
+            reason = getattr(error, "msg", error)
+            raise WriteError(f"{path}:{number}: not JSON: {reason}") from None
+        if not isinstance(rows[-1], dict):
+            raise WriteError(f"{path}:{number}: a line must hold one object")
+    return rows
 
 
 def csv_batches(
@@ -240,9 +254,12 @@ def python_values(values: pa.Array) -> list[Any]:
         values = values.cast(pa.string())
     if types.is_interval(type_):
         raise WriteError("an interval has no single spelling: select it as text")
+    if types.is_decimal(type_):  # by way of text is the quicker
+        numbers = [t and Decimal(t) for t in values.cast(pa.string()).to_pylist()]
+        if type_.scale <= MOST_KEPT_DECIMALS:
+            return numbers
+        return [None if number is None else spell_decimal(number) for number in numbers]
     found: list[Any] = values.to_pylist()
-    if types.is_decimal(type_) and type_.scale > MOST_KEPT_DECIMALS:
-        return [None if value is None else spell_decimal(value) for value in found]
     return found
 
 

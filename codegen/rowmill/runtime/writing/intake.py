@@ -1,7 +1,6 @@
 """Input columns, matched to a writer's by name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from functools import reduce
 from itertools import islice
@@ -12,11 +11,15 @@ from ..conversion.kinds import DECIMAL, INTEGER
 from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
 from .blueprint import Cells, Inlet, Layer, WriteError, once_each, typed_column
-from .spelling import Spelled, cell_of, spelled_quickly
+from .spelling import Spelled, cell_of, spelled_column
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
 ROWS_AT_A_TIME = 4000
+
+
+class SparseBatch(dict[str, Sequence[Any]]):
+    """A column that it lacks is null, and may yet come in a later batch."""
 
 
 def column_batches(
@@ -105,18 +108,15 @@ def matched_names(
 def column_cells(
     values: Sequence[Any], inlet: Inlet, table: str, first: int
 ) -> Spelled:
-    is_plain = inlet.shape == "one" and inlet.role != "present"
-    if is_plain and not (inlet.form.is_list or inlet.form.steps):
-        with suppress(ValueError):  # an int too long to print; its row is found below
-            if spelled := spelled_quickly(values, inlet.form.kind):
-                return spelled
-    cells = []
-    for number, value in enumerate(values, first):
-        try:
-            cells.append(cell_of(value, inlet, bool(table)))
-        except ValueError as error:
-            raise WriteError(str(error), table, number, inlet.name) from None
-    return Spelled(cells)
+    try:
+        return spelled_column(values, inlet, bool(table))
+    except ValueError:
+        for number, value in enumerate(values, first):
+            try:
+                cell_of(value, inlet, bool(table))
+            except ValueError as error:
+                raise WriteError(str(error), table, number, inlet.name) from None
+        raise
 
 
 def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
@@ -162,11 +162,20 @@ class Intake:
         self.taken = [inlet for inlet in self.taken if inlet.name not in constants]
 
     def cells(self, batch: ColumnBatch) -> Cells:
-        wanted = (inlet.name for inlet in self.taken if inlet.name not in self.optional)
+        wanted = [inlet.name for inlet in self.taken if inlet.name not in self.optional]
         optional = [*self.optional, *self.constants.keys() & self.inlets.keys()]
+        if isinstance(batch, SparseBatch):
+            wanted, optional = [], wanted + optional
         names = matched_names(batch, wanted, optional, self.table)
         size = len(next(iter(batch.values()), ()))
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
+        cells.update(
+            {
+                inlet.name: [None] * size
+                for inlet in self.taken
+                if inlet.name not in names
+            }
+        )
         for name, inlet in self.inlets.items():
             if name in names and inlet.role not in ("ignored", "total"):
                 texts, typed, is_full = column_cells(

@@ -1,6 +1,5 @@
 """The tables that `load` made, joined into one document again."""
 
-import marshal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -18,7 +17,7 @@ from .blueprint import (
 from .broods import Broods, fences_of
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
 from .rendering import Renderer
-from .scratch import scratch_database
+from .scratch import blob_columns, insert_columns, row_blobs, scratch_database
 
 
 class Shelf:
@@ -44,16 +43,13 @@ class Shelf:
         fields = ["number INTEGER PRIMARY KEY", "cells", *self.fields.values()]
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
         for cells in map(intake.cells, batches):
-            if self.is_parent and None in (keys := cells[self.key]):
-                raise cells.fault(keys.index(None), self.key, "a key cannot be null")
-            rows = zip(
-                cells.numbers, *(cells[name] for name in self.columns), strict=True
-            )
+            if self.is_parent and cells.lacks_some(self.key):
+                raise cells.fault(
+                    cells[self.key].index(None), self.key, "a key cannot be null"
+                )
+            blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
             links = (self.keys(cells, column) for column in self.fields)
-            self.database.executemany(
-                f"INSERT INTO {self.name} VALUES ({', '.join('?' * len(fields))})",
-                zip(cells.numbers, map(marshal.dumps, rows), *links, strict=True),
-            )
+            insert_columns(self.database, self.name, cells.numbers, blobs, *links)
         self.is_written = bytearray(intake.count)
         for column in self.joins:
             by = ", ".join(self.fields[each] for each in (column, *self.origins))
@@ -93,7 +89,7 @@ class Shelf:
         )
         while batch := found.fetchmany(ROWS_AT_A_TIME):
             owners, stored = zip(*batch, strict=True)
-            numbers, *columns = zip(*map(marshal.loads, stored), strict=True)
+            numbers, *columns = blob_columns(stored)
             for number in numbers:
                 if self.is_written[number - 1]:
                     raise WriteError("it has two parents", self.layer.name, number)

@@ -25,6 +25,7 @@ OPEN_TYPES = {
     "decimal": Datatype("decimal"),
     "double": Datatype("double"),
     "date": Datatype("date"),
+    "time": Datatype("time"),
     "datetime": Datatype("dateTime"),
 }
 

@@ -1,6 +1,5 @@
 """Flat rows in any order."""
 
-import marshal
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain, takewhile
@@ -10,7 +9,7 @@ from .blueprint import Cells, WriteError
 from .flat import Nesting, Tier
 from .intake import ROWS_AT_A_TIME
 from .rendering import Renderer
-from .scratch import Tape, scratch_database
+from .scratch import Tape, blob_columns, insert_columns, row_blobs, scratch_database
 
 
 def regrouped_document(
@@ -55,12 +54,9 @@ def in_groups(
         f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
     )
     for cells in batches:
-        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
+        blobs = row_blobs(*(cells[name] for name in names))
         identities = (map(repr, tier.identities(cells)) for tier in groups)
-        database.executemany(
-            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
-            zip(cells.numbers, rows, *identities, strict=True),
-        )
+        insert_columns(database, "flat", cells.numbers, blobs, *identities)
     firsts = (
         f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
         for depth in range(len(keys))
@@ -70,5 +66,5 @@ def in_groups(
     )
     while batch := found.fetchmany(ROWS_AT_A_TIME):
         numbers, stored = zip(*batch, strict=True)
-        columns = zip(*map(marshal.loads, stored), strict=True)
+        columns = blob_columns(stored)
         yield Cells(numbers, "", dict(zip(names, columns, strict=True)))

@@ -1,11 +1,13 @@
 """Temporary storage, for what would outgrow memory."""
 
 import marshal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from typing import Any
 
 SHORT_TAPE = 1 << 20  # bytes, which need no file
+ROWS_TO_A_STATEMENT = 100
 
 
 @contextmanager
@@ -21,6 +23,26 @@ def scratch_database() -> Iterator[Any]:
             yield database
     except sqlite3.Error as error:
         raise OSError(f"the temporary database failed: {error}") from error
+
+
+def insert_columns(database: Any, table: str, *columns: Iterable[Any]) -> None:
+    """A statement takes many rows, since running one costs more than a row does."""
+    values = list(chain.from_iterable(zip(*columns, strict=True)))
+    row, width = f"({', '.join('?' * len(columns))})", len(columns)
+    step = width * ROWS_TO_A_STATEMENT
+    for start in range(0, len(values), step):
+        some = values[start : start + step]
+        rows = ", ".join([row] * (len(some) // width))
+        database.execute(f"INSERT INTO {table} VALUES {rows}", some)
+
+
+def row_blobs(*columns: Iterable[Any]) -> Iterator[bytearray]:
+    """sqlite3 takes these sooner than bytes."""
+    return map(bytearray, map(marshal.dumps, zip(*columns, strict=True)))
+
+
+def blob_columns(blobs: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
+    return zip(*map(marshal.loads, blobs), strict=True)
 
 
 class Tape:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from ..conversion.kinds import (
     EXACTLY,
     HEX,
     INTEGER,
+    TIME,
     invalid,
 )
 from ..conversion.values import (
@@ -34,7 +36,7 @@ from ..outputs.cells import spell_binary, spell_double, spell_json
 from .blueprint import Inlet, is_uniform, once_each, with_nulls, without_nulls
 
 # Equal values of these types have one spelling.
-SOLE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
+SOLE_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
     ("string", int): repr,
     ("integer", int): repr,
     ("decimal", int): repr,
@@ -42,9 +44,10 @@ SOLE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
     ("date", date): date.isoformat,
 }
 # These give the usual spelling of most values.
-LIKELY_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
+LIKELY_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
     ("decimal", Decimal): EXACTLY.to_sci_string,
     ("double", float): repr,
+    ("time", time): time.isoformat,
     ("datetime", datetime): datetime.isoformat,
 }
 
@@ -170,27 +173,53 @@ def typed_key(key: Any) -> str:
     return str.__str__(key) if isinstance(key, str) else typed_text(key, STRING)
 
 
-def spelled_quickly(values: Sequence[Any], kind: Kind) -> Spelled | None:
-    """A whole column in a few calls, if its values are of one usual type."""
+def spelled_column(values: Sequence[Any], inlet: Inlet, is_stored: bool) -> Spelled:
+    """Raises a ValueError that does not say which value is at fault."""
     each = list(map(type, values))
     types = set(each[:1] if is_uniform(each) else each)
     is_full = NoneType not in types
     types.discard(NoneType)
-    if len(types) > 1:
-        return None
-    type_ = types.pop() if types else NoneType
-    if type_ is NoneType or (type_ is str and kind is STRING):
-        return Spelled(values, None, is_full)
-    if spell := SOLE_SPELLINGS.get((kind.name, type_)):
-        return Spelled(once_each(spell, values), values, is_full)
-    if spell := LIKELY_SPELLINGS.get((kind.name, type_)):
+    is_plain = inlet.shape == "one" and inlet.role != "present"
+    is_plain &= not inlet.form.is_list
+    if is_plain and (found := spelled_quickly(values, types, inlet.form, is_full)):
+        return Spelled(*found, is_full)
+    cell = partial(cell_of, inlet=inlet, is_stored=is_stored)
+    is_alike = types <= {str, int}  # unlike 1.0 and 1.00, equal ones are spelled alike
+    return Spelled(once_each(cell, values) if is_alike else list(map(cell, values)))
+
+
+def spelled_quickly(
+    values: Sequence[Any], types: set[type], form: Form, is_full: bool
+) -> tuple[Sequence[Any], Sequence[Any] | None] | None:
+    """The texts and the typed values in a few calls, if all are of a usual sort."""
+    kind = form.kind
+    if not types or (types == {str} and kind is STRING):
+        return values, None
+    if types == {str}:
+        texts = values
+        if kind is DATETIME:
+            texts = [text and text.replace(" ", "T") for text in values]
+        elif form.steps:  # a decimal comma, beside which a point means nothing
+            texts = [
+                text and text.replace(".", "?").replace(",", ".") for text in values
+            ]
+        return usual_texts(texts, kind)
+    sort = (kind.name, *types)
+    if spell := SOLE_SPELLINGS.get(sort):
+        return once_each(spell, values), values
+    if spell := LIKELY_SPELLINGS.get(sort):
         texts = list(map(spell, values if is_full else without_nulls(values)))
         joined = "\0".join(texts)
-        if any(fits(joined) for fits, _ in kind.shortcuts):
-            return Spelled(with_nulls(texts, values), values, is_full)
-    elif type_ is str and kind is BOOLEAN and {"true", "false", None} >= set(values):
-        return Spelled(values, None, is_full)
-    elif type_ is str and kind in (INTEGER, DECIMAL, DOUBLE, DATE, DATETIME):
-        typed = convert_quickly(values, Form(kind))
-        return Spelled(values, typed, is_full) if typed else None
+        is_usual = any(fits(joined) for fits, _ in kind.shortcuts)
+        return (with_nulls(texts, values), values) if is_usual else None
+    if kind in (DECIMAL, DOUBLE) and types <= {int, float, Decimal}:
+        return usual_texts([None if n is None else str(n) for n in values], kind)
     return None
+
+
+def usual_texts(
+    texts: Sequence[Any], kind: Kind
+) -> tuple[Sequence[Any], Sequence[Any]] | None:
+    is_kept = kind in (INTEGER, DECIMAL, DOUBLE, DATE, TIME, DATETIME)
+    typed = convert_quickly(texts, Form(kind)) if is_kept else None
+    return (texts, typed) if typed else None
