@@ -180,3 +180,14 @@ def test_an_integer_column_that_was_widened_still_refuses_a_point(build):
     parser = build(table(column(NAME="n", TYPE="integer"), NODE="v"))
     document = f"<r><v>{'9' * 30}</v>{'<v>1</v>' * 600}<v>5.0</v></r>"
     assert "'5.0' is not an integer" in rows(parser, document).reason
+
+
+def test_an_unknown_entity_is_not_dropped_from_a_dtds_default(build, tmp_path):
+    parser = build(table(column(ATTR="a"), NODE="x"))
+    default = '<!ATTLIST x a CDATA "&lt;&e;">'
+    document = '<!DOCTYPE r SYSTEM "r.dtd" [{}]><r><x/></r>'
+    assert rows(parser, document.format('<!ENTITY e "1">' + default)) == [("<1", 1)]
+    assert "undefined entity" in rows(parser, document.format(default)).reason
+    (tmp_path / "r.dtd").write_text(default)
+    with pytest.raises(rowmill.ParseError, match="undefined entity"):
+        parser.read(document.format("").encode(), dtd=tmp_path / "r.dtd")

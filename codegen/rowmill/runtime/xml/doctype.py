@@ -11,6 +11,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
@@ -41,6 +42,9 @@ class Doctype:
     def read(self, data: memoryview, is_last: bool) -> int | None:
         """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
+        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = [
+            (parser, data)
+        ]
 
         def begin(name: str, system_id: str | None, *_: object) -> None:
             self.system_id = system_id
@@ -50,7 +54,12 @@ class Doctype:
         ) -> int:
             # No file that the document names is ever opened.
             text = self.external_subset if system_id == self.system_id else b""
-            return parser.ExternalEntityParserCreate(context).Parse(text, True)
+            self.reading.append(
+                (inner := parser.ExternalEntityParserCreate(context), text)
+            )
+            inner.Parse(text, True)
+            self.reading.pop()
+            return 1
 
         def end() -> None:
             raise DoctypeEnd(parser.CurrentByteIndex + 1)
@@ -85,8 +94,17 @@ class Doctype:
         value = "#IMPLIED"
         if default is not None:
             self.defaulted.add((element, name))
+            self.demand_entities()
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    def demand_entities(self) -> None:
+        """Expat drops unknown ones from a default too, so the internal subset names them."""
+        parser, text = self.reading[-1]
+        literal = LITERAL.match(text, parser.CurrentByteIndex)
+        for name in ENTITY_REFERENCE.findall(literal[0]) if literal else ():
+            if name.isascii():
+                self.declarations.append(f'<!ATTLIST : _ CDATA "&{name.decode()};">')
 
     @cached_property
     def declared(self) -> DtdFacts:
