@@ -135,12 +135,19 @@ class Harvest:
         size, rest = matches.size, matches.rest
         items = Items(size, Items(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
-        if run.context.unit and size and not (is_last or rest.startswith("/")):
+        if (
+            run.context.unit
+            and run.stages
+            and size
+            and not (is_last or rest.startswith("/"))
+        ):
             raise Unfinished(self.run_starts(run, items, matches[2])[-1])
         self.members(run, items, matches)
         if self.peeled and size and rest:  # as it was before peeling
-            (name,) = run.stages
+            (name,) = run.names
             rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
+        if run.witnesses:
+            size = sum(matches[n].count("") if n else size for n in run.witnesses)
         return size, rest
 
     def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
@@ -153,9 +160,7 @@ class Harvest:
         else:
             matches, owners = match_within(run, holders, texts)
         items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
+        if run.is_numbered:
             firsts = dict(
                 zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
             )
@@ -163,7 +168,9 @@ class Harvest:
         self.members(run, items, matches)
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.has_cutter:
+        if not run.stages:
+            if run.context.unit:
+                self.open(items, run.context.unit, -1)
             return self.elements(run.first.elements, items, matches)
         texts, names = matches[1], matches[2]
         if run.context.unit and items.size:
@@ -313,7 +320,7 @@ def match_within(
     run: Run, holders: Items, texts: list[Any]
 ) -> tuple[Matches, list[int]]:
     """The elements in each holder's text, and whose they are."""
-    joined = "<".join([text or "" for text in texts])
+    joined = "<".join([text or "" for text in texts]) + "<"
     text = joined.lstrip("<")
     matches = Consecutive(run.first, text)
     steps = map(len, matches[matches.width - 2])  # each `<` between texts is one

@@ -59,21 +59,23 @@ class Lesson:
         """Widen the outline by children of about that size in all; returns their size."""
         dissector = self.dissector
         dissector.text, dissector.at, learned = block.text, 0, 0
+        specimens = []
         with suppress(Unlearnable):
             while learned < size:
-                specimen = dissector.element(self.outline.context)
-                self.outline.child(specimen.context).add(specimen)
+                specimens.append(dissector.element(self.outline.context))
                 learned = dissector.at
+        for specimen in specimens:
+            self.outline.child(specimen.context).add(specimen)
+        self.outline.add_records(specimens, is_all=False)
         dissector.text = ""
         return learned
 
     def learn(self, block: Block, offer: Offer) -> bool:
         """From a child that patterns missed. True if they are rewritten to take it."""
         size = sum(
-            len(stage.source)
+            len(run.first.source)
             for top in self.runs.values()
             for run in (top, *(inner for _, inner in top.style.peeled.values()))
-            for stage in run.stages.values()
         )
         learned = self.study(block, 1) if size < LONGEST_PATTERN else 0
         self.unpaid -= learned

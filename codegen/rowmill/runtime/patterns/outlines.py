@@ -36,13 +36,17 @@ class Order:
         self.rank_of = rank_of
         self.lists = 0
         self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.doubled: set[str] = set()  # those that one list had twice
         self.next: dict[str, set[str]] = {}
 
     def add(self, names: Sequence[str]) -> None:
         vars(self).pop("parts", None)
         self.lists += 1
         if names:
-            self.counts.update(iter(dict.fromkeys(names)))
+            distinct = list(dict.fromkeys(names))
+            self.counts.update(distinct)
+            if len(distinct) < len(names):
+                self.doubled.update(Counter(names) - Counter(distinct))
             for name, after in pairwise(names):
                 self.next.setdefault(name, set()).add(after)
 
@@ -60,6 +64,12 @@ class Order:
 
         Parts are in the order of their ranks, unless the lists have shown otherwise.
         """
+        rank = {name: self.rank_of(name) for name in self.counts}
+        if all(a == b or rank[a] < rank[b] for a in self.next for b in self.next[a]):
+            return [
+                Part((name,), name in self.doubled, self.counts[name] < self.lists)
+                for name in sorted(rank, key=rank.__getitem__)
+            ]
         later = {name: self.after(name) for name in self.counts}
         reach = {name: sorted(later[name] | {name}) for name in later}
         ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
@@ -68,7 +78,7 @@ class Order:
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
             for names in groups
         ]
-        preferred = sorted(parts, key=lambda part: self.rank_of(part.names[0]))
+        preferred = sorted(parts, key=lambda part: rank[part.names[0]])
         place = {name: n for n, part in enumerate(preferred) for name in part.names}
         agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
         return preferred if agrees else parts
@@ -81,6 +91,7 @@ class Outline:
         self.size = 0  # of all its specimens
         self.attribute_order = Order()
         self.child_order = Order(context.rank_of)
+        self.record_order = Order(context.rank_of)
         # One name has several outlines where xmlns or xsi attributes tell them apart.
         self.children: dict[str, dict[Context, Outline]] = {}
 
@@ -95,6 +106,7 @@ class Outline:
         self.size += specimen.size
         self.attribute_order.add(specimen.attributes)
         self.child_order.add([child.context.raw for child in specimen.children])
+        self.add_records(specimen.children, is_all=True)
         for child in specimen.children:
             self.child(child.context).add(child)
 
@@ -104,7 +116,13 @@ class Outline:
     def all_children(self) -> list["Outline"]:
         return self.members(self.children)
 
-    def parts(self) -> list[Part]:
-        if self.context.unit or any(c.context.position for c in self.all_children()):
-            return [Part(tuple(self.children), True, True)]  # each must be counted
-        return self.child_order.parts
+    def add_records(self, children: Sequence[Specimen], is_all: bool) -> None:
+        """Where its children make a unit. Unless `is_all`, the last record may go on."""
+        run: dict[str, str] = {}
+        for context, *_ in children if self.context.unit else ():
+            if context.name in run:
+                self.record_order.add(list(run.values()))
+                run = {}
+            run[context.name] = context.raw
+        if run and is_all:
+            self.record_order.add(list(run.values()))

@@ -12,21 +12,26 @@ first, searches the whole block, and leaves a mark in place of each element.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
-from itertools import chain, groupby
 from typing import NamedTuple
 
 from ..rows.layout import Slot
 from ..xml.contexts import Context, Problem
+from .attributes import ANY_ATTRIBUTES, IN_TAG_SPACE, attributes_pattern
 from .outlines import Outline, Part
+from .tactics import (
+    has_shuffled_attributes,
+    is_shuffled,
+    is_wanted,
+    parts_of,
+    record_parts,
+    worth_peeling,
+)
 
 USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
 PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
-LEAST_PEELED_SHARE = 0.25
-IN_TAG_SPACE = r"[ \t\n]"
-ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+THE_REST = "|(.+)"
 
 
 class Groups(NamedTuple):
@@ -59,29 +64,44 @@ class Stage:
 
 
 class Run:
-    """Children that come any number of times, in any order."""
+    """Children that come any number of times, in any order.
+
+    The `first` stage matches them where they have one name, or else whole records of a
+    unit. Failing both it is a *cutter*, which gives each one's text and name to `stages`.
+    """
 
     def __init__(
-        self, holder: Outline, names: Sequence[str], style: "Style", frame: str
+        self,
+        holder: Outline,
+        names: Sequence[str],
+        style: "Style",
+        gap: str,
+        frame: str,
     ) -> None:
-        """`frame` is the rest of a stage's pattern, around `{}` for an element."""
+        """`gap` follows each child, and `frame` goes around both in the first stage."""
         self.context = holder.context
         self.style = style
-        self.has_cutter = len(names) > 1 or bool(holder.context.unit)
-        self.stages: dict[str, Stage] = {}
-        for name in names:
-            elements: list[Groups] = []
-            body = PatternWriter(style).variants(holder, name, False, elements)
-            source = f"{body}|(.+)" if self.has_cutter else frame.format(body)
-            self.stages[name] = Stage(source, elements)
+        self.names = names
+        self.is_numbered = any(m.context.position for m in holder.members(names))
         meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
         self.meanings = {
             raw: own.pop() for raw, own in meanings.items() if len(own) == 1
         }
-        self.first = self.stages[names[0]]
-        if self.has_cutter:  # which gives each element's text and name
-            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)})"
-            self.first = Stage(frame.format(body), [])
+        self.stages: dict[str, Stage] = {}
+        # For each child of a record, the group that says if it is there, or 0 if it must be.
+        self.witnesses: list[int] = []
+        writer, elements = PatternWriter(style), list[Groups]()
+        if parts := record_parts(holder):
+            body = writer.record(holder, parts, gap, elements, self.witnesses)
+        elif len(names) == 1 and not holder.context.unit:
+            body = writer.variants(holder, names[0], False, elements) + gap
+        else:
+            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
+            for name in names:
+                own: list[Groups] = []
+                source = PatternWriter(style).variants(holder, name, False, own)
+                self.stages[name] = Stage(source + THE_REST, own)
+        self.first = Stage(frame.format(body), elements)
 
 
 class Style:
@@ -102,82 +122,15 @@ class Style:
             return self.spacing
         return r"\s*+" if outline.context.refuses_text else "[^<]*+"
 
-    def peel(self, holder: Outline, name: str) -> None:
-        """Choose the runs within that child which are worth a search of their own."""
-        tops = holder.children[name].values()
-        uses = Counter(chain([name], *map(names_within, tops)))
-        least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
-
-        def visit(outline: Outline, levels: int) -> None:
-            """`levels` counts the stages that would match its children."""
-            if outline.context.keeps_text or outline.context.unit:
-                return
-            for names, repeats, _ in outline.parts():
-                members = outline.members(names)
-                for member in members:
-                    visit(member, levels + repeats)
-                if (
-                    repeats
-                    and len(names) == uses[names[0]] == 1
-                    and any(map(needs_groups, members))
-                    and levels * sum(member.size for member in members) >= least
-                    and len(self.peeled) < len(PEEL_MARKS)
-                ):
-                    run = Run(outline, names, self, "<{}" + self.gap_in(outline))
-                    self.peeled[names[0]] = PEEL_MARKS[len(self.peeled)], run
-
-        if uses[name] == 1 and all("empty" not in top.habits for top in tops):
-            for top in tops:
-                visit(top, 1)
-
 
 def top_run(holder: Outline, names: Sequence[str], spacings: Set[str]) -> Run:
     style = Style(spacings)
     if len(names) == 1 and not holder.context.unit:
-        style.peel(holder, names[0])
-    return Run(holder, names, style, r"{}\s*+<|(.+)")
-
-
-def names_within(outline: Outline) -> Iterator[str]:
-    yield from outline.children
-    for child in outline.all_children():
-        yield from names_within(child)
-
-
-def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts)
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or is_in_any_order(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def with_sparse_parts_joined(outline: Outline) -> Iterator[Part]:
-    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
-
-    def may_be_skipped(part: Part) -> bool:
-        members = outline.members(part.names)
-        return part.is_optional and not any(map(needs_groups, members))
-
-    order = outline.child_order
-    for is_skipped, stretch in groupby(outline.parts(), may_be_skipped):
-        parts = list(stretch)
-        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
-        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
-            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
-        yield from parts
+        bulk = worth_peeling(holder, names[0])
+        for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
+            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            style.peeled[name] = mark, run
+    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
 
 
 def one_of(patterns: list[str]) -> str:
@@ -229,10 +182,13 @@ class PatternWriter:
         presence = self.group(is_optional and (is_marked or context.is_nil))
         is_witnessed = context.is_checked and is_optional
         witness = presence or self.group(is_witnessed and outline.children)
-        attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        named: dict[str, int] = {}
-        start = name + "()" * bool(witness)
-        start += self.attributes(outline, attributes, named)
+        start, named = self.attributes(outline)
+        attributes = [
+            (group, slots)
+            for raw, group in named.items()
+            if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
+        ]
+        start = name + "()" * bool(witness) + start
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
         has_value = context.text or (context.is_checked and not outline.children)
         text = self.group(has_value and not context.is_nil)
@@ -281,48 +237,10 @@ class PatternWriter:
             )
         return f"({start}{rest})" if markup else start + rest
 
-    def attributes(
-        self,
-        outline: Outline,
-        found: list[tuple[int, tuple[Slot, ...]]],
-        named: dict[str, int],
-    ) -> str:
-        parts, in_any_order = outline.attribute_order.parts, is_in_any_order(outline)
-        if in_any_order and not self.captures:
-            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
-        context, is_loose = outline.context, "loose" in outline.habits
-        space, equals = (
-            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
-            if is_loose
-            else (" ", "=")
-        )
-        fixed = dict(context.specials)
-        patterns, required = [], ""
-        for part in parts:
-            for name in part.names:
-                slots = context.attribute(name)
-                assert not isinstance(slots, Problem)
-                is_wanted = slots or in_any_order or context.is_checked
-                group = named[name] = self.group(is_wanted)
-                if slots:
-                    found.append((group, slots))
-                pattern = re.escape(name) + equals
-                if in_any_order:
-                    pattern += f"(?({group})(?!))"  # not a second time
-                    required += f"(?({group})|(?!))" * (name in fixed)
-                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
-                if not in_any_order:
-                    pattern = (
-                        f"(?:{space}{pattern}|)"
-                        if part.is_optional
-                        else space + pattern
-                    )
-                patterns.append(pattern)
-        return (
-            f"(?:{space}{one_of(patterns)})*{required}"
-            if in_any_order
-            else "".join(patterns)
-        )
+    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+        if has_shuffled_attributes(outline) and not self.captures:
+            return ANY_ATTRIBUTES, {}
+        return attributes_pattern(outline, self.group)
 
     def content(
         self,
@@ -332,38 +250,50 @@ class PatternWriter:
         runs: list[tuple[int, int, "Run"]],
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
-        style, gap = self.style, self.style.gap_in(outline) + "<"
+        gap = self.style.gap_in(outline) + "<"
         patterns = [gap]
-        for names, repeats, is_optional in with_sparse_parts_joined(outline):
+        for names, repeats, is_optional in parts_of(outline):
             if not repeats:
-                pattern = (
-                    self.variants(outline, names[0], is_optional or in_doubt, children)
-                    + gap
+                child = self.variants(
+                    outline, names[0], is_optional or in_doubt, children
                 )
-                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
-                continue
-            members = outline.members(names)
-            mark, run = style.peeled.get(names[0], ("", None))
-            member = f"{mark}<" if run else any_child(outline, names, style) + gap
-            pattern = f"(?>(?:{member})*)"
-            is_wanted = outline.context.unit or any(map(needs_groups, members))
-            if group := self.group(is_wanted):
-                run = run or Run(outline, names, style, "{}" + gap + "(<*+)|(.+)")
-                runs.append((group, self.rank(), run))
-            patterns.append(f"({pattern})" if group else pattern)
+                patterns.append(f"(?:{child}{gap}|)" if is_optional else child + gap)
+            elif not (
+                self.captures and (outline.context.unit or is_wanted(outline, *names))
+            ):
+                patterns.append(self.loop(outline, names, gap))
+            elif is_shuffled(outline, names):
+                once = [self.at_most_once(outline, name, children) for name in names]
+                patterns.append(f"(?:{one_of(once)}{gap})*")
+            else:
+                _, run = self.style.peeled.get(names[0], ("", None))
+                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                runs.append((self.group(), self.rank(), run))
+                patterns.append(f"({self.loop(outline, names, gap)})")
         return "".join(patterns)
 
+    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+        if peeled := self.style.peeled.get(names[0]):
+            return f"(?>(?:{peeled[0]}<)*)"
+        return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
-    quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
-    ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
-    value = {
-        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
-    }
-    opening = "(" if is_captured else "(?:"
-    if len(quotes) == 1:
-        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
-    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
-    return f"[\"']{opening}{either})[\"']"
+    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+        child = self.variants(holder, name, True, found)
+        seen = self.group(is_wanted(holder, name))
+        return f"{child}(?({seen})(?!))()" if seen else child
+
+    def record(
+        self,
+        holder: Outline,
+        parts: list[Part],
+        gap: str,
+        found: list[Groups],
+        witnesses: list[int],
+    ) -> str:
+        """It is over where its first name comes again, or its holder ends."""
+        patterns = []
+        for (name,), _, is_optional in parts:
+            child = self.variants(holder, name, is_optional, found) + gap
+            witnesses.append(self.group(is_optional))
+            patterns.append(f"(?:{child}()|)" if is_optional else child)
+        return "".join(patterns) + rf"(?={re.escape(parts[0].names[0])}[\s/>]|[/<])"

@@ -87,7 +87,7 @@ class Audit(Harvest):
         if subject is not validator.subject:
             raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
-        raws = self.found[run][1] or [next(iter(run.stages))] * size
+        raws = self.found[run][1] or [run.names[0]] * size
         done = 0
         for raw, same in groupby(raws):
             name, times = run.meanings.get(raw), len(list(same))
@@ -100,7 +100,7 @@ class Audit(Harvest):
         return size, rest
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
-        self.found[run] = items, matches[2] if run.has_cutter else None
+        self.found[run] = items, matches[2] if run.stages else None
         super().members(run, items, matches)
 
     def elements(
@@ -216,7 +216,7 @@ class Audit(Harvest):
         owners, some = members.owners, members.parent
         if some and some is not holders:
             owners = list(map(some.owners.__getitem__, owners))
-        if unclear := {*(raws or run.stages)} - run.meanings.keys():
+        if unclear := {*(raws or run.names)} - run.meanings.keys():
             raise members.miss(raws.index(min(unclear)) if raws else 0)
         counts = Counter(owners)
         if raws is None:

@@ -7,6 +7,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ..errors import Remedy
@@ -157,8 +158,12 @@ class Context:
         return self.known[key]
 
     def rank_of(self, raw: str) -> int:
-        """Where the schema puts a child, if that is known."""
-        return 0
+        """Where a child is likely to stand among the others."""
+        return self.ranks.get(self.child(raw).name, 0)
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        return {name: rank for rank, name in enumerate(self.choices)}
 
     def having(self, attributes: Mapping[str, str]) -> "Context":
         """The same element, once its declarations and xsi attributes are known."""

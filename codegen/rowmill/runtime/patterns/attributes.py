@@ -1,0 +1,53 @@
+"""The attributes of an outline as a regular expression."""
+
+import re
+from collections.abc import Callable
+
+from .outlines import Outline
+from .tactics import has_shuffled_attributes
+
+IN_TAG_SPACE = r"[ \t\n]"
+ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+
+
+def attributes_pattern(
+    outline: Outline, new_group: Callable[[object], int]
+) -> tuple[str, dict[str, int]]:
+    """Also each one's group, or 0."""
+    context, habits = outline.context, outline.habits
+    is_shuffled, fixed = has_shuffled_attributes(outline), dict(context.specials)
+    space, equals = " ", "="
+    if "loose" in habits:
+        space, equals = f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+"
+    patterns, groups, required = [], {}, ""
+    for part in outline.attribute_order.parts:
+        for name in part.names:
+            is_wanted = context.attribute(name) or is_shuffled or context.is_checked
+            group = groups[name] = new_group(is_wanted)
+            start = re.escape(name) + equals
+            value = quoted_value(habits, fixed.get(name), bool(group))
+            if is_shuffled:
+                patterns.append(f"{start}(?({group})(?!)){value}")  # not a second time
+                required += f"(?({group})|(?!))" * (name in fixed)
+            elif part.is_optional:
+                patterns.append(f"(?:{space}{start}{value}|)")
+            else:
+                patterns.append(space + start + value)
+    if is_shuffled:
+        return f"(?:{space}(?:{'|'.join(patterns)}))*{required}", groups
+    return "".join(patterns), groups
+
+
+def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+    quotes = [
+        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+    ]
+    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    value = {
+        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+    }
+    opening = "(" if is_captured else "(?:"
+    if len(quotes) == 1:
+        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
+    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
+    return f"[\"']{opening}{either})[\"']"
