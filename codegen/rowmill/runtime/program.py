@@ -9,7 +9,8 @@ from typing import Any, Unpack
 
 from .inputs.sources import XML_EXTENSIONS, Input, Source, inputs
 from .options import Options, ReadOptions
-from .patterns.lane import Lessons, Patterns
+from .patterns.lane import Patterns
+from .patterns.lessons import Lessons
 from .rows.assembly import Batch
 from .rows.layout import Layout
 from .rows.mapping import Column, Needs, Recipe

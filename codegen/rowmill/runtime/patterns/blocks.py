@@ -43,8 +43,8 @@ def holds(data: bytes, wanted: bytes, rare: int) -> bool:
     return bool(re.compile(re.escape(wanted)).search(data, at - rare))
 
 
-def legal_text(data: bytes) -> str:
-    text = data.decode()
+def legal_text(data: bytes | memoryview) -> str:
+    text = str(data, "utf-8")
     if "\ufffe" in text or "\uffff" in text:
         raise ValueError
     return text
@@ -54,13 +54,13 @@ class Block:
     """`text` starts after the first `<`, and has one more at its end."""
 
     def __init__(self, offer: Offer, end: int) -> None:
-        self.data = bytes(memoryview(offer.data)[offer.start : end])
+        self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
         self.references = references_with(offer.declared.letters)
         try:
             self.read()
         except ValueError:
             text = self.data.decode(errors="surrogateescape")
-            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode()
+            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode() + b"<"
             self.read()
 
     def read(self) -> None:
@@ -80,15 +80,23 @@ class Block:
             data = data.replace(b"]]>", UNSOUND + b">")
         if b"&" in data:
             data = self.references.decode(data)
+        self.is_verbatim = data is self.data
         self.stand_ins = [k for k in ORIGINALS if data is not plain and ord(k) in data]
-        self.text = legal_text(data.lstrip(b" \t\n" + SECTION_MARK.encode())[1:] + b"<")
+        self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
 
     def size_before(self, rest: str) -> int:
         """The bytes up to the last tag before this end of the text."""
+        data = self.data
+        if self.is_verbatim:
+            return data.rfind(b">", 0, len(data) - len(rest.encode())) + 1
+        # Decoding shortens, so the rest mostly starts a little before there.
+        near = max(0, len(data) - len(rest))
         tag_ends = rest.count(">") + rest.count(SECTION_MARK)
-        if not tag_ends:
-            return self.data.rfind(b">") + 1
-        return len(self.data.rsplit(b">", tag_ends + 1)[0]) + 1
+        if (surplus := tag_ends - data.count(b">", near)) < 0:
+            near, surplus = len(data), tag_ends
+        if not surplus:
+            return data.rfind(b">", 0, near) + 1
+        return len(data[:near].rsplit(b">", surplus + 1)[0]) + 1
 
     def lines_before(self, size: int) -> int:
         return self.lines - count_lines(self.data, size, len(self.data))

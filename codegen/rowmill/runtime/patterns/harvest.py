@@ -147,7 +147,8 @@ class Harvest:
             (name,) = run.names
             rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
         if run.witnesses:
-            size = sum(matches[n].count("") if n else size for n in run.witnesses)
+            groups = run.witnesses.values()
+            size = sum(matches[n].count("") if n else size for n in groups)
         return size, rest
 
     def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from ..rows.vectors import gather
 from ..xml.scopes import is_xml_name
 
 # No pattern matches this, so a take ends at the record that has it.
@@ -61,7 +62,7 @@ class References(dict[bytes, bytes]):
 
     def decode(self, data: bytes) -> bytes:
         parts = REFERENCE.split(data)
-        parts[1::2] = map(self.__getitem__, parts[1::2])
+        parts[1::2] = gather(self, parts[1::2])
         return b"".join(parts)
 
 

@@ -88,8 +88,8 @@ class Run:
             raw: own.pop() for raw, own in meanings.items() if len(own) == 1
         }
         self.stages: dict[str, Stage] = {}
-        # For each child of a record, the group that says if it is there, or 0 if it must be.
-        self.witnesses: list[int] = []
+        # By a record's names: the group that says if it is there, or 0 if it must be.
+        self.witnesses: dict[str, int] = {}
         writer, elements = PatternWriter(style), list[Groups]()
         if parts := record_parts(holder):
             body = writer.record(holder, parts, gap, elements, self.witnesses)
@@ -288,12 +288,12 @@ class PatternWriter:
         parts: list[Part],
         gap: str,
         found: list[Groups],
-        witnesses: list[int],
+        witnesses: dict[str, int],
     ) -> str:
         """It is over where its first name comes again, or its holder ends."""
         patterns = []
         for (name,), _, is_optional in parts:
             child = self.variants(holder, name, is_optional, found) + gap
-            witnesses.append(self.group(is_optional))
+            witnesses[name] = self.group(is_optional)
             patterns.append(f"(?:{child}()|)" if is_optional else child)
         return "".join(patterns) + rf"(?={re.escape(parts[0].names[0])}[\s/>]|[/<])"

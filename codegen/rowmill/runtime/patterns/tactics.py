@@ -77,7 +77,7 @@ def record_parts(holder: Outline) -> list[Part]:
     """Of a unit whose records all start with one name and keep one sound order."""
     unit, parts = holder.context.state.unit, holder.record_order.parts
     members = holder.all_children()
-    if not (unit and parts) or parts[0].is_optional or holder.context.is_checked:
+    if not (unit and parts) or parts[0].is_optional:
         return []
     if any(part.repeats for part in parts) or any(m.context.position for m in members):
         return []

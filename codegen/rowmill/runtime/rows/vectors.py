@@ -79,7 +79,7 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
-def gather(values: Sequence[Any], places: Sequence[int]) -> list[Any]:
+def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     if len(places) < 2:
         return [values[place] for place in places]
     return list(itemgetter(*places)(values))

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate, compress, groupby, repeat
+from functools import cache
+from itertools import accumulate, chain, compress, count, repeat
 from operator import is_not, itemgetter
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ from ..patterns.harvest import (
 )
 from ..patterns.stages import Groups, Run
 from ..rows.layout import Layout
+from ..rows.vectors import gather
 from ..states import SKIP
 from ..xml.contexts import Context, Specials
 from .orders import Occupant, Occupants, allows_all
@@ -87,20 +89,39 @@ class Audit(Harvest):
         if subject is not validator.subject:
             raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
-        raws = self.found[run][1] or [run.names[0]] * size
-        done = 0
-        for raw, same in groupby(raws):
-            name, times = run.meanings.get(raw), len(list(same))
-            if not (name and (progress := subject.after(self.progress, name, times))):
-                raise Miss(done + (times // 2 if name else 0))
-            self.progress, done = progress, done + times
+        children, raws = self.found[run]
+        if raws is None:
+            self.pass_alike(subject, run.meanings.get(run.names[0]), size)
+        else:
+            self.pass_each(subject, map(run.meanings.get, raws), children)
         for document, names in sorted(self.identities.items()):
             if not validator.could_note(names):
-                raise Miss(size // 2 if validator.above else document)
+                raise children.miss(size // 2) if validator.above else Miss(document)
         return size, rest
+
+    def pass_alike(self, subject: Subject, name: str | None, times: int) -> None:
+        if not (name and (progress := subject.after(self.progress, name, times))):
+            raise Miss(times // 2 if name else 0)
+        self.progress = progress
+
+    def pass_each(
+        self, subject: Subject, names: Iterable[str | None], children: Items
+    ) -> None:
+        after = cache(subject.after)
+        for place, name in enumerate(names):
+            if not (name and (progress := after(self.progress, name, 1))):
+                raise children.miss(place)
+            self.progress = progress
 
     def members(self, run: Run, items: Items, matches: Matches) -> None:
         self.found[run] = items, matches[2] if run.stages else None
+        if run.witnesses:
+            marks = [
+                matches[n] if n else [""] * items.size for n in run.witnesses.values()
+            ]
+            places = list(places_of(chain.from_iterable(zip(*marks, strict=True))))
+            raws = gather([*run.witnesses] * items.size, places)
+            self.found[run] = items.some([n // len(marks) for n in places]), raws
         super().members(run, items, matches)
 
     def elements(
@@ -214,8 +235,8 @@ class Audit(Harvest):
         """The run's name, if it has one; and what each holder has in it."""
         members, raws = self.found[run]
         owners, some = members.owners, members.parent
-        if some and some is not holders:
-            owners = list(map(some.owners.__getitem__, owners))
+        while some and some is not holders:
+            owners, some = gather(some.owners, owners), some.parent
         if unclear := {*(raws or run.names)} - run.meanings.keys():
             raise members.miss(raws.index(min(unclear)) if raws else 0)
         counts = Counter(owners)
@@ -227,8 +248,8 @@ class Audit(Harvest):
         return "", dict(zip(counts, slices, strict=True))
 
 
-def places_of(column: list[Any]) -> Iterator[int]:
-    return compress(range(len(column)), map(is_not, column, repeat(None)))
+def places_of(column: Iterable[Any]) -> Iterator[int]:
+    return compress(count(), map(is_not, column, repeat(None)))
 
 
 def places_with(element: Groups, items: Items, matches: GroupColumns) -> Sequence[int]:

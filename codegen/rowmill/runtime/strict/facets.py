@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from ..conversion.kinds import DATE, DATETIME, DIGITS_AS_ZERO, invalid
+from ..conversion.kinds import BASE64, DATE, DATETIME, DIGITS_AS_ZERO, TIME, invalid
 from ..conversion.values import Form, convert_quickly
 from ..xml.scopes import Scope
 from .primitives import PRIMITIVES, Identifier, IdReference, digit_counts, readings
@@ -23,7 +23,7 @@ RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
 }
 NUMERIC = ("integer", "decimal", "float", "double")
 TEXTUAL = ("string", "ID", "IDREF")
-QUICK_KINDS = {"date": DATE, "dateTime": DATETIME}
+QUICK_KINDS = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
 VALUES_KEPT = 1 << 10
 NAMES_SHOWN = 12
 

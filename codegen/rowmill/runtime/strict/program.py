@@ -8,7 +8,8 @@ from ..inputs.sources import Input
 from ..options import Options
 from ..patterns.blocks import Block
 from ..patterns.harvest import Harvest
-from ..patterns.lane import Lessons, Patterns, Take
+from ..patterns.lane import Patterns, Take
+from ..patterns.lessons import Lessons
 from ..program import XmlProgram
 from ..rows.layout import Layout, Slot
 from ..rows.mapping import Needs, Recipe

@@ -1,0 +1,111 @@
+"""What the patterns lane knows of a document, and when it learns more."""
+
+from contextlib import suppress
+
+from ..xml.contexts import Context
+from ..xml.lanes import Offer
+from .blocks import Block
+from .dissection import DEEPEST_OUTLINE, Dissector, Unlearnable
+from .outlines import Outline
+from .stages import Run, top_run
+
+SMALLEST_BLOCK = 1 << 13
+LARGEST_BLOCK = 3 << 17  # beyond this, memory is given back and faulted in each time
+LESSON_SIZE = 1 << 14
+FREE_LESSONS = 6
+MOST_SHORT_TAKES = 8
+LONGEST_PATTERN = 1 << 18
+
+
+class Lesson:
+    """What is known of the children of one kind of element."""
+
+    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
+        self.outline = Outline(parent)
+        self.dissector = Dissector(altered, depth)
+        self.runs: dict[tuple[str, ...], Run] = {}
+        self.block_size = SMALLEST_BLOCK
+        self.is_at_odd_child = False  # that the last take stopped at
+        self.short_takes = 0  # of late, that ended at a child of another name
+        self.rewrites = 0
+        self.unpaid = 0  # characters for the machine to read before the next rewrite
+
+    def run_for(self, child: Context) -> Run | None:
+        if child.raw not in self.outline.children:
+            return None
+        is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
+        names = tuple(self.outline.children) if is_mixed else (child.raw,)
+        if names not in self.runs:
+            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
+        return self.runs[names]
+
+    def next_size(self) -> int:
+        return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
+
+    def resize(self, size: int) -> None:
+        if not self.is_at_odd_child:
+            self.block_size = min(max(size, SMALLEST_BLOCK), LARGEST_BLOCK)
+
+    def note_take(self, size: int, rest: str, name: str) -> None:
+        """What is checked beyond the end of a take is wasted, so blocks follow the takes."""
+        is_same_name = rest.startswith(name) or bool(self.outline.context.unit)
+        is_cut_short = len(rest) > max(size // 8, SMALLEST_BLOCK // 2)
+        if is_cut_short:
+            self.resize((size + self.block_size) // 2)
+        else:
+            self.resize(max(size * 3 // 2, self.block_size))
+        self.is_at_odd_child = is_cut_short and is_same_name
+        if size < SMALLEST_BLOCK // 2:
+            self.short_takes += not (is_same_name or rest.startswith("/"))
+        elif self.short_takes <= MOST_SHORT_TAKES:
+            self.short_takes = max(0, self.short_takes - size // SMALLEST_BLOCK)
+
+    def note_miss(self) -> None:
+        """A unit's record may just have been longer than the block."""
+        size = self.block_size
+        self.resize(size * 2 if self.outline.context.unit else size * 3 // 4)
+        self.is_at_odd_child = False
+
+    def study(self, block: Block, size: int) -> int:
+        """Widen the outline by children of about that size in all; returns their size."""
+        dissector = self.dissector
+        dissector.text, dissector.at, learned = block.text, 0, 0
+        specimens = []
+        with suppress(Unlearnable):
+            while learned < size:
+                specimens.append(dissector.element(self.outline.context))
+                learned = dissector.at
+        for specimen in specimens:
+            self.outline.child(specimen.context).add(specimen)
+        self.outline.add_records(specimens, is_all=False)
+        dissector.text = ""
+        return learned
+
+    def learn(self, block: Block, offer: Offer) -> bool:
+        """From a child that patterns missed. True if they are rewritten to take it."""
+        size = sum(
+            len(run.first.source)
+            for top in self.runs.values()
+            for run in (top, *(inner for _, inner in top.style.peeled.values()))
+        )
+        learned = self.study(block, 1) if size < LONGEST_PATTERN else 0
+        self.unpaid -= learned
+        if not learned or self.unpaid > 0:
+            return False
+        # Long patterns are slow to compile, so they had better fit for a while.
+        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
+        self.study(Block(offer, offer.start + ahead), ahead)
+        self.rewrites += 1
+        self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
+        self.runs.clear()
+        return True
+
+
+class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
+    """They outlast a run, so that many small calls soon have patterns too."""
+
+    bytes_seen = 0
+
+    def about(self, offer: Offer) -> Lesson:
+        key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
+        return self.get(key) or self.setdefault(key, Lesson(*key))

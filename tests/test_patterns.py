@@ -1,0 +1,143 @@
+"""Regular documents, for which the patterns lane has a quick form each, and their damage."""
+
+import random
+import re
+
+import pytest
+
+from cases import XSI, compiled, descriptor, element, schema, table
+from random_cases.cases import seeds
+from random_cases.engines import MACHINE, Way, assert_same, outcome
+
+TEXTS = ("plain", "", "a &amp; b", "&lt;i&gt; &#233;&#10;", "é東", "<![CDATA[<&]]>")
+SPARSE = [f"rare{n}" for n in range(12)]
+INSERTS = (
+    *("&#97;", "&#32;", "&gt;", "&quot;", "&#47;", "&amp;", "&", "&nope;", "&#0;"),
+    *("<!--c-->", "<![CDATA[]]>", "<?p?>", "]]>", "<", ">", '"', "\r", "\t", "\x10"),
+    *("<line><n>1</n></line>", "<a>1</a>", "<b/>", "<rare3/>", "</r>", "<r>"),
+)
+
+
+def leaf(rng, name):
+    return f"<{name}>{rng.choice(TEXTS)}</{name}>"
+
+
+def number(rng, name):
+    return f"<{name}>{rng.randrange(99)}</{name}>"
+
+
+def nested(rng):
+    def lines():
+        count = rng.randrange(6)
+        return f"|<line>|{number(rng, 'n')}|{leaf(rng, 'b')}|</line>" * count
+
+    orders = (
+        f'|<order k="{n}&lt;">{lines()}|</order>' for n in range(rng.randrange(4))
+    )
+    return f"|<r>|{number(rng, 'a')}{''.join(orders)}|</r>"
+
+
+def one_name_twice(rng):
+    lines = f"|<line>|{number(rng, 'n')}|</line>" * rng.randrange(5)
+    return f"|<r>|<order>{lines}|</order>{lines}|</r>"
+
+
+def shuffled(rng):
+    children = [number(rng, "a"), leaf(rng, "b"), leaf(rng, "c"), "<x/>", "<x/>"]
+    return f"|<r>|{'|'.join(rng.sample(children, rng.randint(1, 5)))}|</r>"
+
+
+def sparse(rng):
+    rare = "".join(f"|{leaf(rng, name)}" for name in SPARSE if rng.random() < 0.15)
+    return f"|<r>|{number(rng, 'a')}{rare}|{leaf(rng, 'b')}|</r>"
+
+
+def two_names(rng):
+    name = rng.choice("rs")
+    return f"|<{name}>|{number(rng, 'a')}|{leaf(rng, 'b')}|</{name}>"
+
+
+def unit(rng):
+    return f"|{number(rng, 'a')}" + f"|{leaf(rng, 'b')}" * rng.randrange(2) + "|<c/>"
+
+
+def unit_with_any_start(rng):
+    return f"|{number(rng, 'a')}|{leaf(rng, 'b')}" * rng.randrange(2) + "|<c/>"
+
+
+A, B = 'NODE="a" TYPE="integer"', 'NODE="b"'
+LINES = table("lines", 'NODE="line"', 'NODE="n" TYPE="integer"', B)
+ORDERS = table("orders", 'NODE="order"', 'ATTR="k"', children=LINES)
+UNIT_SCHEMA = schema(element("log", "a:int", "b?", "c")).replace(
+    "<xs:sequence>", '<xs:sequence maxOccurs="unbounded">'
+)
+LOADS = {
+    nested: (None, table("r", 'NODE="r"', A, children=ORDERS)),
+    one_name_twice: (
+        None,
+        table("r", 'NODE="r"', 'NODE="line/n" LIST="true"', children=ORDERS),
+    ),
+    shuffled: (None, table("r", 'NODE="r"', A, B, 'NODE="c" TYPE="xml"')),
+    sparse: (None, table("r", 'NODE="r"', A, B)),
+    two_names: (None, table("r", 'NODE="r"', A, B) + table("s", 'NODE="s"', B)),
+    unit: (UNIT_SCHEMA, table("r", 'UNIT="2"', A, B)),
+    unit_with_any_start: (None, table("r", 'UNIT="2"', A, B, 'NODE="c"')),
+}
+LAYOUTS = ("", "\n  ", "\r\n\t", " <!-- c -->\n")
+FORMS = [(record, False) for record in LOADS] + [(unit, True)]
+
+
+def parser_for(folder, record, strict):
+    xsd, tables = LOADS[record]
+    return compiled(folder, xsd, descriptor(tables), strict=strict)
+
+
+def document(rng, record, layout, count):
+    body = "".join(record(rng) for _ in range(count))
+    return f"<log {XSI}>{body}|</log>".replace("|", layout)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("record", "strict"), FORMS)
+def test_patterns_take_nearly_all_of_a_regular_document(
+    record, strict, layout, tmp_path
+):
+    parser = parser_for(tmp_path, record, strict)
+    source = document(random.Random(1), record, layout, 12_000).encode()
+    tables = parser.to_arrow(source, engine="patterns")
+    assert parser.engine_bytes["patterns"] > 0.97 * len(source)
+    assert len(tables["r"]) > 5_000
+    assert tables == parser.to_arrow(source, engine="machine")
+
+
+def damaged(rng, text):
+    tokens = re.findall(r"<[^<]*", text)
+    place = rng.randrange(len(tokens) // 2, len(tokens))
+    token, cut = tokens[place], rng.randint(0, len(tokens[place]))
+    tokens[place] = rng.choice(
+        (
+            token[:cut] + rng.choice(INSERTS) + token[cut:],
+            token + rng.choice(INSERTS),
+            token[:cut]
+            + "".join(f"&#{ord(c)};" for c in token[cut:][:1])
+            + token[cut + 1 :],
+            token + "".join(rng.choice((tokens[place + 1 :], tokens[1:]))[:2]),
+            "",
+        )
+    )
+    return "".join(tokens)
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_patterns_agree_with_the_machine_on_one_odd_place(seed, tmp_path):
+    rng, (record, strict) = random.Random(seed), FORMS[seed % len(FORMS)]
+    parser = parser_for(tmp_path, record, strict)
+    sound = document(rng, record, rng.choice(LAYOUTS), 40)
+    for text in (sound, *(damaged(rng, sound) for _ in range(30))):
+        # As one document, as one too large to take whole, and among others.
+        source, size = rng.choice(
+            (([text], None), ([text], 1500), ([sound, text] * 2, None))
+        )
+        source = [each.encode() for each in source]
+        got = outcome(parser, source, Way("read", "patterns", size))
+        assert_same(got, outcome(parser, source, MACHINE), text)
