@@ -18,7 +18,7 @@ NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 FEW_VALUES = 64
 
 
-def without_sections(data: bytes) -> bytes:
+def sections_as_text(data: bytes) -> bytes:
     """Comments and CDATA as plain text, up to one that is unfinished or wrong."""
     parts = SECTION.split(data)
     mark, less_than = SECTION_MARK.encode(), STAND_INS["<"].encode()
@@ -75,7 +75,7 @@ class Block:
         plain = data
         if holds(data, b"<!", 1):
             legal_text(data)  # comments too
-            data = without_sections(data)
+            data = sections_as_text(data)
         if holds(data, b"]]>", 0):
             data = data.replace(b"]]>", UNSOUND + b">")
         if b"&" in data:
