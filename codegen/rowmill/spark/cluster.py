@@ -30,6 +30,7 @@ def session(master: str) -> Iterator[SparkSession]:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     builder = SparkSession.Builder().master(master).appName("rowmill")
     builder.config("spark.log.level", "OFF")
+    builder.config("spark.ui.showConsoleProgress", "false")  # the load has its own bar
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder.config(map=dict(ON_THIS_MACHINE_ONLY))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
-LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
+DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
@@ -101,7 +101,7 @@ class Doctype:
     def demand_entities(self) -> None:
         """Expat drops unknown ones from a default too, so the internal subset names them."""
         parser, text = self.reading[-1]
-        literal = LITERAL.match(text, parser.CurrentByteIndex)
+        literal = DTD_LITERAL.match(text, parser.CurrentByteIndex)
         for name in ENTITY_REFERENCE.findall(literal[0]) if literal else ():
             if name.isascii():
                 self.declarations.append(f'<!ATTLIST : _ CDATA "&{name.decode()};">')
