@@ -15,6 +15,7 @@ START_TAG_TOKEN = re.compile(
     r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
 )
 DEEPEST_OUTLINE = 24
+MOST_NAMES = 1000  # of one element's attributes or children: ordering them is quadratic
 
 
 class Unlearnable(Exception):
@@ -57,6 +58,8 @@ class Dissector:
             self.pass_end_tag(raw)
             if context.is_nil and context.text and (text or children):
                 raise Unlearnable
+        if max(len(attributes), len({c.context for c in children})) > MOST_NAMES:
+            raise Unlearnable
         if children and context.is_leaf:
             raise Unlearnable
         if children and "".join(gaps).strip():

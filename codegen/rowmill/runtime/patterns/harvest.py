@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, chain, compress, repeat
 from operator import is_not
 from typing import Any, Protocol
 
@@ -156,7 +156,7 @@ class Harvest:
             return
         if matches := self.peeled.get(run):
             counts = [len(marks or "") >> 1 for marks in texts]
-            owners = list(chain.from_iterable(map(repeat, count(), counts)))
+            owners = list(chain.from_iterable(map(repeat, range(len(texts)), counts)))
             matches.size = len(owners)  # the others are beyond the take
         else:
             matches, owners = match_within(run, holders, texts)

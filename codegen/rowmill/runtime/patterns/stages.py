@@ -12,7 +12,7 @@ first, searches the whole block, and leaves a mark in place of each element.
 """
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ class Run:
 class Style:
     """What the patterns for the children of one element have in common."""
 
-    def __init__(self, spacings: Set[str]) -> None:
+    def __init__(self, spacings: set[str]) -> None:
         fitting = (
             pattern
             for pattern in USUAL_SPACINGS
@@ -123,7 +123,7 @@ class Style:
         return r"\s*+" if outline.context.refuses_text else "[^<]*+"
 
 
-def top_run(holder: Outline, names: Sequence[str], spacings: Set[str]) -> Run:
+def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
     style = Style(spacings)
     if len(names) == 1 and not holder.context.unit:
         bulk = worth_peeling(holder, names[0])

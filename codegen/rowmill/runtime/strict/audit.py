@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, chain, compress, repeat
 from operator import is_not, itemgetter
 from typing import Any, TypeAlias
 
@@ -119,7 +119,7 @@ class Audit(Harvest):
             marks = [
                 matches[n] if n else [""] * items.size for n in run.witnesses.values()
             ]
-            places = list(places_of(chain.from_iterable(zip(*marks, strict=True))))
+            places = list(places_of([*chain.from_iterable(zip(*marks, strict=True))]))
             raws = gather([*run.witnesses] * items.size, places)
             self.found[run] = items.some([n // len(marks) for n in places]), raws
         super().members(run, items, matches)
@@ -248,8 +248,8 @@ class Audit(Harvest):
         return "", dict(zip(counts, slices, strict=True))
 
 
-def places_of(column: Iterable[Any]) -> Iterator[int]:
-    return compress(count(), map(is_not, column, repeat(None)))
+def places_of(column: list[Any]) -> Iterator[int]:
+    return compress(range(len(column)), map(is_not, column, repeat(None)))
 
 
 def places_with(element: Groups, items: Items, matches: GroupColumns) -> Sequence[int]:
