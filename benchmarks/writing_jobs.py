@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
@@ -18,6 +19,17 @@ CATALOG, PRODUCT, TITLE, PACK, OFFER, VENDOR, PRICE = (
     for name in ("catalog", "product", "title", "pack", "offer", "vendor", "price")
 )
 NAMES = ("Marks & Sons", "Müller GmbH", "Acme Tools", "North Star", "Dubois et Fils")
+CONTACT_TEXTS = (
+    "company",
+    "street",
+    "town",
+    "region",
+    "country",
+    "phone",
+    "email",
+    "website",
+)
+CONTACT_COUNTS = ("floor", "room", "visits", "orders", "points")
 
 
 class WritingJob(NamedTuple):
@@ -152,10 +164,32 @@ def payments_by_hand(rows: Iterable[Row], out: Any) -> None:
                                 write(row["note"])
 
 
+def contacts(numbers: Iterable[int]) -> Iterator[Row]:
+    """Optional elements, three in ten of them null, in a new pattern for most rows."""
+    chance = Random(0).random
+    for n in numbers:
+        texts = {name: f"{name} {n * 7 % 100_003}" for name in CONTACT_TEXTS}
+        counts = {name: int(chance() * 5000) for name in CONTACT_COUNTS}
+        rest = {k: v if chance() > 0.3 else None for k, v in (texts | counts).items()}
+        yield {"name": f"Person {n}", **rest}
+
+
+def contacts_by_hand(rows: Iterable[Row], out: Any) -> None:
+    element, write = out.element, out.write
+    with element("contacts"):
+        for row in rows:
+            with element("contact"):
+                for name, value in row.items():
+                    if value is not None:
+                        with element(name):
+                            write(str(value))
+
+
 WRITING_JOBS = {
     "catalog": WritingJob(
         EXAMPLES / "catalog" / "catalog", 10_000, offers, offers_by_hand
     ),
     "readings": WritingJob(SCHEMAS / "readings", 7_000, readings, readings_by_hand),
     "payments": WritingJob(SCHEMAS / "payments", 4_000, payments, payments_by_hand),
+    "contacts": WritingJob(SCHEMAS / "contacts", 3_500, contacts, contacts_by_hand),
 }

@@ -12,6 +12,7 @@ from lxml import etree
 from cases import command, element, saved, schema
 
 EXAMPLE = Path(__file__).parents[1] / "generated_examples" / "catalog"
+PAYMENTS = Path(__file__).parents[1] / "benchmarks" / "written" / "payments"
 COMPILE = "-s", EXAMPLE / "catalog.xsd", "-d", EXAMPLE / "catalog.load.xml"
 TABLES, QUERY, EXPECTED = (
     (EXAMPLE / name).read_text() for name in ("tables.sql", "query.sql", "catalog.xml")
@@ -40,6 +41,12 @@ def test_csv_as_a_spreadsheet_saves_it(tmp_path):
     assert write(path, "--decimal-comma").stdout == EXPECTED
 
 
+def test_csv_with_unnamed_empty_columns_and_a_line_of_spaces(tmp_path):
+    lines = [",".join(str(v or "") for v in row) + ",," for row in (NAMES, *UNSORTED)]
+    lines.insert(2, "  ")
+    assert write(saved(tmp_path, "rows.csv", "\n".join(lines))).stdout == EXPECTED
+
+
 def test_csv_tells_empty_text_from_null(tmp_path):
     text = f'{HEADER}\n1,"",,,,\n2,"é,"",\n",,,,\n'
     done = write(
@@ -55,6 +62,34 @@ def test_json_lines(tmp_path):
     rows = ({k: v for k, v in zip(NAMES, row, strict=True) if v} for row in UNSORTED)
     path = saved(tmp_path, "rows.jsonl", "\n".join(map(json.dumps, rows)))
     assert write(path).stdout == EXPECTED
+
+
+def test_a_json_key_may_come_late_but_must_come(tmp_path):
+    lines = [json.dumps({"sku": n, "title": "t"}) for n in range(5000)]
+    path = saved(tmp_path, "rows.jsonl", "\n".join(lines))
+    assert "lacks barcode" in write(path).stderr
+    lines.append(
+        json.dumps(dict(zip(NAMES, (4999, "t", "7", 1, "v", 2.5), strict=True))).lower()
+    )
+    path.write_text("\n".join(lines))
+    root = etree.fromstring(write(path).stdout.encode())
+    assert len(root) == 5000 and root[-1].findtext(".//{*}price") == "2.5"
+    path.write_text('{"sku": 1, "title": "a", "title" : "b"}')
+    assert "rows.jsonl:1: not JSON: an object repeats a key" in write(path).stderr
+
+
+def test_payments_get_their_counts_and_sums(tmp_path):
+    files = "-s", f"{PAYMENTS}.xsd", "-d", f"{PAYMENTS}.load.xml"
+    lines = ["batch,due,reference,currency,amount,booked,name,town,iban,note"]
+    lines += (
+        f"B{n % 2},2031-01-0{1 + n % 2},R{n},EUR,{n}.10,2030-12-31,A & B,,DE00123,"
+        for n in range(5)
+    )
+    done = command("write", *files, saved(tmp_path, "rows.csv", "\n".join(lines)))
+    root = etree.fromstring(done.stdout.encode())
+    etree.XMLSchema(file=files[1]).assertValid(root)
+    assert root.xpath("batch/count/text()") == ["3", "2"]
+    assert root.xpath("batch/sum/text()") == ["6.30", "4.20"]
 
 
 def test_parquet(tmp_path):
@@ -98,6 +133,9 @@ def test_postgresql(postgres_url):
         (f"{HEADER}\n1,a,,,,\n2,b,,,,\n1,c,,,,\n", "row 3, column title"),
         (f"{HEADER}\n1,a\n", "row 1 has 2 fields"),
         (f'{HEADER}\n1,a,,,,"open\n', "not CSV"),
+        (f"{HEADER},\n1,a,,,,,x\n", "column 7 has values, but no name"),
+        (f"Offers,,,,,\n{HEADER}\n", "the first row must name them"),
+        (f'{HEADER}\n1,a,7,1,v,"1,5"\n', "--decimal-comma"),
         ("sku,title\n", "lacks barcode"),
         (b"\xff", "--input-encoding"),
     ],

@@ -147,6 +147,27 @@ def test_one_bad_value_among_good_ones(type_, good, bad, nulls, tmp_path):
     assert (error.row, error.column) == (len(rows) + 1, "a")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_many_nullable_children_in_any_pattern(seed, tmp_path):
+    rng, nillable = random.Random(seed), 'nillable="true"'
+    choice = f'<xs:choice>{element("x")}{element("y")}</xs:choice>'
+    children = ["a?", element("n:int", more=nillable), "b:int?", choice, "c?", "d?"]
+    parser = records(tmp_path, [*children, element("m", more=nillable)])
+    libxml2 = etree.XMLSchema(file=next(tmp_path.glob("*.xsd")))
+    rows = []
+    for n in range(300):
+        row = {name: rng.choice((None, "", f"<{n}")) for name in "acdm"}
+        row |= {name: rng.choice((None, 0, n)) for name in "nb"}
+        rows.append(row | {"x": None, "y": None} | {rng.choice("xy"): "t"})
+    text = written(parser, rows)
+    libxml2.assertValid(etree.fromstring(text))
+    found = parser.read(text.encode())["r"]
+    assert [{name: getattr(row, name) for name in rows[0]} for row in found] == rows
+    index = rng.randrange(300)
+    rows[index] |= dict.fromkeys("xy", "t" if seed % 2 else None)
+    assert refusal(parser, rows).row == index + 1
+
+
 def test_a_file_that_takes_a_part_at_a_time_gets_all(tmp_path):
     taken = bytearray()
 
@@ -364,6 +385,7 @@ def test_a_header_beside_the_loop_gets_counts_sums_and_settings(tmp_path):
     assert tables["head"] == [("m1", 5500, Decimal(550), 1)]
     assert [row.total for row in tables["batch"]] == [500, 50]
     assert {row.how for row in tables["pay"]} == {"TRF"}
+    assert "no row of batch" in refusal(parser, [], set={"ID": "m1"}).reason
 
 
 NODES = schema(

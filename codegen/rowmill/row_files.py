@@ -188,7 +188,7 @@ def csv_batches(
     count = 0
     try:
         names = [name.strip() for name in next(reader, ())]
-        yield header_batch(names)
+        yield header_batch(list(filter(None, names)))
         done = len(list(islice(raw, reader.line_num)))
         while rows := list(islice(reader, ROWS_AT_A_TIME)):
             text, done = "".join(islice(raw, reader.line_num - done)), reader.line_num
@@ -197,23 +197,32 @@ def csv_batches(
                 rows = list(csv.reader(StringIO(text, newline=""), delimiter=separator))
             rows = list(filter(any, rows))  # a spreadsheet leaves rows of separators
             if set(map(len, rows)) - {len(names)}:
-                odd = next(n for n, row in enumerate(rows) if len(row) != len(names))
-                reason = f"{len(rows[odd])} fields, but the header has {len(names)}"
-                raise WriteError(f"{path}: row {count + odd + 1} has {reason}")
-            count += len(rows)
-            meaning = {"": None, EMPTY_TEXT: ""}.get
-            columns = (
-                (
-                    list(map(meaning, fields, fields))
-                    if has_quotes or "" in fields
-                    else fields
-                )
-                for fields in zip(*rows, strict=True)
-            )
+                rows = [row for row in rows if row[1:] or row[0].strip()]
+                for number, row in enumerate(rows, count + 1):
+                    if len(row) != len(names):
+                        reason = f"{len(row)} fields, but the header has {len(names)}"
+                        raise WriteError(f"{path}: row {number} has {reason}")
             if rows:
-                yield batch_of(names, columns)
+                yield named_fields(names, rows, has_quotes, path)
+            count += len(rows)
     except csv.Error as error:
         raise WriteError(f"{path}:{reader.line_num}: not CSV: {error}") from None
+
+
+def named_fields(
+    names: list[str], rows: list[list[str]], has_quotes: bool, path: Path
+) -> ColumnBatch:
+    """A spreadsheet may leave columns with no name and nothing in them."""
+    meaning = {"": None, EMPTY_TEXT: ""}.get
+    batch: dict[str, Sequence[Any]] = {}
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    for number, (name, fields) in enumerate(columns, 1):
+        if name:
+            is_plain = all(fields) and not has_quotes
+            batch[name] = fields if is_plain else list(map(meaning, fields, fields))
+        elif set(fields) - {"", EMPTY_TEXT}:
+            raise WriteError(f"{path}: column {number} has values, but no name")
+    return batch
 
 
 def arrow_batches(

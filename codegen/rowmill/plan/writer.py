@@ -1,5 +1,6 @@
 """The descriptor, run backwards: a Blueprint for writing the documents that it reads."""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import inf
 from typing import Any
@@ -111,6 +112,7 @@ class Stencils:
             if not (seat.table.ref or seat.host)
         }
         self.ranks = {slot: rank for rank, slot in enumerate(placing.touched)}
+        self.takers: dict[Slot, Counter[str]] = {}  # how many children have each name
         self.element_spaces: dict[str, None] = {}
         self.attribute_spaces: dict[str, None] = {}
 
@@ -228,6 +230,7 @@ class Stencils:
             maps=tuple(slot.maps),
             nth=slot.nth,
             is_required=self.is_required(slot),
+            is_needed=self.is_needed(slot),
             is_pinned=slot.is_pinned,
             is_mixed=bool(slot.children)
             and (bool(slot.text) or any(type_.mixed for type_ in known)),
@@ -239,6 +242,18 @@ class Stencils:
         children = (h.type.children.get(e.name) for h in holders for e in slot.elements)
         return not slot.table and any(
             child and not child.optional for child in children
+        )
+
+    def is_needed(self, slot: Slot) -> bool:
+        if not (slot.parent and self.is_required(slot)):
+            return False
+        if slot.parent not in self.takers:
+            siblings = slot.parent.children.values()
+            names = (element.name for each in siblings for element in each.elements)
+            self.takers[slot.parent] = Counter(names)
+        takers = self.takers[slot.parent]
+        return len(slot.parent.elements) == 1 and all(
+            takers[element.name] == 1 for element in slot.elements
         )
 
 

@@ -93,6 +93,7 @@ class Stencil(NamedTuple):
     maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
     nth: int = 0
     is_required: bool = False
+    is_needed: bool = False  # whatever else its holder has, and no sibling can be it
     is_pinned: bool = False  # a predicate of an ancestor asks for it
     is_mixed: bool = False
 
@@ -219,10 +220,10 @@ def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
 
 def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
     """As `map`, where equal values have equal results. A null stays one."""
-    distinct = set(values)
-    if len(distinct) * 2 > len(values) and None not in distinct:
-        return list(map(function, values))
-    distinct.discard(None)
+    sample = without_nulls(values[: len(values) // 4 + 1])
+    if len(set(sample)) * 3 > len(sample) * 2:  # too few repeat
+        return [None if value is None else function(value) for value in values]
+    distinct = set(values) - {None}
     results = dict(zip(distinct, map(function, distinct), strict=True))
     results[None] = None
     return values_at(results, values)

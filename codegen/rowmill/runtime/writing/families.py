@@ -1,6 +1,9 @@
 """One element's children, put in order; or else the column that is to blame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+from operator import eq
+from typing import TypeAlias
 
 from ..names import local_name
 from ..strict.progress import Progress
@@ -10,9 +13,55 @@ from .blueprint import Nest, Stencil
 from .broods import Streaks
 from .casting import Casting
 
+# What one part comes to in a row. A name stands for one element, and "" for none.
+Shape: TypeAlias = Streaks | str
+
 
 class Misfit(Exception):
     """Its arguments are a column and a reason."""
+
+
+def streaks_in(shape: Shape) -> Streaks:
+    return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
+
+
+def doubtful_rows(
+    subject: Subject, parts: Sequence[Sequence[Shape]], size: int
+) -> bytes:
+    """A byte for each row: 0 if its parts are right one after another.
+
+    All rows walk the content model together, as numbers with such a byte for each,
+    since many optional children could give every row a pattern of its own.
+    """
+    everyone = int.from_bytes(b"\1" * size)
+    reached = {subject.start: everyone}
+    for shapes in parts:
+        onward: dict[Progress, int] = {}
+        for shape, rows in rows_by_shape(shapes, everyone):
+            for start, arrived in reached.items():
+                if (both := rows & arrived) and (end := walked(subject, start, shape)):
+                    onward[end] = onward.get(end, 0) | both
+        reached = onward
+    right = sum(rows for end, rows in reached.items() if end.is_complete)
+    return (everyone - right).to_bytes(size)
+
+
+def rows_by_shape(shapes: Sequence[Shape], rest: int) -> Iterator[tuple[Shape, int]]:
+    """Nothing, if there are positions to heed."""
+    *others, last = distinct = set(shapes)
+    if not any(at is not None for s in distinct for *_, at in streaks_in(s)):
+        for shape in others:
+            rows = int.from_bytes(bytearray(map(eq, shapes, repeat(shape))))
+            rest -= rows
+            yield shape, rows
+        yield last, rest
+
+
+def walked(subject: Subject, start: Progress, shape: Shape) -> Progress | None:
+    progress: Progress | None = start
+    for name, times, _ in streaks_in(shape):
+        progress = progress and subject.after(progress, name, times)
+    return progress
 
 
 class Family:
@@ -90,10 +139,8 @@ class Family:
 
     def were_checked(self, order: Sequence[Sibling]) -> bool:
         """Whether each stands under the declaration by which it was checked."""
-        progress: Progress | None = self.subject.start
-        for each in order:
-            progress = progress and self.subject.after(progress, each.name, each.times)
-        return progress is not None
+        streaks = tuple((each.name, each.times, None) for each in order)
+        return walked(self.subject, self.subject.start, streaks) is not None
 
     def check_ranks(self, order: Sequence[Sibling]) -> None:
         """`a[2]` is that only after one other."""

@@ -187,6 +187,9 @@ class Nesting:
             tier.seen.forget()
         document = Cells([0])
         self.tiers[0].broods.hand_over(range(1), document, id(self.tiers[0].nest))
+        if document[id(self.tiers[0].nest)] == [None]:  # no row brought the constants
+            for table, constants in self.renderer.constants.items():
+                document.update({f"{table}/{k}": [v] for k, v in constants.items()})
         return document
 
     def add(self, cells: Cells) -> None:

@@ -101,6 +101,8 @@ def matched_names(
     faults += [f"no COLUMN takes the input's {', '.join(unused)}"] * bool(unused)
     if faults:
         hint = "make the input's columns and the descriptor's agree"
+        if unused and not found:
+            hint += "; in a CSV file, the first row must name them"
         raise WriteError(f"{', and '.join(faults)}: {hint}", table)
     return found
 

@@ -143,6 +143,30 @@ class Leaves:
             texts = [text or "" for text in texts]
         return [piece_of(texts)], nulls
 
+    def bare(
+        self, stencil: Stencil, cells: Cells, holder: Subject, margin: str
+    ) -> list[str] | None:
+        """Where an element is just one column's text: it, or "" for a null."""
+        fill, names = stencil.text, stencil.names
+        plain = Stencil(
+            names,
+            text=fill,
+            is_required=stencil.is_required,
+            is_needed=stencil.is_needed,
+        )
+        if stencil != plain or len(names) != 1 or not fill or fill.fixed is not None:
+            return None
+        subject = self.casting.subject(term_in(holder, names[0]), names[0], "")
+        if subject.required or not subject.text or len(fill.columns) != 1:
+            return None
+        given = cells[fill.columns[0]]
+        if given[0] is None and is_uniform(given):
+            return None
+        texts = self.reader.texts(given, fill, subject.text, TEXT_ESCAPES, cells)
+        raw = self.casting.raw(names[0])
+        start, end, empty = f"{margin}<{raw}>", f"</{raw}>", f"{margin}<{raw}/>"
+        return [f"{start}{t}{end}" if t else "" if t is None else empty for t in texts]
+
     def blank(
         self, stencil: Stencil, cells: Cells, index: int, subject: Subject
     ) -> str | None:

@@ -43,8 +43,10 @@ def pieces_between(pieces: Pieces, start: int, stop: int) -> Pieces:
     return [piece if isinstance(piece, str) else piece[start:stop] for piece in pieces]
 
 
-def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
-    whole = [""] * size
+def spread(
+    texts: Sequence[str], rows: Sequence[int], size: int, filler: str = ""
+) -> list[str]:
+    whole = [filler] * size
     for index, text in zip(rows, texts, strict=True):
         whole[index] = text
     return whole

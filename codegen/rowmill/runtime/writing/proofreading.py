@@ -142,7 +142,7 @@ class Proofreader:
             try:
                 ends = min(typed), max(typed)
             except TypeError:
-                ends = min(numbers := set(typed) - {None}), max(numbers)
+                ends = min(numbers := without_nulls(typed)), max(numbers)
             return demand.check.accepts(list(map(repr, ends)), self.scope)
         return type_ == OPEN_TYPES.get(form.kind.name)
 

@@ -21,13 +21,14 @@ from .blueprint import (
     inner_margin,
     is_uniform,
 )
-from .broods import Overflow, Streaks, cut_at, streaks_of, texts_key
+from .broods import Overflow, cut_at, streaks_of, texts_key
 from .casting import Casting, filled_rows, is_nillable, term_in
-from .families import Family, Misfit
+from .families import Family, Misfit, Shape, doubtful_rows, streaks_in
 from .leaves import Leaves
 from .pieces import Pieces, joined_rows, spread
 
 ORDERS_KEPT = 1 << 12
+FEW_UNEVEN_PARTS = 3  # these make few patterns
 NIL_TAG_END = ' xsi:nil="true"/>'
 
 
@@ -35,13 +36,26 @@ class Offspring(NamedTuple):
     """What one child of a stencil comes to, in each row."""
 
     pieces: Pieces
-    shapes: Sequence[Streaks | str]  # a name stands for one element, and "" for none
+    shapes: Sequence[Shape]
     is_even: bool = False  # every row has the same shape
     items: Sequence[Sequence[str]] | None = None  # if a row can have several
 
-    def streaks(self, index: int) -> Streaks:
-        shape = self.shapes[index]
-        return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
+
+def patterns_of(
+    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
+) -> Sequence[object]:
+    """Equal for rows whose children take the same order; None where it is known right."""
+    uneven = [part.shapes for part in parts if not part.is_even]
+    if len(uneven) < 2:
+        return uneven[0] if uneven else [()] * size
+    patterns = zip(*uneven, strict=True)
+    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
+    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
+        return list(patterns)
+    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
+    if 1 not in doubts:
+        return [None] * size
+    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]
 
 
 class Renderer:
@@ -199,21 +213,21 @@ class Renderer:
         size = cells.size
         if not stencil.children and subject.start.is_complete and not cells.is_spare:
             return [], []
-        parts = [
-            self.offspring(child, cells, subject, margin) for child in stencil.children
-        ]
-        uneven = [part.shapes for part in parts if not part.is_even]
-        patterns: Sequence[object] = [()] * size
-        if uneven:
-            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
         may_be_nil = is_nillable(term) and (
             cells.is_spare or not subject.start.is_complete
         )
+        parts = [
+            self.offspring(child, cells, subject, margin, may_be_nil)
+            for child in stencil.children
+        ]
+        patterns = patterns_of(stencil, subject, parts, size)
         reordered, hollow = set(), set()
         index = 0
         for pattern in (
             patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
         ):
+            if pattern is None:
+                continue
             index = patterns.index(pattern, index)
             if may_be_nil and not any(part.shapes[index] for part in parts):
                 hollow.add(pattern)
@@ -246,8 +260,14 @@ class Renderer:
         return [texts], nils
 
     def offspring(
-        self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
+        self,
+        child: Stencil | Nest,
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+        may_be_nil: bool,
     ) -> Offspring:
+        """`may_be_nil`: the holder is nil, rather than full of spares, if it has no data."""
         size = cells.size
         if isinstance(child, Nest):
             shapes, items = cells[id(child)], cells[texts_key(id(child))]
@@ -258,20 +278,28 @@ class Renderer:
         if child.lists or child.maps:
             return self.repeated(child, cells, holder, margin)
         occasion = self.casting.occasions[id(child)]
-        rows: Sequence[int] | None = (
-            None
-            if occasion.stands or child.is_pinned
-            else filled_rows(cells, occasion.data)
-        )
+        is_everywhere = occasion.stands or child.is_pinned
+        is_everywhere = is_everywhere or not all(map(cells.lacks_some, occasion.data))
+        is_needed = child.is_needed and not (is_everywhere or may_be_nil)
+        spare = self.spare(child, holder, margin) or "" if is_needed else ""
+        absent = child.names[0] if spare else ""
+        if not (is_everywhere or cells.is_spare) and (
+            texts := self.leaves.bare(child, cells, holder, margin)
+        ):
+            if spare:
+                return Offspring([[t or spare for t in texts]], [absent] * size, True)
+            [name] = child.names
+            return Offspring([texts], [text and name for text in texts])
+        rows = None if is_everywhere else filled_rows(cells, occasion.data)
         if rows == []:
-            return Offspring([], [()] * size, is_even=True)
+            return Offspring([spare], [absent] * size, is_even=True)
         some = cells if rows is None else cells.at(rows)
         names, pieces = self.elements(child, child.names, some, holder, margin)
-        if rows is None and is_uniform(names):
-            return Offspring(pieces, names, is_even=True)
         if rows is None:
-            return Offspring(pieces, names)
-        texts = spread(joined_rows(pieces, len(rows)), rows, size)
+            return Offspring(pieces, names, is_uniform(names))
+        texts = spread(joined_rows(pieces, len(rows)), rows, size, spare)
+        if spare:
+            return Offspring([texts], [absent] * size, is_even=True)
         return Offspring([texts], spread(names, rows, size))
 
     def repeated(
@@ -331,7 +359,7 @@ class Renderer:
         margin: str,
     ) -> list[Sibling] | None:
         """Of one row's children; None if they are right as they come."""
-        shapes = tuple(part.streaks(index) for part in parts)
+        shapes = tuple(streaks_in(part.shapes[index]) for part in parts)
         counts = tuple(
             len(part.items[index] if part.items else shape)
             for part, shape in zip(parts, shapes, strict=True)

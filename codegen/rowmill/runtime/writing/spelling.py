@@ -81,7 +81,10 @@ def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
     except Unfit:
         return text
     except ValueError as error:  # its hint is about reading
-        raise ValueError(re.sub(r" \(for other [^()]*\)$", "", str(error))) from None
+        reason = re.sub(r" \(for other [^()]*\)$", "", str(error))
+        if kind in (DECIMAL, DOUBLE) and re.fullmatch("-?[0-9]+,[0-9]+", text):
+            reason += ": if 1,5 means 1.5, pass --decimal-comma"
+        raise ValueError(reason) from None
     if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
         return (
             lexical_text(parsed, kind, False)
