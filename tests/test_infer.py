@@ -73,6 +73,7 @@ def records(*words):
         (["hkvkvt"], "h k*& v*& t", None),
         (["aabcd", "acbd"], "a+ b c d", "a+ b*& c*& d"),
         (["aba"], "a+ b", "a*& b*&"),
+        (["ym", "ys", "y"], "y m? s?", None),
     ],
 )
 def test_occurrence_and_order(both, words, expected, in_xsd):

@@ -107,6 +107,7 @@ def _pairs(
         for key, values in after.items()
         if len(values) > 1
         and follows[key] <= values
+        and any(path.repeats for path in children[key])
         and not any(path.doubles for path in children[key])
     }
 
