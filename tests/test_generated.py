@@ -117,3 +117,25 @@ def test_awkward_names_stay_text_and_the_module_passes_the_linters(tmp_path):
             [sys.executable, "-m", *tool, module], capture_output=True, cwd=tmp_path
         )
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_type_checker_knows_the_rows_of_each_table(tmp_path):
+    command("generate", *options_of(ORDERS), "-o", tmp_path / "orders.py")
+    lines = [
+        "import pathlib, orders",
+        "tables = orders.read(pathlib.Path().glob('*.xml'))",
+        "counts: dict[str, int] = {name: len(tables[name]) for name in tables}",
+        "sku: str | None = tables['lines'][0].sku",
+        "tables['orders'][0].sku",
+    ]
+    saved(tmp_path, "app.py", "\n".join(lines))
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--no-error-summary", "app.py"]
+    said = subprocess.run(mypy, capture_output=True, text=True, cwd=tmp_path).stdout
+    (error,) = said.splitlines()
+    assert error.startswith('app.py:5: error: "OrdersRow" has no attribute "sku"')
+
+
+def test_a_field_s_comment_has_each_alternative_from_the_row(tmp_path):
+    load = descriptor(table("t", 'NODE="x"', 'NODE="a/b|c" NAME="v"'))
+    module = command("generate", "-d", saved(tmp_path, "d.xml", load)).stdout
+    assert "    # From a/b | c\n" in module

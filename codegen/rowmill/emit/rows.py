@@ -81,7 +81,9 @@ def row_type(name: str, table: TablePlan) -> RowType:
         spelled = re.sub(
             r"\w+", lambda word: "_" * (word[0] in hidden) + word[0], spelled
         )
-        return Field(name, spelled, column.source.removeprefix(f"{table.source}/"))
+        paths = column.source.split(" | ")
+        note = " | ".join(path.removeprefix(f"{table.source}/") for path in paths)
+        return Field(name, spelled, note)
 
     return RowType(name, table, tuple(map(field, names, table.columns)), hidden)
 
