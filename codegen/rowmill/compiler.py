@@ -43,6 +43,11 @@ class Job:
     encoding: str | None = None  # of text
     predicates: tuple[str, ...] = ()  # each as FILE.py:FUNCTION
 
+    @property
+    def has_unchecked_paths(self) -> bool:
+        """Whether a descriptor stands alone, so that no typo in it can be found."""
+        return self.descriptor is not None and not (self.schema or self.samples)
+
     @cached_property
     def options(self) -> Options:
         return Options(

@@ -84,11 +84,12 @@ class Report:
             raise CompileError(self.diagnostics)
 
 
-def suggest(wanted: str, valid: Iterable[str]) -> str:
-    """A hint with the valid names nearest to a mistyped one."""
+def suggest(wanted: str, valid: Iterable[str], others: Iterable[str] = ()) -> str:
+    """A hint with the valid names nearest to a mistyped one, and any other guesses."""
     names = list(dict.fromkeys(valid))
     folded = {name.casefold(): name for name in names}
-    if near := get_close_matches(wanted.casefold(), folded):
-        return f"did you mean {' or '.join(folded[name] for name in near)}?"
+    near = [folded[name] for name in get_close_matches(wanted.casefold(), folded)]
+    if guesses := [*near, *others]:
+        return f"did you mean {' or '.join(guesses)}?"
     more = ", ..." if len(names) > 12 else ""
     return f"valid here: {', '.join(names[:12])}{more}" if names else ""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
+from .arrow.empty_columns import EmptyColumns
 from .arrow.stream import ArrowStream, Widened
 from .compiler import Compiler
 from .destinations import Destination
@@ -107,7 +108,7 @@ class Load:
         options = self.options._replace(rejects=self.rejects, notices=notices.append)
         stream = ArrowStream(program, options, pace, self.threads)
         while True:
-            summary = Summary(build.diagnostics)
+            summary, empty = Summary(build.diagnostics), EmptyColumns()
             notices.clear()
             self.progress.begin("Loading", size)
             try:
@@ -118,10 +119,11 @@ class Load:
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)
                     summary.records += records
+                    if self.compiler.job.has_unchecked_paths:
+                        empty.update(table.name, rows)
             except Widened:
                 self.restart()
             else:
-                summary.notices, summary.engine_bytes = notices + stream.notices, dict(
-                    +stream.shares
-                )
+                summary.notices = notices + stream.notices + empty.notices()
+                summary.engine_bytes = dict(+stream.shares)
                 return summary

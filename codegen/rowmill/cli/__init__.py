@@ -22,6 +22,15 @@ from .write import write
 
 
 class Commands(click.Group):
+    def format_commands(
+        self, context: click.Context, formatter: click.HelpFormatter
+    ) -> None:
+        """In the order of use, and with each summary whole."""
+        with formatter.section("Commands"):
+            formatter.write_dl(
+                [(n, c.get_short_help_str(limit=200)) for n, c in self.commands.items()]
+            )
+
     def invoke(self, context: click.Context) -> Any:
         gc.set_threshold(100_000)  # imports and rows make many objects, and few cycles
         try:
@@ -47,9 +56,15 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[init, check, generate, load, preview, write, ddl, infer, diff, report],
+    commands=[preview, init, check, generate, load, write, ddl, infer, diff, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rowmill")
 def main() -> None:
-    """Compile an XSD and a load descriptor into a parser, and load XML into tables."""
+    """Turn XML, JSON or text into typed tables, or into a parser that does.
+
+    \b
+    rowmill load data.xml -o out
+    rowmill init -s data.xsd --sample data.xml -o data.load.xml
+    rowmill generate -s data.xsd -d data.load.xml -o parser.py
+    """

@@ -18,10 +18,13 @@ JOB_OPTIONS = {
         "-s",
         "--schema",
         metavar="XSD",
-        help="Without it, one is inferred from the samples.",
+        help="The XML Schema. Without it, one is inferred from any samples.",
     ),
     "descriptor": click.option(
-        "-d", "--descriptor", metavar="FILE", help="Without it, one is drafted."
+        "-d",
+        "--descriptor",
+        metavar="FILE",
+        help="The tables and columns. Without it, they are drafted.",
     ),
     "samples": click.option(
         "--sample",
@@ -113,10 +116,17 @@ def job_options(*left_out: str, strict: bool = False) -> Callable[[Command], Com
 class SamplingCommand(click.Command):
     """Reads `--sample a b c`, as a shell's glob writes it, as three samples."""
 
+    allow_extra_args = True  # to be refused here, with advice
+
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         spelled: list[str] = []
         for argument in arguments:
             if spelled[-2:-1] == ["--sample"] and not argument.startswith("-"):
                 spelled.append("--sample")
             spelled.append(argument)
-        return super().parse_args(context, spelled)
+        if extra := super().parse_args(context, spelled):
+            context.fail(
+                f"{extra[0]} needs an option before it:"
+                " -s for a schema, -d for a descriptor, --sample for data"
+            )
+        return extra

@@ -11,6 +11,7 @@ from lxml import etree
 
 from ..diagnostics import CompileError, Place, Report, suggest
 from ..runtime.names import XSI, local_name, namespace_of
+from ..schema.names import XS
 from .model import HERE, Column, Descriptor, Name, Node, Row, Table
 from .paths import BadSetting
 from .settings import SETTINGS, Dialect, contradictions
@@ -72,7 +73,9 @@ class Reader:
         element = self._parse()
         if (kind := local_name(element.tag)) not in roots:
             message = f"a descriptor starts with <{'> or <'.join(roots)}>, not <{kind}>"
-            self._give_up(message, self._place(element), "rowmill init drafts one")
+            is_xsd = namespace_of(element.tag) == XS
+            hint = "an XSD goes after -s" if is_xsd else "rowmill init drafts one"
+            self._give_up(message, self._place(element), hint)
         return element
 
     def descriptor(self) -> Descriptor:

@@ -6,7 +6,19 @@ from typing import NoReturn
 from ..diagnostics import CompileError, Report, suggest
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Element, Schema
+from ..schema.names import XS
 from ..schema.samples import Sample
+
+SPREADSHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+# The roots of XML that is seldom meant as data: what it is, and what to do.
+NOT_DATA = {
+    f"{{{XS}}}schema": ("an XSD", "give the main XSD with -s, and no other"),
+    f"{{{SPREADSHEET}}}workbook": ("an Excel workbook", "save its sheet as CSV"),
+    **dict.fromkeys(
+        ["XMLLOADFORMAT", "JSONLOADFORMAT", "TEXTLOADFORMAT"],
+        ("a descriptor", "give it with -d, and leave it out of the inputs"),
+    ),
+}
 
 
 def choose_roots(
@@ -14,6 +26,8 @@ def choose_roots(
 ) -> list[Element]:
     """Raises CompileError if there is none."""
     sampled = list(sample.roots) if sample else []
+    for kind, hint in (NOT_DATA[name] for name in sampled if name in NOT_DATA):
+        report.warn("not-data", f"{kind} is read as an XML document", hint=hint)
     if wanted is not None:
         named = [name for name in schema.roots if wanted in (name, local_name(name))]
         if not named:

@@ -200,13 +200,9 @@ class Picks:
         return self.tests[level]
 
     def equal(self, level: Level, test: Equals) -> Equal:
-        mark, target = level.trails[0][-1].mark, test.target
-        trails = self.walker.walk(
-            level.trails, target.path, mark.place, undeclared=False
-        )
-        value = self.value(
-            level, trails, target.attribute, mark.place, undeclared=False
-        )
+        place, target = level.trails[0][-1].place, test.target
+        trails = self.walker.walk(level.trails, target.path, place, undeclared=False)
+        value = self.value(level, trails, target.attribute, place, undeclared=False)
         if value is None:
             return Equal(Pick(""), test.value)
         name = target.attribute or value.trails[0][-1].mark.test

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..descriptor.model import Equals, Name, Node, Path, Step
 from ..descriptor.paths import PathWriter
@@ -22,6 +22,7 @@ class Hop:
     # Above the records of a numbered unit: its frame, and how many levels above.
     unit: str = ""
     height: int = 0
+    place: Place | None = field(default=None, compare=False)  # of its predicates
 
 
 Trail = tuple[Hop, ...]  # from the document, or from the row of a shared table
@@ -53,6 +54,23 @@ def untied(test: Name, names: Sequence[str]) -> set[str]:
     """The namespaces that a bare name could mean; no namespace wins a tie."""
     spaces = {namespace_of(name) for name in names if local_name(name) == test.local}
     return {""} if "" in spaces else spaces
+
+
+def paths_down_to(test: Name, elements: Sequence[Element]) -> list[str]:
+    """The shortest paths from these elements to one of that name."""
+    seen, level = set(elements), dict.fromkeys(elements, "")
+    while level:
+        steps = [
+            (child.element, path + local_name(name))
+            for element, path in level.items()
+            for type_ in element.types
+            for name, child in type_.children.items()
+        ]
+        if found := [path for element, path in steps if test.matches(element.name)]:
+            return list(dict.fromkeys(found))
+        level = {e: f"{path}/" for e, path in steps if e not in seen}
+        seen.update(level)
+    return []
 
 
 class Walker:
@@ -126,7 +144,11 @@ class Walker:
         is_attribute = any(
             test.matches(name) for type_ in types for name in type_.attributes
         )
-        hint = f'it is an attribute: use ATTR="{test.local}"' * is_attribute
+        if is_attribute:
+            hint = f'it is an attribute: use ATTR="{test.local}"'
+        else:
+            deeper = [p for p in paths_down_to(test, elements_at(trails)) if "/" in p]
+            hint = suggest(test.local, map(local_name, names), deeper[:3])
         return self.missing("an element", test, names, trails, place, hint)
 
     def missing(
@@ -178,10 +200,8 @@ class Walker:
         )
         repeats = repeats and not any(isinstance(test, int) for test in step.predicates)
         height = max(0, above.height - 1)
-        return (
-            *trail,
-            Hop(mark, step.predicates, repeats, above.unit * bool(height), height),
-        )
+        unit = above.unit * bool(height)
+        return *trail, Hop(mark, step.predicates, repeats, unit, height, place)
 
     def new_mark(
         self, parent: Mark, test: Name, undeclared_only: bool, place: Place | None
