@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from ..runtime.conversion.values import XML_SPACE
 
 SPACE, PLUS, DASH, NINE, COLON, LETTER_T, LETTER_Z = b" +-9:TZ"
-FIRST_DAY = -719162  # 0001-01-01
+FIRST_DAY, LAST_DAY = -719162, 2932896  # 0001-01-01 and 9999-12-31
+A_DAY = 86_400_000_000  # microseconds
 
 
 class Bytes:
@@ -129,15 +130,30 @@ def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: Bytes) -> bool:
     if pa.types.is_date(type_):
         return bool(pc.min(values).value >= FIRST_DAY)
     if pa.types.is_timestamp(type_):
-        # The first and last years of the unit's range are left to the exact converters.
-        centuries = (
-            found.at(found.starts).astype(np.int16) * 10
-            + found.at(found.starts + 1)
-            - 11 * ord("0")
-        )
-        least, most = (17, 21) if type_.unit == "ns" else (1, 98)
-        return bool(least <= centuries.min() and centuries.max() <= most)
+        return is_within_range(values, texts, found)
     return True
+
+
+def is_within_range(moments: pa.Array, texts: pa.Array, found: Bytes) -> bool:
+    tens, units = found.at(found.starts), found.at(found.starts + 1)
+    centuries = tens.astype(np.int16) * 10 + units - 11 * ord("0")
+    if moments.type.unit == "ns":  # beyond these, Arrow's arithmetic may wrap around
+        return bool(centuries.min() >= 17 and centuries.max() <= 21)
+    if centuries.min() > 0 and centuries.max() < 99:
+        return True
+    first, last = pc.min_max(moments.view(pa.int64())).as_py().values()
+    is_held = first >= FIRST_DAY * A_DAY and last < (LAST_DAY + 1) * A_DAY
+    return bool(is_held and pc.min(texts).as_py() >= "0001")
+
+
+def without_spare_zeros(texts: pa.Array) -> pa.Array:
+    """Datetimes with no zeros after their microseconds: Arrow refuses those."""
+    is_padded = pc.match_substring_regex(texts, r"^[ -~]{19}\.[0-9]{6}0+(?:$|[Z+-])")
+    if not is_padded.true_count:
+        return texts
+    head = pc.utf8_slice_codeunits(texts, 0, 26)
+    zone = pc.ascii_ltrim(pc.utf8_slice_codeunits(texts, 26), "0")
+    return pc.if_else(is_padded, pc.binary_join_element_wise(head, zone, ""), texts)
 
 
 def cast(texts: pa.Array, type_: pa.DataType) -> pa.Array | None:

@@ -9,15 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..runtime.conversion.steps import Digits
 from ..runtime.conversion.values import (
     STRING,
     Fault,
     Form,
     Unfit,
     convert_all,
-    convert_each,
+    lexical_all,
 )
-from .casts import cast, with_whitespace, without_blanks
+from .casts import cast, with_whitespace, without_blanks, without_spare_zeros
 from .storage import TEXT, ladder, notice, stored
 
 ColumnKey = tuple[str, ...]
@@ -63,13 +64,16 @@ class Converter:
     ) -> tuple[pa.Array, list[Fault]]:
         if form.is_position:
             return raw, []
+        if list(map(type, form.steps)) == [Digits]:  # a cast to its type checks as much
+            texts = filled(without_blanks(raw), form)
+            if (values := self.cast(texts, ladder(form)[0])) is not None:
+                return values, []
         faults: list[Fault] = []
         if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
             distinct = Distinct(raw)
-            texts, faults = convert_each(distinct.texts, form.lexical)
-            raw, faults = pa.array(texts, TEXT).take(distinct.rows), distinct.spread(
-                faults
-            )
+            lexical, faults = lexical_all(distinct.texts, form)
+            raw = pa.array(lexical, TEXT).take(distinct.rows)
+            faults = distinct.spread(faults)
         elif form.kind is STRING:
             raw = with_whitespace(raw, form.whitespace)
         if form.is_list:
@@ -114,7 +118,8 @@ class Converter:
         if (values := self.cast(filled(texts, form), type_)) is not None:
             return values, []
         texts = filled(without_blanks(texts), form)
-        if (values := self.cast(texts, type_)) is not None:
+        plain = without_spare_zeros(texts) if pa.types.is_timestamp(type_) else texts
+        if (values := self.cast(plain, type_)) is not None:
             return values, []
         # In parts, so that one odd value sends only its neighbours through Python.
         parts, faults = [], []
@@ -123,7 +128,7 @@ class Converter:
             *range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32),
         ]
         for start, stop in pairwise([*bounds, len(texts)]):
-            if (values := self.cast(texts[start:stop], type_)) is None:
+            if (values := self.cast(plain[start:stop], type_)) is None:
                 values, found = self.exactly(texts[start:stop], form, column)
                 faults += [Fault(start + row, error) for row, error in found]
             if values.type != type_:

@@ -46,10 +46,8 @@ def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
     """These Python values as that type, or None if it would change one."""
     try:
         if pa.types.is_decimal(type_):
-            fits = Digits(type_.precision, type_.scale)
-            texts = [
-                None if v is None else fits(spell_decimal(Decimal(v))) for v in values
-            ]
+            texts = [None if v is None else spell_decimal(Decimal(v)) for v in values]
+            Digits(type_.precision, type_.scale).each(list(filter(None, texts)))
             return pa.array(texts, TEXT).cast(type_)
         if pa.types.is_timestamp(type_):
             ticks = [None if v is None else ticks_of(v, type_) for v in values]

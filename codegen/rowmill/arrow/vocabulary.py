@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..runtime.rows.layout import Opening, Slot
-from ..runtime.xml.contexts import Context, Problem, is_special
+from ..runtime.xml.contexts import Context, Problem
 from ..runtime.xml.doctype import DtdFacts
-from ..runtime.xml.scopes import is_xml_name
+from ..runtime.xml.scopes import is_special, is_xml_name
 from . import tables as t
 from .arena import Arena, Shapes
 

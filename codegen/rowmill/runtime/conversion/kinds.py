@@ -215,5 +215,5 @@ DATETIME = Kind(
     ),
 )
 BASE64 = Kind("binary", parse_base64, ((bool, read_base64),))
-HEX = Kind("binary", parse_hex)
+HEX = Kind("binary", parse_hex, ((partial(all_match, "[0-9a-fA-F]++"), bytes.fromhex),))
 ATTRIBUTES = Kind("attributes", json.loads)

@@ -2,11 +2,25 @@
 
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .kinds import OFFSET, invalid, parse_datetime, parse_decimal
-from .values import XML_SPACE
+from .calendars import iso_datetimes
+from .kinds import OFFSET, USUAL_DAY, are_shaped, invalid, parse_datetime, parse_decimal
+from .values import XML_SPACE, all_match
+
+LOCAL_DATETIME = USUAL_DAY + r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+ISO_PARTS = {"date": slice(10), "time": slice(11, None), "datetime": slice(None)}
+
+
+def joined_if_usual(pattern: str, texts: Sequence[str]) -> str:
+    """Joined by NULs, if each matches; else empty."""
+    joined = "\0".join(texts)
+    is_usual = joined.count("\0") == len(texts) - 1 and all_match(pattern, joined)
+    return joined if is_usual else ""
 
 
 class Extract(NamedTuple):
@@ -20,6 +34,14 @@ class Extract(NamedTuple):
             raise ValueError(f"{text!r:.80} does not match the PATTERN {self.pattern}")
         return found[1 if found.re.groups else 0] or ""
 
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        pattern = re.compile(self.pattern, re.MULTILINE)
+        group, matches = min(pattern.groups, 1), map(pattern.search, texts)
+        return [
+            found[group] or "" if found else self(text)
+            for text, found in zip(texts, matches, strict=True)
+        ]
+
 
 class Separators(NamedTuple):
     """DECIMAL and THOUSANDS. Groups must be regular, so that 1.5 never becomes 15."""
@@ -27,16 +49,22 @@ class Separators(NamedTuple):
     decimal: str = "."
     thousands: str = ""
 
+    @property
+    def gaps(self) -> str:
+        return " \xa0\u202f" if self.thousands.isspace() else self.thousands
+
+    @property
+    def whole(self) -> str:
+        """A regex of what stands between the sign and the point."""
+        if not self.gaps:
+            return "[0-9]*"
+        gap = f"[{re.escape(self.gaps)}]"
+        return f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]*"
+
     def __call__(self, text: str) -> str:
         text = text.strip(XML_SPACE)
-        gap = "[ \xa0\u202f]" if self.thousands.isspace() else re.escape(self.thousands)
-        grouped = (
-            f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|" if gap else ""
-        )
         fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
-        found = re.fullmatch(
-            f"([+-]?)({grouped}[0-9]*){fraction}([eE][+-]?[0-9]+)?", text
-        )
+        found = re.fullmatch(f"([+-]?)({self.whole}){fraction}([eE][+-]?[0-9]+)?", text)
         if not found:
             raise invalid(
                 text, f"a number written like 1{self.thousands}234{self.decimal}5"
@@ -44,6 +72,14 @@ class Separators(NamedTuple):
         sign, whole, after, exponent = found.groups()
         point = "" if after is None else f".{after}"
         return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        usual = f"[+-]?(?:{self.whole})(?:{re.escape(self.decimal)}[0-9]++)?"
+        if not (joined := joined_if_usual(usual, texts)):
+            return list(map(self.__call__, texts))
+        for gap in self.gaps:
+            joined = joined.replace(gap, "")
+        return joined.replace(self.decimal, ".").split("\0")
 
 
 class Formats(NamedTuple):
@@ -58,9 +94,15 @@ class Formats(NamedTuple):
                 moment = datetime.strptime(text.strip(XML_SPACE), format)
             except ValueError:
                 continue
-            parts = {"date": moment.date(), "time": moment.timetz(), "datetime": moment}
-            return str(parts[self.kind]).replace(" ", "T")
+            return moment.isoformat()[ISO_PARTS[self.kind]]
         raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        distinct, part, usual = list(dict.fromkeys(texts)), ISO_PARTS[self.kind], {}
+        with suppress(ValueError):  # a later format may take it
+            usual = iso_datetimes(distinct, self.formats[0])
+        read = {t: usual[t][part] if t in usual else self(t) for t in distinct}
+        return list(map(read.__getitem__, texts))
 
 
 class OfxMoment(NamedTuple):
@@ -89,6 +131,9 @@ class OfxMoment(NamedTuple):
         )
         return {"date": date, "time": time}.get(self.kind, f"{date}T{time}")
 
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        return list(map(cache(self.__call__), texts))
+
 
 class Zone(NamedTuple):
     """ZONE: an offset or an IANA name, for the values that have no zone."""
@@ -114,6 +159,38 @@ class Zone(NamedTuple):
             return moment.astimezone(UTC).isoformat()
         return f"{text}{offset[:3]}:{offset[3:]}"
 
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        joined = "\0".join(texts)
+        if re.fullmatch(OFFSET, self.zone):
+            if not any(map(joined.__contains__, XML_SPACE)):
+                return [
+                    (
+                        text + self.zone
+                        if text[-1:] != "Z" and text[-6:-5] not in "+-"
+                        else self(text)
+                    )
+                    for text in texts
+                ]
+        elif "T24" not in joined and are_shaped(LOCAL_DATETIME, joined):
+            all(map(datetime.fromisoformat, texts))
+            offsets = (offset_all_day(self, text[:10]) for text in texts)
+            return [
+                text + offset if offset else self(text)
+                for text, offset in zip(texts, offsets, strict=True)
+            ]
+        return list(map(self.__call__, texts))
+
+
+@lru_cache(1 << 15)
+def offset_all_day(zone: Zone, day: str) -> str:
+    """Empty if the clocks change on that day."""
+    with suppress(ValueError, OverflowError):
+        first, last = (f"{day}T{clock}" for clock in ("00:00:00", "23:59:59"))
+        offset = zone(last).removeprefix(last)
+        if zone(first) == first + offset:
+            return offset
+    return ""
+
 
 class Digits(NamedTuple):
     """TYPE="decimal(p,s)": a value that does not fit is refused, never rounded."""
@@ -132,13 +209,27 @@ class Digits(NamedTuple):
             )
         return text
 
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        room = self.precision - self.scale
+        whole = f"[0-9]{{1,{room}}}+" if room else "0"
+        usual = rf"[+-]?{whole}(?:\.[0-9]{{0,{self.scale}}}+0*+)?"
+        return (
+            texts if joined_if_usual(usual, texts) else list(map(self.__call__, texts))
+        )
+
+
+JSON_CHECKER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=int)
+
 
 class JsonText(NamedTuple):
     """TYPE="json": the text stays as it is, once it is known to be JSON."""
 
     def __call__(self, text: str) -> str:
         try:
-            json.loads(text, parse_int=str, parse_float=str, parse_constant=int)
+            JSON_CHECKER.decode(text)
         except (ValueError, RecursionError):
             raise invalid(text, "JSON") from None
         return text
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        return list(map(self.__call__, texts))

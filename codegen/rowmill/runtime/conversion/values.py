@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import chain, islice
 from typing import Any, Literal, NamedTuple, Protocol
 
 XML_SPACE = " \t\r\n"
@@ -29,6 +30,9 @@ class Step(Protocol):
     """Rewrites or checks a text."""
 
     def __call__(self, text: str, /) -> str: ...
+
+    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+        """The same for many, and faster. If one is bad, any ValueError will do."""
 
 
 class Kind(NamedTuple):
@@ -60,6 +64,11 @@ class Form(NamedTuple):
     def is_text(self) -> bool:
         return self.kind is STRING and not self.is_list
 
+    def spaced(self, text: str) -> str:
+        if self.whitespace == "collapse":
+            return SPACE_RUN.sub(" ", text).strip(" ")
+        return text.translate(SPACES_ONLY) if self.whitespace == "replace" else text
+
     def lexical(self, text: str | None) -> str | None:
         """The text that `kind` reads, or None for a null."""
         if text is None:
@@ -69,10 +78,7 @@ class Form(NamedTuple):
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string"'
             )
-        if self.whitespace == "replace":
-            text = text.translate(SPACES_ONLY)
-        elif self.whitespace == "collapse":
-            text = SPACE_RUN.sub(" ", text).strip(" ")
+        text = self.spaced(text)
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
@@ -93,10 +99,56 @@ def all_match(pattern: str, joined: str) -> bool:
     return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
+def where_present(
+    each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
+) -> Sequence[Any]:
+    present = [text for text in raw if text is not None]
+    if len(present) == len(raw):
+        return each(raw)
+    results = iter(each(present) if present else ())
+    return [None if text is None else next(results) for text in raw]
+
+
+def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """`lexical` for a whole column, a step at a time, if all of it is good."""
+    if form.spelling:
+        return None
+    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = texts or [text and form.spaced(text) for text in raw]
+    for step in form.steps:
+        if form.kind is not STRING:
+            texts = [text if text and text.strip(XML_SPACE) else None for text in texts]
+        try:
+            texts = where_present(step.each, texts)
+        except ValueError:
+            return None
+    if form.kind is STRING:
+        return [form.default if text is None else text for text in texts]
+    return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
+
+
+def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    texts = [form.default if text is None else text for text in raw]
+    # Of the ASCII that XML can hold, str.split takes just XML's space for space.
+    if not all(map(str.isascii, filter(None, texts))):
+        return None
+    lists = [None if text is None else text.split() for text in texts]
+    if form.kind is STRING:
+        return lists
+    items = list(chain.from_iterable(filter(None, lists)))
+    if (values := convert_quickly(items, Form(form.kind))) is None:
+        return None
+    rest = iter(values)
+    return [own and list(islice(rest, len(own))) for own in lists]
+
+
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
-    if form.steps or form.is_list:
-        return None
+    if form.is_list:
+        return lists_quickly(raw, form)
+    if form.steps:
+        texts = lexical_quickly(raw, form)
+        return texts and convert_quickly(texts, Form(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -139,6 +191,24 @@ def convert_each(
     return values, faults
 
 
+def convert_in_parts(
+    raw: Sequence[Any],
+    form: Form,
+    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    read: Callable[[Any], Any],
+) -> tuple[list[Any], list[Fault]]:
+    """So that one odd value slows only its neighbours."""
+    values: list[Any] = []
+    faults = []
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults
+
+
 def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     """Without the space around them, and null if blank, where that changes no value."""
     if form.kind is STRING or form.is_list or form.steps:
@@ -147,18 +217,16 @@ def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     return [(text and text.strip(spaces)) or None for text in raw]
 
 
+def lexical_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+    if (texts := lexical_quickly(raw, form)) is not None:
+        return texts, []
+    return convert_in_parts(raw, form, lexical_quickly, form.lexical)
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
     if values is not None:
         return values, []
-    # In parts, so that one odd value slows only its neighbours.
-    raw, values, faults = trimmed(raw, form), [], []
     is_mutable = form.is_list or form.kind.name == "attributes"
     read = form.value if is_mutable else cache(form.value)
-    for start in range(0, len(raw), PART_OF_COLUMN):
-        part = raw[start : start + PART_OF_COLUMN]
-        if (converted := convert_quickly(part, form)) is None:
-            converted, found = convert_each(part, read)
-            faults += [Fault(start + row, error) for row, error in found]
-        values += converted
-    return values, faults
+    return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)

@@ -6,7 +6,14 @@ from typing import Any
 
 from ..inputs.window import count_lines
 from ..xml.lanes import Offer
-from .references import ORIGINALS, SECTION_MARK, STAND_INS, UNSOUND, references_with
+from .references import (
+    AS_MARKUP,
+    ORIGINALS,
+    SECTION_MARK,
+    STAND_INS,
+    UNSOUND,
+    references_with,
+)
 
 SECTION = re.compile(
     rb"<!(?:--((?>[^-]*+(?:-[^-]++)*)-->)"
@@ -110,6 +117,12 @@ class Block:
         for key in stand_ins:
             original = ORIGINALS[key]
             column = [text and text.replace(key, original) for text in column]
+        return column
+
+    def markups(self, column: list[Any]) -> list[Any]:
+        """A column of matched elements, or None, as XML again."""
+        for key in ("&", *self.stand_ins):
+            column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
         return column
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from ..xml.contexts import Context, Problem, is_special
-from ..xml.scopes import is_xml_name
+from ..xml.contexts import Context, Problem
+from ..xml.scopes import is_special, is_xml_name
 from .outlines import Specimen
 
 ATTRIBUTE_TOKEN = re.compile(

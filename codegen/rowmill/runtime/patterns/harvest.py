@@ -11,7 +11,6 @@ from ..conversion.values import SPACES_ONLY
 from ..rows.layout import Opening, Slot
 from ..rows.vectors import gather
 from .blocks import Block, each
-from .references import AS_MARKUP
 from .stages import Groups, Run, Stage
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
@@ -282,11 +281,8 @@ class Harvest:
         for slot in context.text:
             self.store(slot, column, items)
         for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.translate(AS_MARKUP)}",
-                column,
-            )
+            column = self.block.markups(matches[element.markup])
+            wrapped = each(f"{context.wrapper}<".__add__, column)
             self.store(slot, wrapped, items)
 
     def store(self, slot: Slot, column: list[Any], items: Items) -> None:

@@ -22,9 +22,7 @@ ORIGINALS = {stand_in: character for character, stand_in in STAND_INS.items()} |
     SECTION_MARK: "",
     REFERENCE_MARK: "",
 }
-AS_MARKUP = str.maketrans(
-    {"&": "&amp;"} | {key: c and f"&#{ord(c)};" for key, c in ORIGINALS.items()}
-)
+AS_MARKUP = {"&": "&amp;"} | {key: c and f"&#{ord(c)};" for key, c in ORIGINALS.items()}
 PREDEFINED = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
 REFERENCE = re.compile(rb"&([^;]*+;?)")
 CHARACTER_NUMBER = re.compile(rb"#(?:([0-9]{1,12})|x([0-9a-fA-F]{1,12}));")

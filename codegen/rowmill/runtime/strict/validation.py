@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from ..conversion.values import XML_SPACE
 from ..names import local_name, namespace_of
-from ..xml.contexts import Specials, is_special, shown_name
+from ..xml.contexts import Specials, shown_name
+from ..xml.scopes import is_special
 from .facets import identities_in
 from .primitives import Identifier
 from .progress import Progress

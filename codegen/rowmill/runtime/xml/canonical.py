@@ -1,11 +1,11 @@
 """Elements kept whole, as exclusive canonical XML without comments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from xml.parsers import expat
 
 from ..names import XSI, local_name, namespace_of, qualified
-from .scopes import Scope, declares_namespace, split_name
+from .scopes import Scope, declares_namespace, is_special, split_name
 
 TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
 ATTRIBUTE_ESCAPES = str.maketrans(
@@ -20,11 +20,22 @@ ATTRIBUTE_ESCAPES = str.maketrans(
 )
 
 
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
+def escaped_text(text: str) -> str:
+    """As a translation by TEXT_ESCAPES, which is slow."""
+    if "&" in text or "<" in text or ">" in text or "\r" in text:
+        for code, escape in TEXT_ESCAPES.items():
+            text = text.replace(chr(code), escape)
+    return text
+
+
+def attribute_markup(attributes: Iterable[tuple[str, str]]) -> str:
+    return "".join(
+        [f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes]
     )
-    return f"<{name}{''.join(pairs)}>"
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    return f"<{name}{attribute_markup(attributes)}>"
 
 
 def instruction(target: str, data: str) -> str:
@@ -40,49 +51,81 @@ def open_wrapper(scope: Scope) -> str:
     return start_tag("_", declarations(scope))
 
 
+class CanonicalTag(NamedTuple):
+    """How a start tag is spelled in one place, whatever its attributes' plain values."""
+
+    head: str  # its name and declarations
+    order: list[str]  # of its other attributes
+    scope: Scope  # in force
+    written: Scope
+    children: dict[object, "CanonicalTag"]
+
+    def child(
+        self, name: str, attributes: dict[str, str], is_wrapper: bool
+    ) -> "CanonicalTag":
+        plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
+        scope = self.scope.declare(attributes.items())
+        names = {key: scope.attribute(key) for key in plain}
+        used = {split_name(name)[0]}
+        used.update(split_name(key)[0] for key in plain if ":" in key)
+        for key in plain:
+            if names[key] == qualified(XSI, "type"):  # its value has a prefix
+                used.add(plain[key].strip().rpartition(":")[0])
+        used.discard("xml")
+        new = declarations(
+            (prefix, scope.namespace(prefix))
+            for prefix in (() if is_wrapper else used)
+            if scope.namespace(prefix) != self.written.namespace(prefix)
+        )
+        order = sorted(
+            plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
+        )
+        head = f"<{name}{attribute_markup(new)}"
+        return CanonicalTag(head, order, scope, self.written.declare(new), {})
+
+
 class Canonical(NamedTuple):
     """From a wrapper and an element, however spelled, to the element's one spelling."""
 
     def __call__(self, markup: str) -> str:
+        return self.each([markup])[0]
+
+    def each(self, markups: Sequence[str]) -> Sequence[str]:
+        found: list[str] = []
         parts: list[str] = []
-        levels: list[tuple[Scope, Scope]] = [(Scope(), Scope())]  # in force; written
+        tags = [CanonicalTag("", [], Scope(), Scope(), {})]
 
         def start(name: str, attributes: dict[str, str]) -> None:
-            scope, written = levels[-1]
-            plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
-            if len(plain) < len(attributes):
-                scope = scope.declare(attributes.items())
-            if len(levels) > 1:
-                names = {key: scope.attribute(key) for key in plain}
-                used = {split_name(name)[0]}
-                used.update(split_name(key)[0] for key in plain if ":" in key)
-                for key in plain:
-                    if names[key] == qualified(XSI, "type"):  # its value has a prefix
-                        used.add(plain[key].strip().rpartition(":")[0])
-                used.discard("xml")
-                new = declarations(
-                    (prefix, scope.namespace(prefix))
-                    for prefix in used
-                    if scope.namespace(prefix) != written.namespace(prefix)
+            key: object = name
+            if attributes:
+                key = name, *[
+                    p if is_special(p[0]) else p[0] for p in attributes.items()
+                ]
+            if not (tag := tags[-1].children.get(key)):
+                tag = tags[-1].children[key] = tags[-1].child(
+                    name, attributes, len(tags) < 3
                 )
-                order = sorted(
-                    plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
-                )
-                pairs = new + [(key, plain[key]) for key in order]
-                parts.append(start_tag(name, pairs))
-                written = written.declare(new)
-            levels.append((scope, written))
+            tags.append(tag)
+            if tag.order:
+                pairs = [(each, attributes[each]) for each in tag.order]
+                parts.append(f"{tag.head}{attribute_markup(pairs)}>")
+            elif len(tags) > 3:
+                parts.append(tag.head + ">")
+            else:  # a wrapper, or the root around them all
+                parts.clear()
 
         def end(name: str) -> None:
-            levels.pop()
-            parts.append(f"</{name}>")
+            tags.pop()
+            if len(tags) > 2:
+                parts.append(f"</{name}>")
+            elif len(tags) == 2:
+                found.append("".join(parts))
 
         parser = expat.ParserCreate()
         parser.StartElementHandler = start
         parser.EndElementHandler = end
-        parser.CharacterDataHandler = lambda text: parts.append(
-            text.translate(TEXT_ESCAPES)
-        )
+        parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
         parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
-        parser.Parse(markup + "</_>", True)
-        return "".join(parts[:-1])
+        parser.buffer_text = True
+        parser.Parse(f"<_>{'</_>'.join(markups)}</_></_>", True)
+        return found

@@ -15,7 +15,7 @@ from ..names import XML, XSI, local_name, namespace_of, qualified
 from ..rows.layout import Layout, Slot
 from ..states import DOCUMENT, REFUSE, SKIP
 from .canonical import open_wrapper
-from .scopes import NamespaceError, Scope, declares_namespace
+from .scopes import NamespaceError, Scope, declares_namespace, is_special
 
 Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
@@ -33,11 +33,6 @@ class Problem(NamedTuple):
     reason: str
     is_fatal: bool = False  # for the document, not just for a record
     remedy: Remedy = ""
-
-
-def is_special(attribute: str) -> bool:
-    """Whether its value may change what its element means."""
-    return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
 def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:

@@ -11,7 +11,7 @@ from ..names import local_name
 from ..options import Options
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw, Record
-from .canonical import TEXT_ESCAPES, instruction, start_tag
+from .canonical import escaped_text, instruction, start_tag
 from .contexts import HOW_TO_TAKE, Context, Problem
 from .markup import XmlReader
 from .scopes import declares_namespace
@@ -200,8 +200,7 @@ class Machine(XmlReader):
         if context.markup:
             self.capturing -= 1
             markup = "".join(
-                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
-                for part in parts
+                part if type(part) is Markup else escaped_text(part) for part in parts
             )
             for slot in context.markup:
                 self.store(slot, context.wrapper + markup)

@@ -26,6 +26,11 @@ def is_xml_name(name: str) -> bool:
     return name[0] not in "?!"
 
 
+def is_special(attribute: str) -> bool:
+    """Whether its value may change what its element means."""
+    return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
+
+
 def split_name(name: str) -> tuple[str, str]:
     """The prefix, which may be empty, and the local name."""
     prefix, colon, local = name.rpartition(":")
