@@ -13,11 +13,14 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from rowmill.destinations import DestinationError, open_destination
+from rowmill.destinations.parquet import ParquetFile
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.options import Reject
 from rowmill.runtime.outputs.script import run_script
@@ -185,6 +188,22 @@ def test_parquet_keeps_every_type_and_gathers_small_batches():
     assert pq.read_table("out/t.parquet") == pa.Table.from_batches([rows] * 100)
     assert pq.read_metadata("out/t.parquet").num_row_groups == 1
     assert pq.read_table("out/empty.parquet") == pa.Table.from_batches([rows[:0]])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_row_groups_that_were_encoded_apart_make_one_file(threads, monkeypatch):
+    monkeypatch.setattr(ParquetFile, "chunk_bytes", 1)
+    groups = [
+        [[f"{n}-{k % (n + 1)}"] * (k % 3) for k in range(3000)] for n in range(17)
+    ]
+    with open_destination("out", threads=threads) as destination:
+        for values in groups:
+            destination.write(table("t"), batch(values))
+    wanted = [value for values in groups for value in values]
+    assert pq.read_metadata("out/t.parquet").num_row_groups == len(groups)
+    assert pq.read_table("out/t.parquet")["v"].to_pylist() == wanted
+    assert [v for v, _ in duckdb.read_parquet("out/t.parquet").fetchall()] == wanted
+    assert polars.read_parquet("out/t.parquet")["v"].to_list() == wanted
 
 
 def test_parquet_has_a_dictionary_only_where_values_repeat():

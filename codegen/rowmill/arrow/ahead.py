@@ -17,7 +17,7 @@ from .arena import Shapes, Texts
 from .crew import Crew
 from .worker import Scanned, Setting, Worker
 
-MOST_THREADS = 8  # more would only wait for the one that makes the tables
+MOST_THREADS = 6  # more would only wait for the one that makes the tables
 MOST_VAIN_TRIES = 256
 
 Spare = TypeVar("Spare")
@@ -69,7 +69,7 @@ class Lookout:
     def __init__(self, shapes: Shapes, threads: int, workers: deque[Worker]) -> None:
         self.shapes = shapes
         self.crew = Crew(min(threads, MOST_THREADS))
-        self.reach = min(threads, MOST_THREADS) + 2  # blocks ahead of the driver
+        self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
         self.idle_workers = workers
         self.guess: Guess | None = None
         self.foreseen: deque[Foreseen] = deque()  # of the blocks in the driver's window

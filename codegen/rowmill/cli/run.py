@@ -22,6 +22,19 @@ if TYPE_CHECKING:
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 
 
+def settle_libraries() -> None:
+    """Process-wide choices, which a command may make and a library may not."""
+    # numpy would start threads for linear algebra, which spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's usual allocator holds on to a third more memory.
+    is_left_open = "ARROW_DEFAULT_MEMORY_POOL" not in os.environ
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    import pyarrow as pa
+
+    if is_left_open and "jemalloc" in pa.supported_memory_backends():
+        pa.set_memory_pool(pa.jemalloc_memory_pool())  # it keeps freed pages at hand
+
+
 @click.command()
 @inputs_argument
 @job_options(strict=True)
@@ -83,19 +96,21 @@ def load(
     if split_bytes is not None:
         raise click.UsageError("--split-bytes needs --spark MASTER")
     require("load", "pyarrow", "numba")
-    # Arrow's own allocator holds on to a fifth more memory, and is no faster here.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    settle_libraries()
+    from ..arrow.stream import usable_cores
     from ..compiler import Compiler
     from ..loading import Load
     from .progress import ProgressBar, show_summary
 
-    compiler = Compiler(job)
+    compiler, threads = Compiler(job), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
     with ProgressBar() as progress, ExitStack() as outputs:
         set_aside = (
             outputs.enter_context(RejectsFile(rejects, if_exists)) if rejects else None
         )
-        destination = outputs.enter_context(open_destination(output, format, if_exists))
+        destination = outputs.enter_context(
+            open_destination(output, format, if_exists, threads)
+        )
         summary = Load(
             compiler, destination, options, progress, set_aside, threads
         ).run(inputs)

@@ -33,12 +33,15 @@ _WHAT_TO_GIVE = (
 
 
 def open_destination(
-    target: str, format: str | None = None, if_exists: IfExists = "fail"
+    target: str,
+    format: str | None = None,
+    if_exists: IfExists = "fail",
+    threads: int = 1,
 ) -> Destination:
     """A folder with a file a table, one file, or a database's URL."""
     format, is_folder = kind_of(target, format)
     if format in ("parquet", "csv", "jsonl"):
-        return _table_files(target, format, if_exists, single_file=not is_folder)
+        return _table_files(target, format, if_exists, not is_folder, threads)
     if is_folder:
         target = os.path.join(target, f"tables.{format}")
     if format == "xlsx":
@@ -87,7 +90,7 @@ def _refuse_append(format: str, if_exists: IfExists) -> None:
 
 
 def _table_files(
-    target: str, format: str, if_exists: IfExists, single_file: bool
+    target: str, format: str, if_exists: IfExists, single_file: bool, threads: int
 ) -> Destination:
     if (format, if_exists) == ("parquet", "append"):
         from .parquet_append import ParquetAppend
@@ -96,7 +99,9 @@ def _table_files(
     _refuse_append(format, if_exists)
     from .folder import FolderDestination
 
-    return FolderDestination(target, _file_kind(format), if_exists, single_file)
+    return FolderDestination(
+        target, _file_kind(format), if_exists, single_file, threads
+    )
 
 
 def _file_kind(format: str) -> "type[TableFile]":

@@ -1,9 +1,10 @@
-"""A file a table: batches are gathered, then encoded on a thread of their own."""
+"""A file a table: batches are gathered, then encoded on other threads."""
 
 import os
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import ClassVar, Protocol, Self
 from urllib.parse import unquote
 
@@ -19,8 +20,9 @@ from ..runtime.outputs.folders import (
 from ..runtime.tables import Table
 from .fitting import marked_schema
 
-# For all tables together. As much again may be with the encoder.
+# For all tables together. As much again may be with each encoder.
 _GATHERING_BYTES = 32 << 20
+_MOST_ENCODERS = 3
 _ARRAY_OVERHEAD_BYTES = 600
 _SMALL_BATCH_ROWS = 1024
 _SMALL_BATCHES_TO_JOIN = 32
@@ -34,11 +36,14 @@ class TableFile(Protocol):
 
     def __init__(self, path: str, schema: pa.Schema) -> None: ...
 
-    def write(self, rows: pa.Table) -> None:
-        """Called at least once, perhaps with no rows."""
+    def prepare(self, rows: pa.Table) -> Callable[[], None]:
+        """Do what need not wait for earlier rows, and return what then writes these.
+
+        Called at least once, perhaps with no rows.
+        """
 
     def close(self) -> None:
-        """May be called again."""
+        """Make it whole. A file that is abandoned holds nothing open."""
 
 
 class _Gathered:
@@ -106,7 +111,12 @@ class TableFiles:
 
 class FolderDestination:
     def __init__(
-        self, target: str, kind: type[TableFile], if_exists: IfExists, single_file: bool
+        self,
+        target: str,
+        kind: type[TableFile],
+        if_exists: IfExists,
+        single_file: bool,
+        threads: int,
     ) -> None:
         self.notices: list[str] = []
         self._target = target
@@ -115,8 +125,9 @@ class FolderDestination:
         self._folder = StagedFolder(self._files.folder, if_exists)
         self._tables: dict[str, _Gathered] = {}
         self._gathered_bytes = 0
-        self._encoder = ThreadPoolExecutor(1, "rowmill-encoder")
-        self._encoding: Future[None] | None = None
+        self._threads = min(threads, _MOST_ENCODERS)
+        self._encoders = ThreadPoolExecutor(self._threads, "rowmill-encoder")
+        self._encoding: deque[Future[None]] = deque()
 
     def __enter__(self) -> Self:
         self._folder.__enter__()
@@ -132,8 +143,7 @@ class FolderDestination:
         finally:
             with ExitStack() as last_first:
                 last_first.callback(self._folder.__exit__, failure)
-                last_first.callback(self._abandon_files)
-                last_first.callback(self._encoder.shutdown)
+                last_first.callback(self._encoders.shutdown)
 
     def expect(self, names: Iterable[str]) -> None:
         for name in names:
@@ -158,8 +168,9 @@ class FolderDestination:
             self._encode(self._largest_tables())
 
     def restart(self) -> None:
-        self._await_encoder()
-        self._abandon_files()
+        self._await_encoders()
+        self._tables.clear()
+        self._gathered_bytes = 0
         self._folder.restart()
 
     def _path_of(self, name: str) -> str:
@@ -175,32 +186,35 @@ class FolderDestination:
         return largest
 
     def _encode(self, tables: list[_Gathered]) -> None:
-        self._await_encoder()
+        self._await_encoders(left=self._threads - 1)
         self._gathered_bytes -= sum(gathered.size for gathered in tables)
         work = [(gathered.file, gathered.take()) for gathered in tables]
-        self._encoding = self._encoder.submit(_write_each, work)
+        earlier = self._encoding[-1] if self._encoding else None
+        self._encoding.append(self._encoders.submit(_write_each, work, earlier))
 
-    def _await_encoder(self) -> None:
-        if self._encoding:
-            with writing_to(self._target):
-                self._encoding.result()
+    def _await_encoders(self, left: int = 0) -> None:
+        with writing_to(self._target):
+            while len(self._encoding) > left:
+                self._encoding.popleft().result()
 
     def _finish_files(self) -> None:
-        self._await_encoder()
+        tables = list(self._tables.values())
+        for share in range(self._threads):
+            self._encode(tables[share :: self._threads])
+        self._await_encoders()
         with writing_to(self._target):
-            for gathered in self._tables.values():
-                gathered.file.write(gathered.take())
+            for gathered in tables:
                 gathered.file.close()
 
-    def _abandon_files(self) -> None:
-        for gathered in self._tables.values():
-            with suppress(OSError, pa.ArrowException):
-                gathered.file.close()
-        self._tables.clear()
-        self._gathered_bytes = 0
 
-
-def _write_each(work: list[tuple[TableFile, pa.Table]]) -> None:
+def _write_each(
+    work: list[tuple[TableFile, pa.Table]], earlier: Future[None] | None
+) -> None:
+    writes = []
     while work:
         file, rows = work.pop()
-        file.write(rows)
+        writes.append(file.prepare(rows))
+    if earlier:
+        earlier.result()
+    for write in writes:
+        write()

@@ -1,19 +1,28 @@
-"""A table as a Parquet file."""
+"""A table as a Parquet file.
 
-import io
-import os
-from collections.abc import Iterator
-from contextlib import ExitStack
-from threading import Semaphore
+pyarrow's writer uses one thread. So each row group is written as a file of its own, in
+memory and on any thread; their pages are then laid end to end, under one footer.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BytesIO
 from typing import ClassVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..runtime.outputs.folders import append_to_file
+from .thrift import I64, LIST, STRUCT, Struct, Typed, read_struct, struct_bytes
 
 _SAMPLE_ROWS = 2048
-_spare_handles = Semaphore(32)
+_MAGIC = b"PAR1"
+
+# Field numbers in parquet.thrift: of FileMetaData, RowGroup and ColumnChunk.
+_ROWS, _GROUPS = 3, 4
+_COLUMNS, _GROUP_OFFSET, _ORDINAL = 1, 5, 7
+_COLUMN_OFFSET, _COLUMN_DETAILS = 2, 3
+_PAGE_OFFSETS = (9, 10, 11)  # of ColumnMetaData
 
 
 class ParquetFile:
@@ -23,44 +32,56 @@ class ParquetFile:
     def __init__(self, path: str, schema: pa.Schema) -> None:
         self._path = path
         self._schema = schema
-        self._writer: pq.ParquetWriter | None = None
-        self._opened = ExitStack()
+        self._first_footer = b""
+        self._groups: list[bytes] = []  # all but the first
+        self._rows = self._size = 0
 
-    def write(self, rows: pa.Table) -> None:
-        if self._writer is None:
-            self._writer = self._opened.enter_context(self._new_writer(rows))
-        if len(rows):
-            self._writer.write_table(rows, row_group_size=len(rows))
-
-    def close(self) -> None:
-        self._opened.close()
-
-    def _new_writer(self, rows: pa.Table) -> pq.ParquetWriter:
-        if _spare_handles.acquire(blocking=False):
-            self._opened.callback(_spare_handles.release)
-            sink = self._opened.enter_context(pa.OSFile(os.fsencode(self._path), "wb"))
-        else:
-            sink = _AppendedFile(self._path)
-        return pq.ParquetWriter(
+    def prepare(self, rows: pa.Table) -> Callable[[], None]:
+        sink = pa.BufferOutputStream()
+        with pq.ParquetWriter(
             sink,
             self._schema,
             compression="snappy",
             use_dictionary=len(rows) < _SAMPLE_ROWS or _repetitive_columns(rows),
-        )
+            write_page_index=False,  # it would hold offsets outside the footer
+        ) as writer:
+            if len(rows):
+                writer.write_table(rows, row_group_size=len(rows))
+        return partial(self._append, memoryview(sink.getvalue()), len(rows))
+
+    def _append(self, file: memoryview, rows: int) -> None:
+        end = len(file) - 8 - int.from_bytes(file[-8:-4], "little")
+        start, footer = len(_MAGIC) if self._size else 0, bytes(file[end:-8])
+        if not self._rows:
+            self._first_footer = footer
+        elif rows:
+            for group in read_struct(BytesIO(footer))[_GROUPS].value.value:
+                self._groups.append(_moved(group, self._size - start))
+        append_to_file(self._path, file[start:end])
+        self._rows, self._size = self._rows + rows, self._size + end - start
+
+    def close(self) -> None:
+        footer = self._first_footer
+        if self._groups:
+            fields = read_struct(BytesIO(footer))
+            groups = Typed(STRUCT, fields[_GROUPS].value.value + self._groups)
+            fields |= {_ROWS: Typed(I64, self._rows), _GROUPS: Typed(LIST, groups)}
+            footer = struct_bytes(fields)
+        append_to_file(self._path, footer + len(footer).to_bytes(4, "little") + _MAGIC)
 
 
-class _AppendedFile(io.RawIOBase):
-    """Needs the GIL but no file handle: thousands of tables may be under way."""
+def _moved(group: Struct, distance: int) -> bytes:
+    def move(fields: Struct, *numbers: int) -> None:
+        for number in numbers:
+            if number in fields and (offset := fields[number].value):  # 0 is none
+                fields[number] = Typed(I64, offset + distance)
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: pa.Buffer, /) -> int:
-        append_to_file(self._path, data)
-        return len(data)
+    group.pop(_ORDINAL, None)  # only encryption needs it
+    move(group, _GROUP_OFFSET)
+    for column in group[_COLUMNS].value.value:
+        move(column, _COLUMN_OFFSET)
+        move(column[_COLUMN_DETAILS].value, *_PAGE_OFFSETS)
+    return struct_bytes(group)
 
 
 def _repetitive_columns(rows: pa.Table) -> list[str]:

@@ -124,9 +124,9 @@ def _write(path: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> N
             group.append(_with_every_column(batch, schema))
             size += batch.nbytes
             if size >= file.chunk_bytes:
-                file.write(pa.Table.from_batches(group))
+                file.prepare(pa.Table.from_batches(group))()
                 group, size = [], 0
-        file.write(pa.Table.from_batches(group, schema))
+        file.prepare(pa.Table.from_batches(group, schema))()
 
 
 def _with_every_column(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

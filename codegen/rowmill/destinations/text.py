@@ -1,7 +1,8 @@
 """A table as a CSV or a JSON Lines file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import ClassVar
 
 import pyarrow as pa
@@ -30,7 +31,10 @@ class _TextFile(ABC):
         self._names: list[str] = schema.names
         self._unwritten_header = self._header()
 
-    def write(self, rows: pa.Table) -> None:
+    def prepare(self, rows: pa.Table) -> Callable[[], None]:
+        return partial(self._write, rows)
+
+    def _write(self, rows: pa.Table) -> None:
         append_to_file(self._path, self._unwritten_header.encode())
         self._unwritten_header = ""
         step = max(1, _CELLS_AT_A_TIME // len(self._names))
