@@ -21,6 +21,7 @@ from random_cases.schemas import XS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.parser.WidenedColumn")
 
+COPIES = 1, 256  # only long columns go to the kernels
 UNITS = {"us": 6, "ns": 9}
 ODD = (*"0019+-..::eETZz_,= \n", "٣", "１", "\u00a0", "0x", "00", "d", "f", "/")
 # A type -> what draws valid texts, and texts at or just past its edges.
@@ -102,8 +103,8 @@ def xsd(name):
         </xs:sequence></xs:complexType></xs:element></xs:schema>"""
 
 
-def document(text):
-    return f"<r><v>{escape(text)}</v></r>".encode()
+def document(text, copies=1):
+    return f"<r>{f'<v>{escape(text)}</v>' * copies}</r>".encode()
 
 
 @pytest.fixture(scope="module", params=SPELLINGS)
@@ -149,9 +150,9 @@ def meaning(name, text):
     return value
 
 
-def check_arrow(name, parser, text):
+def check_arrow(name, parser, text, copies):
     """However far the column had to be widened, its value is the text's."""
-    column = parser.to_arrow(document(text), engine="scanner")["t"]["v"]
+    column = parser.to_arrow(document(text, copies), engine="scanner")["t"]["v"][-1:]
     if pa.types.is_string(column.type):
         assert column.to_pylist() == [types.collapse(text)]
     elif pa.types.is_timestamp(column.type):
@@ -173,7 +174,9 @@ def check(name, parser, text):
     python = outcome(parser, document(text), MACHINE)
     if (bare := types.collapse(text)) and not is_valid(name, bare):
         assert isinstance(python, Refusal), f"{text!r} is invalid, yet gives {python}"
-        assert outcome(parser, document(text), Way("to_arrow", "scanner")) == python
+        for copies in COPIES:
+            way = Way("to_arrow", "scanner")
+            assert outcome(parser, document(text, copies), way) == python
         return
     try:
         wanted = exact({"t": [{"v": meaning(name, text), "ID": 1}]})
@@ -181,8 +184,8 @@ def check(name, parser, text):
         assert isinstance(python, Refusal), f"{text!r} gives {python}"
     else:
         assert python == wanted, repr(text)
-    if bare:
-        check_arrow(name, parser, text)
+    for copies in COPIES if bare else ():
+        check_arrow(name, parser, text, copies)
 
 
 def test_edges(typed):
@@ -196,3 +199,30 @@ def test_near_misses(typed, seed):
     simple, *edges = SPELLINGS[typed[0]]
     for _ in range(40):
         check(*typed, near(rng, rng.choice((simple.draw(rng), rng.choice(edges)))))
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda rng: str(rng.randint(-(n := 10 ** rng.randint(0, 15)), n)),
+        lambda rng: f"{rng.uniform(-1, 1) * 10 ** rng.randint(0, 8):.{rng.randint(0, 7)}f}",
+        lambda rng: rng.choice(["true", "false", "1", "0"]),
+        lambda rng: moment(rng).date().isoformat(),
+        lambda rng: moment(rng).isoformat()[: rng.choice([19, *range(21, 27)])],
+        lambda rng: moment(rng).isoformat() + rng.choice(["Z", "+13:59", "-00:30"]),
+    ],
+)
+def test_long_columns_of_plain_values(typed, spell, seed):
+    (name, parser), rng = typed, random.Random(seed)
+    texts = [spell(rng) for _ in range(600)]
+    if all(is_valid(name, text) for text in texts):
+        values = "".join(f"<v>{text * (rng.random() < 0.9)}</v>" for text in texts)
+        source = f"<r>{values}</r>".encode()
+        stored = parser.to_arrow(source, engine="scanner")["t"]["v"]
+        assert stored.to_pylist() == [row.v for row in parser.read(source)["t"]]
+
+
+def moment(rng):
+    year = rng.choice([100, 1899, 1969, 1999, 2099, rng.randint(100, 9890)])
+    return datetime(year, 1, 1) + timedelta(microseconds=rng.randrange(10**14))

@@ -100,9 +100,9 @@ class Converter:
 
     def cast(self, texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
         if f"{__package__}.scanner" in sys.modules and len(texts) >= SMALLEST_PART:
-            from .numerals import cast_numerals
+            from .plain_values import cast_plain
 
-            if (values := cast_numerals(texts, type_)) is not None:
+            if (values := cast_plain(texts, type_)) is not None:
                 return values
         return cast(texts, type_)
 

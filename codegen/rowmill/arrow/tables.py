@@ -41,7 +41,9 @@ FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
     HOLDS_UNIT,
     HAS_ONE_CHILD,
     IS_SPECIAL,
-) = (1 << bit for bit in range(8))
+    IS_TRIMMED,
+    IS_GATHERED,
+) = (1 << bit for bit in range(10))
 
 # `at` and `length` are of a constant. OPEN's `cell` is the width, LINK's `at` the target.
 ACTION = np.dtype(record("code frame cell at length", np.int32))
@@ -58,7 +60,7 @@ LENGTH = (1 << 32) - 1
 
 WIDTH = 32  # of a vector, in bytes
 HEAP_PADDING = 4 * WIDTH
-MOST_DIGITS = 18  # of a numeral in one word
+MOST_SCALE = 18  # ten to this power fits in a word
 MOST_DEPTH = 512
 MOST_ATTRIBUTES = 1024
 
@@ -67,7 +69,7 @@ STATE = np.dtype(
     record("done children done_used done_top done_origin")  # of the last whole child
     + record("stop end largest")  # bounds
     + record("why owner name length bucket")  # of a stop, and the name that caused it
-    + record("stamp used origin after_child collecting attributes last_entity")
+    + record("stamp used origin after_child collecting attributes gathers last_entity")
 )
 STOPPED, UNKNOWN_NAME, FULL = range(3)
 

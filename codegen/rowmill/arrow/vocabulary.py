@@ -1,5 +1,6 @@
 """The scanner's nodes and actions, added as a document brings up each name."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -238,11 +239,18 @@ class Vocabulary:
 
     def attribute(self, context: Context, raw: str) -> int:
         slots, flags = context.attribute(raw), t.IS_SPECIAL * is_special(raw)
-        if (
-            isinstance(slots, Problem)
-            or context.needs_whole_tag(raw)
-            or f"{context.raw} {raw}" in self.altered
-        ):
+        if isinstance(slots, Problem) or context.may_have_twin(raw):
             return self.add(flags=flags | t.DECLINED)
-        flags |= t.KEEPS_TEXT * bool(slots)
-        return self.add(flags=flags, texts=self.stores(t.STORE, slots))
+        gathering: list[Action] = []
+        if context.needs_whole_tag(raw):
+            name = context.scope.attribute(raw)
+            fields = context.layout.slots_of(context.takes_as_other(name))
+            gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
+            flags |= t.IS_GATHERED | t.DECLINED * (
+                len(context.state.other_attributes) > 1
+            )
+        flags |= t.KEEPS_TEXT * bool(slots or gathering)
+        flags |= t.IS_TRIMMED * (f"{context.raw} {raw}" in self.altered)
+        return self.add(
+            flags=flags, texts=self.stores(t.STORE, slots), markups=gathering
+        )

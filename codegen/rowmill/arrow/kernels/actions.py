@@ -9,8 +9,10 @@ from typing import Any
 from numpy import uint64 as u
 
 from .. import tables as t
-from .lexing import BAD
+from .lexing import BAD, QUOTE, SPACE
 from .simd import clear, copy, inlined
+
+BACKSLASH, OPENING_BRACE, CLOSING_BRACE = b"\\{}"
 
 
 @inlined
@@ -65,6 +67,31 @@ def add_constant(
 
 
 @inlined
+def gather(world: t.World, state: Any, top: int, reserve: int) -> int:
+    """Store the attributes that a column gathers as a JSON object, if none needs escapes."""
+    heap, start, action = world.heap, top, world.actions[0]
+    for place in range(state.attributes):
+        attribute = world.nodes[u(world.attributes[u(2 * place)])]
+        if attribute.flags & t.IS_GATHERED:
+            action = world.actions[
+                u(attribute.markups)
+            ]  # whose constant is `,"name":"`
+            value = world.attributes[u(2 * place + 1)]
+            at, length = value >> 32, value & t.LENGTH
+            top = add_constant(world, state, action, top, reserve + length + 2)
+            if top < 0:
+                return BAD
+            for index in range(at, at + length):
+                byte = heap[u(index)]
+                if (byte < SPACE) | (byte == QUOTE) | (byte == BACKSLASH):
+                    return BAD
+                heap[u(top)], top = byte, top + 1
+            heap[u(top)], top = QUOTE, top + 1
+    heap[u(start)], heap[u(top)] = OPENING_BRACE, CLOSING_BRACE
+    return top + 1 if store(world, action, start << 32 | top + 1 - start) else BAD
+
+
+@inlined
 def begin(
     world: t.World, state: Any, node: Any, position: int, at: int, top: int
 ) -> int:
@@ -74,11 +101,15 @@ def begin(
     for place in range(state.attributes):
         attribute = world.nodes[u(world.attributes[u(2 * place)])]
         value = world.attributes[u(2 * place + 1)]
-        if not store(world, attribute, value):
+        if attribute.texts < attribute.markups and not store(world, attribute, value):
             return BAD
         for index in range(attribute.texts + 1, attribute.markups):
             if not store(world, world.actions[u(index)], value):
                 return BAD
+    if state.gathers:
+        top = gather(world, state, top, state.end - at)
+        if top < 0:
+            return BAD
     for index in range(node.constants, node.texts):
         action = world.actions[u(index)]
         is_position = action.code == t.POSITION

@@ -1,5 +1,7 @@
 """The kernels that turn an arena's rows into Arrow's buffers."""
 
+from typing import Any
+
 from numpy import uint64 as u
 
 from ..tables import (
@@ -13,9 +15,24 @@ from ..tables import (
     Places,
     Words,
 )
-from .simd import copy
+from .simd import copy, inlined
 
 FRAME_MASK = (1 << FRAME_BITS) - 1
+STRETCH_CELLS = 1024
+
+
+@inlined
+def stretch_at(cells: Any, row: int, stop: int, shapes: Any) -> tuple[Any, int, int]:
+    """Rows of one frame that follow one another: the frame, their count and end.
+
+    They are gone through a column at a time, so there are few enough to stay in the cache.
+    """
+    frame = cells[u(row)] & FRAME_MASK
+    shape = shapes[u(frame)]
+    count, end, stop = 1, row + shape.width, min(stop, row + STRETCH_CELLS)
+    while end < stop and cells[u(end)] & FRAME_MASK == frame:
+        count, end = count + 1, end + shape.width
+    return u(frame), count, end
 
 
 def measure(
@@ -29,15 +46,22 @@ def measure(
     """Count each frame's rows, and each text column's bytes and values."""
     row = HEADER
     while row < stop:
-        frame = u(cells[u(row)] & FRAME_MASK)
+        frame, count, end = stretch_at(cells, row, stop, shapes)
         shape = shapes[frame]
         column, width = shape.column, shape.width
-        rows[frame] += 1
+        rows[frame] += count
         for cell in range(shape.texts, width):
-            value = cells[u(row + cell)]
-            sizes[u(column + cell)] += value & LENGTH
-            filled[u(column + cell)] += value > 0
-        row += width
+            size, values, at = 0, 0, row + cell
+            while at < end:
+                value = cells[u(at)]
+                size, values, at = (
+                    size + (value & LENGTH),
+                    values + (value > 0),
+                    at + width,
+                )
+            sizes[u(column + cell)] += size
+            filled[u(column + cell)] += values
+        row = end
 
 
 def gather_texts(
@@ -54,21 +78,29 @@ def gather_texts(
     """Write each text into its column, whose start in each buffer `places` has."""
     row = HEADER
     while row < stop:
-        frame = u(cells[u(row)] & FRAME_MASK)
+        frame, count, end = stretch_at(cells, row, stop, shapes)
         shape = shapes[frame]
-        column, width, nth = shape.column, shape.width, rows[frame]
-        rows[frame] = nth + 1
+        column, width, first = shape.column, shape.width, rows[frame]
+        rows[frame] = first + count
         for cell in range(shape.texts, width):
             place = places[u(column + cell)]
-            if place.offsets >= 0:
-                value = cells[u(row + cell)]
-                size, length = place.size, value & LENGTH
-                place.size = size + length
-                offsets[u(place.offsets + nth + 1)] = size + length
-                if place.validity >= 0:
-                    validity[u(place.validity + (nth >> 3))] |= (value > 0) << (nth & 7)
-                copy(texts, place.text + size, heap, value >> 32 & LENGTH >> 1, length)
-        row += width
+            bounds, bits, text, size = (
+                place.offsets,
+                place.validity,
+                place.text,
+                place.size,
+            )
+            at, nth = row + cell, first
+            while at < end and bounds >= 0:
+                value = cells[u(at)]
+                length = value & LENGTH
+                copy(texts, text + size, heap, value >> 32 & LENGTH >> 1, length)
+                if bits >= 0:
+                    validity[u(bits + (nth >> 3))] |= (value > 0) << (nth & 7)
+                at, nth, size = at + width, nth + 1, size + length
+                offsets[u(bounds + nth)] = size
+            place.size = size
+        row = end
 
 
 def accept(
@@ -87,19 +119,29 @@ def accept(
     `counts` and `current` are the machine's; `position` and `offset` place the run.
     """
     while row < stop:
-        frame = u(cells[u(row)] & FRAME_MASK)
+        frame, _, end = stretch_at(cells, row, stop, shapes)
         shape = shapes[frame]
-        counts[frame] += 1
-        cells[u(row)] += offset << FRAME_BITS
-        cells[u(row + 1)] = counts[frame]
-        for cell in range(HEADER, shape.texts):
-            value, target = cells[u(row + cell)], targets[u(shape.column + cell)]
-            if target < 0:
-                value = position - value if value < 0 else value
-            elif value:
-                value = current[u(target)] if value == OUTSIDE else cells[u(value + 1)]
-            cells[u(row + cell)] = value
-        row += shape.width
+        column, texts, width, ordinal = (
+            shape.column,
+            shape.texts,
+            shape.width,
+            counts[frame],
+        )
+        while row < end:
+            ordinal += 1
+            cells[u(row)] += offset << FRAME_BITS
+            cells[u(row + 1)] = ordinal
+            for cell in range(HEADER, texts):
+                value, target = cells[u(row + cell)], targets[u(column + cell)]
+                if target < 0:
+                    value = position - value if value < 0 else value
+                elif value:
+                    value = (
+                        current[u(target)] if value == OUTSIDE else cells[u(value + 1)]
+                    )
+                cells[u(row + cell)] = value
+            row += width
+        counts[frame] = ordinal
 
 
 def gather_numbers(
@@ -113,12 +155,14 @@ def gather_numbers(
     """Write out each row's origin, ordinal and numbers. Its ordinal is given just once."""
     row = HEADER
     while row < stop:
-        frame = u(cells[u(row)] & FRAME_MASK)
+        frame, count, end = stretch_at(cells, row, stop, shapes)
         shape = shapes[frame]
-        column, nth = shape.column, rows[frame]
-        rows[frame] = nth + 1
-        numbers[u(starts[u(column)] + nth)] = cells[u(row)] >> FRAME_BITS
-        for cell in range(1, shape.texts):
-            numbers[u(starts[u(column + cell)] + nth)] = cells[u(row + cell)]
-        cells[u(row + 1)] = 0
-        row += shape.width
+        column, width, first = shape.column, shape.width, rows[frame]
+        rows[frame] = first + count
+        for cell in range(shape.texts):
+            at, to = row + cell, starts[u(column + cell)] + first
+            while at < end:
+                numbers[u(to)] = cells[u(at)] >> (0 if cell else FRAME_BITS)
+                at, to = at + width, to + 1
+        while row < end:
+            cells[u(row + 1)], row = 0, row + width

@@ -62,17 +62,31 @@ def unusual(look: Callable[[int], Vector]) -> Vector:
     return (look(0) | look(3) >= 0x80) | (look(3) < SPACE) & ~look(3).among(b"\n")
 
 
+def doubtful(look: Callable[[int], Vector]) -> Vector:
+    """True wherever `forbidden` is, or up to three bytes before; and seldom elsewhere."""
+    _, second, last, byte = map(look, range(4))
+    must_continue = (last >= 0xC0) | (second >= 0xE0)
+    return (
+        ((byte < SPACE) & ~byte.among(b"\t\n\r"))
+        | (must_continue ^ ((byte >= 0x80) & (byte < 0xC0)))
+        | byte.among(b"\xc0\xc1\xe0")
+        | (byte >= 0xED)
+    )
+
+
 def line_end(look: Callable[[int], Vector]) -> Vector:
     return look(0).among(b"\n") | look(0).among(b"\r") & ~look(1).among(b"\n")
 
 
 STRETCH = 512  # bytes that the survey judges with one branch
 forbidden_bytes, line_ends = mask_of(forbidden), mask_of(line_end)
-wide_forbidden, wide_unusual, wide_line_ends = (
-    mask_of(test, 2 * WIDTH) for test in (forbidden, unusual, line_end)
+wide_forbidden, wide_doubtful, wide_unusual, wide_line_ends = (
+    mask_of(test, 2 * WIDTH) for test in (forbidden, doubtful, unusual, line_end)
 )
 visible = mask_of(lambda look: look(0) >= SPACE + 1)
 name_stops = mask_of(lambda look: (look(0) < SPACE + 1) | look(0).among(b">/="))
+tag_starts = mask_of(lambda look: look(0).among(b"<"))
+quotes = mask_of(lambda look: look(0).among(b'"'))
 text_stops = mask_of(lambda look: look(0).among(b"<&>\r"))
 value_stops = mask_of(lambda look: (look(0) < SPACE) | look(0).among(b"\"'<&"))
 cdata_stops = mask_of(
@@ -88,13 +102,15 @@ def survey(data: Bytes, start: int, end: int) -> int:
     The first three bytes are not judged; they are part of a tag.
     """
     lines, whole = 0, start + max(0, end - 3 - start) // STRETCH * STRETCH
+    doubt = 1
     for stretch in range(start, whole, STRETCH):
-        odd = 0
+        odd, earlier_doubt, doubt, bad = 0, doubt, 0, 0
         for at in range(0, STRETCH, 2 * WIDTH):
             lines += ones(wide_line_ends(data, stretch + at))
             odd |= wide_unusual(data, stretch + at)
-        bad = 0
         for at in range(0, STRETCH if odd else 0, 2 * WIDTH):
+            doubt |= wide_doubtful(data, stretch + at)
+        for at in range(0, STRETCH if doubt | earlier_doubt else 0, 2 * WIDTH):
             bad |= wide_forbidden(data, stretch + at)
         if bad:
             whole = stretch
@@ -191,9 +207,22 @@ def reference(world: World, at: int, top: int) -> tuple[int, int]:
 
 
 @inlined
+def copy_short(world: World, at: int, top: int, ends: int, stops: int) -> int:
+    """The length of a text whose first stop is its end, within a vector; else BAD.
+
+    The length comes from one comparison, so the processor can go on before the others.
+    """
+    copy_vector(world.heap, top, world.data, at)
+    return signed(first(ends)) if stops & -stops & ends else BAD
+
+
+@inlined
 def read_text(world: World, at: int, end: int, top: int) -> tuple[int, int]:
     """Decode up to the next `<` onto the heap. Returns the new `at` and `top`."""
     data, heap = world.data, world.heap
+    length = copy_short(world, at, top, tag_starts(data, at), text_stops(data, at))
+    if length >= 0:
+        return at + length, top + length
     while 0 <= at < end:
         copy_vector(heap, top, data, at)
         stops = text_stops(data, at)
@@ -221,6 +250,11 @@ def read_value(world: World, at: int, top: int) -> tuple[int, int]:
     """Decode the quoted attribute value at `at` onto the heap."""
     data, heap = world.data, world.heap
     quote = data[u(at)]
+    if quote == QUOTE:
+        ends, stops = quotes(data, at + 1), value_stops(data, at + 1)
+        length = copy_short(world, at + 1, top, ends, stops)
+        if length >= 0:
+            return at + length + 2, top + length
     at = at + 1 if quote in (QUOTE, APOSTROPHE) else BAD
     while at >= 0:
         copy_vector(heap, top, data, at)
@@ -270,6 +304,17 @@ def is_blank(heap: Any, at: int, end: int) -> bool:
             return False
         at += length
     return True
+
+
+@inlined
+def is_trimmed(heap: Any, at: int, end: int) -> bool:
+    """Whether that text has no space at either end, and no two together."""
+    last = SPACE if at < end else 0
+    for place in range(at, end):
+        if last == SPACE == heap[u(place)]:
+            return False
+        last = heap[u(place)]
+    return last != SPACE
 
 
 @inlined

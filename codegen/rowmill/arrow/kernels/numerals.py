@@ -1,6 +1,7 @@
-"""Plain numerals such as `-12.50`, read eight digits at a time: a few times Arrow's speed.
+"""Plain numerals such as `-12.50`, and booleans. Any other value declines its column.
 
-Anything else makes the kernel decline the column, which then goes to Arrow's cast.
+Each kernel takes a string array's bytes, with WIDTH more on either side, and its offsets.
+It returns how many values were not empty, or -1.
 """
 
 from typing import Any
@@ -8,103 +9,94 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as u
 
-from ..tables import MOST_DIGITS, WIDTH, Bytes, Doubles, Offsets, Words
-from .simd import first, high_product, inlined, mask_of, signed, word
+from ..tables import MOST_SCALE, WIDTH, Bytes, Doubles, Offsets, Words
+from .simd import (
+    MOST_DIGITS,
+    digits,
+    first,
+    high_product,
+    inlined,
+    mask_of,
+    signed,
+    word,
+)
 
-LONGEST_PART = 16  # before the point, and after it
-POWERS = 10 ** np.arange(MOST_DIGITS + 1, dtype=np.int64)
-DASH, POINT = b"-."
+POWERS = 10 ** np.arange(MOST_SCALE + 1, dtype=np.int64)
+# Of a boolean, by twice its length plus its value.
+SPELLINGS = np.full(16, -1)
+for text, truth in {b"": 1, b"0": 0, b"1": 1, b"false": 0, b"true": 1}.items():
+    SPELLINGS[2 * len(text) + truth] = int.from_bytes(text, "little")
 
-not_digits = mask_of(lambda look: (look(0) < ord("0")) | (look(0) >= ord("9") + 1))
+dashes = mask_of(lambda look: look(0).among(b"-"))
+points = mask_of(lambda look: look(0).among(b"."))
 
 
 @inlined
-def up_to_eight(data: Any, at: int, count: int) -> int:
-    digits = word(data, at) << u(32 - 4 * count) << u(32 - 4 * count)
-    digits = (digits & u(0x0F0F0F0F0F0F0F0F)) * u(10 << 8 | 1) >> u(8)
-    digits = (digits & u(0x00FF00FF00FF00FF)) * u(100 << 16 | 1) >> u(16)
-    return signed((digits & u(0x0000FFFF0000FFFF)) * u(10000 << 32 | 1) >> u(32))
+def bounds(offsets: Any, row: int) -> tuple[int, int]:
+    return offsets[u(row)] + WIDTH, offsets[u(row + 1)] + WIDTH
 
 
 @inlined
-def number(data: Any, at: int, count: int) -> int:
-    """Of that many digits, up to sixteen."""
-    if count <= 8:
-        return up_to_eight(data, at, count)
-    return up_to_eight(data, at, count - 8) * 10**8 + up_to_eight(
-        data, at + count - 8, 8
-    )
+def numeral(data: Any, at: int, end: int, has_point: bool) -> tuple[int, int, int, int]:
+    """Its sign bit; its digits as one number, or -1; how many are before the point, and after."""
+    is_negative = dashes(data, at) & min(end - at, 1)
+    point = min(first(points(data, at)), end - at) if has_point else end - at
+    whole, fraction = point - is_negative, max(end - at - point - 1, 0)
+    count = whole + fraction
+    number = digits(data, end, count, fraction if point < end - at else count)
+    is_plain = (count <= MOST_DIGITS) & (count >= min(end - at, 1))
+    return is_negative, number if is_plain else -1, whole, fraction
 
 
 def read_integers(data: Bytes, offsets: Offsets, out: Words) -> int:
-    """How many values there were, or -1."""
     values = 0
     for row in range(len(out)):
-        at, end = signed(offsets[u(row)]), signed(offsets[u(row + 1)])
-        values += at < end
-        is_negative = signed((data[u(at)] == DASH) & (at + 1 < end))
-        at += is_negative
-        if end - at > min(first(not_digits(data, at)), LONGEST_PART):
+        at, end = bounds(offsets, row)
+        is_negative, number, _, _ = numeral(data, at, end, False)
+        if number < 0:
             return -1
-        out[u(row)] = (number(data, at, end - at) ^ -is_negative) + is_negative
+        out[u(row)], values = (number ^ -is_negative) + is_negative, values + (at < end)
     return values
-
-
-@inlined
-def read_fraction(
-    data: Any, at: int, end: int, wholes: int, scale: int
-) -> tuple[int, int, int]:
-    """Its sign bit, its digits as one number, and how many follow the point; or -1 for that."""
-    is_negative = signed((data[u(at)] == DASH) & (at + 1 < end))
-    at += is_negative
-    others = not_digits(data, at) | 1 << min(end - at, WIDTH)
-    whole = first(others)
-    fraction = max(end - at - whole - 1, 0)
-    has_fraction = (data[u(at + whole)] == POINT) & (
-        first(others & others - 1) == end - at
-    )
-    is_plain = (whole == end - at) | has_fraction & (fraction > 0)
-    if (
-        not is_plain
-        & (whole <= wholes)
-        & (fraction <= scale)
-        & (whole + fraction <= MOST_DIGITS)
-    ):
-        return 0, 0, -1
-    digits = number(data, at, whole) * POWERS[u(fraction)]
-    return is_negative, digits + number(data, at + whole + 1, fraction), fraction
 
 
 def read_doubles(data: Bytes, offsets: Offsets, out: Doubles) -> int:
     values = 0
     for row in range(len(out)):
-        at, end = signed(offsets[u(row)]), signed(offsets[u(row + 1)])
-        values += at < end
-        is_negative, digits, fraction = read_fraction(
-            data, at, end, LONGEST_PART, LONGEST_PART
-        )
-        if (
-            fraction < 0 or digits >> 53
-        ):  # up to there, both sides of the division are exact
+        at, end = bounds(offsets, row)
+        is_negative, number, _, fraction = numeral(data, at, end, True)
+        if number >> 53:  # up to there, both sides of the division are exact
             return -1
-        out[u(row)] = digits / POWERS[u(fraction)] * (1.0 - 2 * is_negative)
+        out[u(row)] = number / POWERS[u(fraction)] * (1.0 - 2 * is_negative)
+        values += at < end
     return values
 
 
 def read_decimals(
-    data: Bytes, offsets: Offsets, out: Words, wholes: int, scale: int
+    data: Bytes, offsets: Offsets, out: Words, precision: int, scale: int
 ) -> int:
-    values, most = 0, (min(wholes, LONGEST_PART), min(scale, LONGEST_PART))
+    values = 0
     for row in range(len(out) // 2):
-        at, end = signed(offsets[u(row)]), signed(offsets[u(row + 1)])
-        values += at < end
-        is_negative, digits, fraction = read_fraction(data, at, end, most[0], most[1])
-        if fraction < 0:
+        at, end = bounds(offsets, row)
+        is_negative, number, whole, fraction = numeral(data, at, end, True)
+        if (number | precision - scale - whole | scale - fraction) < 0:
             return -1
-        digits, factor = (digits ^ -is_negative) + is_negative, POWERS[
-            u(scale - fraction)
-        ]
-        out[u(2 * row)], out[u(2 * row + 1)] = digits * factor, high_product(
-            digits, factor
-        )
+        number = (number ^ -is_negative) + is_negative
+        factor = POWERS[u(scale - fraction)]
+        out[u(2 * row)] = number * factor
+        out[u(2 * row + 1)] = high_product(number, factor)
+        values += at < end
+    return values
+
+
+def read_booleans(data: Bytes, offsets: Offsets, out: Bytes) -> int:
+    values = bits = 0
+    for row in range(len(offsets) - 1):
+        at, end = bounds(offsets, row)
+        length = min(end - at, 7)
+        text = signed(word(data, at)) & (1 << 8 * length) - 1
+        bit = (text | ~length) & 1  # of their first letters, only `1` is odd
+        if text != SPELLINGS[u(2 * length + bit)]:
+            return -1
+        bits = bits & (1 << (row & 7)) - 1 | bit << (row & 7)
+        out[u(row >> 3)], values = bits, values + (at < end)
     return values

@@ -168,7 +168,8 @@ def scan(world: t.World, parent: int, most_depth: int, takes_one: int) -> None:
                     level.children += 1
                     continue
 
-            start, before, state.attributes = at - child.length - 1, top, 0
+            start, before = at - child.length - 1, top
+            state.attributes = state.gathers = 0
             if data[u(at)] != GT:
                 found, at, top = read_attributes(world, state, found, at, top)
                 child = nodes[u(found)]

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 from ..tables import WIDTH
 
+MOST_DIGITS = 16  # that `digits` reads
 signed = cast(Callable[[Any], int], numba.int64)
 BYTES = ir.VectorType(ir.IntType(8), WIDTH)
 WORD = ir.IntType(64)
@@ -144,7 +145,8 @@ def define_word(_: Any, data: Any, at: Any) -> Any:
 
 def define_first(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.cttz(builder.or_(values[0], WORD(1 << WIDTH)), ir.IntType(1)(1))
+        mask = builder.trunc(values[0], ir.IntType(WIDTH))
+        return builder.zext(builder.cttz(mask, ir.IntType(1)(0)), WORD)
 
     return types.int64(types.int64), generate
 
@@ -164,6 +166,49 @@ def define_high_product(_: Any, one: Any, other: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
+def define_digits(_: Any, data: Any, end: Any, count: Any, last: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        array, end, count, last = values
+        lanes = ir.VectorType(BYTES.element, MOST_DIGITS)
+
+        def ending_at(back: int) -> Any:
+            at = builder.sub(end, WORD(MOST_DIGITS + back))
+            return builder.load(
+                address(context, builder, data, array, at, lanes), align=1
+            )
+
+        def within(count: Any) -> Any:
+            zero = ir.IntType(32)(0)
+            one = builder.insert_element(
+                lanes(0), builder.trunc(count, lanes.element), zero
+            )
+            each = builder.shuffle_vector(
+                one, one, ir.VectorType(zero.type, MOST_DIGITS)(0)
+            )
+            return builder.icmp_signed("<", lanes([*range(MOST_DIGITS)][::-1]), each)
+
+        parts = builder.select(within(last), ending_at(0), ending_at(1))
+        parts = builder.sub(parts, lanes(ord("0")))
+        parts = builder.select(within(count), parts, lanes(0))
+        others = as_bits(builder, (Vector(builder, parts) >= 10).value)
+        for size in (1, 2, 4):  # each pair of parts becomes one
+            wide = ir.VectorType(ir.IntType(16 * size), MOST_DIGITS // 2 // size)
+            parts = builder.mul(
+                builder.bitcast(parts, wide), wide(10**size << 8 * size | 1)
+            )
+            parts = builder.lshr(parts, wide(8 * size))
+        high, low = (builder.extract_element(parts, WORD(n)) for n in range(2))
+        number = builder.add(builder.mul(high, WORD(10**8)), low)
+        return builder.select(
+            builder.icmp_signed("==", others, WORD(0)), number, WORD(-1)
+        )
+
+    return types.int64(data, types.int64, types.int64, types.int64), generate
+
+
+# (data, end, count, last) -> the number that so many digits before `end` spell, or -1.
+# Unless the `last` ones are all of them, one byte before those is passed over.
+digits = intrinsic(define_digits)
 high_product = intrinsic(define_high_product)  # the upper 64 of a product's 128 bits
 differences = intrinsic(define_differences)  # (one, at, other, at) -> a mask
 copy_vector = intrinsic(define_copy)  # (target, at, source, at)

@@ -9,7 +9,17 @@ from typing import Any
 from numpy import uint64 as u
 
 from .. import tables as t
-from .lexing import BAD, EQUALS, GT, SLASH, SPACE, name_end, read_value, skip_space
+from .lexing import (
+    BAD,
+    EQUALS,
+    GT,
+    SLASH,
+    SPACE,
+    is_trimmed,
+    name_end,
+    read_value,
+    skip_space,
+)
 from .simd import inlined, same, signed, word
 
 MIXERS = u(0x9E3779B97F4A7C15), u(0xC2B2AE3D27D4EB4F)
@@ -90,6 +100,8 @@ def read_attributes(
         if at < 0 or count == t.MOST_ATTRIBUTES:
             return 0, BAD, top
         flags |= attribute.flags
+        if attribute.flags & t.IS_TRIMMED and not is_trimmed(world.heap, top, after):
+            return 0, BAD, top
         if attribute.flags & t.KEEPS_TEXT:
             world.attributes[u(2 * count)] = found
             world.attributes[u(2 * count + 1)] = top << 32 | after - top
@@ -108,5 +120,5 @@ def read_attributes(
                 element, at, top, count, flags = meant, start, first_top, 0, 0
                 trail = t.GUESSES * element + t.FIRST_ATTRIBUTE
                 stamp = state.stamp = stamp + 1
-    state.attributes = count
+    state.attributes, state.gathers = count, flags & t.IS_GATHERED
     return 0 if flags & t.DECLINED else element, at, top

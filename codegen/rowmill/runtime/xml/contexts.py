@@ -195,13 +195,19 @@ class Context:
             self.attributes[raw] = slots
         return slots
 
-    def needs_whole_tag(self, raw: str) -> bool:
-        """Whether an attribute is gathered with others, or two prefixes could spell it."""
+    def may_have_twin(self, raw: str) -> bool:
+        """Whether two prefixes could spell an attribute."""
         if declares_namespace(raw):
             return False
         name = self.scope.attribute(raw)
-        has_twin = name != raw and self.scope.may_have_two_prefixes(namespace_of(name))
-        return has_twin or bool(self.takes_as_other(name))
+        return name != raw and self.scope.may_have_two_prefixes(namespace_of(name))
+
+    def needs_whole_tag(self, raw: str) -> bool:
+        """Whether an attribute is gathered with others, or may have a twin."""
+        return not declares_namespace(raw) and (
+            self.may_have_twin(raw)
+            or bool(self.takes_as_other(self.scope.attribute(raw)))
+        )
 
     def takes_as_other(self, name: str) -> list[str]:
         """The fields that gather this attribute among others."""

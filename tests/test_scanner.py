@@ -1,0 +1,65 @@
+"""What the scanner takes, and how its kernels are kept."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cases import compiled, descriptor, table, tables_of
+
+TRIMMING = "<!DOCTYPE log [<!ATTLIST v a NMTOKENS #IMPLIED>]>"
+CALL = """
+import sys
+from rowmill.arrow.worker import survey
+print(survey(b"<a>\\n\\n</a>" + bytes(128), 0, 9), "numba" in sys.modules)
+"""
+
+
+def taken(parser, document):
+    parser.to_arrow(document.encode(), engine="scanner")
+    return parser.engine_bytes.get("scanner", 0)
+
+
+@pytest.mark.parametrize("value", ["", "x", "x y", " x", "x ", "x  y", "x\n y", " "])
+def test_a_value_that_a_dtd_leaves_as_it_is_is_taken(tmp_path, value):
+    load = descriptor(table("t", 'NODE="v"', 'ATTR="a"'))
+    parser = compiled(tmp_path, None, load)
+    document = f'{TRIMMING}<log><v a="{value}"/></log>'
+    trimmed = " ".join(value.split())
+    assert tables_of(parser, document) == {"t": [(trimmed, 1)]}
+    assert bool(taken(parser, document)) == (value == trimmed)
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "is_taken"),
+    [
+        ("", "", True),
+        ("é &lt;" * 20, "é <" * 20, True),
+        ("&quot;", '"', False),
+        ("\\n", "\\n", False),
+        ("&#10;", "\n", False),
+    ],
+)
+def test_gathered_attributes_are_taken(tmp_path, written, value, is_taken):
+    load = descriptor(table("t", 'NODE="v"', 'ATTR="a"', 'NAME="all" ATTR="*"'))
+    parser = compiled(tmp_path, None, load)
+    document = f'<log><v xmlns:p="urn:p" p:b="{written}" a="1" c="2"/></log>'
+    ((a, gathered, _),) = tables_of(parser, document)["t"]
+    assert (a, gathered["{urn:p}b"], gathered["c"]) == ("1", value, "2")
+    assert bool(taken(parser, document)) == is_taken
+
+
+def test_a_kernel_is_compiled_once_or_when_its_file_is_damaged(tmp_path):
+    def call(folder):
+        settings = {"NUMBA_CACHE_DIR": folder, "ROWMILL_CACHE_DIR": tmp_path / "user"}
+        arguments = [sys.executable, "-c", CALL]
+        return subprocess.check_output(arguments, env=os.environ | settings).split()
+
+    assert call(tmp_path / "own") == [b"2", b"True"]
+    assert call(tmp_path / "own") == [b"2", b"False"]
+    (file,) = (tmp_path / "own").iterdir()
+    file.write_bytes(file.read_bytes()[:-1])
+    assert call(tmp_path / "own") == [b"2", b"True"]
+    unwritable = file / "folder"
+    assert [call(unwritable)[1], call(unwritable)[1]] == [b"True", b"False"]
