@@ -16,6 +16,7 @@ from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.rows.reading import Pace, Reading, Splitter
 from ..runtime.tables import Table
+from ..runtime.text.reading import TextProgram
 from .conversion import Converter
 from .driver import ScanningDriver
 from .vectors import ArrowVectors
@@ -65,6 +66,12 @@ class ArrowStream:
 
     def splitter(self, cleanup: ExitStack) -> Splitter:
         program, options = self.program, self.options
+        if isinstance(program, TextProgram):
+            from .grids import ARROW_GRIDS
+
+            splitter = program.splitter(options)
+            splitter.lane = ARROW_GRIDS
+            return splitter
         if not isinstance(program, XmlProgram) or options.engine not in (
             "auto",
             "scanner",

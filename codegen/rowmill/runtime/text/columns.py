@@ -1,9 +1,9 @@
 """From the fields of a block of records to the raw columns of a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, groupby, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import Remedy
 from ..rows.vectors import ListVectors
@@ -53,6 +53,11 @@ class FieldFault(NamedTuple):
 class Picked(NamedTuple):
     values: list[str | None]
     owners: Sequence[int] = ()  # of a list's items
+
+
+def trimmed_or_null(values: Iterable[str]) -> list[Any]:
+    texts = list(map(str.strip, values))
+    return texts if all(texts) else [text or None for text in texts]
 
 
 def unfolded(value: str) -> str:
@@ -116,14 +121,16 @@ class FieldReader:
         """Trimmed, and null where blank."""
         source = self.entries.values
         if isinstance(places, range):
-            texts = list(map(str.strip, source[places.start :: places.step]))
+            texts = trimmed_or_null(source[places.start :: places.step])
         else:
-            texts = [source[place].strip() for place in places]
+            texts = trimmed_or_null([source[place] for place in places])
         if self.fields.keeps_returns:
-            texts = list(map(with_plain_line_ends, texts))
-        if self.fields.unfolds and "\n" in "".join(texts):
-            texts = [unfolded(text) if "\n" in text else text for text in texts]
-        return texts if all(texts) else [text or None for text in texts]  # type: ignore[return-value]
+            texts = [text and with_plain_line_ends(text) for text in texts]
+        if self.fields.unfolds and "\n" in "".join(filter(None, texts)):
+            texts = [
+                unfolded(text) if text and "\n" in text else text for text in texts
+            ]
+        return texts
 
     def take(self, take: Wanted) -> Picked:
         if take.link:

@@ -16,10 +16,11 @@ from ..rows.layout import Layout
 from ..rows.mapping import Needs, Recipe
 from ..rows.raw import Raw, Record
 from ..rows.reading import Pace
-from ..rows.vectors import Vectors
+from ..rows.vectors import Values, Vectors
 from ..states import Open
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut, predicate_named
+from .grids import Grid, GridLane, UncutLines, grid_of, list_columns
 from .marks import TextFault
 from .sections import (
     Feed,
@@ -93,11 +94,17 @@ def text_layout(sections: Sequence[Section]) -> Layout:
 class TableReader:
     """One outermost table and those under it, over one input."""
 
-    def __init__(self, section: Section, source: str, raw: Raw, options: Options):
+    def __init__(
+        self, section: Section, source: str, raw: Raw, options: Options, lane: GridLane
+    ) -> None:
         self.section = section
         self.raw = raw
         self.options = options
+        self.lane = lane
         self.feed = Feed(section, source, options)
+        self.cutter, self.feed.cut = self.feed.cut, self.cut
+        self.grid: Grid | None = None  # known once there is a record
+        self.gridded: tuple[Records, list[Values]] | None = None  # by the last cut
         self.sieve = Sieve(section)
         self.outers = {
             each.frame: Outer(each.outer)
@@ -110,10 +117,31 @@ class TableReader:
         self.haul = Haul(Passage(source), (), [])
         self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
 
+    def cut(self, text: str, is_last: bool) -> Cut:
+        """What the lane takes is cut off, and makes no records."""
+        self.gridded = None
+        if self.grid and not is_last:
+            lines = self.grid.whole_lines(text)
+            is_worth = lines and len(text) - len(lines) <= self.feed.limit
+            if is_worth and (columns := self.lane.columns(self.grid, lines)):
+                uncut = UncutLines(len(columns[0]), partial(self.cutter, lines, True))
+                self.gridded = uncut.records(), columns
+                return Cut([], (), len(lines))
+        return self.cutter(text, is_last)
+
+    def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
+        block = self.block(self.section.frame, f"/{self.section.table}", records)
+        block.header = self.sieve.header
+        for take, values in zip(grid.places, columns, strict=True):
+            slot = self.raw.layout.slot(take.field).field
+            block.columns[slot], block.takes[slot] = values, (grid.fields, take)
+
     def read(self, passage: Passage, cut: Cut) -> Haul:
         section = self.section
         self.counts, self.faults = list(self.raw.counts), []
         self.haul = Haul(passage, self.counts[:], [])
+        if self.grid and self.gridded:
+            self.fill_grid(self.grid, *self.gridded)
         try:
             records = self.sifted(self.sieve, cut)
         except TextFault as fault:
@@ -121,6 +149,7 @@ class TableReader:
         if records.texts:
             block = self.block(section.frame, f"/{section.table}", records)
             self.fill(block, section, self.sieve.header)
+            self.grid = grid_of(section, self.sieve.header, records.texts[-1])
         self.note_strays(passage, cut)
         for outer in self.outers.values():
             outer.move_on(passage.text, cut.used)
@@ -260,11 +289,16 @@ class TextSplitter:
         self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.hauls: list[Haul] = []
         self.notices = 0
+        self.lane = GridLane(list_columns)
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
-        readers = [TableReader(s, input.name, self.raw, self.options) for s in sections]
-        for block in decoded_blocks(input, encoding, keeps_returns, self.block_size):
+        readers = [
+            TableReader(s, input.name, self.raw, self.options, self.lane)
+            for s in sections
+        ]
+        size = partial(self.block_size, readers)
+        for block in decoded_blocks(input, encoding, keeps_returns, size):
             for reader in readers:
                 for passage, cut in reader.feed.push(block):
                     self.keep(reader, reader.read(passage, cut))
@@ -273,14 +307,14 @@ class TextSplitter:
         for reader in readers:
             self.tell(input.name, reader)
 
-    def block_size(self) -> int:
+    def block_size(self, readers: list[TableReader]) -> int:
         """Too few rows to set off the garbage collector, and enough to be worth a pass."""
         frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
         records = sum(self.raw.counts[frame] for frame in frames)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
-        return self.options.block_size or min(
-            max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK
-        )
+        usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
+        is_grid = all(reader.gridded for reader in readers)
+        return self.options.block_size or is_grid * self.lane.block_size or usual
 
     def keep(self, reader: TableReader, haul: Haul) -> None:
         for error, record in reader.errors():

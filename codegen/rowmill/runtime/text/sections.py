@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, islice, repeat
 from typing import NamedTuple
 
@@ -137,7 +137,7 @@ class Feed:
 
 
 class Records(NamedTuple):
-    texts: list[str]
+    texts: Sequence[str]
     starts: Iterable[int]  # in the passage; worked out only if they are asked for
 
     def only(self, wanted: Iterable[object]) -> "Records":

@@ -1,0 +1,122 @@
+"""The lane for CSV and its kin: lines of equal width become columns, and never records."""
+
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..rows.vectors import Values
+from .columns import FieldReader, FieldSet, Wanted, trimmed_or_null
+from .cuts import AtDelimiter, Cut
+from .fields import ByPlace
+from .marks import Delimiter
+from .sections import Records, Section
+
+
+class Grid(NamedTuple):
+    separator: str
+    quote: str
+    width: int
+    places: dict[Wanted, int]  # from 0
+    fields: FieldSet
+
+    def whole_lines(self, text: str) -> str:
+        """Those that the text starts with, or none if one of them may be blank."""
+        end = text.rfind("\n") + 1
+        if self.quote and self.quote in text and text.count(self.quote, 0, end) % 2:
+            opening = text.rfind(self.separator + self.quote, 0, end)
+            end = text.rfind("\n", 0, max(0, opening)) + 1
+        lines, blank = text[:end], rf"(?>(?:[^\S\n]|{re.escape(self.separator)})*)\n"
+        return "" if re.match(blank, lines) or re.search("\n" + blank, lines) else lines
+
+
+class GridLane(NamedTuple):
+    # From whole lines to a column for each place, or None if the lines are irregular.
+    columns: Callable[[Grid, str], list[Values] | None]
+    block_size: int = 0  # if it does best with its own
+
+
+def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
+    """If records are lines as wide as the header or that one, and columns single fields."""
+    cutting = section.cutting
+    if len(section.fields) != 1 or section.outer or section.children or section.where:
+        return None
+    [fields] = section.fields
+    finder = fields.finder
+    if not (isinstance(finder, ByPlace) and finder.separator):
+        return None
+    (mark, is_regex), quoting = finder.separator, finder.quoting
+    quote = quoting.quote if quoting else ""
+    if cutting != AtDelimiter(Delimiter("\n"), quoting) or (quoting and quoting.braces):
+        return None
+    is_plain = re.fullmatch("[\t!-~]", mark) and re.fullmatch("[!-~]?", quote)
+    if is_regex or not is_plain or fields.unfolds or fields.keeps_returns:
+        return None
+    width = len(header or finder.find([line], ()).values)
+    reader, places = FieldReader(fields, [], header), {}
+    for take in fields.takes:
+        choice, *others = take.choices
+        keys = reader.keys(choice)
+        if take.link or others or choice.nth or len(keys) != 1:
+            return None
+        if not isinstance(keys[0], int) or keys[0] > width:
+            return None
+        places[take] = keys[0] - 1
+    if not places or (fields.refuses_others and len(set(places.values())) < width):
+        return None
+    return Grid(mark, quote, width, places, fields)
+
+
+def list_columns(grid: Grid, lines: str) -> list[Values] | None:
+    mark, width, places = grid.separator, grid.width, grid.places.values()
+    if grid.quote and grid.quote in lines:
+        columns = csv_columns(grid, lines)
+        if len(columns) != width:
+            return None
+        return [trimmed_or_null(columns[at]) for at in places]
+    values, size = lines.replace("\n", f"{mark}\n{mark}").split(mark), lines.count("\n")
+    step = width + 1
+    if len(values) != size * step + 1 or values[width::step].count("\n") != size:
+        return None
+    return [trimmed_or_null(values[at:-1:step]) for at in places]
+
+
+def csv_columns(grid: Grid, lines: str) -> list[tuple[str, ...]]:
+    """None at all where the csv module would read the lines otherwise than `ByPlace`."""
+    import csv
+
+    mark, quote = re.escape(grid.separator), re.escape(grid.quote)
+    one_line = grid.separator + lines.replace("\n", grid.separator)
+    if re.search(rf"{mark}[^\S{mark}]++{quote}", one_line):
+        return []
+    dialect: dict[str, Any] = {"delimiter": grid.separator, "quotechar": grid.quote}
+    try:
+        rows = csv.reader(io.StringIO(lines), strict=True, **dialect)
+        return list(zip(*rows, strict=True))
+    except (csv.Error, ValueError):
+        return []
+
+
+class UncutLines(Sequence[str]):
+    """The records of a grid. They are cut only to tell where a bad value stands."""
+
+    def __init__(self, size: int, cut: Callable[[], Cut]) -> None:
+        self.size = size
+        self.make_cut = cut
+
+    @cached_property
+    def cut(self) -> Cut:
+        return self.make_cut()
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.cut.texts[row]
+
+    def starts(self) -> Iterator[int]:
+        yield from self.cut.starts
+
+    def records(self) -> Records:
+        return Records(self, self.starts())
