@@ -14,7 +14,7 @@ from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
 from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
-from .naming import Names, telling_words, words_of
+from .naming import Names, Rivals, words_of
 from .outline import Branch, Site, Start, outline
 from .places import Stands, path_to
 from .roots import choose_roots
@@ -105,10 +105,10 @@ class _Drafter:
         root = self.outline(
             replace(self.start, claims=tuple(paths), may_recur=not paths)
         )
-        rivals = {tuple(words_of(path)) for path in paths}
+        rivals = Rivals(map(words_of, paths))
         for path in paths:
             sheet = self.records(root, path)
-            self.binder.name(sheet, telling_words(tuple(words_of(path)), rivals))
+            self.binder.name(sheet, rivals.telling_words(words_of(path)))
             yield self.binder.table(sheet, [root.local, *words_of(path)])
         sheet = self.layout.sheet(root)
         if not paths or _drop_hollow(sheet):

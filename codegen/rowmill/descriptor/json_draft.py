@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ..schema.json_shapes import JsonSample, Shape, categories, is_keyed_by_data, merged
 from .json_paths import OWN_KEY, key_of, key_step
 from .model import HERE, Column, Descriptor, Path, Row, Table, Target
-from .naming import Names, column_name, table_name, telling_words
+from .naming import Names, Rivals, column_name, table_name
 
 ANY = key_step(None)
 
@@ -131,9 +131,9 @@ def named_tables(sheet: Sheet, above: list[str], names: Names) -> tuple[Table, .
         or ["items" if above else "records"]
         for path, _ in sheet.tables
     ]
-    tables = []
+    tables, rivals = [], Rivals(paths)
     for own, (path, inner) in zip(paths, sheet.tables, strict=True):
-        lineage = [*above, *telling_words(own, paths)]
+        lineage = [*above, *rivals.telling_words(own)]
         name = names.first_free(table_name(lineage))
         children = named_tables(inner, lineage, names)
         row = Row((path,), columns=named_columns(inner.columns), tables=children)

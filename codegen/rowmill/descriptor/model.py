@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
-from ..schema.model import Child, Element
+from ..schema.model import Attribute, Child, Type, name_key
 
 
 @dataclass(frozen=True)
@@ -18,23 +19,17 @@ class Name:
     namespace: str | None = None  # None leaves it to the schema
 
     def matches(self, name: str) -> bool:
-        return self.local in ("*", local_name(name)) and self.namespace in (
-            None,
-            namespace_of(name),
-        )
+        is_called = self.local in ("*", local_name(name))
+        return is_called and self.namespace in (None, namespace_of(name))
 
-    def children_of(self, parent: Element) -> list[Child]:
+    def children_of(self, types: Iterable[Type]) -> list[Child]:
         """The declared children that it takes; a head takes its substitution group."""
-        return [
-            child
-            for type_ in parent.types
-            for child in (
-                type_.children.values()
-                if self.local == "*"
-                else type_.children_called.get(self.local, ())
-            )
-            if any(map(self.matches, (child.element.name, *child.element.heads)))
-        ]
+        key = name_key(self.local, self.namespace)
+        return [child for each in types for child in each.children_called.get(key, ())]
+
+    def attributes_of(self, types: Iterable[Type]) -> list[Attribute]:
+        key = name_key(self.local, self.namespace)
+        return [own for each in types for own in each.attributes_called.get(key, ())]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """Automatic names for tables and columns."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from itertools import chain, count
 
 from ..runtime.names import XML
-from ..schema.names import short_name
+from ..schema.names import Distinct, short_name
 from .model import UP, Column, Path
 
 LONGEST = 63  # bytes: PostgreSQL cuts longer names
@@ -60,44 +60,42 @@ def _abbreviated(part: str, letters: int) -> str:
     return _WORD.sub(lambda word: word[0][:letters], part)
 
 
-class Names:
-    """Names that must differ under case folding."""
+class Names(Distinct):
+    """Of tables or columns: they differ under case folding, and stay short enough."""
 
     def __init__(self) -> None:
-        self._taken: set[str] = set()
+        super().__init__("_")
 
     def take(self, name: str) -> bool:
-        """False if it was taken already."""
-        is_free = name.casefold() not in self._taken
-        self._taken.add(name.casefold())
-        return is_free
+        return super().take(name.casefold())
 
-    def first_free(self, *wishes: str) -> str:
-        """One of the wishes, or else the last one with a number."""
-        suffixes = (f"_{number}" for number in count(2))
-        numbered = (_cut(wishes[-1], LONGEST - len(end)) + end for end in suffixes)
-        return next(filter(self.take, chain(wishes, numbered)))
+    def joined(self, stem: str, suffix: str) -> str:
+        return _cut(stem, LONGEST - len(suffix)) + suffix
 
 
 def words_of(path: Path) -> list[str]:
     return ["any" if step.name.local == "*" else step.name.local for step in path]
 
 
-def telling_words(path: Sequence[str], rivals: Iterable[Sequence[str]]) -> list[str]:
-    """As few of a path's last steps as tell it from the other paths."""
-    own = _without_plural(path)
-    others = [_without_plural(rival) for rival in rivals if rival != path]
-    for size in range(1, len(own)):
-        if all(other[-size:] != own[-size:] for other in others):
-            return own[-size:]
-    return own
+class Rivals:
+    """Paths whose tables need names that tell them apart."""
+
+    def __init__(self, paths: Iterable[Sequence[str]]) -> None:
+        distinct = map(_without_plural, set(map(tuple, paths)))
+        self._endings = Counter(own[at:] for own in distinct for at in range(len(own)))
+
+    def telling_words(self, path: Sequence[str]) -> Sequence[str]:
+        """As few of its last steps as no other path ends in. It is one of the paths."""
+        own = _without_plural(path)
+        endings = (own[-size:] for size in range(1, len(own)))
+        return next((end for end in endings if self._endings[end] == 1), own)
 
 
-def _without_plural(path: Sequence[str]) -> list[str]:
+def _without_plural(path: Sequence[str]) -> tuple[str, ...]:
     """`items/item` is just `item`."""
     *before, last = path
     plurals = (f"{last}s", f"{last}es", f"{last[:-1]}ies", f"{last}List")
-    return [*before[:-1], last] if before and before[-1] in plurals else list(path)
+    return (*before[:-1], last) if before and before[-1] in plurals else tuple(path)
 
 
 def listed_name(column: Column, lineage: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from ..runtime.names import local_name, namespace_of
 from .columns import Values, name_among
 from .kin import Families
 from .model import Column, Path, Row, Step, Table
-from .naming import Names, table_name, telling_words, with_names, words_of
+from .naming import Names, Rivals, table_name, with_names, words_of
 from .outline import Branch, Site
 
 Takes = Literal["NODE", "ATTR", "BOTH"]
@@ -155,15 +155,15 @@ class Binder:
 
     def name_below(self, sheet: Sheet, parts: Sequence[str]) -> None:
         children = [child for child in sheet.sheets if not child.is_reference]
-        paths = [tuple(words_of(child.path)) for child in children]
-        rivals = set(paths)
-        if any(len(path) > 1 for path in paths):
-            rivals.update(self.families.table_paths(sheet.site.elements))
+        paths = [words_of(child.path) for child in children]
+        is_nested = any(len(path) > 1 for path in paths)
+        possible = self.families.table_paths(sheet.site.elements) if is_nested else ()
+        rivals = Rivals([*paths, *possible])
         for child, path in zip(children, paths, strict=True):
             if shared := _shared_name(child.site):
                 self.name(child, [shared])
             else:
-                self.name(child, [*parts, *telling_words(path, rivals)])
+                self.name(child, [*parts, *rivals.telling_words(path)])
 
     def columns(self, sheet: Sheet, lineage: Sequence[str]) -> tuple[Column, ...]:
         # Below an undeclared row, everything is.

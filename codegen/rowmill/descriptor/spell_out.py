@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from ..diagnostics import Place, Report
-from ..schema.model import Element, Schema
+from ..schema.model import Element, Schema, types_of
 from ..schema.samples import Sample, Seen
 from .columns import Values
 from .kin import Families, labels_of
@@ -180,8 +180,9 @@ class _Filler:
             elements = elements if test.local == "*" else elements[:1]
         else:
             seen = [child for s in parent.seen for child in s.children.values()]
-            declared = [c.element for e in parent.elements for c in test.children_of(e)]
-            is_open = any(t.wildcards for e in parent.elements for t in e.types)
+            types = types_of(parent.elements)
+            declared = [child.element for child in test.children_of(types)]
+            is_open = any(type_.wildcards for type_ in types)
             elements = declared or elements[: is_open and test.local != "*"]
             if any(element.name == test.local for element in elements):
                 elements = [e for e in elements if test.local in labels_of(e)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Literal
 
@@ -10,7 +11,7 @@ from ..diagnostics import Diagnostic, Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
 from ..schema.model import Element, Simple, Type
-from ..schema.names import by_local_name
+from ..schema.names import Distinct
 from .marks import Capture, Mark
 from .model import StatePlan
 from .order import unit_of
@@ -26,11 +27,9 @@ class Spot:
     element: Element | None  # None if the schema does not declare it
     covered: Covered = ""
 
-    @property
+    @cached_property
     def captures(self) -> list[Capture]:
-        return list(
-            dict.fromkeys(capture for mark in self.marks for capture in mark.captures)
-        )
+        return list(dict.fromkeys(c for mark in self.marks for c in mark.captures))
 
     def fields(self, what: str) -> Fields:
         return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
@@ -53,7 +52,7 @@ class Automaton:
         self.refuses_unmapped = refuses_unmapped
         self.report = report
         self.names: dict[Spot, str] = {}
-        self.taken = {SKIP, REFUSE}
+        self.distinct = Distinct(" #", [SKIP, REFUSE])
         self.waiting: list[tuple[Spot, str]] = []
         self.states: dict[str, StatePlan] = {}
         self.likes: dict[tuple[tuple[str, str], ...], str] = {}
@@ -65,16 +64,9 @@ class Automaton:
             self.add(spot, path)
             self.waiting[before:] = reversed(self.waiting[before:])  # document order
 
-    def fresh(self, wish: str) -> str:
-        name, number = wish, 1
-        while name in self.taken:
-            name = f"{wish} #{(number := number + 1)}"
-        self.taken.add(name)
-        return name
-
     def name(self, spot: Spot, path: str) -> str:
         if spot not in self.names:
-            self.names[spot] = self.fresh(path[1:] or DOCUMENT)
+            self.names[spot] = self.distinct.first_free(path[1:] or DOCUMENT)
             self.waiting.append((spot, path))
         return self.names[spot]
 
@@ -89,7 +81,8 @@ class Automaton:
         by_type = {}
         for type_ in derived:
             if (variant := self.state(spot, type_, path)) != state:
-                by_type[type_.name] = self.fresh(f"{name} as {local_name(type_.name)}")
+                wish = f"{name} as {local_name(type_.name)}"
+                by_type[type_.name] = self.distinct.first_free(wish)
                 self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
         label = base.label or (base.text.label if base.text else "")
         label = label or ("anonymous type" if spot.element else "not in the schema")
@@ -186,30 +179,26 @@ class Automaton:
     def attributes(
         self, spot: Spot, type_: Type, path: str, lists_all: bool
     ) -> dict[str, Fields]:
-        declared = {
-            n: a for t in (*types_at(spot), type_) for n, a in t.attributes.items()
-        }
-        called = by_local_name(declared) | {"*": list(declared)}
+        types = (*types_at(spot), type_)
         found: dict[str, Fields] = {}
-        captures = [(c.what, c) for c in spot.captures if isinstance(c.what, Name)]
-        for test, capture in captures:
-            names = list(filter(test.matches, called.get(test.local, ())))
-            names = [
-                name for name in names if namespace_of(name) in untied(test, names)
-            ]
-            for name in names or [key_of(test)]:
-                found[name] = tuple(
-                    dict.fromkeys((*found.get(name, ()), capture.field))
-                )
+        for capture in spot.captures:
+            if not isinstance(test := capture.what, Name):
+                continue
+            names = dict.fromkeys(each.name for each in test.attributes_of(types))
+            spaces = untied(test, names)
+            for name in [n for n in names if namespace_of(n) in spaces] or [
+                key_of(test)
+            ]:
+                fields = (*found.get(name, ()), capture.field)
+                found[name] = tuple(dict.fromkeys(fields))
                 if name in type_.attributes:
                     self.check_type(capture, type_.attributes[name].type, spot, path)
-        namesakes = (
-            {local_name(name) for name in found} if not self.refuses_unmapped else ()
-        )
-        skipped = [
-            name for name in declared if lists_all or local_name(name) in namesakes
-        ]
-        return found | {name: () for name in skipped if name not in found}
+        # Unlisted, a namesake would pass for a mapped name in the wrong namespace.
+        namesakes = () if self.refuses_unmapped else set(map(local_name, found))
+        for name in (name for each in types for name in each.attributes):
+            if lists_all or local_name(name) in namesakes:
+                found.setdefault(name, ())
+        return found
 
     def children(
         self,

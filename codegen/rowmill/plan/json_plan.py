@@ -11,6 +11,7 @@ from ..runtime.conversion.values import Form
 from ..runtime.json.states import JsonState
 from ..runtime.states import Fields
 from ..schema.model import Simple
+from ..schema.names import Distinct
 from .automaton import opens_of
 from .columns import Columns
 from .marks import Mark
@@ -111,7 +112,7 @@ class JsonStates:
         self.is_strict = is_strict
         self.report = report
         self.names: dict[Mark, str] = {}
-        self.taken: set[str] = set()
+        self.distinct = Distinct(" #")
         self.overlapped: set[Mark] = set()  # whose values other paths reach as well
         self.name_all(root, "$")
         bodies = {body for mark in self.names for body in mark.bodies}
@@ -120,11 +121,7 @@ class JsonStates:
         }
 
     def name_all(self, mark: Mark, path: str) -> None:
-        name, number = path, 1
-        while name in self.taken:
-            name = f"{path} #{(number := number + 1)}"
-        self.names[mark] = name
-        self.taken.add(name)
+        self.names[mark] = self.distinct.first_free(path)
         for edge in mark.edges.values():
             self.name_all(edge, f"{path}/{KeyWriter().name(edge.test)}")
         for body in mark.bodies:

@@ -11,6 +11,7 @@ from ..descriptor.model import Name
 from ..diagnostics import Place
 from ..runtime.states import DOCUMENT
 from ..schema.model import Element, Simple
+from ..schema.names import Distinct
 
 What = Literal[
     "text",
@@ -44,12 +45,10 @@ class Mark:
     is_lenient: bool = False  # the schema does not say what is in it
     undeclared_only: bool = False
     edges: dict[Hashable, Mark] = field(default_factory=dict)
-    bodies: list[Mark] = field(
-        default_factory=list
-    )  # of the shared tables that it feeds
+    bodies: list[Mark] = field(default_factory=list)  # of the shared tables it feeds
     opens: dict[str, dict[str, str]] = field(default_factory=dict)  # frame -> its links
     run: dict[str, dict[str, str]] = field(default_factory=dict)  # the same, for a unit
-    captures: list[Capture] = field(default_factory=list)
+    captures: dict[Capture, None] = field(default_factory=dict)  # an ordered set
     inside: set[str] = field(default_factory=set)  # frames above it that its paths fill
     is_record: bool = False
     is_closed: bool = False  # under an empty COLUMNLIST
@@ -61,20 +60,13 @@ class Frames:
 
     def __init__(self) -> None:
         self.named: dict[Hashable, str] = {}
-        self.taken = {DOCUMENT}
+        self.names = Distinct("_", [DOCUMENT])
 
     def name(self, purpose: Hashable, wish: str, frame: str = "") -> str:
         if purpose not in self.named:
-            stem = (
-                frame
-                + "." * bool(frame)
-                + (re.sub(r"\W+", "_", wish).strip("_") or "any")
-            )
-            name, number = stem, 1
-            while name in self.taken:
-                name = f"{stem}_{(number := number + 1)}"
-            self.named[purpose] = name
-            self.taken.add(name)
+            word = re.sub(r"\W+", "_", wish).strip("_") or "any"
+            stem = f"{frame}.{word}" if frame else word
+            self.named[purpose] = self.names.first_free(stem)
         return self.named[purpose]
 
     def at(self, marks: Iterable[Mark], wish: str = "") -> str:
@@ -92,9 +84,8 @@ class Frames:
         wish = "in_" + ("document" if target == DOCUMENT else target)
         link = self.name((frame, frozenset(marks), target), wish, frame)
         for mark in marks:
-            (mark.run if frame in mark.run else mark.opens).setdefault(frame, {})[
-                link
-            ] = target
+            frames = mark.run if frame in mark.run else mark.opens
+            frames.setdefault(frame, {})[link] = target
         return link
 
     def capture(
@@ -109,6 +100,5 @@ class Frames:
         name = self.name((frame, frozenset(marks), what, "value"), wish, frame)
         capture = Capture(what, name, type)
         for mark in marks:
-            if capture not in mark.captures:
-                mark.captures.append(capture)
+            mark.captures.setdefault(capture)
         return name

@@ -82,6 +82,13 @@ def predecessors(
 ) -> dict[str, tuple[str, ...]]:
     """For each child, the others that pass the test wherever it can follow them."""
     places = places_of(content)
+    # Neither test holds for two children of which neither repeats.
+    repeating = [
+        name
+        for name, found in places.items()
+        if any(particle.most != 1 for position in found for particle, _ in position)
+    ]
+    repeats = set(repeating)
 
     def passes(earlier: str, later: str) -> bool:
         pairs = product(places[earlier], places[later])
@@ -90,7 +97,7 @@ def predecessors(
     found = {
         later: tuple(
             name
-            for name in places
+            for name in (places if later in repeats else repeating)
             if (name != later or name == WILDCARD) and passes(name, later)
         )
         for later in places

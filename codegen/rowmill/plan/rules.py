@@ -1,6 +1,5 @@
 """What `--strict` compiles in: a rule for each type that a document could come to."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -29,7 +28,7 @@ from ..schema.model import (
     Type,
     Wildcard,
 )
-from ..schema.names import ANY_TYPE
+from ..schema.names import ANY_TYPE, Distinct
 from .datatypes import Datatypes, resolved
 from .model import Plan
 from .transitions import Expression, Node, table_of
@@ -90,7 +89,7 @@ class RuleMaker:
         self.report = report
         self.datatypes = Datatypes(self.key_of)
         self.keys: dict[Type | Simple, str] = {}
-        self.wishes: Counter[str] = Counter()
+        self.distinct = Distinct(" #")
         self.waiting: list[tuple[str, Type | Simple, Place | None]] = []
         self.place: Place | None = None  # of the type being defined
         self.groups: dict[int, tuple[Node, ...]] = {}
@@ -111,8 +110,7 @@ class RuleMaker:
             type_ = type_.text
         if type_ not in self.keys:
             wish = type_.label if type_.name else anonymous(type_, owner)
-            self.wishes[wish] += 1
-            key = wish + f" #{self.wishes[wish]}" * (self.wishes[wish] > 1)
+            key = self.distinct.first_free(wish)
             self.keys[type_], self.types[key] = key, Structure()
             self.waiting.append((key, type_, place))
         return self.keys[type_]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..descriptor.model import Equals, Name, Node, Path, Step
@@ -10,7 +10,7 @@ from ..descriptor.paths import PathWriter
 from ..diagnostics import Diagnostic, Place, Report, suggest
 from ..proofs.prover import Prover
 from ..runtime.names import local_name, namespace_of
-from ..schema.model import Attribute, Child, Element, Schema
+from ..schema.model import Attribute, Child, Element, Schema, types_of
 from .marks import Mark
 
 
@@ -50,7 +50,7 @@ def ends(trails: Sequence[Trail]) -> list[Mark]:
     return list(dict.fromkeys(trail[-1].mark for trail in trails))
 
 
-def untied(test: Name, names: Sequence[str]) -> set[str]:
+def untied(test: Name, names: Iterable[str]) -> set[str]:
     """The namespaces that a bare name could mean; no namespace wins a tie."""
     spaces = {namespace_of(name) for name in names if local_name(name) == test.local}
     return {""} if "" in spaces else spaces
@@ -114,9 +114,7 @@ class Walker:
                 Child(e, False, False, False) for name, e in roots if test.matches(name)
             ]
             return found if test.local == "*" else found[:1]
-        found = [
-            child for element in parent.elements for child in test.children_of(element)
-        ]
+        found = test.children_of(types_of(parent.elements))
         names = [child.element.name for child in found]
         if untied(test, names) == {""}:
             return [
@@ -245,8 +243,7 @@ class Walker:
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
         types = [type_ for element in elements_at(trails) for type_ in element.types]
-        called = (a for t in types for a in t.attributes_called.get(test.local, ()))
-        found = [attribute for attribute in called if test.matches(attribute.name)]
+        found = test.attributes_of(types)
         spaces = untied(test, [attribute.name for attribute in found])
         if len(spaces) > 1:
             self.tie(test, spaces, place)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from ..diagnostics import Place
-from ..runtime.names import local_name
+from ..runtime.names import local_name, namespace_of
+
+T = TypeVar("T")
 
 Kind = Literal[
     "string",
@@ -163,20 +165,12 @@ class Type:
 
     @cached_property
     def children_called(self) -> Mapping[str, list[Child]]:
-        """By the local part of their own name or a head's, so that wide types stay quick."""
-        found: dict[str, list[Child]] = {}
-        for name, child in self.children.items():
-            for local in dict.fromkeys(map(local_name, (name, *child.element.heads))):
-                found.setdefault(local, []).append(child)
-        return found
+        """By each key of their own name or a head's, so that wide types stay quick."""
+        return _by_key(((n, *c.element.heads), c) for n, c in self.children.items())
 
     @cached_property
     def attributes_called(self) -> Mapping[str, list[Attribute]]:
-        """By the local part of their name, and all of them under `*`."""
-        found = {"*": list(self.attributes.values())}
-        for name, attribute in self.attributes.items():
-            found.setdefault(local_name(name), []).append(attribute)
-        return found
+        return _by_key(([name], each) for name, each in self.attributes.items())
 
     @cached_property
     def wildcards(self) -> tuple[Particle, ...]:
@@ -226,3 +220,26 @@ class Schema:
     inferred: bool = False  # from samples, so a path that it lacks may still exist
     files: tuple[Path, ...] = ()  # every XSD that was read, the main one first
     named: Globals | None = None  # unless it is inferred
+
+
+def types_of(elements: Iterable[Element]) -> list[Type]:
+    return [type_ for element in elements for type_ in element.types]
+
+
+def name_key(local: str, namespace: str | None) -> str:
+    """Where a type lists the parts that a name test takes. None is any namespace."""
+    return local if namespace is None else f"{{{namespace}}}{local}"
+
+
+def _by_key(named: Iterable[tuple[Iterable[str], T]]) -> dict[str, list[T]]:
+    found: dict[str, list[T]] = {}
+    for names, part in named:
+        keys = {
+            name_key(local, namespace)
+            for name in names
+            for local in (local_name(name), "*")
+            for namespace in (namespace_of(name), None)
+        }
+        for key in keys:
+            found.setdefault(key, []).append(part)
+    return found

@@ -1,7 +1,8 @@
 """Names in a schema."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 
 from ..runtime.names import XML, local_name, namespace_of
 
@@ -29,3 +30,29 @@ def by_local_name(names: Iterable[str]) -> dict[str, list[str]]:
     for name in names:
         found.setdefault(local_name(name), []).append(name)
     return found
+
+
+class Distinct:
+    """Gives out names that differ."""
+
+    def __init__(self, before_number: str, taken: Iterable[str] = ()) -> None:
+        self.before_number = before_number
+        self.taken = set(taken)
+        self._numbers: dict[str, Iterator[int]] = {}  # so that none is tried twice
+
+    def take(self, name: str) -> bool:
+        """False if it was taken already."""
+        is_free = name not in self.taken
+        self.taken.add(name)
+        return is_free
+
+    def first_free(self, *wishes: str) -> str:
+        """One of the wishes, or else the last one with a number."""
+        return next(filter(self.take, chain(wishes, self._numbered(wishes[-1]))))
+
+    def _numbered(self, stem: str) -> Iterator[str]:
+        for number in self._numbers.setdefault(stem, count(2)):
+            yield self.joined(stem, f"{self.before_number}{number}")
+
+    def joined(self, stem: str, suffix: str) -> str:
+        return stem + suffix

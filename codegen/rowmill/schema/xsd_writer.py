@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, count
 from urllib.parse import quote
 from xml.etree.ElementTree import Element as Node
 from xml.etree.ElementTree import SubElement, indent, tostring
 
 from ..runtime.names import XML, local_name, namespace_of, qualified
 from .model import Attribute, Element, Group, Particle, Schema, Simple, Type
-from .names import XS, short_name
+from .names import XS, Distinct, short_name
 
 
 def xsd_files(schema: Schema, name: str) -> dict[str, str]:
@@ -33,8 +32,8 @@ class _Writer:
     def __init__(self, schema: Schema, main: str) -> None:
         self._main = main
         self._files: dict[str, _File] = {}
-        self._prefixes = {"xs"}
-        self._taken: set[str] = set()
+        self._prefixes = Distinct("", ["xs"])
+        self._names = Distinct("")
         self._type_names: dict[Type, str] = {}
         self._globals: dict[str, Element] = {}
         self._groups: dict[Element, str] = {}
@@ -82,7 +81,7 @@ class _Writer:
 
     def _file(self, namespace: str) -> _File:
         if namespace not in self._files:
-            prefix = _first_free([short_name(namespace)], self._prefixes)
+            prefix = self._prefixes.first_free(short_name(namespace))
             stem = self._main.removesuffix(".xsd")
             name = f"{stem}-{prefix}.xsd" if self._files else self._main
             self._files[namespace] = _File(namespace, prefix, name)
@@ -103,12 +102,13 @@ class _Writer:
                 continue
             home = namespace_of(element.name) or home
             owners[model] = home, parent, local
-            self._taken.update(derived.name for derived in model.derived)
+            self._names.taken.update(derived.name for derived in model.derived)
             found += [(child.element, local, home) for child in model.children.values()]
         for model, (home, parent, local) in owners.items():
-            names = [f"{local}Type", f"{parent}_{local}Type"]
-            wishes = [qualified(home, name) for name in names]
-            self._type_names[model] = _first_free(wishes, self._taken)
+            plain = qualified(home, f"{local}Type")
+            nested = qualified(home, f"{parent}_{local}Type")
+            # If both are taken, the plain one gets the number.
+            self._type_names[model] = self._names.first_free(plain, nested, plain)
 
     # Elements
 
@@ -148,7 +148,7 @@ class _Writer:
             if _alike(element, lent):
                 return Node("xs:group", ref=self._refer(name, file))
         home = self._file(namespace_of(element.name))
-        name = self._groups[element] = _first_free([element.name], self._taken)
+        name = self._groups[element] = self._names.first_free(element.name)
         group = Node("xs:group", name=local_name(name))
         SubElement(group, "xs:sequence").append(self._declare(element, home))
         home.definitions.append(group)
@@ -227,7 +227,7 @@ class _Writer:
 
     def _simple_type(self, wish: str, step: Node, file: _File) -> str:
         if wish not in file.simple_types:
-            name = _first_free([qualified(file.namespace, wish)], self._taken)
+            name = self._names.first_free(qualified(file.namespace, wish))
             file.simple_types[wish] = Node("xs:simpleType", name=local_name(name))
             file.simple_types[wish].append(step)
         local = file.simple_types[wish].attrib["name"]
@@ -257,11 +257,3 @@ def _elements(group: Group) -> Iterator[Element]:
             yield from _elements(particle.term)
         elif isinstance(particle.term, Element):
             yield particle.term
-
-
-def _first_free(wishes: list[str], taken: set[str]) -> str:
-    """Takes the first of these that is free, else the first with a number."""
-    numbered: Iterable[str] = (f"{wishes[0]}{number}" for number in count(2))
-    name = next(name for name in chain(wishes, numbered) if name not in taken)
-    taken.add(name)
-    return name
