@@ -84,7 +84,7 @@ def codes_in(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
         if re.search(
-            r"(report\.(error|warn)|self\.warning|_refuse|Diagnostic)$", called
+            r"(report\.(error|warn)|self\.warning|\.give_up|Diagnostic)$", called
         ):
             for code in node.args[called == "Diagnostic" :][:1]:
                 if re.fullmatch(r"'[a-z0-9-]+'", ast.unparse(code)):

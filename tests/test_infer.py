@@ -37,7 +37,7 @@ def both(tmp_path):
             oracle.assertValid(etree.fromstring(document))
         report = Report()
         reread = read_schema(tmp_path / "my schema.xsd", report)
-        assert report.diagnostics == []
+        assert not report.diagnostics
         return schema, reread
 
     return both

@@ -3,6 +3,7 @@
 import pytest
 from lxml import etree
 
+import rowmill
 from rowmill.diagnostics import CompileError, Report
 from rowmill.schema.xsd import read_schema
 
@@ -25,7 +26,7 @@ def write(tmp_path):
 def read(path, *schema_dirs):
     report = Report()
     schema = read_schema(path, report, schema_dirs)
-    return schema, report.diagnostics
+    return schema, list(report.diagnostics)
 
 
 def sequence(*particles):
@@ -202,9 +203,9 @@ def test_an_invalid_facet_is_only_a_warning(write):
         '<xs:restriction base="xs:int"><xs:maxInclusive value="x"/></xs:restriction>'
     )
     body = f'<xs:element name="r"><xs:simpleType>{facet}</xs:simpleType></xs:element>'
-    schema, found = read(write("main.xsd", body))
-    model = schema.roots["r"].type
-    assert (model.defect, model.text.kind) == ("", "integer")
+    parser = rowmill.compile(write("main.xsd", body))
+    assert parser.read(b"<r>7</r>") == {"r": [(7, 1)]}
+    found = parser.diagnostics
     assert [(each.severity, each.place.line) for each in found] == [("warning", 2)]
 
 

@@ -11,7 +11,6 @@ from .descriptor.model import Descriptor
 from .diagnostics import CompileError, Diagnostic
 from .formats.xml import Xml
 from .plan import Plan
-from .schema.infer import infer
 from .schema.model import Schema
 from .schema.samples import Sample
 
@@ -37,12 +36,10 @@ def check_job(job: Job, coverage: bool = False, writer: bool = False) -> Checked
 
 
 def schema_of(compiler: Compiler) -> Schema | None:
-    if not isinstance(compiler.format, Xml):
+    format, sample = compiler.format, compiler.sample
+    if not isinstance(format, Xml):
         return None
-    sample = compiler.sample
-    return compiler.format.schema or (
-        infer(sample) if isinstance(sample, Sample) else None
-    )
+    return format.schema_for(sample if isinstance(sample, Sample) else None)
 
 
 def analysed(
@@ -50,10 +47,8 @@ def analysed(
 ) -> Iterator[Diagnostic]:
     if schema is None:
         if coverage:
-            message = (
-                "--coverage needs an XSD or XML samples to compare the columns with"
-            )
-            yield Diagnostic("warning", "nothing-to-cover", message)
+            need = "an XSD or XML samples to compare the columns with"
+            yield Diagnostic("warning", "nothing-to-cover", f"--coverage needs {need}")
         return
     if job.descriptor is not None and not schema.inferred:
         yield from findings(descriptor, schema)

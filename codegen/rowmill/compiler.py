@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .cache import CacheEntry
-from .diagnostics import CompileError, Diagnostic, Report
+from .diagnostics import Diagnostic, Report
 from .parser import Build, Parser
 from .rereading import Rereadable, rereadable
 from .runtime.inputs.sources import Input, Source, inputs
@@ -79,8 +79,7 @@ class Compiler:
         self.report = Report()
         self.entry = cache_entry(job)
         self.cached = self.entry.source() if self.entry else None
-        if self.cached is None:
-            self.format  # noqa: B018 (faults in the job's files are raised now)
+        self._format = self.read_files() if self.cached is None else None
         self.sample: Sampled | None = None
         if job.samples:
             with rereadable(job.samples) as again:
@@ -91,25 +90,16 @@ class Compiler:
                 )
                 self.try_types(inputs(again.from_start(), extensions), seen)
 
-    @cached_property
-    def format(self) -> AnyFormat:
-        """With the job's files read. A parser from the cache needs none of that."""
-        from .formats import format_of_descriptor
-        from .formats.xml import Xml
+    def read_files(self) -> AnyFormat:
+        from .formats import format_of_job
 
-        job = self.job
-        kind: type[AnyFormat] = Xml
-        if job.descriptor is not None:
-            kind = format_of_descriptor(job.descriptor, self.report)
-        if job.schema is not None and kind is not Xml:
-            message = f"an XSD is for XML, and the descriptor is a {kind.root}"
-            self.report.error("needless-schema", message, hint="leave the schema out")
-            raise CompileError(self.report.diagnostics)
-        if job.strict and job.schema is None:
-            message = "--strict checks XML against an XSD, and none is given"
-            self.report.error("strict-needs-schema", message, hint="give one with -s")
-            raise CompileError(self.report.diagnostics)
-        return kind(job, self.report)
+        return format_of_job(self.job, self.report)(self.job, self.report)
+
+    @property
+    def format(self) -> AnyFormat:
+        """With the job's files read. A parser from the cache seldom needs that."""
+        self._format = self._format or self.read_files()
+        return self._format
 
     def choose_format(self, source: Rereadable) -> None:
         """By the data, where nothing else has said."""
@@ -117,7 +107,7 @@ class Compiler:
         if job.descriptor is None and job.schema is None and self.sample is None:
             from .formats import format_of_source
 
-            self.format = format_of_source(source)(job, self.report)
+            self._format = format_of_source(source)(job, self.report)
 
     @property
     def wants_sample(self) -> bool:
@@ -135,7 +125,9 @@ class Compiler:
 
     def compile(self, of_inputs: Sampled | None = None) -> tuple[Any, Plan]:
         """The descriptor, spelled out, and its plan."""
-        return self.format.compile(self.sample or of_inputs, self.fresh_report())
+        report = self.fresh_report()
+        descriptor, plan = self.format.compile(self.sample or of_inputs, report)
+        return descriptor, replace(plan, diagnostics=self.with_own(plan.diagnostics))
 
     def build(self, of_inputs: Sampled | None = None) -> Build:
         if self.cached is not None:
@@ -155,10 +147,15 @@ class Compiler:
 
     def blueprint(
         self, is_flat: bool | None = None
-    ) -> tuple[Blueprint, list[Diagnostic]]:
+    ) -> tuple[Blueprint, tuple[Diagnostic, ...]]:
         """A writer, and the warnings about it."""
         report = self.fresh_report()
-        return self.format.blueprint(self.sample, report, is_flat), report.diagnostics
+        blueprint = self.format.blueprint(self.sample, report, is_flat)
+        return blueprint, self.with_own(report.diagnostics)
 
     def fresh_report(self) -> Report:
-        return Report(list(self.report.diagnostics))
+        return Report(self.report.diagnostics)
+
+    def with_own(self, found: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        """Some defects of a schema come to light only once a plan reaches them."""
+        return Report([*self.report.diagnostics, *found]).diagnostics

@@ -1,9 +1,9 @@
 """What the compiler has to say about a schema or a descriptor."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Literal
+from typing import Literal, NoReturn
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Diagnostic:
         where = f"{self.place}: " if self.place else ""
         source = self.place.text.strip() if self.place else ""
         first = f"{where}{self.severity}[{self.code}]: {self.message}"
-        return "\n  ".join([first, *[f"| {source}"] * bool(source), *self.notes])
+        quoted = [f"| {source}"] if source else []
+        return "\n  ".join([first, *quoted, *self.notes])
 
 
 class CompileError(Exception):
@@ -59,20 +60,36 @@ class Unwritable(CompileError, ValueError):
     """A descriptor that reads, but makes no writer."""
 
 
-@dataclass
 class Report:
-    """Collects diagnostics, so that one run shows them all."""
+    """Collects diagnostics, each once, so that one run shows them all."""
 
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    def __init__(self, earlier: Iterable[Diagnostic] = ()) -> None:
+        self._found = dict.fromkeys(earlier)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return tuple(self._found)
 
     def add(self, diagnostic: Diagnostic) -> None:
-        if diagnostic not in self.diagnostics:
-            self.diagnostics.append(diagnostic)
+        self._found.setdefault(diagnostic)
 
     def error(
-        self, code: str, message: str, place: Place | None = None, hint: str = ""
+        self,
+        code: str,
+        message: str,
+        place: Place | None = None,
+        hint: str = "",
+        schema_place: Place | None = None,
+        proof: str = "",
     ) -> None:
-        self.add(Diagnostic("error", code, message, place, hint))
+        self.add(Diagnostic("error", code, message, place, hint, schema_place, proof))
+
+    def give_up(
+        self, code: str, message: str, place: Place | None = None, hint: str = ""
+    ) -> NoReturn:
+        """An error after which nothing more can be checked."""
+        self.error(code, message, place, hint)
+        raise CompileError(self.diagnostics) from None
 
     def warn(
         self, code: str, message: str, place: Place | None = None, hint: str = ""
@@ -91,5 +108,8 @@ def suggest(wanted: str, valid: Iterable[str], others: Iterable[str] = ()) -> st
     near = [folded[name] for name in get_close_matches(wanted.casefold(), folded)]
     if guesses := [*near, *others]:
         return f"did you mean {' or '.join(guesses)}?"
-    more = ", ..." if len(names) > 12 else ""
-    return f"valid here: {', '.join(names[:12])}{more}" if names else ""
+    return f"valid here: {listed(names)}" if names else ""
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join([*names[:most], "..."] if len(names) > most else names)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from .descriptor.model import Descriptor, Table
+from .descriptor.model import Column, Descriptor, Table
 from .diagnostics import Report
 from .runtime.conversion.values import Fault, Form, Unfit
 from .runtime.errors import ParseError
@@ -47,19 +47,14 @@ def misfits_in(program: Program, samples: Iterable[Input], options: Options) -> 
 def with_text_for(
     misfits: Misfits, draft: Descriptor, prefix: str, report: Report
 ) -> Descriptor:
-    def retyped(table: Table) -> Table:
-        columns = list(table.row.columns)
-        for place, column in enumerate(columns):
-            if error := misfits.get((f"{prefix}{table.name}", column.name or "")):
-                columns[place] = replace(column, type="string")
-                report.warn(
-                    "drifted-type",
-                    f"{table.name}.{column.name} is drafted as text: in the data, {error}",
-                    hint="to keep the schema's type, set such records aside with --rejects",
-                )
-        tables = tuple(map(retyped, table.row.tables))
-        return replace(
-            table, row=replace(table.row, columns=tuple(columns), tables=tables)
+    def retyped(table: Table, column: Column) -> Column:
+        if not (error := misfits.get((f"{prefix}{table.name}", column.name or ""))):
+            return column
+        report.warn(
+            "drifted-type",
+            f"{table.name}.{column.name} is drafted as text: in the data, {error}",
+            hint="to keep the schema's type, set such records aside with --rejects",
         )
+        return replace(column, type="string")
 
-    return replace(draft, tables=tuple(map(retyped, draft.tables)))
+    return draft.with_columns(retyped)

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ..diagnostics import Diagnostic, Place
+from ..diagnostics import Diagnostic, Place, listed
 from ..plan import Plan
 from ..plan.model import ColumnPlan
 from ..plan.order import kind_of, positions
-from ..plan.units import listed
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.mapping import Column
 from ..schema.model import Element, Schema, Simple

@@ -24,7 +24,7 @@ from ..schema.model import Element, Schema, Simple
 MOST_EXAMPLES = 1_000
 
 
-def findings(descriptor: Descriptor, schema: Schema) -> list[Diagnostic]:
+def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
     """Warnings about a descriptor that is spelled out, and that makes a plan."""
     picks = Picks(Walker(schema, Report()))
     tables = Tables(picks, Columns(picks, is_drafted=False), "")

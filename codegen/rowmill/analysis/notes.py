@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, listed
 from ..plan import Plan
-from ..plan.units import breaks_of, check_unit, listed, natural_records
+from ..plan.units import breaks_of, check_unit, natural_records
 from ..proofs.prover import Prover
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema

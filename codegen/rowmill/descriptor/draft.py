@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
-from ..diagnostics import CompileError, Report, suggest
+from ..diagnostics import Report, suggest
 from ..schema.model import Element, Schema
 from ..schema.occurrence import fewest_children
 from ..schema.samples import Sample
@@ -54,13 +54,12 @@ def draft(
 def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None:
     if not any(drafter.stands.of(unit) for drafter in drafters):
         names = (stand.name for each in drafters for stand in each.stands.all)
-        report.error(
+        report.give_up(
             "unknown-unit",
             f"--record-unit takes 1, 2, 3 or an element, and there is no {unit}"
             " outside mixed content and wildcards",
             hint=suggest(unit.rpartition("/")[2], names),
         )
-        raise CompileError(report.diagnostics)
 
 
 class _Drafter:

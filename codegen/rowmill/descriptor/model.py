@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..diagnostics import Place
@@ -121,3 +121,25 @@ class Descriptor:
     node: Node = HERE
     unmapped: Literal["skip", "error"] = "skip"
     place: Place | None = None
+
+    @property
+    def has_empty_columnlist(self) -> bool:
+        return any(table.row.takes_all for table in all_tables(self.tables))
+
+    def with_columns(self, change: Callable[[Table, Column], Column]) -> Descriptor:
+        """With each column of each table changed."""
+
+        def changed(table: Table) -> Table:
+            columns = tuple(change(table, column) for column in table.row.columns)
+            tables = tuple(map(changed, table.row.tables))
+            return replace(
+                table, row=replace(table.row, columns=columns, tables=tables)
+            )
+
+        return replace(self, tables=tuple(map(changed, self.tables)))
+
+
+def all_tables(tables: Iterable[Table]) -> Iterator[Table]:
+    for table in tables:
+        yield table
+        yield from all_tables(table.row.tables)

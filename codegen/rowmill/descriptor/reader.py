@@ -90,8 +90,7 @@ class Reader:
         return Descriptor(tables, root.node, unmapped, root.place)
 
     def _give_up(self, message: str, place: Place, hint: str = "") -> NoReturn:
-        self.report.error("descriptor", message, place, hint)
-        raise CompileError(self.report.diagnostics) from None
+        self.report.give_up("descriptor", message, place, hint)
 
     def _parse(self) -> etree._Element:
         parser = etree.XMLParser(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..diagnostics import CompileError, Report, suggest
+from ..diagnostics import Report, listed, suggest
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Element, Schema
 from ..schema.names import XS
@@ -49,15 +49,14 @@ def choose_roots(
         _refuse_sample(sampled[0], schema, report)
     likely = _likely(schema)
     if len(likely) > 1:
-        names = _listed([local_name(element.name) for element in likely])
+        names = listed([local_name(element.name) for element in likely])
         message = "several of the schema's elements could be the root"
         _refuse(report, message, f"pick one with --root, or give a --sample: {names}")
     return likely
 
 
 def _refuse(report: Report, message: str, hint: str = "") -> NoReturn:
-    report.error("root", message, hint=hint)
-    raise CompileError(report.diagnostics)
+    report.give_up("root", message, hint=hint)
 
 
 def _refuse_sample(name: str, schema: Schema, report: Report) -> NoReturn:
@@ -67,17 +66,13 @@ def _refuse_sample(name: str, schema: Schema, report: Report) -> NoReturn:
     _refuse(
         report,
         f"the document's root is {_shown(name)},"
-        f" but the schema has {_listed(list(map(_shown, expected)))}",
+        f" but the schema has {listed(list(map(_shown, expected)))}",
         f"{hint}give the schema that the document was written for, or none",
     )
 
 
 def _shown(name: str) -> str:
     return f"<{local_name(name)}> in {namespace_of(name) or 'no namespace'}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:12]) + ", ..." * (len(names) > 12)
 
 
 def _likely(schema: Schema) -> list[Element]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -11,7 +11,7 @@ from ..schema.model import Element, Schema, types_of
 from ..schema.samples import Sample, Seen
 from .columns import Values
 from .kin import Families, labels_of
-from .model import HERE, UP, Descriptor, Name, Node, Path, Row, Table
+from .model import HERE, UP, Descriptor, Name, Node, Path, Row, Table, all_tables
 from .naming import Names, listed_name, table_name
 from .outline import Start, outline
 from .sheets import Binder, Layout
@@ -46,12 +46,6 @@ def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
     return names
 
 
-def _all(tables: Iterable[Table]) -> Iterator[Table]:
-    for table in tables:
-        yield table
-        yield from _all(table.row.tables)
-
-
 def paths_of(table: Table) -> Node:
     """From the enclosing node to its rows."""
     return tuple(
@@ -79,7 +73,7 @@ class _Namer:
         return name
 
     def reserve(self, tables: Iterable[Table]) -> None:
-        for table in _all(tables):
+        for table in all_tables(tables):
             if table.name:
                 self.take(self.names, "table", table.name, table.place)
 
@@ -133,7 +127,7 @@ class _Filler:
 
     def locate(self, tables: Sequence[Table], node: Node) -> None:
         """Find each table's row element, and the samples at every way into it."""
-        named = {table.name: table for table in _all(tables)}
+        named = {table.name: table for table in all_tables(tables)}
         waiting = [
             (
                 table,
@@ -213,7 +207,7 @@ class _Filler:
             )
         climbs = any(
             UP in path
-            for inner in _all(row.tables)
+            for inner in all_tables(row.tables)
             for column in inner.row.columns
             for path in column.node
         )

@@ -1,9 +1,8 @@
 """The input formats, and which of them a job or a source has."""
 
 from contextlib import suppress
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..descriptor.reader import root_of
 from ..diagnostics import Report
@@ -15,20 +14,29 @@ from .json import Json
 from .text import Text
 from .xml import Xml
 
+if TYPE_CHECKING:
+    from ..compiler import Job
+
 AnyFormat = Format[Any, Any]
 
 # In order of preference: an opening of b"" goes last, and takes all that is left.
-FORMATS: tuple[type[AnyFormat], ...] = (
-    Xml,
-    Json,
-    Text,
-)
+FORMATS: tuple[type[AnyFormat], ...] = (Xml, Json, Text)
 BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
 
 
-def format_of_descriptor(path: str | PathLike[str], report: Report) -> type[AnyFormat]:
-    by_root = {format.root: format for format in FORMATS}
-    return by_root[root_of(Path(path), report, tuple(by_root))]
+def format_of_job(job: "Job", report: Report) -> type[AnyFormat]:
+    """That of its descriptor; XML, if it has none."""
+    kind: type[AnyFormat] = Xml
+    if job.descriptor is not None:
+        by_root = {format.root: format for format in FORMATS}
+        kind = by_root[root_of(Path(job.descriptor), report, tuple(by_root))]
+    if job.schema is not None and kind is not Xml:
+        message = f"an XSD is for XML, and the descriptor is a {kind.root}"
+        report.give_up("needless-schema", message, hint="leave the schema out")
+    if job.strict and job.schema is None:
+        message = "--strict checks XML against an XSD, and none is given"
+        report.give_up("strict-needs-schema", message, hint="give one with -s")
+    return kind
 
 
 def format_of_source(source: Rereadable) -> type[AnyFormat]:

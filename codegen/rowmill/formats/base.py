@@ -39,7 +39,8 @@ class Format(ABC, Generic[D, S]):
 
     def __init__(self, job: Job, report: Report) -> None:
         self.job = job
-        self.written = None if job.descriptor is None else self.read(report)
+        path = job.descriptor
+        self.written = None if path is None else self.read(Path(path), report)
 
     @classmethod
     def owns(cls, name: str, opening: bytes) -> bool:
@@ -47,7 +48,7 @@ class Format(ABC, Generic[D, S]):
         return has_extension(name, cls.extensions)
 
     @abstractmethod
-    def read(self, report: Report) -> D:
+    def read(self, path: Path, report: Report) -> D:
         """The job's descriptor."""
 
     @abstractmethod

@@ -17,7 +17,6 @@ from ..runtime.json.reader import JSON_EXTENSIONS
 from ..runtime.options import Options
 from ..schema.json_shapes import JsonSample, sample_json
 from .base import Format
-from .xml import takes_all
 
 
 class Json(Format[Descriptor, JsonSample]):
@@ -26,11 +25,11 @@ class Json(Format[Descriptor, JsonSample]):
     openings = (b"{", b"[")
     first_sample = None  # a late key can turn columns into a table
 
-    def read(self, report: Report) -> Descriptor:
-        return read_descriptor(Path(self.job.descriptor or ""), report, JSON_SETTINGS)
+    def read(self, path: Path, report: Report) -> Descriptor:
+        return read_descriptor(path, report, JSON_SETTINGS)
 
     def is_open(self, written: Descriptor) -> bool:
-        return any(map(takes_all, written.tables))
+        return written.has_empty_columnlist
 
     def sample(
         self, inputs: Iterable[Input], options: Options, limit: int | None

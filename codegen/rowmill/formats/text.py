@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..descriptor.paths import BadSetting
-from ..descriptor.text_model import Boundary, TextDescriptor, TextTable
+from ..descriptor.text_model import TextDescriptor, TextTable
 from ..descriptor.text_reader import ROOT, encoding_named, read_text_descriptor
 from ..descriptor.text_writer import spelled_rule, text_descriptor_text
-from ..diagnostics import CompileError, Report
+from ..diagnostics import Report
 from ..plan import Plan
 from ..plan.text import make_text_plan
 from ..plan.text_rules import tells_line_ends_apart
@@ -37,9 +37,8 @@ class Text(Format[TextDescriptor, TextSample]):
 
     @classmethod
     def owns(cls, name: str, opening: bytes) -> bool:
-        is_other = opening.translate(None, b" \t\r\n").startswith(
-            (b"<?xml", b'{"', b"[{")
-        )
+        dense = opening.translate(None, b" \t\r\n")
+        is_other = dense.startswith((b"<?xml", b'{"', b"[{"))
         is_vague = has_extension(name, VAGUE_EXTENSIONS) and b"<OFX>" not in opening
         return super().owns(name, opening) and not (is_other and is_vague)
 
@@ -50,12 +49,11 @@ class Text(Format[TextDescriptor, TextSample]):
         try:
             return encoding_named(self.job.encoding)
         except BadSetting as error:
-            report = Report()
-            report.error("bad-value", f"{self.job.encoding}: {error}", hint=error.hint)
-            raise CompileError(report.diagnostics) from None
+            message = f"{self.job.encoding}: {error}"
+            Report().give_up("bad-value", message, hint=error.hint)
 
-    def read(self, report: Report) -> TextDescriptor:
-        return read_text_descriptor(Path(self.job.descriptor or ""), report)
+    def read(self, path: Path, report: Report) -> TextDescriptor:
+        return read_text_descriptor(path, report)
 
     def is_open(self, written: TextDescriptor) -> bool:
         return any(table.takes_all for table in written.tables)
@@ -110,10 +108,11 @@ class Text(Format[TextDescriptor, TextSample]):
                 )
             elif not self.written:
                 warn_of_guesses(table, report)
+        tables = (
+            surveys[t].spelled_out() if t in surveys else t for t in written.tables
+        )
         descriptor = TextDescriptor(
-            tuple(
-                surveys[t].spelled_out() if t in surveys else t for t in written.tables
-            ),
+            tuple(tables),
             self.encoding,
             "error" if all(t.takes_all for t in written.tables) else written.unmapped,
         )
@@ -123,9 +122,10 @@ class Text(Format[TextDescriptor, TextSample]):
 def warn_of_guesses(table: TextTable, report: Report) -> None:
     """What the draft leaves out is said here; all else, it reads."""
     rules = f"{spelled_rule(table.boundary)} {spelled_rule(table.fields)}".strip()
-    cut: Boundary = table.boundary
     message = f"the text is read as {rules}"
-    message += ", and what stands outside those tags is left out" * bool(cut.tag)
-    message += f", so its first {cut.skip} line(s) are left out" * bool(cut.skip)
+    if table.boundary.tag:
+        message += ", and what stands outside those tags is left out"
+    if table.boundary.skip:
+        message += f", so its first {table.boundary.skip} line(s) are left out"
     hint = "rowmill preview shows other ways; rowmill init writes this one, to edit"
     report.warn("guessed-split", message, hint=hint)

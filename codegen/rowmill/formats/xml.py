@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..descriptor.draft import draft
-from ..descriptor.model import Descriptor, Table
+from ..descriptor.model import Column, Descriptor
 from ..descriptor.reader import read_descriptor
 from ..descriptor.spell_out import spell_out
 from ..descriptor.writer import descriptor_text
-from ..diagnostics import CompileError, Report
+from ..diagnostics import Report
 from ..drift import Misfits, misfits_in, with_text_for
 from ..parser import program_of
 from ..plan import Plan, make_plan
@@ -45,11 +45,14 @@ class Xml(Format[Descriptor, Sample]):
             self.schema_files = self.schema.files
         self.misfits: Misfits = {}
 
-    def read(self, report: Report) -> Descriptor:
-        return read_descriptor(Path(self.job.descriptor or ""), report)
+    def read(self, path: Path, report: Report) -> Descriptor:
+        return read_descriptor(path, report)
+
+    def schema_for(self, seen: Sample | None) -> Schema | None:
+        return self.schema or (infer(seen) if seen else None)
 
     def is_open(self, written: Descriptor) -> bool:
-        return self.schema is None and any(map(takes_all, written.tables))
+        return self.schema is None and written.has_empty_columnlist
 
     def sample(
         self, inputs: Iterable[Input], options: Options, limit: int | None
@@ -69,24 +72,21 @@ class Xml(Format[Descriptor, Sample]):
 
     def compile(self, seen: Sample | None, report: Report) -> tuple[Descriptor, Plan]:
         job, written = self.job, self.written
-        schema = self.schema or (infer(seen) if seen else None)
+        schema = self.schema_for(seen)
         if written is not None:
             if seen and not job.samples:
-                written = replace(written, tables=tuple(map(as_text, written.tables)))
+                written = written.with_columns(lambda _, column: as_text(column))
             if job.record_unit or job.root:
-                report.warn(
-                    "draft-only",
-                    "with a descriptor, --record-unit and --root do nothing",
-                )
+                message = "with a descriptor, --record-unit and --root do nothing"
+                report.warn("draft-only", message)
             descriptor = spell_out(written, schema, seen, report)
         elif schema is not None:
-            descriptor = draft(schema, seen, report, job.root, job.record_unit)
-            descriptor = with_text_for(
-                self.misfits, descriptor, job.table_prefix, report
-            )
+            drafted = draft(schema, seen, report, job.root, job.record_unit)
+            descriptor = with_text_for(self.misfits, drafted, job.table_prefix, report)
         else:
-            report.error("nothing-to-compile", "give a schema, a descriptor or samples")
-            raise CompileError(report.diagnostics)
+            report.give_up(
+                "nothing-to-compile", "give a schema, a descriptor or samples"
+            )
         plan = make_plan(descriptor, schema, report, job.table_prefix, written is None)
         if job.strict and schema and schema.named:
             from ..plan.rules import with_rules
@@ -100,28 +100,11 @@ class Xml(Format[Descriptor, Sample]):
         from ..plan.writer import make_blueprint
 
         descriptor, plan = self.compile(seen, report)
-        schema, prefix = (
-            self.schema or (infer(seen) if seen else None),
-            self.job.table_prefix,
-        )
+        schema, prefix = self.schema_for(seen), self.job.table_prefix
         return make_blueprint(descriptor, plan, schema, report, prefix, is_flat)
 
 
-def takes_all(table: Table) -> bool:
-    return bool(table.row.takes_all) or any(map(takes_all, table.row.tables))
-
-
-def as_text(table: Table) -> Table:
-    """Listed columns as without samples, so that the day's data does not change them."""
-    columns = tuple(
-        replace(
-            column,
-            type=column.type if column.meta else type_of(column, Simple()),
-            is_list=bool(column.is_list),
-        )
-        for column in table.row.columns
-    )
-    row = replace(
-        table.row, columns=columns, tables=tuple(map(as_text, table.row.tables))
-    )
-    return replace(table, row=row)
+def as_text(column: Column) -> Column:
+    """A listed column as without samples, so that the day's data does not change it."""
+    type_ = column.type if column.meta else type_of(column, Simple())
+    return replace(column, type=type_, is_list=bool(column.is_list))

@@ -28,7 +28,5 @@ def make_plan(
     claims = picks.claims() if refuses_unmapped else {}
     automaton = Automaton(walker.document, refuses_unmapped, report)
     report.stop_on_errors()
-    sole = dict(
-        claim for mark, claim in claims.items() if mark not in automaton.overlapped
-    )
-    return Plan(tables, automaton.states, picks.needs(sole), tuple(report.diagnostics))
+    needs = picks.needs(claims, automaton.overlapped)
+    return Plan(tables, automaton.states, needs, report.diagnostics)

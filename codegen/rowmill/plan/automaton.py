@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Literal
+from typing import Literal, NoReturn
 
 from ..descriptor.model import Name
-from ..diagnostics import Diagnostic, Report
+from ..diagnostics import Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
 from ..schema.model import Element, Simple, Type
@@ -100,13 +100,7 @@ class Automaton:
         opened = {frame for mark in spot.marks for frame in mark.opens}
         for mark in spot.marks:
             if mark.inside & opened:
-                self.report.error(
-                    "path-through-own-row",
-                    f"a path passes through {path}, which is itself a row of the same table",
-                    mark.place,
-                    "read that value from the inner row, which the join leads to",
-                )
-                self.report.stop_on_errors()  # its frames have no order to open in
+                refuse_path_through_row(mark, path, self.report)
 
     def state(self, spot: Spot, type_: Type, path: str) -> State:
         text, markup = spot.fields("text"), spot.fields("markup")
@@ -170,11 +164,7 @@ class Automaton:
             message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
             hint = "give the two elements a table each"
             place = spot.element.place if spot.element else None
-            self.report.add(
-                Diagnostic(
-                    "error", "types-differ", message, spot.marks[0].place, hint, place
-                )
-            )
+            self.report.error("types-differ", message, spot.marks[0].place, hint, place)
 
     def attributes(
         self, spot: Spot, type_: Type, path: str, lists_all: bool
@@ -270,6 +260,16 @@ class Automaton:
             if is_listed and name not in children:
                 children[name] = REFUSE if is_strict else SKIP
         return children
+
+
+def refuse_path_through_row(mark: Mark, path: str, report: Report) -> NoReturn:
+    """Its frames have no order to open in."""
+    report.give_up(
+        "path-through-own-row",
+        f"a path passes through {path}, which is itself a row of the same table",
+        mark.place,
+        "read that value from the inner row, which the join leads to",
+    )
 
 
 def types_at(spot: Spot) -> tuple[Type, ...]:

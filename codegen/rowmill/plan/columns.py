@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ..descriptor import model as descriptor
 from ..descriptor.model import Name, Path
-from ..diagnostics import Diagnostic
 from ..runtime.conversion import kinds
 from ..runtime.conversion.values import Form
 from ..runtime.names import local_name
@@ -136,16 +135,13 @@ class Columns:
         inner = list(
             dict.fromkeys(local_name(name) for t in types for name in t.children)
         )
-        example = f"a path to one of them ({', '.join(inner[:6])}), " * bool(inner)
-        self.report.add(
-            Diagnostic(
-                "error",
-                "not-a-value",
-                f"{shown(trails[0])} holds only elements, so it has no value for a column",
-                column.place,
-                f'use {example}a child TABLE, or TYPE="xml"',
-                elements[0].place,
-            )
+        example = f"a path to one of them ({', '.join(inner[:6])}), " if inner else ""
+        self.report.error(
+            "not-a-value",
+            f"{shown(trails[0])} holds only elements, so it has no value for a column",
+            column.place,
+            f'use {example}a child TABLE, or TYPE="xml"',
+            elements[0].place,
         )
         return None
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import permutations
 
 from ..descriptor.json_paths import OWN_KEY, Key, KeyWriter, key_of
-from ..descriptor.model import UP, Column, Descriptor, Path, Step, Table
+from ..descriptor.model import UP, Column, Descriptor, Path, Step
 from ..diagnostics import Report
 from ..runtime.conversion.values import Form
 from ..runtime.json.states import JsonState
 from ..runtime.states import Fields
 from ..schema.model import Simple
 from ..schema.names import Distinct
-from .automaton import opens_of
+from .automaton import opens_of, refuse_path_through_row
 from .columns import Columns
 from .marks import Mark
 from .model import Plan, TablePlan
@@ -44,9 +44,8 @@ def make_json_plan(
 ) -> Plan:
     """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
     source = replace(
-        descriptor,
+        descriptor.with_columns(lambda _, column: prepared(column, report)),
         node=tuple((RECORD, *path) for path in descriptor.node),
-        tables=tuple(prepared(table, report) for table in descriptor.tables),
     )
     walker = Walker(None, report)
     picks = Picks(walker)
@@ -60,11 +59,8 @@ def make_json_plan(
         tables = tuple(counting(table, at_root) for table in tables)
     states = JsonStates(root, is_strict, report)
     report.stop_on_errors()
-    sole = dict(
-        claim for mark, claim in claims.items() if mark not in states.overlapped
-    )
-    needs, diagnostics = picks.needs(sole), tuple(report.diagnostics)
-    return Plan(tables, {}, needs, diagnostics, "json", states.states)
+    needs = picks.needs(claims, states.overlapped)
+    return Plan(tables, {}, needs, report.diagnostics, "json", states.states)
 
 
 def counting(table: TablePlan, at_root: set[str]) -> TablePlan:
@@ -76,15 +72,11 @@ def counting(table: TablePlan, at_root: set[str]) -> TablePlan:
     return replace(table, entries=entries) if at_root else table
 
 
-def prepared(table: Table, report: Report) -> Table:
-    row = table.row
-    for column in row.columns:
-        if column.meta == "type":
-            message = 'META="type" is the xsi:type of XML'
-            report.error("bad-value", message, column.place, "use element or position")
-    columns = tuple(map(with_whole_values, row.columns))
-    tables = tuple(prepared(child, report) for child in row.tables)
-    return replace(table, row=replace(row, columns=columns, tables=tables))
+def prepared(column: Column, report: Report) -> Column:
+    if column.meta == "type":
+        message = 'META="type" is the xsi:type of XML'
+        report.error("bad-value", message, column.place, "use element or position")
+    return with_whole_values(column)
 
 
 def with_whole_values(column: Column) -> Column:
@@ -163,13 +155,7 @@ class JsonStates:
             if one is not other:
                 self.overlapped.update(below(one))
             if one.inside & other.opens.keys():
-                self.report.error(
-                    "path-through-own-row",
-                    f"a path passes through {self.names[other]}, which is itself a row of the same table",
-                    one.place,
-                    "read that value from the inner row, which the join leads to",
-                )
-                self.report.stop_on_errors()  # its frames have no order to open in
+                refuse_path_through_row(one, self.names[other], self.report)
 
 
 def below(mark: Mark) -> Iterator[Mark]:

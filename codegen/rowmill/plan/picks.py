@@ -16,6 +16,8 @@ from .marks import Frames, Mark, What
 from .order import may_follow
 from .trails import Trail, Walker, elements_at, ends
 
+Claims = dict[Mark, tuple[str, tuple[Route, ...]]]  # a frame, and the ways to pass
+
 
 @dataclass(frozen=True)
 class Level:
@@ -286,7 +288,7 @@ class Picks:
                 if step != trail or has_children:
                     self.awaits(value, pick, [trail])
 
-    def claims(self) -> dict[Mark, tuple[str, tuple[Route, ...]]]:
+    def claims(self) -> Claims:
         """The marks whose elements are taken only if they pass predicates."""
         ways: dict[Mark, dict[Trail, Trail]] = {}  # by their part that has predicates
         parents: dict[Mark, Mark] = {}
@@ -306,5 +308,7 @@ class Picks:
                 claims[mark] = row.frame, tuple(routes)
         return claims
 
-    def needs(self, claims: dict[str, tuple[Route, ...]]) -> Needs:
-        return Needs(self.late, self.early, tuple(dict.fromkeys(self.held)), claims)
+    def needs(self, claims: Claims, overlapped: set[Mark]) -> Needs:
+        """A claim is void where other paths reach its elements as well."""
+        sole = dict(claim for mark, claim in claims.items() if mark not in overlapped)
+        return Needs(self.late, self.early, tuple(dict.fromkeys(self.held)), sole)

@@ -37,13 +37,10 @@ WAYS = ("extension", "restriction")
 
 
 def with_rules(plan: Plan, named: Globals) -> Plan:
-    report, starts = (
-        Report(list(plan.diagnostics)),
-        plan.states[DOCUMENT].state.children,
-    )
+    report, starts = Report(plan.diagnostics), plan.states[DOCUMENT].state.children
     roots = [name for name in named.elements if look_up(starts, name)]
     rules = rules_for(named, roots, report)
-    return replace(plan, rules=rules, diagnostics=tuple(report.diagnostics))
+    return replace(plan, rules=rules, diagnostics=report.diagnostics)
 
 
 def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..descriptor.model import UP, Equals, Name, Path, Step, Table
-from ..diagnostics import Diagnostic, Place, Report
+from ..diagnostics import Place, Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.writing.blueprint import Fill
 from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard
@@ -209,11 +209,7 @@ class Slots:
             if lacking and len(types) == 1:
                 message = f"{slot} requires {', '.join(dict.fromkeys(lacking))}, which no COLUMN fills"
                 hint = 'add a COLUMN for each; VALUE="..." makes it a constant'
-                self.report.add(
-                    Diagnostic(
-                        "error", "unfilled", message, slot.place, hint, element.place
-                    )
-                )
+                self.report.error("unfilled", message, slot.place, hint, element.place)
         for child in list(slot.children.values()):
             self.complete(child)
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..descriptor import model as descriptor
-from ..descriptor.model import UP, Name, Step
-from ..diagnostics import Diagnostic, Place, suggest
+from ..descriptor.model import UP, Name, Step, all_tables
+from ..diagnostics import Place, suggest
 from ..runtime.rows.mapping import Column, Entry, Join, Origin, Serial
 from .columns import Columns
 from .marks import Mark
@@ -33,12 +33,6 @@ class Draft:
     entries: list[Entry] = field(default_factory=list)
     name_column: Column | None = None
     name_around: tuple[str, str] | None = None
-
-
-def all_tables(tables: Sequence[descriptor.Table]) -> Iterator[descriptor.Table]:
-    for table in tables:
-        yield table
-        yield from all_tables(table.row.tables)
 
 
 def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
@@ -274,16 +268,8 @@ class Tables:
                 message = f"the KEY {row.key} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
                 schema_place, proof = self.second_value(draft, names.index(column.name))
-                self.report.add(
-                    Diagnostic(
-                        "error",
-                        "key-repeats",
-                        message,
-                        row.place,
-                        hint,
-                        schema_place,
-                        proof,
-                    )
+                self.report.error(
+                    "key-repeats", message, row.place, hint, schema_place, proof
                 )
 
     def second_value(self, draft: Draft, index: int) -> tuple[Place | None, str]:

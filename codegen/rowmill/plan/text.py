@@ -27,8 +27,8 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     sections = tuple(planner.section(table, None) for table in descriptor.tables)
     report.stop_on_errors()
     splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
-    diagnostics = tuple(report.diagnostics)
-    return Plan(tuple(planner.tables), {}, Needs(), diagnostics, "text", splitting)
+    tables = tuple(planner.tables)
+    return Plan(tables, {}, Needs(), report.diagnostics, "text", splitting)
 
 
 def with_way(column: TextColumn, table: TextTable) -> TextColumn:

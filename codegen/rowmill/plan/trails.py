@@ -223,10 +223,7 @@ class Walker:
             elements = [element for name, element in roots if test.matches(name)][:1]
         for type_ in (element.type for element in elements):
             if type_.defect and test.local != "*":
-                problem = Diagnostic(
-                    "error", "schema-defect", type_.defect, place, "", type_.place
-                )
-                self.report.add(problem)
+                self.report.error("schema-defect", type_.defect, place, "", type_.place)
         is_lenient = not elements or (test.local == "*" and self.admits_any(parent))
         return Mark(test, elements, place, repeats, is_lenient, undeclared_only)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from ..diagnostics import Diagnostic, Place
+from ..diagnostics import Diagnostic, Place, listed
 from ..proofs.automaton import TooLarge
 from ..proofs.prover import Prover, usable_types
 from ..proofs.runs import RunSearch, Shape, Shaped
@@ -205,7 +205,3 @@ class UnitCheck:
 
 def name_of(tree: Tree) -> str:
     return local_name(tree.element.name)
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import cast
 from xml.etree.ElementTree import Element as Node
 
 from lxml import etree
 
-from ..diagnostics import CompileError, Diagnostic, Place
+from ..diagnostics import Place, Report
 from ..runtime.names import XML, XSI, local_name, qualified
 from .documentation import documentation_of
 from .grammar import LINKS, fault_of
@@ -123,7 +123,9 @@ class _Loader:
         if (real, namespace) in self._loaded:
             return []
         if namespace in _BUILT_IN:
-            _refuse("schema-not-xsd", f"{namespace} is built in", Place(str(path)))
+            Report().give_up(
+                "schema-not-xsd", f"{namespace} is built in", Place(str(path))
+            )
         self._loaded.add((real, namespace))
         self.namespaces.add(namespace)
 
@@ -205,19 +207,15 @@ def _parse(path: Path) -> etree._Element:
         root = etree.fromstring(path.read_bytes(), etree.XMLParser())
     except OSError as error:
         message = f"cannot read the schema: {error.strerror}"
-        _refuse("schema-unreadable", message, Place(file))
+        Report().give_up("schema-unreadable", message, Place(file))
     except etree.XMLSyntaxError as error:
         message = f"the schema is not well-formed XML: {error.msg}"
-        _refuse("schema-malformed", message, Place(file, error.lineno or 0))
+        Report().give_up("schema-malformed", message, Place(file, error.lineno or 0))
     if root.tag != qualified(XS, "schema"):
-        _refuse(
+        Report().give_up(
             "schema-not-xsd",
             f"this is not an XSD: its root is {root.tag}, not {{{XS}}}schema",
             Place(file, _line(root)),
             "if it is a sample document, `rowmill infer` makes an XSD from it",
         )
     return root
-
-
-def _refuse(code: str, message: str, place: Place, hint: str = "") -> NoReturn:
-    raise CompileError([Diagnostic("error", code, message, place, hint)]) from None

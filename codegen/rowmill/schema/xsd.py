@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element as Node
 from xmlschema import SchemaLoader, XMLSchema11, XMLSchemaException
 from xmlschema.validators import XsdAnyElement, XsdAtomicBuiltin, XsdGroup
 
-from ..diagnostics import CompileError, Diagnostic, Place, Report
+from ..diagnostics import Diagnostic, Place, Report
 from ..runtime.names import XML, namespace_of, qualified
 from .components import (
     attribute_of,
@@ -58,8 +58,7 @@ def read_schema(path: Path, report: Report, schema_dirs: Sequence[Path] = ()) ->
         maps = _stage(documents)
     except _FAILURES as error:
         message = f"the schema cannot be built: {error}"
-        found = Diagnostic("error", "schema-malformed", message, Place(str(path)))
-        raise CompileError([found]) from None
+        report.give_up("schema-malformed", message, Place(str(path)))
     return _Modeller(documents, maps, report).schema()
 
 
