@@ -4,7 +4,6 @@ import json
 import random
 import re
 import runpy
-import shutil
 from pathlib import Path
 
 import pytest
@@ -295,14 +294,3 @@ def test_the_generated_example_of_each_unit(number, last):
     assert run("check", *job, "--deny-warnings").exit_code == 0
     (rows,) = runpy.run_path(f"{stem}.py")["read"](f"{stem}.xml").values()
     assert " ".join(map(str, rows[-1])).endswith(f"{last} {len(rows)}")
-
-
-def test_the_manual_shows_what_the_commands_print():
-    shutil.copytree(PROJECT / "generated_examples/unit_2", ".", dirs_exist_ok=True)
-    old = Path("unit_2.xsd").read_text()
-    Path("new.xsd").write_text(old.replace("xs:int", "xs:decimal"))
-    page = (PROJECT / "docs/record-units.md").read_text()
-    sessions = re.findall(r"```console\n\$ rowmill (.*?)\n(.*?)```", page, re.S)
-    assert len(sessions) == 2
-    for line, output in sessions:
-        assert run(*line.split()).stdout == output

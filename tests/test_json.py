@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import re
 import runpy
 import tracemalloc
 from datetime import date
@@ -340,14 +339,3 @@ def test_the_photo_catalogue_reads_alike_from_xml_and_json():
         (["hills"], []),
         ([], ["unsorted"]),
     ]
-
-
-def test_the_manual_s_example(tmp_path):
-    page = (ROOT / "docs" / "json.md").read_text("utf-8")
-    data, load, printed = (
-        re.search(f"```{kind}\n(.*?)```", page, re.DOTALL)[1]
-        for kind in ("json", "xml", "text")
-    )
-    made = rowmill.compile(descriptor=saved(tmp_path, "d.xml", load))
-    rows = (row for rows in made.read(data.encode()).values() for row in rows)
-    assert list(map(repr, rows)) == printed.splitlines()

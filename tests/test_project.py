@@ -13,12 +13,13 @@ import click
 import pytest
 
 from cases import command
+from manual import blocks_of, text_of
 from rowmill.cli import main
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "generated_examples"
-MANUAL = (ROOT / "docs" / "builds.md").read_text("utf-8")
-PARSERS, BUILD = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+MANUAL = text_of("docs/builds.md")
+PARSERS, BUILD = (b.text for b in blocks_of("docs/builds.md") if b.language == "toml")
 ORDERS = "-s schemas/orders.xsd -d schemas/orders.load.xml"
 ONE = '[[tool.rowmill.parsers]]\nschema = "schemas/orders.xsd"\n'
 

@@ -155,20 +155,9 @@ def test_a_recursive_schema_has_a_table_that_joins_itself(tmp_path):
     assert re.search(r"(t\d) \|o--o\{ \1 ", drawn)
 
 
-def test_the_manual_shows_the_mermaid_of_the_orders(tmp_path):
-    manual = (ROOT / "docs" / "report.md").read_text("utf-8")
-    output = tmp_path / "tables.mmd"
-    arguments = (
-        "report",
-        "-s",
-        f"{ORDERS}.xsd",
-        "-d",
-        f"{ORDERS}.load.xml",
-        "-o",
-        output,
-    )
+def test_an_existing_report_is_kept(tmp_path):
+    arguments = "report", "-s", f"{ORDERS}.xsd", "-o", tmp_path / "tables.mmd"
     assert run(*arguments).exit_code == 0
-    assert f"```mermaid\n{output.read_text()}```" in manual
     assert run(*arguments).exit_code == 1
 
 

@@ -1,7 +1,6 @@
 """The data source and the load, on a real Spark with two executor processes."""
 
 import os
-import re
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 
 import rowmill.spark
 from cases import command, descriptor, saved, table
+from manual import follow
 from rowmill import ParseError
 from rowmill.compiler import Compiler
 from spark_cases import (
@@ -66,14 +66,8 @@ def test_the_data_source_gives_tables_that_join(spark, tmp_path):
     assert renumbered(tables, Compiler(job).parser().TABLES) == expected
 
 
-def test_the_example_in_the_manual(spark):
-    page = (PROJECT / "docs/spark.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    names = {"spark": spark}
-    exec(
-        example.replace('"orders.', f'"{PROJECT}/generated_examples/orders/orders.'),
-        names,
-    )
+def test_the_manual_can_be_followed(spark, tmp_path):
+    names = follow("docs/spark.md", tmp_path, spark=spark)
     rows = names["joined"].select("sku", "number").collect()
     assert sorted(map(tuple, rows)) == [
         ("MUG-12", 1001),

@@ -14,6 +14,7 @@ import pytest
 
 import rowmill
 from cases import command, saved
+from manual import blocks_of
 
 ROOT = Path(__file__).parents[1]
 CSV = """SEPARATOR="," QUOTE='"'"""
@@ -320,8 +321,8 @@ DOCUMENTED = {
 
 @pytest.mark.parametrize("name", DOCUMENTED)
 def test_the_documented_descriptors(tmp_path, name):
-    page = (ROOT / "docs" / "text.md").read_text("utf-8")
-    written = re.search(f"(?s)### {name}\n.*?```xml\n(.*?)```", page)[1]
+    files = {block.file: block.text for block in blocks_of("docs/text.md")}
+    written = files[f"{name.lower()}.load.xml"]
     parser = rowmill.compile(descriptor=saved(tmp_path, "d.xml", written))
     text, expected = DOCUMENTED[name]
     assert next(iter(read(parser, text).values())) == expected

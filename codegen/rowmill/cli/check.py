@@ -72,8 +72,8 @@ def check(
             label = f"{name}: " if name and target is not given else ""
             verdict = "denied" if is_denied else "ok"
             say(f"{label}{verdict}: {summary(checked.plan, warnings)}")
-            if checked.plan.states and target.job.has_unchecked_paths:
-                say("its paths are not checked: that takes -s or --sample")
+            if checked.plan.template != "text" and target.job.has_unchecked_paths:
+                say("its paths are not checked without a schema or --sample")
     if format != "text":
         show(found, format)
     sys.exit(has_failed)
