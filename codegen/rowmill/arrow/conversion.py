@@ -66,7 +66,7 @@ class Converter:
             return raw, []
         if list(map(type, form.steps)) == [Digits]:  # a cast to its type checks as much
             texts = filled(without_blanks(raw), form)
-            if (values := self.cast(texts, ladder(form)[0])) is not None:
+            if (values := cast(texts, ladder(form)[0])) is not None:
                 return values, []
         faults: list[Fault] = []
         if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
@@ -98,14 +98,6 @@ class Converter:
             faults,
         )
 
-    def cast(self, texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
-        if f"{__package__}.scanner" in sys.modules and len(texts) >= SMALLEST_PART:
-            from .plain_values import cast_plain
-
-            if (values := cast_plain(texts, type_)) is not None:
-                return values
-        return cast(texts, type_)
-
     def typed(
         self, texts: pa.Array, form: Form, column: ColumnKey
     ) -> tuple[pa.Array, list[Fault]]:
@@ -115,11 +107,31 @@ class Converter:
             return self.exactly(
                 filled(without_blanks(texts), form), form, column
             )  # a cast takes 5.0
-        if (values := self.cast(filled(texts, form), type_)) is not None:
+        if f"{__package__}.scanner" not in sys.modules or len(texts) < SMALLEST_PART:
+            return self.by_casts(texts, type_, form, column)
+        from .plain_values import read_plain
+
+        plain = read_plain(filled(texts, form), type_)
+        if plain is None or (count := plain.others.true_count) > len(texts) // 2:
+            return self.by_casts(texts, type_, form, column)
+        if not count:
+            return plain.values, []
+        values, faults = self.by_casts(texts.filter(plain.others), type_, form, column)
+        if values.type != type_:
+            return self.typed(texts, form, column)
+        rows = pc.indices_nonzero(plain.others)
+        return pc.replace_with_mask(plain.values, plain.others, values), [
+            Fault(rows[row].as_py(), error) for row, error in faults
+        ]
+
+    def by_casts(
+        self, texts: pa.Array, type_: pa.DataType, form: Form, column: ColumnKey
+    ) -> tuple[pa.Array, list[Fault]]:
+        if (values := cast(filled(texts, form), type_)) is not None:
             return values, []
         texts = filled(without_blanks(texts), form)
         plain = without_spare_zeros(texts) if pa.types.is_timestamp(type_) else texts
-        if (values := self.cast(plain, type_)) is not None:
+        if (values := cast(plain, type_)) is not None:
             return values, []
         # In parts, so that one odd value sends only its neighbours through Python.
         parts, faults = [], []
@@ -128,7 +140,7 @@ class Converter:
             *range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32),
         ]
         for start, stop in pairwise([*bounds, len(texts)]):
-            if (values := self.cast(plain[start:stop], type_)) is None:
+            if (values := cast(plain[start:stop], type_)) is None:
                 values, found = self.exactly(texts[start:stop], form, column)
                 faults += [Fault(start + row, error) for row, error in found]
             if values.type != type_:

@@ -61,6 +61,15 @@ def folders() -> Iterator[Path]:
         yield folder
 
 
+class Packed:
+    """Arguments that are given again and again."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments  # kept alive
+        self.words = array("q")
+        pack(arguments, self.words)
+
+
 class Kernel:
     """Takes integers, buffers and tuples of them, and runs without the GIL."""
 
@@ -120,6 +129,8 @@ def pack(arguments: Iterable[Any], words: "array[int]") -> None:
     for argument in arguments:
         if isinstance(argument, (int, np.integer)):
             words.append(argument)
+        elif isinstance(argument, Packed):
+            words += argument.words
         elif isinstance(argument, tuple):
             pack(argument, words)
         else:

@@ -1,5 +1,8 @@
 """Plain values by the kernels, at a few times the speed of Arrow's casts."""
 
+from contextlib import suppress
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -23,31 +26,40 @@ READERS: dict[pa.DataType, tuple[Kernel, tuple[int, ...]]] = {
 }
 
 
-def cast_plain(texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
-    """None unless every value is spelled in the commonest way."""
-    stored = pa.int64() if pa.types.is_integer(type_) else type_
+class Plain(NamedTuple):
+    values: pa.Array
+    others: pa.Array  # true for the rows that are not plain, whose values mean nothing
+
+
+def read_plain(texts: pa.Array, type_: pa.DataType) -> Plain | None:
+    """The values that are spelled in the commonest way, if a kernel reads that type."""
     if pa.types.is_decimal(type_) and type_.scale <= MOST_SCALE:
-        values = read(texts, type_, read_decimals, (type_.precision, type_.scale))
-    else:
-        values = read(texts, stored, *READERS[stored]) if stored in READERS else None
-    try:
-        return values if values is None or stored == type_ else values.cast(type_)
-    except pa.ArrowInvalid:
-        return None
+        return read(texts, type_, read_decimals, (type_.precision, type_.scale))
+    if type_ in READERS:
+        return read(texts, type_, *READERS[type_])
+    if pa.types.is_integer(type_):
+        values, others = read(texts, pa.int64(), read_integers, ())
+        with suppress(pa.ArrowInvalid):
+            return Plain(values.cast(type_), others)
+    return None
 
 
 def read(
     texts: pa.Array, type_: pa.DataType, kernel: Kernel, settings: tuple[int, ...]
-) -> pa.Array | None:
+) -> Plain:
     if texts.offset:
         texts = pa.concat_arrays([texts])
     validity, bounds, text = texts.buffers()
-    rows, nulls = len(texts), texts.null_count
-    offsets = np.frombuffer(bounds, np.int32, rows + 1)
-    size = int(offsets[-1])
-    data = np.empty(size + 3 * WIDTH, np.uint8)
+    rows = len(texts)
+    size = int(np.frombuffer(bounds, np.int32)[rows])
+    data, plain = np.empty(size + 3 * WIDTH, np.uint8), np.empty(rows, np.uint8)
     data[WIDTH : WIDTH + size] = np.frombuffer(text or b"", np.uint8, size)
     out = pa.allocate_buffer(rows * type_.bit_width + 7 >> 3)
-    if kernel(data, offsets, out, *settings) != rows - nulls:
-        return None
-    return pa.Array.from_buffers(type_, rows, [validity, out], nulls)
+    kernel(data, bounds, plain, out, *settings)
+    others = ~np.packbits(plain, bitorder="little")
+    if validity:
+        others &= np.frombuffer(validity, np.uint8, len(others))
+    return Plain(
+        pa.Array.from_buffers(type_, rows, [validity, out], texts.null_count),
+        pa.Array.from_buffers(pa.bool_(), rows, [None, pa.py_buffer(others)]),
+    )

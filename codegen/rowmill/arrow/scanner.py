@@ -11,7 +11,7 @@ from ..runtime.rows.vectors import Vectors
 from ..runtime.xml.lanes import WORTH_A_CALL, Offer, Taken
 from .ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
 from .arena import Shapes, Texts
-from .native import Kernel
+from .native import Kernel, Packed
 from .sheets import Gathered, Run
 from .tables import MOST_DEPTH
 from .worker import Scanned, Setting, Worker
@@ -30,9 +30,11 @@ class Scanner:
         """`workers` are idle ones, which know the names that earlier runs met."""
         self.idle_workers = workers
         self.shapes = Shapes(layout)
+        self.packed_shapes = Packed(self.shapes.frames, self.shapes.targets)
         self.worker = spare_or(workers, lambda: Worker(self.shapes))
         self.arena = self.worker.arena
         self.arena.clear()
+        self.stopped_at = -1  # in the input
         self.runs: list[Run] = []
         self.adopted: dict[Texts, tuple[Any, list[Run]]] = {}
         self.lookout = Lookout(self.shapes, threads, workers) if threads > 1 else None
@@ -51,6 +53,8 @@ class Scanner:
             self.lookout.crew.close()
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        if self.was_declined(offer):
+            return None
         setting = Setting(
             offer.parent[0],
             offer.declared,
@@ -80,7 +84,14 @@ class Scanner:
             self.accept(self.arena.cells, run, offer, raw, offset=origin - run.start)
         if self.lookout:
             self.weigh(self.lookout, setting, offer, run)
-        return Taken(offer.start + run.end - run.start, run.lines, run.children)
+        end = offer.start + run.end - run.start
+        self.stopped_at = offer.offset + end if run.is_cut_short else -1
+        return Taken(end, run.lines, run.children)
+
+    def was_declined(self, offer: Offer) -> bool:
+        """Whether this is the child that ended the last run."""
+        stop, self.stopped_at = self.stopped_at - offer.offset, -1
+        return 0 <= stop <= offer.start and not offer.data[stop : offer.start].strip()
 
     def next_foreseen(
         self, offer: Offer, setting: Setting
@@ -113,13 +124,11 @@ class Scanner:
     def accept(
         self, cells: Any, run: Scanned, offer: Offer, raw: Raw, offset: int
     ) -> None:
-        shapes = self.shapes
         accept(
             cells,
             run.first_cell,
             run.last_cell,
-            shapes.frames,
-            shapes.targets,
+            self.packed_shapes,
             raw.counts,
             raw.current,
             offer.position,

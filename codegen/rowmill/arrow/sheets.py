@@ -11,6 +11,7 @@ from ..runtime.rows.raw import Location, Raw
 from ..runtime.xml.lanes import Offer, Replay
 from .arena import Shapes, Texts, new_buffer, starts_of
 from .native import Kernel
+from .worker import survey
 
 gather_numbers = Kernel("gathering.gather_numbers")
 
@@ -34,6 +35,7 @@ class Gathered:
         self.runs = runs
         self.rows = texts.rows.tolist()
         self.replayed: tuple[int, Replay] | None = None
+        self.reached: dict[int, Offer] = {}  # by a run's origin
         starts, count = starts_of(texts.rows[shapes.frame_of_column] * shapes.is_number)
         self.numbers = new_buffer(count, np.int64)[1]
         self.starts = starts.tolist()
@@ -64,10 +66,17 @@ class Gathered:
                 if after < len(origins):
                     end = min(end, int(origins[after]))
             shift = run.offer.start - run.origin
-            self.replayed = origin, Replay(
-                run.offer, origin + shift, end + shift, before
-            )
+            offer = self.moved(run, origin + shift)
+            self.replayed = origin, Replay(offer, offer.start, end + shift, before)
         return self.replayed[1]
+
+    def moved(self, run: Run, start: int) -> Offer:
+        """The run's offer, as if made there. Faults mostly come in order, so count on."""
+        offer = self.reached.get(run.origin, run.offer)
+        offer = offer if offer.start <= start else run.offer
+        line = offer.line + survey(offer.data, offer.start, start)
+        offer = self.reached[run.origin] = offer._replace(start=start, line=line)
+        return offer
 
 
 def accepted_among(ordinals: Any) -> Any:

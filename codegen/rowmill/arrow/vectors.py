@@ -27,6 +27,19 @@ def nullable(values: Any, index: Any) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [validity, data])
 
 
+def as_filter(index: Any) -> pa.Array | None:
+    """If it just leaves out a few rows; a filter copies the runs between them whole."""
+    size = len(index)
+    if not size or index[0] < 0 or index[-1] > size + size // 16:
+        return None
+    if not (index[1:] > index[:-1]).all():
+        return None
+    kept = np.zeros(index[-1] + 1, bool)
+    kept[index] = True
+    bits = pa.py_buffer(np.packbits(kept, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(kept), [None, bits])
+
+
 def as_mask(truths: pa.Array) -> Index:
     return truths.to_numpy(zero_copy_only=False).astype(np.int64) - 1
 
@@ -34,6 +47,7 @@ def as_mask(truths: pa.Array) -> Index:
 class ArrowVectors:
     def __init__(self, converter: Converter) -> None:
         self.converter = converter
+        self.thinning: tuple[Index, pa.Array | None] | None = None  # of the last index
 
     def index(self, numbers: Sequence[int]) -> Index:
         return np.array(numbers, np.int64)
@@ -61,6 +75,10 @@ class ArrowVectors:
                 if len(index) == len(values)
                 else values.slice(index.start, len(index))
             )
+        if self.thinning is None or self.thinning[0] is not index:
+            self.thinning = index, as_filter(index)
+        if (kept := self.thinning[1]) is not None:
+            return values[: len(kept)].filter(kept)
         return pc.take(values, nullable(index, index))
 
     def pick(self, column: Index, index: Index) -> Index:

@@ -12,7 +12,8 @@ from ..runtime.xml.contexts import Context, Problem
 from ..runtime.xml.doctype import DtdFacts
 from ..runtime.xml.scopes import is_special, is_xml_name
 from . import tables as t
-from .arena import Arena, Shapes
+from .arena import Shapes
+from .native import Packed
 
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
@@ -55,6 +56,7 @@ class Vocabulary:
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
         self.current = np.zeros(len(shapes.frames), np.int64)
         self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
+        self.packed: Packed | None = None
         self.clear(1024)
 
     def clear(self, capacity: int) -> None:
@@ -72,11 +74,9 @@ class Vocabulary:
             self.add(flags=t.DECLINED), b"\xff", b"", b""
         )  # which nothing matches
 
-    def world(self, data: Any, arena: Arena) -> t.World:
-        return t.World(
-            data,
-            arena.cells,
-            arena.heap,
+    def packed_tables(self) -> Packed:
+        """Those of tables.World that follow the heap."""
+        self.packed = self.packed or Packed(
             self.state,
             self.nodes,
             self.guesses,
@@ -89,6 +89,7 @@ class Vocabulary:
             self.attributes,
             self.entities,
         )
+        return self.packed
 
     def learn(self, data: bytearray) -> bool:
         """Add the node that a scan missed, or make room for it. False if there is none."""
@@ -139,7 +140,7 @@ class Vocabulary:
     def add(
         self, key: int = 0, flags: int = 0, member: int = 0, **runs: list[Action]
     ) -> int:
-        starts = []
+        self.packed, starts = None, []  # any table may grow for a node
         for name in t.ACTION_RUNS.split():
             starts.append(self.action_count)
             if actions := runs.get(name):

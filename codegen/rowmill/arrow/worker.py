@@ -31,6 +31,7 @@ class Scanned(NamedTuple):
     last_child: int  # where it starts
     first_cell: int
     last_cell: int
+    is_cut_short: bool  # by a child that it declines, and not by the end of the data
 
 
 class Worker:
@@ -50,7 +51,10 @@ class Worker:
             if not children:
                 return None
             if (lines := survey(data, start, at)) >= 0:
-                return Scanned(start, at, lines, children, last, used, arena.used)
+                is_short = stop - at > setting.largest and not setting.takes_one
+                return Scanned(
+                    start, at, lines, children, last, used, arena.used, is_short
+                )
             stop, arena.used, arena.top = ~lines, used, top
 
     def scan(
@@ -65,7 +69,8 @@ class Worker:
         while True:
             arena.make_room(room + (end - at) // 16, room + end - at + t.HEAP_PADDING)
             node = words.element(parent)
-            scan(words.world(data, arena), node, depth, takes_one)
+            world = data, arena.cells, arena.heap, words.packed_tables()
+            scan(world, node, depth, takes_one)
             at, children, arena.used, arena.top, last, *_, why = state[:9].tolist()
             if why == t.FULL:
                 room = max(4 * room, arena.used)

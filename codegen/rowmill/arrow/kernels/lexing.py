@@ -25,6 +25,7 @@ from .simd import (
 BAD = -1
 TAB, LF, CR, SPACE, BANG, QUOTE, HASH, AMP, APOSTROPHE = b"\t\n\r !\"#&'"
 DASH, SLASH, SEMICOLON, LT, EQUALS, GT, BRACKET, LETTER_X = b"-/;<=>]x"
+QUESTION_MARK = ord("?")
 CDATA_START = int.from_bytes(b"![CDATA[", "little")
 ENTITIES = tuple(
     (int.from_bytes(name, "little"), len(name), character)

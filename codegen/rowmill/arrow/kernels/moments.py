@@ -62,36 +62,29 @@ def zone_before(data: Any, end: int) -> tuple[bool, int, int]:
     return is_plain, minutes if sign == PLUS else -minutes, end - ZONE
 
 
-def read_dates(data: Bytes, offsets: Offsets, out: Offsets) -> int:
-    values = 0
-    for row in range(len(out)):
+def read_dates(data: Bytes, offsets: Offsets, plain: Bytes, out: Offsets) -> None:
+    for row in range(len(plain)):
         at, end = bounds(offsets, row)
-        is_plain, out[u(row)] = day_at(data, at)
-        values += is_plain & (end - at == DATE)
-    return values
+        is_day, out[u(row)] = day_at(data, at)
+        plain[u(row)] = is_day & (end - at == DATE)
 
 
-def read_timestamps(data: Bytes, offsets: Offsets, out: Words, has_zone: int) -> int:
+def read_timestamps(
+    data: Bytes, offsets: Offsets, plain: Bytes, out: Words, has_zone: int
+) -> None:
     """In microseconds."""
-    values = 0
-    for row in range(len(out)):
+    for row in range(len(plain)):
         at, end = bounds(offsets, row)
-        out[u(row)] = 0
-        if end - at < DATETIME:
-            continue
         is_zoned, zone, end = zone_before(data, end) if has_zone else (True, 0, end)
         is_day, days = day_at(data, at)
         is_time, minutes = minutes_at(data, at + DATE + 1, 23)
         seconds, places = pair(data, at + DATETIME - 2), end - at - DATETIME - 1
         is_time &= (data[u(at + DATE)] == LETTER_T) & (data[u(at + 16)] == COLON)
         is_time &= (first(not_digits(data, at + 17)) >= 2) & (seconds < 60)
-        micros = 0
+        micros = 0 if end - at == DATETIME else -1
         if 0 < places <= MICRO_DIGITS and data[u(at + DATETIME)] == POINT:
             micros = (
                 digits(data, end, places, places) * POWERS[u(MICRO_DIGITS - places)]
             )
-        elif places != -1:
-            return -1
+        plain[u(row)] = is_zoned & is_day & is_time & (micros >= 0)
         out[u(row)] = ((days * 1440 + minutes - zone) * 60 + seconds) * 10**6 + micros
-        values += is_zoned & is_day & is_time & (micros >= 0)
-    return values

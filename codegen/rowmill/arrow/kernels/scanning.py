@@ -153,7 +153,7 @@ def scan(world: t.World, parent: int, most_depth: int, takes_one: int) -> None:
                 break
             if data[u(at + 1)] != SLASH:
                 name, at = at + 1, x.name_end(data, at + 1)
-                if at > name and data[u(at)]:
+                if at > name and data[u(at)] and data[u(name)] != x.QUESTION_MARK:
                     found = look_up(world, state, node.key + t.ELEMENT, name, at - name)
                 if not found:
                     break
