@@ -171,3 +171,16 @@ def test_inferred_decimals_read_back_from_csv_as_they_were_written(tmp_path):
         assert (tmp_path / folder / "x.csv").read_text() == (
             "a,b,c,ID\n0.10,0.00000000,1.5,1\n2.00,,2,2\n,-0.00000010,,3\n"
         )
+
+
+def test_late_paths_are_drafted_from_the_parts_that_hold_them(tmp_path):
+    def record(n):
+        late = {20_000: '<p:new p:a="&e;"/>', 45_000: "<zip>2</zip>"}.get(n, "")
+        return f"<x><zip>{n}</zip><note>{'n' * 200}</note>{late}</x>"
+
+    head = '<!DOCTYPE log [<!ENTITY e "é">]><log xmlns:p="urn:p">'
+    source = f"{head}{''.join(map(record, range(50_000)))}</log>".encode()
+    assert command("load", "-", "-o", tmp_path, stdin=source).returncode == 0
+    rows = pq.read_table(tmp_path / "x.parquet").to_pylist()
+    assert (len(rows), rows[20_000]["new_a"]) == (50_000, "é")
+    assert (rows[0]["zip"], rows[45_000]["zip"]) == ([0], [45_000, 2])

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
+from math import inf
 from typing import TYPE_CHECKING, Protocol
 
 from .arrow.empty_columns import EmptyColumns
+from .arrow.excerpts import Excerpts
 from .arrow.stream import ArrowStream, Widened
 from .compiler import Compiler
 from .destinations import Destination
@@ -16,7 +20,7 @@ from .diagnostics import CompileError, Diagnostic
 from .parser import program_from
 from .rereading import Rereadable, rereadable
 from .runtime.errors import ParseError
-from .runtime.inputs.sources import Input, Source, inputs, stored_size
+from .runtime.inputs.sources import Input, Source, in_memory, inputs, stored_size
 from .runtime.options import Options
 from .runtime.outputs.folders import RejectsFile
 from .runtime.rows.reading import Pace
@@ -24,6 +28,8 @@ from .runtime.tables import Table
 
 if TYPE_CHECKING:
     from .formats.base import Sampled
+
+MOST_IN_EXCERPTS = 24 << 20
 
 
 class Progress(Protocol):
@@ -56,14 +62,16 @@ class Load:
         with rereadable(source) as again:
             self.compiler.choose_format(again)
             if not self.compiler.wants_sample:
-                return self.store(again, None)
+                return self.store(again, None, None)
             seen = self.sample(again, self.compiler.format.first_sample)
+            novelties: list[bytes] = []
             while True:
+                excerpts = None if seen.complete else Excerpts()
                 try:
-                    return self.store(again, seen)
+                    return self.store(again, seen, excerpts)
                 except ParseError as error:
-                    if error.remedy == "widen" and not seen.complete:
-                        seen = self.sample(again, None)
+                    if error.remedy == "widen" and excerpts:
+                        seen = self.sample_more(again, novelties, excerpts.documents())
                     elif not (error.remedy == "retype" and self.try_types(again, seen)):
                         raise
                 except CompileError as error:
@@ -96,17 +104,37 @@ class Load:
         seen: Sampled = self.compiler.format.sample(documents, options, limit)
         return seen
 
-    def store(self, again: Rereadable, seen: Sampled | None) -> Summary:
+    def sample_more(
+        self, again: Rereadable, novelties: list[bytes], more: list[bytes]
+    ) -> Sampled:
+        """The start and the excerpts that were new, while that is far less than all."""
+        format = self.compiler.format
+        size = stored_size(again.items, format.extensions) or inf
+        are_new = any(excerpt not in novelties for excerpt in more)
+        novelties += more
+        if not are_new or sum(map(len, novelties)) > min(size / 8, MOST_IN_EXCERPTS):
+            return self.sample(again, None)
+        start = start_of(
+            self.documents(again, "Sampling"), 2 * (format.first_sample or 0)
+        )
+        documents = chain(start, (in_memory("", excerpt) for excerpt in novelties))
+        options = self.options._replace(rejects=lambda _: None)  # as each is cut short
+        seen: Sampled = replace(format.sample(documents, options, None), complete=False)
+        return seen
+
+    def store(
+        self, again: Rereadable, seen: Sampled | None, excerpts: Excerpts | None
+    ) -> Summary:
         build = self.compiler.build(seen)
         program = program_from(build.source)
         self.destination.expect(
             name for name, recipe in program.recipes.items() if not recipe.name_around
         )
         size = partial(stored_size, again.items, program.extensions)
-        pace = Pace(may_draft_again=seen is not None and not seen.complete)
+        pace = Pace(may_draft_again=excerpts is not None)
         notices: list[str] = []
         options = self.options._replace(rejects=self.rejects, notices=notices.append)
-        stream = ArrowStream(program, options, pace, self.threads)
+        stream = ArrowStream(program, options, pace, self.threads, excerpts=excerpts)
         while True:
             summary, empty = Summary(build.diagnostics), EmptyColumns()
             notices.clear()
@@ -127,3 +155,12 @@ class Load:
                 summary.notices = notices + stream.notices + empty.notices()
                 summary.engine_bytes = dict(+stream.shares)
                 return summary
+
+
+def start_of(documents: Iterator[Input], size: int) -> Iterator[Input]:
+    """Their first bytes. One that cannot be read is for the load to report."""
+    while size > 0 and (document := next(documents, None)):
+        with suppress(ParseError):
+            data = document.read(size) or b""
+            size -= len(data)
+            yield in_memory(document.name, data)

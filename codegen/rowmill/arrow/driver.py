@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..runtime.inputs.sources import Input
 from ..runtime.options import Options
 from ..runtime.program import WORTH_COMPILING, XmlProgram
 from ..runtime.rows.vectors import Vectors
+from ..runtime.xml.contexts import Context
 from ..runtime.xml.lanes import Driver, Lane
+from .excerpts import Excerpts
 
 if TYPE_CHECKING:
     from .scanner import Scanner
@@ -46,8 +48,14 @@ class ScanningDriver(Driver):
     read_before = 0  # bytes, in this process
 
     def __init__(
-        self, program: XmlProgram, options: Options, threads: int, cleanup: ExitStack
+        self,
+        program: XmlProgram,
+        options: Options,
+        threads: int,
+        cleanup: ExitStack,
+        excerpts: Excerpts | None = None,
     ) -> None:
+        self.excerpts = excerpts
         self.scanner: Scanner | None = None
         self.foreseeable = 0  # the bytes of the input in hand, where they are known
         self.handed_over = 0
@@ -103,6 +111,13 @@ class ScanningDriver(Driver):
         ):
             super().advance()
 
+    def hand_to(self, lane: Lane, child: Context, start: int, *rest: Any) -> int | None:
+        if self.excerpts:
+            self.excerpts.note(self.doctype, self.element, self.window, start)
+        return super().hand_to(lane, child, start, *rest)
+
     def hand_over(self, vectors: Vectors) -> None:
         self.handed_over = self.consumed
+        if self.excerpts:
+            self.excerpts.are_in_a_batch = True
         super().hand_over(vectors)

@@ -19,6 +19,7 @@ from ..runtime.tables import Table
 from ..runtime.text.reading import TextProgram
 from .conversion import Converter
 from .driver import ScanningDriver
+from .excerpts import Excerpts
 from .vectors import ArrowVectors
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
@@ -50,9 +51,11 @@ class ArrowStream:
         pace: Pace,
         threads: int | None,
         keeps_all: bool = False,
+        excerpts: Excerpts | None = None,
     ) -> None:
         """`keeps_all` says that the caller holds every batch to the end."""
         self.keeps_all = keeps_all
+        self.excerpts = excerpts
         self.program = program
         self.options = options
         self.pace = pace._replace(batch_size=BATCH_SIZE, checks_keys=True)
@@ -80,7 +83,7 @@ class ArrowStream:
         if program.is_strict:  # the scanner does not validate
             engine = options.engine.replace("scanner", "patterns")
             return program.splitter(options._replace(engine=engine))
-        return ScanningDriver(program, options, self.threads, cleanup)
+        return ScanningDriver(program, options, self.threads, cleanup, self.excerpts)
 
     def batches(
         self, source: Source, progress: Callable[[int], object] | None = None

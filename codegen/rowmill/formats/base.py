@@ -33,7 +33,7 @@ class Format(ABC, Generic[D, S]):
     root: ClassVar[str]  # of its descriptors
     extensions: ClassVar[tuple[str, ...]]
     openings: ClassVar[tuple[bytes, ...]]  # an input's first bytes that are not blank
-    # Bytes that `load` drafts from at first; if the rest has more to it, all are sampled.
+    # Bytes that `load` drafts from at first; if the rest has more to it, more are sampled.
     first_sample: ClassVar[int | None] = 1 << 20
     schema_files: tuple[Path, ...] = ()
 
