@@ -127,5 +127,5 @@ class Canonical(NamedTuple):
         parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
         parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
         parser.buffer_text = True
-        parser.Parse(f"<_>{'</_>'.join(markups)}</_></_>", True)
+        parser.Parse(f"<_>{'</_>'.join([*markups, ''])}</_>", True)
         return found
