@@ -128,7 +128,7 @@ def engine_of_process() -> Any:
 def pack(arguments: Iterable[Any], words: "array[int]") -> None:
     for argument in arguments:
         if isinstance(argument, (int, np.integer)):
-            words.append(argument)
+            words.append(int(argument))
         elif isinstance(argument, Packed):
             words += argument.words
         elif isinstance(argument, tuple):

@@ -43,7 +43,10 @@ class SparkLoad(Load):
     def restart(self) -> None:
         """Nothing is in place before every task has succeeded."""
 
-    def store(self, again: Rereadable, seen: Sampled | None) -> Summary:
+    def store(
+        self, again: Rereadable, seen: Sampled | None, excerpts: object
+    ) -> Summary:
+        """It keeps no excerpts, so a late path has all of the input sampled."""
         plan = self.compiler.plan(seen)
         self.folder.expect([t.name for t in plan.tables if not t.name_around])
         work = Work(bare_source(plan), self.options)
