@@ -107,6 +107,10 @@ class Family:
             for n, shape in enumerate(self.shapes)
             for each in siblings_of(n, shape, counts[n])
         ]
+        by_position = sorted(siblings, key=lambda each: each.position or 0)
+        has_gaps = any(each.position != n for n, each in enumerate(by_position, 1))
+        if not (has_gaps or stumble(self.subject, by_position)):
+            return by_position
         absent = [
             Sibling(n, None, part.names[0])
             for n, part in enumerate(self.parts)
