@@ -220,10 +220,11 @@ def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
 
 def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
     """As `map`, where equal values have equal results. A null stays one."""
-    sample = without_nulls(values[: len(values) // 4 + 1])
-    if len(set(sample)) * 3 > len(sample) * 2:  # too few repeat
+    sample = values[: len(values) // 4 + 1]
+    if len(set(sample)) > len(sample) * 0.6:  # too few repeat
         return [None if value is None else function(value) for value in values]
-    distinct = set(values) - {None}
+    distinct = set(values)
+    distinct.discard(None)
     results = dict(zip(distinct, map(function, distinct), strict=True))
     results[None] = None
     return values_at(results, values)

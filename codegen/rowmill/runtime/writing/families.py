@@ -21,13 +21,28 @@ class Misfit(Exception):
     """Its arguments are a column and a reason."""
 
 
+class Sometimes:
+    """The shapes of an element that some rows have, as a byte for each row."""
+
+    def __init__(self, name: str, texts: Sequence[str]) -> None:
+        self.name = name
+        self.marks = bytearray(map(bool, texts))
+
+    def __getitem__(self, index: int) -> str:
+        return self.name * self.marks[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(["", self.name].__getitem__, self.marks)
+
+
+Shapes: TypeAlias = Sequence[Shape] | Sometimes
+
+
 def streaks_in(shape: Shape) -> Streaks:
     return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
 
 
-def doubtful_rows(
-    subject: Subject, parts: Sequence[Sequence[Shape]], size: int
-) -> bytes:
+def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes:
     """A byte for each row: 0 if its parts are right one after another.
 
     All rows walk the content model together, as numbers with such a byte for each,
@@ -46,8 +61,12 @@ def doubtful_rows(
     return (everyone - right).to_bytes(size)
 
 
-def rows_by_shape(shapes: Sequence[Shape], rest: int) -> Iterator[tuple[Shape, int]]:
+def rows_by_shape(shapes: Shapes, rest: int) -> Iterator[tuple[Shape, int]]:
     """Nothing, if there are positions to heed."""
+    if isinstance(shapes, Sometimes):
+        rows = int.from_bytes(shapes.marks)
+        yield from [(shapes.name, rows), ("", rest - rows)]
+        return
     *others, last = distinct = set(shapes)
     if not any(at is not None for s in distinct for *_, at in streaks_in(s)):
         for shape in others:

@@ -23,7 +23,7 @@ from .blueprint import (
 )
 from .broods import Overflow, cut_at, streaks_of, texts_key
 from .casting import Casting, filled_rows, is_nillable, term_in
-from .families import Family, Misfit, Shape, doubtful_rows, streaks_in
+from .families import Family, Misfit, Shapes, Sometimes, doubtful_rows, streaks_in
 from .leaves import Leaves
 from .pieces import Pieces, joined_rows, spread
 
@@ -36,7 +36,7 @@ class Offspring(NamedTuple):
     """What one child of a stencil comes to, in each row."""
 
     pieces: Pieces
-    shapes: Sequence[Shape]
+    shapes: Shapes
     is_even: bool = False  # every row has the same shape
     items: Sequence[Sequence[str]] | None = None  # if a row can have several
 
@@ -47,7 +47,7 @@ def patterns_of(
     """Equal for rows whose children take the same order; None where it is known right."""
     uneven = [part.shapes for part in parts if not part.is_even]
     if len(uneven) < 2:
-        return uneven[0] if uneven else [()] * size
+        return list(uneven[0]) if uneven else [()] * size
     patterns = zip(*uneven, strict=True)
     has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
     if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
@@ -288,8 +288,7 @@ class Renderer:
         ):
             if spare:
                 return Offspring([[t or spare for t in texts]], [absent] * size, True)
-            [name] = child.names
-            return Offspring([texts], [text and name for text in texts])
+            return Offspring([texts], Sometimes(child.names[0], texts))
         rows = None if is_everywhere else filled_rows(cells, occasion.data)
         if rows == []:
             return Offspring([spare], [absent] * size, is_even=True)
@@ -300,6 +299,8 @@ class Renderer:
         texts = spread(joined_rows(pieces, len(rows)), rows, size, spare)
         if spare:
             return Offspring([texts], [absent] * size, is_even=True)
+        if is_uniform(names):
+            return Offspring([texts], Sometimes(names[0], texts))
         return Offspring([texts], spread(names, rows, size))
 
     def repeated(
