@@ -103,7 +103,7 @@ def where_present(
     each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
 ) -> Sequence[Any]:
     present = [text for text in raw if text is not None]
-    if len(present) == len(raw):
+    if present and len(present) == len(raw):
         return each(raw)
     results = iter(each(present) if present else ())
     return [None if text is None else next(results) for text in raw]
