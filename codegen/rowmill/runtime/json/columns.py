@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
 from ..rows.vectors import Index, Values, Vectors
-from .reader import JsonKey
+from .reader import JsonKey, JsonValue
 from .states import JsonBranch, JsonSpot
 
 KEY_LABEL = -1
 PLACE_LABEL = -2  # among the members of an object or an array
 REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
+MEMBER_LABEL = -4  # which of the run's members a value is in, if that is asked for
 
 
 def scalar_text(scalar: str | bytes | bool | None) -> str | None:
@@ -114,6 +115,14 @@ class JsonColumns:
         self.raw = raw
         self.ordinals: dict[int, range] = {}  # by frame
         self.fields: dict[int, dict[int, Sequence[Any]]] = {}
+        self.member_labels: dict[int, Sequence[int]] = {}  # by frame
+
+    def run(self, holder: JsonValue, keys: list[str], part: JsonPart) -> None:
+        """The holder's next members."""
+        places = range(holder.count + 1, holder.count + len(part.values) + 1)
+        if holder.use.key is not None:
+            part.known[KEY_LABEL] = [holder.use.key] * len(places)
+        self.members(holder.use.spot, part, keys or places, places)
 
     def members(
         self,
@@ -232,6 +241,7 @@ class JsonColumns:
                 field: part.look_up(target) or [raw.current[target]] * size
                 for field, target in links
             }
+            self.member_labels[frame] = part.look_up(MEMBER_LABEL) or ()
             first = raw.counts[frame] + 1
             part.known[frame] = self.ordinals[frame] = range(first, first + size)
         return part

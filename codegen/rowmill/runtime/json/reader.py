@@ -245,13 +245,13 @@ class JsonReader(JsonWindow):
                 gc.enable()
 
     def offer_run(self) -> bool:
-        keys, values, end = self.whole_members()
+        keys, values, ends = self.whole_members()
         if not values:
             self.misses += 1
             if self.misses > MOST_MISSES:
                 self.misses, self.slow_until = 0, self.offset + len(self.text)
             return False
-        value, self.misses = self.value, 0
+        value, end, self.misses = self.value, ends[-1], 0
         is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
         is_sound &= end - self.at <= self.limits.value
         text = self.text[self.at : end]
@@ -265,17 +265,18 @@ class JsonReader(JsonWindow):
         self.at = end
         return True
 
-    def whole_members(self) -> tuple[list[str], list[Any], int]:
-        """The keys and values that come next, as far as they are sound, and their end."""
+    def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
+        """The keys and values that come next, as far as they are sound, and their ends."""
         text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
         gap = JSON_COMMA
         if self.value is self.top:
             gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
         safe = len(text) - NUMBER_MARGIN * (not self.is_last)
-        at = end = self.at
+        at = self.at
         stop = at + self.run_size
         keys: list[str] = []
         values: list[Any] = []
+        ends: list[int] = []
         sizes, objects = self.sizes, 0
         sizes.clear()
         try:
@@ -292,14 +293,15 @@ class JsonReader(JsonWindow):
                 if after > safe or not (between or self.ends_well(after)):
                     break
                 values.append(value)
-                end, objects = after, len(sizes)
-                if not between or end >= stop:
+                ends.append(after)
+                objects = len(sizes)
+                if not between or after >= stop:
                     break
                 at = between.end()
         except (ValueError, StopIteration, RecursionError):
             pass  # it is cut off or at fault, and will be read a token at a time
         del sizes[objects:], keys[len(values) :]
-        return keys, values, end
+        return keys, values, ends
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""

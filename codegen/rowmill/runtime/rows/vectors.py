@@ -138,6 +138,8 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
+        if 4 * len(index) < len(values):  # too few to be worth a copy of all
+            return [missing if row < 0 else values[row] for row in index]
         return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
