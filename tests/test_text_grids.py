@@ -10,7 +10,22 @@ from cases import saved
 
 FIELDS = ["a", "b c", "", " d ", "é\u2003", "\x1c", '"q"', '""', '" "', '"1|2"']
 FIELDS += ['"x""y"', '"two\nlines"', '"\r\n"']
-ODD = ["|", "\n", '"', ' "', '" ', "\n||\n", "\n \n", "\ufeff", "\0", "\r", "x", '5"']
+ODD = [
+    ' "s"|',
+    '\t "t"|',
+    "|",
+    "\n",
+    '"',
+    ' "',
+    '" ',
+    "\n||\n",
+    "\n \n",
+    "\ufeff",
+    "\0",
+    "\r",
+    "x",
+    '5"',
+]
 
 
 def parser_of(folder, separator, quote, is_headed, is_whole, where):

@@ -73,7 +73,7 @@ class ArrowStream:
             from .grids import ARROW_GRIDS
 
             splitter = program.splitter(options)
-            splitter.lane = ARROW_GRIDS
+            splitter.lanes.insert(0, ARROW_GRIDS)
             return splitter
         if not isinstance(program, XmlProgram) or options.engine not in (
             "auto",

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import NamedTuple, Protocol
@@ -68,6 +68,29 @@ def unwrap_all(
     return faults
 
 
+def csv_rows(
+    lines: Iterable[str], joined: str, separator: str, quote: str
+) -> list[list[str]]:
+    """None at all, if a quote is irregular. `joined` has the separator between lines."""
+    import csv
+
+    mark = re.escape(separator)
+    if re.search(rf"{mark} *+[^\S{mark}]++{re.escape(quote)}", separator + joined):
+        return []
+    try:
+        return list(
+            csv.reader(
+                lines,
+                delimiter=separator,
+                quotechar=quote,
+                skipinitialspace=True,
+                strict=True,
+            )
+        )
+    except csv.Error:
+        return []
+
+
 class ByPlace(NamedTuple):
     """Fields between separators, numbered from 1."""
 
@@ -96,17 +119,10 @@ class ByPlace(NamedTuple):
         self, texts: list[str], joined: str, quoting: Quoting
     ) -> list[list[str]] | None:
         """The same rows, faster, where the csv module would read them alike."""
-        import csv
-
-        mark, quote = self.separator.text if self.separator else "", quoting.quote
+        mark = self.separator.text if self.separator else ""
         if quoting.braces or len(mark) != 1 or mark in " \r\n":
             return None
-        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
-            return None
-        try:
-            rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
-        except csv.Error:
-            return None
+        rows = csv_rows(texts, joined, mark, quoting.quote)
         return rows if len(rows) == len(texts) else None
 
     def of_grid(self, values: list[str], width: int) -> Entries:

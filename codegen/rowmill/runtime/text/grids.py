@@ -4,12 +4,13 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..rows.vectors import Values
 from .columns import FieldReader, FieldSet, Wanted, trimmed_or_null
 from .cuts import AtDelimiter, Cut
-from .fields import ByPlace
+from .fields import ByPlace, csv_rows
 from .marks import Delimiter
 from .sections import Records, Section
 
@@ -71,31 +72,15 @@ def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
 def list_columns(grid: Grid, lines: str) -> list[Values] | None:
     mark, width, places = grid.separator, grid.width, grid.places.values()
     if grid.quote and grid.quote in lines:
-        columns = csv_columns(grid, lines)
-        if len(columns) != width:
+        rows = csv_rows(io.StringIO(lines), lines.replace("\n", mark), mark, grid.quote)
+        if set(map(len, rows)) != {width}:
             return None
-        return [trimmed_or_null(columns[at]) for at in places]
+        return [trimmed_or_null(map(itemgetter(at), rows)) for at in places]
     values, size = lines.replace("\n", f"{mark}\n{mark}").split(mark), lines.count("\n")
     step = width + 1
     if len(values) != size * step + 1 or values[width::step].count("\n") != size:
         return None
     return [trimmed_or_null(values[at:-1:step]) for at in places]
-
-
-def csv_columns(grid: Grid, lines: str) -> list[tuple[str, ...]]:
-    """None at all where the csv module would read the lines otherwise than `ByPlace`."""
-    import csv
-
-    mark, quote = re.escape(grid.separator), re.escape(grid.quote)
-    one_line = grid.separator + lines.replace("\n", grid.separator)
-    if re.search(rf"{mark}[^\S{mark}]++{quote}", one_line):
-        return []
-    dialect: dict[str, Any] = {"delimiter": grid.separator, "quotechar": grid.quote}
-    try:
-        rows = csv.reader(io.StringIO(lines), strict=True, **dialect)
-        return list(zip(*rows, strict=True))
-    except (csv.Error, ValueError):
-        return []
 
 
 class UncutLines(Sequence[str]):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate, repeat
 from typing import NamedTuple
 
@@ -61,6 +62,19 @@ class Delimiter(NamedTuple):
         return slices_of(text, list(self.starts(masked, pieces)), map(len, pieces))
 
 
+@cache
+def usual_enclosure(quote: str, braces: str) -> re.Pattern[str]:
+    """Quotes around no quote or brace, or braces that nest up to three deep."""
+    mark = re.escape(quote)
+    forms = [f"{mark}[^{mark}{re.escape(braces)}]*+{mark}(?!{mark})"] if quote else []
+    if braces:
+        (left, right), nested = map(re.escape, braces), "(?!)"
+        for _ in range(3):
+            nested = f"{left}(?>(?:[^{left}{right}]++|{nested})*){right}"
+        forms.append(nested)
+    return re.compile("|".join(forms))
+
+
 class Quoting(NamedTuple):
     """A quote opens a value only after one of `leads`, so 5" stays text."""
 
@@ -73,6 +87,8 @@ class Quoting(NamedTuple):
 
     def closing(self, text: str, start: int) -> int:
         """The end of what opens at `start`, or -1. Braces nest, inside quotes too."""
+        if found := usual_enclosure(self.quote, self.braces).match(text, start):
+            return found.end()
         quote = self.quote if text[start] == self.quote else ""
         depth = 0 if quote else 1
         marks = re.compile(f"[{re.escape(quote + self.braces)}]")
@@ -119,9 +135,11 @@ class Quoting(NamedTuple):
         return "".join(parts) + text[done:], -1
 
     def masked_if_regular(self, text: str) -> str | None:
-        """In a few calls, if every other quote comes straight after a lead."""
+        """In a few calls, if every other quote comes after a lead."""
         parts = text.split(self.quote)
-        before = filter(None, parts[:-1:2])
+        before: Iterator[str] = filter(None, parts[:-1:2])
+        if " " not in "".join(self.leads):
+            before = map(str.rstrip, before, repeat(" "))
         if len(parts) % 2 and all(map(str.endswith, before, repeat(self.leads))):
             parts[1::2] = map(MASK.__mul__, map(len, parts[1::2]))
             return MASK.join(parts)

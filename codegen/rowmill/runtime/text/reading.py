@@ -95,12 +95,18 @@ class TableReader:
     """One outermost table and those under it, over one input."""
 
     def __init__(
-        self, section: Section, source: str, raw: Raw, options: Options, lane: GridLane
+        self,
+        section: Section,
+        source: str,
+        raw: Raw,
+        options: Options,
+        lanes: Sequence[GridLane],
     ) -> None:
         self.section = section
         self.raw = raw
         self.options = options
-        self.lane = lane
+        self.lanes = lanes
+        self.block_size = 0  # that the lane of the last cut does best with
         self.feed = Feed(section, source, options)
         self.cutter, self.feed.cut = self.feed.cut, self.cut
         self.grid: Grid | None = None  # known once there is a record
@@ -118,15 +124,16 @@ class TableReader:
         self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
 
     def cut(self, text: str, is_last: bool) -> Cut:
-        """What the lane takes is cut off, and makes no records."""
-        self.gridded = None
-        if self.grid and not is_last:
-            lines = self.grid.whole_lines(text)
-            is_worth = lines and len(text) - len(lines) <= self.feed.limit
-            if is_worth and (columns := self.lane.columns(self.grid, lines)):
-                uncut = UncutLines(len(columns[0]), partial(self.cutter, lines, True))
-                self.gridded = uncut.records(), columns
-                return Cut([], (), len(lines))
+        """What a lane takes is cut off, and makes no records."""
+        self.gridded, self.block_size = None, 0
+        lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
+        if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
+            for lane in self.lanes:
+                if columns := lane.columns(self.grid, lines):
+                    cut = partial(self.cutter, lines, True)
+                    self.gridded = UncutLines(len(columns[0]), cut).records(), columns
+                    self.block_size = lane.block_size
+                    return Cut([], (), len(lines))
         return self.cutter(text, is_last)
 
     def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
@@ -289,12 +296,12 @@ class TextSplitter:
         self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.hauls: list[Haul] = []
         self.notices = 0
-        self.lane = GridLane(list_columns)
+        self.lanes = [GridLane(list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
         readers = [
-            TableReader(s, input.name, self.raw, self.options, self.lane)
+            TableReader(s, input.name, self.raw, self.options, self.lanes)
             for s in sections
         ]
         size = partial(self.block_size, readers)
@@ -313,8 +320,8 @@ class TextSplitter:
         records = sum(self.raw.counts[frame] for frame in frames)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
         usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
-        is_grid = all(reader.gridded for reader in readers)
-        return self.options.block_size or is_grid * self.lane.block_size or usual
+        best = min((reader.block_size for reader in readers), default=0)
+        return self.options.block_size or best or usual
 
     def keep(self, reader: TableReader, haul: Haul) -> None:
         for error, record in reader.errors():
