@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from ..runtime.rows.layout import Slot
 from ..runtime.rows.raw import Location, Raw
-from ..runtime.xml.lanes import Offer, Replay
+from ..runtime.xml.lanes import Offer
+from ..runtime.xml.replay import Replay
 from .arena import Shapes, Texts, new_buffer, starts_of
 from .native import Kernel
 from .worker import survey

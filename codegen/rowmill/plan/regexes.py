@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from ..runtime.strict.rules import ModelState, PatternFacet
+from ..runtime.strict.rules import SET_ESCAPE, ModelState, PatternFacet
 from .transitions import Expression, Node, simplest, table_of
 
 QUANTIFIER = re.compile(r"[?*+]|\{([0-9]{1,9})(,([0-9]{0,9}))?\}")
-SET_ESCAPE = re.compile(r"\\[pP]\{[^}]*\}")
+NAMED_SET = re.compile(SET_ESCAPE)
 BOUNDS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 FEW_ROUNDS = 3
@@ -24,7 +24,7 @@ def pattern_facet(alternatives: Sequence[str]) -> tuple[PatternFacet, list[str]]
         facet = PatternFacet(written, states=table_of(tree))
     else:
         facet = PatternFacet(written, "" if regex == written else regex)
-    return facet, SET_ESCAPE.findall(regex)
+    return facet, NAMED_SET.findall(regex)
 
 
 def is_treacherous(node: Node, repeats: bool = False) -> bool:
@@ -42,7 +42,7 @@ def escaped(character: str, special: str) -> str:
     """A backslash is spelled in digits, so that none seems to start a set's escape."""
     if character == "\\":
         return r"\x5c"
-    return "\\" * (character in special) + character
+    return f"\\{character}" if character in special else character
 
 
 class RegexReader:
@@ -53,8 +53,8 @@ class RegexReader:
         self.at = 0
 
     def takes(self, token: str) -> bool:
-        is_next = self.text.startswith(token, self.at)
-        self.at += len(token) * is_next
+        if is_next := self.text.startswith(token, self.at):
+            self.at += len(token)
         return is_next
 
     def next(self) -> str:
@@ -103,7 +103,7 @@ class RegexReader:
         """One character, or the escape of a set."""
         if not self.takes("\\"):
             return self.next()
-        if found := SET_ESCAPE.match(self.text, self.at - 1):
+        if found := NAMED_SET.match(self.text, self.at - 1):
             self.at = found.end()
             return found[0]
         letter = self.next()
@@ -141,6 +141,8 @@ def bounds_of(quantifier: re.Match[str]) -> tuple[int, int | None]:
     if quantifier[0] in BOUNDS:
         return BOUNDS[quantifier[0]]
     least, has_comma, most = quantifier.groups()
-    if has_comma and most and int(most) < int(least):
+    if not has_comma:
+        return int(least), int(least)
+    if most and int(most) < int(least):
         raise ValueError(f"{quantifier[0]} is the wrong way round")
-    return int(least), (int(most) if most else None) if has_comma else int(least)
+    return int(least), int(most) if most else None

@@ -9,7 +9,14 @@ from itertools import count
 
 from lxml import etree
 
-from ..runtime.names import XML, XSI, local_name, namespace_of, qualified
+from ..runtime.names import (
+    XML,
+    XSI,
+    XSI_NIL,
+    XSI_TYPE,
+    local_name,
+    namespace_of,
+)
 from ..schema.model import Element, Type
 from .values import example
 
@@ -62,7 +69,7 @@ def written(root: Tree | None) -> str:
         values: dict[str, str | None] = {}
         if name := tree.type_name:
             prefix = prefixes.get(namespace_of(name), "")
-            values[qualified(XSI, "type")] = f"{prefix}:{local_name(name)}".lstrip(":")
+            values[XSI_TYPE] = f"{prefix}:{local_name(name)}".lstrip(":")
         for name in tree.attribute_names:
             attribute = tree.type.attributes[name]
             values[name] = first_given(
@@ -72,7 +79,7 @@ def written(root: Tree | None) -> str:
             )
         text: str | None = ""
         if tree.is_nil:
-            values[qualified(XSI, "nil")] = "true"
+            values[XSI_NIL] = "true"
         elif tree.type.text:
             made_up = example(tree.type.text, next(serials))
             text = first_given(tree.text, tree.element.default, made_up)

@@ -2,6 +2,15 @@
 
 XML = "http://www.w3.org/XML/1998/namespace"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+XSI_TYPE = f"{{{XSI}}}type"
+XSI_NIL = f"{{{XSI}}}nil"
+# All that any element may have, whatever its schema says.
+XSI_ATTRIBUTES = (
+    XSI_TYPE,
+    XSI_NIL,
+    f"{{{XSI}}}schemaLocation",
+    f"{{{XSI}}}noNamespaceSchemaLocation",
+)
 
 
 def qualified(namespace: str, local: str) -> str:

@@ -12,14 +12,13 @@ from .options import Options, ReadOptions
 from .patterns.lane import Patterns
 from .patterns.lessons import Lessons
 from .rows.assembly import Batch
-from .rows.layout import Layout
 from .rows.mapping import Column, Needs, Recipe
 from .rows.reading import Pace, Reading, Splitter
 from .rows.vectors import ListVectors
 from .rows.view import FILE
 from .states import State
 from .xml.bundles import bundled
-from .xml.contexts import Context
+from .xml.contexts import Context, StateLayout
 from .xml.lanes import Driver, Lane
 
 WORTH_COMPILING = 1 << 17  # bytes of input
@@ -100,7 +99,7 @@ class XmlProgram(Program):
 
     @cached_property
     def document(self) -> Context:
-        return Context(Layout(self.states))
+        return Context(StateLayout(self.states))
 
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):

@@ -8,18 +8,13 @@ from xml.parsers import expat
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import Input
-from ..runtime.names import XSI, local_name, qualified
+from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name
 from ..runtime.options import Options
 from ..runtime.xml.markup import XmlReader
 from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
 from .spellings import Spellings
 
 MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else
-_TYPE, _NIL = qualified(XSI, "type"), qualified(XSI, "nil")
-_LOCATIONS = (
-    qualified(XSI, "schemaLocation"),
-    qualified(XSI, "noNamespaceSchemaLocation"),
-)
 
 
 @dataclass(eq=False, slots=True)
@@ -122,7 +117,8 @@ class _Sampler(XmlReader):
             self.defaulted.add((element.split(":")[-1], attribute.split(":")[-1]))
 
     def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self.pieces.append
         self.outside.seen.count += 1
         self.outside.last_child = None
@@ -144,6 +140,9 @@ class _Sampler(XmlReader):
         self.pieces.clear()
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if self.depth > self.limits.depth:
+            raise self.too_deep()
         parent = self.open
         if self.pieces:
             self.text_among_children(parent.seen)
@@ -212,11 +211,11 @@ class _Sampler(XmlReader):
 
     def attribute(self, cursor: _Cursor, written: str, value: str) -> None:
         name, seen = cursor.scope.attribute(written), cursor.seen
-        if name == _TYPE:
+        if name == XSI_TYPE:
             seen.xsi_types.add(cursor.scope.element(value.strip()))
-        elif name == _NIL:
+        elif name == XSI_NIL:
             cursor.is_nil = value.strip() in ("true", "1")
-        elif name not in _LOCATIONS:
+        elif name not in XSI_ATTRIBUTES:
             if name not in seen.attributes:
                 self.count_path()
                 seen.attributes[name] = SeenAttribute()
@@ -239,6 +238,8 @@ class _Sampler(XmlReader):
         self.pieces.clear()
 
     def end(self, name: str) -> None:
+        self.depth -= 1
+        self.has_ended = not self.depth
         cursor, pieces = self.open, self.pieces
         seen = cursor.seen
         self.open = cursor.parent

@@ -141,7 +141,7 @@ class RangeDriver(ScanningDriver):
         return False
 
     def counts_children(self) -> bool:
-        holder, states = self.holder[0], self.raw.layout.states
+        holder, states = self.holder[0], self.document.layout.states
         children = [states[name] for name in holder.choices.values() if name in states]
         children += [states[name] for c in children for name in c.by_type.values()]
         return holder.state.has_one_child or any(child.position for child in children)

@@ -307,9 +307,8 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
             yield Input(packed.name, stream)
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")

@@ -45,10 +45,8 @@ class Window:
         for place, count in enumerate(references, 1):
             if count == unshared and len(self.buffers[place]) >= size:
                 return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            self.allocate(size + size // 8),
-        ]
+        del self.buffers[1:-MOST_BUFFERS]
+        self.buffers.append(self.allocate(size + size // 8))
         return self.buffers[-1]
 
     def first_kept(self) -> int:

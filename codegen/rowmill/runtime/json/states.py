@@ -31,7 +31,7 @@ class JsonState(NamedTuple):
 
 
 def json_layout(states: Mapping[str, JsonState]) -> Layout:
-    layout = Layout({})
+    layout = Layout()
     for state in states.values():
         for opened in state.opens:
             layout.opening(opened)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
 from ..rows.vectors import Index, Values, Vectors, gather
-from ..xml.lanes import Offer, Replay, Taken
-from ..xml.machine import TAG
+from ..xml.lanes import Offer, Taken
+from ..xml.lookahead import TAG
+from ..xml.replay import Replay
 from .blocks import Block
 from .harvest import NIL, Harvest, Miss, Rows, Unfinished
 from .lessons import LARGEST_BLOCK, SMALLEST_BLOCK, Lesson, Lessons

@@ -1,10 +1,9 @@
 """Frames and fields, numbered."""
 
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..states import DOCUMENT, SKIP, Open, State, frame_of
+from ..states import DOCUMENT, Open, frame_of
 
 
 class Slot(NamedTuple):
@@ -20,29 +19,12 @@ class Opening(NamedTuple):
 
 
 class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
+    def __init__(self) -> None:
         self.frames = {DOCUMENT: 0}
         self.fields: list[list[str]] = [[]]
         self.slots: dict[str, Slot] = {}
         self.targets: dict[str, int] = {}  # a link -> the frame that it points into
         self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
 
     def frame(self, name: str) -> int:
         if name not in self.frames:

@@ -10,18 +10,11 @@ from typing import Any, TypeAlias
 
 from ..conversion.values import SPACES_ONLY
 from ..patterns.blocks import Block, each
-from ..patterns.harvest import (
-    GroupColumns,
-    Harvest,
-    Items,
-    Matches,
-    Miss,
-)
+from ..patterns.harvest import GroupColumns, Harvest, Items, Matches, Miss
 from ..patterns.stages import Groups, Run
-from ..rows.layout import Layout
 from ..rows.vectors import gather
 from ..states import SKIP
-from ..xml.contexts import Context, Specials
+from ..xml.contexts import Context, Specials, StateLayout
 from .orders import Occupant, Occupants, allows_all
 from .subjects import Demand, Subject, term_for
 from .validation import Validator
@@ -41,7 +34,7 @@ class StrictContext(Context):
 
     def __init__(
         self,
-        layout: Layout,
+        layout: StateLayout,
         parent: "StrictContext | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),

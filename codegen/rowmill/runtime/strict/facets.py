@@ -13,7 +13,7 @@ from ..conversion.values import Form, convert_quickly
 from ..xml.scopes import Scope
 from .primitives import PRIMITIVES, Identifier, IdReference, digit_counts, readings
 from .progress import Transitions
-from .rules import Datatype, ModelState, PatternFacet, Rules
+from .rules import SET_ESCAPE, Datatype, ModelState, PatternFacet, Rules
 
 RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
     ">=": (operator.ge, "at least"),
@@ -37,7 +37,7 @@ def either(choices: Iterable[str]) -> str:
 
 def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
     def compiled(regex: str) -> Callable[[str], object]:
-        whole = re.sub(r"\\[pP]\{[^}]*\}", lambda escape: sets[escape[0]], regex)
+        whole = re.sub(SET_ESCAPE, lambda escape: sets[escape[0]], regex)
         return re.compile(whole).fullmatch
 
     if not pattern.states:
@@ -151,7 +151,9 @@ class ValueCheck:
             if not all(holds(*pair) for pair in readings(value, limit)):
                 raise invalid(text, f"{words} {shown}")
         if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
-            raise invalid(text, f"with{'out' * value.is_zoned} a time zone")
+            raise invalid(
+                text, f"{'with' if type_.is_zoned else 'without'} a time zone"
+            )
         return value
 
     def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:

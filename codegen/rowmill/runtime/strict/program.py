@@ -11,11 +11,11 @@ from ..patterns.harvest import Harvest
 from ..patterns.lane import Patterns, Take
 from ..patterns.lessons import Lessons
 from ..program import XmlProgram
-from ..rows.layout import Layout, Slot
+from ..rows.layout import Slot
 from ..rows.mapping import Needs, Recipe
 from ..rows.raw import Raw
 from ..states import State
-from ..xml.contexts import Context, Problem
+from ..xml.contexts import Context, Problem, StateLayout
 from ..xml.lanes import Driver
 from .audit import Audit, StrictContext
 from .rules import Rules
@@ -105,7 +105,7 @@ class StrictProgram(XmlProgram):
 
     @cached_property
     def document(self) -> Context:
-        return StrictContext(Layout(self.states), subject=self.book.document)
+        return StrictContext(StateLayout(self.states), subject=self.book.document)
 
     def driver(self, options: Options) -> Driver:
         validator = Validator(self.book)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from ..names import namespace_of
 
 COMPLETE = -1  # the state in which a content model may end
+SET_ESCAPE = r"\\[pP]\{[^}]*\}"  # in a pattern; `Rules.characters` has what it means
 
 
 class Declared(NamedTuple):
@@ -61,7 +62,7 @@ class ModelState(NamedTuple):
 
 class PatternFacet(NamedTuple):
     written: str
-    regex: str = ""  # if Python spells it otherwise; \p{...} is in `Rules.characters`
+    regex: str = ""  # if Python spells it otherwise
     states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
 
 
@@ -104,9 +105,8 @@ class Derivation(NamedTuple):
 
 class Rules(NamedTuple):
     types: Mapping[str, Datatype | Structure] = {}
-    elements: Mapping[str, Declared] = (
-        {}
-    )  # the global ones that roots and wildcards reach
+    # The global ones that roots and wildcards reach.
+    elements: Mapping[str, Declared] = {}
     attributes: Mapping[str, AttributeUse] = {}
     derivations: Mapping[str, Derivation] = {}
     characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges

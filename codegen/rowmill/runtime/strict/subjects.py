@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..conversion.kinds import invalid, parse_boolean
 from ..conversion.values import XML_SPACE
-from ..names import local_name, namespace_of
-from ..xml.contexts import XSI_HINTS, XSI_NIL, XSI_TYPE, Specials, shown_name
+from ..names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name, namespace_of
+from ..xml.contexts import Specials, shown_name, special_values
 from ..xml.scopes import Scope, declares_namespace
 from .facets import ValueCheck, either, identities_in
 from .primitives import PRIMITIVES
@@ -180,23 +180,21 @@ class Subject:
         self.start = book.start(structure)
         self.required = [n for n, a in structure.attributes.items() if a.is_required]
         # What may stand between its tags, where it has no value.
-        self.filler = None if structure.is_mixed else XML_SPACE * bool(structure.states)
+        filler = XML_SPACE if structure.states else ""
+        self.filler = None if structure.is_mixed else filler
 
     def settle(self, term: Declared | AnyName, specials: Specials) -> None:
         book, scope = self.book, self.scope
-        xsi = {
-            scope.attribute(name): value.strip(XML_SPACE)
-            for name, value in specials
-            if not declares_namespace(name)
-        }
-        is_wild = isinstance(term, AnyName)
-        declared = book.rules.elements.get(self.name) if is_wild else term
-        assert not isinstance(declared, AnyName)
+        xsi = special_values(specials, scope)
+
+        declared = (
+            term if isinstance(term, Declared) else book.rules.elements.get(self.name)
+        )
         if XSI_TYPE in xsi:
             key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
         elif declared:
             key = declared.type
-        elif term[0] == "strict":
+        elif isinstance(term, AnyName) and term.process == "strict":
             raise ValueError(f"the schema has no element {shown_name(self.name)}")
         else:
             self.structure = book.lax
@@ -226,9 +224,8 @@ class Subject:
         elif self.text:
             self.text = Demand(self.text.check, declared.default, fixed)
         elif fixed is not None and self.structure.is_mixed:
-            check = ValueCheck(
-                Datatype("string", whitespace="preserve"), self.book.rules
-            )
+            any_text = Datatype("string", whitespace="preserve")
+            check = ValueCheck(any_text, self.book.rules)
             self.structure, self.text = bare, Demand(check, fixed, fixed)
 
     def tag(self, raw: str, specials: Specials) -> "Tag":
@@ -241,7 +238,9 @@ class Subject:
 
     def child(self, tag: "Tag", term: Declared | AnyName) -> "Subject":
         if term not in tag.subjects:
-            tag.subjects[term] = self.book.subject(term, *tag[:3])
+            tag.subjects[term] = self.book.subject(
+                term, tag.name, tag.scope, tag.specials
+            )
         return tag.subjects[term]
 
     def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
@@ -262,7 +261,8 @@ class Subject:
         is_wild = len(wanted) > len(names) and namespace_of(name)
         own = local_name(self.name)
         if progress.is_complete:
-            wanted.append(f"the end of {own}{', which is xsi:nil' * self.is_nil}")
+            why = ", which is xsi:nil" if self.is_nil else ""
+            wanted.append(f"the end of {own}{why}")
         found = shown_name(name) if is_wild else show(name)
         what = f"{found} is not allowed here" if name else f"{own} ends too soon"
         return f"{what}; expected {either(wanted or ['what no element can be'])}"
@@ -295,8 +295,9 @@ class Subject:
         return self.demands[raw]
 
     def use(self, raw: str) -> AttributeUse | None:
-        name, (known, wildcard, *_) = self.scope.attribute(raw), self.structure
-        if name in known or name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
+        name = self.scope.attribute(raw)
+        known, wildcard = self.structure.attributes, self.structure.any_attribute
+        if name in known or name in XSI_ATTRIBUTES:
             return known.get(name)
         if not (wildcard and wildcard.allows(name)):
             show = shown_name if local_name(name) in map(local_name, known) else str

@@ -106,10 +106,10 @@ class Validator:
             self.parts.append(data)
         elif subject.filler is not None and data.strip(subject.filler):
             shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
-            wanted = "only elements" if subject.filler else "to be empty"
-            own = local_name(subject.name) + ", which is xsi:nil," * subject.is_nil
-            verb = "to hold " * bool(subject.filler)
-            return f"the text {shown!r} is not allowed; expected {own} {verb}{wanted}"
+            wanted = "to hold only elements" if subject.filler else "to be empty"
+            why = ", which is xsi:nil," if subject.is_nil else ""
+            own = local_name(subject.name)
+            return f"the text {shown!r} is not allowed; expected {own}{why} {wanted}"
         return ""
 
     def end(self) -> str:

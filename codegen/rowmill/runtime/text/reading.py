@@ -77,7 +77,7 @@ def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
 
 
 def text_layout(sections: Sequence[Section]) -> Layout:
-    layout = Layout({})
+    layout = Layout()
     for section in all_sections(sections):
         layout.frame(section.frame)
         for child in section.children:

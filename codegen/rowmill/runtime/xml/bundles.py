@@ -14,13 +14,9 @@ from typing import NamedTuple
 from ..errors import ParseError
 from ..inputs.sources import DamagedStream, Input, in_memory
 from ..inputs.window import count_lines
+from .lookahead import MEMBER_START
 
 LARGEST_MEMBER = 1 << 15
-MEMBER_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
-    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
-    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
-)
 
 
 class Member(NamedTuple):
@@ -40,9 +36,8 @@ class Bundle(Input):
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
         for member in self.members:
-            if line <= (
-                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
-            ):
+            lines = count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            if line <= lines:
                 break
             line -= lines
         moved = ParseError(member.name, line, error.path, error.reason)
@@ -74,8 +69,8 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
     joined = 0
 
     def release() -> Iterator[Input]:
-        rest = members[:]
-        members.clear()
+        nonlocal members, joined
+        rest, members, joined = members, [], 0
         if rest[1:]:
             yield (bundle := Bundle(rest))
             rest = rest[bundle.taken :]
@@ -90,7 +85,7 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
         if members and (not member or member.root != members[0].root or joined > size):
             yield from release()
         if member:
-            joined = len(member.data) + joined * bool(members)
+            joined += len(member.data)
             members.append(member)
         else:
             yield input

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from xml.parsers import expat
 
-from ..names import XSI, local_name, namespace_of, qualified
+from ..names import XSI_TYPE, local_name, namespace_of
 from .scopes import Scope, declares_namespace, is_special, split_name
 
 TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
@@ -69,7 +69,7 @@ class CanonicalTag(NamedTuple):
         used = {split_name(name)[0]}
         used.update(split_name(key)[0] for key in plain if ":" in key)
         for key in plain:
-            if names[key] == qualified(XSI, "type"):  # its value has a prefix
+            if names[key] == XSI_TYPE:  # its value has a prefix
                 used.add(plain[key].strip().rpartition(":")[0])
         used.discard("xml")
         new = declarations(

@@ -8,24 +8,29 @@ from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from ..errors import Remedy
-from ..names import XML, XSI, local_name, namespace_of, qualified
+from ..names import (
+    XML,
+    XSI,
+    XSI_ATTRIBUTES,
+    XSI_NIL,
+    XSI_TYPE,
+    local_name,
+    namespace_of,
+    qualified,
+)
 from ..rows.layout import Layout, Slot
-from ..states import DOCUMENT, REFUSE, SKIP
+from ..states import DOCUMENT, REFUSE, SKIP, State
 from .canonical import open_wrapper
 from .scopes import NamespaceError, Scope, declares_namespace, is_special
 
 Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
 
-XSI_TYPE = qualified(XSI, "type")
-XSI_NIL = qualified(XSI, "nil")
-XSI_HINTS = (
-    qualified(XSI, "schemaLocation"),
-    qualified(XSI, "noNamespaceSchemaLocation"),
-)
+
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
 
@@ -33,6 +38,28 @@ class Problem(NamedTuple):
     reason: str
     is_fatal: bool = False  # for the document, not just for a record
     remedy: Remedy = ""
+
+
+class StateLayout(Layout):
+    def __init__(self, states: Mapping[str, State]) -> None:
+        super().__init__()
+        self.states = {SKIP: State(), **states}
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(chain(*state.attributes.values(), state.other_attributes))
+            self.slots_of(chain(state.text, state.markup, state.constants))
+            self.slots_of(chain(state.name, state.type_name, state.position))
+
+
+def special_values(specials: Specials, scope: Scope) -> dict[str, str]:
+    """By their whole names, and without the declarations."""
+    return {
+        scope.attribute(name): value.strip(" \t\r\n")
+        for name, value in specials
+        if not declares_namespace(name)
+    }
 
 
 def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
@@ -56,7 +83,7 @@ class Context:
 
     def __init__(
         self,
-        layout: Layout,
+        layout: StateLayout,
         parent: "Context | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),
@@ -89,15 +116,11 @@ class Context:
         self.position = layout.slots_of(state.position)
         self.keeps_text = bool(self.text or self.markup)
         self.refuses_text = "text" in state.refuses
-        constants = {
-            **state.constants,
-            **dict.fromkeys(state.name, local_name(self.name)),
-        }
+        constants = dict(state.constants)
+        constants |= dict.fromkeys(state.name, local_name(self.name))
         if self.type_name:
             constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
-        self.constants = [
-            (layout.slot(field), text) for field, text in constants.items()
-        ]
+        self.constants = [(layout.slot(f), text) for f, text in constants.items()]
         self.defaults = [
             (slot, text)
             for name, text in state.attribute_defaults.items()
@@ -115,14 +138,11 @@ class Context:
         target = look_up(parent.choices, self.name) or self.unlisted(parent)
         if target == REFUSE:
             reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
-            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
-                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
+            near = get_close_matches(self.raw, map(local_name, parent.choices), 1)
+            if near and near[0] != self.raw:
+                reason += f", or is it meant to be {near[0]}?"
             return self.refuse(reason, remedy="widen")
-        xsi = {
-            self.scope.attribute(name): value.strip(" \t\r\n")
-            for name, value in self.specials
-            if not declares_namespace(name)
-        }
+        xsi = special_values(self.specials, self.scope)
         self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
         state = self.layout.states[target]
         if xsi.get(XSI_TYPE):
@@ -181,10 +201,7 @@ class Context:
             state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
         )
         if fields is None and not self.takes_as_other(name):
-            if (
-                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
-                and "attributes" in state.refuses
-            ):
+            if name not in XSI_ATTRIBUTES and "attributes" in state.refuses:
                 reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
                 return Problem(reason, remedy="widen")
             reason = wrong_namespace(name, state.attributes)
@@ -211,7 +228,7 @@ class Context:
 
     def takes_as_other(self, name: str) -> list[str]:
         """The fields that gather this attribute among others."""
-        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
+        if name in XSI_ATTRIBUTES:
             return []
         gathering = self.state.other_attributes.items()
         return [field for field, left_out in gathering if name not in left_out]

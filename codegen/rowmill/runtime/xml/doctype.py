@@ -20,9 +20,8 @@ class DtdFacts(NamedTuple):
 
     # The elements that it gives defaults, and each "element attribute" that it trims.
     altered: frozenset[str] = frozenset()
-    letters: frozenset[tuple[str, str]] = (
-        frozenset()
-    )  # entities like uuml, and their text
+    # Entities like uuml, and their text.
+    letters: frozenset[tuple[str, str]] = frozenset()
 
 
 class DoctypeEnd(Exception):
@@ -38,13 +37,12 @@ class Doctype:
         self.altered: set[str] = set()
         self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
         self.declarations: list[str] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
         """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
-        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = [
-            (parser, data)
-        ]
+        self.reading = [(parser, data)]
 
         def begin(name: str, system_id: str | None, *_: object) -> None:
             self.system_id = system_id
@@ -54,9 +52,8 @@ class Doctype:
         ) -> int:
             # No file that the document names is ever opened.
             text = self.external_subset if system_id == self.system_id else b""
-            self.reading.append(
-                (inner := parser.ExternalEntityParserCreate(context), text)
-            )
+            inner = parser.ExternalEntityParserCreate(context)
+            self.reading.append((inner, text))
             inner.Parse(text, True)
             self.reading.pop()
             return 1

@@ -4,40 +4,24 @@ A lane takes children of the machine's open element. Expat never sees those byte
 as they are balanced, it does not miss them.
 """
 
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 from xml.parsers import expat
 
-from ..inputs.sources import Input
-from ..inputs.window import Window, count_lines
+from ..inputs.window import count_lines
 from ..options import Options
-from ..rows.layout import Opening, Slot
-from ..rows.raw import Location, Raw, Record
+from ..rows.raw import Raw, Record
 from ..rows.vectors import Vectors
 from .bundles import Bundle
 from .contexts import Context
 from .doctype import DtdFacts
-from .machine import TAG, Element, Machine, ancestry, locate_element
+from .lookahead import NEXT_START_TAG, PLAIN_START, TAG, special_attributes
+from .machine import Element, Machine, ancestry
 from .markup import FEED_SIZE
 
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
+SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
 
 
@@ -109,9 +93,8 @@ class Driver(Machine):
     def attach(self, parser: expat.XMLParserType) -> None:
         super().attach(parser)
         self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
+        parser.StartCdataSectionHandler = self.toggle_cdata
+        parser.EndCdataSectionHandler = self.toggle_cdata
 
     def toggle_cdata(self) -> None:
         self.in_cdata = not self.in_cdata
@@ -129,9 +112,7 @@ class Driver(Machine):
         if lane is None or self.collecting or self.parts or self.has_ended:
             return self.stride(min(FEED_SIZE, self.window_size))
         tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
+        is_between_tags = not (self.in_cdata or self.unparsed())
         if tag and is_between_tags:
             start = window.at
             if self.offer(lane, tag, largest):
@@ -153,10 +134,9 @@ class Driver(Machine):
         """Let the machine read that much, and on to the end of the record that it is in."""
         self.feed_to_tag_end(self.window.at + size)
         if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
-            )
+            outermost = ancestry(self.element)[2:18]  # but the document and the root
+            records = [each for each in outermost if each[0] not in self.bulky]
+            self.leave(records, min(FEED_SIZE, 16 * size))
 
     def leave(self, elements: Sequence[Element], reach: int) -> None:
         """Feed through the end tag of the first of them that seems to end within reach."""
@@ -197,12 +177,8 @@ class Driver(Machine):
         declared = self.doctype.declared if self.doctype else DtdFacts()
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
+            may_be_bulky = not is_empty and window.end - start > largest
+            if may_be_bulky and self.find_end(child, start, largest) < 0:
                 self.bulky.add(child)
             return False
         self.line_shift += lines
@@ -257,12 +233,8 @@ class Driver(Machine):
         if isinstance(window.input, Bundle):
             window.input.taken = self.take_members(lane) if lane else 0
             return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
+        is_small = lane and window.is_last and window.end <= lane.largest
+        if not (lane and is_small) or self.external_subset:
             return super().begin_input()
         tag = PLAIN_START.match(window.data, 0, window.end)
         if tag and (peeked := self.peek(tag)):
@@ -290,49 +262,3 @@ class Driver(Machine):
                 break
             line += lines
         return self.position
-
-
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
-
-
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
-
-    def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
-    ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        entities = "".join(
-            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
-        )
-        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
-
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)

@@ -1,6 +1,5 @@
 """The state machine over expat. It reads all XML, and it alone reports errors."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 from xml.parsers import expat
@@ -13,14 +12,13 @@ from ..rows.layout import Slot
 from ..rows.raw import Location, Raw, Record
 from .canonical import escaped_text, instruction, start_tag
 from .contexts import HOW_TO_TAKE, Context, Problem
+from .lookahead import TAG
 from .markup import XmlReader
 from .scopes import declares_namespace
 
 # (context, parent, line, position among its siblings, first of its text parts, record).
 # Above the root stands the document, whose parent is the name of its source.
 Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-
-TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
 
 
 class Markup(str):

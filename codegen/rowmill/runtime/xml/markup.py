@@ -24,7 +24,7 @@ DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
 
 
 class XmlReader:
-    """Calls `start`, `end` and `text` with names as they are written."""
+    """Its handlers see names as they are written, and keep `depth` and `has_ended`."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -41,34 +41,13 @@ class XmlReader:
             except OSError as error:
                 raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        raise NotImplementedError
-
-    def end(self, name: str) -> None:
-        raise NotImplementedError
-
-    def text(self, data: str) -> None:
-        raise NotImplementedError
-
     def path(self) -> str:
         """Of the open element, for errors."""
-        return ""
+        raise NotImplementedError
 
     def attach(self, parser: expat.XMLParserType) -> None:
-        def start(name: str, attributes: dict[str, str]) -> None:
-            self.depth += 1
-            if self.depth > self.limits.depth:
-                raise self.too_deep()
-            self.start(name, attributes)
-
-        def end(name: str) -> None:
-            self.depth -= 1
-            self.has_ended = not self.depth
-            self.end(name)
-
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = self.text
+        """Set the handlers of a document's parser."""
+        raise NotImplementedError
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -113,11 +92,15 @@ class XmlReader:
         window = self.window
         if window.is_last:
             return False
-        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
+        window.unparsed = self.unparsed()
         kept = window.first_kept()
         gone = window.data[max(0, kept - QUOTABLE) : kept]
         self.behind = (self.behind + gone)[-QUOTABLE:]
         return window.extend()
+
+    def unparsed(self) -> int:
+        """The bytes that expat has of a token that is not yet whole."""
+        return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
@@ -189,12 +172,10 @@ class XmlReader:
         except expat.ExpatError as error:
             raise self.malformed(error, self.window.at) from None
 
-    def pass_over(self, end: int, lines: int | None = None) -> None:
+    def pass_over(self, end: int) -> None:
         """Move on without expat."""
         window = self.window
-        if lines is None:
-            lines = count_lines(window.data, window.at, end)
-        self.line_shift += lines
+        self.line_shift += count_lines(window.data, window.at, end)
         window.at = end
 
     def feed(self, cut: int, is_last: bool = False) -> None:
