@@ -7,9 +7,10 @@ import jinja2
 from ..plan import Plan
 from ..runtime.writing.blueprint import Blueprint
 from . import lift
-from .literals import literal, prose
+from .literals import comment, literal, prose
 from .rows import row_types
 
+IMPORTS_STAND_IN = "import runtime\n"  # until the rest shows what they are
 # The runtime is formatted already, and black would spend seconds on it.
 RUNTIME_STAND_IN = "class Runtime:\n    pass\n"
 
@@ -22,25 +23,20 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"literal": literal, "prose": prose}
+    environment.filters |= {"literal": literal, "prose": prose, "comment": comment}
     return environment
 
 
-def parts(plan: Plan) -> dict[str, str]:
-    """What is particular to this parser: its row types, and its machine and mapping."""
+def rendered(name: str, plan: Plan, **values: object) -> str:
     rows = row_types(plan.tables)
     hidden = sorted({name for row in rows for name in row.hidden_types})
-    values = {"plan": plan, "rows": rows, "hidden_types": hidden}
-    names = {"rows": "rows", "splitting": plan.template, "recipes": "recipes"}
-    return {
-        part: templates().get_template(f"{name}.py.jinja").render(values)
-        for part, name in names.items()
-    }
+    template = templates().get_template(f"{name}.py.jinja")
+    return template.render(values, plan=plan, rows=rows, hidden_types=hidden)
 
 
 def bare_source(plan: Plan) -> str:
     """Source that runs in a namespace which has the runtime's names."""
-    return "\n".join(parts(plan).values())
+    return rendered("bare", plan)
 
 
 def is_generated(source: str) -> bool:
@@ -51,24 +47,9 @@ def module_source(plan: Plan, blueprint: Blueprint | None = None) -> str:
     """One formatted file that needs only the standard library."""
     import black
 
-    own = parts(plan)
-    own["interface"] = (
-        templates()
-        .get_template("interface.py.jinja")
-        .render(plan=plan, rows=row_types(plan.tables), blueprint=blueprint)
-    )
-    writer = templates().get_template("writer.py.jinja")
-    own["writer"] = writer.render(plan=plan, blueprint=blueprint) if blueprint else ""
-    names = lift.reached("\n".join(own.values()))
-    source = (
-        templates()
-        .get_template("module.py.jinja")
-        .render(
-            own,
-            plan=plan,
-            imports=lift.import_lines(names),
-            runtime=RUNTIME_STAND_IN,
-        )
-    )
+    stand_ins = {"imports": IMPORTS_STAND_IN, "runtime": RUNTIME_STAND_IN}
+    source = rendered("module", plan, blueprint=blueprint, **stand_ins)
+    names = lift.reached(source)
+    source = source.replace(IMPORTS_STAND_IN, lift.imports_text(names), 1)
     formatted = black.format_str(source, mode=black.Mode())
     return formatted.replace(RUNTIME_STAND_IN, lift.runtime_text(names))

@@ -1,7 +1,7 @@
 """The runtime definitions that a module uses, as one text with their comments."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -24,10 +24,8 @@ class Definition:
 @dataclass(frozen=True)
 class Runtime:
     definitions: dict[str, Definition]  # each after those that it needs
-    imports: dict[
-        str, str
-    ]  # a name of the standard library -> its module, "" for itself
-    summaries: dict[str, str]  # a module -> the first line of its docstring
+    imports: dict[str, str]  # a standard name -> its module; "" if it is a module
+    summaries: dict[str, str]  # a module -> its docstring
 
 
 def names_in(source: str) -> frozenset[str]:
@@ -44,9 +42,7 @@ def defined_by(node: ast.stmt) -> str:
     match node:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return name
-        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(
-            target=ast.Name(id=name)
-        ):
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return name
         case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()):
             return ""
@@ -85,9 +81,8 @@ def runtime() -> Runtime:
         for node in tree.body:
             if isinstance(node, ast.ImportFrom) and node.level:
                 relative = "." * node.level + (node.module or "")
-                siblings[module].append(
-                    resolve_name(relative, module.rpartition(".")[0])
-                )
+                package = module.rpartition(".")[0]
+                siblings[module].append(resolve_name(relative, package))
             elif isinstance(node, ast.ImportFrom | ast.Import):
                 home = getattr(node, "module", "")
                 imports |= {alias.name: home for alias in node.names}
@@ -113,22 +108,19 @@ def reached(source: str) -> set[str]:
     return names
 
 
-def import_lines(names: Iterable[str]) -> list[str]:
-    imports = runtime().imports
+def imports_text(names: set[str]) -> str:
+    """In the order of isort: constants, then classes, then functions."""
+    imports, lines = runtime().imports, []
     found = sorted(
-        (imports[name], not name.isupper(), name[0].islower(), name.lower(), name)
-        for name in names
-        if name in imports
+        names & imports.keys(),
+        key=lambda n: (imports[n], not n.isupper(), n[0].islower(), n.lower(), n),
     )
-    lines = []
-    for home, group in groupby(found, key=lambda entry: entry[0]):
-        own = [entry[-1] for entry in group]
-        lines += (
-            [f"from {home} import {', '.join(own)}"]
-            if home
-            else [f"import {name}" for name in own]
-        )
-    return lines
+    for home, own in groupby(found, key=imports.get):
+        if home:
+            lines.append(f"from {home} import {', '.join(own)}\n")
+        else:
+            lines += (f"import {name}\n" for name in own)
+    return "".join(lines)
 
 
 def runtime_text(names: set[str]) -> str:

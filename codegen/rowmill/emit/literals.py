@@ -24,7 +24,8 @@ def literal(value: Any) -> str:
         ]
         return f"{type(value).__name__}({', '.join(arguments)})"
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(literal, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, Mapping):
         pairs = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
@@ -34,5 +35,10 @@ def literal(value: Any) -> str:
 
 
 def prose(text: str) -> str:
-    """Text for a comment or a docstring, which it can neither end nor give orders in."""
+    """Text for a docstring, which it can neither end nor give orders in."""
     return repr(text.replace("'", '"'))[1:-1].replace('"', "'").replace("#", r"\x23")
+
+
+def comment(text: str) -> str:
+    """As prose, but a backslash is only itself here, as in a pattern."""
+    return prose(text).replace("\\\\", "\\")

@@ -3,7 +3,7 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..plan.model import ColumnPlan, TablePlan
@@ -44,22 +44,21 @@ class RowType:
     hidden_types: frozenset[str]  # by fields of the same name, so they need an alias
 
 
-def identifiers(names: list[str], reserved: Iterable[str] = ()) -> list[str]:
+def identifiers(names: list[str], reserved: Collection[str] = ()) -> list[str]:
     """Distinct field names. One that is fine already stays as it is."""
     taken = {*filter(is_field_name, names), *reserved}
-    found: list[str] = []
+    found: dict[str, None] = {}
     for name in names:
         if not is_field_name(name) or name in found or name in reserved:
             letters = unicodedata.normalize("NFKC", name)
-            name = "".join(
-                c if f"a{c}".isidentifier() else "_" for c in letters
-            ).lstrip("_")
+            name = "".join(c if f"a{c}".isidentifier() else "_" for c in letters)
+            name = name.lstrip("_")
             name = name if name.isidentifier() else f"n{name}"
             while name in taken or keyword.iskeyword(name):
                 name += "_"
         taken.add(name)
-        found.append(name)
-    return found
+        found[name] = None
+    return list(found)
 
 
 def annotation(label: str, is_nullable: bool) -> str:
@@ -69,7 +68,7 @@ def annotation(label: str, is_nullable: bool) -> str:
         own = f"list[{item}]" if outer == "list" else f"dict[str, {item}]"
     else:
         own = PYTHON_TYPES[outer.partition("(")[0]]
-    return own + " | None" * is_nullable
+    return f"{own} | None" if is_nullable else own
 
 
 def row_type(name: str, table: TablePlan) -> RowType:
@@ -78,9 +77,8 @@ def row_type(name: str, table: TablePlan) -> RowType:
 
     def field(name: str, column: ColumnPlan) -> Field:
         spelled = annotation(column.type, column.is_nullable)
-        spelled = re.sub(
-            r"\w+", lambda word: "_" * (word[0] in hidden) + word[0], spelled
-        )
+        for type_name in hidden:
+            spelled = re.sub(rf"\b{type_name}\b", f"_{type_name}", spelled)
         paths = column.source.split(" | ")
         note = " | ".join(path.removeprefix(f"{table.source}/") for path in paths)
         return Field(name, spelled, note)
@@ -88,12 +86,11 @@ def row_type(name: str, table: TablePlan) -> RowType:
     return RowType(name, table, tuple(map(field, names, table.columns)), hidden)
 
 
-def row_types(tables: Iterable[TablePlan]) -> list[RowType]:
-    tables = list(tables)
-    words = (re.findall(r"[^\W_]+", table.name) for table in tables)
-    wishes = [
-        "".join(word[0].upper() + word[1:] for word in name) + "Row" for name in words
-    ]
-    return list(
-        map(row_type, identifiers(wishes, reserved=["AnyRow", "RawRow"]), tables)
-    )
+def class_name(table: TablePlan) -> str:
+    words = re.findall(r"[^\W_]+", table.name)
+    return "".join(word[0].upper() + word[1:] for word in words) + "Row"
+
+
+def row_types(tables: Sequence[TablePlan]) -> list[RowType]:
+    names = identifiers(list(map(class_name, tables)), reserved=["AnyRow", "RawRow"])
+    return list(map(row_type, names, tables))
