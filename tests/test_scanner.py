@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from cases import compiled, descriptor, table, tables_of
+from rowmill import ParseError
 
 TRIMMING = "<!DOCTYPE log [<!ATTLIST v a NMTOKENS #IMPLIED>]>"
 CALL = """
@@ -63,3 +64,19 @@ def test_a_kernel_is_compiled_once_or_when_its_file_is_damaged(tmp_path):
     assert call(tmp_path / "own") == [b"2", b"True"]
     unwritable = file / "folder"
     assert [call(unwritable)[1], call(unwritable)[1]] == [b"True", b"False"]
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "iso-8859-15", "windows-1252"])
+def test_one_byte_encodings_are_read_as_their_codecs_read_them(tmp_path, encoding):
+    parser = compiled(tmp_path, None, descriptor(table("t", 'NODE="v"', 'NAME="v"')))
+    letters = bytes(range(128, 256)).decode(encoding, "ignore")
+    texts = [f"{'a' * (n % 70)}{letters[n % 120 :]}" for n in range(20_000)]
+    body = "".join(f"<v>{text}</v>\n" for text in texts)
+    source = f'<?xml version="1.0" encoding="{encoding}"?><log>{body}</log>'
+    tables = parser.to_arrow(source.encode(encoding), engine="scanner")
+    assert tables["t"]["v"].to_pylist() == texts
+    if encoding == "windows-1252":
+        damaged = source.encode(encoding).replace(b"\n</log>", b"\n\x81</log>")
+        with pytest.raises(ParseError, match="bytes 81") as caught:
+            parser.to_arrow(damaged, engine="scanner")
+        assert caught.value.line == len(texts) + 1

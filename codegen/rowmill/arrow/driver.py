@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -23,14 +22,6 @@ if TYPE_CHECKING:
 
 WORTH_COMPILING_KERNELS = 8 << 20  # bytes of input, over all runs
 FIRST_WINDOW = 1 << 20  # small, since other threads wait for its guess
-
-# bytearray(size) would write to every page first, and hold the GIL for it.
-unfilled_bytearray = partial(
-    ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t)(
-        ("PyByteArray_FromStringAndSize", ctypes.pythonapi)
-    ),
-    None,
-)
 
 
 @cache
@@ -101,8 +92,7 @@ class ScanningDriver(Driver):
         if not (scanner := self.scanner):
             return super().advance()
         self.window_size = self.options.block_size or scanner.block_size
-        self.window.allocate = unfilled_bytearray
-        window = self.window = scanner.looking_ahead(self.window)
+        window = self.window = scanner.equipped(self.window)
         super().advance()
         # On to the window's end, so that a batch has all of a block's rows and no others.
         while (

@@ -1,9 +1,12 @@
 """The scanner lane: it takes what was scanned ahead, or else scans now."""
 
+import ctypes
 import re
 from collections import deque
+from functools import partial
 from typing import Any
 
+from ..runtime.inputs.decoding import TranscodedStream
 from ..runtime.inputs.window import Window
 from ..runtime.rows.layout import Layout
 from ..runtime.rows.raw import Raw
@@ -14,11 +17,20 @@ from .arena import Shapes, Texts
 from .native import Kernel, Packed
 from .sheets import Gathered, Run
 from .tables import MOST_DEPTH
+from .transcoding import quickly_as_utf8
 from .worker import Scanned, Setting, Worker
 
 accept = Kernel("gathering.accept")
 
 NAME = re.compile(rb"[^\s/>]*+")
+
+# bytearray(size) would write to every page first, and hold the GIL for it.
+unfilled_bytearray = partial(
+    ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t)(
+        ("PyByteArray_FromStringAndSize", ctypes.pythonapi)
+    ),
+    None,
+)
 
 
 class Scanner:
@@ -42,7 +54,11 @@ class Scanner:
             0  # taken under the lookout's guess, less those under others
         )
 
-    def looking_ahead(self, window: Window) -> Window:
+    def equipped(self, window: Window) -> Window:
+        """The same window, reading in the quickest way."""
+        window.allocate = unfilled_bytearray
+        if isinstance(stream := window.input.stream, TranscodedStream):
+            stream.chunk_size, stream.shortcut = self.largest, quickly_as_utf8
         if not self.lookout or window.is_last or isinstance(window, AheadWindow):
             return window
         return AheadWindow(window, self.lookout)

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections.abc import Callable
 
 from ..errors import ParseError
 from .sources import Input
@@ -48,7 +49,7 @@ def as_utf8(input: Input, encoding: str) -> Input:
     """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
     if encoding not in ("utf-8", "ascii"):
         size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
+        input = Input(input.name, TranscodedStream(input, encoding))
         if size is not None and size < _DECODING_CHUNK:
             input.size = len(input.peek(4 * size))
     input.encoding = encoding
@@ -80,27 +81,33 @@ def _count_line_ends(text: str) -> int:
     return text.count("\n") or text.count("\r")
 
 
-class _TranscodedStream:
+class TranscodedStream:
     def __init__(self, stored: Input, encoding: str) -> None:
         self._stored = stored
         self._encoding = encoding
         self._decoder = codecs.getincrementaldecoder(encoding)()
         self._ready = memoryview(b"")
         self._ended = False
+        self.chunk_size = _DECODING_CHUNK
+        # For a chunk and its encoding; it may decline, and then the codec takes it.
+        self.shortcut: Callable[[bytes, str], memoryview | None] = lambda *_: None
         self._lines = 0  # so far, if the input cannot be read again to count them
 
     def readinto(self, view: memoryview) -> int:
         while not self._ready and not self._ended:
+            chunk = self._stored.read(self.chunk_size) or b""
+            self._ended = len(chunk) < self.chunk_size
+            quickly = self._stored.seekable() and self.shortcut(chunk, self._encoding)
             # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+            self._ready = quickly or memoryview(
+                self._text_of(chunk).encode("utf-8", "surrogatepass")
+            )
         count = min(len(view), len(self._ready))
         view[:count] = self._ready[:count]
         self._ready = self._ready[count:]
         return count
 
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
+    def _text_of(self, chunk: bytes) -> str:
         try:
             text = self._decoder.decode(chunk, self._ended)
         except UnicodeDecodeError as error:
