@@ -140,6 +140,7 @@ def test_preview_shows_rows():
     ("arguments", "status", "message"),
     [
         (["load", XML], 2, "--output"),
+        (["generate", *JOB, "-o", "json.py"], 0, "hides Python's own json"),
         (["check"], 2, "give a schema"),
         (["check", "-s", "absent.xsd"], 1, "absent.xsd"),
         (["load", *JOB, "absent.xml", "-o", "out"], 1, "absent.xml"),

@@ -145,6 +145,8 @@ def test_globs():
         ("empty.tar", "holds no file that ends in .xml"),
         ("<a>text</a>", "as bytes"),
         (b"\x28\xb5\x2f\xfd....", "unpack it first"),
+        (b"PAR1\x15\x04\xbe", "Parquet or a database"),
+        (b"SQLite format 3\0\xdf", "Parquet or a database"),
     ],
 )
 def test_nothing_to_read_is_an_error(source, reason):

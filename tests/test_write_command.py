@@ -105,6 +105,7 @@ def test_sqlite(tmp_path):
         database.executescript(TABLES)
     assert write(path, "--query", QUERY).stdout == EXPECTED
     assert "twice" in write(path, "--query", "SELECT * FROM product, pack").stderr
+    assert "give --query" in write(path).stderr
     assert "readonly" in write(path, "--query", "DELETE FROM offer").stderr
 
 

@@ -75,6 +75,10 @@ def generate_all(targets: Sequence[Target], only_check: bool, announce: bool) ->
             is_sound = False
     for output, source in changed.items() if is_sound else ():
         write_files(output, source, "replace")
+        if output and (stem := Path(output).stem) in sys.stdlib_module_names:
+            say(
+                f"warning: outside a package, {output} hides Python's own {stem} module"
+            )
         if announce:
             say(f"wrote {output}")
     return is_sound

@@ -79,18 +79,18 @@ def show_summary(
     shares = (
         f"{name} {size / total:.0%}" for name, size in summary.engine_bytes.items()
     )
+    speed = f", {megabytes / progress.seconds:,.0f} MB/s" if megabytes >= 1 else ""
     say(
         f"{counted(summary.rows.total(), 'row')} in {counted(len(summary.tables), 'table')}"
-        f" written to {output}: {megabytes:,.1f} MB in {progress.seconds:.1f} s,"
-        f" {megabytes / progress.seconds:,.0f} MB/s ({', '.join(shares)})"
+        f" written to {output}: {megabytes:,.1f} MB in {progress.seconds:.1f} s"
+        f"{speed} ({', '.join(shares)})"
     )
     if rejects:
         records = rejects.count - rejects.files
-        files = f", and {counted(rejects.files, 'whole file')} rejected" * bool(
-            rejects.files
-        )
+        files = f", and {counted(rejects.files, 'whole file')} rejected"
         say(
             f"{counted(summary.records + records, 'record')} read = {summary.records:,} loaded"
-            f" + {records:,} rejected{files}"
-            + f": see {rejects.path}" * bool(rejects.count)
+            f" + {records:,} rejected"
+            + (files if rejects.files else "")
+            + (f": see {rejects.path}" if rejects.count else "")
         )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..runtime.outputs.folders import IfExists, writing_to
+from ..runtime.writing.blueprint import WriteError
 from .build import compiler_for, if_exists_option
 from .options import job_options
 from .output import StandardOutput, counted, say, show_diagnostics
@@ -95,19 +96,23 @@ def write(
             sizes.append(len(next(iter(batch.values()), ())))
             yield batch
 
+    def write_tables(tables: Mapping[str, Iterable[ColumnBatch]]) -> None:
+        writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
+
     with writing_to("the document, or its temporary files"):
         if query is not None:
             writing.flat(tallied(query_batches(source, query)), out)
         elif is_flat:
             writing.flat(tallied(files.batches(Path(source))), out)
+        elif os.path.isdir(source):
+            write_tables(files.tables(Path(source), list(blueprint.layers)))
         else:
-            names = list(blueprint.layers)
-            is_folder = os.path.isdir(source)
-            tables = (
-                files.tables(Path(source), names)
-                if is_folder
-                else stored_tables(source, names)
-            )
-            writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
+            try:
+                write_tables(stored_tables(source, blueprint.layers))
+            except WriteError as error:
+                if error.row:
+                    raise
+                hint = "unless these are the tables that `load` made, give --query"
+                raise WriteError(f"{error}; {hint}") from None
     if isinstance(out, Path):
         say(f"wrote {counted(sum(sizes), 'row')} to {output}")

@@ -28,7 +28,8 @@ _TAR_BLOCK = 512
 _PACKING_MAGIC = re.compile(  # a group is named after its format's module
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
@@ -310,6 +311,8 @@ def _packed_contents(
         module = importlib.import_module(gzip if packing == "gzip" else packing)
         with module.open(packed) as stream:
             yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
