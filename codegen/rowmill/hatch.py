@@ -30,9 +30,8 @@ class ParsersHook(BuildHookInterface):  # type: ignore[type-arg]
         # An artifact is packed even if version control ignores it.
         for target in project.targets:
             inside = Path(os.path.relpath(target.output or "", self.root)).as_posix()
-            build_data["artifacts"].append(
-                "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", inside)
-            )
+            pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", inside)
+            build_data["artifacts"].append(f"/{pattern}")
 
 
 @hookimpl

@@ -30,6 +30,13 @@ if TYPE_CHECKING:
     from .runtime.writing.writer import Outlet, Writable, WriteOptions
 
 
+VOCABULARY = """
+    program states rows.mapping conversion.kinds conversion.steps xml.canonical
+    strict.program strict.rules json.program
+    text.columns text.cuts text.fields text.reading text.tags
+"""
+
+
 class Build(NamedTuple):
     source: str  # for `program_from`
     diagnostics: tuple[Diagnostic, ...]
@@ -41,22 +48,11 @@ class WidenedColumn(UserWarning):
 
 @cache
 def runtime_names() -> dict[str, Any]:
-    modules = [
-        "program",
-        "states",
-        "rows.mapping",
-        "conversion.kinds",
-        "conversion.steps",
-    ]
-    modules += ["xml.canonical", "strict.program", "strict.rules", "json.program"]
-    modules += ["text.columns", "text.cuts", "text.fields", "text.reading", "text.tags"]
-    return {
-        name: value
-        for module in modules
-        for name, value in vars(
-            import_module(f"{__package__}.runtime.{module}")
-        ).items()
-    }
+    """Those that a parser's own source may use."""
+    names: dict[str, Any] = {}
+    for module in VOCABULARY.split():
+        names |= vars(import_module(f"{__package__}.runtime.{module}"))
+    return names
 
 
 def program_of(plan: Plan) -> Program:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from .compiler import Compiler
@@ -20,6 +21,7 @@ from .sniffing.survey import head_of
 START = 1 << 19  # bytes
 COUNTED = 1 << 22  # bytes of text in which the records of each split are counted
 MOST_SPLITS = 6
+LONGEST_MARK = 8  # characters before a record, on its line, that are shown with it
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def text_preview(
     for start, text in head.records(descriptor.tables[0], options)[:count]:
         end, start = start + len(text), start + len(text) - len(text.lstrip("\n"))
         mark = head.text[done:start].rpartition("\n")[2]  # such as its delimiter
-        start -= len(mark) * (len(mark) < 9)
+        if len(mark) <= LONGEST_MARK:
+            start -= len(mark)
         records.append((head.text.count("\n", 0, start) + 1, head.text[start:end]))
         done = end
     return TextPreview(splits, head.is_whole, records)
@@ -76,17 +79,12 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
         )
         tables: dict[str, tuple[Table, list[tuple[Any, ...]]]] = {}
         is_whole = True
-        for table, columns, _ in reading.batches(
-            inputs(again.from_start(), extensions)
-        ):
+        *_, last = program.tables.values()
+        documents = inputs(again.from_start(), extensions)
+        for table, columns, _ in reading.batches(documents):
             rows = tables.setdefault(table.name, (table, []))[1]
-            rows += zip(
-                *(column[: count - len(rows)] for column in columns), strict=True
-            )
-            if (
-                splitter.consumed > START
-                and table.row is list(program.tables.values())[-1].row
-            ):
+            rows += islice(zip(*columns, strict=True), count - len(rows))
+            if splitter.consumed > START and table.row is last.row:
                 is_whole = False
                 break
         text = None

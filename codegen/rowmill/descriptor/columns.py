@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from ..diagnostics import Report
 from ..runtime.names import XML, XSI, local_name, namespace_of
-from ..schema.model import Simple
+from ..schema.model import Simple, types_of
 from ..schema.names import by_local_name
-from .model import Column, Meta, Name, Step
+from .model import ANY_STEP, Column, Meta, Name
 from .outline import Site
 
-ANY = Name("*")
+MARKUP = Column(type="xml")
 TYPE_OF_KIND = {"base64": "binary", "hex": "binary"}
 TYPE_OF_META = {"position": "integer", "present": "boolean"}
 
@@ -63,7 +63,7 @@ class Values:
             return []
         if not site.elements:
             is_text = any(s.texts for s in seen) and not any(s.children for s in seen)
-            return [self._typed(Column())] * is_text
+            return [self._typed(Column())] if is_text else []
         if any(s.has_text for s in seen):
             self.warn(site, "text")
             return [self._typed(Column(undeclared=True))]
@@ -83,13 +83,13 @@ class Values:
         """For a list that takes no content: the markup, if attributes may lie within."""
         inner = (c.element.type for t in site.types for c in t.children.values())
         is_needed = site.is_cut or (site.is_mixed and any(t.attributes for t in inner))
-        return [self._typed(Column(type="xml"))] * is_needed
+        return [self._typed(MARKUP)] if is_needed else []
 
     def _untyped(self, site: Site) -> list[Column]:
         if self.is_markup(site):
-            return [self._typed(Column(type="xml"))]
+            return [self._typed(MARKUP)]
         has_text = any(t.text for t in site.types) or any(s.texts for s in site.seen)
-        return [self._typed(Column())] * has_text
+        return [self._typed(Column())] if has_text else []
 
     def _mixed(self, site: Site) -> list[Column]:
         text = Column()
@@ -101,7 +101,7 @@ class Values:
             self._warn_of_buried_records(site)
         else:
             has_markup = any(t.children or t.wildcards for t in site.types)
-        return [self._typed(text), *[self._typed(Column(type="xml"))] * has_markup]
+        return list(map(self._typed, [text, MARKUP] if has_markup else [text]))
 
     def _warn_of_buried_records(self, site: Site) -> None:
         inner = (child for seen in site.seen for child in seen.children.values())
@@ -127,17 +127,14 @@ class Values:
             ]
             if not any(found):
                 return []
-            is_list |= any(
-                sum(child.count for child in children) > 1 for children in found
-            )
-        node = ((Step(ANY),),)
-        return [Column(node, type="xml", is_list=is_list, undeclared=True)]
+            is_list |= any(sum(child.count for child in own) > 1 for own in found)
+        return [Column(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)]
 
     def attributes(self, site: Site) -> Iterator[Column]:
         if self.is_markup(site):
             return
         declared: dict[str, list[Simple]] = {}
-        for type_ in (t for element in site.elements for t in element.types):
+        for type_ in types_of(site.elements):
             for name, attribute in type_.attributes.items():
                 declared.setdefault(name, []).append(attribute.type)
         by_samples = self.follows_samples(site)
@@ -153,7 +150,7 @@ class Values:
         undeclared = [name for name in seen if name not in declared]
         if any(type_.any_attribute for type_ in site.types):
             if undeclared or not by_samples:
-                yield self._typed(Column(attribute=ANY, undeclared=True))
+                yield self._typed(Column(attribute=ANY_STEP.name, undeclared=True))
             return
         for name in undeclared:
             if site.elements:

@@ -101,9 +101,8 @@ class _Drafter:
         if () in paths:
             yield self.table(self.layout.sheet(self.outline(self.start)))
             return
-        root = self.outline(
-            replace(self.start, claims=tuple(paths), may_recur=not paths)
-        )
+        start = replace(self.start, claims=tuple(paths), may_recur=not paths)
+        root = self.outline(start)
         rivals = Rivals(map(words_of, paths))
         for path in paths:
             sheet = self.records(root, path)
@@ -153,9 +152,8 @@ class _Drafter:
             return None
         [branch] = site.branches.values()
         is_single = not (branch.repeats or branch.is_seen_twice or branch.is_reference)
-        is_structure = branch.site.branches or any(
-            t.attributes for t in branch.site.types
-        )
+        inner = branch.site
+        is_structure = inner.branches or any(type_.attributes for type_ in inner.types)
         has_more = self.layout.contents(site, without=branch)[0]
         return branch if is_single and is_structure and not has_more else None
 
@@ -174,10 +172,8 @@ class _Drafter:
         root = self.outline(replace(self.start, hoisted=name))
         sheets = [self.layout.sheet(site) for site in root.hoisted]
         for sheet in sheets:
-            sheet.path, sheet.is_undeclared = (
-                path_to(sheet.site),
-                not sheet.site.elements,
-            )
+            sheet.path = path_to(sheet.site)
+            sheet.is_undeclared = not sheet.site.elements
             self.binder.name(sheet, [name.local])
         others = list(self.document(self.layout.sheet(root)))
         yield from (self.binder.table(sheet, [name.local]) for sheet in sheets)
@@ -187,9 +183,8 @@ class _Drafter:
         """The record element's table. `root` is an outline in which it is claimed."""
         site, carried = root, list[Column]()
         for depth, step in enumerate(path):
-            onward = next(
-                (b for b in site.branches.values() if step.name.matches(b.name)), None
-            )
+            ways = (b for b in site.branches.values() if step.name.matches(b.name))
+            onward = next(ways, None)
             climb = (UP,) * (len(path) - depth)
             carried += (moved(c, climb) for c in self.single_values(site, onward))
             if onward and depth < len(path) - 1:
@@ -217,13 +212,10 @@ class _Drafter:
 
     def single_values(self, site: Site, onward: Branch | None) -> Iterator[Column]:
         """Leaves out lists, maps and markup, and the text around the records."""
-        layout = replace(
-            self.layout, values=replace(self.layout.values, spells_types=True)
-        )
-        spelled = layout.contents(site, onward)[0]
-        for column, full in zip(
-            self.layout.contents(site, onward)[0], spelled, strict=True
-        ):
+        spelling = Layout(replace(self.layout.values, spells_types=True))
+        spelled, _ = spelling.contents(site, onward)
+        columns, _ = self.layout.contents(site, onward)
+        for column, full in zip(columns, spelled, strict=True):
             is_map = column.attribute and column.attribute.local == "*"
             is_around = column.node == HERE and not (column.attribute or column.meta)
             if not (full.is_list or full.type == "xml" or is_map or is_around):
@@ -244,5 +236,4 @@ def _only_holds_records(sheet: Sheet) -> bool:
 def _drop_hollow(sheet: Sheet) -> bool:
     """Remove the tables that held nothing but claimed records. False if it is one."""
     sheet.sheets = list(filter(_drop_hollow, sheet.sheets))
-    has_values = any(column.meta != "position" for column in sheet.columns)
-    return bool(has_values or sheet.sheets or not sheet.site.claims)
+    return sheet.has_values or not sheet.site.claims

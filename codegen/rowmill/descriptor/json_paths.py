@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .model import UP, Equals, Name, Path, Step, Target
-from .paths import BadSetting, PathReader, PathWriter
-from .settings import SETTINGS, Dialect, Setting
+from .model import UP, Equals, Name, Step, Target
+from .paths import BadSetting, PathReader, PathWriter, position
+from .settings import SETTINGS, Dialect, Setting, taken_from
 
 JSON_ROOT = "JSONLOADFORMAT"
 _BARE_KEY = r"""[^\s/|\[\]='"*](?:[^/|\[\]='"*]*[^\s/|\[\]='"*])?"""
 _QUOTED_KEY = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_DOTS = r"(\.\.?)(?=\s*(?:[/|=\]]|$))"
+
 _QUOTING = "a key with one of / | [ ] = * or a quote in it goes in quotes: 'a/b'"
 
 
@@ -39,6 +39,8 @@ OWN_KEY = Name("key")  # stands in a MAP for the key that a value has in its obj
 
 
 class KeyReader(PathReader):
+    dots = r"(\.\.?)(?=\s*(?:[/|=\]]|$))"  # a key may begin with them
+
     def map_key(self) -> Target:
         path = self._path(may_climb=True)
         self._finish()
@@ -54,27 +56,14 @@ class KeyReader(PathReader):
             raise BadSetting("a predicate cannot hold another")
         return Target(path)
 
-    def _path(self, may_climb: bool) -> Path:
-        steps: list[Step] = []
-        while True:
-            if not (dots := self._take(_DOTS)):
-                steps.append(Step(key_step(self._key()).name, self._predicates()))
-            elif dots[1] == "..":
-                if not may_climb or any(step != UP for step in steps):
-                    raise BadSetting(
-                        "`..` can only stand at the start of a COLUMN's path"
-                    )
-                steps.append(UP)
-            if not self._take("/"):
-                return tuple(steps)
+    def _name(self) -> Name:
+        return key_step(self._key()).name
 
     def _key(self) -> str | int | None:
         if self._take(r"\*"):
             return None
         if place := self._take(r"\[\s*([0-9]{1,18})\s*\]"):
-            if not int(place[1]):
-                raise BadSetting("positions count from 1")
-            return int(place[1])
+            return position(place[1])
         if quoted := self._take(_QUOTED_KEY):
             return _unquoted(quoted[0][1:-1])
         if bare := self._take(_BARE_KEY):
@@ -87,7 +76,7 @@ class KeyReader(PathReader):
         target = self._target()
         if not self._take("="):
             raise self._expected("=", "a predicate is [2], [code='a'] or [a/b='c']")
-        if not (quoted := self._take("'[^']*'|\"[^\"]*\"")):
+        if not (quoted := self._take(self.quoted_value)):
             raise self._expected("a quoted value", "numbers too: [size='2']")
         return Equals(target, quoted[0][1:-1])
 
@@ -100,9 +89,8 @@ def _unquoted(text: str) -> str:
         key: str = json.loads(f'"{text}"', strict=False)
         key.encode()
     except ValueError:
-        raise BadSetting(
-            "a bad escape in a quoted key", "a backslash is \\\\"
-        ) from None
+        hint = "a backslash is \\\\"
+        raise BadSetting("a bad escape in a quoted key", hint) from None
     return key
 
 
@@ -133,30 +121,26 @@ def _json_type(text: str, prefixes: Mapping[str, str]) -> Any:
     return SETTINGS["COLUMN"]["TYPE"](text, prefixes)
 
 
-def _taken_from(kind: str, names: str) -> dict[str, Setting]:
-    return {name: SETTINGS[kind][name] for name in names.split()}
-
-
 _NODE = {"NODE": _keys(KeyReader.node)}
 
 JSON_SETTINGS: Dialect = {
     JSON_ROOT: {
         "NODE": _keys(lambda reader: reader.node(outermost=True)),
-        **_taken_from("XMLLOADFORMAT", "UNMAPPED"),
+        **taken_from("XMLLOADFORMAT", "UNMAPPED"),
     },
     "TABLELIST": _NODE,
     "TABLE": {
         **_NODE,
         "NAME": SETTINGS["COLUMN"]["NAME"],
-        **_taken_from("TABLE", "REF"),
+        **taken_from("TABLE", "REF"),
     },
-    "ROW": {**_NODE, **_taken_from("ROW", "KEY")},
-    "COLUMNLIST": _taken_from("COLUMNLIST", "TYPE"),
+    "ROW": {**_NODE, **taken_from("ROW", "KEY")},
+    "COLUMNLIST": taken_from("COLUMNLIST", "TYPE"),
     "COLUMN": {
         "NODE": _keys(lambda reader: reader.node(may_climb=True)),
         "MAP": _keys(KeyReader.map_key),
         "TYPE": _json_type,
-        **_taken_from(
+        **taken_from(
             "COLUMN", "NAME LIST META PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT"
         ),
     },

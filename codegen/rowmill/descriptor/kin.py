@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..runtime.names import local_name
-from ..schema.model import Child, Element, Type
+from ..schema.model import Child, Element, Type, types_of
 from ..schema.samples import Sample, Seen
 from .model import Name
 
@@ -81,7 +81,7 @@ class Families:
     ) -> list[Kin]:
         """A group is broken up where a test in `apart` takes just a part of it."""
         if parents not in self._known:
-            types = dict.fromkeys(t for parent in parents for t in parent.types)
+            types = dict.fromkeys(types_of(parents))
             children = [child for t in types for child in t.children.values()]
             heads = {child.head or child.element.name for child in children}
             self._known[parents] = list(map(self._narrowed, _grouped(children, heads)))
@@ -95,9 +95,8 @@ class Families:
         live = list(filter(self._occurs, kin.members))
         if len(live) != 1:
             return kin
-        return Kin(
-            live[0], [c for c in kin.children if live[0] in labels_of(c.element)]
-        )
+        [name] = live
+        return Kin(name, [c for c in kin.children if name in labels_of(c.element)])
 
     def table_paths(self, parents: tuple[Element, ...]) -> Iterator[tuple[str, ...]]:
         """The nearest paths at which the schema allows child tables, whatever a sample has."""

@@ -54,6 +54,7 @@ class Step:
     predicates: tuple[int | Equals, ...] = ()
 
 
+ANY_STEP = Step(Name("*"))
 UP = Step(Name(".."))  # only at the start of a COLUMN's path
 
 Path = tuple[Step, ...]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..runtime.names import local_name
-from ..schema.model import Element, Type
+from ..schema.model import Element, Type, types_of
+from ..schema.names import by_local_name
 from ..schema.samples import Seen
 from .kin import Families, Kin, labels_of
 from .model import Name, Path
@@ -57,16 +58,13 @@ class Site:
         return self.is_cut or self.is_mixed or is_untyped
 
     @cached_property
-    def namesakes(self) -> dict[str, set[str]]:
+    def namesakes(self) -> dict[str, list[str]]:
         """Every name that a step from here could mean, by its local part."""
         names = [name for seen in self.seen for name in seen.children]
-        for type_ in (type_ for element in self.elements for type_ in element.types):
+        for type_ in types_of(self.elements):
             for child in type_.children.values():
                 names += labels_of(child.element)
-        found: dict[str, set[str]] = {}
-        for name in names:
-            found.setdefault(local_name(name), set()).add(name)
-        return found
+        return by_local_name(dict.fromkeys(names))
 
     def lineage(self) -> Iterator[Site]:
         """Itself, then its ancestors."""
@@ -191,13 +189,14 @@ class _Outliner:
 
     def branch(self, origin: Site, name: str, kin: Kin | None) -> Branch | None:
         """None if another table claims it. One that picks by predicate leaves the rest."""
+
+        def takes(test: Name) -> bool:
+            return all(kin.taken_by(test)) if kin else test.matches(name)
+
         claims = tuple(
             claim[1:]
             for claim in origin.claims
-            if not claim[0].predicates
-            and (
-                all(kin.taken_by(claim[0].name)) if kin else claim[0].name.matches(name)
-            )
+            if not claim[0].predicates and takes(claim[0].name)
         )
         if () in claims:
             return None

@@ -10,6 +10,9 @@ _WORD = r"[^\s\x00-@\[-^`{-\x7f][^\s\x00-,/:-@\[-^`{-\x7f]*"
 _NAME = rf"(?:({_WORD})?(:))?({_WORD}|\*)"
 
 
+_PREDICATES = "a predicate is [2], [@code='a'] or [a/b='c']"
+
+
 class BadSetting(ValueError):
     """Why an attribute's text cannot be read."""
 
@@ -18,8 +21,17 @@ class BadSetting(ValueError):
         self.hint = hint
 
 
+def position(digits: str) -> int:
+    if not int(digits):
+        raise BadSetting("positions count from 1")
+    return int(digits)
+
+
 class PathReader:
     """Reads one attribute's value; each of its public methods takes the whole text."""
+
+    dots = r"(\.\.?)"  # as a step
+    quoted_value = "'[^']*'|\"[^\"]*\""
 
     def __init__(self, text: str, namespaces: Mapping[str, str]) -> None:
         self._rest = text.strip()
@@ -62,14 +74,13 @@ class PathReader:
     def _path(self, may_climb: bool) -> Path:
         steps: list[Step] = []
         while True:
-            if self._take(r"\.\."):
-                if not may_climb or any(step != UP for step in steps):
-                    raise BadSetting(
-                        "`..` can only stand at the start of a COLUMN's path"
-                    )
-                steps.append(UP)
-            elif not self._take(r"\."):
+            if not (dots := self._take(self.dots)):
                 steps.append(Step(self._name(), self._predicates()))
+            elif dots[1] == "..":
+                if not may_climb or any(step != UP for step in steps):
+                    reason = "`..` can only stand at the start of a COLUMN's path"
+                    raise BadSetting(reason)
+                steps.append(UP)
             if not self._take("/"):
                 return tuple(steps)
 
@@ -99,21 +110,17 @@ class PathReader:
                 if not self._take(r"\]"):
                     raise self._expected("]")
             except BadSetting as error:
-                error.hint = (
-                    error.hint or "a predicate is [2], [@code='a'] or [a/b='c']"
-                )
+                error.hint = error.hint or _PREDICATES
                 raise
         return tuple(predicates)
 
     def _predicate(self) -> int | Equals:
         if number := self._take("[0-9]{1,18}"):
-            if not int(number[0]):
-                raise BadSetting("positions count from 1")
-            return int(number[0])
+            return position(number[0])
         target = self._target()
         if not self._take("="):
             raise self._expected("=")
-        if not (quoted := self._take("'[^']*'|\"[^\"]*\"")):
+        if not (quoted := self._take(self.quoted_value)):
             raise self._expected("a quoted value")
         return Equals(target, quoted[0][1:-1])
 
@@ -158,5 +165,5 @@ class PathWriter:
 
     def _prefix(self, namespace: str) -> str:
         if namespace in ("", XML):
-            return namespace and "xml"
+            return "xml" if namespace else ""
         return self.prefixes.setdefault(namespace, f"ns{len(self.prefixes) + 1}")

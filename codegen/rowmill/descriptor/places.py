@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from ..runtime.names import local_name
-from .columns import name_among
-from .model import Path, Step
+from .model import Path
 from .naming import words_of
 from .outline import DEEPEST, Site
-from .sheets import step_to
+from .sheets import step_from, step_to
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Stands:
                     members &= {seen.name for seen in branch.site.seen}
                 group = shared or (branch.site if branch.site.referrers else None)
                 for member in sorted(members - {branch.name}):
-                    own = (*path, _step(site, member))
+                    own = (*path, step_from(site, member))
                     self.all.append(Stand(root.local, own, inner, group))
                 if not branch.is_reference:
                     waiting.append((inner, branch.site, shared))
@@ -83,16 +81,12 @@ class Stands:
                 for member in (branch.kin.members if branch.kin else [branch.name])
             }
             for name in seen.children.keys() & below.keys():
-                path = (*stand.path, _step(site, name))
+                path = (*stand.path, step_from(site, name))
                 inner = Stand(stand.root, path, path)
                 waiting.append((inner, below[name], seen.children[name]))
-
-
-def _step(site: Site, name: str) -> Step:
-    return Step(name_among(name, site.namesakes[local_name(name)]))
 
 
 def path_to(site: Site) -> Path:
     """From the outline's root."""
     lineage = list(site.lineage())[::-1]
-    return tuple(_step(own.parent, own.name) for own in lineage if own.parent)
+    return tuple(step_from(own.parent, own.name) for own in lineage if own.parent)

@@ -148,10 +148,8 @@ class Reader:
     ) -> tuple[dict[str, Any], bool]:
         known = self.dialect[kind]
         prefixes = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
-        given = {str(name): str(text) for name, text in element.items()}
-        given = {
-            name: text for name, text in given.items() if namespace_of(name) != XSI
-        }
+        pairs = ((str(name), str(text)) for name, text in element.items())
+        given = {name: text for name, text in pairs if namespace_of(name) != XSI}
         settings = {}
         for name, text in given.items():
             if name not in known:

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any, get_args
 
 from ..diagnostics import suggest
+from ..schema.model import NUMBERS
 from .model import HERE, Column, Meta
 from .paths import BadSetting, PathReader
 
-NUMBERS = ("integer", "decimal", "double")
 MOMENTS = ("date", "time", "datetime")
 TYPES = ("string", *NUMBERS, "boolean", *MOMENTS, "binary", "xml", "json")
 OFX_FORMAT = ("ofx",)  # a FORMAT that strptime cannot spell
@@ -156,6 +156,11 @@ SETTINGS: Dialect = {
         "UNDECLARED": _FLAG,
     },
 }
+
+
+def taken_from(kind: str, names: str) -> dict[str, Setting]:
+    """For another dialect: those attributes of an element, as XML's has them."""
+    return {name: SETTINGS[kind][name] for name in names.split()}
 
 
 def contradictions(column: Column) -> Iterator[str]:

@@ -28,10 +28,17 @@ class Sheet:
     columns: list[Column] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
 
+    @property
+    def has_values(self) -> bool:
+        return bool(self.sheets) or any(c.meta != "position" for c in self.columns)
+
+
+def step_from(site: Site, name: str) -> Step:
+    return Step(name_among(name, site.namesakes.get(local_name(name), ())))
+
 
 def step_to(branch: Branch) -> Step:
-    namesakes = branch.origin.namesakes.get(local_name(branch.name), ())
-    return Step(name_among(branch.name, namesakes))
+    return step_from(branch.origin, branch.name)
 
 
 def moved(column: Column, path: Path, undeclared: bool = False) -> Column:
@@ -94,16 +101,10 @@ class Layout:
             not branch.repeats and branch.is_seen_twice and values.follows_samples(site)
         )
         repeats = branch.repeats or is_forced
-        if (
-            site.referrers
-            or branch.interleaves
-            or (repeats and not self._is_simple(site))
-        ):
+        is_table = site.referrers or branch.interleaves
+        if is_table or (repeats and not self._is_simple(site)):
             sheet = self.sheet(site, branch.interleaves)
-            has_values = sheet.sheets or any(
-                c.meta != "position" for c in sheet.columns
-            )
-            is_wanted = has_values or site.referrers or self.takes != "ATTR"
+            is_wanted = sheet.has_values or site.referrers or self.takes != "ATTR"
             return [], [sheet] if is_wanted else []
         columns, sheets = self.contents(site)
         if is_forced or (repeats and values.spells_types):

@@ -129,23 +129,20 @@ class _Filler:
         """Find each table's row element, and the samples at every way into it."""
         named = {table.name: table for table in all_tables(tables)}
         waiting = [
-            (
-                table,
-                self.follow(None, [a + b for a, b in product(node, paths_of(table))]),
-            )
-            for table in reversed(tables)
+            (t, self.follow(None, [a + b for a, b in product(node, paths_of(t))]))
+            for t in reversed(tables)
         ]
         referred: list[tuple[Table, _Found]] = []
         while waiting or referred:
             table, found = (waiting or referred).pop()
             if table.ref:
-                referred += [(named[table.ref], found)] if table.ref in named else []
+                if table.ref in named:
+                    referred.append((named[table.ref], found))
                 continue
             if known := self.rows.get(id(table)):
                 old = set(known.seen)
-                found = replace(
-                    known, seen=tuple(s for s in found.seen if s not in old)
-                )
+                new = tuple(seen for seen in found.seen if seen not in old)
+                found = replace(known, seen=new)
                 if not found.seen:
                     continue
             earlier = known.seen if known else ()
@@ -177,7 +174,8 @@ class _Filler:
             types = types_of(parent.elements)
             declared = [child.element for child in test.children_of(types)]
             is_open = any(type_.wildcards for type_ in types)
-            elements = declared or elements[: is_open and test.local != "*"]
+            may_be_global = is_open and test.local != "*"
+            elements = declared or (elements[:1] if may_be_global else [])
             if any(element.name == test.local for element in elements):
                 elements = [e for e in elements if test.local in labels_of(e)]
         members = {element.name for element in elements}

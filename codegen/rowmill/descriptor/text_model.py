@@ -12,6 +12,7 @@ from .model import Column
 
 EOL, EMPTYLINE = "{EOL}", "{EMPTYLINE}"
 CHARACTERS = {"{TAB}": "\t", "{VTAB}": "\v", "{CR}": "\r", "{LF}": "\n", "{FF}": "\f"}
+NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,7 @@ def choices_in(spelled: str) -> tuple[FieldKey, ...]:
     """Of `DO[1]` or `TI|T1`. A backslash makes a bar or a bracket part of the name."""
     choices = []
     for part in re.findall(r"(?:\\[\\|\[]|[^|])+", spelled):
-        found = re.fullmatch(
-            r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?", part.strip()
-        )
+        found = NUMBERED_NAME.fullmatch(part.strip())
         assert found
         name = re.sub(r"\\([\\|\[])", r"\1", found[1]).strip()
         choices.append(FieldKey(name, int(found[2] or 0)))

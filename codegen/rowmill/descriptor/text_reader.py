@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import fields
 from keyword import iskeyword
 from pathlib import Path
@@ -13,7 +13,7 @@ from ..runtime.options import ReadOptions
 from ..runtime.text.tags import TAG_NAME
 from .paths import BadSetting
 from .reader import Part, Reader
-from .settings import SETTINGS, Setting, one_of, plain
+from .settings import SETTINGS, Dialect, Setting, one_of, plain, taken_from
 from .text_model import (
     CHARACTERS,
     EMPTYLINE,
@@ -108,19 +108,9 @@ def _predicate(text: str) -> str:
 
 _COLUMN = SETTINGS["COLUMN"]
 _REGEX, _FLAG, _MARK = _COLUMN["PATTERN"], _COLUMN["LIST"], plain(_mark)
-_SHARED = [
-    "NAME",
-    "TYPE",
-    "LIST",
-    "PATTERN",
-    "FORMAT",
-    "ZONE",
-    "DECIMAL",
-    "THOUSANDS",
-    "DEFAULT",
-]
 
-TEXT_SETTINGS: Mapping[str, Mapping[str, Setting]] = {
+
+TEXT_SETTINGS: Dialect = {
     ROOT: {
         "ENCODING": plain(encoding_named),
         "UNMAPPED": SETTINGS["XMLLOADFORMAT"]["UNMAPPED"],
@@ -148,7 +138,9 @@ TEXT_SETTINGS: Mapping[str, Mapping[str, Setting]] = {
         "HEADER": _FLAG,
     },
     "COLUMN": {
-        **{name: _COLUMN[name] for name in _SHARED},
+        **taken_from(
+            "COLUMN", "NAME TYPE LIST PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT"
+        ),
         "META": one_of("file"),
         "FIELD": plain(_field),
         "INDEX": _number(1),

@@ -37,7 +37,7 @@ def tag(name: str, attributes: Mapping[str, str | None], empty: bool) -> str:
         for key, value in attributes.items()
         if value is not None
     )
-    return f"<{name}{settings}{'/' * empty}>"
+    return f"<{name}{settings}{'/' if empty else ''}>"
 
 
 def element(

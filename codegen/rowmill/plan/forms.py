@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..descriptor.model import Column
-from ..descriptor.settings import OFX_FORMAT
+from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Report
 from ..runtime.conversion import kinds, steps
 from ..runtime.conversion.values import STRING, Form, Step
 from ..runtime.xml.canonical import Canonical
-from ..schema.model import Simple
+from ..schema.model import NUMBERS, Simple
 
 KINDS = {
     "string": STRING,
@@ -26,9 +26,7 @@ KINDS = {
     "xml": STRING,
     "json": STRING,
 }
-NUMBERS = ("integer", "decimal", "double")
-MOMENTS = ("date", "time", "datetime")
-MOST_DIGITS = 38
+DECIMAL128_DIGITS = 38
 
 
 def common_type(types: Sequence[Simple]) -> Simple:
@@ -52,10 +50,12 @@ def common_type(types: Sequence[Simple]) -> Simple:
 def stored_digits(simple: Simple) -> tuple[int, int] | None:
     """Room for every value that the facets allow, if a decimal128 has that."""
     total, fraction = simple.total_digits, simple.fraction_digits
-    scale = min((n for n in (total, fraction) if n is not None), default=MOST_DIGITS)
-    if total is not None and total + scale <= MOST_DIGITS:
+    scale = min(
+        (n for n in (total, fraction) if n is not None), default=DECIMAL128_DIGITS
+    )
+    if total is not None and total + scale <= DECIMAL128_DIGITS:
         return total + scale, scale
-    return (MOST_DIGITS, scale) if fraction is not None and scale <= 18 else None
+    return (DECIMAL128_DIGITS, scale) if fraction is not None and scale <= 18 else None
 
 
 def type_of(column: Column, simple: Simple) -> str:
@@ -63,9 +63,8 @@ def type_of(column: Column, simple: Simple) -> str:
     if column.type:
         return "hex" if (column.type, simple.kind) == ("binary", "hex") else column.type
     if column.decimal or column.thousands:
-        return (
-            simple.kind if simple.kind in NUMBERS and not simple.spelling else "decimal"
-        )
+        is_declared = simple.kind in NUMBERS and not simple.spelling
+        return simple.kind if is_declared else "decimal"
     if column.formats or column.zone:
         has_clock = column.zone or any(
             c in f for f in column.formats for c in ("%H", "%I", *OFX_FORMAT)
@@ -99,6 +98,7 @@ def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) ->
     keeps_space = (
         simple.spelling or name == "xml" or (KINDS[name] is not STRING and not found)
     )
+    digits = stored_digits(simple) if is_schemas and name == "decimal" else None
     form = Form(
         KINDS[name],
         "preserve" if keeps_space else simple.whitespace,
@@ -106,8 +106,7 @@ def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) ->
         is_list=simple.is_list and not found and column.type != "string",
         spelling=simple.spelling if is_schemas else "",
         bits=simple.bits if is_schemas else 64,
-        digits=column.digits
-        or (stored_digits(simple) if is_schemas and name == "decimal" else None),
+        digits=column.digits or digits,
     )
     return form if column.default is None else with_default(form, column, report)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ..schema.model import Element, Group, Particle, Wildcard
 
@@ -68,9 +68,8 @@ class ContentAutomaton:
     def term(self, term: Element | Wildcard | Group, at: int) -> int:
         end = self.state()
         if not isinstance(term, Group):
-            for element in (
-                [term] if isinstance(term, Element) else self.stand_ins(term)
-            ):
+            elements = [term] if isinstance(term, Element) else self.stand_ins(term)
+            for element in elements:
                 self.join(at, end, element)
             return end
         parts = term.particles
@@ -100,10 +99,9 @@ class ContentAutomaton:
         turn = count(1)
         came: dict[tuple[int, Watch], tuple[tuple[int, Watch], Letter | None]] = {}
         here = first = (START, start)
-        queue: list[
-            tuple[int, int, tuple[int, Watch], tuple[int, Watch], Letter | None]
+        queue: list[tuple[int, int, Any, Any, Letter | None]] = [
+            (0, 0, first, first, None)
         ]
-        queue = [(0, 0, first, first, None)]
         while (END, goal) not in came:
             if not queue:
                 return None

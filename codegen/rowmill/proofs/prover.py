@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 
 from ..runtime.names import namespace_of, qualified
 from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard
@@ -100,12 +101,12 @@ class Prover:
             parts = [self.fewest(holder, part) for part in term.particles]
             ways = [part for part in parts if part is not None]
             if term.kind != "choice":
-                ways = [sum(ways, ())] * (None not in parts)
-        else:
-            found = (
-                [term] if isinstance(term, Element) else self.stand_ins(holder, term)
-            )
-            ways = [(tree,) for tree in map(self.smallest, found) if tree]
+                ways = [] if None in parts else [tuple(chain(*ways))]
+        elif isinstance(term, Wildcard):
+            trees = map(self.smallest, self.stand_ins(holder, term))
+            ways = [(tree,) for tree in trees if tree]
+        elif tree := self.smallest(term):
+            ways = [(tree,)]
         if not ways:
             return None
         return repeated(min(ways, key=weight_of), particle.least)

@@ -33,7 +33,8 @@ class Shaped(NamedTuple):
 def runs_of(names: Sequence[str]) -> list[list[str]]:
     runs: list[list[str]] = [[]]
     for name in names:
-        runs += [[]] * (name in runs[-1])
+        if name in runs[-1]:
+            runs.append([])
         runs[-1].append(name)
     return runs
 

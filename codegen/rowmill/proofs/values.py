@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
 
-from ..schema.model import Simple
+from ..schema.model import NUMBERS, Simple
 from .patterns import texts_like
 from .validity import bounds_of, is_valid
 
@@ -28,7 +28,7 @@ MOMENTS = {
     "yearMonthDuration": "P{}Y",
 }
 NAMES = ("Name", "NCName", "ID", "IDREF", "ENTITY", "QName")
-NUMBERS = ("integer", "decimal", "double")
+
 NUMERAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
 LONGEST = 10_000
 
@@ -67,7 +67,7 @@ def candidates(simple: Simple, serial: int) -> Iterator[str]:
     elif simple.built_in == "language":
         yield "en"
     else:
-        text = "x" * (simple.built_in in NAMES) + str(serial)
+        text = f"x{serial}" if simple.built_in in NAMES else str(serial)
         yield from (text.ljust(length, "0"), text[:length])
     for patterns in facets.patterns:
         for pattern in patterns:
@@ -93,7 +93,7 @@ def numbers(simple: Simple, serial: int) -> Iterator[str]:
 def moments(simple: Simple, serial: int) -> Iterator[str]:
     text = MOMENTS[simple.built_in or simple.kind].format((serial - 1) % 28 + 1)
     needs_zone = simple.facets.explicit_timezone == "required" and "Z" not in text
-    yield text + "Z" * needs_zone
+    yield f"{text}Z" if needs_zone else text
     if simple.facets.patterns:
         yield f"{text}Z"
     for bound in bounds_of(simple).values():

@@ -73,7 +73,7 @@ def meaning_of(visit: Visit, elements: dict[str, Meaning]) -> Meaning:
 def documentation(visit: Visit) -> Iterator[str]:
     """The most particular first: of this use of it, of its declaration, of its type."""
     part = visit.part
-    name = "@" * (part.kind == "attributes") + part.name
+    name = f"@{part.name}" if part.kind == "attributes" else part.name
     for type_ in visit.holder.types if visit.holder else ():
         yield type_.part_documentation.get(name, "")
     if part.element:

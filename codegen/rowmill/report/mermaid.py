@@ -34,10 +34,13 @@ def attributes(table: TablePlan) -> Iterator[str]:
     for column in table.columns:
         type_ = re.sub(r"list<(.*)>", r"\1[]", column.type)
         words = [word(type_), word(column.name)]
-        keys = ["PK"] * (column.name == table.key) + ["FK"] * (column.name in joins)
-        exact = [each for each in (type_, column.name) if word(each) != each]
-        comment = [quoted(" ".join(exact))] * bool(exact)
-        yield " ".join([*words, *keys, *comment])
+        if column.name == table.key:
+            words.append("PK")
+        if column.name in joins:
+            words.append("FK")
+        if exact := [each for each in (type_, column.name) if word(each) != each]:
+            words.append(quoted(" ".join(exact)))
+        yield " ".join(words)
 
 
 def word(text: str) -> str:

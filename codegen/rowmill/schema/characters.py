@@ -58,6 +58,10 @@ def ranges_of(escape: str) -> str:
     r"""Of `\p{name}` or `\P{name}`, where a name may also be s, i, c or w. Or KeyError."""
     ranges = _ranges(escape[3:-1])
     return "".join(
-        _spelled(start) + f"-{_spelled(stop - 1)}" * (stop - start > 1)
+        (
+            f"{_spelled(start)}-{_spelled(stop - 1)}"
+            if stop - start > 1
+            else _spelled(start)
+        )
         for start, stop in (_complement(ranges) if escape[1] == "P" else ranges)
     )

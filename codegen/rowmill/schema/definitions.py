@@ -9,7 +9,7 @@ from xml.etree.ElementTree import tostring
 from ..diagnostics import Diagnostic, suggest
 from ..runtime.names import local_name, namespace_of, qualified
 from .documents import Documents, tag_of
-from .names import label_of
+from .names import by_local_name, label_of
 
 Key = tuple[str, str]  # the kind of definition, and its name
 
@@ -113,16 +113,13 @@ class Definitions:
             yield "{} (at {})".format(*self._documents.faults[node])
         for key in _references(node):
             kind, name = key
-            if (
-                kind == "element"
-                and "ref" not in node.attrib
-                and (len(node) or "type" in node.attrib)
-            ):
+            has_type = len(node) or "type" in node.attrib
+            if kind == "element" and "ref" not in node.attrib and has_type:
                 continue  # a member of a substitution group, with a type of its own
             if self._dangles(key):
                 message, hint = self._explain(key)
                 where = self._documents.place(node)
-                yield f"{message} (used at {where})" + (hint and f"; {hint}")
+                yield f"{message} (used at {where})" + (f"; {hint}" if hint else "")
             versions = self._versions.get(key, [])
             for target in versions:
                 if target not in within:
@@ -157,9 +154,8 @@ class Definitions:
             yield Diagnostic("warning", "schema-defect", message, place(node))
 
     def _dangles(self, key: Key) -> bool:
-        return key not in self._versions and key[1] not in self._built_in.get(
-            key[0], ()
-        )
+        kind, name = key
+        return key not in self._versions and name not in self._built_in.get(kind, ())
 
     def _explain(self, key: Key) -> tuple[str, str]:
         kind, name = key
@@ -170,13 +166,9 @@ class Definitions:
                 return f"{message} without {link.wanted}", SUPPLY
         if ":" in local:
             return message, "its prefix is not declared"
-        others = [
-            (namespace_of(other), local_name(other)) for other in self.named(kind)
-        ]
-        for other_namespace, other in others:
-            if other == local:
-                return (
-                    f"{message} in {namespace or 'no namespace'}",
-                    f"there is one in {other_namespace or 'no namespace'}",
-                )
-        return message, suggest(local, (other for _, other in others))
+        others = by_local_name(self.named(kind))
+        if local in others:
+            found = namespace_of(others[local][0]) or "no namespace"
+            wanted = namespace or "no namespace"
+            return f"{message} in {wanted}", f"there is one in {found}"
+        return message, suggest(local, others)

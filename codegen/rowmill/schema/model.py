@@ -26,6 +26,9 @@ Kind = Literal[
 ]
 
 
+NUMBERS = ("integer", "decimal", "double")
+
+
 class Written(str):
     """A value as a schema has it, with the prefixes that a QName in it may use."""
 

@@ -112,9 +112,5 @@ def _union(xsds: list[Any]) -> Simple:
 
 def _only_empty(xsd: Any) -> bool:
     pattern = xsd.facets.get(qualified(XS, "pattern"))
-    return bool(
-        xsd.max_length == 0
-        or xsd.enumeration == [""]
-        or pattern
-        and pattern.regexps == [""]
-    )
+    patterns = pattern.regexps if pattern else None
+    return xsd.max_length == 0 or [""] in (xsd.enumeration, patterns)

@@ -23,22 +23,15 @@ from .components import (
 )
 from .definitions import Definitions, is_true, ways_in
 from .documents import Documents, read_documents
-from .model import (
-    Attribute,
-    Element,
-    Globals,
-    Group,
-    Particle,
-    Schema,
-    Type,
-    Wildcard,
-)
+from .model import Attribute, Element, Globals, Group, Particle, Schema, Type, Wildcard
 from .names import ANY_ATOMIC_TYPE, ANY_SIMPLE_TYPE, ANY_TYPE, XS, label_of
 from .simple_types import simple_of
 
 _TOP_TYPES = (ANY_TYPE, ANY_SIMPLE_TYPE, ANY_ATOMIC_TYPE)
 _BUILT_IN_LISTS = ("}IDREFS", "}ENTITIES", "}NMTOKENS")
 _MAX_WARNINGS = 5
+_NOTHING = Wildcard(excluding=False)
+_NO_ELEMENT = Particle(Group("sequence", ()))
 # xmlschema counts on a schema being valid, and fails in many ways where it is not.
 _FAILURES = (
     XMLSchemaException,
@@ -82,9 +75,7 @@ def _stage(documents: Documents) -> Any:
         schema.imported_namespaces.extend(["", *maps.namespaces])
     maps.global_maps.load(schemas)
     for schema in schemas:
-        schema.validation = (
-            "lax"  # only now, as that would check the documents' grammar
-        )
+        schema.validation = "lax"  # any sooner, it would check the documents' grammar
         if isinstance(schema.default_attributes, str):
             group = maps.attribute_groups[schema.default_attributes]
             vars(schema)["default_attributes"] = group  # the lookup may have set it too
@@ -399,10 +390,6 @@ class _Modeller:
             self._groups[id(xsd)] = Group(xsd.model, particles)
             self._warn(self._faults(xsd))
         return self._groups[id(xsd)]
-
-
-_NOTHING = Wildcard(excluding=False)
-_NO_ELEMENT = Particle(Group("sequence", ()))
 
 
 def _is_empty(particle: Particle) -> bool:

@@ -116,9 +116,8 @@ class _Writer:
         model = element.type
         if built_in := [d for d in model.derived if namespace_of(d.name) == XS]:
             # Only the roots of the hierarchy are bases of whatever xsi:type says.
-            simple = _is_simple(model) and all(
-                d.label != "xs:anyType" for d in built_in
-            )
+            labels = [each.label for each in built_in]
+            simple = _is_simple(model) and "xs:anyType" not in labels
             reference = "xs:anySimpleType" if simple else "xs:anyType"
         elif model.text and _is_simple(model):
             reference = self._simple(model.text, file)

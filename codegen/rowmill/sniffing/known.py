@@ -38,7 +38,7 @@ def known_formats(head: Head) -> Iterator[tuple[str, TextTable]]:
         return bool(re.search(pattern, head.text, re.MULTILINE))
 
     if has("(?i)<STMTTRN>"):
-        account = (OFX_ACCOUNT,) * has("ACCTFROM>")
+        account = (OFX_ACCOUNT,) if has("ACCTFROM>") else ()
         yield "OFX", TextTable(OFX.boundary, columns=account)
     if has("^TY  -"):
         yield "RIS", RIS

@@ -35,11 +35,7 @@ def likely_splits(head: Head) -> list[Split]:
         *((SURE, table, name) for name, table in known_formats(head)),
         *tagged(head),
         *delimited(head),
-        *(
-            guess
-            for prior, cut in boundaries(head)
-            for guess in judged(head, prior, cut)
-        ),
+        *(judged(head, prior, cut) for prior, cut in boundaries(head)),
         *variable(head),
     ]
     best: dict[Boundary, Split] = {}
@@ -56,7 +52,9 @@ def likely_splits(head: Head) -> list[Split]:
 
 def delimited(head: Head) -> Iterator[Guess]:
     for share, table in delimited_tables(head):
-        remark = "a line a row" + ", under a header" * table.fields.header
+        remark = (
+            "a line a row, under a header" if table.fields.header else "a line a row"
+        )
         yield share * (0.9 if share > 0.7 else 0.25), table, remark
 
 
@@ -108,18 +106,16 @@ def boundaries(head: Head) -> Iterator[tuple[float, Boundary]]:
             yield 0.25, Boundary(starts=name)
 
 
-def judged(head: Head, prior: float, boundary: Boundary) -> Iterator[Guess]:
+def judged(head: Head, prior: float, boundary: Boundary) -> Guess:
     regularity, table = best_named(head, boundary)
     if regularity > 0.5:
-        yield 0.5 + 0.45 * regularity + prior / 50, table, "named fields that repeat"
-        return
+        return 0.5 + 0.45 * regularity + prior / 50, table, "named fields that repeat"
     table = TextTable(boundary)
     sizes = {text.strip().count("\n") + 1 for text in head.texts(table)[:TRIED]}
     if len(sizes) == 1 and 1 < min(sizes) <= 20:
         table = TextTable(boundary, Fields(EOL))
-        yield prior + 0.05, table, f"{min(sizes)} lines each"
-    else:
-        yield prior, table, "plain text"
+        return prior + 0.05, table, f"{min(sizes)} lines each"
+    return prior, table, "plain text"
 
 
 def variable(head: Head) -> Iterator[Guess]:

@@ -36,9 +36,8 @@ def head_of(input: Input, encoding: str, size: int = HEAD) -> Head:
     text = "".join(block.text for block in islice(blocks, most))
     if "\0" in text:
         reason = "this is not text, or needs its encoding named with --encoding"
-        raise ParseError(
-            input.name, text.count("\n", 0, text.index("\0")) + 1, "", reason
-        )
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ParseError(input.name, line, "", reason)
     return Head(input.name, text, is_whole)
 
 
@@ -98,7 +97,7 @@ class Survey:
             for at, name in enumerate(header, 1):
                 counts[name] += 1
                 key = (name, counts[name]) if name else at
-                nth = counts[name] * (totals[name] > 1) if name else 0
+                nth = counts[name] if name and totals[name] > 1 else 0
                 seen = self.fields.setdefault(key, Seen(name or at, nth))
                 seen.add(reader.values(places.get(at, ())))
             return
@@ -136,7 +135,7 @@ class Survey:
         shared = Column(name=name, is_list=seen.repeats or None)
         if isinstance(self.finder, ByTag):
             return TextColumn(shared, tag=seen.name)
-        spelled = spelled_name(seen.name) + f"[{seen.nth}]" * (seen.nth > 0)
+        spelled = spelled_name(seen.name) + (f"[{seen.nth}]" if seen.nth else "")
         # Headers with nothing in common are of other tables, or no headers at all.
         usual = self.in_all_headers or {seen.name}
         return TextColumn(shared, spelled, optional=seen.name not in usual)

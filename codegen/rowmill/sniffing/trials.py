@@ -36,10 +36,9 @@ class Head:
         section = Rules(table, keeps_returns=False).section("", "")
         feed, sieve = Feed(section, self.source, options), Sieve(section)
         found: list[tuple[int, str]] = []
+        block = Decoded(self.text, int(not self.is_whole), 1)
         try:
-            for passage, cut in feed.push(
-                Decoded(self.text, int(not self.is_whole), 1)
-            ):
+            for passage, cut in feed.push(block):
                 texts, starts = sieve.records(cut)
                 found += zip(map(passage.offset.__add__, starts), texts, strict=False)
         except (ParseError, TextFault):
@@ -109,10 +108,8 @@ def best_named(head: Head, boundary: Boundary) -> tuple[float, TextTable]:
     best = 0.0, TextTable(boundary)
     texts_by_quote: dict[str | None, list[str]] = {}
     for fields in named_layouts(head.text):
-        if (fields.separator or "") == (boundary.delimiter or "") or (
-            boundary.delimiter in (fields.assign, fields.quote)
-            and boundary.delimiter is not None
-        ):
+        marks = fields.separator, fields.assign, fields.quote
+        if boundary.delimiter and boundary.delimiter in marks:
             continue
         table = replace(best[1], fields=fields)
         if fields.quote not in texts_by_quote:
