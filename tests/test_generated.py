@@ -1,9 +1,11 @@
 """Generated modules: current, self-contained, and fit to review."""
 
+import re
 import runpy
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
@@ -43,6 +45,15 @@ def test_check_fails_on_a_stale_or_missing_module(tmp_path):
     for path, word in ((stale, "stale"), (tmp_path / "none.py", "missing")):
         done = command("generate", *options_of(ORDERS), "-o", path, "--check")
         assert done.returncode == 1 and word in done.stderr
+
+
+def test_the_public_functions_come_first_and_their_annotations_resolve(tmp_path):
+    module = tmp_path / "catalog.py"
+    command("generate", *options_of(EXAMPLES / "catalog"), "-o", module)
+    first = re.findall(r"(?m)^(?:def|class) (\w+)", module.read_text("utf-8"))[:4]
+    assert first == ["rows", "batches", "read", "write"]
+    names = runpy.run_path(str(module))
+    assert all(get_type_hints(names[name], names) for name in first)
 
 
 def test_a_hand_written_file_is_not_overwritten(tmp_path):

@@ -38,6 +38,16 @@ def names_in(source: str) -> frozenset[str]:
     return frozenset(names)
 
 
+def quoted_annotations(source: str) -> Iterator[str]:
+    """Of top-level functions, which stand before the names that they speak of."""
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef):
+            arguments = (a for a in ast.walk(node.args) if isinstance(a, ast.arg))
+            for each in (node.returns, *(a.annotation for a in arguments)):
+                if isinstance(each, ast.Constant) and isinstance(each.value, str):
+                    yield each.value
+
+
 def defined_by(node: ast.stmt) -> str:
     match node:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
@@ -99,7 +109,8 @@ def runtime() -> Runtime:
 
 def reached(source: str) -> set[str]:
     """The names that this source needs, directly or through the runtime."""
-    definitions, waiting = runtime().definitions, list(names_in(source))
+    definitions = runtime().definitions
+    waiting = list(names_in("\n".join([source, *quoted_annotations(source)])))
     names: set[str] = set()
     while waiting:
         if (name := waiting.pop()) not in names:
