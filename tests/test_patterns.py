@@ -57,6 +57,13 @@ def two_names(rng):
     return f"|<{name}>|{number(rng, 'a')}|{leaf(rng, 'b')}|</{name}>"
 
 
+def gathered(rng):
+    values = ('"1"', "'a \"b\"'", '"&lt;&#10;é\\"', '"x\ny"', '""')
+    names = rng.sample(["k", "m", "xml:lang", "xsi:o"], rng.randrange(4))
+    attributes = "".join(f" {name}={rng.choice(values)}" for name in names)
+    return f"|<r{attributes}>{f'|<b{attributes}/>' * rng.randrange(2)}|</r>"
+
+
 def unit(rng):
     return f"|{number(rng, 'a')}" + f"|{leaf(rng, 'b')}" * rng.randrange(2) + "|<c/>"
 
@@ -80,6 +87,16 @@ LOADS = {
     shuffled: (None, table("r", 'NODE="r"', A, B, 'NODE="c" TYPE="xml"')),
     sparse: (None, table("r", 'NODE="r"', A, B)),
     two_names: (None, table("r", 'NODE="r"', A, B) + table("s", 'NODE="s"', B)),
+    gathered: (
+        None,
+        table(
+            "r",
+            'NODE="r"',
+            'ATTR="k"',
+            'NAME="own" ATTR="*"',
+            'NAME="its" NODE="b" ATTR="*"',
+        ),
+    ),
     unit: (UNIT_SCHEMA, table("r", 'UNIT="2"', A, B)),
     unit_with_any_start: (None, table("r", 'UNIT="2"', A, B, 'NODE="c"')),
 }

@@ -145,6 +145,9 @@ def test_elements_that_are_kept_whole_do_not_share_a_spelling(tmp_path):
         "<v b='2' a='\"'><p:i xmlns:p='urn:b'/></v>",
         "<v a='3' b='4'><p:i xmlns:p='urn:c'><p:i/></p:i><_>x</_></v>",
         "<v/>",
+        '<v z="/>" a="&lt;/">a <i>b</i> &amp; <i></i>c</v>',
+        '<v xmlns="urn:d"><i>b</i></v>',
+        "<v><i>b</i>&#13;<i/><?p?></v>",
     ] * 2
     source = f"<log xmlns:p='urn:a'>{''.join(kept)}</log>"
     wanted = [

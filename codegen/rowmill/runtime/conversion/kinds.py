@@ -22,6 +22,7 @@ USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
 USUAL_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?" + USUAL_OFFSET
 FINE_CLOCK = USUAL_CLOCK.replace("{1,6}", "+")
 FINER_DIGITS = re.compile(r"\.[0-9]{6}([0-9]*[1-9])")
+JSON_READER = json.JSONDecoder()
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -174,6 +175,10 @@ def read_base64(text: str) -> bytes:
     raise ValueError("a blank is a null")
 
 
+def read_attributes(text: str) -> Any:
+    return JSON_READER.raw_decode(text)[0]
+
+
 def read_day(text: str) -> date:
     return date.fromisoformat(text[:10])
 
@@ -216,4 +221,4 @@ DATETIME = Kind(
 )
 BASE64 = Kind("binary", parse_base64, ((bool, read_base64),))
 HEX = Kind("binary", parse_hex, ((partial(all_match, "[0-9a-fA-F]++"), bytes.fromhex),))
-ATTRIBUTES = Kind("attributes", json.loads)
+ATTRIBUTES = Kind("attributes", json.loads, ((bool, read_attributes),))

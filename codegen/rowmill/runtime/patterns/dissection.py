@@ -90,9 +90,10 @@ class Dissector:
         slots += [slot for slot, _ in context.constants + context.defaults]
         for name in attributes:
             found = context.attribute(name)
-            if isinstance(found, Problem) or context.needs_whole_tag(name):
+            if isinstance(found, Problem) or context.may_have_twin(name):
                 raise Unlearnable
             slots += found
+        slots += [slot for slot, _ in context.gathered(attributes)]
         raw = context.raw
         if (
             context.problem

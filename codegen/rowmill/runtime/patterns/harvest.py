@@ -1,16 +1,18 @@
 """From the groups that stages match to raw rows, a column at a time."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain, compress, repeat
-from operator import is_not
+from operator import is_not, itemgetter
 from typing import Any, Protocol
 
 from ..conversion.values import SPACES_ONLY
 from ..rows.layout import Opening, Slot
 from ..rows.vectors import gather
 from .blocks import Block, each
+from .dissection import ATTRIBUTE_TOKEN
 from .stages import Groups, Run, Stage
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
@@ -249,6 +251,8 @@ class Harvest:
                 given[slot] = (
                     merged(given[slot], column, items) if slot in given else column
                 )
+        if element.gathered:
+            given |= self.gathered(element, matches[element.gathered])
         for slot, default in context.defaults:
             column = given.get(slot) or [None] * items.size
             given[slot] = [default if text is None else text for text in column]
@@ -264,6 +268,22 @@ class Harvest:
         for group, rank, run in element.runs:
             self.split(run, items, matches[group], rank)
         items.rows = outer
+
+    def gathered(self, element: Groups, tags: list[Any]) -> dict[Slot, list[Any]]:
+        columns: dict[Slot, list[Any]] = defaultdict(lambda: [None] * len(tags))
+
+        @cache
+        def gather_from(tag: str) -> list[tuple[Slot, str]]:
+            tag = tag.translate(SPACES_ONLY) if element.has_breaks else tag
+            tokens = ATTRIBUTE_TOKEN.findall(tag)
+            values = self.block.values([token[3][1:-1] for token in tokens])
+            names = map(itemgetter(1), tokens)
+            return element.context.gathered(dict(zip(names, values, strict=True)))
+
+        for row, tag in enumerate(tags):
+            for slot, text in gather_from(tag) if tag else ():
+                columns[slot][row] = text
+        return columns
 
     def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
         context = element.context

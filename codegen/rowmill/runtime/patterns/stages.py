@@ -21,6 +21,7 @@ from ..xml.contexts import Context, Problem
 from .attributes import ANY_ATTRIBUTES, IN_TAG_SPACE, attributes_pattern
 from .outlines import Outline, Part
 from .tactics import (
+    has_gathered_attributes,
     has_shuffled_attributes,
     is_shuffled,
     is_wanted,
@@ -41,6 +42,7 @@ class Groups(NamedTuple):
     rank: int  # in document order, among the elements and runs of one match
     presence: int  # unless it is there whenever the match is
     attributes: list[tuple[int, tuple[Slot, ...]]]
+    gathered: int  # all its attributes as written, where some are gathered
     has_breaks: bool
     text: int
     has_tags_in_text: bool
@@ -182,13 +184,14 @@ class PatternWriter:
         presence = self.group(is_optional and (is_marked or context.is_nil))
         is_witnessed = context.is_checked and is_optional
         witness = presence or self.group(is_witnessed and outline.children)
+        gathered = self.group(has_gathered_attributes(outline))
         start, named = self.attributes(outline)
         attributes = [
             (group, slots)
             for raw, group in named.items()
             if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
         ]
-        start = name + "()" * bool(witness) + start
+        start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
         has_value = context.text or (context.is_checked and not outline.children)
         text = self.group(has_value and not context.is_nil)
@@ -212,11 +215,11 @@ class PatternWriter:
             rest = f">({content}){end}" if text else f">{content}{end}"
             rest = f"(?:{rest}|/>)" if "empty" in habits else rest
         has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+        has_parts = attributes or gathered or children or runs
         needs_more = (
-            is_marked or attributes or markup or has_tags or context.state.text_default
+            is_marked or has_parts or markup or has_tags or context.state.text_default
         )
         is_plain = text and len(context.text) == 1 and not needs_more
-        has_parts = attributes or children or runs
         if is_marked or has_parts or context.keeps_text or context.is_checked:
             found.append(
                 Groups(
@@ -224,6 +227,7 @@ class PatternWriter:
                     rank,
                     presence,
                     attributes,
+                    gathered,
                     has_breaks,
                     text,
                     has_tags,

@@ -15,6 +15,12 @@ def has_shuffled_attributes(outline: Outline) -> bool:
     return any(part.repeats for part in outline.attribute_order.parts)
 
 
+def has_gathered_attributes(outline: Outline) -> bool:
+    return bool(
+        outline.context.state.other_attributes and outline.attribute_order.counts
+    )
+
+
 def needs_groups(outline: Outline) -> bool:
     context = outline.context
     return bool(
@@ -26,6 +32,7 @@ def needs_groups(outline: Outline) -> bool:
         or context.defaults
         or context.position
         or any(map(context.attribute, outline.attribute_order.counts))
+        or has_gathered_attributes(outline)
         or has_shuffled_attributes(outline)
         or any(map(needs_groups, outline.all_children()))
     )

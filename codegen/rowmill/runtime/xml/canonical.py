@@ -1,5 +1,6 @@
 """Elements kept whole, as exclusive canonical XML without comments."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from xml.parsers import expat
@@ -17,6 +18,12 @@ ATTRIBUTE_ESCAPES = str.maketrans(
         "\n": "&#xA;",
         "\r": "&#xD;",
     }
+)
+
+# A wrapper and a start tag; text and bare tags with no prefix; an end tag.
+PLAIN_CONTENT = (
+    r"""((?:<[^\s<>/:]++(?>(?: [^\s<>=]++="[^"]*+")*)>){2})"""
+    r"((?>(?:[^<>&\r]++|</?[^\s<>/:?!]++>(?!\Z)|&(?:amp|lt|gt);)*))(</[^<>]++>)"
 )
 
 
@@ -84,48 +91,63 @@ class CanonicalTag(NamedTuple):
         return CanonicalTag(head, order, scope, self.written.declare(new), {})
 
 
+def canonical_markups(markups: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    parts: list[str] = []
+    tags = [CanonicalTag("", [], Scope(), Scope(), {})]
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        key: object = name
+        if attributes:
+            key = name, *[p if is_special(p[0]) else p[0] for p in attributes.items()]
+        if not (tag := tags[-1].children.get(key)):
+            tag = tags[-1].children[key] = tags[-1].child(
+                name, attributes, len(tags) < 3
+            )
+        tags.append(tag)
+        if tag.order:
+            pairs = [(each, attributes[each]) for each in tag.order]
+            parts.append(f"{tag.head}{attribute_markup(pairs)}>")
+        elif len(tags) > 3:
+            parts.append(tag.head + ">")
+        else:  # a wrapper, or the root around them all
+            parts.clear()
+
+    def end(name: str) -> None:
+        tags.pop()
+        if len(tags) > 2:
+            parts.append(f"</{name}>")
+        elif len(tags) == 2:
+            found.append("".join(parts))
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
+    parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
+    parser.buffer_text = True
+    parser.Parse(f"<_>{'</_>'.join([*markups, ''])}</_>", True)
+    return found
+
+
 class Canonical(NamedTuple):
     """From a wrapper and an element, however spelled, to the element's one spelling."""
 
     def __call__(self, markup: str) -> str:
-        return self.each([markup])[0]
+        return canonical_markups([markup])[0]
 
     def each(self, markups: Sequence[str]) -> Sequence[str]:
-        found: list[str] = []
-        parts: list[str] = []
-        tags = [CanonicalTag("", [], Scope(), Scope(), {})]
-
-        def start(name: str, attributes: dict[str, str]) -> None:
-            key: object = name
-            if attributes:
-                key = name, *[
-                    p if is_special(p[0]) else p[0] for p in attributes.items()
-                ]
-            if not (tag := tags[-1].children.get(key)):
-                tag = tags[-1].children[key] = tags[-1].child(
-                    name, attributes, len(tags) < 3
-                )
-            tags.append(tag)
-            if tag.order:
-                pairs = [(each, attributes[each]) for each in tag.order]
-                parts.append(f"{tag.head}{attribute_markup(pairs)}>")
-            elif len(tags) > 3:
-                parts.append(tag.head + ">")
-            else:  # a wrapper, or the root around them all
-                parts.clear()
-
-        def end(name: str) -> None:
-            tags.pop()
-            if len(tags) > 2:
-                parts.append(f"</{name}>")
-            elif len(tags) == 2:
-                found.append("".join(parts))
-
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
-        parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
-        parser.buffer_text = True
-        parser.Parse(f"<_>{'</_>'.join([*markups, ''])}</_>", True)
-        return found
+        """Content that is plain needs no parser, and leaves few different shells."""
+        plain, shells, contents = re.compile(PLAIN_CONTENT).fullmatch, [], []
+        for markup in markups:
+            found = plain(markup)
+            shells.append(found[1] + found[3] if found else markup)
+            contents.append(found[2] if found else "")
+        distinct = list(dict.fromkeys(shells))
+        spelled = dict(zip(distinct, canonical_markups(distinct), strict=True))
+        return [
+            shell.replace("</", content + "</") if content else shell
+            for shell, content in zip(
+                map(spelled.__getitem__, shells), contents, strict=True
+            )
+        ]

@@ -3,12 +3,12 @@
 The machine and both lanes ask here what a name means, so they cannot disagree.
 """
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
+from json.encoder import encode_basestring
 from typing import NamedTuple, TypeVar
 
 from ..errors import Remedy
@@ -96,6 +96,7 @@ class Context:
         self.known: dict[object, Context] = parent.known if parent else {}
         self.children: dict[str, Context] = {}
         self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
+        self.gathering: dict[str, list[tuple[Slot, str]]] = {}
         self.scope: Scope = parent.scope if parent else Scope()
         self.problem: Problem | None = None
         self.is_nil = False
@@ -235,13 +236,21 @@ class Context:
 
     def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
         """For each field that gathers attributes, those here as a JSON object."""
-        found: dict[str, dict[str, str]] = {}
+        found: dict[Slot, list[str]] = {}
         for raw, value in attributes.items():
-            if not declares_namespace(raw):
-                name = self.scope.attribute(raw)
-                for field in self.takes_as_other(name):
-                    found.setdefault(field, {})[name] = value
-        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
+            for slot, key in self.gatherers(raw):
+                found.setdefault(slot, []).append(f"{key}:{encode_basestring(value)}")
+        return [(slot, f"{{{','.join(pairs)}}}") for slot, pairs in found.items()]
+
+    def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
+        """Where an attribute is gathered, each with its name as a JSON string."""
+        if raw not in self.gathering:
+            name = "" if declares_namespace(raw) else self.scope.attribute(raw)
+            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
+                name
+            )
+            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
+        return self.gathering[raw]
 
 
 def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
