@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -13,7 +13,7 @@ from ..plan.order import kind_of, positions
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.mapping import Column
 from ..schema.model import Element, Schema, Simple
-from .parts import ColumnName, Machine, Part, Reach, parts_of, roots_of
+from .parts import ColumnName, Part, Reach, Routing, parts_of, roots_of
 
 
 class Effect(StrEnum):
@@ -125,8 +125,8 @@ class Comparison:
                 )
 
     def in_schemas(self) -> Iterator[Change]:
-        was = Reach(Machine(self.plan))
-        now = Reach(Machine(self.new.plan)) if self.new.plan else was
+        was = Reach(Routing(self.plan))
+        now = Reach(Routing(self.new.plan)) if self.new.plan else was
         olds = roots_of(self.plan, self.old.schema.roots.values())
         wanted = {local_name(part.name) for part in olds}
         news = [
@@ -155,15 +155,12 @@ class Comparison:
                 (p.old.optional, p.old.repeats) == (p.new.optional, p.new.repeats)
                 for p in pairs
             )
-            if (
-                is_same
-                and not (removed or added)
-                and grammar_of(old) != grammar_of(new)
-            ):
+            is_same = is_same and not (removed or added)
+            if is_same and grammar_of(old) != grammar_of(new):
                 message = f"the order or the bounds of the children of {path} change"
                 yield Change(Effect.HARMLESS, message, new.place)
 
-    def consequence(self, columns: Iterator[ColumnName]) -> str:
+    def consequence(self, columns: Iterable[ColumnName]) -> str:
         changed = [name for name in dict.fromkeys(columns) if name in self.differences]
         self.explained.update(changed)
         return listed([self.differences[name] for name in changed], 4)
@@ -198,7 +195,7 @@ class Comparison:
 
         def reshaping(what: str, is_likely: bool) -> Change:
             """With no new plan to tell, a change that `is_likely` to alter columns does."""
-            columns = iter([*was.columns(old), *now.columns(new)])
+            columns = [*was.columns(old), *now.columns(new)]
             if consequence := self.consequence(columns):
                 return change(f"{what}: {consequence}", Effect.TABLES)
             is_feared = is_likely and not self.new.plan and takers_of(old, was)
@@ -212,20 +209,14 @@ class Comparison:
                 yield change(f"{what}: generate the parser again", Effect.BREAKS)
             else:
                 yield change(what)
-        if (
-            new.repeats
-            and not old.repeats
-            and self.new.plan
-            and now.takes_only_one(new)
-        ):
-            what = (
-                f"may now repeat, but one value is asserted for {takers_of(old, was)}"
-            )
-            yield change(what, Effect.BREAKS)
-        elif old.repeats != new.repeats:
-            yield reshaping(
-                "may now repeat" if new.repeats else "no longer repeats", True
-            )
+        if new.repeats and not old.repeats:
+            if self.new.plan and now.takes_only_one(new):
+                why = f"one value is asserted for {takers_of(old, was)}"
+                yield change(f"may now repeat, but {why}", Effect.BREAKS)
+            else:
+                yield reshaping("may now repeat", is_likely=True)
+        elif old.repeats and not new.repeats:
+            yield reshaping("no longer repeats", is_likely=True)
         if old.optional != new.optional:
             yield change(f"is now {'optional' if new.optional else 'required'}")
         if old.element and new.element and old.element.nillable != new.element.nillable:
@@ -239,12 +230,8 @@ class Comparison:
             found = reshaping(what, old.simple.kind != new.simple.kind)
             is_respaced = old.simple.whitespace != new.simple.whitespace
             is_text = "string" == old.simple.kind == new.simple.kind
-            if (
-                found.effect is Effect.HARMLESS
-                and is_respaced
-                and is_text
-                and (takers := takers_of(old, was))
-            ):
+            takers = is_respaced and is_text and takers_of(old, was)
+            if takers and found.effect is Effect.HARMLESS:
                 found = change(f"{what}: whitespace changes in {takers}", Effect.TABLES)
             yield found
         if old.default != new.default:

@@ -12,14 +12,14 @@ from ..plan.columns import Columns, source_of
 from ..plan.picks import Picks, Value
 from ..plan.tables import Draft, Tables
 from ..plan.trails import Trail, Walker, elements_at, shown
-from ..plan.witness import Witness, attributes_of, is_declared
+from ..plan.witness import Witness, is_declared
 from ..proofs.automaton import TooLarge
 from ..proofs.prover import Wish, usable_types
 from ..proofs.trees import Tree, least
 from ..proofs.values import MOMENTS, examples
 from ..runtime.conversion.values import Form
 from ..runtime.rows import mapping
-from ..schema.model import Element, Schema, Simple
+from ..schema.model import NUMBERS, Element, Schema, Simple
 
 MOST_EXAMPLES = 1_000
 
@@ -117,11 +117,8 @@ class ColumnCheck:
         witness = self.witness
         for value in self.values:
             for owner, row, own in self.forks(value, rows):
-                goals = (row, witness.prover.smallest), (
-                    own,
-                    witness.having(value.what),
-                )
-                wish = witness.in_turn(*goals)
+                any_row, has_value = witness.prover.smallest, witness.having(value.what)
+                wish = witness.in_turn((row, any_row), (own, has_value))
                 if any(hop.repeats for hop in row) and self.exists(owner, wish):
                     yield self.warning(
                         "rows-wait",
@@ -169,14 +166,10 @@ class ColumnCheck:
 
     def misfits(self) -> Iterator[Diagnostic]:
         column = self.column
-        recipes = (
-            each.recipe for each in self.draft.columns if each.name == column.name
-        )
-        recipe = next(recipes, None)
-        if column.type in (None, "string", "xml") or not isinstance(
-            recipe, mapping.Column
-        ):
+        if column.type in (None, "string", "xml"):
             return
+        recipe = next(c.recipe for c in self.draft.columns if c.name == column.name)
+        assert isinstance(recipe, mapping.Column)
         for value in self.values:
             for trail, simple in product(value.trails, value.types):
                 for text, reason in misfits_of(simple, recipe.form, column):
@@ -199,13 +192,12 @@ class ColumnCheck:
             tree = self.witness.prover.plain(element, type_)
             if tree and isinstance(what, Name):
                 trees += (
-                    replace(tree, attributes={name: text})
-                    for name in attributes_of(type_, what)
-                    if type_.attributes[name].type == simple
-                    and not type_.attributes[name].is_fixed
+                    replace(tree, attributes={attribute.name: text})
+                    for attribute in what.attributes_of([type_])
+                    if attribute.type == simple and not attribute.is_fixed
                 )
             elif tree and what == "text" and type_.text == simple:
-                trees += [replace(tree, text=text)] * (not element.is_fixed)
+                trees.append(None if element.is_fixed else replace(tree, text=text))
         return least(trees)
 
 
@@ -217,7 +209,7 @@ def misfits_of(simple: Simple, form: Form, column: Column) -> Sequence[tuple[str
     """
     is_listed = bool(simple.facets.enumeration)
     is_text = simple.kind == "string" and simple.built_in not in MOMENTS
-    is_for_number = form.kind.name in ("integer", "decimal", "double")
+    is_for_number = form.kind.name in NUMBERS
     if not is_listed and (column.pattern or column.formats):
         return []
     if is_text and not is_listed and not (simple.facets.patterns and is_for_number):

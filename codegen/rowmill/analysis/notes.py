@@ -8,7 +8,7 @@ from ..plan import Plan
 from ..plan.units import breaks_of, check_unit, natural_records
 from ..proofs.prover import Prover
 from ..runtime.names import local_name
-from ..schema.model import Element, Schema
+from ..schema.model import Element, Schema, types_of
 from .parts import roots_of
 from .walk import visits
 
@@ -25,7 +25,7 @@ def left_out(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
         if not visit.is_taken:
             element, place = visit.part.element, visit.part.place
             has_more = element and (element.type.content or element.type.attributes)
-            more = " or anything in it" * bool(has_more)
+            more = " or anything in it" if has_more else ""
             message = f"no column takes {visit.path}{more}"
             yield Diagnostic("note", "not-taken", message, schema_place=place)
 
@@ -70,11 +70,11 @@ def verdict_on(unit: int, root: Element, faults: list[Diagnostic]) -> Diagnostic
 def records_under(unit: int, root: Element) -> str:
     level = [root]
     for _ in range(unit - 1):
-        types = (type_ for element in level for type_ in element.types)
-        level = [child.element for type_ in types for child in type_.children.values()]
+        level = [
+            c.element for type_ in types_of(level) for c in type_.children.values()
+        ]
     names = listed(list(dict.fromkeys(local_name(each.name) for each in level)))
     if not names:
-        return (
-            f"unit {unit} has no records: the schema declares no element at that level"
-        )
+        why = "the schema declares no element at that level"
+        return f"unit {unit} has no records: {why}"
     return f"unit {unit} is consistent: a record is a run of {names}"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..diagnostics import Place
@@ -12,7 +12,7 @@ from ..runtime.names import local_name
 from ..runtime.rows.mapping import Column
 from ..runtime.states import DOCUMENT, REFUSE, State, frame_of
 from ..runtime.xml.contexts import look_up
-from ..schema.model import Element, Simple
+from ..schema.model import Element, Simple, Type
 
 ColumnName = tuple[str, str]  # its table's, and its own
 
@@ -35,48 +35,31 @@ class Part:
 
 def parts_of(element: Element) -> list[Part]:
     """Over all the types that it may have."""
-    parts = []
-    for type_ in element.types:
-        place = type_.place or element.place
-        parts += [
-            Part(
-                "attributes",
-                name,
-                place,
-                None,
-                a.type,
-                not a.required,
-                False,
-                a.default,
-            )
-            for name, a in type_.attributes.items()
-        ]
-        parts += [Part("attributes", "*", place)] * bool(type_.any_attribute)
-        if type_.text or type_.mixed or type_.untyped:
-            simple = type_.text or Simple("xs:anyType" if type_.untyped else "mixed")
-            parts.append(
-                Part("text", "", element.place, simple=simple, default=element.default)
-            )
-        parts += [
-            Part(
-                "elements",
-                name,
-                c.element.place,
-                c.element,
-                None,
-                c.optional,
-                c.repeats,
-            )
-            for name, c in type_.children.items()
-        ]
-        parts += [Part("elements", "*", place)] * bool(type_.wildcards)
     firsts: dict[tuple[str, str], Part] = {}
-    for part in parts:
-        firsts.setdefault((part.kind, part.name), part)
+    for type_ in element.types:
+        for part in parts_as(type_, element):
+            firsts.setdefault((part.kind, part.name), part)
     return list(firsts.values())
 
 
-class Machine:
+def parts_as(type_: Type, element: Element) -> Iterator[Part]:
+    place = type_.place or element.place
+    for name, attribute in type_.attributes.items():
+        part = Part("attributes", name, place, simple=attribute.type)
+        yield replace(part, optional=not attribute.required, default=attribute.default)
+    if type_.any_attribute:
+        yield Part("attributes", "*", place)
+    if type_.may_hold_text:
+        simple = type_.text or Simple("xs:anyType" if type_.untyped else "mixed")
+        yield Part("text", "", element.place, simple=simple, default=element.default)
+    for name, child in type_.children.items():
+        part = Part("elements", name, child.element.place, child.element)
+        yield replace(part, optional=child.optional, repeats=child.repeats)
+    if type_.wildcards:
+        yield Part("elements", "*", place)
+
+
+class Routing:
     """A plan's states, with the columns that each field ends up in."""
 
     def __init__(self, plan: Plan) -> None:
@@ -85,9 +68,8 @@ class Machine:
         for table in plan.tables:
             for recipe in (table.name_column, *(each.recipe for each in table.columns)):
                 if isinstance(recipe, Column):
-                    for pick in recipe.picks + (
-                        recipe.keys.picks if recipe.keys else ()
-                    ):
+                    keys = recipe.keys.picks if recipe.keys else ()
+                    for pick in recipe.picks + keys:
                         named = self.columns.setdefault(pick.field, [])
                         named.append((table.name, recipe.name))
 
@@ -96,21 +78,20 @@ class Machine:
         variants = [each for name in own for each in self.states[name].by_type.values()]
         return Reach(self, tuple(dict.fromkeys(own + variants)))
 
-    def children(self, state: State) -> dict[str, str]:
-        like = self.states[state.children_like] if state.children_like else state
-        return dict(like.children)
+    def children(self, state: State) -> Mapping[str, str]:
+        return self.states.get(state.children_like, state).children
 
 
 @dataclass(frozen=True)
 class Reach:
     """The states that one element can be in; none, if it is left out."""
 
-    machine: Machine
+    routing: Routing
     names: tuple[str, ...] = (DOCUMENT,)
 
     @property
     def states(self) -> list[State]:
-        return [self.machine.states[name] for name in self.names]
+        return [self.routing.states[name] for name in self.names]
 
     @property
     def is_markup(self) -> bool:
@@ -118,16 +99,16 @@ class Reach:
         return any(state.markup for state in self.states)
 
     def targets(self, name: str) -> list[str | None]:
-        return [look_up(self.machine.children(state), name) for state in self.states]
+        return [look_up(self.routing.children(state), name) for state in self.states]
 
     def child(self, part: Part) -> Reach:
-        return self.machine.reach(self.targets(part.name))
+        return self.routing.reach(self.targets(part.name))
 
     def and_below(self) -> Iterator[State]:
         waiting, reached = list(self.names), set(self.names)
         while waiting:
-            yield (state := self.machine.states[waiting.pop()])
-            inner = self.machine.reach(self.machine.children(state).values()).names
+            yield (state := self.routing.states[waiting.pop()])
+            inner = self.routing.reach(self.routing.children(state).values()).names
             waiting += (name for name in inner if name not in reached)
             reached.update(inner)
 
@@ -149,7 +130,7 @@ class Reach:
 
     def columns(self, part: Part) -> Iterator[ColumnName]:
         for field in self.fields(part):
-            yield from self.machine.columns.get(field, ())
+            yield from self.routing.columns.get(field, ())
 
     def refuses(self, part: Part) -> bool:
         if part.kind == "elements" and any(targets := self.targets(part.name)):
@@ -160,14 +141,13 @@ class Reach:
         """Whether a second such element would fill a cell that the first has filled."""
         below = self.child(part).and_below()
         frames = {opened.frame for state in below for opened in state.opens}
-        is_record = any(state.unit for state in self.states)
-        return not is_record and any(
-            frame_of(f) not in frames for f in self.fields(part)
-        )
+        if any(state.unit for state in self.states):  # it would begin a record
+            return False
+        return not frames.issuperset(map(frame_of, self.fields(part)))
 
 
 def roots_of(plan: Plan, roots: Iterable[Element]) -> list[Part]:
     """The global elements that a plan reads documents of."""
-    document = Reach(Machine(plan))
+    document = Reach(Routing(plan))
     parts = (Part("elements", root.name, root.place, root) for root in roots)
     return [part for part in parts if document.child(part).names]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..plan import Plan
 from ..schema.model import Element, Schema
-from .parts import Machine, Part, Reach, parts_of, roots_of
+from .parts import Part, Reach, Routing, parts_of, roots_of
 
 
 class Visit(NamedTuple):
@@ -18,7 +18,7 @@ class Visit(NamedTuple):
 
 def visits(plan: Plan, schema: Schema) -> Iterator[Visit]:
     """In the schema's order. What several paths share is entered by the first alone."""
-    document, reached = Reach(Machine(plan)), set[tuple[Element, Reach]]()
+    document, reached = Reach(Routing(plan)), set[tuple[Element, Reach]]()
     waiting: list[tuple[Part, str, Element | None, Reach]] = [
         (part, "", None, document)
         for part in reversed(roots_of(plan, schema.roots.values()))

@@ -45,14 +45,14 @@ def _fit(parts: Sequence[str], shorter: Iterable[Sequence[str]]) -> str:
         return whole
     digest = sha256(whole.encode()).hexdigest()[:4]
     names = ("_".join([*short, digest]) for short in shorter)
-    return next(filter(_fits, names), f"{_cut(parts[-1], LONGEST - 5)}_{digest}")
+    return next(filter(_fits, names), f"{cut(parts[-1], LONGEST - 5)}_{digest}")
 
 
 def _fits(name: str) -> bool:
     return len(name.encode()) <= LONGEST
 
 
-def _cut(name: str, size: int) -> str:
+def cut(name: str, size: int) -> str:
     return name.encode()[:size].decode(errors="ignore")
 
 
@@ -70,7 +70,7 @@ class Names(Distinct):
         return super().take(name.casefold())
 
     def joined(self, stem: str, suffix: str) -> str:
-        return _cut(stem, LONGEST - len(suffix)) + suffix
+        return cut(stem, LONGEST - len(suffix)) + suffix
 
 
 def words_of(path: Path) -> list[str]:

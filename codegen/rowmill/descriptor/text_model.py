@@ -26,6 +26,12 @@ class TextColumn:
     optional: bool = False  # a header need not have its field
     sampled: Simple | None = None  # the type that samples suggested
 
+    @property
+    def ways(self) -> int:
+        """How many it names to find its value, PATTERN aside."""
+        named = self.field, self.index, self.tag, self.span, self.shared.meta
+        return sum(map(bool, named))
+
 
 @dataclass(frozen=True)
 class Fields:

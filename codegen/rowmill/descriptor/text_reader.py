@@ -189,7 +189,7 @@ class _TextReader(Reader):
         self._allow(
             row,
             len(listings) > 1 and "a ROW has one COLUMNLIST",
-            cuts.count(None) < 3
+            len(cuts) - cuts.count(None) > 1
             and "a ROW has just one of DELIMITER, TAG, STARTS and PREDICATE",
             bool(boundary.ends and (boundary.delimiter or boundary.tag))
             and "ENDS goes with STARTS or PREDICATE, or alone",
@@ -214,10 +214,10 @@ class _TextReader(Reader):
     ) -> None:
         marks = [boundary.delimiter, layout.separator, layout.assign, layout.quote]
         marks = [*filter(None, marks), *(layout.braces or "")]
-        namings = [layout.assign, layout.namewidth, layout.header or None]
+        namings = layout.assign, layout.namewidth, layout.header
         self._allow(
             listing,
-            namings.count(None) < 2
+            sum(map(bool, namings)) > 1
             and "fields are named by just one of ASSIGN, NAMEWIDTH and HEADER",
             len(set(marks)) < len(marks)
             and "DELIMITER, SEPARATOR, ASSIGN, QUOTE and BRACES must all differ",
@@ -230,11 +230,11 @@ class _TextReader(Reader):
         if shared is None:
             return None
         column = TextColumn(shared, **_given(part, TextColumn))
-        ways = [column.field, column.index, column.tag, column.span, shared.meta]
+
         is_found = column.tag or shared.pattern or (column.field and layout.are_named)
         allowed = self._allow(
             part,
-            ways.count(None) < 4
+            column.ways > 1
             and "a COLUMN has just one of FIELD, INDEX, TAG, SPAN and META",
             bool(column.field and not (layout.are_named or layout.header))
             and 'FIELD needs ASSIGN, NAMEWIDTH or HEADER="true" on its COLUMNLIST',

@@ -42,9 +42,30 @@ def key_of(test: Name) -> str:
     return qualified("*" if test.namespace is None else test.namespace, test.local)
 
 
-def covers(test: Name, key: str) -> bool:
-    """Whether a test takes every name that a state's key stands for."""
-    return key_of(test) in ("*", key) or (key != "*" and test.matches(key))
+class Edges:
+    """The marks one step below a spot, by name, so that a wide element is not quadratic."""
+
+    def __init__(self, spot: Spot, is_undeclared: bool) -> None:
+        edges = (edge for mark in spot.marks for edge in mark.edges.values())
+        self.ranks = {edge: rank for rank, edge in enumerate(edges)}
+        self.elements: dict[str, Element] = {}
+        self.declared: dict[str, list[Mark]] = {}
+        self.loose: dict[str, list[Mark]] = {}  # by key, for want of a declaration
+        for edge in self.ranks:
+            for element in edge.elements:
+                self.elements.setdefault(element.name, element)
+                self.declared.setdefault(element.name, []).append(edge)
+            if is_undeclared or not edge.elements or edge.test.local == "*":
+                self.loose.setdefault(key_of(edge.test), []).append(edge)
+
+    def taking(self, key: str, is_declared: bool) -> tuple[Mark, ...]:
+        """Those of a state's key, after the bodies of the shared tables they feed."""
+        found = set(self.declared.get(key, ()))
+        for wider in (key, qualified("*", local_name(key)), "*"):
+            loose = self.loose.get(wider, ())
+            found.update(e for e in loose if not (is_declared and e.undeclared_only))
+        marks = sorted(found, key=self.ranks.__getitem__)
+        return *dict.fromkeys(body for mark in marks for body in mark.bodies), *marks
 
 
 class Automaton:
@@ -104,20 +125,19 @@ class Automaton:
 
     def state(self, spot: Spot, type_: Type, path: str) -> State:
         text, markup = spot.fields("text"), spot.fields("markup")
-        covered: Covered = (
-            "markup" if markup else spot.covered or ("text" if text else "")
-        )
+        covered: Covered = "markup" if markup else spot.covered
+        if text and not covered:
+            covered = "text"
         is_strict = self.refuses_unmapped and covered != "markup" and path != "/"
         is_closed = covered != "markup" and any(mark.is_closed for mark in spot.marks)
         is_simple = bool(text and type_.text) and covered != "markup"
-        has_variants = bool(
-            spot.element and spot.element.type.derived and not type_.text
-        )
+        own_type = spot.element.type if spot.element else UNKNOWN
+        has_variants = bool(own_type.derived) and not type_.text
+        expects_text = type_.text or type_.mixed
         refuses = {
             "elements": is_strict or is_simple or (is_closed and not type_.wildcards),
             "attributes": is_strict or (is_closed and not type_.any_attribute),
-            "text": not covered
-            and (is_strict or (is_closed and not (type_.text or type_.mixed))),
+            "text": not covered and (is_strict or (is_closed and not expects_text)),
             "type": is_strict and has_variants and not spot.fields("type_name"),
         }
         for capture in spot.captures:
@@ -126,7 +146,9 @@ class Automaton:
         attributes = self.attributes(
             spot, type_, path, lists_all=is_closed and not is_strict
         )
-        declared = tuple(dict.fromkeys(n for t in types_at(spot) for n in t.attributes))
+        declared = tuple(
+            dict.fromkeys(n for t in declared_last(spot) for n in t.attributes)
+        )
         runs = opens_of(mark.run for mark in spot.marks)
         return State(
             opens=opens_of(mark.opens for mark in spot.marks),
@@ -150,9 +172,7 @@ class Automaton:
             unit=unit_of(runs[0], type_.content) if runs else None,
             has_one_child=any(mark.has_one_child for mark in spot.marks),
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
-            plain_type=(
-                spot.element.type.name if spot.element and refuses["type"] else ""
-            ),
+            plain_type=own_type.name if refuses["type"] else "",
         )
 
     def check_type(
@@ -169,7 +189,7 @@ class Automaton:
     def attributes(
         self, spot: Spot, type_: Type, path: str, lists_all: bool
     ) -> dict[str, Fields]:
-        types = (*types_at(spot), type_)
+        types = (*declared_last(spot), type_)
         found: dict[str, Fields] = {}
         for capture in spot.captures:
             if not isinstance(test := capture.what, Name):
@@ -199,66 +219,21 @@ class Automaton:
         is_strict: bool,
         is_closed: bool,
     ) -> dict[str, str]:
-        edges = [edge for mark in spot.marks for edge in mark.edges.values()]
-        own = {
-            n: c.element
-            for t in (*types_at(spot), type_)
-            for n, c in t.children.items()
-        }
-        reached = {
-            e.name: e for edge in reversed(edges) for e in reversed(edge.elements)
-        }
-        # These go by the name alone, for want of a declaration.
-        loose = [
-            edge
-            for edge in edges
-            if not edge.elements
-            or edge.test.local == "*"
-            or (spot.element is None and path != "/")
-        ]
-        keys = [name for name in own if name in reached or loose]
-        keys += [e.name for edge in edges for e in edge.elements] + [
-            key_of(e.test) for e in loose
-        ]
-        is_loose = set(loose)
-        by_name: dict[str, set[int]] = {}  # so that a wide element is not quadratic
-        for at, edge in enumerate(edges):
-            for declared in edge.elements:
-                by_name.setdefault(declared.name, set()).add(at)
-            if edge in is_loose:
-                by_name.setdefault(f"~{edge.test.local}", set()).add(at)
+        types = (*declared_last(spot), type_)
+        own = {n: child.element for t in types for n, child in t.children.items()}
+        edges = Edges(spot, is_undeclared=spot.element is None and path != "/")
         children = {}
-        for key in dict.fromkeys(keys):
-            near = (key, f"~{local_name(key)}", "~*")
-            places = sorted({at for each in near for at in by_name.get(each, ())})
-            element = own.get(key) or reached.get(key)
-            marks = [
-                edge
-                for edge in map(edges.__getitem__, places)
-                if any(e.name == key for e in edge.elements)
-                or (
-                    edge in is_loose
-                    and covers(edge.test, key)
-                    and not (edge.undeclared_only and key in own)
-                )
-            ]
-            if marks:
-                marks = [
-                    *dict.fromkeys(body for m in marks for body in m.bodies),
-                    *marks,
-                ]
-                inner = Spot(tuple(marks), element, covered)
+        for key in dict.fromkeys([*own, *edges.declared, *edges.loose]):
+            if marks := edges.taking(key, is_declared=key in own):
+                inner = Spot(marks, own.get(key) or edges.elements.get(key), covered)
                 children[key] = self.name(
                     inner, f"{path.rstrip('/')}/{local_name(key)}"
                 )
-        namesakes = {local_name(key) for key in children}
+        namesakes = set(map(local_name, children))
+        lists_all = (is_closed and not is_strict) or "*" in namesakes
         for name in own:
-            is_listed = (is_closed and not is_strict) or namesakes & {
-                "*",
-                local_name(name),
-            }
-            if is_listed and name not in children:
-                children[name] = REFUSE if is_strict else SKIP
+            if lists_all or local_name(name) in namesakes:
+                children.setdefault(name, REFUSE if is_strict else SKIP)
         return children
 
 
@@ -272,8 +247,8 @@ def refuse_path_through_row(mark: Mark, path: str, report: Report) -> NoReturn:
     )
 
 
-def types_at(spot: Spot) -> tuple[Type, ...]:
-    """Its declared type last, so that its declarations win."""
+def declared_last(spot: Spot) -> tuple[Type, ...]:
+    """Its types, in the order in which the declared type's declarations win."""
     return spot.element.types[::-1] if spot.element else ()
 
 

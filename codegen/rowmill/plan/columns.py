@@ -9,12 +9,12 @@ from ..runtime.conversion.values import Form
 from ..runtime.names import local_name
 from ..runtime.rows.mapping import Column, Pick
 from ..runtime.rows.view import FILE
-from ..schema.model import Simple
+from ..schema.model import Simple, types_of
 from .forms import common_type, form_of, type_label
 from .marks import What
 from .model import ColumnPlan
 from .picks import Level, Picks, Value
-from .trails import Trail, elements_at, shown, shown_with_predicates
+from .trails import Trail, elements_at, ends, shown, shown_with_predicates
 
 INTEGER = Simple("xs:integer", "integer")
 BOOLEAN = Simple("xs:boolean", "boolean")
@@ -62,8 +62,8 @@ class Columns:
             self.picks.used += value.trails
             if is_needed_early or pick.up:
                 self.picks.awaits(value, pick, None if is_needed_early else row.trails)
-            for trail in value.trails * (is_closed and not pick.up):
-                for hop in trail[value.owner.depth_of(trail) :]:
+            if is_closed and not pick.up:
+                for hop in value.hops:
                     hop.mark.is_closed = True
             if self.is_guessed and not as_items:
                 self.refuse_second_wrappers(value)
@@ -82,7 +82,7 @@ class Columns:
     def refuse_second_wrappers(self, value: Value) -> None:
         """Only samples say that they are single, and two would merge into one row."""
         for trail in value.trails:
-            for hop in trail[value.owner.depth_of(trail) : -1]:
+            for hop in value.owner.below(trail)[:-1]:
                 if not hop.height:
                     self.picks.frames.capture(
                         value.owner.frame, [hop.mark], "present", hop.mark.test.local
@@ -122,19 +122,14 @@ class Columns:
         self, column: descriptor.Column, owner: Level, trails: list[Trail]
     ) -> Value | None:
         elements = elements_at(trails)
-        types = [type_ for element in elements for type_ in element.types]
+        types = types_of(elements)
         if not any(type_.children or type_.wildcards for type_ in types):
             schema = self.picks.walker.schema
-            is_flag = column.type == "boolean" or not (
-                column.type or (schema and schema.inferred)
-            )
-            what: What = "present" if is_flag else "text"
-            return Value(
-                owner, tuple(trails), what, (BOOLEAN if is_flag else Simple(),)
-            )
-        inner = list(
-            dict.fromkeys(local_name(name) for t in types for name in t.children)
-        )
+            is_inferred = schema and schema.inferred
+            if column.type == "boolean" or not (column.type or is_inferred):
+                return Value(owner, tuple(trails), "present", (BOOLEAN,))
+            return Value(owner, tuple(trails), "text", (Simple(),))
+        inner = list(dict.fromkeys(local_name(n) for t in types for n in t.children))
         example = f"a path to one of them ({', '.join(inner[:6])}), " if inner else ""
         self.report.error(
             "not-a-value",
@@ -148,9 +143,7 @@ class Columns:
     def as_one(self, values: list[Value], column: descriptor.Column) -> list[Value]:
         """Alternatives as a single source of items, in document order."""
         first = values[0]
-        if any(
-            (v.owner.frame, v.what) != (first.owner.frame, first.what) for v in values
-        ):
+        if len({(value.owner.frame, value.what) for value in values}) > 1:
             self.report.error(
                 "mixed-alternatives",
                 "the alternatives of a list or map must start from the same element",
@@ -158,9 +151,7 @@ class Columns:
                 "give each the same number of `..`, or a COLUMN of its own",
             )
             return []
-        trails = tuple(
-            dict.fromkeys(trail for value in values for trail in value.trails)
-        )
+        trails = tuple(dict.fromkeys(trail for v in values for trail in v.trails))
         types = tuple(type_ for value in values for type_ in value.types)
         return [replace(first, trails=trails, types=types)]
 
@@ -173,9 +164,7 @@ class Columns:
         source: str,
     ) -> ColumnPlan | None:
         assert column.map_key
-        items = Level(
-            self.picks.frames.at(t[-1].mark for t in value.trails), value.trails
-        )
+        items = Level(self.picks.frames.at(ends(value.trails)), value.trails)
         key = descriptor.Column(
             (column.map_key.path,),
             column.map_key.attribute,

@@ -42,6 +42,11 @@ class TablePlan:
         return tuple(column.type for column in self.columns)
 
     @property
+    def is_shared(self) -> bool:
+        """Whether REF sends it rows."""
+        return any(entry.path for entry in self.entries)
+
+    @property
     def is_key_generated(self) -> bool:
         return any(isinstance(column.recipe, Serial) for column in self.columns)
 

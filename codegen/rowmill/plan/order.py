@@ -65,9 +65,8 @@ def needs_new_round(one: Position, other: Position) -> bool:
     groups, in_turn = shared_groups(one, other)
     in_turn &= one != other  # a wildcard follows itself, under another name
     loops = [depth for depth, group in enumerate(groups) if group.most != 1]
-    return not in_turn and "sequence" in map(
-        kind_of, groups[loops[-1] :] if loops else ()
-    )
+    repeated = groups[loops[-1] :] if loops else []
+    return not in_turn and "sequence" in map(kind_of, repeated)
 
 
 def are_unrelated(one: Position, other: Position) -> bool:
@@ -123,14 +122,15 @@ def rounds_of(content: Particle | None) -> tuple[Round, ...]:
             for name, found in places.items()
         }
         members = tuple(name for name in places if is_inside[name] == {True})
-        if len(members) > 1 and (
-            outsiders := tuple(
-                name
-                for name in places
-                if is_inside[name] == {False}
-                and any(is_between(places[members[0]][0], at) for at in places[name])
-            )
-        ):
+        if len(members) < 2:
+            continue
+        outsiders = tuple(
+            name
+            for name in places
+            if is_inside[name] == {False}
+            and any(is_between(places[members[0]][0], at) for at in places[name])
+        )
+        if outsiders:
             rounds.append(Round(members, outsiders))
     return tuple(rounds)
 

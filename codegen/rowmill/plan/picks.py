@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ..descriptor.model import UP, Equals, Name, Path
 from ..diagnostics import Place
@@ -14,7 +15,7 @@ from ..schema.model import Simple
 from .forms import common_type
 from .marks import Frames, Mark, What
 from .order import may_follow
-from .trails import Trail, Walker, elements_at, ends
+from .trails import Hop, Trail, Walker, ends, types_at
 
 Claims = dict[Mark, tuple[str, tuple[Route, ...]]]  # a frame, and the ways to pass
 
@@ -35,6 +36,10 @@ class Level:
         """The length of the trail of its own that this one continues."""
         return max(len(own) for own in self.trails if trail[: len(own)] == own)
 
+    def below(self, trail: Trail) -> Trail:
+        """The hops of a trail that follow one of its own."""
+        return trail[self.depth_of(trail) :]
+
 
 @dataclass(frozen=True)
 class Value:
@@ -46,18 +51,17 @@ class Value:
     types: tuple[Simple, ...] = ()
 
     @property
+    def hops(self) -> list[Hop]:
+        """From its owner on."""
+        return [hop for trail in self.trails for hop in self.owner.below(trail)]
+
+    @property
     def repeats(self) -> bool:
-        depth_of = self.owner.depth_of
-        return any(
-            hop.repeats for trail in self.trails for hop in trail[depth_of(trail) :]
-        )
+        return any(hop.repeats for hop in self.hops)
 
     @property
     def has_predicates(self) -> bool:
-        depth_of = self.owner.depth_of
-        return any(
-            hop.predicates for trail in self.trails for hop in trail[depth_of(trail) :]
-        )
+        return any(hop.predicates for hop in self.hops)
 
     @property
     def may_repeat_in_filtered_row(self) -> bool:
@@ -69,9 +73,8 @@ class Value:
 
     @property
     def comes_with_start_tag(self) -> bool:
-        return self.what not in ("text", "markup") and set(self.trails) <= set(
-            self.owner.trails
-        )
+        is_on_owner = set(self.trails) <= set(self.owner.trails)
+        return is_on_owner and self.what not in ("text", "markup")
 
 
 class Picks:
@@ -96,7 +99,9 @@ class Picks:
         """A link from the rows at the ends of these trails to the enclosing `target`."""
         marks = [self.opener(trail, row.frame) for trail in trails]
         for trail in trails:
-            self.pass_through(trail[: len(trail) - (row.frame == target.frame)], target)
+            self.pass_through(
+                trail[:-1] if row.frame == target.frame else trail, target
+            )
         return self.frames.link(row.frame, marks, target.frame)
 
     def opener(self, trail: Trail, frame: str) -> Mark:
@@ -105,10 +110,9 @@ class Picks:
         return next((edge for edge in mark.edges.values() if frame in edge.run), mark)
 
     def pass_through(self, trail: Trail, owner: Level) -> None:
-        if not owner.trails[0][-1].unit and any(
-            trail[: len(t)] == t for t in owner.trails
-        ):
-            for hop in trail[owner.depth_of(trail) :]:
+        is_below = any(trail[: len(own)] == own for own in owner.trails)
+        if is_below and not owner.trails[0][-1].unit:
+            for hop in owner.below(trail):
                 hop.mark.inside.add(owner.frame)
 
     def reach(
@@ -120,11 +124,8 @@ class Picks:
         if ups:
             starts = list(dict.fromkeys(trail[:-ups] for trail in row.trails))
             if not all(start and start != self.walker.start for start in starts):
-                why = (
-                    "the row of a table that REF shares"
-                    if row.is_shared
-                    else "the root element"
-                )
+                shared = "the row of a table that REF shares"
+                why = shared if row.is_shared else "the root element"
                 self.report.error("above-the-top", f"`..` steps above {why}", place)
                 return row, []
             owner = self.level(starts)
@@ -153,9 +154,8 @@ class Picks:
             self.pass_through(trail, owner)
         if value.what == "position" and not value.comes_with_start_tag:
             self.frames.capture(owner.frame, marks, "present", wish)  # notices a second
-        return Pick(
-            self.frames.capture(owner.frame, marks, value.what, wish, simple), up=up
-        )
+        field = self.frames.capture(owner.frame, marks, value.what, wish, simple)
+        return Pick(field, up=up)
 
     def routes(self, row: Level, owner: Level) -> tuple[Route, ...]:
         ways: dict[Trail, list[Trail]] = {}  # by their part that has predicates
@@ -225,25 +225,16 @@ class Picks:
         if not trails:
             return None
         if attribute is None:
-            types = [
-                type_ for element in elements_at(trails) for type_ in element.types
-            ]
-            simples = [
-                t.text or Simple() for t in types if t.text or t.mixed or t.untyped
-            ]
-            is_any = any(
-                mark.test.local == "*" and mark.is_lenient for mark in ends(trails)
-            )
-            unknown = is_any or not all(mark.elements for mark in ends(trails))
-            return Value(
-                owner, tuple(trails), "text", (*simples, *[Simple()] * unknown)
-            )
+            types, marks = types_at(trails), ends(trails)
+            simples = [t.text or Simple() for t in types if t.may_hold_text]
+            is_any = any(mark.test.local == "*" and mark.is_lenient for mark in marks)
+            if is_any or not all(mark.elements for mark in marks):
+                simples.append(Simple())
+            return Value(owner, tuple(trails), "text", tuple(simples))
         found = self.walker.attributes(trails, attribute, place, undeclared)
         if found is None:
             return None
-        return Value(
-            owner, tuple(trails), attribute, tuple(each.type for each in found)
-        )
+        return Value(owner, tuple(trails), attribute, tuple(a.type for a in found))
 
     def awaits(self, value: Value, pick: Pick, rows: Sequence[Trail] | None) -> None:
         """Note that rows need a value of an enclosing row. None: they cannot go without."""
@@ -253,33 +244,23 @@ class Picks:
         waits, frame = self.late if is_late else self.early, value.owner.frame
         fields, links = waits.get(frame, Awaited())
         links += tuple(route.link for route in pick.routes if route.link not in links)
-        fields += (pick.field,) * (not pick.routes and pick.field not in fields)
+        if not pick.routes and pick.field not in fields:
+            fields += (pick.field,)
         waits[frame] = Awaited(fields, links)
 
     def may_come_after(self, value: Value, rows: Sequence[Trail]) -> bool:
         schema, owner = self.walker.schema, value.owner
-        steps = [
-            [trail[owner.depth_of(trail) :][:1] for trail in trails]
-            for trails in (rows, value.trails)
-        ]
-        marks = [[hops[0].mark for hops in side if hops] for side in steps]
-        is_known = all(
-            hops and not hops[0].mark.is_lenient for side in steps for hops in side
-        )
-        if (
-            schema is None
-            or schema.inferred
-            or not is_known
-            or owner.trails[0][-1].height > 1
-        ):
+        if schema is None or schema.inferred or owner.trails[0][-1].height > 1:
+            return True
+        sides = [list(map(owner.below, trails)) for trails in (rows, value.trails)]
+        if any(not hops or hops[0].mark.is_lenient for hops in chain(*sides)):
             return True
         earlier, later = (
-            {e.name for mark in side for e in mark.elements} for side in marks
+            {e.name for hops in side for e in hops[0].mark.elements} for side in sides
         )
-        types = (
-            type_ for element in elements_at(owner.trails) for type_ in element.types
+        return any(
+            may_follow(t.content, earlier, later) for t in types_at(owner.trails)
         )
-        return any(may_follow(type_.content, earlier, later) for type_ in types)
 
     def awaits_gates(self, trail: Trail, start: int, has_children: bool) -> None:
         """Rows need the predicates of the steps that lead to them, or to their parent."""
@@ -294,10 +275,9 @@ class Picks:
         parents: dict[Mark, Mark] = {}
         for trail in self.used:
             for depth, hop in enumerate(trail):
-                gated = self.gated(trail[: depth + 1], 0)
-                ways.setdefault(hop.mark, {})[gated[-1] if gated else ()] = trail[
-                    : depth + 1
-                ]
+                so_far = trail[: depth + 1]
+                gated = self.gated(so_far, 0)
+                ways.setdefault(hop.mark, {})[gated[-1] if gated else ()] = so_far
                 parents[hop.mark] = trail[max(0, depth - 1)].mark
         document, claims = self.level([self.walker.start]), {}
         for mark, trails in ways.items():

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from ..descriptor.model import HERE, Column, Descriptor, Path, Table
+from ..descriptor.model import ANY_STEP, HERE, Column, Descriptor, Path, Table
 from ..diagnostics import Place, suggest
 from ..runtime.conversion import kinds
 from ..runtime.conversion.values import Form
 from ..runtime.rows.mapping import Column as Recipe
 from ..runtime.writing.blueprint import Fold, Inlet
 from ..runtime.xml.canonical import Canonical
+from ..schema.model import types_of
 from .model import TablePlan
 from .slots import Slot, Slots
-from .tables import ANY
 
 FIELD_OF_META = {"element": "name_column", "type": "type_column", "present": "present"}
 
@@ -31,9 +31,8 @@ class Seat:
     anchor: Slot  # what is written once a row: the row's element, or one that repeats for it
     repeats: bool
     path: str  # from the parent's row
-    host: Seat | None = (
-        None  # in flat rows, the table whose rows carry this single one's
-    )
+    # In flat rows, the table whose rows carry this single one's.
+    host: Seat | None = None
     inlets: list[Inlet] = field(default_factory=list)
     folds: list[Fold] = field(default_factory=list)
     position: str = ""
@@ -70,11 +69,8 @@ class Placing:
     ) -> None:
         row, slots = table.row, self.slots
         if row.unit in (2, 3) or table.name_attribute:
-            what = (
-                "a table that is named from the data"
-                if table.name_attribute
-                else f"UNIT {row.unit}"
-            )
+            from_data = "a table that is named from the data"
+            what = from_data if table.name_attribute else f"UNIT {row.unit}"
             self.refuse(
                 f"{what} can be read, but not written",
                 table.place,
@@ -84,15 +80,17 @@ class Placing:
         undeclared |= row.undeclared
         path = lead + table.within[0] + table.node[0] + row.node[0]
         start = parent.row if parent else slots.document
-        slot = slots.at(start, path or (ANY,) * bool(row.unit), row.place, undeclared)
+        if row.unit and not path:
+            path = (ANY_STEP,)
+        slot = slots.at(start, path, row.place, undeclared)
         way = list(slot.lineage())[: len(slot.trail) - len(start.trail)]
         plan = self.plans[table.ref or table.name or ""]
         repeating = [each for each in way if slots.may_repeat(each)]
-        is_shared = any(entry.path for entry in plan.entries)
-        anchor = repeating[0] if repeating and not is_shared else slot
+
+        anchor = repeating[0] if repeating and not plan.is_shared else slot
         for each in way[: way.index(anchor)] if way else ():
             each.is_pinned = True
-        if is_shared and slot.trail[-1].predicates:
+        if plan.is_shared and slot.trail[-1].predicates:
             self.refuse(
                 "a table that REF shares cannot be written with a predicate", row.place
             )
@@ -108,17 +106,10 @@ class Placing:
     def fold_in_singles(self) -> None:
         """Flat rows can carry a header: a table beside another, whose row cannot repeat."""
         for seat in reversed(self.seats):
-            others = [
-                each for each in self.children_of(seat.parent) if each is not seat
-            ]
-            is_leaf = not (
-                self.children_of(seat) or any(e.path for e in seat.plan.entries)
-            )
-            if (
-                is_leaf
-                and not seat.repeats
-                and (others or seat.parent and seat.row is seat.parent.row)
-            ):
+            if seat.repeats or seat.plan.is_shared or self.children_of(seat):
+                continue
+            others = [s for s in self.children_of(seat.parent) if s is not seat]
+            if others or (seat.parent and seat.row is seat.parent.row):
                 seat.host = seat.parent or max(others, key=lambda each: each.repeats)
 
     def anchor_tables(self) -> None:
@@ -158,7 +149,7 @@ class Placing:
         """The tables through which a value passes, if `owner` holds `seat`."""
         way = []
         while seat is not owner:
-            if seat is None or any(entry.path for entry in seat.plan.entries):
+            if seat is None or seat.plan.is_shared:
                 return None
             way.append(seat)
             seat = self.outer(seat)
@@ -216,18 +207,14 @@ class Placing:
         elif part:
             slot.columns[part] = key
         else:
-            steps = tuple(
-                step for step in form.steps if not isinstance(step, Canonical)
-            )
+            steps = tuple(s for s in form.steps if not isinstance(s, Canonical))
             own = Form(form.kind, form.whitespace, steps, form.default, form.is_list)
             self.slots.fill(slot, column.attribute, key, form=own)
         if recipe.shape != "one":
             self.repeat(column, slot, key)
 
     def repeat(self, column: Column, slot: Slot, key: str) -> None:
-        way = list(
-            takewhile(lambda each: each.parent and not each.table, slot.lineage())
-        )
+        way = list(takewhile(lambda s: s.parent and not s.table, slot.lineage()))
         if not way:
             self.refuse(
                 "a list or a map needs an element of its own to repeat", column.place
@@ -277,11 +264,9 @@ class Placing:
             f.name for seat in self.seats for f in seat.inlets if f.value is not None
         }
         for slot in self.slots.document.below():
-            inner = (
-                list(slot.below())
-                if slot.lists or slot.maps or "markup" in slot.columns
-                else []
-            )
+            if not (slot.lists or slot.maps or "markup" in slot.columns):
+                continue
+            inner = list(slot.below())
             if "markup" in slot.columns and any(not each.is_pinned for each in inner):
                 self.refuse(
                     f"{slot} is written whole from {slot.columns['markup']}, so nothing else can fill it",
@@ -289,17 +274,10 @@ class Placing:
                 )
             if not (slot.lists or slot.maps):
                 continue
-            own = {
-                *slot.lists,
-                *slot.maps,
-                *(f"{key} key" for key in slot.maps),
-                *constants,
-            }
+            map_keys = (f"{key} key" for key in slot.maps)
+            own = {*slot.lists, *slot.maps, *map_keys, *constants}
             others = [
-                key
-                for each in (slot, *inner)
-                for key in keys_at(each)
-                if key not in own
+                k for each in (slot, *inner) for k in keys_at(each) if k not in own
             ]
             others += [each.table.name or "" for each in inner if each.table]
             if others:
@@ -335,9 +313,9 @@ def part_of(column: Column, form: Form, slot: Slot) -> str:
     if column.meta:
         return FIELD_OF_META[column.meta]
     if column.attribute:
-        return "other_attributes" * (column.attribute.local == "*")
-    types = [type_ for element in slot.elements for type_ in element.types]
-    is_flag = types and not any(t.text or t.mixed or t.untyped for t in types)
+        return "other_attributes" if column.attribute.local == "*" else ""
+    types = types_of(slot.elements)
+    is_flag = types and not any(type_.may_hold_text for type_ in types)
     if is_flag and form.kind is kinds.BOOLEAN and not column.undeclared:
         return "present"
-    return "markup" * (column.type == "xml")
+    return "markup" if column.type == "xml" else ""

@@ -131,10 +131,8 @@ class RuleMaker:
         if type_.defect:
             return Structure(defect=f"it cannot be validated: {type_.defect}")
         if type_.abstract:
-            why = (
-                f"its type {type_.label} is abstract; expected xsi:type to name another"
-            )
-            return Structure(defect=why)
+            why = f"its type {type_.label} is abstract"
+            return Structure(defect=f"{why}; expected xsi:type to name another")
         no_element = Expression("sequence", ()) if type_.allows_space else None
         content = self.node(type_.content) if type_.content else no_element
         rule = Structure(

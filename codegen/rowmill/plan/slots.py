@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
 
 from ..descriptor.model import UP, Equals, Name, Path, Step, Table
 from ..diagnostics import Place, Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.writing.blueprint import Fill
-from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard
+from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard, types_of
 from .trails import Trail, Walker, shown
 
 
@@ -62,6 +64,13 @@ class Slot:
         return next((slot.table for slot in self.lineage() if slot.table), None)
 
 
+class Wants(NamedTuple):
+    """What a content model requires of a slot's children."""
+
+    added: list[Element]  # which need no data
+    lacking: list[str]  # even so
+
+
 class Slots:
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.report = report
@@ -76,9 +85,8 @@ class Slots:
             if step == UP:
                 slot = slot.parent or slot
                 continue
-            [trail] = self.walker.walk(
-                [slot.trail], (step,), place, undeclared
-            ) or self.walker.walk([slot.trail], (step,), place, True)
+            walk = partial(self.walker.walk, [slot.trail], (step,), place)
+            [trail] = walk(undeclared) or walk(undeclared=True)
             key = tuple(trail[-1].mark.elements) or trail[-1].mark, step.predicates
             if key not in slot.children:
                 slot.children[key] = child = Slot(trail, slot, place)
@@ -105,11 +113,8 @@ class Slots:
             slot.text = changed(slot.text or Fill())
             return
         found = self.walker.attributes([slot.trail], attribute, slot.place, True)
-        name = (
-            found[0].name
-            if found
-            else qualified(attribute.namespace or "", attribute.local)
-        )
+        written = qualified(attribute.namespace or "", attribute.local)
+        name = found[0].name if found else written
         is_required = self.has_schema and bool(found and found[0].required)
         slot.attributes[name] = changed(
             slot.attributes.get(name, Fill(is_required=is_required))
@@ -127,18 +132,13 @@ class Slots:
         if may_vary and (names or is_open):
             return () if is_open else names
         if not names and not is_open:
-            above = slot.parent if slot.parent is not self.document else None
-            inherited = (
-                "".join(map(namespace_of, self.names(above, True)[:1])) if above else ""
-            )
-            namespace = (
-                inherited if slot.test.namespace is None else slot.test.namespace
-            )
-            return (qualified(namespace, slot.test.local),)
-        exact = (
-            tuple(name for name in names if local_name(name) == slot.test.local)
-            or names
-        )
+            namespace = slot.test.namespace
+            if namespace is None and slot.parent and slot.parent is not self.document:
+                namespace = "".join(
+                    map(namespace_of, self.names(slot.parent, True)[:1])
+                )
+            return (qualified(namespace or "", slot.test.local),)
+        exact = tuple(n for n in names if local_name(n) == slot.test.local) or names
         if len(exact) != 1:
             self.report.error(
                 "unnamed-element",
@@ -149,9 +149,8 @@ class Slots:
         return exact[:1]
 
     def candidates(self, slot: Slot) -> list[Element]:
-        names = self.names(
-            slot, "name_column" in slot.columns or "markup" in slot.columns
-        )
+        may_vary = "name_column" in slot.columns or "markup" in slot.columns
+        names = self.names(slot, may_vary)
         return [element for element in slot.elements if element.name in names]
 
     def types(self, slot: Slot) -> list[Type]:
@@ -160,7 +159,7 @@ class Slots:
             return []
         elements = self.candidates(slot)
         if "type_column" in slot.columns or len(elements) != 1:
-            return list(dict.fromkeys(t for element in elements for t in element.types))
+            return list(dict.fromkeys(types_of(elements)))
         declared = {name for type_ in elements[0].types for name in type_.attributes}
         fitting = (
             type_
@@ -195,16 +194,10 @@ class Slots:
                 elif len(types) == 1:
                     slot.attributes[name] = Fill(fixed=attribute.default)
             element = slot.elements[0]
-            if (
-                type_.text
-                and type_.text.kind != "string"
-                and not (
-                    slot.text
-                    or element.default
-                    or element.nillable
-                    or type_.text.or_empty
-                )
-            ):
+            may_be_empty = (
+                not type_.text or type_.text.kind == "string" or type_.text.or_empty
+            )
+            if not (may_be_empty or slot.text or element.default or element.nillable):
                 lacking.append("a value")
             if lacking and len(types) == 1:
                 message = f"{slot} requires {', '.join(dict.fromkeys(lacking))}, which no COLUMN fills"
@@ -215,35 +208,38 @@ class Slots:
 
     def needs(
         self, particle: Particle | None, slot: Slot, within: tuple[Element, ...] = ()
-    ) -> tuple[list[Element], list[str]]:
-        """Elements to add to a slot's children; and what is lacking even so."""
+    ) -> Wants:
         if particle is None or not (particle.least or is_mapped(particle, slot)):
-            return [], []
+            return Wants([], [])
         term = particle.term
         if isinstance(term, Group):
-            parts = term.particles
             if term.kind == "choice":
-                parts = tuple(part for part in parts if is_mapped(part, slot)) or parts
-            found = [self.needs(part, slot, within) for part in parts]
-            if term.kind == "choice" and found:
-                sound = [each for each in found if not each[1]]
-                others = [self.needs(part, slot, within) for part in term.particles]
-                found = sound[: None if is_mapped(particle, slot) else 1] or [
-                    next(
-                        (each for each in others if not each[1]),
-                        ([], [" or ".join(each[1][0] for each in found)]),
-                    )
-                ]
-            added = [element for each in found for element in each[0]]
-            lacking = [what for each in found for what in each[1]]
-            return added, lacking * bool(particle.least)
+                found = self.needs_of_choice(term, slot, within)
+            else:
+                found = [self.needs(part, slot, within) for part in term.particles]
+            added = [element for each in found for element in each.added]
+            lacking = [what for each in found for what in each.lacking]
+            return Wants(added, lacking if particle.least else [])
         if is_mapped(particle, slot):
-            return [], []
+            return Wants([], [])
         if isinstance(term, Wildcard):
-            return [], ["an element for its xs:any"]
+            return Wants([], ["an element for its xs:any"])
         if self.needs_no_data(term, within):
-            return [term], []
-        return [], [f"the element {local_name(term.name)}"]
+            return Wants([term], [])
+        return Wants([], [f"the element {local_name(term.name)}"])
+
+    def needs_of_choice(
+        self, choice: Group, slot: Slot, within: tuple[Element, ...]
+    ) -> list[Wants]:
+        """Of the mapped branches that lack nothing; or else of the first that does."""
+        every = [self.needs(part, slot, within) for part in choice.particles]
+        mapped = list(compress(every, (is_mapped(p, slot) for p in choice.particles)))
+        sound = [each for each in mapped if not each.lacking]
+        if (
+            found := sound or [each for each in every if not each.lacking][:1]
+        ) or not every:
+            return found
+        return [Wants([], [" or ".join(each.lacking[0] for each in mapped or every)])]
 
     def needs_no_data(self, element: Element, within: tuple[Element, ...]) -> bool:
         type_, bare = element.type, Slot(())
@@ -255,7 +251,7 @@ class Slots:
                 a.default is not None or not a.required
                 for a in type_.attributes.values()
             )
-            and not self.needs(type_.content, bare, (*within, element))[1]
+            and not self.needs(type_.content, bare, (*within, element)).lacking
         )
 
 
@@ -266,7 +262,7 @@ def is_mapped(particle: Particle, slot: Slot) -> bool:
     if isinstance(term, Group):
         return any(is_mapped(part, slot) for part in term.particles)
     if isinstance(term, Wildcard):
-        declared = {name for e in slot.elements for t in e.types for name in t.children}
+        declared = {name for t in types_of(slot.elements) for name in t.children}
         return any(
             child.test.local == "*" or not declared & {e.name for e in child.elements}
             for child in children

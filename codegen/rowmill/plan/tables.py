@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..descriptor import model as descriptor
-from ..descriptor.model import UP, Name, Step, all_tables
+from ..descriptor.model import ANY_STEP, UP, all_tables
+from ..descriptor.naming import LONGEST, cut
 from ..diagnostics import Place, suggest
-from ..runtime.rows.mapping import Column, Entry, Join, Origin, Serial
+from ..runtime.rows.mapping import Column, Entry, Origin
 from .columns import Columns
+from .keys import check_key_is_among, free_name, join_column, keyed
 from .marks import Mark
 from .model import ColumnPlan, TablePlan
 from .picks import Level, Picks
@@ -17,7 +19,7 @@ from .trails import Hop, Trail, elements_at, ends, shown_with_predicates
 from .units import check_unit
 from .witness import Witness
 
-ANY = Step(Name("*"))
+LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 
 
 @dataclass(eq=False)
@@ -35,16 +37,6 @@ class Draft:
     name_around: tuple[str, str] | None = None
 
 
-def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
-    """Data keeps its name."""
-    taken = {column.name.casefold() for column in columns}
-    stem, _, last = name.rpartition("_")
-    while name.casefold() in taken:
-        last = f"ROW_{last}"
-        name = f"{stem}_{last}".lstrip("_")
-    return name
-
-
 class Tables:
     def __init__(self, picks: Picks, columns: Columns, prefix: str) -> None:
         self.picks = picks
@@ -58,14 +50,11 @@ class Tables:
 
     def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
         self.shared = {table.ref for table in all_tables(source.tables)}
-        starts = self.walker.follow(
-            [self.walker.start], source.node, source.place, False
-        )
+        walker = self.walker
+        starts = walker.follow([walker.start], source.node, source.place, False)
         for table in source.tables if starts else ():
             self.add(table, starts, None, undeclared=False)
-        names = [
-            table.name or "" for table in all_tables(source.tables) if not table.ref
-        ]
+        names = [each.name or "" for each in all_tables(source.tables) if not each.ref]
         for table, trails, parent in self.references:
             if table.ref in self.drafts:
                 self.refer(self.drafts[table.ref], table, trails, parent)
@@ -95,7 +84,7 @@ class Tables:
         self.picks.used += trails
         if parent and parent.source.row.takes_all:
             for trail in trails:
-                for hop in trail[parent.level.depth_of(trail) : -1]:
+                for hop in parent.level.below(trail)[:-1]:
                     hop.mark.is_closed = True
         if table.ref:
             self.references.append((table, trails, parent))
@@ -113,9 +102,8 @@ class Tables:
         for column in row.columns:
             column = replace(column, undeclared=column.undeclared or undeclared)
             is_joined = column.name == row.key and bool(row.tables)
-            if planned := self.columns.plan(
-                column, level, bool(row.takes_all), is_joined
-            ):
+            planned = self.columns.plan(column, level, bool(row.takes_all), is_joined)
+            if planned:
                 draft.columns.append(planned)
         self.check_key(draft)
         for child in row.tables:
@@ -126,24 +114,18 @@ class Tables:
     ) -> list[Trail]:
         is_document = trails[0] == self.walker.start
         if row.unit and is_document:
-            trails = self.walker.walk(trails, (ANY,), row.place, False)
+            trails = self.walker.walk(trails, (ANY_STEP,), row.place, False)
         if row.unit and (parent or any(len(trail) != 2 for trail in trails)):
-            problem = (
-                "a ROW with a UNIT must stand at the root element, in no other ROW"
-            )
+            why = "a ROW with a UNIT must stand at the root element, in no other ROW"
         elif is_document and not row.unit:
-            problem = (
-                "this ROW has no NODE, and nothing around it names the root element"
-            )
+            why = "this ROW has no NODE, and nothing around it names the root element"
         elif trails[0][-1].height:
-            problem = "this ROW stands above the records of its parent's UNIT"
+            why = "this ROW stands above the records of its parent's UNIT"
+        elif row.unit in (2, 3):
+            return self.unit_trails(row, row.unit, trails)
         else:
-            return (
-                self.unit_trails(row, row.unit, trails)
-                if row.unit in (2, 3)
-                else trails
-            )
-        self.report.error("misplaced-row", problem, row.place)
+            return trails
+        self.report.error("misplaced-row", why, row.place)
         return []
 
     def unit_trails(
@@ -153,7 +135,7 @@ class Tables:
         for root in elements_at(trails):
             for finding in check_unit(unit, root, row.place, self.walker.prover):
                 self.report.add(finding)
-        holders = self.walker.walk(trails, (ANY,) * (unit - 2), row.place, False)
+        holders = self.walker.walk(trails, (ANY_STEP,) * (unit - 2), row.place, False)
         for mark in ends(holders):
             mark.run.setdefault(frame, {})
         for mark in ends(trails):
@@ -186,11 +168,10 @@ class Tables:
         for mark in ends(trails) if is_shared else ():
             mark.opens.setdefault(row.frame, {})
             mark.bodies.append(draft.level.trails[0][0].mark)
-        hops = [hop for trail in trails for hop in trail[owner.depth_of(trail) :]]
+        hops = [hop for trail in trails for hop in owner.below(trail)]
         is_unit = bool(trails[0][-1].unit)
-        repeats = is_unit or any(
-            hop.repeats or not hop.mark.elements for hop in hops[not parent :]
-        )
+        inner = hops if parent else hops[1:]  # there is one root element
+        repeats = is_unit or any(hop.repeats or not hop.mark.elements for hop in inner)
         is_record = repeats and not (parent and parent.is_in_record)
         if not draft.entries:
             draft.is_in_record = repeats or bool(parent and parent.is_in_record)
@@ -199,17 +180,14 @@ class Tables:
         if not (parent or is_shared or any(hop.predicates for hop in hops)):
             draft.entries.append(Entry(is_record=is_record))
             return
-        path = "/".join(
-            hop.mark.test.local for hop in trails[0][owner.depth_of(trails[0]) :]
-        )
+        names = (hop.mark.test.local for hop in owner.below(trails[0]))
+        path = "/".join(names) if is_shared else ""
         for route in self.picks.routes(row, owner):
-            draft.entries.append(
-                Entry(route, parent.name if parent else "", is_record, path * is_shared)
-            )
+            entry = Entry(route, parent.name if parent else "", is_record, path)
+            draft.entries.append(entry)
+        has_children = bool(draft.source.row.tables)
         for trail in trails:
-            self.picks.awaits_gates(
-                trail, owner.depth_of(trail), bool(draft.source.row.tables)
-            )
+            self.picks.awaits_gates(trail, owner.depth_of(trail), has_children)
 
     def refer(
         self,
@@ -218,11 +196,8 @@ class Tables:
         trails: list[Trail],
         parent: Draft | None,
     ) -> None:
-        if (
-            draft.name_around
-            or draft.source.row.unit in (2, 3)
-            or (parent and parent.name_around)
-        ):
+        is_named_from_data = draft.name_around or (parent and parent.name_around)
+        if is_named_from_data or draft.source.row.unit in (2, 3):
             self.report.error(
                 "cannot-share",
                 "REF cannot join tables that are named from the data, or share a UNIT",
@@ -258,11 +233,7 @@ class Tables:
     def check_key(self, draft: Draft) -> None:
         row = draft.source.row
         names = [column.name or "" for column in row.columns]
-        if row.key is not None and row.key not in names:
-            message = f"KEY names no column of this table: {row.key}"
-            self.report.error(
-                "unknown-key", message, row.place, suggest(row.key, names)
-            )
+        check_key_is_among(names, row.key, row.place, self.report)
         for column in draft.columns:
             if column.name == row.key and column.type.startswith(("list", "map")):
                 message = f"the KEY {row.key} can have several values in one row"
@@ -286,34 +257,20 @@ class Tables:
         return next(types, "integer")
 
     def finish(self, draft: Draft) -> TablePlan:
-        key = draft.source.row.key
-        columns = [
-            replace(c, is_nullable=False) if c.name == key else c for c in draft.columns
-        ]
-
-        if key is None:
-            key = free_name("ID", columns)
-            columns.append(ColumnPlan(Serial(key), "integer", is_nullable=False))
+        columns, key = keyed(draft.columns, draft.source.row.key)
         parents = [entry.parent for entry in draft.entries if entry.parent]
         for parent in dict.fromkeys(parents):
             is_own = draft.parent is not None and parent == draft.parent.name
-            stem = (
-                parent.removeprefix(self.prefix).encode()[:52].decode(errors="ignore")
-            )
-            join = Join(
-                free_name("PARENT_ID" if is_own else f"{stem}_ID", columns), parent
-            )
+            stem = cut(parent.removeprefix(self.prefix), LONGEST_JOIN_STEM)
+            name = free_name("PARENT_ID" if is_own else f"{stem}_ID", columns)
             is_nullable = any(entry.parent != parent for entry in draft.entries)
             columns.append(
-                ColumnPlan(
-                    join, self.key_type(parent), f"the key of {parent}", is_nullable
-                )
+                join_column(name, parent, self.key_type(parent), is_nullable)
             )
         ways = {(entry.parent, entry.path) for entry in draft.entries if entry.parent}
         if len(ways) > len(set(parents)):
-            columns.append(
-                ColumnPlan(Origin(free_name("PARENT_PATH", columns)), "string")
-            )
+            origin = Origin(free_name("PARENT_PATH", columns))
+            columns.append(ColumnPlan(origin, "string"))
         return TablePlan(
             draft.name,
             shown_with_predicates(draft.level.trails[0]),

@@ -7,8 +7,8 @@ from dataclasses import replace
 from ..descriptor.naming import Names, column_name, table_name
 from ..descriptor.text_model import TextColumn, TextDescriptor, TextTable, choices_in
 from ..descriptor.text_writer import spelled_rule
-from ..diagnostics import Report, suggest
-from ..runtime.rows.mapping import Column, Entry, Join, Needs, Pick, Route, Serial
+from ..diagnostics import Report
+from ..runtime.rows.mapping import Column, Entry, Needs, Pick, Route
 from ..runtime.rows.view import FILE
 from ..runtime.text.columns import FieldKey, FieldSet, Wanted
 from ..runtime.text.fields import ByPattern, BySpan, Finder
@@ -17,9 +17,9 @@ from ..runtime.text.sections import Section
 from ..runtime.text.tags import ByTag
 from ..schema.model import Simple
 from .forms import form_of, type_label
+from .keys import check_key_is_among, free_name, join_column, keyed
 from .model import ColumnPlan, Plan, TablePlan
-from .tables import free_name
-from .text_rules import Rules, tells_line_ends_apart
+from .text_rules import TextRules, tells_line_ends_apart
 
 
 def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> Plan:
@@ -34,8 +34,7 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
 def with_way(column: TextColumn, table: TextTable) -> TextColumn:
     """A COLUMN that says no more than its name takes the field of that name."""
     shared, fields = column.shared, table.fields
-    ways = column.field, column.index, column.tag, column.span, shared.meta
-    if any(ways) or shared.pattern:
+    if column.ways or shared.pattern:
         return column
     if fields.are_named or fields.header:
         return replace(column, field=shared.name)
@@ -51,10 +50,12 @@ def source_of(column: TextColumn) -> str:
         "the pattern": column.shared.pattern,
     }
     own = next((f"{way} {how}" for way, how in ways.items() if how), "the whole record")
-    return own + ", wherever it last stood" * column.outer
+    return f"{own}, wherever it last stood" if column.outer else own
 
 
-def finder_of(column: TextColumn, rules: Rules) -> tuple[Finder, tuple[FieldKey, ...]]:
+def finder_of(
+    column: TextColumn, rules: TextRules
+) -> tuple[Finder, tuple[FieldKey, ...]]:
     shared = column.shared
     if column.tag:
         return ByTag(), choices_in(column.tag)
@@ -110,7 +111,9 @@ class Planner:
             yield name, column
 
     def section(self, table: TextTable, parent: TablePlan | None) -> Section:
-        name, rules = self.table_name(table, parent), Rules(table, self.keeps_returns)
+        name, rules = self.table_name(table, parent), TextRules(
+            table, self.keeps_returns
+        )
         frame = self.frame(name)
         columns = []
         takes: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
@@ -135,15 +138,15 @@ class Planner:
         )
 
     def field_set(
-        self, rules: Rules, finder: Finder, takes: list[Wanted], is_own: bool = True
+        self, rules: TextRules, finder: Finder, takes: list[Wanted], is_own: bool = True
     ) -> FieldSet:
         fields = rules.table.fields
         is_main = is_own and repr(finder) == repr(rules.finder)
+        is_by_field = not isinstance(finder, ByPattern | BySpan)
         return FieldSet(
             finder,
             tuple(takes),
-            unfolds=bool(fields.continues)
-            and not isinstance(finder, ByPattern | BySpan),
+            unfolds=is_by_field and bool(fields.continues),
             keeps_returns=self.keeps_returns,
             has_header=is_main and fields.header,
             refuses_others=is_main and self.refuses_unmapped and not rules.table.tables,
@@ -160,9 +163,7 @@ class Planner:
 
     def column(self, column: TextColumn, take: Wanted) -> ColumnPlan:
         shared = column.shared
-        if not (
-            column.field or column.index or column.tag or column.span or shared.meta
-        ):
+        if not column.ways:
             shared = replace(shared, pattern=None)  # it has found the value already
         simple = column.sampled or Simple()
         form = form_of(shared, simple, bool(column.sampled), self.report)
@@ -183,21 +184,13 @@ class Planner:
         parent: TablePlan | None,
         link: str,
     ) -> TablePlan:
-        key = table.key or free_name("ID", columns)
-        if table.key:
-            self.check_key(table, columns)
-            columns = [
-                replace(c, is_nullable=False) if c.name == key else c for c in columns
-            ]
-        else:
-            columns.append(ColumnPlan(Serial(key), "integer", is_nullable=False))
+        self.check_key(table, columns)
+        columns, key = keyed(columns, table.key)
         entry = Entry(is_record=True)
         if parent:
-            join = Join(free_name("PARENT_ID", columns), parent.name)
-            type_ = dict(zip(parent.names, parent.types, strict=True)).get(
-                parent.key, ""
-            )
-            columns.append(ColumnPlan(join, type_, f"the key of {parent.name}", False))
+            type_ = next((c.type for c in parent.columns if c.name == parent.key), "")
+            join = free_name("PARENT_ID", columns)
+            columns.append(join_column(join, parent.name, type_, is_nullable=False))
             entry = Entry(Route(link), parent.name)
         cut = spelled_rule(table.boundary)
         source = f"records by {cut}" if cut else "lines"
@@ -206,10 +199,7 @@ class Planner:
 
     def check_key(self, table: TextTable, columns: list[ColumnPlan]) -> None:
         types = {column.name: column.type for column in columns}
-        if table.key not in types:
-            message = f"KEY names no column of this table: {table.key}"
-            hint = suggest(table.key or "", types)
-            self.report.error("unknown-key", message, table.place, hint)
-        elif types[table.key].startswith("list"):
+        check_key_is_among(list(types), table.key, table.place, self.report)
+        if types.get(table.key or "", "").startswith("list"):
             message = f"the KEY {table.key} can have several values in one row"
             self.report.error("key-repeats", message, table.place, "take away its LIST")

@@ -28,7 +28,7 @@ def plain_text(mark: str) -> str:
 
 
 @dataclass(frozen=True)
-class Rules:
+class TextRules:
     table: TextTable
     keeps_returns: bool
 
@@ -71,7 +71,9 @@ class Rules:
         if not (fields.quote or fields.braces):
             return None
         marks = filter(None, (self.record_mark, self.field_mark, fields.assign))
-        leads = [*map(plain_text, marks), *"#" * bool(fields.braces)]  # BibTeX joins so
+        leads = list(map(plain_text, marks))
+        if fields.braces:
+            leads.append("#")  # which joins BibTeX's strings
         if self.keeps_returns and "\n" in leads:
             leads.append("\r")
         return Quoting(fields.quote or "", fields.braces or "", tuple(leads))

@@ -9,8 +9,8 @@ from ..descriptor.model import Equals, Name, Node, Path, Step
 from ..descriptor.paths import PathWriter
 from ..diagnostics import Diagnostic, Place, Report, suggest
 from ..proofs.prover import Prover
-from ..runtime.names import local_name, namespace_of
-from ..schema.model import Attribute, Child, Element, Schema, types_of
+from ..runtime.names import local_name, namespace_of, qualified
+from ..schema.model import Attribute, Child, Element, Schema, Type, types_of
 from .marks import Mark
 
 
@@ -44,6 +44,10 @@ def shown_with_predicates(trail: Trail) -> str:
 
 def elements_at(trails: Sequence[Trail]) -> list[Element]:
     return list(dict.fromkeys(e for trail in trails for e in trail[-1].mark.elements))
+
+
+def types_at(trails: Sequence[Trail]) -> list[Type]:
+    return types_of(elements_at(trails))
 
 
 def ends(trails: Sequence[Trail]) -> list[Mark]:
@@ -98,11 +102,7 @@ class Walker:
             others = [t for t in trails if t not in declared]
             if not (undeclared or step.name.local == "*"):
                 others = [t for t in others if self.admits_any(t[-1].mark)]
-                if (
-                    not declared
-                    and not others
-                    and self.forgive(trails, step.name, place)
-                ):
+                if not (declared or others) and self.forgive(trails, step.name, place):
                     others = list(trails)
             trails = [self.hop(t, step, place, undeclared) for t in declared + others]
         return list(trails)
@@ -126,41 +126,34 @@ class Walker:
         return found
 
     def admits_any(self, mark: Mark) -> bool:
-        types = (type_ for element in mark.elements for type_ in element.types)
-        return mark.is_lenient or any(
-            type_.untyped or type_.wildcards for type_ in types
-        )
+        types = types_of(mark.elements)
+        return mark.is_lenient or any(t.untyped or t.wildcards for t in types)
 
     def forgive(self, trails: Sequence[Trail], test: Name, place: Place | None) -> bool:
         """Report a step that the schema lacks. True if it may be taken all the same."""
         if trails[0][-1].mark is self.document and self.schema:
-            return self.missing(
-                "a root element", test, list(self.schema.roots), [], place
-            )
-        types = [type_ for element in elements_at(trails) for type_ in element.types]
+            hint = suggest(test.local, map(local_name, self.schema.roots))
+            return self.missing("a root element", test, [], place, hint)
+        types = types_at(trails)
         names = [name for type_ in types for name in type_.children]
-        is_attribute = any(
-            test.matches(name) for type_ in types for name in type_.attributes
-        )
-        if is_attribute:
+        if test.attributes_of(types):
             hint = f'it is an attribute: use ATTR="{test.local}"'
         else:
             deeper = [p for p in paths_down_to(test, elements_at(trails)) if "/" in p]
             hint = suggest(test.local, map(local_name, names), deeper[:3])
-        return self.missing("an element", test, names, trails, place, hint)
+        return self.missing("an element", test, trails, place, hint)
 
     def missing(
         self,
         kind: str,
         test: Name,
-        valid: list[str],
         trails: Sequence[Trail],
         place: Place | None,
-        hint: str = "",
+        hint: str,
     ) -> bool:
         is_inferred = bool(self.schema and self.schema.inferred)
         where = f" of {shown(trails[0])}" if trails else ""
-        name = f"{{{test.namespace}}}{test.local}" if test.namespace else test.local
+        name = qualified(test.namespace or "", test.local)
         homes = (element.place for element in elements_at(trails))
         self.report.add(
             Diagnostic(
@@ -168,7 +161,7 @@ class Walker:
                 "unknown-path",
                 f"{name} is not {kind}{where} in the {'samples' if is_inferred else 'schema'}",
                 place,
-                hint or suggest(test.local, map(local_name, valid)),
+                hint,
                 next(homes, None),
             )
         )
@@ -198,7 +191,7 @@ class Walker:
         )
         repeats = repeats and not any(isinstance(test, int) for test in step.predicates)
         height = max(0, above.height - 1)
-        unit = above.unit * bool(height)
+        unit = above.unit if height else ""
         return *trail, Hop(mark, step.predicates, repeats, unit, height, place)
 
     def new_mark(
@@ -208,16 +201,13 @@ class Walker:
         elements = list(dict.fromkeys(child.element for child in children))
         if len(spaces := untied(test, [element.name for element in elements])) > 1:
             self.tie(test, spaces, place)
-        wildcards = [
-            w for e in parent.elements for type_ in e.types for w in type_.wildcards
-        ]
+        wildcards = [w for type_ in types_of(parent.elements) for w in type_.wildcards]
         repeats = any(child.repeats for child in children)
         if test.local == "*" or not children:
             repeats |= len(wildcards) > 1 or any(w.most != 1 for w in wildcards)
         if test.local == "*" and parent is not self.document:
-            repeats |= len({c.head or c.element.name for c in children}) > 1 or not (
-                children or wildcards
-            )
+            names = {child.head or child.element.name for child in children}
+            repeats |= len(names) > 1 or not (children or wildcards)
         elif wildcards and not children and self.schema:
             roots = self.schema.roots.items()
             elements = [element for name, element in roots if test.matches(name)][:1]
@@ -239,33 +229,18 @@ class Walker:
         self, trails: Sequence[Trail], test: Name, place: Place | None, undeclared: bool
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
-        types = [type_ for element in elements_at(trails) for type_ in element.types]
+        types = types_at(trails)
         found = test.attributes_of(types)
         spaces = untied(test, [attribute.name for attribute in found])
         if len(spaces) > 1:
             self.tie(test, spaces, place)
         found = [each for each in found if namespace_of(each.name) in spaces]
         is_open = any(type_.untyped or type_.any_attribute for type_ in types)
-        if (
-            found
-            or undeclared
-            or is_open
-            or any(mark.is_lenient for mark in ends(trails))
-        ):
+        if found or undeclared or is_open or any(m.is_lenient for m in ends(trails)):
             return found
-        is_element = any(
-            test.matches(name) for type_ in types for name in type_.children
-        )
-        hint = f'it is an element: use NODE="{test.local}"' * is_element
-        return (
-            []
-            if self.missing(
-                "an attribute",
-                test,
-                [n for t in types for n in t.attributes],
-                trails,
-                place,
-                hint,
-            )
-            else None
-        )
+        if any(test.matches(name) for type_ in types for name in type_.children):
+            hint = f'it is an element: use NODE="{test.local}"'
+        else:
+            names = (name for type_ in types for name in type_.attributes)
+            hint = suggest(test.local, map(local_name, names))
+        return [] if self.missing("an attribute", test, trails, place, hint) else None

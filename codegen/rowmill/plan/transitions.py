@@ -47,7 +47,7 @@ def simplest(node: Node) -> Node:
 
 def table_of(node: Node) -> dict[int, ModelState]:
     """Its states are numbered in the schema's order."""
-    table = Table()
+    table = TransitionTable()
     table.add(node, COMPLETE)
     new = {old: n for n, old in enumerate(table.states)} | {COMPLETE: COMPLETE}
     return {
@@ -60,7 +60,7 @@ def table_of(node: Node) -> dict[int, ModelState]:
     }
 
 
-class Table:
+class TransitionTable:
     def __init__(self) -> None:
         self.states: dict[int, ModelState] = {}
         self.size = 0

@@ -137,9 +137,8 @@ class UnitCheck:
         return Diagnostic("warning", code, message, self.place, hint, where, proof)
 
     def with_two_children(self) -> Tree | None:
-        return self.prover.holding(
-            self.root, self.prover.smallest, self.prover.smallest
-        )
+        any_child = self.prover.smallest
+        return self.prover.holding(self.root, any_child, any_child)
 
     def several_children(self) -> Diagnostic | None:
         """Unit 3 is ruled out by the model's shape, whether or not a proof is found."""
@@ -147,7 +146,9 @@ class UnitCheck:
         fewest = (fewest_children(type_.content) for type_ in usable_types(root))
         if is_sequence_of_several(root.type.content):
             names = list(map(local_name, root.type.children))
-            problem = f"holds several: {listed(names + ['xs:any'] * bool(root.type.wildcards))}"
+            if root.type.wildcards:
+                names.append("xs:any")
+            problem = f"holds several: {listed(names)}"
         elif min(fewest, default=0) > 1:
             problem = "never has fewer than two"
         else:
@@ -179,14 +180,12 @@ class UnitCheck:
     ) -> tuple[Tree, Tree, list[str]] | None:
         """A document with such a run, the element that holds the run, and its names."""
 
+        def search(type_: Type) -> RunSearch:
+            return RunSearch(self.prover, self.named(shapes_of(type_), type_))
+
         @cache
         def shaped(element: Element) -> Shaped | None:
-            found = (
-                RunSearch(self.prover, self.named(shapes_of(type_), type_)).shortest(
-                    element, type_
-                )
-                for type_ in usable_types(element)
-            )
+            found = (search(t).shortest(element, t) for t in usable_types(element))
             return min(filter(None, found), key=lambda s: s.tree.size, default=None)
 
         def holder(element: Element) -> Tree | None:

@@ -22,10 +22,6 @@ def is_declared(trail: Trail) -> bool:
     return all(hop.mark.elements for hop in trail[1:])
 
 
-def attributes_of(type_: Type, test: Name) -> list[str]:
-    return [name for name in type_.attributes if test.matches(name)]
-
-
 class Witness:
     def __init__(self, picks: Picks) -> None:
         self.picks = picks
@@ -50,9 +46,8 @@ class Witness:
         """For an element at the first hop."""
 
         def tree_of(element: Element) -> Tree | None:
-            return (
-                self.below(hops[1:], wish)(element) if is_at(element, hops[0]) else None
-            )
+            is_there = is_at(element, hops[0])
+            return self.below(hops[1:], wish)(element) if is_there else None
 
         return tree_of
 
@@ -86,9 +81,9 @@ class Witness:
         def tree_of(element: Element) -> Tree | None:
             if not isinstance(what, Name):
                 return self.prover.smallest(element)
-            types = [t for t in usable_types(element) if attributes_of(t, what)]
+            types = [t for t in usable_types(element) if what.attributes_of([t])]
             tree = self.prover.holding(element, types=types)
-            names = attributes_of(tree.type, what) if tree else []
+            names = [a.name for a in what.attributes_of([tree.type])] if tree else []
             return tree and replace(tree, attributes=dict.fromkeys(names[:1]))
 
         return tree_of
@@ -106,10 +101,8 @@ class Witness:
 
         types = usable_types(element)
         if () in ways and attribute is None:
-            can_be_nil = element.nillable and not element.is_fixed
-            return (
-                Tree(element, types[0], is_nil=True) if can_be_nil and types else None
-            )
+            can_be_nil = types and element.nillable and not element.is_fixed
+            return Tree(element, types[0], is_nil=True) if can_be_nil else None
         if () in ways and attribute:
             types = [t for t in types if not always_has(t, attribute)]
         return self.prover.holding(element, others=child_of, types=types)
@@ -128,5 +121,5 @@ class Witness:
 
 
 def always_has(type_: Type, test: Name) -> bool:
-    found = (type_.attributes[name] for name in attributes_of(type_, test))
+    found = test.attributes_of([type_])
     return any(each.required or each.default is not None for each in found)

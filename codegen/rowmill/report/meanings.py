@@ -55,7 +55,7 @@ def own_columns(visit: Visit) -> Iterator[ColumnName]:
         return
     for state in reach.child(part).states:
         for name in (*state.markup, *state.constants):
-            yield from reach.machine.columns.get(name, ())
+            yield from reach.routing.columns.get(name, ())
 
 
 def meaning_of(visit: Visit, elements: dict[str, Meaning]) -> Meaning:

@@ -145,6 +145,10 @@ class Type:
     find_documentation: Callable[[], str] = str
     find_part_documentation: Callable[[], Mapping[str, str]] = dict
 
+    @property
+    def may_hold_text(self) -> bool:
+        return bool(self.text) or self.mixed or self.untyped
+
     @cached_property
     def part_documentation(self) -> Mapping[str, str]:
         """Of each `@attribute`, and of each reference to a global element."""

@@ -9,7 +9,7 @@ from itertools import islice
 from ..descriptor.model import Column
 from ..descriptor.naming import Names, column_name
 from ..descriptor.text_model import TextColumn, TextTable, spelled_name
-from ..plan.text_rules import Rules
+from ..plan.text_rules import TextRules
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import Input
 from ..runtime.options import Options
@@ -62,7 +62,7 @@ class Survey:
 
     def __init__(self, table: TextTable, keeps_returns: bool) -> None:
         self.table = table
-        self.rules = Rules(table, keeps_returns)
+        self.rules = TextRules(table, keeps_returns)
         self.fields: dict[object, Seen] = {}
         self.patterns = {c: Seen("") for c in table.columns if not c.outer}
         self.finder = self.rules.finder

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import mean
 
 from ..descriptor.text_model import Boundary, Fields, TextTable
-from ..plan.text_rules import Rules
+from ..plan.text_rules import TextRules
 from ..runtime.errors import ParseError
 from ..runtime.options import Options
 from ..runtime.text.fields import NAMELESS, Entries
@@ -33,7 +33,7 @@ class Head:
         self, table: TextTable, options: Options = Options()  # noqa: B008
     ) -> list[tuple[int, str]]:
         """Each with its offset; none, if the text cannot be cut that way."""
-        section = Rules(table, keeps_returns=False).section("", "")
+        section = TextRules(table, keeps_returns=False).section("", "")
         feed, sieve = Feed(section, self.source, options), Sieve(section)
         found: list[tuple[int, str]] = []
         block = Decoded(self.text, int(not self.is_whole), 1)
@@ -50,7 +50,7 @@ class Head:
 
 
 def entries_of(table: TextTable, texts: list[str]) -> Entries:
-    return Rules(table, keeps_returns=False).finder.find(texts, ())
+    return TextRules(table, keeps_returns=False).finder.find(texts, ())
 
 
 def rows_of(table: TextTable, texts: list[str]) -> list[list[str]]:
