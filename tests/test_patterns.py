@@ -127,6 +127,21 @@ def test_patterns_take_nearly_all_of_a_regular_document(
     assert tables == parser.to_arrow(source, engine="machine")
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("record", "strict"), FORMS)
+def test_bad_values_in_long_takes_are_placed(record, strict, layout, tmp_path):
+    parser, rng = parser_for(tmp_path, record, strict), random.Random(2)
+    text = document(rng, record, layout, 600)
+    text = re.sub("<[an]>", lambda tag: tag[0] + "x" * (rng.random() < 0.03), text)
+
+    def read(engine):
+        rejects = []
+        tables = parser.read(text.encode(), engine=engine, rejects=rejects.append)
+        return tables, rejects
+
+    assert read("patterns") == read("machine")
+
+
 def damaged(rng, text):
     tokens = re.findall(r"<[^<]*", text)
     place = rng.randrange(len(tokens) // 2, len(tokens))

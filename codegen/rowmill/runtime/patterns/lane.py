@@ -1,6 +1,6 @@
 """The patterns lane: regular expressions, fitted to the document, take a block in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,24 +13,49 @@ from ..xml.lookahead import TAG
 from ..xml.replay import Replay
 from .blocks import Block
 from .harvest import NIL, Harvest, Miss, Rows, Unfinished
-from .lessons import LARGEST_BLOCK, SMALLEST_BLOCK, Lesson, Lessons
+from .lessons import Lessons
+from .stages import Run
+
+SMALLEST_HALVED = 1 << 10
 
 
 class Take:
     """Where some rows came from, should one of their values be wrong."""
 
     def __init__(
-        self, lane: "Patterns", offer: Offer, end: int, before: Sequence[int]
+        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
     ) -> None:
-        self.lane = lane
+        self.run = run
         self.offer = offer
+        self.start = start
         self.end = end
         self.before = before
 
     @cached_property
+    def halves(self) -> "tuple[Take, Take] | None":
+        """Matching again is many times quicker than a replay."""
+        run, offer, start, end = self.run, self.offer, self.start, self.end
+        middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
+        if end - start < SMALLEST_HALVED or not middle:
+            return None
+        block = Block(offer._replace(start=start), middle)
+        if not (found := matched(run, block, offer, Harvest)):
+            return None
+        harvest, _, rest = found
+        middle, counts = start + block.size_before(rest), self.before[:]
+        add_counts(harvest, counts)
+        first = Take(run, offer, start, middle, self.before)
+        return first, Take(run, offer, middle, end, counts)
+
+    @cached_property
     def replay(self) -> Replay:
-        self.lane.most = SMALLEST_BLOCK  # more may be wrong, and replaying is slow
-        return Replay(self.offer, self.offer.start, self.end, self.before)
+        return Replay(self.offer, self.start, self.end, self.before)
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        if not self.halves:
+            return self.replay.locate(slot, ordinal)
+        is_later = ordinal > self.halves[1].before[slot.frame]
+        return self.halves[is_later].locate(slot, ordinal)
 
 
 class MatchedSheet(NamedTuple):
@@ -57,7 +82,7 @@ class MatchedSheet(NamedTuple):
     def locate(self, row: int, field: int) -> Location:
         ordinal = int(self.ordinals[row])
         take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
-        return take.replay.locate(Slot(self.frame, field), ordinal)
+        return take.locate(Slot(self.frame, field), ordinal)
 
 
 class Patterns:
@@ -67,52 +92,37 @@ class Patterns:
 
     def __init__(self, lessons: Lessons) -> None:
         self.lessons = lessons
-        self.most = LARGEST_BLOCK  # bytes in a take
         self.parts: dict[
             int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
         ] = {}
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         lesson = self.lessons.about(offer)
-        if not (block := cut_block(offer, min(lesson.next_size(), self.most))):
+        if not (block := cut_block(offer, lesson.next_size())):
             return None
-        self.most += len(block.data) // 16
-        found = self.match(lesson, block, offer)
+        run = lesson.run_for(offer.child)
+        found = matched(run, block, offer, self.harvest)
         if not found and lesson.learn(block, offer):
-            found = self.match(lesson, block, offer)
-        if not found:
+            run = lesson.run_for(offer.child)
+            found = matched(run, block, offer, self.harvest)
+        if not (run and found):
             lesson.note_miss()
             return None
         harvest, children, rest = found
         size = block.size_before(rest)
         lesson.note_take(size, rest, offer.child.raw)
-        self.keep(harvest, Take(self, offer, offer.start + size, raw.counts[:]), raw)
-        return Taken(offer.start + size, block.lines_before(size), children)
-
-    def match(
-        self, lesson: Lesson, block: Block, offer: Offer
-    ) -> tuple[Harvest, int, str] | None:
-        run, limit, is_last = lesson.run_for(offer.child), int(offer.takes_one), False
-        while run:
-            harvest = self.harvest(block)
-            try:
-                children, rest = harvest.top(run, offer.position, limit, is_last)
-                return (harvest, children, rest) if children else None
-            except Miss as miss:
-                limit, is_last = miss.args[0], isinstance(miss, Unfinished)
-                if not limit:
-                    break
-        return None
+        end = offer.start + size
+        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
+        return Taken(end, block.lines_before(size), children)
 
     def harvest(self, block: Block) -> Harvest:
         return Harvest(block)
 
     def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+        add_counts(harvest, raw.counts)
         spans = {}
         for frame, groups in harvest.frames.items():
-            first = raw.counts[frame] + 1
-            raw.counts[frame] += sum(rows.items.size for rows in groups)
-            spans[frame] = range(first, raw.counts[frame] + 1)
+            spans[frame] = range(take.before[frame] + 1, raw.counts[frame] + 1)
             number_rows(groups, spans[frame])
         for frame, groups in harvest.frames.items():
             for rows in groups:
@@ -135,6 +145,28 @@ class Patterns:
             ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
             raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
         self.parts = {}
+
+
+def matched(
+    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
+) -> tuple[Harvest, int, str] | None:
+    """Also how many children it has, and the text after them."""
+    limit, is_last = int(offer.takes_one), False
+    while run:
+        harvest = harvest_of(block)
+        try:
+            children, rest = harvest.top(run, offer.position, limit, is_last)
+            return (harvest, children, rest) if children else None
+        except Miss as miss:
+            limit, is_last = miss.args[0], isinstance(miss, Unfinished)
+            if not limit:
+                break
+    return None
+
+
+def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+    for frame, groups in harvest.frames.items():
+        counts[frame] += sum(rows.items.size for rows in groups)
 
 
 def cut_block(offer: Offer, size: int) -> Block | None:
