@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import cache, lru_cache
 from itertools import repeat
 
+from .kinds import DIGITS_AS_ZERO
+
 # By directive: its usual texts. They never give back, so strptime would cut alike.
 USUAL_PARTS = {
     **dict.fromkeys("mdHIMS", "[0-9]{1,2}+"),
@@ -27,6 +29,36 @@ ISO_STRETCHES = {
     "z": slice(19, None),
     "aA": slice(0, 0),
 }
+NO_MOMENT = b"1900-01-01T00:00:00\0"  # strptime's defaults
+ISO_DIGITS = {
+    "Y": range(4),
+    **{name: range(5 + 3 * n, 7 + 3 * n) for n, name in enumerate("mdHMS")},
+}
+
+
+def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
+    """As ISO datetimes, if all are padded numbers. One that is no datetime raises."""
+    shape, moves = b"", list[tuple[int, int]]()
+    for name, literal in re.findall("%(.?)|([^%]+)", format):
+        if name not in ISO_DIGITS and (not literal or re.search("[0-9]", literal)):
+            return None
+        places = ISO_DIGITS.get(name, ())
+        moves += enumerate(places, len(shape))
+        shape += b"0" * len(places) + literal.encode()
+    data, shape = "\0".join([*texts, ""]).encode(), shape + b"\0"
+    if data.translate(DIGITS_AS_ZERO) != shape * len(texts):
+        return None
+    moments = bytearray(NO_MOMENT * len(texts))
+    for source, target in moves:
+        moments[target :: len(NO_MOMENT)] = data[source :: len(shape)]
+    return checked_datetimes(moments.decode().split("\0")[:-1])
+
+
+def checked_datetimes(texts: list[str]) -> list[str]:
+    """Raises for February 30, and for an hour of 24, which only newer Pythons take."""
+    if not all(map(datetime.fromisoformat, texts)) or "T24" in "".join(texts):
+        raise ValueError
+    return texts
 
 
 @cache
@@ -72,5 +104,4 @@ def iso_datetimes(texts: Sequence[str], format: str) -> dict[str, str]:
         ]
         stretches.append(map(read, *own) if directives else repeat(read(), len(texts)))
     spelled = list(map("".join, zip(*stretches, strict=True)))
-    all(map(datetime.fromisoformat, spelled))  # February 30
-    return dict(zip(texts, spelled, strict=True))
+    return dict(zip(texts, checked_datetimes(spelled), strict=True))

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .calendars import iso_datetimes
+from .calendars import iso_datetimes, moved_digits
 from .kinds import OFFSET, USUAL_DAY, are_shaped, invalid, parse_datetime, parse_decimal
 from .values import XML_SPACE, all_match
 
@@ -98,10 +98,14 @@ class Formats(NamedTuple):
         raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
 
     def each(self, texts: Sequence[str]) -> Sequence[str]:
-        distinct, part, usual = list(dict.fromkeys(texts)), ISO_PARTS[self.kind], {}
+        if self.formats[0] != self.formats[0].strip():  # a text is trimmed first
+            return list(map(self.__call__, texts))
+        part, usual = ISO_PARTS[self.kind], {}
         with suppress(ValueError):  # a later format may take it
-            usual = iso_datetimes(distinct, self.formats[0])
-        read = {t: usual[t][part] if t in usual else self(t) for t in distinct}
+            if moments := moved_digits(texts, self.formats[0]):
+                return [moment[part] for moment in moments]
+            usual = iso_datetimes(list(set(texts)), self.formats[0])
+        read = {t: usual[t][part] if t in usual else self(t) for t in set(texts)}
         return list(map(read.__getitem__, texts))
 
 
