@@ -43,6 +43,13 @@ def log(*texts):
         ("string", 'DECIMAL="," THOUSANDS="."', "-1.234,50", Decimal("-1234.5")),
         (
             "string",
+            'FORMAT="%Y%m%d %X"',
+            "20310102 09:30:05",
+            datetime(2031, 1, 2, 9, 30, 5),
+        ),
+        ("string", 'FORMAT="%Hh%M"', "09h30", time(9, 30)),
+        (
+            "string",
             'TYPE="date" FORMAT="%Y%m%d|%d.%m.%Y"',
             "03.04.2031",
             date(2031, 4, 3),

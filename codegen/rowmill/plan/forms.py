@@ -1,5 +1,6 @@
 """How a column's text becomes its value: from its COLUMN, and from the schema's types."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -66,11 +67,18 @@ def type_of(column: Column, simple: Simple) -> str:
         is_declared = simple.kind in NUMBERS and not simple.spelling
         return simple.kind if is_declared else "decimal"
     if column.formats or column.zone:
-        has_clock = column.zone or any(
-            c in f for f in column.formats for c in ("%H", "%I", *OFX_FORMAT)
-        )
-        return "datetime" if has_clock or simple.kind == "datetime" else "date"
+        return moment_type(column, simple)
     return "string" if column.pattern else simple.kind
+
+
+def moment_type(column: Column, simple: Simple) -> str:
+    """The one that keeps all that FORMAT reads, and invents no day."""
+    directives = set(re.findall("%(.)", "".join(column.formats)))
+    has_clock = not directives.isdisjoint("HIMSfXc")
+    if has_clock and not column.zone and directives <= set("HIMSfXpzZ%"):
+        return "time"
+    has_clock |= bool(column.zone) or column.formats == OFX_FORMAT
+    return "datetime" if has_clock or simple.kind == "datetime" else "date"
 
 
 def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) -> Form:
