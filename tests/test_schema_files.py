@@ -209,6 +209,29 @@ def test_an_invalid_facet_is_only_a_warning(write):
     assert [(each.severity, each.place.line) for each in found] == [("warning", 2)]
 
 
+def restricted(name, base, facet=""):
+    restriction = f'<xs:restriction base="{base}">{facet}</xs:restriction>'
+    return f'<xs:simpleType name="{name}">{restriction}</xs:simpleType>'
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        [restricted(f"t{n}", f"t{n + 1}" if n < 900 else "xs:int") for n in range(901)],
+        [
+            restricted(
+                "t0", "xs:string", f'<xs:pattern value="{"(" * 900}{")" * 900}"/>'
+            )
+        ],
+    ],
+    ids=["derivations", "parentheses"],
+)
+def test_a_type_that_nests_too_deeply_is_an_error(write, types):
+    main = write("main.xsd", '<xs:element name="r" type="t0"/>' + "".join(types))
+    with pytest.raises(CompileError, match="recursion depth"):
+        rowmill.compile(main, strict=True)
+
+
 def test_an_ambiguous_content_model_is_read(write):
     twice = '<xs:element name="a" minOccurs="0"/>' * 2
     schema, _ = read(write("main.xsd", root_with(sequence(twice))))

@@ -125,7 +125,7 @@ class Datatypes:
         try:
             facet, escapes = pattern_facet(alternatives)
             self.characters |= {escape: ranges_of(escape) for escape in escapes}
-        except (ValueError, KeyError) as error:
+        except (ValueError, KeyError, RecursionError) as error:
             why = f"Unicode has no {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"the pattern {'|'.join(alternatives)}: {why}") from None
         return facet

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -190,31 +190,27 @@ class _Modeller:
     # Types
 
     def _type_of(self, name: str, node: Node, local: Any) -> Type:
-        defect = self._definitions.defect(node)
-        if not defect:
-            try:
-                xsd = self._maps.elements[name] if local is None else local
-                xsd.build()
-                return self._type(xsd.type)
-            except _FAILURES as error:
-                defect = self._unbuildable(node, error)
-        return Type(defect=defect, place=self._documents.place(node))
+        def build() -> Any:
+            xsd = self._maps.elements[name] if local is None else local
+            xsd.build()
+            return xsd.type
+
+        return self._sound_type(node, build)
 
     def _named_type(self, name: str) -> Type:
         node = self._type_nodes[name]
-        defect = self._definitions.defect(node)
-        if not defect:
-            try:
-                return self._type(self._maps.types[name])
-            except _FAILURES as error:
-                defect = self._unbuildable(node, error)
-        return Type(
-            label_of(name), name, defect=defect, place=self._documents.place(node)
-        )
+        return self._sound_type(node, lambda: self._maps.types[name], name)
 
-    def _unbuildable(self, node: Node, error: Exception) -> str:
-        reason = getattr(error, "message", error)
-        return f"the definition at {self._documents.place(node)} is not valid XSD: {reason}"
+    def _sound_type(self, node: Node, build: Callable[[], Any], name: str = "") -> Type:
+        """Or else one that has only its defect."""
+        place = self._documents.place(node)
+        try:
+            if not (defect := self._definitions.defect(node)):
+                return self._type(build())
+        except _FAILURES as error:
+            reason = getattr(error, "message", error)
+            defect = f"the definition at {place} is not valid XSD: {reason}"
+        return Type(label_of(name), name, defect=defect, place=place)
 
     def _type(self, xsd: Any) -> Type:
         if xsd.name == ANY_TYPE:
