@@ -197,4 +197,5 @@ class Parser:
         for reject in rejects:
             given.rejects(reject)  # type: ignore[misc]
         for notice in stream.notices:
+            # The caller's line: each public method is two calls away.
             warnings.warn(notice, WidenedColumn, stacklevel=4)

@@ -235,10 +235,9 @@ class Slots:
         every = [self.needs(part, slot, within) for part in choice.particles]
         mapped = list(compress(every, (is_mapped(p, slot) for p in choice.particles)))
         sound = [each for each in mapped if not each.lacking]
-        if (
-            found := sound or [each for each in every if not each.lacking][:1]
-        ) or not every:
-            return found
+        sound = sound or [each for each in every if not each.lacking][:1]
+        if sound or not every:
+            return sound
         return [Wants([], [" or ".join(each.lacking[0] for each in mapped or every)])]
 
     def needs_no_data(self, element: Element, within: tuple[Element, ...]) -> bool:

@@ -213,7 +213,8 @@ class _Sampler(JsonReader):
         if above and not above.is_opaque:
             is_item = isinstance(value.key, int)
             value.use = above.item() if is_item else above.member(value.key)
-            value.use.kinds.update([kind] * bool(value.closer))
+            if value.closer:
+                value.use.kinds[kind] += 1
             self.has_large_array |= kind is list and value.use is self.records
 
     def take_scalar(self, scalar: Any) -> None:

@@ -87,9 +87,9 @@ def regularity(table: TextTable, texts: list[str]) -> float:
     commonest = presence.most_common(2)
     first = next(iter(names))
     # A first field that comes again in a record is a sign of several records in one.
-    is_single = len(set(names[first])) / len(names[first])
+    singleness = len(set(names[first])) / len(names[first])
     steadiness = mean(count for _, count in commonest) / len(texts)
-    return named / (named + loose + odd) * steadiness * is_single
+    return named / (named + loose + odd) * steadiness * singleness
 
 
 def named_layouts(text: str) -> Iterator[Fields]:

@@ -211,7 +211,9 @@ class Audit(Harvest):
         for _, rank, run in element.runs:
             if run in self.found:
                 name, held = self.held_in(run, items)
-                occupants = [*held.values(), *[0] * (len(held) < present)]
+                occupants = (
+                    [*held.values(), 0] if len(held) < present else held.values()
+                )
                 places.append((rank, name, frozenset(occupants), held))
         places.sort(key=itemgetter(0))
         if allows_all(subject, map(itemgetter(1, 2), places)):

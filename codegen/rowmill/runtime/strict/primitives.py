@@ -142,7 +142,7 @@ def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
     if isinstance(value, Duration):
         return list(zip(value.ends(), limit.ends(), strict=True))
     if isinstance(value, Instant):
-        doubt = WIDEST_ZONE * (value.is_zoned != limit.is_zoned)
+        doubt = 0 if value.is_zoned == limit.is_zoned else WIDEST_ZONE
         return [(value.seconds + shift, limit.seconds) for shift in (-doubt, doubt)]
     return [(value, limit)]
 
