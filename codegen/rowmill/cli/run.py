@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import ExitStack
@@ -24,6 +26,7 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
 
 def settle_libraries() -> None:
     """Process-wide choices, which a command may make and a library may not."""
+    atexit.register(gc.freeze)  # or Python would search their objects for cycles
     # numpy would start threads for linear algebra, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's usual allocator holds on to a third more memory.
