@@ -17,7 +17,7 @@ from .arena import Shapes, Texts
 from .crew import Crew
 from .worker import Scanned, Setting, Worker
 
-MOST_THREADS = 6  # more would only wait for the one that makes the tables
+MOST_THREADS = 4  # more would only wait for the one that makes the tables
 MOST_VAIN_TRIES = 256
 
 Spare = TypeVar("Spare")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 import os
+import platform
 import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -29,13 +30,10 @@ def settle_libraries() -> None:
     atexit.register(gc.freeze)  # or Python would search their objects for cycles
     # numpy would start threads for linear algebra, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's usual allocator holds on to a third more memory.
-    is_left_open = "ARROW_DEFAULT_MEMORY_POOL" not in os.environ
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    import pyarrow as pa
-
-    if is_left_open and "jemalloc" in pa.supported_memory_backends():
-        pa.set_memory_pool(pa.jemalloc_memory_pool())  # it keeps freed pages at hand
+    # Arrow's usual allocator holds on to a third more memory. Not all builds have jemalloc.
+    has_jemalloc = (sys.platform, platform.machine()) == ("linux", "x86_64")
+    pool = "jemalloc" if has_jemalloc else "system"
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", pool)
 
 
 @click.command()
