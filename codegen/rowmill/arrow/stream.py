@@ -43,6 +43,11 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
+def unshared(column: pa.Array) -> pa.Array:
+    """A block's columns share buffers, which a small one must not pin."""
+    return column if column.nbytes > BATCH_SIZE else pa.concat_arrays([column])
+
+
 class ArrowStream:
     def __init__(
         self,
@@ -111,8 +116,7 @@ class ArrowStream:
         is_widened = False
         for table, columns, records in reading.batches(documents):
             if not self.keeps_all:
-                # A slice must not pin the rest of its buffer.
-                columns = [pa.concat_arrays([column]) for column in columns]
+                columns = list(map(unshared, columns))
             rows = pa.RecordBatch.from_arrays(columns, names=table.columns)
             is_widened |= schemas.setdefault(table.row, rows.schema) != rows.schema
             if not is_widened:
