@@ -55,7 +55,7 @@ class ArrowPeer:
                 if name not in writers:
                     file = folder / f"{name}.parquet"
                     writer = pq.ParquetWriter(
-                        file, rows.schema, compression="zstd", use_dictionary=False
+                        file, rows.schema, compression="snappy", use_dictionary=False
                     )
                     writers[name] = opened.enter_context(writer)
                 writers[name].write_table(rows)
