@@ -20,6 +20,7 @@ from content_models import (
     validator,
     xsd_of,
 )
+from random_cases.cases import seeds
 from rowmill.cli import main
 
 PROJECT = Path(__file__).parents[1]
@@ -230,7 +231,7 @@ def test_rows_wait_for_a_parents_key_and_in_a_shared_table():
     assert names_in(findings(xsd, load)["rows-wait"]) == "r line k"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_ancestors_values_against_all_short_documents(seed):
     chance = random.Random(seed)
     names = "".join(chance.sample("abc", 3))

@@ -5,6 +5,7 @@ import random
 import pytest
 from lxml import etree
 
+from random_cases.cases import seeds
 from rowmill.diagnostics import Report
 from rowmill.runtime.inputs.sources import XML_EXTENSIONS, inputs
 from rowmill.runtime.options import Options
@@ -236,7 +237,7 @@ def assert_declared(node, element):
         assert_declared(child, declared.element)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150))
 def test_random_samples_are_valid_and_fully_declared(both, seed):
     rng = random.Random(seed)
     documents = [

@@ -9,6 +9,7 @@ import pytest
 
 import rowmill
 from cases import saved
+from random_cases.cases import seeds
 
 KEYS = ["a", "b", "c"]
 ODD_KEYS = ["", "*", "a/b", "..", "it's", '"', "\0", "é }", "@id", "[1]", "A", "id"]
@@ -82,7 +83,7 @@ def loaded_leaves(parser, tables):
                     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(60))
 def test_a_draft_loses_no_value(seed, tmp_path):
     rng = random.Random(seed)
     make = any_maker(rng, KEYS + ODD_KEYS)
@@ -94,7 +95,7 @@ def test_a_draft_loses_no_value(seed, tmp_path):
     assert Counter(loaded_leaves(parser, first)) == Counter(leaves(records))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_a_saved_draft_reads_the_same(seed, tmp_path):
     from rowmill.compiler import Compiler, Job
 
@@ -140,7 +141,7 @@ def outcome(parser, data, **options):
     return {name: list(map(tuple, rows)) for name, rows in tables.items()}, rejects
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", seeds(80))
 def test_paths_reach_what_a_walk_does(seed, tmp_path):
     rng = random.Random(seed)
     steps = [*KEYS, "a", "*", "[2]"]
@@ -177,7 +178,7 @@ def test_paths_reach_what_a_walk_does(seed, tmp_path):
     assert outcome(parser, data) == (tables, [])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_damage_is_refused_where_the_json_module_refuses_it(seed, tmp_path):
     rng = random.Random(seed)
     load = """<JSONLOADFORMAT><TABLELIST><TABLE NAME="t"><ROW NODE="a"><COLUMNLIST>

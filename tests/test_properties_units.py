@@ -15,6 +15,7 @@ from content_models import (
     validator,
     xsd_of,
 )
+from random_cases.cases import seeds
 
 PLAIN = ["", "", "?", "?", "*", "+"]
 COUNTED = [*PLAIN, "{2,2}", "{0,2}", "{2,40}"]
@@ -99,7 +100,7 @@ def mixes_rounds(model, word):
     return len(word) not in {end for end, _ in ends}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_the_parser_refuses_just_the_runs_that_mix_rounds(seed, tmp_path):
     model, judge = case(seed, distinct, PLAIN)
     parser, _ = under(2, tmp_path, xsd_of(spelled(model)))
@@ -108,7 +109,7 @@ def test_the_parser_refuses_just_the_runs_that_mix_rounds(seed, tmp_path):
         assert found == mixes_rounds(model, word), (spelled(model), word)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_unit_2_has_a_finding_just_if_a_valid_document_breaks_it(seed, tmp_path):
     model, judge = case(seed, any_names, COUNTED)
     parser, found = under(2, tmp_path, xsd_of(spelled(model)))
@@ -130,7 +131,7 @@ def test_unit_2_has_a_finding_just_if_a_valid_document_breaks_it(seed, tmp_path)
         assert any({(n, first), (n, last)} <= members for n in range(len(records)))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_unit_3_has_a_finding_just_if_a_valid_document_breaks_it(seed, tmp_path):
     chance = random.Random(seed)
     top = chance.choice(["(x)", "(x?)", "(x | y)", "(x | y?)", "(x | (y, z))", "(x+)"])

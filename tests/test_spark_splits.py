@@ -8,6 +8,7 @@ import re
 import pytest
 
 from cases import command, descriptor, saved, table
+from random_cases.cases import seeds
 from rowmill import ParseError
 from rowmill.runtime.outputs.folders import DestinationError
 from spark_cases import (
@@ -93,7 +94,7 @@ def test_records_that_are_only_text_are_no_place_to_cut(tmp_path, around, count)
     rounds_for(tmp_path, log(odd={100: hidden}), split_bytes=5000)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_random_nesting_of_one_name(tmp_path, seed):
     rng = random.Random(seed)
 

@@ -15,6 +15,7 @@ import pytest
 import rowmill
 from cases import command, saved
 from manual import blocks_of
+from random_cases.cases import seeds
 
 ROOT = Path(__file__).parents[1]
 CSV = """SEPARATOR="," QUOTE='"'"""
@@ -66,7 +67,7 @@ def failure(parser, text, **options):
     return only
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(25))
 def test_delimited_lines_agree_with_the_csv_module(compiled, seed):
     chance = random.Random(seed)
     alphabet = ["a", "é", " ", ",", '"', "\n", "5", "'"][: chance.randint(3, 8)]

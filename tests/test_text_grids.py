@@ -7,6 +7,7 @@ import pytest
 
 import rowmill
 from cases import saved
+from random_cases.cases import seeds
 
 FIELDS = ["a", "b c", "", " d ", "é\u2003", "\x1c", '"q"', '""', '" "', '"1|2"']
 FIELDS += ['"x""y"', '"two\nlines"', '"\r\n"']
@@ -53,7 +54,7 @@ def outcome(read, data, has_rejects, size):
     return list(map(tuple, rows)), sorted(map(str, rejects))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_a_grid_is_as_its_records(tmp_path, seed):
     rng = random.Random(seed)
     separator, quote = ",\t|"[seed % 3], seed % 4 > 0

@@ -12,6 +12,7 @@ from lxml import etree
 
 import rowmill
 from cases import command, compiled, descriptor, element, saved, schema, table
+from random_cases.cases import seeds
 
 CATALOG = Path(__file__).parents[1] / "generated_examples" / "catalog" / "catalog"
 NIL = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
@@ -60,7 +61,7 @@ def test_groups_and_outer_joins_need_no_schema(tmp_path):
     assert written(three_levels(tmp_path), []) == "<log/>"
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_rows_in_any_order_nest_as_dictionaries_do(seed, tmp_path):
     rng, tree = random.Random(seed), {}
     sizes = rng.choice((1, 3, 900)), rng.choice((1, 4, 700))
@@ -147,7 +148,7 @@ def test_one_bad_value_among_good_ones(type_, good, bad, nulls, tmp_path):
     assert (error.row, error.column) == (len(rows) + 1, "a")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_many_nullable_children_in_any_pattern(seed, tmp_path):
     rng, nillable = random.Random(seed), 'nillable="true"'
     choice = f'<xs:choice>{element("x")}{element("y")}</xs:choice>'
