@@ -10,7 +10,7 @@ import pytest
 from cases import command, descriptor, saved, table
 from random_cases.cases import seeds
 from rowmill import ParseError
-from rowmill.runtime.outputs.folders import DestinationError
+from rowmill.runtime.errors import DestinationError
 from spark_cases import (
     FILLER,
     KEYED,

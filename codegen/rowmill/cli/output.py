@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 import click
 
 from ..diagnostics import Diagnostic
+from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import (
-    DestinationError,
     IfExists,
     StagedFolder,
     append_to_file,

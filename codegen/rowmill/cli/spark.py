@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ..extras import require
-from ..runtime.outputs.folders import DestinationError, IfExists
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists
 from .output import show_diagnostics
 
 if TYPE_CHECKING:

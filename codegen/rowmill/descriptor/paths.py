@@ -11,6 +11,7 @@ _NAME = rf"(?:({_WORD})?(:))?({_WORD}|\*)"
 
 
 _PREDICATES = "a predicate is [2], [@code='a'] or [a/b='c']"
+MOST_STEPS = 200
 
 
 class BadSetting(ValueError):
@@ -81,8 +82,13 @@ class PathReader:
                     reason = "`..` can only stand at the start of a COLUMN's path"
                     raise BadSetting(reason)
                 steps.append(UP)
-            if not self._take("/"):
+            if not self._goes_on(steps):
                 return tuple(steps)
+
+    def _goes_on(self, steps: list[Step]) -> bool:
+        if len(steps) > MOST_STEPS:
+            raise BadSetting(f"a path has at most {MOST_STEPS} steps")
+        return bool(self._take("/"))
 
     def _name(self) -> Name:
         found = self._take(_NAME)
@@ -129,7 +135,7 @@ class PathReader:
         while not self._take("@"):
             if not self._take(r"\.(?!\.)"):
                 steps.append(Step(self._name()))
-            if not self._take("/"):
+            if not self._goes_on(steps):
                 return Target(tuple(steps))
         return Target(tuple(steps), self._name())
 

@@ -182,6 +182,13 @@ def contradictions(column: Column) -> Iterator[str]:
         yield "META describes an element, so it cannot go with ATTR"
     if column.meta == "file" and column.node != HERE:
         yield 'META="file" is the name of the input, so it cannot go with NODE'
+    if column.meta == "file" and (column.is_list or column.map_key):
+        yield 'a row has one META="file", so it cannot go with LIST or MAP'
+    has_steps = column.pattern or column.formats or column.zone or column.thousands
+    if column.meta == "position" and (
+        has_steps or column.type not in (None, "integer")
+    ):
+        yield 'META="position" is an integer, so it cannot be read in another way'
     if column.type == "xml" and (column.attribute or column.meta):
         yield 'TYPE="xml" takes an element whole, so it cannot go with ATTR or META'
     if [column.value, column.count, column.sum].count(None) < 2:
@@ -191,3 +198,5 @@ def contradictions(column: Column) -> Iterator[str]:
     any_attribute = column.attribute and column.attribute.local == "*"
     if any_attribute and (column.map_key or column.is_list):
         yield 'ATTR="*" is a map by attribute name, so it takes no MAP or LIST'
+    if any_attribute and (has_steps or column.type not in (None, "string")):
+        yield 'ATTR="*" is a map of texts, so it cannot be read in another way'

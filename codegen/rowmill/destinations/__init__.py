@@ -5,7 +5,8 @@ import re
 from typing import TYPE_CHECKING
 
 from ..extras import require
-from ..runtime.outputs.folders import DestinationError, IfExists
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists
 from .base import Destination
 from .urls import is_postgresql, shown
 

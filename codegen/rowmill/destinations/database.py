@@ -9,12 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.outputs.folders import (
-    DestinationError,
-    IfExists,
-    StagedFolder,
-    writing_to,
-)
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from .dialects import Dialect
 from .fitting import (
     WIDENED,

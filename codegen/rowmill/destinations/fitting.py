@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.outputs.folders import DestinationError
+from ..runtime.errors import DestinationError
 from ..runtime.tables import Table
 from .spelling import spelled
 from .spool import SpooledTable

@@ -10,13 +10,8 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ..runtime.outputs.folders import (
-    DestinationError,
-    IfExists,
-    StagedFolder,
-    TableFileNames,
-    writing_to,
-)
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists, StagedFolder, TableFileNames, writing_to
 from ..runtime.tables import Table
 from .fitting import marked_schema
 

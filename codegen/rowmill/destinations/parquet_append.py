@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..runtime.outputs.folders import DestinationError, StagedFolder, writing_to
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import StagedFolder, writing_to
 from .fitting import (
     Fit,
     another_key,

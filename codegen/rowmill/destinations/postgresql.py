@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg.conninfo import conninfo_to_dict
 
-from ..runtime.outputs.folders import DestinationError
+from ..runtime.errors import DestinationError
 from .database import Database, StoredColumn
 from .dialects import PostgreSQL, is_array
 from .spelling import concatenated, csv_fields, spelled, text_bytes

@@ -9,7 +9,8 @@ from typing import Self
 
 import pyarrow as pa
 
-from ..runtime.outputs.folders import DestinationError, writing_to
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import writing_to
 from ..runtime.tables import Table
 
 _CHUNK_BYTES = 8 << 20

@@ -2,7 +2,7 @@
 
 import re
 
-from ..runtime.outputs.folders import DestinationError
+from ..runtime.errors import DestinationError
 
 BAD_URL = (
     "this is not a URL like postgresql://user:password@host:5432/database;"

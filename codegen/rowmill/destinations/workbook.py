@@ -11,12 +11,8 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import XlsxWriterException
 
-from ..runtime.outputs.folders import (
-    DestinationError,
-    IfExists,
-    StagedFolder,
-    writing_to,
-)
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from ..runtime.tables import Table
 from .names import NameRules, Names
 from .spelling import spelled

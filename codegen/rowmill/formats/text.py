@@ -13,10 +13,10 @@ from ..plan import Plan
 from ..plan.text import make_text_plan
 from ..plan.text_rules import tells_line_ends_apart
 from ..runtime.errors import ParseError
+from ..runtime.inputs.characters import decoded_blocks
 from ..runtime.inputs.sources import Input, has_extension
 from ..runtime.options import Options
 from ..runtime.text.reading import TEXT_EXTENSIONS
-from ..runtime.text.sections import decoded_blocks
 from ..sniffing.splits import likely_splits
 from ..sniffing.survey import Survey, head_of
 from .base import Format

@@ -1,4 +1,4 @@
-"""What goes wrong while reading."""
+"""What goes wrong while reading and storing."""
 
 from typing import Literal, TypeAlias
 
@@ -25,6 +25,10 @@ class ParseError(ValueError):
             [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
         )
         return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
 
 
 class MissingPredicate(TypeError):

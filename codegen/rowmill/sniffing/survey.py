@@ -11,12 +11,13 @@ from ..descriptor.naming import Names, column_name
 from ..descriptor.text_model import TextColumn, TextTable, spelled_name
 from ..plan.text_rules import TextRules
 from ..runtime.errors import ParseError
+from ..runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
 from ..runtime.inputs.sources import Input
 from ..runtime.options import Options
 from ..runtime.text.columns import FieldReader, FieldSet
 from ..runtime.text.fields import NAMELESS, ByPattern, ByPlace, Finder
 from ..runtime.text.marks import TextFault
-from ..runtime.text.sections import TEXT_BLOCK, Decoded, Feed, Sieve, decoded_blocks
+from ..runtime.text.sections import Feed, Sieve
 from ..runtime.text.tags import ByTag
 from ..schema.spellings import Spellings
 from .known import QIF_NAMES

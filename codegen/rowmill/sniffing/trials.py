@@ -8,10 +8,11 @@ from statistics import mean
 from ..descriptor.text_model import Boundary, Fields, TextTable
 from ..plan.text_rules import TextRules
 from ..runtime.errors import ParseError
+from ..runtime.inputs.characters import Decoded
 from ..runtime.options import Options
 from ..runtime.text.fields import NAMELESS, Entries
 from ..runtime.text.marks import TextFault
-from ..runtime.text.sections import Decoded, Feed, Sieve
+from ..runtime.text.sections import Feed, Sieve
 
 TRIED = 200  # records
 

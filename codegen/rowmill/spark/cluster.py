@@ -13,7 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession, functions
 
 from ..destinations.spelling import spelled
-from ..runtime.outputs.folders import DestinationError
+from ..runtime.errors import DestinationError
 from .pieces import Piece
 from .rounds import Outcome, Task
 

@@ -6,12 +6,8 @@ import shutil
 from collections.abc import Sequence
 
 from ..destinations.parquet import ParquetFile
-from ..runtime.outputs.folders import (
-    DestinationError,
-    StagedFolder,
-    TableFileNames,
-    writing_to,
-)
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import StagedFolder, TableFileNames, writing_to
 from .rounds import Written
 
 PART = re.compile(r"part-\d+\.parquet")

@@ -12,8 +12,7 @@ from typing import TypeAlias
 from ..arrow.conversion import ColumnKey
 from ..arrow.stream import Widened
 from ..destinations import open_destination
-from ..runtime.errors import ParseError
-from ..runtime.outputs.folders import DestinationError
+from ..runtime.errors import DestinationError, ParseError
 from ..runtime.tables import Table
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Unsplittable

@@ -73,12 +73,16 @@ def _declared_encoding(input: Input) -> str:
         reason = f"declares the encoding {name!r} but is not saved in it"
     except (LookupError, ValueError):
         reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    line = 1 + line_ends_in(text[: declaration.start(2)])
     raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
 
 
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
 
 
 class TranscodedStream:
@@ -115,13 +119,13 @@ class TranscodedStream:
             culprit = error.object[error.start : error.end].hex(" ").upper()
             raise ParseError(
                 self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                self._lines_before(chunk) + line_ends_in(before) + 1,
                 "",
                 f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                 f"({error.reason}): the file is damaged, or saved in another encoding",
             ) from None
         if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
+            self._lines += line_ends_in(text)
         return text
 
     def _lines_before(self, chunk: bytes) -> int:
@@ -130,5 +134,5 @@ class TranscodedStream:
             self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
             for done in range(0, left, _DECODING_CHUNK):
                 data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
+                self._lines += line_ends_in(self._decoder.decode(data))
         return self._lines

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, TypeAlias
 
-from ..errors import ParseError
-from ..outputs.folders import DestinationError
+from ..errors import DestinationError, ParseError
 
 
 class BinaryFile(Protocol):

@@ -1,12 +1,10 @@
 """The part of a JSON input that is at hand, as text."""
 
-import codecs
-import io
 import json
 import re
 from collections.abc import Iterator
 
-from ..errors import ParseError
+from ..inputs.characters import decoded_blocks
 from ..inputs.sources import Input
 
 JSON_SPACE = re.compile(r"[ \t\n]*+")
@@ -32,21 +30,10 @@ class JsonWindow:
 
     def decoded(self, input: Input) -> Iterator[str]:
         encoding = json.detect_encoding(input.peek(4))
-        decoder = io.IncrementalNewlineDecoder(
-            codecs.getincrementaldecoder(encoding)(), translate=True
-        )
-        line, data = 1, b"start"
-        while data:
-            data = input.read(self.chunk_size) or b""
-            try:
-                text = decoder.decode(data, not data)
-            except UnicodeDecodeError as error:
-                line += error.object.count(b"\n", 0, error.start)
-                culprit = error.object[error.start : error.end].hex(" ").upper()
-                reason = f"the bytes {culprit} are not valid {error.encoding}: save the file as UTF-8"
-                raise ParseError(input.name, line, "", reason) from None
-            line += text.count("\n")
-            yield text
+        for block in decoded_blocks(
+            input, encoding, False, lambda: self.chunk_size, "save the file as UTF-8"
+        ):
+            yield block.text
 
     def fill(self, size: int) -> None:
         """Have that much text ahead, if the input has."""

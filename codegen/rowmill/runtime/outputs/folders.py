@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from io import RawIOBase
 from typing import Any, Literal, Protocol, Self, TypeAlias
 
+from ..errors import DestinationError
 from ..options import Reject
 from .cells import spell_json
 
@@ -18,10 +19,6 @@ _UNSAFE_IN_FILE_STEM = (
     r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
     r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
 )
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
 
 
 class TableFileNames:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeAlias
 
-from ..errors import MissingPredicate, ParseError
+from ..errors import DestinationError, MissingPredicate, ParseError
 from ..tables import Table
 from .cells import csv_lines
 from .folders import (
-    DestinationError,
     IfExists,
     RejectsFile,
     StagedFolder,

@@ -6,9 +6,9 @@ from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
 from ..errors import Remedy
+from ..inputs.decoding import with_plain_line_ends
 from ..rows.vectors import ListVectors
 from .fields import NAMELESS, ByName, Entries, Finder, places_by_name
-from .marks import with_plain_line_ends
 
 
 class FieldKey(NamedTuple):

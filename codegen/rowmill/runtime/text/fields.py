@@ -7,7 +7,8 @@ from itertools import chain, repeat
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
-from .marks import Delimiter, Quoting, with_plain_line_ends
+from ..inputs.decoding import with_plain_line_ends
+from .marks import Delimiter, Quoting
 
 DASHES = "-\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 NAMELESS = ""  # the name of a field that has no ASSIGN

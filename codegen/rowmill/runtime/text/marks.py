@@ -20,14 +20,6 @@ class TextFault(Exception):
         self.remedy = remedy
 
 
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def line_ends_in(text: str) -> int:
-    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
-
-
 def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:
     return [text[at : at + size] for at, size in zip(starts, lengths, strict=True)]
 

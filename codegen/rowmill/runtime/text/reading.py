@@ -9,6 +9,7 @@ from operator import methodcaller
 from typing import Any, NamedTuple, NoReturn
 
 from ..errors import ParseError
+from ..inputs.characters import decoded_blocks
 from ..inputs.sources import Input, Source
 from ..options import Options, ReadOptions
 from ..program import Program
@@ -28,7 +29,6 @@ from .sections import (
     Records,
     Section,
     Sieve,
-    decoded_blocks,
     skipped_lines,
 )
 from .sheets import Haul, Outer, RowBlock, TextSheet

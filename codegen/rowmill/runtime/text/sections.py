@@ -1,22 +1,18 @@
 """From an input's bytes to the records of each table, a passage at a time."""
 
-import codecs
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice, repeat
 from typing import NamedTuple
 
 from ..errors import ParseError
-from ..inputs.decoding import as_utf8, marked_encoding
-from ..inputs.sources import Input
+from ..inputs.characters import Decoded
+from ..inputs.decoding import line_ends_in, with_plain_line_ends
 from ..options import Options
 from .columns import FieldSet
 from .cuts import Cut, Cutting
 from .fields import ByPlace
-from .marks import TextFault, line_ends_in, with_plain_line_ends
-
-TEXT_BLOCK = 3 << 15  # bytes
+from .marks import TextFault
 
 
 class Section(NamedTuple):
@@ -33,38 +29,6 @@ class Section(NamedTuple):
     blanks: str = ""  # a record of nothing but these is blank, like one of white space
     link: str = ""  # to the parent's record
     children: tuple["Section", ...] = ()
-
-
-class Decoded(NamedTuple):
-    text: str
-    size: int  # in bytes; 0 for the last block alone
-    last_line: int
-
-
-def decoded_blocks(
-    input: Input,
-    encoding: str,
-    keeps_returns: bool,
-    size: Callable[[], int] = lambda: TEXT_BLOCK,
-) -> Iterator[Decoded]:
-    input = as_utf8(input, marked_encoding(input) or encoding)
-    utf8 = codecs.getincrementaldecoder("utf-8")()
-    decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
-    line, data = 1, b"?"
-    while data:
-        data = input.read(size()) or b""
-        try:
-            text = decoder.decode(data, not data)
-        except UnicodeDecodeError as error:
-            line += line_ends_in(error.object[: error.start].decode())
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            reason = (
-                f"the bytes {culprit} are not valid UTF-8; name the encoding, such as"
-                " cp1252, with ENCODING in the descriptor or --encoding"
-            )
-            raise ParseError(input.name, line, "", reason) from None
-        line += line_ends_in(text)
-        yield Decoded(text, len(data), line)
 
 
 class Passage(NamedTuple):
