@@ -5,8 +5,8 @@
     write(rows, out)
     python this_file.py INPUT... -o DIR
 
-It needs only Python 3.11 or later. What is particular to it comes first: row types,
-state machine and mapping. The runtime follows, and the interface is at the end.
+It needs only Python 3.11 or later. All that is particular to it comes first: interface,
+row types, state machine and mapping. From "== Runtime ==" on it is rowmill's own code.
 """
 
 import binascii
@@ -32,14 +32,16 @@ from collections.abc import (
     Iterable,
     Iterator,
     Mapping,
+    MutableSequence,
     Sequence,
 )
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from difflib import get_close_matches
 from fractions import Fraction
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
+from io import RawIOBase
 from itertools import (
     accumulate,
     chain,
@@ -53,7 +55,7 @@ from itertools import (
 from json.encoder import encode_basestring
 from keyword import iskeyword
 from math import copysign, inf, isinf, isnan, nan
-from operator import countOf, iadd, is_not, itemgetter, ne, sub
+from operator import eq, iadd, is_not, itemgetter, lt, ne, sub
 from threading import local
 from types import NoneType
 from typing import (
@@ -67,8 +69,41 @@ from typing import (
     TypedDict,
     TypeVar,
     Unpack,
+    overload,
 )
 from xml.parsers import expat
+
+# == Interface ==
+
+
+def rows(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, AnyRow]]":
+    """Each row with its table's name, as the source is read."""
+    return PROGRAM.rows(source, **options)
+
+
+def batches(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, list[AnyRow]]]":
+    """The same rows, many of one table at a time."""
+    return PROGRAM.batches(source, **options)
+
+
+def read(source: "Source", **options: "Unpack[ReadOptions]") -> "Tables":
+    """Every table, whole. A repeated key is an error."""
+    return Tables(PROGRAM.read(source, **options))
+
+
+def write(
+    rows: "Writable",
+    out: "Outlet",
+    encoding: str = "utf-8",
+    **options: "Unpack[WriteOptions]",
+) -> None:
+    """One document, or else a WriteError and no output. `out` is a path or a binary file."""
+    Writing(BLUEPRINT, encoding, **options).write(rows, out)
+
 
 # == Row types ==
 
@@ -104,6 +139,24 @@ class OfferRow(NamedTuple):
     ID: int
     # From the key of pack
     PARENT_ID: str
+
+
+AnyRow: TypeAlias = ProductRow | PackRow | OfferRow
+
+
+class Tables(dict[str, list[Any]]):
+    """A dict that tells a type checker which rows each table has."""
+
+    @overload
+    def __getitem__(self, name: Literal["product"]) -> list[ProductRow]: ...
+    @overload
+    def __getitem__(self, name: Literal["pack"]) -> list[PackRow]: ...
+    @overload
+    def __getitem__(self, name: Literal["offer"]) -> list[OfferRow]: ...
+    @overload
+    def __getitem__(self, name: str) -> list[Any]: ...
+    def __getitem__(self, name: str) -> list[Any]:
+        return super().__getitem__(name)
 
 
 # == State machine ==
@@ -500,6 +553,7 @@ def make_blueprint() -> "Blueprint":
                             ("{urn:example:catalog}title",),
                             text=Fill(columns=("title",)),
                             is_required=True,
+                            is_needed=True,
                         ),
                         Nest(
                             "pack",
@@ -553,11 +607,13 @@ def make_blueprint() -> "Blueprint":
                             ("{urn:example:catalog}vendor",),
                             text=Fill(columns=("vendor",)),
                             is_required=True,
+                            is_needed=True,
                         ),
                         Stencil(
                             ("{urn:example:catalog}price",),
                             text=Fill(columns=("price",), form=Form(kind=DECIMAL)),
                             is_required=True,
+                            is_needed=True,
                         ),
                     ),
                 ),
@@ -586,6 +642,7 @@ def make_blueprint() -> "Blueprint":
 XML_SPACE = " \t\r\n"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+PART_OF_COLUMN = 128
 
 
 class Unfit(ValueError):
@@ -606,15 +663,17 @@ class Step(Protocol):
 
     def __call__(self, text: str, /) -> str: ...
 
+    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+        """The same for many, and faster. If one is bad, any ValueError will do."""
+
 
 class Kind(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
     parse: Callable[[str], Any]
-    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
-    quick: Callable[[str], Any] | None = None
-    is_usual: Callable[[str], bool] = bool
+    # A test for a column, joined by NULs, and what then reads it as `parse` does, or fails.
+    shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
 STRING = Kind("string", str)
@@ -637,6 +696,11 @@ class Form(NamedTuple):
     def is_text(self) -> bool:
         return self.kind is STRING and not self.is_list
 
+    def spaced(self, text: str) -> str:
+        if self.whitespace == "collapse":
+            return SPACE_RUN.sub(" ", text).strip(" ")
+        return text.translate(SPACES_ONLY) if self.whitespace == "replace" else text
+
     def lexical(self, text: str | None) -> str | None:
         """The text that `kind` reads, or None for a null."""
         if text is None:
@@ -646,10 +710,7 @@ class Form(NamedTuple):
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string"'
             )
-        if self.whitespace == "replace":
-            text = text.translate(SPACES_ONLY)
-        elif self.whitespace == "collapse":
-            text = SPACE_RUN.sub(" ", text).strip(" ")
+        text = self.spaced(text)
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
@@ -670,10 +731,56 @@ def all_match(pattern: str, joined: str) -> bool:
     return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
+def where_present(
+    each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
+) -> Sequence[Any]:
+    present = [text for text in raw if text is not None]
+    if present and len(present) == len(raw):
+        return each(raw)
+    results = iter(each(present) if present else ())
+    return [None if text is None else next(results) for text in raw]
+
+
+def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """`lexical` for a whole column, a step at a time, if all of it is good."""
+    if form.spelling:
+        return None
+    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = texts or [text and form.spaced(text) for text in raw]
+    for step in form.steps:
+        if form.kind is not STRING:
+            texts = [text if text and text.strip(XML_SPACE) else None for text in texts]
+        try:
+            texts = where_present(step.each, texts)
+        except ValueError:
+            return None
+    if form.kind is STRING:
+        return [form.default if text is None else text for text in texts]
+    return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
+
+
+def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    texts = [form.default if text is None else text for text in raw]
+    # Of the ASCII that XML can hold, str.split takes just XML's space for space.
+    if not all(map(str.isascii, filter(None, texts))):
+        return None
+    lists = [None if text is None else text.split() for text in texts]
+    if form.kind is STRING:
+        return lists
+    items = list(chain.from_iterable(filter(None, lists)))
+    if (values := convert_quickly(items, Form(form.kind))) is None:
+        return None
+    rest = iter(values)
+    return [own and list(islice(rest, len(own))) for own in lists]
+
+
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
-    if form.steps or form.is_list:
-        return None
+    if form.is_list:
+        return lists_quickly(raw, form)
+    if form.steps:
+        texts = lexical_quickly(raw, form)
+        return texts and convert_quickly(texts, Form(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -691,8 +798,8 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
             else ()
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
-    quick = form.kind.quick
-    if quick is None or not form.kind.is_usual(joined):
+    quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
+    if quick is None:
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -716,12 +823,42 @@ def convert_each(
     return values, faults
 
 
+def convert_in_parts(
+    raw: Sequence[Any],
+    form: Form,
+    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    read: Callable[[Any], Any],
+) -> tuple[list[Any], list[Fault]]:
+    """So that one odd value slows only its neighbours."""
+    values: list[Any] = []
+    faults = []
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults
+
+
+def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+    """Without the space around them, and null if blank, where that changes no value."""
+    if form.kind is STRING or form.is_list or form.steps:
+        return raw
+    spaces = "" if form.spelling else XML_SPACE
+    return [(text and text.strip(spaces)) or None for text in raw]
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
-    return convert_each(raw, form.value) if values is None else (values, [])
+    if values is not None:
+        return values, []
+    is_mutable = form.is_list or form.kind.name == "attributes"
+    read = form.value if is_mutable else cache(form.value)
+    return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading.
+# What goes wrong while reading and storing.
 
 
 Remedy: TypeAlias = Literal["", "widen", "retype"]
@@ -747,6 +884,10 @@ class ParseError(ValueError):
             [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
         )
         return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
 
 
 class MissingPredicate(TypeError):
@@ -809,6 +950,7 @@ Fields = tuple[str, ...]
 DOCUMENT = "/"  # the first state, and the frame that is always open
 SKIP = "(skip)"  # the state of whatever the descriptor leaves out
 REFUSE = "(refuse)"
+WILDCARD = "*"  # among a unit's names, all that its content model does not declare
 
 
 class Open(NamedTuple):
@@ -836,9 +978,16 @@ class Unit(NamedTuple):
     # A name -> those that, once in the run, show that it is of a later round.
     conflicts: Mapping[str, tuple[str, ...]] = {}
     rounds: tuple[Round, ...] = ()
+    declared: tuple[str, ...] | None = None  # if the above speak of WILDCARD
+
+    def role_of(self, name: str) -> str:
+        return name if self.declared is None or name in self.declared else WILDCARD
 
     def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
         """`run` has the names of the open run, in their order."""
+        if self.declared is not None:
+            run = {self.role_of(other): None for other in run if other != name}
+            name = self.role_of(name)
         return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
             name in each.members and each.is_over_in(run) for each in self.rounds
         )
@@ -878,6 +1027,15 @@ def frame_of(field: str) -> str:
 
 XML = "http://www.w3.org/XML/1998/namespace"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+XSI_TYPE = f"{{{XSI}}}type"
+XSI_NIL = f"{{{XSI}}}nil"
+# All that any element may have, whatever its schema says.
+XSI_ATTRIBUTES = (
+    XSI_TYPE,
+    XSI_NIL,
+    f"{{{XSI}}}schemaLocation",
+    f"{{{XSI}}}noNamespaceSchemaLocation",
+)
 
 
 def qualified(namespace: str, local: str) -> str:
@@ -958,9 +1116,16 @@ def _spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
     """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    columns = [
+        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
     if len(columns) == 1:  # readers skip a blank line
         columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
@@ -1006,6 +1171,8 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+    # Decimals only by inference, whose zeros at the end are part of the input's text.
+    with_zeros: tuple[str, ...] = ()
 
 
 def is_field_name(name: str) -> bool:
@@ -1016,6 +1183,111 @@ def is_field_name(name: str) -> bool:
     return is_plain and not (iskeyword(name) or name.startswith("_"))
 
 
+# What is looked for in a document's bytes, ahead of expat. None of it validates.
+
+
+TAG_NAME_BYTES = rb"[^\s!?/<>]++"
+TAG_INSIDE = rb"""(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)"""
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>%b))" % TAG_NAME_BYTES
+PLAIN_DECLARATION = (  # to be given the encodings that it may name
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])%b\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?"""
+)
+TAG = re.compile(b"<%b>" % TAG_INSIDE)
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+# Up to the root, with nothing on the way that only expat can read.
+PLAIN_START = re.compile(
+    PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+"
+    + rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)"
+    + START_TAG_AHEAD,
+    re.DOTALL,
+)
+# Through the start tag of a root that has an end tag, in a document that needs no decoding.
+MEMBER_START = re.compile(
+    PLAIN_DECLARATION % b"(?i:utf-8)"
+    + rb"(?P<body>[ \t\r\n]*+<(?P<root>%b)%b(?<!/)>)" % (TAG_NAME_BYTES, TAG_INSIDE)
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
+
+
+# Temporary storage, for what would outgrow memory.
+
+
+SHORT_TAPE = 1 << 20  # bytes, which need no file
+ROWS_TO_A_STATEMENT = 100
+
+
+@contextmanager
+def scratch_database() -> Iterator[Any]:
+    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect("")) as database:
+            database.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
+            )
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(f"the temporary database failed: {error}") from error
+
+
+def insert_columns(database: Any, table: str, *columns: Iterable[Any]) -> None:
+    """A statement takes many rows, since running one costs more than a row does."""
+    values = list(chain.from_iterable(zip(*columns, strict=True)))
+    row, width = f"({', '.join('?' * len(columns))})", len(columns)
+    step = width * ROWS_TO_A_STATEMENT
+    for start in range(0, len(values), step):
+        some = values[start : start + step]
+        rows = ", ".join([row] * (len(some) // width))
+        database.execute(f"INSERT INTO {table} VALUES {rows}", some)
+
+
+def row_blobs(*columns: Iterable[Any]) -> Iterator[bytearray]:
+    """sqlite3 takes these sooner than bytes."""
+    return map(bytearray, map(marshal.dumps, zip(*columns, strict=True)))
+
+
+def blob_columns(blobs: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
+    return zip(*map(marshal.loads, blobs), strict=True)
+
+
+class Tape:
+    """Texts and numbers, in lists and tuples, to be read back once."""
+
+    def __init__(self, exits: ExitStack) -> None:
+        from tempfile import SpooledTemporaryFile
+
+        file = SpooledTemporaryFile(SHORT_TAPE)  # noqa: SIM115
+        self.file = exits.enter_context(file)
+        self.sizes: list[int] = []
+
+    def append(self, value: Any) -> None:
+        self.sizes.append(self.file.write(marshal.dumps(value)))
+
+    def clear(self) -> None:
+        self.file.seek(0)
+        self.sizes = []
+
+    def replay(self) -> Iterator[Any]:
+        sizes = self.sizes
+        self.clear()
+        return map(marshal.loads, map(self.file.read, sizes))
+
+
 # A DOCTYPE, boiled down to the declarations that change values.
 #
 # Given an external DTD, expat drops the entities that it does not know, and in attribute
@@ -1024,6 +1296,7 @@ def is_field_name(name: str) -> bool:
 
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
@@ -1032,9 +1305,8 @@ class DtdFacts(NamedTuple):
 
     # The elements that it gives defaults, and each "element attribute" that it trims.
     altered: frozenset[str] = frozenset()
-    letters: frozenset[tuple[str, str]] = (
-        frozenset()
-    )  # entities like uuml, and their text
+    # Entities like uuml, and their text.
+    letters: frozenset[tuple[str, str]] = frozenset()
 
 
 class DoctypeEnd(Exception):
@@ -1048,11 +1320,14 @@ class Doctype:
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
+        self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
         self.declarations: list[str] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
         """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
+        self.reading = [(parser, data)]
 
         def begin(name: str, system_id: str | None, *_: object) -> None:
             self.system_id = system_id
@@ -1062,7 +1337,11 @@ class Doctype:
         ) -> int:
             # No file that the document names is ever opened.
             text = self.external_subset if system_id == self.system_id else b""
-            return parser.ExternalEntityParserCreate(context).Parse(text, True)
+            inner = parser.ExternalEntityParserCreate(context)
+            self.reading.append((inner, text))
+            inner.Parse(text, True)
+            self.reading.pop()
+            return 1
 
         def end() -> None:
             raise DoctypeEnd(parser.CurrentByteIndex + 1)
@@ -1096,8 +1375,18 @@ class Doctype:
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
+            self.defaulted.add((element, name))
+            self.demand_entities()
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    def demand_entities(self) -> None:
+        """Expat drops unknown ones from a default too, so the internal subset names them."""
+        parser, text = self.reading[-1]
+        literal = DTD_LITERAL.match(text, parser.CurrentByteIndex)
+        for name in ENTITY_REFERENCE.findall(literal[0]) if literal else ():
+            if name.isascii():
+                self.declarations.append(f'<!ATTLIST : _ CDATA "&{name.decode()};">')
 
     @cached_property
     def declared(self) -> DtdFacts:
@@ -1131,6 +1420,11 @@ DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
+USUAL_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?" + USUAL_OFFSET
+FINE_CLOCK = USUAL_CLOCK.replace("{1,6}", "+")
+FINER_DIGITS = re.compile(r"\.[0-9]{6}([0-9]*[1-9])")
+JSON_READER = json.JSONDecoder()
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -1200,6 +1494,14 @@ def parse_date(text: str) -> date:
     return make_date(must_match(DAY + OFFSET, text, wanted), wanted)
 
 
+def parse_time(text: str) -> time:
+    wanted = "a time like 23:59:00 (for other spellings, see FORMAT)"
+    clock, fraction, offset = must_match(CLOCK + OFFSET, text, wanted).groups()
+    if (fraction or "")[6:].strip("0"):
+        raise Unfit(f"{text!r:.80} is finer than a microsecond")
+    return make_time(text, clock, fraction, offset)
+
+
 class FineDatetime(datetime):
     """A datetime that also keeps, and prints, the digits after its microseconds."""
 
@@ -1231,11 +1533,12 @@ def parse_datetime(text: str) -> datetime:
 
 
 def parse_base64(text: str) -> bytes:
-    digits = SPACE_RUN.sub("", text)
     with suppress(ValueError):
-        value = binascii.a2b_base64(digits)
-        # Python passes over stray characters, spare bits and surplus padding.
-        if binascii.b2a_base64(value, newline=False).decode() == digits:
+        digits = text.encode().translate(None, XML_SPACE.encode())
+        value = binascii.a2b_base64(digits, strict_mode=True)
+        # Python passes over spare bits and surplus padding.
+        end = binascii.b2a_base64(value[-(len(value) % 3 or 3) :], newline=False)
+        if digits.endswith(end) and len(digits) == (len(value) + 2) // 3 * 4:
             return value
     raise invalid(text, "base64")
 
@@ -1268,26 +1571,58 @@ def are_shaped(pattern: str, joined: str) -> bool:
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
-def are_dates(joined: str) -> bool:
-    return are_shaped(USUAL_DAY, joined)
+def read_base64(text: str) -> bytes:
+    if value := parse_base64(text):
+        return value
+    raise ValueError("a blank is a null")
 
 
-def are_datetimes(joined: str) -> bool:
-    clock = r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
-    return are_shaped(USUAL_DAY + clock + OFFSET.replace("(Z", "(?:Z"), joined)
+def read_attributes(text: str) -> Any:
+    return JSON_READER.raw_decode(text)[0]
+
+
+def read_day(text: str) -> date:
+    return date.fromisoformat(text[:10])
+
+
+def read_fine_datetime(text: str) -> datetime:
+    if not (finer := FINER_DIGITS.search(text)):
+        return datetime.fromisoformat(text)
+    fine = FineDatetime.fromisoformat(text)
+    fine.finer = finer[1]
+    return fine
 
 
 TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
-INTEGER = Kind("integer", parse_integer, int, are_numerals)
-DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
-DOUBLE = Kind("double", parse_double, float, are_doubles)
-BOOLEAN = Kind("boolean", parse_boolean, TRUTHS.__getitem__)
-DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
-DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetimes)
-BASE64 = Kind("binary", parse_base64)
-HEX = Kind("binary", parse_hex)
-ATTRIBUTES = Kind("attributes", json.loads)
+INTEGER = Kind("integer", parse_integer, ((are_numerals, int),))
+DECIMAL = Kind("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
+DOUBLE = Kind("double", parse_double, ((are_doubles, float),))
+BOOLEAN = Kind("boolean", parse_boolean, ((bool, TRUTHS.__getitem__),))
+DATE = Kind(
+    "date",
+    parse_date,
+    (
+        (partial(are_shaped, USUAL_DAY), date.fromisoformat),
+        (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
+    ),
+)
+TIME = Kind(
+    "time",
+    parse_time,
+    ((partial(are_shaped, USUAL_CLOCK), time.fromisoformat),),
+)
+DATETIME = Kind(
+    "datetime",
+    parse_datetime,
+    (
+        (partial(are_shaped, f"{USUAL_DAY}T{USUAL_CLOCK}"), datetime.fromisoformat),
+        (partial(are_shaped, f"{USUAL_DAY}T{FINE_CLOCK}"), read_fine_datetime),
+    ),
+)
+BASE64 = Kind("binary", parse_base64, ((bool, read_base64),))
+HEX = Kind("binary", parse_hex, ((partial(all_match, "[0-9a-fA-F]++"), bytes.fromhex),))
+ATTRIBUTES = Kind("attributes", json.loads, ((bool, read_attributes),))
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1363,6 +1698,12 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
+def gather(values: Any, places: Sequence[Any]) -> list[Any]:
+    if len(places) < 2:
+        return [values[place] for place in places]
+    return list(itemgetter(*places)(values))
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -1416,7 +1757,9 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
-        return list(map([*values, missing].__getitem__, index))
+        if 4 * len(index) < len(values):  # too few to be worth a copy of all
+            return [missing if row < 0 else values[row] for row in index]
+        return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
         return self.take(numbers, index, -1)
@@ -1481,1162 +1824,6 @@ class ListVectors:
         return ListKeySet()
 
 
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# The vocabulary of validation: a rule for each type, found by its key.
-
-
-COMPLETE = -1  # the state in which a content model may end
-
-
-class Declared(NamedTuple):
-    """What an element's declaration says."""
-
-    type: str
-    is_nillable: bool = False
-    default: str | None = None
-    is_fixed: bool = False  # to the default
-    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
-    is_abstract: bool = False
-
-
-class AttributeUse(NamedTuple):
-    type: str
-    is_required: bool = False
-    fixed: str | None = None
-
-
-class AnyName(NamedTuple):
-    """xs:any or xs:anyAttribute."""
-
-    process: Literal["strict", "lax", "skip"]
-    only: tuple[str, ...] | None = None  # namespaces
-    but: tuple[str, ...] = ()
-    but_names: tuple[str, ...] = ()
-
-    def allows(self, name: str) -> bool:
-        namespace = namespace_of(name)
-        is_listed = self.only is None or namespace in self.only
-        return is_listed and namespace not in self.but and name not in self.but_names
-
-
-class Counted(NamedTuple):
-    """A way into a part of a model that is taken so many times; the part leads back."""
-
-    to: int
-    least: int
-    most: int | None
-
-
-class ModelState(NamedTuple):
-    """One line of a transition table, which starts at state 0."""
-
-    on: Mapping[str, Declared] = {}
-    wildcard: AnyName | None = None
-    character: str = ""  # in a pattern's table, the regex of one
-    to: int = COMPLETE  # after any of those
-    counted: tuple[Counted, ...] = ()
-    # The states that it stands for as well, once all that is counted has its least.
-    also: tuple[int, ...] = ()
-
-
-class PatternFacet(NamedTuple):
-    written: str
-    regex: str = ""  # if Python spells it otherwise; \p{...} is in `Rules.characters`
-    states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
-
-
-class Datatype(NamedTuple):
-    """A simple type: a primitive, a list or a union, with all its facets."""
-
-    primitive: str = ""
-    item: str = ""
-    members: tuple[str, ...] = ()
-    whitespace: Literal["preserve", "replace", "collapse"] = "collapse"
-    patterns: tuple[PatternFacet, ...] = ()
-    enumeration: tuple[str, ...] = ()
-    min_length: int = 0
-    max_length: int | None = None
-    total_digits: int | None = None
-    fraction_digits: int | None = None
-    bounds: Mapping[str, str] = {}  # ">=", ">", "<=" or "<" -> a value
-    is_zoned: bool | None = None
-
-
-class Structure(NamedTuple):
-    """A complex type. Without `text`, `states` or `is_mixed` it is empty."""
-
-    attributes: Mapping[str, AttributeUse] = {}
-    any_attribute: AnyName | None = None
-    text: str = ""
-    states: Mapping[int, ModelState] = {}
-    anywhere: AnyName | None = None  # open content
-    is_mixed: bool = False
-    defect: str = ""  # why nothing is valid against it
-
-
-class Derivation(NamedTuple):
-    """A type that xsi:type may name."""
-
-    type: str
-    base: str = ""  # the name of the nearest that has one
-    ways: tuple[str, ...] = ("restriction",)
-
-
-class Rules(NamedTuple):
-    types: Mapping[str, Datatype | Structure] = {}
-    elements: Mapping[str, Declared] = (
-        {}
-    )  # the global ones that roots and wildcards reach
-    attributes: Mapping[str, AttributeUse] = {}
-    derivations: Mapping[str, Derivation] = {}
-    characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges
-
-
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
-
-
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
-
-
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
-
-
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
-
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
-
-
-# What a COLUMN's attributes do to its text, before its type reads it.
-
-
-class Separators(NamedTuple):
-    """DECIMAL and THOUSANDS. Groups must be regular, so that 1.5 never becomes 15."""
-
-    decimal: str = "."
-    thousands: str = ""
-
-    def __call__(self, text: str) -> str:
-        text = text.strip(XML_SPACE)
-        gap = "[ \xa0\u202f]" if self.thousands.isspace() else re.escape(self.thousands)
-        grouped = (
-            f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|" if gap else ""
-        )
-        fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
-        found = re.fullmatch(
-            f"([+-]?)({grouped}[0-9]*){fraction}([eE][+-]?[0-9]+)?", text
-        )
-        if not found:
-            raise invalid(
-                text, f"a number written like 1{self.thousands}234{self.decimal}5"
-            )
-        sign, whole, after, exponent = found.groups()
-        point = "" if after is None else f".{after}"
-        return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
-
-
-class Formats(NamedTuple):
-    """FORMAT: strptime's formats, tried in order."""
-
-    formats: tuple[str, ...]
-    kind: str
-
-    def __call__(self, text: str) -> str:
-        for format in self.formats:
-            try:
-                moment = datetime.strptime(text.strip(XML_SPACE), format)
-            except ValueError:
-                continue
-            parts = {"date": moment.date(), "time": moment.timetz(), "datetime": moment}
-            return str(parts[self.kind]).replace(" ", "T")
-        raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
-
-
-class Zone(NamedTuple):
-    """ZONE: an offset or an IANA name, for the values that have no zone."""
-
-    zone: str
-
-    def __call__(self, text: str) -> str:
-        text = text.strip(XML_SPACE)
-        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
-            return text
-        if re.fullmatch(OFFSET, self.zone):
-            return text + self.zone
-        from zoneinfo import ZoneInfo
-
-        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
-        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise ValueError(
-                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
-                " single instant; give ZONE as an offset"
-            )
-        offset = moment.strftime("%z")
-        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
-            return moment.astimezone(UTC).isoformat()
-        return f"{text}{offset[:3]}:{offset[3:]}"
-
-
-# XSD's primitive types, as values that compare as XSD says, however large they are.
-
-
-YEAR = "(?P<year>-?(?:[1-9][0-9]{4,999}|(?!0000)[0-9]{4}))"
-MONTH = "(?P<month>[0-9]{2})"
-DAY_OF_MONTH = "(?P<day>[0-9]{2})"
-DURATION = (
-    r"(-?)P(?!$)(?:([0-9]+)Y)?(?:([0-9]+)M)?(?:([0-9]+)D)?"
-    r"(?:T(?!$)(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?)?"
-)
-DAY_SECONDS = 86400
-WIDEST_ZONE = 14 * 3600
-# One duration is the shorter if it ends sooner from each of these months.
-DURATION_STARTS = ((1696, 9), (1697, 2), (1903, 3), (1903, 7))
-
-
-class Identifier(str):
-    """An xs:ID."""
-
-
-class IdReference(str):
-    """An xs:IDREF."""
-
-
-class Instant(NamedTuple):
-    seconds: Fraction
-    is_zoned: bool
-
-
-class Duration(NamedTuple):
-    months: int
-    seconds: Fraction
-
-    def ends(self) -> list[Fraction]:
-        later = (divmod(12 * y + m - 1 + self.months, 12) for y, m in DURATION_STARTS)
-        return [day_number(y, m + 1, 1) * DAY_SECONDS + self.seconds for y, m in later]
-
-
-def day_number(year: int, month: int, day: int) -> int:
-    cycles, rest = divmod(year - 1, 400)
-    return cycles * 146097 + date(rest + 1, month, day).toordinal()
-
-
-def to_instant(pattern: str, example: str, text: str) -> Instant:
-    wanted = f"a valid value like {example}"
-    found = must_match(pattern + OFFSET, text, wanted)
-    parts = {"year": "1972", "month": "1", "day": "1"} | found.groupdict()
-    try:
-        days = day_number(int(parts["year"]), int(parts["month"]), int(parts["day"]))
-    except ValueError:
-        raise invalid(text, wanted) from None
-    seconds, zone = Fraction(days * DAY_SECONDS), found.groups()[-1]
-    if pattern.endswith(CLOCK):
-        clock, fraction = found.groups()[-3:-1]
-        time_of_day = make_time(text, clock, fraction, None)
-        hours = 24 if clock.startswith("24") and pattern != CLOCK else time_of_day.hour
-        seconds += 3600 * hours + 60 * time_of_day.minute + time_of_day.second
-        seconds += Fraction(Decimal(f"0.{fraction or 0}"))
-    if zone not in (None, "Z"):
-        seconds -= 3600 * int(zone[:3]) + 60 * int(zone[0] + zone[4:])
-    return Instant(seconds, zone is not None)
-
-
-def to_duration(text: str) -> Duration:
-    sign, *parts = must_match(DURATION, text, "a duration like P1DT12H").groups("0")
-    years, months, days, hours, minutes, seconds = map(Fraction, map(Decimal, parts))
-    seconds += 60 * (minutes + 60 * (hours + 24 * days))
-    factor = -1 if sign else 1
-    return Duration(factor * int(12 * years + months), factor * seconds)
-
-
-def to_decimal(text: str) -> Decimal:
-    return Decimal(must_match(MANTISSA, text, "a decimal number")[0])
-
-
-def to_integer(text: str) -> Decimal:
-    return Decimal(must_match("[+-]?[0-9]+", text, "an integer")[0])
-
-
-def to_double(text: str) -> float:
-    """There is one NaN, so that it is found in an enumeration."""
-    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|-?INF|NaN", text, "a number")
-    return nan if text == "NaN" else float(text)
-
-
-def to_float(text: str) -> float:
-    value = to_double(text)
-    try:
-        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
-    except OverflowError:
-        return copysign(inf, value)
-
-
-PRIMITIVES: dict[str, Callable[[str], Any]] = {
-    "string": str,
-    "ID": Identifier,
-    "IDREF": IdReference,
-    "boolean": parse_boolean,
-    "decimal": to_decimal,
-    "integer": to_integer,
-    "float": to_float,
-    "double": to_double,
-    "duration": to_duration,
-    "dateTime": partial(
-        to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}T{CLOCK}", "2031-12-31T23:59:00"
-    ),
-    "date": partial(to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}", "2031-12-31"),
-    "time": partial(to_instant, CLOCK, "23:59:00"),
-    "gYearMonth": partial(to_instant, f"{YEAR}-{MONTH}", "2031-12"),
-    "gYear": partial(to_instant, YEAR, "2031"),
-    "gMonthDay": partial(to_instant, f"--{MONTH}-{DAY_OF_MONTH}", "--12-31"),
-    "gMonth": partial(to_instant, f"--{MONTH}", "--12"),
-    "gDay": partial(to_instant, f"---{DAY_OF_MONTH}", "---31"),
-    "hexBinary": parse_hex,
-    "base64Binary": parse_base64,
-}
-
-
-def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
-    """The pairs that must all be in order. Instants and durations are so only in part."""
-    if isinstance(value, Duration):
-        return list(zip(value.ends(), limit.ends(), strict=True))
-    if isinstance(value, Instant):
-        doubt = WIDEST_ZONE * (value.is_zoned != limit.is_zoned)
-        return [(value.seconds + shift, limit.seconds) for shift in (-doubt, doubt)]
-    return [(value, limit)]
-
-
-def digit_counts(numeral: str) -> tuple[int, int]:
-    """Its significant digits, in all and after the point."""
-    whole, _, fraction = re.sub("^[+-]?0*", "", numeral).partition(".")
-    places = len(fraction.rstrip("0"))
-    return len(whole) + places, places
-
-
-# Walks a transition table, with counters for occurrence bounds.
-
-
-Tallies: TypeAlias = frozenset[tuple[Counted, int]]
-Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
-# Of one table: counters and wildcards could make any number.
-PROGRESS_KEPT = 1 << 12
-MOVES_KEPT = 1 << 17
-
-
-class Transitions:
-    def __init__(
-        self,
-        states: Mapping[int, ModelState],
-        takes: Callable[[ModelState, str], object],
-    ) -> None:
-        """`takes` gives the declaration or wildcard by which a state takes a name."""
-        self.states = states
-        self.takes = takes
-        self.known: dict[frozenset[Way], Progress] = {}
-        self.room = MOVES_KEPT
-        self.start = self.progress([(0 if states else COMPLETE, frozenset())])
-
-    def progress(self, ways: Iterable[Way]) -> "Progress":
-        key = frozenset(freest(set(ways)))
-        found = self.known.get(key) or Progress(self, key)
-        if len(self.known) < PROGRESS_KEPT:
-            self.known[key] = found
-        return found
-
-    def onward(self, ways: Iterable[Way]) -> Iterator[Way]:
-        """All that is reached without taking anything, in the schema's order."""
-        waiting = [(*way, frozenset[Counted]()) for way in sorted(ways)[::-1]]
-        seen = set()
-        while waiting:
-            if (entry := waiting.pop()) in seen:
-                continue
-            seen.add(entry)
-            number, tallies, begun = entry
-            if number == COMPLETE:
-                yield number, tallies
-                continue
-            state, counts = self.states[number], dict(tallies)
-            if not begun.isdisjoint(state.counted):
-                continue  # a round that took nothing
-            yield number, tallies
-            if all(counts.get(part, 0) >= part.least for part in state.counted):
-                outer = frozenset(t for t in tallies if t[0] not in state.counted)
-                waiting += [(other, outer, begun) for other in state.also[::-1]]
-            for part in state.counted[::-1]:
-                count = counts.get(part, 0) + 1
-                if count <= (part.most or inf):
-                    more = counts | {part: min(count, part.most or part.least)}
-                    waiting.append((part.to, frozenset(more.items()), begun | {part}))
-
-
-def freest(ways: set[Way]) -> Iterator[Way]:
-    """Once a part has its least, a lower count allows all that a higher one does."""
-    alike: dict[Way, list[dict[Counted, int]]] = {}
-    for number, tallies in ways:
-        owed = frozenset((part, min(count, part.least)) for part, count in tallies)
-        alike.setdefault((number, owed), []).append(dict(tallies))
-    for (number, _), group in alike.items():
-        for counts in group:
-            if not any(
-                other is not counts and all(other[p] <= counts[p] for p in counts)
-                for other in group
-            ):
-                yield number, frozenset(counts.items())
-
-
-class Progress:
-    """Where an element's children so far have led."""
-
-    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
-        self.table = table
-        self.ways = ways
-        self.moves: dict[str, tuple[Progress, Any]] = {}
-
-    @cached_property
-    def reach(self) -> list[Way]:
-        return list(self.table.onward(self.ways))
-
-    @cached_property
-    def is_complete(self) -> bool:
-        return any(number == COMPLETE for number, _ in self.reach)
-
-    def open_states(self) -> list[tuple[ModelState, Tallies]]:
-        states = self.table.states
-        return [(states[n], tallies) for n, tallies in self.reach if n != COMPLETE]
-
-    def move(self, name: str) -> "tuple[Progress, Any] | None":
-        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
-        if name in self.moves:
-            return self.moves[name]
-        table = self.table
-        found = [
-            (term, (state.to, tallies))
-            for state, tallies in self.open_states()
-            if (term := table.takes(state, name))
-        ]
-        found = [each for each in found if isinstance(each[0], Declared)] or found
-        if not found:
-            return None
-        move = table.progress(way for _, way in found), found[0][0]
-        if table.room > 0 and move[0].ways in table.known:
-            table.room -= 1
-            self.moves[name] = move
-        return move
-
-    def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
-        """Of that many more moves like the one that led here, make the obvious ones.
-
-        One that only added 1 to a count does the same until a bound is met.
-        """
-        if not times or self.ways == before.ways:
-            return self, 0
-        if len(self.ways) == len(before.ways) == 1:
-            [(number, tallies)], [(earlier, old)] = self.ways, before.ways
-            if number == earlier and len(tallies ^ old) == 2 and tallies - old:
-                part, count = min(tallies - old)
-                if (part, count - 1) in old:
-                    bound = part.least if count <= part.least else part.most or 0
-                    jump = min(times, bound - count)
-                    raised = tallies & old | {(part, count + jump)}
-                    return self.table.progress([(number, raised)]), times - jump
-        return self, times
-
-
-# The vocabulary of writing: which elements a row becomes, and what fills them.
-
-
-DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
-# A column's name, or the `id` of a Nest for the rows that it holds.
-CellKey: TypeAlias = str | int
-HOLDERS = 0  # the key of the Subject that each row stands in
-
-
-class WriteError(ValueError):
-    """Rows that cannot be written: which, and why. Rows count from 1."""
-
-    def __init__(
-        self, reason: str, table: str = "", row: int = 0, column: str = ""
-    ) -> None:
-        super().__init__(reason, table, row, column)
-        self.reason = reason
-        self.table = table
-        self.row = row
-        self.column = column
-
-    def __str__(self) -> str:
-        places = {"table": self.table, "row": self.row, "column": self.column}
-        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
-        return f"{where}: {self.reason}" if where else self.reason
-
-
-class Inlet(NamedTuple):
-    """A column of the input."""
-
-    name: str
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    role: Literal[
-        "data", "json", "present", "position", "total", "ignored", "join", "origin"
-    ] = "data"
-    value: str | None = None  # VALUE
-
-
-class Fill(NamedTuple):
-    """What goes into a text or an attribute. Where there are several, they must agree."""
-
-    columns: tuple[str, ...] = ()
-    form: Form = Form()
-    fixed: str | None = None  # by a predicate, or the schema's default
-    is_required: bool = False
-
-
-class Fold(NamedTuple):
-    """A value that rows give to their parent, as its column `name`."""
-
-    name: str
-    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
-    column: str = ""
-
-
-class Nest(NamedTuple):
-    """Where the rows of a table go."""
-
-    table: str
-    names: tuple[str, ...]  # that their elements can have here
-    join: str = ""  # the column with the parent's key
-    path: str = ""  # their PARENT_PATH
-    folds: tuple[Fold, ...] = ()
-
-
-class Stencil(NamedTuple):
-    """An element."""
-
-    names: tuple[str, ...]  # the first, unless a column chooses
-    attributes: Mapping[str, Fill] = {}
-    text: Fill | None = None
-    children: "tuple[Stencil | Nest, ...]" = ()
-    # The columns that hold: itself as XML, its name, its xsi:type, whether it is there,
-    # and a map of further attributes.
-    markup: str = ""
-    name_column: str = ""
-    type_column: str = ""
-    present: str = ""
-    other_attributes: str = ""
-    type_names: tuple[
-        str, ...
-    ] = ()  # for that column to choose from; else the one to use
-    lists: tuple[str, ...] = ()  # it repeats for each item of these columns
-    maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
-    nth: int = 0
-    is_required: bool = False
-    is_pinned: bool = False  # a predicate of an ancestor asks for it
-    is_mixed: bool = False
-
-
-class Layer(NamedTuple):
-    """A table."""
-
-    name: str
-    stencil: Stencil
-    inlets: tuple[Inlet, ...]
-    key: str = ""
-    links: tuple[
-        Inlet, ...
-    ] = ()  # what `load` adds: a key if there is none, then joins
-    position: str = ""
-    is_group: bool = True
-
-
-class Blueprint(NamedTuple):
-    root: Stencil | Nest
-    layers: Mapping[str, Layer]
-    prefixes: Mapping[str, str] = {}  # by namespace
-    rules: Rules | None = None
-    # Why it cannot take flat rows; or the tables that `load` made.
-    not_flat: str = ""
-    not_tables: str = ""
-
-
-class Cells(dict[CellKey, Sequence[Any]]):
-    """Some rows, by column. A column that was not given is null."""
-
-    def __init__(
-        self,
-        numbers: Sequence[int],
-        table: str = "",
-        columns: Mapping[Any, Sequence[Any]] | None = None,
-    ) -> None:
-        super().__init__(columns or {})
-        self.numbers = numbers  # in the input
-        self.table = table
-        self.is_spare = False  # no row at all, but the nulls that make a spare element
-        self.origin: tuple[Cells, Sequence[int]] | None = None
-
-    def __missing__(self, key: CellKey) -> Sequence[Any]:
-        if self.origin is None:
-            return [None] * len(self.numbers)
-        cells, indices = self.origin
-        column = self[key] = values_at(cells[key], indices)
-        return column
-
-    def at(self, indices: Sequence[int]) -> "Cells":
-        """Columns are copied only when they are asked for."""
-        some = Cells(values_at(self.numbers, indices), self.table)
-        some.origin, some.is_spare = (self, indices), self.is_spare
-        return some
-
-    def fault(self, index: int, column: str, reason: str) -> WriteError:
-        return WriteError(reason, self.table, self.numbers[index], column)
-
-
-def has_null(values: Sequence[Any]) -> bool:
-    return not all(values) and None in values  # the first is much the quicker
-
-
-def values_at(values: Sequence[Any], indices: Sequence[int]) -> Sequence[Any]:
-    if isinstance(indices, range):
-        return values[indices.start : indices.stop]
-    return (
-        itemgetter(*indices)(values)
-        if len(indices) > 1
-        else [values[n] for n in indices]
-    )
-
-
-def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
-    """As `map`, with one call for values that are equal."""
-    results = {value: function(value) for value in set(values)}
-    return itemgetter(*values)(results) if values[1:2] else list(results.values())
-
-
-def inner_margin(stencil: Stencil, margin: str) -> str:
-    """What stands before each child: a line end and spaces, or nothing."""
-    if stencil.is_mixed or not margin:
-        return ""
-    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
-
-
-def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:
-    if isinstance(part, Nest):
-        yield part, margin
-    else:
-        for child in part.children:
-            yield from nests_in(child, inner_margin(part, margin))
-
-
-# Elements kept whole, as exclusive canonical XML without comments.
-
-
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
-ATTRIBUTE_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        '"': "&quot;",
-        "\t": "&#x9;",
-        "\n": "&#xA;",
-        "\r": "&#xD;",
-    }
-)
-
-
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
-    )
-    return f"<{name}{''.join(pairs)}>"
-
-
-def instruction(target: str, data: str) -> str:
-    return f"<?{target} {data}?>" if data else f"<?{target}?>"
-
-
-def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
-
-
-def open_wrapper(scope: Scope) -> str:
-    """What stands before an element's markup, to give it its ancestors' namespaces."""
-    return start_tag("_", declarations(scope))
-
-
-class Canonical(NamedTuple):
-    """From a wrapper and an element, however spelled, to the element's one spelling."""
-
-    def __call__(self, markup: str) -> str:
-        parts: list[str] = []
-        levels: list[tuple[Scope, dict[str, str]]] = [(Scope(), {"": ""})]
-
-        def start(name: str, attributes: dict[str, str]) -> None:
-            scope, written = levels[-1]
-            plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
-            if len(plain) < len(attributes):
-                scope = scope.declare(attributes.items())
-            if len(levels) > 1:
-                names = {key: scope.attribute(key) for key in plain}
-                used = {split_name(name)[0]}
-                used.update(split_name(key)[0] for key in plain if ":" in key)
-                for key in plain:
-                    if names[key] == qualified(XSI, "type"):  # its value has a prefix
-                        used.add(plain[key].strip().rpartition(":")[0])
-                bound = {"": "", **dict(scope)}
-                new = {k: bound[k] for k in used if bound.get(k) != written.get(k)}
-                order = sorted(
-                    plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
-                )
-                pairs = declarations(new.items()) + [(key, plain[key]) for key in order]
-                parts.append(start_tag(name, pairs))
-                written = written | new
-            levels.append((scope, written))
-
-        def end(name: str) -> None:
-            levels.pop()
-            parts.append(f"</{name}>")
-
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = lambda text: parts.append(
-            text.translate(TEXT_ESCAPES)
-        )
-        parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
-        parser.Parse(markup + "</_>", True)
-        return "".join(parts[:-1])
-
-
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -2645,7 +1832,7 @@ class BinaryFile(Protocol):
 
 
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Sequence[OneSource]
+Source: TypeAlias = OneSource | Iterable[OneSource]
 XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 _ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
@@ -2654,7 +1841,8 @@ _TAR_BLOCK = 512
 _PACKING_MAGIC = re.compile(  # a group is named after its format's module
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
@@ -2921,10 +2109,11 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
             yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
@@ -2993,924 +2182,188 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Frames and fields, numbered.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# The vocabulary of validation: a rule for each type, found by its key.
+
+
+COMPLETE = -1  # the state in which a content model may end
+SET_ESCAPE = r"\\[pP]\{[^}]*\}"  # in a pattern; `Rules.characters` has what it means
+
+
+class Declared(NamedTuple):
+    """What an element's declaration says."""
+
+    type: str
+    is_nillable: bool = False
+    default: str | None = None
+    is_fixed: bool = False  # to the default
+    blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
+    is_abstract: bool = False
+
+
+class AttributeUse(NamedTuple):
+    type: str
+    is_required: bool = False
+    fixed: str | None = None
+
+
+class AnyName(NamedTuple):
+    """xs:any or xs:anyAttribute."""
+
+    process: Literal["strict", "lax", "skip"]
+    only: tuple[str, ...] | None = None  # namespaces
+    but: tuple[str, ...] = ()
+    but_names: tuple[str, ...] = ()
+
+    def allows(self, name: str) -> bool:
+        namespace = namespace_of(name)
+        is_listed = self.only is None or namespace in self.only
+        return is_listed and namespace not in self.but and name not in self.but_names
+
+
+class Counted(NamedTuple):
+    """A way into a part of a model that is taken so many times; the part leads back."""
+
+    to: int
+    least: int
+    most: int | None
+
+
+class ModelState(NamedTuple):
+    """One line of a transition table, which starts at state 0."""
+
+    on: Mapping[str, Declared] = {}
+    wildcard: AnyName | None = None
+    character: str = ""  # in a pattern's table, the regex of one
+    to: int = COMPLETE  # after any of those
+    counted: tuple[Counted, ...] = ()
+    # The states that it stands for as well, once all that is counted has its least.
+    also: tuple[int, ...] = ()
+
+
+class PatternFacet(NamedTuple):
+    written: str
+    regex: str = ""  # if Python spells it otherwise
+    states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
+
+
+class Datatype(NamedTuple):
+    """A simple type: a primitive, a list or a union, with all its facets."""
+
+    primitive: str = ""
+    item: str = ""
+    members: tuple[str, ...] = ()
+    whitespace: Literal["preserve", "replace", "collapse"] = "collapse"
+    patterns: tuple[PatternFacet, ...] = ()
+    enumeration: tuple[str, ...] = ()
+    min_length: int = 0
+    max_length: int | None = None
+    total_digits: int | None = None
+    fraction_digits: int | None = None
+    bounds: Mapping[str, str] = {}  # ">=", ">", "<=" or "<" -> a value
+    is_zoned: bool | None = None
+
+
+class Structure(NamedTuple):
+    """A complex type. Without `text`, `states` or `is_mixed` it is empty."""
+
+    attributes: Mapping[str, AttributeUse] = {}
+    any_attribute: AnyName | None = None
+    text: str = ""
+    states: Mapping[int, ModelState] = {}
+    anywhere: AnyName | None = None  # open content
+    is_mixed: bool = False
+    defect: str = ""  # why nothing is valid against it
+
+
+class Derivation(NamedTuple):
+    """A type that xsi:type may name."""
+
+    type: str
+    base: str = ""  # the name of the nearest that has one
+    ways: tuple[str, ...] = ("restriction",)
+
+
+class Rules(NamedTuple):
+    types: Mapping[str, Datatype | Structure] = {}
+    # The global ones that roots and wildcards reach.
+    elements: Mapping[str, Declared] = {}
+    attributes: Mapping[str, AttributeUse] = {}
+    derivations: Mapping[str, Derivation] = {}
+    characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+PREFIXES_A_LAYER = 100
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
-
-
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
-
-
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
-
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
-
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
-
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
-
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
-
-
-# Whether a text is a value of a simple type; and, quickly, whether many are.
-
-
-RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
-    ">=": (operator.ge, "at least"),
-    ">": (operator.gt, "more than"),
-    "<=": (operator.le, "at most"),
-    "<": (operator.lt, "less than"),
-}
-NUMERIC = ("integer", "decimal", "float", "double")
-TEXTUAL = ("string", "ID", "IDREF")
-QUICK_KINDS = {"date": DATE, "dateTime": DATETIME}
-VALUES_KEPT = 1 << 10
-NAMES_SHOWN = 12
-
-
-def either(choices: Iterable[str]) -> str:
-    *first, last = dict.fromkeys(choices)
-    if len(first) > NAMES_SHOWN:
-        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
-    return f"{', '.join(first)} or {last}" if first else last
-
-
-def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
-    def compiled(regex: str) -> Callable[[str], object]:
-        whole = re.sub(r"\\[pP]\{[^}]*\}", lambda escape: sets[escape[0]], regex)
-        return re.compile(whole).fullmatch
-
-    if not pattern.states:
-        return compiled(pattern.regex or pattern.written)
-    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
-
-    def takes(state: ModelState, character: str) -> bool:
-        return bool(tests[state.character](character))
-
-    start = Transitions(pattern.states, takes).start
-
-    def walk(text: str) -> bool:
-        progress = start
-        for character in text:
-            if not (move := progress.moves.get(character) or progress.move(character)):
-                return False
-            progress = move[0]
-        return progress.is_complete
-
-    return walk
-
-
-def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
-    if isinstance(value, Identifier | IdReference):
-        yield value
-    elif isinstance(value, tuple):
-        for part in value:
-            yield from identities_in(part)
-
-
-class ValueCheck:
-    def __init__(self, type_: Datatype, rules: Rules) -> None:
-        self.type = type_
-        self.rules = rules
-        self.form = Form(whitespace=type_.whitespace)
-        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
-        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
-        self.bounds = [
-            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
-            for relation, text in type_.bounds.items()
-        ]
-        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
-        self.has_length = bool(type_.min_length) or type_.max_length is not None
-        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
-        self.is_plain_union = type_ == Datatype(members=type_.members)
-        kind = QUICK_KINDS.get(type_.primitive)
-        self.quick_form = (
-            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
-        )
-        self.primitives: set[str] = {type_.primitive}.union(
-            *(part.primitives for part in self.parts)
-        )
-        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
-        self.has_names = "QName" in self.primitives
-        self.valid: set[str] = set()
-
-    def of(self, key: str) -> "ValueCheck":
-        type_ = self.rules.types[key]
-        assert isinstance(type_, Datatype)
-        return ValueCheck(type_, self.rules)
-
-    @cached_property
-    def choices(self) -> set[Any]:
-        values = set()
-        for text in self.type.enumeration:
-            with suppress(ValueError):  # the schema offers what its own base refuses
-                values.add(self.read(text, None)[1])
-        return values
-
-    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
-        """The text as patterns see it, and its value before facets.
-
-        `scope` is None for the schema's own values, whose names are `{namespace}local`.
-        """
-        type_ = self.type
-        if not type_.primitive and not type_.item:
-            for member in self.parts:
-                with suppress(ValueError):
-                    value = member.value(text, scope)
-                    tagged = value if member.type.members else (type(value), value)
-                    return member.read(text, scope)[0], tagged
-            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
-        text = self.form.lexical(text) or ""
-        if type_.item:
-            items = text.split(" ") if text else ()
-            return text, tuple(self.parts[0].value(item, scope) for item in items)
-        if type_.primitive == "QName":
-            return text, text if scope is None else scope.element(text)
-        return text, PRIMITIVES[type_.primitive](text)
-
-    def value(self, text: str, scope: Scope | None) -> Any:
-        """Raises a ValueError that says what was expected."""
-        text, value = self.read(text, scope)
-        type_ = self.type
-        if scope is not None or type_.primitive != "QName":
-            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
-                if not matches(text):
-                    raise invalid(text, f"of the pattern {pattern.written:.200}")
-        if type_.enumeration and value not in self.choices:
-            raise invalid(text, either(map(repr, type_.enumeration)))
-        if self.has_length:
-            self.check_length(text, value)
-        if self.counts_digits:
-            total, places = digit_counts(text)
-            if type_.total_digits is not None and total > type_.total_digits:
-                raise invalid(text, f"a number of at most {type_.total_digits} digits")
-            if type_.fraction_digits is not None and places > type_.fraction_digits:
-                most = type_.fraction_digits
-                raise invalid(text, f"a number of at most {most} decimal places")
-        for holds, words, shown, limit in self.bounds:
-            if not all(holds(*pair) for pair in readings(value, limit)):
-                raise invalid(text, f"{words} {shown}")
-        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
-            raise invalid(text, f"with{'out' * value.is_zoned} a time zone")
-        return value
-
-    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
-        least, most, length = self.type.min_length, self.type.max_length, len(value)
-        if length < least or (most is not None and length > most):
-            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
-            bound = f"at least {least}" if length < least else f"at most {most}"
-            wanted = least if least == most else bound
-            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
-
-    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
-        """It remembers short texts, which tend to come again."""
-        if self.valid.issuperset(texts):
-            return True
-        new = set(texts) - self.valid
-        try:
-            for text in new:
-                self.value(text, scope)
-        except ValueError:
-            return False
-        if len(self.valid) < VALUES_KEPT and not self.has_names:
-            self.valid.update(text for text in new if len(text) <= 40)
-        return True
-
-    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        """Where it can, by a few values that stand for all."""
-        type_ = self.type
-        if self.takes_all or not texts:
-            return True
-        if type_.enumeration:
-            return self.accepts(texts, scope)
-        if type_.primitive in NUMERIC:
-            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
-        if self.is_plain_union:
-            listed = {text for part in self.parts for text in part.type.enumeration}
-            usual = [text for text in texts if text not in listed]
-            open_parts = (part for part in self.parts if not part.type.enumeration)
-            if any(part.accepts_column(usual, scope) for part in open_parts):
-                return self.accepts(listed.intersection(texts), scope)
-        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
-            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
-            return self.all_match(tidy) and self.accepts(ends, scope)
-        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
-            return all(values)
-        return self.accepts(texts, scope)
-
-    def all_match(self, texts: Iterable[str]) -> bool:
-        distinct = set(texts) if self.patterns else ()
-        return all(all(map(matches, distinct)) for matches in self.patterns)
-
-    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """A numeral lies between itself with all digits 0, and with all digits 9.
-
-        False only says that this does not prove it.
-        """
-        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
-        first = shapes[: shapes.index(0) + 1]
-        distinct = first if shapes == first * len(texts) else shapes
-        zeros = set(distinct[:-1].decode().split("\0"))
-        nines = [shape.replace("0", "9") for shape in zeros]
-        is_plain = not distinct.translate(None, b"0.+-\0")
-        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
-            return False
-        if self.unpatterned.accepts([*zeros, *nines], scope):
-            return True
-        return self.unbounded.accepts(nines, scope) and self.accepts(
-            extremes(texts, max(map(len, zeros))), scope
-        )
-
-    @cached_property
-    def unpatterned(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=()), self.rules)
-
-    @cached_property
-    def unbounded(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
-
-
-def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
-    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
-    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
-    return numerals[values.index(min(values))], numerals[values.index(max(values))]
-
-
-# Rows that are XML already, gathered for the rows that will hold them.
-
-
-# Elements in a row that have one name: that name, their number, and their position.
-Streak: TypeAlias = tuple[str, int, int | None]
-Streaks: TypeAlias = tuple[Streak, ...]
-# The streaks; a text for each element, or else for each streak; then each fold's value.
-Brood: TypeAlias = tuple[Any, ...]
-# Where each of some runs of rows starts, and then where the last one stops.
-Fences: TypeAlias = Sequence[int]
-LONGEST_HELD_TEXT = 8192
-
-
-class Overflow:
-    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.size = 0
-
-    def clear(self) -> None:
-        self.size = self.file.seek(0)
-
-    def packed(self, texts: Iterable[str]) -> str:
-        text = "".join(texts)
-        if len(text) <= LONGEST_HELD_TEXT:
-            return text
-        start = self.size
-        self.size += self.file.write(text.encode())
-        return f"\0{start} {self.size - start}\0"
-
-    def unpacked(self, text: str) -> Iterator[bytes]:
-        """As UTF-8, in pieces. Markers may nest to any depth."""
-        waiting = [enumerate(text.encode().split(b"\0"))]
-        while waiting:
-            for index, piece in waiting[-1]:
-                if index % 2 == 0:
-                    yield piece
-                    continue
-                start, size = map(int, piece.split())
-                self.file.seek(start)
-                data = self.file.read(size)
-                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
-                break
-            else:
-                waiting.pop()
-
-
-def changes_in(values: Sequence[Any]) -> Iterator[bool]:
-    """For each value but the first, whether it differs from the one before."""
-    return map(ne, islice(values, 1, None), values)
-
-
-def fences_of(values: Sequence[Any]) -> Fences:
-    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
-
-
-def run_lengths(fences: Fences) -> list[int]:
-    return list(map(sub, fences[1:], fences))
-
-
-def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
-    whole = tuple(values)  # whose slices are cheaper than a list's
-    return [whole[start:stop] for start, stop in pairwise(fences)]
-
-
-def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
-    if names.count(name := names[0]) == len(names):
-        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
-    return [
-        tuple((name, len(list(same)), None) for name, same in groupby(run))
-        for run in cut_at(names, [0, *accumulate(counts)])
-    ]
-
-
-def exact_sum(numbers: Iterable[Any]) -> str:
-    return f"{reduce(EXACTLY.add, filter(None, numbers), Decimal(0)):f}"
-
-
-class Broods:
-    """The rows of one table by the id of their parent, which come together."""
-
-    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
-        self.layer = layer
-        self.overflow = overflow
-        self.folds = folds
-        self.none: Brood = (
-            None,
-            (),
-            *(None if f.how == "same" else "0" for f in folds),
-        )
-        self.has_rows = any(nests_in(layer.stencil))
-        self.found: dict[int, Brood] = {}
-        self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
-
-    def add(
-        self,
-        owners: Sequence[int],
-        fences: Fences,
-        cells: Cells,
-        names: Sequence[str],
-        texts: list[str],
-    ) -> None:
-        """Each owner has a run of the rows, which may be empty."""
-        counts = run_lengths(fences)
-        if not all(counts):
-            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
-            counts = list(filter(None, counts))
-        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
-        streaks = self.streaks(cells, names, fences, counts)
-        broods = list(zip(streaks, cut_at(texts, fences), *totals, strict=True))
-        # These two may grow without bound; and a text is copied at each level above.
-        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
-        for index in range(len(broods)) if is_long else (0, -1):
-            broods[index] = self.packed(broods[index])
-        found = zip(owners, broods, strict=True)
-        if owners[0] in self.found:
-            self.more.setdefault(owners[0], []).append(next(found)[1])
-        self.found.update(found)
-
-    def streaks(
-        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
-    ) -> Sequence[Streaks]:
-        positions = cells[self.layer.position] if self.layer.position else ()
-        if any(positions):
-            each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
-            return cut_at(each, fences)
-        return streaks_of(names, counts)
-
-    def folded(
-        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
-    ) -> Sequence[Any]:
-        if fold.how == "count":
-            return once_each(str, counts)
-        values = cells[fold.column]
-        if fold.how == "same":
-            if inside := set(fences_of(values)).difference(fences):
-                index = min(inside)
-                reason = unshared(values[index - 1 : index + 1])
-                raise cells.fault(index, fold.column, reason)
-            return values_at(values, list(fences[:-1]))
-        if fold.how == "counts":
-            running = [0, *accumulate(once_each(int, values))]
-            return once_each(str, run_lengths(values_at(running, list(fences))))
-        numbers, faults = convert_all(values, Form(DECIMAL))
-        for index, _ in faults:
-            raise cells.fault(
-                index, fold.column, f"SUM cannot add {values[index]!r:.60}"
-            )
-        return list(map(exact_sum, cut_at(numbers, fences)))
-
-    def packed(self, brood: Brood, always: bool = False) -> Brood:
-        streaks, texts, *totals = brood
-        if len(texts) == len(streaks):
-            return streaks, [self.overflow.packed([text]) for text in texts], *totals
-        if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
-            return brood
-        each = iter(texts)
-        texts = [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
-        return streaks, texts, *totals
-
-    def hand_over(self, ids: Sequence[int], parents: Cells, slot: int) -> None:
-        """Give these rows their broods, and the values of the folds."""
-        broods = list(map(self.found.pop, ids, repeat(self.none)))
-        for id_ in self.more.keys() & ids if self.more else ():
-            index = ids.index(id_)
-            broods[index] = self.merged(
-                [broods[index], *self.more.pop(id_)], parents, index
-            )
-        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
-        for n, key in enumerate(keys):
-            parents[key] = [brood[n] for brood in broods]
-
-    def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
-        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
-            parts = [self.packed(part, always=True) for part in parts]
-        streaks, texts, *totals = zip(*parts, strict=True)
-        merged = []
-        for fold, values in zip(self.folds, totals, strict=True):
-            if fold.how == "same" and len(set(values)) > 1:
-                raise parents.fault(
-                    index, fold.column, unshared(list(dict.fromkeys(values)))
-                )
-            merged.append(
-                values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
-            )
-        return tuple(chain(*streaks)), list(chain(*texts)), *merged
-
-
-def texts_key(slot: int) -> int:
-    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
-    return -slot
-
-
-def unshared(values: Sequence[Any]) -> str:
-    return (
-        f"rows share this value through `..`, but have {values[0]!r:.60} and"
-        f" {values[1]!r:.60}: give the element that holds it a ROW"
-    )
-
-
-# Input columns, matched to a writer's by name and spelled as XSD spells values.
-
-
-ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
-ROWS_AT_A_TIME = 2000
-NATIVE_SPELLINGS: dict[tuple[str, type], Callable[[Any], str]] = {
-    ("string", int): repr,
-    ("integer", int): repr,
-    ("decimal", int): repr,
-    ("double", float): spell_double,
-    ("boolean", bool): ("false", "true").__getitem__,
-    ("date", date): date.isoformat,
-    ("datetime", datetime): datetime.isoformat,
-}
-
-
-def column_batches(
-    rows: Iterable[Any], table: str = "", order: Sequence[str] = ()
-) -> Iterator[ColumnBatch]:
-    """From mappings or named tuples, which must all have the same columns.
-
-    `order` has the columns of the table whose own row type they may have.
-    """
-    remaining, done = iter(rows), 0
-    names: list[str] = []
-    while batch := list(islice(remaining, ROWS_AT_A_TIME)):
-        if hasattr(batch[0], "_asdict"):
-            fields = columns_of_fields(batch[0]._fields, order)
-            batch = [dict(zip(fields, row, strict=True)) for row in batch]
-        if not done and isinstance(batch[0], Mapping):
-            names = list(batch[0])
-        try:
-            if set(map(len, batch)) != {len(names)}:
-                raise KeyError
-            columns = {name: [row[name] for row in batch] for name in names}
-        except (KeyError, TypeError):
-            numbered = enumerate(batch, done + 1)
-            batch = [with_names(row, names, table, n) for n, row in numbered]
-            columns = {name: [row[name] for row in batch] for name in names}
-        done += len(batch)
-        yield columns
-
-
-def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[str]:
-    """A row type renames the columns whose names cannot be fields."""
-    is_own = len(fields) == len(order) and all(
-        field == name or field not in order and not is_field_name(name)
-        for field, name in zip(fields, order, strict=True)
-    )
-    return order if is_own else fields
-
-
-def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str, Any]:
-    if not isinstance(row, Mapping):
-        reason = f"a row is a mapping from column to value, not {row!r:.60}"
-        raise WriteError(reason, table, number)
-    own = {str(name).casefold(): name for name in row}
-    known = {str(name).casefold(): name for name in names}
-    if odd := sorted(own.keys() ^ known.keys()):
-        reason = "either this row or the first lacks it; use None for a null"
-        raise WriteError(reason, table, number, str((known | own)[odd[0]]))
-    if len(own) < len(row):
-        raise WriteError("two columns differ only in letter case", table, number)
-    return {name: row[own[folded]] for folded, name in known.items()}
-
-
-def matched_names(
-    given: Iterable[str], wanted: Iterable[str], optional: Iterable[str], table: str
-) -> dict[str, str]:
-    """For each of a writer's columns that the input has, the input's name for it."""
-    wanted = list(wanted)
-    known = {name.casefold(): name for name in (*wanted, *optional)}
-    found: dict[str, str] = {}
-    unused = []
-    for name in given:
-        own = known.get(str(name).casefold())
-        if own in found:
-            raise WriteError("the input has it twice", table, column=name)
-        if own is None:
-            unused.append(repr(name))
-        else:
-            found[own] = name
-    missing = [name for name in wanted if name not in found]
-    faults = [f"the input lacks {', '.join(missing)}"] * bool(missing)
-    faults += [f"no COLUMN takes the input's {', '.join(unused)}"] * bool(unused)
-    if faults:
-        hint = "make the input's columns and the descriptor's agree"
-        raise WriteError(f"{', and '.join(faults)}: {hint}", table)
-    return found
-
-
-def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
-    """`is_stored`: the value is one that `load` stored, so binary text is base64."""
-    if value is None:
-        return None
-    if isinstance(value, bytes | bytearray | memoryview):
-        if kind not in (BASE64, HEX):
-            raise ValueError("bytes fit only a binary column")
-        return value.hex().upper() if kind is HEX else spell_binary(bytes(value))
-    text = str.__str__(value) if isinstance(value, str) else typed_text(value, kind)
-    if kind is STRING:
-        return text
-    text = text.strip(XML_SPACE)
-    if not text and kind not in (BASE64, HEX):
-        return None
-    if kind is BOOLEAN:
-        text = text.lower()  # spreadsheets write TRUE
-    elif kind is DATETIME:
-        text = text.replace(" ", "T", 1)  # as SQL writes it
-    try:
-        parsed = (BASE64 if is_stored and kind is HEX else kind).parse(text)
-    except Unfit:
-        return text
-    except ValueError as error:  # its hint is about reading
-        raise ValueError(re.sub(r" \(for other [^()]*\)$", "", str(error))) from None
-    if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
-        return (
-            lexical_text(parsed, kind, False)
-            if kind.name == "binary"
-            else typed_text(parsed, kind)
-        )
-    return text
-
-
-def typed_text(value: Any, kind: Kind) -> str:
-    if isinstance(value, float):
-        value = float(value)  # a subclass may print otherwise
-        if kind is INTEGER and abs(value) > 2**53:
-            raise ValueError(f"the float {value} is too large to be an exact integer")
-        value = Decimal(repr(value)) if kind in (INTEGER, DECIMAL) else value
-    if isinstance(value, Decimal):
-        if abs(value.adjusted()) > 10_000:
-            raise ValueError(f"{value} is too long to write without an exponent")
-        text = f"{value:f}"
-        return re.sub(r"\.0*$", "", text) if kind is INTEGER else text
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, float):
-        return spell_double(value)
-    if isinstance(value, int):
-        return spell_json(value if isinstance(value, bool) else int(value))
-    raise ValueError(f"{value!r:.60} is a {type(value).__name__}, not a single value")
-
-
-def collection_in(value: Any, wanted: type[Any]) -> Any:
-    """CSV holds lists and maps as JSON."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value, parse_float=Decimal) if value else wanted()
-        except (ValueError, RecursionError):
-            raise invalid(
-                value, f"a JSON {'array' if wanted is list else 'object'}"
-            ) from None
-    if not isinstance(value, (list, tuple) if wanted is list else Mapping):
-        raise ValueError(
-            f"{value!r:.60} is not a {'list' if wanted is list else 'map'}"
-        )
-    return value
-
-
-def is_one_item(value: Any) -> bool:
-    """Where an element may repeat, a plain value is a list of one."""
-    if isinstance(value, str):
-        return not re.match(
-            r'\[\s*(["[]|(-?[0-9][^\]]*|null.*|true.*|false.*)?\]$)|\Z', value
-        )
-    return not isinstance(value, list | tuple)
-
-
-def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
-    form = inlet.form
-    if inlet.role == "json" and isinstance(value, list | dict):
-        return spell_json(value)
-    if form.steps and isinstance(value, str) and not form.is_list:
-        value = form.lexical(value)
-    if not form.is_list or value is None:
-        kind = STRING if form.kind is ATTRIBUTES else form.kind
-        return lexical_text(value, kind, is_stored)
-    is_spaced = isinstance(value, str) and not value.startswith("[")
-    items = value.split() if is_spaced else collection_in(value, list)
-    texts = [lexical_text(item, form.kind, is_stored) or "" for item in items]
-    if not all(texts) or SPACE_RUN.search("".join(texts)):
-        raise ValueError("an item of an xs:list cannot be empty or hold a space")
-    return " ".join(texts)
-
-
-def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
-    """A text, a tuple of texts, or a tuple of (key, text). What says nothing is None."""
-    if value is None:
-        return None
-    if inlet.shape == "one":
-        text = item_text(value, inlet, is_stored)
-        return None if inlet.role == "present" and text == "false" else text
-    if inlet.shape == "list":
-        items = [value] if is_one_item(value) else collection_in(value, list)
-        return tuple(item_text(item, inlet, is_stored) for item in items) or None
-    pairs = collection_in(value, dict).items()
-    return (
-        tuple((typed_key(k), item_text(v, inlet, is_stored)) for k, v in pairs) or None
-    )
-
-
-def typed_key(key: Any) -> str:
-    return key if isinstance(key, str) else typed_text(key, STRING)
-
-
-def texts_quickly(values: Sequence[Any], kind: Kind) -> Sequence[str | None] | None:
-    """A whole column in a few calls, if its values are of one usual type."""
-    types = set(map(type, values[:1]))
-    if not values or countOf(map(type, values), *types) < len(values):
-        types = set(map(type, values))
-    if types <= {NoneType} or (kind is STRING and types <= {str, NoneType}):
-        return values
-    if types == {int, NoneType} and (kind.name, int) in NATIVE_SPELLINGS:
-        spelled = NATIVE_SPELLINGS[kind.name, int]
-        return once_each(lambda n: None if n is None else spelled(n), values)
-    if NoneType in types:
-        texts = texts_quickly([value for value in values if value is not None], kind)
-        take = iter(texts or ()).__next__
-        return texts and [None if value is None else take() for value in values]
-    if len(types) > 1:
-        return None
-    type_ = types.pop()
-    if spell := NATIVE_SPELLINGS.get((kind.name, type_)):
-        return list(map(spell, values))
-    if type_ is Decimal and kind is DECIMAL:
-        numerals = list(map(EXACTLY.to_sci_string, values))
-        return numerals if are_numerals("\0".join(numerals)) else None
-    if type_ is str and kind is BOOLEAN:
-        return values if set(values) <= {"true", "false"} else None
-    is_plain = type_ is str and kind in (INTEGER, DECIMAL, DOUBLE, DATE, DATETIME)
-    return values if is_plain and convert_quickly(values, Form(kind)) else None
-
-
-def column_cells(
-    values: Sequence[Any], inlet: Inlet, table: str, first: int, is_stored: bool
-) -> Sequence[Any]:
-    is_plain = inlet.shape == "one" and inlet.role != "present"
-    is_plain &= not (inlet.form.is_list or inlet.form.steps)
-    try:
-        texts = texts_quickly(values, inlet.form.kind) if is_plain else None
-    except ValueError:  # an int too long to print; its row is found below
-        texts = None
-    if texts is not None:
-        return texts
-    cells = []
-    for number, value in enumerate(values, first):
-        try:
-            cells.append(cell_of(value, inlet, is_stored))
-        except ValueError as error:
-            raise WriteError(str(error), table, number, inlet.name) from None
-    return cells
-
-
-def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
-    """The same for 1.5 and 01.50, so that they are one key."""
-    if (
-        inlet.form.kind not in (INTEGER, DECIMAL)
-        or inlet.shape != "one"
-        or inlet.form.is_list
-    ):
-        return texts
-    joined = "\0" + "\0".join(filter(None, texts))
-    if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
-        return texts
-    return [text and spell_decimal(Decimal(text)) for text in texts]
-
-
-class Intake:
-    """Turns the batches of one input into cells."""
-
-    def __init__(
-        self,
-        inlets: Sequence[Inlet],
-        constants: Mapping[str, Any],
-        table: str = "",
-    ) -> None:
-        """`table` is given for a table that `load` made, and not for flat rows."""
-        self.table = table
-        self.constants = constants
-        self.inlets = {inlet.name: inlet for inlet in inlets}
-        self.count = 0
-        ignored = ("ignored", "total") if table else ("ignored",)
-        self.optional = [
-            inlet.name
-            for inlet in inlets
-            if inlet.role in ignored
-            or inlet.value is not None
-            or (inlet.name in constants and table)
-            or (inlet.role == "position" and not table)
-        ]
-        self.taken = [
-            inlet for inlet in inlets if inlet.role not in ("ignored", "total")
-        ]
-        self.taken = [inlet for inlet in self.taken if inlet.name not in constants]
-
-    def cells(self, batch: ColumnBatch) -> Cells:
-        wanted = (inlet.name for inlet in self.taken if inlet.name not in self.optional)
-        optional = [*self.optional, *self.constants.keys() & self.inlets.keys()]
-        names = matched_names(batch, wanted, optional, self.table)
-        size = len(next(iter(batch.values()), ()))
-        cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
-        for name, inlet in self.inlets.items():
-            if name in names and inlet.role not in ("ignored", "total"):
-                texts = column_cells(
-                    batch[names[name]],
-                    inlet,
-                    self.table,
-                    self.count + 1,
-                    bool(self.table),
-                )
-                if name in self.constants:
-                    self.check_constant(texts, inlet, cells)
-                else:
-                    cells[name] = texts
-        self.count += size
-        return cells
-
-    def check_constant(self, texts: Sequence[Any], inlet: Inlet, cells: Cells) -> None:
-        constant = self.constants[inlet.name]
-        *given, wanted = comparable([*texts, constant], inlet)
-        for index, text in enumerate(given):
-            if text is not None and text != wanted:
-                reason = (
-                    f"it is set to {constant!r:.60}, but the input has {text!r:.60}"
-                )
-                raise cells.fault(index, inlet.name, reason)
-
-
-def constant_cells(
-    layers: Iterable[Layer], settings: Mapping[str, Any]
-) -> dict[str, dict[str, Any]]:
-    """By table, the columns that VALUE or the caller fills. `table/column` settles a tie."""
-    layers = list(layers)
-    given = {
-        (layer.name, inlet): inlet.value
-        for layer in layers
-        for inlet in layer.inlets
-        if inlet.value is not None
-    }
-    for name, value in settings.items():
-        found = [
-            (layer.name, inlet)
-            for layer in layers
-            for inlet in layer.inlets
-            if name.casefold()
-            in (inlet.name.casefold(), f"{layer.name}/{inlet.name}".casefold())
-        ]
-        if len(found) > 1:
-            reason = f"several tables have it: set {found[0][0]}/{name}, or another"
-            raise WriteError(reason, column=name)
-        if not found or found[0][1].role == "total":
-            raise WriteError("the descriptor has no such column to set", column=name)
-        given[found[0]] = value
-    constants: dict[str, dict[str, Any]] = {layer.name: {} for layer in layers}
-    for (table, inlet), value in given.items():
-        try:
-            constants[table][inlet.name] = cell_of(value, inlet, False)
-        except ValueError as error:
-            raise WriteError(str(error), column=inlet.name) from None
-    return constants
-
-
-# States as a document spells them: with its prefixes, declarations and xsi attributes.
-#
-# The machine and both lanes ask here what a name means, so they cannot disagree.
-
-
-Specials = frozenset[tuple[str, str]]
-Choice = TypeVar("Choice")
-XSI_TYPE = qualified(XSI, "type")
-XSI_NIL = qualified(XSI, "nil")
-XSI_HINTS = (
-    qualified(XSI, "schemaLocation"),
-    qualified(XSI, "noNamespaceSchemaLocation"),
-)
-HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
-
-
-class Problem(NamedTuple):
-    reason: str
-    is_fatal: bool = False  # for the document, not just for a record
-    remedy: Remedy = ""
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
 
 
 def is_special(attribute: str) -> bool:
@@ -3918,197 +2371,689 @@ def is_special(attribute: str) -> bool:
     return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
-def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
-    for key in (name, qualified("*", local_name(name)), "*"):
-        if key in choices:
-            return choices[key]
-    return None
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
 
 
-def shown_name(name: str) -> str:
-    namespace = namespace_of(name)
-    where = f"namespace {namespace}" if namespace else "no namespace"
-    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
-
-
-class Context:
-    """One element name, as written, in one state of its parent and one namespace scope."""
-
-    is_checked = False  # whether a lane must capture all of it, to validate it
-    is_leaf = False  # whether validation lets it have no children
+class Scope:
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
 
     def __init__(
-        self,
-        layout: Layout,
-        parent: "Context | None" = None,
-        raw: str = "",
-        specials: Specials = frozenset(),
+        self, pairs: Iterable[tuple[str, str]] = (), outer: "Scope | None" = None
     ) -> None:
-        self.layout = layout
-        self.parent = parent
-        self.raw = self.name = raw
-        self.specials = specials
-        # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
-        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
-        self.scope: Scope = parent.scope if parent else Scope()
-        self.problem: Problem | None = None
-        self.is_nil = False
-        self.type_name = ""
-        self.state_name = DOCUMENT
-        if parent:
-            try:
-                self.state_name = self.resolve(parent)
-            except NamespaceError as error:
-                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
-        self.meaning: object = self.state_name, self.scope  # to its children
-        state = self.state = layout.states[self.state_name]
-        self.choices = layout.states.get(state.children_like, state).children
-        self.opens = tuple(map(layout.opening, state.opens))
-        self.unit = layout.opening(state.unit.opens) if state.unit else None
-        self.text = layout.slots_of(state.text)
-        self.markup = layout.slots_of(state.markup)
-        self.position = layout.slots_of(state.position)
-        self.keeps_text = bool(self.text or self.markup)
-        self.refuses_text = "text" in state.refuses
-        constants = {
-            **state.constants,
-            **dict.fromkeys(state.name, local_name(self.name)),
-        }
-        if self.type_name:
-            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
-        self.constants = [
-            (layout.slot(field), text) for field, text in constants.items()
-        ]
-        self.defaults = [
-            (slot, text)
-            for name, text in state.attribute_defaults.items()
-            for slot in layout.slots_of(state.attributes[name])
-        ]
-        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+        self.own = dict(pairs)
+        self.outer = outer  # where there are too many to copy for each declaration
+        self.identity = frozenset(self.own.items()), outer
+        self.hash = hash(self.identity)
 
-    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
-        self.problem = Problem(reason, is_fatal, remedy)
-        return SKIP
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and self.identity == other.identity
 
-    def resolve(self, parent: "Context") -> str:
-        self.scope = parent.scope.declare(self.specials)
-        self.name = self.scope.element(self.raw)
-        target = look_up(parent.choices, self.name) or self.unlisted(parent)
-        if target == REFUSE:
-            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
-            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
-                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
-            return self.refuse(reason, remedy="widen")
-        xsi = {
-            self.scope.attribute(name): value.strip(" \t\r\n")
-            for name, value in self.specials
-            if not declares_namespace(name)
-        }
-        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
-        state = self.layout.states[target]
-        if xsi.get(XSI_TYPE):
-            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
-            with suppress(NamespaceError):
-                self.type_name = self.scope.element(xsi[XSI_TYPE])
-            if "type" in state.refuses and self.type_name != state.plain_type:
-                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
-                return self.refuse(reason, remedy="widen")
-        return state.by_type.get(self.type_name, target)
+    def __hash__(self) -> int:
+        return self.hash
 
-    def unlisted(self, parent: "Context") -> str:
-        """The state of a name that its parent's state does not list."""
-        if parent.state_name == DOCUMENT:
-            wanted = " or ".join(map(shown_name, parent.choices))
-            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
-            return self.refuse(reason, is_fatal=True, remedy="widen")
-        if reason := wrong_namespace(self.name, parent.choices):
-            return self.refuse(reason, remedy="widen")
-        return REFUSE if "elements" in parent.state.refuses else SKIP
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        bound, layer = dict(self.own), self
+        while layer.outer:
+            layer = layer.outer
+            for prefix, namespace in layer.own.items():
+                bound.setdefault(prefix, namespace)
+        return (pair for pair in bound.items() if pair[1])
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.meaning, raw, specials)
-        if key not in self.known:
-            self.known[key] = type(self)(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+    def namespace(self, prefix: str) -> str:
+        layer = self
+        while prefix not in layer.own and layer.outer:
+            layer = layer.outer
+        return layer.own.get(prefix, "")
 
-    def rank_of(self, raw: str) -> int:
-        """Where the schema puts a child, if that is known."""
-        return 0
+    def may_have_two_prefixes(self, namespace: str) -> bool:
+        if self.outer or len(self.own) > PREFIXES_A_LAYER:
+            return True
+        return sum(bool(p) and bound == namespace for p, bound in self.own.items()) > 1
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
-        """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        new = {}
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                if self.namespace(prefix) != namespace:
+                    new[prefix] = namespace
+        if not new:
             return self
-        return self.parent.child(self.raw, self.specials | specials)
+        if len(self.own) > PREFIXES_A_LAYER:
+            return Scope(new.items(), self)
+        return Scope((self.own | new).items(), self.outer)
 
-    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
-        """Where an attribute's value goes."""
-        if declares_namespace(raw):
-            return ()
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else self.namespace(prefix)
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+class ByteSink(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+def write_all(sink: ByteSink, data: bytes) -> None:
+    """An unbuffered file may take only a part; or none, if it is set not to block."""
+    while data:
+        taken = sink.write(data)
+        if taken is None and isinstance(sink, RawIOBase):
+            import select
+
+            select.select([], [sink], [])
+        elif taken == 0:
+            raise OSError("the file takes no more bytes")
+        else:
+            data = data[taken:] if type(taken) is int else b""
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[bool]:
+    """Whether this process now holds its lock, which ends with the process at the latest."""
+    with open(os.path.join(stage, "lock"), "ab") as lock:
+        is_locked = False
+        with suppress(ImportError, OSError):  # Windows and some file systems have none
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Those of runs that were killed. A file that one had only moved aside is put back."""
+    import glob
+    import shutil
+
+    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) != old or not os.path.isdir(old):
+            continue
+        with suppress(OSError), claimed_stage(stage) as is_abandoned:
+            if is_abandoned:
+                for file in os.listdir(old):
+                    if not os.path.lexists(final := os.path.join(folder, file)):
+                        os.rename(os.path.join(old, file), final)
+                shutil.rmtree(stage)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
         try:
-            name = self.scope.attribute(raw)
-        except NamespaceError as error:
-            return Problem(f"malformed XML: {error}", is_fatal=True)
-        state = self.state
-        is_xsi = namespace_of(name) == XSI
-        fields = (
-            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
-        )
-        if fields is None and not self.takes_as_other(name):
-            if (
-                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
-                and "attributes" in state.refuses
-            ):
-                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
-                return Problem(reason, remedy="widen")
-            reason = wrong_namespace(name, state.attributes)
-            if reason and namespace_of(name) not in (XML, XSI):
-                return Problem(reason, remedy="widen")
-        slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
-            self.attributes[raw] = slots
-        return slots
+            with writing_to(self._shown or os.curdir):
+                clear_abandoned_stages(self._nearest)
+                os.makedirs(self._new)
+                self._claim.enter_context(claimed_stage(self._stage))
+                os.mkdir(self._old)  # last, since it shows that the claim was made
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
 
-    def needs_whole_tag(self, raw: str) -> bool:
-        """Whether an attribute is gathered with others, or two prefixes could spell it."""
-        if declares_namespace(raw):
-            return False
-        name = self.scope.attribute(raw)
-        prefixes = [
-            prefix
-            for prefix, bound in self.scope
-            if prefix and bound == namespace_of(name)
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        with self._claim, suppress(OSError):
+            with suppress(FileNotFoundError):
+                os.rmdir(self._old)
+            self._claim.close()
+            shutil.rmtree(self._stage)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# strptime for a whole column. It is slow, so it sees each different part only once.
+
+
+# By directive: its usual texts. They never give back, so strptime would cut alike.
+USUAL_PARTS = {
+    **dict.fromkeys("mdHIMS", "[0-9]{1,2}+"),
+    **dict.fromkeys("aAbBp", "[A-Za-z]++"),
+    "Y": "[0-9]{4}",
+    "y": "[0-9]{2}",
+    "f": "[0-9]{1,6}+",
+    "z": "(?:Z|[+-][0-9]{2}:?[0-9]{2})(?![0-9:])",
+}
+# The directives that decide each stretch of an ISO datetime. A weekday decides nothing.
+ISO_STRETCHES = {
+    "Yy": slice(0, 5),
+    "mbB": slice(5, 8),
+    "d": slice(8, 11),
+    "HIp": slice(11, 14),
+    "M": slice(14, 17),
+    "S": slice(17, 19),
+    "f": slice(19, 26),
+    "z": slice(19, None),
+    "aA": slice(0, 0),
+}
+NO_MOMENT = b"1900-01-01T00:00:00\0"  # strptime's defaults
+ISO_DIGITS = {
+    "Y": range(4),
+    **{name: range(5 + 3 * n, 7 + 3 * n) for n, name in enumerate("mdHMS")},
+}
+
+
+def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
+    """As ISO datetimes, if all are padded numbers. One that is no datetime raises."""
+    shape, moves = b"", list[tuple[int, int]]()
+    for name, literal in re.findall("%(.?)|([^%]+)", format):
+        if name not in ISO_DIGITS and (not literal or re.search("[0-9]", literal)):
+            return None
+        places = ISO_DIGITS.get(name, ())
+        moves += enumerate(places, len(shape))
+        shape += b"0" * len(places) + literal.encode()
+    data, shape = "\0".join([*texts, ""]).encode(), shape + b"\0"
+    if data.translate(DIGITS_AS_ZERO) != shape * len(texts):
+        return None
+    moments = bytearray(NO_MOMENT * len(texts))
+    for source, target in moves:
+        moments[target :: len(NO_MOMENT)] = data[source :: len(shape)]
+    return checked_datetimes(moments.decode().split("\0")[:-1])
+
+
+def checked_datetimes(texts: list[str]) -> list[str]:
+    """Raises for February 30, and for an hour of 24, which only newer Pythons take."""
+    if not all(map(datetime.fromisoformat, texts)) or "T24" in "".join(texts):
+        raise ValueError
+    return texts
+
+
+@cache
+def format_regex(format: str) -> re.Pattern[str] | None:
+    parts = re.split("%(.?)", format)
+    if not parts[1:] or not USUAL_PARTS.keys() >= set(parts[1::2]):
+        return None
+    parts[::2] = map(re.escape, parts[::2])
+    parts[1::2] = (f"(?P<{name}>{USUAL_PARTS[name]})" for name in parts[1::2])
+    return re.compile(f"(?<![^\0]){''.join(parts)}(?![^\0])")
+
+
+@cache
+def stretch_reader(directives: str, stretch: str) -> Callable[..., str]:
+    """From the texts of these directives to that stretch."""
+    if directives == "f":  # too many to remember
+        return lambda digits: f".{digits:0<6}" if digits.strip("0") else ""
+    format = " ".join(f"%{name}" for name in directives)
+    year = ("2000",) * (directives == "d")  # strptime warns of a day with no year
+
+    @lru_cache(1 << 10)
+    def read(*texts: str) -> str:
+        moment = datetime.strptime(" ".join(year + texts), "%Y " * len(year) + format)
+        return moment.isoformat()[ISO_STRETCHES[stretch]]
+
+    return read
+
+
+def iso_datetimes(texts: Sequence[str], format: str) -> dict[str, str]:
+    """For those that are spelled in the usual way. One that is no datetime raises."""
+    regex, joined = format_regex(format), "\0".join(texts)
+    if not regex or joined.count("\0") >= len(texts):
+        return {}
+    parts, width = regex.split(joined), regex.groups + 1
+    if len(parts) // width < len(texts):
+        texts = list(filter(regex.fullmatch, texts))
+    columns = {name: parts[at::width] for name, at in regex.groupindex.items()}
+    stretches: list[Iterable[str]] = []
+    for stretch in ISO_STRETCHES:
+        directives = "".join(name for name in columns if name in stretch)
+        read, own = stretch_reader(directives, stretch), [
+            columns[d] for d in directives
         ]
-        return len(prefixes) > 1 or bool(self.takes_as_other(name))
-
-    def takes_as_other(self, name: str) -> list[str]:
-        """The fields that gather this attribute among others."""
-        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
-            return []
-        gathering = self.state.other_attributes.items()
-        return [field for field, left_out in gathering if name not in left_out]
-
-    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
-        """For each field that gathers attributes, those here as a JSON object."""
-        found: dict[str, dict[str, str]] = {}
-        for raw, value in attributes.items():
-            if not declares_namespace(raw):
-                name = self.scope.attribute(raw)
-                for field in self.takes_as_other(name):
-                    found.setdefault(field, {})[name] = value
-        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
+        stretches.append(map(read, *own) if directives else repeat(read(), len(texts)))
+    spelled = list(map("".join, zip(*stretches, strict=True)))
+    return dict(zip(texts, checked_datetimes(spelled), strict=True))
 
 
-def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
-    for other, target in mapped.items():
-        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
-            return f"found {shown_name(name)}, but expected {shown_name(other)}"
-    return ""
+# XSD's primitive types, as values that compare as XSD says, however large they are.
+
+
+YEAR = "(?P<year>-?(?:[1-9][0-9]{4,999}|(?!0000)[0-9]{4}))"
+MONTH = "(?P<month>[0-9]{2})"
+DAY_OF_MONTH = "(?P<day>[0-9]{2})"
+DURATION = (
+    r"(-?)P(?!$)(?:([0-9]+)Y)?(?:([0-9]+)M)?(?:([0-9]+)D)?"
+    r"(?:T(?!$)(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9]+(?:\.[0-9]+)?)S)?)?"
+)
+DAY_SECONDS = 86400
+WIDEST_ZONE = 14 * 3600
+# One duration is the shorter if it ends sooner from each of these months.
+DURATION_STARTS = ((1696, 9), (1697, 2), (1903, 3), (1903, 7))
+
+
+class Identifier(str):
+    """An xs:ID."""
+
+
+class IdReference(str):
+    """An xs:IDREF."""
+
+
+class Instant(NamedTuple):
+    seconds: Fraction
+    is_zoned: bool
+
+
+class Duration(NamedTuple):
+    months: int
+    seconds: Fraction
+
+    def ends(self) -> list[Fraction]:
+        later = (divmod(12 * y + m - 1 + self.months, 12) for y, m in DURATION_STARTS)
+        return [day_number(y, m + 1, 1) * DAY_SECONDS + self.seconds for y, m in later]
+
+
+def day_number(year: int, month: int, day: int) -> int:
+    cycles, rest = divmod(year - 1, 400)
+    return cycles * 146097 + date(rest + 1, month, day).toordinal()
+
+
+def to_instant(pattern: str, example: str, text: str) -> Instant:
+    wanted = f"a valid value like {example}"
+    found = must_match(pattern + OFFSET, text, wanted)
+    parts = {"year": "1972", "month": "1", "day": "1"} | found.groupdict()
+    try:
+        days = day_number(int(parts["year"]), int(parts["month"]), int(parts["day"]))
+    except ValueError:
+        raise invalid(text, wanted) from None
+    seconds, zone = Fraction(days * DAY_SECONDS), found.groups()[-1]
+    if pattern.endswith(CLOCK):
+        clock, fraction = found.groups()[-3:-1]
+        time_of_day = make_time(text, clock, fraction, None)
+        hours = 24 if clock.startswith("24") and pattern != CLOCK else time_of_day.hour
+        seconds += 3600 * hours + 60 * time_of_day.minute + time_of_day.second
+        seconds += Fraction(Decimal(f"0.{fraction or 0}"))
+    if zone not in (None, "Z"):
+        seconds -= 3600 * int(zone[:3]) + 60 * int(zone[0] + zone[4:])
+    return Instant(seconds, zone is not None)
+
+
+def to_duration(text: str) -> Duration:
+    sign, *parts = must_match(DURATION, text, "a duration like P1DT12H").groups("0")
+    years, months, days, hours, minutes, seconds = map(Fraction, map(Decimal, parts))
+    seconds += 60 * (minutes + 60 * (hours + 24 * days))
+    factor = -1 if sign else 1
+    return Duration(factor * int(12 * years + months), factor * seconds)
+
+
+def to_decimal(text: str) -> Decimal:
+    return Decimal(must_match(MANTISSA, text, "a decimal number")[0])
+
+
+def to_integer(text: str) -> Decimal:
+    return Decimal(must_match("[+-]?[0-9]+", text, "an integer")[0])
+
+
+def to_double(text: str) -> float:
+    """There is one NaN, so that it is found in an enumeration."""
+    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|-?INF|NaN", text, "a number")
+    return nan if text == "NaN" else float(text)
+
+
+def to_float(text: str) -> float:
+    value = to_double(text)
+    try:
+        return nan if isnan(value) else struct.unpack("f", struct.pack("f", value))[0]
+    except OverflowError:
+        return copysign(inf, value)
+
+
+PRIMITIVES: dict[str, Callable[[str], Any]] = {
+    "string": str,
+    "ID": Identifier,
+    "IDREF": IdReference,
+    "boolean": parse_boolean,
+    "decimal": to_decimal,
+    "integer": to_integer,
+    "float": to_float,
+    "double": to_double,
+    "duration": to_duration,
+    "dateTime": partial(
+        to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}T{CLOCK}", "2031-12-31T23:59:00"
+    ),
+    "date": partial(to_instant, f"{YEAR}-{MONTH}-{DAY_OF_MONTH}", "2031-12-31"),
+    "time": partial(to_instant, CLOCK, "23:59:00"),
+    "gYearMonth": partial(to_instant, f"{YEAR}-{MONTH}", "2031-12"),
+    "gYear": partial(to_instant, YEAR, "2031"),
+    "gMonthDay": partial(to_instant, f"--{MONTH}-{DAY_OF_MONTH}", "--12-31"),
+    "gMonth": partial(to_instant, f"--{MONTH}", "--12"),
+    "gDay": partial(to_instant, f"---{DAY_OF_MONTH}", "---31"),
+    "hexBinary": parse_hex,
+    "base64Binary": parse_base64,
+}
+
+
+def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
+    """The pairs that must all be in order. Instants and durations are so only in part."""
+    if isinstance(value, Duration):
+        return list(zip(value.ends(), limit.ends(), strict=True))
+    if isinstance(value, Instant):
+        doubt = 0 if value.is_zoned == limit.is_zoned else WIDEST_ZONE
+        return [(value.seconds + shift, limit.seconds) for shift in (-doubt, doubt)]
+    return [(value, limit)]
+
+
+def digit_counts(numeral: str) -> tuple[int, int]:
+    """Its significant digits, in all and after the point."""
+    whole, _, fraction = re.sub("^[+-]?0*", "", numeral).partition(".")
+    places = len(fraction.rstrip("0"))
+    return len(whole) + places, places
 
 
 # From an input's own encoding to UTF-8, by what it says of itself.
@@ -4155,7 +3100,7 @@ def as_utf8(input: Input, encoding: str) -> Input:
     """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
     if encoding not in ("utf-8", "ascii"):
         size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
+        input = Input(input.name, TranscodedStream(input, encoding))
         if size is not None and size < _DECODING_CHUNK:
             input.size = len(input.peek(4 * size))
     input.encoding = encoding
@@ -4179,35 +3124,45 @@ def _declared_encoding(input: Input) -> str:
         reason = f"declares the encoding {name!r} but is not saved in it"
     except (LookupError, ValueError):
         reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    line = 1 + line_ends_in(text[: declaration.start(2)])
     raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
 
 
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _TranscodedStream:
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
+
+
+class TranscodedStream:
     def __init__(self, stored: Input, encoding: str) -> None:
         self._stored = stored
         self._encoding = encoding
         self._decoder = codecs.getincrementaldecoder(encoding)()
         self._ready = memoryview(b"")
         self._ended = False
+        self.chunk_size = _DECODING_CHUNK
+        # For a chunk and its encoding; it may decline, and then the codec takes it.
+        self.shortcut: Callable[[bytes, str], memoryview | None] = lambda *_: None
         self._lines = 0  # so far, if the input cannot be read again to count them
 
     def readinto(self, view: memoryview) -> int:
         while not self._ready and not self._ended:
+            chunk = self._stored.read(self.chunk_size) or b""
+            self._ended = len(chunk) < self.chunk_size
+            quickly = self._stored.seekable() and self.shortcut(chunk, self._encoding)
             # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+            self._ready = quickly or memoryview(
+                self._text_of(chunk).encode("utf-8", "surrogatepass")
+            )
         count = min(len(view), len(self._ready))
         view[:count] = self._ready[:count]
         self._ready = self._ready[count:]
         return count
 
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
+    def _text_of(self, chunk: bytes) -> str:
         try:
             text = self._decoder.decode(chunk, self._ended)
         except UnicodeDecodeError as error:
@@ -4215,13 +3170,13 @@ class _TranscodedStream:
             culprit = error.object[error.start : error.end].hex(" ").upper()
             raise ParseError(
                 self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                self._lines_before(chunk) + line_ends_in(before) + 1,
                 "",
                 f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                 f"({error.reason}): the file is damaged, or saved in another encoding",
             ) from None
         if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
+            self._lines += line_ends_in(text)
         return text
 
     def _lines_before(self, chunk: bytes) -> int:
@@ -4230,7 +3185,7 @@ class _TranscodedStream:
             self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
             for done in range(0, left, _DECODING_CHUNK):
                 data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
+                self._lines += line_ends_in(self._decoder.decode(data))
         return self._lines
 
 
@@ -4263,6 +3218,7 @@ class Window:
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
         self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
     def close(self) -> None:
@@ -4276,10 +3232,8 @@ class Window:
         for place, count in enumerate(references, 1):
             if count == unshared and len(self.buffers[place]) >= size:
                 return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
+        del self.buffers[1:-MOST_BUFFERS]
+        self.buffers.append(self.allocate(size + size // 8))
         return self.buffers[-1]
 
     def first_kept(self) -> int:
@@ -4487,626 +3441,830 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# What a document's elements have looked like so far: which children, in what order.
+# Walks a transition table, with counters for occurrence bounds.
 
 
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-DEEPEST_OUTLINE = 24
+Tallies: TypeAlias = frozenset[tuple[Counted, int]]
+Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
+# Of one table: counters and wildcards could make any number.
+PROGRESS_KEPT = 1 << 12
+MOVES_KEPT = 1 << 17
 
 
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+class Transitions:
+    def __init__(
+        self,
+        states: Mapping[int, ModelState],
+        takes: Callable[[ModelState, str], object],
+    ) -> None:
+        """`takes` gives the declaration or wildcard by which a state takes a name."""
+        self.states = states
+        self.takes = takes
+        self.known: dict[frozenset[Way], Progress] = {}
+        self.room = MOVES_KEPT
+        self.start = self.progress([(0 if states else COMPLETE, frozenset())])
 
+    def progress(self, ways: Iterable[Way]) -> "Progress":
+        key = frozenset(freest(set(ways)))
+        found = self.known.get(key) or Progress(self, key)
+        if len(self.known) < PROGRESS_KEPT:
+            self.known[key] = found
+        return found
 
-class Specimen(NamedTuple):
-    """One element as it was written."""
-
-    context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
-    children: list["Specimen"]
-
-
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
-
-    names: tuple[str, ...]
-    repeats: bool
-    is_optional: bool
-
-
-class Order:
-    """The order of an element's attributes, or of its children."""
-
-    def __init__(self) -> None:
-        self.lists = 0
-        self.counts: Counter[str] = Counter()  # of the lists that had each name
-        self.next: dict[str, set[str]] = {}
-
-    def add(self, names: Sequence[str]) -> None:
-        self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
-
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
+    def onward(self, ways: Iterable[Way]) -> Iterator[Way]:
+        """All that is reached without taking anything, in the schema's order."""
+        waiting = [(*way, frozenset[Counted]()) for way in sorted(ways)[::-1]]
+        seen = set()
         while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
-        """Names that have stood before one another share a part.
-
-        Parts are in the order of their ranks, unless the lists have shown otherwise.
-        """
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
-        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        parts = [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
-            for names in groups
-        ]
-        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
-        place = {name: n for n, part in enumerate(preferred) for name in part.names}
-        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
-        return preferred if agrees else parts
+            if (entry := waiting.pop()) in seen:
+                continue
+            seen.add(entry)
+            number, tallies, begun = entry
+            if number == COMPLETE:
+                yield number, tallies
+                continue
+            state, counts = self.states[number], dict(tallies)
+            if not begun.isdisjoint(state.counted):
+                continue  # a round that took nothing
+            yield number, tallies
+            if all(counts.get(part, 0) >= part.least for part in state.counted):
+                outer = frozenset(t for t in tallies if t[0] not in state.counted)
+                waiting += [(other, outer, begun) for other in state.also[::-1]]
+            for part in state.counted[::-1]:
+                count = counts.get(part, 0) + 1
+                if count <= (part.most or inf):
+                    more = counts | {part: min(count, part.most or part.least)}
+                    waiting.append((part.to, frozenset(more.items()), begun | {part}))
 
 
-class Outline:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.habits: set[str] = set()
-        self.attribute_order = Order()
-        self.child_order = Order()
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
-
-    def child(self, context: Context) -> "Outline":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = Outline(context)
-        return variants[context]
-
-    def add(self, specimen: Specimen) -> None:
-        self.habits |= specimen.habits
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        for child in specimen.children:
-            self.child(child.context).add(child)
-
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
-
-
-class Dissector:
-    """Reads specimens from a block's text."""
-
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
-
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
-
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
-
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or not self.altered.isdisjoint(
-                [raw, *(f"{raw} {name}" for name in attributes)]
-            )
-            or not is_fit(context, attributes, frames)
-        ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-            if children and context.is_leaf:
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
+def freest(ways: set[Way]) -> Iterator[Way]:
+    """Once a part has its least, a lower count allows all that a higher one does."""
+    alike: dict[Way, list[dict[Counted, int]]] = {}
+    for number, tallies in ways:
+        owed = frozenset((part, min(count, part.least)) for part, count in tallies)
+        alike.setdefault((number, owed), []).append(dict(tallies))
+    for (number, _), group in alike.items():
+        for counts in group:
+            if not any(
+                other is not counts and all(other[p] <= counts[p] for p in counts)
+                for other in group
             ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
+                yield number, frozenset(counts.items())
 
 
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
+class Progress:
+    """Where an element's children so far have led."""
+
+    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
+        self.table = table
+        self.ways = ways
+        self.moves: dict[str, tuple[Progress, Any]] = {}
+
+    @cached_property
+    def reach(self) -> list[Way]:
+        return list(self.table.onward(self.ways))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return any(number == COMPLETE for number, _ in self.reach)
+
+    def open_states(self) -> list[tuple[ModelState, Tallies]]:
+        states = self.table.states
+        return [(states[n], tallies) for n, tallies in self.reach if n != COMPLETE]
+
+    def move(self, name: str) -> "tuple[Progress, Any] | None":
+        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
+        if name in self.moves:
+            return self.moves[name]
+        table = self.table
+        found = [
+            (term, (state.to, tallies))
+            for state, tallies in self.open_states()
+            if (term := table.takes(state, name))
+        ]
+        found = [each for each in found if isinstance(each[0], Declared)] or found
+        if not found:
+            return None
+        move = table.progress(way for _, way in found), found[0][0]
+        if table.room > 0 and move[0].ways in table.known:
+            table.room -= 1
+            self.moves[name] = move
+        return move
+
+    def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
+        """Of that many more moves like the one that led here, make the obvious ones.
+
+        One that only added 1 to a count does the same until a bound is met.
+        """
+        if not times or self.ways == before.ways:
+            return self, 0
+        if len(self.ways) == len(before.ways) == 1:
+            [(number, tallies)], [(earlier, old)] = self.ways, before.ways
+            if number == earlier and len(tallies ^ old) == 2 and tallies - old:
+                part, count = min(tallies - old)
+                if (part, count - 1) in old:
+                    bound = part.least if count <= part.least else part.most or 0
+                    jump = min(times, bound - count)
+                    raised = tallies & old | {(part, count + jump)}
+                    return self.table.progress([(number, raised)]), times - jump
+        return self, times
 
 
-# What the rules demand of one start tag, with its prefixes and xsi attributes.
-#
-# The machine and the patterns lane both ask here, so they cannot disagree.
+# The vocabulary of writing: which elements a row becomes, and what fills them.
 
 
-UNCHECKED = AnyName("skip")
+DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
+# A column's name, or the `id` of a Nest for the rows that it holds.
+CellKey: TypeAlias = str | int
+HOLDERS = 0  # the key of the Subject that each row stands in
+NUMBERS = 1  # the key of each row's number in the input
 
 
-def anything(wildcard: AnyName) -> Structure:
-    states = {0: ModelState(wildcard=wildcard, to=0, also=(COMPLETE,))}
-    return Structure(any_attribute=wildcard, states=states, is_mixed=True)
-
-
-def term_for(state: ModelState, name: str) -> Declared | AnyName | None:
-    is_wild = state.wildcard and state.wildcard.allows(name)
-    return state.on.get(name) or (state.wildcard if is_wild else None)
-
-
-def shown_wildcard(wildcard: AnyName) -> str:
-    namespaces = wildcard.but if wildcard.only is None else wildcard.only
-    if not namespaces:
-        return "any element" if wildcard.only is None else "nothing"
-    listed = either(namespace or "no namespace" for namespace in namespaces)
-    return f"an element {'not in' if wildcard.only is None else 'in'} {listed}"
-
-
-class Demand:
-    """On one text or attribute."""
+class WriteError(ValueError):
+    """Rows that cannot be written: which, and why. Rows count from 1."""
 
     def __init__(
-        self, check: ValueCheck, default: str | None = None, fixed: str | None = None
+        self, reason: str, table: str = "", row: int = 0, column: str = ""
     ) -> None:
-        self.check = check
-        self.default = default  # for an empty text
-        self.fixed = fixed
-        self.is_idle = check.takes_all and fixed is None
+        super().__init__(reason, table, row, column)
+        self.reason = reason
+        self.table = table
+        self.row = row
+        self.column = column
 
-    def value(self, text: str, scope: Scope) -> Any:
-        if not text and self.default is not None:
-            return self.check.value(self.default, None)
-        value = self.check.value(text, scope)
-        if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
-            raise invalid(text, f"the fixed value {self.fixed!r:.80}")
-        return value
-
-    def accepts(self, text: str, scope: Scope) -> bool:
-        try:
-            self.value(text, scope)
-        except ValueError:
-            return False
-        return True
-
-    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        if self.fixed is not None:
-            return all(self.accepts(text, scope) for text in set(texts))
-        if self.default is None or all(texts):
-            return self.check.accepts_column(texts, scope)
-        filled = list(filter(None, texts))
-        return self.accepts("", scope) and self.check.accepts_column(filled, scope)
-
-    def identities(self, texts: list[str], scope: Scope) -> Iterable[str]:
-        """The IDs and references in valid texts."""
-        if (primitive := self.check.type.primitive) and all(texts):
-            return map(PRIMITIVES[primitive], map(str.strip, texts, repeat(XML_SPACE)))
-        return identities_in(tuple(self.value(text, scope) for text in texts))
+    def __str__(self) -> str:
+        places = {"table": self.table, "row": self.row, "column": self.column}
+        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
+        return f"{where}: {self.reason}" if where else self.reason
 
 
-class Rulebook:
-    """The rules, made ready as documents come to need them."""
+class Inlet(NamedTuple):
+    """A column of the input."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.checks: dict[str, ValueCheck] = {}
-        self.starts: dict[int, Progress] = {}
-        self.subjects: dict[object, Subject] = {}
-        self.lax, self.unchecked = anything(AnyName("lax")), anything(UNCHECKED)
-        self.document = Subject(self, None, "", Scope(), frozenset())
-
-    def check(self, key: str) -> ValueCheck:
-        if key not in self.checks:
-            type_ = self.rules.types[key]
-            assert isinstance(type_, Datatype)
-            self.checks[key] = ValueCheck(type_, self.rules)
-        return self.checks[key]
-
-    def start(self, structure: Structure) -> Progress:
-        key = id(structure.states)
-        if key not in self.starts:
-            self.starts[key] = Transitions(structure.states, term_for).start
-        return self.starts[key]
-
-    def subject(
-        self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
-    ) -> "Subject":
-        key = term, name, scope, specials
-        if key not in self.subjects:
-            self.subjects[key] = Subject(self, *key)
-        return self.subjects[key]
-
-    def stand_ins(self, key: str) -> Iterator[str]:
-        """A type, and if it is a union its members."""
-        yield key
-        if isinstance(type_ := self.rules.types[key], Datatype):
-            for member in type_.members:
-                yield from self.stand_ins(member)
-
-    def derived_type(self, name: str, declared: Declared | None) -> str:
-        """The key of the type that xsi:type names."""
-        derivations, shown = self.rules.derivations, f"xsi:type {shown_name(name)}"
-        if not declared:
-            if name not in derivations:
-                raise ValueError(f"{shown} is not a type of the schema")
-            return derivations[name].type
-        bases, ways = set(self.stand_ins(declared.type)), set[str]()
-        step = derivations.get(name)
-        while step and step.type not in bases:
-            ways.update(step.ways)
-            step = derivations.get(step.base)
-        if not step:
-            raise ValueError(f"{shown} is not {declared.type}, nor derived from it")
-        if step.type != declared.type:
-            ways.add("restriction")
-        if blocked := sorted(ways.intersection(declared.blocks)):
-            raise ValueError(f"{shown} is derived by {blocked[0]}, which is blocked")
-        return derivations[name].type
+    name: str
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    role: Literal[
+        "data", "json", "present", "position", "total", "ignored", "join", "origin"
+    ] = "data"
+    value: str | None = None  # VALUE
 
 
-class Subject:
-    """An element under one declaration or wildcard; without one, the document."""
+class Fill(NamedTuple):
+    """What goes into a text or an attribute. Where there are several, they must agree."""
+
+    columns: tuple[str, ...] = ()
+    form: Form = Form()
+    fixed: str | None = None  # by a predicate, or the schema's default
+    is_required: bool = False
+
+
+class Fold(NamedTuple):
+    """A value that rows give to their parent, as its column `name`."""
+
+    name: str
+    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
+    column: str = ""
+
+
+class Nest(NamedTuple):
+    """Where the rows of a table go."""
+
+    table: str
+    names: tuple[str, ...]  # that their elements can have here
+    join: str = ""  # the column with the parent's key
+    path: str = ""  # their PARENT_PATH
+    folds: tuple[Fold, ...] = ()
+
+
+class Stencil(NamedTuple):
+    """An element."""
+
+    names: tuple[str, ...]  # the first, unless a column chooses
+    attributes: Mapping[str, Fill] = {}
+    text: Fill | None = None
+    children: "tuple[Stencil | Nest, ...]" = ()
+    # The columns that hold: itself as XML, its name, its xsi:type, whether it is there,
+    # and a map of further attributes.
+    markup: str = ""
+    name_column: str = ""
+    type_column: str = ""
+    present: str = ""
+    other_attributes: str = ""
+    type_names: tuple[
+        str, ...
+    ] = ()  # for that column to choose from; else the one to use
+    lists: tuple[str, ...] = ()  # it repeats for each item of these columns
+    maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
+    nth: int = 0
+    is_required: bool = False
+    is_needed: bool = False  # whatever else its holder has, and no sibling can be it
+    is_pinned: bool = False  # a predicate of an ancestor asks for it
+    is_mixed: bool = False
+
+
+class Layer(NamedTuple):
+    """A table."""
+
+    name: str
+    stencil: Stencil
+    inlets: tuple[Inlet, ...]
+    key: str = ""
+    links: tuple[
+        Inlet, ...
+    ] = ()  # what `load` adds: a key if there is none, then joins
+    position: str = ""
+    is_group: bool = True
+
+
+class Blueprint(NamedTuple):
+    root: Stencil | Nest
+    layers: Mapping[str, Layer]
+    prefixes: Mapping[str, str] = {}  # by namespace
+    rules: Rules | None = None
+    # Why it cannot take flat rows; or the tables that `load` made.
+    not_flat: str = ""
+    not_tables: str = ""
+
+
+class Cells(dict[CellKey, Sequence[Any]]):
+    """Some rows, by column. A column that was not given is null."""
 
     def __init__(
         self,
-        book: Rulebook,
-        term: Declared | AnyName | None,
-        name: str,
-        scope: Scope,
-        specials: Specials,
+        numbers: Sequence[int],
+        table: str = "",
+        columns: Mapping[Any, Sequence[Any]] | None = None,
     ) -> None:
-        self.book = book
-        self.name = name
-        self.scope = scope
-        self.fault = ""
-        self.is_nil = False
-        self.text: Demand | None = None
-        self.structure = book.unchecked if term else anything(AnyName("strict"))
-        self.demands: dict[str, Demand | None] = {}  # by attribute, as written
-        self.tags: dict[object, Tag] = {}
-        self.steps: dict[object, frozenset[Progress]] = {}  # see allows_all
-        self.usual: dict[str, Declared | AnyName | None] = {}
-        if isinstance(term, Declared) or (term and term.process != "skip"):
-            try:
-                self.settle(term, specials)
-            except ValueError as error:
-                self.fault, self.text, self.is_nil = str(error), None, False
-                self.structure = book.unchecked
-        structure = self.structure
-        self.start = book.start(structure)
-        self.required = [n for n, a in structure.attributes.items() if a.is_required]
-        # What may stand between its tags, where it has no value.
-        self.filler = None if structure.is_mixed else XML_SPACE * bool(structure.states)
+        super().__init__(columns or {})
+        self[NUMBERS], self.size = numbers, len(numbers)
+        self.table = table
+        self.is_spare = False  # no row at all, but the nulls that make a spare element
+        self.full: set[CellKey] = set()  # columns that are known to have no null
+        self.origin: tuple[Cells, Sequence[int]] | None = None
 
-    def settle(self, term: Declared | AnyName, specials: Specials) -> None:
-        book, scope = self.book, self.scope
-        xsi = {
-            scope.attribute(name): value.strip(XML_SPACE)
-            for name, value in specials
-            if not declares_namespace(name)
-        }
-        is_wild = isinstance(term, AnyName)
-        declared = book.rules.elements.get(self.name) if is_wild else term
-        assert not isinstance(declared, AnyName)
-        if XSI_TYPE in xsi:
-            key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
-        elif declared:
-            key = declared.type
-        elif term[0] == "strict":
-            raise ValueError(f"the schema has no element {shown_name(self.name)}")
-        else:
-            self.structure = book.lax
-            return
-        rule = book.rules.types[key]
-        structure = Structure(text=key) if isinstance(rule, Datatype) else rule
-        if structure.defect:
-            raise ValueError(structure.defect)
-        self.structure = structure
-        if structure.text:
-            self.text = Demand(book.check(structure.text))
-        if declared:
-            self.apply(declared, xsi.get(XSI_NIL))
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self[NUMBERS]
 
-    def apply(self, declared: Declared, nil: str | None) -> None:
-        if declared.is_abstract:
-            raise ValueError("it is abstract; expected one of its substitution group")
-        if nil is not None and not declared.is_nillable:
-            raise ValueError("it has xsi:nil, but it is not nillable")
-        self.is_nil = nil is not None and parse_boolean(nil)
-        if self.is_nil and declared.is_fixed:
-            raise ValueError(f"it is xsi:nil; expected {declared.default!r:.80}")
-        bare = self.structure._replace(states={}, anywhere=None, is_mixed=False)
-        fixed = declared.default if declared.is_fixed else None
-        if self.is_nil:
-            self.structure, self.text = bare, None
-        elif self.text:
-            self.text = Demand(self.text.check, declared.default, fixed)
-        elif fixed is not None and self.structure.is_mixed:
-            check = ValueCheck(
-                Datatype("string", whitespace="preserve"), self.book.rules
-            )
-            self.structure, self.text = bare, Demand(check, fixed, fixed)
-
-    def tag(self, raw: str, specials: Specials) -> "Tag":
-        """A child's start tag. Raises NamespaceError."""
-        key = (raw, specials) if specials else raw
-        if key not in self.tags:
-            scope = self.scope.declare(specials)
-            self.tags[key] = Tag(scope.element(raw), scope, specials, {})
-        return self.tags[key]
-
-    def child(self, tag: "Tag", term: Declared | AnyName) -> "Subject":
-        if term not in tag.subjects:
-            tag.subjects[term] = self.book.subject(term, *tag[:3])
-        return tag.subjects[term]
-
-    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
-        if move := progress.move(name):
-            return move
-        if (wildcard := self.structure.anywhere) and wildcard.allows(name):
-            return progress, wildcard
-        raise ValueError(self.unexpected(progress, name))
-
-    def unexpected(self, progress: Progress, name: str) -> str:
-        """What is wrong with a child of this name; without a name, with the end."""
-        states = [state for state, _ in progress.open_states()]
-        names = [known for state in states for known in state.on]
-        is_twin = local_name(name) in map(local_name, names)
-        show = shown_name if is_twin else local_name
-        wanted = [*map(show, names)]
-        wanted += [shown_wildcard(state.wildcard) for state in states if state.wildcard]
-        is_wild = len(wanted) > len(names) and namespace_of(name)
-        own = local_name(self.name)
-        if progress.is_complete:
-            wanted.append(f"the end of {own}{', which is xsi:nil' * self.is_nil}")
-        found = shown_name(name) if is_wild else show(name)
-        what = f"{found} is not allowed here" if name else f"{own} ends too soon"
-        return f"{what}; expected {either(wanted or ['what no element can be'])}"
-
-    def usual_term(self, name: str) -> Declared | AnyName | None:
-        """What takes a child of this name; seldom does that depend on its place."""
-        if name not in self.usual:
-            terms = [term_for(state, name) for state in self.structure.states.values()]
-            declared = [term for term in terms if isinstance(term, Declared)]
-            self.usual[name] = next(filter(None, declared or terms), None)
-        return self.usual[name]
-
-    def after(self, progress: Progress, name: str, times: int) -> Progress | None:
-        """Where that many children lead, if their usual term takes each."""
-        term = self.usual_term(name)
-        while times:
-            move = progress.moves.get(name) or progress.move(name)
-            if not move or move[1] != term:
-                return None
-            progress, times = move[0].hurried(progress, times - 1)
-        return progress
-
-    def demand(self, raw: str) -> Demand | None:
-        """On an attribute's value. Raises ValueError if it has no place here."""
-        if raw not in self.demands:
-            use = None if declares_namespace(raw) else self.use(raw)
-            self.demands[raw] = use and Demand(
-                self.book.check(use.type), None, use.fixed
-            )
-        return self.demands[raw]
-
-    def use(self, raw: str) -> AttributeUse | None:
-        name, (known, wildcard, *_) = self.scope.attribute(raw), self.structure
-        if name in known or name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
-            return known.get(name)
-        if not (wildcard and wildcard.allows(name)):
-            show = shown_name if local_name(name) in map(local_name, known) else str
-            wanted = either(map(show, known)) if known else "none"
-            raise ValueError(f"the attribute {raw} is not allowed; expected {wanted}")
-        use = self.book.rules.attributes.get(name)
-        if wildcard.process == "strict" and not use:
-            raise ValueError(f"the schema has no attribute {shown_name(name)}")
-        return None if wildcard.process == "skip" else use
-
-    def attribute_name(self, raw: str) -> str:
-        return "" if declares_namespace(raw) else self.scope.attribute(raw)
-
-    def missing(self, attributes: Iterable[str]) -> list[str]:
-        """The required attributes that are not among these."""
-        names = set(map(self.attribute_name, attributes))
-        return [name for name in self.required if name not in names]
-
-
-class Tag(NamedTuple):
-    name: str
-    scope: Scope
-    specials: Specials
-    subjects: dict[Declared | AnyName, Subject]
-
-
-# A block of bytes as text that patterns can match: checked, and with only tags for markup.
-
-
-# Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
-SECTION_MARK = "\f"
-SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
-# These look for one character first, which is faster than `in` with several.
-SECTION_BANG = re.compile("!(?<=<!)")
-CDATA_END = re.compile(r">(?<=\]\]>)")
-OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
-REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
-NAMED_REFERENCES = {
-    "&lt;": "<",
-    "&gt;": ">",
-    "&quot;": '"',
-    "&apos;": "'",
-    "&amp;": "&",
-}
-NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
-
-
-@lru_cache(maxsize=4096)
-def character_of(reference: str) -> str:
-    """Empty for one that is wrong, or that needs a DTD."""
-    number = re.fullmatch("&#(?:([0-9]+)|x([0-9a-fA-F]+));", reference)
-    if not number:
-        return NAMED_REFERENCES.get(reference, "")
-    code = int(number[1]) if number[1] else int(number[2], 16)
-    is_legal = code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
-    return chr(code) if is_legal or 0x10000 <= code <= 0x10FFFF else ""
-
-
-def plain_section(section: re.Match[str]) -> str:
-    marks = SECTION_MARK * section[0].count(">")
-    if section[2] is not None:  # unfinished or wrong, so the usable text ends here
-        return "<!" + marks
-    text = (section[1] or "").replace("&", "&amp;")
-    return marks + text.replace("<", "&lt;").replace(">", "&gt;")
-
-
-class Block:
-    """`text` starts after the first `<`, and ends before anything that is not sound."""
-
-    def __init__(self, data: bytearray) -> None:
-        self.data = data
-        self.left_out = 0  # how many `>` follow the text
-        text = self.legal_text()
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
-        self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text and (stray := CDATA_END.search(self.text)):
-            self.end_at(stray.start() - 2)
-        self.references: dict[str, str] = {}
-        if "&" in self.text:
-            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
-            self.references = {
-                reference: character_of(reference) for reference in found
-            }
-            if not all(self.references.values()):
-                wrong = (
-                    r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
-                )
-                self.end_at(next(wrong).start())
-        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
-
-    def legal_text(self) -> str:
-        """Up to the first character that XML cannot hold."""
-        data, text = self.data, ""
-        controls = data.translate(None, NO_CONTROL_OR_LINE_END)
-        self.line_feeds = None if 13 in controls else len(controls)
-        wrong = [bytes([byte]) for byte in set(controls.translate(None, b"\n\r"))]
-        try:
-            text = data.decode()
-            wrong += [
-                character.encode() for character in "\ufffe\uffff" if character in text
-            ]
-            end = len(data)
-        except UnicodeDecodeError as error:
-            end = error.start
-        if end == len(data) and not wrong:
-            return text
-        end = min([end, *map(data.index, wrong)])
-        self.data = data[:end]
-        return self.legal_text()
-
-    def end_at(self, place: int) -> None:
-        self.left_out += tag_ends(self.text[place:])
-        self.text = self.text[:place] + "<!"
-
-    def size_before(self, rest: str) -> int:
-        """The bytes up to the last tag before this end of the text."""
-        return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
-
-    def lines_before(self, size: int) -> int:
-        if self.line_feeds is None:
-            return count_lines(self.data, 0, size)
-        return self.line_feeds - self.data.count(10, size)
-
-    def value(self, text: str) -> str:
-        if self.has_sections:
-            text = text.replace(SECTION_MARK, "")
-        if "&" not in text:
-            return text
-        parts = REFERENCE.split(text)
-        parts[1::2] = map(self.references.__getitem__, parts[1::2])
-        return "".join(parts)
-
-    def values(self, column: list[Any]) -> list[Any]:
-        """What a column of matched texts, or None, stands for."""
-        if self.references or self.has_sections:
-            if len(column) < 256:  # perhaps long ones, not worth a copy
-                return each(self.value, column)
-            joined = "".join(filter(None, column))
-            if "&" in joined or SECTION_MARK in joined:
-                return each(self.value, column)
+    def __missing__(self, key: CellKey) -> Sequence[Any]:
+        if self.origin is None:
+            return [None] * self.size
+        cells, indices = self.origin
+        column = self[key] = values_at(cells[key], indices)
         return column
 
+    def has(self, key: CellKey) -> bool:
+        return key in self or bool(self.origin and self.origin[0].has(key))
 
-def tag_ends(text: str) -> int:
-    return text.count(">") + text.count(SECTION_MARK)
+    def lacks_some(self, key: CellKey) -> bool:
+        return key not in self.full and has_null(self[key])
+
+    def typed(self, column: str) -> Sequence[Any] | None:
+        """Its numbers or dates, if all of its texts spell them in the usual way."""
+        key = typed_column(column)
+        return self[key] if self.has(key) else None
+
+    def at(self, indices: Sequence[int]) -> "Cells":
+        """Columns are copied only when they are asked for."""
+        some = Cells(indices, self.table)
+        del some[NUMBERS]
+        some.origin, some.is_spare = (self, indices), self.is_spare
+        some.full = self.full
+        return some
+
+    def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
+        """With those of these columns that both have."""
+        both = {
+            k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
+        }
+        joined = Cells([*self.numbers, *others.numbers], self.table, both)
+        joined.full = self.full & others.full
+        return joined
+
+    def fault(self, index: int, column: str, reason: str) -> WriteError:
+        return WriteError(reason, self.table, self.numbers[index], column)
 
 
-def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
-    return [None if text is None else change(text) for text in column]
+def typed_column(column: str) -> str:
+    return f"\0{column}"  # no name has a NUL
+
+
+def has_null(values: Sequence[Any]) -> bool:
+    return not all(values) and None in values  # the first is much the quicker
+
+
+def without_nulls(values: Sequence[Any]) -> Sequence[Any]:
+    return [value for value in values if value is not None]
+
+
+def with_nulls(values: Sequence[Any], like: Sequence[Any]) -> Sequence[Any]:
+    """Undoes `without_nulls(like)`."""
+    if len(values) == len(like):
+        return values
+    each = iter(values)
+    return [None if value is None else next(each) for value in like]
+
+
+def is_uniform(values: Sequence[Any]) -> bool:
+    if not values or values[0] != values[-1]:
+        return False
+    return values.count(values[0]) == len(values)
+
+
+def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
+    found: Sequence[Any]
+    if isinstance(indices, range):
+        found = values[indices.start : indices.stop]
+    elif len(indices) > 1:
+        found = itemgetter(*indices)(values)
+    else:
+        found = [values[index] for index in indices]
+    return found
+
+
+def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
+    """As `map`, where equal values have equal results. A null stays one."""
+    sample = values[: len(values) // 4 + 1]
+    if len(set(sample)) > len(sample) * 0.6:  # too few repeat
+        return [None if value is None else function(value) for value in values]
+    distinct = set(values)
+    distinct.discard(None)
+    results = dict(zip(distinct, map(function, distinct), strict=True))
+    results[None] = None
+    return values_at(results, values)
+
+
+def inner_margin(stencil: Stencil, margin: str) -> str:
+    """What stands before each child: a line end and spaces, or nothing."""
+    if stencil.is_mixed or not margin:
+        return ""
+    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
+
+
+def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:
+    if isinstance(part, Nest):
+        yield part, margin
+    else:
+        for child in part.children:
+            yield from nests_in(child, inner_margin(part, margin))
+
+
+# References, decoded for a whole block before it is matched.
+#
+# A decoded character must not pass for markup. So those that markup is made of get a
+# *stand-in*, a control character that XML cannot hold, until they are safe in a value.
+
+
+# No pattern matches this, so a take ends at the record that has it.
+UNSOUND = b"<!"
+# Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
+SECTION_MARK = "\f"
+# Goes before any other character that could be part of a tag.
+REFERENCE_MARK = "\x0e"
+STAND_INS = dict(zip("<>\"'\t\n\r", "\1\2\3\4\5\6\7", strict=True))
+ORIGINALS = {stand_in: character for character, stand_in in STAND_INS.items()} | {
+    SECTION_MARK: "",
+    REFERENCE_MARK: "",
+}
+AS_MARKUP = {"&": "&amp;"} | {key: c and f"&#{ord(c)};" for key, c in ORIGINALS.items()}
+PREDEFINED = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
+REFERENCE = re.compile(rb"&([^;]*+;?)")
+CHARACTER_NUMBER = re.compile(rb"#(?:([0-9]{1,12})|x([0-9a-fA-F]{1,12}));")
+MOST_REMEMBERED = 1 << 14
+
+
+def disguised(character: str) -> bytes:
+    may_be_in_tag = character in " /=" or is_xml_name(f"a{character}")
+    return STAND_INS.get(character, REFERENCE_MARK * may_be_in_tag + character).encode()
+
+
+def is_xml_character(code: int) -> bool:
+    in_basic_plane = (
+        code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
+    )
+    return in_basic_plane or 0x10000 <= code <= 0x10FFFF
+
+
+class References(dict[bytes, bytes]):
+    """From what follows an `&` to what takes its place."""
+
+    def __init__(self, letters: Iterable[tuple[str, str]]) -> None:
+        for name, character in (*letters, *PREDEFINED.items()):
+            self[f"{name};".encode()] = disguised(character)
+
+    def __missing__(self, reference: bytes) -> bytes:
+        number = CHARACTER_NUMBER.fullmatch(reference)
+        code = 0 if not number else int(number[1]) if number[1] else int(number[2], 16)
+        if not is_xml_character(code):
+            return UNSOUND + reference
+        found = disguised(chr(code))
+        if len(self) < MOST_REMEMBERED:
+            self[reference] = found
+        return found
+
+    def decode(self, data: bytes) -> bytes:
+        parts = REFERENCE.split(data)
+        parts[1::2] = gather(self, parts[1::2])
+        return b"".join(parts)
+
+
+references_with = lru_cache(maxsize=8)(References)
+
+
+# Elements kept whole, as exclusive canonical XML without comments.
+
+
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+ATTRIBUTE_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        '"': "&quot;",
+        "\t": "&#x9;",
+        "\n": "&#xA;",
+        "\r": "&#xD;",
+    }
+)
+# A wrapper and a start tag; text and bare tags with no prefix; an end tag.
+PLAIN_CONTENT = (
+    r"""((?:<[^\s<>/:]++(?>(?: [^\s<>=]++="[^"]*+")*)>){2})"""
+    r"((?>(?:[^<>&\r]++|</?[^\s<>/:?!]++>(?!\Z)|&(?:amp|lt|gt);)*))(</[^<>]++>)"
+)
+
+
+def escaped_text(text: str) -> str:
+    """As a translation by TEXT_ESCAPES, which is slow."""
+    if "&" in text or "<" in text or ">" in text or "\r" in text:
+        for code, escape in TEXT_ESCAPES.items():
+            text = text.replace(chr(code), escape)
+    return text
+
+
+def attribute_markup(attributes: Iterable[tuple[str, str]]) -> str:
+    return "".join(
+        [f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes]
+    )
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    return f"<{name}{attribute_markup(attributes)}>"
+
+
+def instruction(target: str, data: str) -> str:
+    return f"<?{target} {data}?>" if data else f"<?{target}?>"
+
+
+def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
+
+
+def open_wrapper(scope: Scope) -> str:
+    """What stands before an element's markup, to give it its ancestors' namespaces."""
+    return start_tag("_", declarations(scope))
+
+
+class CanonicalTag(NamedTuple):
+    """How a start tag is spelled in one place, whatever its attributes' plain values."""
+
+    head: str  # its name and declarations
+    order: list[str]  # of its other attributes
+    scope: Scope  # in force
+    written: Scope
+    children: dict[object, "CanonicalTag"]
+
+    def child(
+        self, name: str, attributes: dict[str, str], is_wrapper: bool
+    ) -> "CanonicalTag":
+        plain = {k: v for k, v in attributes.items() if not declares_namespace(k)}
+        scope = self.scope.declare(attributes.items())
+        names = {key: scope.attribute(key) for key in plain}
+        used = {split_name(name)[0]}
+        used.update(split_name(key)[0] for key in plain if ":" in key)
+        for key in plain:
+            if names[key] == XSI_TYPE:  # its value has a prefix
+                used.add(plain[key].strip().rpartition(":")[0])
+        used.discard("xml")
+        new = declarations(
+            (prefix, scope.namespace(prefix))
+            for prefix in (() if is_wrapper else used)
+            if scope.namespace(prefix) != self.written.namespace(prefix)
+        )
+        order = sorted(
+            plain, key=lambda k: (namespace_of(names[k]), local_name(names[k]))
+        )
+        head = f"<{name}{attribute_markup(new)}"
+        return CanonicalTag(head, order, scope, self.written.declare(new), {})
+
+
+def canonical_markups(markups: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    parts: list[str] = []
+    tags = [CanonicalTag("", [], Scope(), Scope(), {})]
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        key: object = name
+        if attributes:
+            key = name, *[p if is_special(p[0]) else p[0] for p in attributes.items()]
+        if not (tag := tags[-1].children.get(key)):
+            tag = tags[-1].children[key] = tags[-1].child(
+                name, attributes, len(tags) < 3
+            )
+        tags.append(tag)
+        if tag.order:
+            pairs = [(each, attributes[each]) for each in tag.order]
+            parts.append(f"{tag.head}{attribute_markup(pairs)}>")
+        elif len(tags) > 3:
+            parts.append(tag.head + ">")
+        else:  # a wrapper, or the root around them all
+            parts.clear()
+
+    def end(name: str) -> None:
+        tags.pop()
+        if len(tags) > 2:
+            parts.append(f"</{name}>")
+        elif len(tags) == 2:
+            found.append("".join(parts))
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
+    parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
+    parser.buffer_text = True
+    parser.Parse(f"<_>{'</_>'.join([*markups, ''])}</_>", True)
+    return found
+
+
+class Canonical(NamedTuple):
+    """From a wrapper and an element, however spelled, to the element's one spelling."""
+
+    def __call__(self, markup: str) -> str:
+        return canonical_markups([markup])[0]
+
+    def each(self, markups: Sequence[str]) -> Sequence[str]:
+        """Content that is plain needs no parser, and leaves few different shells."""
+        plain, shells, contents = re.compile(PLAIN_CONTENT).fullmatch, [], []
+        for markup in markups:
+            found = plain(markup)
+            shells.append(found[1] + found[3] if found else markup)
+            contents.append(found[2] if found else "")
+        distinct = list(dict.fromkeys(shells))
+        spelled = dict(zip(distinct, canonical_markups(distinct), strict=True))
+        return [
+            shell.replace("</", content + "</") if content else shell
+            for shell, content in zip(
+                map(spelled.__getitem__, shells), contents, strict=True
+            )
+        ]
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        with_zeros = set(map(columns.index, table.with_zeros))
+        append_to_file(path, csv_lines(rows, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+# What a COLUMN's attributes do to its text, before its type reads it.
+
+
+LOCAL_DATETIME = USUAL_DAY + r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+ISO_PARTS = {"date": slice(10), "time": slice(11, None), "datetime": slice(None)}
+
+
+def joined_if_usual(pattern: str, texts: Sequence[str]) -> str:
+    """Joined by NULs, if each matches; else empty."""
+    joined = "\0".join(texts)
+    is_usual = joined.count("\0") == len(texts) - 1 and all_match(pattern, joined)
+    return joined if is_usual else ""
+
+
+class Separators(NamedTuple):
+    """DECIMAL and THOUSANDS. Groups must be regular, so that 1.5 never becomes 15."""
+
+    decimal: str = "."
+    thousands: str = ""
+
+    @property
+    def gaps(self) -> str:
+        return " \xa0\u202f" if self.thousands.isspace() else self.thousands
+
+    @property
+    def whole(self) -> str:
+        """A regex of what stands between the sign and the point."""
+        if not self.gaps:
+            return "[0-9]*"
+        gap = f"[{re.escape(self.gaps)}]"
+        return f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]*"
+
+    def __call__(self, text: str) -> str:
+        text = text.strip(XML_SPACE)
+        fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
+        found = re.fullmatch(f"([+-]?)({self.whole}){fraction}([eE][+-]?[0-9]+)?", text)
+        if not found:
+            raise invalid(
+                text, f"a number written like 1{self.thousands}234{self.decimal}5"
+            )
+        sign, whole, after, exponent = found.groups()
+        point = "" if after is None else f".{after}"
+        return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        usual = f"[+-]?(?:{self.whole})(?:{re.escape(self.decimal)}[0-9]++)?"
+        if not (joined := joined_if_usual(usual, texts)):
+            return list(map(self.__call__, texts))
+        for gap in self.gaps:
+            joined = joined.replace(gap, "")
+        return joined.replace(self.decimal, ".").split("\0")
+
+
+class Formats(NamedTuple):
+    """FORMAT: strptime's formats, tried in order."""
+
+    formats: tuple[str, ...]
+    kind: str
+
+    def __call__(self, text: str) -> str:
+        for format in self.formats:
+            try:
+                moment = datetime.strptime(text.strip(XML_SPACE), format)
+            except ValueError:
+                continue
+            return moment.isoformat()[ISO_PARTS[self.kind]]
+        raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        if self.formats[0] != self.formats[0].strip():  # a text is trimmed first
+            return list(map(self.__call__, texts))
+        part, usual = ISO_PARTS[self.kind], {}
+        with suppress(ValueError):  # a later format may take it
+            if moments := moved_digits(texts, self.formats[0]):
+                return [moment[part] for moment in moments]
+            usual = iso_datetimes(list(set(texts)), self.formats[0])
+        read = {t: usual[t][part] if t in usual else self(t) for t in set(texts)}
+        return list(map(read.__getitem__, texts))
+
+
+class Zone(NamedTuple):
+    """ZONE: an offset or an IANA name, for the values that have no zone."""
+
+    zone: str
+
+    def __call__(self, text: str) -> str:
+        text = text.strip(XML_SPACE)
+        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
+            return text
+        if re.fullmatch(OFFSET, self.zone):
+            return text + self.zone
+        from zoneinfo import ZoneInfo
+
+        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise ValueError(
+                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
+                " single instant; give ZONE as an offset"
+            )
+        offset = moment.strftime("%z")
+        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
+            return moment.astimezone(UTC).isoformat()
+        return f"{text}{offset[:3]}:{offset[3:]}"
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        joined = "\0".join(texts)
+        if re.fullmatch(OFFSET, self.zone):
+            if not any(map(joined.__contains__, XML_SPACE)):
+                return [
+                    (
+                        text + self.zone
+                        if text[-1:] != "Z" and text[-6:-5] not in "+-"
+                        else self(text)
+                    )
+                    for text in texts
+                ]
+        elif "T24" not in joined and are_shaped(LOCAL_DATETIME, joined):
+            all(map(datetime.fromisoformat, texts))
+            offsets = (offset_all_day(self, text[:10]) for text in texts)
+            return [
+                text + offset if offset else self(text)
+                for text, offset in zip(texts, offsets, strict=True)
+            ]
+        return list(map(self.__call__, texts))
+
+
+@lru_cache(1 << 15)
+def offset_all_day(zone: Zone, day: str) -> str:
+    """Empty if the clocks change on that day."""
+    with suppress(ValueError, OverflowError):
+        first, last = (f"{day}T{clock}" for clock in ("00:00:00", "23:59:59"))
+        offset = zone(last).removeprefix(last)
+        if zone(first) == first + offset:
+            return offset
+    return ""
 
 
 # Small documents, joined so that a lane takes many of them in one call.
@@ -5117,11 +4275,6 @@ def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
 
 
 LARGEST_MEMBER = 1 << 15
-MEMBER_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
-    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
-    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
-)
 
 
 class Member(NamedTuple):
@@ -5141,9 +4294,8 @@ class Bundle(Input):
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
         for member in self.members:
-            if line <= (
-                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
-            ):
+            lines = count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            if line <= lines:
                 break
             line -= lines
         moved = ParseError(member.name, line, error.path, error.reason)
@@ -5175,8 +4327,8 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
     joined = 0
 
     def release() -> Iterator[Input]:
-        rest = members[:]
-        members.clear()
+        nonlocal members, joined
+        rest, members, joined = members, [], 0
         if rest[1:]:
             yield (bundle := Bundle(rest))
             rest = rest[bundle.taken :]
@@ -5191,7 +4343,7 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
         if members and (not member or member.root != members[0].root or joined > size):
             yield from release()
         if member:
-            joined = len(member.data) + joined * bool(members)
+            joined += len(member.data)
             members.append(member)
         else:
             yield input
@@ -5212,7 +4364,7 @@ DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
 
 
 class XmlReader:
-    """Calls `start`, `end` and `text` with names as they are written."""
+    """Its handlers see names as they are written, and keep `depth` and `has_ended`."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -5229,34 +4381,13 @@ class XmlReader:
             except OSError as error:
                 raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        raise NotImplementedError
-
-    def end(self, name: str) -> None:
-        raise NotImplementedError
-
-    def text(self, data: str) -> None:
-        raise NotImplementedError
-
     def path(self) -> str:
         """Of the open element, for errors."""
-        return ""
+        raise NotImplementedError
 
     def attach(self, parser: expat.XMLParserType) -> None:
-        def start(name: str, attributes: dict[str, str]) -> None:
-            self.depth += 1
-            if self.depth > self.limits.depth:
-                raise self.too_deep()
-            self.start(name, attributes)
-
-        def end(name: str) -> None:
-            self.depth -= 1
-            self.has_ended = not self.depth
-            self.end(name)
-
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = self.text
+        """Set the handlers of a document's parser."""
+        raise NotImplementedError
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -5301,11 +4432,15 @@ class XmlReader:
         window = self.window
         if window.is_last:
             return False
-        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
+        window.unparsed = self.unparsed()
         kept = window.first_kept()
         gone = window.data[max(0, kept - QUOTABLE) : kept]
         self.behind = (self.behind + gone)[-QUOTABLE:]
         return window.extend()
+
+    def unparsed(self) -> int:
+        """The bytes that expat has of a token that is not yet whole."""
+        return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
@@ -5377,12 +4512,10 @@ class XmlReader:
         except expat.ExpatError as error:
             raise self.malformed(error, self.window.at) from None
 
-    def pass_over(self, end: int, lines: int | None = None) -> None:
+    def pass_over(self, end: int) -> None:
         """Move on without expat."""
         window = self.window
-        if lines is None:
-            lines = count_lines(window.data, window.at, end)
-        self.line_shift += lines
+        self.line_shift += count_lines(window.data, window.at, end)
         window.at = end
 
     def feed(self, cut: int, is_last: bool = False) -> None:
@@ -5529,6 +4662,7 @@ class View:
         self.vectors = vectors
         self.merged: dict[int, Merge] = {}
         self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
 
     def size(self, frame: int) -> int:
         return self.raw.counts[frame] - self.raw.first[frame] + 1
@@ -5576,8 +4710,10 @@ class View:
 
     def link(self, field: str) -> Index:
         """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
 
     def files(self, frame: int) -> Values:
         names: list[str | None] = []
@@ -5596,1060 +4732,711 @@ class View:
         return sheets[sheet].locate(rows[row], slot.field if slot else 0)
 
 
-# Outlines as regular expressions.
-#
-# An element's pattern starts after its `<` and takes the next one, so that a choice between
-# names is made on its first character. Names decide every choice and no quantifier gives
-# back, so a match fails in linear time. Only character sets are possessive: on groups, that
-# is wrong before Python 3.11.5.
-#
-# A *stage* matches one name, again and again, with a group for each value. Children that
-# repeat are taken whole by one group, and split by a stage of their own.
+# Whether a text is a value of a simple type; and, quickly, whether many are.
 
 
-IN_TAG_SPACE = r"[ \t\n]"
-ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
+    ">=": (operator.ge, "at least"),
+    ">": (operator.gt, "more than"),
+    "<=": (operator.le, "at most"),
+    "<": (operator.lt, "less than"),
+}
+NUMERIC = ("integer", "decimal", "float", "double")
+TEXTUAL = ("string", "ID", "IDREF")
+QUICK_KINDS = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
+VALUES_KEPT = 1 << 10
+NAMES_SHOWN = 12
 
 
-class Groups(NamedTuple):
-    """Where a stage has an element's values; 0 is nowhere."""
-
-    context: Context
-    rank: int  # in document order, among the elements and runs of one match
-    presence: int  # unless it is there whenever the match is
-    attributes: list[tuple[int, tuple[Slot, ...]]]
-    has_breaks: bool
-    text: int
-    has_tags_in_text: bool
-    markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
-    only_slot: Slot | None  # if storing its text there is all that it needs
-    # For validation: a group that is set wherever it is, and its attributes by name.
-    witness: int
-    all_attributes: dict[str, int]
+def either(choices: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(choices)
+    if len(first) > NAMES_SHOWN:
+        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
+    return f"{', '.join(first)} or {last}" if first else last
 
 
-class Stage:
-    def __init__(self, body: str, elements: list[Groups]) -> None:
-        self.source = f"(<*+){body}|(.+)"
-        self.elements = elements
+def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
+    def compiled(regex: str) -> Callable[[str], object]:
+        whole = re.sub(SET_ESCAPE, lambda escape: sets[escape[0]], regex)
+        return re.compile(whole).fullmatch
+
+    if not pattern.states:
+        return compiled(pattern.regex or pattern.written)
+    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
+
+    def takes(state: ModelState, character: str) -> bool:
+        return bool(tests[state.character](character))
+
+    start = Transitions(pattern.states, takes).start
+
+    def walk(text: str) -> bool:
+        progress = start
+        for character in text:
+            if not (move := progress.moves.get(character) or progress.move(character)):
+                return False
+            progress = move[0]
+        return progress.is_complete
+
+    return walk
+
+
+def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
+    if isinstance(value, Identifier | IdReference):
+        yield value
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from identities_in(part)
+
+
+class ValueCheck:
+    def __init__(self, type_: Datatype, rules: Rules) -> None:
+        self.type = type_
+        self.rules = rules
+        self.form = Form(whitespace=type_.whitespace)
+        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
+        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
+        self.bounds = [
+            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
+            for relation, text in type_.bounds.items()
+        ]
+        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
+        self.has_length = bool(type_.min_length) or type_.max_length is not None
+        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
+        self.is_plain_union = type_ == Datatype(members=type_.members)
+        kind = QUICK_KINDS.get(type_.primitive)
+        self.quick_form = (
+            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
+        )
+        self.primitives: set[str] = {type_.primitive}.union(
+            *(part.primitives for part in self.parts)
+        )
+        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
+        self.has_names = "QName" in self.primitives
+        self.valid: set[str] = set()
+
+    def of(self, key: str) -> "ValueCheck":
+        type_ = self.rules.types[key]
+        assert isinstance(type_, Datatype)
+        return ValueCheck(type_, self.rules)
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.ASCII | re.DOTALL)
+    def choices(self) -> set[Any]:
+        values = set()
+        for text in self.type.enumeration:
+            with suppress(ValueError):  # the schema offers what its own base refuses
+                values.add(self.read(text, None)[1])
+        return values
 
+    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
+        """The text as patterns see it, and its value before facets.
 
-class Run:
-    """Children that come any number of times, in any order."""
+        `scope` is None for the schema's own values, whose names are `{namespace}local`.
+        """
+        type_ = self.type
+        if not type_.primitive and not type_.item:
+            for member in self.parts:
+                with suppress(ValueError):
+                    value = member.value(text, scope)
+                    tagged = value if member.type.members else (type(value), value)
+                    return member.read(text, scope)[0], tagged
+            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
+        text = self.form.lexical(text) or ""
+        if type_.item:
+            items = text.split(" ") if text else ()
+            return text, tuple(self.parts[0].value(item, scope) for item in items)
+        if type_.primitive == "QName":
+            return text, text if scope is None else scope.element(text)
+        return text, PRIMITIVES[type_.primitive](text)
 
-    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
-        self.context = holder.context
-        self.stages: dict[str, Stage] = {}
-        names = list(names)
-        for name in names:
-            writer = PatternWriter()
-            elements: list[Groups] = []
-            body = writer.variants(holder, name, False, elements)
-            self.stages[name] = Stage(body + gap, elements)
-        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
-        self.meanings = {
-            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
-        }
-        self.cutter: Stage | None = None  # tells the names apart
-        if len(names) > 1 or holder.context.unit:
-            self.cutter = Stage(
-                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
+    def value(self, text: str, scope: Scope | None) -> Any:
+        """Raises a ValueError that says what was expected."""
+        text, value = self.read(text, scope)
+        type_ = self.type
+        if scope is not None or type_.primitive != "QName":
+            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
+                if not matches(text):
+                    raise invalid(text, f"of the pattern {pattern.written:.200}")
+        if type_.enumeration and value not in self.choices:
+            raise invalid(text, either(map(repr, type_.enumeration)))
+        if self.has_length:
+            self.check_length(text, value)
+        if self.counts_digits:
+            total, places = digit_counts(text)
+            if type_.total_digits is not None and total > type_.total_digits:
+                raise invalid(text, f"a number of at most {type_.total_digits} digits")
+            if type_.fraction_digits is not None and places > type_.fraction_digits:
+                most = type_.fraction_digits
+                raise invalid(text, f"a number of at most {most} decimal places")
+        for holds, words, shown, limit in self.bounds:
+            if not all(holds(*pair) for pair in readings(value, limit)):
+                raise invalid(text, f"{words} {shown}")
+        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
+            raise invalid(
+                text, f"{'with' if type_.is_zoned else 'without'} a time zone"
             )
+        return value
+
+    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
+        least, most, length = self.type.min_length, self.type.max_length, len(value)
+        if length < least or (most is not None and length > most):
+            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
+            bound = f"at least {least}" if length < least else f"at most {most}"
+            wanted = least if least == most else bound
+            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
+
+    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
+        """It remembers short texts, which tend to come again."""
+        if self.valid.issuperset(texts):
+            return True
+        new = set(texts) - self.valid
+        try:
+            for text in new:
+                self.value(text, scope)
+        except ValueError:
+            return False
+        if len(self.valid) < VALUES_KEPT and not self.has_names:
+            self.valid.update(text for text in new if len(text) <= 40)
+        return True
+
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        """Where it can, by a few values that stand for all."""
+        type_ = self.type
+        if self.takes_all or not texts:
+            return True
+        if type_.enumeration:
+            return self.accepts(texts, scope)
+        if type_.primitive in NUMERIC:
+            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
+        if self.is_plain_union:
+            listed = {text for part in self.parts for text in part.type.enumeration}
+            usual = [text for text in texts if text not in listed]
+            open_parts = (part for part in self.parts if not part.type.enumeration)
+            if any(part.accepts_column(usual, scope) for part in open_parts):
+                return self.accepts(listed.intersection(texts), scope)
+        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
+            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
+            return self.all_match(tidy) and self.accepts(ends, scope)
+        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+            return all(values)
+        return self.accepts(texts, scope)
+
+    def all_match(self, texts: Iterable[str]) -> bool:
+        distinct = set(texts) if self.patterns else ()
+        return all(all(map(matches, distinct)) for matches in self.patterns)
+
+    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
+        """A numeral lies between itself with all digits 0, and with all digits 9.
+
+        False only says that this does not prove it.
+        """
+        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
+        first = shapes[: shapes.index(0) + 1]
+        distinct = first if shapes == first * len(texts) else shapes
+        zeros = set(distinct[:-1].decode().split("\0"))
+        nines = [shape.replace("0", "9") for shape in zeros]
+        is_plain = not distinct.translate(None, b"0.+-\0")
+        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
+            return False
+        if self.unpatterned.accepts([*zeros, *nines], scope):
+            return True
+        return self.unbounded.accepts(nines, scope) and self.accepts(
+            extremes(texts, max(map(len, zeros))), scope
+        )
+
+    @cached_property
+    def unpatterned(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=()), self.rules)
+
+    @cached_property
+    def unbounded(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
 
 
-def gap_in(context: Context) -> str:
-    """What stands between tags, and the next `<`."""
-    return r"\s*+<" if context.refuses_text else "[^<]*+<"
+def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
+    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
+    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
+    return numerals[values.index(min(values))], numerals[values.index(max(values))]
 
 
-def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts())
+# The texts of many rows, held as columns until they must be joined.
 
 
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or is_in_any_order(outline)
-        or any(map(needs_groups, outline.all_children()))
+# In turn, they make a text for each row. A string is the same in all rows.
+Pieces: TypeAlias = list[str | Sequence[str]]
+
+
+def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if is_uniform(texts) else texts
+
+
+def fewest(pieces: Pieces) -> Pieces:
+    merged: Pieces = [""]
+    for piece in pieces:
+        if isinstance(piece, str) and isinstance(merged[-1], str):
+            merged[-1] += piece
+        else:
+            merged.append(piece)
+    return list(filter(None, merged)) or [""]
+
+
+def joined_rows(pieces: Pieces, size: int) -> list[str]:
+    columns = [repeat(p, size) if isinstance(p, str) else p for p in fewest(pieces)]
+    return list(map("".join, zip(*columns, strict=True)))
+
+
+def joined_run(pieces: Pieces, size: int) -> str:
+    """All rows as one text, without a string for each."""
+    pieces = fewest(pieces)
+    woven = [piece if isinstance(piece, str) else "" for piece in pieces] * size
+    for index, piece in enumerate(pieces):
+        if not isinstance(piece, str):
+            woven[index :: len(pieces)] = piece
+    return "".join(woven)
+
+
+def pieces_between(pieces: Pieces, start: int, stop: int) -> Pieces:
+    return [piece if isinstance(piece, str) else piece[start:stop] for piece in pieces]
+
+
+def spread(
+    texts: Sequence[str], rows: Sequence[int], size: int, filler: str = ""
+) -> list[str]:
+    whole = [filler] * size
+    for index, text in zip(rows, texts, strict=True):
+        whole[index] = text
+    return whole
+
+
+# Python's values, and texts from elsewhere, spelled as XSD spells them.
+
+
+# Equal values of these types have one spelling.
+SOLE_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
+    ("string", int): repr,
+    ("integer", int): repr,
+    ("decimal", int): repr,
+    ("boolean", bool): ("false", "true").__getitem__,
+    ("date", date): date.isoformat,
+}
+# These give the usual spelling of most values.
+LIKELY_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
+    ("decimal", Decimal): EXACTLY.to_sci_string,
+    ("double", float): repr,
+    ("time", time): time.isoformat,
+    ("datetime", datetime): datetime.isoformat,
+}
+
+
+class Spelled(NamedTuple):
+    texts: Sequence[Any]
+    typed: Sequence[Any] | None = None  # see Cells.typed
+    is_full: bool = False  # it is known to have no null
+
+
+def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
+    """`is_stored`: the value is one that `load` stored, so binary text is base64."""
+    if value is None:
+        return None
+    if isinstance(value, bytes | bytearray | memoryview):
+        if kind not in (BASE64, HEX):
+            raise ValueError("bytes fit only a binary column")
+        return value.hex().upper() if kind is HEX else spell_binary(bytes(value))
+    text = str.__str__(value) if isinstance(value, str) else typed_text(value, kind)
+    if kind is STRING:
+        return text
+    text = text.strip(XML_SPACE)
+    if not text and kind not in (BASE64, HEX):
+        return None
+    if kind is BOOLEAN:
+        text = text.lower()  # spreadsheets write TRUE
+    elif kind is DATETIME:
+        text = text.replace(" ", "T", 1)  # as SQL writes it
+    try:
+        parsed = (BASE64 if is_stored and kind is HEX else kind).parse(text)
+    except Unfit:
+        return text
+    except ValueError as error:  # its hint is about reading
+        reason = re.sub(r" \(for other [^()]*\)$", "", str(error))
+        if kind in (DECIMAL, DOUBLE) and re.fullmatch("-?[0-9]+,[0-9]+", text):
+            reason += ": if 1,5 means 1.5, pass --decimal-comma"
+        raise ValueError(reason) from None
+    if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
+        return (
+            lexical_text(parsed, kind, False)
+            if kind.name == "binary"
+            else typed_text(parsed, kind)
+        )
+    return text
+
+
+def typed_text(value: Any, kind: Kind) -> str:
+    if isinstance(value, float):
+        value = float(value)  # a subclass may print otherwise
+        if kind is INTEGER and abs(value) > 2**53:
+            raise ValueError(f"the float {value} is too large to be an exact integer")
+        value = Decimal(repr(value)) if kind in (INTEGER, DECIMAL) else value
+    if isinstance(value, Decimal):
+        if abs(value.adjusted()) > 10_000:
+            raise ValueError(f"{value} is too long to write without an exponent")
+        text = f"{value:f}"
+        return re.sub(r"\.0*$", "", text) if kind is INTEGER else text
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, float):
+        return spell_double(value)
+    if isinstance(value, int):
+        return spell_json(value if isinstance(value, bool) else int(value))
+    raise ValueError(f"{value!r:.60} is a {type(value).__name__}, not a single value")
+
+
+def collection_in(value: Any, wanted: type[Any]) -> Any:
+    """CSV holds lists and maps as JSON."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value, parse_float=Decimal) if value else wanted()
+        except (ValueError, RecursionError):
+            raise invalid(
+                value, f"a JSON {'array' if wanted is list else 'object'}"
+            ) from None
+    if not isinstance(value, (list, tuple) if wanted is list else Mapping):
+        raise ValueError(
+            f"{value!r:.60} is not a {'list' if wanted is list else 'map'}"
+        )
+    return value
+
+
+def is_one_item(value: Any) -> bool:
+    """Where an element may repeat, a plain value is a list of one."""
+    if isinstance(value, str):
+        return not re.match(
+            r'\[\s*(["[]|(-?[0-9][^\]]*|null.*|true.*|false.*)?\]$)|\Z', value
+        )
+    return not isinstance(value, list | tuple)
+
+
+def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
+    form = inlet.form
+    if inlet.role == "json" and isinstance(value, list | dict):
+        return spell_json(value)
+    if form.steps and isinstance(value, str) and not form.is_list:
+        value = form.lexical(value)
+    if not form.is_list or value is None:
+        kind = STRING if form.kind is ATTRIBUTES else form.kind
+        return lexical_text(value, kind, is_stored)
+    is_spaced = isinstance(value, str) and not value.startswith("[")
+    items = value.split() if is_spaced else collection_in(value, list)
+    texts = [lexical_text(item, form.kind, is_stored) or "" for item in items]
+    if not all(texts) or SPACE_RUN.search("".join(texts)):
+        raise ValueError("an item of an xs:list cannot be empty or hold a space")
+    return " ".join(texts)
+
+
+def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
+    """A text, a tuple of texts, or a tuple of (key, text). What says nothing is None."""
+    if value is None:
+        return None
+    if inlet.shape == "one":
+        text = item_text(value, inlet, is_stored)
+        return None if inlet.role == "present" and text == "false" else text
+    if inlet.shape == "list":
+        items = [value] if is_one_item(value) else collection_in(value, list)
+        return tuple(item_text(item, inlet, is_stored) for item in items) or None
+    pairs = collection_in(value, dict).items()
+    return (
+        tuple((typed_key(k), item_text(v, inlet, is_stored)) for k, v in pairs) or None
     )
 
 
-def one_of(patterns: list[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
+def typed_key(key: Any) -> str:
+    return str.__str__(key) if isinstance(key, str) else typed_text(key, STRING)
 
 
-def any_child(holder: Outline, names: Iterable[str]) -> str:
-    writer = PatternWriter(captures=False)
-    return one_of([writer.variants(holder, name, False, []) for name in names])
+def spelled_column(values: Sequence[Any], inlet: Inlet, is_stored: bool) -> Spelled:
+    """Raises a ValueError that does not say which value is at fault."""
+    each = list(map(type, values))
+    types = set(each[:1] if is_uniform(each) else each)
+    is_full = NoneType not in types
+    types.discard(NoneType)
+    is_plain = inlet.shape == "one" and inlet.role != "present"
+    is_plain &= not inlet.form.is_list
+    if is_plain and (found := spelled_quickly(values, types, inlet.form, is_full)):
+        return Spelled(*found, is_full)
+    cell = partial(cell_of, inlet=inlet, is_stored=is_stored)
+    is_alike = types <= {str, int}  # unlike 1.0 and 1.00, equal ones are spelled alike
+    return Spelled(once_each(cell, values) if is_alike else list(map(cell, values)))
 
 
-class PatternWriter:
-    def __init__(self, captures: bool = True) -> None:
-        """Without `captures`, what needs groups to be checked is left to a later stage."""
-        self.captures = captures
-        self.groups = 1
-        self.ranks = 0
-
-    def group(self, is_wanted: object = True) -> int:
-        if not (is_wanted and self.captures):
-            return 0
-        self.groups += 1
-        return self.groups
-
-    def rank(self) -> int:
-        self.ranks += 1
-        return self.ranks
-
-    def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
-    ) -> str:
-        outlines = holder.children[name].values()
-        is_optional |= len(outlines) > 1
-        patterns = [self.element(outline, is_optional, found) for outline in outlines]
-        return (
-            one_of(patterns)
-            if self.captures or len(patterns) == 1
-            else f"(?>{'|'.join(patterns)})"
-        )
-
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
-        context, habits, rank = outline.context, outline.habits, self.rank()
-        name = re.escape(context.raw)
-        markup = self.group(context.markup)
-        is_marked = (
-            context.opens or context.constants or context.defaults or context.position
-        )
-        presence = self.group(is_optional and (is_marked or context.is_nil))
-        is_witnessed = context.is_checked and is_optional
-        witness = presence or self.group(is_witnessed and outline.children)
-        attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        named: dict[str, int] = {}
-        start = name + "()" * bool(witness)
-        start += self.attributes(outline, attributes, named)
-        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        has_value = context.text or (context.is_checked and not outline.children)
-        text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
-        if outline.children:
-            content = self.content(
-                outline, is_optional or "empty" in habits, children, runs
-            )
-            end = f"/{name}>"
-        else:
-            content = r"\s*+" if context.refuses_text else "[^<]*+"
-            content, end = (
-                "" if context.is_nil and has_value else content
-            ), f"</{name}>"
-        if habits >= {"empty", "open"} and text:
-            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
-        elif "open" not in habits:
-            rest = "()" * bool(text) + "/>"
-        else:
-            rest = f">({content}){end}" if text else f">{content}{end}"
-            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
-        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
-        needs_more = (
-            is_marked or attributes or markup or has_tags or context.state.text_default
-        )
-        is_plain = text and len(context.text) == 1 and not needs_more
-        has_parts = attributes or children or runs
-        if is_marked or has_parts or context.keeps_text or context.is_checked:
-            found.append(
-                Groups(
-                    context,
-                    rank,
-                    presence,
-                    attributes,
-                    has_breaks,
-                    text,
-                    has_tags,
-                    markup,
-                    children,
-                    runs,
-                    context.text[0] if is_plain else None,
-                    witness or (text if is_optional else 0),
-                    named,
-                )
-            )
-        return f"({start}{rest})" if markup else start + rest
-
-    def attributes(
-        self,
-        outline: Outline,
-        found: list[tuple[int, tuple[Slot, ...]]],
-        named: dict[str, int],
-    ) -> str:
-        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
-        if in_any_order and not self.captures:
-            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
-        context, is_loose = outline.context, "loose" in outline.habits
-        space, equals = (
-            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
-            if is_loose
-            else (" ", "=")
-        )
-        fixed = dict(context.specials)
-        patterns, required = [], ""
-        for part in parts:
-            for name in part.names:
-                slots = context.attribute(name)
-                assert not isinstance(slots, Problem)
-                is_wanted = slots or in_any_order or context.is_checked
-                group = named[name] = self.group(is_wanted)
-                if slots:
-                    found.append((group, slots))
-                pattern = re.escape(name) + equals
-                if in_any_order:
-                    pattern += f"(?({group})(?!))"  # not a second time
-                    required += f"(?({group})|(?!))" * (name in fixed)
-                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
-                if not in_any_order:
-                    pattern = (
-                        f"(?:{space}{pattern}|)"
-                        if part.is_optional
-                        else space + pattern
-                    )
-                patterns.append(pattern)
-        return (
-            f"(?:{space}{one_of(patterns)})*{required}"
-            if in_any_order
-            else "".join(patterns)
-        )
-
-    def content(
-        self,
-        outline: Outline,
-        in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
-    ) -> str:
-        """`in_doubt`: a match may lack all of it."""
-        context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts(context.rank_of)
-        if context.unit or any(
-            child.context.position for child in outline.all_children()
-        ):
-            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
-        patterns = [gap]
-        for names, repeats, is_optional in parts:
-            if not repeats:
-                pattern = (
-                    self.variants(outline, names[0], is_optional or in_doubt, children)
-                    + gap
-                )
-                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
-                continue
-            members = (
-                child for name in names for child in outline.children[name].values()
-            )
-            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
-            if group := self.group(context.unit or any(map(needs_groups, members))):
-                runs.append((group, self.rank(), Run(outline, names, gap)))
-            patterns.append(f"({pattern})" if group else pattern)
-        return "".join(patterns)
+def spelled_quickly(
+    values: Sequence[Any], types: set[type], form: Form, is_full: bool
+) -> tuple[Sequence[Any], Sequence[Any] | None] | None:
+    """The texts and the typed values in a few calls, if all are of a usual sort."""
+    kind = form.kind
+    if not types or (types == {str} and kind is STRING):
+        return values, None
+    if types == {str}:
+        texts = values
+        if kind is DATETIME:
+            texts = [text and text.replace(" ", "T") for text in values]
+        elif form.steps:  # a decimal comma, beside which a point means nothing
+            texts = [
+                text and text.replace(".", "?").replace(",", ".") for text in values
+            ]
+        return usual_texts(texts, kind)
+    sort = (kind.name, *types)
+    if spell := SOLE_SPELLINGS.get(sort):
+        return once_each(spell, values), values
+    if spell := LIKELY_SPELLINGS.get(sort):
+        texts = list(map(spell, values if is_full else without_nulls(values)))
+        joined = "\0".join(texts)
+        is_usual = any(fits(joined) for fits, _ in kind.shortcuts)
+        return (with_nulls(texts, values), values) if is_usual else None
+    if kind in (DECIMAL, DOUBLE) and types <= {int, float, Decimal}:
+        return usual_texts([None if n is None else str(n) for n in values], kind)
+    return None
 
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
-    quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
-    ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
-    value = {
-        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+def usual_texts(
+    texts: Sequence[Any], kind: Kind
+) -> tuple[Sequence[Any], Sequence[Any]] | None:
+    is_kept = kind in (INTEGER, DECIMAL, DOUBLE, DATE, TIME, DATETIME)
+    typed = convert_quickly(texts, Form(kind)) if is_kept else None
+    return (texts, typed) if typed else None
+
+
+# States as a document spells them: with its prefixes, declarations and xsi attributes.
+#
+# The machine and both lanes ask here what a name means, so they cannot disagree.
+
+
+Specials = frozenset[tuple[str, str]]
+Choice = TypeVar("Choice")
+HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
+
+
+class Problem(NamedTuple):
+    reason: str
+    is_fatal: bool = False  # for the document, not just for a record
+    remedy: Remedy = ""
+
+
+class StateLayout(Layout):
+    def __init__(self, states: Mapping[str, State]) -> None:
+        super().__init__()
+        self.states = {SKIP: State(), **states}
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(chain(*state.attributes.values(), state.other_attributes))
+            self.slots_of(chain(state.text, state.markup, state.constants))
+            self.slots_of(chain(state.name, state.type_name, state.position))
+
+
+def special_values(specials: Specials, scope: Scope) -> dict[str, str]:
+    """By their whole names, and without the declarations."""
+    return {
+        scope.attribute(name): value.strip(" \t\r\n")
+        for name, value in specials
+        if not declares_namespace(name)
     }
-    opening = "(" if is_captured else "(?:"
-    if len(quotes) == 1:
-        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
-    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
-    return f"[\"']{opening}{either})[\"']"
 
 
-# A document's events against the rules. Each gives the reason that it is wrong, or "".
+def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
+    for key in (name, qualified("*", local_name(name)), "*"):
+        if key in choices:
+            return choices[key]
+    return None
 
 
-NO_SPECIALS: Specials = frozenset()
+def shown_name(name: str) -> str:
+    namespace = namespace_of(name)
+    where = f"namespace {namespace}" if namespace else "no namespace"
+    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
 
 
-class Validator:
-    """After a fault it goes on, and passes over an element that it cannot place."""
+class Context:
+    """One element name, as written, in one state of its parent and one namespace scope."""
 
-    def __init__(self, book: Rulebook) -> None:
-        self.book = book
-        self.reset()
+    is_checked = False  # whether a lane must capture all of it, to validate it
+    is_leaf = False  # whether validation lets it have no children
 
-    def reset(self) -> None:
-        self.subject = self.book.document
-        self.progress = self.subject.start
-        self.above: list[tuple[Subject, Progress]] = []
-        self.parts: list[str] = []  # of the open element's value
-        self.attribute = ""  # that the last fault of a start tag is about
-        self.ids: set[str] = set()
-        self.references: dict[str, None] = {}  # to IDs that have not come yet
-
-    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
-        """Names are as written, and xmlns declarations are among the attributes."""
-        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
-        if attributes and any(map(is_special, attributes)):
-            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
-        try:
-            tag = parent.tag(raw, specials)
-            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
-            progress, term = move
-            subject = tag.subjects.get(term) or parent.child(tag, term)
-        except ValueError as error:
-            fault, scope = str(error), parent.scope
-            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
-        self.above.append((parent, progress))
-        self.subject, self.progress, self.attribute = subject, subject.start, ""
-        if fault or subject.fault or not (attributes or subject.required):
-            return fault or subject.fault
-        return self.check_attributes(attributes)
-
-    def check_attributes(self, attributes: Mapping[str, str]) -> str:
-        subject = self.subject
-        for self.attribute, text in attributes.items():
-            try:
-                demand = subject.demand(self.attribute)
-            except ValueError as error:
-                return str(error)
-            if demand and (fault := self.check(demand, text)):
-                return f"in the attribute {self.attribute}, {fault}"
-        self.attribute = ""
-        if all(map(attributes.__contains__, subject.required)):
-            return ""
-        for name in subject.missing(attributes):
-            shown = shown_name(name) if namespace_of(name) else name
-            return f"the required attribute {shown} is missing"
-        return ""
-
-    def check(self, demand: Demand, text: str) -> str:
-        if demand.is_idle:
-            return ""
-        try:
-            value = demand.value(text, self.subject.scope)
-        except ValueError as error:
-            return str(error)
-        return self.note(identities_in(value)) if demand.check.has_identities else ""
-
-    def note(self, names: Iterable[str]) -> str:
-        """IDs, and references to them."""
-        for name in names:
-            if not isinstance(name, Identifier):
-                if name not in self.ids:
-                    self.references[name] = None
-            elif name in self.ids:
-                return f"the ID {name!r:.80} is used twice"
-            else:
-                self.ids.add(name)
-                self.references.pop(name, None)
-        return ""
-
-    def could_note(self, names: list[str]) -> bool:
-        """Whether those of whole children would be no fault; of a root, that is all."""
-        ids = [name for name in names if isinstance(name, Identifier)]
-        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
-        return are_new and bool(self.above or distinct.issuperset(names))
-
-    def pass_over(self, progress: Progress, names: list[str]) -> None:
-        """Children that were found valid elsewhere."""
-        if self.above:
-            self.progress = progress
-            self.note(names)
-
-    def text(self, data: str) -> str:
-        subject = self.subject
-        if subject.text:
-            self.parts.append(data)
-        elif subject.filler is not None and data.strip(subject.filler):
-            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
-            wanted = "only elements" if subject.filler else "to be empty"
-            own = local_name(subject.name) + ", which is xsi:nil," * subject.is_nil
-            verb = "to hold " * bool(subject.filler)
-            return f"the text {shown!r} is not allowed; expected {own} {verb}{wanted}"
-        return ""
-
-    def end(self) -> str:
-        subject, fault = self.subject, ""
-        if subject.text:
-            fault = self.check(subject.text, "".join(self.parts))
-            self.parts.clear()
-        elif not self.progress.is_complete:
-            fault = subject.unexpected(self.progress, "")
-        self.subject, self.progress = self.above.pop()
-        return fault if self.above else self.end_document(fault)
-
-    def end_document(self, fault: str) -> str:
-        for name in self.references:
-            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
-        self.ids, self.references = set(), {}
-        return fault
-
-
-# An order for an element's children that its content model accepts.
-
-
-STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
-Cursors: TypeAlias = tuple[int, ...]  # how far each queue has been placed
-
-
-class Sibling(NamedTuple):
-    part: int  # the stencil or nest that it comes from
-    item: int | None  # among that one's texts; None for its spare
-    name: str
-    times: int = 1
-    position: int | None = None
-
-
-def progress_after(
-    subject: Subject, progress: Progress, name: str, times: int
-) -> Progress | None:
-    if onward := subject.after(progress, name, times):
-        return onward
-    # An unusual declaration may take some of them.
-    for _ in range(times):
-        if move := progress.move(name):
-            progress = move[0]
-        elif not (
-            subject.structure.anywhere and subject.structure.anywhere.allows(name)
-        ):
-            return None
-    return progress
-
-
-def stumble(
-    subject: Subject, siblings: Sequence[Sibling]
-) -> tuple[int | None, str] | None:
-    """The part at which this order goes wrong, or None for the end; and why."""
-    progress = subject.start
-    for part, _, name, times, _ in siblings:
-        if not (onward := progress_after(subject, progress, name, times)):
-            if progress.move(name):
-                return (
-                    part,
-                    f"{local_name(subject.name)} cannot hold {times:,} of {local_name(name)} here",
-                )
-            return part, subject.unexpected(progress, name)
-        progress = onward
-    return None if progress.is_complete else (None, subject.unexpected(progress, ""))
-
-
-def siblings_of(part: int, streaks: Sequence[Streak], texts: int) -> Iterator[Sibling]:
-    """One for each of its texts."""
-    if texts == len(streaks):
-        return (Sibling(part, n, *streak) for n, streak in enumerate(streaks))
-    each = ((name, at) for name, count, at in streaks for _ in range(count))
-    return (Sibling(part, n, name, 1, at) for n, (name, at) in enumerate(each))
-
-
-class Arranger:
-    """Rows keep their order, and those with a position go by it.
-
-    A spare is an element that says nothing: nil, or empty. It is used only where the
-    model needs it, or where it brings a later sibling to its position.
-    """
-
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.ahead: dict[frozenset[int], list[ModelState]] = {}
-        self.possible: dict[tuple[Progress, str], bool] = {}
-
-    def order(
-        self,
-        siblings: Sequence[Sibling],
-        spares: Sequence[Sibling],
-        fillers: Collection[int] = (),
-    ) -> list[Sibling] | None:
-        """`fillers` are the parts whose spares may make up for a gap in the positions."""
-        found = self.search(siblings, spares, fillers)
-        for spare in [each for each in found or () if each.item is None][::-1]:
-            assert found is not None
-            without = [each for each in found if each is not spare]
-            is_filler = spare.part in fillers and misplaced(without) > misplaced(found)
-            if not is_filler and not stumble(self.subject, without):
-                found = without
-        return found
-
-    def search(
-        self,
-        siblings: Sequence[Sibling],
-        spares: Sequence[Sibling],
-        fillers: Collection[int],
-    ) -> list[Sibling] | None:
-        by_part: dict[int, list[Sibling]] = {-1: []}
-        for sibling in siblings:
-            by_part.setdefault(
-                sibling.part if sibling.position is None else -1, []
-            ).append(sibling)
-        by_part[-1].sort(key=lambda sibling: sibling.position or 0)
-        queues = list(by_part.values())
-        ends = tuple(map(len, queues))
-        order: list[Sibling] = []
-        unused = dict.fromkeys(spares, True)
-        seen: set[tuple[Progress, Cursors]] = set()
-
-        def steps(
-            progress: Progress, cursors: Cursors, count: int
-        ) -> Iterator[tuple[Sibling, Progress, Cursors, int]]:
-            heads = {
-                n: q[at]
-                for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
-                if at < len(q)
-            }
-            if not all(self.may_come(progress, head.name) for head in heads.values()):
-                return
-            is_due = 0 in heads and (heads[0].position or 0) <= count + 1
-            ranks = name_ranks(progress)
-            options = [
-                (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
-                for n, head in heads.items()
-            ]
-            options += [
-                (
-                    1 if 0 in heads and spare.part in fillers and not is_due else 3,
-                    ranks.get(spare.name, inf),
-                    -1,
-                    spare,
-                )
-                for spare in spares
-                if unused[spare]
-            ]
-            for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
-                if onward := progress_after(
-                    self.subject, progress, sibling.name, sibling.times
-                ):
-                    moved = tuple(at + (queue == n) for queue, at in enumerate(cursors))
-                    yield sibling, onward, moved, count + sibling.times
-
-        if not siblings and self.subject.start.is_complete:
-            return []
-        stack = [steps(self.subject.start, (0,) * len(queues), 0)]
-        for _ in range(STEPS_PER_CHILD * (len(siblings) + len(spares))):
-            if step := next(stack[-1], None):
-                sibling, progress, cursors, count = step
-                if cursors == ends and progress.is_complete:
-                    return [*order, sibling]
-                if (progress, cursors) not in seen:
-                    seen.add((progress, cursors))
-                    order.append(sibling)
-                    unused[sibling] = False
-                    stack.append(steps(progress, cursors, count))
-            elif order:
-                stack.pop()
-                unused[order.pop()] = True
-            else:
-                break
-        return None
-
-    def may_come(self, progress: Progress, name: str) -> bool:
-        """Whether anything from here on takes this name, whatever the counters say."""
-        if (progress, name) not in self.possible:
-            numbers = frozenset(number for number, _ in progress.ways)
-            if numbers not in self.ahead:
-                self.ahead[numbers] = states_ahead(progress.table.states, numbers)
-            self.possible[progress, name] = bool(
-                self.subject.structure.anywhere
-            ) or any(term_for(state, name) for state in self.ahead[numbers])
-        return self.possible[progress, name]
-
-
-def states_ahead(
-    states: Mapping[int, ModelState], numbers: Collection[int]
-) -> list[ModelState]:
-    found: dict[int, ModelState] = {}
-    waiting = list(numbers)
-    while waiting:
-        if (number := waiting.pop()) != COMPLETE and number not in found:
-            state = found[number] = states[number]
-            waiting += [state.to, *state.also, *(part.to for part in state.counted)]
-    return list(found.values())
-
-
-def name_ranks(progress: Progress) -> dict[str, int]:
-    """The names that may come next, in the schema's order."""
-    names = (name for state, _ in progress.open_states() for name in state.on)
-    return {name: rank for rank, name in enumerate(dict.fromkeys(names))}
-
-
-def misplaced(order: Sequence[Sibling]) -> int:
-    counts = accumulate(sibling.times for sibling in order)
-    return sum(s.position not in (None, n) for s, n in zip(order, counts, strict=True))
-
-
-# Which declaration each stencil's elements come under, and which columns fill it.
-
-
-class Occasion(NamedTuple):
-    """When a stencil's element is written."""
-
-    data: tuple[CellKey, ...]  # if any of these has a value
-    stands: bool  # or always, for its constants
-    constants: Mapping[str, Any]  # of its table
-
-    @property
-    def blamed(self) -> str:
-        return next((key for key in self.data if isinstance(key, str)), "")
-
-
-def filled_rows(
-    cells: Mapping[CellKey, Sequence[Any]], keys: Sequence[CellKey]
-) -> list[int] | None:
-    """The rows that have a value in any of these columns; None for all."""
-    found: set[int] = set()
-    for key in keys:
-        column = cells[key]
-        if not has_null(column):
-            return None
-        if column.count(None) < len(column):
-            found.update([n for n, value in enumerate(column) if value is not None])
-    return sorted(found)
-
-
-def is_uniform(values: Sequence[Any]) -> bool:
-    if not values or values[0] != values[-1]:
-        return False
-    return values.count(values[0]) == len(values)
-
-
-def checked_name(name: str, encoding: str) -> str:
-    with suppress(ValueError):
-        name.encode(encoding)
-        if re.fullmatch(r"[^\s:/]+", name) and is_xml_name(name):
-            return name
-    raise WriteError(f"{name!r:.60} cannot be an XML name in {encoding}")
-
-
-class Casting:
     def __init__(
         self,
-        blueprint: Blueprint,
-        constants: Mapping[str, Mapping[str, Any]],
-        encoding: str,
+        layout: StateLayout,
+        parent: "Context | None" = None,
+        raw: str = "",
+        specials: Specials = frozenset(),
     ) -> None:
-        self.blueprint = blueprint
-        self.encoding = encoding
-        self.book = Rulebook(blueprint.rules or Rules({}, {}))
-        self.scope = Scope((prefix, uri) for uri, prefix in blueprint.prefixes.items())
-        self.default_namespace = dict(self.scope).get("", "")
-        self.raw_names: dict[str, str] = {}
-        self.is_certain = True  # that each element was checked by its own declaration
-        self.occasions: dict[int, Occasion] = {}  # by the id of a stencil
-        for layer in blueprint.layers.values():
-            self.survey(layer.stencil, constants[layer.name], layer.inlets)
-        if isinstance(blueprint.root, Stencil):
-            self.survey(blueprint.root, {}, ())
-        outside = self.book.subject(UNCHECKED, "", self.scope, frozenset())
-        self.document = self.book.document if blueprint.rules else outside
+        self.layout = layout
+        self.parent = parent
+        self.raw = self.name = raw
+        self.specials = specials
+        # Shared by a whole tree of contexts, which stays finite under recursion.
+        self.known: dict[object, Context] = parent.known if parent else {}
+        self.children: dict[str, Context] = {}
+        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
+        self.gathering: dict[str, list[tuple[Slot, str]]] = {}
+        self.scope: Scope = parent.scope if parent else Scope()
+        self.problem: Problem | None = None
+        self.is_nil = False
+        self.type_name = ""
+        self.state_name = DOCUMENT
+        if parent:
+            try:
+                self.state_name = self.resolve(parent)
+            except NamespaceError as error:
+                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
+        self.meaning: object = self.state_name, self.scope  # to its children
+        state = self.state = layout.states[self.state_name]
+        self.choices = layout.states.get(state.children_like, state).children
+        self.opens = tuple(map(layout.opening, state.opens))
+        self.unit = layout.opening(state.unit.opens) if state.unit else None
+        self.text = layout.slots_of(state.text)
+        self.markup = layout.slots_of(state.markup)
+        self.position = layout.slots_of(state.position)
+        self.keeps_text = bool(self.text or self.markup)
+        self.refuses_text = "text" in state.refuses
+        constants = dict(state.constants)
+        constants |= dict.fromkeys(state.name, local_name(self.name))
+        if self.type_name:
+            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
+        self.constants = [(layout.slot(f), text) for f, text in constants.items()]
+        self.defaults = [
+            (slot, text)
+            for name, text in state.attribute_defaults.items()
+            for slot in layout.slots_of(state.attributes[name])
+        ]
+        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
 
-    def survey(
-        self, stencil: Stencil, constants: Mapping[str, Any], inlets: Sequence[Inlet]
-    ) -> Occasion:
-        """Constants alone call for an element, unless it could not do without data."""
+    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
+        self.problem = Problem(reason, is_fatal, remedy)
+        return SKIP
 
-        def lacks(fill: Fill | None) -> bool:
-            return (
-                fill is not None
-                and fill.fixed is None
-                and not constants.keys() & fill.columns
-            )
+    def resolve(self, parent: "Context") -> str:
+        self.scope = parent.scope.declare(self.specials)
+        self.name = self.scope.element(self.raw)
+        target = look_up(parent.choices, self.name) or self.unlisted(parent)
+        if target == REFUSE:
+            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
+            near = get_close_matches(self.raw, map(local_name, parent.choices), 1)
+            if near and near[0] != self.raw:
+                reason += f", or is it meant to be {near[0]}?"
+            return self.refuse(reason, remedy="widen")
+        xsi = special_values(self.specials, self.scope)
+        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
+        state = self.layout.states[target]
+        if xsi.get(XSI_TYPE):
+            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
+            with suppress(NamespaceError):
+                self.type_name = self.scope.element(xsi[XSI_TYPE])
+            if "type" in state.refuses and self.type_name != state.plain_type:
+                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
+                return self.refuse(reason, remedy="widen")
+        return state.by_type.get(self.type_name, target)
 
-        fills = [*stencil.attributes.values(), stencil.text or Fill()]
-        own = [column for fill in fills for column in fill.columns]
-        own += filter(
-            None,
-            (
-                stencil.markup,
-                stencil.name_column,
-                stencil.type_column,
-                stencil.present,
-                stencil.other_attributes,
-            ),
-        )
-        data: list[CellKey] = [column for column in own if column not in constants]
-        stands = any(constants.get(column) is not None for column in own)
-        needs_data = lacks(stencil.text) or any(
-            f.is_required and lacks(f) for f in fills
-        )
-        for child in stencil.children:
-            if isinstance(child, Nest):
-                data.append(id(child))
-                continue
-            inner = self.survey(child, constants, inlets)
-            data += inner.data
-            stands |= inner.stands
-            needs_data |= child.is_required and bool(inner.data) and not inner.stands
-        # A name or type that comes up through `..` is not known to the rows within.
-        choices = {stencil.name_column, stencil.type_column} - {""}
-        self.is_certain &= choices <= {inlet.name for inlet in inlets}
-        found = Occasion(tuple(data), stands and not needs_data, constants)
-        self.occasions[id(stencil)] = found
-        return found
+    def unlisted(self, parent: "Context") -> str:
+        """The state of a name that its parent's state does not list."""
+        if parent.state_name == DOCUMENT:
+            wanted = " or ".join(map(shown_name, parent.choices))
+            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
+            return self.refuse(reason, is_fatal=True, remedy="widen")
+        if reason := wrong_namespace(self.name, parent.choices):
+            return self.refuse(reason, remedy="widen")
+        return REFUSE if "elements" in parent.state.refuses else SKIP
 
-    def holders_in(
-        self,
-        part: Stencil | Nest,
-        names: Sequence[str],
-        cells: Cells,
-        holders: Sequence[Subject],
-    ) -> Iterator[Sequence[Subject]]:
-        """For each nest within, the element around it in each of these rows.
+    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
+        key = (self.meaning, raw, specials)
+        if key not in self.known:
+            self.known[key] = type(self)(self.layout, self, raw, specials)
+        if not specials:
+            self.children[raw] = self.known[key]
+        return self.known[key]
 
-        Rows are written before that element, but its type gives their declaration.
-        """
-        if isinstance(part, Nest):
-            yield holders
-        elif any(nests_in(part)):
-            if part.name_column or part.type_column or not is_uniform(holders):
-                choices = cells[part.name_column], cells[part.type_column]
-                keys = list(zip(holders, *choices, strict=True))
-                found = {key: self.foreseen(part, names, *key) for key in set(keys)}
-                subjects = list(map(found.__getitem__, keys))
-            else:
-                subjects = [self.foreseen(part, names, holders[0])] * len(holders)
-            for child in part.children:
-                yield from self.holders_in(child, child.names, cells, subjects)
+    def rank_of(self, raw: str) -> int:
+        """Where a child is likely to stand among the others."""
+        return self.ranks.get(self.child(raw).name, 0)
 
-    def foreseen(
-        self,
-        stencil: Stencil,
-        names: Sequence[str],
-        holder: Subject,
-        local: str | None = None,
-        type_local: str | None = None,
-    ) -> Subject:
-        constants = self.occasions[id(stencil)].constants
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        return {name: rank for rank, name in enumerate(self.choices)}
+
+    def having(self, attributes: Mapping[str, str]) -> "Context":
+        """The same element, once its declarations and xsi attributes are known."""
+        specials = {pair for pair in attributes.items() if is_special(pair[0])}
+        if not specials or not self.parent:
+            return self
+        return self.parent.child(self.raw, self.specials | specials)
+
+    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
+        """Where an attribute's value goes."""
+        if declares_namespace(raw):
+            return ()
         try:
-            name = self.chosen(constants.get(stencil.name_column, local), names)
-            type_name = self.type_of(
-                stencil, constants.get(stencil.type_column, type_local)
-            )
-            return self.subject(term_in(holder, name), name, type_name)
-        except ValueError:  # reported if the element comes to be written
-            return self.subject(UNCHECKED, "", "")
+            name = self.scope.attribute(raw)
+        except NamespaceError as error:
+            return Problem(f"malformed XML: {error}", is_fatal=True)
+        state = self.state
+        is_xsi = namespace_of(name) == XSI
+        fields = (
+            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
+        )
+        if fields is None and not self.takes_as_other(name):
+            if name not in XSI_ATTRIBUTES and "attributes" in state.refuses:
+                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
+                return Problem(reason, remedy="widen")
+            reason = wrong_namespace(name, state.attributes)
+            if reason and namespace_of(name) not in (XML, XSI):
+                return Problem(reason, remedy="widen")
+        slots = self.layout.slots_of(fields or ())
+        if not (is_special(raw) or self.needs_whole_tag(raw)):
+            self.attributes[raw] = slots
+        return slots
 
-    def subject(
-        self,
-        term: Declared | AnyName,
-        name: str,
-        type_name: str,
-        scope: Scope | None = None,
-    ) -> Subject:
-        specials = [("xsi:type", self.raw(type_name))] if type_name else []
-        return self.book.subject(term, name, scope or self.scope, frozenset(specials))
+    def may_have_twin(self, raw: str) -> bool:
+        """Whether two prefixes could spell an attribute."""
+        if declares_namespace(raw):
+            return False
+        name = self.scope.attribute(raw)
+        return name != raw and self.scope.may_have_two_prefixes(namespace_of(name))
 
-    def raw(self, name: str) -> str:
-        """With its prefix."""
-        if name not in self.raw_names:
-            namespace, local = namespace_of(name), checked_name(
-                local_name(name), self.encoding
-            )
-            prefix = (
-                "xml" if namespace == XML else self.blueprint.prefixes.get(namespace)
-            )
-            self.raw_names[name] = f"{prefix}:{local}" if prefix else local
-        return self.raw_names[name]
-
-    def chosen(self, local: str | None, names: Sequence[str]) -> str:
-        """The name that a META column gives; any, where the schema has none."""
-        if local is None and len(names) == 1:
-            return names[0]
-        if local is not None and not names:
-            return qualified(self.default_namespace, checked_name(local, self.encoding))
-        for name in names:
-            if local_name(name) == local:
-                return name
-        raise ValueError(
-            f"{local!r:.60} is not {either(map(local_name, names)) if names else 'a name'}"
+    def needs_whole_tag(self, raw: str) -> bool:
+        """Whether an attribute is gathered with others, or may have a twin."""
+        return not declares_namespace(raw) and (
+            self.may_have_twin(raw)
+            or bool(self.takes_as_other(self.scope.attribute(raw)))
         )
 
-    def type_of(self, stencil: Stencil, local: str | None) -> str:
-        """The xsi:type to write, if any."""
-        if not stencil.type_column:
-            return "".join(stencil.type_names)
-        if local is not None and not stencil.type_names:
-            raise ValueError(f"the schema has no type {local!r:.60} for this element")
-        return "" if local is None else self.chosen(local, stencil.type_names)
+    def takes_as_other(self, name: str) -> list[str]:
+        """The fields that gather this attribute among others."""
+        if name in XSI_ATTRIBUTES:
+            return []
+        gathering = self.state.other_attributes.items()
+        return [field for field, left_out in gathering if name not in left_out]
 
+    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
+        """For each field that gathers attributes, those here as a JSON object."""
+        found: dict[Slot, list[str]] = {}
+        for raw, value in attributes.items():
+            for slot, key in self.gatherers(raw):
+                found.setdefault(slot, []).append(f"{key}:{encode_basestring(value)}")
+        return [(slot, f"{{{','.join(pairs)}}}") for slot, pairs in found.items()]
 
-def term_in(holder: Subject, name: str) -> Declared | AnyName:
-    """An element that has no place there is refused when the holder is written."""
-    return holder.usual_term(name) or UNCHECKED
-
-
-def is_nillable(term: Declared | AnyName) -> bool:
-    return isinstance(term, Declared) and term.is_nillable and not term.is_fixed
-
-
-# The state machine over expat. It reads all XML, and it alone reports errors.
-
-
-# (context, parent, line, position among its siblings, first of its text parts, record).
-# Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
-
-
-class Markup(str):
-    """A tag among the parts of a text."""
-
-
-def ancestry(element: Element) -> list[Element]:
-    """From the document down to this element."""
-    elements = [element]
-    while elements[-1][0].parent:
-        elements.append(elements[-1][1])
-    return elements[::-1]
-
-
-def locate_element(place: Element, slot: Slot | None = None) -> Location:
-    document, *elements = ancestry(place)
-    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
-    for name, fields in place[0].state.attributes.items():
-        if slot in place[0].layout.slots_of(fields):
-            path += f"/@{local_name(name)}"
-            break
-    return Location(document[1], place[2], path, place[5])
-
-
-class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
-        super().__init__(options)
-        self.document = document
-        self.raw = Raw(document.layout, locate_element)
-        self.element: Element = (document, "", 0, 0, 0, None)
-        self.position = 0  # the children of the open element so far
-        self.parts: list[str] = []
-        self.collecting = 0  # open elements whose text is wanted
-        self.capturing = 0  # and whose markup is
-        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
-        self.record: Record | None = None
-        self.record_depth = 0  # of its element; inverted, of the one that holds its run
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        parser.StartElementHandler = self.start
-        parser.EndElementHandler = self.end
-        parser.CharacterDataHandler = self.parts.append
-        parser.ProcessingInstructionHandler = self.instruction
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.element = (self.document, input.name, 0, 0, 0, None)
-        self.position = self.collecting = self.capturing = 0
-        self.record = None
-        self.parts.clear()
-        self.runs.clear()
-        return super().read(input)
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        super().feed(cut, is_last)
-        if self.collecting:
-            if sum(map(len, self.parts)) > self.limits.value:
-                raise self.too_long()
-        elif self.parts and not self.has_begun_stray_text():
-            self.drop_text()
-
-    def has_begun_stray_text(self) -> bool:
-        """Its fault waits for enough to quote, wherever the feed was cut."""
-        is_refused = self.element[0].refuses_text
-        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
-
-    def path(self) -> str:
-        return locate_element(self.element).path
-
-    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
-        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
-        if problem.is_fatal or not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
-
-    def store(self, slot: Slot, value: object) -> None:
-        if not self.raw.store(slot, value, self.element):
-            reason = (
-                f"a second value, {value!r:.80}, for a column that holds one;"
-                ' give its COLUMN LIST="true"'
+    def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
+        """Where an attribute is gathered, each with its name as a JSON string."""
+        if raw not in self.gathering:
+            name = "" if declares_namespace(raw) else self.scope.attribute(raw)
+            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
+                name
             )
-            self.fault(Problem(reason, remedy="widen"), slot)
+            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
+        return self.gathering[raw]
 
-    def drop_text(self) -> None:
-        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
-            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
-            self.fault(Problem(reason, remedy="widen"))
-        self.parts.clear()
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self.parts and not self.collecting:
-            self.drop_text()
-        parent = self.element
-        above = parent[0]
-        context = above.children.get(name) or above.child(name)
-        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
-        if not is_usual:
-            context = context.having(attributes)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        position, self.position = self.position + 1, 0
-        is_out_of_turn = above.unit is not None and self.join_run(context, line)
-        self.depth += 1
-        if context.state.is_record and self.on_fault:
-            self.begin_record(self.depth)
-        self.element = (context, parent, line, position, len(self.parts), self.record)
-        if self.depth > self.limits.depth:
-            raise self.too_deep()
-        if is_out_of_turn or (position > 1 and above.state.has_one_child):
-            self.break_unit(above, context)
-        if context.problem:
-            self.fault(context.problem)
-        for opening in context.opens:
-            self.raw.open(opening, self.element)
-        if not is_usual:
-            self.take_unusual(context, attributes)
-        elif attributes:
-            for key, value in attributes.items():
-                for slot in context.attributes[key]:
-                    self.store(slot, value)
-        for slot, value in context.defaults:
-            self.raw.store(slot, value, self.element)
-        for slot, value in context.constants:
-            self.store(slot, value)
-        for slot in context.position:
-            self.raw.store(slot, position, self.element)
-        self.collecting += context.keeps_text
-        if self.capturing or context.markup:
-            self.capturing += bool(context.markup)
-            self.parts.append(Markup(start_tag(name, attributes.items())))
-
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
-        names = set()
-        for key, value in attributes.items():
-            found = context.attribute(key)
-            if isinstance(found, Problem):
-                self.fault(found)
-                continue
-            for slot in found:
-                self.store(slot, value)
-            if ":" in key and not declares_namespace(key):
-                if (name := context.scope.attribute(key)) in names:
-                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
-                names.add(name)
-        if context.state.other_attributes:
-            for slot, value in context.gathered(attributes):
-                self.store(slot, value)
-
-    def instruction(self, target: str, data: str) -> None:
-        if self.capturing:
-            self.parts.append(Markup(instruction(target, data)))
-
-    def end(self, name: str) -> None:
-        context, parent, _, position, first_part, _ = self.element
-        if self.capturing:
-            self.parts.append(Markup(f"</{name}>"))
-        if context.keeps_text:
-            self.take_text(context, first_part)
-        elif self.parts and not self.collecting:
-            self.drop_text()
-        if context.unit:
-            self.end_run()
-        for opening in context.opens:
-            self.raw.close(opening.frame)
-        if self.record and self.record_depth == self.depth:
-            self.end_record(self.end_of_element(self.record))
-        self.element, self.position = parent, position
-        self.depth -= 1
-        if not self.depth:
-            self.has_ended, self.position = True, 0
-
-    def take_text(self, context: Context, first_part: int) -> None:
-        parts = self.parts[first_part:]
-        self.collecting -= 1
-        if not self.collecting:
-            self.parts.clear()
-        if context.markup:
-            self.capturing -= 1
-            markup = "".join(
-                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
-                for part in parts
-            )
-            for slot in context.markup:
-                self.store(slot, context.wrapper + markup)
-        if len(parts) > 1:
-            parts = [part for part in parts if type(part) is not Markup]
-        text = "".join(parts)
-        if len(text) > self.limits.value:
-            raise self.too_long()
-        if context.is_nil and context.text and text.strip():
-            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
-        for slot in context.text:
-            self.store(
-                slot, None if context.is_nil else text or context.state.text_default
-            )
-
-    def join_run(self, child: Context, line: int) -> bool:
-        """Put a child in the open run or a new one. True if it is of a later round."""
-        holder = self.element[0]
-        assert holder.unit and holder.state.unit
-        if child.name in self.runs.get(self.depth, ()):
-            self.end_run()
-        if self.depth not in self.runs:
-            self.runs[self.depth] = {}
-            if self.on_fault:
-                self.begin_record(~self.depth)
-            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
-        run = self.runs[self.depth]
-        run[child.name] = None
-        return holder.state.unit.is_of_later_round(child.name, run)
-
-    def end_run(self) -> None:
-        unit = self.element[0].unit
-        if unit and self.runs.pop(self.depth, None):
-            self.raw.close(unit.frame)
-            if self.record and self.record_depth == ~self.depth:
-                # Not the space after it, which the machine may or may not have read.
-                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
-
-    def break_unit(self, holder: Context, child: Context) -> None:
-        if holder.state.has_one_child and self.element[3] > 1:
-            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
-        else:
-            why = f"{child.raw} begins the next round of a repeated sequence"
-            why += ", but it would join the record before"
-        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
-
-    def byte_index(self) -> int:
-        """Where expat is, in the window."""
-        return self.window.at - self.fed + self.parser.CurrentByteIndex
-
-    def begin_record(self, depth: int) -> None:
-        if not self.record:
-            start = self.window.hold = self.window.offset + self.byte_index()
-            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
-
-    def end_of_element(self, record: Record) -> int:
-        data = self.window.data
-        tag = TAG.match(data, record.start - self.window.offset)
-        if tag and not tag[0].endswith(b"/>"):
-            tag = TAG.match(data, self.byte_index())
-        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
-
-    def end_record(self, end: int) -> None:
-        assert self.record
-        start = self.record.start - self.window.offset
-        self.record.text = memoryview(self.window.data)[start:end]
-        self.record.after = self.raw.counts[:]
-        self.record = self.window.hold = None
+def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
+    for other, target in mapped.items():
+        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
+            return f"found {shown_name(name)}, but expected {shown_name(other)}"
+    return ""
 
 
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
@@ -6875,991 +5662,1158 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
-# From the groups that stages match to raw rows, a column at a time.
+# Rows that are XML already, gathered for the rows that will hold them.
 
 
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-NIL = "\0"  # until the end, so that a second value is noticed
+# Elements in a row that have one name: that name, their number, and their position.
+Streak: TypeAlias = tuple[str, int, int | None]
+Streaks: TypeAlias = tuple[Streak, ...]
+# The streaks; a text for each element, or else for each streak; then each fold's value.
+Brood: TypeAlias = tuple[Any, ...]
+# Where each of some runs of rows starts, and then where the last one stops.
+Fences: TypeAlias = Sequence[int]
+LONGEST_HELD_TEXT = 8192
+LONG_RUN = 100  # so many rows are likely to be longer than that
 
 
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
+class Overflow:
+    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
 
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = 0
 
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
+    def clear(self) -> None:
+        self.size = self.file.seek(0)
 
+    def packed(self, texts: Iterable[str]) -> str:
+        text = "".join(texts)
+        if len(text) <= LONGEST_HELD_TEXT:
+            return text
+        start = self.size
+        self.size += self.file.write(text.encode())
+        return f"\0{start} {self.size - start}\0"
 
-class Items:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
-
-
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
-        assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
-                raise items.miss(place)
-            seen[name] = None
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
+    def unpacked(self, text: str) -> Iterator[bytes]:
+        """As UTF-8, in pieces. Markers may nest to any depth."""
+        waiting = [enumerate(text.encode().split(b"\0"))]
+        while waiting:
+            for index, piece in waiting[-1]:
+                if index % 2 == 0:
+                    yield piece
+                    continue
+                start, size = map(int, piece.split())
+                self.file.seek(start)
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
+                break
             else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(SPACES_ONLY), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
+                waiting.pop()
 
 
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
+def changes_in(values: Sequence[Any]) -> Iterator[bool]:
+    """For each value but the first, whether it differs from the one before."""
+    return map(ne, islice(values, 1, None), values)
 
 
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
+def fences_of(values: Sequence[Any]) -> Fences:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
 
 
-# The value of an xml column, checked before it becomes part of a document.
+def run_lengths(fences: Fences) -> list[int]:
+    return list(map(sub, fences[1:], fences))
 
 
-class Fragment(NamedTuple):
-    name: str
-    markup: str
-    text: str
-    attributes: dict[str, str]
+def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # whose slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(fences)]
 
 
-def checked_fragment(
-    markup: str, encoding: str, has_default_namespace: bool
-) -> Fragment:
-    markup = markup.strip(XML_SPACE)
-    opening = re.match(r"<[^\s/>!?]+", markup)
-    if not opening:
-        raise ValueError(f"{markup!r:.60} is not one XML element")
-    starts: list[tuple[str, dict[str, str]]] = []
-    texts: list[str] = []
-    declared: list[tuple[int, str | None]] = []  # prefixes, by their element
-    parser = expat.ParserCreate(namespace_separator="\1")
-    parser.StartElementHandler = lambda *start: starts.append(start)
-    parser.CharacterDataHandler = texts.append
-    parser.StartNamespaceDeclHandler = lambda prefix, _: declared.append(
-        (len(starts), prefix)
-    )
-    try:
-        parser.Parse(markup, True)
-    except expat.ExpatError as error:
-        raise ValueError(f"{markup!r:.60} is not one XML element: {error}") from None
-    if not survives(markup, encoding):
-        raise ValueError(f"{encoding} cannot spell a name or CDATA in {markup!r:.60}")
-    if has_default_namespace and (0, None) not in declared:
-        markup = f'{opening[0]} xmlns=""{markup[opening.end():]}'
-    name, attributes = starts[0]
-    attributes = {expanded_name(key): value for key, value in attributes.items()}
-    return Fragment(expanded_name(name), markup, "".join(texts), attributes)
+def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
+    if names.count(name := names[0]) == len(names):
+        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
+    return [
+        tuple((name, len(list(same)), None) for name, same in groupby(run))
+        for run in cut_at(names, [0, *accumulate(counts)])
+    ]
 
 
-def expanded_name(name: str) -> str:
-    namespace, _, local = name.rpartition("\1")
-    return qualified(namespace, local)
+def exact_sum(numbers: Iterable[Any]) -> str:
+    with localcontext(EXACTLY):
+        return f"{sum(filter(None, numbers), Decimal(0)):f}"
 
 
-def survives(markup: str, encoding: str) -> bool:
-    """Character references stand for text, but not for parts of names."""
-    written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
-    try:
-        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
-            f"<_>{markup}"
-        )
-    except expat.ExpatError:
-        return False
+class Broods:
+    """The rows of one table by the id of their parent, which come together."""
 
-
-def first_fault(
-    validator: Validator,
-    pieces: Iterable[str | bytes],
-    term: Declared | AnyName | None = None,
-) -> str:
-    """In a document, or else in one element under this declaration; "" if it is valid."""
-    path: list[str] = []
-
-    def heed(fault: str) -> None:
-        if fault:
-            raise ValueError(f"/{'/'.join(path)}: {fault}")
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        path.append(name)
-        heed(validator.start(name, attributes))
-
-    def end(name: str) -> None:
-        heed(validator.end())
-        path.pop()
-
-    if term:
-        holder = validator.subject = Holder(validator.book, term)
-        validator.progress, validator.above = holder.start, [(holder, holder.start)]
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
-    try:
-        for piece in pieces:
-            parser.Parse(piece)
-        parser.Parse(b"", True)
-    except ValueError as error:
-        return str(error)
-    return ""
-
-
-class Holder(Subject):
-    """Stands for the parent of an element whose declaration is known."""
-
-    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
-        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
-        self.term = term
-        self.start = Transitions(
-            {}, term_for
-        ).start  # takes nothing, so `step` is asked
-
-    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
-        return progress, self.term
-
-
-# One element's children, put in order; or else the column that is to blame.
-
-
-class Misfit(Exception):
-    """Its arguments are a column and a reason."""
-
-
-class Family:
-    def __init__(
-        self,
-        stencil: Stencil,
-        subject: Subject,
-        casting: Casting,
-        shapes: Sequence[Streaks],
-    ) -> None:
-        self.stencil = stencil
-        self.parts = stencil.children
-        self.subject = subject
-        self.casting = casting
-        self.shapes = shapes  # of each part
-
-    def order(
-        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
-    ) -> list[Sibling] | None:
-        """None if the parts are right one after another. `counts` are of their texts."""
-        natural = [
-            Sibling(n, 0, *streak)
-            for n, shape in enumerate(self.shapes)
-            for streak in shape
-        ]
-        order = None
-        if any(s.position is not None for s in natural) or stumble(
-            self.subject, natural
-        ):
-            order = self.rearranged(counts, has_spare, natural)
-        self.check_ranks(order or natural)
-        self.casting.is_certain &= self.were_checked(order or natural)
-        return order
-
-    def rearranged(
-        self,
-        counts: Sequence[int],
-        has_spare: Callable[[Stencil | Nest], bool],
-        natural: list[Sibling],
-    ) -> list[Sibling]:
-        siblings = [
-            each
-            for n, shape in enumerate(self.shapes)
-            for each in siblings_of(n, shape, counts[n])
-        ]
-        absent = [
-            Sibling(n, None, part.names[0])
-            for n, part in enumerate(self.parts)
-            if part.names and not self.shapes[n]
-        ]
-        spares = [each for each in absent if has_spare(self.parts[each.part])]
-        fillers = [
-            n
-            for n, part in enumerate(self.parts)
-            if isinstance(part, Stencil) and not part.present
-        ]
-        arranger = Arranger(self.subject)
-        if (order := arranger.order(siblings, spares, fillers)) is not None:
-            return order
-        own = local_name(self.subject.name)
-        for each in arranger.order(siblings, absent) or ():
-            if each.item is None and each not in spares:
-                column, lack = self.lack(self.parts[each.part])
-                raise Misfit(
-                    column, f"{own} requires {local_name(each.name)}, but {lack}"
-                )
-        part, reason = stumble(self.subject, natural) or (
+    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
+        self.layer = layer
+        self.overflow = overflow
+        self.folds = folds
+        self.none: Brood = (
             None,
-            "the positions give no valid order",
+            (),
+            *(None if f.how == "same" else "0" for f in folds),
         )
-        raise Misfit(
-            self.blamed(self.stencil if part is None else self.parts[part]),
-            f"in {own}, {reason}",
-        )
+        self.has_rows = any(nests_in(layer.stencil))
+        self.exact = {f.name for f in layer.inlets if f.form.kind in (INTEGER, DECIMAL)}
+        self.owners: list[int] = []
+        self.columns: list[list[Any]] = [[] for _ in self.none]  # of their broods
+        self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
 
-    def were_checked(self, order: Sequence[Sibling]) -> bool:
-        """Whether each stands under the declaration by which it was checked."""
-        progress: Progress | None = self.subject.start
-        for each in order:
-            progress = progress and self.subject.after(progress, each.name, each.times)
-        return progress is not None
-
-    def check_ranks(self, order: Sequence[Sibling]) -> None:
-        """`a[2]` is that only after one other."""
-        counts: dict[str, int] = {}
-        for each in order:
-            counts[each.name] = counts.get(each.name, 0) + each.times
-            part = self.parts[each.part]
-            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
-                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
-                raise Misfit(
-                    self.blamed(part), f"{reason}: those before it cannot be null"
-                )
-
-    def blamed(self, part: Stencil | Nest) -> str:
-        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
-
-    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
-        """The column of the first value that an element cannot do without."""
-        if isinstance(part, Nest):
-            return "", f"it has no row of {part.table}"
-        for child in () if part.text else part.children:
-            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
-                return self.lack(child)
-        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
-        return column, "the value is null" if column else "nothing fills it"
-
-
-# The texts of elements and attributes: spelled as the COLUMN says, checked and escaped.
-
-
-NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
-
-
-def may_be_unfit(text: str) -> bool:
-    if text.isascii():
-        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
-    return not text.isprintable()
-
-
-def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
-    columns = [cells[name] for name in fill.columns]
-    if fill.fixed is not None:
-        columns.append([fill.fixed] * len(cells.numbers))
-    if len(columns) == 1:
-        return columns[0]
-    texts = []
-    for index, each in enumerate(zip(*columns, strict=True)):
-        first, *others = [t for t in dict.fromkeys(each) if t is not None] or [None]
-        if others:
-            reason = f"one place would get both {first!r:.60} and {others[0]!r:.60}"
-            raise cells.fault(index, " and ".join(fill.columns), reason)
-        texts.append(first)
-    return texts
-
-
-def respelled(text: str, form: Form) -> str:
-    """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
-    value, texts = form.kind.parse(text), [text]
-    for step in form.steps:
-        if isinstance(step, Separators):
-            texts = [text.replace(".", step.decimal)]
-        elif isinstance(step, Formats):
-            texts = [value.strftime(format) for format in step.formats]
-    plain = tuple(s for s in form.steps if isinstance(s, Zone))
-    wanted = form._replace(steps=plain, whitespace="preserve").value(text)
-    problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"
-    for each in texts:
-        try:
-            found = form._replace(whitespace="preserve").value(each)
-        except ValueError as error:
-            problem = str(error)
-        else:
-            if found == wanted or repr(found) == repr(wanted):
-                return each
-    raise ValueError(f"{text!r:.60} cannot be written: {problem}")
-
-
-def other_spellings(text: str, form: Form) -> list[str]:
-    """Of the same value, for a type whose pattern takes only some."""
-    if form.kind is BOOLEAN and text in ("true", "false"):
-        return ["01"[text == "true"]]
-    if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
-        return []
-    number = spell_decimal(Decimal(text))
-    stem = number if "." in number else f"{number}."
-    padded = [stem + "0" * n for n in range("." not in number, 10)]
-    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
-
-
-class Proofreader:
-    """Checks texts, and keeps the IDs of a document."""
-
-    def __init__(self, book: Rulebook, scope: Scope) -> None:
-        self.validator = Validator(book)
-        self.scope = scope
-        self.referrers: dict[str, tuple[str, int, str]] = (
-            {}
-        )  # of IDs that have not come
+    def add(
+        self,
+        owners: Sequence[int],
+        fences: Fences,
+        cells: Cells,
+        names: Sequence[str],
+        pieces: Pieces,
+    ) -> None:
+        """Each owner has a run of the rows, which may be empty."""
+        counts = run_lengths(fences)
+        if not all(counts):
+            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
+            counts = list(filter(None, counts))
+        streaks = self.streaks(cells, names, fences, counts)
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        columns = [streaks, self.texts(pieces, fences, streaks), *totals]
+        goes_on = self.owners[-1:] == [owners[0]]
+        if goes_on:
+            brood = tuple(column[0] for column in columns)
+            self.more.setdefault(owners[0], []).append(brood)
+        self.owners += owners[goes_on:]
+        for held, column in zip(self.columns, columns, strict=True):
+            held += column[goes_on:]
 
     def texts(
-        self,
-        texts: Sequence[str],
-        fill: Fill,
-        demand: Demand | None,
-        escapes: Mapping[int, str],
-        cells: Cells,
+        self, pieces: Pieces, fences: Fences, streaks: Sequence[Streaks]
+    ) -> list[Sequence[str]]:
+        if fences[-1] >= LONG_RUN * len(streaks):
+            return [
+                self.long_run(pieces_between(pieces, start, stop), stop - start, own)
+                for (start, stop), own in zip(pairwise(fences), streaks, strict=True)
+            ]
+        texts = joined_rows(pieces, fences[-1])
+        runs: list[Sequence[str]] = [*cut_at(texts, fences)]
+        # These two may grow without bound; and a text is copied at each level above.
+        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
+        for index in range(len(runs)) if is_long else (0, -1):
+            runs[index] = self.packed(streaks[index], runs[index])
+        return runs
+
+    def long_run(self, pieces: Pieces, size: int, streaks: Streaks) -> Sequence[str]:
+        if len(streaks) == 1:
+            text = joined_run(pieces, size)
+            if len(text) > LONGEST_HELD_TEXT:
+                return [self.overflow.packed([text])]
+        return self.packed(streaks, joined_rows(pieces, size))
+
+    def streaks(
+        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
+    ) -> Sequence[Streaks]:
+        positions = cells[self.layer.position] if self.layer.position else ()
+        if any(positions):
+            each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
+            return cut_at(each, fences)
+        return streaks_of(names, counts)
+
+    def folded(
+        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+    ) -> Sequence[Any]:
+        if fold.how == "count":
+            return once_each(str, counts)
+        values = cells[fold.column]
+        if fold.how == "same":
+            if inside := set(fences_of(values)).difference(fences):
+                index = min(inside)
+                reason = unshared(values[index - 1 : index + 1])
+                raise cells.fault(index, fold.column, reason)
+            return values_at(values, list(fences[:-1]))
+        if fold.how == "counts":
+            running = [0, *accumulate(once_each(int, values))]
+            return once_each(str, run_lengths(values_at(running, list(fences))))
+        numbers, faults = cells.typed(fold.column), list[Fault]()
+        if not numbers or fold.column not in self.exact:
+            numbers, faults = convert_all(values, Form(DECIMAL))
+        for index, _ in faults:
+            raise cells.fault(
+                index, fold.column, f"SUM cannot add {values[index]!r:.60}"
+            )
+        return list(map(exact_sum, cut_at(numbers, fences)))
+
+    def packed(
+        self, streaks: Streaks, texts: Sequence[str], always: bool = False
     ) -> Sequence[str]:
-        column = "".join(fill.columns[:1])
-        has_identities = demand and demand.check.has_identities
-        if texts[1:2] and not has_identities and is_uniform(texts):
-            return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
-        whole = "".join(texts)
-        if may_be_unfit(whole):
-            for index, text in enumerate(texts):
-                if found := re.search(NOT_IN_XML, text):
-                    reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
-                    raise cells.fault(index, column, reason)
-        if fill.form.steps or (demand and not self.are_valid(texts, demand)):
-            texts = list(texts)
-            for index, text in enumerate(texts):
-                try:
-                    texts[index] = self.valid(
-                        text,
-                        fill.form,
-                        demand,
-                        (cells.table, cells.numbers[index], column),
-                    )
-                except ValueError as error:
-                    raise cells.fault(index, column, str(error)) from None
-            whole = "".join(texts)
-        needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
-        return escaped_all(texts, needed) if needed else texts
+        if len(texts) == len(streaks):
+            return [self.overflow.packed([text]) for text in texts]
+        if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
+            return texts
+        each = iter(texts)
+        return [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
 
-    def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
-        if demand.check.has_identities or (demand.default and "" in texts):
-            return False
-        return demand.accepts_column(list(texts), self.scope)
+    def hand_over(self, ids: range, parents: Cells, slot: int) -> None:
+        """Give these rows their broods, and the values of the folds.
 
-    def valid(
-        self, text: str, form: Form, demand: Demand | None, place: tuple[str, int, str]
-    ) -> str:
-        text = respelled(text, form) if form.steps else text
-        if demand is None:
-            return text
-        if not text and demand.default:
-            text = " "  # which is empty too, where spaces are collapsed
-            if not form.is_text or form.value(text) != "":
-                reason = f"an empty element would mean {demand.default!r:.60}"
-                raise ValueError(f"{reason}, its default")
+        They are all the owners so far, unless the last can still gain rows.
+        """
+        count = len(self.owners) - any(id_ not in ids for id_ in self.owners[-1:])
+        owners, self.owners = self.owners[:count], self.owners[count:]
+        columns = [column[:count] for column in self.columns]
+        self.columns = [column[count:] for column in self.columns]
+        if owners != list(ids):
+            places = dict(zip(owners, range(count), strict=True))
+            order = list(map(places.get, ids, repeat(count)))
+            columns = [
+                list(values_at([*column, none], order))
+                for column, none in zip(columns, self.none, strict=True)
+            ]
+        for id_ in [id_ for id_ in self.more if id_ in ids]:
+            index = ids.index(id_)
+            parts = [tuple(column[index] for column in columns), *self.more.pop(id_)]
+            for column, value in zip(
+                columns, self.merged(parts, parents, index), strict=True
+            ):
+                column[index] = value
+        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
+        parents.update(zip(keys, columns, strict=True))
+
+    def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
+        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
+            parts = [
+                (s, self.packed(s, texts, True), *rest) for s, texts, *rest in parts
+            ]
+        streaks, texts, *totals = zip(*parts, strict=True)
+        merged = []
+        for fold, values in zip(self.folds, totals, strict=True):
+            if fold.how == "same" and len(set(values)) > 1:
+                raise parents.fault(
+                    index, fold.column, unshared(list(dict.fromkeys(values)))
+                )
+            merged.append(
+                values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
+            )
+        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+
+
+def texts_key(slot: int) -> int:
+    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    return -slot
+
+
+def unshared(values: Sequence[Any]) -> str:
+    return (
+        f"rows share this value through `..`, but have {values[0]!r:.60} and"
+        f" {values[1]!r:.60}: give the element that holds it a ROW"
+    )
+
+
+# Input columns, matched to a writer's by name.
+
+
+ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
+ROWS_AT_A_TIME = 4000
+
+
+class SparseBatch(dict[str, Sequence[Any]]):
+    """A column that it lacks is null, and may yet come in a later batch."""
+
+
+def column_batches(
+    rows: Iterable[Any], table: str = "", order: Sequence[str] = ()
+) -> Iterator[ColumnBatch]:
+    """From mappings or named tuples, which must all have the same columns.
+
+    `order` has the columns of the table whose own row type they may have.
+    """
+    remaining, done = iter(rows), 0
+    names: list[str] = []
+    while batch := list(islice(remaining, ROWS_AT_A_TIME)):
+        if hasattr(batch[0], "_asdict"):
+            fields = columns_of_fields(batch[0]._fields, order)
+            batch = [dict(zip(fields, row, strict=True)) for row in batch]
+        if not done and isinstance(batch[0], Mapping):
+            names = list(batch[0])
         try:
-            value = demand.value(text, self.scope)
-        except ValueError:
-            for other in other_spellings(text, form) if demand.check.patterns else ():
-                with suppress(ValueError):
-                    demand.value(other, self.scope)
-                    return other
-            raise
-        if fault := self.validator.note(names := list(identities_in(value))):
-            raise ValueError(fault)
-        for name in names:
-            if name in self.validator.references:
-                self.referrers.setdefault(name, place)
-        return text
-
-    def check_references(self) -> None:
-        missing = next(iter(self.validator.references), "")
-        if fault := self.validator.end_document(""):
-            raise WriteError(fault, *self.referrers.get(missing, ()))
+            if set(map(len, batch)) != {len(names)}:
+                raise KeyError
+            columns = columns_in(batch, names)
+        except (KeyError, TypeError):
+            numbered = enumerate(batch, done + 1)
+            batch = [with_names(row, names, table, n) for n, row in numbered]
+            columns = columns_in(batch, names)
+        done += len(batch)
+        yield columns
 
 
-def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:
-    joined = "\0".join(texts)
-    for character, escape in escapes.items():  # & is the first
-        joined = joined.replace(character, escape)
-    return joined.split("\0")
+def columns_in(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> ColumnBatch:
+    if len(names) < 2:
+        return {name: [row[name] for row in rows] for name in names}
+    # Each row is fetched from memory once, and nothing is left for the collector.
+    values: list[Any] = reduce(iadd, map(itemgetter(*names), rows), [])
+    return {name: values[n :: len(names)] for n, name in enumerate(names)}
 
 
-# The block driver: runs of whole elements go to a fast lane, all else to the machine.
-#
-# A lane takes children of the machine's open element. Expat never sees those bytes, and
-# as they are balanced, it does not miss them.
+def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[str]:
+    """A row type renames the columns whose names cannot be fields."""
+    is_own = len(fields) == len(order) and all(
+        field == name or field not in order and not is_field_name(name)
+        for field, name in zip(fields, order, strict=True)
+    )
+    return order if is_own else fields
 
 
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
-WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str, Any]:
+    if not isinstance(row, Mapping):
+        reason = f"a row is a mapping from column to value, not {row!r:.60}"
+        raise WriteError(reason, table, number)
+    own = {str(name).casefold(): name for name in row}
+    known = {str(name).casefold(): name for name in names}
+    if odd := sorted(own.keys() ^ known.keys()):
+        reason = "either this row or the first lacks it; use None for a null"
+        raise WriteError(reason, table, number, str((known | own)[odd[0]]))
+    if len(own) < len(row):
+        raise WriteError("two columns differ only in letter case", table, number)
+    return {name: row[own[folded]] for folded, name in known.items()}
 
 
-class Offer(NamedTuple):
-    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
-
-    parent: Element
-    child: Context
-    data: bytearray
-    offset: int  # of `data` in the input
-    start: int
-    end: int
-    line: int
-    position: int  # the parent's children so far
-    depth: int  # how much deeper elements may nest
-    largest: int  # the most bytes in one child
-    longest_value: int
-    declared: DtdFacts
-    record: Record | None
-    takes_one: bool  # as a document has one root
-
-
-class Taken(NamedTuple):
-    end: int
-    lines: int
-    children: int
-
-
-class Lane(Protocol):
-    name: str
-    block_size: int
-    largest: int
-
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        """Add raw rows just as the machine would, or decline."""
-
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        """Make sheets of all that it took."""
+def matched_names(
+    given: Iterable[str], wanted: Iterable[str], optional: Iterable[str], table: str
+) -> dict[str, str]:
+    """For each of a writer's columns that the input has, the input's name for it."""
+    wanted = list(wanted)
+    known = {name.casefold(): name for name in (*wanted, *optional)}
+    found: dict[str, str] = {}
+    unused = []
+    for name in given:
+        own = known.get(str(name).casefold())
+        if own in found:
+            raise WriteError("the input has it twice", table, column=name)
+        if own is None:
+            unused.append(repr(name))
+        else:
+            found[own] = name
+    missing = [name for name in wanted if name not in found]
+    faults = [f"the input lacks {', '.join(missing)}"] * bool(missing)
+    faults += [f"no COLUMN takes the input's {', '.join(unused)}"] * bool(unused)
+    if faults:
+        hint = "make the input's columns and the descriptor's agree"
+        if unused and not found:
+            hint += "; in a CSV file, the first row must name them"
+        raise WriteError(f"{', and '.join(faults)}: {hint}", table)
+    return found
 
 
-class Driver(Machine):
+def column_cells(
+    values: Sequence[Any], inlet: Inlet, table: str, first: int
+) -> Spelled:
+    try:
+        return spelled_column(values, inlet, bool(table))
+    except ValueError:
+        for number, value in enumerate(values, first):
+            try:
+                cell_of(value, inlet, bool(table))
+            except ValueError as error:
+                raise WriteError(str(error), table, number, inlet.name) from None
+        raise
+
+
+def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
+    """The same for 1.5 and 01.50, so that they are one key."""
+    if (
+        inlet.form.kind not in (INTEGER, DECIMAL)
+        or inlet.shape != "one"
+        or inlet.form.is_list
+    ):
+        return texts
+    joined = "\0" + "\0".join(filter(None, texts))
+    if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
+        return texts
+    return once_each(lambda text: spell_decimal(Decimal(text)), texts)
+
+
+class Intake:
+    """Turns the batches of one input into cells."""
+
     def __init__(
         self,
-        document: Context,
-        options: Options,
-        choose_lane: Callable[[int], Lane | None],
+        inlets: Sequence[Inlet],
+        constants: Mapping[str, Any],
+        table: str = "",
     ) -> None:
-        super().__init__(document, options)
-        self.choose_lane = choose_lane  # given the bytes so far
-        self.lanes: dict[str, Lane] = {}
-        self.shares: Counter[str] = Counter()
-        self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
-        self.misses = 0
-        self.in_cdata = False
-        self.use_lane()
+        """`table` is given for a table that `load` made, and not for flat rows."""
+        self.table = table
+        self.constants = constants
+        self.inlets = {inlet.name: inlet for inlet in inlets}
+        self.count = 0
+        ignored = ("ignored", "total") if table else ("ignored",)
+        self.optional = [
+            inlet.name
+            for inlet in inlets
+            if inlet.role in ignored
+            or inlet.value is not None
+            or (inlet.name in constants and table)
+            or (inlet.role == "position" and not table)
+        ]
+        self.taken = [
+            inlet for inlet in inlets if inlet.role not in ("ignored", "total")
+        ]
+        self.taken = [inlet for inlet in self.taken if inlet.name not in constants]
 
-    def use_lane(self) -> Lane | None:
-        lane = self.choose_lane(self.consumed)
-        if lane and lane.name not in self.lanes:
-            self.lanes[lane.name] = lane
-            self.window_size = self.options.block_size or lane.block_size
-        return lane
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for lane in self.lanes.values():
-            lane.hand_over(self.raw, vectors)
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
+    def cells(self, batch: ColumnBatch) -> Cells:
+        wanted = [inlet.name for inlet in self.taken if inlet.name not in self.optional]
+        optional = [*self.optional, *self.constants.keys() & self.inlets.keys()]
+        if isinstance(batch, SparseBatch):
+            wanted, optional = [], wanted + optional
+        names = matched_names(batch, wanted, optional, self.table)
+        size = len(next(iter(batch.values()), ()))
+        cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
+        cells.update(
+            {
+                inlet.name: [None] * size
+                for inlet in self.taken
+                if inlet.name not in names
+            }
         )
+        for name, inlet in self.inlets.items():
+            if name in names and inlet.role not in ("ignored", "total"):
+                texts, typed, is_full = column_cells(
+                    batch[names[name]], inlet, self.table, self.count + 1
+                )
+                if name in self.constants:
+                    self.check_constant(texts, inlet, cells)
+                    continue
+                cells[name] = texts
+                if is_full:
+                    cells.full.add(name)
+                if typed:
+                    cells[typed_column(name)] = typed
+        self.count += size
+        return cells
 
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
+    def check_constant(self, texts: Sequence[Any], inlet: Inlet, cells: Cells) -> None:
+        constant = self.constants[inlet.name]
+        *given, wanted = comparable([*texts, constant], inlet)
+        for index, text in enumerate(given):
+            if text is not None and text != wanted:
+                reason = (
+                    f"it is set to {constant!r:.60}, but the input has {text!r:.60}"
+                )
+                raise cells.fault(index, inlet.name, reason)
 
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
-        super().feed(cut, is_last)
 
-    def advance(self) -> None:
-        window, lane = self.window, self.use_lane()
-        window.size = self.window_size
-        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
-        if window.end - window.at <= largest:
-            self.read_on()
-        if lane is None or self.collecting or self.parts or self.has_ended:
-            return self.stride(min(FEED_SIZE, self.window_size))
-        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
-        if tag and is_between_tags:
-            start = window.at
-            if self.offer(lane, tag, largest):
-                if window.at - start >= WORTH_A_CALL or self.has_ended:
-                    self.misses = 0
-                return None
-        self.misses += 1
-        if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
-        elif tag and is_between_tags:
-            depth = self.depth
-            self.feed_to_tag_end(tag.end())
-            if self.depth > depth:
-                self.leave([self.element], SMALL_ELEMENT)
-        else:
-            self.feed_to_tag_end(window.at)
+def constant_cells(
+    layers: Iterable[Layer], settings: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """By table, the columns that VALUE or the caller fills. `table/column` settles a tie."""
+    layers = list(layers)
+    given = {
+        (layer.name, inlet): inlet.value
+        for layer in layers
+        for inlet in layer.inlets
+        if inlet.value is not None
+    }
+    for name, value in settings.items():
+        found = [
+            (layer.name, inlet)
+            for layer in layers
+            for inlet in layer.inlets
+            if name.casefold()
+            in (inlet.name.casefold(), f"{layer.name}/{inlet.name}".casefold())
+        ]
+        if len(found) > 1:
+            reason = f"several tables have it: set {found[0][0]}/{name}, or another"
+            raise WriteError(reason, column=name)
+        if not found or found[0][1].role == "total":
+            raise WriteError("the descriptor has no such column to set", column=name)
+        given[found[0]] = value
+    constants: dict[str, dict[str, Any]] = {layer.name: {} for layer in layers}
+    for (table, inlet), value in given.items():
+        try:
+            constants[table][inlet.name] = cell_of(value, inlet, False)
+        except ValueError as error:
+            raise WriteError(str(error), column=inlet.name) from None
+    return constants
 
-    def stride(self, size: int) -> None:
-        """Let the machine read that much, and on to the end of the record that it is in."""
-        self.feed_to_tag_end(self.window.at + size)
-        if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
-            )
 
-    def leave(self, elements: Sequence[Element], reach: int) -> None:
-        """Feed through the end tag of the first of them that seems to end within reach."""
-        for element in elements:
-            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
-                return self.feed_to_tag_end(found)
+# What a document's elements have looked like so far: which children, in what order.
 
-    def find_end(self, context: Context, start: int, reach: int) -> int:
-        end = min(start + reach, self.window.end)
-        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
-        whole = TAG.match(self.window.data, tag.end(), self.window.end)
-        if not whole:
-            return None
-        child = self.element[0].child(tag["name"].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
-            if (specials := special_attributes(bytes(whole[0]))) is None:
-                return None
-            child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
+class Specimen(NamedTuple):
+    """One element as it was written."""
 
-    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, peeked = self.window, tag.end(), self.peek(tag)
-        if peeked is None or self.element[0].state.has_one_child:
+    context: Context
+    attributes: tuple[str, ...]
+    # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
+    # "mixed" with text among its children.
+    habits: set[str]
+    children: list["Specimen"]
+    size: int
+
+
+class Part(NamedTuple):
+    """Names that stand together in an order: one, or several in turn."""
+
+    names: tuple[str, ...]
+    repeats: bool
+    is_optional: bool
+
+
+class Order:
+    """The order of an element's attributes, or of its children."""
+
+    def __init__(self, rank_of: Callable[[str], int] = lambda _: 0) -> None:
+        self.rank_of = rank_of
+        self.lists = 0
+        self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.doubled: set[str] = set()  # those that one list had twice
+        self.next: dict[str, set[str]] = {}
+
+    def add(self, names: Sequence[str]) -> None:
+        vars(self).pop("parts", None)
+        self.lists += 1
+        if names:
+            distinct = list(dict.fromkeys(names))
+            self.counts.update(distinct)
+            if len(distinct) < len(names):
+                self.doubled.update(Counter(names) - Counter(distinct))
+            for name, after in pairwise(names):
+                self.next.setdefault(name, set()).add(after)
+
+    def after(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            new = self.next.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Names that have stood before one another share a part.
+
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
+        rank = {name: self.rank_of(name) for name in self.counts}
+        if all(a == b or rank[a] < rank[b] for a in self.next for b in self.next[a]):
+            return [
+                Part((name,), name in self.doubled, self.counts[name] < self.lists)
+                for name in sorted(rank, key=rank.__getitem__)
+            ]
+        later = {name: self.after(name) for name in self.counts}
+        reach = {name: sorted(later[name] | {name}) for name in later}
+        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
+        parts = [
+            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            for names in groups
+        ]
+        preferred = sorted(parts, key=lambda part: rank[part.names[0]])
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
+
+
+class Outline:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.habits: set[str] = set()
+        self.size = 0  # of all its specimens
+        self.attribute_order = Order()
+        self.child_order = Order(context.rank_of)
+        self.record_order = Order(context.rank_of)
+        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.children: dict[str, dict[Context, Outline]] = {}
+
+    def child(self, context: Context) -> "Outline":
+        variants = self.children.setdefault(context.raw, {})
+        if context not in variants:
+            variants[context] = Outline(context)
+        return variants[context]
+
+    def add(self, specimen: Specimen) -> None:
+        self.habits |= specimen.habits
+        self.size += specimen.size
+        self.attribute_order.add(specimen.attributes)
+        self.child_order.add([child.context.raw for child in specimen.children])
+        self.add_records(specimen.children, is_all=True)
+        for child in specimen.children:
+            self.child(child.context).add(child)
+
+    def members(self, names: Iterable[str]) -> list["Outline"]:
+        return [child for name in names for child in self.children[name].values()]
+
+    def all_children(self) -> list["Outline"]:
+        return self.members(self.children)
+
+    def add_records(self, children: Sequence[Specimen], is_all: bool) -> None:
+        """Where its children make a unit. Unless `is_all`, the last record may go on."""
+        run: dict[str, str] = {}
+        for context, *_ in children if self.context.unit else ():
+            if context.name in run:
+                self.record_order.add(list(run.values()))
+                run = {}
+            run[context.name] = context.raw
+        if run and is_all:
+            self.record_order.add(list(run.values()))
+
+
+# What the rules demand of one start tag, with its prefixes and xsi attributes.
+#
+# The machine and the patterns lane both ask here, so they cannot disagree.
+
+
+UNCHECKED = AnyName("skip")
+
+
+def anything(wildcard: AnyName) -> Structure:
+    states = {0: ModelState(wildcard=wildcard, to=0, also=(COMPLETE,))}
+    return Structure(any_attribute=wildcard, states=states, is_mixed=True)
+
+
+def term_for(state: ModelState, name: str) -> Declared | AnyName | None:
+    is_wild = state.wildcard and state.wildcard.allows(name)
+    return state.on.get(name) or (state.wildcard if is_wild else None)
+
+
+def shown_wildcard(wildcard: AnyName) -> str:
+    namespaces = wildcard.but if wildcard.only is None else wildcard.only
+    if not namespaces:
+        return "any element" if wildcard.only is None else "nothing"
+    listed = either(namespace or "no namespace" for namespace in namespaces)
+    return f"an element {'not in' if wildcard.only is None else 'in'} {listed}"
+
+
+class Demand:
+    """On one text or attribute."""
+
+    def __init__(
+        self, check: ValueCheck, default: str | None = None, fixed: str | None = None
+    ) -> None:
+        self.check = check
+        self.default = default  # for an empty text
+        self.fixed = fixed
+        self.is_idle = check.takes_all and fixed is None
+
+    def value(self, text: str, scope: Scope) -> Any:
+        if not text and self.default is not None:
+            return self.check.value(self.default, None)
+        value = self.check.value(text, scope)
+        if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
+            raise invalid(text, f"the fixed value {self.fixed!r:.80}")
+        return value
+
+    def accepts(self, text: str, scope: Scope) -> bool:
+        try:
+            self.value(text, scope)
+        except ValueError:
             return False
-        child, is_empty = peeked
-        if self.depth in self.runs:
-            if child.name not in self.runs[self.depth]:
-                return False
-            self.end_run()
-        if child in self.bulky and not is_empty:
-            if self.find_end(child, start, largest // 4) < 0:
-                return False
-            self.bulky.remove(child)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        declared = self.doctype.declared if self.doctype else DtdFacts()
-        lines = self.hand_to(lane, child, start, line, largest, declared)
-        if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
-                self.bulky.add(child)
-            return False
-        self.line_shift += lines
-        if not self.depth:
-            self.pass_root()
         return True
 
-    def hand_to(
-        self,
-        lane: Lane,
-        child: Context,
-        start: int,
-        line: int,
-        largest: int,
-        declared: DtdFacts,
-    ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
-        window, limits = self.window, self.limits
-        before = count_lines(window.data, window.at, start)
-        offer = Offer(
-            self.element,
-            child,
-            window.data,
-            window.offset,
-            start,
-            window.end,
-            line + before,
-            self.position,
-            limits.depth - self.depth,
-            min(largest, limits.value),
-            limits.value,
-            declared,
-            self.record,
-            not self.depth and not isinstance(window.input, Bundle),
-        )
-        if (taken := lane.take(offer, self.raw)) is None:
-            return None
-        self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
-        window.at = taken.end
-        self.position += 0 if offer.takes_one else taken.children
-        return before + taken.lines
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        if self.fixed is not None:
+            return all(self.accepts(text, scope) for text in set(texts))
+        if self.default is None or all(texts):
+            return self.check.accepts_column(texts, scope)
+        filled = list(filter(None, texts))
+        return self.accepts("", scope) and self.check.accepts_column(filled, scope)
 
-    def pass_root(self) -> None:
-        self.parser.StartElementHandler = self.parser.EndElementHandler = None
-        self.say(b"<_/>")
-        self.has_ended = True
-
-    def begin_input(self) -> bool:
-        """A small, plain document goes to the lane whole, and needs no expat at all."""
-        window, lane, self.depth = self.window, self.use_lane(), 0
-        if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
-            return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
-            return super().begin_input()
-        tag = PLAIN_START.match(window.data, 0, window.end)
-        if tag and (peeked := self.peek(tag)):
-            lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
-            )
-            if lines is not None:
-                if not window.data[window.at : window.end].strip(b" \t\r\n"):
-                    return True
-                self.new_parser(1 + lines)
-                self.pass_root()
-                return False
-        return super().begin_input()
-
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.window, 1
-        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
-            peeked = self.peek(tag)
-            if not peeked or peeked[0].position:
-                break
-            lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
-            )
-            if lines is None:
-                break
-            line += lines
-        return self.position
+    def identities(self, texts: list[str], scope: Scope) -> Iterable[str]:
+        """The IDs and references in valid texts."""
+        if (primitive := self.check.type.primitive) and all(texts):
+            return map(PRIMITIVES[primitive], map(str.strip, texts, repeat(XML_SPACE)))
+        return identities_in(tuple(self.value(text, scope) for text in texts))
 
 
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
+class Rulebook:
+    """The rules, made ready as documents come to need them."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.checks: dict[str, ValueCheck] = {}
+        self.starts: dict[int, Progress] = {}
+        self.subjects: dict[object, Subject] = {}
+        self.lax, self.unchecked = anything(AnyName("lax")), anything(UNCHECKED)
+        self.document = Subject(self, None, "", Scope(), frozenset())
+
+    def check(self, key: str) -> ValueCheck:
+        if key not in self.checks:
+            type_ = self.rules.types[key]
+            assert isinstance(type_, Datatype)
+            self.checks[key] = ValueCheck(type_, self.rules)
+        return self.checks[key]
+
+    def start(self, structure: Structure) -> Progress:
+        key = id(structure.states)
+        if key not in self.starts:
+            self.starts[key] = Transitions(structure.states, term_for).start
+        return self.starts[key]
+
+    def subject(
+        self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
+    ) -> "Subject":
+        key = term, name, scope, specials
+        if key not in self.subjects:
+            self.subjects[key] = Subject(self, *key)
+        return self.subjects[key]
+
+    def stand_ins(self, key: str) -> Iterator[str]:
+        """A type, and if it is a union its members."""
+        yield key
+        if isinstance(type_ := self.rules.types[key], Datatype):
+            for member in type_.members:
+                yield from self.stand_ins(member)
+
+    def derived_type(self, name: str, declared: Declared | None) -> str:
+        """The key of the type that xsi:type names."""
+        derivations, shown = self.rules.derivations, f"xsi:type {shown_name(name)}"
+        if not declared:
+            if name not in derivations:
+                raise ValueError(f"{shown} is not a type of the schema")
+            return derivations[name].type
+        bases, ways = set(self.stand_ins(declared.type)), set[str]()
+        step = derivations.get(name)
+        while step and step.type not in bases:
+            ways.update(step.ways)
+            step = derivations.get(step.base)
+        if not step:
+            raise ValueError(f"{shown} is not {declared.type}, nor derived from it")
+        if step.type != declared.type:
+            ways.add("restriction")
+        if blocked := sorted(ways.intersection(declared.blocks)):
+            raise ValueError(f"{shown} is derived by {blocked[0]}, which is blocked")
+        return derivations[name].type
 
 
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
+class Subject:
+    """An element under one declaration or wildcard; without one, the document."""
 
     def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
+        self,
+        book: Rulebook,
+        term: Declared | AnyName | None,
+        name: str,
+        scope: Scope,
+        specials: Specials,
     ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        entities = "".join(
-            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
-        )
-        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
+        self.book = book
+        self.name = name
+        self.scope = scope
+        self.fault = ""
+        self.is_nil = False
+        self.text: Demand | None = None
+        self.structure = book.unchecked if term else anything(AnyName("strict"))
+        self.demands: dict[str, Demand | None] = {}  # by attribute, as written
+        self.tags: dict[object, Tag] = {}
+        self.steps: dict[object, frozenset[Progress]] = {}  # see allows_all
+        self.usual: dict[str, Declared | AnyName | None] = {}
+        if isinstance(term, Declared) or (term and term.process != "skip"):
+            try:
+                self.settle(term, specials)
+            except ValueError as error:
+                self.fault, self.text, self.is_nil = str(error), None, False
+                self.structure = book.unchecked
+        structure = self.structure
+        self.start = book.start(structure)
+        self.required = [n for n, a in structure.attributes.items() if a.is_required]
+        # What may stand between its tags, where it has no value.
+        filler = XML_SPACE if structure.states else ""
+        self.filler = None if structure.is_mixed else filler
 
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
+    def settle(self, term: Declared | AnyName, specials: Specials) -> None:
+        book, scope = self.book, self.scope
+        xsi = special_values(specials, scope)
+
+        declared = (
+            term if isinstance(term, Declared) else book.rules.elements.get(self.name)
+        )
+        if XSI_TYPE in xsi:
+            key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
+        elif declared:
+            key = declared.type
+        elif isinstance(term, AnyName) and term.process == "strict":
+            raise ValueError(f"the schema has no element {shown_name(self.name)}")
+        else:
+            self.structure = book.lax
+            return
+        rule = book.rules.types[key]
+        structure = Structure(text=key) if isinstance(rule, Datatype) else rule
+        if structure.defect:
+            raise ValueError(structure.defect)
+        self.structure = structure
+        if structure.text:
+            self.text = Demand(book.check(structure.text))
+        if declared:
+            self.apply(declared, xsi.get(XSI_NIL))
+
+    def apply(self, declared: Declared, nil: str | None) -> None:
+        if declared.is_abstract:
+            raise ValueError("it is abstract; expected one of its substitution group")
+        if nil is not None and not declared.is_nillable:
+            raise ValueError("it has xsi:nil, but it is not nillable")
+        self.is_nil = nil is not None and parse_boolean(nil)
+        if self.is_nil and declared.is_fixed:
+            raise ValueError(f"it is xsi:nil; expected {declared.default!r:.80}")
+        bare = self.structure._replace(states={}, anywhere=None, is_mixed=False)
+        fixed = declared.default if declared.is_fixed else None
+        if self.is_nil:
+            self.structure, self.text = bare, None
+        elif self.text:
+            self.text = Demand(self.text.check, declared.default, fixed)
+        elif fixed is not None and self.structure.is_mixed:
+            any_text = Datatype("string", whitespace="preserve")
+            check = ValueCheck(any_text, self.book.rules)
+            self.structure, self.text = bare, Demand(check, fixed, fixed)
+
+    def tag(self, raw: str, specials: Specials) -> "Tag":
+        """A child's start tag. Raises NamespaceError."""
+        key = (raw, specials) if specials else raw
+        if key not in self.tags:
+            scope = self.scope.declare(specials)
+            self.tags[key] = Tag(scope.element(raw), scope, specials, {})
+        return self.tags[key]
+
+    def child(self, tag: "Tag", term: Declared | AnyName) -> "Subject":
+        if term not in tag.subjects:
+            tag.subjects[term] = self.book.subject(
+                term, tag.name, tag.scope, tag.specials
+            )
+        return tag.subjects[term]
+
+    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
+        if move := progress.move(name):
+            return move
+        if (wildcard := self.structure.anywhere) and wildcard.allows(name):
+            return progress, wildcard
+        raise ValueError(self.unexpected(progress, name))
+
+    def unexpected(self, progress: Progress, name: str) -> str:
+        """What is wrong with a child of this name; without a name, with the end."""
+        states = [state for state, _ in progress.open_states()]
+        names = [known for state in states for known in state.on]
+        is_twin = local_name(name) in map(local_name, names)
+        show = shown_name if is_twin else local_name
+        wanted = [*map(show, names)]
+        wanted += [shown_wildcard(state.wildcard) for state in states if state.wildcard]
+        is_wild = len(wanted) > len(names) and namespace_of(name)
+        own = local_name(self.name)
+        if progress.is_complete:
+            why = ", which is xsi:nil" if self.is_nil else ""
+            wanted.append(f"the end of {own}{why}")
+        found = shown_name(name) if is_wild else show(name)
+        what = f"{found} is not allowed here" if name else f"{own} ends too soon"
+        return f"{what}; expected {either(wanted or ['what no element can be'])}"
+
+    def usual_term(self, name: str) -> Declared | AnyName | None:
+        """What takes a child of this name; seldom does that depend on its place."""
+        if name not in self.usual:
+            terms = [term_for(state, name) for state in self.structure.states.values()]
+            declared = [term for term in terms if isinstance(term, Declared)]
+            self.usual[name] = next(filter(None, declared or terms), None)
+        return self.usual[name]
+
+    def after(self, progress: Progress, name: str, times: int) -> Progress | None:
+        """Where that many children lead, if their usual term takes each."""
+        term = self.usual_term(name)
+        while times:
+            move = progress.moves.get(name) or progress.move(name)
+            if not move or move[1] != term:
+                return None
+            progress, times = move[0].hurried(progress, times - 1)
+        return progress
+
+    def demand(self, raw: str) -> Demand | None:
+        """On an attribute's value. Raises ValueError if it has no place here."""
+        if raw not in self.demands:
+            use = None if declares_namespace(raw) else self.use(raw)
+            self.demands[raw] = use and Demand(
+                self.book.check(use.type), None, use.fixed
+            )
+        return self.demands[raw]
+
+    def use(self, raw: str) -> AttributeUse | None:
+        name = self.scope.attribute(raw)
+        known, wildcard = self.structure.attributes, self.structure.any_attribute
+        if name in known or name in XSI_ATTRIBUTES:
+            return known.get(name)
+        if not (wildcard and wildcard.allows(name)):
+            show = shown_name if local_name(name) in map(local_name, known) else str
+            wanted = either(map(show, known)) if known else "none"
+            raise ValueError(f"the attribute {raw} is not allowed; expected {wanted}")
+        use = self.book.rules.attributes.get(name)
+        if wildcard.process == "strict" and not use:
+            raise ValueError(f"the schema has no attribute {shown_name(name)}")
+        return None if wildcard.process == "skip" else use
+
+    def attribute_name(self, raw: str) -> str:
+        return "" if declares_namespace(raw) else self.scope.attribute(raw)
+
+    def missing(self, attributes: Iterable[str]) -> list[str]:
+        """The required attributes that are not among these."""
+        names = set(map(self.attribute_name, attributes))
+        return [name for name in self.required if name not in names]
+
+
+class Tag(NamedTuple):
+    name: str
+    scope: Scope
+    specials: Specials
+    subjects: dict[Declared | AnyName, Subject]
+
+
+# The state machine over expat. It reads all XML, and it alone reports errors.
+
+
+# (context, parent, line, position among its siblings, first of its text parts, record).
+# Above the root stands the document, whose parent is the name of its source.
+Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+
+
+class Markup(str):
+    """A tag among the parts of a text."""
+
+
+def ancestry(element: Element) -> list[Element]:
+    """From the document down to this element."""
+    elements = [element]
+    while elements[-1][0].parent:
+        elements.append(elements[-1][1])
+    return elements[::-1]
+
+
+def locate_element(place: Element, slot: Slot | None = None) -> Location:
+    document, *elements = ancestry(place)
+    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
+    for name, fields in place[0].state.attributes.items():
+        if slot in place[0].layout.slots_of(fields):
+            path += f"/@{local_name(name)}"
+            break
+    return Location(document[1], place[2], path, place[5])
+
+
+class Machine(XmlReader):
+    def __init__(self, document: Context, options: Options) -> None:
+        super().__init__(options)
+        self.document = document
+        self.raw = Raw(document.layout, locate_element)
+        self.element: Element = (document, "", 0, 0, 0, None)
+        self.position = 0  # the children of the open element so far
+        self.parts: list[str] = []
+        self.collecting = 0  # open elements whose text is wanted
+        self.capturing = 0  # and whose markup is
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
+        self.record: Record | None = None
+        self.record_depth = 0  # of its element; inverted, of the one that holds its run
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = self.parts.append
+        parser.ProcessingInstructionHandler = self.instruction
+
+    def read(self, input: Input) -> Iterator[None]:
+        self.element = (self.document, input.name, 0, 0, 0, None)
+        self.position = self.collecting = self.capturing = 0
+        self.record = None
+        self.parts.clear()
+        self.runs.clear()
+        return super().read(input)
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        super().feed(cut, is_last)
+        if self.collecting:
+            if sum(map(len, self.parts)) > self.limits.value:
+                raise self.too_long()
+        elif self.parts and not self.has_begun_stray_text():
+            self.drop_text()
+
+    def has_begun_stray_text(self) -> bool:
+        """Its fault waits for enough to quote, wherever the feed was cut."""
+        is_refused = self.element[0].refuses_text
+        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
+
+    def path(self) -> str:
+        return locate_element(self.element).path
+
+    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
+        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
+        if problem.is_fatal or not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def store(self, slot: Slot, value: object) -> None:
+        if not self.raw.store(slot, value, self.element):
+            reason = (
+                f"a second value, {value!r:.80}, for a column that holds one;"
+                ' give its COLUMN LIST="true"'
+            )
+            self.fault(Problem(reason, remedy="widen"), slot)
+
+    def drop_text(self) -> None:
+        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
+            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
+            self.fault(Problem(reason, remedy="widen"))
+        self.parts.clear()
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if self.parts and not self.collecting:
+            self.drop_text()
+        parent = self.element
+        above = parent[0]
+        context = above.children.get(name) or above.child(name)
+        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
+        if not is_usual:
+            context = context.having(attributes)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        position, self.position = self.position + 1, 0
+        is_out_of_turn = above.unit is not None and self.join_run(context, line)
+        self.depth += 1
+        if context.state.is_record and self.on_fault:
+            self.begin_record(self.depth)
+        self.element = (context, parent, line, position, len(self.parts), self.record)
+        if self.depth > self.limits.depth:
+            raise self.too_deep()
+        if is_out_of_turn or (position > 1 and above.state.has_one_child):
+            self.break_unit(above, context)
+        if context.problem:
+            self.fault(context.problem)
+        for opening in context.opens:
+            self.raw.open(opening, self.element)
+        if not is_usual:
+            self.take_unusual(context, attributes)
+        elif attributes:
+            for key, value in attributes.items():
+                for slot in context.attributes[key]:
+                    self.store(slot, value)
+        for slot, value in context.defaults:
+            self.raw.store(slot, value, self.element)
+        for slot, value in context.constants:
+            self.store(slot, value)
+        for slot in context.position:
+            self.raw.store(slot, position, self.element)
+        self.collecting += context.keeps_text
+        if self.capturing or context.markup:
+            self.capturing += bool(context.markup)
+            self.parts.append(Markup(start_tag(name, attributes.items())))
+
+    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+        names = set()
+        for key, value in attributes.items():
+            found = context.attribute(key)
+            if isinstance(found, Problem):
+                self.fault(found)
+                continue
+            for slot in found:
+                self.store(slot, value)
+            if ":" in key and not declares_namespace(key):
+                if (name := context.scope.attribute(key)) in names:
+                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
+                names.add(name)
+        if context.state.other_attributes:
+            for slot, value in context.gathered(attributes):
+                self.store(slot, value)
+
+    def instruction(self, target: str, data: str) -> None:
+        if self.capturing:
+            self.parts.append(Markup(instruction(target, data)))
+
+    def end(self, name: str) -> None:
+        context, parent, _, position, first_part, _ = self.element
+        if self.capturing:
+            self.parts.append(Markup(f"</{name}>"))
+        if context.keeps_text:
+            self.take_text(context, first_part)
+        elif self.parts and not self.collecting:
+            self.drop_text()
+        if context.unit:
+            self.end_run()
+        for opening in context.opens:
+            self.raw.close(opening.frame)
+        if self.record and self.record_depth == self.depth:
+            self.end_record(self.end_of_element(self.record))
+        self.element, self.position = parent, position
+        self.depth -= 1
+        if not self.depth:
+            self.has_ended, self.position = True, 0
+
+    def take_text(self, context: Context, first_part: int) -> None:
+        parts = self.parts[first_part:]
+        self.collecting -= 1
+        if not self.collecting:
+            self.parts.clear()
+        if context.markup:
+            self.capturing -= 1
+            markup = "".join(
+                part if type(part) is Markup else escaped_text(part) for part in parts
+            )
+            for slot in context.markup:
+                self.store(slot, context.wrapper + markup)
+        if len(parts) > 1:
+            parts = [part for part in parts if type(part) is not Markup]
+        text = "".join(parts)
+        if len(text) > self.limits.value:
+            raise self.too_long()
+        if context.is_nil and context.text and text.strip():
+            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
+        for slot in context.text:
+            self.store(
+                slot, None if context.is_nil else text or context.state.text_default
+            )
+
+    def join_run(self, child: Context, line: int) -> bool:
+        """Put a child in the open run or a new one. True if it is of a later round."""
+        holder = self.element[0]
+        assert holder.unit and holder.state.unit
+        if child.name in self.runs.get(self.depth, ()):
+            self.end_run()
+        if self.depth not in self.runs:
+            self.runs[self.depth] = {}
+            if self.on_fault:
+                self.begin_record(~self.depth)
+            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
+        run = self.runs[self.depth]
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
+
+    def end_run(self) -> None:
+        unit = self.element[0].unit
+        if unit and self.runs.pop(self.depth, None):
+            self.raw.close(unit.frame)
+            if self.record and self.record_depth == ~self.depth:
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
+
+    def break_unit(self, holder: Context, child: Context) -> None:
+        if holder.state.has_one_child and self.element[3] > 1:
+            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
+        else:
+            why = f"{child.raw} begins the next round of a repeated sequence"
+            why += ", but it would join the record before"
+        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
+
+    def byte_index(self) -> int:
+        """Where expat is, in the window."""
+        return self.window.at - self.fed + self.parser.CurrentByteIndex
+
+    def begin_record(self, depth: int) -> None:
+        if not self.record:
+            start = self.window.hold = self.window.offset + self.byte_index()
+            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
+
+    def end_of_element(self, record: Record) -> int:
+        data = self.window.data
+        tag = TAG.match(data, record.start - self.window.offset)
+        if tag and not tag[0].endswith(b"/>"):
+            tag = TAG.match(data, self.byte_index())
+        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
+
+    def end_record(self, end: int) -> None:
+        assert self.record
+        start = self.record.start - self.window.offset
+        self.record.text = memoryview(self.window.data)[start:end]
+        self.record.after = self.raw.counts[:]
+        self.record = self.window.hold = None
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -8262,477 +7216,1104 @@ class Waiting:
         return keep
 
 
-# What an element has besides its children: attributes and text, or all of it as XML.
+# The groups that are closed, so that none is written twice.
 
 
-# In turn, they make a text for each row. A string is the same in all rows.
-Pieces: TypeAlias = list[str | Sequence[str]]
+MOST_GROUPS_IN_MEMORY = 200_000
 
 
-def joined_rows(pieces: Pieces, size: int) -> list[str]:
-    merged: Pieces = [""]
-    for piece in pieces:
-        if isinstance(piece, str) and isinstance(merged[-1], str):
-            merged[-1] += piece
-        else:
-            merged.append(piece)
-    columns = [repeat(p, size) if isinstance(p, str) else p for p in merged if p]
-    return list(map("".join, zip(*columns, strict=True))) if columns else [""] * size
+def ascends(values: Sequence[Any]) -> bool:
+    with suppress(TypeError):  # a null has no place in the order
+        return all(map(lt, values, islice(values, 1, None)))
+    return False
 
 
-def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
-    return texts[0] if is_uniform(texts) else texts
+def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+    """Within each run."""
+    if len(set(keys)) == len(keys):
+        return True
+    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
 
 
-def given_rows(texts: Sequence[Any]) -> list[int]:
-    return [index for index, text in enumerate(texts) if text is not None]
+class SeenGroups:
+    """The identities so far of one table's groups, in the parent that can gain more."""
 
+    def __init__(self, table: str, exits: ExitStack) -> None:
+        self.table = table
+        self.exits = exits
+        self.recent: dict[Any, int] = {}  # with the number of its first row
+        self.database: Any = None
+        self.is_stored = False
+        self.parent = -1
+        # While they ascend, none can be a repeat, and they are only put aside.
+        self.is_ascending = True
+        self.aside = Tape(exits)
 
-def spread(texts: Sequence[str], rows: Sequence[int], size: int) -> list[str]:
-    whole = [""] * size
-    for index, text in zip(rows, texts, strict=True):
-        whole[index] = text
-    return whole
-
-
-class Leaves:
-    def __init__(self, casting: Casting) -> None:
-        self.casting = casting
-        self.reader = Proofreader(casting.book, casting.scope)
-
-    def attributes(
+    def add(
         self,
-        stencil: Stencil,
-        cells: Cells,
-        subject: Subject,
-        term: Declared | AnyName,
-        type_name: str,
-    ) -> Pieces:
-        pieces: Pieces = []
-        own = local_name(subject.name)
-        for name in subject.required:
-            if name not in stencil.attributes:
-                reason = f"{own} requires the attribute {local_name(name)}, which no COLUMN fills"
-                raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
-        for name, fill in stencil.attributes.items():
-            texts, raw = merged_texts(fill, cells), self.casting.raw(name)
-            column = "".join(fill.columns[:1])
-            lacks_some = has_null(texts)
-            if lacks_some and name in subject.required:
-                default = fill.form.default or subject.structure.attributes[name].fixed
-                if default is None:
-                    reason = (
-                        f"{own} requires the attribute {raw}, but the value is null"
-                    )
-                    raise cells.fault(texts.index(None), column, reason)
-                texts = [default if text is None else text for text in texts]
-                lacks_some = False
-            if not lacks_some:
-                texts = self.values(texts, raw, fill, cells, subject)
-                pieces += [f' {raw}="', piece_of(texts), '"']
-            elif rows := given_rows(texts):
-                some = self.values(
-                    values_at(texts, rows), raw, fill, cells.at(rows), subject
-                )
-                pieces.append(
-                    spread([f' {raw}="{text}"' for text in some], rows, len(texts))
-                )
-        if stencil.other_attributes:
-            rows = given_rows(cells[stencil.other_attributes])
-            each = [
-                self.others(stencil, cells.at([n]), subject, term, type_name)
-                for n in rows
-            ]
-            pieces.append(spread(each, rows, len(cells.numbers)))
-        return pieces
+        parents: range,
+        fences: Fences,
+        keys: Sequence[Any],
+        ranks: Sequence[Any] | None,
+        numbers: Sequence[int],
+    ) -> None:
+        """A parent that goes on has its last group again, as its first.
 
-    def values(
-        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
-    ) -> Sequence[str]:
-        try:
-            demand = subject.demand(raw)
-        except ValueError as error:
-            raise cells.fault(0, "".join(fill.columns[:1]), str(error)) from None
-        return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
+        `ranks` order the keys, in the same way at every call.
+        """
+        runs: Sequence[int] = range(len(parents))
+        if len(runs) > 2 and are_distinct(keys, fences):
+            runs = runs[0], runs[-1]  # the others have no groups in other batches
+        for run in runs:
+            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            if parent != self.parent:
+                self.forget()
+                self.parent = parent
+            own, firsts = keys[start:stop], list(numbers[start:stop])
+            if self.is_ascending and ranks and ascends(ranks[start:stop]):
+                self.aside.append((own, firsts))
+            elif own:
+                self.is_ascending = False
+                for earlier in self.aside.replay():
+                    self.check(*earlier)
+                self.check(own, firsts)
 
-    def others(
-        self,
-        stencil: Stencil,
-        row: Cells,
-        subject: Subject,
-        term: Declared | AnyName,
-        type_name: str,
-    ) -> str:
-        """The attributes in one row's map, each after the namespace that it needs."""
-        column, found = stencil.other_attributes, []
-        fill = Fill((column,))
-        for number, (name, text) in enumerate(row[column][0]):
-            namespace, holder = namespace_of(name), subject
-            try:
-                raw = checked_name(local_name(name), self.casting.encoding)
-                is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
-                if (
-                    is_reserved
-                    or name in stencil.attributes
-                    or name != qualified(namespace, raw)
-                ):
-                    raise ValueError(f"a map cannot give the attribute {name!r:.60}")
-            except ValueError as error:
-                raise row.fault(0, column, str(error)) from None
-            if text is None:
-                continue
-            if namespace == XML:
-                raw = f"xml:{raw}"
-            elif namespace:
-                [uri] = self.reader.texts(
-                    [namespace], fill, None, ATTRIBUTE_ESCAPES, row
-                )
-                found.append(f' xmlns:a{number}="{uri}"')
-                scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
-                raw, holder = f"a{number}:{raw}", self.casting.subject(
-                    term, subject.name, type_name, scope
-                )
-            found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
-        return "".join(found)
+    def check(self, keys: Sequence[Any], numbers: list[int]) -> None:
+        if list(map(self.recent.setdefault, keys, numbers)) != numbers:
+            for key, number in zip(keys, numbers, strict=True):
+                if self.recent[key] != number:
+                    raise self.scattered(number, self.recent[key], repr(key))
+        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
+            self.store()
 
-    def text(
-        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
-    ) -> tuple[Pieces, list[int]]:
-        """And the rows that are to be nil."""
-        fill, size = stencil.text or Fill(), len(cells.numbers)
-        if not (stencil.text or subject.text):
-            return [], []
-        texts: Sequence[Any] = (
-            merged_texts(fill, cells) if stencil.text else [None] * size
+    def forget(self) -> None:
+        if self.is_stored:
+            self.store()
+        self.recent, self.is_stored, self.is_ascending = {}, False, True
+        self.aside.clear()
+
+    def store(self) -> None:
+        """And check against what is stored."""
+        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
+        self.recent, self.is_stored = {}, True
+        if self.database is None:
+            self.database = self.exits.enter_context(scratch_database())
+            self.database.execute(
+                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
+            )
+        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
+        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
+            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
+            for parent, key, number in kept:
+                (first,) = self.database.execute(select, (parent, key)).fetchone()
+                if first != number:
+                    raise self.scattered(number, first, key)
+
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
+            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
+            " the rows by their groups, or let `rowmill write` regroup them",
+            row=number,
         )
-        column = "".join(fill.columns[:1])
-        nulls: list[int] = []
-        rows: Sequence[int] = range(size)
-        if has_null(texts):
-            if is_nillable(term):
-                nulls = [index for index, text in enumerate(texts) if text is None]
+
+
+# Reads elements as they are written, to learn from them. It refuses whatever lanes decline.
+
+
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+)
+START_TAG_TOKEN = re.compile(
+    rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN.pattern})*)"
+    r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
+)
+DEEPEST_OUTLINE = 24
+MOST_NAMES = 1000  # of one element's attributes or children: ordering them is quadratic
+
+
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+
+
+class Dissector:
+    def __init__(self, altered: frozenset[str], depth: int) -> None:
+        self.altered = altered
+        self.depth = depth
+        self.text = ""
+        self.at = 0
+        self.gap = ""  # the text after the last tag
+        self.spacings: set[str] = set()  # between the children of an element
+        self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
+
+    def element(
+        self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
+    ) -> Specimen:
+        """The one at `at`. `frames` are those whose open row is not the machine's."""
+        start = self.at
+        if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
+            raise Unlearnable
+        raw, space, slash, text = tag.group("raw", "space", "slash", "text")
+        self.at, self.gap = tag.end(), text
+        context = parent.children.get(raw) or parent.child(raw)
+        habits, attributes = {"empty" if slash else "open"}, {}
+        if space:
+            habits.add("spaced")
+        if tag["attributes"]:
+            attributes = attributes_in(tag["attributes"], habits)
+            context = context.having(attributes)
+        if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            self.admitted[key] = self.admit(parent, context, attributes, frames)
+        children, gaps = [], {text}
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, self.admitted[key], depth + 1))
+                gaps.add(self.gap)
+            self.pass_end_tag(raw)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+        if max(len(attributes), len({c.context for c in children})) > MOST_NAMES:
+            raise Unlearnable
+        if children and context.is_leaf:
+            raise Unlearnable
+        if children and "".join(gaps).strip():
+            habits.add("mixed")
+        elif children:
+            self.spacings |= gaps
+        return Specimen(context, tuple(attributes), habits, children, self.at - start)
+
+    def pass_end_tag(self, raw: str) -> None:
+        if not self.text.startswith(f"/{raw}>", self.at):
+            raise Unlearnable
+        start = self.at + len(raw) + 2
+        self.at = self.text.index("<", start) + 1
+        self.gap = self.text[start : self.at - 1]
+
+    def admit(
+        self,
+        parent: Context,
+        context: Context,
+        attributes: Mapping[str, str],
+        frames: frozenset[int],
+    ) -> frozenset[int]:
+        """The frames that are open within an element, if patterns can take its tag."""
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        slots = [*context.text, *context.markup, *context.position]
+        slots += [slot for slot, _ in context.constants + context.defaults]
+        for name in attributes:
+            found = context.attribute(name)
+            if isinstance(found, Problem) or context.may_have_twin(name):
+                raise Unlearnable
+            slots += found
+        slots += [slot for slot, _ in context.gathered(attributes)]
+        raw = context.raw
+        if (
+            context.problem
+            or context.state.has_one_child
+            or not all(map(is_xml_name, [raw, *attributes]))
+            or self.altered & {raw, *(f"{raw} {name}" for name in attributes)}
+            or not all(slot.frame in frames for slot in slots)
+        ):
+            raise Unlearnable
+        return frames
+
+
+def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for space, name, equals, quoted in ATTRIBUTE_TOKEN.findall(text):
+        if name in attributes or (not quoted.isprintable() and is_special(name)):
+            raise Unlearnable
+        attributes[name] = quoted[1:-1]
+        habits.add(quoted[0])
+        if (space, equals) != (" ", "="):
+            habits.add("loose")
+        if "\n" in quoted or "\t" in quoted:
+            habits.add("breaks")
+    return attributes
+
+
+# Which form of pattern takes an outline's children soonest.
+
+
+LEAST_PEELED_SHARE = (
+    0.25  # of the bytes, or a search of its own costs more than it saves
+)
+
+
+def has_shuffled_attributes(outline: Outline) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts)
+
+
+def has_gathered_attributes(outline: Outline) -> bool:
+    return bool(
+        outline.context.state.other_attributes and outline.attribute_order.counts
+    )
+
+
+def needs_groups(outline: Outline) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or has_gathered_attributes(outline)
+        or has_shuffled_attributes(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def is_wanted(outline: Outline, *names: str) -> bool:
+    return any(map(needs_groups, outline.members(names)))
+
+
+def is_counted(outline: Outline) -> bool:
+    """Whether each child's place among all of them matters."""
+    children = outline.all_children()
+    return bool(outline.context.unit) or any(c.context.position for c in children)
+
+
+def parts_of(outline: Outline) -> Iterator[Part]:
+    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
+    order = outline.child_order
+    if is_counted(outline):
+        yield Part(tuple(outline.children), True, True)
+        return
+    for is_skipped, stretch in groupby(
+        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
+    ):
+        parts = list(stretch)
+        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
+        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+        yield from parts
+
+
+def frames_within(outline: Outline) -> set[int]:
+    context = outline.context
+    openings = [*context.opens, *filter(None, [context.unit])]
+    inner = map(frames_within, outline.all_children())
+    return {opening.frame for opening in openings}.union(*inner)
+
+
+def is_shuffled(outline: Outline, names: tuple[str, ...]) -> bool:
+    """Whether those that are wanted come once each, in an order that does not matter."""
+    if outline.context.is_checked or is_counted(outline):
+        return False
+    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
+    doubled = outline.child_order.doubled.intersection(names)
+    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
+
+
+def record_parts(holder: Outline) -> list[Part]:
+    """Of a unit whose records all start with one name and keep one sound order."""
+    unit, parts = holder.context.state.unit, holder.record_order.parts
+    members = holder.all_children()
+    if not (unit and parts) or parts[0].is_optional:
+        return []
+    if any(part.repeats for part in parts) or any(m.context.position for m in members):
+        return []
+    run: dict[str, None] = {}
+    for part in parts:
+        name, *others = {member.context.name for member in holder.members(part.names)}
+        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
+            return []
+        run[name] = None
+    return parts
+
+
+def names_within(outline: Outline) -> Iterator[str]:
+    yield from outline.children
+    for child in outline.all_children():
+        yield from names_within(child)
+
+
+def worth_peeling(holder: Outline, name: str) -> Iterator[tuple[Outline, str]]:
+    """The runs within that child, as their holder and name; inner ones first."""
+    tops = holder.members([name])
+    uses = Counter(chain([name], *map(names_within, tops)))
+    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+
+    def within(outline: Outline, levels: int) -> Iterator[tuple[Outline, str]]:
+        """`levels` counts the stages that would match its children."""
+        if outline.context.keeps_text or outline.context.unit:
+            return
+        for names, repeats, _ in parts_of(outline):
+            members = outline.members(names)
+            for member in members:
+                yield from within(member, levels + repeats)
+            is_alone = repeats and len(names) == uses[names[0]] == 1
+            saved = levels * sum(member.size for member in members)
+            if is_alone and saved >= least and is_wanted(outline, *names):
+                yield outline, names[0]
+
+    # What is left of a block is then found by counting this child's end tags.
+    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+        for top in tops:
+            yield from within(top, 1)
+
+
+# A document's events against the rules. Each gives the reason that it is wrong, or "".
+
+
+NO_SPECIALS: Specials = frozenset()
+
+
+class Validator:
+    """After a fault it goes on, and passes over an element that it cannot place."""
+
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self.reset()
+
+    def reset(self) -> None:
+        self.subject = self.book.document
+        self.progress = self.subject.start
+        self.above: list[tuple[Subject, Progress]] = []
+        self.parts: list[str] = []  # of the open element's value
+        self.attribute = ""  # that the last fault of a start tag is about
+        self.ids: set[str] = set()
+        self.references: dict[str, None] = {}  # to IDs that have not come yet
+
+    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
+        """Names are as written, and xmlns declarations are among the attributes."""
+        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
+        if attributes and any(map(is_special, attributes)):
+            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
+        try:
+            tag = parent.tag(raw, specials)
+            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
+            progress, term = move
+            subject = tag.subjects.get(term) or parent.child(tag, term)
+        except ValueError as error:
+            fault, scope = str(error), parent.scope
+            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
+        self.above.append((parent, progress))
+        self.subject, self.progress, self.attribute = subject, subject.start, ""
+        if fault or subject.fault or not (attributes or subject.required):
+            return fault or subject.fault
+        return self.check_attributes(attributes)
+
+    def check_attributes(self, attributes: Mapping[str, str]) -> str:
+        subject = self.subject
+        for self.attribute, text in attributes.items():
+            try:
+                demand = subject.demand(self.attribute)
+            except ValueError as error:
+                return str(error)
+            if demand and (fault := self.check(demand, text)):
+                return f"in the attribute {self.attribute}, {fault}"
+        self.attribute = ""
+        if all(map(attributes.__contains__, subject.required)):
+            return ""
+        for name in subject.missing(attributes):
+            shown = shown_name(name) if namespace_of(name) else name
+            return f"the required attribute {shown} is missing"
+        return ""
+
+    def check(self, demand: Demand, text: str) -> str:
+        if demand.is_idle:
+            return ""
+        try:
+            value = demand.value(text, self.subject.scope)
+        except ValueError as error:
+            return str(error)
+        return self.note(identities_in(value)) if demand.check.has_identities else ""
+
+    def note(self, names: Iterable[str]) -> str:
+        """IDs, and references to them."""
+        for name in names:
+            if not isinstance(name, Identifier):
+                if name not in self.ids:
+                    self.references[name] = None
+            elif name in self.ids:
+                return f"the ID {name!r:.80} is used twice"
             else:
-                blank = self.blank(stencil, cells, texts.index(None), subject)
-                texts = [blank if text is None else text for text in texts]
-            rows = given_rows(texts)
-        if not rows:
-            return [], nulls
-        if len(rows) < size:
-            texts, cells = [texts[index] for index in rows], cells.at(rows)
-        if subject.filler is not None and not subject.text and any(texts):
-            reason = f"{local_name(subject.name)} holds no text"
-            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
-        texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
-        return [
-            piece_of(texts) if len(rows) == size else spread(texts, rows, size)
-        ], nulls
+                self.ids.add(name)
+                self.references.pop(name, None)
+        return ""
 
-    def blank(
-        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
-    ) -> str | None:
-        """For a null in an element that is there: a default, or None to leave it empty."""
-        fill, demand = stencil.text or Fill(), subject.text
-        default = fill.form.default or (demand.default if demand else None)
-        if default is not None:
-            return default
-        # An empty text is not a null, and the element is not there for another's sake.
-        is_alone = (cells.is_spare and demand) or stencil.lists
-        is_valid = not demand or demand.check.accepts([""], subject.scope)
-        if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
+    def could_note(self, names: list[str]) -> bool:
+        """Whether those of whole children would be no fault; of a root, that is all."""
+        ids = [name for name in names if isinstance(name, Identifier)]
+        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
+        return are_new and bool(self.above or distinct.issuperset(names))
+
+    def pass_over(self, progress: Progress, names: list[str]) -> None:
+        """Children that were found valid elsewhere."""
+        if self.above:
+            self.progress = progress
+            self.note(names)
+
+    def text(self, data: str) -> str:
+        subject = self.subject
+        if subject.text:
+            self.parts.append(data)
+        elif subject.filler is not None and data.strip(subject.filler):
+            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
+            wanted = "to hold only elements" if subject.filler else "to be empty"
+            why = ", which is xsi:nil," if subject.is_nil else ""
+            own = local_name(subject.name)
+            return f"the text {shown!r} is not allowed; expected {own}{why} {wanted}"
+        return ""
+
+    def end(self) -> str:
+        subject, fault = self.subject, ""
+        if subject.text:
+            fault = self.check(subject.text, "".join(self.parts))
+            self.parts.clear()
+        elif not self.progress.is_complete:
+            fault = subject.unexpected(self.progress, "")
+        self.subject, self.progress = self.above.pop()
+        return fault if self.above else self.end_document(fault)
+
+    def end_document(self, fault: str) -> str:
+        for name in self.references:
+            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
+        self.ids, self.references = set(), {}
+        return fault
+
+
+# An order for an element's children that its content model accepts.
+
+
+STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
+Cursors: TypeAlias = tuple[int, ...]  # how far each queue has been placed
+
+
+class Sibling(NamedTuple):
+    part: int  # the stencil or nest that it comes from
+    item: int | None  # among that one's texts; None for its spare
+    name: str
+    times: int = 1
+    position: int | None = None
+
+
+def progress_after(
+    subject: Subject, progress: Progress, name: str, times: int
+) -> Progress | None:
+    if onward := subject.after(progress, name, times):
+        return onward
+    # An unusual declaration may take some of them.
+    for _ in range(times):
+        if move := progress.move(name):
+            progress = move[0]
+        elif not (
+            subject.structure.anywhere and subject.structure.anywhere.allows(name)
+        ):
             return None
-        reason = f"{local_name(subject.name)} must have a value, but it is null"
-        raise cells.fault(index, "".join(fill.columns[:1]), reason)
+    return progress
 
-    def markup(
+
+def stumble(
+    subject: Subject, siblings: Sequence[Sibling]
+) -> tuple[int | None, str] | None:
+    """The part at which this order goes wrong, or None for the end; and why."""
+    progress = subject.start
+    for part, _, name, times, _ in siblings:
+        if not (onward := progress_after(subject, progress, name, times)):
+            if progress.move(name):
+                return (
+                    part,
+                    f"{local_name(subject.name)} cannot hold {times:,} of {local_name(name)} here",
+                )
+            return part, subject.unexpected(progress, name)
+        progress = onward
+    return None if progress.is_complete else (None, subject.unexpected(progress, ""))
+
+
+def siblings_of(part: int, streaks: Sequence[Streak], texts: int) -> Iterator[Sibling]:
+    """One for each of its texts."""
+    if texts == len(streaks):
+        return (Sibling(part, n, *streak) for n, streak in enumerate(streaks))
+    each = ((name, at) for name, count, at in streaks for _ in range(count))
+    return (Sibling(part, n, name, 1, at) for n, (name, at) in enumerate(each))
+
+
+class Arranger:
+    """Rows keep their order, and those with a position go by it.
+
+    A spare is an element that says nothing: nil, or empty. It is used only where the
+    model needs it, or where it brings a later sibling to its position.
+    """
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.ahead: dict[frozenset[int], list[ModelState]] = {}
+        self.possible: dict[tuple[Progress, str], bool] = {}
+
+    def order(
+        self,
+        siblings: Sequence[Sibling],
+        spares: Sequence[Sibling],
+        fillers: Collection[int] = (),
+    ) -> list[Sibling] | None:
+        """`fillers` are the parts whose spares may make up for a gap in the positions."""
+        found = self.search(siblings, spares, fillers)
+        for spare in [each for each in found or () if each.item is None][::-1]:
+            assert found is not None
+            without = [each for each in found if each is not spare]
+            is_filler = spare.part in fillers and misplaced(without) > misplaced(found)
+            if not is_filler and not stumble(self.subject, without):
+                found = without
+        return found
+
+    def search(
+        self,
+        siblings: Sequence[Sibling],
+        spares: Sequence[Sibling],
+        fillers: Collection[int],
+    ) -> list[Sibling] | None:
+        by_part: dict[int, list[Sibling]] = {-1: []}
+        for sibling in siblings:
+            by_part.setdefault(
+                sibling.part if sibling.position is None else -1, []
+            ).append(sibling)
+        by_part[-1].sort(key=lambda sibling: sibling.position or 0)
+        queues = list(by_part.values())
+        ends = tuple(map(len, queues))
+        order: list[Sibling] = []
+        unused = dict.fromkeys(spares, True)
+        seen: set[tuple[Progress, Cursors]] = set()
+
+        def steps(
+            progress: Progress, cursors: Cursors, count: int
+        ) -> Iterator[tuple[Sibling, Progress, Cursors, int]]:
+            heads = {
+                n: q[at]
+                for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
+                if at < len(q)
+            }
+            if not all(self.may_come(progress, head.name) for head in heads.values()):
+                return
+            is_due = 0 in heads and (heads[0].position or 0) <= count + 1
+            ranks = name_ranks(progress)
+            options = [
+                (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
+                for n, head in heads.items()
+            ]
+            options += [
+                (
+                    1 if 0 in heads and spare.part in fillers and not is_due else 3,
+                    ranks.get(spare.name, inf),
+                    -1,
+                    spare,
+                )
+                for spare in spares
+                if unused[spare]
+            ]
+            for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
+                if onward := progress_after(
+                    self.subject, progress, sibling.name, sibling.times
+                ):
+                    moved = tuple(at + (queue == n) for queue, at in enumerate(cursors))
+                    yield sibling, onward, moved, count + sibling.times
+
+        if not siblings and self.subject.start.is_complete:
+            return []
+        stack = [steps(self.subject.start, (0,) * len(queues), 0)]
+        for _ in range(STEPS_PER_CHILD * (len(siblings) + len(spares))):
+            if step := next(stack[-1], None):
+                sibling, progress, cursors, count = step
+                if cursors == ends and progress.is_complete:
+                    return [*order, sibling]
+                if (progress, cursors) not in seen:
+                    seen.add((progress, cursors))
+                    order.append(sibling)
+                    unused[sibling] = False
+                    stack.append(steps(progress, cursors, count))
+            elif order:
+                stack.pop()
+                unused[order.pop()] = True
+            else:
+                break
+        return None
+
+    def may_come(self, progress: Progress, name: str) -> bool:
+        """Whether anything from here on takes this name, whatever the counters say."""
+        if (progress, name) not in self.possible:
+            numbers = frozenset(number for number, _ in progress.ways)
+            if numbers not in self.ahead:
+                self.ahead[numbers] = states_ahead(progress.table.states, numbers)
+            self.possible[progress, name] = bool(
+                self.subject.structure.anywhere
+            ) or any(term_for(state, name) for state in self.ahead[numbers])
+        return self.possible[progress, name]
+
+
+def states_ahead(
+    states: Mapping[int, ModelState], numbers: Collection[int]
+) -> list[ModelState]:
+    found: dict[int, ModelState] = {}
+    waiting = list(numbers)
+    while waiting:
+        if (number := waiting.pop()) != COMPLETE and number not in found:
+            state = found[number] = states[number]
+            waiting += [state.to, *state.also, *(part.to for part in state.counted)]
+    return list(found.values())
+
+
+def name_ranks(progress: Progress) -> dict[str, int]:
+    """The names that may come next, in the schema's order."""
+    names = (name for state, _ in progress.open_states() for name in state.on)
+    return {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+
+
+def misplaced(order: Sequence[Sibling]) -> int:
+    counts = accumulate(sibling.times for sibling in order)
+    return sum(s.position not in (None, n) for s, n in zip(order, counts, strict=True))
+
+
+# Which declaration each stencil's elements come under, and which columns fill it.
+
+
+class Occasion(NamedTuple):
+    """When a stencil's element is written."""
+
+    data: tuple[CellKey, ...]  # if any of these has a value
+    stands: bool  # or always, for its constants
+    constants: Mapping[str, Any]  # of its table
+
+    @property
+    def blamed(self) -> str:
+        return next((key for key in self.data if isinstance(key, str)), "")
+
+
+def filled_rows(cells: Cells, keys: Sequence[CellKey]) -> list[int] | None:
+    """The rows that have a value in any of these columns; None for all."""
+    if not all(map(cells.lacks_some, keys)):
+        return None
+    found = [rows for key in keys if (rows := given_rows(cells[key]))]
+    return found[0] if len(found) == 1 else sorted(set().union(*found))
+
+
+def given_rows(values: Sequence[Any]) -> list[int]:
+    if is_uniform(values) and values[0] is None:
+        return []
+    return [index for index, value in enumerate(values) if value is not None]
+
+
+def checked_name(name: str, encoding: str) -> str:
+    with suppress(ValueError):
+        name.encode(encoding)
+        if re.fullmatch(r"[^\s:/]+", name) and is_xml_name(name):
+            return name
+    raise WriteError(f"{name!r:.60} cannot be an XML name in {encoding}")
+
+
+class Casting:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        constants: Mapping[str, Mapping[str, Any]],
+        encoding: str,
+    ) -> None:
+        self.blueprint = blueprint
+        self.encoding = encoding
+        self.book = Rulebook(blueprint.rules or Rules({}, {}))
+        self.scope = Scope((prefix, uri) for uri, prefix in blueprint.prefixes.items())
+        self.default_namespace = self.scope.namespace("")
+        self.raw_names: dict[str, str] = {}
+        self.is_certain = True  # that each element was checked by its own declaration
+        self.occasions: dict[int, Occasion] = {}  # by the id of a stencil
+        for layer in blueprint.layers.values():
+            self.survey(layer.stencil, constants[layer.name], layer.inlets)
+        if isinstance(blueprint.root, Stencil):
+            self.survey(blueprint.root, {}, ())
+        outside = self.book.subject(UNCHECKED, "", self.scope, frozenset())
+        self.document = self.book.document if blueprint.rules else outside
+
+    def survey(
+        self, stencil: Stencil, constants: Mapping[str, Any], inlets: Sequence[Inlet]
+    ) -> Occasion:
+        """Constants alone call for an element, unless it could not do without data."""
+
+        def lacks(fill: Fill | None) -> bool:
+            return (
+                fill is not None
+                and fill.fixed is None
+                and not constants.keys() & fill.columns
+            )
+
+        fills = [*stencil.attributes.values(), stencil.text or Fill()]
+        own = [column for fill in fills for column in fill.columns]
+        own += filter(
+            None,
+            (
+                stencil.markup,
+                stencil.name_column,
+                stencil.type_column,
+                stencil.present,
+                stencil.other_attributes,
+            ),
+        )
+        data: list[CellKey] = [column for column in own if column not in constants]
+        stands = any(constants.get(column) is not None for column in own)
+        needs_data = lacks(stencil.text) or any(
+            f.is_required and lacks(f) for f in fills
+        )
+        for child in stencil.children:
+            if isinstance(child, Nest):
+                data.append(id(child))
+                continue
+            inner = self.survey(child, constants, inlets)
+            data += inner.data
+            stands |= inner.stands
+            needs_data |= child.is_required and bool(inner.data) and not inner.stands
+        # A name or type that comes up through `..` is not known to the rows within.
+        choices = {stencil.name_column, stencil.type_column} - {""}
+        self.is_certain &= choices <= {inlet.name for inlet in inlets}
+        found = Occasion(tuple(data), stands and not needs_data, constants)
+        self.occasions[id(stencil)] = found
+        return found
+
+    def holders_in(
+        self,
+        part: Stencil | Nest,
+        names: Sequence[str],
+        cells: Cells,
+        holders: Sequence[Subject],
+    ) -> Iterator[Sequence[Subject]]:
+        """For each nest within, the element around it in each of these rows.
+
+        Rows are written before that element, but its type gives their declaration.
+        """
+        if isinstance(part, Nest):
+            yield holders
+        elif any(nests_in(part)):
+            if part.name_column or part.type_column or not is_uniform(holders):
+                choices = cells[part.name_column], cells[part.type_column]
+                keys = list(zip(holders, *choices, strict=True))
+                found = {key: self.foreseen(part, names, *key) for key in set(keys)}
+                subjects = list(map(found.__getitem__, keys))
+            else:
+                subjects = [self.foreseen(part, names, holders[0])] * len(holders)
+            for child in part.children:
+                yield from self.holders_in(child, child.names, cells, subjects)
+
+    def foreseen(
         self,
         stencil: Stencil,
         names: Sequence[str],
-        cells: Cells,
-        index: int,
         holder: Subject,
-    ) -> tuple[str, str]:
-        """The name and the text of the element in one row's xml column."""
-        casting, validator = self.casting, self.reader.validator
+        local: str | None = None,
+        type_local: str | None = None,
+    ) -> Subject:
+        constants = self.occasions[id(stencil)].constants
         try:
-            fragment = checked_fragment(
-                cells[stencil.markup][index],
-                casting.encoding,
-                bool(casting.default_namespace),
+            name = self.chosen(constants.get(stencil.name_column, local), names)
+            type_name = self.type_of(
+                stencil, constants.get(stencil.type_column, type_local)
             )
-            if names and fragment.name not in names:
-                raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
-            if holder is casting.document:
-                casting.is_certain = False
-            elif casting.blueprint.rules:
-                term = term_in(holder, fragment.name)
-                if fault := first_fault(validator, [fragment.markup], term):
-                    raise ValueError(fault)
-        except ValueError as error:
-            raise cells.fault(index, stencil.markup, str(error)) from None
-        told = [
-            (fill, fragment.attributes.get(name))
-            for name, fill in stencil.attributes.items()
-        ]
-        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
-            for column in (
-                fill.columns if fill.form.is_text and not fill.form.steps else ()
-            ):
-                given = cells[column][index]
-                if (
-                    text is not None
-                    and given is not None
-                    and given.split() != text.split()
-                ):
-                    reason = f"it differs from the XML in {stencil.markup}; make one of them null"
-                    raise cells.fault(index, column, reason)
-        return fragment.name, fragment.markup
+            return self.subject(term_in(holder, name), name, type_name)
+        except ValueError:  # reported if the element comes to be written
+            return self.subject(UNCHECKED, "", "")
 
+    def subject(
+        self,
+        term: Declared | AnyName,
+        name: str,
+        type_name: str,
+        scope: Scope | None = None,
+    ) -> Subject:
+        specials = [("xsi:type", self.raw(type_name))] if type_name else []
+        return self.book.subject(term, name, scope or self.scope, frozenset(specials))
 
-# The patterns lane: regular expressions, fitted to the document, take a block in one call.
+    def raw(self, name: str) -> str:
+        """With its prefix."""
+        if name not in self.raw_names:
+            namespace, local = namespace_of(name), checked_name(
+                local_name(name), self.encoding
+            )
+            prefix = (
+                "xml" if namespace == XML else self.blueprint.prefixes.get(namespace)
+            )
+            self.raw_names[name] = f"{prefix}:{local}" if prefix else local
+        return self.raw_names[name]
 
-
-SMALLEST_BLOCK = 1 << 13
-LARGEST_BLOCK = 1 << 17
-LESSON_SIZE = 1 << 14
-FREE_LESSONS = 6
-LONGEST_PATTERN = 1 << 18
-TOP_GAP = r"\s*+<"
-
-
-class Lesson:
-    """What is known of the children of one kind of element."""
-
-    def __init__(self, parent: Context) -> None:
-        self.outline = Outline(parent)
-        self.runs: dict[tuple[str, ...], Run] = {}
-        self.block_size = SMALLEST_BLOCK
-        self.short_takes = 0  # that ended at a child of another name
-        self.rewrites = 0
-        self.unpaid = (
-            0  # characters for the machine to read before patterns are rewritten
+    def chosen(self, local: str | None, names: Sequence[str]) -> str:
+        """The name that a META column gives; any, where the schema has none."""
+        if local is None and len(names) == 1:
+            return names[0]
+        if local is not None and not names:
+            return qualified(self.default_namespace, checked_name(local, self.encoding))
+        for name in names:
+            if local_name(name) == local:
+                return name
+        raise ValueError(
+            f"{local!r:.60} is not {either(map(local_name, names)) if names else 'a name'}"
         )
 
-    def run_for(self, child: Context) -> Run | None:
-        if child.raw not in self.outline.children:
-            return None
-        is_mixed = self.short_takes > 8 or self.outline.context.unit
-        names = tuple(self.outline.children) if is_mixed else (child.raw,)
-        if names not in self.runs:
-            self.runs[names] = Run(self.outline, names, TOP_GAP)
-        return self.runs[names]
-
-    def study(self, block: Block, offer: Offer, size: int) -> int:
-        """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = (
-            Dissector(block.text, offer.declared.altered, offer.depth),
-            0,
-        )
-        with suppress(Unlearnable):
-            while learned < size:
-                specimen = dissector.element(self.outline.context, frozenset())
-                self.outline.child(specimen.context).add(specimen)
-                learned = dissector.at
-        return learned
-
-    def learn(self, block: Block, offer: Offer) -> bool:
-        """From a child that patterns missed. True if they are rewritten to take it."""
-        size = sum(
-            len(s.source) for run in self.runs.values() for s in run.stages.values()
-        )
-        learned = self.study(block, offer, 1) if size < LONGEST_PATTERN else 0
-        self.unpaid -= learned
-        if not learned or self.unpaid > 0:
-            return False
-        # Long patterns are slow to compile, so they had better fit for a while.
-        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
-        self.study(Block(offer.data[offer.start : offer.start + ahead]), offer, ahead)
-        self.rewrites += 1
-        self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
-        self.runs.clear()
-        return True
+    def type_of(self, stencil: Stencil, local: str | None) -> str:
+        """The xsi:type to write, if any."""
+        if not stencil.type_column:
+            return "".join(stencil.type_names)
+        if local is not None and not stencil.type_names:
+            raise ValueError(f"the schema has no type {local!r:.60} for this element")
+        return "" if local is None else self.chosen(local, stencil.type_names)
 
 
-class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
-    """They outlast a run, so that many small calls soon have patterns too."""
-
-    bytes_seen = 0
-
-
-class Take:
-    """Where some rows came from, should one of their values be wrong."""
-
-    def __init__(
-        self, lane: "Patterns", offer: Offer, end: int, before: Sequence[int]
-    ) -> None:
-        self.lane = lane
-        self.offer = offer
-        self.end = end
-        self.before = before
-
-    @cached_property
-    def replay(self) -> Replay:
-        self.lane.most = SMALLEST_BLOCK  # more may be wrong, and replaying is slow
-        return Replay(self.offer, self.offer.start, self.end, self.before)
+def term_in(holder: Subject, name: str) -> Declared | AnyName:
+    """An element that has no place there is refused when the holder is written."""
+    return holder.usual_term(name) or UNCHECKED
 
 
-class MatchedSheet(NamedTuple):
-    """The rows of one frame from one or more takes."""
-
-    frame: int
-    ordinals: Index
-    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
-    vectors: Vectors
-
-    def cells(self, field: int, missing: object) -> list[Any]:
-        columns = [
-            fields.get(field) or [missing] * len(rows) for _, rows, fields in self.parts
-        ]
-        return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts(self.cells(field, None))
-
-    def numbers(self, field: int) -> Index:
-        cells = self.cells(field, 0)
-        return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
-
-    def locate(self, row: int, field: int) -> Location:
-        ordinal = int(self.ordinals[row])
-        take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
-        return take.replay.locate(Slot(self.frame, field), ordinal)
+def is_nillable(term: Declared | AnyName) -> bool:
+    return isinstance(term, Declared) and term.is_nillable and not term.is_fixed
 
 
-class Patterns:
-    name = "patterns"
-    block_size = 1 << 20
-    largest = 1 << 17
+# The block driver: runs of whole elements go to a fast lane, all else to the machine.
+#
+# A lane takes children of the machine's open element. Expat never sees those bytes, and
+# as they are balanced, it does not miss them.
 
-    def __init__(self, lessons: Lessons) -> None:
-        self.lessons = lessons
-        self.most = LARGEST_BLOCK
-        self.parts: dict[
-            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
-        ] = {}
+
+SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    declared: DtdFacts
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
-        reach = min(offer.end, start + offer.longest_value)
-        tag = TAG.match(data, start, reach)
-        end = start
-        if tag and not tag[0].endswith(b"/>"):
-            end = data.find(
-                f"</{offer.child.raw}>".encode(),
-                start,
-                min(reach, start + offer.largest),
-            )
-        if not tag or end < 0:
-            return None
-        size = max(
-            SMALLEST_BLOCK,
-            lesson.block_size if parent.unit else min(lesson.block_size, self.most),
-            2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
-        )
-        block = Block(
-            data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
-        )
-        limit = int(offer.takes_one)
-        found = self.match(lesson, block, offer, limit)
-        if not found and lesson.learn(block, offer):
-            found = self.match(lesson, block, offer, limit)
-        if not found:
-            lesson.block_size = (
-                min(2 * size, LARGEST_BLOCK) if parent.unit else size * 3 // 4
-            )
-            return None
-        harvest, children, rest = found
-        taken = block.size_before(rest)
-        lesson.block_size = min(max(2 * taken, size * 3 // 4), LARGEST_BLOCK)
-        lesson.short_takes += taken < 1024 and not rest.startswith(
-            ("/", offer.child.raw)
-        )
-        self.keep(harvest, Take(self, offer, start + taken, raw.counts[:]), raw)
-        return Taken(start + taken, block.lines_before(taken), children)
-
-    def match(
-        self, lesson: Lesson, block: Block, offer: Offer, limit: int
-    ) -> tuple[Harvest, int, str] | None:
-        run, is_last = lesson.run_for(offer.child), False
-        while run:
-            harvest = self.harvest(block)
-            try:
-                children, rest = harvest.top(run, offer.position, limit, is_last)
-                return (harvest, children, rest) if children else None
-            except Miss as miss:
-                limit, is_last = miss.args[0], isinstance(miss, Unfinished)
-                if not limit:
-                    break
-        return None
-
-    def harvest(self, block: Block) -> Harvest:
-        return Harvest(block)
-
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
-        spans = {}
-        for frame, groups in harvest.frames.items():
-            first = raw.counts[frame] + 1
-            raw.counts[frame] += sum(rows.items.size for rows in groups)
-            spans[frame] = range(first, raw.counts[frame] + 1)
-            number_rows(groups, spans[frame])
-        for frame, groups in harvest.frames.items():
-            for rows in groups:
-                resolve_links(rows, raw)
-            fields = (
-                groups[0].fields
-                if len(groups) == 1
-                else interleaved(groups, spans[frame])
-            )
-            if harvest.has_nils:
-                for field, cells in fields.items():
-                    if NIL in cells:
-                        fields[field] = [
-                            None if cell == NIL else cell for cell in cells
-                        ]
-            self.parts.setdefault(frame, []).append((take, spans[frame], fields))
+        """Add raw rows just as the machine would, or decline."""
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        for frame, parts in self.parts.items():
-            ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
-            raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
-        self.parts = {}
+        """Make sheets of all that it took."""
 
 
-def number_rows(groups: list[Rows], ordinals: range) -> None:
-    """In document order, where several kinds of element open the rows of one frame."""
-    if len(groups) == 1:
-        groups[0].ordinals = ordinals
-        return
-    keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
-    numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
-    for rows, own in zip(groups, keys, strict=True):
-        rows.ordinals = list(map(numbered.__getitem__, own))
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
 
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
 
-def resolve_links(rows: Rows, raw: Raw) -> None:
-    for field, frame, targets, index in rows.links:
-        if targets is None:
-            rows.fields[field] = [raw.current[frame]] * rows.items.size
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = self.toggle_cdata
+        parser.EndCdataSectionHandler = self.toggle_cdata
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not (self.in_cdata or self.unparsed())
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
         else:
-            ordinals = list(targets.ordinals)
-            rows.fields[field] = (
-                ordinals if index is None else [ordinals[n] for n in index]
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            outermost = ancestry(self.element)[2:18]  # but the document and the root
+            records = [each for each in outermost if each[0] not in self.bulky]
+            self.leave(records, min(FEED_SIZE, 16 * size))
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            may_be_bulky = not is_empty and window.end - start > largest
+            if may_be_bulky and self.find_end(child, start, largest) < 0:
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        is_small = lane and window.is_last and window.end <= lane.largest
+        if not (lane and is_small) or self.external_subset:
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
             )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
 
-
-def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
-    fields: dict[int, list[Any]] = {}
-    for rows in groups:
-        for field, column in rows.fields.items():
-            cells = fields.setdefault(field, [None] * len(ordinals))
-            for ordinal, value in zip(rows.ordinals, column, strict=True):
-                cells[ordinal - ordinals.start] = value
-    return fields
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
 
 
 # Batches and rejects that wait in a temporary file.
@@ -8766,335 +8347,681 @@ class Spool:
             yield Batch(table, *fields) if table else Reject(*fields)
 
 
-# Stencils filled with many rows at a time, a column after another.
+# The attributes of an outline as a regular expression.
 
 
-ORDERS_KEPT = 1 << 12
-NIL_TAG_END = ' xsi:nil="true"/>'
+IN_TAG_SPACE = r"[ \t\n]"
+ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
-class Offspring(NamedTuple):
-    """What one child of a stencil comes to, in each row."""
+def attributes_pattern(
+    outline: Outline, new_group: Callable[[object], int]
+) -> tuple[str, dict[str, int]]:
+    """Also each one's group, or 0."""
+    context, habits = outline.context, outline.habits
+    is_shuffled, fixed = has_shuffled_attributes(outline), dict(context.specials)
+    space, equals = " ", "="
+    if "loose" in habits:
+        space, equals = f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+"
+    patterns, groups, required = [], {}, ""
+    for part in outline.attribute_order.parts:
+        for name in part.names:
+            is_wanted = context.attribute(name) or is_shuffled or context.is_checked
+            group = groups[name] = new_group(is_wanted)
+            start = re.escape(name) + equals
+            value = quoted_value(habits, fixed.get(name), bool(group))
+            if is_shuffled:
+                patterns.append(f"{start}(?({group})(?!)){value}")  # not a second time
+                required += f"(?({group})|(?!))" * (name in fixed)
+            elif part.is_optional:
+                patterns.append(f"(?:{space}{start}{value}|)")
+            else:
+                patterns.append(space + start + value)
+    if is_shuffled:
+        return f"(?:{space}(?:{'|'.join(patterns)}))*{required}", groups
+    return "".join(patterns), groups
 
-    pieces: Pieces
-    shapes: Sequence[Streaks]
-    is_even: bool = False  # every row has the same shape
-    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+    quotes = [
+        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+    ]
+    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    value = {
+        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+    }
+    opening = "(" if is_captured else "(?:"
+    if len(quotes) == 1:
+        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
+    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
+    return f"[\"']{opening}{either})[\"']"
 
 
-class Renderer:
-    def __init__(
-        self,
-        blueprint: Blueprint,
-        constants: Mapping[str, Mapping[str, Any]],
-        overflow: Overflow,
-        encoding: str,
-        indent: bool,
-    ) -> None:
-        self.blueprint = blueprint
-        self.constants = constants
-        self.overflow = overflow
-        self.margin = "\n" * indent
-        self.casting = Casting(blueprint, constants, encoding)
-        self.leaves = Leaves(self.casting)
-        self.orders: dict[object, list[Sibling] | None] = {}
-        self.spares: dict[tuple[int, Subject, str], str | None] = {}
+# The value of an xml column, checked before it becomes part of a document.
 
-    def restart(self) -> None:
-        self.overflow.clear()
-        self.leaves = Leaves(self.casting)
 
-    def document(self, cells: Cells) -> str:
-        """The root element, from the row that holds all others."""
-        root, casting = self.blueprint.root, self.casting
-        if isinstance(root, Nest):
-            streaks = cells[id(root)][0] or ()
-            if (count := sum(streak[1] for streak in streaks)) != 1:
-                reason = f"a document has one root element, and the rows make {count:,}"
-                raise WriteError(reason, root.table)
-            text: str = cells[texts_key(id(root))][0][0]
+class Fragment(NamedTuple):
+    name: str
+    markup: str
+    text: str
+    attributes: dict[str, str]
+
+
+def checked_fragment(
+    markup: str, encoding: str, has_default_namespace: bool
+) -> Fragment:
+    markup = markup.strip(XML_SPACE)
+    opening = re.match(r"<[^\s/>!?]+", markup)
+    if not opening:
+        raise ValueError(f"{markup!r:.60} is not one XML element")
+    starts: list[tuple[str, dict[str, str]]] = []
+    texts: list[str] = []
+    declared: list[tuple[int, str | None]] = []  # prefixes, by their element
+    parser = expat.ParserCreate(namespace_separator="\1")
+    parser.StartElementHandler = lambda *start: starts.append(start)
+    parser.CharacterDataHandler = texts.append
+    parser.StartNamespaceDeclHandler = lambda prefix, _: declared.append(
+        (len(starts), prefix)
+    )
+    try:
+        parser.Parse(markup, True)
+    except expat.ExpatError as error:
+        raise ValueError(f"{markup!r:.60} is not one XML element: {error}") from None
+    if not survives(markup, encoding):
+        raise ValueError(f"{encoding} cannot spell a name or CDATA in {markup!r:.60}")
+    if has_default_namespace and (0, None) not in declared:
+        markup = f'{opening[0]} xmlns=""{markup[opening.end():]}'
+    name, attributes = starts[0]
+    attributes = {expanded_name(key): value for key, value in attributes.items()}
+    return Fragment(expanded_name(name), markup, "".join(texts), attributes)
+
+
+def expanded_name(name: str) -> str:
+    namespace, _, local = name.rpartition("\1")
+    return qualified(namespace, local)
+
+
+def survives(markup: str, encoding: str) -> bool:
+    """Character references stand for text, but not for parts of names."""
+    written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
+    try:
+        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
+            f"<_>{markup}"
+        )
+    except expat.ExpatError:
+        return False
+
+
+def first_fault(
+    validator: Validator,
+    pieces: Iterable[str | bytes],
+    term: Declared | AnyName | None = None,
+) -> str:
+    """In a document, or else in one element under this declaration; "" if it is valid."""
+    path: list[str] = []
+
+    def heed(fault: str) -> None:
+        if fault:
+            raise ValueError(f"/{'/'.join(path)}: {fault}")
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        path.append(name)
+        heed(validator.start(name, attributes))
+
+    def end(name: str) -> None:
+        heed(validator.end())
+        path.pop()
+
+    if term:
+        holder = validator.subject = Holder(validator.book, term)
+        validator.progress, validator.above = holder.start, [(holder, holder.start)]
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
+    try:
+        for piece in pieces:
+            parser.Parse(piece)
+        parser.Parse(b"", True)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+class Holder(Subject):
+    """Stands for the parent of an element whose declaration is known."""
+
+    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
+        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
+        self.term = term
+        self.start = Transitions(
+            {}, term_for
+        ).start  # takes nothing, so `step` is asked
+
+    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
+        return progress, self.term
+
+
+# The texts of elements and attributes: spelled as the COLUMN says, checked and escaped.
+
+
+NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
+# The types that take every usual spelling of a kind.
+OPEN_TYPES = {
+    "boolean": Datatype("boolean"),
+    "decimal": Datatype("decimal"),
+    "double": Datatype("double"),
+    "date": Datatype("date"),
+    "time": Datatype("time"),
+    "datetime": Datatype("dateTime"),
+}
+
+
+def is_unfit(text: str) -> bool:
+    if text.isascii():
+        return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
+    return not text.isprintable() and bool(re.search(NOT_IN_XML, text))
+
+
+def merged_texts(fill: Fill, cells: Cells) -> Sequence[Any]:
+    columns = [cells[name] for name in fill.columns]
+    if fill.fixed is not None:
+        columns.append([fill.fixed] * cells.size)
+    if len(columns) == 1:
+        return columns[0]
+    texts = []
+    for index, each in enumerate(zip(*columns, strict=True)):
+        first, *others = [t for t in dict.fromkeys(each) if t is not None] or [None]
+        if others:
+            reason = f"one place would get both {first!r:.60} and {others[0]!r:.60}"
+            raise cells.fault(index, " and ".join(fill.columns), reason)
+        texts.append(first)
+    return texts
+
+
+def respelled(text: str, form: Form) -> str:
+    """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
+    value, texts = form.kind.parse(text), [text]
+    for step in form.steps:
+        if isinstance(step, Separators):
+            texts = [text.replace(".", step.decimal)]
+        elif isinstance(step, Formats):
+            texts = [value.strftime(format) for format in step.formats]
+    plain = tuple(s for s in form.steps if isinstance(s, Zone))
+    wanted = form._replace(steps=plain, whitespace="preserve").value(text)
+    problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"
+    for each in texts:
+        try:
+            found = form._replace(whitespace="preserve").value(each)
+        except ValueError as error:
+            problem = str(error)
         else:
-            _, pieces = self.elements(
-                root, root.names, cells, casting.document, self.margin
-            )
-            [text] = joined_rows(pieces, 1)
-        self.leaves.reader.check_references()
+            if found == wanted or repr(found) == repr(wanted):
+                return each
+    raise ValueError(f"{text!r:.60} cannot be written: {problem}")
+
+
+def other_spellings(text: str, form: Form) -> list[str]:
+    """Of the same value, for a type whose pattern takes only some."""
+    if form.kind is BOOLEAN and text in ("true", "false"):
+        return ["01"[text == "true"]]
+    if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
+        return []
+    number = spell_decimal(Decimal(text))
+    stem = number if "." in number else f"{number}."
+    padded = [stem + "0" * n for n in range("." not in number, 10)]
+    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
+
+
+class Proofreader:
+    """Checks texts, and keeps the IDs of a document."""
+
+    def __init__(self, book: Rulebook, scope: Scope) -> None:
+        self.validator = Validator(book)
+        self.scope = scope
+        self.referrers: dict[str, tuple[str, int, str]] = (
+            {}
+        )  # of IDs that have not come
+
+    def texts(
+        self,
+        texts: Sequence[Any],
+        fill: Fill,
+        demand: Demand | None,
+        escapes: Mapping[int, str],
+        cells: Cells,
+    ) -> Sequence[Any]:
+        """A null stays one."""
+        column = "".join(fill.columns[:1])
+        has_identities = demand and demand.check.has_identities
+        if texts[0] is None and is_uniform(texts):
+            return texts
+        if len(texts) > 1 and not has_identities and is_uniform(texts):
+            return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
+        typed = cells.typed(column) if texts is cells.get(column) else None
+        if typed and self.are_valid_as(typed, fill.form, demand):
+            return texts  # and numbers and dates hold nothing to escape
+        try:
+            given, whole = texts, "".join(texts)
+        except TypeError:
+            whole = "".join(given := without_nulls(texts))
+        if is_unfit(whole):
+            for index, text in enumerate(texts):
+                if found := re.search(NOT_IN_XML, text or ""):
+                    reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
+                    raise cells.fault(index, column, reason)
+        if fill.form.steps or (demand and not self.are_valid(given, demand)):
+            given = list(self.each_valid(texts, fill, demand, cells))
+            texts, whole = with_nulls(given, texts), "".join(given)
+        needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
+        return with_nulls(escaped_all(given, needed), texts) if needed else texts
+
+    def are_valid_as(
+        self, typed: Sequence[Any], form: Form, demand: Demand | None
+    ) -> bool:
+        """By their values. False only says that those do not prove it."""
+        if form.steps or demand is None:
+            return not form.steps
+        type_ = demand.check.type
+        if demand.fixed is not None or type_.patterns or type_.enumeration:
+            return False
+        if form.kind is INTEGER and type_.primitive in ("integer", "decimal"):
+            try:
+                ends = min(typed), max(typed)
+            except TypeError:
+                ends = min(numbers := without_nulls(typed)), max(numbers)
+            return demand.check.accepts(list(map(repr, ends)), self.scope)
+        return type_ == OPEN_TYPES.get(form.kind.name)
+
+    def each_valid(
+        self, texts: Sequence[Any], fill: Fill, demand: Demand | None, cells: Cells
+    ) -> Iterator[str]:
+        column = "".join(fill.columns[:1])
+        for number, text in zip(cells.numbers, texts, strict=False):
+            if text is not None:
+                place = cells.table, number, column
+                try:
+                    yield self.valid(text, fill.form, demand, place)
+                except ValueError as error:
+                    raise WriteError(str(error), *place) from None
+
+    def are_valid(self, texts: Sequence[str], demand: Demand) -> bool:
+        if demand.check.has_identities or (demand.default and "" in texts):
+            return False
+        return demand.accepts_column(list(texts), self.scope)
+
+    def valid(
+        self, text: str, form: Form, demand: Demand | None, place: tuple[str, int, str]
+    ) -> str:
+        text = respelled(text, form) if form.steps else text
+        if demand is None:
+            return text
+        if not text and demand.default:
+            text = " "  # which is empty too, where spaces are collapsed
+            if not form.is_text or form.value(text) != "":
+                reason = f"an empty element would mean {demand.default!r:.60}"
+                raise ValueError(f"{reason}, its default")
+        try:
+            value = demand.value(text, self.scope)
+        except ValueError:
+            for other in other_spellings(text, form) if demand.check.patterns else ():
+                with suppress(ValueError):
+                    demand.value(other, self.scope)
+                    return other
+            raise
+        if fault := self.validator.note(names := list(identities_in(value))):
+            raise ValueError(fault)
+        for name in names:
+            if name in self.validator.references:
+                self.referrers.setdefault(name, place)
         return text
 
-    def rows(
-        self, nest: Nest, cells: Cells, margin: str
-    ) -> tuple[Sequence[str], list[str]]:
-        """The name and the text of each row's element."""
-        size, stencil = len(cells.numbers), self.blueprint.layers[nest.table].stencil
-        for column, value in self.constants[nest.table].items():
-            cells[column] = [value] * size
-        holders = cells[HOLDERS]
-        if is_uniform(holders):
-            names, pieces = self.elements(
-                stencil, nest.names, cells, holders[0], margin
-            )
-            return names, joined_rows(pieces, size)
-        found, texts = [""] * size, [""] * size
-        for holder in dict.fromkeys(holders):
-            rows = [index for index, each in enumerate(holders) if each is holder]
-            names, pieces = self.elements(
-                stencil, nest.names, cells.at(rows), holder, margin
-            )
-            for index, name, text in zip(
-                rows, names, joined_rows(pieces, len(rows)), strict=True
-            ):
-                found[index], texts[index] = name, text
-        return found, texts
+    def check_references(self) -> None:
+        missing = next(iter(self.validator.references), "")
+        if fault := self.validator.end_document(""):
+            raise WriteError(fault, *self.referrers.get(missing, ()))
 
-    def elements(
+
+def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:
+    joined = "\0".join(texts)
+    for character, escape in escapes.items():  # & is the first
+        joined = joined.replace(character, escape)
+    return joined.split("\0")
+
+
+# One element's children, put in order; or else the column that is to blame.
+
+
+# What one part comes to in a row. A name stands for one element, and "" for none.
+Shape: TypeAlias = Streaks | str
+
+
+class Misfit(Exception):
+    """Its arguments are a column and a reason."""
+
+
+class Sometimes:
+    """The shapes of an element that some rows have, as a byte for each row."""
+
+    def __init__(self, name: str, texts: Sequence[str]) -> None:
+        self.name = name
+        self.marks = bytearray(map(bool, texts))
+
+    def __getitem__(self, index: int) -> str:
+        return self.name * self.marks[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(["", self.name].__getitem__, self.marks)
+
+
+Shapes: TypeAlias = Sequence[Shape] | Sometimes
+
+
+def streaks_in(shape: Shape) -> Streaks:
+    return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
+
+
+def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes:
+    """A byte for each row: 0 if its parts are right one after another.
+
+    All rows walk the content model together, as numbers with such a byte for each,
+    since many optional children could give every row a pattern of its own.
+    """
+    everyone = int.from_bytes(b"\1" * size)
+    reached = {subject.start: everyone}
+    for shapes in parts:
+        onward: dict[Progress, int] = {}
+        for shape, rows in rows_by_shape(shapes, everyone):
+            for start, arrived in reached.items():
+                if (both := rows & arrived) and (end := walked(subject, start, shape)):
+                    onward[end] = onward.get(end, 0) | both
+        reached = onward
+    right = sum(rows for end, rows in reached.items() if end.is_complete)
+    return (everyone - right).to_bytes(size)
+
+
+def rows_by_shape(shapes: Shapes, rest: int) -> Iterator[tuple[Shape, int]]:
+    """Nothing, if there are positions to heed."""
+    if isinstance(shapes, Sometimes):
+        rows = int.from_bytes(shapes.marks)
+        yield from [(shapes.name, rows), ("", rest - rows)]
+        return
+    *others, last = distinct = set(shapes)
+    if not any(at is not None for s in distinct for *_, at in streaks_in(s)):
+        for shape in others:
+            rows = int.from_bytes(bytearray(map(eq, shapes, repeat(shape))))
+            rest -= rows
+            yield shape, rows
+        yield last, rest
+
+
+def walked(subject: Subject, start: Progress, shape: Shape) -> Progress | None:
+    progress: Progress | None = start
+    for name, times, _ in streaks_in(shape):
+        progress = progress and subject.after(progress, name, times)
+    return progress
+
+
+class Family:
+    def __init__(
         self,
         stencil: Stencil,
-        names: Sequence[str],
-        cells: Cells,
-        holder: Subject,
-        margin: str,
-    ) -> tuple[list[str], Pieces]:
-        """An element for every row. Rows of one name and type are written together."""
-        size = len(cells.numbers)
-        if not (stencil.name_column or stencil.type_column or stencil.markup):
-            type_name = "".join(stencil.type_names)
-            return [names[0]] * size, self.element(
-                stencil, names[0], type_name, cells, holder, margin
-            )
-        found, texts = [""] * size, [""] * size
-        alike: dict[tuple[Any, Any], list[int]] = {}
-        choices = zip(
-            cells[stencil.name_column], cells[stencil.type_column], strict=True
-        )
-        for index, (markup, choice) in enumerate(
-            zip(cells[stencil.markup], choices, strict=True)
-        ):
-            if markup is None:
-                alike.setdefault(choice, []).append(index)
-            else:
-                found[index], text = self.leaves.markup(
-                    stencil, names, cells, index, holder
-                )
-                texts[index] = margin + text
-        for (local_part, type_local), indices in alike.items():
-            some, column = cells.at(indices), stencil.name_column or stencil.markup
-            try:
-                name = self.casting.chosen(local_part, names)
-                column = stencil.type_column
-                type_name = self.casting.type_of(stencil, type_local)
-            except ValueError as error:
-                raise some.fault(0, column, str(error)) from None
-            pieces = self.element(stencil, name, type_name, some, holder, margin)
-            for index, text in zip(
-                indices, joined_rows(pieces, len(indices)), strict=True
-            ):
-                found[index], texts[index] = name, text
-        return found, [texts]
-
-    def element(
-        self,
-        stencil: Stencil,
-        name: str,
-        type_name: str,
-        cells: Cells,
-        holder: Subject,
-        margin: str,
-    ) -> Pieces:
-        casting = self.casting
-        term = term_in(holder, name)
-        subject = casting.subject(term, name, type_name)
-        if subject.fault:
-            column = stencil.type_column or stencil.name_column
-            raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
-        raw = casting.raw(name)
-        start: Pieces = [f"{margin}<{raw}"]
-        if holder is casting.document:
-            start = [start_tag(raw, declarations(casting.scope))[:-1]]
-        if type_name:
-            start.append(f' xsi:type="{casting.raw(type_name)}"')
-        start += self.leaves.attributes(stencil, cells, subject, term, type_name)
-        inner = inner_margin(stencil, margin)
-        text, nulls = self.leaves.text(stencil, cells, subject, term)
-        children, hollow = self.children(stencil, cells, subject, term, inner)
-        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
-        nils = nulls if stencil.text or subject.text else hollow
-        if not (text or children or nils):
-            return [*start, "/>"]
-        if not nils and any(piece and all(piece) for piece in (*text, *children)):
-            return [*start, ">", *text, *children, end]
-        contents = joined_rows([*text, *children], len(cells.numbers))
-        ends = [f">{content}{end}" if content else "/>" for content in contents]
-        for index in nils:
-            ends[index] = ends[index] if contents[index] else NIL_TAG_END
-        return [*start, ends]
-
-    def children(
-        self,
-        stencil: Stencil,
-        cells: Cells,
         subject: Subject,
-        term: Declared | AnyName,
-        margin: str,
-    ) -> tuple[Pieces, list[int]]:
-        """In an order that is valid; and the rows that have none, and are to be nil."""
-        size = len(cells.numbers)
-        if not stencil.children and subject.start.is_complete and not cells.is_spare:
-            return [], []
-        parts = [
-            self.offspring(child, cells, subject, margin) for child in stencil.children
-        ]
-        uneven = [part.shapes for part in parts if not part.is_even]
-        patterns: Sequence[object] = [()] * size
-        if uneven:
-            patterns = list(zip(*uneven, strict=True)) if uneven[1:] else uneven[0]
-        may_be_nil = is_nillable(term) and (
-            cells.is_spare or not subject.start.is_complete
-        )
-        reordered, hollow = set(), set()
-        index = 0
-        for pattern in (
-            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
-        ):
-            index = patterns.index(pattern, index)
-            if may_be_nil and not any(part.shapes[index] for part in parts):
-                hollow.add(pattern)
-            elif self.order(stencil, parts, cells, index, subject, margin) is not None:
-                reordered.add(pattern)
-        nils = (
-            [n for n, pattern in enumerate(patterns) if pattern in hollow]
-            if hollow
-            else []
-        )
-        if not reordered:
-            return [piece for part in parts for piece in part.pieces], nils
-        columns = [joined_rows(part.pieces, size) for part in parts]
-        texts = joined_rows(list(columns), size)
-        for index, pattern in enumerate(patterns):
-            if pattern in reordered:
-                own = [
-                    p.items[index] if p.items else [c[index]]
-                    for p, c in zip(parts, columns, strict=True)
-                ]
-                order = self.order(stencil, parts, cells, index, subject, margin)
-                texts[index] = "".join(
-                    (
-                        self.spare(stencil.children[each.part], subject, margin) or ""
-                        if each.item is None
-                        else own[each.part][each.item]
-                    )
-                    for each in order or ()
-                )
-        return [texts], nils
-
-    def offspring(
-        self, child: Stencil | Nest, cells: Cells, holder: Subject, margin: str
-    ) -> Offspring:
-        size = len(cells.numbers)
-        if isinstance(child, Nest):
-            shapes, items = cells[id(child)], cells[texts_key(id(child))]
-            if has_null(shapes):
-                shapes = [shape or () for shape in shapes]
-                items = [texts or () for texts in items]
-            return Offspring([list(map("".join, items))], shapes, items=items)
-        if child.lists or child.maps:
-            return self.repeated(child, cells, holder, margin)
-        occasion = self.casting.occasions[id(child)]
-        rows: Sequence[int] | None = (
-            None
-            if occasion.stands or child.is_pinned
-            else filled_rows(cells, occasion.data)
-        )
-        if rows == []:
-            return Offspring([], [()] * size, is_even=True)
-        some = cells if rows is None else cells.at(rows)
-        names, pieces = self.elements(child, child.names, some, holder, margin)
-        if rows is None and is_uniform(names):
-            return Offspring(pieces, [((names[0], 1, None),)] * size, is_even=True)
-        shape_of = {name: ((name, 1, None),) for name in set(names)}
-        rows = range(size) if rows is None else rows
-        texts = [""] * size
-        found: list[Streaks] = [()] * size
-        for index, name, text in zip(
-            rows, names, joined_rows(pieces, len(rows)), strict=True
-        ):
-            texts[index], found[index] = text, shape_of[name]
-        return Offspring([texts], found)
-
-    def repeated(
-        self, child: Stencil, cells: Cells, holder: Subject, margin: str
-    ) -> Offspring:
-        """An element for each item of its lists."""
-        first, *others = (*child.lists, *child.maps)
-        counts = [len(items or ()) for items in cells[first]]
-        for column in others:
-            for index, (items, count) in enumerate(
-                zip(cells[column], counts, strict=True)
-            ):
-                if len(items or ()) != count:
-                    reason = f"its items pair with those of {first}, so must be as many"
-                    raise cells.fault(index, column, reason)
-        if not any(counts):
-            return Offspring([], [()] * len(counts), is_even=True)
-        each = cells.at(
-            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
-        )
-        for column in (first, *others):
-            each[column] = list(chain.from_iterable(filter(None, cells[column])))
-        for column in child.maps:
-            each[f"{column} key"], each[column] = zip(*each[column], strict=True)
-        names, pieces = self.elements(child, child.names, each, holder, margin)
-        items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
-        return Offspring(
-            [list(map("".join, items))], streaks_of(names, counts), items=items
-        )
-
-    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
-        """Its element with no data in it, if that is valid and reads back as nulls."""
-        if (
-            isinstance(child, Nest)
-            or len(child.names) != 1
-            or child.lists
-            or child.maps
-        ):
-            return None
-        key = id(child), holder, margin
-        if key not in self.spares:
-            constants = self.casting.occasions[id(child)].constants
-            cells = Cells([0], "", {name: [value] for name, value in constants.items()})
-            cells.is_spare, self.spares[key] = True, None
-            with suppress(WriteError):
-                pieces = self.elements(child, child.names, cells, holder, margin)[1]
-                self.spares[key] = joined_rows(pieces, 1)[0]
-        return self.spares[key]
+        casting: Casting,
+        shapes: Sequence[Streaks],
+    ) -> None:
+        self.stencil = stencil
+        self.parts = stencil.children
+        self.subject = subject
+        self.casting = casting
+        self.shapes = shapes  # of each part
 
     def order(
-        self,
-        stencil: Stencil,
-        parts: Sequence[Offspring],
-        cells: Cells,
-        index: int,
-        subject: Subject,
-        margin: str,
+        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
     ) -> list[Sibling] | None:
-        """Of one row's children; None if they are right as they come."""
-        shapes = tuple(part.shapes[index] for part in parts)
-        counts = tuple(
-            len(p.items[index]) if p.items else len(p.shapes[index]) for p in parts
-        )
-        key = id(stencil), subject, shapes, counts
-        if key in self.orders:
-            return self.orders[key]
-        family = Family(stencil, subject, self.casting, shapes)
-        try:
-            order = family.order(
-                counts, lambda child: self.spare(child, subject, margin) is not None
-            )
-        except Misfit as misfit:
-            raise cells.fault(index, *misfit.args) from None
-        if len(self.orders) >= ORDERS_KEPT or sum(map(len, shapes)) > ORDERS_KEPT:
-            self.orders.clear()
-        self.orders[key] = order
+        """None if the parts are right one after another. `counts` are of their texts."""
+        natural = [
+            Sibling(n, 0, *streak)
+            for n, shape in enumerate(self.shapes)
+            for streak in shape
+        ]
+        order = None
+        if any(s.position is not None for s in natural) or stumble(
+            self.subject, natural
+        ):
+            order = self.rearranged(counts, has_spare, natural)
+        self.check_ranks(order or natural)
+        self.casting.is_certain &= self.were_checked(order or natural)
         return order
+
+    def rearranged(
+        self,
+        counts: Sequence[int],
+        has_spare: Callable[[Stencil | Nest], bool],
+        natural: list[Sibling],
+    ) -> list[Sibling]:
+        siblings = [
+            each
+            for n, shape in enumerate(self.shapes)
+            for each in siblings_of(n, shape, counts[n])
+        ]
+        by_position = sorted(siblings, key=lambda each: each.position or 0)
+        has_gaps = any(each.position != n for n, each in enumerate(by_position, 1))
+        if not (has_gaps or stumble(self.subject, by_position)):
+            return by_position
+        absent = [
+            Sibling(n, None, part.names[0])
+            for n, part in enumerate(self.parts)
+            if part.names and not self.shapes[n]
+        ]
+        spares = [each for each in absent if has_spare(self.parts[each.part])]
+        fillers = [
+            n
+            for n, part in enumerate(self.parts)
+            if isinstance(part, Stencil) and not part.present
+        ]
+        arranger = Arranger(self.subject)
+        if (order := arranger.order(siblings, spares, fillers)) is not None:
+            return order
+        own = local_name(self.subject.name)
+        for each in arranger.order(siblings, absent) or ():
+            if each.item is None and each not in spares:
+                column, lack = self.lack(self.parts[each.part])
+                raise Misfit(
+                    column, f"{own} requires {local_name(each.name)}, but {lack}"
+                )
+        part, reason = stumble(self.subject, natural) or (
+            None,
+            "the positions give no valid order",
+        )
+        raise Misfit(
+            self.blamed(self.stencil if part is None else self.parts[part]),
+            f"in {own}, {reason}",
+        )
+
+    def were_checked(self, order: Sequence[Sibling]) -> bool:
+        """Whether each stands under the declaration by which it was checked."""
+        streaks = tuple((each.name, each.times, None) for each in order)
+        return walked(self.subject, self.subject.start, streaks) is not None
+
+    def check_ranks(self, order: Sequence[Sibling]) -> None:
+        """`a[2]` is that only after one other."""
+        counts: dict[str, int] = {}
+        for each in order:
+            counts[each.name] = counts.get(each.name, 0) + each.times
+            part = self.parts[each.part]
+            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
+                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
+                raise Misfit(
+                    self.blamed(part), f"{reason}: those before it cannot be null"
+                )
+
+    def blamed(self, part: Stencil | Nest) -> str:
+        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
+
+    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
+        """The column of the first value that an element cannot do without."""
+        if isinstance(part, Nest):
+            return "", f"it has no row of {part.table}"
+        for child in () if part.text else part.children:
+            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
+                return self.lack(child)
+        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
+        return column, "the value is null" if column else "nothing fills it"
+
+
+# A block of bytes as text that patterns can match: checked, and with only tags for markup.
+
+
+SECTION = re.compile(
+    rb"<!(?:--((?>[^-]*+(?:-[^-]++)*)-->)"
+    rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|(.*))",
+    re.DOTALL,
+)
+ILLEGAL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff\ufffe\uffff]")
+NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
+FEW_VALUES = 64
+
+
+def sections_as_text(data: bytes) -> bytes:
+    """Comments and CDATA as plain text, up to one that is unfinished or wrong."""
+    parts = SECTION.split(data)
+    mark, less_than = SECTION_MARK.encode(), STAND_INS["<"].encode()
+    parts[1::4] = [mark * text.count(b">") if text else mark for text in parts[1::4]]
+    parts[2::4] = [
+        text and text.replace(b"&", b"&amp;").replace(b"<", less_than)
+        for text in parts[2::4]
+    ]
+    if len(parts) > 1 and parts[-2] is not None:
+        parts[-4:-2] = b"", UNSOUND
+    return b"".join(filter(None, parts))
+
+
+def holds(data: bytes, wanted: bytes, rare: int) -> bool:
+    """As `in`, but a search for the one byte at index `rare` is many times faster."""
+    at = -1
+    for _ in range(len(data) >> 10):
+        if (at := data.find(wanted[rare], at + 1)) < 0:
+            return False
+        if data.startswith(wanted, at - rare):
+            return True
+    return bool(re.compile(re.escape(wanted)).search(data, at - rare))
+
+
+def legal_text(data: bytes | memoryview) -> str:
+    text = str(data, "utf-8")
+    if "\ufffe" in text or "\uffff" in text:
+        raise ValueError
+    return text
+
+
+class Block:
+    """`text` starts after the first `<`, and has one more at its end."""
+
+    def __init__(self, offer: Offer, end: int) -> None:
+        self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
+        self.references = references_with(offer.declared.letters)
+        try:
+            self.read()
+        except ValueError:
+            text = self.data.decode(errors="surrogateescape")
+            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode() + b"<"
+            self.read()
+
+    def read(self) -> None:
+        """Raises a ValueError if there is a character that XML cannot hold."""
+        data = self.data
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        line_ends = data.translate(None, NO_CONTROL_OR_LINE_END)
+        self.lines = line_ends.count(b"\n")
+        if self.lines < len(line_ends):
+            raise ValueError
+        plain = data
+        if holds(data, b"<!", 1):
+            legal_text(data)  # comments too
+            data = sections_as_text(data)
+        if holds(data, b"]]>", 0):
+            data = data.replace(b"]]>", UNSOUND + b">")
+        if b"&" in data:
+            data = self.references.decode(data)
+        self.is_verbatim = data is self.data
+        self.stand_ins = [k for k in ORIGINALS if data is not plain and ord(k) in data]
+        self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
+
+    def size_before(self, rest: str) -> int:
+        """The bytes up to the last tag before this end of the text."""
+        data = self.data
+        if self.is_verbatim:
+            return data.rfind(b">", 0, len(data) - len(rest.encode())) + 1
+        # Decoding shortens, so the rest mostly starts a little before there.
+        near = max(0, len(data) - len(rest))
+        tag_ends = rest.count(">") + rest.count(SECTION_MARK)
+        if (surplus := tag_ends - data.count(b">", near)) < 0:
+            near, surplus = len(data), tag_ends
+        if not surplus:
+            return data.rfind(b">", 0, near) + 1
+        return len(data[:near].rsplit(b">", surplus + 1)[0]) + 1
+
+    def lines_before(self, size: int) -> int:
+        return self.lines - count_lines(self.data, size, len(self.data))
+
+    def values(self, column: list[Any]) -> list[Any]:
+        """What a column of matched texts, or None, stands for."""
+        stand_ins = self.stand_ins
+        if stand_ins and len(column) > FEW_VALUES:
+            joined = "".join(filter(None, column))
+            stand_ins = [key for key in stand_ins if key in joined]
+        for key in stand_ins:
+            original = ORIGINALS[key]
+            column = [text and text.replace(key, original) for text in column]
+        return column
+
+    def markups(self, column: list[Any]) -> list[Any]:
+        """A column of matched elements, or None, as XML again."""
+        for key in ("&", *self.stand_ins):
+            column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
+        return column
+
+
+def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
+    return [None if text is None else change(text) for text in column]
+
+
+# Where a bad value stands, once the lane that took it has moved on.
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(Opening(frame, ()), offer.parent)  # in the open row's place
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
 
 
 # One run over a source: inputs in, batches and rejects out.
@@ -9116,7 +9043,7 @@ class Splitter(Protocol):
 
 
 class Pace(NamedTuple):
-    batch_size: int = 3 << 15  # bytes of input
+    batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -9276,99 +9203,1521 @@ class Reading:
                 self.reject(error, record, file)
 
 
+# Outlines as regular expressions.
+#
+# An element's pattern starts after its `<` and takes the next one, so that a choice between
+# names is made on its first character. Names decide every choice and no quantifier gives
+# back, so a match fails in linear time. Only character sets are possessive: on groups, that
+# is wrong before Python 3.11.5.
+#
+# A *stage* matches one name, again and again, with a group for each value. Children that
+# repeat are taken whole by one group, and split by a stage of their own. So that the bulk is
+# not matched twice, it is *peeled* where its name can mean only one thing: its stage goes
+# first, searches the whole block, and leaves a mark in place of each element.
+
+
+USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
+PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
+THE_REST = "|(.+)"
+
+
+class Groups(NamedTuple):
+    """Where a stage has an element's values; 0 is nowhere."""
+
+    context: Context
+    rank: int  # in document order, among the elements and runs of one match
+    presence: int  # unless it is there whenever the match is
+    attributes: list[tuple[int, tuple[Slot, ...]]]
+    gathered: int  # all its attributes as written, where some are gathered
+    has_breaks: bool
+    text: int
+    has_tags_in_text: bool
+    markup: int
+    children: list["Groups"]
+    runs: list[tuple[int, int, "Run"]]  # group, rank
+    only_slot: Slot | None  # if storing its text there is all that it needs
+    # For validation: a group that is set wherever it is, and its attributes by name.
+    witness: int
+    all_attributes: dict[str, int]
+
+
+class Stage:
+    def __init__(self, source: str, elements: list[Groups]) -> None:
+        self.source = source
+        self.elements = elements
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII | re.DOTALL)
+
+
+class Run:
+    """Children that come any number of times, in any order.
+
+    The `first` stage matches them where they have one name, or else whole records of a
+    unit. Failing both it is a *cutter*, which gives each one's text and name to `stages`.
+    """
+
+    def __init__(
+        self,
+        holder: Outline,
+        names: Sequence[str],
+        style: "Style",
+        gap: str,
+        frame: str,
+    ) -> None:
+        """`gap` follows each child, and `frame` goes around both in the first stage."""
+        self.context = holder.context
+        self.style = style
+        self.names = names
+        self.is_numbered = any(m.context.position for m in holder.members(names))
+        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.meanings = {
+            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
+        }
+        self.stages: dict[str, Stage] = {}
+        # By a record's names: the group that says if it is there, or 0 if it must be.
+        self.witnesses: dict[str, int] = {}
+        writer, elements = PatternWriter(style), list[Groups]()
+        if parts := record_parts(holder):
+            body = writer.record(holder, parts, gap, elements, self.witnesses)
+        elif len(names) == 1 and not holder.context.unit:
+            body = writer.variants(holder, names[0], False, elements) + gap
+        else:
+            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
+            for name in names:
+                own: list[Groups] = []
+                source = PatternWriter(style).variants(holder, name, False, own)
+                self.stages[name] = Stage(source + THE_REST, own)
+        self.first = Stage(frame.format(body), elements)
+
+
+class Style:
+    """What the patterns for the children of one element have in common."""
+
+    def __init__(self, spacings: set[str]) -> None:
+        fitting = (
+            pattern
+            for pattern in USUAL_SPACINGS
+            if all(re.fullmatch(pattern, spacing) for spacing in spacings)
+        )
+        self.spacing = next(fitting, None)
+        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+
+    def gap_in(self, outline: Outline) -> str:
+        """What stands between its children."""
+        if self.spacing is not None and "mixed" not in outline.habits:
+            return self.spacing
+        return r"\s*+" if outline.context.refuses_text else "[^<]*+"
+
+
+def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
+    style = Style(spacings)
+    if len(names) == 1 and not holder.context.unit:
+        bulk = worth_peeling(holder, names[0])
+        for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
+            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            style.peeled[name] = mark, run
+    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
+
+
+def one_of(patterns: list[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
+
+
+def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+    writer = PatternWriter(style, captures=False)
+    return one_of([writer.variants(holder, name, False, []) for name in names])
+
+
+class PatternWriter:
+    def __init__(self, style: Style, captures: bool = True) -> None:
+        """Without `captures`, what needs groups to be checked is left to a later stage."""
+        self.captures = captures
+        self.style = style
+        self.groups = 0
+        self.ranks = 0
+
+    def group(self, is_wanted: object = True) -> int:
+        if not (is_wanted and self.captures):
+            return 0
+        self.groups += 1
+        return self.groups
+
+    def rank(self) -> int:
+        self.ranks += 1
+        return self.ranks
+
+    def variants(
+        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+    ) -> str:
+        outlines = holder.children[name].values()
+        is_optional |= len(outlines) > 1
+        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+        return (
+            one_of(patterns)
+            if self.captures or len(patterns) == 1
+            else f"(?>{'|'.join(patterns)})"
+        )
+
+    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+        context, habits, rank = outline.context, outline.habits, self.rank()
+        name = re.escape(context.raw)
+        markup = self.group(context.markup)
+        is_marked = (
+            context.opens or context.constants or context.defaults or context.position
+        )
+        presence = self.group(is_optional and (is_marked or context.is_nil))
+        is_witnessed = context.is_checked and is_optional
+        witness = presence or self.group(is_witnessed and outline.children)
+        gathered = self.group(has_gathered_attributes(outline))
+        start, named = self.attributes(outline)
+        attributes = [
+            (group, slots)
+            for raw, group in named.items()
+            if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
+        ]
+        start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
+        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
+        has_value = context.text or (context.is_checked and not outline.children)
+        text = self.group(has_value and not context.is_nil)
+        children: list[Groups] = []
+        runs: list[tuple[int, int, Run]] = []
+        if outline.children:
+            content = self.content(
+                outline, is_optional or "empty" in habits, children, runs
+            )
+            end = f"/{name}>"
+        else:
+            content = r"\s*+" if context.refuses_text else "[^<]*+"
+            content, end = (
+                "" if context.is_nil and has_value else content
+            ), f"</{name}>"
+        if habits >= {"empty", "open"} and text:
+            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
+        elif "open" not in habits:
+            rest = "()" * bool(text) + "/>"
+        else:
+            rest = f">({content}){end}" if text else f">{content}{end}"
+            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
+        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+        has_parts = attributes or gathered or children or runs
+        needs_more = (
+            is_marked or has_parts or markup or has_tags or context.state.text_default
+        )
+        is_plain = text and len(context.text) == 1 and not needs_more
+        if is_marked or has_parts or context.keeps_text or context.is_checked:
+            found.append(
+                Groups(
+                    context,
+                    rank,
+                    presence,
+                    attributes,
+                    gathered,
+                    has_breaks,
+                    text,
+                    has_tags,
+                    markup,
+                    children,
+                    runs,
+                    context.text[0] if is_plain else None,
+                    witness or (text if is_optional else 0),
+                    named,
+                )
+            )
+        return f"({start}{rest})" if markup else start + rest
+
+    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+        if has_shuffled_attributes(outline) and not self.captures:
+            return ANY_ATTRIBUTES, {}
+        return attributes_pattern(outline, self.group)
+
+    def content(
+        self,
+        outline: Outline,
+        in_doubt: bool,
+        children: list[Groups],
+        runs: list[tuple[int, int, "Run"]],
+    ) -> str:
+        """`in_doubt`: a match may lack all of it."""
+        gap = self.style.gap_in(outline) + "<"
+        patterns = [gap]
+        for names, repeats, is_optional in parts_of(outline):
+            if not repeats:
+                child = self.variants(
+                    outline, names[0], is_optional or in_doubt, children
+                )
+                patterns.append(f"(?:{child}{gap}|)" if is_optional else child + gap)
+            elif not (
+                self.captures and (outline.context.unit or is_wanted(outline, *names))
+            ):
+                patterns.append(self.loop(outline, names, gap))
+            elif is_shuffled(outline, names):
+                once = [self.at_most_once(outline, name, children) for name in names]
+                patterns.append(f"(?:{one_of(once)}{gap})*")
+            else:
+                _, run = self.style.peeled.get(names[0], ("", None))
+                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                runs.append((self.group(), self.rank(), run))
+                patterns.append(f"({self.loop(outline, names, gap)})")
+        return "".join(patterns)
+
+    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+        if peeled := self.style.peeled.get(names[0]):
+            return f"(?>(?:{peeled[0]}<)*)"
+        return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
+
+    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+        child = self.variants(holder, name, True, found)
+        seen = self.group(is_wanted(holder, name))
+        return f"{child}(?({seen})(?!))()" if seen else child
+
+    def record(
+        self,
+        holder: Outline,
+        parts: list[Part],
+        gap: str,
+        found: list[Groups],
+        witnesses: dict[str, int],
+    ) -> str:
+        """It is over where its first name comes again, or its holder ends."""
+        patterns = []
+        for (name,), _, is_optional in parts:
+            child = self.variants(holder, name, is_optional, found) + gap
+            witnesses[name] = self.group(is_optional)
+            patterns.append(f"(?:{child}()|)" if is_optional else child)
+        return "".join(patterns) + rf"(?={re.escape(parts[0].names[0])}[\s/>]|[/<])"
+
+
+# What an element has besides its children: attributes and text, or all of it as XML.
+
+
+class Leaves:
+    def __init__(self, casting: Casting) -> None:
+        self.casting = casting
+        self.reader = Proofreader(casting.book, casting.scope)
+
+    def attributes(
+        self,
+        stencil: Stencil,
+        cells: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> Pieces:
+        pieces: Pieces = []
+        own = local_name(subject.name)
+        for name in subject.required:
+            if name not in stencil.attributes:
+                reason = f"{own} requires the attribute {local_name(name)}, which no COLUMN fills"
+                raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
+        for name, fill in stencil.attributes.items():
+            texts, raw = merged_texts(fill, cells), self.casting.raw(name)
+            column = "".join(fill.columns[:1])
+            lacks_some = column not in cells.full and has_null(texts)
+            if lacks_some and name in subject.required:
+                default = fill.form.default or subject.structure.attributes[name].fixed
+                if default is None:
+                    reason = (
+                        f"{own} requires the attribute {raw}, but the value is null"
+                    )
+                    raise cells.fault(texts.index(None), column, reason)
+                texts = [default if text is None else text for text in texts]
+                lacks_some = False
+            if not lacks_some:
+                texts = self.values(texts, raw, fill, cells, subject)
+                pieces += [f' {raw}="', piece_of(texts), '"']
+            elif texts[0] is not None or not is_uniform(texts):
+                start, texts = f' {raw}="', self.values(
+                    texts, raw, fill, cells, subject
+                )
+                pieces.append(
+                    ["" if text is None else f'{start}{text}"' for text in texts]
+                )
+        if stencil.other_attributes:
+            rows = given_rows(cells[stencil.other_attributes])
+            each = [
+                self.others(stencil, cells.at([n]), subject, term, type_name)
+                for n in rows
+            ]
+            pieces.append(spread(each, rows, cells.size))
+        return pieces
+
+    def values(
+        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
+    ) -> Sequence[str]:
+        try:
+            demand = subject.demand(raw)
+        except ValueError as error:
+            column = "".join(fill.columns[:1])
+            raise cells.fault(given_rows(texts)[0], column, str(error)) from None
+        return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
+
+    def others(
+        self,
+        stencil: Stencil,
+        row: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        type_name: str,
+    ) -> str:
+        """The attributes in one row's map, each after the namespace that it needs."""
+        column, found = stencil.other_attributes, []
+        fill = Fill((column,))
+        for number, (name, text) in enumerate(row[column][0]):
+            namespace, holder = namespace_of(name), subject
+            try:
+                raw = checked_name(local_name(name), self.casting.encoding)
+                is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
+                if (
+                    is_reserved
+                    or name in stencil.attributes
+                    or name != qualified(namespace, raw)
+                ):
+                    raise ValueError(f"a map cannot give the attribute {name!r:.60}")
+            except ValueError as error:
+                raise row.fault(0, column, str(error)) from None
+            if text is None:
+                continue
+            if namespace == XML:
+                raw = f"xml:{raw}"
+            elif namespace:
+                [uri] = self.reader.texts(
+                    [namespace], fill, None, ATTRIBUTE_ESCAPES, row
+                )
+                found.append(f' xmlns:a{number}="{uri}"')
+                scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
+                raw, holder = f"a{number}:{raw}", self.casting.subject(
+                    term, subject.name, type_name, scope
+                )
+            found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
+        return "".join(found)
+
+    def text(
+        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
+    ) -> tuple[Pieces, list[int]]:
+        """And the rows that are to be nil."""
+        fill, size = stencil.text or Fill(), cells.size
+        if not (stencil.text or subject.text):
+            return [], []
+        texts: Sequence[Any] = (
+            merged_texts(fill, cells) if stencil.text else [None] * size
+        )
+        column = "".join(fill.columns[:1])
+        nulls: list[int] = []
+        lacks_some = column not in cells.full and has_null(texts)
+        if lacks_some and is_nillable(term):
+            nulls = [index for index, text in enumerate(texts) if text is None]
+        elif lacks_some:
+            blank = self.blank(stencil, cells, texts.index(None), subject)
+            texts = [blank if text is None else text for text in texts]
+        if subject.filler is not None and not subject.text and any(texts):
+            reason = f"{local_name(subject.name)} holds no text"
+            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
+        texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
+        if lacks_some:
+            texts = [text or "" for text in texts]
+        return [piece_of(texts)], nulls
+
+    def bare(
+        self, stencil: Stencil, cells: Cells, holder: Subject, margin: str
+    ) -> list[str] | None:
+        """Where an element is just one column's text: it, or "" for a null."""
+        fill, names = stencil.text, stencil.names
+        plain = Stencil(
+            names,
+            text=fill,
+            is_required=stencil.is_required,
+            is_needed=stencil.is_needed,
+        )
+        if stencil != plain or len(names) != 1 or not fill or fill.fixed is not None:
+            return None
+        subject = self.casting.subject(term_in(holder, names[0]), names[0], "")
+        if subject.required or not subject.text or len(fill.columns) != 1:
+            return None
+        given = cells[fill.columns[0]]
+        if given[0] is None and is_uniform(given):
+            return None
+        texts = self.reader.texts(given, fill, subject.text, TEXT_ESCAPES, cells)
+        raw = self.casting.raw(names[0])
+        start, end, empty = f"{margin}<{raw}>", f"</{raw}>", f"{margin}<{raw}/>"
+        return [f"{start}{t}{end}" if t else "" if t is None else empty for t in texts]
+
+    def blank(
+        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
+    ) -> str | None:
+        """For a null in an element that is there: a default, or None to leave it empty."""
+        fill, demand = stencil.text or Fill(), subject.text
+        default = fill.form.default or (demand.default if demand else None)
+        if default is not None:
+            return default
+        # An empty text is not a null, and the element is not there for another's sake.
+        is_alone = (cells.is_spare and demand) or stencil.lists
+        is_valid = not demand or demand.check.accepts([""], subject.scope)
+        if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
+            return None
+        reason = f"{local_name(subject.name)} must have a value, but it is null"
+        raise cells.fault(index, "".join(fill.columns[:1]), reason)
+
+    def markup(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        cells: Cells,
+        index: int,
+        holder: Subject,
+    ) -> tuple[str, str]:
+        """The name and the text of the element in one row's xml column."""
+        casting, validator = self.casting, self.reader.validator
+        try:
+            fragment = checked_fragment(
+                cells[stencil.markup][index],
+                casting.encoding,
+                bool(casting.default_namespace),
+            )
+            if names and fragment.name not in names:
+                raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
+            if holder is casting.document:
+                casting.is_certain = False
+            elif casting.blueprint.rules:
+                term = term_in(holder, fragment.name)
+                if fault := first_fault(validator, [fragment.markup], term):
+                    raise ValueError(fault)
+        except ValueError as error:
+            raise cells.fault(index, stencil.markup, str(error)) from None
+        told = [
+            (fill, fragment.attributes.get(name))
+            for name, fill in stencil.attributes.items()
+        ]
+        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
+            for column in (
+                fill.columns if fill.form.is_text and not fill.form.steps else ()
+            ):
+                given = cells[column][index]
+                if (
+                    text is not None
+                    and given is not None
+                    and given.split() != text.split()
+                ):
+                    reason = f"it differs from the XML in {stencil.markup}; make one of them null"
+                    raise cells.fault(index, column, reason)
+        return fragment.name, fragment.markup
+
+
+# From the groups that stages match to raw rows, a column at a time.
+
+
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+NIL = "\0"  # until the end, so that a second value is noticed
+
+
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else gather(index, self.owners)
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
+
+    @cached_property
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = gather(self.parent.keys, self.owners)
+        return (
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
+        )
+
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and gather(self.positions, which)
+        return chosen
+
+
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group : self.size * self.width : self.width]
+
+    def between(self) -> list[Any]:
+        return self.pieces[:: self.width]
+
+
+class Consecutive(Matches):
+    """Of a stage whose last group takes all the rest, from where it first misses."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        super().__init__(stage, text, limit)
+        self.rest: str = self.pieces[-1]
+        if self.size and self.pieces[-2] is not None:
+            self.size, self.rest = self.size - 1, self.pieces[-2]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.peeled: dict[Run, Matches] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        text = self.block.text
+        for mark, inner in run.style.peeled.values():
+            self.peeled[inner] = Matches(inner.first, text)
+            text = f"<{mark}".join(self.peeled[inner].between())
+        matches = Consecutive(run.first, text, limit)
+        size, rest = matches.size, matches.rest
+        items = Items(size, Items(1, None, ()), [0] * size, 0)
+        items.positions = range(position + 1, position + 1 + size)
+        if (
+            run.context.unit
+            and run.stages
+            and size
+            and not (is_last or rest.startswith("/"))
+        ):
+            raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+        self.members(run, items, matches)
+        if self.peeled and size and rest:  # as it was before peeling
+            (name,) = run.names
+            rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
+        if run.witnesses:
+            groups = run.witnesses.values()
+            size = sum(matches[n].count("") if n else size for n in groups)
+        return size, rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        if matches := self.peeled.get(run):
+            counts = [len(marks or "") >> 1 for marks in texts]
+            owners = list(chain.from_iterable(map(repeat, range(len(texts)), counts)))
+            matches.size = len(owners)  # the others are beyond the take
+        else:
+            matches, owners = match_within(run, holders, texts)
+        items = Items(matches.size, holders, owners, rank)
+        if run.is_numbered:
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
+            )
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.stages:
+            if run.context.unit:
+                self.open(items, run.context.unit, -1)
+            return self.elements(run.first.elements, items, matches)
+        texts, names = matches[1], matches[2]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Consecutive(run.stages[name], "".join(gather(texts, own)))
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(SPACES_ONLY), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        if element.gathered:
+            given |= self.gathered(element, matches[element.gathered])
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def gathered(self, element: Groups, tags: list[Any]) -> dict[Slot, list[Any]]:
+        columns: dict[Slot, list[Any]] = defaultdict(lambda: [None] * len(tags))
+
+        @cache
+        def gather_from(tag: str) -> list[tuple[Slot, str]]:
+            tag = tag.translate(SPACES_ONLY) if element.has_breaks else tag
+            tokens = ATTRIBUTE_TOKEN.findall(tag)
+            values = self.block.values([token[3][1:-1] for token in tokens])
+            names = map(itemgetter(1), tokens)
+            return element.context.gathered(dict(zip(names, values, strict=True)))
+
+        for row, tag in enumerate(tags):
+            for slot, text in gather_from(tag) if tag else ():
+                columns[slot][row] = text
+        return columns
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = self.block.markups(matches[element.markup])
+            wrapped = each(f"{context.wrapper}<".__add__, column)
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
+
+
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def match_within(
+    run: Run, holders: Items, texts: list[Any]
+) -> tuple[Matches, list[int]]:
+    """The elements in each holder's text, and whose they are."""
+    joined = "<".join([text or "" for text in texts]) + "<"
+    text = joined.lstrip("<")
+    matches = Consecutive(run.first, text)
+    steps = map(len, matches[matches.width - 2])  # each `<` between texts is one
+    *owners, last = accumulate(steps, initial=len(joined) - len(text))
+    if matches.rest:
+        raise holders.miss(last)
+    return matches, owners
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
+
+
+# What the patterns lane knows of a document, and when it learns more.
+
+
+SMALLEST_BLOCK = 1 << 13
+LARGEST_BLOCK = 3 << 17  # beyond this, memory is given back and faulted in each time
+LESSON_SIZE = 1 << 14
+FREE_LESSONS = 6
+MOST_SHORT_TAKES = 8
+LONGEST_PATTERN = 1 << 18
+
+
+class Lesson:
+    """What is known of the children of one kind of element."""
+
+    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
+        self.outline = Outline(parent)
+        self.dissector = Dissector(altered, depth)
+        self.runs: dict[tuple[str, ...], Run] = {}
+        self.block_size = SMALLEST_BLOCK
+        self.is_at_odd_child = False  # that the last take stopped at
+        self.short_takes = 0  # of late, that ended at a child of another name
+        self.rewrites = 0
+        self.unpaid = 0  # characters for the machine to read before the next rewrite
+
+    def run_for(self, child: Context) -> Run | None:
+        if child.raw not in self.outline.children:
+            return None
+        is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
+        names = tuple(self.outline.children) if is_mixed else (child.raw,)
+        if names not in self.runs:
+            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
+        return self.runs[names]
+
+    def next_size(self) -> int:
+        return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
+
+    def resize(self, size: int) -> None:
+        if not self.is_at_odd_child:
+            self.block_size = min(max(size, SMALLEST_BLOCK), LARGEST_BLOCK)
+
+    def note_take(self, size: int, rest: str, name: str) -> None:
+        """What is checked beyond the end of a take is wasted, so blocks follow the takes."""
+        is_same_name = rest.startswith(name) or bool(self.outline.context.unit)
+        is_cut_short = len(rest) > max(size // 8, SMALLEST_BLOCK // 2)
+        if is_cut_short:
+            self.resize((size + self.block_size) // 2)
+        else:
+            self.resize(max(size * 3 // 2, self.block_size))
+        self.is_at_odd_child = is_cut_short and is_same_name
+        if size < SMALLEST_BLOCK // 2:
+            self.short_takes += not (is_same_name or rest.startswith("/"))
+        elif self.short_takes <= MOST_SHORT_TAKES:
+            self.short_takes = max(0, self.short_takes - size // SMALLEST_BLOCK)
+
+    def note_miss(self) -> None:
+        """A unit's record may just have been longer than the block."""
+        size = self.block_size
+        self.resize(size * 2 if self.outline.context.unit else size * 3 // 4)
+        self.is_at_odd_child = False
+
+    def study(self, block: Block, size: int) -> int:
+        """Widen the outline by children of about that size in all; returns their size."""
+        dissector = self.dissector
+        dissector.text, dissector.at, learned = block.text, 0, 0
+        specimens = []
+        with suppress(Unlearnable):
+            while learned < size:
+                specimens.append(dissector.element(self.outline.context))
+                learned = dissector.at
+        for specimen in specimens:
+            self.outline.child(specimen.context).add(specimen)
+        self.outline.add_records(specimens, is_all=False)
+        dissector.text = ""
+        return learned
+
+    def learn(self, block: Block, offer: Offer) -> bool:
+        """From a child that patterns missed. True if they are rewritten to take it."""
+        size = sum(
+            len(run.first.source)
+            for top in self.runs.values()
+            for run in (top, *(inner for _, inner in top.style.peeled.values()))
+        )
+        learned = self.study(block, 1) if size < LONGEST_PATTERN else 0
+        self.unpaid -= learned
+        if not learned or self.unpaid > 0:
+            return False
+        # Long patterns are slow to compile, so they had better fit for a while.
+        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
+        self.study(Block(offer, offer.start + ahead), ahead)
+        self.rewrites += 1
+        self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
+        self.runs.clear()
+        return True
+
+
+class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
+    """They outlast a run, so that many small calls soon have patterns too."""
+
+    bytes_seen = 0
+
+    def about(self, offer: Offer) -> Lesson:
+        key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
+        return self.get(key) or self.setdefault(key, Lesson(*key))
+
+
+# Stencils filled with many rows at a time, a column after another.
+
+
+ORDERS_KEPT = 1 << 12
+FEW_UNEVEN_PARTS = 3  # these make few patterns
+NIL_TAG_END = ' xsi:nil="true"/>'
+
+
+class Offspring(NamedTuple):
+    """What one child of a stencil comes to, in each row."""
+
+    pieces: Pieces
+    shapes: Shapes
+    is_even: bool = False  # every row has the same shape
+    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+
+def patterns_of(
+    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
+) -> Sequence[object]:
+    """Equal for rows whose children take the same order; None where it is known right."""
+    uneven = [part.shapes for part in parts if not part.is_even]
+    if len(uneven) < 2:
+        return list(uneven[0]) if uneven else [()] * size
+    patterns = zip(*uneven, strict=True)
+    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
+    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
+        return list(patterns)
+    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
+    if 1 not in doubts:
+        return [None] * size
+    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]
+
+
+class Renderer:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        constants: Mapping[str, Mapping[str, Any]],
+        overflow: Overflow,
+        encoding: str,
+        indent: bool,
+    ) -> None:
+        self.blueprint = blueprint
+        self.constants = constants
+        self.overflow = overflow
+        self.margin = "\n" * indent
+        self.casting = Casting(blueprint, constants, encoding)
+        self.leaves = Leaves(self.casting)
+        self.orders: dict[object, list[Sibling] | None] = {}
+        self.spares: dict[tuple[int, Subject, str], str | None] = {}
+
+    def restart(self) -> None:
+        self.overflow.clear()
+        self.leaves = Leaves(self.casting)
+
+    def document(self, cells: Cells) -> str:
+        """The root element, from the row that holds all others."""
+        root, casting = self.blueprint.root, self.casting
+        if isinstance(root, Nest):
+            streaks = cells[id(root)][0] or ()
+            if (count := sum(streak[1] for streak in streaks)) != 1:
+                reason = f"a document has one root element, and the rows make {count:,}"
+                raise WriteError(reason, root.table)
+            text: str = cells[texts_key(id(root))][0][0]
+        else:
+            _, pieces = self.elements(
+                root, root.names, cells, casting.document, self.margin
+            )
+            [text] = joined_rows(pieces, 1)
+        self.leaves.reader.check_references()
+        return text
+
+    def rows(
+        self, nest: Nest, cells: Cells, margin: str
+    ) -> tuple[Sequence[str], Pieces]:
+        """The name and the text of each row's element."""
+        size, stencil = cells.size, self.blueprint.layers[nest.table].stencil
+        for column, value in self.constants[nest.table].items():
+            cells[column] = [value] * size
+        holders = cells[HOLDERS]
+        if is_uniform(holders):
+            return self.elements(stencil, nest.names, cells, holders[0], margin)
+        found, texts = [""] * size, [""] * size
+        for holder in dict.fromkeys(holders):
+            rows = [index for index, each in enumerate(holders) if each is holder]
+            names, pieces = self.elements(
+                stencil, nest.names, cells.at(rows), holder, margin
+            )
+            for index, name, text in zip(
+                rows, names, joined_rows(pieces, len(rows)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, [texts]
+
+    def elements(
+        self,
+        stencil: Stencil,
+        names: Sequence[str],
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+    ) -> tuple[list[str], Pieces]:
+        """An element for every row. Rows of one name and type are written together."""
+        size = cells.size
+        if not (stencil.name_column or stencil.type_column or stencil.markup):
+            type_name = "".join(stencil.type_names)
+            return [names[0]] * size, self.element(
+                stencil, names[0], type_name, cells, holder, margin
+            )
+        found, texts = [""] * size, [""] * size
+        alike: dict[tuple[Any, Any], list[int]] = {}
+        choices = zip(
+            cells[stencil.name_column], cells[stencil.type_column], strict=True
+        )
+        for index, (markup, choice) in enumerate(
+            zip(cells[stencil.markup], choices, strict=True)
+        ):
+            if markup is None:
+                alike.setdefault(choice, []).append(index)
+            else:
+                found[index], text = self.leaves.markup(
+                    stencil, names, cells, index, holder
+                )
+                texts[index] = margin + text
+        for (local_part, type_local), indices in alike.items():
+            some, column = cells.at(indices), stencil.name_column or stencil.markup
+            try:
+                name = self.casting.chosen(local_part, names)
+                column = stencil.type_column
+                type_name = self.casting.type_of(stencil, type_local)
+            except ValueError as error:
+                raise some.fault(0, column, str(error)) from None
+            pieces = self.element(stencil, name, type_name, some, holder, margin)
+            for index, text in zip(
+                indices, joined_rows(pieces, len(indices)), strict=True
+            ):
+                found[index], texts[index] = name, text
+        return found, [texts]
+
+    def element(
+        self,
+        stencil: Stencil,
+        name: str,
+        type_name: str,
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+    ) -> Pieces:
+        casting = self.casting
+        term = term_in(holder, name)
+        subject = casting.subject(term, name, type_name)
+        if subject.fault:
+            column = stencil.type_column or stencil.name_column
+            raise cells.fault(0, column, f"{local_name(name)}: {subject.fault}")
+        raw = casting.raw(name)
+        start: Pieces = [f"{margin}<{raw}"]
+        if holder is casting.document:
+            start = [start_tag(raw, declarations(casting.scope))[:-1]]
+        if type_name:
+            start.append(f' xsi:type="{casting.raw(type_name)}"')
+        start += self.leaves.attributes(stencil, cells, subject, term, type_name)
+        inner = inner_margin(stencil, margin)
+        text, nulls = self.leaves.text(stencil, cells, subject, term)
+        children, hollow = self.children(stencil, cells, subject, term, inner)
+        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
+        nils = nulls if stencil.text or subject.text else hollow
+        if not (text or children or nils):
+            return [*start, "/>"]
+        if not nils and any(piece and all(piece) for piece in (*text, *children)):
+            return [*start, ">", *text, *children, end]
+        contents = joined_rows([*text, *children], cells.size)
+        ends = [f">{content}{end}" if content else "/>" for content in contents]
+        for index in nils:
+            ends[index] = ends[index] if contents[index] else NIL_TAG_END
+        return [*start, ends]
+
+    def children(
+        self,
+        stencil: Stencil,
+        cells: Cells,
+        subject: Subject,
+        term: Declared | AnyName,
+        margin: str,
+    ) -> tuple[Pieces, list[int]]:
+        """In an order that is valid; and the rows that have none, and are to be nil."""
+        size = cells.size
+        if not stencil.children and subject.start.is_complete and not cells.is_spare:
+            return [], []
+        may_be_nil = is_nillable(term) and (
+            cells.is_spare or not subject.start.is_complete
+        )
+        parts = [
+            self.offspring(child, cells, subject, margin, may_be_nil)
+            for child in stencil.children
+        ]
+        patterns = patterns_of(stencil, subject, parts, size)
+        reordered, hollow = set(), set()
+        index = 0
+        for pattern in (
+            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        ):
+            if pattern is None:
+                continue
+            index = patterns.index(pattern, index)
+            if may_be_nil and not any(part.shapes[index] for part in parts):
+                hollow.add(pattern)
+            elif self.order(stencil, parts, cells, index, subject, margin) is not None:
+                reordered.add(pattern)
+        nils = (
+            [n for n, pattern in enumerate(patterns) if pattern in hollow]
+            if hollow
+            else []
+        )
+        if not reordered:
+            return [piece for part in parts for piece in part.pieces], nils
+        columns = [joined_rows(part.pieces, size) for part in parts]
+        texts = joined_rows(list(columns), size)
+        for index, pattern in enumerate(patterns):
+            if pattern in reordered:
+                own = [
+                    p.items[index] if p.items else [c[index]]
+                    for p, c in zip(parts, columns, strict=True)
+                ]
+                order = self.order(stencil, parts, cells, index, subject, margin)
+                texts[index] = "".join(
+                    (
+                        self.spare(stencil.children[each.part], subject, margin) or ""
+                        if each.item is None
+                        else own[each.part][each.item]
+                    )
+                    for each in order or ()
+                )
+        return [texts], nils
+
+    def offspring(
+        self,
+        child: Stencil | Nest,
+        cells: Cells,
+        holder: Subject,
+        margin: str,
+        may_be_nil: bool,
+    ) -> Offspring:
+        """`may_be_nil`: the holder is nil, rather than full of spares, if it has no data."""
+        size = cells.size
+        if isinstance(child, Nest):
+            shapes, items = cells[id(child)], cells[texts_key(id(child))]
+            if has_null(shapes):
+                shapes = [shape or () for shape in shapes]
+                items = [texts or () for texts in items]
+            return Offspring([list(map("".join, items))], shapes, items=items)
+        if child.lists or child.maps:
+            return self.repeated(child, cells, holder, margin)
+        occasion = self.casting.occasions[id(child)]
+        is_everywhere = occasion.stands or child.is_pinned
+        is_everywhere = is_everywhere or not all(map(cells.lacks_some, occasion.data))
+        is_needed = child.is_needed and not (is_everywhere or may_be_nil)
+        spare = self.spare(child, holder, margin) or "" if is_needed else ""
+        absent = child.names[0] if spare else ""
+        if not (is_everywhere or cells.is_spare) and (
+            texts := self.leaves.bare(child, cells, holder, margin)
+        ):
+            if spare:
+                return Offspring([[t or spare for t in texts]], [absent] * size, True)
+            return Offspring([texts], Sometimes(child.names[0], texts))
+        rows = None if is_everywhere else filled_rows(cells, occasion.data)
+        if rows == []:
+            return Offspring([spare], [absent] * size, is_even=True)
+        some = cells if rows is None else cells.at(rows)
+        names, pieces = self.elements(child, child.names, some, holder, margin)
+        if rows is None:
+            return Offspring(pieces, names, is_uniform(names))
+        texts = spread(joined_rows(pieces, len(rows)), rows, size, spare)
+        if spare:
+            return Offspring([texts], [absent] * size, is_even=True)
+        if is_uniform(names):
+            return Offspring([texts], Sometimes(names[0], texts))
+        return Offspring([texts], spread(names, rows, size))
+
+    def repeated(
+        self, child: Stencil, cells: Cells, holder: Subject, margin: str
+    ) -> Offspring:
+        """An element for each item of its lists."""
+        first, *others = (*child.lists, *child.maps)
+        counts = [len(items or ()) for items in cells[first]]
+        for column in others:
+            for index, (items, count) in enumerate(
+                zip(cells[column], counts, strict=True)
+            ):
+                if len(items or ()) != count:
+                    reason = f"its items pair with those of {first}, so must be as many"
+                    raise cells.fault(index, column, reason)
+        if not any(counts):
+            return Offspring([], [()] * len(counts), is_even=True)
+        each = cells.at(
+            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
+        )
+        for column in (first, *others):
+            each[column] = list(chain.from_iterable(filter(None, cells[column])))
+        for column in child.maps:
+            each[f"{column} key"], each[column] = zip(*each[column], strict=True)
+        names, pieces = self.elements(child, child.names, each, holder, margin)
+        items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
+        return Offspring(
+            [list(map("".join, items))], streaks_of(names, counts), items=items
+        )
+
+    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
+        """Its element with no data in it, if that is valid and reads back as nulls."""
+        if (
+            isinstance(child, Nest)
+            or len(child.names) != 1
+            or child.lists
+            or child.maps
+        ):
+            return None
+        key = id(child), holder, margin
+        if key not in self.spares:
+            constants = self.casting.occasions[id(child)].constants
+            cells = Cells([0], "", {name: [value] for name, value in constants.items()})
+            cells.is_spare, self.spares[key] = True, None
+            with suppress(WriteError):
+                pieces = self.elements(child, child.names, cells, holder, margin)[1]
+                self.spares[key] = joined_rows(pieces, 1)[0]
+        return self.spares[key]
+
+    def order(
+        self,
+        stencil: Stencil,
+        parts: Sequence[Offspring],
+        cells: Cells,
+        index: int,
+        subject: Subject,
+        margin: str,
+    ) -> list[Sibling] | None:
+        """Of one row's children; None if they are right as they come."""
+        shapes = tuple(streaks_in(part.shapes[index]) for part in parts)
+        counts = tuple(
+            len(part.items[index] if part.items else shape)
+            for part, shape in zip(parts, shapes, strict=True)
+        )
+        key = id(stencil), subject, shapes, counts
+        if key in self.orders:
+            return self.orders[key]
+        family = Family(stencil, subject, self.casting, shapes)
+        try:
+            order = family.order(
+                counts, lambda child: self.spare(child, subject, margin) is not None
+            )
+        except Misfit as misfit:
+            raise cells.fault(index, *misfit.args) from None
+        if len(self.orders) >= ORDERS_KEPT or sum(map(len, shapes)) > ORDERS_KEPT:
+            self.orders.clear()
+        self.orders[key] = order
+        return order
+
+
+# The patterns lane: regular expressions, fitted to the document, take a block in one call.
+
+
+SMALLEST_HALVED = 1 << 10
+
+
+class Take:
+    """Where some rows came from, should one of their values be wrong."""
+
+    def __init__(
+        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
+    ) -> None:
+        self.run = run
+        self.offer = offer
+        self.start = start
+        self.end = end
+        self.before = before
+
+    @cached_property
+    def halves(self) -> "tuple[Take, Take] | None":
+        """Matching again is many times quicker than a replay."""
+        run, offer, start, end = self.run, self.offer, self.start, self.end
+        middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
+        if end - start < SMALLEST_HALVED or not middle:
+            return None
+        block = Block(offer._replace(start=start), middle)
+        if not (found := matched(run, block, offer, Harvest)):
+            return None
+        harvest, _, rest = found
+        middle, counts = start + block.size_before(rest), self.before[:]
+        add_counts(harvest, counts)
+        first = Take(run, offer, start, middle, self.before)
+        return first, Take(run, offer, middle, end, counts)
+
+    @cached_property
+    def replay(self) -> Replay:
+        return Replay(self.offer, self.start, self.end, self.before)
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        if not self.halves:
+            return self.replay.locate(slot, ordinal)
+        is_later = ordinal > self.halves[1].before[slot.frame]
+        return self.halves[is_later].locate(slot, ordinal)
+
+
+class MatchedSheet(NamedTuple):
+    """The rows of one frame from one or more takes."""
+
+    frame: int
+    ordinals: Index
+    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+    vectors: Vectors
+
+    def cells(self, field: int, missing: object) -> list[Any]:
+        columns = [
+            fields.get(field) or [missing] * len(rows) for _, rows, fields in self.parts
+        ]
+        return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.cells(field, None))
+
+    def numbers(self, field: int) -> Index:
+        cells = self.cells(field, 0)
+        return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
+
+    def locate(self, row: int, field: int) -> Location:
+        ordinal = int(self.ordinals[row])
+        take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
+        return take.locate(Slot(self.frame, field), ordinal)
+
+
+class Patterns:
+    name = "patterns"
+    block_size = 1 << 20
+    largest = 1 << 17
+
+    def __init__(self, lessons: Lessons) -> None:
+        self.lessons = lessons
+        self.parts: dict[
+            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+        ] = {}
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        lesson = self.lessons.about(offer)
+        if not (block := cut_block(offer, lesson.next_size())):
+            return None
+        run = lesson.run_for(offer.child)
+        found = matched(run, block, offer, self.harvest)
+        if not found and lesson.learn(block, offer):
+            run = lesson.run_for(offer.child)
+            found = matched(run, block, offer, self.harvest)
+        if not (run and found):
+            lesson.note_miss()
+            return None
+        harvest, children, rest = found
+        size = block.size_before(rest)
+        lesson.note_take(size, rest, offer.child.raw)
+        end = offer.start + size
+        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
+        return Taken(end, block.lines_before(size), children)
+
+    def harvest(self, block: Block) -> Harvest:
+        return Harvest(block)
+
+    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+        add_counts(harvest, raw.counts)
+        spans = {}
+        for frame, groups in harvest.frames.items():
+            spans[frame] = range(take.before[frame] + 1, raw.counts[frame] + 1)
+            number_rows(groups, spans[frame])
+        for frame, groups in harvest.frames.items():
+            for rows in groups:
+                resolve_links(rows, raw)
+            fields = (
+                groups[0].fields
+                if len(groups) == 1
+                else interleaved(groups, spans[frame])
+            )
+            if harvest.has_nils:
+                for field, cells in fields.items():
+                    if NIL in cells:
+                        fields[field] = [
+                            None if cell == NIL else cell for cell in cells
+                        ]
+            self.parts.setdefault(frame, []).append((take, spans[frame], fields))
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        for frame, parts in self.parts.items():
+            ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
+            raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
+        self.parts = {}
+
+
+def matched(
+    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
+) -> tuple[Harvest, int, str] | None:
+    """Also how many children it has, and the text after them."""
+    limit, is_last = int(offer.takes_one), False
+    while run:
+        harvest = harvest_of(block)
+        try:
+            children, rest = harvest.top(run, offer.position, limit, is_last)
+            return (harvest, children, rest) if children else None
+        except Miss as miss:
+            limit, is_last = miss.args[0], isinstance(miss, Unfinished)
+            if not limit:
+                break
+    return None
+
+
+def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+    for frame, groups in harvest.frames.items():
+        counts[frame] += sum(rows.items.size for rows in groups)
+
+
+def cut_block(offer: Offer, size: int) -> Block | None:
+    """Of about that size, or what its first child needs; None if that is too large."""
+    data, start = offer.data, offer.start
+    reach = min(offer.end, start + offer.longest_value)
+    if not (tag := TAG.match(data, start, reach)):
+        return None
+    last = b">" if tag[0].endswith(b"/>") else f"</{offer.child.raw}>".encode()
+    if (end := data.find(last, start, min(reach, start + offer.largest))) < 0:
+        return None
+    size = max(size, 2 * (max(end + len(last), tag.end()) - start))
+    if offer.parent[0].unit:  # what follows a record shows that it is over
+        last = b">"
+    return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
+
+
+def number_rows(groups: list[Rows], ordinals: range) -> None:
+    """In document order, where several kinds of element open the rows of one frame."""
+    if len(groups) == 1:
+        groups[0].ordinals = ordinals
+        return
+    keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
+    numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
+    for rows, own in zip(groups, keys, strict=True):
+        rows.ordinals = list(map(numbered.__getitem__, own))
+
+
+def resolve_links(rows: Rows, raw: Raw) -> None:
+    for field, frame, targets, index in rows.links:
+        if targets is None:
+            rows.fields[field] = [raw.current[frame]] * rows.items.size
+        else:
+            ordinals = list(targets.ordinals)
+            rows.fields[field] = ordinals if index is None else gather(ordinals, index)
+
+
+def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
+    fields: dict[int, list[Any]] = {}
+    for rows in groups:
+        for field, column in rows.fields.items():
+            cells = fields.setdefault(field, [None] * len(ordinals))
+            for ordinal, value in zip(rows.ordinals, column, strict=True):
+                cells[ordinal - ordinals.start] = value
+    return fields
+
+
 # Flat rows as nested groups: each is written once the rows have left it.
 
 
-MOST_GROUPS_IN_MEMORY = 200_000
-
-
-@contextmanager
-def scratch_database() -> Iterator[Any]:
-    """SQLite keeps it in a temporary file, as far as it outgrows a small cache."""
-    import sqlite3
-
-    try:
-        with closing(sqlite3.connect("")) as database:
-            database.executescript(
-                "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000"
-            )
-            yield database
-    except sqlite3.Error as error:
-        raise OSError(f"the temporary database failed: {error}") from error
-
-
-def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
-    """Within each run."""
-    if len(set(keys)) == len(keys):
-        return True
-    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
-
-
-class SeenGroups:
-    """The identities so far of one table's groups, in the parent that can gain more."""
-
-    def __init__(self, table: str, exits: ExitStack) -> None:
-        self.table = table
-        self.exits = exits
-        self.recent: dict[Any, int] = {}  # with the number of its first row
-        self.database: Any = None
-        self.is_stored = False
-        self.parent = -1
-
-    def add(
-        self,
-        parents: range,
-        fences: Fences,
-        keys: Sequence[Any],
-        numbers: Sequence[int],
-    ) -> None:
-        runs: Sequence[int] = range(len(parents))
-        if len(runs) > 2 and are_distinct(keys, fences):
-            runs = runs[0], runs[-1]  # the others have no groups in other batches
-        for run in runs:
-            parent, start, stop = parents[run], fences[run], fences[run + 1]
-            if parent != self.parent:
-                self.forget()
-                self.parent = parent
-            own, firsts = keys[start:stop], numbers[start:stop]
-            for key, number in zip(own, firsts, strict=True):
-                if self.recent.setdefault(key, number) != number:
-                    raise self.scattered(number, self.recent[key], repr(key))
-        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
-            self.store()
-
-    def forget(self) -> None:
-        if self.is_stored:
-            self.store()
-        self.recent, self.is_stored = {}, False
-
-    def store(self) -> None:
-        """And check against what is stored."""
-        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
-        self.recent, self.is_stored = {}, True
-        if self.database is None:
-            self.database = self.exits.enter_context(scratch_database())
-            self.database.execute(
-                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
-            )
-        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
-        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
-            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
-            for parent, key, number in kept:
-                (first,) = self.database.execute(select, (parent, key)).fetchone()
-                if first != number:
-                    raise self.scattered(number, first, key)
-
-    def scattered(self, number: int, first: int, key: str) -> WriteError:
-        return WriteError(
-            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
-            " the rows by their groups, or let `rowmill write` regroup them",
-            row=number,
-        )
-
-
-def change_bits(values: Sequence[Any]) -> int:
-    """A byte for each value but the first, as one number: 1 where it is new."""
+def change_bits(rows: Cells, inlet: Inlet) -> int:
+    """A byte for each row but the first, as one number: 1 where its value is new."""
+    numbers = inlet.form.kind in (INTEGER, DECIMAL) and rows.typed(inlet.name)
+    values = numbers or comparable(rows[inlet.name], inlet)
     return int.from_bytes(bytearray(changes_in(values)))
 
 
@@ -9390,6 +10739,9 @@ class Tier:
             for inlet in layer.inlets
             if inlet.role not in ("ignored", "total") and inlet.name not in constants
         ]
+        self.identifying = [f for f in self.inlets if layer.key in ("", f.name)]
+        names = [inlet.name for inlet in self.inlets]
+        self.columns: list[CellKey] = [HOLDERS, *names, *map(typed_column, names)]
         self.is_group = layer.is_group and any(nests_in(layer.stencil))
         self.broods = Broods(layer, renderer.overflow, nest.folds)
         self.seen = SeenGroups(layer.name, exits)
@@ -9403,67 +10755,74 @@ class Tier:
     def identities(self, cells: Cells) -> Sequence[Any]:
         if not self.is_group:
             return cells.numbers
-        inlets = [f for f in self.inlets if self.layer.key in ("", f.name)]
-        columns = [comparable(cells[inlet.name], inlet) for inlet in inlets]
+        columns = [comparable(cells[f.name], f) for f in self.identifying]
         if len(columns) == 1:
             return columns[0]
-        return list(zip(*columns, strict=True)) or [()] * len(cells.numbers)
+        return list(zip(*columns, strict=True)) or [()] * cells.size
+
+    def ranks(self, cells: Cells, identities: Sequence[Any]) -> Sequence[Any] | None:
+        """What sorted rows would ascend by."""
+        if [inlet.form.kind for inlet in self.identifying] == [INTEGER]:
+            return cells.typed(self.identifying[0].name)
+        return identities
 
     def add(
         self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
-        held = len(self.ids)  # one, if a group is open; it is in the first parent
-        rows = Cells(cells.numbers, "", {f.name: cells[f.name] for f in self.inlets})
-        rows[HOLDERS] = holders
-        if held:
-            both = {key: [*self.heads[key], *values] for key, values in rows.items()}
-            rows = Cells([*self.heads.numbers, *rows.numbers], "", both)
-            fences = [0, *[fence + 1 for fence in fences[1:]]]
-        keys = rows.get(self.layer.key, ())
-        if has_null(keys):
+        rows = Cells(
+            cells.numbers, "", {k: cells[k] for k in self.columns if cells.has(k)}
+        )
+        rows[HOLDERS], rows.full = holders, cells.full
+        if (key := self.layer.key) in rows and rows.lacks_some(key):
             reason = f"the KEY of {self.layer.name} is null"
-            raise rows.fault(keys.index(None), self.layer.key, reason)
-        size = len(rows.numbers)
-        starts: Fences = range(size + 1)
-        if self.is_group and size:
-            identities = self.identities(rows)
-            starts = self.group_fences(rows, identities, fences)
-            fences = list(map(bisect_left, repeat(starts), fences))
-            rows, identities = rows.at(starts[:-1]), values_at(identities, starts[:-1])
-            self.seen.add(parents, fences, identities, rows.numbers)
+            raise rows.fault(rows[key].index(None), key, reason)
+        starts: Fences = range(rows.size + 1)
+        if self.is_group:
+            starts = self.group_fences(rows, fences)
+            held = len(self.ids)  # one, if a group is open; it is in the first parent
+            if held and not (fences[1] and self.is_continued_by(rows)):
+                starts = [0, *starts]
+            heads = rows.at(starts[held:-1])
+            if held:
+                heads = self.heads.followed_by(heads, self.columns)
+            fences = [0, *map(bisect_left, repeat(starts), fences[1:], repeat(held))]
+            keys = self.identities(heads)
+            self.seen.add(parents, fences, keys, self.ranks(heads, keys), heads.numbers)
+            rows = heads
         self.heads, self.parents, self.fences = rows, parents, fences
-        self.ids = range(self.ids.start, self.ids.start + len(rows.numbers))
-        return [0, *[start - 1 for start in starts[1:]]] if held else starts
+        self.ids = range(self.ids.start, self.ids.start + rows.size)
+        return starts
 
-    def group_fences(
-        self, rows: Cells, identities: Sequence[Any], parents: Fences
-    ) -> Fences:
-        size = len(identities)
-        marks = bytearray(size + 1)
+    def is_continued_by(self, rows: Cells) -> bool:
+        both = self.heads.followed_by(rows.at(range(1)), self.columns)
+        return self.group_fences(both, [0, 2]) == [0, 2]
+
+    def group_fences(self, rows: Cells, parents: Fences) -> Fences:
+        if not rows.size:
+            return [0]
+        marks = bytearray(rows.size + 1)
         for fence in parents:
             marks[fence] = 1
-        changes = change_bits(identities) | int.from_bytes(marks[1:-1])
-        is_new = b"\1" + changes.to_bytes(size - 1) + b"\1"
-        for inlet in self.inlets if self.layer.key else ():
-            if (
-                inlet.name != self.layer.key
-                and change_bits(rows[inlet.name]) & ~changes
+        changes = int.from_bytes(marks[1:-1])
+        for inlet in self.identifying:
+            changes |= change_bits(rows, inlet)
+        for inlet in self.inlets:
+            if inlet not in self.identifying and (
+                odd := change_bits(rows, inlet) & ~changes
             ):
-                self.check_agreement(rows, inlet, is_new)
-        return list(compress(range(size + 1), is_new))
+                raise self.conflict(rows, inlet, odd.to_bytes(rows.size).index(1))
+        is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
+        return list(compress(range(rows.size + 1), is_new))
 
-    def check_agreement(self, rows: Cells, inlet: Inlet, is_new: bytes) -> None:
-        texts = rows[inlet.name]
-        for index, differs in enumerate(changes_in(comparable(texts, inlet)), 1):
-            if differs and not is_new[index]:
-                key = rows[self.layer.key][index]
-                reason = (
-                    f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
-                    f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
-                    f" {rows.numbers[index - 1]}"
-                )
-                raise rows.fault(index, inlet.name, reason)
+    def conflict(self, rows: Cells, inlet: Inlet, index: int) -> WriteError:
+        texts, key = rows[inlet.name], rows[self.layer.key][index]
+        reason = (
+            f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
+            f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
+            f" {rows.numbers[index - 1]}"
+        )
+        return rows.fault(index, inlet.name, reason)
 
     def may_grow(self) -> bool:
         """Whether its last group is in the last parent."""
@@ -9476,8 +10835,10 @@ class Tier:
         if size and inner:
             inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
         if size:
-            names, texts = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(self.parents, [*self.fences[:-1], size], done, names, texts)
+            names, pieces = renderer.rows(self.nest, done, self.margin)
+            self.broods.add(
+                self.parents, [*self.fences[:-1], size], done, names, pieces
+            )
         self.heads = self.heads.at(range(size, len(self.ids)))
         self.ids, self.parents = self.ids[size:], self.parents[-1:]
         self.fences = [0, len(self.ids)]
@@ -9512,12 +10873,15 @@ class Nesting:
         for tier in self.tiers:
             tier.seen.forget()
         document = Cells([0])
-        self.tiers[0].broods.hand_over([0], document, id(self.tiers[0].nest))
+        self.tiers[0].broods.hand_over(range(1), document, id(self.tiers[0].nest))
+        if document[id(self.tiers[0].nest)] == [None]:  # no row brought the constants
+            for table, constants in self.renderer.constants.items():
+                document.update({f"{table}/{k}": [v] for k, v in constants.items()})
         return document
 
     def add(self, cells: Cells) -> None:
         casting, root = self.renderer.casting, self.renderer.blueprint.root
-        size = len(cells.numbers)
+        size = cells.size
         parents = range(1)
         fences: Fences = [0, size]
         [holders] = casting.holders_in(
@@ -9543,135 +10907,6 @@ class Nesting:
         for depth, tier in reversed(list(enumerate(self.tiers))):
             tier.close(depth < open_tiers, inner, self.renderer)
             inner = tier
-
-
-# A parser: states and recipes, and the ways to get rows from them.
-
-
-WORTH_COMPILING = 1 << 17  # bytes of input
-
-
-class Program:
-    """What all formats share."""
-
-    extensions: tuple[str, ...]
-
-    def __init__(self, recipes: Sequence[Recipe], needs: Needs) -> None:
-        self.recipes = {recipe.table.name: recipe for recipe in recipes}
-        self.tables = {recipe.table.name: recipe.table for recipe in recipes}
-        self.needs = needs
-
-    def options(self, keywords: ReadOptions) -> Options:
-        return Options(**keywords)
-
-    def splitter(self, options: Options) -> Splitter:
-        raise NotImplementedError
-
-    def joined(
-        self, documents: Iterable[Input], options: Options, size: int
-    ) -> Iterable[Input]:
-        """The same documents, some perhaps joined into inputs of about that size."""
-        return documents
-
-    def run(
-        self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
-        splitter = self.splitter(options)
-        reading = Reading(
-            self.recipes, self.needs, splitter, ListVectors(), options, pace
-        )
-        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
-        return map(named_rows, reading.batches(documents))
-
-    def batches(
-        self, source: Source, **options: Unpack[ReadOptions]
-    ) -> Iterator[tuple[str, list[Any]]]:
-        return (
-            batch
-            for batch in self.run(source, Pace(), self.options(options))
-            if batch[1]
-        )
-
-    def rows(
-        self, source: Source, **options: Unpack[ReadOptions]
-    ) -> Iterator[tuple[str, Any]]:
-        batches = self.batches(source, **options)
-        return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
-
-    def read(
-        self, source: Source, **options: Unpack[ReadOptions]
-    ) -> dict[str, list[Any]]:
-        tables: dict[str, list[Any]] = {
-            name: [] for name, recipe in self.recipes.items() if not recipe.name_around
-        }
-        pace = Pace(patience=inf, checks_keys=True)
-        for name, rows in self.run(source, pace, self.options(options)):
-            tables.setdefault(name, []).extend(rows)
-        return tables
-
-
-def named_rows(batch: Batch) -> tuple[str, list[Any]]:
-    cells = zip(*batch.columns, strict=True)
-    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
-
-
-class XmlProgram(Program):
-    extensions = XML_EXTENSIONS
-    is_strict = False
-
-    def __init__(
-        self, states: Mapping[str, State], recipes: Sequence[Recipe], needs: Needs
-    ) -> None:
-        super().__init__(recipes, needs)
-        self.states = states
-        self.per_thread = local()
-
-    @cached_property
-    def document(self) -> Context:
-        return Context(Layout(self.states))
-
-    def splitter(self, options: Options) -> Driver:
-        if options.engine not in ("auto", "machine", "patterns"):
-            raise ValueError(
-                f"engine is auto, machine or patterns, not {options.engine!r}"
-            )
-        return self.driver(options)
-
-    def joined(
-        self, documents: Iterable[Input], options: Options, size: int
-    ) -> Iterable[Input]:
-        columns = (
-            column for recipe in self.recipes.values() for column in recipe.columns
-        )
-        names_files = any(
-            isinstance(c, Column) and c.picks[0].field == FILE for c in columns
-        )
-        if (
-            names_files
-            or options.rejects
-            or options.dtd
-            or options.block_size
-            or options.engine == "machine"
-        ):
-            return documents
-        return bundled(documents, size)
-
-    def driver(self, options: Options) -> Driver:
-        return Driver(self.document, options, self.lane_choice(options.engine))
-
-    def lane_choice(
-        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
-    ) -> Callable[[int], Lane | None]:
-        """Patterns take time to compile, so by default they wait for enough input."""
-        lessons = vars(self.per_thread).setdefault("lessons", Lessons())
-        lane, earlier = patterns(lessons), lessons.bytes_seen
-
-        def choose(consumed: int) -> Lane | None:
-            lessons.bytes_seen = earlier + consumed
-            is_worth_it = engine == "patterns" or lessons.bytes_seen > WORTH_COMPILING
-            return lane if is_worth_it and engine != "machine" else None
-
-        return choose
 
 
 # The tables that `load` made, joined into one document again.
@@ -9700,16 +10935,13 @@ class Shelf:
         fields = ["number INTEGER PRIMARY KEY", "cells", *self.fields.values()]
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
         for cells in map(intake.cells, batches):
-            if self.is_parent and None in (keys := cells[self.key]):
-                raise cells.fault(keys.index(None), self.key, "a key cannot be null")
-            rows = zip(
-                cells.numbers, *(cells[name] for name in self.columns), strict=True
-            )
+            if self.is_parent and cells.lacks_some(self.key):
+                raise cells.fault(
+                    cells[self.key].index(None), self.key, "a key cannot be null"
+                )
+            blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
             links = (self.keys(cells, column) for column in self.fields)
-            self.database.executemany(
-                f"INSERT INTO {self.name} VALUES ({', '.join('?' * len(fields))})",
-                zip(cells.numbers, map(marshal.dumps, rows), *links, strict=True),
-            )
+            insert_columns(self.database, self.name, cells.numbers, blobs, *links)
         self.is_written = bytearray(intake.count)
         for column in self.joins:
             by = ", ".join(self.fields[each] for each in (column, *self.origins))
@@ -9749,7 +10981,7 @@ class Shelf:
         )
         while batch := found.fetchmany(ROWS_AT_A_TIME):
             owners, stored = zip(*batch, strict=True)
-            numbers, *columns = zip(*map(marshal.loads, stored), strict=True)
+            numbers, *columns = blob_columns(stored)
             for number in numbers:
                 if self.is_written[number - 1]:
                     raise WriteError("it has two parents", self.layer.name, number)
@@ -9820,7 +11052,134 @@ class Joining:
                 rows = self.renderer.rows(nest, cells, inner_margin)
                 fences = fences_of(owners)
                 broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
-            broods.hand_over(range(len(parents.numbers)), parents, id(nest))
+            broods.hand_over(range(parents.size), parents, id(nest))
+
+
+# A parser: states and recipes, and the ways to get rows from them.
+
+
+WORTH_COMPILING = 1 << 17  # bytes of input
+
+
+class Program:
+    """What all formats share."""
+
+    extensions: tuple[str, ...]
+
+    def __init__(self, recipes: Sequence[Recipe], needs: Needs) -> None:
+        self.recipes = {recipe.table.name: recipe for recipe in recipes}
+        self.tables = {recipe.table.name: recipe.table for recipe in recipes}
+        self.needs = needs
+
+    def options(self, keywords: ReadOptions) -> Options:
+        return Options(**keywords)
+
+    def splitter(self, options: Options) -> Splitter:
+        raise NotImplementedError
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
+
+    def run(
+        self, source: Source, pace: Pace, options: Options
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
+        splitter = self.splitter(options)
+        reading = Reading(
+            self.recipes, self.needs, splitter, ListVectors(), options, pace
+        )
+        documents = self.joined(inputs(source, self.extensions), options, 1 << 17)
+        return map(named_rows, reading.batches(documents))
+
+    def batches(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, list[Any]]]:
+        lazy = self.run(source, Pace(), self.options(options))
+        return ((name, batch) for name, rows in lazy if (batch := list(rows)))
+
+    def rows(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, Any]]:
+        batches = self.run(source, Pace(), self.options(options))
+        return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
+
+    def read(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> dict[str, list[Any]]:
+        tables: dict[str, list[Any]] = {
+            name: [] for name, recipe in self.recipes.items() if not recipe.name_around
+        }
+        pace = Pace(patience=inf, checks_keys=True)
+        for name, rows in self.run(source, pace, self.options(options)):
+            tables.setdefault(name, []).extend(rows)
+        return tables
+
+
+def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
+    """Made as they are asked for, which spares the garbage collector."""
+    cells = zip(*batch.columns, strict=True)
+    return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
+
+
+class XmlProgram(Program):
+    extensions = XML_EXTENSIONS
+    is_strict = False
+
+    def __init__(
+        self, states: Mapping[str, State], recipes: Sequence[Recipe], needs: Needs
+    ) -> None:
+        super().__init__(recipes, needs)
+        self.states = states
+        self.per_thread = local()
+
+    @cached_property
+    def document(self) -> Context:
+        return Context(StateLayout(self.states))
+
+    def splitter(self, options: Options) -> Driver:
+        if options.engine not in ("auto", "machine", "patterns"):
+            raise ValueError(
+                f"engine is auto, machine or patterns, not {options.engine!r}"
+            )
+        return self.driver(options)
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        columns = (
+            column for recipe in self.recipes.values() for column in recipe.columns
+        )
+        names_files = any(
+            isinstance(c, Column) and c.picks[0].field == FILE for c in columns
+        )
+        if (
+            names_files
+            or options.rejects
+            or options.dtd
+            or options.block_size
+            or options.engine == "machine"
+        ):
+            return documents
+        return bundled(documents, size)
+
+    def driver(self, options: Options) -> Driver:
+        return Driver(self.document, options, self.lane_choice(options.engine))
+
+    def lane_choice(
+        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+    ) -> Callable[[int], Lane | None]:
+        """Patterns take time to compile, so by default they wait for enough input."""
+        lessons = vars(self.per_thread).setdefault("lessons", Lessons())
+        lane, earlier = patterns(lessons), lessons.bytes_seen
+
+        def choose(consumed: int) -> Lane | None:
+            lessons.bytes_seen = earlier + consumed
+            is_worth_it = engine == "patterns" or lessons.bytes_seen > WORTH_COMPILING
+            return lane if is_worth_it and engine != "machine" else None
+
+        return choose
 
 
 # Flat rows in any order.
@@ -9833,41 +11192,28 @@ def regrouped_document(
 
     Any fault may be due to their order: a part of a group can lack what the whole has.
     """
-    from tempfile import TemporaryFile
-
-    sizes = []
-    with TemporaryFile() as copy:
-        with ExitStack() as attempt:
-            nesting = Nesting(renderer, attempt)
-            if not nesting.tiers[0].is_group:
-                return nesting.document(batches)
-            for cells in batches:
-                sizes.append(
-                    copy.write(
-                        marshal.dumps(
-                            (cells.numbers[0], len(cells.numbers), dict(cells))
-                        )
-                    )
-                )
-                try:
-                    nesting.add(cells)
-                except WriteError:
-                    break
-            else:
-                with suppress(WriteError):
-                    return nesting.finish()
-        renderer.restart()
-        copy.seek(0)
-        copied = (
-            Cells(range(first, first + count), "", columns)
-            for first, count, columns in map(marshal.loads, map(copy.read, sizes))
-        )
-        nesting, database = Nesting(renderer, exits), exits.enter_context(
-            scratch_database()
-        )
-        return nesting.document(
-            in_groups(nesting.tiers, chain(copied, batches), database)
-        )
+    with ExitStack() as attempt:
+        nesting, copy = Nesting(renderer, attempt), Tape(exits)
+        if not nesting.tiers[0].is_group:
+            return nesting.document(batches)
+        names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
+        for cells in batches:
+            copy.append((cells.numbers[0], cells.size, {n: cells[n] for n in names}))
+            try:
+                nesting.add(cells)
+            except WriteError:
+                break
+        else:
+            with suppress(WriteError):
+                return nesting.finish()
+    renderer.restart()
+    copied = (
+        Cells(range(first, first + count), "", columns)
+        for first, count, columns in copy.replay()
+    )
+    nesting = Nesting(renderer, exits)
+    database = exits.enter_context(scratch_database())
+    return nesting.document(in_groups(nesting.tiers, chain(copied, batches), database))
 
 
 def in_groups(
@@ -9881,12 +11227,9 @@ def in_groups(
         f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
     )
     for cells in batches:
-        rows = map(marshal.dumps, zip(*(cells[name] for name in names), strict=True))
+        blobs = row_blobs(*(cells[name] for name in names))
         identities = (map(repr, tier.identities(cells)) for tier in groups)
-        database.executemany(
-            f"INSERT INTO flat VALUES (?, ?{', ?' * len(keys)})",
-            zip(cells.numbers, rows, *identities, strict=True),
-        )
+        insert_columns(database, "flat", cells.numbers, blobs, *identities)
     firsts = (
         f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"
         for depth in range(len(keys))
@@ -9896,15 +11239,11 @@ def in_groups(
     )
     while batch := found.fetchmany(ROWS_AT_A_TIME):
         numbers, stored = zip(*batch, strict=True)
-        columns = zip(*map(marshal.loads, stored), strict=True)
+        columns = blob_columns(stored)
         yield Cells(numbers, "", dict(zip(names, columns, strict=True)))
 
 
 # Rows to an XML document. Nothing reaches its place until all of it is sound.
-
-
-class ByteSink(Protocol):
-    def write(self, data: bytes, /) -> object: ...
 
 
 Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
@@ -9955,7 +11294,7 @@ class Writing(NamedTuple):
             intake = Intake(
                 inlets, {k: v for each in constants for k, v in each.items()}
             )
-            cells = filter(lambda some: some.numbers, map(intake.cells, batches))
+            cells = filter(lambda some: some.size, map(intake.cells, batches))
             if self.regroup:
                 return regrouped_document(renderer, cells, exits)
             return Nesting(renderer, exits).document(cells)
@@ -9990,7 +11329,7 @@ class Writing(NamedTuple):
                 f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
             )
             for piece in transcoded(pieces, label):
-                out.write(piece)
+                write_all(out, piece)
 
 
 def with_decimal_comma(inlet: Inlet) -> Inlet:
@@ -10025,44 +11364,11 @@ def transcoded(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
     return codecs.iterencode(map(bytes.decode, pieces), label, "xmlcharrefreplace")
 
 
-# == Interface ==
+# == Start ==
 
 PROGRAM = make_program()
 TABLES = PROGRAM.tables
-AnyRow: TypeAlias = ProductRow | PackRow | OfferRow
-
-
-def rows(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, AnyRow]]:
-    """Each row with its table's name, as the source is read."""
-    return PROGRAM.rows(source, **options)
-
-
-def batches(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, list[AnyRow]]]:
-    """The same rows, many of one table at a time."""
-    return PROGRAM.batches(source, **options)
-
-
-def read(source: Source, **options: Unpack[ReadOptions]) -> dict[str, list[Any]]:
-    """Every table, whole. A repeated key is an error."""
-    return PROGRAM.read(source, **options)
-
-
 BLUEPRINT = make_blueprint()
-
-
-def write(
-    rows: Writable,
-    out: Outlet,
-    encoding: str = "utf-8",
-    **options: Unpack[WriteOptions],
-) -> None:
-    """One document, or else a WriteError and no output. `out` is a path or a binary file."""
-    Writing(BLUEPRINT, encoding, **options).write(rows, out)
-
 
 if __name__ == "__main__":
     sys.exit(run_script(TABLES, batches))

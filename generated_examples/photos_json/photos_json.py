@@ -4,8 +4,8 @@
     tables = read(source)
     python this_file.py INPUT... -o DIR
 
-It needs only Python 3.11 or later. What is particular to it comes first: row types,
-splitting and mapping. The runtime follows, and the interface is at the end.
+It needs only Python 3.11 or later. All that is particular to it comes first: interface,
+row types, splitting and mapping. From "== Runtime ==" on it is rowmill's own code.
 """
 
 import codecs
@@ -20,16 +20,24 @@ from array import array
 from binascii import b2a_base64
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import cached_property, reduce
-from itertools import chain, compress, pairwise, repeat
+from functools import cache, cached_property, partial, reduce
+from itertools import chain, compress, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
-from operator import iadd, is_, is_not
+from operator import iadd, is_, is_not, itemgetter
 from types import NoneType
 from typing import (
     Any,
@@ -40,7 +48,30 @@ from typing import (
     TypeAlias,
     TypedDict,
     Unpack,
+    overload,
 )
+
+# == Interface ==
+
+
+def rows(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, AnyRow]]":
+    """Each row with its table's name, as the source is read."""
+    return PROGRAM.rows(source, **options)
+
+
+def batches(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, list[AnyRow]]]":
+    """The same rows, many of one table at a time."""
+    return PROGRAM.batches(source, **options)
+
+
+def read(source: "Source", **options: "Unpack[ReadOptions]") -> "Tables":
+    """Every table, whole. A repeated key is an error."""
+    return Tables(PROGRAM.read(source, **options))
+
 
 # == Row types ==
 
@@ -52,6 +83,20 @@ class PhotosRow(NamedTuple):
     taken: date | None
     albums: list[str | None]
     tags: list[str | None]
+
+
+AnyRow: TypeAlias = PhotosRow
+
+
+class Tables(dict[str, list[Any]]):
+    """A dict that tells a type checker which rows each table has."""
+
+    @overload
+    def __getitem__(self, name: Literal["photos"]) -> list[PhotosRow]: ...
+    @overload
+    def __getitem__(self, name: str) -> list[Any]: ...
+    def __getitem__(self, name: str) -> list[Any]:
+        return super().__getitem__(name)
 
 
 # == Splitting ==
@@ -144,6 +189,7 @@ def table_recipes() -> "list[Recipe]":
 XML_SPACE = " \t\r\n"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+PART_OF_COLUMN = 128
 
 
 class Unfit(ValueError):
@@ -164,15 +210,17 @@ class Step(Protocol):
 
     def __call__(self, text: str, /) -> str: ...
 
+    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+        """The same for many, and faster. If one is bad, any ValueError will do."""
+
 
 class Kind(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
     parse: Callable[[str], Any]
-    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
-    quick: Callable[[str], Any] | None = None
-    is_usual: Callable[[str], bool] = bool
+    # A test for a column, joined by NULs, and what then reads it as `parse` does, or fails.
+    shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
 STRING = Kind("string", str)
@@ -195,6 +243,11 @@ class Form(NamedTuple):
     def is_text(self) -> bool:
         return self.kind is STRING and not self.is_list
 
+    def spaced(self, text: str) -> str:
+        if self.whitespace == "collapse":
+            return SPACE_RUN.sub(" ", text).strip(" ")
+        return text.translate(SPACES_ONLY) if self.whitespace == "replace" else text
+
     def lexical(self, text: str | None) -> str | None:
         """The text that `kind` reads, or None for a null."""
         if text is None:
@@ -204,10 +257,7 @@ class Form(NamedTuple):
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string"'
             )
-        if self.whitespace == "replace":
-            text = text.translate(SPACES_ONLY)
-        elif self.whitespace == "collapse":
-            text = SPACE_RUN.sub(" ", text).strip(" ")
+        text = self.spaced(text)
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
@@ -228,10 +278,56 @@ def all_match(pattern: str, joined: str) -> bool:
     return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
+def where_present(
+    each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
+) -> Sequence[Any]:
+    present = [text for text in raw if text is not None]
+    if present and len(present) == len(raw):
+        return each(raw)
+    results = iter(each(present) if present else ())
+    return [None if text is None else next(results) for text in raw]
+
+
+def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """`lexical` for a whole column, a step at a time, if all of it is good."""
+    if form.spelling:
+        return None
+    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = texts or [text and form.spaced(text) for text in raw]
+    for step in form.steps:
+        if form.kind is not STRING:
+            texts = [text if text and text.strip(XML_SPACE) else None for text in texts]
+        try:
+            texts = where_present(step.each, texts)
+        except ValueError:
+            return None
+    if form.kind is STRING:
+        return [form.default if text is None else text for text in texts]
+    return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
+
+
+def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    texts = [form.default if text is None else text for text in raw]
+    # Of the ASCII that XML can hold, str.split takes just XML's space for space.
+    if not all(map(str.isascii, filter(None, texts))):
+        return None
+    lists = [None if text is None else text.split() for text in texts]
+    if form.kind is STRING:
+        return lists
+    items = list(chain.from_iterable(filter(None, lists)))
+    if (values := convert_quickly(items, Form(form.kind))) is None:
+        return None
+    rest = iter(values)
+    return [own and list(islice(rest, len(own))) for own in lists]
+
+
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
-    if form.steps or form.is_list:
-        return None
+    if form.is_list:
+        return lists_quickly(raw, form)
+    if form.steps:
+        texts = lexical_quickly(raw, form)
+        return texts and convert_quickly(texts, Form(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -249,8 +345,8 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
             else ()
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
-    quick = form.kind.quick
-    if quick is None or not form.kind.is_usual(joined):
+    quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
+    if quick is None:
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -274,12 +370,42 @@ def convert_each(
     return values, faults
 
 
+def convert_in_parts(
+    raw: Sequence[Any],
+    form: Form,
+    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    read: Callable[[Any], Any],
+) -> tuple[list[Any], list[Fault]]:
+    """So that one odd value slows only its neighbours."""
+    values: list[Any] = []
+    faults = []
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults
+
+
+def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+    """Without the space around them, and null if blank, where that changes no value."""
+    if form.kind is STRING or form.is_list or form.steps:
+        return raw
+    spaces = "" if form.spelling else XML_SPACE
+    return [(text and text.strip(spaces)) or None for text in raw]
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
-    return convert_each(raw, form.value) if values is None else (values, [])
+    if values is not None:
+        return values, []
+    is_mutable = form.is_list or form.kind.name == "attributes"
+    read = form.value if is_mutable else cache(form.value)
+    return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading.
+# What goes wrong while reading and storing.
 
 
 Remedy: TypeAlias = Literal["", "widen", "retype"]
@@ -305,6 +431,10 @@ class ParseError(ValueError):
             [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
         )
         return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
 
 
 class MissingPredicate(TypeError):
@@ -365,65 +495,11 @@ class Options(NamedTuple):
 
 Fields = tuple[str, ...]
 DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
 
 
 class Open(NamedTuple):
     frame: str
     links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
 
 
 def frame_of(field: str) -> str:
@@ -496,9 +572,16 @@ def _spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
     """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    columns = [
+        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
     if len(columns) == 1:  # readers skip a blank line
         columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
@@ -544,6 +627,8 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+    # Decimals only by inference, whose zeros at the end are part of the input's text.
+    with_zeros: tuple[str, ...] = ()
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -552,6 +637,7 @@ class Table(NamedTuple):
 DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -592,11 +678,18 @@ def are_shaped(pattern: str, joined: str) -> bool:
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
-def are_dates(joined: str) -> bool:
-    return are_shaped(USUAL_DAY, joined)
+def read_day(text: str) -> date:
+    return date.fromisoformat(text[:10])
 
 
-DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
+DATE = Kind(
+    "date",
+    parse_date,
+    (
+        (partial(are_shaped, USUAL_DAY), date.fromisoformat),
+        (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
+    ),
+)
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -672,6 +765,12 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
+def gather(values: Any, places: Sequence[Any]) -> list[Any]:
+    if len(places) < 2:
+        return [values[place] for place in places]
+    return list(itemgetter(*places)(values))
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -725,7 +824,9 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
-        return list(map([*values, missing].__getitem__, index))
+        if 4 * len(index) < len(values):  # too few to be worth a copy of all
+            return [missing if row < 0 else values[row] for row in index]
+        return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
         return self.take(numbers, index, -1)
@@ -790,396 +891,6 @@ class ListVectors:
         return ListKeySet()
 
 
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
-
-
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1188,7 +899,7 @@ class BinaryFile(Protocol):
 
 
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Sequence[OneSource]
+Source: TypeAlias = OneSource | Iterable[OneSource]
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 _ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
 _MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
@@ -1196,7 +907,8 @@ _TAR_BLOCK = 512
 _PACKING_MAGIC = re.compile(  # a group is named after its format's module
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
@@ -1463,10 +1175,11 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
             yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
@@ -1535,191 +1248,505 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Frames and fields, numbered.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
 
 
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
 
 
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[bool]:
+    """Whether this process now holds its lock, which ends with the process at the latest."""
+    with open(os.path.join(stage, "lock"), "ab") as lock:
+        is_locked = False
+        with suppress(ImportError, OSError):  # Windows and some file systems have none
+            import fcntl
 
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
 
 
-class _CsvFolder(StagedFolder):
+def clear_abandoned_stages(folder: str) -> None:
+    """Those of runs that were killed. A file that one had only moved aside is put back."""
+    import glob
+    import shutil
+
+    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) != old or not os.path.isdir(old):
+            continue
+        with suppress(OSError), claimed_stage(stage) as is_abandoned:
+            if is_abandoned:
+                for file in os.listdir(old):
+                    if not os.path.lexists(final := os.path.join(folder, file)):
+                        os.rename(os.path.join(old, file), final)
+                shutil.rmtree(stage)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
     def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+        self._claim = ExitStack()
 
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                clear_abandoned_stages(self._nearest)
+                os.makedirs(self._new)
+                self._claim.enter_context(claimed_stage(self._stage))
+                os.mkdir(self._old)  # last, since it shows that the claim was made
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
 
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
 
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
 
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
 
-# The part of a JSON input that is at hand, as text.
-
-
-JSON_SPACE = re.compile(r"[ \t\n]*+")
-
-
-class JsonWindow:
-    """Every line end in it is a line feed."""
-
-    def __init__(self, chunk_size: int) -> None:
-        self.chunk_size = chunk_size
-        self.source = self.text = ""
-        self.chunks: Iterator[str] = iter(())
-        self.is_last = True  # the text reaches the end of the input
-        self.at = self.offset = 0  # in the text; of the text, over all inputs
-        self.line = 1  # and where it starts, as far as they are counted
-        self.line_start = self.counted = 0
-
-    def begin(self, input: Input) -> None:
-        self.source, self.chunks = input.name, self.decoded(input)
-        self.offset = self.line_start = self.offset + len(self.text)
-        self.text, self.is_last = "", False
-        self.line, self.at, self.counted = 1, 0, 0
-
-    def decoded(self, input: Input) -> Iterator[str]:
-        encoding = json.detect_encoding(input.peek(4))
-        decoder = io.IncrementalNewlineDecoder(
-            codecs.getincrementaldecoder(encoding)(), translate=True
-        )
-        line, data = 1, b"start"
-        while data:
-            data = input.read(self.chunk_size) or b""
-            try:
-                text = decoder.decode(data, not data)
-            except UnicodeDecodeError as error:
-                line += error.object.count(b"\n", 0, error.start)
-                culprit = error.object[error.start : error.end].hex(" ").upper()
-                reason = f"the bytes {culprit} are not valid {error.encoding}: save the file as UTF-8"
-                raise ParseError(input.name, line, "", reason) from None
-            line += text.count("\n")
-            yield text
-
-    def fill(self, size: int) -> None:
-        """Have that much text ahead, if the input has."""
-        if self.is_last or len(self.text) - self.at >= size:
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
             return
-        parts = [self.text[self.at :]]
-        while size > 0 and not self.is_last:
-            size -= len(parts[-1])
-            chunk = next(self.chunks, None)
-            self.is_last = chunk is None
-            parts.append(chunk or "")
-        self.drop_text()
-        self.text = "".join(parts)
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
 
-    def drop_text(self) -> None:
-        """What stands before `at` is about to go."""
-        self.count_lines()
-        self.offset += self.at
-        self.at = self.counted = 0
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
 
-    def count_lines(self) -> None:
-        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
-            self.line += self.text.count("\n", self.counted, self.at)
-            self.line_start = self.offset + last + 1
-        self.counted = self.at
+    def _discard(self, path: str) -> None:
+        os.remove(path)
 
-    def next_char(self) -> str:
-        """Past white space; "" at the end of the input."""
-        while True:
-            space = JSON_SPACE.match(self.text, self.at)
-            self.at = space.end() if space else self.at
-            if self.at < len(self.text) or self.is_last:
-                return self.text[self.at : self.at + 1]
-            self.fill(1)
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        with self._claim, suppress(OSError):
+            with suppress(FileNotFoundError):
+                os.rmdir(self._old)
+            self._claim.close()
+            shutil.rmtree(self._stage)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
+
+
+# From an input's own encoding to UTF-8, by what it says of itself.
+
+
+_DECODING_CHUNK = 1 << 16
+_BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def marked_encoding(input: Input) -> str | None:
+    """What its byte order mark says, which is then read away."""
+    opening = input.peek(4)
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            input.read(len(mark))
+            input.size = input.size and input.size - len(mark)
+            return encoding
+    return None
+
+
+def as_utf8(input: Input, encoding: str) -> Input:
+    """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
+    if encoding not in ("utf-8", "ascii"):
+        size = input.size
+        input = Input(input.name, TranscodedStream(input, encoding))
+        if size is not None and size < _DECODING_CHUNK:
+            input.size = len(input.peek(4 * size))
+    input.encoding = encoding
+    return input
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
+
+
+class TranscodedStream:
+    def __init__(self, stored: Input, encoding: str) -> None:
+        self._stored = stored
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = memoryview(b"")
+        self._ended = False
+        self.chunk_size = _DECODING_CHUNK
+        # For a chunk and its encoding; it may decline, and then the codec takes it.
+        self.shortcut: Callable[[bytes, str], memoryview | None] = lambda *_: None
+        self._lines = 0  # so far, if the input cannot be read again to count them
+
+    def readinto(self, view: memoryview) -> int:
+        while not self._ready and not self._ended:
+            chunk = self._stored.read(self.chunk_size) or b""
+            self._ended = len(chunk) < self.chunk_size
+            quickly = self._stored.seekable() and self.shortcut(chunk, self._encoding)
+            # A lone surrogate goes through, for the reader to refuse in its place.
+            self._ready = quickly or memoryview(
+                self._text_of(chunk).encode("utf-8", "surrogatepass")
+            )
+        count = min(len(view), len(self._ready))
+        view[:count] = self._ready[:count]
+        self._ready = self._ready[count:]
+        return count
+
+    def _text_of(self, chunk: bytes) -> str:
+        try:
+            text = self._decoder.decode(chunk, self._ended)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self._encoding, "replace")
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            raise ParseError(
+                self._stored.name,
+                self._lines_before(chunk) + line_ends_in(before) + 1,
+                "",
+                f"the bytes {culprit} are not valid in the encoding {self._encoding} "
+                f"({error.reason}): the file is damaged, or saved in another encoding",
+            ) from None
+        if not self._stored.seekable():
+            self._lines += line_ends_in(text)
+        return text
+
+    def _lines_before(self, chunk: bytes) -> int:
+        if self._stored.seekable():
+            left = self._stored.seek(-len(chunk), os.SEEK_CUR) - self._stored.seek(0)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+            for done in range(0, left, _DECODING_CHUNK):
+                data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
+                self._lines += line_ends_in(self._decoder.decode(data))
+        return self._lines
 
 
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
@@ -1901,6 +1928,563 @@ class Raw:
                 s for s in self.sheets[frame] if s.ordinals[-1] >= keep
             ]
         self.files = [file for file in self.files if not file.is_read]
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        with_zeros = set(map(columns.index, table.with_zeros))
+        append_to_file(path, csv_lines(rows, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+# An input as text, a block at a time, for the formats that are not read as bytes.
+
+
+TEXT_BLOCK = 3 << 15  # bytes
+NAME_THE_ENCODING = (
+    "name the encoding, such as cp1252, with ENCODING in the descriptor or --encoding"
+)
+
+
+class Decoded(NamedTuple):
+    text: str
+    size: int  # in bytes; 0 for the last block alone
+    last_line: int
+
+
+def decoded_blocks(
+    input: Input,
+    encoding: str,
+    keeps_returns: bool,
+    size: Callable[[], int] = lambda: TEXT_BLOCK,
+    advice: str = NAME_THE_ENCODING,
+) -> Iterator[Decoded]:
+    input = as_utf8(input, marked_encoding(input) or encoding)
+    utf8 = codecs.getincrementaldecoder("utf-8")()
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
+    line, data = 1, b"?"
+    while data:
+        data = input.read(size()) or b""
+        try:
+            text = decoder.decode(data, not data)
+        except UnicodeDecodeError as error:
+            held_back = "\r" if decoder.getstate()[1] & 1 else ""
+            line += line_ends_in(held_back + error.object[: error.start].decode())
+            culprit = error.object[error.start : error.end].hex(" ").upper()
+            reason = f"the bytes {culprit} are not valid UTF-8; {advice}"
+            raise ParseError(input.name, line, "", reason) from None
+        line += line_ends_in(text)
+        yield Decoded(text, len(data), line)
+
+
+# The raw rows that are held, as whole columns.
+
+
+FILE = "(file)"  # a field that every frame has
+
+
+class Merge(NamedTuple):
+    """A frame's rows: these pieces of its sheets, joined and then put in that order."""
+
+    sheets: list[Sheet]
+    pieces: list[tuple[int, range]]
+    order: Index
+
+
+def end_of_run(ordinals: Index, start: int) -> int:
+    """Of consecutive ordinals."""
+    places = range(len(ordinals))
+    return bisect_right(
+        places, ordinals[start] - start, start, key=lambda n: ordinals[n] - n
+    )
+
+
+def pieces_in_order(
+    sheets: list[Sheet], first: int, most: int
+) -> list[tuple[int, range]]:
+    """The runs of consecutive rows from that ordinal on; none, if there are too many."""
+    runs: list[tuple[int, int, range]] = []
+    for number, sheet in enumerate(sheets):
+        start = bisect_left(sheet.ordinals, first)
+        while start < len(sheet.ordinals):
+            if len(runs) >= most:
+                return []
+            stop = end_of_run(sheet.ordinals, start)
+            runs.append((sheet.ordinals[start], number, range(start, stop)))
+            start = stop
+    return [(number, rows) for _, number, rows in sorted(runs)]
+
+
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
+
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, Merge] = {}
+        self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
+
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
+
+    def merge(self, frame: int) -> Merge:
+        if frame not in self.merged:
+            vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
+            sheets = self.raw.all_sheets(frame, vectors)
+            pieces, order = pieces_in_order(
+                sheets, first, most=len(sheets) + size // 64
+            ), range(size)
+            if not pieces:
+                pieces = [
+                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
+                ]
+                ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
+                order = vectors.inverse(vectors.shift(ordinals, -first), size)
+            self.merged[frame] = Merge(sheets, pieces, order)
+        return self.merged[frame]
+
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, pieces, order = self.merge(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                joined = vectors.join_indexes(
+                    [vectors.pick(parts[n], rows) for n, rows in pieces]
+                )
+                self.columns[field] = vectors.pick(joined, order)
+            else:
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                joined = vectors.join(
+                    [vectors.take(parts[n], rows) for n, rows in pieces]
+                )
+                self.columns[field] = vectors.take(joined, order)
+        return self.columns[field]
+
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
+
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
+
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
+
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, pieces, order = self.merge(frame)
+        row, piece = int(order[row]), 0
+        while row >= len(pieces[piece][1]):
+            row, piece = row - len(pieces[piece][1]), piece + 1
+        sheet, rows = pieces[piece]
+        slot = self.layout.slots.get(field)
+        return sheets[sheet].locate(rows[row], slot.field if slot else 0)
+
+
+# The part of a JSON input that is at hand, as text.
+
+
+JSON_SPACE = re.compile(r"[ \t\n]*+")
+
+
+class JsonWindow:
+    """Every line end in it is a line feed."""
+
+    def __init__(self, chunk_size: int) -> None:
+        self.chunk_size = chunk_size
+        self.source = self.text = ""
+        self.chunks: Iterator[str] = iter(())
+        self.is_last = True  # the text reaches the end of the input
+        self.at = self.offset = 0  # in the text; of the text, over all inputs
+        self.line = 1  # and where it starts, as far as they are counted
+        self.line_start = self.counted = 0
+
+    def begin(self, input: Input) -> None:
+        self.source, self.chunks = input.name, self.decoded(input)
+        self.offset = self.line_start = self.offset + len(self.text)
+        self.text, self.is_last = "", False
+        self.line, self.at, self.counted = 1, 0, 0
+
+    def decoded(self, input: Input) -> Iterator[str]:
+        encoding = json.detect_encoding(input.peek(4))
+        for block in decoded_blocks(
+            input, encoding, False, lambda: self.chunk_size, "save the file as UTF-8"
+        ):
+            yield block.text
+
+    def fill(self, size: int) -> None:
+        """Have that much text ahead, if the input has."""
+        if self.is_last or len(self.text) - self.at >= size:
+            return
+        parts = [self.text[self.at :]]
+        while size > 0 and not self.is_last:
+            size -= len(parts[-1])
+            chunk = next(self.chunks, None)
+            self.is_last = chunk is None
+            parts.append(chunk or "")
+        self.drop_text()
+        self.text = "".join(parts)
+
+    def drop_text(self) -> None:
+        """What stands before `at` is about to go."""
+        self.count_lines()
+        self.offset += self.at
+        self.at = self.counted = 0
+
+    def count_lines(self) -> None:
+        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
+            self.line += self.text.count("\n", self.counted, self.at)
+            self.line_start = self.offset + last + 1
+        self.counted = self.at
+
+    def next_char(self) -> str:
+        """Past white space; "" at the end of the input."""
+        while True:
+            space = JSON_SPACE.match(self.text, self.at)
+            self.at = space.end() if space else self.at
+            if self.at < len(self.text) or self.is_last:
+                return self.text[self.at : self.at + 1]
+            self.fill(1)
+
+
+# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+
+
+class RowFault(NamedTuple):
+    frame: int
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Found(NamedTuple):
+    """Raw values, and the rows that they came from."""
+
+    frame: int
+    rows: Index
+    field: str
+    texts: Values
+
+
+class Picker:
+    """One try at the rows of a view. It goes on past faults, and collects them."""
+
+    def __init__(
+        self,
+        view: View,
+        set_aside: Iterable[Record],
+        tallies: Mapping[Hashable, Counter[Any]],
+    ) -> None:
+        self.view = view
+        self.layout = view.layout
+        self.vectors = view.vectors
+        self.set_aside = list(set_aside)
+        self.tallies = tallies  # of what `ranks` counted in earlier views
+        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
+        self.masks: dict[Hashable, Index] = {}
+        self.faults: list[list[RowFault]] = []  # each list in document order
+
+    def standing(self, frame: int) -> Index:
+        """The rows that are not set aside."""
+        if frame not in self.masks:
+            rows: Sequence[int] = range(self.view.size(frame))
+            if self.set_aside:
+                rows, first = list(rows), self.view.raw.first[frame] - 1
+                for record in self.set_aside:
+                    start = max(0, record.before[frame] - first)
+                    stop = max(0, record.after[frame] - first)
+                    rows[start:stop] = [-1] * (stop - start)
+                rows = self.vectors.index(rows)
+            self.masks[frame] = rows
+        return self.masks[frame]
+
+    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
+        """Each row's place in its group, from 0; -1 where its group is None."""
+        self.ranked[tally] = frame, groups
+        counts = Counter(self.tallies.get(tally))
+        ranks = []
+        for group in groups:
+            ranks.append(-1 if group is None else counts[group])
+            counts[group] += 1
+        return ranks
+
+    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
+        """The rows that pass these predicates, one after another."""
+        vectors, rows = self.vectors, range(self.view.size(frame))
+        if not tests:
+            return rows
+        key = (frame, *map(id, tests))
+        if key not in self.masks:
+            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
+            if isinstance(test, Nth):
+                parents = vectors.to_list(
+                    vectors.keep(self.view.column(test.parent), so_far)
+                )
+                groups = [parent if parent >= 0 else None for parent in parents]
+                ranks = self.ranks((test.parent, *key), frame, groups)
+                mask = vectors.index(
+                    [0 if rank == test.n - 1 else -1 for rank in ranks]
+                )
+            else:
+                found, owners = self.items(test.pick, frame, rows)
+                texts, _ = vectors.convert(found.texts, test.form, ())
+                owners = vectors.keep(owners, vectors.equal(texts, test.text))
+                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
+            self.masks[key] = mask
+        return self.masks[key]
+
+    def through(self, gate: Gate, frame: int) -> Index:
+        if not gate.link:
+            return self.passing(frame, gate.tests)
+        passing = self.passing(self.layout.targets[gate.link], gate.tests)
+        return self.vectors.pick(passing, self.view.link(gate.link))
+
+    def along(self, route: Route, frame: int) -> Index:
+        """For each row, the row that it belongs to by this route."""
+        masks = (self.through(gate, frame) for gate in route.gates)
+        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+
+    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
+        return reduce(
+            self.vectors.either, (self.along(route, frame) for route in routes)
+        )
+
+    def found(self, field: str, frame: int, rows: Index) -> Found:
+        return Found(
+            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
+        )
+
+    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
+        """All the values for these rows, and for each the place of its row among them."""
+        vectors = self.vectors
+        if not pick.routes:
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
+        item_frame = self.layout.slot(pick.routes[0].link).frame
+        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
+        if len(rows) < size:
+            owners = vectors.pick(vectors.inverse(rows, size), owners)
+        if self.set_aside:
+            owners = vectors.keep(owners, self.standing(item_frame))
+        if pick.may_be_absent:
+            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
+        items = vectors.where(owners)
+        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+
+    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
+        """Their frame, each of them once, and for each row the place of its own."""
+        vectors, frame = self.vectors, self.layout.targets[link]
+        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
+        distinct = vectors.where(vectors.inverse(targets, size))
+        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+
+    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
+        vectors = self.vectors
+        if pick.up:
+            frame, rows, places = self.ancestors(pick.up, rows)
+            found = self.single(pick._replace(up=""), frame, rows, name)
+        elif pick.routes:
+            found, owners = self.items(pick, frame, rows)
+            places = vectors.inverse(owners, len(rows))
+            if len(vectors.where(places)) < len(owners):
+                reason = (
+                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
+                )
+                self.blame_repeats(found, vectors.to_list(owners), reason)
+        else:
+            return self.found(pick.field, frame, rows)
+        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
+
+    def blame_repeats(
+        self, found: Found, groups: Iterable[object], reason: str
+    ) -> None:
+        first: dict[object, int] = {}
+        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
+        self.blame(self.traced([found], [(place, reason) for place in places], True))
+
+    def blame(self, faults: list[RowFault]) -> None:
+        if faults:
+            self.faults.append(faults)
+
+    def traced(
+        self,
+        sources: Sequence[Found],
+        faults: Iterable[tuple[int, object]],
+        quote: bool = False,
+    ) -> list[RowFault]:
+        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
+        blamed = []
+        for place, reason in faults:
+            for found in sources:
+                text = self.vectors.to_list(found.texts[place : place + 1])[0]
+                if text is not None:
+                    break
+            message = str(reason).replace("{}", f"{text!r:.80}", quote)
+            field = "" if found.field == FILE else found.field
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            row = int(found.rows[place])
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
+        return blamed
+
+    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
+        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
+
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
+    def typed(
+        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
+    ) -> Values:
+        texts = self.first_texts(sources)
+        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
+        self.blame(self.traced(sources, faults))
+        return values
+
+    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
+        vectors, up = self.vectors, column.picks[0].up
+        if up and all(pick.up == up for pick in column.picks):
+            frame, rows, places = self.ancestors(up, rows)
+            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
+            return vectors.take(self.values(own, frame, rows, table), places)
+        if column.shape == "one":
+            return self.typed(self.sources(column, frame, rows), column, (table,))
+        found, owners = self.items(column.picks[0], frame, rows)
+        values = self.typed([found], column, (table,))
+        if column.keys is None:
+            return vectors.lists(values, owners, len(rows))
+        sources = self.sources(column.keys, found.frame, found.rows)
+        keys = self.typed(sources, column.keys, (table, column.name))
+        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
+        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
+        reason = f"the map {column.name} has no key for this value"
+        self.blame(self.traced([found], [(place, reason) for place in nulls]))
+        if len(set(pairs)) < len(pairs):
+            self.blame_repeats(
+                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
+            )
+        return vectors.maps(keys, values, owners, len(rows))
 
 
 # JSON as a stream. The json module reads runs of whole values; what is too large for
@@ -2137,13 +2721,13 @@ class JsonReader(JsonWindow):
                 gc.enable()
 
     def offer_run(self) -> bool:
-        keys, values, end = self.whole_members()
+        keys, values, ends = self.whole_members()
         if not values:
             self.misses += 1
             if self.misses > MOST_MISSES:
                 self.misses, self.slow_until = 0, self.offset + len(self.text)
             return False
-        value, self.misses = self.value, 0
+        value, end, self.misses = self.value, ends[-1], 0
         is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
         is_sound &= end - self.at <= self.limits.value
         text = self.text[self.at : end]
@@ -2157,17 +2741,18 @@ class JsonReader(JsonWindow):
         self.at = end
         return True
 
-    def whole_members(self) -> tuple[list[str], list[Any], int]:
-        """The keys and values that come next, as far as they are sound, and their end."""
+    def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
+        """The keys and values that come next, as far as they are sound, and their ends."""
         text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
         gap = JSON_COMMA
         if self.value is self.top:
             gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
         safe = len(text) - NUMBER_MARGIN * (not self.is_last)
-        at = end = self.at
+        at = self.at
         stop = at + self.run_size
         keys: list[str] = []
         values: list[Any] = []
+        ends: list[int] = []
         sizes, objects = self.sizes, 0
         sizes.clear()
         try:
@@ -2184,14 +2769,15 @@ class JsonReader(JsonWindow):
                 if after > safe or not (between or self.ends_well(after)):
                     break
                 values.append(value)
-                end, objects = after, len(sizes)
-                if not between or end >= stop:
+                ends.append(after)
+                objects = len(sizes)
+                if not between or after >= stop:
                     break
                 at = between.end()
         except (ValueError, StopIteration, RecursionError):
             pass  # it is cut off or at fault, and will be read a token at a time
         del sizes[objects:], keys[len(values) :]
-        return keys, values, end
+        return keys, values, ends
 
     def ends_well(self, end: int) -> bool:
         """With no commas between records, `01` must not pass for two of them."""
@@ -2277,745 +2863,6 @@ class JsonReader(JsonWindow):
                 self.at += len(word)
                 return
         raise self.malformed("a value")
-
-
-# The raw rows that are held, as whole columns.
-
-
-FILE = "(file)"  # a field that every frame has
-
-
-class Merge(NamedTuple):
-    """A frame's rows: these pieces of its sheets, joined and then put in that order."""
-
-    sheets: list[Sheet]
-    pieces: list[tuple[int, range]]
-    order: Index
-
-
-def end_of_run(ordinals: Index, start: int) -> int:
-    """Of consecutive ordinals."""
-    places = range(len(ordinals))
-    return bisect_right(
-        places, ordinals[start] - start, start, key=lambda n: ordinals[n] - n
-    )
-
-
-def pieces_in_order(
-    sheets: list[Sheet], first: int, most: int
-) -> list[tuple[int, range]]:
-    """The runs of consecutive rows from that ordinal on; none, if there are too many."""
-    runs: list[tuple[int, int, range]] = []
-    for number, sheet in enumerate(sheets):
-        start = bisect_left(sheet.ordinals, first)
-        while start < len(sheet.ordinals):
-            if len(runs) >= most:
-                return []
-            stop = end_of_run(sheet.ordinals, start)
-            runs.append((sheet.ordinals[start], number, range(start, stop)))
-            start = stop
-    return [(number, rows) for _, number, rows in sorted(runs)]
-
-
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
-
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, Merge] = {}
-        self.columns: dict[str, Values | Index] = {}
-
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
-
-    def merge(self, frame: int) -> Merge:
-        if frame not in self.merged:
-            vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
-            sheets = self.raw.all_sheets(frame, vectors)
-            pieces, order = pieces_in_order(
-                sheets, first, most=len(sheets) + size // 64
-            ), range(size)
-            if not pieces:
-                pieces = [
-                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
-                ]
-                ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
-                order = vectors.inverse(vectors.shift(ordinals, -first), size)
-            self.merged[frame] = Merge(sheets, pieces, order)
-        return self.merged[frame]
-
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, pieces, order = self.merge(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                joined = vectors.join_indexes(
-                    [vectors.pick(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.pick(joined, order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                joined = vectors.join(
-                    [vectors.take(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.take(joined, order)
-        return self.columns[field]
-
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
-
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
-
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
-
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, pieces, order = self.merge(frame)
-        row, piece = int(order[row]), 0
-        while row >= len(pieces[piece][1]):
-            row, piece = row - len(pieces[piece][1]), piece + 1
-        sheet, rows = pieces[piece]
-        slot = self.layout.slots.get(field)
-        return sheets[sheet].locate(rows[row], slot.field if slot else 0)
-
-
-# The states of a JSON parser, one for each step of the descriptor's paths.
-#
-# They fill the same frames and fields as those of XML. A *spot* is all the states that one
-# value is at. The machine and the column lane both ask it what to do, and so agree.
-
-
-class JsonState(NamedTuple):
-    """What to do with the values at one key, at one place of an array, or at any (None)."""
-
-    key: JsonKey | None
-    is_whole: bool = False  # an array here is one value, not a repeat
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    text: Fields = ()
-    markup: Fields = ()  # these get the value as JSON
-    present: Fields = ()
-    name: Fields = ()
-    position: Fields = ()
-    children: tuple[str, ...] = ()
-    shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
-    is_strict: bool = False  # what no state takes is an error
-
-
-def json_layout(states: Mapping[str, JsonState]) -> Layout:
-    layout = Layout({})
-    for state in states.values():
-        for opened in state.opens:
-            layout.opening(opened)
-        layout.positions.update(state.position)
-        layout.slots_of(
-            state.text + state.markup + state.present + state.name + state.position
-        )
-    return layout
-
-
-class JsonBranch(NamedTuple):
-    """Where a member leads, by the kind of its value."""
-
-    plain: "JsonSpot"
-    array: "JsonSpot"
-    null: "JsonSpot"
-    is_labelled: bool  # a key or a position is wanted
-    is_refused: bool
-
-
-class JsonSpot:
-    def __init__(
-        self,
-        spots: "JsonSpots",
-        names: tuple[str, ...],
-        repeated: tuple[str, ...],
-        is_covered: bool,
-    ) -> None:
-        """`repeated`: the states that the items of this array are at."""
-        self.spots = spots
-        self.repeated = repeated
-        self.is_taken = bool(names)
-        layout, known = spots.layout, spots.states
-        states = [known[name] for name in names]
-        states += [known[name] for state in states for name in state.shares]
-
-        def slots(what: str) -> tuple[Slot, ...]:
-            fields = chain.from_iterable(getattr(state, what) for state in states)
-            return layout.slots_of(dict.fromkeys(fields))
-
-        links: dict[str, dict[str, str]] = {}
-        for opened in chain.from_iterable(state.opens for state in states):
-            links.setdefault(opened.frame, {}).update(opened.links)
-        self.opens: list[Opening] = [layout.opening(Open(*o)) for o in links.items()]
-        self.text, self.markup = slots("text"), slots("markup")
-        self.present, self.name = slots("present"), slots("name")
-        self.position = slots("position")
-        # At a listed key, a value that is not in an array is a list of one.
-        listed = (state.position for state in states if state.key is not None)
-        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
-        self.is_record = any(state.is_record for state in states)
-        self.is_covered = is_covered or bool(self.markup)
-        self.is_strict = not self.is_covered and any(s.is_strict for s in states)
-        self.children = {n: known[n] for state in states for n in state.children}
-        keys = [state.key for state in self.children.values()]
-        self.listed = dict.fromkeys(key for key in keys if key is not None)
-        self.takes_any = None in keys or bool(repeated)
-        self.branches: dict[object, JsonBranch] = {}
-        marks = self.opens or self.markup or self.present or self.name or self.position
-        self.is_leaf = bool(self.text) and not marks
-        self.is_idle = not (names or repeated)
-
-    def branch(self, key: JsonKey) -> JsonBranch:
-        like = key if key in self.listed else type(key)
-        if like not in self.branches:
-            self.branches[like] = self.new_branch(key)
-        return self.branches[like]
-
-    def new_branch(self, key: JsonKey) -> JsonBranch:
-        known, is_item = self.spots.states, isinstance(key, int)
-        carried = self.repeated * is_item
-        found = [n for n, state in self.children.items() if state.key in (key, None)]
-        wild = tuple(name for name in found if known[name].key is None)
-        whole = [n for n in found if known[n].is_whole or (is_item and n in wild)]
-        repeated = tuple(name for name in found if name not in whole)
-        states = [known[name] for name in (*carried, *found)]
-        states += [known[name] for state in states for name in state.shares]
-        return JsonBranch(
-            self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
-            self.spots.at((*carried, *whole), repeated, self.is_covered),
-            self.spots.at(
-                (*carried, *sorted(wild, key=repeated.__contains__)),
-                (),
-                self.is_covered,
-            ),
-            is_labelled=any(state.name or state.position for state in states),
-            is_refused=self.is_strict and not states,
-        )
-
-    def misfit(self, kind: type) -> str:
-        """Why a value of this kind cannot be here, if it cannot."""
-        if self.is_covered or kind is type(None):
-            return ""
-        if kind is not dict and kind is not list:
-            is_lost = self.is_strict and not self.text
-            return "no column takes this value; add a COLUMN for it" * is_lost
-        wanted = str if kind is dict else int
-        if self.takes_any or wanted in map(type, self.listed):
-            return ""
-        found = "an object" if kind is dict else "an array"
-        if self.text:
-            advice = 'step into it, or give its COLUMN TYPE="json"'
-            return f"{found} stands where a column takes a plain value; {advice}"
-        steps = "keys" if kind is dict else "* or [n]"
-        advice = f"{found} stands here, and a path steps into one by {steps}"
-        return advice * bool(self.listed)
-
-
-class JsonSpots:
-    """Each spot is made once, when a value first reaches it."""
-
-    def __init__(self, states: Mapping[str, JsonState]) -> None:
-        self.states = states
-        self.layout = json_layout(states)
-        self.known: dict[object, JsonSpot] = {}
-        self.document = self.at((), (next(iter(states)),), False)
-        self.root = self.document.branch(1).plain
-
-    def at(
-        self, names: tuple[str, ...], repeated: tuple[str, ...], is_covered: bool
-    ) -> JsonSpot:
-        if (key := (names, repeated, is_covered)) not in self.known:
-            self.known[key] = JsonSpot(self, *key)
-        return self.known[key]
-
-
-# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
-
-
-class RowFault(NamedTuple):
-    frame: int
-    row: int
-    field: str
-    reason: str
-    remedy: Remedy = ""
-
-
-class Found(NamedTuple):
-    """Raw values, and the rows that they came from."""
-
-    frame: int
-    rows: Index
-    field: str
-    texts: Values
-
-
-class Picker:
-    """One try at the rows of a view. It goes on past faults, and collects them."""
-
-    def __init__(
-        self,
-        view: View,
-        set_aside: Iterable[Record],
-        tallies: Mapping[Hashable, Counter[Any]],
-    ) -> None:
-        self.view = view
-        self.layout = view.layout
-        self.vectors = view.vectors
-        self.set_aside = list(set_aside)
-        self.tallies = tallies  # of what `ranks` counted in earlier views
-        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
-        self.masks: dict[Hashable, Index] = {}
-        self.faults: list[list[RowFault]] = []  # each list in document order
-
-    def standing(self, frame: int) -> Index:
-        """The rows that are not set aside."""
-        if frame not in self.masks:
-            rows: Sequence[int] = range(self.view.size(frame))
-            if self.set_aside:
-                rows, first = list(rows), self.view.raw.first[frame] - 1
-                for record in self.set_aside:
-                    start = max(0, record.before[frame] - first)
-                    stop = max(0, record.after[frame] - first)
-                    rows[start:stop] = [-1] * (stop - start)
-                rows = self.vectors.index(rows)
-            self.masks[frame] = rows
-        return self.masks[frame]
-
-    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
-        """Each row's place in its group, from 0; -1 where its group is None."""
-        self.ranked[tally] = frame, groups
-        counts = Counter(self.tallies.get(tally))
-        ranks = []
-        for group in groups:
-            ranks.append(-1 if group is None else counts[group])
-            counts[group] += 1
-        return ranks
-
-    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
-        """The rows that pass these predicates, one after another."""
-        vectors, rows = self.vectors, range(self.view.size(frame))
-        if not tests:
-            return rows
-        key = (frame, *map(id, tests))
-        if key not in self.masks:
-            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
-            if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
-                ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
-            else:
-                found, owners = self.items(test.pick, frame, rows)
-                texts, _ = vectors.convert(found.texts, test.form, ())
-                owners = vectors.keep(owners, vectors.equal(texts, test.text))
-                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
-            self.masks[key] = mask
-        return self.masks[key]
-
-    def through(self, gate: Gate, frame: int) -> Index:
-        if not gate.link:
-            return self.passing(frame, gate.tests)
-        passing = self.passing(self.layout.targets[gate.link], gate.tests)
-        return self.vectors.pick(passing, self.view.link(gate.link))
-
-    def along(self, route: Route, frame: int) -> Index:
-        """For each row, the row that it belongs to by this route."""
-        masks = (self.through(gate, frame) for gate in route.gates)
-        return reduce(self.vectors.keep, masks, self.view.link(route.link))
-
-    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
-
-    def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
-
-    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
-        """All the values for these rows, and for each the place of its row among them."""
-        vectors = self.vectors
-        if not pick.routes:
-            found = self.found(pick.field, frame, rows)
-            if not pick.may_be_absent:
-                return found, range(len(rows))
-            owners = vectors.where(vectors.present(found.texts))
-            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
-        item_frame = self.layout.slot(pick.routes[0].link).frame
-        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
-        if len(rows) < size:
-            owners = vectors.pick(vectors.inverse(rows, size), owners)
-        if self.set_aside:
-            owners = vectors.keep(owners, self.standing(item_frame))
-        if pick.may_be_absent:
-            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
-        items = vectors.where(owners)
-        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
-
-    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
-        """Their frame, each of them once, and for each row the place of its own."""
-        vectors, frame = self.vectors, self.layout.targets[link]
-        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
-        distinct = vectors.where(vectors.inverse(targets, size))
-        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
-
-    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
-        vectors = self.vectors
-        if pick.up:
-            frame, rows, places = self.ancestors(pick.up, rows)
-            found = self.single(pick._replace(up=""), frame, rows, name)
-        elif pick.routes:
-            found, owners = self.items(pick, frame, rows)
-            places = vectors.inverse(owners, len(rows))
-            if len(vectors.where(places)) < len(owners):
-                reason = (
-                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
-                )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
-        else:
-            return self.found(pick.field, frame, rows)
-        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
-
-    def blame_repeats(
-        self, found: Found, groups: Iterable[object], reason: str
-    ) -> None:
-        first: dict[object, int] = {}
-        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
-        self.blame(self.traced([found], [(place, reason) for place in places], True))
-
-    def blame(self, faults: list[RowFault]) -> None:
-        if faults:
-            self.faults.append(faults)
-
-    def traced(
-        self,
-        sources: Sequence[Found],
-        faults: Iterable[tuple[int, object]],
-        quote: bool = False,
-    ) -> list[RowFault]:
-        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
-        blamed = []
-        for place, reason in faults:
-            for found in sources:
-                text = self.vectors.to_list(found.texts[place : place + 1])[0]
-                if text is not None:
-                    break
-            message = str(reason).replace("{}", f"{text!r:.80}", quote)
-            field = "" if found.field == FILE else found.field
-            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
-            row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, remedy))
-        return blamed
-
-    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
-        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
-
-    def first_texts(self, sources: Sequence[Found]) -> Values:
-        return reduce(self.vectors.coalesce, (found.texts for found in sources))
-
-    def typed(
-        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
-    ) -> Values:
-        texts = self.first_texts(sources)
-        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
-        self.blame(self.traced(sources, faults))
-        return values
-
-    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
-        vectors, up = self.vectors, column.picks[0].up
-        if up and all(pick.up == up for pick in column.picks):
-            frame, rows, places = self.ancestors(up, rows)
-            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
-            return vectors.take(self.values(own, frame, rows, table), places)
-        if column.shape == "one":
-            return self.typed(self.sources(column, frame, rows), column, (table,))
-        found, owners = self.items(column.picks[0], frame, rows)
-        values = self.typed([found], column, (table,))
-        if column.keys is None:
-            return vectors.lists(values, owners, len(rows))
-        sources = self.sources(column.keys, found.frame, found.rows)
-        keys = self.typed(sources, column.keys, (table, column.name))
-        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
-        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
-        reason = f"the map {column.name} has no key for this value"
-        self.blame(self.traced([found], [(place, reason) for place in nulls]))
-        if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
-        return vectors.maps(keys, values, owners, len(rows))
-
-
-# The column lane: from a run of parsed JSON values to sheets, a whole column at a time.
-#
-# It gives exactly the raw rows that the machine would, or declines.
-
-
-KEY_LABEL = -1
-PLACE_LABEL = -2  # among the members of an object or an array
-REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
-
-
-def scalar_text(scalar: str | bytes | bool | None) -> str | None:
-    """A number that has to be told from a string comes as bytes."""
-    if isinstance(scalar, bool):
-        return "true" if scalar else "false"
-    return scalar.decode() if isinstance(scalar, bytes) else scalar
-
-
-def compact_json(value: Any) -> str:
-    if isinstance(value, str):
-        return encode_basestring(value)
-    if isinstance(value, list):
-        return f"[{','.join(map(compact_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{encode_basestring(k)}:{compact_json(v)}" for k, v in value.items())
-        return f"{{{','.join(pairs)}}}"
-    return scalar_text(value) or "null"
-
-
-class JsonDeclined(Exception):
-    """The machine has to read this run."""
-
-
-class JsonPart:
-    """Values of one path, each with the row of the part above that it came from."""
-
-    def __init__(
-        self,
-        values: list[Any],
-        above: "JsonPart | None" = None,
-        index: Sequence[int] | None = None,
-    ) -> None:
-        self.values = values
-        self.above = above
-        self.index = index
-        # By frame, the ordinal of each value's open row; and each one's labels.
-        self.known: dict[int, Sequence[Any] | None] = {}
-
-    def look_up(self, what: int) -> Sequence[Any] | None:
-        if what not in self.known:
-            found = self.above.look_up(what) if self.above else None
-            if found is not None and self.index is not None:
-                found = list(map(list(found).__getitem__, self.index))
-            self.known[what] = found
-        return self.known[what]
-
-    def where(self, mask: Iterable[object]) -> "JsonPart":
-        index = list(compress(range(len(self.values)), mask))
-        return JsonPart(list(map(self.values.__getitem__, index)), self, index)
-
-    def only(self, kind: type, kinds: set[type]) -> "JsonPart":
-        if len(kinds) == 1:
-            return self
-        return self.where(map(is_, map(type, self.values), repeat(kind)))
-
-    def spread(self, groups: Sequence[Any], items: Iterable[Any]) -> "JsonPart":
-        """The items of each value's group."""
-        index = [row for row, group in enumerate(groups) for _ in group]
-        return JsonPart(list(items), self, index)
-
-
-def places_in(groups: Iterable[Any]) -> list[int]:
-    return [place for group in groups for place in range(1, len(group) + 1)]
-
-
-class JsonSheet(NamedTuple):
-    frame: int
-    ordinals: Index
-    fields: dict[int, Any]
-    vectors: Vectors
-    locator: Callable[[Slot, int], Location]
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts(self.fields.get(field) or [None] * len(self.ordinals))
-
-    def numbers(self, field: int) -> Index:
-        numbers = self.fields.get(field) or [0] * len(self.ordinals)
-        if isinstance(numbers, range):
-            return numbers
-        return self.vectors.index(
-            [n or 0 for n in numbers] if None in numbers else numbers
-        )
-
-    def locate(self, row: int, field: int) -> Location:
-        return self.locator(Slot(self.frame, field), row)
-
-
-class JsonColumns:
-    """One run. Its methods raise JsonDeclined, and leave the raw rows as they were."""
-
-    def __init__(self, raw: Raw) -> None:
-        self.raw = raw
-        self.ordinals: dict[int, range] = {}  # by frame
-        self.fields: dict[int, dict[int, Sequence[Any]]] = {}
-
-    def members(
-        self,
-        spot: JsonSpot,
-        part: JsonPart,
-        keys: Sequence[JsonKey],
-        places: Sequence[int],
-    ) -> None:
-        """Members of the values at a spot, whatever their keys."""
-        if not part.values:
-            return
-        listed = [key for key in spot.listed if key in keys]
-        part.known[PLACE_LABEL] = places
-        if spot.repeated and isinstance(keys[0], int):
-            part.known[REPEAT_LABEL] = places
-        else:
-            part.known[KEY_LABEL], part.known[REPEAT_LABEL] = keys, [1] * len(keys)
-        for key in listed:
-            self.take(spot.branch(key), part.where(map(key.__eq__, keys)))
-        for other in (key for key in keys if key not in spot.listed):
-            if listed:
-                part = part.where(key not in spot.listed for key in keys)
-            return self.take(spot.branch(other), part)
-
-    def take(self, branch: JsonBranch, part: JsonPart) -> None:
-        if branch.is_refused:
-            raise JsonDeclined
-        plain, array, null = branch.plain, branch.array, branch.null
-        if plain.is_idle:
-            return
-        kinds = set(map(type, part.values))
-        if plain.is_leaf and null.is_idle and kinds.isdisjoint((list, dict)):
-            return self.store_texts(plain, part, kinds)
-        if NoneType in kinds and null is not plain:
-            if not null.is_idle:
-                self.visit(null, part.only(NoneType, kinds))
-            part = part.where(map(is_not, part.values, repeat(None)))
-            kinds.remove(NoneType)
-        if list in kinds and array.is_taken and array is not plain:
-            self.visit(array, part.only(list, kinds))
-            part = part.where(type(value) is not list for value in part.values)
-        elif list in kinds and array is not plain:
-            return self.visit(plain, self.flattened(part, kinds, branch.is_labelled))
-        return self.visit(plain, part, kinds - {list} if array is not plain else kinds)
-
-    def flattened(
-        self, part: JsonPart, kinds: set[type], is_labelled: bool
-    ) -> JsonPart:
-        """Each array as its items, and any other value as it is."""
-        groups = part.values
-        if len(kinds) > 1:
-            groups = [value if type(value) is list else (value,) for value in groups]
-        items = part.spread(groups, chain.from_iterable(groups))
-        if is_labelled:
-            places = items.known[REPEAT_LABEL] = places_in(groups)
-            own = zip(items.index or (), places, strict=True)
-            outer = part.look_up(PLACE_LABEL) or [1] * len(groups)
-            items.known[PLACE_LABEL] = [
-                place if type(groups[row]) is list else outer[row] for row, place in own
-            ]
-        return items
-
-    def visit(
-        self, spot: JsonSpot, part: JsonPart, kinds: set[type] | None = None
-    ) -> None:
-        if not part.values:
-            return
-        values, kinds = part.values, kinds or set(map(type, part.values))
-        if any(map(spot.misfit, kinds)):
-            raise JsonDeclined
-        if spot.opens:
-            part = self.open_rows(spot, JsonPart(values, part))
-        if spot.text:
-            self.store_texts(spot, part, kinds)
-        if spot.markup:
-            texts = [None if v is None else compact_json(v) for v in values]
-            self.store(spot.markup, part, texts)
-        if spot.present:
-            self.store(spot.present, part, ["true"] * len(values))
-        if spot.name and (keys := part.look_up(KEY_LABEL)):
-            self.store(spot.name, part, list(map(str, keys)))
-        for slot in spot.position:
-            label = REPEAT_LABEL if slot in spot.position_in_repeat else PLACE_LABEL
-            self.store([slot], part, part.look_up(label) or ())
-        if dict in kinds:
-            self.visit_objects(spot, part.only(dict, kinds))
-        if list in kinds and (spot.takes_any or spot.listed or spot.is_strict):
-            lists = part.only(list, kinds)
-            items = lists.spread(lists.values, chain.from_iterable(lists.values))
-            places = places_in(lists.values)
-            self.members(spot, items, places, places)
-
-    def visit_objects(self, spot: JsonSpot, part: JsonPart) -> None:
-        objects = part.values
-        if spot.takes_any:
-            values = chain.from_iterable(map(dict.values, objects))
-            keys = list(chain.from_iterable(objects))
-            self.members(spot, part.spread(objects, values), keys, places_in(objects))
-            return
-        listed: Iterable[JsonKey] = spot.listed
-        if spot.is_strict:
-            listed = set().union(*objects)
-        for key in listed:
-            member = JsonPart(list(map(dict.get, objects, repeat(key))), part)
-            if (branch := spot.branch(key)).is_labelled:
-                member.known[KEY_LABEL] = [key] * len(objects)
-                member.known[REPEAT_LABEL] = [1] * len(objects)
-            self.take(branch, member)
-
-    def open_rows(self, spot: JsonSpot, part: JsonPart) -> JsonPart:
-        raw, size = self.raw, len(part.values)
-        for frame, links in spot.opens:
-            if frame in self.ordinals:  # its rows would not be in document order
-                raise JsonDeclined
-            self.fields[frame] = {
-                field: part.look_up(target) or [raw.current[target]] * size
-                for field, target in links
-            }
-            first = raw.counts[frame] + 1
-            part.known[frame] = self.ordinals[frame] = range(first, first + size)
-        return part
-
-    def store_texts(self, spot: JsonSpot, part: JsonPart, kinds: set[type]) -> None:
-        texts = part.values
-        if not kinds <= {str, NoneType}:
-            texts = [None if type(v) in (dict, list) else scalar_text(v) for v in texts]
-        self.store(spot.text, part, texts)
-
-    def store(
-        self, slots: Iterable[Slot], part: JsonPart, values: Sequence[Any]
-    ) -> None:
-        for frame, field in slots:
-            rows = part.look_up(frame)
-            if rows is None:  # of a row that the machine has open
-                raise JsonDeclined
-            fields, ordinals = self.fields[frame], self.ordinals[frame]
-            if rows is ordinals and field not in fields:
-                fields[field] = values
-                continue
-            column = fields[field] = list(fields.get(field) or [None] * len(ordinals))
-            first = ordinals.start
-            for row, value in zip(rows, values, strict=True):
-                if value is not None:
-                    if column[row - first] is not None:
-                        raise JsonDeclined
-                    column[row - first] = value
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -3418,147 +3265,155 @@ class Waiting:
         return keep
 
 
-# From JSON to raw rows, a value at a time. It reads all JSON, and alone reports errors.
+# The states of a JSON parser, one for each step of the descriptor's paths.
+#
+# They fill the same frames and fields as those of XML. A *spot* is all the states that one
+# value is at. The machine and the column lane both ask it what to do, and so agree.
 
 
-class JsonUse(NamedTuple):
-    """What the machine knows of an open value."""
+class JsonState(NamedTuple):
+    """What to do with the values at one key, at one place of an array, or at any (None)."""
 
-    spot: JsonSpot
-    key: str | None = None  # of an item of a repeat, the array's
-    source: str = ""
-    record: Record | None = None
-    first_part: int = 0
-
-
-class JsonLocation(Location):
-    value: JsonValue
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        return super().error(self.value.explained(reason), remedy)
-
-
-def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
-    location = JsonLocation(place.use.source, place.line, place.path, place.use.record)
-    location.value = place
-    return location
+    key: JsonKey | None
+    is_whole: bool = False  # an array here is one value, not a repeat
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    text: Fields = ()
+    markup: Fields = ()  # these get the value as JSON
+    present: Fields = ()
+    name: Fields = ()
+    position: Fields = ()
+    children: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
+    is_strict: bool = False  # what no state takes is an error
 
 
-class JsonMachine(JsonReader):
-    def __init__(self, spots: JsonSpots, options: Options) -> None:
-        has_markup = any(state.markup for state in spots.states.values())
-        # `strip` is the quickest call that hands a number's text back.
-        super().__init__(options, str.encode if has_markup else str.strip)
+def json_layout(states: Mapping[str, JsonState]) -> Layout:
+    layout = Layout()
+    for state in states.values():
+        for opened in state.opens:
+            layout.opening(opened)
+        layout.positions.update(state.position)
+        layout.slots_of(
+            state.text + state.markup + state.present + state.name + state.position
+        )
+    return layout
+
+
+class JsonBranch(NamedTuple):
+    """Where a member leads, by the kind of its value."""
+
+    plain: "JsonSpot"
+    array: "JsonSpot"
+    null: "JsonSpot"
+    is_labelled: bool  # a key or a position is wanted
+    is_refused: bool
+
+
+class JsonSpot:
+    def __init__(
+        self,
+        spots: "JsonSpots",
+        names: tuple[str, ...],
+        repeated: tuple[str, ...],
+        is_covered: bool,
+    ) -> None:
+        """`repeated`: the states that the items of this array are at."""
         self.spots = spots
-        self.raw = Raw(spots.layout, locate_json)
-        self.top.use = JsonUse(spots.document)
-        self.parts: list[str] = []  # of the JSON text that columns want
-        self.capturing = 0
-        self.record: Record | None = None
-        self.record_value: JsonValue | None = None
-        self.record_parts: list[str] = []  # of its text, which is no longer at hand
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
+        self.repeated = repeated
+        self.is_taken = bool(names)
+        layout, known = spots.layout, spots.states
+        states = [known[name] for name in names]
+        states += [known[name] for state in states for name in state.shares]
 
-    def holds_records(self, first_item: str) -> bool:
-        root = self.spots.root
-        if root.listed and not root.takes_any and int not in map(type, root.listed):
-            return True
-        wants_items = bool(root.children) and not (root.text or root.markup)
-        return not self.has_lines and not (wants_items and first_item not in "[]{n")
+        def slots(what: str) -> tuple[Slot, ...]:
+            fields = chain.from_iterable(getattr(state, what) for state in states)
+            return layout.slots_of(dict.fromkeys(fields))
 
-    def fault(self, error: ParseError) -> None:
-        if not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
+        links: dict[str, dict[str, str]] = {}
+        for opened in chain.from_iterable(state.opens for state in states):
+            links.setdefault(opened.frame, {}).update(opened.links)
+        self.opens: list[Opening] = [layout.opening(Open(*o)) for o in links.items()]
+        self.text, self.markup = slots("text"), slots("markup")
+        self.present, self.name = slots("present"), slots("name")
+        self.position = slots("position")
+        # At a listed key, a value that is not in an array is a list of one.
+        listed = (state.position for state in states if state.key is not None)
+        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
+        self.is_record = any(state.is_record for state in states)
+        self.is_covered = is_covered or bool(self.markup)
+        self.is_strict = not self.is_covered and any(s.is_strict for s in states)
+        self.children = {n: known[n] for state in states for n in state.children}
+        keys = [state.key for state in self.children.values()]
+        self.listed = dict.fromkeys(key for key in keys if key is not None)
+        self.takes_any = None in keys or bool(repeated)
+        self.branches: dict[object, JsonBranch] = {}
+        marks = self.opens or self.markup or self.present or self.name or self.position
+        self.is_leaf = bool(self.text) and not marks
+        self.is_idle = not (names or repeated)
 
-    def refuse(self, reason: str) -> None:
-        self.fault(locate_json(self.value).error(reason))
+    def branch(self, key: JsonKey) -> JsonBranch:
+        like = key if key in self.listed else type(key)
+        if like not in self.branches:
+            self.branches[like] = self.new_branch(key)
+        return self.branches[like]
 
-    def sets_line_aside(self, error: ParseError) -> bool:
-        value = self.record_value
-        if not (self.record and value and value.above is self.top):
-            return False
-        self.fault(error)
-        return True
-
-    def enter(self, value: JsonValue, kind: type) -> None:
-        assert value.above
-        above, key = value.above.use, value.key
-        branch = above.spot.branch(key)
-        spot = {list: branch.array, NoneType: branch.null}.get(kind, branch.plain)
-        is_lone_root = value.above is self.top and not self.has_lines
-        if spot.is_record and self.on_fault and not (self.record or is_lone_root):
-            self.record = Record(self.raw.counts[:], self.offset + self.at)
-            self.record_value, self.record_parts = value, []
-        if self.capturing:
-            self.parts.append("," * (value.above.count > 1))
-            self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
-        is_repeated = bool(above.spot.repeated) and type(key) is int
-        name = above.key if is_repeated else str(key)
-        value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
-        self.capturing += bool(spot.markup)
-        if self.capturing and value.closer:
-            self.parts.append("{" if kind is dict else "[")
-        for opening in spot.opens:
-            self.raw.open(opening, value)
-        if value.closer:  # a plain value is first read, in case it is no JSON at all
-            self.check_kind(kind)
-        self.store(spot.present, "true")
-        self.store(spot.name, name)
-        for slot in spot.position:
-            is_alone = not is_repeated and slot in spot.position_in_repeat
-            self.store((slot,), 1 if is_alone else value.above.count)
-
-    def check_kind(self, kind: type) -> None:
-        value, key = self.value, self.value.key
-        if value.above and value.above.use.spot.branch(key).is_refused:
-            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
-            self.refuse(f"no column takes {what}; add a COLUMN for it")
-        elif reason := value.use.spot.misfit(kind):
-            self.refuse(reason)
-
-    def store(self, slots: tuple[Slot, ...], content: object) -> None:
-        for slot in slots:
-            if content is not None and not self.raw.store(slot, content, self.value):
-                self.refuse(
-                    f"a second value, {content!r:.80}, for a column that holds one;"
-                    ' give its COLUMN LIST="true"'
-                )
-
-    def take_scalar(self, scalar: Any) -> None:
-        self.check_kind(type(scalar))
-        if self.capturing:
-            self.parts.append(compact_json(scalar))
-        self.store(self.value.use.spot.text, scalar_text(scalar))
-
-    def leave(self, value: JsonValue) -> None:
-        spot = value.use.spot
-        if self.capturing:
-            self.parts.append(value.closer)
-        if spot.markup:
-            text = "".join(self.parts[value.use.first_part :])
-            self.store(spot.markup, None if text == "null" else text)
-            self.capturing -= 1
-            if not self.capturing:
-                self.parts.clear()
-        for opening in spot.opens:
-            self.raw.close(opening.frame)
-        if self.record and value is self.record_value:
-            self.keep_record_text(self.record)
-            self.record.text = memoryview("".join(self.record_parts).strip().encode())
-            self.record.after = self.raw.counts[:]
-            self.record = self.record_value = None
-
-    def keep_record_text(self, record: Record) -> None:
-        self.record_parts.append(
-            self.text[max(0, record.start - self.offset) : self.at]
+    def new_branch(self, key: JsonKey) -> JsonBranch:
+        known, is_item = self.spots.states, isinstance(key, int)
+        carried = self.repeated * is_item
+        found = [n for n, state in self.children.items() if state.key in (key, None)]
+        wild = tuple(name for name in found if known[name].key is None)
+        whole = [n for n in found if known[n].is_whole or (is_item and n in wild)]
+        repeated = tuple(name for name in found if name not in whole)
+        states = [known[name] for name in (*carried, *found)]
+        states += [known[name] for state in states for name in state.shares]
+        return JsonBranch(
+            self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
+            self.spots.at((*carried, *whole), repeated, self.is_covered),
+            self.spots.at(
+                (*carried, *sorted(wild, key=repeated.__contains__)),
+                (),
+                self.is_covered,
+            ),
+            is_labelled=any(state.name or state.position for state in states),
+            is_refused=self.is_strict and not states,
         )
 
-    def drop_text(self) -> None:
-        if self.record:
-            self.keep_record_text(self.record)
-        super().drop_text()
+    def misfit(self, kind: type) -> str:
+        """Why a value of this kind cannot be here, if it cannot."""
+        if self.is_covered or kind is type(None):
+            return ""
+        if kind is not dict and kind is not list:
+            is_lost = self.is_strict and not self.text
+            return "no column takes this value; add a COLUMN for it" * is_lost
+        wanted = str if kind is dict else int
+        if self.takes_any or wanted in map(type, self.listed):
+            return ""
+        found = "an object" if kind is dict else "an array"
+        if self.text:
+            advice = 'step into it, or give its COLUMN TYPE="json"'
+            return f"{found} stands where a column takes a plain value; {advice}"
+        steps = "keys" if kind is dict else "* or [n]"
+        advice = f"{found} stands here, and a path steps into one by {steps}"
+        return advice * bool(self.listed)
+
+
+class JsonSpots:
+    """Each spot is made once, when a value first reaches it."""
+
+    def __init__(self, states: Mapping[str, JsonState]) -> None:
+        self.states = states
+        self.layout = json_layout(states)
+        self.known: dict[object, JsonSpot] = {}
+        self.document = self.at((), (next(iter(states)),), False)
+        self.root = self.document.branch(1).plain
+
+    def at(
+        self, names: tuple[str, ...], repeated: tuple[str, ...], is_covered: bool
+    ) -> JsonSpot:
+        if (key := (names, repeated, is_covered)) not in self.known:
+            self.known[key] = JsonSpot(self, *key)
+        return self.known[key]
 
 
 # Batches and rejects that wait in a temporary file.
@@ -3592,6 +3447,267 @@ class Spool:
             yield Batch(table, *fields) if table else Reject(*fields)
 
 
+# The column lane: from a run of parsed JSON values to sheets, a whole column at a time.
+#
+# It gives exactly the raw rows that the machine would, or declines.
+
+
+KEY_LABEL = -1
+PLACE_LABEL = -2  # among the members of an object or an array
+REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
+MEMBER_LABEL = -4  # which of the run's members a value is in, if that is asked for
+
+
+def scalar_text(scalar: str | bytes | bool | None) -> str | None:
+    """A number that has to be told from a string comes as bytes."""
+    if isinstance(scalar, bool):
+        return "true" if scalar else "false"
+    return scalar.decode() if isinstance(scalar, bytes) else scalar
+
+
+def compact_json(value: Any) -> str:
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if isinstance(value, list):
+        return f"[{','.join(map(compact_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{encode_basestring(k)}:{compact_json(v)}" for k, v in value.items())
+        return f"{{{','.join(pairs)}}}"
+    return scalar_text(value) or "null"
+
+
+class JsonDeclined(Exception):
+    """The machine has to read this run."""
+
+
+class JsonPart:
+    """Values of one path, each with the row of the part above that it came from."""
+
+    def __init__(
+        self,
+        values: list[Any],
+        above: "JsonPart | None" = None,
+        index: Sequence[int] | None = None,
+    ) -> None:
+        self.values = values
+        self.above = above
+        self.index = index
+        # By frame, the ordinal of each value's open row; and each one's labels.
+        self.known: dict[int, Sequence[Any] | None] = {}
+
+    def look_up(self, what: int) -> Sequence[Any] | None:
+        if what not in self.known:
+            found = self.above.look_up(what) if self.above else None
+            if found is not None and self.index is not None:
+                found = list(map(list(found).__getitem__, self.index))
+            self.known[what] = found
+        return self.known[what]
+
+    def where(self, mask: Iterable[object]) -> "JsonPart":
+        index = list(compress(range(len(self.values)), mask))
+        return JsonPart(list(map(self.values.__getitem__, index)), self, index)
+
+    def only(self, kind: type, kinds: set[type]) -> "JsonPart":
+        if len(kinds) == 1:
+            return self
+        return self.where(map(is_, map(type, self.values), repeat(kind)))
+
+    def spread(self, groups: Sequence[Any], items: Iterable[Any]) -> "JsonPart":
+        """The items of each value's group."""
+        index = [row for row, group in enumerate(groups) for _ in group]
+        return JsonPart(list(items), self, index)
+
+
+def places_in(groups: Iterable[Any]) -> list[int]:
+    return [place for group in groups for place in range(1, len(group) + 1)]
+
+
+class JsonSheet(NamedTuple):
+    frame: int
+    ordinals: Index
+    fields: dict[int, Any]
+    vectors: Vectors
+    locator: Callable[[Slot, int], Location]
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.fields.get(field) or [None] * len(self.ordinals))
+
+    def numbers(self, field: int) -> Index:
+        numbers = self.fields.get(field) or [0] * len(self.ordinals)
+        if isinstance(numbers, range):
+            return numbers
+        return self.vectors.index(
+            [n or 0 for n in numbers] if None in numbers else numbers
+        )
+
+    def locate(self, row: int, field: int) -> Location:
+        return self.locator(Slot(self.frame, field), row)
+
+
+class JsonColumns:
+    """One run. Its methods raise JsonDeclined, and leave the raw rows as they were."""
+
+    def __init__(self, raw: Raw) -> None:
+        self.raw = raw
+        self.ordinals: dict[int, range] = {}  # by frame
+        self.fields: dict[int, dict[int, Sequence[Any]]] = {}
+        self.member_labels: dict[int, Sequence[int]] = {}  # by frame
+
+    def run(self, holder: JsonValue, keys: list[str], part: JsonPart) -> None:
+        """The holder's next members."""
+        places = range(holder.count + 1, holder.count + len(part.values) + 1)
+        if holder.use.key is not None:
+            part.known[KEY_LABEL] = [holder.use.key] * len(places)
+        self.members(holder.use.spot, part, keys or places, places)
+
+    def members(
+        self,
+        spot: JsonSpot,
+        part: JsonPart,
+        keys: Sequence[JsonKey],
+        places: Sequence[int],
+    ) -> None:
+        """Members of the values at a spot, whatever their keys."""
+        if not part.values:
+            return
+        listed = [key for key in spot.listed if key in keys]
+        part.known[PLACE_LABEL] = places
+        if spot.repeated and isinstance(keys[0], int):
+            part.known[REPEAT_LABEL] = places
+        else:
+            part.known[KEY_LABEL], part.known[REPEAT_LABEL] = keys, [1] * len(keys)
+        for key in listed:
+            self.take(spot.branch(key), part.where(map(key.__eq__, keys)))
+        for other in (key for key in keys if key not in spot.listed):
+            if listed:
+                part = part.where(key not in spot.listed for key in keys)
+            return self.take(spot.branch(other), part)
+
+    def take(self, branch: JsonBranch, part: JsonPart) -> None:
+        if branch.is_refused:
+            raise JsonDeclined
+        plain, array, null = branch.plain, branch.array, branch.null
+        if plain.is_idle:
+            return
+        kinds = set(map(type, part.values))
+        if plain.is_leaf and null.is_idle and kinds.isdisjoint((list, dict)):
+            return self.store_texts(plain, part, kinds)
+        if NoneType in kinds and null is not plain:
+            if not null.is_idle:
+                self.visit(null, part.only(NoneType, kinds))
+            part = part.where(map(is_not, part.values, repeat(None)))
+            kinds.remove(NoneType)
+        if list in kinds and array.is_taken and array is not plain:
+            self.visit(array, part.only(list, kinds))
+            part = part.where(type(value) is not list for value in part.values)
+        elif list in kinds and array is not plain:
+            return self.visit(plain, self.flattened(part, kinds, branch.is_labelled))
+        return self.visit(plain, part, kinds - {list} if array is not plain else kinds)
+
+    def flattened(
+        self, part: JsonPart, kinds: set[type], is_labelled: bool
+    ) -> JsonPart:
+        """Each array as its items, and any other value as it is."""
+        groups = part.values
+        if len(kinds) > 1:
+            groups = [value if type(value) is list else (value,) for value in groups]
+        items = part.spread(groups, chain.from_iterable(groups))
+        if is_labelled:
+            places = items.known[REPEAT_LABEL] = places_in(groups)
+            own = zip(items.index or (), places, strict=True)
+            outer = part.look_up(PLACE_LABEL) or [1] * len(groups)
+            items.known[PLACE_LABEL] = [
+                place if type(groups[row]) is list else outer[row] for row, place in own
+            ]
+        return items
+
+    def visit(
+        self, spot: JsonSpot, part: JsonPart, kinds: set[type] | None = None
+    ) -> None:
+        if not part.values:
+            return
+        values, kinds = part.values, kinds or set(map(type, part.values))
+        if any(map(spot.misfit, kinds)):
+            raise JsonDeclined
+        if spot.opens:
+            part = self.open_rows(spot, JsonPart(values, part))
+        if spot.text:
+            self.store_texts(spot, part, kinds)
+        if spot.markup:
+            texts = [None if v is None else compact_json(v) for v in values]
+            self.store(spot.markup, part, texts)
+        if spot.present:
+            self.store(spot.present, part, ["true"] * len(values))
+        if spot.name and (keys := part.look_up(KEY_LABEL)):
+            self.store(spot.name, part, list(map(str, keys)))
+        for slot in spot.position:
+            label = REPEAT_LABEL if slot in spot.position_in_repeat else PLACE_LABEL
+            self.store([slot], part, part.look_up(label) or ())
+        if dict in kinds:
+            self.visit_objects(spot, part.only(dict, kinds))
+        if list in kinds and (spot.takes_any or spot.listed or spot.is_strict):
+            lists = part.only(list, kinds)
+            items = lists.spread(lists.values, chain.from_iterable(lists.values))
+            places = places_in(lists.values)
+            self.members(spot, items, places, places)
+
+    def visit_objects(self, spot: JsonSpot, part: JsonPart) -> None:
+        objects = part.values
+        if spot.takes_any:
+            values = chain.from_iterable(map(dict.values, objects))
+            keys = list(chain.from_iterable(objects))
+            self.members(spot, part.spread(objects, values), keys, places_in(objects))
+            return
+        listed: Iterable[JsonKey] = spot.listed
+        if spot.is_strict:
+            listed = set().union(*objects)
+        for key in listed:
+            member = JsonPart(list(map(dict.get, objects, repeat(key))), part)
+            if (branch := spot.branch(key)).is_labelled:
+                member.known[KEY_LABEL] = [key] * len(objects)
+                member.known[REPEAT_LABEL] = [1] * len(objects)
+            self.take(branch, member)
+
+    def open_rows(self, spot: JsonSpot, part: JsonPart) -> JsonPart:
+        raw, size = self.raw, len(part.values)
+        for frame, links in spot.opens:
+            if frame in self.ordinals:  # its rows would not be in document order
+                raise JsonDeclined
+            self.fields[frame] = {
+                field: part.look_up(target) or [raw.current[target]] * size
+                for field, target in links
+            }
+            self.member_labels[frame] = part.look_up(MEMBER_LABEL) or ()
+            first = raw.counts[frame] + 1
+            part.known[frame] = self.ordinals[frame] = range(first, first + size)
+        return part
+
+    def store_texts(self, spot: JsonSpot, part: JsonPart, kinds: set[type]) -> None:
+        texts = part.values
+        if not kinds <= {str, NoneType}:
+            texts = [None if type(v) in (dict, list) else scalar_text(v) for v in texts]
+        self.store(spot.text, part, texts)
+
+    def store(
+        self, slots: Iterable[Slot], part: JsonPart, values: Sequence[Any]
+    ) -> None:
+        for frame, field in slots:
+            rows = part.look_up(frame)
+            if rows is None:  # of a row that the machine has open
+                raise JsonDeclined
+            fields, ordinals = self.fields[frame], self.ordinals[frame]
+            if rows is ordinals and field not in fields:
+                fields[field] = values
+                continue
+            column = fields[field] = list(fields.get(field) or [None] * len(ordinals))
+            first = ordinals.start
+            for row, value in zip(rows, values, strict=True):
+                if value is not None:
+                    if column[row - first] is not None:
+                        raise JsonDeclined
+                    column[row - first] = value
+
+
 # One run over a source: inputs in, batches and rejects out.
 
 
@@ -3611,7 +3727,7 @@ class Splitter(Protocol):
 
 
 class Pace(NamedTuple):
-    batch_size: int = 3 << 15  # bytes of input
+    batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -3771,6 +3887,149 @@ class Reading:
                 self.reject(error, record, file)
 
 
+# From JSON to raw rows, a value at a time. It reads all JSON, and alone reports errors.
+
+
+class JsonUse(NamedTuple):
+    """What the machine knows of an open value."""
+
+    spot: JsonSpot
+    key: str | None = None  # of an item of a repeat, the array's
+    source: str = ""
+    record: Record | None = None
+    first_part: int = 0
+
+
+class JsonLocation(Location):
+    value: JsonValue
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        return super().error(self.value.explained(reason), remedy)
+
+
+def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
+    location = JsonLocation(place.use.source, place.line, place.path, place.use.record)
+    location.value = place
+    return location
+
+
+class JsonMachine(JsonReader):
+    def __init__(self, spots: JsonSpots, options: Options) -> None:
+        has_markup = any(state.markup for state in spots.states.values())
+        # `strip` is the quickest call that hands a number's text back.
+        super().__init__(options, str.encode if has_markup else str.strip)
+        self.spots = spots
+        self.raw = Raw(spots.layout, locate_json)
+        self.top.use = JsonUse(spots.document)
+        self.parts: list[str] = []  # of the JSON text that columns want
+        self.capturing = 0
+        self.record: Record | None = None
+        self.record_value: JsonValue | None = None
+        self.record_parts: list[str] = []  # of its text, which is no longer at hand
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
+
+    def holds_records(self, first_item: str) -> bool:
+        root = self.spots.root
+        if root.listed and not root.takes_any and int not in map(type, root.listed):
+            return True
+        wants_items = bool(root.children) and not (root.text or root.markup)
+        return not self.has_lines and not (wants_items and first_item not in "[]{n")
+
+    def fault(self, error: ParseError) -> None:
+        if not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def refuse(self, reason: str) -> None:
+        self.fault(locate_json(self.value).error(reason))
+
+    def sets_line_aside(self, error: ParseError) -> bool:
+        value = self.record_value
+        if not (self.record and value and value.above is self.top):
+            return False
+        self.fault(error)
+        return True
+
+    def enter(self, value: JsonValue, kind: type) -> None:
+        assert value.above
+        above, key = value.above.use, value.key
+        branch = above.spot.branch(key)
+        spot = {list: branch.array, NoneType: branch.null}.get(kind, branch.plain)
+        is_lone_root = value.above is self.top and not self.has_lines
+        if spot.is_record and self.on_fault and not (self.record or is_lone_root):
+            self.record = Record(self.raw.counts[:], self.offset + self.at)
+            self.record_value, self.record_parts = value, []
+        if self.capturing:
+            self.parts.append("," * (value.above.count > 1))
+            self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
+        is_repeated = bool(above.spot.repeated) and type(key) is int
+        name = above.key if is_repeated else str(key)
+        value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
+        self.capturing += bool(spot.markup)
+        if self.capturing and value.closer:
+            self.parts.append("{" if kind is dict else "[")
+        for opening in spot.opens:
+            self.raw.open(opening, value)
+        if value.closer:  # a plain value is first read, in case it is no JSON at all
+            self.check_kind(kind)
+        self.store(spot.present, "true")
+        self.store(spot.name, name)
+        for slot in spot.position:
+            is_alone = not is_repeated and slot in spot.position_in_repeat
+            self.store((slot,), 1 if is_alone else value.above.count)
+
+    def check_kind(self, kind: type) -> None:
+        value, key = self.value, self.value.key
+        if value.above and value.above.use.spot.branch(key).is_refused:
+            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
+            self.refuse(f"no column takes {what}; add a COLUMN for it")
+        elif reason := value.use.spot.misfit(kind):
+            self.refuse(reason)
+
+    def store(self, slots: tuple[Slot, ...], content: object) -> None:
+        for slot in slots:
+            if content is not None and not self.raw.store(slot, content, self.value):
+                self.refuse(
+                    f"a second value, {content!r:.80}, for a column that holds one;"
+                    ' give its COLUMN LIST="true"'
+                )
+
+    def take_scalar(self, scalar: Any) -> None:
+        self.check_kind(type(scalar))
+        if self.capturing:
+            self.parts.append(compact_json(scalar))
+        self.store(self.value.use.spot.text, scalar_text(scalar))
+
+    def leave(self, value: JsonValue) -> None:
+        spot = value.use.spot
+        if self.capturing:
+            self.parts.append(value.closer)
+        if spot.markup:
+            text = "".join(self.parts[value.use.first_part :])
+            self.store(spot.markup, None if text == "null" else text)
+            self.capturing -= 1
+            if not self.capturing:
+                self.parts.clear()
+        for opening in spot.opens:
+            self.raw.close(opening.frame)
+        if self.record and value is self.record_value:
+            self.keep_record_text(self.record)
+            self.record.text = memoryview("".join(self.record_parts).strip().encode())
+            self.record.after = self.raw.counts[:]
+            self.record = self.record_value = None
+
+    def keep_record_text(self, record: Record) -> None:
+        self.record_parts.append(
+            self.text[max(0, record.start - self.offset) : self.at]
+        )
+
+    def drop_text(self) -> None:
+        if self.record:
+            self.keep_record_text(self.record)
+        super().drop_text()
+
+
 # A parser: states and recipes, and the ways to get rows from them.
 
 
@@ -3798,7 +4057,7 @@ class Program:
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
@@ -3809,16 +4068,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        return (
-            batch
-            for batch in self.run(source, Pace(), self.options(options))
-            if batch[1]
-        )
+        lazy = self.run(source, Pace(), self.options(options))
+        return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.batches(source, **options)
+        batches = self.run(source, Pace(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -3833,42 +4089,79 @@ class Program:
         return tables
 
 
-def named_rows(batch: Batch) -> tuple[str, list[Any]]:
+def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
+    """Made as they are asked for, which spares the garbage collector."""
     cells = zip(*batch.columns, strict=True)
-    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
+    return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
 
 
 # A JSON parser: the column lane where it can, and the machine for the rest.
 
 
 class JsonReplay:
-    """A run that the lane took. To locate a fault in it, the machine reads it again."""
+    """A run that the lane took. To locate a fault, the machine reads its member again."""
 
-    def __init__(self, machine: JsonMachine, end: int) -> None:
+    def __init__(
+        self, machine: JsonMachine, end: int, ordinals: Mapping[int, range]
+    ) -> None:
         machine.count_lines()
         self.counts = machine.raw.counts[:]
         self.machine = again = copy(machine)
         again.text, again.is_last = machine.text[machine.at : end], True
         again.offset, again.at, again.counted = machine.offset + machine.at, 0, 0
         again.slow_until = machine.offset + end
-        again.value = copy(machine.value)
-        again.value.keys, again.record_value, again.parts = set(), None, []
-        if machine.value is machine.top:
-            again.top = again.value
+        move_to_copy(again, machine.value.count)
+        self.ordinals = ordinals
+        self.replayed: dict[int, Raw] = {}  # by member
 
     @cached_property
-    def raw(self) -> Raw:
-        machine, holder = self.machine, self.machine.value
-        machine.raw = Raw(machine.raw.layout, locate_json)
-        machine.raw.counts = self.counts
+    def outline(self) -> tuple[list[int], dict[int, Sequence[int]]]:
+        """Where each member ends; and by frame, the member that each row is in."""
+        machine = self.machine
+        keys, values, ends = machine.whole_members()
+        columns, part = JsonColumns(machine.raw), JsonPart(values)
+        part.known[MEMBER_LABEL] = range(len(values))
+        with suppress(RecursionError):
+            if ends[-1:] == [len(machine.text)]:
+                columns.run(machine.value, keys, part)
+                return ends, columns.member_labels
+        # The stack is deeper now than it was, so all of the run must count as one.
+        labels = {frame: bytes(len(rows)) for frame, rows in self.ordinals.items()}
+        return [len(machine.text)], dict(labels)
+
+    def replay(self, member: int) -> Raw:
+        (ends, labels), machine = self.outline, copy(self.machine)
+        move_to_copy(machine, machine.value.count + member)
+        holder, machine.raw = machine.value, Raw(machine.raw.layout, locate_json)
+        machine.raw.counts = self.counts[:]
+        for frame, members in labels.items():
+            machine.raw.counts[frame] += bisect_left(members, member)
+        if member:
+            machine.at = ends[member - 1]
+            if holder.closer:
+                machine.expect(",", "a comma")
         machine.read_member()
-        while machine.value is not holder or machine.next_char():
+        while machine.value is not holder or machine.at < ends[member]:
             machine.step()
         return machine.raw
 
     def __call__(self, slot: Slot, row: int) -> Location:
-        cells = self.raw.rows[slot.frame][row]
+        members = self.outline[1][slot.frame]
+        member = members[row]
+        if member not in self.replayed:
+            self.replayed[member] = self.replay(member)
+        rows = self.replayed[member].rows[slot.frame]
+        cells = rows[row - bisect_left(members, member)]
         return locate_json(cells[-slot.field] or cells[0])
+
+
+def move_to_copy(machine: JsonMachine, count: int) -> None:
+    """Of its open value, as that was after so many members."""
+    is_top, machine.value = machine.value is machine.top, copy(machine.value)
+    machine.value.keys, machine.value.count = set(), count
+    machine.record_value, machine.parts = None, []
+    if is_top:
+        machine.top = machine.value
 
 
 class JsonSplitter(JsonMachine):
@@ -3889,16 +4182,13 @@ class JsonSplitter(JsonMachine):
     def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
         if self.capturing or not self.has_lane:
             return False
-        holder, columns = self.value, JsonColumns(self.raw)
-        places = range(holder.count + 1, holder.count + len(values) + 1)
-        part = JsonPart(values)
-        if holder.use.key is not None:
-            part.known[KEY_LABEL] = [holder.use.key] * len(values)
+        columns = JsonColumns(self.raw)
         try:
-            columns.members(holder.use.spot, part, keys or places, places)
+            columns.run(self.value, keys, JsonPart(values))
         except (JsonDeclined, RecursionError):
             return False
-        self.runs += [(columns, JsonReplay(self, end))] if columns.ordinals else []
+        if columns.ordinals:
+            self.runs.append((columns, JsonReplay(self, end, columns.ordinals)))
         for frame, ordinals in columns.ordinals.items():
             self.raw.counts[frame] = ordinals[-1]
         self.shares["columns"] += end - self.at
@@ -3927,31 +4217,10 @@ class JsonProgram(Program):
         return JsonSplitter(self.spots, options)
 
 
-# == Interface ==
+# == Start ==
 
 PROGRAM = make_program()
 TABLES = PROGRAM.tables
-AnyRow: TypeAlias = PhotosRow
-
-
-def rows(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, AnyRow]]:
-    """Each row with its table's name, as the source is read."""
-    return PROGRAM.rows(source, **options)
-
-
-def batches(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, list[AnyRow]]]:
-    """The same rows, many of one table at a time."""
-    return PROGRAM.batches(source, **options)
-
-
-def read(source: Source, **options: Unpack[ReadOptions]) -> dict[str, list[Any]]:
-    """Every table, whole. A repeated key is an error."""
-    return PROGRAM.read(source, **options)
-
 
 if __name__ == "__main__":
     sys.exit(run_script(TABLES, batches))

@@ -4,8 +4,8 @@
     tables = read(source)
     python this_file.py INPUT... -o DIR
 
-It needs only Python 3.11 or later. What is particular to it comes first: row types,
-splitting and mapping. The runtime follows, and the interface is at the end.
+It needs only Python 3.11 or later. All that is particular to it comes first: interface,
+row types, splitting and mapping. From "== Runtime ==" on it is rowmill's own code.
 """
 
 import codecs
@@ -32,11 +32,11 @@ from collections.abc import (
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
-from operator import iadd, methodcaller
+from operator import iadd, itemgetter, methodcaller
 from types import NoneType
 from typing import (
     Any,
@@ -48,7 +48,30 @@ from typing import (
     TypeAlias,
     TypedDict,
     Unpack,
+    overload,
 )
+
+# == Interface ==
+
+
+def rows(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, AnyRow]]":
+    """Each row with its table's name, as the source is read."""
+    return PROGRAM.rows(source, **options)
+
+
+def batches(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, list[AnyRow]]]":
+    """The same rows, many of one table at a time."""
+    return PROGRAM.batches(source, **options)
+
+
+def read(source: "Source", **options: "Unpack[ReadOptions]") -> "Tables":
+    """Every table, whole. A repeated key is an error."""
+    return Tables(PROGRAM.read(source, **options))
+
 
 # == Row types ==
 
@@ -66,6 +89,20 @@ class TransactionsRow(NamedTuple):
     amount: Decimal | None
     # From the tag NAME
     payee: str | None
+
+
+AnyRow: TypeAlias = TransactionsRow
+
+
+class Tables(dict[str, list[Any]]):
+    """A dict that tells a type checker which rows each table has."""
+
+    @overload
+    def __getitem__(self, name: Literal["transactions"]) -> list[TransactionsRow]: ...
+    @overload
+    def __getitem__(self, name: str) -> list[Any]: ...
+    def __getitem__(self, name: str) -> list[Any]:
+        return super().__getitem__(name)
 
 
 # == Splitting ==
@@ -172,6 +209,7 @@ def table_recipes() -> "list[Recipe]":
 XML_SPACE = " \t\r\n"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+PART_OF_COLUMN = 128
 
 
 class Unfit(ValueError):
@@ -192,15 +230,17 @@ class Step(Protocol):
 
     def __call__(self, text: str, /) -> str: ...
 
+    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+        """The same for many, and faster. If one is bad, any ValueError will do."""
+
 
 class Kind(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
     parse: Callable[[str], Any]
-    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
-    quick: Callable[[str], Any] | None = None
-    is_usual: Callable[[str], bool] = bool
+    # A test for a column, joined by NULs, and what then reads it as `parse` does, or fails.
+    shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
 STRING = Kind("string", str)
@@ -223,6 +263,11 @@ class Form(NamedTuple):
     def is_text(self) -> bool:
         return self.kind is STRING and not self.is_list
 
+    def spaced(self, text: str) -> str:
+        if self.whitespace == "collapse":
+            return SPACE_RUN.sub(" ", text).strip(" ")
+        return text.translate(SPACES_ONLY) if self.whitespace == "replace" else text
+
     def lexical(self, text: str | None) -> str | None:
         """The text that `kind` reads, or None for a null."""
         if text is None:
@@ -232,10 +277,7 @@ class Form(NamedTuple):
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string"'
             )
-        if self.whitespace == "replace":
-            text = text.translate(SPACES_ONLY)
-        elif self.whitespace == "collapse":
-            text = SPACE_RUN.sub(" ", text).strip(" ")
+        text = self.spaced(text)
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
@@ -256,10 +298,56 @@ def all_match(pattern: str, joined: str) -> bool:
     return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
+def where_present(
+    each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
+) -> Sequence[Any]:
+    present = [text for text in raw if text is not None]
+    if present and len(present) == len(raw):
+        return each(raw)
+    results = iter(each(present) if present else ())
+    return [None if text is None else next(results) for text in raw]
+
+
+def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """`lexical` for a whole column, a step at a time, if all of it is good."""
+    if form.spelling:
+        return None
+    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = texts or [text and form.spaced(text) for text in raw]
+    for step in form.steps:
+        if form.kind is not STRING:
+            texts = [text if text and text.strip(XML_SPACE) else None for text in texts]
+        try:
+            texts = where_present(step.each, texts)
+        except ValueError:
+            return None
+    if form.kind is STRING:
+        return [form.default if text is None else text for text in texts]
+    return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
+
+
+def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    texts = [form.default if text is None else text for text in raw]
+    # Of the ASCII that XML can hold, str.split takes just XML's space for space.
+    if not all(map(str.isascii, filter(None, texts))):
+        return None
+    lists = [None if text is None else text.split() for text in texts]
+    if form.kind is STRING:
+        return lists
+    items = list(chain.from_iterable(filter(None, lists)))
+    if (values := convert_quickly(items, Form(form.kind))) is None:
+        return None
+    rest = iter(values)
+    return [own and list(islice(rest, len(own))) for own in lists]
+
+
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
-    if form.steps or form.is_list:
-        return None
+    if form.is_list:
+        return lists_quickly(raw, form)
+    if form.steps:
+        texts = lexical_quickly(raw, form)
+        return texts and convert_quickly(texts, Form(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -277,8 +365,8 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
             else ()
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
-    quick = form.kind.quick
-    if quick is None or not form.kind.is_usual(joined):
+    quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
+    if quick is None:
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -302,12 +390,42 @@ def convert_each(
     return values, faults
 
 
+def convert_in_parts(
+    raw: Sequence[Any],
+    form: Form,
+    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    read: Callable[[Any], Any],
+) -> tuple[list[Any], list[Fault]]:
+    """So that one odd value slows only its neighbours."""
+    values: list[Any] = []
+    faults = []
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults
+
+
+def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+    """Without the space around them, and null if blank, where that changes no value."""
+    if form.kind is STRING or form.is_list or form.steps:
+        return raw
+    spaces = "" if form.spelling else XML_SPACE
+    return [(text and text.strip(spaces)) or None for text in raw]
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
-    return convert_each(raw, form.value) if values is None else (values, [])
+    if values is not None:
+        return values, []
+    is_mutable = form.is_list or form.kind.name == "attributes"
+    read = form.value if is_mutable else cache(form.value)
+    return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading.
+# What goes wrong while reading and storing.
 
 
 Remedy: TypeAlias = Literal["", "widen", "retype"]
@@ -333,6 +451,10 @@ class ParseError(ValueError):
             [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
         )
         return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
 
 
 class MissingPredicate(TypeError):
@@ -391,67 +513,12 @@ class Options(NamedTuple):
 # ordinal of an enclosing row. States fill fields; the mapping makes tables of them.
 
 
-Fields = tuple[str, ...]
 DOCUMENT = "/"  # the first state, and the frame that is always open
-SKIP = "(skip)"  # the state of whatever the descriptor leaves out
 
 
 class Open(NamedTuple):
     frame: str
     links: Mapping[str, str] = {}  # field -> the frame whose open row it points to
-
-
-class Round(NamedTuple):
-    """A sequence among other children: one of those ends its round."""
-
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
-
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
-
-
-class Unit(NamedTuple):
-    """Runs of an element's children are the records; a name seen again starts the next."""
-
-    opens: Open
-    # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
-    rounds: tuple[Round, ...] = ()
-
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
-
-
-class State(NamedTuple):
-    """What to do at one kind of element. A name may be `{*}local`, or `*` for any other."""
-
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    attributes: Mapping[str, Fields] = {}
-    attribute_defaults: Mapping[str, str] = {}
-    other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
-    text: Fields = ()
-    text_default: str = ""
-    markup: Fields = ()
-    constants: Mapping[str, str] = {}
-    name: Fields = ()
-    type_name: Fields = ()
-    position: Fields = ()
-    children: Mapping[str, str] = {}
-    children_like: str = ""  # a state with the same children
-    by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
-    unit: Unit | None = None
-    has_one_child: bool = False
-    # Which of "elements", "attributes", "text" and "type" are errors when not taken.
-    refuses: tuple[str, ...] = ()
-    plain_type: str = ""  # an xsi:type that says nothing new
 
 
 def frame_of(field: str) -> str:
@@ -524,9 +591,16 @@ def _spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
     """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    columns = [
+        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
     if len(columns) == 1:  # readers skip a blank line
         columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
@@ -572,6 +646,8 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+    # Decimals only by inference, whose zeros at the end are part of the input's text.
+    with_zeros: tuple[str, ...] = ()
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -582,6 +658,10 @@ DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
+USUAL_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?" + USUAL_OFFSET
+FINE_CLOCK = USUAL_CLOCK.replace("{1,6}", "+")
+FINER_DIGITS = re.compile(r"\.[0-9]{6}([0-9]*[1-9])")
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -672,14 +752,24 @@ def are_shaped(pattern: str, joined: str) -> bool:
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
-def are_datetimes(joined: str) -> bool:
-    clock = r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
-    return are_shaped(USUAL_DAY + clock + OFFSET.replace("(Z", "(?:Z"), joined)
+def read_fine_datetime(text: str) -> datetime:
+    if not (finer := FINER_DIGITS.search(text)):
+        return datetime.fromisoformat(text)
+    fine = FineDatetime.fromisoformat(text)
+    fine.finer = finer[1]
+    return fine
 
 
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
-DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
-DATETIME = Kind("datetime", parse_datetime, datetime.fromisoformat, are_datetimes)
+DECIMAL = Kind("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
+DATETIME = Kind(
+    "datetime",
+    parse_datetime,
+    (
+        (partial(are_shaped, f"{USUAL_DAY}T{USUAL_CLOCK}"), datetime.fromisoformat),
+        (partial(are_shaped, f"{USUAL_DAY}T{FINE_CLOCK}"), read_fine_datetime),
+    ),
+)
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -755,6 +845,12 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
+def gather(values: Any, places: Sequence[Any]) -> list[Any]:
+    if len(places) < 2:
+        return [values[place] for place in places]
+    return list(itemgetter(*places)(values))
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -808,7 +904,9 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
-        return list(map([*values, missing].__getitem__, index))
+        if 4 * len(index) < len(values):  # too few to be worth a copy of all
+            return [missing if row < 0 else values[row] for row in index]
+        return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
         return self.take(numbers, index, -1)
@@ -873,745 +971,6 @@ class ListVectors:
         return ListKeySet()
 
 
-# Delimiters, and the quotes and braces inside which they do not count.
-
-
-MASK = "\0"  # no delimiter holds it, since no descriptor can
-
-
-class TextFault(Exception):
-    """Text that cannot be cut into records: where in it, and why."""
-
-    def __init__(self, offset: int, reason: str, remedy: Remedy = "") -> None:
-        self.offset = offset
-        self.reason = reason
-        self.remedy = remedy
-
-
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def line_ends_in(text: str) -> int:
-    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
-
-
-def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:
-    return [text[at : at + size] for at, size in zip(starts, lengths, strict=True)]
-
-
-class Delimiter(NamedTuple):
-    text: str
-    is_regex: bool = False
-
-    def split_all(self, texts: list[str]) -> list[list[str]]:
-        if not self.is_regex:
-            return list(map(str.split, texts, repeat(self.text)))
-        pattern = re.compile(self.text, re.MULTILINE)
-        splits = map(pattern.split, texts)
-        if pattern.groups:
-            return [pieces[:: pattern.groups + 1] for pieces in splits]
-        return list(splits)
-
-    def starts(self, text: str, pieces: list[str]) -> Iterator[int]:
-        """Where each of the text's pieces begins; lazily, as few callers need that."""
-        if self.is_regex:
-            yield 0
-            yield from map(re.Match.end, re.finditer(self.text, text, re.MULTILINE))
-        else:
-            steps = map(len(self.text).__add__, map(len, pieces[:-1]))
-            yield from accumulate(steps, initial=0)
-
-    def split(self, text: str, masked: str) -> list[str]:
-        """Cut a text where its masked copy has delimiters."""
-        [pieces] = self.split_all([masked])
-        if masked is text:
-            return pieces
-        return slices_of(text, list(self.starts(masked, pieces)), map(len, pieces))
-
-
-class Quoting(NamedTuple):
-    """A quote opens a value only after one of `leads`, so 5" stays text."""
-
-    quote: str = ""
-    braces: str = ""
-    leads: tuple[str, ...] = ()
-
-    def occurs_in(self, text: str) -> bool:
-        return any(mark in text for mark in self.quote + self.braces[:1])
-
-    def closing(self, text: str, start: int) -> int:
-        """The end of what opens at `start`, or -1. Braces nest, inside quotes too."""
-        quote = self.quote if text[start] == self.quote else ""
-        depth = 0 if quote else 1
-        marks = re.compile(f"[{re.escape(quote + self.braces)}]")
-        at = start + 1
-        while found := marks.search(text, at):
-            at = found.end()
-            if found[0] != quote:
-                depth = depth + 1 if found[0] == self.braces[0] else max(0, depth - 1)
-                if not (depth or quote):
-                    return at
-            elif not depth:
-                if not text.startswith(quote, at):
-                    return at
-                at += 1
-        return -1
-
-    def follows_lead(self, before: str, is_first: bool) -> bool:
-        """Whether only white space stands between a lead and the end of `before`."""
-        bare = len(before.rstrip())
-        return (is_first and not bare) or any(
-            before.find(lead, max(0, bare - len(lead) + lead.isspace())) >= 0
-            for lead in self.leads
-        )
-
-    def masked(self, text: str) -> tuple[str, int]:
-        """The text with its enclosed values blanked, and where one is left open, or -1."""
-        if not self.occurs_in(text):
-            return text, -1
-        if not self.braces and (regular := self.masked_if_regular(text)):
-            return regular, -1
-        opener = re.compile(f"[{re.escape(self.quote + self.braces[:1])}]")
-        parts: list[str] = []
-        done = at = 0
-        while found := opener.search(text, at):
-            start = found.start()
-            if found[0] == self.quote and not self.follows_lead(text[at:start], not at):
-                at = start + 1
-                continue
-            at = self.closing(text, start)
-            parts += text[done:start], MASK * ((len(text) if at < 0 else at) - start)
-            if at < 0:
-                return "".join(parts), start
-            done = at
-        return "".join(parts) + text[done:], -1
-
-    def masked_if_regular(self, text: str) -> str | None:
-        """In a few calls, if every other quote comes straight after a lead."""
-        parts = text.split(self.quote)
-        before = filter(None, parts[:-1:2])
-        if len(parts) % 2 and all(map(str.endswith, before, repeat(self.leads))):
-            parts[1::2] = map(MASK.__mul__, map(len, parts[1::2]))
-            return MASK.join(parts)
-        return None
-
-    def never_closed(self, text: str, start: int) -> str:
-        return (
-            f"the {text[start]} that opens {text[start:start + 40]!r} is never closed"
-        )
-
-    def unwrapped(self, value: str) -> str:
-        """Without its quotes or outer braces. Raises ValueError if they end too soon."""
-        value = value.strip()
-        if not value or value[0] not in self.quote + self.braces[:1]:
-            return value
-        end = self.closing(value, 0)
-        if end == len(value):
-            quote = self.quote if value[0] == self.quote else ""
-            return value[1:-1].replace(quote * 2, quote)
-        if end > 0 and not self.braces:
-            raise ValueError(
-                f"{value!r:.80} goes on after its closing quote; a quote inside a"
-                " quoted value is written twice"
-            )
-        return value
-
-
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
-
-
-# What a COLUMN's attributes do to its text, before its type reads it.
-
-
-class OfxMoment(NamedTuple):
-    """FORMAT="ofx": 20311231, and as much of 235900.000[-5:EST] as is given."""
-
-    kind: str
-
-    def __call__(self, text: str) -> str:
-        found = re.fullmatch(
-            r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(?:(\d\d)(?:[.:](\d+))?)?)?"
-            r" ?(?:\[([+-]?)(\d\d?)(?:\.(\d\d?))?(?::[^\]]*)?\])?",
-            text.strip(XML_SPACE),
-        )
-        if not found:
-            raise invalid(text, "an OFX date like 20311231235900.000[-5:EST]")
-        year, month, day, hour, minute, second, fraction = found.groups("00")[:7]
-        sign, hours, part = found.groups("")[7:]
-        # Half an hour is written both as .5 and as .30.
-        minutes = {"": "00", "0": "00", "5": "30", "50": "30", "75": "45"}.get(
-            part, part
-        )
-        zone = f"{sign or '+'}{hours:0>2}:{minutes}" if hours else ""
-        date, time = (
-            f"{year}-{month}-{day}",
-            f"{hour}:{minute}:{second}.{fraction}{zone}",
-        )
-        return {"date": date, "time": time}.get(self.kind, f"{date}T{time}")
-
-
-class Zone(NamedTuple):
-    """ZONE: an offset or an IANA name, for the values that have no zone."""
-
-    zone: str
-
-    def __call__(self, text: str) -> str:
-        text = text.strip(XML_SPACE)
-        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
-            return text
-        if re.fullmatch(OFFSET, self.zone):
-            return text + self.zone
-        from zoneinfo import ZoneInfo
-
-        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
-        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-            raise ValueError(
-                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
-                " single instant; give ZONE as an offset"
-            )
-        offset = moment.strftime("%z")
-        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
-            return moment.astimezone(UTC).isoformat()
-        return f"{text}{offset[:3]}:{offset[3:]}"
-
-
-# Cutting text into records: at a delimiter, or at the lines that start and end them.
-
-
-LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
-
-
-class Cut(NamedTuple):
-    texts: list[str]
-    starts: Iterable[int]
-    used: int  # the text from here on comes again, with more after it
-    strays: Iterable[tuple[int, int]] = ()  # spans that are in no record
-
-
-# From a text, and whether it is the last, to the records that are complete in it.
-Cutter: TypeAlias = Callable[[str, bool], Cut]
-
-
-class Cutting(Protocol):
-    def cutter(self, predicates: LineTests) -> Cutter: ...
-
-
-def predicate_named(name: str, predicates: LineTests) -> Callable[[str], object]:
-    """A lone function without a keyword stands for any PREDICATE."""
-    found = predicates.get(name) or predicates.get("")
-    if not callable(found):
-        raise MissingPredicate(
-            f"the descriptor has PREDICATE={name!r}: pass that function as"
-            f" {name}=..., or as --predicate FILE.py:{name}"
-        )
-    return found
-
-
-# Finding the fields in a block of records: by place, name, span or pattern.
-
-
-NAMELESS = ""  # the name of a field that has no ASSIGN
-
-
-class Entries(NamedTuple):
-    """The fields of some records, in order."""
-
-    values: Sequence[str]
-    owners: Sequence[int]  # the record of each
-    places: Mapping[str | int, Sequence[int]]  # by name or position
-    faults: Sequence[tuple[int, str]] = ()  # a record, and what is wrong with it
-    width: int = 0  # if set, every record has that many, and `owners` is empty
-
-
-class Finder(Protocol):
-    def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
-        """`wanted` has the names that columns take, case folded."""
-
-
-def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
-    groups: dict[str | None, list[int]] = defaultdict(list)
-    for place, name in enumerate(names):
-        groups[name].append(place)
-    places: dict[str | int, Sequence[int]] = {}
-    for name, group in groups.items():
-        name = name.strip() if name else NAMELESS
-        others = places.get(name)
-        places[name] = sorted([*others, *group]) if others else group
-    return places
-
-
-def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
-    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
-
-
-def split_enclosed(
-    texts: list[str], separator: Delimiter | None, quoting: Quoting
-) -> tuple[list[list[str]], list[tuple[int, str]]]:
-    rows, faults = [], []
-    for row, text in enumerate(texts):
-        masked, left_open = quoting.masked(text)
-        if left_open >= 0:
-            faults.append((row, quoting.never_closed(text, left_open)))
-        rows.append(separator.split(text, masked) if separator else [text])
-    return rows, faults
-
-
-def unwrap_all(
-    values: list[str], owners: Sequence[int], quoting: Quoting
-) -> list[tuple[int, str]]:
-    faults = []
-    for place, value in enumerate(values):
-        try:
-            values[place] = quoting.unwrapped(value)
-        except ValueError as error:
-            faults.append((owners[place], str(error)))
-    return faults
-
-
-class ByPlace(NamedTuple):
-    """Fields between separators, numbered from 1."""
-
-    separator: Delimiter | None = None
-    quoting: Quoting | None = None
-
-    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
-        mark = self.separator.text if self.separator else ""
-        joined, quoting = mark.join(texts), self.quoting
-        if quoting and quoting.occurs_in(joined):
-            if rows := self.read_as_csv(texts, joined, quoting):
-                return self.of_rows(rows)
-            rows, faults = split_enclosed(texts, self.separator, quoting)
-            values = list(chain.from_iterable(rows))
-            faults += unwrap_all(values, owners_of(rows), quoting)
-            return self.of_rows(rows)._replace(values=values, faults=faults)
-        if not self.separator:
-            return self.of_grid(texts, 1)
-        if len(mark) == 1:
-            counts = set(map(str.count, texts, repeat(mark)))
-            if len(counts) == 1:
-                return self.of_grid(joined.split(mark), counts.pop() + 1)
-        return self.of_rows(self.separator.split_all(texts))
-
-    def read_as_csv(
-        self, texts: list[str], joined: str, quoting: Quoting
-    ) -> list[list[str]] | None:
-        """The same rows, faster, where the csv module would read them alike."""
-        import csv
-
-        mark, quote = self.separator.text if self.separator else "", quoting.quote
-        if quoting.braces or len(mark) != 1 or mark in " \r\n":
-            return None
-        if re.search(rf"{re.escape(mark)}\s+{re.escape(quote)}", mark + joined):
-            return None
-        try:
-            rows = list(csv.reader(texts, delimiter=mark, quotechar=quote, strict=True))
-        except csv.Error:
-            return None
-        return rows if len(rows) == len(texts) else None
-
-    def of_grid(self, values: list[str], width: int) -> Entries:
-        places = (range(at, len(values), width) for at in range(width))
-        return Entries(values, (), dict(enumerate(places, 1)), width=width)
-
-    def of_rows(self, rows: list[list[str]]) -> Entries:
-        values = list(chain.from_iterable(rows))
-        if len(widths := set(map(len, rows))) == 1:
-            return self.of_grid(values, widths.pop())
-        places: dict[str | int, list[int]] = defaultdict(list)
-        positions = chain.from_iterable(range(1, len(row) + 1) for row in rows)
-        for place, position in enumerate(positions):
-            places[position].append(place)
-        return Entries(values, owners_of(rows), dict(places))
-
-
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1620,7 +979,7 @@ class BinaryFile(Protocol):
 
 
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Sequence[OneSource]
+Source: TypeAlias = OneSource | Iterable[OneSource]
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 _ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
 _MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
@@ -1628,7 +987,8 @@ _TAR_BLOCK = 512
 _PACKING_MAGIC = re.compile(  # a group is named after its format's module
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
@@ -1895,10 +1255,11 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
             yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
@@ -1967,411 +1328,563 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Delimiters, and the quotes and braces inside which they do not count.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+MASK = "\0"  # no delimiter holds it, since no descriptor can
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
-    try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
+class TextFault(Exception):
+    """Text that cannot be cut into records: where in it, and why."""
+
+    def __init__(self, offset: int, reason: str, remedy: Remedy = "") -> None:
+        self.offset = offset
+        self.reason = reason
+        self.remedy = remedy
 
 
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
+def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:
+    return [text[at : at + size] for at, size in zip(starts, lengths, strict=True)]
 
 
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
+class Delimiter(NamedTuple):
+    text: str
+    is_regex: bool = False
 
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
+    def split_all(self, texts: list[str]) -> list[list[str]]:
+        if not self.is_regex:
+            return list(map(str.split, texts, repeat(self.text)))
+        pattern = re.compile(self.text, re.MULTILINE)
+        splits = map(pattern.split, texts)
+        if pattern.groups:
+            return [pieces[:: pattern.groups + 1] for pieces in splits]
+        return list(splits)
 
-
-class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
-
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
-
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
-
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
-
-
-# From the fields of a block of records to the raw columns of a table.
-
-
-class FieldKey(NamedTuple):
-    """A name or a position, and which of its occurrences: 0 is any."""
-
-    key: str | int = 1
-    nth: int = 0
-
-
-class Wanted(NamedTuple):
-    """What one column takes."""
-
-    column: str
-    field: str
-    choices: tuple[FieldKey, ...] = (FieldKey(),)  # the first that is present, or all
-    link: str = ""  # of a list: from its items to their record
-    is_optional: bool = False  # a header need not have it
-
-
-class FieldSet(NamedTuple):
-    """The columns that share one way of finding fields."""
-
-    finder: Finder
-    takes: tuple[Wanted, ...]
-    unfolds: bool = False  # the lines of a value are joined by spaces
-    keeps_returns: bool = False
-    has_header: bool = False
-    refuses_others: bool = False
-
-    @property
-    def keys(self) -> set[str | int]:
-        return {choice.key for take in self.takes for choice in take.choices}
-
-
-class FieldFault(NamedTuple):
-    row: int
-    column: str
-    reason: str
-    remedy: Remedy = ""
-
-
-class Picked(NamedTuple):
-    values: list[str | None]
-    owners: Sequence[int] = ()  # of a list's items
-
-
-def unfolded(value: str) -> str:
-    first, _, rest = value.partition("\n")
-    if "\n" not in rest:  # found much faster than by a split
-        return f"{first.rstrip()} {rest.lstrip()}"
-    return " ".join(filter(None, map(str.strip, value.split("\n"))))
-
-
-class FieldReader:
-    """One FieldSet, over one block of records."""
-
-    def __init__(
-        self, fields: FieldSet, texts: list[str], header: Sequence[str] = ()
-    ) -> None:
-        self.fields = fields
-        self.size = len(texts)
-        self.header = header if fields.has_header else ()
-        self.named = fields.keys
-        wanted = {key.casefold() for key in self.named if isinstance(key, str)}
-        self.entries: Entries = fields.finder.find(texts, wanted)
-        self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
-        self.spellings: dict[str, list[str | int]] = {}
-        self.positions = places_by_name(self.header)
-        for name in self.positions or self.entries.places:
-            self.spellings.setdefault(str(name).casefold(), []).append(name)
-
-    def keys(self, choice: FieldKey) -> list[str | int]:
-        """Its keys among the entries; under a header, those are positions."""
-        key = choice.key
-        if isinstance(key, int):
-            return [key]
-        # Letter case counts only between names that the descriptor tells apart.
-        alike = self.spellings.get(key.casefold(), [])
-        names = [name for name in alike if name == key or name not in self.named]
-        if not self.header:
-            return names
-        names = [key] if key in names else names
-        found = sorted(at + 1 for name in names for at in self.positions[name])
-        return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
-
-    def places(self, choice: FieldKey) -> Sequence[int]:
-        groups = [self.entries.places.get(key, ()) for key in self.keys(choice)]
-        places = groups[0] if len(groups) == 1 else sorted(chain(*groups))
-        if choice.nth and not self.header:
-            runs = groupby(places, self.entries.owners.__getitem__)
-            nths = (islice(run, choice.nth - 1, choice.nth) for _, run in runs)
-            places = list(chain.from_iterable(nths))
-        return places
-
-    def owners(self, places: Sequence[int]) -> Sequence[int]:
-        width = self.entries.width
-        if width and isinstance(places, range):
-            return range(self.size)
-        if width:
-            return [place // width for place in places]
-        owners = self.entries.owners
-        return [owners[place] for place in places]
-
-    def values(self, places: Sequence[int]) -> list[str | None]:
-        """Trimmed, and null where blank."""
-        source = self.entries.values
-        if isinstance(places, range):
-            texts = list(map(str.strip, source[places.start :: places.step]))
+    def starts(self, text: str, pieces: list[str]) -> Iterator[int]:
+        """Where each of the text's pieces begins; lazily, as few callers need that."""
+        if self.is_regex:
+            yield 0
+            yield from map(re.Match.end, re.finditer(self.text, text, re.MULTILINE))
         else:
-            texts = [source[place].strip() for place in places]
-        if self.fields.keeps_returns:
-            texts = list(map(with_plain_line_ends, texts))
-        if self.fields.unfolds and "\n" in "".join(texts):
-            texts = [unfolded(text) if "\n" in text else text for text in texts]
-        return texts if all(texts) else [text or None for text in texts]  # type: ignore[return-value]
+            steps = map(len(self.text).__add__, map(len, pieces[:-1]))
+            yield from accumulate(steps, initial=0)
 
-    def take(self, take: Wanted) -> Picked:
-        if take.link:
-            return self.take_all(take)
-        singles = (self.single(take, choice) for choice in take.choices)
-        return Picked(reduce(ListVectors().coalesce, singles))
+    def split(self, text: str, masked: str) -> list[str]:
+        """Cut a text where its masked copy has delimiters."""
+        [pieces] = self.split_all([masked])
+        if masked is text:
+            return pieces
+        return slices_of(text, list(self.starts(masked, pieces)), map(len, pieces))
 
-    def take_all(self, take: Wanted) -> Picked:
-        groups = list(map(self.places, take.choices))
-        places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
-        return Picked(self.values(places), self.owners(places))
 
-    def single(self, take: Wanted, choice: FieldKey) -> list[str | None]:
-        places = self.places(choice)
-        owners, values = self.owners(places), self.values(places)
-        if isinstance(owners, range) or owners == list(range(self.size)):
-            return values
-        by_owner = dict(zip(owners, values, strict=True))
-        if len(by_owner) < len(owners):
-            for at in range(1, len(owners)):
-                if owners[at] == owners[at - 1]:
-                    reason = (
-                        f"a second value, {values[at] or ''!r:.80}, for the column"
-                        f' {take.column}; give it LIST="true", or pick one as'
-                        f" {choice.key}[1]"
-                    )
-                    fault = FieldFault(owners[at], take.column, reason, "widen")
-                    self.faults.append(fault)
-        return list(map(by_owner.get, range(self.size)))
+@cache
+def usual_enclosure(quote: str, braces: str) -> re.Pattern[str]:
+    """Quotes around no quote or brace, or braces that nest up to three deep."""
+    mark = re.escape(quote)
+    forms = [f"{mark}[^{mark}{re.escape(braces)}]*+{mark}(?!{mark})"] if quote else []
+    if braces:
+        (left, right), nested = map(re.escape, braces), "(?!)"
+        for _ in range(3):
+            nested = f"{left}(?>(?:[^{left}{right}]++|{nested})*){right}"
+        forms.append(nested)
+    return re.compile("|".join(forms))
 
-    def filled(self, key: str | int) -> Iterator[tuple[int, str]]:
-        """The record and the value of each such field that is not blank."""
-        places = self.entries.places.get(key, ())
-        pairs = zip(self.owners(places), self.values(places), strict=True)
-        return ((owner, value) for owner, value in pairs if value)
 
-    def check_others(self) -> None:
-        """Fields beyond the header, and those that no column takes."""
-        places, width = self.entries.places, len(self.header)
-        if width:
-            reason = (
-                f"this record has more fields than the {width} of the header; a value"
-                " that holds the separator needs quotes"
+class Quoting(NamedTuple):
+    """A quote opens a value only after one of `leads`, so 5" stays text."""
+
+    quote: str = ""
+    braces: str = ""
+    leads: tuple[str, ...] = ()
+
+    def occurs_in(self, text: str) -> bool:
+        return any(mark in text for mark in self.quote + self.braces[:1])
+
+    def closing(self, text: str, start: int) -> int:
+        """The end of what opens at `start`, or -1. Braces nest, inside quotes too."""
+        if found := usual_enclosure(self.quote, self.braces).match(text, start):
+            return found.end()
+        quote = self.quote if text[start] == self.quote else ""
+        depth = 0 if quote else 1
+        marks = re.compile(f"[{re.escape(quote + self.braces)}]")
+        at = start + 1
+        while found := marks.search(text, at):
+            at = found.end()
+            if found[0] != quote:
+                depth = depth + 1 if found[0] == self.braces[0] else max(0, depth - 1)
+                if not (depth or quote):
+                    return at
+            elif not depth:
+                if not text.startswith(quote, at):
+                    return at
+                at += 1
+        return -1
+
+    def follows_lead(self, before: str, is_first: bool) -> bool:
+        """Whether only white space stands between a lead and the end of `before`."""
+        bare = len(before.rstrip())
+        return (is_first and not bare) or any(
+            before.find(lead, max(0, bare - len(lead) + lead.isspace())) >= 0
+            for lead in self.leads
+        )
+
+    def masked(self, text: str) -> tuple[str, int]:
+        """The text with its enclosed values blanked, and where one is left open, or -1."""
+        if not self.occurs_in(text):
+            return text, -1
+        if not self.braces and (regular := self.masked_if_regular(text)):
+            return regular, -1
+        opener = re.compile(f"[{re.escape(self.quote + self.braces[:1])}]")
+        parts: list[str] = []
+        done = at = 0
+        while found := opener.search(text, at):
+            start = found.start()
+            if found[0] == self.quote and not self.follows_lead(text[at:start], not at):
+                at = start + 1
+                continue
+            at = self.closing(text, start)
+            parts += text[done:start], MASK * ((len(text) if at < 0 else at) - start)
+            if at < 0:
+                return "".join(parts), start
+            done = at
+        return "".join(parts) + text[done:], -1
+
+    def masked_if_regular(self, text: str) -> str | None:
+        """In a few calls, if every other quote comes after a lead."""
+        parts = text.split(self.quote)
+        before: Iterator[str] = filter(None, parts[:-1:2])
+        if " " not in "".join(self.leads):
+            before = map(str.rstrip, before, repeat(" "))
+        if len(parts) % 2 and all(map(str.endswith, before, repeat(self.leads))):
+            parts[1::2] = map(MASK.__mul__, map(len, parts[1::2]))
+            return MASK.join(parts)
+        return None
+
+    def never_closed(self, text: str, start: int) -> str:
+        return (
+            f"the {text[start]} that opens {text[start:start + 40]!r} is never closed"
+        )
+
+    def unwrapped(self, value: str) -> str:
+        """Without its quotes or outer braces. Raises ValueError if they end too soon."""
+        value = value.strip()
+        if not value or value[0] not in self.quote + self.braces[:1]:
+            return value
+        end = self.closing(value, 0)
+        if end == len(value):
+            quote = self.quote if value[0] == self.quote else ""
+            return value[1:-1].replace(quote * 2, quote)
+        if end > 0 and not self.braces:
+            raise ValueError(
+                f"{value!r:.80} goes on after its closing quote; a quote inside a"
+                " quoted value is written twice"
             )
-            surplus = self.owners(places.get(width + 1, ()))
-            self.faults += [FieldFault(row, "", reason) for row in surplus]
-        if not self.fields.refuses_others:
+        return value
+
+
+# Frames and fields, numbered.
+
+
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
+
+
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[bool]:
+    """Whether this process now holds its lock, which ends with the process at the latest."""
+    with open(os.path.join(stage, "lock"), "ab") as lock:
+        is_locked = False
+        with suppress(ImportError, OSError):  # Windows and some file systems have none
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Those of runs that were killed. A file that one had only moved aside is put back."""
+    import glob
+    import shutil
+
+    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) != old or not os.path.isdir(old):
+            continue
+        with suppress(OSError), claimed_stage(stage) as is_abandoned:
+            if is_abandoned:
+                for file in os.listdir(old):
+                    if not os.path.lexists(final := os.path.join(folder, file)):
+                        os.rename(os.path.join(old, file), final)
+                shutil.rmtree(stage)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        try:
+            with writing_to(self._shown or os.curdir):
+                clear_abandoned_stages(self._nearest)
+                os.makedirs(self._new)
+                self._claim.enter_context(claimed_stage(self._stage))
+                os.mkdir(self._old)  # last, since it shows that the claim was made
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
+
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
             return
-        choices = (choice for take in self.fields.takes for choice in take.choices)
-        taken = {NAMELESS, *chain.from_iterable(map(self.keys, choices))}
-        for key in (key for key in places if key not in taken):
-            is_headed = isinstance(key, int) and key <= width
-            name = self.header[int(key) - 1] or key if is_headed else key
-            reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
-            self.faults += [
-                FieldFault(row, "", reason, "widen") for row, _ in self.filled(key)
-            ]
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
 
-    def lacking(self) -> str:
-        """Why the header will not do, if it will not."""
-        for take in self.fields.takes:
-            if not (take.is_optional or any(map(self.keys, take.choices))):
-                wanted = " or ".join(repr(choice.key) for choice in take.choices)
-                return (
-                    f"the header has no field {wanted}, only"
-                    f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
-                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
-                )
-        return ""
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        with self._claim, suppress(OSError):
+            with suppress(FileNotFoundError):
+                os.rmdir(self._old)
+            self._claim.close()
+            shutil.rmtree(self._stage)
 
 
-# Records and fields between tags that need not be closed, as in SGML.
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
 
 
-TAG_NAME = r"[^\W\d][\w.:-]*+"
-TAG_REST = r"""(?:\s(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*|/)?>"""
-COMMENT_OR_CDATA = r"(?s)<!--.*?(-->|\Z)|<!\[CDATA\[(.*?)(\]\]>|\Z)"
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
 
 
-class AtTag(NamedTuple):
-    """From a tag to its end tag, or else to the next such tag."""
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
 
     name: str
 
-    def cutter(self, predicates: LineTests) -> Cutter:
-        return self.cut
 
-    def masked(self, text: str, is_last: bool) -> str:
-        def mask(found: re.Match[str]) -> str:
-            if is_last and not (found[1] or found[3]):
-                raise TextFault(found.start(), f"{found[0][:40]!r} is never closed")
-            return MASK * len(found[0])
+class Join(NamedTuple):
+    """The key of an enclosing row."""
 
-        return re.sub(COMMENT_OR_CDATA, mask, text) if "<!" in text else text
-
-    def cut(self, text: str, is_last: bool) -> Cut:
-        masked, spans = self.masked(text, is_last), []
-        start = body = -1
-        for tag in re.finditer(f"<(/?)(?i:{re.escape(self.name)}){TAG_REST}", masked):
-            end = tag.end() if tag[1] else tag.start()
-            if start >= 0 and text[body : tag.start()].strip():
-                spans.append((start, end))
-            # Attributes are content, so a record that has them is not blank.
-            start, body = -1 if tag[1] else tag.start(), tag.end()
-            if start >= 0 and "=" in tag[0]:
-                body = start
-            if tag[0].endswith("/>"):
-                spans += [tag.span()] * (body == start)
-                start = -1
-        used = len(text)
-        if is_last and start >= 0 and text[body:].strip():
-            spans.append((start, used))
-        elif not is_last:
-            done = spans[-1][1] if spans else 0
-            used = start if start >= 0 else self.settled(masked, done)
-        return Cut([text[a:b] for a, b in spans], [a for a, _ in spans], used)
-
-    def settled(self, masked: str, done: int) -> int:
-        """Where the last whole start tag begins: no value before it can go on."""
-        at = len(masked)
-        whole = re.compile(f"<{TAG_NAME}{TAG_REST}")
-        while (at := masked.rfind("<", done, at)) >= 0:
-            if whole.match(masked, at):
-                return at
-        return done
+    name: str
+    table: str
 
 
-def without_sections(text: str) -> str:
-    """Comments go, and CDATA becomes escaped text."""
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
 
-    def plain(found: re.Match[str]) -> str:
-        return (found[2] or "").replace("&", "&amp;").replace("<", "&lt;")
-
-    return re.sub(COMMENT_OR_CDATA, plain, text) if "<!" in text else text
+    name: str
 
 
-def entity_text(found: re.Match[str]) -> str:
-    """What is no entity stays as it is written."""
-    from html.entities import html5
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
 
-    if found[3]:
-        return html5.get(found[3], found[0])
-    code = int(found[1]) if found[1] else int(found[2], 16)
-    is_character = 0 < code < 0xD800 or 0xE000 <= code <= 0x10FFFF
-    return chr(code) if is_character else found[0]
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
 
 
-class ByTag(NamedTuple):
-    """The text after each tag: to its end tag if it has one, else to the next tag."""
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
 
-    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
-        split = re.compile(f"(<(/?)({TAG_NAME}){TAG_REST})").split
-        names: list[str] = []
-        values: list[str] = []
-        owners: list[int] = []
-        for row, text in enumerate(texts):
-            parts = split(without_sections(text))
-            opened: dict[str, tuple[int, int]] = {}  # its entry, and its part
-            for at in range(1, len(parts), 4):
-                tag, slash, name, after = parts[at : at + 4]
-                if not slash:
-                    is_empty = tag.endswith("/>")
-                    if not is_empty:
-                        opened[name.casefold()] = len(values), at
-                    names.append(name)
-                    values.append("" if is_empty else after)
-                    continue
-                entry, first = opened.pop(name.casefold(), (-1, at - 4))
-                if first == at - 4:
-                    continue
-                if name.casefold() in wanted:  # the tags inside it are kept
-                    inner = range(first + 4, at, 4)
-                    values[entry] += "".join(parts[n] + parts[n + 3] for n in inner)
-                elif parts[at - 3] and not values[entry].strip():
-                    values[entry] = parts[at - 1]  # so it counts as having text
-            owners += [row] * (len(names) - len(owners))
-        entity = re.compile(r"&(?:#([0-9]{1,7});|#[xX]([0-9a-fA-F]{1,6});|(\w+;))")
-        values = [entity.sub(entity_text, v) if "&" in v else v for v in values]
-        return Entries(values, owners, places_by_name(names))
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # From an input's own encoding to UTF-8, by what it says of itself.
@@ -2402,38 +1915,48 @@ def as_utf8(input: Input, encoding: str) -> Input:
     """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
     if encoding not in ("utf-8", "ascii"):
         size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
+        input = Input(input.name, TranscodedStream(input, encoding))
         if size is not None and size < _DECODING_CHUNK:
             input.size = len(input.peek(4 * size))
     input.encoding = encoding
     return input
 
 
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _TranscodedStream:
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
+
+
+class TranscodedStream:
     def __init__(self, stored: Input, encoding: str) -> None:
         self._stored = stored
         self._encoding = encoding
         self._decoder = codecs.getincrementaldecoder(encoding)()
         self._ready = memoryview(b"")
         self._ended = False
+        self.chunk_size = _DECODING_CHUNK
+        # For a chunk and its encoding; it may decline, and then the codec takes it.
+        self.shortcut: Callable[[bytes, str], memoryview | None] = lambda *_: None
         self._lines = 0  # so far, if the input cannot be read again to count them
 
     def readinto(self, view: memoryview) -> int:
         while not self._ready and not self._ended:
+            chunk = self._stored.read(self.chunk_size) or b""
+            self._ended = len(chunk) < self.chunk_size
+            quickly = self._stored.seekable() and self.shortcut(chunk, self._encoding)
             # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+            self._ready = quickly or memoryview(
+                self._text_of(chunk).encode("utf-8", "surrogatepass")
+            )
         count = min(len(view), len(self._ready))
         view[:count] = self._ready[:count]
         self._ready = self._ready[count:]
         return count
 
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
+    def _text_of(self, chunk: bytes) -> str:
         try:
             text = self._decoder.decode(chunk, self._ended)
         except UnicodeDecodeError as error:
@@ -2441,13 +1964,13 @@ class _TranscodedStream:
             culprit = error.object[error.start : error.end].hex(" ").upper()
             raise ParseError(
                 self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                self._lines_before(chunk) + line_ends_in(before) + 1,
                 "",
                 f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                 f"({error.reason}): the file is damaged, or saved in another encoding",
             ) from None
         if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
+            self._lines += line_ends_in(text)
         return text
 
     def _lines_before(self, chunk: bytes) -> int:
@@ -2456,8 +1979,68 @@ class _TranscodedStream:
             self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
             for done in range(0, left, _DECODING_CHUNK):
                 data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
+                self._lines += line_ends_in(self._decoder.decode(data))
         return self._lines
+
+
+# Cutting text into records: at a delimiter, or at the lines that start and end them.
+
+
+LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
+
+
+class Cut(NamedTuple):
+    texts: list[str]
+    starts: Iterable[int]
+    used: int  # the text from here on comes again, with more after it
+    strays: Iterable[tuple[int, int]] = ()  # spans that are in no record
+
+
+# From a text, and whether it is the last, to the records that are complete in it.
+Cutter: TypeAlias = Callable[[str, bool], Cut]
+
+
+class Cutting(Protocol):
+    def cutter(self, predicates: LineTests) -> Cutter: ...
+
+
+class AtDelimiter(NamedTuple):
+    delimiter: Delimiter
+    quoting: Quoting | None = None
+
+    def cutter(self, predicates: LineTests) -> Cutter:
+        return self.cut
+
+    def cut(self, text: str, is_last: bool) -> Cut:
+        masked = text
+        if self.quoting:
+            # Whole lines first: a block that ends inside quotes is slower to mask.
+            text = text if is_last else text[: text.rfind("\n") + 1 or len(text)]
+            masked, left_open = self.quoting.masked(text)
+            if is_last and left_open >= 0:
+                raise TextFault(left_open, self.quoting.never_closed(text, left_open))
+        pieces = self.delimiter.split(text, masked)
+        starts = self.delimiter.starts(masked, pieces)
+        if is_last:
+            return Cut(pieces, starts, len(text))
+        if not self.delimiter.is_regex:
+            count = len(pieces) - 1
+            return Cut(pieces[:-1], islice(starts, count), len(text) - len(pieces[-1]))
+        # With more text, the last match might have been longer, or no match at all.
+        places = list(starts)
+        count = max(0, len(pieces) - 2)
+        return Cut(pieces[:count], places[:count], places[count])
+
+
+def predicate_named(name: str, predicates: LineTests) -> Callable[[str], object]:
+    """A lone function without a keyword stands for any PREDICATE."""
+    found = predicates.get(name) or predicates.get("")
+    if not callable(found):
+        raise MissingPredicate(
+            f"the descriptor has PREDICATE={name!r}: pass that function as"
+            f" {name}=..., or as --predicate FILE.py:{name}"
+        )
+    return found
 
 
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
@@ -2641,26 +2224,217 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# From an input's bytes to the records of each table, a passage at a time.
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        with_zeros = set(map(columns.index, table.with_zeros))
+        append_to_file(path, csv_lines(rows, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+# What a COLUMN's attributes do to its text, before its type reads it.
+
+
+LOCAL_DATETIME = USUAL_DAY + r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+
+
+class OfxMoment(NamedTuple):
+    """FORMAT="ofx": 20311231, and as much of 235900.000[-5:EST] as is given."""
+
+    kind: str
+
+    def __call__(self, text: str) -> str:
+        found = re.fullmatch(
+            r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(?:(\d\d)(?:[.:](\d+))?)?)?"
+            r" ?(?:\[([+-]?)(\d\d?)(?:\.(\d\d?))?(?::[^\]]*)?\])?",
+            text.strip(XML_SPACE),
+        )
+        if not found:
+            raise invalid(text, "an OFX date like 20311231235900.000[-5:EST]")
+        year, month, day, hour, minute, second, fraction = found.groups("00")[:7]
+        sign, hours, part = found.groups("")[7:]
+        # Half an hour is written both as .5 and as .30.
+        minutes = {"": "00", "0": "00", "5": "30", "50": "30", "75": "45"}.get(
+            part, part
+        )
+        zone = f"{sign or '+'}{hours:0>2}:{minutes}" if hours else ""
+        date, time = (
+            f"{year}-{month}-{day}",
+            f"{hour}:{minute}:{second}.{fraction}{zone}",
+        )
+        return {"date": date, "time": time}.get(self.kind, f"{date}T{time}")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        return list(map(cache(self.__call__), texts))
+
+
+class Zone(NamedTuple):
+    """ZONE: an offset or an IANA name, for the values that have no zone."""
+
+    zone: str
+
+    def __call__(self, text: str) -> str:
+        text = text.strip(XML_SPACE)
+        if re.search(r"(?:Z|[+-]\d\d:\d\d)$", text):
+            return text
+        if re.fullmatch(OFFSET, self.zone):
+            return text + self.zone
+        from zoneinfo import ZoneInfo
+
+        moment = parse_datetime(text).replace(tzinfo=ZoneInfo(self.zone))
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise ValueError(
+                f"{text!r} falls in a change of clocks in {self.zone}, so it is no"
+                " single instant; give ZONE as an offset"
+            )
+        offset = moment.strftime("%z")
+        if len(offset) > len("+hhmm"):  # local mean time, which has seconds
+            return moment.astimezone(UTC).isoformat()
+        return f"{text}{offset[:3]}:{offset[3:]}"
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        joined = "\0".join(texts)
+        if re.fullmatch(OFFSET, self.zone):
+            if not any(map(joined.__contains__, XML_SPACE)):
+                return [
+                    (
+                        text + self.zone
+                        if text[-1:] != "Z" and text[-6:-5] not in "+-"
+                        else self(text)
+                    )
+                    for text in texts
+                ]
+        elif "T24" not in joined and are_shaped(LOCAL_DATETIME, joined):
+            all(map(datetime.fromisoformat, texts))
+            offsets = (offset_all_day(self, text[:10]) for text in texts)
+            return [
+                text + offset if offset else self(text)
+                for text, offset in zip(texts, offsets, strict=True)
+            ]
+        return list(map(self.__call__, texts))
+
+
+@lru_cache(1 << 15)
+def offset_all_day(zone: Zone, day: str) -> str:
+    """Empty if the clocks change on that day."""
+    with suppress(ValueError, OverflowError):
+        first, last = (f"{day}T{clock}" for clock in ("00:00:00", "23:59:59"))
+        offset = zone(last).removeprefix(last)
+        if zone(first) == first + offset:
+            return offset
+    return ""
+
+
+# An input as text, a block at a time, for the formats that are not read as bytes.
 
 
 TEXT_BLOCK = 3 << 15  # bytes
-
-
-class Section(NamedTuple):
-    """How one table's records are cut, from the input or from a record of its parent."""
-
-    table: str
-    frame: str
-    cutting: Cutting
-    fields: tuple[FieldSet, ...] = ()
-    outer: tuple[FieldSet, ...] = ()  # read from all the text up to a record's end
-    skip: int = 0
-    where: str = ""
-    header: ByPlace | None = None
-    blanks: str = ""  # a record of nothing but these is blank, like one of white space
-    link: str = ""  # to the parent's record
-    children: tuple["Section", ...] = ()
+NAME_THE_ENCODING = (
+    "name the encoding, such as cp1252, with ENCODING in the descriptor or --encoding"
+)
 
 
 class Decoded(NamedTuple):
@@ -2674,6 +2448,7 @@ def decoded_blocks(
     encoding: str,
     keeps_returns: bool,
     size: Callable[[], int] = lambda: TEXT_BLOCK,
+    advice: str = NAME_THE_ENCODING,
 ) -> Iterator[Decoded]:
     input = as_utf8(input, marked_encoding(input) or encoding)
     utf8 = codecs.getincrementaldecoder("utf-8")()
@@ -2684,133 +2459,213 @@ def decoded_blocks(
         try:
             text = decoder.decode(data, not data)
         except UnicodeDecodeError as error:
-            line += line_ends_in(error.object[: error.start].decode())
+            held_back = "\r" if decoder.getstate()[1] & 1 else ""
+            line += line_ends_in(held_back + error.object[: error.start].decode())
             culprit = error.object[error.start : error.end].hex(" ").upper()
-            reason = (
-                f"the bytes {culprit} are not valid UTF-8; name the encoding, such as"
-                " cp1252, with ENCODING in the descriptor or --encoding"
-            )
+            reason = f"the bytes {culprit} are not valid UTF-8; {advice}"
             raise ParseError(input.name, line, "", reason) from None
         line += line_ends_in(text)
         yield Decoded(text, len(data), line)
 
 
-class Passage(NamedTuple):
-    """A stretch of an input."""
-
-    source: str
-    text: str = ""
-    last_line: int = 1
-    offset: int = 0
-
-    def line_at(self, offset: int) -> int:
-        return self.last_line - line_ends_in(self.text[offset:])
-
-    def after(self, used: int) -> "Passage":
-        return self._replace(text=self.text[used:], offset=self.offset + used)
+# Finding the fields in a block of records: by place, name, span or pattern.
 
 
-def skipped_lines(text: str, count: int) -> tuple[int, int]:
-    """Where up to that many whole lines end, and how many there are."""
-    ends = [end.end() for end in islice(re.finditer(r"\r\n?|\n", text), count)]
-    return ends[-1] if ends else 0, len(ends)
+DASHES = "-\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
+NAMELESS = ""  # the name of a field that has no ASSIGN
 
 
-class Feed:
-    """Gathers text until a table's records can be cut from it."""
+class Entries(NamedTuple):
+    """The fields of some records, in order."""
 
-    def __init__(self, section: Section, source: str, options: Options) -> None:
-        self.path = f"/{section.table}"
-        self.cut = section.cutting.cutter(options.predicates)
-        self.to_skip = section.skip
-        self.limit = options.limits.value
-        self.rest = Passage(source)
-        self.blocks: list[str] = []
-        self.awaited = 0  # what is left over is scanned again, so as much must be new
+    values: Sequence[str]
+    owners: Sequence[int]  # the record of each
+    places: Mapping[str | int, Sequence[int]]  # by name or position
+    faults: Sequence[tuple[int, str]] = ()  # a record, and what is wrong with it
+    width: int = 0  # if set, every record has that many, and `owners` is empty
 
-    def push(self, block: Decoded) -> Iterator[tuple[Passage, Cut]]:
-        text, is_last = block.text, not block.size
-        self.blocks.append(text)
-        self.awaited -= len(text)
-        if self.awaited > 0 and not is_last:
-            return
-        text = "".join([self.rest.text, *self.blocks])
-        passage = self.rest._replace(text=text, last_line=block.last_line)
-        self.blocks.clear()
-        if self.to_skip:
-            used, count = skipped_lines(passage.text, self.to_skip)
-            self.to_skip -= count
-            yield passage, Cut([], (), used)
-            passage = passage.after(used)
-        if not self.to_skip:
-            try:
-                cut = self.cut(passage.text, is_last)
-            except TextFault as fault:
-                raise self.error(passage, fault) from fault.__cause__
-            yield passage, cut
-            passage = passage.after(cut.used)
-        self.rest, self.awaited = passage, len(passage.text)
-        if self.awaited > self.limit:
-            reason = (
-                f"no record ends within {self.limit:,} characters from here; check the"
-                " ROW and its quotes, or raise --max-value-bytes"
+
+class Finder(Protocol):
+    def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
+        """`wanted` has the names that columns take, case folded."""
+
+
+def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        groups[name].append(place)
+    places: dict[str | int, Sequence[int]] = {}
+    for name, group in groups.items():
+        name = name.strip() if name else NAMELESS
+        others = places.get(name)
+        places[name] = sorted([*others, *group]) if others else group
+    return places
+
+
+def owners_of(rows: Sequence[Sequence[object]]) -> list[int]:
+    return list(chain.from_iterable(map(repeat, range(len(rows)), map(len, rows))))
+
+
+def split_enclosed(
+    texts: list[str], separator: Delimiter | None, quoting: Quoting
+) -> tuple[list[list[str]], list[tuple[int, str]]]:
+    rows, faults = [], []
+    for row, text in enumerate(texts):
+        masked, left_open = quoting.masked(text)
+        if left_open >= 0:
+            faults.append((row, quoting.never_closed(text, left_open)))
+        rows.append(separator.split(text, masked) if separator else [text])
+    return rows, faults
+
+
+def unwrap_all(
+    values: list[str], owners: Sequence[int], quoting: Quoting
+) -> list[tuple[int, str]]:
+    faults = []
+    for place, value in enumerate(values):
+        try:
+            values[place] = quoting.unwrapped(value)
+        except ValueError as error:
+            faults.append((owners[place], str(error)))
+    return faults
+
+
+def csv_rows(
+    lines: Iterable[str], joined: str, separator: str, quote: str
+) -> list[list[str]]:
+    """None at all, if a quote is irregular. `joined` has the separator between lines."""
+    import csv
+
+    mark = re.escape(separator)
+    if re.search(rf"{mark} *+[^\S{mark}]++{re.escape(quote)}", separator + joined):
+        return []
+    try:
+        return list(
+            csv.reader(
+                lines,
+                delimiter=separator,
+                quotechar=quote,
+                skipinitialspace=True,
+                strict=True,
             )
-            raise self.error(passage, TextFault(0, reason))
-
-    def error(self, passage: Passage, fault: TextFault) -> ParseError:
-        line = passage.line_at(fault.offset)
-        error = ParseError(passage.source, line, self.path, fault.reason)
-        error.remedy = fault.remedy
-        return error
+        )
+    except csv.Error:
+        return []
 
 
-class Records(NamedTuple):
-    texts: list[str]
-    starts: Iterable[int]  # in the passage; worked out only if they are asked for
+class ByPlace(NamedTuple):
+    """Fields between separators, numbered from 1."""
 
-    def only(self, wanted: Iterable[object]) -> "Records":
-        marks = list(wanted)
-        if all(marks):
-            return self
-        return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
+    separator: Delimiter | None = None
+    quoting: Quoting | None = None
 
-    def without_blanks(self, blanks: str) -> "Records":
-        texts = self.texts
-        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
-        if all(bare) and not any(map(str.isspace, bare)):
-            return self
-        return self.only(map(str.strip, bare))
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        mark = self.separator.text if self.separator else ""
+        joined, quoting = mark.join(texts), self.quoting
+        if quoting and quoting.occurs_in(joined):
+            if rows := self.read_as_csv(texts, joined, quoting):
+                return self.of_rows(rows)
+            rows, faults = split_enclosed(texts, self.separator, quoting)
+            values = list(chain.from_iterable(rows))
+            faults += unwrap_all(values, owners_of(rows), quoting)
+            return self.of_rows(rows)._replace(values=values, faults=faults)
+        if not self.separator:
+            return self.of_grid(texts, 1)
+        if len(mark) == 1:
+            counts = set(map(str.count, texts, repeat(mark)))
+            if len(counts) == 1:
+                return self.of_grid(joined.split(mark), counts.pop() + 1)
+        return self.of_rows(self.separator.split_all(texts))
 
-    def matching(self, where: str) -> "Records":
-        search = re.compile(where, re.MULTILINE).search
-        return self.only(map(search, map(with_plain_line_ends, self.texts)))
+    def read_as_csv(
+        self, texts: list[str], joined: str, quoting: Quoting
+    ) -> list[list[str]] | None:
+        """The same rows, faster, where the csv module would read them alike."""
+        mark = self.separator.text if self.separator else ""
+        if quoting.braces or len(mark) != 1 or mark in " \r\n":
+            return None
+        rows = csv_rows(texts, joined, mark, quoting.quote)
+        return rows if len(rows) == len(texts) else None
+
+    def of_grid(self, values: list[str], width: int) -> Entries:
+        places = (range(at, len(values), width) for at in range(width))
+        return Entries(values, (), dict(enumerate(places, 1)), width=width)
+
+    def of_rows(self, rows: list[list[str]]) -> Entries:
+        values = list(chain.from_iterable(rows))
+        if len(widths := set(map(len, rows))) == 1:
+            return self.of_grid(values, widths.pop())
+        places: dict[str | int, list[int]] = defaultdict(list)
+        positions = chain.from_iterable(range(1, len(row) + 1) for row in rows)
+        for place, position in enumerate(positions):
+            places[position].append(place)
+        return Entries(values, owners_of(rows), dict(places))
 
 
-class Sieve:
-    """Lets through the records that make rows, and keeps the header."""
+class ByName(NamedTuple):
+    """Fields between separators, each named by what stands before its first `assign`."""
 
-    def __init__(self, section: Section) -> None:
-        self.section = section
-        self.header: list[str] = []
-        self.header_start = 0
-        self.passed_over = 0
+    separator: Delimiter
+    assign: str
+    quoting: Quoting | None = None
+    # Where fields are lines: a regex of the line end before one, and its name if any.
+    line_start: str = ""
 
-    def records(self, cut: Cut) -> Records:
-        section = self.section
-        records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
-        if section.header and records.texts and not self.header:
-            starts = iter(records.starts)
-            self.header_start = next(starts)
-            entries = section.header.find([records.texts[0].lstrip("\r\n")], ())
-            for _, reason in entries.faults:
-                raise TextFault(self.header_start, reason)
-            self.header = [name.strip() for name in entries.values]
-            records = Records(records.texts[1:], starts)
-        if section.where:
-            self.passed_over += len(records.texts)
-            records = records.matching(section.where)
-            self.passed_over -= len(records.texts)
-        return records
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        if self.line_start and (entries := self.find_in_lines(texts)):
+            return entries
+        faults: list[tuple[int, str]] = []
+        if self.quoting:
+            bodies = [self.body(text, self.quoting) for text in texts]
+            rows, faults = split_enclosed(bodies, self.separator, self.quoting)
+        else:
+            rows = self.separator.split_all(texts)
+        parts = list(map(str.partition, chain.from_iterable(rows), repeat(self.assign)))
+        names = [name if assign else NAMELESS for name, assign, _ in parts]
+        values, owners = list(map(itemgetter(2), parts)), owners_of(rows)
+        places = places_by_name(names)
+        if self.quoting:
+            faults += unwrap_all(values, owners, self.quoting)
+        for place in places.get(NAMELESS, ()):
+            values[place] = "".join(parts[place])
+        return Entries(values, owners, places, faults)
+
+    def find_in_lines(self, texts: list[str]) -> Entries | None:
+        """The same entries in one call a record, unless a first line carries on."""
+        split = re.compile(self.line_start, re.MULTILINE).split
+        parts: list[str] = []
+        owners: list[int] = []
+        for row, text in enumerate(texts):
+            pieces = split("\n" + text)
+            if pieces.pop(0):
+                return None
+            parts += pieces
+            owners += [row] * (len(pieces) // 2)
+        return Entries(parts[1::2], owners, places_by_name(parts[::2]))
+
+    def misspelled(self, entries: Entries) -> Iterator[tuple[int, str, str]]:
+        """Lines that carry on a value, but would begin a field with ASSIGN spelled right.
+
+        Each with its record and its name.
+        """
+        mark = self.assign.strip()
+        alike = f"[{DASHES}]" if mark == "-" else re.escape(mark)
+        lines = re.compile(rf"\n((\w++)[^\S\n]*+{alike}(?!\S).*)")
+        may_carry_on = self.separator.is_regex and mark and not self.quoting
+        if may_carry_on and lines.search(" ".join(entries.values)):
+            for owner, value in zip(entries.owners, entries.values, strict=True):
+                for line, name in lines.findall(value):
+                    if re.match(self.separator.text, f"\n{name}{self.assign} "):
+                        yield owner, name, line
+
+    def body(self, text: str, quoting: Quoting) -> str:
+        """A brace before the first name encloses all the fields, as in BibTeX."""
+        start = text.find(quoting.braces[0]) if quoting.braces else -1
+        if start < 0 or self.assign in text[:start]:
+            return text
+        end = quoting.closing(text, start)
+        inside = text[start + 1 : end - 1]
+        return inside if end > 0 and self.assign in inside else text
 
 
 # The raw rows that are held, as whole columns.
@@ -2860,6 +2715,7 @@ class View:
         self.vectors = vectors
         self.merged: dict[int, Merge] = {}
         self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
 
     def size(self, frame: int) -> int:
         return self.raw.counts[frame] - self.raw.first[frame] + 1
@@ -2907,8 +2763,10 @@ class View:
 
     def link(self, field: str) -> Index:
         """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
 
     def files(self, frame: int) -> Values:
         names: list[str | None] = []
@@ -2927,146 +2785,336 @@ class View:
         return sheets[sheet].locate(rows[row], slot.field if slot else 0)
 
 
-# The raw rows of one passage of text, and the way back from a row to its line.
+# From the fields of a block of records to the raw columns of a table.
 
 
-LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
+class FieldKey(NamedTuple):
+    """A name or a position, and which of its occurrences: 0 is any."""
+
+    key: str | int = 1
+    nth: int = 0
 
 
-class RowBlock:
-    """Some rows of one frame: the records of a table, or the items of a list."""
+class Wanted(NamedTuple):
+    """What one column takes."""
 
-    def __init__(
-        self,
-        frame: int,
-        before: int,
-        path: str,
-        records: Records,
-        parent: "RowBlock | None" = None,
-        owners: Sequence[int] = (),
-    ) -> None:
-        """The records of a list's items are their parent's."""
-        self.frame = frame
-        self.size = len(owners if parent else records.texts)
-        self.ordinals = range(before + 1, before + 1 + self.size)
-        self.path = path
-        self.records = records
-        self.parent = parent
-        self.owners = owners
-        self.header: Sequence[str] = ()
-        self.columns: dict[int, list[str | None]] = {}
-        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return list(self.records.starts)
-
-    def outermost(self, row: int) -> int:
-        return self.parent.outermost(self.owners[row]) if self.parent else row
-
-    def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
-        """In the record's first line up to which that is true, or else in its first."""
-        text = self.records.texts[row]
-        body = text.lstrip("\r\n")
-        ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
-        at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
-        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
-
-    def offset_of_value(self, row: int, field: int) -> int:
-        fields, take = self.takes.get(field, (None, None))
-        if not (fields and take):
-            if self.parent and self.records is self.parent.records:
-                return self.parent.offset(self.owners[row], bool)
-            return self.offset(row, bool)
-        block, nth = self, 0
-        if take.link and self.parent:
-            block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
-            row = self.owners[row]
-
-        def has_value(text: str) -> bool:
-            values = FieldReader(fields, [text], block.header).take(take).values
-            return len(values) > nth if take.link else values[0] is not None
-
-        return block.offset(row, has_value)
+    column: str
+    field: str
+    choices: tuple[FieldKey, ...] = (FieldKey(),)  # the first that is present, or all
+    link: str = ""  # of a list: from its items to their record
+    is_optional: bool = False  # a header need not have it
 
 
-class Haul(NamedTuple):
-    """All the blocks from one passage, the outermost table's first."""
+class FieldSet(NamedTuple):
+    """The columns that share one way of finding fields."""
 
-    passage: Passage
-    counts: Sequence[int]  # of each frame's rows before them
-    blocks: list[RowBlock]
-
-    def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
-        top, row = self.blocks[0], block.outermost(row)
-        before, after = list(self.counts), list(self.counts)
-        for each in self.blocks:
-            rows = range(each.size)
-            before[each.frame] += bisect_left(rows, row, key=each.outermost)
-            after[each.frame] += bisect_right(rows, row, key=each.outermost)
-        record = Record(before, self.passage.offset + top.starts[row])
-        record.after, record.text = after, memoryview(top.records.texts[row].encode())
-        path = f"{block.path}/{column}" if column else block.path
-        return Location(self.passage.source, self.passage.line_at(offset), path, record)
-
-
-class TextSheet(NamedTuple):
-    haul: Haul
-    block: RowBlock
-    vectors: Vectors
+    finder: Finder
+    takes: tuple[Wanted, ...]
+    unfolds: bool = False  # the lines of a value are joined by spaces
+    keeps_returns: bool = False
+    has_header: bool = False
+    refuses_others: bool = False
 
     @property
-    def ordinals(self) -> Index:
-        return self.block.ordinals
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts(self.block.columns[field])
-
-    def numbers(self, field: int) -> Index:
-        """A block's one link is to its parent."""
-        block = self.block
-        first = block.parent.ordinals.start if block.parent else 0
-        return self.vectors.index([first + owner for owner in block.owners])
-
-    def locate(self, row: int, field: int) -> Location:
-        block = self.block
-        column = block.takes[field][1].column if field in block.takes else ""
-        return self.haul.location(block, row, block.offset_of_value(row, field), column)
+    def keys(self) -> set[str | int]:
+        return {choice.key for take in self.takes for choice in take.choices}
 
 
-class Outer:
-    """The latest value of each OUTER column, as the text goes by."""
+class FieldFault(NamedTuple):
+    row: int
+    column: str
+    reason: str
+    remedy: Remedy = ""
 
-    def __init__(self, sets: Sequence[FieldSet]) -> None:
-        self.sets = sets
-        self.latest: dict[str, str | None] = {}
-        self.unread = ""  # from earlier passages
-        self.at = 0  # in this one
 
-    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
-        """For records that end at these places."""
-        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
-        stretches[0] = self.unread + stretches[0]
-        self.unread, self.at = "", ends[-1]
-        columns = {}
-        for fields in self.sets:
-            reader = FieldReader(fields, stretches)
-            for take in fields.takes:
-                values, owners = reader.take_all(take)
-                news = dict(zip(owners, values, strict=True))
-                value = self.latest.get(take.field)
-                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
-                self.latest[take.field] = value
-        return columns
+class Picked(NamedTuple):
+    values: list[str | None]
+    owners: Sequence[int] = ()  # of a list's items
 
-    def move_on(self, text: str, used: int) -> None:
-        if len(self.unread) > LONGEST_GAP:
-            self.columns(text, [used])
-        self.unread, self.at = self.unread + text[self.at : used], 0
 
-    def reads(self, text: str) -> bool:
-        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
-        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
+def trimmed_or_null(values: Iterable[str]) -> list[Any]:
+    texts = list(map(str.strip, values))
+    return texts if all(texts) else [text or None for text in texts]
+
+
+def unfolded(value: str) -> str:
+    first, _, rest = value.partition("\n")
+    if "\n" not in rest:  # found much faster than by a split
+        return f"{first.rstrip()} {rest.lstrip()}"
+    return " ".join(filter(None, map(str.strip, value.split("\n"))))
+
+
+class FieldReader:
+    """One FieldSet, over one block of records."""
+
+    def __init__(
+        self, fields: FieldSet, texts: list[str], header: Sequence[str] = ()
+    ) -> None:
+        self.fields = fields
+        self.size = len(texts)
+        self.header = header if fields.has_header else ()
+        self.named = fields.keys
+        self.wanted = {key.casefold() for key in self.named if isinstance(key, str)}
+        self.entries: Entries = fields.finder.find(texts, self.wanted)
+        self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
+        self.spellings: dict[str, list[str | int]] = {}
+        self.positions = places_by_name(self.header)
+        for name in self.positions or self.entries.places:
+            self.spellings.setdefault(str(name).casefold(), []).append(name)
+
+    def keys(self, choice: FieldKey) -> list[str | int]:
+        """Its keys among the entries; under a header, those are positions."""
+        key = choice.key
+        if isinstance(key, int):
+            return [key]
+        # Letter case counts only between names that the descriptor tells apart.
+        alike = self.spellings.get(key.casefold(), [])
+        names = [name for name in alike if name == key or name not in self.named]
+        if not self.header:
+            return names
+        names = [key] if key in names else names
+        found = sorted(at + 1 for name in names for at in self.positions[name])
+        return [*found[choice.nth - 1 : choice.nth]] if choice.nth else [*found]
+
+    def places(self, choice: FieldKey) -> Sequence[int]:
+        groups = [self.entries.places.get(key, ()) for key in self.keys(choice)]
+        places = groups[0] if len(groups) == 1 else sorted(chain(*groups))
+        if choice.nth and not self.header:
+            runs = groupby(places, self.entries.owners.__getitem__)
+            nths = (islice(run, choice.nth - 1, choice.nth) for _, run in runs)
+            places = list(chain.from_iterable(nths))
+        return places
+
+    def owners(self, places: Sequence[int]) -> Sequence[int]:
+        width = self.entries.width
+        if width and isinstance(places, range):
+            return range(self.size)
+        if width:
+            return [place // width for place in places]
+        owners = self.entries.owners
+        return [owners[place] for place in places]
+
+    def values(self, places: Sequence[int]) -> list[str | None]:
+        """Trimmed, and null where blank."""
+        source = self.entries.values
+        if isinstance(places, range):
+            texts = trimmed_or_null(source[places.start :: places.step])
+        else:
+            texts = trimmed_or_null([source[place] for place in places])
+        if self.fields.keeps_returns:
+            texts = [text and with_plain_line_ends(text) for text in texts]
+        if self.fields.unfolds and "\n" in "".join(filter(None, texts)):
+            texts = [
+                unfolded(text) if text and "\n" in text else text for text in texts
+            ]
+        return texts
+
+    def take(self, take: Wanted) -> Picked:
+        if take.link:
+            return self.take_all(take)
+        singles = (self.single(take, choice) for choice in take.choices)
+        return Picked(reduce(ListVectors().coalesce, singles))
+
+    def take_all(self, take: Wanted) -> Picked:
+        groups = list(map(self.places, take.choices))
+        places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
+        return Picked(self.values(places), self.owners(places))
+
+    def single(self, take: Wanted, choice: FieldKey) -> list[str | None]:
+        places = self.places(choice)
+        owners, values = self.owners(places), self.values(places)
+        if isinstance(owners, range) or owners == list(range(self.size)):
+            return values
+        by_owner = dict(zip(owners, values, strict=True))
+        if len(by_owner) < len(owners):
+            for at in range(1, len(owners)):
+                if owners[at] == owners[at - 1]:
+                    reason = (
+                        f"a second value, {values[at] or ''!r:.80}, for the column"
+                        f' {take.column}; give it LIST="true", or pick one as'
+                        f" {choice.key}[1]"
+                    )
+                    fault = FieldFault(owners[at], take.column, reason, "widen")
+                    self.faults.append(fault)
+        return list(map(by_owner.get, range(self.size)))
+
+    def filled(self, key: str | int) -> Iterator[tuple[int, str]]:
+        """The record and the value of each such field that is not blank."""
+        places = self.entries.places.get(key, ())
+        pairs = zip(self.owners(places), self.values(places), strict=True)
+        return ((owner, value) for owner, value in pairs if value)
+
+    def check_continuations(self) -> list[tuple[int, str]]:
+        """A fault where a column's field seems misspelled. Gives the other such lines."""
+        finder, doubtful = self.fields.finder, []
+        if not (self.fields.unfolds and isinstance(finder, ByName)):
+            return []
+        for row, name, line in finder.misspelled(self.entries):
+            if name.casefold() in self.wanted:
+                reason = (
+                    f"{line!r:.80} would carry on the field before it; if it is the"
+                    f" field {name}, write {name + finder.assign!r}, or else indent it"
+                )
+                self.faults.append(FieldFault(row, "", reason))
+            else:
+                doubtful.append((row, line))
+        return doubtful
+
+    def nameless(self, others: Sequence["FieldReader"]) -> Iterator[tuple[int, str]]:
+        """The fields with no ASSIGN, but for those that other columns pick from."""
+        picked: dict[int, list[str]] = {}
+        for other in others if NAMELESS in self.entries.places else ():
+            for take in other.fields.takes:
+                for value, row in zip(*other.take_all(take), strict=True):
+                    if value:
+                        picked.setdefault(row, []).append(value)
+        for row, text in self.filled(NAMELESS):
+            if not any(value in text or text in value for value in picked.get(row, ())):
+                yield row, text
+
+    def check_others(self) -> None:
+        """Fields beyond the header, and those that no column takes."""
+        places, width = self.entries.places, len(self.header)
+        if width:
+            reason = (
+                f"this record has more fields than the {width} of the header; a value"
+                " that holds the separator needs quotes"
+            )
+            surplus = self.owners(places.get(width + 1, ()))
+            self.faults += [FieldFault(row, "", reason) for row in surplus]
+        if not self.fields.refuses_others:
+            return
+        choices = (choice for take in self.fields.takes for choice in take.choices)
+        taken = {NAMELESS, *chain.from_iterable(map(self.keys, choices))}
+        for key in (key for key in places if key not in taken):
+            is_headed = isinstance(key, int) and key <= width
+            name = self.header[int(key) - 1] or key if is_headed else key
+            reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
+            self.faults += [
+                FieldFault(row, "", reason, "widen") for row, _ in self.filled(key)
+            ]
+
+    def lacking(self) -> str:
+        """Why the header will not do, if it will not."""
+        for take in self.fields.takes:
+            if not (take.is_optional or any(map(self.keys, take.choices))):
+                wanted = " or ".join(repr(choice.key) for choice in take.choices)
+                return (
+                    f"the header has no field {wanted}, only"
+                    f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
+                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
+                )
+        return ""
+
+
+# Records and fields between tags that need not be closed, as in SGML.
+
+
+TAG_NAME = r"[^\W\d][\w.:-]*+"
+TAG_REST = r"""(?:\s(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*|/)?>"""
+COMMENT_OR_CDATA = r"(?s)<!--.*?(-->|\Z)|<!\[CDATA\[(.*?)(\]\]>|\Z)"
+
+
+class AtTag(NamedTuple):
+    """From a tag to its end tag, or else to the next such tag."""
+
+    name: str
+
+    def cutter(self, predicates: LineTests) -> Cutter:
+        return self.cut
+
+    def masked(self, text: str, is_last: bool) -> str:
+        def mask(found: re.Match[str]) -> str:
+            if is_last and not (found[1] or found[3]):
+                raise TextFault(found.start(), f"{found[0][:40]!r} is never closed")
+            return MASK * len(found[0])
+
+        return re.sub(COMMENT_OR_CDATA, mask, text) if "<!" in text else text
+
+    def cut(self, text: str, is_last: bool) -> Cut:
+        masked, spans = self.masked(text, is_last), []
+        start = body = -1
+        for tag in re.finditer(f"<(/?)(?i:{re.escape(self.name)}){TAG_REST}", masked):
+            end = tag.end() if tag[1] else tag.start()
+            if start >= 0 and text[body : tag.start()].strip():
+                spans.append((start, end))
+            # Attributes are content, so a record that has them is not blank.
+            start, body = -1 if tag[1] else tag.start(), tag.end()
+            if start >= 0 and "=" in tag[0]:
+                body = start
+            if tag[0].endswith("/>"):
+                spans += [tag.span()] * (body == start)
+                start = -1
+        used = len(text)
+        if is_last and start >= 0 and text[body:].strip():
+            spans.append((start, used))
+        elif not is_last:
+            done = spans[-1][1] if spans else 0
+            used = start if start >= 0 else self.settled(masked, done)
+        return Cut([text[a:b] for a, b in spans], [a for a, _ in spans], used)
+
+    def settled(self, masked: str, done: int) -> int:
+        """Where the last whole start tag begins: no value before it can go on."""
+        at = len(masked)
+        whole = re.compile(f"<{TAG_NAME}{TAG_REST}")
+        while (at := masked.rfind("<", done, at)) >= 0:
+            if whole.match(masked, at):
+                return at
+        return done
+
+
+def without_sections(text: str) -> str:
+    """Comments go, and CDATA becomes escaped text."""
+
+    def plain(found: re.Match[str]) -> str:
+        return (found[2] or "").replace("&", "&amp;").replace("<", "&lt;")
+
+    return re.sub(COMMENT_OR_CDATA, plain, text) if "<!" in text else text
+
+
+def entity_text(found: re.Match[str]) -> str:
+    """What is no entity stays as it is written."""
+    from html.entities import html5
+
+    if found[3]:
+        return html5.get(found[3], found[0])
+    code = int(found[1]) if found[1] else int(found[2], 16)
+    is_character = 0 < code < 0xD800 or 0xE000 <= code <= 0x10FFFF
+    return chr(code) if is_character else found[0]
+
+
+class ByTag(NamedTuple):
+    """The text after each tag: to its end tag if it has one, else to the next tag."""
+
+    def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
+        split = re.compile(f"(<(/?)({TAG_NAME}){TAG_REST})").split
+        names: list[str] = []
+        values: list[str] = []
+        owners: list[int] = []
+        for row, text in enumerate(texts):
+            parts = split(without_sections(text))
+            opened: dict[str, tuple[int, int]] = {}  # its entry, and its part
+            for at in range(1, len(parts), 4):
+                tag, slash, name, after = parts[at : at + 4]
+                if not slash:
+                    is_empty = tag.endswith("/>")
+                    if not is_empty:
+                        opened[name.casefold()] = len(values), at
+                    names.append(name)
+                    values.append("" if is_empty else after)
+                    continue
+                entry, first = opened.pop(name.casefold(), (-1, at - 4))
+                if first == at - 4:
+                    continue
+                if name.casefold() in wanted:  # the tags inside it are kept
+                    inner = range(first + 4, at, 4)
+                    values[entry] += "".join(parts[n] + parts[n + 3] for n in inner)
+                elif parts[at - 3] and not values[entry].strip():
+                    values[entry] = parts[at - 1]  # so it counts as having text
+            owners += [row] * (len(names) - len(owners))
+        entity = re.compile(r"&(?:#([0-9]{1,7});|#[xX]([0-9a-fA-F]{1,6});|(\w+;))")
+        values = [entity.sub(entity_text, v) if "&" in v else v for v in values]
+        return Entries(values, owners, places_by_name(names))
 
 
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
@@ -3290,6 +3338,143 @@ class Picker:
                 sources[0], pairs, f"the map {column.name} has the key {{}} twice"
             )
         return vectors.maps(keys, values, owners, len(rows))
+
+
+# From an input's bytes to the records of each table, a passage at a time.
+
+
+class Section(NamedTuple):
+    """How one table's records are cut, from the input or from a record of its parent."""
+
+    table: str
+    frame: str
+    cutting: Cutting
+    fields: tuple[FieldSet, ...] = ()
+    outer: tuple[FieldSet, ...] = ()  # read from all the text up to a record's end
+    skip: int = 0
+    where: str = ""
+    header: ByPlace | None = None
+    blanks: str = ""  # a record of nothing but these is blank, like one of white space
+    link: str = ""  # to the parent's record
+    children: tuple["Section", ...] = ()
+
+
+class Passage(NamedTuple):
+    """A stretch of an input."""
+
+    source: str
+    text: str = ""
+    last_line: int = 1
+    offset: int = 0
+
+    def line_at(self, offset: int) -> int:
+        return self.last_line - line_ends_in(self.text[offset:])
+
+    def after(self, used: int) -> "Passage":
+        return self._replace(text=self.text[used:], offset=self.offset + used)
+
+
+def skipped_lines(text: str, count: int) -> tuple[int, int]:
+    """Where up to that many whole lines end, and how many there are."""
+    ends = [end.end() for end in islice(re.finditer(r"\r\n?|\n", text), count)]
+    return ends[-1] if ends else 0, len(ends)
+
+
+class Feed:
+    """Gathers text until a table's records can be cut from it."""
+
+    def __init__(self, section: Section, source: str, options: Options) -> None:
+        self.path = f"/{section.table}"
+        self.cut = section.cutting.cutter(options.predicates)
+        self.to_skip = section.skip
+        self.limit = options.limits.value
+        self.rest = Passage(source)
+        self.blocks: list[str] = []
+        self.awaited = 0  # what is left over is scanned again, so as much must be new
+
+    def push(self, block: Decoded) -> Iterator[tuple[Passage, Cut]]:
+        text, is_last = block.text, not block.size
+        self.blocks.append(text)
+        self.awaited -= len(text)
+        if self.awaited > 0 and not is_last:
+            return
+        text = "".join([self.rest.text, *self.blocks])
+        passage = self.rest._replace(text=text, last_line=block.last_line)
+        self.blocks.clear()
+        if self.to_skip:
+            used, count = skipped_lines(passage.text, self.to_skip)
+            self.to_skip -= count
+            yield passage, Cut([], (), used)
+            passage = passage.after(used)
+        if not self.to_skip:
+            try:
+                cut = self.cut(passage.text, is_last)
+            except TextFault as fault:
+                raise self.error(passage, fault) from fault.__cause__
+            yield passage, cut
+            passage = passage.after(cut.used)
+        self.rest, self.awaited = passage, len(passage.text)
+        if self.awaited > self.limit:
+            reason = (
+                f"no record ends within {self.limit:,} characters from here; check the"
+                " ROW and its quotes, or raise --max-value-bytes"
+            )
+            raise self.error(passage, TextFault(0, reason))
+
+    def error(self, passage: Passage, fault: TextFault) -> ParseError:
+        line = passage.line_at(fault.offset)
+        error = ParseError(passage.source, line, self.path, fault.reason)
+        error.remedy = fault.remedy
+        return error
+
+
+class Records(NamedTuple):
+    texts: Sequence[str]
+    starts: Iterable[int]  # in the passage; worked out only if they are asked for
+
+    def only(self, wanted: Iterable[object]) -> "Records":
+        marks = list(wanted)
+        if all(marks):
+            return self
+        return Records(list(compress(self.texts, marks)), compress(self.starts, marks))
+
+    def without_blanks(self, blanks: str) -> "Records":
+        texts = self.texts
+        bare = list(map(str.lstrip, texts, repeat(blanks))) if blanks else texts
+        if all(bare) and not any(map(str.isspace, bare)):
+            return self
+        return self.only(map(str.strip, bare))
+
+    def matching(self, where: str) -> "Records":
+        search = re.compile(where, re.MULTILINE).search
+        return self.only(map(search, map(with_plain_line_ends, self.texts)))
+
+
+class Sieve:
+    """Lets through the records that make rows, and keeps the header."""
+
+    def __init__(self, section: Section) -> None:
+        self.section = section
+        self.header: list[str] = []
+        self.header_start = 0
+        self.passed_over = 0
+
+    def records(self, cut: Cut) -> Records:
+        section = self.section
+        records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
+        if section.header and records.texts and not self.header:
+            starts = iter(records.starts)
+            self.header_start = next(starts)
+            entries = section.header.find([records.texts[0].lstrip("\r\n")], ())
+            for _, reason in entries.faults:
+                raise TextFault(self.header_start, reason)
+            self.header = [name.strip() for name in entries.values]
+            records = Records(records.texts[1:], starts)
+        if section.where:
+            self.passed_over += len(records.texts)
+            records = records.matching(section.where)
+            self.passed_over -= len(records.texts)
+        return records
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -3692,6 +3877,243 @@ class Waiting:
         return keep
 
 
+# The lane for CSV and its kin: lines of equal width become columns, and never records.
+
+
+class Grid(NamedTuple):
+    separator: str
+    quote: str
+    width: int
+    places: dict[Wanted, int]  # from 0
+    fields: FieldSet
+
+    def whole_lines(self, text: str) -> str:
+        """Those that the text starts with, or none if one of them may be blank."""
+        end = text.rfind("\n") + 1
+        if self.quote and self.quote in text and text.count(self.quote, 0, end) % 2:
+            opening = text.rfind(self.separator + self.quote, 0, end)
+            end = text.rfind("\n", 0, max(0, opening)) + 1
+        lines, blank = text[:end], rf"(?>(?:[^\S\n]|{re.escape(self.separator)})*)\n"
+        return "" if re.match(blank, lines) or re.search("\n" + blank, lines) else lines
+
+
+class GridLane(NamedTuple):
+    # From whole lines to a column for each place, or None if the lines are irregular.
+    columns: Callable[[Grid, str], list[Values] | None]
+    block_size: int = 0  # if it does best with its own
+
+
+def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
+    """If records are lines as wide as the header or that one, and columns single fields."""
+    cutting = section.cutting
+    if len(section.fields) != 1 or section.outer or section.children or section.where:
+        return None
+    [fields] = section.fields
+    finder = fields.finder
+    if not (isinstance(finder, ByPlace) and finder.separator):
+        return None
+    (mark, is_regex), quoting = finder.separator, finder.quoting
+    quote = quoting.quote if quoting else ""
+    if cutting != AtDelimiter(Delimiter("\n"), quoting) or (quoting and quoting.braces):
+        return None
+    is_plain = re.fullmatch("[\t!-~]", mark) and re.fullmatch("[!-~]?", quote)
+    if is_regex or not is_plain or fields.unfolds or fields.keeps_returns:
+        return None
+    width = len(header or finder.find([line], ()).values)
+    reader, places = FieldReader(fields, [], header), {}
+    for take in fields.takes:
+        choice, *others = take.choices
+        keys = reader.keys(choice)
+        if take.link or others or choice.nth or len(keys) != 1:
+            return None
+        if not isinstance(keys[0], int) or keys[0] > width:
+            return None
+        places[take] = keys[0] - 1
+    if not places or (fields.refuses_others and len(set(places.values())) < width):
+        return None
+    return Grid(mark, quote, width, places, fields)
+
+
+def list_columns(grid: Grid, lines: str) -> list[Values] | None:
+    mark, width, places = grid.separator, grid.width, grid.places.values()
+    if grid.quote and grid.quote in lines:
+        rows = csv_rows(io.StringIO(lines), lines.replace("\n", mark), mark, grid.quote)
+        if set(map(len, rows)) != {width}:
+            return None
+        return [trimmed_or_null(map(itemgetter(at), rows)) for at in places]
+    values, size = lines.replace("\n", f"{mark}\n{mark}").split(mark), lines.count("\n")
+    step = width + 1
+    if len(values) != size * step + 1 or values[width::step].count("\n") != size:
+        return None
+    return [trimmed_or_null(values[at:-1:step]) for at in places]
+
+
+class UncutLines(Sequence[str]):
+    """The records of a grid. They are cut only to tell where a bad value stands."""
+
+    def __init__(self, size: int, cut: Callable[[], Cut]) -> None:
+        self.size = size
+        self.make_cut = cut
+
+    @cached_property
+    def cut(self) -> Cut:
+        return self.make_cut()
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.cut.texts[row]
+
+    def starts(self) -> Iterator[int]:
+        yield from self.cut.starts
+
+    def records(self) -> Records:
+        return Records(self, self.starts())
+
+
+# The raw rows of one passage of text, and the way back from a row to its line.
+
+
+LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
+
+
+class RowBlock:
+    """Some rows of one frame: the records of a table, or the items of a list."""
+
+    def __init__(
+        self,
+        frame: int,
+        before: int,
+        path: str,
+        records: Records,
+        parent: "RowBlock | None" = None,
+        owners: Sequence[int] = (),
+    ) -> None:
+        """The records of a list's items are their parent's."""
+        self.frame = frame
+        self.size = len(owners if parent else records.texts)
+        self.ordinals = range(before + 1, before + 1 + self.size)
+        self.path = path
+        self.records = records
+        self.parent = parent
+        self.owners = owners
+        self.header: Sequence[str] = ()
+        self.columns: dict[int, list[str | None]] = {}
+        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return list(self.records.starts)
+
+    def outermost(self, row: int) -> int:
+        return self.parent.outermost(self.owners[row]) if self.parent else row
+
+    def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
+        """In the record's first line up to which that is true, or else in its first."""
+        text = self.records.texts[row]
+        body = text.lstrip("\r\n")
+        ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
+        at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
+        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
+
+    def offset_of_value(self, row: int, field: int) -> int:
+        fields, take = self.takes.get(field, (None, None))
+        if not (fields and take):
+            if self.parent and self.records is self.parent.records:
+                return self.parent.offset(self.owners[row], bool)
+            return self.offset(row, bool)
+        block, nth = self, 0
+        if take.link and self.parent:
+            block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
+            row = self.owners[row]
+
+        def has_value(text: str) -> bool:
+            values = FieldReader(fields, [text], block.header).take(take).values
+            return len(values) > nth if take.link else values[0] is not None
+
+        return block.offset(row, has_value)
+
+
+class Haul(NamedTuple):
+    """All the blocks from one passage, the outermost table's first."""
+
+    passage: Passage
+    counts: Sequence[int]  # of each frame's rows before them
+    blocks: list[RowBlock]
+
+    def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
+        top, row = self.blocks[0], block.outermost(row)
+        before, after = list(self.counts), list(self.counts)
+        for each in self.blocks:
+            rows = range(each.size)
+            before[each.frame] += bisect_left(rows, row, key=each.outermost)
+            after[each.frame] += bisect_right(rows, row, key=each.outermost)
+        record = Record(before, self.passage.offset + top.starts[row])
+        record.after, record.text = after, memoryview(top.records.texts[row].encode())
+        path = f"{block.path}/{column}" if column else block.path
+        return Location(self.passage.source, self.passage.line_at(offset), path, record)
+
+
+class TextSheet(NamedTuple):
+    haul: Haul
+    block: RowBlock
+    vectors: Vectors
+
+    @property
+    def ordinals(self) -> Index:
+        return self.block.ordinals
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.block.columns[field])
+
+    def numbers(self, field: int) -> Index:
+        """A block's one link is to its parent."""
+        block = self.block
+        first = block.parent.ordinals.start if block.parent else 0
+        return self.vectors.index([first + owner for owner in block.owners])
+
+    def locate(self, row: int, field: int) -> Location:
+        block = self.block
+        column = block.takes[field][1].column if field in block.takes else ""
+        return self.haul.location(block, row, block.offset_of_value(row, field), column)
+
+
+class Outer:
+    """The latest value of each OUTER column, as the text goes by."""
+
+    def __init__(self, sets: Sequence[FieldSet]) -> None:
+        self.sets = sets
+        self.latest: dict[str, str | None] = {}
+        self.unread = ""  # from earlier passages
+        self.at = 0  # in this one
+
+    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
+        """For records that end at these places."""
+        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
+        stretches[0] = self.unread + stretches[0]
+        self.unread, self.at = "", ends[-1]
+        columns = {}
+        for fields in self.sets:
+            reader = FieldReader(fields, stretches)
+            for take in fields.takes:
+                values, owners = reader.take_all(take)
+                news = dict(zip(owners, values, strict=True))
+                value = self.latest.get(take.field)
+                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
+                self.latest[take.field] = value
+        return columns
+
+    def move_on(self, text: str, used: int) -> None:
+        if len(self.unread) > LONGEST_GAP:
+            self.columns(text, [used])
+        self.unread, self.at = self.unread + text[self.at : used], 0
+
+    def reads(self, text: str) -> bool:
+        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
+        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
+
+
 # Batches and rejects that wait in a temporary file.
 
 
@@ -3742,7 +4164,7 @@ class Splitter(Protocol):
 
 
 class Pace(NamedTuple):
-    batch_size: int = 3 << 15  # bytes of input
+    batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -3929,7 +4351,7 @@ class Program:
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
@@ -3940,16 +4362,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        return (
-            batch
-            for batch in self.run(source, Pace(), self.options(options))
-            if batch[1]
-        )
+        lazy = self.run(source, Pace(), self.options(options))
+        return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.batches(source, **options)
+        batches = self.run(source, Pace(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -3964,9 +4383,10 @@ class Program:
         return tables
 
 
-def named_rows(batch: Batch) -> tuple[str, list[Any]]:
+def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
+    """Made as they are asked for, which spares the garbage collector."""
     cells = zip(*batch.columns, strict=True)
-    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
+    return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
 
 
 # The splitter of text: records and their fields, a whole block at a time.
@@ -4016,7 +4436,7 @@ def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
 
 
 def text_layout(sections: Sequence[Section]) -> Layout:
-    layout = Layout({})
+    layout = Layout()
     for section in all_sections(sections):
         layout.frame(section.frame)
         for child in section.children:
@@ -4033,11 +4453,23 @@ def text_layout(sections: Sequence[Section]) -> Layout:
 class TableReader:
     """One outermost table and those under it, over one input."""
 
-    def __init__(self, section: Section, source: str, raw: Raw, options: Options):
+    def __init__(
+        self,
+        section: Section,
+        source: str,
+        raw: Raw,
+        options: Options,
+        lanes: Sequence[GridLane],
+    ) -> None:
         self.section = section
         self.raw = raw
         self.options = options
+        self.lanes = lanes
+        self.block_size = 0  # that the lane of the last cut does best with
         self.feed = Feed(section, source, options)
+        self.cutter, self.feed.cut = self.feed.cut, self.cut
+        self.grid: Grid | None = None  # known once there is a record
+        self.gridded: tuple[Records, list[Values]] | None = None  # by the last cut
         self.sieve = Sieve(section)
         self.outers = {
             each.frame: Outer(each.outer)
@@ -4050,10 +4482,32 @@ class TableReader:
         self.haul = Haul(Passage(source), (), [])
         self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
 
+    def cut(self, text: str, is_last: bool) -> Cut:
+        """What a lane takes is cut off, and makes no records."""
+        self.gridded, self.block_size = None, 0
+        lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
+        if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
+            for lane in self.lanes:
+                if columns := lane.columns(self.grid, lines):
+                    cut = partial(self.cutter, lines, True)
+                    self.gridded = UncutLines(len(columns[0]), cut).records(), columns
+                    self.block_size = lane.block_size
+                    return Cut([], (), len(lines))
+        return self.cutter(text, is_last)
+
+    def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
+        block = self.block(self.section.frame, f"/{self.section.table}", records)
+        block.header = self.sieve.header
+        for take, values in zip(grid.places, columns, strict=True):
+            slot = self.raw.layout.slot(take.field).field
+            block.columns[slot], block.takes[slot] = values, (grid.fields, take)
+
     def read(self, passage: Passage, cut: Cut) -> Haul:
         section = self.section
         self.counts, self.faults = list(self.raw.counts), []
         self.haul = Haul(passage, self.counts[:], [])
+        if self.grid and self.gridded:
+            self.fill_grid(self.grid, *self.gridded)
         try:
             records = self.sifted(self.sieve, cut)
         except TextFault as fault:
@@ -4061,6 +4515,7 @@ class TableReader:
         if records.texts:
             block = self.block(section.frame, f"/{section.table}", records)
             self.fill(block, section, self.sieve.header)
+            self.grid = grid_of(section, self.sieve.header, records.texts[-1])
         self.note_strays(passage, cut)
         for outer in self.outers.values():
             outer.move_on(passage.text, cut.used)
@@ -4086,8 +4541,11 @@ class TableReader:
     def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
         block.header = header
         texts = list(map(str.lstrip, block.records.texts, repeat("\r\n")))
-        for fields in section.fields:
-            self.take_fields(block, fields, texts, len(section.fields) == 1)
+        readers = [self.take_fields(block, fields, texts) for fields in section.fields]
+        for reader in readers:
+            others = [each for each in readers if each is not reader]
+            remark = "has no ASSIGN, so no column takes it; see CONTINUES"
+            self.note(block, remark, reader.nameless(others))
         if outer := self.outers.get(section.frame):
             spans = zip(block.starts, block.records.texts, strict=True)
             ends = [start + len(text) for start, text in spans]
@@ -4098,8 +4556,8 @@ class TableReader:
             self.fill_child(block, child)
 
     def take_fields(
-        self, block: RowBlock, fields: FieldSet, texts: list[str], is_alone: bool
-    ) -> None:
+        self, block: RowBlock, fields: FieldSet, texts: list[str]
+    ) -> FieldReader:
         reader = FieldReader(fields, texts, block.header)
         for take in fields.takes:
             values, owners = reader.take(take)
@@ -4110,15 +4568,19 @@ class TableReader:
             slot = self.raw.layout.slot(take.field).field
             target.columns[slot], target.takes[slot] = values, (fields, take)
         reader.check_others()
+        remark = "looks like a field, but carries on the one before it; see CONTINUES"
+        self.note(block, remark, iter(reader.check_continuations()))
         for fault in reader.faults:
             has_fault = partial(shows_fault, fields, block.header, fault)
             self.faults.append((block, fault, has_fault))
-        remark = "has no ASSIGN, so no column takes it; see CONTINUES"
-        if is_alone and remark not in self.unread:
-            for row, text in reader.filled(NAMELESS):
-                offset = block.offset(row, methodcaller("__contains__", text))
-                self.unread[remark] = self.haul.passage.line_at(offset), text
-                break
+        return reader
+
+    def note(
+        self, block: RowBlock, remark: str, texts: Iterator[tuple[int, str]]
+    ) -> None:
+        for row, text in islice(texts, remark not in self.unread):
+            offset = block.offset(row, methodcaller("__contains__", text))
+            self.unread[remark] = self.haul.passage.line_at(offset), text
 
     def fill_child(self, parent: RowBlock, section: Section) -> None:
         """Parents whose records have the same header, or none, share a block."""
@@ -4174,6 +4636,7 @@ def shows_fault(
     for take in fields.takes:
         reader.take(take)
     reader.check_others()
+    reader.check_continuations()
     return fault._replace(row=0) in reader.faults
 
 
@@ -4192,11 +4655,16 @@ class TextSplitter:
         self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.hauls: list[Haul] = []
         self.notices = 0
+        self.lanes = [GridLane(list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
-        readers = [TableReader(s, input.name, self.raw, self.options) for s in sections]
-        for block in decoded_blocks(input, encoding, keeps_returns, self.block_size):
+        readers = [
+            TableReader(s, input.name, self.raw, self.options, self.lanes)
+            for s in sections
+        ]
+        size = partial(self.block_size, readers)
+        for block in decoded_blocks(input, encoding, keeps_returns, size):
             for reader in readers:
                 for passage, cut in reader.feed.push(block):
                     self.keep(reader, reader.read(passage, cut))
@@ -4205,14 +4673,14 @@ class TextSplitter:
         for reader in readers:
             self.tell(input.name, reader)
 
-    def block_size(self) -> int:
+    def block_size(self, readers: list[TableReader]) -> int:
         """Too few rows to set off the garbage collector, and enough to be worth a pass."""
         frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
         records = sum(self.raw.counts[frame] for frame in frames)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
-        return self.options.block_size or min(
-            max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK
-        )
+        usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
+        best = min((reader.block_size for reader in readers), default=0)
+        return self.options.block_size or best or usual
 
     def keep(self, reader: TableReader, haul: Haul) -> None:
         for error, record in reader.errors():
@@ -4261,7 +4729,7 @@ class TextProgram(Program):
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
 
     def options(self, keywords: ReadOptions) -> Options:
@@ -4277,31 +4745,10 @@ class TextProgram(Program):
         return TextSplitter(self.splitting, self.layout, options)
 
 
-# == Interface ==
+# == Start ==
 
 PROGRAM = make_program()
 TABLES = PROGRAM.tables
-AnyRow: TypeAlias = TransactionsRow
-
-
-def rows(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, AnyRow]]:
-    """Each row with its table's name, as the source is read."""
-    return PROGRAM.rows(source, **options)
-
-
-def batches(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, list[AnyRow]]]:
-    """The same rows, many of one table at a time."""
-    return PROGRAM.batches(source, **options)
-
-
-def read(source: Source, **options: Unpack[ReadOptions]) -> dict[str, list[Any]]:
-    """Every table, whole. A repeated key is an error."""
-    return PROGRAM.read(source, **options)
-
 
 if __name__ == "__main__":
     sys.exit(run_script(TABLES, batches))

@@ -4,14 +4,13 @@
     tables = read(source)
     python this_file.py INPUT... -o DIR
 
-It needs only Python 3.11 or later. What is particular to it comes first: row types,
-state machine and mapping. The runtime follows, and the interface is at the end.
+It needs only Python 3.11 or later. All that is particular to it comes first: interface,
+row types, state machine and mapping. From "== Runtime ==" on it is rowmill's own code.
 """
 
 import codecs
 import decimal
 import io
-import json
 import os
 import re
 import stat
@@ -20,16 +19,25 @@ from array import array
 from binascii import b2a_base64
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableSequence,
+    Sequence,
+)
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from difflib import get_close_matches
-from functools import cached_property, lru_cache, reduce
-from itertools import accumulate, chain, compress, groupby, pairwise, repeat
+from functools import cache, cached_property, lru_cache, partial, reduce
+from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
-from operator import iadd, is_not
+from operator import iadd, is_not, itemgetter
 from threading import local
 from types import NoneType
 from typing import (
@@ -42,8 +50,31 @@ from typing import (
     TypedDict,
     TypeVar,
     Unpack,
+    overload,
 )
 from xml.parsers import expat
+
+# == Interface ==
+
+
+def rows(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, AnyRow]]":
+    """Each row with its table's name, as the source is read."""
+    return PROGRAM.rows(source, **options)
+
+
+def batches(
+    source: "Source", **options: "Unpack[ReadOptions]"
+) -> "Iterator[tuple[str, list[AnyRow]]]":
+    """The same rows, many of one table at a time."""
+    return PROGRAM.batches(source, **options)
+
+
+def read(source: "Source", **options: "Unpack[ReadOptions]") -> "Tables":
+    """Every table, whole. A repeated key is an error."""
+    return Tables(PROGRAM.read(source, **options))
+
 
 # == Row types ==
 
@@ -55,6 +86,20 @@ class ReadingsRow(NamedTuple):
     wind: Decimal | None
     snow: int | None
     ID: int
+
+
+AnyRow: TypeAlias = ReadingsRow
+
+
+class Tables(dict[str, list[Any]]):
+    """A dict that tells a type checker which rows each table has."""
+
+    @overload
+    def __getitem__(self, name: Literal["readings"]) -> list[ReadingsRow]: ...
+    @overload
+    def __getitem__(self, name: str) -> list[Any]: ...
+    def __getitem__(self, name: str) -> list[Any]:
+        return super().__getitem__(name)
 
 
 # == State machine ==
@@ -134,6 +179,7 @@ def table_recipes() -> "list[Recipe]":
 XML_SPACE = " \t\r\n"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
+PART_OF_COLUMN = 128
 
 
 class Unfit(ValueError):
@@ -154,15 +200,17 @@ class Step(Protocol):
 
     def __call__(self, text: str, /) -> str: ...
 
+    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+        """The same for many, and faster. If one is bad, any ValueError will do."""
+
 
 class Kind(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
     parse: Callable[[str], Any]
-    # If a column, joined by NULs, is usual, `quick` reads it as `parse` does, or fails.
-    quick: Callable[[str], Any] | None = None
-    is_usual: Callable[[str], bool] = bool
+    # A test for a column, joined by NULs, and what then reads it as `parse` does, or fails.
+    shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
 STRING = Kind("string", str)
@@ -185,6 +233,11 @@ class Form(NamedTuple):
     def is_text(self) -> bool:
         return self.kind is STRING and not self.is_list
 
+    def spaced(self, text: str) -> str:
+        if self.whitespace == "collapse":
+            return SPACE_RUN.sub(" ", text).strip(" ")
+        return text.translate(SPACES_ONLY) if self.whitespace == "replace" else text
+
     def lexical(self, text: str | None) -> str | None:
         """The text that `kind` reads, or None for a null."""
         if text is None:
@@ -194,10 +247,7 @@ class Form(NamedTuple):
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string"'
             )
-        if self.whitespace == "replace":
-            text = text.translate(SPACES_ONLY)
-        elif self.whitespace == "collapse":
-            text = SPACE_RUN.sub(" ", text).strip(" ")
+        text = self.spaced(text)
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
@@ -218,10 +268,56 @@ def all_match(pattern: str, joined: str) -> bool:
     return bool(re.fullmatch(f"(?>(?:{pattern})\0)*", joined + "\0"))
 
 
+def where_present(
+    each: Callable[[Sequence[str]], Sequence[Any]], raw: Sequence[Any]
+) -> Sequence[Any]:
+    present = [text for text in raw if text is not None]
+    if present and len(present) == len(raw):
+        return each(raw)
+    results = iter(each(present) if present else ())
+    return [None if text is None else next(results) for text in raw]
+
+
+def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    """`lexical` for a whole column, a step at a time, if all of it is good."""
+    if form.spelling:
+        return None
+    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = texts or [text and form.spaced(text) for text in raw]
+    for step in form.steps:
+        if form.kind is not STRING:
+            texts = [text if text and text.strip(XML_SPACE) else None for text in texts]
+        try:
+            texts = where_present(step.each, texts)
+        except ValueError:
+            return None
+    if form.kind is STRING:
+        return [form.default if text is None else text for text in texts]
+    return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
+
+
+def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+    texts = [form.default if text is None else text for text in raw]
+    # Of the ASCII that XML can hold, str.split takes just XML's space for space.
+    if not all(map(str.isascii, filter(None, texts))):
+        return None
+    lists = [None if text is None else text.split() for text in texts]
+    if form.kind is STRING:
+        return lists
+    items = list(chain.from_iterable(filter(None, lists)))
+    if (values := convert_quickly(items, Form(form.kind))) is None:
+        return None
+    rest = iter(values)
+    return [own and list(islice(rest, len(own))) for own in lists]
+
+
 def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
-    if form.steps or form.is_list:
-        return None
+    if form.is_list:
+        return lists_quickly(raw, form)
+    if form.steps:
+        texts = lexical_quickly(raw, form)
+        return texts and convert_quickly(texts, Form(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -239,8 +335,8 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
             else ()
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
-    quick = form.kind.quick
-    if quick is None or not form.kind.is_usual(joined):
+    quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
+    if quick is None:
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -264,12 +360,42 @@ def convert_each(
     return values, faults
 
 
+def convert_in_parts(
+    raw: Sequence[Any],
+    form: Form,
+    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    read: Callable[[Any], Any],
+) -> tuple[list[Any], list[Fault]]:
+    """So that one odd value slows only its neighbours."""
+    values: list[Any] = []
+    faults = []
+    for start in range(0, len(raw), PART_OF_COLUMN):
+        part = raw[start : start + PART_OF_COLUMN]
+        if (converted := quickly(part, form)) is None:
+            converted, found = convert_each(part, read)
+            faults += [Fault(start + row, error) for row, error in found]
+        values += converted
+    return values, faults
+
+
+def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+    """Without the space around them, and null if blank, where that changes no value."""
+    if form.kind is STRING or form.is_list or form.steps:
+        return raw
+    spaces = "" if form.spelling else XML_SPACE
+    return [(text and text.strip(spaces)) or None for text in raw]
+
+
 def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
-    return convert_each(raw, form.value) if values is None else (values, [])
+    if values is not None:
+        return values, []
+    is_mutable = form.is_list or form.kind.name == "attributes"
+    read = form.value if is_mutable else cache(form.value)
+    return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading.
+# What goes wrong while reading and storing.
 
 
 Remedy: TypeAlias = Literal["", "widen", "retype"]
@@ -295,6 +421,10 @@ class ParseError(ValueError):
             [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
         )
         return ": ".join(part for part in (where, path, self.reason) if part)
+
+
+class DestinationError(Exception):
+    """Rows cannot be stored where they were sent."""
 
 
 class MissingPredicate(TypeError):
@@ -357,6 +487,7 @@ Fields = tuple[str, ...]
 DOCUMENT = "/"  # the first state, and the frame that is always open
 SKIP = "(skip)"  # the state of whatever the descriptor leaves out
 REFUSE = "(refuse)"
+WILDCARD = "*"  # among a unit's names, all that its content model does not declare
 
 
 class Open(NamedTuple):
@@ -384,9 +515,16 @@ class Unit(NamedTuple):
     # A name -> those that, once in the run, show that it is of a later round.
     conflicts: Mapping[str, tuple[str, ...]] = {}
     rounds: tuple[Round, ...] = ()
+    declared: tuple[str, ...] | None = None  # if the above speak of WILDCARD
+
+    def role_of(self, name: str) -> str:
+        return name if self.declared is None or name in self.declared else WILDCARD
 
     def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
         """`run` has the names of the open run, in their order."""
+        if self.declared is not None:
+            run = {self.role_of(other): None for other in run if other != name}
+            name = self.role_of(name)
         return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
             name in each.members and each.is_over_in(run) for each in self.rounds
         )
@@ -426,6 +564,15 @@ def frame_of(field: str) -> str:
 
 XML = "http://www.w3.org/XML/1998/namespace"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+XSI_TYPE = f"{{{XSI}}}type"
+XSI_NIL = f"{{{XSI}}}nil"
+# All that any element may have, whatever its schema says.
+XSI_ATTRIBUTES = (
+    XSI_TYPE,
+    XSI_NIL,
+    f"{{{XSI}}}schemaLocation",
+    f"{{{XSI}}}noNamespaceSchemaLocation",
+)
 
 
 def qualified(namespace: str, local: str) -> str:
@@ -506,9 +653,16 @@ def _spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]]) -> str:
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
+
+
+def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
     """One or more rows as CSV, each with its line end."""
-    columns = [_csv_fields(column) for column in zip(*rows, strict=True)]
+    columns = [
+        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
     if len(columns) == 1:  # readers skip a blank line
         columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
@@ -554,6 +708,48 @@ class Table(NamedTuple):
     parent: str | None
     joins: Mapping[str, str]  # a column -> the table whose key it holds
     is_key_generated: bool = False
+    # Decimals only by inference, whose zeros at the end are part of the input's text.
+    with_zeros: tuple[str, ...] = ()
+
+
+# What is looked for in a document's bytes, ahead of expat. None of it validates.
+
+
+TAG_NAME_BYTES = rb"[^\s!?/<>]++"
+TAG_INSIDE = rb"""(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)"""
+START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>%b))" % TAG_NAME_BYTES
+PLAIN_DECLARATION = (  # to be given the encodings that it may name
+    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])%b\2)?"""
+    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?"""
+)
+TAG = re.compile(b"<%b>" % TAG_INSIDE)
+NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+# Up to the root, with nothing on the way that only expat can read.
+PLAIN_START = re.compile(
+    PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+"
+    + rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)"
+    + START_TAG_AHEAD,
+    re.DOTALL,
+)
+# Through the start tag of a root that has an end tag, in a document that needs no decoding.
+MEMBER_START = re.compile(
+    PLAIN_DECLARATION % b"(?i:utf-8)"
+    + rb"(?P<body>[ \t\r\n]*+<(?P<root>%b)%b(?<!/)>)" % (TAG_NAME_BYTES, TAG_INSIDE)
+)
+SPECIAL_ATTRIBUTE = re.compile(
+    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
+
+
+@lru_cache(maxsize=256)
+def special_attributes(tag: bytes) -> dict[str, str] | None:
+    """The declarations and xsi attributes of a start tag, unless they need decoding."""
+    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
+        return None
+    return {
+        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
+    }
 
 
 # A DOCTYPE, boiled down to the declarations that change values.
@@ -564,6 +760,7 @@ class Table(NamedTuple):
 
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
 
@@ -572,9 +769,8 @@ class DtdFacts(NamedTuple):
 
     # The elements that it gives defaults, and each "element attribute" that it trims.
     altered: frozenset[str] = frozenset()
-    letters: frozenset[tuple[str, str]] = (
-        frozenset()
-    )  # entities like uuml, and their text
+    # Entities like uuml, and their text.
+    letters: frozenset[tuple[str, str]] = frozenset()
 
 
 class DoctypeEnd(Exception):
@@ -588,11 +784,14 @@ class Doctype:
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
+        self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
         self.declarations: list[str] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
 
     def read(self, data: memoryview, is_last: bool) -> int | None:
         """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
+        self.reading = [(parser, data)]
 
         def begin(name: str, system_id: str | None, *_: object) -> None:
             self.system_id = system_id
@@ -602,7 +801,11 @@ class Doctype:
         ) -> int:
             # No file that the document names is ever opened.
             text = self.external_subset if system_id == self.system_id else b""
-            return parser.ExternalEntityParserCreate(context).Parse(text, True)
+            inner = parser.ExternalEntityParserCreate(context)
+            self.reading.append((inner, text))
+            inner.Parse(text, True)
+            self.reading.pop()
+            return 1
 
         def end() -> None:
             raise DoctypeEnd(parser.CurrentByteIndex + 1)
@@ -636,8 +839,18 @@ class Doctype:
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED"
         if default is not None:
+            self.defaulted.add((element, name))
+            self.demand_entities()
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+
+    def demand_entities(self) -> None:
+        """Expat drops unknown ones from a default too, so the internal subset names them."""
+        parser, text = self.reading[-1]
+        literal = DTD_LITERAL.match(text, parser.CurrentByteIndex)
+        for name in ENTITY_REFERENCE.findall(literal[0]) if literal else ():
+            if name.isascii():
+                self.declarations.append(f'<!ATTLIST : _ CDATA "&{name.decode()};">')
 
     @cached_property
     def declared(self) -> DtdFacts:
@@ -670,6 +883,7 @@ MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
 OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -730,14 +944,21 @@ def are_shaped(pattern: str, joined: str) -> bool:
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
-def are_dates(joined: str) -> bool:
-    return are_shaped(USUAL_DAY, joined)
+def read_day(text: str) -> date:
+    return date.fromisoformat(text[:10])
 
 
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
-INTEGER = Kind("integer", parse_integer, int, are_numerals)
-DECIMAL = Kind("decimal", parse_decimal, EXACTLY.create_decimal, are_numerals)
-DATE = Kind("date", parse_date, date.fromisoformat, are_dates)
+INTEGER = Kind("integer", parse_integer, ((are_numerals, int),))
+DECIMAL = Kind("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
+DATE = Kind(
+    "date",
+    parse_date,
+    (
+        (partial(are_shaped, USUAL_DAY), date.fromisoformat),
+        (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
+    ),
+)
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -813,6 +1034,12 @@ class Vectors(Protocol):
     def key_set(self) -> KeySet: ...
 
 
+def gather(values: Any, places: Sequence[Any]) -> list[Any]:
+    if len(places) < 2:
+        return [values[place] for place in places]
+    return list(itemgetter(*places)(values))
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -866,7 +1093,9 @@ class ListVectors:
                 if len(index) == len(values)
                 else values[index.start : index.stop]
             )
-        return list(map([*values, missing].__getitem__, index))
+        if 4 * len(index) < len(values):  # too few to be worth a copy of all
+            return [missing if row < 0 else values[row] for row in index]
+        return gather([*values, missing], index)
 
     def pick(self, numbers: Index, index: Index) -> Index:
         return self.take(numbers, index, -1)
@@ -931,492 +1160,6 @@ class ListVectors:
         return ListKeySet()
 
 
-# Frames and fields, numbered.
-
-
-class Slot(NamedTuple):
-    """Where a field is: its frame, and its place in a row, from 1."""
-
-    frame: int
-    field: int
-
-
-class Opening(NamedTuple):
-    frame: int
-    links: tuple[tuple[int, int], ...]  # (field, target frame)
-
-
-class Layout:
-    def __init__(self, states: Mapping[str, State]) -> None:
-        self.states = {SKIP: State(), **states}
-        self.frames = {DOCUMENT: 0}
-        self.fields: list[list[str]] = [[]]
-        self.slots: dict[str, Slot] = {}
-        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
-        self.positions: set[str] = set()
-        for state in states.values():
-            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
-                self.opening(opened)
-            self.positions.update(state.position)
-            self.slots_of(
-                chain(
-                    *state.attributes.values(),
-                    state.other_attributes,
-                    state.text,
-                    state.markup,
-                    state.constants,
-                    state.name,
-                    state.type_name,
-                    state.position,
-                )
-            )
-
-    def frame(self, name: str) -> int:
-        if name not in self.frames:
-            self.frames[name] = len(self.fields)
-            self.fields.append([])
-        return self.frames[name]
-
-    def slot(self, field: str) -> Slot:
-        if field not in self.slots:
-            frame = self.frame(frame_of(field))
-            self.fields[frame].append(field)
-            self.slots[field] = Slot(frame, len(self.fields[frame]))
-        return self.slots[field]
-
-    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
-        return tuple(map(self.slot, fields))
-
-    def opening(self, opened: Open) -> Opening:
-        frame = self.frame(opened.frame)
-        for link, target in opened.links.items():
-            self.targets[link] = self.frame(target)
-        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
-        return Opening(frame, tuple(links))
-
-    def is_number(self, field: str) -> bool:
-        return field in self.targets or field in self.positions
-
-
-# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
-
-
-XMLNS = "http://www.w3.org/2000/xmlns/"
-
-
-class NamespaceError(ValueError):
-    """A name or declaration that XML's namespace rules forbid."""
-
-
-def declares_namespace(attribute: str) -> bool:
-    return attribute == "xmlns" or attribute.startswith("xmlns:")
-
-
-def is_xml_name(name: str) -> bool:
-    """As expat sees it, which is stricter than the standard's fifth edition."""
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return name[0] not in "?!"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The prefix, which may be empty, and the local name."""
-    prefix, colon, local = name.rpartition(":")
-    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
-        raise NamespaceError(f"{name} is not a valid name")
-    return prefix, local
-
-
-class Scope(frozenset[tuple[str, str]]):
-    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
-
-    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
-        """The scope of a child element that has these attributes."""
-        bound = dict(self)
-        for name, namespace in attributes:
-            if declares_namespace(name):
-                prefix = split_name(name)[1] if ":" in name else ""
-                reserved = prefix == "xmlns" or namespace == XMLNS
-                if reserved or (prefix == "xml") != (namespace == XML):
-                    raise NamespaceError(f'{name}="{namespace}" is reserved')
-                if prefix and not namespace:
-                    raise NamespaceError(f"{name} is empty")
-                bound[prefix] = namespace
-        return Scope(pair for pair in bound.items() if pair[1])
-
-    def element(self, name: str) -> str:
-        """`prefix:local` as `{namespace}local`."""
-        prefix, local = split_name(name)
-        namespace = XML if prefix == "xml" else dict(self).get(prefix, "")
-        if prefix and not namespace:
-            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
-        return qualified(namespace, local)
-
-    def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
-
-
-# Files that appear together, complete, or not at all.
-
-
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
-
-
-class DestinationError(Exception):
-    """Rows cannot be stored where they were sent."""
-
-
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
-
-
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
-
-
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
-
-
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
-
-
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                os.makedirs(self._new)
-                os.mkdir(self._old)
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        for folder in (self._old, self._stage):
-            with suppress(OSError):
-                os.rmdir(folder)
-
-
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
-
-
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
-
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
-
-
-# The vocabulary of the mapping: how raw fields become the columns of tables.
-
-
-class Nth(NamedTuple):
-    """The predicate `[n]`."""
-
-    n: int
-    parent: str  # a link to the element among whose children it counts
-
-
-class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
-
-    pick: "Pick"
-    text: str
-    form: Form = Form()
-
-
-class Gate(NamedTuple):
-    """The predicates of one step."""
-
-    tests: tuple[Nth | Equal, ...]
-    link: str = ""  # to the row of that step, if it is not this one
-
-
-class Route(NamedTuple):
-    """One way in which a row belongs to an enclosing row."""
-
-    link: str
-    gates: tuple[Gate, ...] = ()
-
-
-class Pick(NamedTuple):
-    """A field of the row, or of the rows that belong to it along these routes."""
-
-    field: str
-    routes: tuple[Route, ...] = ()
-    up: str = ""  # a link to the ancestor that stands in for the row
-    may_be_absent: bool = False  # a null is no value at all, as for an attribute
-
-
-class Column(NamedTuple):
-    name: str
-    picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
-    shape: Literal["one", "list", "map"] = "one"
-    keys: "Column | None" = None  # of a map
-
-
-class Serial(NamedTuple):
-    """A generated key."""
-
-    name: str
-
-
-class Join(NamedTuple):
-    """The key of an enclosing row."""
-
-    name: str
-    table: str
-
-
-class Origin(NamedTuple):
-    """The path of the entry by which a row came into a shared table."""
-
-    name: str
-
-
-class Entry(NamedTuple):
-    """One way for a row to be in a table."""
-
-    route: Route | None = None  # none: every row of the frame is
-    parent: str = ""
-    is_record: bool = False
-    path: str = ""  # from the parent
-
-
-class Recipe(NamedTuple):
-    table: Table
-    frame: str
-    columns: tuple[Column | Serial | Join | Origin, ...]
-    entries: tuple[Entry, ...] = (Entry(),)
-    # Where names come from the data: the column with the name, or else the parent's
-    # name, goes between these two.
-    name_column: Column | None = None
-    name_around: tuple[str, str] | None = None
-
-
-class Awaited(NamedTuple):
-    """What other rows need of a row that is still open."""
-
-    fields: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()  # of the rows that it may yet gain
-
-
-class Needs(NamedTuple):
-    """When rows may leave, and what has to stay behind."""
-
-    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
-    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
-    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
-    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
-    claims: Mapping[str, tuple[Route, ...]] = {}
-
-
-# Elements kept whole, as exclusive canonical XML without comments.
-
-
-TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
-ATTRIBUTE_ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        '"': "&quot;",
-        "\t": "&#x9;",
-        "\n": "&#xA;",
-        "\r": "&#xD;",
-    }
-)
-
-
-def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
-    pairs = (
-        f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes
-    )
-    return f"<{name}{''.join(pairs)}>"
-
-
-def instruction(target: str, data: str) -> str:
-    return f"<?{target} {data}?>" if data else f"<?{target}?>"
-
-
-def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
-
-
-def open_wrapper(scope: Scope) -> str:
-    """What stands before an element's markup, to give it its ancestors' namespaces."""
-    return start_tag("_", declarations(scope))
-
-
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
@@ -1425,7 +1168,7 @@ class BinaryFile(Protocol):
 
 
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Sequence[OneSource]
+Source: TypeAlias = OneSource | Iterable[OneSource]
 XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 _ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
@@ -1434,7 +1177,8 @@ _TAR_BLOCK = 512
 _PACKING_MAGIC = re.compile(  # a group is named after its format's module
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
     rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)",
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
@@ -1701,10 +1445,11 @@ def _packed_contents(
     elif packing in ("gzip", "bz2", "lzma"):
         import importlib
 
-        with importlib.import_module(gzip if packing == "gzip" else packing).open(
-            packed
-        ) as stream:
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
             yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
     else:
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
@@ -1773,136 +1518,78 @@ def _read_error(name: str, error: Exception) -> ParseError:
     return ParseError(name, 0, "", f"cannot be read: {cause}")
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Frames and fields, numbered.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+class Slot(NamedTuple):
+    """Where a field is: its frame, and its place in a row, from 1."""
+
+    frame: int
+    field: int
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class Opening(NamedTuple):
+    frame: int
+    links: tuple[tuple[int, int], ...]  # (field, target frame)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.frames = {DOCUMENT: 0}
+        self.fields: list[list[str]] = [[]]
+        self.slots: dict[str, Slot] = {}
+        self.targets: dict[str, int] = {}  # a link -> the frame that it points into
+        self.positions: set[str] = set()
+
+    def frame(self, name: str) -> int:
+        if name not in self.frames:
+            self.frames[name] = len(self.fields)
+            self.fields.append([])
+        return self.frames[name]
+
+    def slot(self, field: str) -> Slot:
+        if field not in self.slots:
+            frame = self.frame(frame_of(field))
+            self.fields[frame].append(field)
+            self.slots[field] = Slot(frame, len(self.fields[frame]))
+        return self.slots[field]
+
+    def slots_of(self, fields: Iterable[str]) -> tuple[Slot, ...]:
+        return tuple(map(self.slot, fields))
+
+    def opening(self, opened: Open) -> Opening:
+        frame = self.frame(opened.frame)
+        for link, target in opened.links.items():
+            self.targets[link] = self.frame(target)
+        links = ((self.slot(link).field, self.targets[link]) for link in opened.links)
+        return Opening(frame, tuple(links))
+
+    def is_number(self, field: str) -> bool:
+        return field in self.targets or field in self.positions
+
+
+# XML namespaces. Expat reads names as they are written, and every lane resolves them here.
+
+
+XMLNS = "http://www.w3.org/2000/xmlns/"
+PREFIXES_A_LAYER = 100
+
+
+class NamespaceError(ValueError):
+    """A name or declaration that XML's namespace rules forbid."""
+
+
+def declares_namespace(attribute: str) -> bool:
+    return attribute == "xmlns" or attribute.startswith("xmlns:")
+
+
+def is_xml_name(name: str) -> bool:
+    """As expat sees it, which is stricter than the standard's fifth edition."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
-
-
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
-
-
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
-
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
-
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
-
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
-
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
-        append_to_file(path, csv_lines(rows).encode())
-        self.counts[name] += len(rows)
-
-
-# States as a document spells them: with its prefixes, declarations and xsi attributes.
-#
-# The machine and both lanes ask here what a name means, so they cannot disagree.
-
-
-Specials = frozenset[tuple[str, str]]
-Choice = TypeVar("Choice")
-XSI_TYPE = qualified(XSI, "type")
-XSI_NIL = qualified(XSI, "nil")
-XSI_HINTS = (
-    qualified(XSI, "schemaLocation"),
-    qualified(XSI, "noNamespaceSchemaLocation"),
-)
-HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
-
-
-class Problem(NamedTuple):
-    reason: str
-    is_fatal: bool = False  # for the document, not just for a record
-    remedy: Remedy = ""
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return name[0] not in "?!"
 
 
 def is_special(attribute: str) -> bool:
@@ -1910,197 +1597,434 @@ def is_special(attribute: str) -> bool:
     return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
-def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
-    for key in (name, qualified("*", local_name(name)), "*"):
-        if key in choices:
-            return choices[key]
-    return None
+def split_name(name: str) -> tuple[str, str]:
+    """The prefix, which may be empty, and the local name."""
+    prefix, colon, local = name.rpartition(":")
+    if colon and (not prefix or ":" in prefix or local[:1] in "-.0123456789"):
+        raise NamespaceError(f"{name} is not a valid name")
+    return prefix, local
 
 
-def shown_name(name: str) -> str:
-    namespace = namespace_of(name)
-    where = f"namespace {namespace}" if namespace else "no namespace"
-    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
-
-
-class Context:
-    """One element name, as written, in one state of its parent and one namespace scope."""
-
-    is_checked = False  # whether a lane must capture all of it, to validate it
-    is_leaf = False  # whether validation lets it have no children
+class Scope:
+    """The (prefix, namespace) pairs in force at an element; `Scope()` is outside the root."""
 
     def __init__(
-        self,
-        layout: Layout,
-        parent: "Context | None" = None,
-        raw: str = "",
-        specials: Specials = frozenset(),
+        self, pairs: Iterable[tuple[str, str]] = (), outer: "Scope | None" = None
     ) -> None:
-        self.layout = layout
-        self.parent = parent
-        self.raw = self.name = raw
-        self.specials = specials
-        # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
-        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
-        self.scope: Scope = parent.scope if parent else Scope()
-        self.problem: Problem | None = None
-        self.is_nil = False
-        self.type_name = ""
-        self.state_name = DOCUMENT
-        if parent:
-            try:
-                self.state_name = self.resolve(parent)
-            except NamespaceError as error:
-                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
-        self.meaning: object = self.state_name, self.scope  # to its children
-        state = self.state = layout.states[self.state_name]
-        self.choices = layout.states.get(state.children_like, state).children
-        self.opens = tuple(map(layout.opening, state.opens))
-        self.unit = layout.opening(state.unit.opens) if state.unit else None
-        self.text = layout.slots_of(state.text)
-        self.markup = layout.slots_of(state.markup)
-        self.position = layout.slots_of(state.position)
-        self.keeps_text = bool(self.text or self.markup)
-        self.refuses_text = "text" in state.refuses
-        constants = {
-            **state.constants,
-            **dict.fromkeys(state.name, local_name(self.name)),
-        }
-        if self.type_name:
-            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
-        self.constants = [
-            (layout.slot(field), text) for field, text in constants.items()
-        ]
-        self.defaults = [
-            (slot, text)
-            for name, text in state.attribute_defaults.items()
-            for slot in layout.slots_of(state.attributes[name])
-        ]
-        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+        self.own = dict(pairs)
+        self.outer = outer  # where there are too many to copy for each declaration
+        self.identity = frozenset(self.own.items()), outer
+        self.hash = hash(self.identity)
 
-    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
-        self.problem = Problem(reason, is_fatal, remedy)
-        return SKIP
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scope) and self.identity == other.identity
 
-    def resolve(self, parent: "Context") -> str:
-        self.scope = parent.scope.declare(self.specials)
-        self.name = self.scope.element(self.raw)
-        target = look_up(parent.choices, self.name) or self.unlisted(parent)
-        if target == REFUSE:
-            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
-            if near := get_close_matches(self.raw, map(local_name, parent.choices), 1):
-                reason += f", or is it meant to be {near[0]}?" * (near[0] != self.raw)
-            return self.refuse(reason, remedy="widen")
-        xsi = {
-            self.scope.attribute(name): value.strip(" \t\r\n")
-            for name, value in self.specials
-            if not declares_namespace(name)
-        }
-        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
-        state = self.layout.states[target]
-        if xsi.get(XSI_TYPE):
-            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
-            with suppress(NamespaceError):
-                self.type_name = self.scope.element(xsi[XSI_TYPE])
-            if "type" in state.refuses and self.type_name != state.plain_type:
-                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
-                return self.refuse(reason, remedy="widen")
-        return state.by_type.get(self.type_name, target)
+    def __hash__(self) -> int:
+        return self.hash
 
-    def unlisted(self, parent: "Context") -> str:
-        """The state of a name that its parent's state does not list."""
-        if parent.state_name == DOCUMENT:
-            wanted = " or ".join(map(shown_name, parent.choices))
-            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
-            return self.refuse(reason, is_fatal=True, remedy="widen")
-        if reason := wrong_namespace(self.name, parent.choices):
-            return self.refuse(reason, remedy="widen")
-        return REFUSE if "elements" in parent.state.refuses else SKIP
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        bound, layer = dict(self.own), self
+        while layer.outer:
+            layer = layer.outer
+            for prefix, namespace in layer.own.items():
+                bound.setdefault(prefix, namespace)
+        return (pair for pair in bound.items() if pair[1])
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.meaning, raw, specials)
-        if key not in self.known:
-            self.known[key] = type(self)(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+    def namespace(self, prefix: str) -> str:
+        layer = self
+        while prefix not in layer.own and layer.outer:
+            layer = layer.outer
+        return layer.own.get(prefix, "")
 
-    def rank_of(self, raw: str) -> int:
-        """Where the schema puts a child, if that is known."""
-        return 0
+    def may_have_two_prefixes(self, namespace: str) -> bool:
+        if self.outer or len(self.own) > PREFIXES_A_LAYER:
+            return True
+        return sum(bool(p) and bound == namespace for p, bound in self.own.items()) > 1
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
-        """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
+    def declare(self, attributes: Iterable[tuple[str, str]]) -> "Scope":
+        """The scope of a child element that has these attributes."""
+        new = {}
+        for name, namespace in attributes:
+            if declares_namespace(name):
+                prefix = split_name(name)[1] if ":" in name else ""
+                reserved = prefix == "xmlns" or namespace == XMLNS
+                if reserved or (prefix == "xml") != (namespace == XML):
+                    raise NamespaceError(f'{name}="{namespace}" is reserved')
+                if prefix and not namespace:
+                    raise NamespaceError(f"{name} is empty")
+                if self.namespace(prefix) != namespace:
+                    new[prefix] = namespace
+        if not new:
             return self
-        return self.parent.child(self.raw, self.specials | specials)
+        if len(self.own) > PREFIXES_A_LAYER:
+            return Scope(new.items(), self)
+        return Scope((self.own | new).items(), self.outer)
 
-    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
-        """Where an attribute's value goes."""
-        if declares_namespace(raw):
-            return ()
+    def element(self, name: str) -> str:
+        """`prefix:local` as `{namespace}local`."""
+        prefix, local = split_name(name)
+        namespace = XML if prefix == "xml" else self.namespace(prefix)
+        if prefix and not namespace:
+            raise NamespaceError(f"the prefix of {name} has no xmlns:{prefix}")
+        return qualified(namespace, local)
+
+    def attribute(self, name: str) -> str:
+        return self.element(name) if ":" in name else name
+
+
+# Files that appear together, complete, or not at all.
+
+
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
+
+
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
+    try:
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
+
+
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[bool]:
+    """Whether this process now holds its lock, which ends with the process at the latest."""
+    with open(os.path.join(stage, "lock"), "ab") as lock:
+        is_locked = False
+        with suppress(ImportError, OSError):  # Windows and some file systems have none
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Those of runs that were killed. A file that one had only moved aside is put back."""
+    import glob
+    import shutil
+
+    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) != old or not os.path.isdir(old):
+            continue
+        with suppress(OSError), claimed_stage(stage) as is_abandoned:
+            if is_abandoned:
+                for file in os.listdir(old):
+                    if not os.path.lexists(final := os.path.join(folder, file)):
+                        os.rename(os.path.join(old, file), final)
+                shutil.rmtree(stage)
+
+
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        self._nearest = self._folder
+        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
+            self._nearest = os.path.dirname(self._nearest)
+        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        self._new = os.path.join(self._stage, "new")
+        self._old = os.path.join(self._stage, "old")
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
         try:
-            name = self.scope.attribute(raw)
-        except NamespaceError as error:
-            return Problem(f"malformed XML: {error}", is_fatal=True)
-        state = self.state
-        is_xsi = namespace_of(name) == XSI
-        fields = (
-            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
-        )
-        if fields is None and not self.takes_as_other(name):
-            if (
-                name not in (XSI_TYPE, XSI_NIL, *XSI_HINTS)
-                and "attributes" in state.refuses
-            ):
-                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
-                return Problem(reason, remedy="widen")
-            reason = wrong_namespace(name, state.attributes)
-            if reason and namespace_of(name) not in (XML, XSI):
-                return Problem(reason, remedy="widen")
-        slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
-            self.attributes[raw] = slots
-        return slots
+            with writing_to(self._shown or os.curdir):
+                clear_abandoned_stages(self._nearest)
+                os.makedirs(self._new)
+                self._claim.enter_context(claimed_stage(self._stage))
+                os.mkdir(self._old)  # last, since it shows that the claim was made
+        except BaseException:
+            self._remove_stage()
+            raise
+        return self
 
-    def needs_whole_tag(self, raw: str) -> bool:
-        """Whether an attribute is gathered with others, or two prefixes could spell it."""
-        if declares_namespace(raw):
-            return False
-        name = self.scope.attribute(raw)
-        prefixes = [
-            prefix
-            for prefix, bound in self.scope
-            if prefix and bound == namespace_of(name)
-        ]
-        return len(prefixes) > 1 or bool(self.takes_as_other(name))
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+        finally:
+            self._remove_stage()
 
-    def takes_as_other(self, name: str) -> list[str]:
-        """The fields that gather this attribute among others."""
-        if name in (XSI_TYPE, XSI_NIL, *XSI_HINTS):
-            return []
-        gathering = self.state.other_attributes.items()
-        return [field for field, left_out in gathering if name not in left_out]
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        with writing_to(os.path.join(self._shown, name)):
+            self._check_free(name)
+        return os.path.join(self._new, name)
 
-    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
-        """For each field that gathers attributes, those here as a JSON object."""
-        found: dict[str, dict[str, str]] = {}
-        for raw, value in attributes.items():
-            if not declares_namespace(raw):
-                name = self.scope.attribute(raw)
-                for field in self.takes_as_other(name):
-                    found.setdefault(field, {})[name] = value
-        return [(self.layout.slot(field), json.dumps(found[field])) for field in found]
+    def restart(self) -> None:
+        """Drop every file written so far."""
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_free(self, name: str) -> None:
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _discard(self, path: str) -> None:
+        os.remove(path)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            os.rename(self._new, self._folder)
+            return
+        names = os.listdir(self._new)
+        try:
+            for name in names:
+                self._check_free(name)
+                new, final, old = self._places(name)
+                with suppress(FileNotFoundError):
+                    os.rename(final, old)
+                os.rename(new, final)
+        except BaseException:
+            for new, final, old in map(self._places, names):
+                if not os.path.lexists(new):
+                    self._discard(final)
+                if os.path.lexists(old):
+                    os.replace(old, final)
+            raise
+        for name in os.listdir(self._old):
+            self._discard(os.path.join(self._old, name))
+
+    def _places(self, name: str) -> list[str]:
+        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
+
+    def _remove_stage(self) -> None:
+        import shutil
+
+        shutil.rmtree(self._new, ignore_errors=True)
+        # A file left in `old` could not be put back, and is the only copy there is.
+        with self._claim, suppress(OSError):
+            with suppress(FileNotFoundError):
+                os.rmdir(self._old)
+            self._claim.close()
+            shutil.rmtree(self._stage)
 
 
-def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
-    for other, target in mapped.items():
-        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
-            return f"found {shown_name(name)}, but expected {shown_name(other)}"
-    return ""
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
+        super().__init__(folder, if_exists)
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
+        self._staged = self.path_for(name)
+
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
+
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._if_exists == "append" and os.path.exists(self.path):
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:
+            super()._commit()
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The vocabulary of the mapping: how raw fields become the columns of tables.
+
+
+class Nth(NamedTuple):
+    """The predicate `[n]`."""
+
+    n: int
+    parent: str  # a link to the element among whose children it counts
+
+
+class Equal(NamedTuple):
+    """The predicate `[path='text']`."""
+
+    pick: "Pick"
+    text: str
+    form: Form = Form()
+
+
+class Gate(NamedTuple):
+    """The predicates of one step."""
+
+    tests: tuple[Nth | Equal, ...]
+    link: str = ""  # to the row of that step, if it is not this one
+
+
+class Route(NamedTuple):
+    """One way in which a row belongs to an enclosing row."""
+
+    link: str
+    gates: tuple[Gate, ...] = ()
+
+
+class Pick(NamedTuple):
+    """A field of the row, or of the rows that belong to it along these routes."""
+
+    field: str
+    routes: tuple[Route, ...] = ()
+    up: str = ""  # a link to the ancestor that stands in for the row
+    may_be_absent: bool = False  # a null is no value at all, as for an attribute
+
+
+class Column(NamedTuple):
+    name: str
+    picks: tuple[Pick, ...]  # the first that is present
+    form: Form = Form()
+    shape: Literal["one", "list", "map"] = "one"
+    keys: "Column | None" = None  # of a map
+
+
+class Serial(NamedTuple):
+    """A generated key."""
+
+    name: str
+
+
+class Join(NamedTuple):
+    """The key of an enclosing row."""
+
+    name: str
+    table: str
+
+
+class Origin(NamedTuple):
+    """The path of the entry by which a row came into a shared table."""
+
+    name: str
+
+
+class Entry(NamedTuple):
+    """One way for a row to be in a table."""
+
+    route: Route | None = None  # none: every row of the frame is
+    parent: str = ""
+    is_record: bool = False
+    path: str = ""  # from the parent
+
+
+class Recipe(NamedTuple):
+    table: Table
+    frame: str
+    columns: tuple[Column | Serial | Join | Origin, ...]
+    entries: tuple[Entry, ...] = (Entry(),)
+    # Where names come from the data: the column with the name, or else the parent's
+    # name, goes between these two.
+    name_column: Column | None = None
+    name_around: tuple[str, str] | None = None
+
+
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain
+
+
+class Needs(NamedTuple):
+    """When rows may leave, and what has to stay behind."""
+
+    late: Mapping[str, Awaited] = {}  # by frame: what may stand after those rows
+    early: Mapping[str, Awaited] = {}  # and what the schema puts before them
+    held: tuple[str, ...] = ()  # links whose rows stay while their target is open
+    # Under UNMAPPED="error", by frame: each row must pass the predicates of a route.
+    claims: Mapping[str, tuple[Route, ...]] = {}
 
 
 # From an input's own encoding to UTF-8, by what it says of itself.
@@ -2147,7 +2071,7 @@ def as_utf8(input: Input, encoding: str) -> Input:
     """`encoding` is a codec's own name. UTF-8 is left for the reader to check."""
     if encoding not in ("utf-8", "ascii"):
         size = input.size
-        input = Input(input.name, _TranscodedStream(input, encoding))
+        input = Input(input.name, TranscodedStream(input, encoding))
         if size is not None and size < _DECODING_CHUNK:
             input.size = len(input.peek(4 * size))
     input.encoding = encoding
@@ -2171,35 +2095,45 @@ def _declared_encoding(input: Input) -> str:
         reason = f"declares the encoding {name!r} but is not saved in it"
     except (LookupError, ValueError):
         reason = f"declares the unknown encoding {name!r}"
-    line = 1 + _count_line_ends(text[: declaration.start(2)])
+    line = 1 + line_ends_in(text[: declaration.start(2)])
     raise ParseError(input.name, line, "", f"{reason}: correct the XML declaration")
 
 
-def _count_line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _TranscodedStream:
+def line_ends_in(text: str) -> int:
+    return (with_plain_line_ends(text) if "\r" in text else text).count("\n")
+
+
+class TranscodedStream:
     def __init__(self, stored: Input, encoding: str) -> None:
         self._stored = stored
         self._encoding = encoding
         self._decoder = codecs.getincrementaldecoder(encoding)()
         self._ready = memoryview(b"")
         self._ended = False
+        self.chunk_size = _DECODING_CHUNK
+        # For a chunk and its encoding; it may decline, and then the codec takes it.
+        self.shortcut: Callable[[bytes, str], memoryview | None] = lambda *_: None
         self._lines = 0  # so far, if the input cannot be read again to count them
 
     def readinto(self, view: memoryview) -> int:
         while not self._ready and not self._ended:
+            chunk = self._stored.read(self.chunk_size) or b""
+            self._ended = len(chunk) < self.chunk_size
+            quickly = self._stored.seekable() and self.shortcut(chunk, self._encoding)
             # A lone surrogate goes through, for the reader to refuse in its place.
-            self._ready = memoryview(self._next_text().encode("utf-8", "surrogatepass"))
+            self._ready = quickly or memoryview(
+                self._text_of(chunk).encode("utf-8", "surrogatepass")
+            )
         count = min(len(view), len(self._ready))
         view[:count] = self._ready[:count]
         self._ready = self._ready[count:]
         return count
 
-    def _next_text(self) -> str:
-        chunk = self._stored.read(_DECODING_CHUNK) or b""
-        self._ended = len(chunk) < _DECODING_CHUNK
+    def _text_of(self, chunk: bytes) -> str:
         try:
             text = self._decoder.decode(chunk, self._ended)
         except UnicodeDecodeError as error:
@@ -2207,13 +2141,13 @@ class _TranscodedStream:
             culprit = error.object[error.start : error.end].hex(" ").upper()
             raise ParseError(
                 self._stored.name,
-                self._lines_before(chunk) + _count_line_ends(before) + 1,
+                self._lines_before(chunk) + line_ends_in(before) + 1,
                 "",
                 f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                 f"({error.reason}): the file is damaged, or saved in another encoding",
             ) from None
         if not self._stored.seekable():
-            self._lines += _count_line_ends(text)
+            self._lines += line_ends_in(text)
         return text
 
     def _lines_before(self, chunk: bytes) -> int:
@@ -2222,7 +2156,7 @@ class _TranscodedStream:
             self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
             for done in range(0, left, _DECODING_CHUNK):
                 data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
-                self._lines += _count_line_ends(self._decoder.decode(data))
+                self._lines += line_ends_in(self._decoder.decode(data))
         return self._lines
 
 
@@ -2255,6 +2189,7 @@ class Window:
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
         self.buffers = [bytearray()]  # the first shows the count of an unshared one
+        self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
     def close(self) -> None:
@@ -2268,10 +2203,8 @@ class Window:
         for place, count in enumerate(references, 1):
             if count == unshared and len(self.buffers[place]) >= size:
                 return self.buffers[place]
-        self.buffers[1:] = [
-            *self.buffers[1:][-MOST_BUFFERS:],
-            bytearray(size + size // 8),
-        ]
+        del self.buffers[1:-MOST_BUFFERS]
+        self.buffers.append(self.allocate(size + size // 8))
         return self.buffers[-1]
 
     def first_kept(self) -> int:
@@ -2479,324 +2412,224 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# What a document's elements have looked like so far: which children, in what order.
+# References, decoded for a whole block before it is matched.
+#
+# A decoded character must not pass for markup. So those that markup is made of get a
+# *stand-in*, a control character that XML cannot hold, until they are safe in a value.
 
 
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-TAG_END_TOKEN = re.compile(r"([ \t\n]*)(/?)>([^<]*)<")
-NAME_TOKEN = re.compile(r"[^\s/>]+", re.ASCII)
-DEEPEST_OUTLINE = 24
-
-
-class Unlearnable(Exception):
-    """An element that is unfinished or wrong, or that patterns leave to the machine."""
-
-
-class Specimen(NamedTuple):
-    """One element as it was written."""
-
-    context: Context
-    attributes: list[str]
-    habits: set[
-        str
-    ]  # its quotes, "loose" spacing, "breaks" in values, "empty" or "open"
-    children: list["Specimen"]
-
-
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
-
-    names: tuple[str, ...]
-    repeats: bool
-    is_optional: bool
-
-
-class Order:
-    """The order of an element's attributes, or of its children."""
-
-    def __init__(self) -> None:
-        self.lists = 0
-        self.counts: Counter[str] = Counter()  # of the lists that had each name
-        self.next: dict[str, set[str]] = {}
-
-    def add(self, names: Sequence[str]) -> None:
-        self.lists += 1
-        self.counts.update(dict.fromkeys(names, 1))
-        for name, after in pairwise(names):
-            self.next.setdefault(name, set()).add(after)
-
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def parts(self, rank_of: Callable[[str], int] = lambda _: 0) -> list[Part]:
-        """Names that have stood before one another share a part.
-
-        Parts are in the order of their ranks, unless the lists have shown otherwise.
-        """
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
-        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
-        parts = [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
-            for names in groups
-        ]
-        preferred = sorted(parts, key=lambda part: rank_of(part.names[0]))
-        place = {name: n for n, part in enumerate(preferred) for name in part.names}
-        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
-        return preferred if agrees else parts
-
-
-class Outline:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.habits: set[str] = set()
-        self.attribute_order = Order()
-        self.child_order = Order()
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
-
-    def child(self, context: Context) -> "Outline":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = Outline(context)
-        return variants[context]
-
-    def add(self, specimen: Specimen) -> None:
-        self.habits |= specimen.habits
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        for child in specimen.children:
-            self.child(child.context).add(child)
-
-    def all_children(self) -> Iterator["Outline"]:
-        for variants in self.children.values():
-            yield from variants.values()
-
-
-class Dissector:
-    """Reads specimens from a block's text."""
-
-    def __init__(self, text: str, altered: frozenset[str], depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.altered = altered
-        self.depth = min(depth, DEEPEST_OUTLINE)
-        self.names: set[str] = set()
-
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise Unlearnable
-        self.at = found.end()
-        return found
-
-    def check_name(self, name: str) -> str:
-        if name not in self.names and not is_xml_name(name):
-            raise Unlearnable
-        self.names.add(name)
-        return name
-
-    def element(
-        self, parent: Context, frames: frozenset[int], depth: int = 1
-    ) -> Specimen:
-        """`frames` are those whose open row is not the machine's."""
-        raw = self.check_name(self.token(NAME_TOKEN)[0])
-        attributes, habits = self.attributes()
-        context = parent.child(raw).having(attributes)
-        space, slash, text = self.token(TAG_END_TOKEN).groups()
-        habits.add("empty" if slash else "open")
-        if space:
-            habits.add("spaced")
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        if (
-            depth > self.depth
-            or not self.altered.isdisjoint(
-                [raw, *(f"{raw} {name}" for name in attributes)]
-            )
-            or not is_fit(context, attributes, frames)
-        ):
-            raise Unlearnable
-        children = []
-        if not slash:
-            while not self.text.startswith("/", self.at):
-                children.append(self.element(context, frames, depth + 1))
-            if not self.text.startswith(f"/{raw}>", self.at):
-                raise Unlearnable
-            self.at += len(raw) + 1
-            self.token(TAG_END_TOKEN)
-            if context.is_nil and context.text and (text or children):
-                raise Unlearnable
-            if children and context.is_leaf:
-                raise Unlearnable
-        return Specimen(context, list(attributes), habits, children)
-
-    def attributes(self) -> tuple[dict[str, str], set[str]]:
-        attributes, habits = dict[str, str](), set[str]()
-        while found := ATTRIBUTE_TOKEN.match(self.text, self.at):
-            self.at = found.end()
-            space, name, equals, quoted = found.groups()
-            has_breaks = "\n" in quoted or "\t" in quoted
-            if name in attributes or (
-                is_special(name) and (has_breaks or "&" in quoted)
-            ):
-                raise Unlearnable
-            attributes[self.check_name(name)] = quoted[1:-1]
-            habits.add(quoted[0])
-            if (space, equals) != (" ", "="):
-                habits.add("loose")
-            if has_breaks:
-                habits.add("breaks")
-        return attributes, habits
-
-
-def is_fit(
-    context: Context, attributes: dict[str, str], frames: frozenset[int]
-) -> bool:
-    slots = [*context.text, *context.markup, *context.position]
-    slots += [slot for slot, _ in context.constants + context.defaults]
-    for name in attributes:
-        found = context.attribute(name)
-        if isinstance(found, Problem) or context.needs_whole_tag(name):
-            return False
-        slots += found
-    is_odd = context.problem or context.state.has_one_child
-    return not is_odd and all(slot.frame in frames for slot in slots)
-
-
-# A block of bytes as text that patterns can match: checked, and with only tags for markup.
-
-
+# No pattern matches this, so a take ends at the record that has it.
+UNSOUND = b"<!"
 # Stands for each `>` of a comment or CDATA section. Patterns take it only between tags.
 SECTION_MARK = "\f"
-SECTION = re.compile(r"<!(?:--(?>.*?--)>|\[CDATA\[(.*?)\]\]>|(.*))", re.DOTALL)
-# These look for one character first, which is faster than `in` with several.
-SECTION_BANG = re.compile("!(?<=<!)")
-CDATA_END = re.compile(r">(?<=\]\]>)")
-OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)[^;&<]{0,12}+;?")
-REFERENCE = re.compile("(&[^;&<]{0,12}+;?)")
-NAMED_REFERENCES = {
-    "&lt;": "<",
-    "&gt;": ">",
-    "&quot;": '"',
-    "&apos;": "'",
-    "&amp;": "&",
+# Goes before any other character that could be part of a tag.
+REFERENCE_MARK = "\x0e"
+STAND_INS = dict(zip("<>\"'\t\n\r", "\1\2\3\4\5\6\7", strict=True))
+ORIGINALS = {stand_in: character for character, stand_in in STAND_INS.items()} | {
+    SECTION_MARK: "",
+    REFERENCE_MARK: "",
 }
-NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
+AS_MARKUP = {"&": "&amp;"} | {key: c and f"&#{ord(c)};" for key, c in ORIGINALS.items()}
+PREDEFINED = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
+REFERENCE = re.compile(rb"&([^;]*+;?)")
+CHARACTER_NUMBER = re.compile(rb"#(?:([0-9]{1,12})|x([0-9a-fA-F]{1,12}));")
+MOST_REMEMBERED = 1 << 14
 
 
-@lru_cache(maxsize=4096)
-def character_of(reference: str) -> str:
-    """Empty for one that is wrong, or that needs a DTD."""
-    number = re.fullmatch("&#(?:([0-9]+)|x([0-9a-fA-F]+));", reference)
-    if not number:
-        return NAMED_REFERENCES.get(reference, "")
-    code = int(number[1]) if number[1] else int(number[2], 16)
-    is_legal = code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
-    return chr(code) if is_legal or 0x10000 <= code <= 0x10FFFF else ""
+def disguised(character: str) -> bytes:
+    may_be_in_tag = character in " /=" or is_xml_name(f"a{character}")
+    return STAND_INS.get(character, REFERENCE_MARK * may_be_in_tag + character).encode()
 
 
-def plain_section(section: re.Match[str]) -> str:
-    marks = SECTION_MARK * section[0].count(">")
-    if section[2] is not None:  # unfinished or wrong, so the usable text ends here
-        return "<!" + marks
-    text = (section[1] or "").replace("&", "&amp;")
-    return marks + text.replace("<", "&lt;").replace(">", "&gt;")
+def is_xml_character(code: int) -> bool:
+    in_basic_plane = (
+        code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
+    )
+    return in_basic_plane or 0x10000 <= code <= 0x10FFFF
 
 
-class Block:
-    """`text` starts after the first `<`, and ends before anything that is not sound."""
+class References(dict[bytes, bytes]):
+    """From what follows an `&` to what takes its place."""
 
-    def __init__(self, data: bytearray) -> None:
-        self.data = data
-        self.left_out = 0  # how many `>` follow the text
-        text = self.legal_text()
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.has_sections = "!" in text and bool(SECTION_BANG.search(text))
-        self.text = SECTION.sub(plain_section, text) if self.has_sections else text
-        if "]" in text and (stray := CDATA_END.search(self.text)):
-            self.end_at(stray.start() - 2)
-        self.references: dict[str, str] = {}
-        if "&" in self.text:
-            found = {*NAMED_REFERENCES, *OTHER_REFERENCE.findall(self.text)}
-            self.references = {
-                reference: character_of(reference) for reference in found
-            }
-            if not all(self.references.values()):
-                wrong = (
-                    r for r in REFERENCE.finditer(self.text) if not character_of(r[0])
-                )
-                self.end_at(next(wrong).start())
-        self.text = self.text.lstrip(" \t\n" + SECTION_MARK)[1:] + "<"
+    def __init__(self, letters: Iterable[tuple[str, str]]) -> None:
+        for name, character in (*letters, *PREDEFINED.items()):
+            self[f"{name};".encode()] = disguised(character)
 
-    def legal_text(self) -> str:
-        """Up to the first character that XML cannot hold."""
-        data, text = self.data, ""
-        controls = data.translate(None, NO_CONTROL_OR_LINE_END)
-        self.line_feeds = None if 13 in controls else len(controls)
-        wrong = [bytes([byte]) for byte in set(controls.translate(None, b"\n\r"))]
-        try:
-            text = data.decode()
-            wrong += [
-                character.encode() for character in "\ufffe\uffff" if character in text
-            ]
-            end = len(data)
-        except UnicodeDecodeError as error:
-            end = error.start
-        if end == len(data) and not wrong:
-            return text
-        end = min([end, *map(data.index, wrong)])
-        self.data = data[:end]
-        return self.legal_text()
+    def __missing__(self, reference: bytes) -> bytes:
+        number = CHARACTER_NUMBER.fullmatch(reference)
+        code = 0 if not number else int(number[1]) if number[1] else int(number[2], 16)
+        if not is_xml_character(code):
+            return UNSOUND + reference
+        found = disguised(chr(code))
+        if len(self) < MOST_REMEMBERED:
+            self[reference] = found
+        return found
 
-    def end_at(self, place: int) -> None:
-        self.left_out += tag_ends(self.text[place:])
-        self.text = self.text[:place] + "<!"
-
-    def size_before(self, rest: str) -> int:
-        """The bytes up to the last tag before this end of the text."""
-        return len(self.data.rsplit(b">", self.left_out + tag_ends(rest) + 1)[0]) + 1
-
-    def lines_before(self, size: int) -> int:
-        if self.line_feeds is None:
-            return count_lines(self.data, 0, size)
-        return self.line_feeds - self.data.count(10, size)
-
-    def value(self, text: str) -> str:
-        if self.has_sections:
-            text = text.replace(SECTION_MARK, "")
-        if "&" not in text:
-            return text
-        parts = REFERENCE.split(text)
-        parts[1::2] = map(self.references.__getitem__, parts[1::2])
-        return "".join(parts)
-
-    def values(self, column: list[Any]) -> list[Any]:
-        """What a column of matched texts, or None, stands for."""
-        if self.references or self.has_sections:
-            if len(column) < 256:  # perhaps long ones, not worth a copy
-                return each(self.value, column)
-            joined = "".join(filter(None, column))
-            if "&" in joined or SECTION_MARK in joined:
-                return each(self.value, column)
-        return column
+    def decode(self, data: bytes) -> bytes:
+        parts = REFERENCE.split(data)
+        parts[1::2] = gather(self, parts[1::2])
+        return b"".join(parts)
 
 
-def tag_ends(text: str) -> int:
-    return text.count(">") + text.count(SECTION_MARK)
+references_with = lru_cache(maxsize=8)(References)
 
 
-def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
-    return [None if text is None else change(text) for text in column]
+# Elements kept whole, as exclusive canonical XML without comments.
+
+
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+ATTRIBUTE_ESCAPES = str.maketrans(
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        '"': "&quot;",
+        "\t": "&#x9;",
+        "\n": "&#xA;",
+        "\r": "&#xD;",
+    }
+)
+
+
+def escaped_text(text: str) -> str:
+    """As a translation by TEXT_ESCAPES, which is slow."""
+    if "&" in text or "<" in text or ">" in text or "\r" in text:
+        for code, escape in TEXT_ESCAPES.items():
+            text = text.replace(chr(code), escape)
+    return text
+
+
+def attribute_markup(attributes: Iterable[tuple[str, str]]) -> str:
+    return "".join(
+        [f' {key}="{value.translate(ATTRIBUTE_ESCAPES)}"' for key, value in attributes]
+    )
+
+
+def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
+    return f"<{name}{attribute_markup(attributes)}>"
+
+
+def instruction(target: str, data: str) -> str:
+    return f"<?{target} {data}?>" if data else f"<?{target}?>"
+
+
+def declarations(bindings: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(f"xmlns:{key}" if key else "xmlns", uri) for key, uri in sorted(bindings)]
+
+
+def open_wrapper(scope: Scope) -> str:
+    """What stands before an element's markup, to give it its ancestors' namespaces."""
+    return start_tag("_", declarations(scope))
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            outputs.enter_context(folder)
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(arguments.inputs, **options))
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        append_to_file(path, csv_lines([table.columns]).encode())
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise DestinationError(f"two different tables are named {name!r}")
+        with_zeros = set(map(columns.index, table.with_zeros))
+        append_to_file(path, csv_lines(rows, with_zeros).encode())
+        self.counts[name] += len(rows)
 
 
 # Small documents, joined so that a lane takes many of them in one call.
@@ -2807,11 +2640,6 @@ def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
 
 
 LARGEST_MEMBER = 1 << 15
-MEMBER_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: encoding=(["'])(?i:utf-8)\2)?"""
-    rb"""(?: standalone=(["'])(?:yes|no)\3)? ?\?>)?"""
-    rb"""(?P<body>[ \t\r\n]*+<(?P<root>[^\s!?/<>]++)(?>(?:[^>"'/]++|"[^"]*+"|'[^']*+')*)>)"""
-)
 
 
 class Member(NamedTuple):
@@ -2831,9 +2659,8 @@ class Bundle(Input):
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
         for member in self.members:
-            if line <= (
-                lines := count_lines(member.data + b"\n", 0, len(member.data) + 1)
-            ):
+            lines = count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            if line <= lines:
                 break
             line -= lines
         moved = ParseError(member.name, line, error.path, error.reason)
@@ -2865,8 +2692,8 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
     joined = 0
 
     def release() -> Iterator[Input]:
-        rest = members[:]
-        members.clear()
+        nonlocal members, joined
+        rest, members, joined = members, [], 0
         if rest[1:]:
             yield (bundle := Bundle(rest))
             rest = rest[bundle.taken :]
@@ -2881,7 +2708,7 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
         if members and (not member or member.root != members[0].root or joined > size):
             yield from release()
         if member:
-            joined = len(member.data) + joined * bool(members)
+            joined += len(member.data)
             members.append(member)
         else:
             yield input
@@ -2902,7 +2729,7 @@ DECLARED_ENCODING = re.compile(rb"<\?xml\s(?:[^>]*?encoding\s*=\s*.([\w.-]+))?")
 
 
 class XmlReader:
-    """Calls `start`, `end` and `text` with names as they are written."""
+    """Its handlers see names as they are written, and keep `depth` and `has_ended`."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -2919,34 +2746,13 @@ class XmlReader:
             except OSError as error:
                 raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        raise NotImplementedError
-
-    def end(self, name: str) -> None:
-        raise NotImplementedError
-
-    def text(self, data: str) -> None:
-        raise NotImplementedError
-
     def path(self) -> str:
         """Of the open element, for errors."""
-        return ""
+        raise NotImplementedError
 
     def attach(self, parser: expat.XMLParserType) -> None:
-        def start(name: str, attributes: dict[str, str]) -> None:
-            self.depth += 1
-            if self.depth > self.limits.depth:
-                raise self.too_deep()
-            self.start(name, attributes)
-
-        def end(name: str) -> None:
-            self.depth -= 1
-            self.has_ended = not self.depth
-            self.end(name)
-
-        parser.StartElementHandler = start
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = self.text
+        """Set the handlers of a document's parser."""
+        raise NotImplementedError
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -2991,11 +2797,15 @@ class XmlReader:
         window = self.window
         if window.is_last:
             return False
-        window.unparsed = self.fed - max(0, self.parser.CurrentByteIndex)
+        window.unparsed = self.unparsed()
         kept = window.first_kept()
         gone = window.data[max(0, kept - QUOTABLE) : kept]
         self.behind = (self.behind + gone)[-QUOTABLE:]
         return window.extend()
+
+    def unparsed(self) -> int:
+        """The bytes that expat has of a token that is not yet whole."""
+        return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
@@ -3067,12 +2877,10 @@ class XmlReader:
         except expat.ExpatError as error:
             raise self.malformed(error, self.window.at) from None
 
-    def pass_over(self, end: int, lines: int | None = None) -> None:
+    def pass_over(self, end: int) -> None:
         """Move on without expat."""
         window = self.window
-        if lines is None:
-            lines = count_lines(window.data, window.at, end)
-        self.line_shift += lines
+        self.line_shift += count_lines(window.data, window.at, end)
         window.at = end
 
     def feed(self, cut: int, is_last: bool = False) -> None:
@@ -3219,6 +3027,7 @@ class View:
         self.vectors = vectors
         self.merged: dict[int, Merge] = {}
         self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
 
     def size(self, frame: int) -> int:
         return self.raw.counts[frame] - self.raw.first[frame] + 1
@@ -3266,8 +3075,10 @@ class View:
 
     def link(self, field: str) -> Index:
         """For each row, the row that its link points to."""
-        first = self.raw.first[self.layout.targets[field]]
-        return self.vectors.shift(self.column(field), -first)
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
 
     def files(self, frame: int) -> Values:
         names: list[str | None] = []
@@ -3286,545 +3097,240 @@ class View:
         return sheets[sheet].locate(rows[row], slot.field if slot else 0)
 
 
-# Outlines as regular expressions.
+# States as a document spells them: with its prefixes, declarations and xsi attributes.
 #
-# An element's pattern starts after its `<` and takes the next one, so that a choice between
-# names is made on its first character. Names decide every choice and no quantifier gives
-# back, so a match fails in linear time. Only character sets are possessive: on groups, that
-# is wrong before Python 3.11.5.
-#
-# A *stage* matches one name, again and again, with a group for each value. Children that
-# repeat are taken whole by one group, and split by a stage of their own.
+# The machine and both lanes ask here what a name means, so they cannot disagree.
 
 
-IN_TAG_SPACE = r"[ \t\n]"
-ANY_ATTRIBUTES = r"""(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+Specials = frozenset[tuple[str, str]]
+Choice = TypeVar("Choice")
+HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
 
-class Groups(NamedTuple):
-    """Where a stage has an element's values; 0 is nowhere."""
-
-    context: Context
-    rank: int  # in document order, among the elements and runs of one match
-    presence: int  # unless it is there whenever the match is
-    attributes: list[tuple[int, tuple[Slot, ...]]]
-    has_breaks: bool
-    text: int
-    has_tags_in_text: bool
-    markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
-    only_slot: Slot | None  # if storing its text there is all that it needs
-    # For validation: a group that is set wherever it is, and its attributes by name.
-    witness: int
-    all_attributes: dict[str, int]
+class Problem(NamedTuple):
+    reason: str
+    is_fatal: bool = False  # for the document, not just for a record
+    remedy: Remedy = ""
 
 
-class Stage:
-    def __init__(self, body: str, elements: list[Groups]) -> None:
-        self.source = f"(<*+){body}|(.+)"
-        self.elements = elements
+class StateLayout(Layout):
+    def __init__(self, states: Mapping[str, State]) -> None:
+        super().__init__()
+        self.states = {SKIP: State(), **states}
+        for state in states.values():
+            for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
+                self.opening(opened)
+            self.positions.update(state.position)
+            self.slots_of(chain(*state.attributes.values(), state.other_attributes))
+            self.slots_of(chain(state.text, state.markup, state.constants))
+            self.slots_of(chain(state.name, state.type_name, state.position))
+
+
+def special_values(specials: Specials, scope: Scope) -> dict[str, str]:
+    """By their whole names, and without the declarations."""
+    return {
+        scope.attribute(name): value.strip(" \t\r\n")
+        for name, value in specials
+        if not declares_namespace(name)
+    }
+
+
+def look_up(choices: Mapping[str, Choice], name: str) -> Choice | None:
+    for key in (name, qualified("*", local_name(name)), "*"):
+        if key in choices:
+            return choices[key]
+    return None
+
+
+def shown_name(name: str) -> str:
+    namespace = namespace_of(name)
+    where = f"namespace {namespace}" if namespace else "no namespace"
+    return local_name(name) + ("" if namespace == "*" else f" (in {where})")
+
+
+class Context:
+    """One element name, as written, in one state of its parent and one namespace scope."""
+
+    is_checked = False  # whether a lane must capture all of it, to validate it
+    is_leaf = False  # whether validation lets it have no children
+
+    def __init__(
+        self,
+        layout: StateLayout,
+        parent: "Context | None" = None,
+        raw: str = "",
+        specials: Specials = frozenset(),
+    ) -> None:
+        self.layout = layout
+        self.parent = parent
+        self.raw = self.name = raw
+        self.specials = specials
+        # Shared by a whole tree of contexts, which stays finite under recursion.
+        self.known: dict[object, Context] = parent.known if parent else {}
+        self.children: dict[str, Context] = {}
+        self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
+        self.gathering: dict[str, list[tuple[Slot, str]]] = {}
+        self.scope: Scope = parent.scope if parent else Scope()
+        self.problem: Problem | None = None
+        self.is_nil = False
+        self.type_name = ""
+        self.state_name = DOCUMENT
+        if parent:
+            try:
+                self.state_name = self.resolve(parent)
+            except NamespaceError as error:
+                self.state_name = self.refuse(f"malformed XML: {error}", is_fatal=True)
+        self.meaning: object = self.state_name, self.scope  # to its children
+        state = self.state = layout.states[self.state_name]
+        self.choices = layout.states.get(state.children_like, state).children
+        self.opens = tuple(map(layout.opening, state.opens))
+        self.unit = layout.opening(state.unit.opens) if state.unit else None
+        self.text = layout.slots_of(state.text)
+        self.markup = layout.slots_of(state.markup)
+        self.position = layout.slots_of(state.position)
+        self.keeps_text = bool(self.text or self.markup)
+        self.refuses_text = "text" in state.refuses
+        constants = dict(state.constants)
+        constants |= dict.fromkeys(state.name, local_name(self.name))
+        if self.type_name:
+            constants |= dict.fromkeys(state.type_name, local_name(self.type_name))
+        self.constants = [(layout.slot(f), text) for f, text in constants.items()]
+        self.defaults = [
+            (slot, text)
+            for name, text in state.attribute_defaults.items()
+            for slot in layout.slots_of(state.attributes[name])
+        ]
+        self.wrapper = open_wrapper(parent.scope) if parent and self.markup else ""
+
+    def refuse(self, reason: str, is_fatal: bool = False, remedy: Remedy = "") -> str:
+        self.problem = Problem(reason, is_fatal, remedy)
+        return SKIP
+
+    def resolve(self, parent: "Context") -> str:
+        self.scope = parent.scope.declare(self.specials)
+        self.name = self.scope.element(self.raw)
+        target = look_up(parent.choices, self.name) or self.unlisted(parent)
+        if target == REFUSE:
+            reason = f"no column takes the element {self.raw}; {HOW_TO_TAKE}"
+            near = get_close_matches(self.raw, map(local_name, parent.choices), 1)
+            if near and near[0] != self.raw:
+                reason += f", or is it meant to be {near[0]}?"
+            return self.refuse(reason, remedy="widen")
+        xsi = special_values(self.specials, self.scope)
+        self.is_nil = xsi.get(XSI_NIL) in ("true", "1")
+        state = self.layout.states[target]
+        if xsi.get(XSI_TYPE):
+            self.type_name = local_name(xsi[XSI_TYPE].rpartition(":")[2])
+            with suppress(NamespaceError):
+                self.type_name = self.scope.element(xsi[XSI_TYPE])
+            if "type" in state.refuses and self.type_name != state.plain_type:
+                reason = f'no column takes xsi:type="{xsi[XSI_TYPE]}"; add META="type"'
+                return self.refuse(reason, remedy="widen")
+        return state.by_type.get(self.type_name, target)
+
+    def unlisted(self, parent: "Context") -> str:
+        """The state of a name that its parent's state does not list."""
+        if parent.state_name == DOCUMENT:
+            wanted = " or ".join(map(shown_name, parent.choices))
+            reason = f"the root element is {shown_name(self.name)}, not {wanted}"
+            return self.refuse(reason, is_fatal=True, remedy="widen")
+        if reason := wrong_namespace(self.name, parent.choices):
+            return self.refuse(reason, remedy="widen")
+        return REFUSE if "elements" in parent.state.refuses else SKIP
+
+    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
+        key = (self.meaning, raw, specials)
+        if key not in self.known:
+            self.known[key] = type(self)(self.layout, self, raw, specials)
+        if not specials:
+            self.children[raw] = self.known[key]
+        return self.known[key]
+
+    def rank_of(self, raw: str) -> int:
+        """Where a child is likely to stand among the others."""
+        return self.ranks.get(self.child(raw).name, 0)
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source, re.ASCII | re.DOTALL)
+    def ranks(self) -> dict[str, int]:
+        return {name: rank for rank, name in enumerate(self.choices)}
 
+    def having(self, attributes: Mapping[str, str]) -> "Context":
+        """The same element, once its declarations and xsi attributes are known."""
+        specials = {pair for pair in attributes.items() if is_special(pair[0])}
+        if not specials or not self.parent:
+            return self
+        return self.parent.child(self.raw, self.specials | specials)
 
-class Run:
-    """Children that come any number of times, in any order."""
+    def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
+        """Where an attribute's value goes."""
+        if declares_namespace(raw):
+            return ()
+        try:
+            name = self.scope.attribute(raw)
+        except NamespaceError as error:
+            return Problem(f"malformed XML: {error}", is_fatal=True)
+        state = self.state
+        is_xsi = namespace_of(name) == XSI
+        fields = (
+            state.attributes.get(name) if is_xsi else look_up(state.attributes, name)
+        )
+        if fields is None and not self.takes_as_other(name):
+            if name not in XSI_ATTRIBUTES and "attributes" in state.refuses:
+                reason = f"no column takes the attribute {raw}; {HOW_TO_TAKE}"
+                return Problem(reason, remedy="widen")
+            reason = wrong_namespace(name, state.attributes)
+            if reason and namespace_of(name) not in (XML, XSI):
+                return Problem(reason, remedy="widen")
+        slots = self.layout.slots_of(fields or ())
+        if not (is_special(raw) or self.needs_whole_tag(raw)):
+            self.attributes[raw] = slots
+        return slots
 
-    def __init__(self, holder: Outline, names: Iterable[str], gap: str) -> None:
-        self.context = holder.context
-        self.stages: dict[str, Stage] = {}
-        names = list(names)
-        for name in names:
-            writer = PatternWriter()
-            elements: list[Groups] = []
-            body = writer.variants(holder, name, False, elements)
-            self.stages[name] = Stage(body + gap, elements)
-        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
-        self.meanings = {
-            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
-        }
-        self.cutter: Stage | None = None  # tells the names apart
-        if len(names) > 1 or holder.context.unit:
-            self.cutter = Stage(
-                rf"((?=([^\s/>]++)){any_child(holder, names)}{gap})", []
-            )
+    def may_have_twin(self, raw: str) -> bool:
+        """Whether two prefixes could spell an attribute."""
+        if declares_namespace(raw):
+            return False
+        name = self.scope.attribute(raw)
+        return name != raw and self.scope.may_have_two_prefixes(namespace_of(name))
 
-
-def gap_in(context: Context) -> str:
-    """What stands between tags, and the next `<`."""
-    return r"\s*+<" if context.refuses_text else "[^<]*+<"
-
-
-def is_in_any_order(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts())
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or is_in_any_order(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def one_of(patterns: list[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
-
-
-def any_child(holder: Outline, names: Iterable[str]) -> str:
-    writer = PatternWriter(captures=False)
-    return one_of([writer.variants(holder, name, False, []) for name in names])
-
-
-class PatternWriter:
-    def __init__(self, captures: bool = True) -> None:
-        """Without `captures`, what needs groups to be checked is left to a later stage."""
-        self.captures = captures
-        self.groups = 1
-        self.ranks = 0
-
-    def group(self, is_wanted: object = True) -> int:
-        if not (is_wanted and self.captures):
-            return 0
-        self.groups += 1
-        return self.groups
-
-    def rank(self) -> int:
-        self.ranks += 1
-        return self.ranks
-
-    def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
-    ) -> str:
-        outlines = holder.children[name].values()
-        is_optional |= len(outlines) > 1
-        patterns = [self.element(outline, is_optional, found) for outline in outlines]
-        return (
-            one_of(patterns)
-            if self.captures or len(patterns) == 1
-            else f"(?>{'|'.join(patterns)})"
+    def needs_whole_tag(self, raw: str) -> bool:
+        """Whether an attribute is gathered with others, or may have a twin."""
+        return not declares_namespace(raw) and (
+            self.may_have_twin(raw)
+            or bool(self.takes_as_other(self.scope.attribute(raw)))
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
-        context, habits, rank = outline.context, outline.habits, self.rank()
-        name = re.escape(context.raw)
-        markup = self.group(context.markup)
-        is_marked = (
-            context.opens or context.constants or context.defaults or context.position
-        )
-        presence = self.group(is_optional and (is_marked or context.is_nil))
-        is_witnessed = context.is_checked and is_optional
-        witness = presence or self.group(is_witnessed and outline.children)
-        attributes: list[tuple[int, tuple[Slot, ...]]] = []
-        named: dict[str, int] = {}
-        start = name + "()" * bool(witness)
-        start += self.attributes(outline, attributes, named)
-        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        has_value = context.text or (context.is_checked and not outline.children)
-        text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
-        if outline.children:
-            content = self.content(
-                outline, is_optional or "empty" in habits, children, runs
+    def takes_as_other(self, name: str) -> list[str]:
+        """The fields that gather this attribute among others."""
+        if name in XSI_ATTRIBUTES:
+            return []
+        gathering = self.state.other_attributes.items()
+        return [field for field, left_out in gathering if name not in left_out]
+
+    def gathered(self, attributes: Mapping[str, str]) -> list[tuple[Slot, str]]:
+        """For each field that gathers attributes, those here as a JSON object."""
+        found: dict[Slot, list[str]] = {}
+        for raw, value in attributes.items():
+            for slot, key in self.gatherers(raw):
+                found.setdefault(slot, []).append(f"{key}:{encode_basestring(value)}")
+        return [(slot, f"{{{','.join(pairs)}}}") for slot, pairs in found.items()]
+
+    def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
+        """Where an attribute is gathered, each with its name as a JSON string."""
+        if raw not in self.gathering:
+            name = "" if declares_namespace(raw) else self.scope.attribute(raw)
+            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
+                name
             )
-            end = f"/{name}>"
-        else:
-            content = r"\s*+" if context.refuses_text else "[^<]*+"
-            content, end = (
-                "" if context.is_nil and has_value else content
-            ), f"</{name}>"
-        if habits >= {"empty", "open"} and text:
-            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
-        elif "open" not in habits:
-            rest = "()" * bool(text) + "/>"
-        else:
-            rest = f">({content}){end}" if text else f">{content}{end}"
-            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
-        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
-        needs_more = (
-            is_marked or attributes or markup or has_tags or context.state.text_default
-        )
-        is_plain = text and len(context.text) == 1 and not needs_more
-        has_parts = attributes or children or runs
-        if is_marked or has_parts or context.keeps_text or context.is_checked:
-            found.append(
-                Groups(
-                    context,
-                    rank,
-                    presence,
-                    attributes,
-                    has_breaks,
-                    text,
-                    has_tags,
-                    markup,
-                    children,
-                    runs,
-                    context.text[0] if is_plain else None,
-                    witness or (text if is_optional else 0),
-                    named,
-                )
-            )
-        return f"({start}{rest})" if markup else start + rest
-
-    def attributes(
-        self,
-        outline: Outline,
-        found: list[tuple[int, tuple[Slot, ...]]],
-        named: dict[str, int],
-    ) -> str:
-        parts, in_any_order = outline.attribute_order.parts(), is_in_any_order(outline)
-        if in_any_order and not self.captures:
-            return rf"(?=\s|/|>){ANY_ATTRIBUTES}"
-        context, is_loose = outline.context, "loose" in outline.habits
-        space, equals = (
-            (f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+")
-            if is_loose
-            else (" ", "=")
-        )
-        fixed = dict(context.specials)
-        patterns, required = [], ""
-        for part in parts:
-            for name in part.names:
-                slots = context.attribute(name)
-                assert not isinstance(slots, Problem)
-                is_wanted = slots or in_any_order or context.is_checked
-                group = named[name] = self.group(is_wanted)
-                if slots:
-                    found.append((group, slots))
-                pattern = re.escape(name) + equals
-                if in_any_order:
-                    pattern += f"(?({group})(?!))"  # not a second time
-                    required += f"(?({group})|(?!))" * (name in fixed)
-                pattern += quoted_value(outline.habits, fixed.get(name), bool(group))
-                if not in_any_order:
-                    pattern = (
-                        f"(?:{space}{pattern}|)"
-                        if part.is_optional
-                        else space + pattern
-                    )
-                patterns.append(pattern)
-        return (
-            f"(?:{space}{one_of(patterns)})*{required}"
-            if in_any_order
-            else "".join(patterns)
-        )
-
-    def content(
-        self,
-        outline: Outline,
-        in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
-    ) -> str:
-        """`in_doubt`: a match may lack all of it."""
-        context, gap = outline.context, gap_in(outline.context)
-        parts = outline.child_order.parts(context.rank_of)
-        if context.unit or any(
-            child.context.position for child in outline.all_children()
-        ):
-            parts = [Part(tuple(outline.children), True, True)]  # each must be counted
-        patterns = [gap]
-        for names, repeats, is_optional in parts:
-            if not repeats:
-                pattern = (
-                    self.variants(outline, names[0], is_optional or in_doubt, children)
-                    + gap
-                )
-                patterns.append(f"(?:{pattern}|)" if is_optional else pattern)
-                continue
-            members = (
-                child for name in names for child in outline.children[name].values()
-            )
-            pattern = f"(?>(?:{any_child(outline, names)}{gap})*)"
-            if group := self.group(context.unit or any(map(needs_groups, members))):
-                runs.append((group, self.rank(), Run(outline, names, gap)))
-            patterns.append(f"({pattern})" if group else pattern)
-        return "".join(patterns)
+            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
+        return self.gathering[raw]
 
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
-    quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
-    ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
-    value = {
-        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
-    }
-    opening = "(" if is_captured else "(?:"
-    if len(quotes) == 1:
-        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
-    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
-    return f"[\"']{opening}{either})[\"']"
-
-
-# The state machine over expat. It reads all XML, and it alone reports errors.
-
-
-# (context, parent, line, position among its siblings, first of its text parts, record).
-# Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
-TAG = re.compile(rb"""<(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>""")
-
-
-class Markup(str):
-    """A tag among the parts of a text."""
-
-
-def ancestry(element: Element) -> list[Element]:
-    """From the document down to this element."""
-    elements = [element]
-    while elements[-1][0].parent:
-        elements.append(elements[-1][1])
-    return elements[::-1]
-
-
-def locate_element(place: Element, slot: Slot | None = None) -> Location:
-    document, *elements = ancestry(place)
-    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
-    for name, fields in place[0].state.attributes.items():
-        if slot in place[0].layout.slots_of(fields):
-            path += f"/@{local_name(name)}"
-            break
-    return Location(document[1], place[2], path, place[5])
-
-
-class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
-        super().__init__(options)
-        self.document = document
-        self.raw = Raw(document.layout, locate_element)
-        self.element: Element = (document, "", 0, 0, 0, None)
-        self.position = 0  # the children of the open element so far
-        self.parts: list[str] = []
-        self.collecting = 0  # open elements whose text is wanted
-        self.capturing = 0  # and whose markup is
-        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
-        self.record: Record | None = None
-        self.record_depth = 0  # of its element; inverted, of the one that holds its run
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        parser.StartElementHandler = self.start
-        parser.EndElementHandler = self.end
-        parser.CharacterDataHandler = self.parts.append
-        parser.ProcessingInstructionHandler = self.instruction
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.element = (self.document, input.name, 0, 0, 0, None)
-        self.position = self.collecting = self.capturing = 0
-        self.record = None
-        self.parts.clear()
-        self.runs.clear()
-        return super().read(input)
-
-    def feed(self, cut: int, is_last: bool = False) -> None:
-        super().feed(cut, is_last)
-        if self.collecting:
-            if sum(map(len, self.parts)) > self.limits.value:
-                raise self.too_long()
-        elif self.parts and not self.has_begun_stray_text():
-            self.drop_text()
-
-    def has_begun_stray_text(self) -> bool:
-        """Its fault waits for enough to quote, wherever the feed was cut."""
-        is_refused = self.element[0].refuses_text
-        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
-
-    def path(self) -> str:
-        return locate_element(self.element).path
-
-    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
-        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
-        if problem.is_fatal or not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
-
-    def store(self, slot: Slot, value: object) -> None:
-        if not self.raw.store(slot, value, self.element):
-            reason = (
-                f"a second value, {value!r:.80}, for a column that holds one;"
-                ' give its COLUMN LIST="true"'
-            )
-            self.fault(Problem(reason, remedy="widen"), slot)
-
-    def drop_text(self) -> None:
-        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
-            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
-            self.fault(Problem(reason, remedy="widen"))
-        self.parts.clear()
-
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self.parts and not self.collecting:
-            self.drop_text()
-        parent = self.element
-        above = parent[0]
-        context = above.children.get(name) or above.child(name)
-        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
-        if not is_usual:
-            context = context.having(attributes)
-        line = self.parser.CurrentLineNumber + self.line_shift
-        position, self.position = self.position + 1, 0
-        is_out_of_turn = above.unit is not None and self.join_run(context, line)
-        self.depth += 1
-        if context.state.is_record and self.on_fault:
-            self.begin_record(self.depth)
-        self.element = (context, parent, line, position, len(self.parts), self.record)
-        if self.depth > self.limits.depth:
-            raise self.too_deep()
-        if is_out_of_turn or (position > 1 and above.state.has_one_child):
-            self.break_unit(above, context)
-        if context.problem:
-            self.fault(context.problem)
-        for opening in context.opens:
-            self.raw.open(opening, self.element)
-        if not is_usual:
-            self.take_unusual(context, attributes)
-        elif attributes:
-            for key, value in attributes.items():
-                for slot in context.attributes[key]:
-                    self.store(slot, value)
-        for slot, value in context.defaults:
-            self.raw.store(slot, value, self.element)
-        for slot, value in context.constants:
-            self.store(slot, value)
-        for slot in context.position:
-            self.raw.store(slot, position, self.element)
-        self.collecting += context.keeps_text
-        if self.capturing or context.markup:
-            self.capturing += bool(context.markup)
-            self.parts.append(Markup(start_tag(name, attributes.items())))
-
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
-        names = set()
-        for key, value in attributes.items():
-            found = context.attribute(key)
-            if isinstance(found, Problem):
-                self.fault(found)
-                continue
-            for slot in found:
-                self.store(slot, value)
-            if ":" in key and not declares_namespace(key):
-                if (name := context.scope.attribute(key)) in names:
-                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
-                names.add(name)
-        if context.state.other_attributes:
-            for slot, value in context.gathered(attributes):
-                self.store(slot, value)
-
-    def instruction(self, target: str, data: str) -> None:
-        if self.capturing:
-            self.parts.append(Markup(instruction(target, data)))
-
-    def end(self, name: str) -> None:
-        context, parent, _, position, first_part, _ = self.element
-        if self.capturing:
-            self.parts.append(Markup(f"</{name}>"))
-        if context.keeps_text:
-            self.take_text(context, first_part)
-        elif self.parts and not self.collecting:
-            self.drop_text()
-        if context.unit:
-            self.end_run()
-        for opening in context.opens:
-            self.raw.close(opening.frame)
-        if self.record and self.record_depth == self.depth:
-            self.end_record(self.end_of_element(self.record))
-        self.element, self.position = parent, position
-        self.depth -= 1
-        if not self.depth:
-            self.has_ended, self.position = True, 0
-
-    def take_text(self, context: Context, first_part: int) -> None:
-        parts = self.parts[first_part:]
-        self.collecting -= 1
-        if not self.collecting:
-            self.parts.clear()
-        if context.markup:
-            self.capturing -= 1
-            markup = "".join(
-                part if type(part) is Markup else part.translate(TEXT_ESCAPES)
-                for part in parts
-            )
-            for slot in context.markup:
-                self.store(slot, context.wrapper + markup)
-        if len(parts) > 1:
-            parts = [part for part in parts if type(part) is not Markup]
-        text = "".join(parts)
-        if len(text) > self.limits.value:
-            raise self.too_long()
-        if context.is_nil and context.text and text.strip():
-            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
-        for slot in context.text:
-            self.store(
-                slot, None if context.is_nil else text or context.state.text_default
-            )
-
-    def join_run(self, child: Context, line: int) -> bool:
-        """Put a child in the open run or a new one. True if it is of a later round."""
-        holder = self.element[0]
-        assert holder.unit and holder.state.unit
-        if child.name in self.runs.get(self.depth, ()):
-            self.end_run()
-        if self.depth not in self.runs:
-            self.runs[self.depth] = {}
-            if self.on_fault:
-                self.begin_record(~self.depth)
-            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
-        run = self.runs[self.depth]
-        run[child.name] = None
-        return holder.state.unit.is_of_later_round(child.name, run)
-
-    def end_run(self) -> None:
-        unit = self.element[0].unit
-        if unit and self.runs.pop(self.depth, None):
-            self.raw.close(unit.frame)
-            if self.record and self.record_depth == ~self.depth:
-                # Not the space after it, which the machine may or may not have read.
-                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
-
-    def break_unit(self, holder: Context, child: Context) -> None:
-        if holder.state.has_one_child and self.element[3] > 1:
-            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
-        else:
-            why = f"{child.raw} begins the next round of a repeated sequence"
-            why += ", but it would join the record before"
-        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
-
-    def byte_index(self) -> int:
-        """Where expat is, in the window."""
-        return self.window.at - self.fed + self.parser.CurrentByteIndex
-
-    def begin_record(self, depth: int) -> None:
-        if not self.record:
-            start = self.window.hold = self.window.offset + self.byte_index()
-            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
-
-    def end_of_element(self, record: Record) -> int:
-        data = self.window.data
-        tag = TAG.match(data, record.start - self.window.offset)
-        if tag and not tag[0].endswith(b"/>"):
-            tag = TAG.match(data, self.byte_index())
-        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
-
-    def end_record(self, end: int) -> None:
-        assert self.record
-        start = self.record.start - self.window.offset
-        self.record.text = memoryview(self.window.data)[start:end]
-        self.record.after = self.raw.counts[:]
-        self.record = self.window.hold = None
+def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
+    for other, target in mapped.items():
+        if local_name(other) == local_name(name) and target not in (SKIP, REFUSE, ()):
+            return f"found {shown_name(name)}, but expected {shown_name(other)}"
+    return ""
 
 
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
@@ -4050,623 +3556,382 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
-# From the groups that stages match to raw rows, a column at a time.
+# What a document's elements have looked like so far: which children, in what order.
 
 
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
-NIL = "\0"  # until the end, so that a second value is noticed
+class Specimen(NamedTuple):
+    """One element as it was written."""
+
+    context: Context
+    attributes: tuple[str, ...]
+    # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
+    # "mixed" with text among its children.
+    habits: set[str]
+    children: list["Specimen"]
+    size: int
 
 
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
+class Part(NamedTuple):
+    """Names that stand together in an order: one, or several in turn."""
+
+    names: tuple[str, ...]
+    repeats: bool
+    is_optional: bool
 
 
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
+class Order:
+    """The order of an element's attributes, or of its children."""
 
+    def __init__(self, rank_of: Callable[[str], int] = lambda _: 0) -> None:
+        self.rank_of = rank_of
+        self.lists = 0
+        self.counts: Counter[str] = Counter()  # of the lists that had each name
+        self.doubled: set[str] = set()  # those that one list had twice
+        self.next: dict[str, set[str]] = {}
 
-class Items:
-    """Elements in document order, each within one of the parent's."""
+    def add(self, names: Sequence[str]) -> None:
+        vars(self).pop("parts", None)
+        self.lists += 1
+        if names:
+            distinct = list(dict.fromkeys(names))
+            self.counts.update(distinct)
+            if len(distinct) < len(names):
+                self.doubled.update(Counter(names) - Counter(distinct))
+            for name, after in pairwise(names):
+                self.next.setdefault(name, set()).add(after)
 
-    def __init__(
-        self,
-        size: int,
-        parent: "Items | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else [index[n] for n in self.owners]
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
+    def after(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            new = self.next.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
 
     @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = [self.parent.keys[owner] for owner in self.owners]
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
+    def parts(self) -> list[Part]:
+        """Names that have stood before one another share a part.
 
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
-        chosen.positions = self.positions and [self.positions[n] for n in which]
-        return chosen
-
-
-class Rows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        Parts are in the order of their ranks, unless the lists have shown otherwise.
+        """
+        rank = {name: self.rank_of(name) for name in self.counts}
+        if all(a == b or rank[a] < rank[b] for a in self.next for b in self.next[a]):
+            return [
+                Part((name,), name in self.doubled, self.counts[name] < self.lists)
+                for name in sorted(rank, key=rank.__getitem__)
+            ]
+        later = {name: self.after(name) for name in self.counts}
+        reach = {name: sorted(later[name] | {name}) for name in later}
+        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
+        parts = [
+            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            for names in groups
         ]
-        self.ordinals: Sequence[int] = ()
+        preferred = sorted(parts, key=lambda part: rank[part.names[0]])
+        place = {name: n for n, part in enumerate(preferred) for name in part.names}
+        agrees = all(place[a] <= place[b] for a in self.next for b in self.next[a])
+        return preferred if agrees else parts
 
 
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
+class Outline:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.habits: set[str] = set()
+        self.size = 0  # of all its specimens
+        self.attribute_order = Order()
+        self.child_order = Order(context.rank_of)
+        self.record_order = Order(context.rank_of)
+        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.children: dict[str, dict[Context, Outline]] = {}
+
+    def child(self, context: Context) -> "Outline":
+        variants = self.children.setdefault(context.raw, {})
+        if context not in variants:
+            variants[context] = Outline(context)
+        return variants[context]
+
+    def add(self, specimen: Specimen) -> None:
+        self.habits |= specimen.habits
+        self.size += specimen.size
+        self.attribute_order.add(specimen.attributes)
+        self.child_order.add([child.context.raw for child in specimen.children])
+        self.add_records(specimen.children, is_all=True)
+        for child in specimen.children:
+            self.child(child.context).add(child)
+
+    def members(self, names: Iterable[str]) -> list["Outline"]:
+        return [child for name in names for child in self.children[name].values()]
+
+    def all_children(self) -> list["Outline"]:
+        return self.members(self.children)
+
+    def add_records(self, children: Sequence[Specimen], is_all: bool) -> None:
+        """Where its children make a unit. Unless `is_all`, the last record may go on."""
+        run: dict[str, str] = {}
+        for context, *_ in children if self.context.unit else ():
+            if context.name in run:
+                self.record_order.add(list(run.values()))
+                run = {}
+            run[context.name] = context.raw
+        if run and is_all:
+            self.record_order.add(list(run.values()))
 
 
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.rest = self.pieces.pop()
-        if self.pieces and self.pieces[-1] is not None:
-            self.rest = self.pieces[-1]
-            del self.pieces[-self.width :]
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group :: self.width]
+# The state machine over expat. It reads all XML, and it alone reports errors.
 
 
-class Harvest:
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.has_nils = False
-
-    def top(
-        self, run: Run, position: int, limit: int, is_last: bool
-    ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, self.block.text, limit)
-        if any(matches[1]):
-            raise Miss(list(map(bool, matches[1])).index(True))
-        items = Items(matches.size, Items(1, None, ()), [0] * matches.size, 0)
-        items.positions = range(position + 1, position + 1 + matches.size)
-        if (
-            run.context.unit
-            and items.size
-            and not (is_last or matches.rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[3])[-1])
-        self.members(run, items, matches)
-        return matches.size, matches.rest
-
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
-        if not any(texts):
-            return
-        stage = run.cutter or next(iter(run.stages.values()))
-        matches = Matches(stage, "<".join([text or "" for text in texts]))
-        owners = list(accumulate(map(len, matches[1])))
-        if rest := matches.rest.lstrip("<"):
-            raise holders.miss(sum(owners[-1:]) + len(matches.rest) - len(rest))
-        items = Items(matches.size, holders, owners, rank)
-        if any(
-            e.context.position for stage in run.stages.values() for e in stage.elements
-        ):
-            firsts = dict(
-                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
-            )
-            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
-
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
-        if not run.cutter:
-            return self.elements(
-                next(iter(run.stages.values())).elements, items, matches
-            )
-        texts, names = matches[2], matches[3]
-        if run.context.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
-        for place, name in enumerate(names):
-            places[name].append(place)
-        for name, own in places.items():
-            if own:
-                found = Matches(
-                    run.stages[name], "".join([texts[place] for place in own])
-                )
-                if found.size < len(own):
-                    raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
-
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
-        """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
-        assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
-        for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
-        ):
-            if name in seen or owner != last:
-                starts.append(place)
-                seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
-                raise items.miss(place)
-            seen[name] = None
-        return starts
-
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
-        assert run.context.unit
-        starts = self.run_starts(run, items, names)
-        records = items.some(starts)
-        self.open(records, run.context.unit, -1)
-        is_start = [0] * items.size
-        for place in starts[1:]:
-            is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
-        members.positions = items.positions
-        return members
-
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
-
-    def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
-    ) -> None:
-        for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
-            else:
-                self.element(element, items, matches)
-
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context, block = element.context, self.block
-        if element.presence:
-            is_there = list(map(is_not, matches[element.presence], repeat(None)))
-            if not any(is_there):
-                return
-            if not all(is_there):
-                items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
-        outer = dict(items.rows)
-        for opening in context.opens:
-            self.open(items, opening, element.rank)
-        given: dict[Slot, list[Any]] = {}
-        for group, slots in element.attributes:
-            column = matches[group]
-            if element.has_breaks:
-                column = each(lambda text: text.translate(SPACES_ONLY), column)
-            column = block.values(column)
-            for slot in slots:
-                given[slot] = (
-                    merged(given[slot], column, items) if slot in given else column
-                )
-        for slot, default in context.defaults:
-            column = given.get(slot) or [None] * items.size
-            given[slot] = [default if text is None else text for text in column]
-        for slot, column in given.items():
-            self.store(slot, column, items)
-        for slot, constant in context.constants:
-            self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
-            self.store(slot, list(items.positions), items)
-        if context.keeps_text:
-            self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
-        items.rows = outer
-
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
-        context = element.context
-        if element.text:
-            column = matches[element.text]
-            if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
-            column = self.block.values(column)
-            if default := context.state.text_default:
-                column = [default if text == "" else text for text in column]
-        else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
-        for slot in context.text:
-            self.store(slot, column, items)
-        for slot in context.markup:
-            column = matches[element.markup]
-            wrapped = each(
-                lambda text: f"{context.wrapper}<{text.replace(SECTION_MARK, '')}",
-                column,
-            )
-            self.store(slot, wrapped, items)
-
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
-        rows, index = items.open_rows(slot.frame)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
-            return
-        cells = rows.fields[slot.field] = list(
-            rows.fields.get(slot.field) or [None] * rows.items.size
-        )
-        for item, (row, value) in enumerate(zip(index, column, strict=True)):
-            if value is not None:
-                if cells[row] is not None:
-                    raise items.miss(item)
-                cells[row] = value
+# (context, parent, line, position among its siblings, first of its text parts, record).
+# Above the root stands the document, whose parent is the name of its source.
+Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
 
 
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
+class Markup(str):
+    """A tag among the parts of a text."""
 
 
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
-    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
-    if one.count(None) + other.count(None) - both.count(None) < len(both):
-        raise items.miss(
-            next(n for n, a in enumerate(one) if None not in (a, other[n]))
-        )
-    return both
+def ancestry(element: Element) -> list[Element]:
+    """From the document down to this element."""
+    elements = [element]
+    while elements[-1][0].parent:
+        elements.append(elements[-1][1])
+    return elements[::-1]
 
 
-# The block driver: runs of whole elements go to a fast lane, all else to the machine.
-#
-# A lane takes children of the machine's open element. Expat never sees those bytes, and
-# as they are balanced, it does not miss them.
+def locate_element(place: Element, slot: Slot | None = None) -> Location:
+    document, *elements = ancestry(place)
+    path = "".join(f"/{local_name(element[0].name)}" for element in elements)
+    for name, fields in place[0].state.attributes.items():
+        if slot in place[0].layout.slots_of(fields):
+            path += f"/@{local_name(name)}"
+            break
+    return Location(document[1], place[2], path, place[5])
 
 
-START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>[^\s!?/<>]++))"
-NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-PLAIN_START = re.compile(
-    rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])[A-Za-z][\w.-]*+\2)?"""
-    rb"""(?: ++standalone=(["'])(?:yes|no)\3)? *+\?>)?[ \t\r\n]*+"""
-    rb"(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD,
-    re.DOTALL,
-)
-SPECIAL_ATTRIBUTE = re.compile(
-    rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
-)
-SMALL_ELEMENT = (
-    1 << 14
-)  # the machine reads one whole, rather than ask about its children
-WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
-
-
-class Offer(NamedTuple):
-    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
-
-    parent: Element
-    child: Context
-    data: bytearray
-    offset: int  # of `data` in the input
-    start: int
-    end: int
-    line: int
-    position: int  # the parent's children so far
-    depth: int  # how much deeper elements may nest
-    largest: int  # the most bytes in one child
-    longest_value: int
-    declared: DtdFacts
-    record: Record | None
-    takes_one: bool  # as a document has one root
-
-
-class Taken(NamedTuple):
-    end: int
-    lines: int
-    children: int
-
-
-class Lane(Protocol):
-    name: str
-    block_size: int
-    largest: int
-
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        """Add raw rows just as the machine would, or decline."""
-
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        """Make sheets of all that it took."""
-
-
-class Driver(Machine):
-    def __init__(
-        self,
-        document: Context,
-        options: Options,
-        choose_lane: Callable[[int], Lane | None],
-    ) -> None:
-        super().__init__(document, options)
-        self.choose_lane = choose_lane  # given the bytes so far
-        self.lanes: dict[str, Lane] = {}
-        self.shares: Counter[str] = Counter()
-        self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
-        self.misses = 0
-        self.in_cdata = False
-        self.use_lane()
-
-    def use_lane(self) -> Lane | None:
-        lane = self.choose_lane(self.consumed)
-        if lane and lane.name not in self.lanes:
-            self.lanes[lane.name] = lane
-            self.window_size = self.options.block_size or lane.block_size
-        return lane
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for lane in self.lanes.values():
-            lane.hand_over(self.raw, vectors)
+class Machine(XmlReader):
+    def __init__(self, document: Context, options: Options) -> None:
+        super().__init__(options)
+        self.document = document
+        self.raw = Raw(document.layout, locate_element)
+        self.element: Element = (document, "", 0, 0, 0, None)
+        self.position = 0  # the children of the open element so far
+        self.parts: list[str] = []
+        self.collecting = 0  # open elements whose text is wanted
+        self.capturing = 0  # and whose markup is
+        self.runs: dict[int, dict[str, None]] = {}  # by depth, a unit's open run
+        self.record: Record | None = None
+        self.record_depth = 0  # of its element; inverted, of the one that holds its run
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
 
     def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = self.parts.append
+        parser.ProcessingInstructionHandler = self.instruction
 
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
+    def read(self, input: Input) -> Iterator[None]:
+        self.element = (self.document, input.name, 0, 0, 0, None)
+        self.position = self.collecting = self.capturing = 0
+        self.record = None
+        self.parts.clear()
+        self.runs.clear()
+        return super().read(input)
 
     def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
         super().feed(cut, is_last)
+        if self.collecting:
+            if sum(map(len, self.parts)) > self.limits.value:
+                raise self.too_long()
+        elif self.parts and not self.has_begun_stray_text():
+            self.drop_text()
 
-    def advance(self) -> None:
-        window, lane = self.window, self.use_lane()
-        window.size = self.window_size
-        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
-        if window.end - window.at <= largest:
-            self.read_on()
-        if lane is None or self.collecting or self.parts or self.has_ended:
-            return self.stride(min(FEED_SIZE, self.window_size))
-        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
-        is_between_tags = not self.in_cdata and self.fed == max(
-            0, self.parser.CurrentByteIndex
-        )
-        if tag and is_between_tags:
-            start = window.at
-            if self.offer(lane, tag, largest):
-                if window.at - start >= WORTH_A_CALL or self.has_ended:
-                    self.misses = 0
-                return None
-        self.misses += 1
-        if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
-        elif tag and is_between_tags:
-            depth = self.depth
-            self.feed_to_tag_end(tag.end())
-            if self.depth > depth:
-                self.leave([self.element], SMALL_ELEMENT)
-        else:
-            self.feed_to_tag_end(window.at)
+    def has_begun_stray_text(self) -> bool:
+        """Its fault waits for enough to quote, wherever the feed was cut."""
+        is_refused = self.element[0].refuses_text
+        return is_refused and 0 < len("".join(self.parts).lstrip()) < 80
 
-    def stride(self, size: int) -> None:
-        """Let the machine read that much, and on to the end of the record that it is in."""
-        self.feed_to_tag_end(self.window.at + size)
-        if self.depth:
-            self.leave(
-                [e for e in ancestry(self.element)[2:18] if e[0] not in self.bulky],
-                min(FEED_SIZE, 16 * size),
+    def path(self) -> str:
+        return locate_element(self.element).path
+
+    def fault(self, problem: Problem, slot: Slot | None = None) -> None:
+        error = locate_element(self.element, slot).error(problem.reason, problem.remedy)
+        if problem.is_fatal or not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def store(self, slot: Slot, value: object) -> None:
+        if not self.raw.store(slot, value, self.element):
+            reason = (
+                f"a second value, {value!r:.80}, for a column that holds one;"
+                ' give its COLUMN LIST="true"'
             )
+            self.fault(Problem(reason, remedy="widen"), slot)
 
-    def leave(self, elements: Sequence[Element], reach: int) -> None:
-        """Feed through the end tag of the first of them that seems to end within reach."""
-        for element in elements:
-            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
-                return self.feed_to_tag_end(found)
+    def drop_text(self) -> None:
+        if self.element[0].refuses_text and (text := "".join(self.parts).strip()):
+            reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
+            self.fault(Problem(reason, remedy="widen"))
+        self.parts.clear()
 
-    def find_end(self, context: Context, start: int, reach: int) -> int:
-        end = min(start + reach, self.window.end)
-        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
-
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
-        whole = TAG.match(self.window.data, tag.end(), self.window.end)
-        if not whole:
-            return None
-        child = self.element[0].child(tag["name"].decode(errors="replace"))
-        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
-            if (specials := special_attributes(bytes(whole[0]))) is None:
-                return None
-            child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
-
-    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
-        window, start, peeked = self.window, tag.end(), self.peek(tag)
-        if peeked is None or self.element[0].state.has_one_child:
-            return False
-        child, is_empty = peeked
-        if self.depth in self.runs:
-            if child.name not in self.runs[self.depth]:
-                return False
-            self.end_run()
-        if child in self.bulky and not is_empty:
-            if self.find_end(child, start, largest // 4) < 0:
-                return False
-            self.bulky.remove(child)
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if self.parts and not self.collecting:
+            self.drop_text()
+        parent = self.element
+        above = parent[0]
+        context = above.children.get(name) or above.child(name)
+        is_usual = not attributes or attributes.keys() <= context.attributes.keys()
+        if not is_usual:
+            context = context.having(attributes)
         line = self.parser.CurrentLineNumber + self.line_shift
-        declared = self.doctype.declared if self.doctype else DtdFacts()
-        lines = self.hand_to(lane, child, start, line, largest, declared)
-        if lines is None:
-            is_in_sight = window.end - start > largest
-            if (
-                is_in_sight
-                and not is_empty
-                and self.find_end(child, start, largest) < 0
-            ):
-                self.bulky.add(child)
-            return False
-        self.line_shift += lines
+        position, self.position = self.position + 1, 0
+        is_out_of_turn = above.unit is not None and self.join_run(context, line)
+        self.depth += 1
+        if context.state.is_record and self.on_fault:
+            self.begin_record(self.depth)
+        self.element = (context, parent, line, position, len(self.parts), self.record)
+        if self.depth > self.limits.depth:
+            raise self.too_deep()
+        if is_out_of_turn or (position > 1 and above.state.has_one_child):
+            self.break_unit(above, context)
+        if context.problem:
+            self.fault(context.problem)
+        for opening in context.opens:
+            self.raw.open(opening, self.element)
+        if not is_usual:
+            self.take_unusual(context, attributes)
+        elif attributes:
+            for key, value in attributes.items():
+                for slot in context.attributes[key]:
+                    self.store(slot, value)
+        for slot, value in context.defaults:
+            self.raw.store(slot, value, self.element)
+        for slot, value in context.constants:
+            self.store(slot, value)
+        for slot in context.position:
+            self.raw.store(slot, position, self.element)
+        self.collecting += context.keeps_text
+        if self.capturing or context.markup:
+            self.capturing += bool(context.markup)
+            self.parts.append(Markup(start_tag(name, attributes.items())))
+
+    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+        names = set()
+        for key, value in attributes.items():
+            found = context.attribute(key)
+            if isinstance(found, Problem):
+                self.fault(found)
+                continue
+            for slot in found:
+                self.store(slot, value)
+            if ":" in key and not declares_namespace(key):
+                if (name := context.scope.attribute(key)) in names:
+                    self.fault(Problem(f"malformed XML: {key} is given twice", True))
+                names.add(name)
+        if context.state.other_attributes:
+            for slot, value in context.gathered(attributes):
+                self.store(slot, value)
+
+    def instruction(self, target: str, data: str) -> None:
+        if self.capturing:
+            self.parts.append(Markup(instruction(target, data)))
+
+    def end(self, name: str) -> None:
+        context, parent, _, position, first_part, _ = self.element
+        if self.capturing:
+            self.parts.append(Markup(f"</{name}>"))
+        if context.keeps_text:
+            self.take_text(context, first_part)
+        elif self.parts and not self.collecting:
+            self.drop_text()
+        if context.unit:
+            self.end_run()
+        for opening in context.opens:
+            self.raw.close(opening.frame)
+        if self.record and self.record_depth == self.depth:
+            self.end_record(self.end_of_element(self.record))
+        self.element, self.position = parent, position
+        self.depth -= 1
         if not self.depth:
-            self.pass_root()
-        return True
+            self.has_ended, self.position = True, 0
 
-    def hand_to(
-        self,
-        lane: Lane,
-        child: Context,
-        start: int,
-        line: int,
-        largest: int,
-        declared: DtdFacts,
-    ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
-        window, limits = self.window, self.limits
-        before = count_lines(window.data, window.at, start)
-        offer = Offer(
-            self.element,
-            child,
-            window.data,
-            window.offset,
-            start,
-            window.end,
-            line + before,
-            self.position,
-            limits.depth - self.depth,
-            min(largest, limits.value),
-            limits.value,
-            declared,
-            self.record,
-            not self.depth and not isinstance(window.input, Bundle),
-        )
-        if (taken := lane.take(offer, self.raw)) is None:
-            return None
-        self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
-        window.at = taken.end
-        self.position += 0 if offer.takes_one else taken.children
-        return before + taken.lines
-
-    def pass_root(self) -> None:
-        self.parser.StartElementHandler = self.parser.EndElementHandler = None
-        self.say(b"<_/>")
-        self.has_ended = True
-
-    def begin_input(self) -> bool:
-        """A small, plain document goes to the lane whole, and needs no expat at all."""
-        window, lane, self.depth = self.window, self.use_lane(), 0
-        if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
-            return True
-        if (
-            not lane
-            or self.external_subset
-            or not window.is_last
-            or window.end > lane.largest
-        ):
-            return super().begin_input()
-        tag = PLAIN_START.match(window.data, 0, window.end)
-        if tag and (peeked := self.peek(tag)):
-            lines = self.hand_to(
-                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
+    def take_text(self, context: Context, first_part: int) -> None:
+        parts = self.parts[first_part:]
+        self.collecting -= 1
+        if not self.collecting:
+            self.parts.clear()
+        if context.markup:
+            self.capturing -= 1
+            markup = "".join(
+                part if type(part) is Markup else escaped_text(part) for part in parts
             )
-            if lines is not None:
-                if not window.data[window.at : window.end].strip(b" \t\r\n"):
-                    return True
-                self.new_parser(1 + lines)
-                self.pass_root()
-                return False
-        return super().begin_input()
-
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.window, 1
-        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
-            peeked = self.peek(tag)
-            if not peeked or peeked[0].position:
-                break
-            lines = self.hand_to(
-                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            for slot in context.markup:
+                self.store(slot, context.wrapper + markup)
+        if len(parts) > 1:
+            parts = [part for part in parts if type(part) is not Markup]
+        text = "".join(parts)
+        if len(text) > self.limits.value:
+            raise self.too_long()
+        if context.is_nil and context.text and text.strip():
+            self.fault(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
+        for slot in context.text:
+            self.store(
+                slot, None if context.is_nil else text or context.state.text_default
             )
-            if lines is None:
-                break
-            line += lines
-        return self.position
 
+    def join_run(self, child: Context, line: int) -> bool:
+        """Put a child in the open run or a new one. True if it is of a later round."""
+        holder = self.element[0]
+        assert holder.unit and holder.state.unit
+        if child.name in self.runs.get(self.depth, ()):
+            self.end_run()
+        if self.depth not in self.runs:
+            self.runs[self.depth] = {}
+            if self.on_fault:
+                self.begin_record(~self.depth)
+            self.raw.open(holder.unit, (child, self.element, line, 0, 0, self.record))
+        run = self.runs[self.depth]
+        run[child.name] = None
+        return holder.state.unit.is_of_later_round(child.name, run)
 
-@lru_cache(maxsize=256)
-def special_attributes(tag: bytes) -> dict[str, str] | None:
-    """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
-    if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
-        return None
-    return {
-        k.decode(errors="replace"): v.decode(errors="replace") for k, v in found.items()
-    }
+    def end_run(self) -> None:
+        unit = self.element[0].unit
+        if unit and self.runs.pop(self.depth, None):
+            self.raw.close(unit.frame)
+            if self.record and self.record_depth == ~self.depth:
+                # Not the space after it, which the machine may or may not have read.
+                self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
+    def break_unit(self, holder: Context, child: Context) -> None:
+        if holder.state.has_one_child and self.element[3] > 1:
+            why = f"unit 3 needs a root with one child element, and {child.raw} is another"
+        else:
+            why = f"{child.raw} begins the next round of a repeated sequence"
+            why += ", but it would join the record before"
+        self.fault(Problem(f"record unit consistency error: {why}", is_fatal=True))
 
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
+    def byte_index(self) -> int:
+        """Where expat is, in the window."""
+        return self.window.at - self.fed + self.parser.CurrentByteIndex
 
-    def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
-    ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(
-                Opening(frame, ()), offer.parent
-            )  # stands in for the open row
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        entities = "".join(
-            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
-        )
-        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
+    def begin_record(self, depth: int) -> None:
+        if not self.record:
+            start = self.window.hold = self.window.offset + self.byte_index()
+            self.record, self.record_depth = Record(self.raw.counts[:], start), depth
 
-    def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
+    def end_of_element(self, record: Record) -> int:
+        data = self.window.data
+        tag = TAG.match(data, record.start - self.window.offset)
+        if tag and not tag[0].endswith(b"/>"):
+            tag = TAG.match(data, self.byte_index())
+        return tag.end() if tag else data.find(b";", self.byte_index()) + 1  # an entity
+
+    def end_record(self, end: int) -> None:
+        assert self.record
+        start = self.record.start - self.window.offset
+        self.record.text = memoryview(self.window.data)[start:end]
+        self.record.after = self.raw.counts[:]
+        self.record = self.window.hold = None
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -5069,251 +4334,494 @@ class Waiting:
         return keep
 
 
-# The patterns lane: regular expressions, fitted to the document, take a block in one call.
+# Reads elements as they are written, to learn from them. It refuses whatever lanes decline.
 
 
-SMALLEST_BLOCK = 1 << 13
-LARGEST_BLOCK = 1 << 17
-LESSON_SIZE = 1 << 14
-FREE_LESSONS = 6
-LONGEST_PATTERN = 1 << 18
-TOP_GAP = r"\s*+<"
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+)
+START_TAG_TOKEN = re.compile(
+    rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN.pattern})*)"
+    r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
+)
+DEEPEST_OUTLINE = 24
+MOST_NAMES = 1000  # of one element's attributes or children: ordering them is quadratic
 
 
-class Lesson:
-    """What is known of the children of one kind of element."""
-
-    def __init__(self, parent: Context) -> None:
-        self.outline = Outline(parent)
-        self.runs: dict[tuple[str, ...], Run] = {}
-        self.block_size = SMALLEST_BLOCK
-        self.short_takes = 0  # that ended at a child of another name
-        self.rewrites = 0
-        self.unpaid = (
-            0  # characters for the machine to read before patterns are rewritten
-        )
-
-    def run_for(self, child: Context) -> Run | None:
-        if child.raw not in self.outline.children:
-            return None
-        is_mixed = self.short_takes > 8 or self.outline.context.unit
-        names = tuple(self.outline.children) if is_mixed else (child.raw,)
-        if names not in self.runs:
-            self.runs[names] = Run(self.outline, names, TOP_GAP)
-        return self.runs[names]
-
-    def study(self, block: Block, offer: Offer, size: int) -> int:
-        """Widen the outline by children of about that size in all; returns their size."""
-        dissector, learned = (
-            Dissector(block.text, offer.declared.altered, offer.depth),
-            0,
-        )
-        with suppress(Unlearnable):
-            while learned < size:
-                specimen = dissector.element(self.outline.context, frozenset())
-                self.outline.child(specimen.context).add(specimen)
-                learned = dissector.at
-        return learned
-
-    def learn(self, block: Block, offer: Offer) -> bool:
-        """From a child that patterns missed. True if they are rewritten to take it."""
-        size = sum(
-            len(s.source) for run in self.runs.values() for s in run.stages.values()
-        )
-        learned = self.study(block, offer, 1) if size < LONGEST_PATTERN else 0
-        self.unpaid -= learned
-        if not learned or self.unpaid > 0:
-            return False
-        # Long patterns are slow to compile, so they had better fit for a while.
-        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
-        self.study(Block(offer.data[offer.start : offer.start + ahead]), offer, ahead)
-        self.rewrites += 1
-        self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
-        self.runs.clear()
-        return True
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
 
 
-class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
-    """They outlast a run, so that many small calls soon have patterns too."""
+class Dissector:
+    def __init__(self, altered: frozenset[str], depth: int) -> None:
+        self.altered = altered
+        self.depth = depth
+        self.text = ""
+        self.at = 0
+        self.gap = ""  # the text after the last tag
+        self.spacings: set[str] = set()  # between the children of an element
+        self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
 
-    bytes_seen = 0
+    def element(
+        self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
+    ) -> Specimen:
+        """The one at `at`. `frames` are those whose open row is not the machine's."""
+        start = self.at
+        if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
+            raise Unlearnable
+        raw, space, slash, text = tag.group("raw", "space", "slash", "text")
+        self.at, self.gap = tag.end(), text
+        context = parent.children.get(raw) or parent.child(raw)
+        habits, attributes = {"empty" if slash else "open"}, {}
+        if space:
+            habits.add("spaced")
+        if tag["attributes"]:
+            attributes = attributes_in(tag["attributes"], habits)
+            context = context.having(attributes)
+        if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            self.admitted[key] = self.admit(parent, context, attributes, frames)
+        children, gaps = [], {text}
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, self.admitted[key], depth + 1))
+                gaps.add(self.gap)
+            self.pass_end_tag(raw)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+        if max(len(attributes), len({c.context for c in children})) > MOST_NAMES:
+            raise Unlearnable
+        if children and context.is_leaf:
+            raise Unlearnable
+        if children and "".join(gaps).strip():
+            habits.add("mixed")
+        elif children:
+            self.spacings |= gaps
+        return Specimen(context, tuple(attributes), habits, children, self.at - start)
+
+    def pass_end_tag(self, raw: str) -> None:
+        if not self.text.startswith(f"/{raw}>", self.at):
+            raise Unlearnable
+        start = self.at + len(raw) + 2
+        self.at = self.text.index("<", start) + 1
+        self.gap = self.text[start : self.at - 1]
+
+    def admit(
+        self,
+        parent: Context,
+        context: Context,
+        attributes: Mapping[str, str],
+        frames: frozenset[int],
+    ) -> frozenset[int]:
+        """The frames that are open within an element, if patterns can take its tag."""
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        slots = [*context.text, *context.markup, *context.position]
+        slots += [slot for slot, _ in context.constants + context.defaults]
+        for name in attributes:
+            found = context.attribute(name)
+            if isinstance(found, Problem) or context.may_have_twin(name):
+                raise Unlearnable
+            slots += found
+        slots += [slot for slot, _ in context.gathered(attributes)]
+        raw = context.raw
+        if (
+            context.problem
+            or context.state.has_one_child
+            or not all(map(is_xml_name, [raw, *attributes]))
+            or self.altered & {raw, *(f"{raw} {name}" for name in attributes)}
+            or not all(slot.frame in frames for slot in slots)
+        ):
+            raise Unlearnable
+        return frames
 
 
-class Take:
-    """Where some rows came from, should one of their values be wrong."""
-
-    def __init__(
-        self, lane: "Patterns", offer: Offer, end: int, before: Sequence[int]
-    ) -> None:
-        self.lane = lane
-        self.offer = offer
-        self.end = end
-        self.before = before
-
-    @cached_property
-    def replay(self) -> Replay:
-        self.lane.most = SMALLEST_BLOCK  # more may be wrong, and replaying is slow
-        return Replay(self.offer, self.offer.start, self.end, self.before)
+def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for space, name, equals, quoted in ATTRIBUTE_TOKEN.findall(text):
+        if name in attributes or (not quoted.isprintable() and is_special(name)):
+            raise Unlearnable
+        attributes[name] = quoted[1:-1]
+        habits.add(quoted[0])
+        if (space, equals) != (" ", "="):
+            habits.add("loose")
+        if "\n" in quoted or "\t" in quoted:
+            habits.add("breaks")
+    return attributes
 
 
-class MatchedSheet(NamedTuple):
-    """The rows of one frame from one or more takes."""
-
-    frame: int
-    ordinals: Index
-    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
-    vectors: Vectors
-
-    def cells(self, field: int, missing: object) -> list[Any]:
-        columns = [
-            fields.get(field) or [missing] * len(rows) for _, rows, fields in self.parts
-        ]
-        return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts(self.cells(field, None))
-
-    def numbers(self, field: int) -> Index:
-        cells = self.cells(field, 0)
-        return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
-
-    def locate(self, row: int, field: int) -> Location:
-        ordinal = int(self.ordinals[row])
-        take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
-        return take.replay.locate(Slot(self.frame, field), ordinal)
+# Which form of pattern takes an outline's children soonest.
 
 
-class Patterns:
-    name = "patterns"
-    block_size = 1 << 20
-    largest = 1 << 17
+LEAST_PEELED_SHARE = (
+    0.25  # of the bytes, or a search of its own costs more than it saves
+)
 
-    def __init__(self, lessons: Lessons) -> None:
-        self.lessons = lessons
-        self.most = LARGEST_BLOCK
-        self.parts: dict[
-            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
-        ] = {}
+
+def has_shuffled_attributes(outline: Outline) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts)
+
+
+def has_gathered_attributes(outline: Outline) -> bool:
+    return bool(
+        outline.context.state.other_attributes and outline.attribute_order.counts
+    )
+
+
+def needs_groups(outline: Outline) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or has_gathered_attributes(outline)
+        or has_shuffled_attributes(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def is_wanted(outline: Outline, *names: str) -> bool:
+    return any(map(needs_groups, outline.members(names)))
+
+
+def is_counted(outline: Outline) -> bool:
+    """Whether each child's place among all of them matters."""
+    children = outline.all_children()
+    return bool(outline.context.unit) or any(c.context.position for c in children)
+
+
+def parts_of(outline: Outline) -> Iterator[Part]:
+    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
+    order = outline.child_order
+    if is_counted(outline):
+        yield Part(tuple(outline.children), True, True)
+        return
+    for is_skipped, stretch in groupby(
+        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
+    ):
+        parts = list(stretch)
+        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
+        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+        yield from parts
+
+
+def frames_within(outline: Outline) -> set[int]:
+    context = outline.context
+    openings = [*context.opens, *filter(None, [context.unit])]
+    inner = map(frames_within, outline.all_children())
+    return {opening.frame for opening in openings}.union(*inner)
+
+
+def is_shuffled(outline: Outline, names: tuple[str, ...]) -> bool:
+    """Whether those that are wanted come once each, in an order that does not matter."""
+    if outline.context.is_checked or is_counted(outline):
+        return False
+    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
+    doubled = outline.child_order.doubled.intersection(names)
+    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
+
+
+def record_parts(holder: Outline) -> list[Part]:
+    """Of a unit whose records all start with one name and keep one sound order."""
+    unit, parts = holder.context.state.unit, holder.record_order.parts
+    members = holder.all_children()
+    if not (unit and parts) or parts[0].is_optional:
+        return []
+    if any(part.repeats for part in parts) or any(m.context.position for m in members):
+        return []
+    run: dict[str, None] = {}
+    for part in parts:
+        name, *others = {member.context.name for member in holder.members(part.names)}
+        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
+            return []
+        run[name] = None
+    return parts
+
+
+def names_within(outline: Outline) -> Iterator[str]:
+    yield from outline.children
+    for child in outline.all_children():
+        yield from names_within(child)
+
+
+def worth_peeling(holder: Outline, name: str) -> Iterator[tuple[Outline, str]]:
+    """The runs within that child, as their holder and name; inner ones first."""
+    tops = holder.members([name])
+    uses = Counter(chain([name], *map(names_within, tops)))
+    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+
+    def within(outline: Outline, levels: int) -> Iterator[tuple[Outline, str]]:
+        """`levels` counts the stages that would match its children."""
+        if outline.context.keeps_text or outline.context.unit:
+            return
+        for names, repeats, _ in parts_of(outline):
+            members = outline.members(names)
+            for member in members:
+                yield from within(member, levels + repeats)
+            is_alone = repeats and len(names) == uses[names[0]] == 1
+            saved = levels * sum(member.size for member in members)
+            if is_alone and saved >= least and is_wanted(outline, *names):
+                yield outline, names[0]
+
+    # What is left of a block is then found by counting this child's end tags.
+    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+        for top in tops:
+            yield from within(top, 1)
+
+
+# The block driver: runs of whole elements go to a fast lane, all else to the machine.
+#
+# A lane takes children of the machine's open element. Expat never sees those bytes, and
+# as they are balanced, it does not miss them.
+
+
+SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
+WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+
+
+class Offer(NamedTuple):
+    """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
+
+    parent: Element
+    child: Context
+    data: bytearray
+    offset: int  # of `data` in the input
+    start: int
+    end: int
+    line: int
+    position: int  # the parent's children so far
+    depth: int  # how much deeper elements may nest
+    largest: int  # the most bytes in one child
+    longest_value: int
+    declared: DtdFacts
+    record: Record | None
+    takes_one: bool  # as a document has one root
+
+
+class Taken(NamedTuple):
+    end: int
+    lines: int
+    children: int
+
+
+class Lane(Protocol):
+    name: str
+    block_size: int
+    largest: int
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
-        parent, data, start = offer.parent[0], offer.data, offer.start
-        key = parent, offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        lesson = self.lessons.get(key) or self.lessons.setdefault(key, Lesson(parent))
-        reach = min(offer.end, start + offer.longest_value)
-        tag = TAG.match(data, start, reach)
-        end = start
-        if tag and not tag[0].endswith(b"/>"):
-            end = data.find(
-                f"</{offer.child.raw}>".encode(),
-                start,
-                min(reach, start + offer.largest),
-            )
-        if not tag or end < 0:
-            return None
-        size = max(
-            SMALLEST_BLOCK,
-            lesson.block_size if parent.unit else min(lesson.block_size, self.most),
-            2 * (max(end, tag.end()) - start) + len(offer.child.raw) * 4,
-        )
-        block = Block(
-            data[start : data.rfind(b">", start, min(reach, start + size)) + 1]
-        )
-        limit = int(offer.takes_one)
-        found = self.match(lesson, block, offer, limit)
-        if not found and lesson.learn(block, offer):
-            found = self.match(lesson, block, offer, limit)
-        if not found:
-            lesson.block_size = (
-                min(2 * size, LARGEST_BLOCK) if parent.unit else size * 3 // 4
-            )
-            return None
-        harvest, children, rest = found
-        taken = block.size_before(rest)
-        lesson.block_size = min(max(2 * taken, size * 3 // 4), LARGEST_BLOCK)
-        lesson.short_takes += taken < 1024 and not rest.startswith(
-            ("/", offer.child.raw)
-        )
-        self.keep(harvest, Take(self, offer, start + taken, raw.counts[:]), raw)
-        return Taken(start + taken, block.lines_before(taken), children)
-
-    def match(
-        self, lesson: Lesson, block: Block, offer: Offer, limit: int
-    ) -> tuple[Harvest, int, str] | None:
-        run, is_last = lesson.run_for(offer.child), False
-        while run:
-            harvest = self.harvest(block)
-            try:
-                children, rest = harvest.top(run, offer.position, limit, is_last)
-                return (harvest, children, rest) if children else None
-            except Miss as miss:
-                limit, is_last = miss.args[0], isinstance(miss, Unfinished)
-                if not limit:
-                    break
-        return None
-
-    def harvest(self, block: Block) -> Harvest:
-        return Harvest(block)
-
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
-        spans = {}
-        for frame, groups in harvest.frames.items():
-            first = raw.counts[frame] + 1
-            raw.counts[frame] += sum(rows.items.size for rows in groups)
-            spans[frame] = range(first, raw.counts[frame] + 1)
-            number_rows(groups, spans[frame])
-        for frame, groups in harvest.frames.items():
-            for rows in groups:
-                resolve_links(rows, raw)
-            fields = (
-                groups[0].fields
-                if len(groups) == 1
-                else interleaved(groups, spans[frame])
-            )
-            if harvest.has_nils:
-                for field, cells in fields.items():
-                    if NIL in cells:
-                        fields[field] = [
-                            None if cell == NIL else cell for cell in cells
-                        ]
-            self.parts.setdefault(frame, []).append((take, spans[frame], fields))
+        """Add raw rows just as the machine would, or decline."""
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        for frame, parts in self.parts.items():
-            ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
-            raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
-        self.parts = {}
+        """Make sheets of all that it took."""
 
 
-def number_rows(groups: list[Rows], ordinals: range) -> None:
-    """In document order, where several kinds of element open the rows of one frame."""
-    if len(groups) == 1:
-        groups[0].ordinals = ordinals
-        return
-    keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
-    numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
-    for rows, own in zip(groups, keys, strict=True):
-        rows.ordinals = list(map(numbered.__getitem__, own))
+class Driver(Machine):
+    def __init__(
+        self,
+        document: Context,
+        options: Options,
+        choose_lane: Callable[[int], Lane | None],
+    ) -> None:
+        super().__init__(document, options)
+        self.choose_lane = choose_lane  # given the bytes so far
+        self.lanes: dict[str, Lane] = {}
+        self.shares: Counter[str] = Counter()
+        self.consumed = 0
+        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.misses = 0
+        self.in_cdata = False
+        self.use_lane()
 
+    def use_lane(self) -> Lane | None:
+        lane = self.choose_lane(self.consumed)
+        if lane and lane.name not in self.lanes:
+            self.lanes[lane.name] = lane
+            self.window_size = self.options.block_size or lane.block_size
+        return lane
 
-def resolve_links(rows: Rows, raw: Raw) -> None:
-    for field, frame, targets, index in rows.links:
-        if targets is None:
-            rows.fields[field] = [raw.current[frame]] * rows.items.size
+    def hand_over(self, vectors: Vectors) -> None:
+        for lane in self.lanes.values():
+            lane.hand_over(self.raw, vectors)
+
+    def attach(self, parser: expat.XMLParserType) -> None:
+        super().attach(parser)
+        self.in_cdata = False
+        parser.StartCdataSectionHandler = self.toggle_cdata
+        parser.EndCdataSectionHandler = self.toggle_cdata
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def feed(self, cut: int, is_last: bool = False) -> None:
+        self.consumed += cut - self.window.at
+        super().feed(cut, is_last)
+
+    def advance(self) -> None:
+        window, lane = self.window, self.use_lane()
+        window.size = self.window_size
+        largest = min(lane.largest if lane else FEED_SIZE, self.window_size // 2)
+        if window.end - window.at <= largest:
+            self.read_on()
+        if lane is None or self.collecting or self.parts or self.has_ended:
+            return self.stride(min(FEED_SIZE, self.window_size))
+        tag = NEXT_START_TAG.match(window.data, window.at, window.end)
+        is_between_tags = not (self.in_cdata or self.unparsed())
+        if tag and is_between_tags:
+            start = window.at
+            if self.offer(lane, tag, largest):
+                if window.at - start >= WORTH_A_CALL or self.has_ended:
+                    self.misses = 0
+                return None
+        self.misses += 1
+        if self.misses > 16:
+            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+        elif tag and is_between_tags:
+            depth = self.depth
+            self.feed_to_tag_end(tag.end())
+            if self.depth > depth:
+                self.leave([self.element], SMALL_ELEMENT)
         else:
-            ordinals = list(targets.ordinals)
-            rows.fields[field] = (
-                ordinals if index is None else [ordinals[n] for n in index]
+            self.feed_to_tag_end(window.at)
+
+    def stride(self, size: int) -> None:
+        """Let the machine read that much, and on to the end of the record that it is in."""
+        self.feed_to_tag_end(self.window.at + size)
+        if self.depth:
+            outermost = ancestry(self.element)[2:18]  # but the document and the root
+            records = [each for each in outermost if each[0] not in self.bulky]
+            self.leave(records, min(FEED_SIZE, 16 * size))
+
+    def leave(self, elements: Sequence[Element], reach: int) -> None:
+        """Feed through the end tag of the first of them that seems to end within reach."""
+        for element in elements:
+            if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
+                return self.feed_to_tag_end(found)
+
+    def find_end(self, context: Context, start: int, reach: int) -> int:
+        end = min(start + reach, self.window.end)
+        return self.window.data.find(f"</{context.raw}>".encode(), start, end)
+
+    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+        """What the next start tag will be to the machine, and whether it closes itself."""
+        whole = TAG.match(self.window.data, tag.end(), self.window.end)
+        if not whole:
+            return None
+        child = self.element[0].child(tag["name"].decode(errors="replace"))
+        if b"xmlns" in whole[0] or b":" in whole[0][len(tag["name"]) + 1 :]:
+            if (specials := special_attributes(bytes(whole[0]))) is None:
+                return None
+            child = child.having(specials)
+        return child, whole[0].endswith(b"/>")
+
+    def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
+        window, start, peeked = self.window, tag.end(), self.peek(tag)
+        if peeked is None or self.element[0].state.has_one_child:
+            return False
+        child, is_empty = peeked
+        if self.depth in self.runs:
+            if child.name not in self.runs[self.depth]:
+                return False
+            self.end_run()
+        if child in self.bulky and not is_empty:
+            if self.find_end(child, start, largest // 4) < 0:
+                return False
+            self.bulky.remove(child)
+        line = self.parser.CurrentLineNumber + self.line_shift
+        declared = self.doctype.declared if self.doctype else DtdFacts()
+        lines = self.hand_to(lane, child, start, line, largest, declared)
+        if lines is None:
+            may_be_bulky = not is_empty and window.end - start > largest
+            if may_be_bulky and self.find_end(child, start, largest) < 0:
+                self.bulky.add(child)
+            return False
+        self.line_shift += lines
+        if not self.depth:
+            self.pass_root()
+        return True
+
+    def hand_to(
+        self,
+        lane: Lane,
+        child: Context,
+        start: int,
+        line: int,
+        largest: int,
+        declared: DtdFacts,
+    ) -> int | None:
+        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        window, limits = self.window, self.limits
+        before = count_lines(window.data, window.at, start)
+        offer = Offer(
+            self.element,
+            child,
+            window.data,
+            window.offset,
+            start,
+            window.end,
+            line + before,
+            self.position,
+            limits.depth - self.depth,
+            min(largest, limits.value),
+            limits.value,
+            declared,
+            self.record,
+            not self.depth and not isinstance(window.input, Bundle),
+        )
+        if (taken := lane.take(offer, self.raw)) is None:
+            return None
+        self.shares[lane.name] += taken.end - window.at
+        self.consumed += taken.end - window.at
+        window.at = taken.end
+        self.position += 0 if offer.takes_one else taken.children
+        return before + taken.lines
+
+    def pass_root(self) -> None:
+        self.parser.StartElementHandler = self.parser.EndElementHandler = None
+        self.say(b"<_/>")
+        self.has_ended = True
+
+    def begin_input(self) -> bool:
+        """A small, plain document goes to the lane whole, and needs no expat at all."""
+        window, lane, self.depth = self.window, self.use_lane(), 0
+        if isinstance(window.input, Bundle):
+            window.input.taken = self.take_members(lane) if lane else 0
+            return True
+        is_small = lane and window.is_last and window.end <= lane.largest
+        if not (lane and is_small) or self.external_subset:
+            return super().begin_input()
+        tag = PLAIN_START.match(window.data, 0, window.end)
+        if tag and (peeked := self.peek(tag)):
+            lines = self.hand_to(
+                lane, peeked[0], tag.start("body"), 1, lane.largest, DtdFacts()
             )
+            if lines is not None:
+                if not window.data[window.at : window.end].strip(b" \t\r\n"):
+                    return True
+                self.new_parser(1 + lines)
+                self.pass_root()
+                return False
+        return super().begin_input()
 
-
-def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
-    fields: dict[int, list[Any]] = {}
-    for rows in groups:
-        for field, column in rows.fields.items():
-            cells = fields.setdefault(field, [None] * len(ordinals))
-            for ordinal, value in zip(rows.ordinals, column, strict=True):
-                cells[ordinal - ordinals.start] = value
-    return fields
+    def take_members(self, lane: Lane) -> int:
+        window, line = self.window, 1
+        while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
+            peeked = self.peek(tag)
+            if not peeked or peeked[0].position:
+                break
+            lines = self.hand_to(
+                lane, peeked[0], tag.end(), line, lane.largest, DtdFacts()
+            )
+            if lines is None:
+                break
+            line += lines
+        return self.position
 
 
 # Batches and rejects that wait in a temporary file.
@@ -5347,6 +4855,210 @@ class Spool:
             yield Batch(table, *fields) if table else Reject(*fields)
 
 
+# The attributes of an outline as a regular expression.
+
+
+IN_TAG_SPACE = r"[ \t\n]"
+ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
+
+
+def attributes_pattern(
+    outline: Outline, new_group: Callable[[object], int]
+) -> tuple[str, dict[str, int]]:
+    """Also each one's group, or 0."""
+    context, habits = outline.context, outline.habits
+    is_shuffled, fixed = has_shuffled_attributes(outline), dict(context.specials)
+    space, equals = " ", "="
+    if "loose" in habits:
+        space, equals = f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+"
+    patterns, groups, required = [], {}, ""
+    for part in outline.attribute_order.parts:
+        for name in part.names:
+            is_wanted = context.attribute(name) or is_shuffled or context.is_checked
+            group = groups[name] = new_group(is_wanted)
+            start = re.escape(name) + equals
+            value = quoted_value(habits, fixed.get(name), bool(group))
+            if is_shuffled:
+                patterns.append(f"{start}(?({group})(?!)){value}")  # not a second time
+                required += f"(?({group})|(?!))" * (name in fixed)
+            elif part.is_optional:
+                patterns.append(f"(?:{space}{start}{value}|)")
+            else:
+                patterns.append(space + start + value)
+    if is_shuffled:
+        return f"(?:{space}(?:{'|'.join(patterns)}))*{required}", groups
+    return "".join(patterns), groups
+
+
+def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+    quotes = [
+        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+    ]
+    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    value = {
+        q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
+    }
+    opening = "(" if is_captured else "(?:"
+    if len(quotes) == 1:
+        return f"{quotes[0]}{opening}{value[quotes[0]]}){quotes[0]}"
+    either = "|".join(f"(?<={quote}){value[quote]}(?={quote})" for quote in quotes)
+    return f"[\"']{opening}{either})[\"']"
+
+
+# A block of bytes as text that patterns can match: checked, and with only tags for markup.
+
+
+SECTION = re.compile(
+    rb"<!(?:--((?>[^-]*+(?:-[^-]++)*)-->)"
+    rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|(.*))",
+    re.DOTALL,
+)
+ILLEGAL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff\ufffe\uffff]")
+NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
+FEW_VALUES = 64
+
+
+def sections_as_text(data: bytes) -> bytes:
+    """Comments and CDATA as plain text, up to one that is unfinished or wrong."""
+    parts = SECTION.split(data)
+    mark, less_than = SECTION_MARK.encode(), STAND_INS["<"].encode()
+    parts[1::4] = [mark * text.count(b">") if text else mark for text in parts[1::4]]
+    parts[2::4] = [
+        text and text.replace(b"&", b"&amp;").replace(b"<", less_than)
+        for text in parts[2::4]
+    ]
+    if len(parts) > 1 and parts[-2] is not None:
+        parts[-4:-2] = b"", UNSOUND
+    return b"".join(filter(None, parts))
+
+
+def holds(data: bytes, wanted: bytes, rare: int) -> bool:
+    """As `in`, but a search for the one byte at index `rare` is many times faster."""
+    at = -1
+    for _ in range(len(data) >> 10):
+        if (at := data.find(wanted[rare], at + 1)) < 0:
+            return False
+        if data.startswith(wanted, at - rare):
+            return True
+    return bool(re.compile(re.escape(wanted)).search(data, at - rare))
+
+
+def legal_text(data: bytes | memoryview) -> str:
+    text = str(data, "utf-8")
+    if "\ufffe" in text or "\uffff" in text:
+        raise ValueError
+    return text
+
+
+class Block:
+    """`text` starts after the first `<`, and has one more at its end."""
+
+    def __init__(self, offer: Offer, end: int) -> None:
+        self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
+        self.references = references_with(offer.declared.letters)
+        try:
+            self.read()
+        except ValueError:
+            text = self.data.decode(errors="surrogateescape")
+            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode() + b"<"
+            self.read()
+
+    def read(self) -> None:
+        """Raises a ValueError if there is a character that XML cannot hold."""
+        data = self.data
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        line_ends = data.translate(None, NO_CONTROL_OR_LINE_END)
+        self.lines = line_ends.count(b"\n")
+        if self.lines < len(line_ends):
+            raise ValueError
+        plain = data
+        if holds(data, b"<!", 1):
+            legal_text(data)  # comments too
+            data = sections_as_text(data)
+        if holds(data, b"]]>", 0):
+            data = data.replace(b"]]>", UNSOUND + b">")
+        if b"&" in data:
+            data = self.references.decode(data)
+        self.is_verbatim = data is self.data
+        self.stand_ins = [k for k in ORIGINALS if data is not plain and ord(k) in data]
+        self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
+
+    def size_before(self, rest: str) -> int:
+        """The bytes up to the last tag before this end of the text."""
+        data = self.data
+        if self.is_verbatim:
+            return data.rfind(b">", 0, len(data) - len(rest.encode())) + 1
+        # Decoding shortens, so the rest mostly starts a little before there.
+        near = max(0, len(data) - len(rest))
+        tag_ends = rest.count(">") + rest.count(SECTION_MARK)
+        if (surplus := tag_ends - data.count(b">", near)) < 0:
+            near, surplus = len(data), tag_ends
+        if not surplus:
+            return data.rfind(b">", 0, near) + 1
+        return len(data[:near].rsplit(b">", surplus + 1)[0]) + 1
+
+    def lines_before(self, size: int) -> int:
+        return self.lines - count_lines(self.data, size, len(self.data))
+
+    def values(self, column: list[Any]) -> list[Any]:
+        """What a column of matched texts, or None, stands for."""
+        stand_ins = self.stand_ins
+        if stand_ins and len(column) > FEW_VALUES:
+            joined = "".join(filter(None, column))
+            stand_ins = [key for key in stand_ins if key in joined]
+        for key in stand_ins:
+            original = ORIGINALS[key]
+            column = [text and text.replace(key, original) for text in column]
+        return column
+
+    def markups(self, column: list[Any]) -> list[Any]:
+        """A column of matched elements, or None, as XML again."""
+        for key in ("&", *self.stand_ins):
+            column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
+        return column
+
+
+def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
+    return [None if text is None else change(text) for text in column]
+
+
+# Where a bad value stands, once the lane that took it has moved on.
+
+
+class Replay(Machine):
+    """The machine on one child that a lane took, to tell where a bad value stands."""
+
+    def __init__(
+        self, offer: Offer, start: int, end: int, before: Sequence[int]
+    ) -> None:
+        """`before` has each frame's last ordinal at `start`."""
+        super().__init__(ancestry(offer.parent)[0][0], Options())
+        for frame in range(1, len(before)):
+            self.raw.open(Opening(frame, ()), offer.parent)  # in the open row's place
+            self.raw.counts[frame] = before[frame]
+        self.before = before
+        self.element, self.record = offer.parent, offer.record
+        self.on_fault = lambda *_: None
+        text = b"<_>" + offer.data[start:end]
+        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
+        self.window.offset = offer.offset + start - len(b"<_>")
+        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
+        entities = "".join(
+            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        )
+        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        self.feed(len(b"<_>"))
+        self.attach(self.parser)
+        self.depth = 1
+        self.feed(self.window.end)
+        self.end_run()
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
+        return locate_element(row[-slot.field] or row[0], slot)
+
+
 # One run over a source: inputs in, batches and rejects out.
 
 
@@ -5366,7 +5078,7 @@ class Splitter(Protocol):
 
 
 class Pace(NamedTuple):
-    batch_size: int = 3 << 15  # bytes of input
+    batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -5526,6 +5238,942 @@ class Reading:
                 self.reject(error, record, file)
 
 
+# Outlines as regular expressions.
+#
+# An element's pattern starts after its `<` and takes the next one, so that a choice between
+# names is made on its first character. Names decide every choice and no quantifier gives
+# back, so a match fails in linear time. Only character sets are possessive: on groups, that
+# is wrong before Python 3.11.5.
+#
+# A *stage* matches one name, again and again, with a group for each value. Children that
+# repeat are taken whole by one group, and split by a stage of their own. So that the bulk is
+# not matched twice, it is *peeled* where its name can mean only one thing: its stage goes
+# first, searches the whole block, and leaves a mark in place of each element.
+
+
+USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
+PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
+THE_REST = "|(.+)"
+
+
+class Groups(NamedTuple):
+    """Where a stage has an element's values; 0 is nowhere."""
+
+    context: Context
+    rank: int  # in document order, among the elements and runs of one match
+    presence: int  # unless it is there whenever the match is
+    attributes: list[tuple[int, tuple[Slot, ...]]]
+    gathered: int  # all its attributes as written, where some are gathered
+    has_breaks: bool
+    text: int
+    has_tags_in_text: bool
+    markup: int
+    children: list["Groups"]
+    runs: list[tuple[int, int, "Run"]]  # group, rank
+    only_slot: Slot | None  # if storing its text there is all that it needs
+    # For validation: a group that is set wherever it is, and its attributes by name.
+    witness: int
+    all_attributes: dict[str, int]
+
+
+class Stage:
+    def __init__(self, source: str, elements: list[Groups]) -> None:
+        self.source = source
+        self.elements = elements
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.source, re.ASCII | re.DOTALL)
+
+
+class Run:
+    """Children that come any number of times, in any order.
+
+    The `first` stage matches them where they have one name, or else whole records of a
+    unit. Failing both it is a *cutter*, which gives each one's text and name to `stages`.
+    """
+
+    def __init__(
+        self,
+        holder: Outline,
+        names: Sequence[str],
+        style: "Style",
+        gap: str,
+        frame: str,
+    ) -> None:
+        """`gap` follows each child, and `frame` goes around both in the first stage."""
+        self.context = holder.context
+        self.style = style
+        self.names = names
+        self.is_numbered = any(m.context.position for m in holder.members(names))
+        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.meanings = {
+            raw: own.pop() for raw, own in meanings.items() if len(own) == 1
+        }
+        self.stages: dict[str, Stage] = {}
+        # By a record's names: the group that says if it is there, or 0 if it must be.
+        self.witnesses: dict[str, int] = {}
+        writer, elements = PatternWriter(style), list[Groups]()
+        if parts := record_parts(holder):
+            body = writer.record(holder, parts, gap, elements, self.witnesses)
+        elif len(names) == 1 and not holder.context.unit:
+            body = writer.variants(holder, names[0], False, elements) + gap
+        else:
+            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
+            for name in names:
+                own: list[Groups] = []
+                source = PatternWriter(style).variants(holder, name, False, own)
+                self.stages[name] = Stage(source + THE_REST, own)
+        self.first = Stage(frame.format(body), elements)
+
+
+class Style:
+    """What the patterns for the children of one element have in common."""
+
+    def __init__(self, spacings: set[str]) -> None:
+        fitting = (
+            pattern
+            for pattern in USUAL_SPACINGS
+            if all(re.fullmatch(pattern, spacing) for spacing in spacings)
+        )
+        self.spacing = next(fitting, None)
+        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+
+    def gap_in(self, outline: Outline) -> str:
+        """What stands between its children."""
+        if self.spacing is not None and "mixed" not in outline.habits:
+            return self.spacing
+        return r"\s*+" if outline.context.refuses_text else "[^<]*+"
+
+
+def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
+    style = Style(spacings)
+    if len(names) == 1 and not holder.context.unit:
+        bulk = worth_peeling(holder, names[0])
+        for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
+            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            style.peeled[name] = mark, run
+    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
+
+
+def one_of(patterns: list[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
+
+
+def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+    writer = PatternWriter(style, captures=False)
+    return one_of([writer.variants(holder, name, False, []) for name in names])
+
+
+class PatternWriter:
+    def __init__(self, style: Style, captures: bool = True) -> None:
+        """Without `captures`, what needs groups to be checked is left to a later stage."""
+        self.captures = captures
+        self.style = style
+        self.groups = 0
+        self.ranks = 0
+
+    def group(self, is_wanted: object = True) -> int:
+        if not (is_wanted and self.captures):
+            return 0
+        self.groups += 1
+        return self.groups
+
+    def rank(self) -> int:
+        self.ranks += 1
+        return self.ranks
+
+    def variants(
+        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+    ) -> str:
+        outlines = holder.children[name].values()
+        is_optional |= len(outlines) > 1
+        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+        return (
+            one_of(patterns)
+            if self.captures or len(patterns) == 1
+            else f"(?>{'|'.join(patterns)})"
+        )
+
+    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+        context, habits, rank = outline.context, outline.habits, self.rank()
+        name = re.escape(context.raw)
+        markup = self.group(context.markup)
+        is_marked = (
+            context.opens or context.constants or context.defaults or context.position
+        )
+        presence = self.group(is_optional and (is_marked or context.is_nil))
+        is_witnessed = context.is_checked and is_optional
+        witness = presence or self.group(is_witnessed and outline.children)
+        gathered = self.group(has_gathered_attributes(outline))
+        start, named = self.attributes(outline)
+        attributes = [
+            (group, slots)
+            for raw, group in named.items()
+            if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
+        ]
+        start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
+        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
+        has_value = context.text or (context.is_checked and not outline.children)
+        text = self.group(has_value and not context.is_nil)
+        children: list[Groups] = []
+        runs: list[tuple[int, int, Run]] = []
+        if outline.children:
+            content = self.content(
+                outline, is_optional or "empty" in habits, children, runs
+            )
+            end = f"/{name}>"
+        else:
+            content = r"\s*+" if context.refuses_text else "[^<]*+"
+            content, end = (
+                "" if context.is_nil and has_value else content
+            ), f"</{name}>"
+        if habits >= {"empty", "open"} and text:
+            rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
+        elif "open" not in habits:
+            rest = "()" * bool(text) + "/>"
+        else:
+            rest = f">({content}){end}" if text else f">{content}{end}"
+            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
+        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+        has_parts = attributes or gathered or children or runs
+        needs_more = (
+            is_marked or has_parts or markup or has_tags or context.state.text_default
+        )
+        is_plain = text and len(context.text) == 1 and not needs_more
+        if is_marked or has_parts or context.keeps_text or context.is_checked:
+            found.append(
+                Groups(
+                    context,
+                    rank,
+                    presence,
+                    attributes,
+                    gathered,
+                    has_breaks,
+                    text,
+                    has_tags,
+                    markup,
+                    children,
+                    runs,
+                    context.text[0] if is_plain else None,
+                    witness or (text if is_optional else 0),
+                    named,
+                )
+            )
+        return f"({start}{rest})" if markup else start + rest
+
+    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+        if has_shuffled_attributes(outline) and not self.captures:
+            return ANY_ATTRIBUTES, {}
+        return attributes_pattern(outline, self.group)
+
+    def content(
+        self,
+        outline: Outline,
+        in_doubt: bool,
+        children: list[Groups],
+        runs: list[tuple[int, int, "Run"]],
+    ) -> str:
+        """`in_doubt`: a match may lack all of it."""
+        gap = self.style.gap_in(outline) + "<"
+        patterns = [gap]
+        for names, repeats, is_optional in parts_of(outline):
+            if not repeats:
+                child = self.variants(
+                    outline, names[0], is_optional or in_doubt, children
+                )
+                patterns.append(f"(?:{child}{gap}|)" if is_optional else child + gap)
+            elif not (
+                self.captures and (outline.context.unit or is_wanted(outline, *names))
+            ):
+                patterns.append(self.loop(outline, names, gap))
+            elif is_shuffled(outline, names):
+                once = [self.at_most_once(outline, name, children) for name in names]
+                patterns.append(f"(?:{one_of(once)}{gap})*")
+            else:
+                _, run = self.style.peeled.get(names[0], ("", None))
+                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                runs.append((self.group(), self.rank(), run))
+                patterns.append(f"({self.loop(outline, names, gap)})")
+        return "".join(patterns)
+
+    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+        if peeled := self.style.peeled.get(names[0]):
+            return f"(?>(?:{peeled[0]}<)*)"
+        return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
+
+    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+        child = self.variants(holder, name, True, found)
+        seen = self.group(is_wanted(holder, name))
+        return f"{child}(?({seen})(?!))()" if seen else child
+
+    def record(
+        self,
+        holder: Outline,
+        parts: list[Part],
+        gap: str,
+        found: list[Groups],
+        witnesses: dict[str, int],
+    ) -> str:
+        """It is over where its first name comes again, or its holder ends."""
+        patterns = []
+        for (name,), _, is_optional in parts:
+            child = self.variants(holder, name, is_optional, found) + gap
+            witnesses[name] = self.group(is_optional)
+            patterns.append(f"(?:{child}()|)" if is_optional else child)
+        return "".join(patterns) + rf"(?={re.escape(parts[0].names[0])}[\s/>]|[/<])"
+
+
+# From the groups that stages match to raw rows, a column at a time.
+
+
+TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+NIL = "\0"  # until the end, so that a second value is noticed
+
+
+class Miss(Exception):
+    """The top element with this index has something that only the machine can judge."""
+
+
+class Unfinished(Miss):
+    """The unit's record that starts there may go on after the block."""
+
+
+class Items:
+    """Elements in document order, each within one of the parent's."""
+
+    def __init__(
+        self,
+        size: int,
+        parent: "Items | None",
+        owners: Sequence[int],
+        rank: int | None = None,
+    ) -> None:
+        """Without `rank`, these are some of the parent's own matches."""
+        self.size = size
+        self.parent = parent
+        self.owners = owners
+        self.rank = rank
+        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.positions: Sequence[int] = ()
+
+    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+        """The innermost open rows of a frame, and which of them each item is in."""
+        if frame in self.rows or not self.parent:
+            return self.rows.get(frame), None
+        rows, index = self.parent.open_rows(frame)
+        return rows, self.owners if index is None else gather(index, self.owners)
+
+    def miss(self, item: int) -> Miss:
+        if self.parent and self.parent.parent:
+            return self.parent.miss(self.owners[item])
+        return Miss(item)
+
+    @cached_property
+    def keys(self) -> list[tuple[int, ...]]:
+        """They sort in document order with those of any other items."""
+        if not self.parent:
+            return [()]
+        above = gather(self.parent.keys, self.owners)
+        return (
+            above
+            if self.rank is None
+            else [(*key, self.rank, n) for n, key in enumerate(above)]
+        )
+
+    def some(self, which: Sequence[int]) -> "Items":
+        chosen = Items(len(which), self, which)
+        chosen.positions = self.positions and gather(self.positions, which)
+        return chosen
+
+
+class Rows:
+    """The rows of a frame that one kind of element opens."""
+
+    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+        self.items = items
+        self.rank = rank
+        self.fields: dict[int, list[Any]] = {}
+        self.links = [
+            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+        ]
+        self.ordinals: Sequence[int] = ()
+
+
+class GroupColumns(Protocol):
+    def __getitem__(self, group: int, /) -> list[Any]: ...
+
+
+class Matches:
+    """What one split gave: `matches[n]` is the column of group n."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        self.pieces = stage.pattern.split(text, limit)
+        self.width = stage.pattern.groups + 1
+        self.size = len(self.pieces) // self.width
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return self.pieces[group : self.size * self.width : self.width]
+
+    def between(self) -> list[Any]:
+        return self.pieces[:: self.width]
+
+
+class Consecutive(Matches):
+    """Of a stage whose last group takes all the rest, from where it first misses."""
+
+    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
+        super().__init__(stage, text, limit)
+        self.rest: str = self.pieces[-1]
+        if self.size and self.pieces[-2] is not None:
+            self.size, self.rest = self.size - 1, self.pieces[-2]
+
+
+class Harvest:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.frames: dict[int, list[Rows]] = {}
+        self.peeled: dict[Run, Matches] = {}
+        self.has_nils = False
+
+    def top(
+        self, run: Run, position: int, limit: int, is_last: bool
+    ) -> tuple[int, str]:
+        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        text = self.block.text
+        for mark, inner in run.style.peeled.values():
+            self.peeled[inner] = Matches(inner.first, text)
+            text = f"<{mark}".join(self.peeled[inner].between())
+        matches = Consecutive(run.first, text, limit)
+        size, rest = matches.size, matches.rest
+        items = Items(size, Items(1, None, ()), [0] * size, 0)
+        items.positions = range(position + 1, position + 1 + size)
+        if (
+            run.context.unit
+            and run.stages
+            and size
+            and not (is_last or rest.startswith("/"))
+        ):
+            raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+        self.members(run, items, matches)
+        if self.peeled and size and rest:  # as it was before peeling
+            (name,) = run.names
+            rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
+        if run.witnesses:
+            groups = run.witnesses.values()
+            size = sum(matches[n].count("") if n else size for n in groups)
+        return size, rest
+
+    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+        if not any(texts):
+            return
+        if matches := self.peeled.get(run):
+            counts = [len(marks or "") >> 1 for marks in texts]
+            owners = list(chain.from_iterable(map(repeat, range(len(texts)), counts)))
+            matches.size = len(owners)  # the others are beyond the take
+        else:
+            matches, owners = match_within(run, holders, texts)
+        items = Items(matches.size, holders, owners, rank)
+        if run.is_numbered:
+            firsts = dict(
+                zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
+            )
+            items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
+        self.members(run, items, matches)
+
+    def members(self, run: Run, items: Items, matches: Matches) -> None:
+        if not run.stages:
+            if run.context.unit:
+                self.open(items, run.context.unit, -1)
+            return self.elements(run.first.elements, items, matches)
+        texts, names = matches[1], matches[2]
+        if run.context.unit and items.size:
+            items = self.in_unit(run, items, names)
+        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        for place, name in enumerate(names):
+            places[name].append(place)
+        for name, own in places.items():
+            if own:
+                found = Consecutive(run.stages[name], "".join(gather(texts, own)))
+                if found.size < len(own):
+                    raise items.miss(own[found.size])
+                self.elements(run.stages[name].elements, items.some(own), found)
+
+    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+        """The items that start a record of the unit."""
+        unit, starts, last = run.context.state.unit, [], -1
+        assert unit
+        seen: dict[str, None] = {}
+        is_ordered = bool(unit.conflicts or unit.rounds)
+        for place, (owner, name) in enumerate(
+            zip(items.owners, map(run.meanings.get, names), strict=True)
+        ):
+            if name in seen or owner != last:
+                starts.append(place)
+                seen, last = {}, owner
+            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+                raise items.miss(place)
+            seen[name] = None
+        return starts
+
+    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+        assert run.context.unit
+        starts = self.run_starts(run, items, names)
+        records = items.some(starts)
+        self.open(records, run.context.unit, -1)
+        is_start = [0] * items.size
+        for place in starts[1:]:
+            is_start[place] = 1
+        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members.positions = items.positions
+        return members
+
+    def open(self, items: Items, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+        self.frames.setdefault(opening.frame, []).append(rows)
+
+    def elements(
+        self, elements: list[Groups], items: Items, matches: GroupColumns
+    ) -> None:
+        for element in elements:
+            if slot := element.only_slot:
+                self.store(slot, self.block.values(matches[element.text]), items)
+            else:
+                self.element(element, items, matches)
+
+    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context, block = element.context, self.block
+        if element.presence:
+            is_there = list(map(is_not, matches[element.presence], repeat(None)))
+            if not any(is_there):
+                return
+            if not all(is_there):
+                items = items.some(list(compress(range(items.size), is_there)))
+                matches = Subset(matches, is_there)
+        outer = dict(items.rows)
+        for opening in context.opens:
+            self.open(items, opening, element.rank)
+        given: dict[Slot, list[Any]] = {}
+        for group, slots in element.attributes:
+            column = matches[group]
+            if element.has_breaks:
+                column = each(lambda text: text.translate(SPACES_ONLY), column)
+            column = block.values(column)
+            for slot in slots:
+                given[slot] = (
+                    merged(given[slot], column, items) if slot in given else column
+                )
+        if element.gathered:
+            given |= self.gathered(element, matches[element.gathered])
+        for slot, default in context.defaults:
+            column = given.get(slot) or [None] * items.size
+            given[slot] = [default if text is None else text for text in column]
+        for slot, column in given.items():
+            self.store(slot, column, items)
+        for slot, constant in context.constants:
+            self.store(slot, [constant] * items.size, items)
+        for slot in context.position:
+            self.store(slot, list(items.positions), items)
+        if context.keeps_text:
+            self.texts(element, items, matches)
+        self.elements(element.children, items, matches)
+        for group, rank, run in element.runs:
+            self.split(run, items, matches[group], rank)
+        items.rows = outer
+
+    def gathered(self, element: Groups, tags: list[Any]) -> dict[Slot, list[Any]]:
+        columns: dict[Slot, list[Any]] = defaultdict(lambda: [None] * len(tags))
+
+        @cache
+        def gather_from(tag: str) -> list[tuple[Slot, str]]:
+            tag = tag.translate(SPACES_ONLY) if element.has_breaks else tag
+            tokens = ATTRIBUTE_TOKEN.findall(tag)
+            values = self.block.values([token[3][1:-1] for token in tokens])
+            names = map(itemgetter(1), tokens)
+            return element.context.gathered(dict(zip(names, values, strict=True)))
+
+        for row, tag in enumerate(tags):
+            for slot, text in gather_from(tag) if tag else ():
+                columns[slot][row] = text
+        return columns
+
+    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+        context = element.context
+        if element.text:
+            column = matches[element.text]
+            if element.has_tags_in_text:
+                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+            column = self.block.values(column)
+            if default := context.state.text_default:
+                column = [default if text == "" else text for text in column]
+        else:
+            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
+                context.text
+            )
+        for slot in context.text:
+            self.store(slot, column, items)
+        for slot in context.markup:
+            column = self.block.markups(matches[element.markup])
+            wrapped = each(f"{context.wrapper}<".__add__, column)
+            self.store(slot, wrapped, items)
+
+    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+        rows, index = items.open_rows(slot.frame)
+        assert rows
+        if index is None:
+            earlier = rows.fields.get(slot.field)
+            rows.fields[slot.field] = (
+                merged(earlier, column, items) if earlier else column
+            )
+            return
+        cells = rows.fields[slot.field] = list(
+            rows.fields.get(slot.field) or [None] * rows.items.size
+        )
+        for item, (row, value) in enumerate(zip(index, column, strict=True)):
+            if value is not None:
+                if cells[row] is not None:
+                    raise items.miss(item)
+                cells[row] = value
+
+
+class Subset:
+    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
+        self.matches = matches
+        self.is_chosen = is_chosen
+
+    def __getitem__(self, group: int) -> list[Any]:
+        return list(compress(self.matches[group], self.is_chosen))
+
+
+def match_within(
+    run: Run, holders: Items, texts: list[Any]
+) -> tuple[Matches, list[int]]:
+    """The elements in each holder's text, and whose they are."""
+    joined = "<".join([text or "" for text in texts]) + "<"
+    text = joined.lstrip("<")
+    matches = Consecutive(run.first, text)
+    steps = map(len, matches[matches.width - 2])  # each `<` between texts is one
+    *owners, last = accumulate(steps, initial=len(joined) - len(text))
+    if matches.rest:
+        raise holders.miss(last)
+    return matches, owners
+
+
+def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+    both = [b if a is None else a for a, b in zip(one, other, strict=True)]
+    if one.count(None) + other.count(None) - both.count(None) < len(both):
+        raise items.miss(
+            next(n for n, a in enumerate(one) if None not in (a, other[n]))
+        )
+    return both
+
+
+# What the patterns lane knows of a document, and when it learns more.
+
+
+SMALLEST_BLOCK = 1 << 13
+LARGEST_BLOCK = 3 << 17  # beyond this, memory is given back and faulted in each time
+LESSON_SIZE = 1 << 14
+FREE_LESSONS = 6
+MOST_SHORT_TAKES = 8
+LONGEST_PATTERN = 1 << 18
+
+
+class Lesson:
+    """What is known of the children of one kind of element."""
+
+    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
+        self.outline = Outline(parent)
+        self.dissector = Dissector(altered, depth)
+        self.runs: dict[tuple[str, ...], Run] = {}
+        self.block_size = SMALLEST_BLOCK
+        self.is_at_odd_child = False  # that the last take stopped at
+        self.short_takes = 0  # of late, that ended at a child of another name
+        self.rewrites = 0
+        self.unpaid = 0  # characters for the machine to read before the next rewrite
+
+    def run_for(self, child: Context) -> Run | None:
+        if child.raw not in self.outline.children:
+            return None
+        is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
+        names = tuple(self.outline.children) if is_mixed else (child.raw,)
+        if names not in self.runs:
+            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
+        return self.runs[names]
+
+    def next_size(self) -> int:
+        return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
+
+    def resize(self, size: int) -> None:
+        if not self.is_at_odd_child:
+            self.block_size = min(max(size, SMALLEST_BLOCK), LARGEST_BLOCK)
+
+    def note_take(self, size: int, rest: str, name: str) -> None:
+        """What is checked beyond the end of a take is wasted, so blocks follow the takes."""
+        is_same_name = rest.startswith(name) or bool(self.outline.context.unit)
+        is_cut_short = len(rest) > max(size // 8, SMALLEST_BLOCK // 2)
+        if is_cut_short:
+            self.resize((size + self.block_size) // 2)
+        else:
+            self.resize(max(size * 3 // 2, self.block_size))
+        self.is_at_odd_child = is_cut_short and is_same_name
+        if size < SMALLEST_BLOCK // 2:
+            self.short_takes += not (is_same_name or rest.startswith("/"))
+        elif self.short_takes <= MOST_SHORT_TAKES:
+            self.short_takes = max(0, self.short_takes - size // SMALLEST_BLOCK)
+
+    def note_miss(self) -> None:
+        """A unit's record may just have been longer than the block."""
+        size = self.block_size
+        self.resize(size * 2 if self.outline.context.unit else size * 3 // 4)
+        self.is_at_odd_child = False
+
+    def study(self, block: Block, size: int) -> int:
+        """Widen the outline by children of about that size in all; returns their size."""
+        dissector = self.dissector
+        dissector.text, dissector.at, learned = block.text, 0, 0
+        specimens = []
+        with suppress(Unlearnable):
+            while learned < size:
+                specimens.append(dissector.element(self.outline.context))
+                learned = dissector.at
+        for specimen in specimens:
+            self.outline.child(specimen.context).add(specimen)
+        self.outline.add_records(specimens, is_all=False)
+        dissector.text = ""
+        return learned
+
+    def learn(self, block: Block, offer: Offer) -> bool:
+        """From a child that patterns missed. True if they are rewritten to take it."""
+        size = sum(
+            len(run.first.source)
+            for top in self.runs.values()
+            for run in (top, *(inner for _, inner in top.style.peeled.values()))
+        )
+        learned = self.study(block, 1) if size < LONGEST_PATTERN else 0
+        self.unpaid -= learned
+        if not learned or self.unpaid > 0:
+            return False
+        # Long patterns are slow to compile, so they had better fit for a while.
+        ahead = min(LESSON_SIZE + 8 * size, offer.end - offer.start)
+        self.study(Block(offer, offer.start + ahead), ahead)
+        self.rewrites += 1
+        self.unpaid = 4 * size * (self.rewrites > FREE_LESSONS)
+        self.runs.clear()
+        return True
+
+
+class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
+    """They outlast a run, so that many small calls soon have patterns too."""
+
+    bytes_seen = 0
+
+    def about(self, offer: Offer) -> Lesson:
+        key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
+        return self.get(key) or self.setdefault(key, Lesson(*key))
+
+
+# The patterns lane: regular expressions, fitted to the document, take a block in one call.
+
+
+SMALLEST_HALVED = 1 << 10
+
+
+class Take:
+    """Where some rows came from, should one of their values be wrong."""
+
+    def __init__(
+        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
+    ) -> None:
+        self.run = run
+        self.offer = offer
+        self.start = start
+        self.end = end
+        self.before = before
+
+    @cached_property
+    def halves(self) -> "tuple[Take, Take] | None":
+        """Matching again is many times quicker than a replay."""
+        run, offer, start, end = self.run, self.offer, self.start, self.end
+        middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
+        if end - start < SMALLEST_HALVED or not middle:
+            return None
+        block = Block(offer._replace(start=start), middle)
+        if not (found := matched(run, block, offer, Harvest)):
+            return None
+        harvest, _, rest = found
+        middle, counts = start + block.size_before(rest), self.before[:]
+        add_counts(harvest, counts)
+        first = Take(run, offer, start, middle, self.before)
+        return first, Take(run, offer, middle, end, counts)
+
+    @cached_property
+    def replay(self) -> Replay:
+        return Replay(self.offer, self.start, self.end, self.before)
+
+    def locate(self, slot: Slot, ordinal: int) -> Location:
+        if not self.halves:
+            return self.replay.locate(slot, ordinal)
+        is_later = ordinal > self.halves[1].before[slot.frame]
+        return self.halves[is_later].locate(slot, ordinal)
+
+
+class MatchedSheet(NamedTuple):
+    """The rows of one frame from one or more takes."""
+
+    frame: int
+    ordinals: Index
+    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+    vectors: Vectors
+
+    def cells(self, field: int, missing: object) -> list[Any]:
+        columns = [
+            fields.get(field) or [missing] * len(rows) for _, rows, fields in self.parts
+        ]
+        return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
+
+    def texts(self, field: int) -> Values:
+        return self.vectors.texts(self.cells(field, None))
+
+    def numbers(self, field: int) -> Index:
+        cells = self.cells(field, 0)
+        return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
+
+    def locate(self, row: int, field: int) -> Location:
+        ordinal = int(self.ordinals[row])
+        take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
+        return take.locate(Slot(self.frame, field), ordinal)
+
+
+class Patterns:
+    name = "patterns"
+    block_size = 1 << 20
+    largest = 1 << 17
+
+    def __init__(self, lessons: Lessons) -> None:
+        self.lessons = lessons
+        self.parts: dict[
+            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+        ] = {}
+
+    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+        lesson = self.lessons.about(offer)
+        if not (block := cut_block(offer, lesson.next_size())):
+            return None
+        run = lesson.run_for(offer.child)
+        found = matched(run, block, offer, self.harvest)
+        if not found and lesson.learn(block, offer):
+            run = lesson.run_for(offer.child)
+            found = matched(run, block, offer, self.harvest)
+        if not (run and found):
+            lesson.note_miss()
+            return None
+        harvest, children, rest = found
+        size = block.size_before(rest)
+        lesson.note_take(size, rest, offer.child.raw)
+        end = offer.start + size
+        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
+        return Taken(end, block.lines_before(size), children)
+
+    def harvest(self, block: Block) -> Harvest:
+        return Harvest(block)
+
+    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+        add_counts(harvest, raw.counts)
+        spans = {}
+        for frame, groups in harvest.frames.items():
+            spans[frame] = range(take.before[frame] + 1, raw.counts[frame] + 1)
+            number_rows(groups, spans[frame])
+        for frame, groups in harvest.frames.items():
+            for rows in groups:
+                resolve_links(rows, raw)
+            fields = (
+                groups[0].fields
+                if len(groups) == 1
+                else interleaved(groups, spans[frame])
+            )
+            if harvest.has_nils:
+                for field, cells in fields.items():
+                    if NIL in cells:
+                        fields[field] = [
+                            None if cell == NIL else cell for cell in cells
+                        ]
+            self.parts.setdefault(frame, []).append((take, spans[frame], fields))
+
+    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+        for frame, parts in self.parts.items():
+            ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
+            raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
+        self.parts = {}
+
+
+def matched(
+    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
+) -> tuple[Harvest, int, str] | None:
+    """Also how many children it has, and the text after them."""
+    limit, is_last = int(offer.takes_one), False
+    while run:
+        harvest = harvest_of(block)
+        try:
+            children, rest = harvest.top(run, offer.position, limit, is_last)
+            return (harvest, children, rest) if children else None
+        except Miss as miss:
+            limit, is_last = miss.args[0], isinstance(miss, Unfinished)
+            if not limit:
+                break
+    return None
+
+
+def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+    for frame, groups in harvest.frames.items():
+        counts[frame] += sum(rows.items.size for rows in groups)
+
+
+def cut_block(offer: Offer, size: int) -> Block | None:
+    """Of about that size, or what its first child needs; None if that is too large."""
+    data, start = offer.data, offer.start
+    reach = min(offer.end, start + offer.longest_value)
+    if not (tag := TAG.match(data, start, reach)):
+        return None
+    last = b">" if tag[0].endswith(b"/>") else f"</{offer.child.raw}>".encode()
+    if (end := data.find(last, start, min(reach, start + offer.largest))) < 0:
+        return None
+    size = max(size, 2 * (max(end + len(last), tag.end()) - start))
+    if offer.parent[0].unit:  # what follows a record shows that it is over
+        last = b">"
+    return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
+
+
+def number_rows(groups: list[Rows], ordinals: range) -> None:
+    """In document order, where several kinds of element open the rows of one frame."""
+    if len(groups) == 1:
+        groups[0].ordinals = ordinals
+        return
+    keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
+    numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
+    for rows, own in zip(groups, keys, strict=True):
+        rows.ordinals = list(map(numbered.__getitem__, own))
+
+
+def resolve_links(rows: Rows, raw: Raw) -> None:
+    for field, frame, targets, index in rows.links:
+        if targets is None:
+            rows.fields[field] = [raw.current[frame]] * rows.items.size
+        else:
+            ordinals = list(targets.ordinals)
+            rows.fields[field] = ordinals if index is None else gather(ordinals, index)
+
+
+def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
+    fields: dict[int, list[Any]] = {}
+    for rows in groups:
+        for field, column in rows.fields.items():
+            cells = fields.setdefault(field, [None] * len(ordinals))
+            for ordinal, value in zip(rows.ordinals, column, strict=True):
+                cells[ordinal - ordinals.start] = value
+    return fields
+
+
 # A parser: states and recipes, and the ways to get rows from them.
 
 
@@ -5556,7 +6204,7 @@ class Program:
 
     def run(
         self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, list[Any]]]:
+    ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
             self.recipes, self.needs, splitter, ListVectors(), options, pace
@@ -5567,16 +6215,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        return (
-            batch
-            for batch in self.run(source, Pace(), self.options(options))
-            if batch[1]
-        )
+        lazy = self.run(source, Pace(), self.options(options))
+        return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.batches(source, **options)
+        batches = self.run(source, Pace(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -5591,9 +6236,10 @@ class Program:
         return tables
 
 
-def named_rows(batch: Batch) -> tuple[str, list[Any]]:
+def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
+    """Made as they are asked for, which spares the garbage collector."""
     cells = zip(*batch.columns, strict=True)
-    return batch.table.name, list(map(tuple.__new__, repeat(batch.table.row), cells))
+    return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
 
 
 class XmlProgram(Program):
@@ -5609,7 +6255,7 @@ class XmlProgram(Program):
 
     @cached_property
     def document(self) -> Context:
-        return Context(Layout(self.states))
+        return Context(StateLayout(self.states))
 
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):
@@ -5655,31 +6301,10 @@ class XmlProgram(Program):
         return choose
 
 
-# == Interface ==
+# == Start ==
 
 PROGRAM = make_program()
 TABLES = PROGRAM.tables
-AnyRow: TypeAlias = ReadingsRow
-
-
-def rows(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, AnyRow]]:
-    """Each row with its table's name, as the source is read."""
-    return PROGRAM.rows(source, **options)
-
-
-def batches(
-    source: Source, **options: Unpack[ReadOptions]
-) -> Iterator[tuple[str, list[AnyRow]]]:
-    """The same rows, many of one table at a time."""
-    return PROGRAM.batches(source, **options)
-
-
-def read(source: Source, **options: Unpack[ReadOptions]) -> dict[str, list[Any]]:
-    """Every table, whole. A repeated key is an error."""
-    return PROGRAM.read(source, **options)
-
 
 if __name__ == "__main__":
     sys.exit(run_script(TABLES, batches))
