@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from cases import XSI, compiled, descriptor, element, schema, table
+from cases import XSI, compiled, descriptor, element, schema, table, tables_of
 from random_cases.cases import seeds
 from random_cases.engines import MACHINE, Way, assert_same, outcome
 
@@ -173,3 +173,13 @@ def test_patterns_agree_with_the_machine_on_one_odd_place(seed, tmp_path):
         source = [each.encode() for each in source]
         got = outcome(parser, source, Way("read", "patterns", size))
         assert_same(got, outcome(parser, source, MACHINE), text)
+
+
+@pytest.mark.parametrize(
+    "text", ["<![CDATA[]]]]><![CDATA[>]]>", "]]<!--c-->>", "&#93;]>"]
+)
+def test_an_xml_column_holds_the_end_of_a_cdata_section(text, tmp_path):
+    load = descriptor(table("r", 'NODE="r"', 'NODE="c" TYPE="xml"'))
+    source = f"<log>{f'<r><c>{text}</c></r>' * 50}</log>"
+    rows = tables_of(compiled(tmp_path, None, load), source)["r"]
+    assert [markup for markup, _ in rows] == ["<c>]]&gt;</c>"] * 50

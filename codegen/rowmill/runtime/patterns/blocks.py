@@ -123,7 +123,8 @@ class Block:
         """A column of matched elements, or None, as XML again."""
         for key in ("&", *self.stand_ins):
             column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
-        return column
+        # A reference or a section may have been all that kept these apart.
+        return [text and text.replace("]]>", "]]&gt;") for text in column]
 
 
 def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
