@@ -183,3 +183,10 @@ def test_an_xml_column_holds_the_end_of_a_cdata_section(text, tmp_path):
     source = f"<log>{f'<r><c>{text}</c></r>' * 50}</log>"
     rows = tables_of(compiled(tmp_path, None, load), source)["r"]
     assert [markup for markup, _ in rows] == ["<c>]]&gt;</c>"] * 50
+
+
+def test_a_namesake_in_another_namespace_starts_no_record(tmp_path):
+    parser = compiled(tmp_path, None, descriptor(table("r", 'UNIT="2"', B, 'NODE="c"')))
+    usual = "<a/><b>1</b><c>2</c><a/><b>1</b>" * 3000
+    source = f'<log>{usual}<a/><b>3</b><a xmlns="other"/><c>4</c></log>'
+    assert tables_of(parser, source)["r"][6000:] == [("3", "4", 6001)]

@@ -136,13 +136,12 @@ class Harvest:
         size, rest = matches.size, matches.rest
         items = Items(size, Items(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
-        if (
-            run.context.unit
-            and run.stages
-            and size
-            and not (is_last or rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+        if run.context.unit and size and not (is_last or rest.startswith("/")):
+            if run.stages:
+                raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+            # What seems to start the next record may be another namespace's name.
+            if "xmlns" in rest[: rest.find("<")]:
+                raise Unfinished(size - 1)
         self.members(run, items, matches)
         if self.peeled and size and rest:  # as it was before peeling
             (name,) = run.names
