@@ -158,3 +158,13 @@ def test_elements_that_are_kept_whole_do_not_share_a_spelling(tmp_path):
         for each in etree.fromstring(source)
     ]
     assert [row[0] for row in tables_of(parser, source)["t"]] == wanted
+
+
+@pytest.mark.parametrize(
+    ("type_", "text"), [("date", "2031-01-02Z"), ("datetime", "2031-01-02T03:04:05Z")]
+)
+def test_a_nul_does_not_make_two_values_of_one(type_, text, tmp_path):
+    tables = table("r", "", f'NODE="v" TYPE="{type_}"')
+    load = f"<JSONLOADFORMAT><TABLELIST>{tables}</TABLELIST></JSONLOADFORMAT>"
+    with pytest.raises(rowmill.ParseError, match=f"is not a {type_}"):
+        compiled(tmp_path, None, load).read(f'{{"v": "{text}\\u0000{text}"}}'.encode())

@@ -167,7 +167,7 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
     quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
-    if quick is None:
+    if quick is None or joined.count("\0") >= len(present):  # a text has its own NUL
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
