@@ -15,7 +15,8 @@ import pytest
 
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.inputs.decoding import xml_as_utf8
-from rowmill.runtime.inputs.sources import XML_EXTENSIONS, inputs, stored_size
+from rowmill.runtime.inputs.files import XML_EXTENSIONS
+from rowmill.runtime.inputs.sources import inputs, stored_size
 
 LONG = b"<a>" + random.Random(0).randbytes(60_000).hex().encode() + b"</a>"
 

@@ -7,9 +7,8 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from .diagnostics import CompileError, Diagnostic
-from .runtime.errors import ParseError
+from .runtime.errors import ParseError, WriteError
 from .runtime.options import Limits, Reject
-from .runtime.writing.blueprint import WriteError
 
 if TYPE_CHECKING:
     from .parser import Parser

@@ -13,7 +13,8 @@ from .cache import CacheEntry
 from .diagnostics import Diagnostic, Report
 from .parser import Build, Parser
 from .rereading import Rereadable, rereadable
-from .runtime.inputs.sources import Input, Source, inputs
+from .runtime.inputs.sources import Source, inputs
+from .runtime.inputs.streams import Input
 from .runtime.options import Limits, Options
 from .runtime.text.predicates import predicates_from
 from .runtime.writing.blueprint import Blueprint

@@ -8,7 +8,7 @@ from .descriptor.model import Column, Descriptor, Table
 from .diagnostics import Report
 from .runtime.conversion.values import Fault, Form, Unfit
 from .runtime.errors import ParseError
-from .runtime.inputs.sources import Input
+from .runtime.inputs.streams import Input
 from .runtime.options import Options
 from .runtime.program import Program
 from .runtime.rows.reading import Pace, Reading

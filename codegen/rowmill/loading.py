@@ -20,7 +20,8 @@ from .diagnostics import CompileError, Diagnostic
 from .parser import program_from
 from .rereading import Rereadable, rereadable
 from .runtime.errors import ParseError
-from .runtime.inputs.sources import Input, Source, in_memory, inputs, stored_size
+from .runtime.inputs.sources import Source, inputs, stored_size
+from .runtime.inputs.streams import Input, in_memory
 from .runtime.options import Options
 from .runtime.outputs.folders import RejectsFile
 from .runtime.rows.reading import Pace

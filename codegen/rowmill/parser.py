@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 VOCABULARY = """
     program states rows.mapping conversion.kinds conversion.steps xml.canonical
     strict.program strict.rules json.program
-    text.columns text.cuts text.fields text.reading text.tags
+    text.columns text.cuts text.marks text.fields text.program text.sections text.tags
 """
 
 

@@ -10,7 +10,8 @@ from .descriptor.text_model import TextDescriptor
 from .diagnostics import Diagnostic
 from .parser import program_of
 from .rereading import rereadable
-from .runtime.inputs.sources import Input, Source, inputs
+from .runtime.inputs.sources import Source, inputs
+from .runtime.inputs.streams import Input
 from .runtime.options import Options
 from .runtime.rows.reading import Pace, Reading
 from .runtime.rows.vectors import ListVectors

@@ -8,7 +8,7 @@ from typing import Any
 from .destinations.urls import BAD_URL, is_postgresql, shown
 from .extras import require
 from .row_files import arrow_batches, batch_of, header_batch
-from .runtime.writing.blueprint import WriteError
+from .runtime.errors import WriteError
 from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
 
 NO_ROWS = "--query must be a statement that returns rows"

@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .extras import require
-from .runtime.inputs.sources import has_extension, inputs
+from .runtime.errors import WriteError
+from .runtime.inputs.files import has_extension
+from .runtime.inputs.sources import inputs
 from .runtime.outputs.cells import spell_decimal
 from .runtime.outputs.folders import TableFileNames
-from .runtime.writing.blueprint import WriteError
 from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch, SparseBatch
 
 if TYPE_CHECKING:

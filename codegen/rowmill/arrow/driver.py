@@ -9,7 +9,7 @@ from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from ..runtime.inputs.sources import Input
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import WORTH_COMPILING, XmlProgram
 from ..runtime.rows.vectors import Vectors

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
-from ..runtime.inputs.sources import DamagedStream, Input, in_memory
+from ..runtime.inputs.streams import DamagedStream, Input, in_memory
 from ..runtime.inputs.window import PADDING
 from .ahead import Foreseen, Lookout
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.inputs.sources import Input, Source, inputs
+from ..runtime.inputs.sources import Source, inputs
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.rows.reading import Pace, Reading, Splitter
 from ..runtime.tables import Table
-from ..runtime.text.reading import TextProgram
+from ..runtime.text.program import TextProgram
 from .conversion import Converter
 from .driver import ScanningDriver
 from .excerpts import Excerpts

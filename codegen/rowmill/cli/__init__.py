@@ -7,9 +7,8 @@ import click
 
 from ..diagnostics import CompileError
 from ..extras import MissingExtra
-from ..runtime.errors import DestinationError, MissingPredicate, ParseError
+from ..runtime.errors import DestinationError, MissingPredicate, ParseError, WriteError
 from ..runtime.outputs.folders import termination_as_interrupt
-from ..runtime.writing.blueprint import WriteError
 from .build import infer, init
 from .check import check
 from .ddl import ddl

@@ -68,7 +68,8 @@ def infer(
     job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists
 ) -> None:
     """Write an XSD that describes sample documents."""
-    from ..runtime.inputs.sources import XML_EXTENSIONS, inputs
+    from ..runtime.inputs.files import XML_EXTENSIONS
+    from ..runtime.inputs.sources import inputs
     from ..schema.infer import infer
     from ..schema.samples import sample
     from ..schema.xsd_writer import xsd_files

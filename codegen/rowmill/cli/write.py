@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
-from ..runtime.writing.blueprint import WriteError
 from .build import compiler_for, if_exists_option
 from .options import job_options
 from .output import StandardOutput, counted, say, show_diagnostics

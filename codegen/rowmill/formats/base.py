@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 from ..diagnostics import Report, Unwritable
 from ..plan import Plan
-from ..runtime.inputs.sources import Input, has_extension
+from ..runtime.inputs.files import has_extension
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.writing.blueprint import Blueprint
 

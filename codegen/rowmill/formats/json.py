@@ -12,7 +12,7 @@ from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
 from ..plan import Plan
 from ..plan.json_plan import make_json_plan
-from ..runtime.inputs.sources import Input
+from ..runtime.inputs.streams import Input
 from ..runtime.json.reader import JSON_EXTENSIONS
 from ..runtime.options import Options
 from ..schema.json_shapes import JsonSample, sample_json

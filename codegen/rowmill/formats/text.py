@@ -14,9 +14,10 @@ from ..plan.text import make_text_plan
 from ..plan.text_rules import tells_line_ends_apart
 from ..runtime.errors import ParseError
 from ..runtime.inputs.characters import decoded_blocks
-from ..runtime.inputs.sources import Input, has_extension
+from ..runtime.inputs.files import has_extension
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.text.reading import TEXT_EXTENSIONS
+from ..runtime.text.program import TEXT_EXTENSIONS
 from ..sniffing.splits import likely_splits
 from ..sniffing.survey import Survey, head_of
 from .base import Format

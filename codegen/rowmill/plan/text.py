@@ -12,7 +12,7 @@ from ..runtime.rows.mapping import Column, Entry, Needs, Pick, Route
 from ..runtime.rows.view import FILE
 from ..runtime.text.columns import FieldKey, FieldSet, Wanted
 from ..runtime.text.fields import ByPattern, BySpan, Finder
-from ..runtime.text.reading import Splitting
+from ..runtime.text.program import Splitting
 from ..runtime.text.sections import Section
 from ..runtime.text.tags import ByTag
 from ..schema.model import Simple

@@ -1,4 +1,4 @@
-"""What goes wrong while reading and storing."""
+"""What goes wrong while reading, storing and writing."""
 
 from typing import Literal, TypeAlias
 
@@ -33,3 +33,21 @@ class DestinationError(Exception):
 
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+class WriteError(ValueError):
+    """Rows that cannot be written: which, and why. Rows count from 1."""
+
+    def __init__(
+        self, reason: str, table: str = "", row: int = 0, column: str = ""
+    ) -> None:
+        super().__init__(reason, table, row, column)
+        self.reason = reason
+        self.table = table
+        self.row = row
+        self.column = column
+
+    def __str__(self) -> str:
+        places = {"table": self.table, "row": self.row, "column": self.column}
+        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
+        return f"{where}: {self.reason}" if where else self.reason

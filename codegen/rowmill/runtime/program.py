@@ -7,7 +7,9 @@ from math import inf
 from threading import local
 from typing import Any, Unpack
 
-from .inputs.sources import XML_EXTENSIONS, Input, Source, inputs
+from .inputs.files import XML_EXTENSIONS
+from .inputs.sources import Source, inputs
+from .inputs.streams import Input
 from .options import Options, ReadOptions
 from .patterns.lane import Patterns
 from .patterns.lessons import Lessons

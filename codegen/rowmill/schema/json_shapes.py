@@ -10,8 +10,9 @@ from itertools import chain
 from typing import Any
 
 from ..runtime.errors import ParseError
-from ..runtime.inputs.sources import Input
-from ..runtime.json.reader import JsonKey, JsonReader, JsonValue
+from ..runtime.inputs.streams import Input
+from ..runtime.json.reader import JsonReader
+from ..runtime.json.values import JsonKey, JsonValue
 from ..runtime.options import Options
 from .spellings import Spellings
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from ..runtime.errors import ParseError
-from ..runtime.inputs.sources import Input
+from ..runtime.inputs.streams import Input
 from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name
 from ..runtime.options import Options
 from ..runtime.xml.markup import XmlReader

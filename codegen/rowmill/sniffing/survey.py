@@ -12,7 +12,7 @@ from ..descriptor.text_model import TextColumn, TextTable, spelled_name
 from ..plan.text_rules import TextRules
 from ..runtime.errors import ParseError
 from ..runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
-from ..runtime.inputs.sources import Input
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.text.columns import FieldReader, FieldSet
 from ..runtime.text.fields import NAMELESS, ByPattern, ByPlace, Finder

@@ -15,7 +15,9 @@ from xml.parsers import expat
 from ..arrow.stream import Widened
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
-from ..runtime.inputs.sources import Input, files_named, source_name
+from ..runtime.inputs.files import files_named
+from ..runtime.inputs.sources import source_name
+from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
 from ..runtime.program import XmlProgram
 from .pieces import Piece, PieceReader, Work

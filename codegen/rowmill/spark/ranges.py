@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..arrow.driver import ScanningDriver
 from ..runtime.errors import ParseError
-from ..runtime.inputs.sources import Input
+from ..runtime.inputs.streams import Input
 from ..runtime.inputs.window import count_lines
 from ..runtime.options import Options
 from ..runtime.program import XmlProgram

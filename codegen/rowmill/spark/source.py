@@ -20,7 +20,7 @@ from ..emit import bare_source
 from ..rereading import rereadable
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import inputs
-from ..runtime.text.reading import UnreadText
+from ..runtime.text.program import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .pieces import Piece, PieceReader, Work
 from .ranges import BadCut, Unsplittable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import ParseError
 from .decoding import as_utf8, line_ends_in, marked_encoding
-from .sources import Input
+from .streams import Input
 
 TEXT_BLOCK = 3 << 15  # bytes
 NAME_THE_ENCODING = (

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from ..errors import ParseError
-from .sources import Input
+from .streams import Input
 
 _DECODING_CHUNK = 1 << 16
 _BYTE_ORDER_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first

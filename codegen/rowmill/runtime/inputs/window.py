@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from .sources import Input
+from .streams import Input
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
 WORTH_REUSING = 1 << 20

@@ -5,7 +5,6 @@ It gives exactly the raw rows that the machine would, or declines.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, compress, repeat
-from json.encoder import encode_basestring
 from operator import is_, is_not
 from types import NoneType
 from typing import Any, NamedTuple
@@ -13,31 +12,13 @@ from typing import Any, NamedTuple
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
 from ..rows.vectors import Index, Values, Vectors
-from .reader import JsonKey, JsonValue
 from .states import JsonBranch, JsonSpot
+from .values import JsonKey, JsonValue, compact_json, scalar_text
 
 KEY_LABEL = -1
 PLACE_LABEL = -2  # among the members of an object or an array
 REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
 MEMBER_LABEL = -4  # which of the run's members a value is in, if that is asked for
-
-
-def scalar_text(scalar: str | bytes | bool | None) -> str | None:
-    """A number that has to be told from a string comes as bytes."""
-    if isinstance(scalar, bool):
-        return "true" if scalar else "false"
-    return scalar.decode() if isinstance(scalar, bytes) else scalar
-
-
-def compact_json(value: Any) -> str:
-    if isinstance(value, str):
-        return encode_basestring(value)
-    if isinstance(value, list):
-        return f"[{','.join(map(compact_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{encode_basestring(k)}:{compact_json(v)}" for k, v in value.items())
-        return f"{{{','.join(pairs)}}}"
-    return scalar_text(value) or "null"
 
 
 class JsonDeclined(Exception):

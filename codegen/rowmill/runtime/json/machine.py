@@ -9,9 +9,9 @@ from ..errors import ParseError, Remedy
 from ..options import Options
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw, Record
-from .columns import compact_json, scalar_text
-from .reader import JsonReader, JsonValue
+from .reader import JsonReader
 from .states import JsonSpot, JsonSpots
+from .values import JsonValue, compact_json, scalar_text
 
 
 class JsonUse(NamedTuple):

@@ -8,7 +8,7 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..options import Options
 from ..program import Program
 from ..rows.layout import Slot

@@ -6,12 +6,15 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..errors import ParseError
-from ..inputs.sources import Input, has_extension
+from ..inputs.files import has_extension
+from ..inputs.streams import Input
 from ..options import Options
-from .text import JsonWindow
+from .flaws import has_lone_surrogate, has_more_keys
+from .values import JsonKey, JsonValue
+from .window import JsonWindow
 
 JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
 JSON_EXTENSIONS = (".json", ".geojson", ".jsonld", ".har", *JSON_LINES_EXTENSIONS)
@@ -28,62 +31,9 @@ RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
 WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
 NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
 RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
-KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
-JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
-SURROGATE_ESCAPES = re.compile(
-    r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
-)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
 KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
-
-JsonKey: TypeAlias = str | int  # in an array, a place from 1
-
-
-def has_more_keys(text: str, count: int) -> bool:
-    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
-    # Each count is exact or too high, and costs more than the one before.
-    return (
-        text.count(":") > count
-        and len(KEY_ENDS.findall(text)) > count
-        and JSON_STRINGS.sub("", text).count(":") > count
-    )
-
-
-def has_lone_surrogate(text: str) -> bool:
-    is_suspect = "\\" in text and ("\\ud" in text or "\\uD" in text)
-    return is_suspect and any(SURROGATE_ESCAPES.findall(text))
-
-
-class JsonValue:
-    """A value that is being read, and where it begins."""
-
-    __slots__ = ("above", "closer", "column", "count", "key", "keys", "line", "use")
-
-    def __init__(
-        self, above: "JsonValue | None", key: JsonKey, line: int, column: int
-    ) -> None:
-        self.above = above
-        self.key = key
-        self.line = line
-        self.column = column
-        self.closer = ""  # of an object or an array
-        self.count = 0  # of its members so far
-        self.keys: set[JsonKey] = set()
-        self.use: Any = None  # the subclass's
-
-    @property
-    def path(self) -> str:
-        keys, value = [], self
-        while value.above:
-            keys += [value.key] * isinstance(value.key, str)
-            value = value.above
-        return "/" + "/".join(map(str, reversed(keys)))
-
-    def explained(self, reason: str) -> str:
-        """In a long line, the line alone does not say where."""
-        where = f" (at character {self.column:,} of the line)"
-        return reason + where * (self.column > 200)
 
 
 class JsonReader(JsonWindow):

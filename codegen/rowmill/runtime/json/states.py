@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..rows.layout import Layout, Opening, Slot
 from ..states import Fields, Open
-from .reader import JsonKey
+from .values import JsonKey
 
 
 class JsonState(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import ParseError, Remedy
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..options import Reject
 from .layout import Layout, Opening, Slot
 from .vectors import Index, Values, Vectors

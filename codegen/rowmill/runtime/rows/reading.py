@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import NamedTuple, Protocol
 
 from ..errors import ParseError
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..options import Options, Reject
 from .assembly import Assembly, Batch, Ledger
 from .mapping import Needs, Recipe

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from xml.parsers import expat
 
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..options import Options
 from ..patterns.blocks import Block
 from ..patterns.harvest import Harvest

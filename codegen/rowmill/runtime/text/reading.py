@@ -1,27 +1,19 @@
-"""The splitter of text: records and their fields, a whole block at a time."""
+"""One table's records and their fields, a whole block at a time."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, repeat
 from operator import methodcaller
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
 from ..errors import ParseError
-from ..inputs.characters import decoded_blocks
-from ..inputs.sources import Input, Source
-from ..options import Options, ReadOptions
-from ..program import Program
-from ..rows.layout import Layout
-from ..rows.mapping import Needs, Recipe
+from ..options import Options
 from ..rows.raw import Raw, Record
-from ..rows.reading import Pace
-from ..rows.vectors import Values, Vectors
-from ..states import Open
+from ..rows.vectors import Values
 from .columns import FieldFault, FieldReader, FieldSet
-from .cuts import Cut, predicate_named
-from .grids import Grid, GridLane, UncutLines, grid_of, list_columns
+from .cuts import Cut
+from .grids import Grid, GridLane, UncutLines, grid_of
 from .marks import TextFault
 from .sections import (
     Feed,
@@ -29,66 +21,10 @@ from .sections import (
     Records,
     Section,
     Sieve,
+    all_sections,
     skipped_lines,
 )
-from .sheets import Haul, Outer, RowBlock, TextSheet
-
-TEXT_EXTENSIONS = (
-    ".txt",
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".psv",
-    ".dat",
-    ".log",
-    ".ofx",
-    ".qfx",
-    ".qbo",
-    ".qif",
-    ".ris",
-    ".bib",
-    ".nbib",
-)
-MOST_NOTICES = 20
-RECORDS_A_BLOCK = 600
-LEAST_BLOCK = 1 << 14  # bytes
-
-
-class UnreadText(UserWarning):
-    """Some text is in no record or field, and the descriptor does not skip it."""
-
-
-class Splitting(NamedTuple):
-    sections: tuple[Section, ...]
-    encoding: str = "utf-8"
-    keeps_returns: bool = False  # a delimiter tells one line end from another
-
-    @property
-    def predicates(self) -> list[str]:
-        cuttings = (section.cutting for section in all_sections(self.sections))
-        names = (getattr(cutting, "predicate", "") for cutting in cuttings)
-        return list(dict.fromkeys(filter(None, names)))
-
-
-def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
-    for section in sections:
-        yield section
-        yield from all_sections(section.children)
-
-
-def text_layout(sections: Sequence[Section]) -> Layout:
-    layout = Layout()
-    for section in all_sections(sections):
-        layout.frame(section.frame)
-        for child in section.children:
-            layout.opening(Open(child.frame, {child.link: section.frame}))
-        for fields in section.fields + section.outer:
-            for take in fields.takes:
-                layout.slot(take.field)
-                if take.link:
-                    items = take.link.partition(".")[0]
-                    layout.opening(Open(items, {take.link: section.frame}))
-    return layout
+from .sheets import Haul, Outer, RowBlock
 
 
 class TableReader:
@@ -279,108 +215,3 @@ def shows_fault(
     reader.check_others()
     reader.check_continuations()
     return fault._replace(row=0) in reader.faults
-
-
-def no_location(place: object, slot: object) -> NoReturn:
-    raise AssertionError("rows of text come in sheets, which locate them")
-
-
-class TextSplitter:
-    def __init__(self, splitting: Splitting, layout: Layout, options: Options) -> None:
-        self.splitting = splitting
-        self.options = options
-        self.raw = Raw(layout, no_location)
-        self.consumed = 0
-        self.shares: Counter[str] = Counter()
-        self.record: Record | None = None
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-        self.hauls: list[Haul] = []
-        self.notices = 0
-        self.lanes = [GridLane(list_columns)]
-
-    def read(self, input: Input) -> Iterator[None]:
-        sections, encoding, keeps_returns = self.splitting
-        readers = [
-            TableReader(s, input.name, self.raw, self.options, self.lanes)
-            for s in sections
-        ]
-        size = partial(self.block_size, readers)
-        for block in decoded_blocks(input, encoding, keeps_returns, size):
-            for reader in readers:
-                for passage, cut in reader.feed.push(block):
-                    self.keep(reader, reader.read(passage, cut))
-            self.consumed = self.shares["text"] = self.consumed + block.size
-            yield
-        for reader in readers:
-            self.tell(input.name, reader)
-
-    def block_size(self, readers: list[TableReader]) -> int:
-        """Too few rows to set off the garbage collector, and enough to be worth a pass."""
-        frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
-        records = sum(self.raw.counts[frame] for frame in frames)
-        wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
-        usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
-        best = min((reader.block_size for reader in readers), default=0)
-        return self.options.block_size or best or usual
-
-    def keep(self, reader: TableReader, haul: Haul) -> None:
-        for error, record in reader.errors():
-            if not (self.on_fault and record):
-                raise error
-            self.on_fault(error, record)
-        for block in haul.blocks:
-            self.raw.counts[block.frame] += block.size
-        self.hauls.append(haul)
-
-    def tell(self, source: str, reader: TableReader) -> None:
-        unread = [
-            f"{source}:{line}: {text!r:.80} (the first such text) {remark}"
-            for remark, (line, text) in reader.unread.items()
-        ]
-        counted = [
-            f"{source}: WHERE left out {count:,} of the records for the table {table}"
-            for table, count in (+reader.passed_over).items()
-        ]
-        for notice in unread + counted if self.options.notices else unread:
-            self.notices += 1
-            if self.notices > MOST_NOTICES + 1:
-                return
-            if self.notices > MOST_NOTICES:
-                notice = "there are more notices like these"
-            (self.options.notices or partial(warnings.warn, category=UnreadText))(
-                notice
-            )
-
-    def hand_over(self, vectors: Vectors) -> None:
-        for haul in self.hauls:
-            for block in haul.blocks:
-                if block.size:
-                    self.raw.sheets[block.frame].append(TextSheet(haul, block, vectors))
-        self.hauls.clear()
-
-
-class TextProgram(Program):
-    extensions = TEXT_EXTENSIONS
-
-    def __init__(self, splitting: Splitting, recipes: Sequence[Recipe]) -> None:
-        super().__init__(recipes, Needs())
-        self.splitting = splitting
-        self.layout = text_layout(splitting.sections)
-        self.predicates = splitting.predicates
-
-    def run(
-        self, source: Source, pace: Pace, options: Options
-    ) -> Iterator[tuple[str, Iterator[Any]]]:
-        return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
-
-    def options(self, keywords: ReadOptions) -> Options:
-        """Each PREDICATE is a keyword too."""
-        others: dict[str, Any] = dict(keywords)
-        own = {name: others.pop(name) for name in self.predicates if name in others}
-        options = Options(**others)
-        return options._replace(predicates={**options.predicates, **own})
-
-    def splitter(self, options: Options) -> TextSplitter:
-        for name in self.predicates:
-            predicate_named(name, options.predicates)
-        return TextSplitter(self.splitting, self.layout, options)

@@ -147,3 +147,9 @@ class Sieve:
             records = records.matching(section.where)
             self.passed_over -= len(records.texts)
         return records
+
+
+def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
+    for section in sections:
+        yield section
+        yield from all_sections(section.children)

@@ -8,7 +8,8 @@ from typing import IO, Any, TypeAlias
 
 from ..conversion.kinds import DECIMAL, EXACTLY, INTEGER
 from ..conversion.values import Fault, Form, convert_all
-from .blueprint import CellKey, Cells, Fold, Layer, nests_in, once_each, values_at
+from .blueprint import Fold, Layer, nests_in
+from .cells import CellKey, Cells, once_each, values_at
 from .pieces import Pieces, joined_rows, joined_run, pieces_between
 
 # Elements in a row that have one name: that name, their number, and their position.

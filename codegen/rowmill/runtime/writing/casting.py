@@ -5,23 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..errors import WriteError
 from ..names import XML, local_name, namespace_of, qualified
 from ..strict.facets import either
 from ..strict.rules import AnyName, Declared, Rules
 from ..strict.subjects import UNCHECKED, Rulebook, Subject
 from ..xml.scopes import Scope, is_xml_name
-from .blueprint import (
-    Blueprint,
-    CellKey,
-    Cells,
-    Fill,
-    Inlet,
-    Nest,
-    Stencil,
-    WriteError,
-    is_uniform,
-    nests_in,
-)
+from .blueprint import Blueprint, Fill, Inlet, Nest, Stencil, nests_in
+from .cells import CellKey, Cells, is_uniform
 
 
 class Occasion(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from operator import eq
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..names import local_name
 from ..strict.progress import Progress
@@ -12,6 +12,7 @@ from .arranging import Arranger, Sibling, siblings_of, stumble
 from .blueprint import Nest, Stencil
 from .broods import Streaks
 from .casting import Casting
+from .pieces import Pieces
 
 # What one part comes to in a row. A name stands for one element, and "" for none.
 Shape: TypeAlias = Streaks | str
@@ -189,3 +190,32 @@ class Family:
                 return self.lack(child)
         column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
         return column, "the value is null" if column else "nothing fills it"
+
+
+FEW_UNEVEN_PARTS = 3  # these make few patterns
+
+
+class Offspring(NamedTuple):
+    """What one child of a stencil comes to, in each row."""
+
+    pieces: Pieces
+    shapes: Shapes
+    is_even: bool = False  # every row has the same shape
+    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+
+def patterns_of(
+    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
+) -> Sequence[object]:
+    """Equal for rows whose children take the same order; None where it is known right."""
+    uneven = [part.shapes for part in parts if not part.is_even]
+    if len(uneven) < 2:
+        return list(uneven[0]) if uneven else [()] * size
+    patterns = zip(*uneven, strict=True)
+    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
+    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
+        return list(patterns)
+    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
+    if 1 not in doubts:
+        return [None] * size
+    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]

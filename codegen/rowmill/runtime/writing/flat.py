@@ -7,21 +7,12 @@ from itertools import compress, repeat, takewhile
 from typing import Any
 
 from ..conversion.kinds import DECIMAL, INTEGER
+from ..errors import WriteError
 from ..strict.subjects import Subject
-from .blueprint import (
-    HOLDERS,
-    CellKey,
-    Cells,
-    Inlet,
-    Layer,
-    Nest,
-    WriteError,
-    nests_in,
-    typed_column,
-    values_at,
-)
+from .blueprint import Inlet, Layer, Nest, nests_in
 from .broods import Broods, Fences, changes_in
 from .casting import filled_rows
+from .cells import HOLDERS, CellKey, Cells, typed_column, values_at
 from .intake import comparable
 from .rendering import Renderer
 from .seen import SeenGroups

@@ -8,9 +8,11 @@ from operator import iadd, itemgetter
 from typing import Any, TypeAlias
 
 from ..conversion.kinds import DECIMAL, INTEGER
+from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
-from .blueprint import Cells, Inlet, Layer, WriteError, once_each, typed_column
+from .blueprint import Inlet, Layer
+from .cells import Cells, once_each, typed_column
 from .spelling import Spelled, cell_of, spelled_column
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]

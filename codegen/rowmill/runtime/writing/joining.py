@@ -4,17 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from .blueprint import (
-    HOLDERS,
-    Cells,
-    Layer,
-    Nest,
-    Stencil,
-    WriteError,
-    nests_in,
-    values_at,
-)
+from ..errors import WriteError
+from .blueprint import Layer, Nest, Stencil, nests_in
 from .broods import Broods, fences_of
+from .cells import HOLDERS, Cells, values_at
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
 from .rendering import Renderer
 from .scratch import blob_columns, insert_columns, row_blobs, scratch_database

@@ -9,8 +9,9 @@ from ..strict.rules import AnyName, Declared
 from ..strict.subjects import Subject
 from ..xml.canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
 from ..xml.scopes import XMLNS
-from .blueprint import Cells, Fill, Stencil, has_null, is_uniform
+from .blueprint import Fill, Stencil
 from .casting import Casting, checked_name, given_rows, is_nillable, term_in
+from .cells import Cells, has_null, is_uniform
 from .fragments import checked_fragment, first_fault
 from .pieces import Pieces, piece_of, spread
 from .proofreading import Proofreader, merged_texts

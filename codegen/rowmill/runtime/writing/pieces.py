@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import TypeAlias
 
-from .blueprint import is_uniform
+from .cells import is_uniform
 
 # In turn, they make a text for each row. A string is the same in all rows.
 Pieces: TypeAlias = list[str | Sequence[str]]

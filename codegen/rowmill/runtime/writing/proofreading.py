@@ -9,13 +9,15 @@ from typing import Any
 from ..conversion.kinds import BOOLEAN, DECIMAL, INTEGER
 from ..conversion.steps import Formats, Separators, Zone
 from ..conversion.values import Form
+from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..strict.facets import identities_in
 from ..strict.rules import Datatype
 from ..strict.subjects import Demand, Rulebook
 from ..strict.validation import Validator
 from ..xml.scopes import Scope
-from .blueprint import Cells, Fill, WriteError, is_uniform, with_nulls, without_nulls
+from .blueprint import Fill
+from .cells import Cells, is_uniform, with_nulls, without_nulls
 
 NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")

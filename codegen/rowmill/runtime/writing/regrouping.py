@@ -5,7 +5,8 @@ from contextlib import ExitStack, suppress
 from itertools import chain, takewhile
 from typing import Any
 
-from .blueprint import Cells, WriteError
+from ..errors import WriteError
+from .cells import Cells
 from .flat import Nesting, Tier
 from .intake import ROWS_AT_A_TIME
 from .rendering import Renderer

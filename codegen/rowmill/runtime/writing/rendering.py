@@ -3,59 +3,24 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..errors import WriteError
 from ..names import local_name
 from ..strict.rules import AnyName, Declared
 from ..strict.subjects import Subject
 from ..xml.canonical import declarations, start_tag
 from .arranging import Sibling
-from .blueprint import (
-    HOLDERS,
-    Blueprint,
-    Cells,
-    Nest,
-    Stencil,
-    WriteError,
-    has_null,
-    inner_margin,
-    is_uniform,
-)
+from .blueprint import Blueprint, Nest, Stencil, inner_margin
 from .broods import Overflow, cut_at, streaks_of, texts_key
 from .casting import Casting, filled_rows, is_nillable, term_in
-from .families import Family, Misfit, Shapes, Sometimes, doubtful_rows, streaks_in
+from .cells import HOLDERS, Cells, has_null, is_uniform
+from .families import Family, Misfit, Offspring, Sometimes, patterns_of, streaks_in
 from .leaves import Leaves
 from .pieces import Pieces, joined_rows, spread
 
 ORDERS_KEPT = 1 << 12
-FEW_UNEVEN_PARTS = 3  # these make few patterns
 NIL_TAG_END = ' xsi:nil="true"/>'
-
-
-class Offspring(NamedTuple):
-    """What one child of a stencil comes to, in each row."""
-
-    pieces: Pieces
-    shapes: Shapes
-    is_even: bool = False  # every row has the same shape
-    items: Sequence[Sequence[str]] | None = None  # if a row can have several
-
-
-def patterns_of(
-    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
-) -> Sequence[object]:
-    """Equal for rows whose children take the same order; None where it is known right."""
-    uneven = [part.shapes for part in parts if not part.is_even]
-    if len(uneven) < 2:
-        return list(uneven[0]) if uneven else [()] * size
-    patterns = zip(*uneven, strict=True)
-    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
-    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
-        return list(patterns)
-    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
-    if 1 not in doubts:
-        return [None] * size
-    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]
 
 
 class Renderer:

@@ -6,7 +6,7 @@ from itertools import islice
 from operator import lt
 from typing import Any
 
-from .blueprint import WriteError
+from ..errors import WriteError
 from .broods import Fences, cut_at
 from .scratch import Tape, scratch_database
 

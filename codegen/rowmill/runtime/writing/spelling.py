@@ -33,7 +33,8 @@ from ..conversion.values import (
     convert_quickly,
 )
 from ..outputs.cells import spell_binary, spell_double, spell_json
-from .blueprint import Inlet, is_uniform, once_each, with_nulls, without_nulls
+from .blueprint import Inlet
+from .cells import is_uniform, once_each, with_nulls, without_nulls
 
 # Equal values of these types have one spelling.
 SOLE_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from ..conversion.kinds import DECIMAL, DOUBLE
 from ..conversion.steps import Separators
+from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from ..strict.validation import Validator
-from .blueprint import Blueprint, Cells, Inlet, WriteError
+from .blueprint import Blueprint, Inlet
 from .broods import Overflow
+from .cells import Cells
 from .flat import Nesting, chain_of
 from .fragments import first_fault
 from .intake import ColumnBatch, Intake, column_batches, constant_cells

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import ParseError
-from ..inputs.sources import DamagedStream, Input, in_memory
+from ..inputs.streams import DamagedStream, Input, in_memory
 from ..inputs.window import count_lines
 from .lookahead import MEMBER_START
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 from xml.parsers import expat
 
 from ..errors import ParseError
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..names import local_name
 from ..options import Options
 from ..rows.layout import Slot

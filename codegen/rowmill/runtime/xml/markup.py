@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from ..errors import ParseError
 from ..inputs.decoding import xml_as_utf8
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..inputs.window import Window, count_lines
 from ..options import Options
 from .doctype import ENTITY_REFERENCE, Doctype

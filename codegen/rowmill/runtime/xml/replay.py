@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 from ..inputs.window import Window, count_lines
 from ..options import Options
 from ..rows.layout import Opening, Slot

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ..inputs.characters import decoded_blocks
-from ..inputs.sources import Input
+from ..inputs.streams import Input
 
 JSON_SPACE = re.compile(r"[ \t\n]*+")
 
