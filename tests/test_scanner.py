@@ -1,8 +1,10 @@
 """What the scanner takes, and how its kernels are kept."""
 
+import io
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -80,3 +82,16 @@ def test_one_byte_encodings_are_read_as_their_codecs_read_them(tmp_path, encodin
         with pytest.raises(ParseError, match="bytes 81") as caught:
             parser.to_arrow(damaged, engine="scanner")
         assert caught.value.line == len(texts) + 1
+
+
+def test_whatever_a_stream_raises_on_another_thread_ends_the_run(tmp_path):
+    class Stopping(io.BytesIO):
+        def read(self, size=-1):
+            if threading.current_thread() is not threading.main_thread():
+                raise SystemExit
+            return super().read(size)
+
+    parser = compiled(tmp_path, None, descriptor(table("r", 'NODE="r"', 'NODE="a"')))
+    source = Stopping(b"<log>%b</log>" % (b"<r><a>1</a></r>" * 500_000))
+    with pytest.raises(SystemExit):
+        parser.to_arrow(source, 2, engine="scanner", block_size=4096)

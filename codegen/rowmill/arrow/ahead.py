@@ -9,12 +9,13 @@ import re
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ExitStack
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 from ..runtime.inputs.window import PADDING, Window
 from .arena import Shapes, Texts
-from .crew import Crew
+from .crew import Crew, failing
 from .worker import Scanned, Setting, Worker
 
 MOST_THREADS = 4  # more would only wait for the one that makes the tables
@@ -145,14 +146,13 @@ class AheadWindow(Window):
         """Read a block and scan it, while it is still in this core's cache."""
         guess = self.lookout.guess
         assert guess
-        try:
+        with ExitStack() as outcome:
             with self.reading:
                 future, offset = self.unread.popleft(), self.carry_offset
+                outcome.enter_context(failing(future))
                 data, end, is_last, _ = self.read_block(guess)
             foreseen = self.lookout.foresee(guess, data, end, offset) if end else None
             future.set_result(Block(data, end, is_last, foreseen))
-        except Exception as error:  # noqa: BLE001 (it is raised in its turn)
-            future.set_exception(error)
 
     def read_block(self, guess: Guess) -> Block:
         if self.is_exhausted:

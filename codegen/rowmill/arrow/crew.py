@@ -1,11 +1,24 @@
 """Threads that share jobs with the one that wants their results."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+
+
+@contextmanager
+def failing(future: Future[Any]) -> Iterator[None]:
+    """Whatever is raised goes to the future, or its reader would wait for ever."""
+    try:
+        yield
+    except BaseException as error:
+        if not future.done():
+            future.set_exception(error)
+        if not isinstance(error, Exception):  # an interrupt does not wait for its turn
+            raise
 
 
 class Crew:
@@ -30,10 +43,8 @@ class Crew:
             job, future = self.waiting.popleft()
         except IndexError:
             return False
-        try:
+        with failing(future):
             future.set_result(job())
-        except Exception as error:  # noqa: BLE001 (it is raised with the result)
-            future.set_exception(error)
         return True
 
     def result(self, future: Future[Result]) -> Result:
