@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from cases import XSI, compiled, descriptor, element, schema, table, tables_of
+from cases import XSI, compiled, descriptor, element, error_of, schema, table, tables_of
 from random_cases.cases import seeds
 from random_cases.engines import MACHINE, Way, assert_same, outcome
 
@@ -190,3 +190,9 @@ def test_a_namesake_in_another_namespace_starts_no_record(tmp_path):
     usual = "<a/><b>1</b><c>2</c><a/><b>1</b>" * 3000
     source = f'<log>{usual}<a/><b>3</b><a xmlns="other"/><c>4</c></log>'
     assert tables_of(parser, source)["r"][6000:] == [("3", "4", 6001)]
+
+
+def test_a_stray_bracket_is_quoted_and_not_the_space_before_it(tmp_path):
+    source = "<log>\n<a>1</a><c/>\n><a>2</a><c/></log>"
+    error = error_of(parser_for(tmp_path, unit, strict=True), source)
+    assert "the text '>' is not allowed" in error.reason

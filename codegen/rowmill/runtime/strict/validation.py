@@ -105,7 +105,8 @@ class Validator:
         if subject.text:
             self.parts.append(data)
         elif subject.filler is not None and data.strip(subject.filler):
-            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
+            text = data.lstrip(XML_SPACE) or data[:1]
+            shown = text.partition(">")[0].rstrip(XML_SPACE)[:40] or text[:1]
             wanted = "to hold only elements" if subject.filler else "to be empty"
             why = ", which is xsi:nil," if subject.is_nil else ""
             own = local_name(subject.name)
