@@ -1,11 +1,12 @@
 """The compiler's work grows with a job's width, and no faster. Calls are counted."""
 
 import cProfile
+import io
 import pstats
 
 import pytest
 
-from cases import element, saved, schema
+from cases import compiled, descriptor, element, saved, schema, table
 from rowmill.checking import check_job
 from rowmill.compiler import Job
 
@@ -64,4 +65,20 @@ def calls_to_check(job):
 )
 def test_three_times_the_width_is_three_times_the_work(tmp_path, job_of):
     _, narrow, wide = (calls_to_check(job_of(tmp_path, n)) for n in (3, 120, 360))
+    assert wide < 3.2 * narrow
+
+
+def calls_to_write(folder, width):
+    names = [f"c{n}" for n in range(width)]
+    xsd = schema(element("log", element("r*", *names)))
+    load = descriptor(table("r", 'NODE="r"', *(f'NODE="{name}"' for name in names)))
+    parser, out = compiled(folder, xsd, load), io.BytesIO()
+    profile = cProfile.Profile()
+    profile.runcall(parser.write, [dict.fromkeys(names, "x")], out)
+    assert out.getvalue().count(b">x<") == width
+    return pstats.Stats(profile).total_calls
+
+
+def test_a_writer_of_three_times_the_width_is_three_times_the_work(tmp_path):
+    _, narrow, wide = (calls_to_write(tmp_path, n) for n in (3, 120, 360))
     assert wide < 3.2 * narrow

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
@@ -69,6 +69,31 @@ class Wants(NamedTuple):
 
     added: list[Element]  # which need no data
     lacking: list[str]  # even so
+
+
+class Mapped(NamedTuple):
+    """Which particles of a content model a slot's children fill."""
+
+    names: Set[str] = frozenset()
+    fills_wildcards: bool = False
+
+    def has(self, particle: Particle) -> bool:
+        term = particle.term
+        if isinstance(term, Group):
+            return self != Mapped() and any(map(self.has, term.particles))
+        if isinstance(term, Wildcard):
+            return self.fills_wildcards
+        return term.name in self.names
+
+
+def mapped_in(slot: Slot) -> Mapped:
+    children = slot.children.values()
+    declared = {name for type_ in types_of(slot.elements) for name in type_.children}
+    has_others = any(
+        child.test.local == "*" or declared.isdisjoint(e.name for e in child.elements)
+        for child in children
+    )
+    return Mapped({e.name for child in children for e in child.elements}, has_others)
 
 
 class Slots:
@@ -178,7 +203,7 @@ class Slots:
         """Add what the schema requires and can supply itself; report what it cannot."""
         types = [] if slot.table and slot.table.ref else self.types(slot)
         for type_ in types:
-            added, lacking = self.needs(type_.content, slot)
+            added, lacking = self.needs(type_.content, mapped_in(slot))
             if not slot.children and any(each.nillable for each in slot.elements):
                 lacking = []  # it is written nil
             for element in added:
@@ -207,20 +232,23 @@ class Slots:
             self.complete(child)
 
     def needs(
-        self, particle: Particle | None, slot: Slot, within: tuple[Element, ...] = ()
+        self,
+        particle: Particle | None,
+        mapped: Mapped,
+        within: tuple[Element, ...] = (),
     ) -> Wants:
-        if particle is None or not (particle.least or is_mapped(particle, slot)):
+        if particle is None or not (particle.least or mapped.has(particle)):
             return Wants([], [])
         term = particle.term
         if isinstance(term, Group):
             if term.kind == "choice":
-                found = self.needs_of_choice(term, slot, within)
+                found = self.needs_of_choice(term, mapped, within)
             else:
-                found = [self.needs(part, slot, within) for part in term.particles]
+                found = [self.needs(part, mapped, within) for part in term.particles]
             added = [element for each in found for element in each.added]
             lacking = [what for each in found for what in each.lacking]
             return Wants(added, lacking if particle.least else [])
-        if is_mapped(particle, slot):
+        if mapped.has(particle):
             return Wants([], [])
         if isinstance(term, Wildcard):
             return Wants([], ["an element for its xs:any"])
@@ -229,19 +257,19 @@ class Slots:
         return Wants([], [f"the element {local_name(term.name)}"])
 
     def needs_of_choice(
-        self, choice: Group, slot: Slot, within: tuple[Element, ...]
+        self, choice: Group, mapped: Mapped, within: tuple[Element, ...]
     ) -> list[Wants]:
         """Of the mapped branches that lack nothing; or else of the first that does."""
-        every = [self.needs(part, slot, within) for part in choice.particles]
-        mapped = list(compress(every, (is_mapped(p, slot) for p in choice.particles)))
-        sound = [each for each in mapped if not each.lacking]
+        every = [self.needs(part, mapped, within) for part in choice.particles]
+        filled = list(compress(every, map(mapped.has, choice.particles)))
+        sound = [each for each in filled if not each.lacking]
         sound = sound or [each for each in every if not each.lacking][:1]
         if sound or not every:
             return sound
-        return [Wants([], [" or ".join(each.lacking[0] for each in mapped or every)])]
+        return [Wants([], [" or ".join(each.lacking[0] for each in filled or every)])]
 
     def needs_no_data(self, element: Element, within: tuple[Element, ...]) -> bool:
-        type_, bare = element.type, Slot(())
+        type_ = element.type
         return (
             element not in within
             and not type_.abstract
@@ -250,20 +278,5 @@ class Slots:
                 a.default is not None or not a.required
                 for a in type_.attributes.values()
             )
-            and not self.needs(type_.content, bare, (*within, element)).lacking
+            and not self.needs(type_.content, Mapped(), (*within, element)).lacking
         )
-
-
-def is_mapped(particle: Particle, slot: Slot) -> bool:
-    term, children = particle.term, slot.children.values()
-    if not children:
-        return False
-    if isinstance(term, Group):
-        return any(is_mapped(part, slot) for part in term.particles)
-    if isinstance(term, Wildcard):
-        declared = {name for t in types_of(slot.elements) for name in t.children}
-        return any(
-            child.test.local == "*" or not declared & {e.name for e in child.elements}
-            for child in children
-        )
-    return any(term.name == e.name for child in children for e in child.elements)

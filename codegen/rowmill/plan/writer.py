@@ -208,10 +208,11 @@ class Stencils:
             [*map(namespace_of, slot.attributes), *[XSI] * is_typed]
         )
         known = [type_ for element in slot.elements for type_ in element.types]
-        order = list(dict.fromkeys(name for type_ in known for name in type_.children))
+        declared = dict.fromkeys(name for type_ in known for name in type_.children)
+        order = {name: place for place, name in enumerate(declared)}
 
         def rank(child: Slot) -> tuple[float, ...]:
-            places = (order.index(e.name) for e in child.elements if e.name in order)
+            places = (order[e.name] for e in child.elements if e.name in order)
             place = min(places, default=inf)
             return (
                 place,

@@ -270,9 +270,14 @@ class Subject:
     def usual_term(self, name: str) -> Declared | AnyName | None:
         """What takes a child of this name; seldom does that depend on its place."""
         if name not in self.usual:
-            terms = [term_for(state, name) for state in self.structure.states.values()]
-            declared = [term for term in terms if isinstance(term, Declared)]
-            self.usual[name] = next(filter(None, declared or terms), None)
+            states = self.structure.states.values()
+            if not self.usual:  # the first declaration of each name
+                self.usual = {
+                    n: t for s in reversed([*states]) for n, t in s.on.items()
+                }
+            if name not in self.usual:
+                terms = (term_for(state, name) for state in states)
+                self.usual[name] = next(filter(None, terms), None)
         return self.usual[name]
 
     def after(self, progress: Progress, name: str, times: int) -> Progress | None:
