@@ -30,12 +30,11 @@ def progress_after(
     if onward := subject.after(progress, name, times):
         return onward
     # An unusual declaration may take some of them.
+    anywhere = subject.structure.anywhere
     for _ in range(times):
         if move := progress.move(name):
             progress = move[0]
-        elif not (
-            subject.structure.anywhere and subject.structure.anywhere.allows(name)
-        ):
+        elif not (anywhere and anywhere.allows(name)):
             return None
     return progress
 
@@ -48,10 +47,8 @@ def stumble(
     for part, _, name, times, _ in siblings:
         if not (onward := progress_after(subject, progress, name, times)):
             if progress.move(name):
-                return (
-                    part,
-                    f"{local_name(subject.name)} cannot hold {times:,} of {local_name(name)} here",
-                )
+                own, child = local_name(subject.name), local_name(name)
+                return part, f"{own} cannot hold {times:,} of {child} here"
             return part, subject.unexpected(progress, name)
         progress = onward
     return None if progress.is_complete else (None, subject.unexpected(progress, ""))
@@ -101,9 +98,8 @@ class Arranger:
     ) -> list[Sibling] | None:
         by_part: dict[int, list[Sibling]] = {-1: []}
         for sibling in siblings:
-            by_part.setdefault(
-                sibling.part if sibling.position is None else -1, []
-            ).append(sibling)
+            queue = sibling.part if sibling.position is None else -1
+            by_part.setdefault(queue, []).append(sibling)
         by_part[-1].sort(key=lambda sibling: sibling.position or 0)
         queues = list(by_part.values())
         ends = tuple(map(len, queues))
@@ -123,20 +119,15 @@ class Arranger:
                 return
             is_due = 0 in heads and (heads[0].position or 0) <= count + 1
             ranks = name_ranks(progress)
+            # By turn: a position that is due, rows and fillers, one that is not, spares.
             options = [
                 (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
                 for n, head in heads.items()
             ]
-            options += [
-                (
-                    1 if 0 in heads and spare.part in fillers and not is_due else 3,
-                    ranks.get(spare.name, inf),
-                    -1,
-                    spare,
-                )
-                for spare in spares
-                if unused[spare]
-            ]
+            for spare in filter(unused.get, spares):
+                fills_gap = 0 in heads and spare.part in fillers and not is_due
+                turn = 1 if fills_gap else 3
+                options.append((turn, ranks.get(spare.name, inf), -1, spare))
             for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
                 if onward := progress_after(
                     self.subject, progress, sibling.name, sibling.times
@@ -170,9 +161,9 @@ class Arranger:
             numbers = frozenset(number for number, _ in progress.ways)
             if numbers not in self.ahead:
                 self.ahead[numbers] = states_ahead(progress.table.states, numbers)
-            self.possible[progress, name] = bool(
-                self.subject.structure.anywhere
-            ) or any(term_for(state, name) for state in self.ahead[numbers])
+            terms = (term_for(state, name) for state in self.ahead[numbers])
+            anywhere = self.subject.structure.anywhere
+            self.possible[progress, name] = bool(anywhere) or any(terms)
         return self.possible[progress, name]
 
 

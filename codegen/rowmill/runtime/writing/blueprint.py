@@ -20,6 +20,11 @@ class Inlet(NamedTuple):
     ] = "data"
     value: str | None = None  # VALUE
 
+    @property
+    def is_read(self) -> bool:
+        """Whether the input's values for it count."""
+        return self.role not in ("ignored", "total")
+
 
 class Fill(NamedTuple):
     """What goes into a text or an attribute. Where there are several, they must agree."""
@@ -28,6 +33,11 @@ class Fill(NamedTuple):
     form: Form = Form()
     fixed: str | None = None  # by a predicate, or the schema's default
     is_required: bool = False
+
+    @property
+    def column(self) -> str:
+        """The one to blame, if it has any."""
+        return self.columns[0] if self.columns else ""
 
 
 class Fold(NamedTuple):
@@ -62,9 +72,7 @@ class Stencil(NamedTuple):
     type_column: str = ""
     present: str = ""
     other_attributes: str = ""
-    type_names: tuple[
-        str, ...
-    ] = ()  # for that column to choose from; else the one to use
+    type_names: tuple[str, ...] = ()  # the choice; or, with no column, the one to use
     lists: tuple[str, ...] = ()  # it repeats for each item of these columns
     maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
     nth: int = 0
@@ -81,9 +89,7 @@ class Layer(NamedTuple):
     stencil: Stencil
     inlets: tuple[Inlet, ...]
     key: str = ""
-    links: tuple[
-        Inlet, ...
-    ] = ()  # what `load` adds: a key if there is none, then joins
+    links: tuple[Inlet, ...] = ()  # what `load` adds: a key if it lacks one, then joins
     position: str = ""
     is_group: bool = True
 
@@ -102,7 +108,7 @@ def inner_margin(stencil: Stencil, margin: str) -> str:
     """What stands before each child: a line end and spaces, or nothing."""
     if stencil.is_mixed or not margin:
         return ""
-    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
+    return f"{margin}  " if len(margin) < DEEPEST_MARGIN else margin
 
 
 def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:

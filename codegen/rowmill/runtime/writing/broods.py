@@ -79,7 +79,7 @@ def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
 
 def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
     if names.count(name := names[0]) == len(names):
-        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
+        return once_each(lambda n: ((name, n, None),) if n else (), counts)
     return [
         tuple((name, len(list(same)), None) for name, same in groupby(run))
         for run in cut_at(names, [0, *accumulate(counts)])
@@ -98,11 +98,8 @@ class Broods:
         self.layer = layer
         self.overflow = overflow
         self.folds = folds
-        self.none: Brood = (
-            None,
-            (),
-            *(None if f.how == "same" else "0" for f in folds),
-        )
+        empty_folds = (None if fold.how == "same" else "0" for fold in folds)
+        self.none: Brood = (None, (), *empty_folds)
         self.has_rows = any(nests_in(layer.stencil))
         self.exact = {f.name for f in layer.inlets if f.form.kind in (INTEGER, DECIMAL)}
         self.owners: list[int] = []
@@ -184,9 +181,8 @@ class Broods:
         if not numbers or fold.column not in self.exact:
             numbers, faults = convert_all(values, Form(DECIMAL))
         for index, _ in faults:
-            raise cells.fault(
-                index, fold.column, f"SUM cannot add {values[index]!r:.60}"
-            )
+            reason = f"SUM cannot add {values[index]!r:.60}"
+            raise cells.fault(index, fold.column, reason)
         return list(map(exact_sum, cut_at(numbers, fences)))
 
     def packed(
@@ -218,9 +214,8 @@ class Broods:
         for id_ in [id_ for id_ in self.more if id_ in ids]:
             index = ids.index(id_)
             parts = [tuple(column[index] for column in columns), *self.more.pop(id_)]
-            for column, value in zip(
-                columns, self.merged(parts, parents, index), strict=True
-            ):
+            whole = self.merged(parts, parents, index)
+            for column, value in zip(columns, whole, strict=True):
                 column[index] = value
         keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
         parents.update(zip(keys, columns, strict=True))
@@ -233,13 +228,12 @@ class Broods:
         streaks, texts, *totals = zip(*parts, strict=True)
         merged = []
         for fold, values in zip(self.folds, totals, strict=True):
-            if fold.how == "same" and len(set(values)) > 1:
-                raise parents.fault(
-                    index, fold.column, unshared(list(dict.fromkeys(values)))
-                )
-            merged.append(
-                values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
-            )
+            if fold.how != "same":
+                merged.append(exact_sum(map(Decimal, values)))
+            elif len(distinct := list(dict.fromkeys(values))) > 1:
+                raise parents.fault(index, fold.column, unshared(distinct))
+            else:
+                merged.append(values[0])
         return tuple(chain(*streaks)), list(chain(*texts)), *merged
 
 

@@ -77,29 +77,18 @@ class Casting:
         """Constants alone call for an element, unless it could not do without data."""
 
         def lacks(fill: Fill | None) -> bool:
-            return (
-                fill is not None
-                and fill.fixed is None
-                and not constants.keys() & fill.columns
-            )
+            if fill is None or fill.fixed is not None:
+                return False
+            return not constants.keys() & fill.columns
 
         fills = [*stencil.attributes.values(), stencil.text or Fill()]
         own = [column for fill in fills for column in fill.columns]
-        own += filter(
-            None,
-            (
-                stencil.markup,
-                stencil.name_column,
-                stencil.type_column,
-                stencil.present,
-                stencil.other_attributes,
-            ),
-        )
+        own += filter(None, (stencil.markup, stencil.name_column, stencil.type_column))
+        own += filter(None, (stencil.present, stencil.other_attributes))
         data: list[CellKey] = [column for column in own if column not in constants]
         stands = any(constants.get(column) is not None for column in own)
-        needs_data = lacks(stencil.text) or any(
-            f.is_required and lacks(f) for f in fills
-        )
+        required = (fill for fill in fills if fill.is_required)
+        needs_data = lacks(stencil.text) or any(map(lacks, required))
         for child in stencil.children:
             if isinstance(child, Nest):
                 data.append(id(child))
@@ -150,9 +139,8 @@ class Casting:
         constants = self.occasions[id(stencil)].constants
         try:
             name = self.chosen(constants.get(stencil.name_column, local), names)
-            type_name = self.type_of(
-                stencil, constants.get(stencil.type_column, type_local)
-            )
+            type_local = constants.get(stencil.type_column, type_local)
+            type_name = self.type_of(stencil, type_local)
             return self.subject(term_in(holder, name), name, type_name)
         except ValueError:  # reported if the element comes to be written
             return self.subject(UNCHECKED, "", "")
@@ -170,12 +158,9 @@ class Casting:
     def raw(self, name: str) -> str:
         """With its prefix."""
         if name not in self.raw_names:
-            namespace, local = namespace_of(name), checked_name(
-                local_name(name), self.encoding
-            )
-            prefix = (
-                "xml" if namespace == XML else self.blueprint.prefixes.get(namespace)
-            )
+            local = checked_name(local_name(name), self.encoding)
+            space = namespace_of(name)
+            prefix = "xml" if space == XML else self.blueprint.prefixes.get(space)
             self.raw_names[name] = f"{prefix}:{local}" if prefix else local
         return self.raw_names[name]
 
@@ -188,9 +173,8 @@ class Casting:
         for name in names:
             if local_name(name) == local:
                 return name
-        raise ValueError(
-            f"{local!r:.60} is not {either(map(local_name, names)) if names else 'a name'}"
-        )
+        wanted = either(map(local_name, names)) if names else "a name"
+        raise ValueError(f"{local!r:.60} is not {wanted}")
 
     def type_of(self, stencil: Stencil, local: str | None) -> str:
         """The xsi:type to write, if any."""

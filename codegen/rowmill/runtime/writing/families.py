@@ -30,7 +30,7 @@ class Sometimes:
         self.marks = bytearray(map(bool, texts))
 
     def __getitem__(self, index: int) -> str:
-        return self.name * self.marks[index]
+        return self.name if self.marks[index] else ""
 
     def __iter__(self) -> Iterator[str]:
         return map(["", self.name].__getitem__, self.marks)
@@ -40,7 +40,9 @@ Shapes: TypeAlias = Sequence[Shape] | Sometimes
 
 
 def streaks_in(shape: Shape) -> Streaks:
-    return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
+    if isinstance(shape, str):
+        return ((shape, 1, None),) if shape else ()
+    return shape
 
 
 def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes:
@@ -108,9 +110,8 @@ class Family:
             for streak in shape
         ]
         order = None
-        if any(s.position is not None for s in natural) or stumble(
-            self.subject, natural
-        ):
+        has_positions = any(each.position is not None for each in natural)
+        if has_positions or stumble(self.subject, natural):
             order = self.rearranged(counts, has_spare, natural)
         self.check_ranks(order or natural)
         self.casting.is_certain &= self.were_checked(order or natural)
@@ -149,17 +150,12 @@ class Family:
         for each in arranger.order(siblings, absent) or ():
             if each.item is None and each not in spares:
                 column, lack = self.lack(self.parts[each.part])
-                raise Misfit(
-                    column, f"{own} requires {local_name(each.name)}, but {lack}"
-                )
-        part, reason = stumble(self.subject, natural) or (
-            None,
-            "the positions give no valid order",
-        )
-        raise Misfit(
-            self.blamed(self.stencil if part is None else self.parts[part]),
-            f"in {own}, {reason}",
-        )
+                name = local_name(each.name)
+                raise Misfit(column, f"{own} requires {name}, but {lack}")
+        fault = stumble(self.subject, natural)
+        part, reason = fault or (None, "the positions give no valid order")
+        culprit = self.stencil if part is None else self.parts[part]
+        raise Misfit(self.blamed(culprit), f"in {own}, {reason}")
 
     def were_checked(self, order: Sequence[Sibling]) -> bool:
         """Whether each stands under the declaration by which it was checked."""
@@ -173,10 +169,10 @@ class Family:
             counts[each.name] = counts.get(each.name, 0) + each.times
             part = self.parts[each.part]
             if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
-                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
-                raise Misfit(
-                    self.blamed(part), f"{reason}: those before it cannot be null"
-                )
+                step = f"{local_name(each.name)}[{part.nth}]"
+                reason = f"{step} would be number {counts[each.name]}"
+                hint = "those before it cannot be null"
+                raise Misfit(self.blamed(part), f"{reason}: {hint}")
 
     def blamed(self, part: Stencil | Nest) -> str:
         return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
@@ -188,7 +184,7 @@ class Family:
         for child in () if part.text else part.children:
             if isinstance(child, Stencil) and child.is_required and self.blamed(child):
                 return self.lack(child)
-        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
+        column = part.text.column if part.text else self.blamed(part)
         return column, "the value is null" if column else "nothing fills it"
 
 

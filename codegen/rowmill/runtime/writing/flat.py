@@ -13,7 +13,7 @@ from .blueprint import Inlet, Layer, Nest, nests_in
 from .broods import Broods, Fences, changes_in
 from .casting import filled_rows
 from .cells import HOLDERS, CellKey, Cells, typed_column, values_at
-from .intake import comparable
+from .intake import comparable, taken_inlets
 from .rendering import Renderer
 from .seen import SeenGroups
 
@@ -37,13 +37,9 @@ class Tier:
         exits: ExitStack,
     ) -> None:
         self.nest, self.layer, self.margin = nest, layer, margin
-        constants = renderer.constants[layer.name]
-        self.inlets = [
-            inlet
-            for inlet in layer.inlets
-            if inlet.role not in ("ignored", "total") and inlet.name not in constants
-        ]
+        self.inlets = taken_inlets(layer.inlets, renderer.constants[layer.name])
         self.identifying = [f for f in self.inlets if layer.key in ("", f.name)]
+        self.dependent = [f for f in self.inlets if layer.key not in ("", f.name)]
         names = [inlet.name for inlet in self.inlets]
         self.columns: list[CellKey] = [HOLDERS, *names, *map(typed_column, names)]
         self.is_group = layer.is_group and any(nests_in(layer.stencil))
@@ -74,9 +70,8 @@ class Tier:
         self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
-        rows = Cells(
-            cells.numbers, "", {k: cells[k] for k in self.columns if cells.has(k)}
-        )
+        own = {key: cells[key] for key in self.columns if cells.has(key)}
+        rows = Cells(cells.numbers, "", own)
         rows[HOLDERS], rows.full = holders, cells.full
         if (key := self.layer.key) in rows and rows.lacks_some(key):
             reason = f"the KEY of {self.layer.name} is null"
@@ -111,10 +106,8 @@ class Tier:
         changes = int.from_bytes(marks[1:-1])
         for inlet in self.identifying:
             changes |= change_bits(rows, inlet)
-        for inlet in self.inlets:
-            if inlet not in self.identifying and (
-                odd := change_bits(rows, inlet) & ~changes
-            ):
+        for inlet in self.dependent:
+            if odd := change_bits(rows, inlet) & ~changes:
                 raise self.conflict(rows, inlet, odd.to_bytes(rows.size).index(1))
         is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
         return list(compress(range(rows.size + 1), is_new))
@@ -136,16 +129,19 @@ class Tier:
         """Write every group but the last, and that too unless it stays."""
         size = len(self.ids) - stays
         done = self.heads.at(range(size))
-        if size and inner:
-            inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
         if size:
+            if inner:
+                inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
             names, pieces = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(
-                self.parents, [*self.fences[:-1], size], done, names, pieces
-            )
+            fences = [*self.fences[:-1], size]
+            self.broods.add(self.parents, fences, done, names, pieces)
         self.heads = self.heads.at(range(size, len(self.ids)))
         self.ids, self.parents = self.ids[size:], self.parents[-1:]
         self.fences = [0, len(self.ids)]
+
+
+def column_names(tiers: Iterable[Tier]) -> list[str]:
+    return [inlet.name for tier in tiers for inlet in tier.inlets]
 
 
 def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
@@ -192,18 +188,14 @@ class Nesting:
             root, root.names, Cells(cells.numbers), [casting.document] * size
         )
         for depth, tier in enumerate(self.tiers):
-            names = [
-                inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
-            ]
+            names = column_names(self.tiers[depth:])
             alive = filled_rows(cells, names) if names and depth else None
             if alive is not None:  # an outer join left the others empty
                 cells, holders = cells.at(alive), values_at(holders, alive)
                 fences = list(map(bisect_left, repeat(alive), fences))
             fences, parents = tier.add(cells, parents, fences, holders), tier.ids
-            inner = casting.holders_in(
-                tier.layer.stencil, tier.nest.names, cells, holders
-            )
-            holders = next(inner, ())
+            stencil, nest = tier.layer.stencil, tier.nest
+            holders = next(casting.holders_in(stencil, nest.names, cells, holders), ())
         self.close(len(list(takewhile(Tier.may_grow, self.tiers))))
 
     def close(self, open_tiers: int) -> None:

@@ -59,10 +59,10 @@ def expanded_name(name: str) -> str:
 def survives(markup: str, encoding: str) -> bool:
     """Character references stand for text, but not for parts of names."""
     written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
+    if written == markup:
+        return True
     try:
-        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
-            f"<_>{markup}"
-        )
+        return Canonical()(f"<_>{written}") == Canonical()(f"<_>{markup}")
     except expat.ExpatError:
         return False
 
@@ -108,9 +108,7 @@ class Holder(Subject):
     def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
         super().__init__(book, UNCHECKED, "", Scope(), frozenset())
         self.term = term
-        self.start = Transitions(
-            {}, term_for
-        ).start  # takes nothing, so `step` is asked
+        self.start = Transitions({}, term_for).start  # takes none, so `step` is asked
 
     def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
         return progress, self.term

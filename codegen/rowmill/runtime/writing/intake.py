@@ -18,6 +18,7 @@ from .spelling import Spelled, cell_of, spelled_column
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
 ROWS_AT_A_TIME = 4000
+GIVEN_TWICE = "the input has it twice"
 
 
 class SparseBatch(dict[str, Sequence[Any]]):
@@ -83,24 +84,24 @@ def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str,
 
 
 def matched_names(
-    given: Iterable[str], wanted: Iterable[str], optional: Iterable[str], table: str
+    given: Iterable[str], wanted: Iterable[str], known: Iterable[str], table: str
 ) -> dict[str, str]:
     """For each of a writer's columns that the input has, the input's name for it."""
-    wanted = list(wanted)
-    known = {name.casefold(): name for name in (*wanted, *optional)}
+    by_folded = {name.casefold(): name for name in known}
     found: dict[str, str] = {}
     unused = []
     for name in given:
-        own = known.get(str(name).casefold())
+        own = by_folded.get(str(name).casefold())
         if own in found:
-            raise WriteError("the input has it twice", table, column=name)
+            raise WriteError(GIVEN_TWICE, table, column=name)
         if own is None:
             unused.append(repr(name))
         else:
             found[own] = name
     missing = [name for name in wanted if name not in found]
-    faults = [f"the input lacks {', '.join(missing)}"] * bool(missing)
-    faults += [f"no COLUMN takes the input's {', '.join(unused)}"] * bool(unused)
+    faults = [f"the input lacks {', '.join(missing)}"] if missing else []
+    if unused:
+        faults.append(f"no COLUMN takes the input's {', '.join(unused)}")
     if faults:
         hint = "make the input's columns and the descriptor's agree"
         if unused and not found:
@@ -125,16 +126,18 @@ def column_cells(
 
 def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
     """The same for 1.5 and 01.50, so that they are one key."""
-    if (
-        inlet.form.kind not in (INTEGER, DECIMAL)
-        or inlet.shape != "one"
-        or inlet.form.is_list
-    ):
+    form = inlet.form
+    if form.kind not in (INTEGER, DECIMAL) or inlet.shape != "one" or form.is_list:
         return texts
     joined = "\0" + "\0".join(filter(None, texts))
     if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
         return texts
     return once_each(lambda text: spell_decimal(Decimal(text)), texts)
+
+
+def taken_inlets(inlets: Iterable[Inlet], constants: Mapping[str, Any]) -> list[Inlet]:
+    """Those whose values come from the rows."""
+    return [inlet for inlet in inlets if inlet.is_read and inlet.name not in constants]
 
 
 class Intake:
@@ -151,37 +154,27 @@ class Intake:
         self.constants = constants
         self.inlets = {inlet.name: inlet for inlet in inlets}
         self.count = 0
-        ignored = ("ignored", "total") if table else ("ignored",)
-        self.optional = [
+        self.taken = taken_inlets(inlets, constants)
+        self.wanted = [
+            inlet.name for inlet in self.taken if table or inlet.role != "position"
+        ]
+        # Flat rows may not bring a total, which is worked out from them.
+        self.known = [
             inlet.name
             for inlet in inlets
-            if inlet.role in ignored
-            or inlet.value is not None
-            or (inlet.name in constants and table)
-            or (inlet.role == "position" and not table)
+            if table or inlet.role != "total" or inlet.name in constants
         ]
-        self.taken = [
-            inlet for inlet in inlets if inlet.role not in ("ignored", "total")
-        ]
-        self.taken = [inlet for inlet in self.taken if inlet.name not in constants]
 
     def cells(self, batch: ColumnBatch) -> Cells:
-        wanted = [inlet.name for inlet in self.taken if inlet.name not in self.optional]
-        optional = [*self.optional, *self.constants.keys() & self.inlets.keys()]
-        if isinstance(batch, SparseBatch):
-            wanted, optional = [], wanted + optional
-        names = matched_names(batch, wanted, optional, self.table)
+        wanted = [] if isinstance(batch, SparseBatch) else self.wanted
+        names = matched_names(batch, wanted, self.known, self.table)
         size = len(next(iter(batch.values()), ()))
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
-        cells.update(
-            {
-                inlet.name: [None] * size
-                for inlet in self.taken
-                if inlet.name not in names
-            }
-        )
+        for inlet in self.taken:
+            if inlet.name not in names:
+                cells[inlet.name] = [None] * size
         for name, inlet in self.inlets.items():
-            if name in names and inlet.role not in ("ignored", "total"):
+            if name in names and inlet.is_read:
                 texts, typed, is_full = column_cells(
                     batch[names[name]], inlet, self.table, self.count + 1
                 )
@@ -201,10 +194,8 @@ class Intake:
         *given, wanted = comparable([*texts, constant], inlet)
         for index, text in enumerate(given):
             if text is not None and text != wanted:
-                reason = (
-                    f"it is set to {constant!r:.60}, but the input has {text!r:.60}"
-                )
-                raise cells.fault(index, inlet.name, reason)
+                reason = f"it is set to {constant!r:.60}, but the input has"
+                raise cells.fault(index, inlet.name, f"{reason} {text!r:.60}")
 
 
 def constant_cells(

@@ -23,7 +23,8 @@ class Shelf:
         self.origins = [inlet.name for inlet in layer.links if inlet.role == "origin"]
         self.key = layer.key or layer.links[0].name
         self.is_parent = any(nests_in(layer.stencil))
-        indexed = [*[self.key] * self.is_parent, *self.joins, *self.origins]
+        indexed = [self.key] if self.is_parent else []
+        indexed += self.joins + self.origins
         self.fields = {column: f"c{n}" for n, column in enumerate(indexed)}
         self.columns: list[str] = []
         self.is_written = bytearray()
@@ -37,9 +38,8 @@ class Shelf:
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
         for cells in map(intake.cells, batches):
             if self.is_parent and cells.lacks_some(self.key):
-                raise cells.fault(
-                    cells[self.key].index(None), self.key, "a key cannot be null"
-                )
+                row = cells[self.key].index(None)
+                raise cells.fault(row, self.key, "a key cannot be null")
             blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
             links = (self.keys(cells, column) for column in self.fields)
             insert_columns(self.database, self.name, cells.numbers, blobs, *links)
@@ -65,21 +65,17 @@ class Shelf:
         self, nest: Nest, keys: Sequence[str | None]
     ) -> Iterator[tuple[list[int], Cells]]:
         """The rows that belong to those with these keys, each with its parent's index."""
-        values = list(keys) if nest.join else []
-        parent = self.fields.get(nest.join, "NULL")
-        tests = [f"{self.fields[join]} IS NULL" for join in self.joins]
         if nest.join:
+            parent, indices = self.fields[nest.join], {k: n for n, k in enumerate(keys)}
             tests = [f"{parent} IN ({', '.join('?' * len(keys))})"]
             tests += [f"{self.fields[origin]} = ?" for origin in self.origins]
-            values += [repr(nest.path)] * len(self.origins)
-        found = self.database.execute(
-            f"SELECT {parent}, cells FROM {self.name} WHERE {' AND '.join(tests) or 1}"
-            f" ORDER BY {'1, ' * bool(nest.join)}number",
-            values,
-        )
-        indices = (
-            {key: index for index, key in enumerate(keys)} if nest.join else {None: 0}
-        )
+            values, order = [*keys, *[repr(nest.path)] * len(self.origins)], "1, number"
+        else:
+            parent, indices, values, order = "NULL", {None: 0}, [], "number"
+            tests = [f"{self.fields[join]} IS NULL" for join in self.joins]
+        query = f"SELECT {parent}, cells FROM {self.name}"
+        query += f" WHERE {' AND '.join(tests) or 1} ORDER BY {order}"
+        found = self.database.execute(query, values)
         while batch := found.fetchmany(ROWS_AT_A_TIME):
             owners, stored = zip(*batch, strict=True)
             numbers, *columns = blob_columns(stored)
@@ -138,19 +134,15 @@ class Joining:
     ) -> Iterator[Any]:
         """Give these rows their children. Yields the tasks that must be done first."""
         found = self.renderer.casting.holders_in(part, names, parents, parents[HOLDERS])
-        for (nest, inner_margin), holders in zip(
-            nests_in(part, margin), found, strict=True
-        ):
+        for (nest, inner), holders in zip(nests_in(part, margin), found, strict=True):
             shelf = self.shelves[nest.table]
             broods = Broods(shelf.layer, self.renderer.overflow, nest.folds)
             for owners, cells in shelf.rows_in(nest, keys) if shelf.is_written else ():
                 cells[HOLDERS] = values_at(holders, owners)
                 if shelf.is_parent:
-                    own_keys = shelf.keys(cells, shelf.key)
-                    yield self.adopt(
-                        shelf.layer.stencil, nest.names, cells, own_keys, inner_margin
-                    )
-                rows = self.renderer.rows(nest, cells, inner_margin)
+                    stencil, own = shelf.layer.stencil, shelf.keys(cells, shelf.key)
+                    yield self.adopt(stencil, nest.names, cells, own, inner)
+                rows = self.renderer.rows(nest, cells, inner)
                 fences = fences_of(owners)
                 broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
             broods.hand_over(range(parents.size), parents, id(nest))

@@ -38,27 +38,21 @@ class Leaves:
                 raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
-            column = "".join(fill.columns[:1])
-            lacks_some = column not in cells.full and has_null(texts)
+            lacks_some = fill.column not in cells.full and has_null(texts)
             if lacks_some and name in subject.required:
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
-                    reason = (
-                        f"{own} requires the attribute {raw}, but the value is null"
-                    )
-                    raise cells.fault(texts.index(None), column, reason)
+                    why = f"{own} requires the attribute {raw}, but the value is null"
+                    raise cells.fault(texts.index(None), fill.column, why)
                 texts = [default if text is None else text for text in texts]
                 lacks_some = False
             if not lacks_some:
                 texts = self.values(texts, raw, fill, cells, subject)
                 pieces += [f' {raw}="', piece_of(texts), '"']
             elif texts[0] is not None or not is_uniform(texts):
-                start, texts = f' {raw}="', self.values(
-                    texts, raw, fill, cells, subject
-                )
-                pieces.append(
-                    ["" if text is None else f'{start}{text}"' for text in texts]
-                )
+                texts = self.values(texts, raw, fill, cells, subject)
+                start = f' {raw}="'
+                pieces.append(["" if t is None else f'{start}{t}"' for t in texts])
         if stencil.other_attributes:
             rows = given_rows(cells[stencil.other_attributes])
             each = [
@@ -74,8 +68,7 @@ class Leaves:
         try:
             demand = subject.demand(raw)
         except ValueError as error:
-            column = "".join(fill.columns[:1])
-            raise cells.fault(given_rows(texts)[0], column, str(error)) from None
+            raise cells.fault(given_rows(texts)[0], fill.column, str(error)) from None
         return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
 
     def others(
@@ -94,11 +87,8 @@ class Leaves:
             try:
                 raw = checked_name(local_name(name), self.casting.encoding)
                 is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
-                if (
-                    is_reserved
-                    or name in stencil.attributes
-                    or name != qualified(namespace, raw)
-                ):
+                is_taken = name in stencil.attributes
+                if is_reserved or is_taken or name != qualified(namespace, raw):
                     raise ValueError(f"a map cannot give the attribute {name!r:.60}")
             except ValueError as error:
                 raise row.fault(0, column, str(error)) from None
@@ -112,9 +102,8 @@ class Leaves:
                 )
                 found.append(f' xmlns:a{number}="{uri}"')
                 scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
-                raw, holder = f"a{number}:{raw}", self.casting.subject(
-                    term, subject.name, type_name, scope
-                )
+                raw = f"a{number}:{raw}"
+                holder = self.casting.subject(term, subject.name, type_name, scope)
             found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
         return "".join(found)
 
@@ -125,12 +114,10 @@ class Leaves:
         fill, size = stencil.text or Fill(), cells.size
         if not (stencil.text or subject.text):
             return [], []
-        texts: Sequence[Any] = (
-            merged_texts(fill, cells) if stencil.text else [None] * size
-        )
-        column = "".join(fill.columns[:1])
+        texts: Sequence[Any]
+        texts = merged_texts(fill, cells) if stencil.text else [None] * size
         nulls: list[int] = []
-        lacks_some = column not in cells.full and has_null(texts)
+        lacks_some = fill.column not in cells.full and has_null(texts)
         if lacks_some and is_nillable(term):
             nulls = [index for index, text in enumerate(texts) if text is None]
         elif lacks_some:
@@ -138,7 +125,7 @@ class Leaves:
             texts = [blank if text is None else text for text in texts]
         if subject.filler is not None and not subject.text and any(texts):
             reason = f"{local_name(subject.name)} holds no text"
-            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
+            raise cells.fault(list(map(bool, texts)).index(True), fill.column, reason)
         texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
         if lacks_some:
             texts = [text or "" for text in texts]
@@ -182,7 +169,7 @@ class Leaves:
         if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
             return None
         reason = f"{local_name(subject.name)} must have a value, but it is null"
-        raise cells.fault(index, "".join(fill.columns[:1]), reason)
+        raise cells.fault(index, fill.column, reason)
 
     def markup(
         self,
@@ -194,11 +181,10 @@ class Leaves:
     ) -> tuple[str, str]:
         """The name and the text of the element in one row's xml column."""
         casting, validator = self.casting, self.reader.validator
+        markup = cells[stencil.markup][index]
         try:
             fragment = checked_fragment(
-                cells[stencil.markup][index],
-                casting.encoding,
-                bool(casting.default_namespace),
+                markup, casting.encoding, bool(casting.default_namespace)
             )
             if names and fragment.name not in names:
                 raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
@@ -210,20 +196,14 @@ class Leaves:
                     raise ValueError(fault)
         except ValueError as error:
             raise cells.fault(index, stencil.markup, str(error)) from None
-        told = [
-            (fill, fragment.attributes.get(name))
-            for name, fill in stencil.attributes.items()
-        ]
+        held = fragment.attributes
+        told = [(fill, held.get(name)) for name, fill in stencil.attributes.items()]
         for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
-            for column in (
-                fill.columns if fill.form.is_text and not fill.form.steps else ()
-            ):
+            if text is None or not fill.form.is_text or fill.form.steps:
+                continue
+            for column in fill.columns:
                 given = cells[column][index]
-                if (
-                    text is not None
-                    and given is not None
-                    and given.split() != text.split()
-                ):
+                if given is not None and given.split() != text.split():
                     reason = f"it differs from the XML in {stencil.markup}; make one of them null"
                     raise cells.fault(index, column, reason)
         return fragment.name, fragment.markup

@@ -79,13 +79,14 @@ def respelled(text: str, form: Form) -> str:
 def other_spellings(text: str, form: Form) -> list[str]:
     """Of the same value, for a type whose pattern takes only some."""
     if form.kind is BOOLEAN and text in ("true", "false"):
-        return ["01"[text == "true"]]
+        return ["1" if text == "true" else "0"]
     if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
         return []
     number = spell_decimal(Decimal(text))
     stem = number if "." in number else f"{number}."
     padded = [stem + "0" * n for n in range("." not in number, 10)]
-    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
+    leading = list(map(number.zfill, range(2, 21)))
+    return [number, *padded, *leading] if form.kind is DECIMAL else [number, *leading]
 
 
 class Proofreader:
@@ -94,9 +95,7 @@ class Proofreader:
     def __init__(self, book: Rulebook, scope: Scope) -> None:
         self.validator = Validator(book)
         self.scope = scope
-        self.referrers: dict[str, tuple[str, int, str]] = (
-            {}
-        )  # of IDs that have not come
+        self.referrers: dict[str, tuple[str, int, str]] = {}  # of IDs yet to come
 
     def texts(
         self,
@@ -107,7 +106,7 @@ class Proofreader:
         cells: Cells,
     ) -> Sequence[Any]:
         """A null stays one."""
-        column = "".join(fill.columns[:1])
+        column = fill.column
         has_identities = demand and demand.check.has_identities
         if texts[0] is None and is_uniform(texts):
             return texts
@@ -151,10 +150,9 @@ class Proofreader:
     def each_valid(
         self, texts: Sequence[Any], fill: Fill, demand: Demand | None, cells: Cells
     ) -> Iterator[str]:
-        column = "".join(fill.columns[:1])
         for number, text in zip(cells.numbers, texts, strict=False):
             if text is not None:
-                place = cells.table, number, column
+                place = cells.table, number, fill.column
                 try:
                     yield self.valid(text, fill.form, demand, place)
                 except ValueError as error:

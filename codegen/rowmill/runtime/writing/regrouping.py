@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import WriteError
 from .cells import Cells
-from .flat import Nesting, Tier
+from .flat import Nesting, Tier, column_names
 from .intake import ROWS_AT_A_TIME
 from .rendering import Renderer
 from .scratch import Tape, blob_columns, insert_columns, row_blobs, scratch_database
@@ -24,7 +24,7 @@ def regrouped_document(
         nesting, copy = Nesting(renderer, attempt), Tape(exits)
         if not nesting.tiers[0].is_group:
             return nesting.document(batches)
-        names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
+        names = column_names(nesting.tiers)
         for cells in batches:
             copy.append((cells.numbers[0], cells.size, {n: cells[n] for n in names}))
             try:
@@ -48,7 +48,7 @@ def in_groups(
     tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
 ) -> Iterator[Cells]:
     """The same rows, with groups in the order of their first rows."""
-    names = [inlet.name for tier in tiers for inlet in tier.inlets]
+    names = column_names(tiers)
     groups = list(takewhile(lambda tier: tier.is_group, tiers))
     keys = [f"key{depth}" for depth in range(len(groups))]
     database.execute(

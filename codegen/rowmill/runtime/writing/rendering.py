@@ -35,7 +35,7 @@ class Renderer:
         self.blueprint = blueprint
         self.constants = constants
         self.overflow = overflow
-        self.margin = "\n" * indent
+        self.margin = "\n" if indent else ""
         self.casting = Casting(blueprint, constants, encoding)
         self.leaves = Leaves(self.casting)
         self.orders: dict[object, list[Sibling] | None] = {}
@@ -47,7 +47,7 @@ class Renderer:
 
     def document(self, cells: Cells) -> str:
         """The root element, from the row that holds all others."""
-        root, casting = self.blueprint.root, self.casting
+        root, outside = self.blueprint.root, self.casting.document
         if isinstance(root, Nest):
             streaks = cells[id(root)][0] or ()
             if (count := sum(streak[1] for streak in streaks)) != 1:
@@ -55,9 +55,7 @@ class Renderer:
                 raise WriteError(reason, root.table)
             text: str = cells[texts_key(id(root))][0][0]
         else:
-            _, pieces = self.elements(
-                root, root.names, cells, casting.document, self.margin
-            )
+            _, pieces = self.elements(root, root.names, cells, outside, self.margin)
             [text] = joined_rows(pieces, 1)
         self.leaves.reader.check_references()
         return text
@@ -75,12 +73,10 @@ class Renderer:
         found, texts = [""] * size, [""] * size
         for holder in dict.fromkeys(holders):
             rows = [index for index, each in enumerate(holders) if each is holder]
-            names, pieces = self.elements(
-                stencil, nest.names, cells.at(rows), holder, margin
-            )
-            for index, name, text in zip(
-                rows, names, joined_rows(pieces, len(rows)), strict=True
-            ):
+            some = cells.at(rows)
+            names, pieces = self.elements(stencil, nest.names, some, holder, margin)
+            own = joined_rows(pieces, len(rows))
+            for index, name, text in zip(rows, names, own, strict=True):
                 found[index], texts[index] = name, text
         return found, [texts]
 
@@ -96,24 +92,18 @@ class Renderer:
         size = cells.size
         if not (stencil.name_column or stencil.type_column or stencil.markup):
             type_name = "".join(stencil.type_names)
-            return [names[0]] * size, self.element(
-                stencil, names[0], type_name, cells, holder, margin
-            )
+            pieces = self.element(stencil, names[0], type_name, cells, holder, margin)
+            return [names[0]] * size, pieces
         found, texts = [""] * size, [""] * size
         alike: dict[tuple[Any, Any], list[int]] = {}
-        choices = zip(
-            cells[stencil.name_column], cells[stencil.type_column], strict=True
-        )
-        for index, (markup, choice) in enumerate(
-            zip(cells[stencil.markup], choices, strict=True)
-        ):
-            if markup is None:
+        choices = cells[stencil.name_column], cells[stencil.type_column]
+        markups = cells[stencil.markup]
+        for index, choice in enumerate(zip(*choices, strict=True)):
+            if markups[index] is None:
                 alike.setdefault(choice, []).append(index)
             else:
-                found[index], text = self.leaves.markup(
-                    stencil, names, cells, index, holder
-                )
-                texts[index] = margin + text
+                name, text = self.leaves.markup(stencil, names, cells, index, holder)
+                found[index], texts[index] = name, margin + text
         for (local_part, type_local), indices in alike.items():
             some, column = cells.at(indices), stencil.name_column or stencil.markup
             try:
@@ -123,9 +113,8 @@ class Renderer:
             except ValueError as error:
                 raise some.fault(0, column, str(error)) from None
             pieces = self.element(stencil, name, type_name, some, holder, margin)
-            for index, text in zip(
-                indices, joined_rows(pieces, len(indices)), strict=True
-            ):
+            own = joined_rows(pieces, len(indices))
+            for index, text in zip(indices, own, strict=True):
                 found[index], texts[index] = name, text
         return found, [texts]
 
@@ -154,7 +143,7 @@ class Renderer:
         inner = inner_margin(stencil, margin)
         text, nulls = self.leaves.text(stencil, cells, subject, term)
         children, hollow = self.children(stencil, cells, subject, term, inner)
-        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
+        end = f"{margin}</{raw}>" if inner and stencil.children else f"</{raw}>"
         nils = nulls if stencil.text or subject.text else hollow
         if not (text or children or nils):
             return [*start, "/>"]
@@ -176,11 +165,10 @@ class Renderer:
     ) -> tuple[Pieces, list[int]]:
         """In an order that is valid; and the rows that have none, and are to be nil."""
         size = cells.size
-        if not stencil.children and subject.start.is_complete and not cells.is_spare:
+        needs_children = cells.is_spare or not subject.start.is_complete
+        if not (stencil.children or needs_children):
             return [], []
-        may_be_nil = is_nillable(term) and (
-            cells.is_spare or not subject.start.is_complete
-        )
+        may_be_nil = needs_children and is_nillable(term)
         parts = [
             self.offspring(child, cells, subject, margin, may_be_nil)
             for child in stencil.children
@@ -188,9 +176,8 @@ class Renderer:
         patterns = patterns_of(stencil, subject, parts, size)
         reordered, hollow = set(), set()
         index = 0
-        for pattern in (
-            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
-        ):
+        distinct = patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        for pattern in distinct:
             if pattern is None:
                 continue
             index = patterns.index(pattern, index)
@@ -198,11 +185,7 @@ class Renderer:
                 hollow.add(pattern)
             elif self.order(stencil, parts, cells, index, subject, margin) is not None:
                 reordered.add(pattern)
-        nils = (
-            [n for n, pattern in enumerate(patterns) if pattern in hollow]
-            if hollow
-            else []
-        )
+        nils = [n for n, p in enumerate(patterns) if p in hollow] if hollow else []
         if not reordered:
             return [piece for part in parts for piece in part.pieces], nils
         columns = [joined_rows(part.pieces, size) for part in parts]
@@ -275,35 +258,28 @@ class Renderer:
         first, *others = (*child.lists, *child.maps)
         counts = [len(items or ()) for items in cells[first]]
         for column in others:
-            for index, (items, count) in enumerate(
-                zip(cells[column], counts, strict=True)
-            ):
-                if len(items or ()) != count:
+            for index, values in enumerate(cells[column]):
+                if len(values or ()) != counts[index]:
                     reason = f"its items pair with those of {first}, so must be as many"
                     raise cells.fault(index, column, reason)
         if not any(counts):
             return Offspring([], [()] * len(counts), is_even=True)
-        each = cells.at(
-            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
-        )
+        owners = chain.from_iterable(map(repeat, range(len(counts)), counts))
+        each = cells.at(list(owners))
         for column in (first, *others):
             each[column] = list(chain.from_iterable(filter(None, cells[column])))
         for column in child.maps:
             each[f"{column} key"], each[column] = zip(*each[column], strict=True)
         names, pieces = self.elements(child, child.names, each, holder, margin)
         items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
-        return Offspring(
-            [list(map("".join, items))], streaks_of(names, counts), items=items
-        )
+        texts = list(map("".join, items))
+        return Offspring([texts], streaks_of(names, counts), items=items)
 
     def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
         """Its element with no data in it, if that is valid and reads back as nulls."""
-        if (
-            isinstance(child, Nest)
-            or len(child.names) != 1
-            or child.lists
-            or child.maps
-        ):
+        if isinstance(child, Nest) or child.lists or child.maps:
+            return None
+        if len(child.names) != 1:
             return None
         key = id(child), holder, margin
         if key not in self.spares:

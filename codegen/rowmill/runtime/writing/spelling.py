@@ -86,12 +86,10 @@ def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
         if kind in (DECIMAL, DOUBLE) and re.fullmatch("-?[0-9]+,[0-9]+", text):
             reason += ": if 1,5 means 1.5, pass --decimal-comma"
         raise ValueError(reason) from None
-    if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
-        return (
-            lexical_text(parsed, kind, False)
-            if kind.name == "binary"
-            else typed_text(parsed, kind)
-        )
+    if kind in (BASE64, HEX):
+        return lexical_text(parsed, kind, False)
+    if kind is BOOLEAN or (kind is DECIMAL and "e" in text.lower()):
+        return typed_text(parsed, kind)
     return text
 
 
@@ -117,17 +115,14 @@ def typed_text(value: Any, kind: Kind) -> str:
 
 def collection_in(value: Any, wanted: type[Any]) -> Any:
     """CSV holds lists and maps as JSON."""
+    noun, in_json = ("list", "array") if wanted is list else ("map", "object")
     if isinstance(value, str):
         try:
             value = json.loads(value, parse_float=Decimal) if value else wanted()
         except (ValueError, RecursionError):
-            raise invalid(
-                value, f"a JSON {'array' if wanted is list else 'object'}"
-            ) from None
+            raise invalid(value, f"a JSON {in_json}") from None
     if not isinstance(value, (list, tuple) if wanted is list else Mapping):
-        raise ValueError(
-            f"{value!r:.60} is not a {'list' if wanted is list else 'map'}"
-        )
+        raise ValueError(f"{value!r:.60} is not a {noun}")
     return value
 
 
@@ -168,9 +163,8 @@ def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
         items = [value] if is_one_item(value) else collection_in(value, list)
         return tuple(item_text(item, inlet, is_stored) for item in items) or None
     pairs = collection_in(value, dict).items()
-    return (
-        tuple((typed_key(k), item_text(v, inlet, is_stored)) for k, v in pairs) or None
-    )
+    texts = ((typed_key(key), item_text(item, inlet, is_stored)) for key, item in pairs)
+    return tuple(texts) or None
 
 
 def typed_key(key: Any) -> str:
@@ -204,9 +198,7 @@ def spelled_quickly(
         if kind is DATETIME:
             texts = [text and text.replace(" ", "T") for text in values]
         elif form.steps:  # a decimal comma, beside which a point means nothing
-            texts = [
-                text and text.replace(".", "?").replace(",", ".") for text in values
-            ]
+            texts = [t and t.replace(".", "?").replace(",", ".") for t in values]
         return usual_texts(texts, kind)
     sort = (kind.name, *types)
     if spell := SOLE_SPELLINGS.get(sort):

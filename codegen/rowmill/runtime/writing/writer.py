@@ -66,10 +66,9 @@ class Writing(NamedTuple):
             inlets = [inlet for layer in layers for inlet in layer.inlets]
             if self.decimal_comma:
                 inlets = list(map(with_decimal_comma, inlets))
-            constants = renderer.constants.values()
-            intake = Intake(
-                inlets, {k: v for each in constants for k, v in each.items()}
-            )
+            by_table = renderer.constants.values()
+            constants = {k: v for each in by_table for k, v in each.items()}
+            intake = Intake(inlets, constants)
             cells = filter(lambda some: some.size, map(intake.cells, batches))
             if self.regroup:
                 return regrouped_document(renderer, cells, exits)
@@ -101,10 +100,8 @@ class Writing(NamedTuple):
                 validator = Validator(renderer.casting.book)
                 if fault := first_fault(validator, overflow.unpacked(text)):
                     raise WriteError(fault)
-            pieces = overflow.unpacked(
-                f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
-            )
-            for piece in transcoded(pieces, label):
+            text = f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
+            for piece in transcoded(overflow.unpacked(text), label):
                 write_all(out, piece)
 
 
