@@ -100,6 +100,18 @@ def test_parquet(tmp_path):
     assert write(tmp_path / "rows.parquet").stdout == EXPECTED
 
 
+def test_a_parquet_column_that_python_cannot_hold(tmp_path):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    text, path = pa.string(), tmp_path / "rows.parquet"
+    for title in (
+        pa.array([[("a", "1"), ("a", "2")]], pa.map_(text, text)),
+        pa.array([[(["a"], "1")]], pa.map_(pa.list_(text), text)),
+        pa.array([1], pa.timestamp("us", "Nowhere/Land")),
+    ):
+        pq.write_table(pa.table(dict.fromkeys(NAMES, [1]) | {"title": title}), path)
+        assert write(path).stderr.startswith("error: column title: its values cannot")
+
+
 def test_sqlite(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "shop.db")) as database:
         database.executescript(TABLES)

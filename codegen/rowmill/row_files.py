@@ -20,7 +20,12 @@ from .runtime.inputs.files import has_extension
 from .runtime.inputs.sources import inputs
 from .runtime.outputs.cells import spell_decimal
 from .runtime.outputs.folders import TableFileNames
-from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch, SparseBatch
+from .runtime.writing.intake import (
+    GIVEN_TWICE,
+    ROWS_AT_A_TIME,
+    ColumnBatch,
+    SparseBatch,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,7 +44,7 @@ MOST_KEPT_DECIMALS = 4  # a wider scale is storage's padding, not the data's cen
 def batch_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> ColumnBatch:
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise WriteError("the input has it twice", column=twice)
+        raise WriteError(GIVEN_TWICE, column=twice)
     return dict(zip(names, columns, strict=True))
 
 
@@ -104,9 +109,8 @@ class RowFiles:
                 raise WriteError(f"{path} stands for several files: give one")
         except (UnicodeError, LookupError) as error:
             hint = "give --input-encoding, as in cp1252"
-            raise WriteError(
-                f"{path} is not {self.encoding} ({error}): {hint}"
-            ) from None
+            reason = f"{path} is not {self.encoding} ({error})"
+            raise WriteError(f"{reason}: {hint}") from None
 
     def csv(self, path: Path) -> Iterator[ColumnBatch]:
         csv.field_size_limit(2**31 - 1)
@@ -242,6 +246,9 @@ def named_values(name: str, values: pa.Array) -> list[Any]:
     except OverflowError:
         reason = "a date is outside the years 1 to 9999: select it as text"
         raise WriteError(reason, column=name) from None
+    except (ValueError, TypeError, KeyError) as error:
+        reason = f"its values cannot be read ({error}): select it as text"
+        raise WriteError(reason, column=name) from None
 
 
 def python_values(values: pa.Array) -> list[Any]:
@@ -263,7 +270,7 @@ def python_values(values: pa.Array) -> list[Any]:
     if types.is_time64(type_) and type_.unit == "ns":
         values = values.cast(pa.string())
     if types.is_interval(type_):
-        raise WriteError("an interval has no single spelling: select it as text")
+        raise ValueError("an interval has no single spelling")
     if types.is_decimal(type_):  # by way of text is the quicker
         numbers = [t and Decimal(t) for t in values.cast(pa.string()).to_pylist()]
         if type_.scale <= MOST_KEPT_DECIMALS:
