@@ -2,29 +2,29 @@
 
 from typing import Literal, TypeAlias
 
+# What a draft could do about a fault: cover more of the input, or take a column as text.
 Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+    def __init__(
+        self, source: str, line: int, path: str, reason: str, remedy: Remedy = ""
+    ) -> None:
         super().__init__(source, line, path, reason)
         self.source = source
         self.line = line
         self.path = path
         self.reason = reason
+        self.remedy = remedy
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
         steps = self.path.split("/")
-        path = "/".join(
-            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
-        )
-        return ": ".join(part for part in (where, path, self.reason) if part)
+        if len(steps) > 40:
+            steps[11:-10] = ["..."]
+        return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
 
 
 class DestinationError(Exception):

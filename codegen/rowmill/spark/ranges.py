@@ -66,9 +66,7 @@ class Range(NamedTuple):
         head, line = self.head, error.line
         if line > count_lines(head.text, 0, len(head.text)):
             line += lines_between(head.path, head.end, self.start) - 1
-        moved = ParseError(error.source, line, error.path, error.reason)
-        moved.remedy = error.remedy
-        return moved
+        return ParseError(error.source, line, error.path, error.reason, error.remedy)
 
 
 class Spliced:

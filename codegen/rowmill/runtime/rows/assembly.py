@@ -31,11 +31,8 @@ class Ledger:
 
     def checkpoint(self) -> tuple[Any, ...]:
         tallies = {key: tally.copy() for key, tally in self.tallies.items()}
-        return (
-            tallies,
-            {name: len(k) for name, k in self.keys.items()},
-            dict(self.owners),
-        )
+        sizes = {name: len(keys) for name, keys in self.keys.items()}
+        return tallies, sizes, dict(self.owners)
 
     def restore(self, checkpoint: tuple[Any, ...]) -> None:
         tallies, sizes, self.owners = checkpoint
@@ -75,31 +72,22 @@ class Assembly(Picker):
         if entry.route is None:
             return range(self.view.size(frame))
         parents = self.along(entry.route, frame)
-        return (
-            self.vectors.pick(self.live[entry.parent], parents)
-            if entry.parent
-            else parents
-        )
+        if not entry.parent:
+            return parents
+        return self.vectors.pick(self.live[entry.parent], parents)
 
     def apply_predicates(self) -> None:
         """A row is live if it passes and so does its parent, to any depth of recursion."""
-        vectors, counts = self.vectors, None
-        while counts != (
-            now := [len(vectors.where(live)) for live in self.live.values()]
-        ):
-            counts = now
+        vectors, live, before = self.vectors, self.live, None
+        while before != (now := [len(vectors.where(rows)) for rows in live.values()]):
+            before = now
             for name, frame in self.frames.items():
-                ways = (
-                    self.entering(entry, frame) for entry in self.recipes[name].entries
-                )
-                self.live[name] = vectors.keep(
-                    self.live[name], reduce(vectors.either, ways)
-                )
+                ways = (self.entering(e, frame) for e in self.recipes[name].entries)
+                live[name] = vectors.keep(live[name], reduce(vectors.either, ways))
 
     def among(self, mask: Index, rows: range) -> Index:
-        return self.vectors.pick(
-            rows, self.vectors.where(self.vectors.pick(mask, rows))
-        )
+        vectors = self.vectors
+        return vectors.pick(rows, vectors.where(vectors.pick(mask, rows)))
 
     def spread(self, values: Values, rows: Index, frame: int) -> Values:
         """Values for some rows, as a column of the whole frame."""
@@ -123,18 +111,15 @@ class Assembly(Picker):
                 ranks = self.ranks(name, frame, self.names(name))
                 keys = vectors.integers(vectors.index(ranks), 1)
             else:
-                serials = vectors.integers(
-                    range(len(rows)), self.tallies[name][name] + 1
-                )
+                first = self.tallies[name][name] + 1
+                serials = vectors.integers(range(len(rows)), first)
                 keys = self.spread(serials, rows, frame)
             self.known_keys[name] = keys
         return self.known_keys[name]
 
     def parents(self, name: str, parent: str) -> Index:
         entries = self.recipes[name].entries
-        routes = [
-            entry.route for entry in entries if entry.parent == parent and entry.route
-        ]
+        routes = [e.route for e in entries if e.parent == parent and e.route]
         return self.along_any(routes, self.frames[name])
 
     def names(self, name: str) -> list[str | None]:
@@ -177,111 +162,85 @@ class Assembly(Picker):
             )
             for number, entry in enumerate(entries)
         )
-        paths = vectors.texts(
-            [entry.path if entry.parent else None for entry in entries]
-        )
+        paths = vectors.texts([e.path if e.parent else None for e in entries])
         return vectors.take(paths, reduce(vectors.either, ways))
 
     def batches_of(self, name: str) -> Iterator[Batch]:
         recipe, frame = self.recipes[name], self.frames[name]
         first = self.view.raw.first[frame]
-        due = range(
-            self.ledger.delivered.get(frame, 1) - first, self.ends[frame] - first
-        )
-        rows = self.among(self.live[name], due)
+        start, stop = self.ledger.delivered.get(frame, 1), self.ends[frame]
+        rows = self.among(self.live[name], range(start - first, stop - first))
         if not recipe.name_around:
             if len(rows) or name not in self.ledger.owners:
                 yield self.batch(recipe.table, name, rows)
             return
         for table, own in self.by_name(name, rows).items():
-            yield self.batch(
-                table_named(table, name, self.recipes), name, self.vectors.index(own)
-            )
+            yield self.batch(table_named(table, recipe), name, self.vectors.index(own))
 
     def by_name(self, name: str, rows: Index) -> dict[str, list[int]]:
         recipe, frame, names = self.recipes[name], self.frames[name], self.names(name)
         groups: dict[str | None, list[int]] = defaultdict(list)
         if not recipe.name_column and recipe.name_around:  # empty child tables too
-            for parent in dict.fromkeys(
-                filter(None, self.names(recipe.entries[0].parent))
-            ):
+            parents = self.names(recipe.entries[0].parent)
+            for parent in dict.fromkeys(filter(None, parents)):
                 groups[parent + recipe.name_around[1]] = []
         for row in self.vectors.to_list(rows):
             groups[names[row]].append(row)
         for table, own in groups.items():
             if table is None:
-                reason = (
-                    f"the attribute that names the table {name} is missing or empty"
-                )
+                why = f"the attribute that names the table {name} is missing or empty"
             elif self.owners.setdefault(table, name) != name:
-                reason = f"the data names a table {table!r}, and another has that name"
+                why = f"the data names a table {table!r}, and another has that name"
             else:
                 continue
-            self.blame([RowFault(frame, row, "", reason) for row in own])
+            self.blame([RowFault(frame, row, "", why) for row in own])
         return {table: own for table, own in groups.items() if table}
 
     def batch(self, table: Table, name: str, rows: Index) -> Batch:
         vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
         columns = [self.column(name, column, rows) for column in recipe.columns]
         if isinstance(key := self.key_column(name), Column):
-            self.check_keys(
-                table, key, columns[table.columns.index(table.key)], frame, rows
-            )
-        ways = [
-            self.entering(entry, frame) for entry in recipe.entries if entry.is_record
-        ]
+            keys = columns[table.columns.index(table.key)]
+            self.check_keys(table, key, keys, frame, rows)
+        ways = [self.entering(e, frame) for e in recipe.entries if e.is_record]
         records = sum(len(vectors.where(vectors.pick(way, rows))) for way in ways)
         return Batch(table, columns, records)
 
     def check_keys(
         self, table: Table, column: Column, keys: Values, frame: int, rows: Index
     ) -> None:
-        vectors = self.vectors
+        vectors, key = self.vectors, f"the key {column.name} of the table {table.name}"
         present = vectors.present(keys)
         if len(vectors.where(present)) < len(rows):
-            reason = f"the key {column.name} of the table {table.name} has no value"
+            reason = f"{key} has no value"
             places = vectors.to_list(present)
             nulls = [n for n, place in enumerate(places) if place < 0]
             # Where there is a text, it is blamed, so that its own fault comes first.
             sources = self.sources(column, frame, rows)
             has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
-            self.blame(
-                self.traced(sources, [(n, reason) for n in nulls if has_text[n] >= 0])
-            )
-            self.blame(
-                [
-                    RowFault(frame, int(rows[n]), "", reason)
-                    for n in nulls
-                    if has_text[n] < 0
-                ]
-            )
+            written = [(n, reason) for n in nulls if has_text[n] >= 0]
+            self.blame(self.traced(sources, written))
+            absent = [int(rows[n]) for n in nulls if has_text[n] < 0]
+            self.blame([RowFault(frame, row, "", reason) for row in absent])
         if self.ledger.checks_keys:
-            reason = (
-                f"the key {column.name} of the table {table.name} is {{}} a second time"
-            )
             self.new_keys.append((table.name, keys))
             if repeats := self.ledger.keys[table.name].repeats(keys):
                 sources = self.sources(column, frame, rows)
-                self.clashes.append(
-                    self.traced(sources, [(n, reason) for n in repeats], True)
-                )
+                faults = [(n, f"{key} is {{}} a second time") for n in repeats]
+                self.clashes.append(self.traced(sources, faults, quote=True))
 
     def check_claims(
         self, claims: Mapping[str, tuple[Route, ...]], keep: Sequence[int]
     ) -> None:
         """Rows that are about to be forgotten, and that no predicate let through."""
-        reason = (
-            'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
-        )
+        why = 'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
         for name, routes in claims.items():
-            frame = self.layout.frames[name]
+            vectors, frame = self.vectors, self.layout.frames[name]
             leaving = range(keep[frame] - self.view.raw.first[frame])
             rows = self.among(self.standing(frame), leaving)
-            taken = self.vectors.to_list(
-                self.vectors.pick(self.along_any(routes, frame), rows)
-            )
+            taken = vectors.to_list(vectors.pick(self.along_any(routes, frame), rows))
             left = [int(rows[n]) for n, owner in enumerate(taken) if owner < 0]
-            self.blame([RowFault(frame, row, "", reason) for row in left])
+            self.blame([RowFault(frame, row, "", why) for row in left])
 
     def commit(self, keep: Sequence[int]) -> None:
         """Write into the ledger what the rows before `keep` leave behind."""
@@ -297,18 +256,14 @@ class Assembly(Picker):
         for key, (frame, groups) in self.ranked.items():
             tally = ledger.tallies[key]
             tally.update(groups[: keep[frame] - first[frame]])
-            if isinstance(
-                key, tuple
-            ):  # siblings, which count only while their parent is held
+            if isinstance(key, tuple):  # siblings count only while their parent is held
                 oldest = keep[self.layout.targets[key[0]]]
-                ledger.tallies[key] = Counter(
-                    {p: n for p, n in tally.items() if p and p >= oldest}
-                )
+                held = {p: n for p, n in tally.items() if p and p >= oldest}
+                ledger.tallies[key] = Counter(held)
 
 
-def table_named(name: str, template: str, recipes: Mapping[str, Recipe]) -> Table:
+def table_named(name: str, recipe: Recipe) -> Table:
     """A table whose name comes from the data."""
-    recipe = recipes[template]
     table = recipe.table._replace(name=name)
     if recipe.name_column or not recipe.name_around:
         return table

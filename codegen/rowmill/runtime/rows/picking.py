@@ -81,14 +81,10 @@ class Picker:
         if key not in self.masks:
             so_far, test = self.passing(frame, tests[:-1]), tests[-1]
             if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
+                parents = vectors.keep(self.view.column(test.parent), so_far)
+                groups = [p if p >= 0 else None for p in vectors.to_list(parents)]
                 ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
+                mask = vectors.index([0 if r == test.n - 1 else -1 for r in ranks])
             else:
                 found, owners = self.items(test.pick, frame, rows)
                 texts, _ = vectors.convert(found.texts, test.form, ())
@@ -109,14 +105,12 @@ class Picker:
         return reduce(self.vectors.keep, masks, self.view.link(route.link))
 
     def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
+        ways = (self.along(route, frame) for route in routes)
+        return reduce(self.vectors.either, ways)
 
     def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
+        texts = self.vectors.take(self.view.texts(field, frame), rows)
+        return Found(frame, rows, field, texts)
 
     def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
         """All the values for these rows, and for each the place of its row among them."""
@@ -154,10 +148,10 @@ class Picker:
             found, owners = self.items(pick, frame, rows)
             places = vectors.inverse(owners, len(rows))
             if len(vectors.where(places)) < len(owners):
-                reason = (
+                why = (
                     f'a second value, {{}}, for the column {name}; give it LIST="true"'
                 )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
+                self.blame_repeats(found, vectors.to_list(owners), why)
         else:
             return self.found(pick.field, frame, rows)
         return self.found(found.field, found.frame, vectors.pick(found.rows, places))
@@ -227,7 +221,6 @@ class Picker:
         reason = f"the map {column.name} has no key for this value"
         self.blame(self.traced([found], [(place, reason) for place in nulls]))
         if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
+            reason = f"the map {column.name} has the key {{}} twice"
+            self.blame_repeats(sources[0], pairs, reason)
         return vectors.maps(keys, values, owners, len(rows))

@@ -54,12 +54,10 @@ class InputFile(Record):
     def rejects(self) -> list[Reject]:
         """What was set aside since the last call."""
         if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
+            return [self.reject(self.faults[self])] if self.is_read else []
+        records = sorted(self.faults, key=lambda record: record.start)
         rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
+        self.faults.clear()
         return rejects
 
 
@@ -70,9 +68,7 @@ class Location(NamedTuple):
     record: Record | None
 
     def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
+        return ParseError(self.source, self.line, self.path, reason, remedy)
 
 
 class Sheet(Protocol):
@@ -173,9 +169,7 @@ class Raw:
             return self.sheets[frame]
         ordinals = vectors.index(self.ordinals[frame])
         own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
+        return sorted([*self.sheets[frame], own], key=lambda s: [*s.ordinals[:1]])
 
     def release(self, first: list[int]) -> None:
         """Forget each frame's rows before those ordinals."""
@@ -183,7 +177,6 @@ class Raw:
         for frame, keep in enumerate(first):
             gone = bisect_left(self.ordinals[frame], keep)
             del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
+            sheets = self.sheets[frame]
+            self.sheets[frame] = [each for each in sheets if each.ordinals[-1] >= keep]
         self.files = [file for file in self.files if not file.is_read]

@@ -139,8 +139,9 @@ class Reading:
         if error.remedy == "widen" and self.pace.may_draft_again:
             raise error
         file = file or self.raw.files[-1]
-        is_whole = record is None or self.options.reject_files
-        file.faults.setdefault(file if is_whole else record or file, error)
+        if record is None or self.options.reject_files:
+            record = file
+        file.faults.setdefault(record, error)
 
     def flush(self, before: InputFile | None = None) -> list[Batch | Reject]:
         """Deliver the rows that are closed, or just those from before that file."""
@@ -165,9 +166,7 @@ class Reading:
             self.deal_with(faults, view)
             faults = []
         assembly.commit(keep)
-        rejects = [
-            r for file in raw.files if file is not before for r in file.rejects()
-        ]
+        rejects = [r for f in raw.files if f is not before for r in f.rejects()]
         raw.release(keep)
         self.flushed_at, self.left_over = self.splitter.consumed, raw.held()
         return [*assembly.batches, *rejects]

@@ -133,11 +133,8 @@ class ListVectors:
 
     def take(self, values: Values, index: Index, missing: object = None) -> Values:
         if isinstance(index, range):
-            return (
-                values
-                if len(index) == len(values)
-                else values[index.start : index.stop]
-            )
+            is_whole = len(index) == len(values)
+            return values if is_whole else values[index.start : index.stop]
         if 4 * len(index) < len(values):  # too few to be worth a copy of all
             return [missing if row < 0 else values[row] for row in index]
         return gather([*values, missing], index)

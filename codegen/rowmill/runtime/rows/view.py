@@ -59,13 +59,10 @@ class View:
         if frame not in self.merged:
             vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
             sheets = self.raw.all_sheets(frame, vectors)
-            pieces, order = pieces_in_order(
-                sheets, first, most=len(sheets) + size // 64
-            ), range(size)
+            pieces = pieces_in_order(sheets, first, most=len(sheets) + size // 64)
+            order = range(size)
             if not pieces:
-                pieces = [
-                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
-                ]
+                pieces = [(n, range(len(s.ordinals))) for n, s in enumerate(sheets)]
                 ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
                 order = vectors.inverse(vectors.shift(ordinals, -first), size)
             self.merged[frame] = Merge(sheets, pieces, order)
@@ -77,16 +74,12 @@ class View:
             sheets, pieces, order = self.merge(slot.frame)
             if self.layout.is_number(field):
                 parts = [sheet.numbers(slot.field) for sheet in sheets]
-                joined = vectors.join_indexes(
-                    [vectors.pick(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.pick(joined, order)
+                parts = [vectors.pick(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
             else:
                 parts = [sheet.texts(slot.field) for sheet in sheets]
-                joined = vectors.join(
-                    [vectors.take(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.take(joined, order)
+                parts = [vectors.take(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
         return self.columns[field]
 
     def texts(self, field: str, frame: int) -> Values:

@@ -33,13 +33,9 @@ class Waiting:
     def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
         frame, slot, found = self.layout.frames[name], self.layout.slot, {}
         for ordinal, row in self.raw.open_rows[frame]:
-            fields = [
-                field for field in awaited.fields if row[-slot(field).field] is None
-            ]
+            fields = [f for f in awaited.fields if row[-slot(f).field] is None]
             if fields or awaited.links:
-                counts = {
-                    link: self.raw.counts[slot(link).frame] for link in awaited.links
-                }
+                counts = {k: self.raw.counts[slot(k).frame] for k in awaited.links}
                 found[frame, ordinal] = Seal(fields, counts)
         return found
 
@@ -67,9 +63,8 @@ class Waiting:
                 items = self.layout.slot(link).frame
                 start = count + 1 - raw.first[items]
                 if row in (owners := vectors.to_list(view.link(link)[start:])):
-                    faults.append(
-                        RowFault(items, start + owners.index(row), "", TOO_LATE)
-                    )
+                    item = start + owners.index(row)
+                    faults.append(RowFault(items, item, "", TOO_LATE))
             if ordinal < raw.first_open(frame):
                 del self.seals[frame, ordinal]
         return faults
@@ -83,16 +78,11 @@ class Waiting:
             for link, target in layout.targets.items():
                 frame = layout.slot(link).frame
                 if link in self.needs.held and keep[target] <= raw.counts[target]:
-                    items = vectors.where(
-                        vectors.shift(view.column(link), -keep[target])
-                    )
-                    if len(items):
+                    owners = vectors.shift(view.column(link), -keep[target])
+                    if len(items := vectors.where(owners)):
                         keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
                 if keep[frame] <= raw.counts[frame]:
-                    kept = vectors.to_list(
-                        view.column(link)[keep[frame] - raw.first[frame] :]
-                    )
-                    keep[target] = min(
-                        keep[target], min(filter(None, kept), default=keep[target])
-                    )
+                    kept = view.column(link)[keep[frame] - raw.first[frame] :]
+                    linked = filter(None, vectors.to_list(kept))
+                    keep[target] = min([keep[target], *linked])
         return keep

@@ -95,9 +95,7 @@ class Feed:
 
     def error(self, passage: Passage, fault: TextFault) -> ParseError:
         line = passage.line_at(fault.offset)
-        error = ParseError(passage.source, line, self.path, fault.reason)
-        error.remedy = fault.remedy
-        return error
+        return ParseError(passage.source, line, self.path, fault.reason, fault.remedy)
 
 
 class Records(NamedTuple):

@@ -40,9 +40,7 @@ class Bundle(Input):
             if line <= lines:
                 break
             line -= lines
-        moved = ParseError(member.name, line, error.path, error.reason)
-        moved.remedy = error.remedy
-        return moved
+        return ParseError(member.name, line, error.path, error.reason, error.remedy)
 
 
 @lru_cache(maxsize=16)
