@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from ..previewing import Preview
-from ..runtime.outputs.cells import csv_lines
+from ..runtime.outputs.cells import spell_value
 from ..runtime.tables import Table
 from .output import printable, say
 from .text_views import original, splits_grid
@@ -19,14 +19,9 @@ WIDEST_CELL = 40
 def cell(value: Any) -> Text:
     if value is None:
         return Text("null", style="dim")
-    text = value if isinstance(value, str) else spelled(value)
+    text = value if isinstance(value, str) else spell_value(value)
     text = text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 1] + "…"
     return Text(printable(text).replace("\n", "\\n").replace("\t", "\\t"))
-
-
-def spelled(value: Any) -> str:
-    text = csv_lines([(value,)]).rstrip("\r\n")
-    return text[1:-1].replace('""', '"') if text.startswith('"') else text
 
 
 def grid(table: Table, rows: list[tuple[Any, ...]], width: int) -> Grid:
@@ -51,12 +46,9 @@ def show_rows(preview: Preview) -> None:
     if preview.text:
         console.print(splits_grid(preview.text), "")
     for number, (table, rows) in enumerate(preview.tables):
-        joins = "".join(
-            f", {column} -> {parent}" for column, parent in table.joins.items()
-        )
-        console.print(
-            Text(printable(f"{table.name} (key {table.key}{joins})"), style="bold cyan")
-        )
+        joins = "".join(f", {column} -> {to}" for column, to in table.joins.items())
+        title = printable(f"{table.name} (key {table.key}{joins})")
+        console.print(Text(title, style="bold cyan"))
         if preview.text and not number:
             text = original(preview.text, console.width // 3)
             beside = Grid.grid(padding=(0, 2))

@@ -163,9 +163,8 @@ def are_shaped(pattern: str, joined: str) -> bool:
     shapes = joined.encode().translate(DIGITS_AS_ZERO) + b"\0"
     first = shapes[: shapes.index(0) + 1]
     is_uniform = shapes == first * (len(shapes) // len(first))
-    is_uniform &= not first.endswith(
-        (b"+00:00\0", b"-00:00\0")
-    )  # an offset has a range
+    # An offset has a range, which its shape does not show.
+    is_uniform &= not first.endswith((b"+00:00\0", b"-00:00\0"))
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 

@@ -85,7 +85,7 @@ class JsonMachine(JsonReader):
             self.record = Record(self.raw.counts[:], self.offset + self.at)
             self.record_value, self.record_parts = value, []
         if self.capturing:
-            self.parts.append("," * (value.above.count > 1))
+            self.parts.append("," if value.above.count > 1 else "")
             self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
         is_repeated = bool(above.spot.repeated) and type(key) is int
         name = above.key if is_repeated else str(key)
@@ -144,9 +144,8 @@ class JsonMachine(JsonReader):
             self.record = self.record_value = None
 
     def keep_record_text(self, record: Record) -> None:
-        self.record_parts.append(
-            self.text[max(0, record.start - self.offset) : self.at]
-        )
+        start = max(0, record.start - self.offset)
+        self.record_parts.append(self.text[start : self.at])
 
     def drop_text(self) -> None:
         if self.record:

@@ -120,9 +120,8 @@ class JsonSplitter(JsonMachine):
     def hand_over(self, vectors: Vectors) -> None:
         for columns, replay in self.runs:
             for frame, ordinals in columns.ordinals.items():
-                sheet = JsonSheet(
-                    frame, ordinals, columns.fields[frame], vectors, replay
-                )
+                fields = columns.fields[frame]
+                sheet = JsonSheet(frame, ordinals, fields, vectors, replay)
                 self.raw.sheets[frame].append(sheet)
         self.runs.clear()
 

@@ -168,10 +168,8 @@ class JsonReader(JsonWindow):
         self.value.closer = closer
         self.depth += 1
         if self.depth - (not closer) > self.limits.depth:
-            most = f"{self.limits.depth:,}"
-            raise self.error(
-                f"values are nested more than {most} deep; see --max-depth"
-            )
+            reason = f"values are nested more than {self.limits.depth:,} deep"
+            raise self.error(f"{reason}; see --max-depth")
         return self.value
 
     def close(self) -> None:
@@ -221,7 +219,7 @@ class JsonReader(JsonWindow):
         gap = JSON_COMMA
         if self.value is self.top:
             gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
-        safe = len(text) - NUMBER_MARGIN * (not self.is_last)
+        safe = len(text) if self.is_last else len(text) - NUMBER_MARGIN
         at = self.at
         stop = at + self.run_size
         keys: list[str] = []
@@ -304,9 +302,8 @@ class JsonReader(JsonWindow):
                 if is_cut and not self.is_last:
                     continue
                 self.at, problem = error.pos, error.msg.partition(" at")[0].lower()
-                raise self.error(
-                    f"malformed JSON: {problem.removesuffix(' starting')}"
-                ) from None
+                problem = problem.removesuffix(" starting")
+                raise self.error(f"malformed JSON: {problem}") from None
             except (ValueError, StopIteration):
                 return self.read_non_number()
             if end - self.at > self.limits.value:
@@ -317,11 +314,8 @@ class JsonReader(JsonWindow):
         raise self.error(f"a value is longer than {most} bytes; see --max-value-bytes")
 
     def checked(self, token: Any, end: int) -> Any:
-        if (
-            self.value.above is self.top
-            and not self.value.closer
-            and RUN_TOGETHER.match(self.text, end - 1)
-        ):
+        is_record = self.value.above is self.top and not self.value.closer
+        if is_record and RUN_TOGETHER.match(self.text, end - 1):
             raise self.malformed("one value")
         if isinstance(token, str) and (half := SURROGATE.search(token)):
             reason = f"{half[0]!a} is half of a surrogate pair, and so no character"

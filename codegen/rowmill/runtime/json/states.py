@@ -102,21 +102,18 @@ class JsonSpot:
 
     def new_branch(self, key: JsonKey) -> JsonBranch:
         known, is_item = self.spots.states, isinstance(key, int)
-        carried = self.repeated * is_item
+        carried = self.repeated if is_item else ()
         found = [n for n, state in self.children.items() if state.key in (key, None)]
         wild = tuple(name for name in found if known[name].key is None)
         whole = [n for n in found if known[n].is_whole or (is_item and n in wild)]
         repeated = tuple(name for name in found if name not in whole)
         states = [known[name] for name in (*carried, *found)]
         states += [known[name] for state in states for name in state.shares]
+        at_null = sorted(wild, key=repeated.__contains__)
         return JsonBranch(
             self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
             self.spots.at((*carried, *whole), repeated, self.is_covered),
-            self.spots.at(
-                (*carried, *sorted(wild, key=repeated.__contains__)),
-                (),
-                self.is_covered,
-            ),
+            self.spots.at((*carried, *at_null), (), self.is_covered),
             is_labelled=any(state.name or state.position for state in states),
             is_refused=self.is_strict and not states,
         )
@@ -127,7 +124,7 @@ class JsonSpot:
             return ""
         if kind is not dict and kind is not list:
             is_lost = self.is_strict and not self.text
-            return "no column takes this value; add a COLUMN for it" * is_lost
+            return "no column takes this value; add a COLUMN for it" if is_lost else ""
         wanted = str if kind is dict else int
         if self.takes_any or wanted in map(type, self.listed):
             return ""
@@ -137,7 +134,7 @@ class JsonSpot:
             return f"{found} stands where a column takes a plain value; {advice}"
         steps = "keys" if kind is dict else "* or [n]"
         advice = f"{found} stands here, and a path steps into one by {steps}"
-        return advice * bool(self.listed)
+        return advice if self.listed else ""
 
 
 class JsonSpots:

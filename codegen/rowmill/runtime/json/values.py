@@ -27,14 +27,15 @@ class JsonValue:
     def path(self) -> str:
         keys, value = [], self
         while value.above:
-            keys += [value.key] * isinstance(value.key, str)
+            if isinstance(value.key, str):
+                keys.append(value.key)
             value = value.above
-        return "/" + "/".join(map(str, reversed(keys)))
+        return "/" + "/".join(reversed(keys))
 
     def explained(self, reason: str) -> str:
         """In a long line, the line alone does not say where."""
         where = f" (at character {self.column:,} of the line)"
-        return reason + where * (self.column > 200)
+        return reason + where if self.column > 200 else reason
 
 
 def scalar_text(scalar: str | bytes | bool | None) -> str | None:

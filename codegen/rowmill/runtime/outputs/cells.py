@@ -40,7 +40,7 @@ def spell_json(value: Any) -> str:
     if isinstance(value, dict):
         pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
         return f"{{{','.join(pairs)}}}"
-    text = _spell_value(value)
+    text = spell_value(value)
     is_number = isinstance(value, int | float | Decimal)
     if is_number and text not in _NON_FINITE_SPELLINGS.values():
         return text
@@ -67,7 +67,7 @@ def _spell_moment(value: datetime) -> str:
     return value.isoformat()  # a subclass's own, which may have more digits
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
@@ -92,11 +92,8 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
         present = iter(_csv_fields([value for value in column if value is not None]))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
-        spell = (
-            _spell_value
-            if len(kinds) != 1
-            else _SPELLINGS.get(kinds.pop(), _spell_moment)
-        )
+        is_alike = len(kinds) == 1
+        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
         column = list(map(spell, column))
     if all(column) and not _has_csv_special("".join(column)):
         return column

@@ -127,9 +127,7 @@ class FieldReader:
         if self.fields.keeps_returns:
             texts = [text and with_plain_line_ends(text) for text in texts]
         if self.fields.unfolds and "\n" in "".join(filter(None, texts)):
-            texts = [
-                unfolded(text) if text and "\n" in text else text for text in texts
-            ]
+            texts = [unfolded(t) if t and "\n" in t else t for t in texts]
         return texts
 
     def take(self, take: Wanted) -> Picked:

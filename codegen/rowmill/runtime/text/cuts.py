@@ -82,14 +82,16 @@ def scoped_regex(pattern: str) -> str:
     flags = re.match(r"\(\?([aimsux]+)\)", pattern)
     if not flags:
         return f"(?:{pattern})"
-    return f"(?{flags[1]}:{pattern[flags.end():]}" + "\n" * ("x" in flags[1]) + ")"
+    end = "\n" if "x" in flags[1] else ""  # of a comment that it may end in
+    return f"(?{flags[1]}:{pattern[flags.end():]}{end})"
 
 
 def matching_lines(pattern: str, lines: str) -> list[int]:
     """Where each line that matches begins. Every line ends in a line feed."""
     if not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
         later = map(re.Match.start, re.finditer("\n" + pattern, lines))
-        return [0] * lines.startswith(pattern) + [start + 1 for start in later]
+        first = [0] if lines.startswith(pattern) else []
+        return first + [start + 1 for start in later]
     matches = re.compile(pattern, re.MULTILINE).match
     hopeful = scoped_regex(pattern.removeprefix(r"\A"))
     found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
@@ -113,10 +115,12 @@ class LineCutter:
     def openings(self, lines: str) -> list[int]:
         if self.rule.starts:
             return matching_lines(self.rule.starts, lines)
+        if not self.predicate:
+            return []
         starts, start = [], 0
-        for line in lines.split("\n")[:-1] if self.predicate else ():
+        for line in lines.split("\n")[:-1]:
             try:
-                if self.predicate and self.predicate(line):
+                if self.predicate(line):
                     starts.append(start)
             except Exception as error:
                 reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"

@@ -78,16 +78,11 @@ def csv_rows(
     mark = re.escape(separator)
     if re.search(rf"{mark} *+[^\S{mark}]++{re.escape(quote)}", separator + joined):
         return []
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
     try:
-        return list(
-            csv.reader(
-                lines,
-                delimiter=separator,
-                quotechar=quote,
-                skipinitialspace=True,
-                strict=True,
-            )
-        )
+        return list(reader)
     except csv.Error:
         return []
 

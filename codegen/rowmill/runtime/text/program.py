@@ -17,7 +17,7 @@ from ..rows.mapping import Needs, Recipe
 from ..rows.raw import Raw, Record
 from ..rows.reading import Pace
 from ..rows.vectors import Vectors
-from ..states import Open
+from ..states import Open, frame_of
 from .cuts import predicate_named
 from .grids import GridLane, list_columns
 from .reading import TableReader
@@ -25,20 +25,8 @@ from .sections import Section, all_sections
 from .sheets import Haul, TextSheet
 
 TEXT_EXTENSIONS = (
-    ".txt",
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".psv",
-    ".dat",
-    ".log",
-    ".ofx",
-    ".qfx",
-    ".qbo",
-    ".qif",
-    ".ris",
-    ".bib",
-    ".nbib",
+    *(".txt", ".csv", ".tsv", ".tab", ".psv", ".dat", ".log"),
+    *(".ofx", ".qfx", ".qbo", ".qif", ".ris", ".bib", ".nbib"),
 )
 MOST_NOTICES = 20
 RECORDS_A_BLOCK = 600
@@ -71,7 +59,7 @@ def text_layout(sections: Sequence[Section]) -> Layout:
             for take in fields.takes:
                 layout.slot(take.field)
                 if take.link:
-                    items = take.link.partition(".")[0]
+                    items = frame_of(take.link)
                     layout.opening(Open(items, {take.link: section.frame}))
     return layout
 
@@ -136,15 +124,14 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
+        notify = self.options.notices or partial(warnings.warn, category=UnreadText)
         for notice in unread + counted if self.options.notices else unread:
             self.notices += 1
             if self.notices > MOST_NOTICES + 1:
                 return
             if self.notices > MOST_NOTICES:
                 notice = "there are more notices like these"
-            (self.options.notices or partial(warnings.warn, category=UnreadText))(
-                notice
-            )
+            notify(notice)
 
     def hand_over(self, vectors: Vectors) -> None:
         for haul in self.hauls:

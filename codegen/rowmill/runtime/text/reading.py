@@ -11,6 +11,7 @@ from ..errors import ParseError
 from ..options import Options
 from ..rows.raw import Raw, Record
 from ..rows.vectors import Values
+from ..states import frame_of
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut
 from .grids import Grid, GridLane, UncutLines, grid_of
@@ -140,7 +141,7 @@ class TableReader:
             values, owners = reader.take(take)
             target = block
             if take.link:
-                frame = take.link.partition(".")[0]
+                frame = frame_of(take.link)
                 target = self.block(frame, block.path, block.records, block, owners)
             slot = self.raw.layout.slot(take.field).field
             target.columns[slot], target.takes[slot] = values, (fields, take)
@@ -155,7 +156,8 @@ class TableReader:
     def note(
         self, block: RowBlock, remark: str, texts: Iterator[tuple[int, str]]
     ) -> None:
-        for row, text in islice(texts, remark not in self.unread):
+        if remark not in self.unread and (first := next(texts, None)):
+            row, text = first
             offset = block.offset(row, methodcaller("__contains__", text))
             self.unread[remark] = self.haul.passage.line_at(offset), text
 
@@ -165,9 +167,8 @@ class TableReader:
         for row, text in enumerate(parent.records.texts):
             begin, count = skipped_lines(text, section.skip)
             begin = begin if count == section.skip else len(text)
-            cutter, sieve = section.cutting.cutter(self.options.predicates), Sieve(
-                section
-            )
+            cutter = section.cutting.cutter(self.options.predicates)
+            sieve = Sieve(section)
             try:
                 records = self.sifted(sieve, cutter(text[begin:], True))
             except TextFault as fault:

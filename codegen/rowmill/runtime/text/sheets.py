@@ -51,7 +51,8 @@ class RowBlock:
         body = text.lstrip("\r\n")
         ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
         at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
-        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
+        end = ends[at % len(ends)] if ends else 0
+        return self.starts[row] + len(text) - len(body) + end
 
     def offset_of_value(self, row: int, field: int) -> int:
         fields, take = self.takes.get(field, (None, None))

@@ -41,7 +41,8 @@ class AtTag(NamedTuple):
             if start >= 0 and "=" in tag[0]:
                 body = start
             if tag[0].endswith("/>"):
-                spans += [tag.span()] * (body == start)
+                if body == start:
+                    spans.append(tag.span())
                 start = -1
         used = len(text)
         if is_last and start >= 0 and text[body:].strip():
