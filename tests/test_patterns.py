@@ -196,3 +196,20 @@ def test_a_stray_bracket_is_quoted_and_not_the_space_before_it(tmp_path):
     source = "<log>\n<a>1</a><c/>\n><a>2</a><c/></log>"
     error = error_of(parser_for(tmp_path, unit, strict=True), source)
     assert "the text '>' is not allowed" in error.reason
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        '<r xmlns:p{0}="u"><a>{0}</a></r>',
+        '<p{0}:r xmlns:p{0}="u"><a>{0}</a></p{0}:r>',
+        '<r u{0}=""><a>{0}</a></r>',
+        "<r><a>{0}</a><u{0}/></r>",
+    ],
+)
+def test_patterns_do_not_grow_with_ever_new_spellings(record, tmp_path):
+    parser = compiled(tmp_path, None, descriptor(table("r", 'NODE="r"', A)))
+    source = f"<log>{''.join(map(record.format, range(4000)))}</log>".encode()
+    tables = parser.to_arrow(source, engine="patterns")
+    assert tables["r"]["a"].to_pylist() == list(range(4000))
+    assert parser.engine_bytes["patterns"] < len(source) / 4

@@ -1,8 +1,9 @@
 """Reads elements as they are written, to learn from them. It refuses whatever lanes decline."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from ..names import local_name
 from ..xml.contexts import Context, Problem
 from ..xml.scopes import is_special, is_xml_name
 from .outlines import Specimen
@@ -15,7 +16,9 @@ START_TAG_TOKEN = re.compile(
     r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
 )
 DEEPEST_OUTLINE = 24
-MOST_NAMES = 1000  # of one element's attributes or children: ordering them is quadratic
+# Over all elements of one kind, since each more slows every match of the others.
+MOST_NAMES = 1000  # of their attributes, or their children
+MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
 
 
 class Unlearnable(Exception):
@@ -31,6 +34,7 @@ class Dissector:
         self.gap = ""  # the text after the last tag
         self.spacings: set[str] = set()  # between the children of an element
         self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
+        self.counted: dict[object, set[object]] = {}
 
     def element(
         self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
@@ -58,8 +62,6 @@ class Dissector:
             self.pass_end_tag(raw)
             if context.is_nil and context.text and (text or children):
                 raise Unlearnable
-        if max(len(attributes), len({c.context for c in children})) > MOST_NAMES:
-            raise Unlearnable
         if children and context.is_leaf:
             raise Unlearnable
         if children and "".join(gaps).strip():
@@ -103,7 +105,16 @@ class Dissector:
             or not all(slot.frame in frames for slot in slots)
         ):
             raise Unlearnable
+        self.count((parent, local_name(context.name)), [context], MOST_SPELLINGS)
+        self.count((parent,), [context], MOST_NAMES)
+        self.count(context, attributes, MOST_NAMES)
         return frames
+
+    def count(self, kind: object, some: Iterable[object], most: int) -> None:
+        known = self.counted.setdefault(kind, set())
+        if len(known) + len(new := set(some) - known) > most:
+            raise Unlearnable
+        known |= new
 
 
 def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
