@@ -9,10 +9,10 @@ from ..diagnostics import CompileError
 from ..extras import MissingExtra
 from ..runtime.errors import DestinationError, MissingPredicate, ParseError, WriteError
 from ..runtime.outputs.folders import termination_as_interrupt
-from .build import infer, init
 from .check import check
 from .ddl import ddl
 from .diff import diff
+from .drafts import infer, init
 from .generate import generate
 from .output import say, show_diagnostics
 from .report import report

@@ -26,7 +26,7 @@ IN_PROPERTY = IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 @click.command(cls=SamplingCommand)
-@job_options(strict=True)
+@job_options()
 @click.option(
     "--format",
     type=click.Choice(["text", "json", "github"]),
@@ -80,12 +80,9 @@ def check(
 
 
 def summary(plan: Plan, warnings: int) -> str:
-    counts = [
-        counted(len(plan.tables), "table"),
-        counted(sum(len(table.columns) for table in plan.tables), "column"),
-        *[counted(warnings, "warning")] * bool(warnings),
-    ]
-    return ", ".join(counts)
+    columns = sum(len(table.columns) for table in plan.tables)
+    text = f"{counted(len(plan.tables), 'table')}, {counted(columns, 'column')}"
+    return f"{text}, {counted(warnings, 'warning')}" if warnings else text
 
 
 def show(diagnostics: Sequence[Diagnostic], format: str) -> None:

@@ -8,20 +8,25 @@ import click
 
 from ..extras import require
 from ..runtime.outputs.folders import IfExists
-from .build import compiler_for, if_exists_option
-from .options import SamplingCommand, job_options
-from .output import say, show_diagnostics, write_files
+from .options import (
+    SamplingCommand,
+    compiler_for,
+    if_exists_option,
+    job_options,
+    output_option,
+)
+from .output import show_diagnostics, show_notices, write_files
 
 if TYPE_CHECKING:
     from ..compiler import Job
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
+@job_options(without="strict")
 @click.option(
     "--dialect", type=click.Choice(["sqlite", "duckdb", "postgresql"]), required=True
 )
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@output_option
 @if_exists_option
 def ddl(job: Job, dialect: str, output: str | None, if_exists: IfExists) -> None:
     """Print the SQL that creates the tables, as `load` would."""
@@ -34,10 +39,8 @@ def ddl(job: Job, dialect: str, output: str | None, if_exists: IfExists) -> None
     schemas = {name: rows.schema for name, rows in parser.to_arrow([]).items()}
     statements = Statements(DIALECTS[dialect])
     layout = statements.lay_out((parser.TABLES[n], s) for n, s in schemas.items())
-    for name in parser.TABLES:
-        if name not in schemas:
-            say(f"notice: {name} is left out, since the data names its tables")
+    absent = (name for name in parser.TABLES if name not in schemas)
+    show_notices(f"{n} is left out, since the data names its tables" for n in absent)
     for table in layout:
-        for notice in changes(table, schemas[table.table.name], statements.dialect):
-            say(f"notice: {notice}")
+        show_notices(changes(table, schemas[table.table.name], statements.dialect))
     write_files(output, statements.script(layout), if_exists)

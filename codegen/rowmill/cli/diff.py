@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
-@job_options("schema", "samples", "root", "record_unit", "encoding", "predicates")
+@job_options(without="schema samples root record_unit strict encoding predicates")
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import CompileError
-from .options import SamplingCommand, job_options
+from .options import SamplingCommand, job_options, output_option
 from .output import say, show_diagnostics, write_files
 from .projects import project_for, project_option
 
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=SamplingCommand)
-@job_options(strict=True)
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@job_options()
+@output_option
 @click.option(
     "--check",
     "only_check",
@@ -76,9 +76,8 @@ def generate_all(targets: Sequence[Target], only_check: bool, announce: bool) ->
     for output, source in changed.items() if is_sound else ():
         write_files(output, source, "replace")
         if output and (stem := Path(output).stem) in sys.stdlib_module_names:
-            say(
-                f"warning: outside a package, {output} hides Python's own {stem} module"
-            )
+            clash = f"{output} hides Python's own {stem} module"
+            say(f"warning: outside a package, {clash}")
         if announce:
             say(f"wrote {output}")
     return is_sound

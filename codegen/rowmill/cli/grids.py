@@ -10,7 +10,7 @@ from rich.text import Text
 from ..previewing import Preview
 from ..runtime.outputs.cells import spell_value
 from ..runtime.tables import Table
-from .output import printable, say
+from .output import printable, show_notices
 from .text_views import original, splits_grid
 
 WIDEST_CELL = 40
@@ -56,8 +56,7 @@ def show_rows(preview: Preview) -> None:
             console.print(beside, "")
         else:
             console.print(grid(table, rows, console.width), "")
-    for notice in preview.notices:
-        say(f"notice: {notice}")
+    show_notices(preview.notices)
     if not preview.is_whole:
         console.print(
             "From the start of the input; the rest may add columns, rows or tables."

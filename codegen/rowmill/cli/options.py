@@ -1,16 +1,20 @@
-"""The options that say what to compile, shared by the subcommands."""
+"""The options that subcommands share: what to compile, and where the result goes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..runtime.options import Limits
 
+if TYPE_CHECKING:
+    from ..compiler import Compiler, Job
+
 Command = Callable[..., None]
+NOTHING_GIVEN = "give a schema (-s), a descriptor (-d) or --sample files"
 DEFAULT_LIMITS = Limits()
 
 JOB_OPTIONS = {
@@ -79,10 +83,9 @@ LIMIT_OPTIONS = {
 }
 
 
-def job_options(*left_out: str, strict: bool = False) -> Callable[[Command], Command]:
-    """Gives a command these options, as one argument `job`."""
-    left_out += () if strict else ("strict",)
-    names = [name for name in JOB_OPTIONS if name not in left_out]
+def job_options(without: str = "") -> Callable[[Command], Command]:
+    """Gives a command these options, but for those named, as one argument `job`."""
+    names = [name for name in JOB_OPTIONS if name not in without.split()]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -130,3 +133,27 @@ class SamplingCommand(click.Command):
                 " -s for a schema, -d for a descriptor, --sample for data"
             )
         return extra
+
+
+output_option = click.option(
+    "-o", "--output", metavar="FILE", help="Default: standard output."
+)
+if_exists_option = click.option(
+    "--if-exists",
+    type=click.Choice(["fail", "replace"]),
+    default="fail",
+    show_default=True,
+    help="What to do when the output is already there.",
+)
+
+
+def require_something(job: Job) -> None:
+    if not (job.schema or job.descriptor or job.samples):
+        raise click.UsageError(NOTHING_GIVEN)
+
+
+def compiler_for(job: Job) -> Compiler:
+    from ..compiler import Compiler
+
+    require_something(job)
+    return Compiler(job)

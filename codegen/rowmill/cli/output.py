@@ -28,8 +28,13 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        say(f"notice: {notice}")
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from ..runtime.outputs.folders import RejectsFile
-from .output import counted, say
+from .output import counted, say, show_notices
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -59,18 +59,11 @@ class ProgressBar:
 def show_summary(
     summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
 ) -> None:
-    for notice in summary.notices:
-        say(f"notice: {notice}")
+    show_notices(summary.notices)
     lines = [("table", "rows", "joins")]
+    keys = {name: f" = {name}.{table.key}" for name, table in summary.tables.items()}
     for name, table in summary.tables.items():
-        joins = [
-            (
-                f"{column} = {parent}.{summary.tables[parent].key}"
-                if parent in summary.tables
-                else column
-            )
-            for column, parent in table.joins.items()
-        ]
+        joins = [column + keys.get(to, "") for column, to in table.joins.items()]
         lines.append((name, f"{summary.rows[name]:,}", ", ".join(joins)))
     names, counts = (max(len(line[n]) for line in lines) for n in (0, 1))
     for name, rows, joined in lines:

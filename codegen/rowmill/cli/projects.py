@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from .options import NOTHING_GIVEN
+
 if TYPE_CHECKING:
     from ..project import Project, Target
 
@@ -25,9 +27,8 @@ def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> P
     from ..project import Project, Target, nearest_pyproject, read_project
 
     job = given.job
-    is_bare = replace(given, job=replace(job, samples=job.samples or None)) == Target(
-        Job()
-    )
+    unsampled = replace(job, samples=job.samples or None)  # click gives () for none
+    is_bare = replace(given, job=unsampled) == Target(Job())
     if pyproject and not is_bare:
         raise click.UsageError("with --project, a parser's options go in that file")
     if job.schema or job.descriptor or job.samples:
@@ -38,7 +39,7 @@ def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> P
         raise click.UsageError(f"{pyproject} has no [tool.rowmill]")
     if project is None:
         raise click.UsageError(
-            "give a schema (-s), a descriptor (-d) or --sample files; or list parsers,"
-            " with their options, under [tool.rowmill] in pyproject.toml"
+            f"{NOTHING_GIVEN}; or list parsers, with their options,"
+            " under [tool.rowmill] in pyproject.toml"
         )
     return project

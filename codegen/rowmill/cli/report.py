@@ -9,8 +9,13 @@ import click
 
 from ..diagnostics import CompileError
 from ..runtime.outputs.folders import IfExists
-from .build import if_exists_option, require_something
-from .options import SamplingCommand, job_options
+from .options import (
+    SamplingCommand,
+    if_exists_option,
+    job_options,
+    output_option,
+    require_something,
+)
 from .output import show_diagnostics, write_files
 
 if TYPE_CHECKING:
@@ -20,8 +25,8 @@ MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@job_options(without="strict")
+@output_option
 @click.option(
     "--format",
     type=click.Choice(["html", "mermaid"]),
@@ -42,11 +47,8 @@ def report(
     if checked.plan is None:
         raise CompileError(warnings)
     show_diagnostics(warnings)
-    if (
-        format == "mermaid"
-        or not format
-        and (output or "").endswith(MERMAID_EXTENSIONS)
-    ):
+    is_named_mermaid = (output or "").endswith(MERMAID_EXTENSIONS)
+    if format == "mermaid" or (not format and is_named_mermaid):
         text = diagram(checked.plan)
     else:
         files = [os.path.basename(f) for f in (job.descriptor, job.schema) if f]

@@ -38,7 +38,7 @@ def settle_libraries() -> None:
 
 @click.command()
 @inputs_argument
-@job_options(strict=True)
+@job_options()
 @click.option(
     "-o",
     "--output",
@@ -106,15 +106,13 @@ def load(
     compiler, threads = Compiler(job), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
     with ProgressBar() as progress, ExitStack() as outputs:
-        set_aside = (
-            outputs.enter_context(RejectsFile(rejects, if_exists)) if rejects else None
-        )
-        destination = outputs.enter_context(
-            open_destination(output, format, if_exists, threads)
-        )
-        summary = Load(
-            compiler, destination, options, progress, set_aside, threads
-        ).run(inputs)
+        set_aside = None
+        if rejects:
+            set_aside = outputs.enter_context(RejectsFile(rejects, if_exists))
+        destination = open_destination(output, format, if_exists, threads)
+        outputs.enter_context(destination)
+        loader = Load(compiler, destination, options, progress, set_aside, threads)
+        summary = loader.run(inputs)
     show_diagnostics(summary.diagnostics)
     summary.notices += destination.notices
     show_summary(summary, shown(output), progress, set_aside)
@@ -123,7 +121,7 @@ def load(
 
 @click.command()
 @inputs_argument
-@job_options(strict=True)
+@job_options()
 @click.option(
     "-n",
     "--rows",

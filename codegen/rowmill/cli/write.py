@@ -11,8 +11,7 @@ import click
 
 from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
-from .build import compiler_for, if_exists_option
-from .options import job_options
+from .options import compiler_for, if_exists_option, job_options, output_option
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
@@ -34,8 +33,8 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@job_options("encoding", "predicates")
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@job_options(without="strict encoding predicates")
+@output_option
 @click.option(
     "--query",
     metavar="SQL",

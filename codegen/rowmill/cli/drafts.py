@@ -1,4 +1,4 @@
-"""The subcommands that run at build time."""
+"""`rowmill init` and `rowmill infer`: a descriptor or a schema to start from."""
 
 from __future__ import annotations
 
@@ -8,38 +8,22 @@ from typing import TYPE_CHECKING
 import click
 
 from ..runtime.outputs.folders import IfExists
-from .options import SamplingCommand, job_options
+from .options import (
+    SamplingCommand,
+    compiler_for,
+    if_exists_option,
+    job_options,
+    output_option,
+)
 from .output import show_diagnostics, write_files
 
 if TYPE_CHECKING:
-    from ..compiler import Compiler, Job
-
-if_exists_option = click.option(
-    "--if-exists",
-    type=click.Choice(["fail", "replace"]),
-    default="fail",
-    show_default=True,
-    help="What to do when the output is already there.",
-)
-
-
-def require_something(job: Job) -> None:
-    if not (job.schema or job.descriptor or job.samples):
-        raise click.UsageError(
-            "give a schema (-s), a descriptor (-d) or --sample files"
-        )
-
-
-def compiler_for(job: Job) -> Compiler:
-    from ..compiler import Compiler
-
-    require_something(job)
-    return Compiler(job)
+    from ..compiler import Job
 
 
 @click.command(cls=SamplingCommand)
-@job_options("descriptor", "table_prefix")
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@job_options(without="descriptor strict table_prefix")
+@output_option
 @if_exists_option
 def init(job: Job, output: str | None, if_exists: IfExists) -> None:
     """Draft a descriptor, fully spelled out, to edit and commit."""
@@ -54,15 +38,8 @@ def init(job: Job, output: str | None, if_exists: IfExists) -> None:
 @click.option("-o", "--output", metavar="XSD", help="Further namespaces go beside it.")
 @if_exists_option
 @job_options(
-    "schema",
-    "descriptor",
-    "samples",
-    "root",
-    "record_unit",
-    "table_prefix",
-    "schema_dirs",
-    "encoding",
-    "predicates",
+    without="schema descriptor samples root record_unit strict table_prefix"
+    " schema_dirs encoding predicates"
 )
 def infer(
     job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists
@@ -75,9 +52,8 @@ def infer(
     from ..schema.xsd_writer import xsd_files
 
     schema = infer(sample(inputs(samples, XML_EXTENSIONS), job.options))
-    (_, main), *others = xsd_files(
-        schema, os.path.basename(output or "schema.xsd")
-    ).items()
+    name = os.path.basename(output or "schema.xsd")
+    (_, main), *others = xsd_files(schema, name).items()
     if others and not output:
         raise click.UsageError(
             "the samples have several namespaces, each needs a file: give -o"
