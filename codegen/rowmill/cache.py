@@ -92,10 +92,8 @@ class CacheEntry:
             if not self.path or not all(map(os.path.isfile, files)):
                 return
             expected = digest(schemas_digest(files, self.folders), source)
-            if (
-                max(map(os.path.getmtime, [str(self.descriptor), *files]))
-                > self.started - CLOCK_TICK
-            ):
+            changed = max(map(os.path.getmtime, [str(self.descriptor), *files]))
+            if changed > self.started - CLOCK_TICK:
                 return  # it may have changed while it was compiled
             replace_file(self.path, json.dumps([files, expected, source]).encode())
             entries = sorted(self.path.parent.iterdir(), key=os.path.getmtime)

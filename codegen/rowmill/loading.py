@@ -115,9 +115,8 @@ class Load:
         novelties += more
         if not are_new or sum(map(len, novelties)) > min(size / 8, MOST_IN_EXCERPTS):
             return self.sample(again, None)
-        start = start_of(
-            self.documents(again, "Sampling"), 2 * (format.first_sample or 0)
-        )
+        reach = 2 * (format.first_sample or 0)
+        start = start_of(self.documents(again, "Sampling"), reach)
         documents = chain(start, (in_memory("", excerpt) for excerpt in novelties))
         options = self.options._replace(rejects=lambda _: None)  # as each is cut short
         seen: Sampled = replace(format.sample(documents, options, None), complete=False)
@@ -140,10 +139,9 @@ class Load:
             summary, empty = Summary(build.diagnostics), EmptyColumns()
             notices.clear()
             self.progress.begin("Loading", size)
+            batches = stream.batches(again.from_start(), self.progress.advance)
             try:
-                for table, rows, records in stream.batches(
-                    again.from_start(), self.progress.advance
-                ):
+                for table, rows, records in batches:
                     self.destination.write(table, rows)
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from .destinations.urls import BAD_URL, is_postgresql, shown
+from .destinations.urls import check_url, is_postgresql, shown
 from .extras import require
 from .row_files import arrow_batches, batch_of, header_batch
 from .runtime.errors import WriteError
@@ -93,14 +93,10 @@ def duckdb_batches(path: str, query: str) -> Iterator[ColumnBatch]:
 def postgresql_batches(url: str, query: str) -> Iterator[ColumnBatch]:
     require("postgresql", "psycopg")
     import psycopg
-    from psycopg.conninfo import conninfo_to_dict
     from psycopg.types.string import TextLoader
 
     name = shown(url)
-    try:
-        conninfo_to_dict(url)
-    except (psycopg.Error, UnicodeError):  # its message would quote the URL
-        raise WriteError(BAD_URL) from None
+    check_url(url)
     try:
         with psycopg.connect(url, client_encoding="utf8") as connection:
             connection.read_only = True

@@ -245,9 +245,8 @@ class _Filling:
             raise another_key(table.name, key)
         table.has_key = bool(keys)
         if table.table.is_key_generated:
-            [(last,)] = self.database.query(
-                f"SELECT max({table.key}) FROM {table.path}"
-            )
+            query = f"SELECT max({table.key}) FROM {table.path}"
+            [(last,)] = self.database.query(query)
             self.last_keys[table.table.name] = max(int(last or 0), 0)
         return missing
 
@@ -280,9 +279,8 @@ class _Filling:
         is_zoned = self.database.holds_zones(table, field.name)
         if is_zoned == (not own.tz) and self.has_values(table, name):
             kinds = "datetime without a zone", "datetime with a zone"
-            raise another_type(
-                table.name, field.name, kinds[not own.tz], kinds[bool(own.tz)]
-            )
+            stored, given = kinds if own.tz else kinds[::-1]
+            raise another_type(table.name, field.name, stored, given)
 
     def may_retype(self, table: SqlTable) -> bool:
         parents = (parent for _, parent in self.database.references())

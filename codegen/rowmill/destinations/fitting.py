@@ -109,9 +109,8 @@ class Fit(NamedTuple):
         owners = {table.key: table.name, **table.joins}
         for batch in self.source.batches(size):
             columns = []
-            for name, values, field in zip(
-                batch.schema.names, batch.columns, self.schema, strict=True
-            ):
+            given = zip(batch.schema.names, batch.columns, strict=True)
+            for (name, values), field in zip(given, self.schema, strict=True):
                 try:
                     if name in owners and (last := self.last_keys.get(owners[name])):
                         values = pc.add_checked(values, last)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ..runtime.errors import DestinationError
+from ..runtime.errors import DestinationError, namesake_tables
 from ..runtime.outputs.folders import IfExists, StagedFolder, TableFileNames, writing_to
 from ..runtime.tables import Table
 from .fitting import marked_schema
@@ -151,7 +151,7 @@ class FolderDestination:
             file = self._kind(self._path_of(table.name), schema)
             gathered = self._tables[table.name] = _Gathered(file, schema)
         elif not batch.schema.equals(gathered.schema):
-            raise DestinationError(f"two different tables are named {table.name!r}")
+            raise namesake_tables(table.name)
         if not len(batch):
             return
         self._gathered_bytes -= gathered.size

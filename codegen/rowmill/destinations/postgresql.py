@@ -8,14 +8,12 @@ from typing import Any
 import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
-from psycopg.conninfo import conninfo_to_dict
 
-from ..runtime.errors import DestinationError
 from .database import Database, StoredColumn
 from .dialects import PostgreSQL, is_array
 from .spelling import concatenated, csv_fields, spelled, text_bytes
 from .sql import SqlTable
-from .urls import BAD_URL
+from .urls import check_url
 
 _OWN_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 # Else the driver prints its failures to clean up after a lost connection.
@@ -34,10 +32,7 @@ class PostgresDatabase(Database):
     @classmethod
     @contextmanager
     def transaction(cls, target: str) -> Iterator[Database]:
-        try:
-            conninfo_to_dict(target)
-        except (psycopg.Error, UnicodeError):  # its message would quote the URL
-            raise DestinationError(BAD_URL) from None
+        check_url(target)
         with psycopg.connect(
             target, client_encoding="utf8", fallback_application_name="rowmill"
         ) as connection:

@@ -143,11 +143,8 @@ def _spelled_timestamps(values: pa.Array) -> pa.Array:
     texts = values.view(pa.timestamp(values.type.unit)).cast(pa.string())
     texts = pc.binary_replace_slice(texts, 10, 11, "T")
     if values.type.unit == "ns":
-        texts = pc.if_else(
-            pc.ends_with(texts, "000"),
-            pc.binary_replace_slice(texts, 26, 29, ""),
-            texts,
-        )
+        in_microseconds = pc.binary_replace_slice(texts, 26, 29, "")
+        texts = pc.if_else(pc.ends_with(texts, "000"), in_microseconds, texts)
     is_whole = pc.ends_with(texts, ".000000")
     texts = pc.if_else(is_whole, pc.binary_replace_slice(texts, 19, 26, ""), texts)
     return concatenated(texts, "+00:00") if values.type.tz else texts

@@ -9,7 +9,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from ..runtime.errors import DestinationError
+from ..runtime.errors import namesake_tables
 from ..runtime.outputs.folders import writing_to
 from ..runtime.tables import Table
 
@@ -51,9 +51,7 @@ class SpooledTable:
 
     def add(self, batch: pa.RecordBatch) -> None:
         if not batch.schema.equals(self.schema):
-            raise DestinationError(
-                f"two different tables are named {self.table.name!r}"
-            )
+            raise namesake_tables(self.table.name)
         if len(batch):
             self._spans.append(self._file.add(batch.serialize()))
             self.num_rows += len(batch)

@@ -58,9 +58,8 @@ class Statements:
                 own.name: self.dialect.storable(own).with_name(columns.assign(own.name))
                 for own in marked_schema(table, schema)
             }
-            tables[table.name] = SqlTable(
-                table, name, self.prefix + quoted(name), fields
-            )
+            path = self.prefix + quoted(name)
+            tables[table.name] = SqlTable(table, name, path, fields)
         return self._linked(tables)
 
     def _linked(self, tables: Mapping[str, SqlTable]) -> list[SqlTable]:
@@ -123,8 +122,8 @@ class Statements:
         text = f"{table.column(name)} {self.dialect.type_name(table.fields[name])}"
         if self.dialect.adds_keys_last:
             return text
-        is_key = name == table.table.key
-        return text + " NOT NULL PRIMARY KEY" * is_key + _reference(table, name)
+        key = " NOT NULL PRIMARY KEY" if name == table.table.key else ""
+        return text + key + _reference(table, name)
 
     def _comment(self, table: SqlTable, name: str) -> Iterator[str]:
         if self.dialect.has_comments and is_widened(table.fields[name]):

@@ -4,7 +4,7 @@ import re
 
 from ..runtime.errors import DestinationError
 
-BAD_URL = (
+_BAD_URL = (
     "this is not a URL like postgresql://user:password@host:5432/database;"
     " any @ / ? & or % in a user name or password must be percent-encoded"
 )
@@ -18,12 +18,23 @@ def is_postgresql(target: str) -> bool:
     return target.startswith(("postgresql:", "postgres:"))
 
 
+def check_url(url: str) -> None:
+    """Before connecting, since the driver's message would quote it."""
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        raise DestinationError(_BAD_URL) from None
+
+
 def shown(target: str) -> str:
     """A URL is refused if a part of its password could be taken for a host or a port."""
     if not is_postgresql(target):
         return target
     if not (url := _POSTGRESQL_URL.fullmatch(target)):
-        raise DestinationError(BAD_URL)
+        raise DestinationError(_BAD_URL)
     mask = ":***" if url["password"] else ""
     user = "" if url["user"] is None else f"{url['user']}{mask}@"
     return url["scheme"] + user + url["place"]

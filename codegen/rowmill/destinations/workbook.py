@@ -39,9 +39,8 @@ class WorkbookDestination(SpooledDestination):
     def __init__(self, path: str, if_exists: IfExists) -> None:
         super().__init__()
         self._path = path
-        folder, name = os.path.split(path)
+        folder, self._name = os.path.split(path)
         self._folder = StagedFolder(folder, if_exists)
-        self._name = name
 
     def expect(self, names: Iterable[str]) -> None:
         self._folder.path_for(self._name)

@@ -31,6 +31,10 @@ class DestinationError(Exception):
     """Rows cannot be stored where they were sent."""
 
 
+def namesake_tables(name: str) -> DestinationError:
+    return DestinationError(f"two different tables are named {name!r}")
+
+
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
 

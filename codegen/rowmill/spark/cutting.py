@@ -70,7 +70,7 @@ def pieces_of(work: Work, paths: Sequence[str], split_bytes: int) -> list[Piece]
         else:
             group.append(path)
             filled += size + COST_OF_A_FILE
-    return pieces + [Piece(len(pieces), tuple(group))] * bool(group)
+    return [*pieces, Piece(len(pieces), tuple(group))] if group else pieces
 
 
 def ranges_of(work: Work, path: str, split_bytes: int) -> list[Range]:
@@ -165,11 +165,12 @@ class Cutter:
         limit = size
         if len(self.levels) > 1:  # a root's end is the file's
             closer = f"</{self.levels[-1].name}>".encode()
-            limit = self.data.find(closer, head.end) % (size + 1)
+            if (found := self.data.find(closer, head.end)) >= 0:
+                limit = found
         cuts = sorted({self.tried_cut(guess, limit) for guess in guesses} - {0})
-        if size - limit < REACH and (
-            last := self.tried_cut(limit - TRIAL_BYTES, limit)
-        ):  # for values that an ancestor gets after its rows
+        # The end is tried too, for values that an ancestor gets after its rows.
+        last = size - limit < REACH and self.tried_cut(limit - TRIAL_BYTES, limit)
+        if last:
             with suppress(ParseError):
                 self.rows_of(Range(head, last, size, is_last=True))
         head = head._replace(rows=rows)

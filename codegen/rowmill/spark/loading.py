@@ -35,9 +35,8 @@ class SparkLoad(Load):
         split_bytes: int = SPLIT_BYTES,
     ) -> None:
         self.compiler, self.progress = compiler, progress
-        self.options = options._replace(
-            dtd=options.dtd and os.path.abspath(options.dtd)
-        )
+        dtd = options.dtd and os.path.abspath(options.dtd)
+        self.options = options._replace(dtd=dtd)
         self.folder, self.cluster, self.split_bytes = folder, cluster, split_bytes
 
     def restart(self) -> None:
@@ -93,4 +92,4 @@ class SparkLoad(Load):
 def whereabouts(piece: Piece) -> str:
     if piece.range:
         return f", between bytes {piece.range.start:,} and {piece.range.end:,}"
-    return f", here or in a file up to {piece.paths[-1]}" * (len(piece.paths) > 1)
+    return f", here or in a file up to {piece.paths[-1]}" if piece.paths[1:] else ""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -87,9 +87,8 @@ class PieceReader:
 
     def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns, tables = [], self.program.tables
-        for column, values in zip(
-            self.recipes[table.row].columns, rows.columns, strict=True
-        ):
+        recipe = self.recipes[table.row]
+        for column, values in zip(recipe.columns, rows.columns, strict=True):
             if isinstance(column, Serial):
                 values = self.own_keys(values, table.name)
             elif isinstance(column, Join) and tables[column.table].is_key_generated:
@@ -115,21 +114,17 @@ class PieceReader:
 
         It reads on for an `awaited` table, as the data may name one late.
         """
+        wanted = {*self.program.tables, awaited} - {""}
         while True:
             schemas: dict[str, pa.Schema] = {}
-            try:
-                with closing(self.batches()) as batches:
-                    for table, rows, _ in batches:
-                        if table.name in schemas and awaited in ("", *schemas):
-                            break
-                        schemas[table.name] = rows.schema
-                        if schemas.keys() == self.program.tables.keys() | {awaited} - {
-                            ""
-                        }:
-                            break
+            with suppress(Widened), closing(self.batches()) as batches:
+                for table, rows, _ in batches:
+                    if table.name in schemas and awaited in ("", *schemas):
+                        break
+                    schemas[table.name] = rows.schema
+                    if schemas.keys() == wanted:
+                        break
                 return schemas
-            except Widened:
-                continue
 
 
 def spark_lacks(kind: pa.DataType) -> bool:

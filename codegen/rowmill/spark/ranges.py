@@ -81,7 +81,7 @@ class Spliced:
         stream, left = self.runs[0]
         if not (count := stream.readinto(view[:left])):
             raise EOFError
-        self.runs[:1] = [(stream, left - count)] * (count < left)
+        self.runs[:1] = [(stream, left - count)] if count < left else []
         return count
 
 

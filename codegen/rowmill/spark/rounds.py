@@ -105,9 +105,8 @@ class Rounds:
     def with_fewer_cuts(self, pieces: list[Piece]) -> Iterator[Piece]:
         """These are of one file."""
         kinds = {type(self.outcomes[piece.number]) for piece in pieces}
-        if Unsplittable in kinds or (
-            BadCut in kinds and self.merges > ROUNDS_OF_MERGING
-        ):
+        keeps_failing = BadCut in kinds and self.merges > ROUNDS_OF_MERGING
+        if Unsplittable in kinds or keeps_failing:
             del self.outcomes[pieces[0].number]
             yield Piece(pieces[0].number, pieces[0].paths)
             return
@@ -117,9 +116,8 @@ class Rounds:
                 del self.outcomes[piece.number]
                 following = next(rest).range  # a last range has no cut to fail
                 assert piece.range and following
-                piece = piece._replace(
-                    range=following._replace(start=piece.range.start)
-                )
+                both = following._replace(start=piece.range.start)
+                piece = piece._replace(range=both)
             yield piece
 
     def have_one_schema(self, written: list[Written]) -> bool:

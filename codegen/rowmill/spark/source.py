@@ -90,7 +90,7 @@ class TableReader(DataSourceReader):
                     f"{self.table}.{own.name} is {declared.type} to Spark, by the start"
                     f" of the input, and a later value needs {own.type}. Give the"
                     " column a TYPE or ZONE, or use rowmill load --spark, which widens it"
-                ) + f" ({why})" * bool(why)
+                ) + (f" ({why})" if why else "")
                 raise ParseError(", ".join(reader.piece.paths[:3]), 0, "", reason)
 
 
@@ -122,16 +122,16 @@ class RowmillSource(DataSource):
         work = Work(bare_source(plan), compiler.job.options)
         probe, table = PieceReader.probing(work, paths), options.get("table", "")
         is_named_by_data = any(each.name_around for each in plan.tables)
-        schemas = probe.first_schemas(table * is_named_by_data)
+        schemas = probe.first_schemas(table if is_named_by_data else "")
         if len(plan.tables) == 1 and not is_named_by_data:
             table = table or plan.tables[0].name
         if table not in schemas:
             raise ValueError(f'option("table", ...) takes one of {", ".join(schemas)}')
-        split_bytes = int(
-            self.option("splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes")
+        size = self.option(
+            "splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes"
         )
         work = replace(work, rungs=probe.converter.rungs)
-        return TableReader(work, table, schemas[table], paths, split_bytes)
+        return TableReader(work, table, schemas[table], paths, int(size))
 
     def job(self) -> Job:
         options, known = self.options, {name.lower() for name in OPTIONS}

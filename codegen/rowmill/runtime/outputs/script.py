@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeAlias
 
-from ..errors import DestinationError, MissingPredicate, ParseError
+from ..errors import DestinationError, MissingPredicate, ParseError, namesake_tables
 from ..tables import Table
 from .cells import csv_lines
 from .folders import (
@@ -120,7 +120,7 @@ class _CsvFolder(StagedFolder):
             self._begin(name, table)
         path, columns = self._files[name]
         if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
+            raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
         append_to_file(path, csv_lines(rows, with_zeros).encode())
         self.counts[name] += len(rows)
