@@ -20,6 +20,7 @@ from .worker import Scanned, Setting, Worker
 
 MOST_THREADS = 4  # more would only wait for the one that makes the tables
 MOST_VAIN_TRIES = 256
+SHORT_RUN = 1024  # bytes; a try that takes fewer was in vain
 
 Spare = TypeVar("Spare")
 
@@ -36,9 +37,8 @@ class Guess(NamedTuple):
     name: bytes  # of the children, as written
 
     def next_start(self, data: bytearray, start: int, end: int) -> int:
-        found = re.compile(b"<" + re.escape(self.name) + rb"[\s/>]").search(
-            data, start, end
-        )
+        tag = re.compile(b"<" + re.escape(self.name) + rb"[\s/>]")
+        found = tag.search(data, start, end)
         return found.start() if found else -1
 
     def last_start(self, data: bytearray, end: int) -> int:
@@ -81,13 +81,13 @@ class Lookout:
         arena.clear()
         runs: deque[Scanned] = deque()
         at = vain_tries = 0
-        while (
-            vain_tries < MOST_VAIN_TRIES
-            and (at := guess.next_start(data, at, end)) >= 0
-        ):
+        while vain_tries < MOST_VAIN_TRIES:
+            if (at := guess.next_start(data, at, end)) < 0:
+                break
             run = worker.run(guess.setting, data, at, end, end)
-            runs.extend([run] if run else [])
-            vain_tries += not run or run.end - at < 1024
+            if run:
+                runs.append(run)
+            vain_tries += not run or run.end - at < SHORT_RUN
             at = run.end if run else at + 1
         cells, texts = arena.copy_of_rows(), Texts(arena, self.shapes)
         self.idle_workers.append(worker)
@@ -125,9 +125,9 @@ class AheadWindow(Window):
             blocks.append(self.next_block())
         parts = [memoryview(self.data)[start : self.end]] if start < self.end else []
         parts += [memoryview(block.data)[: block.end] for block in blocks]
-        self.data = (
-            bytearray().join([*parts, bytes(PADDING)]) if parts[1:] else blocks[0].data
-        )
+        self.data = blocks[0].data
+        if len(parts) > 1:
+            self.data = bytearray().join([*parts, bytes(PADDING)])
         self.at, self.offset = self.at - start, self.offset + start
         self.end, self.is_last = sum(map(len, parts)), blocks[-1].is_last
         return True
@@ -139,7 +139,8 @@ class AheadWindow(Window):
             self.unread.append(self.coming[-1])
             lookout.crew.submit(self.fetch)
         first = lookout.crew.result(self.coming.popleft())
-        lookout.foreseen.extend([first.foreseen] if first.foreseen else [])
+        if first.foreseen:
+            lookout.foreseen.append(first.foreseen)
         return first
 
     def fetch(self) -> None:

@@ -22,24 +22,17 @@ class Shapes:
         shapes, targets = [], list[int]()
         for fields in layout.fields:
             numbers = list(filter(layout.is_number, fields))
-            ordered = numbers + [
-                field for field in fields if not layout.is_number(field)
-            ]
-            shapes.append(
-                (len(targets), t.HEADER + len(numbers), t.HEADER + len(fields))
-            )
-            targets += [-1] * t.HEADER + [
-                layout.targets.get(field, -1) for field in ordered
-            ]
+            ordered = numbers + [f for f in fields if not layout.is_number(f)]
+            first_text, width = t.HEADER + len(numbers), t.HEADER + len(fields)
+            shapes.append((len(targets), first_text, width))
+            targets += [-1] * t.HEADER + [layout.targets.get(f, -1) for f in ordered]
             self.cells |= {layout.slot(f): t.HEADER + n for n, f in enumerate(ordered)}
         self.frames = np.array(shapes, t.SHAPE)
         self.targets = np.array(targets, np.int64)
         self.first_columns = [shape[0] for shape in shapes]
         self.frame_of_column = np.repeat(np.arange(len(shapes)), self.frames["width"])
-        first_text = (self.frames["column"] + self.frames["texts"])[
-            self.frame_of_column
-        ]
-        self.is_number = np.arange(len(targets)) < first_text
+        first_texts = self.frames["column"] + self.frames["texts"]
+        self.is_number = np.arange(len(targets)) < first_texts[self.frame_of_column]
 
     def column(self, frame: int, field: int) -> int:
         return self.first_columns[frame] + self.cells[Slot(frame, field)]
@@ -123,6 +116,5 @@ class Texts:
             self.offsets.slice(4 * offsets, 4 * rows + 4),
             self.texts.slice(text, size),
         ]
-        return pa.Array.from_buffers(
-            pa.string(), rows, buffers, rows - self.filled[column]
-        )
+        nulls = rows - self.filled[column]
+        return pa.Array.from_buffers(pa.string(), rows, buffers, nulls)

@@ -13,7 +13,7 @@ FIRST_DAY, LAST_DAY = -719162, 2932896  # 0001-01-01 and 9999-12-31
 A_DAY = 86_400_000_000  # microseconds
 
 
-class Bytes:
+class TextBytes:
     """A string array's bytes, and where each value starts and ends in them."""
 
     def __init__(self, texts: pa.Array) -> None:
@@ -40,7 +40,7 @@ class Bytes:
 
 
 def is_collapsed(texts: pa.Array) -> bool:
-    found = Bytes(texts)
+    found = TextBytes(texts)
     least = found.own.min(initial=SPACE + 1)
     if least != SPACE:
         return bool(least > SPACE)
@@ -51,7 +51,7 @@ def is_collapsed(texts: pa.Array) -> bool:
 
 
 def with_whitespace(texts: pa.Array, whitespace: str) -> pa.Array:
-    if whitespace == "replace" and Bytes(texts).own.min(initial=SPACE) < SPACE:
+    if whitespace == "replace" and TextBytes(texts).own.min(initial=SPACE) < SPACE:
         return pc.replace_substring_regex(texts, r"[\t\r\n]", " ")
     if whitespace == "collapse" and not is_collapsed(texts):
         texts = pc.ascii_trim(texts, XML_SPACE)
@@ -65,25 +65,25 @@ def without_blanks(texts: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
 
 
-def looks_like_datetimes(found: Bytes, has_zone: bool) -> bool:
+def two_digits(tens: Any, units: Any) -> Any:
+    return tens.astype(np.int16) * 10 + units - 11 * ord("0")
+
+
+def looks_like_datetimes(found: TextBytes, has_zone: bool) -> bool:
     """Arrow would also take a space for the T, no seconds, or a zone like +0200."""
     if (found.ends - found.starts).min() < 19:
         return False
-    fits = (found.at(found.starts + 10) == LETTER_T) & (
-        found.at(found.starts + 16) == COLON
-    )
+    fits = found.at(found.starts + 10) == LETTER_T
+    fits &= found.at(found.starts + 16) == COLON
     if has_zone and not (is_utc := found.at(found.ends - 1) == LETTER_Z).all():
-        sign, tens, units, colon = (
-            found.at(found.ends - back) for back in (6, 5, 4, 3)
-        )
-        is_near = tens.astype(np.int16) * 10 + units < 11 * ord("0") + 14
-        fits &= is_utc | (
-            (colon == COLON) & ((sign == PLUS) | (sign == DASH)) & is_near
-        )
+        sign, tens, units, colon = (found.at(found.ends - n) for n in (6, 5, 4, 3))
+        is_near = two_digits(tens, units) < 14
+        is_signed = (sign == PLUS) | (sign == DASH)
+        fits &= is_utc | ((colon == COLON) & is_signed & is_near)
     return bool(fits.all())
 
 
-def is_safe_to_cast(found: Bytes, type_: pa.DataType) -> bool:
+def is_safe_to_cast(found: TextBytes, type_: pa.DataType) -> bool:
     """Whether Arrow will either read these as XSD does, or refuse them."""
     if pa.types.is_integer(type_) or pa.types.is_date(type_):
         return found.within(DASH, NINE)
@@ -97,36 +97,24 @@ def is_safe_to_cast(found: Bytes, type_: pa.DataType) -> bool:
         return found.within(PLUS, ord("e")) and (found.ends - found.starts).max() < 300
     if pa.types.is_boolean(type_):
         return bool(np.bitwise_and.reduce(found.own) & 0x20)  # no capital letters
-    return pa.types.is_timestamp(type_) and looks_like_datetimes(
-        found, type_.tz is not None
-    )
+    return pa.types.is_timestamp(type_) and looks_like_datetimes(found, bool(type_.tz))
 
 
-def has_room(found: Bytes, type_: pa.DataType) -> bool:
-    points = np.append(
-        np.flatnonzero(found.own == ord(".")) + found.starts[0], found.ends[-1]
-    )
-    wholes = (
-        np.minimum(points[np.searchsorted(points, found.starts)], found.ends)
-        - found.starts
-    )
-    return bool(
-        (found.ends - found.starts).max() <= 38 and wholes.max() + type_.scale <= 38
-    )
+def has_room(found: TextBytes, type_: pa.DataType) -> bool:
+    starts, ends = found.starts, found.ends
+    points = np.append(np.flatnonzero(found.own == ord(".")) + starts[0], ends[-1])
+    wholes = np.minimum(points[np.searchsorted(points, starts)], ends) - starts
+    return bool((ends - starts).max() <= 38 and wholes.max() + type_.scale <= 38)
 
 
-def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: Bytes) -> bool:
+def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: TextBytes) -> bool:
     type_ = values.type
-    if (
-        pa.types.is_floating(type_) and found.own.max() > NINE
-    ):  # letters: exponents, or INF
+    if pa.types.is_floating(type_) and found.own.max() > NINE:  # an exponent, or INF
         if not pc.all(pc.is_finite(values)).as_py():
             return False
         zeros = texts.filter(pc.equal(values, 0.0))
-        return (
-            not len(zeros)
-            or not pc.any(pc.match_substring_regex(zeros, "^[^eE]*[1-9]")).as_py()
-        )
+        if len(zeros):  # none may be a number that is too small
+            return not pc.match_substring_regex(zeros, "^[^eE]*[1-9]").true_count
     if pa.types.is_date(type_):
         return bool(pc.min(values).value >= FIRST_DAY)
     if pa.types.is_timestamp(type_):
@@ -134,9 +122,8 @@ def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: Bytes) -> bool:
     return True
 
 
-def is_within_range(moments: pa.Array, texts: pa.Array, found: Bytes) -> bool:
-    tens, units = found.at(found.starts), found.at(found.starts + 1)
-    centuries = tens.astype(np.int16) * 10 + units - 11 * ord("0")
+def is_within_range(moments: pa.Array, texts: pa.Array, found: TextBytes) -> bool:
+    centuries = two_digits(found.at(found.starts), found.at(found.starts + 1))
     if moments.type.unit == "ns":  # beyond these, Arrow's arithmetic may wrap around
         return bool(centuries.min() >= 17 and centuries.max() <= 21)
     if centuries.min() > 0 and centuries.max() < 99:
@@ -160,7 +147,7 @@ def cast(texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
     """None if any value is unusual, invalid or too large."""
     if texts.null_count == len(texts):
         return pa.nulls(len(texts), type_)
-    found = Bytes(texts)
+    found = TextBytes(texts)
     if not (found.drop_empty() and is_safe_to_cast(found, type_)):
         return None
     try:

@@ -37,19 +37,12 @@ class Distinct:
         if not faults:
             return []
         errors, rows = dict(faults), self.rows.to_numpy()
-        return [
-            Fault(row, errors[rows[row]])
-            for row in np.flatnonzero(np.isin(rows, list(errors))).tolist()
-        ]
+        faulty = np.flatnonzero(np.isin(rows, list(errors))).tolist()
+        return [Fault(row, errors[rows[row]]) for row in faulty]
 
 
 def is_spelled(texts: pa.Array, spelling: str) -> bool:
-    return (
-        pc.all(
-            pc.match_substring_regex(texts, f"^(?:{spelling})?$"), min_count=0
-        ).as_py()
-        is True
-    )
+    return not pc.match_substring_regex(texts, f"^(?:{spelling})?$").false_count
 
 
 class Converter:
@@ -93,20 +86,17 @@ class Converter:
             items, more = self.typed(items, form._replace(default=None), column)
         owners = pc.list_parent_indices(split)
         faults += [Fault(owners[row].as_py(), error) for row, error in more]
-        return (
-            pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null()),
-            faults,
-        )
+        lists = pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null())
+        return lists, faults
 
     def typed(
         self, texts: pa.Array, form: Form, column: ColumnKey
     ) -> tuple[pa.Array, list[Fault]]:
         type_ = ladder(form)[self.rungs.get(column, 0)]
         is_wide = form.kind.name == "integer" and pa.types.is_decimal(type_)
-        if is_wide and pc.match_substring(texts, ".").true_count:
-            return self.exactly(
-                filled(without_blanks(texts), form), form, column
-            )  # a cast takes 5.0
+        if is_wide and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
+            return self.exactly(filled(without_blanks(texts), form), form, column)
+        # Kernels are not worth their start-up, unless the scanner has paid for it.
         if f"{__package__}.scanner" not in sys.modules or len(texts) < SMALLEST_PART:
             return self.by_casts(texts, type_, form, column)
         from .plain_values import read_plain
@@ -120,9 +110,8 @@ class Converter:
         if values.type != type_:
             return self.typed(texts, form, column)
         rows = pc.indices_nonzero(plain.others)
-        return pc.replace_with_mask(plain.values, plain.others, values), [
-            Fault(rows[row].as_py(), error) for row, error in faults
-        ]
+        faults = [Fault(rows[row].as_py(), error) for row, error in faults]
+        return pc.replace_with_mask(plain.values, plain.others, values), faults
 
     def by_casts(
         self, texts: pa.Array, type_: pa.DataType, form: Form, column: ColumnKey
@@ -135,11 +124,8 @@ class Converter:
             return values, []
         # In parts, so that one odd value sends only its neighbours through Python.
         parts, faults = [], []
-        bounds = [
-            0,
-            *range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32),
-        ]
-        for start, stop in pairwise([*bounds, len(texts)]):
+        cuts = range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32)
+        for start, stop in pairwise([0, *cuts, len(texts)]):
             if (values := cast(plain[start:stop], type_)) is None:
                 values, found = self.exactly(texts[start:stop], form, column)
                 faults += [Fault(start + row, error) for row, error in found]
@@ -162,21 +148,16 @@ class Converter:
                 return values.take(distinct.rows), faults
             culprit = unfit[0] if unfit else first_misfit(read, types[rung])
             rung = self.rungs[column] = rung + 1
-            self.notices[column] = notice(
-                ".".join(column), form, types[rung], distinct.texts[culprit] or ""
-            )
+            text = distinct.texts[culprit] or ""
+            self.notices[column] = notice(".".join(column), form, types[rung], text)
         return texts, faults
 
 
 def filled(texts: pa.Array, form: Form) -> pa.Array:
-    return (
-        texts
-        if form.default is None or not texts.null_count
-        else texts.fill_null(form.default)
-    )
+    if form.default is None or not texts.null_count:
+        return texts
+    return texts.fill_null(form.default)
 
 
 def first_misfit(values: Sequence[Any], type_: pa.DataType) -> int:
-    return next(
-        row for row, value in enumerate(values) if stored([value], type_) is None
-    )
+    return next(n for n, value in enumerate(values) if stored([value], type_) is None)

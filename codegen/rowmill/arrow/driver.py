@@ -74,9 +74,8 @@ class ScanningDriver(Driver):
             if self.scanner and (lookout := self.scanner.lookout):
                 from .prefetch import scanned_ahead
 
-                yield from scanned_ahead(
-                    chain([input], rest), lookout, self.scanner.block_size
-                )
+                largest = self.scanner.block_size
+                yield from scanned_ahead(chain([input], rest), lookout, largest)
             else:
                 yield input
 

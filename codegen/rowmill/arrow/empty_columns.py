@@ -22,7 +22,8 @@ class EmptyColumns:
 
     def notices(self) -> list[str]:
         names = [f"{t}.{name}" for t, own in self.by_table.items() for name in own]
-        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-        listed = ", ".join(names[:MOST_NAMED]) + more
+        listed = ", ".join(names[:MOST_NAMED])
+        if len(names) > MOST_NAMED:
+            listed += f" and {len(names) - MOST_NAMED} more"
         advice = "if one should, look for a typo in the descriptor"
         return [f"no row has a value in {listed}; {advice}"] if names else []

@@ -96,6 +96,5 @@ class ArrowKeySet:
         while len(self) > size:
             keys, entries = self.runs.pop()
             if (kept := size - len(self)) > 0:
-                self.runs.append(
-                    KeyRun(keys[:kept], entries[entries & PLACE_MASK < kept])
-                )
+                entries = entries[entries & PLACE_MASK < kept]
+                self.runs.append(KeyRun(keys[:kept], entries))

@@ -42,7 +42,8 @@ def scanned_ahead(
     def release(keep: int) -> Iterator[Input]:
         while len(waiting) > keep:
             input, scanning = waiting.popleft()
-            lookout.foreseen.extend([lookout.crew.result(scanning)] if scanning else [])
+            if scanning:
+                lookout.foreseen.append(lookout.crew.result(scanning))
             yield input
             lookout.foreseen.clear()
 

@@ -50,9 +50,7 @@ class Scanner:
         self.runs: list[Run] = []
         self.adopted: dict[Texts, tuple[Any, list[Run]]] = {}
         self.lookout = Lookout(self.shapes, threads, workers) if threads > 1 else None
-        self.guessed_bytes = (
-            0  # taken under the lookout's guess, less those under others
-        )
+        self.guessed_bytes = 0  # taken under the lookout's guess, less all others
 
     def equipped(self, window: Window) -> Window:
         """The same window, reading in the quickest way."""
@@ -86,12 +84,9 @@ class Scanner:
             runs.append(Run(run.start, offer, run.end - run.start))
             self.accept(foreseen.cells, run, offer, raw, offset=0)
         else:
-            for limit in dict.fromkeys(
-                [stop, offer.end]
-            ):  # a child may lie across `stop`
-                if run := self.worker.run(
-                    setting, offer.data, offer.start, limit, offer.end
-                ):
+            data, start = offer.data, offer.start
+            for limit in dict.fromkeys([stop, offer.end]):  # a child may cross `stop`
+                if run := self.worker.run(setting, data, start, limit, offer.end):
                     break
             if not run:
                 return None

@@ -55,9 +55,7 @@ class Gathered:
     def replay(self, origin: int) -> Replay:
         """Of the top element, or the unit's record, that starts there."""
         if self.replayed is None or self.replayed[0] != origin:
-            run = self.runs[
-                bisect_right(self.runs, origin, key=lambda run: run.origin) - 1
-            ]
+            run = self.runs[bisect_right(self.runs, origin, key=lambda r: r.origin) - 1]
             before, end = [], run.origin + run.size
             for frame in range(len(self.rows)):
                 origins = self.number_column(frame, ORIGIN)
@@ -102,10 +100,8 @@ class ScannedSheet:
 
     def texts(self, field: int) -> pa.Array:
         gathered, frame = self.gathered, self.frame
-        column = gathered.texts.column(
-            gathered.shapes.column(frame, field), gathered.rows[frame]
-        )
-        rows = self.accepted
+        number, rows = gathered.shapes.column(frame, field), self.accepted
+        column = gathered.texts.column(number, gathered.rows[frame])
         return column[rows] if isinstance(rows, slice) else column.take(rows)
 
     def numbers(self, field: int) -> Any:

@@ -32,7 +32,7 @@ LADDERS = {
 def ladder(form: Form) -> list[pa.DataType]:
     """A column gets the first of these that holds all its values."""
     if form.kind is kinds.INTEGER:
-        own = [INTEGERS[form.bits]] * (form.bits < 64)
+        own = [INTEGERS[form.bits]] if form.bits < 64 else []
         return [*own, pa.int64(), pa.decimal128(38, 0), TEXT]
     if form.kind is kinds.DECIMAL:
         own = [pa.decimal128(*form.digits)] if form.digits else []
@@ -60,7 +60,7 @@ def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
 
 
 def ticks_of(moment: datetime, type_: pa.DataType) -> int:
-    finer, extra = getattr(moment, "finer", ""), 3 * (type_.unit == "ns")
+    finer, extra = getattr(moment, "finer", ""), 3 if type_.unit == "ns" else 0
     if len(finer) > extra or (moment.tzinfo is None) != (type_.tz is None):
         raise ValueError
     if moment.tzinfo:

@@ -81,10 +81,8 @@ class ArrowStream:
             splitter = program.splitter(options)
             splitter.lanes.insert(0, ARROW_GRIDS)
             return splitter
-        if not isinstance(program, XmlProgram) or options.engine not in (
-            "auto",
-            "scanner",
-        ):
+        may_scan = options.engine in ("auto", "scanner")
+        if not (may_scan and isinstance(program, XmlProgram)):
             return program.splitter(options)
         if program.is_strict:  # the scanner does not validate
             engine = options.engine.replace("scanner", "patterns")

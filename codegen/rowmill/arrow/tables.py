@@ -24,9 +24,7 @@ NODE = np.dtype(
     record("name length lead span flags", np.int32)
     + record("frame cell", np.int32)  # of its first text action
     + record("owner key", np.int32)  # it is looked up by its parent's key plus its kind
-    + record(
-        "member", np.int32
-    )  # of a unit; of a declaration, the node that it leads to
+    + record("member", np.int32)  # of a unit; or the node that a declaration leads to
     + record(ACTION_RUNS + " end", np.int32)  # each run ends where the next starts
     + record("stamp")  # the last tag that had this attribute
 )

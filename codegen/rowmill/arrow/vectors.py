@@ -70,11 +70,8 @@ class ArrowVectors:
 
     def take(self, values: Values, index: Index) -> Values:
         if isinstance(index, range):
-            return (
-                values
-                if len(index) == len(values)
-                else values.slice(index.start, len(index))
-            )
+            is_whole = len(index) == len(values)
+            return values if is_whole else values.slice(index.start, len(index))
         if self.thinning is None or self.thinning[0] is not index:
             self.thinning = index, as_filter(index)
         if (kept := self.thinning[1]) is not None:
@@ -95,9 +92,9 @@ class ArrowVectors:
         return np.where(index < 0, -1, index + by)
 
     def keep(self, index: Index, mask: Index) -> Index:
-        return (
-            index if isinstance(mask, range) else np.where(mask < 0, -1, numbers(index))
-        )
+        if isinstance(mask, range):
+            return index
+        return np.where(mask < 0, -1, numbers(index))
 
     def either(self, one: Index, other: Index) -> Index:
         return one if isinstance(one, range) else np.where(one < 0, numbers(other), one)
@@ -143,10 +140,8 @@ class ArrowVectors:
         np.cumsum(np.bincount(owners, minlength=size), out=offsets[1:])
         is_sorted = (owners[1:] >= owners[:-1]).all()
         order = range(len(owners)) if is_sorted else np.argsort(owners, kind="stable")
-        return (
-            pa.Array.from_buffers(pa.int32(), size + 1, [None, pa.py_buffer(offsets)]),
-            order,
-        )
+        buffers = [None, pa.py_buffer(offsets)]
+        return pa.Array.from_buffers(pa.int32(), size + 1, buffers), order
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         offsets, order = self.grouped(owners, size)
@@ -155,9 +150,8 @@ class ArrowVectors:
     def maps(self, keys: Values, values: Values, owners: Index, size: int) -> Values:
         offsets, order = self.grouped(owners, size)
         keys = keys.fill_null("")  # each is a fault, so this batch will not be kept
-        return pa.MapArray.from_arrays(
-            offsets, self.take(keys, order), self.take(values, order)
-        )
+        keys, values = self.take(keys, order), self.take(values, order)
+        return pa.MapArray.from_arrays(offsets, keys, values)
 
     def key_set(self) -> KeySet:
         return ArrowKeySet()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,9 @@ LONGEST_INDENT = 200
 def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
     """Those that fit in a word, and are no longer once decoded."""
     pairs = [(f"&{name};".encode(), text.encode()) for name, text in sorted(letters)]
+    word = partial(int.from_bytes, byteorder="little")
     rows = [
-        (
-            int.from_bytes(name, "little"),
-            len(name),
-            int.from_bytes(text, "little"),
-            len(text),
-        )
+        (word(name), len(name), word(text), len(text))
         for name, text in pairs
         if len(text) <= len(name) <= 8
     ]
@@ -70,9 +67,7 @@ class Vocabulary:
         self.contexts: list[Context] = []
         self.elements: dict[Context, int] = {}
         self.members: dict[tuple[str, str], int] = {}
-        self.spell(
-            self.add(flags=t.DECLINED), b"\xff", b"", b""
-        )  # which nothing matches
+        self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
 
     def packed_tables(self) -> Packed:
         """Those of tables.World that follow the heap."""
@@ -98,9 +93,8 @@ class Vocabulary:
                 return False
             self.clear(len(self.buckets))
             return True
-        owner, at, length, bucket = self.state.view(t.STATE)[
-            ["owner", "name", "length", "bucket"]
-        ].item()
+        state = self.state.view(t.STATE)
+        owner, at, length, bucket = state[["owner", "name", "length", "bucket"]].item()
         context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
         name = bytes(data[at : at + length])
         text = name.decode(errors="replace")
@@ -151,20 +145,9 @@ class Vocabulary:
         node, self.node_count = self.node_count, self.node_count + 1
         self.nodes = grown(self.nodes, self.node_count)
         self.guesses = grown(self.guesses, t.GUESSES * self.node_count)
-        self.nodes[node] = (
-            0,
-            0,
-            0,
-            0,
-            flags,
-            *field,
-            0,
-            key,
-            member,
-            *starts,
-            self.action_count,
-            0,
-        )
+        starts.append(self.action_count)
+        # `spell` and `learn` fill in its spelling and its owner.
+        self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0)
         return node
 
     def member(self, holder: Context, name: str) -> int:
@@ -213,7 +196,8 @@ class Vocabulary:
                 earlier = (context.name,)  # so a wildcard's is left to the machine
             for members, outsiders in holder.state.unit.rounds:
                 # The order within a run decides, so these are left to the machine.
-                earlier += outsiders * (context.name in members)
+                if context.name in members:
+                    earlier += outsiders
             conflicts = [(0, 0, 0, self.member(holder, name), 0) for name in earlier]
         constants = self.stores(t.POSITION, context.position)
         for code, pairs in (
@@ -228,9 +212,7 @@ class Vocabulary:
             flags=sum(flag for flag, is_set in flags.items() if is_set),
             member=member,
             conflicts=conflicts,
-            opens=[
-                action for opening in context.opens for action in self.opening(opening)
-            ],
+            opens=[action for each in context.opens for action in self.opening(each)],
             constants=constants,
             texts=self.stores(t.STORE, context.text, state.text_default),
             markups=self.stores(t.STORE, context.markup, context.wrapper),
@@ -239,7 +221,7 @@ class Vocabulary:
         )
 
     def attribute(self, context: Context, raw: str) -> int:
-        slots, flags = context.attribute(raw), t.IS_SPECIAL * is_special(raw)
+        slots, flags = context.attribute(raw), t.IS_SPECIAL if is_special(raw) else 0
         if isinstance(slots, Problem) or context.may_have_twin(raw):
             return self.add(flags=flags | t.DECLINED)
         gathering: list[Action] = []
@@ -247,11 +229,12 @@ class Vocabulary:
             name = context.scope.attribute(raw)
             fields = context.layout.slots_of(context.takes_as_other(name))
             gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
-            flags |= t.IS_GATHERED | t.DECLINED * (
-                len(context.state.other_attributes) > 1
-            )
-        flags |= t.KEEPS_TEXT * bool(slots or gathering)
-        flags |= t.IS_TRIMMED * (f"{context.raw} {raw}" in self.altered)
-        return self.add(
-            flags=flags, texts=self.stores(t.STORE, slots), markups=gathering
-        )
+            flags |= t.IS_GATHERED
+            if len(context.state.other_attributes) > 1:
+                flags |= t.DECLINED
+        if slots or gathering:
+            flags |= t.KEEPS_TEXT
+        if f"{context.raw} {raw}" in self.altered:
+            flags |= t.IS_TRIMMED
+        texts = self.stores(t.STORE, slots)
+        return self.add(flags=flags, texts=texts, markups=gathering)

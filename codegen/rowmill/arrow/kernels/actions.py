@@ -73,9 +73,7 @@ def gather(world: t.World, state: Any, top: int, reserve: int) -> int:
     for place in range(state.attributes):
         attribute = world.nodes[u(world.attributes[u(2 * place)])]
         if attribute.flags & t.IS_GATHERED:
-            action = world.actions[
-                u(attribute.markups)
-            ]  # whose constant is `,"name":"`
+            action = world.actions[u(attribute.markups)]  # its constant: `,"name":"`
             value = world.attributes[u(2 * place + 1)]
             at, length = value >> 32, value & t.LENGTH
             top = add_constant(world, state, action, top, reserve + length + 2)

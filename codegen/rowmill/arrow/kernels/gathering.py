@@ -54,11 +54,8 @@ def measure(
             size, values, at = 0, 0, row + cell
             while at < end:
                 value = cells[u(at)]
-                size, values, at = (
-                    size + (value & LENGTH),
-                    values + (value > 0),
-                    at + width,
-                )
+                size, values = size + (value & LENGTH), values + (value > 0)
+                at += width
             sizes[u(column + cell)] += size
             filled[u(column + cell)] += values
         row = end
@@ -84,12 +81,8 @@ def gather_texts(
         rows[frame] = first + count
         for cell in range(shape.texts, width):
             place = places[u(column + cell)]
-            bounds, bits, text, size = (
-                place.offsets,
-                place.validity,
-                place.text,
-                place.size,
-            )
+            bounds, bits = place.offsets, place.validity
+            text, size = place.text, place.size
             at, nth = row + cell, first
             while at < end and bounds >= 0:
                 value = cells[u(at)]
@@ -121,12 +114,8 @@ def accept(
     while row < stop:
         frame, _, end = stretch_at(cells, row, stop, shapes)
         shape = shapes[frame]
-        column, texts, width, ordinal = (
-            shape.column,
-            shape.texts,
-            shape.width,
-            counts[frame],
-        )
+        column, texts, width = shape.column, shape.texts, shape.width
+        ordinal = counts[frame]
         while row < end:
             ordinal += 1
             cells[u(row)] += offset << FRAME_BITS

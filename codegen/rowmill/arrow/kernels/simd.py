@@ -77,6 +77,10 @@ def address(
     return builder.bitcast(builder.gep(array.data, [at]), of.as_pointer())
 
 
+def load(context: Any, builder: Any, type_: Any, array: Any, at: Any, of: Any) -> Any:
+    return builder.load(address(context, builder, type_, array, at, of), align=1)
+
+
 def as_bits(builder: Any, truths: Any) -> Any:
     return builder.zext(builder.bitcast(truths, ir.IntType(truths.type.count)), WORD)
 
@@ -90,15 +94,9 @@ def mask_of(
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             def look(ahead: int) -> Vector:
                 index = builder.add(values[1], WORD(ahead))
-                pointer = address(
-                    context,
-                    builder,
-                    data,
-                    values[0],
-                    index,
-                    ir.VectorType(BYTES.element, width),
-                )
-                return Vector(builder, builder.load(pointer, align=1))
+                lanes = ir.VectorType(BYTES.element, width)
+                value = load(context, builder, data, values[0], index, lanes)
+                return Vector(builder, value)
 
             return as_bits(builder, test(look).value)
 
@@ -109,12 +107,8 @@ def mask_of(
 
 def define_differences(_: Any, one: Any, at: Any, other: Any, other_at: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        left = builder.load(
-            address(context, builder, one, values[0], values[1], BYTES), align=1
-        )
-        right = builder.load(
-            address(context, builder, other, values[2], values[3], BYTES), align=1
-        )
+        left = load(context, builder, one, values[0], values[1], BYTES)
+        right = load(context, builder, other, values[2], values[3], BYTES)
         return as_bits(builder, builder.icmp_unsigned("!=", left, right))
 
     return types.int64(one, types.int64, other, types.int64), generate
@@ -122,23 +116,16 @@ def define_differences(_: Any, one: Any, at: Any, other: Any, other_at: Any) -> 
 
 def define_copy(_: Any, target: Any, at: Any, source: Any, source_at: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        value = builder.load(
-            address(context, builder, source, values[2], values[3], BYTES), align=1
-        )
-        builder.store(
-            value,
-            address(context, builder, target, values[0], values[1], BYTES),
-            align=1,
-        )
+        value = load(context, builder, source, values[2], values[3], BYTES)
+        pointer = address(context, builder, target, values[0], values[1], BYTES)
+        builder.store(value, pointer, align=1)
 
     return types.void(target, types.int64, source, types.int64), generate
 
 
 def define_word(_: Any, data: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(
-            address(context, builder, data, values[0], values[1], WORD), align=1
-        )
+        return load(context, builder, data, values[0], values[1], WORD)
 
     return types.uint64(data, types.int64), generate
 
@@ -152,9 +139,10 @@ def define_first(_: Any, mask: Any) -> Any:
 
 
 def define_ones(_: Any, mask: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(
-        values[0]
-    )
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), generate
 
 
 def define_high_product(_: Any, one: Any, other: Any) -> Any:
@@ -173,9 +161,7 @@ def define_digits(_: Any, data: Any, end: Any, count: Any, last: Any) -> Any:
 
         def ending_at(back: int) -> Any:
             at = builder.sub(end, WORD(MOST_DIGITS + back))
-            return builder.load(
-                address(context, builder, data, array, at, lanes), align=1
-            )
+            return load(context, builder, data, array, at, lanes)
 
         def within(count: Any) -> Any:
             zero = ir.IntType(32)(0)

@@ -65,9 +65,8 @@ def next_attribute(world: t.World, state: Any, owner: int, at: int) -> tuple[int
     equals = skip_space(data, after)
     if name in (at, after) or data[u(equals)] != EQUALS:
         return 0, at
-    return look_up(world, state, owner, name, after - name), skip_space(
-        data, equals + 1
-    )
+    found = look_up(world, state, owner, name, after - name)
+    return found, skip_space(data, equals + 1)
 
 
 @inlined
@@ -107,13 +106,10 @@ def read_attributes(
             world.attributes[u(2 * count + 1)] = top << 32 | after - top
             count, top = count + 1, after
         if attribute.flags & t.IS_SPECIAL:
-            name, owner = (
-                skip_space(data, before),
-                nodes[u(element)].key + t.DECLARATION,
-            )
-            meant = signed(
-                nodes[u(look_up(world, state, owner, name, at - name))].member
-            )
+            name = skip_space(data, before)
+            owner = nodes[u(element)].key + t.DECLARATION
+            declaration = look_up(world, state, owner, name, at - name)
+            meant = signed(nodes[u(declaration)].member)
             if not meant:
                 return 0, BAD, top
             if meant != element:  # it is another element than it seemed: start again
