@@ -2,6 +2,9 @@
 
 import random
 import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -213,3 +216,15 @@ def test_patterns_do_not_grow_with_ever_new_spellings(record, tmp_path):
     tables = parser.to_arrow(source, engine="patterns")
     assert tables["r"]["a"].to_pylist() == list(range(4000))
     assert parser.engine_bytes["patterns"] < len(source) / 4
+
+
+@pytest.mark.parametrize("record", [nested, shuffled, sparse])
+def test_rows_begun_on_one_thread_can_be_read_on_others(record, tmp_path, request):
+    parser, rng = parser_for(tmp_path, record, strict=False), random.Random(3)
+    sources = [document(rng, record, layout, 300).encode() for layout in LAYOUTS * 2]
+    begun = [parser.rows(source, engine="patterns") for source in sources]
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(set, begun))
+    assert found == [set(parser.rows(source, engine="machine")) for source in sources]

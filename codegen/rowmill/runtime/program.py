@@ -97,6 +97,7 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
+        self.lessons = Lessons()
         self.per_thread = local()
 
     @cached_property
@@ -136,7 +137,7 @@ class XmlProgram(Program):
         self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
     ) -> Callable[[int], Lane | None]:
         """Patterns take time to compile, so by default they wait for enough input."""
-        lessons = vars(self.per_thread).setdefault("lessons", Lessons())
+        lessons = self.lessons
         lane, earlier = patterns(lessons), lessons.bytes_seen
 
         def choose(consumed: int) -> Lane | None:

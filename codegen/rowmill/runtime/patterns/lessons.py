@@ -1,6 +1,7 @@
 """What the patterns lane knows of a document, and when it learns more."""
 
 from contextlib import suppress
+from threading import local
 
 from ..xml.contexts import Context
 from ..xml.lanes import Offer
@@ -101,11 +102,16 @@ class Lesson:
         return True
 
 
-class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
-    """They outlast a run, so that many small calls soon have patterns too."""
+class Lessons(local):
+    """They outlast a run, so that many small calls soon have patterns too.
 
-    bytes_seen = 0
+    Each thread has its own, whichever thread began the run that it reads on.
+    """
+
+    def __init__(self) -> None:
+        self.known: dict[tuple[Context, frozenset[str], int], Lesson] = {}
+        self.bytes_seen = 0
 
     def about(self, offer: Offer) -> Lesson:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        return self.get(key) or self.setdefault(key, Lesson(*key))
+        return self.known.get(key) or self.known.setdefault(key, Lesson(*key))
