@@ -1,6 +1,8 @@
 """Rejects all through a long input: each is found and placed, whatever read it."""
 
+import cProfile
 import json
+import pstats
 import random
 import sys
 
@@ -68,3 +70,25 @@ def test_a_bad_value_is_placed_beside_one_that_nearly_fills_the_stack(tmp_path):
         with pytest.raises(rowmill.ParseError, match="not an integer") as caught:
             parser.read(text.encode())
         assert caught.value.line == 3
+
+
+FIELDS = """<TEXTLOADFORMAT><TABLELIST><TABLE NAME="t"><ROW DELIMITER="{{EMPTYLINE}}">
+<COLUMNLIST ASSIGN="="><COLUMN FIELD="a" TYPE="integer" LIST="{}"/></COLUMNLIST>
+</ROW></TABLE></TABLELIST></TEXTLOADFORMAT>"""
+
+
+@pytest.mark.parametrize("is_list", ["true", "false"])
+def test_many_faults_in_one_record_cost_no_more_than_their_count(tmp_path, is_list):
+    load = saved(tmp_path, "d.xml", FIELDS.format(is_list))
+    parser = rowmill.compile(descriptor=load)
+
+    def calls(count):
+        text = "".join(f"a=x{n}\n" for n in range(count)) + "\na=1\n\na=y\n"
+        profile, rejects = cProfile.Profile(), []
+        tables = profile.runcall(parser.read, text.encode(), rejects=rejects.append)
+        assert len(tables["t"]) == 1
+        assert [r.line for r in rejects] == [1 if is_list == "true" else 2, count + 4]
+        return pstats.Stats(profile).total_calls
+
+    _, few, many = map(calls, (3, 50, 200))
+    assert many < 6 * few

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import NamedTuple, Protocol
 
-from ..errors import ParseError
+from ..errors import ParseError, Remedy
 from ..inputs.streams import Input
 from ..options import Options, Reject
 from .assembly import Assembly, Batch, Ledger
@@ -175,14 +175,20 @@ class Reading:
         """Raise the first of them, or set aside what they stand in."""
         found: dict[InputFile, list[tuple[ParseError, Record | None]]] = {}
         for column in faults:
-            lost = None  # a file whose further faults are of no interest
+            # One fault condemns a file or a record, and locating more would be slow.
+            lost = None
+            known: dict[tuple[int, Remedy], range] = {}  # the last record's rows
             for frame, row, field, reason, remedy in column:
-                file = self.raw.file_of(frame, row + self.raw.first[frame])
-                if file is not lost:
+                ordinal = row + self.raw.first[frame]
+                file = self.raw.file_of(frame, ordinal)
+                if file is not lost and ordinal not in known.get((frame, remedy), ()):
                     location = view.locate(frame, row, field)
+                    record = location.record
                     error = location.error(reason, remedy)
-                    found.setdefault(file, []).append((error, location.record))
-                    if not (self.splitter.on_fault and location.record):
+                    found.setdefault(file, []).append((error, record))
+                    if self.splitter.on_fault and record:
+                        known[frame, remedy] = range(ordinal, record.after[frame] + 1)
+                    else:
                         lost = file
                 if not self.options.rejects:
                     break

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, repeat
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any
 
-from ..errors import ParseError
+from ..errors import ParseError, Remedy
 from ..options import Options
 from ..rows.raw import Raw, Record
 from ..rows.vectors import Values
@@ -200,9 +200,13 @@ class TableReader:
                 return
 
     def errors(self) -> Iterator[tuple[ParseError, Record | None]]:
-        """Those of the last passage, in the order of its records."""
-        faults = sorted(self.faults, key=lambda f: f[0].outermost(f[1].row))
-        for block, (row, column, reason, remedy), has_fault in faults:
+        """Those of the last passage, in the order of its records; one for each remedy."""
+        firsts: dict[tuple[int, Remedy], Any] = {}
+        for block, fault, has_fault in self.faults:
+            key = block.outermost(fault.row), fault.remedy
+            firsts.setdefault(key, (block, fault, has_fault))
+        for key in sorted(firsts, key=itemgetter(0)):
+            block, (row, column, reason, remedy), has_fault = firsts[key]
             place = self.haul.location(block, row, block.offset(row, has_fault), column)
             yield place.error(reason, remedy), place.record
 
