@@ -10,7 +10,7 @@ import pytest
 
 from cases import XSI, compiled, descriptor, element, error_of, schema, table, tables_of
 from random_cases.cases import seeds
-from random_cases.engines import MACHINE, Way, assert_same, outcome
+from random_cases.engines import MACHINE, Refusal, Way, assert_same, outcome
 
 TEXTS = ("plain", "", "a &amp; b", "&lt;i&gt; &#233;&#10;", "é東", "<![CDATA[<&]]>")
 SPARSE = [f"rare{n}" for n in range(12)]
@@ -175,7 +175,10 @@ def test_patterns_agree_with_the_machine_on_one_odd_place(seed, tmp_path):
         )
         source = [each.encode() for each in source]
         got = outcome(parser, source, Way("read", "patterns", size))
-        assert_same(got, outcome(parser, source, MACHINE), text)
+        wanted = outcome(parser, source, MACHINE)
+        # Stray text may be refused before the malformed XML after it is seen.
+        if not (strict and size and type(got) is type(wanted) is Refusal):
+            assert_same(got, wanted, text)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ def test_block_sizes_and_interfaces_agree(seed):
     for _ in range(20):
         data = damaged(rng, sample)
         whole = outcome(parser, data, Way("read", "auto"), **options)
+        if isinstance(whole, Refusal) and "beyond Python's" in whole.reason:
+            continue  # Arrow widens that column instead
         for method in ("read", "to_arrow"):
             for size in (None, rng.randint(1, 200)):
                 got = outcome(parser, data, Way(method, "auto", size), **options)

@@ -8,6 +8,7 @@ import ctypes
 import os
 from array import array
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -109,9 +110,14 @@ class Kernel:
         return None
 
     def compiled_code(self) -> bytes:
-        from .kernels.building import module_of
+        def compile_() -> bytes:
+            from .kernels.building import module_of
 
-        code: bytes = target_machine().emit_object(module_of(self.name))
+            return bytes(target_machine().emit_object(module_of(self.name)))
+
+        # Signals reach only the main thread, and LLVM may crash if one interrupts it.
+        with ThreadPoolExecutor(1) as thread:
+            code = thread.submit(compile_).result()
         for file in self.files():
             with suppress(OSError):
                 file.parent.mkdir(parents=True, exist_ok=True)
