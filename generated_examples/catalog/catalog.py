@@ -799,7 +799,7 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
     quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
-    if quick is None:
+    if quick is None or joined.count("\0") >= len(present):  # a text has its own NUL
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -858,40 +858,62 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading and storing.
+# What goes wrong while reading, storing and writing.
 
 
+# What a draft could do about a fault: cover more of the input, or take a column as text.
 Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+    def __init__(
+        self, source: str, line: int, path: str, reason: str, remedy: Remedy = ""
+    ) -> None:
         super().__init__(source, line, path, reason)
         self.source = source
         self.line = line
         self.path = path
         self.reason = reason
+        self.remedy = remedy
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
         steps = self.path.split("/")
-        path = "/".join(
-            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
-        )
-        return ": ".join(part for part in (where, path, self.reason) if part)
+        if len(steps) > 40:
+            steps[11:-10] = ["..."]
+        return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
 
 
 class DestinationError(Exception):
     """Rows cannot be stored where they were sent."""
 
 
+def namesake_tables(name: str) -> DestinationError:
+    return DestinationError(f"two different tables are named {name!r}")
+
+
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+class WriteError(ValueError):
+    """Rows that cannot be written: which, and why. Rows count from 1."""
+
+    def __init__(
+        self, reason: str, table: str = "", row: int = 0, column: str = ""
+    ) -> None:
+        super().__init__(reason, table, row, column)
+        self.reason = reason
+        self.table = table
+        self.row = row
+        self.column = column
+
+    def __str__(self) -> str:
+        places = {"table": self.table, "row": self.row, "column": self.column}
+        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
+        return f"{where}: {self.reason}" if where else self.reason
 
 
 # What a caller can say about one reading.
@@ -1085,7 +1107,7 @@ def spell_json(value: Any) -> str:
     if isinstance(value, dict):
         pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
         return f"{{{','.join(pairs)}}}"
-    text = _spell_value(value)
+    text = spell_value(value)
     is_number = isinstance(value, int | float | Decimal)
     if is_number and text not in _NON_FINITE_SPELLINGS.values():
         return text
@@ -1112,7 +1134,7 @@ def _spell_moment(value: datetime) -> str:
     return value.isoformat()  # a subclass's own, which may have more digits
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
@@ -1137,11 +1159,8 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
         present = iter(_csv_fields([value for value in column if value is not None]))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
-        spell = (
-            _spell_value
-            if len(kinds) != 1
-            else _SPELLINGS.get(kinds.pop(), _spell_moment)
-        )
+        is_alike = len(kinds) == 1
+        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
         column = list(map(spell, column))
     if all(column) and not _has_csv_special("".join(column)):
         return column
@@ -1565,9 +1584,8 @@ def are_shaped(pattern: str, joined: str) -> bool:
     shapes = joined.encode().translate(DIGITS_AS_ZERO) + b"\0"
     first = shapes[: shapes.index(0) + 1]
     is_uniform = shapes == first * (len(shapes) // len(first))
-    is_uniform &= not first.endswith(
-        (b"+00:00\0", b"-00:00\0")
-    )  # an offset has a range
+    # An offset has a range, which its shape does not show.
+    is_uniform &= not first.endswith((b"+00:00\0", b"-00:00\0"))
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
@@ -1752,11 +1770,8 @@ class ListVectors:
 
     def take(self, values: Values, index: Index, missing: object = None) -> Values:
         if isinstance(index, range):
-            return (
-                values
-                if len(index) == len(values)
-                else values[index.start : index.stop]
-            )
+            is_whole = len(index) == len(values)
+            return values if is_whole else values[index.start : index.stop]
         if 4 * len(index) < len(values):  # too few to be worth a copy of all
             return [missing if row < 0 else values[row] for row in index]
         return gather([*values, missing], index)
@@ -1824,27 +1839,7 @@ class ListVectors:
         return ListKeySet()
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
-
-
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Iterable[OneSource]
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-_TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
-    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
-    re.DOTALL,
-)
+# A named run of bytes, whose every failure is a ParseError.
 
 
 class Input(io.RawIOBase):
@@ -1880,7 +1875,7 @@ class Input(io.RawIOBase):
             except DestinationError:  # no fault of the input, so never a reject
                 raise
             except Exception as error:  # each decompressor has classes of its own
-                raise _read_error(self.name, error) from error
+                raise read_error(self.name, error) from error
             if not count:
                 break
             filled += count
@@ -1915,18 +1910,6 @@ def in_memory(
     return Input(name, io.BytesIO(data), len(data), progress)
 
 
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
-
-
 class DamagedStream:
     """Fails when it is read, so that a reader can set it aside and go on."""
 
@@ -1937,249 +1920,130 @@ class DamagedStream:
         raise self._error
 
 
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-    gzip: str = "gzip",
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
-
-    `progress` is called with the count of each run of stored bytes that is read.
-    `gzip` names the module that opens such files.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
-
-
-def _file_size(file: str | int) -> int | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
-        )
-
-
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield in_memory(source_name(item), item, progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise _read_error(path, error) from error
-            with file:
-                yield Input(path, file, _file_size(file.fileno()), progress)
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise _read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise _read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
-def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if _is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not _is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
-def _read_error(name: str, error: Exception) -> ParseError:
+def read_error(name: str, error: Exception) -> ParseError:
     if isinstance(error, ParseError):
         return ParseError(*error.args)
     if isinstance(error, EOFError):
         return ParseError(name, 0, "", "the file is cut short (truncated) or damaged")
     cause = getattr(error, "strerror", None) or error
     return ParseError(name, 0, "", f"cannot be read: {cause}")
+
+
+# Rows on their way to XML, held by column.
+
+
+# A column's name, or the `id` of a Nest for the rows that it holds.
+CellKey: TypeAlias = str | int
+HOLDERS = 0  # the key of the Subject that each row stands in
+NUMBERS = 1  # the key of each row's number in the input
+
+
+class Cells(dict[CellKey, Sequence[Any]]):
+    """Some rows, by column. A column that was not given is null."""
+
+    def __init__(
+        self,
+        numbers: Sequence[int],
+        table: str = "",
+        columns: Mapping[Any, Sequence[Any]] | None = None,
+    ) -> None:
+        super().__init__(columns or {})
+        self[NUMBERS], self.size = numbers, len(numbers)
+        self.table = table
+        self.is_spare = False  # no row at all, but the nulls that make a spare element
+        self.full: set[CellKey] = set()  # columns that are known to have no null
+        self.origin: tuple[Cells, Sequence[int]] | None = None
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self[NUMBERS]
+
+    def __missing__(self, key: CellKey) -> Sequence[Any]:
+        if self.origin is None:
+            return [None] * self.size
+        cells, indices = self.origin
+        column = self[key] = values_at(cells[key], indices)
+        return column
+
+    def has(self, key: CellKey) -> bool:
+        return key in self or bool(self.origin and self.origin[0].has(key))
+
+    def lacks_some(self, key: CellKey) -> bool:
+        return key not in self.full and has_null(self[key])
+
+    def typed(self, column: str) -> Sequence[Any] | None:
+        """Its numbers or dates, if all of its texts spell them in the usual way."""
+        key = typed_column(column)
+        return self[key] if self.has(key) else None
+
+    def at(self, indices: Sequence[int]) -> "Cells":
+        """Columns are copied only when they are asked for."""
+        some = Cells(indices, self.table)
+        del some[NUMBERS]
+        some.origin, some.is_spare = (self, indices), self.is_spare
+        some.full = self.full
+        return some
+
+    def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
+        """With those of these columns that both have."""
+        both = {
+            k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
+        }
+        joined = Cells([*self.numbers, *others.numbers], self.table, both)
+        joined.full = self.full & others.full
+        return joined
+
+    def fault(self, index: int, column: str, reason: str) -> WriteError:
+        return WriteError(reason, self.table, self.numbers[index], column)
+
+
+def typed_column(column: str) -> str:
+    return f"\0{column}"  # no name has a NUL
+
+
+def has_null(values: Sequence[Any]) -> bool:
+    return not all(values) and None in values  # the first is much the quicker
+
+
+def without_nulls(values: Sequence[Any]) -> Sequence[Any]:
+    return [value for value in values if value is not None]
+
+
+def with_nulls(values: Sequence[Any], like: Sequence[Any]) -> Sequence[Any]:
+    """Undoes `without_nulls(like)`."""
+    if len(values) == len(like):
+        return values
+    each = iter(values)
+    return [None if value is None else next(each) for value in like]
+
+
+def is_uniform(values: Sequence[Any]) -> bool:
+    if not values or values[0] != values[-1]:
+        return False
+    return values.count(values[0]) == len(values)
+
+
+def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
+    found: Sequence[Any]
+    if isinstance(indices, range):
+        found = values[indices.start : indices.stop]
+    elif len(indices) > 1:
+        found = itemgetter(*indices)(values)
+    else:
+        found = [values[index] for index in indices]
+    return found
+
+
+def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
+    """As `map`, where equal values have equal results. A null stays one."""
+    sample = values[: len(values) // 4 + 1]
+    if len(set(sample)) > len(sample) * 0.6:  # too few repeat
+        return [None if value is None else function(value) for value in values]
+    distinct = set(values)
+    distinct.discard(None)
+    results = dict(zip(distinct, map(function, distinct), strict=True))
+    results[None] = None
+    return values_at(results, values)
 
 
 # Frames and fields, numbered.
@@ -3189,6 +3053,80 @@ class TranscodedStream:
         return self._lines
 
 
+# Which files a path, a folder or a glob stands for.
+
+
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+
+
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+    """The files that a path, a folder or a glob stands for."""
+    try:
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        raise read_error(path, error) from error
+    except (OSError, ValueError):
+        matches = _glob_matches(path)
+        files = (file for match in matches for file in files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
+    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
+
+
+def _folder_files(
+    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
+) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise read_error(folder, error) from error
+    for entry in entries:
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _folder_files(entry.path, extensions, (*above, real))
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
+            yield entry.path
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    name = name.lower()
+    if name.endswith(_COMPRESSED_EXTENSIONS):
+        name = name.rpartition(".")[0]
+    return name.endswith(extensions)
+
+
+def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
+    hidden = any(map(_is_hidden, path.split("/")))
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
+
+
 # The part of an input that is in memory.
 
 
@@ -3260,6 +3198,55 @@ class Window:
         return True
 
 
+# The texts of many rows, held as columns until they must be joined.
+
+
+# In turn, they make a text for each row. A string is the same in all rows.
+Pieces: TypeAlias = list[str | Sequence[str]]
+
+
+def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
+    return texts[0] if is_uniform(texts) else texts
+
+
+def fewest(pieces: Pieces) -> Pieces:
+    merged: Pieces = [""]
+    for piece in pieces:
+        if isinstance(piece, str) and isinstance(merged[-1], str):
+            merged[-1] += piece
+        else:
+            merged.append(piece)
+    return list(filter(None, merged)) or [""]
+
+
+def joined_rows(pieces: Pieces, size: int) -> list[str]:
+    columns = [repeat(p, size) if isinstance(p, str) else p for p in fewest(pieces)]
+    return list(map("".join, zip(*columns, strict=True)))
+
+
+def joined_run(pieces: Pieces, size: int) -> str:
+    """All rows as one text, without a string for each."""
+    pieces = fewest(pieces)
+    woven = [piece if isinstance(piece, str) else "" for piece in pieces] * size
+    for index, piece in enumerate(pieces):
+        if not isinstance(piece, str):
+            woven[index :: len(pieces)] = piece
+    return "".join(woven)
+
+
+def pieces_between(pieces: Pieces, start: int, stop: int) -> Pieces:
+    return [piece if isinstance(piece, str) else piece[start:stop] for piece in pieces]
+
+
+def spread(
+    texts: Sequence[str], rows: Sequence[int], size: int, filler: str = ""
+) -> list[str]:
+    whole = [filler] * size
+    for index, text in zip(rows, texts, strict=True):
+        whole[index] = text
+    return whole
+
+
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
 
 
@@ -3306,12 +3293,10 @@ class InputFile(Record):
     def rejects(self) -> list[Reject]:
         """What was set aside since the last call."""
         if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
+            return [self.reject(self.faults[self])] if self.is_read else []
+        records = sorted(self.faults, key=lambda record: record.start)
         rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
+        self.faults.clear()
         return rejects
 
 
@@ -3322,9 +3307,7 @@ class Location(NamedTuple):
     record: Record | None
 
     def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
+        return ParseError(self.source, self.line, self.path, reason, remedy)
 
 
 class Sheet(Protocol):
@@ -3425,9 +3408,7 @@ class Raw:
             return self.sheets[frame]
         ordinals = vectors.index(self.ordinals[frame])
         own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
+        return sorted([*self.sheets[frame], own], key=lambda s: [*s.ordinals[:1]])
 
     def release(self, first: list[int]) -> None:
         """Forget each frame's rows before those ordinals."""
@@ -3435,9 +3416,8 @@ class Raw:
         for frame, keep in enumerate(first):
             gone = bisect_left(self.ordinals[frame], keep)
             del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
+            sheets = self.sheets[frame]
+            self.sheets[frame] = [each for each in sheets if each.ordinals[-1] >= keep]
         self.files = [file for file in self.files if not file.is_read]
 
 
@@ -3574,28 +3554,6 @@ class Progress:
 
 
 DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
-# A column's name, or the `id` of a Nest for the rows that it holds.
-CellKey: TypeAlias = str | int
-HOLDERS = 0  # the key of the Subject that each row stands in
-NUMBERS = 1  # the key of each row's number in the input
-
-
-class WriteError(ValueError):
-    """Rows that cannot be written: which, and why. Rows count from 1."""
-
-    def __init__(
-        self, reason: str, table: str = "", row: int = 0, column: str = ""
-    ) -> None:
-        super().__init__(reason, table, row, column)
-        self.reason = reason
-        self.table = table
-        self.row = row
-        self.column = column
-
-    def __str__(self) -> str:
-        places = {"table": self.table, "row": self.row, "column": self.column}
-        where = ", ".join(f"{label} {name}" for label, name in places.items() if name)
-        return f"{where}: {self.reason}" if where else self.reason
 
 
 class Inlet(NamedTuple):
@@ -3609,6 +3567,11 @@ class Inlet(NamedTuple):
     ] = "data"
     value: str | None = None  # VALUE
 
+    @property
+    def is_read(self) -> bool:
+        """Whether the input's values for it count."""
+        return self.role not in ("ignored", "total")
+
 
 class Fill(NamedTuple):
     """What goes into a text or an attribute. Where there are several, they must agree."""
@@ -3617,6 +3580,11 @@ class Fill(NamedTuple):
     form: Form = Form()
     fixed: str | None = None  # by a predicate, or the schema's default
     is_required: bool = False
+
+    @property
+    def column(self) -> str:
+        """The one to blame, if it has any."""
+        return self.columns[0] if self.columns else ""
 
 
 class Fold(NamedTuple):
@@ -3651,9 +3619,7 @@ class Stencil(NamedTuple):
     type_column: str = ""
     present: str = ""
     other_attributes: str = ""
-    type_names: tuple[
-        str, ...
-    ] = ()  # for that column to choose from; else the one to use
+    type_names: tuple[str, ...] = ()  # the choice; or, with no column, the one to use
     lists: tuple[str, ...] = ()  # it repeats for each item of these columns
     maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
     nth: int = 0
@@ -3670,9 +3636,7 @@ class Layer(NamedTuple):
     stencil: Stencil
     inlets: tuple[Inlet, ...]
     key: str = ""
-    links: tuple[
-        Inlet, ...
-    ] = ()  # what `load` adds: a key if there is none, then joins
+    links: tuple[Inlet, ...] = ()  # what `load` adds: a key if it lacks one, then joins
     position: str = ""
     is_group: bool = True
 
@@ -3687,119 +3651,11 @@ class Blueprint(NamedTuple):
     not_tables: str = ""
 
 
-class Cells(dict[CellKey, Sequence[Any]]):
-    """Some rows, by column. A column that was not given is null."""
-
-    def __init__(
-        self,
-        numbers: Sequence[int],
-        table: str = "",
-        columns: Mapping[Any, Sequence[Any]] | None = None,
-    ) -> None:
-        super().__init__(columns or {})
-        self[NUMBERS], self.size = numbers, len(numbers)
-        self.table = table
-        self.is_spare = False  # no row at all, but the nulls that make a spare element
-        self.full: set[CellKey] = set()  # columns that are known to have no null
-        self.origin: tuple[Cells, Sequence[int]] | None = None
-
-    @property
-    def numbers(self) -> Sequence[int]:
-        return self[NUMBERS]
-
-    def __missing__(self, key: CellKey) -> Sequence[Any]:
-        if self.origin is None:
-            return [None] * self.size
-        cells, indices = self.origin
-        column = self[key] = values_at(cells[key], indices)
-        return column
-
-    def has(self, key: CellKey) -> bool:
-        return key in self or bool(self.origin and self.origin[0].has(key))
-
-    def lacks_some(self, key: CellKey) -> bool:
-        return key not in self.full and has_null(self[key])
-
-    def typed(self, column: str) -> Sequence[Any] | None:
-        """Its numbers or dates, if all of its texts spell them in the usual way."""
-        key = typed_column(column)
-        return self[key] if self.has(key) else None
-
-    def at(self, indices: Sequence[int]) -> "Cells":
-        """Columns are copied only when they are asked for."""
-        some = Cells(indices, self.table)
-        del some[NUMBERS]
-        some.origin, some.is_spare = (self, indices), self.is_spare
-        some.full = self.full
-        return some
-
-    def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
-        """With those of these columns that both have."""
-        both = {
-            k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
-        }
-        joined = Cells([*self.numbers, *others.numbers], self.table, both)
-        joined.full = self.full & others.full
-        return joined
-
-    def fault(self, index: int, column: str, reason: str) -> WriteError:
-        return WriteError(reason, self.table, self.numbers[index], column)
-
-
-def typed_column(column: str) -> str:
-    return f"\0{column}"  # no name has a NUL
-
-
-def has_null(values: Sequence[Any]) -> bool:
-    return not all(values) and None in values  # the first is much the quicker
-
-
-def without_nulls(values: Sequence[Any]) -> Sequence[Any]:
-    return [value for value in values if value is not None]
-
-
-def with_nulls(values: Sequence[Any], like: Sequence[Any]) -> Sequence[Any]:
-    """Undoes `without_nulls(like)`."""
-    if len(values) == len(like):
-        return values
-    each = iter(values)
-    return [None if value is None else next(each) for value in like]
-
-
-def is_uniform(values: Sequence[Any]) -> bool:
-    if not values or values[0] != values[-1]:
-        return False
-    return values.count(values[0]) == len(values)
-
-
-def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
-    found: Sequence[Any]
-    if isinstance(indices, range):
-        found = values[indices.start : indices.stop]
-    elif len(indices) > 1:
-        found = itemgetter(*indices)(values)
-    else:
-        found = [values[index] for index in indices]
-    return found
-
-
-def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
-    """As `map`, where equal values have equal results. A null stays one."""
-    sample = values[: len(values) // 4 + 1]
-    if len(set(sample)) > len(sample) * 0.6:  # too few repeat
-        return [None if value is None else function(value) for value in values]
-    distinct = set(values)
-    distinct.discard(None)
-    results = dict(zip(distinct, map(function, distinct), strict=True))
-    results[None] = None
-    return values_at(results, values)
-
-
 def inner_margin(stencil: Stencil, margin: str) -> str:
     """What stands before each child: a line end and spaces, or nothing."""
     if stencil.is_mixed or not margin:
         return ""
-    return margin + "  " * (len(margin) < DEEPEST_MARGIN)
+    return f"{margin}  " if len(margin) < DEEPEST_MARGIN else margin
 
 
 def nests_in(part: Stencil | Nest, margin: str = "") -> Iterator[tuple[Nest, str]]:
@@ -4124,7 +3980,7 @@ class _CsvFolder(StagedFolder):
             self._begin(name, table)
         path, columns = self._files[name]
         if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
+            raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
         append_to_file(path, csv_lines(rows, with_zeros).encode())
         self.counts[name] += len(rows)
@@ -4267,6 +4123,110 @@ def offset_all_day(zone: Zone, day: str) -> str:
     return ""
 
 
+# Compressed files and archives, known by their first bytes.
+
+
+_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+_TAR_BLOCK = 512
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    re.DOTALL,
+)
+
+
+def unpacked_inputs(
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
+) -> Iterator[Input]:
+    try:
+        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
+        if not magic:
+            yield packed
+            return
+        if depth == _MOST_PACKING_LAYERS:
+            raise ValueError(f"it is packed more than {depth} layers deep")
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
+        yield Input(packed.name, DamagedStream(error))
+
+
+def _packed_contents(
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
+) -> Iterator[Input]:
+    if packing == "zip":
+        yield from _zip_members(packed, extensions)
+    elif packing == "tar":
+        yield from _tar_members(packed, extensions)
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
+
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
+            yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
+    else:
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+
+def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    import shutil
+    import tempfile
+    import zipfile
+
+    if not archive.seekable():  # a zip's directory is at its end
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(archive, spool)
+            spool.flush()
+            with io.FileIO(spool.fileno(), closefd=False) as file:
+                copy = Input(archive.name, file, spool.tell())
+                yield from _zip_members(copy, extensions)
+        return
+    try:
+        reader = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise EOFError from error
+    with reader:
+        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
+            if is_wanted_member(member.filename, extensions):
+                name = f"{archive.name}/{member.filename}"
+                if member.flag_bits & 1:
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                    continue
+                with reader.open(member) as stream:
+                    yield Input(name, stream, member.file_size)
+
+
+def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    """In stored order: a tar has no directory, and may be too large to spool."""
+    import tarfile
+
+    reader: Any
+    with tarfile.open(fileobj=archive, mode="r|") as reader:
+        while member := reader.next():
+            reader.members.clear()
+            if member.isdir() or not is_wanted_member(member.name, extensions):
+                continue
+            name = f"{archive.name}/{member.name.removeprefix('./')}"
+            if member.isfile():
+                with reader.extractfile(member) as stream:
+                    yield Input(name, stream, member.size)
+            else:
+                reason = "it is a link or a device; unpack the archive first"
+                yield Input(name, DamagedStream(ValueError(reason)))
+        # tarfile takes a damaged header for the end, where only zeros may follow.
+        padding = reader.fileobj.read(_TAR_BLOCK)
+        if len(padding) < _TAR_BLOCK:
+            raise EOFError
+        while padding:
+            if padding.strip(b"\0"):
+                raise ValueError("the archive is damaged")
+            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+
+
 # Small documents, joined so that a lane takes many of them in one call.
 #
 # A member begins with its root's start tag, ends with the only such end tag in it, and has no
@@ -4298,9 +4258,7 @@ class Bundle(Input):
             if line <= lines:
                 break
             line -= lines
-        moved = ParseError(member.name, line, error.path, error.reason)
-        moved.remedy = error.remedy
-        return moved
+        return ParseError(member.name, line, error.path, error.reason, error.remedy)
 
 
 @lru_cache(maxsize=16)
@@ -4671,13 +4629,10 @@ class View:
         if frame not in self.merged:
             vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
             sheets = self.raw.all_sheets(frame, vectors)
-            pieces, order = pieces_in_order(
-                sheets, first, most=len(sheets) + size // 64
-            ), range(size)
+            pieces = pieces_in_order(sheets, first, most=len(sheets) + size // 64)
+            order = range(size)
             if not pieces:
-                pieces = [
-                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
-                ]
+                pieces = [(n, range(len(s.ordinals))) for n, s in enumerate(sheets)]
                 ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
                 order = vectors.inverse(vectors.shift(ordinals, -first), size)
             self.merged[frame] = Merge(sheets, pieces, order)
@@ -4689,16 +4644,12 @@ class View:
             sheets, pieces, order = self.merge(slot.frame)
             if self.layout.is_number(field):
                 parts = [sheet.numbers(slot.field) for sheet in sheets]
-                joined = vectors.join_indexes(
-                    [vectors.pick(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.pick(joined, order)
+                parts = [vectors.pick(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
             else:
                 parts = [sheet.texts(slot.field) for sheet in sheets]
-                joined = vectors.join(
-                    [vectors.take(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.take(joined, order)
+                parts = [vectors.take(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
         return self.columns[field]
 
     def texts(self, field: str, frame: int) -> Values:
@@ -4958,53 +4909,243 @@ def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
     return numerals[values.index(min(values))], numerals[values.index(max(values))]
 
 
-# The texts of many rows, held as columns until they must be joined.
+# Rows that are XML already, gathered for the rows that will hold them.
 
 
-# In turn, they make a text for each row. A string is the same in all rows.
-Pieces: TypeAlias = list[str | Sequence[str]]
+# Elements in a row that have one name: that name, their number, and their position.
+Streak: TypeAlias = tuple[str, int, int | None]
+Streaks: TypeAlias = tuple[Streak, ...]
+# The streaks; a text for each element, or else for each streak; then each fold's value.
+Brood: TypeAlias = tuple[Any, ...]
+# Where each of some runs of rows starts, and then where the last one stops.
+Fences: TypeAlias = Sequence[int]
+LONGEST_HELD_TEXT = 8192
+LONG_RUN = 100  # so many rows are likely to be longer than that
 
 
-def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
-    return texts[0] if is_uniform(texts) else texts
+class Overflow:
+    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = 0
+
+    def clear(self) -> None:
+        self.size = self.file.seek(0)
+
+    def packed(self, texts: Iterable[str]) -> str:
+        text = "".join(texts)
+        if len(text) <= LONGEST_HELD_TEXT:
+            return text
+        start = self.size
+        self.size += self.file.write(text.encode())
+        return f"\0{start} {self.size - start}\0"
+
+    def unpacked(self, text: str) -> Iterator[bytes]:
+        """As UTF-8, in pieces. Markers may nest to any depth."""
+        waiting = [enumerate(text.encode().split(b"\0"))]
+        while waiting:
+            for index, piece in waiting[-1]:
+                if index % 2 == 0:
+                    yield piece
+                    continue
+                start, size = map(int, piece.split())
+                self.file.seek(start)
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
+                break
+            else:
+                waiting.pop()
 
 
-def fewest(pieces: Pieces) -> Pieces:
-    merged: Pieces = [""]
-    for piece in pieces:
-        if isinstance(piece, str) and isinstance(merged[-1], str):
-            merged[-1] += piece
-        else:
-            merged.append(piece)
-    return list(filter(None, merged)) or [""]
+def changes_in(values: Sequence[Any]) -> Iterator[bool]:
+    """For each value but the first, whether it differs from the one before."""
+    return map(ne, islice(values, 1, None), values)
 
 
-def joined_rows(pieces: Pieces, size: int) -> list[str]:
-    columns = [repeat(p, size) if isinstance(p, str) else p for p in fewest(pieces)]
-    return list(map("".join, zip(*columns, strict=True)))
+def fences_of(values: Sequence[Any]) -> Fences:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
 
 
-def joined_run(pieces: Pieces, size: int) -> str:
-    """All rows as one text, without a string for each."""
-    pieces = fewest(pieces)
-    woven = [piece if isinstance(piece, str) else "" for piece in pieces] * size
-    for index, piece in enumerate(pieces):
-        if not isinstance(piece, str):
-            woven[index :: len(pieces)] = piece
-    return "".join(woven)
+def run_lengths(fences: Fences) -> list[int]:
+    return list(map(sub, fences[1:], fences))
 
 
-def pieces_between(pieces: Pieces, start: int, stop: int) -> Pieces:
-    return [piece if isinstance(piece, str) else piece[start:stop] for piece in pieces]
+def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # whose slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(fences)]
 
 
-def spread(
-    texts: Sequence[str], rows: Sequence[int], size: int, filler: str = ""
-) -> list[str]:
-    whole = [filler] * size
-    for index, text in zip(rows, texts, strict=True):
-        whole[index] = text
-    return whole
+def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
+    if names.count(name := names[0]) == len(names):
+        return once_each(lambda n: ((name, n, None),) if n else (), counts)
+    return [
+        tuple((name, len(list(same)), None) for name, same in groupby(run))
+        for run in cut_at(names, [0, *accumulate(counts)])
+    ]
+
+
+def exact_sum(numbers: Iterable[Any]) -> str:
+    with localcontext(EXACTLY):
+        return f"{sum(filter(None, numbers), Decimal(0)):f}"
+
+
+class Broods:
+    """The rows of one table by the id of their parent, which come together."""
+
+    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
+        self.layer = layer
+        self.overflow = overflow
+        self.folds = folds
+        empty_folds = (None if fold.how == "same" else "0" for fold in folds)
+        self.none: Brood = (None, (), *empty_folds)
+        self.has_rows = any(nests_in(layer.stencil))
+        self.exact = {f.name for f in layer.inlets if f.form.kind in (INTEGER, DECIMAL)}
+        self.owners: list[int] = []
+        self.columns: list[list[Any]] = [[] for _ in self.none]  # of their broods
+        self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
+
+    def add(
+        self,
+        owners: Sequence[int],
+        fences: Fences,
+        cells: Cells,
+        names: Sequence[str],
+        pieces: Pieces,
+    ) -> None:
+        """Each owner has a run of the rows, which may be empty."""
+        counts = run_lengths(fences)
+        if not all(counts):
+            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
+            counts = list(filter(None, counts))
+        streaks = self.streaks(cells, names, fences, counts)
+        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
+        columns = [streaks, self.texts(pieces, fences, streaks), *totals]
+        goes_on = self.owners[-1:] == [owners[0]]
+        if goes_on:
+            brood = tuple(column[0] for column in columns)
+            self.more.setdefault(owners[0], []).append(brood)
+        self.owners += owners[goes_on:]
+        for held, column in zip(self.columns, columns, strict=True):
+            held += column[goes_on:]
+
+    def texts(
+        self, pieces: Pieces, fences: Fences, streaks: Sequence[Streaks]
+    ) -> list[Sequence[str]]:
+        if fences[-1] >= LONG_RUN * len(streaks):
+            return [
+                self.long_run(pieces_between(pieces, start, stop), stop - start, own)
+                for (start, stop), own in zip(pairwise(fences), streaks, strict=True)
+            ]
+        texts = joined_rows(pieces, fences[-1])
+        runs: list[Sequence[str]] = [*cut_at(texts, fences)]
+        # These two may grow without bound; and a text is copied at each level above.
+        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
+        for index in range(len(runs)) if is_long else (0, -1):
+            runs[index] = self.packed(streaks[index], runs[index])
+        return runs
+
+    def long_run(self, pieces: Pieces, size: int, streaks: Streaks) -> Sequence[str]:
+        if len(streaks) == 1:
+            text = joined_run(pieces, size)
+            if len(text) > LONGEST_HELD_TEXT:
+                return [self.overflow.packed([text])]
+        return self.packed(streaks, joined_rows(pieces, size))
+
+    def streaks(
+        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
+    ) -> Sequence[Streaks]:
+        positions = cells[self.layer.position] if self.layer.position else ()
+        if any(positions):
+            each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
+            return cut_at(each, fences)
+        return streaks_of(names, counts)
+
+    def folded(
+        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+    ) -> Sequence[Any]:
+        if fold.how == "count":
+            return once_each(str, counts)
+        values = cells[fold.column]
+        if fold.how == "same":
+            if inside := set(fences_of(values)).difference(fences):
+                index = min(inside)
+                reason = unshared(values[index - 1 : index + 1])
+                raise cells.fault(index, fold.column, reason)
+            return values_at(values, list(fences[:-1]))
+        if fold.how == "counts":
+            running = [0, *accumulate(once_each(int, values))]
+            return once_each(str, run_lengths(values_at(running, list(fences))))
+        numbers, faults = cells.typed(fold.column), list[Fault]()
+        if not numbers or fold.column not in self.exact:
+            numbers, faults = convert_all(values, Form(DECIMAL))
+        for index, _ in faults:
+            reason = f"SUM cannot add {values[index]!r:.60}"
+            raise cells.fault(index, fold.column, reason)
+        return list(map(exact_sum, cut_at(numbers, fences)))
+
+    def packed(
+        self, streaks: Streaks, texts: Sequence[str], always: bool = False
+    ) -> Sequence[str]:
+        if len(texts) == len(streaks):
+            return [self.overflow.packed([text]) for text in texts]
+        if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
+            return texts
+        each = iter(texts)
+        return [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
+
+    def hand_over(self, ids: range, parents: Cells, slot: int) -> None:
+        """Give these rows their broods, and the values of the folds.
+
+        They are all the owners so far, unless the last can still gain rows.
+        """
+        count = len(self.owners) - any(id_ not in ids for id_ in self.owners[-1:])
+        owners, self.owners = self.owners[:count], self.owners[count:]
+        columns = [column[:count] for column in self.columns]
+        self.columns = [column[count:] for column in self.columns]
+        if owners != list(ids):
+            places = dict(zip(owners, range(count), strict=True))
+            order = list(map(places.get, ids, repeat(count)))
+            columns = [
+                list(values_at([*column, none], order))
+                for column, none in zip(columns, self.none, strict=True)
+            ]
+        for id_ in [id_ for id_ in self.more if id_ in ids]:
+            index = ids.index(id_)
+            parts = [tuple(column[index] for column in columns), *self.more.pop(id_)]
+            whole = self.merged(parts, parents, index)
+            for column, value in zip(columns, whole, strict=True):
+                column[index] = value
+        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
+        parents.update(zip(keys, columns, strict=True))
+
+    def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
+        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
+            parts = [
+                (s, self.packed(s, texts, True), *rest) for s, texts, *rest in parts
+            ]
+        streaks, texts, *totals = zip(*parts, strict=True)
+        merged = []
+        for fold, values in zip(self.folds, totals, strict=True):
+            if fold.how != "same":
+                merged.append(exact_sum(map(Decimal, values)))
+            elif len(distinct := list(dict.fromkeys(values))) > 1:
+                raise parents.fault(index, fold.column, unshared(distinct))
+            else:
+                merged.append(values[0])
+        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+
+
+def texts_key(slot: int) -> int:
+    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    return -slot
+
+
+def unshared(values: Sequence[Any]) -> str:
+    return (
+        f"rows share this value through `..`, but have {values[0]!r:.60} and"
+        f" {values[1]!r:.60}: give the element that holds it a ROW"
+    )
 
 
 # Python's values, and texts from elsewhere, spelled as XSD spells them.
@@ -5060,12 +5201,10 @@ def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
         if kind in (DECIMAL, DOUBLE) and re.fullmatch("-?[0-9]+,[0-9]+", text):
             reason += ": if 1,5 means 1.5, pass --decimal-comma"
         raise ValueError(reason) from None
-    if kind in (BOOLEAN, BASE64, HEX) or (kind is DECIMAL and "e" in text.lower()):
-        return (
-            lexical_text(parsed, kind, False)
-            if kind.name == "binary"
-            else typed_text(parsed, kind)
-        )
+    if kind in (BASE64, HEX):
+        return lexical_text(parsed, kind, False)
+    if kind is BOOLEAN or (kind is DECIMAL and "e" in text.lower()):
+        return typed_text(parsed, kind)
     return text
 
 
@@ -5091,17 +5230,14 @@ def typed_text(value: Any, kind: Kind) -> str:
 
 def collection_in(value: Any, wanted: type[Any]) -> Any:
     """CSV holds lists and maps as JSON."""
+    noun, in_json = ("list", "array") if wanted is list else ("map", "object")
     if isinstance(value, str):
         try:
             value = json.loads(value, parse_float=Decimal) if value else wanted()
         except (ValueError, RecursionError):
-            raise invalid(
-                value, f"a JSON {'array' if wanted is list else 'object'}"
-            ) from None
+            raise invalid(value, f"a JSON {in_json}") from None
     if not isinstance(value, (list, tuple) if wanted is list else Mapping):
-        raise ValueError(
-            f"{value!r:.60} is not a {'list' if wanted is list else 'map'}"
-        )
+        raise ValueError(f"{value!r:.60} is not a {noun}")
     return value
 
 
@@ -5142,9 +5278,8 @@ def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
         items = [value] if is_one_item(value) else collection_in(value, list)
         return tuple(item_text(item, inlet, is_stored) for item in items) or None
     pairs = collection_in(value, dict).items()
-    return (
-        tuple((typed_key(k), item_text(v, inlet, is_stored)) for k, v in pairs) or None
-    )
+    texts = ((typed_key(key), item_text(item, inlet, is_stored)) for key, item in pairs)
+    return tuple(texts) or None
 
 
 def typed_key(key: Any) -> str:
@@ -5178,9 +5313,7 @@ def spelled_quickly(
         if kind is DATETIME:
             texts = [text and text.replace(" ", "T") for text in values]
         elif form.steps:  # a decimal comma, beside which a point means nothing
-            texts = [
-                text and text.replace(".", "?").replace(",", ".") for text in values
-            ]
+            texts = [t and t.replace(".", "?").replace(",", ".") for t in values]
         return usual_texts(texts, kind)
     sort = (kind.name, *types)
     if spell := SOLE_SPELLINGS.get(sort):
@@ -5439,6 +5572,109 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
     return ""
 
 
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class BinaryFile(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    for item in source_items(source):
+        empty = True
+        for stored in _stored_inputs(item, extensions, progress):
+            for unpacked in unpacked_inputs(stored, extensions, gzip):
+                empty = False
+                yield unpacked
+        if empty:
+            reason = f"holds no file that ends in {', '.join(extensions)}"
+            raise ParseError(source_name(item), 0, "", reason)
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        if isinstance(source.read(0), str):
+            raise TypeError(
+                f"{source_name(source)} is open in text mode: "
+                'pass its path, bytes, or a binary file (mode "rb")'
+            )
+        yield source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield in_memory(source_name(item), item, progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in files_named(item, extensions):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
+
+
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
 
 
@@ -5510,14 +5746,10 @@ class Picker:
         if key not in self.masks:
             so_far, test = self.passing(frame, tests[:-1]), tests[-1]
             if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
+                parents = vectors.keep(self.view.column(test.parent), so_far)
+                groups = [p if p >= 0 else None for p in vectors.to_list(parents)]
                 ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
+                mask = vectors.index([0 if r == test.n - 1 else -1 for r in ranks])
             else:
                 found, owners = self.items(test.pick, frame, rows)
                 texts, _ = vectors.convert(found.texts, test.form, ())
@@ -5538,14 +5770,12 @@ class Picker:
         return reduce(self.vectors.keep, masks, self.view.link(route.link))
 
     def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
+        ways = (self.along(route, frame) for route in routes)
+        return reduce(self.vectors.either, ways)
 
     def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
+        texts = self.vectors.take(self.view.texts(field, frame), rows)
+        return Found(frame, rows, field, texts)
 
     def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
         """All the values for these rows, and for each the place of its row among them."""
@@ -5583,10 +5813,10 @@ class Picker:
             found, owners = self.items(pick, frame, rows)
             places = vectors.inverse(owners, len(rows))
             if len(vectors.where(places)) < len(owners):
-                reason = (
+                why = (
                     f'a second value, {{}}, for the column {name}; give it LIST="true"'
                 )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
+                self.blame_repeats(found, vectors.to_list(owners), why)
         else:
             return self.found(pick.field, frame, rows)
         return self.found(found.field, found.frame, vectors.pick(found.rows, places))
@@ -5656,255 +5886,110 @@ class Picker:
         reason = f"the map {column.name} has no key for this value"
         self.blame(self.traced([found], [(place, reason) for place in nulls]))
         if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
+            reason = f"the map {column.name} has the key {{}} twice"
+            self.blame_repeats(sources[0], pairs, reason)
         return vectors.maps(keys, values, owners, len(rows))
 
 
-# Rows that are XML already, gathered for the rows that will hold them.
+# The groups that are closed, so that none is written twice.
 
 
-# Elements in a row that have one name: that name, their number, and their position.
-Streak: TypeAlias = tuple[str, int, int | None]
-Streaks: TypeAlias = tuple[Streak, ...]
-# The streaks; a text for each element, or else for each streak; then each fold's value.
-Brood: TypeAlias = tuple[Any, ...]
-# Where each of some runs of rows starts, and then where the last one stops.
-Fences: TypeAlias = Sequence[int]
-LONGEST_HELD_TEXT = 8192
-LONG_RUN = 100  # so many rows are likely to be longer than that
+MOST_GROUPS_IN_MEMORY = 200_000
 
 
-class Overflow:
-    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.size = 0
-
-    def clear(self) -> None:
-        self.size = self.file.seek(0)
-
-    def packed(self, texts: Iterable[str]) -> str:
-        text = "".join(texts)
-        if len(text) <= LONGEST_HELD_TEXT:
-            return text
-        start = self.size
-        self.size += self.file.write(text.encode())
-        return f"\0{start} {self.size - start}\0"
-
-    def unpacked(self, text: str) -> Iterator[bytes]:
-        """As UTF-8, in pieces. Markers may nest to any depth."""
-        waiting = [enumerate(text.encode().split(b"\0"))]
-        while waiting:
-            for index, piece in waiting[-1]:
-                if index % 2 == 0:
-                    yield piece
-                    continue
-                start, size = map(int, piece.split())
-                self.file.seek(start)
-                data = self.file.read(size)
-                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
-                break
-            else:
-                waiting.pop()
+def ascends(values: Sequence[Any]) -> bool:
+    with suppress(TypeError):  # a null has no place in the order
+        return all(map(lt, values, islice(values, 1, None)))
+    return False
 
 
-def changes_in(values: Sequence[Any]) -> Iterator[bool]:
-    """For each value but the first, whether it differs from the one before."""
-    return map(ne, islice(values, 1, None), values)
+def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+    """Within each run."""
+    if len(set(keys)) == len(keys):
+        return True
+    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
 
 
-def fences_of(values: Sequence[Any]) -> Fences:
-    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
+class SeenGroups:
+    """The identities so far of one table's groups, in the parent that can gain more."""
 
-
-def run_lengths(fences: Fences) -> list[int]:
-    return list(map(sub, fences[1:], fences))
-
-
-def cut_at(values: Iterable[Any], fences: Fences) -> list[tuple[Any, ...]]:
-    whole = tuple(values)  # whose slices are cheaper than a list's
-    return [whole[start:stop] for start, stop in pairwise(fences)]
-
-
-def streaks_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[Streaks]:
-    if names.count(name := names[0]) == len(names):
-        return once_each(lambda n: ((name, n, None),) * bool(n), counts)
-    return [
-        tuple((name, len(list(same)), None) for name, same in groupby(run))
-        for run in cut_at(names, [0, *accumulate(counts)])
-    ]
-
-
-def exact_sum(numbers: Iterable[Any]) -> str:
-    with localcontext(EXACTLY):
-        return f"{sum(filter(None, numbers), Decimal(0)):f}"
-
-
-class Broods:
-    """The rows of one table by the id of their parent, which come together."""
-
-    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
-        self.layer = layer
-        self.overflow = overflow
-        self.folds = folds
-        self.none: Brood = (
-            None,
-            (),
-            *(None if f.how == "same" else "0" for f in folds),
-        )
-        self.has_rows = any(nests_in(layer.stencil))
-        self.exact = {f.name for f in layer.inlets if f.form.kind in (INTEGER, DECIMAL)}
-        self.owners: list[int] = []
-        self.columns: list[list[Any]] = [[] for _ in self.none]  # of their broods
-        self.more: dict[int, list[Brood]] = {}  # of parents that span several batches
+    def __init__(self, table: str, exits: ExitStack) -> None:
+        self.table = table
+        self.exits = exits
+        self.recent: dict[Any, int] = {}  # with the number of its first row
+        self.database: Any = None
+        self.is_stored = False
+        self.parent = -1
+        # While they ascend, none can be a repeat, and they are only put aside.
+        self.is_ascending = True
+        self.aside = Tape(exits)
 
     def add(
         self,
-        owners: Sequence[int],
+        parents: range,
         fences: Fences,
-        cells: Cells,
-        names: Sequence[str],
-        pieces: Pieces,
+        keys: Sequence[Any],
+        ranks: Sequence[Any] | None,
+        numbers: Sequence[int],
     ) -> None:
-        """Each owner has a run of the rows, which may be empty."""
-        counts = run_lengths(fences)
-        if not all(counts):
-            owners, fences = list(compress(owners, counts)), list(dict.fromkeys(fences))
-            counts = list(filter(None, counts))
-        streaks = self.streaks(cells, names, fences, counts)
-        totals = [self.folded(fold, cells, fences, counts) for fold in self.folds]
-        columns = [streaks, self.texts(pieces, fences, streaks), *totals]
-        goes_on = self.owners[-1:] == [owners[0]]
-        if goes_on:
-            brood = tuple(column[0] for column in columns)
-            self.more.setdefault(owners[0], []).append(brood)
-        self.owners += owners[goes_on:]
-        for held, column in zip(self.columns, columns, strict=True):
-            held += column[goes_on:]
+        """A parent that goes on has its last group again, as its first.
 
-    def texts(
-        self, pieces: Pieces, fences: Fences, streaks: Sequence[Streaks]
-    ) -> list[Sequence[str]]:
-        if fences[-1] >= LONG_RUN * len(streaks):
-            return [
-                self.long_run(pieces_between(pieces, start, stop), stop - start, own)
-                for (start, stop), own in zip(pairwise(fences), streaks, strict=True)
-            ]
-        texts = joined_rows(pieces, fences[-1])
-        runs: list[Sequence[str]] = [*cut_at(texts, fences)]
-        # These two may grow without bound; and a text is copied at each level above.
-        is_long = self.has_rows and max(map(len, texts)) > LONGEST_HELD_TEXT
-        for index in range(len(runs)) if is_long else (0, -1):
-            runs[index] = self.packed(streaks[index], runs[index])
-        return runs
-
-    def long_run(self, pieces: Pieces, size: int, streaks: Streaks) -> Sequence[str]:
-        if len(streaks) == 1:
-            text = joined_run(pieces, size)
-            if len(text) > LONGEST_HELD_TEXT:
-                return [self.overflow.packed([text])]
-        return self.packed(streaks, joined_rows(pieces, size))
-
-    def streaks(
-        self, cells: Cells, names: Sequence[str], fences: Fences, counts: list[int]
-    ) -> Sequence[Streaks]:
-        positions = cells[self.layer.position] if self.layer.position else ()
-        if any(positions):
-            each = [(n, 1, p and int(p)) for n, p in zip(names, positions, strict=True)]
-            return cut_at(each, fences)
-        return streaks_of(names, counts)
-
-    def folded(
-        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
-    ) -> Sequence[Any]:
-        if fold.how == "count":
-            return once_each(str, counts)
-        values = cells[fold.column]
-        if fold.how == "same":
-            if inside := set(fences_of(values)).difference(fences):
-                index = min(inside)
-                reason = unshared(values[index - 1 : index + 1])
-                raise cells.fault(index, fold.column, reason)
-            return values_at(values, list(fences[:-1]))
-        if fold.how == "counts":
-            running = [0, *accumulate(once_each(int, values))]
-            return once_each(str, run_lengths(values_at(running, list(fences))))
-        numbers, faults = cells.typed(fold.column), list[Fault]()
-        if not numbers or fold.column not in self.exact:
-            numbers, faults = convert_all(values, Form(DECIMAL))
-        for index, _ in faults:
-            raise cells.fault(
-                index, fold.column, f"SUM cannot add {values[index]!r:.60}"
-            )
-        return list(map(exact_sum, cut_at(numbers, fences)))
-
-    def packed(
-        self, streaks: Streaks, texts: Sequence[str], always: bool = False
-    ) -> Sequence[str]:
-        if len(texts) == len(streaks):
-            return [self.overflow.packed([text]) for text in texts]
-        if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
-            return texts
-        each = iter(texts)
-        return [self.overflow.packed(islice(each, count)) for _, count, _ in streaks]
-
-    def hand_over(self, ids: range, parents: Cells, slot: int) -> None:
-        """Give these rows their broods, and the values of the folds.
-
-        They are all the owners so far, unless the last can still gain rows.
+        `ranks` order the keys, in the same way at every call.
         """
-        count = len(self.owners) - any(id_ not in ids for id_ in self.owners[-1:])
-        owners, self.owners = self.owners[:count], self.owners[count:]
-        columns = [column[:count] for column in self.columns]
-        self.columns = [column[count:] for column in self.columns]
-        if owners != list(ids):
-            places = dict(zip(owners, range(count), strict=True))
-            order = list(map(places.get, ids, repeat(count)))
-            columns = [
-                list(values_at([*column, none], order))
-                for column, none in zip(columns, self.none, strict=True)
-            ]
-        for id_ in [id_ for id_ in self.more if id_ in ids]:
-            index = ids.index(id_)
-            parts = [tuple(column[index] for column in columns), *self.more.pop(id_)]
-            for column, value in zip(
-                columns, self.merged(parts, parents, index), strict=True
-            ):
-                column[index] = value
-        keys: list[CellKey] = [slot, texts_key(slot), *(f.name for f in self.folds)]
-        parents.update(zip(keys, columns, strict=True))
+        runs: Sequence[int] = range(len(parents))
+        if len(runs) > 2 and are_distinct(keys, fences):
+            runs = runs[0], runs[-1]  # the others have no groups in other batches
+        for run in runs:
+            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            if parent != self.parent:
+                self.forget()
+                self.parent = parent
+            own, firsts = keys[start:stop], list(numbers[start:stop])
+            if self.is_ascending and ranks and ascends(ranks[start:stop]):
+                self.aside.append((own, firsts))
+            elif own:
+                self.is_ascending = False
+                for earlier in self.aside.replay():
+                    self.check(*earlier)
+                self.check(own, firsts)
 
-    def merged(self, parts: list[Brood], parents: Cells, index: int) -> Brood:
-        if any(len(texts) < sum(s[1] for s in streaks) for streaks, texts, *_ in parts):
-            parts = [
-                (s, self.packed(s, texts, True), *rest) for s, texts, *rest in parts
-            ]
-        streaks, texts, *totals = zip(*parts, strict=True)
-        merged = []
-        for fold, values in zip(self.folds, totals, strict=True):
-            if fold.how == "same" and len(set(values)) > 1:
-                raise parents.fault(
-                    index, fold.column, unshared(list(dict.fromkeys(values)))
-                )
-            merged.append(
-                values[0] if fold.how == "same" else exact_sum(map(Decimal, values))
+    def check(self, keys: Sequence[Any], numbers: list[int]) -> None:
+        if list(map(self.recent.setdefault, keys, numbers)) != numbers:
+            for key, number in zip(keys, numbers, strict=True):
+                if self.recent[key] != number:
+                    raise self.scattered(number, self.recent[key], repr(key))
+        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
+            self.store()
+
+    def forget(self) -> None:
+        if self.is_stored:
+            self.store()
+        self.recent, self.is_stored, self.is_ascending = {}, False, True
+        self.aside.clear()
+
+    def store(self) -> None:
+        """And check against what is stored."""
+        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
+        self.recent, self.is_stored = {}, True
+        if self.database is None:
+            self.database = self.exits.enter_context(scratch_database())
+            self.database.execute(
+                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
             )
-        return tuple(chain(*streaks)), list(chain(*texts)), *merged
+        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
+        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
+            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
+            for parent, key, number in kept:
+                (first,) = self.database.execute(select, (parent, key)).fetchone()
+                if first != number:
+                    raise self.scattered(number, first, key)
 
-
-def texts_key(slot: int) -> int:
-    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
-    return -slot
-
-
-def unshared(values: Sequence[Any]) -> str:
-    return (
-        f"rows share this value through `..`, but have {values[0]!r:.60} and"
-        f" {values[1]!r:.60}: give the element that holds it a ROW"
-    )
+    def scattered(self, number: int, first: int, key: str) -> WriteError:
+        return WriteError(
+            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
+            " the rows by their groups, or let `rowmill write` regroup them",
+            row=number,
+        )
 
 
 # Input columns, matched to a writer's by name.
@@ -5912,6 +5997,7 @@ def unshared(values: Sequence[Any]) -> str:
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 ROWS_AT_A_TIME = 4000
+GIVEN_TWICE = "the input has it twice"
 
 
 class SparseBatch(dict[str, Sequence[Any]]):
@@ -5977,24 +6063,24 @@ def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str,
 
 
 def matched_names(
-    given: Iterable[str], wanted: Iterable[str], optional: Iterable[str], table: str
+    given: Iterable[str], wanted: Iterable[str], known: Iterable[str], table: str
 ) -> dict[str, str]:
     """For each of a writer's columns that the input has, the input's name for it."""
-    wanted = list(wanted)
-    known = {name.casefold(): name for name in (*wanted, *optional)}
+    by_folded = {name.casefold(): name for name in known}
     found: dict[str, str] = {}
     unused = []
     for name in given:
-        own = known.get(str(name).casefold())
+        own = by_folded.get(str(name).casefold())
         if own in found:
-            raise WriteError("the input has it twice", table, column=name)
+            raise WriteError(GIVEN_TWICE, table, column=name)
         if own is None:
             unused.append(repr(name))
         else:
             found[own] = name
     missing = [name for name in wanted if name not in found]
-    faults = [f"the input lacks {', '.join(missing)}"] * bool(missing)
-    faults += [f"no COLUMN takes the input's {', '.join(unused)}"] * bool(unused)
+    faults = [f"the input lacks {', '.join(missing)}"] if missing else []
+    if unused:
+        faults.append(f"no COLUMN takes the input's {', '.join(unused)}")
     if faults:
         hint = "make the input's columns and the descriptor's agree"
         if unused and not found:
@@ -6019,16 +6105,18 @@ def column_cells(
 
 def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
     """The same for 1.5 and 01.50, so that they are one key."""
-    if (
-        inlet.form.kind not in (INTEGER, DECIMAL)
-        or inlet.shape != "one"
-        or inlet.form.is_list
-    ):
+    form = inlet.form
+    if form.kind not in (INTEGER, DECIMAL) or inlet.shape != "one" or form.is_list:
         return texts
     joined = "\0" + "\0".join(filter(None, texts))
     if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
         return texts
     return once_each(lambda text: spell_decimal(Decimal(text)), texts)
+
+
+def taken_inlets(inlets: Iterable[Inlet], constants: Mapping[str, Any]) -> list[Inlet]:
+    """Those whose values come from the rows."""
+    return [inlet for inlet in inlets if inlet.is_read and inlet.name not in constants]
 
 
 class Intake:
@@ -6045,37 +6133,27 @@ class Intake:
         self.constants = constants
         self.inlets = {inlet.name: inlet for inlet in inlets}
         self.count = 0
-        ignored = ("ignored", "total") if table else ("ignored",)
-        self.optional = [
+        self.taken = taken_inlets(inlets, constants)
+        self.wanted = [
+            inlet.name for inlet in self.taken if table or inlet.role != "position"
+        ]
+        # Flat rows may not bring a total, which is worked out from them.
+        self.known = [
             inlet.name
             for inlet in inlets
-            if inlet.role in ignored
-            or inlet.value is not None
-            or (inlet.name in constants and table)
-            or (inlet.role == "position" and not table)
+            if table or inlet.role != "total" or inlet.name in constants
         ]
-        self.taken = [
-            inlet for inlet in inlets if inlet.role not in ("ignored", "total")
-        ]
-        self.taken = [inlet for inlet in self.taken if inlet.name not in constants]
 
     def cells(self, batch: ColumnBatch) -> Cells:
-        wanted = [inlet.name for inlet in self.taken if inlet.name not in self.optional]
-        optional = [*self.optional, *self.constants.keys() & self.inlets.keys()]
-        if isinstance(batch, SparseBatch):
-            wanted, optional = [], wanted + optional
-        names = matched_names(batch, wanted, optional, self.table)
+        wanted = [] if isinstance(batch, SparseBatch) else self.wanted
+        names = matched_names(batch, wanted, self.known, self.table)
         size = len(next(iter(batch.values()), ()))
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
-        cells.update(
-            {
-                inlet.name: [None] * size
-                for inlet in self.taken
-                if inlet.name not in names
-            }
-        )
+        for inlet in self.taken:
+            if inlet.name not in names:
+                cells[inlet.name] = [None] * size
         for name, inlet in self.inlets.items():
-            if name in names and inlet.role not in ("ignored", "total"):
+            if name in names and inlet.is_read:
                 texts, typed, is_full = column_cells(
                     batch[names[name]], inlet, self.table, self.count + 1
                 )
@@ -6095,10 +6173,8 @@ class Intake:
         *given, wanted = comparable([*texts, constant], inlet)
         for index, text in enumerate(given):
             if text is not None and text != wanted:
-                reason = (
-                    f"it is set to {constant!r:.60}, but the input has {text!r:.60}"
-                )
-                raise cells.fault(index, inlet.name, reason)
+                reason = f"it is set to {constant!r:.60}, but the input has"
+                raise cells.fault(index, inlet.name, f"{reason} {text!r:.60}")
 
 
 def constant_cells(
@@ -6506,9 +6582,14 @@ class Subject:
     def usual_term(self, name: str) -> Declared | AnyName | None:
         """What takes a child of this name; seldom does that depend on its place."""
         if name not in self.usual:
-            terms = [term_for(state, name) for state in self.structure.states.values()]
-            declared = [term for term in terms if isinstance(term, Declared)]
-            self.usual[name] = next(filter(None, declared or terms), None)
+            states = self.structure.states.values()
+            if not self.usual:  # the first declaration of each name
+                self.usual = {
+                    n: t for s in reversed([*states]) for n, t in s.on.items()
+                }
+            if name not in self.usual:
+                terms = (term_for(state, name) for state in states)
+                self.usual[name] = next(filter(None, terms), None)
         return self.usual[name]
 
     def after(self, progress: Progress, name: str, times: int) -> Progress | None:
@@ -6837,11 +6918,8 @@ class Ledger:
 
     def checkpoint(self) -> tuple[Any, ...]:
         tallies = {key: tally.copy() for key, tally in self.tallies.items()}
-        return (
-            tallies,
-            {name: len(k) for name, k in self.keys.items()},
-            dict(self.owners),
-        )
+        sizes = {name: len(keys) for name, keys in self.keys.items()}
+        return tallies, sizes, dict(self.owners)
 
     def restore(self, checkpoint: tuple[Any, ...]) -> None:
         tallies, sizes, self.owners = checkpoint
@@ -6881,31 +6959,22 @@ class Assembly(Picker):
         if entry.route is None:
             return range(self.view.size(frame))
         parents = self.along(entry.route, frame)
-        return (
-            self.vectors.pick(self.live[entry.parent], parents)
-            if entry.parent
-            else parents
-        )
+        if not entry.parent:
+            return parents
+        return self.vectors.pick(self.live[entry.parent], parents)
 
     def apply_predicates(self) -> None:
         """A row is live if it passes and so does its parent, to any depth of recursion."""
-        vectors, counts = self.vectors, None
-        while counts != (
-            now := [len(vectors.where(live)) for live in self.live.values()]
-        ):
-            counts = now
+        vectors, live, before = self.vectors, self.live, None
+        while before != (now := [len(vectors.where(rows)) for rows in live.values()]):
+            before = now
             for name, frame in self.frames.items():
-                ways = (
-                    self.entering(entry, frame) for entry in self.recipes[name].entries
-                )
-                self.live[name] = vectors.keep(
-                    self.live[name], reduce(vectors.either, ways)
-                )
+                ways = (self.entering(e, frame) for e in self.recipes[name].entries)
+                live[name] = vectors.keep(live[name], reduce(vectors.either, ways))
 
     def among(self, mask: Index, rows: range) -> Index:
-        return self.vectors.pick(
-            rows, self.vectors.where(self.vectors.pick(mask, rows))
-        )
+        vectors = self.vectors
+        return vectors.pick(rows, vectors.where(vectors.pick(mask, rows)))
 
     def spread(self, values: Values, rows: Index, frame: int) -> Values:
         """Values for some rows, as a column of the whole frame."""
@@ -6929,18 +6998,15 @@ class Assembly(Picker):
                 ranks = self.ranks(name, frame, self.names(name))
                 keys = vectors.integers(vectors.index(ranks), 1)
             else:
-                serials = vectors.integers(
-                    range(len(rows)), self.tallies[name][name] + 1
-                )
+                first = self.tallies[name][name] + 1
+                serials = vectors.integers(range(len(rows)), first)
                 keys = self.spread(serials, rows, frame)
             self.known_keys[name] = keys
         return self.known_keys[name]
 
     def parents(self, name: str, parent: str) -> Index:
         entries = self.recipes[name].entries
-        routes = [
-            entry.route for entry in entries if entry.parent == parent and entry.route
-        ]
+        routes = [e.route for e in entries if e.parent == parent and e.route]
         return self.along_any(routes, self.frames[name])
 
     def names(self, name: str) -> list[str | None]:
@@ -6983,111 +7049,85 @@ class Assembly(Picker):
             )
             for number, entry in enumerate(entries)
         )
-        paths = vectors.texts(
-            [entry.path if entry.parent else None for entry in entries]
-        )
+        paths = vectors.texts([e.path if e.parent else None for e in entries])
         return vectors.take(paths, reduce(vectors.either, ways))
 
     def batches_of(self, name: str) -> Iterator[Batch]:
         recipe, frame = self.recipes[name], self.frames[name]
         first = self.view.raw.first[frame]
-        due = range(
-            self.ledger.delivered.get(frame, 1) - first, self.ends[frame] - first
-        )
-        rows = self.among(self.live[name], due)
+        start, stop = self.ledger.delivered.get(frame, 1), self.ends[frame]
+        rows = self.among(self.live[name], range(start - first, stop - first))
         if not recipe.name_around:
             if len(rows) or name not in self.ledger.owners:
                 yield self.batch(recipe.table, name, rows)
             return
         for table, own in self.by_name(name, rows).items():
-            yield self.batch(
-                table_named(table, name, self.recipes), name, self.vectors.index(own)
-            )
+            yield self.batch(table_named(table, recipe), name, self.vectors.index(own))
 
     def by_name(self, name: str, rows: Index) -> dict[str, list[int]]:
         recipe, frame, names = self.recipes[name], self.frames[name], self.names(name)
         groups: dict[str | None, list[int]] = defaultdict(list)
         if not recipe.name_column and recipe.name_around:  # empty child tables too
-            for parent in dict.fromkeys(
-                filter(None, self.names(recipe.entries[0].parent))
-            ):
+            parents = self.names(recipe.entries[0].parent)
+            for parent in dict.fromkeys(filter(None, parents)):
                 groups[parent + recipe.name_around[1]] = []
         for row in self.vectors.to_list(rows):
             groups[names[row]].append(row)
         for table, own in groups.items():
             if table is None:
-                reason = (
-                    f"the attribute that names the table {name} is missing or empty"
-                )
+                why = f"the attribute that names the table {name} is missing or empty"
             elif self.owners.setdefault(table, name) != name:
-                reason = f"the data names a table {table!r}, and another has that name"
+                why = f"the data names a table {table!r}, and another has that name"
             else:
                 continue
-            self.blame([RowFault(frame, row, "", reason) for row in own])
+            self.blame([RowFault(frame, row, "", why) for row in own])
         return {table: own for table, own in groups.items() if table}
 
     def batch(self, table: Table, name: str, rows: Index) -> Batch:
         vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
         columns = [self.column(name, column, rows) for column in recipe.columns]
         if isinstance(key := self.key_column(name), Column):
-            self.check_keys(
-                table, key, columns[table.columns.index(table.key)], frame, rows
-            )
-        ways = [
-            self.entering(entry, frame) for entry in recipe.entries if entry.is_record
-        ]
+            keys = columns[table.columns.index(table.key)]
+            self.check_keys(table, key, keys, frame, rows)
+        ways = [self.entering(e, frame) for e in recipe.entries if e.is_record]
         records = sum(len(vectors.where(vectors.pick(way, rows))) for way in ways)
         return Batch(table, columns, records)
 
     def check_keys(
         self, table: Table, column: Column, keys: Values, frame: int, rows: Index
     ) -> None:
-        vectors = self.vectors
+        vectors, key = self.vectors, f"the key {column.name} of the table {table.name}"
         present = vectors.present(keys)
         if len(vectors.where(present)) < len(rows):
-            reason = f"the key {column.name} of the table {table.name} has no value"
+            reason = f"{key} has no value"
             places = vectors.to_list(present)
             nulls = [n for n, place in enumerate(places) if place < 0]
             # Where there is a text, it is blamed, so that its own fault comes first.
             sources = self.sources(column, frame, rows)
             has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
-            self.blame(
-                self.traced(sources, [(n, reason) for n in nulls if has_text[n] >= 0])
-            )
-            self.blame(
-                [
-                    RowFault(frame, int(rows[n]), "", reason)
-                    for n in nulls
-                    if has_text[n] < 0
-                ]
-            )
+            written = [(n, reason) for n in nulls if has_text[n] >= 0]
+            self.blame(self.traced(sources, written))
+            absent = [int(rows[n]) for n in nulls if has_text[n] < 0]
+            self.blame([RowFault(frame, row, "", reason) for row in absent])
         if self.ledger.checks_keys:
-            reason = (
-                f"the key {column.name} of the table {table.name} is {{}} a second time"
-            )
             self.new_keys.append((table.name, keys))
             if repeats := self.ledger.keys[table.name].repeats(keys):
                 sources = self.sources(column, frame, rows)
-                self.clashes.append(
-                    self.traced(sources, [(n, reason) for n in repeats], True)
-                )
+                faults = [(n, f"{key} is {{}} a second time") for n in repeats]
+                self.clashes.append(self.traced(sources, faults, quote=True))
 
     def check_claims(
         self, claims: Mapping[str, tuple[Route, ...]], keep: Sequence[int]
     ) -> None:
         """Rows that are about to be forgotten, and that no predicate let through."""
-        reason = (
-            'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
-        )
+        why = 'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
         for name, routes in claims.items():
-            frame = self.layout.frames[name]
+            vectors, frame = self.vectors, self.layout.frames[name]
             leaving = range(keep[frame] - self.view.raw.first[frame])
             rows = self.among(self.standing(frame), leaving)
-            taken = self.vectors.to_list(
-                self.vectors.pick(self.along_any(routes, frame), rows)
-            )
+            taken = vectors.to_list(vectors.pick(self.along_any(routes, frame), rows))
             left = [int(rows[n]) for n, owner in enumerate(taken) if owner < 0]
-            self.blame([RowFault(frame, row, "", reason) for row in left])
+            self.blame([RowFault(frame, row, "", why) for row in left])
 
     def commit(self, keep: Sequence[int]) -> None:
         """Write into the ledger what the rows before `keep` leave behind."""
@@ -7103,18 +7143,14 @@ class Assembly(Picker):
         for key, (frame, groups) in self.ranked.items():
             tally = ledger.tallies[key]
             tally.update(groups[: keep[frame] - first[frame]])
-            if isinstance(
-                key, tuple
-            ):  # siblings, which count only while their parent is held
+            if isinstance(key, tuple):  # siblings count only while their parent is held
                 oldest = keep[self.layout.targets[key[0]]]
-                ledger.tallies[key] = Counter(
-                    {p: n for p, n in tally.items() if p and p >= oldest}
-                )
+                held = {p: n for p, n in tally.items() if p and p >= oldest}
+                ledger.tallies[key] = Counter(held)
 
 
-def table_named(name: str, template: str, recipes: Mapping[str, Recipe]) -> Table:
+def table_named(name: str, recipe: Recipe) -> Table:
     """A table whose name comes from the data."""
-    recipe = recipes[template]
     table = recipe.table._replace(name=name)
     if recipe.name_column or not recipe.name_around:
         return table
@@ -7151,13 +7187,9 @@ class Waiting:
     def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
         frame, slot, found = self.layout.frames[name], self.layout.slot, {}
         for ordinal, row in self.raw.open_rows[frame]:
-            fields = [
-                field for field in awaited.fields if row[-slot(field).field] is None
-            ]
+            fields = [f for f in awaited.fields if row[-slot(f).field] is None]
             if fields or awaited.links:
-                counts = {
-                    link: self.raw.counts[slot(link).frame] for link in awaited.links
-                }
+                counts = {k: self.raw.counts[slot(k).frame] for k in awaited.links}
                 found[frame, ordinal] = Seal(fields, counts)
         return found
 
@@ -7185,9 +7217,8 @@ class Waiting:
                 items = self.layout.slot(link).frame
                 start = count + 1 - raw.first[items]
                 if row in (owners := vectors.to_list(view.link(link)[start:])):
-                    faults.append(
-                        RowFault(items, start + owners.index(row), "", TOO_LATE)
-                    )
+                    item = start + owners.index(row)
+                    faults.append(RowFault(items, item, "", TOO_LATE))
             if ordinal < raw.first_open(frame):
                 del self.seals[frame, ordinal]
         return faults
@@ -7201,120 +7232,14 @@ class Waiting:
             for link, target in layout.targets.items():
                 frame = layout.slot(link).frame
                 if link in self.needs.held and keep[target] <= raw.counts[target]:
-                    items = vectors.where(
-                        vectors.shift(view.column(link), -keep[target])
-                    )
-                    if len(items):
+                    owners = vectors.shift(view.column(link), -keep[target])
+                    if len(items := vectors.where(owners)):
                         keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
                 if keep[frame] <= raw.counts[frame]:
-                    kept = vectors.to_list(
-                        view.column(link)[keep[frame] - raw.first[frame] :]
-                    )
-                    keep[target] = min(
-                        keep[target], min(filter(None, kept), default=keep[target])
-                    )
+                    kept = view.column(link)[keep[frame] - raw.first[frame] :]
+                    linked = filter(None, vectors.to_list(kept))
+                    keep[target] = min([keep[target], *linked])
         return keep
-
-
-# The groups that are closed, so that none is written twice.
-
-
-MOST_GROUPS_IN_MEMORY = 200_000
-
-
-def ascends(values: Sequence[Any]) -> bool:
-    with suppress(TypeError):  # a null has no place in the order
-        return all(map(lt, values, islice(values, 1, None)))
-    return False
-
-
-def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
-    """Within each run."""
-    if len(set(keys)) == len(keys):
-        return True
-    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
-
-
-class SeenGroups:
-    """The identities so far of one table's groups, in the parent that can gain more."""
-
-    def __init__(self, table: str, exits: ExitStack) -> None:
-        self.table = table
-        self.exits = exits
-        self.recent: dict[Any, int] = {}  # with the number of its first row
-        self.database: Any = None
-        self.is_stored = False
-        self.parent = -1
-        # While they ascend, none can be a repeat, and they are only put aside.
-        self.is_ascending = True
-        self.aside = Tape(exits)
-
-    def add(
-        self,
-        parents: range,
-        fences: Fences,
-        keys: Sequence[Any],
-        ranks: Sequence[Any] | None,
-        numbers: Sequence[int],
-    ) -> None:
-        """A parent that goes on has its last group again, as its first.
-
-        `ranks` order the keys, in the same way at every call.
-        """
-        runs: Sequence[int] = range(len(parents))
-        if len(runs) > 2 and are_distinct(keys, fences):
-            runs = runs[0], runs[-1]  # the others have no groups in other batches
-        for run in runs:
-            parent, start, stop = parents[run], fences[run], fences[run + 1]
-            if parent != self.parent:
-                self.forget()
-                self.parent = parent
-            own, firsts = keys[start:stop], list(numbers[start:stop])
-            if self.is_ascending and ranks and ascends(ranks[start:stop]):
-                self.aside.append((own, firsts))
-            elif own:
-                self.is_ascending = False
-                for earlier in self.aside.replay():
-                    self.check(*earlier)
-                self.check(own, firsts)
-
-    def check(self, keys: Sequence[Any], numbers: list[int]) -> None:
-        if list(map(self.recent.setdefault, keys, numbers)) != numbers:
-            for key, number in zip(keys, numbers, strict=True):
-                if self.recent[key] != number:
-                    raise self.scattered(number, self.recent[key], repr(key))
-        if len(self.recent) > MOST_GROUPS_IN_MEMORY:
-            self.store()
-
-    def forget(self) -> None:
-        if self.is_stored:
-            self.store()
-        self.recent, self.is_stored, self.is_ascending = {}, False, True
-        self.aside.clear()
-
-    def store(self) -> None:
-        """And check against what is stored."""
-        kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
-        self.recent, self.is_stored = {}, True
-        if self.database is None:
-            self.database = self.exits.enter_context(scratch_database())
-            self.database.execute(
-                "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
-            )
-        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)"
-        if kept and self.database.executemany(insert, kept).rowcount < len(kept):
-            select = "SELECT number FROM seen WHERE parent = ? AND key = ?"
-            for parent, key, number in kept:
-                (first,) = self.database.execute(select, (parent, key)).fetchone()
-                if first != number:
-                    raise self.scattered(number, first, key)
-
-    def scattered(self, number: int, first: int, key: str) -> WriteError:
-        return WriteError(
-            f"the {self.table} {key:.80} of row {first} comes back after another: sort"
-            " the rows by their groups, or let `rowmill write` regroup them",
-            row=number,
-        )
 
 
 # Reads elements as they are written, to learn from them. It refuses whatever lanes decline.
@@ -7328,7 +7253,9 @@ START_TAG_TOKEN = re.compile(
     r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
 )
 DEEPEST_OUTLINE = 24
-MOST_NAMES = 1000  # of one element's attributes or children: ordering them is quadratic
+# Over all elements of one kind, since each more slows every match of the others.
+MOST_NAMES = 1000  # of their attributes, or their children
+MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
 
 
 class Unlearnable(Exception):
@@ -7344,6 +7271,7 @@ class Dissector:
         self.gap = ""  # the text after the last tag
         self.spacings: set[str] = set()  # between the children of an element
         self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
+        self.counted: dict[object, set[object]] = {}
 
     def element(
         self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
@@ -7371,8 +7299,6 @@ class Dissector:
             self.pass_end_tag(raw)
             if context.is_nil and context.text and (text or children):
                 raise Unlearnable
-        if max(len(attributes), len({c.context for c in children})) > MOST_NAMES:
-            raise Unlearnable
         if children and context.is_leaf:
             raise Unlearnable
         if children and "".join(gaps).strip():
@@ -7416,7 +7342,16 @@ class Dissector:
             or not all(slot.frame in frames for slot in slots)
         ):
             raise Unlearnable
+        self.count((parent, local_name(context.name)), [context], MOST_SPELLINGS)
+        self.count((parent,), [context], MOST_NAMES)
+        self.count(context, attributes, MOST_NAMES)
         return frames
+
+    def count(self, kind: object, some: Iterable[object], most: int) -> None:
+        known = self.counted.setdefault(kind, set())
+        if len(known) + len(new := set(some) - known) > most:
+            raise Unlearnable
+        known |= new
 
 
 def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
@@ -7655,7 +7590,8 @@ class Validator:
         if subject.text:
             self.parts.append(data)
         elif subject.filler is not None and data.strip(subject.filler):
-            shown = data.partition(">")[0].strip(XML_SPACE)[:40] or data[:1]
+            text = data.lstrip(XML_SPACE) or data[:1]
+            shown = text.partition(">")[0].rstrip(XML_SPACE)[:40] or text[:1]
             wanted = "to hold only elements" if subject.filler else "to be empty"
             why = ", which is xsi:nil," if subject.is_nil else ""
             own = local_name(subject.name)
@@ -7700,12 +7636,11 @@ def progress_after(
     if onward := subject.after(progress, name, times):
         return onward
     # An unusual declaration may take some of them.
+    anywhere = subject.structure.anywhere
     for _ in range(times):
         if move := progress.move(name):
             progress = move[0]
-        elif not (
-            subject.structure.anywhere and subject.structure.anywhere.allows(name)
-        ):
+        elif not (anywhere and anywhere.allows(name)):
             return None
     return progress
 
@@ -7718,10 +7653,8 @@ def stumble(
     for part, _, name, times, _ in siblings:
         if not (onward := progress_after(subject, progress, name, times)):
             if progress.move(name):
-                return (
-                    part,
-                    f"{local_name(subject.name)} cannot hold {times:,} of {local_name(name)} here",
-                )
+                own, child = local_name(subject.name), local_name(name)
+                return part, f"{own} cannot hold {times:,} of {child} here"
             return part, subject.unexpected(progress, name)
         progress = onward
     return None if progress.is_complete else (None, subject.unexpected(progress, ""))
@@ -7771,9 +7704,8 @@ class Arranger:
     ) -> list[Sibling] | None:
         by_part: dict[int, list[Sibling]] = {-1: []}
         for sibling in siblings:
-            by_part.setdefault(
-                sibling.part if sibling.position is None else -1, []
-            ).append(sibling)
+            queue = sibling.part if sibling.position is None else -1
+            by_part.setdefault(queue, []).append(sibling)
         by_part[-1].sort(key=lambda sibling: sibling.position or 0)
         queues = list(by_part.values())
         ends = tuple(map(len, queues))
@@ -7793,20 +7725,15 @@ class Arranger:
                 return
             is_due = 0 in heads and (heads[0].position or 0) <= count + 1
             ranks = name_ranks(progress)
+            # By turn: a position that is due, rows and fillers, one that is not, spares.
             options = [
                 (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
                 for n, head in heads.items()
             ]
-            options += [
-                (
-                    1 if 0 in heads and spare.part in fillers and not is_due else 3,
-                    ranks.get(spare.name, inf),
-                    -1,
-                    spare,
-                )
-                for spare in spares
-                if unused[spare]
-            ]
+            for spare in filter(unused.get, spares):
+                fills_gap = 0 in heads and spare.part in fillers and not is_due
+                turn = 1 if fills_gap else 3
+                options.append((turn, ranks.get(spare.name, inf), -1, spare))
             for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
                 if onward := progress_after(
                     self.subject, progress, sibling.name, sibling.times
@@ -7840,9 +7767,9 @@ class Arranger:
             numbers = frozenset(number for number, _ in progress.ways)
             if numbers not in self.ahead:
                 self.ahead[numbers] = states_ahead(progress.table.states, numbers)
-            self.possible[progress, name] = bool(
-                self.subject.structure.anywhere
-            ) or any(term_for(state, name) for state in self.ahead[numbers])
+            terms = (term_for(state, name) for state in self.ahead[numbers])
+            anywhere = self.subject.structure.anywhere
+            self.possible[progress, name] = bool(anywhere) or any(terms)
         return self.possible[progress, name]
 
 
@@ -7934,29 +7861,18 @@ class Casting:
         """Constants alone call for an element, unless it could not do without data."""
 
         def lacks(fill: Fill | None) -> bool:
-            return (
-                fill is not None
-                and fill.fixed is None
-                and not constants.keys() & fill.columns
-            )
+            if fill is None or fill.fixed is not None:
+                return False
+            return not constants.keys() & fill.columns
 
         fills = [*stencil.attributes.values(), stencil.text or Fill()]
         own = [column for fill in fills for column in fill.columns]
-        own += filter(
-            None,
-            (
-                stencil.markup,
-                stencil.name_column,
-                stencil.type_column,
-                stencil.present,
-                stencil.other_attributes,
-            ),
-        )
+        own += filter(None, (stencil.markup, stencil.name_column, stencil.type_column))
+        own += filter(None, (stencil.present, stencil.other_attributes))
         data: list[CellKey] = [column for column in own if column not in constants]
         stands = any(constants.get(column) is not None for column in own)
-        needs_data = lacks(stencil.text) or any(
-            f.is_required and lacks(f) for f in fills
-        )
+        required = (fill for fill in fills if fill.is_required)
+        needs_data = lacks(stencil.text) or any(map(lacks, required))
         for child in stencil.children:
             if isinstance(child, Nest):
                 data.append(id(child))
@@ -8007,9 +7923,8 @@ class Casting:
         constants = self.occasions[id(stencil)].constants
         try:
             name = self.chosen(constants.get(stencil.name_column, local), names)
-            type_name = self.type_of(
-                stencil, constants.get(stencil.type_column, type_local)
-            )
+            type_local = constants.get(stencil.type_column, type_local)
+            type_name = self.type_of(stencil, type_local)
             return self.subject(term_in(holder, name), name, type_name)
         except ValueError:  # reported if the element comes to be written
             return self.subject(UNCHECKED, "", "")
@@ -8027,12 +7942,9 @@ class Casting:
     def raw(self, name: str) -> str:
         """With its prefix."""
         if name not in self.raw_names:
-            namespace, local = namespace_of(name), checked_name(
-                local_name(name), self.encoding
-            )
-            prefix = (
-                "xml" if namespace == XML else self.blueprint.prefixes.get(namespace)
-            )
+            local = checked_name(local_name(name), self.encoding)
+            space = namespace_of(name)
+            prefix = "xml" if space == XML else self.blueprint.prefixes.get(space)
             self.raw_names[name] = f"{prefix}:{local}" if prefix else local
         return self.raw_names[name]
 
@@ -8045,9 +7957,8 @@ class Casting:
         for name in names:
             if local_name(name) == local:
                 return name
-        raise ValueError(
-            f"{local!r:.60} is not {either(map(local_name, names)) if names else 'a name'}"
-        )
+        wanted = either(map(local_name, names)) if names else "a name"
+        raise ValueError(f"{local!r:.60} is not {wanted}")
 
     def type_of(self, stencil: Stencil, local: str | None) -> str:
         """The xsi:type to write, if any."""
@@ -8444,10 +8355,10 @@ def expanded_name(name: str) -> str:
 def survives(markup: str, encoding: str) -> bool:
     """Character references stand for text, but not for parts of names."""
     written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
+    if written == markup:
+        return True
     try:
-        return written == markup or Canonical()(f"<_>{written}") == Canonical()(
-            f"<_>{markup}"
-        )
+        return Canonical()(f"<_>{written}") == Canonical()(f"<_>{markup}")
     except expat.ExpatError:
         return False
 
@@ -8493,9 +8404,7 @@ class Holder(Subject):
     def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
         super().__init__(book, UNCHECKED, "", Scope(), frozenset())
         self.term = term
-        self.start = Transitions(
-            {}, term_for
-        ).start  # takes nothing, so `step` is asked
+        self.start = Transitions({}, term_for).start  # takes none, so `step` is asked
 
     def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
         return progress, self.term
@@ -8564,13 +8473,14 @@ def respelled(text: str, form: Form) -> str:
 def other_spellings(text: str, form: Form) -> list[str]:
     """Of the same value, for a type whose pattern takes only some."""
     if form.kind is BOOLEAN and text in ("true", "false"):
-        return ["01"[text == "true"]]
+        return ["1" if text == "true" else "0"]
     if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
         return []
     number = spell_decimal(Decimal(text))
     stem = number if "." in number else f"{number}."
     padded = [stem + "0" * n for n in range("." not in number, 10)]
-    return [number, *padded * (form.kind is DECIMAL), *map(number.zfill, range(2, 21))]
+    leading = list(map(number.zfill, range(2, 21)))
+    return [number, *padded, *leading] if form.kind is DECIMAL else [number, *leading]
 
 
 class Proofreader:
@@ -8579,9 +8489,7 @@ class Proofreader:
     def __init__(self, book: Rulebook, scope: Scope) -> None:
         self.validator = Validator(book)
         self.scope = scope
-        self.referrers: dict[str, tuple[str, int, str]] = (
-            {}
-        )  # of IDs that have not come
+        self.referrers: dict[str, tuple[str, int, str]] = {}  # of IDs yet to come
 
     def texts(
         self,
@@ -8592,7 +8500,7 @@ class Proofreader:
         cells: Cells,
     ) -> Sequence[Any]:
         """A null stays one."""
-        column = "".join(fill.columns[:1])
+        column = fill.column
         has_identities = demand and demand.check.has_identities
         if texts[0] is None and is_uniform(texts):
             return texts
@@ -8636,10 +8544,9 @@ class Proofreader:
     def each_valid(
         self, texts: Sequence[Any], fill: Fill, demand: Demand | None, cells: Cells
     ) -> Iterator[str]:
-        column = "".join(fill.columns[:1])
         for number, text in zip(cells.numbers, texts, strict=False):
             if text is not None:
-                place = cells.table, number, column
+                place = cells.table, number, fill.column
                 try:
                     yield self.valid(text, fill.form, demand, place)
                 except ValueError as error:
@@ -8708,7 +8615,7 @@ class Sometimes:
         self.marks = bytearray(map(bool, texts))
 
     def __getitem__(self, index: int) -> str:
-        return self.name * self.marks[index]
+        return self.name if self.marks[index] else ""
 
     def __iter__(self) -> Iterator[str]:
         return map(["", self.name].__getitem__, self.marks)
@@ -8718,7 +8625,9 @@ Shapes: TypeAlias = Sequence[Shape] | Sometimes
 
 
 def streaks_in(shape: Shape) -> Streaks:
-    return ((shape, 1, None),) * bool(shape) if isinstance(shape, str) else shape
+    if isinstance(shape, str):
+        return ((shape, 1, None),) if shape else ()
+    return shape
 
 
 def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes:
@@ -8786,9 +8695,8 @@ class Family:
             for streak in shape
         ]
         order = None
-        if any(s.position is not None for s in natural) or stumble(
-            self.subject, natural
-        ):
+        has_positions = any(each.position is not None for each in natural)
+        if has_positions or stumble(self.subject, natural):
             order = self.rearranged(counts, has_spare, natural)
         self.check_ranks(order or natural)
         self.casting.is_certain &= self.were_checked(order or natural)
@@ -8827,17 +8735,12 @@ class Family:
         for each in arranger.order(siblings, absent) or ():
             if each.item is None and each not in spares:
                 column, lack = self.lack(self.parts[each.part])
-                raise Misfit(
-                    column, f"{own} requires {local_name(each.name)}, but {lack}"
-                )
-        part, reason = stumble(self.subject, natural) or (
-            None,
-            "the positions give no valid order",
-        )
-        raise Misfit(
-            self.blamed(self.stencil if part is None else self.parts[part]),
-            f"in {own}, {reason}",
-        )
+                name = local_name(each.name)
+                raise Misfit(column, f"{own} requires {name}, but {lack}")
+        fault = stumble(self.subject, natural)
+        part, reason = fault or (None, "the positions give no valid order")
+        culprit = self.stencil if part is None else self.parts[part]
+        raise Misfit(self.blamed(culprit), f"in {own}, {reason}")
 
     def were_checked(self, order: Sequence[Sibling]) -> bool:
         """Whether each stands under the declaration by which it was checked."""
@@ -8851,10 +8754,10 @@ class Family:
             counts[each.name] = counts.get(each.name, 0) + each.times
             part = self.parts[each.part]
             if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
-                reason = f"{local_name(each.name)}[{part.nth}] would be number {counts[each.name]}"
-                raise Misfit(
-                    self.blamed(part), f"{reason}: those before it cannot be null"
-                )
+                step = f"{local_name(each.name)}[{part.nth}]"
+                reason = f"{step} would be number {counts[each.name]}"
+                hint = "those before it cannot be null"
+                raise Misfit(self.blamed(part), f"{reason}: {hint}")
 
     def blamed(self, part: Stencil | Nest) -> str:
         return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
@@ -8866,8 +8769,37 @@ class Family:
         for child in () if part.text else part.children:
             if isinstance(child, Stencil) and child.is_required and self.blamed(child):
                 return self.lack(child)
-        column = "".join(part.text.columns[:1]) if part.text else self.blamed(part)
+        column = part.text.column if part.text else self.blamed(part)
         return column, "the value is null" if column else "nothing fills it"
+
+
+FEW_UNEVEN_PARTS = 3  # these make few patterns
+
+
+class Offspring(NamedTuple):
+    """What one child of a stencil comes to, in each row."""
+
+    pieces: Pieces
+    shapes: Shapes
+    is_even: bool = False  # every row has the same shape
+    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+
+
+def patterns_of(
+    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
+) -> Sequence[object]:
+    """Equal for rows whose children take the same order; None where it is known right."""
+    uneven = [part.shapes for part in parts if not part.is_even]
+    if len(uneven) < 2:
+        return list(uneven[0]) if uneven else [()] * size
+    patterns = zip(*uneven, strict=True)
+    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
+    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
+        return list(patterns)
+    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
+    if 1 not in doubts:
+        return [None] * size
+    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]
 
 
 # A block of bytes as text that patterns can match: checked, and with only tags for markup.
@@ -8981,7 +8913,8 @@ class Block:
         """A column of matched elements, or None, as XML again."""
         for key in ("&", *self.stand_ins):
             column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
-        return column
+        # A reference or a section may have been all that kept these apart.
+        return [text and text.replace("]]>", "]]&gt;") for text in column]
 
 
 def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:
@@ -9148,8 +9081,9 @@ class Reading:
         if error.remedy == "widen" and self.pace.may_draft_again:
             raise error
         file = file or self.raw.files[-1]
-        is_whole = record is None or self.options.reject_files
-        file.faults.setdefault(file if is_whole else record or file, error)
+        if record is None or self.options.reject_files:
+            record = file
+        file.faults.setdefault(record, error)
 
     def flush(self, before: InputFile | None = None) -> list[Batch | Reject]:
         """Deliver the rows that are closed, or just those from before that file."""
@@ -9174,9 +9108,7 @@ class Reading:
             self.deal_with(faults, view)
             faults = []
         assembly.commit(keep)
-        rejects = [
-            r for file in raw.files if file is not before for r in file.rejects()
-        ]
+        rejects = [r for f in raw.files if f is not before for r in f.rejects()]
         raw.release(keep)
         self.flushed_at, self.left_over = self.splitter.consumed, raw.held()
         return [*assembly.batches, *rejects]
@@ -9185,14 +9117,20 @@ class Reading:
         """Raise the first of them, or set aside what they stand in."""
         found: dict[InputFile, list[tuple[ParseError, Record | None]]] = {}
         for column in faults:
-            lost = None  # a file whose further faults are of no interest
+            # One fault condemns a file or a record, and locating more would be slow.
+            lost = None
+            known: dict[tuple[int, Remedy], range] = {}  # the last record's rows
             for frame, row, field, reason, remedy in column:
-                file = self.raw.file_of(frame, row + self.raw.first[frame])
-                if file is not lost:
+                ordinal = row + self.raw.first[frame]
+                file = self.raw.file_of(frame, ordinal)
+                if file is not lost and ordinal not in known.get((frame, remedy), ()):
                     location = view.locate(frame, row, field)
+                    record = location.record
                     error = location.error(reason, remedy)
-                    found.setdefault(file, []).append((error, location.record))
-                    if not (self.splitter.on_fault and location.record):
+                    found.setdefault(file, []).append((error, record))
+                    if self.splitter.on_fault and record:
+                        known[frame, remedy] = range(ordinal, record.after[frame] + 1)
+                    else:
                         lost = file
                 if not self.options.rejects:
                     break
@@ -9513,27 +9451,21 @@ class Leaves:
                 raise cells.fault(0, stencil.type_column or stencil.name_column, reason)
         for name, fill in stencil.attributes.items():
             texts, raw = merged_texts(fill, cells), self.casting.raw(name)
-            column = "".join(fill.columns[:1])
-            lacks_some = column not in cells.full and has_null(texts)
+            lacks_some = fill.column not in cells.full and has_null(texts)
             if lacks_some and name in subject.required:
                 default = fill.form.default or subject.structure.attributes[name].fixed
                 if default is None:
-                    reason = (
-                        f"{own} requires the attribute {raw}, but the value is null"
-                    )
-                    raise cells.fault(texts.index(None), column, reason)
+                    why = f"{own} requires the attribute {raw}, but the value is null"
+                    raise cells.fault(texts.index(None), fill.column, why)
                 texts = [default if text is None else text for text in texts]
                 lacks_some = False
             if not lacks_some:
                 texts = self.values(texts, raw, fill, cells, subject)
                 pieces += [f' {raw}="', piece_of(texts), '"']
             elif texts[0] is not None or not is_uniform(texts):
-                start, texts = f' {raw}="', self.values(
-                    texts, raw, fill, cells, subject
-                )
-                pieces.append(
-                    ["" if text is None else f'{start}{text}"' for text in texts]
-                )
+                texts = self.values(texts, raw, fill, cells, subject)
+                start = f' {raw}="'
+                pieces.append(["" if t is None else f'{start}{t}"' for t in texts])
         if stencil.other_attributes:
             rows = given_rows(cells[stencil.other_attributes])
             each = [
@@ -9549,8 +9481,7 @@ class Leaves:
         try:
             demand = subject.demand(raw)
         except ValueError as error:
-            column = "".join(fill.columns[:1])
-            raise cells.fault(given_rows(texts)[0], column, str(error)) from None
+            raise cells.fault(given_rows(texts)[0], fill.column, str(error)) from None
         return self.reader.texts(texts, fill, demand, ATTRIBUTE_ESCAPES, cells)
 
     def others(
@@ -9569,11 +9500,8 @@ class Leaves:
             try:
                 raw = checked_name(local_name(name), self.casting.encoding)
                 is_reserved = name == "xmlns" or namespace in (XMLNS, XSI)
-                if (
-                    is_reserved
-                    or name in stencil.attributes
-                    or name != qualified(namespace, raw)
-                ):
+                is_taken = name in stencil.attributes
+                if is_reserved or is_taken or name != qualified(namespace, raw):
                     raise ValueError(f"a map cannot give the attribute {name!r:.60}")
             except ValueError as error:
                 raise row.fault(0, column, str(error)) from None
@@ -9587,9 +9515,8 @@ class Leaves:
                 )
                 found.append(f' xmlns:a{number}="{uri}"')
                 scope = subject.scope.declare([(f"xmlns:a{number}", namespace)])
-                raw, holder = f"a{number}:{raw}", self.casting.subject(
-                    term, subject.name, type_name, scope
-                )
+                raw = f"a{number}:{raw}"
+                holder = self.casting.subject(term, subject.name, type_name, scope)
             found.append(f' {raw}="{self.values([text], raw, fill, row, holder)[0]}"')
         return "".join(found)
 
@@ -9600,12 +9527,10 @@ class Leaves:
         fill, size = stencil.text or Fill(), cells.size
         if not (stencil.text or subject.text):
             return [], []
-        texts: Sequence[Any] = (
-            merged_texts(fill, cells) if stencil.text else [None] * size
-        )
-        column = "".join(fill.columns[:1])
+        texts: Sequence[Any]
+        texts = merged_texts(fill, cells) if stencil.text else [None] * size
         nulls: list[int] = []
-        lacks_some = column not in cells.full and has_null(texts)
+        lacks_some = fill.column not in cells.full and has_null(texts)
         if lacks_some and is_nillable(term):
             nulls = [index for index, text in enumerate(texts) if text is None]
         elif lacks_some:
@@ -9613,7 +9538,7 @@ class Leaves:
             texts = [blank if text is None else text for text in texts]
         if subject.filler is not None and not subject.text and any(texts):
             reason = f"{local_name(subject.name)} holds no text"
-            raise cells.fault(list(map(bool, texts)).index(True), column, reason)
+            raise cells.fault(list(map(bool, texts)).index(True), fill.column, reason)
         texts = self.reader.texts(texts, fill, subject.text, TEXT_ESCAPES, cells)
         if lacks_some:
             texts = [text or "" for text in texts]
@@ -9657,7 +9582,7 @@ class Leaves:
         if is_valid and not (is_alone and (fill.form.is_text or fill.form.is_list)):
             return None
         reason = f"{local_name(subject.name)} must have a value, but it is null"
-        raise cells.fault(index, "".join(fill.columns[:1]), reason)
+        raise cells.fault(index, fill.column, reason)
 
     def markup(
         self,
@@ -9669,11 +9594,10 @@ class Leaves:
     ) -> tuple[str, str]:
         """The name and the text of the element in one row's xml column."""
         casting, validator = self.casting, self.reader.validator
+        markup = cells[stencil.markup][index]
         try:
             fragment = checked_fragment(
-                cells[stencil.markup][index],
-                casting.encoding,
-                bool(casting.default_namespace),
+                markup, casting.encoding, bool(casting.default_namespace)
             )
             if names and fragment.name not in names:
                 raise ValueError(f"it holds {fragment.name}; expected {either(names)}")
@@ -9685,20 +9609,14 @@ class Leaves:
                     raise ValueError(fault)
         except ValueError as error:
             raise cells.fault(index, stencil.markup, str(error)) from None
-        told = [
-            (fill, fragment.attributes.get(name))
-            for name, fill in stencil.attributes.items()
-        ]
+        held = fragment.attributes
+        told = [(fill, held.get(name)) for name, fill in stencil.attributes.items()]
         for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
-            for column in (
-                fill.columns if fill.form.is_text and not fill.form.steps else ()
-            ):
+            if text is None or not fill.form.is_text or fill.form.steps:
+                continue
+            for column in fill.columns:
                 given = cells[column][index]
-                if (
-                    text is not None
-                    and given is not None
-                    and given.split() != text.split()
-                ):
+                if given is not None and given.split() != text.split():
                     reason = f"it differs from the XML in {stencil.markup}; make one of them null"
                     raise cells.fault(index, column, reason)
         return fragment.name, fragment.markup
@@ -9828,13 +9746,12 @@ class Harvest:
         size, rest = matches.size, matches.rest
         items = Items(size, Items(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
-        if (
-            run.context.unit
-            and run.stages
-            and size
-            and not (is_last or rest.startswith("/"))
-        ):
-            raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+        if run.context.unit and size and not (is_last or rest.startswith("/")):
+            if run.stages:
+                raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+            # What seems to start the next record may be another namespace's name.
+            if "xmlns" in rest[: rest.find("<")]:
+                raise Unfinished(size - 1)
         self.members(run, items, matches)
         if self.peeled and size and rest:  # as it was before peeling
             (name,) = run.names
@@ -10143,48 +10060,26 @@ class Lesson:
         return True
 
 
-class Lessons(dict[tuple[Context, frozenset[str], int], Lesson]):
-    """They outlast a run, so that many small calls soon have patterns too."""
+class Lessons(local):
+    """They outlast a run, so that many small calls soon have patterns too.
 
-    bytes_seen = 0
+    Each thread has its own, whichever thread began the run that it reads on.
+    """
+
+    def __init__(self) -> None:
+        self.known: dict[tuple[Context, frozenset[str], int], Lesson] = {}
+        self.bytes_seen = 0
 
     def about(self, offer: Offer) -> Lesson:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        return self.get(key) or self.setdefault(key, Lesson(*key))
+        return self.known.get(key) or self.known.setdefault(key, Lesson(*key))
 
 
 # Stencils filled with many rows at a time, a column after another.
 
 
 ORDERS_KEPT = 1 << 12
-FEW_UNEVEN_PARTS = 3  # these make few patterns
 NIL_TAG_END = ' xsi:nil="true"/>'
-
-
-class Offspring(NamedTuple):
-    """What one child of a stencil comes to, in each row."""
-
-    pieces: Pieces
-    shapes: Shapes
-    is_even: bool = False  # every row has the same shape
-    items: Sequence[Sequence[str]] | None = None  # if a row can have several
-
-
-def patterns_of(
-    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
-) -> Sequence[object]:
-    """Equal for rows whose children take the same order; None where it is known right."""
-    uneven = [part.shapes for part in parts if not part.is_even]
-    if len(uneven) < 2:
-        return list(uneven[0]) if uneven else [()] * size
-    patterns = zip(*uneven, strict=True)
-    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
-    if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
-        return list(patterns)
-    doubts = doubtful_rows(subject, [part.shapes for part in parts], size)
-    if 1 not in doubts:
-        return [None] * size
-    return [p if doubt else None for p, doubt in zip(patterns, doubts, strict=True)]
 
 
 class Renderer:
@@ -10199,7 +10094,7 @@ class Renderer:
         self.blueprint = blueprint
         self.constants = constants
         self.overflow = overflow
-        self.margin = "\n" * indent
+        self.margin = "\n" if indent else ""
         self.casting = Casting(blueprint, constants, encoding)
         self.leaves = Leaves(self.casting)
         self.orders: dict[object, list[Sibling] | None] = {}
@@ -10211,7 +10106,7 @@ class Renderer:
 
     def document(self, cells: Cells) -> str:
         """The root element, from the row that holds all others."""
-        root, casting = self.blueprint.root, self.casting
+        root, outside = self.blueprint.root, self.casting.document
         if isinstance(root, Nest):
             streaks = cells[id(root)][0] or ()
             if (count := sum(streak[1] for streak in streaks)) != 1:
@@ -10219,9 +10114,7 @@ class Renderer:
                 raise WriteError(reason, root.table)
             text: str = cells[texts_key(id(root))][0][0]
         else:
-            _, pieces = self.elements(
-                root, root.names, cells, casting.document, self.margin
-            )
+            _, pieces = self.elements(root, root.names, cells, outside, self.margin)
             [text] = joined_rows(pieces, 1)
         self.leaves.reader.check_references()
         return text
@@ -10239,12 +10132,10 @@ class Renderer:
         found, texts = [""] * size, [""] * size
         for holder in dict.fromkeys(holders):
             rows = [index for index, each in enumerate(holders) if each is holder]
-            names, pieces = self.elements(
-                stencil, nest.names, cells.at(rows), holder, margin
-            )
-            for index, name, text in zip(
-                rows, names, joined_rows(pieces, len(rows)), strict=True
-            ):
+            some = cells.at(rows)
+            names, pieces = self.elements(stencil, nest.names, some, holder, margin)
+            own = joined_rows(pieces, len(rows))
+            for index, name, text in zip(rows, names, own, strict=True):
                 found[index], texts[index] = name, text
         return found, [texts]
 
@@ -10260,24 +10151,18 @@ class Renderer:
         size = cells.size
         if not (stencil.name_column or stencil.type_column or stencil.markup):
             type_name = "".join(stencil.type_names)
-            return [names[0]] * size, self.element(
-                stencil, names[0], type_name, cells, holder, margin
-            )
+            pieces = self.element(stencil, names[0], type_name, cells, holder, margin)
+            return [names[0]] * size, pieces
         found, texts = [""] * size, [""] * size
         alike: dict[tuple[Any, Any], list[int]] = {}
-        choices = zip(
-            cells[stencil.name_column], cells[stencil.type_column], strict=True
-        )
-        for index, (markup, choice) in enumerate(
-            zip(cells[stencil.markup], choices, strict=True)
-        ):
-            if markup is None:
+        choices = cells[stencil.name_column], cells[stencil.type_column]
+        markups = cells[stencil.markup]
+        for index, choice in enumerate(zip(*choices, strict=True)):
+            if markups[index] is None:
                 alike.setdefault(choice, []).append(index)
             else:
-                found[index], text = self.leaves.markup(
-                    stencil, names, cells, index, holder
-                )
-                texts[index] = margin + text
+                name, text = self.leaves.markup(stencil, names, cells, index, holder)
+                found[index], texts[index] = name, margin + text
         for (local_part, type_local), indices in alike.items():
             some, column = cells.at(indices), stencil.name_column or stencil.markup
             try:
@@ -10287,9 +10172,8 @@ class Renderer:
             except ValueError as error:
                 raise some.fault(0, column, str(error)) from None
             pieces = self.element(stencil, name, type_name, some, holder, margin)
-            for index, text in zip(
-                indices, joined_rows(pieces, len(indices)), strict=True
-            ):
+            own = joined_rows(pieces, len(indices))
+            for index, text in zip(indices, own, strict=True):
                 found[index], texts[index] = name, text
         return found, [texts]
 
@@ -10318,7 +10202,7 @@ class Renderer:
         inner = inner_margin(stencil, margin)
         text, nulls = self.leaves.text(stencil, cells, subject, term)
         children, hollow = self.children(stencil, cells, subject, term, inner)
-        end = f"{margin * bool(inner and stencil.children)}</{raw}>"
+        end = f"{margin}</{raw}>" if inner and stencil.children else f"</{raw}>"
         nils = nulls if stencil.text or subject.text else hollow
         if not (text or children or nils):
             return [*start, "/>"]
@@ -10340,11 +10224,10 @@ class Renderer:
     ) -> tuple[Pieces, list[int]]:
         """In an order that is valid; and the rows that have none, and are to be nil."""
         size = cells.size
-        if not stencil.children and subject.start.is_complete and not cells.is_spare:
+        needs_children = cells.is_spare or not subject.start.is_complete
+        if not (stencil.children or needs_children):
             return [], []
-        may_be_nil = is_nillable(term) and (
-            cells.is_spare or not subject.start.is_complete
-        )
+        may_be_nil = needs_children and is_nillable(term)
         parts = [
             self.offspring(child, cells, subject, margin, may_be_nil)
             for child in stencil.children
@@ -10352,9 +10235,8 @@ class Renderer:
         patterns = patterns_of(stencil, subject, parts, size)
         reordered, hollow = set(), set()
         index = 0
-        for pattern in (
-            patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
-        ):
+        distinct = patterns[:1] if is_uniform(patterns) else dict.fromkeys(patterns)
+        for pattern in distinct:
             if pattern is None:
                 continue
             index = patterns.index(pattern, index)
@@ -10362,11 +10244,7 @@ class Renderer:
                 hollow.add(pattern)
             elif self.order(stencil, parts, cells, index, subject, margin) is not None:
                 reordered.add(pattern)
-        nils = (
-            [n for n, pattern in enumerate(patterns) if pattern in hollow]
-            if hollow
-            else []
-        )
+        nils = [n for n, p in enumerate(patterns) if p in hollow] if hollow else []
         if not reordered:
             return [piece for part in parts for piece in part.pieces], nils
         columns = [joined_rows(part.pieces, size) for part in parts]
@@ -10439,35 +10317,28 @@ class Renderer:
         first, *others = (*child.lists, *child.maps)
         counts = [len(items or ()) for items in cells[first]]
         for column in others:
-            for index, (items, count) in enumerate(
-                zip(cells[column], counts, strict=True)
-            ):
-                if len(items or ()) != count:
+            for index, values in enumerate(cells[column]):
+                if len(values or ()) != counts[index]:
                     reason = f"its items pair with those of {first}, so must be as many"
                     raise cells.fault(index, column, reason)
         if not any(counts):
             return Offspring([], [()] * len(counts), is_even=True)
-        each = cells.at(
-            list(chain.from_iterable(map(repeat, range(len(counts)), counts)))
-        )
+        owners = chain.from_iterable(map(repeat, range(len(counts)), counts))
+        each = cells.at(list(owners))
         for column in (first, *others):
             each[column] = list(chain.from_iterable(filter(None, cells[column])))
         for column in child.maps:
             each[f"{column} key"], each[column] = zip(*each[column], strict=True)
         names, pieces = self.elements(child, child.names, each, holder, margin)
         items = cut_at(joined_rows(pieces, len(names)), [0, *accumulate(counts)])
-        return Offspring(
-            [list(map("".join, items))], streaks_of(names, counts), items=items
-        )
+        texts = list(map("".join, items))
+        return Offspring([texts], streaks_of(names, counts), items=items)
 
     def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
         """Its element with no data in it, if that is valid and reads back as nulls."""
-        if (
-            isinstance(child, Nest)
-            or len(child.names) != 1
-            or child.lists
-            or child.maps
-        ):
+        if isinstance(child, Nest) or child.lists or child.maps:
+            return None
+        if len(child.names) != 1:
             return None
         key = id(child), holder, margin
         if key not in self.spares:
@@ -10733,13 +10604,9 @@ class Tier:
         exits: ExitStack,
     ) -> None:
         self.nest, self.layer, self.margin = nest, layer, margin
-        constants = renderer.constants[layer.name]
-        self.inlets = [
-            inlet
-            for inlet in layer.inlets
-            if inlet.role not in ("ignored", "total") and inlet.name not in constants
-        ]
+        self.inlets = taken_inlets(layer.inlets, renderer.constants[layer.name])
         self.identifying = [f for f in self.inlets if layer.key in ("", f.name)]
+        self.dependent = [f for f in self.inlets if layer.key not in ("", f.name)]
         names = [inlet.name for inlet in self.inlets]
         self.columns: list[CellKey] = [HOLDERS, *names, *map(typed_column, names)]
         self.is_group = layer.is_group and any(nests_in(layer.stencil))
@@ -10770,9 +10637,8 @@ class Tier:
         self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
-        rows = Cells(
-            cells.numbers, "", {k: cells[k] for k in self.columns if cells.has(k)}
-        )
+        own = {key: cells[key] for key in self.columns if cells.has(key)}
+        rows = Cells(cells.numbers, "", own)
         rows[HOLDERS], rows.full = holders, cells.full
         if (key := self.layer.key) in rows and rows.lacks_some(key):
             reason = f"the KEY of {self.layer.name} is null"
@@ -10807,10 +10673,8 @@ class Tier:
         changes = int.from_bytes(marks[1:-1])
         for inlet in self.identifying:
             changes |= change_bits(rows, inlet)
-        for inlet in self.inlets:
-            if inlet not in self.identifying and (
-                odd := change_bits(rows, inlet) & ~changes
-            ):
+        for inlet in self.dependent:
+            if odd := change_bits(rows, inlet) & ~changes:
                 raise self.conflict(rows, inlet, odd.to_bytes(rows.size).index(1))
         is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
         return list(compress(range(rows.size + 1), is_new))
@@ -10832,16 +10696,19 @@ class Tier:
         """Write every group but the last, and that too unless it stays."""
         size = len(self.ids) - stays
         done = self.heads.at(range(size))
-        if size and inner:
-            inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
         if size:
+            if inner:
+                inner.broods.hand_over(self.ids[:size], done, id(inner.nest))
             names, pieces = renderer.rows(self.nest, done, self.margin)
-            self.broods.add(
-                self.parents, [*self.fences[:-1], size], done, names, pieces
-            )
+            fences = [*self.fences[:-1], size]
+            self.broods.add(self.parents, fences, done, names, pieces)
         self.heads = self.heads.at(range(size, len(self.ids)))
         self.ids, self.parents = self.ids[size:], self.parents[-1:]
         self.fences = [0, len(self.ids)]
+
+
+def column_names(tiers: Iterable[Tier]) -> list[str]:
+    return [inlet.name for tier in tiers for inlet in tier.inlets]
 
 
 def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
@@ -10888,18 +10755,14 @@ class Nesting:
             root, root.names, Cells(cells.numbers), [casting.document] * size
         )
         for depth, tier in enumerate(self.tiers):
-            names = [
-                inlet.name for inner in self.tiers[depth:] for inlet in inner.inlets
-            ]
+            names = column_names(self.tiers[depth:])
             alive = filled_rows(cells, names) if names and depth else None
             if alive is not None:  # an outer join left the others empty
                 cells, holders = cells.at(alive), values_at(holders, alive)
                 fences = list(map(bisect_left, repeat(alive), fences))
             fences, parents = tier.add(cells, parents, fences, holders), tier.ids
-            inner = casting.holders_in(
-                tier.layer.stencil, tier.nest.names, cells, holders
-            )
-            holders = next(inner, ())
+            stencil, nest = tier.layer.stencil, tier.nest
+            holders = next(casting.holders_in(stencil, nest.names, cells, holders), ())
         self.close(len(list(takewhile(Tier.may_grow, self.tiers))))
 
     def close(self, open_tiers: int) -> None:
@@ -10922,7 +10785,8 @@ class Shelf:
         self.origins = [inlet.name for inlet in layer.links if inlet.role == "origin"]
         self.key = layer.key or layer.links[0].name
         self.is_parent = any(nests_in(layer.stencil))
-        indexed = [*[self.key] * self.is_parent, *self.joins, *self.origins]
+        indexed = [self.key] if self.is_parent else []
+        indexed += self.joins + self.origins
         self.fields = {column: f"c{n}" for n, column in enumerate(indexed)}
         self.columns: list[str] = []
         self.is_written = bytearray()
@@ -10936,9 +10800,8 @@ class Shelf:
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
         for cells in map(intake.cells, batches):
             if self.is_parent and cells.lacks_some(self.key):
-                raise cells.fault(
-                    cells[self.key].index(None), self.key, "a key cannot be null"
-                )
+                row = cells[self.key].index(None)
+                raise cells.fault(row, self.key, "a key cannot be null")
             blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
             links = (self.keys(cells, column) for column in self.fields)
             insert_columns(self.database, self.name, cells.numbers, blobs, *links)
@@ -10964,21 +10827,17 @@ class Shelf:
         self, nest: Nest, keys: Sequence[str | None]
     ) -> Iterator[tuple[list[int], Cells]]:
         """The rows that belong to those with these keys, each with its parent's index."""
-        values = list(keys) if nest.join else []
-        parent = self.fields.get(nest.join, "NULL")
-        tests = [f"{self.fields[join]} IS NULL" for join in self.joins]
         if nest.join:
+            parent, indices = self.fields[nest.join], {k: n for n, k in enumerate(keys)}
             tests = [f"{parent} IN ({', '.join('?' * len(keys))})"]
             tests += [f"{self.fields[origin]} = ?" for origin in self.origins]
-            values += [repr(nest.path)] * len(self.origins)
-        found = self.database.execute(
-            f"SELECT {parent}, cells FROM {self.name} WHERE {' AND '.join(tests) or 1}"
-            f" ORDER BY {'1, ' * bool(nest.join)}number",
-            values,
-        )
-        indices = (
-            {key: index for index, key in enumerate(keys)} if nest.join else {None: 0}
-        )
+            values, order = [*keys, *[repr(nest.path)] * len(self.origins)], "1, number"
+        else:
+            parent, indices, values, order = "NULL", {None: 0}, [], "number"
+            tests = [f"{self.fields[join]} IS NULL" for join in self.joins]
+        query = f"SELECT {parent}, cells FROM {self.name}"
+        query += f" WHERE {' AND '.join(tests) or 1} ORDER BY {order}"
+        found = self.database.execute(query, values)
         while batch := found.fetchmany(ROWS_AT_A_TIME):
             owners, stored = zip(*batch, strict=True)
             numbers, *columns = blob_columns(stored)
@@ -11037,19 +10896,15 @@ class Joining:
     ) -> Iterator[Any]:
         """Give these rows their children. Yields the tasks that must be done first."""
         found = self.renderer.casting.holders_in(part, names, parents, parents[HOLDERS])
-        for (nest, inner_margin), holders in zip(
-            nests_in(part, margin), found, strict=True
-        ):
+        for (nest, inner), holders in zip(nests_in(part, margin), found, strict=True):
             shelf = self.shelves[nest.table]
             broods = Broods(shelf.layer, self.renderer.overflow, nest.folds)
             for owners, cells in shelf.rows_in(nest, keys) if shelf.is_written else ():
                 cells[HOLDERS] = values_at(holders, owners)
                 if shelf.is_parent:
-                    own_keys = shelf.keys(cells, shelf.key)
-                    yield self.adopt(
-                        shelf.layer.stencil, nest.names, cells, own_keys, inner_margin
-                    )
-                rows = self.renderer.rows(nest, cells, inner_margin)
+                    stencil, own = shelf.layer.stencil, shelf.keys(cells, shelf.key)
+                    yield self.adopt(stencil, nest.names, cells, own, inner)
+                rows = self.renderer.rows(nest, cells, inner)
                 fences = fences_of(owners)
                 broods.add(values_at(owners, fences[:-1]), fences, cells, *rows)
             broods.hand_over(range(parents.size), parents, id(nest))
@@ -11132,6 +10987,7 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
+        self.lessons = Lessons()
         self.per_thread = local()
 
     @cached_property
@@ -11171,7 +11027,7 @@ class XmlProgram(Program):
         self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
     ) -> Callable[[int], Lane | None]:
         """Patterns take time to compile, so by default they wait for enough input."""
-        lessons = vars(self.per_thread).setdefault("lessons", Lessons())
+        lessons = self.lessons
         lane, earlier = patterns(lessons), lessons.bytes_seen
 
         def choose(consumed: int) -> Lane | None:
@@ -11196,7 +11052,7 @@ def regrouped_document(
         nesting, copy = Nesting(renderer, attempt), Tape(exits)
         if not nesting.tiers[0].is_group:
             return nesting.document(batches)
-        names = [inlet.name for tier in nesting.tiers for inlet in tier.inlets]
+        names = column_names(nesting.tiers)
         for cells in batches:
             copy.append((cells.numbers[0], cells.size, {n: cells[n] for n in names}))
             try:
@@ -11220,7 +11076,7 @@ def in_groups(
     tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
 ) -> Iterator[Cells]:
     """The same rows, with groups in the order of their first rows."""
-    names = [inlet.name for tier in tiers for inlet in tier.inlets]
+    names = column_names(tiers)
     groups = list(takewhile(lambda tier: tier.is_group, tiers))
     keys = [f"key{depth}" for depth in range(len(groups))]
     database.execute(
@@ -11290,10 +11146,9 @@ class Writing(NamedTuple):
             inlets = [inlet for layer in layers for inlet in layer.inlets]
             if self.decimal_comma:
                 inlets = list(map(with_decimal_comma, inlets))
-            constants = renderer.constants.values()
-            intake = Intake(
-                inlets, {k: v for each in constants for k, v in each.items()}
-            )
+            by_table = renderer.constants.values()
+            constants = {k: v for each in by_table for k, v in each.items()}
+            intake = Intake(inlets, constants)
             cells = filter(lambda some: some.size, map(intake.cells, batches))
             if self.regroup:
                 return regrouped_document(renderer, cells, exits)
@@ -11325,10 +11180,8 @@ class Writing(NamedTuple):
                 validator = Validator(renderer.casting.book)
                 if fault := first_fault(validator, overflow.unpacked(text)):
                     raise WriteError(fault)
-            pieces = overflow.unpacked(
-                f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
-            )
-            for piece in transcoded(pieces, label):
+            text = f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
+            for piece in transcoded(overflow.unpacked(text), label):
                 write_all(out, piece)
 
 

@@ -346,7 +346,7 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
     quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
-    if quick is None:
+    if quick is None or joined.count("\0") >= len(present):  # a text has its own NUL
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -405,40 +405,125 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading and storing.
+# What goes wrong while reading, storing and writing.
 
 
+# What a draft could do about a fault: cover more of the input, or take a column as text.
 Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+    def __init__(
+        self, source: str, line: int, path: str, reason: str, remedy: Remedy = ""
+    ) -> None:
         super().__init__(source, line, path, reason)
         self.source = source
         self.line = line
         self.path = path
         self.reason = reason
+        self.remedy = remedy
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
         steps = self.path.split("/")
-        path = "/".join(
-            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
-        )
-        return ": ".join(part for part in (where, path, self.reason) if part)
+        if len(steps) > 40:
+            steps[11:-10] = ["..."]
+        return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
 
 
 class DestinationError(Exception):
     """Rows cannot be stored where they were sent."""
 
 
+def namesake_tables(name: str) -> DestinationError:
+    return DestinationError(f"two different tables are named {name!r}")
+
+
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# JSON values: where they stand, and their text.
+
+
+JsonKey: TypeAlias = str | int  # in an array, a place from 1
+
+
+class JsonValue:
+    """A value that is being read, and where it begins."""
+
+    __slots__ = ("above", "closer", "column", "count", "key", "keys", "line", "use")
+
+    def __init__(
+        self, above: "JsonValue | None", key: JsonKey, line: int, column: int
+    ) -> None:
+        self.above = above
+        self.key = key
+        self.line = line
+        self.column = column
+        self.closer = ""  # of an object or an array
+        self.count = 0  # of its members so far
+        self.keys: set[JsonKey] = set()
+        self.use: Any = None  # the subclass's
+
+    @property
+    def path(self) -> str:
+        keys, value = [], self
+        while value.above:
+            if isinstance(value.key, str):
+                keys.append(value.key)
+            value = value.above
+        return "/" + "/".join(reversed(keys))
+
+    def explained(self, reason: str) -> str:
+        """In a long line, the line alone does not say where."""
+        where = f" (at character {self.column:,} of the line)"
+        return reason + where if self.column > 200 else reason
+
+
+def scalar_text(scalar: str | bytes | bool | None) -> str | None:
+    """A number that has to be told from a string comes as bytes."""
+    if isinstance(scalar, bool):
+        return "true" if scalar else "false"
+    return scalar.decode() if isinstance(scalar, bytes) else scalar
+
+
+def compact_json(value: Any) -> str:
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if isinstance(value, list):
+        return f"[{','.join(map(compact_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{encode_basestring(k)}:{compact_json(v)}" for k, v in value.items())
+        return f"{{{','.join(pairs)}}}"
+    return scalar_text(value) or "null"
+
+
+# What the json module lets pass in silence, found in the text of a run.
+
+
+KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
+JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
+SURROGATE_ESCAPES = re.compile(
+    r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
+)
+
+
+def has_more_keys(text: str, count: int) -> bool:
+    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
+    # Each count is exact or too high, and costs more than the one before.
+    return (
+        text.count(":") > count
+        and len(KEY_ENDS.findall(text)) > count
+        and JSON_STRINGS.sub("", text).count(":") > count
+    )
+
+
+def has_lone_surrogate(text: str) -> bool:
+    is_suspect = "\\" in text and ("\\ud" in text or "\\uD" in text)
+    return is_suspect and any(SURROGATE_ESCAPES.findall(text))
 
 
 # What a caller can say about one reading.
@@ -541,7 +626,7 @@ def spell_json(value: Any) -> str:
     if isinstance(value, dict):
         pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
         return f"{{{','.join(pairs)}}}"
-    text = _spell_value(value)
+    text = spell_value(value)
     is_number = isinstance(value, int | float | Decimal)
     if is_number and text not in _NON_FINITE_SPELLINGS.values():
         return text
@@ -568,7 +653,7 @@ def _spell_moment(value: datetime) -> str:
     return value.isoformat()  # a subclass's own, which may have more digits
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
@@ -593,11 +678,8 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
         present = iter(_csv_fields([value for value in column if value is not None]))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
-        spell = (
-            _spell_value
-            if len(kinds) != 1
-            else _SPELLINGS.get(kinds.pop(), _spell_moment)
-        )
+        is_alike = len(kinds) == 1
+        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
         column = list(map(spell, column))
     if all(column) and not _has_csv_special("".join(column)):
         return column
@@ -672,9 +754,8 @@ def are_shaped(pattern: str, joined: str) -> bool:
     shapes = joined.encode().translate(DIGITS_AS_ZERO) + b"\0"
     first = shapes[: shapes.index(0) + 1]
     is_uniform = shapes == first * (len(shapes) // len(first))
-    is_uniform &= not first.endswith(
-        (b"+00:00\0", b"-00:00\0")
-    )  # an offset has a range
+    # An offset has a range, which its shape does not show.
+    is_uniform &= not first.endswith((b"+00:00\0", b"-00:00\0"))
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
 
@@ -819,11 +900,8 @@ class ListVectors:
 
     def take(self, values: Values, index: Index, missing: object = None) -> Values:
         if isinstance(index, range):
-            return (
-                values
-                if len(index) == len(values)
-                else values[index.start : index.stop]
-            )
+            is_whole = len(index) == len(values)
+            return values if is_whole else values[index.start : index.stop]
         if 4 * len(index) < len(values):  # too few to be worth a copy of all
             return [missing if row < 0 else values[row] for row in index]
         return gather([*values, missing], index)
@@ -891,26 +969,7 @@ class ListVectors:
         return ListKeySet()
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
-
-
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Iterable[OneSource]
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-_TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
-    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
-    re.DOTALL,
-)
+# A named run of bytes, whose every failure is a ParseError.
 
 
 class Input(io.RawIOBase):
@@ -946,7 +1005,7 @@ class Input(io.RawIOBase):
             except DestinationError:  # no fault of the input, so never a reject
                 raise
             except Exception as error:  # each decompressor has classes of its own
-                raise _read_error(self.name, error) from error
+                raise read_error(self.name, error) from error
             if not count:
                 break
             filled += count
@@ -981,18 +1040,6 @@ def in_memory(
     return Input(name, io.BytesIO(data), len(data), progress)
 
 
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
-
-
 class DamagedStream:
     """Fails when it is read, so that a reader can set it aside and go on."""
 
@@ -1003,243 +1050,7 @@ class DamagedStream:
         raise self._error
 
 
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-    gzip: str = "gzip",
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
-
-    `progress` is called with the count of each run of stored bytes that is read.
-    `gzip` names the module that opens such files.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
-
-
-def _file_size(file: str | int) -> int | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
-        )
-
-
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield in_memory(source_name(item), item, progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise _read_error(path, error) from error
-            with file:
-                yield Input(path, file, _file_size(file.fileno()), progress)
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise _read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise _read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
-def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if _is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not _is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
-def _read_error(name: str, error: Exception) -> ParseError:
+def read_error(name: str, error: Exception) -> ParseError:
     if isinstance(error, ParseError):
         return ParseError(*error.args)
     if isinstance(error, EOFError):
@@ -1749,6 +1560,227 @@ class TranscodedStream:
         return self._lines
 
 
+# Which files a path, a folder or a glob stands for.
+
+
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+
+
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+    """The files that a path, a folder or a glob stands for."""
+    try:
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        raise read_error(path, error) from error
+    except (OSError, ValueError):
+        matches = _glob_matches(path)
+        files = (file for match in matches for file in files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
+    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
+
+
+def _folder_files(
+    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
+) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise read_error(folder, error) from error
+    for entry in entries:
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _folder_files(entry.path, extensions, (*above, real))
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
+            yield entry.path
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    name = name.lower()
+    if name.endswith(_COMPRESSED_EXTENSIONS):
+        name = name.rpartition(".")[0]
+    return name.endswith(extensions)
+
+
+def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
+    hidden = any(map(_is_hidden, path.split("/")))
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
+
+
+# The states of a JSON parser, one for each step of the descriptor's paths.
+#
+# They fill the same frames and fields as those of XML. A *spot* is all the states that one
+# value is at. The machine and the column lane both ask it what to do, and so agree.
+
+
+class JsonState(NamedTuple):
+    """What to do with the values at one key, at one place of an array, or at any (None)."""
+
+    key: JsonKey | None
+    is_whole: bool = False  # an array here is one value, not a repeat
+    opens: tuple[Open, ...] = ()
+    is_record: bool = False
+    text: Fields = ()
+    markup: Fields = ()  # these get the value as JSON
+    present: Fields = ()
+    name: Fields = ()
+    position: Fields = ()
+    children: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
+    is_strict: bool = False  # what no state takes is an error
+
+
+def json_layout(states: Mapping[str, JsonState]) -> Layout:
+    layout = Layout()
+    for state in states.values():
+        for opened in state.opens:
+            layout.opening(opened)
+        layout.positions.update(state.position)
+        layout.slots_of(
+            state.text + state.markup + state.present + state.name + state.position
+        )
+    return layout
+
+
+class JsonBranch(NamedTuple):
+    """Where a member leads, by the kind of its value."""
+
+    plain: "JsonSpot"
+    array: "JsonSpot"
+    null: "JsonSpot"
+    is_labelled: bool  # a key or a position is wanted
+    is_refused: bool
+
+
+class JsonSpot:
+    def __init__(
+        self,
+        spots: "JsonSpots",
+        names: tuple[str, ...],
+        repeated: tuple[str, ...],
+        is_covered: bool,
+    ) -> None:
+        """`repeated`: the states that the items of this array are at."""
+        self.spots = spots
+        self.repeated = repeated
+        self.is_taken = bool(names)
+        layout, known = spots.layout, spots.states
+        states = [known[name] for name in names]
+        states += [known[name] for state in states for name in state.shares]
+
+        def slots(what: str) -> tuple[Slot, ...]:
+            fields = chain.from_iterable(getattr(state, what) for state in states)
+            return layout.slots_of(dict.fromkeys(fields))
+
+        links: dict[str, dict[str, str]] = {}
+        for opened in chain.from_iterable(state.opens for state in states):
+            links.setdefault(opened.frame, {}).update(opened.links)
+        self.opens: list[Opening] = [layout.opening(Open(*o)) for o in links.items()]
+        self.text, self.markup = slots("text"), slots("markup")
+        self.present, self.name = slots("present"), slots("name")
+        self.position = slots("position")
+        # At a listed key, a value that is not in an array is a list of one.
+        listed = (state.position for state in states if state.key is not None)
+        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
+        self.is_record = any(state.is_record for state in states)
+        self.is_covered = is_covered or bool(self.markup)
+        self.is_strict = not self.is_covered and any(s.is_strict for s in states)
+        self.children = {n: known[n] for state in states for n in state.children}
+        keys = [state.key for state in self.children.values()]
+        self.listed = dict.fromkeys(key for key in keys if key is not None)
+        self.takes_any = None in keys or bool(repeated)
+        self.branches: dict[object, JsonBranch] = {}
+        marks = self.opens or self.markup or self.present or self.name or self.position
+        self.is_leaf = bool(self.text) and not marks
+        self.is_idle = not (names or repeated)
+
+    def branch(self, key: JsonKey) -> JsonBranch:
+        like = key if key in self.listed else type(key)
+        if like not in self.branches:
+            self.branches[like] = self.new_branch(key)
+        return self.branches[like]
+
+    def new_branch(self, key: JsonKey) -> JsonBranch:
+        known, is_item = self.spots.states, isinstance(key, int)
+        carried = self.repeated if is_item else ()
+        found = [n for n, state in self.children.items() if state.key in (key, None)]
+        wild = tuple(name for name in found if known[name].key is None)
+        whole = [n for n in found if known[n].is_whole or (is_item and n in wild)]
+        repeated = tuple(name for name in found if name not in whole)
+        states = [known[name] for name in (*carried, *found)]
+        states += [known[name] for state in states for name in state.shares]
+        at_null = sorted(wild, key=repeated.__contains__)
+        return JsonBranch(
+            self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
+            self.spots.at((*carried, *whole), repeated, self.is_covered),
+            self.spots.at((*carried, *at_null), (), self.is_covered),
+            is_labelled=any(state.name or state.position for state in states),
+            is_refused=self.is_strict and not states,
+        )
+
+    def misfit(self, kind: type) -> str:
+        """Why a value of this kind cannot be here, if it cannot."""
+        if self.is_covered or kind is type(None):
+            return ""
+        if kind is not dict and kind is not list:
+            is_lost = self.is_strict and not self.text
+            return "no column takes this value; add a COLUMN for it" if is_lost else ""
+        wanted = str if kind is dict else int
+        if self.takes_any or wanted in map(type, self.listed):
+            return ""
+        found = "an object" if kind is dict else "an array"
+        if self.text:
+            advice = 'step into it, or give its COLUMN TYPE="json"'
+            return f"{found} stands where a column takes a plain value; {advice}"
+        steps = "keys" if kind is dict else "* or [n]"
+        advice = f"{found} stands here, and a path steps into one by {steps}"
+        return advice if self.listed else ""
+
+
+class JsonSpots:
+    """Each spot is made once, when a value first reaches it."""
+
+    def __init__(self, states: Mapping[str, JsonState]) -> None:
+        self.states = states
+        self.layout = json_layout(states)
+        self.known: dict[object, JsonSpot] = {}
+        self.document = self.at((), (next(iter(states)),), False)
+        self.root = self.document.branch(1).plain
+
+    def at(
+        self, names: tuple[str, ...], repeated: tuple[str, ...], is_covered: bool
+    ) -> JsonSpot:
+        if (key := (names, repeated, is_covered)) not in self.known:
+            self.known[key] = JsonSpot(self, *key)
+        return self.known[key]
+
+
 # Raw rows that are not yet in a table, from the machine and the lanes alike.
 
 
@@ -1795,12 +1827,10 @@ class InputFile(Record):
     def rejects(self) -> list[Reject]:
         """What was set aside since the last call."""
         if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
+            return [self.reject(self.faults[self])] if self.is_read else []
+        records = sorted(self.faults, key=lambda record: record.start)
         rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
+        self.faults.clear()
         return rejects
 
 
@@ -1811,9 +1841,7 @@ class Location(NamedTuple):
     record: Record | None
 
     def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
+        return ParseError(self.source, self.line, self.path, reason, remedy)
 
 
 class Sheet(Protocol):
@@ -1914,9 +1942,7 @@ class Raw:
             return self.sheets[frame]
         ordinals = vectors.index(self.ordinals[frame])
         own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
+        return sorted([*self.sheets[frame], own], key=lambda s: [*s.ordinals[:1]])
 
     def release(self, first: list[int]) -> None:
         """Forget each frame's rows before those ordinals."""
@@ -1924,9 +1950,8 @@ class Raw:
         for frame, keep in enumerate(first):
             gone = bisect_left(self.ordinals[frame], keep)
             del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
+            sheets = self.sheets[frame]
+            self.sheets[frame] = [each for each in sheets if each.ordinals[-1] >= keep]
         self.files = [file for file in self.files if not file.is_read]
 
 
@@ -2035,7 +2060,7 @@ class _CsvFolder(StagedFolder):
             self._begin(name, table)
         path, columns = self._files[name]
         if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
+            raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
         append_to_file(path, csv_lines(rows, with_zeros).encode())
         self.counts[name] += len(rows)
@@ -2081,1370 +2106,108 @@ def decoded_blocks(
         yield Decoded(text, len(data), line)
 
 
-# The raw rows that are held, as whole columns.
+# Compressed files and archives, known by their first bytes.
 
 
-FILE = "(file)"  # a field that every frame has
-
-
-class Merge(NamedTuple):
-    """A frame's rows: these pieces of its sheets, joined and then put in that order."""
-
-    sheets: list[Sheet]
-    pieces: list[tuple[int, range]]
-    order: Index
-
-
-def end_of_run(ordinals: Index, start: int) -> int:
-    """Of consecutive ordinals."""
-    places = range(len(ordinals))
-    return bisect_right(
-        places, ordinals[start] - start, start, key=lambda n: ordinals[n] - n
-    )
-
-
-def pieces_in_order(
-    sheets: list[Sheet], first: int, most: int
-) -> list[tuple[int, range]]:
-    """The runs of consecutive rows from that ordinal on; none, if there are too many."""
-    runs: list[tuple[int, int, range]] = []
-    for number, sheet in enumerate(sheets):
-        start = bisect_left(sheet.ordinals, first)
-        while start < len(sheet.ordinals):
-            if len(runs) >= most:
-                return []
-            stop = end_of_run(sheet.ordinals, start)
-            runs.append((sheet.ordinals[start], number, range(start, stop)))
-            start = stop
-    return [(number, rows) for _, number, rows in sorted(runs)]
-
-
-class View:
-    """Rows are counted from 0, from the first that is held; -1 is no row."""
-
-    def __init__(self, raw: Raw, vectors: Vectors) -> None:
-        self.raw = raw
-        self.layout = raw.layout
-        self.vectors = vectors
-        self.merged: dict[int, Merge] = {}
-        self.columns: dict[str, Values | Index] = {}
-        self.links: dict[str, Index] = {}
-
-    def size(self, frame: int) -> int:
-        return self.raw.counts[frame] - self.raw.first[frame] + 1
-
-    def merge(self, frame: int) -> Merge:
-        if frame not in self.merged:
-            vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
-            sheets = self.raw.all_sheets(frame, vectors)
-            pieces, order = pieces_in_order(
-                sheets, first, most=len(sheets) + size // 64
-            ), range(size)
-            if not pieces:
-                pieces = [
-                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
-                ]
-                ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
-                order = vectors.inverse(vectors.shift(ordinals, -first), size)
-            self.merged[frame] = Merge(sheets, pieces, order)
-        return self.merged[frame]
-
-    def column(self, field: str) -> Values | Index:
-        if field not in self.columns:
-            vectors, slot = self.vectors, self.layout.slot(field)
-            sheets, pieces, order = self.merge(slot.frame)
-            if self.layout.is_number(field):
-                parts = [sheet.numbers(slot.field) for sheet in sheets]
-                joined = vectors.join_indexes(
-                    [vectors.pick(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.pick(joined, order)
-            else:
-                parts = [sheet.texts(slot.field) for sheet in sheets]
-                joined = vectors.join(
-                    [vectors.take(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.take(joined, order)
-        return self.columns[field]
-
-    def texts(self, field: str, frame: int) -> Values:
-        if field == FILE:
-            return self.files(frame)
-        if field in self.layout.positions:
-            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
-        return self.column(field)
-
-    def link(self, field: str) -> Index:
-        """For each row, the row that its link points to."""
-        if field not in self.links:
-            first = self.raw.first[self.layout.targets[field]]
-            self.links[field] = self.vectors.shift(self.column(field), -first)
-        return self.links[field]
-
-    def files(self, frame: int) -> Values:
-        names: list[str | None] = []
-        for file in self.raw.files:
-            through = file.after[frame] - self.raw.first[frame] + 1
-            names += [file.name] * (through - len(names))
-        return self.vectors.texts(names)
-
-    def locate(self, frame: int, row: int, field: str = "") -> Location:
-        sheets, pieces, order = self.merge(frame)
-        row, piece = int(order[row]), 0
-        while row >= len(pieces[piece][1]):
-            row, piece = row - len(pieces[piece][1]), piece + 1
-        sheet, rows = pieces[piece]
-        slot = self.layout.slots.get(field)
-        return sheets[sheet].locate(rows[row], slot.field if slot else 0)
-
-
-# The part of a JSON input that is at hand, as text.
-
-
-JSON_SPACE = re.compile(r"[ \t\n]*+")
-
-
-class JsonWindow:
-    """Every line end in it is a line feed."""
-
-    def __init__(self, chunk_size: int) -> None:
-        self.chunk_size = chunk_size
-        self.source = self.text = ""
-        self.chunks: Iterator[str] = iter(())
-        self.is_last = True  # the text reaches the end of the input
-        self.at = self.offset = 0  # in the text; of the text, over all inputs
-        self.line = 1  # and where it starts, as far as they are counted
-        self.line_start = self.counted = 0
-
-    def begin(self, input: Input) -> None:
-        self.source, self.chunks = input.name, self.decoded(input)
-        self.offset = self.line_start = self.offset + len(self.text)
-        self.text, self.is_last = "", False
-        self.line, self.at, self.counted = 1, 0, 0
-
-    def decoded(self, input: Input) -> Iterator[str]:
-        encoding = json.detect_encoding(input.peek(4))
-        for block in decoded_blocks(
-            input, encoding, False, lambda: self.chunk_size, "save the file as UTF-8"
-        ):
-            yield block.text
-
-    def fill(self, size: int) -> None:
-        """Have that much text ahead, if the input has."""
-        if self.is_last or len(self.text) - self.at >= size:
-            return
-        parts = [self.text[self.at :]]
-        while size > 0 and not self.is_last:
-            size -= len(parts[-1])
-            chunk = next(self.chunks, None)
-            self.is_last = chunk is None
-            parts.append(chunk or "")
-        self.drop_text()
-        self.text = "".join(parts)
-
-    def drop_text(self) -> None:
-        """What stands before `at` is about to go."""
-        self.count_lines()
-        self.offset += self.at
-        self.at = self.counted = 0
-
-    def count_lines(self) -> None:
-        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
-            self.line += self.text.count("\n", self.counted, self.at)
-            self.line_start = self.offset + last + 1
-        self.counted = self.at
-
-    def next_char(self) -> str:
-        """Past white space; "" at the end of the input."""
-        while True:
-            space = JSON_SPACE.match(self.text, self.at)
-            self.at = space.end() if space else self.at
-            if self.at < len(self.text) or self.is_last:
-                return self.text[self.at : self.at + 1]
-            self.fill(1)
-
-
-# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
-
-
-class RowFault(NamedTuple):
-    frame: int
-    row: int
-    field: str
-    reason: str
-    remedy: Remedy = ""
-
-
-class Found(NamedTuple):
-    """Raw values, and the rows that they came from."""
-
-    frame: int
-    rows: Index
-    field: str
-    texts: Values
-
-
-class Picker:
-    """One try at the rows of a view. It goes on past faults, and collects them."""
-
-    def __init__(
-        self,
-        view: View,
-        set_aside: Iterable[Record],
-        tallies: Mapping[Hashable, Counter[Any]],
-    ) -> None:
-        self.view = view
-        self.layout = view.layout
-        self.vectors = view.vectors
-        self.set_aside = list(set_aside)
-        self.tallies = tallies  # of what `ranks` counted in earlier views
-        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
-        self.masks: dict[Hashable, Index] = {}
-        self.faults: list[list[RowFault]] = []  # each list in document order
-
-    def standing(self, frame: int) -> Index:
-        """The rows that are not set aside."""
-        if frame not in self.masks:
-            rows: Sequence[int] = range(self.view.size(frame))
-            if self.set_aside:
-                rows, first = list(rows), self.view.raw.first[frame] - 1
-                for record in self.set_aside:
-                    start = max(0, record.before[frame] - first)
-                    stop = max(0, record.after[frame] - first)
-                    rows[start:stop] = [-1] * (stop - start)
-                rows = self.vectors.index(rows)
-            self.masks[frame] = rows
-        return self.masks[frame]
-
-    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
-        """Each row's place in its group, from 0; -1 where its group is None."""
-        self.ranked[tally] = frame, groups
-        counts = Counter(self.tallies.get(tally))
-        ranks = []
-        for group in groups:
-            ranks.append(-1 if group is None else counts[group])
-            counts[group] += 1
-        return ranks
-
-    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
-        """The rows that pass these predicates, one after another."""
-        vectors, rows = self.vectors, range(self.view.size(frame))
-        if not tests:
-            return rows
-        key = (frame, *map(id, tests))
-        if key not in self.masks:
-            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
-            if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
-                ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
-            else:
-                found, owners = self.items(test.pick, frame, rows)
-                texts, _ = vectors.convert(found.texts, test.form, ())
-                owners = vectors.keep(owners, vectors.equal(texts, test.text))
-                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
-            self.masks[key] = mask
-        return self.masks[key]
-
-    def through(self, gate: Gate, frame: int) -> Index:
-        if not gate.link:
-            return self.passing(frame, gate.tests)
-        passing = self.passing(self.layout.targets[gate.link], gate.tests)
-        return self.vectors.pick(passing, self.view.link(gate.link))
-
-    def along(self, route: Route, frame: int) -> Index:
-        """For each row, the row that it belongs to by this route."""
-        masks = (self.through(gate, frame) for gate in route.gates)
-        return reduce(self.vectors.keep, masks, self.view.link(route.link))
-
-    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
-
-    def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
-
-    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
-        """All the values for these rows, and for each the place of its row among them."""
-        vectors = self.vectors
-        if not pick.routes:
-            found = self.found(pick.field, frame, rows)
-            if not pick.may_be_absent:
-                return found, range(len(rows))
-            owners = vectors.where(vectors.present(found.texts))
-            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
-        item_frame = self.layout.slot(pick.routes[0].link).frame
-        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
-        if len(rows) < size:
-            owners = vectors.pick(vectors.inverse(rows, size), owners)
-        if self.set_aside:
-            owners = vectors.keep(owners, self.standing(item_frame))
-        if pick.may_be_absent:
-            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
-        items = vectors.where(owners)
-        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
-
-    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
-        """Their frame, each of them once, and for each row the place of its own."""
-        vectors, frame = self.vectors, self.layout.targets[link]
-        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
-        distinct = vectors.where(vectors.inverse(targets, size))
-        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
-
-    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
-        vectors = self.vectors
-        if pick.up:
-            frame, rows, places = self.ancestors(pick.up, rows)
-            found = self.single(pick._replace(up=""), frame, rows, name)
-        elif pick.routes:
-            found, owners = self.items(pick, frame, rows)
-            places = vectors.inverse(owners, len(rows))
-            if len(vectors.where(places)) < len(owners):
-                reason = (
-                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
-                )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
-        else:
-            return self.found(pick.field, frame, rows)
-        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
-
-    def blame_repeats(
-        self, found: Found, groups: Iterable[object], reason: str
-    ) -> None:
-        first: dict[object, int] = {}
-        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
-        self.blame(self.traced([found], [(place, reason) for place in places], True))
-
-    def blame(self, faults: list[RowFault]) -> None:
-        if faults:
-            self.faults.append(faults)
-
-    def traced(
-        self,
-        sources: Sequence[Found],
-        faults: Iterable[tuple[int, object]],
-        quote: bool = False,
-    ) -> list[RowFault]:
-        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
-        blamed = []
-        for place, reason in faults:
-            for found in sources:
-                text = self.vectors.to_list(found.texts[place : place + 1])[0]
-                if text is not None:
-                    break
-            message = str(reason).replace("{}", f"{text!r:.80}", quote)
-            field = "" if found.field == FILE else found.field
-            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
-            row = int(found.rows[place])
-            blamed.append(RowFault(found.frame, row, field, message, remedy))
-        return blamed
-
-    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
-        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
-
-    def first_texts(self, sources: Sequence[Found]) -> Values:
-        return reduce(self.vectors.coalesce, (found.texts for found in sources))
-
-    def typed(
-        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
-    ) -> Values:
-        texts = self.first_texts(sources)
-        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
-        self.blame(self.traced(sources, faults))
-        return values
-
-    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
-        vectors, up = self.vectors, column.picks[0].up
-        if up and all(pick.up == up for pick in column.picks):
-            frame, rows, places = self.ancestors(up, rows)
-            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
-            return vectors.take(self.values(own, frame, rows, table), places)
-        if column.shape == "one":
-            return self.typed(self.sources(column, frame, rows), column, (table,))
-        found, owners = self.items(column.picks[0], frame, rows)
-        values = self.typed([found], column, (table,))
-        if column.keys is None:
-            return vectors.lists(values, owners, len(rows))
-        sources = self.sources(column.keys, found.frame, found.rows)
-        keys = self.typed(sources, column.keys, (table, column.name))
-        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
-        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
-        reason = f"the map {column.name} has no key for this value"
-        self.blame(self.traced([found], [(place, reason) for place in nulls]))
-        if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
-        return vectors.maps(keys, values, owners, len(rows))
-
-
-# JSON as a stream. The json module reads runs of whole values; what is too large for
-# that, or at fault, is entered and read a token at a time.
-
-
-JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
-JSON_EXTENSIONS = (".json", ".geojson", ".jsonld", ".har", *JSON_LINES_EXTENSIONS)
-JSON_RUN = 1 << 16  # characters
-LONGEST_FIRST_LINE = 1 << 20
-MOST_MISSES = 16  # values, one inside the other, that could not be read whole
-NUMBER_MARGIN = 3  # `1` may yet turn out to be `1e+5`
-JSON_COMMA = re.compile(r"[ \t\n]*+,[ \t\n]*+")
-JSON_COLON = re.compile(r"[ \t\n]*+:[ \t\n]*+")
-BEFORE_RECORD = re.compile(r"[ \t\n]++")
-BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
-RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
-WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
-NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
-RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
-KEY_ENDS = re.compile(r':(?<=[" \t\n]:)')
-JSON_STRINGS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*"')
-SURROGATE_ESCAPES = re.compile(
-    r"\\\\|\\ud[89ab]..\\ud[c-f]|(\\ud[89a-f])", re.IGNORECASE
+_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+_TAR_BLOCK = 512
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    re.DOTALL,
 )
-SURROGATE = re.compile(r"[\ud800-\udfff]")
-NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
-KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
-JsonKey: TypeAlias = str | int  # in an array, a place from 1
 
 
-def has_more_keys(text: str, count: int) -> bool:
-    """Whether a run of JSON spells out more keys than that: its objects repeat one."""
-    # Each count is exact or too high, and costs more than the one before.
-    return (
-        text.count(":") > count
-        and len(KEY_ENDS.findall(text)) > count
-        and JSON_STRINGS.sub("", text).count(":") > count
-    )
+def unpacked_inputs(
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
+) -> Iterator[Input]:
+    try:
+        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
+        if not magic:
+            yield packed
+            return
+        if depth == _MOST_PACKING_LAYERS:
+            raise ValueError(f"it is packed more than {depth} layers deep")
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
+        yield Input(packed.name, DamagedStream(error))
 
 
-def has_lone_surrogate(text: str) -> bool:
-    is_suspect = "\\" in text and ("\\ud" in text or "\\uD" in text)
-    return is_suspect and any(SURROGATE_ESCAPES.findall(text))
+def _packed_contents(
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
+) -> Iterator[Input]:
+    if packing == "zip":
+        yield from _zip_members(packed, extensions)
+    elif packing == "tar":
+        yield from _tar_members(packed, extensions)
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
+
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
+            yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
+    else:
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
 
-class JsonValue:
-    """A value that is being read, and where it begins."""
+def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    import shutil
+    import tempfile
+    import zipfile
 
-    __slots__ = ("above", "closer", "column", "count", "key", "keys", "line", "use")
-
-    def __init__(
-        self, above: "JsonValue | None", key: JsonKey, line: int, column: int
-    ) -> None:
-        self.above = above
-        self.key = key
-        self.line = line
-        self.column = column
-        self.closer = ""  # of an object or an array
-        self.count = 0  # of its members so far
-        self.keys: set[JsonKey] = set()
-        self.use: Any = None  # the subclass's
-
-    @property
-    def path(self) -> str:
-        keys, value = [], self
-        while value.above:
-            keys += [value.key] * isinstance(value.key, str)
-            value = value.above
-        return "/" + "/".join(map(str, reversed(keys)))
-
-    def explained(self, reason: str) -> str:
-        """In a long line, the line alone does not say where."""
-        where = f" (at character {self.column:,} of the line)"
-        return reason + where * (self.column > 200)
-
-
-class JsonReader(JsonWindow):
-    """A subclass says what becomes of the values. Numbers reach it as written."""
-
-    def __init__(self, options: Options, number: Callable[[str], object]) -> None:
-        self.limits = options.limits
-        self.run_size = options.block_size or JSON_RUN
-        super().__init__(4 * self.run_size)
-        sizes: list[int] = []  # of the objects in the run
-
-        def measured(members: dict[str, Any]) -> dict[str, Any]:
-            sizes.append(len(members))
-            return members
-
-        self.sizes = sizes
-        decoder: Any = json.JSONDecoder(
-            object_hook=measured,
-            parse_int=number,
-            parse_float=number,
-            parse_constant=int,  # which refuses each of them
-        )
-        self.scan: Callable[[str, int], tuple[Any, int]] = decoder.scan_once
-        self.value = self.top = JsonValue(None, 0, 1, 1)
-        self.depth = self.misses = 0
-        self.slow_until = 0  # the offset before which no run is tried
-        self.has_lines = False  # it is JSON Lines
-        self.arrays_are_records = False
-
-    def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
-        """Take the next members of the open value, up to `end`; False declines them."""
-        raise NotImplementedError
-
-    def enter(self, value: JsonValue, kind: type) -> None:
-        raise NotImplementedError
-
-    def take_scalar(self, scalar: Any) -> None:
-        raise NotImplementedError
-
-    def leave(self, value: JsonValue) -> None:
-        """`at` is just after it."""
-
-    def fault(self, error: ParseError) -> None:
-        """A fault after which the reading can go on."""
-        raise error
-
-    def sets_line_aside(self, error: ParseError) -> bool:
-        """Whether malformed JSON costs only its line."""
-        return False
-
-    def holds_records(self, first_item: str) -> bool:
-        """Whether a top-level array that starts with this character is no record itself."""
-        return not self.has_lines
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.begin(input)
-        self.value, self.depth, self.top.count = self.top, 0, 0
-        self.look_at_start()
-        reported = self.offset
-        while self.value is not self.top or self.next_char():
-            self.step()
-            if self.offset + self.at - reported >= self.run_size:
-                reported = self.offset + self.at
-                yield
-        self.at = len(self.text)
-
-    def look_at_start(self) -> None:
-        is_named_lines = has_extension(self.source, JSON_LINES_EXTENSIONS)
-        if not self.next_char() and not is_named_lines:
-            raise self.error("the input is empty")
-        self.fill(LONGEST_FIRST_LINE)
-        start = self.text[self.at : self.at + LONGEST_FIRST_LINE]
-        self.has_lines = is_named_lines or bool(WHOLE_LINE.match(start))
-        self.arrays_are_records = not self.holds_records(start[1:].lstrip()[:1])
-
-    def here(self, key: JsonKey) -> JsonValue:
-        self.count_lines()
-        column = self.offset + self.at - self.line_start + 1
-        return JsonValue(self.value, key, self.line, column)
-
-    def error(self, reason: str) -> ParseError:
-        here = self.here(0)
-        return ParseError(self.source, here.line, here.path, here.explained(reason))
-
-    def malformed(self, wanted: str) -> ParseError:
-        self.fill(20)
-        found = self.text[self.at : self.at + 20].partition("\n")[0]
-        problem = f"found {found!r}" if found else "the input ends: is it cut short?"
-        return self.error(f"malformed JSON: expected {wanted}, but {problem}")
-
-    def expect(self, char: str, wanted: str) -> None:
-        if self.next_char() != char:
-            raise self.malformed(wanted)
-        self.at += 1
-
-    def step(self) -> None:
-        value = self.value
-        try:
-            if value.closer and self.next_char() == value.closer:
-                self.at += 1
-                self.close()
-                return
-            if value.closer and value.count:
-                self.expect(",", f"a comma or {value.closer}")
-            self.next_char()
-            if value is self.top and self.is_at_records():
-                self.open(0, "]").use = value.use
-                self.at += 1
-            elif self.offset + self.at < self.slow_until or not self.read_run():
-                self.read_member()
-        except ParseError as error:
-            if not (self.has_lines and error.path and self.sets_line_aside(error)):
-                raise
-            self.skip_line()
-
-    def is_at_records(self) -> bool:
-        return self.text[self.at] == "[" and not self.arrays_are_records
-
-    def skip_line(self) -> None:
-        """On to the next line that can begin a record, which may be the one in hand."""
-        while self.next_char() and not self.is_at_record_line():
-            end = self.text.find("\n", self.at)
-            self.at = len(self.text) if end < 0 else end
-        while self.value is not self.top:
-            self.close()
-
-    def is_at_record_line(self) -> bool:
-        return self.text[self.at] in "[{" and self.here(0).column == 1
-
-    def open(self, key: JsonKey, closer: str) -> JsonValue:
-        self.value = self.here(key)
-        self.value.closer = closer
-        self.depth += 1
-        if self.depth - (not closer) > self.limits.depth:
-            most = f"{self.limits.depth:,}"
-            raise self.error(
-                f"values are nested more than {most} deep; see --max-depth"
-            )
-        return self.value
-
-    def close(self) -> None:
-        value = self.value
-        if value.key != 0 and value.use is not None:
-            self.leave(value)
-        self.value = value.above or self.top
-        self.depth -= 1
-
-    def read_run(self) -> bool:
-        if self.limits.depth - self.depth < sys.getrecursionlimit():
-            return False  # the json module would not notice that limit
-        self.fill(self.chunk_size)
-        # A run's many containers hold no cycles, and are gone before the collector is back.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return self.offer_run()
-        finally:
-            if was_collecting:
-                gc.enable()
-
-    def offer_run(self) -> bool:
-        keys, values, ends = self.whole_members()
-        if not values:
-            self.misses += 1
-            if self.misses > MOST_MISSES:
-                self.misses, self.slow_until = 0, self.offset + len(self.text)
-            return False
-        value, end, self.misses = self.value, ends[-1], 0
-        is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
-        is_sound &= end - self.at <= self.limits.value
-        text = self.text[self.at : end]
-        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
-        is_sound &= not has_lone_surrogate(text)
-        if not (is_sound and self.take_run(keys, values, end)):
-            self.slow_until = self.offset + end
-            return False
-        value.keys.update(keys)
-        value.count += len(values)
-        self.at = end
-        return True
-
-    def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
-        """The keys and values that come next, as far as they are sound, and their ends."""
-        text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
-        gap = JSON_COMMA
-        if self.value is self.top:
-            gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
-        safe = len(text) - NUMBER_MARGIN * (not self.is_last)
-        at = self.at
-        stop = at + self.run_size
-        keys: list[str] = []
-        values: list[Any] = []
-        ends: list[int] = []
-        sizes, objects = self.sizes, 0
-        sizes.clear()
-        try:
-            while True:
-                if has_keys:
-                    key, after = scan(text, at)
-                    colon = JSON_COLON.match(text, after)
-                    if not colon or text[at] != '"':
-                        break
-                    keys.append(key)
-                    at = colon.end()
-                value, after = scan(text, at)
-                between = gap.match(text, after)
-                if after > safe or not (between or self.ends_well(after)):
-                    break
-                values.append(value)
-                ends.append(after)
-                objects = len(sizes)
-                if not between or after >= stop:
-                    break
-                at = between.end()
-        except (ValueError, StopIteration, RecursionError):
-            pass  # it is cut off or at fault, and will be read a token at a time
-        del sizes[objects:], keys[len(values) :]
-        return keys, values, ends
-
-    def ends_well(self, end: int) -> bool:
-        """With no commas between records, `01` must not pass for two of them."""
-        if self.value is self.top:
-            return not RUN_TOGETHER.match(self.text, end - 1)
-        return not (self.has_lines and NEXT_RECORD.match(self.text, end))
-
-    def refuse_cut_line(self) -> None:
-        """A line that is cut short must not take the next record for its missing value."""
-        if self.is_at_record_line():
-            self.fill(LONGEST_FIRST_LINE)
-            found = RECORD_LINE.match(self.text, self.at)
-            if found and (found[1] or self.is_last):
-                raise self.error("malformed JSON: the line before this is cut short")
-
-    def read_member(self) -> None:
-        holder = self.value
-        holder.count += 1
-        key: JsonKey = holder.count
-        if holder.closer == "}":
-            if self.next_char() != '"':
-                raise self.malformed("a key in double quotes")
-            key = self.read_token()
-            self.expect(":", "a colon")
-        char = self.next_char()
-        if char and self.has_lines and holder is not self.top:
-            self.refuse_cut_line()
-        value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
-        self.enter(value, KIND_BY_OPENING.get(char, str))
-        if holder.closer == "}":
-            if key in holder.keys:
-                self.fault(self.error(f"the key {key!r:.80} is twice in one object"))
-            holder.keys.add(key)
-        if value.closer:
-            self.at += 1
-        else:
-            self.take_scalar(self.read_token())
-            self.close()
-
-    def read_token(self) -> Any:
-        """A string, a number, true, false or null."""
-        size = len("-Infinity") + NUMBER_MARGIN
-        while size <= 2 * self.limits.value + 24:
-            self.fill(size)
-            size = 2 * (len(self.text) - self.at)
-            try:
-                token, end = self.scan(self.text, self.at)
-            except json.JSONDecodeError as error:
-                is_cut = error.pos == self.at or error.pos + 12 > len(self.text)
-                if is_cut and not self.is_last:
+    if not archive.seekable():  # a zip's directory is at its end
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(archive, spool)
+            spool.flush()
+            with io.FileIO(spool.fileno(), closefd=False) as file:
+                copy = Input(archive.name, file, spool.tell())
+                yield from _zip_members(copy, extensions)
+        return
+    try:
+        reader = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise EOFError from error
+    with reader:
+        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
+            if is_wanted_member(member.filename, extensions):
+                name = f"{archive.name}/{member.filename}"
+                if member.flag_bits & 1:
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
                     continue
-                self.at, problem = error.pos, error.msg.partition(" at")[0].lower()
-                raise self.error(
-                    f"malformed JSON: {problem.removesuffix(' starting')}"
-                ) from None
-            except (ValueError, StopIteration):
-                return self.read_non_number()
-            if end - self.at > self.limits.value:
-                break
-            if end + NUMBER_MARGIN <= len(self.text) or self.is_last:
-                return self.checked(token, end)
-        most = f"{self.limits.value:,}"
-        raise self.error(f"a value is longer than {most} bytes; see --max-value-bytes")
-
-    def checked(self, token: Any, end: int) -> Any:
-        if (
-            self.value.above is self.top
-            and not self.value.closer
-            and RUN_TOGETHER.match(self.text, end - 1)
-        ):
-            raise self.malformed("one value")
-        if isinstance(token, str) and (half := SURROGATE.search(token)):
-            reason = f"{half[0]!a} is half of a surrogate pair, and so no character"
-            self.fault(self.error(reason))
-            token = SURROGATE.sub("?", token)
-        self.at = end
-        return token
-
-    def read_non_number(self) -> None:
-        for word in NOT_NUMBERS:
-            if self.text.startswith(word, self.at):
-                self.fault(self.error(f"{word} is not JSON; write null, or a string"))
-                self.at += len(word)
-                return
-        raise self.malformed("a value")
+                with reader.open(member) as stream:
+                    yield Input(name, stream, member.file_size)
 
 
-# Tables from raw rows: which rows are in them, their keys, joins and names.
+def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    """In stored order: a tar has no directory, and may be too large to spool."""
+    import tarfile
 
-
-class Batch(NamedTuple):
-    table: Table
-    columns: list[Values]
-    records: int  # how many of its rows are records
-
-
-class Ledger:
-    """What one run remembers of the rows that it has let go."""
-
-    def __init__(self, vectors: Vectors, checks_keys: bool) -> None:
-        self.checks_keys = checks_keys
-        self.delivered: dict[int, int] = {}  # by frame, the first ordinal that is not
-        self.tallies: dict[Hashable, Counter[Any]] = defaultdict(Counter)
-        self.keys: dict[str, KeySet] = defaultdict(vectors.key_set)
-        self.owners: dict[str, str] = {}  # a table's name -> that of its recipe
-
-    def checkpoint(self) -> tuple[Any, ...]:
-        tallies = {key: tally.copy() for key, tally in self.tallies.items()}
-        return (
-            tallies,
-            {name: len(k) for name, k in self.keys.items()},
-            dict(self.owners),
-        )
-
-    def restore(self, checkpoint: tuple[Any, ...]) -> None:
-        tallies, sizes, self.owners = checkpoint
-        self.tallies = defaultdict(Counter, tallies)
-        for name, keys in self.keys.items():
-            keys.truncate(sizes.get(name, 0))
-
-
-class Assembly(Picker):
-    """One try at making batches of the rows before `ends`, which has an ordinal a frame."""
-
-    def __init__(
-        self,
-        recipes: Mapping[str, Recipe],
-        view: View,
-        ends: Sequence[int],
-        set_aside: Iterable[Record],
-        ledger: Ledger,
-    ) -> None:
-        super().__init__(view, set_aside, ledger.tallies)
-        self.recipes = recipes
-        self.ends = ends
-        self.ledger = ledger
-        self.frames = {name: self.layout.frames[r.frame] for name, r in recipes.items()}
-        self.live = {name: self.standing(frame) for name, frame in self.frames.items()}
-        self.known_keys: dict[str, Values] = {}
-        self.known_names: dict[str, list[str | None]] = {}
-        self.new_keys: list[tuple[str, Values]] = []
-        self.clashes: list[list[RowFault]] = []  # of keys
-        self.owners = {name: name for name in recipes} | ledger.owners
-        routes = [e.route for r in recipes.values() for e in r.entries if e.route]
-        if any(route.gates for route in routes):
-            self.apply_predicates()
-        self.batches = [batch for name in recipes for batch in self.batches_of(name)]
-
-    def entering(self, entry: Entry, frame: int) -> Index:
-        if entry.route is None:
-            return range(self.view.size(frame))
-        parents = self.along(entry.route, frame)
-        return (
-            self.vectors.pick(self.live[entry.parent], parents)
-            if entry.parent
-            else parents
-        )
-
-    def apply_predicates(self) -> None:
-        """A row is live if it passes and so does its parent, to any depth of recursion."""
-        vectors, counts = self.vectors, None
-        while counts != (
-            now := [len(vectors.where(live)) for live in self.live.values()]
-        ):
-            counts = now
-            for name, frame in self.frames.items():
-                ways = (
-                    self.entering(entry, frame) for entry in self.recipes[name].entries
-                )
-                self.live[name] = vectors.keep(
-                    self.live[name], reduce(vectors.either, ways)
-                )
-
-    def among(self, mask: Index, rows: range) -> Index:
-        return self.vectors.pick(
-            rows, self.vectors.where(self.vectors.pick(mask, rows))
-        )
-
-    def spread(self, values: Values, rows: Index, frame: int) -> Values:
-        """Values for some rows, as a column of the whole frame."""
-        size = self.view.size(frame)
-        if len(rows) == size:
-            return values
-        return self.vectors.take(values, self.vectors.inverse(rows, size))
-
-    def key_column(self, name: str) -> Column | Serial | Join | Origin:
-        recipe = self.recipes[name]
-        return recipe.columns[recipe.table.columns.index(recipe.table.key)]
-
-    def keys(self, name: str) -> Values:
-        """Of the whole frame, open rows included, since their children need them."""
-        if name not in self.known_keys:
-            vectors, frame = self.vectors, self.frames[name]
-            rows, column = vectors.where(self.live[name]), self.key_column(name)
-            if isinstance(column, Column):
-                keys = self.spread(self.values(column, frame, rows, name), rows, frame)
-            elif self.recipes[name].name_around:
-                ranks = self.ranks(name, frame, self.names(name))
-                keys = vectors.integers(vectors.index(ranks), 1)
-            else:
-                serials = vectors.integers(
-                    range(len(rows)), self.tallies[name][name] + 1
-                )
-                keys = self.spread(serials, rows, frame)
-            self.known_keys[name] = keys
-        return self.known_keys[name]
-
-    def parents(self, name: str, parent: str) -> Index:
-        entries = self.recipes[name].entries
-        routes = [
-            entry.route for entry in entries if entry.parent == parent and entry.route
-        ]
-        return self.along_any(routes, self.frames[name])
-
-    def names(self, name: str) -> list[str | None]:
-        """For each row of the frame, the name that the data gives its table."""
-        if name not in self.known_names:
-            vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
-            if recipe.name_column:
-                rows = vectors.where(self.live[name])
-                own = self.values(recipe.name_column, frame, rows, name)
-                stems = vectors.to_list(self.spread(own, rows, frame))
-            else:
-                parent = recipe.entries[0].parent
-                rows = vectors.keep(self.parents(name, parent), self.live[name])
-                inherited = [*self.names(parent), None]
-                stems = [inherited[row] for row in vectors.to_list(rows)]
-            before, after = recipe.name_around or ("", "")
-            full = {stem: f"{before}{stem}{after}" for stem in set(stems) if stem}
-            self.known_names[name] = list(map(full.get, stems))
-        return self.known_names[name]
-
-    def column(
-        self, name: str, column: Column | Serial | Join | Origin, rows: Index
-    ) -> Values:
-        vectors = self.vectors
-        if isinstance(column, Join):
-            parents = vectors.pick(self.parents(name, column.table), rows)
-            return vectors.take(self.keys(column.table), parents)
-        if isinstance(column, Origin):
-            return self.origins(name, rows)
-        if isinstance(column, Serial) or column.name == self.recipes[name].table.key:
-            return vectors.take(self.keys(name), rows)
-        return self.values(column, self.frames[name], rows, name)
-
-    def origins(self, name: str, rows: Index) -> Values:
-        vectors, entries = self.vectors, self.recipes[name].entries
-        ways = (
-            vectors.keep(
-                vectors.index([number] * len(rows)),
-                vectors.pick(self.entering(entry, self.frames[name]), rows),
-            )
-            for number, entry in enumerate(entries)
-        )
-        paths = vectors.texts(
-            [entry.path if entry.parent else None for entry in entries]
-        )
-        return vectors.take(paths, reduce(vectors.either, ways))
-
-    def batches_of(self, name: str) -> Iterator[Batch]:
-        recipe, frame = self.recipes[name], self.frames[name]
-        first = self.view.raw.first[frame]
-        due = range(
-            self.ledger.delivered.get(frame, 1) - first, self.ends[frame] - first
-        )
-        rows = self.among(self.live[name], due)
-        if not recipe.name_around:
-            if len(rows) or name not in self.ledger.owners:
-                yield self.batch(recipe.table, name, rows)
-            return
-        for table, own in self.by_name(name, rows).items():
-            yield self.batch(
-                table_named(table, name, self.recipes), name, self.vectors.index(own)
-            )
-
-    def by_name(self, name: str, rows: Index) -> dict[str, list[int]]:
-        recipe, frame, names = self.recipes[name], self.frames[name], self.names(name)
-        groups: dict[str | None, list[int]] = defaultdict(list)
-        if not recipe.name_column and recipe.name_around:  # empty child tables too
-            for parent in dict.fromkeys(
-                filter(None, self.names(recipe.entries[0].parent))
-            ):
-                groups[parent + recipe.name_around[1]] = []
-        for row in self.vectors.to_list(rows):
-            groups[names[row]].append(row)
-        for table, own in groups.items():
-            if table is None:
-                reason = (
-                    f"the attribute that names the table {name} is missing or empty"
-                )
-            elif self.owners.setdefault(table, name) != name:
-                reason = f"the data names a table {table!r}, and another has that name"
-            else:
+    reader: Any
+    with tarfile.open(fileobj=archive, mode="r|") as reader:
+        while member := reader.next():
+            reader.members.clear()
+            if member.isdir() or not is_wanted_member(member.name, extensions):
                 continue
-            self.blame([RowFault(frame, row, "", reason) for row in own])
-        return {table: own for table, own in groups.items() if table}
-
-    def batch(self, table: Table, name: str, rows: Index) -> Batch:
-        vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
-        columns = [self.column(name, column, rows) for column in recipe.columns]
-        if isinstance(key := self.key_column(name), Column):
-            self.check_keys(
-                table, key, columns[table.columns.index(table.key)], frame, rows
-            )
-        ways = [
-            self.entering(entry, frame) for entry in recipe.entries if entry.is_record
-        ]
-        records = sum(len(vectors.where(vectors.pick(way, rows))) for way in ways)
-        return Batch(table, columns, records)
-
-    def check_keys(
-        self, table: Table, column: Column, keys: Values, frame: int, rows: Index
-    ) -> None:
-        vectors = self.vectors
-        present = vectors.present(keys)
-        if len(vectors.where(present)) < len(rows):
-            reason = f"the key {column.name} of the table {table.name} has no value"
-            places = vectors.to_list(present)
-            nulls = [n for n, place in enumerate(places) if place < 0]
-            # Where there is a text, it is blamed, so that its own fault comes first.
-            sources = self.sources(column, frame, rows)
-            has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
-            self.blame(
-                self.traced(sources, [(n, reason) for n in nulls if has_text[n] >= 0])
-            )
-            self.blame(
-                [
-                    RowFault(frame, int(rows[n]), "", reason)
-                    for n in nulls
-                    if has_text[n] < 0
-                ]
-            )
-        if self.ledger.checks_keys:
-            reason = (
-                f"the key {column.name} of the table {table.name} is {{}} a second time"
-            )
-            self.new_keys.append((table.name, keys))
-            if repeats := self.ledger.keys[table.name].repeats(keys):
-                sources = self.sources(column, frame, rows)
-                self.clashes.append(
-                    self.traced(sources, [(n, reason) for n in repeats], True)
-                )
-
-    def check_claims(
-        self, claims: Mapping[str, tuple[Route, ...]], keep: Sequence[int]
-    ) -> None:
-        """Rows that are about to be forgotten, and that no predicate let through."""
-        reason = (
-            'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
-        )
-        for name, routes in claims.items():
-            frame = self.layout.frames[name]
-            leaving = range(keep[frame] - self.view.raw.first[frame])
-            rows = self.among(self.standing(frame), leaving)
-            taken = self.vectors.to_list(
-                self.vectors.pick(self.along_any(routes, frame), rows)
-            )
-            left = [int(rows[n]) for n, owner in enumerate(taken) if owner < 0]
-            self.blame([RowFault(frame, row, "", reason) for row in left])
-
-    def commit(self, keep: Sequence[int]) -> None:
-        """Write into the ledger what the rows before `keep` leave behind."""
-        ledger, first = self.ledger, self.view.raw.first
-        ledger.delivered = dict(enumerate(self.ends))
-        ledger.owners = self.owners
-        for table, keys in self.new_keys:
-            ledger.keys[table].add(keys)
-        for name, frame in self.frames.items():
-            if not self.recipes[name].name_around:
-                leaving = self.among(self.live[name], range(keep[frame] - first[frame]))
-                ledger.tallies[name][name] += len(leaving)
-        for key, (frame, groups) in self.ranked.items():
-            tally = ledger.tallies[key]
-            tally.update(groups[: keep[frame] - first[frame]])
-            if isinstance(
-                key, tuple
-            ):  # siblings, which count only while their parent is held
-                oldest = keep[self.layout.targets[key[0]]]
-                ledger.tallies[key] = Counter(
-                    {p: n for p, n in tally.items() if p and p >= oldest}
-                )
-
-
-def table_named(name: str, template: str, recipes: Mapping[str, Recipe]) -> Table:
-    """A table whose name comes from the data."""
-    recipe = recipes[template]
-    table = recipe.table._replace(name=name)
-    if recipe.name_column or not recipe.name_around:
-        return table
-    parent = name.removesuffix(recipe.name_around[1])
-    return table._replace(parent=parent, joins=dict.fromkeys(table.joins, parent))
-
-
-# Which raw rows may leave, and which must wait for a row that is still open.
-
-
-TOO_LATE = (
-    "this value stands far later than the schema allows, after rows that needed it"
-    " had been delivered without it; move it before them"
-)
-
-
-class Seal(NamedTuple):
-    """What an open row lacked when rows that depend on it left."""
-
-    fields: list[str]
-    counts: dict[str, int]  # a link -> the rows that its frame had
-
-
-class Waiting:
-    def __init__(self, raw: Raw, needs: Needs, patience: float) -> None:
-        """`patience` is the bytes for which a value may come after its place."""
-        self.raw = raw
-        self.layout = raw.layout
-        self.needs = needs
-        self.patience = patience
-        self.since: dict[tuple[int, int], int] = {}  # by frame and ordinal
-        self.seals: dict[tuple[int, int], Seal] = {}
-
-    def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
-        frame, slot, found = self.layout.frames[name], self.layout.slot, {}
-        for ordinal, row in self.raw.open_rows[frame]:
-            fields = [
-                field for field in awaited.fields if row[-slot(field).field] is None
-            ]
-            if fields or awaited.links:
-                counts = {
-                    link: self.raw.counts[slot(link).frame] for link in awaited.links
-                }
-                found[frame, ordinal] = Seal(fields, counts)
-        return found
-
-    def is_over(self, consumed: int) -> bool:
-        """Whether rows may leave now; if so, they are expected to."""
-        if any(self.lacking(*item) for item in self.needs.late.items()):
-            return False
-        seals: dict[tuple[int, int], Seal] = {}
-        for item in self.needs.early.items():
-            seals |= self.lacking(*item)
-        self.since = {row: self.since.get(row, consumed) for row in seals}
-        if any(consumed - since < self.patience for since in self.since.values()):
-            return False
-        self.seals = seals | self.seals
-        return True
-
-    def broken_seals(self, view: View) -> list[RowFault]:
-        raw, vectors, faults = self.raw, view.vectors, []
-        for (frame, ordinal), seal in list(self.seals.items()):
-            row = ordinal - raw.first[frame]
-            for field in seal.fields:
-                if vectors.to_list(view.texts(field, frame)[row : row + 1]) != [None]:
-                    faults.append(RowFault(frame, row, field, TOO_LATE))
-            for link, count in seal.counts.items():
-                items = self.layout.slot(link).frame
-                start = count + 1 - raw.first[items]
-                if row in (owners := vectors.to_list(view.link(link)[start:])):
-                    faults.append(
-                        RowFault(items, start + owners.index(row), "", TOO_LATE)
-                    )
-            if ordinal < raw.first_open(frame):
-                del self.seals[frame, ordinal]
-        return faults
-
-    def first_to_keep(self, view: View, ends: list[int]) -> list[int]:
-        """By frame: the rows from `ends` on, their items, and whatever those link to."""
-        raw, vectors, layout = self.raw, view.vectors, self.layout
-        keep, before = list(ends), None
-        while keep != before:
-            before = list(keep)
-            for link, target in layout.targets.items():
-                frame = layout.slot(link).frame
-                if link in self.needs.held and keep[target] <= raw.counts[target]:
-                    items = vectors.where(
-                        vectors.shift(view.column(link), -keep[target])
-                    )
-                    if len(items):
-                        keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
-                if keep[frame] <= raw.counts[frame]:
-                    kept = vectors.to_list(
-                        view.column(link)[keep[frame] - raw.first[frame] :]
-                    )
-                    keep[target] = min(
-                        keep[target], min(filter(None, kept), default=keep[target])
-                    )
-        return keep
-
-
-# The states of a JSON parser, one for each step of the descriptor's paths.
-#
-# They fill the same frames and fields as those of XML. A *spot* is all the states that one
-# value is at. The machine and the column lane both ask it what to do, and so agree.
-
-
-class JsonState(NamedTuple):
-    """What to do with the values at one key, at one place of an array, or at any (None)."""
-
-    key: JsonKey | None
-    is_whole: bool = False  # an array here is one value, not a repeat
-    opens: tuple[Open, ...] = ()
-    is_record: bool = False
-    text: Fields = ()
-    markup: Fields = ()  # these get the value as JSON
-    present: Fields = ()
-    name: Fields = ()
-    position: Fields = ()
-    children: tuple[str, ...] = ()
-    shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
-    is_strict: bool = False  # what no state takes is an error
-
-
-def json_layout(states: Mapping[str, JsonState]) -> Layout:
-    layout = Layout()
-    for state in states.values():
-        for opened in state.opens:
-            layout.opening(opened)
-        layout.positions.update(state.position)
-        layout.slots_of(
-            state.text + state.markup + state.present + state.name + state.position
-        )
-    return layout
-
-
-class JsonBranch(NamedTuple):
-    """Where a member leads, by the kind of its value."""
-
-    plain: "JsonSpot"
-    array: "JsonSpot"
-    null: "JsonSpot"
-    is_labelled: bool  # a key or a position is wanted
-    is_refused: bool
-
-
-class JsonSpot:
-    def __init__(
-        self,
-        spots: "JsonSpots",
-        names: tuple[str, ...],
-        repeated: tuple[str, ...],
-        is_covered: bool,
-    ) -> None:
-        """`repeated`: the states that the items of this array are at."""
-        self.spots = spots
-        self.repeated = repeated
-        self.is_taken = bool(names)
-        layout, known = spots.layout, spots.states
-        states = [known[name] for name in names]
-        states += [known[name] for state in states for name in state.shares]
-
-        def slots(what: str) -> tuple[Slot, ...]:
-            fields = chain.from_iterable(getattr(state, what) for state in states)
-            return layout.slots_of(dict.fromkeys(fields))
-
-        links: dict[str, dict[str, str]] = {}
-        for opened in chain.from_iterable(state.opens for state in states):
-            links.setdefault(opened.frame, {}).update(opened.links)
-        self.opens: list[Opening] = [layout.opening(Open(*o)) for o in links.items()]
-        self.text, self.markup = slots("text"), slots("markup")
-        self.present, self.name = slots("present"), slots("name")
-        self.position = slots("position")
-        # At a listed key, a value that is not in an array is a list of one.
-        listed = (state.position for state in states if state.key is not None)
-        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
-        self.is_record = any(state.is_record for state in states)
-        self.is_covered = is_covered or bool(self.markup)
-        self.is_strict = not self.is_covered and any(s.is_strict for s in states)
-        self.children = {n: known[n] for state in states for n in state.children}
-        keys = [state.key for state in self.children.values()]
-        self.listed = dict.fromkeys(key for key in keys if key is not None)
-        self.takes_any = None in keys or bool(repeated)
-        self.branches: dict[object, JsonBranch] = {}
-        marks = self.opens or self.markup or self.present or self.name or self.position
-        self.is_leaf = bool(self.text) and not marks
-        self.is_idle = not (names or repeated)
-
-    def branch(self, key: JsonKey) -> JsonBranch:
-        like = key if key in self.listed else type(key)
-        if like not in self.branches:
-            self.branches[like] = self.new_branch(key)
-        return self.branches[like]
-
-    def new_branch(self, key: JsonKey) -> JsonBranch:
-        known, is_item = self.spots.states, isinstance(key, int)
-        carried = self.repeated * is_item
-        found = [n for n, state in self.children.items() if state.key in (key, None)]
-        wild = tuple(name for name in found if known[name].key is None)
-        whole = [n for n in found if known[n].is_whole or (is_item and n in wild)]
-        repeated = tuple(name for name in found if name not in whole)
-        states = [known[name] for name in (*carried, *found)]
-        states += [known[name] for state in states for name in state.shares]
-        return JsonBranch(
-            self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
-            self.spots.at((*carried, *whole), repeated, self.is_covered),
-            self.spots.at(
-                (*carried, *sorted(wild, key=repeated.__contains__)),
-                (),
-                self.is_covered,
-            ),
-            is_labelled=any(state.name or state.position for state in states),
-            is_refused=self.is_strict and not states,
-        )
-
-    def misfit(self, kind: type) -> str:
-        """Why a value of this kind cannot be here, if it cannot."""
-        if self.is_covered or kind is type(None):
-            return ""
-        if kind is not dict and kind is not list:
-            is_lost = self.is_strict and not self.text
-            return "no column takes this value; add a COLUMN for it" * is_lost
-        wanted = str if kind is dict else int
-        if self.takes_any or wanted in map(type, self.listed):
-            return ""
-        found = "an object" if kind is dict else "an array"
-        if self.text:
-            advice = 'step into it, or give its COLUMN TYPE="json"'
-            return f"{found} stands where a column takes a plain value; {advice}"
-        steps = "keys" if kind is dict else "* or [n]"
-        advice = f"{found} stands here, and a path steps into one by {steps}"
-        return advice * bool(self.listed)
-
-
-class JsonSpots:
-    """Each spot is made once, when a value first reaches it."""
-
-    def __init__(self, states: Mapping[str, JsonState]) -> None:
-        self.states = states
-        self.layout = json_layout(states)
-        self.known: dict[object, JsonSpot] = {}
-        self.document = self.at((), (next(iter(states)),), False)
-        self.root = self.document.branch(1).plain
-
-    def at(
-        self, names: tuple[str, ...], repeated: tuple[str, ...], is_covered: bool
-    ) -> JsonSpot:
-        if (key := (names, repeated, is_covered)) not in self.known:
-            self.known[key] = JsonSpot(self, *key)
-        return self.known[key]
-
-
-# Batches and rejects that wait in a temporary file.
-
-
-class Spool:
-    def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
-
-        self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.file.close()
-
-    def add(self, events: Iterable[Batch | Reject]) -> None:
-        from pickle import dump
-
-        for event in events:
-            table = event.table if isinstance(event, Batch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
-
-    def __iter__(self) -> Iterator[Batch | Reject]:
-        from pickle import load
-
-        self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
+            name = f"{archive.name}/{member.name.removeprefix('./')}"
+            if member.isfile():
+                with reader.extractfile(member) as stream:
+                    yield Input(name, stream, member.size)
+            else:
+                reason = "it is a link or a device; unpack the archive first"
+                yield Input(name, DamagedStream(ValueError(reason)))
+        # tarfile takes a damaged header for the end, where only zeros may follow.
+        padding = reader.fileobj.read(_TAR_BLOCK)
+        if len(padding) < _TAR_BLOCK:
+            raise EOFError
+        while padding:
+            if padding.strip(b"\0"):
+                raise ValueError("the archive is damaged")
+            padding = reader.fileobj.read(tarfile.RECORDSIZE)
 
 
 # The column lane: from a run of parsed JSON values to sheets, a whole column at a time.
@@ -3456,24 +2219,6 @@ KEY_LABEL = -1
 PLACE_LABEL = -2  # among the members of an object or an array
 REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
 MEMBER_LABEL = -4  # which of the run's members a value is in, if that is asked for
-
-
-def scalar_text(scalar: str | bytes | bool | None) -> str | None:
-    """A number that has to be told from a string comes as bytes."""
-    if isinstance(scalar, bool):
-        return "true" if scalar else "false"
-    return scalar.decode() if isinstance(scalar, bytes) else scalar
-
-
-def compact_json(value: Any) -> str:
-    if isinstance(value, str):
-        return encode_basestring(value)
-    if isinstance(value, list):
-        return f"[{','.join(map(compact_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{encode_basestring(k)}:{compact_json(v)}" for k, v in value.items())
-        return f"{{{','.join(pairs)}}}"
-    return scalar_text(value) or "null"
 
 
 class JsonDeclined(Exception):
@@ -3708,6 +2453,1339 @@ class JsonColumns:
                     column[row - first] = value
 
 
+# The raw rows that are held, as whole columns.
+
+
+FILE = "(file)"  # a field that every frame has
+
+
+class Merge(NamedTuple):
+    """A frame's rows: these pieces of its sheets, joined and then put in that order."""
+
+    sheets: list[Sheet]
+    pieces: list[tuple[int, range]]
+    order: Index
+
+
+def end_of_run(ordinals: Index, start: int) -> int:
+    """Of consecutive ordinals."""
+    places = range(len(ordinals))
+    return bisect_right(
+        places, ordinals[start] - start, start, key=lambda n: ordinals[n] - n
+    )
+
+
+def pieces_in_order(
+    sheets: list[Sheet], first: int, most: int
+) -> list[tuple[int, range]]:
+    """The runs of consecutive rows from that ordinal on; none, if there are too many."""
+    runs: list[tuple[int, int, range]] = []
+    for number, sheet in enumerate(sheets):
+        start = bisect_left(sheet.ordinals, first)
+        while start < len(sheet.ordinals):
+            if len(runs) >= most:
+                return []
+            stop = end_of_run(sheet.ordinals, start)
+            runs.append((sheet.ordinals[start], number, range(start, stop)))
+            start = stop
+    return [(number, rows) for _, number, rows in sorted(runs)]
+
+
+class View:
+    """Rows are counted from 0, from the first that is held; -1 is no row."""
+
+    def __init__(self, raw: Raw, vectors: Vectors) -> None:
+        self.raw = raw
+        self.layout = raw.layout
+        self.vectors = vectors
+        self.merged: dict[int, Merge] = {}
+        self.columns: dict[str, Values | Index] = {}
+        self.links: dict[str, Index] = {}
+
+    def size(self, frame: int) -> int:
+        return self.raw.counts[frame] - self.raw.first[frame] + 1
+
+    def merge(self, frame: int) -> Merge:
+        if frame not in self.merged:
+            vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
+            sheets = self.raw.all_sheets(frame, vectors)
+            pieces = pieces_in_order(sheets, first, most=len(sheets) + size // 64)
+            order = range(size)
+            if not pieces:
+                pieces = [(n, range(len(s.ordinals))) for n, s in enumerate(sheets)]
+                ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
+                order = vectors.inverse(vectors.shift(ordinals, -first), size)
+            self.merged[frame] = Merge(sheets, pieces, order)
+        return self.merged[frame]
+
+    def column(self, field: str) -> Values | Index:
+        if field not in self.columns:
+            vectors, slot = self.vectors, self.layout.slot(field)
+            sheets, pieces, order = self.merge(slot.frame)
+            if self.layout.is_number(field):
+                parts = [sheet.numbers(slot.field) for sheet in sheets]
+                parts = [vectors.pick(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
+            else:
+                parts = [sheet.texts(slot.field) for sheet in sheets]
+                parts = [vectors.take(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
+        return self.columns[field]
+
+    def texts(self, field: str, frame: int) -> Values:
+        if field == FILE:
+            return self.files(frame)
+        if field in self.layout.positions:
+            return self.vectors.integers(self.vectors.shift(self.column(field), -1), 1)
+        return self.column(field)
+
+    def link(self, field: str) -> Index:
+        """For each row, the row that its link points to."""
+        if field not in self.links:
+            first = self.raw.first[self.layout.targets[field]]
+            self.links[field] = self.vectors.shift(self.column(field), -first)
+        return self.links[field]
+
+    def files(self, frame: int) -> Values:
+        names: list[str | None] = []
+        for file in self.raw.files:
+            through = file.after[frame] - self.raw.first[frame] + 1
+            names += [file.name] * (through - len(names))
+        return self.vectors.texts(names)
+
+    def locate(self, frame: int, row: int, field: str = "") -> Location:
+        sheets, pieces, order = self.merge(frame)
+        row, piece = int(order[row]), 0
+        while row >= len(pieces[piece][1]):
+            row, piece = row - len(pieces[piece][1]), piece + 1
+        sheet, rows = pieces[piece]
+        slot = self.layout.slots.get(field)
+        return sheets[sheet].locate(rows[row], slot.field if slot else 0)
+
+
+# The part of a JSON input that is at hand, as text.
+
+
+JSON_SPACE = re.compile(r"[ \t\n]*+")
+
+
+class JsonWindow:
+    """Every line end in it is a line feed."""
+
+    def __init__(self, chunk_size: int) -> None:
+        self.chunk_size = chunk_size
+        self.source = self.text = ""
+        self.chunks: Iterator[str] = iter(())
+        self.is_last = True  # the text reaches the end of the input
+        self.at = self.offset = 0  # in the text; of the text, over all inputs
+        self.line = 1  # and where it starts, as far as they are counted
+        self.line_start = self.counted = 0
+
+    def begin(self, input: Input) -> None:
+        self.source, self.chunks = input.name, self.decoded(input)
+        self.offset = self.line_start = self.offset + len(self.text)
+        self.text, self.is_last = "", False
+        self.line, self.at, self.counted = 1, 0, 0
+
+    def decoded(self, input: Input) -> Iterator[str]:
+        encoding = json.detect_encoding(input.peek(4))
+        for block in decoded_blocks(
+            input, encoding, False, lambda: self.chunk_size, "save the file as UTF-8"
+        ):
+            yield block.text
+
+    def fill(self, size: int) -> None:
+        """Have that much text ahead, if the input has."""
+        if self.is_last or len(self.text) - self.at >= size:
+            return
+        parts = [self.text[self.at :]]
+        while size > 0 and not self.is_last:
+            size -= len(parts[-1])
+            chunk = next(self.chunks, None)
+            self.is_last = chunk is None
+            parts.append(chunk or "")
+        self.drop_text()
+        self.text = "".join(parts)
+
+    def drop_text(self) -> None:
+        """What stands before `at` is about to go."""
+        self.count_lines()
+        self.offset += self.at
+        self.at = self.counted = 0
+
+    def count_lines(self) -> None:
+        if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
+            self.line += self.text.count("\n", self.counted, self.at)
+            self.line_start = self.offset + last + 1
+        self.counted = self.at
+
+    def next_char(self) -> str:
+        """Past white space; "" at the end of the input."""
+        while True:
+            space = JSON_SPACE.match(self.text, self.at)
+            self.at = space.end() if space else self.at
+            if self.at < len(self.text) or self.is_last:
+                return self.text[self.at : self.at + 1]
+            self.fill(1)
+
+
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class BinaryFile(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    for item in source_items(source):
+        empty = True
+        for stored in _stored_inputs(item, extensions, progress):
+            for unpacked in unpacked_inputs(stored, extensions, gzip):
+                empty = False
+                yield unpacked
+        if empty:
+            reason = f"holds no file that ends in {', '.join(extensions)}"
+            raise ParseError(source_name(item), 0, "", reason)
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        if isinstance(source.read(0), str):
+            raise TypeError(
+                f"{source_name(source)} is open in text mode: "
+                'pass its path, bytes, or a binary file (mode "rb")'
+            )
+        yield source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield in_memory(source_name(item), item, progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in files_named(item, extensions):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
+
+
+# Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
+
+
+class RowFault(NamedTuple):
+    frame: int
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class Found(NamedTuple):
+    """Raw values, and the rows that they came from."""
+
+    frame: int
+    rows: Index
+    field: str
+    texts: Values
+
+
+class Picker:
+    """One try at the rows of a view. It goes on past faults, and collects them."""
+
+    def __init__(
+        self,
+        view: View,
+        set_aside: Iterable[Record],
+        tallies: Mapping[Hashable, Counter[Any]],
+    ) -> None:
+        self.view = view
+        self.layout = view.layout
+        self.vectors = view.vectors
+        self.set_aside = list(set_aside)
+        self.tallies = tallies  # of what `ranks` counted in earlier views
+        self.ranked: dict[Hashable, tuple[int, Sequence[Any]]] = {}
+        self.masks: dict[Hashable, Index] = {}
+        self.faults: list[list[RowFault]] = []  # each list in document order
+
+    def standing(self, frame: int) -> Index:
+        """The rows that are not set aside."""
+        if frame not in self.masks:
+            rows: Sequence[int] = range(self.view.size(frame))
+            if self.set_aside:
+                rows, first = list(rows), self.view.raw.first[frame] - 1
+                for record in self.set_aside:
+                    start = max(0, record.before[frame] - first)
+                    stop = max(0, record.after[frame] - first)
+                    rows[start:stop] = [-1] * (stop - start)
+                rows = self.vectors.index(rows)
+            self.masks[frame] = rows
+        return self.masks[frame]
+
+    def ranks(self, tally: Hashable, frame: int, groups: Sequence[Any]) -> list[int]:
+        """Each row's place in its group, from 0; -1 where its group is None."""
+        self.ranked[tally] = frame, groups
+        counts = Counter(self.tallies.get(tally))
+        ranks = []
+        for group in groups:
+            ranks.append(-1 if group is None else counts[group])
+            counts[group] += 1
+        return ranks
+
+    def passing(self, frame: int, tests: tuple[Nth | Equal, ...]) -> Index:
+        """The rows that pass these predicates, one after another."""
+        vectors, rows = self.vectors, range(self.view.size(frame))
+        if not tests:
+            return rows
+        key = (frame, *map(id, tests))
+        if key not in self.masks:
+            so_far, test = self.passing(frame, tests[:-1]), tests[-1]
+            if isinstance(test, Nth):
+                parents = vectors.keep(self.view.column(test.parent), so_far)
+                groups = [p if p >= 0 else None for p in vectors.to_list(parents)]
+                ranks = self.ranks((test.parent, *key), frame, groups)
+                mask = vectors.index([0 if r == test.n - 1 else -1 for r in ranks])
+            else:
+                found, owners = self.items(test.pick, frame, rows)
+                texts, _ = vectors.convert(found.texts, test.form, ())
+                owners = vectors.keep(owners, vectors.equal(texts, test.text))
+                mask = vectors.keep(so_far, vectors.inverse(owners, len(rows)))
+            self.masks[key] = mask
+        return self.masks[key]
+
+    def through(self, gate: Gate, frame: int) -> Index:
+        if not gate.link:
+            return self.passing(frame, gate.tests)
+        passing = self.passing(self.layout.targets[gate.link], gate.tests)
+        return self.vectors.pick(passing, self.view.link(gate.link))
+
+    def along(self, route: Route, frame: int) -> Index:
+        """For each row, the row that it belongs to by this route."""
+        masks = (self.through(gate, frame) for gate in route.gates)
+        return reduce(self.vectors.keep, masks, self.view.link(route.link))
+
+    def along_any(self, routes: Iterable[Route], frame: int) -> Index:
+        ways = (self.along(route, frame) for route in routes)
+        return reduce(self.vectors.either, ways)
+
+    def found(self, field: str, frame: int, rows: Index) -> Found:
+        texts = self.vectors.take(self.view.texts(field, frame), rows)
+        return Found(frame, rows, field, texts)
+
+    def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
+        """All the values for these rows, and for each the place of its row among them."""
+        vectors = self.vectors
+        if not pick.routes:
+            found = self.found(pick.field, frame, rows)
+            if not pick.may_be_absent:
+                return found, range(len(rows))
+            owners = vectors.where(vectors.present(found.texts))
+            return self.found(pick.field, frame, vectors.pick(rows, owners)), owners
+        item_frame = self.layout.slot(pick.routes[0].link).frame
+        owners, size = self.along_any(pick.routes, item_frame), self.view.size(frame)
+        if len(rows) < size:
+            owners = vectors.pick(vectors.inverse(rows, size), owners)
+        if self.set_aside:
+            owners = vectors.keep(owners, self.standing(item_frame))
+        if pick.may_be_absent:
+            owners = vectors.keep(owners, vectors.present(self.view.column(pick.field)))
+        items = vectors.where(owners)
+        return self.found(pick.field, item_frame, items), vectors.pick(owners, items)
+
+    def ancestors(self, link: str, rows: Index) -> tuple[int, Index, Index]:
+        """Their frame, each of them once, and for each row the place of its own."""
+        vectors, frame = self.vectors, self.layout.targets[link]
+        size, targets = self.view.size(frame), vectors.pick(self.view.link(link), rows)
+        distinct = vectors.where(vectors.inverse(targets, size))
+        return frame, distinct, vectors.pick(vectors.inverse(distinct, size), targets)
+
+    def single(self, pick: Pick, frame: int, rows: Index, name: str) -> Found:
+        vectors = self.vectors
+        if pick.up:
+            frame, rows, places = self.ancestors(pick.up, rows)
+            found = self.single(pick._replace(up=""), frame, rows, name)
+        elif pick.routes:
+            found, owners = self.items(pick, frame, rows)
+            places = vectors.inverse(owners, len(rows))
+            if len(vectors.where(places)) < len(owners):
+                why = (
+                    f'a second value, {{}}, for the column {name}; give it LIST="true"'
+                )
+                self.blame_repeats(found, vectors.to_list(owners), why)
+        else:
+            return self.found(pick.field, frame, rows)
+        return self.found(found.field, found.frame, vectors.pick(found.rows, places))
+
+    def blame_repeats(
+        self, found: Found, groups: Iterable[object], reason: str
+    ) -> None:
+        first: dict[object, int] = {}
+        places = [n for n, group in enumerate(groups) if first.setdefault(group, n) < n]
+        self.blame(self.traced([found], [(place, reason) for place in places], True))
+
+    def blame(self, faults: list[RowFault]) -> None:
+        if faults:
+            self.faults.append(faults)
+
+    def traced(
+        self,
+        sources: Sequence[Found],
+        faults: Iterable[tuple[int, object]],
+        quote: bool = False,
+    ) -> list[RowFault]:
+        """Trace faults to the first source with a value; `quote` puts that in for `{}`."""
+        blamed = []
+        for place, reason in faults:
+            for found in sources:
+                text = self.vectors.to_list(found.texts[place : place + 1])[0]
+                if text is not None:
+                    break
+            message = str(reason).replace("{}", f"{text!r:.80}", quote)
+            field = "" if found.field == FILE else found.field
+            remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
+            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            row = int(found.rows[place])
+            blamed.append(RowFault(found.frame, row, field, message, remedy))
+        return blamed
+
+    def sources(self, column: Column, frame: int, rows: Index) -> list[Found]:
+        return [self.single(pick, frame, rows, column.name) for pick in column.picks]
+
+    def first_texts(self, sources: Sequence[Found]) -> Values:
+        return reduce(self.vectors.coalesce, (found.texts for found in sources))
+
+    def typed(
+        self, sources: Sequence[Found], column: Column, key: tuple[str, ...]
+    ) -> Values:
+        texts = self.first_texts(sources)
+        values, faults = self.vectors.convert(texts, column.form, (*key, column.name))
+        self.blame(self.traced(sources, faults))
+        return values
+
+    def values(self, column: Column, frame: int, rows: Index, table: str) -> Values:
+        vectors, up = self.vectors, column.picks[0].up
+        if up and all(pick.up == up for pick in column.picks):
+            frame, rows, places = self.ancestors(up, rows)
+            own = column._replace(picks=tuple(p._replace(up="") for p in column.picks))
+            return vectors.take(self.values(own, frame, rows, table), places)
+        if column.shape == "one":
+            return self.typed(self.sources(column, frame, rows), column, (table,))
+        found, owners = self.items(column.picks[0], frame, rows)
+        values = self.typed([found], column, (table,))
+        if column.keys is None:
+            return vectors.lists(values, owners, len(rows))
+        sources = self.sources(column.keys, found.frame, found.rows)
+        keys = self.typed(sources, column.keys, (table, column.name))
+        pairs = list(zip(vectors.to_list(owners), vectors.to_list(keys), strict=True))
+        nulls = [place for place, (_, key) in enumerate(pairs) if key is None]
+        reason = f"the map {column.name} has no key for this value"
+        self.blame(self.traced([found], [(place, reason) for place in nulls]))
+        if len(set(pairs)) < len(pairs):
+            reason = f"the map {column.name} has the key {{}} twice"
+            self.blame_repeats(sources[0], pairs, reason)
+        return vectors.maps(keys, values, owners, len(rows))
+
+
+# JSON as a stream. The json module reads runs of whole values; what is too large for
+# that, or at fault, is entered and read a token at a time.
+
+
+JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
+JSON_EXTENSIONS = (".json", ".geojson", ".jsonld", ".har", *JSON_LINES_EXTENSIONS)
+JSON_RUN = 1 << 16  # characters
+LONGEST_FIRST_LINE = 1 << 20
+MOST_MISSES = 16  # values, one inside the other, that could not be read whole
+NUMBER_MARGIN = 3  # `1` may yet turn out to be `1e+5`
+JSON_COMMA = re.compile(r"[ \t\n]*+,[ \t\n]*+")
+JSON_COLON = re.compile(r"[ \t\n]*+:[ \t\n]*+")
+BEFORE_RECORD = re.compile(r"[ \t\n]++")
+BEFORE_PLAIN_RECORD = re.compile(r"[ \t\n]++(?!\[)")
+RUN_TOGETHER = re.compile(r'[^]}" \t\n][^ \t\n]')
+WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
+NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
+RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
+KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
+
+
+class JsonReader(JsonWindow):
+    """A subclass says what becomes of the values. Numbers reach it as written."""
+
+    def __init__(self, options: Options, number: Callable[[str], object]) -> None:
+        self.limits = options.limits
+        self.run_size = options.block_size or JSON_RUN
+        super().__init__(4 * self.run_size)
+        sizes: list[int] = []  # of the objects in the run
+
+        def measured(members: dict[str, Any]) -> dict[str, Any]:
+            sizes.append(len(members))
+            return members
+
+        self.sizes = sizes
+        decoder: Any = json.JSONDecoder(
+            object_hook=measured,
+            parse_int=number,
+            parse_float=number,
+            parse_constant=int,  # which refuses each of them
+        )
+        self.scan: Callable[[str, int], tuple[Any, int]] = decoder.scan_once
+        self.value = self.top = JsonValue(None, 0, 1, 1)
+        self.depth = self.misses = 0
+        self.slow_until = 0  # the offset before which no run is tried
+        self.has_lines = False  # it is JSON Lines
+        self.arrays_are_records = False
+
+    def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
+        """Take the next members of the open value, up to `end`; False declines them."""
+        raise NotImplementedError
+
+    def enter(self, value: JsonValue, kind: type) -> None:
+        raise NotImplementedError
+
+    def take_scalar(self, scalar: Any) -> None:
+        raise NotImplementedError
+
+    def leave(self, value: JsonValue) -> None:
+        """`at` is just after it."""
+
+    def fault(self, error: ParseError) -> None:
+        """A fault after which the reading can go on."""
+        raise error
+
+    def sets_line_aside(self, error: ParseError) -> bool:
+        """Whether malformed JSON costs only its line."""
+        return False
+
+    def holds_records(self, first_item: str) -> bool:
+        """Whether a top-level array that starts with this character is no record itself."""
+        return not self.has_lines
+
+    def read(self, input: Input) -> Iterator[None]:
+        self.begin(input)
+        self.value, self.depth, self.top.count = self.top, 0, 0
+        self.look_at_start()
+        reported = self.offset
+        while self.value is not self.top or self.next_char():
+            self.step()
+            if self.offset + self.at - reported >= self.run_size:
+                reported = self.offset + self.at
+                yield
+        self.at = len(self.text)
+
+    def look_at_start(self) -> None:
+        is_named_lines = has_extension(self.source, JSON_LINES_EXTENSIONS)
+        if not self.next_char() and not is_named_lines:
+            raise self.error("the input is empty")
+        self.fill(LONGEST_FIRST_LINE)
+        start = self.text[self.at : self.at + LONGEST_FIRST_LINE]
+        self.has_lines = is_named_lines or bool(WHOLE_LINE.match(start))
+        self.arrays_are_records = not self.holds_records(start[1:].lstrip()[:1])
+
+    def here(self, key: JsonKey) -> JsonValue:
+        self.count_lines()
+        column = self.offset + self.at - self.line_start + 1
+        return JsonValue(self.value, key, self.line, column)
+
+    def error(self, reason: str) -> ParseError:
+        here = self.here(0)
+        return ParseError(self.source, here.line, here.path, here.explained(reason))
+
+    def malformed(self, wanted: str) -> ParseError:
+        self.fill(20)
+        found = self.text[self.at : self.at + 20].partition("\n")[0]
+        problem = f"found {found!r}" if found else "the input ends: is it cut short?"
+        return self.error(f"malformed JSON: expected {wanted}, but {problem}")
+
+    def expect(self, char: str, wanted: str) -> None:
+        if self.next_char() != char:
+            raise self.malformed(wanted)
+        self.at += 1
+
+    def step(self) -> None:
+        value = self.value
+        try:
+            if value.closer and self.next_char() == value.closer:
+                self.at += 1
+                self.close()
+                return
+            if value.closer and value.count:
+                self.expect(",", f"a comma or {value.closer}")
+            self.next_char()
+            if value is self.top and self.is_at_records():
+                self.open(0, "]").use = value.use
+                self.at += 1
+            elif self.offset + self.at < self.slow_until or not self.read_run():
+                self.read_member()
+        except ParseError as error:
+            if not (self.has_lines and error.path and self.sets_line_aside(error)):
+                raise
+            self.skip_line()
+
+    def is_at_records(self) -> bool:
+        return self.text[self.at] == "[" and not self.arrays_are_records
+
+    def skip_line(self) -> None:
+        """On to the next line that can begin a record, which may be the one in hand."""
+        while self.next_char() and not self.is_at_record_line():
+            end = self.text.find("\n", self.at)
+            self.at = len(self.text) if end < 0 else end
+        while self.value is not self.top:
+            self.close()
+
+    def is_at_record_line(self) -> bool:
+        return self.text[self.at] in "[{" and self.here(0).column == 1
+
+    def open(self, key: JsonKey, closer: str) -> JsonValue:
+        self.value = self.here(key)
+        self.value.closer = closer
+        self.depth += 1
+        if self.depth - (not closer) > self.limits.depth:
+            reason = f"values are nested more than {self.limits.depth:,} deep"
+            raise self.error(f"{reason}; see --max-depth")
+        return self.value
+
+    def close(self) -> None:
+        value = self.value
+        if value.key != 0 and value.use is not None:
+            self.leave(value)
+        self.value = value.above or self.top
+        self.depth -= 1
+
+    def read_run(self) -> bool:
+        if self.limits.depth - self.depth < sys.getrecursionlimit():
+            return False  # the json module would not notice that limit
+        self.fill(self.chunk_size)
+        # A run's many containers hold no cycles, and are gone before the collector is back.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self.offer_run()
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def offer_run(self) -> bool:
+        keys, values, ends = self.whole_members()
+        if not values:
+            self.misses += 1
+            if self.misses > MOST_MISSES:
+                self.misses, self.slow_until = 0, self.offset + len(self.text)
+            return False
+        value, end, self.misses = self.value, ends[-1], 0
+        is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
+        is_sound &= end - self.at <= self.limits.value
+        text = self.text[self.at : end]
+        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
+        is_sound &= not has_lone_surrogate(text)
+        if not (is_sound and self.take_run(keys, values, end)):
+            self.slow_until = self.offset + end
+            return False
+        value.keys.update(keys)
+        value.count += len(values)
+        self.at = end
+        return True
+
+    def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
+        """The keys and values that come next, as far as they are sound, and their ends."""
+        text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
+        gap = JSON_COMMA
+        if self.value is self.top:
+            gap = BEFORE_RECORD if self.arrays_are_records else BEFORE_PLAIN_RECORD
+        safe = len(text) if self.is_last else len(text) - NUMBER_MARGIN
+        at = self.at
+        stop = at + self.run_size
+        keys: list[str] = []
+        values: list[Any] = []
+        ends: list[int] = []
+        sizes, objects = self.sizes, 0
+        sizes.clear()
+        try:
+            while True:
+                if has_keys:
+                    key, after = scan(text, at)
+                    colon = JSON_COLON.match(text, after)
+                    if not colon or text[at] != '"':
+                        break
+                    keys.append(key)
+                    at = colon.end()
+                value, after = scan(text, at)
+                between = gap.match(text, after)
+                if after > safe or not (between or self.ends_well(after)):
+                    break
+                values.append(value)
+                ends.append(after)
+                objects = len(sizes)
+                if not between or after >= stop:
+                    break
+                at = between.end()
+        except (ValueError, StopIteration, RecursionError):
+            pass  # it is cut off or at fault, and will be read a token at a time
+        del sizes[objects:], keys[len(values) :]
+        return keys, values, ends
+
+    def ends_well(self, end: int) -> bool:
+        """With no commas between records, `01` must not pass for two of them."""
+        if self.value is self.top:
+            return not RUN_TOGETHER.match(self.text, end - 1)
+        return not (self.has_lines and NEXT_RECORD.match(self.text, end))
+
+    def refuse_cut_line(self) -> None:
+        """A line that is cut short must not take the next record for its missing value."""
+        if self.is_at_record_line():
+            self.fill(LONGEST_FIRST_LINE)
+            found = RECORD_LINE.match(self.text, self.at)
+            if found and (found[1] or self.is_last):
+                raise self.error("malformed JSON: the line before this is cut short")
+
+    def read_member(self) -> None:
+        holder = self.value
+        holder.count += 1
+        key: JsonKey = holder.count
+        if holder.closer == "}":
+            if self.next_char() != '"':
+                raise self.malformed("a key in double quotes")
+            key = self.read_token()
+            self.expect(":", "a colon")
+        char = self.next_char()
+        if char and self.has_lines and holder is not self.top:
+            self.refuse_cut_line()
+        value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
+        self.enter(value, KIND_BY_OPENING.get(char, str))
+        if holder.closer == "}":
+            if key in holder.keys:
+                self.fault(self.error(f"the key {key!r:.80} is twice in one object"))
+            holder.keys.add(key)
+        if value.closer:
+            self.at += 1
+        else:
+            self.take_scalar(self.read_token())
+            self.close()
+
+    def read_token(self) -> Any:
+        """A string, a number, true, false or null."""
+        size = len("-Infinity") + NUMBER_MARGIN
+        while size <= 2 * self.limits.value + 24:
+            self.fill(size)
+            size = 2 * (len(self.text) - self.at)
+            try:
+                token, end = self.scan(self.text, self.at)
+            except json.JSONDecodeError as error:
+                is_cut = error.pos == self.at or error.pos + 12 > len(self.text)
+                if is_cut and not self.is_last:
+                    continue
+                self.at, problem = error.pos, error.msg.partition(" at")[0].lower()
+                problem = problem.removesuffix(" starting")
+                raise self.error(f"malformed JSON: {problem}") from None
+            except (ValueError, StopIteration):
+                return self.read_non_number()
+            if end - self.at > self.limits.value:
+                break
+            if end + NUMBER_MARGIN <= len(self.text) or self.is_last:
+                return self.checked(token, end)
+        most = f"{self.limits.value:,}"
+        raise self.error(f"a value is longer than {most} bytes; see --max-value-bytes")
+
+    def checked(self, token: Any, end: int) -> Any:
+        is_record = self.value.above is self.top and not self.value.closer
+        if is_record and RUN_TOGETHER.match(self.text, end - 1):
+            raise self.malformed("one value")
+        if isinstance(token, str) and (half := SURROGATE.search(token)):
+            reason = f"{half[0]!a} is half of a surrogate pair, and so no character"
+            self.fault(self.error(reason))
+            token = SURROGATE.sub("?", token)
+        self.at = end
+        return token
+
+    def read_non_number(self) -> None:
+        for word in NOT_NUMBERS:
+            if self.text.startswith(word, self.at):
+                self.fault(self.error(f"{word} is not JSON; write null, or a string"))
+                self.at += len(word)
+                return
+        raise self.malformed("a value")
+
+
+# Tables from raw rows: which rows are in them, their keys, joins and names.
+
+
+class Batch(NamedTuple):
+    table: Table
+    columns: list[Values]
+    records: int  # how many of its rows are records
+
+
+class Ledger:
+    """What one run remembers of the rows that it has let go."""
+
+    def __init__(self, vectors: Vectors, checks_keys: bool) -> None:
+        self.checks_keys = checks_keys
+        self.delivered: dict[int, int] = {}  # by frame, the first ordinal that is not
+        self.tallies: dict[Hashable, Counter[Any]] = defaultdict(Counter)
+        self.keys: dict[str, KeySet] = defaultdict(vectors.key_set)
+        self.owners: dict[str, str] = {}  # a table's name -> that of its recipe
+
+    def checkpoint(self) -> tuple[Any, ...]:
+        tallies = {key: tally.copy() for key, tally in self.tallies.items()}
+        sizes = {name: len(keys) for name, keys in self.keys.items()}
+        return tallies, sizes, dict(self.owners)
+
+    def restore(self, checkpoint: tuple[Any, ...]) -> None:
+        tallies, sizes, self.owners = checkpoint
+        self.tallies = defaultdict(Counter, tallies)
+        for name, keys in self.keys.items():
+            keys.truncate(sizes.get(name, 0))
+
+
+class Assembly(Picker):
+    """One try at making batches of the rows before `ends`, which has an ordinal a frame."""
+
+    def __init__(
+        self,
+        recipes: Mapping[str, Recipe],
+        view: View,
+        ends: Sequence[int],
+        set_aside: Iterable[Record],
+        ledger: Ledger,
+    ) -> None:
+        super().__init__(view, set_aside, ledger.tallies)
+        self.recipes = recipes
+        self.ends = ends
+        self.ledger = ledger
+        self.frames = {name: self.layout.frames[r.frame] for name, r in recipes.items()}
+        self.live = {name: self.standing(frame) for name, frame in self.frames.items()}
+        self.known_keys: dict[str, Values] = {}
+        self.known_names: dict[str, list[str | None]] = {}
+        self.new_keys: list[tuple[str, Values]] = []
+        self.clashes: list[list[RowFault]] = []  # of keys
+        self.owners = {name: name for name in recipes} | ledger.owners
+        routes = [e.route for r in recipes.values() for e in r.entries if e.route]
+        if any(route.gates for route in routes):
+            self.apply_predicates()
+        self.batches = [batch for name in recipes for batch in self.batches_of(name)]
+
+    def entering(self, entry: Entry, frame: int) -> Index:
+        if entry.route is None:
+            return range(self.view.size(frame))
+        parents = self.along(entry.route, frame)
+        if not entry.parent:
+            return parents
+        return self.vectors.pick(self.live[entry.parent], parents)
+
+    def apply_predicates(self) -> None:
+        """A row is live if it passes and so does its parent, to any depth of recursion."""
+        vectors, live, before = self.vectors, self.live, None
+        while before != (now := [len(vectors.where(rows)) for rows in live.values()]):
+            before = now
+            for name, frame in self.frames.items():
+                ways = (self.entering(e, frame) for e in self.recipes[name].entries)
+                live[name] = vectors.keep(live[name], reduce(vectors.either, ways))
+
+    def among(self, mask: Index, rows: range) -> Index:
+        vectors = self.vectors
+        return vectors.pick(rows, vectors.where(vectors.pick(mask, rows)))
+
+    def spread(self, values: Values, rows: Index, frame: int) -> Values:
+        """Values for some rows, as a column of the whole frame."""
+        size = self.view.size(frame)
+        if len(rows) == size:
+            return values
+        return self.vectors.take(values, self.vectors.inverse(rows, size))
+
+    def key_column(self, name: str) -> Column | Serial | Join | Origin:
+        recipe = self.recipes[name]
+        return recipe.columns[recipe.table.columns.index(recipe.table.key)]
+
+    def keys(self, name: str) -> Values:
+        """Of the whole frame, open rows included, since their children need them."""
+        if name not in self.known_keys:
+            vectors, frame = self.vectors, self.frames[name]
+            rows, column = vectors.where(self.live[name]), self.key_column(name)
+            if isinstance(column, Column):
+                keys = self.spread(self.values(column, frame, rows, name), rows, frame)
+            elif self.recipes[name].name_around:
+                ranks = self.ranks(name, frame, self.names(name))
+                keys = vectors.integers(vectors.index(ranks), 1)
+            else:
+                first = self.tallies[name][name] + 1
+                serials = vectors.integers(range(len(rows)), first)
+                keys = self.spread(serials, rows, frame)
+            self.known_keys[name] = keys
+        return self.known_keys[name]
+
+    def parents(self, name: str, parent: str) -> Index:
+        entries = self.recipes[name].entries
+        routes = [e.route for e in entries if e.parent == parent and e.route]
+        return self.along_any(routes, self.frames[name])
+
+    def names(self, name: str) -> list[str | None]:
+        """For each row of the frame, the name that the data gives its table."""
+        if name not in self.known_names:
+            vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
+            if recipe.name_column:
+                rows = vectors.where(self.live[name])
+                own = self.values(recipe.name_column, frame, rows, name)
+                stems = vectors.to_list(self.spread(own, rows, frame))
+            else:
+                parent = recipe.entries[0].parent
+                rows = vectors.keep(self.parents(name, parent), self.live[name])
+                inherited = [*self.names(parent), None]
+                stems = [inherited[row] for row in vectors.to_list(rows)]
+            before, after = recipe.name_around or ("", "")
+            full = {stem: f"{before}{stem}{after}" for stem in set(stems) if stem}
+            self.known_names[name] = list(map(full.get, stems))
+        return self.known_names[name]
+
+    def column(
+        self, name: str, column: Column | Serial | Join | Origin, rows: Index
+    ) -> Values:
+        vectors = self.vectors
+        if isinstance(column, Join):
+            parents = vectors.pick(self.parents(name, column.table), rows)
+            return vectors.take(self.keys(column.table), parents)
+        if isinstance(column, Origin):
+            return self.origins(name, rows)
+        if isinstance(column, Serial) or column.name == self.recipes[name].table.key:
+            return vectors.take(self.keys(name), rows)
+        return self.values(column, self.frames[name], rows, name)
+
+    def origins(self, name: str, rows: Index) -> Values:
+        vectors, entries = self.vectors, self.recipes[name].entries
+        ways = (
+            vectors.keep(
+                vectors.index([number] * len(rows)),
+                vectors.pick(self.entering(entry, self.frames[name]), rows),
+            )
+            for number, entry in enumerate(entries)
+        )
+        paths = vectors.texts([e.path if e.parent else None for e in entries])
+        return vectors.take(paths, reduce(vectors.either, ways))
+
+    def batches_of(self, name: str) -> Iterator[Batch]:
+        recipe, frame = self.recipes[name], self.frames[name]
+        first = self.view.raw.first[frame]
+        start, stop = self.ledger.delivered.get(frame, 1), self.ends[frame]
+        rows = self.among(self.live[name], range(start - first, stop - first))
+        if not recipe.name_around:
+            if len(rows) or name not in self.ledger.owners:
+                yield self.batch(recipe.table, name, rows)
+            return
+        for table, own in self.by_name(name, rows).items():
+            yield self.batch(table_named(table, recipe), name, self.vectors.index(own))
+
+    def by_name(self, name: str, rows: Index) -> dict[str, list[int]]:
+        recipe, frame, names = self.recipes[name], self.frames[name], self.names(name)
+        groups: dict[str | None, list[int]] = defaultdict(list)
+        if not recipe.name_column and recipe.name_around:  # empty child tables too
+            parents = self.names(recipe.entries[0].parent)
+            for parent in dict.fromkeys(filter(None, parents)):
+                groups[parent + recipe.name_around[1]] = []
+        for row in self.vectors.to_list(rows):
+            groups[names[row]].append(row)
+        for table, own in groups.items():
+            if table is None:
+                why = f"the attribute that names the table {name} is missing or empty"
+            elif self.owners.setdefault(table, name) != name:
+                why = f"the data names a table {table!r}, and another has that name"
+            else:
+                continue
+            self.blame([RowFault(frame, row, "", why) for row in own])
+        return {table: own for table, own in groups.items() if table}
+
+    def batch(self, table: Table, name: str, rows: Index) -> Batch:
+        vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
+        columns = [self.column(name, column, rows) for column in recipe.columns]
+        if isinstance(key := self.key_column(name), Column):
+            keys = columns[table.columns.index(table.key)]
+            self.check_keys(table, key, keys, frame, rows)
+        ways = [self.entering(e, frame) for e in recipe.entries if e.is_record]
+        records = sum(len(vectors.where(vectors.pick(way, rows))) for way in ways)
+        return Batch(table, columns, records)
+
+    def check_keys(
+        self, table: Table, column: Column, keys: Values, frame: int, rows: Index
+    ) -> None:
+        vectors, key = self.vectors, f"the key {column.name} of the table {table.name}"
+        present = vectors.present(keys)
+        if len(vectors.where(present)) < len(rows):
+            reason = f"{key} has no value"
+            places = vectors.to_list(present)
+            nulls = [n for n, place in enumerate(places) if place < 0]
+            # Where there is a text, it is blamed, so that its own fault comes first.
+            sources = self.sources(column, frame, rows)
+            has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
+            written = [(n, reason) for n in nulls if has_text[n] >= 0]
+            self.blame(self.traced(sources, written))
+            absent = [int(rows[n]) for n in nulls if has_text[n] < 0]
+            self.blame([RowFault(frame, row, "", reason) for row in absent])
+        if self.ledger.checks_keys:
+            self.new_keys.append((table.name, keys))
+            if repeats := self.ledger.keys[table.name].repeats(keys):
+                sources = self.sources(column, frame, rows)
+                faults = [(n, f"{key} is {{}} a second time") for n in repeats]
+                self.clashes.append(self.traced(sources, faults, quote=True))
+
+    def check_claims(
+        self, claims: Mapping[str, tuple[Route, ...]], keep: Sequence[int]
+    ) -> None:
+        """Rows that are about to be forgotten, and that no predicate let through."""
+        why = 'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
+        for name, routes in claims.items():
+            vectors, frame = self.vectors, self.layout.frames[name]
+            leaving = range(keep[frame] - self.view.raw.first[frame])
+            rows = self.among(self.standing(frame), leaving)
+            taken = vectors.to_list(vectors.pick(self.along_any(routes, frame), rows))
+            left = [int(rows[n]) for n, owner in enumerate(taken) if owner < 0]
+            self.blame([RowFault(frame, row, "", why) for row in left])
+
+    def commit(self, keep: Sequence[int]) -> None:
+        """Write into the ledger what the rows before `keep` leave behind."""
+        ledger, first = self.ledger, self.view.raw.first
+        ledger.delivered = dict(enumerate(self.ends))
+        ledger.owners = self.owners
+        for table, keys in self.new_keys:
+            ledger.keys[table].add(keys)
+        for name, frame in self.frames.items():
+            if not self.recipes[name].name_around:
+                leaving = self.among(self.live[name], range(keep[frame] - first[frame]))
+                ledger.tallies[name][name] += len(leaving)
+        for key, (frame, groups) in self.ranked.items():
+            tally = ledger.tallies[key]
+            tally.update(groups[: keep[frame] - first[frame]])
+            if isinstance(key, tuple):  # siblings count only while their parent is held
+                oldest = keep[self.layout.targets[key[0]]]
+                held = {p: n for p, n in tally.items() if p and p >= oldest}
+                ledger.tallies[key] = Counter(held)
+
+
+def table_named(name: str, recipe: Recipe) -> Table:
+    """A table whose name comes from the data."""
+    table = recipe.table._replace(name=name)
+    if recipe.name_column or not recipe.name_around:
+        return table
+    parent = name.removesuffix(recipe.name_around[1])
+    return table._replace(parent=parent, joins=dict.fromkeys(table.joins, parent))
+
+
+# Which raw rows may leave, and which must wait for a row that is still open.
+
+
+TOO_LATE = (
+    "this value stands far later than the schema allows, after rows that needed it"
+    " had been delivered without it; move it before them"
+)
+
+
+class Seal(NamedTuple):
+    """What an open row lacked when rows that depend on it left."""
+
+    fields: list[str]
+    counts: dict[str, int]  # a link -> the rows that its frame had
+
+
+class Waiting:
+    def __init__(self, raw: Raw, needs: Needs, patience: float) -> None:
+        """`patience` is the bytes for which a value may come after its place."""
+        self.raw = raw
+        self.layout = raw.layout
+        self.needs = needs
+        self.patience = patience
+        self.since: dict[tuple[int, int], int] = {}  # by frame and ordinal
+        self.seals: dict[tuple[int, int], Seal] = {}
+
+    def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
+        frame, slot, found = self.layout.frames[name], self.layout.slot, {}
+        for ordinal, row in self.raw.open_rows[frame]:
+            fields = [f for f in awaited.fields if row[-slot(f).field] is None]
+            if fields or awaited.links:
+                counts = {k: self.raw.counts[slot(k).frame] for k in awaited.links}
+                found[frame, ordinal] = Seal(fields, counts)
+        return found
+
+    def is_over(self, consumed: int) -> bool:
+        """Whether rows may leave now; if so, they are expected to."""
+        if any(self.lacking(*item) for item in self.needs.late.items()):
+            return False
+        seals: dict[tuple[int, int], Seal] = {}
+        for item in self.needs.early.items():
+            seals |= self.lacking(*item)
+        self.since = {row: self.since.get(row, consumed) for row in seals}
+        if any(consumed - since < self.patience for since in self.since.values()):
+            return False
+        self.seals = seals | self.seals
+        return True
+
+    def broken_seals(self, view: View) -> list[RowFault]:
+        raw, vectors, faults = self.raw, view.vectors, []
+        for (frame, ordinal), seal in list(self.seals.items()):
+            row = ordinal - raw.first[frame]
+            for field in seal.fields:
+                if vectors.to_list(view.texts(field, frame)[row : row + 1]) != [None]:
+                    faults.append(RowFault(frame, row, field, TOO_LATE))
+            for link, count in seal.counts.items():
+                items = self.layout.slot(link).frame
+                start = count + 1 - raw.first[items]
+                if row in (owners := vectors.to_list(view.link(link)[start:])):
+                    item = start + owners.index(row)
+                    faults.append(RowFault(items, item, "", TOO_LATE))
+            if ordinal < raw.first_open(frame):
+                del self.seals[frame, ordinal]
+        return faults
+
+    def first_to_keep(self, view: View, ends: list[int]) -> list[int]:
+        """By frame: the rows from `ends` on, their items, and whatever those link to."""
+        raw, vectors, layout = self.raw, view.vectors, self.layout
+        keep, before = list(ends), None
+        while keep != before:
+            before = list(keep)
+            for link, target in layout.targets.items():
+                frame = layout.slot(link).frame
+                if link in self.needs.held and keep[target] <= raw.counts[target]:
+                    owners = vectors.shift(view.column(link), -keep[target])
+                    if len(items := vectors.where(owners)):
+                        keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
+                if keep[frame] <= raw.counts[frame]:
+                    kept = view.column(link)[keep[frame] - raw.first[frame] :]
+                    linked = filter(None, vectors.to_list(kept))
+                    keep[target] = min([keep[target], *linked])
+        return keep
+
+
+# From JSON to raw rows, a value at a time. It reads all JSON, and alone reports errors.
+
+
+class JsonUse(NamedTuple):
+    """What the machine knows of an open value."""
+
+    spot: JsonSpot
+    key: str | None = None  # of an item of a repeat, the array's
+    source: str = ""
+    record: Record | None = None
+    first_part: int = 0
+
+
+class JsonLocation(Location):
+    value: JsonValue
+
+    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
+        return super().error(self.value.explained(reason), remedy)
+
+
+def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
+    location = JsonLocation(place.use.source, place.line, place.path, place.use.record)
+    location.value = place
+    return location
+
+
+class JsonMachine(JsonReader):
+    def __init__(self, spots: JsonSpots, options: Options) -> None:
+        has_markup = any(state.markup for state in spots.states.values())
+        # `strip` is the quickest call that hands a number's text back.
+        super().__init__(options, str.encode if has_markup else str.strip)
+        self.spots = spots
+        self.raw = Raw(spots.layout, locate_json)
+        self.top.use = JsonUse(spots.document)
+        self.parts: list[str] = []  # of the JSON text that columns want
+        self.capturing = 0
+        self.record: Record | None = None
+        self.record_value: JsonValue | None = None
+        self.record_parts: list[str] = []  # of its text, which is no longer at hand
+        # Set where a bad record is set aside instead of ending the run.
+        self.on_fault: Callable[[ParseError, Record], None] | None = None
+
+    def holds_records(self, first_item: str) -> bool:
+        root = self.spots.root
+        if root.listed and not root.takes_any and int not in map(type, root.listed):
+            return True
+        wants_items = bool(root.children) and not (root.text or root.markup)
+        return not self.has_lines and not (wants_items and first_item not in "[]{n")
+
+    def fault(self, error: ParseError) -> None:
+        if not (self.on_fault and self.record):
+            raise error
+        self.on_fault(error, self.record)
+
+    def refuse(self, reason: str) -> None:
+        self.fault(locate_json(self.value).error(reason))
+
+    def sets_line_aside(self, error: ParseError) -> bool:
+        value = self.record_value
+        if not (self.record and value and value.above is self.top):
+            return False
+        self.fault(error)
+        return True
+
+    def enter(self, value: JsonValue, kind: type) -> None:
+        assert value.above
+        above, key = value.above.use, value.key
+        branch = above.spot.branch(key)
+        spot = {list: branch.array, NoneType: branch.null}.get(kind, branch.plain)
+        is_lone_root = value.above is self.top and not self.has_lines
+        if spot.is_record and self.on_fault and not (self.record or is_lone_root):
+            self.record = Record(self.raw.counts[:], self.offset + self.at)
+            self.record_value, self.record_parts = value, []
+        if self.capturing:
+            self.parts.append("," if value.above.count > 1 else "")
+            self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
+        is_repeated = bool(above.spot.repeated) and type(key) is int
+        name = above.key if is_repeated else str(key)
+        value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
+        self.capturing += bool(spot.markup)
+        if self.capturing and value.closer:
+            self.parts.append("{" if kind is dict else "[")
+        for opening in spot.opens:
+            self.raw.open(opening, value)
+        if value.closer:  # a plain value is first read, in case it is no JSON at all
+            self.check_kind(kind)
+        self.store(spot.present, "true")
+        self.store(spot.name, name)
+        for slot in spot.position:
+            is_alone = not is_repeated and slot in spot.position_in_repeat
+            self.store((slot,), 1 if is_alone else value.above.count)
+
+    def check_kind(self, kind: type) -> None:
+        value, key = self.value, self.value.key
+        if value.above and value.above.use.spot.branch(key).is_refused:
+            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
+            self.refuse(f"no column takes {what}; add a COLUMN for it")
+        elif reason := value.use.spot.misfit(kind):
+            self.refuse(reason)
+
+    def store(self, slots: tuple[Slot, ...], content: object) -> None:
+        for slot in slots:
+            if content is not None and not self.raw.store(slot, content, self.value):
+                self.refuse(
+                    f"a second value, {content!r:.80}, for a column that holds one;"
+                    ' give its COLUMN LIST="true"'
+                )
+
+    def take_scalar(self, scalar: Any) -> None:
+        self.check_kind(type(scalar))
+        if self.capturing:
+            self.parts.append(compact_json(scalar))
+        self.store(self.value.use.spot.text, scalar_text(scalar))
+
+    def leave(self, value: JsonValue) -> None:
+        spot = value.use.spot
+        if self.capturing:
+            self.parts.append(value.closer)
+        if spot.markup:
+            text = "".join(self.parts[value.use.first_part :])
+            self.store(spot.markup, None if text == "null" else text)
+            self.capturing -= 1
+            if not self.capturing:
+                self.parts.clear()
+        for opening in spot.opens:
+            self.raw.close(opening.frame)
+        if self.record and value is self.record_value:
+            self.keep_record_text(self.record)
+            self.record.text = memoryview("".join(self.record_parts).strip().encode())
+            self.record.after = self.raw.counts[:]
+            self.record = self.record_value = None
+
+    def keep_record_text(self, record: Record) -> None:
+        start = max(0, record.start - self.offset)
+        self.record_parts.append(self.text[start : self.at])
+
+    def drop_text(self) -> None:
+        if self.record:
+            self.keep_record_text(self.record)
+        super().drop_text()
+
+
+# Batches and rejects that wait in a temporary file.
+
+
+class Spool:
+    def __enter__(self) -> Self:
+        from tempfile import TemporaryFile
+
+        self.file = TemporaryFile()
+        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def add(self, events: Iterable[Batch | Reject]) -> None:
+        from pickle import dump
+
+        for event in events:
+            table = event.table if isinstance(event, Batch) else None
+            self.tables.append(table)
+            dump(event[1:] if table else tuple(event), self.file)
+
+    def __iter__(self) -> Iterator[Batch | Reject]:
+        from pickle import load
+
+        self.file.seek(0)
+        for table in self.tables:
+            fields = load(self.file)
+            yield Batch(table, *fields) if table else Reject(*fields)
+
+
 # One run over a source: inputs in, batches and rejects out.
 
 
@@ -3832,8 +3910,9 @@ class Reading:
         if error.remedy == "widen" and self.pace.may_draft_again:
             raise error
         file = file or self.raw.files[-1]
-        is_whole = record is None or self.options.reject_files
-        file.faults.setdefault(file if is_whole else record or file, error)
+        if record is None or self.options.reject_files:
+            record = file
+        file.faults.setdefault(record, error)
 
     def flush(self, before: InputFile | None = None) -> list[Batch | Reject]:
         """Deliver the rows that are closed, or just those from before that file."""
@@ -3858,9 +3937,7 @@ class Reading:
             self.deal_with(faults, view)
             faults = []
         assembly.commit(keep)
-        rejects = [
-            r for file in raw.files if file is not before for r in file.rejects()
-        ]
+        rejects = [r for f in raw.files if f is not before for r in f.rejects()]
         raw.release(keep)
         self.flushed_at, self.left_over = self.splitter.consumed, raw.held()
         return [*assembly.batches, *rejects]
@@ -3869,14 +3946,20 @@ class Reading:
         """Raise the first of them, or set aside what they stand in."""
         found: dict[InputFile, list[tuple[ParseError, Record | None]]] = {}
         for column in faults:
-            lost = None  # a file whose further faults are of no interest
+            # One fault condemns a file or a record, and locating more would be slow.
+            lost = None
+            known: dict[tuple[int, Remedy], range] = {}  # the last record's rows
             for frame, row, field, reason, remedy in column:
-                file = self.raw.file_of(frame, row + self.raw.first[frame])
-                if file is not lost:
+                ordinal = row + self.raw.first[frame]
+                file = self.raw.file_of(frame, ordinal)
+                if file is not lost and ordinal not in known.get((frame, remedy), ()):
                     location = view.locate(frame, row, field)
+                    record = location.record
                     error = location.error(reason, remedy)
-                    found.setdefault(file, []).append((error, location.record))
-                    if not (self.splitter.on_fault and location.record):
+                    found.setdefault(file, []).append((error, record))
+                    if self.splitter.on_fault and record:
+                        known[frame, remedy] = range(ordinal, record.after[frame] + 1)
+                    else:
                         lost = file
                 if not self.options.rejects:
                     break
@@ -3885,149 +3968,6 @@ class Reading:
                 if not self.options.rejects:
                     raise file.relocate(error)
                 self.reject(error, record, file)
-
-
-# From JSON to raw rows, a value at a time. It reads all JSON, and alone reports errors.
-
-
-class JsonUse(NamedTuple):
-    """What the machine knows of an open value."""
-
-    spot: JsonSpot
-    key: str | None = None  # of an item of a repeat, the array's
-    source: str = ""
-    record: Record | None = None
-    first_part: int = 0
-
-
-class JsonLocation(Location):
-    value: JsonValue
-
-    def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        return super().error(self.value.explained(reason), remedy)
-
-
-def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
-    location = JsonLocation(place.use.source, place.line, place.path, place.use.record)
-    location.value = place
-    return location
-
-
-class JsonMachine(JsonReader):
-    def __init__(self, spots: JsonSpots, options: Options) -> None:
-        has_markup = any(state.markup for state in spots.states.values())
-        # `strip` is the quickest call that hands a number's text back.
-        super().__init__(options, str.encode if has_markup else str.strip)
-        self.spots = spots
-        self.raw = Raw(spots.layout, locate_json)
-        self.top.use = JsonUse(spots.document)
-        self.parts: list[str] = []  # of the JSON text that columns want
-        self.capturing = 0
-        self.record: Record | None = None
-        self.record_value: JsonValue | None = None
-        self.record_parts: list[str] = []  # of its text, which is no longer at hand
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
-
-    def holds_records(self, first_item: str) -> bool:
-        root = self.spots.root
-        if root.listed and not root.takes_any and int not in map(type, root.listed):
-            return True
-        wants_items = bool(root.children) and not (root.text or root.markup)
-        return not self.has_lines and not (wants_items and first_item not in "[]{n")
-
-    def fault(self, error: ParseError) -> None:
-        if not (self.on_fault and self.record):
-            raise error
-        self.on_fault(error, self.record)
-
-    def refuse(self, reason: str) -> None:
-        self.fault(locate_json(self.value).error(reason))
-
-    def sets_line_aside(self, error: ParseError) -> bool:
-        value = self.record_value
-        if not (self.record and value and value.above is self.top):
-            return False
-        self.fault(error)
-        return True
-
-    def enter(self, value: JsonValue, kind: type) -> None:
-        assert value.above
-        above, key = value.above.use, value.key
-        branch = above.spot.branch(key)
-        spot = {list: branch.array, NoneType: branch.null}.get(kind, branch.plain)
-        is_lone_root = value.above is self.top and not self.has_lines
-        if spot.is_record and self.on_fault and not (self.record or is_lone_root):
-            self.record = Record(self.raw.counts[:], self.offset + self.at)
-            self.record_value, self.record_parts = value, []
-        if self.capturing:
-            self.parts.append("," * (value.above.count > 1))
-            self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
-        is_repeated = bool(above.spot.repeated) and type(key) is int
-        name = above.key if is_repeated else str(key)
-        value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
-        self.capturing += bool(spot.markup)
-        if self.capturing and value.closer:
-            self.parts.append("{" if kind is dict else "[")
-        for opening in spot.opens:
-            self.raw.open(opening, value)
-        if value.closer:  # a plain value is first read, in case it is no JSON at all
-            self.check_kind(kind)
-        self.store(spot.present, "true")
-        self.store(spot.name, name)
-        for slot in spot.position:
-            is_alone = not is_repeated and slot in spot.position_in_repeat
-            self.store((slot,), 1 if is_alone else value.above.count)
-
-    def check_kind(self, kind: type) -> None:
-        value, key = self.value, self.value.key
-        if value.above and value.above.use.spot.branch(key).is_refused:
-            what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
-            self.refuse(f"no column takes {what}; add a COLUMN for it")
-        elif reason := value.use.spot.misfit(kind):
-            self.refuse(reason)
-
-    def store(self, slots: tuple[Slot, ...], content: object) -> None:
-        for slot in slots:
-            if content is not None and not self.raw.store(slot, content, self.value):
-                self.refuse(
-                    f"a second value, {content!r:.80}, for a column that holds one;"
-                    ' give its COLUMN LIST="true"'
-                )
-
-    def take_scalar(self, scalar: Any) -> None:
-        self.check_kind(type(scalar))
-        if self.capturing:
-            self.parts.append(compact_json(scalar))
-        self.store(self.value.use.spot.text, scalar_text(scalar))
-
-    def leave(self, value: JsonValue) -> None:
-        spot = value.use.spot
-        if self.capturing:
-            self.parts.append(value.closer)
-        if spot.markup:
-            text = "".join(self.parts[value.use.first_part :])
-            self.store(spot.markup, None if text == "null" else text)
-            self.capturing -= 1
-            if not self.capturing:
-                self.parts.clear()
-        for opening in spot.opens:
-            self.raw.close(opening.frame)
-        if self.record and value is self.record_value:
-            self.keep_record_text(self.record)
-            self.record.text = memoryview("".join(self.record_parts).strip().encode())
-            self.record.after = self.raw.counts[:]
-            self.record = self.record_value = None
-
-    def keep_record_text(self, record: Record) -> None:
-        self.record_parts.append(
-            self.text[max(0, record.start - self.offset) : self.at]
-        )
-
-    def drop_text(self) -> None:
-        if self.record:
-            self.keep_record_text(self.record)
-        super().drop_text()
 
 
 # A parser: states and recipes, and the ways to get rows from them.
@@ -4197,9 +4137,8 @@ class JsonSplitter(JsonMachine):
     def hand_over(self, vectors: Vectors) -> None:
         for columns, replay in self.runs:
             for frame, ordinals in columns.ordinals.items():
-                sheet = JsonSheet(
-                    frame, ordinals, columns.fields[frame], vectors, replay
-                )
+                fields = columns.fields[frame]
+                sheet = JsonSheet(frame, ordinals, fields, vectors, replay)
                 self.raw.sheets[frame].append(sheet)
         self.runs.clear()
 

@@ -332,7 +332,7 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
         )
         return None if any(map(f"\0{joined}\0".__contains__, odd)) else raw
     quick = next((read for fits, read in form.kind.shortcuts if fits(joined)), None)
-    if quick is None:
+    if quick is None or joined.count("\0") >= len(present):  # a text has its own NUL
         return None
     if form.spelling and not all_match(form.spelling, joined):
         return None
@@ -391,36 +391,40 @@ def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fau
     return convert_in_parts(trimmed(raw, form), form, convert_quickly, read)
 
 
-# What goes wrong while reading and storing.
+# What goes wrong while reading, storing and writing.
 
 
+# What a draft could do about a fault: cover more of the input, or take a column as text.
 Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
-    # What a draft could do about it: cover more of the input, or take a column as text.
-    remedy: Remedy = ""
-
-    def __init__(self, source: str, line: int, path: str, reason: str) -> None:
+    def __init__(
+        self, source: str, line: int, path: str, reason: str, remedy: Remedy = ""
+    ) -> None:
         super().__init__(source, line, path, reason)
         self.source = source
         self.line = line
         self.path = path
         self.reason = reason
+        self.remedy = remedy
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
         steps = self.path.split("/")
-        path = "/".join(
-            [*steps[:11], "...", *steps[-10:]] if len(steps) > 40 else steps
-        )
-        return ": ".join(part for part in (where, path, self.reason) if part)
+        if len(steps) > 40:
+            steps[11:-10] = ["..."]
+        return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
 
 
 class DestinationError(Exception):
     """Rows cannot be stored where they were sent."""
+
+
+def namesake_tables(name: str) -> DestinationError:
+    return DestinationError(f"two different tables are named {name!r}")
 
 
 class MissingPredicate(TypeError):
@@ -526,7 +530,7 @@ def spell_json(value: Any) -> str:
     if isinstance(value, dict):
         pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
         return f"{{{','.join(pairs)}}}"
-    text = _spell_value(value)
+    text = spell_value(value)
     is_number = isinstance(value, int | float | Decimal)
     if is_number and text not in _NON_FINITE_SPELLINGS.values():
         return text
@@ -553,7 +557,7 @@ def _spell_moment(value: datetime) -> str:
     return value.isoformat()  # a subclass's own, which may have more digits
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
@@ -578,11 +582,8 @@ def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
         present = iter(_csv_fields([value for value in column if value is not None]))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
-        spell = (
-            _spell_value
-            if len(kinds) != 1
-            else _SPELLINGS.get(kinds.pop(), _spell_moment)
-        )
+        is_alike = len(kinds) == 1
+        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
         column = list(map(spell, column))
     if all(column) and not _has_csv_special("".join(column)):
         return column
@@ -776,11 +777,8 @@ class ListVectors:
 
     def take(self, values: Values, index: Index, missing: object = None) -> Values:
         if isinstance(index, range):
-            return (
-                values
-                if len(index) == len(values)
-                else values[index.start : index.stop]
-            )
+            is_whole = len(index) == len(values)
+            return values if is_whole else values[index.start : index.stop]
         if 4 * len(index) < len(values):  # too few to be worth a copy of all
             return [missing if row < 0 else values[row] for row in index]
         return gather([*values, missing], index)
@@ -848,26 +846,7 @@ class ListVectors:
         return ListKeySet()
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
-
-
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Iterable[OneSource]
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-_TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
-    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
-    re.DOTALL,
-)
+# A named run of bytes, whose every failure is a ParseError.
 
 
 class Input(io.RawIOBase):
@@ -903,7 +882,7 @@ class Input(io.RawIOBase):
             except DestinationError:  # no fault of the input, so never a reject
                 raise
             except Exception as error:  # each decompressor has classes of its own
-                raise _read_error(self.name, error) from error
+                raise read_error(self.name, error) from error
             if not count:
                 break
             filled += count
@@ -938,18 +917,6 @@ def in_memory(
     return Input(name, io.BytesIO(data), len(data), progress)
 
 
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
-
-
 class DamagedStream:
     """Fails when it is read, so that a reader can set it aside and go on."""
 
@@ -960,243 +927,7 @@ class DamagedStream:
         raise self._error
 
 
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-    gzip: str = "gzip",
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
-
-    `progress` is called with the count of each run of stored bytes that is read.
-    `gzip` names the module that opens such files.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in _unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
-
-
-def _file_size(file: str | int) -> int | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
-        )
-
-
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield in_memory(source_name(item), item, progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise _read_error(path, error) from error
-            with file:
-                yield Input(path, file, _file_size(file.fileno()), progress)
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise _read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise _read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def _is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
-def _unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from _unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if _is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not _is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
-def _read_error(name: str, error: Exception) -> ParseError:
+def read_error(name: str, error: Exception) -> ParseError:
     if isinstance(error, ParseError):
         return ParseError(*error.args)
     if isinstance(error, EOFError):
@@ -1886,6 +1617,79 @@ class TranscodedStream:
         return self._lines
 
 
+# Which files a path, a folder or a glob stands for.
+
+
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+
+
+def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
+    """The files that a path, a folder or a glob stands for."""
+    try:
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        raise read_error(path, error) from error
+    except (OSError, ValueError):
+        matches = _glob_matches(path)
+        files = (file for match in matches for file in files_named(match, extensions))
+        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
+    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
+
+
+def _folder_files(
+    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
+) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back up
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise read_error(folder, error) from error
+    for entry in entries:
+        if _is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _folder_files(entry.path, extensions, (*above, real))
+        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
+            yield entry.path
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    name = name.lower()
+    if name.endswith(_COMPRESSED_EXTENSIONS):
+        name = name.rpartition(".")[0]
+    return name.endswith(extensions)
+
+
+def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
+    hidden = any(map(_is_hidden, path.split("/")))
+    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
+
+
 # Cutting text into records: at a delimiter, or at the lines that start and end them.
 
 
@@ -1963,14 +1767,16 @@ def scoped_regex(pattern: str) -> str:
     flags = re.match(r"\(\?([aimsux]+)\)", pattern)
     if not flags:
         return f"(?:{pattern})"
-    return f"(?{flags[1]}:{pattern[flags.end():]}" + "\n" * ("x" in flags[1]) + ")"
+    end = "\n" if "x" in flags[1] else ""  # of a comment that it may end in
+    return f"(?{flags[1]}:{pattern[flags.end():]}{end})"
 
 
 def matching_lines(pattern: str, lines: str) -> list[int]:
     """Where each line that matches begins. Every line ends in a line feed."""
     if not re.search(r"[\\.^$*+?{\[|(\n]", pattern):  # plain text
         later = map(re.Match.start, re.finditer("\n" + pattern, lines))
-        return [0] * lines.startswith(pattern) + [start + 1 for start in later]
+        first = [0] if lines.startswith(pattern) else []
+        return first + [start + 1 for start in later]
     matches = re.compile(pattern, re.MULTILINE).match
     hopeful = scoped_regex(pattern.removeprefix(r"\A"))
     found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
@@ -1994,10 +1800,12 @@ class LineCutter:
     def openings(self, lines: str) -> list[int]:
         if self.rule.starts:
             return matching_lines(self.rule.starts, lines)
+        if not self.predicate:
+            return []
         starts, start = [], 0
-        for line in lines.split("\n")[:-1] if self.predicate else ():
+        for line in lines.split("\n")[:-1]:
             try:
-                if self.predicate and self.predicate(line):
+                if self.predicate(line):
                     starts.append(start)
             except Exception as error:
                 reason = f"{self.rule.predicate}({line!r:.80}) raised {error!r}"
@@ -2082,12 +1890,10 @@ class InputFile(Record):
     def rejects(self) -> list[Reject]:
         """What was set aside since the last call."""
         if self in self.faults:
-            records: list[Record] = [self] * self.is_read
-        else:
-            records = sorted(self.faults, key=lambda record: record.start)
+            return [self.reject(self.faults[self])] if self.is_read else []
+        records = sorted(self.faults, key=lambda record: record.start)
         rejects = [record.reject(self.faults[record]) for record in records]
-        if self not in self.faults:
-            self.faults.clear()
+        self.faults.clear()
         return rejects
 
 
@@ -2098,9 +1904,7 @@ class Location(NamedTuple):
     record: Record | None
 
     def error(self, reason: str, remedy: Remedy = "") -> ParseError:
-        error = ParseError(self.source, self.line, self.path, reason)
-        error.remedy = remedy
-        return error
+        return ParseError(self.source, self.line, self.path, reason, remedy)
 
 
 class Sheet(Protocol):
@@ -2201,9 +2005,7 @@ class Raw:
             return self.sheets[frame]
         ordinals = vectors.index(self.ordinals[frame])
         own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted(
-            [*self.sheets[frame], own], key=lambda sheet: [*sheet.ordinals[:1]]
-        )
+        return sorted([*self.sheets[frame], own], key=lambda s: [*s.ordinals[:1]])
 
     def release(self, first: list[int]) -> None:
         """Forget each frame's rows before those ordinals."""
@@ -2211,9 +2013,8 @@ class Raw:
         for frame, keep in enumerate(first):
             gone = bisect_left(self.ordinals[frame], keep)
             del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            self.sheets[frame] = [
-                s for s in self.sheets[frame] if s.ordinals[-1] >= keep
-            ]
+            sheets = self.sheets[frame]
+            self.sheets[frame] = [each for each in sheets if each.ordinals[-1] >= keep]
         self.files = [file for file in self.files if not file.is_read]
 
 
@@ -2322,7 +2123,7 @@ class _CsvFolder(StagedFolder):
             self._begin(name, table)
         path, columns = self._files[name]
         if columns != table.columns:
-            raise DestinationError(f"two different tables are named {name!r}")
+            raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
         append_to_file(path, csv_lines(rows, with_zeros).encode())
         self.counts[name] += len(rows)
@@ -2439,16 +2240,11 @@ def csv_rows(
     mark = re.escape(separator)
     if re.search(rf"{mark} *+[^\S{mark}]++{re.escape(quote)}", separator + joined):
         return []
+    reader = csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
     try:
-        return list(
-            csv.reader(
-                lines,
-                delimiter=separator,
-                quotechar=quote,
-                skipinitialspace=True,
-                strict=True,
-            )
-        )
+        return list(reader)
     except csv.Error:
         return []
 
@@ -2602,6 +2398,110 @@ class ByPattern(NamedTuple):
         return Entries(values, owners_of(rows), {1: range(len(values))})
 
 
+# Compressed files and archives, known by their first bytes.
+
+
+_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+_TAR_BLOCK = 512
+_PACKING_MAGIC = re.compile(  # a group is named after its format's module
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    re.DOTALL,
+)
+
+
+def unpacked_inputs(
+    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
+) -> Iterator[Input]:
+    try:
+        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
+        if not magic:
+            yield packed
+            return
+        if depth == _MOST_PACKING_LAYERS:
+            raise ValueError(f"it is packed more than {depth} layers deep")
+        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
+            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
+    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
+        yield Input(packed.name, DamagedStream(error))
+
+
+def _packed_contents(
+    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
+) -> Iterator[Input]:
+    if packing == "zip":
+        yield from _zip_members(packed, extensions)
+    elif packing == "tar":
+        yield from _tar_members(packed, extensions)
+    elif packing in ("gzip", "bz2", "lzma"):
+        import importlib
+
+        module = importlib.import_module(gzip if packing == "gzip" else packing)
+        with module.open(packed) as stream:
+            yield Input(packed.name, stream)
+    elif packing == "tables":
+        raise ValueError("it is Parquet or a database, not XML, JSON or text")
+    else:
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+
+def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    import shutil
+    import tempfile
+    import zipfile
+
+    if not archive.seekable():  # a zip's directory is at its end
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(archive, spool)
+            spool.flush()
+            with io.FileIO(spool.fileno(), closefd=False) as file:
+                copy = Input(archive.name, file, spool.tell())
+                yield from _zip_members(copy, extensions)
+        return
+    try:
+        reader = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise EOFError from error
+    with reader:
+        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
+            if is_wanted_member(member.filename, extensions):
+                name = f"{archive.name}/{member.filename}"
+                if member.flag_bits & 1:
+                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                    continue
+                with reader.open(member) as stream:
+                    yield Input(name, stream, member.file_size)
+
+
+def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
+    """In stored order: a tar has no directory, and may be too large to spool."""
+    import tarfile
+
+    reader: Any
+    with tarfile.open(fileobj=archive, mode="r|") as reader:
+        while member := reader.next():
+            reader.members.clear()
+            if member.isdir() or not is_wanted_member(member.name, extensions):
+                continue
+            name = f"{archive.name}/{member.name.removeprefix('./')}"
+            if member.isfile():
+                with reader.extractfile(member) as stream:
+                    yield Input(name, stream, member.size)
+            else:
+                reason = "it is a link or a device; unpack the archive first"
+                yield Input(name, DamagedStream(ValueError(reason)))
+        # tarfile takes a damaged header for the end, where only zeros may follow.
+        padding = reader.fileobj.read(_TAR_BLOCK)
+        if len(padding) < _TAR_BLOCK:
+            raise EOFError
+        while padding:
+            if padding.strip(b"\0"):
+                raise ValueError("the archive is damaged")
+            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+
+
 # The raw rows that are held, as whole columns.
 
 
@@ -2658,13 +2558,10 @@ class View:
         if frame not in self.merged:
             vectors, first, size = self.vectors, self.raw.first[frame], self.size(frame)
             sheets = self.raw.all_sheets(frame, vectors)
-            pieces, order = pieces_in_order(
-                sheets, first, most=len(sheets) + size // 64
-            ), range(size)
+            pieces = pieces_in_order(sheets, first, most=len(sheets) + size // 64)
+            order = range(size)
             if not pieces:
-                pieces = [
-                    (n, range(len(sheet.ordinals))) for n, sheet in enumerate(sheets)
-                ]
+                pieces = [(n, range(len(s.ordinals))) for n, s in enumerate(sheets)]
                 ordinals = vectors.join_indexes([sheet.ordinals for sheet in sheets])
                 order = vectors.inverse(vectors.shift(ordinals, -first), size)
             self.merged[frame] = Merge(sheets, pieces, order)
@@ -2676,16 +2573,12 @@ class View:
             sheets, pieces, order = self.merge(slot.frame)
             if self.layout.is_number(field):
                 parts = [sheet.numbers(slot.field) for sheet in sheets]
-                joined = vectors.join_indexes(
-                    [vectors.pick(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.pick(joined, order)
+                parts = [vectors.pick(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.pick(vectors.join_indexes(parts), order)
             else:
                 parts = [sheet.texts(slot.field) for sheet in sheets]
-                joined = vectors.join(
-                    [vectors.take(parts[n], rows) for n, rows in pieces]
-                )
-                self.columns[field] = vectors.take(joined, order)
+                parts = [vectors.take(parts[n], rows) for n, rows in pieces]
+                self.columns[field] = vectors.take(vectors.join(parts), order)
         return self.columns[field]
 
     def texts(self, field: str, frame: int) -> Values:
@@ -2838,9 +2731,7 @@ class FieldReader:
         if self.fields.keeps_returns:
             texts = [text and with_plain_line_ends(text) for text in texts]
         if self.fields.unfolds and "\n" in "".join(filter(None, texts)):
-            texts = [
-                unfolded(text) if text and "\n" in text else text for text in texts
-            ]
+            texts = [unfolded(t) if t and "\n" in t else t for t in texts]
         return texts
 
     def take(self, take: Wanted) -> Picked:
@@ -2941,6 +2832,109 @@ class FieldReader:
         return ""
 
 
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class BinaryFile(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    for item in source_items(source):
+        empty = True
+        for stored in _stored_inputs(item, extensions, progress):
+            for unpacked in unpacked_inputs(stored, extensions, gzip):
+                empty = False
+                yield unpacked
+        if empty:
+            reason = f"holds no file that ends in {', '.join(extensions)}"
+            raise ParseError(source_name(item), 0, "", reason)
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        if isinstance(source.read(0), str):
+            raise TypeError(
+                f"{source_name(source)} is open in text mode: "
+                'pass its path, bytes, or a binary file (mode "rb")'
+            )
+        yield source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield in_memory(source_name(item), item, progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in files_named(item, extensions):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
+
+
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
 
 
@@ -3012,14 +3006,10 @@ class Picker:
         if key not in self.masks:
             so_far, test = self.passing(frame, tests[:-1]), tests[-1]
             if isinstance(test, Nth):
-                parents = vectors.to_list(
-                    vectors.keep(self.view.column(test.parent), so_far)
-                )
-                groups = [parent if parent >= 0 else None for parent in parents]
+                parents = vectors.keep(self.view.column(test.parent), so_far)
+                groups = [p if p >= 0 else None for p in vectors.to_list(parents)]
                 ranks = self.ranks((test.parent, *key), frame, groups)
-                mask = vectors.index(
-                    [0 if rank == test.n - 1 else -1 for rank in ranks]
-                )
+                mask = vectors.index([0 if r == test.n - 1 else -1 for r in ranks])
             else:
                 found, owners = self.items(test.pick, frame, rows)
                 texts, _ = vectors.convert(found.texts, test.form, ())
@@ -3040,14 +3030,12 @@ class Picker:
         return reduce(self.vectors.keep, masks, self.view.link(route.link))
 
     def along_any(self, routes: Iterable[Route], frame: int) -> Index:
-        return reduce(
-            self.vectors.either, (self.along(route, frame) for route in routes)
-        )
+        ways = (self.along(route, frame) for route in routes)
+        return reduce(self.vectors.either, ways)
 
     def found(self, field: str, frame: int, rows: Index) -> Found:
-        return Found(
-            frame, rows, field, self.vectors.take(self.view.texts(field, frame), rows)
-        )
+        texts = self.vectors.take(self.view.texts(field, frame), rows)
+        return Found(frame, rows, field, texts)
 
     def items(self, pick: Pick, frame: int, rows: Index) -> tuple[Found, Index]:
         """All the values for these rows, and for each the place of its row among them."""
@@ -3085,10 +3073,10 @@ class Picker:
             found, owners = self.items(pick, frame, rows)
             places = vectors.inverse(owners, len(rows))
             if len(vectors.where(places)) < len(owners):
-                reason = (
+                why = (
                     f'a second value, {{}}, for the column {name}; give it LIST="true"'
                 )
-                self.blame_repeats(found, vectors.to_list(owners), reason)
+                self.blame_repeats(found, vectors.to_list(owners), why)
         else:
             return self.found(pick.field, frame, rows)
         return self.found(found.field, found.frame, vectors.pick(found.rows, places))
@@ -3158,9 +3146,8 @@ class Picker:
         reason = f"the map {column.name} has no key for this value"
         self.blame(self.traced([found], [(place, reason) for place in nulls]))
         if len(set(pairs)) < len(pairs):
-            self.blame_repeats(
-                sources[0], pairs, f"the map {column.name} has the key {{}} twice"
-            )
+            reason = f"the map {column.name} has the key {{}} twice"
+            self.blame_repeats(sources[0], pairs, reason)
         return vectors.maps(keys, values, owners, len(rows))
 
 
@@ -3247,9 +3234,7 @@ class Feed:
 
     def error(self, passage: Passage, fault: TextFault) -> ParseError:
         line = passage.line_at(fault.offset)
-        error = ParseError(passage.source, line, self.path, fault.reason)
-        error.remedy = fault.remedy
-        return error
+        return ParseError(passage.source, line, self.path, fault.reason, fault.remedy)
 
 
 class Records(NamedTuple):
@@ -3301,6 +3286,12 @@ class Sieve:
         return records
 
 
+def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
+    for section in sections:
+        yield section
+        yield from all_sections(section.children)
+
+
 # Tables from raw rows: which rows are in them, their keys, joins and names.
 
 
@@ -3322,11 +3313,8 @@ class Ledger:
 
     def checkpoint(self) -> tuple[Any, ...]:
         tallies = {key: tally.copy() for key, tally in self.tallies.items()}
-        return (
-            tallies,
-            {name: len(k) for name, k in self.keys.items()},
-            dict(self.owners),
-        )
+        sizes = {name: len(keys) for name, keys in self.keys.items()}
+        return tallies, sizes, dict(self.owners)
 
     def restore(self, checkpoint: tuple[Any, ...]) -> None:
         tallies, sizes, self.owners = checkpoint
@@ -3366,31 +3354,22 @@ class Assembly(Picker):
         if entry.route is None:
             return range(self.view.size(frame))
         parents = self.along(entry.route, frame)
-        return (
-            self.vectors.pick(self.live[entry.parent], parents)
-            if entry.parent
-            else parents
-        )
+        if not entry.parent:
+            return parents
+        return self.vectors.pick(self.live[entry.parent], parents)
 
     def apply_predicates(self) -> None:
         """A row is live if it passes and so does its parent, to any depth of recursion."""
-        vectors, counts = self.vectors, None
-        while counts != (
-            now := [len(vectors.where(live)) for live in self.live.values()]
-        ):
-            counts = now
+        vectors, live, before = self.vectors, self.live, None
+        while before != (now := [len(vectors.where(rows)) for rows in live.values()]):
+            before = now
             for name, frame in self.frames.items():
-                ways = (
-                    self.entering(entry, frame) for entry in self.recipes[name].entries
-                )
-                self.live[name] = vectors.keep(
-                    self.live[name], reduce(vectors.either, ways)
-                )
+                ways = (self.entering(e, frame) for e in self.recipes[name].entries)
+                live[name] = vectors.keep(live[name], reduce(vectors.either, ways))
 
     def among(self, mask: Index, rows: range) -> Index:
-        return self.vectors.pick(
-            rows, self.vectors.where(self.vectors.pick(mask, rows))
-        )
+        vectors = self.vectors
+        return vectors.pick(rows, vectors.where(vectors.pick(mask, rows)))
 
     def spread(self, values: Values, rows: Index, frame: int) -> Values:
         """Values for some rows, as a column of the whole frame."""
@@ -3414,18 +3393,15 @@ class Assembly(Picker):
                 ranks = self.ranks(name, frame, self.names(name))
                 keys = vectors.integers(vectors.index(ranks), 1)
             else:
-                serials = vectors.integers(
-                    range(len(rows)), self.tallies[name][name] + 1
-                )
+                first = self.tallies[name][name] + 1
+                serials = vectors.integers(range(len(rows)), first)
                 keys = self.spread(serials, rows, frame)
             self.known_keys[name] = keys
         return self.known_keys[name]
 
     def parents(self, name: str, parent: str) -> Index:
         entries = self.recipes[name].entries
-        routes = [
-            entry.route for entry in entries if entry.parent == parent and entry.route
-        ]
+        routes = [e.route for e in entries if e.parent == parent and e.route]
         return self.along_any(routes, self.frames[name])
 
     def names(self, name: str) -> list[str | None]:
@@ -3468,111 +3444,85 @@ class Assembly(Picker):
             )
             for number, entry in enumerate(entries)
         )
-        paths = vectors.texts(
-            [entry.path if entry.parent else None for entry in entries]
-        )
+        paths = vectors.texts([e.path if e.parent else None for e in entries])
         return vectors.take(paths, reduce(vectors.either, ways))
 
     def batches_of(self, name: str) -> Iterator[Batch]:
         recipe, frame = self.recipes[name], self.frames[name]
         first = self.view.raw.first[frame]
-        due = range(
-            self.ledger.delivered.get(frame, 1) - first, self.ends[frame] - first
-        )
-        rows = self.among(self.live[name], due)
+        start, stop = self.ledger.delivered.get(frame, 1), self.ends[frame]
+        rows = self.among(self.live[name], range(start - first, stop - first))
         if not recipe.name_around:
             if len(rows) or name not in self.ledger.owners:
                 yield self.batch(recipe.table, name, rows)
             return
         for table, own in self.by_name(name, rows).items():
-            yield self.batch(
-                table_named(table, name, self.recipes), name, self.vectors.index(own)
-            )
+            yield self.batch(table_named(table, recipe), name, self.vectors.index(own))
 
     def by_name(self, name: str, rows: Index) -> dict[str, list[int]]:
         recipe, frame, names = self.recipes[name], self.frames[name], self.names(name)
         groups: dict[str | None, list[int]] = defaultdict(list)
         if not recipe.name_column and recipe.name_around:  # empty child tables too
-            for parent in dict.fromkeys(
-                filter(None, self.names(recipe.entries[0].parent))
-            ):
+            parents = self.names(recipe.entries[0].parent)
+            for parent in dict.fromkeys(filter(None, parents)):
                 groups[parent + recipe.name_around[1]] = []
         for row in self.vectors.to_list(rows):
             groups[names[row]].append(row)
         for table, own in groups.items():
             if table is None:
-                reason = (
-                    f"the attribute that names the table {name} is missing or empty"
-                )
+                why = f"the attribute that names the table {name} is missing or empty"
             elif self.owners.setdefault(table, name) != name:
-                reason = f"the data names a table {table!r}, and another has that name"
+                why = f"the data names a table {table!r}, and another has that name"
             else:
                 continue
-            self.blame([RowFault(frame, row, "", reason) for row in own])
+            self.blame([RowFault(frame, row, "", why) for row in own])
         return {table: own for table, own in groups.items() if table}
 
     def batch(self, table: Table, name: str, rows: Index) -> Batch:
         vectors, recipe, frame = self.vectors, self.recipes[name], self.frames[name]
         columns = [self.column(name, column, rows) for column in recipe.columns]
         if isinstance(key := self.key_column(name), Column):
-            self.check_keys(
-                table, key, columns[table.columns.index(table.key)], frame, rows
-            )
-        ways = [
-            self.entering(entry, frame) for entry in recipe.entries if entry.is_record
-        ]
+            keys = columns[table.columns.index(table.key)]
+            self.check_keys(table, key, keys, frame, rows)
+        ways = [self.entering(e, frame) for e in recipe.entries if e.is_record]
         records = sum(len(vectors.where(vectors.pick(way, rows))) for way in ways)
         return Batch(table, columns, records)
 
     def check_keys(
         self, table: Table, column: Column, keys: Values, frame: int, rows: Index
     ) -> None:
-        vectors = self.vectors
+        vectors, key = self.vectors, f"the key {column.name} of the table {table.name}"
         present = vectors.present(keys)
         if len(vectors.where(present)) < len(rows):
-            reason = f"the key {column.name} of the table {table.name} has no value"
+            reason = f"{key} has no value"
             places = vectors.to_list(present)
             nulls = [n for n, place in enumerate(places) if place < 0]
             # Where there is a text, it is blamed, so that its own fault comes first.
             sources = self.sources(column, frame, rows)
             has_text = vectors.to_list(vectors.present(self.first_texts(sources)))
-            self.blame(
-                self.traced(sources, [(n, reason) for n in nulls if has_text[n] >= 0])
-            )
-            self.blame(
-                [
-                    RowFault(frame, int(rows[n]), "", reason)
-                    for n in nulls
-                    if has_text[n] < 0
-                ]
-            )
+            written = [(n, reason) for n in nulls if has_text[n] >= 0]
+            self.blame(self.traced(sources, written))
+            absent = [int(rows[n]) for n in nulls if has_text[n] < 0]
+            self.blame([RowFault(frame, row, "", reason) for row in absent])
         if self.ledger.checks_keys:
-            reason = (
-                f"the key {column.name} of the table {table.name} is {{}} a second time"
-            )
             self.new_keys.append((table.name, keys))
             if repeats := self.ledger.keys[table.name].repeats(keys):
                 sources = self.sources(column, frame, rows)
-                self.clashes.append(
-                    self.traced(sources, [(n, reason) for n in repeats], True)
-                )
+                faults = [(n, f"{key} is {{}} a second time") for n in repeats]
+                self.clashes.append(self.traced(sources, faults, quote=True))
 
     def check_claims(
         self, claims: Mapping[str, tuple[Route, ...]], keep: Sequence[int]
     ) -> None:
         """Rows that are about to be forgotten, and that no predicate let through."""
-        reason = (
-            'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
-        )
+        why = 'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
         for name, routes in claims.items():
-            frame = self.layout.frames[name]
+            vectors, frame = self.vectors, self.layout.frames[name]
             leaving = range(keep[frame] - self.view.raw.first[frame])
             rows = self.among(self.standing(frame), leaving)
-            taken = self.vectors.to_list(
-                self.vectors.pick(self.along_any(routes, frame), rows)
-            )
+            taken = vectors.to_list(vectors.pick(self.along_any(routes, frame), rows))
             left = [int(rows[n]) for n, owner in enumerate(taken) if owner < 0]
-            self.blame([RowFault(frame, row, "", reason) for row in left])
+            self.blame([RowFault(frame, row, "", why) for row in left])
 
     def commit(self, keep: Sequence[int]) -> None:
         """Write into the ledger what the rows before `keep` leave behind."""
@@ -3588,18 +3538,14 @@ class Assembly(Picker):
         for key, (frame, groups) in self.ranked.items():
             tally = ledger.tallies[key]
             tally.update(groups[: keep[frame] - first[frame]])
-            if isinstance(
-                key, tuple
-            ):  # siblings, which count only while their parent is held
+            if isinstance(key, tuple):  # siblings count only while their parent is held
                 oldest = keep[self.layout.targets[key[0]]]
-                ledger.tallies[key] = Counter(
-                    {p: n for p, n in tally.items() if p and p >= oldest}
-                )
+                held = {p: n for p, n in tally.items() if p and p >= oldest}
+                ledger.tallies[key] = Counter(held)
 
 
-def table_named(name: str, template: str, recipes: Mapping[str, Recipe]) -> Table:
+def table_named(name: str, recipe: Recipe) -> Table:
     """A table whose name comes from the data."""
-    recipe = recipes[template]
     table = recipe.table._replace(name=name)
     if recipe.name_column or not recipe.name_around:
         return table
@@ -3636,13 +3582,9 @@ class Waiting:
     def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
         frame, slot, found = self.layout.frames[name], self.layout.slot, {}
         for ordinal, row in self.raw.open_rows[frame]:
-            fields = [
-                field for field in awaited.fields if row[-slot(field).field] is None
-            ]
+            fields = [f for f in awaited.fields if row[-slot(f).field] is None]
             if fields or awaited.links:
-                counts = {
-                    link: self.raw.counts[slot(link).frame] for link in awaited.links
-                }
+                counts = {k: self.raw.counts[slot(k).frame] for k in awaited.links}
                 found[frame, ordinal] = Seal(fields, counts)
         return found
 
@@ -3670,9 +3612,8 @@ class Waiting:
                 items = self.layout.slot(link).frame
                 start = count + 1 - raw.first[items]
                 if row in (owners := vectors.to_list(view.link(link)[start:])):
-                    faults.append(
-                        RowFault(items, start + owners.index(row), "", TOO_LATE)
-                    )
+                    item = start + owners.index(row)
+                    faults.append(RowFault(items, item, "", TOO_LATE))
             if ordinal < raw.first_open(frame):
                 del self.seals[frame, ordinal]
         return faults
@@ -3686,18 +3627,13 @@ class Waiting:
             for link, target in layout.targets.items():
                 frame = layout.slot(link).frame
                 if link in self.needs.held and keep[target] <= raw.counts[target]:
-                    items = vectors.where(
-                        vectors.shift(view.column(link), -keep[target])
-                    )
-                    if len(items):
+                    owners = vectors.shift(view.column(link), -keep[target])
+                    if len(items := vectors.where(owners)):
                         keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
                 if keep[frame] <= raw.counts[frame]:
-                    kept = vectors.to_list(
-                        view.column(link)[keep[frame] - raw.first[frame] :]
-                    )
-                    keep[target] = min(
-                        keep[target], min(filter(None, kept), default=keep[target])
-                    )
+                    kept = view.column(link)[keep[frame] - raw.first[frame] :]
+                    linked = filter(None, vectors.to_list(kept))
+                    keep[target] = min([keep[target], *linked])
         return keep
 
 
@@ -3839,7 +3775,8 @@ class RowBlock:
         body = text.lstrip("\r\n")
         ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
         at = bisect_left(ends, True, key=lambda end: bool(is_reached(body[:end])))
-        return self.starts[row] + len(text) - len(body) + [*ends, *ends, 0][at]
+        end = ends[at % len(ends)] if ends else 0
+        return self.starts[row] + len(text) - len(body) + end
 
     def offset_of_value(self, row: int, field: int) -> int:
         fields, take = self.takes.get(field, (None, None))
@@ -3969,6 +3906,203 @@ class Spool:
             yield Batch(table, *fields) if table else Reject(*fields)
 
 
+# One table's records and their fields, a whole block at a time.
+
+
+class TableReader:
+    """One outermost table and those under it, over one input."""
+
+    def __init__(
+        self,
+        section: Section,
+        source: str,
+        raw: Raw,
+        options: Options,
+        lanes: Sequence[GridLane],
+    ) -> None:
+        self.section = section
+        self.raw = raw
+        self.options = options
+        self.lanes = lanes
+        self.block_size = 0  # that the lane of the last cut does best with
+        self.feed = Feed(section, source, options)
+        self.cutter, self.feed.cut = self.feed.cut, self.cut
+        self.grid: Grid | None = None  # known once there is a record
+        self.gridded: tuple[Records, list[Values]] | None = None  # by the last cut
+        self.sieve = Sieve(section)
+        self.outers = {
+            each.frame: Outer(each.outer)
+            for each in all_sections([section])
+            if each.outer
+        }
+        self.passed_over: Counter[str] = Counter()
+        self.unread: dict[str, tuple[int, str]] = {}  # by remark: the first such text
+        self.counts: list[int] = []
+        self.haul = Haul(Passage(source), (), [])
+        self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
+
+    def cut(self, text: str, is_last: bool) -> Cut:
+        """What a lane takes is cut off, and makes no records."""
+        self.gridded, self.block_size = None, 0
+        lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
+        if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
+            for lane in self.lanes:
+                if columns := lane.columns(self.grid, lines):
+                    cut = partial(self.cutter, lines, True)
+                    self.gridded = UncutLines(len(columns[0]), cut).records(), columns
+                    self.block_size = lane.block_size
+                    return Cut([], (), len(lines))
+        return self.cutter(text, is_last)
+
+    def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
+        block = self.block(self.section.frame, f"/{self.section.table}", records)
+        block.header = self.sieve.header
+        for take, values in zip(grid.places, columns, strict=True):
+            slot = self.raw.layout.slot(take.field).field
+            block.columns[slot], block.takes[slot] = values, (grid.fields, take)
+
+    def read(self, passage: Passage, cut: Cut) -> Haul:
+        section = self.section
+        self.counts, self.faults = list(self.raw.counts), []
+        self.haul = Haul(passage, self.counts[:], [])
+        if self.grid and self.gridded:
+            self.fill_grid(self.grid, *self.gridded)
+        try:
+            records = self.sifted(self.sieve, cut)
+        except TextFault as fault:
+            raise self.feed.error(passage, fault) from None
+        if records.texts:
+            block = self.block(section.frame, f"/{section.table}", records)
+            self.fill(block, section, self.sieve.header)
+            self.grid = grid_of(section, self.sieve.header, records.texts[-1])
+        self.note_strays(passage, cut)
+        for outer in self.outers.values():
+            outer.move_on(passage.text, cut.used)
+        return self.haul
+
+    def sifted(self, sieve: Sieve, cut: Cut) -> Records:
+        had_header, section = bool(sieve.header), sieve.section
+        records = sieve.records(cut)
+        self.passed_over[section.table] += sieve.passed_over
+        sieve.passed_over = 0
+        for fields in section.fields if sieve.header and not had_header else ():
+            if reason := FieldReader(fields, [], sieve.header).lacking():
+                raise TextFault(sieve.header_start, reason, "widen")
+        return records
+
+    def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:
+        number = self.raw.layout.frames[frame]
+        block = RowBlock(number, self.counts[number], path, records, *parent)
+        self.counts[number] += block.size
+        self.haul.blocks.append(block)
+        return block
+
+    def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
+        block.header = header
+        texts = list(map(str.lstrip, block.records.texts, repeat("\r\n")))
+        readers = [self.take_fields(block, fields, texts) for fields in section.fields]
+        for reader in readers:
+            others = [each for each in readers if each is not reader]
+            remark = "has no ASSIGN, so no column takes it; see CONTINUES"
+            self.note(block, remark, reader.nameless(others))
+        if outer := self.outers.get(section.frame):
+            spans = zip(block.starts, block.records.texts, strict=True)
+            ends = [start + len(text) for start, text in spans]
+            for take, values in outer.columns(self.haul.passage.text, ends).items():
+                slot = self.raw.layout.slot(take.field).field
+                block.columns[slot], block.takes[slot] = values, (None, take)
+        for child in section.children:
+            self.fill_child(block, child)
+
+    def take_fields(
+        self, block: RowBlock, fields: FieldSet, texts: list[str]
+    ) -> FieldReader:
+        reader = FieldReader(fields, texts, block.header)
+        for take in fields.takes:
+            values, owners = reader.take(take)
+            target = block
+            if take.link:
+                frame = frame_of(take.link)
+                target = self.block(frame, block.path, block.records, block, owners)
+            slot = self.raw.layout.slot(take.field).field
+            target.columns[slot], target.takes[slot] = values, (fields, take)
+        reader.check_others()
+        remark = "looks like a field, but carries on the one before it; see CONTINUES"
+        self.note(block, remark, iter(reader.check_continuations()))
+        for fault in reader.faults:
+            has_fault = partial(shows_fault, fields, block.header, fault)
+            self.faults.append((block, fault, has_fault))
+        return reader
+
+    def note(
+        self, block: RowBlock, remark: str, texts: Iterator[tuple[int, str]]
+    ) -> None:
+        if remark not in self.unread and (first := next(texts, None)):
+            row, text = first
+            offset = block.offset(row, methodcaller("__contains__", text))
+            self.unread[remark] = self.haul.passage.line_at(offset), text
+
+    def fill_child(self, parent: RowBlock, section: Section) -> None:
+        """Parents whose records have the same header, or none, share a block."""
+        runs: list[tuple[list[str], list[str], list[int], list[int]]] = []
+        for row, text in enumerate(parent.records.texts):
+            begin, count = skipped_lines(text, section.skip)
+            begin = begin if count == section.skip else len(text)
+            cutter = section.cutting.cutter(self.options.predicates)
+            sieve = Sieve(section)
+            try:
+                records = self.sifted(sieve, cutter(text[begin:], True))
+            except TextFault as fault:
+                self.faults.append((parent, FieldFault(row, "", fault.reason), bool))
+                continue
+            if records.texts:
+                if not runs or runs[-1][0] != sieve.header:
+                    runs.append((sieve.header, [], [], []))
+                _, texts, starts, owners = runs[-1]
+                begin += parent.starts[row]
+                texts += records.texts
+                starts += islice(map(begin.__add__, records.starts), len(records.texts))
+                owners += [row] * len(records.texts)
+        path = f"{parent.path}/{section.table}"
+        for header, texts, starts, owners in runs:
+            records = Records(texts, starts)
+            block = self.block(section.frame, path, records, parent, owners)
+            self.fill(block, section, header)
+
+    def note_strays(self, passage: Passage, cut: Cut) -> None:
+        remark = f"is in no record of the table {self.section.table}; see SKIP"
+        for start, end in cut.strays if remark not in self.unread else ():
+            stray = passage.text[start:end]
+            if stray.isspace() or not stray:
+                continue
+            if not any(outer.reads(stray) for outer in self.outers.values()):
+                line = passage.line_at(end - len(stray.lstrip()))
+                self.unread[remark] = line, stray.strip().splitlines()[0]
+                return
+
+    def errors(self) -> Iterator[tuple[ParseError, Record | None]]:
+        """Those of the last passage, in the order of its records; one for each remedy."""
+        firsts: dict[tuple[int, Remedy], Any] = {}
+        for block, fault, has_fault in self.faults:
+            key = block.outermost(fault.row), fault.remedy
+            firsts.setdefault(key, (block, fault, has_fault))
+        for key in sorted(firsts, key=itemgetter(0)):
+            block, (row, column, reason, remedy), has_fault = firsts[key]
+            place = self.haul.location(block, row, block.offset(row, has_fault), column)
+            yield place.error(reason, remedy), place.record
+
+
+def shows_fault(
+    fields: FieldSet, header: Sequence[str], fault: FieldFault, text: str
+) -> bool:
+    reader = FieldReader(fields, [text], header)
+    for take in fields.takes:
+        reader.take(take)
+    reader.check_others()
+    reader.check_continuations()
+    return fault._replace(row=0) in reader.faults
+
+
 # One run over a source: inputs in, batches and rejects out.
 
 
@@ -4093,8 +4227,9 @@ class Reading:
         if error.remedy == "widen" and self.pace.may_draft_again:
             raise error
         file = file or self.raw.files[-1]
-        is_whole = record is None or self.options.reject_files
-        file.faults.setdefault(file if is_whole else record or file, error)
+        if record is None or self.options.reject_files:
+            record = file
+        file.faults.setdefault(record, error)
 
     def flush(self, before: InputFile | None = None) -> list[Batch | Reject]:
         """Deliver the rows that are closed, or just those from before that file."""
@@ -4119,9 +4254,7 @@ class Reading:
             self.deal_with(faults, view)
             faults = []
         assembly.commit(keep)
-        rejects = [
-            r for file in raw.files if file is not before for r in file.rejects()
-        ]
+        rejects = [r for f in raw.files if f is not before for r in f.rejects()]
         raw.release(keep)
         self.flushed_at, self.left_over = self.splitter.consumed, raw.held()
         return [*assembly.batches, *rejects]
@@ -4130,14 +4263,20 @@ class Reading:
         """Raise the first of them, or set aside what they stand in."""
         found: dict[InputFile, list[tuple[ParseError, Record | None]]] = {}
         for column in faults:
-            lost = None  # a file whose further faults are of no interest
+            # One fault condemns a file or a record, and locating more would be slow.
+            lost = None
+            known: dict[tuple[int, Remedy], range] = {}  # the last record's rows
             for frame, row, field, reason, remedy in column:
-                file = self.raw.file_of(frame, row + self.raw.first[frame])
-                if file is not lost:
+                ordinal = row + self.raw.first[frame]
+                file = self.raw.file_of(frame, ordinal)
+                if file is not lost and ordinal not in known.get((frame, remedy), ()):
                     location = view.locate(frame, row, field)
+                    record = location.record
                     error = location.error(reason, remedy)
-                    found.setdefault(file, []).append((error, location.record))
-                    if not (self.splitter.on_fault and location.record):
+                    found.setdefault(file, []).append((error, record))
+                    if self.splitter.on_fault and record:
+                        known[frame, remedy] = range(ordinal, record.after[frame] + 1)
+                    else:
                         lost = file
                 if not self.options.rejects:
                     break
@@ -4213,24 +4352,12 @@ def named_rows(batch: Batch) -> tuple[str, Iterator[Any]]:
     return batch.table.name, map(tuple.__new__, repeat(batch.table.row), cells)
 
 
-# The splitter of text: records and their fields, a whole block at a time.
+# A text parser: each block goes to the reader of each outermost table.
 
 
 TEXT_EXTENSIONS = (
-    ".txt",
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".psv",
-    ".dat",
-    ".log",
-    ".ofx",
-    ".qfx",
-    ".qbo",
-    ".qif",
-    ".ris",
-    ".bib",
-    ".nbib",
+    *(".txt", ".csv", ".tsv", ".tab", ".psv", ".dat", ".log"),
+    *(".ofx", ".qfx", ".qbo", ".qif", ".ris", ".bib", ".nbib"),
 )
 MOST_NOTICES = 20
 RECORDS_A_BLOCK = 600
@@ -4253,12 +4380,6 @@ class Splitting(NamedTuple):
         return list(dict.fromkeys(filter(None, names)))
 
 
-def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
-    for section in sections:
-        yield section
-        yield from all_sections(section.children)
-
-
 def text_layout(sections: Sequence[Section]) -> Layout:
     layout = Layout()
     for section in all_sections(sections):
@@ -4269,199 +4390,9 @@ def text_layout(sections: Sequence[Section]) -> Layout:
             for take in fields.takes:
                 layout.slot(take.field)
                 if take.link:
-                    items = take.link.partition(".")[0]
+                    items = frame_of(take.link)
                     layout.opening(Open(items, {take.link: section.frame}))
     return layout
-
-
-class TableReader:
-    """One outermost table and those under it, over one input."""
-
-    def __init__(
-        self,
-        section: Section,
-        source: str,
-        raw: Raw,
-        options: Options,
-        lanes: Sequence[GridLane],
-    ) -> None:
-        self.section = section
-        self.raw = raw
-        self.options = options
-        self.lanes = lanes
-        self.block_size = 0  # that the lane of the last cut does best with
-        self.feed = Feed(section, source, options)
-        self.cutter, self.feed.cut = self.feed.cut, self.cut
-        self.grid: Grid | None = None  # known once there is a record
-        self.gridded: tuple[Records, list[Values]] | None = None  # by the last cut
-        self.sieve = Sieve(section)
-        self.outers = {
-            each.frame: Outer(each.outer)
-            for each in all_sections([section])
-            if each.outer
-        }
-        self.passed_over: Counter[str] = Counter()
-        self.unread: dict[str, tuple[int, str]] = {}  # by remark: the first such text
-        self.counts: list[int] = []
-        self.haul = Haul(Passage(source), (), [])
-        self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
-
-    def cut(self, text: str, is_last: bool) -> Cut:
-        """What a lane takes is cut off, and makes no records."""
-        self.gridded, self.block_size = None, 0
-        lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
-        if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
-            for lane in self.lanes:
-                if columns := lane.columns(self.grid, lines):
-                    cut = partial(self.cutter, lines, True)
-                    self.gridded = UncutLines(len(columns[0]), cut).records(), columns
-                    self.block_size = lane.block_size
-                    return Cut([], (), len(lines))
-        return self.cutter(text, is_last)
-
-    def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
-        block = self.block(self.section.frame, f"/{self.section.table}", records)
-        block.header = self.sieve.header
-        for take, values in zip(grid.places, columns, strict=True):
-            slot = self.raw.layout.slot(take.field).field
-            block.columns[slot], block.takes[slot] = values, (grid.fields, take)
-
-    def read(self, passage: Passage, cut: Cut) -> Haul:
-        section = self.section
-        self.counts, self.faults = list(self.raw.counts), []
-        self.haul = Haul(passage, self.counts[:], [])
-        if self.grid and self.gridded:
-            self.fill_grid(self.grid, *self.gridded)
-        try:
-            records = self.sifted(self.sieve, cut)
-        except TextFault as fault:
-            raise self.feed.error(passage, fault) from None
-        if records.texts:
-            block = self.block(section.frame, f"/{section.table}", records)
-            self.fill(block, section, self.sieve.header)
-            self.grid = grid_of(section, self.sieve.header, records.texts[-1])
-        self.note_strays(passage, cut)
-        for outer in self.outers.values():
-            outer.move_on(passage.text, cut.used)
-        return self.haul
-
-    def sifted(self, sieve: Sieve, cut: Cut) -> Records:
-        had_header, section = bool(sieve.header), sieve.section
-        records = sieve.records(cut)
-        self.passed_over[section.table] += sieve.passed_over
-        sieve.passed_over = 0
-        for fields in section.fields if sieve.header and not had_header else ():
-            if reason := FieldReader(fields, [], sieve.header).lacking():
-                raise TextFault(sieve.header_start, reason, "widen")
-        return records
-
-    def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:
-        number = self.raw.layout.frames[frame]
-        block = RowBlock(number, self.counts[number], path, records, *parent)
-        self.counts[number] += block.size
-        self.haul.blocks.append(block)
-        return block
-
-    def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
-        block.header = header
-        texts = list(map(str.lstrip, block.records.texts, repeat("\r\n")))
-        readers = [self.take_fields(block, fields, texts) for fields in section.fields]
-        for reader in readers:
-            others = [each for each in readers if each is not reader]
-            remark = "has no ASSIGN, so no column takes it; see CONTINUES"
-            self.note(block, remark, reader.nameless(others))
-        if outer := self.outers.get(section.frame):
-            spans = zip(block.starts, block.records.texts, strict=True)
-            ends = [start + len(text) for start, text in spans]
-            for take, values in outer.columns(self.haul.passage.text, ends).items():
-                slot = self.raw.layout.slot(take.field).field
-                block.columns[slot], block.takes[slot] = values, (None, take)
-        for child in section.children:
-            self.fill_child(block, child)
-
-    def take_fields(
-        self, block: RowBlock, fields: FieldSet, texts: list[str]
-    ) -> FieldReader:
-        reader = FieldReader(fields, texts, block.header)
-        for take in fields.takes:
-            values, owners = reader.take(take)
-            target = block
-            if take.link:
-                frame = take.link.partition(".")[0]
-                target = self.block(frame, block.path, block.records, block, owners)
-            slot = self.raw.layout.slot(take.field).field
-            target.columns[slot], target.takes[slot] = values, (fields, take)
-        reader.check_others()
-        remark = "looks like a field, but carries on the one before it; see CONTINUES"
-        self.note(block, remark, iter(reader.check_continuations()))
-        for fault in reader.faults:
-            has_fault = partial(shows_fault, fields, block.header, fault)
-            self.faults.append((block, fault, has_fault))
-        return reader
-
-    def note(
-        self, block: RowBlock, remark: str, texts: Iterator[tuple[int, str]]
-    ) -> None:
-        for row, text in islice(texts, remark not in self.unread):
-            offset = block.offset(row, methodcaller("__contains__", text))
-            self.unread[remark] = self.haul.passage.line_at(offset), text
-
-    def fill_child(self, parent: RowBlock, section: Section) -> None:
-        """Parents whose records have the same header, or none, share a block."""
-        runs: list[tuple[list[str], list[str], list[int], list[int]]] = []
-        for row, text in enumerate(parent.records.texts):
-            begin, count = skipped_lines(text, section.skip)
-            begin = begin if count == section.skip else len(text)
-            cutter, sieve = section.cutting.cutter(self.options.predicates), Sieve(
-                section
-            )
-            try:
-                records = self.sifted(sieve, cutter(text[begin:], True))
-            except TextFault as fault:
-                self.faults.append((parent, FieldFault(row, "", fault.reason), bool))
-                continue
-            if records.texts:
-                if not runs or runs[-1][0] != sieve.header:
-                    runs.append((sieve.header, [], [], []))
-                _, texts, starts, owners = runs[-1]
-                begin += parent.starts[row]
-                texts += records.texts
-                starts += islice(map(begin.__add__, records.starts), len(records.texts))
-                owners += [row] * len(records.texts)
-        path = f"{parent.path}/{section.table}"
-        for header, texts, starts, owners in runs:
-            records = Records(texts, starts)
-            block = self.block(section.frame, path, records, parent, owners)
-            self.fill(block, section, header)
-
-    def note_strays(self, passage: Passage, cut: Cut) -> None:
-        remark = f"is in no record of the table {self.section.table}; see SKIP"
-        for start, end in cut.strays if remark not in self.unread else ():
-            stray = passage.text[start:end]
-            if stray.isspace() or not stray:
-                continue
-            if not any(outer.reads(stray) for outer in self.outers.values()):
-                line = passage.line_at(end - len(stray.lstrip()))
-                self.unread[remark] = line, stray.strip().splitlines()[0]
-                return
-
-    def errors(self) -> Iterator[tuple[ParseError, Record | None]]:
-        """Those of the last passage, in the order of its records."""
-        faults = sorted(self.faults, key=lambda f: f[0].outermost(f[1].row))
-        for block, (row, column, reason, remedy), has_fault in faults:
-            place = self.haul.location(block, row, block.offset(row, has_fault), column)
-            yield place.error(reason, remedy), place.record
-
-
-def shows_fault(
-    fields: FieldSet, header: Sequence[str], fault: FieldFault, text: str
-) -> bool:
-    reader = FieldReader(fields, [text], header)
-    for take in fields.takes:
-        reader.take(take)
-    reader.check_others()
-    reader.check_continuations()
-    return fault._replace(row=0) in reader.faults
 
 
 def no_location(place: object, slot: object) -> NoReturn:
@@ -4524,15 +4455,14 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
+        notify = self.options.notices or partial(warnings.warn, category=UnreadText)
         for notice in unread + counted if self.options.notices else unread:
             self.notices += 1
             if self.notices > MOST_NOTICES + 1:
                 return
             if self.notices > MOST_NOTICES:
                 notice = "there are more notices like these"
-            (self.options.notices or partial(warnings.warn, category=UnreadText))(
-                notice
-            )
+            notify(notice)
 
     def hand_over(self, vectors: Vectors) -> None:
         for haul in self.hauls:
