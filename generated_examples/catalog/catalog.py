@@ -10008,9 +10008,9 @@ class Lesson:
     def note_take(self, size: int, rest: str, name: str) -> None:
         """What is checked beyond the end of a take is wasted, so blocks follow the takes."""
         is_same_name = rest.startswith(name) or bool(self.outline.context.unit)
-        is_cut_short = len(rest) > max(size // 8, SMALLEST_BLOCK // 2)
+        is_cut_short = len(rest) > SMALLEST_BLOCK // 2
         if is_cut_short:
-            self.resize((size + self.block_size) // 2)
+            self.resize((2 * size + self.block_size) // 4)
         else:
             self.resize(max(size * 3 // 2, self.block_size))
         self.is_at_odd_child = is_cut_short and is_same_name
