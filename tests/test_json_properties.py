@@ -192,11 +192,16 @@ def test_damage_is_refused_where_the_json_module_refuses_it(seed, tmp_path):
         try:
             json.loads(damaged)
         except json.JSONDecodeError as expected:
-            errors = set()
+            errors, line = set(), expected.lineno
+            if (
+                "trailing comma" in expected.msg
+            ):  # from Python 3.13; before, the bracket
+                rest = damaged[expected.pos + 1 :]
+                line += rest.count("\n") - rest.lstrip().count("\n")
             for way in WAYS:
                 with pytest.raises(rowmill.ParseError) as caught:
                     parser.read(damaged.encode(), **way)
                 errors.add(str(caught.value))
                 is_earlier_fault = "twice in one object" in caught.value.reason
-                assert caught.value.line == expected.lineno or is_earlier_fault
+                assert caught.value.line == line or is_earlier_fault
             assert len(errors) == 1

@@ -24,7 +24,7 @@ class SqliteDatabase(FileDatabase):
 
     @staticmethod
     def begin(path: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(path, _PATIENCE, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
         # The rows hold by construction, and tables in a ring have no order to fill them in.
         connection.execute("PRAGMA foreign_keys = OFF")
         connection.execute("BEGIN IMMEDIATE")
