@@ -266,6 +266,7 @@ def table_recipes() -> "list[Recipe]":
 
 
 XML_SPACE = " \t\r\n"
+NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128
@@ -2795,13 +2796,6 @@ def disguised(character: str) -> bytes:
     return STAND_INS.get(character, REFERENCE_MARK * may_be_in_tag + character).encode()
 
 
-def is_xml_character(code: int) -> bool:
-    in_basic_plane = (
-        code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
-    )
-    return in_basic_plane or 0x10000 <= code <= 0x10FFFF
-
-
 class References(dict[bytes, bytes]):
     """From what follows an `&` to what takes its place."""
 
@@ -2812,7 +2806,7 @@ class References(dict[bytes, bytes]):
     def __missing__(self, reference: bytes) -> bytes:
         number = CHARACTER_NUMBER.fullmatch(reference)
         code = 0 if not number else int(number[1]) if number[1] else int(number[2], 16)
-        if not is_xml_character(code):
+        if code > sys.maxunicode or re.match(NOT_IN_XML, chr(code)):
             return UNSOUND + reference
         found = disguised(chr(code))
         if len(self) < MOST_REMEMBERED:
@@ -6116,7 +6110,6 @@ SECTION = re.compile(
     rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|(.*))",
     re.DOTALL,
 )
-ILLEGAL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff\ufffe\uffff]")
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 FEW_VALUES = 64
 
@@ -6163,7 +6156,7 @@ class Block:
             self.read()
         except ValueError:
             text = self.data.decode(errors="surrogateescape")
-            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode() + b"<"
+            self.data = re.split(NOT_IN_XML, text, maxsplit=1)[0].encode() + b"<"
             self.read()
 
     def read(self) -> None:
@@ -7015,9 +7008,8 @@ class Harvest:
             if default := context.state.text_default:
                 column = [default if text == "" else text for text in column]
         else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
+            column = [NIL] * items.size
+            self.has_nils |= bool(context.text)
         for slot in context.text:
             self.store(slot, column, items)
         for slot in context.markup:
@@ -7613,7 +7605,7 @@ def number_rows(groups: list[Rows], ordinals: range) -> None:
     keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
     numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
     for rows, own in zip(groups, keys, strict=True):
-        rows.ordinals = list(map(numbered.__getitem__, own))
+        rows.ordinals = gather(numbered, own)
 
 
 def resolve_links(rows: Rows, raw: Raw) -> None:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any, Literal, NamedTuple, Protocol
 
 XML_SPACE = " \t\r\n"
+NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 SPACE_RUN = re.compile(r"[ \t\r\n]+")
 SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128

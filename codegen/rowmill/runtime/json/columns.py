@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
-from ..rows.vectors import Index, Values, Vectors
+from ..rows.vectors import Index, Values, Vectors, gather
 from .states import JsonBranch, JsonSpot
 from .values import JsonKey, JsonValue, compact_json, scalar_text
 
@@ -44,13 +44,13 @@ class JsonPart:
         if what not in self.known:
             found = self.above.look_up(what) if self.above else None
             if found is not None and self.index is not None:
-                found = list(map(list(found).__getitem__, self.index))
+                found = gather(list(found), self.index)
             self.known[what] = found
         return self.known[what]
 
     def where(self, mask: Iterable[object]) -> "JsonPart":
         index = list(compress(range(len(self.values)), mask))
-        return JsonPart(list(map(self.values.__getitem__, index)), self, index)
+        return JsonPart(gather(self.values, index), self, index)
 
     def only(self, kind: type, kinds: set[type]) -> "JsonPart":
         if len(kinds) == 1:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ..conversion.values import NOT_IN_XML
 from ..inputs.window import count_lines
 from ..xml.lanes import Offer
 from .references import (
@@ -20,7 +21,6 @@ SECTION = re.compile(
     rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|(.*))",
     re.DOTALL,
 )
-ILLEGAL_CHARACTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff\ufffe\uffff]")
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 FEW_VALUES = 64
 
@@ -67,7 +67,7 @@ class Block:
             self.read()
         except ValueError:
             text = self.data.decode(errors="surrogateescape")
-            self.data = ILLEGAL_CHARACTER.split(text, 1)[0].encode() + b"<"
+            self.data = re.split(NOT_IN_XML, text, maxsplit=1)[0].encode() + b"<"
             self.read()
 
     def read(self) -> None:

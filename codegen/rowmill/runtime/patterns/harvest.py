@@ -294,9 +294,8 @@ class Harvest:
             if default := context.state.text_default:
                 column = [default if text == "" else text for text in column]
         else:
-            column, self.has_nils = [NIL] * items.size, self.has_nils or bool(
-                context.text
-            )
+            column = [NIL] * items.size
+            self.has_nils |= bool(context.text)
         for slot in context.text:
             self.store(slot, column, items)
         for slot in context.markup:

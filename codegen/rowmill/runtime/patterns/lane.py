@@ -192,7 +192,7 @@ def number_rows(groups: list[Rows], ordinals: range) -> None:
     keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
     numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
     for rows, own in zip(groups, keys, strict=True):
-        rows.ordinals = list(map(numbered.__getitem__, own))
+        rows.ordinals = gather(numbered, own)
 
 
 def resolve_links(rows: Rows, raw: Raw) -> None:

@@ -5,9 +5,11 @@ A decoded character must not pass for markup. So those that markup is made of ge
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 
+from ..conversion.values import NOT_IN_XML
 from ..rows.vectors import gather
 from ..xml.scopes import is_xml_name
 
@@ -34,13 +36,6 @@ def disguised(character: str) -> bytes:
     return STAND_INS.get(character, REFERENCE_MARK * may_be_in_tag + character).encode()
 
 
-def is_xml_character(code: int) -> bool:
-    in_basic_plane = (
-        code in (9, 10, 13) or 32 <= code < 0xD800 or 0xE000 <= code < 0xFFFE
-    )
-    return in_basic_plane or 0x10000 <= code <= 0x10FFFF
-
-
 class References(dict[bytes, bytes]):
     """From what follows an `&` to what takes its place."""
 
@@ -51,7 +46,7 @@ class References(dict[bytes, bytes]):
     def __missing__(self, reference: bytes) -> bytes:
         number = CHARACTER_NUMBER.fullmatch(reference)
         code = 0 if not number else int(number[1]) if number[1] else int(number[2], 16)
-        if not is_xml_character(code):
+        if code > sys.maxunicode or re.match(NOT_IN_XML, chr(code)):
             return UNSOUND + reference
         found = disguised(chr(code))
         if len(self) < MOST_REMEMBERED:

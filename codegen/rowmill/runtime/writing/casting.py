@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import WriteError
 from ..names import XML, local_name, namespace_of, qualified
+from ..rows.vectors import gather
 from ..strict.facets import either
 from ..strict.rules import AnyName, Declared, Rules
 from ..strict.subjects import UNCHECKED, Rulebook, Subject
@@ -122,7 +123,7 @@ class Casting:
                 choices = cells[part.name_column], cells[part.type_column]
                 keys = list(zip(holders, *choices, strict=True))
                 found = {key: self.foreseen(part, names, *key) for key in set(keys)}
-                subjects = list(map(found.__getitem__, keys))
+                subjects = gather(found, keys)
             else:
                 subjects = [self.foreseen(part, names, holders[0])] * len(holders)
             for child in part.children:

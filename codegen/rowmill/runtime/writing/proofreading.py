@@ -8,7 +8,7 @@ from typing import Any
 
 from ..conversion.kinds import BOOLEAN, DECIMAL, INTEGER
 from ..conversion.steps import Formats, Separators, Zone
-from ..conversion.values import Form
+from ..conversion.values import NOT_IN_XML, Form
 from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..strict.facets import identities_in
@@ -19,7 +19,6 @@ from ..xml.scopes import Scope
 from .blueprint import Fill
 from .cells import Cells, is_uniform, with_nulls, without_nulls
 
-NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
 # The types that take every usual spelling of a kind.
 OPEN_TYPES = {
