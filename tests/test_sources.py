@@ -144,7 +144,7 @@ def test_globs():
         ("folder", "holds no file that ends in .xml"),
         ("other.zip", "holds no file that ends in .xml"),
         ("empty.tar", "holds no file that ends in .xml"),
-        ("<a>text</a>", "as bytes"),
+        ("<a>text</a>", "as io.StringIO"),
         (b"\x28\xb5\x2f\xfd....", "unpack it first"),
         (b"PAR1\x15\x04\xbe", "Parquet or a database"),
         (b"SQLite format 3\0\xdf", "Parquet or a database"),
@@ -155,11 +155,6 @@ def test_nothing_to_read_is_an_error(source, reason):
     save({"empty.tar": tarred({})})
     with pytest.raises(ParseError, match=reason):
         read(source)
-
-
-def test_a_text_file_is_refused():
-    with pytest.raises(TypeError, match='mode "rb"'):
-        read(io.StringIO("<a/>"))
 
 
 @pytest.mark.parametrize("packing", PACKINGS)

@@ -8,7 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
-from .runtime.inputs.sources import OneSource, Source, source_items, source_name
+from .runtime.inputs.sources import (
+    OneSource,
+    Selection,
+    Source,
+    source_items,
+    source_name,
+)
 from .runtime.outputs.folders import writing_to
 
 
@@ -44,7 +50,7 @@ class Rewindable:
 
 class Rereadable:
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
-        self.items: list[OneSource] = []
+        items: list[OneSource] = []
         for item in source_items(source):
             name = source_name(item)
             if item == "-":
@@ -52,9 +58,10 @@ class Rereadable:
             elif isinstance(item, str) and is_pipe(item):
                 item = cleanup.enter_context(open(item, "rb"))  # noqa: SIM115
             is_stream = not isinstance(item, str | bytes)
-            self.items.append(Rewindable(item, name, cleanup) if is_stream else item)
+            items.append(Rewindable(item, name, cleanup) if is_stream else item)
+        self.items = Selection(items)
 
-    def from_start(self) -> list[OneSource]:
+    def from_start(self) -> Selection:
         for item in self.items:
             if isinstance(item, Rewindable):
                 item.rewind()

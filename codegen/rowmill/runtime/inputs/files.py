@@ -1,37 +1,119 @@
 """Which files a path, a folder or a glob stands for."""
 
+import io
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..errors import ParseError
-from .streams import read_error
+from .compression import decompressed
+from .names import ARCHIVE_EXTENSIONS, OPENING, is_hidden, lacks_extension, opens_like
+from .names import XML_EXTENSIONS as XML_EXTENSIONS
+from .names import has_extension as has_extension
+from .streams import Input, read_error
 
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+class FileFinder:
+    """Finds the files of one pass over a source, each of them once."""
+
+    def __init__(
+        self,
+        extensions: tuple[str, ...],
+        is_output: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.extensions = extensions
+        self.is_output = is_output
+        self.passed_over: dict[object, str] = {}  # the name of each, by its identity
+        self.left_out = 0  # outputs, and what was reached again
+        self._taken: set[object] = set()
+
+    def files(self, path: str) -> Iterator[str]:
+        try:
+            mode = os.stat(path).st_mode
+        except PermissionError as error:
+            raise read_error(path, error) from error
+        except (OSError, ValueError):
+            for match in _glob_matches(path):
+                yield from self.files(match)
+            return
+        if stat.S_ISDIR(mode):
+            yield from self._folder_files(path)
+        elif self._is_output(path):
+            self.passed_over[_identity(path)] = path
+        elif self._take(path):
+            yield path
+
+    def _folder_files(self, folder: str) -> Iterator[str]:
+        if not self._take(folder):
+            return
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise read_error(folder, error) from error
+        for entry in entries:
+            if self._is_output(entry.path):
+                continue
+            if entry.is_dir() and not is_hidden(entry.name):
+                yield from self._folder_files(entry.path)
+            elif self._is_input(entry):
+                if self._take(entry.path):
+                    yield entry.path
+            elif (identity := _identity(entry.path)) not in self._taken:
+                self.passed_over.setdefault(identity, entry.path)
+
+    def _is_input(self, entry: os.DirEntry[str]) -> bool:
+        if is_hidden(entry.name):
+            return False
+        if has_extension(entry.name, self.extensions + ARCHIVE_EXTENSIONS):
+            return True
+        if not (lacks_extension(entry.name) and entry.is_file()):
+            return False
+        try:
+            with io.FileIO(entry.path) as file:
+                opening = decompressed(Input(entry.path, file)).peek(OPENING)
+        except (OSError, ValueError, ParseError):
+            return True  # it may hold data, and reading it will report the fault
+        return opens_like(opening, self.extensions)
+
+    def _is_output(self, path: str) -> bool:
+        if self.is_output and self.is_output(os.path.realpath(path)):
+            self.left_out += 1
+            return True
+        return False
+
+    def _take(self, path: str) -> bool:
+        """False if it was taken before, by whatever name."""
+        identity = _identity(path)
+        if identity in self._taken:
+            self.left_out += 1
+            return False
+        self._taken.add(identity)
+        self.passed_over.pop(identity, None)
+        return True
 
 
 def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
     """The files that a path, a folder or a glob stands for."""
+    return list(FileFinder(extensions).files(path))
+
+
+def _identity(path: str) -> object:
     try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
+        status = os.stat(path)
+    except OSError:
+        return path
+    if not status.st_ino:  # some network drives do not number their files
+        return os.path.realpath(path)
+    # A deleted file's number is soon given to a new one, which has another time.
+    return status.st_dev, status.st_ino, status.st_mtime_ns
 
 
 def _glob_matches(pattern: str) -> list[str]:
     import glob
 
     if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
+        reason = "a str is taken as a path: pass a document as io.StringIO(text)"
         raise ParseError("<str>", 0, "", reason)
     if "\0" in pattern or not re.search(r"[*?[]", pattern):
         raise ParseError(pattern, 0, "", "no such file or folder")
@@ -42,39 +124,3 @@ def _glob_matches(pattern: str) -> list[str]:
         if not os.path.exists(match):
             raise ParseError(match, 0, "", "is a link to nothing")
     return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)

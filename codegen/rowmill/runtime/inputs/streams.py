@@ -24,6 +24,19 @@ class Input(io.RawIOBase):
         self.encoding = "utf-8"  # as it was stored
         self._progress = progress
         self._peeked = b""
+        self._listener: Callable[[memoryview], object] | None = None
+        self._position = self._furthest = 0  # in the stream
+        # An empty size is not trusted: the files under /proc claim it, and have content.
+        self._file_size = size if size and type(stream) is io.FileIO else None
+
+    def listen(self, listener: Callable[[memoryview], object]) -> None:
+        """Have each byte shown once, in order, as it is read. Call it before reading.
+
+        An empty view, perhaps more than one, says that the input was read to its end.
+        """
+        self._listener = listener
+        if self._peeked:
+            listener(memoryview(self._peeked))
 
     def readable(self) -> bool:
         return True
@@ -43,11 +56,31 @@ class Input(io.RawIOBase):
             except Exception as error:  # each decompressor has classes of its own
                 raise read_error(self.name, error) from error
             if not count:
+                self._note_end()
                 break
+            self._note_read(view[filled : filled + count])
             filled += count
-            if self._progress:
-                self._progress(count)
         return filled
+
+    def _note_read(self, data: memoryview) -> None:
+        self._position += len(data)
+        if self._progress:
+            self._progress(len(data))
+        if (new := self._position - self._furthest) > 0:  # not so after seeking back
+            self._furthest = self._position
+            if self._listener:
+                self._listener(data[-new:])
+
+    def _note_end(self) -> None:
+        if self._file_size:
+            sizes = {self._position, os.fstat(self.stream.fileno()).st_size}
+            if sizes != {self._file_size}:
+                reason = (
+                    "changed size while it was read: wait until it is written whole"
+                )
+                raise ParseError(self.name, 0, "", reason)
+        if self._listener:
+            self._listener(memoryview(b""))
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
@@ -67,7 +100,8 @@ class Input(io.RawIOBase):
         if whence == os.SEEK_CUR:
             offset -= len(self._peeked)
         self._peeked = b""
-        return int(self.stream.seek(offset, whence))
+        self._position = int(self.stream.seek(offset, whence))
+        return self._position
 
 
 def in_memory(
@@ -84,6 +118,10 @@ class DamagedStream:
 
     def readinto(self, view: memoryview) -> int:
         raise self._error
+
+
+def damaged(name: str, error: Exception) -> Input:
+    return Input(name, DamagedStream(error))
 
 
 def read_error(name: str, error: Exception) -> ParseError:

@@ -1,0 +1,153 @@
+"""The members of zip and tar archives, which are known by their first bytes."""
+
+import io
+import re
+import stat
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .compression import MOST_LAYERS, decompressed
+from .names import (
+    ARCHIVE_EXTENSIONS,
+    OPENING,
+    has_extension,
+    is_hidden,
+    lacks_extension,
+    opens_like,
+)
+from .streams import Input, damaged
+
+_TAR_BLOCK = 512
+_MAGIC = re.compile(
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    re.DOTALL,
+)
+
+
+class Unpacker:
+    """An input that cannot be unpacked is still given, and fails when it is read."""
+
+    def __init__(
+        self, extensions: tuple[str, ...], gzip: str, pass_over: Callable[[str], object]
+    ) -> None:
+        self.extensions = extensions
+        self.gzip = gzip
+        self.pass_over = pass_over
+
+    def inputs(
+        self, packed: Input, depth: int = 0, by_opening: bool = False
+    ) -> Iterator[Input]:
+        """With `by_opening`, it is passed over unless it opens like the format."""
+        try:
+            input = decompressed(packed, self.gzip)
+            if by_opening and not opens_like(input.peek(OPENING), self.extensions):
+                self.pass_over(input.name)
+            elif magic := _MAGIC.match(input.peek(_TAR_BLOCK)):
+                if depth == MOST_LAYERS:
+                    raise ValueError(f"it is packed more than {depth} layers deep")
+                for member in self.members(input, magic.lastgroup):
+                    is_unnamed = lacks_extension(member.name)
+                    yield from self.inputs(member, depth + 1, is_unnamed)
+            else:
+                yield input
+        except Exception as error:  # noqa: BLE001 (each library has its own classes)
+            yield damaged(packed.name, error)
+
+    def members(self, archive: Input, kind: str | None) -> Iterator[Input]:
+        if kind == "zip":
+            return self.zip_members(archive)
+        if kind == "tar":
+            return self.tar_members(archive)
+        if kind == "tables":
+            raise ValueError("it is Parquet or a database, not XML, JSON or text")
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+    def may_be_input(self, path: str) -> bool:
+        if any(map(is_hidden, path.split("/"))):
+            return False
+        wanted = self.extensions + ARCHIVE_EXTENSIONS
+        return has_extension(path, wanted) or lacks_extension(path)
+
+    def zip_members(self, archive: Input) -> Iterator[Input]:
+        import shutil
+        import tempfile
+        import zipfile
+
+        if not archive.seekable():  # a zip's directory is at its end
+            with tempfile.TemporaryFile() as spool:
+                shutil.copyfileobj(archive, spool)
+                spool.flush()
+                with io.FileIO(spool.fileno(), closefd=False) as file:
+                    copy = Input(archive.name, file, spool.tell())
+                    copy.seek(0)
+                    yield from self.zip_members(copy)
+            return
+        try:
+            reader = zipfile.ZipFile(archive)
+        except zipfile.BadZipFile as error:
+            raise EOFError from error
+        with reader:
+            members = (m for m in reader.infolist() if not m.filename.endswith("/"))
+            for member in sorted(members, key=lambda m: m.filename.split("/")):
+                name = f"{archive.name}/{member.filename}"
+                is_link = stat.S_ISLNK(member.external_attr >> 16)
+                if is_link or not self.may_be_input(member.filename):
+                    self.pass_over(name)
+                    continue
+                try:
+                    if member.flag_bits & 1:
+                        raise ValueError("it is encrypted")
+                    stream = reader.open(member)
+                except Exception as error:  # noqa: BLE001 (zipfile raises many kinds)
+                    yield damaged(name, error)
+                else:
+                    with stream:
+                        yield Input(name, stream, member.file_size)
+
+    def tar_members(self, archive: Input) -> Iterator[Input]:
+        """In stored order: a tar has no directory, and may be too large to spool."""
+        for member, stream in _tar_entries(archive):
+            if member is None:
+                reason = "the archive is damaged: a member's header is not valid"
+                yield damaged(archive.name, ValueError(reason))
+            elif not member.isdir():
+                name = f"{archive.name}/{member.name.removeprefix('./')}"
+                if stream and self.may_be_input(member.name):
+                    yield Input(name, stream, member.size)
+                else:
+                    self.pass_over(name)
+
+
+def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
+    """Each member, with its stream if it is a file. A damaged one is given as None."""
+    import tarfile
+
+    class Header(tarfile.TarInfo):
+        """Notes what `ignore_zeros` makes tarfile skip on its way to a valid header."""
+
+        met_damage = met_end = False
+
+        @classmethod
+        def fromtarfile(cls, reader: Any) -> Any:
+            try:
+                return super().fromtarfile(reader)
+            except tarfile.HeaderError as error:
+                cls.met_damage |= type(error).__name__ == "InvalidHeaderError"
+                cls.met_end |= type(error).__name__ == "EOFHeaderError"
+                raise
+
+    reader: Any
+    with tarfile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
+        while True:
+            member = reader.next()
+            reader.members.clear()
+            if Header.met_damage:
+                yield None, None
+            if member is None:
+                break
+            Header.met_damage = Header.met_end = False
+            yield member, reader.extractfile(member) if member.isfile() else None
+    if not Header.met_end:
+        raise EOFError

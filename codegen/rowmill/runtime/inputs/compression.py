@@ -1,0 +1,65 @@
+"""Compressed files, known by their first bytes."""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from .streams import Input
+
+MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
+_CHUNK = 1 << 16
+_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+)
+
+
+def decompressed(input: Input, gzip: str = "gzip") -> Input:
+    """The input itself, if it is not compressed. `gzip` names the module to use."""
+    for _ in range(MOST_LAYERS):
+        magic = _MAGIC.match(input.peek(10))
+        if not magic:
+            return input
+        if magic.lastgroup == "gzip":
+            stream = import_module(gzip).open(input)
+        elif magic.lastgroup == "bzip2":
+            stream = _Streams(input, import_module("bz2").BZ2Decompressor)
+        else:
+            lzma = import_module("lzma")
+            stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
+        input = Input(input.name, stream)
+    raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
+
+
+class _Streams:
+    """Each bzip2 or xz stream of a file in turn. Only zeros may stand between them.
+
+    `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
+    """
+
+    def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
+        self._packed = packed
+        self._new_decompressor = lambda: make(*settings)
+        self._decompressor = self._new_decompressor()
+
+    def readinto(self, view: memoryview) -> int:
+        data = b""
+        while not data:
+            chunk: bytes | None = b""
+            if self._decompressor.eof:
+                if not (chunk := self._start_of_next_stream()):
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input:
+                chunk = self._packed.read(_CHUNK)
+                if not chunk:
+                    raise EOFError
+            data = self._decompressor.decompress(chunk, len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def _start_of_next_stream(self) -> bytes:
+        start: bytes = self._decompressor.unused_data.lstrip(b"\0")
+        while not start and (chunk := self._packed.read(_CHUNK)):
+            start = chunk.lstrip(b"\0")
+        return start
