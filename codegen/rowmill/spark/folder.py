@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
+from glob import glob
 
 from ..destinations.parquet import ParquetFile
 from ..runtime.errors import DestinationError
@@ -27,6 +27,9 @@ class PartsFolder(StagedFolder):
             self.path_for(names.assign(table))
         with writing_to(self._shown):
             os.makedirs(self.scratch, exist_ok=True)
+            # Attempts also write tables that only the data names.
+            for name in glob("*" + ParquetFile.extension, root_dir=self._folder):
+                self._guard(os.path.join(self._folder, name))
 
     def take(self, written: Sequence[Written]) -> dict[str, dict[int, str]]:
         """Move the parts into place. Returns them by table and piece."""
@@ -54,5 +57,22 @@ class PartsFolder(StagedFolder):
         elif not all(map(PART.fullmatch, os.listdir(path))):
             raise DestinationError(f"{shown} is in the way, and holds other files")
 
-    def _discard(self, path: str) -> None:
-        (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+    def _guard(self, old: str) -> None:
+        for path in (old, *files_of(old)):
+            super()._guard(path)
+
+    def _keep_permissions(self, old: str, new: str) -> None:
+        """Every part gets those of the old file that was the least open."""
+        if files := files_of(old):
+            strictest = min(files, key=lambda file: os.stat(file).st_mode & 0o077)
+            for part in files_of(new):
+                super()._keep_permissions(strictest, part)
+        if os.path.isdir(old) and os.path.isdir(new):
+            super()._keep_permissions(old, new)
+
+
+def files_of(table: str) -> list[str]:
+    """A table is one file, or a folder of parts."""
+    if not os.path.isdir(table):
+        return [table]
+    return [os.path.join(table, name) for name in os.listdir(table)]

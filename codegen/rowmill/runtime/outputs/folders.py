@@ -11,6 +11,17 @@ from typing import Any, Literal, Protocol, Self, TypeAlias
 from ..errors import DestinationError
 from ..options import Reject
 from .cells import spell_json
+from .permissions import close_like, copy_permissions
+from .stages import (
+    WRITING_STAGE,
+    claimed_stage,
+    clear_abandoned_stages,
+    folder_turn,
+    missing_folders,
+    new_stage_path,
+    settle_stage,
+    turn_stage,
+)
 
 IfExists: TypeAlias = Literal["fail", "replace", "append"]
 
@@ -82,37 +93,6 @@ def append_to_file(path: str, data: Any) -> None:
         file.write(data)
 
 
-@contextmanager
-def claimed_stage(stage: str) -> Iterator[bool]:
-    """Whether this process now holds its lock, which ends with the process at the latest."""
-    with open(os.path.join(stage, "lock"), "ab") as lock:
-        is_locked = False
-        with suppress(ImportError, OSError):  # Windows and some file systems have none
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_locked = True
-        yield is_locked
-
-
-def clear_abandoned_stages(folder: str) -> None:
-    """Those of runs that were killed. A file that one had only moved aside is put back."""
-    import glob
-    import shutil
-
-    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
-        stage = os.path.join(folder, name)
-        old = os.path.join(stage, "old")
-        if os.path.realpath(old) != old or not os.path.isdir(old):
-            continue
-        with suppress(OSError), claimed_stage(stage) as is_abandoned:
-            if is_abandoned:
-                for file in os.listdir(old):
-                    if not os.path.lexists(final := os.path.join(folder, file)):
-                        os.rename(os.path.join(old, file), final)
-                shutil.rmtree(stage)
-
-
 class StagedFolder:
     """Files for a folder, kept in a hidden one until a clean exit moves them in."""
 
@@ -121,103 +101,118 @@ class StagedFolder:
         self._folder = os.path.realpath(folder)
         self._if_exists = if_exists
         # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
+        missing = missing_folders(self._folder)
+        self._nearest = os.path.dirname(missing[-1]) if missing else self._folder
+        self._stage = new_stage_path(self._nearest, WRITING_STAGE)
         self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
+        self._removed: set[str] = set()
         self._claim = ExitStack()
 
     def __enter__(self) -> Self:
         if os.path.isfile(self._nearest):
             raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                clear_abandoned_stages(self._nearest)
-                os.makedirs(self._new)
-                self._claim.enter_context(claimed_stage(self._stage))
-                os.mkdir(self._old)  # last, since it shows that the claim was made
-        except BaseException:
-            self._remove_stage()
-            raise
+        with writing_to(self._shown or os.curdir), ExitStack() as claim:
+            clear_abandoned_stages(self._nearest)
+            claim.enter_context(claimed_stage(self._stage))
+            os.mkdir(self._new)
+            self._claim = claim.pop_all()
         return self
 
     def __exit__(self, failure: object, *details: object) -> None:
-        try:
+        with self._claim:
             if failure is None:
                 with writing_to(self._shown or os.curdir):
                     self._commit()
-        finally:
-            self._remove_stage()
 
     def path_for(self, name: str) -> str:
         """Where to write this file for now, provided that its final place is free."""
         with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
+            if self._check_place(name):
+                self._guard(os.path.join(self._folder, name))
         return os.path.join(self._new, name)
 
+    def remove(self, name: str) -> None:
+        """Let the commit take this file out of the folder, if it is there."""
+        self._removed.add(name)
+
     def restart(self) -> None:
-        """Drop every file written so far."""
+        """Drop every file written so far, and forget what was to be removed."""
+        self._removed.clear()
         with writing_to(self._shown or os.curdir):
             for name in os.listdir(self._new):
                 os.remove(os.path.join(self._new, name))
 
-    def _check_free(self, name: str) -> None:
+    def _check_place(self, name: str) -> bool:
+        """Whether a file is there. Raises if that may not be replaced."""
         try:
             mode = os.lstat(os.path.join(self._folder, name)).st_mode
         except (FileNotFoundError, NotADirectoryError):
-            return
+            return False
         shown = os.path.join(self._shown, name)
         self._check_kind(os.path.join(self._folder, name), mode, shown)
         if self._if_exists == "fail":
             raise DestinationError(
                 f"{shown} already exists: pass --if-exists replace, or write elsewhere"
             )
+        return True
 
     def _check_kind(self, path: str, mode: int, shown: str) -> None:
         if not stat.S_ISREG(mode):
             raise DestinationError(f"{shown} is in the way, and is not a plain file")
 
-    def _discard(self, path: str) -> None:
-        os.remove(path)
+    def _guard(self, old: str) -> None:
+        """Keep what is being written from those who cannot read what it replaces."""
+        with suppress(FileNotFoundError):  # another run's commit may have moved it
+            close_like(old, self._stage)
+
+    def _keep_permissions(self, old: str, new: str) -> None:
+        copy_permissions(old, new)
 
     def _commit(self) -> None:
         if not os.path.lexists(self._folder):
             os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
+            with suppress(OSError):  # another run may just have made it
+                os.rename(self._new, self._folder)
+                return
+        with folder_turn(self._folder):
+            self._move_in()
+
+    def _move_in(self) -> None:
+        names = sorted(os.listdir(self._new))
+        replaced = list(filter(self._check_place, names))
+        for name in replaced:
+            self._keep_permissions(*_paths_in(name, self._folder, self._new))
+        if len(names) == 1 and not self._removed:
+            new, final = _paths_in(names[0], self._new, self._folder)
+            if not (os.path.isdir(new) or os.path.isdir(final)):
+                os.replace(new, final)
+                return
+        removed = self._removed.intersection(os.listdir(self._folder))
+        with turn_stage(self._folder) as stage:
+            self._exchange(stage, names, sorted(removed.union(replaced)))
+
+    def _exchange(self, stage: str, coming: list[str], going: list[str]) -> None:
+        """All the old files go before a new one comes, so no reader sees a mixture."""
+        old, ready = os.path.join(stage, "old"), os.path.join(stage, "ready")
         try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
+            for name in going:
+                with suppress(FileNotFoundError):  # two names, where case is ignored
+                    os.rename(*_paths_in(name, self._folder, old))
+            os.rename(self._new, ready)
+            for name in coming:
+                os.rename(*_paths_in(name, ready, self._folder))
         except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
+            if os.path.isdir(ready):
+                for name in set(coming).difference(os.listdir(ready)):
+                    os.rename(*_paths_in(name, self._folder, ready))
+                os.rename(ready, self._new)
             raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
+        finally:
+            settle_stage(stage)
 
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
 
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        with self._claim, suppress(OSError):
-            with suppress(FileNotFoundError):
-                os.rmdir(self._old)
-            self._claim.close()
-            shutil.rmtree(self._stage)
+def _paths_in(name: str, first: str, second: str) -> tuple[str, str]:
+    return os.path.join(first, name), os.path.join(second, name)
 
 
 class RejectsFile(StagedFolder):
@@ -239,7 +234,18 @@ class RejectsFile(StagedFolder):
                     raise DestinationError(
                         f"{path} exists and holds no rejects: name another file"
                     )
-        self._staged = self.path_for(name)
+
+    def __enter__(self) -> Self:
+        """Fails now if the file cannot be written: later the tables are stored."""
+        with ExitStack() as staged, writing_to(self.path):
+            super().__enter__()
+            staged.callback(self._claim.close)
+            self._staged = self.path_for(os.path.basename(self.path))
+            append_to_file(self._staged, b"")
+            if self._extends_file():
+                append_to_file(self.path, b"")
+            staged.pop_all()
+        return self
 
     def __call__(self, reject: Reject) -> None:
         line = spell_json(reject._asdict()) + "\n"
@@ -254,12 +260,16 @@ class RejectsFile(StagedFolder):
 
     def _commit(self) -> None:
         append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
+        if self._extends_file():
             with open(self._staged, "rb") as lines:
                 for line in lines:  # each whole, beside another run's
                     append_to_file(self.path, line)
-        else:
-            super()._commit()
+        else:  # one file, which need not wait for a load into the same folder
+            os.makedirs(self._folder, exist_ok=True)
+            self._move_in()
+
+    def _extends_file(self) -> bool:
+        return self._if_exists == "append" and os.path.exists(self.path)
 
 
 @contextmanager
