@@ -20,6 +20,7 @@ from .runtime.inputs.files import has_extension
 from .runtime.inputs.sources import inputs
 from .runtime.outputs.cells import spell_decimal
 from .runtime.outputs.folders import TableFileNames
+from .runtime.outputs.formulas import Formulas, unmarked_formula
 from .runtime.writing.intake import (
     GIVEN_TWICE,
     ROWS_AT_A_TIME,
@@ -57,6 +58,7 @@ def header_batch(names: Sequence[str]) -> ColumnBatch:
 class RowFiles:
     format: str | None = None  # else by each file's name
     encoding: str = "utf-8"
+    formulas: Formulas = "mark"  # whether a CSV file has marks to undo
 
     def batches(self, path: Path) -> Iterator[ColumnBatch]:
         readers = {"csv": self.csv, "jsonl": self.json_lines, "parquet": self.parquet}
@@ -85,7 +87,8 @@ class RowFiles:
         for path in listed:
             format = FORMAT_OF_SUFFIX.get(path.suffix.lower())
             if format and self.format in (None, format):
-                files.setdefault(path.stem, []).append(path)
+                # Spark's folders spell a first underscore as %5F.
+                files.setdefault(re.sub("^%5F", "_", path.stem), []).append(path)
         stems, found = TableFileNames(""), {}
         for name in names:
             paths = files.pop(stems.assign(name), [])
@@ -94,7 +97,10 @@ class RowFiles:
                 raise WriteError(f"for the table {name}, {folder} has {fault}")
             found[name] = self.batches(paths[0])
         for path, *_ in files.values():
-            raise WriteError(f"the descriptor has no table for {path}: move it away")
+            if not path.name.startswith(("_rowmill", ".")):
+                raise WriteError(
+                    f"the descriptor has no table for {path}: move it away"
+                )
         return found
 
     @contextmanager
@@ -121,7 +127,10 @@ class RowFiles:
             else:
                 separator = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
                 lines = chain([first], lines)
-            yield from csv_batches(lines, separator, path)
+            batches = csv_batches(lines, separator, path)
+            yield from (
+                map(without_marks, batches) if self.formulas == "mark" else batches
+            )
 
     def json_lines(self, path: Path) -> Iterator[ColumnBatch]:
         """A key that a line lacks is null there, so only the end tells the columns."""
@@ -145,6 +154,11 @@ class RowFiles:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
+        if path.is_dir():  # as `load --spark` writes a table
+            if not (parts := sorted(path.glob("[!_.]*.parquet"))):
+                raise WriteError(f"{path} holds no Parquet file")
+            yield from chain.from_iterable(map(self.parquet, parts))
+            return
         try:
             with path.open("rb") as stored:
                 file = pq.ParquetFile(stored, buffer_size=1 << 20, pre_buffer=False)
@@ -230,6 +244,19 @@ def named_fields(
     return batch
 
 
+def without_marks(batch: ColumnBatch) -> ColumnBatch:
+    """Without the apostrophes that keep a spreadsheet from running a text."""
+    columns = [
+        (
+            [text and unmarked_formula(text) for text in texts]
+            if "'" in "".join(filter(None, texts))
+            else texts
+        )
+        for texts in batch.values()
+    ]
+    return batch_of([unmarked_formula(name) for name in batch], columns)
+
+
 def arrow_batches(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[ColumnBatch]:
@@ -237,10 +264,15 @@ def arrow_batches(
     for batch in batches:
         for start in range(0, len(batch), ROWS_AT_A_TIME):
             columns = batch.slice(start, ROWS_AT_A_TIME).columns
-            yield batch_of(schema.names, map(named_values, schema.names, columns))
+            yield batch_of(schema.names, map(named_values, schema, columns))
 
 
-def named_values(name: str, values: pa.Array) -> list[Any]:
+def named_values(field: pa.Field, values: pa.Array) -> list[Any]:
+    from .destinations.fitting import WITH_ZEROS
+
+    name = field.name
+    if field.metadata == WITH_ZEROS:  # they were in the input's text
+        return list(values.to_pylist())
     try:
         return python_values(values)
     except OverflowError:

@@ -11,6 +11,7 @@ import click
 
 from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
+from ..runtime.outputs.formulas import Formulas
 from .options import compiler_for, if_exists_option, job_options, output_option
 from .output import StandardOutput, counted, say, show_diagnostics
 
@@ -59,6 +60,13 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
     show_default=True,
     help="Of CSV and JSON Lines.",
 )
+@click.option(
+    "--formulas",
+    type=click.Choice(["mark", "keep"]),
+    default="mark",
+    show_default=True,
+    help="As given to `load`: mark takes the ' off a formula in CSV.",
+)
 @click.option("--decimal-comma", is_flag=True, help="The input writes 1.5 as 1,5.")
 @click.option("--encoding", default="utf-8", show_default=True, help="Of the XML.")
 @click.option("--compact", is_flag=True, help="No line ends or indentation.")
@@ -71,6 +79,7 @@ def write(
     settings: dict[str, str],
     format: str | None,
     input_encoding: str,
+    formulas: Formulas,
     decimal_comma: bool,
     encoding: str,
     compact: bool,
@@ -88,7 +97,7 @@ def write(
         blueprint, encoding, not compact, settings, True, if_exists, decimal_comma
     )
     out = StandardOutput() if output in (None, "-") else Path(output or "")
-    files, sizes = RowFiles(format, input_encoding), []
+    files, sizes = RowFiles(format, input_encoding, formulas), []
 
     def tallied(batches: Iterable[ColumnBatch]) -> Iterator[ColumnBatch]:
         for batch in batches:

@@ -17,17 +17,24 @@ from ..runtime.outputs.cells import (
     spell_json,
     spell_with_zeros,
 )
+from ..runtime.outputs.formulas import FORMULA_PATTERN, FORMULA_SIGNS, FormulaMarker
 
 _JSON_SPECIALS = '\\"' + "".join(map(chr, range(32)))  # the backslash is escaped first
 
 
-def csv_fields(values: pa.Array) -> pa.Array:
+def csv_fields(values: pa.Array, marker: FormulaMarker | None = None) -> pa.Array:
     """Nulls stay null."""
     texts = spelled(values)
     if _is_number(values.type) or pa.types.is_temporal(values.type):
         return texts
     needs_quotes = pc.equal(pc.binary_length(texts), 0)
-    specials = _characters_present(texts, CSV_SPECIALS)
+    present = _characters_present(texts, CSV_SPECIALS + FORMULA_SIGNS)
+    specials = present.rstrip(FORMULA_SIGNS)
+    if marker and specials != present:
+        is_formula = pc.match_substring_regex(texts, FORMULA_PATTERN)
+        if is_formula.true_count:
+            marker.count += is_formula.true_count
+            texts = pc.if_else(is_formula, concatenated("'", texts), texts)
     if specials:
         has_special = pc.match_substring_regex(texts, f"[{specials}]")
         needs_quotes = pc.or_(needs_quotes, has_special)

@@ -1,7 +1,7 @@
 """A table as a CSV or a JSON Lines file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
 from ..runtime.outputs.folders import append_to_file
+from ..runtime.outputs.formulas import FormulaMarker, formula_notices
 from .fitting import WITH_ZEROS
 from .spelling import (
     concatenated,
@@ -54,9 +55,14 @@ class _TextFile(ABC):
 
 class CsvFile(_TextFile):
     extension: ClassVar[str] = ".csv"
+    marks_formulas: ClassVar[bool] = True
+
+    def __init__(self, path: str, schema: pa.Schema) -> None:
+        self.marker = FormulaMarker() if self.marks_formulas else None
+        super().__init__(path, schema)
 
     def _header(self) -> str:
-        return csv_lines([tuple(self._names)])
+        return csv_lines([tuple(self._names)], self.marker)
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
         columns = [
@@ -64,12 +70,22 @@ class CsvFile(_TextFile):
             for field, column in zip(self._schema, columns, strict=True)
         ]
         if len(columns) == 1:  # readers skip a blank line
-            yield csv_fields(columns[0]).fill_null(CSV_EMPTY_TEXT)
+            yield csv_fields(columns[0], self.marker).fill_null(CSV_EMPTY_TEXT)
             return
         for index, column in enumerate(columns):
             if index:
                 yield ","
-            yield csv_fields(column).fill_null("")
+            yield csv_fields(column, self.marker).fill_null("")
+
+
+class CsvFileWithFormulas(CsvFile):
+    marks_formulas: ClassVar[bool] = False
+
+
+def notices_of(files: Iterable[object]) -> list[str]:
+    """What the summary says about these table files, once they are written."""
+    markers = (file.marker for file in files if isinstance(file, CsvFile))
+    return formula_notices(sum(marker.count for marker in markers if marker))
 
 
 class JsonLinesFile(_TextFile):

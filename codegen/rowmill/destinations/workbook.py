@@ -1,6 +1,7 @@
 """An Excel workbook with a sheet a table. What Excel would round is written as text."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import XlsxWriterException
+from xlsxwriter.worksheet import Worksheet
 
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
@@ -23,9 +25,14 @@ MOST_COLUMNS = 1 << 14
 MOST_CHARACTERS = (1 << 15) - 1  # in UTF-16 units
 _DIGITS = 15
 _FIRST_DAY = date(1900, 3, 1)  # before it, Excel's calendar is wrong
-_MOST_STREAMED_SHEETS = 200  # each holds a file open
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]"
+# Excel reads _x0041_ as A. An underscore that would begin such an escape needs one too.
+_NEEDS_ESCAPE = re.compile(rf"{_CONTROLS}|_(?=x[0-9A-Fa-f]{{4}}(?:_|{_CONTROLS}))")
 _SHEET_NAMES = NameRules(
-    str.casefold, r"[][:*?/\\\x00-\x1f]|^'|'\Z|(?i:(?<=^history)\Z)", 31
+    str.casefold,
+    r"[][:*?/\\\x00-\x1f\ufffe\uffff]|^'|'\Z|(?i:(?<=^history)\Z)"
+    r"|x(?=[0-9A-Fa-f]{4}_)(?<=_x)",
+    31,
 )
 _NUMBER_FORMATS = {
     pa.date32(): "yyyy-mm-dd",
@@ -60,7 +67,7 @@ class WorkbookDestination(SpooledDestination):
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         with self._folder, writing_to(self._path), TemporaryDirectory() as scratch:
             options = {
-                "constant_memory": len(tables) <= _MOST_STREAMED_SHEETS,
+                "constant_memory": True,
                 "tmpdir": scratch,
                 "use_zip64": True,
             }
@@ -76,10 +83,27 @@ class WorkbookDestination(SpooledDestination):
                 raise DestinationError(f"cannot write {self._path}: {error}") from None
 
 
+class _ExactWorksheet(Worksheet):  # type: ignore[misc]
+    """XlsxWriter's own changes some texts, and offers no option against it."""
+
+    @staticmethod
+    def _escape_control_characters(text: str) -> str:
+        """Its own misses escapes that share an underscore, as in _x0041_x0042_."""
+        return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+    def _xml_rich_inline_string(self, text: str, attributes: object) -> None:
+        """Some versions take any text like <r>...</r> for the markup of rich text."""
+        self._xml_inline_string(text, False, attributes)
+
+    def release_file(self) -> None:
+        """Each sheet holds a file open, which the workbook opens again at the end."""
+        self._opt_close()
+
+
 class _Sheet:
     def __init__(self, book: Workbook, title: str, source: SpooledTable) -> None:
         self.source = source
-        self.sheet = book.add_worksheet(title)
+        self.sheet = book.add_worksheet(title, _ExactWorksheet)
         self.bold = book.add_format({"bold": True})
         self.text = book.add_format({"num_format": "@"})  # also once it is edited
         self.formats = {
@@ -102,6 +126,7 @@ class _Sheet:
                     self.write_text(row, column, cell, self.text)
                 elif cell is not None:
                     sheet.write(row, column, cell, formats[column])
+        sheet.release_file()
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for batch in self.source.batches(1 << 20):
@@ -114,11 +139,7 @@ class _Sheet:
                 f" has more than the {MOST_CHARACTERS:,} characters that an Excel cell"
                 f" holds: {_ELSEWHERE}"
             )
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for the markup of rich text.
-            self.sheet.write_rich_string(row, column, "<", "r", text[2:], format)
-        else:
-            self.sheet.write_string(row, column, text, format)
+        self.sheet.write_string(row, column, text, format)
 
 
 def _cells(column: pa.Array) -> list[Any]:

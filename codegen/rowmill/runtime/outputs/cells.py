@@ -8,6 +8,8 @@ from json.encoder import encode_basestring
 from types import NoneType
 from typing import Any
 
+from .formulas import FormulaMarker
+
 CSV_SPECIALS = ',"\r\n'
 CSV_EMPTY_TEXT = '""'
 _NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
@@ -75,10 +77,18 @@ def spell_with_zeros(value: Decimal | None) -> str:
     return "" if value is None else format(value, "f")
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
+def csv_lines(
+    rows: Sequence[tuple[Any, ...]],
+    marker: FormulaMarker | None,
+    with_zeros: Collection[int] = (),
+) -> str:
     """One or more rows as CSV, each with its line end."""
     columns = [
-        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
+        (
+            list(map(spell_with_zeros, column))
+            if at in with_zeros
+            else _csv_fields(column, marker)
+        )
         for at, column in enumerate(zip(*rows, strict=True))
     ]
     if len(columns) == 1:  # readers skip a blank line
@@ -86,15 +96,20 @@ def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ())
     return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
 
 
-def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
+def _csv_fields(column: Sequence[Any], marker: FormulaMarker | None) -> Sequence[str]:
     kinds = set(map(type, column))
     if NoneType in kinds:
-        present = iter(_csv_fields([value for value in column if value is not None]))
+        values = [value for value in column if value is not None]
+        present = iter(_csv_fields(values, marker))
         return ["" if value is None else next(present) for value in column]
     if kinds != {str}:
         is_alike = len(kinds) == 1
-        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
+        spell = (
+            _SPELLINGS.get(type(column[0]), _spell_moment) if is_alike else spell_value
+        )
         column = list(map(spell, column))
+    if marker and str in kinds:
+        column = marker.marked(column)
     if all(column) and not _has_csv_special("".join(column)):
         return column
     return [

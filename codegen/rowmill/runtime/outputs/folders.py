@@ -105,6 +105,7 @@ class StagedFolder:
         self._nearest = os.path.dirname(missing[-1]) if missing else self._folder
         self._stage = new_stage_path(self._nearest, WRITING_STAGE)
         self._new = os.path.join(self._stage, "new")
+        self._names: set[str] = set()
         self._removed: set[str] = set()
         self._claim = ExitStack()
 
@@ -126,10 +127,16 @@ class StagedFolder:
 
     def path_for(self, name: str) -> str:
         """Where to write this file for now, provided that its final place is free."""
+        self._names.add(name)
         with writing_to(os.path.join(self._shown, name)):
             if self._check_place(name):
                 self._guard(os.path.join(self._folder, name))
         return os.path.join(self._new, name)
+
+    def is_output(self, path: str) -> bool:
+        """Whether this real path is the stage, or a place that it has a file for."""
+        folder, name = os.path.split(path)
+        return path == self._stage or (folder == self._folder and name in self._names)
 
     def remove(self, name: str) -> None:
         """Let the commit take this file out of the folder, if it is there."""

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from ..errors import DestinationError, MissingPredicate, ParseError, namesake_tables
+from ..inputs.sources import Selection
 from ..tables import Table
 from .cells import csv_lines
 from .folders import (
@@ -17,6 +18,7 @@ from .folders import (
     termination_as_interrupt,
     writing_to,
 )
+from .formulas import FormulaMarker, Formulas, formula_notices
 
 _NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
 
@@ -35,6 +37,7 @@ def run_script(
     if arguments.reject_files:
         options["reject_files"] = True
     rejects = None
+    sources = Selection(arguments.inputs)
     try:
         with termination_as_interrupt(), ExitStack() as outputs:
             if predicates_from:
@@ -42,10 +45,20 @@ def run_script(
             if arguments.rejects is not None:
                 rejects = RejectsFile(arguments.rejects, arguments.if_exists)
                 options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
+            folder = _CsvFolder(
+                arguments.output, arguments.if_exists, arguments.formulas
+            )
             outputs.enter_context(folder)
+            sources.is_output = lambda path: any(
+                output and output.is_output(path) for output in (folder, rejects)
+            )
             with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
+                folder.write_all(tables, batches(sources, **options))
+            if rejects and rejects.count and not any(folder.counts.values()):
+                raise DestinationError(
+                    "all of the input was rejected, so nothing was written:"
+                    " run without --rejects to see why"
+                )
     except (ParseError, DestinationError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -55,12 +68,22 @@ def run_script(
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
+    marked = folder.marker.count if folder.marker else 0
+    for notice in passed_over_notices(sources.passed_over) + formula_notices(marked):
+        _print_notice(notice)
     for name, count in folder.counts.items():
         print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
     if rejects and rejects.count:
         print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
         return 3
     return 0
+
+
+def passed_over_notices(names: Sequence[str]) -> list[str]:
+    """What the summary says about the files that were not taken for inputs."""
+    files = "1 file" if len(names) == 1 else f"{len(names):,} files"
+    listed = ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
+    return [f"passed over {files}: {listed}"] if names else []
 
 
 def _print_notice(notice: str) -> None:
@@ -83,6 +106,12 @@ def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
         default="fail",
         help="what to do when a file to write is already there (default: fail)",
     )
+    add(
+        "--formulas",
+        choices=("mark", "keep"),
+        default="mark",
+        help="put a ' before text that a spreadsheet would run (default: mark)",
+    )
     if has_predicates:
         add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
     arguments = parser.parse_intermixed_args(argv)
@@ -94,8 +123,9 @@ def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
 
 
 class _CsvFolder(StagedFolder):
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
+    def __init__(self, folder: str, if_exists: IfExists, formulas: Formulas) -> None:
         super().__init__(folder, if_exists)
+        self.marker = FormulaMarker() if formulas == "mark" else None
         self.counts: dict[str, int] = {}
         self._file_names = TableFileNames(".csv")
         self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
@@ -111,7 +141,7 @@ class _CsvFolder(StagedFolder):
 
     def _begin(self, name: str, table: Table) -> None:
         path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
+        append_to_file(path, csv_lines([table.columns], self.marker).encode())
         self._files[name] = path, table.columns
         self.counts[name] = 0
 
@@ -122,5 +152,5 @@ class _CsvFolder(StagedFolder):
         if columns != table.columns:
             raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
-        append_to_file(path, csv_lines(rows, with_zeros).encode())
+        append_to_file(path, csv_lines(rows, self.marker, with_zeros).encode())
         self.counts[name] += len(rows)
