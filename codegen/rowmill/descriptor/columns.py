@@ -189,9 +189,10 @@ class Values:
     def _typed(self, column: Column, types: Iterable[Simple] = ()) -> Column:
         if not self.spells_types:
             return column
-        kinds = {TYPE_OF_KIND.get(simple.kind, simple.kind) for simple in types}
-        type_ = kinds.pop() if len(kinds) == 1 else "string"
-        return replace(column, type=column.type or type_, is_list=False)
+        readings = {(simple.kind, simple.spelling) for simple in types}
+        kind, spelling = readings.pop() if len(readings) == 1 else ("string", "")
+        type_ = column.type or TYPE_OF_KIND.get(kind, kind)
+        return replace(column, type=type_, exact=bool(spelling), is_list=False)
 
     def warn(self, site: Site, what: str) -> None:
         if self.is_pruned and not self.is_inferred:

@@ -71,6 +71,7 @@ class Column:
     name: str | None = None
     type: str | None = None  # lower case; of decimal(p,s), just "decimal"
     digits: tuple[int, int] | None = None  # p and s
+    exact: bool = False  # TYPE was inferred, so values must be spelled as it needs
     is_list: bool | None = None
     pattern: str | None = None
     formats: tuple[str, ...] = ()

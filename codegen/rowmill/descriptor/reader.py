@@ -235,6 +235,7 @@ class Reader:
             name=given.get("NAME"),
             type=type_,
             digits=digits,
+            exact=given.get("EXACT", False),
             is_list=given.get("LIST"),
             pattern=given.get("PATTERN"),
             formats=given.get("FORMAT", ()),

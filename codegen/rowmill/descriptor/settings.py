@@ -141,6 +141,7 @@ SETTINGS: Dialect = {
         "ATTR": _path(PathReader.name),
         "NAME": plain(_name),
         "TYPE": plain(_type),
+        "EXACT": _FLAG,
         "LIST": _FLAG,
         "PATTERN": plain(_pattern),
         "FORMAT": plain(_formats),

@@ -53,6 +53,7 @@ def column_settings(column: Column) -> dict[str, str | None]:
     digits = "({},{})".format(*column.digits) if column.digits else ""
     return {
         "TYPE": column.type and column.type + digits,
+        "EXACT": "true" if column.exact else None,
         "LIST": None if column.is_list is None else str(column.is_list).lower(),
         "PATTERN": column.pattern,
         "FORMAT": "|".join(column.formats) or None,

@@ -11,6 +11,7 @@ from ..runtime.conversion import kinds, steps
 from ..runtime.conversion.values import STRING, Form, Step
 from ..runtime.xml.canonical import Canonical
 from ..schema.model import NUMBERS, Simple
+from ..schema.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS
 
 KINDS = {
     "string": STRING,
@@ -116,7 +117,34 @@ def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) ->
         bits=simple.bits if is_schemas else 64,
         digits=column.digits or digits,
     )
+    if column.exact and not form.spelling:
+        form = with_exact_spelling(form, column, report)
     return form if column.default is None else with_default(form, column, report)
+
+
+def with_exact_spelling(form: Form, column: Column, report: Report) -> Form:
+    if form.kind is STRING:
+        return form  # text is always exact
+    is_respelled = (
+        column.pattern or column.formats or column.decimal or column.thousands
+    )
+    if is_respelled or form.is_list or form.kind.name not in EXACT_SPELLINGS:
+        report.warn(
+            "exact-unused",
+            "EXACT has no effect here: it is for a number, boolean, date or datetime"
+            " without PATTERN, FORMAT, DECIMAL or THOUSANDS",
+            column.place,
+            "remove EXACT",
+        )
+        return form
+    return form._replace(spelling=EXACT_SPELLINGS[form.kind.name])
+
+
+def for_json(form: Form) -> Form:
+    """With what EXACT allows in JSON, where `1e3` is a number too."""
+    if not form.spelling:
+        return form
+    return form._replace(spelling=EXACT_JSON_SPELLINGS[form.kind.name])
 
 
 def with_default(form: Form, column: Column, report: Report) -> Form:

@@ -22,6 +22,26 @@ _DATE = (
     f"|(?:[0-9]{{2}}{_FOURTH}|{_FOURTH}00)-02-29)"
 )
 _SECOND = f"{_DATE}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+_NONZERO = r"0\.0{0,17}[1-9][0-9]{0,17}"
+_DECIMAL = rf"(?:{_INTEGER}(?:\.[0-9]{{1,{_MAX_SCALE}}})?|-{_NONZERO})"
+
+# For EXACT, by TYPE: the values that inference could give that type.
+EXACT_SPELLINGS = {
+    "integer": _INTEGER,
+    "decimal": _DECIMAL,
+    "double": _DECIMAL,
+    "boolean": "(?:true|false)",
+    "date": _DATE,
+    "datetime": rf"{_SECOND}(?:\.[0-9]{{1,6}})?Z?",
+}
+# In JSON it takes every number for a number.
+_JSON_INTEGER = "-?(?:0|[1-9][0-9]*)"
+_JSON_NUMBER = rf"{_JSON_INTEGER}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{{1,2}})?"
+EXACT_JSON_SPELLINGS = EXACT_SPELLINGS | {
+    "integer": _JSON_INTEGER,
+    "decimal": _JSON_NUMBER,
+    "double": _JSON_NUMBER,
+}
 
 
 def _typed(label: str, kind: Kind, spelling: str, scale: int | None = None) -> Simple:
@@ -44,7 +64,7 @@ def _preferences() -> Iterator[Simple]:
         )
         spelling = rf"(?:{_INTEGER}\.[0-9]{{{scale}}}|-0\.(?:{nonzero}))"
         yield _typed("xs:decimal", "decimal", spelling, scale)
-    yield _typed("xs:boolean", "boolean", "(?:true|false)")
+    yield _typed("xs:boolean", "boolean", EXACT_SPELLINGS["boolean"])
     yield _typed("xs:date", "date", _DATE)
     padded = [rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)]
     for fraction in (f"(?:{_unpadded(6)})?", *padded):

@@ -77,7 +77,8 @@ class Form(NamedTuple):
         if self.spelling and text and not re.fullmatch(self.spelling, text):
             raise Untypical(
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
-                ' the samples suggested; give its COLUMN TYPE="string"'
+                ' the samples suggested; give its COLUMN TYPE="string", or remove its'
+                " EXACT if only the value counts"
             )
         text = self.spaced(text)
         for step in self.steps:
@@ -112,7 +113,7 @@ def where_present(
 
 def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     """`lexical` for a whole column, a step at a time, if all of it is good."""
-    if form.spelling:
+    if form.spelling and not all_match(form.spelling, "\0".join(filter(None, raw))):
         return None
     texts = convert_quickly(raw, Form(STRING, form.whitespace))
     texts = texts or [text and form.spaced(text) for text in raw]
