@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -39,27 +40,54 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def keep_newest(files: Iterable[Path], count: int) -> None:
+    for file in sorted(files, key=os.path.getmtime)[:-count]:
+        file.unlink(missing_ok=True)
+
+
 def digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()
 
 
 @cache
 def compiler_digest() -> str:
-    """Changes with any file of rowmill's, and with the release of xmlschema."""
-    specs = map(find_spec, ("rowmill", "rowmill.templates", "xmlschema"))
-    own, templates, xmlschema = (Path(spec and spec.origin or "") for spec in specs)
-    files = [*own.parent.rglob("*.py"), *templates.parent.glob("*.jinja"), xmlschema]
-    return digest(
-        *sorted((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files)
-    )
+    """Changes with any file of rowmill's, and with the releases that read a schema."""
+    names = "rowmill", "rowmill.templates", "xmlschema", "elementpath", "lxml"
+    specs = map(find_spec, names)
+    own, templates, *libraries = (Path(spec and spec.origin or "") for spec in specs)
+    files = [*own.parent.rglob("*.py"), *templates.parent.glob("*.jinja"), *libraries]
+    return digest(sys.version, stamps(files))
+
+
+def stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """Installers and `cp -p` set a file's modification time, but not its change time."""
+    found = ((str(file), file.stat()) for file in files if file.exists())
+    return sorted((name, s.st_size, s.st_ctime_ns) for name, s in found)
 
 
 def schemas_digest(files: Sequence[str], folders: Iterable[Path]) -> str:
-    """With the names of their neighbours, as a new one could take an import's place."""
+    """With their neighbours, as a new or changed one could take an import's place."""
     homes = {Path(file).parent for file in files}
-    names = sorted(str(path) for home in homes for path in home.glob("*.xsd"))
-    names += sorted(str(path) for folder in folders for path in folder.rglob("*.xsd"))
-    return digest(names, [sha256(Path(file).read_bytes()).digest() for file in files])
+    near = {path for home in homes for path in home.glob("*.xsd")}
+    near |= {path for folder in folders for path in folder.rglob("*.xsd")}
+    contents = [sha256(Path(file).read_bytes()).digest() for file in files]
+    return digest(stamps(near - set(map(Path, files))), contents)
+
+
+def names_a_missing_file(schema: str) -> bool:
+    """That file may yet appear, in a folder that `schemas_digest` does not watch."""
+    from lxml import etree
+
+    from .schema.locations import exact_file
+
+    links = etree.fromstring(Path(schema).read_bytes()).iterchildren("*")
+    locations = (link.get("schemaLocation", "") for link in links)
+    return any(
+        os.path.dirname(location.replace("\\", "/"))
+        and not location.strip().startswith(("http:", "https:"))
+        and not exact_file(location, Path(schema))
+        for location in locations
+    )
 
 
 class CacheEntry:
@@ -92,10 +120,11 @@ class CacheEntry:
             if not self.path or not all(map(os.path.isfile, files)):
                 return
             expected = digest(schemas_digest(files, self.folders), source)
-            changed = max(map(os.path.getmtime, [str(self.descriptor), *files]))
-            if changed > self.started - CLOCK_TICK:
+            statuses = map(os.stat, [str(self.descriptor), *files])
+            changed = max(max(s.st_mtime + CLOCK_TICK, s.st_ctime) for s in statuses)
+            if changed > self.started:
                 return  # it may have changed while it was compiled
+            if any(map(names_a_missing_file, files)):
+                return
             replace_file(self.path, json.dumps([files, expected, source]).encode())
-            entries = sorted(self.path.parent.iterdir(), key=os.path.getmtime)
-            for entry in entries[:-MOST_ENTRIES]:
-                entry.unlink()
+            keep_newest(self.path.parent.glob("*.json"), MOST_ENTRIES)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from .diagnostics import Diagnostic
 from .extras import require
+from .pickling import COMPILED_MODULE, make_rows_picklable
 from .rereading import rereadable
 from .runtime.inputs.sources import Source
 from .runtime.options import Options, ReadOptions, Reject
@@ -62,8 +63,9 @@ def program_of(plan: Plan) -> Program:
 
 
 def program_from(source: str) -> Program:
-    namespace: dict[str, Any] = runtime_names() | {"__name__": "rowmill.compiled"}
+    namespace: dict[str, Any] = runtime_names() | {"__name__": COMPILED_MODULE}
     exec(compile(source, "<rowmill>", "exec", dont_inherit=True), namespace)
+    make_rows_picklable(namespace, source)
     program: Program = namespace["make_program"]()
     return program
 

@@ -1,7 +1,7 @@
 """The kernels as machine code, which is compiled once and kept in files.
 
 Importing numba takes longer than scanning a hundred megabytes, so it is left to the first
-run. Later ones need only its loader, llvmlite.
+run. Later ones need only its loader, llvmlite. Where either fails, `kernel_failure` says why.
 """
 
 import ctypes
@@ -12,33 +12,64 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from llvmlite import __version__, binding
 
-from ..cache import cache_folder, replace_file
+from ..cache import cache_folder, keep_newest, replace_file
 
 HOME = Path(__file__).parent
 # numba's convention: a status, from where to put the result and an error, and arguments.
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
 DIGEST_SIZE = sha256().digest_size
+MOST_BUILDS = 16  # that a folder keeps of each kernel
+
+# Each is a module in `kernels`, a dot, and a function.
+KERNELS = """
+    scanning.scan lexing.survey transcoding.transcode
+    gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
+    numerals.read_integers numerals.read_doubles numerals.read_decimals
+    numerals.read_booleans moments.read_dates moments.read_timestamps
+"""
 
 loading = Lock()
+entries: dict[str, Any] = {}  # of the kernels that are loaded
+
+
+@cache
+def kernel_failure() -> str | None:
+    """Loads every kernel, so that none fails in mid-run. If that cannot be done, a notice."""
+    try:
+        for name in KERNELS.split():
+            Kernel(name).load()
+    except Exception as error:  # numba and llvmlite may raise anything
+        first_line = str(error).strip().partition("\n")[0]
+        return (
+            "the scanner cannot run here, so the slower patterns read the input"
+            f" ({type(error).__name__}: {first_line:.200})"
+        )
+    return None
+
+
+def llvm() -> Any:
+    """Imported late, since even that can fail."""
+    return import_module("llvmlite.binding")
 
 
 @cache
 def processor() -> tuple[str, str, str]:
-    features = ""
+    binding, features = llvm(), ""
     with suppress(RuntimeError):  # LLVM cannot tell them on every system
         features = binding.get_host_cpu_features().flatten()
     return binding.get_process_triple(), binding.get_host_cpu_name(), features
 
 
 def target_machine() -> Any:
+    binding = llvm()
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     triple, name, features = processor()
@@ -49,6 +80,8 @@ def target_machine() -> Any:
 @cache
 def build_name() -> str:
     """Changes with all that the machine code depends on."""
+    from llvmlite import __version__
+
     sources = [HOME / "tables.py", *sorted(HOME.glob("kernels/*.py"))]
     settings = processor(), __version__, os.environ.get("NUMBA_BOUNDSCHECK")
     parts = [repr(settings).encode(), *map(Path.read_bytes, sources)]
@@ -75,7 +108,7 @@ class Kernel:
     """Takes integers, buffers and tuples of them, and runs without the GIL."""
 
     def __init__(self, name: str) -> None:
-        """`name` is a module in `kernels`, a dot, and a function."""
+        assert name in KERNELS.split(), f"add {name} to KERNELS"
         self.name = name
         self.entry: Any = None
 
@@ -89,24 +122,26 @@ class Kernel:
 
     def load(self) -> Any:
         with loading:
-            if not self.entry:
-                code = self.kept_code() or self.compiled_code()
+            if self.name not in entries:
                 engine = engine_of_process()
-                engine.add_object_file(binding.ObjectFileRef.from_data(code))
+                code = self.kept_code() or self.compiled_code()
+                engine.add_object_file(llvm().ObjectFileRef.from_data(code))
                 engine.finalize_object()
-                self.entry = ENTRY(engine.get_function_address(self.name))
+                entries[self.name] = ENTRY(engine.get_function_address(self.name))
+        self.entry = entries[self.name]
         return self.entry
 
     def files(self) -> Iterator[Path]:
         return (folder / f"{self.name}.{build_name()}.o" for folder in folders())
 
     def kept_code(self) -> bytes | None:
-        for file in self.files():
-            with suppress(OSError):
-                content = file.read_bytes()
-                digest, code = content[:DIGEST_SIZE], content[DIGEST_SIZE:]
-                if sha256(code).digest() == digest:
-                    return code
+        with suppress(Exception):  # if llvmlite fails, `kernel_failure` will say so
+            for file in self.files():
+                with suppress(OSError):
+                    content = file.read_bytes()
+                    digest, code = content[:DIGEST_SIZE], content[DIGEST_SIZE:]
+                    if checksum(file, code) == digest:
+                        return code
         return None
 
     def compiled_code(self) -> bytes:
@@ -121,13 +156,22 @@ class Kernel:
         for file in self.files():
             with suppress(OSError):
                 file.parent.mkdir(parents=True, exist_ok=True)
-                replace_file(file, sha256(code).digest() + code)
+                replace_file(file, checksum(file, code) + code)
+                keep_newest(file.parent.glob(f"{self.name}.*.o"), MOST_BUILDS)
                 break
         return code
 
 
+def checksum(file: Path, code: bytes) -> bytes:
+    """It covers the name, since the code of another kernel or build would crash."""
+    return sha256(file.name.encode() + code).digest()
+
+
 @cache
 def engine_of_process() -> Any:
+    binding = llvm()
+    # LLVM goes on in silence if it may not make its memory executable.
+    binding.check_jit_execution()
     return binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
 
 

@@ -58,6 +58,8 @@ def unpacker(arguments: Any) -> Any:
 
 def module_of(name: str) -> Any:
     """With a function of that name, in numba's calling convention."""
+    if getattr(numba.config, "DISABLE_JIT", False):
+        raise RuntimeError("NUMBA_DISABLE_JIT is set")
     file, function = name.split(".")
     source = getattr(import_module(f".{file}", __package__), function)
     kernel, unpack = inlined(source), unpacker(types.Tuple(member_types(source)))
@@ -65,4 +67,8 @@ def module_of(name: str) -> Any:
     entry.compile((WORDS,))
     module = binding.parse_assembly(entry.inspect_llvm((WORDS,)))
     module.get_function(entry.overloads[WORDS,].fndesc.mangled_name).name = name
+    for symbol in [*module.functions, *module.global_variables]:
+        if symbol.is_declaration and not symbol.name.startswith("llvm."):
+            # A later run, which does not import numba, would crash on it.
+            raise RuntimeError(f"this numba makes {name} depend on {symbol.name}")
     return module

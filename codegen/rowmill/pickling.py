@@ -1,0 +1,45 @@
+"""Pickling for the rows of a parser in memory, whose classes no module holds."""
+
+from collections import namedtuple
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+COMPILED_MODULE = "rowmill.compiled"  # what such classes give as their module
+
+
+class RowKey(NamedTuple):
+    """What a pickle says of a row's class."""
+
+    parser: str  # a digest of its source
+    name: str
+    fields: tuple[str, ...]
+
+
+row_classes: WeakValueDictionary[RowKey, Any] = WeakValueDictionary()
+
+
+def make_rows_picklable(namespace: dict[str, Any], source: str) -> None:
+    """Parsers of the same source share their classes, so rows come back as they were."""
+    parser = sha256(source.encode()).hexdigest()[:16]
+    for name, row in list(namespace.items()):
+        if isinstance(row, type) and row.__module__ == COMPILED_MODULE:
+            key = RowKey(parser, name, vars(row)["_fields"])
+            namespace[name] = row_classes.setdefault(key, picklable(row, key))
+
+
+def picklable(row_class: Any, key: RowKey) -> Any:
+    row_class.__reduce__ = lambda row: (unpickled_row, (key, tuple(row)))
+    return row_class
+
+
+@lru_cache(maxsize=1024)
+def stand_in(key: RowKey) -> Any:
+    """The class of a parser that this process has not compiled."""
+    return picklable(namedtuple(key.name, key.fields, module=COMPILED_MODULE), key)
+
+
+def unpickled_row(key: RowKey, values: tuple[Any, ...]) -> Any:
+    """Stored pickles name this function and RowKey, so neither may move."""
+    return tuple.__new__(row_classes.get(key) or stand_in(key), values)
