@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .deferred import Lookup, slices
+
 PLACE_BITS = 24
 PLACE_MASK = (1 << PLACE_BITS) - 1
 LONGEST_RUN = 1 << 23
@@ -68,7 +70,9 @@ class ArrowKeySet:
             self.last = keys, hashes(keys)
         return self.last[1]
 
-    def repeats(self, keys: pa.Array) -> list[int]:
+    def repeats(self, keys: pa.Array | Lookup) -> list[int]:
+        if isinstance(keys, Lookup):
+            return self.repeats_in_parts(keys)
         if not len(keys):
             return []
         own, is_repeat = np.sort(self.hashes_of(keys)), np.zeros(len(keys), bool)
@@ -82,7 +86,23 @@ class ArrowKeySet:
             is_repeat |= is_old.to_numpy(zero_copy_only=False)
         return list(map(int, np.flatnonzero(is_repeat)))
 
-    def add(self, keys: pa.Array) -> None:
+    def repeats_in_parts(self, keys: Lookup) -> list[int]:
+        firsts = np.sort(np.unique(keys.index, return_index=True)[1])
+        is_repeat, size = keys.is_valid(), len(self)
+        is_repeat[firsts] = False
+        for part in slices(keys.sizes[firsts]):
+            rows = firsts[part]
+            own = keys.take(rows)
+            is_repeat[rows[self.repeats(own)]] = True
+            self.add(own)
+        self.truncate(size)
+        return list(map(int, np.flatnonzero(is_repeat)))
+
+    def add(self, keys: pa.Array | Lookup) -> None:
+        if isinstance(keys, Lookup):
+            for rows in slices(keys.sizes):
+                self.add(keys[rows])
+            return
         runs = self.runs
         for start in range(0, len(keys), LONGEST_RUN):
             part = slice(start, start + LONGEST_RUN)

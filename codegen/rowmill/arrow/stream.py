@@ -15,10 +15,12 @@ from ..runtime.inputs.sources import Source, inputs
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
+from ..runtime.rows.assembly import Batch
 from ..runtime.rows.reading import Pace, Reading, Splitter
 from ..runtime.tables import Table
 from ..runtime.text.program import TextProgram
 from .conversion import Converter
+from .deferred import in_parts
 from .driver import ScanningDriver
 from .excerpts import Excerpts
 from .vectors import ArrowVectors
@@ -47,6 +49,13 @@ def usable_cores() -> int:
 def unshared(column: pa.Array) -> pa.Array:
     """A block's columns share buffers, which a small one must not pin."""
     return column if column.nbytes > BATCH_SIZE else pa.concat_arrays([column])
+
+
+def sized(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """A batch that is cut into parts counts its records in the first."""
+    for table, columns, records in batches:
+        for number, part in enumerate(in_parts(columns)):
+            yield Batch(table, part, 0 if number else records)
 
 
 class ArrowStream:
@@ -113,7 +122,7 @@ class ArrowStream:
         )
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
-        for table, columns, records in reading.batches(documents):
+        for table, columns, records in sized(reading.batches(documents)):
             if not self.keeps_all:
                 columns = list(map(unshared, columns))
             rows = pa.RecordBatch.from_arrays(columns, names=table.columns)

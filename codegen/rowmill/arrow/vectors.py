@@ -10,21 +10,26 @@ import pyarrow.compute as pc
 from ..runtime.conversion.values import Fault, Form
 from ..runtime.rows.vectors import Index, KeySet, Values
 from .conversion import Converter
+from .deferred import (
+    Deferred,
+    Lists,
+    Lookup,
+    has_fixed_width,
+    nullable,
+    picked,
+    row_sizes,
+    slices,
+    validity,
+)
 from .keys import ArrowKeySet
+
+# A column is deferred if it would be larger than this, in bytes.
+MOST_REPEATED = 1 << 20  # where it repeats values, which many columns may do at once
+MOST_JOINED = 32 << 20
 
 
 def numbers(index: Index) -> Any:
     return np.arange(index.start, index.stop) if isinstance(index, range) else index
-
-
-def nullable(values: Any, index: Any) -> pa.Array:
-    """`values` as Arrow's, null where the index has no row."""
-    if index.min(initial=0) >= 0:
-        validity = None
-    else:
-        validity = pa.py_buffer(np.packbits(index >= 0, bitorder="little"))
-    data = pa.py_buffer(np.ascontiguousarray(values, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(values), [validity, data])
 
 
 def as_filter(index: Any) -> pa.Array | None:
@@ -44,6 +49,46 @@ def as_mask(truths: pa.Array) -> Index:
     return truths.to_numpy(zero_copy_only=False).astype(np.int64) - 1
 
 
+def is_deferred(*columns: Values) -> bool:
+    return any(isinstance(column, Deferred) for column in columns)
+
+
+def would_swell(values: pa.Array, index: Any) -> bool:
+    """Whether taking these rows would repeat long values many times."""
+    if has_fixed_width(values):
+        return False
+    sizes = row_sizes(values)
+    limit = max(MOST_REPEATED, sizes.sum(), 64 * len(index))
+    if sizes.max(initial=0) * len(index) <= limit:
+        return False
+    return bool(np.append(sizes, 0)[index].sum() > limit)
+
+
+def each_text_once(texts: list[str | None]) -> Lookup:
+    distinct = list(dict.fromkeys(texts))
+    places = {text: place for place, text in enumerate(distinct)}
+    sizes = np.array([len(text or "") for text in distinct])
+    parts = [pa.array(distinct[rows], pa.string()) for rows in slices(sizes)]
+    return Lookup(parts, np.fromiter(map(places.get, texts), np.int64, len(texts)))
+
+
+def joined(parts: list[Values]) -> Lookup:
+    """Rows that shared a value still do."""
+    sources: list[Values] = []
+    indexes, start = [], 0
+    for part in map(as_lookup, parts):
+        indexes.append(np.where(part.index < 0, -1, part.index + start))
+        sources += part.sources
+        start += part.starts[-1]
+    return Lookup(sources, np.concatenate(indexes))
+
+
+def as_lookup(values: Values) -> Lookup:
+    """With all its nulls as one row of the source."""
+    lookup = values if isinstance(values, Lookup) else Lookup([values])
+    return Lookup(lookup.sources, np.where(lookup.is_valid(), lookup.index, -1))
+
+
 class ArrowVectors:
     def __init__(self, converter: Converter) -> None:
         self.converter = converter
@@ -53,6 +98,10 @@ class ArrowVectors:
         return np.array(numbers, np.int64)
 
     def texts(self, texts: list[str | None]) -> Values:
+        if isinstance(texts, pa.Array):  # from `grids`
+            return texts
+        if sum(map(len, filter(None, texts))) > MOST_JOINED // 4:
+            return each_text_once(texts)
         return pa.array(texts, pa.string())
 
     def to_list(self, column: Values | Index) -> Sequence[Any]:
@@ -62,20 +111,31 @@ class ArrowVectors:
         return found
 
     def join(self, parts: list[Values]) -> Values:
-        return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+        if len(parts) == 1:
+            return parts[0]
+        if is_deferred(*parts) or sum(part.nbytes for part in parts) > MOST_JOINED:
+            return joined(parts)
+        return pa.concat_arrays(parts)
 
     def join_indexes(self, parts: list[Index]) -> Index:
         arrays = list(map(numbers, parts))
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     def take(self, values: Values, index: Index) -> Values:
+        if isinstance(index, range) and len(index) == len(values):
+            return values
+        if isinstance(values, Lookup):
+            return Lookup(values.sources, picked(values.index, numbers(index)))
+        if isinstance(values, Deferred):
+            return Lookup([values], numbers(index))
         if isinstance(index, range):
-            is_whole = len(index) == len(values)
-            return values if is_whole else values.slice(index.start, len(index))
+            return values.slice(index.start, len(index))
         if self.thinning is None or self.thinning[0] is not index:
             self.thinning = index, as_filter(index)
         if (kept := self.thinning[1]) is not None:
             return values[: len(kept)].filter(kept)
+        if would_swell(values, index):
+            return Lookup([values], index)
         return pc.take(values, nullable(index, index))
 
     def pick(self, column: Index, index: Index) -> Index:
@@ -116,12 +176,21 @@ class ArrowVectors:
         return places
 
     def present(self, values: Values) -> Index:
+        if is_deferred(values):
+            return validity(values).astype(np.int64) - 1
         return as_mask(values.is_valid()) if values.null_count else range(len(values))
 
     def equal(self, values: Values, text: str) -> Index:
+        if isinstance(values, Lookup):
+            used, places = values.distinct()
+            masks = [self.equal(used[rows], text) for rows in slices(used.sizes)]
+            return np.concatenate(masks)[places]
         return as_mask(pc.equal(values, text).fill_null(False))
 
     def coalesce(self, one: Values, other: Values) -> Values:
+        if is_deferred(one, other):
+            rows = np.arange(len(one)) + np.where(validity(one), 0, len(one))
+            return self.take(joined([one, other]), rows)
         return pc.coalesce(one, other)
 
     def integers(self, index: Index, plus: int) -> Values:
@@ -131,7 +200,25 @@ class ArrowVectors:
     def convert(
         self, raw: Values, form: Form, column: tuple[str, ...]
     ) -> tuple[Values, list[Fault]]:
+        if is_deferred(raw) or len(form.default or "") * raw.null_count > MOST_REPEATED:
+            return self.convert_once_each(as_lookup(raw), form, column)
         return self.converter.convert(raw, form, column)
+
+    def convert_once_each(
+        self, raw: Lookup, form: Form, column: tuple[str, ...]
+    ) -> tuple[Values, list[Fault]]:
+        used, places = raw.distinct()
+        parts: list[pa.Array] = []
+        # Again, if a later part has widened the column's type.
+        while len({part.type for part in parts}) != 1:
+            parts, errors = [], {}
+            for rows in slices(used.sizes):
+                values, faults = self.converter.convert(used[rows], form, column)
+                parts.append(values)
+                errors |= {rows.start + row: error for row, error in faults}
+        faulty = np.flatnonzero(np.isin(places, list(errors))).tolist()
+        faults = [Fault(row, errors[places[row]]) for row in faulty]
+        return Lookup(parts, places), faults
 
     def grouped(self, owners: Index, size: int) -> tuple[pa.Array, Index]:
         """List offsets, and the order that brings each owner's items together."""
@@ -145,12 +232,17 @@ class ArrowVectors:
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         offsets, order = self.grouped(owners, size)
-        return pa.ListArray.from_arrays(offsets, self.take(values, order))
+        values = self.take(values, order)
+        if is_deferred(values):
+            return Lists(offsets.to_numpy(), values)
+        return pa.ListArray.from_arrays(offsets, values)
 
     def maps(self, keys: Values, values: Values, owners: Index, size: int) -> Values:
         offsets, order = self.grouped(owners, size)
-        keys = keys.fill_null("")  # each is a fault, so this batch will not be kept
         keys, values = self.take(keys, order), self.take(values, order)
+        if is_deferred(keys, values):
+            return Lists(offsets.to_numpy(), keys, values)
+        keys = keys.fill_null("")  # each is a fault, so this batch will not be kept
         return pa.MapArray.from_arrays(offsets, keys, values)
 
     def key_set(self) -> KeySet:

@@ -85,6 +85,13 @@ def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     return list(itemgetter(*places)(values))
 
 
+def has_much_text(raw: Sequence[Any], form: Form) -> bool:
+    """Whether a column has over 16 MB, going by every 61st row."""
+    if len(raw) < 256 or form.is_position:
+        return False
+    return sum(len(text or form.default or "") for text in raw[::61]) > 1 << 18
+
+
 class ListKeySet:
     def __init__(self) -> None:
         self.keys: dict[object, None] = {}
@@ -186,7 +193,17 @@ class ListVectors:
     def convert(
         self, raw: Values, form: Form, column: tuple[str, ...]
     ) -> tuple[Values, list[Fault]]:
-        return convert_all(raw, form)
+        if not has_much_text(raw, form):
+            return convert_all(raw, form)
+        # Rows may share one long text, of which a conversion would make many copies.
+        distinct = list(dict.fromkeys(raw))
+        values, faults = convert_all(distinct, form)
+        value_of = dict(zip(distinct, values, strict=True))
+        errors = {distinct[row]: error for row, error in faults}
+        faults = [
+            Fault(n, errors[text]) for n, text in enumerate(raw) if text in errors
+        ]
+        return gather(value_of, raw), faults
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         lists: list[list[object]] = [[] for _ in range(size)]
