@@ -11,7 +11,7 @@ import numpy as np
 from ..runtime.rows.layout import Opening, Slot
 from ..runtime.xml.contexts import Context, Problem
 from ..runtime.xml.doctype import DtdFacts
-from ..runtime.xml.scopes import is_special, is_xml_name
+from ..runtime.xml.scopes import is_xml_name
 from . import tables as t
 from .arena import Shapes
 from .native import Packed
@@ -221,7 +221,8 @@ class Vocabulary:
         )
 
     def attribute(self, context: Context, raw: str) -> int:
-        slots, flags = context.attribute(raw), t.IS_SPECIAL if is_special(raw) else 0
+        slots = context.attribute(raw)
+        flags = t.IS_SPECIAL if context.is_special(raw) else 0
         if isinstance(slots, Problem) or context.may_have_twin(raw):
             return self.add(flags=flags | t.DECLINED)
         gathering: list[Action] = []

@@ -24,12 +24,17 @@ from ..names import (
 )
 from ..rows.layout import Layout, Slot
 from ..states import DOCUMENT, REFUSE, SKIP, State
+from .budgets import Allowance, Caches
 from .canonical import open_wrapper
 from .scopes import NamespaceError, Scope, declares_namespace, is_special
 
+# The attributes of a tag that change what its element means, with their values.
 Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
 
+# Roughly the bytes of a context, and of a dictionary's entry, without their names.
+CONTEXT_SIZE, ENTRY_SIZE = 2500, 200
+MOST_UNLISTED_ATTRIBUTES = 1000  # that one context remembers
 
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
@@ -44,6 +49,10 @@ class StateLayout(Layout):
     def __init__(self, states: Mapping[str, State]) -> None:
         super().__init__()
         self.states = {SKIP: State(), **states}
+        # Both leave room for all that the mapping itself names.
+        names = sum(1 + len(state.attributes) for state in states.values())
+        self.caches = Caches((1 << 24) + 4 * CONTEXT_SIZE * names)
+        self.allowance = Allowance(100_000 + 2000 * names)
         for state in states.values():
             for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
                 self.opening(opened)
@@ -166,12 +175,14 @@ class Context:
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
     def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.meaning, raw, specials)
-        if key not in self.known:
-            self.known[key] = type(self)(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+        key, caches = (self.meaning, raw, specials), self.layout.caches
+        if not (child := self.known.get(key)):
+            child = type(self)(self.layout, self, raw, specials)
+            size = CONTEXT_SIZE + len(raw) + len(child.name) + len(child.wrapper)
+            caches.keep(self.known, key, child, size + self.scope.size_with(specials))
+        if not (specials or raw in self.children):
+            caches.keep(self.children, raw, child, ENTRY_SIZE + len(raw))
+        return child
 
     def rank_of(self, raw: str) -> int:
         """Where a child is likely to stand among the others."""
@@ -183,10 +194,18 @@ class Context:
 
     def having(self, attributes: Mapping[str, str]) -> "Context":
         """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
+        if not self.parent:
             return self
-        return self.parent.child(self.raw, self.specials | specials)
+        if self.specials:
+            attributes = {**dict(self.specials), **attributes}
+        specials = self.parent.scope.specials_of(attributes)
+        if specials == self.specials:
+            return self
+        return self.parent.child(self.raw, specials)
+
+    def is_special(self, raw: str) -> bool:
+        """Whether an attribute's value changes what this element means."""
+        return is_special(raw) and bool(self.scope.specials_of({raw: ""}))
 
     def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
         """Where an attribute's value goes."""
@@ -209,8 +228,13 @@ class Context:
             if reason and namespace_of(name) not in (XML, XSI):
                 return Problem(reason, remedy="widen")
         slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
-            self.attributes[raw] = slots
+        is_plain = not (self.is_special(raw) or self.needs_whole_tag(raw))
+        # The machine counts on an entry to stay, so these go only with their context.
+        has_room = len(self.attributes) < MOST_UNLISTED_ATTRIBUTES
+        if is_plain and raw not in self.attributes:
+            if has_room or name in state.attributes:
+                self.attributes[raw] = slots
+                self.layout.caches.grow(ENTRY_SIZE + len(raw))
         return slots
 
     def may_have_twin(self, raw: str) -> bool:
@@ -244,13 +268,14 @@ class Context:
 
     def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
         """Where an attribute is gathered, each with its name as a JSON string."""
-        if raw not in self.gathering:
+        if (found := self.gathering.get(raw)) is None:
             name = "" if declares_namespace(raw) else self.scope.attribute(raw)
-            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
-                name
-            )
-            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
-        return self.gathering[raw]
+            fields = self.takes_as_other(name) if name else []
+            key = encode_basestring(name)
+            found = [(self.layout.slot(field), key) for field in fields]
+            size = 2 * ENTRY_SIZE + len(raw) + len(key)
+            self.layout.caches.keep(self.gathering, raw, found, size)
+        return found
 
 
 def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:

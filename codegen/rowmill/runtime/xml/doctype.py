@@ -6,11 +6,18 @@ just an internal subset, under which an unknown entity is an error.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 from xml.parsers import expat
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+# A reference; or the name of a start tag, and what follows that name.
+REFERENCE_OR_TAG = re.compile(
+    ENTITY_REFERENCE.pattern
+    + rb"""|<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
+)
+GIVEN_ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
@@ -36,11 +43,13 @@ class Doctype:
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
         self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
+        # By element and attribute, the bytes that its default adds to a tag.
+        self.default_sizes: dict[bytes, dict[bytes, int]] = {}
         self.declarations: list[str] = []
-        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes]] = []
 
-    def read(self, data: memoryview, is_last: bool) -> int | None:
-        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
+    def read(self, data: bytes, is_last: bool) -> int | None:
+        """Where the DOCTYPE that `data` starts with ends, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
         self.reading = [(parser, data)]
 
@@ -91,6 +100,8 @@ class Doctype:
         value = "#IMPLIED"
         if default is not None:
             self.defaulted.add((element, name))
+            sizes = self.default_sizes.setdefault(element.encode(), {})
+            sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
             self.demand_entities()
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
@@ -116,8 +127,23 @@ class Doctype:
         return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
 
     def expansion(self, data: bytes | memoryview) -> int:
-        """The bytes that the entity references in `data` stand for."""
-        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        """The bytes that entities and attribute defaults add to `data`."""
+        if self.default_sizes:
+            return sum(size for _, size in self.additions(data))
+        if self.entities:
+            return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        return 0
+
+    def additions(self, data: bytes | memoryview) -> Iterator[tuple[int, int]]:
+        """Where each reference or tag that adds something begins, and the bytes it adds."""
+        for found in REFERENCE_OR_TAG.finditer(data):
+            entity, element, attributes = found.groups()
+            if entity:
+                yield found.start(), self.size_of(entity)
+            elif sizes := self.default_sizes.get(element):
+                given = sizes.keys() & GIVEN_ATTRIBUTE.findall(attributes)
+                unused = sum(map(sizes.__getitem__, given))
+                yield found.start(), sum(sizes.values()) - unused
 
     def size_of(self, entity: bytes) -> int:
         if entity not in self.sizes and entity in self.entities:

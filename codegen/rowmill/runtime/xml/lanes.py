@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
-from xml.parsers import expat
 
 from ..inputs.window import count_lines
 from ..options import Options
@@ -76,7 +75,6 @@ class Driver(Machine):
         self.consumed = 0
         self.bulky: set[Context] = set()  # whose last element was too large for a lane
         self.misses = 0
-        self.in_cdata = False
         self.use_lane()
 
     def use_lane(self) -> Lane | None:
@@ -89,15 +87,6 @@ class Driver(Machine):
     def hand_over(self, vectors: Vectors) -> None:
         for lane in self.lanes.values():
             lane.hand_over(self.raw, vectors)
-
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = self.toggle_cdata
-        parser.EndCdataSectionHandler = self.toggle_cdata
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
 
     def feed(self, cut: int, is_last: bool = False) -> None:
         self.consumed += cut - self.window.at

@@ -65,6 +65,9 @@ class Machine(XmlReader):
         parser.CharacterDataHandler = self.parts.append
         parser.ProcessingInstructionHandler = self.instruction
 
+    def open_names(self) -> list[str]:
+        return [element[0].raw for element in ancestry(self.element)[1:]]
+
     def read(self, input: Input) -> Iterator[None]:
         self.element = (self.document, input.name, 0, 0, 0, None)
         self.position = self.collecting = self.capturing = 0

@@ -14,6 +14,17 @@ from ..options import Options
 from .doctype import ENTITY_REFERENCE, Doctype
 
 FEED_SIZE = 1 << 16
+PARSER_LIFETIME = 1 << 18  # bytes; see XmlReader.renew_parser
+# Expat stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
+# that, so it is fed white space to keep it well below both, and Limits.entities decides.
+SAFE_EXPANSION, SAFE_AMPLIFICATION = 1 << 21, 32
+AMPLIFICATION_BREACH = 43  # expat's error code
+EVENT_HANDLERS = (
+    "StartElementHandler",
+    "EndElementHandler",
+    "CharacterDataHandler",
+    "ProcessingInstructionHandler",
+)
 QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
 LINE_END = re.compile(rb"[\r\n]")
 LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
@@ -33,6 +44,7 @@ class XmlReader:
         self.source = ""
         self.behind = b""  # the last bytes that the window let go
         self.depth = 0
+        self.expanded = 0  # the bytes that DTDs have added to the input
         self.external_subset = b""
         if options.dtd is not None:
             try:
@@ -48,6 +60,10 @@ class XmlReader:
     def attach(self, parser: expat.XMLParserType) -> None:
         """Set the handlers of a document's parser."""
         raise NotImplementedError
+
+    def open_names(self) -> list[str] | None:
+        """Of the open elements, as written, from the root down. None if they are not kept."""
+        return None
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -103,14 +119,47 @@ class XmlReader:
         return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
+        """For a new document."""
+        self.doctype: Doctype | None = None
+        self.subset = b""  # the DOCTYPE, as expat was told it
+        self.has_ended = False
+        self.create_parser(line)
+
+    def create_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         if hasattr(self.parser, "SetReparseDeferralEnabled"):
             self.parser.SetReparseDeferralEnabled(False)
+        self.parser.StartCdataSectionHandler = self.toggle_cdata
+        self.parser.EndCdataSectionHandler = self.toggle_cdata
+        self.in_cdata = False
         self.fed = 0
+        self.lifetime = PARSER_LIFETIME
+        self.parser_expanded = 0  # its part of `expanded`
         self.line_shift = line - 1  # the lines that this parser has not seen
-        self.doctype: Doctype | None = None
-        self.has_ended = False
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def renew_parser(self, added: int) -> None:
+        """Go on with a fresh parser, which can take that many bytes of expansion.
+
+        A parser never forgets a name, and on Windows it counts bytes in 32 bits.
+        """
+        if (names := self.open_names()) is None:
+            return
+        window, old = self.window, self.parser
+        tags = "<_/>" if self.has_ended else "".join(f"<{name}>" for name in names)
+        tags += "<![CDATA[" * self.in_cdata
+        unfinished = bytes(window.data[window.at - self.unparsed() : window.at])
+        expanding = self.doctype.expansion(unfinished) if self.doctype else 0
+        padding = b" " * (1 + 2 * (expanding + added) // SAFE_AMPLIFICATION)
+        self.create_parser(old.CurrentLineNumber + self.line_shift)
+        self.say(padding + self.subset + tags.encode() + unfinished)
+        self.lifetime += 8 * self.fed  # so that saying it all again costs little
+        self.parser_expanded = expanding
+        for handler in EVENT_HANDLERS:
+            setattr(self.parser, handler, getattr(old, handler))
 
     def begin_document(self, line: int) -> None:
         window = self.window
@@ -148,21 +197,30 @@ class XmlReader:
                 )
 
     def read_doctype(self, stand_in: bytes = b"") -> None:
-        window, length = self.window, None
+        window, length, padding = self.window, None, 0
         while length is None:
             doctype = Doctype(self.external_subset)
-            data = memoryview(stand_in or window.data[window.at : window.end])
+            data = b" " * padding + (stand_in or window.data[window.at : window.end])
             try:
                 length = doctype.read(data, window.is_last)
             except expat.ExpatError as error:
-                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
+                if error.code != AMPLIFICATION_BREACH:
+                    reason = f"cannot read the DOCTYPE or DTD: {error}"
+                    raise self.error(reason) from None
+                # Expat allows 100 times the padding.
+                enough = (self.allowed(window.at) + len(self.external_subset)) // 100
+                if padding >= enough:
+                    raise self.too_expanded(window.at) from None
+                padding = min(enough, 4 * padding + SAFE_EXPANSION // 8)
+                continue
             if length is None:
                 self.extend()
         if not stand_in:
-            self.pass_over(window.at + length)
+            self.pass_over(window.at + length - padding)
         if doctype.declarations:
             self.doctype = doctype
-        self.say(doctype.internal_subset())
+        self.subset = doctype.internal_subset()
+        self.say(self.subset)
 
     def say(self, markup: bytes) -> None:
         """Tell expat something that is not in the input."""
@@ -180,35 +238,64 @@ class XmlReader:
 
     def feed(self, cut: int, is_last: bool = False) -> None:
         window = self.window
-        data = memoryview(window.data)[window.at : cut]
-        if self.doctype and self.doctype.entities:
-            self.check_expansion(self.doctype, data)
+        start, wanted = window.at, cut
+        cut, added = self.within_entity_limit(cut)
+        safe = max(SAFE_EXPANSION, SAFE_AMPLIFICATION * self.fed)
+        if self.fed > self.lifetime or self.parser_expanded + added > safe:
+            self.renew_parser(added)
+        self.expanded += added
+        self.parser_expanded += added
+        data = memoryview(window.data)[start:cut]
         window.at = cut
         self.fed += len(data)
         try:
-            self.parser.Parse(data, is_last)
+            self.parser.Parse(data, is_last and cut == wanted)
         except expat.ExpatError as error:
             at = cut - self.fed + self.parser.ErrorByteIndex
-            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
+            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, wanted)):
                 raise self.malformed(error, at) from None
             window.at = max(0, at)
+            if self.doctype:  # the rest is counted with the document that it is in
+                self.expanded -= self.doctype.expansion(data[max(0, at - start) :])
             self.begin_document(error.lineno + self.line_shift)
             if is_last:
                 self.feed(window.end, is_last)
+        else:
+            if cut < wanted and not self.has_ended:
+                raise self.too_expanded(cut)
+            if cut < wanted:  # what follows is not this DOCTYPE's to expand
+                self.doctype = None
+                self.feed(wanted, is_last)
         if self.fed - self.parser.CurrentByteIndex > self.limits.value and not is_last:
             raise self.too_long()
 
-    def check_expansion(self, doctype: Doctype, data: memoryview) -> None:
-        allowed = self.limits.entities + 10 * (self.window.offset + self.window.at)
+    def allowed(self, at: int) -> int:
+        """The bytes that a DTD may add to the input, up to that place in the window."""
+        return self.limits.entities + 10 * (self.window.offset + at)
+
+    def within_entity_limit(self, cut: int) -> tuple[int, int]:
+        """How far towards `cut` the limit lets expat read, and the bytes that this adds."""
+        if not self.doctype:
+            return cut, 0
+        start = self.window.at
+        data = memoryview(self.window.data)[start:cut]
         try:
-            self.expanded += doctype.expansion(data)
+            added = self.doctype.expansion(data)
         except RecursionError:
             raise self.error("its entities are nested too deeply") from None
-        if self.expanded > allowed:
-            raise self.error(
-                f"entities expand to more than {allowed:,} bytes; if that is meant,"
-                " raise the limit (--max-entity-bytes, Limits.entities)"
-            )
+        if self.expanded + added > self.allowed(start):
+            added = 0
+            for at, size in self.doctype.additions(data):
+                if self.expanded + added + size > self.allowed(start + at):
+                    return start + at, added
+                added += size
+        return cut, added
+
+    def too_expanded(self, at: int) -> ParseError:
+        return self.error(
+            f"entities and attribute defaults add more than {self.allowed(at):,} bytes;"
+            " if that is meant, raise the limit (--max-entity-bytes, Limits.entities)"
+        )
 
     def error(self, reason: str) -> ParseError:
         line = self.parser.CurrentLineNumber + self.line_shift

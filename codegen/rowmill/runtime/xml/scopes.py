@@ -1,9 +1,9 @@
 """XML namespaces. Expat reads names as they are written, and every lane resolves them here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from xml.parsers import expat
 
-from ..names import XML, qualified
+from ..names import XML, XSI, qualified
 
 XMLNS = "http://www.w3.org/2000/xmlns/"
 PREFIXES_A_LAYER = 100
@@ -27,7 +27,7 @@ def is_xml_name(name: str) -> bool:
 
 
 def is_special(attribute: str) -> bool:
-    """Whether its value may change what its element means."""
+    """Whether it is a declaration, or with the right prefix xsi:type or xsi:nil."""
     return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
@@ -93,6 +93,23 @@ class Scope:
         if len(self.own) > PREFIXES_A_LAYER:
             return Scope(new.items(), self)
         return Scope((self.own | new).items(), self.outer)
+
+    def specials_of(self, attributes: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+        """The declarations, xsi:type and xsi:nil among a child element's attributes."""
+        found = []
+        for name, value in attributes.items():
+            if is_special(name):
+                prefix = name.partition(":")[0]
+                if prefix == "xmlns" or XSI == (
+                    attributes.get(f"xmlns:{prefix}") or self.namespace(prefix)
+                ):
+                    found.append((name, value))
+        return frozenset(found)
+
+    def size_with(self, specials: Iterable[tuple[str, str]]) -> int:
+        """Roughly the bytes that it takes to keep a child's scope and these attributes."""
+        own = sum(300 + len(name) + len(value) for name, value in specials)
+        return own and own + 150 * min(len(self.own), PREFIXES_A_LAYER)
 
     def element(self, name: str) -> str:
         """`prefix:local` as `{namespace}local`."""
