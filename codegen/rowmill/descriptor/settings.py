@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
 from typing import Any, get_args
 
 from ..diagnostics import suggest
 from ..schema.model import NUMBERS
+from .date_formats import check_format
 from .model import HERE, Column, Meta
 from .paths import BadSetting, PathReader
 
 MOMENTS = ("date", "time", "datetime")
 TYPES = ("string", *NUMBERS, "boolean", *MOMENTS, "binary", "xml", "json")
-OFX_FORMAT = ("ofx",)  # a FORMAT that strptime cannot spell
+OFX_FORMAT = ("ofx",)  # a FORMAT that no directives can spell
 MOST_DIGITS = 76  # of Arrow's widest decimal
 
 # From an attribute's text and the prefixes in scope to its value.
@@ -83,18 +83,7 @@ def _pattern(text: str) -> str:
 def _formats(text: str) -> tuple[str, ...]:
     formats = tuple(text.split("|"))
     for format_ in formats if formats != OFX_FORMAT else ():
-        try:
-            datetime.strptime("", format_)
-        except re.error:
-            raise BadSetting(f"{format_} has the same directive twice") from None
-        except ValueError as error:
-            # A sound format only fails to match.
-            if not str(error).startswith("time data"):
-                raise BadSetting(str(error)) from None
-        if "%" not in format_:
-            raise BadSetting(
-                f"{format_!r} has no strptime directive", "31.12.2030 is %d.%m.%Y"
-            )
+        check_format(format_)
     return formats
 
 
@@ -103,7 +92,8 @@ def _zone(text: str) -> str:
 
     if re.fullmatch(r"Z|UTC|[+-]((0[0-9]|1[0-3]):[0-5][0-9]|14:00)", text):
         return text
-    if text in (zones := available_timezones()):
+    # "localtime" is whichever zone the machine is set to.
+    if text in (zones := available_timezones() - {"localtime"}):
         return text
     near = suggest(text, sorted(zones))
     raise BadSetting(

@@ -1,14 +1,20 @@
 """How a column's text becomes its value: from its COLUMN, and from the schema's types."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..descriptor.date_formats import has_clock, has_day, type_mismatch
 from ..descriptor.model import Column
 from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Report
-from ..runtime.conversion import kinds, steps
+from ..runtime.conversion import kinds
+from ..runtime.conversion.extracts import Extract
+from ..runtime.conversion.formats import Formats
+from ..runtime.conversion.json_text import JsonText
+from ..runtime.conversion.numbers import Digits, Separators
+from ..runtime.conversion.ofx import OfxMoment
 from ..runtime.conversion.values import STRING, Form, Step
+from ..runtime.conversion.zones import Zone
 from ..runtime.xml.canonical import Canonical
 from ..schema.model import NUMBERS, Simple
 from ..schema.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS
@@ -74,12 +80,12 @@ def type_of(column: Column, simple: Simple) -> str:
 
 def moment_type(column: Column, simple: Simple) -> str:
     """The one that keeps all that FORMAT reads, and invents no day."""
-    directives = set(re.findall("%(.)", "".join(column.formats)))
-    has_clock = not directives.isdisjoint("HIMSfXc")
-    if has_clock and not column.zone and directives <= set("HIMSfXpzZ%"):
+    if column.zone or column.formats == OFX_FORMAT:
+        return "datetime"
+    if not any(map(has_day, column.formats)):
         return "time"
-    has_clock |= bool(column.zone) or column.formats == OFX_FORMAT
-    return "datetime" if has_clock or simple.kind == "datetime" else "date"
+    is_timed = simple.kind == "datetime" or any(map(has_clock, column.formats))
+    return "datetime" if is_timed else "date"
 
 
 def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) -> Form:
@@ -89,20 +95,23 @@ def form_of(column: Column, simple: Simple, is_drafted: bool, report: Report) ->
     if name == "xml":
         found.append(Canonical())
     if column.pattern:
-        found.append(steps.Extract(column.pattern))
+        found.append(Extract(column.pattern))
     if name in NUMBERS and (column.decimal or column.thousands):
         point = column.decimal or ("," if column.thousands == "." else ".")
-        found.append(steps.Separators(point, column.thousands or ""))
+        found.append(Separators(point, column.thousands or ""))
     if name in MOMENTS and column.formats == OFX_FORMAT:
-        found.append(steps.OfxMoment(name))
+        found.append(OfxMoment(name))
     elif name in MOMENTS and column.formats:
-        found.append(steps.Formats(column.formats, name))
+        for format_ in column.formats:
+            if problem := type_mismatch(format_, name):
+                report.error("contradiction", problem, column.place)
+        found.append(Formats(column.formats, name, column.zone or ""))
     if name in ("time", "datetime") and column.zone:
-        found.append(steps.Zone("Z" if column.zone == "UTC" else column.zone))
+        found.append(Zone("Z" if column.zone == "UTC" else column.zone))
     if column.digits:
-        found.append(steps.Digits(*column.digits))
+        found.append(Digits(*column.digits))
     if name == "json":
-        found.append(steps.JsonText())
+        found.append(JsonText())
     is_schemas = name == simple.kind and not found and (is_drafted or not column.type)
     keeps_space = (
         simple.spelling or name == "xml" or (KINDS[name] is not STRING and not found)
@@ -149,10 +158,8 @@ def for_json(form: Form) -> Form:
 
 def with_default(form: Form, column: Column, report: Report) -> Form:
     """DEFAULT may be spelled as XSD does, or as the column's values are."""
-    kept = tuple(s for s in form.steps if isinstance(s, steps.Zone | steps.Digits))
-    spelled = tuple(
-        s for s in form.steps if not isinstance(s, steps.Extract | Canonical)
-    )
+    kept = tuple(s for s in form.steps if isinstance(s, Zone | Digits))
+    spelled = tuple(s for s in form.steps if not isinstance(s, Extract | Canonical))
     for attempt in (spelled, kept):
         reader = form._replace(steps=attempt, spelling="")
         try:

@@ -11,6 +11,7 @@ from functools import partial
 from math import isinf
 from typing import Any
 
+from .fine_datetime import FineDatetime
 from .values import XML_SPACE, Kind, Unfit, all_match
 
 MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
@@ -98,21 +99,6 @@ def parse_time(text: str) -> time:
     if (fraction or "")[6:].strip("0"):
         raise Unfit(f"{text!r:.80} is finer than a microsecond")
     return make_time(text, clock, fraction, offset)
-
-
-class FineDatetime(datetime):
-    """A datetime that also keeps, and prints, the digits after its microseconds."""
-
-    finer = ""
-
-    def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
-        if timespec != "auto":
-            return super().isoformat(sep, timespec)
-        text = super().isoformat(sep, "microseconds")
-        return text[:26] + self.finer + text[26:]
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return parse_datetime, (self.isoformat(),)
 
 
 def parse_datetime(text: str) -> datetime:

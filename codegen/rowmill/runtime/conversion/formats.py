@@ -1,0 +1,232 @@
+"""FORMAT: strptime's directives, read to the right moment or not at all.
+
+strptime itself follows the locale and the machine's zone, and passes over what does
+not fit: a zone's name, PM beside %H, a wrong weekday, day 366.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
+from functools import cache, lru_cache, partial
+from itertools import repeat
+from typing import NamedTuple
+
+from .calendars import (
+    DAY_NAMES,
+    DAY_NUMBERS,
+    MONTH_NAMES,
+    iso_day,
+    iso_fraction,
+    iso_hour,
+    iso_offset,
+)
+from .kinds import DIGITS_AS_ZERO, OFFSET, invalid
+from .values import XML_SPACE
+from .zones import readings_in
+
+SHORTHANDS = {"%c": "%a %b %d %H:%M:%S %Y", "%x": "%m/%d/%y", "%X": "%H:%M:%S"}
+# By directive: the regex of a number at its full width, and of a shorter one.
+NUMBER_DIRECTIVES = {
+    **dict.fromkeys("YG", ("[0-9]{4}", "")),
+    "y": ("[0-9]{2}", ""),
+    **dict.fromkeys("mUWV", ("[0-9]{2}", "[0-9]")),
+    "d": ("[ 0-9][0-9]", "[0-9]"),
+    "j": ("[0-9]{3}", "[0-9]{1,2}"),
+    **dict.fromkeys("uw", ("[0-9]", "")),
+    "H": ("[01][0-9]|2[0-3]", "[0-9]"),
+    "I": ("0[1-9]|1[0-2]", "[1-9]"),
+    **dict.fromkeys("MS", ("[0-5][0-9]", "[0-9]")),
+    "f": ("[0-9]{6}", "[0-9]+"),
+}
+WORD_DIRECTIVES = {
+    "a": "|".join(name[:3] for name in DAY_NAMES),
+    "A": "|".join(DAY_NAMES),
+    "b": "|".join(name[:3] for name in MONTH_NAMES),
+    "B": "|".join(MONTH_NAMES),
+    "p": "AM|PM",
+    "z": "Z|[+-][0-9]{2}:?[0-5][0-9]",
+    "Z": "[A-Z]{1,6}",
+}
+UTC_NAMES = ("UTC", "GMT", "UT", "Z")
+ISO_PARTS = {"date": slice(10), "time": slice(11, None), "datetime": slice(None)}
+NO_MOMENT = "1900-01-01T00:00:00"  # for the parts that a format lacks
+ISO_DIGITS = {
+    "%Y": range(4),
+    **{f"%{name}": range(5 + 3 * n, 7 + 3 * n) for n, name in enumerate("mdHMS")},
+}
+
+
+def format_tokens(format: str) -> list[str]:
+    """Its directives, such as `%d`, its runs of space, and its other characters."""
+    spelled = re.sub("%.", lambda found: SHORTHANDS.get(found[0], found[0]), format)
+    return re.findall(r"(?s)%.?|\s+|.", spelled.strip(XML_SPACE))
+
+
+def is_number_token(token: str) -> bool:
+    return token.isdigit() or (token[:1] == "%" and token[1:] in NUMBER_DIRECTIVES)
+
+
+@lru_cache(256)
+def format_regex(format: str) -> re.Pattern[str]:
+    """Where numbers touch, each needs its full width: else 203111 could be any day."""
+    tokens, parts = ["", *format_tokens(format), ""], []
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        name = token[1:] if token[0] == "%" else ""
+        if name in NUMBER_DIRECTIVES:
+            full, short = NUMBER_DIRECTIVES[name]
+            touches = is_number_token(after) or (
+                is_number_token(before) and name != "f"
+            )
+            widths = full if touches or not short else f"{full}|{short}"
+            parts.append(f"(?P<{name}>{widths})")
+        elif name in WORD_DIRECTIVES:
+            parts.append(f"(?P<{name}>(?a:{WORD_DIRECTIVES[name]}))")
+        else:
+            parts.append(r"\s+" if token.isspace() else re.escape(token[0]))
+    return re.compile("".join(parts), re.IGNORECASE)
+
+
+def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
+    """As ISO datetimes, if all are padded numbers. One that is no datetime raises."""
+    shape, moves = b"", list[tuple[int, int]]()
+    for token in format_tokens(format):
+        if token in ISO_DIGITS:
+            moves += enumerate(ISO_DIGITS[token], len(shape))
+            shape += b"0" * len(ISO_DIGITS[token])
+        elif token[0] == "%" or token.isdigit():
+            return None
+        else:
+            shape += token.encode()
+    data, shape = "\0".join([*texts, ""]).encode(), shape + b"\0"
+    if data.translate(DIGITS_AS_ZERO) != shape * len(texts):
+        return None
+    blank = f"{NO_MOMENT}\0".encode()
+    filled = bytearray(blank * len(texts))
+    for source, target in moves:
+        filled[target :: len(blank)] = data[source :: len(shape)]
+    moments = filled.decode().split("\0")[:-1]
+    # Only newer Pythons take an hour of 24.
+    if not all(map(datetime.fromisoformat, moments)) or b"T24" in filled:
+        raise ValueError
+    return moments
+
+
+def named_offset(zone: str, name: str, local: str) -> str:
+    """Of a zone's name. Such names are not unique, so all but UTC's need a ZONE."""
+    if name.upper() in UTC_NAMES:
+        return "+00:00"
+    if not zone or zone == "UTC" or re.fullmatch(OFFSET, zone):
+        raise ValueError(
+            f"{name} needs a ZONE that has it, such as Europe/Paris for CET"
+        )
+    offsets = {
+        moment.isoformat().removeprefix(local)
+        for moment in readings_in(zone, local)
+        if moment.tzname() == name.upper()
+    }
+    if len(offsets) != 1:
+        raise ValueError(f"{name} is no single offset in {zone} at that time")
+    return offsets.pop()
+
+
+def iso_moments(matches: Sequence[re.Match[str]], zone: str) -> list[str]:
+    """The matches of one format as ISO datetimes, a part of all of them at a time."""
+    regex = matches[0].re
+    groups = zip(*map(re.Match.groups, matches), strict=True)
+    texts = dict(zip(regex.groupindex, groups, strict=True))
+
+    def joint(
+        read: Callable[..., str], names: Iterable[str], absent: str
+    ) -> Iterable[str]:
+        if not (own := "".join(name for name in names if name in texts)):
+            return repeat(absent)
+        return map(cache(partial(read, own)), *(texts[name] for name in own))
+
+    parts = (
+        joint(iso_day, DAY_NUMBERS, NO_MOMENT[:10]),
+        joint(iso_hour, "HIp", "00"),
+        texts.get("M", repeat("")),
+        texts.get("S", repeat("")),
+        map(iso_fraction, texts["f"]) if "f" in texts else repeat(""),
+    )
+    moments = [
+        f"{day}T{hour}:{minute.zfill(2)}:{second.zfill(2)}{fraction}"
+        for day, hour, minute, second, fraction in zip(*parts, strict=False)
+    ]
+    offsets: Iterable[str] = repeat("")
+    if "z" in texts:  # then a name beside it adds nothing, as in GMT+0100
+        offsets = map(cache(iso_offset), texts["z"])
+    elif "Z" in texts:
+        offsets = map(partial(named_offset, zone), texts["Z"], moments)
+    return list(map(str.__add__, moments, offsets))
+
+
+def require_midnight(moments: Iterable[str]) -> None:
+    if any(moment[11:20].rstrip("+-") != "00:00:00" for moment in moments):
+        raise ValueError(
+            'a date would lose its time of day; use TYPE="datetime", or a PATTERN'
+            " that keeps only the day"
+        )
+
+
+def formatted(value: date | time, format: str) -> str:
+    """As strftime, but with English names and a padded year on every machine."""
+
+    def spelled(token: str) -> str:
+        name = token[1:]
+        if token[0] != "%":
+            return token
+        if name == "p":
+            return "PM" if getattr(value, "hour", 0) >= 12 else "AM"
+        if name == "f":
+            return value.strftime(token) + getattr(value, "finer", "")
+        if isinstance(value, date) and name in "aAbBYG":
+            number = DAY_NUMBERS[name](value)
+            if name in "YG":
+                return f"{number:04}"
+            word = (DAY_NAMES if name in "aA" else MONTH_NAMES)[number - 1]
+            return word[:3] if name.islower() else word
+        return value.strftime(token)
+
+    return "".join(map(spelled, format_tokens(format)))
+
+
+class Formats(NamedTuple):
+    """FORMAT: its formats, tried in order. `zone` tells what a name like CET means."""
+
+    formats: tuple[str, ...]
+    kind: str
+    zone: str = ""
+
+    def __call__(self, text: str) -> str:
+        reason = ""
+        for format in self.formats:
+            if found := format_regex(format).fullmatch(text.strip(XML_SPACE)):
+                try:
+                    return self.as_kind(iso_moments([found], self.zone))[0]
+                except ValueError as error:
+                    reason = reason or f": {error}"
+        raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}{reason}")
+
+    def each(self, texts: Sequence[str]) -> Sequence[str]:
+        read: dict[str, str] = {}
+        with suppress(ValueError):  # a later format may take the text that failed
+            if moments := moved_digits(texts, self.formats[0]):
+                return self.as_kind(moments)
+            unread = set(texts)
+            for format in self.formats:
+                match = format_regex(format).fullmatch
+                found = {t: m for t in unread if (m := match(t.strip(XML_SPACE)))}
+                if found:
+                    moments = iso_moments(list(found.values()), self.zone)
+                    read.update(zip(found, self.as_kind(moments), strict=True))
+                    unread -= found.keys()
+        read.update((text, self(text)) for text in set(texts) - read.keys())
+        return list(map(read.__getitem__, texts))
+
+    def as_kind(self, moments: list[str]) -> list[str]:
+        if self.kind == "date":
+            require_midnight(set(moments))
+        part = ISO_PARTS[self.kind]
+        return [moment[part] for moment in moments]
