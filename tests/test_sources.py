@@ -5,18 +5,22 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import random
 import sys
 import tarfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from rowmill.arrow.stream import GZIP
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.inputs.decoding import xml_as_utf8
-from rowmill.runtime.inputs.files import XML_EXTENSIONS
-from rowmill.runtime.inputs.sources import inputs, stored_size
+from rowmill.runtime.inputs.names import XML_EXTENSIONS
+from rowmill.runtime.inputs.sources import Selection, inputs, stored_size
+from rowmill.runtime.json.reader import JSON_EXTENSIONS
 
 LONG = b"<a>" + random.Random(0).randbytes(60_000).hex().encode() + b"</a>"
 
@@ -32,8 +36,19 @@ def save(files):
         Path(name).write_bytes(data)
 
 
-def read(source):
-    return [(each.name, each.read()) for each in inputs(source, XML_EXTENSIONS)]
+def read(source, extensions=XML_EXTENSIONS, gzip="gzip"):
+    return [(each.name, each.read()) for each in inputs(source, extensions, gzip=gzip)]
+
+
+def outcomes(source):
+    """The content of each input, or None where it cannot be read."""
+    found = []
+    for each in inputs(source, XML_EXTENSIONS):
+        try:
+            found.append(each.read())
+        except ParseError:
+            found.append(None)
+    return found
 
 
 def names(source):
@@ -129,6 +144,110 @@ def test_members_are_chosen_like_files(pack, order):
     assert names("in") == [f"in/{name}" for name in WANTED]
 
 
+def as_folder(files):
+    save({f"in/{name}": data for name, data in files.items()})
+
+
+def as_zip(files):
+    save({"in": zipped(files)})
+
+
+def as_tar(files):
+    save({"in": tarred(files)})
+
+
+@pytest.mark.parametrize("store", [as_folder, as_zip, as_tar])
+@pytest.mark.parametrize(
+    "extensions, wanted", [(XML_EXTENSIONS, "abcd"), (JSON_EXTENSIONS, "ef")]
+)
+def test_a_file_with_no_extension_is_known_by_its_bytes_and_others_are_named(
+    store, extensions, wanted
+):
+    files = {
+        ".hidden.xml": b"<a/>",
+        "a": b"\n<?xml version='1.0'?><a/>",
+        "b.example.org!1!2.gz": gzip.compress(b"<a/>"),
+        "c.20310102": "<a/>".encode("utf-16"),
+        "d.bz2": bz2.compress(b"<a/>"),
+        "e": b'{"a": 1}',
+        "f.xz": lzma.compress(b'[\n {"a": 1}]'),
+        "g.xml.bak": b"<a/>",
+        "h.xml~": b"<a/>",
+        "i": b"[2031-01-02 10:30] started",
+        "j": b"<13>a line of a system log",
+        "k": b"",
+        "l": b"PAR1\x15\x04",
+    }
+    store(files)
+    source = Selection(["in"])
+    taken = [name for name, _ in read(source, extensions)]
+    assert taken == [f"in/{name}" for name in files if name[0] in wanted]
+    assert source.passed_over == [f"in/{n}" for n in files if n[0] not in wanted]
+
+
+def test_a_file_that_is_reached_twice_is_read_once():
+    save({"in/2031/a.xml": b"1", "in/2031/b.dat": b"2", "in/copy.xml": b"1"})
+    Path("in/latest").symlink_to("2031")
+    Path("in/soft.xml").symlink_to("2031/a.xml")
+    os.link("in/2031/a.xml", "in/hard.xml")
+    source = Selection(["in", "./in/2031/a.xml", "in/*/*", "in/latest", "in"])
+    assert names(source) == ["in/2031/a.xml", "in/copy.xml", "in/2031/b.dat"]
+    assert source.passed_over == []
+    assert stored_size(source, XML_EXTENSIONS) == 3
+
+
+def test_a_link_in_a_tar_is_passed_over():
+    save({"in/a.xml": b"1"})
+    os.link("in/a.xml", "in/b.xml")
+    Path("in/c.xml").symlink_to("a.xml")
+    with tarfile.open("t.tar", "w") as archive:
+        archive.add("in")
+    source = Selection(["t.tar"])
+    assert names(source) == ["t.tar/in/a.xml"]
+    assert source.passed_over == ["t.tar/in/b.xml", "t.tar/in/c.xml"]
+
+
+@pytest.mark.parametrize("items", [["in"], ["in/*"], ["in/a.xml", "in/out.xml"]])
+def test_an_output_is_never_an_input(items):
+    save({"in/a.xml": b"1", "in/out.xml": b"2"})
+    Path("in/link.xml").symlink_to("out.xml")
+    source = Selection(items)
+    source.is_output = os.path.realpath("in/out.xml").__eq__
+    assert names(source) == ["in/a.xml"]
+    source.items = ["in/out.xml"]
+    with pytest.raises(ParseError, match="what this run itself writes"):
+        read(source)
+
+
+def test_a_caller_can_skip_inputs_and_is_shown_each_byte_once():
+    save({"a.xml": LONG, "b.zip": zipped({"c.xml": b"skipped", "d.xml": b"<d/>"})})
+    source, shown = Selection(["a.xml", "b.zip"]), {}
+
+    def admits(each):
+        views = shown[each.name] = []
+        each.listen(lambda view: views.append(bytes(view)))
+        return "c.xml" not in each.name
+
+    source.admits = admits
+    for each in inputs(source, XML_EXTENSIONS):
+        each.read(1000)
+        if each.seekable():
+            each.seek(0)
+        each.read()
+    assert b"".join(shown["a.xml"]) == LONG and shown["a.xml"][-1] == b""
+    assert b"".join(shown["b.zip/d.xml"]) == b"<d/>" and b"" not in shown["b.zip/c.xml"]
+
+
+@pytest.mark.parametrize("size", [10, 60_000, len(LONG) + 1])
+def test_a_file_that_changes_size_while_it_is_read_is_an_error(size):
+    save({"a.xml": LONG})
+    for each in inputs("a.xml", XML_EXTENSIONS):
+        each.read(1000)
+        os.truncate("a.xml", size)
+        with pytest.raises(ParseError, match="a.xml.*changed size"):
+            each.read()
+
+
 def test_globs():
     save({"in/2.xml": b"", "in/1.xml": b"", "in/deep/3.xml": b"", "in[1].xml": b""})
     assert names("in/*.xml") == ["in/1.xml", "in/2.xml"]
@@ -176,6 +295,61 @@ def test_a_file_cut_short_is_an_error(packing):
     for length in (300, len(packed) // 2):
         with pytest.raises(ParseError, match="cut short|truncated|end of data"):
             read(packed[:length])
+
+
+COMPRESSORS = [
+    (gzip.compress, "gzip"),
+    (gzip.compress, GZIP),
+    (bz2.compress, "gzip"),
+    (lzma.compress, "gzip"),
+]
+
+
+@pytest.mark.parametrize("compress, module", COMPRESSORS)
+@pytest.mark.parametrize("padding", [0, 4, 200_000])
+def test_every_stream_of_a_compressed_file_is_read(compress, module, padding):
+    parts = [b"<a>", b"", LONG, b"</a>"]
+    packed = b"".join(compress(part) + bytes(padding) for part in parts)
+    assert read(packed, gzip=module) == [("<bytes>", b"".join(parts))]
+
+
+@pytest.mark.parametrize("compress, module", COMPRESSORS)
+def test_a_later_stream_is_never_dropped_in_silence(compress, module):
+    part = b"<a>some text</a>"
+    stream = compress(part)
+    for at in range(len(stream)):
+        changed = stream[:at] + bytes([stream[at] ^ 0x55]) + stream[at + 1 :]
+        with suppress(ParseError):  # or the byte, such as a time stamp, does not matter
+            assert read(stream + changed + stream, gzip=module)[0][1] == 3 * part
+    cut_streams = [stream[:length] for length in range(1, len(stream))]
+    for rest in [b"x", b"garbage", b"\0\0\0\0garbage" * 9, *cut_streams]:
+        with pytest.raises(ParseError):
+            read(stream + rest, gzip=module)
+
+
+@pytest.mark.parametrize(
+    "attribute, value",
+    [("compress_type", 98), ("flag_bits", 1), ("header_offset", 3), ("CRC", 0)],
+)
+def test_an_unreadable_zip_member_costs_only_itself(attribute, value):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        for name in "abc":
+            archive.writestr(f"{name}.xml", name)
+        setattr(archive.getinfo("b.xml"), attribute, value)
+    assert outcomes("a.zip") == [b"a", None, b"c"]
+
+
+@pytest.mark.parametrize("at", range(3))
+def test_a_damaged_tar_header_costs_only_its_member(at):
+    expected = [b"a", b"b", b"c"]
+    packed = bytearray(tarred({f"{text.decode()}.xml": text for text in expected}))
+    packed[1024 * at] ^= 0x55
+    expected[at] = None
+    assert outcomes(packed) == expected
+
+
+def test_tars_one_after_another_are_all_read():
+    assert outcomes(tarred({"a.xml": b"a"}) + tarred({"b.xml": b"b"})) == [b"a", b"b"]
 
 
 def test_a_tar_never_ends_early_in_silence():

@@ -44,6 +44,7 @@ class Fields:
     braces: str | None = None
     continues: str | None = None
     header: bool = False
+    titles: bool = False
 
     @property
     def are_named(self) -> bool:

@@ -136,6 +136,7 @@ TEXT_SETTINGS: Dialect = {
         "BRACES": _characters(2, "an opening and a closing character, such as {}"),
         "CONTINUES": _REGEX,
         "HEADER": _FLAG,
+        "TITLES": _FLAG,
     },
     "COLUMN": {
         **taken_from(
@@ -221,6 +222,9 @@ class _TextReader(Reader):
             and "fields are named by just one of ASSIGN, NAMEWIDTH and HEADER",
             len(set(marks)) < len(marks)
             and "DELIMITER, SEPARATOR, ASSIGN, QUOTE and BRACES must all differ",
+            layout.titles
+            and not (layout.header and is_outermost)
+            and 'TITLES goes with HEADER="true", on an outermost table',
             not (is_outermost or listing.parts)
             and "the COLUMNLIST of a child table must list its columns",
         )

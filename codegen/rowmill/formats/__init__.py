@@ -9,6 +9,7 @@ from ..diagnostics import Report
 from ..rereading import Rereadable
 from ..runtime.errors import ParseError
 from ..runtime.inputs.sources import inputs
+from ..runtime.inputs.streams import Input
 from .base import Format
 from .json import Json
 from .text import Text
@@ -40,14 +41,22 @@ def format_of_job(job: "Job", report: Report) -> type[AnyFormat]:
 
 
 def format_of_source(source: Rereadable) -> type[AnyFormat]:
-    """That of its first input; in a folder, the first format that has a file there."""
+    """That of its first readable input; in a folder, the first that has a file there."""
     for wanted in FORMATS:
         with suppress(ParseError):  # reading it will report that
-            for first in inputs(source.from_start(), wanted.extensions):
-                opening = first.peek(1 << 16).lstrip(BLANKS)
-                for format in FORMATS:
-                    if format.owns(first.name, opening):
+            for input in inputs(source.from_start(), wanted.extensions):
+                with suppress(ParseError):
+                    if format := format_of_input(input):
                         return format
-                fitting = (f for f in FORMATS if opening.startswith(f.openings))
-                return next(fitting, Xml) if opening else Xml
     return Xml
+
+
+def format_of_input(input: Input) -> type[AnyFormat] | None:
+    """None if it is blank, and its name says nothing."""
+    opening = input.peek(1 << 16).lstrip(BLANKS)
+    for format in FORMATS:
+        if format.owns(input.name, opening):
+            return format
+    return next(
+        (f for f in FORMATS if opening and opening.startswith(f.openings)), None
+    )

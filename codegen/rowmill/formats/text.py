@@ -14,7 +14,7 @@ from ..plan.text import make_text_plan
 from ..plan.text_rules import tells_line_ends_apart
 from ..runtime.errors import ParseError
 from ..runtime.inputs.characters import decoded_blocks
-from ..runtime.inputs.files import has_extension
+from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.text.program import TEXT_EXTENSIONS
@@ -75,10 +75,11 @@ class Text(Format[TextDescriptor, TextSample]):
                 if not (tables or seen.surveys):
                     head = head_of(input, self.encoding)
                     for split in likely_splits(head)[:1] if head.lines else ():
-                        table = replace(split.table, takes_all=True)
-                        seen.surveys[table] = Survey(table, keeps_returns)
+                        cut = replace(split.table.boundary, skip=0)  # each has its own
+                        table = replace(split.table, boundary=cut, takes_all=True)
+                        seen.surveys[table] = Survey(table, keeps_returns, True)
                 for survey in seen.surveys.values():
-                    survey.start(source, options)
+                    survey.start(input, self.encoding, options)
                 for block in decoded_blocks(input, self.encoding, keeps_returns):
                     for survey in seen.surveys.values():
                         survey.push(block)
@@ -108,7 +109,7 @@ class Text(Format[TextDescriptor, TextSample]):
                     "needs-samples", message, table.place, "give --sample FILE"
                 )
             elif not self.written:
-                warn_of_guesses(table, report)
+                warn_of_guesses(surveys[table].table, report)
         tables = (
             surveys[t].spelled_out() if t in surveys else t for t in written.tables
         )
@@ -126,7 +127,7 @@ def warn_of_guesses(table: TextTable, report: Report) -> None:
     message = f"the text is read as {rules}"
     if table.boundary.tag:
         message += ", and what stands outside those tags is left out"
-    if table.boundary.skip:
-        message += f", so its first {table.boundary.skip} line(s) are left out"
+    if table.fields.titles:
+        message += ", so the title lines above each header are left out"
     hint = "rowmill preview shows other ways; rowmill init writes this one, to edit"
     report.warn("guessed-split", message, hint=hint)

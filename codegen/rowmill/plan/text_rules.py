@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..descriptor.text_model import CHARACTERS, EMPTYLINE, EOL, TextTable
+from ..descriptor.text_model import (
+    CHARACTERS,
+    EMPTYLINE,
+    EOL,
+    TextTable,
+    choices_in,
+    spelled_name,
+)
 from ..runtime.text.cuts import AtDelimiter, AtLines, Cutting, scoped_regex
 from ..runtime.text.fields import ByName, ByPlace, ByPrefix, Finder
 from ..runtime.text.marks import Delimiter, Quoting
@@ -114,6 +121,17 @@ class TextRules:
         is_tagged = self.table.boundary.tag and not self.field_mark
         return ByTag() if is_tagged else self.by_place
 
+    @property
+    def header_names(self) -> tuple[str, ...]:
+        """Those of the columns' fields, case folded."""
+        spelled = (
+            column.field if column.ways else spelled_name(column.shared.name or "")
+            for column in self.table.columns
+            if column.ways or not column.shared.pattern
+        )
+        choices = (choice for field in spelled for choice in choices_in(field or ""))
+        return tuple(dict.fromkeys(str(choice.key).casefold() for choice in choices))
+
     def section(self, name: str, frame: str) -> Section:
         """With no columns yet."""
         cut, mark = self.table.boundary, plain_text(self.field_mark or "")
@@ -124,5 +142,6 @@ class TextRules:
             skip=cut.skip,
             where=cut.where or "",
             header=self.by_place if self.table.fields.header else None,
+            header_names=self.header_names if self.table.fields.titles else (),
             blanks=f"{mark} \t\r\n" if len(mark.strip()) == 1 else "",
         )

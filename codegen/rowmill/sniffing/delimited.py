@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ..descriptor.text_model import EOL, Boundary, Fields, TextTable
+from ..runtime.text.titles import MOST_TITLES, is_header, is_narrow
 from .trials import TRIED, Head, entries_of, rows_of
 
 # With what each says for itself: commas are common in prose, and in decimals.
 SEPARATORS = {"{TAB}": 1.0, ";": 0.99, "|": 0.98, ",": 0.97}
-MOST_TITLES = 20
 FIGURE = re.compile(r"[-+(]?[$€£]? ?\d[\d.,:/ TZ+-]*[%)$€£]?")
 
 
@@ -47,8 +47,7 @@ def without_titles(head: Head, table: TextTable) -> TextTable:
     for at, row in enumerate(rows[: min(MOST_TITLES, len(rows) - 1)]):
         is_lone = not any(row[1:]) or re.fullmatch("sep=.", records[at][1])
         between = head.text[records[at][0] + len(records[at][1]) : records[at + 1][0]]
-        is_narrow = len(row) < width or 2 * sum(map(bool, row)) <= width
-        if not (is_lone or is_narrow):
+        if not (is_lone or is_narrow(row, width)):
             break
         if (is_lone and at == titles) or between.count("\n") > 1:
             titles = at + 1
@@ -56,6 +55,18 @@ def without_titles(head: Head, table: TextTable) -> TextTable:
         return table
     skip = head.text.count("\n", 0, records[titles][0])
     return replace(table, boundary=replace(table.boundary, skip=skip))
+
+
+def lines_above_header(head: Head, table: TextTable, names: Collection[str]) -> int:
+    """The header is known by those names or, with none, by the look of the lines."""
+    if not names:
+        return without_titles(head, table).boundary.skip
+    records = head.records(table)[: MOST_TITLES + 1]
+    rows = rows_of(table, [text for _, text in records])
+    for (start, _), row in zip(records, rows, strict=True):
+        if is_header(row, names):
+            return head.text.count("\n", 0, start) if start > records[0][0] else 0
+    return 0
 
 
 def has_header(rows: list[list[str]]) -> bool:

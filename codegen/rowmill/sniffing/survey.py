@@ -20,6 +20,7 @@ from ..runtime.text.marks import TextFault
 from ..runtime.text.sections import Feed, Sieve
 from ..runtime.text.tags import ByTag
 from ..schema.spellings import Spellings
+from .delimited import lines_above_header
 from .known import QIF_NAMES
 from .trials import Head
 
@@ -61,17 +62,30 @@ class Seen:
 class Survey:
     """Of one table."""
 
-    def __init__(self, table: TextTable, keeps_returns: bool) -> None:
+    def __init__(
+        self, table: TextTable, keeps_returns: bool, is_guessed: bool = False
+    ) -> None:
         self.table = table
+        self.seeks_titles = table.fields.titles or (is_guessed and table.fields.header)
         self.rules = TextRules(table, keeps_returns)
         self.fields: dict[object, Seen] = {}
         self.patterns = {c: Seen("") for c in table.columns if not c.outer}
         self.finder = self.rules.finder
         self.in_all_headers: set[str] | None = None
 
-    def start(self, source: str, options: Options) -> None:
+    def start(self, input: Input, encoding: str, options: Options) -> None:
         section = self.rules.section(self.table.name or "records", "")
-        self.feed, self.sieve = Feed(section, source, options), Sieve(section)
+        if self.seeks_titles and (lines := self.title_lines(head_of(input, encoding))):
+            section = section._replace(skip=lines)
+            fields = replace(self.table.fields, titles=True)
+            self.table = replace(self.table, fields=fields)
+        self.feed, self.sieve = Feed(section, input.name, options), Sieve(section)
+
+    def title_lines(self, head: Head) -> int:
+        names = (seen.name for seen in self.fields.values())
+        folded = {name.casefold() for name in names if isinstance(name, str)}
+        table = replace(self.table, fields=replace(self.table.fields, header=False))
+        return lines_above_header(head, table, folded)
 
     def push(self, block: Decoded) -> None:
         for passage, cut in self.feed.push(block):

@@ -134,8 +134,8 @@ def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
             try:
                 return super().fromtarfile(reader)
             except tarfile.HeaderError as error:
-                cls.met_damage |= type(error).__name__ == "InvalidHeaderError"
-                cls.met_end |= type(error).__name__ == "EOFHeaderError"
+                cls.met_damage |= isinstance(error, tarfile.InvalidHeaderError)
+                cls.met_end |= isinstance(error, tarfile.EOFHeaderError)
                 raise
 
     reader: Any

@@ -64,6 +64,8 @@ class Input(io.RawIOBase):
 
     def _note_read(self, data: memoryview) -> None:
         self._position += len(data)
+        if self._file_size and self._position > self._file_size:
+            self._note_end()
         if self._progress:
             self._progress(len(data))
         if (new := self._position - self._furthest) > 0:  # not so after seeking back

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..errors import ParseError
-from ..inputs.files import has_extension
+from ..inputs.names import has_extension
 from ..inputs.streams import Input
 from ..options import Options
 from .flaws import has_lone_surrogate, has_more_keys

@@ -78,7 +78,7 @@ class TextSplitter:
         self.record: Record | None = None
         self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.hauls: list[Haul] = []
-        self.notices = 0
+        self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
@@ -95,6 +95,7 @@ class TextSplitter:
             self.consumed = self.shares["text"] = self.consumed + block.size
             yield
         for reader in readers:
+            reader.finish()
             self.tell(input.name, reader)
 
     def block_size(self, readers: list[TableReader]) -> int:
@@ -124,14 +125,23 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
+        if titles := len(reader.sieve.titles):
+            counted.append(
+                f"{source}: left out {titles} title line(s) above the header"
+            )
+        self.notify("unread", unread)
+        if self.options.notices:
+            self.notify("counted", counted)
+
+    def notify(self, kind: str, notices: list[str]) -> None:
+        """Each kind has its own limit, so that routine counts hide no unread text."""
         notify = self.options.notices or partial(warnings.warn, category=UnreadText)
-        for notice in unread + counted if self.options.notices else unread:
-            self.notices += 1
-            if self.notices > MOST_NOTICES + 1:
-                return
-            if self.notices > MOST_NOTICES:
-                notice = "there are more notices like these"
-            notify(notice)
+        for notice in notices:
+            self.notices[kind] += 1
+            if self.notices[kind] <= MOST_NOTICES:
+                notify(notice)
+            elif self.notices[kind] == MOST_NOTICES + 1:
+                notify("there are more notices like these")
 
     def hand_over(self, vectors: Vectors) -> None:
         for haul in self.hauls:

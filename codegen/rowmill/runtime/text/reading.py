@@ -99,6 +99,20 @@ class TableReader:
             outer.move_on(passage.text, cut.used)
         return self.haul
 
+    def finish(self) -> None:
+        """An input must not pass for empty because all its lines were left out."""
+        sieve, source = self.sieve, self.feed.rest.source
+        if not self.section.header or sieve.header:
+            return
+        if sieve.titles:
+            raise ParseError(source, 1, self.feed.path, sieve.no_header(), "widen")
+        if self.feed.has_skipped_text:
+            reason = (
+                f'SKIP="{self.section.skip}" leaves no header; if the number of title'
+                ' lines varies, give the COLUMNLIST TITLES="true" instead'
+            )
+            raise ParseError(source, 1, self.feed.path, reason)
+
     def sifted(self, sieve: Sieve, cut: Cut) -> Records:
         had_header, section = bool(sieve.header), sieve.section
         records = sieve.records(cut)

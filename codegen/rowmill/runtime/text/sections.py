@@ -13,6 +13,7 @@ from .columns import FieldSet
 from .cuts import Cut, Cutting
 from .fields import ByPlace
 from .marks import TextFault
+from .titles import MOST_TITLES, is_header, is_narrow
 
 
 class Section(NamedTuple):
@@ -26,6 +27,7 @@ class Section(NamedTuple):
     skip: int = 0
     where: str = ""
     header: ByPlace | None = None
+    header_names: tuple[str, ...] = ()  # to know it by, if titles may stand above it
     blanks: str = ""  # a record of nothing but these is blank, like one of white space
     link: str = ""  # to the parent's record
     children: tuple["Section", ...] = ()
@@ -59,6 +61,7 @@ class Feed:
         self.path = f"/{section.table}"
         self.cut = section.cutting.cutter(options.predicates)
         self.to_skip = section.skip
+        self.has_skipped_text = False
         self.limit = options.limits.value
         self.rest = Passage(source)
         self.blocks: list[str] = []
@@ -76,6 +79,8 @@ class Feed:
         if self.to_skip:
             used, count = skipped_lines(passage.text, self.to_skip)
             self.to_skip -= count
+            skipped = passage.text if self.to_skip else passage.text[:used]
+            self.has_skipped_text |= bool(skipped.strip())
             yield passage, Cut([], (), used)
             passage = passage.after(used)
         if not self.to_skip:
@@ -127,24 +132,45 @@ class Sieve:
         self.section = section
         self.header: list[str] = []
         self.header_start = 0
+        self.titles: list[list[str]] = []  # the cells of each
         self.passed_over = 0
 
     def records(self, cut: Cut) -> Records:
         section = self.section
         records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
         if section.header and records.texts and not self.header:
-            starts = iter(records.starts)
-            self.header_start = next(starts)
-            entries = section.header.find([records.texts[0].lstrip("\r\n")], ())
-            for _, reason in entries.faults:
-                raise TextFault(self.header_start, reason)
-            self.header = [name.strip() for name in entries.values]
-            records = Records(records.texts[1:], starts)
+            records = self.after_header(section.header, records)
         if section.where:
             self.passed_over += len(records.texts)
             records = records.matching(section.where)
             self.passed_over -= len(records.texts)
         return records
+
+    def after_header(self, finder: ByPlace, records: Records) -> Records:
+        names, starts = self.section.header_names, iter(records.starts)
+        for at, text in enumerate(records.texts):
+            self.header_start = next(starts)
+            entries = finder.find([text.lstrip("\r\n")], ())
+            cells = [cell.strip() for cell in entries.values]
+            if not is_header(cells, names):
+                self.titles.append(cells)
+                if len(self.titles) > MOST_TITLES:
+                    raise TextFault(self.header_start, self.no_header(), "widen")
+                continue
+            for _, reason in entries.faults:
+                raise TextFault(self.header_start, reason)
+            if not all(is_narrow(title, len(cells)) for title in self.titles):
+                reason = (
+                    "a line above this header is as wide as a row, so it is no title"
+                )
+                raise TextFault(self.header_start, f"{reason}; see SKIP")
+            self.header = cells
+            return Records(records.texts[at + 1 :], starts)
+        return Records([], ())
+
+    def no_header(self) -> str:
+        names = ", ".join(map(repr, self.section.header_names))
+        return f"no line at the start is a header with the fields {names:.400}"
 
 
 def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
