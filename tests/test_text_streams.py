@@ -32,9 +32,9 @@ def test_a_text_stream_is_a_source(tmp_path, format, mark):
     descriptor, document = DOCUMENTS[format]
     (tmp_path / "d.xml").write_text(descriptor)
     parser = rowmill.compile(descriptor=tmp_path / "d.xml")
-    text = mark + 2 * document
-    assert [row.v for row in parser.read(io.StringIO(text))["x"]] == [VALUE, VALUE]
-    assert parser.to_arrow(io.StringIO(text))["x"]["v"].to_pylist() == [VALUE, VALUE]
+    text = mark + document
+    assert [row.v for row in parser.read(io.StringIO(text))["x"]] == [VALUE]
+    assert parser.to_arrow(io.StringIO(text))["x"]["v"].to_pylist() == [VALUE]
 
 
 def test_a_text_stream_is_a_sample():

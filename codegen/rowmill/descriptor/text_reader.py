@@ -140,7 +140,8 @@ TEXT_SETTINGS: Dialect = {
     },
     "COLUMN": {
         **taken_from(
-            "COLUMN", "NAME TYPE LIST PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT"
+            "COLUMN",
+            "NAME TYPE EXACT LIST PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT",
         ),
         "META": one_of("file"),
         "FIELD": plain(_field),

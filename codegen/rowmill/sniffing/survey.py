@@ -168,5 +168,7 @@ def typed(column: TextColumn, seen: Seen) -> TextColumn:
     if not simple.spelling:
         return column
     return replace(
-        column, shared=replace(column.shared, type=simple.kind), sampled=simple
+        column,
+        shared=replace(column.shared, type=simple.kind, exact=True),
+        sampled=simple,
     )

@@ -134,8 +134,9 @@ def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
             try:
                 return super().fromtarfile(reader)
             except tarfile.HeaderError as error:
-                cls.met_damage |= isinstance(error, tarfile.InvalidHeaderError)
-                cls.met_end |= isinstance(error, tarfile.EOFHeaderError)
+                kind = type(error).__name__  # tarfile does not export these classes
+                cls.met_damage |= kind == "InvalidHeaderError"
+                cls.met_end |= kind == "EOFHeaderError"
                 raise
 
     reader: Any

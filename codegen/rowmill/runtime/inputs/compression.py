@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -39,7 +40,7 @@ class _Streams:
 
     def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
         self._packed = packed
-        self._new_decompressor = lambda: make(*settings)
+        self._new_decompressor = partial(make, *settings)
         self._decompressor = self._new_decompressor()
 
     def readinto(self, view: memoryview) -> int:

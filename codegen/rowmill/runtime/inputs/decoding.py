@@ -34,6 +34,7 @@ def marked_encoding(input: Input) -> str | None:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
+            input.has_byte_order_mark = True
             input.size = input.size and input.size - len(mark)
             return encoding
     return None

@@ -22,6 +22,7 @@ class Input(io.RawIOBase):
         self.stream = stream
         self.size = size  # of all its bytes, where that is known beforehand
         self.encoding = "utf-8"  # as it was stored
+        self.has_byte_order_mark = False
         self._progress = progress
         self._peeked = b""
         self._listener: Callable[[memoryview], object] | None = None
