@@ -71,7 +71,8 @@ def load_with(cluster, job, paths, output, split_bytes, if_exists="fail"):
 
 
 def stored(output):
-    return {path.stem: pq.read_table(path).to_pylist() for path in output.iterdir()}
+    tables = output.glob("*.parquet")
+    return {path.stem: pq.read_table(path).to_pylist() for path in tables}
 
 
 def renumbered(tables, descriptions):

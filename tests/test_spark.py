@@ -167,3 +167,12 @@ def test_the_data_source_finds_a_table_that_the_data_names_late(spark, tmp_path)
     ] == ["2"]
     with pytest.raises(Exception, match="takes true or false"):
         reader.option("strict", "yes").load(str(source))
+
+
+def test_spark_reads_a_table_whose_name_begins_with_an_underscore(
+    spark, cluster, tmp_path
+):
+    job = job_in(tmp_path, None, descriptor(table("_t", 'NODE="x"', 'ATTR="v"')))
+    path = saved(tmp_path, "a.xml", '<log><x v="a"/></log>')
+    load_with(cluster, job, [path], tmp_path / "out", 0)
+    assert spark.read.parquet(str(tmp_path / "out/%5Ft.parquet")).first().v == "a"

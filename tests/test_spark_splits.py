@@ -1,6 +1,7 @@
 """However a file is cut, its rows and errors are those of one process. Needs no Spark."""
 
 import gzip
+import json
 import pickle
 import random
 import re
@@ -258,3 +259,47 @@ def test_only_its_own_tables_are_replaced(tmp_path):
 def test_options_that_spark_lacks_are_refused(tmp_path):
     done = command("load", "a.xml", "-o", "out", "--spark", "local", "--rejects", "r")
     assert (done.returncode, "--rejects does not go" in done.stderr) == (2, True)
+
+
+def test_no_tables_folder_begins_with_an_underscore(tmp_path):
+    job = job_in(tmp_path, None, descriptor(table("_t", 'NODE="x"', 'ATTR="v"')))
+    path, out = saved(tmp_path, "a.xml", '<log><x v="a"/></log>'), tmp_path / "out"
+    out.mkdir()
+    saved(out, "_t.parquet", "of a load without Spark")
+    with pytest.raises(DestinationError, match="_t.parquet already exists"):
+        load_with(InProcess(), job, [path], out, 0)
+    load_with(InProcess(), job, [path], out, 0, "replace")
+    assert stored(out) == {"%5Ft": [{"v": "a", "ID": 1}]}
+    assert '<x v="a"/>' in command("write", "-d", job.descriptor, out).stdout
+
+
+def test_a_file_is_read_once_and_others_are_named(tmp_path):
+    job, folder = job_in(tmp_path, XSD, UNDER_A_ROOT), tmp_path / "in"
+    folder.mkdir()
+    path = saved(folder, "a.xml", log(3))
+    saved(folder, "b.p7m", "signed")
+    summary = load_with(InProcess(), job, [folder, path], folder / "out", 0)
+    assert summary.rows["orders"] == 3
+    assert summary.notices == [f"passed over 1 file: '{folder}/b.p7m'"]
+
+
+def read_as_spark_would(paths, **options):
+    from rowmill.spark.source import RowmillSource
+
+    options |= {"paths": json.dumps(list(map(str, paths))), "splitBytes": "0"}
+    reader = RowmillSource(options).table_reader
+    return sum(len(rows) for part in reader.partitions() for rows in reader.read(part))
+
+
+def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
+    pytest.importorskip("pyspark")
+    job = job_in(tmp_path, XSD, KEYED)
+    options = {"schema": str(job.schema), "descriptor": str(job.descriptor)}
+    texts = FILLER, log(3), log(3, start=3), log(3, start=5)
+    paths = [saved(tmp_path, f"{n}.xml", text) for n, text in enumerate(texts)]
+    assert read_as_spark_would(paths[:3], **options, table="orders") == 7
+    with pytest.raises(ParseError, match="3.xml.*5"):
+        read_as_spark_would(paths, **options, table="lines")
+    assert (
+        read_as_spark_would(paths, **options, table="orders", checkKeys="false") == 10
+    )

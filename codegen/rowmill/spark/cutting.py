@@ -15,7 +15,7 @@ from xml.parsers import expat
 from ..arrow.stream import Widened
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
-from ..runtime.inputs.files import files_named
+from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
@@ -40,7 +40,7 @@ class Level:
     latest: str = ""
 
 
-def paths_of(sources: Sequence[object], extensions: tuple[str, ...]) -> list[str]:
+def paths_of(sources: Sequence[object], finder: FileFinder) -> list[str]:
     """Absolute, as tasks have another working folder."""
     paths = []
     for source in sources:
@@ -48,8 +48,13 @@ def paths_of(sources: Sequence[object], extensions: tuple[str, ...]) -> list[str
             name = source_name(source).partition("://")[0]
             reason = "on Spark an input is a path that every executor can open"
             raise ParseError(name, 0, "", reason)
+        left_out = finder.left_out
+        found = list(finder.files(source))
         # A folder with no such file is left in, for its reader to refuse.
-        paths += files_named(source, extensions) or [source]
+        paths += found if found or finder.left_out > left_out else [source]
+    if not paths:
+        reason = "has no input but what this run itself writes"
+        raise ParseError(source_name(sources[0]), 0, "", reason)
     return list(map(os.path.abspath, paths))
 
 

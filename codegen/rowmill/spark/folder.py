@@ -24,7 +24,7 @@ class PartsFolder(StagedFolder):
     def expect(self, tables: Sequence[str]) -> None:
         names = TableFileNames(ParquetFile.extension)
         for table in tables:
-            self.path_for(names.assign(table))
+            self._parts_path(names.assign(table))
         with writing_to(self._shown):
             os.makedirs(self.scratch, exist_ok=True)
             # Attempts also write tables that only the data names.
@@ -41,7 +41,7 @@ class PartsFolder(StagedFolder):
             for table in each.tables:
                 file = os.path.join(each.folder, own_names.assign(table))
                 if table not in folders:
-                    folders[table] = self.path_for(names.assign(table))
+                    folders[table] = self._parts_path(names.assign(table))
                 elif not each.rows[table]:
                     continue
                 part = os.path.join(folders[table], f"part-{number:07}.parquet")
@@ -50,6 +50,17 @@ class PartsFolder(StagedFolder):
                     os.rename(file, part)
                 parts.setdefault(table, {})[number] = part
         return parts
+
+    def _parts_path(self, name: str) -> str:
+        """Spark passes over a path that begins with an underscore, so that is escaped."""
+        if name.startswith("_"):
+            self.path_for(name)  # a load without Spark gives the table this name
+            self.remove(name)
+            name = f"%5F{name[1:]}"
+        return self.path_for(name)
+
+    def is_output(self, path: str) -> bool:
+        return super().is_output(path) or super().is_output(os.path.dirname(path))
 
     def _check_kind(self, path: str, mode: int, shown: str) -> None:
         if not os.path.isdir(path) or os.path.islink(path):

@@ -13,7 +13,9 @@ from ..formats.base import Sampled
 from ..loading import Load, Progress, Summary
 from ..rereading import Rereadable
 from ..runtime.errors import ParseError
+from ..runtime.inputs.files import FileFinder
 from ..runtime.options import Options
+from ..runtime.outputs.script import passed_over_notices
 from ..runtime.tables import Table
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .folder import PartsFolder
@@ -49,7 +51,8 @@ class SparkLoad(Load):
         plan = self.compiler.plan(seen)
         self.folder.expect([t.name for t in plan.tables if not t.name_around])
         work = Work(bare_source(plan), self.options)
-        paths = paths_of(again.items, work.program.extensions)
+        finder = FileFinder(work.program.extensions, self.folder.is_output)
+        paths = paths_of(again.items, finder)
         size = sum(map(os.path.getsize, paths))
         self.progress.begin("Loading", lambda: size)
         # Most widening shows at once, and so need not cost a second round.
@@ -61,13 +64,16 @@ class SparkLoad(Load):
         parts = self.folder.take(written)
         summary, shares = Summary(plan.diagnostics), Counter[str]()
         widenings = probe.converter.notices | rounds.widenings
+        passed_over = list(finder.passed_over.values())
         for each in written:
+            passed_over += each.passed_over
             summary.tables |= each.tables
             summary.rows.update(each.rows)
             summary.notices += each.notices
             widenings |= each.widenings
             shares += each.shares
         summary.notices += filter(None, widenings.values())
+        summary.notices += passed_over_notices(passed_over)
         summary.engine_bytes = dict(shares)
         for name, table in summary.tables.items():
             if not table.is_key_generated and len(parts[name]) > 1:

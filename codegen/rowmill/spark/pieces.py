@@ -14,6 +14,7 @@ from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..destinations.spelling import spelled
 from ..parser import program_from
+from ..runtime.inputs.sources import Selection
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.rows.mapping import Join, Serial
@@ -49,10 +50,12 @@ class Work:
 
 
 class PieceReader:
-    def __init__(self, work: Work, piece: Piece) -> None:
+    def __init__(self, work: Work, piece: Piece, warns: bool = False) -> None:
+        """`warns`: text in no record is a Python warning, and not one of the notices."""
         self.program, self.piece = work.program, piece
         self.notices: list[str] = []
-        options = work.options._replace(notices=self.notices.append)
+        self.sources = Selection(piece.paths)
+        options = work.options._replace(notices=None if warns else self.notices.append)
         self.stream = ArrowStream(self.program, options, Pace(), threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.rungs.update(work.rungs)
@@ -78,7 +81,7 @@ class PieceReader:
     def as_parsed(self) -> Iterator[ArrowBatch]:
         stream, range = self.stream, self.piece.range
         if range is None:
-            yield from stream.batches(self.piece.paths)
+            yield from stream.batches(self.sources)
             return
         assert isinstance(self.program, XmlProgram)
         with range.opened() as input, ExitStack() as cleanup:

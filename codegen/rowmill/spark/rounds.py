@@ -31,6 +31,7 @@ class Written:
     rungs: dict[ColumnKey, int] = field(default_factory=dict)
     widenings: dict[ColumnKey, str | None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # members of archives
     shares: Counter[str] = field(default_factory=Counter)
 
 
@@ -63,6 +64,7 @@ def write(reader: PieceReader, folder: str) -> Written:
             written.rows[table.name] += len(rows)
     written.rungs, written.widenings = reader.converter.rungs, reader.converter.notices
     written.notices, written.shares = reader.notices, reader.stream.shares
+    written.passed_over = reader.sources.passed_over
     return written
 
 

@@ -19,7 +19,9 @@ from ..compiler import Compiler, Job
 from ..emit import bare_source
 from ..rereading import rereadable
 from ..runtime.errors import ParseError
+from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.sources import inputs
+from ..runtime.outputs.script import passed_over_notices
 from ..runtime.text.program import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .pieces import Piece, PieceReader, Work
@@ -35,7 +37,16 @@ JOB_OPTIONS = {
     "dtd": "dtd",
     "encoding": "encoding",
 }
-OPTIONS = (*JOB_OPTIONS, "strict", "table", "splitBytes", "path", "paths")
+OPTIONS = (
+    *JOB_OPTIONS,
+    "strict",
+    "table",
+    "splitBytes",
+    "checkKeys",
+    "checkUnreadText",
+    "path",
+    "paths",
+)
 
 
 @dataclass
@@ -45,15 +56,28 @@ class TableReader(DataSourceReader):
     schema: pa.Schema
     paths: list[str]
     split_bytes: int
+    checks_keys: bool
+    checks_unread_text: bool
 
     def partitions(self) -> list[InputPartition]:
         pieces = pieces_of(self.work, self.paths, self.split_bytes)
-        return list(map(InputPartition, pieces))
+        # A task checks only its own keys, so one more reads all of the input.
+        key_check = [InputPartition(None)] if self.checks_keys and pieces[1:] else []
+        return [*key_check, *map(InputPartition, pieces)]
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
-        piece: Piece = partition.value
+        piece: Piece = partition.value or Piece(0, tuple(self.paths))
         try:
-            yield from self.batches(piece)
+            with warnings.catch_warnings():
+                if self.checks_unread_text:
+                    warnings.simplefilter("error", UnreadText)
+                for batch in self.batches(piece):
+                    if partition.value:
+                        yield batch
+        except UnreadText as notice:
+            raise ValueError(
+                f'{notice}; to read on all the same, set option("checkUnreadText", "false")'
+            ) from None
         except ParseError as error:
             raise (piece.range.relocate(error) if piece.range else error) from None
         except (BadCut, Unsplittable):
@@ -65,7 +89,7 @@ class TableReader(DataSourceReader):
             raise ParseError(piece.paths[0], 0, "", reason) from None
 
     def batches(self, piece: Piece) -> Iterator[pa.RecordBatch]:
-        reader, delivered = PieceReader(self.work, piece), 0
+        reader, delivered = PieceReader(self.work, piece, warns=True), 0
         while True:
             seen = 0
             try:
@@ -76,8 +100,7 @@ class TableReader(DataSourceReader):
                             delivered += len(new)
                             yield new
                         seen += len(rows)
-                for notice in reader.notices:
-                    warnings.warn(notice, UnreadText, stacklevel=1)
+                warn_of_passed_over(reader.sources.passed_over)
                 return
             except Widened:  # perhaps only in another table
                 continue
@@ -92,6 +115,11 @@ class TableReader(DataSourceReader):
                     " column a TYPE or ZONE, or use rowmill load --spark, which widens it"
                 ) + (f" ({why})" if why else "")
                 raise ParseError(", ".join(reader.piece.paths[:3]), 0, "", reason)
+
+
+def warn_of_passed_over(names: list[str]) -> None:
+    for notice in passed_over_notices(names):
+        warnings.warn(notice, stacklevel=1)
 
 
 class RowmillSource(DataSource):
@@ -114,7 +142,9 @@ class RowmillSource(DataSource):
         with rereadable(sources) as again:
             compiler.choose_format(again)
         format, seen = compiler.format, None
-        paths = paths_of(sources, format.extensions)
+        finder = FileFinder(format.extensions)
+        paths = paths_of(sources, finder)
+        warn_of_passed_over(list(finder.passed_over.values()))
         if compiler.wants_sample:
             documents = inputs(paths, format.extensions)
             seen = format.sample(documents, compiler.job.options, format.first_sample)
@@ -131,7 +161,16 @@ class RowmillSource(DataSource):
             "splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes"
         )
         work = replace(work, rungs=probe.converter.rungs)
-        return TableReader(work, table, schemas[table], paths, int(size))
+        has_keys = not all(t.is_key_generated for t in work.program.tables.values())
+        return TableReader(
+            work,
+            table,
+            schemas[table],
+            paths,
+            int(size),
+            checks_keys=self.flag("checkKeys", "true") and has_keys,
+            checks_unread_text=self.flag("checkUnreadText", "true"),
+        )
 
     def job(self) -> Job:
         options, known = self.options, {name.lower() for name in OPTIONS}
@@ -142,8 +181,10 @@ class RowmillSource(DataSource):
         }
         if "dtd" in given:  # tasks have another working folder
             given["dtd"] = os.path.abspath(given["dtd"])
-        strict = self.option("strict", "false", "true|false", "true or false")
-        return Job(**given, strict=strict == "true")
+        return Job(**given, strict=self.flag("strict", "false"))
+
+    def flag(self, name: str, default: str) -> bool:
+        return self.option(name, default, "true|false", "true or false") == "true"
 
     def option(self, name: str, default: str, pattern: str, wanted: str) -> str:
         value: str = self.options.get(name, default).lower()
