@@ -150,3 +150,19 @@ def test_a_field_s_comment_has_each_alternative_from_the_row(tmp_path):
     load = descriptor(table("t", 'NODE="x"', 'NODE="a/b|c" NAME="v"'))
     module = command("generate", "-d", saved(tmp_path, "d.xml", load)).stdout
     assert "    # From a/b | c\n" in module
+
+
+def test_a_modules_command_names_what_it_passes_over_and_keeps_good_tables(tmp_path):
+    module, folder = tmp_path / "orders.py", tmp_path / "in"
+    command("generate", *options_of(ORDERS), "-o", module)
+    folder.mkdir()
+    source = saved(folder, "a.xml", (ORDERS / "orders.xml").read_bytes())
+    saved(folder, "b.p7m", "signed")
+    words = [sys.executable, module, folder, "-o", folder, "--if-exists", "replace"]
+    words += ["--rejects", folder / "bad.jsonl"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert f"passed over 1 file: '{folder}/b.p7m'" in done.stderr
+    before = (folder / "lines.csv").read_text()
+    source.write_text("<")
+    assert subprocess.run(words).returncode == 1
+    assert (folder / "lines.csv").read_text() == before

@@ -295,7 +295,7 @@ def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
     pytest.importorskip("pyspark")
     job = job_in(tmp_path, XSD, KEYED)
     options = {"schema": str(job.schema), "descriptor": str(job.descriptor)}
-    texts = FILLER, log(3), log(3, start=3), log(3, start=5)
+    texts = log(1, start=9), log(3), log(3, start=3), log(3, start=5)
     paths = [saved(tmp_path, f"{n}.xml", text) for n, text in enumerate(texts)]
     assert read_as_spark_would(paths[:3], **options, table="orders") == 7
     with pytest.raises(ParseError, match="3.xml.*5"):
@@ -303,3 +303,18 @@ def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
     assert (
         read_as_spark_would(paths, **options, table="orders", checkKeys="false") == 10
     )
+
+
+def test_the_data_source_drops_no_text_unseen(tmp_path):
+    pytest.importorskip("pyspark")
+    load = (
+        '<TEXTLOADFORMAT><TABLELIST><TABLE NAME="t"><ROW STARTS="TY" ENDS="ER">'
+        '<COLUMNLIST ASSIGN="="><COLUMN FIELD="TY"/></COLUMNLIST>'
+        "</ROW></TABLE></TABLELIST></TEXTLOADFORMAT>"
+    )
+    options = {"descriptor": str(saved(tmp_path, "d.xml", load))}
+    paths = [saved(tmp_path, "a.txt", "TY=a\nER=\nty=b\nER=\n")]
+    with pytest.raises(ValueError, match="a.txt:3: 'ty=b'.*checkUnreadText"):
+        read_as_spark_would(paths, **options)
+    with pytest.warns(UserWarning, match="ty=b"):
+        assert read_as_spark_would(paths, **options, checkUnreadText="false") == 1

@@ -16,6 +16,8 @@ from rowmill.cli import main
 from rowmill.destinations import open_destination
 from rowmill.runtime.tables import Table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*load_merged_cells")
+
 MARKED = [
     *("=1+1", "=", " =1", "\t\r\n=1", "\xa0\u3000=1", '=A1&",x"', "'=1", "'' =1"),
     *("@SUM(A1)", "+cmd|' /C calc'!A0", "-2+3+LOG10(1)", "-1\n+СУММ(1)", "'@a.b_(1)"),

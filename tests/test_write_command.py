@@ -183,3 +183,35 @@ def test_the_tables_that_load_made(store, tmp_path):
     )
     done = command("write", "-s", xsd, tables, "--compact")
     assert done.stdout.splitlines()[1:] == [text], done.stderr
+
+
+def loaded_to(folder, target, *values):
+    """The arguments that write it back."""
+    rows = "".join(f"<x><v>{value}</v></x>" for value in values)
+    source, mapping = saved(folder, "in.xml", f"<r>{rows}</r>"), folder / "d.xml"
+    command("init", "--sample", source, "-o", mapping)
+    command("load", "-d", mapping, source, "-o", folder / target)
+    return "write", "-d", mapping, folder / target
+
+
+def values_written(words):
+    done = command(*words)
+    assert done.returncode == 0, done.stderr
+    return etree.fromstring(done.stdout.encode()).xpath("//v/text()")
+
+
+def test_a_folders_own_records_are_no_tables_and_inferred_zeros_stay(tmp_path):
+    words = loaded_to(tmp_path, "out", "1.100000", "2.250000")
+    for name in ("_rowmill_inputs.parquet", "._x.parquet"):
+        saved(tmp_path / "out", name, "no table")
+    assert values_written(words) == ["1.100000", "2.250000"]
+
+
+def test_a_databases_rows_are_written_in_the_order_of_their_keys(tmp_path):
+    words = loaded_to(tmp_path, "out.sqlite", "a", "b")
+    with closing(sqlite3.connect(words[-1])) as database:
+        database.executescript(
+            "CREATE TABLE y AS SELECT * FROM x ORDER BY v DESC;"
+            "DROP TABLE x; ALTER TABLE y RENAME TO x; CREATE TABLE _rowmill_more (a)"
+        )
+    assert values_written(words) == ["a", "b"]

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from .extras import require
 from .runtime.errors import WriteError
-from .runtime.inputs.files import has_extension
+from .runtime.inputs.names import has_extension
 from .runtime.inputs.sources import inputs
 from .runtime.outputs.cells import spell_decimal
 from .runtime.outputs.folders import TableFileNames

@@ -6,7 +6,7 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -40,7 +40,7 @@ class Level:
     latest: str = ""
 
 
-def paths_of(sources: Sequence[object], finder: FileFinder) -> list[str]:
+def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
     """Absolute, as tasks have another working folder."""
     paths = []
     for source in sources:
@@ -54,7 +54,7 @@ def paths_of(sources: Sequence[object], finder: FileFinder) -> list[str]:
         paths += found if found or finder.left_out > left_out else [source]
     if not paths:
         reason = "has no input but what this run itself writes"
-        raise ParseError(source_name(sources[0]), 0, "", reason)
+        raise ParseError(source_name(source), 0, "", reason)
     return list(map(os.path.abspath, paths))
 
 

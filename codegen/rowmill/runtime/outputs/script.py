@@ -20,6 +20,7 @@ from .folders import (
 )
 from .formulas import FormulaMarker, Formulas, formula_notices
 
+_CHARACTERS_AT_A_TIME = 4 << 20
 _NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
 
 
@@ -152,5 +153,24 @@ class _CsvFolder(StagedFolder):
         if columns != table.columns:
             raise namesake_tables(name)
         with_zeros = set(map(columns.index, table.with_zeros))
-        append_to_file(path, csv_lines(rows, self.marker, with_zeros).encode())
+        for part in _small_parts(rows):
+            append_to_file(path, csv_lines(part, self.marker, with_zeros).encode())
         self.counts[name] += len(rows)
+
+
+def _small_parts(rows: Sequence[tuple[Any, ...]]) -> list[Sequence[tuple[Any, ...]]]:
+    """Rows may share one long value, which their text would repeat."""
+    widest = sum(map(_longest_value, zip(*rows, strict=True)))
+    step = max(1, _CHARACTERS_AT_A_TIME // widest)
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+def _longest_value(column: Sequence[Any]) -> int:
+    """About how many characters it has."""
+    first = next(filter(None, column), None)
+    if isinstance(first, str | bytes):
+        return max(map(len, filter(None, column)))
+    if isinstance(first, list | tuple | dict):  # a shared list is measured once
+        distinct = {id(value): value for value in column}
+        return max(map(len, map(repr, distinct.values())))
+    return 16
