@@ -123,6 +123,7 @@ class Descriptor:
     node: Node = HERE
     unmapped: Literal["skip", "error"] = "skip"
     place: Place | None = None
+    namespace: str | None = None  # of the steps that have no prefix
 
     @property
     def has_empty_columnlist(self) -> bool:

@@ -87,7 +87,8 @@ class Reader:
             self.report.stop_on_errors()
             self._give_up("the descriptor has no TABLE", root.place)
         unmapped = root.settings.get("UNMAPPED", "skip")
-        return Descriptor(tables, root.node, unmapped, root.place)
+        namespace = root.settings.get("NAMESPACE")
+        return Descriptor(tables, root.node, unmapped, root.place, namespace)
 
     def _give_up(self, message: str, place: Place, hint: str = "") -> NoReturn:
         self.report.give_up("descriptor", message, place, hint)

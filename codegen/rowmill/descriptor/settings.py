@@ -114,6 +114,7 @@ _NODE = _path(lambda reader: reader.node())
 SETTINGS: Dialect = {
     "XMLLOADFORMAT": {
         "NODE": _path(lambda reader: reader.node(outermost=True)),
+        "NAMESPACE": plain(str),
         "UNMAPPED": one_of("skip", "error"),
     },
     "TABLELIST": {"NODE": _NODE},

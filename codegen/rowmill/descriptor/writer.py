@@ -24,6 +24,7 @@ def descriptor_text(
     prefixes = writer.paths.prefixes
     settings = {
         "NODE": node,
+        "NAMESPACE": descriptor.namespace,
         "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
         **{f"xmlns:{prefix}": namespace for namespace, prefix in prefixes.items()},
     }
