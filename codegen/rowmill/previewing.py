@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from .compiler import Compiler
-from .descriptor.text_model import TextDescriptor
+from .descriptor.text_model import TextDescriptor, TextTable
 from .diagnostics import Diagnostic
 from .parser import program_of
 from .rereading import rereadable
@@ -41,13 +41,22 @@ class Preview:
     text: TextPreview | None
 
 
+def as_drafted(table: TextTable) -> TextTable:
+    """With TITLES for its count of title lines, which holds for this input alone."""
+    fields = replace(table.fields, titles=bool(table.boundary.skip))
+    return replace(table, boundary=replace(table.boundary, skip=0), fields=fields)
+
+
 def text_preview(
     descriptor: TextDescriptor, documents: Iterator[Input], options: Options, count: int
 ) -> TextPreview:
     first = next(documents)
     splits = likely_splits(head_of(first, descriptor.encoding))[:MOST_SPLITS]
     head = head_of(first, descriptor.encoding, COUNTED)
-    splits = [replace(s, count=len(head.records(s.table))) for s in splits]
+    splits = [
+        replace(s, count=len(head.records(s.table)), table=as_drafted(s.table))
+        for s in splits
+    ]
     records, done = [], 0
     for start, text in head.records(descriptor.tables[0], options)[:count]:
         end, start = start + len(text), start + len(text) - len(text.lstrip("\n"))

@@ -18,7 +18,7 @@ from .names import (
 from .streams import Input, damaged
 
 _TAR_BLOCK = 512
-_MAGIC = re.compile(
+_ARCHIVE_MAGIC = re.compile(
     rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
     rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
     rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
@@ -44,7 +44,7 @@ class Unpacker:
             input = decompressed(packed, self.gzip)
             if by_opening and not opens_like(input.peek(OPENING), self.extensions):
                 self.pass_over(input.name)
-            elif magic := _MAGIC.match(input.peek(_TAR_BLOCK)):
+            elif magic := _ARCHIVE_MAGIC.match(input.peek(_TAR_BLOCK)):
                 if depth == MOST_LAYERS:
                     raise ValueError(f"it is packed more than {depth} layers deep")
                 for member in self.members(input, magic.lastgroup):

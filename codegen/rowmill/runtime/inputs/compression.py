@@ -9,8 +9,8 @@ from typing import Any
 from .streams import Input
 
 MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
-_CHUNK = 1 << 16
-_MAGIC = re.compile(
+_PACKED_CHUNK = 1 << 16
+_COMPRESSION_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
 )
 
@@ -18,7 +18,7 @@ _MAGIC = re.compile(
 def decompressed(input: Input, gzip: str = "gzip") -> Input:
     """The input itself, if it is not compressed. `gzip` names the module to use."""
     for _ in range(MOST_LAYERS):
-        magic = _MAGIC.match(input.peek(10))
+        magic = _COMPRESSION_MAGIC.match(input.peek(10))
         if not magic:
             return input
         if magic.lastgroup == "gzip":
@@ -52,7 +52,7 @@ class _Streams:
                     return 0
                 self._decompressor = self._new_decompressor()
             elif self._decompressor.needs_input:
-                chunk = self._packed.read(_CHUNK)
+                chunk = self._packed.read(_PACKED_CHUNK)
                 if not chunk:
                     raise EOFError
             data = self._decompressor.decompress(chunk, len(view))
@@ -61,6 +61,6 @@ class _Streams:
 
     def _start_of_next_stream(self) -> bytes:
         start: bytes = self._decompressor.unused_data.lstrip(b"\0")
-        while not start and (chunk := self._packed.read(_CHUNK)):
+        while not start and (chunk := self._packed.read(_PACKED_CHUNK)):
             start = chunk.lstrip(b"\0")
         return start
