@@ -293,7 +293,8 @@ DOCUMENTED = {
         [("a;b", date(2031, 12, 31), Decimal("1234.5"))],
     ),
     "OFX": (
-        "<ACCTID>01<STMTTRN><DTPOSTED>20311231<TRNAMT>+1.5"
+        "<BANKACCTFROM><ACCTID>01<STMTTRN><DTPOSTED>20311231<TRNAMT>+1.5"
+        "<BANKACCTTO><ACCTID>02"
         "<STMTTRN><DTPOSTED>203112310100[+5.30:IST]<STMTTRN><DTPOSTED>20311231010203:5",
         [
             ("01", None, None, moment.replace(tzinfo=UTC), amount, None, None)

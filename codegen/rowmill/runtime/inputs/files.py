@@ -8,10 +8,17 @@ from collections.abc import Callable, Iterator
 
 from ..errors import ParseError
 from .compression import decompressed
-from .names import ARCHIVE_EXTENSIONS, OPENING, is_hidden, lacks_extension, opens_like
-from .names import XML_EXTENSIONS as XML_EXTENSIONS
-from .names import has_extension as has_extension
+from .names import (
+    ARCHIVE_EXTENSIONS,
+    OPENING,
+    has_extension,
+    is_hidden,
+    lacks_extension,
+    opens_like,
+)
 from .streams import Input, read_error
+
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 
 
 class FileFinder:
@@ -91,11 +98,6 @@ class FileFinder:
         self._taken.add(identity)
         self.passed_over.pop(identity, None)
         return True
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    return list(FileFinder(extensions).files(path))
 
 
 def _identity(path: str) -> object:
