@@ -1,11 +1,18 @@
 """A query on SQLite, DuckDB or PostgreSQL, as column batches. None can change anything."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from .destinations.urls import check_url, is_postgresql, shown
+from .destinations.urls import (
+    SET_UP_TRANSACTION,
+    check_url,
+    is_postgresql,
+    refuse_connection_string,
+    shown,
+)
 from .extras import require
 from .row_files import arrow_batches, batch_of, header_batch
 from .runtime.errors import WriteError
@@ -18,11 +25,10 @@ def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
     """What runs a query there, if it is a database."""
     if is_postgresql(path):
         return postgresql_batches
-    if "://" in path:  # the rest may hold a password
-        scheme = path.partition("://")[0]
-        raise WriteError(
-            f"cannot read {scheme}://...: give a file or a postgresql:// URL"
-        )
+    if url := re.match(r"[\w+.-]+://", path):  # the rest may hold a password
+        raise WriteError(f"cannot read {url[0]}...: give a file or a postgresql:// URL")
+    if not Path(path).exists():
+        refuse_connection_string(path)
     if not Path(path).is_file():  # a look into a pipe would take its start
         return None
     with open(path, "rb") as file:
@@ -100,7 +106,9 @@ def postgresql_batches(url: str, query: str) -> Iterator[ColumnBatch]:
     try:
         with psycopg.connect(url, client_encoding="utf8") as connection:
             connection.read_only = True
-            for type_ in ("json", "jsonb", "uuid"):
+            connection.execute(SET_UP_TRANSACTION)
+            # As a timedelta, an interval's month would become 30 days.
+            for type_ in ("json", "jsonb", "uuid", "interval"):
                 connection.adapters.register_loader(type_, TextLoader)
             # With a name, it stays on the server.
             with connection.cursor("rowmill") as cursor:

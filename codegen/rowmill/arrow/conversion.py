@@ -19,7 +19,7 @@ from ..runtime.conversion.values import (
     lexical_all,
 )
 from .casts import cast, with_whitespace, without_blanks, without_spare_zeros
-from .storage import TEXT, ladder, notice, stored
+from .storage import TEXT, ladder, notice, roomy_rung, stored, with_room_for_sums
 
 ColumnKey = tuple[str, ...]
 SMALLEST_PART = 256
@@ -51,6 +51,9 @@ class Converter:
     def __init__(self) -> None:
         self.rungs: dict[ColumnKey, int] = {}
         self.notices: dict[ColumnKey, str | None] = {}
+        self.leaves_room = (
+            False  # for a reader that cannot start again with wider types
+        )
 
     def convert(
         self, raw: pa.Array, form: Form, column: ColumnKey
@@ -61,6 +64,8 @@ class Converter:
             texts = filled(without_blanks(raw), form)
             if (values := cast(texts, ladder(form)[0])) is not None:
                 return values, []
+        if self.leaves_room and (rung := roomy_rung(form)):
+            self.rungs.setdefault(column, rung)
         faults: list[Fault] = []
         if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
             distinct = Distinct(raw)
@@ -74,6 +79,7 @@ class Converter:
         if form.kind is STRING:
             return filled(raw, form), faults
         values, more = self.typed(raw, form, column)
+        values = with_room_for_sums(values, form)
         return values, sorted(faults + more, key=lambda fault: fault.row)
 
     def lists(
@@ -84,6 +90,7 @@ class Converter:
         items, more = split.values, list[Fault]()
         if form.kind is not STRING:
             items, more = self.typed(items, form._replace(default=None), column)
+            items = with_room_for_sums(items, form)
         owners = pc.list_parent_indices(split)
         faults += [Fault(owners[row].as_py(), error) for row, error in more]
         lists = pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null())

@@ -14,7 +14,20 @@ from ..runtime.outputs.cells import spell_decimal
 
 TEXT = pa.string()
 INTEGERS = {8: pa.int8(), 16: pa.int16(), 32: pa.int32(), 64: pa.int64()}
-DECIMALS = [pa.decimal128(38, scale) for scale in (18, 30, 6)]
+# Arrow multiplies two decimals, or one and an int64, only if they have about 18 digits
+# each, and adds only below 38. DuckDB keeps such a product in 18 digits, so spare decimal
+# places make it overflow, while Polars rounds it to the places of its factors. So a column
+# gets four places while its values are small enough for any product, and else few.
+SMALL_DECIMAL = pa.decimal128(9, 4)
+COMPUTABLE_DECIMALS = [
+    *(pa.decimal128(18, scale) for scale in (2, 4, 6, 8)),
+    *(pa.decimal128(19, scale) for scale in (12, 16)),
+    pa.decimal128(28, 6),
+    pa.decimal128(37, 18),
+]
+LARGEST_DECIMALS = [
+    pa.decimal128(*digits) for digits in ((38, 18), (37, 30), (38, 30), (38, 6))
+]
 TIMESTAMPS = [
     pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")
 ]
@@ -35,11 +48,36 @@ def ladder(form: Form) -> list[pa.DataType]:
         own = [INTEGERS[form.bits]] if form.bits < 64 else []
         return [*own, pa.int64(), pa.decimal128(38, 0), TEXT]
     if form.kind is kinds.DECIMAL:
-        own = [pa.decimal128(*form.digits)] if form.digits else []
-        return [*own, *DECIMALS, TEXT]
+        return [*usual_decimals(form), *LARGEST_DECIMALS, TEXT]
     if form.kind.name == "datetime" and any(isinstance(s, Zone) for s in form.steps):
         return [*(type_ for type_ in TIMESTAMPS if type_.tz), TEXT]
     return [*LADDERS.get(form.kind.name, []), TEXT]
+
+
+def usual_decimals(form: Form) -> list[pa.DataType]:
+    """The types that a decimal column may get without a notice."""
+    open_types = [SMALL_DECIMAL, *COMPUTABLE_DECIMALS, LARGEST_DECIMALS[0]]
+    if not form.digits:
+        return open_types
+    precision, scale = form.digits
+    if precision < 38 or any(isinstance(step, Digits) for step in form.steps):
+        return [pa.decimal128(precision, scale)]
+    # Only the places are known. An inferred column keeps them, to be spelled as it was.
+    if form.spelling or scale <= SMALL_DECIMAL.scale:
+        return [pa.decimal128(digits, scale) for digits in (18, 28, 38)]
+    return [*open_types, pa.decimal128(precision, scale)]
+
+
+def roomy_rung(form: Form) -> int:
+    """Where in its ladder a column starts if its type cannot change later."""
+    return len(usual_decimals(form)) - 1 if form.kind is kinds.DECIMAL else 0
+
+
+def with_room_for_sums(values: pa.Array, form: Form) -> pa.Array:
+    """Small decimals are declared with 18 digits, since a total may keep their type."""
+    if values.type == SMALL_DECIMAL and form.digits != (9, 4):
+        return values.view(pa.decimal128(18, SMALL_DECIMAL.scale))
+    return values
 
 
 def stored(values: Sequence[Any], type_: pa.DataType) -> pa.Array | None:
@@ -73,6 +111,8 @@ def ticks_of(moment: datetime, type_: pa.DataType) -> int:
 def notice(column: str, form: Form, type_: pa.DataType, value: str) -> str | None:
     """Why a column is not stored as its schema says, and how to pin it."""
     if type_ == ladder(form)[0] or type_ == TIMESTAMPS[1]:
+        return None
+    if form.kind is kinds.DECIMAL and type_ in usual_decimals(form):
         return None
     name = "its exact text" if type_ == TEXT else str(type_)
     pin = {

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import pyarrow as pa
 
-from .fitting import is_widened, item_type, widened, with_items
+from .fitting import has_open_digits, is_widened, item_type, widened, with_items
 from .names import NameRules
 
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
@@ -22,6 +22,8 @@ class Dialect:
     refers_ahead: ClassVar = True  # to a table that is not yet filled
     retypes_parents: ClassVar = True
     has_comments: ClassVar = True
+    most_columns: ClassVar[int | None] = None
+    longest_row: ClassVar[int | None] = None  # bytes
 
     def type_name(self, field: pa.Field) -> str:
         return self.spell(field.type)
@@ -42,7 +44,7 @@ class Dialect:
         if digits and 0 < int(digits[1]) <= 38:
             items.append(pa.decimal128(*map(int, digits.groups())))
         fields = [pa.field(own.name, with_items(own.type, item)) for item in items]
-        fields.append(widened(own))
+        fields = [own, *fields, widened(own)]
         return next((f for f in fields if self.type_name(f) == type_name), None)
 
 
@@ -64,6 +66,7 @@ class SQLite(Dialect):
     }
     table_names = NameRules(unsafe=r"\x00|(?i:^s(?=qlite_))")
     has_comments = False
+    most_columns = 2000  # or other programs, built with the usual limit, cannot read it
 
     def type_name(self, field: pa.Field) -> str:
         if pa.types.is_nested(field.type):
@@ -124,6 +127,12 @@ class PostgreSQL(Dialect):
         str, r"\x00|(?<=^[cx]m(?:in|ax))\Z|(?<=^ctid)\Z|(?<=^tableoid)\Z", 63
     )
     adds_keys_last = True  # which is several times faster
+    most_columns = 1600
+    longest_row = 8160
+
+    def type_name(self, field: pa.Field) -> str:
+        name = self.spell(field.type)
+        return re.sub(r"\(.*\)", "", name) if has_open_digits(field) else name
 
     def spell(self, kind: pa.DataType) -> str:
         if pa.types.is_nested(kind):

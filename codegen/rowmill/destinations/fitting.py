@@ -8,13 +8,14 @@ import pyarrow.compute as pc
 
 from ..runtime.errors import DestinationError
 from ..runtime.tables import Table
-from .spelling import spelled
+from .spelling import decimals_with_zeros, spelled
 from .spool import SpooledTable
 
 # Tells a later append that the column is text only because some value did not fit.
 WIDENED = "widened to exact text"
 _WIDENED_METADATA = {b"rowmill": WIDENED.encode()}
 WITH_ZEROS = {b"rowmill": b"written with its zeros"}
+_OPEN_DIGITS = {b"rowmill": b"digits chosen to suit the values"}
 _MAY_WIDEN = ("integer", "decimal", "double", "date", "time")
 _WHAT_TO_DO = "give the column a TYPE or ZONE that matches, or change the stored one"
 
@@ -52,14 +53,31 @@ def is_widened(field: pa.Field) -> bool:
     return bool(field.metadata == _WIDENED_METADATA)
 
 
+def with_open_digits(field: pa.Field) -> pa.Field:
+    return field.with_metadata(_OPEN_DIGITS)
+
+
+def has_open_digits(field: pa.Field) -> bool:
+    """Whether a decimal's precision comes from its values, so that others may need more."""
+    return field.metadata in (_OPEN_DIGITS, WITH_ZEROS)
+
+
+def with_its_zeros(values: pa.Array, field: pa.Field) -> pa.Array:
+    """For a store that keeps a decimal as it is spelled: an inferred 1.10 as that text."""
+    return decimals_with_zeros(values) if field.metadata == WITH_ZEROS else values
+
+
 def marked_schema(table: Table, schema: pa.Schema) -> pa.Schema:
-    """The schema, with marks: text against the declared type, and `Table.with_zeros`."""
+    """The schema, with marks: text against the declared type, open digits, and zeros."""
     declared = dict(zip(table.columns, table.types, strict=False))
 
     def marked(field: pa.Field) -> pa.Field:
         if field.name in table.with_zeros and pa.types.is_decimal(field.type):
             return field.with_metadata(WITH_ZEROS)
         kind = declared.get(field.name, "").rpartition("<")[2]
+        is_open = kind.rstrip(">") == "decimal" or kind.startswith("decimal(38,")
+        if is_open and pa.types.is_decimal(item_type(field.type)):
+            return with_open_digits(field)
         is_text = item_type(field.type) == pa.string()
         return widened(field) if is_text and kind.startswith(_MAY_WIDEN) else field
 

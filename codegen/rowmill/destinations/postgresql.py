@@ -9,13 +9,24 @@ import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..runtime.errors import DestinationError
+from ..runtime.outputs.folders import IfExists
+from ..runtime.tables import Table
 from .database import Database, StoredColumn
 from .dialects import PostgreSQL, is_array
+from .fitting import item_type, recast, with_its_zeros, with_open_digits
 from .spelling import concatenated, csv_fields, spelled, text_bytes
-from .sql import SqlTable
-from .urls import check_url
+from .spool import SpooledTable
+from .sql import SqlTable, Statements
+from .urls import SET_UP_TRANSACTION, check_url
+from .widening import wide_enough
 
 _OWN_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+_MAY_DROP = (
+    "(SELECT pg_has_role(relowner, 'USAGE') OR pg_has_role(nspowner, 'USAGE')"
+    " FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+    " WHERE pg_class.oid = %s::regclass)"
+)
 # Else the driver prints its failures to clean up after a lost connection.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
@@ -28,6 +39,12 @@ class PostgresDatabase(Database):
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)
         [(self.schema,)] = self.query("SELECT current_schema()")
+        if self.schema is None:
+            [(path,)] = self.query("SHOW search_path")
+            raise DestinationError(
+                f"no schema on PostgreSQL's search path ({path}) exists and is open to"
+                " this user: create the schema, or grant USAGE on it"
+            )
 
     @classmethod
     @contextmanager
@@ -38,6 +55,7 @@ class PostgresDatabase(Database):
         ) as connection:
             # So that what another load committed is seen, once its lock is ours.
             connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+            connection.execute(SET_UP_TRANSACTION)
             connection.execute("SET CONSTRAINTS ALL DEFERRED")
             yield cls(connection)
 
@@ -71,6 +89,68 @@ class PostgresDatabase(Database):
             f" WHERE parent.relnamespace = {_OWN_SCHEMA}"
         )
 
+    def check_rights(self, table: SqlTable, if_exists: IfExists | None) -> None:
+        if self.query("SHOW transaction_read_only") == [("on",)]:
+            raise DestinationError(
+                "this PostgreSQL session is read-only: connect to the primary server,"
+                " as a user who may write"
+            )
+        needs = {}
+        if if_exists == "append":
+            for right in (
+                "SELECT",
+                "INSERT",
+                "UPDATE, DELETE, TRUNCATE",
+            ):  # any of a list
+                need = f"the right to {right.partition(',')[0]} on it"
+                needs[need] = f"has_table_privilege(%s, '{right}')", table.path
+        else:
+            may_create = "has_schema_privilege(%s, 'CREATE')"
+            needs[f"the right to CREATE in the schema {self.schema}"] = (
+                may_create,
+                self.schema,
+            )
+        if if_exists == "replace":
+            needs["to own it"] = _MAY_DROP, table.path
+        for need, (test, name) in needs.items():
+            if self.query(f"SELECT {test}", name) != [(True,)]:
+                raise DestinationError(
+                    f"cannot write the table {table.name}: PostgreSQL's user needs {need}"
+                )
+
+    def try_row(self, table: Table, row: pa.RecordBatch) -> None:
+        may_try = "SELECT has_database_privilege(current_database(), 'TEMPORARY')"
+        if self.query(may_try) != [(True,)]:
+            return
+        statements = Statements(self.dialect, "pg_temp")
+        [trial] = statements.lay_out([(table, row.schema)])
+        fields = pa.schema(trial.fields.values())
+        columns = list(map(recast, row.columns, fields.types))
+        try:
+            with self.connection.transaction(force_rollback=True):
+                self.run(statements.create(trial))
+                self.insert(trial, [pa.RecordBatch.from_arrays(columns, schema=fields)])
+        except psycopg.errors.ProgramLimitExceeded as error:
+            raise DestinationError(
+                f"a row of the table {table.name} has more values than PostgreSQL can hold"
+                f" ({error.diag.message_primary}): choose fewer columns in a descriptor,"
+                " or load into DuckDB or Parquet"
+            ) from None
+
+    def widen(
+        self, table: SqlTable, name: str, stored: pa.Field, source: SpooledTable
+    ) -> pa.Field:
+        # A larger integer or a numeric without digits holds whatever is stored.
+        wider = wide_enough(stored, source, name, lambda _: True)
+        if wider == stored or self.dialect.storable(wider) != wider:
+            return stored
+        if pa.types.is_decimal(item_type(wider.type)):
+            wider = with_open_digits(wider)
+        if self.dialect.type_name(wider) != self.dialect.type_name(stored):
+            table.fields[name] = wider
+            self.run(Statements(self.dialect).retype(table, name))
+        return wider
+
     def drop(self, paths: Sequence[str]) -> None:
         self.run([f"DROP TABLE {', '.join(paths)}"])
 
@@ -85,7 +165,8 @@ class PostgresDatabase(Database):
 
 
 def _lines(batch: pa.RecordBatch) -> pa.Buffer:
-    fields = [csv_fields(_as_input(column)).fill_null("") for column in batch.columns]
+    columns = map(with_its_zeros, batch.columns, batch.schema)
+    fields = [csv_fields(_as_input(column)).fill_null("") for column in columns]
     lines = pc.binary_join_element_wise(*fields, ",")
     if len(fields) == 1:  # unquoted, this line would end the data
         lines = pc.if_else(pc.equal(lines, "\\."), '"\\."', lines)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from .database import FileDatabase, StoredColumn
 from .dialects import SQLite
+from .fitting import with_its_zeros
 from .spelling import spelled
 from .sql import SqlTable, quoted
 
@@ -56,7 +57,8 @@ class SqliteDatabase(FileDatabase):
         slots = ", ".join("?" * len(table.fields))
         statement = f"INSERT INTO {table.path} ({table.columns}) VALUES ({slots})"
         for batch in batches:
-            rows = zip(*map(_values, batch.columns), strict=True)
+            columns = map(with_its_zeros, batch.columns, batch.schema)
+            rows = zip(*map(_values, columns), strict=True)
             self.connection.executemany(statement, rows)
 
 

@@ -1,4 +1,4 @@
-"""A database's URL may hold a password, which no message may show."""
+"""Connecting to a database, whose URL may hold a password that no message may show."""
 
 import re
 
@@ -12,10 +12,48 @@ _POSTGRESQL_URL = re.compile(
     r"(?P<scheme>postgres(?:ql)?://)(?:(?P<user>[^:@/?]*)(?P<password>:[^@/?]*)?@)?"
     r"(?P<place>[^@?]*)(?:\?[^@]*)?"
 )
+_OTHER_CONNECTION_STRING = re.compile(
+    r"""://
+    | (password|passwd|pwd|(account|access|api)_?key)\s*=
+    | [\s;?&]\w*(secret|token)\s*=
+    | ^\W*(dbname|hostaddr|dsn|driver|data\ source)\s*=
+    | ^\W*(host|port|user|uid|service|server|database|sslmode)\s*=[^;\s]*[;\s][\w\s]+=
+    | ^[^/\\:]{2,}:.*@  # user:password@host
+    | ^\w+/[^/]+@(//|[\w.-]+:\d)  # user/password@host:port
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# With these a session reads and writes every value exactly, whatever the defaults of the
+# server, the role or the environment are.
+_SESSION_SETTINGS = {
+    "DateStyle": "ISO",
+    "IntervalStyle": "iso_8601",
+    "TimeZone": "UTC",
+    "array_nulls": "on",
+    "bytea_output": "hex",
+    "extra_float_digits": "3",
+    "quote_all_identifiers": "off",
+    "standard_conforming_strings": "on",
+    "transform_null_equals": "off",
+    "xmlbinary": "base64",
+}
+SET_UP_TRANSACTION = "; ".join(
+    f"SET LOCAL {name} = '{value}'" for name, value in _SESSION_SETTINGS.items()
+)
 
 
 def is_postgresql(target: str) -> bool:
     return target.startswith(("postgresql:", "postgres:"))
+
+
+def refuse_connection_string(path: str) -> None:
+    """As the name of a file or folder it would show its password, and store nothing there."""
+    if _OTHER_CONNECTION_STRING.search(path):
+        raise DestinationError(
+            "a connection string was given in place of a file or folder (it is not shown,"
+            " as it may hold a password): give a path or, for a database, a URL like"
+            " postgresql://user@host:5432/database"
+        )
 
 
 def check_url(url: str) -> None:
