@@ -247,7 +247,7 @@ def test_columns_that_differ_only_by_widening_append(
 @pytest.mark.parametrize(
     "type_, first, second",
     [
-        ("integer", 1, 10**30),
+        ("integer", 1, 10**50),
         ("decimal", 1, f"0.{1:050}"),
         ("datetime", "2024-01-01T00:00:00Z", "2024-01-01T00:00:00"),
     ],

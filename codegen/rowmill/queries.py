@@ -1,11 +1,12 @@
 """A query on SQLite, DuckDB or PostgreSQL, as column batches. None can change anything."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from .destinations.names import NameRules, Names
 from .destinations.urls import (
     SET_UP_TRANSACTION,
     check_url,
@@ -16,6 +17,7 @@ from .destinations.urls import (
 from .extras import require
 from .row_files import arrow_batches, batch_of, header_batch
 from .runtime.errors import WriteError
+from .runtime.writing.blueprint import Layer
 from .runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
 
 NO_ROWS = "--query must be a statement that returns rows"
@@ -39,14 +41,49 @@ def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
 
 
 def stored_tables(
-    database: str, names: Iterable[str]
+    database: str, layers: Mapping[str, Layer]
 ) -> dict[str, Iterator[ColumnBatch]]:
+    """The tables that `load` made, under the names that it was given."""
     require("load", "pyarrow")
+    from .destinations.dialects import DIALECTS
+
+    kind, listing = "sqlite", "SELECT name FROM sqlite_master"  # DuckDB has that too
+    if is_postgresql(database):
+        kind, listing = (
+            "postgresql",
+            "SELECT relname AS name FROM pg_class WHERE pg_table_is_visible(oid)",
+        )
+    elif engine_of(database) is duckdb_batches:
+        kind = "duckdb"
+    dialect = DIALECTS[kind]
+    found = [name for rows in query_batches(database, listing) for name in rows["name"]]
+    names = Names(dialect.table_names, found)
+    return {
+        name: stored_rows(database, names.assign(name), layer, dialect.column_names)
+        for name, layer in layers.items()
+    }
+
+
+def stored_rows(
+    database: str, table: str, layer: Layer, rules: NameRules
+) -> Iterator[ColumnBatch]:
+    """In the order of their generated key, which is that of the document."""
     from .destinations.sql import quoted
 
-    return {
-        name: query_batches(database, f"SELECT * FROM {quoted(name)}") for name in names
+    query = f"SELECT * FROM {quoted(table)}"
+    header, *_ = query_batches(database, f"{query} LIMIT 0")
+    names = Names(rules, header)
+    columns = [inlet.name for inlet in (*layer.inlets, *layer.links)]
+    stored = {
+        own: names.assign(own)
+        for own in dict.fromkeys([*columns, layer.position])
+        if own
     }
+    if not layer.key and layer.links and (key := stored[layer.links[0].name]) in header:
+        query += f" ORDER BY {quoted(key)}"
+    own_names = {name: own for own, name in stored.items()}
+    for batch in query_batches(database, query):
+        yield {own_names.get(name, name): values for name, values in batch.items()}
 
 
 def query_batches(database: str, query: str) -> Iterator[ColumnBatch]:

@@ -60,7 +60,8 @@ class Converter:
     ) -> tuple[pa.Array, list[Fault]]:
         if form.is_position:
             return raw, []
-        if list(map(type, form.steps)) == [Digits]:  # a cast to its type checks as much
+        # A cast to the type of decimal(p,s) checks as much as its one step does.
+        if list(map(type, form.steps)) == [Digits] and not form.spelling:
             texts = filled(without_blanks(raw), form)
             if (values := cast(texts, ladder(form)[0])) is not None:
                 return values, []
