@@ -283,11 +283,14 @@ def test_a_file_is_read_once_and_others_are_named(tmp_path):
     assert summary.notices == [f"passed over 1 file: '{folder}/b.p7m'"]
 
 
-def read_as_spark_would(paths, **options):
+def planned(paths, **options):
     from rowmill.spark.source import RowmillSource
 
     options |= {"paths": json.dumps(list(map(str, paths))), "splitBytes": "0"}
-    reader = RowmillSource(options).table_reader
+    return RowmillSource(options).table_reader
+
+
+def rows_read(reader):
     return sum(len(rows) for part in reader.partitions() for rows in reader.read(part))
 
 
@@ -295,14 +298,14 @@ def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
     pytest.importorskip("pyspark")
     job = job_in(tmp_path, XSD, KEYED)
     options = {"schema": str(job.schema), "descriptor": str(job.descriptor)}
-    texts = log(1, start=9), log(3), log(3, start=3), log(3, start=5)
-    paths = [saved(tmp_path, f"{n}.xml", text) for n, text in enumerate(texts)]
-    assert read_as_spark_would(paths[:3], **options, table="orders") == 7
-    with pytest.raises(ParseError, match="3.xml.*5"):
-        read_as_spark_would(paths, **options, table="lines")
-    assert (
-        read_as_spark_would(paths, **options, table="orders", checkKeys="false") == 10
-    )
+    paths = [saved(tmp_path, f"{n}.xml", log(3, start=n)) for n in (0, 3)]
+    checked = planned(paths, **options, table="lines")
+    unchecked = planned(paths, **options, table="orders", checkKeys="false")
+    assert rows_read(checked) == 6
+    saved(tmp_path, "3.xml", log(3, start=2))  # now, so that only the tasks see it
+    with pytest.raises(ParseError, match="3.xml.*'2' a second time"):
+        rows_read(checked)
+    assert rows_read(unchecked) == 6
 
 
 def test_the_data_source_drops_no_text_unseen(tmp_path):
@@ -315,6 +318,6 @@ def test_the_data_source_drops_no_text_unseen(tmp_path):
     options = {"descriptor": str(saved(tmp_path, "d.xml", load))}
     paths = [saved(tmp_path, "a.txt", "TY=a\nER=\nty=b\nER=\n")]
     with pytest.raises(ValueError, match="a.txt:3: 'ty=b'.*checkUnreadText"):
-        read_as_spark_would(paths, **options)
+        rows_read(planned(paths, **options))
     with pytest.warns(UserWarning, match="ty=b"):
-        assert read_as_spark_would(paths, **options, checkUnreadText="false") == 1
+        assert rows_read(planned(paths, **options, checkUnreadText="false")) == 1
