@@ -190,7 +190,7 @@ def loaded_to(folder, target, *values):
     rows = "".join(f"<x><v>{value}</v></x>" for value in values)
     source, mapping = saved(folder, "in.xml", f"<r>{rows}</r>"), folder / "d.xml"
     command("init", "--sample", source, "-o", mapping)
-    command("load", "-d", mapping, source, "-o", folder / target)
+    command("load", source, "-o", folder / target)
     return "write", "-d", mapping, folder / target
 
 
