@@ -54,3 +54,21 @@ def test_a_damaged_entry_is_compiled_again(run, tmp_path, damage):
     (entry,) = (tmp_path / "cache/parsers").iterdir()
     entry.write_text(damage(entry.read_text()))
     assert run() == ("{'t': [7]}", True)
+
+
+def test_it_is_not_used_once_another_file_would_be_imported(run, tmp_path):
+    def part(namespace, type_):
+        simple = f'<xs:simpleType name="T"><xs:restriction base="xs:{type_}"/></xs:simpleType>'
+        return schema(simple).replace(">", f' targetNamespace="{namespace}">', 1)
+
+    log = element("log", "v:int*").replace('"xs:int"', '"o:T" xmlns:o="urn:o"')
+    (tmp_path / "more").mkdir()
+    main = schema('<xs:import namespace="urn:o" schemaLocation="more/o.xsd"/>', log)
+    assert run(main_xsd=main, O_xsd=part("urn:o", "int"))[0] == "{'t': [7]}"
+    saved(tmp_path, "more/o.xsd", part("urn:o", "token"))
+    assert run()[0] == "{'t': ['07']}"
+
+    main = schema('<xs:import namespace="urn:o"/>', log)
+    assert run(main_xsd=main, A_xsd=part("urn:a", "int"))[0] == "{'t': [7]}"
+    assert run()[1] is False
+    assert run(A_xsd=part("urn:o", "int"))[1] is True

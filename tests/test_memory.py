@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import rowmill
-from cases import compiled, descriptor, element, error_of, schema, table, tables_of
+from cases import command, compiled, descriptor, error_of, schema, table, tables_of
 from rowmill.arrow import deferred, vectors
+from rowmill.runtime.errors import DestinationError
 
 LONG = "a" * 40_000
 ROWS = 60_000  # of LONG, more than an Arrow array holds
@@ -32,8 +33,17 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def peak_megabytes(folder, *arguments):
-    command = [sys.executable, "-c", PEAK, *arguments]
-    return int(subprocess.check_output(command, cwd=folder).split()[-1]) >> 10
+    run = [sys.executable, "-c", PEAK, *arguments]
+    return int(subprocess.check_output(run, cwd=folder).split()[-1]) >> 10
+
+
+def python_peak(parser, document):
+    tracemalloc.start()
+    try:
+        assert len(parser.read(document.encode())["x"][-1].v) >= len(LONG) // 2
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def of_x(*columns):
@@ -101,6 +111,56 @@ def test_a_load_repeats_a_long_value(tmp_path, kind):
     assert pq.read_metadata(tmp_path / "out/x.parquet").num_rows == ROWS
 
 
+OTHER_FORMATS = {
+    "JSON": (
+        """<JSONLOADFORMAT><TABLELIST><TABLE NAME="x"><ROW NODE="x"><COLUMNLIST>
+        <COLUMN NAME="v" NODE="../n"/></COLUMNLIST></ROW></TABLE></TABLELIST></JSONLOADFORMAT>""",
+        json.dumps({"n": LONG, "x": [{"i": 1}] * ROWS}),
+    ),
+    "text": (
+        """<TEXTLOADFORMAT><TABLELIST><TABLE NAME="x"><ROW TAG="X"><COLUMNLIST>
+        <COLUMN NAME="v" TAG="N" OUTER="true"/></COLUMNLIST></ROW></TABLE></TABLELIST></TEXTLOADFORMAT>""",
+        f"<N>{LONG}\n" + "<X></X>\n" * ROWS,
+    ),
+}
+
+
+@pytest.mark.parametrize("format", OTHER_FORMATS)
+def test_other_formats_repeat_a_long_value(tmp_path, format):
+    load, document = OTHER_FORMATS[format]
+    parser = compiled(tmp_path, None, load)
+    assert_has_long_values(parser.to_arrow(document.encode())["x"])
+    assert python_peak(parser, document) < 100 << 20
+
+
+@pytest.mark.parametrize("engine", ["machine", "patterns", "scanner"])
+def test_a_long_default_of_the_schema_is_repeated(tmp_path, engine):
+    x = f'<xs:element name="x" type="xs:token" default="{LONG}" maxOccurs="unbounded"/>'
+    content = f"<xs:complexType><xs:sequence>{x}</xs:sequence></xs:complexType>"
+    xsd = schema(f'<xs:element name="log">{content}</xs:element>')
+    parser = compiled(tmp_path, xsd, of_x('NAME="v"'))
+    document = f"<log>{'<x/>' * ROWS}</log>".encode()
+    assert_has_long_values(parser.to_arrow(document, engine=engine)["x"])
+
+
+@on_linux
+def test_a_modules_csv_repeats_a_long_value(tmp_path):
+    (tmp_path / "d.xml").write_text(ANCESTOR)
+    (tmp_path / "a.xml").write_text(f'<log n="{LONG}">{"<x/>" * 2000}</log>')
+    assert (
+        command("generate", "-d", "d.xml", "-o", "m.py", cwd=tmp_path).returncode == 0
+    )
+    assert peak_megabytes(tmp_path, "m.py", "a.xml", "-o", "out") < 100
+    assert (tmp_path / "out/x.csv").stat().st_size > 2000 * len(LONG)
+
+
+def test_large_blocks_need_no_reference_counts(tmp_path, monkeypatch):
+    parser = compiled(tmp_path, None, of_x('NAME="v"'))
+    document = f"<log>{f'<x>{LONG}</x>' * 100}</log>".encode()
+    monkeypatch.delattr(sys, "getrefcount")
+    assert parser.read(document, block_size=1 << 20)["x"] == [(LONG,)] * 100
+
+
 def test_a_long_file_name_is_repeated(tmp_path):
     file = tmp_path.joinpath(*["d" * 200] * 4, "a.xml")
     file.parent.mkdir(parents=True)
@@ -117,16 +177,12 @@ def test_python_rows_share_a_long_value(tmp_path, kind):
     parser = compiled(
         tmp_path, None, load.replace('NODE="n |', 'TYPE="binary" NODE="n |')
     )
-    tracemalloc.start()
-    rows = parser.read(document.replace(ITEMS, "<x/>" * 5000).encode())["x"]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert len(rows) == 5000 and len(rows[-1].v) >= 20_000 and peak < 20 << 20
+    assert python_peak(parser, document.replace(ITEMS, "<x/>" * 5000)) < 20 << 20
 
 
 def test_a_row_that_arrow_cannot_hold_is_refused(tmp_path):
     load = REPEATED["list of defaults"][0]
-    with pytest.raises(Exception, match="one row would take .* at most 2 GB"):
+    with pytest.raises(DestinationError, match="one row would take .* at most 2 GB"):
         document = f"<log><x>{'<v/>' * 3 * ROWS}</x></log>"
         compiled(tmp_path, None, load).to_arrow(document.encode())
 

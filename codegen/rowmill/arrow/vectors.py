@@ -53,12 +53,17 @@ def is_deferred(*columns: Values) -> bool:
     return any(isinstance(column, Deferred) for column in columns)
 
 
+def most_repeated(rows: int) -> int:
+    """Short values cost little more than an index into them would."""
+    return max(MOST_REPEATED, 64 * rows)
+
+
 def would_swell(values: pa.Array, index: Any) -> bool:
     """Whether taking these rows would repeat long values many times."""
     if has_fixed_width(values):
         return False
     sizes = row_sizes(values)
-    limit = max(MOST_REPEATED, sizes.sum(), 64 * len(index))
+    limit = max(most_repeated(len(index)), sizes.sum())
     if sizes.max(initial=0) * len(index) <= limit:
         return False
     return bool(np.append(sizes, 0)[index].sum() > limit)
@@ -84,9 +89,7 @@ def joined(parts: list[Values]) -> Lookup:
 
 
 def as_lookup(values: Values) -> Lookup:
-    """With all its nulls as one row of the source."""
-    lookup = values if isinstance(values, Lookup) else Lookup([values])
-    return Lookup(lookup.sources, np.where(lookup.is_valid(), lookup.index, -1))
+    return values if isinstance(values, Lookup) else Lookup([values])
 
 
 class ArrowVectors:
@@ -200,8 +203,10 @@ class ArrowVectors:
     def convert(
         self, raw: Values, form: Form, column: tuple[str, ...]
     ) -> tuple[Values, list[Fault]]:
-        if is_deferred(raw) or len(form.default or "") * raw.null_count > MOST_REPEATED:
-            return self.convert_once_each(as_lookup(raw), form, column)
+        if len(form.default or "") * len(raw) > most_repeated(len(raw)):
+            raw = each_text_once(raw.tolist())  # a blank takes the default too
+        if is_deferred(raw):
+            return self.convert_once_each(raw, form, column)
         return self.converter.convert(raw, form, column)
 
     def convert_once_each(
@@ -212,7 +217,7 @@ class ArrowVectors:
         # Again, if a later part has widened the column's type.
         while len({part.type for part in parts}) != 1:
             parts, errors = [], {}
-            for rows in slices(used.sizes):
+            for rows in slices(used.sizes + len(form.default or "")):
                 values, faults = self.converter.convert(used[rows], form, column)
                 parts.append(values)
                 errors |= {rows.start + row: error for row, error in faults}
