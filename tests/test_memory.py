@@ -120,7 +120,7 @@ OTHER_FORMATS = {
     "text": (
         """<TEXTLOADFORMAT><TABLELIST><TABLE NAME="x"><ROW TAG="X"><COLUMNLIST>
         <COLUMN NAME="v" TAG="N" OUTER="true"/></COLUMNLIST></ROW></TABLE></TABLELIST></TEXTLOADFORMAT>""",
-        f"<N>{LONG}\n" + "<X></X>\n" * ROWS,
+        f"<N>{LONG}\n" + "<X><I>1</X>\n" * ROWS,
     ),
 }
 
