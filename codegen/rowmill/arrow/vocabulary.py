@@ -20,7 +20,7 @@ Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
 PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
 MOST_DECLARATIONS = 64  # in one tag, which is read again from its start for each
-MOST_NODES = 1 << 18
+NODE_SIZE = 500  # bytes, roughly, in all tables together and without its name
 LONGEST_INDENT = 200
 
 
@@ -89,8 +89,6 @@ class Vocabulary:
     def learn(self, data: bytearray) -> bool:
         """Add the node that a scan missed, or make room for it. False if there is none."""
         if self.node_count >= len(self.buckets) // 4:
-            if self.node_count >= MOST_NODES:
-                return False
             self.clear(len(self.buckets))
             return True
         state = self.state.view(t.STATE)
@@ -111,6 +109,7 @@ class Vocabulary:
             node = self.add(member=self.element(context.having({plain[1]: plain[2]})))
         else:
             node = self.add()
+        context.layout.caches.grow(NODE_SIZE + 4 * length)
         before = bytes(data[max(0, at - LONGEST_INDENT) : at])
         lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
         self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")

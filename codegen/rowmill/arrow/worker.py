@@ -12,6 +12,10 @@ from .vocabulary import Vocabulary
 scan = Kernel("scanning.scan")
 survey = Kernel("lexing.survey")
 
+VOCABULARY_SIZE = 1 << 18  # bytes, roughly, before it has learned anything
+# In the units of Allowance: learning one name, and the bytes that are scanned in one unit.
+NAME_COST, SCANNED_PER_UNIT = 150, 500
+
 
 class Setting(NamedTuple):
     """All that a scan depends on, besides the bytes."""
@@ -61,9 +65,14 @@ class Worker:
         self, setting: Setting, data: bytearray, at: int, stop: int, end: int
     ) -> tuple[int, int, int]:
         parent, declared, depth, largest, takes_one = setting
-        if declared not in self.vocabularies:
-            self.vocabularies[declared] = Vocabulary(self.shapes, declared)
-        words, arena, room = self.vocabularies[declared], self.arena, 1 << 12
+        caches, allowance = parent.layout.caches, parent.layout.allowance
+        if not (words := self.vocabularies.get(declared)):
+            words = Vocabulary(self.shapes, declared)
+            caches.keep(self.vocabularies, declared, words, VOCABULARY_SIZE)
+            allowance.spend(NAME_COST)
+        if parent not in words.elements:
+            allowance.spend(NAME_COST)
+        arena, room = self.arena, 1 << 12
         state = words.state
         state[:8] = at, 0, arena.used, arena.top, at, stop, end, largest
         while True:
@@ -74,5 +83,11 @@ class Worker:
             at, children, arena.used, arena.top, last, *_, why = state[:9].tolist()
             if why == t.FULL:
                 room = max(4 * room, arena.used)
-            elif why == t.STOPPED or not words.learn(data):
+                continue
+            if why == t.STOPPED or allowance.is_spent():
+                return at, children, last
+            # The child that has the new name is then scanned again from its start.
+            name_at = int(state.view(t.STATE)["name"][0])
+            allowance.spend(NAME_COST + (name_at - at) // SCANNED_PER_UNIT)
+            if not words.learn(data):
                 return at, children, last

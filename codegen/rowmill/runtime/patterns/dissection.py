@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..names import local_name
-from ..xml.contexts import Context, Problem
+from ..xml.contexts import ENTRY_SIZE, Context, Problem
 from ..xml.scopes import is_special, is_xml_name
 from .outlines import Specimen
 
@@ -19,6 +19,8 @@ DEEPEST_OUTLINE = 24
 # Over all elements of one kind, since each more slows every match of the others.
 MOST_NAMES = 1000  # of their attributes, or their children
 MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
+# In the units of Allowance: reading a name, and checking one in a tag of a new form.
+READING_COST, ADMITTING_COST = 6, 20
 
 
 class Unlearnable(Exception):
@@ -52,7 +54,13 @@ class Dissector:
         if tag["attributes"]:
             attributes = attributes_in(tag["attributes"], habits)
             context = context.having(attributes)
+        allowance, names = parent.layout.allowance, 1 + len(attributes)
+        if allowance.is_spent():
+            raise Unlearnable
+        allowance.spend(READING_COST * names)
         if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            allowance.spend(ADMITTING_COST * names)
+            parent.layout.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
             self.admitted[key] = self.admit(parent, context, attributes, frames)
         children, gaps = [], {text}
         if not slash:

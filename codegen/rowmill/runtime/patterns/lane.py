@@ -17,6 +17,7 @@ from .lessons import Lessons
 from .stages import Run
 
 SMALLEST_HALVED = 1 << 10
+CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
 
 
 class Take:
@@ -89,6 +90,7 @@ class Patterns:
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
+    call_cost = 60
 
     def __init__(self, lessons: Lessons) -> None:
         self.lessons = lessons
@@ -98,18 +100,19 @@ class Patterns:
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         lesson = self.lessons.about(offer)
-        if not (block := cut_block(offer, lesson.next_size())):
+        if lesson.is_given_up or not (block := cut_block(offer, lesson.next_size())):
             return None
         run = lesson.run_for(offer.child)
         found = matched(run, block, offer, self.harvest)
         if not found and lesson.learn(block, offer):
             run = lesson.run_for(offer.child)
             found = matched(run, block, offer, self.harvest)
+        size = block.size_before(found[2]) if found else 0
+        lesson.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
         if not (run and found):
             lesson.note_miss()
             return None
         harvest, children, rest = found
-        size = block.size_before(rest)
         lesson.note_take(size, rest, offer.child.raw)
         end = offer.start + size
         self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)

@@ -16,6 +16,8 @@ LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
 MOST_SHORT_TAKES = 8
 LONGEST_PATTERN = 1 << 18
+LESSON_BYTES = 1 << 13  # of memory, roughly, before it has learned anything
+COMPILING_COST = 3  # for each character of a pattern; see Allowance
 
 
 class Lesson:
@@ -23,6 +25,8 @@ class Lesson:
 
     def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
         self.outline = Outline(parent)
+        self.allowance = parent.layout.allowance
+        self.is_given_up = False  # since its patterns would be slower than the machine
         self.dissector = Dissector(altered, depth)
         self.runs: dict[tuple[str, ...], Run] = {}
         self.block_size = SMALLEST_BLOCK
@@ -37,8 +41,11 @@ class Lesson:
         is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
         names = tuple(self.outline.children) if is_mixed else (child.raw,)
         if names not in self.runs:
-            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
-        return self.runs[names]
+            run = self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
+            cost = COMPILING_COST * run.length()
+            self.is_given_up = cost > self.allowance.most
+            self.allowance.spend(0 if self.is_given_up else cost)
+        return None if self.is_given_up else self.runs[names]
 
     def next_size(self) -> int:
         return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
@@ -84,6 +91,8 @@ class Lesson:
 
     def learn(self, block: Block, offer: Offer) -> bool:
         """From a child that patterns missed. True if they are rewritten to take it."""
+        if self.is_given_up:
+            return False
         size = sum(
             len(run.first.source)
             for top in self.runs.values()
@@ -114,4 +123,5 @@ class Lessons(local):
 
     def about(self, offer: Offer) -> Lesson:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        return self.known.get(key) or self.known.setdefault(key, Lesson(*key))
+        caches = offer.child.layout.caches
+        return self.known.get(key) or caches.keep(self.known, key, Lesson(*key), LESSON_BYTES)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ..xml.contexts import Context
 
+OUTLINE_SIZE = 3000  # bytes, roughly
+
 
 class Specimen(NamedTuple):
     """One element as it was written."""
@@ -99,6 +101,7 @@ class Outline:
         variants = self.children.setdefault(context.raw, {})
         if context not in variants:
             variants[context] = Outline(context)
+            context.layout.caches.grow(OUTLINE_SIZE)
         return variants[context]
 
     def add(self, specimen: Specimen) -> None:

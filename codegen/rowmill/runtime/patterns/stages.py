@@ -105,6 +105,16 @@ class Run:
                 self.stages[name] = Stage(source + THE_REST, own)
         self.first = Stage(frame.format(body), elements)
 
+    def length(self) -> int:
+        """Of its patterns, and of those of the runs within it."""
+        stages = self.first, *self.stages.values()
+        length = sum(len(stage.source) for stage in stages)
+        elements = [element for stage in stages for element in stage.elements]
+        for element in elements:  # grows as it is walked
+            elements += element.children
+            length += sum(run.length() for _, _, run in element.runs)
+        return length
+
 
 class Style:
     """What the patterns for the children of one element have in common."""

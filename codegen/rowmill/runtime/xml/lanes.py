@@ -22,6 +22,8 @@ from .markup import FEED_SIZE
 
 SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+STEP_COST = 15  # of looking at the next tag; see Allowance
+TEXT_PER_TAG = 400  # bytes of text that the machine reads in the time of one tag
 
 
 class Offer(NamedTuple):
@@ -53,6 +55,7 @@ class Lane(Protocol):
     name: str
     block_size: int
     largest: int
+    call_cost: int  # see Allowance
 
     def take(self, offer: Offer, raw: Raw) -> Taken | None:
         """Add raw rows just as the machine would, or decline."""
@@ -75,6 +78,7 @@ class Driver(Machine):
         self.consumed = 0
         self.bulky: set[Context] = set()  # whose last element was too large for a lane
         self.misses = 0
+        self.allowance = document.layout.allowance
         self.use_lane()
 
     def use_lane(self) -> Lane | None:
@@ -89,8 +93,15 @@ class Driver(Machine):
             lane.hand_over(self.raw, vectors)
 
     def feed(self, cut: int, is_last: bool = False) -> None:
-        self.consumed += cut - self.window.at
+        self.count_up_to(cut)
         super().feed(cut, is_last)
+
+    def count_up_to(self, end: int) -> None:
+        """The input up to there is read, by the machine or by a lane."""
+        data, start = self.window.data, self.window.at
+        self.consumed += end - start
+        tags = data.count(b"<", start, min(end, start + 2 * FEED_SIZE))
+        self.allowance.earn(tags + (end - start) // TEXT_PER_TAG)
 
     def advance(self) -> None:
         window, lane = self.window, self.use_lane()
@@ -100,6 +111,9 @@ class Driver(Machine):
             self.read_on()
         if lane is None or self.collecting or self.parts or self.has_ended:
             return self.stride(min(FEED_SIZE, self.window_size))
+        if self.allowance.is_spent():
+            return self.stride(min(FEED_SIZE, self.window_size))
+        self.allowance.spend(STEP_COST)
         tag = NEXT_START_TAG.match(window.data, window.at, window.end)
         is_between_tags = not (self.in_cdata or self.unparsed())
         if tag and is_between_tags:
@@ -164,6 +178,7 @@ class Driver(Machine):
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
         declared = self.doctype.declared if self.doctype else DtdFacts()
+        self.allowance.spend(lane.call_cost)
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             may_be_bulky = not is_empty and window.end - start > largest
@@ -206,7 +221,7 @@ class Driver(Machine):
         if (taken := lane.take(offer, self.raw)) is None:
             return None
         self.shares[lane.name] += taken.end - window.at
-        self.consumed += taken.end - window.at
+        self.count_up_to(taken.end)
         window.at = taken.end
         self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
