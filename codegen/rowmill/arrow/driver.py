@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -48,6 +49,7 @@ class ScanningDriver(Driver):
     ) -> None:
         self.excerpts = excerpts
         self.scanner: Scanner | None = None
+        self.has_tried_kernels = False
         self.foreseeable = 0  # the bytes of the input in hand, where they are known
         self.handed_over = 0
         until_then = program.lane_choice(options.engine)
@@ -55,15 +57,23 @@ class ScanningDriver(Driver):
 
         def choose_lane(consumed: int) -> Lane | None:
             ScanningDriver.read_before = earlier + consumed
-            if not self.scanner and (
+            if not self.has_tried_kernels and (
                 options.engine == "scanner"
                 or is_worth_scanning(earlier + consumed + self.foreseeable)
             ):
-                from .scanner import Scanner
+                from .native import kernel_failure
 
-                workers = vars(program.per_thread).setdefault("workers", deque())
-                self.scanner = Scanner(program.document.layout, threads, workers)
-                cleanup.callback(self.scanner.close)
+                self.has_tried_kernels = True
+                if not (notice := kernel_failure()):
+                    from .scanner import Scanner
+
+                    workers = vars(program.per_thread).setdefault("workers", deque())
+                    self.scanner = Scanner(program.document.layout, threads, workers)
+                    cleanup.callback(self.scanner.close)
+                elif options.notices:
+                    options.notices(notice)
+                else:
+                    warnings.warn(notice, RuntimeWarning, stacklevel=1)
             return self.scanner or until_then(consumed)
 
         super().__init__(program.document, options, choose_lane)

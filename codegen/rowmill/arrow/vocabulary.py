@@ -22,6 +22,9 @@ PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
 MOST_DECLARATIONS = 64  # in one tag, which is read again from its start for each
 NODE_SIZE = 500  # bytes, roughly, in all tables together and without its name
 LONGEST_INDENT = 200
+# The kernel copies these for each element that has them, so long ones are declined.
+LONGEST_CONSTANTS = 256
+LONGEST_WRAPPER = 4096
 
 
 def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
@@ -173,8 +176,13 @@ class Vocabulary:
 
     def new_element(self, context: Context) -> int:
         state, holder = context.state, context.parent
+        copied = [text for _, text in (*context.constants, *context.defaults)]
+        is_bulky = (
+            sum(map(len, [*copied, state.text_default])) > LONGEST_CONSTANTS
+            or len(context.wrapper) > LONGEST_WRAPPER
+        )
         flags: dict[int, object] = {
-            t.DECLINED: context.problem or context.raw in self.altered,
+            t.DECLINED: context.problem or context.raw in self.altered or is_bulky,
             t.KEEPS_TEXT: context.keeps_text,
             t.REFUSES_TEXT: context.refuses_text,
             t.IS_NIL: context.is_nil,
@@ -230,7 +238,7 @@ class Vocabulary:
             fields = context.layout.slots_of(context.takes_as_other(name))
             gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
             flags |= t.IS_GATHERED
-            if len(context.state.other_attributes) > 1:
+            if len(context.state.other_attributes) > 1 or len(name) > LONGEST_CONSTANTS:
                 flags |= t.DECLINED
         if slots or gathering:
             flags |= t.KEEPS_TEXT

@@ -14,7 +14,8 @@ survey = Kernel("lexing.survey")
 
 VOCABULARY_SIZE = 1 << 18  # bytes, roughly, before it has learned anything
 # In the units of Allowance: learning one name, and the bytes that are scanned in one unit.
-NAME_COST, SCANNED_PER_UNIT = 150, 500
+NAME_COST = 150
+SCANNED_PER_UNIT = 500
 
 
 class Setting(NamedTuple):

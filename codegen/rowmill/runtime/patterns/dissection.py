@@ -20,7 +20,8 @@ DEEPEST_OUTLINE = 24
 MOST_NAMES = 1000  # of their attributes, or their children
 MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
 # In the units of Allowance: reading a name, and checking one in a tag of a new form.
-READING_COST, ADMITTING_COST = 6, 20
+READING_COST = 6
+ADMITTING_COST = 20
 
 
 class Unlearnable(Exception):

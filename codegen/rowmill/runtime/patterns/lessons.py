@@ -41,7 +41,9 @@ class Lesson:
         is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
         names = tuple(self.outline.children) if is_mixed else (child.raw,)
         if names not in self.runs:
-            run = self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
+            run = self.runs[names] = top_run(
+                self.outline, names, self.dissector.spacings
+            )
             cost = COMPILING_COST * run.length()
             self.is_given_up = cost > self.allowance.most
             self.allowance.spend(0 if self.is_given_up else cost)
@@ -81,10 +83,9 @@ class Lesson:
         specimens = []
         with suppress(Unlearnable):
             while learned < size:
-                specimens.append(dissector.element(self.outline.context))
+                specimens.append(specimen := dissector.element(self.outline.context))
+                self.outline.child(specimen.context).add(specimen)
                 learned = dissector.at
-        for specimen in specimens:
-            self.outline.child(specimen.context).add(specimen)
         self.outline.add_records(specimens, is_all=False)
         dissector.text = ""
         return learned
@@ -124,4 +125,6 @@ class Lessons(local):
     def about(self, offer: Offer) -> Lesson:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
         caches = offer.child.layout.caches
-        return self.known.get(key) or caches.keep(self.known, key, Lesson(*key), LESSON_BYTES)
+        return self.known.get(key) or caches.keep(
+            self.known, key, Lesson(*key), LESSON_BYTES
+        )

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..xml.contexts import Context
 
 OUTLINE_SIZE = 3000  # bytes, roughly
+OUTLINE_COST = 100  # of writing its pattern; see Allowance
 
 
 class Specimen(NamedTuple):
@@ -52,13 +53,20 @@ class Order:
             for name, after in pairwise(names):
                 self.next.setdefault(name, set()).add(after)
 
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
+    def followers(self) -> dict[str, set[str]]:
+        """For each name, all that have come after it, directly or by way of others."""
+        later: dict[str, set[str]] = {}
+        for name in reversed(self.counts):
+            found, waiting = set[str](), [*self.next.get(name, ())]
+            while waiting:
+                if (other := waiting.pop()) not in found:
+                    found.add(other)
+                    if other in later:
+                        found |= later[other]
+                    else:
+                        waiting += self.next.get(other, ())
+            later[name] = found
+        return later
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -72,9 +80,9 @@ class Order:
                 Part((name,), name in self.doubled, self.counts[name] < self.lists)
                 for name in sorted(rank, key=rank.__getitem__)
             ]
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        later, in_order = self.followers(), cache(sorted)
+        reach = {name: in_order(frozenset(later[name] | {name})) for name in later}
+        ranked = sorted(rank, key=lambda name: (-len(reach[name]), reach[name]))
         groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
         parts = [
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
@@ -102,6 +110,7 @@ class Outline:
         if context not in variants:
             variants[context] = Outline(context)
             context.layout.caches.grow(OUTLINE_SIZE)
+            context.layout.allowance.spend(OUTLINE_COST)
         return variants[context]
 
     def add(self, specimen: Specimen) -> None:

@@ -33,7 +33,8 @@ Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
 
 # Roughly the bytes of a context, and of a dictionary's entry, without their names.
-CONTEXT_SIZE, ENTRY_SIZE = 2500, 200
+CONTEXT_SIZE = 2500
+ENTRY_SIZE = 200
 MOST_UNLISTED_ATTRIBUTES = 1000  # that one context remembers
 
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"

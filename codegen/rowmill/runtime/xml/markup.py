@@ -17,7 +17,8 @@ FEED_SIZE = 1 << 16
 PARSER_LIFETIME = 1 << 18  # bytes; see XmlReader.renew_parser
 # Expat stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
 # that, so it is fed white space to keep it well below both, and Limits.entities decides.
-SAFE_EXPANSION, SAFE_AMPLIFICATION = 1 << 21, 32
+SAFE_EXPANSION = 1 << 21
+SAFE_AMPLIFICATION = 32
 AMPLIFICATION_BREACH = 43  # expat's error code
 EVENT_HANDLERS = (
     "StartElementHandler",
@@ -183,7 +184,8 @@ class XmlReader:
 
     def check_encoding(self, declaration: re.Match[bytes] | None) -> None:
         """A later document of the input was decoded as the first one."""
-        if declaration:
+        # A byte order mark, which a text stream is given, overrules every declaration.
+        if declaration and not self.window.input.has_byte_order_mark:
             declared = (declaration[1] or b"utf-8").decode()
             actual = self.window.input.encoding
             try:
