@@ -1,13 +1,10 @@
 """The part of an input that is in memory."""
 
-import sys
 from collections.abc import Callable
 
 from .streams import Input
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
 
 
 def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
@@ -30,7 +27,6 @@ class Window:
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
         self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
@@ -38,16 +34,7 @@ class Window:
         """Leave the input alone from now on."""
 
     def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        del self.buffers[1:-MOST_BUFFERS]
-        self.buffers.append(self.allocate(size + size // 8))
-        return self.buffers[-1]
+        return self.allocate(size)
 
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)
