@@ -145,6 +145,14 @@ def test_fields_by_name(compiled):
     ]
 
 
+def test_an_input_cut_short_inside_a_closed_kind_of_tag_is_an_error(compiled):
+    parser = compiled(table('TAG="r"', "", 'TAG="a"'))
+    for rest in ("<r><a>12", "<r><a>1234</a>", "<r><a>1234</r"):
+        with pytest.raises(rowmill.ParseError, match="cut short"):
+            read(parser, "<all><r><a>1</r>" + rest)
+    assert len(read(parser, "<all><r><a>1</r><r><a>1234</all>")["t"]) == 2
+
+
 def test_tags(compiled):
     columns = 'TAG="a"', 'TAG="b" LIST="true"', 'TAG="top" OUTER="true"'
     parser = compiled(table('TAG="r"', "", *columns))

@@ -19,7 +19,13 @@ class AtTag(NamedTuple):
     name: str
 
     def cutter(self, predicates: LineTests) -> Cutter:
-        return self.cut
+        return TagCutter(self.name).cut
+
+
+class TagCutter:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.endings: set[bool] = set()  # of the records so far: whether by an end tag
 
     def masked(self, text: str, is_last: bool) -> str:
         def mask(found: re.Match[str]) -> str:
@@ -36,6 +42,7 @@ class AtTag(NamedTuple):
             end = tag.end() if tag[1] else tag.start()
             if start >= 0 and text[body : tag.start()].strip():
                 spans.append((start, end))
+                self.endings.add(bool(tag[1]))
             # Attributes are content, so a record that has them is not blank.
             start, body = -1 if tag[1] else tag.start(), tag.end()
             if start >= 0 and "=" in tag[0]:
@@ -46,6 +53,9 @@ class AtTag(NamedTuple):
                 start = -1
         used = len(text)
         if is_last and start >= 0 and text[body:].strip():
+            if self.endings == {True} and not closes_outer_tag(masked[body:]):
+                reason = f"the input ends before </{self.name}>: is it cut short?"
+                raise TextFault(start, reason)
             spans.append((start, used))
         elif not is_last:
             done = spans[-1][1] if spans else 0
@@ -60,6 +70,13 @@ class AtTag(NamedTuple):
             if whole.match(masked, at):
                 return at
         return done
+
+
+def closes_outer_tag(text: str) -> bool:
+    """Whether it has an end tag for a tag that it does not open."""
+    folded = text.casefold()
+    opened = set(re.findall(f"<({TAG_NAME})", folded))
+    return not opened.issuperset(re.findall(f"</({TAG_NAME}){TAG_REST}", folded))
 
 
 def without_sections(text: str) -> str:
