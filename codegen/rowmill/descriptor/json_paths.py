@@ -141,7 +141,8 @@ JSON_SETTINGS: Dialect = {
         "MAP": _keys(KeyReader.map_key),
         "TYPE": _json_type,
         **taken_from(
-            "COLUMN", "NAME LIST META PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT"
+            "COLUMN",
+            "NAME LIST EXACT META PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT",
         ),
     },
 }

@@ -14,6 +14,7 @@ from ..schema.model import Simple
 from ..schema.names import Distinct
 from .automaton import opens_of, refuse_path_through_row
 from .columns import Columns
+from .forms import for_json
 from .marks import Mark
 from .model import Plan, TablePlan
 from .picks import Level, Picks, Value
@@ -36,7 +37,7 @@ class JsonColumnPlanner(Columns):
     ) -> Form:
         if value.what == "markup" and not (column.pattern or column.default):
             return Form()  # it is known to be JSON
-        return super().form(column, value, simple, as_items)
+        return for_json(super().form(column, value, simple, as_items))
 
 
 def make_json_plan(

@@ -108,6 +108,7 @@ class _Sampler(XmlReader):
         super().__init__(options)
         self.outside = self.open = _Cursor(Seen(""), None)
         self.pieces: list[str] = []
+        self.names: list[str] = []  # of the open elements, as written
         self.paths = 0
         self.defaulted: set[tuple[str, str]] = set()
 
@@ -123,6 +124,9 @@ class _Sampler(XmlReader):
         self.outside.seen.count += 1
         self.outside.last_child = None
 
+    def open_names(self) -> list[str]:
+        return self.names
+
     def path(self) -> str:
         names, cursor = [], self.open
         while cursor is not self.outside:
@@ -137,10 +141,12 @@ class _Sampler(XmlReader):
     def abandon(self) -> None:
         """Leave the open elements, whose text may be cut short."""
         self.open = self.outside
+        self.names.clear()
         self.pieces.clear()
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.depth += 1
+        self.names.append(name)
         if self.depth > self.limits.depth:
             raise self.too_deep()
         parent = self.open
@@ -239,6 +245,7 @@ class _Sampler(XmlReader):
 
     def end(self, name: str) -> None:
         self.depth -= 1
+        self.names.pop()
         self.has_ended = not self.depth
         cursor, pieces = self.open, self.pieces
         seen = cursor.seen

@@ -6,9 +6,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from ..conversion.formats import Formats, formatted
 from ..conversion.kinds import BOOLEAN, DECIMAL, INTEGER
-from ..conversion.steps import Formats, Separators, Zone
+from ..conversion.numbers import Separators
 from ..conversion.values import NOT_IN_XML, Form
+from ..conversion.zones import Zone
 from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..strict.facets import identities_in
@@ -60,7 +62,7 @@ def respelled(text: str, form: Form) -> str:
         if isinstance(step, Separators):
             texts = [text.replace(".", step.decimal)]
         elif isinstance(step, Formats):
-            texts = [value.strftime(format) for format in step.formats]
+            texts = [formatted(value, format) for format in step.formats]
     plain = tuple(s for s in form.steps if isinstance(s, Zone))
     wanted = form._replace(steps=plain, whitespace="preserve").value(text)
     problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from ..conversion.kinds import DECIMAL, DOUBLE
-from ..conversion.steps import Separators
+from ..conversion.numbers import Separators
 from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from ..strict.validation import Validator
