@@ -1,4 +1,4 @@
-"""The compiler's work grows with a job's width, and no faster. Calls are counted."""
+"""The work of compiling, validating and writing grows with a job's width, and no faster. Calls are counted."""
 
 import cProfile
 import io
@@ -7,8 +7,12 @@ import pstats
 import pytest
 
 from cases import compiled, descriptor, element, saved, schema, table
+from content_models import xsd_of
 from rowmill.checking import check_job
 from rowmill.compiler import Job
+from rowmill.plan.order import ContentOrder
+from rowmill.schema.model import Element, Group, Particle, Type
+from rowmill.schema.occurrence import fewest_children
 
 
 def each(template, width):
@@ -82,3 +86,74 @@ def calls_to_write(folder, width):
 def test_a_writer_of_three_times_the_width_is_three_times_the_work(tmp_path):
     _, narrow, wide = (calls_to_write(tmp_path, n) for n in (3, 120, 360))
     assert wide < 3.2 * narrow
+
+
+# Each has the form of a member, what stands between members, and the group's bounds.
+WIDE_MODELS = {
+    "optional elements": ("c{0}?", ",", ""),
+    "counted elements": ("c{0}{{0,5}}", ",", ""),
+    "optional groups": ("(c{0}, d{0}?)?", ",", ""),
+    "repeated sequence": ("c{0}?", ",", "*"),
+    "repeated choice": ("c{0}+", "|", "*"),
+    "all group": ("c{0}?", "&", ""),
+}
+
+
+def wide_parser(folder, kind, width, first=""):
+    """Records `r` of that model, and a column for each `c`."""
+    member, between, bounds = WIDE_MODELS[kind]
+    model = f"({between.join(map(member.format, range(width)))}){bounds}"
+    xsd = xsd_of("(r*)", r=model)
+    xsd = xsd.replace('<xs:element name="c0"', first + '<xs:element name="c0"')
+    names = [f"c{n}" for n in range(width)] + ["head"] * bool(first)
+    columns = (f'NODE="{name}" LIST="false"' for name in names)
+    load = descriptor(table("r", 'NODE="r"', *columns))
+    return compiled(folder, xsd, load, strict=True)
+
+
+def calls_of(function, *arguments, **options):
+    profile = cProfile.Profile()
+    result = profile.runcall(function, *arguments, **options)
+    return result, pstats.Stats(profile).total_calls
+
+
+@pytest.mark.parametrize("kind", WIDE_MODELS)
+@pytest.mark.parametrize("engine", ["machine", "patterns"])
+def test_validation_is_linear_in_a_models_width(tmp_path, kind, engine):
+    def calls(width):
+        full = each("<c{0}>x</c{0}>", width)
+        document = f"<log><r>{full}</r><r/><r>{full}</r></log>".encode()
+        parser = wide_parser(tmp_path, kind, width)
+        tables, count = calls_of(parser.read, document, engine=engine)
+        assert [row.count("x") for row in tables["r"]] == [width, 0, width]
+        return count
+
+    _, narrow, wide = map(calls, (3, 60, 180))
+    assert wide < 3.3 * narrow
+
+
+@pytest.mark.parametrize("kind", WIDE_MODELS)
+def test_writing_is_linear_in_a_models_width(tmp_path, kind):
+    def calls(width):
+        has_nil = not WIDE_MODELS[kind][2]
+        head = '<xs:element name="head" type="xs:int" nillable="true"/>' * has_nil
+        row = {f"c{n}": "x" for n in range(width)} | ({"head": None} if head else {})
+        parser, out = wide_parser(tmp_path, kind, width, head), io.BytesIO()
+        _, count = calls_of(parser.write, [row, dict.fromkeys(row) | {"c0": "y"}], out)
+        assert out.getvalue().count(b">x<") == width
+        assert out.getvalue().count(b"<head ") == 2 * has_nil
+        return count
+
+    _, narrow, wide = map(calls, (3, 60, 180))
+    assert wide < 3.3 * narrow
+
+
+def test_a_group_that_is_used_many_times_is_read_once(tmp_path):
+    """Unfolded, the content model would have 2**40 particles."""
+    a, b = (Particle(Element(name, Type)) for name in "ab")
+    content = Particle(Group("sequence", (a, b)))
+    for _ in range(40):
+        content = Particle(Group("sequence", (content, content)))
+    order = ContentOrder(content)
+    assert order.may_follow({"b"}, {"a"}) and not order.conflicts()
+    assert not order.rounds() and fewest_children(content) == 2**41

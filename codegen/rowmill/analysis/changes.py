@@ -9,10 +9,10 @@ from enum import StrEnum
 from ..diagnostics import Diagnostic, Place, listed
 from ..plan import Plan
 from ..plan.model import ColumnPlan
-from ..plan.order import kind_of, positions
+from ..plan.order import kind_of, name_of
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.mapping import Column
-from ..schema.model import Element, Schema, Simple
+from ..schema.model import Group, Particle, Schema, Simple
 from .parts import ColumnName, Part, Reach, Routing, parts_of, roots_of
 
 
@@ -70,11 +70,25 @@ def stored_type(column: ColumnPlan) -> str:
     return column.type.replace("integer", f"int{bits}")
 
 
-def grammar_of(element: Element) -> list[object]:
-    return [
-        (local_name(name), [(kind_of(p), p.least, p.most, at) for p, at in position])
-        for name, position in positions(element.type.content)
-    ]
+def is_same_grammar(old: Particle | None, new: Particle | None) -> bool:
+    """Whether two content models have the same names, groups and bounds."""
+    known: dict[tuple[int, int], bool] = {}  # by groups, since named groups are shared
+
+    def is_same(one: Particle, other: Particle) -> bool:
+        if (one.least, one.most) != (other.least, other.most):
+            return False
+        first, second = one.term, other.term
+        if not (isinstance(first, Group) and isinstance(second, Group)):
+            return local_name(name_of(one)) == local_name(name_of(other))
+        if (pair := (id(first), id(second))) not in known:
+            known[pair] = (
+                kind_of(one) == kind_of(other)
+                and len(first.particles) == len(second.particles)
+                and all(map(is_same, first.particles, second.particles))
+            )
+        return known[pair]
+
+    return is_same(old, new) if old and new else old is new
 
 
 class Comparison:
@@ -156,7 +170,7 @@ class Comparison:
                 for p in pairs
             )
             is_same = is_same and not (removed or added)
-            if is_same and grammar_of(old) != grammar_of(new):
+            if is_same and not is_same_grammar(old.type.content, new.type.content):
                 message = f"the order or the bounds of the children of {path} change"
                 yield Change(Effect.HARMLESS, message, new.place)
 

@@ -1,34 +1,19 @@
-"""What a content model says about the order of its children, and about their rounds."""
+"""What a content model says about the order of its children, and about their rounds.
 
-from collections.abc import Callable, Iterator
-from itertools import chain, product
+Two places in a model are related by the innermost group that holds both, and by what
+repeats around that group. So a named group is read once for each way in which it is
+surrounded, however often it is used. A set of names is an int, with a bit for each name.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import accumulate, chain
+from operator import or_
+from typing import NamedTuple
 
 from ..runtime.states import WILDCARD, Open, Round, Unit
 from ..schema.model import Element, Group, Particle
-
-# Each particle on the way to an element, its own last, and the branch taken in it.
-Position = tuple[tuple[Particle, int], ...]
-
-
-def positions(
-    particle: Particle | None, way: Position = ()
-) -> Iterator[tuple[str, Position]]:
-    if particle is None:
-        return
-    if isinstance(particle.term, Element):
-        yield particle.term.name, (*way, (particle, 0))
-    elif isinstance(particle.term, Group):
-        for branch, inner in enumerate(particle.term.particles):
-            yield from positions(inner, (*way, (particle, branch)))
-    else:
-        yield WILDCARD, (*way, (particle, 0))
-
-
-def places_of(content: Particle | None) -> dict[str, list[Position]]:
-    places: dict[str, list[Position]] = {}
-    for name, position in positions(content):
-        places.setdefault(name, []).append(position)
-    return places
 
 
 def kind_of(particle: Particle) -> str:
@@ -37,115 +22,182 @@ def kind_of(particle: Particle) -> str:
     return term.kind if isinstance(term, Group) and len(term.particles) > 1 else ""
 
 
-def shared_groups(one: Position, other: Position) -> tuple[list[Particle], bool]:
-    """The particles around both, outermost first, and whether one round can hold them in turn."""
-    groups = []
-    for (particle, first), (_, second) in zip(one, other, strict=False):
-        groups.append(particle)
-        if first != second:
-            kind = kind_of(particle)
-            return groups, kind == "all" or (kind == "sequence" and first < second)
-    return groups, True
+def name_of(particle: Particle) -> str:
+    """That of an element or wildcard; empty for a group."""
+    if isinstance(particle.term, Group):
+        return ""
+    return particle.term.name if isinstance(particle.term, Element) else WILDCARD
 
 
-def can_follow(one: Position, other: Position) -> bool:
-    groups, in_turn = shared_groups(one, other)
-    return in_turn or any(group.most != 1 for group in groups)
+def parts_of(particle: Particle) -> tuple[Particle, ...]:
+    return particle.term.particles if isinstance(particle.term, Group) else ()
 
 
-def may_follow(content: Particle | None, earlier: set[str], later: set[str]) -> bool:
-    """Whether a valid element can have one of `later` after one of `earlier`."""
-    found = list(positions(content))
-    sides = ([at for name, at in found if name in side] for side in (earlier, later))
-    return any(can_follow(*pair) for pair in product(*sides))
+class Surroundings(NamedTuple):
+    """Of a particle's parts."""
+
+    repeats: bool = False
+    has_rounds: bool = False  # there is a sequence, from the innermost repeat down
+
+    def within(self, particle: Particle) -> "Surroundings":
+        inner = Surroundings(True) if particle.most != 1 else self
+        is_repeated_sequence = inner.repeats and kind_of(particle) == "sequence"
+        return Surroundings(True, True) if is_repeated_sequence else inner
 
 
-def needs_new_round(one: Position, other: Position) -> bool:
-    """Whether `other` can follow `one` only in the next round of a repeated sequence."""
-    groups, in_turn = shared_groups(one, other)
-    in_turn &= one != other  # a wildcard follows itself, under another name
-    loops = [depth for depth, group in enumerate(groups) if group.most != 1]
-    repeated = groups[loops[-1] :] if loops else []
-    return not in_turn and "sequence" in map(kind_of, repeated)
+class Contents(NamedTuple):
+    """The names in a particle."""
+
+    places: Counter[str]  # how many each has
+    single: int  # those with a place where nothing repeats, up to the particle itself
+    repeated: int  # those with a place where something does
+
+    @property
+    def names(self) -> int:
+        return self.single | self.repeated
 
 
-def are_unrelated(one: Position, other: Position) -> bool:
-    """Whether they are parts of one whole, of which one repeats without the other."""
-    groups, in_turn = shared_groups(one, other)
-    below = one[len(groups) :] + other[len(groups) :]
-    return in_turn and any(particle.most != 1 for particle, _ in below)
+class ContentOrder:
+    """For each child of a content model, the children that can stand before it, and how."""
 
+    def __init__(self, content: Particle | None) -> None:
+        self.content = content or Particle(Group("sequence", ()))
+        self.bits: dict[str, int] = {}
+        self.known: dict[tuple[int, bool], Contents] = {}
+        self.places = self.contents(self.content).places
+        self.names = list(self.bits)
+        # By the later name, the earlier ones. A name with several places may be in all.
+        self.in_next_round = dict.fromkeys(self.bits, 0)
+        self.in_same_round = dict.fromkeys(self.bits, 0)
+        self.independent = dict.fromkeys(self.bits, 0)  # one repeats without the other
+        self.related = dict.fromkeys(self.bits, 0)
+        self.visited: set[tuple[int, Surroundings]] = set()
+        self.visit(self.content, Surroundings())
 
-def predecessors(
-    content: Particle | None, test: Callable[[Position, Position], bool]
-) -> dict[str, tuple[str, ...]]:
-    """For each child, the others that pass the test wherever it can follow them."""
-    places = places_of(content)
-    # Neither test holds for two children of which neither repeats.
-    repeating = [
-        name
-        for name, found in places.items()
-        if any(particle.most != 1 for position in found for particle, _ in position)
-    ]
-    repeats = set(repeating)
+    def contents(self, particle: Particle) -> Contents:
+        repeats = particle.most != 1
+        if (key := (id(particle.term), repeats)) not in self.known:
+            places, single, repeated = Counter[str](), 0, 0
+            if name := name_of(particle):
+                places[name] = 1
+                single = self.bits.setdefault(name, 1 << len(self.bits))
+            for part in map(self.contents, parts_of(particle)):
+                places.update(part.places)
+                single, repeated = single | part.single, repeated | part.repeated
+            if repeats:
+                single, repeated = 0, single | repeated
+            self.known[key] = Contents(places, single, repeated)
+        return self.known[key]
 
-    def passes(earlier: str, later: str) -> bool:
-        pairs = product(places[earlier], places[later])
-        return {test(*pair) for pair in pairs if can_follow(*pair)} == {True}
+    def visit(self, particle: Particle, outer: Surroundings) -> None:
+        around = outer.within(particle)
+        if (id(particle.term), around) in self.visited:
+            return
+        self.visited.add((id(particle.term), around))
+        if name := name_of(particle):  # a wildcard follows itself, under another name
+            self.note_repeat(name, self.bits[name], around)
+        parts = list(map(self.contents, parts_of(particle)))
+        kind = kind_of(particle)
+        singles = on_either_side([part.single for part in parts])
+        repeats = on_either_side([part.repeated for part in parts])
+        for part, single, repeated in zip(parts, singles, repeats, strict=True):
+            before, after = zip(single, repeated, strict=True)
+            for name in part.places:
+                for side, is_in_turn in (before, kind != "choice"), (
+                    after,
+                    kind == "all",
+                ):
+                    if is_in_turn:
+                        self.note_turn(name, part, *side)
+                    elif around.repeats:
+                        self.note_repeat(name, side[0] | side[1], around)
+        for inner in parts_of(particle):
+            self.visit(inner, around)
 
-    found = {
-        later: tuple(
-            name
-            for name in (places if later in repeats else repeating)
-            if (name != later or name == WILDCARD) and passes(name, later)
+    def note_turn(self, name: str, own: Contents, single: int, repeated: int) -> None:
+        """One round of a group can hold these names, and then that one."""
+        self.in_same_round[name] |= single | repeated
+        self.independent[name] |= repeated
+        if own.repeated & self.bits[name]:
+            self.independent[name] |= single
+        if own.single & self.bits[name]:
+            self.related[name] |= single
+
+    def note_repeat(self, name: str, earlier: int, around: Surroundings) -> None:
+        """The name follows the earlier ones only as something around them repeats."""
+        rounds = self.in_next_round if around.has_rounds else self.in_same_round
+        rounds[name] |= earlier
+        self.related[name] |= earlier
+
+    def listed(self, names: int) -> tuple[str, ...]:
+        found = []
+        while names:
+            found.append(self.names[(names & -names).bit_length() - 1])
+            names &= names - 1
+        return tuple(found)
+
+    def may_follow(self, earlier: Iterable[str], later: Iterable[str]) -> bool:
+        """Whether a valid element can have one of `later` after one of `earlier`."""
+        wanted = reduce(or_, (self.bits.get(name, 0) for name in earlier), 0)
+        return any(
+            wanted & (self.in_same_round[name] | self.in_next_round[name])
+            for name in later
+            if name in self.bits
         )
-        for later in places
-    }
-    return {name: earlier for name, earlier in found.items() if earlier}
 
+    def conflicts(self) -> dict[str, tuple[str, ...]]:
+        """For each child, those that it follows only in a sequence's next round."""
+        return self.always(self.in_next_round, self.in_same_round)
 
-def rounds_of(content: Particle | None) -> tuple[Round, ...]:
-    """Each sequence that can be left, for another child, and then begun again."""
-    places = places_of(content)
-    ways = {
-        tuple(branch for _, branch in position[:depth]): position[:depth]
-        for found in places.values()
-        for position in found
-        for depth, (particle, _) in enumerate(position)
-        if kind_of(particle) == "sequence"
-        and any(above.most != 1 for above, _ in position[:depth])
-    }
-    rounds = []
-    for branches, way in ways.items():
-        is_inside = {
-            name: {tuple(b for _, b in at[: len(way)]) == branches for at in found}
-            for name, found in places.items()
-        }
-        members = tuple(name for name in places if is_inside[name] == {True})
+    def unrelated(self) -> dict[str, tuple[str, ...]]:
+        """For each child, those before it where one of the two repeats without the other."""
+        return self.always(self.independent, self.related)
+
+    def always(
+        self, holds: dict[str, int], fails: dict[str, int]
+    ) -> dict[str, tuple[str, ...]]:
+        found = {}
+        for name, bit in self.bits.items():
+            itself = 0 if name == WILDCARD else bit
+            if earlier := holds[name] & ~(fails[name] | itself):
+                found[name] = self.listed(earlier)
+        return found
+
+    def rounds(self) -> tuple[Round, ...]:
+        """Each sequence that can be left, for another child, and then begun again."""
+        return tuple(self.rounds_in(self.content, Surroundings(), 0))
+
+    def rounds_in(
+        self, particle: Particle, outer: Surroundings, between: int
+    ) -> Iterator[Round]:
+        """`between` can part two of its names, with no conflict of two names to show it."""
+        own, kind = self.contents(particle), kind_of(particle)
+        members = tuple(n for n, count in own.places.items() if count == self.places[n])
         if len(members) < 2:
-            continue
-        outsiders = tuple(
-            name
-            for name in places
-            if is_inside[name] == {False}
-            and any(is_between(places[members[0]][0], at) for at in places[name])
-        )
-        if outsiders:
-            rounds.append(Round(members, outsiders))
-    return tuple(rounds)
+            return
+        if kind == "sequence" and outer.repeats and between & ~own.names:
+            yield Round(members, self.listed(between & ~own.names))
+        around = outer.within(particle)
+        is_free = kind == "all" or (around.repeats and not around.has_rounds)
+        parts = parts_of(particle)
+        siblings = on_either_side([self.contents(part).names for part in parts])
+        for part, (before, after) in zip(parts, siblings, strict=True):
+            yield from self.rounds_in(
+                part, around, between | (before | after if is_free else 0)
+            )
 
 
-def is_between(member: Position, other: Position) -> bool:
-    """Whether it can come between two members with no conflict of two names to show it."""
-    return all(
-        can_follow(*pair) and not needs_new_round(*pair)
-        for pair in ((member, other), (other, member))
-    )
+def on_either_side(sets: list[int]) -> list[tuple[int, int]]:
+    """For each set, the union of those before it and the union of those after it."""
+    before = list(accumulate(sets, or_, initial=0))
+    after = list(accumulate(reversed(sets), or_, initial=0))[::-1]
+    return list(zip(before[:-1], after[1:], strict=True))
 
 
 def unit_of(opens: Open, content: Particle | None) -> Unit:
-    unit = Unit(opens, predecessors(content, needs_new_round), rounds_of(content))
+    order = ContentOrder(content)
+    unit = Unit(opens, order.conflicts(), order.rounds())
     named = chain(unit.conflicts, *unit.conflicts.values(), *chain(*unit.rounds))
     if WILDCARD not in named:
         return unit
-    return unit._replace(declared=tuple(n for n in places_of(content) if n != WILDCARD))
+    return unit._replace(declared=tuple(n for n in order.names if n != WILDCARD))

@@ -11,10 +11,10 @@ from ..diagnostics import Place
 from ..runtime.conversion.values import Form
 from ..runtime.rows.mapping import Awaited, Equal, Gate, Needs, Nth, Pick, Route
 from ..runtime.states import DOCUMENT
-from ..schema.model import Simple
+from ..schema.model import Simple, Type
 from .forms import common_type
 from .marks import Frames, Mark, What
-from .order import may_follow
+from .order import ContentOrder
 from .trails import Hop, Trail, Walker, ends, types_at
 
 Claims = dict[Mark, tuple[str, tuple[Route, ...]]]  # a frame, and the ways to pass
@@ -88,6 +88,7 @@ class Picks:
         self.early: dict[str, Awaited] = {}
         self.held: list[str] = []
         self.used: list[Trail] = []
+        self.orders: dict[Type, ContentOrder] = {}
 
     def level(self, trails: Sequence[Trail], wish: str = "") -> Level:
         last = trails[0][-1]
@@ -258,9 +259,13 @@ class Picks:
         earlier, later = (
             {e.name for hops in side for e in hops[0].mark.elements} for side in sides
         )
-        return any(
-            may_follow(t.content, earlier, later) for t in types_at(owner.trails)
-        )
+        orders = map(self.order_of, types_at(owner.trails))
+        return any(order.may_follow(earlier, later) for order in orders)
+
+    def order_of(self, type_: Type) -> ContentOrder:
+        if type_ not in self.orders:
+            self.orders[type_] = ContentOrder(type_.content)
+        return self.orders[type_]
 
     def awaits_gates(self, trail: Trail, start: int, has_children: bool) -> None:
         """Rows need the predicates of the steps that lead to them, or to their parent."""

@@ -13,14 +13,7 @@ from ..runtime.names import local_name
 from ..runtime.states import WILDCARD
 from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
 from ..schema.occurrence import fewest_children
-from .order import (
-    are_unrelated,
-    kind_of,
-    needs_new_round,
-    positions,
-    predecessors,
-    rounds_of,
-)
+from .order import ContentOrder, kind_of
 
 NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
 
@@ -83,14 +76,15 @@ def pairs_of(earlier: dict[str, tuple[str, ...]]) -> list[Shape]:
 
 def breaks_of(type_: Type) -> list[Shape]:
     """The runs that the parser refuses."""
-    return pairs_of(predecessors(type_.content, needs_new_round)) + [
+    order = ContentOrder(type_.content)
+    return pairs_of(order.conflicts()) + [
         (frozenset(members), frozenset(outsiders), frozenset(members))
-        for members, outsiders in rounds_of(type_.content)
+        for members, outsiders in order.rounds()
     ]
 
 
 def joints_of(type_: Type) -> list[Shape]:
-    return pairs_of(predecessors(type_.content, are_unrelated))
+    return pairs_of(ContentOrder(type_.content).unrelated())
 
 
 class UnitCheck:
@@ -166,8 +160,8 @@ class UnitCheck:
         """With the names that stand for a wildcard in proofs."""
         others = {
             element.name
-            for _, position in positions(type_.content)
-            if isinstance(wildcard := position[-1][0].term, Wildcard)
+            for particle in type_.wildcards
+            if isinstance(wildcard := particle.term, Wildcard)
             for element in self.prover.stand_ins(type_, wildcard)
         } - type_.children.keys()
         return [

@@ -43,14 +43,19 @@ def wildcards_of(content: Particle | None) -> tuple[Particle, ...]:
     )
 
 
-def fewest_children(particle: Particle | None) -> int:
-    if particle is None:
-        return 0
-    if not isinstance(particle.term, Group):
-        return particle.least
-    counts = list(map(fewest_children, particle.term.particles))
-    is_choice = particle.term.kind == "choice"
-    return particle.least * (min(counts, default=0) if is_choice else sum(counts))
+def fewest_children(content: Particle | None) -> int:
+    known: dict[int, int] = {}  # by group, since named groups are shared
+
+    def fewest(particle: Particle) -> int:
+        if not isinstance(group := particle.term, Group):
+            return particle.least
+        if id(group) not in known:
+            counts = list(map(fewest, group.particles))
+            is_choice = group.kind == "choice"
+            known[id(group)] = min(counts, default=0) if is_choice else sum(counts)
+        return particle.least * known[id(group)]
+
+    return fewest(content) if content else 0
 
 
 def _count(particle: Particle | None, groups: dict[int, _Counts]) -> _Counts:

@@ -16,7 +16,7 @@ from ..rows.vectors import gather
 from ..states import SKIP
 from ..xml.contexts import Context, Specials, StateLayout
 from .orders import Occupant, Occupants, allows_all
-from .subjects import Demand, Subject, term_for
+from .subjects import Demand, Subject
 from .validation import Validator
 
 # Among an element's children: its rank, name and occupants, and where to find whose.
@@ -54,8 +54,7 @@ class StrictContext(Context):
     def rank_of(self, raw: str) -> int:
         """Patterns in this order match only what is valid, which is quickly proved."""
         name, subject = self.child(raw).name, self.subject
-        states = subject.structure.states if subject else {}
-        return next((n for n, state in states.items() if term_for(state, name)), 0)
+        return min(subject.start.table.takers(name), default=0) if subject else 0
 
 
 def subject_of(context: Context) -> Subject | None:

@@ -10,9 +10,11 @@ from .subjects import Subject
 # or these names.
 Occupant: TypeAlias = int | tuple[str, ...]
 Occupants: TypeAlias = frozenset[Occupant]
-Reached: TypeAlias = frozenset[Progress]  # empty once something is refused
+Reached: TypeAlias = frozenset[Progress]  # empty once something is in doubt
 
 STEPS_KEPT = 1 << 14
+# The members of an `all` group can lead to any number. Past this, each order is tried alone.
+MOST_REACHED = 64
 
 
 def allows_all(subject: Subject, places: Iterable[tuple[str, Occupants]]) -> bool:
@@ -43,9 +45,11 @@ def reached_after(
             if not progress:
                 return frozenset()
             found.add(progress)
-    reaches = {progress: set(progress.reach) for progress in found}
-    return frozenset(
-        progress
-        for progress, own in reaches.items()
-        if not any(other < own for other in reaches.values())
-    )
+    if len(found) > MOST_REACHED:
+        return frozenset()
+    kept: list[Progress] = []
+    for progress in found:
+        if not any(map(progress.allows_all_of, kept)):
+            kept = [other for other in kept if not other.allows_all_of(progress)]
+            kept.append(progress)
+    return frozenset(kept)

@@ -101,11 +101,15 @@ class StrictProgram(XmlProgram):
 
     @cached_property
     def book(self) -> Rulebook:
-        return Rulebook(self.rules())
+        return Rulebook(self.rules(), self.layout.caches)
+
+    @cached_property
+    def layout(self) -> StateLayout:
+        return StateLayout(self.states)
 
     @cached_property
     def document(self) -> Context:
-        return StrictContext(StateLayout(self.states), subject=self.book.document)
+        return StrictContext(self.layout, subject=self.book.document)
 
     def driver(self, options: Options) -> Driver:
         validator = Validator(self.book)

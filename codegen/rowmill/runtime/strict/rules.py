@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from ..names import namespace_of
 
-COMPLETE = -1  # the state in which a content model may end
 SET_ESCAPE = r"\\[pP]\{[^}]*\}"  # in a pattern; `Rules.characters` has what it means
 
 
@@ -40,24 +39,19 @@ class AnyName(NamedTuple):
         return is_listed and namespace not in self.but and name not in self.but_names
 
 
-class Counted(NamedTuple):
-    """A way into a part of a model that is taken so many times; the part leads back."""
-
-    to: int
-    least: int
-    most: int | None
-
-
 class ModelState(NamedTuple):
-    """One line of a transition table, which starts at state 0."""
+    """One particle of a content model or pattern: a group, or a leaf that takes something.
+
+    A table of them is a tree, numbered from 0 in the order in which it is written.
+    """
 
     on: Mapping[str, Declared] = {}
     wildcard: AnyName | None = None
     character: str = ""  # in a pattern's table, the regex of one
-    to: int = COMPLETE  # after any of those
-    counted: tuple[Counted, ...] = ()
-    # The states that it stands for as well, once all that is counted has its least.
-    also: tuple[int, ...] = ()
+    group: Literal["", "sequence", "choice", "all"] = ""
+    parts: tuple[int, ...] = ()  # of a group
+    least: int = 1
+    most: int | None = 1
 
 
 class PatternFacet(NamedTuple):

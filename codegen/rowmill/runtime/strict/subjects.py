@@ -10,13 +10,19 @@ from typing import Any, NamedTuple
 from ..conversion.kinds import invalid, parse_boolean
 from ..conversion.values import XML_SPACE
 from ..names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name, namespace_of
-from ..xml.contexts import Specials, shown_name, special_values
+from ..xml.budgets import Caches
+from ..xml.contexts import (
+    CONTEXT_SIZE,
+    ENTRY_SIZE,
+    Specials,
+    shown_name,
+    special_values,
+)
 from ..xml.scopes import Scope, declares_namespace
 from .facets import ValueCheck, either, identities_in
 from .primitives import PRIMITIVES
 from .progress import Progress, Transitions
 from .rules import (
-    COMPLETE,
     AnyName,
     AttributeUse,
     Datatype,
@@ -30,7 +36,7 @@ UNCHECKED = AnyName("skip")
 
 
 def anything(wildcard: AnyName) -> Structure:
-    states = {0: ModelState(wildcard=wildcard, to=0, also=(COMPLETE,))}
+    states = {0: ModelState(wildcard=wildcard, least=0, most=None)}
     return Structure(any_attribute=wildcard, states=states, is_mixed=True)
 
 
@@ -91,7 +97,8 @@ class Demand:
 class Rulebook:
     """The rules, made ready as documents come to need them."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, caches: Caches | None = None) -> None:
+        self.caches = caches or Caches()
         self.rules = rules
         self.checks: dict[str, ValueCheck] = {}
         self.starts: dict[int, Progress] = {}
@@ -116,9 +123,9 @@ class Rulebook:
         self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
     ) -> "Subject":
         key = term, name, scope, specials
-        if key not in self.subjects:
-            self.subjects[key] = Subject(self, *key)
-        return self.subjects[key]
+        return self.subjects.get(key) or self.caches.keep(
+            self.subjects, key, Subject(self, *key), CONTEXT_SIZE + len(name)
+        )
 
     def stand_ins(self, key: str) -> Iterator[str]:
         """A type, and if it is a union its members."""
@@ -231,10 +238,12 @@ class Subject:
     def tag(self, raw: str, specials: Specials) -> "Tag":
         """A child's start tag. Raises NamespaceError."""
         key = (raw, specials) if specials else raw
-        if key not in self.tags:
+        if not (tag := self.tags.get(key)):
             scope = self.scope.declare(specials)
-            self.tags[key] = Tag(scope.element(raw), scope, specials, {})
-        return self.tags[key]
+            tag = Tag(scope.element(raw), scope, specials, {})
+            size = 4 * ENTRY_SIZE + len(raw + tag.name) + self.scope.size_with(specials)
+            self.book.caches.keep(self.tags, key, tag, size)
+        return tag
 
     def child(self, tag: "Tag", term: Declared | AnyName) -> "Subject":
         if term not in tag.subjects:
@@ -252,7 +261,7 @@ class Subject:
 
     def unexpected(self, progress: Progress, name: str) -> str:
         """What is wrong with a child of this name; without a name, with the end."""
-        states = [state for state, _ in progress.open_states()]
+        states = progress.open_states()
         names = [known for state in states for known in state.on]
         is_twin = local_name(name) in map(local_name, names)
         show = shown_name if is_twin else local_name
@@ -269,16 +278,12 @@ class Subject:
 
     def usual_term(self, name: str) -> Declared | AnyName | None:
         """What takes a child of this name; seldom does that depend on its place."""
-        if name not in self.usual:
-            states = self.structure.states.values()
-            if not self.usual:  # the first declaration of each name
-                self.usual = {
-                    n: t for s in reversed([*states]) for n, t in s.on.items()
-                }
-            if name not in self.usual:
-                terms = (term_for(state, name) for state in states)
-                self.usual[name] = next(filter(None, terms), None)
-        return self.usual[name]
+        if not (term := self.usual.get(name)):
+            states, takers = self.structure.states, self.start.table.takers(name)
+            term = term_for(states[takers[0]], name) if takers else None
+            if isinstance(term, Declared):  # a wildcard takes any number of names
+                self.usual[name] = term
+        return term
 
     def after(self, progress: Progress, name: str, times: int) -> Progress | None:
         """Where that many children lead, if their usual term takes each."""
@@ -292,12 +297,13 @@ class Subject:
 
     def demand(self, raw: str) -> Demand | None:
         """On an attribute's value. Raises ValueError if it has no place here."""
-        if raw not in self.demands:
+        try:
+            return self.demands[raw]
+        except KeyError:
             use = None if declares_namespace(raw) else self.use(raw)
-            self.demands[raw] = use and Demand(
-                self.book.check(use.type), None, use.fixed
-            )
-        return self.demands[raw]
+            demand = use and Demand(self.book.check(use.type), None, use.fixed)
+            size = ENTRY_SIZE + len(raw)
+            return self.book.caches.keep(self.demands, raw, demand, size)
 
     def use(self, raw: str) -> AttributeUse | None:
         name = self.scope.attribute(raw)

@@ -34,7 +34,7 @@ class Validator:
         """Names are as written, and xmlns declarations are among the attributes."""
         parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
         if attributes and any(map(is_special, attributes)):
-            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
+            specials = parent.scope.specials_of(attributes)
         try:
             tag = parent.tag(raw, specials)
             move = progress.moves.get(tag.name) or parent.step(progress, tag.name)

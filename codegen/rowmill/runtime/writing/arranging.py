@@ -1,14 +1,13 @@
 """An order for an element's children that its content model accepts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
-from math import inf
 from typing import NamedTuple, TypeAlias
 
 from ..names import local_name
+from ..strict.particles import Particle
 from ..strict.progress import Progress
-from ..strict.rules import COMPLETE, ModelState
-from ..strict.subjects import Subject, term_for
+from ..strict.subjects import Subject
 from .broods import Streak
 
 STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
@@ -62,6 +61,28 @@ def siblings_of(part: int, streaks: Sequence[Streak], texts: int) -> Iterator[Si
     return (Sibling(part, n, name, 1, at) for n, (name, at) in enumerate(each))
 
 
+def in_given_order(
+    subject: Subject, siblings: Sequence[Sibling], spares: Sequence[Sibling]
+) -> list[Sibling] | None:
+    """The usual case, which needs no search: only required elements were left out."""
+    if any(each.position is not None for each in siblings):
+        return None
+    table = subject.start.table
+
+    def path_to(name: str) -> tuple[Particle, ...]:
+        leaves = table.takers(name)
+        return table.particles[leaves[0]].path if leaves else ()
+
+    occupied = {p for name in {each.name for each in siblings} for p in path_to(name)}
+    required: dict[str, Sibling] = {}
+    for spare in spares:
+        vacant = [each for each in path_to(spare.name) if each not in occupied]
+        if vacant and all(each.least and each.within != "choice" for each in vacant):
+            required.setdefault(spare.name, spare)
+    order = sorted([*siblings, *required.values()], key=lambda each: each.part)
+    return None if stumble(subject, order) else order
+
+
 class Arranger:
     """Rows keep their order, and those with a position go by it.
 
@@ -71,8 +92,6 @@ class Arranger:
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.ahead: dict[frozenset[int], list[ModelState]] = {}
-        self.possible: dict[tuple[Progress, str], bool] = {}
 
     def order(
         self,
@@ -118,16 +137,15 @@ class Arranger:
             if not all(self.may_come(progress, head.name) for head in heads.values()):
                 return
             is_due = 0 in heads and (heads[0].position or 0) <= count + 1
-            ranks = name_ranks(progress)
             # By turn: a position that is due, rows and fillers, one that is not, spares.
             options = [
-                (1 if n else 0 if is_due else 2, ranks.get(head.name, inf), n, head)
+                (1 if n else 0 if is_due else 2, progress.rank_of(head.name), n, head)
                 for n, head in heads.items()
             ]
             for spare in filter(unused.get, spares):
                 fills_gap = 0 in heads and spare.part in fillers and not is_due
                 turn = 1 if fills_gap else 3
-                options.append((turn, ranks.get(spare.name, inf), -1, spare))
+                options.append((turn, progress.rank_of(spare.name), -1, spare))
             for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
                 if onward := progress_after(
                     self.subject, progress, sibling.name, sibling.times
@@ -156,33 +174,7 @@ class Arranger:
         return None
 
     def may_come(self, progress: Progress, name: str) -> bool:
-        """Whether anything from here on takes this name, whatever the counters say."""
-        if (progress, name) not in self.possible:
-            numbers = frozenset(number for number, _ in progress.ways)
-            if numbers not in self.ahead:
-                self.ahead[numbers] = states_ahead(progress.table.states, numbers)
-            terms = (term_for(state, name) for state in self.ahead[numbers])
-            anywhere = self.subject.structure.anywhere
-            self.possible[progress, name] = bool(anywhere) or any(terms)
-        return self.possible[progress, name]
-
-
-def states_ahead(
-    states: Mapping[int, ModelState], numbers: Collection[int]
-) -> list[ModelState]:
-    found: dict[int, ModelState] = {}
-    waiting = list(numbers)
-    while waiting:
-        if (number := waiting.pop()) != COMPLETE and number not in found:
-            state = found[number] = states[number]
-            waiting += [state.to, *state.also, *(part.to for part in state.counted)]
-    return list(found.values())
-
-
-def name_ranks(progress: Progress) -> dict[str, int]:
-    """The names that may come next, in the schema's order."""
-    names = (name for state, _ in progress.open_states() for name in state.on)
-    return {name: rank for rank, name in enumerate(dict.fromkeys(names))}
+        return bool(self.subject.structure.anywhere) or progress.may_come(name)
 
 
 def misplaced(order: Sequence[Sibling]) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from ..names import local_name
 from ..strict.progress import Progress
 from ..strict.subjects import Subject
-from .arranging import Arranger, Sibling, siblings_of, stumble
+from .arranging import Arranger, Sibling, in_given_order, siblings_of, stumble
 from .blueprint import Nest, Stencil
 from .broods import Streaks
 from .casting import Casting
@@ -138,6 +138,8 @@ class Family:
             if part.names and not self.shapes[n]
         ]
         spares = [each for each in absent if has_spare(self.parts[each.part])]
+        if (order := in_given_order(self.subject, siblings, spares)) is not None:
+            return order
         fillers = [
             n
             for n, part in enumerate(self.parts)
