@@ -14,6 +14,7 @@ from ..schema.samples import Sample
 from .columns import Values, name_among
 from .kin import Families, labels_of
 from .model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
+from .namespaces import with_namespaces
 from .naming import Names, Rivals, words_of
 from .outline import Branch, Site, Start, outline
 from .places import Stands, path_to
@@ -41,14 +42,16 @@ def draft(
     tests = [name_among(element.name, schema.roots) for element in roots]
     nodes = [((Step(test),),) for test in tests]
     tables = [list(drafter.tables(record_unit)) for drafter in drafters]
-    if len(roots) == 1:
-        return Descriptor(tuple(tables[0]), nodes[0], "error")
     placed = (
         replace(table, within=node)
         for node, own in zip(nodes, tables, strict=True)
         for table in own
     )
-    return Descriptor(tuple(placed), HERE, "error")
+    if len(roots) == 1:
+        drafted = Descriptor(tuple(tables[0]), nodes[0], "error")
+    else:
+        drafted = Descriptor(tuple(placed), HERE, "error")
+    return with_namespaces(drafted, schema) if schema.inferred else drafted
 
 
 def _check_unit(unit: str, drafters: Sequence[_Drafter], report: Report) -> None:
@@ -104,13 +107,13 @@ class _Drafter:
         start = replace(self.start, claims=tuple(paths), may_recur=not paths)
         root = self.outline(start)
         rivals = Rivals(map(words_of, paths))
-        for path in paths:
-            sheet = self.records(root, path)
-            self.binder.name(sheet, rivals.telling_words(words_of(path)))
-            yield self.binder.table(sheet, [root.local, *words_of(path)])
+        records = [self.records(root, path) for path in paths]
+        for sheet in records:
+            self.binder.name(sheet, rivals.telling_words(words_of(sheet.path)))
+            yield self.binder.table(sheet, [root.local, *words_of(sheet.path)])
         sheet = self.layout.sheet(root)
-        if not paths or _drop_hollow(sheet):
-            yield from self.document(sheet)
+        if not paths or sheet.has_values:
+            yield from self.document(sheet, records)
 
     def numbered(self, unit: Literal[1, 2, 3]) -> Iterator[Table]:
         """Where there may be no record, the values above records get a table too."""
@@ -131,8 +134,11 @@ class _Drafter:
         self.binder.name(sheet, [sheet.site.local])
         return self.binder.table(sheet, [sheet.site.local])
 
-    def document(self, sheet: Sheet) -> Iterator[Table]:
+    def document(self, sheet: Sheet, records: Sequence[Sheet] = ()) -> Iterator[Table]:
+        """The tables of all but `records`, which are joined to the rows around them."""
         if _only_holds_records(sheet):
+            for record in records:
+                _join_below(sheet, record, record.path)
             self.binder.name_below(sheet, [])
             yield from self.binder.tables(sheet)
             return
@@ -143,7 +149,10 @@ class _Drafter:
         if path:
             sheet = self.layout.sheet(site)
             sheet.path = tuple(path)
-            _drop_hollow(sheet)
+        for record in records:
+            way = _way_from(sheet.path, record.path)
+            if way and not _join_below(sheet, record, way) and _has_more(sheet, record):
+                sheet.sheets.append(_reference_to(record, way))
         yield self.table(sheet)
 
     def sole_content(self, site: Site) -> Branch | None:
@@ -205,7 +214,13 @@ class _Drafter:
         ]
         name = test.local if elements else seen[0].name
         start = Start(name, elements, seen, may_recur=not carried)
-        sheet = self.layout.sheet(self.outline(start))
+        is_ordered = any(
+            child.interleaves
+            for kin in site.kin
+            for child in kin.children
+            if child.element in elements
+        )
+        sheet = self.layout.sheet(self.outline(start), is_ordered)
         sheet.path, sheet.is_undeclared = path, not elements
         sheet.columns += carried
         return sheet
@@ -233,7 +248,26 @@ def _only_holds_records(sheet: Sheet) -> bool:
     )
 
 
-def _drop_hollow(sheet: Sheet) -> bool:
-    """Remove the tables that held nothing but claimed records. False if it is one."""
-    sheet.sheets = list(filter(_drop_hollow, sheet.sheets))
-    return sheet.has_values or not sheet.site.claims
+def _way_from(start: Path, path: Path) -> Path:
+    """The rest of a path that leads through `start`; else nothing."""
+    return path[len(start) :] if path[: len(start)] == start else ()
+
+
+def _reference_to(record: Sheet, way: Path) -> Sheet:
+    return Sheet(record.site, way, record.is_undeclared, is_reference=True)
+
+
+def _join_below(sheet: Sheet, record: Sheet, way: Path) -> bool:
+    """Refer to the record from the innermost child table on the way, if there is one."""
+    for child in sheet.sheets:
+        if not child.is_reference and (rest := _way_from(child.path, way)):
+            if not _join_below(child, record, rest):
+                child.sheets.append(_reference_to(record, rest))
+            return True
+    return False
+
+
+def _has_more(document: Sheet, record: Sheet) -> bool:
+    """Whether the document's table holds anything that the record does not carry."""
+    carried = sum(UP in column.node[0] for column in record.columns)
+    return bool(document.sheets) or len(document.columns) > carried

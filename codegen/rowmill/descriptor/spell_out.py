@@ -12,6 +12,7 @@ from ..schema.samples import Sample, Seen
 from .columns import Values
 from .kin import Families, labels_of
 from .model import HERE, UP, Descriptor, Name, Node, Path, Row, Table, all_tables
+from .namespaces import in_own_namespace
 from .naming import Names, listed_name, table_name
 from .outline import Start, outline
 from .sheets import Binder, Layout
@@ -21,6 +22,7 @@ def spell_out(
     descriptor: Descriptor, schema: Schema | None, sample: Sample | None, report: Report
 ) -> Descriptor:
     """Paths that the schema lacks are left for the plan to report."""
+    descriptor = in_own_namespace(descriptor)
     tables, names = with_all_names(descriptor, report)
     filler = _Filler(schema, sample, names, report)
     filler.locate(tables, descriptor.node)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..descriptor import model as descriptor
-from ..descriptor.model import ANY_STEP, UP, all_tables
+from ..descriptor.model import ANY_STEP, UP, Node, all_tables
 from ..descriptor.naming import LONGEST, cut
+from ..descriptor.spell_out import paths_of
 from ..diagnostics import Place, suggest
 from ..runtime.rows.mapping import Column, Entry, Origin
 from .columns import Columns
@@ -37,6 +38,34 @@ class Draft:
     name_around: tuple[str, str] | None = None
 
 
+def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
+    """Those to which a REF sends rows.
+
+    A REF that leads to the very elements of a top-level table sends it none: it only
+    joins them to the row around them.
+    """
+    homes = {
+        table.name: paths_of(table) for table in source.tables if not table.row.unit
+    }
+    references: list[tuple[str, Node, list[str | None]]] = []
+
+    def visit(table: descriptor.Table, above: Node, around: list[str | None]) -> None:
+        paths = tuple(start + rest for start in above for rest in paths_of(table))
+        if table.ref:
+            references.append((table.ref, paths, around))
+        for child in table.row.tables:
+            visit(child, paths if len(paths) == 1 else (), [*around, table.name])
+
+    for table in source.tables:
+        visit(table, descriptor.HERE, [])
+    targets = {name for name, _, _ in references}
+    return {
+        name
+        for name, paths, around in references
+        if paths != homes.get(name) or not around or targets.intersection(around)
+    }
+
+
 class Tables:
     def __init__(self, picks: Picks, columns: Columns, prefix: str) -> None:
         self.picks = picks
@@ -49,7 +78,7 @@ class Tables:
         self.references: list[tuple[descriptor.Table, list[Trail], Draft | None]] = []
 
     def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
-        self.shared = {table.ref for table in all_tables(source.tables)}
+        self.shared = shared_tables(source)
         walker = self.walker
         starts = walker.follow([walker.start], source.node, source.place, False)
         for table in source.tables if starts else ():
@@ -172,7 +201,8 @@ class Tables:
         is_unit = bool(trails[0][-1].unit)
         inner = hops if parent else hops[1:]  # there is one root element
         repeats = is_unit or any(hop.repeats or not hop.mark.elements for hop in inner)
-        is_record = repeats and not (parent and parent.is_in_record)
+        only_joins = bool(draft.entries) and not is_shared
+        is_record = repeats and not (only_joins or (parent and parent.is_in_record))
         if not draft.entries:
             draft.is_in_record = repeats or bool(parent and parent.is_in_record)
         for mark in ends(trails) if is_record and not is_unit else ():
