@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import rowmill
-from cases import compiled, descriptor, error_of, table, tables_of
+from cases import XSI, compiled, descriptor, error_of, table, tables_of
 from content_models import xsd_of
 from rowmill.cli import main
 
@@ -75,9 +75,9 @@ def feed(content, attribute="", home=""):
     return f"<r {spaces}><x {attribute}>{content}</x><x/></r>"
 
 
-def saved_draft(sample):
+def saved_draft(sample, options=""):
     Path("sample.xml").write_text(sample)
-    run("init --sample sample.xml -o d.xml")
+    run(f"init --sample sample.xml {options} -o d.xml")
     return rowmill.compile(descriptor="d.xml")
 
 
@@ -108,6 +108,19 @@ def test_a_saved_draft_needs_prefixes_only_for_other_namespaces():
     text = Path("d.xml").read_text()
     assert 'NAMESPACE="urn:feed"' in text
     assert 'NODE="title"' in text and 'NODE="ns1:by"' in text
+
+
+def test_a_draft_refuses_an_xsi_type_that_its_samples_lacked():
+    sample = feed("<title>A</title>")
+    later = feed("<title>B</title>", f'{XSI} xsi:type="Refund"')
+    for parser in (saved_draft(sample), rowmill.compile(samples=sample.encode())):
+        assert 'add META="type"' in error_of(parser, later).reason
+    assert tables_of(saved_draft(later), later)["x"][0] == ("B", "Refund", 1)
+
+
+def test_a_saved_unit_keeps_the_values_of_a_document_without_records():
+    parser = saved_draft('<r by="a"><k>x</k><k>y</k></r>', "--record-unit 2")
+    assert tables_of(parser, '<r by="b"/>') == {"r": [], "r_document": [("b", 1)]}
 
 
 def test_a_descriptor_without_a_namespace_takes_any(tmp_path):

@@ -124,7 +124,9 @@ class _Drafter:
         above = [c for c in sheet.columns if len(c.node[0]) < unit - 1 and not c.meta]
         holders = [root, *(b.site for b in root.branches.values() if unit == 3)]
         types = (type_ for holder in holders for type_ in holder.types)
-        if above and not all(fewest_children(type_.content) for type_ in types):
+        # Samples cannot show that every document has a record.
+        is_sure = not self.layout.values.is_inferred
+        if above and not (is_sure and all(fewest_children(t.content) for t in types)):
             sheet = Sheet(root, columns=above)
             self.binder.name(sheet, [root.local, "document"])
             table = self.binder.table(sheet, [root.local])

@@ -26,7 +26,8 @@ def make_plan(
     tables = Tables(picks, Columns(picks, is_drafted), table_prefix).plan(descriptor)
     refuses_unmapped = descriptor.unmapped == "error"
     claims = picks.claims() if refuses_unmapped else {}
-    automaton = Automaton(walker.document, refuses_unmapped, report)
+    is_inferred = bool(schema and schema.inferred)
+    automaton = Automaton(walker.document, refuses_unmapped, is_inferred, report)
     report.stop_on_errors()
     needs = picks.needs(claims, automaton.overlapped)
     return Plan(tables, automaton.states, needs, report.diagnostics)

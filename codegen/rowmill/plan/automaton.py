@@ -69,7 +69,10 @@ class Edges:
 
 
 class Automaton:
-    def __init__(self, document: Mark, refuses_unmapped: bool, report: Report) -> None:
+    def __init__(
+        self, document: Mark, refuses_unmapped: bool, is_inferred: bool, report: Report
+    ) -> None:
+        self.is_inferred = is_inferred
         self.refuses_unmapped = refuses_unmapped
         self.report = report
         self.names: dict[Spot, str] = {}
@@ -132,7 +135,9 @@ class Automaton:
         is_closed = covered != "markup" and any(mark.is_closed for mark in spot.marks)
         is_simple = bool(text and type_.text) and covered != "markup"
         own_type = spot.element.type if spot.element else UNKNOWN
-        has_variants = bool(own_type.derived) and not type_.text
+        # Only a real declaration can show that an xsi:type says nothing new.
+        is_declared = spot.element is not None and not self.is_inferred
+        has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
         expects_text = type_.text or type_.mixed
         refuses = {
             "elements": is_strict or is_simple or (is_closed and not type_.wildcards),
