@@ -11,14 +11,13 @@ from .compression import decompressed
 from .names import (
     ARCHIVE_EXTENSIONS,
     OPENING,
+    XML_EXTENSIONS,  # noqa: F401
     has_extension,
     is_hidden,
     lacks_extension,
     opens_like,
 )
 from .streams import Input, read_error
-
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 
 
 class FileFinder:

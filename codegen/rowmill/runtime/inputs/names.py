@@ -2,6 +2,7 @@
 
 import re
 
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
 ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
 OPENING = 1 << 12  # bytes that are looked at
 
