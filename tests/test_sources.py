@@ -18,7 +18,7 @@ import pytest
 from rowmill.arrow.stream import GZIP
 from rowmill.runtime.errors import ParseError
 from rowmill.runtime.inputs.decoding import xml_as_utf8
-from rowmill.runtime.inputs.files import XML_EXTENSIONS
+from rowmill.runtime.inputs.names import XML_EXTENSIONS
 from rowmill.runtime.inputs.sources import Selection, inputs, stored_size
 from rowmill.runtime.json.reader import JSON_EXTENSIONS
 

@@ -45,7 +45,7 @@ def infer(
     job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists
 ) -> None:
     """Write an XSD that describes sample documents."""
-    from ..runtime.inputs.files import XML_EXTENSIONS
+    from ..runtime.inputs.names import XML_EXTENSIONS
     from ..runtime.inputs.sources import inputs
     from ..schema.infer import infer
     from ..schema.samples import sample
