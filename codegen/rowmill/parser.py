@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 
 VOCABULARY = """
-    program states rows.mapping conversion.kinds conversion.steps xml.canonical
+    program states rows.mapping xml.canonical
+    conversion.kinds conversion.extracts conversion.formats conversion.json_text
+    conversion.numbers conversion.ofx conversion.zones
     strict.program strict.rules json.program
     text.columns text.cuts text.marks text.fields text.program text.sections text.tags
 """
