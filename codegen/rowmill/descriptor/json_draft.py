@@ -27,6 +27,10 @@ def any_member(shape: Shape) -> Shape:
     return shape.any or merged(shape.members.values())
 
 
+def typed_column(path: Path, type_: str) -> Column:
+    return Column((path,), type=type_, exact=type_ not in ("string", "json"))
+
+
 @dataclass
 class Sheet:
     """The columns and child tables of one table. Paths are from its row."""
@@ -36,7 +40,7 @@ class Sheet:
     tables: list[tuple[Path, Sheet]] = field(default_factory=list)
 
     def column(self, path: Path, type_: str, is_list: bool = False) -> None:
-        self.columns.append(Column((path,), type=type_, is_list=is_list))
+        self.columns.append(replace(typed_column(path, type_), is_list=is_list))
 
     def table(self, path: Path, shape: Shape, is_keyed: bool = False) -> None:
         sheet = Sheet(
@@ -94,9 +98,8 @@ class Sheet:
         is_awkward = list in member.empties or not is_tabular(each)
         if is_awkward or (is_plain and len(path) > 1):
             type_ = "json" if is_awkward else member.scalar_type
-            self.columns.append(
-                Column((path,), type=type_, map_key=Target((), OWN_KEY))
-            )
+            column = typed_column(path, type_)
+            self.columns.append(replace(column, map_key=Target((), OWN_KEY)))
         else:
             self.table(path, each, is_keyed=True)
 
