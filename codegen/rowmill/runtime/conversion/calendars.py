@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import date, timedelta
+from functools import lru_cache
 
 MONTH_NAMES = (
     *("January", "February", "March", "April", "May", "June", "July"),
@@ -53,6 +54,7 @@ def day_from(numbers: Mapping[str, int]) -> date:
     return date(year, first("mbB", 1), first("d", 1))
 
 
+@lru_cache(1 << 13)
 def iso_day(names: str, *texts: str) -> str:
     """The day on which each of these directives has its text."""
     numbers = {
@@ -69,17 +71,19 @@ def iso_day(names: str, *texts: str) -> str:
     return day.isoformat()
 
 
+@lru_cache(1 << 8)
 def iso_hour(names: str, *texts: str) -> str:
     """From %H or %I, and AM or PM if the format has %p."""
     given = dict(zip(names, texts, strict=True))
     hour, half = int(given.get("H") or given.get("I", 0)), given.get("p", "").upper()
     if (half == "AM" and hour > 12) or (half == "PM" and hour == 0):
         raise ValueError(f"hour {hour} is not {half}")
-    return f"{hour % 12 + 12 * (half == 'PM') if half else hour:02}"
+    return f"T{hour % 12 + 12 * (half == 'PM') if half else hour:02}"
 
 
 def iso_fraction(digits: str) -> str:
-    return f".{digits.rstrip('0'):0<6}" if digits.strip("0") else ""
+    digits = digits.rstrip("0")
+    return digits and "." + digits.ljust(6, "0")
 
 
 def iso_offset(text: str) -> str:

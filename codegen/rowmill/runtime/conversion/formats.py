@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cache, lru_cache, partial
-from itertools import repeat
+from itertools import compress, repeat
+from operator import add
 from typing import NamedTuple
 
 from .calendars import (
@@ -49,8 +50,8 @@ WORD_DIRECTIVES = {
     "Z": "[A-Z]{1,6}",
 }
 UTC_NAMES = ("UTC", "GMT", "UT", "Z")
-ISO_PARTS = {"date": slice(10), "time": slice(11, None), "datetime": slice(None)}
 NO_MOMENT = "1900-01-01T00:00:00"  # for the parts that a format lacks
+ISO_SIXTIETHS = {f"{n:0{width}}": f":{n:02}" for n in range(60) for width in (1, 2)}
 ISO_DIGITS = {
     "%Y": range(4),
     **{f"%{name}": range(5 + 3 * n, 7 + 3 * n) for n, name in enumerate("mdHMS")},
@@ -132,38 +133,42 @@ def named_offset(zone: str, name: str, local: str) -> str:
 
 def iso_moments(matches: Sequence[re.Match[str]], zone: str) -> list[str]:
     """The matches of one format as ISO datetimes, a part of all of them at a time."""
-    regex = matches[0].re
     groups = zip(*map(re.Match.groups, matches), strict=True)
-    texts = dict(zip(regex.groupindex, groups, strict=True))
+    texts = dict(zip(matches[0].re.groupindex, groups, strict=True))
 
-    def joint(
+    def part(
         read: Callable[..., str], names: Iterable[str], absent: str
     ) -> Iterable[str]:
         if not (own := "".join(name for name in names if name in texts)):
             return repeat(absent)
-        return map(cache(partial(read, own)), *(texts[name] for name in own))
+        return map(read, repeat(own), *(texts[name] for name in own))
 
     parts = (
-        joint(iso_day, DAY_NUMBERS, NO_MOMENT[:10]),
-        joint(iso_hour, "HIp", "00"),
-        texts.get("M", repeat("")),
-        texts.get("S", repeat("")),
+        part(iso_day, DAY_NUMBERS, NO_MOMENT[:10]),
+        part(iso_hour, "HIp", "T00"),
+        *(
+            (
+                map(ISO_SIXTIETHS.__getitem__, texts[name])
+                if name in texts
+                else repeat(":00")
+            )
+            for name in "MS"
+        ),
         map(iso_fraction, texts["f"]) if "f" in texts else repeat(""),
     )
-    moments = [
-        f"{day}T{hour}:{minute.zfill(2)}:{second.zfill(2)}{fraction}"
-        for day, hour, minute, second, fraction in zip(*parts, strict=False)
-    ]
-    offsets: Iterable[str] = repeat("")
+    moments = list(map("".join, zip(*parts, strict=False)))
     if "z" in texts:  # then a name beside it adds nothing, as in GMT+0100
         offsets = map(cache(iso_offset), texts["z"])
     elif "Z" in texts:
         offsets = map(partial(named_offset, zone), texts["Z"], moments)
-    return list(map(str.__add__, moments, offsets))
+    else:
+        return moments
+    return list(map(add, moments, offsets))
 
 
-def require_midnight(moments: Iterable[str]) -> None:
-    if any(moment[11:20].rstrip("+-") != "00:00:00" for moment in moments):
+def require_midnight(moments: Sequence[str]) -> None:
+    joined = "".join(moments)
+    if joined.count("T00:00:00") < len(moments) or "." in joined:
         raise ValueError(
             'a date would lose its time of day; use TYPE="datetime", or a PATTERN'
             " that keeps only the day"
@@ -214,19 +219,22 @@ class Formats(NamedTuple):
         with suppress(ValueError):  # a later format may take the text that failed
             if moments := moved_digits(texts, self.formats[0]):
                 return self.as_kind(moments)
-            unread = set(texts)
+        unread = set(texts)
+        with suppress(ValueError):
             for format in self.formats:
-                match = format_regex(format).fullmatch
-                found = {t: m for t in unread if (m := match(t.strip(XML_SPACE)))}
-                if found:
-                    moments = iso_moments(list(found.values()), self.zone)
-                    read.update(zip(found, self.as_kind(moments), strict=True))
-                    unread -= found.keys()
-        read.update((text, self(text)) for text in set(texts) - read.keys())
+                trimmed = map(str.strip, unread, repeat(XML_SPACE))
+                matches = list(map(format_regex(format).fullmatch, trimmed))
+                if found := list(filter(None, matches)):
+                    moments = self.as_kind(iso_moments(found, self.zone))
+                    read.update(zip(compress(unread, matches), moments, strict=True))
+                    unread.difference_update(read)
+        read.update((text, self(text)) for text in unread)
         return list(map(read.__getitem__, texts))
 
     def as_kind(self, moments: list[str]) -> list[str]:
+        if self.kind == "time":
+            return [moment[11:] for moment in moments]
         if self.kind == "date":
-            require_midnight(set(moments))
-        part = ISO_PARTS[self.kind]
-        return [moment[part] for moment in moments]
+            require_midnight(moments)
+            return [moment[:10] for moment in moments]
+        return moments
