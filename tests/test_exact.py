@@ -16,7 +16,7 @@ def as_xml(*texts):
 
 
 def as_csv(*texts):
-    return "".join(f"{text},w\n" for text in ("v", *texts)).encode()
+    return ("v,note\n" + "".join(f"{text},w\n" for text in texts)).encode()
 
 
 def as_json(*values):

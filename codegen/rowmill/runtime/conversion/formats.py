@@ -5,11 +5,11 @@ not fit: a zone's name, PM beside %H, a wrong weekday, day 366.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cache, lru_cache, partial
-from itertools import compress, repeat
+from itertools import repeat
 from operator import add
 from typing import NamedTuple
 
@@ -85,7 +85,8 @@ def format_regex(format: str) -> re.Pattern[str]:
             parts.append(f"(?P<{name}>(?a:{WORD_DIRECTIVES[name]}))")
         else:
             parts.append(r"\s+" if token.isspace() else re.escape(token[0]))
-    return re.compile("".join(parts), re.IGNORECASE)
+    # It also finds each of several texts that are joined by NULs.
+    return re.compile(f"(?<![^\0]){''.join(parts)}(?![^\0])", re.IGNORECASE)
 
 
 def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
@@ -131,10 +132,19 @@ def named_offset(zone: str, name: str, local: str) -> str:
     return offsets.pop()
 
 
-def iso_moments(matches: Sequence[re.Match[str]], zone: str) -> list[str]:
-    """The matches of one format as ISO datetimes, a part of all of them at a time."""
-    groups = zip(*map(re.Match.groups, matches), strict=True)
-    texts = dict(zip(matches[0].re.groupindex, groups, strict=True))
+def moments_by_text(texts: Collection[str], format: str, zone: str) -> dict[str, str]:
+    """For those that match the format. One that is no moment raises."""
+    regex, joined = format_regex(format), "\0".join(texts)
+    pieces, width = regex.split(joined), regex.groups + 1
+    if not len(pieces) // width == len(texts) == joined.count("\0") + 1:
+        matching = list(filter(regex.fullmatch, texts))
+        return moments_by_text(matching, format, zone) if matching else {}
+    columns = {name: pieces[at::width] for name, at in regex.groupindex.items()}
+    return dict(zip(texts, iso_moments(columns, zone), strict=True))
+
+
+def iso_moments(texts: Mapping[str, Sequence[str]], zone: str) -> list[str]:
+    """From a column of texts for each directive, to ISO datetimes."""
 
     def part(
         read: Callable[..., str], names: Iterable[str], absent: str
@@ -205,31 +215,29 @@ class Formats(NamedTuple):
     zone: str = ""
 
     def __call__(self, text: str) -> str:
-        reason = ""
+        trimmed, reason = text.strip(XML_SPACE), ""
         for format in self.formats:
-            if found := format_regex(format).fullmatch(text.strip(XML_SPACE)):
-                try:
-                    return self.as_kind(iso_moments([found], self.zone))[0]
-                except ValueError as error:
-                    reason = reason or f": {error}"
+            try:
+                if found := moments_by_text([trimmed], format, self.zone):
+                    return self.as_kind([found[trimmed]])[0]
+            except ValueError as error:
+                reason = reason or f": {error}"
         raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}{reason}")
 
     def each(self, texts: Sequence[str]) -> Sequence[str]:
-        read: dict[str, str] = {}
-        with suppress(ValueError):  # a later format may take the text that failed
+        # After an error, the texts go one by one: a later format may take the bad one.
+        with suppress(ValueError):
             if moments := moved_digits(texts, self.formats[0]):
                 return self.as_kind(moments)
-        unread = set(texts)
+        trimmed = list(map(str.strip, texts, repeat(XML_SPACE)))
+        read, unread = dict[str, str](), set(trimmed)
         with suppress(ValueError):
             for format in self.formats:
-                trimmed = map(str.strip, unread, repeat(XML_SPACE))
-                matches = list(map(format_regex(format).fullmatch, trimmed))
-                if found := list(filter(None, matches)):
-                    moments = self.as_kind(iso_moments(found, self.zone))
-                    read.update(zip(compress(unread, matches), moments, strict=True))
-                    unread.difference_update(read)
+                found = moments_by_text(unread, format, self.zone)
+                read.update(zip(found, self.as_kind([*found.values()]), strict=True))
+                unread.difference_update(found)
         read.update((text, self(text)) for text in unread)
-        return list(map(read.__getitem__, texts))
+        return list(map(read.__getitem__, trimmed))
 
     def as_kind(self, moments: list[str]) -> list[str]:
         if self.kind == "time":
