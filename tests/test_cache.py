@@ -1,11 +1,13 @@
 """A parser from the cache is the one that its files would compile to now."""
 
+import io
 import os
 import subprocess
 import sys
 
 import pytest
 
+import rowmill
 from cases import descriptor, element, saved, schema, table
 
 READ = """
@@ -72,3 +74,15 @@ def test_it_is_not_used_once_another_file_would_be_imported(run, tmp_path):
     assert run(main_xsd=main, A_xsd=part("urn:a", "int"))[0] == "{'t': [7]}"
     assert run()[1] is False
     assert run(A_xsd=part("urn:o", "int"))[1] is True
+
+
+def test_a_cached_parser_writes_by_the_files_it_was_made_of(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second = (rowmill.compile("main.xsd", "load.xml") for _ in range(2))
+    monkeypatch.chdir(tmp_path.parent)
+    out = io.BytesIO()
+    first.write([{"v": 7}], out)
+    assert b"<v>7</v>" in out.getvalue()
+    saved(tmp_path, "load.xml", descriptor(table("u", 'NODE="v"', 'NAME="v"')))
+    with pytest.raises(ValueError, match="has changed since"):
+        second.write([{"v": 7}], io.BytesIO())

@@ -70,8 +70,12 @@ def schemas_digest(files: Sequence[str], folders: Iterable[Path]) -> str:
     homes = {Path(file).parent for file in files}
     near = {path for home in homes for path in home.glob("*.xsd")}
     near |= {path for folder in folders for path in folder.rglob("*.xsd")}
-    contents = [sha256(Path(file).read_bytes()).digest() for file in files]
-    return digest(stamps(near - set(map(Path, files))), contents)
+    own = contents(map(Path, files))
+    return digest(stamps(near - own.keys()), own)
+
+
+def contents(files: Iterable[Path]) -> dict[Path, bytes]:
+    return {file: sha256(file.read_bytes()).digest() for file in files}
 
 
 def names_a_missing_file(schema: str) -> bool:
@@ -97,7 +101,8 @@ class CacheEntry:
         self, descriptor: Path, folders: Sequence[Path], settings: object
     ) -> None:
         self.started = time()
-        self.descriptor = descriptor
+        self.descriptor = descriptor.absolute()
+        self.found_with: dict[Path, bytes] = {}  # the files of a source that was found
         self.folders = folders
         self.path: Path | None = None
         with suppress(OSError):
@@ -111,8 +116,16 @@ class CacheEntry:
                 files, expected, source = json.loads(self.path.read_bytes())
                 if digest(schemas_digest(files, self.folders), source) == expected:
                     self.path.touch()
+                    self.found_with = contents([self.descriptor, *map(Path, files)])
                     return str(source)
         return None
+
+    def is_current(self) -> bool:
+        """Whether the files are still as they were when the source was found."""
+        try:
+            return contents(self.found_with) == self.found_with
+        except OSError:
+            return False
 
     def keep(self, source: str, schemas: Iterable[Path]) -> None:
         files = [str(file.absolute()) for file in schemas]
