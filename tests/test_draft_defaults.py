@@ -77,7 +77,7 @@ def feed(content, attribute="", home=""):
 
 def saved_draft(sample, options=""):
     Path("sample.xml").write_text(sample)
-    run(f"init --sample sample.xml {options} -o d.xml")
+    run(f"init --sample sample.xml {options} -o d.xml --if-exists replace")
     return rowmill.compile(descriptor="d.xml")
 
 
