@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -82,6 +82,10 @@ class Compiler:
         self.cached = self.entry.source() if self.entry else None
         self._format = self.read_files() if self.cached is None else None
         self.sample: Sampled | None = None
+        # For an append: the descriptors of the destination's tables, the latest first.
+        self.stored_descriptors: Sequence[str] = ()
+        self.followed: str | None = None  # which of them the last plan was made from
+        self.last_descriptor: Any = None
         if job.samples:
             with rereadable(job.samples) as again:
                 self.choose_format(again)
@@ -126,8 +130,15 @@ class Compiler:
 
     def compile(self, of_inputs: Sampled | None = None) -> tuple[Any, Plan]:
         """The descriptor, spelled out, and its plan."""
-        report = self.fresh_report()
-        descriptor, plan = self.format.compile(self.sample or of_inputs, report)
+        format, seen = self.format, self.sample or of_inputs
+        descriptor, plan = format.compile(seen, self.fresh_report())
+        self.followed = None
+        for text in self.stored_descriptors:
+            if wider := format.widened(format.read_text(text), descriptor):
+                self.followed, report = text, self.fresh_report()
+                descriptor, plan = format.compile_as_written(wider, seen, report)
+                break
+        self.last_descriptor = descriptor
         return descriptor, replace(plan, diagnostics=self.with_own(plan.diagnostics))
 
     def build(self, of_inputs: Sampled | None = None) -> Build:

@@ -48,6 +48,10 @@ class Summary:
     records: int = 0
     notices: list[str] = field(default_factory=list)
     engine_bytes: dict[str, int] = field(default_factory=dict)
+    # Names of inputs.
+    loaded: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -58,28 +62,38 @@ class Load:
     progress: Progress
     rejects: RejectsFile | None = None
     threads: int | None = None
+    before_pass: Callable[[], None] | None = None
 
     def run(self, source: Source) -> Summary:
         with rereadable(source) as again:
             self.compiler.choose_format(again)
-            if not self.compiler.wants_sample:
-                return self.store(again, None, None)
-            seen = self.sample(again, self.compiler.format.first_sample)
-            novelties: list[bytes] = []
-            while True:
-                excerpts = None if seen.complete else Excerpts()
-                try:
-                    return self.store(again, seen, excerpts)
-                except ParseError as error:
-                    if error.remedy == "widen" and excerpts:
-                        seen = self.sample_more(again, novelties, excerpts.documents())
-                    elif not (error.remedy == "retype" and self.try_types(again, seen)):
-                        raise
-                except CompileError as error:
-                    if seen.complete or not self.may_stand_later(error):
-                        raise
-                    seen = self.sample(again, None)
-                self.restart()
+            return self.read(again)
+
+    def read(self, again: Rereadable) -> Summary:
+        if not self.compiler.wants_sample:
+            return self.store(again, None, None)
+        seen = self.sample(again, self.compiler.format.first_sample)
+        novelties: list[bytes] = []
+        while True:
+            excerpts = None if seen.complete else Excerpts()
+            try:
+                return self.store(again, seen, excerpts)
+            except ParseError as error:
+                if error.remedy == "widen" and excerpts:
+                    seen = self.sample_more(again, novelties, excerpts.documents())
+                elif not (error.remedy == "retype" and self.try_types(again, seen)):
+                    raise
+            except CompileError as error:
+                if seen.complete or not self.may_stand_later(error):
+                    raise
+                seen = self.sample(again, None)
+            self.restart()
+
+    def from_start(self, again: Rereadable) -> Source:
+        """Each pass over the inputs begins here."""
+        if self.before_pass:
+            self.before_pass()
+        return again.from_start()
 
     def may_stand_later(self, error: CompileError) -> bool:
         """Whether a draft wants an element that the start of the input lacks."""
@@ -92,7 +106,7 @@ class Load:
     def documents(self, again: Rereadable, activity: str) -> Iterator[Input]:
         extensions = self.compiler.format.extensions
         self.progress.begin(activity, partial(stored_size, again.items, extensions))
-        return inputs(again.from_start(), extensions, self.progress.advance)
+        return inputs(self.from_start(again), extensions, self.progress.advance)
 
     def restart(self) -> None:
         self.destination.restart()
@@ -131,7 +145,8 @@ class Load:
             name for name, recipe in program.recipes.items() if not recipe.name_around
         )
         size = partial(stored_size, again.items, program.extensions)
-        pace = Pace(may_draft_again=excerpts is not None)
+        # What does not fit the shape of stored tables stops the load, and is no reject.
+        pace = Pace(may_draft_again=bool(excerpts or self.compiler.followed))
         notices: list[str] = []
         options = self.options._replace(rejects=self.rejects, notices=notices.append)
         stream = ArrowStream(program, options, pace, self.threads, excerpts=excerpts)
@@ -139,7 +154,7 @@ class Load:
             summary, empty = Summary(build.diagnostics), EmptyColumns()
             notices.clear()
             self.progress.begin("Loading", size)
-            batches = stream.batches(again.from_start(), self.progress.advance)
+            batches = stream.batches(self.from_start(again), self.progress.advance)
             try:
                 for table, rows, records in batches:
                     self.destination.write(table, rows)
@@ -153,6 +168,7 @@ class Load:
             else:
                 summary.notices = notices + stream.notices + empty.notices()
                 summary.engine_bytes = dict(+stream.shares)
+                summary.passed_over = again.items.passed_over
                 return summary
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from ..loading import Summary
 
+MOST_NAMED = 10
+
 
 class ProgressBar:
     """Drawn only on a terminal."""
@@ -56,10 +58,25 @@ class ProgressBar:
             self.bar.advance(self.task, count)
 
 
+def first_few(names: list[str]) -> str:
+    rest = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
 def show_summary(
     summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
 ) -> None:
     show_notices(summary.notices)
+    if summary.passed_over:
+        count = counted(len(summary.passed_over), "other file")
+        say(f"passed over {count}: {first_few(summary.passed_over)}")
+    if summary.skipped:
+        say(
+            f"skipped {counted(len(summary.skipped), 'input')} with content that is"
+            f" loaded already: {first_few(summary.skipped)} (--reload loads it again)"
+        )
+        if not summary.loaded:
+            return say(f"nothing new for {output}")
     lines = [("table", "rows", "joins")]
     keys = {name: f" = {name}.{table.key}" for name, table in summary.tables.items()}
     for name, table in summary.tables.items():

@@ -7,14 +7,13 @@ import gc
 import os
 import platform
 import sys
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import click
 
-from ..destinations import FORMATS, open_destination, shown
+from ..destinations import FORMATS, shown
 from ..extras import require
-from ..runtime.outputs.folders import IfExists, RejectsFile
+from ..runtime.outputs.folders import IfExists
 from .options import job_options
 from .output import show_diagnostics
 from .spark import load_on_spark
@@ -55,6 +54,9 @@ def settle_libraries() -> None:
     help="What to do when a table is already there.",
 )
 @click.option(
+    "--reload", is_flag=True, help="Append also the inputs that are stored already."
+)
+@click.option(
     "--rejects", metavar="FILE", help="Set bad records aside here, and go on."
 )
 @click.option(
@@ -82,6 +84,7 @@ def load(
     output: str,
     format: str | None,
     if_exists: IfExists,
+    reload: bool,
     rejects: str | None,
     reject_files: bool,
     threads: int | None,
@@ -100,21 +103,17 @@ def load(
     settle_libraries()
     from ..arrow.stream import usable_cores
     from ..compiler import Compiler
-    from ..loading import Load
+    from ..storing import Target, load_into
     from .progress import ProgressBar, show_summary
 
     compiler, threads = Compiler(job), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
-    with ProgressBar() as progress, ExitStack() as outputs:
-        set_aside = None
-        if rejects:
-            set_aside = outputs.enter_context(RejectsFile(rejects, if_exists))
-        destination = open_destination(output, format, if_exists, threads)
-        outputs.enter_context(destination)
-        loader = Load(compiler, destination, options, progress, set_aside, threads)
-        summary = loader.run(inputs)
+    target = Target(output, format, if_exists, rejects, reload)
+    with ProgressBar() as progress:
+        summary, set_aside = load_into(
+            target, compiler, inputs, options, progress, threads
+        )
     show_diagnostics(summary.diagnostics)
-    summary.notices += destination.notices
     show_summary(summary, shown(output), progress, set_aside)
     sys.exit(3 if set_aside and set_aside.count else 0)
 

@@ -10,6 +10,8 @@ from ..runtime.tables import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from .history import NewLoad, PastLoad
+
 
 class Destination(Protocol):
     """Commits on a clean exit, and rolls back on any other."""
@@ -19,6 +21,12 @@ class Destination(Protocol):
     def __enter__(self) -> Self: ...
 
     def __exit__(self, failure: object, /, *details: object) -> None: ...
+
+    def history(self) -> list[PastLoad]:
+        """The loads that it remembers, oldest first."""
+
+    def record(self, load: NewLoad) -> None:
+        """Have the commit remember this load, in the same transaction as its rows."""
 
     def expect(self, names: Iterable[str]) -> None:
         """Refuse now, before any input is read, what would be refused later."""

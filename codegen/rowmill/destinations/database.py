@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
+from .database_history import LOADS, DatabaseHoldings
 from .dialects import Dialect
 from .fitting import (
     WIDENED,
@@ -23,6 +24,7 @@ from .fitting import (
     may_become,
     widened,
 )
+from .history import Outcome, PastLoad, Placed, remembered_loads
 from .locks import locked_folder
 from .names import Names
 from .spool import SpooledDestination, SpooledTable
@@ -133,6 +135,13 @@ class DatabaseDestination(SpooledDestination):
         self._if_exists = if_exists
         self._declared: dict[str, None] = {}
 
+    def history(self) -> list[PastLoad]:
+        if self._kind.is_absent(self._target):
+            return []
+        with self._transaction() as database:
+            database.wait_for([LOADS])
+            return remembered_loads(DatabaseHoldings(database, self._shown))
+
     def expect(self, names: Iterable[str]) -> None:
         self._declared = dict.fromkeys(names)
         if not self._kind.is_absent(self._target):
@@ -143,17 +152,24 @@ class DatabaseDestination(SpooledDestination):
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         with self._transaction() as database:
-            database.wait_for(tables)
-            existing = set(database.table_names())
+            database.wait_for([LOADS, *tables])
+            holdings = DatabaseHoldings(database, self._shown)
+            existing = holdings.tables
             statements = Statements(database.dialect, database.schema)
             schemas = [(source.table, source.schema) for source in tables.values()]
             layout = statements.lay_out(schemas, existing, self._declared)
             self._check_free((table.name for table in layout), existing)
             old = [table for table in layout if table.name in existing]
+            outcome = Outcome([], [])
+            if self.new_load:
+                placed = {table.table.name: _placed(table) for table in layout}
+                outcome = self.new_load.outcome(holdings, placed)
+                holdings.write_record(outcome.loads)
             if self._if_exists == "replace":
-                _drop(database, old)
+                _drop(database, [*old, *map(holdings.table, outcome.obsolete)])
                 old = []
             _Filling(database, statements, tables).fill(layout, old)
+        self.notices += outcome.notices
         for table in layout:
             schema = tables[table.table.name].schema
             self.notices += changes(table, schema, database.dialect)
@@ -174,6 +190,10 @@ class DatabaseDestination(SpooledDestination):
                     f"the table {name} already exists in {self._shown}:"
                     " pass --if-exists replace or append, or write elsewhere"
                 )
+
+
+def _placed(table: SqlTable) -> Placed:
+    return Placed(table.name, [field.name for field in table.fields.values()])
 
 
 def _drop(database: Database, tables: list[SqlTable]) -> None:

@@ -11,9 +11,13 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ..runtime.errors import DestinationError, namesake_tables
-from ..runtime.outputs.folders import IfExists, StagedFolder, TableFileNames, writing_to
+from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ..runtime.tables import Table
 from .fitting import marked_schema
+from .folder_history import FolderHoldings, ParquetFileHoldings, RecordedFolder
+from .history import NewLoad, PastLoad, Placed, remembered_loads
+from .locks import locked_folder
+from .parquet import ParquetFile
 
 # For all tables together. As much again may be with each encoder.
 _GATHERING_BYTES = 32 << 20
@@ -92,6 +96,20 @@ class TableFiles:
                 files.name_of(table)
         return files
 
+    def holdings(self) -> FolderHoldings | None:
+        """None for a single text file, which has no room for a record of its loads."""
+        if not self._only:
+            return FolderHoldings(self.folder, self._extension)
+        is_parquet = self._extension == ParquetFile.extension
+        return ParquetFileHoldings(self.folder, self._only) if is_parquet else None
+
+    def history(self) -> list[PastLoad]:
+        holdings = self.holdings()
+        if holdings is None or not os.path.isdir(holdings.folder):
+            return []
+        with locked_folder(holdings.folder):
+            return remembered_loads(holdings)
+
     def name_of(self, table: str) -> str:
         if table not in self._names:
             if self._only and self._names:
@@ -117,7 +135,8 @@ class FolderDestination:
         self._target = target
         self._kind = kind
         self._files = TableFiles(target, kind.extension, single_file)
-        self._folder = StagedFolder(self._files.folder, if_exists)
+        self._folder = RecordedFolder(self._files.folder, if_exists)
+        self._new_load: NewLoad | None = None
         self._tables: dict[str, _Gathered] = {}
         self._gathered_bytes = 0
         self._threads = min(threads, _MOST_ENCODERS)
@@ -129,16 +148,35 @@ class FolderDestination:
         return self
 
     def __exit__(self, failure: object, /, *details: object) -> None:
+        last_first = ExitStack()
         try:
             if failure is None:
                 self._finish_files()
+                self._stage_record(last_first)
         except BaseException as error:
             failure = error
             raise
         finally:
-            with ExitStack() as last_first:
+            with last_first:
                 last_first.callback(self._folder.__exit__, failure)
                 last_first.callback(self._encoders.shutdown)
+
+    def history(self) -> list[PastLoad]:
+        return self._files.history()
+
+    def record(self, load: NewLoad) -> None:
+        self._new_load = load
+
+    def _stage_record(self, until_commit: ExitStack) -> None:
+        if self._new_load and (holdings := self._files.holdings()):
+            until_commit.enter_context(locked_folder(holdings.folder))
+            placed = {
+                name: Placed(self._files.name_of(name), gathered.schema.names)
+                for name, gathered in self._tables.items()
+            }
+            outcome = self._new_load.outcome(holdings, placed)
+            holdings.stage(outcome, self._folder)
+            self.notices += outcome.notices
 
     def expect(self, names: Iterable[str]) -> None:
         for name in names:

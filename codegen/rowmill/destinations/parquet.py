@@ -6,22 +6,23 @@ memory and on any thread; their pages are then laid end to end, under one footer
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from typing import ClassVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..runtime.outputs.folders import append_to_file
-from .thrift import I64, LIST, STRUCT, Struct, Typed, read_struct, struct_bytes
+from .thrift import BINARY, I64, LIST, STRUCT, Struct, Typed, read_struct, struct_bytes
 
 _SAMPLE_ROWS = 2048
 _MAGIC = b"PAR1"
 
 # Field numbers in parquet.thrift: of FileMetaData, RowGroup and ColumnChunk.
-_ROWS, _GROUPS = 3, 4
+_ROWS, _GROUPS, _METADATA = 3, 4, 5
 _COLUMNS, _GROUP_OFFSET, _ORDINAL = 1, 5, 7
 _COLUMN_OFFSET, _COLUMN_DETAILS = 2, 3
+_KEY, _VALUE = 1, 2  # of KeyValue
 _PAGE_OFFSETS = (9, 10, 11)  # of ColumnMetaData
 
 
@@ -67,7 +68,24 @@ class ParquetFile:
             groups = Typed(STRUCT, fields[_GROUPS].value.value + self._groups)
             fields |= {_ROWS: Typed(I64, self._rows), _GROUPS: Typed(LIST, groups)}
             footer = struct_bytes(fields)
-        append_to_file(self._path, footer + len(footer).to_bytes(4, "little") + _MAGIC)
+        append_to_file(self._path, _file_end(footer))
+
+
+def add_metadata(path: str, key: bytes, value: bytes) -> None:
+    """To the footer of a finished file."""
+    with open(path, "r+b") as file:
+        end = file.seek(-8, SEEK_END)
+        start = file.seek(end - int.from_bytes(file.read(4), "little"))
+        fields = read_struct(BytesIO(file.read()))
+        pairs = fields[_METADATA].value.value if _METADATA in fields else []
+        pairs.append({_KEY: Typed(BINARY, key), _VALUE: Typed(BINARY, value)})
+        fields[_METADATA] = Typed(LIST, Typed(STRUCT, pairs))
+        file.seek(start)
+        file.write(_file_end(struct_bytes(fields)))
+
+
+def _file_end(footer: bytes) -> bytes:
+    return footer + len(footer).to_bytes(4, "little") + _MAGIC
 
 
 def _moved(group: Struct, distance: int) -> bytes:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..runtime.errors import DestinationError
-from ..runtime.outputs.folders import StagedFolder, writing_to
+from ..runtime.outputs.folders import writing_to
 from .fitting import (
     Fit,
     another_key,
@@ -20,6 +20,8 @@ from .fitting import (
     recast,
 )
 from .folder import TableFiles
+from .folder_history import RecordedFolder
+from .history import PastLoad, Placed
 from .locks import locked_folder
 from .parquet import ParquetFile
 from .spool import SpooledDestination, SpooledTable
@@ -31,16 +33,25 @@ class ParquetAppend(SpooledDestination):
         self._target = target
         self._files = TableFiles(target, ParquetFile.extension, single_file)
 
+    def history(self) -> list[PastLoad]:
+        return self._files.history()
+
     def expect(self, names: Iterable[str]) -> None:
         for name in names:
             self._files.name_of(name)
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         folder = self._files.folder or os.curdir
-        with locked_folder(folder), StagedFolder(folder, "replace") as staged:
+        with locked_folder(folder), RecordedFolder(folder, "replace") as staged:
             stored = self._files.with_stored()
             files = {name: stored.name_of(name) for name in tables}
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
+            holdings, outcome = self._files.holdings(), None
+            if holdings and self.new_load:
+                placed = {
+                    n: Placed(files[n], t.schema.names) for n, t in tables.items()
+                }
+                outcome = self.new_load.outcome(holdings, placed)
             last_keys = {
                 name: _last_key(paths[name], source.table.key)
                 for name, source in tables.items()
@@ -54,6 +65,8 @@ class ParquetAppend(SpooledDestination):
                         _extend(paths[name], fit, new)
                     else:
                         _write(new, fit.schema, fit.batches(ParquetFile.chunk_bytes))
+            if holdings and outcome:
+                holdings.stage(outcome, staged)
 
 
 @contextmanager

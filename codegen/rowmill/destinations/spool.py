@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..runtime.errors import namesake_tables
 from ..runtime.outputs.folders import writing_to
 from ..runtime.tables import Table
+from .history import NewLoad, PastLoad
 
 _CHUNK_BYTES = 8 << 20
 
@@ -93,12 +94,19 @@ class SpooledDestination(TableSpool, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.notices: list[str] = []
+        self.new_load: NewLoad | None = None
+
+    def history(self) -> list[PastLoad]:
+        return []  # where nothing can be appended
+
+    def record(self, load: NewLoad) -> None:
+        self.new_load = load
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, /, *details: object) -> None:
-        if failure is None:
+        if failure is None and self.tables:  # there are none if all inputs were skipped
             self.store(self.tables)
 
     @abstractmethod

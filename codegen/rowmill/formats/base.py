@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
+from ..descriptor.widening import widened
 from ..diagnostics import Report, Unwritable
 from ..plan import Plan
-from ..runtime.inputs.files import has_extension
+from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.writing.blueprint import Blueprint
@@ -69,6 +73,25 @@ class Format(ABC, Generic[D, S]):
 
     @abstractmethod
     def text(self, descriptor: D) -> str: ...
+
+    def widened(self, stored: D, drafted: D) -> D | None:
+        """`stored`, with what only `drafted` takes. None if it is for other documents."""
+        return widened(stored, drafted)
+
+    def read_text(self, text: str) -> D:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "stored.load.xml")
+            path.write_text(text, encoding="utf-8")
+            return self.read(path, Report())
+
+    def compile_as_written(
+        self, descriptor: D, seen: S | None, report: Report
+    ) -> tuple[D, Plan]:
+        """As if the job had named this descriptor, and no samples."""
+        other = copy(self)
+        other.written = descriptor
+        other.job = replace(self.job, samples=None, root=None, record_unit=None)
+        return other.compile(seen if self.is_open(descriptor) else None, report)
 
     def blueprint(
         self, seen: S | None, report: Report, is_flat: bool | None

@@ -11,13 +11,14 @@ from ..descriptor.draft import draft
 from ..descriptor.model import Column, Descriptor
 from ..descriptor.reader import read_descriptor
 from ..descriptor.spell_out import spell_out
+from ..descriptor.widening import shares_root, widened
 from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
 from ..drift import Misfits, misfits_in, with_text_for
 from ..parser import program_of
 from ..plan import Plan, make_plan
 from ..plan.forms import type_of
-from ..runtime.inputs.files import XML_EXTENSIONS
+from ..runtime.inputs.names import XML_EXTENSIONS
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.writing.blueprint import Blueprint
@@ -62,6 +63,9 @@ class Xml(Format[Descriptor, Sample]):
 
     def text(self, descriptor: Descriptor) -> str:
         return descriptor_text(descriptor)
+
+    def widened(self, stored: Descriptor, drafted: Descriptor) -> Descriptor | None:
+        return widened(stored, drafted) if shares_root(stored, drafted) else None
 
     def try_types(self, samples: Iterable[Input], seen: Sample, report: Report) -> bool:
         if self.written is not None or self.schema is None:
