@@ -142,7 +142,7 @@ class Load:
         build = self.compiler.build(seen)
         program = program_from(build.source)
         self.destination.expect(
-            name for name, recipe in program.recipes.items() if not recipe.name_around
+            {n: r.table for n, r in program.recipes.items() if not r.name_around}
         )
         size = partial(stored_size, again.items, program.extensions)
         # What does not fit the shape of stored tables stops the load, and is no reject.

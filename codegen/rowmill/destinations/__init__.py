@@ -8,7 +8,7 @@ from ..extras import require
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists
 from .base import Destination
-from .urls import is_postgresql, shown
+from .urls import is_postgresql, refuse_connection_string, shown
 
 if TYPE_CHECKING:
     from .database import Database
@@ -60,11 +60,13 @@ def kind_of(target: str, format: str | None) -> tuple[str, bool]:
     """The format, and whether the target is a folder."""
     if format not in (None, *FORMATS):
         raise DestinationError(f"unknown format {format!r}: use {', '.join(FORMATS)}")
+    if not re.match(r"[A-Za-z][\w+.-]+://", target):
+        refuse_connection_string(target)
     extension = os.path.splitext(target)[1].lower()
     implied: str | None
     if is_postgresql(target):
         implied = "postgresql"
-    elif url := re.match(r"[A-Za-z][\w+.:-]+://", target):
+    elif url := re.match(r"[A-Za-z][\w+.-]+://", target):
         # The rest of a URL may hold a password.
         raise DestinationError(f"cannot write to {url[0]}...: {_WHAT_TO_GIVE}")
     elif os.path.isdir(target):

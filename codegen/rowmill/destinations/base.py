@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol, Self
 
 from ..runtime.tables import Table
@@ -28,7 +28,7 @@ class Destination(Protocol):
     def record(self, load: NewLoad) -> None:
         """Have the commit remember this load, in the same transaction as its rows."""
 
-    def expect(self, names: Iterable[str]) -> None:
+    def expect(self, names: Mapping[str, Table]) -> None:
         """Refuse now, before any input is read, what would be refused later."""
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:

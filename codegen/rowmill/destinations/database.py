@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from .database_history import LOADS, DatabaseHoldings
+from ..runtime.tables import Table
 from .dialects import Dialect
 from .fitting import (
     WIDENED,
@@ -25,6 +26,7 @@ from .fitting import (
     widened,
 )
 from .history import Outcome, PastLoad, Placed, remembered_loads
+from .limits import Limits
 from .locks import locked_folder
 from .names import Names
 from .spool import SpooledDestination, SpooledTable
@@ -74,6 +76,20 @@ class Database(ABC):
     def holds_zones(self, table: SqlTable, column: str) -> bool | None:
         """Whether its datetimes are zoned, if it has any and its type does not say."""
         return None
+
+    def check_rights(self, table: SqlTable, if_exists: IfExists | None) -> None:
+        """Refuse what the user may not do. `if_exists` is None for a new table."""
+        return
+
+    def try_row(self, table: Table, row: pa.RecordBatch) -> None:
+        """Refuse a row that is too long, and store nothing."""
+        return
+
+    def widen(
+        self, table: SqlTable, name: str, stored: pa.Field, source: SpooledTable
+    ) -> pa.Field:
+        """The stored column, altered if the source needs that and no value changes."""
+        return stored
 
     def wait_for(self, names: Collection[str]) -> None:
         """Keep other loads from these tables, if the transaction does not already."""
@@ -134,6 +150,11 @@ class DatabaseDestination(SpooledDestination):
         self._shown = shown
         self._if_exists = if_exists
         self._declared: dict[str, None] = {}
+        self._limits = Limits(kind, target, self._transaction)
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        self._limits.check_rows(table, batch)
+        super().write(table, batch)
 
     def history(self) -> list[PastLoad]:
         if self._kind.is_absent(self._target):
@@ -142,13 +163,14 @@ class DatabaseDestination(SpooledDestination):
             database.wait_for([LOADS])
             return remembered_loads(DatabaseHoldings(database, self._shown))
 
-    def expect(self, names: Iterable[str]) -> None:
+    def expect(self, names: Mapping[str, Table]) -> None:
         self._declared = dict.fromkeys(names)
         if not self._kind.is_absent(self._target):
             with self._transaction() as database:
                 existing = set(database.table_names())
             stored = Names(self._kind.dialect.table_names, existing)
             self._check_free(map(stored.assign, self._declared), existing)
+        self._limits.check_tables(names.values(), self._if_exists)
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         with self._transaction() as database:
@@ -276,6 +298,9 @@ class _Filling:
         stored = self.dialect.read_as(column.type, own)
         if stored is not None and column.comment == WIDENED:
             stored = widened(stored) if widened(stored).type == stored.type else stored
+        if stored is not None:
+            source = self.sources[table.table.name]
+            stored = self.database.widen(table, name, stored, source)
         if stored is not None and stored.type == own.type:
             return self.check_zones(table, name)
         if stored is None or not may_become(given, stored):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,7 @@ from .history import PastLoad, Placed
 from .locks import locked_folder
 from .parquet import ParquetFile
 from .spool import SpooledDestination, SpooledTable
+from .widening import holds, wide_enough
 
 
 class ParquetAppend(SpooledDestination):
@@ -93,12 +95,21 @@ def _column(file: pq.ParquetFile, name: str) -> Iterator[pa.Array]:
     return (batch[name] for batch in file.iter_batches(columns=[name]))
 
 
+def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
+    return holds(kind, _column(file, name))
+
+
 def _extend(path: str, fit: Fit, new: str) -> None:
     table = fit.source.table
     with _opened(path, table.key) as old:
         fields = {field.name: field for field in old.schema_arrow}
         for own in fit.schema:
-            stored = fields.setdefault(own.name, own)
+            stored = fields[own.name] = wide_enough(
+                fields.get(own.name, own),
+                fit.source,
+                own.name,
+                partial(_holds_column, old, own.name),
+            )
             if differ_in_zone_or_unit(own.type, stored.type) and all(
                 part.null_count == len(part) for part in _column(old, own.name)
             ):
@@ -116,7 +127,7 @@ def _check_keys(path: str, old: pq.ParquetFile, fit: Fit) -> None:
     kind = fit.schema.field(key).type
     parts = (batch[key] for batch in fit.batches(ParquetFile.chunk_bytes))
     own = pa.chunked_array(list(parts), kind).combine_chunks()
-    stored = pa.chunked_array(list(_column(old, key)), kind)
+    stored = pa.chunked_array([recast(keys, kind) for keys in _column(old, key)], kind)
     if len(repeats := stored.filter(pc.is_in(stored, own))):
         raise DestinationError(
             f"cannot append to {path}: it already has a row whose key {key}"

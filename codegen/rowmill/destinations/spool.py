@@ -2,7 +2,7 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from tempfile import TemporaryFile, gettempdir
 from threading import Lock
 from typing import Self
@@ -110,7 +110,7 @@ class SpooledDestination(TableSpool, ABC):
             self.store(self.tables)
 
     @abstractmethod
-    def expect(self, names: Iterable[str]) -> None: ...
+    def expect(self, names: Mapping[str, Table]) -> None: ...
 
     @abstractmethod
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
