@@ -54,6 +54,7 @@ class Store:
         """`{table: [{column: value}, ...]}`"""
         if self.kind == "parquet":
             files = Path(self.target).glob("*")
+            files = (file for file in files if not file.name.startswith("_rowmill"))
             return {file.stem: records(pq.read_table(file)) for file in files}
         listing = "sqlite_master WHERE type = 'table'"
         if self.kind == "postgresql":
@@ -65,6 +66,7 @@ class Store:
                     connection, f"SELECT * FROM {quoted(row['name'])}"
                 )
                 for row in found
+                if not row["name"].startswith("_rowmill")
             }
 
     def tuples(self, table):

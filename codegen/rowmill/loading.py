@@ -151,7 +151,7 @@ class Load:
         options = self.options._replace(rejects=self.rejects, notices=notices.append)
         stream = ArrowStream(program, options, pace, self.threads, excerpts=excerpts)
         while True:
-            summary, empty = Summary(build.diagnostics), EmptyColumns()
+            summary, empty = Summary(build.diagnostics), EmptyColumns(program.recipes)
             notices.clear()
             self.progress.begin("Loading", size)
             batches = stream.batches(self.from_start(again), self.progress.advance)
@@ -166,7 +166,9 @@ class Load:
             except Widened:
                 self.restart()
             else:
-                summary.notices = notices + stream.notices + empty.notices()
+                summary.notices = notices + stream.notices
+                if self.compiler.job.has_unchecked_paths:
+                    summary.notices += empty.notices()
                 summary.engine_bytes = dict(+stream.shares)
                 summary.passed_over = again.items.passed_over
                 return summary

@@ -16,7 +16,7 @@ ROW_SETTINGS = ("NODE", "TAG", "WHERE", "UNIT")  # they say which rows a table h
 
 
 class Recalled(NamedTuple):
-    descriptors: list[str]  # for a job that has none, the latest first
+    descriptors: list[str]  # of the job's tables, the latest first
     stored: list[StoredInput]  # whose rows are in all of the job's tables
     partly_stored: list[StoredInput]  # in some of its tables, or as other rows
 
@@ -71,9 +71,14 @@ def recall_for_draft(job: Job, root: str, loads: Sequence[PastLoad]) -> Recalled
 def recall_for_written(job: Job, written: str, loads: Sequence[PastLoad]) -> Recalled:
     recalled, paths = Recalled([], [], []), row_paths(written, job.table_prefix)
     wanted, names = set(map(tuple, paths)), {name for name, _ in paths}
-    for load in loads:
+    root = root_name(written)
+    for load in reversed(loads):
+        if not any(name in names for name, _ in load.row_paths):
+            continue
+        if load.descriptor and load.settings["root"] == root:
+            recalled.descriptors.append(load.descriptor)
         if wanted <= set(map(tuple, load.row_paths)):
             recalled.stored.extend(load.inputs)
-        elif any(name in names for name, _ in load.row_paths):
+        else:
             recalled.partly_stored.extend(load.inputs)
     return recalled

@@ -11,9 +11,11 @@ from datetime import UTC, datetime
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
-from .compiler import Compiler
+from .compiler import Compiler, Job
+from .descriptor.widening import changed_meaning
 from .destinations import kind_of, open_destination
 from .destinations.history import RECORD_PREFIX, NewLoad, PastLoad, StoredInput
+from .destinations.urls import refuse_connection_string
 from .digests import Content, InputFilter, KnownContent
 from .loading import Load, Progress, Summary
 from .parser import program_from
@@ -30,6 +32,7 @@ from .runtime.errors import DestinationError, ParseError
 from .runtime.inputs.sources import Source, inputs
 from .runtime.options import Options, Reject
 from .runtime.outputs.folders import IfExists, RejectsFile
+from .runtime.outputs.formulas import Formulas
 from .runtime.outputs.stages import WRITING_STAGE
 
 JOURNALS = (
@@ -52,6 +55,7 @@ class Target(NamedTuple):
     if_exists: IfExists = "fail"
     rejects: str | None = None
     reload: bool = False
+    formulas: Formulas = "mark"
 
 
 class Overtaken(Exception):
@@ -101,7 +105,11 @@ def load_into(
     threads: int,
 ) -> tuple[Summary, Rejects | None]:
     """If it raises, nothing was stored."""
-    output, format, if_exists, rejects_path, _ = target
+    output, format, if_exists, rejects_path, _, formulas = target
+    if rejects_path:
+        refuse_connection_string(rejects_path)
+        if os.path.realpath(rejects_path) == os.path.realpath(output):
+            raise DestinationError(f"{rejects_path} cannot hold both rows and rejects")
     with rereadable(source) as again:
         while True:
             with suppress(Overtaken), ExitStack() as outputs:
@@ -109,7 +117,7 @@ def load_into(
                 if rejects_path:
                     rejects = outputs.enter_context(Rejects(rejects_path, if_exists))
                 with open_destination(
-                    output, format, if_exists, threads
+                    output, format, if_exists, threads, formulas
                 ) as destination:
                     load = Load(
                         compiler, destination, options, progress, rejects, threads
@@ -133,11 +141,13 @@ class RecordedLoad:
         compiler, selection = self.load.compiler, self.again.items
         history = self.load.destination.history()
         selection.admits = lambda _: True
-        selection.is_output = output_test(self.target, self.again, history)
+        selection.is_output = output_test(
+            self.target, compiler.job, self.again, history
+        )
         compiler.choose_format(self.again)
         self.written = compiler.job.descriptor and written_text(compiler.job.descriptor)
         self.recalled = self.recall(history)
-        compiler.stored_descriptors = self.recalled.descriptors
+        compiler.stored_descriptors = [] if self.written else self.recalled.descriptors
         known = KnownContent(self.recalled.stored + self.recalled.partly_stored)
         self.skips = self.target.if_exists == "append" and not self.target.reload
         self.filter = InputFilter(known if self.skips else None)
@@ -192,6 +202,17 @@ class RecordedLoad:
                     " with --if-exists replace, or pass --reload to load it anyway"
                 )
 
+    def refuse_other_meanings(self) -> None:
+        """An empty COLUMNLIST follows the data, which may differ from the stored data."""
+        compiler = self.load.compiler
+        for text in self.recalled.descriptors:
+            stored = compiler.format.read_text(text)
+            if change := changed_meaning(stored, compiler.last_descriptor):
+                raise DestinationError(
+                    f"cannot append: with the columns that these inputs give, {change}."
+                    " Spell the descriptor out with `rowmill init`, as for the stored rows"
+                )
+
     def count_records(self, summary: Summary) -> None:
         """Raises if there are rejects and nothing else."""
         rejects = self.rejects
@@ -207,11 +228,15 @@ class RecordedLoad:
     def new_load(self, summary: Summary) -> NewLoad:
         compiler, job = self.load.compiler, self.load.compiler.job
         text = str(self.written or compiler.format.text(compiler.last_descriptor))
+        paths = row_paths(text, job.table_prefix)
+        if self.written and compiler.wants_sample:
+            self.refuse_other_meanings()
+            text = compiler.format.text(compiler.last_descriptor)
         load = PastLoad(
             time=datetime.now(UTC).isoformat(timespec="seconds"),
             descriptor=text,
             settings=settings_of(job, text),
-            row_paths=row_paths(text, job.table_prefix),
+            row_paths=paths,
             rows={name: summary.rows[name] for name in summary.tables},
             parents={n: sorted({*t.joins.values()}) for n, t in summary.tables.items()},
             inputs=tuple(content.stored() for content in self.loaded if content.digest),
@@ -226,7 +251,8 @@ class RecordedLoad:
             digests_of(r.stored + r.partly_stored) for r in (now, then)
         )
         own = digests_of(self.filter.admitted + self.filter.skipped)
-        if now.descriptors != then.descriptors or (
+        follows_data = not self.written or self.load.compiler.wants_sample
+        if (follows_data and now.descriptors != then.descriptors) or (
             self.skips and own & (stored_now ^ stored_then)
         ):
             raise Overtaken
@@ -237,16 +263,15 @@ def digests_of(contents: Sequence[Content] | Sequence[StoredInput]) -> set[str]:
 
 
 def output_test(
-    target: Target, again: Rereadable, history: Sequence[PastLoad]
+    target: Target, job: Job, again: Rereadable, history: Sequence[PastLoad]
 ) -> Callable[[str], bool]:
-    """Tells by its real path whether a file is one that loads write to this target."""
+    """Tells by its real path whether a file is the descriptor, or what loads write."""
     format, is_folder = kind_of(target.output, target.format)
     output = os.path.realpath(target.output)
     single = os.path.join(output, f"tables.{format}") if is_folder else output
     own = {single + journal for journal in JOURNALS}
     own |= {os.path.join(output, table) for load in history for table in load.rows}
-    if target.rejects:
-        own.add(os.path.realpath(target.rejects))
+    own |= {os.path.realpath(path) for path in (target.rejects, job.descriptor) if path}
     # Where the folder is also named for its inputs, only the record tells them apart.
     named = {os.path.realpath(item) for item in again.items if isinstance(item, str)}
     is_shared = output in named or output in map(os.path.dirname, named)

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from ..runtime.outputs.folders import RejectsFile
+from ..runtime.outputs.script import passed_over_notices
 from .output import counted, say, show_notices
 
 if TYPE_CHECKING:
@@ -66,10 +67,7 @@ def first_few(names: list[str]) -> str:
 def show_summary(
     summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
 ) -> None:
-    show_notices(summary.notices)
-    if summary.passed_over:
-        count = counted(len(summary.passed_over), "other file")
-        say(f"passed over {count}: {first_few(summary.passed_over)}")
+    show_notices(summary.notices + passed_over_notices(summary.passed_over))
     if summary.skipped:
         say(
             f"skipped {counted(len(summary.skipped), 'input')} with content that is"

@@ -14,6 +14,7 @@ import click
 from ..destinations import FORMATS, shown
 from ..extras import require
 from ..runtime.outputs.folders import IfExists
+from ..runtime.outputs.formulas import Formulas
 from .options import job_options
 from .output import show_diagnostics
 from .spark import load_on_spark
@@ -57,6 +58,13 @@ def settle_libraries() -> None:
     "--reload", is_flag=True, help="Append also the inputs that are stored already."
 )
 @click.option(
+    "--formulas",
+    type=click.Choice(["mark", "keep"]),
+    default="mark",
+    show_default=True,
+    help="In CSV, put a ' before text that a spreadsheet would run.",
+)
+@click.option(
     "--rejects", metavar="FILE", help="Set bad records aside here, and go on."
 )
 @click.option(
@@ -85,6 +93,7 @@ def load(
     format: str | None,
     if_exists: IfExists,
     reload: bool,
+    formulas: Formulas,
     rejects: str | None,
     reject_files: bool,
     threads: int | None,
@@ -108,7 +117,7 @@ def load(
 
     compiler, threads = Compiler(job), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
-    target = Target(output, format, if_exists, rejects, reload)
+    target = Target(output, format, if_exists, rejects, reload, formulas)
     with ProgressBar() as progress:
         summary, set_aside = load_into(
             target, compiler, inputs, options, progress, threads

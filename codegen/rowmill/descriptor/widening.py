@@ -47,7 +47,39 @@ def shares_root(first: Descriptor, second: Descriptor) -> bool:
         {path[0].name.local if path else "*" for path, _ in _rows(d.tables, d.node)}
         for d in (first, second)
     )
-    return "*" in one | other or bool(one & other)
+    is_other_namespace = len({first.namespace, second.namespace} - {None}) > 1
+    return bool("*" in one | other or one & other) and not is_other_namespace
+
+
+def changed_meaning(stored: D, new: D) -> str | None:
+    """Says where a value would go to another column, or a column get another value."""
+    old_places = dict(_places(stored))
+    old_sources = {place: source for source, place in old_places.items()}
+    for source, place in dict(_places(new)).items():
+        if old_places.get(source, place) != place:
+            return f"what is stored in {old_places[source]} would go to {place}"
+        if old_sources.get(place, source) != source:
+            return f"{place} would hold other values than it does"
+    return None
+
+
+def _places(descriptor: object) -> Iterator[tuple[object, str]]:
+    """Where each column finds its value, and its table and name."""
+    if isinstance(descriptor, TextDescriptor):
+        for own in descriptor.tables:
+            for each in own.columns:
+                source = (
+                    own.name,
+                    _field_of(each),
+                    each.shared.pattern,
+                    each.shared.meta,
+                )
+                yield source, f"{own.name or 'records'}.{each.shared.name}"
+    elif isinstance(descriptor, Descriptor):
+        for path, table in _rows(descriptor.tables, descriptor.node):
+            for c in table.row.columns:
+                steps = tuple(step.name.local for step in _joined(path, c.node[0]))
+                yield (steps, c.attribute, c.meta), f"{table.name}.{c.name}"
 
 
 def _rows(tables: Iterable[Table], above: Node) -> Iterator[tuple[Path, Table]]:
@@ -66,9 +98,12 @@ def _joined(row: Path, path: Path) -> Path:
 def _agree(stored: Name | None, drafted: Name | None) -> bool:
     if stored is None or drafted is None:
         return stored is drafted
-    namespaces = {stored.namespace, drafted.namespace}
-    is_same_namespace = None in namespaces or len(namespaces) == 1
-    return stored.local in ("*", drafted.local) and is_same_namespace
+    if stored.local == "*":
+        return stored.namespace in (None, drafted.namespace)
+    return stored.local == drafted.local and drafted.namespace in (
+        None,
+        stored.namespace,
+    )
 
 
 class _ByPath(Generic[V]):
@@ -244,30 +279,30 @@ def _names_beside(columns: Iterable[Column]) -> Names:
     return names
 
 
+def _field_of(column: TextColumn) -> object:
+    return column.field, column.index, column.tag, column.span
+
+
 def _widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:
     """A field that only one of the two has need not be in every header."""
     table, new = stored.tables[0], drafted.tables[0]
-    if stored.tables[1:] or stored.unmapped != "error" or table.fields != new.fields:
+    # These inputs may have title lines, where the earlier ones had none.
+    fields = replace(table.fields, titles=new.fields.titles)
+    if stored.tables[1:] or stored.unmapped != "error" or fields != new.fields:
         return stored
-
-    def field_of(column: TextColumn) -> object:
-        return column.field, column.index, column.tag, column.span
 
     def as_optional(column: TextColumn) -> TextColumn:
         return replace(column, optional=table.fields.header and bool(column.field))
 
-    old = set(map(field_of, table.columns))
-    always = {field_of(column) for column in new.columns if not column.optional}
-    columns = [c if field_of(c) in always else as_optional(c) for c in table.columns]
+    old = set(map(_field_of, table.columns))
+    always = {_field_of(column) for column in new.columns if not column.optional}
+    columns = [c if _field_of(c) in always else as_optional(c) for c in table.columns]
     names = _names_beside(column.shared for column in columns)
     for column in new.columns:
-        if field_of(column) not in old:
+        if _field_of(column) not in old:
             name = names.first_free(column.shared.name or "")
             columns.append(
                 as_optional(replace(column, shared=replace(column.shared, name=name)))
             )
-    boundary = table.boundary
-    if table.fields.header:  # these inputs may have other title lines
-        boundary = replace(boundary, skip=new.boundary.skip)
-    table = replace(table, boundary=boundary, columns=tuple(columns))
+    table = replace(table, fields=fields, columns=tuple(columns))
     return replace(stored, tables=(table,))

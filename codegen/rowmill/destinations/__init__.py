@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..extras import require
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists
+from ..runtime.outputs.formulas import Formulas
 from .base import Destination
 from .urls import is_postgresql, refuse_connection_string, shown
 
@@ -38,11 +39,12 @@ def open_destination(
     format: str | None = None,
     if_exists: IfExists = "fail",
     threads: int = 1,
+    formulas: Formulas = "mark",
 ) -> Destination:
     """A folder with a file a table, one file, or a database's URL."""
     format, is_folder = kind_of(target, format)
     if format in ("parquet", "csv", "jsonl"):
-        return _table_files(target, format, if_exists, not is_folder, threads)
+        return _table_files(target, format, if_exists, not is_folder, threads, formulas)
     if is_folder:
         target = os.path.join(target, f"tables.{format}")
     if format == "xlsx":
@@ -93,7 +95,12 @@ def _refuse_append(format: str, if_exists: IfExists) -> None:
 
 
 def _table_files(
-    target: str, format: str, if_exists: IfExists, single_file: bool, threads: int
+    target: str,
+    format: str,
+    if_exists: IfExists,
+    single_file: bool,
+    threads: int,
+    formulas: Formulas,
 ) -> Destination:
     if (format, if_exists) == ("parquet", "append"):
         from .parquet_append import ParquetAppend
@@ -103,18 +110,20 @@ def _table_files(
     from .folder import FolderDestination
 
     return FolderDestination(
-        target, _file_kind(format), if_exists, single_file, threads
+        target, _file_kind(format, formulas), if_exists, single_file, threads
     )
 
 
-def _file_kind(format: str) -> "type[TableFile]":
+def _file_kind(format: str, formulas: Formulas) -> "type[TableFile]":
     if format == "parquet":
         from .parquet import ParquetFile
 
         return ParquetFile
-    from .text import CsvFile, JsonLinesFile
+    from .text import CsvFile, CsvFileWithFormulas, JsonLinesFile
 
-    return CsvFile if format == "csv" else JsonLinesFile
+    if format == "jsonl":
+        return JsonLinesFile
+    return CsvFile if formulas == "mark" else CsvFileWithFormulas
 
 
 def _database(name: str) -> "type[Database]":

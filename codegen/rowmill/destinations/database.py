@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
-from .database_history import LOADS, DatabaseHoldings
 from ..runtime.tables import Table
+from .database_history import LOADS, DatabaseHoldings
 from .dialects import Dialect
 from .fitting import (
     WIDENED,

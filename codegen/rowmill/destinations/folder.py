@@ -18,6 +18,7 @@ from .folder_history import FolderHoldings, ParquetFileHoldings, RecordedFolder
 from .history import NewLoad, PastLoad, Placed, remembered_loads
 from .locks import locked_folder
 from .parquet import ParquetFile
+from .text import notices_of
 
 # For all tables together. As much again may be with each encoder.
 _GATHERING_BYTES = 32 << 20
@@ -238,6 +239,7 @@ class FolderDestination:
         with writing_to(self._target):
             for gathered in tables:
                 gathered.file.close()
+        self.notices += notices_of(gathered.file for gathered in tables)
 
 
 def _write_each(

@@ -31,7 +31,7 @@ class PastLoad:
 
     number: int = 0
     time: str = ""
-    descriptor: str | None = None  # only the last load into some tables keeps it
+    descriptor: str | None = None  # None where a later load has it
     settings: dict[str, str] = field(default_factory=dict)  # the options that shaped it
     row_paths: list[list[str]] = field(default_factory=list)  # pairs of name and path
     rows: dict[str, int] = field(default_factory=dict)  # by table
@@ -158,12 +158,13 @@ def _forgotten(load: PastLoad, lost: Collection[str]) -> PastLoad:
 
 
 def _succeeded(earlier: PastLoad, load: PastLoad) -> PastLoad:
-    """A load into all of the same tables brings the descriptor that now holds."""
+    """Of loads into the same tables with one descriptor, only the last keeps it."""
     if not earlier.rows.keys() <= load.rows.keys():
         return earlier
-    is_widened = not load.settings["descriptor"]
-    paths = load.row_paths if is_widened else earlier.row_paths
-    return replace(earlier, descriptor=None, row_paths=paths)
+    if not load.settings["descriptor"]:  # so it has the stored one, perhaps widened
+        return replace(earlier, descriptor=None, row_paths=load.row_paths)
+    is_same = earlier.descriptor == load.descriptor
+    return replace(earlier, descriptor=None) if is_same else earlier
 
 
 def _children(
