@@ -166,3 +166,18 @@ def test_a_modules_command_names_what_it_passes_over_and_keeps_good_tables(tmp_p
     source.write_text("<")
     assert subprocess.run(words).returncode == 1
     assert (folder / "lines.csv").read_text() == before
+
+
+def test_a_modules_replace_leaves_no_child_that_only_old_data_named(tmp_path):
+    named = table("@t", 'NODE="e"', 'ATTR="v"').replace("<TABLE ", '<TABLE NODE="g" ')
+    mapping = descriptor(table("p", 'NODE="p"', 'ATTR="n"', children=named))
+    module, out = tmp_path / "parser.py", tmp_path / "out"
+    command("generate", "-d", saved(tmp_path, "d.xml", mapping), "-o", module)
+    out.mkdir()
+    saved(out, "mine.csv", "a,b\n")
+    for name, status in (("old", 0), ("new", 1), ("old", 0)):
+        text = f'<log><p n="1"><g t="{name}"><e v="1"/></g></p></log>'
+        words = [module, saved(tmp_path, "in.xml", text), "-o", out]
+        done = subprocess.run([sys.executable, *words, "--if-exists", "replace"])
+        assert done.returncode == status
+    assert (out / "old.csv").exists() and not (out / "new.csv").exists()

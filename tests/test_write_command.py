@@ -215,3 +215,9 @@ def test_a_databases_rows_are_written_in_the_order_of_their_keys(tmp_path):
             "DROP TABLE x; ALTER TABLE y RENAME TO x; CREATE TABLE _rowmill_more (a)"
         )
     assert values_written(words) == ["a", "b"]
+
+
+def test_a_connection_string_is_no_name_for_the_document(tmp_path):
+    done = write(saved(tmp_path, "r.csv", HEADER), "-o", "host=h password=sesame")
+    assert done.returncode == 1 and "connection string" in done.stderr
+    assert "sesame" not in done.stderr

@@ -39,7 +39,7 @@ FORMAT_OF_SUFFIX = {
     ".parquet": "parquet",
 }
 EMPTY_TEXT = "\ud800"  # stands for `""`; no decoder yields it
-MOST_KEPT_DECIMALS = 4  # a wider scale is storage's padding, not the data's cents
+MOST_KEPT_DECIMALS = 3  # a wider scale is storage's padding, not the data's cents
 
 
 def batch_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> ColumnBatch:

@@ -86,10 +86,12 @@ def write(
     if_exists: IfExists,
 ) -> None:
     """Write nested XML from flat rows, or from the tables that `load` made."""
+    from ..destinations.urls import refuse_connection_string
     from ..queries import engine_of, query_batches, stored_tables
     from ..row_files import RowFiles
     from ..runtime.writing.writer import Writing
 
+    refuse_connection_string(output or "")
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
     blueprint, diagnostics = compiler_for(job).blueprint(is_flat)
     show_diagnostics(diagnostics)

@@ -151,6 +151,7 @@ class RowmillSource(DataSource):
         plan = compiler.plan(seen)
         work = Work(bare_source(plan), compiler.job.options)
         probe, table = PieceReader.probing(work, paths), options.get("table", "")
+        probe.converter.leaves_room = True  # Spark's schema cannot widen later
         is_named_by_data = any(each.name_around for each in plan.tables)
         schemas = probe.first_schemas(table if is_named_by_data else "")
         if len(plan.tables) == 1 and not is_named_by_data:

@@ -1,5 +1,6 @@
 """The command line of a generated module: `python parser.py INPUT... -o DIR`."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -127,6 +128,7 @@ class _CsvFolder(StagedFolder):
     def __init__(self, folder: str, if_exists: IfExists, formulas: Formulas) -> None:
         super().__init__(folder, if_exists)
         self.marker = FormulaMarker() if formulas == "mark" else None
+        self._named_children: set[bytes] = set()  # headers of those that data names
         self.counts: dict[str, int] = {}
         self._file_names = TableFileNames(".csv")
         self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
@@ -140,9 +142,28 @@ class _CsvFolder(StagedFolder):
             if rows:
                 self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
 
+    def _move_in(self) -> None:
+        """Refuses to leave a table that earlier data named, which would join wrongly."""
+        import glob
+
+        headers = tuple(self._named_children)
+        for name in glob.glob("*.csv", root_dir=self._folder) if headers else ():
+            path = os.path.join(self._folder, name)
+            if name not in self._names and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    if file.read(max(map(len, headers))).startswith(headers):
+                        raise DestinationError(
+                            f"{path} is no part of this load, and may join to its rows:"
+                            " remove it, or write elsewhere"
+                        )
+        super()._move_in()
+
     def _begin(self, name: str, table: Table) -> None:
         path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns], self.marker).encode())
+        header = csv_lines([table.columns], self.marker).encode()
+        append_to_file(path, header)
+        if table.joins and name != table.name and self._if_exists == "replace":
+            self._named_children.add(header)
         self._files[name] = path, table.columns
         self.counts[name] = 0
 
