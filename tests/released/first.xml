@@ -1,0 +1,11 @@
+<shop>
+  <order>
+    <placed>2031-01-02T03:04:05Z</placed><total>30.75</total><tag>gift</tag><tag>rush</tag>
+    <line><sku>A</sku><price>10.25</price></line>
+    <line><sku>B</sku><price>20.50</price></line>
+  </order>
+  <order>
+    <placed>2031-01-03T00:00:00Z</placed><total>7.25</total><tag>bulk</tag>
+    <line><sku>C</sku><price>7.25</price></line>
+  </order>
+</shop>
