@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.conversion.steps import Digits
+from ..runtime.conversion.numbers import Digits
 from ..runtime.conversion.values import (
     STRING,
     Fault,

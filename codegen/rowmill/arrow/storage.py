@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from ..runtime.conversion import kinds
-from ..runtime.conversion.steps import Digits, Zone
+from ..runtime.conversion.numbers import Digits
 from ..runtime.conversion.values import Form
+from ..runtime.conversion.zones import Zone
 from ..runtime.outputs.cells import spell_decimal
 
 TEXT = pa.string()
