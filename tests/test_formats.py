@@ -1,6 +1,7 @@
 """FORMAT and ZONE give the right moment or an error; datetimes keep their last digit."""
 
 import copy
+import io
 import os
 import pickle
 import random
@@ -12,7 +13,17 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import rowmill
-from cases import command, compiled, descriptor, error_of, saved, table, tables_of
+from cases import (
+    command,
+    compiled,
+    descriptor,
+    element,
+    error_of,
+    saved,
+    schema,
+    table,
+    tables_of,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.parser.WidenedColumn")
 
@@ -212,3 +223,12 @@ def test_keys_differ_by_their_last_digit(tmp_path, texts):
         assert len(read(log(*texts))["t"]) == len(texts)
         with pytest.raises(rowmill.ParseError, match="(?i)key"):
             read(log(*texts, FINE[1]))
+
+
+def test_a_format_is_written_as_it_is_read(tmp_path):
+    load = load_for('FORMAT="%A %d %b %Y %I:%M:%S.%f %p"')
+    parser = compiled(tmp_path, schema(element("log", "v:string*")), load)
+    text = "Tuesday 02 Jan 0931 03:30:05.123456789 PM"
+    (row,), out = parser.read(log(text))["t"], io.BytesIO()
+    parser.write([{"v": row.v}], out)
+    assert f"<v>{text}</v>" in out.getvalue().decode()

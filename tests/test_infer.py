@@ -7,7 +7,7 @@ from lxml import etree
 
 from random_cases.cases import seeds
 from rowmill.diagnostics import Report
-from rowmill.runtime.inputs.files import XML_EXTENSIONS
+from rowmill.runtime.inputs.names import XML_EXTENSIONS
 from rowmill.runtime.inputs.sources import inputs
 from rowmill.runtime.options import Options
 from rowmill.schema.infer import infer

@@ -75,7 +75,7 @@ def iso_day(names: str, *texts: str) -> str:
 def iso_hour(names: str, *texts: str) -> str:
     """From %H or %I, and AM or PM if the format has %p."""
     given = dict(zip(names, texts, strict=True))
-    hour, half = int(given.get("H") or given.get("I", 0)), given.get("p", "").upper()
+    hour, half = int(given.get("H") or given.get("I") or 0), given.get("p", "").upper()
     if (half == "AM" and hour > 12) or (half == "PM" and hour == 0):
         raise ValueError(f"hour {hour} is not {half}")
     return f"T{hour % 12 + 12 * (half == 'PM') if half else hour:02}"

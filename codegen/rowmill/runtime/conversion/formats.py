@@ -243,6 +243,7 @@ class Formats(NamedTuple):
         if self.kind == "time":
             return [moment[11:] for moment in moments]
         if self.kind == "date":
-            require_midnight(moments)
+            if re.search("%[HIXc]", "".join(self.formats)):
+                require_midnight(moments)
             return [moment[:10] for moment in moments]
         return moments
