@@ -176,3 +176,9 @@ def test_spark_reads_a_table_whose_name_begins_with_an_underscore(
     path = saved(tmp_path, "a.xml", '<log><x v="a"/></log>')
     load_with(cluster, job, [path], tmp_path / "out", 0)
     assert spark.read.parquet(str(tmp_path / "out/%5Ft.parquet")).first().v == "a"
+
+
+def test_the_task_that_checks_keys_adds_no_rows(spark, tmp_path):
+    job, path = job_in(tmp_path, XSD, KEYED), saved(tmp_path, "a.xml", log(100))
+    rows = reader(spark, job, "orders").load(str(path)).collect()
+    assert [row.number for row in rows] == list(range(100))

@@ -280,7 +280,7 @@ def test_a_file_is_read_once_and_others_are_named(tmp_path):
     saved(folder, "b.p7m", "signed")
     summary = load_with(InProcess(), job, [folder, path], folder / "out", 0)
     assert summary.rows["orders"] == 3
-    assert summary.notices == [f"passed over 1 file: '{folder}/b.p7m'"]
+    assert summary.passed_over == [f"{folder}/b.p7m"]
 
 
 def planned(paths, **options):
@@ -321,3 +321,14 @@ def test_the_data_source_drops_no_text_unseen(tmp_path):
         rows_read(planned(paths, **options))
     with pytest.warns(UserWarning, match="ty=b"):
         assert rows_read(planned(paths, **options, checkUnreadText="false")) == 1
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_replace_leaves_no_child_of_the_old_parents(tmp_path, is_recorded):
+    path, out = saved(tmp_path, "a.xml", log(5)), tmp_path / "out"
+    load_with(InProcess(), job_in(tmp_path, XSD, KEYED), [path], out, 0)
+    for record in () if is_recorded else list(out.glob("_rowmill*")):
+        record.unlink()
+    alone = descriptor(table("orders", 'NODE="order"', 'ATTR="number"'))
+    load_with(InProcess(), job_in(tmp_path, XSD, alone), [path], out, 0, "replace")
+    assert list(stored(out)) == ["orders"]

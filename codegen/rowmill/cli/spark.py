@@ -54,4 +54,5 @@ def load_on_spark(
         load = SparkLoad(compiler, folder, job.options, progress, Cluster(spark), size)
         summary = load.run(inputs)
     show_diagnostics(summary.diagnostics)
+    summary.notices += folder.notices
     show_summary(summary, output, progress, None)

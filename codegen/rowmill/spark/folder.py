@@ -2,19 +2,48 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
 from glob import glob
 
+import pyarrow.parquet as pq
+
+from ..destinations.folder_history import FolderHoldings, RecordedFolder
+from ..destinations.history import NewLoad, PastLoad, Placed
 from ..destinations.parquet import ParquetFile
 from ..runtime.errors import DestinationError
-from ..runtime.outputs.folders import StagedFolder, TableFileNames, writing_to
+from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
+from ..runtime.outputs.stages import folder_turn
+from ..runtime.tables import Table
 from .rounds import Written
 
 PART = re.compile(r"part-\d+\.parquet")
 
 
-class PartsFolder(StagedFolder):
+class PartsHoldings(FolderHoldings):
+    """A table is a folder of parts, or the one file of a load without Spark."""
+
+    @cached_property
+    def tables(self) -> Collection[str]:
+        return set(glob("*" + self.extension, root_dir=self.folder))
+
+    def footer(self, table: str) -> pq.FileMetaData:
+        first = min(files_of(self.path(table)), default=self.path(table))
+        return super().footer(os.path.relpath(first, self.folder))
+
+    def has_rows(self, table: str) -> bool:
+        return True  # nothing is appended, so no input is skipped
+
+
+class PartsFolder(RecordedFolder):
     """Only attempts that the driver was told of get in, so a retry duplicates nothing."""
+
+    def __init__(self, folder: str, if_exists: IfExists) -> None:
+        super().__init__(folder, if_exists)
+        self.notices: list[str] = []  # complete after the exit
+        self._placed: dict[str, Placed] = {}
+        self._load = PastLoad()
 
     @property
     def scratch(self) -> str:
@@ -42,6 +71,8 @@ class PartsFolder(StagedFolder):
                 file = os.path.join(each.folder, own_names.assign(table))
                 if table not in folders:
                     folders[table] = self._parts_path(names.assign(table))
+                    name = os.path.basename(folders[table])
+                    self._placed[table] = Placed(name, each.tables[table].columns)
                 elif not each.rows[table]:
                     continue
                 part = os.path.join(folders[table], f"part-{number:07}.parquet")
@@ -50,6 +81,24 @@ class PartsFolder(StagedFolder):
                     os.rename(file, part)
                 parts.setdefault(table, {})[number] = part
         return parts
+
+    def record(self, tables: Mapping[str, Table], rows: Mapping[str, int]) -> None:
+        """Which tables join to which, so that a later `replace` leaves no stale child."""
+        self._load = PastLoad(
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            rows={name: rows[name] for name in tables},
+            parents={name: sorted({*t.joins.values()}) for name, t in tables.items()},
+        )
+
+    def _commit(self) -> None:
+        with folder_turn(self._folder):
+            if self._load.rows:
+                holdings = PartsHoldings(self._folder, ParquetFile.extension)
+                load = NewLoad(self._load, self._if_exists, False, lambda _: None)
+                outcome = load.outcome(holdings, self._placed)
+                holdings.stage(outcome, self)
+                self.notices += outcome.notices
+            super()._commit()
 
     def _parts_path(self, name: str) -> str:
         """Spark passes over a path that begins with an underscore, so that is escaped."""

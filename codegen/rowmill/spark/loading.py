@@ -15,7 +15,6 @@ from ..rereading import Rereadable
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
 from ..runtime.options import Options
-from ..runtime.outputs.script import passed_over_notices
 from ..runtime.tables import Table
 from .cutting import SPLIT_BYTES, paths_of, pieces_of
 from .folder import PartsFolder
@@ -64,20 +63,20 @@ class SparkLoad(Load):
         parts = self.folder.take(written)
         summary, shares = Summary(plan.diagnostics), Counter[str]()
         widenings = probe.converter.notices | rounds.widenings
-        passed_over = list(finder.passed_over.values())
+        summary.passed_over = list(finder.passed_over.values())
         for each in written:
-            passed_over += each.passed_over
+            summary.passed_over += each.passed_over
             summary.tables |= each.tables
             summary.rows.update(each.rows)
             summary.notices += each.notices
             widenings |= each.widenings
             shares += each.shares
         summary.notices += filter(None, widenings.values())
-        summary.notices += passed_over_notices(passed_over)
         summary.engine_bytes = dict(shares)
         for name, table in summary.tables.items():
             if not table.is_key_generated and len(parts[name]) > 1:
                 self.check_keys(table, parts[name], written)
+        self.folder.record(summary.tables, summary.rows)
         self.progress.advance(size)
         return summary
 
