@@ -106,7 +106,7 @@ def test_one_bad_value_among_many_is_found(tmp_path, type_, column, good, bad):
         ("int", ["1", "3000000000"], pa.int64()),
         ("integer", ["1", "9" * 30], pa.decimal128(38, 0)),
         ("integer", ["1", "9" * 39], pa.string()),
-        ("decimal", ["1.5", "0." + "1" * 20], pa.decimal128(38, 30)),
+        ("decimal", ["1.5", "0." + "1" * 20], pa.decimal128(37, 30)),
         ("decimal", ["1" * 30, "0." + "1" * 20], pa.string()),
         ("double", ["1", "1e999"], pa.string()),
         (
