@@ -37,6 +37,13 @@ def test_a_text_stream_is_a_source(tmp_path, format, mark):
     assert parser.to_arrow(io.StringIO(text))["x"]["v"].to_pylist() == [VALUE]
 
 
+def test_each_document_of_a_text_stream_ignores_its_encoding(tmp_path):
+    descriptor, document = DOCUMENTS["xml"]
+    (tmp_path / "d.xml").write_text(descriptor)
+    parser = rowmill.compile(descriptor=tmp_path / "d.xml")
+    assert [row.v for row in parser.read(io.StringIO(2 * document))["x"]] == [VALUE] * 2
+
+
 def test_a_text_stream_is_a_sample():
     parser = rowmill.compile(samples=io.StringIO("é,n\nx,1\ny,2\n"))
     (rows,) = parser.read(io.StringIO("é,n\nü,3\n")).values()

@@ -99,9 +99,11 @@ class Driver(Machine):
     def count_up_to(self, end: int) -> None:
         """The input up to there is read, by the machine or by a lane."""
         data, start = self.window.data, self.window.at
-        self.consumed += end - start
-        tags = data.count(b"<", start, min(end, start + 2 * FEED_SIZE))
-        self.allowance.earn(tags + (end - start) // TEXT_PER_TAG)
+        size = end - start
+        self.consumed += size
+        # In a long run, the first part stands for the rest.
+        tags = data.count(b"<", start, min(end, start + FEED_SIZE))
+        self.allowance.earn(tags * max(1, size // FEED_SIZE) + size // TEXT_PER_TAG)
 
     def advance(self) -> None:
         window, lane = self.window, self.use_lane()
