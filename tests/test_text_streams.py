@@ -38,7 +38,7 @@ def test_a_text_stream_is_a_source(tmp_path, format, mark):
 
 
 def test_each_document_of_a_text_stream_ignores_its_encoding(tmp_path):
-    descriptor, document = DOCUMENTS["xml"]
+    descriptor, document = DOCUMENTS["XML"]
     (tmp_path / "d.xml").write_text(descriptor)
     parser = rowmill.compile(descriptor=tmp_path / "d.xml")
     assert [row.v for row in parser.read(io.StringIO(2 * document))["x"]] == [VALUE] * 2
