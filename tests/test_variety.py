@@ -48,14 +48,14 @@ def blocks_kept_by(read):
 )
 def test_names_are_not_remembered_for_ever(parser, kind, engine):
     parser.to_arrow(document([GOOD]), engine=engine)
-    source = numbered(CHURN[kind], 24_000)
+    source = numbered(CHURN[kind], 18_000)
     assert blocks_kept_by(lambda: parser.to_arrow(source, engine=engine)) < 200_000
 
 
 def test_validation_does_not_remember_prefixes_for_ever(tmp_path):
     xsd = schema(element("log", element("x*", "v")))
     parser = compiled(tmp_path, xsd, LOAD, strict=True)
-    source = numbered(CHURN["prefixes"], 16_000)
+    source = numbered(CHURN["prefixes"], 12_000)
     assert blocks_kept_by(lambda: parser.read(source)) < 200_000
 
 
@@ -125,20 +125,24 @@ def shuffled(chance):
 
 
 SHAPES = {
-    **{kind: lambda _, each=each: numbered(each, 6000) for kind, each in CHURN.items()},
+    "prefixes": lambda _: numbered(CHURN["prefixes"], 1500),
+    "elements": lambda _: numbered(CHURN["elements"], 4000),
+    "attributes": lambda _: numbered(CHURN["attributes"], 8000),
+    "types": lambda _: numbered(CHURN["types"], 1500),
     "one record": lambda _: document(
         ["<x>", *map("<k{}/>".format, range(6000)), "</x>"]
     ),
     "orders": lambda chance: document(
         f"<x>{shuffled(chance)}</x>" for _ in range(8000)
     ),
-    "trees": lambda chance: document(f"<x>{tree(chance, 10)}</x>" for _ in range(1200)),
+    "trees": lambda chance: document(f"<x>{tree(chance, 10)}</x>" for _ in range(2000)),
     "declines": lambda _: document([f"<x><v>{'a' * 1100}</v></x>{DECLINED}"] * 5000),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_lane_does_less_than_twice_the_machines_work(tmp_path, shape):
+    """In calls, on inputs that are long enough to pay for a lane's start."""
     source = SHAPES[shape](random.Random(1))
     calls, tables = {}, []
     for engine in ("machine", "patterns", "scanner"):

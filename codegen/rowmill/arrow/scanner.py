@@ -37,7 +37,7 @@ class Scanner:
     name = "scanner"
     block_size = 4 << 20
     largest = 1 << 19
-    call_cost = 30
+    call_cost = 70
 
     def __init__(self, layout: Layout, threads: int, workers: deque[Worker]) -> None:
         """`workers` are idle ones, which know the names that earlier runs met."""

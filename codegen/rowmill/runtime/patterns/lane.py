@@ -90,7 +90,7 @@ class Patterns:
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
-    call_cost = 60
+    call_cost = 80
 
     def __init__(self, lessons: Lessons) -> None:
         self.lessons = lessons

@@ -17,7 +17,7 @@ FREE_LESSONS = 6
 MOST_SHORT_TAKES = 8
 LONGEST_PATTERN = 1 << 18
 LESSON_BYTES = 1 << 13  # of memory, roughly, before it has learned anything
-COMPILING_COST = 3  # for each character of a pattern; see Allowance
+COMPILING_COST = 4  # for each character of a pattern; see Allowance
 
 
 class Lesson:

@@ -35,15 +35,15 @@ class Caches:
 class Allowance:
     """The time that lanes may still spend on learning, and on being called.
 
-    Its unit is the time that the machine takes for one tag. Lanes earn a third of that for each
-    tag that is read, so they never add much more than a third to the machine's time.
+    Its unit is the time that the machine takes for one tag. Lanes earn the time that they
+    save, and a third of the time that the machine spends on what they leave.
     """
 
     def __init__(self, most: int) -> None:
         self.most = self.left = most
 
-    def earn(self, tags: int) -> None:
-        self.left = min(self.most, self.left + (tags + 2) // 3)
+    def earn(self, time: int) -> None:
+        self.left = min(self.most, self.left + time)
 
     def spend(self, cost: int) -> None:
         self.left -= cost

@@ -53,7 +53,7 @@ class StateLayout(Layout):
         # Both leave room for all that the mapping itself names.
         names = sum(1 + len(state.attributes) for state in states.values())
         self.caches = Caches((1 << 24) + 4 * CONTEXT_SIZE * names)
-        self.allowance = Allowance(100_000 + 2000 * names)
+        self.allowance = Allowance(60_000 + 2000 * names)
         for state in states.values():
             for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
                 self.opening(opened)

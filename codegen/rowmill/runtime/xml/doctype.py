@@ -102,9 +102,11 @@ class Doctype:
             self.defaulted.add((element, name))
             sizes = self.default_sizes.setdefault(element.encode(), {})
             sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
-            self.demand_entities()
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+        # After the default's text, so that expat does not take this for amplification.
+        if default is not None:
+            self.demand_entities()
 
     def demand_entities(self) -> None:
         """Expat drops unknown ones from a default too, so the internal subset names them."""

@@ -93,17 +93,17 @@ class Driver(Machine):
             lane.hand_over(self.raw, vectors)
 
     def feed(self, cut: int, is_last: bool = False) -> None:
-        self.count_up_to(cut)
+        self.consumed += cut - self.window.at
+        self.allowance.earn(self.machine_time(cut) // 3)
         super().feed(cut, is_last)
 
-    def count_up_to(self, end: int) -> None:
-        """The input up to there is read, by the machine or by a lane."""
+    def machine_time(self, end: int) -> int:
+        """To read on up to there, in the units of Allowance."""
         data, start = self.window.data, self.window.at
         size = end - start
-        self.consumed += size
         # In a long run, the first part stands for the rest.
         tags = data.count(b"<", start, min(end, start + FEED_SIZE))
-        self.allowance.earn(tags * max(1, size // FEED_SIZE) + size // TEXT_PER_TAG)
+        return tags * max(1, size // FEED_SIZE) + size // TEXT_PER_TAG
 
     def advance(self) -> None:
         window, lane = self.window, self.use_lane()
@@ -223,7 +223,8 @@ class Driver(Machine):
         if (taken := lane.take(offer, self.raw)) is None:
             return None
         self.shares[lane.name] += taken.end - window.at
-        self.count_up_to(taken.end)
+        self.consumed += taken.end - window.at
+        self.allowance.earn(self.machine_time(taken.end))
         window.at = taken.end
         self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
