@@ -11,7 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
 MAY_IMPORT = {
     "runtime": set(),
-    "arrow": {"runtime", "cache"},
+    "arrow": {"runtime", "cache", "diagnostics"},
     "destinations": {"runtime", "extras"},
     "schema": {"runtime", "diagnostics"},
     "descriptor": {"runtime", "diagnostics", "schema"},

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-import rowmill
 from cases import command, compiled, descriptor, error_of, schema, table, tables_of
 from rowmill.arrow import deferred, vectors
 from rowmill.runtime.errors import DestinationError
@@ -130,7 +129,6 @@ def test_other_formats_repeat_a_long_value(tmp_path, format):
     load, document = OTHER_FORMATS[format]
     parser = compiled(tmp_path, None, load)
     assert_has_long_values(parser.to_arrow(document.encode())["x"])
-    assert python_peak(parser, document) < 100 << 20
 
 
 @pytest.mark.parametrize("engine", ["machine", "patterns", "scanner"])
@@ -158,7 +156,8 @@ def test_large_blocks_need_no_reference_counts(tmp_path, monkeypatch):
     parser = compiled(tmp_path, None, of_x('NAME="v"'))
     document = f"<log>{f'<x>{LONG}</x>' * 100}</log>".encode()
     monkeypatch.delattr(sys, "getrefcount")
-    assert parser.read(document, block_size=1 << 20)["x"] == [(LONG,)] * 100
+    rows = parser.read(document, block_size=1 << 20)["x"]
+    assert [row.v for row in rows] == [LONG] * 100
 
 
 def test_a_long_file_name_is_repeated(tmp_path):

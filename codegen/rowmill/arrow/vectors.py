@@ -214,6 +214,7 @@ class ArrowVectors:
     ) -> tuple[Values, list[Fault]]:
         used, places = raw.distinct()
         parts: list[pa.Array] = []
+        errors: dict[int, ValueError] = {}
         # Again, if a later part has widened the column's type.
         while len({part.type for part in parts}) != 1:
             parts, errors = [], {}
