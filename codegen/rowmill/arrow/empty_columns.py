@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..diagnostics import listed
 from ..runtime.rows.mapping import Column, Recipe
 from .conversion import Converter
 
@@ -33,8 +32,13 @@ def is_all_default(values: pa.Array, column: Column) -> bool:
     return len(pc.unique(values)) == 1
 
 
+def first_few(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
 class EmptyColumns:
-    def __init__(self, recipes: Mapping[str, Recipe] = {}) -> None:
+    def __init__(self, recipes: Mapping[str, Recipe]) -> None:
         self.recipes = recipes
         # By recipe, once it has rows: its columns that have no value yet.
         self.unfilled: dict[str, list[Column]] = {}
@@ -76,7 +80,7 @@ class EmptyColumns:
             ],
         }
         return [
-            f"{finding} {listed(names, MOST_NAMED)}; {ADVICE}"
+            f"{finding} {first_few(names)}; {ADVICE}"
             for finding, names in findings.items()
             if names
         ]
