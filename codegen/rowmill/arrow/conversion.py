@@ -51,9 +51,8 @@ class Converter:
     def __init__(self) -> None:
         self.rungs: dict[ColumnKey, int] = {}
         self.notices: dict[ColumnKey, str | None] = {}
-        self.leaves_room = (
-            False  # for a reader that cannot start again with wider types
-        )
+        # Set by a reader that cannot start again with wider types.
+        self.leaves_room = False
 
     def convert(
         self, raw: pa.Array, form: Form, column: ColumnKey
