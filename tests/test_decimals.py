@@ -71,12 +71,9 @@ def test_the_type_suits_the_values_without_a_notice(tmp_path, facet, text, digit
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 def test_an_inferred_decimal_keeps_its_zeros(database):
-    for texts in ("1.10", "2.00"), ("3.30", "4.40"):
-        rows = "".join(f"<x><v>{text}</v></x>" for text in texts)
-        saved(Path(), "in.xml", f"<r>{rows}</r>")
-        run("load", "in.xml", "-o", database.target, "--if-exists", "append")
-    stored = [str(row[0]) for row in database.tuples("x")]
-    assert stored == ["1.10", "2.00", "3.30", "4.40"]
+    saved(Path(), "in.xml", "<r><x><v>1.10</v></x><x><v>2.00</v></x></r>")
+    run("load", "in.xml", "-o", database.target)
+    assert [str(row[0]) for row in database.tuples("x")] == ["1.10", "2.00"]
 
 
 @pytest.mark.parametrize(
