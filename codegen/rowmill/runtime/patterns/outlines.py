@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..xml.contexts import Context
 
 OUTLINE_SIZE = 3000  # bytes, roughly
-OUTLINE_COST = 100  # of writing its pattern; see Allowance
+OUTLINE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
 
 
 class Specimen(NamedTuple):

@@ -232,10 +232,10 @@ class Context:
         is_plain = not (self.is_special(raw) or self.needs_whole_tag(raw))
         # The machine counts on an entry to stay, so these go only with their context.
         has_room = len(self.attributes) < MOST_UNLISTED_ATTRIBUTES
-        if is_plain and raw not in self.attributes:
-            if has_room or name in state.attributes:
-                self.attributes[raw] = slots
-                self.layout.caches.grow(ENTRY_SIZE + len(raw))
+        is_kept = is_plain and (has_room or name in state.attributes)
+        if is_kept and raw not in self.attributes:
+            self.attributes[raw] = slots
+            self.layout.caches.grow(ENTRY_SIZE + len(raw))
         return slots
 
     def may_have_twin(self, raw: str) -> bool:

@@ -100,9 +100,8 @@ class Scope:
         for name, value in attributes.items():
             if is_special(name):
                 prefix = name.partition(":")[0]
-                if prefix == "xmlns" or XSI == (
-                    attributes.get(f"xmlns:{prefix}") or self.namespace(prefix)
-                ):
+                namespace = attributes.get(f"xmlns:{prefix}") or self.namespace(prefix)
+                if prefix == "xmlns" or namespace == XSI:
                     found.append((name, value))
         return frozenset(found)
 
