@@ -379,3 +379,10 @@ def test_the_command_marks_formulas_in_csv(option, cell):
     said = load("out.csv", f"-d d.xml {save('a.xml', log('=1+1'))} {option}")
     assert cell in Path("out.csv").read_text().replace(",", " ").split()
     assert ("--formulas" in said) == (not option)
+
+
+def test_a_folder_forgets_a_table_that_was_replaced_as_a_single_file():
+    load("out", f"-d d.xml {save('a.xml', log('a'))}")
+    load("out/x.parquet", f"-d d.xml {save('b.xml', log('b'))} --if-exists replace")
+    append("out", "-d d.xml a.xml")
+    assert pq.read_table("out/x.parquet")["v"].to_pylist() == ["b", "a"]

@@ -80,6 +80,13 @@ class Compiler:
         self.report = Report()
         self.entry = cache_entry(job)
         self.cached = self.entry.source() if self.entry else None
+        if self.cached is not None:  # its files may be read later, from another folder
+            self.job = replace(
+                job,
+                schema=Path(job.schema or "").absolute(),
+                descriptor=Path(job.descriptor or "").absolute(),
+                schema_dirs=tuple(Path(f).absolute() for f in job.schema_dirs),
+            )
         self._format = self.read_files() if self.cached is None else None
         self.sample: Sampled | None = None
         # For an append: the descriptors of the destination's tables, the latest first.
@@ -103,6 +110,11 @@ class Compiler:
     @property
     def format(self) -> AnyFormat:
         """With the job's files read. A parser from the cache seldom needs that."""
+        if not self._format and self.entry and not self.entry.is_current():
+            raise ValueError(
+                "the schema or the descriptor has changed since this parser was"
+                " compiled: compile it again"
+            )
         self._format = self._format or self.read_files()
         return self._format
 

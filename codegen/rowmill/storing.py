@@ -6,15 +6,14 @@ import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from .compiler import Compiler, Job
 from .descriptor.widening import changed_meaning
 from .destinations import kind_of, open_destination
-from .destinations.history import RECORD_PREFIX, NewLoad, PastLoad, StoredInput
+from .destinations.history import RECORD_PREFIX, NewLoad, PastLoad, StoredInput, load_of
 from .destinations.urls import refuse_connection_string
 from .digests import Content, InputFilter, KnownContent
 from .loading import Load, Progress, Summary
@@ -232,13 +231,11 @@ class RecordedLoad:
         if self.written and compiler.wants_sample:
             self.refuse_other_meanings()
             text = compiler.format.text(compiler.last_descriptor)
-        load = PastLoad(
-            time=datetime.now(UTC).isoformat(timespec="seconds"),
+        load = replace(
+            load_of(summary.tables, summary.rows),
             descriptor=text,
             settings=settings_of(job, text),
             row_paths=paths,
-            rows={name: summary.rows[name] for name in summary.tables},
-            parents={n: sorted({*t.joins.values()}) for n, t in summary.tables.items()},
             inputs=tuple(content.stored() for content in self.loaded if content.digest),
         )
         is_first_draft = not (self.written or compiler.followed)

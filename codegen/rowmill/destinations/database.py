@@ -12,7 +12,7 @@ import pyarrow as pa
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from ..runtime.tables import Table
-from .database_history import LOADS, DatabaseHoldings
+from .database_history import INPUTS, LOADS, DatabaseHoldings
 from .dialects import Dialect
 from .fitting import (
     WIDENED,
@@ -161,7 +161,13 @@ class DatabaseDestination(SpooledDestination):
             return []
         with self._transaction() as database:
             database.wait_for([LOADS])
-            return remembered_loads(DatabaseHoldings(database, self._shown))
+            holdings = DatabaseHoldings(database, self._shown)
+            for name in (LOADS, INPUTS):
+                if_exists: IfExists | None = (
+                    "append" if name in holdings.names else None
+                )
+                database.check_rights(holdings.table(name), if_exists)
+            return remembered_loads(holdings)
 
     def expect(self, names: Mapping[str, Table]) -> None:
         self._declared = dict.fromkeys(names)

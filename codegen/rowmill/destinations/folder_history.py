@@ -51,8 +51,7 @@ class FolderHoldings:
     @cached_property
     def tables(self) -> Collection[str]:
         with suppress(FileNotFoundError, NotADirectoryError):
-            names = (n for n in os.listdir(self.folder) if n.endswith(self.extension))
-            return {name for name in names if os.path.isfile(self.path(name))}
+            return {n for n in os.listdir(self.folder) if n.endswith(self.extension)}
         return ()
 
     def recorded_loads(self) -> list[PastLoad]:
@@ -73,15 +72,24 @@ class FolderHoldings:
         return ()
 
     def footer(self, table: str) -> pq.FileMetaData:
-        with pa.OSFile(os.fsencode(os.path.abspath(self.path(table)))) as file:
+        """Of a table that Spark wrote, that of its last part."""
+        path = os.path.abspath(self.path(table))
+        if os.path.isdir(path):
+            path = os.path.join(path, max(os.listdir(path), default=""))
+        with pa.OSFile(os.fsencode(path)) as file:
             return pq.read_metadata(file)
 
     def has_rows(self, table: str) -> bool:
         if self.extension != ParquetFile.extension:
             return True  # text is never appended to, so none of its inputs is skipped
         with suppress(pa.ArrowException, OSError):
-            return bool(self.footer(table).num_rows)
+            return bool(self.footer(table).num_rows > self.foreign_rows(table))
         return False
+
+    def foreign_rows(self, table: str) -> int:
+        """Those that loads into this file alone have put there, perhaps in place of ours."""
+        loads = ParquetFileHoldings(self.folder, table).recorded_loads()
+        return sum(load.rows[table] for load in loads)
 
     def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
         """A child is usually named after its parent. Else any outermost table may be it."""
@@ -120,13 +128,16 @@ class ParquetFileHoldings(FolderHoldings):
         return [self.name] if os.path.isfile(self.path(self.name)) else []
 
     def recorded_loads(self) -> list[PastLoad]:
-        metadata = {}
+        metadata: dict[bytes, bytes] = {}
         with suppress(pa.ArrowException, OSError):  # an append will report it
             metadata = (self.tables and self.footer(self.name).metadata) or {}
         if _METADATA_KEY not in metadata:
             return []
         loads = _loads_from(metadata[_METADATA_KEY], self.path(self.name))
         return [self.renamed(load) for load in loads]
+
+    def foreign_rows(self, table: str) -> int:
+        return 0
 
     def renamed(self, load: PastLoad) -> PastLoad:
         """The file may have had another name when it was written."""

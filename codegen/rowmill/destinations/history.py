@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists
+from ..runtime.tables import Table
 
 RECORD_FORMAT = 1
 RECORD_PREFIX = "_rowmill"
@@ -37,6 +39,15 @@ class PastLoad:
     rows: dict[str, int] = field(default_factory=dict)  # by table
     parents: dict[str, list[str]] = field(default_factory=dict)  # by table
     inputs: tuple[StoredInput, ...] = ()
+
+
+def load_of(tables: Mapping[str, Table], rows: Mapping[str, int]) -> PastLoad:
+    """One that ends now."""
+    return PastLoad(
+        time=datetime.now(UTC).isoformat(timespec="seconds"),
+        rows={name: rows[name] for name in tables},
+        parents={name: sorted({*t.joins.values()}) for name, t in tables.items()},
+    )
 
 
 class Holdings(Protocol):
@@ -117,9 +128,9 @@ class NewLoad:
 
     load: PastLoad  # with its tables under the load's own names
     if_exists: IfExists
-    is_first_draft: bool  # its tables follow its data, and no stored descriptor
+    is_first_draft: bool = False  # its tables follow its data, and no stored descriptor
     # Is shown the record once it is locked, and raises if the load may not be stored.
-    confirm: Callable[[Sequence[PastLoad]], None]
+    confirm: Callable[[Sequence[PastLoad]], None] = lambda _: None
 
     def outcome(self, holdings: Holdings, placed: Mapping[str, Placed]) -> Outcome:
         """Call it within the transaction, before any table is changed."""

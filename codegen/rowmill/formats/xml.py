@@ -18,7 +18,7 @@ from ..drift import Misfits, misfits_in, with_text_for
 from ..parser import program_of
 from ..plan import Plan, make_plan
 from ..plan.forms import type_of
-from ..runtime.inputs.files import XML_EXTENSIONS
+from ..runtime.inputs.names import XML_EXTENSIONS
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.writing.blueprint import Blueprint

@@ -7,7 +7,7 @@ from math import inf
 from threading import local
 from typing import Any, Unpack
 
-from .inputs.files import XML_EXTENSIONS
+from .inputs.names import XML_EXTENSIONS
 from .inputs.sources import Source, inputs
 from .inputs.streams import Input
 from .options import Options, ReadOptions
