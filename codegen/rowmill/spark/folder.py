@@ -2,15 +2,11 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, datetime
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from glob import glob
 
-import pyarrow.parquet as pq
-
 from ..destinations.folder_history import FolderHoldings, RecordedFolder
-from ..destinations.history import NewLoad, PastLoad, Placed
+from ..destinations.history import NewLoad, PastLoad, Placed, load_of
 from ..destinations.parquet import ParquetFile
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
@@ -19,21 +15,6 @@ from ..runtime.tables import Table
 from .rounds import Written
 
 PART = re.compile(r"part-\d+\.parquet")
-
-
-class PartsHoldings(FolderHoldings):
-    """A table is a folder of parts, or the one file of a load without Spark."""
-
-    @cached_property
-    def tables(self) -> Collection[str]:
-        return set(glob("*" + self.extension, root_dir=self.folder))
-
-    def footer(self, table: str) -> pq.FileMetaData:
-        first = min(files_of(self.path(table)), default=self.path(table))
-        return super().footer(os.path.relpath(first, self.folder))
-
-    def has_rows(self, table: str) -> bool:
-        return True  # nothing is appended, so no input is skipped
 
 
 class PartsFolder(RecordedFolder):
@@ -84,17 +65,13 @@ class PartsFolder(RecordedFolder):
 
     def record(self, tables: Mapping[str, Table], rows: Mapping[str, int]) -> None:
         """Which tables join to which, so that a later `replace` leaves no stale child."""
-        self._load = PastLoad(
-            time=datetime.now(UTC).isoformat(timespec="seconds"),
-            rows={name: rows[name] for name in tables},
-            parents={name: sorted({*t.joins.values()}) for name, t in tables.items()},
-        )
+        self._load = load_of(tables, rows)
 
     def _commit(self) -> None:
         with folder_turn(self._folder):
             if self._load.rows:
-                holdings = PartsHoldings(self._folder, ParquetFile.extension)
-                load = NewLoad(self._load, self._if_exists, False, lambda _: None)
+                holdings = FolderHoldings(self._folder, ParquetFile.extension)
+                load = NewLoad(self._load, self._if_exists)
                 outcome = load.outcome(holdings, self._placed)
                 holdings.stage(outcome, self)
                 self.notices += outcome.notices
