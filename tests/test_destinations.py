@@ -342,7 +342,7 @@ def test_the_script_stores_rejects():
     reject = Reject("in.xml", 3, "/a/b", "not a number", "<b>é\n</b>")
 
     def batches(source, *, rejects, reject_files, dtd, notices):
-        assert (source, reject_files, dtd) == (["in.xml"], True, "a.dtd")
+        assert (list(source), reject_files, dtd) == (["in.xml"], True, "a.dtd")
         rejects(reject)
         return []
 
