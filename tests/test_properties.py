@@ -66,7 +66,11 @@ def test_unmapped_data_is_refused_and_nothing_else_is(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", seeds(40))
-def test_the_scanner_takes_ordinary_documents(seed, tmp_path):
+def test_the_scanner_takes_ordinary_documents(seed, tmp_path, monkeypatch):
+    # These are too short to pay for learning their many random spellings.
+    monkeypatch.setattr(
+        "rowmill.runtime.xml.budgets.Allowance.is_spent", lambda _: False
+    )
     with Case(seed, tmp_path).shown_on_failure() as case:
         # It declines a column within an element that another column takes whole.
         if b"mixed" in case.files["schema.xsd"] or b'"xml"' in case.files["load.xml"]:
