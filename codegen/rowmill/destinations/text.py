@@ -10,11 +10,10 @@ import pyarrow as pa
 from ..runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
 from ..runtime.outputs.folders import append_to_file
 from ..runtime.outputs.formulas import FormulaMarker, formula_notices
-from .fitting import WITH_ZEROS
+from .fitting import with_its_zeros
 from .spelling import (
     concatenated,
     csv_fields,
-    decimals_with_zeros,
     json_values,
     text_bytes,
 )
@@ -66,7 +65,7 @@ class CsvFile(_TextFile):
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
         columns = [
-            decimals_with_zeros(column) if field.metadata == WITH_ZEROS else column
+            with_its_zeros(column, field)
             for field, column in zip(self._schema, columns, strict=True)
         ]
         if len(columns) == 1:  # readers skip a blank line

@@ -87,9 +87,9 @@ class _ExactWorksheet(Worksheet):  # type: ignore[misc]
     """XlsxWriter's own changes some texts, and offers no option against it."""
 
     @staticmethod
-    def _escape_control_characters(text: str) -> str:
+    def _escape_control_characters(value: object) -> str:
         """Its own misses escapes that share an underscore, as in _x0041_x0042_."""
-        return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+        return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
 
     def _xml_rich_inline_string(self, text: str, attributes: object) -> None:
         """Some versions take any text like <r>...</r> for the markup of rich text."""
