@@ -11,7 +11,6 @@ from .compression import decompressed
 from .names import (
     ARCHIVE_EXTENSIONS,
     OPENING,
-    XML_EXTENSIONS,  # noqa: F401
     has_extension,
     is_hidden,
     lacks_extension,
