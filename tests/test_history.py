@@ -386,3 +386,19 @@ def test_a_folder_forgets_a_table_that_was_replaced_as_a_single_file():
     load("out/x.parquet", f"-d d.xml {save('b.xml', log('b'))} --if-exists replace")
     append("out", "-d d.xml a.xml")
     assert pq.read_table("out/x.parquet")["v"].to_pylist() == ["b", "a"]
+
+
+def test_replace_removes_the_children_of_a_table_that_was_dropped():
+    load("out", save("1.xml", orders("AB", "C")))
+    os.remove("out/order.parquet")
+    load("out", f"{save('2.xml', orders('', ''))} --if-exists replace")
+    assert not os.path.exists("out/order_line.parquet")
+
+
+def test_a_drafted_append_keeps_the_zeros_of_a_decimal():
+    days = ("1.10", "2.20"), ("3.10", "4.20"), ("5.5", "6.25")
+    for day in days:
+        append("out.sqlite", save("a.xml", log(*day)))
+    with closing(sqlite3.connect("out.sqlite")) as connection:
+        stored = [v for (v,) in connection.execute("SELECT v FROM x")]
+    assert stored == [text for day in days for text in day]

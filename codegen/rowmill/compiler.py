@@ -16,6 +16,7 @@ from .rereading import Rereadable, rereadable
 from .runtime.inputs.sources import Source, inputs
 from .runtime.inputs.streams import Input
 from .runtime.options import Limits, Options
+from .runtime.rows.mapping import Column
 from .runtime.text.predicates import predicates_from
 from .runtime.writing.blueprint import Blueprint
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .formats import AnyFormat
     from .formats.base import Sampled
     from .plan import Plan
+    from .plan.model import ColumnPlan
 
 File = str | PathLike[str]
 
@@ -70,6 +72,31 @@ def cache_entry(job: Job) -> CacheEntry | None:
         schema_dirs=tuple(folders),
     )
     return CacheEntry(Path(job.descriptor), folders, settings)
+
+
+def with_zeros_of(draft: Plan, plan: Plan) -> Plan:
+    """A descriptor does not say that all values have two places, as in 1.10; a draft does."""
+    padded = {
+        (table.name, column.name, column.source): column
+        for table in draft.tables
+        for column in table.columns
+        if column.name in table.with_zeros
+    }
+
+    def kept(table: str, column: ColumnPlan) -> ColumnPlan:
+        drafted = padded.get((table, column.name, column.source), column)
+        own, other = column.recipe, drafted.recipe
+        if not (isinstance(own, Column) and isinstance(other, Column)):
+            return column
+        if column.type != "decimal" or not own.form.spelling:
+            return column
+        return replace(column, type=drafted.type, recipe=own._replace(form=other.form))
+
+    tables = (
+        replace(table, columns=tuple(kept(table.name, c) for c in table.columns))
+        for table in plan.tables
+    )
+    return replace(plan, tables=tuple(tables))
 
 
 class Compiler:
@@ -148,7 +175,8 @@ class Compiler:
         for text in self.stored_descriptors:
             if wider := format.widened(format.read_text(text), descriptor):
                 self.followed, report = text, self.fresh_report()
-                descriptor, plan = format.compile_as_written(wider, seen, report)
+                descriptor, own = format.compile_as_written(wider, seen, report)
+                plan = with_zeros_of(plan, own)
                 break
         self.last_descriptor = descriptor
         return descriptor, replace(plan, diagnostics=self.with_own(plan.diagnostics))

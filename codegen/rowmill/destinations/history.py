@@ -147,7 +147,8 @@ class NewLoad:
             if self.is_first_draft:
                 _require_same_shape(holdings, earlier, placed.values())
             return Outcome([*(_succeeded(e, load) for e in earlier), load], [])
-        replaced = load.rows.keys() & set(holdings.tables)
+        # One that was dropped counts too, since its children may still be there.
+        replaced = set(load.rows if self.if_exists == "replace" else ())
         children = _children(holdings, earlier, replaced, refuses_doubt=True)
         lost = replaced | children
         earlier = [_forgotten(e, lost) if lost & e.rows.keys() else e for e in earlier]
