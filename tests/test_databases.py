@@ -173,8 +173,12 @@ def test_fail_is_before_the_input_and_replace_spares_other_tables(database):
 def test_replace_leaves_no_child_with_another_parent(database):
     load(database, orders(), ORDER.format("a"))
     alone = table("orders", 'NODE="o"', 'ATTR="n"')
-    assert "lines refers to" in load(database, alone, "<o/>", "replace", 1)
+    database.run('CREATE TABLE mine (line BIGINT REFERENCES lines ("ID"))')
+    assert "mine refers to" in load(database, alone, "<o/>", "replace", 1)
     assert database.tuples("orders") == [("a", 1)]
+    database.run("DROP TABLE mine")
+    assert "lines is removed" in load(database, alone, "<o/>", "replace")
+    assert database.tables().keys() == {"orders"}
 
 
 def test_append_continues_keys_and_adds_and_misses_columns(store):
@@ -194,7 +198,7 @@ def test_recursion_appends_and_replaces(store):
     parts = table("parts", 'NODE="p"', 'ATTR="n"', children=again + boxes)
     body = '<p n="a"><p n="b"/><b n="c"><p n="d"/></b></p>'
     for if_exists in ("fail", "replace", "append"):
-        load(store, parts, body, if_exists)
+        run(*arguments(store.target, parts, body, if_exists), "--reload")
     assert store.tuples("boxes") == [("c", 1, 1), ("c", 2, 4)]
     assert store.tuples("parts")[3:] == [
         ("a", 4, None, None),
@@ -380,7 +384,7 @@ def test_a_missing_driver_names_its_extra(monkeypatch):
 
 def test_append_keeps_earlier_rejects_and_refuses_text_formats():
     for text in "ab":
-        words = arguments("out", values("integer"), f"<v>{text}</v>", "append")
+        words = arguments("out", values("integer"), f"<v>1</v><v>{text}</v>", "append")
         run(*words, "--rejects", "bad.jsonl", status=3)
     lines = Path("bad.jsonl").read_text().splitlines()
     assert [json.loads(line)["record"] for line in lines] == ["<v>a</v>", "<v>b</v>"]

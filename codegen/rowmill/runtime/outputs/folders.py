@@ -114,6 +114,8 @@ class StagedFolder:
             raise DestinationError(f"{self._nearest} is a file, not a folder")
         with writing_to(self._shown or os.curdir), ExitStack() as claim:
             clear_abandoned_stages(self._nearest)
+            with suppress(OSError):  # of a run that made the folder, and was killed
+                clear_abandoned_stages(os.path.dirname(self._nearest))
             claim.enter_context(claimed_stage(self._stage))
             os.mkdir(self._new)
             self._claim = claim.pop_all()
