@@ -14,7 +14,7 @@ test: $(INSTALLED)
 
 test-spark: $(INSTALLED)  # needs Java 17 or later
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[spark]"
-	$(BIN)/python -m pytest -m slow tests/test_spark.py
+	$(BIN)/python -m pytest -m slow tests/spark
 
 lint: $(INSTALLED)
 	$(BIN)/black --check .

@@ -45,7 +45,7 @@ def databases(case: Case, effort: Effort) -> Iterator[Finding]:
 
     connect = import_module("duckdb").connect
     yield _race(case, effort, Engine(DUCKDB, new_file, "duckdb:///{}".format, connect))
-    postgres = import_module("tests.postgres")
+    postgres = import_module("tests.support.postgres")
     if not postgres.programs():
         yield Note("PostgreSQL is not installed, and was skipped.")
         return

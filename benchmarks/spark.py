@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 import rowmill.spark
-from rowmill.compiler import Compiler, Job
+from rowmill.compiler.pipeline import CompileOptions, Compiler
 
 from .contests import Effort, lap
 from .inputs import Case, Input
@@ -54,7 +54,7 @@ def _races(spark: Any, case: Case, input: Input, repeat: int) -> Iterator[Findin
     rowmill.spark.register(spark)
     (table,), path = case.shape.tables(), str(input.path)
     names = [column.name for column in table.columns]
-    job = Job(str(case.schema), str(case.descriptor))
+    job = CompileOptions(str(case.schema), str(case.descriptor))
 
     def ours() -> Any:
         files = {"schema": job.schema, "descriptor": job.descriptor}

@@ -11,7 +11,7 @@ from .runtime.errors import ParseError, WriteError
 from .runtime.options import Limits, Reject
 
 if TYPE_CHECKING:
-    from .parser import Parser
+    from .api import Parser
     from .runtime.inputs.sources import Source
 
 __all__ = [
@@ -45,10 +45,10 @@ def compile(
     With `strict` it refuses what the XSD refuses.
     `dtd` and `limits` serve the samples, and are the parser's defaults.
     """
-    from .compiler import Compiler, Job
+    from .compiler.pipeline import CompileOptions, Compiler
 
     unit = None if record_unit is None else str(record_unit)
-    job = Job(
+    job = CompileOptions(
         schema,
         descriptor,
         samples,

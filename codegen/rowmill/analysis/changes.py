@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from ..content.order import kind_of, name_of
 from ..diagnostics import Diagnostic, Place, listed
 from ..plan import Plan
 from ..plan.model import ColumnPlan
-from ..plan.order import kind_of, name_of
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.mapping import Column
-from ..schema.model import Group, Particle, Schema, Simple
+from ..schema.model import Group, Particle, Schema, SimpleType
 from .parts import ColumnName, Part, Reach, Routing, parts_of, roots_of
 
 
@@ -272,7 +272,7 @@ def paired(
     return pairs, removed, added
 
 
-def essence(simple: Simple) -> Simple:
+def essence(simple: SimpleType) -> SimpleType:
     """What it is apart from its names."""
     item, members = simple.item and essence(simple.item), map(essence, simple.members)
     return replace(simple, label="", name="", item=item, members=tuple(members))

@@ -6,27 +6,27 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 
+from ..content.counterexamples.automaton import TooLarge
+from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.trees import Tree, least
+from ..content.counterexamples.values import MOMENTS, examples
 from ..descriptor.model import Column, Descriptor, Name
 from ..diagnostics import Diagnostic, Report
 from ..plan.columns import Columns, source_of
-from ..plan.picks import Picks, Value
+from ..plan.paths import PathResolver, ResolvedPath, elements_at, shown
+from ..plan.sources import Picks, Value
 from ..plan.tables import Draft, Tables
-from ..plan.trails import Trail, Walker, elements_at, shown
 from ..plan.witness import Witness, is_declared
-from ..proofs.automaton import TooLarge
-from ..proofs.prover import Wish, usable_types
-from ..proofs.trees import Tree, least
-from ..proofs.values import MOMENTS, examples
-from ..runtime.conversion.values import Form
+from ..runtime.conversion.values import Conversion
 from ..runtime.rows import mapping
-from ..schema.model import NUMBERS, Element, Schema, Simple
+from ..schema.model import NUMBERS, Element, Schema, SimpleType
 
 MOST_EXAMPLES = 1_000
 
 
 def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
     """Warnings about a descriptor that is spelled out, and that makes a plan."""
-    picks = Picks(Walker(schema, Report()))
+    picks = Picks(PathResolver(schema, Report()))
     tables = Tables(picks, Columns(picks, is_drafted=False), "")
     tables.plan(descriptor)
     report, witness = Report(), Witness(picks)
@@ -71,21 +71,23 @@ class ColumnCheck:
             yield from islice(self.waits(rows), 1)
 
     def warning(
-        self, code: str, message: str, hint: str, trail: Trail, proof: str
+        self, code: str, message: str, hint: str, trail: ResolvedPath, proof: str
     ) -> Diagnostic:
         place = trail[-1].mark.elements[0].place
         return Diagnostic(
             "warning", code, message, self.column.place, hint, place, proof
         )
 
-    def forks(self, value: Value, rows: Draft) -> Iterator[tuple[Trail, Trail, Trail]]:
+    def forks(
+        self, value: Value, rows: Draft
+    ) -> Iterator[tuple[ResolvedPath, ResolvedPath, ResolvedPath]]:
         """The trail to the value's owner, and from there to a row and to the value."""
         for row, trail in product(rows.level.trails, value.trails):
             depth = value.owner.depth_of(trail)
             if row[:depth] == trail[:depth] and not row[depth - 1].unit:
                 yield trail[:depth], row[depth:], trail[depth:]
 
-    def exists(self, owner: Trail, wish: Wish) -> bool:
+    def exists(self, owner: ResolvedPath, wish: Wish) -> bool:
         return any(map(wish, elements_at([owner])))
 
     def never_filled(self) -> Iterator[Diagnostic]:
@@ -185,7 +187,7 @@ class ColumnCheck:
                         )
 
     def with_value(
-        self, what: object, simple: Simple, text: str, element: Element
+        self, what: object, simple: SimpleType, text: str, element: Element
     ) -> Tree | None:
         trees: list[Tree | None] = []
         for type_ in usable_types(element):
@@ -201,7 +203,9 @@ class ColumnCheck:
         return least(trees)
 
 
-def misfits_of(simple: Simple, form: Form, column: Column) -> Sequence[tuple[str, str]]:
+def misfits_of(
+    simple: SimpleType, form: Conversion, column: Column
+) -> Sequence[tuple[str, str]]:
     """Valid values that a column refuses, and why.
 
     On text, TYPE says what the schema could not: it is taken at its word, unless the

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..content.counterexamples.finder import ExampleFinder
+from ..content.units import breaks_of, check_unit, natural_records
 from ..diagnostics import Diagnostic, listed
 from ..plan import Plan
-from ..plan.units import breaks_of, check_unit, natural_records
-from ..proofs.prover import Prover
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema, types_of
 from .parts import roots_of
@@ -32,7 +32,7 @@ def left_out(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
 
 def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
     """For each root: its natural records, and how each numbered unit would fare."""
-    prover = Prover(schema)
+    prover = ExampleFinder(schema)
     for part in roots_of(plan, schema.roots.values()):
         assert part.element
         root = part.element

@@ -12,7 +12,7 @@ from ..runtime.names import local_name
 from ..runtime.rows.mapping import Column
 from ..runtime.states import DOCUMENT, REFUSE, State, frame_of
 from ..runtime.xml.contexts import look_up
-from ..schema.model import Element, Simple, Type
+from ..schema.model import Element, SimpleType, Type
 
 ColumnName = tuple[str, str]  # its table's, and its own
 
@@ -23,7 +23,7 @@ class Part:
     name: str = ""  # `*` for a wildcard
     place: Place | None = None
     element: Element | None = None
-    simple: Simple | None = None
+    simple: SimpleType | None = None
     optional: bool = True
     repeats: bool = False
     default: str | None = None
@@ -50,7 +50,7 @@ def parts_as(type_: Type, element: Element) -> Iterator[Part]:
     if type_.any_attribute:
         yield Part("attributes", "*", place)
     if type_.may_hold_text:
-        simple = type_.text or Simple("xs:anyType" if type_.untyped else "mixed")
+        simple = type_.text or SimpleType("xs:anyType" if type_.untyped else "mixed")
         yield Part("text", "", element.place, simple=simple, default=element.default)
     for name, child in type_.children.items():
         part = Part("elements", name, child.element.place, child.element)

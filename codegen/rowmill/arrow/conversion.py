@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from ..runtime.conversion.numbers import Digits
 from ..runtime.conversion.values import (
     STRING,
-    Fault,
-    Form,
-    Unfit,
+    Conversion,
+    OutOfRange,
+    ValueFault,
     convert_all,
     lexical_all,
 )
@@ -33,12 +33,12 @@ class Distinct:
         self.texts: list[str | None] = encoded.dictionary.to_pylist()
         self.rows = encoded.indices
 
-    def spread(self, faults: Sequence[Fault]) -> list[Fault]:
+    def spread(self, faults: Sequence[ValueFault]) -> list[ValueFault]:
         if not faults:
             return []
         errors, rows = dict(faults), self.rows.to_numpy()
         faulty = np.flatnonzero(np.isin(rows, list(errors))).tolist()
-        return [Fault(row, errors[rows[row]]) for row in faulty]
+        return [ValueFault(row, errors[rows[row]]) for row in faulty]
 
 
 def is_spelled(texts: pa.Array, spelling: str) -> bool:
@@ -55,8 +55,8 @@ class Converter:
         self.leaves_room = False
 
     def convert(
-        self, raw: pa.Array, form: Form, column: ColumnKey
-    ) -> tuple[pa.Array, list[Fault]]:
+        self, raw: pa.Array, form: Conversion, column: ColumnKey
+    ) -> tuple[pa.Array, list[ValueFault]]:
         if form.is_position:
             return raw, []
         # A cast to the type of decimal(p,s) checks as much as its one step does.
@@ -66,7 +66,7 @@ class Converter:
                 return values, []
         if self.leaves_room and (rung := roomy_rung(form)):
             self.rungs.setdefault(column, rung)
-        faults: list[Fault] = []
+        faults: list[ValueFault] = []
         if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
             distinct = Distinct(raw)
             lexical, faults = lexical_all(distinct.texts, form)
@@ -83,28 +83,32 @@ class Converter:
         return values, sorted(faults + more, key=lambda fault: fault.row)
 
     def lists(
-        self, raw: pa.Array, form: Form, column: ColumnKey, faults: list[Fault]
-    ) -> tuple[pa.Array, list[Fault]]:
+        self,
+        raw: pa.Array,
+        form: Conversion,
+        column: ColumnKey,
+        faults: list[ValueFault],
+    ) -> tuple[pa.Array, list[ValueFault]]:
         texts = pc.ascii_trim_whitespace(filled(raw, form))
         split = pc.ascii_split_whitespace(without_blanks(texts))  # "" would be [""]
-        items, more = split.values, list[Fault]()
+        items, more = split.values, list[ValueFault]()
         if form.kind is not STRING:
             items, more = self.typed(items, form._replace(default=None), column)
             items = with_room_for_sums(items, form)
         owners = pc.list_parent_indices(split)
-        faults += [Fault(owners[row].as_py(), error) for row, error in more]
+        faults += [ValueFault(owners[row].as_py(), error) for row, error in more]
         lists = pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null())
         return lists, faults
 
     def typed(
-        self, texts: pa.Array, form: Form, column: ColumnKey
-    ) -> tuple[pa.Array, list[Fault]]:
+        self, texts: pa.Array, form: Conversion, column: ColumnKey
+    ) -> tuple[pa.Array, list[ValueFault]]:
         type_ = ladder(form)[self.rungs.get(column, 0)]
         is_wide = form.kind.name == "integer" and pa.types.is_decimal(type_)
         if is_wide and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
             return self.exactly(filled(without_blanks(texts), form), form, column)
         # Kernels are not worth their start-up, unless the scanner has paid for it.
-        if f"{__package__}.scanner" not in sys.modules or len(texts) < SMALLEST_PART:
+        if "rowmill.scanner.lane" not in sys.modules or len(texts) < SMALLEST_PART:
             return self.by_casts(texts, type_, form, column)
         from .plain_values import read_plain
 
@@ -117,12 +121,12 @@ class Converter:
         if values.type != type_:
             return self.typed(texts, form, column)
         rows = pc.indices_nonzero(plain.others)
-        faults = [Fault(rows[row].as_py(), error) for row, error in faults]
+        faults = [ValueFault(rows[row].as_py(), error) for row, error in faults]
         return pc.replace_with_mask(plain.values, plain.others, values), faults
 
     def by_casts(
-        self, texts: pa.Array, type_: pa.DataType, form: Form, column: ColumnKey
-    ) -> tuple[pa.Array, list[Fault]]:
+        self, texts: pa.Array, type_: pa.DataType, form: Conversion, column: ColumnKey
+    ) -> tuple[pa.Array, list[ValueFault]]:
         if (values := cast(filled(texts, form), type_)) is not None:
             return values, []
         texts = filled(without_blanks(texts), form)
@@ -135,21 +139,23 @@ class Converter:
         for start, stop in pairwise([0, *cuts, len(texts)]):
             if (values := cast(plain[start:stop], type_)) is None:
                 values, found = self.exactly(texts[start:stop], form, column)
-                faults += [Fault(start + row, error) for row, error in found]
+                faults += [ValueFault(start + row, error) for row, error in found]
             if values.type != type_:
                 return self.typed(texts, form, column)
             parts.append(values)
         return pa.concat_arrays(parts), faults
 
     def exactly(
-        self, texts: pa.Array, form: Form, column: ColumnKey
-    ) -> tuple[pa.Array, list[Fault]]:
+        self, texts: pa.Array, form: Conversion, column: ColumnKey
+    ) -> tuple[pa.Array, list[ValueFault]]:
         """By the runtime's converters, widening the column until all values fit."""
         types, rung = ladder(form), self.rungs.get(column, 0)
         distinct = Distinct(texts)
-        read, faults = convert_all(distinct.texts, Form(form.kind))
-        unfit = [fault.row for fault in faults if isinstance(fault.error, Unfit)]
-        faults = distinct.spread([f for f in faults if not isinstance(f.error, Unfit)])
+        read, faults = convert_all(distinct.texts, Conversion(form.kind))
+        unfit = [fault.row for fault in faults if isinstance(fault.error, OutOfRange)]
+        faults = distinct.spread(
+            [f for f in faults if not isinstance(f.error, OutOfRange)]
+        )
         while types[rung] != TEXT:
             if not unfit and (values := stored(read, types[rung])) is not None:
                 return values.take(distinct.rows), faults
@@ -160,7 +166,7 @@ class Converter:
         return texts, faults
 
 
-def filled(texts: pa.Array, form: Form) -> pa.Array:
+def filled(texts: pa.Array, form: Conversion) -> pa.Array:
     if form.default is None or not texts.null_count:
         return texts
     return texts.fill_null(form.default)

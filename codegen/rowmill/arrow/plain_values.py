@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from .native import Kernel
-from .tables import MOST_SCALE, WIDTH
+from ..scanner.layout import MOST_SCALE, WIDTH
+from ..scanner.native import Kernel
 
 read_integers = Kernel("numerals.read_integers")
 read_doubles = Kernel("numerals.read_doubles")

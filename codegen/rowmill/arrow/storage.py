@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..runtime.conversion import kinds
+from ..runtime.conversion import value_types as kinds
 from ..runtime.conversion.numbers import Digits
-from ..runtime.conversion.values import Form
+from ..runtime.conversion.values import Conversion
 from ..runtime.conversion.zones import Zone
 from ..runtime.outputs.cells import spell_decimal
 
@@ -43,7 +43,7 @@ LADDERS = {
 }
 
 
-def ladder(form: Form) -> list[pa.DataType]:
+def ladder(form: Conversion) -> list[pa.DataType]:
     """A column gets the first of these that holds all its values."""
     if form.kind is kinds.INTEGER:
         own = [INTEGERS[form.bits]] if form.bits < 64 else []
@@ -55,7 +55,7 @@ def ladder(form: Form) -> list[pa.DataType]:
     return [*LADDERS.get(form.kind.name, []), TEXT]
 
 
-def usual_decimals(form: Form) -> list[pa.DataType]:
+def usual_decimals(form: Conversion) -> list[pa.DataType]:
     """The types that a decimal column may get without a notice."""
     open_types = [SMALL_DECIMAL, *COMPUTABLE_DECIMALS, LARGEST_DECIMALS[0]]
     if not form.digits:
@@ -69,12 +69,12 @@ def usual_decimals(form: Form) -> list[pa.DataType]:
     return [*open_types, pa.decimal128(precision, scale)]
 
 
-def roomy_rung(form: Form) -> int:
+def roomy_rung(form: Conversion) -> int:
     """Where in its ladder a column starts if its type cannot change later."""
     return len(usual_decimals(form)) - 1 if form.kind is kinds.DECIMAL else 0
 
 
-def with_room_for_sums(values: pa.Array, form: Form) -> pa.Array:
+def with_room_for_sums(values: pa.Array, form: Conversion) -> pa.Array:
     """Small decimals are declared with 18 digits, since a total may keep their type."""
     if values.type == SMALL_DECIMAL and form.digits != (9, 4):
         return values.view(pa.decimal128(18, SMALL_DECIMAL.scale))
@@ -109,7 +109,7 @@ def ticks_of(moment: datetime, type_: pa.DataType) -> int:
     return ticks + int(finer.ljust(extra, "0") or 0)
 
 
-def notice(column: str, form: Form, type_: pa.DataType, value: str) -> str | None:
+def notice(column: str, form: Conversion, type_: pa.DataType, value: str) -> str | None:
     """Why a column is not stored as its schema says, and how to pin it."""
     if type_ == ladder(form)[0] or type_ == TIMESTAMPS[1]:
         return None

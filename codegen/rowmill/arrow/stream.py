@@ -16,12 +16,12 @@ from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.rows.assembly import Batch
-from ..runtime.rows.reading import Pace, Reading, Splitter
+from ..runtime.rows.reading import BatchPolicy, Reading, Splitter
 from ..runtime.tables import Table
 from ..runtime.text.program import TextProgram
+from ..scanner.driver import ScanningDriver
 from .conversion import Converter
 from .deferred import in_parts
-from .driver import ScanningDriver
 from .excerpts import Excerpts
 from .vectors import ArrowVectors
 
@@ -63,7 +63,7 @@ class ArrowStream:
         self,
         program: Program,
         options: Options,
-        pace: Pace,
+        pace: BatchPolicy,
         threads: int | None,
         keeps_all: bool = False,
         excerpts: Excerpts | None = None,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.conversion.values import Fault, Form
+from ..runtime.conversion.values import Conversion, ValueFault
 from ..runtime.rows.vectors import Index, KeySet, Values
 from .conversion import Converter
 from .deferred import (
@@ -201,8 +201,8 @@ class ArrowVectors:
         return nullable(index + plus, index)
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         if len(form.default or "") * len(raw) > most_repeated(len(raw)):
             raw = each_text_once(raw.tolist())  # a blank takes the default too
         if is_deferred(raw):
@@ -210,8 +210,8 @@ class ArrowVectors:
         return self.converter.convert(raw, form, column)
 
     def convert_once_each(
-        self, raw: Lookup, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Lookup, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         used, places = raw.distinct()
         parts: list[pa.Array] = []
         errors: dict[int, ValueError] = {}
@@ -223,7 +223,7 @@ class ArrowVectors:
                 parts.append(values)
                 errors |= {rows.start + row: error for row, error in faults}
         faulty = np.flatnonzero(np.isin(places, list(errors))).tolist()
-        faults = [Fault(row, errors[places[row]]) for row in faulty]
+        faults = [ValueFault(row, errors[places[row]]) for row in faulty]
         return Lookup(parts, places), faults
 
     def grouped(self, owners: Index, size: int) -> tuple[pa.Array, Index]:

@@ -17,7 +17,7 @@ from .output import counted, printable, say, show_diagnostics
 from .projects import project_for, project_option
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
     from ..plan import Plan
 
 LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -37,7 +37,7 @@ IN_PROPERTY = IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 @click.option("--writer", is_flag=True, help="Check that it can write, too.")
 @project_option
 def check(
-    job: Job,
+    job: CompileOptions,
     format: str | None,
     deny_warnings: bool,
     coverage: bool,
@@ -49,7 +49,7 @@ def check(
     With no descriptor, say which record units suit the schema. With no schema
     either, check every parser under [tool.rowmill] in pyproject.toml.
     """
-    from ..checking import check_job
+    from ..analysis.checking import check_job
     from ..project import Target
 
     given = Target(job)

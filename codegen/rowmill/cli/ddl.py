@@ -18,7 +18,7 @@ from .options import (
 from .output import show_diagnostics, show_notices, write_files
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
 @click.command(cls=SamplingCommand)
@@ -28,11 +28,13 @@ if TYPE_CHECKING:
 )
 @output_option
 @if_exists_option
-def ddl(job: Job, dialect: str, output: str | None, if_exists: IfExists) -> None:
+def ddl(
+    job: CompileOptions, dialect: str, output: str | None, if_exists: IfExists
+) -> None:
     """Print the SQL that creates the tables, as `load` would."""
     require("load", "pyarrow", "numba")
-    from ..destinations.dialects import DIALECTS
-    from ..destinations.sql import Statements, changes
+    from ..destinations.databases.dialects import DIALECTS
+    from ..destinations.databases.sql import Statements, changes
 
     parser = compiler_for(job).parser()
     show_diagnostics(parser.diagnostics)

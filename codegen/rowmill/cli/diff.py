@@ -13,7 +13,7 @@ from .options import job_options
 from .output import printable, say
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
 @click.command()
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
-def diff(job: Job, old: str, new: str, format: str) -> None:
+def diff(job: CompileOptions, old: str, new: str, format: str) -> None:
     """Say what each change of a schema does to a descriptor.
 
     Exits 1 if one breaks the parser or changes the tables.
     """
     from ..analysis.changes import Effect
-    from ..checking import schema_changes
+    from ..analysis.checking import schema_changes
 
     if job.descriptor is None:
         raise click.UsageError("give a descriptor (-d); `rowmill init` drafts one")

@@ -18,14 +18,14 @@ from .options import (
 from .output import show_diagnostics, write_files
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
 @click.command(cls=SamplingCommand)
 @job_options(without="descriptor strict table_prefix")
 @output_option
 @if_exists_option
-def init(job: Job, output: str | None, if_exists: IfExists) -> None:
+def init(job: CompileOptions, output: str | None, if_exists: IfExists) -> None:
     """Draft a descriptor, fully spelled out, to edit and commit."""
     compiler = compiler_for(job)
     descriptor, plan = compiler.compile()
@@ -42,14 +42,17 @@ def init(job: Job, output: str | None, if_exists: IfExists) -> None:
     " schema_dirs encoding predicates"
 )
 def infer(
-    job: Job, samples: tuple[str, ...], output: str | None, if_exists: IfExists
+    job: CompileOptions,
+    samples: tuple[str, ...],
+    output: str | None,
+    if_exists: IfExists,
 ) -> None:
     """Write an XSD that describes sample documents."""
+    from ..drafting.inference import infer
+    from ..drafting.samples import sample
+    from ..drafting.xsd_writer import xsd_files
     from ..runtime.inputs.names import XML_EXTENSIONS
     from ..runtime.inputs.sources import inputs
-    from ..schema.infer import infer
-    from ..schema.samples import sample
-    from ..schema.xsd_writer import xsd_files
 
     schema = infer(sample(inputs(samples, XML_EXTENSIONS), job.options))
     name = os.path.basename(output or "schema.xsd")

@@ -16,7 +16,7 @@ from .output import say, show_diagnostics, write_files
 from .projects import project_for, project_option
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
     from ..project import Target
 
 
@@ -32,7 +32,11 @@ if TYPE_CHECKING:
 @click.option("--writer", is_flag=True, help="Add write(), from rows to XML.")
 @project_option
 def generate(
-    job: Job, output: str | None, only_check: bool, writer: bool, pyproject: Path | None
+    job: CompileOptions,
+    output: str | None,
+    only_check: bool,
+    writer: bool,
+    pyproject: Path | None,
 ) -> None:
     """Write a parser: one module that needs only the standard library.
 
@@ -84,7 +88,7 @@ def generate_all(targets: Sequence[Target], only_check: bool, announce: bool) ->
 
 
 def source_of(target: Target) -> str:
-    from ..compiler import Compiler
+    from ..compiler.pipeline import Compiler
     from ..emit import module_source
 
     compiler = Compiler(target.job)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from ..previewing import Preview
+from ..loading.preview import Preview
 from ..runtime.outputs.cells import spell_value
 from ..runtime.tables import Table
 from .output import printable, show_notices

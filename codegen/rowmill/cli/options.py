@@ -11,7 +11,7 @@ import click
 from ..runtime.options import Limits
 
 if TYPE_CHECKING:
-    from ..compiler import Compiler, Job
+    from ..compiler.pipeline import CompileOptions, Compiler
 
 Command = Callable[..., None]
 NOTHING_GIVEN = "give a schema (-s), a descriptor (-d) or --sample files"
@@ -90,10 +90,12 @@ def job_options(without: str = "") -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_job(**values: Any) -> None:
-            from ..compiler import Job
+            from ..compiler.pipeline import CompileOptions
 
             limits = Limits(**{name: values.pop(name) for name in LIMIT_OPTIONS})
-            job = Job(**{name: values.pop(name) for name in names}, limits=limits)
+            job = CompileOptions(
+                **{name: values.pop(name) for name in names}, limits=limits
+            )
             command(job=job, **values)
 
         decorated: Command = with_job
@@ -147,13 +149,13 @@ if_exists_option = click.option(
 )
 
 
-def require_something(job: Job) -> None:
+def require_something(job: CompileOptions) -> None:
     if not (job.schema or job.descriptor or job.samples):
         raise click.UsageError(NOTHING_GIVEN)
 
 
-def compiler_for(job: Job) -> Compiler:
-    from ..compiler import Compiler
+def compiler_for(job: CompileOptions) -> Compiler:
+    from ..compiler.pipeline import Compiler
 
     require_something(job)
     return Compiler(job)

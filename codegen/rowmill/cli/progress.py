@@ -14,7 +14,7 @@ from .output import counted, say, show_notices
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from ..loading import Summary
+    from ..loading.load import Summary
 
 MOST_NAMED = 10
 

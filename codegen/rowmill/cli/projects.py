@@ -23,12 +23,12 @@ project_option = click.option(
 
 
 def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> Project:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
     from ..project import Project, Target, nearest_pyproject, read_project
 
     job = given.job
     unsampled = replace(job, samples=job.samples or None)  # click gives () for none
-    is_bare = replace(given, job=unsampled) == Target(Job())
+    is_bare = replace(given, job=unsampled) == Target(CompileOptions())
     if pyproject and not is_bare:
         raise click.UsageError("with --project, a parser's options go in that file")
     if job.schema or job.descriptor or job.samples:

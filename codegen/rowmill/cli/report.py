@@ -19,7 +19,7 @@ from .options import (
 from .output import show_diagnostics, write_files
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 
@@ -34,12 +34,12 @@ MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 )
 @if_exists_option
 def report(
-    job: Job, output: str | None, format: str | None, if_exists: IfExists
+    job: CompileOptions, output: str | None, format: str | None, if_exists: IfExists
 ) -> None:
     """Draw the tables, with each column's source, type and documentation."""
-    from ..checking import check_job
-    from ..report.mermaid import diagram
-    from ..report.page import page
+    from ..analysis.checking import check_job
+    from ..analysis.report.mermaid import diagram
+    from ..analysis.report.page import page
 
     require_something(job)
     checked = check_job(job)

@@ -20,7 +20,7 @@ from .output import show_diagnostics
 from .spark import load_on_spark
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 
@@ -87,7 +87,7 @@ def settle_libraries() -> None:
     help="Input for one Spark task; 0 is a file each. Default: 128 MiB.",
 )
 def load(
-    job: Job,
+    job: CompileOptions,
     inputs: tuple[str, ...],
     output: str,
     format: str | None,
@@ -111,8 +111,8 @@ def load(
     require("load", "pyarrow", "numba")
     settle_libraries()
     from ..arrow.stream import usable_cores
-    from ..compiler import Compiler
-    from ..storing import Target, load_into
+    from ..compiler.pipeline import Compiler
+    from ..loading.storing import Target, load_into
     from .progress import ProgressBar, show_summary
 
     compiler, threads = Compiler(job), threads or usable_cores()
@@ -139,10 +139,10 @@ def load(
     show_default=True,
     help="Of each table.",
 )
-def preview(job: Job, inputs: tuple[str, ...], count: int) -> None:
+def preview(job: CompileOptions, inputs: tuple[str, ...], count: int) -> None:
     """Show the first rows of each table."""
-    from ..compiler import Compiler
-    from ..previewing import first_rows
+    from ..compiler.pipeline import Compiler
+    from ..loading.preview import first_rows
     from .grids import show_rows
 
     found = first_rows(Compiler(job), inputs, count)

@@ -12,11 +12,11 @@ from ..runtime.outputs.folders import IfExists
 from .output import show_diagnostics
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
 def load_on_spark(
-    job: Job,
+    job: CompileOptions,
     inputs: tuple[str, ...],
     output: str,
     if_exists: IfExists,
@@ -35,7 +35,7 @@ def load_on_spark(
         if is_given:
             raise click.UsageError(f"{option} does not go with --spark")
     require("spark", "pyspark", "pyarrow", "numba")
-    from ..compiler import Compiler
+    from ..compiler.pipeline import Compiler
     from ..destinations import kind_of, shown
     from ..spark.cluster import Cluster, session
     from ..spark.cutting import SPLIT_BYTES

@@ -4,8 +4,8 @@ from rich import box
 from rich.table import Table as Grid
 from rich.text import Text
 
-from ..descriptor.text_writer import spelled_rule
-from ..previewing import TextPreview
+from ..formats.text.descriptor_writer import spelled_rule
+from ..loading.preview import TextPreview
 from .output import printable
 
 WIDEST_LINE = 64

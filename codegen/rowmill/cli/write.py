@@ -16,7 +16,7 @@ from .options import compiler_for, if_exists_option, job_options, output_option
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
     from ..runtime.writing.intake import ColumnBatch
 
 
@@ -72,7 +72,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 @click.option("--compact", is_flag=True, help="No line ends or indentation.")
 @if_exists_option
 def write(
-    job: Job,
+    job: CompileOptions,
     source: str,
     output: str | None,
     query: str | None,
@@ -87,15 +87,15 @@ def write(
 ) -> None:
     """Write nested XML from flat rows, or from the tables that `load` made."""
     from ..destinations.urls import refuse_connection_string
-    from ..queries import engine_of, query_batches, stored_tables
-    from ..row_files import RowFiles
-    from ..runtime.writing.writer import Writing
+    from ..runtime.writing.writer import DocumentWriter
+    from ..writer.queries import engine_of, query_batches, stored_tables
+    from ..writer.row_files import RowFiles
 
     refuse_connection_string(output or "")
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
     blueprint, diagnostics = compiler_for(job).blueprint(is_flat)
     show_diagnostics(diagnostics)
-    writing = Writing(
+    writing = DocumentWriter(
         blueprint, encoding, not compact, settings, True, if_exists, decimal_comma
     )
     out = StandardOutput() if output in (None, "-") else Path(output or "")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from ..runtime.names import XML
-from ..schema.names import Distinct, short_name
+from ..schema.names import UniqueNames, short_name
 from .model import UP, Column, Path
 
 LONGEST = 63  # bytes: PostgreSQL cuts longer names
@@ -60,7 +60,7 @@ def _abbreviated(part: str, letters: int) -> str:
     return _WORD.sub(lambda word: word[0][:letters], part)
 
 
-class Names(Distinct):
+class Names(UniqueNames):
     """Of tables or columns: they differ under case folding, and stay short enough."""
 
     def __init__(self) -> None:

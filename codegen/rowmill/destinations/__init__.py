@@ -12,8 +12,8 @@ from .base import Destination
 from .urls import is_postgresql, refuse_connection_string, shown
 
 if TYPE_CHECKING:
-    from .database import Database
-    from .folder import TableFile
+    from .databases.database import Database
+    from .files.folder import TableFile
 
 __all__ = ["FORMATS", "Destination", "DestinationError", "open_destination", "shown"]
 
@@ -50,10 +50,10 @@ def open_destination(
     if format == "xlsx":
         _refuse_append(format, if_exists)
         require("xlsx", "xlsxwriter")
-        from .workbook import WorkbookDestination
+        from .files.workbook import WorkbookDestination
 
         return WorkbookDestination(target, if_exists)
-    from .database import DatabaseDestination
+    from .databases.database import DatabaseDestination
 
     return DatabaseDestination(_database(format), target, shown(target), if_exists)
 
@@ -103,11 +103,11 @@ def _table_files(
     formulas: Formulas,
 ) -> Destination:
     if (format, if_exists) == ("parquet", "append"):
-        from .parquet_append import ParquetAppend
+        from .files.parquet_append import ParquetAppend
 
         return ParquetAppend(target, single_file)
     _refuse_append(format, if_exists)
-    from .folder import FolderDestination
+    from .files.folder import FolderDestination
 
     return FolderDestination(
         target, _file_kind(format, formulas), if_exists, single_file, threads
@@ -116,10 +116,10 @@ def _table_files(
 
 def _file_kind(format: str, formulas: Formulas) -> "type[TableFile]":
     if format == "parquet":
-        from .parquet import ParquetFile
+        from .files.parquet import ParquetFile
 
         return ParquetFile
-    from .text import CsvFile, CsvFileWithFormulas, JsonLinesFile
+    from .files.text import CsvFile, CsvFileWithFormulas, JsonLinesFile
 
     if format == "jsonl":
         return JsonLinesFile
@@ -129,14 +129,14 @@ def _file_kind(format: str, formulas: Formulas) -> "type[TableFile]":
 def _database(name: str) -> "type[Database]":
     if name == "postgresql":
         require("postgresql", "psycopg")
-        from .postgresql import PostgresDatabase
+        from .databases.postgresql import PostgresDatabase
 
         return PostgresDatabase
     if name == "duckdb":
         require("duckdb", "duckdb")
-        from .duckdb import DuckDatabase
+        from .databases.duckdb import DuckDatabase
 
         return DuckDatabase
-    from .sqlite import SqliteDatabase
+    from .databases.sqlite import SqliteDatabase
 
     return SqliteDatabase

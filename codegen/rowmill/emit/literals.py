@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..runtime.conversion import kinds
-from ..runtime.conversion.values import Kind
+from ..runtime.conversion import value_types as kinds
+from ..runtime.conversion.values import ValueType
 
 KIND_NAMES = {
-    id(kind): name for name, kind in vars(kinds).items() if isinstance(kind, Kind)
+    id(kind): name for name, kind in vars(kinds).items() if isinstance(kind, ValueType)
 }
 
 
 def literal(value: Any) -> str:
     """A runtime NamedTuple is written without the fields that are at their default."""
-    if isinstance(value, Kind):
+    if isinstance(value, ValueType):
         return KIND_NAMES[id(value)]
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         defaults = type(value)._field_defaults  # type: ignore[attr-defined]

@@ -6,32 +6,32 @@ from typing import TYPE_CHECKING, Any
 
 from ..descriptor.reader import root_of
 from ..diagnostics import Report
-from ..rereading import Rereadable
 from ..runtime.errors import ParseError
+from ..runtime.inputs.rereading import Rereadable
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
 from .base import Format
-from .json import Json
-from .text import Text
-from .xml import Xml
+from .json.format import JsonFormat
+from .text.format import TextFormat
+from .xml import XmlFormat
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 AnyFormat = Format[Any, Any]
 
 # In order of preference: an opening of b"" goes last, and takes all that is left.
-FORMATS: tuple[type[AnyFormat], ...] = (Xml, Json, Text)
+FORMATS: tuple[type[AnyFormat], ...] = (XmlFormat, JsonFormat, TextFormat)
 BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
 
 
-def format_of_job(job: "Job", report: Report) -> type[AnyFormat]:
+def format_of_job(job: "CompileOptions", report: Report) -> type[AnyFormat]:
     """That of its descriptor; XML, if it has none."""
-    kind: type[AnyFormat] = Xml
+    kind: type[AnyFormat] = XmlFormat
     if job.descriptor is not None:
         by_root = {format.root: format for format in FORMATS}
         kind = by_root[root_of(Path(job.descriptor), report, tuple(by_root))]
-    if job.schema is not None and kind is not Xml:
+    if job.schema is not None and kind is not XmlFormat:
         message = f"an XSD is for XML, and the descriptor is a {kind.root}"
         report.give_up("needless-schema", message, hint="leave the schema out")
     if job.strict and job.schema is None:
@@ -48,7 +48,7 @@ def format_of_source(source: Rereadable) -> type[AnyFormat]:
                 with suppress(ParseError):
                     if format := format_of_input(input):
                         return format
-    return Xml
+    return XmlFormat
 
 
 def format_of_input(input: Input) -> type[AnyFormat] | None:

@@ -10,16 +10,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
-from ..descriptor.widening import widened
 from ..diagnostics import Report, Unwritable
 from ..plan import Plan
 from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.writing.blueprint import Blueprint
+from ..runtime.writing.write_plan import WritePlan
+from .widening import widened
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
 class Sampled(Protocol):
@@ -42,7 +42,7 @@ class Format(ABC, Generic[D, S]):
     first_sample: ClassVar[int | None] = 1 << 20
     schema_files: tuple[Path, ...] = ()
 
-    def __init__(self, job: Job, report: Report) -> None:
+    def __init__(self, job: CompileOptions, report: Report) -> None:
         self.job = job
         path = job.descriptor
         self.written = None if path is None else self.read(Path(path), report)
@@ -95,7 +95,7 @@ class Format(ABC, Generic[D, S]):
 
     def blueprint(
         self, seen: S | None, report: Report, is_flat: bool | None
-    ) -> Blueprint:
+    ) -> WritePlan:
         """A writer: for flat rows, for `load`'s tables, or with None for what suits."""
         report.error("cannot-write", f"only XML is written, and this is a {self.root}")
         raise Unwritable(report.diagnostics)

@@ -7,36 +7,36 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..descriptor.draft import draft
+from ..api import program_of
 from ..descriptor.model import Column, Descriptor
 from ..descriptor.reader import read_descriptor
-from ..descriptor.spell_out import spell_out
-from ..descriptor.widening import shares_root, widened
 from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
-from ..drift import Misfits, misfits_in, with_text_for
-from ..parser import program_of
+from ..drafting.draft import draft
+from ..drafting.drift import Misfits, misfits_in, with_text_for
+from ..drafting.expand import spell_out
+from ..drafting.inference import infer
+from ..drafting.samples import Sample, sample
 from ..plan import Plan, make_plan
-from ..plan.forms import type_of
+from ..plan.conversions import type_of
 from ..runtime.inputs.names import XML_EXTENSIONS
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.writing.blueprint import Blueprint
-from ..schema.infer import infer
-from ..schema.model import Schema, Simple
-from ..schema.samples import Sample, sample
+from ..runtime.writing.write_plan import WritePlan
+from ..schema.model import Schema, SimpleType
 from .base import Format
+from .widening import shares_root, widened
 
 if TYPE_CHECKING:
-    from ..compiler import Job
+    from ..compiler.pipeline import CompileOptions
 
 
-class Xml(Format[Descriptor, Sample]):
+class XmlFormat(Format[Descriptor, Sample]):
     root = "XMLLOADFORMAT"
     extensions = XML_EXTENSIONS
     openings = (b"<", "<?xm".encode("cp037"))
 
-    def __init__(self, job: Job, report: Report) -> None:
+    def __init__(self, job: CompileOptions, report: Report) -> None:
         super().__init__(job, report)
         self.schema: Schema | None = None
         if job.schema is not None:
@@ -94,15 +94,15 @@ class Xml(Format[Descriptor, Sample]):
             )
         plan = make_plan(descriptor, schema, report, job.table_prefix, written is None)
         if job.strict and schema and schema.named:
-            from ..plan.rules import with_rules
+            from ..plan.validation.rules import with_rules
 
             plan = with_rules(plan, schema.named)
         return descriptor, plan
 
     def blueprint(
         self, seen: Sample | None, report: Report, is_flat: bool | None
-    ) -> Blueprint:
-        from ..plan.writer import make_blueprint
+    ) -> WritePlan:
+        from ..writer.planning import make_blueprint
 
         descriptor, plan = self.compile(seen, report)
         schema, prefix = self.schema_for(seen), self.job.table_prefix
@@ -111,5 +111,5 @@ class Xml(Format[Descriptor, Sample]):
 
 def as_text(column: Column) -> Column:
     """A listed column as without samples, so that the day's data does not change it."""
-    type_ = column.type if column.meta else type_of(column, Simple())
+    type_ = column.type if column.meta else type_of(column, SimpleType())
     return replace(column, type=type_, is_list=bool(column.is_list))

@@ -4,24 +4,24 @@ from dataclasses import replace
 
 from ..descriptor import model as descriptor
 from ..descriptor.model import Name, Path
-from ..runtime.conversion import kinds
-from ..runtime.conversion.values import Form
+from ..runtime.conversion import value_types as kinds
+from ..runtime.conversion.values import Conversion
 from ..runtime.names import local_name
 from ..runtime.rows.mapping import Column, Pick
 from ..runtime.rows.view import FILE
-from ..schema.model import Simple, types_of
-from .forms import common_type, form_of, type_label
-from .marks import What
+from ..schema.model import SimpleType, types_of
+from .conversions import common_type, form_of, type_label
 from .model import ColumnPlan
-from .picks import Level, Picks, Value
-from .trails import Trail, elements_at, ends, shown, shown_with_predicates
+from .path_tree import What
+from .paths import ResolvedPath, elements_at, ends, shown, shown_with_predicates
+from .sources import Level, Picks, Value
 
-INTEGER = Simple("xs:integer", "integer")
-BOOLEAN = Simple("xs:boolean", "boolean")
-METAS: dict[str, tuple[What, Simple]] = {
+INTEGER = SimpleType("xs:integer", "integer")
+BOOLEAN = SimpleType("xs:boolean", "boolean")
+METAS: dict[str, tuple[What, SimpleType]] = {
     "position": ("position", INTEGER),
-    "element": ("name", Simple()),
-    "type": ("type_name", Simple()),
+    "element": ("name", SimpleType()),
+    "type": ("type_name", SimpleType()),
     "present": ("present", BOOLEAN),
 }
 
@@ -44,7 +44,7 @@ class Columns:
         """`is_needed_early`: by child rows, while its own row is open."""
         name = column.name or ""
         if column.meta == "file":
-            form = form_of(column, Simple(), False, self.report)
+            form = form_of(column, SimpleType(), False, self.report)
             return ColumnPlan(
                 Column(name, (Pick(FILE),), form), type_label(form, column), "the file"
             )
@@ -89,12 +89,16 @@ class Columns:
                     )
 
     def form(
-        self, column: descriptor.Column, value: Value, simple: Simple, as_items: bool
-    ) -> Form:
+        self,
+        column: descriptor.Column,
+        value: Value,
+        simple: SimpleType,
+        as_items: bool,
+    ) -> Conversion:
         if value.what in ("attributes", "undeclared_attributes"):
-            return Form(kinds.ATTRIBUTES, default="{}")
+            return Conversion(kinds.ATTRIBUTES, default="{}")
         if value.what == "position":
-            return Form(kinds.INTEGER, is_position=True)
+            return Conversion(kinds.INTEGER, is_position=True)
         if value.what == "present" and not as_items and column.default is None:
             column = replace(column, default="false")
         return form_of(column, simple, self.is_drafted, self.report)
@@ -119,7 +123,7 @@ class Columns:
         return self.without_text(column, owner, trails)
 
     def without_text(
-        self, column: descriptor.Column, owner: Level, trails: list[Trail]
+        self, column: descriptor.Column, owner: Level, trails: list[ResolvedPath]
     ) -> Value | None:
         elements = elements_at(trails)
         types = types_of(elements)
@@ -128,7 +132,7 @@ class Columns:
             is_inferred = schema and schema.inferred
             if column.type == "boolean" or not (column.type or is_inferred):
                 return Value(owner, tuple(trails), "present", (BOOLEAN,))
-            return Value(owner, tuple(trails), "text", (Simple(),))
+            return Value(owner, tuple(trails), "text", (SimpleType(),))
         inner = list(dict.fromkeys(local_name(n) for t in types for n in t.children))
         example = f"a path to one of them ({', '.join(inner[:6])}), " if inner else ""
         self.report.error(

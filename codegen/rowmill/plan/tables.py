@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..content.units import check_unit
 from ..descriptor import model as descriptor
 from ..descriptor.model import ANY_STEP, UP, Node, all_tables
 from ..descriptor.naming import LONGEST, cut
-from ..descriptor.spell_out import paths_of
 from ..diagnostics import Place, suggest
+from ..drafting.expand import paths_of
 from ..runtime.rows.mapping import Column, Entry, Origin
 from .columns import Columns
 from .keys import check_key_is_among, free_name, join_column, keyed
-from .marks import Mark
 from .model import ColumnPlan, TablePlan
-from .picks import Level, Picks
-from .trails import Hop, Trail, elements_at, ends, shown_with_predicates
-from .units import check_unit
+from .path_tree import PathNode
+from .paths import ResolvedPath, ResolvedStep, elements_at, ends, shown_with_predicates
+from .sources import Level, Picks
 from .witness import Witness
 
 LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
@@ -75,7 +75,9 @@ class Tables:
         self.prefix = prefix
         self.drafts: dict[str, Draft] = {}  # by the descriptor's name
         self.shared: set[str | None] = set()
-        self.references: list[tuple[descriptor.Table, list[Trail], Draft | None]] = []
+        self.references: list[
+            tuple[descriptor.Table, list[ResolvedPath], Draft | None]
+        ] = []
 
     def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
         self.shared = shared_tables(source)
@@ -98,7 +100,7 @@ class Tables:
     def add(
         self,
         table: descriptor.Table,
-        starts: Sequence[Trail],
+        starts: Sequence[ResolvedPath],
         parent: Draft | None,
         undeclared: bool,
     ) -> None:
@@ -139,8 +141,8 @@ class Tables:
             self.add(child, level.trails, draft, undeclared)
 
     def row_trails(
-        self, row: descriptor.Row, trails: list[Trail], parent: Draft | None
-    ) -> list[Trail]:
+        self, row: descriptor.Row, trails: list[ResolvedPath], parent: Draft | None
+    ) -> list[ResolvedPath]:
         is_document = trails[0] == self.walker.start
         if row.unit and is_document:
             trails = self.walker.walk(trails, (ANY_STEP,), row.place, False)
@@ -158,8 +160,8 @@ class Tables:
         return []
 
     def unit_trails(
-        self, row: descriptor.Row, unit: int, trails: list[Trail]
-    ) -> list[Trail]:
+        self, row: descriptor.Row, unit: int, trails: list[ResolvedPath]
+    ) -> list[ResolvedPath]:
         frame = self.picks.frames.name(("unit", unit), f"unit_{unit}")
         for root in elements_at(trails):
             for finding in check_unit(unit, root, row.place, self.walker.prover):
@@ -173,7 +175,9 @@ class Tables:
             (doc, replace(root, unit=frame, height=unit - 1)) for doc, root in trails
         ]
 
-    def own_level(self, trails: list[Trail], name: str, parent: Draft | None) -> Level:
+    def own_level(
+        self, trails: list[ResolvedPath], name: str, parent: Draft | None
+    ) -> Level:
         level = self.picks.level(trails, name)
         if not parent or parent.level.trails != level.trails:
             return level
@@ -183,14 +187,20 @@ class Tables:
             mark.opens.setdefault(frame, {})
         return replace(level, frame=frame)
 
-    def shared_level(self, trails: list[Trail], name: str) -> Level:
+    def shared_level(self, trails: list[ResolvedPath], name: str) -> Level:
         """Its columns hang from a mark of their own, which every way in includes."""
         first = trails[0][-1].mark
         is_lenient = any(mark.is_lenient for mark in ends(trails))
-        body = Mark(first.test, elements_at(trails), first.place, is_lenient=is_lenient)
-        return Level(self.picks.frames.name(frozenset([body]), name), ((Hop(body),),))
+        body = PathNode(
+            first.test, elements_at(trails), first.place, is_lenient=is_lenient
+        )
+        return Level(
+            self.picks.frames.name(frozenset([body]), name), ((ResolvedStep(body),),)
+        )
 
-    def enter(self, draft: Draft, trails: list[Trail], parent: Draft | None) -> None:
+    def enter(
+        self, draft: Draft, trails: list[ResolvedPath], parent: Draft | None
+    ) -> None:
         owner = parent.level if parent else self.picks.level([self.walker.start])
         row = Level(draft.level.frame, tuple(trails))
         is_shared = draft.source.name in self.shared
@@ -223,7 +233,7 @@ class Tables:
         self,
         draft: Draft,
         table: descriptor.Table,
-        trails: list[Trail],
+        trails: list[ResolvedPath],
         parent: Draft | None,
     ) -> None:
         is_named_from_data = draft.name_around or (parent and parent.name_around)

@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..content.counterexamples.automaton import TooLarge
+from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.trees import Tree, least, written
 from ..descriptor.model import Name
-from ..proofs.automaton import TooLarge
-from ..proofs.prover import Wish, usable_types
-from ..proofs.trees import Tree, least, written
 from ..schema.model import Element, Type
-from .picks import Picks, Value
-from .trails import Hop, Trail
+from .paths import ResolvedPath, ResolvedStep
+from .sources import Picks, Value
 
-Goal = tuple[Trail, Wish]  # the hops down to an element, and what is wanted of it
+Goal = tuple[
+    ResolvedPath, Wish
+]  # the hops down to an element, and what is wanted of it
 
 
-def is_at(element: Element, hop: Hop) -> bool:
+def is_at(element: Element, hop: ResolvedStep) -> bool:
     return any(element.name == each.name for each in hop.mark.elements)
 
 
-def is_declared(trail: Trail) -> bool:
+def is_declared(trail: ResolvedPath) -> bool:
     return all(hop.mark.elements for hop in trail[1:])
 
 
@@ -27,7 +29,7 @@ class Witness:
         self.picks = picks
         self.prover = picks.walker.prover
 
-    def proof(self, trail: Trail, wish: Wish, *others: Trail) -> str:
+    def proof(self, trail: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
         """Empty where a predicate, there or on the other trails, might not hold in it."""
         trail = self.from_document(trail)
         if any(hop.predicates for each in (trail, *others) for hop in each):
@@ -35,14 +37,14 @@ class Witness:
         roots = trail[1].mark.elements
         return written(least(map(self.along(trail[1:], wish), roots)))
 
-    def from_document(self, trail: Trail) -> Trail:
+    def from_document(self, trail: ResolvedPath) -> ResolvedPath:
         """That of a shared table's row is led in by the first way into the table."""
         while (body := trail[0].mark) is not self.picks.walker.document:
             way = next(t for t in self.picks.used if body in t[-1].mark.bodies)
             trail = way + trail[1:]
         return trail
 
-    def along(self, hops: Trail, wish: Wish) -> Wish:
+    def along(self, hops: ResolvedPath, wish: Wish) -> Wish:
         """For an element at the first hop."""
 
         def tree_of(element: Element) -> Tree | None:
@@ -51,7 +53,7 @@ class Witness:
 
         return tree_of
 
-    def below(self, hops: Trail, wish: Wish) -> Wish:
+    def below(self, hops: ResolvedPath, wish: Wish) -> Wish:
         """For the element above the first hop."""
         if not hops:
             return wish
@@ -89,7 +91,7 @@ class Witness:
         return tree_of
 
     def lacking(
-        self, element: Element, ways: Sequence[Trail], attribute: Name | None
+        self, element: Element, ways: Sequence[ResolvedPath], attribute: Name | None
     ) -> Tree | None:
         """With no text, or no such attribute, at the end of any of these ways down."""
 

@@ -11,16 +11,16 @@ from .inputs.names import XML_EXTENSIONS
 from .inputs.sources import Source, inputs
 from .inputs.streams import Input
 from .options import Options, ReadOptions
-from .patterns.lane import Patterns
-from .patterns.lessons import Lessons
+from .patterns.lane import PatternLane
+from .patterns.learning import PatternCache
 from .rows.assembly import Batch
 from .rows.mapping import Column, Needs, Recipe
-from .rows.reading import Pace, Reading, Splitter
+from .rows.reading import BatchPolicy, Reading, Splitter
 from .rows.vectors import ListVectors
 from .rows.view import FILE
 from .states import State
 from .xml.bundles import bundled
-from .xml.contexts import Context, StateLayout
+from .xml.contexts import ResolvedElement, StateLayout
 from .xml.lanes import Driver, Lane
 
 WORTH_COMPILING = 1 << 17  # bytes of input
@@ -49,7 +49,7 @@ class Program:
         return documents
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
@@ -61,13 +61,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        lazy = self.run(source, Pace(), self.options(options))
+        lazy = self.run(source, BatchPolicy(), self.options(options))
         return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.run(source, Pace(), self.options(options))
+        batches = self.run(source, BatchPolicy(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -76,7 +76,7 @@ class Program:
         tables: dict[str, list[Any]] = {
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
-        pace = Pace(patience=inf, checks_keys=True)
+        pace = BatchPolicy(patience=inf, checks_keys=True)
         for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
@@ -97,12 +97,12 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
-        self.lessons = Lessons()
+        self.lessons = PatternCache()
         self.per_thread = local()
 
     @cached_property
-    def document(self) -> Context:
-        return Context(StateLayout(self.states))
+    def document(self) -> ResolvedElement:
+        return ResolvedElement(StateLayout(self.states))
 
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):
@@ -134,9 +134,9 @@ class XmlProgram(Program):
         return Driver(self.document, options, self.lane_choice(options.engine))
 
     def lane_choice(
-        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+        self, engine: str, patterns: Callable[[PatternCache], PatternLane] = PatternLane
     ) -> Callable[[int], Lane | None]:
-        """Patterns take time to compile, so by default they wait for enough input."""
+        """PatternLane take time to compile, so by default they wait for enough input."""
         lessons = self.lessons
         lane, earlier = patterns(lessons), lessons.bytes_seen
 

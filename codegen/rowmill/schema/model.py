@@ -51,7 +51,7 @@ class Facets:
 
 
 @dataclass(frozen=True)
-class Simple:
+class SimpleType:
     """The type of a text or an attribute. For an xs:list, that of its items."""
 
     label: str = "xs:string"  # what people call it
@@ -66,15 +66,15 @@ class Simple:
     # The rest says which values are valid: of a whole list or union, not of its parts.
     built_in: str = ""  # the nearest, as "unsignedByte"; empty for a list or a union
     facets: Facets = Facets()
-    item: Simple | None = None  # of a list
-    members: tuple[Simple, ...] = ()  # of a union
+    item: SimpleType | None = None  # of a list
+    members: tuple[SimpleType, ...] = ()  # of a union
     name: str = ""  # what xsi:type calls it
 
 
 @dataclass(frozen=True)
 class Attribute:
     name: str
-    type: Simple
+    type: SimpleType
     required: bool = False
     default: str | None = None  # the default or the fixed value
     is_fixed: bool = False
@@ -128,7 +128,7 @@ class Type:
     name: str = ""  # what xsi:type calls it
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     any_attribute: Wildcard | None = None
-    text: Simple | None = None  # simple content
+    text: SimpleType | None = None  # simple content
     content: Particle | None = None
     mixed: bool = False
     abstract: bool = False

@@ -32,7 +32,7 @@ def by_local_name(names: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-class Distinct:
+class UniqueNames:
     """Gives out names that differ."""
 
     def __init__(self, before_number: str, taken: Iterable[str] = ()) -> None:

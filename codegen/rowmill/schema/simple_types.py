@@ -8,7 +8,7 @@ from typing import Any
 from xmlschema.validators import XsdList, XsdUnion
 
 from ..runtime.names import local_name, namespace_of, qualified
-from .model import Facets, Kind, Simple
+from .model import Facets, Kind, SimpleType
 from .names import XS, label_of
 
 _KINDS: dict[str, Kind] = {
@@ -42,10 +42,10 @@ _AS_WRITTEN = {
 }
 
 
-def simple_of(xsd: Any) -> Simple:
+def simple_of(xsd: Any) -> SimpleType:
     """An anonymous type is labelled as the one that it derives from."""
     if xsd.is_complex():
-        return simple_of(xsd.content) if xsd.has_simple_content() else Simple()
+        return simple_of(xsd.content) if xsd.has_simple_content() else SimpleType()
     if isinstance(xsd, XsdList):
         item = simple_of(xsd.item_type)
         simple = replace(_read_as(item), is_list=True, whitespace="collapse", item=item)
@@ -53,13 +53,13 @@ def simple_of(xsd: Any) -> Simple:
         simple = _union(xsd.member_types)
     else:
         simple = _restricted(
-            Simple() if xsd.base_type is None else simple_of(xsd.base_type), xsd
+            SimpleType() if xsd.base_type is None else simple_of(xsd.base_type), xsd
         )
     label = label_of(xsd.name) if xsd.name else simple.label
     return replace(simple, label=label, name=xsd.name or "")
 
 
-def _restricted(base: Simple, xsd: Any) -> Simple:
+def _restricted(base: SimpleType, xsd: Any) -> SimpleType:
     changes: dict[str, Any] = {
         field: facet.value
         for tag, field in _FACETS.items()
@@ -94,18 +94,18 @@ def _narrowed(base: Facets, xsd: Any) -> Facets:
     return replace(base, **changes)
 
 
-def _read_as(part: Simple) -> Simple:
+def _read_as(part: SimpleType) -> SimpleType:
     """A list or union that is read as this part is, but is not bound by its facets."""
     return replace(part, built_in="", facets=Facets(), item=None, members=())
 
 
-def _union(xsds: list[Any]) -> Simple:
+def _union(xsds: list[Any]) -> SimpleType:
     members = tuple(map(simple_of, xsds))
     filled = [m for m, xsd in zip(members, xsds, strict=True) if not _only_empty(xsd)]
     if len(filled) == 1:
         return replace(_read_as(filled[0]), or_empty=len(members) > 1, members=members)
     keeps = any(member.whitespace == "preserve" for member in filled)
-    return Simple(
+    return SimpleType(
         "union", whitespace="preserve" if keeps else "collapse", members=members
     )
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from glob import glob
 
-from ..destinations.folder_history import FolderHoldings, RecordedFolder
+from ..destinations.files.history import FolderHoldings, RecordedFolder
+from ..destinations.files.parquet import ParquetFile
 from ..destinations.history import NewLoad, PastLoad, Placed, load_of
-from ..destinations.parquet import ParquetFile
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ..runtime.outputs.stages import folder_turn

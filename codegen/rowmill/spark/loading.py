@@ -7,13 +7,13 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..compiler import Compiler
+from ..compiler.pipeline import Compiler
 from ..emit import bare_source
 from ..formats.base import Sampled
-from ..loading import Load, Progress, Summary
-from ..rereading import Rereadable
+from ..loading.load import Load, Progress, Summary
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
+from ..runtime.inputs.rereading import Rereadable
 from ..runtime.options import Options
 from ..runtime.tables import Table
 from .cutting import SPLIT_BYTES, paths_of, pieces_of

@@ -10,15 +10,15 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..api import program_from
 from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..destinations.spelling import spelled
-from ..parser import program_from
 from ..runtime.inputs.sources import Selection
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
 from ..runtime.rows.mapping import Join, Serial
-from ..runtime.rows.reading import Pace
+from ..runtime.rows.reading import BatchPolicy
 from ..runtime.tables import Table
 from .ranges import Range, RangeDriver
 
@@ -56,7 +56,7 @@ class PieceReader:
         self.notices: list[str] = []
         self.sources = Selection(piece.paths)
         options = work.options._replace(notices=None if warns else self.notices.append)
-        self.stream = ArrowStream(self.program, options, Pace(), threads=1)
+        self.stream = ArrowStream(self.program, options, BatchPolicy(), threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.rungs.update(work.rungs)
         self.recipes = {r.table.row: r for r in self.program.recipes.values()}

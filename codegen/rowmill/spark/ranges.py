@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeAlias
 
-from ..arrow.driver import ScanningDriver
 from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import Input
 from ..runtime.inputs.window import count_lines
@@ -19,6 +18,7 @@ from ..runtime.program import XmlProgram
 from ..runtime.rows.mapping import Nth, Pick
 from ..runtime.states import DOCUMENT
 from ..runtime.xml.machine import Element, ancestry
+from ..scanner.driver import ScanningDriver
 
 Stream: TypeAlias = io.BytesIO | io.FileIO
 

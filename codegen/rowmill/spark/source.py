@@ -15,11 +15,11 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from ..arrow.stream import Widened
-from ..compiler import Compiler, Job
+from ..compiler.pipeline import CompileOptions, Compiler
 from ..emit import bare_source
-from ..rereading import rereadable
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
+from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs
 from ..runtime.outputs.script import passed_over_notices
 from ..runtime.text.program import UnreadText
@@ -173,7 +173,7 @@ class RowmillSource(DataSource):
             checks_unread_text=self.flag("checkUnreadText", "true"),
         )
 
-    def job(self) -> Job:
+    def job(self) -> CompileOptions:
         options, known = self.options, {name.lower() for name in OPTIONS}
         if unknown := [name for name in options if name.lower() not in known]:
             raise ValueError(f"{unknown[0]!r} is none of {', '.join(OPTIONS)}")
@@ -182,7 +182,7 @@ class RowmillSource(DataSource):
         }
         if "dtd" in given:  # tasks have another working folder
             given["dtd"] = os.path.abspath(given["dtd"])
-        return Job(**given, strict=self.flag("strict", "false"))
+        return CompileOptions(**given, strict=self.flag("strict", "false"))
 
     def flag(self, name: str, default: str) -> bool:
         return self.option(name, default, "true|false", "true or false") == "true"

@@ -22,7 +22,7 @@ from .calendars import (
     iso_hour,
     iso_offset,
 )
-from .kinds import DIGITS_AS_ZERO, OFFSET, invalid
+from .value_types import DIGITS_AS_ZERO, OFFSET, invalid
 from .values import XML_SPACE
 from .zones import readings_in
 

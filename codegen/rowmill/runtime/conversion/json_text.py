@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .kinds import invalid
+from .value_types import invalid
 
 JSON_CHECKER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=int)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .kinds import invalid, parse_decimal
+from .value_types import invalid, parse_decimal
 from .values import XML_SPACE, all_match
 
 

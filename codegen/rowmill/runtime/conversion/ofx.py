@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .kinds import invalid
+from .value_types import invalid
 from .values import XML_SPACE
 
 

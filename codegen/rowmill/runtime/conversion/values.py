@@ -14,20 +14,20 @@ SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128
 
 
-class Unfit(ValueError):
+class OutOfRange(ValueError):
     """A valid value that the Python type cannot hold."""
 
 
-class Untypical(ValueError):
+class UnlikeSamples(ValueError):
     """A value unlike the samples that its type was inferred from."""
 
 
-class Fault(NamedTuple):
+class ValueFault(NamedTuple):
     row: int
     error: ValueError
 
 
-class Step(Protocol):
+class TextStep(Protocol):
     """Rewrites or checks a text."""
 
     def __call__(self, text: str, /) -> str: ...
@@ -36,7 +36,7 @@ class Step(Protocol):
         """The same for many, and faster. If one is bad, any ValueError will do."""
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
@@ -45,15 +45,15 @@ class Kind(NamedTuple):
     shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
-STRING = Kind("string", str)
+STRING = ValueType("string", str)
 
 
-class Form(NamedTuple):
+class Conversion(NamedTuple):
     """How a column's text becomes its value."""
 
-    kind: Kind = STRING
+    kind: ValueType = STRING
     whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TextStep, ...] = ()
     default: str | None = None
     is_list: bool = False  # of items between spaces
     is_position: bool = False  # the raw column holds numbers already
@@ -75,7 +75,7 @@ class Form(NamedTuple):
         if text is None:
             return self.default
         if self.spelling and text and not re.fullmatch(self.spelling, text):
-            raise Untypical(
+            raise UnlikeSamples(
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
                 ' the samples suggested; give its COLUMN TYPE="string", or remove its'
                 " EXACT if only the value counts"
@@ -111,11 +111,11 @@ def where_present(
     return [None if text is None else next(results) for text in raw]
 
 
-def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lexical_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """`lexical` for a whole column, a step at a time, if all of it is good."""
     if form.spelling and not all_match(form.spelling, "\0".join(filter(None, raw))):
         return None
-    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = convert_quickly(raw, Conversion(STRING, form.whitespace))
     texts = texts or [text and form.spaced(text) for text in raw]
     for step in form.steps:
         if form.kind is not STRING:
@@ -129,7 +129,7 @@ def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
 
 
-def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lists_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     texts = [form.default if text is None else text for text in raw]
     # Of the ASCII that XML can hold, str.split takes just XML's space for space.
     if not all(map(str.isascii, filter(None, texts))):
@@ -138,19 +138,19 @@ def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     if form.kind is STRING:
         return lists
     items = list(chain.from_iterable(filter(None, lists)))
-    if (values := convert_quickly(items, Form(form.kind))) is None:
+    if (values := convert_quickly(items, Conversion(form.kind))) is None:
         return None
     rest = iter(values)
     return [own and list(islice(rest, len(own))) for own in lists]
 
 
-def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def convert_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
     if form.is_list:
         return lists_quickly(raw, form)
     if form.steps:
         texts = lexical_quickly(raw, form)
-        return texts and convert_quickly(texts, Form(form.kind))
+        return texts and convert_quickly(texts, Conversion(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -182,23 +182,23 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
 
 def convert_each(
     raw: Sequence[Any], read: Callable[[Any], Any]
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     values, faults = [], []
     for row, text in enumerate(raw):
         try:
             values.append(read(text))
         except ValueError as error:
             values.append(None)
-            faults.append(Fault(row, error))
+            faults.append(ValueFault(row, error))
     return values, faults
 
 
 def convert_in_parts(
     raw: Sequence[Any],
-    form: Form,
-    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    form: Conversion,
+    quickly: Callable[[Sequence[Any], Conversion], Sequence[Any] | None],
     read: Callable[[Any], Any],
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     """So that one odd value slows only its neighbours."""
     values: list[Any] = []
     faults = []
@@ -206,12 +206,12 @@ def convert_in_parts(
         part = raw[start : start + PART_OF_COLUMN]
         if (converted := quickly(part, form)) is None:
             converted, found = convert_each(part, read)
-            faults += [Fault(start + row, error) for row, error in found]
+            faults += [ValueFault(start + row, error) for row, error in found]
         values += converted
     return values, faults
 
 
-def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+def trimmed(raw: Sequence[Any], form: Conversion) -> Sequence[Any]:
     """Without the space around them, and null if blank, where that changes no value."""
     if form.kind is STRING or form.is_list or form.steps:
         return raw
@@ -219,13 +219,17 @@ def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     return [(text and text.strip(spaces)) or None for text in raw]
 
 
-def lexical_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+def lexical_all(
+    raw: Sequence[Any], form: Conversion
+) -> tuple[Sequence[Any], list[ValueFault]]:
     if (texts := lexical_quickly(raw, form)) is not None:
         return texts, []
     return convert_in_parts(raw, form, lexical_quickly, form.lexical)
 
 
-def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+def convert_all(
+    raw: Sequence[Any], form: Conversion
+) -> tuple[Sequence[Any], list[ValueFault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
     if values is not None:
         return values, []

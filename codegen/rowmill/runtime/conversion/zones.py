@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from .kinds import OFFSET, USUAL_DAY, are_shaped, parse_datetime
+from .value_types import OFFSET, USUAL_DAY, are_shaped, parse_datetime
 from .values import XML_SPACE
 
 LOCAL_DATETIME = USUAL_DAY + r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"

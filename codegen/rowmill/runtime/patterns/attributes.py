@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable
 
-from .outlines import Outline
-from .tactics import has_shuffled_attributes
+from .pattern_choice import has_shuffled_attributes
+from .shapes import ObservedShape
 
 IN_TAG_SPACE = r"[ \t\n]"
 ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
 def attributes_pattern(
-    outline: Outline, new_group: Callable[[object], int]
+    outline: ObservedShape, new_group: Callable[[object], int]
 ) -> tuple[str, dict[str, int]]:
     """Also each one's group, or 0."""
     context, habits = outline.context, outline.habits

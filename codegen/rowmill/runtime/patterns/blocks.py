@@ -6,7 +6,7 @@ from typing import Any
 
 from ..conversion.values import NOT_IN_XML
 from ..inputs.window import count_lines
-from ..xml.lanes import Offer
+from ..xml.lanes import ScanRequest
 from .references import (
     AS_MARKUP,
     ORIGINALS,
@@ -60,7 +60,7 @@ def legal_text(data: bytes | memoryview) -> str:
 class Block:
     """`text` starts after the first `<`, and has one more at its end."""
 
-    def __init__(self, offer: Offer, end: int) -> None:
+    def __init__(self, offer: ScanRequest, end: int) -> None:
         self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
         self.references = references_with(offer.declared.letters)
         try:

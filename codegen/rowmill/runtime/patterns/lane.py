@@ -8,23 +8,28 @@ from typing import Any, NamedTuple
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
 from ..rows.vectors import Index, Values, Vectors, gather
-from ..xml.lanes import Offer, Taken
+from ..xml.lanes import ScanRequest, ScanResult
 from ..xml.lookahead import TAG
 from ..xml.replay import Replay
 from .blocks import Block
-from .harvest import NIL, Harvest, Miss, Rows, Unfinished
-from .lessons import Lessons
-from .stages import Run
+from .extraction import NIL, MatchedRows, Miss, RowExtractor, Unfinished
+from .learning import PatternCache
+from .stages import ChildPatterns
 
 SMALLEST_HALVED = 1 << 10
 CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
 
 
-class Take:
+class MatchedSpan:
     """Where some rows came from, should one of their values be wrong."""
 
     def __init__(
-        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
+        self,
+        run: ChildPatterns,
+        offer: ScanRequest,
+        start: int,
+        end: int,
+        before: MutableSequence[int],
     ) -> None:
         self.run = run
         self.offer = offer
@@ -33,20 +38,20 @@ class Take:
         self.before = before
 
     @cached_property
-    def halves(self) -> "tuple[Take, Take] | None":
+    def halves(self) -> "tuple[MatchedSpan, MatchedSpan] | None":
         """Matching again is many times quicker than a replay."""
         run, offer, start, end = self.run, self.offer, self.start, self.end
         middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
         if end - start < SMALLEST_HALVED or not middle:
             return None
         block = Block(offer._replace(start=start), middle)
-        if not (found := matched(run, block, offer, Harvest)):
+        if not (found := matched(run, block, offer, RowExtractor)):
             return None
         harvest, _, rest = found
         middle, counts = start + block.size_before(rest), self.before[:]
         add_counts(harvest, counts)
-        first = Take(run, offer, start, middle, self.before)
-        return first, Take(run, offer, middle, end, counts)
+        first = MatchedSpan(run, offer, start, middle, self.before)
+        return first, MatchedSpan(run, offer, middle, end, counts)
 
     @cached_property
     def replay(self) -> Replay:
@@ -64,7 +69,7 @@ class MatchedSheet(NamedTuple):
 
     frame: int
     ordinals: Index
-    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+    parts: list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
     vectors: Vectors
 
     def cells(self, field: int, missing: object) -> list[Any]:
@@ -86,19 +91,19 @@ class MatchedSheet(NamedTuple):
         return take.locate(Slot(self.frame, field), ordinal)
 
 
-class Patterns:
+class PatternLane:
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
     call_cost = 80
 
-    def __init__(self, lessons: Lessons) -> None:
+    def __init__(self, lessons: PatternCache) -> None:
         self.lessons = lessons
         self.parts: dict[
-            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+            int, list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
         ] = {}
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         lesson = self.lessons.about(offer)
         if lesson.is_given_up or not (block := cut_block(offer, lesson.next_size())):
             return None
@@ -115,13 +120,15 @@ class Patterns:
         harvest, children, rest = found
         lesson.note_take(size, rest, offer.child.raw)
         end = offer.start + size
-        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
-        return Taken(end, block.lines_before(size), children)
+        self.keep(
+            harvest, MatchedSpan(run, offer, offer.start, end, raw.counts[:]), raw
+        )
+        return ScanResult(end, block.lines_before(size), children)
 
-    def harvest(self, block: Block) -> Harvest:
-        return Harvest(block)
+    def harvest(self, block: Block) -> RowExtractor:
+        return RowExtractor(block)
 
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
         add_counts(harvest, raw.counts)
         spans = {}
         for frame, groups in harvest.frames.items():
@@ -151,8 +158,11 @@ class Patterns:
 
 
 def matched(
-    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
-) -> tuple[Harvest, int, str] | None:
+    run: ChildPatterns | None,
+    block: Block,
+    offer: ScanRequest,
+    harvest_of: Callable[[Block], RowExtractor],
+) -> tuple[RowExtractor, int, str] | None:
     """Also how many children it has, and the text after them."""
     limit, is_last = int(offer.takes_one), False
     while run:
@@ -167,12 +177,12 @@ def matched(
     return None
 
 
-def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+def add_counts(harvest: RowExtractor, counts: MutableSequence[int]) -> None:
     for frame, groups in harvest.frames.items():
         counts[frame] += sum(rows.items.size for rows in groups)
 
 
-def cut_block(offer: Offer, size: int) -> Block | None:
+def cut_block(offer: ScanRequest, size: int) -> Block | None:
     """Of about that size, or what its first child needs; None if that is too large."""
     data, start = offer.data, offer.start
     reach = min(offer.end, start + offer.longest_value)
@@ -187,7 +197,7 @@ def cut_block(offer: Offer, size: int) -> Block | None:
     return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
 
 
-def number_rows(groups: list[Rows], ordinals: range) -> None:
+def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
     """In document order, where several kinds of element open the rows of one frame."""
     if len(groups) == 1:
         groups[0].ordinals = ordinals
@@ -198,7 +208,7 @@ def number_rows(groups: list[Rows], ordinals: range) -> None:
         rows.ordinals = gather(numbered, own)
 
 
-def resolve_links(rows: Rows, raw: Raw) -> None:
+def resolve_links(rows: MatchedRows, raw: Raw) -> None:
     for field, frame, targets, index in rows.links:
         if targets is None:
             rows.fields[field] = [raw.current[frame]] * rows.items.size
@@ -207,7 +217,7 @@ def resolve_links(rows: Rows, raw: Raw) -> None:
             rows.fields[field] = ordinals if index is None else gather(ordinals, index)
 
 
-def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
+def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[int, list[Any]]:
     fields: dict[int, list[Any]] = {}
     for rows in groups:
         for field, column in rows.fields.items():

@@ -17,10 +17,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..rows.layout import Slot
-from ..xml.contexts import Context, Problem
+from ..xml.contexts import Problem, ResolvedElement
 from .attributes import ANY_ATTRIBUTES, IN_TAG_SPACE, attributes_pattern
-from .outlines import Outline, Part
-from .tactics import (
+from .pattern_choice import (
     has_gathered_attributes,
     has_shuffled_attributes,
     is_shuffled,
@@ -29,16 +28,17 @@ from .tactics import (
     record_parts,
     worth_peeling,
 )
+from .shapes import ObservedShape, Part
 
 USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
 PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
 THE_REST = "|(.+)"
 
 
-class Groups(NamedTuple):
+class ElementGroups(NamedTuple):
     """Where a stage has an element's values; 0 is nowhere."""
 
-    context: Context
+    context: ResolvedElement
     rank: int  # in document order, among the elements and runs of one match
     presence: int  # unless it is there whenever the match is
     attributes: list[tuple[int, tuple[Slot, ...]]]
@@ -47,8 +47,8 @@ class Groups(NamedTuple):
     text: int
     has_tags_in_text: bool
     markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
+    children: list["ElementGroups"]
+    runs: list[tuple[int, int, "ChildPatterns"]]  # group, rank
     only_slot: Slot | None  # if storing its text there is all that it needs
     # For validation: a group that is set wherever it is, and its attributes by name.
     witness: int
@@ -56,7 +56,7 @@ class Groups(NamedTuple):
 
 
 class Stage:
-    def __init__(self, source: str, elements: list[Groups]) -> None:
+    def __init__(self, source: str, elements: list[ElementGroups]) -> None:
         self.source = source
         self.elements = elements
 
@@ -65,7 +65,7 @@ class Stage:
         return re.compile(self.source, re.ASCII | re.DOTALL)
 
 
-class Run:
+class ChildPatterns:
     """Children that come any number of times, in any order.
 
     The `first` stage matches them where they have one name, or else whole records of a
@@ -74,7 +74,7 @@ class Run:
 
     def __init__(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         names: Sequence[str],
         style: "Style",
         gap: str,
@@ -92,7 +92,7 @@ class Run:
         self.stages: dict[str, Stage] = {}
         # By a record's names: the group that says if it is there, or 0 if it must be.
         self.witnesses: dict[str, int] = {}
-        writer, elements = PatternWriter(style), list[Groups]()
+        writer, elements = PatternWriter(style), list[ElementGroups]()
         if parts := record_parts(holder):
             body = writer.record(holder, parts, gap, elements, self.witnesses)
         elif len(names) == 1 and not holder.context.unit:
@@ -100,7 +100,7 @@ class Run:
         else:
             body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
             for name in names:
-                own: list[Groups] = []
+                own: list[ElementGroups] = []
                 source = PatternWriter(style).variants(holder, name, False, own)
                 self.stages[name] = Stage(source + THE_REST, own)
         self.first = Stage(frame.format(body), elements)
@@ -126,30 +126,34 @@ class Style:
             if all(re.fullmatch(pattern, spacing) for spacing in spacings)
         )
         self.spacing = next(fitting, None)
-        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+        self.peeled: dict[str, tuple[str, ChildPatterns]] = (
+            {}
+        )  # by name, inner first; with marks
 
-    def gap_in(self, outline: Outline) -> str:
+    def gap_in(self, outline: ObservedShape) -> str:
         """What stands between its children."""
         if self.spacing is not None and "mixed" not in outline.habits:
             return self.spacing
         return r"\s*+" if outline.context.refuses_text else "[^<]*+"
 
 
-def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
+def top_run(
+    holder: ObservedShape, names: Sequence[str], spacings: set[str]
+) -> ChildPatterns:
     style = Style(spacings)
     if len(names) == 1 and not holder.context.unit:
         bulk = worth_peeling(holder, names[0])
         for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
-            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
             style.peeled[name] = mark, run
-    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
+    return ChildPatterns(holder, names, style, r"\s*+<", "{}" + THE_REST)
 
 
 def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+def any_child(holder: ObservedShape, names: Iterable[str], style: Style) -> str:
     writer = PatternWriter(style, captures=False)
     return one_of([writer.variants(holder, name, False, []) for name in names])
 
@@ -173,7 +177,11 @@ class PatternWriter:
         return self.ranks
 
     def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+        self,
+        holder: ObservedShape,
+        name: str,
+        is_optional: bool,
+        found: list[ElementGroups],
     ) -> str:
         outlines = holder.children[name].values()
         is_optional |= len(outlines) > 1
@@ -184,7 +192,9 @@ class PatternWriter:
             else f"(?>{'|'.join(patterns)})"
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+    def element(
+        self, outline: ObservedShape, is_optional: bool, found: list[ElementGroups]
+    ) -> str:
         context, habits, rank = outline.context, outline.habits, self.rank()
         name = re.escape(context.raw)
         markup = self.group(context.markup)
@@ -205,8 +215,8 @@ class PatternWriter:
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
         has_value = context.text or (context.is_checked and not outline.children)
         text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
+        children: list[ElementGroups] = []
+        runs: list[tuple[int, int, ChildPatterns]] = []
         if outline.children:
             content = self.content(
                 outline, is_optional or "empty" in habits, children, runs
@@ -232,7 +242,7 @@ class PatternWriter:
         is_plain = text and len(context.text) == 1 and not needs_more
         if is_marked or has_parts or context.keeps_text or context.is_checked:
             found.append(
-                Groups(
+                ElementGroups(
                     context,
                     rank,
                     presence,
@@ -251,17 +261,17 @@ class PatternWriter:
             )
         return f"({start}{rest})" if markup else start + rest
 
-    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+    def attributes(self, outline: ObservedShape) -> tuple[str, dict[str, int]]:
         if has_shuffled_attributes(outline) and not self.captures:
             return ANY_ATTRIBUTES, {}
         return attributes_pattern(outline, self.group)
 
     def content(
         self,
-        outline: Outline,
+        outline: ObservedShape,
         in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
+        children: list[ElementGroups],
+        runs: list[tuple[int, int, "ChildPatterns"]],
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
         gap = self.style.gap_in(outline) + "<"
@@ -281,27 +291,31 @@ class PatternWriter:
                 patterns.append(f"(?:{one_of(once)}{gap})*")
             else:
                 _, run = self.style.peeled.get(names[0], ("", None))
-                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                run = run or ChildPatterns(
+                    outline, names, self.style, gap, "{}(<*+)" + THE_REST
+                )
                 runs.append((self.group(), self.rank(), run))
                 patterns.append(f"({self.loop(outline, names, gap)})")
         return "".join(patterns)
 
-    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+    def loop(self, holder: ObservedShape, names: Sequence[str], gap: str) -> str:
         if peeled := self.style.peeled.get(names[0]):
             return f"(?>(?:{peeled[0]}<)*)"
         return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
 
-    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+    def at_most_once(
+        self, holder: ObservedShape, name: str, found: list[ElementGroups]
+    ) -> str:
         child = self.variants(holder, name, True, found)
         seen = self.group(is_wanted(holder, name))
         return f"{child}(?({seen})(?!))()" if seen else child
 
     def record(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         parts: list[Part],
         gap: str,
-        found: list[Groups],
+        found: list[ElementGroups],
         witnesses: dict[str, int],
     ) -> str:
         """It is over where its first name comes again, or its holder ends."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from ..conversion.values import Form
+from ..conversion.values import Conversion
 from ..tables import Table
 
 
@@ -19,7 +19,7 @@ class Equal(NamedTuple):
 
     pick: "Pick"
     text: str
-    form: Form = Form()
+    form: Conversion = Conversion()
 
 
 class Gate(NamedTuple):
@@ -48,7 +48,7 @@ class Pick(NamedTuple):
 class Column(NamedTuple):
     name: str
     picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
+    form: Conversion = Conversion()
     shape: Literal["one", "list", "map"] = "one"
     keys: "Column | None" = None  # of a map
 

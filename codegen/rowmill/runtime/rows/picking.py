@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from ..conversion.values import Untypical
+from ..conversion.values import UnlikeSamples
 from ..errors import Remedy
 from .mapping import Column, Equal, Gate, Nth, Pick, Route
 from .raw import Record
@@ -183,7 +183,7 @@ class Picker:
             message = str(reason).replace("{}", f"{text!r:.80}", quote)
             field = "" if found.field == FILE else found.field
             remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            remedy = "widen" if isinstance(reason, UnlikeSamples) else remedy
             row = int(found.rows[place])
             blamed.append(RowFault(found.frame, row, field, message, remedy))
         return blamed

@@ -33,7 +33,7 @@ class Splitter(Protocol):
         """Put all the rows so far in `raw`."""
 
 
-class Pace(NamedTuple):
+class BatchPolicy(NamedTuple):
     batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
@@ -48,7 +48,7 @@ class Reading:
         splitter: Splitter,
         vectors: Vectors,
         options: Options,
-        pace: Pace,
+        pace: BatchPolicy,
     ) -> None:
         if options.reject_files and not options.rejects:
             raise ValueError(

@@ -10,7 +10,7 @@ from itertools import compress, pairwise
 from operator import iadd, itemgetter
 from typing import Any, Protocol, TypeAlias
 
-from ..conversion.values import Fault, Form, convert_all
+from ..conversion.values import Conversion, ValueFault, convert_all
 
 Index: TypeAlias = Any
 Values: TypeAlias = Any
@@ -66,8 +66,8 @@ class Vectors(Protocol):
     def integers(self, index: Index, plus: int) -> Values: ...
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         """Typed values, null at each fault. `column` is its table and its name."""
 
     def lists(self, values: Values, owners: Index, size: int) -> Values: ...
@@ -85,7 +85,7 @@ def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     return list(itemgetter(*places)(values))
 
 
-def has_much_text(raw: Sequence[Any], form: Form) -> bool:
+def has_much_text(raw: Sequence[Any], form: Conversion) -> bool:
     """Whether a column has over 16 MB, going by every 61st row."""
     if len(raw) < 256 or form.is_position:
         return False
@@ -191,8 +191,8 @@ class ListVectors:
         return [row + plus if row >= 0 else None for row in index]
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         if not has_much_text(raw, form):
             return convert_all(raw, form)
         # Rows may share one long text, of which a conversion would make many copies.
@@ -201,7 +201,7 @@ class ListVectors:
         value_of = dict(zip(distinct, values, strict=True))
         errors = {distinct[row]: error for row, error in faults}
         faults = [
-            Fault(n, errors[text]) for n, text in enumerate(raw) if text in errors
+            ValueFault(n, errors[text]) for n, text in enumerate(raw) if text in errors
         ]
         return gather(value_of, raw), faults
 

@@ -8,11 +8,18 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from ..conversion.kinds import BASE64, DATE, DATETIME, DIGITS_AS_ZERO, TIME, invalid
-from ..conversion.values import Form, convert_quickly
+from ..conversion.value_types import (
+    BASE64,
+    DATE,
+    DATETIME,
+    DIGITS_AS_ZERO,
+    TIME,
+    invalid,
+)
+from ..conversion.values import Conversion, convert_quickly
 from ..xml.scopes import Scope
+from .content_states import Transitions
 from .primitives import PRIMITIVES, Identifier, IdReference, digit_counts, readings
-from .progress import Transitions
 from .rules import SET_ESCAPE, Datatype, ModelState, PatternFacet, Rules
 
 RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
@@ -72,7 +79,7 @@ class ValueCheck:
     def __init__(self, type_: Datatype, rules: Rules) -> None:
         self.type = type_
         self.rules = rules
-        self.form = Form(whitespace=type_.whitespace)
+        self.form = Conversion(whitespace=type_.whitespace)
         self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
         self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
         self.bounds = [
@@ -85,7 +92,7 @@ class ValueCheck:
         self.is_plain_union = type_ == Datatype(members=type_.members)
         kind = QUICK_KINDS.get(type_.primitive)
         self.quick_form = (
-            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
+            Conversion(kind) if kind and type_ == Datatype(type_.primitive) else None
         )
         self.primitives: set[str] = {type_.primitive}.union(
             *(part.primitives for part in self.parts)

@@ -3,21 +3,23 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from .progress import Progress
-from .subjects import Subject
+from .content_states import ContentState
+from .validators import ElementValidator
 
 # What stands at one place among an element's children: the place's name so many times,
 # or these names.
 Occupant: TypeAlias = int | tuple[str, ...]
 Occupants: TypeAlias = frozenset[Occupant]
-Reached: TypeAlias = frozenset[Progress]  # empty once something is in doubt
+Reached: TypeAlias = frozenset[ContentState]  # empty once something is in doubt
 
 STEPS_KEPT = 1 << 14
 # The members of an `all` group can lead to any number. Past this, each order is tried alone.
 MOST_REACHED = 64
 
 
-def allows_all(subject: Subject, places: Iterable[tuple[str, Occupants]]) -> bool:
+def allows_all(
+    subject: ElementValidator, places: Iterable[tuple[str, Occupants]]
+) -> bool:
     """Whichever of its occupants each place has."""
     steps, reached = subject.steps, frozenset([subject.start])
     for place in places:
@@ -30,13 +32,13 @@ def allows_all(subject: Subject, places: Iterable[tuple[str, Occupants]]) -> boo
 
 
 def reached_after(
-    subject: Subject, before: Reached, name: str, occupants: Occupants
+    subject: ElementValidator, before: Reached, name: str, occupants: Occupants
 ) -> Reached:
     """Only the most demanding: what follows them validly follows the others too."""
     found = set()
     for start in before:
         for occupant in occupants:
-            progress: Progress | None = start
+            progress: ContentState | None = start
             if isinstance(occupant, int):
                 progress = subject.after(start, name, occupant)
             else:
@@ -47,7 +49,7 @@ def reached_after(
             found.add(progress)
     if len(found) > MOST_REACHED:
         return frozenset()
-    kept: list[Progress] = []
+    kept: list[ContentState] = []
     for progress in found:
         if not any(map(progress.allows_all_of, kept)):
             kept = [other for other in kept if not other.allows_all_of(progress)]

@@ -10,7 +10,7 @@ from functools import partial
 from math import copysign, inf, isnan, nan
 from typing import Any, NamedTuple
 
-from ..conversion.kinds import (
+from ..conversion.value_types import (
     CLOCK,
     MANTISSA,
     OFFSET,

@@ -7,20 +7,20 @@ from xml.parsers import expat
 from ..inputs.streams import Input
 from ..options import Options
 from ..patterns.blocks import Block
-from ..patterns.harvest import Harvest
-from ..patterns.lane import Patterns, Take
-from ..patterns.lessons import Lessons
+from ..patterns.extraction import RowExtractor
+from ..patterns.lane import MatchedSpan, PatternLane
+from ..patterns.learning import PatternCache
 from ..program import XmlProgram
 from ..rows.layout import Slot
 from ..rows.mapping import Needs, Recipe
 from ..rows.raw import Raw
 from ..states import State
-from ..xml.contexts import Context, Problem, StateLayout
+from ..xml.contexts import Problem, ResolvedElement, StateLayout
 from ..xml.lanes import Driver
-from .audit import Audit, StrictContext
+from .extraction import ValidatedElement, ValidatingExtractor
 from .rules import Rules
-from .subjects import Rulebook
 from .validation import Validator
+from .validators import CompiledRules
 
 
 class StrictDriver(Driver):
@@ -72,16 +72,16 @@ class StrictDriver(Driver):
         super().end(name)
 
 
-class StrictPatterns(Patterns):
-    def __init__(self, validator: Validator, lessons: Lessons) -> None:
+class StrictPatterns(PatternLane):
+    def __init__(self, validator: Validator, lessons: PatternCache) -> None:
         super().__init__(lessons)
         self.validator = validator
 
-    def harvest(self, block: Block) -> Harvest:
-        return Audit(block, self.validator)
+    def harvest(self, block: Block) -> RowExtractor:
+        return ValidatingExtractor(block, self.validator)
 
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
-        assert isinstance(harvest, Audit)
+    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
+        assert isinstance(harvest, ValidatingExtractor)
         self.validator.pass_over(harvest.progress, harvest.identities[0])
         super().keep(harvest, take, raw)
 
@@ -100,16 +100,16 @@ class StrictProgram(XmlProgram):
         self.rules = rules
 
     @cached_property
-    def book(self) -> Rulebook:
-        return Rulebook(self.rules(), self.layout.caches)
+    def book(self) -> CompiledRules:
+        return CompiledRules(self.rules(), self.layout.caches)
 
     @cached_property
     def layout(self) -> StateLayout:
         return StateLayout(self.states)
 
     @cached_property
-    def document(self) -> Context:
-        return StrictContext(self.layout, subject=self.book.document)
+    def document(self) -> ResolvedElement:
+        return ValidatedElement(self.layout, subject=self.book.document)
 
     def driver(self, options: Options) -> Driver:
         validator = Validator(self.book)

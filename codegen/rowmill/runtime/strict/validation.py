@@ -6,10 +6,10 @@ from ..conversion.values import XML_SPACE
 from ..names import local_name, namespace_of
 from ..xml.contexts import Specials, shown_name
 from ..xml.scopes import is_special
+from .content_states import ContentState
 from .facets import identities_in
 from .primitives import Identifier
-from .progress import Progress
-from .subjects import UNCHECKED, Demand, Rulebook, Subject
+from .validators import UNCHECKED, CompiledRules, ElementValidator, ValueValidator
 
 NO_SPECIALS: Specials = frozenset()
 
@@ -17,14 +17,14 @@ NO_SPECIALS: Specials = frozenset()
 class Validator:
     """After a fault it goes on, and passes over an element that it cannot place."""
 
-    def __init__(self, book: Rulebook) -> None:
+    def __init__(self, book: CompiledRules) -> None:
         self.book = book
         self.reset()
 
     def reset(self) -> None:
         self.subject = self.book.document
         self.progress = self.subject.start
-        self.above: list[tuple[Subject, Progress]] = []
+        self.above: list[tuple[ElementValidator, ContentState]] = []
         self.parts: list[str] = []  # of the open element's value
         self.attribute = ""  # that the last fault of a start tag is about
         self.ids: set[str] = set()
@@ -66,7 +66,7 @@ class Validator:
             return f"the required attribute {shown} is missing"
         return ""
 
-    def check(self, demand: Demand, text: str) -> str:
+    def check(self, demand: ValueValidator, text: str) -> str:
         if demand.is_idle:
             return ""
         try:
@@ -94,7 +94,7 @@ class Validator:
         are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
         return are_new and bool(self.above or distinct.issuperset(names))
 
-    def pass_over(self, progress: Progress, names: list[str]) -> None:
+    def pass_over(self, progress: ContentState, names: list[str]) -> None:
         """Children that were found valid elsewhere."""
         if self.above:
             self.progress = progress

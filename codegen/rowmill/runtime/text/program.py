@@ -15,7 +15,7 @@ from ..program import Program
 from ..rows.layout import Layout
 from ..rows.mapping import Needs, Recipe
 from ..rows.raw import Raw, Record
-from ..rows.reading import Pace
+from ..rows.reading import BatchPolicy
 from ..rows.vectors import Vectors
 from ..states import Open, frame_of
 from .cuts import predicate_named
@@ -161,7 +161,7 @@ class TextProgram(Program):
         self.predicates = splitting.predicates
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
 

@@ -5,9 +5,9 @@ from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 from ..names import local_name
+from ..strict.content_states import ContentState
 from ..strict.particles import Particle
-from ..strict.progress import Progress
-from ..strict.subjects import Subject
+from ..strict.validators import ElementValidator
 from .broods import Streak
 
 STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
@@ -24,8 +24,8 @@ class Sibling(NamedTuple):
 
 
 def progress_after(
-    subject: Subject, progress: Progress, name: str, times: int
-) -> Progress | None:
+    subject: ElementValidator, progress: ContentState, name: str, times: int
+) -> ContentState | None:
     if onward := subject.after(progress, name, times):
         return onward
     # An unusual declaration may take some of them.
@@ -39,7 +39,7 @@ def progress_after(
 
 
 def stumble(
-    subject: Subject, siblings: Sequence[Sibling]
+    subject: ElementValidator, siblings: Sequence[Sibling]
 ) -> tuple[int | None, str] | None:
     """The part at which this order goes wrong, or None for the end; and why."""
     progress = subject.start
@@ -62,7 +62,7 @@ def siblings_of(part: int, streaks: Sequence[Streak], texts: int) -> Iterator[Si
 
 
 def in_given_order(
-    subject: Subject, siblings: Sequence[Sibling], spares: Sequence[Sibling]
+    subject: ElementValidator, siblings: Sequence[Sibling], spares: Sequence[Sibling]
 ) -> list[Sibling] | None:
     """The usual case, which needs no search: only required elements were left out."""
     if any(each.position is not None for each in siblings):
@@ -90,7 +90,7 @@ class Arranger:
     model needs it, or where it brings a later sibling to its position.
     """
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: ElementValidator) -> None:
         self.subject = subject
 
     def order(
@@ -124,11 +124,11 @@ class Arranger:
         ends = tuple(map(len, queues))
         order: list[Sibling] = []
         unused = dict.fromkeys(spares, True)
-        seen: set[tuple[Progress, Cursors]] = set()
+        seen: set[tuple[ContentState, Cursors]] = set()
 
         def steps(
-            progress: Progress, cursors: Cursors, count: int
-        ) -> Iterator[tuple[Sibling, Progress, Cursors, int]]:
+            progress: ContentState, cursors: Cursors, count: int
+        ) -> Iterator[tuple[Sibling, ContentState, Cursors, int]]:
             heads = {
                 n: q[at]
                 for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
@@ -173,7 +173,7 @@ class Arranger:
                 break
         return None
 
-    def may_come(self, progress: Progress, name: str) -> bool:
+    def may_come(self, progress: ContentState, name: str) -> bool:
         return bool(self.subject.structure.anywhere) or progress.may_come(name)
 
 

@@ -6,11 +6,11 @@ from itertools import accumulate, chain, compress, groupby, islice, pairwise, re
 from operator import ne, sub
 from typing import IO, Any, TypeAlias
 
-from ..conversion.kinds import DECIMAL, EXACTLY, INTEGER
-from ..conversion.values import Fault, Form, convert_all
-from .blueprint import Fold, Layer, nests_in
+from ..conversion.value_types import DECIMAL, EXACTLY, INTEGER
+from ..conversion.values import Conversion, ValueFault, convert_all
 from .cells import CellKey, Cells, once_each, values_at
 from .pieces import Pieces, joined_rows, joined_run, pieces_between
+from .write_plan import Aggregate, TableTemplate, nests_in
 
 # Elements in a row that have one name: that name, their number, and their position.
 Streak: TypeAlias = tuple[str, int, int | None]
@@ -94,7 +94,9 @@ def exact_sum(numbers: Iterable[Any]) -> str:
 class Broods:
     """The rows of one table by the id of their parent, which come together."""
 
-    def __init__(self, layer: Layer, overflow: Overflow, folds: Sequence[Fold]) -> None:
+    def __init__(
+        self, layer: TableTemplate, overflow: Overflow, folds: Sequence[Aggregate]
+    ) -> None:
         self.layer = layer
         self.overflow = overflow
         self.folds = folds
@@ -163,7 +165,7 @@ class Broods:
         return streaks_of(names, counts)
 
     def folded(
-        self, fold: Fold, cells: Cells, fences: Fences, counts: list[int]
+        self, fold: Aggregate, cells: Cells, fences: Fences, counts: list[int]
     ) -> Sequence[Any]:
         if fold.how == "count":
             return once_each(str, counts)
@@ -177,9 +179,9 @@ class Broods:
         if fold.how == "counts":
             running = [0, *accumulate(once_each(int, values))]
             return once_each(str, run_lengths(values_at(running, list(fences))))
-        numbers, faults = cells.typed(fold.column), list[Fault]()
+        numbers, faults = cells.typed(fold.column), list[ValueFault]()
         if not numbers or fold.column not in self.exact:
-            numbers, faults = convert_all(values, Form(DECIMAL))
+            numbers, faults = convert_all(values, Conversion(DECIMAL))
         for index, _ in faults:
             reason = f"SUM cannot add {values[index]!r:.60}"
             raise cells.fault(index, fold.column, reason)

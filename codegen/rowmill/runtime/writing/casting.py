@@ -10,10 +10,17 @@ from ..names import XML, local_name, namespace_of, qualified
 from ..rows.vectors import gather
 from ..strict.facets import either
 from ..strict.rules import AnyName, Declared, Rules
-from ..strict.subjects import UNCHECKED, Rulebook, Subject
+from ..strict.validators import UNCHECKED, CompiledRules, ElementValidator
 from ..xml.scopes import Scope, is_xml_name
-from .blueprint import Blueprint, Fill, Inlet, Nest, Stencil, nests_in
 from .cells import CellKey, Cells, is_uniform
+from .write_plan import (
+    ChildTableSlot,
+    ElementTemplate,
+    InputColumn,
+    ValueTemplate,
+    WritePlan,
+    nests_in,
+)
 
 
 class Occasion(NamedTuple):
@@ -53,13 +60,13 @@ def checked_name(name: str, encoding: str) -> str:
 class Casting:
     def __init__(
         self,
-        blueprint: Blueprint,
+        blueprint: WritePlan,
         constants: Mapping[str, Mapping[str, Any]],
         encoding: str,
     ) -> None:
         self.blueprint = blueprint
         self.encoding = encoding
-        self.book = Rulebook(blueprint.rules or Rules({}, {}))
+        self.book = CompiledRules(blueprint.rules or Rules({}, {}))
         self.scope = Scope((prefix, uri) for uri, prefix in blueprint.prefixes.items())
         self.default_namespace = self.scope.namespace("")
         self.raw_names: dict[str, str] = {}
@@ -67,22 +74,25 @@ class Casting:
         self.occasions: dict[int, Occasion] = {}  # by the id of a stencil
         for layer in blueprint.layers.values():
             self.survey(layer.stencil, constants[layer.name], layer.inlets)
-        if isinstance(blueprint.root, Stencil):
+        if isinstance(blueprint.root, ElementTemplate):
             self.survey(blueprint.root, {}, ())
         outside = self.book.subject(UNCHECKED, "", self.scope, frozenset())
         self.document = self.book.document if blueprint.rules else outside
 
     def survey(
-        self, stencil: Stencil, constants: Mapping[str, Any], inlets: Sequence[Inlet]
+        self,
+        stencil: ElementTemplate,
+        constants: Mapping[str, Any],
+        inlets: Sequence[InputColumn],
     ) -> Occasion:
         """Constants alone call for an element, unless it could not do without data."""
 
-        def lacks(fill: Fill | None) -> bool:
+        def lacks(fill: ValueTemplate | None) -> bool:
             if fill is None or fill.fixed is not None:
                 return False
             return not constants.keys() & fill.columns
 
-        fills = [*stencil.attributes.values(), stencil.text or Fill()]
+        fills = [*stencil.attributes.values(), stencil.text or ValueTemplate()]
         own = [column for fill in fills for column in fill.columns]
         own += filter(None, (stencil.markup, stencil.name_column, stencil.type_column))
         own += filter(None, (stencil.present, stencil.other_attributes))
@@ -91,7 +101,7 @@ class Casting:
         required = (fill for fill in fills if fill.is_required)
         needs_data = lacks(stencil.text) or any(map(lacks, required))
         for child in stencil.children:
-            if isinstance(child, Nest):
+            if isinstance(child, ChildTableSlot):
                 data.append(id(child))
                 continue
             inner = self.survey(child, constants, inlets)
@@ -107,16 +117,16 @@ class Casting:
 
     def holders_in(
         self,
-        part: Stencil | Nest,
+        part: ElementTemplate | ChildTableSlot,
         names: Sequence[str],
         cells: Cells,
-        holders: Sequence[Subject],
-    ) -> Iterator[Sequence[Subject]]:
+        holders: Sequence[ElementValidator],
+    ) -> Iterator[Sequence[ElementValidator]]:
         """For each nest within, the element around it in each of these rows.
 
         Rows are written before that element, but its type gives their declaration.
         """
-        if isinstance(part, Nest):
+        if isinstance(part, ChildTableSlot):
             yield holders
         elif any(nests_in(part)):
             if part.name_column or part.type_column or not is_uniform(holders):
@@ -131,12 +141,12 @@ class Casting:
 
     def foreseen(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         names: Sequence[str],
-        holder: Subject,
+        holder: ElementValidator,
         local: str | None = None,
         type_local: str | None = None,
-    ) -> Subject:
+    ) -> ElementValidator:
         constants = self.occasions[id(stencil)].constants
         try:
             name = self.chosen(constants.get(stencil.name_column, local), names)
@@ -152,7 +162,7 @@ class Casting:
         name: str,
         type_name: str,
         scope: Scope | None = None,
-    ) -> Subject:
+    ) -> ElementValidator:
         specials = [("xsi:type", self.raw(type_name))] if type_name else []
         return self.book.subject(term, name, scope or self.scope, frozenset(specials))
 
@@ -177,7 +187,7 @@ class Casting:
         wanted = either(map(local_name, names)) if names else "a name"
         raise ValueError(f"{local!r:.60} is not {wanted}")
 
-    def type_of(self, stencil: Stencil, local: str | None) -> str:
+    def type_of(self, stencil: ElementTemplate, local: str | None) -> str:
         """The xsi:type to write, if any."""
         if not stencil.type_column:
             return "".join(stencil.type_names)
@@ -186,7 +196,7 @@ class Casting:
         return "" if local is None else self.chosen(local, stencil.type_names)
 
 
-def term_in(holder: Subject, name: str) -> Declared | AnyName:
+def term_in(holder: ElementValidator, name: str) -> Declared | AnyName:
     """An element that has no place there is refused when the holder is written."""
     return holder.usual_term(name) or UNCHECKED
 

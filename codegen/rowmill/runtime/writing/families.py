@@ -6,13 +6,13 @@ from operator import eq
 from typing import NamedTuple, TypeAlias
 
 from ..names import local_name
-from ..strict.progress import Progress
-from ..strict.subjects import Subject
+from ..strict.content_states import ContentState
+from ..strict.validators import ElementValidator
 from .arranging import Arranger, Sibling, in_given_order, siblings_of, stumble
-from .blueprint import Nest, Stencil
 from .broods import Streaks
 from .casting import Casting
 from .pieces import Pieces
+from .write_plan import ChildTableSlot, ElementTemplate
 
 # What one part comes to in a row. A name stands for one element, and "" for none.
 Shape: TypeAlias = Streaks | str
@@ -45,7 +45,9 @@ def streaks_in(shape: Shape) -> Streaks:
     return shape
 
 
-def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes:
+def doubtful_rows(
+    subject: ElementValidator, parts: Sequence[Shapes], size: int
+) -> bytes:
     """A byte for each row: 0 if its parts are right one after another.
 
     All rows walk the content model together, as numbers with such a byte for each,
@@ -54,7 +56,7 @@ def doubtful_rows(subject: Subject, parts: Sequence[Shapes], size: int) -> bytes
     everyone = int.from_bytes(b"\1" * size)
     reached = {subject.start: everyone}
     for shapes in parts:
-        onward: dict[Progress, int] = {}
+        onward: dict[ContentState, int] = {}
         for shape, rows in rows_by_shape(shapes, everyone):
             for start, arrived in reached.items():
                 if (both := rows & arrived) and (end := walked(subject, start, shape)):
@@ -79,8 +81,10 @@ def rows_by_shape(shapes: Shapes, rest: int) -> Iterator[tuple[Shape, int]]:
         yield last, rest
 
 
-def walked(subject: Subject, start: Progress, shape: Shape) -> Progress | None:
-    progress: Progress | None = start
+def walked(
+    subject: ElementValidator, start: ContentState, shape: Shape
+) -> ContentState | None:
+    progress: ContentState | None = start
     for name, times, _ in streaks_in(shape):
         progress = progress and subject.after(progress, name, times)
     return progress
@@ -89,8 +93,8 @@ def walked(subject: Subject, start: Progress, shape: Shape) -> Progress | None:
 class Family:
     def __init__(
         self,
-        stencil: Stencil,
-        subject: Subject,
+        stencil: ElementTemplate,
+        subject: ElementValidator,
         casting: Casting,
         shapes: Sequence[Streaks],
     ) -> None:
@@ -101,7 +105,9 @@ class Family:
         self.shapes = shapes  # of each part
 
     def order(
-        self, counts: Sequence[int], has_spare: Callable[[Stencil | Nest], bool]
+        self,
+        counts: Sequence[int],
+        has_spare: Callable[[ElementTemplate | ChildTableSlot], bool],
     ) -> list[Sibling] | None:
         """None if the parts are right one after another. `counts` are of their texts."""
         natural = [
@@ -120,7 +126,7 @@ class Family:
     def rearranged(
         self,
         counts: Sequence[int],
-        has_spare: Callable[[Stencil | Nest], bool],
+        has_spare: Callable[[ElementTemplate | ChildTableSlot], bool],
         natural: list[Sibling],
     ) -> list[Sibling]:
         siblings = [
@@ -143,7 +149,7 @@ class Family:
         fillers = [
             n
             for n, part in enumerate(self.parts)
-            if isinstance(part, Stencil) and not part.present
+            if isinstance(part, ElementTemplate) and not part.present
         ]
         arranger = Arranger(self.subject)
         if (order := arranger.order(siblings, spares, fillers)) is not None:
@@ -170,21 +176,32 @@ class Family:
         for each in order:
             counts[each.name] = counts.get(each.name, 0) + each.times
             part = self.parts[each.part]
-            if isinstance(part, Stencil) and part.nth not in (0, counts[each.name]):
+            if isinstance(part, ElementTemplate) and part.nth not in (
+                0,
+                counts[each.name],
+            ):
                 step = f"{local_name(each.name)}[{part.nth}]"
                 reason = f"{step} would be number {counts[each.name]}"
                 hint = "those before it cannot be null"
                 raise Misfit(self.blamed(part), f"{reason}: {hint}")
 
-    def blamed(self, part: Stencil | Nest) -> str:
-        return "" if isinstance(part, Nest) else self.casting.occasions[id(part)].blamed
+    def blamed(self, part: ElementTemplate | ChildTableSlot) -> str:
+        return (
+            ""
+            if isinstance(part, ChildTableSlot)
+            else self.casting.occasions[id(part)].blamed
+        )
 
-    def lack(self, part: Stencil | Nest) -> tuple[str, str]:
+    def lack(self, part: ElementTemplate | ChildTableSlot) -> tuple[str, str]:
         """The column of the first value that an element cannot do without."""
-        if isinstance(part, Nest):
+        if isinstance(part, ChildTableSlot):
             return "", f"it has no row of {part.table}"
         for child in () if part.text else part.children:
-            if isinstance(child, Stencil) and child.is_required and self.blamed(child):
+            if (
+                isinstance(child, ElementTemplate)
+                and child.is_required
+                and self.blamed(child)
+            ):
                 return self.lack(child)
         column = part.text.column if part.text else self.blamed(part)
         return column, "the value is null" if column else "nothing fills it"
@@ -203,14 +220,17 @@ class Offspring(NamedTuple):
 
 
 def patterns_of(
-    stencil: Stencil, subject: Subject, parts: Sequence[Offspring], size: int
+    stencil: ElementTemplate,
+    subject: ElementValidator,
+    parts: Sequence[Offspring],
+    size: int,
 ) -> Sequence[object]:
     """Equal for rows whose children take the same order; None where it is known right."""
     uneven = [part.shapes for part in parts if not part.is_even]
     if len(uneven) < 2:
         return list(uneven[0]) if uneven else [()] * size
     patterns = zip(*uneven, strict=True)
-    has_ranks = any(isinstance(c, Stencil) and c.nth for c in stencil.children)
+    has_ranks = any(isinstance(c, ElementTemplate) and c.nth for c in stencil.children)
     if has_ranks or len(uneven) <= FEW_UNEVEN_PARTS:
         return list(patterns)
     doubts = doubtful_rows(subject, [part.shapes for part in parts], size)

@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from itertools import compress, repeat, takewhile
 from typing import Any
 
-from ..conversion.kinds import DECIMAL, INTEGER
+from ..conversion.value_types import DECIMAL, INTEGER
 from ..errors import WriteError
-from ..strict.subjects import Subject
-from .blueprint import Inlet, Layer, Nest, nests_in
+from ..strict.validators import ElementValidator
 from .broods import Broods, Fences, changes_in
 from .casting import filled_rows
 from .cells import HOLDERS, CellKey, Cells, typed_column, values_at
 from .intake import comparable, taken_inlets
 from .rendering import Renderer
 from .seen import SeenGroups
+from .write_plan import ChildTableSlot, InputColumn, TableTemplate, nests_in
 
 
-def change_bits(rows: Cells, inlet: Inlet) -> int:
+def change_bits(rows: Cells, inlet: InputColumn) -> int:
     """A byte for each row but the first, as one number: 1 where its value is new."""
     numbers = inlet.form.kind in (INTEGER, DECIMAL) and rows.typed(inlet.name)
     values = numbers or comparable(rows[inlet.name], inlet)
@@ -30,8 +30,8 @@ class Tier:
 
     def __init__(
         self,
-        nest: Nest,
-        layer: Layer,
+        nest: ChildTableSlot,
+        layer: TableTemplate,
         margin: str,
         renderer: Renderer,
         exits: ExitStack,
@@ -67,7 +67,11 @@ class Tier:
         return identities
 
     def add(
-        self, cells: Cells, parents: range, fences: Fences, holders: Sequence[Subject]
+        self,
+        cells: Cells,
+        parents: range,
+        fences: Fences,
+        holders: Sequence[ElementValidator],
     ) -> Fences:
         """From the rows that each parent has, those that each of its own groups has."""
         own = {key: cells[key] for key in self.columns if cells.has(key)}
@@ -112,7 +116,7 @@ class Tier:
         is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
         return list(compress(range(rows.size + 1), is_new))
 
-    def conflict(self, rows: Cells, inlet: Inlet, index: int) -> WriteError:
+    def conflict(self, rows: Cells, inlet: InputColumn, index: int) -> WriteError:
         texts, key = rows[inlet.name], rows[self.layer.key][index]
         reason = (
             f"the {self.layer.name} with {self.layer.key} {key!r:.60} has"
@@ -144,7 +148,7 @@ def column_names(tiers: Iterable[Tier]) -> list[str]:
     return [inlet.name for tier in tiers for inlet in tier.inlets]
 
 
-def chain_of(renderer: Renderer) -> list[tuple[Nest, Layer, str]]:
+def chain_of(renderer: Renderer) -> list[tuple[ChildTableSlot, TableTemplate, str]]:
     """The tables from the outermost to the loop."""
     blueprint, found = renderer.blueprint, []
     if blueprint.not_flat:

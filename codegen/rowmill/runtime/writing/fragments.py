@@ -7,10 +7,10 @@ from xml.parsers import expat
 
 from ..conversion.values import XML_SPACE
 from ..names import qualified
-from ..strict.progress import Progress, Transitions
+from ..strict.content_states import ContentState, Transitions
 from ..strict.rules import AnyName, Declared
-from ..strict.subjects import UNCHECKED, Rulebook, Subject, term_for
 from ..strict.validation import Validator
+from ..strict.validators import UNCHECKED, CompiledRules, ElementValidator, term_for
 from ..xml.canonical import Canonical
 from ..xml.scopes import Scope
 
@@ -102,13 +102,13 @@ def first_fault(
     return ""
 
 
-class Holder(Subject):
+class Holder(ElementValidator):
     """Stands for the parent of an element whose declaration is known."""
 
-    def __init__(self, book: Rulebook, term: Declared | AnyName) -> None:
+    def __init__(self, book: CompiledRules, term: Declared | AnyName) -> None:
         super().__init__(book, UNCHECKED, "", Scope(), frozenset())
         self.term = term
         self.start = Transitions({}, term_for).start  # takes none, so `step` is asked
 
-    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
+    def step(self, progress: ContentState, name: str) -> tuple[ContentState, Any]:
         return progress, self.term

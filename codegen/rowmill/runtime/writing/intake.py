@@ -7,13 +7,13 @@ from itertools import islice
 from operator import iadd, itemgetter
 from typing import Any, TypeAlias
 
-from ..conversion.kinds import DECIMAL, INTEGER
+from ..conversion.value_types import DECIMAL, INTEGER
 from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
-from .blueprint import Inlet, Layer
 from .cells import Cells, once_each, typed_column
 from .spelling import Spelled, cell_of, spelled_column
+from .write_plan import InputColumn, TableTemplate
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
 
@@ -111,7 +111,7 @@ def matched_names(
 
 
 def column_cells(
-    values: Sequence[Any], inlet: Inlet, table: str, first: int
+    values: Sequence[Any], inlet: InputColumn, table: str, first: int
 ) -> Spelled:
     try:
         return spelled_column(values, inlet, bool(table))
@@ -124,7 +124,7 @@ def column_cells(
         raise
 
 
-def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
+def comparable(texts: Sequence[Any], inlet: InputColumn) -> Sequence[Any]:
     """The same for 1.5 and 01.50, so that they are one key."""
     form = inlet.form
     if form.kind not in (INTEGER, DECIMAL) or inlet.shape != "one" or form.is_list:
@@ -135,7 +135,9 @@ def comparable(texts: Sequence[Any], inlet: Inlet) -> Sequence[Any]:
     return once_each(lambda text: spell_decimal(Decimal(text)), texts)
 
 
-def taken_inlets(inlets: Iterable[Inlet], constants: Mapping[str, Any]) -> list[Inlet]:
+def taken_inlets(
+    inlets: Iterable[InputColumn], constants: Mapping[str, Any]
+) -> list[InputColumn]:
     """Those whose values come from the rows."""
     return [inlet for inlet in inlets if inlet.is_read and inlet.name not in constants]
 
@@ -145,7 +147,7 @@ class Intake:
 
     def __init__(
         self,
-        inlets: Sequence[Inlet],
+        inlets: Sequence[InputColumn],
         constants: Mapping[str, Any],
         table: str = "",
     ) -> None:
@@ -189,7 +191,9 @@ class Intake:
         self.count += size
         return cells
 
-    def check_constant(self, texts: Sequence[Any], inlet: Inlet, cells: Cells) -> None:
+    def check_constant(
+        self, texts: Sequence[Any], inlet: InputColumn, cells: Cells
+    ) -> None:
         constant = self.constants[inlet.name]
         *given, wanted = comparable([*texts, constant], inlet)
         for index, text in enumerate(given):
@@ -199,7 +203,7 @@ class Intake:
 
 
 def constant_cells(
-    layers: Iterable[Layer], settings: Mapping[str, Any]
+    layers: Iterable[TableTemplate], settings: Mapping[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """By table, the columns that VALUE or the caller fills. `table/column` settles a tie."""
     layers = list(layers)

@@ -5,18 +5,18 @@ from contextlib import ExitStack
 from typing import Any
 
 from ..errors import WriteError
-from .blueprint import Layer, Nest, Stencil, nests_in
 from .broods import Broods, fences_of
 from .cells import HOLDERS, Cells, values_at
 from .intake import ROWS_AT_A_TIME, ColumnBatch, Intake, comparable
 from .rendering import Renderer
 from .scratch import blob_columns, insert_columns, row_blobs, scratch_database
+from .write_plan import ChildTableSlot, ElementTemplate, TableTemplate, nests_in
 
 
 class Shelf:
     """One table in the database, to be looked up by each of its joins."""
 
-    def __init__(self, layer: Layer, database: Any, name: str) -> None:
+    def __init__(self, layer: TableTemplate, database: Any, name: str) -> None:
         self.layer, self.database, self.name = layer, database, name
         self.inlets = {inlet.name: inlet for inlet in (*layer.inlets, *layer.links)}
         self.joins = [inlet.name for inlet in layer.links if inlet.role == "join"]
@@ -62,7 +62,7 @@ class Shelf:
             raise WriteError(reason, self.layer.name, last, self.key)
 
     def rows_in(
-        self, nest: Nest, keys: Sequence[str | None]
+        self, nest: ChildTableSlot, keys: Sequence[str | None]
     ) -> Iterator[tuple[list[int], Cells]]:
         """The rows that belong to those with these keys, each with its parent's index."""
         if nest.join:
@@ -126,7 +126,7 @@ class Joining:
 
     def adopt(
         self,
-        part: Stencil | Nest,
+        part: ElementTemplate | ChildTableSlot,
         names: Sequence[str],
         parents: Cells,
         keys: Sequence[str | None],

@@ -6,15 +6,15 @@ from typing import Any
 from ..names import XML, XSI, local_name, namespace_of, qualified
 from ..strict.facets import either
 from ..strict.rules import AnyName, Declared
-from ..strict.subjects import Subject
+from ..strict.validators import ElementValidator
 from ..xml.canonical import ATTRIBUTE_ESCAPES, TEXT_ESCAPES
 from ..xml.scopes import XMLNS
-from .blueprint import Fill, Stencil
 from .casting import Casting, checked_name, given_rows, is_nillable, term_in
 from .cells import Cells, has_null, is_uniform
 from .fragments import checked_fragment, first_fault
 from .pieces import Pieces, piece_of, spread
-from .proofreading import Proofreader, merged_texts
+from .value_checks import Proofreader, merged_texts
+from .write_plan import ElementTemplate, ValueTemplate
 
 
 class Leaves:
@@ -24,9 +24,9 @@ class Leaves:
 
     def attributes(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         cells: Cells,
-        subject: Subject,
+        subject: ElementValidator,
         term: Declared | AnyName,
         type_name: str,
     ) -> Pieces:
@@ -63,7 +63,12 @@ class Leaves:
         return pieces
 
     def values(
-        self, texts: Sequence[str], raw: str, fill: Fill, cells: Cells, subject: Subject
+        self,
+        texts: Sequence[str],
+        raw: str,
+        fill: ValueTemplate,
+        cells: Cells,
+        subject: ElementValidator,
     ) -> Sequence[str]:
         try:
             demand = subject.demand(raw)
@@ -73,15 +78,15 @@ class Leaves:
 
     def others(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         row: Cells,
-        subject: Subject,
+        subject: ElementValidator,
         term: Declared | AnyName,
         type_name: str,
     ) -> str:
         """The attributes in one row's map, each after the namespace that it needs."""
         column, found = stencil.other_attributes, []
-        fill = Fill((column,))
+        fill = ValueTemplate((column,))
         for number, (name, text) in enumerate(row[column][0]):
             namespace, holder = namespace_of(name), subject
             try:
@@ -108,10 +113,14 @@ class Leaves:
         return "".join(found)
 
     def text(
-        self, stencil: Stencil, cells: Cells, subject: Subject, term: Declared | AnyName
+        self,
+        stencil: ElementTemplate,
+        cells: Cells,
+        subject: ElementValidator,
+        term: Declared | AnyName,
     ) -> tuple[Pieces, list[int]]:
         """And the rows that are to be nil."""
-        fill, size = stencil.text or Fill(), cells.size
+        fill, size = stencil.text or ValueTemplate(), cells.size
         if not (stencil.text or subject.text):
             return [], []
         texts: Sequence[Any]
@@ -132,11 +141,15 @@ class Leaves:
         return [piece_of(texts)], nulls
 
     def bare(
-        self, stencil: Stencil, cells: Cells, holder: Subject, margin: str
+        self,
+        stencil: ElementTemplate,
+        cells: Cells,
+        holder: ElementValidator,
+        margin: str,
     ) -> list[str] | None:
         """Where an element is just one column's text: it, or "" for a null."""
         fill, names = stencil.text, stencil.names
-        plain = Stencil(
+        plain = ElementTemplate(
             names,
             text=fill,
             is_required=stencil.is_required,
@@ -156,10 +169,14 @@ class Leaves:
         return [f"{start}{t}{end}" if t else "" if t is None else empty for t in texts]
 
     def blank(
-        self, stencil: Stencil, cells: Cells, index: int, subject: Subject
+        self,
+        stencil: ElementTemplate,
+        cells: Cells,
+        index: int,
+        subject: ElementValidator,
     ) -> str | None:
         """For a null in an element that is there: a default, or None to leave it empty."""
-        fill, demand = stencil.text or Fill(), subject.text
+        fill, demand = stencil.text or ValueTemplate(), subject.text
         default = fill.form.default or (demand.default if demand else None)
         if default is not None:
             return default
@@ -173,11 +190,11 @@ class Leaves:
 
     def markup(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         names: Sequence[str],
         cells: Cells,
         index: int,
-        holder: Subject,
+        holder: ElementValidator,
     ) -> tuple[str, str]:
         """The name and the text of the element in one row's xml column."""
         casting, validator = self.casting, self.reader.validator
@@ -198,7 +215,7 @@ class Leaves:
             raise cells.fault(index, stencil.markup, str(error)) from None
         held = fragment.attributes
         told = [(fill, held.get(name)) for name, fill in stencil.attributes.items()]
-        for fill, text in [*told, (stencil.text or Fill(), fragment.text)]:
+        for fill, text in [*told, (stencil.text or ValueTemplate(), fragment.text)]:
             if text is None or not fill.form.is_text or fill.form.steps:
                 continue
             for column in fill.columns:

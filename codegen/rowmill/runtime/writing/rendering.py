@@ -8,16 +8,16 @@ from typing import Any
 from ..errors import WriteError
 from ..names import local_name
 from ..strict.rules import AnyName, Declared
-from ..strict.subjects import Subject
+from ..strict.validators import ElementValidator
 from ..xml.canonical import declarations, start_tag
 from .arranging import Sibling
-from .blueprint import Blueprint, Nest, Stencil, inner_margin
 from .broods import Overflow, cut_at, streaks_of, texts_key
 from .casting import Casting, filled_rows, is_nillable, term_in
 from .cells import HOLDERS, Cells, has_null, is_uniform
 from .families import Family, Misfit, Offspring, Sometimes, patterns_of, streaks_in
 from .leaves import Leaves
 from .pieces import Pieces, joined_rows, spread
+from .write_plan import ChildTableSlot, ElementTemplate, WritePlan, inner_margin
 
 ORDERS_KEPT = 1 << 12
 NIL_TAG_END = ' xsi:nil="true"/>'
@@ -26,7 +26,7 @@ NIL_TAG_END = ' xsi:nil="true"/>'
 class Renderer:
     def __init__(
         self,
-        blueprint: Blueprint,
+        blueprint: WritePlan,
         constants: Mapping[str, Mapping[str, Any]],
         overflow: Overflow,
         encoding: str,
@@ -39,7 +39,7 @@ class Renderer:
         self.casting = Casting(blueprint, constants, encoding)
         self.leaves = Leaves(self.casting)
         self.orders: dict[object, list[Sibling] | None] = {}
-        self.spares: dict[tuple[int, Subject, str], str | None] = {}
+        self.spares: dict[tuple[int, ElementValidator, str], str | None] = {}
 
     def restart(self) -> None:
         self.overflow.clear()
@@ -48,7 +48,7 @@ class Renderer:
     def document(self, cells: Cells) -> str:
         """The root element, from the row that holds all others."""
         root, outside = self.blueprint.root, self.casting.document
-        if isinstance(root, Nest):
+        if isinstance(root, ChildTableSlot):
             streaks = cells[id(root)][0] or ()
             if (count := sum(streak[1] for streak in streaks)) != 1:
                 reason = f"a document has one root element, and the rows make {count:,}"
@@ -61,7 +61,7 @@ class Renderer:
         return text
 
     def rows(
-        self, nest: Nest, cells: Cells, margin: str
+        self, nest: ChildTableSlot, cells: Cells, margin: str
     ) -> tuple[Sequence[str], Pieces]:
         """The name and the text of each row's element."""
         size, stencil = cells.size, self.blueprint.layers[nest.table].stencil
@@ -82,10 +82,10 @@ class Renderer:
 
     def elements(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         names: Sequence[str],
         cells: Cells,
-        holder: Subject,
+        holder: ElementValidator,
         margin: str,
     ) -> tuple[list[str], Pieces]:
         """An element for every row. Rows of one name and type are written together."""
@@ -120,11 +120,11 @@ class Renderer:
 
     def element(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         name: str,
         type_name: str,
         cells: Cells,
-        holder: Subject,
+        holder: ElementValidator,
         margin: str,
     ) -> Pieces:
         casting = self.casting
@@ -157,9 +157,9 @@ class Renderer:
 
     def children(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         cells: Cells,
-        subject: Subject,
+        subject: ElementValidator,
         term: Declared | AnyName,
         margin: str,
     ) -> tuple[Pieces, list[int]]:
@@ -209,15 +209,15 @@ class Renderer:
 
     def offspring(
         self,
-        child: Stencil | Nest,
+        child: ElementTemplate | ChildTableSlot,
         cells: Cells,
-        holder: Subject,
+        holder: ElementValidator,
         margin: str,
         may_be_nil: bool,
     ) -> Offspring:
         """`may_be_nil`: the holder is nil, rather than full of spares, if it has no data."""
         size = cells.size
-        if isinstance(child, Nest):
+        if isinstance(child, ChildTableSlot):
             shapes, items = cells[id(child)], cells[texts_key(id(child))]
             if has_null(shapes):
                 shapes = [shape or () for shape in shapes]
@@ -252,7 +252,11 @@ class Renderer:
         return Offspring([texts], spread(names, rows, size))
 
     def repeated(
-        self, child: Stencil, cells: Cells, holder: Subject, margin: str
+        self,
+        child: ElementTemplate,
+        cells: Cells,
+        holder: ElementValidator,
+        margin: str,
     ) -> Offspring:
         """An element for each item of its lists."""
         first, *others = (*child.lists, *child.maps)
@@ -275,9 +279,14 @@ class Renderer:
         texts = list(map("".join, items))
         return Offspring([texts], streaks_of(names, counts), items=items)
 
-    def spare(self, child: Stencil | Nest, holder: Subject, margin: str) -> str | None:
+    def spare(
+        self,
+        child: ElementTemplate | ChildTableSlot,
+        holder: ElementValidator,
+        margin: str,
+    ) -> str | None:
         """Its element with no data in it, if that is valid and reads back as nulls."""
-        if isinstance(child, Nest) or child.lists or child.maps:
+        if isinstance(child, ChildTableSlot) or child.lists or child.maps:
             return None
         if len(child.names) != 1:
             return None
@@ -293,11 +302,11 @@ class Renderer:
 
     def order(
         self,
-        stencil: Stencil,
+        stencil: ElementTemplate,
         parts: Sequence[Offspring],
         cells: Cells,
         index: int,
-        subject: Subject,
+        subject: ElementValidator,
         margin: str,
     ) -> list[Sibling] | None:
         """Of one row's children; None if they are right as they come."""

@@ -9,7 +9,7 @@ from functools import partial
 from types import NoneType
 from typing import Any, NamedTuple
 
-from ..conversion.kinds import (
+from ..conversion.value_types import (
     ATTRIBUTES,
     BASE64,
     BOOLEAN,
@@ -27,14 +27,14 @@ from ..conversion.values import (
     SPACE_RUN,
     STRING,
     XML_SPACE,
-    Form,
-    Kind,
-    Unfit,
+    Conversion,
+    OutOfRange,
+    ValueType,
     convert_quickly,
 )
 from ..outputs.cells import spell_binary, spell_double, spell_json
-from .blueprint import Inlet
 from .cells import is_uniform, once_each, with_nulls, without_nulls
+from .write_plan import InputColumn
 
 # Equal values of these types have one spelling.
 SOLE_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
@@ -59,7 +59,7 @@ class Spelled(NamedTuple):
     is_full: bool = False  # it is known to have no null
 
 
-def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
+def lexical_text(value: Any, kind: ValueType, is_stored: bool) -> str | None:
     """`is_stored`: the value is one that `load` stored, so binary text is base64."""
     if value is None:
         return None
@@ -79,7 +79,7 @@ def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
         text = text.replace(" ", "T", 1)  # as SQL writes it
     try:
         parsed = (BASE64 if is_stored and kind is HEX else kind).parse(text)
-    except Unfit:
+    except OutOfRange:
         return text
     except ValueError as error:  # its hint is about reading
         reason = re.sub(r" \(for other [^()]*\)$", "", str(error))
@@ -93,7 +93,7 @@ def lexical_text(value: Any, kind: Kind, is_stored: bool) -> str | None:
     return text
 
 
-def typed_text(value: Any, kind: Kind) -> str:
+def typed_text(value: Any, kind: ValueType) -> str:
     if isinstance(value, float):
         value = float(value)  # a subclass may print otherwise
         if kind is INTEGER and abs(value) > 2**53:
@@ -135,7 +135,7 @@ def is_one_item(value: Any) -> bool:
     return not isinstance(value, list | tuple)
 
 
-def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
+def item_text(value: Any, inlet: InputColumn, is_stored: bool) -> str | None:
     form = inlet.form
     if inlet.role == "json" and isinstance(value, list | dict):
         return spell_json(value)
@@ -152,7 +152,7 @@ def item_text(value: Any, inlet: Inlet, is_stored: bool) -> str | None:
     return " ".join(texts)
 
 
-def cell_of(value: Any, inlet: Inlet, is_stored: bool) -> Any:
+def cell_of(value: Any, inlet: InputColumn, is_stored: bool) -> Any:
     """A text, a tuple of texts, or a tuple of (key, text). What says nothing is None."""
     if value is None:
         return None
@@ -171,7 +171,9 @@ def typed_key(key: Any) -> str:
     return str.__str__(key) if isinstance(key, str) else typed_text(key, STRING)
 
 
-def spelled_column(values: Sequence[Any], inlet: Inlet, is_stored: bool) -> Spelled:
+def spelled_column(
+    values: Sequence[Any], inlet: InputColumn, is_stored: bool
+) -> Spelled:
     """Raises a ValueError that does not say which value is at fault."""
     each = list(map(type, values))
     types = set(each[:1] if is_uniform(each) else each)
@@ -187,7 +189,7 @@ def spelled_column(values: Sequence[Any], inlet: Inlet, is_stored: bool) -> Spel
 
 
 def spelled_quickly(
-    values: Sequence[Any], types: set[type], form: Form, is_full: bool
+    values: Sequence[Any], types: set[type], form: Conversion, is_full: bool
 ) -> tuple[Sequence[Any], Sequence[Any] | None] | None:
     """The texts and the typed values in a few calls, if all are of a usual sort."""
     kind = form.kind
@@ -214,8 +216,8 @@ def spelled_quickly(
 
 
 def usual_texts(
-    texts: Sequence[Any], kind: Kind
+    texts: Sequence[Any], kind: ValueType
 ) -> tuple[Sequence[Any], Sequence[Any]] | None:
     is_kept = kind in (INTEGER, DECIMAL, DOUBLE, DATE, TIME, DATETIME)
-    typed = convert_quickly(texts, Form(kind)) if is_kept else None
+    typed = convert_quickly(texts, Conversion(kind)) if is_kept else None
     return (texts, typed) if typed else None

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
-from ..conversion.kinds import DECIMAL, DOUBLE
 from ..conversion.numbers import Separators
+from ..conversion.value_types import DECIMAL, DOUBLE
 from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from ..strict.validation import Validator
-from .blueprint import Blueprint, Inlet
 from .broods import Overflow
 from .cells import Cells
 from .flat import Nesting, chain_of
@@ -21,6 +20,7 @@ from .intake import ColumnBatch, Intake, column_batches, constant_cells
 from .joining import Joining
 from .regrouping import regrouped_document
 from .rendering import Renderer
+from .write_plan import InputColumn, WritePlan
 
 Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
 # Flat rows, or else the rows of each table.
@@ -35,10 +35,10 @@ class WriteOptions(TypedDict, total=False):
     decimal_comma: bool
 
 
-class Writing(NamedTuple):
+class DocumentWriter(NamedTuple):
     """One writer with its options."""
 
-    blueprint: Blueprint
+    blueprint: WritePlan
     encoding: str = "utf-8"
     indent: bool = True
     set: Mapping[str, Any] = {}  # values for columns that the rows lack
@@ -105,7 +105,7 @@ class Writing(NamedTuple):
                 write_all(out, piece)
 
 
-def with_decimal_comma(inlet: Inlet) -> Inlet:
+def with_decimal_comma(inlet: InputColumn) -> InputColumn:
     if inlet.form.kind not in (DECIMAL, DOUBLE):
         return inlet
     return inlet._replace(form=inlet.form._replace(steps=(Separators(","),)))

@@ -85,7 +85,7 @@ def shown_name(name: str) -> str:
     return local_name(name) + ("" if namespace == "*" else f" (in {where})")
 
 
-class Context:
+class ResolvedElement:
     """One element name, as written, in one state of its parent and one namespace scope."""
 
     is_checked = False  # whether a lane must capture all of it, to validate it
@@ -94,7 +94,7 @@ class Context:
     def __init__(
         self,
         layout: StateLayout,
-        parent: "Context | None" = None,
+        parent: "ResolvedElement | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),
     ) -> None:
@@ -103,8 +103,8 @@ class Context:
         self.raw = self.name = raw
         self.specials = specials
         # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
+        self.known: dict[object, ResolvedElement] = parent.known if parent else {}
+        self.children: dict[str, ResolvedElement] = {}
         self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
         self.gathering: dict[str, list[tuple[Slot, str]]] = {}
         self.scope: Scope = parent.scope if parent else Scope()
@@ -143,7 +143,7 @@ class Context:
         self.problem = Problem(reason, is_fatal, remedy)
         return SKIP
 
-    def resolve(self, parent: "Context") -> str:
+    def resolve(self, parent: "ResolvedElement") -> str:
         self.scope = parent.scope.declare(self.specials)
         self.name = self.scope.element(self.raw)
         target = look_up(parent.choices, self.name) or self.unlisted(parent)
@@ -165,7 +165,7 @@ class Context:
                 return self.refuse(reason, remedy="widen")
         return state.by_type.get(self.type_name, target)
 
-    def unlisted(self, parent: "Context") -> str:
+    def unlisted(self, parent: "ResolvedElement") -> str:
         """The state of a name that its parent's state does not list."""
         if parent.state_name == DOCUMENT:
             wanted = " or ".join(map(shown_name, parent.choices))
@@ -175,7 +175,7 @@ class Context:
             return self.refuse(reason, remedy="widen")
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
+    def child(self, raw: str, specials: Specials = frozenset()) -> "ResolvedElement":
         key, caches = (self.meaning, raw, specials), self.layout.caches
         if not (child := self.known.get(key)):
             child = type(self)(self.layout, self, raw, specials)
@@ -193,7 +193,7 @@ class Context:
     def ranks(self) -> dict[str, int]:
         return {name: rank for rank, name in enumerate(self.choices)}
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
+    def having(self, attributes: Mapping[str, str]) -> "ResolvedElement":
         """The same element, once its declarations and xsi attributes are known."""
         if not self.parent:
             return self

@@ -14,7 +14,7 @@ from ..options import Options
 from ..rows.raw import Raw, Record
 from ..rows.vectors import Vectors
 from .bundles import Bundle
-from .contexts import Context
+from .contexts import ResolvedElement
 from .doctype import DtdFacts
 from .lookahead import NEXT_START_TAG, PLAIN_START, TAG, special_attributes
 from .machine import Element, Machine, ancestry
@@ -26,11 +26,11 @@ STEP_COST = 15  # of looking at the next tag; see Allowance
 TEXT_PER_TAG = 400  # bytes of text that the machine reads in the time of one tag
 
 
-class Offer(NamedTuple):
+class ScanRequest(NamedTuple):
     """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
     parent: Element
-    child: Context
+    child: ResolvedElement
     data: bytearray
     offset: int  # of `data` in the input
     start: int
@@ -45,7 +45,7 @@ class Offer(NamedTuple):
     takes_one: bool  # as a document has one root
 
 
-class Taken(NamedTuple):
+class ScanResult(NamedTuple):
     end: int
     lines: int
     children: int
@@ -57,7 +57,7 @@ class Lane(Protocol):
     largest: int
     call_cost: int  # see Allowance
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         """Add raw rows just as the machine would, or decline."""
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
@@ -67,7 +67,7 @@ class Lane(Protocol):
 class Driver(Machine):
     def __init__(
         self,
-        document: Context,
+        document: ResolvedElement,
         options: Options,
         choose_lane: Callable[[int], Lane | None],
     ) -> None:
@@ -76,7 +76,9 @@ class Driver(Machine):
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()
         self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.bulky: set[ResolvedElement] = (
+            set()
+        )  # whose last element was too large for a lane
         self.misses = 0
         self.allowance = document.layout.allowance
         self.use_lane()
@@ -149,11 +151,11 @@ class Driver(Machine):
             if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
                 return self.feed_to_tag_end(found)
 
-    def find_end(self, context: Context, start: int, reach: int) -> int:
+    def find_end(self, context: ResolvedElement, start: int, reach: int) -> int:
         end = min(start + reach, self.window.end)
         return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+    def peek(self, tag: re.Match[bytes]) -> tuple[ResolvedElement, bool] | None:
         """What the next start tag will be to the machine, and whether it closes itself."""
         whole = TAG.match(self.window.data, tag.end(), self.window.end)
         if not whole:
@@ -195,7 +197,7 @@ class Driver(Machine):
     def hand_to(
         self,
         lane: Lane,
-        child: Context,
+        child: ResolvedElement,
         start: int,
         line: int,
         largest: int,
@@ -204,7 +206,7 @@ class Driver(Machine):
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
         before = count_lines(window.data, window.at, start)
-        offer = Offer(
+        offer = ScanRequest(
             self.element,
             child,
             window.data,

@@ -11,14 +11,14 @@ from ..options import Options
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw, Record
 from .canonical import escaped_text, instruction, start_tag
-from .contexts import HOW_TO_TAKE, Context, Problem
+from .contexts import HOW_TO_TAKE, Problem, ResolvedElement
 from .lookahead import TAG
 from .markup import XmlReader
 from .scopes import declares_namespace
 
 # (context, parent, line, position among its siblings, first of its text parts, record).
 # Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+Element: TypeAlias = tuple[ResolvedElement, Any, int, int, int, Record | None]
 
 
 class Markup(str):
@@ -44,7 +44,7 @@ def locate_element(place: Element, slot: Slot | None = None) -> Location:
 
 
 class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
+    def __init__(self, document: ResolvedElement, options: Options) -> None:
         super().__init__(options)
         self.document = document
         self.raw = Raw(document.layout, locate_element)
@@ -153,7 +153,9 @@ class Machine(XmlReader):
             self.capturing += bool(context.markup)
             self.parts.append(Markup(start_tag(name, attributes.items())))
 
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+    def take_unusual(
+        self, context: ResolvedElement, attributes: dict[str, str]
+    ) -> None:
         names = set()
         for key, value in attributes.items():
             found = context.attribute(key)
@@ -193,7 +195,7 @@ class Machine(XmlReader):
         if not self.depth:
             self.has_ended, self.position = True, 0
 
-    def take_text(self, context: Context, first_part: int) -> None:
+    def take_text(self, context: ResolvedElement, first_part: int) -> None:
         parts = self.parts[first_part:]
         self.collecting -= 1
         if not self.collecting:
@@ -217,7 +219,7 @@ class Machine(XmlReader):
                 slot, None if context.is_nil else text or context.state.text_default
             )
 
-    def join_run(self, child: Context, line: int) -> bool:
+    def join_run(self, child: ResolvedElement, line: int) -> bool:
         """Put a child in the open run or a new one. True if it is of a later round."""
         holder = self.element[0]
         assert holder.unit and holder.state.unit
@@ -240,7 +242,7 @@ class Machine(XmlReader):
                 # Not the space after it, which the machine may or may not have read.
                 self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
-    def break_unit(self, holder: Context, child: Context) -> None:
+    def break_unit(self, holder: ResolvedElement, child: ResolvedElement) -> None:
         if holder.state.has_one_child and self.element[3] > 1:
             why = f"unit 3 needs a root with one child element, and {child.raw} is another"
         else:

@@ -8,7 +8,7 @@ from ..inputs.window import Window, count_lines
 from ..options import Options
 from ..rows.layout import Opening, Slot
 from ..rows.raw import Location
-from .lanes import Offer
+from .lanes import ScanRequest
 from .machine import Machine, ancestry, locate_element
 
 
@@ -16,7 +16,7 @@ class Replay(Machine):
     """The machine on one child that a lane took, to tell where a bad value stands."""
 
     def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
+        self, offer: ScanRequest, start: int, end: int, before: Sequence[int]
     ) -> None:
         """`before` has each frame's last ordinal at `start`."""
         super().__init__(ancestry(offer.parent)[0][0], Options())

@@ -1,0 +1,134 @@
+"""One HTML page that needs no other file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os.path import commonprefix
+
+from ...diagnostics import Diagnostic
+from ...emit import templates
+from ...plan import Plan
+from ...plan.model import ColumnPlan, TablePlan
+from ...runtime.rows.mapping import Join, Origin, Serial
+from ...schema.model import Schema
+from .meanings import Meaning, Meanings, meanings_of
+
+MOST_DRAWN_COLUMNS = 60  # with more than this in all, the diagram shows only tables
+
+
+@dataclass(frozen=True)
+class ColumnView:
+    plan: ColumnPlan
+    meaning: Meaning
+    is_key: bool
+    source: str  # from the row, where it lies within it
+    remark: str  # in place of a source, if the parser makes the value
+    joins: TableView | None
+
+
+@dataclass(eq=False)
+class TableView:
+    plan: TablePlan
+    anchor: str
+    meaning: Meaning
+    parent: TableView | None = None
+    columns: list[ColumnView] = field(default_factory=list)
+    children: list[TableView] = field(default_factory=list)
+
+    @property
+    def short_name(self) -> str:
+        """Without the first words, if its parent's name has them too."""
+        above = f"_{self.parent.plan.name}_" if self.parent else ""
+        words = self.plan.name.split("_")
+        for count in range(len(words) - 1, 0, -1):
+            if f"_{'_'.join(words[:count])}_" in above:
+                return "_".join(words[count:])
+        return self.plan.name
+
+    @property
+    def other_parents(self) -> list[TableView]:
+        """Those that send it rows by REF."""
+        return [c.joins for c in self.columns if c.joins and c.joins != self.parent]
+
+
+def page(
+    plan: Plan,
+    schema: Schema | None,
+    files: Sequence[str],
+    warnings: Sequence[Diagnostic],
+) -> str:
+    meanings = meanings_of(plan, schema) if schema else Meanings()
+    tables = table_views(plan, meanings)
+    column_count = sum(len(table.columns) for table in tables)
+    return (
+        templates()
+        .overlay(autoescape=True)
+        .get_template("report.html.jinja")
+        .render(
+            files=files,
+            tables=tables,
+            tops=[table for table in tables if table.parent is None],
+            column_count=column_count,
+            draws_columns=column_count <= MOST_DRAWN_COLUMNS,
+            schema=schema,
+            unmapped=meanings.unmapped,
+            warnings=warnings,
+        )
+    )
+
+
+def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
+    views = {
+        table.name: TableView(
+            table, f"table-{number}", meanings.frames.get(table.frame, Meaning())
+        )
+        for number, table in enumerate(plan.tables, 1)
+    }
+    for name, view in views.items():
+        if view.plan.parent is not None:
+            view.parent = views[view.plan.parent]
+            view.parent.children.append(view)
+        view.columns += (
+            ColumnView(
+                column,
+                meanings.columns.get((name, column.name), Meaning()),
+                column.name == view.plan.key,
+                from_row(column.source, view.plan.source),
+                remark_on(column),
+                views[column.recipe.table] if isinstance(column.recipe, Join) else None,
+            )
+            for column in view.plan.columns
+        )
+    return list(views.values())
+
+
+def remark_on(column: ColumnPlan) -> str:
+    if isinstance(column.recipe, Serial):
+        return "counts the rows from 1"
+    if isinstance(column.recipe, Origin):
+        return "the path from the parent's row to this one"
+    return ""
+
+
+def from_row(source: str, row: str) -> str:
+    """Each alternative as a descriptor would spell it in that row."""
+    base, spelled = split(row, "/"), []
+    for alternative in split(source, " | "):
+        path, *kinds = split(alternative, " (")
+        steps = split(path, "/")
+        if shared := len(commonprefix([steps, base])):
+            path = "/".join([".."] * (len(base) - shared) + steps[shared:]) or "."
+        spelled.append(" (".join([path, *kinds]))
+    return " | ".join(spelled)
+
+
+def split(path: str, separator: str) -> list[str]:
+    """But not within a predicate."""
+    parts: list[str] = []
+    for piece in path.split(separator):
+        if parts and parts[-1].count("[") > parts[-1].count("]"):
+            parts[-1] += separator + piece
+        else:
+            parts.append(piece)
+    return parts

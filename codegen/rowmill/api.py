@@ -1,0 +1,205 @@
+"""A parser that is compiled in memory: a generated module's own source, run in place."""
+
+from __future__ import annotations
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from .compiler.pickling import COMPILED_MODULE, make_rows_picklable
+from .diagnostics import Diagnostic
+from .extras import require
+from .runtime.inputs.rereading import rereadable
+from .runtime.inputs.sources import Source
+from .runtime.options import Options, ReadOptions, Reject
+from .runtime.program import Program
+from .runtime.rows.reading import BatchPolicy
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow as pa
+
+    from .destinations.spool import SpooledTable
+    from .plan import Plan
+    from .runtime.tables import Table
+    from .runtime.writing.write_plan import WritePlan
+    from .runtime.writing.writer import Outlet, Writable, WriteOptions
+
+
+VOCABULARY = """
+    program states rows.mapping xml.canonical
+    conversion.value_types conversion.extracts conversion.formats conversion.json_text
+    conversion.numbers conversion.ofx conversion.zones
+    strict.program strict.rules json.program
+    text.columns text.cuts text.marks text.fields text.program text.sections text.tags
+"""
+
+
+class Build(NamedTuple):
+    source: str  # for `program_from`
+    diagnostics: tuple[Diagnostic, ...]
+
+
+class WidenedColumn(UserWarning):
+    """A column is stored in a wider type than its schema's, to hold its values."""
+
+
+@cache
+def runtime_names() -> dict[str, Any]:
+    """Those that a parser's own source may use."""
+    names: dict[str, Any] = {}
+    for module in VOCABULARY.split():
+        names |= vars(import_module(f"{__package__}.runtime.{module}"))
+    return names
+
+
+def program_of(plan: Plan) -> Program:
+    from .emit import bare_source
+
+    return program_from(bare_source(plan))
+
+
+def program_from(source: str) -> Program:
+    namespace: dict[str, Any] = runtime_names() | {"__name__": COMPILED_MODULE}
+    exec(compile(source, "<rowmill>", "exec", dont_inherit=True), namespace)
+    make_rows_picklable(namespace, source)
+    program: Program = namespace["make_program"]()
+    return program
+
+
+class Parser:
+    def __init__(
+        self, build: Build, defaults: Options, plan_writer: Callable[[bool], WritePlan]
+    ) -> None:
+        self._blueprint = cache(plan_writer)  # what cannot be written can still be read
+        self.program = program_from(build.source)
+        self.TABLES = self.program.tables
+        self.diagnostics = build.diagnostics
+        self.defaults = ReadOptions(dtd=defaults.dtd, limits=defaults.limits)
+        self.engine_bytes: dict[str, int] = {}  # what each took in the last `to_arrow`
+
+    def rows(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, Any]]:
+        """Each row with its table's name, as the source is read."""
+        return self.program.rows(source, **self.defaults | options)
+
+    def batches(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[tuple[str, list[Any]]]:
+        """The same rows, many of one table at a time."""
+        return self.program.batches(source, **self.defaults | options)
+
+    def read(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> dict[str, list[Any]]:
+        """Every table, whole. A repeated key is an error."""
+        return self.program.read(source, **self.defaults | options)
+
+    def write(
+        self,
+        rows: Writable,
+        out: Outlet,
+        encoding: str = "utf-8",
+        **options: Unpack[WriteOptions],
+    ) -> None:
+        """One document from flat rows, or from tables as `read` gives them."""
+        from .runtime.writing.writer import DocumentWriter
+
+        blueprint = self._blueprint(not isinstance(rows, Mapping))
+        DocumentWriter(blueprint, encoding, **options).write(rows, out)
+
+    def to_arrow(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, pa.Table]:
+        """Every table, whole. A column that had to be widened gets a warning."""
+        return self._arrow_tables(source, threads, options)
+
+    def to_pandas(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, pandas.DataFrame]:
+        """With Arrow's types, since NumPy's would turn an integer with nulls into a float."""
+        require("pandas", "pandas")
+        import pandas
+
+        tables = self._arrow_tables(source, threads, options)
+        return {
+            name: rows.to_pandas(types_mapper=pandas.ArrowDtype)
+            for name, rows in tables.items()
+        }
+
+    def to_polars(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, polars.DataFrame]:
+        require("polars", "polars")
+        import polars
+
+        tables = self._arrow_tables(source, threads, options)
+        return {name: polars.DataFrame(rows) for name, rows in tables.items()}
+
+    def to_readers(
+        self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
+    ) -> dict[str, SpooledTable]:
+        """Every table as an Arrow stream, from a temporary file that one pass fills."""
+        return self._spooled_tables(source, threads, options)
+
+    def _spooled_tables(
+        self, source: Source, threads: int | None, options: ReadOptions
+    ) -> dict[str, SpooledTable]:
+        require("load", "pyarrow", "numba")
+        from .destinations.spool import TableSpool
+
+        spool = TableSpool()
+        self._pour(source, threads, options, False, spool.write, spool.restart)
+        return spool.tables
+
+    def _arrow_tables(
+        self, source: Source, threads: int | None, options: ReadOptions
+    ) -> dict[str, pa.Table]:
+        require("load", "pyarrow", "numba")
+        import pyarrow as pa
+
+        batches: dict[str, list[pa.RecordBatch]] = defaultdict(list)
+
+        def keep(table: Table, rows: pa.RecordBatch) -> None:
+            batches[table.name].append(rows)
+
+        self._pour(source, threads, options, True, keep, batches.clear)
+        return {name: pa.Table.from_batches(parts) for name, parts in batches.items()}
+
+    def _pour(
+        self,
+        source: Source,
+        threads: int | None,
+        options: ReadOptions,
+        keeps_all: bool,
+        write: Callable[[Table, pa.RecordBatch], None],
+        restart: Callable[[], None],
+    ) -> None:
+        from .arrow.stream import ArrowStream, Widened
+
+        rejects: list[Reject] = []
+        given = self.program.options(self.defaults | options)
+        own = given._replace(rejects=given.rejects and rejects.append)
+        with rereadable(source) as again:
+            pace = BatchPolicy(patience=inf) if keeps_all else BatchPolicy()
+            stream = ArrowStream(self.program, own, pace, threads, keeps_all)
+            while True:
+                try:
+                    for table, rows, _ in stream.batches(again.from_start()):
+                        write(table, rows)
+                    break
+                except Widened:
+                    rejects.clear()
+                    restart()
+        self.engine_bytes = dict(+stream.shares)
+        for reject in rejects:
+            given.rejects(reject)  # type: ignore[misc]
+        for notice in stream.notices:
+            # The caller's line: each public method is two calls away.
+            warnings.warn(notice, WidenedColumn, stacklevel=4)

@@ -1,0 +1,1 @@
+"""What an XSD's sequences and choices allow."""

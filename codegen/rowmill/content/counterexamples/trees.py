@@ -1,0 +1,117 @@
+"""A document as a tree of declarations, and as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+from lxml import etree
+
+from ...runtime.names import (
+    XML,
+    XSI,
+    XSI_NIL,
+    XSI_TYPE,
+    local_name,
+    namespace_of,
+)
+from ...schema.model import Element, Type
+from .values import example
+
+MOST_ELEMENTS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """An element. Values that it needs and is not given are made up when it is written."""
+
+    element: Element
+    type: Type
+    children: tuple[Tree, ...] = ()
+    text: str | None = None
+    attributes: Mapping[str, str | None] = field(default_factory=dict)
+    is_nil: bool = False
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(child.size for child in self.children)
+
+    @property
+    def type_name(self) -> str:
+        return "" if self.type is self.element.type else self.type.name
+
+    @property
+    def attribute_names(self) -> list[str]:
+        declared = self.type.attributes.items()
+        return [n for n, each in declared if each.required or n in self.attributes]
+
+    def walk(self) -> Iterator[Tree]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def least(trees: Iterable[Tree | None]) -> Tree | None:
+    return min(filter(None, trees), key=lambda tree: tree.size, default=None)
+
+
+def written(root: Tree | None) -> str:
+    """On one line. Empty if there is none or it is huge, or if a value was not found."""
+    if root is None or root.size > MOST_ELEMENTS:
+        return ""
+    prefixes, serials = prefixes_for(root), count(1)
+    spaces = {prefix or None: space for space, prefix in prefixes.items()}
+    top = etree.Element(root.element.name, nsmap=spaces)  # type: ignore[arg-type]
+
+    def fill(node: etree._Element, tree: Tree) -> bool:
+        values: dict[str, str | None] = {}
+        if name := tree.type_name:
+            prefix = prefixes.get(namespace_of(name), "")
+            values[XSI_TYPE] = f"{prefix}:{local_name(name)}".lstrip(":")
+        for name in tree.attribute_names:
+            attribute = tree.type.attributes[name]
+            values[name] = first_given(
+                tree.attributes.get(name),
+                attribute.default,
+                example(attribute.type, next(serials)),
+            )
+        text: str | None = ""
+        if tree.is_nil:
+            values[XSI_NIL] = "true"
+        elif tree.type.text:
+            made_up = example(tree.type.text, next(serials))
+            text = first_given(tree.text, tree.element.default, made_up)
+        node.text = text or None
+        for name, value in values.items():
+            node.set(name, value or "")
+        return None not in (text, *values.values()) and all(
+            fill(etree.SubElement(node, child.element.name), child)
+            for child in tree.children
+        )
+
+    return etree.tostring(top, encoding="unicode") if fill(top, root) else ""
+
+
+def first_given(*values: str | None) -> str | None:
+    return next((value for value in values if value is not None), None)
+
+
+def prefixes_for(root: Tree) -> dict[str, str]:
+    """By namespace. The root's is the default, if no name goes without one."""
+    trees = list(root.walk())
+    names = [name for t in trees for name in (t.element.name, t.type_name) if name]
+    attributes = [name for tree in trees for name in tree.attribute_names]
+    spaces = dict.fromkeys(map(namespace_of, names + attributes))
+    prefixes = {
+        space: f"n{number}"
+        for number, space in enumerate(filter(None, spaces), 1)
+        if space != XML
+    }
+    own = namespace_of(root.element.name)
+    if all(map(namespace_of, names)) and own not in map(namespace_of, attributes):
+        prefixes[own] = ""
+    if any(tree.type_name or tree.is_nil for tree in trees):
+        prefixes[XSI] = "xsi"
+    return prefixes

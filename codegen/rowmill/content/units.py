@@ -1,0 +1,200 @@
+"""Whether a numbered record unit suits a root element, with a proof where it does not."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from ..diagnostics import Diagnostic, Place, listed
+from ..runtime.names import local_name
+from ..runtime.states import WILDCARD
+from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
+from ..schema.occurrence import fewest_children
+from .counterexamples.automaton import TooLarge
+from .counterexamples.finder import ExampleFinder, usable_types
+from .counterexamples.runs import RunSearch, Shape, Shaped
+from .counterexamples.trees import Tree, written
+from .order import ContentOrder, kind_of
+
+NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
+
+
+def check_unit(
+    unit: int, root: Element, place: Place | None, prover: ExampleFinder
+) -> list[Diagnostic]:
+    try:
+        return list(UnitCheck(unit, root, place, prover).findings())
+    except TooLarge:
+        message = (
+            f"the content model of {local_name(root.name)} is too large to check"
+            f" unit {unit} against; a document that breaks it will fail when it is read"
+        )
+        hint = alternative_for(root)
+        return [
+            Diagnostic("warning", "unit-unchecked", message, place, hint, root.place)
+        ]
+
+
+def natural_records(root: Element) -> list[str]:
+    """The paths of the outermost elements that repeat; structures, if there are any."""
+    found: dict[str, Child] = {}
+    waiting, reached = [("", root)], {root}
+    for path, element in waiting:  # grows as it goes
+        for type_ in element.types:
+            for name, child in type_.children.items():
+                own = path + local_name(child.head or name)
+                if child.repeats:
+                    found.setdefault(own, child)
+                elif child.element not in reached:
+                    reached.add(child.element)
+                    waiting.append((f"{own}/", child.element))
+    types = {path: child.element.type for path, child in found.items()}
+    return [p for p, t in types.items() if t.children or not t.text] or list(found)
+
+
+def alternative_for(root: Element) -> str:
+    rows = [f'<ROW NODE="{path}">' for path in natural_records(root)]
+    if not rows:
+        return 'use UNIT="1": nothing in the document repeats'
+    return f'name the record element instead ({listed(rows, 3)}), or use UNIT="1"'
+
+
+def is_sequence_of_several(particle: Particle | None) -> bool:
+    if particle is None or not isinstance(group := particle.term, Group):
+        return False
+    if len(group.particles) == 1:
+        return is_sequence_of_several(group.particles[0])
+    return kind_of(particle) in ("sequence", "all")
+
+
+def pairs_of(earlier: dict[str, tuple[str, ...]]) -> list[Shape]:
+    later: dict[str, set[str]] = {}
+    for name, others in earlier.items():
+        for other in others:
+            later.setdefault(other, set()).add(name)
+    return [(frozenset([name]), frozenset(others)) for name, others in later.items()]
+
+
+def breaks_of(type_: Type) -> list[Shape]:
+    """The runs that the parser refuses."""
+    order = ContentOrder(type_.content)
+    return pairs_of(order.conflicts()) + [
+        (frozenset(members), frozenset(outsiders), frozenset(members))
+        for members, outsiders in order.rounds()
+    ]
+
+
+def joints_of(type_: Type) -> list[Shape]:
+    return pairs_of(ContentOrder(type_.content).unrelated())
+
+
+class UnitCheck:
+    def __init__(
+        self, unit: int, root: Element, place: Place | None, prover: ExampleFinder
+    ) -> None:
+        self.unit = unit
+        self.root = root
+        self.place = place
+        self.prover = prover
+
+    def findings(self) -> Iterator[Diagnostic]:
+        if self.unit == 3 and (error := self.several_children()):
+            yield error
+            return
+        if self.unit == 3 and (two := self.with_two_children()):
+            first, second, *_ = map(name_of, two.children)
+            problem = f"{name_of(two)} may have a second: {second} after {first}"
+            message = f"{NEEDS_ONE_CHILD}, but {problem}"
+            yield self.warning("unit-3-second-child", message, two, two)
+        if found := self.shortest(breaks_of):
+            document, holder, (*_, late) = found
+            yield self.warning(
+                "unit-next-round",
+                f"a valid document breaks record unit {self.unit}: {late} can begin the"
+                f" next round of a repeated sequence in {name_of(holder)}"
+                " while the record before is still open",
+                holder,
+                document,
+            )
+        elif found := self.shortest(joints_of):
+            document, holder, (first, last) = found
+            yield self.warning(
+                "unit-glues",
+                f"record unit {self.unit} puts {first} and {last} in one record, though"
+                f" in {name_of(holder)} one of them repeats without the other",
+                holder,
+                document,
+            )
+
+    def warning(self, code: str, message: str, at: Tree, document: Tree) -> Diagnostic:
+        where, hint = at.type.place or at.element.place, alternative_for(self.root)
+        proof = written(document)
+        return Diagnostic("warning", code, message, self.place, hint, where, proof)
+
+    def with_two_children(self) -> Tree | None:
+        any_child = self.prover.smallest
+        return self.prover.holding(self.root, any_child, any_child)
+
+    def several_children(self) -> Diagnostic | None:
+        """Unit 3 is ruled out by the model's shape, whether or not a proof is found."""
+        root = self.root
+        fewest = (fewest_children(type_.content) for type_ in usable_types(root))
+        if is_sequence_of_several(root.type.content):
+            names = list(map(local_name, root.type.children))
+            if root.type.wildcards:
+                names.append("xs:any")
+            problem = f"holds several: {listed(names)}"
+        elif min(fewest, default=0) > 1:
+            problem = "never has fewer than two"
+        else:
+            return None
+        proof = ""
+        with suppress(TooLarge):
+            proof = written(self.with_two_children())
+        message = f"{NEEDS_ONE_CHILD}, but {local_name(root.name)} {problem}"
+        where, hint = root.type.place or root.place, alternative_for(root)
+        return Diagnostic(
+            "error", "unit-3-several-children", message, self.place, hint, where, proof
+        )
+
+    def named(self, shapes: Sequence[Shape], type_: Type) -> list[Shape]:
+        """With the names that stand for a wildcard in proofs."""
+        others = {
+            element.name
+            for particle in type_.wildcards
+            if isinstance(wildcard := particle.term, Wildcard)
+            for element in self.prover.stand_ins(type_, wildcard)
+        } - type_.children.keys()
+        return [
+            tuple(part | others if WILDCARD in part else part for part in shape)
+            for shape in shapes
+        ]
+
+    def shortest(
+        self, shapes_of: Callable[[Type], Sequence[Shape]]
+    ) -> tuple[Tree, Tree, list[str]] | None:
+        """A document with such a run, the element that holds the run, and its names."""
+
+        def search(type_: Type) -> RunSearch:
+            return RunSearch(self.prover, self.named(shapes_of(type_), type_))
+
+        @cache
+        def shaped(element: Element) -> Shaped | None:
+            found = (search(t).shortest(element, t) for t in usable_types(element))
+            return min(filter(None, found), key=lambda s: s.tree.size, default=None)
+
+        def holder(element: Element) -> Tree | None:
+            return found.tree if (found := shaped(element)) else None
+
+        if self.unit == 2:
+            document = holder(self.root)
+        else:
+            document = self.prover.holding(self.root, holder, others=lambda _: None)
+        if document is None:
+            return None
+        found = shaped(self.root if self.unit == 2 else document.children[0].element)
+        assert found
+        return document, found.tree, list(map(local_name, found.names))
+
+
+def name_of(tree: Tree) -> str:
+    return local_name(tree.element.name)

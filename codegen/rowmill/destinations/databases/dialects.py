@@ -1,0 +1,151 @@
+"""How each database spells types, and which names and keys it takes."""
+
+import re
+from collections.abc import Mapping
+from typing import ClassVar
+
+import pyarrow as pa
+
+from ..fitting import has_open_digits, is_widened, item_type, widened, with_items
+from ..names import NameRules
+
+_NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
+_NAIVE_NANOSECONDS, _ZONED_NANOSECONDS = pa.timestamp("ns"), pa.timestamp("ns", "UTC")
+
+
+class Dialect:
+    title: ClassVar[str]
+    types: ClassVar[Mapping[pa.DataType, str]]  # of several with one name, widest first
+    table_names: ClassVar = NameRules()
+    column_names: ClassVar = NameRules()
+    adds_keys_last: ClassVar = False
+    refers_ahead: ClassVar = True  # to a table that is not yet filled
+    retypes_parents: ClassVar = True
+    has_comments: ClassVar = True
+    most_columns: ClassVar[int | None] = None
+    longest_row: ClassVar[int | None] = None  # bytes
+
+    def type_name(self, field: pa.Field) -> str:
+        return self.spell(field.type)
+
+    def spell(self, kind: pa.DataType) -> str:
+        return self.types[kind]
+
+    def storable(self, field: pa.Field) -> pa.Field:
+        """Exact text, where the database has no type for the values."""
+        item = item_type(field.type)
+        is_known = item in self.types or pa.types.is_decimal(item)
+        return field if is_known else widened(field)
+
+    def read_as(self, type_name: str, own: pa.Field) -> pa.Field | None:
+        """A stored column in Arrow's terms, if it has the shape of ours."""
+        items = [item_type(own.type), *self.types, pa.decimal128(38, 18)]
+        digits = re.search(r"\((\d+),(\d+)\)", type_name)
+        if digits and 0 < int(digits[1]) <= 38:
+            items.append(pa.decimal128(*map(int, digits.groups())))
+        fields = [pa.field(own.name, with_items(own.type, item)) for item in items]
+        fields = [own, *fields, widened(own)]
+        return next((f for f in fields if self.type_name(f) == type_name), None)
+
+
+class SQLite(Dialect):
+    """A name with TEXT in it keeps SQLite from turning digits into a float."""
+
+    title = "SQLite"
+    types = {
+        **dict.fromkeys([pa.int64(), pa.int32(), pa.int16(), pa.int8()], "INTEGER"),
+        pa.float64(): "REAL",
+        pa.bool_(): "BOOLEAN",
+        pa.string(): "TEXT",
+        pa.binary(): "BLOB",
+        pa.date32(): "DATE TEXT",
+        pa.time64("us"): "TIME TEXT",
+        **dict.fromkeys(
+            [_NAIVE, _ZONED, _NAIVE_NANOSECONDS, _ZONED_NANOSECONDS], "DATETIME TEXT"
+        ),
+    }
+    table_names = NameRules(unsafe=r"\x00|(?i:^s(?=qlite_))")
+    has_comments = False
+    most_columns = 2000  # or other programs, built with the usual limit, cannot read it
+
+    def type_name(self, field: pa.Field) -> str:
+        if pa.types.is_nested(field.type):
+            return "JSON TEXT"
+        if pa.types.is_decimal(field.type):
+            return "DECIMAL TEXT"
+        return "WIDENED TEXT" if is_widened(field) else self.spell(field.type)
+
+
+class DuckDB(Dialect):
+    title = "DuckDB"
+    types = {
+        pa.int64(): "BIGINT",
+        pa.int32(): "INTEGER",
+        pa.int16(): "SMALLINT",
+        pa.int8(): "TINYINT",
+        pa.float64(): "DOUBLE",
+        pa.bool_(): "BOOLEAN",
+        pa.string(): "VARCHAR",
+        pa.binary(): "BLOB",
+        pa.date32(): "DATE",
+        pa.time64("us"): "TIME",
+        _NAIVE: "TIMESTAMP",
+        _ZONED: "TIMESTAMP WITH TIME ZONE",
+        _NAIVE_NANOSECONDS: "TIMESTAMP_NS",
+    }
+    refers_ahead = False
+    retypes_parents = False
+
+    def spell(self, kind: pa.DataType) -> str:
+        if pa.types.is_map(kind):
+            return f"MAP({self.spell(kind.key_type)}, {self.spell(kind.item_type)})"
+        if pa.types.is_list(kind):
+            return f"{self.spell(kind.value_type)}[]"
+        if pa.types.is_decimal(kind):
+            return f"DECIMAL({kind.precision},{kind.scale})"
+        return super().spell(kind)
+
+
+class PostgreSQL(Dialect):
+    title = "PostgreSQL"
+    types = {
+        pa.int64(): "bigint",
+        pa.int32(): "integer",
+        **dict.fromkeys([pa.int16(), pa.int8()], "smallint"),
+        pa.float64(): "double precision",
+        pa.bool_(): "boolean",
+        pa.string(): "text",
+        pa.binary(): "bytea",
+        pa.date32(): "date",
+        pa.time64("us"): "time without time zone",
+        _NAIVE: "timestamp without time zone",
+        _ZONED: "timestamp with time zone",
+    }
+    table_names = NameRules(str, longest=63)
+    # Every table has the system's columns.
+    column_names = NameRules(
+        str, r"\x00|(?<=^[cx]m(?:in|ax))\Z|(?<=^ctid)\Z|(?<=^tableoid)\Z", 63
+    )
+    adds_keys_last = True  # which is several times faster
+    most_columns = 1600
+    longest_row = 8160
+
+    def type_name(self, field: pa.Field) -> str:
+        name = self.spell(field.type)
+        return re.sub(r"\(.*\)", "", name) if has_open_digits(field) else name
+
+    def spell(self, kind: pa.DataType) -> str:
+        if pa.types.is_nested(kind):
+            return f"{self.spell(kind.value_type)}[]" if is_array(kind) else "jsonb"
+        if pa.types.is_decimal(kind):
+            is_open = kind.precision == 38
+            return "numeric" if is_open else f"numeric({kind.precision},{kind.scale})"
+        return super().spell(kind)
+
+
+def is_array(kind: pa.DataType) -> bool:
+    """PostgreSQL's arrays of arrays must be rectangular, so only flat lists are arrays."""
+    return pa.types.is_list(kind) and not pa.types.is_nested(kind.value_type)
+
+
+DIALECTS = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgresql": PostgreSQL()}

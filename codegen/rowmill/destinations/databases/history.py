@@ -1,0 +1,130 @@
+"""The record of loads as two tables of a database."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ...runtime.tables import Table
+from ..history import (
+    PARENT_COLUMN,
+    RECORD_FORMAT,
+    RECORD_PREFIX,
+    PastLoad,
+    StoredInput,
+    check_format,
+    reading_record,
+)
+from .sql import SqlTable, Statements, quoted
+
+if TYPE_CHECKING:
+    from .database import Database
+
+LOADS, INPUTS = f"{RECORD_PREFIX}_loads", f"{RECORD_PREFIX}_inputs"
+_NUMBER, _TEXT = pa.int64(), pa.string()
+_AS_JSON = ("settings", "row_paths", "rows", "parents")
+_COLUMNS = {
+    LOADS: {"number": _NUMBER, "format": _NUMBER, "time": _TEXT, "descriptor": _TEXT}
+    | dict.fromkeys(_AS_JSON, _TEXT),
+    INPUTS: {"number": _NUMBER, "name": _TEXT, "size": _NUMBER}
+    | dict.fromkeys(["digest", "start_digest"], _TEXT),
+}
+
+
+class DatabaseHoldings:
+    def __init__(self, database: Database, shown: str) -> None:
+        self.database = database
+        self.shown = shown
+        self.prefix = Statements(database.dialect, database.schema).prefix
+        self.names = set(database.table_names())
+        self.tables = self.names - {LOADS, INPUTS}
+        self.recorded: list[PastLoad] = []
+
+    def table(self, name: str) -> SqlTable:
+        """Enough of it to read it, to drop it or, for the record's own, to fill it."""
+        fields = {n: pa.field(n, kind) for n, kind in _COLUMNS.get(name, {}).items()}
+        table = Table(name, tuple, tuple(fields), (), "", None, {})
+        return SqlTable(table, name, self.prefix + quoted(name), fields)
+
+    def select(self, name: str) -> list[Any]:
+        table = self.table(name)
+        query = f"SELECT {table.columns} FROM {table.path} ORDER BY 1, 2"
+        return self.database.query(query) if name in self.names else []
+
+    def recorded_loads(self) -> list[PastLoad]:
+        if LOADS not in self.names:
+            return []
+        query = f'SELECT max("format") FROM {self.table(LOADS).path}'
+        with reading_record(f"the table {LOADS} of {self.shown}"):
+            check_format(self.database.query(query)[0][0] or 0, self.shown)
+            inputs = defaultdict(list)
+            for number, *input in self.select(INPUTS):
+                inputs[number].append(StoredInput(*input))
+            self.recorded = []
+            for number, _, time, descriptor, *texts in self.select(LOADS):
+                rest = dict(zip(_AS_JSON, map(json.loads, texts), strict=True))
+                own = tuple(inputs[number])
+                self.recorded.append(
+                    PastLoad(number, time, descriptor, **rest, inputs=own)
+                )
+        return self.recorded
+
+    def columns(self, table: str) -> Collection[str]:
+        query = f"SELECT * FROM {self.table(table).path} LIMIT 0"
+        cursor = self.database.connection.execute(query)
+        return [column[0] for column in cursor.description]
+
+    def has_rows(self, table: str) -> bool:
+        query = f"SELECT 1 FROM {self.table(table).path} LIMIT 1"
+        return bool(self.database.query(query))
+
+    @cached_property
+    def references(self) -> list[tuple[str, str]]:
+        return self.database.references()
+
+    def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
+        parents = {to for child, to in self.references if child == table != to}
+        return parents if parents and PARENT_COLUMN in self.columns(table) else set()
+
+    def write_record(self, loads: Sequence[PastLoad]) -> None:
+        """Only what differs from the record as it was read."""
+        before = {load.number: load for load in self.recorded}
+        self.update(
+            LOADS,
+            {n: [_load_row(load)] for n, load in before.items()},
+            {load.number: [_load_row(load)] for load in loads},
+        )
+        self.update(
+            INPUTS,
+            {n: load.inputs for n, load in before.items()},
+            {load.number: load.inputs for load in loads},
+        )
+
+    def update(
+        self,
+        name: str,
+        old: Mapping[int, Sequence[Any]],
+        new: Mapping[int, Sequence[Any]],
+    ) -> None:
+        """Both have the rows of each load, without its number."""
+        database, table = self.database, self.table(name)
+        if name not in self.names:
+            database.run(Statements(database.dialect, database.schema).create(table))
+        same = {number for number in old if old[number] == new.get(number)}
+        others = f' WHERE "number" NOT IN ({", ".join(map(str, same))})' if same else ""
+        database.run([f"DELETE FROM {table.path}{others}"])
+        if rows := [(n, *row) for n in new if n not in same for row in new[n]]:
+            columns, schema = zip(*rows, strict=True), pa.schema(table.fields.values())
+            database.insert(
+                table, [pa.record_batch(list(map(list, columns)), schema=schema)]
+            )
+
+
+def _load_row(load: PastLoad) -> tuple[object, ...]:
+    texts = (json.dumps(getattr(load, name)) for name in _AS_JSON)
+    return RECORD_FORMAT, load.time, load.descriptor, *texts

@@ -1,0 +1,72 @@
+"""SQLite, through the standard library."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..fitting import with_its_zeros
+from ..spelling import spelled
+from .database import FileDatabase, StoredColumn
+from .dialects import SQLite
+from .sql import SqlTable, quoted
+
+_PATIENCE = 60  # seconds, for another program's write to end
+_NATIVE = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_binary)
+
+
+class SqliteDatabase(FileDatabase):
+    dialect = SQLite()
+    errors = sqlite3.Error
+    journals = ("-journal", "-wal", "-shm")
+    chunk_bytes = 1 << 20
+
+    @staticmethod
+    def begin(path: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+        # The rows hold by construction, and tables in a ring have no order to fill them in.
+        connection.execute("PRAGMA foreign_keys = OFF")
+        connection.execute("BEGIN IMMEDIATE")
+        return connection
+
+    def table_names(self) -> list[str]:
+        found = self.query("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return [name for (name,) in found]
+
+    def columns(self, table: SqlTable) -> list[StoredColumn]:
+        query = "SELECT name, upper(type), pk > 0, NULL FROM pragma_table_info(?)"
+        return list(map(StoredColumn._make, self.query(query, table.name)))
+
+    def references(self) -> list[tuple[str, str]]:
+        return self.query(
+            'SELECT t.name, k."table" FROM sqlite_master t,'
+            " pragma_foreign_key_list(t.name) k WHERE t.type = 'table'"
+        )
+
+    def holds_zones(self, table: SqlTable, column: str) -> bool | None:
+        name = quoted(column)
+        found = self.query(
+            f"SELECT {name} GLOB '*+00:00*' FROM {table.path}"
+            f" WHERE {name} GLOB '*T??:??:??*' LIMIT 1"
+        )
+        return bool(found[0][0]) if found else None
+
+    def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
+        slots = ", ".join("?" * len(table.fields))
+        statement = f"INSERT INTO {table.path} ({table.columns}) VALUES ({slots})"
+        for batch in batches:
+            columns = map(with_its_zeros, batch.columns, batch.schema)
+            rows = zip(*map(_values, columns), strict=True)
+            self.connection.executemany(statement, rows)
+
+
+def _values(column: pa.Array) -> list[Any]:
+    is_double = pa.types.is_floating(column.type)
+    if not (is_double or any(test(column.type) for test in _NATIVE)):
+        column = spelled(column)
+    values: list[Any] = column.to_pylist()
+    if is_double and pc.is_nan(column).true_count:  # SQLite would store a null
+        return [value if value == value else "NaN" for value in values]
+    return values

@@ -1,0 +1,255 @@
+"""A file a table: batches are gathered, then encoded on other threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import ClassVar, Protocol, Self
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from ...runtime.errors import DestinationError, namesake_tables
+from ...runtime.outputs.folders import IfExists, TableFileNames, writing_to
+from ...runtime.tables import Table
+from ..fitting import marked_schema
+from ..history import NewLoad, PastLoad, Placed, remembered_loads
+from ..locks import locked_folder
+from .history import FolderHoldings, ParquetFileHoldings, RecordedFolder
+from .parquet import ParquetFile
+from .text import notices_of
+
+# For all tables together. As much again may be with each encoder.
+_GATHERING_BYTES = 32 << 20
+_MOST_ENCODERS = 3
+_ARRAY_OVERHEAD_BYTES = 600
+_SMALL_BATCH_ROWS = 1024
+_SMALL_BATCHES_TO_JOIN = 32
+
+
+class TableFile(Protocol):
+    """One table in one format."""
+
+    extension: ClassVar[str]
+    chunk_bytes: ClassVar[int]  # how much it likes to be given at a time
+
+    def __init__(self, path: str, schema: pa.Schema) -> None: ...
+
+    def prepare(self, rows: pa.Table) -> Callable[[], None]:
+        """Do what need not wait for earlier rows, and return what then writes these.
+
+        Called at least once, perhaps with no rows.
+        """
+
+    def close(self) -> None:
+        """Make it whole. A file that is abandoned holds nothing open."""
+
+
+class _Gathered:
+    """The rows of one table that wait for its file."""
+
+    def __init__(self, file: TableFile, schema: pa.Schema) -> None:
+        self.file = file
+        self.schema = schema
+        self.size = 0
+        self._batches: list[pa.RecordBatch] = []
+        self._small = 0  # how many batches at the end are small
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._batches.append(batch)
+        self.size += _memory_held(batch)
+        self._small = self._small + 1 if len(batch) < _SMALL_BATCH_ROWS else 0
+        if self._small == _SMALL_BATCHES_TO_JOIN:
+            small = self._batches[-self._small :]
+            joined = pa.Table.from_batches(small).combine_chunks().to_batches()
+            self._batches[-self._small :] = joined
+            self.size += sum(map(_memory_held, joined)) - sum(map(_memory_held, small))
+            self._small = 0
+
+    def take(self) -> pa.Table:
+        rows = pa.Table.from_batches(self._batches, self.schema)
+        self._batches, self.size, self._small = [], 0, 0
+        return rows
+
+
+def _memory_held(batch: pa.RecordBatch) -> int:
+    overhead = _ARRAY_OVERHEAD_BYTES * batch.num_columns
+    return int(batch.get_total_buffer_size() + overhead)
+
+
+class TableFiles:
+    """Which file of a folder each table has."""
+
+    def __init__(self, target: str, extension: str, single_file: bool) -> None:
+        self.folder, self._only = os.path.split(target) if single_file else (target, "")
+        self._target = target
+        self._extension = extension
+        self._file_names = TableFileNames(extension)
+        self._names: dict[str, str] = {}
+
+    def with_stored(self) -> "TableFiles":
+        """Anew, with the folder's files given to their tables first."""
+        files = TableFiles(self._target, self._extension, bool(self._only))
+        for file in () if self._only else sorted(os.listdir(self.folder)):
+            table = unquote(file.removesuffix(self._extension))
+            if file.endswith(self._extension) and "~" not in file:
+                files.name_of(table)
+        return files
+
+    def holdings(self) -> FolderHoldings | None:
+        """None for a single text file, which has no room for a record of its loads."""
+        if not self._only:
+            return FolderHoldings(self.folder, self._extension)
+        is_parquet = self._extension == ParquetFile.extension
+        return ParquetFileHoldings(self.folder, self._only) if is_parquet else None
+
+    def history(self) -> list[PastLoad]:
+        holdings = self.holdings()
+        if holdings is None or not os.path.isdir(holdings.folder):
+            return []
+        with locked_folder(holdings.folder):
+            return remembered_loads(holdings)
+
+    def name_of(self, table: str) -> str:
+        if table not in self._names:
+            if self._only and self._names:
+                raise DestinationError(
+                    f"{self._target} can hold one table, not both "
+                    f"{next(iter(self._names))!r} and {table!r}: give a folder, "
+                    f"with --format {self._extension[1:]}"
+                )
+            self._names[table] = self._only or self._file_names.assign(table)
+        return self._names[table]
+
+
+class FolderDestination:
+    def __init__(
+        self,
+        target: str,
+        kind: type[TableFile],
+        if_exists: IfExists,
+        single_file: bool,
+        threads: int,
+    ) -> None:
+        self.notices: list[str] = []
+        self._target = target
+        self._kind = kind
+        self._files = TableFiles(target, kind.extension, single_file)
+        self._folder = RecordedFolder(self._files.folder, if_exists)
+        self._new_load: NewLoad | None = None
+        self._tables: dict[str, _Gathered] = {}
+        self._gathered_bytes = 0
+        self._threads = min(threads, _MOST_ENCODERS)
+        self._encoders = ThreadPoolExecutor(self._threads, "rowmill-encoder")
+        self._encoding: deque[Future[None]] = deque()
+
+    def __enter__(self) -> Self:
+        self._folder.__enter__()
+        return self
+
+    def __exit__(self, failure: object, /, *details: object) -> None:
+        last_first = ExitStack()
+        try:
+            if failure is None:
+                self._finish_files()
+                self._stage_record(last_first)
+        except BaseException as error:
+            failure = error
+            raise
+        finally:
+            with last_first:
+                last_first.callback(self._folder.__exit__, failure)
+                last_first.callback(self._encoders.shutdown)
+
+    def history(self) -> list[PastLoad]:
+        return self._files.history()
+
+    def record(self, load: NewLoad) -> None:
+        self._new_load = load
+
+    def _stage_record(self, until_commit: ExitStack) -> None:
+        if self._new_load and (holdings := self._files.holdings()):
+            until_commit.enter_context(locked_folder(holdings.folder))
+            placed = {
+                name: Placed(self._files.name_of(name), gathered.schema.names)
+                for name, gathered in self._tables.items()
+            }
+            outcome = self._new_load.outcome(holdings, placed)
+            holdings.stage(outcome, self._folder)
+            self.notices += outcome.notices
+
+    def expect(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._path_of(name)
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        gathered = self._tables.get(table.name)
+        if gathered is None:
+            schema = marked_schema(table, batch.schema)
+            file = self._kind(self._path_of(table.name), schema)
+            gathered = self._tables[table.name] = _Gathered(file, schema)
+        elif not batch.schema.equals(gathered.schema):
+            raise namesake_tables(table.name)
+        if not len(batch):
+            return
+        self._gathered_bytes -= gathered.size
+        gathered.add(batch)
+        self._gathered_bytes += gathered.size
+        if gathered.size >= self._kind.chunk_bytes:
+            self._encode([gathered])
+        elif self._gathered_bytes > _GATHERING_BYTES:
+            self._encode(self._largest_tables())
+
+    def restart(self) -> None:
+        self._await_encoders()
+        self._tables.clear()
+        self._gathered_bytes = 0
+        self._folder.restart()
+
+    def _path_of(self, name: str) -> str:
+        return self._folder.path_for(self._files.name_of(name))
+
+    def _largest_tables(self) -> list[_Gathered]:
+        """The fewest tables that hold half of what is gathered."""
+        by_size = sorted(self._tables.values(), key=lambda gathered: gathered.size)
+        largest, size = [], 0
+        while size < self._gathered_bytes // 2:
+            largest.append(by_size.pop())
+            size += largest[-1].size
+        return largest
+
+    def _encode(self, tables: list[_Gathered]) -> None:
+        self._await_encoders(left=self._threads - 1)
+        self._gathered_bytes -= sum(gathered.size for gathered in tables)
+        work = [(gathered.file, gathered.take()) for gathered in tables]
+        earlier = self._encoding[-1] if self._encoding else None
+        self._encoding.append(self._encoders.submit(_write_each, work, earlier))
+
+    def _await_encoders(self, left: int = 0) -> None:
+        with writing_to(self._target):
+            while len(self._encoding) > left:
+                self._encoding.popleft().result()
+
+    def _finish_files(self) -> None:
+        tables = list(self._tables.values())
+        for share in range(self._threads):
+            self._encode(tables[share :: self._threads])
+        self._await_encoders()
+        with writing_to(self._target):
+            for gathered in tables:
+                gathered.file.close()
+        self.notices += notices_of(gathered.file for gathered in tables)
+
+
+def _write_each(
+    work: list[tuple[TableFile, pa.Table]], earlier: Future[None] | None
+) -> None:
+    writes = []
+    while work:
+        file, rows = work.pop()
+        writes.append(file.prepare(rows))
+    if earlier:
+        earlier.result()
+    for write in writes:
+        write()

@@ -1,0 +1,163 @@
+"""The record of loads as JSON: in a file beside a folder's tables, or in a Parquet file."""
+
+import csv
+import json
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...runtime.outputs.folders import StagedFolder, append_to_file, writing_to
+from ..history import (
+    PARENT_COLUMN,
+    RECORD_FORMAT,
+    RECORD_PREFIX,
+    Outcome,
+    PastLoad,
+    StoredInput,
+    check_format,
+    reading_record,
+)
+from .parquet import ParquetFile, add_metadata
+
+_METADATA_KEY = RECORD_PREFIX.encode()
+_RECORD_EXTENSION = ".loads"  # which no reader of tables looks for
+
+
+class RecordedFolder(StagedFolder):
+    """The record of loads is written anew, also where no table may be replaced."""
+
+    def _check_place(self, name: str) -> bool:
+        if name.endswith(_RECORD_EXTENSION):
+            return os.path.isfile(os.path.join(self._folder, name))
+        return super()._check_place(name)
+
+
+class FolderHoldings:
+    """The files of one format in a folder. Each format has a record of its own."""
+
+    def __init__(self, folder: str, extension: str) -> None:
+        self.folder = folder or os.curdir
+        self.extension = extension
+        self.record_name = RECORD_PREFIX + extension + _RECORD_EXTENSION
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    @cached_property
+    def tables(self) -> Collection[str]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return {n for n in os.listdir(self.folder) if n.endswith(self.extension)}
+        return ()
+
+    def recorded_loads(self) -> list[PastLoad]:
+        path = self.path(self.record_name)
+        with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
+            return _loads_from(file.read(), path)
+        return []
+
+    def columns(self, table: str) -> Collection[str]:
+        """None of a file that is no table, such as one that the user keeps there."""
+        with suppress(OSError, ValueError, TypeError, csv.Error):
+            if self.extension == ParquetFile.extension:
+                return list(self.footer(table).schema.to_arrow_schema().names)
+            with open(self.path(table), encoding="utf-8", newline="") as file:
+                if self.extension == ".csv":
+                    return next(csv.reader(file), [])
+                return list(json.loads(file.readline()))
+        return ()
+
+    def footer(self, table: str) -> pq.FileMetaData:
+        """Of a table that Spark wrote, that of its last part."""
+        path = os.path.abspath(self.path(table))
+        if os.path.isdir(path):
+            path = os.path.join(path, max(os.listdir(path), default=""))
+        with pa.OSFile(os.fsencode(path)) as file:
+            return pq.read_metadata(file)
+
+    def has_rows(self, table: str) -> bool:
+        if self.extension != ParquetFile.extension:
+            return True  # text is never appended to, so none of its inputs is skipped
+        with suppress(pa.ArrowException, OSError):
+            return bool(self.footer(table).num_rows > self.foreign_rows(table))
+        return False
+
+    def foreign_rows(self, table: str) -> int:
+        """Those that loads into this file alone have put there, perhaps in place of ours."""
+        loads = ParquetFileHoldings(self.folder, table).recorded_loads()
+        return sum(load.rows[table] for load in loads)
+
+    def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
+        """A child is usually named after its parent. Else any outermost table may be it."""
+        if PARENT_COLUMN not in self.columns(table):
+            return set()
+        stems = {name: name.removesuffix(self.extension) for name in self.tables}
+        if named := [n for n, stem in stems.items() if table.startswith(f"{stem}_")]:
+            return {max(named, key=len)}
+        return self.outermost.difference(recorded) or self.outermost
+
+    @cached_property
+    def outermost(self) -> set[str]:
+        columns = {name: self.columns(name) for name in self.tables}
+        return {n for n, own in columns.items() if own and PARENT_COLUMN not in own}
+
+    def stage(self, outcome: Outcome, staged: RecordedFolder) -> None:
+        """Add it to a commit whose tables are written."""
+        for name in outcome.obsolete:
+            staged.remove(name)
+        with writing_to(self.folder):
+            self.write_record(_json_of(outcome.loads), staged)
+
+    def write_record(self, record: bytes, staged: RecordedFolder) -> None:
+        append_to_file(staged.path_for(self.record_name), record)
+
+
+class ParquetFileHoldings(FolderHoldings):
+    """A single Parquet file, which has the record in its metadata."""
+
+    def __init__(self, folder: str, name: str) -> None:
+        super().__init__(folder, ParquetFile.extension)
+        self.name = name
+
+    @cached_property
+    def tables(self) -> Collection[str]:
+        return [self.name] if os.path.isfile(self.path(self.name)) else []
+
+    def recorded_loads(self) -> list[PastLoad]:
+        metadata: dict[bytes, bytes] = {}
+        with suppress(pa.ArrowException, OSError):  # an append will report it
+            metadata = (self.tables and self.footer(self.name).metadata) or {}
+        if _METADATA_KEY not in metadata:
+            return []
+        loads = _loads_from(metadata[_METADATA_KEY], self.path(self.name))
+        return [self.renamed(load) for load in loads]
+
+    def foreign_rows(self, table: str) -> int:
+        return 0
+
+    def renamed(self, load: PastLoad) -> PastLoad:
+        """The file may have had another name when it was written."""
+        rows = {self.name: sum(load.rows.values())}
+        return replace(load, rows=rows, parents={self.name: []})
+
+    def write_record(self, record: bytes, staged: RecordedFolder) -> None:
+        add_metadata(staged.path_for(self.name), _METADATA_KEY, record)
+
+
+def _json_of(loads: list[PastLoad]) -> bytes:
+    record = {"format": RECORD_FORMAT, "loads": list(map(vars, loads))}
+    return json.dumps(record).encode() + b"\n"
+
+
+def _loads_from(text: bytes, where: str) -> list[PastLoad]:
+    with reading_record(where):
+        record = json.loads(text)
+        check_format(record["format"], where)
+        return [
+            PastLoad(**load | {"inputs": tuple(map(StoredInput._make, load["inputs"]))})
+            for load in record["loads"]
+        ]

@@ -1,0 +1,161 @@
+"""Appending to Parquet. A table stays one file, which is written anew with the new rows."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ...runtime.errors import DestinationError
+from ...runtime.outputs.folders import writing_to
+from ..fitting import (
+    Fit,
+    another_key,
+    another_type,
+    differ_in_zone_or_unit,
+    marked_schema,
+    may_become,
+    recast,
+)
+from ..history import PastLoad, Placed
+from ..locks import locked_folder
+from ..spool import SpooledDestination, SpooledTable
+from ..widening import holds, wide_enough
+from .folder import TableFiles
+from .history import RecordedFolder
+from .parquet import ParquetFile
+
+
+class ParquetAppend(SpooledDestination):
+    def __init__(self, target: str, single_file: bool) -> None:
+        super().__init__()
+        self._target = target
+        self._files = TableFiles(target, ParquetFile.extension, single_file)
+
+    def history(self) -> list[PastLoad]:
+        return self._files.history()
+
+    def expect(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._files.name_of(name)
+
+    def store(self, tables: Mapping[str, SpooledTable]) -> None:
+        folder = self._files.folder or os.curdir
+        with locked_folder(folder), RecordedFolder(folder, "replace") as staged:
+            stored = self._files.with_stored()
+            files = {name: stored.name_of(name) for name in tables}
+            paths = {name: os.path.join(folder, file) for name, file in files.items()}
+            holdings, outcome = self._files.holdings(), None
+            if holdings and self.new_load:
+                placed = {
+                    n: Placed(files[n], t.schema.names) for n, t in tables.items()
+                }
+                outcome = self.new_load.outcome(holdings, placed)
+            last_keys = {
+                name: _last_key(paths[name], source.table.key)
+                for name, source in tables.items()
+                if source.table.is_key_generated and os.path.isfile(paths[name])
+            }
+            for name, source in tables.items():
+                fit = Fit(source, marked_schema(source.table, source.schema), last_keys)
+                new = staged.path_for(files[name])
+                with writing_to(self._target):
+                    if os.path.isfile(paths[name]):
+                        _extend(paths[name], fit, new)
+                    else:
+                        _write(new, fit.schema, fit.batches(ParquetFile.chunk_bytes))
+            if holdings and outcome:
+                holdings.stage(outcome, staged)
+
+
+@contextmanager
+def _opened(path: str, key: str) -> Iterator[pq.ParquetFile]:
+    try:
+        with pa.OSFile(os.fsencode(os.path.abspath(path))) as file:
+            old = pq.ParquetFile(file)
+            if key not in old.schema_arrow.names:
+                raise another_key(path, key)
+            yield old
+    except pa.ArrowException as error:
+        raise DestinationError(f"cannot append to {path}: {error}") from error
+
+
+def _last_key(path: str, key: str) -> int:
+    with _opened(path, key) as old:
+        if not pa.types.is_integer(kind := old.schema_arrow.field(key).type):
+            raise another_type(path, key, kind, pa.int64())
+        lasts = (pc.max(keys).as_py() or 0 for keys in _column(old, key))
+        return max([0, *lasts])
+
+
+def _column(file: pq.ParquetFile, name: str) -> Iterator[pa.Array]:
+    return (batch[name] for batch in file.iter_batches(columns=[name]))
+
+
+def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
+    return holds(kind, _column(file, name))
+
+
+def _extend(path: str, fit: Fit, new: str) -> None:
+    table = fit.source.table
+    with _opened(path, table.key) as old:
+        fields = {field.name: field for field in old.schema_arrow}
+        for own in fit.schema:
+            stored = fields[own.name] = wide_enough(
+                fields.get(own.name, own),
+                fit.source,
+                own.name,
+                partial(_holds_column, old, own.name),
+            )
+            if differ_in_zone_or_unit(own.type, stored.type) and all(
+                part.null_count == len(part) for part in _column(old, own.name)
+            ):
+                fields[own.name] = own
+            elif not may_become(own.type, stored):
+                raise another_type(path, own.name, stored.type, own.type)
+        fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
+        if not table.is_key_generated:
+            _check_keys(path, old, fit)
+        _write(new, pa.schema(fields.values()), _old_then_new(old, fit))
+
+
+def _check_keys(path: str, old: pq.ParquetFile, fit: Fit) -> None:
+    key = fit.source.table.key
+    kind = fit.schema.field(key).type
+    parts = (batch[key] for batch in fit.batches(ParquetFile.chunk_bytes))
+    own = pa.chunked_array(list(parts), kind).combine_chunks()
+    stored = pa.chunked_array([recast(keys, kind) for keys in _column(old, key)], kind)
+    if len(repeats := stored.filter(pc.is_in(stored, own))):
+        raise DestinationError(
+            f"cannot append to {path}: it already has a row whose key {key}"
+            f" is {str(repeats[0])!r}"
+        )
+
+
+def _old_then_new(old: pq.ParquetFile, fit: Fit) -> Iterator[pa.RecordBatch]:
+    for group in range(old.num_row_groups):
+        yield from old.read_row_group(group).to_batches()
+    yield from fit.batches(ParquetFile.chunk_bytes)
+
+
+def _write(path: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    """Many small appends still make large row groups."""
+    with closing(ParquetFile(path, schema)) as file:
+        group, size = [], 0
+        for batch in batches:
+            group.append(_with_every_column(batch, schema))
+            size += batch.nbytes
+            if size >= file.chunk_bytes:
+                file.prepare(pa.Table.from_batches(group))()
+                group, size = [], 0
+        file.prepare(pa.Table.from_batches(group, schema))()
+
+
+def _with_every_column(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    given = dict(zip(batch.schema.names, batch.columns, strict=True))
+    absent = pa.nulls(len(batch))
+    columns = [recast(given.get(field.name, absent), field.type) for field in schema]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)

@@ -1,0 +1,1 @@
+"""Descriptors and schemas that rowmill writes itself."""

@@ -1,0 +1,136 @@
+"""The declared children of a set of elements, grouped by the step that takes them."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..descriptor.model import Name
+from ..runtime.names import local_name
+from ..schema.model import Child, Element, Type, types_of
+from .samples import Sample, Seen
+
+MOST_RIVALS = 2000  # paths that a table's name is weighed against
+
+
+def labels_of(element: Element) -> tuple[str, ...]:
+    """The names that a step can take it by."""
+    return (element.name, *element.heads)
+
+
+@dataclass(eq=False)
+class ChildGroup:
+    """One element name, or the members of a substitution group under their head's."""
+
+    name: str
+    children: list[Child]
+
+    @cached_property
+    def elements(self) -> tuple[Element, ...]:
+        return tuple(dict.fromkeys(child.element for child in self.children))
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        return frozenset(element.name for element in self.elements)
+
+    @property
+    def repeats(self) -> bool:
+        return any(child.repeats for child in self.children)
+
+    def taken_by(self, test: Name) -> list[bool]:
+        return [any(map(test.matches, labels_of(e))) for e in self.elements]
+
+
+class ChildIndex:
+    """With a sample, members and derived types that it never has are left aside."""
+
+    def __init__(self, sample: Sample | None = None) -> None:
+        paths = list(_paths_in(sample)) if sample else []
+        names = {name for seen in paths for name in (seen.name, *seen.xsi_types)}
+        self._occurring = names if sample else None
+        self._containers = {seen.name for seen in paths if seen.children}
+        self._containers -= {seen.name for seen in paths if seen.has_text}
+        self._known: dict[tuple[Element, ...], list[ChildGroup]] = {}
+
+    def _occurs(self, name: str) -> bool:
+        return self._occurring is None or name in self._occurring
+
+    def types(self, elements: Sequence[Element]) -> tuple[Type, ...]:
+        live = [element for element in elements if self._occurs(element.name)]
+        types = (
+            type_
+            for element in live or elements
+            for type_ in element.types
+            if type_ is element.type or self._occurs(type_.name)
+        )
+        return tuple(dict.fromkeys(types))
+
+    def is_mixed(self, elements: Sequence[Element]) -> bool:
+        """Not if the samples use it for declared children alone, whatever it may hold."""
+        live = [element for element in elements if self._occurs(element.name)]
+        return any(
+            type_.mixed and not (type_.children and element.name in self._containers)
+            for element in live or elements
+            for type_ in self.types([element])
+        )
+
+    def kin(
+        self, parents: tuple[Element, ...], apart: Sequence[Name] = ()
+    ) -> list[ChildGroup]:
+        """A group is broken up where a test in `apart` takes just a part of it."""
+        if parents not in self._known:
+            types = dict.fromkeys(types_of(parents))
+            children = [child for t in types for child in t.children.values()]
+            heads = {child.head or child.element.name for child in children}
+            self._known[parents] = list(map(self._narrowed, _grouped(children, heads)))
+        found = []
+        for kin in self._known[parents]:
+            is_split = any(len(set(kin.taken_by(test))) > 1 for test in apart)
+            found += _grouped(kin.children, kin.members) if is_split else [kin]
+        return found
+
+    def _narrowed(self, kin: ChildGroup) -> ChildGroup:
+        live = list(filter(self._occurs, kin.members))
+        if len(live) != 1:
+            return kin
+        [name] = live
+        return ChildGroup(
+            name, [c for c in kin.children if name in labels_of(c.element)]
+        )
+
+    def table_paths(self, parents: tuple[Element, ...]) -> Iterator[tuple[str, ...]]:
+        """The nearest paths at which the schema allows child tables, whatever a sample has."""
+        waiting: deque[tuple[tuple[str, ...], tuple[Element, ...]]]
+        waiting = deque([((), parents)])
+        visited = 0
+        while waiting and visited < MOST_RIVALS:
+            path, elements = waiting.popleft()
+            for kin in self.kin(elements):
+                visited += 1
+                if kin.repeats:
+                    yield (*path, local_name(kin.name))
+                else:
+                    waiting.append(((*path, local_name(kin.name)), kin.elements))
+
+
+def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:
+    """Each child under the one of `names` that takes the most besides."""
+    allowed = set(names)
+    labels = {child.element.name: labels_of(child.element) for child in children}
+    reach = Counter(label for own in labels.values() for label in own)
+    groups: dict[str, list[Child]] = {}
+    for child in children:
+        own, *heads = labels_of(child.element)
+        choices = [own, *(head for head in heads if head in allowed)]
+        groups.setdefault(max(choices, key=reach.__getitem__), []).append(child)
+    return [ChildGroup(name, members) for name, members in groups.items()]
+
+
+def _paths_in(sample: Sample) -> Iterator[Seen]:
+    waiting = list(sample.roots.values())
+    while waiting:
+        seen = waiting.pop()
+        yield seen
+        waiting += seen.children.values()

@@ -1,0 +1,203 @@
+"""The columns that take one element's own values: its content and its attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from ..descriptor.model import ANY_STEP, Column, Meta, Name
+from ..diagnostics import Report
+from ..runtime.names import XML, XSI, local_name, namespace_of
+from ..schema.model import SimpleType, types_of
+from ..schema.names import by_local_name
+from .tree import DraftNode
+
+MARKUP = Column(type="xml")
+TYPE_OF_KIND = {"base64": "binary", "hex": "binary"}
+TYPE_OF_META = {"position": "integer", "present": "boolean"}
+
+
+def name_among(name: str, others: Iterable[str]) -> Name:
+    """A test for a name, with its namespace only if that settles a tie."""
+    local, namespace = local_name(name), namespace_of(name)
+    is_tied = any(other != name and local_name(other) == local for other in others)
+    return Name(local, namespace if is_tied or namespace in (XML, XSI) else None)
+
+
+def _path_of(site: DraftNode) -> str:
+    return "".join(f"/{above.local}" for above in [*site.lineage()][::-1])
+
+
+@dataclass(frozen=True)
+class Values:
+    """Makes columns whose paths start at the site."""
+
+    report: Report
+    is_pruned: bool = False
+    is_inferred: bool = False  # there is no real schema for a sample to depart from
+    spells_types: bool = False
+
+    def follows_samples(self, site: DraftNode) -> bool:
+        return self.is_pruned or not site.elements
+
+    def is_whole(self, site: DraftNode) -> bool:
+        return site.is_whole or self._has_stray_markup(site)
+
+    def _has_stray_markup(self, site: DraftNode) -> bool:
+        """Elements inside what should be plain text."""
+        if not self.follows_samples(site) or not any(s.children for s in site.seen):
+            return False
+        if not site.elements:
+            return any(seen.has_text for seen in site.seen)
+        return all(type_.text for type_ in site.types)
+
+    def content(self, site: DraftNode) -> list[Column]:
+        types, seen = site.types, site.seen
+        if site.is_cut or any(type_.untyped for type_ in types):
+            return self._untyped(site)
+        if self.is_whole(site):
+            return self._mixed(site)
+        if texts := [type_.text for type_ in types if type_.text]:
+            return [self._typed(Column(), texts)]
+        if not self.follows_samples(site):
+            return []
+        if not site.elements:
+            is_text = any(s.texts for s in seen) and not any(s.children for s in seen)
+            return [self._typed(Column())] if is_text else []
+        if any(s.has_text for s in seen):
+            self.warn(site, "text")
+            return [self._typed(Column(undeclared=True))]
+        return []
+
+    def is_markup(self, site: DraftNode) -> bool:
+        """Whether one xml column takes it, attributes and all."""
+        if site.is_cut:
+            return True
+        return any(type_.untyped for type_ in site.types) and (
+            not site.seen
+            or any(seen.children or seen.attributes for seen in site.seen)
+            or any(type_.children or type_.attributes for type_ in site.types)
+        )
+
+    def buried_attributes(self, site: DraftNode) -> list[Column]:
+        """For a list that takes no content: the markup, if attributes may lie within."""
+        inner = (c.element.type for t in site.types for c in t.children.values())
+        is_needed = site.is_cut or (site.is_mixed and any(t.attributes for t in inner))
+        return [self._typed(MARKUP)] if is_needed else []
+
+    def _untyped(self, site: DraftNode) -> list[Column]:
+        if self.is_markup(site):
+            return [self._typed(MARKUP)]
+        has_text = any(t.text for t in site.types) or any(s.texts for s in site.seen)
+        return [self._typed(Column())] if has_text else []
+
+    def _mixed(self, site: DraftNode) -> list[Column]:
+        text = Column()
+        if site.elements and not site.is_whole:
+            self.warn(site, "elements inside the text")
+            text = Column(type="string", undeclared=True)
+        if self.follows_samples(site):
+            has_markup = any(seen.children for seen in site.seen)
+            self._warn_of_buried_records(site)
+        else:
+            has_markup = any(t.children or t.wildcards for t in site.types)
+        return list(map(self._typed, [text, MARKUP] if has_markup else [text]))
+
+    def _warn_of_buried_records(self, site: DraftNode) -> None:
+        inner = (child for seen in site.seen for child in seen.children.values())
+        records = [c.name for c in inner if c.repeats and c.children and not c.has_text]
+        if records and self.is_pruned:
+            self.report.warn(
+                "mixed-records",
+                f"{_path_of(site)} has text of its own, so it is drafted as one value,"
+                f" with each {local_name(records[0])} inside it",
+                hint="for a table of those, write a descriptor with a ROW for them",
+            )
+
+    def wildcard(self, site: DraftNode) -> list[Column]:
+        if not site.has_wildcard or self.is_whole(site):
+            return []
+        wildcards = [wildcard for type_ in site.types for wildcard in type_.wildcards]
+        is_list = len(wildcards) > 1 or wildcards[0].most != 1
+        if self.is_pruned:
+            declared = {member for kin in site.kin for member in kin.members}
+            found = [
+                [child for name, child in seen.children.items() if name not in declared]
+                for seen in site.seen
+            ]
+            if not any(found):
+                return []
+            is_list |= any(sum(child.count for child in own) > 1 for own in found)
+        return [Column(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)]
+
+    def attributes(self, site: DraftNode) -> Iterator[Column]:
+        if self.is_markup(site):
+            return
+        declared: dict[str, list[SimpleType]] = {}
+        for type_ in types_of(site.elements):
+            for name, attribute in type_.attributes.items():
+                declared.setdefault(name, []).append(attribute.type)
+        by_samples = self.follows_samples(site)
+        seen = {name: None for s in site.seen for name in s.attributes if by_samples}
+        names = by_local_name([*declared, *seen])
+
+        def test_for(name: str) -> Name:
+            return name_among(name, names[local_name(name)])
+
+        for name, types in declared.items():
+            if name in seen or not by_samples:
+                yield self._typed(Column(attribute=test_for(name)), types)
+        undeclared = [name for name in seen if name not in declared]
+        if any(type_.any_attribute for type_ in site.types):
+            if undeclared or not by_samples:
+                yield self._typed(Column(attribute=ANY_STEP.name, undeclared=True))
+            return
+        for name in undeclared:
+            if site.elements:
+                self.warn(site, f"the attribute {name}")
+            yield self._typed(Column(attribute=test_for(name), undeclared=True))
+
+    def variants(self, site: DraftNode) -> Iterator[Column]:
+        """Which member of a substitution group it is, and of which type."""
+        if self.is_markup(site):
+            return
+        if site.has_members:
+            yield self.meta("element")
+        varies = any(element.type.derived for element in site.elements)
+        if self.follows_samples(site):
+            named = {name for seen in site.seen for name in seen.xsi_types}
+            declared = {element.type.name for element in site.elements}
+            restates = len(declared) == 1 and named == declared
+            varies = (varies or not site.elements) and bool(named) and not restates
+        if varies:
+            yield self.meta("type")
+
+    def says_by_presence(self, site: DraftNode) -> bool:
+        """Whether it can stand there and give no other column a value."""
+        if self.follows_samples(site) and any(seen.bare for seen in site.seen):
+            return True
+        return not site.has_members and any(
+            not (type_.children or type_.wildcards or type_.abstract)
+            and not any(attribute.required for attribute in type_.attributes.values())
+            for type_ in site.types
+        )
+
+    def meta(self, meta: Meta) -> Column:
+        type_ = TYPE_OF_META.get(meta) if self.spells_types else None
+        return self._typed(Column(meta=meta, type=type_))
+
+    def _typed(self, column: Column, types: Iterable[SimpleType] = ()) -> Column:
+        if not self.spells_types:
+            return column
+        readings = {(simple.kind, simple.spelling) for simple in types}
+        kind, spelling = readings.pop() if len(readings) == 1 else ("string", "")
+        type_ = column.type or TYPE_OF_KIND.get(kind, kind)
+        return replace(column, type=type_, exact=bool(spelling), is_list=False)
+
+    def warn(self, site: DraftNode, what: str) -> None:
+        if self.is_pruned and not self.is_inferred:
+            self.report.warn(
+                "undeclared",
+                f"the samples have {what} in {_path_of(site)}, where the schema does not allow it",
+                hint='it is drafted as text, with UNDECLARED="true"',
+            )

@@ -1,0 +1,62 @@
+"""Drafts against data that has drifted from its schema: such a column is drafted as text."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from ..descriptor.model import Column, Descriptor, Table
+from ..diagnostics import Report
+from ..runtime.conversion.values import Conversion, OutOfRange, ValueFault
+from ..runtime.errors import ParseError
+from ..runtime.inputs.streams import Input
+from ..runtime.options import Options
+from ..runtime.program import Program
+from ..runtime.rows.reading import BatchPolicy, Reading
+from ..runtime.rows.vectors import ListVectors, Values
+
+Misfits = Mapping[tuple[str, ...], ValueError]  # by table and column
+
+
+class Trial(ListVectors):
+    """Notes the first value of each column that its type refuses, and goes on."""
+
+    def __init__(self) -> None:
+        self.misfits: dict[tuple[str, ...], ValueError] = {}
+
+    def convert(
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
+        if column in self.misfits:
+            return raw, []
+        values, faults = super().convert(raw, form, column)
+        for _, error in faults:
+            if not isinstance(error, OutOfRange):
+                self.misfits.setdefault(column, error)
+        return values, []
+
+
+def misfits_in(program: Program, samples: Iterable[Input], options: Options) -> Misfits:
+    trial, splitter = Trial(), program.splitter(options)
+    reading = Reading(
+        program.recipes, program.needs, splitter, trial, options, BatchPolicy()
+    )
+    with suppress(ParseError):  # reading the data will report it
+        for _ in reading.batches(samples):
+            pass
+    return trial.misfits
+
+
+def with_text_for(
+    misfits: Misfits, draft: Descriptor, prefix: str, report: Report
+) -> Descriptor:
+    def retyped(table: Table, column: Column) -> Column:
+        if not (error := misfits.get((f"{prefix}{table.name}", column.name or ""))):
+            return column
+        report.warn(
+            "drifted-type",
+            f"{table.name}.{column.name} is drafted as text: in the data, {error}",
+            hint="to keep the schema's type, set such records aside with --rejects",
+        )
+        return replace(column, type="string")
+
+    return draft.with_columns(retyped)

@@ -1,0 +1,242 @@
+"""Gives every table and column its name, and every empty COLUMNLIST its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from ..descriptor.model import (
+    HERE,
+    UP,
+    Descriptor,
+    Name,
+    Node,
+    Path,
+    Row,
+    Table,
+    all_tables,
+)
+from ..descriptor.naming import Names, listed_name, table_name
+from ..diagnostics import Place, Report
+from ..schema.model import Element, Schema, types_of
+from .children import ChildIndex, labels_of
+from .columns import Values
+from .namespaces import in_own_namespace
+from .samples import Sample, Seen
+from .tables import Binder, Layout
+from .tree import Start, outline
+
+
+def spell_out(
+    descriptor: Descriptor, schema: Schema | None, sample: Sample | None, report: Report
+) -> Descriptor:
+    """Paths that the schema lacks are left for the plan to report."""
+    descriptor = in_own_namespace(descriptor)
+    tables, names = with_all_names(descriptor, report)
+    filler = _Filler(schema, sample, names, report)
+    filler.locate(tables, descriptor.node)
+    return replace(descriptor, tables=tuple(filler.fill(table) for table in tables))
+
+
+def with_all_names(
+    descriptor: Descriptor, report: Report
+) -> tuple[tuple[Table, ...], Names]:
+    """Its tables and their listed columns, named; and the table names that are taken."""
+    namer = _Namer(report)
+    namer.reserve(descriptor.tables)
+    above = _lineage([], descriptor.node)
+    return namer.tables(descriptor.tables, above, None), namer.names
+
+
+def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
+    """An element's name and its ancestors'; `*` goes by the name above it."""
+    names = list(above)
+    for step in (step for node in nodes for step in node[0]):
+        local = step.name.local
+        names.append(local if local != "*" else names[-1] if names else "root")
+    return names
+
+
+def paths_of(table: Table) -> Node:
+    """From the enclosing node to its rows."""
+    return tuple(
+        a + b + c for a, b, c in product(table.within, table.node, table.row.node)
+    )
+
+
+def _is_data_named(table: Table) -> bool:
+    return bool(table.name_attribute or table.name_suffix)
+
+
+class _Namer:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.names = Names()
+
+    def take(self, names: Names, kind: str, name: str, place: Place | None) -> str:
+        if not names.take(name):
+            self.report.error(
+                "name-clash",
+                f"two {kind}s are named {name} (letter case does not count)",
+                place,
+                "give this one another NAME",
+            )
+        return name
+
+    def reserve(self, tables: Iterable[Table]) -> None:
+        for table in all_tables(tables):
+            if table.name:
+                self.take(self.names, "table", table.name, table.place)
+
+    def tables(
+        self, tables: Iterable[Table], above: Sequence[str], parent: Table | None
+    ) -> tuple[Table, ...]:
+        return tuple(t if t.ref else self.table(t, above, parent) for t in tables)
+
+    def table(self, table: Table, above: Sequence[str], parent: Table | None) -> Table:
+        row = table.row
+        holder = _lineage(above, table.within, table.node)
+        lineage = _lineage(holder, row.node)
+        own = "".join((lineage if table.node == HERE else holder)[-1:]) or "root"
+        if table.name_attribute:
+            table = replace(table, name=self.names.first_free(own))
+        elif table.name is None:
+            name = table_name([parent.name or "", own] if parent else [own])
+            table = replace(
+                table,
+                name=self.take(self.names, "table", name, table.place),
+                name_suffix=f"_{own}" if parent and _is_data_named(parent) else None,
+            )
+        columns, taken = [], Names()
+        for column in row.columns:
+            name = column.name or listed_name(column, lineage)
+            self.take(taken, "column", name, column.place)
+            columns.append(replace(column, name=name))
+        tables = self.tables(row.tables, lineage, table)
+        return replace(table, row=replace(row, columns=tuple(columns), tables=tables))
+
+
+@dataclass(frozen=True)
+class _Found:
+    """What the schema and the samples have at a path."""
+
+    elements: tuple[Element, ...] = ()
+    seen: tuple[Seen, ...] = ()
+    name: str = "root"
+
+
+class _Filler:
+    def __init__(
+        self, schema: Schema | None, sample: Sample | None, names: Names, report: Report
+    ) -> None:
+        self.schema = schema
+        self.sample = sample
+        self.names = names
+        self.report = report
+        self.families = ChildIndex()
+        self.rows: dict[int, _Found] = {}  # by the id of a table
+
+    def locate(self, tables: Sequence[Table], node: Node) -> None:
+        """Find each table's row element, and the samples at every way into it."""
+        named = {table.name: table for table in all_tables(tables)}
+        waiting = [
+            (t, self.follow(None, [a + b for a, b in product(node, paths_of(t))]))
+            for t in reversed(tables)
+        ]
+        referred: list[tuple[Table, _Found]] = []
+        while waiting or referred:
+            table, found = (waiting or referred).pop()
+            if table.ref:
+                if table.ref in named:
+                    referred.append((named[table.ref], found))
+                continue
+            if known := self.rows.get(id(table)):
+                old = set(known.seen)
+                new = tuple(seen for seen in found.seen if seen not in old)
+                found = replace(known, seen=new)
+                if not found.seen:
+                    continue
+            earlier = known.seen if known else ()
+            self.rows[id(table)] = replace(found, seen=earlier + found.seen)
+            waiting += [(t, self.follow(found, paths_of(t))) for t in table.row.tables]
+
+    def follow(self, start: _Found | None, paths: Sequence[Path]) -> _Found:
+        """A start of None is the document."""
+        ends = []
+        for path in paths:
+            found = start
+            for step in path:
+                found = self.step(found, step.name)
+            ends.append(found or self.step(None, Name("*")))
+        return _Found(
+            tuple(dict.fromkeys(element for end in ends for element in end.elements)),
+            tuple(dict.fromkeys(seen for end in ends for seen in end.seen)),
+            ends[0].name,
+        )
+
+    def step(self, parent: _Found | None, test: Name) -> _Found:
+        roots = self.schema.roots.values() if self.schema else ()
+        elements = [root for root in roots if test.matches(root.name)]
+        if parent is None:
+            seen = list(self.sample.roots.values()) if self.sample else []
+            elements = elements if test.local == "*" else elements[:1]
+        else:
+            seen = [child for s in parent.seen for child in s.children.values()]
+            types = types_of(parent.elements)
+            declared = [child.element for child in test.children_of(types)]
+            is_open = any(type_.wildcards for type_ in types)
+            may_be_global = is_open and test.local != "*"
+            elements = declared or (elements[:1] if may_be_global else [])
+            if any(element.name == test.local for element in elements):
+                elements = [e for e in elements if test.local in labels_of(e)]
+        members = {element.name for element in elements}
+        seen = [s for s in seen if s.name in members or test.matches(s.name)]
+        name = (parent or _Found()).name if test.local == "*" else test.local
+        return _Found(tuple(elements), tuple(seen), name)
+
+    def fill(self, table: Table, undeclared: bool = False) -> Table:
+        row = table.row
+        undeclared |= row.undeclared
+        listed = tuple(self.fill(child, undeclared) for child in row.tables)
+        if row.takes_all and not row.columns:
+            row = self.everything(table, undeclared)
+        else:
+            row = replace(row, tables=())
+        return replace(table, row=replace(row, tables=listed + row.tables))
+
+    def everything(self, table: Table, undeclared: bool) -> Row:
+        """The row with the columns and tables that its empty COLUMNLIST stands for."""
+        row, name, found = table.row, table.name or "", self.rows[id(table)]
+        if not (found.elements or found.seen) and (undeclared or not self.schema):
+            self.report.error(
+                "nothing-to-take",
+                "an empty COLUMNLIST needs a schema or samples that have its ROW",
+                row.place,
+                "list the columns, or give a schema or --sample files",
+            )
+        climbs = any(
+            UP in path
+            for inner in all_tables(row.tables)
+            for column in inner.row.columns
+            for path in column.node
+        )
+        start = Start(
+            found.name,
+            found.elements,
+            found.seen,
+            tuple(path for child in row.tables for path in paths_of(child) if path),
+            row.unit,
+            may_recur=not (climbs or _is_data_named(table)),
+            may_refer=not _is_data_named(table),
+        )
+        site = outline(start, self.families, is_pruned=False)
+        sheet = Layout(Values(self.report), row.takes_all or "BOTH").sheet(site)
+        binder = Binder(self.names, self.families, row.takes_all, row.place)
+        binder.given[site] = name
+        binder.name_below(sheet, [name])
+        return replace(
+            row,
+            columns=binder.columns(sheet, [found.name]),
+            tables=tuple(binder.tables(sheet, name if _is_data_named(table) else None)),
+        )

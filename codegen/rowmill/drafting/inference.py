@@ -1,0 +1,243 @@
+"""A schema from what samples hold."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ..runtime.names import local_name, namespace_of
+from ..schema.model import Attribute, Element, Group, Particle, Schema, SimpleType, Type
+from ..schema.names import XS, label_of
+from .samples import Sample, Seen, SeenAttribute
+from .spellings import Spellings
+
+
+def infer(sample: Sample) -> Schema:
+    """Each xsi:type becomes a derived type that adds nothing to the declared one."""
+    inference = _Inference(sample)
+    roots = {name: inference.element(seen) for name, seen in sample.roots.items()}
+    return Schema(roots, inferred=True)
+
+
+class _Inference:
+    def __init__(self, sample: Sample) -> None:
+        roots, self._defaulted = sample.roots.values(), sample.defaulted
+        self._kin = _kinship(roots, set())
+        # A structure must not turn into one mixed value because a namesake in it has text.
+        unrolled = {
+            path.name
+            for path, kin in self._kin.items()
+            if path is kin[0] and not path.has_text and any(p.has_text for p in kin)
+        }
+        if unrolled:
+            self._kin = _kinship(roots, unrolled)
+        self._elements: dict[tuple[str, Seen], Element] = {}
+        self._types: dict[Seen, Type] = {}
+
+    def element(self, seen: Seen) -> Element:
+        kin = self._kin[seen]
+        key = seen.name, kin[0]
+        if key not in self._elements:
+            nillable = any(path.nils for path in kin)
+            self._elements[key] = Element(seen.name, partial(self._type, kin), nillable)
+        return self._elements[key]
+
+    def _type(self, kin: list[Seen]) -> Type:
+        if kin[0] not in self._types:
+            model = Type(attributes=_attributes(kin, self._defaulted))
+            if any(path.children for path in kin):
+                model.content = self._content(kin)
+                model.mixed = any(path.has_text for path in kin)
+            elif any(path.texts or path.nils for path in kin):
+                model.text = _text(kin)
+            names = sorted({name for path in kin for name in path.xsi_types})
+            derived = tuple(replace(model, label=label_of(n), name=n) for n in names)
+            model.find_derived = lambda: derived
+            self._types[kin[0]] = model
+        return self._types[kin[0]]
+
+    def _content(self, kin: list[Seen]) -> Particle:
+        children: dict[str, list[Seen]] = {}
+        for path in kin:
+            for name, child in path.children.items():
+                children.setdefault(name, []).append(child)
+        filled = sum(path.count - path.nils for path in kin)
+        particles = {
+            name: Particle(
+                self.element(paths[0]),
+                least=int(sum(path.parents for path in paths) >= filled),
+                most=None if any(path.repeats for path in paths) else 1,
+            )
+            for name, paths in children.items()
+        }
+        follows = {
+            name: {before for path in paths for before in path.follows}
+            for name, paths in children.items()
+        }
+        for key, values in _pairs(children, follows).items():
+            follows[key] |= values
+            particles |= {name: replace(particles[name], most=None) for name in values}
+        runs = _runs(follows)
+        if len(runs) < len(particles) and all(p.most == 1 for p in particles.values()):
+            return Particle(Group("all", tuple(particles.values())))
+        parts = (
+            _any_order(
+                [particles[name] for name in run],
+                any(path.interleaves for name in run for path in children[name]),
+            )
+            for run in runs
+        )
+        return Particle(Group("sequence", tuple(parts)))
+
+
+def _pairs(
+    children: dict[str, list[Seen]], follows: dict[str, set[str]]
+) -> dict[str, set[str]]:
+    """Names that alternate with values of several names, as in a property list.
+
+    Even a value that stands once needs its position then, to be paired with its key.
+    """
+    after: dict[str, set[str]] = {}
+    for name, before in follows.items():
+        if len(before) == 1:
+            after.setdefault(min(before), set()).add(name)
+    return {
+        key: values
+        for key, values in after.items()
+        if len(values) > 1
+        and follows[key] <= values
+        and any(path.repeats for path in children[key])
+        and not any(path.doubles for path in children[key])
+    }
+
+
+def _any_order(particles: list[Particle], interleaved: bool) -> Particle:
+    """Unlike a repeated choice of them all, this keeps single elements single."""
+    repeated = [particle for particle in particles if particle.most is None]
+    if interleaved and len(repeated) > 1:
+        choice = Group("choice", tuple(Particle(part.term) for part in repeated))
+        particles = [
+            Particle(choice, 0, None) if part is repeated[0] else part
+            for part in particles
+            if part is repeated[0] or part.most == 1
+        ]
+    if len(particles) == 1:
+        return particles[0]
+    return Particle(Group("all", tuple(particles)))
+
+
+def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
+    """Cuts names into runs that always come in this order; inside one, any order."""
+    sight = {name: index for index, name in enumerate(follows)}
+    place: dict[str, int] = {}
+    entered: set[str] = set()
+    pending = [(name, False) for name in reversed(follows)]
+    while pending:
+        name, ready = pending.pop()
+        if ready:
+            place[name] = len(place)
+        elif name not in entered:
+            entered.add(name)
+            earlier = sorted(follows[name], key=sight.__getitem__, reverse=True)
+            pending += [(name, True), *((before, False) for before in earlier)]
+
+    runs: list[list[str]] = []
+    end = -1
+    for name, index in place.items():
+        if index > end:
+            runs.append([])
+        runs[-1].append(name)
+        end = max(end, index, *(place[before] for before in follows[name]))
+    return [sorted(run, key=sight.__getitem__) for run in runs]
+
+
+def _attributes(
+    kin: list[Seen], defaulted: Collection[tuple[str, str]]
+) -> dict[str, Attribute]:
+    merged: dict[str, SeenAttribute] = {}
+    for path in kin:
+        for name, attribute in path.attributes.items():
+            total = merged.setdefault(name, SeenAttribute())
+            total.count += attribute.count
+            total.values.merge(attribute.values)
+    count = sum(path.count for path in kin)
+    elements = {local_name(path.name) for path in kin}
+    return {
+        name: Attribute(
+            name,
+            _simple(name, total.values),
+            required=total.count == count
+            and not any((each, local_name(name)) in defaulted for each in elements),
+        )
+        for name, total in merged.items()
+    }
+
+
+def _text(kin: list[Seen]) -> SimpleType:
+    spellings = Spellings()
+    for path in kin:
+        spellings.merge(path.text)
+        if path.empties:
+            spellings.add("")
+    return _simple(kin[0].name, spellings)
+
+
+def _simple(name: str, spellings: Spellings) -> SimpleType:
+    """Version 1.10 is not version 1.1."""
+    simple = spellings.simple()
+    is_version = simple.kind == "decimal" and name.lower().endswith("version")
+    return SimpleType() if is_version else simple
+
+
+def _kinship(roots: Iterable[Seen], unrolled: set[str]) -> dict[Seen, list[Seen]]:
+    """For each path, all the paths that share its type, in document order."""
+    paths = list(_paths(roots))
+    leaders = {path: path for path, _ in paths}
+    children = {path: dict(path.children) for path in leaders}
+
+    def leader(path: Seen) -> Seen:
+        while leaders[path] is not path:
+            leaders[path] = leaders[leaders[path]]
+            path = leaders[path]
+        return path
+
+    alike = [
+        (outer, path)
+        for path, outer in paths
+        if outer and path.children and path.name not in unrolled
+    ]
+    first_of_type: dict[str, Seen] = {}
+    for path in leaders:
+        alike += [
+            (first_of_type.setdefault(name, path), path)
+            for name in sorted(path.xsi_types)
+            if namespace_of(name) != XS
+        ]
+    for pair in alike:  # grows as it goes: the children of like paths are alike too
+        kept, merged = map(leader, pair)
+        if kept is not merged:
+            leaders[merged] = kept
+            for name, child in children.pop(merged).items():
+                alike.append((children[kept].setdefault(name, child), child))
+
+    families: dict[Seen, list[Seen]] = {}
+    for path in leaders:
+        families.setdefault(leader(path), []).append(path)
+    return {path: family for family in families.values() for path in family}
+
+
+def _paths(roots: Iterable[Seen]) -> Iterator[tuple[Seen, Seen | None]]:
+    """Every path, with its outermost ancestor of the same name."""
+    outermost: dict[str, Seen] = {}
+    stack: list[tuple[Seen | None, Iterator[Seen]]] = [(None, iter(roots))]
+    while stack:
+        parent, siblings = stack[-1]
+        if path := next(siblings, None):
+            yield path, outermost.get(path.name)
+            outermost.setdefault(path.name, path)
+            stack.append((path, iter(path.children.values())))
+        else:
+            stack.pop()
+            if parent and outermost[parent.name] is parent:
+                del outermost[parent.name]

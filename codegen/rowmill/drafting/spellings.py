@@ -1,0 +1,114 @@
+"""Cautious types for sample values: only where every value reads back as written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from ..schema.model import Kind, SimpleType
+
+# The patterns mean the same to Python's re and to RE2. Numbers are limited to what
+# int64 and decimal128(38, 18) hold: a longer run of digits is a code.
+_POSITIVE = "(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
+_INTEGER = f"(?:0|-?{_POSITIVE})"
+_MAX_SCALE = 18
+_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
+_DATE = (
+    f"(?:{_YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
+    "|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+    f"|(?:[0-9]{{2}}{_FOURTH}|{_FOURTH}00)-02-29)"
+)
+_SECOND = f"{_DATE}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+_NONZERO = r"0\.0{0,17}[1-9][0-9]{0,17}"
+_DECIMAL = rf"(?:{_INTEGER}(?:\.[0-9]{{1,{_MAX_SCALE}}})?|-{_NONZERO})"
+
+# For EXACT, by TYPE: the values that inference could give that type.
+EXACT_SPELLINGS = {
+    "integer": _INTEGER,
+    "decimal": _DECIMAL,
+    "double": _DECIMAL,
+    "boolean": "(?:true|false)",
+    "date": _DATE,
+    "datetime": rf"{_SECOND}(?:\.[0-9]{{1,6}})?Z?",
+}
+# In JSON it takes every number for a number.
+_JSON_INTEGER = "-?(?:0|[1-9][0-9]*)"
+_JSON_NUMBER = rf"{_JSON_INTEGER}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{{1,2}})?"
+EXACT_JSON_SPELLINGS = EXACT_SPELLINGS | {
+    "integer": _JSON_INTEGER,
+    "decimal": _JSON_NUMBER,
+    "double": _JSON_NUMBER,
+}
+
+
+def _typed(
+    label: str, kind: Kind, spelling: str, scale: int | None = None
+) -> SimpleType:
+    return SimpleType(label, kind, "collapse", fraction_digits=scale, spelling=spelling)
+
+
+def _unpadded(digits: int) -> str:
+    """A fraction of up to that many digits, with no trailing zero."""
+    return rf"\.[0-9]{{0,{digits - 1}}}[1-9]"
+
+
+def _preferences() -> Iterator[SimpleType]:
+    """Within each of these types, equal values have equal text."""
+    yield _typed("xs:integer", "integer", _INTEGER)
+    fraction = _unpadded(_MAX_SCALE)
+    yield _typed("xs:decimal", "decimal", f"(?:{_INTEGER}(?:{fraction})?|-0{fraction})")
+    for scale in range(1, _MAX_SCALE + 1):
+        nonzero = "|".join(
+            f"{'0' * zeros}[1-9][0-9]{{{scale - zeros - 1}}}" for zeros in range(scale)
+        )
+        spelling = rf"(?:{_INTEGER}\.[0-9]{{{scale}}}|-0\.(?:{nonzero}))"
+        yield _typed("xs:decimal", "decimal", spelling, scale)
+    yield _typed("xs:boolean", "boolean", EXACT_SPELLINGS["boolean"])
+    yield _typed("xs:date", "date", _DATE)
+    padded = [rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)]
+    for fraction in (f"(?:{_unpadded(6)})?", *padded):
+        for zone in ("", "Z"):
+            yield _typed("xs:dateTime", "datetime", _SECOND + fraction + zone)
+
+
+@cache
+def _candidates() -> dict[re.Pattern[str], SimpleType]:
+    return {re.compile(simple.spelling): simple for simple in _preferences()}
+
+
+class Spellings:
+    """The types that still fit every value of one text or attribute."""
+
+    __slots__ = ("_fitting", "_has_empty", "_has_value")
+
+    def __init__(self) -> None:
+        self._fitting = list(_candidates())
+        self._has_empty = False
+        self._has_value = False
+
+    @property
+    def may_be_typed(self) -> bool:
+        return bool(self._fitting)
+
+    def add(self, text: str) -> None:
+        if not text:
+            self._has_empty = True
+            return
+        self._has_value = True
+        for pattern in self._fitting:
+            if not pattern.fullmatch(text):
+                self._fitting = [p for p in self._fitting if p.fullmatch(text)]
+                return
+
+    def merge(self, other: Spellings) -> None:
+        self._fitting = [p for p in self._fitting if p in other._fitting]
+        self._has_empty |= other._has_empty
+        self._has_value |= other._has_value
+
+    def simple(self) -> SimpleType:
+        if self._has_value and self._fitting:
+            return replace(_candidates()[self._fitting[0]], or_empty=self._has_empty)
+        return SimpleType()

@@ -1,0 +1,1 @@
+"""JSON: its descriptors, drafts and plans."""

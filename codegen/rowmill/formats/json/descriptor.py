@@ -1,0 +1,148 @@
+"""JSONLOADFORMAT as text. It differs from XMLLOADFORMAT in its steps, which are keys."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...descriptor.model import UP, Equals, Name, Step, Target
+from ...descriptor.paths import BadSetting, PathReader, PathWriter, position
+from ...descriptor.settings import SETTINGS, Dialect, Setting, taken_from
+
+JSON_ROOT = "JSONLOADFORMAT"
+_BARE_KEY = r"""[^\s/|\[\]='"*](?:[^/|\[\]='"*]*[^\s/|\[\]='"*])?"""
+_QUOTED_KEY = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+
+_QUOTING = "a key with one of / | [ ] = * or a quote in it goes in quotes: 'a/b'"
+
+
+@dataclass(frozen=True)
+class Key(Name):
+    """A step into an object or an array."""
+
+    key: str | int | None = None  # a number is a place in an array; None is any
+    is_whole: bool = False  # an array here is one value, not a repeat
+
+
+def key_step(key: str | int | None) -> Step:
+    local = {str: f"{key}", int: f"item_{key}"}.get(type(key), "*")
+    return Step(Key("asterisk" if key == "*" else local, "", key))
+
+
+def key_of(step: Step) -> Key:
+    assert isinstance(step.name, Key)
+    return step.name
+
+
+OWN_KEY = Name("key")  # stands in a MAP for the key that a value has in its object
+
+
+class KeyReader(PathReader):
+    dots = r"(\.\.?)(?=\s*(?:[/|=\]]|$))"  # a key may begin with them
+
+    def map_key(self) -> Target:
+        path = self._path(may_climb=True)
+        self._finish()
+        return Target(path, OWN_KEY if set(path) <= {UP} else None)
+
+    def _finish(self) -> None:
+        if self._rest:
+            raise BadSetting(f"unexpected {self._rest!r}", _QUOTING)
+
+    def _target(self) -> Target:
+        path = self._path(may_climb=False)
+        if any(step.predicates for step in path):
+            raise BadSetting("a predicate cannot hold another")
+        return Target(path)
+
+    def _name(self) -> Name:
+        return key_step(self._key()).name
+
+    def _key(self) -> str | int | None:
+        if self._take(r"\*"):
+            return None
+        if place := self._take(r"\[\s*([0-9]{1,18})\s*\]"):
+            return position(place[1])
+        if quoted := self._take(_QUOTED_KEY):
+            return _unquoted(quoted[0][1:-1])
+        if bare := self._take(_BARE_KEY):
+            return bare[0]
+        raise self._expected("a key", _QUOTING)
+
+    def _predicate(self) -> int | Equals:
+        if re.match(r"[0-9]+\s*\]", self._rest):
+            return super()._predicate()
+        target = self._target()
+        if not self._take("="):
+            raise self._expected("=", "a predicate is [2], [code='a'] or [a/b='c']")
+        if not (quoted := self._take(self.quoted_value)):
+            raise self._expected("a quoted value", "numbers too: [size='2']")
+        return Equals(target, quoted[0][1:-1])
+
+
+def _unquoted(text: str) -> str:
+    """With the escapes of a JSON string, and \\'."""
+    respelled = {"\\'": "'", '"': '\\"'}
+    text = re.sub(r'\\.|"', lambda found: respelled.get(found[0], found[0]), text)
+    try:
+        key: str = json.loads(f'"{text}"', strict=False)
+        key.encode()
+    except ValueError:
+        hint = "a backslash is \\\\"
+        raise BadSetting("a bad escape in a quoted key", hint) from None
+    return key
+
+
+class KeyWriter(PathWriter):
+    def name(self, name: Name) -> str:
+        if not isinstance(name, Key):
+            return name.local
+        if not isinstance(key := name.key, str):
+            return "*" if key is None else f"[{key}]"
+        if re.fullmatch(_BARE_KEY, key) and key.isprintable() and key.strip("."):
+            return key
+        spelled = json.dumps(key, ensure_ascii=not key.isprintable())[1:-1]
+        return "'" + spelled.replace("'", "\\'") + "'"
+
+    def target(self, target: Target) -> str:
+        return super().target(Target(target.path))
+
+
+def _keys(read: Callable[[KeyReader], Any]) -> Setting:
+    return lambda text, _: read(KeyReader(text, {}))
+
+
+def _json_type(text: str, prefixes: Mapping[str, str]) -> Any:
+    if text.strip().lower() == "xml":
+        raise BadSetting(
+            "JSON holds no XML elements", 'TYPE="json" takes a value whole'
+        )
+    return SETTINGS["COLUMN"]["TYPE"](text, prefixes)
+
+
+_NODE = {"NODE": _keys(KeyReader.node)}
+
+JSON_SETTINGS: Dialect = {
+    JSON_ROOT: {
+        "NODE": _keys(lambda reader: reader.node(outermost=True)),
+        **taken_from("XMLLOADFORMAT", "UNMAPPED"),
+    },
+    "TABLELIST": _NODE,
+    "TABLE": {
+        **_NODE,
+        "NAME": SETTINGS["COLUMN"]["NAME"],
+        **taken_from("TABLE", "REF"),
+    },
+    "ROW": {**_NODE, **taken_from("ROW", "KEY")},
+    "COLUMNLIST": taken_from("COLUMNLIST", "TYPE"),
+    "COLUMN": {
+        "NODE": _keys(lambda reader: reader.node(may_climb=True)),
+        "MAP": _keys(KeyReader.map_key),
+        "TYPE": _json_type,
+        **taken_from(
+            "COLUMN",
+            "NAME LIST EXACT META PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT",
+        ),
+    },
+}

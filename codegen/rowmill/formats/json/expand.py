@@ -1,0 +1,96 @@
+"""A written JSON descriptor against its samples: names, and each empty COLUMNLIST."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...descriptor.model import UP, Descriptor, Node, Table
+from ...descriptor.naming import Names
+from ...diagnostics import Place, Report, suggest
+from ...drafting.expand import paths_of, with_all_names
+from .descriptor import key_of
+from .draft import named_columns, named_tables, sheet_of
+from .samples import JsonSample, Shape, merged
+
+
+def spell_out_json(
+    written: Descriptor, seen: JsonSample | None, checks_paths: bool, report: Report
+) -> Descriptor:
+    tables, names = with_all_names(written, report)
+    filler = _Filler(seen, checks_paths, names, report)
+    start = filler.follow(seen.records if seen else None, written.node, written.place)
+    return replace(written, tables=filler.tables(tables, start))
+
+
+class _Filler:
+    def __init__(
+        self, seen: JsonSample | None, checks_paths: bool, names: Names, report: Report
+    ) -> None:
+        self.seen = seen
+        self.checks_paths = checks_paths
+        self.names = names
+        self.report = report
+
+    def follow(
+        self, start: Shape | None, node: Node, place: Place | None
+    ) -> Shape | None:
+        """What the samples have at these paths, if anything."""
+        ends = []
+        for path in node:
+            shape = None if UP in path else start
+            for step in path:
+                shape = shape and self.step(shape, key_of(step).key, place)
+            ends += [shape] if shape else []
+        return merged(ends) if len(ends) > 1 else next(iter(ends), None)
+
+    def step(
+        self, shape: Shape, key: str | int | None, place: Place | None
+    ) -> Shape | None:
+        if key is None:
+            members = [*shape.members.values(), *filter(None, [shape.any])]
+            found = [m.each() for m in members] + [*filter(None, [shape.items])]
+            return merged(found) if found else None
+        member = (
+            shape.items if isinstance(key, int) else shape.members.get(key, shape.any)
+        )
+        if member is None and self.checks_paths:
+            hint = suggest(str(key), map(str, shape.members))
+            message = f"the samples have no {key!r} there"
+            self.report.warn("unknown-path", message, place, hint)
+        return member and member.each()
+
+    def tables(self, tables: Iterable[Table], above: Shape | None) -> tuple[Table, ...]:
+        return tuple(self.table(table, above) for table in tables)
+
+    def table(self, table: Table, above: Shape | None) -> Table:
+        row = table.row
+        shape = self.follow(above, paths_of(table), row.place)
+        for column in row.columns:
+            self.follow(shape, column.node, column.place)
+        row = replace(row, tables=self.tables(row.tables, shape))
+        if row.takes_all and self.seen and shape:
+            claimed = (path for child in row.tables for path in paths_of(child))
+            sheet = sheet_of(self.seen, shape, claimed)
+            more = named_tables(sheet, [table.name or ""], self.names)
+            row = replace(
+                row,
+                columns=named_columns(sheet.columns),
+                tables=row.tables + _closed(more),
+            )
+        elif row.takes_all:
+            self.report.error(
+                "nothing-to-take",
+                "an empty COLUMNLIST needs samples that have its ROW",
+                row.place,
+                "list the columns, or give --sample files",
+            )
+        return replace(table, row=row)
+
+
+def _closed(tables: Iterable[Table]) -> tuple[Table, ...]:
+    """What the samples lacked is an error in these too."""
+    return tuple(
+        replace(t, row=replace(t.row, takes_all="BOTH", tables=_closed(t.row.tables)))
+        for t in tables
+    )

@@ -1,0 +1,165 @@
+"""The Plan of a JSON parser. Tables and picks are those of XML with no schema."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+
+from ...descriptor.model import UP, Column, Descriptor, Path, Step
+from ...diagnostics import Report
+from ...plan.columns import Columns
+from ...plan.conversions import for_json
+from ...plan.model import Plan, TablePlan
+from ...plan.path_tree import PathNode
+from ...plan.paths import PathResolver
+from ...plan.sources import Level, Picks, Value
+from ...plan.states import opens_of, refuse_path_through_row
+from ...plan.tables import Tables
+from ...runtime.conversion.values import Conversion
+from ...runtime.json.states import JsonState
+from ...runtime.states import Fields
+from ...schema.model import SimpleType
+from ...schema.names import UniqueNames
+from .descriptor import OWN_KEY, Key, KeyWriter, key_of
+
+RECORD = Step(Key("$", "", "$"))  # each top-level record
+
+
+class JsonColumnPlanner(Columns):
+    """TYPE="json" takes a value whole, as TYPE="xml" does an element."""
+
+    def value(self, column: Column, row: Level, path: Path) -> Value | None:
+        if column.type == "json":
+            column = replace(column, type="xml")
+        return super().value(column, row, path)
+
+    def form(
+        self, column: Column, value: Value, simple: SimpleType, as_items: bool
+    ) -> Conversion:
+        if value.what == "markup" and not (column.pattern or column.default):
+            return Conversion()  # it is known to be JSON
+        return for_json(super().form(column, value, simple, as_items))
+
+
+def make_json_plan(
+    descriptor: Descriptor, report: Report, table_prefix: str, root_repeats: bool
+) -> Plan:
+    """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
+    source = replace(
+        descriptor.with_columns(lambda _, column: prepared(column, report)),
+        node=tuple((RECORD, *path) for path in descriptor.node),
+    )
+    walker = PathResolver(None, report)
+    picks = Picks(walker)
+    tables = Tables(picks, JsonColumnPlanner(picks, False), table_prefix).plan(source)
+    is_strict = descriptor.unmapped == "error"
+    claims = picks.claims() if is_strict else {}
+    (root,) = walker.document.edges.values()
+    at_root = {table.name for table in tables if table.frame in root.opens}
+    root.is_record = bool(at_root)
+    if root_repeats:
+        tables = tuple(counting(table, at_root) for table in tables)
+    states = JsonStates(root, is_strict, report)
+    report.stop_on_errors()
+    needs = picks.needs(claims, states.overlapped)
+    return Plan(tables, {}, needs, report.diagnostics, "json", states.states)
+
+
+def counting(table: TablePlan, at_root: set[str]) -> TablePlan:
+    """The rows at the root are the records, if there are such."""
+    entries = tuple(
+        entry._replace(is_record=table.name in at_root and not entry.parent)
+        for entry in table.entries
+    )
+    return replace(table, entries=entries) if at_root else table
+
+
+def prepared(column: Column, report: Report) -> Column:
+    if column.meta == "type":
+        message = 'META="type" is the xsi:type of XML'
+        report.error("bad-value", message, column.place, "use element or position")
+    return with_whole_values(column)
+
+
+def with_whole_values(column: Column) -> Column:
+    """A single json column takes an array as it is, and not its items."""
+
+    def whole(path: Path) -> Path:
+        if not path or path[-1] == UP or path[-1].predicates:
+            return path
+        return (*path[:-1], Step(replace(key_of(path[-1]), is_whole=True)))
+
+    is_by_key = column.map_key is None or column.map_key.attribute == OWN_KEY
+    if column.type != "json" or column.meta or column.is_list or not is_by_key:
+        return column
+    return replace(column, node=tuple(map(whole, column.node)))
+
+
+def key_at(mark: PathNode) -> Key:
+    return key_of(Step(mark.test))
+
+
+class JsonStates:
+    """A state for each mark, named after its path."""
+
+    def __init__(self, root: PathNode, is_strict: bool, report: Report) -> None:
+        self.is_strict = is_strict
+        self.report = report
+        self.names: dict[PathNode, str] = {}
+        self.distinct = UniqueNames(" #")
+        self.overlapped: set[PathNode] = set()  # whose values other paths reach as well
+        self.name_all(root, "$")
+        bodies = {body for mark in self.names for body in mark.bodies}
+        self.states = {
+            name: self.state(mark, mark in bodies) for mark, name in self.names.items()
+        }
+
+    def name_all(self, mark: PathNode, path: str) -> None:
+        self.names[mark] = self.distinct.first_free(path)
+        for edge in mark.edges.values():
+            self.name_all(edge, f"{path}/{KeyWriter().name(edge.test)}")
+        for body in mark.bodies:
+            if body not in self.names:
+                self.name_all(body, path)
+
+    def state(self, mark: PathNode, is_body: bool) -> JsonState:
+        def fields(*whats: object) -> Fields:
+            return tuple(c.field for c in mark.captures if c.what in whats)
+
+        self.check_overlaps(mark)
+        marks = [] if is_body else [*mark.bodies, mark]
+        return JsonState(
+            key_at(mark).key,
+            key_at(mark).is_whole,
+            opens_of(each.opens for each in marks),
+            mark.is_record,
+            text=fields("text"),
+            markup=fields("markup"),
+            present=fields("present"),
+            name=fields("name", OWN_KEY),
+            position=fields("position"),
+            children=tuple(self.names[edge] for edge in mark.edges.values()),
+            shares=tuple(self.names[body] for body in mark.bodies),
+            is_strict=self.is_strict or mark.is_closed,
+        )
+
+    def check_overlaps(self, mark: PathNode) -> None:
+        edges = [edge for each in (mark, *mark.bodies) for edge in each.edges.values()]
+        by_key: dict[object, list[PathNode]] = {None: []}
+        for edge in edges:
+            by_key.setdefault(key_at(edge).key, []).append(edge)
+        pairs = [(edge, edge) for edge in edges]
+        for group in by_key.values():
+            pairs += permutations(dict.fromkeys(group + by_key[None]), 2)
+        if mark.bodies or any(capture.what == "markup" for capture in mark.captures):
+            self.overlapped.update(below(mark))
+        for one, other in pairs:
+            if one is not other:
+                self.overlapped.update(below(one))
+            if one.inside & other.opens.keys():
+                refuse_path_through_row(one, self.names[other], self.report)
+
+
+def below(mark: PathNode) -> Iterator[PathNode]:
+    yield mark
+    for edge in mark.edges.values():
+        yield from below(edge)

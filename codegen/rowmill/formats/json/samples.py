@@ -1,0 +1,252 @@
+"""What sample JSON holds, by path."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from ...drafting.spellings import Spellings
+from ...runtime.errors import ParseError
+from ...runtime.inputs.streams import Input
+from ...runtime.json.reader import JsonReader
+from ...runtime.json.values import JsonKey, JsonValue
+from ...runtime.options import Options
+
+MANY_KEYS = 100  # if these are data, there is no need to keep more apart
+MOST_KEYS = 1000  # at one path; with more, they are data
+MOST_PLACES = 200  # in records that are arrays, if each is to be a column
+MOST_LEVELS = 32  # what lies deeper is taken whole
+SCALARS = (str, bytes, bool)  # a number is its text, as bytes
+_INTEGERS = re.compile(rb"[-0-9 ]*")
+_HUGE_EXPONENT = re.compile(rb"[eE][+-]?[0-9]{3}")
+# Numbers, dates, UUIDs and hashes, addresses and file paths.
+_PLAINLY_DATA = re.compile(r"[-+]?[0-9][-+0-9:.TZ ]*|[-0-9a-fA-F]{16,}|.+[@/].+")
+_NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
+
+
+class Shape:
+    """All the values at one path."""
+
+    def __init__(self, depth: int = 0) -> None:
+        self.depth = depth
+        self.kinds: Counter[type] = Counter()
+        self.empties: set[type] = set()  # the kinds of container that were seen empty
+        self.members: dict[JsonKey, Shape] = {}
+        self.any: Shape | None = None  # stands for all members, once they are too many
+        self.items: Shape | None = None
+        self.number = "integer"  # the type that holds every number
+        self.strings = Spellings()
+
+    @property
+    def count(self) -> int:
+        return self.kinds.total()
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.depth == MOST_LEVELS
+
+    @property
+    def scalar_type(self) -> str:
+        """Strings stay text, unless all are dates that read back the same."""
+        kinds = [kind for kind in SCALARS if self.kinds[kind]]
+        if kinds == [str]:
+            simple = self.strings.simple()
+            is_moment = simple.kind in ("date", "datetime") and not simple.or_empty
+            return simple.kind if is_moment else "string"
+        if kinds == [bytes]:
+            return self.number
+        return "boolean" if kinds == [bool] else "string"
+
+    def member(self, key: JsonKey) -> Shape:
+        if self.any is None and key not in self.members:
+            size = len(self.members)
+            is_due = size == MANY_KEYS and isinstance(key, str)
+            if size == MOST_KEYS or (is_due and is_keyed_by_data(self)):
+                self.any, self.members = merged(self.members.values()), {}
+            else:
+                self.members[key] = Shape(self.depth + 1)
+        return self.any or self.members[key]
+
+    def item(self) -> Shape:
+        self.items = self.items or Shape(self.depth + 1)
+        return self.items
+
+    def add(self, values: Sequence[Any]) -> None:
+        kinds = Counter(map(type, values))
+        self.kinds.update(kinds)
+        for kind in kinds:
+            own: Sequence[Any] = (
+                values if len(kinds) == 1 else [v for v in values if type(v) is kind]
+            )
+            if kind is bytes:
+                self.add_numbers(b" ".join(own))
+            elif kind is str and self.strings.may_be_typed:
+                for text in set(own):
+                    self.strings.add(text)
+            elif kind in (dict, list) and not self.is_opaque:
+                self.empties.update([] if all(own) else [kind])
+                if kind is dict:
+                    self.add_members(chain.from_iterable(map(dict.items, own)))
+                elif any(own):
+                    self.item().add(list(chain.from_iterable(own)))
+
+    def add_numbers(self, numerals: bytes) -> None:
+        if not _INTEGERS.fullmatch(numerals) and self.number != "string":
+            self.number = "string" if _HUGE_EXPONENT.search(numerals) else "decimal"
+
+    def add_members(self, pairs: Iterable[tuple[JsonKey, Any]]) -> None:
+        columns: dict[JsonKey, list[Any]] = {}
+        for key, value in pairs:
+            columns.setdefault(key, []).append(value)
+        if self.any:
+            self.any.add(list(chain.from_iterable(columns.values())))
+        else:
+            for key, values in columns.items():
+                self.member(key).add(values)
+
+    def absorb(self, other: Shape) -> None:
+        self.kinds.update(other.kinds)
+        self.empties |= other.empties
+        self.number = max(
+            self.number, other.number, key=("integer", "decimal", "string").index
+        )
+        self.strings.merge(other.strings)
+        if other.is_opaque and not self.is_opaque:
+            self.depth = MOST_LEVELS
+        if self.is_opaque:
+            return
+        if other.items:
+            self.item().absorb(other.items)
+        if other.any:
+            everything = [*self.members.values(), *filter(None, [self.any]), other.any]
+            self.any, self.members = merged(everything), {}
+        for key, member in other.members.items():
+            self.member(key).absorb(member)
+
+    def each(self) -> Shape:
+        """Its values, with the items of each array in place of the array."""
+        if not self.kinds[list] or self.is_opaque:
+            return self
+        rest = Shape(self.depth)
+        vars(rest).update(vars(self), items=None, empties=self.empties - {list})
+        rest.kinds = Counter({k: n for k, n in self.kinds.items() if k is not list})
+        return merged([rest, *filter(None, [self.items])])
+
+
+def categories(shape: Shape) -> set[type]:
+    """Of its values that are not null: dict, list, and str for all plain ones."""
+    found = {kind for kind in (dict, list) if shape.kinds[kind]}
+    return found | ({str} if any(shape.kinds[kind] for kind in SCALARS) else set())
+
+
+def is_keyed_by_data(shape: Shape) -> bool:
+    """By the look of the keys, by how seldom each comes back, or by values alike."""
+    keys, members = list(map(str, shape.members)), list(shape.members.values())
+    if shape.any or all(map(_PLAINLY_DATA.fullmatch, keys)):
+        return True
+    kinds = set().union(*map(categories, members))
+    if len(keys) < 5 or len(kinds) > 1:
+        return False
+    if len(keys) >= 8 and all(map(_NUMBERED.fullmatch, keys)) and kinds != {str}:
+        return True
+    uses = sum(member.count for member in members)
+    if len(keys) >= 30 and uses * 10 < len(keys) * shape.kinds[dict]:
+        return sum(member.count == 1 for member in members) * 2 > len(keys)
+    inner = [member.each().members.keys() for member in members]
+    return sum(map(len, inner)) > 0.75 * len(inner) * len(set().union(*inner))
+
+
+def merged(shapes: Iterable[Shape]) -> Shape:
+    shapes = list(shapes)
+    whole = Shape(max((shape.depth for shape in shapes), default=0))
+    for shape in shapes:
+        whole.absorb(shape)
+    return whole
+
+
+@dataclass(frozen=True)
+class JsonSample:
+    records: Shape
+    places: Shape  # its members are the items of the records that are arrays
+    complete: bool
+
+
+class _Sampler(JsonReader):
+    """A value's `use` is its shape; None, where nothing more is noted."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options, str.encode)
+        self.forgives = options.rejects is not None
+        self.top.use = Shape(-1)
+        self.records = self.top.use.item()
+        self.places = Shape()
+        self.has_large_array = False  # a record that was too large to note by place
+
+    def fault(self, error: ParseError) -> None:
+        if not self.forgives:
+            raise error
+
+    def sets_line_aside(self, error: ParseError) -> bool:
+        return self.forgives
+
+    def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
+        shape = self.value.use
+        if shape is None or shape.is_opaque:
+            return True
+        if keys:
+            shape.add_members(zip(keys, values, strict=True))
+            return True
+        shape.item().add(values)
+        if shape is self.top.use:
+            arrays = (value for value in values if type(value) is list)
+            self.places.kinds[dict] = self.records.count
+            self.places.add_members(
+                chain.from_iterable(enumerate(a, 1) for a in arrays)
+            )
+        return True
+
+    def enter(self, value: JsonValue, kind: type) -> None:
+        above = value.above and value.above.use
+        if above and not above.is_opaque:
+            is_item = isinstance(value.key, int)
+            value.use = above.item() if is_item else above.member(value.key)
+            if value.closer:
+                value.use.kinds[kind] += 1
+            self.has_large_array |= kind is list and value.use is self.records
+
+    def take_scalar(self, scalar: Any) -> None:
+        if self.value.use:
+            self.value.use.add([scalar])
+
+    def leave(self, value: JsonValue) -> None:
+        if value.closer and not value.count:
+            value.use.empties.add(dict if value.closer == "}" else list)
+
+
+def sample_json(
+    inputs: Iterable[Input], options: Options, limit: int | None = None
+) -> JsonSample:
+    """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
+    sampler = _Sampler(options)
+
+    def result(complete: bool) -> JsonSample:
+        is_lost = sampler.has_large_array or len(sampler.places.members) > MOST_PLACES
+        return JsonSample(
+            sampler.records, Shape() if is_lost else sampler.places, complete
+        )
+
+    for input in inputs:
+        if limit is not None and sampler.offset + sampler.at >= limit:
+            return result(False)
+        try:
+            for _ in sampler.read(input):
+                if limit is not None and sampler.offset + sampler.at >= limit:
+                    return result(False)
+        except ParseError:
+            if not sampler.forgives:
+                raise
+    return result(True)

@@ -1,0 +1,1 @@
+"""Text records: their descriptors, drafts and plans."""

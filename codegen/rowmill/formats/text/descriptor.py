@@ -1,0 +1,98 @@
+"""A TEXTLOADFORMAT descriptor as data. Fields are named after its attributes."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ...descriptor.model import Column
+from ...diagnostics import Place
+from ...runtime.text.columns import FieldKey
+from ...schema.model import SimpleType
+
+EOL, EMPTYLINE = "{EOL}", "{EMPTYLINE}"
+CHARACTERS = {"{TAB}": "\t", "{VTAB}": "\v", "{CR}": "\r", "{LF}": "\n", "{FF}": "\f"}
+NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    shared: Column  # what a COLUMN can say in any format
+    field: str | None = None
+    index: int | None = None
+    tag: str | None = None
+    span: str | None = None
+    outer: bool = False
+    optional: bool = False  # a header need not have its field
+    sampled: SimpleType | None = None  # the type that samples suggested
+
+    @property
+    def ways(self) -> int:
+        """How many it names to find its value, PATTERN aside."""
+        named = self.field, self.index, self.tag, self.span, self.shared.meta
+        return sum(map(bool, named))
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The attributes of a COLUMNLIST."""
+
+    separator: str | None = None
+    assign: str | None = None
+    namewidth: int | None = None
+    quote: str | None = None
+    braces: str | None = None
+    continues: str | None = None
+    header: bool = False
+    titles: bool = False
+
+    @property
+    def are_named(self) -> bool:
+        return bool(self.assign or self.namewidth)
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """The attributes of a ROW that say what a record is."""
+
+    delimiter: str | None = None
+    tag: str | None = None
+    starts: str | None = None
+    predicate: str | None = None
+    ends: str | None = None
+    skip: int = 0
+    where: str | None = None
+
+
+@dataclass(frozen=True)
+class TextTable:
+    boundary: Boundary
+    fields: Fields = Fields()
+    columns: tuple[TextColumn, ...] = ()
+    takes_all: bool = False  # every field of the samples is still to be added
+    name: str | None = None
+    key: str | None = None
+    tables: tuple[TextTable, ...] = ()
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class TextDescriptor:
+    tables: tuple[TextTable, ...]
+    encoding: str = "utf-8"
+    unmapped: str = "skip"
+
+
+def choices_in(spelled: str) -> tuple[FieldKey, ...]:
+    """Of `DO[1]` or `TI|T1`. A backslash makes a bar or a bracket part of the name."""
+    choices = []
+    for part in re.findall(r"(?:\\[\\|\[]|[^|])+", spelled):
+        found = NUMBERED_NAME.fullmatch(part.strip())
+        assert found
+        name = re.sub(r"\\([\\|\[])", r"\1", found[1]).strip()
+        choices.append(FieldKey(name, int(found[2] or 0)))
+    return tuple(choices)
+
+
+def spelled_name(name: str) -> str:
+    return re.sub(r"[\\|]|\[(?=[0-9]+\]$)", r"\\\g<0>", name)

@@ -1,0 +1,50 @@
+"""Formats that say what they are."""
+
+import re
+from collections.abc import Iterator
+
+from ....descriptor.model import Column
+from ..descriptor import EOL, Boundary, Fields, TextColumn, TextTable
+from .trials import Head
+
+
+def by_pattern(name: str, pattern: str, outer: bool = False) -> TextColumn:
+    return TextColumn(Column(name=name, pattern=pattern), outer=outer)
+
+
+OFX = TextTable(Boundary(tag="STMTTRN"))
+OFX_ACCOUNT = by_pattern("ACCTID", r"(?s)<\w*ACCTFROM>.*?<ACCTID>([^<]*)", True)
+RIS = TextTable(
+    Boundary(starts="TY  -", ends="ER  -"),
+    Fields(EOL, "  -", continues="(?![A-Z][A-Z0-9]  -)"),
+)
+MEDLINE = TextTable(Boundary(starts="PMID-"), Fields(EOL, "-", continues=" "))
+BIBTEX = TextTable(
+    Boundary(starts=r"[ \t]*@\w+\s*\{", where=r"(?i)\A\s*@(?!string|preamble|comment)"),
+    Fields(",", "=", quote='"', braces="{}"),
+    (by_pattern("entry_type", r"@(\w+)"), by_pattern("entry_key", r"\{([^,]*)")),
+)
+QIF = TextTable(
+    Boundary(delimiter="{EOL}^"),
+    Fields(EOL, namewidth=1),
+    (by_pattern("type", "^!Type:(.*)", outer=True),),
+)
+# For the codes that are no use as the name of a column.
+QIF_NAMES = {"!": "directive", "#": "comment", "$": "amount", "%": "percent"}
+
+
+def known_formats(head: Head) -> Iterator[tuple[str, TextTable]]:
+    def has(pattern: str) -> bool:
+        return bool(re.search(pattern, head.text, re.MULTILINE))
+
+    if has("(?i)<STMTTRN>"):
+        account = (OFX_ACCOUNT,) if has("ACCTFROM>") else ()
+        yield "OFX", TextTable(OFX.boundary, columns=account)
+    if has("^TY  -"):
+        yield "RIS", RIS
+    if has("^PMID- "):
+        yield "MEDLINE", MEDLINE
+    if has(r"^[ \t]*@\w+[ \t]*\{[^,\n]*,\s*[\w-]+\s*=") or has(r"(?i)^@string\{"):
+        yield "BibTeX", BIBTEX
+    if has(r"^\^[ \t]*$") and has("^!(?:Type:|Account|Option:)|^D.*\n[TU][-+\\d]"):
+        yield "QIF", QIF

@@ -1,0 +1,174 @@
+"""Which fields the records of some samples have, and the columns that take them all."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from ....descriptor.model import Column
+from ....descriptor.naming import Names, column_name
+from ....drafting.spellings import Spellings
+from ....runtime.errors import ParseError
+from ....runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
+from ....runtime.inputs.streams import Input
+from ....runtime.options import Options
+from ....runtime.text.columns import FieldReader, FieldSet
+from ....runtime.text.fields import NAMELESS, ByPattern, ByPlace, Finder
+from ....runtime.text.marks import TextFault
+from ....runtime.text.sections import Feed, Sieve
+from ....runtime.text.tags import ByTag
+from ..descriptor import TextColumn, TextTable, spelled_name
+from ..splitting import TextRules
+from .delimited import lines_above_header
+from .known import QIF_NAMES
+from .trials import Head
+
+HEAD = TEXT_BLOCK
+MOST_FIELDS = 20_000
+
+
+def head_of(input: Input, encoding: str, size: int = HEAD) -> Head:
+    """About `size` bytes of it, which are not read away."""
+    data = input.peek(size + 2 * TEXT_BLOCK)
+    is_whole = len(data) <= size
+    copy = Input(input.name, io.BytesIO(data))
+    blocks = decoded_blocks(copy, encoding, False)
+    most = None if is_whole else size // TEXT_BLOCK
+    text = "".join(block.text for block in islice(blocks, most))
+    if "\0" in text:
+        reason = "this is not text, or needs its encoding named with --encoding"
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ParseError(input.name, line, "", reason)
+    return Head(input.name, text, is_whole)
+
+
+@dataclass
+class Seen:
+    """The values of one field."""
+
+    name: str | int  # as it was first spelled; a position, if it has none
+    nth: int = 0  # among those of that name in a header
+    spellings: Spellings = field(default_factory=Spellings)
+    repeats: bool = False
+    has_value: bool = False
+
+    def add(self, values: Iterable[str | None]) -> None:
+        for value in filter(None, set(values)):
+            self.spellings.add(value)
+            self.has_value = True
+
+
+class Survey:
+    """Of one table."""
+
+    def __init__(
+        self, table: TextTable, keeps_returns: bool, is_guessed: bool = False
+    ) -> None:
+        self.table = table
+        self.seeks_titles = table.fields.titles or (is_guessed and table.fields.header)
+        self.rules = TextRules(table, keeps_returns)
+        self.fields: dict[object, Seen] = {}
+        self.patterns = {c: Seen("") for c in table.columns if not c.outer}
+        self.finder = self.rules.finder
+        self.in_all_headers: set[str] | None = None
+
+    def start(self, input: Input, encoding: str, options: Options) -> None:
+        section = self.rules.section(self.table.name or "records", "")
+        if self.seeks_titles and (lines := self.title_lines(head_of(input, encoding))):
+            section = section._replace(skip=lines)
+            fields = replace(self.table.fields, titles=True)
+            self.table = replace(self.table, fields=fields)
+        self.feed, self.sieve = Feed(section, input.name, options), Sieve(section)
+
+    def title_lines(self, head: Head) -> int:
+        names = (seen.name for seen in self.fields.values())
+        folded = {name.casefold() for name in names if isinstance(name, str)}
+        table = replace(self.table, fields=replace(self.table.fields, header=False))
+        return lines_above_header(head, table, folded)
+
+    def push(self, block: Decoded) -> None:
+        for passage, cut in self.feed.push(block):
+            try:
+                texts = [text.lstrip("\r\n") for text in self.sieve.records(cut).texts]
+            except TextFault as fault:
+                raise self.feed.error(passage, fault) from None
+            self.add_fields(texts, self.sieve.header)
+            for column, seen in self.patterns.items():
+                reader = reader_of(ByPattern(column.shared.pattern or ""), texts)
+                seen.add(reader.values(range(len(texts))))
+            if len(self.fields) > MOST_FIELDS:
+                reason = f"there are over {MOST_FIELDS:,} names of fields; list columns"
+                raise self.feed.error(passage, TextFault(0, reason))
+
+    def add_fields(self, texts: list[str], header: Sequence[str]) -> None:
+        reader = reader_of(self.finder, texts)
+        places = reader.entries.places if texts else {}
+        if header:
+            names = set(filter(None, header))
+            shared = self.in_all_headers
+            self.in_all_headers = names if shared is None else names & shared
+            counts, totals = Counter[str](), Counter(header)
+            for at, name in enumerate(header, 1):
+                counts[name] += 1
+                key = (name, counts[name]) if name else at
+                nth = counts[name] if name and totals[name] > 1 else 0
+                seen = self.fields.setdefault(key, Seen(name or at, nth))
+                seen.add(reader.values(places.get(at, ())))
+            return
+        owners: dict[object, list[int]] = {}
+        for own, found in places.items():
+            if own != NAMELESS:
+                folded = own.casefold() if isinstance(own, str) else own
+                self.fields.setdefault(folded, Seen(own)).add(reader.values(found))
+                owners.setdefault(folded, []).extend(reader.owners(found))
+        for alike, rows in owners.items():
+            self.fields[alike].repeats |= len(set(rows)) < len(rows)
+
+    def columns(self) -> Iterator[TextColumn]:
+        names, table = Names(), self.table
+        for column in table.columns:
+            names.take(column.shared.name or "")
+            yield column if column.outer else typed(column, self.patterns[column])
+        is_whole = isinstance(self.finder, ByPlace) and not self.finder.separator
+        if is_whole and not table.fields.header:
+            if not table.columns:
+                yield TextColumn(Column(name="text"))
+            return
+        for seen in self.fields.values():
+            is_kept = isinstance(seen.name, str) and not isinstance(self.finder, ByTag)
+            if seen.has_value or (is_kept and seen.name != "ER"):
+                yield typed(self.column(seen, names), seen)
+
+    def column(self, seen: Seen, names: Names) -> TextColumn:
+        if isinstance(seen.name, int):
+            name = names.first_free(f"column_{seen.name}")
+            return TextColumn(Column(name=name), index=seen.name)
+        wish = QIF_NAMES.get(seen.name) if self.table.fields.namewidth else None
+        printable = "".join(c if c.isprintable() else " " for c in wish or seen.name)
+        name = names.first_free(column_name([printable.strip() or "field"]))
+        shared = Column(name=name, is_list=seen.repeats or None)
+        if isinstance(self.finder, ByTag):
+            return TextColumn(shared, tag=seen.name)
+        spelled = spelled_name(seen.name) + (f"[{seen.nth}]" if seen.nth else "")
+        # Headers with nothing in common are of other tables, or no headers at all.
+        usual = self.in_all_headers or {seen.name}
+        return TextColumn(shared, spelled, optional=seen.name not in usual)
+
+    def spelled_out(self) -> TextTable:
+        return replace(self.table, columns=tuple(self.columns()), takes_all=False)
+
+
+def reader_of(finder: Finder, texts: list[str]) -> FieldReader:
+    return FieldReader(FieldSet(finder, ()), texts)
+
+
+def typed(column: TextColumn, seen: Seen) -> TextColumn:
+    simple = seen.spellings.simple()
+    if not simple.spelling:
+        return column
+    return replace(
+        column,
+        shared=replace(column.shared, type=simple.kind, exact=True),
+        sampled=simple,
+    )

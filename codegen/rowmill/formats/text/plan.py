@@ -1,0 +1,205 @@
+"""A text descriptor, checked and decided into a Plan."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...descriptor.naming import Names, column_name, table_name
+from ...diagnostics import Report
+from ...plan.conversions import form_of, type_label
+from ...plan.keys import check_key_is_among, free_name, join_column, keyed
+from ...plan.model import ColumnPlan, Plan, TablePlan
+from ...runtime.rows.mapping import Column, Entry, Needs, Pick, Route
+from ...runtime.rows.view import FILE
+from ...runtime.text.columns import FieldKey, FieldSet, Wanted
+from ...runtime.text.fields import ByPattern, BySpan, Finder
+from ...runtime.text.program import Splitting
+from ...runtime.text.sections import Section
+from ...runtime.text.tags import ByTag
+from ...schema.model import SimpleType
+from .descriptor import TextColumn, TextDescriptor, TextTable, choices_in
+from .descriptor_writer import spelled_rule
+from .splitting import TextRules, tells_line_ends_apart
+
+
+def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> Plan:
+    planner = Planner(descriptor, report, prefix)
+    sections = tuple(planner.section(table, None) for table in descriptor.tables)
+    report.stop_on_errors()
+    splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
+    tables = tuple(planner.tables)
+    return Plan(tables, {}, Needs(), report.diagnostics, "text", splitting)
+
+
+def with_way(column: TextColumn, table: TextTable) -> TextColumn:
+    """A COLUMN that says no more than its name takes the field of that name."""
+    shared, fields = column.shared, table.fields
+    if column.ways or shared.pattern:
+        return column
+    if fields.are_named or fields.header:
+        return replace(column, field=shared.name)
+    return replace(column, tag=table.boundary.tag)
+
+
+def source_of(column: TextColumn) -> str:
+    ways = {
+        "the field": column.field or column.index,
+        "the tag": column.tag,
+        "the characters": column.span,
+        "the": column.shared.meta,
+        "the pattern": column.shared.pattern,
+    }
+    own = next((f"{way} {how}" for way, how in ways.items() if how), "the whole record")
+    return f"{own}, wherever it last stood" if column.outer else own
+
+
+def finder_of(
+    column: TextColumn, rules: TextRules
+) -> tuple[Finder, tuple[FieldKey, ...]]:
+    shared = column.shared
+    if column.tag:
+        return ByTag(), choices_in(column.tag)
+    if column.field:
+        is_named = rules.table.fields.are_named
+        finder = rules.by_name(column.outer) if is_named else rules.by_place
+        return finder, choices_in(column.field)
+    if column.index:
+        return rules.by_place, (FieldKey(column.index),)
+    if column.span:
+        first, dash, last = column.span.partition("-")
+        end = int(last or first) if last or not dash else None
+        return BySpan(int(first), end), (FieldKey(),)
+    if shared.pattern:
+        return ByPattern(shared.pattern, shared.is_list or column.outer), (FieldKey(),)
+    return rules.by_place._replace(separator=None), (FieldKey(),)
+
+
+class Planner:
+    def __init__(self, descriptor: TextDescriptor, report: Report, prefix: str) -> None:
+        self.report = report
+        self.prefix = prefix
+        self.refuses_unmapped = descriptor.unmapped == "error"
+        self.keeps_returns = tells_line_ends_apart(descriptor.tables)
+        self.names, self.frames = Names(), Names()
+        self.tables: list[TablePlan] = []
+
+    def frame(self, name: str) -> str:
+        return self.frames.first_free(re.sub(r"\W", "_", name))
+
+    def table_name(self, table: TextTable, parent: TablePlan | None) -> str:
+        if table.name is None:
+            above = [parent.name.removeprefix(self.prefix)] if parent else []
+            own = table.boundary.tag or "records"
+            return self.prefix + self.names.first_free(table_name([*above, own]))
+        if not self.names.take(table.name):
+            message = f"two tables are named {table.name}"
+            self.report.error("name-clash", message, table.place, "rename one")
+        return self.prefix + table.name
+
+    def named_columns(self, table: TextTable) -> Iterator[tuple[str, TextColumn]]:
+        names = Names()
+        for position, column in enumerate(table.columns, 1):
+            column, shared = with_way(column, table), column.shared
+            choices = choices_in(column.field or column.tag or "")
+            own = str(choices[0].key) if choices else shared.meta
+            name = shared.name or column_name([own or f"column_{position}"])
+            if not names.take(name):
+                message = f"two columns of this table are named {name}"
+                self.report.error(
+                    "name-clash", message, shared.place, "give one a NAME"
+                )
+            yield name, column
+
+    def section(self, table: TextTable, parent: TablePlan | None) -> Section:
+        name, rules = self.table_name(table, parent), TextRules(
+            table, self.keeps_returns
+        )
+        frame = self.frame(name)
+        columns = []
+        takes: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
+        for own, column in self.named_columns(table):
+            take = Wanted(own, FILE)
+            if not column.shared.meta:
+                finder, choices = finder_of(column, rules)
+                take = self.take(own, column, frame)._replace(choices=choices)
+                group = takes.setdefault((column.outer, repr(finder)), (finder, []))
+                group[1].append(take)
+            columns.append(self.column(column, take))
+        link = f"{frame}." if parent else ""  # no column has an empty name
+        planned = self.table(table, name, frame, columns, parent, link)
+        self.tables.append(planned)
+        inner = [(f, t) for (is_outer, _), (f, t) in takes.items() if not is_outer]
+        outer = [(f, t) for (is_outer, _), (f, t) in takes.items() if is_outer]
+        return rules.section(name, frame)._replace(
+            fields=tuple(self.field_set(rules, *group) for group in inner),
+            outer=tuple(self.field_set(rules, *group, False) for group in outer),
+            link=link,
+            children=tuple(self.section(child, planned) for child in table.tables),
+        )
+
+    def field_set(
+        self, rules: TextRules, finder: Finder, takes: list[Wanted], is_own: bool = True
+    ) -> FieldSet:
+        fields = rules.table.fields
+        is_main = is_own and repr(finder) == repr(rules.finder)
+        is_by_field = not isinstance(finder, ByPattern | BySpan)
+        return FieldSet(
+            finder,
+            tuple(takes),
+            unfolds=is_by_field and bool(fields.continues),
+            keeps_returns=self.keeps_returns,
+            has_header=is_main and fields.header,
+            refuses_others=is_main and self.refuses_unmapped and not rules.table.tables,
+        )
+
+    def take(self, name: str, column: TextColumn, frame: str) -> Wanted:
+        has_default = column.shared.default is not None
+        is_optional = bool(column.field) and (column.optional or has_default)
+        if not column.shared.is_list:
+            return Wanted(name, f"{frame}.{name}", is_optional=is_optional)
+        items = self.frame(f"{frame}_{name}")
+        link = f"{items}.(record)"
+        return Wanted(name, f"{items}.item", link=link, is_optional=is_optional)
+
+    def column(self, column: TextColumn, take: Wanted) -> ColumnPlan:
+        shared = column.shared
+        if not column.ways:
+            shared = replace(shared, pattern=None)  # it has found the value already
+        simple = column.sampled or SimpleType()
+        form = form_of(shared, simple, bool(column.sampled), self.report)
+        label, source = type_label(form, shared), source_of(column)
+        if take.link:
+            picks = (Pick(take.field, (Route(take.link),)),)
+            recipe = Column(take.column, picks, form, "list")
+            return ColumnPlan(recipe, f"list<{label}>", source, False)
+        recipe = Column(take.column, (Pick(take.field),), form)
+        return ColumnPlan(recipe, label, source, form.default is None)
+
+    def table(
+        self,
+        table: TextTable,
+        name: str,
+        frame: str,
+        columns: list[ColumnPlan],
+        parent: TablePlan | None,
+        link: str,
+    ) -> TablePlan:
+        self.check_key(table, columns)
+        columns, key = keyed(columns, table.key)
+        entry = Entry(is_record=True)
+        if parent:
+            type_ = next((c.type for c in parent.columns if c.name == parent.key), "")
+            join = free_name("PARENT_ID", columns)
+            columns.append(join_column(join, parent.name, type_, is_nullable=False))
+            entry = Entry(Route(link), parent.name)
+        cut = spelled_rule(table.boundary)
+        source = f"records by {cut}" if cut else "lines"
+        above = parent.name if parent else None
+        return TablePlan(name, source, frame, tuple(columns), key, above, (entry,))
+
+    def check_key(self, table: TextTable, columns: list[ColumnPlan]) -> None:
+        types = {column.name: column.type for column in columns}
+        check_key_is_among(list(types), table.key, table.place, self.report)
+        if types.get(table.key or "", "").startswith("list"):
+            message = f"the KEY {table.key} can have several values in one row"
+            self.report.error("key-repeats", message, table.place, "take away its LIST")

@@ -1,0 +1,1 @@
+"""Running a parser into a destination."""

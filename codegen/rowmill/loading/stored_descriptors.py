@@ -1,0 +1,88 @@
+"""What a destination's earlier loads mean for a new one: its descriptor and its inputs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from xml.dom import minidom
+from xml.etree import ElementTree
+
+from ..compiler.pipeline import CompileOptions
+from ..destinations.history import PastLoad, StoredInput
+from ..runtime.names import local_name
+
+ROW_SETTINGS = ("NODE", "TAG", "WHERE", "UNIT")  # they say which rows a table has
+
+
+class Recalled(NamedTuple):
+    descriptors: list[str]  # of the job's tables, the latest first
+    stored: list[StoredInput]  # whose rows are in all of the job's tables
+    partly_stored: list[StoredInput]  # in some of its tables, or as other rows
+
+
+def written_text(path: str | os.PathLike[str]) -> str:
+    """A descriptor's file as text, whatever its encoding."""
+    return minidom.parse(os.fspath(path)).toxml()
+
+
+def root_name(descriptor: str) -> str:
+    return local_name(ElementTree.fromstring(descriptor).tag)
+
+
+def settings_of(job: CompileOptions, descriptor: str) -> dict[str, str]:
+    return {
+        "root": root_name(descriptor),
+        "descriptor": os.fsdecode(job.descriptor or ""),
+        "table_prefix": job.table_prefix,
+        "record_unit": job.record_unit or "",
+    }
+
+
+def row_paths(descriptor: str, prefix: str) -> list[list[str]]:
+    """Each table's name, and where its rows are. One with no NAME goes by the latter."""
+
+    def below(
+        element: ElementTree.Element, path: str, name: str
+    ) -> Iterator[list[str]]:
+        kind = local_name(element.tag)
+        steps = (element.get(setting, ".") for setting in ROW_SETTINGS)
+        path += "".join(f"/{step}" for step in steps if step != ".")
+        if kind == "TABLE":
+            name = element.get("NAME") or element.get("REF", "")
+        elif kind == "ROW":
+            yield [prefix + (name or path), path]
+        for child in element:
+            yield from below(child, path, name)
+
+    return sorted(below(ElementTree.fromstring(descriptor), "", ""))
+
+
+def recall_for_draft(
+    job: CompileOptions, root: str, loads: Sequence[PastLoad]
+) -> Recalled:
+    """`root` is that of the descriptors for the inputs' format."""
+    wanted = {"root": root, "table_prefix": job.table_prefix}
+    if job.record_unit:
+        wanted["record_unit"] = job.record_unit
+    own = [load for load in loads if wanted.items() <= load.settings.items()]
+    descriptors = [load.descriptor for load in reversed(own) if load.descriptor]
+    return Recalled(descriptors, [input for load in own for input in load.inputs], [])
+
+
+def recall_for_written(
+    job: CompileOptions, written: str, loads: Sequence[PastLoad]
+) -> Recalled:
+    recalled, paths = Recalled([], [], []), row_paths(written, job.table_prefix)
+    wanted, names = set(map(tuple, paths)), {name for name, _ in paths}
+    root = root_name(written)
+    for load in reversed(loads):
+        if not any(name in names for name, _ in load.row_paths):
+            continue
+        if load.descriptor and load.settings["root"] == root:
+            recalled.descriptors.append(load.descriptor)
+        if wanted <= set(map(tuple, load.row_paths)):
+            recalled.stored.extend(load.inputs)
+        else:
+            recalled.partly_stored.extend(load.inputs)
+    return recalled

@@ -1,0 +1,185 @@
+"""How a column's text becomes its value: from its COLUMN, and from the schema's types."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..descriptor.date_formats import has_clock, has_day, type_mismatch
+from ..descriptor.model import Column
+from ..descriptor.settings import MOMENTS, OFX_FORMAT
+from ..diagnostics import Report
+from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS
+from ..runtime.conversion import value_types as kinds
+from ..runtime.conversion.extracts import Extract
+from ..runtime.conversion.formats import Formats
+from ..runtime.conversion.json_text import JsonText
+from ..runtime.conversion.numbers import Digits, Separators
+from ..runtime.conversion.ofx import OfxMoment
+from ..runtime.conversion.values import STRING, Conversion, TextStep
+from ..runtime.conversion.zones import Zone
+from ..runtime.xml.canonical import Canonical
+from ..schema.model import NUMBERS, SimpleType
+
+KINDS = {
+    "string": STRING,
+    "integer": kinds.INTEGER,
+    "decimal": kinds.DECIMAL,
+    "double": kinds.DOUBLE,
+    "boolean": kinds.BOOLEAN,
+    "date": kinds.DATE,
+    "time": kinds.TIME,
+    "datetime": kinds.DATETIME,
+    "binary": kinds.BASE64,
+    "base64": kinds.BASE64,
+    "hex": kinds.HEX,
+    "xml": STRING,
+    "json": STRING,
+}
+DECIMAL128_DIGITS = 38
+
+
+def common_type(types: Sequence[SimpleType]) -> SimpleType:
+    """One type for values of all of these; text, if they disagree."""
+    if not types:
+        return SimpleType()
+    first = types[0]
+    spaces = {type_.whitespace for type_ in types}
+    whitespace = next(w for w in ("preserve", "replace", "collapse") if w in spaces)
+    if len({(type_.kind, type_.is_list, type_.spelling) for type_ in types}) > 1:
+        is_inferred = any(type_.spelling for type_ in types)
+        return SimpleType() if is_inferred else SimpleType(whitespace=whitespace)
+    merged = replace(
+        first, whitespace=whitespace, bits=max(type_.bits for type_ in types)
+    )
+    if len({(type_.total_digits, type_.fraction_digits) for type_ in types}) > 1:
+        return replace(merged, total_digits=None, fraction_digits=None)
+    return merged
+
+
+def stored_digits(simple: SimpleType) -> tuple[int, int] | None:
+    """Room for every value that the facets allow, if a decimal128 has that."""
+    total, fraction = simple.total_digits, simple.fraction_digits
+    scale = min(
+        (n for n in (total, fraction) if n is not None), default=DECIMAL128_DIGITS
+    )
+    if total is not None and total + scale <= DECIMAL128_DIGITS:
+        return total + scale, scale
+    return (DECIMAL128_DIGITS, scale) if fraction is not None and scale <= 18 else None
+
+
+def type_of(column: Column, simple: SimpleType) -> str:
+    """TYPE, or else what the COLUMN's other attributes or the schema imply."""
+    if column.type:
+        return "hex" if (column.type, simple.kind) == ("binary", "hex") else column.type
+    if column.decimal or column.thousands:
+        is_declared = simple.kind in NUMBERS and not simple.spelling
+        return simple.kind if is_declared else "decimal"
+    if column.formats or column.zone:
+        return moment_type(column, simple)
+    return "string" if column.pattern else simple.kind
+
+
+def moment_type(column: Column, simple: SimpleType) -> str:
+    """The one that keeps all that FORMAT reads, and invents no day."""
+    if column.zone or column.formats == OFX_FORMAT:
+        return "datetime"
+    if not any(map(has_day, column.formats)):
+        return "time"
+    is_timed = simple.kind == "datetime" or any(map(has_clock, column.formats))
+    return "datetime" if is_timed else "date"
+
+
+def form_of(
+    column: Column, simple: SimpleType, is_drafted: bool, report: Report
+) -> Conversion:
+    """`is_drafted`: its TYPE is only what the samples suggested."""
+    name = type_of(column, simple)
+    found: list[TextStep] = []
+    if name == "xml":
+        found.append(Canonical())
+    if column.pattern:
+        found.append(Extract(column.pattern))
+    if name in NUMBERS and (column.decimal or column.thousands):
+        point = column.decimal or ("," if column.thousands == "." else ".")
+        found.append(Separators(point, column.thousands or ""))
+    if name in MOMENTS and column.formats == OFX_FORMAT:
+        found.append(OfxMoment(name))
+    elif name in MOMENTS and column.formats:
+        for format_ in column.formats:
+            if problem := type_mismatch(format_, name):
+                report.error("contradiction", problem, column.place)
+        found.append(Formats(column.formats, name, column.zone or ""))
+    if name in ("time", "datetime") and column.zone:
+        found.append(Zone("Z" if column.zone == "UTC" else column.zone))
+    if column.digits:
+        found.append(Digits(*column.digits))
+    if name == "json":
+        found.append(JsonText())
+    is_schemas = name == simple.kind and not found and (is_drafted or not column.type)
+    keeps_space = (
+        simple.spelling or name == "xml" or (KINDS[name] is not STRING and not found)
+    )
+    digits = stored_digits(simple) if is_schemas and name == "decimal" else None
+    form = Conversion(
+        KINDS[name],
+        "preserve" if keeps_space else simple.whitespace,
+        tuple(found),
+        is_list=simple.is_list and not found and column.type != "string",
+        spelling=simple.spelling if is_schemas else "",
+        bits=simple.bits if is_schemas else 64,
+        digits=column.digits or digits,
+    )
+    if column.exact and not form.spelling:
+        form = with_exact_spelling(form, column, report)
+    return form if column.default is None else with_default(form, column, report)
+
+
+def with_exact_spelling(form: Conversion, column: Column, report: Report) -> Conversion:
+    if form.kind is STRING:
+        return form  # text is always exact
+    is_respelled = (
+        column.pattern or column.formats or column.decimal or column.thousands
+    )
+    if is_respelled or form.is_list or form.kind.name not in EXACT_SPELLINGS:
+        report.warn(
+            "exact-unused",
+            "EXACT has no effect here: it is for a number, boolean, date or datetime"
+            " without PATTERN, FORMAT, DECIMAL or THOUSANDS",
+            column.place,
+            "remove EXACT",
+        )
+        return form
+    return form._replace(spelling=EXACT_SPELLINGS[form.kind.name])
+
+
+def for_json(form: Conversion) -> Conversion:
+    """With what EXACT allows in JSON, where `1e3` is a number too."""
+    if not form.spelling:
+        return form
+    return form._replace(spelling=EXACT_JSON_SPELLINGS[form.kind.name])
+
+
+def with_default(form: Conversion, column: Column, report: Report) -> Conversion:
+    """DEFAULT may be spelled as XSD does, or as the column's values are."""
+    kept = tuple(s for s in form.steps if isinstance(s, Zone | Digits))
+    spelled = tuple(s for s in form.steps if not isinstance(s, Extract | Canonical))
+    for attempt in (spelled, kept):
+        reader = form._replace(steps=attempt, spelling="")
+        try:
+            reader.value(column.default)
+        except ValueError as error:
+            problem = str(error)
+        else:
+            return form._replace(default=reader.lexical(column.default))
+    report.error(
+        "bad-default", f"DEFAULT does not fit its column: {problem}", column.place
+    )
+    return form
+
+
+def type_label(form: Conversion, column: Column) -> str:
+    if form.kind is kinds.ATTRIBUTES:
+        return "map<string>"
+    label = column.type if column.type in ("xml", "json") else form.kind.name
+    if form.digits:
+        label += "({},{})".format(*form.digits)
+    return f"list<{label}>" if form.is_list else label

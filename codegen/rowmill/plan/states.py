@@ -1,0 +1,278 @@
+"""From marks to states: one for each set of marks that an element can be at."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
+from typing import Literal, NoReturn
+
+from ..content.order import unit_of
+from ..descriptor.model import Name
+from ..diagnostics import Report
+from ..runtime.names import local_name, namespace_of, qualified
+from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
+from ..schema.model import Element, SimpleType, Type
+from ..schema.names import UniqueNames
+from .model import StatePlan
+from .path_tree import Capture, PathNode
+from .paths import untied
+
+Covered = Literal["", "text", "markup"]  # what an ancestor's column takes of it already
+UNKNOWN = Type(untyped=True)
+
+
+@dataclass(frozen=True)
+class StateKey:
+    marks: tuple[PathNode, ...]
+    element: Element | None  # None if the schema does not declare it
+    covered: Covered = ""
+
+    @cached_property
+    def captures(self) -> list[Capture]:
+        return list(dict.fromkeys(c for mark in self.marks for c in mark.captures))
+
+    def fields(self, what: str) -> Fields:
+        return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
+
+
+def key_of(test: Name) -> str:
+    """A name test, as a state lists it."""
+    if test.local == "*":
+        return "*"
+    return qualified("*" if test.namespace is None else test.namespace, test.local)
+
+
+class Edges:
+    """The marks one step below a spot, by name, so that a wide element is not quadratic."""
+
+    def __init__(self, spot: StateKey, is_undeclared: bool) -> None:
+        edges = (edge for mark in spot.marks for edge in mark.edges.values())
+        self.ranks = {edge: rank for rank, edge in enumerate(edges)}
+        self.elements: dict[str, Element] = {}
+        self.declared: dict[str, list[PathNode]] = {}
+        self.loose: dict[str, list[PathNode]] = {}  # by key, for want of a declaration
+        for edge in self.ranks:
+            for element in edge.elements:
+                self.elements.setdefault(element.name, element)
+                self.declared.setdefault(element.name, []).append(edge)
+            if is_undeclared or not edge.elements or edge.test.local == "*":
+                self.loose.setdefault(key_of(edge.test), []).append(edge)
+
+    def taking(self, key: str, is_declared: bool) -> tuple[PathNode, ...]:
+        """Those of a state's key, after the bodies of the shared tables they feed."""
+        found = set(self.declared.get(key, ()))
+        for wider in (key, qualified("*", local_name(key)), "*"):
+            loose = self.loose.get(wider, ())
+            found.update(e for e in loose if not (is_declared and e.undeclared_only))
+        marks = sorted(found, key=self.ranks.__getitem__)
+        return *dict.fromkeys(body for mark in marks for body in mark.bodies), *marks
+
+
+class StateBuilder:
+    def __init__(
+        self,
+        document: PathNode,
+        refuses_unmapped: bool,
+        is_inferred: bool,
+        report: Report,
+    ) -> None:
+        self.is_inferred = is_inferred
+        self.refuses_unmapped = refuses_unmapped
+        self.report = report
+        self.names: dict[StateKey, str] = {}
+        self.distinct = UniqueNames(" #", [SKIP, REFUSE])
+        self.waiting: list[tuple[StateKey, str]] = []
+        self.states: dict[str, StatePlan] = {}
+        self.likes: dict[tuple[tuple[str, str], ...], str] = {}
+        self.overlapped: set[PathNode] = (
+            set()
+        )  # whose elements other paths reach as well
+        self.name(StateKey((document,), None), "/")
+        while self.waiting:
+            spot, path = self.waiting.pop()
+            before = len(self.waiting)
+            self.add(spot, path)
+            self.waiting[before:] = reversed(self.waiting[before:])  # document order
+
+    def name(self, spot: StateKey, path: str) -> str:
+        if spot not in self.names:
+            self.names[spot] = self.distinct.first_free(path[1:] or DOCUMENT)
+            self.waiting.append((spot, path))
+        return self.names[spot]
+
+    def add(self, spot: StateKey, path: str) -> None:
+        name = self.names[spot]
+        if len(spot.marks) > 1 or spot.covered:
+            self.overlapped.update(spot.marks)
+        self.check_nesting(spot, path)
+        base, *derived = spot.element.types if spot.element else (UNKNOWN,)
+        state = self.state(spot, base, path)
+        self.states[name] = StatePlan(state, "")
+        by_type = {}
+        for type_ in derived:
+            if (variant := self.state(spot, type_, path)) != state:
+                wish = f"{name} as {local_name(type_.name)}"
+                by_type[type_.name] = self.distinct.first_free(wish)
+                self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
+        label = base.label or (base.text.label if base.text else "")
+        label = label or ("anonymous type" if spot.element else "not in the schema")
+        note = "The document" if name == DOCUMENT else f"{path}: {label}"
+        self.keep(name, state._replace(by_type=by_type), note)
+
+    def keep(self, name: str, state: State, note: str) -> None:
+        """Children are spelled out once, however many ways lead into a shared table."""
+        like = self.likes.setdefault(tuple(state.children.items()), name)
+        if like != name and len(state.children) > 1:
+            state = state._replace(children={}, children_like=like)
+        self.states[name] = StatePlan(state, note)
+
+    def check_nesting(self, spot: StateKey, path: str) -> None:
+        opened = {frame for mark in spot.marks for frame in mark.opens}
+        for mark in spot.marks:
+            if mark.inside & opened:
+                refuse_path_through_row(mark, path, self.report)
+
+    def state(self, spot: StateKey, type_: Type, path: str) -> State:
+        text, markup = spot.fields("text"), spot.fields("markup")
+        covered: Covered = "markup" if markup else spot.covered
+        if text and not covered:
+            covered = "text"
+        is_strict = self.refuses_unmapped and covered != "markup" and path != "/"
+        is_closed = covered != "markup" and any(mark.is_closed for mark in spot.marks)
+        is_simple = bool(text and type_.text) and covered != "markup"
+        own_type = spot.element.type if spot.element else UNKNOWN
+        # Only a real declaration can show that an xsi:type says nothing new.
+        is_declared = spot.element is not None and not self.is_inferred
+        has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
+        expects_text = type_.text or type_.mixed
+        refuses = {
+            "elements": is_strict or is_simple or (is_closed and not type_.wildcards),
+            "attributes": is_strict or (is_closed and not type_.any_attribute),
+            "text": not covered and (is_strict or (is_closed and not expects_text)),
+            "type": is_strict and has_variants and not spot.fields("type_name"),
+        }
+        for capture in spot.captures:
+            if capture.what == "text":
+                self.check_type(capture, type_.text, spot, path)
+        attributes = self.attributes(
+            spot, type_, path, lists_all=is_closed and not is_strict
+        )
+        declared = tuple(
+            dict.fromkeys(n for t in declared_last(spot) for n in t.attributes)
+        )
+        runs = opens_of(mark.run for mark in spot.marks)
+        return State(
+            opens=opens_of(mark.opens for mark in spot.marks),
+            is_record=any(mark.is_record for mark in spot.marks),
+            attributes=attributes,
+            attribute_defaults={
+                name: attribute.default
+                for name, attribute in type_.attributes.items()
+                if attribute.default is not None and attributes.get(name)
+            },
+            other_attributes=dict.fromkeys(spot.fields("attributes"), ())
+            | dict.fromkeys(spot.fields("undeclared_attributes"), declared),
+            text=text,
+            text_default=(spot.element and text and spot.element.default) or "",
+            markup=markup,
+            constants=dict.fromkeys(spot.fields("present"), "true"),
+            name=spot.fields("name"),
+            type_name=spot.fields("type_name"),
+            position=spot.fields("position"),
+            children=self.children(spot, type_, path, covered, is_strict, is_closed),
+            unit=unit_of(runs[0], type_.content) if runs else None,
+            has_one_child=any(mark.has_one_child for mark in spot.marks),
+            refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
+            plain_type=own_type.name if refuses["type"] else "",
+        )
+
+    def check_type(
+        self, capture: Capture, actual: SimpleType | None, spot: StateKey, path: str
+    ) -> None:
+        """A shared table's column was typed by its own row, not by each way into it."""
+        wanted = capture.type
+        if wanted and actual and wanted.kind not in ("string", actual.kind):
+            message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
+            hint = "give the two elements a table each"
+            place = spot.element.place if spot.element else None
+            self.report.error("types-differ", message, spot.marks[0].place, hint, place)
+
+    def attributes(
+        self, spot: StateKey, type_: Type, path: str, lists_all: bool
+    ) -> dict[str, Fields]:
+        types = (*declared_last(spot), type_)
+        found: dict[str, Fields] = {}
+        for capture in spot.captures:
+            if not isinstance(test := capture.what, Name):
+                continue
+            names = dict.fromkeys(each.name for each in test.attributes_of(types))
+            spaces = untied(test, names)
+            for name in [n for n in names if namespace_of(n) in spaces] or [
+                key_of(test)
+            ]:
+                fields = (*found.get(name, ()), capture.field)
+                found[name] = tuple(dict.fromkeys(fields))
+                if name in type_.attributes:
+                    self.check_type(capture, type_.attributes[name].type, spot, path)
+        # Unlisted, a namesake would pass for a mapped name in the wrong namespace.
+        namesakes = () if self.refuses_unmapped else set(map(local_name, found))
+        for name in (name for each in types for name in each.attributes):
+            if lists_all or local_name(name) in namesakes:
+                found.setdefault(name, ())
+        return found
+
+    def children(
+        self,
+        spot: StateKey,
+        type_: Type,
+        path: str,
+        covered: Covered,
+        is_strict: bool,
+        is_closed: bool,
+    ) -> dict[str, str]:
+        types = (*declared_last(spot), type_)
+        own = {n: child.element for t in types for n, child in t.children.items()}
+        edges = Edges(spot, is_undeclared=spot.element is None and path != "/")
+        children = {}
+        for key in dict.fromkeys([*own, *edges.declared, *edges.loose]):
+            if marks := edges.taking(key, is_declared=key in own):
+                inner = StateKey(
+                    marks, own.get(key) or edges.elements.get(key), covered
+                )
+                children[key] = self.name(
+                    inner, f"{path.rstrip('/')}/{local_name(key)}"
+                )
+        namesakes = set(map(local_name, children))
+        lists_all = (is_closed and not is_strict) or "*" in namesakes
+        for name in own:
+            if lists_all or local_name(name) in namesakes:
+                children.setdefault(name, REFUSE if is_strict else SKIP)
+        return children
+
+
+def refuse_path_through_row(mark: PathNode, path: str, report: Report) -> NoReturn:
+    """Its frames have no order to open in."""
+    report.give_up(
+        "path-through-own-row",
+        f"a path passes through {path}, which is itself a row of the same table",
+        mark.place,
+        "read that value from the inner row, which the join leads to",
+    )
+
+
+def declared_last(spot: StateKey) -> tuple[Type, ...]:
+    """Its types, in the order in which the declared type's declarations win."""
+    return spot.element.types[::-1] if spot.element else ()
+
+
+def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
+    """Each frame once, after any other that it links to."""
+    links: dict[str, dict[str, str]] = {}
+    for opening in openings:
+        for frame, own in opening.items():
+            links.setdefault(frame, {}).update(own)
+    first = {
+        f: [t for t in own.values() if t in links and t != f]
+        for f, own in links.items()
+    }
+    return tuple(Open(f, links[f]) for f in TopologicalSorter(first).static_order())

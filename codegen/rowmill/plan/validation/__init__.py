@@ -1,0 +1,1 @@
+"""An XSD as the rules that strict parsers and writers check."""

@@ -1,0 +1,243 @@
+"""What `--strict` compiles in: a rule for each type that a document could come to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ...content.transitions import Expression, Node, table_of
+from ...diagnostics import Place, Report
+from ...runtime.names import local_name
+from ...runtime.states import DOCUMENT
+from ...runtime.strict.rules import (
+    AnyName,
+    AttributeUse,
+    Datatype,
+    Declared,
+    Derivation,
+    ModelState,
+    Rules,
+    Structure,
+)
+from ...runtime.strict.validators import anything
+from ...runtime.xml.contexts import look_up
+from ...schema.model import (
+    Attribute,
+    Element,
+    Globals,
+    Group,
+    Particle,
+    SimpleType,
+    Type,
+    Wildcard,
+)
+from ...schema.names import ANY_TYPE, UniqueNames
+from ..model import Plan
+from .datatypes import Datatypes, resolved
+
+WAYS = ("extension", "restriction")
+
+
+def with_rules(plan: Plan, named: Globals) -> Plan:
+    report, starts = Report(plan.diagnostics), plan.states[DOCUMENT].state.children
+    roots = [name for name in named.elements if look_up(starts, name)]
+    rules = rules_for(named, roots, report)
+    return replace(plan, rules=rules, diagnostics=report.diagnostics)
+
+
+def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:
+    """`roots` are the names that a document may start with."""
+    for what, place in named.unchecked.items():
+        report.warn("not-validated", f"--strict does not check {what}", place)
+    maker = RuleMaker(named, report)
+    for name in roots:
+        maker.add_global(name)
+    while maker.waiting:
+        maker.define(*maker.waiting.pop())
+    report.stop_on_errors()
+    return Rules(
+        maker.types,
+        maker.elements,
+        maker.attributes,
+        maker.derivations,
+        maker.datatypes.characters,
+    )
+
+
+def lineage(type_: Type) -> Iterator[Type]:
+    ancestor: Type | None = type_
+    while ancestor:
+        yield ancestor
+        ancestor = ancestor.base
+
+
+def may_substitute(member: Element, head: Element) -> bool:
+    """Whether nothing on the way to the head's type blocks how the member's is derived."""
+    ways, blocked = set(), head.blocked | head.type.blocked
+    for type_ in lineage(member.type):
+        if type_ is head.type:
+            break
+        ways.add(type_.derivation)
+        blocked |= type_.blocked if type_ is not member.type else set()
+    return ways.isdisjoint(blocked)
+
+
+class RuleMaker:
+    def __init__(self, named: Globals, report: Report) -> None:
+        self.named = named
+        self.report = report
+        self.datatypes = Datatypes(self.key_of)
+        self.keys: dict[Type | SimpleType, str] = {}
+        self.distinct = UniqueNames(" #")
+        self.waiting: list[tuple[str, Type | SimpleType, Place | None]] = []
+        self.place: Place | None = None  # of the type being defined
+        self.groups: dict[int, tuple[Node, ...]] = {}
+        self.opened: set[object] = set()  # wildcards and families already followed
+        self.types: dict[str, Datatype | Structure] = {}
+        self.elements: dict[str, Declared] = {}
+        self.attributes: dict[str, AttributeUse] = {}
+        self.derivations: dict[str, Derivation] = {}
+
+    def is_new(self, what: object) -> bool:
+        is_new = what not in self.opened
+        self.opened.add(what)
+        return is_new
+
+    def key_of(self, type_: Type | SimpleType, owner: str = "") -> str:
+        place = getattr(type_, "place", None) or self.place
+        if isinstance(type_, Type) and type_.text and not type_.is_complex:
+            type_ = type_.text
+        if type_ not in self.keys:
+            wish = type_.label if type_.name else anonymous(type_, owner)
+            key = self.distinct.first_free(wish)
+            self.keys[type_], self.types[key] = key, Structure()
+            self.waiting.append((key, type_, place))
+        return self.keys[type_]
+
+    def define(self, key: str, type_: Type | SimpleType, place: Place | None) -> None:
+        self.place = place
+        try:
+            if isinstance(type_, SimpleType):
+                self.types[key] = self.datatypes.rule(type_)
+            else:
+                self.types[key] = self.structure(type_)
+        except ValueError as error:
+            message = f"--strict cannot check {key}: {error}"
+            self.report.error("cannot-validate", message, place, "mend the schema")
+
+    def structure(self, type_: Type) -> Structure:
+        if type_.untyped:
+            self.reach_elements(wildcard := AnyName("lax"))
+            self.reach_attributes(wildcard)
+            return anything(wildcard)
+        if type_.defect:
+            return Structure(defect=f"it cannot be validated: {type_.defect}")
+        if type_.abstract:
+            why = f"its type {type_.label} is abstract"
+            return Structure(defect=f"{why}; expected xsi:type to name another")
+        no_element = Expression("sequence", ()) if type_.allows_space else None
+        content = self.node(type_.content) if type_.content else no_element
+        rule = Structure(
+            {name: self.use(attribute) for name, attribute in type_.attributes.items()},
+            any_name(type_.any_attribute) if type_.any_attribute else None,
+            self.key_of(type_.text) if type_.text else "",
+            table_of(content) if content else {},
+            any_name(type_.interleaved) if type_.interleaved else None,
+            type_.mixed,
+        )
+        if rule.any_attribute:
+            self.reach_attributes(rule.any_attribute)
+        return rule
+
+    def use(self, attribute: Attribute) -> AttributeUse:
+        fixed = attribute.default if attribute.is_fixed else None
+        fixed = fixed and resolved(fixed, attribute.type)
+        return AttributeUse(self.key_of(attribute.type), attribute.required, fixed)
+
+    def declared(self, element: Element) -> Declared:
+        type_ = element.type
+        key = self.key_of(type_, local_name(element.name))
+        self.reach_family(type_.name)
+        if type_.text and not type_.is_complex:
+            self.reach_members(type_.text)
+        return Declared(
+            key,
+            element.nillable,
+            element.default and resolved(element.default, type_.text),
+            element.is_fixed,
+            tuple(way for way in WAYS if way in element.blocked | type_.blocked),
+            element.abstract,
+        )
+
+    def node(self, particle: Particle) -> Node:
+        term, bounds = particle.term, (particle.least, particle.most)
+        if isinstance(term, Element):
+            leaf = ModelState({term.name: self.declared(term)})
+        elif isinstance(term, Wildcard):
+            leaf = ModelState(wildcard=any_name(term))
+            self.reach_elements(any_name(term))
+        else:
+            if id(term) not in self.groups:
+                self.groups[id(term)] = tuple(map(self.node, self.particles(term)))
+            return Expression(term.kind, self.groups[id(term)], *bounds)
+        return Expression("sequence", (leaf,), *bounds)
+
+    def particles(self, group: Group) -> Iterator[Particle]:
+        for particle in group.particles:
+            term = particle.term
+            if isinstance(term, Group) and term.kind == group.kind == "all":
+                yield from self.particles(term)
+            elif not (group.head and isinstance(term, Element)) or may_substitute(
+                term, self.named.elements[group.head]
+            ):
+                yield particle
+
+    def add_global(self, name: str) -> None:
+        if name in self.named.elements and name not in self.elements:
+            self.elements[name] = self.declared(self.named.elements[name])
+
+    def reach_elements(self, wildcard: AnyName) -> None:
+        if wildcard.process != "skip" and self.is_new(wildcard):
+            for name in filter(wildcard.allows, self.named.elements):
+                self.add_global(name)
+            self.reach_family(ANY_TYPE)
+
+    def reach_attributes(self, wildcard: AnyName) -> None:
+        if wildcard.process != "skip" and self.is_new(("attributes", wildcard)):
+            for name, attribute in self.named.attributes().items():
+                if wildcard.allows(name):
+                    self.attributes[name] = self.use(attribute)
+
+    def reach_members(self, union: SimpleType) -> None:
+        for member in union.members:
+            self.reach_family(member.name)
+            self.reach_members(member)
+
+    def reach_family(self, base: str) -> None:
+        """The type of that name and those derived from it: xsi:type may name any."""
+        family = [base] if base else []
+        for name in family:  # grows as it goes
+            if self.is_new(name) and (type_ := self.named.type(name)):
+                self.derivations[name] = self.derivation(type_)
+                family += self.named.subtypes(name)
+
+    def derivation(self, type_: Type) -> Derivation:
+        ways, base = set(), ""
+        for ancestor in lineage(type_):
+            if ancestor.name not in ("", type_.name):
+                base = ancestor.name
+                break
+            ways.add(ancestor.derivation)
+        return Derivation(self.key_of(type_), base, tuple(sorted(ways)))
+
+
+def anonymous(type_: Type | SimpleType, owner: str) -> str:
+    if isinstance(type_, Type):
+        return f"type of {owner}"
+    if type_.members:
+        return "union"
+    return f"{'list of' if type_.item else 'restricted'} {type_.label}"
+
+
+def any_name(wildcard: Wildcard) -> AnyName:
+    namespaces = tuple(sorted(wildcard.namespaces))
+    only, but = (None, namespaces) if wildcard.excluding else (namespaces, ())
+    return AnyName(wildcard.process, only, but, tuple(sorted(wildcard.not_names)))

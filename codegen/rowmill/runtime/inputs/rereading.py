@@ -1,0 +1,81 @@
+"""A source that can be read again from its start, even if it is a pipe."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any
+
+from ..outputs.folders import writing_to
+from .sources import (
+    OneSource,
+    Selection,
+    Source,
+    source_items,
+    source_name,
+)
+
+
+class Rewindable:
+    """A stream that seeks back if it can, and else keeps a copy on disk."""
+
+    def __init__(self, stream: Any, name: str, cleanup: ExitStack) -> None:
+        self.stream = stream
+        self.name = name
+        self.copy: IO[bytes] | None = None
+        # A decompressor claims that it can seek, whatever lies under it.
+        if type(stream).__module__ == "_io" and stream.seekable():
+            self.start = stream.tell()
+        else:
+            self.copy = cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+
+    def read(self, size: int) -> bytes:
+        data: bytes = self.copy.read(size) if self.copy else b""
+        if not data:
+            data = self.stream.read(size)
+            if self.copy:
+                with writing_to(f"a temporary file in {gettempdir()}"):
+                    self.copy.write(data)
+                    self.copy.flush()
+        return data
+
+    def rewind(self) -> None:
+        if self.copy:
+            self.copy.seek(0)
+        else:
+            self.stream.seek(self.start)
+
+
+class Rereadable:
+    def __init__(self, source: Source, cleanup: ExitStack) -> None:
+        items: list[OneSource] = []
+        for item in source_items(source):
+            name = source_name(item)
+            if item == "-":
+                item = sys.stdin.buffer
+            elif isinstance(item, str) and is_pipe(item):
+                item = cleanup.enter_context(open(item, "rb"))  # noqa: SIM115
+            is_stream = not isinstance(item, str | bytes)
+            items.append(Rewindable(item, name, cleanup) if is_stream else item)
+        self.items = Selection(items)
+
+    def from_start(self) -> Selection:
+        for item in self.items:
+            if isinstance(item, Rewindable):
+                item.rewind()
+        return self.items
+
+
+def is_pipe(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        mode = os.stat(path).st_mode
+        return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
+    return False
+
+
+@contextmanager
+def rereadable(source: Source) -> Iterator[Rereadable]:
+    with ExitStack() as cleanup:
+        yield Rereadable(source, cleanup)

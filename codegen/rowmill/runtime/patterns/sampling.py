@@ -1,0 +1,145 @@
+"""Reads elements as they are written, to learn from them. It refuses whatever lanes decline."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ..names import local_name
+from ..xml.contexts import ENTRY_SIZE, Problem, ResolvedElement
+from ..xml.scopes import is_special, is_xml_name
+from .shapes import SampleElement
+
+ATTRIBUTE_TOKEN = re.compile(
+    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+)
+START_TAG_TOKEN = re.compile(
+    rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN.pattern})*)"
+    r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
+)
+DEEPEST_OUTLINE = 24
+# Over all elements of one kind, since each more slows every match of the others.
+MOST_NAMES = 1000  # of their attributes, or their children
+MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
+# In the units of Allowance: reading a name, and checking one in a tag of a new form.
+READING_COST = 6
+ADMITTING_COST = 20
+
+
+class Unlearnable(Exception):
+    """An element that is unfinished or wrong, or that patterns leave to the machine."""
+
+
+class SampleParser:
+    def __init__(self, altered: frozenset[str], depth: int) -> None:
+        self.altered = altered
+        self.depth = depth
+        self.text = ""
+        self.at = 0
+        self.gap = ""  # the text after the last tag
+        self.spacings: set[str] = set()  # between the children of an element
+        self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
+        self.counted: dict[object, set[object]] = {}
+
+    def element(
+        self,
+        parent: ResolvedElement,
+        frames: frozenset[int] = frozenset(),
+        depth: int = 1,
+    ) -> SampleElement:
+        """The one at `at`. `frames` are those whose open row is not the machine's."""
+        start = self.at
+        if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
+            raise Unlearnable
+        raw, space, slash, text = tag.group("raw", "space", "slash", "text")
+        self.at, self.gap = tag.end(), text
+        context = parent.children.get(raw) or parent.child(raw)
+        habits, attributes = {"empty" if slash else "open"}, {}
+        if space:
+            habits.add("spaced")
+        if tag["attributes"]:
+            attributes = attributes_in(tag["attributes"], habits)
+            context = context.having(attributes)
+        allowance, names = parent.layout.allowance, 1 + len(attributes)
+        if allowance.is_spent():
+            raise Unlearnable
+        allowance.spend(READING_COST * names)
+        if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            allowance.spend(ADMITTING_COST * names)
+            parent.layout.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
+            self.admitted[key] = self.admit(parent, context, attributes, frames)
+        children, gaps = [], {text}
+        if not slash:
+            while not self.text.startswith("/", self.at):
+                children.append(self.element(context, self.admitted[key], depth + 1))
+                gaps.add(self.gap)
+            self.pass_end_tag(raw)
+            if context.is_nil and context.text and (text or children):
+                raise Unlearnable
+        if children and context.is_leaf:
+            raise Unlearnable
+        if children and "".join(gaps).strip():
+            habits.add("mixed")
+        elif children:
+            self.spacings |= gaps
+        return SampleElement(
+            context, tuple(attributes), habits, children, self.at - start
+        )
+
+    def pass_end_tag(self, raw: str) -> None:
+        if not self.text.startswith(f"/{raw}>", self.at):
+            raise Unlearnable
+        start = self.at + len(raw) + 2
+        self.at = self.text.index("<", start) + 1
+        self.gap = self.text[start : self.at - 1]
+
+    def admit(
+        self,
+        parent: ResolvedElement,
+        context: ResolvedElement,
+        attributes: Mapping[str, str],
+        frames: frozenset[int],
+    ) -> frozenset[int]:
+        """The frames that are open within an element, if patterns can take its tag."""
+        frames |= {opening.frame for opening in context.opens}
+        if parent.unit:
+            frames |= {parent.unit.frame}
+        slots = [*context.text, *context.markup, *context.position]
+        slots += [slot for slot, _ in context.constants + context.defaults]
+        for name in attributes:
+            found = context.attribute(name)
+            if isinstance(found, Problem) or context.may_have_twin(name):
+                raise Unlearnable
+            slots += found
+        slots += [slot for slot, _ in context.gathered(attributes)]
+        raw = context.raw
+        if (
+            context.problem
+            or context.state.has_one_child
+            or not all(map(is_xml_name, [raw, *attributes]))
+            or self.altered & {raw, *(f"{raw} {name}" for name in attributes)}
+            or not all(slot.frame in frames for slot in slots)
+        ):
+            raise Unlearnable
+        self.count((parent, local_name(context.name)), [context], MOST_SPELLINGS)
+        self.count((parent,), [context], MOST_NAMES)
+        self.count(context, attributes, MOST_NAMES)
+        return frames
+
+    def count(self, kind: object, some: Iterable[object], most: int) -> None:
+        known = self.counted.setdefault(kind, set())
+        if len(known) + len(new := set(some) - known) > most:
+            raise Unlearnable
+        known |= new
+
+
+def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for space, name, equals, quoted in ATTRIBUTE_TOKEN.findall(text):
+        if name in attributes or (not quoted.isprintable() and is_special(name)):
+            raise Unlearnable
+        attributes[name] = quoted[1:-1]
+        habits.add(quoted[0])
+        if (space, equals) != (" ", "="):
+            habits.add("loose")
+        if "\n" in quoted or "\t" in quoted:
+            habits.add("breaks")
+    return attributes

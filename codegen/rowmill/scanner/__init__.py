@@ -1,0 +1,1 @@
+"""The scanner lane: a numba kernel from bytes to Arrow's buffers."""

@@ -1,0 +1,157 @@
+"""The kernels that turn an arena's rows into Arrow's buffers."""
+
+from typing import Any
+
+from numpy import uint64 as u
+
+from ..layout import (
+    FRAME_BITS,
+    HEADER,
+    LENGTH,
+    OUTSIDE,
+    Bytes,
+    FrameShapes,
+    Offsets,
+    Places,
+    Words,
+)
+from .simd import copy, inlined
+
+FRAME_MASK = (1 << FRAME_BITS) - 1
+STRETCH_CELLS = 1024
+
+
+@inlined
+def stretch_at(cells: Any, row: int, stop: int, shapes: Any) -> tuple[Any, int, int]:
+    """Rows of one frame that follow one another: the frame, their count and end.
+
+    They are gone through a column at a time, so there are few enough to stay in the cache.
+    """
+    frame = cells[u(row)] & FRAME_MASK
+    shape = shapes[u(frame)]
+    count, end, stop = 1, row + shape.width, min(stop, row + STRETCH_CELLS)
+    while end < stop and cells[u(end)] & FRAME_MASK == frame:
+        count, end = count + 1, end + shape.width
+    return u(frame), count, end
+
+
+def measure(
+    cells: Words,
+    stop: int,
+    shapes: FrameShapes,
+    rows: Words,
+    sizes: Words,
+    filled: Words,
+) -> None:
+    """Count each frame's rows, and each text column's bytes and values."""
+    row = HEADER
+    while row < stop:
+        frame, count, end = stretch_at(cells, row, stop, shapes)
+        shape = shapes[frame]
+        column, width = shape.column, shape.width
+        rows[frame] += count
+        for cell in range(shape.texts, width):
+            size, values, at = 0, 0, row + cell
+            while at < end:
+                value = cells[u(at)]
+                size, values = size + (value & LENGTH), values + (value > 0)
+                at += width
+            sizes[u(column + cell)] += size
+            filled[u(column + cell)] += values
+        row = end
+
+
+def gather_texts(
+    cells: Words,
+    stop: int,
+    heap: Bytes,
+    shapes: FrameShapes,
+    places: Places,
+    rows: Words,
+    offsets: Offsets,
+    validity: Bytes,
+    texts: Bytes,
+) -> None:
+    """Write each text into its column, whose start in each buffer `places` has."""
+    row = HEADER
+    while row < stop:
+        frame, count, end = stretch_at(cells, row, stop, shapes)
+        shape = shapes[frame]
+        column, width, first = shape.column, shape.width, rows[frame]
+        rows[frame] = first + count
+        for cell in range(shape.texts, width):
+            place = places[u(column + cell)]
+            bounds, bits = place.offsets, place.validity
+            text, size = place.text, place.size
+            at, nth = row + cell, first
+            while at < end and bounds >= 0:
+                value = cells[u(at)]
+                length = value & LENGTH
+                copy(texts, text + size, heap, value >> 32 & LENGTH >> 1, length)
+                if bits >= 0:
+                    validity[u(bits + (nth >> 3))] |= (value > 0) << (nth & 7)
+                at, nth, size = at + width, nth + 1, size + length
+                offsets[u(bounds + nth)] = size
+            place.size = size
+        row = end
+
+
+def accept(
+    cells: Words,
+    row: int,
+    stop: int,
+    shapes: FrameShapes,
+    targets: Words,
+    counts: Words,
+    current: Words,
+    position: int,
+    offset: int,
+) -> None:
+    """Number the rows of a run, and resolve their links and positions.
+
+    `counts` and `current` are the machine's; `position` and `offset` place the run.
+    """
+    while row < stop:
+        frame, _, end = stretch_at(cells, row, stop, shapes)
+        shape = shapes[frame]
+        column, texts, width = shape.column, shape.texts, shape.width
+        ordinal = counts[frame]
+        while row < end:
+            ordinal += 1
+            cells[u(row)] += offset << FRAME_BITS
+            cells[u(row + 1)] = ordinal
+            for cell in range(HEADER, texts):
+                value, target = cells[u(row + cell)], targets[u(column + cell)]
+                if target < 0:
+                    value = position - value if value < 0 else value
+                elif value:
+                    value = (
+                        current[u(target)] if value == OUTSIDE else cells[u(value + 1)]
+                    )
+                cells[u(row + cell)] = value
+            row += width
+        counts[frame] = ordinal
+
+
+def gather_numbers(
+    cells: Words,
+    stop: int,
+    shapes: FrameShapes,
+    starts: Words,
+    rows: Words,
+    numbers: Words,
+) -> None:
+    """Write out each row's origin, ordinal and numbers. Its ordinal is given just once."""
+    row = HEADER
+    while row < stop:
+        frame, count, end = stretch_at(cells, row, stop, shapes)
+        shape = shapes[frame]
+        column, width, first = shape.column, shape.width, rows[frame]
+        rows[frame] = first + count
+        for cell in range(shape.texts):
+            at, to = row + cell, starts[u(column + cell)] + first
+            while at < end:
+                numbers[u(to)] = cells[u(at)] >> (0 if cell else FRAME_BITS)
+                at, to = at + width, to + 1
+        while row < end:
+            cells[u(row + 1)], row = 0, row + width

@@ -1,0 +1,248 @@
+"""The scanner's nodes and actions, added as a document brings up each name."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..runtime.rows.layout import Opening, Slot
+from ..runtime.xml.contexts import Problem, ResolvedElement
+from ..runtime.xml.doctype import DtdFacts
+from ..runtime.xml.scopes import is_xml_name
+from . import layout as t
+from .arena import Shapes
+from .native import Packed
+
+Action = tuple[int, int, int, int, int]  # as tables.ACTION
+
+PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
+MOST_DECLARATIONS = 64  # in one tag, which is read again from its start for each
+NODE_SIZE = 500  # bytes, roughly, in all tables together and without its name
+LONGEST_INDENT = 200
+# The kernel copies these for each element that has them, so long ones are declined.
+LONGEST_CONSTANTS = 256
+LONGEST_WRAPPER = 4096
+
+
+def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
+    """Those that fit in a word, and are no longer once decoded."""
+    pairs = [(f"&{name};".encode(), text.encode()) for name, text in sorted(letters)]
+    word = partial(int.from_bytes, byteorder="little")
+    rows = [
+        (word(name), len(name), word(text), len(text))
+        for name, text in pairs
+        if len(text) <= len(name) <= 8
+    ]
+    return np.array(rows, t.ENTITY)
+
+
+def grown(array: Any, size: int) -> Any:
+    if size <= len(array):
+        return array
+    return np.concatenate([array, np.zeros(size, array.dtype)])
+
+
+class NodeTable:
+    """For one thread: the kernel writes stamps into it."""
+
+    def __init__(self, shapes: Shapes, declared: DtdFacts) -> None:
+        self.shapes = shapes
+        self.altered = declared.altered
+        self.entities = entity_table(declared.letters)
+        self.state = np.zeros(1, t.STATE).view(np.int64)
+        self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
+        self.current = np.zeros(len(shapes.frames), np.int64)
+        self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
+        self.packed: Packed | None = None
+        self.clear(1024)
+
+    def clear(self, capacity: int) -> None:
+        self.buckets = np.zeros(4 * capacity, np.int32)
+        self.nodes = np.zeros(256, t.NODE)
+        self.guesses = np.zeros(256, np.int32)
+        self.pool = np.zeros(4096, np.uint8)
+        self.actions = np.zeros(256, t.ACTION)
+        self.seen = np.zeros(256, np.int64)
+        self.node_count = self.pool_size = self.action_count = 0
+        self.contexts: list[ResolvedElement] = []
+        self.elements: dict[ResolvedElement, int] = {}
+        self.members: dict[tuple[str, str], int] = {}
+        self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
+
+    def packed_tables(self) -> Packed:
+        """Those of tables.World that follow the heap."""
+        self.packed = self.packed or Packed(
+            self.state,
+            self.nodes,
+            self.guesses,
+            self.buckets,
+            self.pool,
+            self.actions,
+            self.seen,
+            self.stack,
+            self.current,
+            self.attributes,
+            self.entities,
+        )
+        return self.packed
+
+    def learn(self, data: bytearray) -> bool:
+        """Add the node that a scan missed, or make room for it. False if there is none."""
+        if self.node_count >= len(self.buckets) // 4:
+            self.clear(len(self.buckets))
+            return True
+        state = self.state.view(t.STATE)
+        owner, at, length, bucket = state[["owner", "name", "length", "bucket"]].item()
+        context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
+        name = bytes(data[at : at + length])
+        text = name.decode(errors="replace")
+        if kind == t.DECLARATION and len(context.specials) >= MOST_DECLARATIONS:
+            return False
+        if text.encode() != name or not (kind == t.DECLARATION or is_xml_name(text)):
+            return False
+        if kind == t.ELEMENT:
+            original, node = self.element(context.child(text)), self.add()
+            self.nodes[node] = self.nodes[original]
+        elif kind == t.ATTRIBUTE:
+            node = self.attribute(context, text)
+        elif plain := PLAIN_ATTRIBUTE.fullmatch(text):
+            node = self.add(member=self.element(context.having({plain[1]: plain[2]})))
+        else:
+            node = self.add()
+        context.layout.caches.grow(NODE_SIZE + 4 * length)
+        before = bytes(data[max(0, at - LONGEST_INDENT) : at])
+        lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
+        self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")
+        self.nodes[node]["owner"], self.buckets[bucket] = owner, node
+        return True
+
+    def spell(self, node: int, lead: bytes, name: bytes, tail: bytes) -> None:
+        """An element's name is followed in the pool by its end tag."""
+        at = self.pooled(lead + name + (tail or b"</" + name + b">"))[0]
+        record = self.nodes[node]
+        record["lead"], record["span"] = at, len(lead + name + tail)
+        record["name"], record["length"] = at + len(lead), len(name)
+
+    def pooled(self, text: bytes) -> tuple[int, int]:
+        at = self.pool_size
+        self.pool_size += len(text)
+        self.pool = grown(self.pool, self.pool_size + 2 * t.WIDTH)
+        self.pool[at : self.pool_size] = np.frombuffer(text, np.uint8)
+        return at, len(text)
+
+    def add(
+        self, key: int = 0, flags: int = 0, member: int = 0, **runs: list[Action]
+    ) -> int:
+        self.packed, starts = None, []  # any table may grow for a node
+        for name in t.ACTION_RUNS.split():
+            starts.append(self.action_count)
+            if actions := runs.get(name):
+                self.action_count += len(actions)
+                self.actions = grown(self.actions, self.action_count + 1)
+                self.actions[starts[-1] : self.action_count] = actions
+        field = texts[0][1:3] if (texts := runs.get("texts")) else (0, 0)
+        node, self.node_count = self.node_count, self.node_count + 1
+        self.nodes = grown(self.nodes, self.node_count)
+        self.guesses = grown(self.guesses, t.GUESSES * self.node_count)
+        starts.append(self.action_count)
+        # `spell` and `learn` fill in its spelling and its owner.
+        self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0)
+        return node
+
+    def member(self, holder: ResolvedElement, name: str) -> int:
+        member = self.members.setdefault((holder.state_name, name), len(self.members))
+        self.seen = grown(self.seen, member + 1)
+        return member
+
+    def stores(self, code: int, slots: Iterable[Slot], text: str = "") -> list[Action]:
+        pooled = self.pooled(text.encode()) if text else (0, 0)
+        return [(code, slot.frame, self.shapes.cells[slot], *pooled) for slot in slots]
+
+    def opening(self, opening: Opening) -> list[Action]:
+        frame, cells = opening.frame, self.shapes.cells
+        links = [
+            (t.LINK, frame, cells[Slot(frame, f)], to, 0) for f, to in opening.links
+        ]
+        return [(t.OPEN, frame, int(self.shapes.frames[frame]["width"]), 0, 0), *links]
+
+    def element(self, context: ResolvedElement) -> int:
+        if context not in self.elements:
+            node = self.elements[context] = self.new_element(context)
+            self.spell(node, b"<", context.raw.encode(), b"")
+        return self.elements[context]
+
+    def new_element(self, context: ResolvedElement) -> int:
+        state, holder = context.state, context.parent
+        copied = [text for _, text in (*context.constants, *context.defaults)]
+        is_bulky = (
+            sum(map(len, [*copied, state.text_default])) > LONGEST_CONSTANTS
+            or len(context.wrapper) > LONGEST_WRAPPER
+        )
+        flags: dict[int, object] = {
+            t.DECLINED: context.problem or context.raw in self.altered or is_bulky,
+            t.KEEPS_TEXT: context.keeps_text,
+            t.REFUSES_TEXT: context.refuses_text,
+            t.IS_NIL: context.is_nil,
+            t.HOLDS_UNIT: context.unit,
+            t.HAS_ONE_CHILD: state.has_one_child,
+        }
+        acts: object = (
+            context.opens or context.markup or context.text[1:] or state.text_default
+        )
+        acts = acts or context.constants or context.defaults or context.position
+        others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
+        flags[t.IS_LEAF] = not (acts or any(others))
+        member, conflicts = 0, []
+        if holder and holder.state.unit:
+            member = self.member(holder, context.name)
+            earlier = holder.state.unit.conflicts.get(context.name, ())
+            if holder.state.unit.role_of(context.name) != context.name:
+                earlier = (context.name,)  # so a wildcard's is left to the machine
+            for members, outsiders in holder.state.unit.rounds:
+                # The order within a run decides, so these are left to the machine.
+                if context.name in members:
+                    earlier += outsiders
+            conflicts = [(0, 0, 0, self.member(holder, name), 0) for name in earlier]
+        constants = self.stores(t.POSITION, context.position)
+        for code, pairs in (
+            (t.CONSTANT, context.constants),
+            (t.DEFAULT, context.defaults),
+        ):
+            for slot, text in pairs:
+                constants += self.stores(code, [slot], text)
+        self.contexts.append(context)
+        return self.add(
+            key=t.NODE_KINDS * (len(self.contexts) - 1),
+            flags=sum(flag for flag, is_set in flags.items() if is_set),
+            member=member,
+            conflicts=conflicts,
+            opens=[action for each in context.opens for action in self.opening(each)],
+            constants=constants,
+            texts=self.stores(t.STORE, context.text, state.text_default),
+            markups=self.stores(t.STORE, context.markup, context.wrapper),
+            closes=[(0, opening.frame, 0, 0, 0) for opening in context.opens],
+            run=self.opening(context.unit) if context.unit else [],
+        )
+
+    def attribute(self, context: ResolvedElement, raw: str) -> int:
+        slots = context.attribute(raw)
+        flags = t.IS_SPECIAL if context.is_special(raw) else 0
+        if isinstance(slots, Problem) or context.may_have_twin(raw):
+            return self.add(flags=flags | t.DECLINED)
+        gathering: list[Action] = []
+        if context.needs_whole_tag(raw):
+            name = context.scope.attribute(raw)
+            fields = context.layout.slots_of(context.takes_as_other(name))
+            gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
+            flags |= t.IS_GATHERED
+            if len(context.state.other_attributes) > 1 or len(name) > LONGEST_CONSTANTS:
+                flags |= t.DECLINED
+        if slots or gathering:
+            flags |= t.KEEPS_TEXT
+        if f"{context.raw} {raw}" in self.altered:
+            flags |= t.IS_TRIMMED
+        texts = self.stores(t.STORE, slots)
+        return self.add(flags=flags, texts=texts, markups=gathering)

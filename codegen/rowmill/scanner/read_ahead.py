@@ -1,0 +1,171 @@
+"""Reading and scanning ahead of the driver, on other threads.
+
+Each block is cut, and scanned, on the guess that what the scanner took last goes on. A
+run counts only if the driver then arrives at its first byte in the same setting, so the
+rows never depend on the guess or on the number of threads.
+"""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack
+from threading import Lock
+from typing import Any, NamedTuple, TypeVar
+
+from ..runtime.inputs.window import PADDING, Window
+from .arena import Shapes, Texts
+from .worker import Scanned, Setting, Worker
+from .worker_pool import WorkerPool, failing
+
+MOST_THREADS = 4  # more would only wait for the one that makes the tables
+MOST_VAIN_TRIES = 256
+SHORT_RUN = 1024  # bytes; a try that takes fewer was in vain
+
+Spare = TypeVar("Spare")
+
+
+def spare_or(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
+    try:
+        return spares.pop()
+    except IndexError:
+        return new()
+
+
+class Guess(NamedTuple):
+    setting: Setting
+    name: bytes  # of the children, as written
+
+    def next_start(self, data: bytearray, start: int, end: int) -> int:
+        tag = re.compile(b"<" + re.escape(self.name) + rb"[\s/>]")
+        found = tag.search(data, start, end)
+        return found.start() if found else -1
+
+    def last_start(self, data: bytearray, end: int) -> int:
+        least = max(0, end - self.setting.largest)
+        while (end := data.rfind(b"<" + self.name, least, end)) > 0:
+            if data[end + 1 + len(self.name)] in b" \t\r\n/>":
+                return end
+        return -1
+
+
+class Foreseen(NamedTuple):
+    setting: Setting
+    offset: int  # of its block in the input
+    runs: deque[Scanned]
+    cells: Any
+    texts: Texts
+
+
+class Block(NamedTuple):
+    data: bytearray
+    end: int
+    is_last: bool
+    foreseen: Foreseen | None = None
+
+
+class Lookout:
+    """The threads of one pass."""
+
+    def __init__(self, shapes: Shapes, threads: int, workers: deque[Worker]) -> None:
+        self.shapes = shapes
+        self.crew = WorkerPool(min(threads, MOST_THREADS))
+        self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
+        self.idle_workers = workers
+        self.guess: Guess | None = None
+        self.foreseen: deque[Foreseen] = deque()  # of the blocks in the driver's window
+
+    def foresee(self, guess: Guess, data: bytearray, end: int, offset: int) -> Foreseen:
+        worker = spare_or(self.idle_workers, lambda: Worker(self.shapes))
+        arena = worker.arena
+        arena.clear()
+        runs: deque[Scanned] = deque()
+        at = vain_tries = 0
+        while vain_tries < MOST_VAIN_TRIES:
+            if (at := guess.next_start(data, at, end)) < 0:
+                break
+            run = worker.run(guess.setting, data, at, end, end)
+            if run:
+                runs.append(run)
+            vain_tries += not run or run.end - at < SHORT_RUN
+            at = run.end if run else at + 1
+        cells, texts = arena.copy_of_rows(), Texts(arena, self.shapes)
+        self.idle_workers.append(worker)
+        return Foreseen(guess.setting, offset, runs, cells, texts)
+
+
+class AheadWindow(Window):
+    """Goes on as that window would, until there is a guess to go on."""
+
+    def __init__(self, plain: Window, lookout: Lookout) -> None:
+        vars(self).update(vars(plain))
+        self.lookout = lookout
+        self.coming: deque[Future[Block]] = deque()
+        self.reading = Lock()
+        self.unread: deque[Future[Block]] = deque()  # the last of those that are coming
+        self.carry = bytearray()  # read, but after the last block's cut
+        self.carry_offset = 0
+        self.is_exhausted = False
+
+    def close(self) -> None:
+        with self.reading:  # waits, since the input is about to be closed
+            self.is_exhausted = True
+        self.coming.clear()
+        self.lookout.foreseen.clear()
+
+    def extend(self) -> bool:
+        if self.is_last or not (self.coming or self.lookout.guess):
+            return super().extend()
+        if not self.coming:
+            self.carry, self.end = self.data[self.at : self.end], self.at
+            self.carry_offset = self.offset + self.at
+        start = self.first_kept()
+        blocks = [self.next_block()]
+        while not blocks[-1].is_last and sum(b.end for b in blocks) < self.end - start:
+            blocks.append(self.next_block())
+        parts = [memoryview(self.data)[start : self.end]] if start < self.end else []
+        parts += [memoryview(block.data)[: block.end] for block in blocks]
+        self.data = blocks[0].data
+        if len(parts) > 1:
+            self.data = bytearray().join([*parts, bytes(PADDING)])
+        self.at, self.offset = self.at - start, self.offset + start
+        self.end, self.is_last = sum(map(len, parts)), blocks[-1].is_last
+        return True
+
+    def next_block(self) -> Block:
+        lookout = self.lookout
+        while len(self.coming) <= lookout.reach:
+            self.coming.append(Future())
+            self.unread.append(self.coming[-1])
+            lookout.crew.submit(self.fetch)
+        first = lookout.crew.result(self.coming.popleft())
+        if first.foreseen:
+            lookout.foreseen.append(first.foreseen)
+        return first
+
+    def fetch(self) -> None:
+        """Read a block and scan it, while it is still in this core's cache."""
+        guess = self.lookout.guess
+        assert guess
+        with ExitStack() as outcome:
+            with self.reading:
+                future, offset = self.unread.popleft(), self.carry_offset
+                outcome.enter_context(failing(future))
+                data, end, is_last, _ = self.read_block(guess)
+            foreseen = self.lookout.foresee(guess, data, end, offset) if end else None
+            future.set_result(Block(data, end, is_last, foreseen))
+
+    def read_block(self, guess: Guess) -> Block:
+        if self.is_exhausted:
+            return Block(bytearray(PADDING), 0, True)
+        kept = len(self.carry)
+        data = self.new_buffer(kept + self.size + PADDING)
+        data[:kept] = self.carry
+        self.is_exhausted = True  # also if reading fails
+        end = kept + self.input.readinto(memoryview(data)[kept : kept + self.size])
+        self.is_exhausted = is_last = end < kept + self.size
+        last = -1 if is_last else guess.last_start(data, end)
+        cut = data.rfind(b">", 0, max(0, last)) + 1 or end
+        self.carry, self.carry_offset = data[cut:end], self.carry_offset + cut
+        data[cut : cut + PADDING] = bytes(PADDING)
+        return Block(data, cut, is_last)

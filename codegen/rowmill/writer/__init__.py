@@ -1,0 +1,1 @@
+"""Plans for writing XML, and the rows to write."""

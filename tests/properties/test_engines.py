@@ -1,0 +1,119 @@
+"""Random schemas, descriptors and documents: every engine gives the oracle's rows."""
+
+import io
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import xmlschema
+from lxml import etree
+
+from random_cases.cases import Case, seeds
+from random_cases.engines import (
+    Refusal,
+    Way,
+    agreed_outcome,
+    assert_same,
+    compiled,
+    exact,
+    outcome,
+    ways,
+)
+from random_cases.mappings import Mapper
+from random_cases.oracle import Refused
+from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.emit import module_source
+
+NOT_DATA = rb"(?s)\xef\xbb\xbf|<\?xml.*?\?>|<!--.*?-->|\s"
+
+
+def assert_as_oracle(case, got):
+    try:
+        wanted = exact(case.oracle().tables)
+    except Refused as why:
+        assert isinstance(got, Refusal), f"loaded, although {why}"
+    else:
+        assert_same(got, wanted, "against the oracle")
+
+
+@pytest.mark.parametrize("seed", seeds(30))
+def test_the_generators_make_valid_documents(seed, tmp_path):
+    with Case(seed, tmp_path, valid=True).shown_on_failure() as case:
+        schema = etree.XMLSchema(file=case.xsd)
+        for document in case.documents.values():
+            # libxml2 refuses some valid content of repeated choices within choices.
+            if not schema.validate(etree.fromstring(document)):
+                xmlschema.validate(io.BytesIO(document), case.xsd)
+
+
+@pytest.mark.parametrize("seed", seeds(120))
+def test_engines_give_the_oracles_rows(seed, tmp_path):
+    with Case(seed, tmp_path).shown_on_failure() as case:
+        parser = compiled(case)
+        assert_as_oracle(case, agreed_outcome(parser, case.inputs, case.block_sizes()))
+
+
+@pytest.mark.parametrize("seed", seeds(30))
+def test_unmapped_data_is_refused_and_nothing_else_is(seed, tmp_path):
+    with Case(seed, tmp_path, Mapper.of_everything).shown_on_failure() as case:
+        parser = compiled(case)
+        assert_as_oracle(case, agreed_outcome(parser, case.inputs, case.block_sizes()))
+
+
+@pytest.mark.parametrize("seed", seeds(40))
+def test_the_scanner_takes_ordinary_documents(seed, tmp_path, monkeypatch):
+    # These are too short to pay for learning their many random spellings.
+    monkeypatch.setattr(
+        "rowmill.runtime.xml.budgets.Allowance.is_spent", lambda _: False
+    )
+    with Case(seed, tmp_path).shown_on_failure() as case:
+        # It declines a column within an element that another column takes whole.
+        if b"mixed" in case.files["schema.xsd"] or b'"xml"' in case.files["load.xml"]:
+            return
+        parser, way = compiled(case), Way("to_arrow", "scanner")
+        for path, document in case.spell("input", ordinary=True).items():
+            if not isinstance(outcome(parser, path, way), Refusal):
+                body = len(re.sub(NOT_DATA, b"", document))
+                assert parser.engine_bytes.get("scanner", 0) >= body
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_a_generated_module_gives_the_oracles_rows(seed, tmp_path):
+    with Case(seed, tmp_path).shown_on_failure() as case:
+        compiled(case)
+        path = tmp_path / "generated.py"
+        path.write_text(
+            module_source(Compiler(CompileOptions(case.xsd, case.load_xml)).plan()),
+            "utf-8",
+        )
+        module = SimpleNamespace(**runpy.run_path(str(path)))
+        for way in ways(case.block_sizes()):
+            if way.method == "read":
+                assert_as_oracle(case, outcome(module, case.inputs, way))
+
+
+def test_the_scanner_stays_within_its_arrays(tmp_path):
+    tests = (
+        f"{__file__}::test_engines_give_the_oracles_rows",
+        str(Path(__file__).with_name("test_damage.py")),
+    )
+    settings = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "numba")}
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-qx",
+            f"--basetemp={tmp_path / 'cases'}",
+            *tests,
+        ],
+        env={"ROWMILL_SEEDS": "500:512"} | os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

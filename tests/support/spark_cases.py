@@ -1,0 +1,98 @@
+"""Documents to split, and what their tables must be, however they were split."""
+
+import gzip
+from collections import defaultdict
+
+import pyarrow.parquet as pq
+
+from cases import descriptor, element, saved, schema, table
+from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.spark.folder import PartsFolder
+from rowmill.spark.loading import SparkLoad
+
+ORDER = element(
+    "order*",
+    "at:dateTime?",
+    "total:decimal?",
+    "note?",
+    element("line*", "sku", "n:integer"),
+    attributes=["number:integer"],
+)
+XSD = schema(
+    element("log", "shop?", element("clerk*", "name"), ORDER, "signed?", "tag*")
+)
+LINES = table("lines", 'NODE="line"', 'NODE="sku"', 'NODE="n"')
+OWN = ('ATTR="number"', 'NODE="at"', 'NODE="total"', 'NODE="note"')
+ORDERS = table("orders", 'NODE="order"', *OWN, 'NODE="../shop"', children=LINES)
+CLERKS = table("clerks", 'NODE="clerk"', 'NODE="name"')
+UNDER_A_ROOT = descriptor(
+    table("logs", 'NODE="log"', 'NODE="shop"', children=CLERKS + ORDERS), root=""
+)
+KEYED = descriptor(table("orders", 'NODE="order" KEY="number"', *OWN, children=LINES))
+HEAD = "<log>\n<shop>Süd</shop><clerk><name>a</name></clerk>\n"
+
+
+def order(number, inside=""):
+    lines = "".join(
+        f"<line><sku>s{number}</sku><n>{n}</n></line>" for n in range(number % 3)
+    )
+    return f'<order number="{number}">{inside}{lines}</order>\n'
+
+
+def log(count=300, odd=None, tail="", start=0):
+    """`odd` has the text that stands for some of the orders."""
+    numbers = range(start, start + count)
+    orders = "".join((odd or {}).get(n) or order(n) for n in numbers)
+    return f"{HEAD}{orders}{tail}</log>\n"
+
+
+# The driver reads the start of the input itself. What follows this, only tasks see.
+FILLER = gzip.compress(log(1, start=-1, tail=" " * 2**22).encode(), 1)
+
+
+def job_in(folder, xsd, load):
+    return CompileOptions(
+        saved(folder, "schema.xsd", xsd), saved(folder, "load.xml", load)
+    )
+
+
+class NoProgress:
+    def begin(self, activity, total):
+        pass
+
+    def advance(self, count):
+        pass
+
+
+def load_with(cluster, job, paths, output, split_bytes, if_exists="fail"):
+    with PartsFolder(str(output), if_exists) as folder:
+        load = SparkLoad(
+            Compiler(job), folder, job.options, NoProgress(), cluster, split_bytes
+        )
+        return load.run(paths)
+
+
+def stored(output):
+    tables = output.glob("*.parquet")
+    return {path.stem: pq.read_table(path).to_pylist() for path in tables}
+
+
+def renumbered(tables, descriptions):
+    """Generated keys, which must rise, counted from 1 as a single process does."""
+    ranks = defaultdict(dict)
+    for name, rows in tables.items():
+        if descriptions[name].is_key_generated:
+            keys = [row[descriptions[name].key] for row in rows]
+            assert keys == sorted(set(keys))
+            ranks[name] = {key: n for n, key in enumerate(keys, 1)} | {None: None}
+    for name, rows in tables.items():
+        own = descriptions[name]
+        for column, owner in {own.key: name, **own.joins}.items():
+            for row in rows if descriptions[owner].is_key_generated else ():
+                row[column] = ranks[owner][row[column]]
+    return tables
+
+
+def in_one_process(job, paths):
+    tables = Compiler(job).parser().to_arrow(paths)
+    return {name: rows.to_pylist() for name, rows in tables.items()}
