@@ -29,15 +29,18 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache, cached_property, partial, reduce
+from importlib import import_module
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
 from operator import iadd, itemgetter, methodcaller
 from types import NoneType
 from typing import (
+    IO,
     Any,
     Literal,
     NamedTuple,
@@ -204,7 +207,7 @@ def table_recipes() -> "list[Recipe]":
                     ),
                     shape="list",
                 ),
-                Column("year", (Pick("papers.year"),), form=Form(kind=INTEGER)),
+                Column("year", (Pick("papers.year"),), form=Conversion(kind=INTEGER)),
                 Serial("ID"),
             ),
         ),
@@ -223,20 +226,20 @@ SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128
 
 
-class Unfit(ValueError):
+class OutOfRange(ValueError):
     """A valid value that the Python type cannot hold."""
 
 
-class Untypical(ValueError):
+class UnlikeSamples(ValueError):
     """A value unlike the samples that its type was inferred from."""
 
 
-class Fault(NamedTuple):
+class ValueFault(NamedTuple):
     row: int
     error: ValueError
 
 
-class Step(Protocol):
+class TextStep(Protocol):
     """Rewrites or checks a text."""
 
     def __call__(self, text: str, /) -> str: ...
@@ -245,7 +248,7 @@ class Step(Protocol):
         """The same for many, and faster. If one is bad, any ValueError will do."""
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
@@ -254,15 +257,15 @@ class Kind(NamedTuple):
     shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
-STRING = Kind("string", str)
+STRING = ValueType("string", str)
 
 
-class Form(NamedTuple):
+class Conversion(NamedTuple):
     """How a column's text becomes its value."""
 
-    kind: Kind = STRING
+    kind: ValueType = STRING
     whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TextStep, ...] = ()
     default: str | None = None
     is_list: bool = False  # of items between spaces
     is_position: bool = False  # the raw column holds numbers already
@@ -284,9 +287,10 @@ class Form(NamedTuple):
         if text is None:
             return self.default
         if self.spelling and text and not re.fullmatch(self.spelling, text):
-            raise Untypical(
+            raise UnlikeSamples(
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
-                ' the samples suggested; give its COLUMN TYPE="string"'
+                ' the samples suggested; give its COLUMN TYPE="string", or remove its'
+                " EXACT if only the value counts"
             )
         text = self.spaced(text)
         for step in self.steps:
@@ -319,11 +323,11 @@ def where_present(
     return [None if text is None else next(results) for text in raw]
 
 
-def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lexical_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """`lexical` for a whole column, a step at a time, if all of it is good."""
-    if form.spelling:
+    if form.spelling and not all_match(form.spelling, "\0".join(filter(None, raw))):
         return None
-    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = convert_quickly(raw, Conversion(STRING, form.whitespace))
     texts = texts or [text and form.spaced(text) for text in raw]
     for step in form.steps:
         if form.kind is not STRING:
@@ -337,7 +341,7 @@ def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
 
 
-def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lists_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     texts = [form.default if text is None else text for text in raw]
     # Of the ASCII that XML can hold, str.split takes just XML's space for space.
     if not all(map(str.isascii, filter(None, texts))):
@@ -346,19 +350,19 @@ def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     if form.kind is STRING:
         return lists
     items = list(chain.from_iterable(filter(None, lists)))
-    if (values := convert_quickly(items, Form(form.kind))) is None:
+    if (values := convert_quickly(items, Conversion(form.kind))) is None:
         return None
     rest = iter(values)
     return [own and list(islice(rest, len(own))) for own in lists]
 
 
-def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def convert_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
     if form.is_list:
         return lists_quickly(raw, form)
     if form.steps:
         texts = lexical_quickly(raw, form)
-        return texts and convert_quickly(texts, Form(form.kind))
+        return texts and convert_quickly(texts, Conversion(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -390,23 +394,23 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
 
 def convert_each(
     raw: Sequence[Any], read: Callable[[Any], Any]
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     values, faults = [], []
     for row, text in enumerate(raw):
         try:
             values.append(read(text))
         except ValueError as error:
             values.append(None)
-            faults.append(Fault(row, error))
+            faults.append(ValueFault(row, error))
     return values, faults
 
 
 def convert_in_parts(
     raw: Sequence[Any],
-    form: Form,
-    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    form: Conversion,
+    quickly: Callable[[Sequence[Any], Conversion], Sequence[Any] | None],
     read: Callable[[Any], Any],
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     """So that one odd value slows only its neighbours."""
     values: list[Any] = []
     faults = []
@@ -414,12 +418,12 @@ def convert_in_parts(
         part = raw[start : start + PART_OF_COLUMN]
         if (converted := quickly(part, form)) is None:
             converted, found = convert_each(part, read)
-            faults += [Fault(start + row, error) for row, error in found]
+            faults += [ValueFault(start + row, error) for row, error in found]
         values += converted
     return values, faults
 
 
-def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+def trimmed(raw: Sequence[Any], form: Conversion) -> Sequence[Any]:
     """Without the space around them, and null if blank, where that changes no value."""
     if form.kind is STRING or form.is_list or form.steps:
         return raw
@@ -427,7 +431,9 @@ def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     return [(text and text.strip(spaces)) or None for text in raw]
 
 
-def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+def convert_all(
+    raw: Sequence[Any], form: Conversion
+) -> tuple[Sequence[Any], list[ValueFault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
     if values is not None:
         return values, []
@@ -474,6 +480,45 @@ def namesake_tables(name: str) -> DestinationError:
 
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a file's name, or else its first bytes, say of its format.
+
+
+ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+OPENING = 1 << 12  # bytes that are looked at
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+# Not every dot starts an extension: "report.20310102" and "example.org!1!2" have none.
+_ANY_EXTENSION = re.compile(r"\.\d?[a-z][\w~-]*\Z")
+_BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
+_OPENINGS = {  # without blanks; text has no opening of its own
+    ".xml": re.compile(rb"<[?!_A-Za-z\x80-\xff]|\x4c\x6f\xa7\x94"),
+    ".json": re.compile(rb'\{["}]|\[(?:[\[\]{"]|[-\w.]+,|[\d.]+\]\Z)'),
+}
+
+
+def is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def _uncompressed(name: str) -> str:
+    name = name.lower()
+    return name.rpartition(".")[0] if name.endswith(_COMPRESSED_EXTENSIONS) else name
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    return _uncompressed(name).endswith(extensions)
+
+
+def lacks_extension(name: str) -> bool:
+    return not _ANY_EXTENSION.search(_uncompressed(name))
+
+
+def opens_like(opening: bytes, extensions: tuple[str, ...]) -> bool:
+    """Whether these first bytes are of the format that has those extensions."""
+    dense = opening.translate(None, _BLANKS)
+    return any(_OPENINGS[e].match(dense) for e in extensions if e in _OPENINGS)
 
 
 # What a caller can say about one reading.
@@ -540,110 +585,288 @@ def frame_of(field: str) -> str:
     return field.partition(".")[0]
 
 
-# How values are spelled in CSV and JSON.
+# Texts in CSV that a spreadsheet would run, and the apostrophe that stops it.
 
 
-CSV_SPECIALS = ',"\r\n'
-CSV_EMPTY_TEXT = '""'
-_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
+Formulas: TypeAlias = Literal["mark", "keep"]
+FORMULA_SIGNS = "=(|"  # every formula holds one of these
+# The characters are spelled out, so that Python and Arrow read the pattern alike.
+_FORMULA_SPACE = (
+    "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+)
+_FORMULA_LETTER = "[A-Za-z\xc0-\u167f\u1681-\u1fff\u3040-\ud7ff]"
+# A text that already looks marked matches too, so that every mark can be undone.
+FORMULA_PATTERN = (
+    rf"(?s)^'*{_FORMULA_SPACE}*(?:=|[-+@].*(?:\||{_FORMULA_LETTER}[0-9._]*\())"
+)
 
 
-def spell_decimal(value: Decimal) -> str:
-    text = str(value)
-    if "E" in text or "e" in text:
-        text = format(value, "f")
-    if "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text
+class FormulaMarker:
+    """Marks the texts that need it, and counts them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def marked(self, texts: Sequence[str]) -> Sequence[str]:
+        if not any(map("".join(texts).__contains__, FORMULA_SIGNS)):
+            return texts
+        found = set(filter(re.compile(FORMULA_PATTERN).match, texts))
+        self.count += sum(map(found.__contains__, texts))
+        return [f"'{text}" if text in found else text for text in texts]
 
 
-def spell_double(value: float) -> str:
-    text = repr(value)
-    return _NON_FINITE_SPELLINGS.get(text, text)
+def formula_notices(count: int) -> list[str]:
+    """What the summary says about the cells that were marked."""
+    cells = "1 cell" if count == 1 else f"{count:,} cells"
+    notice = (
+        f"a ' was put before {cells} that a spreadsheet would run as a formula;"
+        " --formulas keep writes such text as it is"
+    )
+    return [notice] if count else []
 
 
-def spell_binary(value: bytes) -> str:
-    return b2a_base64(value, newline=False).decode("ascii")
+# A file that is written anew is open to the same people as before.
 
 
-def spell_json(value: Any) -> str:
-    """Numbers stay exact; what JSON has no form for is a string."""
-    if value is None:
-        return "null"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(spell_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
-        return f"{{{','.join(pairs)}}}"
-    text = spell_value(value)
-    is_number = isinstance(value, int | float | Decimal)
-    if is_number and text not in _NON_FINITE_SPELLINGS.values():
-        return text
-    return encode_basestring(text)
+_ACCESS_LIST = "system.posix_acl_access"
 
 
-_SPELLINGS: dict[type, Callable[[Any], str]] = {
-    str: str,
-    int: str,
-    bool: ("false", "true").__getitem__,
-    float: spell_double,
-    Decimal: spell_decimal,
-    bytes: spell_binary,
-    date: date.isoformat,
-    time: time.isoformat,
-    datetime: datetime.isoformat,
-    list: spell_json,
-    tuple: spell_json,
-    dict: spell_json,
-}
+def copy_permissions(old: str, new: str) -> None:
+    """With the owner, the group and the access list, as far as the system allows."""
+    status = os.stat(old)
+    if sys.platform != "win32":
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.removexattr(new, _ACCESS_LIST)  # which it may have from its folder
+        with suppress(OSError):
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    mode, own = stat.S_IMODE(status.st_mode), os.stat(new)
+    if own.st_gid != status.st_gid:  # another group gets only what everyone had
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    if mode != stat.S_IMODE(own.st_mode):
+        os.chmod(new, mode)
 
 
-def _spell_moment(value: datetime) -> str:
-    return value.isoformat()  # a subclass's own, which may have more digits
+def close_like(old: str, folder: str) -> None:
+    """Close the folder to those who cannot read the old file."""
+    status, own = os.stat(old), os.stat(folder)
+    closed = 0 if status.st_mode & stat.S_IROTH else stat.S_IRWXO
+    is_same_group = status.st_gid == own.st_gid
+    if not status.st_mode & stat.S_IRGRP or (closed and not is_same_group):
+        closed |= stat.S_IRWXG
+    if own.st_mode & closed:
+        with suppress(OSError):  # some file systems give every file the same mode
+            os.chmod(folder, stat.S_IMODE(own.st_mode) & ~closed)
 
 
-def spell_value(value: Any) -> str:
-    return _SPELLINGS.get(type(value), _spell_moment)(value)
+# Hidden folders in which a run prepares files, and what becomes of them if it is killed.
+#
+# A stage holds these:
+#
+#     lock    shows whether the run is still alive
+#     old/    files that were moved out of the way; made last, once the lock is held
+#     ready/  new files; if this exists, all the old ones are out of the way
 
 
-def spell_with_zeros(value: Decimal | None) -> str:
-    return "" if value is None else format(value, "f")
+WRITING_STAGE = ".rowmill-"
+TURN_STAGE = ".rowmill-turn-"
+_LONGEST_BLIND_WAIT = 600  # seconds, for a run that may have died unnoticed
+_HELD_TURNS: ContextVar[tuple[str, ...]] = ContextVar("held_turns", default=())
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
-    """One or more rows as CSV, each with its line end."""
-    columns = [
-        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
-        for at, column in enumerate(zip(*rows, strict=True))
-    ]
-    if len(columns) == 1:  # readers skip a blank line
-        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
-    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+def new_stage_path(folder: str, prefix: str) -> str:
+    return os.path.join(folder, prefix + os.urandom(6).hex())
 
 
-def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, column))
-    if NoneType in kinds:
-        present = iter(_csv_fields([value for value in column if value is not None]))
-        return ["" if value is None else next(present) for value in column]
-    if kinds != {str}:
-        is_alike = len(kinds) == 1
-        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
-        column = list(map(spell, column))
-    if all(column) and not _has_csv_special("".join(column)):
-        return column
-    return [
-        text if text and not _has_csv_special(text) else _csv_quoted(text)
-        for text in column
-    ]
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[None]:
+    """Make the stage, and show other runs that it is in use."""
+    import platform
+
+    try:
+        os.makedirs(stage)
+        with open(os.path.join(stage, "lock"), "wb", buffering=0) as lock:
+            try:
+                _lock_file(lock, is_shared=False)
+            except OSError:  # some file systems have no locks
+                lock.write(f"{os.getpid()} {platform.node()}".encode())
+            os.mkdir(os.path.join(stage, "old"))
+            yield
+    finally:
+        _remove_stage(stage)
 
 
-def _has_csv_special(text: str) -> bool:
-    return any(map(text.__contains__, CSV_SPECIALS))
+def _lock_file(file: IO[bytes], is_shared: bool) -> None:
+    """Fails at once if another holds the lock. Closing the file releases it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        kind = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
 
 
-def _csv_quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _is_stage_in_use(stage: str) -> bool | None:
+    """None if its run may be alive, but no lock can tell."""
+    import platform
+
+    try:
+        with open(os.path.join(stage, "lock"), "rb") as lock:
+            if not os.fstat(lock.fileno()).st_size:
+                try:
+                    _lock_file(lock, is_shared=True)
+                except (BlockingIOError, PermissionError):
+                    return True
+                return False
+            process, _, host = lock.read().decode().partition(" ")
+        if host == platform.node() and sys.platform != "win32":
+            os.kill(int(process), 0)  # only asks whether it exists
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    except (OSError, ValueError):
+        return None
+    return None
+
+
+def _stages_in(folder: str, prefix: str) -> dict[str, bool | None]:
+    """Each stage, and whether it is in use."""
+    import glob
+
+    stages = {}
+    for name in glob.glob(prefix + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) == old and os.path.isdir(old):
+            stages[stage] = _is_stage_in_use(stage)
+    return stages
+
+
+def _names_within(stage: str, part: str) -> list[str]:
+    path = os.path.join(stage, part)
+    with suppress(FileNotFoundError):
+        return [] if os.path.islink(path) else sorted(os.listdir(path))
+    return []
+
+
+def settle_stage(stage: str) -> None:
+    """Finish its commit if the new files were ready, and else put the old ones back."""
+    import shutil
+
+    is_ready = os.path.isdir(os.path.join(stage, "ready"))
+    kept = "ready" if is_ready else "old"
+    for name in _names_within(stage, kept):
+        final = os.path.join(os.path.dirname(stage), name)
+        if not os.path.lexists(final):
+            os.rename(os.path.join(stage, kept, name), final)
+    with suppress(OSError):  # the folder is whole by now, and the next run tries again
+        for part in ("old", "ready"):
+            for name in _names_within(stage, part):
+                path = os.path.join(stage, part, name)
+                (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+
+def _remove_stage(stage: str) -> None:
+    """Unless its commit is unsettled: it may then hold the only copy of a file."""
+    import shutil
+
+    with suppress(OSError):
+        if not (_names_within(stage, "old") or _names_within(stage, "ready")):
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Settle and remove the stages of runs that were killed."""
+    if False in _stages_in(folder, TURN_STAGE).values():
+        with folder_turn(folder):
+            pass  # taking a turn settles the earlier ones
+    for stage, is_in_use in _stages_in(folder, WRITING_STAGE).items():
+        if is_in_use is False:
+            with suppress(OSError):
+                settle_stage(stage)
+                _remove_stage(stage)
+
+
+@contextmanager
+def folder_turn(folder: str) -> Iterator[None]:
+    """Wait until no other run changes the folder, and settle a commit that was killed.
+
+    A run makes a stage, and has the turn if it then sees no other in use. So no lock
+    is ever broken, and no file stays behind. Within a turn, another begins at once.
+    """
+    import random
+    import time
+
+    folder = os.path.realpath(folder)
+    if folder in _HELD_TURNS.get():
+        yield
+        return
+    with ExitStack() as turn:
+        for missing in reversed(missing_folders(folder)):
+            turn.callback(_remove_if_empty, missing)
+        while True:
+            _await_other_turns(folder)
+            with ExitStack() as attempt:
+                own = attempt.enter_context(turn_stage(folder))
+                others = _stages_in(folder, TURN_STAGE)
+                others.pop(own, None)
+                if all(is_in_use is False for is_in_use in others.values()):
+                    turn.enter_context(attempt.pop_all())
+                    break
+            time.sleep(random.SystemRandom().uniform(0, 0.05))
+        for stage in others:
+            settle_stage(stage)
+            _remove_stage(stage)
+        turn.callback(_HELD_TURNS.reset, _HELD_TURNS.set((*_HELD_TURNS.get(), folder)))
+        yield
+
+
+@contextmanager
+def turn_stage(folder: str) -> Iterator[str]:
+    """A stage that keeps other runs waiting, those of other users too."""
+    stage = new_stage_path(folder, TURN_STAGE)
+    with claimed_stage(stage):
+        with suppress(OSError):
+            for name, access in (("lock", 0o444), ("old", 0o555), ("", 0o555)):
+                path = os.path.join(stage, name)
+                os.chmod(path, os.stat(path).st_mode | access)
+        yield stage
+
+
+def _await_other_turns(folder: str) -> None:
+    import time
+
+    deadline = time.monotonic() + _LONGEST_BLIND_WAIT
+    while True:
+        stages = _stages_in(folder, TURN_STAGE)
+        unknown = [stage for stage, is_in_use in stages.items() if is_in_use is None]
+        if not unknown and True not in stages.values():
+            return
+        if unknown and time.monotonic() > deadline:
+            locks = " and ".join(os.path.join(stage, "lock") for stage in unknown)
+            raise TimeoutError(
+                f"another load has not finished there; if it has died, remove {locks}"
+            )
+        time.sleep(0.05)
+
+
+def missing_folders(folder: str) -> list[str]:
+    """The folder and those above it, as far as they do not exist."""
+    missing = []
+    while not os.path.lexists(folder) and os.path.basename(folder):
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    return missing
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 # What a parser tells about its tables.
@@ -660,6 +883,23 @@ class Table(NamedTuple):
     is_key_generated: bool = False
     # Decimals only by inference, whose zeros at the end are part of the input's text.
     with_zeros: tuple[str, ...] = ()
+
+
+# Telling the title lines above a header from the header, by the names in it.
+
+
+MOST_TITLES = 20
+
+
+def is_narrow(cells: Sequence[str], width: int) -> bool:
+    """Whether it is shorter than a row of that width, or at least half empty."""
+    return len(cells) < width or 2 * sum(map(bool, cells)) <= width
+
+
+def is_header(cells: Sequence[str], names: Collection[str]) -> bool:
+    """`names` are case folded. One is too few, as in the title `Date;2031-01-31`."""
+    known = {cell.casefold() for cell in cells}.intersection(names)
+    return len(known) >= min(2, len(names))
 
 
 # The table of lexical forms. Python's own constructors take more than XSD allows.
@@ -683,7 +923,9 @@ def parse_integer(text: str) -> int:
     try:
         return int(text)
     except ValueError:
-        raise Unfit(f"{text!r:.80} has more digits than Python's int reads") from None
+        raise OutOfRange(
+            f"{text!r:.80} has more digits than Python's int reads"
+        ) from None
 
 
 def are_numerals(joined: str) -> bool:
@@ -692,7 +934,7 @@ def are_numerals(joined: str) -> bool:
     return not shapes.translate(None, b"0.+-\0") and b"0" * 300 not in shapes
 
 
-INTEGER = Kind("integer", parse_integer, ((are_numerals, int),))
+INTEGER = ValueType("integer", parse_integer, ((are_numerals, int),))
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -755,8 +997,8 @@ class Vectors(Protocol):
     def integers(self, index: Index, plus: int) -> Values: ...
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         """Typed values, null at each fault. `column` is its table and its name."""
 
     def lists(self, values: Values, owners: Index, size: int) -> Values: ...
@@ -772,6 +1014,13 @@ def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     if len(places) < 2:
         return [values[place] for place in places]
     return list(itemgetter(*places)(values))
+
+
+def has_much_text(raw: Sequence[Any], form: Conversion) -> bool:
+    """Whether a column has over 16 MB, going by every 61st row."""
+    if len(raw) < 256 or form.is_position:
+        return False
+    return sum(len(text or form.default or "") for text in raw[::61]) > 1 << 18
 
 
 class ListKeySet:
@@ -873,9 +1122,19 @@ class ListVectors:
         return [row + plus if row >= 0 else None for row in index]
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
-        return convert_all(raw, form)
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
+        if not has_much_text(raw, form):
+            return convert_all(raw, form)
+        # Rows may share one long text, of which a conversion would make many copies.
+        distinct = list(dict.fromkeys(raw))
+        values, faults = convert_all(distinct, form)
+        value_of = dict(zip(distinct, values, strict=True))
+        errors = {distinct[row]: error for row, error in faults}
+        faults = [
+            ValueFault(n, errors[text]) for n, text in enumerate(raw) if text in errors
+        ]
+        return gather(value_of, raw), faults
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         lists: list[list[object]] = [[] for _ in range(size)]
@@ -908,8 +1167,22 @@ class Input(io.RawIOBase):
         self.stream = stream
         self.size = size  # of all its bytes, where that is known beforehand
         self.encoding = "utf-8"  # as it was stored
+        self.has_byte_order_mark = False
         self._progress = progress
         self._peeked = b""
+        self._listener: Callable[[memoryview], object] | None = None
+        self._position = self._furthest = 0  # in the stream
+        # An empty size is not trusted: the files under /proc claim it, and have content.
+        self._file_size = size if size and type(stream) is io.FileIO else None
+
+    def listen(self, listener: Callable[[memoryview], object]) -> None:
+        """Have each byte shown once, in order, as it is read. Call it before reading.
+
+        An empty view, perhaps more than one, says that the input was read to its end.
+        """
+        self._listener = listener
+        if self._peeked:
+            listener(memoryview(self._peeked))
 
     def readable(self) -> bool:
         return True
@@ -929,11 +1202,33 @@ class Input(io.RawIOBase):
             except Exception as error:  # each decompressor has classes of its own
                 raise read_error(self.name, error) from error
             if not count:
+                self._note_end()
                 break
+            self._note_read(view[filled : filled + count])
             filled += count
-            if self._progress:
-                self._progress(count)
         return filled
+
+    def _note_read(self, data: memoryview) -> None:
+        self._position += len(data)
+        if self._file_size and self._position > self._file_size:
+            self._note_end()
+        if self._progress:
+            self._progress(len(data))
+        if (new := self._position - self._furthest) > 0:  # not so after seeking back
+            self._furthest = self._position
+            if self._listener:
+                self._listener(data[-new:])
+
+    def _note_end(self) -> None:
+        if self._file_size:
+            sizes = {self._position, os.fstat(self.stream.fileno()).st_size}
+            if sizes != {self._file_size}:
+                reason = (
+                    "changed size while it was read: wait until it is written whole"
+                )
+                raise ParseError(self.name, 0, "", reason)
+        if self._listener:
+            self._listener(memoryview(b""))
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
@@ -953,7 +1248,8 @@ class Input(io.RawIOBase):
         if whence == os.SEEK_CUR:
             offset -= len(self._peeked)
         self._peeked = b""
-        return int(self.stream.seek(offset, whence))
+        self._position = int(self.stream.seek(offset, whence))
+        return self._position
 
 
 def in_memory(
@@ -970,6 +1266,10 @@ class DamagedStream:
 
     def readinto(self, view: memoryview) -> int:
         raise self._error
+
+
+def damaged(name: str, error: Exception) -> Input:
+    return Input(name, DamagedStream(error))
 
 
 def read_error(name: str, error: Exception) -> ParseError:
@@ -1185,254 +1485,123 @@ class Layout:
         return field in self.targets or field in self.positions
 
 
-# Files that appear together, complete, or not at all.
+# How values are spelled in CSV and JSON.
 
 
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
+CSV_SPECIALS = ',"\r\n'
+CSV_EMPTY_TEXT = '""'
+_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
+def spell_decimal(value: Decimal) -> str:
+    text = str(value)
+    if "E" in text or "e" in text:
+        text = format(value, "f")
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
 
 
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+def spell_double(value: float) -> str:
+    text = repr(value)
+    return _NON_FINITE_SPELLINGS.get(text, text)
 
 
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
+def spell_binary(value: bytes) -> str:
+    return b2a_base64(value, newline=False).decode("ascii")
 
 
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
+def spell_json(value: Any) -> str:
+    """Numbers stay exact; what JSON has no form for is a string."""
+    if value is None:
+        return "null"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spell_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}}}"
+    text = spell_value(value)
+    is_number = isinstance(value, int | float | Decimal)
+    if is_number and text not in _NON_FINITE_SPELLINGS.values():
+        return text
+    return encode_basestring(text)
 
 
-@contextmanager
-def claimed_stage(stage: str) -> Iterator[bool]:
-    """Whether this process now holds its lock, which ends with the process at the latest."""
-    with open(os.path.join(stage, "lock"), "ab") as lock:
-        is_locked = False
-        with suppress(ImportError, OSError):  # Windows and some file systems have none
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_locked = True
-        yield is_locked
-
-
-def clear_abandoned_stages(folder: str) -> None:
-    """Those of runs that were killed. A file that one had only moved aside is put back."""
-    import glob
-    import shutil
-
-    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
-        stage = os.path.join(folder, name)
-        old = os.path.join(stage, "old")
-        if os.path.realpath(old) != old or not os.path.isdir(old):
-            continue
-        with suppress(OSError), claimed_stage(stage) as is_abandoned:
-            if is_abandoned:
-                for file in os.listdir(old):
-                    if not os.path.lexists(final := os.path.join(folder, file)):
-                        os.rename(os.path.join(old, file), final)
-                shutil.rmtree(stage)
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    bool: ("false", "true").__getitem__,
+    float: spell_double,
+    Decimal: spell_decimal,
+    bytes: spell_binary,
+    date: date.isoformat,
+    time: time.isoformat,
+    datetime: datetime.isoformat,
+    list: spell_json,
+    tuple: spell_json,
+    dict: spell_json,
+}
 
 
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-        self._claim = ExitStack()
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                clear_abandoned_stages(self._nearest)
-                os.makedirs(self._new)
-                self._claim.enter_context(claimed_stage(self._stage))
-                os.mkdir(self._old)  # last, since it shows that the claim was made
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        with self._claim, suppress(OSError):
-            with suppress(FileNotFoundError):
-                os.rmdir(self._old)
-            self._claim.close()
-            shutil.rmtree(self._stage)
+def _spell_moment(value: datetime) -> str:
+    return value.isoformat()  # a subclass's own, which may have more digits
 
 
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
+def spell_value(value: Any) -> str:
+    return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
 
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
+
+def csv_lines(
+    rows: Sequence[tuple[Any, ...]],
+    marker: FormulaMarker | None,
+    with_zeros: Collection[int] = (),
+) -> str:
+    """One or more rows as CSV, each with its line end."""
+    columns = [
+        (
+            list(map(spell_with_zeros, column))
+            if at in with_zeros
+            else _csv_fields(column, marker)
+        )
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
+    if len(columns) == 1:  # readers skip a blank line
+        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_fields(column: Sequence[Any], marker: FormulaMarker | None) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if NoneType in kinds:
+        values = [value for value in column if value is not None]
+        present = iter(_csv_fields(values, marker))
+        return ["" if value is None else next(present) for value in column]
+    if kinds != {str}:
+        is_alike = len(kinds) == 1
+        spell = (
+            _SPELLINGS.get(type(column[0]), _spell_moment) if is_alike else spell_value
+        )
+        column = list(map(spell, column))
+    if marker and str in kinds:
+        column = marker.marked(column)
+    if all(column) and not _has_csv_special("".join(column)):
+        return column
+    return [
+        text if text and not _has_csv_special(text) else _csv_quoted(text)
+        for text in column
+    ]
+
+
+def _has_csv_special(text: str) -> bool:
+    return any(map(text.__contains__, CSV_SPECIALS))
+
+
+def _csv_quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 # The vocabulary of the mapping: how raw fields become the columns of tables.
@@ -1450,7 +1619,7 @@ class Equal(NamedTuple):
 
     pick: "Pick"
     text: str
-    form: Form = Form()
+    form: Conversion = Conversion()
 
 
 class Gate(NamedTuple):
@@ -1479,7 +1648,7 @@ class Pick(NamedTuple):
 class Column(NamedTuple):
     name: str
     picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
+    form: Conversion = Conversion()
     shape: Literal["one", "list", "map"] = "one"
     keys: "Column | None" = None  # of a map
 
@@ -1540,6 +1709,67 @@ class Needs(NamedTuple):
     claims: Mapping[str, tuple[Route, ...]] = {}
 
 
+# Compressed files, known by their first bytes.
+
+
+MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
+_PACKED_CHUNK = 1 << 16
+_COMPRESSION_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+)
+
+
+def decompressed(input: Input, gzip: str = "gzip") -> Input:
+    """The input itself, if it is not compressed. `gzip` names the module to use."""
+    for _ in range(MOST_LAYERS):
+        magic = _COMPRESSION_MAGIC.match(input.peek(10))
+        if not magic:
+            return input
+        if magic.lastgroup == "gzip":
+            stream = import_module(gzip).open(input)
+        elif magic.lastgroup == "bzip2":
+            stream = _Streams(input, import_module("bz2").BZ2Decompressor)
+        else:
+            lzma = import_module("lzma")
+            stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
+        input = Input(input.name, stream)
+    raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
+
+
+class _Streams:
+    """Each bzip2 or xz stream of a file in turn. Only zeros may stand between them.
+
+    `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
+    """
+
+    def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
+        self._packed = packed
+        self._new_decompressor = partial(make, *settings)
+        self._decompressor = self._new_decompressor()
+
+    def readinto(self, view: memoryview) -> int:
+        data = b""
+        while not data:
+            chunk: bytes | None = b""
+            if self._decompressor.eof:
+                if not (chunk := self._start_of_next_stream()):
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input:
+                chunk = self._packed.read(_PACKED_CHUNK)
+                if not chunk:
+                    raise EOFError
+            data = self._decompressor.decompress(chunk, len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def _start_of_next_stream(self) -> bytes:
+        start: bytes = self._decompressor.unused_data.lstrip(b"\0")
+        while not start and (chunk := self._packed.read(_PACKED_CHUNK)):
+            start = chunk.lstrip(b"\0")
+        return start
+
+
 # From an input's own encoding to UTF-8, by what it says of itself.
 
 
@@ -1559,6 +1789,7 @@ def marked_encoding(input: Input) -> str | None:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
+            input.has_byte_order_mark = True
             input.size = input.size and input.size - len(mark)
             return encoding
     return None
@@ -1634,79 +1865,6 @@ class TranscodedStream:
                 data = self._stored.read(min(_DECODING_CHUNK, left - done)) or b""
                 self._lines += line_ends_in(self._decoder.decode(data))
         return self._lines
-
-
-# Which files a path, a folder or a glob stands for.
-
-
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
 
 
 # Cutting text into records: at a delimiter, or at the lines that start and end them.
@@ -1943,115 +2101,512 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Files that appear together, complete, or not at all.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
 
 
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
 
 
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
 
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
     def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        missing = missing_folders(self._folder)
+        self._nearest = os.path.dirname(missing[-1]) if missing else self._folder
+        self._stage = new_stage_path(self._nearest, WRITING_STAGE)
+        self._new = os.path.join(self._stage, "new")
+        self._names: set[str] = set()
+        self._removed: set[str] = set()
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        with writing_to(self._shown or os.curdir), ExitStack() as claim:
+            clear_abandoned_stages(self._nearest)
+            with suppress(OSError):  # of a run that made the folder, and was killed
+                clear_abandoned_stages(os.path.dirname(self._nearest))
+            claim.enter_context(claimed_stage(self._stage))
+            os.mkdir(self._new)
+            self._claim = claim.pop_all()
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        with self._claim:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        self._names.add(name)
+        with writing_to(os.path.join(self._shown, name)):
+            if self._check_place(name):
+                self._guard(os.path.join(self._folder, name))
+        return os.path.join(self._new, name)
+
+    def is_output(self, path: str) -> bool:
+        """Whether this real path is the stage, or a place that it has a file for."""
+        folder, name = os.path.split(path)
+        return path == self._stage or (folder == self._folder and name in self._names)
+
+    def remove(self, name: str) -> None:
+        """Let the commit take this file out of the folder, if it is there."""
+        self._removed.add(name)
+
+    def restart(self) -> None:
+        """Drop every file written so far, and forget what was to be removed."""
+        self._removed.clear()
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_place(self, name: str) -> bool:
+        """Whether a file is there. Raises if that may not be replaced."""
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+        return True
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _guard(self, old: str) -> None:
+        """Keep what is being written from those who cannot read what it replaces."""
+        with suppress(FileNotFoundError):  # another run's commit may have moved it
+            close_like(old, self._stage)
+
+    def _keep_permissions(self, old: str, new: str) -> None:
+        copy_permissions(old, new)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            with suppress(OSError):  # another run may just have made it
+                os.rename(self._new, self._folder)
+                return
+        with folder_turn(self._folder):
+            self._move_in()
+
+    def _move_in(self) -> None:
+        names = sorted(os.listdir(self._new))
+        replaced = list(filter(self._check_place, names))
+        for name in replaced:
+            self._keep_permissions(*_paths_in(name, self._folder, self._new))
+        if len(names) == 1 and not self._removed:
+            new, final = _paths_in(names[0], self._new, self._folder)
+            if not (os.path.isdir(new) or os.path.isdir(final)):
+                os.replace(new, final)
+                return
+        removed = self._removed.intersection(os.listdir(self._folder))
+        with turn_stage(self._folder) as stage:
+            self._exchange(stage, names, sorted(removed.union(replaced)))
+
+    def _exchange(self, stage: str, coming: list[str], going: list[str]) -> None:
+        """All the old files go before a new one comes, so no reader sees a mixture."""
+        old, ready = os.path.join(stage, "old"), os.path.join(stage, "ready")
+        try:
+            for name in going:
+                with suppress(FileNotFoundError):  # two names, where case is ignored
+                    os.rename(*_paths_in(name, self._folder, old))
+            os.rename(self._new, ready)
+            for name in coming:
+                os.rename(*_paths_in(name, ready, self._folder))
+        except BaseException:
+            if os.path.isdir(ready):
+                for name in set(coming).difference(os.listdir(ready)):
+                    os.rename(*_paths_in(name, self._folder, ready))
+                os.rename(ready, self._new)
+            raise
+        finally:
+            settle_stage(stage)
+
+
+def _paths_in(name: str, first: str, second: str) -> tuple[str, str]:
+    return os.path.join(first, name), os.path.join(second, name)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
         super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
 
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+    def __enter__(self) -> Self:
+        """Fails now if the file cannot be written: later the tables are stored."""
+        with ExitStack() as staged, writing_to(self.path):
+            super().__enter__()
+            staged.callback(self._claim.close)
+            self._staged = self.path_for(os.path.basename(self.path))
+            append_to_file(self._staged, b"")
+            if self._extends_file():
+                append_to_file(self.path, b"")
+            staged.pop_all()
+        return self
 
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
 
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise namesake_tables(name)
-        with_zeros = set(map(columns.index, table.with_zeros))
-        append_to_file(path, csv_lines(rows, with_zeros).encode())
-        self.counts[name] += len(rows)
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._extends_file():
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:  # one file, which need not wait for a load into the same folder
+            os.makedirs(self._folder, exist_ok=True)
+            self._move_in()
+
+    def _extends_file(self) -> bool:
+        return self._if_exists == "append" and os.path.exists(self.path)
+
+
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
+
+
+# The members of zip and tar archives, which are known by their first bytes.
+
+
+_TAR_BLOCK = 512
+_ARCHIVE_MAGIC = re.compile(
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
+    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    re.DOTALL,
+)
+
+
+class Unpacker:
+    """An input that cannot be unpacked is still given, and fails when it is read."""
+
+    def __init__(
+        self, extensions: tuple[str, ...], gzip: str, pass_over: Callable[[str], object]
+    ) -> None:
+        self.extensions = extensions
+        self.gzip = gzip
+        self.pass_over = pass_over
+
+    def inputs(
+        self, packed: Input, depth: int = 0, by_opening: bool = False
+    ) -> Iterator[Input]:
+        """With `by_opening`, it is passed over unless it opens like the format."""
+        try:
+            input = decompressed(packed, self.gzip)
+            if by_opening and not opens_like(input.peek(OPENING), self.extensions):
+                self.pass_over(input.name)
+            elif magic := _ARCHIVE_MAGIC.match(input.peek(_TAR_BLOCK)):
+                if depth == MOST_LAYERS:
+                    raise ValueError(f"it is packed more than {depth} layers deep")
+                for member in self.members(input, magic.lastgroup):
+                    is_unnamed = lacks_extension(member.name)
+                    yield from self.inputs(member, depth + 1, is_unnamed)
+            else:
+                yield input
+        except Exception as error:  # noqa: BLE001 (each library has its own classes)
+            yield damaged(packed.name, error)
+
+    def members(self, archive: Input, kind: str | None) -> Iterator[Input]:
+        if kind == "zip":
+            return self.zip_members(archive)
+        if kind == "tar":
+            return self.tar_members(archive)
+        if kind == "tables":
+            raise ValueError("it is Parquet or a database, not XML, JSON or text")
+        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+
+    def may_be_input(self, path: str) -> bool:
+        if any(map(is_hidden, path.split("/"))):
+            return False
+        wanted = self.extensions + ARCHIVE_EXTENSIONS
+        return has_extension(path, wanted) or lacks_extension(path)
+
+    def zip_members(self, archive: Input) -> Iterator[Input]:
+        import shutil
+        import tempfile
+        import zipfile
+
+        if not archive.seekable():  # a zip's directory is at its end
+            with tempfile.TemporaryFile() as spool:
+                shutil.copyfileobj(archive, spool)
+                spool.flush()
+                with io.FileIO(spool.fileno(), closefd=False) as file:
+                    copy = Input(archive.name, file, spool.tell())
+                    copy.seek(0)
+                    yield from self.zip_members(copy)
+            return
+        try:
+            reader = zipfile.ZipFile(archive)
+        except zipfile.BadZipFile as error:
+            raise EOFError from error
+        with reader:
+            members = (m for m in reader.infolist() if not m.filename.endswith("/"))
+            for member in sorted(members, key=lambda m: m.filename.split("/")):
+                name = f"{archive.name}/{member.filename}"
+                is_link = stat.S_ISLNK(member.external_attr >> 16)
+                if is_link or not self.may_be_input(member.filename):
+                    self.pass_over(name)
+                    continue
+                try:
+                    if member.flag_bits & 1:
+                        raise ValueError("it is encrypted")
+                    stream = reader.open(member)
+                except Exception as error:  # noqa: BLE001 (zipfile raises many kinds)
+                    yield damaged(name, error)
+                else:
+                    with stream:
+                        yield Input(name, stream, member.file_size)
+
+    def tar_members(self, archive: Input) -> Iterator[Input]:
+        """In stored order: a tar has no directory, and may be too large to spool."""
+        for member, stream in _tar_entries(archive):
+            if member is None:
+                reason = "the archive is damaged: a member's header is not valid"
+                yield damaged(archive.name, ValueError(reason))
+            elif not member.isdir():
+                name = f"{archive.name}/{member.name.removeprefix('./')}"
+                if stream and self.may_be_input(member.name):
+                    yield Input(name, stream, member.size)
+                else:
+                    self.pass_over(name)
+
+
+def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
+    """Each member, with its stream if it is a file. A damaged one is given as None."""
+    import tarfile
+
+    class Header(tarfile.TarInfo):
+        """Notes what `ignore_zeros` makes tarfile skip on its way to a valid header."""
+
+        met_damage = met_end = False
+
+        @classmethod
+        def fromtarfile(cls, reader: Any) -> Any:
+            try:
+                return super().fromtarfile(reader)
+            except tarfile.HeaderError as error:
+                kind = type(error).__name__  # tarfile does not export these classes
+                cls.met_damage |= kind == "InvalidHeaderError"
+                cls.met_end |= kind == "EOFHeaderError"
+                raise
+
+    reader: Any
+    with tarfile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
+        while True:
+            member = reader.next()
+            reader.members.clear()
+            if Header.met_damage:
+                yield None, None
+            if member is None:
+                break
+            Header.met_damage = Header.met_end = False
+            yield member, reader.extractfile(member) if member.isfile() else None
+    if not Header.met_end:
+        raise EOFError
+
+
+# Which files a path, a folder or a glob stands for.
+
+
+class FileFinder:
+    """Finds the files of one pass over a source, each of them once."""
+
+    def __init__(
+        self,
+        extensions: tuple[str, ...],
+        is_output: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.extensions = extensions
+        self.is_output = is_output
+        self.passed_over: dict[object, str] = {}  # the name of each, by its identity
+        self.left_out = 0  # outputs, and what was reached again
+        self._taken: set[object] = set()
+
+    def files(self, path: str) -> Iterator[str]:
+        try:
+            mode = os.stat(path).st_mode
+        except PermissionError as error:
+            raise read_error(path, error) from error
+        except (OSError, ValueError):
+            for match in _glob_matches(path):
+                yield from self.files(match)
+            return
+        if stat.S_ISDIR(mode):
+            yield from self._folder_files(path)
+        elif self._is_output(path):
+            self.passed_over[_identity(path)] = path
+        elif self._take(path):
+            yield path
+
+    def _folder_files(self, folder: str) -> Iterator[str]:
+        if not self._take(folder):
+            return
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise read_error(folder, error) from error
+        for entry in entries:
+            if self._is_output(entry.path):
+                continue
+            if entry.is_dir() and not is_hidden(entry.name):
+                yield from self._folder_files(entry.path)
+            elif self._is_input(entry):
+                if self._take(entry.path):
+                    yield entry.path
+            elif (identity := _identity(entry.path)) not in self._taken:
+                self.passed_over.setdefault(identity, entry.path)
+
+    def _is_input(self, entry: os.DirEntry[str]) -> bool:
+        if is_hidden(entry.name):
+            return False
+        if has_extension(entry.name, self.extensions + ARCHIVE_EXTENSIONS):
+            return True
+        if not (lacks_extension(entry.name) and entry.is_file()):
+            return False
+        try:
+            with io.FileIO(entry.path) as file:
+                opening = decompressed(Input(entry.path, file)).peek(OPENING)
+        except (OSError, ValueError, ParseError):
+            return True  # it may hold data, and reading it will report the fault
+        return opens_like(opening, self.extensions)
+
+    def _is_output(self, path: str) -> bool:
+        if self.is_output and self.is_output(os.path.realpath(path)):
+            self.left_out += 1
+            return True
+        return False
+
+    def _take(self, path: str) -> bool:
+        """False if it was taken before, by whatever name."""
+        identity = _identity(path)
+        if identity in self._taken:
+            self.left_out += 1
+            return False
+        self._taken.add(identity)
+        self.passed_over.pop(identity, None)
+        return True
+
+
+def _identity(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    if not status.st_ino:  # some network drives do not number their files
+        return os.path.realpath(path)
+    # A deleted file's number is soon given to a new one, which has another time.
+    return status.st_dev, status.st_ino, status.st_mtime_ns
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as io.StringIO(text)"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
 
 
 # An input as text, a block at a time, for the formats that are not read as bytes.
@@ -2289,110 +2844,6 @@ class ByName(NamedTuple):
         return inside if end > 0 and self.assign in inside else text
 
 
-# Compressed files and archives, known by their first bytes.
-
-
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
-_TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
-    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
-    re.DOTALL,
-)
-
-
-def unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
-
-
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
-
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
-
-
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
-
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if is_wanted_member(member.filename, extensions):
-                name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
-                    continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
-
-
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
-    import tarfile
-
-    reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
-            reader.members.clear()
-            if member.isdir() or not is_wanted_member(member.name, extensions):
-                continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
-
-
 # The raw rows that are held, as whole columns.
 
 
@@ -2501,6 +2952,167 @@ class View:
         sheet, rows = pieces[piece]
         slot = self.layout.slots.get(field)
         return sheets[sheet].locate(rows[row], slot.field if slot else 0)
+
+
+# From what the user names (files, folders, globs, archives, bytes) to byte streams.
+
+
+class OpenFile(Protocol):
+    def read(self, size: int, /) -> bytes | str: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile
+Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class Selection:
+    """A source whose caller has a say in which of its inputs are read."""
+
+    def __init__(self, items: Iterable[OneSource]) -> None:
+        self.items = items
+        # Asked of the real path of each file, and of each folder inside a folder.
+        self.is_output: Callable[[str], bool] | None = None
+        # Asked of each unpacked input before it is read. False skips it.
+        self.admits: Callable[[Input], bool] = lambda _: True
+        # The files and members that the last whole pass did not take for inputs.
+        self.passed_over: list[str] = []
+
+    def __iter__(self) -> Iterator[OneSource]:
+        return iter(self.items)
+
+
+class _EncodedText:
+    """A text stream as UTF-8, with a byte order mark to overrule a declared encoding."""
+
+    def __init__(self, file: Any) -> None:
+        self.name = source_name(file)
+        self._file = file
+        self._ready: bytes | None = None
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        if self._ready is None:
+            self._ready = codecs.BOM_UTF8 + self._next(1).removeprefix(codecs.BOM_UTF8)
+        ready = self._ready or self._next(size)
+        self._ready = ready[size:]
+        return ready[:size]
+
+    def _next(self, size: int) -> bytes:
+        # A lone surrogate goes through, for the reader to refuse in its place.
+        return bytes(self._file.read(size), "utf-8", "surrogatepass")
+
+
+class _BorrowedStream:
+    """A caller's file. It may have nothing but `read`, and is theirs to close."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def readinto(self, view: memoryview) -> int:
+        data = self._file.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def inputs(
+    source: Source,
+    extensions: tuple[str, ...],
+    progress: Callable[[int], object] | None = None,
+    gzip: str = "gzip",
+) -> Iterator[Input]:
+    """Each input of a source, unpacked, and open only until the next is asked for.
+
+    `progress` is called with the count of each run of stored bytes that is read.
+    `gzip` names the module that opens such files.
+    """
+    selection = _selection(source)
+    finder = FileFinder(extensions, selection.is_output)
+    passed_over = finder.passed_over
+    unpacker = Unpacker(
+        extensions, gzip, lambda name: passed_over.setdefault(name, name)
+    )
+    found, name = 0, ""
+    for item in source_items(selection.items):
+        name, before, earlier = (
+            source_name(item),
+            found + finder.left_out,
+            len(passed_over),
+        )
+        for stored in _stored_inputs(item, finder, progress):
+            for input in unpacker.inputs(stored):
+                found += 1
+                if selection.admits(input):
+                    yield input
+        if found + finder.left_out == before:
+            raise _no_inputs(name, extensions, list(passed_over.values())[earlier:])
+    if name and not found:
+        raise ParseError(name, 0, "", "has no input but what this run itself writes")
+    selection.passed_over = list(passed_over.values())
+
+
+def _no_inputs(name: str, extensions: tuple[str, ...], others: list[str]) -> ParseError:
+    reason = f"holds no file that ends in {', '.join(extensions)}"
+    if others:
+        reason += f"; to read another, such as {others[0]}, name it"
+    return ParseError(name, 0, "", reason)
+
+
+def _selection(source: Source) -> Selection:
+    return source if isinstance(source, Selection) else Selection(source_items(source))
+
+
+def _file_size(file: str | int) -> int | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def source_items(source: object) -> Iterator[Any]:
+    """The paths (as str), bytes and binary files of a source."""
+    if isinstance(source, str | os.PathLike):
+        yield os.fsdecode(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        yield _EncodedText(source) if isinstance(source.read(0), str) else source
+    elif isinstance(source, Iterable):
+        for item in source:
+            yield from source_items(item)
+    else:
+        raise TypeError(
+            "a source is a path, bytes, an open file, or a list of these, "
+            f"not {type(source).__name__}"
+        )
+
+
+def source_name(item: object) -> str:
+    if isinstance(item, str):
+        return "<stdin>" if item == "-" else item
+    if isinstance(item, bytes):
+        return "<bytes>"
+    name = getattr(item, "name", None)
+    return name if name and isinstance(name, str) else "<stream>"
+
+
+def _stored_inputs(
+    item: Any, finder: FileFinder, progress: Callable[[int], object] | None
+) -> Iterator[Input]:
+    if isinstance(item, bytes):
+        yield in_memory(source_name(item), item, progress)
+    elif not isinstance(item, str) or item == "-":
+        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
+        yield Input(source_name(item), borrowed, None, progress)
+    else:
+        for path in list(finder.files(item)):
+            try:
+                file = io.FileIO(path)
+            except OSError as error:
+                raise read_error(path, error) from error
+            with file:
+                yield Input(path, file, _file_size(file.fileno()), progress)
 
 
 # From the fields of a block of records to the raw columns of a table.
@@ -2723,109 +3335,6 @@ class FieldReader:
         return ""
 
 
-# From what the user names (files, folders, globs, archives, bytes) to byte streams.
-
-
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
-
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
-Source: TypeAlias = OneSource | Iterable[OneSource]
-
-
-class _BorrowedStream:
-    """A caller's file. It may have nothing but `read`, and is theirs to close."""
-
-    def __init__(self, file: BinaryFile) -> None:
-        self._file = file
-
-    def readinto(self, view: memoryview) -> int:
-        data = self._file.read(len(view))
-        view[: len(data)] = data
-        return len(data)
-
-
-def inputs(
-    source: Source,
-    extensions: tuple[str, ...],
-    progress: Callable[[int], object] | None = None,
-    gzip: str = "gzip",
-) -> Iterator[Input]:
-    """Each input of a source, unpacked, and open only until the next is asked for.
-
-    `progress` is called with the count of each run of stored bytes that is read.
-    `gzip` names the module that opens such files.
-    """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
-
-
-def _file_size(file: str | int) -> int | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def source_items(source: object) -> Iterator[Any]:
-    """The paths (as str), bytes and binary files of a source."""
-    if isinstance(source, str | os.PathLike):
-        yield os.fsdecode(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
-    elif isinstance(source, Iterable):
-        for item in source:
-            yield from source_items(item)
-    else:
-        raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
-            f"not {type(source).__name__}"
-        )
-
-
-def source_name(item: object) -> str:
-    if isinstance(item, str):
-        return "<stdin>" if item == "-" else item
-    if isinstance(item, bytes):
-        return "<bytes>"
-    name = getattr(item, "name", None)
-    return name if name and isinstance(name, str) else "<stream>"
-
-
-def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
-) -> Iterator[Input]:
-    if isinstance(item, bytes):
-        yield in_memory(source_name(item), item, progress)
-    elif not isinstance(item, str) or item == "-":
-        borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
-        yield Input(source_name(item), borrowed, None, progress)
-    else:
-        for path in files_named(item, extensions):
-            try:
-                file = io.FileIO(path)
-            except OSError as error:
-                raise read_error(path, error) from error
-            with file:
-                yield Input(path, file, _file_size(file.fileno()), progress)
-
-
 # Columns from raw fields: predicates, ancestors, alternatives, lists and maps.
 
 
@@ -2999,7 +3508,7 @@ class Picker:
             message = str(reason).replace("{}", f"{text!r:.80}", quote)
             field = "" if found.field == FILE else found.field
             remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            remedy = "widen" if isinstance(reason, UnlikeSamples) else remedy
             row = int(found.rows[place])
             blamed.append(RowFault(found.frame, row, field, message, remedy))
         return blamed
@@ -3042,6 +3551,185 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_CHARACTERS_AT_A_TIME = 4 << 20
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    sources = Selection(arguments.inputs)
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(
+                arguments.output, arguments.if_exists, arguments.formulas
+            )
+            outputs.enter_context(folder)
+            sources.is_output = lambda path: any(
+                output and output.is_output(path) for output in (folder, rejects)
+            )
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(sources, **options))
+            if rejects and rejects.count and not any(folder.counts.values()):
+                raise DestinationError(
+                    "all of the input was rejected, so nothing was written:"
+                    " run without --rejects to see why"
+                )
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    marked = folder.marker.count if folder.marker else 0
+    for notice in passed_over_notices(sources.passed_over) + formula_notices(marked):
+        _print_notice(notice)
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def passed_over_notices(names: Sequence[str]) -> list[str]:
+    """What the summary says about the files that were not taken for inputs."""
+    files = "1 file" if len(names) == 1 else f"{len(names):,} files"
+    listed = ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
+    return [f"passed over {files}: {listed}"] if names else []
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    add(
+        "--formulas",
+        choices=("mark", "keep"),
+        default="mark",
+        help="put a ' before text that a spreadsheet would run (default: mark)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists, formulas: Formulas) -> None:
+        super().__init__(folder, if_exists)
+        self.marker = FormulaMarker() if formulas == "mark" else None
+        self._named_children: set[bytes] = set()  # headers of those that data names
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _move_in(self) -> None:
+        """Refuses to leave a table that earlier data named, which would join wrongly."""
+        import glob
+
+        headers = tuple(self._named_children)
+        for name in glob.glob("*.csv", root_dir=self._folder) if headers else ():
+            path = os.path.join(self._folder, name)
+            if name not in self._names and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    if file.read(max(map(len, headers))).startswith(headers):
+                        raise DestinationError(
+                            f"{path} is no part of this load, and may join to its rows:"
+                            " remove it, or write elsewhere"
+                        )
+        super()._move_in()
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        header = csv_lines([table.columns], self.marker).encode()
+        append_to_file(path, header)
+        if table.joins and name != table.name and self._if_exists == "replace":
+            self._named_children.add(header)
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise namesake_tables(name)
+        with_zeros = set(map(columns.index, table.with_zeros))
+        for part in _small_parts(rows):
+            append_to_file(path, csv_lines(part, self.marker, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+def _small_parts(rows: Sequence[tuple[Any, ...]]) -> list[Sequence[tuple[Any, ...]]]:
+    """Rows may share one long value, which their text would repeat."""
+    widest = sum(map(_longest_value, zip(*rows, strict=True)))
+    step = max(1, _CHARACTERS_AT_A_TIME // widest)
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+def _longest_value(column: Sequence[Any]) -> int:
+    """About how many characters it has."""
+    first = next(filter(None, column), None)
+    if isinstance(first, str | bytes):
+        return max(map(len, filter(None, column)))
+    if isinstance(first, list | tuple | dict):  # a shared list is measured once
+        distinct = {id(value): value for value in column}
+        return max(map(len, map(repr, distinct.values())))
+    return 16
+
+
 # From an input's bytes to the records of each table, a passage at a time.
 
 
@@ -3056,6 +3744,7 @@ class Section(NamedTuple):
     skip: int = 0
     where: str = ""
     header: ByPlace | None = None
+    header_names: tuple[str, ...] = ()  # to know it by, if titles may stand above it
     blanks: str = ""  # a record of nothing but these is blank, like one of white space
     link: str = ""  # to the parent's record
     children: tuple["Section", ...] = ()
@@ -3089,6 +3778,7 @@ class Feed:
         self.path = f"/{section.table}"
         self.cut = section.cutting.cutter(options.predicates)
         self.to_skip = section.skip
+        self.has_skipped_text = False
         self.limit = options.limits.value
         self.rest = Passage(source)
         self.blocks: list[str] = []
@@ -3106,6 +3796,8 @@ class Feed:
         if self.to_skip:
             used, count = skipped_lines(passage.text, self.to_skip)
             self.to_skip -= count
+            skipped = passage.text if self.to_skip else passage.text[:used]
+            self.has_skipped_text |= bool(skipped.strip())
             yield passage, Cut([], (), used)
             passage = passage.after(used)
         if not self.to_skip:
@@ -3157,24 +3849,45 @@ class Sieve:
         self.section = section
         self.header: list[str] = []
         self.header_start = 0
+        self.titles: list[list[str]] = []  # the cells of each
         self.passed_over = 0
 
     def records(self, cut: Cut) -> Records:
         section = self.section
         records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
         if section.header and records.texts and not self.header:
-            starts = iter(records.starts)
-            self.header_start = next(starts)
-            entries = section.header.find([records.texts[0].lstrip("\r\n")], ())
-            for _, reason in entries.faults:
-                raise TextFault(self.header_start, reason)
-            self.header = [name.strip() for name in entries.values]
-            records = Records(records.texts[1:], starts)
+            records = self.after_header(section.header, records)
         if section.where:
             self.passed_over += len(records.texts)
             records = records.matching(section.where)
             self.passed_over -= len(records.texts)
         return records
+
+    def after_header(self, finder: ByPlace, records: Records) -> Records:
+        names, starts = self.section.header_names, iter(records.starts)
+        for at, text in enumerate(records.texts):
+            self.header_start = next(starts)
+            entries = finder.find([text.lstrip("\r\n")], ())
+            cells = [cell.strip() for cell in entries.values]
+            if not is_header(cells, names):
+                self.titles.append(cells)
+                if len(self.titles) > MOST_TITLES:
+                    raise TextFault(self.header_start, self.no_header(), "widen")
+                continue
+            for _, reason in entries.faults:
+                raise TextFault(self.header_start, reason)
+            if not all(is_narrow(title, len(cells)) for title in self.titles):
+                reason = (
+                    "a line above this header is as wide as a row, so it is no title"
+                )
+                raise TextFault(self.header_start, f"{reason}; see SKIP")
+            self.header = cells
+            return Records(records.texts[at + 1 :], starts)
+        return Records([], ())
+
+    def no_header(self) -> str:
+        names = ", ".join(map(repr, self.section.header_names))
+        return f"no line at the start is a header with the fields {names:.400}"
 
 
 def all_sections(sections: Sequence[Section]) -> Iterator[Section]:
@@ -3871,6 +4584,20 @@ class TableReader:
             outer.move_on(passage.text, cut.used)
         return self.haul
 
+    def finish(self) -> None:
+        """An input must not pass for empty because all its lines were left out."""
+        sieve, source = self.sieve, self.feed.rest.source
+        if not self.section.header or sieve.header:
+            return
+        if sieve.titles:
+            raise ParseError(source, 1, self.feed.path, sieve.no_header(), "widen")
+        if self.feed.has_skipped_text:
+            reason = (
+                f'SKIP="{self.section.skip}" leaves no header; if the number of title'
+                ' lines varies, give the COLUMNLIST TITLES="true" instead'
+            )
+            raise ParseError(source, 1, self.feed.path, reason)
+
     def sifted(self, sieve: Sieve, cut: Cut) -> Records:
         had_header, section = bool(sieve.header), sieve.section
         records = sieve.records(cut)
@@ -4012,7 +4739,7 @@ class Splitter(Protocol):
         """Put all the rows so far in `raw`."""
 
 
-class Pace(NamedTuple):
+class BatchPolicy(NamedTuple):
     batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
@@ -4027,7 +4754,7 @@ class Reading:
         splitter: Splitter,
         vectors: Vectors,
         options: Options,
-        pace: Pace,
+        pace: BatchPolicy,
     ) -> None:
         if options.reject_files and not options.rejects:
             raise ValueError(
@@ -4204,7 +4931,7 @@ class Program:
         return documents
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
@@ -4216,13 +4943,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        lazy = self.run(source, Pace(), self.options(options))
+        lazy = self.run(source, BatchPolicy(), self.options(options))
         return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.run(source, Pace(), self.options(options))
+        batches = self.run(source, BatchPolicy(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -4231,7 +4958,7 @@ class Program:
         tables: dict[str, list[Any]] = {
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
-        pace = Pace(patience=inf, checks_keys=True)
+        pace = BatchPolicy(patience=inf, checks_keys=True)
         for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
@@ -4300,7 +5027,7 @@ class TextSplitter:
         self.record: Record | None = None
         self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.hauls: list[Haul] = []
-        self.notices = 0
+        self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
@@ -4317,6 +5044,7 @@ class TextSplitter:
             self.consumed = self.shares["text"] = self.consumed + block.size
             yield
         for reader in readers:
+            reader.finish()
             self.tell(input.name, reader)
 
     def block_size(self, readers: list[TableReader]) -> int:
@@ -4346,14 +5074,23 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
+        if titles := len(reader.sieve.titles):
+            counted.append(
+                f"{source}: left out {titles} title line(s) above the header"
+            )
+        self.notify("unread", unread)
+        if self.options.notices:
+            self.notify("counted", counted)
+
+    def notify(self, kind: str, notices: list[str]) -> None:
+        """Each kind has its own limit, so that routine counts hide no unread text."""
         notify = self.options.notices or partial(warnings.warn, category=UnreadText)
-        for notice in unread + counted if self.options.notices else unread:
-            self.notices += 1
-            if self.notices > MOST_NOTICES + 1:
-                return
-            if self.notices > MOST_NOTICES:
-                notice = "there are more notices like these"
-            notify(notice)
+        for notice in notices:
+            self.notices[kind] += 1
+            if self.notices[kind] <= MOST_NOTICES:
+                notify(notice)
+            elif self.notices[kind] == MOST_NOTICES + 1:
+                notify("there are more notices like these")
 
     def hand_over(self, vectors: Vectors) -> None:
         for haul in self.hauls:
@@ -4373,7 +5110,7 @@ class TextProgram(Program):
         self.predicates = splitting.predicates
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
 

@@ -33,11 +33,13 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial, reduce
+from importlib import import_module
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import copysign, inf, isnan, nan
@@ -45,6 +47,7 @@ from operator import iadd, is_not, itemgetter
 from threading import local
 from types import NoneType
 from typing import (
+    IO,
     Any,
     Literal,
     NamedTuple,
@@ -145,31 +148,25 @@ def state_machine() -> "dict[str, State]":
 
 
 def schema_rules() -> "Rules":
-    """What the XSD allows: a rule for each type, with its content as a transition table."""
+    """What the XSD allows: a rule for each type, with its content as a table of particles."""
     return Rules(
         types={
             "type of payments": Structure(
                 attributes={
                     "version": AttributeUse("xs:decimal", is_required=True, fixed="2")
                 },
-                states={
-                    0: ModelState(counted=(Counted(1, 1, 9999),), also=(-1,)),
-                    1: ModelState(on={"payment": Declared("Payment")}, to=0),
-                },
+                states={0: ModelState(on={"payment": Declared("Payment")}, most=9999)},
             ),
             "Payment": Structure(
                 states={
-                    0: ModelState(
-                        on={"due": Declared("xs:date", is_nillable=True)}, to=1
+                    0: ModelState(group="sequence", parts=(1, 2, 3, 4, 5)),
+                    1: ModelState(on={"due": Declared("xs:date", is_nillable=True)}),
+                    2: ModelState(on={"amount": Declared("Money")}),
+                    3: ModelState(
+                        on={"iban": Declared("Iban"), "card": Declared("LastDigits")}
                     ),
-                    1: ModelState(on={"amount": Declared("Money")}, to=2),
-                    2: ModelState(
-                        on={"iban": Declared("Iban"), "card": Declared("LastDigits")},
-                        to=3,
-                    ),
-                    3: ModelState(counted=(Counted(4, 0, 4),), also=(5,)),
-                    4: ModelState(on={"note": Declared("Line")}, to=3),
-                    5: ModelState(wildcard=AnyName("skip", but=("",)), also=(-1,)),
+                    4: ModelState(on={"note": Declared("Line")}, least=0, most=4),
+                    5: ModelState(wildcard=AnyName("skip", but=("",)), least=0),
                 }
             ),
             "xs:decimal": Datatype(primitive="decimal"),
@@ -241,16 +238,16 @@ def table_recipes() -> "list[Recipe]":
             frame="payments",
             entries=(Entry(is_record=True),),
             columns=(
-                Column("due", (Pick("payments.due"),), form=Form(kind=DATE)),
+                Column("due", (Pick("payments.due"),), form=Conversion(kind=DATE)),
                 Column(
                     "amount",
                     (Pick("payments.amount"),),
-                    form=Form(kind=DECIMAL, digits=(13, 2)),
+                    form=Conversion(kind=DECIMAL, digits=(13, 2)),
                 ),
                 Column(
                     "currency",
                     (Pick("payments.currency"),),
-                    form=Form(whitespace="collapse"),
+                    form=Conversion(whitespace="collapse"),
                 ),
                 Column("iban", (Pick("payments.iban"),)),
                 Serial("ID"),
@@ -260,6 +257,66 @@ def table_recipes() -> "list[Recipe]":
 
 
 # == Runtime ==
+
+
+# Datetimes that are finer than a microsecond.
+
+
+def counting_finer(compare: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """One of datetime's comparisons, where the finer digits settle a tie."""
+
+    def method(self: Any, other: Any) -> Any:
+        if datetime.__eq__(self, other) is True:
+            return getattr(self.finer, compare.__name__)(getattr(other, "finer", ""))
+        return compare(self, other)
+
+    return method
+
+
+def keeping_finer(change: Callable[..., Any]) -> Callable[..., Any]:
+    """One of datetime's methods that give a new datetime, with the finer digits."""
+
+    def method(self: Any, *args: Any, **fields: Any) -> Any:
+        result = change(self, *args, **fields)
+        if isinstance(result, datetime):
+            result = type(self).combine(result.date(), result.timetz())
+            result.finer = "" if "microsecond" in fields else self.finer
+        return result
+
+    return method
+
+
+class FineDatetime(datetime):
+    """A datetime that also keeps, prints and compares the digits after its microseconds."""
+
+    finer = ""  # with no zero at the end, so that they compare as text
+
+    __eq__ = counting_finer(datetime.__eq__)
+    __ne__ = counting_finer(datetime.__ne__)
+    __lt__ = counting_finer(datetime.__lt__)
+    __le__ = counting_finer(datetime.__le__)
+    __gt__ = counting_finer(datetime.__gt__)
+    __ge__ = counting_finer(datetime.__ge__)
+    __add__ = __radd__ = keeping_finer(datetime.__add__)
+    __sub__ = keeping_finer(datetime.__sub__)
+    astimezone = keeping_finer(datetime.astimezone)
+    replace = __replace__ = keeping_finer(datetime.replace)
+
+    def __hash__(self) -> int:
+        coarse = super().__hash__()
+        return hash((coarse, self.finer)) if self.finer else coarse
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return *super().__reduce_ex__(protocol)[:2], vars(self)
+
+    def __repr__(self) -> str:
+        return f"FineDatetime({self.isoformat()!r})"
+
+    def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
+        if timespec != "auto":
+            return super().isoformat(sep, timespec)
+        text = super().isoformat(sep, "microseconds")
+        return text[:26] + self.finer + text[26:]
 
 
 # From text to value, by XSD's lexical rules.
@@ -272,20 +329,20 @@ SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128
 
 
-class Unfit(ValueError):
+class OutOfRange(ValueError):
     """A valid value that the Python type cannot hold."""
 
 
-class Untypical(ValueError):
+class UnlikeSamples(ValueError):
     """A value unlike the samples that its type was inferred from."""
 
 
-class Fault(NamedTuple):
+class ValueFault(NamedTuple):
     row: int
     error: ValueError
 
 
-class Step(Protocol):
+class TextStep(Protocol):
     """Rewrites or checks a text."""
 
     def __call__(self, text: str, /) -> str: ...
@@ -294,7 +351,7 @@ class Step(Protocol):
         """The same for many, and faster. If one is bad, any ValueError will do."""
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
@@ -303,15 +360,15 @@ class Kind(NamedTuple):
     shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
-STRING = Kind("string", str)
+STRING = ValueType("string", str)
 
 
-class Form(NamedTuple):
+class Conversion(NamedTuple):
     """How a column's text becomes its value."""
 
-    kind: Kind = STRING
+    kind: ValueType = STRING
     whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TextStep, ...] = ()
     default: str | None = None
     is_list: bool = False  # of items between spaces
     is_position: bool = False  # the raw column holds numbers already
@@ -333,9 +390,10 @@ class Form(NamedTuple):
         if text is None:
             return self.default
         if self.spelling and text and not re.fullmatch(self.spelling, text):
-            raise Untypical(
+            raise UnlikeSamples(
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
-                ' the samples suggested; give its COLUMN TYPE="string"'
+                ' the samples suggested; give its COLUMN TYPE="string", or remove its'
+                " EXACT if only the value counts"
             )
         text = self.spaced(text)
         for step in self.steps:
@@ -368,11 +426,11 @@ def where_present(
     return [None if text is None else next(results) for text in raw]
 
 
-def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lexical_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """`lexical` for a whole column, a step at a time, if all of it is good."""
-    if form.spelling:
+    if form.spelling and not all_match(form.spelling, "\0".join(filter(None, raw))):
         return None
-    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = convert_quickly(raw, Conversion(STRING, form.whitespace))
     texts = texts or [text and form.spaced(text) for text in raw]
     for step in form.steps:
         if form.kind is not STRING:
@@ -386,7 +444,7 @@ def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
 
 
-def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lists_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     texts = [form.default if text is None else text for text in raw]
     # Of the ASCII that XML can hold, str.split takes just XML's space for space.
     if not all(map(str.isascii, filter(None, texts))):
@@ -395,19 +453,19 @@ def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     if form.kind is STRING:
         return lists
     items = list(chain.from_iterable(filter(None, lists)))
-    if (values := convert_quickly(items, Form(form.kind))) is None:
+    if (values := convert_quickly(items, Conversion(form.kind))) is None:
         return None
     rest = iter(values)
     return [own and list(islice(rest, len(own))) for own in lists]
 
 
-def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def convert_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
     if form.is_list:
         return lists_quickly(raw, form)
     if form.steps:
         texts = lexical_quickly(raw, form)
-        return texts and convert_quickly(texts, Form(form.kind))
+        return texts and convert_quickly(texts, Conversion(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -439,23 +497,23 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
 
 def convert_each(
     raw: Sequence[Any], read: Callable[[Any], Any]
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     values, faults = [], []
     for row, text in enumerate(raw):
         try:
             values.append(read(text))
         except ValueError as error:
             values.append(None)
-            faults.append(Fault(row, error))
+            faults.append(ValueFault(row, error))
     return values, faults
 
 
 def convert_in_parts(
     raw: Sequence[Any],
-    form: Form,
-    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    form: Conversion,
+    quickly: Callable[[Sequence[Any], Conversion], Sequence[Any] | None],
     read: Callable[[Any], Any],
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     """So that one odd value slows only its neighbours."""
     values: list[Any] = []
     faults = []
@@ -463,12 +521,12 @@ def convert_in_parts(
         part = raw[start : start + PART_OF_COLUMN]
         if (converted := quickly(part, form)) is None:
             converted, found = convert_each(part, read)
-            faults += [Fault(start + row, error) for row, error in found]
+            faults += [ValueFault(start + row, error) for row, error in found]
         values += converted
     return values, faults
 
 
-def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+def trimmed(raw: Sequence[Any], form: Conversion) -> Sequence[Any]:
     """Without the space around them, and null if blank, where that changes no value."""
     if form.kind is STRING or form.is_list or form.steps:
         return raw
@@ -476,7 +534,9 @@ def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     return [(text and text.strip(spaces)) or None for text in raw]
 
 
-def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+def convert_all(
+    raw: Sequence[Any], form: Conversion
+) -> tuple[Sequence[Any], list[ValueFault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
     if values is not None:
         return values, []
@@ -523,6 +583,46 @@ def namesake_tables(name: str) -> DestinationError:
 
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a file's name, or else its first bytes, say of its format.
+
+
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
+ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+OPENING = 1 << 12  # bytes that are looked at
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+# Not every dot starts an extension: "report.20310102" and "example.org!1!2" have none.
+_ANY_EXTENSION = re.compile(r"\.\d?[a-z][\w~-]*\Z")
+_BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
+_OPENINGS = {  # without blanks; text has no opening of its own
+    ".xml": re.compile(rb"<[?!_A-Za-z\x80-\xff]|\x4c\x6f\xa7\x94"),
+    ".json": re.compile(rb'\{["}]|\[(?:[\[\]{"]|[-\w.]+,|[\d.]+\]\Z)'),
+}
+
+
+def is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def _uncompressed(name: str) -> str:
+    name = name.lower()
+    return name.rpartition(".")[0] if name.endswith(_COMPRESSED_EXTENSIONS) else name
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    return _uncompressed(name).endswith(extensions)
+
+
+def lacks_extension(name: str) -> bool:
+    return not _ANY_EXTENSION.search(_uncompressed(name))
+
+
+def opens_like(opening: bytes, extensions: tuple[str, ...]) -> bool:
+    """Whether these first bytes are of the format that has those extensions."""
+    dense = opening.translate(None, _BLANKS)
+    return any(_OPENINGS[e].match(dense) for e in extensions if e in _OPENINGS)
 
 
 # What a caller can say about one reading.
@@ -681,110 +781,288 @@ def namespace_of(name: str) -> str:
     return name.rpartition("}")[0][1:]
 
 
-# How values are spelled in CSV and JSON.
+# Texts in CSV that a spreadsheet would run, and the apostrophe that stops it.
 
 
-CSV_SPECIALS = ',"\r\n'
-CSV_EMPTY_TEXT = '""'
-_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
+Formulas: TypeAlias = Literal["mark", "keep"]
+FORMULA_SIGNS = "=(|"  # every formula holds one of these
+# The characters are spelled out, so that Python and Arrow read the pattern alike.
+_FORMULA_SPACE = (
+    "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+)
+_FORMULA_LETTER = "[A-Za-z\xc0-\u167f\u1681-\u1fff\u3040-\ud7ff]"
+# A text that already looks marked matches too, so that every mark can be undone.
+FORMULA_PATTERN = (
+    rf"(?s)^'*{_FORMULA_SPACE}*(?:=|[-+@].*(?:\||{_FORMULA_LETTER}[0-9._]*\())"
+)
 
 
-def spell_decimal(value: Decimal) -> str:
-    text = str(value)
-    if "E" in text or "e" in text:
-        text = format(value, "f")
-    if "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text
+class FormulaMarker:
+    """Marks the texts that need it, and counts them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def marked(self, texts: Sequence[str]) -> Sequence[str]:
+        if not any(map("".join(texts).__contains__, FORMULA_SIGNS)):
+            return texts
+        found = set(filter(re.compile(FORMULA_PATTERN).match, texts))
+        self.count += sum(map(found.__contains__, texts))
+        return [f"'{text}" if text in found else text for text in texts]
 
 
-def spell_double(value: float) -> str:
-    text = repr(value)
-    return _NON_FINITE_SPELLINGS.get(text, text)
+def formula_notices(count: int) -> list[str]:
+    """What the summary says about the cells that were marked."""
+    cells = "1 cell" if count == 1 else f"{count:,} cells"
+    notice = (
+        f"a ' was put before {cells} that a spreadsheet would run as a formula;"
+        " --formulas keep writes such text as it is"
+    )
+    return [notice] if count else []
 
 
-def spell_binary(value: bytes) -> str:
-    return b2a_base64(value, newline=False).decode("ascii")
+# A file that is written anew is open to the same people as before.
 
 
-def spell_json(value: Any) -> str:
-    """Numbers stay exact; what JSON has no form for is a string."""
-    if value is None:
-        return "null"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(spell_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
-        return f"{{{','.join(pairs)}}}"
-    text = spell_value(value)
-    is_number = isinstance(value, int | float | Decimal)
-    if is_number and text not in _NON_FINITE_SPELLINGS.values():
-        return text
-    return encode_basestring(text)
+_ACCESS_LIST = "system.posix_acl_access"
 
 
-_SPELLINGS: dict[type, Callable[[Any], str]] = {
-    str: str,
-    int: str,
-    bool: ("false", "true").__getitem__,
-    float: spell_double,
-    Decimal: spell_decimal,
-    bytes: spell_binary,
-    date: date.isoformat,
-    time: time.isoformat,
-    datetime: datetime.isoformat,
-    list: spell_json,
-    tuple: spell_json,
-    dict: spell_json,
-}
+def copy_permissions(old: str, new: str) -> None:
+    """With the owner, the group and the access list, as far as the system allows."""
+    status = os.stat(old)
+    if sys.platform != "win32":
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.removexattr(new, _ACCESS_LIST)  # which it may have from its folder
+        with suppress(OSError):
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    mode, own = stat.S_IMODE(status.st_mode), os.stat(new)
+    if own.st_gid != status.st_gid:  # another group gets only what everyone had
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    if mode != stat.S_IMODE(own.st_mode):
+        os.chmod(new, mode)
 
 
-def _spell_moment(value: datetime) -> str:
-    return value.isoformat()  # a subclass's own, which may have more digits
+def close_like(old: str, folder: str) -> None:
+    """Close the folder to those who cannot read the old file."""
+    status, own = os.stat(old), os.stat(folder)
+    closed = 0 if status.st_mode & stat.S_IROTH else stat.S_IRWXO
+    is_same_group = status.st_gid == own.st_gid
+    if not status.st_mode & stat.S_IRGRP or (closed and not is_same_group):
+        closed |= stat.S_IRWXG
+    if own.st_mode & closed:
+        with suppress(OSError):  # some file systems give every file the same mode
+            os.chmod(folder, stat.S_IMODE(own.st_mode) & ~closed)
 
 
-def spell_value(value: Any) -> str:
-    return _SPELLINGS.get(type(value), _spell_moment)(value)
+# Hidden folders in which a run prepares files, and what becomes of them if it is killed.
+#
+# A stage holds these:
+#
+#     lock    shows whether the run is still alive
+#     old/    files that were moved out of the way; made last, once the lock is held
+#     ready/  new files; if this exists, all the old ones are out of the way
 
 
-def spell_with_zeros(value: Decimal | None) -> str:
-    return "" if value is None else format(value, "f")
+WRITING_STAGE = ".rowmill-"
+TURN_STAGE = ".rowmill-turn-"
+_LONGEST_BLIND_WAIT = 600  # seconds, for a run that may have died unnoticed
+_HELD_TURNS: ContextVar[tuple[str, ...]] = ContextVar("held_turns", default=())
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
-    """One or more rows as CSV, each with its line end."""
-    columns = [
-        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
-        for at, column in enumerate(zip(*rows, strict=True))
-    ]
-    if len(columns) == 1:  # readers skip a blank line
-        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
-    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+def new_stage_path(folder: str, prefix: str) -> str:
+    return os.path.join(folder, prefix + os.urandom(6).hex())
 
 
-def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, column))
-    if NoneType in kinds:
-        present = iter(_csv_fields([value for value in column if value is not None]))
-        return ["" if value is None else next(present) for value in column]
-    if kinds != {str}:
-        is_alike = len(kinds) == 1
-        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
-        column = list(map(spell, column))
-    if all(column) and not _has_csv_special("".join(column)):
-        return column
-    return [
-        text if text and not _has_csv_special(text) else _csv_quoted(text)
-        for text in column
-    ]
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[None]:
+    """Make the stage, and show other runs that it is in use."""
+    import platform
+
+    try:
+        os.makedirs(stage)
+        with open(os.path.join(stage, "lock"), "wb", buffering=0) as lock:
+            try:
+                _lock_file(lock, is_shared=False)
+            except OSError:  # some file systems have no locks
+                lock.write(f"{os.getpid()} {platform.node()}".encode())
+            os.mkdir(os.path.join(stage, "old"))
+            yield
+    finally:
+        _remove_stage(stage)
 
 
-def _has_csv_special(text: str) -> bool:
-    return any(map(text.__contains__, CSV_SPECIALS))
+def _lock_file(file: IO[bytes], is_shared: bool) -> None:
+    """Fails at once if another holds the lock. Closing the file releases it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        kind = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
 
 
-def _csv_quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _is_stage_in_use(stage: str) -> bool | None:
+    """None if its run may be alive, but no lock can tell."""
+    import platform
+
+    try:
+        with open(os.path.join(stage, "lock"), "rb") as lock:
+            if not os.fstat(lock.fileno()).st_size:
+                try:
+                    _lock_file(lock, is_shared=True)
+                except (BlockingIOError, PermissionError):
+                    return True
+                return False
+            process, _, host = lock.read().decode().partition(" ")
+        if host == platform.node() and sys.platform != "win32":
+            os.kill(int(process), 0)  # only asks whether it exists
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    except (OSError, ValueError):
+        return None
+    return None
+
+
+def _stages_in(folder: str, prefix: str) -> dict[str, bool | None]:
+    """Each stage, and whether it is in use."""
+    import glob
+
+    stages = {}
+    for name in glob.glob(prefix + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) == old and os.path.isdir(old):
+            stages[stage] = _is_stage_in_use(stage)
+    return stages
+
+
+def _names_within(stage: str, part: str) -> list[str]:
+    path = os.path.join(stage, part)
+    with suppress(FileNotFoundError):
+        return [] if os.path.islink(path) else sorted(os.listdir(path))
+    return []
+
+
+def settle_stage(stage: str) -> None:
+    """Finish its commit if the new files were ready, and else put the old ones back."""
+    import shutil
+
+    is_ready = os.path.isdir(os.path.join(stage, "ready"))
+    kept = "ready" if is_ready else "old"
+    for name in _names_within(stage, kept):
+        final = os.path.join(os.path.dirname(stage), name)
+        if not os.path.lexists(final):
+            os.rename(os.path.join(stage, kept, name), final)
+    with suppress(OSError):  # the folder is whole by now, and the next run tries again
+        for part in ("old", "ready"):
+            for name in _names_within(stage, part):
+                path = os.path.join(stage, part, name)
+                (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+
+def _remove_stage(stage: str) -> None:
+    """Unless its commit is unsettled: it may then hold the only copy of a file."""
+    import shutil
+
+    with suppress(OSError):
+        if not (_names_within(stage, "old") or _names_within(stage, "ready")):
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Settle and remove the stages of runs that were killed."""
+    if False in _stages_in(folder, TURN_STAGE).values():
+        with folder_turn(folder):
+            pass  # taking a turn settles the earlier ones
+    for stage, is_in_use in _stages_in(folder, WRITING_STAGE).items():
+        if is_in_use is False:
+            with suppress(OSError):
+                settle_stage(stage)
+                _remove_stage(stage)
+
+
+@contextmanager
+def folder_turn(folder: str) -> Iterator[None]:
+    """Wait until no other run changes the folder, and settle a commit that was killed.
+
+    A run makes a stage, and has the turn if it then sees no other in use. So no lock
+    is ever broken, and no file stays behind. Within a turn, another begins at once.
+    """
+    import random
+    import time
+
+    folder = os.path.realpath(folder)
+    if folder in _HELD_TURNS.get():
+        yield
+        return
+    with ExitStack() as turn:
+        for missing in reversed(missing_folders(folder)):
+            turn.callback(_remove_if_empty, missing)
+        while True:
+            _await_other_turns(folder)
+            with ExitStack() as attempt:
+                own = attempt.enter_context(turn_stage(folder))
+                others = _stages_in(folder, TURN_STAGE)
+                others.pop(own, None)
+                if all(is_in_use is False for is_in_use in others.values()):
+                    turn.enter_context(attempt.pop_all())
+                    break
+            time.sleep(random.SystemRandom().uniform(0, 0.05))
+        for stage in others:
+            settle_stage(stage)
+            _remove_stage(stage)
+        turn.callback(_HELD_TURNS.reset, _HELD_TURNS.set((*_HELD_TURNS.get(), folder)))
+        yield
+
+
+@contextmanager
+def turn_stage(folder: str) -> Iterator[str]:
+    """A stage that keeps other runs waiting, those of other users too."""
+    stage = new_stage_path(folder, TURN_STAGE)
+    with claimed_stage(stage):
+        with suppress(OSError):
+            for name, access in (("lock", 0o444), ("old", 0o555), ("", 0o555)):
+                path = os.path.join(stage, name)
+                os.chmod(path, os.stat(path).st_mode | access)
+        yield stage
+
+
+def _await_other_turns(folder: str) -> None:
+    import time
+
+    deadline = time.monotonic() + _LONGEST_BLIND_WAIT
+    while True:
+        stages = _stages_in(folder, TURN_STAGE)
+        unknown = [stage for stage, is_in_use in stages.items() if is_in_use is None]
+        if not unknown and True not in stages.values():
+            return
+        if unknown and time.monotonic() > deadline:
+            locks = " and ".join(os.path.join(stage, "lock") for stage in unknown)
+            raise TimeoutError(
+                f"another load has not finished there; if it has died, remove {locks}"
+            )
+        time.sleep(0.05)
+
+
+def missing_folders(folder: str) -> list[str]:
+    """The folder and those above it, as far as they do not exist."""
+    missing = []
+    while not os.path.lexists(folder) and os.path.basename(folder):
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    return missing
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 # What a parser tells about its tables.
@@ -843,6 +1121,59 @@ def special_attributes(tag: bytes) -> dict[str, str] | None:
     }
 
 
+# Bounds on what a document's variety may cost, in memory and in time.
+
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Caches:
+    """Dictionaries that are all emptied when together they hold too much.
+
+    Any thread may empty them, so read an entry once, with `get`.
+    """
+
+    def __init__(self, capacity: int = 1 << 24) -> None:
+        self.capacity = capacity  # in bytes, roughly
+        self.size = 0
+        self.filled: dict[int, dict[Any, Any]] = {}
+
+    def keep(self, cache: dict[Key, Value], key: Key, value: Value, size: int) -> Value:
+        self.grow(size)
+        cache[key] = value
+        self.filled[id(cache)] = cache
+        return value
+
+    def grow(self, size: int) -> None:
+        """Count bytes that a cached value holds."""
+        self.size += size
+        if self.size > self.capacity:
+            filled, self.filled, self.size = self.filled, {}, size
+            for cache in list(filled.values()):
+                cache.clear()
+
+
+class Allowance:
+    """The time that lanes may still spend on learning, and on being called.
+
+    Its unit is the time that the machine takes for one tag. Lanes earn the time that they
+    save, and a third of the time that the machine spends on what they leave.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.most = self.left = most
+
+    def earn(self, time: int) -> None:
+        self.left = min(self.most, self.left + time)
+
+    def spend(self, cost: int) -> None:
+        self.left -= cost
+
+    def is_spent(self) -> bool:
+        return self.left <= 0
+
+
 # A DOCTYPE, boiled down to the declarations that change values.
 #
 # Given an external DTD, expat drops the entities that it does not know, and in attribute
@@ -851,6 +1182,12 @@ def special_attributes(tag: bytes) -> dict[str, str] | None:
 
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+# A reference; or the name of a start tag, and what follows that name.
+REFERENCE_OR_TAG = re.compile(
+    ENTITY_REFERENCE.pattern
+    + rb"""|<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
+)
+GIVEN_ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
@@ -876,11 +1213,13 @@ class Doctype:
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
         self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
+        # By element and attribute, the bytes that its default adds to a tag.
+        self.default_sizes: dict[bytes, dict[bytes, int]] = {}
         self.declarations: list[str] = []
-        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes]] = []
 
-    def read(self, data: memoryview, is_last: bool) -> int | None:
-        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
+    def read(self, data: bytes, is_last: bool) -> int | None:
+        """Where the DOCTYPE that `data` starts with ends, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
         self.reading = [(parser, data)]
 
@@ -931,9 +1270,13 @@ class Doctype:
         value = "#IMPLIED"
         if default is not None:
             self.defaulted.add((element, name))
-            self.demand_entities()
+            sizes = self.default_sizes.setdefault(element.encode(), {})
+            sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+        # After the default's text, so that expat does not take this for amplification.
+        if default is not None:
+            self.demand_entities()
 
     def demand_entities(self) -> None:
         """Expat drops unknown ones from a default too, so the internal subset names them."""
@@ -956,8 +1299,23 @@ class Doctype:
         return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
 
     def expansion(self, data: bytes | memoryview) -> int:
-        """The bytes that the entity references in `data` stand for."""
-        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        """The bytes that entities and attribute defaults add to `data`."""
+        if self.default_sizes:
+            return sum(size for _, size in self.additions(data))
+        if self.entities:
+            return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        return 0
+
+    def additions(self, data: bytes | memoryview) -> Iterator[tuple[int, int]]:
+        """Where each reference or tag that adds something begins, and the bytes it adds."""
+        for found in REFERENCE_OR_TAG.finditer(data):
+            entity, element, attributes = found.groups()
+            if entity:
+                yield found.start(), self.size_of(entity)
+            elif sizes := self.default_sizes.get(element):
+                given = sizes.keys() & GIVEN_ATTRIBUTE.findall(attributes)
+                unused = sum(map(sizes.__getitem__, given))
+                yield found.start(), sum(sizes.values()) - unused
 
     def size_of(self, entity: bytes) -> int:
         if entity not in self.sizes and entity in self.entities:
@@ -1009,7 +1367,7 @@ def make_date(found: re.Match[str], wanted: str) -> date:
     except ValueError:
         raise invalid(found[0], wanted) from None
     if not 1 <= year <= 9999:
-        raise Unfit(f"the year of {found[0]!r:.80} is beyond Python's dates")
+        raise OutOfRange(f"the year of {found[0]!r:.80} is beyond Python's dates")
     return in_range.replace(year=year)
 
 
@@ -1035,23 +1393,8 @@ def parse_time(text: str) -> time:
     wanted = "a time like 23:59:00 (for other spellings, see FORMAT)"
     clock, fraction, offset = must_match(CLOCK + OFFSET, text, wanted).groups()
     if (fraction or "")[6:].strip("0"):
-        raise Unfit(f"{text!r:.80} is finer than a microsecond")
+        raise OutOfRange(f"{text!r:.80} is finer than a microsecond")
     return make_time(text, clock, fraction, offset)
-
-
-class FineDatetime(datetime):
-    """A datetime that also keeps, and prints, the digits after its microseconds."""
-
-    finer = ""
-
-    def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
-        if timespec != "auto":
-            return super().isoformat(sep, timespec)
-        text = super().isoformat(sep, "microseconds")
-        return text[:26] + self.finer + text[26:]
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return parse_datetime, (self.isoformat(),)
 
 
 def parse_datetime(text: str) -> datetime:
@@ -1066,7 +1409,7 @@ def parse_datetime(text: str) -> datetime:
     try:
         return datetime.combine(day, clock) + timedelta(found[4].startswith("24"))
     except OverflowError:
-        raise Unfit(f"{text!r} is beyond Python's dates") from None
+        raise OutOfRange(f"{text!r} is beyond Python's dates") from None
 
 
 def parse_base64(text: str) -> bytes:
@@ -1121,8 +1464,8 @@ def read_fine_datetime(text: str) -> datetime:
 
 
 EXACTLY = decimal.Context(prec=decimal.MAX_PREC, traps=[decimal.InvalidOperation])
-DECIMAL = Kind("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
-DATE = Kind(
+DECIMAL = ValueType("decimal", parse_decimal, ((are_numerals, EXACTLY.create_decimal),))
+DATE = ValueType(
     "date",
     parse_date,
     (
@@ -1130,12 +1473,12 @@ DATE = Kind(
         (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
     ),
 )
-TIME = Kind(
+TIME = ValueType(
     "time",
     parse_time,
     ((partial(are_shaped, USUAL_CLOCK), time.fromisoformat),),
 )
-DATETIME = Kind(
+DATETIME = ValueType(
     "datetime",
     parse_datetime,
     (
@@ -1143,7 +1486,7 @@ DATETIME = Kind(
         (partial(are_shaped, f"{USUAL_DAY}T{FINE_CLOCK}"), read_fine_datetime),
     ),
 )
-BASE64 = Kind("binary", parse_base64, ((bool, read_base64),))
+BASE64 = ValueType("binary", parse_base64, ((bool, read_base64),))
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -1206,8 +1549,8 @@ class Vectors(Protocol):
     def integers(self, index: Index, plus: int) -> Values: ...
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         """Typed values, null at each fault. `column` is its table and its name."""
 
     def lists(self, values: Values, owners: Index, size: int) -> Values: ...
@@ -1223,6 +1566,13 @@ def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     if len(places) < 2:
         return [values[place] for place in places]
     return list(itemgetter(*places)(values))
+
+
+def has_much_text(raw: Sequence[Any], form: Conversion) -> bool:
+    """Whether a column has over 16 MB, going by every 61st row."""
+    if len(raw) < 256 or form.is_position:
+        return False
+    return sum(len(text or form.default or "") for text in raw[::61]) > 1 << 18
 
 
 class ListKeySet:
@@ -1324,9 +1674,19 @@ class ListVectors:
         return [row + plus if row >= 0 else None for row in index]
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
-        return convert_all(raw, form)
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
+        if not has_much_text(raw, form):
+            return convert_all(raw, form)
+        # Rows may share one long text, of which a conversion would make many copies.
+        distinct = list(dict.fromkeys(raw))
+        values, faults = convert_all(distinct, form)
+        value_of = dict(zip(distinct, values, strict=True))
+        errors = {distinct[row]: error for row, error in faults}
+        faults = [
+            ValueFault(n, errors[text]) for n, text in enumerate(raw) if text in errors
+        ]
+        return gather(value_of, raw), faults
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         lists: list[list[object]] = [[] for _ in range(size)]
@@ -1359,8 +1719,22 @@ class Input(io.RawIOBase):
         self.stream = stream
         self.size = size  # of all its bytes, where that is known beforehand
         self.encoding = "utf-8"  # as it was stored
+        self.has_byte_order_mark = False
         self._progress = progress
         self._peeked = b""
+        self._listener: Callable[[memoryview], object] | None = None
+        self._position = self._furthest = 0  # in the stream
+        # An empty size is not trusted: the files under /proc claim it, and have content.
+        self._file_size = size if size and type(stream) is io.FileIO else None
+
+    def listen(self, listener: Callable[[memoryview], object]) -> None:
+        """Have each byte shown once, in order, as it is read. Call it before reading.
+
+        An empty view, perhaps more than one, says that the input was read to its end.
+        """
+        self._listener = listener
+        if self._peeked:
+            listener(memoryview(self._peeked))
 
     def readable(self) -> bool:
         return True
@@ -1380,11 +1754,33 @@ class Input(io.RawIOBase):
             except Exception as error:  # each decompressor has classes of its own
                 raise read_error(self.name, error) from error
             if not count:
+                self._note_end()
                 break
+            self._note_read(view[filled : filled + count])
             filled += count
-            if self._progress:
-                self._progress(count)
         return filled
+
+    def _note_read(self, data: memoryview) -> None:
+        self._position += len(data)
+        if self._file_size and self._position > self._file_size:
+            self._note_end()
+        if self._progress:
+            self._progress(len(data))
+        if (new := self._position - self._furthest) > 0:  # not so after seeking back
+            self._furthest = self._position
+            if self._listener:
+                self._listener(data[-new:])
+
+    def _note_end(self) -> None:
+        if self._file_size:
+            sizes = {self._position, os.fstat(self.stream.fileno()).st_size}
+            if sizes != {self._file_size}:
+                reason = (
+                    "changed size while it was read: wait until it is written whole"
+                )
+                raise ParseError(self.name, 0, "", reason)
+        if self._listener:
+            self._listener(memoryview(b""))
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
@@ -1404,7 +1800,8 @@ class Input(io.RawIOBase):
         if whence == os.SEEK_CUR:
             offset -= len(self._peeked)
         self._peeked = b""
-        return int(self.stream.seek(offset, whence))
+        self._position = int(self.stream.seek(offset, whence))
+        return self._position
 
 
 def in_memory(
@@ -1421,6 +1818,10 @@ class DamagedStream:
 
     def readinto(self, view: memoryview) -> int:
         raise self._error
+
+
+def damaged(name: str, error: Exception) -> Input:
+    return Input(name, DamagedStream(error))
 
 
 def read_error(name: str, error: Exception) -> ParseError:
@@ -1485,7 +1886,6 @@ class Layout:
 # The vocabulary of validation: a rule for each type, found by its key.
 
 
-COMPLETE = -1  # the state in which a content model may end
 SET_ESCAPE = r"\\[pP]\{[^}]*\}"  # in a pattern; `Rules.characters` has what it means
 
 
@@ -1520,24 +1920,19 @@ class AnyName(NamedTuple):
         return is_listed and namespace not in self.but and name not in self.but_names
 
 
-class Counted(NamedTuple):
-    """A way into a part of a model that is taken so many times; the part leads back."""
-
-    to: int
-    least: int
-    most: int | None
-
-
 class ModelState(NamedTuple):
-    """One line of a transition table, which starts at state 0."""
+    """One particle of a content model or pattern: a group, or a leaf that takes something.
+
+    A table of them is a tree, numbered from 0 in the order in which it is written.
+    """
 
     on: Mapping[str, Declared] = {}
     wildcard: AnyName | None = None
     character: str = ""  # in a pattern's table, the regex of one
-    to: int = COMPLETE  # after any of those
-    counted: tuple[Counted, ...] = ()
-    # The states that it stands for as well, once all that is counted has its least.
-    also: tuple[int, ...] = ()
+    group: Literal["", "sequence", "choice", "all"] = ""
+    parts: tuple[int, ...] = ()  # of a group
+    least: int = 1
+    most: int | None = 1
 
 
 class PatternFacet(NamedTuple):
@@ -1617,7 +2012,7 @@ def is_xml_name(name: str) -> bool:
 
 
 def is_special(attribute: str) -> bool:
-    """Whether its value may change what its element means."""
+    """Whether it is a declaration, or with the right prefix xsi:type or xsi:nil."""
     return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
@@ -1684,6 +2079,22 @@ class Scope:
             return Scope(new.items(), self)
         return Scope((self.own | new).items(), self.outer)
 
+    def specials_of(self, attributes: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+        """The declarations, xsi:type and xsi:nil among a child element's attributes."""
+        found = []
+        for name, value in attributes.items():
+            if is_special(name):
+                prefix = name.partition(":")[0]
+                namespace = attributes.get(f"xmlns:{prefix}") or self.namespace(prefix)
+                if prefix == "xmlns" or namespace == XSI:
+                    found.append((name, value))
+        return frozenset(found)
+
+    def size_with(self, specials: Iterable[tuple[str, str]]) -> int:
+        """Roughly the bytes that it takes to keep a child's scope and these attributes."""
+        own = sum(300 + len(name) + len(value) for name, value in specials)
+        return own and own + 150 * min(len(self.own), PREFIXES_A_LAYER)
+
     def element(self, name: str) -> str:
         """`prefix:local` as `{namespace}local`."""
         prefix, local = split_name(name)
@@ -1696,254 +2107,123 @@ class Scope:
         return self.element(name) if ":" in name else name
 
 
-# Files that appear together, complete, or not at all.
+# How values are spelled in CSV and JSON.
 
 
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
+CSV_SPECIALS = ',"\r\n'
+CSV_EMPTY_TEXT = '""'
+_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
+def spell_decimal(value: Decimal) -> str:
+    text = str(value)
+    if "E" in text or "e" in text:
+        text = format(value, "f")
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
 
 
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+def spell_double(value: float) -> str:
+    text = repr(value)
+    return _NON_FINITE_SPELLINGS.get(text, text)
 
 
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
+def spell_binary(value: bytes) -> str:
+    return b2a_base64(value, newline=False).decode("ascii")
 
 
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
+def spell_json(value: Any) -> str:
+    """Numbers stay exact; what JSON has no form for is a string."""
+    if value is None:
+        return "null"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spell_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}}}"
+    text = spell_value(value)
+    is_number = isinstance(value, int | float | Decimal)
+    if is_number and text not in _NON_FINITE_SPELLINGS.values():
+        return text
+    return encode_basestring(text)
 
 
-@contextmanager
-def claimed_stage(stage: str) -> Iterator[bool]:
-    """Whether this process now holds its lock, which ends with the process at the latest."""
-    with open(os.path.join(stage, "lock"), "ab") as lock:
-        is_locked = False
-        with suppress(ImportError, OSError):  # Windows and some file systems have none
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_locked = True
-        yield is_locked
-
-
-def clear_abandoned_stages(folder: str) -> None:
-    """Those of runs that were killed. A file that one had only moved aside is put back."""
-    import glob
-    import shutil
-
-    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
-        stage = os.path.join(folder, name)
-        old = os.path.join(stage, "old")
-        if os.path.realpath(old) != old or not os.path.isdir(old):
-            continue
-        with suppress(OSError), claimed_stage(stage) as is_abandoned:
-            if is_abandoned:
-                for file in os.listdir(old):
-                    if not os.path.lexists(final := os.path.join(folder, file)):
-                        os.rename(os.path.join(old, file), final)
-                shutil.rmtree(stage)
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    bool: ("false", "true").__getitem__,
+    float: spell_double,
+    Decimal: spell_decimal,
+    bytes: spell_binary,
+    date: date.isoformat,
+    time: time.isoformat,
+    datetime: datetime.isoformat,
+    list: spell_json,
+    tuple: spell_json,
+    dict: spell_json,
+}
 
 
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-        self._claim = ExitStack()
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                clear_abandoned_stages(self._nearest)
-                os.makedirs(self._new)
-                self._claim.enter_context(claimed_stage(self._stage))
-                os.mkdir(self._old)  # last, since it shows that the claim was made
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        with self._claim, suppress(OSError):
-            with suppress(FileNotFoundError):
-                os.rmdir(self._old)
-            self._claim.close()
-            shutil.rmtree(self._stage)
+def _spell_moment(value: datetime) -> str:
+    return value.isoformat()  # a subclass's own, which may have more digits
 
 
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
+def spell_value(value: Any) -> str:
+    return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
 
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
+
+def csv_lines(
+    rows: Sequence[tuple[Any, ...]],
+    marker: FormulaMarker | None,
+    with_zeros: Collection[int] = (),
+) -> str:
+    """One or more rows as CSV, each with its line end."""
+    columns = [
+        (
+            list(map(spell_with_zeros, column))
+            if at in with_zeros
+            else _csv_fields(column, marker)
+        )
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
+    if len(columns) == 1:  # readers skip a blank line
+        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_fields(column: Sequence[Any], marker: FormulaMarker | None) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if NoneType in kinds:
+        values = [value for value in column if value is not None]
+        present = iter(_csv_fields(values, marker))
+        return ["" if value is None else next(present) for value in column]
+    if kinds != {str}:
+        is_alike = len(kinds) == 1
+        spell = (
+            _SPELLINGS.get(type(column[0]), _spell_moment) if is_alike else spell_value
+        )
+        column = list(map(spell, column))
+    if marker and str in kinds:
+        column = marker.marked(column)
+    if all(column) and not _has_csv_special("".join(column)):
+        return column
+    return [
+        text if text and not _has_csv_special(text) else _csv_quoted(text)
+        for text in column
+    ]
+
+
+def _has_csv_special(text: str) -> bool:
+    return any(map(text.__contains__, CSV_SPECIALS))
+
+
+def _csv_quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 # The vocabulary of the mapping: how raw fields become the columns of tables.
@@ -1961,7 +2241,7 @@ class Equal(NamedTuple):
 
     pick: "Pick"
     text: str
-    form: Form = Form()
+    form: Conversion = Conversion()
 
 
 class Gate(NamedTuple):
@@ -1990,7 +2270,7 @@ class Pick(NamedTuple):
 class Column(NamedTuple):
     name: str
     picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
+    form: Conversion = Conversion()
     shape: Literal["one", "list", "map"] = "one"
     keys: "Column | None" = None  # of a map
 
@@ -2186,6 +2466,67 @@ def digit_counts(numeral: str) -> tuple[int, int]:
     return len(whole) + places, places
 
 
+# Compressed files, known by their first bytes.
+
+
+MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
+_PACKED_CHUNK = 1 << 16
+_COMPRESSION_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+)
+
+
+def decompressed(input: Input, gzip: str = "gzip") -> Input:
+    """The input itself, if it is not compressed. `gzip` names the module to use."""
+    for _ in range(MOST_LAYERS):
+        magic = _COMPRESSION_MAGIC.match(input.peek(10))
+        if not magic:
+            return input
+        if magic.lastgroup == "gzip":
+            stream = import_module(gzip).open(input)
+        elif magic.lastgroup == "bzip2":
+            stream = _Streams(input, import_module("bz2").BZ2Decompressor)
+        else:
+            lzma = import_module("lzma")
+            stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
+        input = Input(input.name, stream)
+    raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
+
+
+class _Streams:
+    """Each bzip2 or xz stream of a file in turn. Only zeros may stand between them.
+
+    `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
+    """
+
+    def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
+        self._packed = packed
+        self._new_decompressor = partial(make, *settings)
+        self._decompressor = self._new_decompressor()
+
+    def readinto(self, view: memoryview) -> int:
+        data = b""
+        while not data:
+            chunk: bytes | None = b""
+            if self._decompressor.eof:
+                if not (chunk := self._start_of_next_stream()):
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input:
+                chunk = self._packed.read(_PACKED_CHUNK)
+                if not chunk:
+                    raise EOFError
+            data = self._decompressor.decompress(chunk, len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def _start_of_next_stream(self) -> bytes:
+        start: bytes = self._decompressor.unused_data.lstrip(b"\0")
+        while not start and (chunk := self._packed.read(_PACKED_CHUNK)):
+            start = chunk.lstrip(b"\0")
+        return start
+
+
 # From an input's own encoding to UTF-8, by what it says of itself.
 
 
@@ -2215,6 +2556,7 @@ def marked_encoding(input: Input) -> str | None:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
+            input.has_byte_order_mark = True
             input.size = input.size and input.size - len(mark)
             return encoding
     return None
@@ -2319,86 +2661,10 @@ class TranscodedStream:
         return self._lines
 
 
-# Which files a path, a folder or a glob stands for.
-
-
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
 # The part of an input that is in memory.
 
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
 
 
 def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
@@ -2421,7 +2687,6 @@ class Window:
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
         self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
@@ -2429,16 +2694,7 @@ class Window:
         """Leave the input alone from now on."""
 
     def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        del self.buffers[1:-MOST_BUFFERS]
-        self.buffers.append(self.allocate(size + size // 8))
-        return self.buffers[-1]
+        return self.allocate(size)
 
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)
@@ -2638,133 +2894,164 @@ class Raw:
         self.files = [file for file in self.files if not file.is_read]
 
 
-# Walks a transition table, with counters for occurrence bounds.
+# A content model as a position automaton with counters.
+#
+# Its states are the leaves of the tree of particles. Its transitions are not stored, since
+# n optional elements have n * n / 2 of them. What may follow a leaf is read off the groups
+# around it instead: each gives one or two ranges of particles, whose first leaves may come.
+# So the automaton is as large as the model, and a step costs as much as the model is deep.
 
 
-Tallies: TypeAlias = frozenset[tuple[Counted, int]]
-Way: TypeAlias = tuple[int, Tallies]  # one way to account for what has come so far
-# Of one table: counters and wildcards could make any number.
-PROGRESS_KEPT = 1 << 12
-MOVES_KEPT = 1 << 17
+START = -1  # in place of a leaf, before anything is taken
 
 
-class Transitions:
-    def __init__(
-        self,
-        states: Mapping[int, ModelState],
-        takes: Callable[[ModelState, str], object],
-    ) -> None:
-        """`takes` gives the declaration or wildcard by which a state takes a name."""
-        self.states = states
-        self.takes = takes
-        self.known: dict[frozenset[Way], Progress] = {}
-        self.room = MOVES_KEPT
-        self.start = self.progress([(0 if states else COMPLETE, frozenset())])
+class Way(NamedTuple):
+    """One way to account for what has come so far."""
 
-    def progress(self, ways: Iterable[Way]) -> "Progress":
-        key = frozenset(freest(set(ways)))
-        found = self.known.get(key) or Progress(self, key)
-        if len(self.known) < PROGRESS_KEPT:
-            self.known[key] = found
-        return found
+    leaf: int  # that took the last of it
+    counts: tuple[
+        int, ...
+    ] = ()  # the round of each particle, from the root to the leaf
+    members: int = 0  # the counts of the members of open `all` groups, as bit fields
 
-    def onward(self, ways: Iterable[Way]) -> Iterator[Way]:
-        """All that is reached without taking anything, in the schema's order."""
-        waiting = [(*way, frozenset[Counted]()) for way in sorted(ways)[::-1]]
-        seen = set()
-        while waiting:
-            if (entry := waiting.pop()) in seen:
+
+class NextRange(NamedTuple):
+    """A range of particles at one depth, of which any may begin now."""
+
+    start: int
+    stop: int
+    depth: int
+    counts: tuple[int, ...]  # of the rounds that go on; each one below is a first round
+    members: int
+
+
+class Particle:
+    """A state of the table, with its place in the tree."""
+
+    def __init__(self, number: int, state: ModelState, parent: "Particle | None"):
+        self.number = number
+        self.state = state
+        self.path: tuple[Particle, ...] = (*parent.path, self) if parent else (self,)
+        self.within = parent.state.group if parent else ""
+        self.least = state.least  # 0 if a round can be empty
+        self.most = state.most or inf
+        self.highest_count = state.most or max(
+            state.least, 1
+        )  # that makes a difference
+        self.end = number + 1  # the number after its last descendant
+        self.first_depth = 0  # of the outermost particle that can begin with it
+        # In a sequence: the end of the next required part, or else that of the last part.
+        self.horizon = 0
+        self.may_be_last = True
+        # A member of an `all` has a bit field: a flag for having its least, then its count.
+        self.shift = 0
+        self.required_flags = self.member_bits = 0  # of an `all`
+
+    def count_in(self, members: int) -> int:
+        return members >> self.shift + 1 & (1 << self.highest_count.bit_length()) - 1
+
+
+class Automaton:
+    def __init__(self, states: Mapping[int, ModelState]) -> None:
+        self.particles: list[Particle] = []
+        self.bits_used = 0
+        if states:
+            self.add(states, 0, None)
+        for particle in self.particles[1:]:  # each after its parent
+            if not particle.first_depth:
+                particle.first_depth = particle.path[-2].first_depth
+
+    def add(
+        self, states: Mapping[int, ModelState], number: int, parent: Particle | None
+    ) -> Particle:
+        particle = Particle(number, states[number], parent)
+        self.particles.append(particle)
+        group = particle.state.group
+        parts = [self.add(states, part, particle) for part in particle.state.parts]
+        particle.end = len(self.particles)
+        required = [part for part in parts if part.least]
+        if group and (
+            len(required) < len(parts) if group == "choice" else not required
+        ):
+            particle.least = 0
+        if group == "sequence":
+            place_in_sequence(parts, particle.end)
+        elif group == "all":
+            first_bit = self.bits_used
+            for part in parts:
+                part.shift = self.bits_used
+                self.bits_used += 1 + part.highest_count.bit_length()
+            particle.required_flags = sum(1 << part.shift for part in required)
+            particle.member_bits = (1 << self.bits_used) - (1 << first_bit)
+        return particle
+
+    def ranges(self, way: Way) -> Iterator[NextRange | None]:
+        """What may come next, innermost first; then None, if the content may end."""
+        leaf, counts, members = way
+        if leaf == START:
+            yield NextRange(0, len(self.particles), 0, (), 0)
+            if not (self.particles and self.particles[0].least):
+                yield None
+            return
+        path = self.particles[leaf].path
+        for depth in reversed(range(len(path))):
+            own, count, outer = path[depth], counts[depth], counts[:depth]
+            if own.within == "all":
+                group = path[depth - 1]
+                yield NextRange(group.number + 1, group.end, depth, outer, members)
+                if group.required_flags & ~members:
+                    return
+                members &= ~group.member_bits
                 continue
-            seen.add(entry)
-            number, tallies, begun = entry
-            if number == COMPLETE:
-                yield number, tallies
-                continue
-            state, counts = self.states[number], dict(tallies)
-            if not begun.isdisjoint(state.counted):
-                continue  # a round that took nothing
-            yield number, tallies
-            if all(counts.get(part, 0) >= part.least for part in state.counted):
-                outer = frozenset(t for t in tallies if t[0] not in state.counted)
-                waiting += [(other, outer, begun) for other in state.also[::-1]]
-            for part in state.counted[::-1]:
-                count = counts.get(part, 0) + 1
-                if count <= (part.most or inf):
-                    more = counts | {part: min(count, part.most or part.least)}
-                    waiting.append((part.to, frozenset(more.items()), begun | {part}))
+            if count < own.most:
+                is_counted = own.highest_count > 1
+                again = (
+                    (*outer, min(count + 1, own.highest_count)) if is_counted else outer
+                )
+                yield NextRange(own.number, own.end, depth, again, members)
+            if count < own.least:
+                return
+            if own.end < own.horizon:
+                yield NextRange(own.end, own.horizon, depth, outer, members)
+            if not own.may_be_last:
+                return
+        yield None
 
-
-def freest(ways: set[Way]) -> Iterator[Way]:
-    """Once a part has its least, a lower count allows all that a higher one does."""
-    alike: dict[Way, list[dict[Counted, int]]] = {}
-    for number, tallies in ways:
-        owed = frozenset((part, min(count, part.least)) for part, count in tallies)
-        alike.setdefault((number, owed), []).append(dict(tallies))
-    for (number, _), group in alike.items():
-        for counts in group:
-            if not any(
-                other is not counts and all(other[p] <= counts[p] for p in counts)
-                for other in group
-            ):
-                yield number, frozenset(counts.items())
-
-
-class Progress:
-    """Where an element's children so far have led."""
-
-    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
-        self.table = table
-        self.ways = ways
-        self.moves: dict[str, tuple[Progress, Any]] = {}
-
-    @cached_property
-    def reach(self) -> list[Way]:
-        return list(self.table.onward(self.ways))
-
-    @cached_property
-    def is_complete(self) -> bool:
-        return any(number == COMPLETE for number, _ in self.reach)
-
-    def open_states(self) -> list[tuple[ModelState, Tallies]]:
-        states = self.table.states
-        return [(states[n], tallies) for n, tallies in self.reach if n != COMPLETE]
-
-    def move(self, name: str) -> "tuple[Progress, Any] | None":
-        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
-        if name in self.moves:
-            return self.moves[name]
-        table = self.table
-        found = [
-            (term, (state.to, tallies))
-            for state, tallies in self.open_states()
-            if (term := table.takes(state, name))
-        ]
-        found = [each for each in found if isinstance(each[0], Declared)] or found
-        if not found:
+    def entering(self, span: NextRange, leaf: int) -> Way | None:
+        """The way that a leaf in the span leads to, if it can come first."""
+        particle, members = self.particles[leaf], span.members
+        if particle.first_depth > span.depth:
             return None
-        move = table.progress(way for _, way in found), found[0][0]
-        if table.room > 0 and move[0].ways in table.known:
-            table.room -= 1
-            self.moves[name] = move
-        return move
+        for entered in particle.path[span.depth :]:
+            if entered.within == "all":
+                count = entered.count_in(members) + 1
+                if count > entered.most:
+                    return None
+                if count <= entered.highest_count:
+                    members += 2 << entered.shift
+                if count == entered.least:
+                    members |= 1 << entered.shift
+        first_rounds = (1,) * (len(particle.path) - len(span.counts))
+        return Way(leaf, span.counts + first_rounds, members)
 
-    def hurried(self, before: "Progress", times: int) -> "tuple[Progress, int]":
-        """Of that many more moves like the one that led here, make the obvious ones.
+    def earliest_after(self, way: Way) -> int:
+        """No particle with a lower number can take anything from here on."""
+        if way.leaf == START:
+            return 0
+        path = self.particles[way.leaf].path
+        loops = (p.number for p in path if p.most > 1 or p.state.group == "all")
+        return next(loops, way.leaf + 1)
 
-        One that only added 1 to a count does the same until a bound is met.
-        """
-        if not times or self.ways == before.ways:
-            return self, 0
-        if len(self.ways) == len(before.ways) == 1:
-            [(number, tallies)], [(earlier, old)] = self.ways, before.ways
-            if number == earlier and len(tallies ^ old) == 2 and tallies - old:
-                part, count = min(tallies - old)
-                if (part, count - 1) in old:
-                    bound = part.least if count <= part.least else part.most or 0
-                    jump = min(times, bound - count)
-                    raised = tallies & old | {(part, count + jump)}
-                    return self.table.progress([(number, raised)]), times - jump
-        return self, times
+
+def place_in_sequence(parts: list[Particle], end: int) -> None:
+    horizon, may_be_last = end, True
+    for part in reversed(parts):
+        part.horizon, part.may_be_last = horizon, may_be_last
+        if part.least:
+            horizon, may_be_last = part.end, False
+    for part in parts:
+        if part.number >= horizon:  # after the first required part
+            part.first_depth = len(part.path) - 1
 
 
 # References, decoded for a whole block before it is matched.
@@ -2869,219 +3156,512 @@ def open_wrapper(scope: Scope) -> str:
     return start_tag("_", declarations(scope))
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Files that appear together, complete, or not at all.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
 
 
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
 
 
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
 
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
     def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        missing = missing_folders(self._folder)
+        self._nearest = os.path.dirname(missing[-1]) if missing else self._folder
+        self._stage = new_stage_path(self._nearest, WRITING_STAGE)
+        self._new = os.path.join(self._stage, "new")
+        self._names: set[str] = set()
+        self._removed: set[str] = set()
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        with writing_to(self._shown or os.curdir), ExitStack() as claim:
+            clear_abandoned_stages(self._nearest)
+            with suppress(OSError):  # of a run that made the folder, and was killed
+                clear_abandoned_stages(os.path.dirname(self._nearest))
+            claim.enter_context(claimed_stage(self._stage))
+            os.mkdir(self._new)
+            self._claim = claim.pop_all()
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        with self._claim:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        self._names.add(name)
+        with writing_to(os.path.join(self._shown, name)):
+            if self._check_place(name):
+                self._guard(os.path.join(self._folder, name))
+        return os.path.join(self._new, name)
+
+    def is_output(self, path: str) -> bool:
+        """Whether this real path is the stage, or a place that it has a file for."""
+        folder, name = os.path.split(path)
+        return path == self._stage or (folder == self._folder and name in self._names)
+
+    def remove(self, name: str) -> None:
+        """Let the commit take this file out of the folder, if it is there."""
+        self._removed.add(name)
+
+    def restart(self) -> None:
+        """Drop every file written so far, and forget what was to be removed."""
+        self._removed.clear()
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_place(self, name: str) -> bool:
+        """Whether a file is there. Raises if that may not be replaced."""
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+        return True
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _guard(self, old: str) -> None:
+        """Keep what is being written from those who cannot read what it replaces."""
+        with suppress(FileNotFoundError):  # another run's commit may have moved it
+            close_like(old, self._stage)
+
+    def _keep_permissions(self, old: str, new: str) -> None:
+        copy_permissions(old, new)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            with suppress(OSError):  # another run may just have made it
+                os.rename(self._new, self._folder)
+                return
+        with folder_turn(self._folder):
+            self._move_in()
+
+    def _move_in(self) -> None:
+        names = sorted(os.listdir(self._new))
+        replaced = list(filter(self._check_place, names))
+        for name in replaced:
+            self._keep_permissions(*_paths_in(name, self._folder, self._new))
+        if len(names) == 1 and not self._removed:
+            new, final = _paths_in(names[0], self._new, self._folder)
+            if not (os.path.isdir(new) or os.path.isdir(final)):
+                os.replace(new, final)
+                return
+        removed = self._removed.intersection(os.listdir(self._folder))
+        with turn_stage(self._folder) as stage:
+            self._exchange(stage, names, sorted(removed.union(replaced)))
+
+    def _exchange(self, stage: str, coming: list[str], going: list[str]) -> None:
+        """All the old files go before a new one comes, so no reader sees a mixture."""
+        old, ready = os.path.join(stage, "old"), os.path.join(stage, "ready")
+        try:
+            for name in going:
+                with suppress(FileNotFoundError):  # two names, where case is ignored
+                    os.rename(*_paths_in(name, self._folder, old))
+            os.rename(self._new, ready)
+            for name in coming:
+                os.rename(*_paths_in(name, ready, self._folder))
+        except BaseException:
+            if os.path.isdir(ready):
+                for name in set(coming).difference(os.listdir(ready)):
+                    os.rename(*_paths_in(name, self._folder, ready))
+                os.rename(ready, self._new)
+            raise
+        finally:
+            settle_stage(stage)
+
+
+def _paths_in(name: str, first: str, second: str) -> tuple[str, str]:
+    return os.path.join(first, name), os.path.join(second, name)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
         super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
 
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+    def __enter__(self) -> Self:
+        """Fails now if the file cannot be written: later the tables are stored."""
+        with ExitStack() as staged, writing_to(self.path):
+            super().__enter__()
+            staged.callback(self._claim.close)
+            self._staged = self.path_for(os.path.basename(self.path))
+            append_to_file(self._staged, b"")
+            if self._extends_file():
+                append_to_file(self.path, b"")
+            staged.pop_all()
+        return self
 
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
 
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise namesake_tables(name)
-        with_zeros = set(map(columns.index, table.with_zeros))
-        append_to_file(path, csv_lines(rows, with_zeros).encode())
-        self.counts[name] += len(rows)
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._extends_file():
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:  # one file, which need not wait for a load into the same folder
+            os.makedirs(self._folder, exist_ok=True)
+            self._move_in()
+
+    def _extends_file(self) -> bool:
+        return self._if_exists == "append" and os.path.exists(self.path)
 
 
-# Compressed files and archives, known by their first bytes.
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
 
 
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+# The members of zip and tar archives, which are known by their first bytes.
+
+
 _TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+_ARCHIVE_MAGIC = re.compile(
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
     rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
 
-def unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
+class Unpacker:
+    """An input that cannot be unpacked is still given, and fails when it is read."""
 
+    def __init__(
+        self, extensions: tuple[str, ...], gzip: str, pass_over: Callable[[str], object]
+    ) -> None:
+        self.extensions = extensions
+        self.gzip = gzip
+        self.pass_over = pass_over
 
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
+    def inputs(
+        self, packed: Input, depth: int = 0, by_opening: bool = False
+    ) -> Iterator[Input]:
+        """With `by_opening`, it is passed over unless it opens like the format."""
+        try:
+            input = decompressed(packed, self.gzip)
+            if by_opening and not opens_like(input.peek(OPENING), self.extensions):
+                self.pass_over(input.name)
+            elif magic := _ARCHIVE_MAGIC.match(input.peek(_TAR_BLOCK)):
+                if depth == MOST_LAYERS:
+                    raise ValueError(f"it is packed more than {depth} layers deep")
+                for member in self.members(input, magic.lastgroup):
+                    is_unnamed = lacks_extension(member.name)
+                    yield from self.inputs(member, depth + 1, is_unnamed)
+            else:
+                yield input
+        except Exception as error:  # noqa: BLE001 (each library has its own classes)
+            yield damaged(packed.name, error)
 
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
+    def members(self, archive: Input, kind: str | None) -> Iterator[Input]:
+        if kind == "zip":
+            return self.zip_members(archive)
+        if kind == "tar":
+            return self.tar_members(archive)
+        if kind == "tables":
+            raise ValueError("it is Parquet or a database, not XML, JSON or text")
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
+    def may_be_input(self, path: str) -> bool:
+        if any(map(is_hidden, path.split("/"))):
+            return False
+        wanted = self.extensions + ARCHIVE_EXTENSIONS
+        return has_extension(path, wanted) or lacks_extension(path)
 
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
+    def zip_members(self, archive: Input) -> Iterator[Input]:
+        import shutil
+        import tempfile
+        import zipfile
 
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if is_wanted_member(member.filename, extensions):
+        if not archive.seekable():  # a zip's directory is at its end
+            with tempfile.TemporaryFile() as spool:
+                shutil.copyfileobj(archive, spool)
+                spool.flush()
+                with io.FileIO(spool.fileno(), closefd=False) as file:
+                    copy = Input(archive.name, file, spool.tell())
+                    copy.seek(0)
+                    yield from self.zip_members(copy)
+            return
+        try:
+            reader = zipfile.ZipFile(archive)
+        except zipfile.BadZipFile as error:
+            raise EOFError from error
+        with reader:
+            members = (m for m in reader.infolist() if not m.filename.endswith("/"))
+            for member in sorted(members, key=lambda m: m.filename.split("/")):
                 name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                is_link = stat.S_ISLNK(member.external_attr >> 16)
+                if is_link or not self.may_be_input(member.filename):
+                    self.pass_over(name)
                     continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
+                try:
+                    if member.flag_bits & 1:
+                        raise ValueError("it is encrypted")
+                    stream = reader.open(member)
+                except Exception as error:  # noqa: BLE001 (zipfile raises many kinds)
+                    yield damaged(name, error)
+                else:
+                    with stream:
+                        yield Input(name, stream, member.file_size)
+
+    def tar_members(self, archive: Input) -> Iterator[Input]:
+        """In stored order: a tar has no directory, and may be too large to spool."""
+        for member, stream in _tar_entries(archive):
+            if member is None:
+                reason = "the archive is damaged: a member's header is not valid"
+                yield damaged(archive.name, ValueError(reason))
+            elif not member.isdir():
+                name = f"{archive.name}/{member.name.removeprefix('./')}"
+                if stream and self.may_be_input(member.name):
+                    yield Input(name, stream, member.size)
+                else:
+                    self.pass_over(name)
 
 
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
+def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
+    """Each member, with its stream if it is a file. A damaged one is given as None."""
     import tarfile
 
+    class Header(tarfile.TarInfo):
+        """Notes what `ignore_zeros` makes tarfile skip on its way to a valid header."""
+
+        met_damage = met_end = False
+
+        @classmethod
+        def fromtarfile(cls, reader: Any) -> Any:
+            try:
+                return super().fromtarfile(reader)
+            except tarfile.HeaderError as error:
+                kind = type(error).__name__  # tarfile does not export these classes
+                cls.met_damage |= kind == "InvalidHeaderError"
+                cls.met_end |= kind == "EOFHeaderError"
+                raise
+
     reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
+    with tarfile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
+        while True:
+            member = reader.next()
             reader.members.clear()
-            if member.isdir() or not is_wanted_member(member.name, extensions):
+            if Header.met_damage:
+                yield None, None
+            if member is None:
+                break
+            Header.met_damage = Header.met_end = False
+            yield member, reader.extractfile(member) if member.isfile() else None
+    if not Header.met_end:
+        raise EOFError
+
+
+# Which files a path, a folder or a glob stands for.
+
+
+class FileFinder:
+    """Finds the files of one pass over a source, each of them once."""
+
+    def __init__(
+        self,
+        extensions: tuple[str, ...],
+        is_output: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.extensions = extensions
+        self.is_output = is_output
+        self.passed_over: dict[object, str] = {}  # the name of each, by its identity
+        self.left_out = 0  # outputs, and what was reached again
+        self._taken: set[object] = set()
+
+    def files(self, path: str) -> Iterator[str]:
+        try:
+            mode = os.stat(path).st_mode
+        except PermissionError as error:
+            raise read_error(path, error) from error
+        except (OSError, ValueError):
+            for match in _glob_matches(path):
+                yield from self.files(match)
+            return
+        if stat.S_ISDIR(mode):
+            yield from self._folder_files(path)
+        elif self._is_output(path):
+            self.passed_over[_identity(path)] = path
+        elif self._take(path):
+            yield path
+
+    def _folder_files(self, folder: str) -> Iterator[str]:
+        if not self._take(folder):
+            return
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise read_error(folder, error) from error
+        for entry in entries:
+            if self._is_output(entry.path):
                 continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+            if entry.is_dir() and not is_hidden(entry.name):
+                yield from self._folder_files(entry.path)
+            elif self._is_input(entry):
+                if self._take(entry.path):
+                    yield entry.path
+            elif (identity := _identity(entry.path)) not in self._taken:
+                self.passed_over.setdefault(identity, entry.path)
+
+    def _is_input(self, entry: os.DirEntry[str]) -> bool:
+        if is_hidden(entry.name):
+            return False
+        if has_extension(entry.name, self.extensions + ARCHIVE_EXTENSIONS):
+            return True
+        if not (lacks_extension(entry.name) and entry.is_file()):
+            return False
+        try:
+            with io.FileIO(entry.path) as file:
+                opening = decompressed(Input(entry.path, file)).peek(OPENING)
+        except (OSError, ValueError, ParseError):
+            return True  # it may hold data, and reading it will report the fault
+        return opens_like(opening, self.extensions)
+
+    def _is_output(self, path: str) -> bool:
+        if self.is_output and self.is_output(os.path.realpath(path)):
+            self.left_out += 1
+            return True
+        return False
+
+    def _take(self, path: str) -> bool:
+        """False if it was taken before, by whatever name."""
+        identity = _identity(path)
+        if identity in self._taken:
+            self.left_out += 1
+            return False
+        self._taken.add(identity)
+        self.passed_over.pop(identity, None)
+        return True
+
+
+def _identity(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    if not status.st_ino:  # some network drives do not number their files
+        return os.path.realpath(path)
+    # A deleted file's number is soon given to a new one, which has another time.
+    return status.st_dev, status.st_ino, status.st_mtime_ns
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as io.StringIO(text)"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
 
 
 # Small documents, joined so that a lane takes many of them in one call.
@@ -3169,6 +3749,18 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
 
 
 FEED_SIZE = 1 << 16
+PARSER_LIFETIME = 1 << 18  # bytes; see XmlReader.renew_parser
+# Expat stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
+# that, so it is fed white space to keep it well below both, and Limits.entities decides.
+SAFE_EXPANSION = 1 << 21
+SAFE_AMPLIFICATION = 32
+AMPLIFICATION_BREACH = 43  # expat's error code
+EVENT_HANDLERS = (
+    "StartElementHandler",
+    "EndElementHandler",
+    "CharacterDataHandler",
+    "ProcessingInstructionHandler",
+)
 QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
 LINE_END = re.compile(rb"[\r\n]")
 LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
@@ -3188,6 +3780,7 @@ class XmlReader:
         self.source = ""
         self.behind = b""  # the last bytes that the window let go
         self.depth = 0
+        self.expanded = 0  # the bytes that DTDs have added to the input
         self.external_subset = b""
         if options.dtd is not None:
             try:
@@ -3203,6 +3796,10 @@ class XmlReader:
     def attach(self, parser: expat.XMLParserType) -> None:
         """Set the handlers of a document's parser."""
         raise NotImplementedError
+
+    def open_names(self) -> list[str] | None:
+        """Of the open elements, as written, from the root down. None if they are not kept."""
+        return None
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -3258,14 +3855,47 @@ class XmlReader:
         return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
+        """For a new document."""
+        self.doctype: Doctype | None = None
+        self.subset = b""  # the DOCTYPE, as expat was told it
+        self.has_ended = False
+        self.create_parser(line)
+
+    def create_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         if hasattr(self.parser, "SetReparseDeferralEnabled"):
             self.parser.SetReparseDeferralEnabled(False)
+        self.parser.StartCdataSectionHandler = self.toggle_cdata
+        self.parser.EndCdataSectionHandler = self.toggle_cdata
+        self.in_cdata = False
         self.fed = 0
+        self.lifetime = PARSER_LIFETIME
+        self.parser_expanded = 0  # its part of `expanded`
         self.line_shift = line - 1  # the lines that this parser has not seen
-        self.doctype: Doctype | None = None
-        self.has_ended = False
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def renew_parser(self, added: int) -> None:
+        """Go on with a fresh parser, which can take that many bytes of expansion.
+
+        A parser never forgets a name, and on Windows it counts bytes in 32 bits.
+        """
+        if (names := self.open_names()) is None:
+            return
+        window, old = self.window, self.parser
+        tags = "<_/>" if self.has_ended else "".join(f"<{name}>" for name in names)
+        tags += "<![CDATA[" * self.in_cdata
+        unfinished = bytes(window.data[window.at - self.unparsed() : window.at])
+        expanding = self.doctype.expansion(unfinished) if self.doctype else 0
+        padding = b" " * (1 + 2 * (expanding + added) // SAFE_AMPLIFICATION)
+        self.create_parser(old.CurrentLineNumber + self.line_shift)
+        self.say(padding + self.subset + tags.encode() + unfinished)
+        self.lifetime += 8 * self.fed  # so that saying it all again costs little
+        self.parser_expanded = expanding
+        for handler in EVENT_HANDLERS:
+            setattr(self.parser, handler, getattr(old, handler))
 
     def begin_document(self, line: int) -> None:
         window = self.window
@@ -3289,7 +3919,8 @@ class XmlReader:
 
     def check_encoding(self, declaration: re.Match[bytes] | None) -> None:
         """A later document of the input was decoded as the first one."""
-        if declaration:
+        # A byte order mark, which a text stream is given, overrules every declaration.
+        if declaration and not self.window.input.has_byte_order_mark:
             declared = (declaration[1] or b"utf-8").decode()
             actual = self.window.input.encoding
             try:
@@ -3303,21 +3934,30 @@ class XmlReader:
                 )
 
     def read_doctype(self, stand_in: bytes = b"") -> None:
-        window, length = self.window, None
+        window, length, padding = self.window, None, 0
         while length is None:
             doctype = Doctype(self.external_subset)
-            data = memoryview(stand_in or window.data[window.at : window.end])
+            data = b" " * padding + (stand_in or window.data[window.at : window.end])
             try:
                 length = doctype.read(data, window.is_last)
             except expat.ExpatError as error:
-                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
+                if error.code != AMPLIFICATION_BREACH:
+                    reason = f"cannot read the DOCTYPE or DTD: {error}"
+                    raise self.error(reason) from None
+                # Expat allows 100 times the padding.
+                enough = (self.allowed(window.at) + len(self.external_subset)) // 100
+                if padding >= enough:
+                    raise self.too_expanded(window.at) from None
+                padding = min(enough, 4 * padding + SAFE_EXPANSION // 8)
+                continue
             if length is None:
                 self.extend()
         if not stand_in:
-            self.pass_over(window.at + length)
+            self.pass_over(window.at + length - padding)
         if doctype.declarations:
             self.doctype = doctype
-        self.say(doctype.internal_subset())
+        self.subset = doctype.internal_subset()
+        self.say(self.subset)
 
     def say(self, markup: bytes) -> None:
         """Tell expat something that is not in the input."""
@@ -3335,35 +3975,64 @@ class XmlReader:
 
     def feed(self, cut: int, is_last: bool = False) -> None:
         window = self.window
-        data = memoryview(window.data)[window.at : cut]
-        if self.doctype and self.doctype.entities:
-            self.check_expansion(self.doctype, data)
+        start, wanted = window.at, cut
+        cut, added = self.within_entity_limit(cut)
+        safe = max(SAFE_EXPANSION, SAFE_AMPLIFICATION * self.fed)
+        if self.fed > self.lifetime or self.parser_expanded + added > safe:
+            self.renew_parser(added)
+        self.expanded += added
+        self.parser_expanded += added
+        data = memoryview(window.data)[start:cut]
         window.at = cut
         self.fed += len(data)
         try:
-            self.parser.Parse(data, is_last)
+            self.parser.Parse(data, is_last and cut == wanted)
         except expat.ExpatError as error:
             at = cut - self.fed + self.parser.ErrorByteIndex
-            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
+            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, wanted)):
                 raise self.malformed(error, at) from None
             window.at = max(0, at)
+            if self.doctype:  # the rest is counted with the document that it is in
+                self.expanded -= self.doctype.expansion(data[max(0, at - start) :])
             self.begin_document(error.lineno + self.line_shift)
             if is_last:
                 self.feed(window.end, is_last)
+        else:
+            if cut < wanted and not self.has_ended:
+                raise self.too_expanded(cut)
+            if cut < wanted:  # what follows is not this DOCTYPE's to expand
+                self.doctype = None
+                self.feed(wanted, is_last)
         if self.fed - self.parser.CurrentByteIndex > self.limits.value and not is_last:
             raise self.too_long()
 
-    def check_expansion(self, doctype: Doctype, data: memoryview) -> None:
-        allowed = self.limits.entities + 10 * (self.window.offset + self.window.at)
+    def allowed(self, at: int) -> int:
+        """The bytes that a DTD may add to the input, up to that place in the window."""
+        return self.limits.entities + 10 * (self.window.offset + at)
+
+    def within_entity_limit(self, cut: int) -> tuple[int, int]:
+        """How far towards `cut` the limit lets expat read, and the bytes that this adds."""
+        if not self.doctype:
+            return cut, 0
+        start = self.window.at
+        data = memoryview(self.window.data)[start:cut]
         try:
-            self.expanded += doctype.expansion(data)
+            added = self.doctype.expansion(data)
         except RecursionError:
             raise self.error("its entities are nested too deeply") from None
-        if self.expanded > allowed:
-            raise self.error(
-                f"entities expand to more than {allowed:,} bytes; if that is meant,"
-                " raise the limit (--max-entity-bytes, Limits.entities)"
-            )
+        if self.expanded + added > self.allowed(start):
+            added = 0
+            for at, size in self.doctype.additions(data):
+                if self.expanded + added + size > self.allowed(start + at):
+                    return start + at, added
+                added += size
+        return cut, added
+
+    def too_expanded(self, at: int) -> ParseError:
+        return self.error(
+            f"entities and attribute defaults add more than {self.allowed(at):,} bytes;"
+            " if that is meant, raise the limit (--max-entity-bytes, Limits.entities)"
+        )
 
     def error(self, reason: str) -> ParseError:
         line = self.parser.CurrentLineNumber + self.line_shift
@@ -3540,230 +4209,152 @@ class View:
         return sheets[sheet].locate(rows[row], slot.field if slot else 0)
 
 
-# Whether a text is a value of a simple type; and, quickly, whether many are.
+# Walks a content model's automaton, and remembers the moves that documents make.
 
 
-RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
-    ">=": (operator.ge, "at least"),
-    ">": (operator.gt, "more than"),
-    "<=": (operator.le, "at most"),
-    "<": (operator.lt, "less than"),
-}
-NUMERIC = ("integer", "decimal", "float", "double")
-TEXTUAL = ("string", "ID", "IDREF")
-QUICK_KINDS = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
-VALUES_KEPT = 1 << 10
-NAMES_SHOWN = 12
+# Of one table, beyond one for each state: counters and wildcards could make any number.
+PROGRESS_KEPT = 1 << 12
+MOVES_KEPT = 1 << 17
 
 
-def either(choices: Iterable[str]) -> str:
-    *first, last = dict.fromkeys(choices)
-    if len(first) > NAMES_SHOWN:
-        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
-    return f"{', '.join(first)} or {last}" if first else last
+class Transitions(Automaton):
+    def __init__(
+        self,
+        states: Mapping[int, ModelState],
+        takes: Callable[[ModelState, str], object],
+    ) -> None:
+        """`takes` gives the declaration or wildcard by which a state takes a name."""
+        super().__init__(states)
+        self.states = states
+        self.takes = takes
+        self.declaring: dict[str, list[int]] = {}  # the leaves that have each name
+        for number, state in states.items():
+            for name in state.on:
+                self.declaring.setdefault(name, []).append(number)
+        # The leaves that must be asked about each name.
+        self.testing = [n for n, s in states.items() if s.wildcard or s.character]
+        self.known: dict[frozenset[Way], ContentState] = {}
+        self.room = MOVES_KEPT + len(states)
+        self.start = self.progress([Way(START)])
+
+    def progress(self, ways: Iterable[Way]) -> "ContentState":
+        key = frozenset(self.freest(set(ways)))
+        found = self.known.get(key) or ContentState(self, key)
+        if len(self.known) < PROGRESS_KEPT + len(self.states):
+            self.known[key] = found
+        return found
+
+    def takers(self, name: str) -> list[int]:
+        """The leaves that take a name, wherever they stand."""
+        wild = (leaf for leaf in self.testing if self.takes(self.states[leaf], name))
+        return [*self.declaring.get(name, ()), *wild]
+
+    def freest(self, ways: set[Way]) -> Iterator[Way]:
+        """Once a particle has its least, a lower count allows all that a higher one does."""
+        if len(ways) == 1:
+            yield from ways
+            return
+        alike: dict[Way, list[Way]] = {}
+        for way in ways:
+            leasts = (particle.least for particle in self.particles[way.leaf].path)
+            owed = tuple(map(min, way.counts, leasts))
+            alike.setdefault(way._replace(counts=owed), []).append(way)
+        for group in alike.values():
+            for way in group:
+                if not any(
+                    other is not way and all(map(int.__le__, other.counts, way.counts))
+                    for other in group
+                ):
+                    yield way
 
 
-def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
-    def compiled(regex: str) -> Callable[[str], object]:
-        whole = re.sub(SET_ESCAPE, lambda escape: sets[escape[0]], regex)
-        return re.compile(whole).fullmatch
+class ContentState:
+    """Where an element's children so far have led."""
 
-    if not pattern.states:
-        return compiled(pattern.regex or pattern.written)
-    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
+    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
+        self.table = table
+        self.ways = ways
+        self.moves: dict[str, tuple[ContentState, Any]] = {}
+        found = [each for way in sorted(ways) for each in table.ranges(way)]
+        self.ranges = list(dict.fromkeys(filter(None, found)))
+        self.is_complete = None in found
 
-    def takes(state: ModelState, character: str) -> bool:
-        return bool(tests[state.character](character))
+    def next_among(self, leaves: list[int]) -> Iterator[tuple[int, Way]]:
+        """The ways into those of these leaves that may come now, with the rank of their range."""
+        for rank, span in enumerate(self.ranges):
+            first = bisect_left(leaves, span.start)
+            for at in range(first, bisect_left(leaves, span.stop, first)):
+                if way := self.table.entering(span, leaves[at]):
+                    yield rank, way
 
-    start = Transitions(pattern.states, takes).start
+    def open_states(self) -> list[ModelState]:
+        states = self.table.states
+        leaves = [number for number, state in states.items() if not state.group]
+        return [states[way.leaf] for _, way in self.next_among(leaves)]
 
-    def walk(text: str) -> bool:
-        progress = start
-        for character in text:
-            if not (move := progress.moves.get(character) or progress.move(character)):
-                return False
-            progress = move[0]
-        return progress.is_complete
+    def move(self, name: str) -> "tuple[ContentState, Any] | None":
+        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
+        if name in self.moves:
+            return self.moves[name]
+        table = self.table
+        for leaves in (table.declaring.get(name, []), table.testing):
+            found = [
+                (term, way)
+                for _, way in self.next_among(leaves)
+                if (term := table.takes(table.states[way.leaf], name))
+            ]
+            if found:
+                move = table.progress(way for _, way in found), found[0][0]
+                if table.room > 0 and move[0].ways in table.known:
+                    table.room -= 1
+                    self.moves[name] = move
+                return move
+        return None
 
-    return walk
-
-
-def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
-    if isinstance(value, Identifier | IdReference):
-        yield value
-    elif isinstance(value, tuple):
-        for part in value:
-            yield from identities_in(part)
-
-
-class ValueCheck:
-    def __init__(self, type_: Datatype, rules: Rules) -> None:
-        self.type = type_
-        self.rules = rules
-        self.form = Form(whitespace=type_.whitespace)
-        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
-        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
-        self.bounds = [
-            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
-            for relation, text in type_.bounds.items()
-        ]
-        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
-        self.has_length = bool(type_.min_length) or type_.max_length is not None
-        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
-        self.is_plain_union = type_ == Datatype(members=type_.members)
-        kind = QUICK_KINDS.get(type_.primitive)
-        self.quick_form = (
-            Form(kind) if kind and type_ == Datatype(type_.primitive) else None
-        )
-        self.primitives: set[str] = {type_.primitive}.union(
-            *(part.primitives for part in self.parts)
-        )
-        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
-        self.has_names = "QName" in self.primitives
-        self.valid: set[str] = set()
-
-    def of(self, key: str) -> "ValueCheck":
-        type_ = self.rules.types[key]
-        assert isinstance(type_, Datatype)
-        return ValueCheck(type_, self.rules)
+    def rank_of(self, name: str) -> tuple[float, int]:
+        """Sorts the declared names that may come now as the schema does, and others last."""
+        ways = self.next_among(self.table.declaring.get(name, []))
+        return next(((rank, way.leaf) for rank, way in ways), (inf, 0))
 
     @cached_property
-    def choices(self) -> set[Any]:
-        values = set()
-        for text in self.type.enumeration:
-            with suppress(ValueError):  # the schema offers what its own base refuses
-                values.add(self.read(text, None)[1])
-        return values
+    def earliest(self) -> int:
+        return min(map(self.table.earliest_after, self.ways))
 
-    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
-        """The text as patterns see it, and its value before facets.
+    def may_come(self, name: str) -> bool:
+        """False only if nothing from here on can take this name."""
+        return max(self.table.takers(name), default=START) >= self.earliest
 
-        `scope` is None for the schema's own values, whose names are `{namespace}local`.
+    def allows_all_of(self, other: "ContentState") -> bool:
+        """True only if whatever may follow the other may follow this."""
+        return self.is_complete >= other.is_complete and all(
+            any(includes(own, span) for own in self.ranges) for span in other.ranges
+        )
+
+    def hurried(self, before: "ContentState", times: int) -> "tuple[ContentState, int]":
+        """Of that many more moves like the one that led here, make the obvious ones.
+
+        One that only added 1 to a count does the same until a bound is met.
         """
-        type_ = self.type
-        if not type_.primitive and not type_.item:
-            for member in self.parts:
-                with suppress(ValueError):
-                    value = member.value(text, scope)
-                    tagged = value if member.type.members else (type(value), value)
-                    return member.read(text, scope)[0], tagged
-            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
-        text = self.form.lexical(text) or ""
-        if type_.item:
-            items = text.split(" ") if text else ()
-            return text, tuple(self.parts[0].value(item, scope) for item in items)
-        if type_.primitive == "QName":
-            return text, text if scope is None else scope.element(text)
-        return text, PRIMITIVES[type_.primitive](text)
-
-    def value(self, text: str, scope: Scope | None) -> Any:
-        """Raises a ValueError that says what was expected."""
-        text, value = self.read(text, scope)
-        type_ = self.type
-        if scope is not None or type_.primitive != "QName":
-            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
-                if not matches(text):
-                    raise invalid(text, f"of the pattern {pattern.written:.200}")
-        if type_.enumeration and value not in self.choices:
-            raise invalid(text, either(map(repr, type_.enumeration)))
-        if self.has_length:
-            self.check_length(text, value)
-        if self.counts_digits:
-            total, places = digit_counts(text)
-            if type_.total_digits is not None and total > type_.total_digits:
-                raise invalid(text, f"a number of at most {type_.total_digits} digits")
-            if type_.fraction_digits is not None and places > type_.fraction_digits:
-                most = type_.fraction_digits
-                raise invalid(text, f"a number of at most {most} decimal places")
-        for holds, words, shown, limit in self.bounds:
-            if not all(holds(*pair) for pair in readings(value, limit)):
-                raise invalid(text, f"{words} {shown}")
-        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
-            raise invalid(
-                text, f"{'with' if type_.is_zoned else 'without'} a time zone"
-            )
-        return value
-
-    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
-        least, most, length = self.type.min_length, self.type.max_length, len(value)
-        if length < least or (most is not None and length > most):
-            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
-            bound = f"at least {least}" if length < least else f"at most {most}"
-            wanted = least if least == most else bound
-            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
-
-    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
-        """It remembers short texts, which tend to come again."""
-        if self.valid.issuperset(texts):
-            return True
-        new = set(texts) - self.valid
-        try:
-            for text in new:
-                self.value(text, scope)
-        except ValueError:
-            return False
-        if len(self.valid) < VALUES_KEPT and not self.has_names:
-            self.valid.update(text for text in new if len(text) <= 40)
-        return True
-
-    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        """Where it can, by a few values that stand for all."""
-        type_ = self.type
-        if self.takes_all or not texts:
-            return True
-        if type_.enumeration:
-            return self.accepts(texts, scope)
-        if type_.primitive in NUMERIC:
-            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
-        if self.is_plain_union:
-            listed = {text for part in self.parts for text in part.type.enumeration}
-            usual = [text for text in texts if text not in listed]
-            open_parts = (part for part in self.parts if not part.type.enumeration)
-            if any(part.accepts_column(usual, scope) for part in open_parts):
-                return self.accepts(listed.intersection(texts), scope)
-        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
-            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
-            return self.all_match(tidy) and self.accepts(ends, scope)
-        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
-            return all(values)
-        return self.accepts(texts, scope)
-
-    def all_match(self, texts: Iterable[str]) -> bool:
-        distinct = set(texts) if self.patterns else ()
-        return all(all(map(matches, distinct)) for matches in self.patterns)
-
-    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """A numeral lies between itself with all digits 0, and with all digits 9.
-
-        False only says that this does not prove it.
-        """
-        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
-        first = shapes[: shapes.index(0) + 1]
-        distinct = first if shapes == first * len(texts) else shapes
-        zeros = set(distinct[:-1].decode().split("\0"))
-        nines = [shape.replace("0", "9") for shape in zeros]
-        is_plain = not distinct.translate(None, b"0.+-\0")
-        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
-            return False
-        if self.unpatterned.accepts([*zeros, *nines], scope):
-            return True
-        return self.unbounded.accepts(nines, scope) and self.accepts(
-            extremes(texts, max(map(len, zeros))), scope
-        )
-
-    @cached_property
-    def unpatterned(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=()), self.rules)
-
-    @cached_property
-    def unbounded(self) -> "ValueCheck":
-        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
+        if not times or self.ways == before.ways:
+            return self, 0
+        if len(self.ways) == len(before.ways) == 1:
+            [way], [old] = self.ways, before.ways
+            if (way.leaf, way.members) == (old.leaf, old.members):
+                counts = list(way.counts)
+                [at, *others] = (n for n, c in enumerate(counts) if c != old.counts[n])
+                if not others and counts[at] == old.counts[at] + 1:
+                    own = self.table.particles[way.leaf].path[at]
+                    bound = own.least if counts[at] <= own.least else own.highest_count
+                    jump = min(times, bound - counts[at])
+                    counts[at] += jump
+                    raised = way._replace(counts=tuple(counts))
+                    return self.table.progress([raised]), times - jump
+        return self, times
 
 
-def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
-    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
-    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
-    return numerals[values.index(min(values))], numerals[values.index(max(values))]
+def includes(wide: NextRange, narrow: NextRange) -> bool:
+    is_within = wide.start <= narrow.start and narrow.stop <= wide.stop
+    return is_within and wide == narrow._replace(start=wide.start, stop=wide.stop)
 
 
 # States as a document spells them: with its prefixes, declarations and xsi attributes.
@@ -3771,8 +4362,13 @@ def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
 # The machine and both lanes ask here what a name means, so they cannot disagree.
 
 
+# The attributes of a tag that change what its element means, with their values.
 Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
+# Roughly the bytes of a context, and of a dictionary's entry, without their names.
+CONTEXT_SIZE = 2500
+ENTRY_SIZE = 200
+MOST_UNLISTED_ATTRIBUTES = 1000  # that one context remembers
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
 
@@ -3786,6 +4382,10 @@ class StateLayout(Layout):
     def __init__(self, states: Mapping[str, State]) -> None:
         super().__init__()
         self.states = {SKIP: State(), **states}
+        # Both leave room for all that the mapping itself names.
+        names = sum(1 + len(state.attributes) for state in states.values())
+        self.caches = Caches((1 << 24) + 4 * CONTEXT_SIZE * names)
+        self.allowance = Allowance(60_000 + 2000 * names)
         for state in states.values():
             for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
                 self.opening(opened)
@@ -3817,7 +4417,7 @@ def shown_name(name: str) -> str:
     return local_name(name) + ("" if namespace == "*" else f" (in {where})")
 
 
-class Context:
+class ResolvedElement:
     """One element name, as written, in one state of its parent and one namespace scope."""
 
     is_checked = False  # whether a lane must capture all of it, to validate it
@@ -3826,7 +4426,7 @@ class Context:
     def __init__(
         self,
         layout: StateLayout,
-        parent: "Context | None" = None,
+        parent: "ResolvedElement | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),
     ) -> None:
@@ -3835,8 +4435,8 @@ class Context:
         self.raw = self.name = raw
         self.specials = specials
         # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
+        self.known: dict[object, ResolvedElement] = parent.known if parent else {}
+        self.children: dict[str, ResolvedElement] = {}
         self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
         self.gathering: dict[str, list[tuple[Slot, str]]] = {}
         self.scope: Scope = parent.scope if parent else Scope()
@@ -3875,7 +4475,7 @@ class Context:
         self.problem = Problem(reason, is_fatal, remedy)
         return SKIP
 
-    def resolve(self, parent: "Context") -> str:
+    def resolve(self, parent: "ResolvedElement") -> str:
         self.scope = parent.scope.declare(self.specials)
         self.name = self.scope.element(self.raw)
         target = look_up(parent.choices, self.name) or self.unlisted(parent)
@@ -3897,7 +4497,7 @@ class Context:
                 return self.refuse(reason, remedy="widen")
         return state.by_type.get(self.type_name, target)
 
-    def unlisted(self, parent: "Context") -> str:
+    def unlisted(self, parent: "ResolvedElement") -> str:
         """The state of a name that its parent's state does not list."""
         if parent.state_name == DOCUMENT:
             wanted = " or ".join(map(shown_name, parent.choices))
@@ -3907,13 +4507,15 @@ class Context:
             return self.refuse(reason, remedy="widen")
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.meaning, raw, specials)
-        if key not in self.known:
-            self.known[key] = type(self)(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+    def child(self, raw: str, specials: Specials = frozenset()) -> "ResolvedElement":
+        key, caches = (self.meaning, raw, specials), self.layout.caches
+        if not (child := self.known.get(key)):
+            child = type(self)(self.layout, self, raw, specials)
+            size = CONTEXT_SIZE + len(raw) + len(child.name) + len(child.wrapper)
+            caches.keep(self.known, key, child, size + self.scope.size_with(specials))
+        if not (specials or raw in self.children):
+            caches.keep(self.children, raw, child, ENTRY_SIZE + len(raw))
+        return child
 
     def rank_of(self, raw: str) -> int:
         """Where a child is likely to stand among the others."""
@@ -3923,12 +4525,20 @@ class Context:
     def ranks(self) -> dict[str, int]:
         return {name: rank for rank, name in enumerate(self.choices)}
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
+    def having(self, attributes: Mapping[str, str]) -> "ResolvedElement":
         """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
+        if not self.parent:
             return self
-        return self.parent.child(self.raw, self.specials | specials)
+        if self.specials:
+            attributes = {**dict(self.specials), **attributes}
+        specials = self.parent.scope.specials_of(attributes)
+        if specials == self.specials:
+            return self
+        return self.parent.child(self.raw, specials)
+
+    def is_special(self, raw: str) -> bool:
+        """Whether an attribute's value changes what this element means."""
+        return is_special(raw) and bool(self.scope.specials_of({raw: ""}))
 
     def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
         """Where an attribute's value goes."""
@@ -3951,8 +4561,13 @@ class Context:
             if reason and namespace_of(name) not in (XML, XSI):
                 return Problem(reason, remedy="widen")
         slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
+        is_plain = not (self.is_special(raw) or self.needs_whole_tag(raw))
+        # The machine counts on an entry to stay, so these go only with their context.
+        has_room = len(self.attributes) < MOST_UNLISTED_ATTRIBUTES
+        is_kept = is_plain and (has_room or name in state.attributes)
+        if is_kept and raw not in self.attributes:
             self.attributes[raw] = slots
+            self.layout.caches.grow(ENTRY_SIZE + len(raw))
         return slots
 
     def may_have_twin(self, raw: str) -> bool:
@@ -3986,13 +4601,14 @@ class Context:
 
     def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
         """Where an attribute is gathered, each with its name as a JSON string."""
-        if raw not in self.gathering:
+        if (found := self.gathering.get(raw)) is None:
             name = "" if declares_namespace(raw) else self.scope.attribute(raw)
-            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
-                name
-            )
-            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
-        return self.gathering[raw]
+            fields = self.takes_as_other(name) if name else []
+            key = encode_basestring(name)
+            found = [(self.layout.slot(field), key) for field in fields]
+            size = 2 * ENTRY_SIZE + len(raw) + len(key)
+            self.layout.caches.keep(self.gathering, raw, found, size)
+        return found
 
 
 def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
@@ -4005,18 +4621,56 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+class OpenFile(Protocol):
+    def read(self, size: int, /) -> bytes | str: ...
 
 
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile
 Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class Selection:
+    """A source whose caller has a say in which of its inputs are read."""
+
+    def __init__(self, items: Iterable[OneSource]) -> None:
+        self.items = items
+        # Asked of the real path of each file, and of each folder inside a folder.
+        self.is_output: Callable[[str], bool] | None = None
+        # Asked of each unpacked input before it is read. False skips it.
+        self.admits: Callable[[Input], bool] = lambda _: True
+        # The files and members that the last whole pass did not take for inputs.
+        self.passed_over: list[str] = []
+
+    def __iter__(self) -> Iterator[OneSource]:
+        return iter(self.items)
+
+
+class _EncodedText:
+    """A text stream as UTF-8, with a byte order mark to overrule a declared encoding."""
+
+    def __init__(self, file: Any) -> None:
+        self.name = source_name(file)
+        self._file = file
+        self._ready: bytes | None = None
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        if self._ready is None:
+            self._ready = codecs.BOM_UTF8 + self._next(1).removeprefix(codecs.BOM_UTF8)
+        ready = self._ready or self._next(size)
+        self._ready = ready[size:]
+        return ready[:size]
+
+    def _next(self, size: int) -> bytes:
+        # A lone surrogate goes through, for the reader to refuse in its place.
+        return bytes(self._file.read(size), "utf-8", "surrogatepass")
 
 
 class _BorrowedStream:
     """A caller's file. It may have nothing but `read`, and is theirs to close."""
 
-    def __init__(self, file: BinaryFile) -> None:
+    def __init__(self, file: Any) -> None:
         self._file = file
 
     def readinto(self, view: memoryview) -> int:
@@ -4036,15 +4690,40 @@ def inputs(
     `progress` is called with the count of each run of stored bytes that is read.
     `gzip` names the module that opens such files.
     """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
+    selection = _selection(source)
+    finder = FileFinder(extensions, selection.is_output)
+    passed_over = finder.passed_over
+    unpacker = Unpacker(
+        extensions, gzip, lambda name: passed_over.setdefault(name, name)
+    )
+    found, name = 0, ""
+    for item in source_items(selection.items):
+        name, before, earlier = (
+            source_name(item),
+            found + finder.left_out,
+            len(passed_over),
+        )
+        for stored in _stored_inputs(item, finder, progress):
+            for input in unpacker.inputs(stored):
+                found += 1
+                if selection.admits(input):
+                    yield input
+        if found + finder.left_out == before:
+            raise _no_inputs(name, extensions, list(passed_over.values())[earlier:])
+    if name and not found:
+        raise ParseError(name, 0, "", "has no input but what this run itself writes")
+    selection.passed_over = list(passed_over.values())
+
+
+def _no_inputs(name: str, extensions: tuple[str, ...], others: list[str]) -> ParseError:
+    reason = f"holds no file that ends in {', '.join(extensions)}"
+    if others:
+        reason += f"; to read another, such as {others[0]}, name it"
+    return ParseError(name, 0, "", reason)
+
+
+def _selection(source: Source) -> Selection:
+    return source if isinstance(source, Selection) else Selection(source_items(source))
 
 
 def _file_size(file: str | int) -> int | None:
@@ -4062,18 +4741,13 @@ def source_items(source: object) -> Iterator[Any]:
     elif isinstance(source, bytes | bytearray | memoryview):
         yield bytes(source)
     elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
+        yield _EncodedText(source) if isinstance(source.read(0), str) else source
     elif isinstance(source, Iterable):
         for item in source:
             yield from source_items(item)
     else:
         raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
+            "a source is a path, bytes, an open file, or a list of these, "
             f"not {type(source).__name__}"
         )
 
@@ -4088,7 +4762,7 @@ def source_name(item: object) -> str:
 
 
 def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+    item: Any, finder: FileFinder, progress: Callable[[int], object] | None
 ) -> Iterator[Input]:
     if isinstance(item, bytes):
         yield in_memory(source_name(item), item, progress)
@@ -4096,7 +4770,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in files_named(item, extensions):
+        for path in list(finder.files(item)):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -4278,7 +4952,7 @@ class Picker:
             message = str(reason).replace("{}", f"{text!r:.80}", quote)
             field = "" if found.field == FILE else found.field
             remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            remedy = "widen" if isinstance(reason, UnlikeSamples) else remedy
             row = int(found.rows[place])
             blamed.append(RowFault(found.frame, row, field, message, remedy))
         return blamed
@@ -4321,18 +4995,248 @@ class Picker:
         return vectors.maps(keys, values, owners, len(rows))
 
 
+# Whether a text is a value of a simple type; and, quickly, whether many are.
+
+
+RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
+    ">=": (operator.ge, "at least"),
+    ">": (operator.gt, "more than"),
+    "<=": (operator.le, "at most"),
+    "<": (operator.lt, "less than"),
+}
+NUMERIC = ("integer", "decimal", "float", "double")
+TEXTUAL = ("string", "ID", "IDREF")
+QUICK_KINDS = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
+VALUES_KEPT = 1 << 10
+NAMES_SHOWN = 12
+
+
+def either(choices: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(choices)
+    if len(first) > NAMES_SHOWN:
+        first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
+    def compiled(regex: str) -> Callable[[str], object]:
+        whole = re.sub(SET_ESCAPE, lambda escape: sets[escape[0]], regex)
+        return re.compile(whole).fullmatch
+
+    if not pattern.states:
+        return compiled(pattern.regex or pattern.written)
+    tests = {s.character: compiled(s.character) for s in pattern.states.values()}
+
+    def takes(state: ModelState, character: str) -> bool:
+        return bool(tests[state.character](character))
+
+    start = Transitions(pattern.states, takes).start
+
+    def walk(text: str) -> bool:
+        progress = start
+        for character in text:
+            if not (move := progress.moves.get(character) or progress.move(character)):
+                return False
+            progress = move[0]
+        return progress.is_complete
+
+    return walk
+
+
+def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
+    if isinstance(value, Identifier | IdReference):
+        yield value
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from identities_in(part)
+
+
+class ValueCheck:
+    def __init__(self, type_: Datatype, rules: Rules) -> None:
+        self.type = type_
+        self.rules = rules
+        self.form = Conversion(whitespace=type_.whitespace)
+        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
+        self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
+        self.bounds = [
+            (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
+            for relation, text in type_.bounds.items()
+        ]
+        self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
+        self.has_length = bool(type_.min_length) or type_.max_length is not None
+        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
+        self.is_plain_union = type_ == Datatype(members=type_.members)
+        kind = QUICK_KINDS.get(type_.primitive)
+        self.quick_form = (
+            Conversion(kind) if kind and type_ == Datatype(type_.primitive) else None
+        )
+        self.primitives: set[str] = {type_.primitive}.union(
+            *(part.primitives for part in self.parts)
+        )
+        self.has_identities = not self.primitives.isdisjoint(("ID", "IDREF"))
+        self.has_names = "QName" in self.primitives
+        self.valid: set[str] = set()
+
+    def of(self, key: str) -> "ValueCheck":
+        type_ = self.rules.types[key]
+        assert isinstance(type_, Datatype)
+        return ValueCheck(type_, self.rules)
+
+    @cached_property
+    def choices(self) -> set[Any]:
+        values = set()
+        for text in self.type.enumeration:
+            with suppress(ValueError):  # the schema offers what its own base refuses
+                values.add(self.read(text, None)[1])
+        return values
+
+    def read(self, text: str, scope: Scope | None) -> tuple[str, Any]:
+        """The text as patterns see it, and its value before facets.
+
+        `scope` is None for the schema's own values, whose names are `{namespace}local`.
+        """
+        type_ = self.type
+        if not type_.primitive and not type_.item:
+            for member in self.parts:
+                with suppress(ValueError):
+                    value = member.value(text, scope)
+                    tagged = value if member.type.members else (type(value), value)
+                    return member.read(text, scope)[0], tagged
+            raise invalid(text, f"a valid {either(type_.members or ['value'])}")
+        text = self.form.lexical(text) or ""
+        if type_.item:
+            items = text.split(" ") if text else ()
+            return text, tuple(self.parts[0].value(item, scope) for item in items)
+        if type_.primitive == "QName":
+            return text, text if scope is None else scope.element(text)
+        return text, PRIMITIVES[type_.primitive](text)
+
+    def value(self, text: str, scope: Scope | None) -> Any:
+        """Raises a ValueError that says what was expected."""
+        text, value = self.read(text, scope)
+        type_ = self.type
+        if scope is not None or type_.primitive != "QName":
+            for matches, pattern in zip(self.patterns, type_.patterns, strict=True):
+                if not matches(text):
+                    raise invalid(text, f"of the pattern {pattern.written:.200}")
+        if type_.enumeration and value not in self.choices:
+            raise invalid(text, either(map(repr, type_.enumeration)))
+        if self.has_length:
+            self.check_length(text, value)
+        if self.counts_digits:
+            total, places = digit_counts(text)
+            if type_.total_digits is not None and total > type_.total_digits:
+                raise invalid(text, f"a number of at most {type_.total_digits} digits")
+            if type_.fraction_digits is not None and places > type_.fraction_digits:
+                most = type_.fraction_digits
+                raise invalid(text, f"a number of at most {most} decimal places")
+        for holds, words, shown, limit in self.bounds:
+            if not all(holds(*pair) for pair in readings(value, limit)):
+                raise invalid(text, f"{words} {shown}")
+        if type_.is_zoned is not None and value.is_zoned != type_.is_zoned:
+            raise invalid(
+                text, f"{'with' if type_.is_zoned else 'without'} a time zone"
+            )
+        return value
+
+    def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
+        least, most, length = self.type.min_length, self.type.max_length, len(value)
+        if length < least or (most is not None and length > most):
+            unit = {bytes: "bytes", tuple: "items"}.get(type(value), "characters")
+            bound = f"at least {least}" if length < least else f"at most {most}"
+            wanted = least if least == most else bound
+            raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
+
+    def accepts(self, texts: Collection[str], scope: Scope) -> bool:
+        """It remembers short texts, which tend to come again."""
+        if self.valid.issuperset(texts):
+            return True
+        new = set(texts) - self.valid
+        try:
+            for text in new:
+                self.value(text, scope)
+        except ValueError:
+            return False
+        if len(self.valid) < VALUES_KEPT and not self.has_names:
+            self.valid.update(text for text in new if len(text) <= 40)
+        return True
+
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        """Where it can, by a few values that stand for all."""
+        type_ = self.type
+        if self.takes_all or not texts:
+            return True
+        if type_.enumeration:
+            return self.accepts(texts, scope)
+        if type_.primitive in NUMERIC:
+            return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)
+        if self.is_plain_union:
+            listed = {text for part in self.parts for text in part.type.enumeration}
+            usual = [text for text in texts if text not in listed]
+            open_parts = (part for part in self.parts if not part.type.enumeration)
+            if any(part.accepts_column(usual, scope) for part in open_parts):
+                return self.accepts(listed.intersection(texts), scope)
+        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
+            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
+            return self.all_match(tidy) and self.accepts(ends, scope)
+        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+            return all(values)
+        return self.accepts(texts, scope)
+
+    def all_match(self, texts: Iterable[str]) -> bool:
+        distinct = set(texts) if self.patterns else ()
+        return all(all(map(matches, distinct)) for matches in self.patterns)
+
+    def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
+        """A numeral lies between itself with all digits 0, and with all digits 9.
+
+        False only says that this does not prove it.
+        """
+        shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
+        first = shapes[: shapes.index(0) + 1]
+        distinct = first if shapes == first * len(texts) else shapes
+        zeros = set(distinct[:-1].decode().split("\0"))
+        nines = [shape.replace("0", "9") for shape in zeros]
+        is_plain = not distinct.translate(None, b"0.+-\0")
+        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
+            return False
+        if self.unpatterned.accepts([*zeros, *nines], scope):
+            return True
+        return self.unbounded.accepts(nines, scope) and self.accepts(
+            extremes(texts, max(map(len, zeros))), scope
+        )
+
+    @cached_property
+    def unpatterned(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=()), self.rules)
+
+    @cached_property
+    def unbounded(self) -> "ValueCheck":
+        return ValueCheck(self.type._replace(patterns=(), bounds={}), self.rules)
+
+
+def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
+    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
+    values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
+    return numerals[values.index(min(values))], numerals[values.index(max(values))]
+
+
 # What a document's elements have looked like so far: which children, in what order.
 
 
-class Specimen(NamedTuple):
+OUTLINE_SIZE = 3000  # bytes, roughly
+OUTLINE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
+
+
+class SampleElement(NamedTuple):
     """One element as it was written."""
 
-    context: Context
+    context: ResolvedElement
     attributes: tuple[str, ...]
     # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
     # "mixed" with text among its children.
     habits: set[str]
-    children: list["Specimen"]
+    children: list["SampleElement"]
     size: int
 
 
@@ -4365,13 +5269,20 @@ class Order:
             for name, after in pairwise(names):
                 self.next.setdefault(name, set()).add(after)
 
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
+    def followers(self) -> dict[str, set[str]]:
+        """For each name, all that have come after it, directly or by way of others."""
+        later: dict[str, set[str]] = {}
+        for name in reversed(self.counts):
+            found, waiting = set[str](), [*self.next.get(name, ())]
+            while waiting:
+                if (other := waiting.pop()) not in found:
+                    found.add(other)
+                    if other in later:
+                        found |= later[other]
+                    else:
+                        waiting += self.next.get(other, ())
+            later[name] = found
+        return later
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -4385,9 +5296,9 @@ class Order:
                 Part((name,), name in self.doubled, self.counts[name] < self.lists)
                 for name in sorted(rank, key=rank.__getitem__)
             ]
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        later, in_order = self.followers(), cache(sorted)
+        reach = {name: in_order(frozenset(later[name] | {name})) for name in later}
+        ranked = sorted(rank, key=lambda name: (-len(reach[name]), reach[name]))
         groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
         parts = [
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
@@ -4399,8 +5310,8 @@ class Order:
         return preferred if agrees else parts
 
 
-class Outline:
-    def __init__(self, context: Context) -> None:
+class ObservedShape:
+    def __init__(self, context: ResolvedElement) -> None:
         self.context = context
         self.habits: set[str] = set()
         self.size = 0  # of all its specimens
@@ -4408,15 +5319,17 @@ class Outline:
         self.child_order = Order(context.rank_of)
         self.record_order = Order(context.rank_of)
         # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
+        self.children: dict[str, dict[ResolvedElement, ObservedShape]] = {}
 
-    def child(self, context: Context) -> "Outline":
+    def child(self, context: ResolvedElement) -> "ObservedShape":
         variants = self.children.setdefault(context.raw, {})
         if context not in variants:
-            variants[context] = Outline(context)
+            variants[context] = ObservedShape(context)
+            context.layout.caches.grow(OUTLINE_SIZE)
+            context.layout.allowance.spend(OUTLINE_COST)
         return variants[context]
 
-    def add(self, specimen: Specimen) -> None:
+    def add(self, specimen: SampleElement) -> None:
         self.habits |= specimen.habits
         self.size += specimen.size
         self.attribute_order.add(specimen.attributes)
@@ -4425,13 +5338,13 @@ class Outline:
         for child in specimen.children:
             self.child(child.context).add(child)
 
-    def members(self, names: Iterable[str]) -> list["Outline"]:
+    def members(self, names: Iterable[str]) -> list["ObservedShape"]:
         return [child for name in names for child in self.children[name].values()]
 
-    def all_children(self) -> list["Outline"]:
+    def all_children(self) -> list["ObservedShape"]:
         return self.members(self.children)
 
-    def add_records(self, children: Sequence[Specimen], is_all: bool) -> None:
+    def add_records(self, children: Sequence[SampleElement], is_all: bool) -> None:
         """Where its children make a unit. Unless `is_all`, the last record may go on."""
         run: dict[str, str] = {}
         for context, *_ in children if self.context.unit else ():
@@ -4443,320 +5356,12 @@ class Outline:
             self.record_order.add(list(run.values()))
 
 
-# What the rules demand of one start tag, with its prefixes and xsi attributes.
-#
-# The machine and the patterns lane both ask here, so they cannot disagree.
-
-
-UNCHECKED = AnyName("skip")
-
-
-def anything(wildcard: AnyName) -> Structure:
-    states = {0: ModelState(wildcard=wildcard, to=0, also=(COMPLETE,))}
-    return Structure(any_attribute=wildcard, states=states, is_mixed=True)
-
-
-def term_for(state: ModelState, name: str) -> Declared | AnyName | None:
-    is_wild = state.wildcard and state.wildcard.allows(name)
-    return state.on.get(name) or (state.wildcard if is_wild else None)
-
-
-def shown_wildcard(wildcard: AnyName) -> str:
-    namespaces = wildcard.but if wildcard.only is None else wildcard.only
-    if not namespaces:
-        return "any element" if wildcard.only is None else "nothing"
-    listed = either(namespace or "no namespace" for namespace in namespaces)
-    return f"an element {'not in' if wildcard.only is None else 'in'} {listed}"
-
-
-class Demand:
-    """On one text or attribute."""
-
-    def __init__(
-        self, check: ValueCheck, default: str | None = None, fixed: str | None = None
-    ) -> None:
-        self.check = check
-        self.default = default  # for an empty text
-        self.fixed = fixed
-        self.is_idle = check.takes_all and fixed is None
-
-    def value(self, text: str, scope: Scope) -> Any:
-        if not text and self.default is not None:
-            return self.check.value(self.default, None)
-        value = self.check.value(text, scope)
-        if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
-            raise invalid(text, f"the fixed value {self.fixed!r:.80}")
-        return value
-
-    def accepts(self, text: str, scope: Scope) -> bool:
-        try:
-            self.value(text, scope)
-        except ValueError:
-            return False
-        return True
-
-    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        if self.fixed is not None:
-            return all(self.accepts(text, scope) for text in set(texts))
-        if self.default is None or all(texts):
-            return self.check.accepts_column(texts, scope)
-        filled = list(filter(None, texts))
-        return self.accepts("", scope) and self.check.accepts_column(filled, scope)
-
-    def identities(self, texts: list[str], scope: Scope) -> Iterable[str]:
-        """The IDs and references in valid texts."""
-        if (primitive := self.check.type.primitive) and all(texts):
-            return map(PRIMITIVES[primitive], map(str.strip, texts, repeat(XML_SPACE)))
-        return identities_in(tuple(self.value(text, scope) for text in texts))
-
-
-class Rulebook:
-    """The rules, made ready as documents come to need them."""
-
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.checks: dict[str, ValueCheck] = {}
-        self.starts: dict[int, Progress] = {}
-        self.subjects: dict[object, Subject] = {}
-        self.lax, self.unchecked = anything(AnyName("lax")), anything(UNCHECKED)
-        self.document = Subject(self, None, "", Scope(), frozenset())
-
-    def check(self, key: str) -> ValueCheck:
-        if key not in self.checks:
-            type_ = self.rules.types[key]
-            assert isinstance(type_, Datatype)
-            self.checks[key] = ValueCheck(type_, self.rules)
-        return self.checks[key]
-
-    def start(self, structure: Structure) -> Progress:
-        key = id(structure.states)
-        if key not in self.starts:
-            self.starts[key] = Transitions(structure.states, term_for).start
-        return self.starts[key]
-
-    def subject(
-        self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
-    ) -> "Subject":
-        key = term, name, scope, specials
-        if key not in self.subjects:
-            self.subjects[key] = Subject(self, *key)
-        return self.subjects[key]
-
-    def stand_ins(self, key: str) -> Iterator[str]:
-        """A type, and if it is a union its members."""
-        yield key
-        if isinstance(type_ := self.rules.types[key], Datatype):
-            for member in type_.members:
-                yield from self.stand_ins(member)
-
-    def derived_type(self, name: str, declared: Declared | None) -> str:
-        """The key of the type that xsi:type names."""
-        derivations, shown = self.rules.derivations, f"xsi:type {shown_name(name)}"
-        if not declared:
-            if name not in derivations:
-                raise ValueError(f"{shown} is not a type of the schema")
-            return derivations[name].type
-        bases, ways = set(self.stand_ins(declared.type)), set[str]()
-        step = derivations.get(name)
-        while step and step.type not in bases:
-            ways.update(step.ways)
-            step = derivations.get(step.base)
-        if not step:
-            raise ValueError(f"{shown} is not {declared.type}, nor derived from it")
-        if step.type != declared.type:
-            ways.add("restriction")
-        if blocked := sorted(ways.intersection(declared.blocks)):
-            raise ValueError(f"{shown} is derived by {blocked[0]}, which is blocked")
-        return derivations[name].type
-
-
-class Subject:
-    """An element under one declaration or wildcard; without one, the document."""
-
-    def __init__(
-        self,
-        book: Rulebook,
-        term: Declared | AnyName | None,
-        name: str,
-        scope: Scope,
-        specials: Specials,
-    ) -> None:
-        self.book = book
-        self.name = name
-        self.scope = scope
-        self.fault = ""
-        self.is_nil = False
-        self.text: Demand | None = None
-        self.structure = book.unchecked if term else anything(AnyName("strict"))
-        self.demands: dict[str, Demand | None] = {}  # by attribute, as written
-        self.tags: dict[object, Tag] = {}
-        self.steps: dict[object, frozenset[Progress]] = {}  # see allows_all
-        self.usual: dict[str, Declared | AnyName | None] = {}
-        if isinstance(term, Declared) or (term and term.process != "skip"):
-            try:
-                self.settle(term, specials)
-            except ValueError as error:
-                self.fault, self.text, self.is_nil = str(error), None, False
-                self.structure = book.unchecked
-        structure = self.structure
-        self.start = book.start(structure)
-        self.required = [n for n, a in structure.attributes.items() if a.is_required]
-        # What may stand between its tags, where it has no value.
-        filler = XML_SPACE if structure.states else ""
-        self.filler = None if structure.is_mixed else filler
-
-    def settle(self, term: Declared | AnyName, specials: Specials) -> None:
-        book, scope = self.book, self.scope
-        xsi = special_values(specials, scope)
-
-        declared = (
-            term if isinstance(term, Declared) else book.rules.elements.get(self.name)
-        )
-        if XSI_TYPE in xsi:
-            key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
-        elif declared:
-            key = declared.type
-        elif isinstance(term, AnyName) and term.process == "strict":
-            raise ValueError(f"the schema has no element {shown_name(self.name)}")
-        else:
-            self.structure = book.lax
-            return
-        rule = book.rules.types[key]
-        structure = Structure(text=key) if isinstance(rule, Datatype) else rule
-        if structure.defect:
-            raise ValueError(structure.defect)
-        self.structure = structure
-        if structure.text:
-            self.text = Demand(book.check(structure.text))
-        if declared:
-            self.apply(declared, xsi.get(XSI_NIL))
-
-    def apply(self, declared: Declared, nil: str | None) -> None:
-        if declared.is_abstract:
-            raise ValueError("it is abstract; expected one of its substitution group")
-        if nil is not None and not declared.is_nillable:
-            raise ValueError("it has xsi:nil, but it is not nillable")
-        self.is_nil = nil is not None and parse_boolean(nil)
-        if self.is_nil and declared.is_fixed:
-            raise ValueError(f"it is xsi:nil; expected {declared.default!r:.80}")
-        bare = self.structure._replace(states={}, anywhere=None, is_mixed=False)
-        fixed = declared.default if declared.is_fixed else None
-        if self.is_nil:
-            self.structure, self.text = bare, None
-        elif self.text:
-            self.text = Demand(self.text.check, declared.default, fixed)
-        elif fixed is not None and self.structure.is_mixed:
-            any_text = Datatype("string", whitespace="preserve")
-            check = ValueCheck(any_text, self.book.rules)
-            self.structure, self.text = bare, Demand(check, fixed, fixed)
-
-    def tag(self, raw: str, specials: Specials) -> "Tag":
-        """A child's start tag. Raises NamespaceError."""
-        key = (raw, specials) if specials else raw
-        if key not in self.tags:
-            scope = self.scope.declare(specials)
-            self.tags[key] = Tag(scope.element(raw), scope, specials, {})
-        return self.tags[key]
-
-    def child(self, tag: "Tag", term: Declared | AnyName) -> "Subject":
-        if term not in tag.subjects:
-            tag.subjects[term] = self.book.subject(
-                term, tag.name, tag.scope, tag.specials
-            )
-        return tag.subjects[term]
-
-    def step(self, progress: Progress, name: str) -> tuple[Progress, Any]:
-        if move := progress.move(name):
-            return move
-        if (wildcard := self.structure.anywhere) and wildcard.allows(name):
-            return progress, wildcard
-        raise ValueError(self.unexpected(progress, name))
-
-    def unexpected(self, progress: Progress, name: str) -> str:
-        """What is wrong with a child of this name; without a name, with the end."""
-        states = [state for state, _ in progress.open_states()]
-        names = [known for state in states for known in state.on]
-        is_twin = local_name(name) in map(local_name, names)
-        show = shown_name if is_twin else local_name
-        wanted = [*map(show, names)]
-        wanted += [shown_wildcard(state.wildcard) for state in states if state.wildcard]
-        is_wild = len(wanted) > len(names) and namespace_of(name)
-        own = local_name(self.name)
-        if progress.is_complete:
-            why = ", which is xsi:nil" if self.is_nil else ""
-            wanted.append(f"the end of {own}{why}")
-        found = shown_name(name) if is_wild else show(name)
-        what = f"{found} is not allowed here" if name else f"{own} ends too soon"
-        return f"{what}; expected {either(wanted or ['what no element can be'])}"
-
-    def usual_term(self, name: str) -> Declared | AnyName | None:
-        """What takes a child of this name; seldom does that depend on its place."""
-        if name not in self.usual:
-            states = self.structure.states.values()
-            if not self.usual:  # the first declaration of each name
-                self.usual = {
-                    n: t for s in reversed([*states]) for n, t in s.on.items()
-                }
-            if name not in self.usual:
-                terms = (term_for(state, name) for state in states)
-                self.usual[name] = next(filter(None, terms), None)
-        return self.usual[name]
-
-    def after(self, progress: Progress, name: str, times: int) -> Progress | None:
-        """Where that many children lead, if their usual term takes each."""
-        term = self.usual_term(name)
-        while times:
-            move = progress.moves.get(name) or progress.move(name)
-            if not move or move[1] != term:
-                return None
-            progress, times = move[0].hurried(progress, times - 1)
-        return progress
-
-    def demand(self, raw: str) -> Demand | None:
-        """On an attribute's value. Raises ValueError if it has no place here."""
-        if raw not in self.demands:
-            use = None if declares_namespace(raw) else self.use(raw)
-            self.demands[raw] = use and Demand(
-                self.book.check(use.type), None, use.fixed
-            )
-        return self.demands[raw]
-
-    def use(self, raw: str) -> AttributeUse | None:
-        name = self.scope.attribute(raw)
-        known, wildcard = self.structure.attributes, self.structure.any_attribute
-        if name in known or name in XSI_ATTRIBUTES:
-            return known.get(name)
-        if not (wildcard and wildcard.allows(name)):
-            show = shown_name if local_name(name) in map(local_name, known) else str
-            wanted = either(map(show, known)) if known else "none"
-            raise ValueError(f"the attribute {raw} is not allowed; expected {wanted}")
-        use = self.book.rules.attributes.get(name)
-        if wildcard.process == "strict" and not use:
-            raise ValueError(f"the schema has no attribute {shown_name(name)}")
-        return None if wildcard.process == "skip" else use
-
-    def attribute_name(self, raw: str) -> str:
-        return "" if declares_namespace(raw) else self.scope.attribute(raw)
-
-    def missing(self, attributes: Iterable[str]) -> list[str]:
-        """The required attributes that are not among these."""
-        names = set(map(self.attribute_name, attributes))
-        return [name for name in self.required if name not in names]
-
-
-class Tag(NamedTuple):
-    name: str
-    scope: Scope
-    specials: Specials
-    subjects: dict[Declared | AnyName, Subject]
-
-
 # The state machine over expat. It reads all XML, and it alone reports errors.
 
 
 # (context, parent, line, position among its siblings, first of its text parts, record).
 # Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+Element: TypeAlias = tuple[ResolvedElement, Any, int, int, int, Record | None]
 
 
 class Markup(str):
@@ -4782,7 +5387,7 @@ def locate_element(place: Element, slot: Slot | None = None) -> Location:
 
 
 class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
+    def __init__(self, document: ResolvedElement, options: Options) -> None:
         super().__init__(options)
         self.document = document
         self.raw = Raw(document.layout, locate_element)
@@ -4802,6 +5407,9 @@ class Machine(XmlReader):
         parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self.parts.append
         parser.ProcessingInstructionHandler = self.instruction
+
+    def open_names(self) -> list[str]:
+        return [element[0].raw for element in ancestry(self.element)[1:]]
 
     def read(self, input: Input) -> Iterator[None]:
         self.element = (self.document, input.name, 0, 0, 0, None)
@@ -4888,7 +5496,9 @@ class Machine(XmlReader):
             self.capturing += bool(context.markup)
             self.parts.append(Markup(start_tag(name, attributes.items())))
 
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+    def take_unusual(
+        self, context: ResolvedElement, attributes: dict[str, str]
+    ) -> None:
         names = set()
         for key, value in attributes.items():
             found = context.attribute(key)
@@ -4928,7 +5538,7 @@ class Machine(XmlReader):
         if not self.depth:
             self.has_ended, self.position = True, 0
 
-    def take_text(self, context: Context, first_part: int) -> None:
+    def take_text(self, context: ResolvedElement, first_part: int) -> None:
         parts = self.parts[first_part:]
         self.collecting -= 1
         if not self.collecting:
@@ -4952,7 +5562,7 @@ class Machine(XmlReader):
                 slot, None if context.is_nil else text or context.state.text_default
             )
 
-    def join_run(self, child: Context, line: int) -> bool:
+    def join_run(self, child: ResolvedElement, line: int) -> bool:
         """Put a child in the open run or a new one. True if it is of a later round."""
         holder = self.element[0]
         assert holder.unit and holder.state.unit
@@ -4975,7 +5585,7 @@ class Machine(XmlReader):
                 # Not the space after it, which the machine may or may not have read.
                 self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
-    def break_unit(self, holder: Context, child: Context) -> None:
+    def break_unit(self, holder: ResolvedElement, child: ResolvedElement) -> None:
         if holder.state.has_one_child and self.element[3] > 1:
             why = f"unit 3 needs a root with one child element, and {child.raw} is another"
         else:
@@ -5005,6 +5615,185 @@ class Machine(XmlReader):
         self.record.text = memoryview(self.window.data)[start:end]
         self.record.after = self.raw.counts[:]
         self.record = self.window.hold = None
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_CHARACTERS_AT_A_TIME = 4 << 20
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    sources = Selection(arguments.inputs)
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(
+                arguments.output, arguments.if_exists, arguments.formulas
+            )
+            outputs.enter_context(folder)
+            sources.is_output = lambda path: any(
+                output and output.is_output(path) for output in (folder, rejects)
+            )
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(sources, **options))
+            if rejects and rejects.count and not any(folder.counts.values()):
+                raise DestinationError(
+                    "all of the input was rejected, so nothing was written:"
+                    " run without --rejects to see why"
+                )
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    marked = folder.marker.count if folder.marker else 0
+    for notice in passed_over_notices(sources.passed_over) + formula_notices(marked):
+        _print_notice(notice)
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def passed_over_notices(names: Sequence[str]) -> list[str]:
+    """What the summary says about the files that were not taken for inputs."""
+    files = "1 file" if len(names) == 1 else f"{len(names):,} files"
+    listed = ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
+    return [f"passed over {files}: {listed}"] if names else []
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    add(
+        "--formulas",
+        choices=("mark", "keep"),
+        default="mark",
+        help="put a ' before text that a spreadsheet would run (default: mark)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists, formulas: Formulas) -> None:
+        super().__init__(folder, if_exists)
+        self.marker = FormulaMarker() if formulas == "mark" else None
+        self._named_children: set[bytes] = set()  # headers of those that data names
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _move_in(self) -> None:
+        """Refuses to leave a table that earlier data named, which would join wrongly."""
+        import glob
+
+        headers = tuple(self._named_children)
+        for name in glob.glob("*.csv", root_dir=self._folder) if headers else ():
+            path = os.path.join(self._folder, name)
+            if name not in self._names and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    if file.read(max(map(len, headers))).startswith(headers):
+                        raise DestinationError(
+                            f"{path} is no part of this load, and may join to its rows:"
+                            " remove it, or write elsewhere"
+                        )
+        super()._move_in()
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        header = csv_lines([table.columns], self.marker).encode()
+        append_to_file(path, header)
+        if table.joins and name != table.name and self._if_exists == "replace":
+            self._named_children.add(header)
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise namesake_tables(name)
+        with_zeros = set(map(columns.index, table.with_zeros))
+        for part in _small_parts(rows):
+            append_to_file(path, csv_lines(part, self.marker, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+def _small_parts(rows: Sequence[tuple[Any, ...]]) -> list[Sequence[tuple[Any, ...]]]:
+    """Rows may share one long value, which their text would repeat."""
+    widest = sum(map(_longest_value, zip(*rows, strict=True)))
+    step = max(1, _CHARACTERS_AT_A_TIME // widest)
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+def _longest_value(column: Sequence[Any]) -> int:
+    """About how many characters it has."""
+    first = next(filter(None, column), None)
+    if isinstance(first, str | bytes):
+        return max(map(len, filter(None, column)))
+    if isinstance(first, list | tuple | dict):  # a shared list is measured once
+        distinct = {id(value): value for value in column}
+        return max(map(len, map(repr, distinct.values())))
+    return 16
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -5352,6 +6141,445 @@ class Waiting:
         return keep
 
 
+# What the rules demand of one start tag, with its prefixes and xsi attributes.
+#
+# The machine and the patterns lane both ask here, so they cannot disagree.
+
+
+UNCHECKED = AnyName("skip")
+
+
+def anything(wildcard: AnyName) -> Structure:
+    states = {0: ModelState(wildcard=wildcard, least=0, most=None)}
+    return Structure(any_attribute=wildcard, states=states, is_mixed=True)
+
+
+def term_for(state: ModelState, name: str) -> Declared | AnyName | None:
+    is_wild = state.wildcard and state.wildcard.allows(name)
+    return state.on.get(name) or (state.wildcard if is_wild else None)
+
+
+def shown_wildcard(wildcard: AnyName) -> str:
+    namespaces = wildcard.but if wildcard.only is None else wildcard.only
+    if not namespaces:
+        return "any element" if wildcard.only is None else "nothing"
+    listed = either(namespace or "no namespace" for namespace in namespaces)
+    return f"an element {'not in' if wildcard.only is None else 'in'} {listed}"
+
+
+class ValueValidator:
+    """On one text or attribute."""
+
+    def __init__(
+        self, check: ValueCheck, default: str | None = None, fixed: str | None = None
+    ) -> None:
+        self.check = check
+        self.default = default  # for an empty text
+        self.fixed = fixed
+        self.is_idle = check.takes_all and fixed is None
+
+    def value(self, text: str, scope: Scope) -> Any:
+        if not text and self.default is not None:
+            return self.check.value(self.default, None)
+        value = self.check.value(text, scope)
+        if self.fixed is not None and (value,) != (self.check.value(self.fixed, None),):
+            raise invalid(text, f"the fixed value {self.fixed!r:.80}")
+        return value
+
+    def accepts(self, text: str, scope: Scope) -> bool:
+        try:
+            self.value(text, scope)
+        except ValueError:
+            return False
+        return True
+
+    def accepts_column(self, texts: list[str], scope: Scope) -> bool:
+        if self.fixed is not None:
+            return all(self.accepts(text, scope) for text in set(texts))
+        if self.default is None or all(texts):
+            return self.check.accepts_column(texts, scope)
+        filled = list(filter(None, texts))
+        return self.accepts("", scope) and self.check.accepts_column(filled, scope)
+
+    def identities(self, texts: list[str], scope: Scope) -> Iterable[str]:
+        """The IDs and references in valid texts."""
+        if (primitive := self.check.type.primitive) and all(texts):
+            return map(PRIMITIVES[primitive], map(str.strip, texts, repeat(XML_SPACE)))
+        return identities_in(tuple(self.value(text, scope) for text in texts))
+
+
+class CompiledRules:
+    """The rules, made ready as documents come to need them."""
+
+    def __init__(self, rules: Rules, caches: Caches | None = None) -> None:
+        self.caches = caches or Caches()
+        self.rules = rules
+        self.checks: dict[str, ValueCheck] = {}
+        self.starts: dict[int, ContentState] = {}
+        self.subjects: dict[object, ElementValidator] = {}
+        self.lax, self.unchecked = anything(AnyName("lax")), anything(UNCHECKED)
+        self.document = ElementValidator(self, None, "", Scope(), frozenset())
+
+    def check(self, key: str) -> ValueCheck:
+        if key not in self.checks:
+            type_ = self.rules.types[key]
+            assert isinstance(type_, Datatype)
+            self.checks[key] = ValueCheck(type_, self.rules)
+        return self.checks[key]
+
+    def start(self, structure: Structure) -> ContentState:
+        key = id(structure.states)
+        if key not in self.starts:
+            self.starts[key] = Transitions(structure.states, term_for).start
+        return self.starts[key]
+
+    def subject(
+        self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
+    ) -> "ElementValidator":
+        key = term, name, scope, specials
+        return self.subjects.get(key) or self.caches.keep(
+            self.subjects, key, ElementValidator(self, *key), CONTEXT_SIZE + len(name)
+        )
+
+    def stand_ins(self, key: str) -> Iterator[str]:
+        """A type, and if it is a union its members."""
+        yield key
+        if isinstance(type_ := self.rules.types[key], Datatype):
+            for member in type_.members:
+                yield from self.stand_ins(member)
+
+    def derived_type(self, name: str, declared: Declared | None) -> str:
+        """The key of the type that xsi:type names."""
+        derivations, shown = self.rules.derivations, f"xsi:type {shown_name(name)}"
+        if not declared:
+            if name not in derivations:
+                raise ValueError(f"{shown} is not a type of the schema")
+            return derivations[name].type
+        bases, ways = set(self.stand_ins(declared.type)), set[str]()
+        step = derivations.get(name)
+        while step and step.type not in bases:
+            ways.update(step.ways)
+            step = derivations.get(step.base)
+        if not step:
+            raise ValueError(f"{shown} is not {declared.type}, nor derived from it")
+        if step.type != declared.type:
+            ways.add("restriction")
+        if blocked := sorted(ways.intersection(declared.blocks)):
+            raise ValueError(f"{shown} is derived by {blocked[0]}, which is blocked")
+        return derivations[name].type
+
+
+class ElementValidator:
+    """An element under one declaration or wildcard; without one, the document."""
+
+    def __init__(
+        self,
+        book: CompiledRules,
+        term: Declared | AnyName | None,
+        name: str,
+        scope: Scope,
+        specials: Specials,
+    ) -> None:
+        self.book = book
+        self.name = name
+        self.scope = scope
+        self.fault = ""
+        self.is_nil = False
+        self.text: ValueValidator | None = None
+        self.structure = book.unchecked if term else anything(AnyName("strict"))
+        self.demands: dict[str, ValueValidator | None] = {}  # by attribute, as written
+        self.tags: dict[object, Tag] = {}
+        self.steps: dict[object, frozenset[ContentState]] = {}  # see allows_all
+        self.usual: dict[str, Declared | AnyName | None] = {}
+        if isinstance(term, Declared) or (term and term.process != "skip"):
+            try:
+                self.settle(term, specials)
+            except ValueError as error:
+                self.fault, self.text, self.is_nil = str(error), None, False
+                self.structure = book.unchecked
+        structure = self.structure
+        self.start = book.start(structure)
+        self.required = [n for n, a in structure.attributes.items() if a.is_required]
+        # What may stand between its tags, where it has no value.
+        filler = XML_SPACE if structure.states else ""
+        self.filler = None if structure.is_mixed else filler
+
+    def settle(self, term: Declared | AnyName, specials: Specials) -> None:
+        book, scope = self.book, self.scope
+        xsi = special_values(specials, scope)
+
+        declared = (
+            term if isinstance(term, Declared) else book.rules.elements.get(self.name)
+        )
+        if XSI_TYPE in xsi:
+            key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
+        elif declared:
+            key = declared.type
+        elif isinstance(term, AnyName) and term.process == "strict":
+            raise ValueError(f"the schema has no element {shown_name(self.name)}")
+        else:
+            self.structure = book.lax
+            return
+        rule = book.rules.types[key]
+        structure = Structure(text=key) if isinstance(rule, Datatype) else rule
+        if structure.defect:
+            raise ValueError(structure.defect)
+        self.structure = structure
+        if structure.text:
+            self.text = ValueValidator(book.check(structure.text))
+        if declared:
+            self.apply(declared, xsi.get(XSI_NIL))
+
+    def apply(self, declared: Declared, nil: str | None) -> None:
+        if declared.is_abstract:
+            raise ValueError("it is abstract; expected one of its substitution group")
+        if nil is not None and not declared.is_nillable:
+            raise ValueError("it has xsi:nil, but it is not nillable")
+        self.is_nil = nil is not None and parse_boolean(nil)
+        if self.is_nil and declared.is_fixed:
+            raise ValueError(f"it is xsi:nil; expected {declared.default!r:.80}")
+        bare = self.structure._replace(states={}, anywhere=None, is_mixed=False)
+        fixed = declared.default if declared.is_fixed else None
+        if self.is_nil:
+            self.structure, self.text = bare, None
+        elif self.text:
+            self.text = ValueValidator(self.text.check, declared.default, fixed)
+        elif fixed is not None and self.structure.is_mixed:
+            any_text = Datatype("string", whitespace="preserve")
+            check = ValueCheck(any_text, self.book.rules)
+            self.structure, self.text = bare, ValueValidator(check, fixed, fixed)
+
+    def tag(self, raw: str, specials: Specials) -> "Tag":
+        """A child's start tag. Raises NamespaceError."""
+        key = (raw, specials) if specials else raw
+        if not (tag := self.tags.get(key)):
+            scope = self.scope.declare(specials)
+            tag = Tag(scope.element(raw), scope, specials, {})
+            size = 4 * ENTRY_SIZE + len(raw + tag.name) + self.scope.size_with(specials)
+            self.book.caches.keep(self.tags, key, tag, size)
+        return tag
+
+    def child(self, tag: "Tag", term: Declared | AnyName) -> "ElementValidator":
+        if term not in tag.subjects:
+            tag.subjects[term] = self.book.subject(
+                term, tag.name, tag.scope, tag.specials
+            )
+        return tag.subjects[term]
+
+    def step(self, progress: ContentState, name: str) -> tuple[ContentState, Any]:
+        if move := progress.move(name):
+            return move
+        if (wildcard := self.structure.anywhere) and wildcard.allows(name):
+            return progress, wildcard
+        raise ValueError(self.unexpected(progress, name))
+
+    def unexpected(self, progress: ContentState, name: str) -> str:
+        """What is wrong with a child of this name; without a name, with the end."""
+        states = progress.open_states()
+        names = [known for state in states for known in state.on]
+        is_twin = local_name(name) in map(local_name, names)
+        show = shown_name if is_twin else local_name
+        wanted = [*map(show, names)]
+        wanted += [shown_wildcard(state.wildcard) for state in states if state.wildcard]
+        is_wild = len(wanted) > len(names) and namespace_of(name)
+        own = local_name(self.name)
+        if progress.is_complete:
+            why = ", which is xsi:nil" if self.is_nil else ""
+            wanted.append(f"the end of {own}{why}")
+        found = shown_name(name) if is_wild else show(name)
+        what = f"{found} is not allowed here" if name else f"{own} ends too soon"
+        return f"{what}; expected {either(wanted or ['what no element can be'])}"
+
+    def usual_term(self, name: str) -> Declared | AnyName | None:
+        """What takes a child of this name; seldom does that depend on its place."""
+        if not (term := self.usual.get(name)):
+            states, takers = self.structure.states, self.start.table.takers(name)
+            term = term_for(states[takers[0]], name) if takers else None
+            if isinstance(term, Declared):  # a wildcard takes any number of names
+                self.usual[name] = term
+        return term
+
+    def after(
+        self, progress: ContentState, name: str, times: int
+    ) -> ContentState | None:
+        """Where that many children lead, if their usual term takes each."""
+        term = self.usual_term(name)
+        while times:
+            move = progress.moves.get(name) or progress.move(name)
+            if not move or move[1] != term:
+                return None
+            progress, times = move[0].hurried(progress, times - 1)
+        return progress
+
+    def demand(self, raw: str) -> ValueValidator | None:
+        """On an attribute's value. Raises ValueError if it has no place here."""
+        try:
+            return self.demands[raw]
+        except KeyError:
+            use = None if declares_namespace(raw) else self.use(raw)
+            demand = use and ValueValidator(self.book.check(use.type), None, use.fixed)
+            size = ENTRY_SIZE + len(raw)
+            return self.book.caches.keep(self.demands, raw, demand, size)
+
+    def use(self, raw: str) -> AttributeUse | None:
+        name = self.scope.attribute(raw)
+        known, wildcard = self.structure.attributes, self.structure.any_attribute
+        if name in known or name in XSI_ATTRIBUTES:
+            return known.get(name)
+        if not (wildcard and wildcard.allows(name)):
+            show = shown_name if local_name(name) in map(local_name, known) else str
+            wanted = either(map(show, known)) if known else "none"
+            raise ValueError(f"the attribute {raw} is not allowed; expected {wanted}")
+        use = self.book.rules.attributes.get(name)
+        if wildcard.process == "strict" and not use:
+            raise ValueError(f"the schema has no attribute {shown_name(name)}")
+        return None if wildcard.process == "skip" else use
+
+    def attribute_name(self, raw: str) -> str:
+        return "" if declares_namespace(raw) else self.scope.attribute(raw)
+
+    def missing(self, attributes: Iterable[str]) -> list[str]:
+        """The required attributes that are not among these."""
+        names = set(map(self.attribute_name, attributes))
+        return [name for name in self.required if name not in names]
+
+
+class Tag(NamedTuple):
+    name: str
+    scope: Scope
+    specials: Specials
+    subjects: dict[Declared | AnyName, ElementValidator]
+
+
+# Which form of pattern takes an outline's children soonest.
+
+
+LEAST_PEELED_SHARE = (
+    0.25  # of the bytes, or a search of its own costs more than it saves
+)
+
+
+def has_shuffled_attributes(outline: ObservedShape) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts)
+
+
+def has_gathered_attributes(outline: ObservedShape) -> bool:
+    return bool(
+        outline.context.state.other_attributes and outline.attribute_order.counts
+    )
+
+
+def needs_groups(outline: ObservedShape) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or has_gathered_attributes(outline)
+        or has_shuffled_attributes(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def is_wanted(outline: ObservedShape, *names: str) -> bool:
+    return any(map(needs_groups, outline.members(names)))
+
+
+def is_counted(outline: ObservedShape) -> bool:
+    """Whether each child's place among all of them matters."""
+    children = outline.all_children()
+    return bool(outline.context.unit) or any(c.context.position for c in children)
+
+
+def parts_of(outline: ObservedShape) -> Iterator[Part]:
+    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
+    order = outline.child_order
+    if is_counted(outline):
+        yield Part(tuple(outline.children), True, True)
+        return
+    for is_skipped, stretch in groupby(
+        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
+    ):
+        parts = list(stretch)
+        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
+        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+        yield from parts
+
+
+def frames_within(outline: ObservedShape) -> set[int]:
+    context = outline.context
+    openings = [*context.opens, *filter(None, [context.unit])]
+    inner = map(frames_within, outline.all_children())
+    return {opening.frame for opening in openings}.union(*inner)
+
+
+def is_shuffled(outline: ObservedShape, names: tuple[str, ...]) -> bool:
+    """Whether those that are wanted come once each, in an order that does not matter."""
+    if outline.context.is_checked or is_counted(outline):
+        return False
+    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
+    doubled = outline.child_order.doubled.intersection(names)
+    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
+
+
+def record_parts(holder: ObservedShape) -> list[Part]:
+    """Of a unit whose records all start with one name and keep one sound order."""
+    unit, parts = holder.context.state.unit, holder.record_order.parts
+    members = holder.all_children()
+    if not (unit and parts) or parts[0].is_optional:
+        return []
+    if any(part.repeats for part in parts) or any(m.context.position for m in members):
+        return []
+    run: dict[str, None] = {}
+    for part in parts:
+        name, *others = {member.context.name for member in holder.members(part.names)}
+        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
+            return []
+        run[name] = None
+    return parts
+
+
+def names_within(outline: ObservedShape) -> Iterator[str]:
+    yield from outline.children
+    for child in outline.all_children():
+        yield from names_within(child)
+
+
+def worth_peeling(
+    holder: ObservedShape, name: str
+) -> Iterator[tuple[ObservedShape, str]]:
+    """The runs within that child, as their holder and name; inner ones first."""
+    tops = holder.members([name])
+    uses = Counter(chain([name], *map(names_within, tops)))
+    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+
+    def within(
+        outline: ObservedShape, levels: int
+    ) -> Iterator[tuple[ObservedShape, str]]:
+        """`levels` counts the stages that would match its children."""
+        if outline.context.keeps_text or outline.context.unit:
+            return
+        for names, repeats, _ in parts_of(outline):
+            members = outline.members(names)
+            for member in members:
+                yield from within(member, levels + repeats)
+            is_alone = repeats and len(names) == uses[names[0]] == 1
+            saved = levels * sum(member.size for member in members)
+            if is_alone and saved >= least and is_wanted(outline, *names):
+                yield outline, names[0]
+
+    # What is left of a block is then found by counting this child's end tags.
+    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+        for top in tops:
+            yield from within(top, 1)
+
+
 # Reads elements as they are written, to learn from them. It refuses whatever lanes decline.
 
 
@@ -5366,13 +6594,16 @@ DEEPEST_OUTLINE = 24
 # Over all elements of one kind, since each more slows every match of the others.
 MOST_NAMES = 1000  # of their attributes, or their children
 MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
+# In the units of Allowance: reading a name, and checking one in a tag of a new form.
+READING_COST = 6
+ADMITTING_COST = 20
 
 
 class Unlearnable(Exception):
     """An element that is unfinished or wrong, or that patterns leave to the machine."""
 
 
-class Dissector:
+class SampleParser:
     def __init__(self, altered: frozenset[str], depth: int) -> None:
         self.altered = altered
         self.depth = depth
@@ -5384,8 +6615,11 @@ class Dissector:
         self.counted: dict[object, set[object]] = {}
 
     def element(
-        self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
-    ) -> Specimen:
+        self,
+        parent: ResolvedElement,
+        frames: frozenset[int] = frozenset(),
+        depth: int = 1,
+    ) -> SampleElement:
         """The one at `at`. `frames` are those whose open row is not the machine's."""
         start = self.at
         if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
@@ -5399,7 +6633,13 @@ class Dissector:
         if tag["attributes"]:
             attributes = attributes_in(tag["attributes"], habits)
             context = context.having(attributes)
+        allowance, names = parent.layout.allowance, 1 + len(attributes)
+        if allowance.is_spent():
+            raise Unlearnable
+        allowance.spend(READING_COST * names)
         if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            allowance.spend(ADMITTING_COST * names)
+            parent.layout.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
             self.admitted[key] = self.admit(parent, context, attributes, frames)
         children, gaps = [], {text}
         if not slash:
@@ -5415,7 +6655,9 @@ class Dissector:
             habits.add("mixed")
         elif children:
             self.spacings |= gaps
-        return Specimen(context, tuple(attributes), habits, children, self.at - start)
+        return SampleElement(
+            context, tuple(attributes), habits, children, self.at - start
+        )
 
     def pass_end_tag(self, raw: str) -> None:
         if not self.text.startswith(f"/{raw}>", self.at):
@@ -5426,8 +6668,8 @@ class Dissector:
 
     def admit(
         self,
-        parent: Context,
-        context: Context,
+        parent: ResolvedElement,
+        context: ResolvedElement,
         attributes: Mapping[str, str],
         frames: frozenset[int],
     ) -> frozenset[int]:
@@ -5478,300 +6720,6 @@ def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
     return attributes
 
 
-# Which form of pattern takes an outline's children soonest.
-
-
-LEAST_PEELED_SHARE = (
-    0.25  # of the bytes, or a search of its own costs more than it saves
-)
-
-
-def has_shuffled_attributes(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts)
-
-
-def has_gathered_attributes(outline: Outline) -> bool:
-    return bool(
-        outline.context.state.other_attributes and outline.attribute_order.counts
-    )
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or has_gathered_attributes(outline)
-        or has_shuffled_attributes(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def is_wanted(outline: Outline, *names: str) -> bool:
-    return any(map(needs_groups, outline.members(names)))
-
-
-def is_counted(outline: Outline) -> bool:
-    """Whether each child's place among all of them matters."""
-    children = outline.all_children()
-    return bool(outline.context.unit) or any(c.context.position for c in children)
-
-
-def parts_of(outline: Outline) -> Iterator[Part]:
-    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
-    order = outline.child_order
-    if is_counted(outline):
-        yield Part(tuple(outline.children), True, True)
-        return
-    for is_skipped, stretch in groupby(
-        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
-    ):
-        parts = list(stretch)
-        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
-        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
-            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
-        yield from parts
-
-
-def frames_within(outline: Outline) -> set[int]:
-    context = outline.context
-    openings = [*context.opens, *filter(None, [context.unit])]
-    inner = map(frames_within, outline.all_children())
-    return {opening.frame for opening in openings}.union(*inner)
-
-
-def is_shuffled(outline: Outline, names: tuple[str, ...]) -> bool:
-    """Whether those that are wanted come once each, in an order that does not matter."""
-    if outline.context.is_checked or is_counted(outline):
-        return False
-    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
-    doubled = outline.child_order.doubled.intersection(names)
-    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
-
-
-def record_parts(holder: Outline) -> list[Part]:
-    """Of a unit whose records all start with one name and keep one sound order."""
-    unit, parts = holder.context.state.unit, holder.record_order.parts
-    members = holder.all_children()
-    if not (unit and parts) or parts[0].is_optional:
-        return []
-    if any(part.repeats for part in parts) or any(m.context.position for m in members):
-        return []
-    run: dict[str, None] = {}
-    for part in parts:
-        name, *others = {member.context.name for member in holder.members(part.names)}
-        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
-            return []
-        run[name] = None
-    return parts
-
-
-def names_within(outline: Outline) -> Iterator[str]:
-    yield from outline.children
-    for child in outline.all_children():
-        yield from names_within(child)
-
-
-def worth_peeling(holder: Outline, name: str) -> Iterator[tuple[Outline, str]]:
-    """The runs within that child, as their holder and name; inner ones first."""
-    tops = holder.members([name])
-    uses = Counter(chain([name], *map(names_within, tops)))
-    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
-
-    def within(outline: Outline, levels: int) -> Iterator[tuple[Outline, str]]:
-        """`levels` counts the stages that would match its children."""
-        if outline.context.keeps_text or outline.context.unit:
-            return
-        for names, repeats, _ in parts_of(outline):
-            members = outline.members(names)
-            for member in members:
-                yield from within(member, levels + repeats)
-            is_alone = repeats and len(names) == uses[names[0]] == 1
-            saved = levels * sum(member.size for member in members)
-            if is_alone and saved >= least and is_wanted(outline, *names):
-                yield outline, names[0]
-
-    # What is left of a block is then found by counting this child's end tags.
-    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
-        for top in tops:
-            yield from within(top, 1)
-
-
-# Whether every order in which some children may stand is valid, without listing them.
-
-
-# What stands at one place among an element's children: the place's name so many times,
-# or these names.
-Occupant: TypeAlias = int | tuple[str, ...]
-Occupants: TypeAlias = frozenset[Occupant]
-Reached: TypeAlias = frozenset[Progress]  # empty once something is refused
-STEPS_KEPT = 1 << 14
-
-
-def allows_all(subject: Subject, places: Iterable[tuple[str, Occupants]]) -> bool:
-    """Whichever of its occupants each place has."""
-    steps, reached = subject.steps, frozenset([subject.start])
-    for place in places:
-        if (after := steps.get((reached, place))) is None:
-            if len(steps) > STEPS_KEPT:
-                steps.clear()
-            after = steps[reached, place] = reached_after(subject, reached, *place)
-        reached = after
-    return bool(reached) and all(progress.is_complete for progress in reached)
-
-
-def reached_after(
-    subject: Subject, before: Reached, name: str, occupants: Occupants
-) -> Reached:
-    """Only the most demanding: what follows them validly follows the others too."""
-    found = set()
-    for start in before:
-        for occupant in occupants:
-            progress: Progress | None = start
-            if isinstance(occupant, int):
-                progress = subject.after(start, name, occupant)
-            else:
-                for each_name in occupant:
-                    progress = progress and subject.after(progress, each_name, 1)
-            if not progress:
-                return frozenset()
-            found.add(progress)
-    reaches = {progress: set(progress.reach) for progress in found}
-    return frozenset(
-        progress
-        for progress, own in reaches.items()
-        if not any(other < own for other in reaches.values())
-    )
-
-
-# A document's events against the rules. Each gives the reason that it is wrong, or "".
-
-
-NO_SPECIALS: Specials = frozenset()
-
-
-class Validator:
-    """After a fault it goes on, and passes over an element that it cannot place."""
-
-    def __init__(self, book: Rulebook) -> None:
-        self.book = book
-        self.reset()
-
-    def reset(self) -> None:
-        self.subject = self.book.document
-        self.progress = self.subject.start
-        self.above: list[tuple[Subject, Progress]] = []
-        self.parts: list[str] = []  # of the open element's value
-        self.attribute = ""  # that the last fault of a start tag is about
-        self.ids: set[str] = set()
-        self.references: dict[str, None] = {}  # to IDs that have not come yet
-
-    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
-        """Names are as written, and xmlns declarations are among the attributes."""
-        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
-        if attributes and any(map(is_special, attributes)):
-            specials = frozenset(a for a in attributes.items() if is_special(a[0]))
-        try:
-            tag = parent.tag(raw, specials)
-            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
-            progress, term = move
-            subject = tag.subjects.get(term) or parent.child(tag, term)
-        except ValueError as error:
-            fault, scope = str(error), parent.scope
-            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
-        self.above.append((parent, progress))
-        self.subject, self.progress, self.attribute = subject, subject.start, ""
-        if fault or subject.fault or not (attributes or subject.required):
-            return fault or subject.fault
-        return self.check_attributes(attributes)
-
-    def check_attributes(self, attributes: Mapping[str, str]) -> str:
-        subject = self.subject
-        for self.attribute, text in attributes.items():
-            try:
-                demand = subject.demand(self.attribute)
-            except ValueError as error:
-                return str(error)
-            if demand and (fault := self.check(demand, text)):
-                return f"in the attribute {self.attribute}, {fault}"
-        self.attribute = ""
-        if all(map(attributes.__contains__, subject.required)):
-            return ""
-        for name in subject.missing(attributes):
-            shown = shown_name(name) if namespace_of(name) else name
-            return f"the required attribute {shown} is missing"
-        return ""
-
-    def check(self, demand: Demand, text: str) -> str:
-        if demand.is_idle:
-            return ""
-        try:
-            value = demand.value(text, self.subject.scope)
-        except ValueError as error:
-            return str(error)
-        return self.note(identities_in(value)) if demand.check.has_identities else ""
-
-    def note(self, names: Iterable[str]) -> str:
-        """IDs, and references to them."""
-        for name in names:
-            if not isinstance(name, Identifier):
-                if name not in self.ids:
-                    self.references[name] = None
-            elif name in self.ids:
-                return f"the ID {name!r:.80} is used twice"
-            else:
-                self.ids.add(name)
-                self.references.pop(name, None)
-        return ""
-
-    def could_note(self, names: list[str]) -> bool:
-        """Whether those of whole children would be no fault; of a root, that is all."""
-        ids = [name for name in names if isinstance(name, Identifier)]
-        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
-        return are_new and bool(self.above or distinct.issuperset(names))
-
-    def pass_over(self, progress: Progress, names: list[str]) -> None:
-        """Children that were found valid elsewhere."""
-        if self.above:
-            self.progress = progress
-            self.note(names)
-
-    def text(self, data: str) -> str:
-        subject = self.subject
-        if subject.text:
-            self.parts.append(data)
-        elif subject.filler is not None and data.strip(subject.filler):
-            text = data.lstrip(XML_SPACE) or data[:1]
-            shown = text.partition(">")[0].rstrip(XML_SPACE)[:40] or text[:1]
-            wanted = "to hold only elements" if subject.filler else "to be empty"
-            why = ", which is xsi:nil," if subject.is_nil else ""
-            own = local_name(subject.name)
-            return f"the text {shown!r} is not allowed; expected {own}{why} {wanted}"
-        return ""
-
-    def end(self) -> str:
-        subject, fault = self.subject, ""
-        if subject.text:
-            fault = self.check(subject.text, "".join(self.parts))
-            self.parts.clear()
-        elif not self.progress.is_complete:
-            fault = subject.unexpected(self.progress, "")
-        self.subject, self.progress = self.above.pop()
-        return fault if self.above else self.end_document(fault)
-
-    def end_document(self, fault: str) -> str:
-        for name in self.references:
-            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
-        self.ids, self.references = set(), {}
-        return fault
-
-
 # The block driver: runs of whole elements go to a fast lane, all else to the machine.
 #
 # A lane takes children of the machine's open element. Expat never sees those bytes, and
@@ -5780,13 +6728,15 @@ class Validator:
 
 SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+STEP_COST = 15  # of looking at the next tag; see Allowance
+TEXT_PER_TAG = 400  # bytes of text that the machine reads in the time of one tag
 
 
-class Offer(NamedTuple):
+class ScanRequest(NamedTuple):
     """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
     parent: Element
-    child: Context
+    child: ResolvedElement
     data: bytearray
     offset: int  # of `data` in the input
     start: int
@@ -5801,7 +6751,7 @@ class Offer(NamedTuple):
     takes_one: bool  # as a document has one root
 
 
-class Taken(NamedTuple):
+class ScanResult(NamedTuple):
     end: int
     lines: int
     children: int
@@ -5811,8 +6761,9 @@ class Lane(Protocol):
     name: str
     block_size: int
     largest: int
+    call_cost: int  # see Allowance
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         """Add raw rows just as the machine would, or decline."""
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
@@ -5822,7 +6773,7 @@ class Lane(Protocol):
 class Driver(Machine):
     def __init__(
         self,
-        document: Context,
+        document: ResolvedElement,
         options: Options,
         choose_lane: Callable[[int], Lane | None],
     ) -> None:
@@ -5831,9 +6782,11 @@ class Driver(Machine):
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()
         self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.bulky: set[ResolvedElement] = (
+            set()
+        )  # whose last element was too large for a lane
         self.misses = 0
-        self.in_cdata = False
+        self.allowance = document.layout.allowance
         self.use_lane()
 
     def use_lane(self) -> Lane | None:
@@ -5847,18 +6800,18 @@ class Driver(Machine):
         for lane in self.lanes.values():
             lane.hand_over(self.raw, vectors)
 
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = self.toggle_cdata
-        parser.EndCdataSectionHandler = self.toggle_cdata
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
-
     def feed(self, cut: int, is_last: bool = False) -> None:
         self.consumed += cut - self.window.at
+        self.allowance.earn(self.machine_time(cut) // 3)
         super().feed(cut, is_last)
+
+    def machine_time(self, end: int) -> int:
+        """To read on up to there, in the units of Allowance."""
+        data, start = self.window.data, self.window.at
+        size = end - start
+        # In a long run, the first part stands for the rest.
+        tags = data.count(b"<", start, min(end, start + FEED_SIZE))
+        return tags * max(1, size // FEED_SIZE) + size // TEXT_PER_TAG
 
     def advance(self) -> None:
         window, lane = self.window, self.use_lane()
@@ -5868,6 +6821,9 @@ class Driver(Machine):
             self.read_on()
         if lane is None or self.collecting or self.parts or self.has_ended:
             return self.stride(min(FEED_SIZE, self.window_size))
+        if self.allowance.is_spent():
+            return self.stride(min(FEED_SIZE, self.window_size))
+        self.allowance.spend(STEP_COST)
         tag = NEXT_START_TAG.match(window.data, window.at, window.end)
         is_between_tags = not (self.in_cdata or self.unparsed())
         if tag and is_between_tags:
@@ -5901,11 +6857,11 @@ class Driver(Machine):
             if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
                 return self.feed_to_tag_end(found)
 
-    def find_end(self, context: Context, start: int, reach: int) -> int:
+    def find_end(self, context: ResolvedElement, start: int, reach: int) -> int:
         end = min(start + reach, self.window.end)
         return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+    def peek(self, tag: re.Match[bytes]) -> tuple[ResolvedElement, bool] | None:
         """What the next start tag will be to the machine, and whether it closes itself."""
         whole = TAG.match(self.window.data, tag.end(), self.window.end)
         if not whole:
@@ -5932,6 +6888,7 @@ class Driver(Machine):
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
         declared = self.doctype.declared if self.doctype else DtdFacts()
+        self.allowance.spend(lane.call_cost)
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             may_be_bulky = not is_empty and window.end - start > largest
@@ -5946,7 +6903,7 @@ class Driver(Machine):
     def hand_to(
         self,
         lane: Lane,
-        child: Context,
+        child: ResolvedElement,
         start: int,
         line: int,
         largest: int,
@@ -5955,7 +6912,7 @@ class Driver(Machine):
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
         before = count_lines(window.data, window.at, start)
-        offer = Offer(
+        offer = ScanRequest(
             self.element,
             child,
             window.data,
@@ -5975,6 +6932,7 @@ class Driver(Machine):
             return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
+        self.allowance.earn(self.machine_time(taken.end))
         window.at = taken.end
         self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
@@ -6052,6 +7010,181 @@ class Spool:
             yield Batch(table, *fields) if table else Reject(*fields)
 
 
+# Whether every order in which some children may stand is valid, without listing them.
+
+
+# What stands at one place among an element's children: the place's name so many times,
+# or these names.
+Occupant: TypeAlias = int | tuple[str, ...]
+Occupants: TypeAlias = frozenset[Occupant]
+Reached: TypeAlias = frozenset[ContentState]  # empty once something is in doubt
+STEPS_KEPT = 1 << 14
+# The members of an `all` group can lead to any number. Past this, each order is tried alone.
+MOST_REACHED = 64
+
+
+def allows_all(
+    subject: ElementValidator, places: Iterable[tuple[str, Occupants]]
+) -> bool:
+    """Whichever of its occupants each place has."""
+    steps, reached = subject.steps, frozenset([subject.start])
+    for place in places:
+        if (after := steps.get((reached, place))) is None:
+            if len(steps) > STEPS_KEPT:
+                steps.clear()
+            after = steps[reached, place] = reached_after(subject, reached, *place)
+        reached = after
+    return bool(reached) and all(progress.is_complete for progress in reached)
+
+
+def reached_after(
+    subject: ElementValidator, before: Reached, name: str, occupants: Occupants
+) -> Reached:
+    """Only the most demanding: what follows them validly follows the others too."""
+    found = set()
+    for start in before:
+        for occupant in occupants:
+            progress: ContentState | None = start
+            if isinstance(occupant, int):
+                progress = subject.after(start, name, occupant)
+            else:
+                for each_name in occupant:
+                    progress = progress and subject.after(progress, each_name, 1)
+            if not progress:
+                return frozenset()
+            found.add(progress)
+    if len(found) > MOST_REACHED:
+        return frozenset()
+    kept: list[ContentState] = []
+    for progress in found:
+        if not any(map(progress.allows_all_of, kept)):
+            kept = [other for other in kept if not other.allows_all_of(progress)]
+            kept.append(progress)
+    return frozenset(kept)
+
+
+# A document's events against the rules. Each gives the reason that it is wrong, or "".
+
+
+NO_SPECIALS: Specials = frozenset()
+
+
+class Validator:
+    """After a fault it goes on, and passes over an element that it cannot place."""
+
+    def __init__(self, book: CompiledRules) -> None:
+        self.book = book
+        self.reset()
+
+    def reset(self) -> None:
+        self.subject = self.book.document
+        self.progress = self.subject.start
+        self.above: list[tuple[ElementValidator, ContentState]] = []
+        self.parts: list[str] = []  # of the open element's value
+        self.attribute = ""  # that the last fault of a start tag is about
+        self.ids: set[str] = set()
+        self.references: dict[str, None] = {}  # to IDs that have not come yet
+
+    def start(self, raw: str, attributes: Mapping[str, str]) -> str:
+        """Names are as written, and xmlns declarations are among the attributes."""
+        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
+        if attributes and any(map(is_special, attributes)):
+            specials = parent.scope.specials_of(attributes)
+        try:
+            tag = parent.tag(raw, specials)
+            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
+            progress, term = move
+            subject = tag.subjects.get(term) or parent.child(tag, term)
+        except ValueError as error:
+            fault, scope = str(error), parent.scope
+            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
+        self.above.append((parent, progress))
+        self.subject, self.progress, self.attribute = subject, subject.start, ""
+        if fault or subject.fault or not (attributes or subject.required):
+            return fault or subject.fault
+        return self.check_attributes(attributes)
+
+    def check_attributes(self, attributes: Mapping[str, str]) -> str:
+        subject = self.subject
+        for self.attribute, text in attributes.items():
+            try:
+                demand = subject.demand(self.attribute)
+            except ValueError as error:
+                return str(error)
+            if demand and (fault := self.check(demand, text)):
+                return f"in the attribute {self.attribute}, {fault}"
+        self.attribute = ""
+        if all(map(attributes.__contains__, subject.required)):
+            return ""
+        for name in subject.missing(attributes):
+            shown = shown_name(name) if namespace_of(name) else name
+            return f"the required attribute {shown} is missing"
+        return ""
+
+    def check(self, demand: ValueValidator, text: str) -> str:
+        if demand.is_idle:
+            return ""
+        try:
+            value = demand.value(text, self.subject.scope)
+        except ValueError as error:
+            return str(error)
+        return self.note(identities_in(value)) if demand.check.has_identities else ""
+
+    def note(self, names: Iterable[str]) -> str:
+        """IDs, and references to them."""
+        for name in names:
+            if not isinstance(name, Identifier):
+                if name not in self.ids:
+                    self.references[name] = None
+            elif name in self.ids:
+                return f"the ID {name!r:.80} is used twice"
+            else:
+                self.ids.add(name)
+                self.references.pop(name, None)
+        return ""
+
+    def could_note(self, names: list[str]) -> bool:
+        """Whether those of whole children would be no fault; of a root, that is all."""
+        ids = [name for name in names if isinstance(name, Identifier)]
+        are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
+        return are_new and bool(self.above or distinct.issuperset(names))
+
+    def pass_over(self, progress: ContentState, names: list[str]) -> None:
+        """Children that were found valid elsewhere."""
+        if self.above:
+            self.progress = progress
+            self.note(names)
+
+    def text(self, data: str) -> str:
+        subject = self.subject
+        if subject.text:
+            self.parts.append(data)
+        elif subject.filler is not None and data.strip(subject.filler):
+            text = data.lstrip(XML_SPACE) or data[:1]
+            shown = text.partition(">")[0].rstrip(XML_SPACE)[:40] or text[:1]
+            wanted = "to hold only elements" if subject.filler else "to be empty"
+            why = ", which is xsi:nil," if subject.is_nil else ""
+            own = local_name(subject.name)
+            return f"the text {shown!r} is not allowed; expected {own}{why} {wanted}"
+        return ""
+
+    def end(self) -> str:
+        subject, fault = self.subject, ""
+        if subject.text:
+            fault = self.check(subject.text, "".join(self.parts))
+            self.parts.clear()
+        elif not self.progress.is_complete:
+            fault = subject.unexpected(self.progress, "")
+        self.subject, self.progress = self.above.pop()
+        return fault if self.above else self.end_document(fault)
+
+    def end_document(self, fault: str) -> str:
+        for name in self.references:
+            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
+        self.ids, self.references = set(), {}
+        return fault
+
+
 # The attributes of an outline as a regular expression.
 
 
@@ -6060,7 +7193,7 @@ ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
 def attributes_pattern(
-    outline: Outline, new_group: Callable[[object], int]
+    outline: ObservedShape, new_group: Callable[[object], int]
 ) -> tuple[str, dict[str, int]]:
     """Also each one's group, or 0."""
     context, habits = outline.context, outline.habits
@@ -6149,7 +7282,7 @@ def legal_text(data: bytes | memoryview) -> str:
 class Block:
     """`text` starts after the first `<`, and has one more at its end."""
 
-    def __init__(self, offer: Offer, end: int) -> None:
+    def __init__(self, offer: ScanRequest, end: int) -> None:
         self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
         self.references = references_with(offer.declared.letters)
         try:
@@ -6227,7 +7360,7 @@ class Replay(Machine):
     """The machine on one child that a lane took, to tell where a bad value stands."""
 
     def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
+        self, offer: ScanRequest, start: int, end: int, before: Sequence[int]
     ) -> None:
         """`before` has each frame's last ordinal at `start`."""
         super().__init__(ancestry(offer.parent)[0][0], Options())
@@ -6274,7 +7407,7 @@ class Splitter(Protocol):
         """Put all the rows so far in `raw`."""
 
 
-class Pace(NamedTuple):
+class BatchPolicy(NamedTuple):
     batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
@@ -6289,7 +7422,7 @@ class Reading:
         splitter: Splitter,
         vectors: Vectors,
         options: Options,
-        pace: Pace,
+        pace: BatchPolicy,
     ) -> None:
         if options.reject_files and not options.rejects:
             raise ValueError(
@@ -6458,10 +7591,10 @@ PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
 THE_REST = "|(.+)"
 
 
-class Groups(NamedTuple):
+class ElementGroups(NamedTuple):
     """Where a stage has an element's values; 0 is nowhere."""
 
-    context: Context
+    context: ResolvedElement
     rank: int  # in document order, among the elements and runs of one match
     presence: int  # unless it is there whenever the match is
     attributes: list[tuple[int, tuple[Slot, ...]]]
@@ -6470,8 +7603,8 @@ class Groups(NamedTuple):
     text: int
     has_tags_in_text: bool
     markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
+    children: list["ElementGroups"]
+    runs: list[tuple[int, int, "ChildPatterns"]]  # group, rank
     only_slot: Slot | None  # if storing its text there is all that it needs
     # For validation: a group that is set wherever it is, and its attributes by name.
     witness: int
@@ -6479,7 +7612,7 @@ class Groups(NamedTuple):
 
 
 class Stage:
-    def __init__(self, source: str, elements: list[Groups]) -> None:
+    def __init__(self, source: str, elements: list[ElementGroups]) -> None:
         self.source = source
         self.elements = elements
 
@@ -6488,7 +7621,7 @@ class Stage:
         return re.compile(self.source, re.ASCII | re.DOTALL)
 
 
-class Run:
+class ChildPatterns:
     """Children that come any number of times, in any order.
 
     The `first` stage matches them where they have one name, or else whole records of a
@@ -6497,7 +7630,7 @@ class Run:
 
     def __init__(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         names: Sequence[str],
         style: "Style",
         gap: str,
@@ -6515,7 +7648,7 @@ class Run:
         self.stages: dict[str, Stage] = {}
         # By a record's names: the group that says if it is there, or 0 if it must be.
         self.witnesses: dict[str, int] = {}
-        writer, elements = PatternWriter(style), list[Groups]()
+        writer, elements = PatternWriter(style), list[ElementGroups]()
         if parts := record_parts(holder):
             body = writer.record(holder, parts, gap, elements, self.witnesses)
         elif len(names) == 1 and not holder.context.unit:
@@ -6523,10 +7656,20 @@ class Run:
         else:
             body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
             for name in names:
-                own: list[Groups] = []
+                own: list[ElementGroups] = []
                 source = PatternWriter(style).variants(holder, name, False, own)
                 self.stages[name] = Stage(source + THE_REST, own)
         self.first = Stage(frame.format(body), elements)
+
+    def length(self) -> int:
+        """Of its patterns, and of those of the runs within it."""
+        stages = self.first, *self.stages.values()
+        length = sum(len(stage.source) for stage in stages)
+        elements = [element for stage in stages for element in stage.elements]
+        for element in elements:  # grows as it is walked
+            elements += element.children
+            length += sum(run.length() for _, _, run in element.runs)
+        return length
 
 
 class Style:
@@ -6539,30 +7682,34 @@ class Style:
             if all(re.fullmatch(pattern, spacing) for spacing in spacings)
         )
         self.spacing = next(fitting, None)
-        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+        self.peeled: dict[str, tuple[str, ChildPatterns]] = (
+            {}
+        )  # by name, inner first; with marks
 
-    def gap_in(self, outline: Outline) -> str:
+    def gap_in(self, outline: ObservedShape) -> str:
         """What stands between its children."""
         if self.spacing is not None and "mixed" not in outline.habits:
             return self.spacing
         return r"\s*+" if outline.context.refuses_text else "[^<]*+"
 
 
-def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
+def top_run(
+    holder: ObservedShape, names: Sequence[str], spacings: set[str]
+) -> ChildPatterns:
     style = Style(spacings)
     if len(names) == 1 and not holder.context.unit:
         bulk = worth_peeling(holder, names[0])
         for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
-            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
             style.peeled[name] = mark, run
-    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
+    return ChildPatterns(holder, names, style, r"\s*+<", "{}" + THE_REST)
 
 
 def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+def any_child(holder: ObservedShape, names: Iterable[str], style: Style) -> str:
     writer = PatternWriter(style, captures=False)
     return one_of([writer.variants(holder, name, False, []) for name in names])
 
@@ -6586,7 +7733,11 @@ class PatternWriter:
         return self.ranks
 
     def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+        self,
+        holder: ObservedShape,
+        name: str,
+        is_optional: bool,
+        found: list[ElementGroups],
     ) -> str:
         outlines = holder.children[name].values()
         is_optional |= len(outlines) > 1
@@ -6597,7 +7748,9 @@ class PatternWriter:
             else f"(?>{'|'.join(patterns)})"
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+    def element(
+        self, outline: ObservedShape, is_optional: bool, found: list[ElementGroups]
+    ) -> str:
         context, habits, rank = outline.context, outline.habits, self.rank()
         name = re.escape(context.raw)
         markup = self.group(context.markup)
@@ -6618,8 +7771,8 @@ class PatternWriter:
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
         has_value = context.text or (context.is_checked and not outline.children)
         text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
+        children: list[ElementGroups] = []
+        runs: list[tuple[int, int, ChildPatterns]] = []
         if outline.children:
             content = self.content(
                 outline, is_optional or "empty" in habits, children, runs
@@ -6645,7 +7798,7 @@ class PatternWriter:
         is_plain = text and len(context.text) == 1 and not needs_more
         if is_marked or has_parts or context.keeps_text or context.is_checked:
             found.append(
-                Groups(
+                ElementGroups(
                     context,
                     rank,
                     presence,
@@ -6664,17 +7817,17 @@ class PatternWriter:
             )
         return f"({start}{rest})" if markup else start + rest
 
-    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+    def attributes(self, outline: ObservedShape) -> tuple[str, dict[str, int]]:
         if has_shuffled_attributes(outline) and not self.captures:
             return ANY_ATTRIBUTES, {}
         return attributes_pattern(outline, self.group)
 
     def content(
         self,
-        outline: Outline,
+        outline: ObservedShape,
         in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
+        children: list[ElementGroups],
+        runs: list[tuple[int, int, "ChildPatterns"]],
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
         gap = self.style.gap_in(outline) + "<"
@@ -6694,27 +7847,31 @@ class PatternWriter:
                 patterns.append(f"(?:{one_of(once)}{gap})*")
             else:
                 _, run = self.style.peeled.get(names[0], ("", None))
-                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                run = run or ChildPatterns(
+                    outline, names, self.style, gap, "{}(<*+)" + THE_REST
+                )
                 runs.append((self.group(), self.rank(), run))
                 patterns.append(f"({self.loop(outline, names, gap)})")
         return "".join(patterns)
 
-    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+    def loop(self, holder: ObservedShape, names: Sequence[str], gap: str) -> str:
         if peeled := self.style.peeled.get(names[0]):
             return f"(?>(?:{peeled[0]}<)*)"
         return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
 
-    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+    def at_most_once(
+        self, holder: ObservedShape, name: str, found: list[ElementGroups]
+    ) -> str:
         child = self.variants(holder, name, True, found)
         seen = self.group(is_wanted(holder, name))
         return f"{child}(?({seen})(?!))()" if seen else child
 
     def record(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         parts: list[Part],
         gap: str,
-        found: list[Groups],
+        found: list[ElementGroups],
         witnesses: dict[str, int],
     ) -> str:
         """It is over where its first name comes again, or its holder ends."""
@@ -6741,13 +7898,13 @@ class Unfinished(Miss):
     """The unit's record that starts there may go on after the block."""
 
 
-class Items:
+class MatchedElements:
     """Elements in document order, each within one of the parent's."""
 
     def __init__(
         self,
         size: int,
-        parent: "Items | None",
+        parent: "MatchedElements | None",
         owners: Sequence[int],
         rank: int | None = None,
     ) -> None:
@@ -6756,10 +7913,12 @@ class Items:
         self.parent = parent
         self.owners = owners
         self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.rows: dict[int, MatchedRows] = {}  # by frame, those that they open
         self.positions: Sequence[int] = ()
 
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+    def open_rows(
+        self, frame: int
+    ) -> tuple["MatchedRows | None", Sequence[int] | None]:
         """The innermost open rows of a frame, and which of them each item is in."""
         if frame in self.rows or not self.parent:
             return self.rows.get(frame), None
@@ -6783,16 +7942,16 @@ class Items:
             else [(*key, self.rank, n) for n, key in enumerate(above)]
         )
 
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
+    def some(self, which: Sequence[int]) -> "MatchedElements":
+        chosen = MatchedElements(len(which), self, which)
         chosen.positions = self.positions and gather(self.positions, which)
         return chosen
 
 
-class Rows:
+class MatchedRows:
     """The rows of a frame that one kind of element opens."""
 
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+    def __init__(self, items: MatchedElements, opening: Opening, rank: int) -> None:
         self.items = items
         self.rank = rank
         self.fields: dict[int, list[Any]] = {}
@@ -6831,15 +7990,15 @@ class Consecutive(Matches):
             self.size, self.rest = self.size - 1, self.pieces[-2]
 
 
-class Harvest:
+class RowExtractor:
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.peeled: dict[Run, Matches] = {}
+        self.frames: dict[int, list[MatchedRows]] = {}
+        self.peeled: dict[ChildPatterns, Matches] = {}
         self.has_nils = False
 
     def top(
-        self, run: Run, position: int, limit: int, is_last: bool
+        self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         """Take up to `limit` children, if not 0. Returns how many, and the text left."""
         text = self.block.text
@@ -6848,7 +8007,7 @@ class Harvest:
             text = f"<{mark}".join(self.peeled[inner].between())
         matches = Consecutive(run.first, text, limit)
         size, rest = matches.size, matches.rest
-        items = Items(size, Items(1, None, ()), [0] * size, 0)
+        items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
         if run.context.unit and size and not (is_last or rest.startswith("/")):
             if run.stages:
@@ -6865,7 +8024,9 @@ class Harvest:
             size = sum(matches[n].count("") if n else size for n in groups)
         return size, rest
 
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+    def split(
+        self, run: ChildPatterns, holders: MatchedElements, texts: list[Any], rank: int
+    ) -> None:
         if not any(texts):
             return
         if matches := self.peeled.get(run):
@@ -6874,7 +8035,7 @@ class Harvest:
             matches.size = len(owners)  # the others are beyond the take
         else:
             matches, owners = match_within(run, holders, texts)
-        items = Items(matches.size, holders, owners, rank)
+        items = MatchedElements(matches.size, holders, owners, rank)
         if run.is_numbered:
             firsts = dict(
                 zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
@@ -6882,7 +8043,9 @@ class Harvest:
             items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
         self.members(run, items, matches)
 
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
+    def members(
+        self, run: ChildPatterns, items: MatchedElements, matches: Matches
+    ) -> None:
         if not run.stages:
             if run.context.unit:
                 self.open(items, run.context.unit, -1)
@@ -6900,7 +8063,9 @@ class Harvest:
                     raise items.miss(own[found.size])
                 self.elements(run.stages[name].elements, items.some(own), found)
 
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+    def run_starts(
+        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+    ) -> list[int]:
         """The items that start a record of the unit."""
         unit, starts, last = run.context.state.unit, [], -1
         assert unit
@@ -6917,7 +8082,9 @@ class Harvest:
             seen[name] = None
         return starts
 
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+    def in_unit(
+        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+    ) -> MatchedElements:
         assert run.context.unit
         starts = self.run_starts(run, items, names)
         records = items.some(starts)
@@ -6925,16 +8092,19 @@ class Harvest:
         is_start = [0] * items.size
         for place in starts[1:]:
             is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members = MatchedElements(items.size, records, list(accumulate(is_start)), 0)
         members.positions = items.positions
         return members
 
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+    def open(self, items: MatchedElements, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = MatchedRows(items, opening, rank)
         self.frames.setdefault(opening.frame, []).append(rows)
 
     def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
+        self,
+        elements: list[ElementGroups],
+        items: MatchedElements,
+        matches: GroupColumns,
     ) -> None:
         for element in elements:
             if slot := element.only_slot:
@@ -6942,7 +8112,9 @@ class Harvest:
             else:
                 self.element(element, items, matches)
 
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+    def element(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
         context, block = element.context, self.block
         if element.presence:
             is_there = list(map(is_not, matches[element.presence], repeat(None)))
@@ -6982,7 +8154,9 @@ class Harvest:
             self.split(run, items, matches[group], rank)
         items.rows = outer
 
-    def gathered(self, element: Groups, tags: list[Any]) -> dict[Slot, list[Any]]:
+    def gathered(
+        self, element: ElementGroups, tags: list[Any]
+    ) -> dict[Slot, list[Any]]:
         columns: dict[Slot, list[Any]] = defaultdict(lambda: [None] * len(tags))
 
         @cache
@@ -6998,7 +8172,9 @@ class Harvest:
                 columns[slot][row] = text
         return columns
 
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+    def texts(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
         context = element.context
         if element.text:
             column = matches[element.text]
@@ -7017,7 +8193,7 @@ class Harvest:
             wrapped = each(f"{context.wrapper}<".__add__, column)
             self.store(slot, wrapped, items)
 
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+    def store(self, slot: Slot, column: list[Any], items: MatchedElements) -> None:
         rows, index = items.open_rows(slot.frame)
         assert rows
         if index is None:
@@ -7046,7 +8222,7 @@ class Subset:
 
 
 def match_within(
-    run: Run, holders: Items, texts: list[Any]
+    run: ChildPatterns, holders: MatchedElements, texts: list[Any]
 ) -> tuple[Matches, list[int]]:
     """The elements in each holder's text, and whose they are."""
     joined = "<".join([text or "" for text in texts]) + "<"
@@ -7059,7 +8235,7 @@ def match_within(
     return matches, owners
 
 
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+def merged(one: list[Any], other: list[Any], items: MatchedElements) -> list[Any]:
     both = [b if a is None else a for a, b in zip(one, other, strict=True)]
     if one.count(None) + other.count(None) - both.count(None) < len(both):
         raise items.miss(
@@ -7077,29 +8253,40 @@ LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
 MOST_SHORT_TAKES = 8
 LONGEST_PATTERN = 1 << 18
+LESSON_BYTES = 1 << 13  # of memory, roughly, before it has learned anything
+COMPILING_COST = 4  # for each character of a pattern; see Allowance
 
 
-class Lesson:
+class LearnedPatterns:
     """What is known of the children of one kind of element."""
 
-    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
-        self.outline = Outline(parent)
-        self.dissector = Dissector(altered, depth)
-        self.runs: dict[tuple[str, ...], Run] = {}
+    def __init__(
+        self, parent: ResolvedElement, altered: frozenset[str], depth: int
+    ) -> None:
+        self.outline = ObservedShape(parent)
+        self.allowance = parent.layout.allowance
+        self.is_given_up = False  # since its patterns would be slower than the machine
+        self.dissector = SampleParser(altered, depth)
+        self.runs: dict[tuple[str, ...], ChildPatterns] = {}
         self.block_size = SMALLEST_BLOCK
         self.is_at_odd_child = False  # that the last take stopped at
         self.short_takes = 0  # of late, that ended at a child of another name
         self.rewrites = 0
         self.unpaid = 0  # characters for the machine to read before the next rewrite
 
-    def run_for(self, child: Context) -> Run | None:
+    def run_for(self, child: ResolvedElement) -> ChildPatterns | None:
         if child.raw not in self.outline.children:
             return None
         is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
         names = tuple(self.outline.children) if is_mixed else (child.raw,)
         if names not in self.runs:
-            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
-        return self.runs[names]
+            run = self.runs[names] = top_run(
+                self.outline, names, self.dissector.spacings
+            )
+            cost = COMPILING_COST * run.length()
+            self.is_given_up = cost > self.allowance.most
+            self.allowance.spend(0 if self.is_given_up else cost)
+        return None if self.is_given_up else self.runs[names]
 
     def next_size(self) -> int:
         return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
@@ -7135,16 +8322,17 @@ class Lesson:
         specimens = []
         with suppress(Unlearnable):
             while learned < size:
-                specimens.append(dissector.element(self.outline.context))
+                specimens.append(specimen := dissector.element(self.outline.context))
+                self.outline.child(specimen.context).add(specimen)
                 learned = dissector.at
-        for specimen in specimens:
-            self.outline.child(specimen.context).add(specimen)
         self.outline.add_records(specimens, is_all=False)
         dissector.text = ""
         return learned
 
-    def learn(self, block: Block, offer: Offer) -> bool:
+    def learn(self, block: Block, offer: ScanRequest) -> bool:
         """From a child that patterns missed. True if they are rewritten to take it."""
+        if self.is_given_up:
+            return False
         size = sum(
             len(run.first.source)
             for top in self.runs.values()
@@ -7163,43 +8351,50 @@ class Lesson:
         return True
 
 
-class Lessons(local):
+class PatternCache(local):
     """They outlast a run, so that many small calls soon have patterns too.
 
     Each thread has its own, whichever thread began the run that it reads on.
     """
 
     def __init__(self) -> None:
-        self.known: dict[tuple[Context, frozenset[str], int], Lesson] = {}
+        self.known: dict[
+            tuple[ResolvedElement, frozenset[str], int], LearnedPatterns
+        ] = {}
         self.bytes_seen = 0
 
-    def about(self, offer: Offer) -> Lesson:
+    def about(self, offer: ScanRequest) -> LearnedPatterns:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        return self.known.get(key) or self.known.setdefault(key, Lesson(*key))
+        caches = offer.child.layout.caches
+        return self.known.get(key) or caches.keep(
+            self.known, key, LearnedPatterns(*key), LESSON_BYTES
+        )
 
 
 # Validation in the patterns lane: values a column at a time, each order of children once.
 
 
 # Among an element's children: its rank, name and occupants, and where to find whose.
-ChildPlace: TypeAlias = tuple[int, str, Occupants, Groups | Mapping[int, Occupant]]
+ChildPlace: TypeAlias = tuple[
+    int, str, Occupants, ElementGroups | Mapping[int, Occupant]
+]
 ONCE: Occupants = frozenset([1])
 MAYBE: Occupants = frozenset([0, 1])
 
 
-class StrictContext(Context):
+class ValidatedElement(ResolvedElement):
     """It knows its rules too, supposing that it stands where its name usually does."""
 
     is_checked = True
-    subject: Subject | None
+    subject: ElementValidator | None
 
     def __init__(
         self,
         layout: StateLayout,
-        parent: "StrictContext | None" = None,
+        parent: "ValidatedElement | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),
-        subject: Subject | None = None,
+        subject: ElementValidator | None = None,
     ) -> None:
         super().__init__(layout, parent, raw, specials)
         if parent and parent.subject:
@@ -7215,16 +8410,15 @@ class StrictContext(Context):
     def rank_of(self, raw: str) -> int:
         """Patterns in this order match only what is valid, which is quickly proved."""
         name, subject = self.child(raw).name, self.subject
-        states = subject.structure.states if subject else {}
-        return next((n for n, state in states.items() if term_for(state, name)), 0)
+        return min(subject.start.table.takers(name), default=0) if subject else 0
 
 
-def subject_of(context: Context) -> Subject | None:
-    assert isinstance(context, StrictContext)
+def subject_of(context: ResolvedElement) -> ElementValidator | None:
+    assert isinstance(context, ValidatedElement)
     return None if not context.subject or context.subject.fault else context.subject
 
 
-class Audit(Harvest):
+class ValidatingExtractor(RowExtractor):
     """It misses at the first element that is not plainly valid."""
 
     def __init__(self, block: Block, validator: Validator) -> None:
@@ -7234,10 +8428,10 @@ class Audit(Harvest):
         # By document: where the lane takes roots, it may take several.
         self.identities: defaultdict[int, list[str]] = defaultdict(list)
         self.present: dict[int, int] = {}  # how often, by the id of an element's groups
-        self.found: dict[Run, tuple[Items, list[str] | None]] = {}
+        self.found: dict[ChildPatterns, tuple[MatchedElements, list[str] | None]] = {}
 
     def top(
-        self, run: Run, position: int, limit: int, is_last: bool
+        self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         validator, subject = self.validator, subject_of(run.context)
         if subject is not validator.subject:
@@ -7253,13 +8447,18 @@ class Audit(Harvest):
                 raise children.miss(size // 2) if validator.above else Miss(document)
         return size, rest
 
-    def pass_alike(self, subject: Subject, name: str | None, times: int) -> None:
+    def pass_alike(
+        self, subject: ElementValidator, name: str | None, times: int
+    ) -> None:
         if not (name and (progress := subject.after(self.progress, name, times))):
             raise Miss(times // 2 if name else 0)
         self.progress = progress
 
     def pass_each(
-        self, subject: Subject, names: Iterable[str | None], children: Items
+        self,
+        subject: ElementValidator,
+        names: Iterable[str | None],
+        children: MatchedElements,
     ) -> None:
         after = cache(subject.after)
         for place, name in enumerate(names):
@@ -7267,7 +8466,9 @@ class Audit(Harvest):
                 raise children.miss(place)
             self.progress = progress
 
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
+    def members(
+        self, run: ChildPatterns, items: MatchedElements, matches: Matches
+    ) -> None:
         self.found[run] = items, matches[2] if run.stages else None
         if run.witnesses:
             marks = [
@@ -7279,7 +8480,10 @@ class Audit(Harvest):
         super().members(run, items, matches)
 
     def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
+        self,
+        elements: list[ElementGroups],
+        items: MatchedElements,
+        matches: GroupColumns,
     ) -> None:
         used = [
             e for e in elements if e.children or e.runs or e.context.state_name != SKIP
@@ -7288,7 +8492,9 @@ class Audit(Harvest):
         for element in elements:
             self.check(element, items, matches)
 
-    def check(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+    def check(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
         present = items.size
         if element.witness and not all(marks := matches[element.witness]):
             present -= marks.count(None)
@@ -7312,7 +8518,11 @@ class Audit(Harvest):
                     raise items.miss(place)
 
     def check_attributes(
-        self, element: Groups, subject: Subject, items: Items, matches: GroupColumns
+        self,
+        element: ElementGroups,
+        subject: ElementValidator,
+        items: MatchedElements,
+        matches: GroupColumns,
     ) -> None:
         required = set(subject.required)
         for raw, group in element.all_attributes.items():
@@ -7338,11 +8548,11 @@ class Audit(Harvest):
 
     def check_values(
         self,
-        demand: Demand,
-        subject: Subject,
+        demand: ValueValidator,
+        subject: ElementValidator,
         column: list[Any],
         given: int,
-        items: Items,
+        items: MatchedElements,
     ) -> None:
         column, scope = self.block.values(column), subject.scope
         texts = column
@@ -7360,7 +8570,11 @@ class Audit(Harvest):
                 self.identities[document] += demand.identities([column[place]], scope)
 
     def check_children(
-        self, element: Groups, subject: Subject, items: Items, matches: GroupColumns
+        self,
+        element: ElementGroups,
+        subject: ElementValidator,
+        items: MatchedElements,
+        matches: GroupColumns,
     ) -> None:
         """First as if each place varied on its own; if that fails, holder by holder."""
         present = self.present[id(element)]
@@ -7387,7 +8601,9 @@ class Audit(Harvest):
             if not allows_all(subject, ((p[1], frozenset([n])) for p, n in taken)):
                 raise items.miss(holders[rows.index(row)])
 
-    def held_in(self, run: Run, holders: Items) -> tuple[str, Mapping[int, Occupant]]:
+    def held_in(
+        self, run: ChildPatterns, holders: MatchedElements
+    ) -> tuple[str, Mapping[int, Occupant]]:
         """The run's name, if it has one; and what each holder has in it."""
         members, raws = self.found[run]
         owners, some = members.owners, members.parent
@@ -7408,7 +8624,9 @@ def places_of(column: list[Any]) -> Iterator[int]:
     return compress(range(len(column)), map(is_not, column, repeat(None)))
 
 
-def places_with(element: Groups, items: Items, matches: GroupColumns) -> Sequence[int]:
+def places_with(
+    element: ElementGroups, items: MatchedElements, matches: GroupColumns
+) -> Sequence[int]:
     if element.witness:
         return list(places_of(matches[element.witness]))
     return range(items.size)
@@ -7420,7 +8638,7 @@ def occupants_at(
     _, _, occupants, source = place
     if len(occupants) == 1:
         return [*occupants] * len(holders)
-    if isinstance(source, Groups):
+    if isinstance(source, ElementGroups):
         marks = map(matches[source.witness].__getitem__, holders)
         return map(is_not, marks, repeat(None))
     return map(source.get, holders, repeat(0))
@@ -7430,13 +8648,19 @@ def occupants_at(
 
 
 SMALLEST_HALVED = 1 << 10
+CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
 
 
-class Take:
+class MatchedSpan:
     """Where some rows came from, should one of their values be wrong."""
 
     def __init__(
-        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
+        self,
+        run: ChildPatterns,
+        offer: ScanRequest,
+        start: int,
+        end: int,
+        before: MutableSequence[int],
     ) -> None:
         self.run = run
         self.offer = offer
@@ -7445,20 +8669,20 @@ class Take:
         self.before = before
 
     @cached_property
-    def halves(self) -> "tuple[Take, Take] | None":
+    def halves(self) -> "tuple[MatchedSpan, MatchedSpan] | None":
         """Matching again is many times quicker than a replay."""
         run, offer, start, end = self.run, self.offer, self.start, self.end
         middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
         if end - start < SMALLEST_HALVED or not middle:
             return None
         block = Block(offer._replace(start=start), middle)
-        if not (found := matched(run, block, offer, Harvest)):
+        if not (found := matched(run, block, offer, RowExtractor)):
             return None
         harvest, _, rest = found
         middle, counts = start + block.size_before(rest), self.before[:]
         add_counts(harvest, counts)
-        first = Take(run, offer, start, middle, self.before)
-        return first, Take(run, offer, middle, end, counts)
+        first = MatchedSpan(run, offer, start, middle, self.before)
+        return first, MatchedSpan(run, offer, middle, end, counts)
 
     @cached_property
     def replay(self) -> Replay:
@@ -7476,7 +8700,7 @@ class MatchedSheet(NamedTuple):
 
     frame: int
     ordinals: Index
-    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+    parts: list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
     vectors: Vectors
 
     def cells(self, field: int, missing: object) -> list[Any]:
@@ -7498,40 +8722,44 @@ class MatchedSheet(NamedTuple):
         return take.locate(Slot(self.frame, field), ordinal)
 
 
-class Patterns:
+class PatternLane:
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
+    call_cost = 80
 
-    def __init__(self, lessons: Lessons) -> None:
+    def __init__(self, lessons: PatternCache) -> None:
         self.lessons = lessons
         self.parts: dict[
-            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+            int, list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
         ] = {}
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         lesson = self.lessons.about(offer)
-        if not (block := cut_block(offer, lesson.next_size())):
+        if lesson.is_given_up or not (block := cut_block(offer, lesson.next_size())):
             return None
         run = lesson.run_for(offer.child)
         found = matched(run, block, offer, self.harvest)
         if not found and lesson.learn(block, offer):
             run = lesson.run_for(offer.child)
             found = matched(run, block, offer, self.harvest)
+        size = block.size_before(found[2]) if found else 0
+        lesson.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
         if not (run and found):
             lesson.note_miss()
             return None
         harvest, children, rest = found
-        size = block.size_before(rest)
         lesson.note_take(size, rest, offer.child.raw)
         end = offer.start + size
-        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
-        return Taken(end, block.lines_before(size), children)
+        self.keep(
+            harvest, MatchedSpan(run, offer, offer.start, end, raw.counts[:]), raw
+        )
+        return ScanResult(end, block.lines_before(size), children)
 
-    def harvest(self, block: Block) -> Harvest:
-        return Harvest(block)
+    def harvest(self, block: Block) -> RowExtractor:
+        return RowExtractor(block)
 
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
         add_counts(harvest, raw.counts)
         spans = {}
         for frame, groups in harvest.frames.items():
@@ -7561,8 +8789,11 @@ class Patterns:
 
 
 def matched(
-    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
-) -> tuple[Harvest, int, str] | None:
+    run: ChildPatterns | None,
+    block: Block,
+    offer: ScanRequest,
+    harvest_of: Callable[[Block], RowExtractor],
+) -> tuple[RowExtractor, int, str] | None:
     """Also how many children it has, and the text after them."""
     limit, is_last = int(offer.takes_one), False
     while run:
@@ -7577,12 +8808,12 @@ def matched(
     return None
 
 
-def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+def add_counts(harvest: RowExtractor, counts: MutableSequence[int]) -> None:
     for frame, groups in harvest.frames.items():
         counts[frame] += sum(rows.items.size for rows in groups)
 
 
-def cut_block(offer: Offer, size: int) -> Block | None:
+def cut_block(offer: ScanRequest, size: int) -> Block | None:
     """Of about that size, or what its first child needs; None if that is too large."""
     data, start = offer.data, offer.start
     reach = min(offer.end, start + offer.longest_value)
@@ -7597,7 +8828,7 @@ def cut_block(offer: Offer, size: int) -> Block | None:
     return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
 
 
-def number_rows(groups: list[Rows], ordinals: range) -> None:
+def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
     """In document order, where several kinds of element open the rows of one frame."""
     if len(groups) == 1:
         groups[0].ordinals = ordinals
@@ -7608,7 +8839,7 @@ def number_rows(groups: list[Rows], ordinals: range) -> None:
         rows.ordinals = gather(numbered, own)
 
 
-def resolve_links(rows: Rows, raw: Raw) -> None:
+def resolve_links(rows: MatchedRows, raw: Raw) -> None:
     for field, frame, targets, index in rows.links:
         if targets is None:
             rows.fields[field] = [raw.current[frame]] * rows.items.size
@@ -7617,7 +8848,7 @@ def resolve_links(rows: Rows, raw: Raw) -> None:
             rows.fields[field] = ordinals if index is None else gather(ordinals, index)
 
 
-def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
+def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[int, list[Any]]:
     fields: dict[int, list[Any]] = {}
     for rows in groups:
         for field, column in rows.fields.items():
@@ -7656,7 +8887,7 @@ class Program:
         return documents
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
@@ -7668,13 +8899,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        lazy = self.run(source, Pace(), self.options(options))
+        lazy = self.run(source, BatchPolicy(), self.options(options))
         return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.run(source, Pace(), self.options(options))
+        batches = self.run(source, BatchPolicy(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -7683,7 +8914,7 @@ class Program:
         tables: dict[str, list[Any]] = {
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
-        pace = Pace(patience=inf, checks_keys=True)
+        pace = BatchPolicy(patience=inf, checks_keys=True)
         for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
@@ -7704,12 +8935,12 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
-        self.lessons = Lessons()
+        self.lessons = PatternCache()
         self.per_thread = local()
 
     @cached_property
-    def document(self) -> Context:
-        return Context(StateLayout(self.states))
+    def document(self) -> ResolvedElement:
+        return ResolvedElement(StateLayout(self.states))
 
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):
@@ -7741,9 +8972,9 @@ class XmlProgram(Program):
         return Driver(self.document, options, self.lane_choice(options.engine))
 
     def lane_choice(
-        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+        self, engine: str, patterns: Callable[[PatternCache], PatternLane] = PatternLane
     ) -> Callable[[int], Lane | None]:
-        """Patterns take time to compile, so by default they wait for enough input."""
+        """PatternLane take time to compile, so by default they wait for enough input."""
         lessons = self.lessons
         lane, earlier = patterns(lessons), lessons.bytes_seen
 
@@ -7807,16 +9038,16 @@ class StrictDriver(Driver):
         super().end(name)
 
 
-class StrictPatterns(Patterns):
-    def __init__(self, validator: Validator, lessons: Lessons) -> None:
+class StrictPatterns(PatternLane):
+    def __init__(self, validator: Validator, lessons: PatternCache) -> None:
         super().__init__(lessons)
         self.validator = validator
 
-    def harvest(self, block: Block) -> Harvest:
-        return Audit(block, self.validator)
+    def harvest(self, block: Block) -> RowExtractor:
+        return ValidatingExtractor(block, self.validator)
 
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
-        assert isinstance(harvest, Audit)
+    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
+        assert isinstance(harvest, ValidatingExtractor)
         self.validator.pass_over(harvest.progress, harvest.identities[0])
         super().keep(harvest, take, raw)
 
@@ -7835,12 +9066,16 @@ class StrictProgram(XmlProgram):
         self.rules = rules
 
     @cached_property
-    def book(self) -> Rulebook:
-        return Rulebook(self.rules())
+    def book(self) -> CompiledRules:
+        return CompiledRules(self.rules(), self.layout.caches)
 
     @cached_property
-    def document(self) -> Context:
-        return StrictContext(StateLayout(self.states), subject=self.book.document)
+    def layout(self) -> StateLayout:
+        return StateLayout(self.states)
+
+    @cached_property
+    def document(self) -> ResolvedElement:
+        return ValidatedElement(self.layout, subject=self.book.document)
 
     def driver(self, options: Options) -> Driver:
         validator = Validator(self.book)

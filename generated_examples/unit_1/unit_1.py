@@ -29,10 +29,12 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from datetime import date, datetime, time
 from decimal import Decimal
 from difflib import get_close_matches
-from functools import cache, cached_property, lru_cache, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
+from importlib import import_module
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from json.encoder import encode_basestring
 from math import inf
@@ -40,6 +42,7 @@ from operator import iadd, is_not, itemgetter
 from threading import local
 from types import NoneType
 from typing import (
+    IO,
     Any,
     Literal,
     NamedTuple,
@@ -167,12 +170,12 @@ def table_recipes() -> "list[Recipe]":
                 Column(
                     "altitude",
                     (Pick("stations.altitude"),),
-                    form=Form(kind=INTEGER, bits=32),
+                    form=Conversion(kind=INTEGER, bits=32),
                 ),
                 Column(
                     "sensors",
                     (Pick("sensor.sensors", routes=(Route("sensor.in_stations"),)),),
-                    form=Form(whitespace="collapse"),
+                    form=Conversion(whitespace="collapse"),
                     shape="list",
                 ),
                 Serial("ID"),
@@ -194,20 +197,20 @@ SPACES_ONLY = str.maketrans("\t\r\n", "   ")
 PART_OF_COLUMN = 128
 
 
-class Unfit(ValueError):
+class OutOfRange(ValueError):
     """A valid value that the Python type cannot hold."""
 
 
-class Untypical(ValueError):
+class UnlikeSamples(ValueError):
     """A value unlike the samples that its type was inferred from."""
 
 
-class Fault(NamedTuple):
+class ValueFault(NamedTuple):
     row: int
     error: ValueError
 
 
-class Step(Protocol):
+class TextStep(Protocol):
     """Rewrites or checks a text."""
 
     def __call__(self, text: str, /) -> str: ...
@@ -216,7 +219,7 @@ class Step(Protocol):
         """The same for many, and faster. If one is bad, any ValueError will do."""
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
     """One line of the table of lexical forms."""
 
     name: str
@@ -225,15 +228,15 @@ class Kind(NamedTuple):
     shortcuts: tuple[tuple[Callable[[str], bool], Callable[[str], Any]], ...] = ()
 
 
-STRING = Kind("string", str)
+STRING = ValueType("string", str)
 
 
-class Form(NamedTuple):
+class Conversion(NamedTuple):
     """How a column's text becomes its value."""
 
-    kind: Kind = STRING
+    kind: ValueType = STRING
     whitespace: Literal["preserve", "replace", "collapse"] = "preserve"
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TextStep, ...] = ()
     default: str | None = None
     is_list: bool = False  # of items between spaces
     is_position: bool = False  # the raw column holds numbers already
@@ -255,9 +258,10 @@ class Form(NamedTuple):
         if text is None:
             return self.default
         if self.spelling and text and not re.fullmatch(self.spelling, text):
-            raise Untypical(
+            raise UnlikeSamples(
                 f"{text!r:.80} would not read back the same as the {self.kind.name} that"
-                ' the samples suggested; give its COLUMN TYPE="string"'
+                ' the samples suggested; give its COLUMN TYPE="string", or remove its'
+                " EXACT if only the value counts"
             )
         text = self.spaced(text)
         for step in self.steps:
@@ -290,11 +294,11 @@ def where_present(
     return [None if text is None else next(results) for text in raw]
 
 
-def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lexical_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """`lexical` for a whole column, a step at a time, if all of it is good."""
-    if form.spelling:
+    if form.spelling and not all_match(form.spelling, "\0".join(filter(None, raw))):
         return None
-    texts = convert_quickly(raw, Form(STRING, form.whitespace))
+    texts = convert_quickly(raw, Conversion(STRING, form.whitespace))
     texts = texts or [text and form.spaced(text) for text in raw]
     for step in form.steps:
         if form.kind is not STRING:
@@ -308,7 +312,7 @@ def lexical_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     return [(text and text.strip(XML_SPACE)) or form.default for text in texts]
 
 
-def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def lists_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     texts = [form.default if text is None else text for text in raw]
     # Of the ASCII that XML can hold, str.split takes just XML's space for space.
     if not all(map(str.isascii, filter(None, texts))):
@@ -317,19 +321,19 @@ def lists_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
     if form.kind is STRING:
         return lists
     items = list(chain.from_iterable(filter(None, lists)))
-    if (values := convert_quickly(items, Form(form.kind))) is None:
+    if (values := convert_quickly(items, Conversion(form.kind))) is None:
         return None
     rest = iter(values)
     return [own and list(islice(rest, len(own))) for own in lists]
 
 
-def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
+def convert_quickly(raw: Sequence[Any], form: Conversion) -> Sequence[Any] | None:
     """A whole column in a few calls, if all of it is spelled in the usual way."""
     if form.is_list:
         return lists_quickly(raw, form)
     if form.steps:
         texts = lexical_quickly(raw, form)
-        return texts and convert_quickly(texts, Form(form.kind))
+        return texts and convert_quickly(texts, Conversion(form.kind))
     if form.is_text and form.whitespace == "preserve" and form.default is None:
         return raw
     present = raw
@@ -361,23 +365,23 @@ def convert_quickly(raw: Sequence[Any], form: Form) -> Sequence[Any] | None:
 
 def convert_each(
     raw: Sequence[Any], read: Callable[[Any], Any]
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     values, faults = [], []
     for row, text in enumerate(raw):
         try:
             values.append(read(text))
         except ValueError as error:
             values.append(None)
-            faults.append(Fault(row, error))
+            faults.append(ValueFault(row, error))
     return values, faults
 
 
 def convert_in_parts(
     raw: Sequence[Any],
-    form: Form,
-    quickly: Callable[[Sequence[Any], Form], Sequence[Any] | None],
+    form: Conversion,
+    quickly: Callable[[Sequence[Any], Conversion], Sequence[Any] | None],
     read: Callable[[Any], Any],
-) -> tuple[list[Any], list[Fault]]:
+) -> tuple[list[Any], list[ValueFault]]:
     """So that one odd value slows only its neighbours."""
     values: list[Any] = []
     faults = []
@@ -385,12 +389,12 @@ def convert_in_parts(
         part = raw[start : start + PART_OF_COLUMN]
         if (converted := quickly(part, form)) is None:
             converted, found = convert_each(part, read)
-            faults += [Fault(start + row, error) for row, error in found]
+            faults += [ValueFault(start + row, error) for row, error in found]
         values += converted
     return values, faults
 
 
-def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
+def trimmed(raw: Sequence[Any], form: Conversion) -> Sequence[Any]:
     """Without the space around them, and null if blank, where that changes no value."""
     if form.kind is STRING or form.is_list or form.steps:
         return raw
@@ -398,7 +402,9 @@ def trimmed(raw: Sequence[Any], form: Form) -> Sequence[Any]:
     return [(text and text.strip(spaces)) or None for text in raw]
 
 
-def convert_all(raw: Sequence[Any], form: Form) -> tuple[Sequence[Any], list[Fault]]:
+def convert_all(
+    raw: Sequence[Any], form: Conversion
+) -> tuple[Sequence[Any], list[ValueFault]]:
     values = raw if form.is_position else convert_quickly(raw, form)
     if values is not None:
         return values, []
@@ -445,6 +451,46 @@ def namesake_tables(name: str) -> DestinationError:
 
 class MissingPredicate(TypeError):
     """The function that a descriptor's PREDICATE names is not at hand."""
+
+
+# What a file's name, or else its first bytes, say of its format.
+
+
+XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
+ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
+OPENING = 1 << 12  # bytes that are looked at
+_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
+# Not every dot starts an extension: "report.20310102" and "example.org!1!2" have none.
+_ANY_EXTENSION = re.compile(r"\.\d?[a-z][\w~-]*\Z")
+_BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
+_OPENINGS = {  # without blanks; text has no opening of its own
+    ".xml": re.compile(rb"<[?!_A-Za-z\x80-\xff]|\x4c\x6f\xa7\x94"),
+    ".json": re.compile(rb'\{["}]|\[(?:[\[\]{"]|[-\w.]+,|[\d.]+\]\Z)'),
+}
+
+
+def is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def _uncompressed(name: str) -> str:
+    name = name.lower()
+    return name.rpartition(".")[0] if name.endswith(_COMPRESSED_EXTENSIONS) else name
+
+
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
+    """Compressed or not."""
+    return _uncompressed(name).endswith(extensions)
+
+
+def lacks_extension(name: str) -> bool:
+    return not _ANY_EXTENSION.search(_uncompressed(name))
+
+
+def opens_like(opening: bytes, extensions: tuple[str, ...]) -> bool:
+    """Whether these first bytes are of the format that has those extensions."""
+    dense = opening.translate(None, _BLANKS)
+    return any(_OPENINGS[e].match(dense) for e in extensions if e in _OPENINGS)
 
 
 # What a caller can say about one reading.
@@ -603,110 +649,288 @@ def namespace_of(name: str) -> str:
     return name.rpartition("}")[0][1:]
 
 
-# How values are spelled in CSV and JSON.
+# Texts in CSV that a spreadsheet would run, and the apostrophe that stops it.
 
 
-CSV_SPECIALS = ',"\r\n'
-CSV_EMPTY_TEXT = '""'
-_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
+Formulas: TypeAlias = Literal["mark", "keep"]
+FORMULA_SIGNS = "=(|"  # every formula holds one of these
+# The characters are spelled out, so that Python and Arrow read the pattern alike.
+_FORMULA_SPACE = (
+    "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+)
+_FORMULA_LETTER = "[A-Za-z\xc0-\u167f\u1681-\u1fff\u3040-\ud7ff]"
+# A text that already looks marked matches too, so that every mark can be undone.
+FORMULA_PATTERN = (
+    rf"(?s)^'*{_FORMULA_SPACE}*(?:=|[-+@].*(?:\||{_FORMULA_LETTER}[0-9._]*\())"
+)
 
 
-def spell_decimal(value: Decimal) -> str:
-    text = str(value)
-    if "E" in text or "e" in text:
-        text = format(value, "f")
-    if "." in text:
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text
+class FormulaMarker:
+    """Marks the texts that need it, and counts them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def marked(self, texts: Sequence[str]) -> Sequence[str]:
+        if not any(map("".join(texts).__contains__, FORMULA_SIGNS)):
+            return texts
+        found = set(filter(re.compile(FORMULA_PATTERN).match, texts))
+        self.count += sum(map(found.__contains__, texts))
+        return [f"'{text}" if text in found else text for text in texts]
 
 
-def spell_double(value: float) -> str:
-    text = repr(value)
-    return _NON_FINITE_SPELLINGS.get(text, text)
+def formula_notices(count: int) -> list[str]:
+    """What the summary says about the cells that were marked."""
+    cells = "1 cell" if count == 1 else f"{count:,} cells"
+    notice = (
+        f"a ' was put before {cells} that a spreadsheet would run as a formula;"
+        " --formulas keep writes such text as it is"
+    )
+    return [notice] if count else []
 
 
-def spell_binary(value: bytes) -> str:
-    return b2a_base64(value, newline=False).decode("ascii")
+# A file that is written anew is open to the same people as before.
 
 
-def spell_json(value: Any) -> str:
-    """Numbers stay exact; what JSON has no form for is a string."""
-    if value is None:
-        return "null"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(spell_json, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
-        return f"{{{','.join(pairs)}}}"
-    text = spell_value(value)
-    is_number = isinstance(value, int | float | Decimal)
-    if is_number and text not in _NON_FINITE_SPELLINGS.values():
-        return text
-    return encode_basestring(text)
+_ACCESS_LIST = "system.posix_acl_access"
 
 
-_SPELLINGS: dict[type, Callable[[Any], str]] = {
-    str: str,
-    int: str,
-    bool: ("false", "true").__getitem__,
-    float: spell_double,
-    Decimal: spell_decimal,
-    bytes: spell_binary,
-    date: date.isoformat,
-    time: time.isoformat,
-    datetime: datetime.isoformat,
-    list: spell_json,
-    tuple: spell_json,
-    dict: spell_json,
-}
+def copy_permissions(old: str, new: str) -> None:
+    """With the owner, the group and the access list, as far as the system allows."""
+    status = os.stat(old)
+    if sys.platform != "win32":
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.removexattr(new, _ACCESS_LIST)  # which it may have from its folder
+        with suppress(OSError):
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    mode, own = stat.S_IMODE(status.st_mode), os.stat(new)
+    if own.st_gid != status.st_gid:  # another group gets only what everyone had
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    if mode != stat.S_IMODE(own.st_mode):
+        os.chmod(new, mode)
 
 
-def _spell_moment(value: datetime) -> str:
-    return value.isoformat()  # a subclass's own, which may have more digits
+def close_like(old: str, folder: str) -> None:
+    """Close the folder to those who cannot read the old file."""
+    status, own = os.stat(old), os.stat(folder)
+    closed = 0 if status.st_mode & stat.S_IROTH else stat.S_IRWXO
+    is_same_group = status.st_gid == own.st_gid
+    if not status.st_mode & stat.S_IRGRP or (closed and not is_same_group):
+        closed |= stat.S_IRWXG
+    if own.st_mode & closed:
+        with suppress(OSError):  # some file systems give every file the same mode
+            os.chmod(folder, stat.S_IMODE(own.st_mode) & ~closed)
 
 
-def spell_value(value: Any) -> str:
-    return _SPELLINGS.get(type(value), _spell_moment)(value)
+# Hidden folders in which a run prepares files, and what becomes of them if it is killed.
+#
+# A stage holds these:
+#
+#     lock    shows whether the run is still alive
+#     old/    files that were moved out of the way; made last, once the lock is held
+#     ready/  new files; if this exists, all the old ones are out of the way
 
 
-def spell_with_zeros(value: Decimal | None) -> str:
-    return "" if value is None else format(value, "f")
+WRITING_STAGE = ".rowmill-"
+TURN_STAGE = ".rowmill-turn-"
+_LONGEST_BLIND_WAIT = 600  # seconds, for a run that may have died unnoticed
+_HELD_TURNS: ContextVar[tuple[str, ...]] = ContextVar("held_turns", default=())
 
 
-def csv_lines(rows: Sequence[tuple[Any, ...]], with_zeros: Collection[int] = ()) -> str:
-    """One or more rows as CSV, each with its line end."""
-    columns = [
-        list(map(spell_with_zeros, column)) if at in with_zeros else _csv_fields(column)
-        for at, column in enumerate(zip(*rows, strict=True))
-    ]
-    if len(columns) == 1:  # readers skip a blank line
-        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
-    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+def new_stage_path(folder: str, prefix: str) -> str:
+    return os.path.join(folder, prefix + os.urandom(6).hex())
 
 
-def _csv_fields(column: Sequence[Any]) -> Sequence[str]:
-    kinds = set(map(type, column))
-    if NoneType in kinds:
-        present = iter(_csv_fields([value for value in column if value is not None]))
-        return ["" if value is None else next(present) for value in column]
-    if kinds != {str}:
-        is_alike = len(kinds) == 1
-        spell = _SPELLINGS.get(kinds.pop(), _spell_moment) if is_alike else spell_value
-        column = list(map(spell, column))
-    if all(column) and not _has_csv_special("".join(column)):
-        return column
-    return [
-        text if text and not _has_csv_special(text) else _csv_quoted(text)
-        for text in column
-    ]
+@contextmanager
+def claimed_stage(stage: str) -> Iterator[None]:
+    """Make the stage, and show other runs that it is in use."""
+    import platform
+
+    try:
+        os.makedirs(stage)
+        with open(os.path.join(stage, "lock"), "wb", buffering=0) as lock:
+            try:
+                _lock_file(lock, is_shared=False)
+            except OSError:  # some file systems have no locks
+                lock.write(f"{os.getpid()} {platform.node()}".encode())
+            os.mkdir(os.path.join(stage, "old"))
+            yield
+    finally:
+        _remove_stage(stage)
 
 
-def _has_csv_special(text: str) -> bool:
-    return any(map(text.__contains__, CSV_SPECIALS))
+def _lock_file(file: IO[bytes], is_shared: bool) -> None:
+    """Fails at once if another holds the lock. Closing the file releases it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        kind = fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
 
 
-def _csv_quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _is_stage_in_use(stage: str) -> bool | None:
+    """None if its run may be alive, but no lock can tell."""
+    import platform
+
+    try:
+        with open(os.path.join(stage, "lock"), "rb") as lock:
+            if not os.fstat(lock.fileno()).st_size:
+                try:
+                    _lock_file(lock, is_shared=True)
+                except (BlockingIOError, PermissionError):
+                    return True
+                return False
+            process, _, host = lock.read().decode().partition(" ")
+        if host == platform.node() and sys.platform != "win32":
+            os.kill(int(process), 0)  # only asks whether it exists
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    except (OSError, ValueError):
+        return None
+    return None
+
+
+def _stages_in(folder: str, prefix: str) -> dict[str, bool | None]:
+    """Each stage, and whether it is in use."""
+    import glob
+
+    stages = {}
+    for name in glob.glob(prefix + "[0-9a-f]" * 12, root_dir=folder):
+        stage = os.path.join(folder, name)
+        old = os.path.join(stage, "old")
+        if os.path.realpath(old) == old and os.path.isdir(old):
+            stages[stage] = _is_stage_in_use(stage)
+    return stages
+
+
+def _names_within(stage: str, part: str) -> list[str]:
+    path = os.path.join(stage, part)
+    with suppress(FileNotFoundError):
+        return [] if os.path.islink(path) else sorted(os.listdir(path))
+    return []
+
+
+def settle_stage(stage: str) -> None:
+    """Finish its commit if the new files were ready, and else put the old ones back."""
+    import shutil
+
+    is_ready = os.path.isdir(os.path.join(stage, "ready"))
+    kept = "ready" if is_ready else "old"
+    for name in _names_within(stage, kept):
+        final = os.path.join(os.path.dirname(stage), name)
+        if not os.path.lexists(final):
+            os.rename(os.path.join(stage, kept, name), final)
+    with suppress(OSError):  # the folder is whole by now, and the next run tries again
+        for part in ("old", "ready"):
+            for name in _names_within(stage, part):
+                path = os.path.join(stage, part, name)
+                (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+
+def _remove_stage(stage: str) -> None:
+    """Unless its commit is unsettled: it may then hold the only copy of a file."""
+    import shutil
+
+    with suppress(OSError):
+        if not (_names_within(stage, "old") or _names_within(stage, "ready")):
+            shutil.rmtree(stage, ignore_errors=True)
+
+
+def clear_abandoned_stages(folder: str) -> None:
+    """Settle and remove the stages of runs that were killed."""
+    if False in _stages_in(folder, TURN_STAGE).values():
+        with folder_turn(folder):
+            pass  # taking a turn settles the earlier ones
+    for stage, is_in_use in _stages_in(folder, WRITING_STAGE).items():
+        if is_in_use is False:
+            with suppress(OSError):
+                settle_stage(stage)
+                _remove_stage(stage)
+
+
+@contextmanager
+def folder_turn(folder: str) -> Iterator[None]:
+    """Wait until no other run changes the folder, and settle a commit that was killed.
+
+    A run makes a stage, and has the turn if it then sees no other in use. So no lock
+    is ever broken, and no file stays behind. Within a turn, another begins at once.
+    """
+    import random
+    import time
+
+    folder = os.path.realpath(folder)
+    if folder in _HELD_TURNS.get():
+        yield
+        return
+    with ExitStack() as turn:
+        for missing in reversed(missing_folders(folder)):
+            turn.callback(_remove_if_empty, missing)
+        while True:
+            _await_other_turns(folder)
+            with ExitStack() as attempt:
+                own = attempt.enter_context(turn_stage(folder))
+                others = _stages_in(folder, TURN_STAGE)
+                others.pop(own, None)
+                if all(is_in_use is False for is_in_use in others.values()):
+                    turn.enter_context(attempt.pop_all())
+                    break
+            time.sleep(random.SystemRandom().uniform(0, 0.05))
+        for stage in others:
+            settle_stage(stage)
+            _remove_stage(stage)
+        turn.callback(_HELD_TURNS.reset, _HELD_TURNS.set((*_HELD_TURNS.get(), folder)))
+        yield
+
+
+@contextmanager
+def turn_stage(folder: str) -> Iterator[str]:
+    """A stage that keeps other runs waiting, those of other users too."""
+    stage = new_stage_path(folder, TURN_STAGE)
+    with claimed_stage(stage):
+        with suppress(OSError):
+            for name, access in (("lock", 0o444), ("old", 0o555), ("", 0o555)):
+                path = os.path.join(stage, name)
+                os.chmod(path, os.stat(path).st_mode | access)
+        yield stage
+
+
+def _await_other_turns(folder: str) -> None:
+    import time
+
+    deadline = time.monotonic() + _LONGEST_BLIND_WAIT
+    while True:
+        stages = _stages_in(folder, TURN_STAGE)
+        unknown = [stage for stage, is_in_use in stages.items() if is_in_use is None]
+        if not unknown and True not in stages.values():
+            return
+        if unknown and time.monotonic() > deadline:
+            locks = " and ".join(os.path.join(stage, "lock") for stage in unknown)
+            raise TimeoutError(
+                f"another load has not finished there; if it has died, remove {locks}"
+            )
+        time.sleep(0.05)
+
+
+def missing_folders(folder: str) -> list[str]:
+    """The folder and those above it, as far as they do not exist."""
+    missing = []
+    while not os.path.lexists(folder) and os.path.basename(folder):
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    return missing
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 # What a parser tells about its tables.
@@ -765,6 +989,59 @@ def special_attributes(tag: bytes) -> dict[str, str] | None:
     }
 
 
+# Bounds on what a document's variety may cost, in memory and in time.
+
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Caches:
+    """Dictionaries that are all emptied when together they hold too much.
+
+    Any thread may empty them, so read an entry once, with `get`.
+    """
+
+    def __init__(self, capacity: int = 1 << 24) -> None:
+        self.capacity = capacity  # in bytes, roughly
+        self.size = 0
+        self.filled: dict[int, dict[Any, Any]] = {}
+
+    def keep(self, cache: dict[Key, Value], key: Key, value: Value, size: int) -> Value:
+        self.grow(size)
+        cache[key] = value
+        self.filled[id(cache)] = cache
+        return value
+
+    def grow(self, size: int) -> None:
+        """Count bytes that a cached value holds."""
+        self.size += size
+        if self.size > self.capacity:
+            filled, self.filled, self.size = self.filled, {}, size
+            for cache in list(filled.values()):
+                cache.clear()
+
+
+class Allowance:
+    """The time that lanes may still spend on learning, and on being called.
+
+    Its unit is the time that the machine takes for one tag. Lanes earn the time that they
+    save, and a third of the time that the machine spends on what they leave.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.most = self.left = most
+
+    def earn(self, time: int) -> None:
+        self.left = min(self.most, self.left + time)
+
+    def spend(self, cost: int) -> None:
+        self.left -= cost
+
+    def is_spent(self) -> bool:
+        return self.left <= 0
+
+
 # A DOCTYPE, boiled down to the declarations that change values.
 #
 # Given an external DTD, expat drops the entities that it does not know, and in attribute
@@ -773,6 +1050,12 @@ def special_attributes(tag: bytes) -> dict[str, str] | None:
 
 
 ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
+# A reference; or the name of a start tag, and what follows that name.
+REFERENCE_OR_TAG = re.compile(
+    ENTITY_REFERENCE.pattern
+    + rb"""|<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
+)
+GIVEN_ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
 
@@ -798,11 +1081,13 @@ class Doctype:
         self.sizes: dict[bytes, int] = {}
         self.altered: set[str] = set()
         self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
+        # By element and attribute, the bytes that its default adds to a tag.
+        self.default_sizes: dict[bytes, dict[bytes, int]] = {}
         self.declarations: list[str] = []
-        self.reading: list[tuple[expat.XMLParserType, bytes | memoryview]] = []
+        self.reading: list[tuple[expat.XMLParserType, bytes]] = []
 
-    def read(self, data: memoryview, is_last: bool) -> int | None:
-        """The length of the DOCTYPE that `data` starts with, or None if it goes on."""
+    def read(self, data: bytes, is_last: bool) -> int | None:
+        """Where the DOCTYPE that `data` starts with ends, or None if it goes on."""
         parser = expat.ParserCreate("utf-8")
         self.reading = [(parser, data)]
 
@@ -853,9 +1138,13 @@ class Doctype:
         value = "#IMPLIED"
         if default is not None:
             self.defaulted.add((element, name))
-            self.demand_entities()
+            sizes = self.default_sizes.setdefault(element.encode(), {})
+            sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
             value = f'"{default.translate(LITERAL_ESCAPES)}"'
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+        # After the default's text, so that expat does not take this for amplification.
+        if default is not None:
+            self.demand_entities()
 
     def demand_entities(self) -> None:
         """Expat drops unknown ones from a default too, so the internal subset names them."""
@@ -878,8 +1167,23 @@ class Doctype:
         return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
 
     def expansion(self, data: bytes | memoryview) -> int:
-        """The bytes that the entity references in `data` stand for."""
-        return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        """The bytes that entities and attribute defaults add to `data`."""
+        if self.default_sizes:
+            return sum(size for _, size in self.additions(data))
+        if self.entities:
+            return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
+        return 0
+
+    def additions(self, data: bytes | memoryview) -> Iterator[tuple[int, int]]:
+        """Where each reference or tag that adds something begins, and the bytes it adds."""
+        for found in REFERENCE_OR_TAG.finditer(data):
+            entity, element, attributes = found.groups()
+            if entity:
+                yield found.start(), self.size_of(entity)
+            elif sizes := self.default_sizes.get(element):
+                given = sizes.keys() & GIVEN_ATTRIBUTE.findall(attributes)
+                unused = sum(map(sizes.__getitem__, given))
+                yield found.start(), sum(sizes.values()) - unused
 
     def size_of(self, entity: bytes) -> int:
         if entity not in self.sizes and entity in self.entities:
@@ -910,7 +1214,9 @@ def parse_integer(text: str) -> int:
     try:
         return int(text)
     except ValueError:
-        raise Unfit(f"{text!r:.80} has more digits than Python's int reads") from None
+        raise OutOfRange(
+            f"{text!r:.80} has more digits than Python's int reads"
+        ) from None
 
 
 def are_numerals(joined: str) -> bool:
@@ -919,7 +1225,7 @@ def are_numerals(joined: str) -> bool:
     return not shapes.translate(None, b"0.+-\0") and b"0" * 300 not in shapes
 
 
-INTEGER = Kind("integer", parse_integer, ((are_numerals, int),))
+INTEGER = ValueType("integer", parse_integer, ((are_numerals, int),))
 
 
 # The few whole-column operations that tables are made with, and their version for lists.
@@ -982,8 +1288,8 @@ class Vectors(Protocol):
     def integers(self, index: Index, plus: int) -> Values: ...
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
         """Typed values, null at each fault. `column` is its table and its name."""
 
     def lists(self, values: Values, owners: Index, size: int) -> Values: ...
@@ -999,6 +1305,13 @@ def gather(values: Any, places: Sequence[Any]) -> list[Any]:
     if len(places) < 2:
         return [values[place] for place in places]
     return list(itemgetter(*places)(values))
+
+
+def has_much_text(raw: Sequence[Any], form: Conversion) -> bool:
+    """Whether a column has over 16 MB, going by every 61st row."""
+    if len(raw) < 256 or form.is_position:
+        return False
+    return sum(len(text or form.default or "") for text in raw[::61]) > 1 << 18
 
 
 class ListKeySet:
@@ -1100,9 +1413,19 @@ class ListVectors:
         return [row + plus if row >= 0 else None for row in index]
 
     def convert(
-        self, raw: Values, form: Form, column: tuple[str, ...]
-    ) -> tuple[Values, list[Fault]]:
-        return convert_all(raw, form)
+        self, raw: Values, form: Conversion, column: tuple[str, ...]
+    ) -> tuple[Values, list[ValueFault]]:
+        if not has_much_text(raw, form):
+            return convert_all(raw, form)
+        # Rows may share one long text, of which a conversion would make many copies.
+        distinct = list(dict.fromkeys(raw))
+        values, faults = convert_all(distinct, form)
+        value_of = dict(zip(distinct, values, strict=True))
+        errors = {distinct[row]: error for row, error in faults}
+        faults = [
+            ValueFault(n, errors[text]) for n, text in enumerate(raw) if text in errors
+        ]
+        return gather(value_of, raw), faults
 
     def lists(self, values: Values, owners: Index, size: int) -> Values:
         lists: list[list[object]] = [[] for _ in range(size)]
@@ -1135,8 +1458,22 @@ class Input(io.RawIOBase):
         self.stream = stream
         self.size = size  # of all its bytes, where that is known beforehand
         self.encoding = "utf-8"  # as it was stored
+        self.has_byte_order_mark = False
         self._progress = progress
         self._peeked = b""
+        self._listener: Callable[[memoryview], object] | None = None
+        self._position = self._furthest = 0  # in the stream
+        # An empty size is not trusted: the files under /proc claim it, and have content.
+        self._file_size = size if size and type(stream) is io.FileIO else None
+
+    def listen(self, listener: Callable[[memoryview], object]) -> None:
+        """Have each byte shown once, in order, as it is read. Call it before reading.
+
+        An empty view, perhaps more than one, says that the input was read to its end.
+        """
+        self._listener = listener
+        if self._peeked:
+            listener(memoryview(self._peeked))
 
     def readable(self) -> bool:
         return True
@@ -1156,11 +1493,33 @@ class Input(io.RawIOBase):
             except Exception as error:  # each decompressor has classes of its own
                 raise read_error(self.name, error) from error
             if not count:
+                self._note_end()
                 break
+            self._note_read(view[filled : filled + count])
             filled += count
-            if self._progress:
-                self._progress(count)
         return filled
+
+    def _note_read(self, data: memoryview) -> None:
+        self._position += len(data)
+        if self._file_size and self._position > self._file_size:
+            self._note_end()
+        if self._progress:
+            self._progress(len(data))
+        if (new := self._position - self._furthest) > 0:  # not so after seeking back
+            self._furthest = self._position
+            if self._listener:
+                self._listener(data[-new:])
+
+    def _note_end(self) -> None:
+        if self._file_size:
+            sizes = {self._position, os.fstat(self.stream.fileno()).st_size}
+            if sizes != {self._file_size}:
+                reason = (
+                    "changed size while it was read: wait until it is written whole"
+                )
+                raise ParseError(self.name, 0, "", reason)
+        if self._listener:
+            self._listener(memoryview(b""))
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
@@ -1180,7 +1539,8 @@ class Input(io.RawIOBase):
         if whence == os.SEEK_CUR:
             offset -= len(self._peeked)
         self._peeked = b""
-        return int(self.stream.seek(offset, whence))
+        self._position = int(self.stream.seek(offset, whence))
+        return self._position
 
 
 def in_memory(
@@ -1197,6 +1557,10 @@ class DamagedStream:
 
     def readinto(self, view: memoryview) -> int:
         raise self._error
+
+
+def damaged(name: str, error: Exception) -> Input:
+    return Input(name, DamagedStream(error))
 
 
 def read_error(name: str, error: Exception) -> ParseError:
@@ -1283,7 +1647,7 @@ def is_xml_name(name: str) -> bool:
 
 
 def is_special(attribute: str) -> bool:
-    """Whether its value may change what its element means."""
+    """Whether it is a declaration, or with the right prefix xsi:type or xsi:nil."""
     return declares_namespace(attribute) or attribute.endswith((":type", ":nil"))
 
 
@@ -1350,6 +1714,22 @@ class Scope:
             return Scope(new.items(), self)
         return Scope((self.own | new).items(), self.outer)
 
+    def specials_of(self, attributes: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+        """The declarations, xsi:type and xsi:nil among a child element's attributes."""
+        found = []
+        for name, value in attributes.items():
+            if is_special(name):
+                prefix = name.partition(":")[0]
+                namespace = attributes.get(f"xmlns:{prefix}") or self.namespace(prefix)
+                if prefix == "xmlns" or namespace == XSI:
+                    found.append((name, value))
+        return frozenset(found)
+
+    def size_with(self, specials: Iterable[tuple[str, str]]) -> int:
+        """Roughly the bytes that it takes to keep a child's scope and these attributes."""
+        own = sum(300 + len(name) + len(value) for name, value in specials)
+        return own and own + 150 * min(len(self.own), PREFIXES_A_LAYER)
+
     def element(self, name: str) -> str:
         """`prefix:local` as `{namespace}local`."""
         prefix, local = split_name(name)
@@ -1362,254 +1742,123 @@ class Scope:
         return self.element(name) if ":" in name else name
 
 
-# Files that appear together, complete, or not at all.
+# How values are spelled in CSV and JSON.
 
 
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
-_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
-_UNSAFE_IN_FILE_STEM = (
-    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
-    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
-)
+CSV_SPECIALS = ',"\r\n'
+CSV_EMPTY_TEXT = '""'
+_NON_FINITE_SPELLINGS = {"inf": "INF", "-inf": "-INF", "nan": "NaN"}
 
 
-class TableFileNames:
-    """A file name for each table, of its own and inside the folder on any system."""
-
-    def __init__(self, extension: str) -> None:
-        self._extension = extension
-        self._taken: set[str] = set()
-
-    def assign(self, table: str) -> str:
-        import unicodedata
-
-        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
-        # Some file systems ignore case, and how an accented letter is composed.
-        folded = unicodedata.normalize("NFD", stem.upper().casefold())
-        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
-            import hashlib
-
-            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
-        self._taken.add(folded)
-        return stem + self._extension
+def spell_decimal(value: Decimal) -> str:
+    text = str(value)
+    if "E" in text or "e" in text:
+        text = format(value, "f")
+    if "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
 
 
-def _percent_escape(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+def spell_double(value: float) -> str:
+    text = repr(value)
+    return _NON_FINITE_SPELLINGS.get(text, text)
 
 
-@contextmanager
-def writing_to(target: str) -> Iterator[None]:
-    """Turn the system's refusals into one line that names the target."""
-    try:
-        yield
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None)
-        cause = os.strerror(number) if number else error
-        raise DestinationError(f"cannot write {target}: {cause}") from error
+def spell_binary(value: bytes) -> str:
+    return b2a_base64(value, newline=False).decode("ascii")
 
 
-def append_to_file(path: str, data: Any) -> None:
-    """Nothing stays open, so any number of files can grow at once."""
-    with open(path, "ab") as file:
-        file.write(data)
+def spell_json(value: Any) -> str:
+    """Numbers stay exact; what JSON has no form for is a string."""
+    if value is None:
+        return "null"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spell_json, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{spell_json(key)}:{spell_json(item)}" for key, item in value.items())
+        return f"{{{','.join(pairs)}}}"
+    text = spell_value(value)
+    is_number = isinstance(value, int | float | Decimal)
+    if is_number and text not in _NON_FINITE_SPELLINGS.values():
+        return text
+    return encode_basestring(text)
 
 
-@contextmanager
-def claimed_stage(stage: str) -> Iterator[bool]:
-    """Whether this process now holds its lock, which ends with the process at the latest."""
-    with open(os.path.join(stage, "lock"), "ab") as lock:
-        is_locked = False
-        with suppress(ImportError, OSError):  # Windows and some file systems have none
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_locked = True
-        yield is_locked
-
-
-def clear_abandoned_stages(folder: str) -> None:
-    """Those of runs that were killed. A file that one had only moved aside is put back."""
-    import glob
-    import shutil
-
-    for name in glob.glob(".rowmill-" + "[0-9a-f]" * 12, root_dir=folder):
-        stage = os.path.join(folder, name)
-        old = os.path.join(stage, "old")
-        if os.path.realpath(old) != old or not os.path.isdir(old):
-            continue
-        with suppress(OSError), claimed_stage(stage) as is_abandoned:
-            if is_abandoned:
-                for file in os.listdir(old):
-                    if not os.path.lexists(final := os.path.join(folder, file)):
-                        os.rename(os.path.join(old, file), final)
-                shutil.rmtree(stage)
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    str: str,
+    int: str,
+    bool: ("false", "true").__getitem__,
+    float: spell_double,
+    Decimal: spell_decimal,
+    bytes: spell_binary,
+    date: date.isoformat,
+    time: time.isoformat,
+    datetime: datetime.isoformat,
+    list: spell_json,
+    tuple: spell_json,
+    dict: spell_json,
+}
 
 
-class StagedFolder:
-    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
-
-    def __init__(self, folder: str, if_exists: IfExists) -> None:
-        self._shown = folder
-        self._folder = os.path.realpath(folder)
-        self._if_exists = if_exists
-        # Renaming works only within one file system, so stage as close as possible.
-        self._nearest = self._folder
-        while not os.path.lexists(self._nearest) and os.path.basename(self._nearest):
-            self._nearest = os.path.dirname(self._nearest)
-        self._stage = os.path.join(self._nearest, f".rowmill-{os.urandom(6).hex()}")
-        self._new = os.path.join(self._stage, "new")
-        self._old = os.path.join(self._stage, "old")
-        self._claim = ExitStack()
-
-    def __enter__(self) -> Self:
-        if os.path.isfile(self._nearest):
-            raise DestinationError(f"{self._nearest} is a file, not a folder")
-        try:
-            with writing_to(self._shown or os.curdir):
-                clear_abandoned_stages(self._nearest)
-                os.makedirs(self._new)
-                self._claim.enter_context(claimed_stage(self._stage))
-                os.mkdir(self._old)  # last, since it shows that the claim was made
-        except BaseException:
-            self._remove_stage()
-            raise
-        return self
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            if failure is None:
-                with writing_to(self._shown or os.curdir):
-                    self._commit()
-        finally:
-            self._remove_stage()
-
-    def path_for(self, name: str) -> str:
-        """Where to write this file for now, provided that its final place is free."""
-        with writing_to(os.path.join(self._shown, name)):
-            self._check_free(name)
-        return os.path.join(self._new, name)
-
-    def restart(self) -> None:
-        """Drop every file written so far."""
-        with writing_to(self._shown or os.curdir):
-            for name in os.listdir(self._new):
-                os.remove(os.path.join(self._new, name))
-
-    def _check_free(self, name: str) -> None:
-        try:
-            mode = os.lstat(os.path.join(self._folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        shown = os.path.join(self._shown, name)
-        self._check_kind(os.path.join(self._folder, name), mode, shown)
-        if self._if_exists == "fail":
-            raise DestinationError(
-                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
-            )
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not stat.S_ISREG(mode):
-            raise DestinationError(f"{shown} is in the way, and is not a plain file")
-
-    def _discard(self, path: str) -> None:
-        os.remove(path)
-
-    def _commit(self) -> None:
-        if not os.path.lexists(self._folder):
-            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
-            os.rename(self._new, self._folder)
-            return
-        names = os.listdir(self._new)
-        try:
-            for name in names:
-                self._check_free(name)
-                new, final, old = self._places(name)
-                with suppress(FileNotFoundError):
-                    os.rename(final, old)
-                os.rename(new, final)
-        except BaseException:
-            for new, final, old in map(self._places, names):
-                if not os.path.lexists(new):
-                    self._discard(final)
-                if os.path.lexists(old):
-                    os.replace(old, final)
-            raise
-        for name in os.listdir(self._old):
-            self._discard(os.path.join(self._old, name))
-
-    def _places(self, name: str) -> list[str]:
-        return [os.path.join(at, name) for at in (self._new, self._folder, self._old)]
-
-    def _remove_stage(self) -> None:
-        import shutil
-
-        shutil.rmtree(self._new, ignore_errors=True)
-        # A file left in `old` could not be put back, and is the only copy there is.
-        with self._claim, suppress(OSError):
-            with suppress(FileNotFoundError):
-                os.rmdir(self._old)
-            self._claim.close()
-            shutil.rmtree(self._stage)
+def _spell_moment(value: datetime) -> str:
+    return value.isoformat()  # a subclass's own, which may have more digits
 
 
-class RejectsFile(StagedFolder):
-    """A callable that stores rejects as JSON Lines, all or nothing.
-
-    Enter it before the tables' destination, so that it is kept only if they are.
-    """
-
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        folder, name = os.path.split(path)
-        super().__init__(folder, if_exists)
-        self.path = path
-        self.count = self.files = 0
-        if not name:
-            raise DestinationError(f"rejects go to a file, and {path!r} names none")
-        if os.path.isfile(path):  # an input, if the file's name was forgotten
-            with writing_to(path), open(path, "rb") as file:
-                if file.read(10) not in (b"", b'{"source":'):
-                    raise DestinationError(
-                        f"{path} exists and holds no rejects: name another file"
-                    )
-        self._staged = self.path_for(name)
-
-    def __call__(self, reject: Reject) -> None:
-        line = spell_json(reject._asdict()) + "\n"
-        with writing_to(self.path):
-            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
-        self.count += 1
-        self.files += reject.record is None
-
-    def restart(self) -> None:
-        super().restart()
-        self.count = self.files = 0
-
-    def _commit(self) -> None:
-        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
-        if self._if_exists == "append" and os.path.exists(self.path):
-            with open(self._staged, "rb") as lines:
-                for line in lines:  # each whole, beside another run's
-                    append_to_file(self.path, line)
-        else:
-            super()._commit()
+def spell_value(value: Any) -> str:
+    return _SPELLINGS.get(type(value), _spell_moment)(value)
 
 
-@contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
-    import signal
-    import threading
+def spell_with_zeros(value: Decimal | None) -> str:
+    return "" if value is None else format(value, "f")
 
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                if number and signal.getsignal(number) == signal.SIG_DFL:
-                    handlers.callback(signal.signal, number, signal.SIG_DFL)
-                    signal.signal(number, signal.default_int_handler)
-        yield
+
+def csv_lines(
+    rows: Sequence[tuple[Any, ...]],
+    marker: FormulaMarker | None,
+    with_zeros: Collection[int] = (),
+) -> str:
+    """One or more rows as CSV, each with its line end."""
+    columns = [
+        (
+            list(map(spell_with_zeros, column))
+            if at in with_zeros
+            else _csv_fields(column, marker)
+        )
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
+    if len(columns) == 1:  # readers skip a blank line
+        columns = [[field or CSV_EMPTY_TEXT for field in columns[0]]]
+    return "\n".join(map(",".join, zip(*columns, strict=True))) + "\n"
+
+
+def _csv_fields(column: Sequence[Any], marker: FormulaMarker | None) -> Sequence[str]:
+    kinds = set(map(type, column))
+    if NoneType in kinds:
+        values = [value for value in column if value is not None]
+        present = iter(_csv_fields(values, marker))
+        return ["" if value is None else next(present) for value in column]
+    if kinds != {str}:
+        is_alike = len(kinds) == 1
+        spell = (
+            _SPELLINGS.get(type(column[0]), _spell_moment) if is_alike else spell_value
+        )
+        column = list(map(spell, column))
+    if marker and str in kinds:
+        column = marker.marked(column)
+    if all(column) and not _has_csv_special("".join(column)):
+        return column
+    return [
+        text if text and not _has_csv_special(text) else _csv_quoted(text)
+        for text in column
+    ]
+
+
+def _has_csv_special(text: str) -> bool:
+    return any(map(text.__contains__, CSV_SPECIALS))
+
+
+def _csv_quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 # The vocabulary of the mapping: how raw fields become the columns of tables.
@@ -1627,7 +1876,7 @@ class Equal(NamedTuple):
 
     pick: "Pick"
     text: str
-    form: Form = Form()
+    form: Conversion = Conversion()
 
 
 class Gate(NamedTuple):
@@ -1656,7 +1905,7 @@ class Pick(NamedTuple):
 class Column(NamedTuple):
     name: str
     picks: tuple[Pick, ...]  # the first that is present
-    form: Form = Form()
+    form: Conversion = Conversion()
     shape: Literal["one", "list", "map"] = "one"
     keys: "Column | None" = None  # of a map
 
@@ -1717,6 +1966,67 @@ class Needs(NamedTuple):
     claims: Mapping[str, tuple[Route, ...]] = {}
 
 
+# Compressed files, known by their first bytes.
+
+
+MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
+_PACKED_CHUNK = 1 << 16
+_COMPRESSION_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+)
+
+
+def decompressed(input: Input, gzip: str = "gzip") -> Input:
+    """The input itself, if it is not compressed. `gzip` names the module to use."""
+    for _ in range(MOST_LAYERS):
+        magic = _COMPRESSION_MAGIC.match(input.peek(10))
+        if not magic:
+            return input
+        if magic.lastgroup == "gzip":
+            stream = import_module(gzip).open(input)
+        elif magic.lastgroup == "bzip2":
+            stream = _Streams(input, import_module("bz2").BZ2Decompressor)
+        else:
+            lzma = import_module("lzma")
+            stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
+        input = Input(input.name, stream)
+    raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
+
+
+class _Streams:
+    """Each bzip2 or xz stream of a file in turn. Only zeros may stand between them.
+
+    `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
+    """
+
+    def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
+        self._packed = packed
+        self._new_decompressor = partial(make, *settings)
+        self._decompressor = self._new_decompressor()
+
+    def readinto(self, view: memoryview) -> int:
+        data = b""
+        while not data:
+            chunk: bytes | None = b""
+            if self._decompressor.eof:
+                if not (chunk := self._start_of_next_stream()):
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input:
+                chunk = self._packed.read(_PACKED_CHUNK)
+                if not chunk:
+                    raise EOFError
+            data = self._decompressor.decompress(chunk, len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def _start_of_next_stream(self) -> bytes:
+        start: bytes = self._decompressor.unused_data.lstrip(b"\0")
+        while not start and (chunk := self._packed.read(_PACKED_CHUNK)):
+            start = chunk.lstrip(b"\0")
+        return start
+
+
 # From an input's own encoding to UTF-8, by what it says of itself.
 
 
@@ -1746,6 +2056,7 @@ def marked_encoding(input: Input) -> str | None:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if opening.startswith(mark):
             input.read(len(mark))
+            input.has_byte_order_mark = True
             input.size = input.size and input.size - len(mark)
             return encoding
     return None
@@ -1850,86 +2161,10 @@ class TranscodedStream:
         return self._lines
 
 
-# Which files a path, a folder or a glob stands for.
-
-
-XML_EXTENSIONS = (".xml", ".atom", ".gml", ".gpx", ".kml", ".osm", ".rss", ".xbrl")
-_COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
-_ARCHIVE_EXTENSIONS = (".zip", ".kmz", ".tar", ".tgz", ".tbz2", ".txz")
-
-
-def files_named(path: str, extensions: tuple[str, ...]) -> list[str]:
-    """The files that a path, a folder or a glob stands for."""
-    try:
-        mode = os.stat(path).st_mode
-    except PermissionError as error:
-        raise read_error(path, error) from error
-    except (OSError, ValueError):
-        matches = _glob_matches(path)
-        files = (file for match in matches for file in files_named(match, extensions))
-        return list(dict.fromkeys(files))  # `**` matches a folder and what it holds
-    return list(_folder_files(path, extensions)) if stat.S_ISDIR(mode) else [path]
-
-
-def _glob_matches(pattern: str) -> list[str]:
-    import glob
-
-    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
-        reason = "a str is taken as a path: pass a document as bytes (text.encode())"
-        raise ParseError("<str>", 0, "", reason)
-    if "\0" in pattern or not re.search(r"[*?[]", pattern):
-        raise ParseError(pattern, 0, "", "no such file or folder")
-    matches = glob.glob(pattern, recursive=True)
-    if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
-    for match in matches:
-        if not os.path.exists(match):
-            raise ParseError(match, 0, "", "is a link to nothing")
-    return sorted(matches, key=lambda match: match.split(os.sep))
-
-
-def _folder_files(
-    folder: str, extensions: tuple[str, ...], above: tuple[str, ...] = ()
-) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in above:  # a link back up
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise read_error(folder, error) from error
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _folder_files(entry.path, extensions, (*above, real))
-        elif has_extension(entry.name, extensions + _ARCHIVE_EXTENSIONS):
-            yield entry.path
-
-
-def _is_hidden(name: str) -> bool:
-    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
-
-
-def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
-    name = name.lower()
-    if name.endswith(_COMPRESSED_EXTENSIONS):
-        name = name.rpartition(".")[0]
-    return name.endswith(extensions)
-
-
-def is_wanted_member(path: str, extensions: tuple[str, ...]) -> bool:
-    hidden = any(map(_is_hidden, path.split("/")))
-    return not hidden and has_extension(path, extensions + _ARCHIVE_EXTENSIONS)
-
-
 # The part of an input that is in memory.
 
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
-WORTH_REUSING = 1 << 20
-MOST_BUFFERS = 12
 
 
 def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
@@ -1952,7 +2187,6 @@ class Window:
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.buffers = [bytearray()]  # the first shows the count of an unshared one
         self.allocate: Callable[[int], bytearray] = bytearray
         self.extend()
 
@@ -1960,16 +2194,7 @@ class Window:
         """Leave the input alone from now on."""
 
     def new_buffer(self, size: int) -> bytearray:
-        """An earlier one that nobody refers to any more, since fresh pages are slow."""
-        if size < WORTH_REUSING:
-            return bytearray(size)
-        unshared, *references = map(sys.getrefcount, self.buffers)
-        for place, count in enumerate(references, 1):
-            if count == unshared and len(self.buffers[place]) >= size:
-                return self.buffers[place]
-        del self.buffers[1:-MOST_BUFFERS]
-        self.buffers.append(self.allocate(size + size // 8))
-        return self.buffers[-1]
+        return self.allocate(size)
 
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)
@@ -2271,219 +2496,512 @@ def open_wrapper(scope: Scope) -> str:
     return start_tag("_", declarations(scope))
 
 
-# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+# Files that appear together, complete, or not at all.
 
 
-_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+IfExists: TypeAlias = Literal["fail", "replace", "append"]
+_LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
+_UNSAFE_IN_FILE_STEM = (
+    r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|%~]|^[. ]|[. ]\Z'
+    r"|^(?=(?i:con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z))."  # devices on Windows
+)
 
 
-def run_script(
-    tables: Mapping[str, Table],
-    batches: Callable[..., _NamedRows],
-    argv: Sequence[str] | None = None,
-    predicates_from: Callable[[list[str]], object] | None = None,
-) -> int:
-    """Write one CSV file a table; the exit status."""
-    arguments = _script_arguments(argv, bool(predicates_from))
-    options: dict[str, Any] = {"notices": _print_notice}
-    if arguments.dtd is not None:
-        options["dtd"] = arguments.dtd
-    if arguments.reject_files:
-        options["reject_files"] = True
-    rejects = None
+class TableFileNames:
+    """A file name for each table, of its own and inside the folder on any system."""
+
+    def __init__(self, extension: str) -> None:
+        self._extension = extension
+        self._taken: set[str] = set()
+
+    def assign(self, table: str) -> str:
+        import unicodedata
+
+        stem = re.sub(_UNSAFE_IN_FILE_STEM, _percent_escape, table)
+        # Some file systems ignore case, and how an accented letter is composed.
+        folded = unicodedata.normalize("NFD", stem.upper().casefold())
+        if folded in self._taken or not 0 < len(stem.encode()) <= _LONGEST_FILE_STEM:
+            import hashlib
+
+            start = stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = f"{start}~{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+        self._taken.add(folded)
+        return stem + self._extension
+
+
+def _percent_escape(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogatepass"))
+
+
+@contextmanager
+def writing_to(target: str) -> Iterator[None]:
+    """Turn the system's refusals into one line that names the target."""
     try:
-        with termination_as_interrupt(), ExitStack() as outputs:
-            if predicates_from:
-                options["predicates"] = predicates_from(arguments.predicate)
-            if arguments.rejects is not None:
-                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
-                options["rejects"] = outputs.enter_context(rejects)
-            folder = _CsvFolder(arguments.output, arguments.if_exists)
-            outputs.enter_context(folder)
-            with writing_to(arguments.output):
-                folder.write_all(tables, batches(arguments.inputs, **options))
-    except (ParseError, DestinationError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except MissingPredicate as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
-    for name, count in folder.counts.items():
-        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
-    if rejects and rejects.count:
-        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
-        return 3
-    return 0
+        yield
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number else error
+        raise DestinationError(f"cannot write {target}: {cause}") from error
 
 
-def _print_notice(notice: str) -> None:
-    print(f"notice: {notice}", file=sys.stderr)
+def append_to_file(path: str, data: Any) -> None:
+    """Nothing stays open, so any number of files can grow at once."""
+    with open(path, "ab") as file:
+        file.write(data)
 
 
-def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
-    import argparse
+class StagedFolder:
+    """Files for a folder, kept in a hidden one until a clean exit moves them in."""
 
-    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
-    add = parser.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
-    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
-    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
-    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
-    add("--reject-files", action="store_true", help="set whole files aside")
-    add(
-        "--if-exists",
-        choices=("fail", "replace"),
-        default="fail",
-        help="what to do when a file to write is already there (default: fail)",
-    )
-    if has_predicates:
-        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.reject_files and arguments.rejects is None:
-        parser.error("--reject-files needs --rejects FILE")
-    if arguments.output in ("", "-"):
-        parser.error("-o needs a folder")
-    return arguments
-
-
-class _CsvFolder(StagedFolder):
     def __init__(self, folder: str, if_exists: IfExists) -> None:
+        self._shown = folder
+        self._folder = os.path.realpath(folder)
+        self._if_exists = if_exists
+        # Renaming works only within one file system, so stage as close as possible.
+        missing = missing_folders(self._folder)
+        self._nearest = os.path.dirname(missing[-1]) if missing else self._folder
+        self._stage = new_stage_path(self._nearest, WRITING_STAGE)
+        self._new = os.path.join(self._stage, "new")
+        self._names: set[str] = set()
+        self._removed: set[str] = set()
+        self._claim = ExitStack()
+
+    def __enter__(self) -> Self:
+        if os.path.isfile(self._nearest):
+            raise DestinationError(f"{self._nearest} is a file, not a folder")
+        with writing_to(self._shown or os.curdir), ExitStack() as claim:
+            clear_abandoned_stages(self._nearest)
+            with suppress(OSError):  # of a run that made the folder, and was killed
+                clear_abandoned_stages(os.path.dirname(self._nearest))
+            claim.enter_context(claimed_stage(self._stage))
+            os.mkdir(self._new)
+            self._claim = claim.pop_all()
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        with self._claim:
+            if failure is None:
+                with writing_to(self._shown or os.curdir):
+                    self._commit()
+
+    def path_for(self, name: str) -> str:
+        """Where to write this file for now, provided that its final place is free."""
+        self._names.add(name)
+        with writing_to(os.path.join(self._shown, name)):
+            if self._check_place(name):
+                self._guard(os.path.join(self._folder, name))
+        return os.path.join(self._new, name)
+
+    def is_output(self, path: str) -> bool:
+        """Whether this real path is the stage, or a place that it has a file for."""
+        folder, name = os.path.split(path)
+        return path == self._stage or (folder == self._folder and name in self._names)
+
+    def remove(self, name: str) -> None:
+        """Let the commit take this file out of the folder, if it is there."""
+        self._removed.add(name)
+
+    def restart(self) -> None:
+        """Drop every file written so far, and forget what was to be removed."""
+        self._removed.clear()
+        with writing_to(self._shown or os.curdir):
+            for name in os.listdir(self._new):
+                os.remove(os.path.join(self._new, name))
+
+    def _check_place(self, name: str) -> bool:
+        """Whether a file is there. Raises if that may not be replaced."""
+        try:
+            mode = os.lstat(os.path.join(self._folder, name)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        shown = os.path.join(self._shown, name)
+        self._check_kind(os.path.join(self._folder, name), mode, shown)
+        if self._if_exists == "fail":
+            raise DestinationError(
+                f"{shown} already exists: pass --if-exists replace, or write elsewhere"
+            )
+        return True
+
+    def _check_kind(self, path: str, mode: int, shown: str) -> None:
+        if not stat.S_ISREG(mode):
+            raise DestinationError(f"{shown} is in the way, and is not a plain file")
+
+    def _guard(self, old: str) -> None:
+        """Keep what is being written from those who cannot read what it replaces."""
+        with suppress(FileNotFoundError):  # another run's commit may have moved it
+            close_like(old, self._stage)
+
+    def _keep_permissions(self, old: str, new: str) -> None:
+        copy_permissions(old, new)
+
+    def _commit(self) -> None:
+        if not os.path.lexists(self._folder):
+            os.makedirs(os.path.dirname(self._folder), exist_ok=True)
+            with suppress(OSError):  # another run may just have made it
+                os.rename(self._new, self._folder)
+                return
+        with folder_turn(self._folder):
+            self._move_in()
+
+    def _move_in(self) -> None:
+        names = sorted(os.listdir(self._new))
+        replaced = list(filter(self._check_place, names))
+        for name in replaced:
+            self._keep_permissions(*_paths_in(name, self._folder, self._new))
+        if len(names) == 1 and not self._removed:
+            new, final = _paths_in(names[0], self._new, self._folder)
+            if not (os.path.isdir(new) or os.path.isdir(final)):
+                os.replace(new, final)
+                return
+        removed = self._removed.intersection(os.listdir(self._folder))
+        with turn_stage(self._folder) as stage:
+            self._exchange(stage, names, sorted(removed.union(replaced)))
+
+    def _exchange(self, stage: str, coming: list[str], going: list[str]) -> None:
+        """All the old files go before a new one comes, so no reader sees a mixture."""
+        old, ready = os.path.join(stage, "old"), os.path.join(stage, "ready")
+        try:
+            for name in going:
+                with suppress(FileNotFoundError):  # two names, where case is ignored
+                    os.rename(*_paths_in(name, self._folder, old))
+            os.rename(self._new, ready)
+            for name in coming:
+                os.rename(*_paths_in(name, ready, self._folder))
+        except BaseException:
+            if os.path.isdir(ready):
+                for name in set(coming).difference(os.listdir(ready)):
+                    os.rename(*_paths_in(name, self._folder, ready))
+                os.rename(ready, self._new)
+            raise
+        finally:
+            settle_stage(stage)
+
+
+def _paths_in(name: str, first: str, second: str) -> tuple[str, str]:
+    return os.path.join(first, name), os.path.join(second, name)
+
+
+class RejectsFile(StagedFolder):
+    """A callable that stores rejects as JSON Lines, all or nothing.
+
+    Enter it before the tables' destination, so that it is kept only if they are.
+    """
+
+    def __init__(self, path: str, if_exists: IfExists) -> None:
+        folder, name = os.path.split(path)
         super().__init__(folder, if_exists)
-        self.counts: dict[str, int] = {}
-        self._file_names = TableFileNames(".csv")
-        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+        self.path = path
+        self.count = self.files = 0
+        if not name:
+            raise DestinationError(f"rejects go to a file, and {path!r} names none")
+        if os.path.isfile(path):  # an input, if the file's name was forgotten
+            with writing_to(path), open(path, "rb") as file:
+                if file.read(10) not in (b"", b'{"source":'):
+                    raise DestinationError(
+                        f"{path} exists and holds no rejects: name another file"
+                    )
 
-    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
-        for name, table in tables.items():
-            if "@" not in name:  # else it only stands for the names in the data
-                self._begin(name, table)
-        table_of_row = {table.row: table for table in tables.values()}
-        for name, rows in batches:
-            if rows:
-                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+    def __enter__(self) -> Self:
+        """Fails now if the file cannot be written: later the tables are stored."""
+        with ExitStack() as staged, writing_to(self.path):
+            super().__enter__()
+            staged.callback(self._claim.close)
+            self._staged = self.path_for(os.path.basename(self.path))
+            append_to_file(self._staged, b"")
+            if self._extends_file():
+                append_to_file(self.path, b"")
+            staged.pop_all()
+        return self
 
-    def _begin(self, name: str, table: Table) -> None:
-        path = self.path_for(self._file_names.assign(name))
-        append_to_file(path, csv_lines([table.columns]).encode())
-        self._files[name] = path, table.columns
-        self.counts[name] = 0
+    def __call__(self, reject: Reject) -> None:
+        line = spell_json(reject._asdict()) + "\n"
+        with writing_to(self.path):
+            append_to_file(self._staged, line.encode("utf-8", "backslashreplace"))
+        self.count += 1
+        self.files += reject.record is None
 
-    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        if name not in self._files:
-            self._begin(name, table)
-        path, columns = self._files[name]
-        if columns != table.columns:
-            raise namesake_tables(name)
-        with_zeros = set(map(columns.index, table.with_zeros))
-        append_to_file(path, csv_lines(rows, with_zeros).encode())
-        self.counts[name] += len(rows)
+    def restart(self) -> None:
+        super().restart()
+        self.count = self.files = 0
+
+    def _commit(self) -> None:
+        append_to_file(self._staged, b"")  # no rejects still replace an earlier run's
+        if self._extends_file():
+            with open(self._staged, "rb") as lines:
+                for line in lines:  # each whole, beside another run's
+                    append_to_file(self.path, line)
+        else:  # one file, which need not wait for a load into the same folder
+            os.makedirs(self._folder, exist_ok=True)
+            self._move_in()
+
+    def _extends_file(self) -> bool:
+        return self._if_exists == "append" and os.path.exists(self.path)
 
 
-# Compressed files and archives, known by their first bytes.
+@contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """Let a kill or a closed terminal unwind like Ctrl-C, so that staged files go."""
+    import signal
+    import threading
+
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGTERM", "SIGHUP"):
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) == signal.SIG_DFL:
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, signal.default_int_handler)
+        yield
 
 
-_MOST_PACKING_LAYERS = 8  # an archive can be made to hold itself
+# The members of zip and tar archives, which are known by their first bytes.
+
+
 _TAR_BLOCK = 512
-_PACKING_MAGIC = re.compile(  # a group is named after its format's module
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<sevenzip>7z\xbc\xaf\x27\x1c)|(?P<rar>Rar!\x1a\x07)"
+_ARCHIVE_MAGIC = re.compile(
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
+    rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
     rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
     re.DOTALL,
 )
 
 
-def unpacked_inputs(
-    packed: Input, extensions: tuple[str, ...], gzip: str, depth: int = 0
-) -> Iterator[Input]:
-    try:
-        magic = _PACKING_MAGIC.match(packed.peek(_TAR_BLOCK))
-        if not magic:
-            yield packed
-            return
-        if depth == _MOST_PACKING_LAYERS:
-            raise ValueError(f"it is packed more than {depth} layers deep")
-        for inner in _packed_contents(packed, magic.lastgroup, extensions, gzip):
-            yield from unpacked_inputs(inner, extensions, gzip, depth + 1)
-    except Exception as error:  # noqa: BLE001 (each decompressor has its own classes)
-        yield Input(packed.name, DamagedStream(error))
+class Unpacker:
+    """An input that cannot be unpacked is still given, and fails when it is read."""
 
+    def __init__(
+        self, extensions: tuple[str, ...], gzip: str, pass_over: Callable[[str], object]
+    ) -> None:
+        self.extensions = extensions
+        self.gzip = gzip
+        self.pass_over = pass_over
 
-def _packed_contents(
-    packed: Input, packing: str | None, extensions: tuple[str, ...], gzip: str
-) -> Iterator[Input]:
-    if packing == "zip":
-        yield from _zip_members(packed, extensions)
-    elif packing == "tar":
-        yield from _tar_members(packed, extensions)
-    elif packing in ("gzip", "bz2", "lzma"):
-        import importlib
+    def inputs(
+        self, packed: Input, depth: int = 0, by_opening: bool = False
+    ) -> Iterator[Input]:
+        """With `by_opening`, it is passed over unless it opens like the format."""
+        try:
+            input = decompressed(packed, self.gzip)
+            if by_opening and not opens_like(input.peek(OPENING), self.extensions):
+                self.pass_over(input.name)
+            elif magic := _ARCHIVE_MAGIC.match(input.peek(_TAR_BLOCK)):
+                if depth == MOST_LAYERS:
+                    raise ValueError(f"it is packed more than {depth} layers deep")
+                for member in self.members(input, magic.lastgroup):
+                    is_unnamed = lacks_extension(member.name)
+                    yield from self.inputs(member, depth + 1, is_unnamed)
+            else:
+                yield input
+        except Exception as error:  # noqa: BLE001 (each library has its own classes)
+            yield damaged(packed.name, error)
 
-        module = importlib.import_module(gzip if packing == "gzip" else packing)
-        with module.open(packed) as stream:
-            yield Input(packed.name, stream)
-    elif packing == "tables":
-        raise ValueError("it is Parquet or a database, not XML, JSON or text")
-    else:
+    def members(self, archive: Input, kind: str | None) -> Iterator[Input]:
+        if kind == "zip":
+            return self.zip_members(archive)
+        if kind == "tar":
+            return self.tar_members(archive)
+        if kind == "tables":
+            raise ValueError("it is Parquet or a database, not XML, JSON or text")
         raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
 
+    def may_be_input(self, path: str) -> bool:
+        if any(map(is_hidden, path.split("/"))):
+            return False
+        wanted = self.extensions + ARCHIVE_EXTENSIONS
+        return has_extension(path, wanted) or lacks_extension(path)
 
-def _zip_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    import shutil
-    import tempfile
-    import zipfile
+    def zip_members(self, archive: Input) -> Iterator[Input]:
+        import shutil
+        import tempfile
+        import zipfile
 
-    if not archive.seekable():  # a zip's directory is at its end
-        with tempfile.TemporaryFile() as spool:
-            shutil.copyfileobj(archive, spool)
-            spool.flush()
-            with io.FileIO(spool.fileno(), closefd=False) as file:
-                copy = Input(archive.name, file, spool.tell())
-                yield from _zip_members(copy, extensions)
-        return
-    try:
-        reader = zipfile.ZipFile(archive)
-    except zipfile.BadZipFile as error:
-        raise EOFError from error
-    with reader:
-        for member in sorted(reader.infolist(), key=lambda m: m.filename.split("/")):
-            if is_wanted_member(member.filename, extensions):
+        if not archive.seekable():  # a zip's directory is at its end
+            with tempfile.TemporaryFile() as spool:
+                shutil.copyfileobj(archive, spool)
+                spool.flush()
+                with io.FileIO(spool.fileno(), closefd=False) as file:
+                    copy = Input(archive.name, file, spool.tell())
+                    copy.seek(0)
+                    yield from self.zip_members(copy)
+            return
+        try:
+            reader = zipfile.ZipFile(archive)
+        except zipfile.BadZipFile as error:
+            raise EOFError from error
+        with reader:
+            members = (m for m in reader.infolist() if not m.filename.endswith("/"))
+            for member in sorted(members, key=lambda m: m.filename.split("/")):
                 name = f"{archive.name}/{member.filename}"
-                if member.flag_bits & 1:
-                    yield Input(name, DamagedStream(ValueError("it is encrypted")))
+                is_link = stat.S_ISLNK(member.external_attr >> 16)
+                if is_link or not self.may_be_input(member.filename):
+                    self.pass_over(name)
                     continue
-                with reader.open(member) as stream:
-                    yield Input(name, stream, member.file_size)
+                try:
+                    if member.flag_bits & 1:
+                        raise ValueError("it is encrypted")
+                    stream = reader.open(member)
+                except Exception as error:  # noqa: BLE001 (zipfile raises many kinds)
+                    yield damaged(name, error)
+                else:
+                    with stream:
+                        yield Input(name, stream, member.file_size)
+
+    def tar_members(self, archive: Input) -> Iterator[Input]:
+        """In stored order: a tar has no directory, and may be too large to spool."""
+        for member, stream in _tar_entries(archive):
+            if member is None:
+                reason = "the archive is damaged: a member's header is not valid"
+                yield damaged(archive.name, ValueError(reason))
+            elif not member.isdir():
+                name = f"{archive.name}/{member.name.removeprefix('./')}"
+                if stream and self.may_be_input(member.name):
+                    yield Input(name, stream, member.size)
+                else:
+                    self.pass_over(name)
 
 
-def _tar_members(archive: Input, extensions: tuple[str, ...]) -> Iterator[Input]:
-    """In stored order: a tar has no directory, and may be too large to spool."""
+def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
+    """Each member, with its stream if it is a file. A damaged one is given as None."""
     import tarfile
 
+    class Header(tarfile.TarInfo):
+        """Notes what `ignore_zeros` makes tarfile skip on its way to a valid header."""
+
+        met_damage = met_end = False
+
+        @classmethod
+        def fromtarfile(cls, reader: Any) -> Any:
+            try:
+                return super().fromtarfile(reader)
+            except tarfile.HeaderError as error:
+                kind = type(error).__name__  # tarfile does not export these classes
+                cls.met_damage |= kind == "InvalidHeaderError"
+                cls.met_end |= kind == "EOFHeaderError"
+                raise
+
     reader: Any
-    with tarfile.open(fileobj=archive, mode="r|") as reader:
-        while member := reader.next():
+    with tarfile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
+        while True:
+            member = reader.next()
             reader.members.clear()
-            if member.isdir() or not is_wanted_member(member.name, extensions):
+            if Header.met_damage:
+                yield None, None
+            if member is None:
+                break
+            Header.met_damage = Header.met_end = False
+            yield member, reader.extractfile(member) if member.isfile() else None
+    if not Header.met_end:
+        raise EOFError
+
+
+# Which files a path, a folder or a glob stands for.
+
+
+class FileFinder:
+    """Finds the files of one pass over a source, each of them once."""
+
+    def __init__(
+        self,
+        extensions: tuple[str, ...],
+        is_output: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.extensions = extensions
+        self.is_output = is_output
+        self.passed_over: dict[object, str] = {}  # the name of each, by its identity
+        self.left_out = 0  # outputs, and what was reached again
+        self._taken: set[object] = set()
+
+    def files(self, path: str) -> Iterator[str]:
+        try:
+            mode = os.stat(path).st_mode
+        except PermissionError as error:
+            raise read_error(path, error) from error
+        except (OSError, ValueError):
+            for match in _glob_matches(path):
+                yield from self.files(match)
+            return
+        if stat.S_ISDIR(mode):
+            yield from self._folder_files(path)
+        elif self._is_output(path):
+            self.passed_over[_identity(path)] = path
+        elif self._take(path):
+            yield path
+
+    def _folder_files(self, folder: str) -> Iterator[str]:
+        if not self._take(folder):
+            return
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise read_error(folder, error) from error
+        for entry in entries:
+            if self._is_output(entry.path):
                 continue
-            name = f"{archive.name}/{member.name.removeprefix('./')}"
-            if member.isfile():
-                with reader.extractfile(member) as stream:
-                    yield Input(name, stream, member.size)
-            else:
-                reason = "it is a link or a device; unpack the archive first"
-                yield Input(name, DamagedStream(ValueError(reason)))
-        # tarfile takes a damaged header for the end, where only zeros may follow.
-        padding = reader.fileobj.read(_TAR_BLOCK)
-        if len(padding) < _TAR_BLOCK:
-            raise EOFError
-        while padding:
-            if padding.strip(b"\0"):
-                raise ValueError("the archive is damaged")
-            padding = reader.fileobj.read(tarfile.RECORDSIZE)
+            if entry.is_dir() and not is_hidden(entry.name):
+                yield from self._folder_files(entry.path)
+            elif self._is_input(entry):
+                if self._take(entry.path):
+                    yield entry.path
+            elif (identity := _identity(entry.path)) not in self._taken:
+                self.passed_over.setdefault(identity, entry.path)
+
+    def _is_input(self, entry: os.DirEntry[str]) -> bool:
+        if is_hidden(entry.name):
+            return False
+        if has_extension(entry.name, self.extensions + ARCHIVE_EXTENSIONS):
+            return True
+        if not (lacks_extension(entry.name) and entry.is_file()):
+            return False
+        try:
+            with io.FileIO(entry.path) as file:
+                opening = decompressed(Input(entry.path, file)).peek(OPENING)
+        except (OSError, ValueError, ParseError):
+            return True  # it may hold data, and reading it will report the fault
+        return opens_like(opening, self.extensions)
+
+    def _is_output(self, path: str) -> bool:
+        if self.is_output and self.is_output(os.path.realpath(path)):
+            self.left_out += 1
+            return True
+        return False
+
+    def _take(self, path: str) -> bool:
+        """False if it was taken before, by whatever name."""
+        identity = _identity(path)
+        if identity in self._taken:
+            self.left_out += 1
+            return False
+        self._taken.add(identity)
+        self.passed_over.pop(identity, None)
+        return True
+
+
+def _identity(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    if not status.st_ino:  # some network drives do not number their files
+        return os.path.realpath(path)
+    # A deleted file's number is soon given to a new one, which has another time.
+    return status.st_dev, status.st_ino, status.st_mtime_ns
+
+
+def _glob_matches(pattern: str) -> list[str]:
+    import glob
+
+    if pattern.lstrip("\ufeff \t\r\n").startswith("<") or "\n" in pattern:
+        reason = "a str is taken as a path: pass a document as io.StringIO(text)"
+        raise ParseError("<str>", 0, "", reason)
+    if "\0" in pattern or not re.search(r"[*?[]", pattern):
+        raise ParseError(pattern, 0, "", "no such file or folder")
+    matches = glob.glob(pattern, recursive=True)
+    if not matches:
+        raise ParseError(pattern, 0, "", "no file matches this pattern")
+    for match in matches:
+        if not os.path.exists(match):
+            raise ParseError(match, 0, "", "is a link to nothing")
+    return sorted(matches, key=lambda match: match.split(os.sep))
 
 
 # Small documents, joined so that a lane takes many of them in one call.
@@ -2571,6 +3089,18 @@ def bundled(inputs: Iterable[Input], size: int) -> Iterator[Input]:
 
 
 FEED_SIZE = 1 << 16
+PARSER_LIFETIME = 1 << 18  # bytes; see XmlReader.renew_parser
+# Expat stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
+# that, so it is fed white space to keep it well below both, and Limits.entities decides.
+SAFE_EXPANSION = 1 << 21
+SAFE_AMPLIFICATION = 32
+AMPLIFICATION_BREACH = 43  # expat's error code
+EVENT_HANDLERS = (
+    "StartElementHandler",
+    "EndElementHandler",
+    "CharacterDataHandler",
+    "ProcessingInstructionHandler",
+)
 QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
 LINE_END = re.compile(rb"[\r\n]")
 LEADING_SPACE = re.compile(rb"(?:[ \t\r\n]++|\xef\xbb\xbf)*")
@@ -2590,6 +3120,7 @@ class XmlReader:
         self.source = ""
         self.behind = b""  # the last bytes that the window let go
         self.depth = 0
+        self.expanded = 0  # the bytes that DTDs have added to the input
         self.external_subset = b""
         if options.dtd is not None:
             try:
@@ -2605,6 +3136,10 @@ class XmlReader:
     def attach(self, parser: expat.XMLParserType) -> None:
         """Set the handlers of a document's parser."""
         raise NotImplementedError
+
+    def open_names(self) -> list[str] | None:
+        """Of the open elements, as written, from the root down. None if they are not kept."""
+        return None
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing after each step."""
@@ -2660,14 +3195,47 @@ class XmlReader:
         return self.fed - max(0, self.parser.CurrentByteIndex)
 
     def new_parser(self, line: int) -> None:
+        """For a new document."""
+        self.doctype: Doctype | None = None
+        self.subset = b""  # the DOCTYPE, as expat was told it
+        self.has_ended = False
+        self.create_parser(line)
+
+    def create_parser(self, line: int) -> None:
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         if hasattr(self.parser, "SetReparseDeferralEnabled"):
             self.parser.SetReparseDeferralEnabled(False)
+        self.parser.StartCdataSectionHandler = self.toggle_cdata
+        self.parser.EndCdataSectionHandler = self.toggle_cdata
+        self.in_cdata = False
         self.fed = 0
+        self.lifetime = PARSER_LIFETIME
+        self.parser_expanded = 0  # its part of `expanded`
         self.line_shift = line - 1  # the lines that this parser has not seen
-        self.doctype: Doctype | None = None
-        self.has_ended = False
+
+    def toggle_cdata(self) -> None:
+        self.in_cdata = not self.in_cdata
+
+    def renew_parser(self, added: int) -> None:
+        """Go on with a fresh parser, which can take that many bytes of expansion.
+
+        A parser never forgets a name, and on Windows it counts bytes in 32 bits.
+        """
+        if (names := self.open_names()) is None:
+            return
+        window, old = self.window, self.parser
+        tags = "<_/>" if self.has_ended else "".join(f"<{name}>" for name in names)
+        tags += "<![CDATA[" * self.in_cdata
+        unfinished = bytes(window.data[window.at - self.unparsed() : window.at])
+        expanding = self.doctype.expansion(unfinished) if self.doctype else 0
+        padding = b" " * (1 + 2 * (expanding + added) // SAFE_AMPLIFICATION)
+        self.create_parser(old.CurrentLineNumber + self.line_shift)
+        self.say(padding + self.subset + tags.encode() + unfinished)
+        self.lifetime += 8 * self.fed  # so that saying it all again costs little
+        self.parser_expanded = expanding
+        for handler in EVENT_HANDLERS:
+            setattr(self.parser, handler, getattr(old, handler))
 
     def begin_document(self, line: int) -> None:
         window = self.window
@@ -2691,7 +3259,8 @@ class XmlReader:
 
     def check_encoding(self, declaration: re.Match[bytes] | None) -> None:
         """A later document of the input was decoded as the first one."""
-        if declaration:
+        # A byte order mark, which a text stream is given, overrules every declaration.
+        if declaration and not self.window.input.has_byte_order_mark:
             declared = (declaration[1] or b"utf-8").decode()
             actual = self.window.input.encoding
             try:
@@ -2705,21 +3274,30 @@ class XmlReader:
                 )
 
     def read_doctype(self, stand_in: bytes = b"") -> None:
-        window, length = self.window, None
+        window, length, padding = self.window, None, 0
         while length is None:
             doctype = Doctype(self.external_subset)
-            data = memoryview(stand_in or window.data[window.at : window.end])
+            data = b" " * padding + (stand_in or window.data[window.at : window.end])
             try:
                 length = doctype.read(data, window.is_last)
             except expat.ExpatError as error:
-                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
+                if error.code != AMPLIFICATION_BREACH:
+                    reason = f"cannot read the DOCTYPE or DTD: {error}"
+                    raise self.error(reason) from None
+                # Expat allows 100 times the padding.
+                enough = (self.allowed(window.at) + len(self.external_subset)) // 100
+                if padding >= enough:
+                    raise self.too_expanded(window.at) from None
+                padding = min(enough, 4 * padding + SAFE_EXPANSION // 8)
+                continue
             if length is None:
                 self.extend()
         if not stand_in:
-            self.pass_over(window.at + length)
+            self.pass_over(window.at + length - padding)
         if doctype.declarations:
             self.doctype = doctype
-        self.say(doctype.internal_subset())
+        self.subset = doctype.internal_subset()
+        self.say(self.subset)
 
     def say(self, markup: bytes) -> None:
         """Tell expat something that is not in the input."""
@@ -2737,35 +3315,64 @@ class XmlReader:
 
     def feed(self, cut: int, is_last: bool = False) -> None:
         window = self.window
-        data = memoryview(window.data)[window.at : cut]
-        if self.doctype and self.doctype.entities:
-            self.check_expansion(self.doctype, data)
+        start, wanted = window.at, cut
+        cut, added = self.within_entity_limit(cut)
+        safe = max(SAFE_EXPANSION, SAFE_AMPLIFICATION * self.fed)
+        if self.fed > self.lifetime or self.parser_expanded + added > safe:
+            self.renew_parser(added)
+        self.expanded += added
+        self.parser_expanded += added
+        data = memoryview(window.data)[start:cut]
         window.at = cut
         self.fed += len(data)
         try:
-            self.parser.Parse(data, is_last)
+            self.parser.Parse(data, is_last and cut == wanted)
         except expat.ExpatError as error:
             at = cut - self.fed + self.parser.ErrorByteIndex
-            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, cut)):
+            if not (self.has_ended and NEXT_DOCUMENT.match(window.data, at, wanted)):
                 raise self.malformed(error, at) from None
             window.at = max(0, at)
+            if self.doctype:  # the rest is counted with the document that it is in
+                self.expanded -= self.doctype.expansion(data[max(0, at - start) :])
             self.begin_document(error.lineno + self.line_shift)
             if is_last:
                 self.feed(window.end, is_last)
+        else:
+            if cut < wanted and not self.has_ended:
+                raise self.too_expanded(cut)
+            if cut < wanted:  # what follows is not this DOCTYPE's to expand
+                self.doctype = None
+                self.feed(wanted, is_last)
         if self.fed - self.parser.CurrentByteIndex > self.limits.value and not is_last:
             raise self.too_long()
 
-    def check_expansion(self, doctype: Doctype, data: memoryview) -> None:
-        allowed = self.limits.entities + 10 * (self.window.offset + self.window.at)
+    def allowed(self, at: int) -> int:
+        """The bytes that a DTD may add to the input, up to that place in the window."""
+        return self.limits.entities + 10 * (self.window.offset + at)
+
+    def within_entity_limit(self, cut: int) -> tuple[int, int]:
+        """How far towards `cut` the limit lets expat read, and the bytes that this adds."""
+        if not self.doctype:
+            return cut, 0
+        start = self.window.at
+        data = memoryview(self.window.data)[start:cut]
         try:
-            self.expanded += doctype.expansion(data)
+            added = self.doctype.expansion(data)
         except RecursionError:
             raise self.error("its entities are nested too deeply") from None
-        if self.expanded > allowed:
-            raise self.error(
-                f"entities expand to more than {allowed:,} bytes; if that is meant,"
-                " raise the limit (--max-entity-bytes, Limits.entities)"
-            )
+        if self.expanded + added > self.allowed(start):
+            added = 0
+            for at, size in self.doctype.additions(data):
+                if self.expanded + added + size > self.allowed(start + at):
+                    return start + at, added
+                added += size
+        return cut, added
+
+    def too_expanded(self, at: int) -> ParseError:
+        return self.error(
+            f"entities and attribute defaults add more than {self.allowed(at):,} bytes;"
+            " if that is meant, raise the limit (--max-entity-bytes, Limits.entities)"
+        )
 
     def error(self, reason: str) -> ParseError:
         line = self.parser.CurrentLineNumber + self.line_shift
@@ -2947,8 +3554,13 @@ class View:
 # The machine and both lanes ask here what a name means, so they cannot disagree.
 
 
+# The attributes of a tag that change what its element means, with their values.
 Specials = frozenset[tuple[str, str]]
 Choice = TypeVar("Choice")
+# Roughly the bytes of a context, and of a dictionary's entry, without their names.
+CONTEXT_SIZE = 2500
+ENTRY_SIZE = 200
+MOST_UNLISTED_ATTRIBUTES = 1000  # that one context remembers
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
 
@@ -2962,6 +3574,10 @@ class StateLayout(Layout):
     def __init__(self, states: Mapping[str, State]) -> None:
         super().__init__()
         self.states = {SKIP: State(), **states}
+        # Both leave room for all that the mapping itself names.
+        names = sum(1 + len(state.attributes) for state in states.values())
+        self.caches = Caches((1 << 24) + 4 * CONTEXT_SIZE * names)
+        self.allowance = Allowance(60_000 + 2000 * names)
         for state in states.values():
             for opened in state.opens + ((state.unit.opens,) if state.unit else ()):
                 self.opening(opened)
@@ -2993,7 +3609,7 @@ def shown_name(name: str) -> str:
     return local_name(name) + ("" if namespace == "*" else f" (in {where})")
 
 
-class Context:
+class ResolvedElement:
     """One element name, as written, in one state of its parent and one namespace scope."""
 
     is_checked = False  # whether a lane must capture all of it, to validate it
@@ -3002,7 +3618,7 @@ class Context:
     def __init__(
         self,
         layout: StateLayout,
-        parent: "Context | None" = None,
+        parent: "ResolvedElement | None" = None,
         raw: str = "",
         specials: Specials = frozenset(),
     ) -> None:
@@ -3011,8 +3627,8 @@ class Context:
         self.raw = self.name = raw
         self.specials = specials
         # Shared by a whole tree of contexts, which stays finite under recursion.
-        self.known: dict[object, Context] = parent.known if parent else {}
-        self.children: dict[str, Context] = {}
+        self.known: dict[object, ResolvedElement] = parent.known if parent else {}
+        self.children: dict[str, ResolvedElement] = {}
         self.attributes: dict[str, tuple[Slot, ...]] = {}  # those that need no thought
         self.gathering: dict[str, list[tuple[Slot, str]]] = {}
         self.scope: Scope = parent.scope if parent else Scope()
@@ -3051,7 +3667,7 @@ class Context:
         self.problem = Problem(reason, is_fatal, remedy)
         return SKIP
 
-    def resolve(self, parent: "Context") -> str:
+    def resolve(self, parent: "ResolvedElement") -> str:
         self.scope = parent.scope.declare(self.specials)
         self.name = self.scope.element(self.raw)
         target = look_up(parent.choices, self.name) or self.unlisted(parent)
@@ -3073,7 +3689,7 @@ class Context:
                 return self.refuse(reason, remedy="widen")
         return state.by_type.get(self.type_name, target)
 
-    def unlisted(self, parent: "Context") -> str:
+    def unlisted(self, parent: "ResolvedElement") -> str:
         """The state of a name that its parent's state does not list."""
         if parent.state_name == DOCUMENT:
             wanted = " or ".join(map(shown_name, parent.choices))
@@ -3083,13 +3699,15 @@ class Context:
             return self.refuse(reason, remedy="widen")
         return REFUSE if "elements" in parent.state.refuses else SKIP
 
-    def child(self, raw: str, specials: Specials = frozenset()) -> "Context":
-        key = (self.meaning, raw, specials)
-        if key not in self.known:
-            self.known[key] = type(self)(self.layout, self, raw, specials)
-        if not specials:
-            self.children[raw] = self.known[key]
-        return self.known[key]
+    def child(self, raw: str, specials: Specials = frozenset()) -> "ResolvedElement":
+        key, caches = (self.meaning, raw, specials), self.layout.caches
+        if not (child := self.known.get(key)):
+            child = type(self)(self.layout, self, raw, specials)
+            size = CONTEXT_SIZE + len(raw) + len(child.name) + len(child.wrapper)
+            caches.keep(self.known, key, child, size + self.scope.size_with(specials))
+        if not (specials or raw in self.children):
+            caches.keep(self.children, raw, child, ENTRY_SIZE + len(raw))
+        return child
 
     def rank_of(self, raw: str) -> int:
         """Where a child is likely to stand among the others."""
@@ -3099,12 +3717,20 @@ class Context:
     def ranks(self) -> dict[str, int]:
         return {name: rank for rank, name in enumerate(self.choices)}
 
-    def having(self, attributes: Mapping[str, str]) -> "Context":
+    def having(self, attributes: Mapping[str, str]) -> "ResolvedElement":
         """The same element, once its declarations and xsi attributes are known."""
-        specials = {pair for pair in attributes.items() if is_special(pair[0])}
-        if not specials or not self.parent:
+        if not self.parent:
             return self
-        return self.parent.child(self.raw, self.specials | specials)
+        if self.specials:
+            attributes = {**dict(self.specials), **attributes}
+        specials = self.parent.scope.specials_of(attributes)
+        if specials == self.specials:
+            return self
+        return self.parent.child(self.raw, specials)
+
+    def is_special(self, raw: str) -> bool:
+        """Whether an attribute's value changes what this element means."""
+        return is_special(raw) and bool(self.scope.specials_of({raw: ""}))
 
     def attribute(self, raw: str) -> tuple[Slot, ...] | Problem:
         """Where an attribute's value goes."""
@@ -3127,8 +3753,13 @@ class Context:
             if reason and namespace_of(name) not in (XML, XSI):
                 return Problem(reason, remedy="widen")
         slots = self.layout.slots_of(fields or ())
-        if not (is_special(raw) or self.needs_whole_tag(raw)):
+        is_plain = not (self.is_special(raw) or self.needs_whole_tag(raw))
+        # The machine counts on an entry to stay, so these go only with their context.
+        has_room = len(self.attributes) < MOST_UNLISTED_ATTRIBUTES
+        is_kept = is_plain and (has_room or name in state.attributes)
+        if is_kept and raw not in self.attributes:
             self.attributes[raw] = slots
+            self.layout.caches.grow(ENTRY_SIZE + len(raw))
         return slots
 
     def may_have_twin(self, raw: str) -> bool:
@@ -3162,13 +3793,14 @@ class Context:
 
     def gatherers(self, raw: str) -> list[tuple[Slot, str]]:
         """Where an attribute is gathered, each with its name as a JSON string."""
-        if raw not in self.gathering:
+        if (found := self.gathering.get(raw)) is None:
             name = "" if declares_namespace(raw) else self.scope.attribute(raw)
-            fields, key = self.takes_as_other(name) if name else [], encode_basestring(
-                name
-            )
-            self.gathering[raw] = [(self.layout.slot(field), key) for field in fields]
-        return self.gathering[raw]
+            fields = self.takes_as_other(name) if name else []
+            key = encode_basestring(name)
+            found = [(self.layout.slot(field), key) for field in fields]
+            size = 2 * ENTRY_SIZE + len(raw) + len(key)
+            self.layout.caches.keep(self.gathering, raw, found, size)
+        return found
 
 
 def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
@@ -3181,18 +3813,56 @@ def wrong_namespace(name: str, mapped: Mapping[str, object]) -> str:
 # From what the user names (files, folders, globs, archives, bytes) to byte streams.
 
 
-class BinaryFile(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+class OpenFile(Protocol):
+    def read(self, size: int, /) -> bytes | str: ...
 
 
-OneSource: TypeAlias = str | os.PathLike[str] | bytes | BinaryFile
+OneSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile
 Source: TypeAlias = OneSource | Iterable[OneSource]
+
+
+class Selection:
+    """A source whose caller has a say in which of its inputs are read."""
+
+    def __init__(self, items: Iterable[OneSource]) -> None:
+        self.items = items
+        # Asked of the real path of each file, and of each folder inside a folder.
+        self.is_output: Callable[[str], bool] | None = None
+        # Asked of each unpacked input before it is read. False skips it.
+        self.admits: Callable[[Input], bool] = lambda _: True
+        # The files and members that the last whole pass did not take for inputs.
+        self.passed_over: list[str] = []
+
+    def __iter__(self) -> Iterator[OneSource]:
+        return iter(self.items)
+
+
+class _EncodedText:
+    """A text stream as UTF-8, with a byte order mark to overrule a declared encoding."""
+
+    def __init__(self, file: Any) -> None:
+        self.name = source_name(file)
+        self._file = file
+        self._ready: bytes | None = None
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        if self._ready is None:
+            self._ready = codecs.BOM_UTF8 + self._next(1).removeprefix(codecs.BOM_UTF8)
+        ready = self._ready or self._next(size)
+        self._ready = ready[size:]
+        return ready[:size]
+
+    def _next(self, size: int) -> bytes:
+        # A lone surrogate goes through, for the reader to refuse in its place.
+        return bytes(self._file.read(size), "utf-8", "surrogatepass")
 
 
 class _BorrowedStream:
     """A caller's file. It may have nothing but `read`, and is theirs to close."""
 
-    def __init__(self, file: BinaryFile) -> None:
+    def __init__(self, file: Any) -> None:
         self._file = file
 
     def readinto(self, view: memoryview) -> int:
@@ -3212,15 +3882,40 @@ def inputs(
     `progress` is called with the count of each run of stored bytes that is read.
     `gzip` names the module that opens such files.
     """
-    for item in source_items(source):
-        empty = True
-        for stored in _stored_inputs(item, extensions, progress):
-            for unpacked in unpacked_inputs(stored, extensions, gzip):
-                empty = False
-                yield unpacked
-        if empty:
-            reason = f"holds no file that ends in {', '.join(extensions)}"
-            raise ParseError(source_name(item), 0, "", reason)
+    selection = _selection(source)
+    finder = FileFinder(extensions, selection.is_output)
+    passed_over = finder.passed_over
+    unpacker = Unpacker(
+        extensions, gzip, lambda name: passed_over.setdefault(name, name)
+    )
+    found, name = 0, ""
+    for item in source_items(selection.items):
+        name, before, earlier = (
+            source_name(item),
+            found + finder.left_out,
+            len(passed_over),
+        )
+        for stored in _stored_inputs(item, finder, progress):
+            for input in unpacker.inputs(stored):
+                found += 1
+                if selection.admits(input):
+                    yield input
+        if found + finder.left_out == before:
+            raise _no_inputs(name, extensions, list(passed_over.values())[earlier:])
+    if name and not found:
+        raise ParseError(name, 0, "", "has no input but what this run itself writes")
+    selection.passed_over = list(passed_over.values())
+
+
+def _no_inputs(name: str, extensions: tuple[str, ...], others: list[str]) -> ParseError:
+    reason = f"holds no file that ends in {', '.join(extensions)}"
+    if others:
+        reason += f"; to read another, such as {others[0]}, name it"
+    return ParseError(name, 0, "", reason)
+
+
+def _selection(source: Source) -> Selection:
+    return source if isinstance(source, Selection) else Selection(source_items(source))
 
 
 def _file_size(file: str | int) -> int | None:
@@ -3238,18 +3933,13 @@ def source_items(source: object) -> Iterator[Any]:
     elif isinstance(source, bytes | bytearray | memoryview):
         yield bytes(source)
     elif hasattr(source, "read"):
-        if isinstance(source.read(0), str):
-            raise TypeError(
-                f"{source_name(source)} is open in text mode: "
-                'pass its path, bytes, or a binary file (mode "rb")'
-            )
-        yield source
+        yield _EncodedText(source) if isinstance(source.read(0), str) else source
     elif isinstance(source, Iterable):
         for item in source:
             yield from source_items(item)
     else:
         raise TypeError(
-            "a source is a path, bytes, a binary file, or a list of these, "
+            "a source is a path, bytes, an open file, or a list of these, "
             f"not {type(source).__name__}"
         )
 
@@ -3264,7 +3954,7 @@ def source_name(item: object) -> str:
 
 
 def _stored_inputs(
-    item: Any, extensions: tuple[str, ...], progress: Callable[[int], object] | None
+    item: Any, finder: FileFinder, progress: Callable[[int], object] | None
 ) -> Iterator[Input]:
     if isinstance(item, bytes):
         yield in_memory(source_name(item), item, progress)
@@ -3272,7 +3962,7 @@ def _stored_inputs(
         borrowed = _BorrowedStream(sys.stdin.buffer if item == "-" else item)
         yield Input(source_name(item), borrowed, None, progress)
     else:
-        for path in files_named(item, extensions):
+        for path in list(finder.files(item)):
             try:
                 file = io.FileIO(path)
             except OSError as error:
@@ -3454,7 +4144,7 @@ class Picker:
             message = str(reason).replace("{}", f"{text!r:.80}", quote)
             field = "" if found.field == FILE else found.field
             remedy: Remedy = "retype" if isinstance(reason, ValueError) else ""
-            remedy = "widen" if isinstance(reason, Untypical) else remedy
+            remedy = "widen" if isinstance(reason, UnlikeSamples) else remedy
             row = int(found.rows[place])
             blamed.append(RowFault(found.frame, row, field, message, remedy))
         return blamed
@@ -3500,15 +4190,19 @@ class Picker:
 # What a document's elements have looked like so far: which children, in what order.
 
 
-class Specimen(NamedTuple):
+OUTLINE_SIZE = 3000  # bytes, roughly
+OUTLINE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
+
+
+class SampleElement(NamedTuple):
     """One element as it was written."""
 
-    context: Context
+    context: ResolvedElement
     attributes: tuple[str, ...]
     # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
     # "mixed" with text among its children.
     habits: set[str]
-    children: list["Specimen"]
+    children: list["SampleElement"]
     size: int
 
 
@@ -3541,13 +4235,20 @@ class Order:
             for name, after in pairwise(names):
                 self.next.setdefault(name, set()).add(after)
 
-    def after(self, name: str) -> set[str]:
-        found, waiting = set[str](), [name]
-        while waiting:
-            new = self.next.get(waiting.pop(), set()) - found
-            found |= new
-            waiting += new
-        return found
+    def followers(self) -> dict[str, set[str]]:
+        """For each name, all that have come after it, directly or by way of others."""
+        later: dict[str, set[str]] = {}
+        for name in reversed(self.counts):
+            found, waiting = set[str](), [*self.next.get(name, ())]
+            while waiting:
+                if (other := waiting.pop()) not in found:
+                    found.add(other)
+                    if other in later:
+                        found |= later[other]
+                    else:
+                        waiting += self.next.get(other, ())
+            later[name] = found
+        return later
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -3561,9 +4262,9 @@ class Order:
                 Part((name,), name in self.doubled, self.counts[name] < self.lists)
                 for name in sorted(rank, key=rank.__getitem__)
             ]
-        later = {name: self.after(name) for name in self.counts}
-        reach = {name: sorted(later[name] | {name}) for name in later}
-        ranked = sorted(later, key=lambda name: (-len(reach[name]), reach[name]))
+        later, in_order = self.followers(), cache(sorted)
+        reach = {name: in_order(frozenset(later[name] | {name})) for name in later}
+        ranked = sorted(rank, key=lambda name: (-len(reach[name]), reach[name]))
         groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
         parts = [
             Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
@@ -3575,8 +4276,8 @@ class Order:
         return preferred if agrees else parts
 
 
-class Outline:
-    def __init__(self, context: Context) -> None:
+class ObservedShape:
+    def __init__(self, context: ResolvedElement) -> None:
         self.context = context
         self.habits: set[str] = set()
         self.size = 0  # of all its specimens
@@ -3584,15 +4285,17 @@ class Outline:
         self.child_order = Order(context.rank_of)
         self.record_order = Order(context.rank_of)
         # One name has several outlines where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[Context, Outline]] = {}
+        self.children: dict[str, dict[ResolvedElement, ObservedShape]] = {}
 
-    def child(self, context: Context) -> "Outline":
+    def child(self, context: ResolvedElement) -> "ObservedShape":
         variants = self.children.setdefault(context.raw, {})
         if context not in variants:
-            variants[context] = Outline(context)
+            variants[context] = ObservedShape(context)
+            context.layout.caches.grow(OUTLINE_SIZE)
+            context.layout.allowance.spend(OUTLINE_COST)
         return variants[context]
 
-    def add(self, specimen: Specimen) -> None:
+    def add(self, specimen: SampleElement) -> None:
         self.habits |= specimen.habits
         self.size += specimen.size
         self.attribute_order.add(specimen.attributes)
@@ -3601,13 +4304,13 @@ class Outline:
         for child in specimen.children:
             self.child(child.context).add(child)
 
-    def members(self, names: Iterable[str]) -> list["Outline"]:
+    def members(self, names: Iterable[str]) -> list["ObservedShape"]:
         return [child for name in names for child in self.children[name].values()]
 
-    def all_children(self) -> list["Outline"]:
+    def all_children(self) -> list["ObservedShape"]:
         return self.members(self.children)
 
-    def add_records(self, children: Sequence[Specimen], is_all: bool) -> None:
+    def add_records(self, children: Sequence[SampleElement], is_all: bool) -> None:
         """Where its children make a unit. Unless `is_all`, the last record may go on."""
         run: dict[str, str] = {}
         for context, *_ in children if self.context.unit else ():
@@ -3624,7 +4327,7 @@ class Outline:
 
 # (context, parent, line, position among its siblings, first of its text parts, record).
 # Above the root stands the document, whose parent is the name of its source.
-Element: TypeAlias = tuple[Context, Any, int, int, int, Record | None]
+Element: TypeAlias = tuple[ResolvedElement, Any, int, int, int, Record | None]
 
 
 class Markup(str):
@@ -3650,7 +4353,7 @@ def locate_element(place: Element, slot: Slot | None = None) -> Location:
 
 
 class Machine(XmlReader):
-    def __init__(self, document: Context, options: Options) -> None:
+    def __init__(self, document: ResolvedElement, options: Options) -> None:
         super().__init__(options)
         self.document = document
         self.raw = Raw(document.layout, locate_element)
@@ -3670,6 +4373,9 @@ class Machine(XmlReader):
         parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self.parts.append
         parser.ProcessingInstructionHandler = self.instruction
+
+    def open_names(self) -> list[str]:
+        return [element[0].raw for element in ancestry(self.element)[1:]]
 
     def read(self, input: Input) -> Iterator[None]:
         self.element = (self.document, input.name, 0, 0, 0, None)
@@ -3756,7 +4462,9 @@ class Machine(XmlReader):
             self.capturing += bool(context.markup)
             self.parts.append(Markup(start_tag(name, attributes.items())))
 
-    def take_unusual(self, context: Context, attributes: dict[str, str]) -> None:
+    def take_unusual(
+        self, context: ResolvedElement, attributes: dict[str, str]
+    ) -> None:
         names = set()
         for key, value in attributes.items():
             found = context.attribute(key)
@@ -3796,7 +4504,7 @@ class Machine(XmlReader):
         if not self.depth:
             self.has_ended, self.position = True, 0
 
-    def take_text(self, context: Context, first_part: int) -> None:
+    def take_text(self, context: ResolvedElement, first_part: int) -> None:
         parts = self.parts[first_part:]
         self.collecting -= 1
         if not self.collecting:
@@ -3820,7 +4528,7 @@ class Machine(XmlReader):
                 slot, None if context.is_nil else text or context.state.text_default
             )
 
-    def join_run(self, child: Context, line: int) -> bool:
+    def join_run(self, child: ResolvedElement, line: int) -> bool:
         """Put a child in the open run or a new one. True if it is of a later round."""
         holder = self.element[0]
         assert holder.unit and holder.state.unit
@@ -3843,7 +4551,7 @@ class Machine(XmlReader):
                 # Not the space after it, which the machine may or may not have read.
                 self.end_record(self.window.data.rfind(b">", 0, self.byte_index()) + 1)
 
-    def break_unit(self, holder: Context, child: Context) -> None:
+    def break_unit(self, holder: ResolvedElement, child: ResolvedElement) -> None:
         if holder.state.has_one_child and self.element[3] > 1:
             why = f"unit 3 needs a root with one child element, and {child.raw} is another"
         else:
@@ -3873,6 +4581,185 @@ class Machine(XmlReader):
         self.record.text = memoryview(self.window.data)[start:end]
         self.record.after = self.raw.counts[:]
         self.record = self.window.hold = None
+
+
+# The command line of a generated module: `python parser.py INPUT... -o DIR`.
+
+
+_CHARACTERS_AT_A_TIME = 4 << 20
+_NamedRows: TypeAlias = Iterable[tuple[str, Sequence[tuple[Any, ...]]]]
+
+
+def run_script(
+    tables: Mapping[str, Table],
+    batches: Callable[..., _NamedRows],
+    argv: Sequence[str] | None = None,
+    predicates_from: Callable[[list[str]], object] | None = None,
+) -> int:
+    """Write one CSV file a table; the exit status."""
+    arguments = _script_arguments(argv, bool(predicates_from))
+    options: dict[str, Any] = {"notices": _print_notice}
+    if arguments.dtd is not None:
+        options["dtd"] = arguments.dtd
+    if arguments.reject_files:
+        options["reject_files"] = True
+    rejects = None
+    sources = Selection(arguments.inputs)
+    try:
+        with termination_as_interrupt(), ExitStack() as outputs:
+            if predicates_from:
+                options["predicates"] = predicates_from(arguments.predicate)
+            if arguments.rejects is not None:
+                rejects = RejectsFile(arguments.rejects, arguments.if_exists)
+                options["rejects"] = outputs.enter_context(rejects)
+            folder = _CsvFolder(
+                arguments.output, arguments.if_exists, arguments.formulas
+            )
+            outputs.enter_context(folder)
+            sources.is_output = lambda path: any(
+                output and output.is_output(path) for output in (folder, rejects)
+            )
+            with writing_to(arguments.output):
+                folder.write_all(tables, batches(sources, **options))
+            if rejects and rejects.count and not any(folder.counts.values()):
+                raise DestinationError(
+                    "all of the input was rejected, so nothing was written:"
+                    " run without --rejects to see why"
+                )
+    except (ParseError, DestinationError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except MissingPredicate as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    marked = folder.marker.count if folder.marker else 0
+    for notice in passed_over_notices(sources.passed_over) + formula_notices(marked):
+        _print_notice(notice)
+    for name, count in folder.counts.items():
+        print(f"{name}: {count:,} row{'' if count == 1 else 's'}", file=sys.stderr)
+    if rejects and rejects.count:
+        print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
+        return 3
+    return 0
+
+
+def passed_over_notices(names: Sequence[str]) -> list[str]:
+    """What the summary says about the files that were not taken for inputs."""
+    files = "1 file" if len(names) == 1 else f"{len(names):,} files"
+    listed = ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
+    return [f"passed over {files}: {listed}"] if names else []
+
+
+def _print_notice(notice: str) -> None:
+    print(f"notice: {notice}", file=sys.stderr)
+
+
+def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
+    import argparse
+
+    parser = argparse.ArgumentParser(description="Write one CSV file a table.")
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
+    add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
+    add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
+    add("--reject-files", action="store_true", help="set whole files aside")
+    add(
+        "--if-exists",
+        choices=("fail", "replace"),
+        default="fail",
+        help="what to do when a file to write is already there (default: fail)",
+    )
+    add(
+        "--formulas",
+        choices=("mark", "keep"),
+        default="mark",
+        help="put a ' before text that a spreadsheet would run (default: mark)",
+    )
+    if has_predicates:
+        add("--predicate", action="append", default=[], metavar="FILE.py:FUNCTION")
+    arguments = parser.parse_intermixed_args(argv)
+    if arguments.reject_files and arguments.rejects is None:
+        parser.error("--reject-files needs --rejects FILE")
+    if arguments.output in ("", "-"):
+        parser.error("-o needs a folder")
+    return arguments
+
+
+class _CsvFolder(StagedFolder):
+    def __init__(self, folder: str, if_exists: IfExists, formulas: Formulas) -> None:
+        super().__init__(folder, if_exists)
+        self.marker = FormulaMarker() if formulas == "mark" else None
+        self._named_children: set[bytes] = set()  # headers of those that data names
+        self.counts: dict[str, int] = {}
+        self._file_names = TableFileNames(".csv")
+        self._files: dict[str, tuple[str, tuple[str, ...]]] = {}  # path and columns
+
+    def write_all(self, tables: Mapping[str, Table], batches: _NamedRows) -> None:
+        for name, table in tables.items():
+            if "@" not in name:  # else it only stands for the names in the data
+                self._begin(name, table)
+        table_of_row = {table.row: table for table in tables.values()}
+        for name, rows in batches:
+            if rows:
+                self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
+
+    def _move_in(self) -> None:
+        """Refuses to leave a table that earlier data named, which would join wrongly."""
+        import glob
+
+        headers = tuple(self._named_children)
+        for name in glob.glob("*.csv", root_dir=self._folder) if headers else ():
+            path = os.path.join(self._folder, name)
+            if name not in self._names and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    if file.read(max(map(len, headers))).startswith(headers):
+                        raise DestinationError(
+                            f"{path} is no part of this load, and may join to its rows:"
+                            " remove it, or write elsewhere"
+                        )
+        super()._move_in()
+
+    def _begin(self, name: str, table: Table) -> None:
+        path = self.path_for(self._file_names.assign(name))
+        header = csv_lines([table.columns], self.marker).encode()
+        append_to_file(path, header)
+        if table.joins and name != table.name and self._if_exists == "replace":
+            self._named_children.add(header)
+        self._files[name] = path, table.columns
+        self.counts[name] = 0
+
+    def _write(self, name: str, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+        if name not in self._files:
+            self._begin(name, table)
+        path, columns = self._files[name]
+        if columns != table.columns:
+            raise namesake_tables(name)
+        with_zeros = set(map(columns.index, table.with_zeros))
+        for part in _small_parts(rows):
+            append_to_file(path, csv_lines(part, self.marker, with_zeros).encode())
+        self.counts[name] += len(rows)
+
+
+def _small_parts(rows: Sequence[tuple[Any, ...]]) -> list[Sequence[tuple[Any, ...]]]:
+    """Rows may share one long value, which their text would repeat."""
+    widest = sum(map(_longest_value, zip(*rows, strict=True)))
+    step = max(1, _CHARACTERS_AT_A_TIME // widest)
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+def _longest_value(column: Sequence[Any]) -> int:
+    """About how many characters it has."""
+    first = next(filter(None, column), None)
+    if isinstance(first, str | bytes):
+        return max(map(len, filter(None, column)))
+    if isinstance(first, list | tuple | dict):  # a shared list is measured once
+        distinct = {id(value): value for value in column}
+        return max(map(len, map(repr, distinct.values())))
+    return 16
 
 
 # Tables from raw rows: which rows are in them, their keys, joins and names.
@@ -4220,6 +5107,135 @@ class Waiting:
         return keep
 
 
+# Which form of pattern takes an outline's children soonest.
+
+
+LEAST_PEELED_SHARE = (
+    0.25  # of the bytes, or a search of its own costs more than it saves
+)
+
+
+def has_shuffled_attributes(outline: ObservedShape) -> bool:
+    return any(part.repeats for part in outline.attribute_order.parts)
+
+
+def has_gathered_attributes(outline: ObservedShape) -> bool:
+    return bool(
+        outline.context.state.other_attributes and outline.attribute_order.counts
+    )
+
+
+def needs_groups(outline: ObservedShape) -> bool:
+    context = outline.context
+    return bool(
+        context.is_checked
+        or context.opens
+        or context.unit
+        or context.keeps_text
+        or context.constants
+        or context.defaults
+        or context.position
+        or any(map(context.attribute, outline.attribute_order.counts))
+        or has_gathered_attributes(outline)
+        or has_shuffled_attributes(outline)
+        or any(map(needs_groups, outline.all_children()))
+    )
+
+
+def is_wanted(outline: ObservedShape, *names: str) -> bool:
+    return any(map(needs_groups, outline.members(names)))
+
+
+def is_counted(outline: ObservedShape) -> bool:
+    """Whether each child's place among all of them matters."""
+    children = outline.all_children()
+    return bool(outline.context.unit) or any(c.context.position for c in children)
+
+
+def parts_of(outline: ObservedShape) -> Iterator[Part]:
+    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
+    order = outline.child_order
+    if is_counted(outline):
+        yield Part(tuple(outline.children), True, True)
+        return
+    for is_skipped, stretch in groupby(
+        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
+    ):
+        parts = list(stretch)
+        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
+        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+        yield from parts
+
+
+def frames_within(outline: ObservedShape) -> set[int]:
+    context = outline.context
+    openings = [*context.opens, *filter(None, [context.unit])]
+    inner = map(frames_within, outline.all_children())
+    return {opening.frame for opening in openings}.union(*inner)
+
+
+def is_shuffled(outline: ObservedShape, names: tuple[str, ...]) -> bool:
+    """Whether those that are wanted come once each, in an order that does not matter."""
+    if outline.context.is_checked or is_counted(outline):
+        return False
+    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
+    doubled = outline.child_order.doubled.intersection(names)
+    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
+
+
+def record_parts(holder: ObservedShape) -> list[Part]:
+    """Of a unit whose records all start with one name and keep one sound order."""
+    unit, parts = holder.context.state.unit, holder.record_order.parts
+    members = holder.all_children()
+    if not (unit and parts) or parts[0].is_optional:
+        return []
+    if any(part.repeats for part in parts) or any(m.context.position for m in members):
+        return []
+    run: dict[str, None] = {}
+    for part in parts:
+        name, *others = {member.context.name for member in holder.members(part.names)}
+        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
+            return []
+        run[name] = None
+    return parts
+
+
+def names_within(outline: ObservedShape) -> Iterator[str]:
+    yield from outline.children
+    for child in outline.all_children():
+        yield from names_within(child)
+
+
+def worth_peeling(
+    holder: ObservedShape, name: str
+) -> Iterator[tuple[ObservedShape, str]]:
+    """The runs within that child, as their holder and name; inner ones first."""
+    tops = holder.members([name])
+    uses = Counter(chain([name], *map(names_within, tops)))
+    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+
+    def within(
+        outline: ObservedShape, levels: int
+    ) -> Iterator[tuple[ObservedShape, str]]:
+        """`levels` counts the stages that would match its children."""
+        if outline.context.keeps_text or outline.context.unit:
+            return
+        for names, repeats, _ in parts_of(outline):
+            members = outline.members(names)
+            for member in members:
+                yield from within(member, levels + repeats)
+            is_alone = repeats and len(names) == uses[names[0]] == 1
+            saved = levels * sum(member.size for member in members)
+            if is_alone and saved >= least and is_wanted(outline, *names):
+                yield outline, names[0]
+
+    # What is left of a block is then found by counting this child's end tags.
+    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+        for top in tops:
+            yield from within(top, 1)
+
+
 # Reads elements as they are written, to learn from them. It refuses whatever lanes decline.
 
 
@@ -4234,13 +5250,16 @@ DEEPEST_OUTLINE = 24
 # Over all elements of one kind, since each more slows every match of the others.
 MOST_NAMES = 1000  # of their attributes, or their children
 MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
+# In the units of Allowance: reading a name, and checking one in a tag of a new form.
+READING_COST = 6
+ADMITTING_COST = 20
 
 
 class Unlearnable(Exception):
     """An element that is unfinished or wrong, or that patterns leave to the machine."""
 
 
-class Dissector:
+class SampleParser:
     def __init__(self, altered: frozenset[str], depth: int) -> None:
         self.altered = altered
         self.depth = depth
@@ -4252,8 +5271,11 @@ class Dissector:
         self.counted: dict[object, set[object]] = {}
 
     def element(
-        self, parent: Context, frames: frozenset[int] = frozenset(), depth: int = 1
-    ) -> Specimen:
+        self,
+        parent: ResolvedElement,
+        frames: frozenset[int] = frozenset(),
+        depth: int = 1,
+    ) -> SampleElement:
         """The one at `at`. `frames` are those whose open row is not the machine's."""
         start = self.at
         if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
@@ -4267,7 +5289,13 @@ class Dissector:
         if tag["attributes"]:
             attributes = attributes_in(tag["attributes"], habits)
             context = context.having(attributes)
+        allowance, names = parent.layout.allowance, 1 + len(attributes)
+        if allowance.is_spent():
+            raise Unlearnable
+        allowance.spend(READING_COST * names)
         if (key := (parent, context, frames, *attributes)) not in self.admitted:
+            allowance.spend(ADMITTING_COST * names)
+            parent.layout.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
             self.admitted[key] = self.admit(parent, context, attributes, frames)
         children, gaps = [], {text}
         if not slash:
@@ -4283,7 +5311,9 @@ class Dissector:
             habits.add("mixed")
         elif children:
             self.spacings |= gaps
-        return Specimen(context, tuple(attributes), habits, children, self.at - start)
+        return SampleElement(
+            context, tuple(attributes), habits, children, self.at - start
+        )
 
     def pass_end_tag(self, raw: str) -> None:
         if not self.text.startswith(f"/{raw}>", self.at):
@@ -4294,8 +5324,8 @@ class Dissector:
 
     def admit(
         self,
-        parent: Context,
-        context: Context,
+        parent: ResolvedElement,
+        context: ResolvedElement,
         attributes: Mapping[str, str],
         frames: frozenset[int],
     ) -> frozenset[int]:
@@ -4346,131 +5376,6 @@ def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
     return attributes
 
 
-# Which form of pattern takes an outline's children soonest.
-
-
-LEAST_PEELED_SHARE = (
-    0.25  # of the bytes, or a search of its own costs more than it saves
-)
-
-
-def has_shuffled_attributes(outline: Outline) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts)
-
-
-def has_gathered_attributes(outline: Outline) -> bool:
-    return bool(
-        outline.context.state.other_attributes and outline.attribute_order.counts
-    )
-
-
-def needs_groups(outline: Outline) -> bool:
-    context = outline.context
-    return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or has_gathered_attributes(outline)
-        or has_shuffled_attributes(outline)
-        or any(map(needs_groups, outline.all_children()))
-    )
-
-
-def is_wanted(outline: Outline, *names: str) -> bool:
-    return any(map(needs_groups, outline.members(names)))
-
-
-def is_counted(outline: Outline) -> bool:
-    """Whether each child's place among all of them matters."""
-    children = outline.all_children()
-    return bool(outline.context.unit) or any(c.context.position for c in children)
-
-
-def parts_of(outline: Outline) -> Iterator[Part]:
-    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
-    order = outline.child_order
-    if is_counted(outline):
-        yield Part(tuple(outline.children), True, True)
-        return
-    for is_skipped, stretch in groupby(
-        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
-    ):
-        parts = list(stretch)
-        counts = Counter({n: order.counts[n] for part in parts for n in part.names})
-        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
-            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
-        yield from parts
-
-
-def frames_within(outline: Outline) -> set[int]:
-    context = outline.context
-    openings = [*context.opens, *filter(None, [context.unit])]
-    inner = map(frames_within, outline.all_children())
-    return {opening.frame for opening in openings}.union(*inner)
-
-
-def is_shuffled(outline: Outline, names: tuple[str, ...]) -> bool:
-    """Whether those that are wanted come once each, in an order that does not matter."""
-    if outline.context.is_checked or is_counted(outline):
-        return False
-    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
-    doubled = outline.child_order.doubled.intersection(names)
-    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
-
-
-def record_parts(holder: Outline) -> list[Part]:
-    """Of a unit whose records all start with one name and keep one sound order."""
-    unit, parts = holder.context.state.unit, holder.record_order.parts
-    members = holder.all_children()
-    if not (unit and parts) or parts[0].is_optional:
-        return []
-    if any(part.repeats for part in parts) or any(m.context.position for m in members):
-        return []
-    run: dict[str, None] = {}
-    for part in parts:
-        name, *others = {member.context.name for member in holder.members(part.names)}
-        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
-            return []
-        run[name] = None
-    return parts
-
-
-def names_within(outline: Outline) -> Iterator[str]:
-    yield from outline.children
-    for child in outline.all_children():
-        yield from names_within(child)
-
-
-def worth_peeling(holder: Outline, name: str) -> Iterator[tuple[Outline, str]]:
-    """The runs within that child, as their holder and name; inner ones first."""
-    tops = holder.members([name])
-    uses = Counter(chain([name], *map(names_within, tops)))
-    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
-
-    def within(outline: Outline, levels: int) -> Iterator[tuple[Outline, str]]:
-        """`levels` counts the stages that would match its children."""
-        if outline.context.keeps_text or outline.context.unit:
-            return
-        for names, repeats, _ in parts_of(outline):
-            members = outline.members(names)
-            for member in members:
-                yield from within(member, levels + repeats)
-            is_alone = repeats and len(names) == uses[names[0]] == 1
-            saved = levels * sum(member.size for member in members)
-            if is_alone and saved >= least and is_wanted(outline, *names):
-                yield outline, names[0]
-
-    # What is left of a block is then found by counting this child's end tags.
-    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
-        for top in tops:
-            yield from within(top, 1)
-
-
 # The block driver: runs of whole elements go to a fast lane, all else to the machine.
 #
 # A lane takes children of the machine's open element. Expat never sees those bytes, and
@@ -4479,13 +5384,15 @@ def worth_peeling(holder: Outline, name: str) -> Iterator[tuple[Outline, str]]:
 
 SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
+STEP_COST = 15  # of looking at the next tag; see Allowance
+TEXT_PER_TAG = 400  # bytes of text that the machine reads in the time of one tag
 
 
-class Offer(NamedTuple):
+class ScanRequest(NamedTuple):
     """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
     parent: Element
-    child: Context
+    child: ResolvedElement
     data: bytearray
     offset: int  # of `data` in the input
     start: int
@@ -4500,7 +5407,7 @@ class Offer(NamedTuple):
     takes_one: bool  # as a document has one root
 
 
-class Taken(NamedTuple):
+class ScanResult(NamedTuple):
     end: int
     lines: int
     children: int
@@ -4510,8 +5417,9 @@ class Lane(Protocol):
     name: str
     block_size: int
     largest: int
+    call_cost: int  # see Allowance
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         """Add raw rows just as the machine would, or decline."""
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
@@ -4521,7 +5429,7 @@ class Lane(Protocol):
 class Driver(Machine):
     def __init__(
         self,
-        document: Context,
+        document: ResolvedElement,
         options: Options,
         choose_lane: Callable[[int], Lane | None],
     ) -> None:
@@ -4530,9 +5438,11 @@ class Driver(Machine):
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()
         self.consumed = 0
-        self.bulky: set[Context] = set()  # whose last element was too large for a lane
+        self.bulky: set[ResolvedElement] = (
+            set()
+        )  # whose last element was too large for a lane
         self.misses = 0
-        self.in_cdata = False
+        self.allowance = document.layout.allowance
         self.use_lane()
 
     def use_lane(self) -> Lane | None:
@@ -4546,18 +5456,18 @@ class Driver(Machine):
         for lane in self.lanes.values():
             lane.hand_over(self.raw, vectors)
 
-    def attach(self, parser: expat.XMLParserType) -> None:
-        super().attach(parser)
-        self.in_cdata = False
-        parser.StartCdataSectionHandler = self.toggle_cdata
-        parser.EndCdataSectionHandler = self.toggle_cdata
-
-    def toggle_cdata(self) -> None:
-        self.in_cdata = not self.in_cdata
-
     def feed(self, cut: int, is_last: bool = False) -> None:
         self.consumed += cut - self.window.at
+        self.allowance.earn(self.machine_time(cut) // 3)
         super().feed(cut, is_last)
+
+    def machine_time(self, end: int) -> int:
+        """To read on up to there, in the units of Allowance."""
+        data, start = self.window.data, self.window.at
+        size = end - start
+        # In a long run, the first part stands for the rest.
+        tags = data.count(b"<", start, min(end, start + FEED_SIZE))
+        return tags * max(1, size // FEED_SIZE) + size // TEXT_PER_TAG
 
     def advance(self) -> None:
         window, lane = self.window, self.use_lane()
@@ -4567,6 +5477,9 @@ class Driver(Machine):
             self.read_on()
         if lane is None or self.collecting or self.parts or self.has_ended:
             return self.stride(min(FEED_SIZE, self.window_size))
+        if self.allowance.is_spent():
+            return self.stride(min(FEED_SIZE, self.window_size))
+        self.allowance.spend(STEP_COST)
         tag = NEXT_START_TAG.match(window.data, window.at, window.end)
         is_between_tags = not (self.in_cdata or self.unparsed())
         if tag and is_between_tags:
@@ -4600,11 +5513,11 @@ class Driver(Machine):
             if (found := self.find_end(element[0], self.window.at, reach)) >= 0:
                 return self.feed_to_tag_end(found)
 
-    def find_end(self, context: Context, start: int, reach: int) -> int:
+    def find_end(self, context: ResolvedElement, start: int, reach: int) -> int:
         end = min(start + reach, self.window.end)
         return self.window.data.find(f"</{context.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> tuple[Context, bool] | None:
+    def peek(self, tag: re.Match[bytes]) -> tuple[ResolvedElement, bool] | None:
         """What the next start tag will be to the machine, and whether it closes itself."""
         whole = TAG.match(self.window.data, tag.end(), self.window.end)
         if not whole:
@@ -4631,6 +5544,7 @@ class Driver(Machine):
             self.bulky.remove(child)
         line = self.parser.CurrentLineNumber + self.line_shift
         declared = self.doctype.declared if self.doctype else DtdFacts()
+        self.allowance.spend(lane.call_cost)
         lines = self.hand_to(lane, child, start, line, largest, declared)
         if lines is None:
             may_be_bulky = not is_empty and window.end - start > largest
@@ -4645,7 +5559,7 @@ class Driver(Machine):
     def hand_to(
         self,
         lane: Lane,
-        child: Context,
+        child: ResolvedElement,
         start: int,
         line: int,
         largest: int,
@@ -4654,7 +5568,7 @@ class Driver(Machine):
         """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
         window, limits = self.window, self.limits
         before = count_lines(window.data, window.at, start)
-        offer = Offer(
+        offer = ScanRequest(
             self.element,
             child,
             window.data,
@@ -4674,6 +5588,7 @@ class Driver(Machine):
             return None
         self.shares[lane.name] += taken.end - window.at
         self.consumed += taken.end - window.at
+        self.allowance.earn(self.machine_time(taken.end))
         window.at = taken.end
         self.position += 0 if offer.takes_one else taken.children
         return before + taken.lines
@@ -4759,7 +5674,7 @@ ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
 def attributes_pattern(
-    outline: Outline, new_group: Callable[[object], int]
+    outline: ObservedShape, new_group: Callable[[object], int]
 ) -> tuple[str, dict[str, int]]:
     """Also each one's group, or 0."""
     context, habits = outline.context, outline.habits
@@ -4848,7 +5763,7 @@ def legal_text(data: bytes | memoryview) -> str:
 class Block:
     """`text` starts after the first `<`, and has one more at its end."""
 
-    def __init__(self, offer: Offer, end: int) -> None:
+    def __init__(self, offer: ScanRequest, end: int) -> None:
         self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
         self.references = references_with(offer.declared.letters)
         try:
@@ -4926,7 +5841,7 @@ class Replay(Machine):
     """The machine on one child that a lane took, to tell where a bad value stands."""
 
     def __init__(
-        self, offer: Offer, start: int, end: int, before: Sequence[int]
+        self, offer: ScanRequest, start: int, end: int, before: Sequence[int]
     ) -> None:
         """`before` has each frame's last ordinal at `start`."""
         super().__init__(ancestry(offer.parent)[0][0], Options())
@@ -4973,7 +5888,7 @@ class Splitter(Protocol):
         """Put all the rows so far in `raw`."""
 
 
-class Pace(NamedTuple):
+class BatchPolicy(NamedTuple):
     batch_size: int = 1 << 18  # bytes of input
     patience: float = 1 << 21  # see Waiting
     checks_keys: bool = False
@@ -4988,7 +5903,7 @@ class Reading:
         splitter: Splitter,
         vectors: Vectors,
         options: Options,
-        pace: Pace,
+        pace: BatchPolicy,
     ) -> None:
         if options.reject_files and not options.rejects:
             raise ValueError(
@@ -5157,10 +6072,10 @@ PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
 THE_REST = "|(.+)"
 
 
-class Groups(NamedTuple):
+class ElementGroups(NamedTuple):
     """Where a stage has an element's values; 0 is nowhere."""
 
-    context: Context
+    context: ResolvedElement
     rank: int  # in document order, among the elements and runs of one match
     presence: int  # unless it is there whenever the match is
     attributes: list[tuple[int, tuple[Slot, ...]]]
@@ -5169,8 +6084,8 @@ class Groups(NamedTuple):
     text: int
     has_tags_in_text: bool
     markup: int
-    children: list["Groups"]
-    runs: list[tuple[int, int, "Run"]]  # group, rank
+    children: list["ElementGroups"]
+    runs: list[tuple[int, int, "ChildPatterns"]]  # group, rank
     only_slot: Slot | None  # if storing its text there is all that it needs
     # For validation: a group that is set wherever it is, and its attributes by name.
     witness: int
@@ -5178,7 +6093,7 @@ class Groups(NamedTuple):
 
 
 class Stage:
-    def __init__(self, source: str, elements: list[Groups]) -> None:
+    def __init__(self, source: str, elements: list[ElementGroups]) -> None:
         self.source = source
         self.elements = elements
 
@@ -5187,7 +6102,7 @@ class Stage:
         return re.compile(self.source, re.ASCII | re.DOTALL)
 
 
-class Run:
+class ChildPatterns:
     """Children that come any number of times, in any order.
 
     The `first` stage matches them where they have one name, or else whole records of a
@@ -5196,7 +6111,7 @@ class Run:
 
     def __init__(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         names: Sequence[str],
         style: "Style",
         gap: str,
@@ -5214,7 +6129,7 @@ class Run:
         self.stages: dict[str, Stage] = {}
         # By a record's names: the group that says if it is there, or 0 if it must be.
         self.witnesses: dict[str, int] = {}
-        writer, elements = PatternWriter(style), list[Groups]()
+        writer, elements = PatternWriter(style), list[ElementGroups]()
         if parts := record_parts(holder):
             body = writer.record(holder, parts, gap, elements, self.witnesses)
         elif len(names) == 1 and not holder.context.unit:
@@ -5222,10 +6137,20 @@ class Run:
         else:
             body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
             for name in names:
-                own: list[Groups] = []
+                own: list[ElementGroups] = []
                 source = PatternWriter(style).variants(holder, name, False, own)
                 self.stages[name] = Stage(source + THE_REST, own)
         self.first = Stage(frame.format(body), elements)
+
+    def length(self) -> int:
+        """Of its patterns, and of those of the runs within it."""
+        stages = self.first, *self.stages.values()
+        length = sum(len(stage.source) for stage in stages)
+        elements = [element for stage in stages for element in stage.elements]
+        for element in elements:  # grows as it is walked
+            elements += element.children
+            length += sum(run.length() for _, _, run in element.runs)
+        return length
 
 
 class Style:
@@ -5238,30 +6163,34 @@ class Style:
             if all(re.fullmatch(pattern, spacing) for spacing in spacings)
         )
         self.spacing = next(fitting, None)
-        self.peeled: dict[str, tuple[str, Run]] = {}  # by name, inner first; with marks
+        self.peeled: dict[str, tuple[str, ChildPatterns]] = (
+            {}
+        )  # by name, inner first; with marks
 
-    def gap_in(self, outline: Outline) -> str:
+    def gap_in(self, outline: ObservedShape) -> str:
         """What stands between its children."""
         if self.spacing is not None and "mixed" not in outline.habits:
             return self.spacing
         return r"\s*+" if outline.context.refuses_text else "[^<]*+"
 
 
-def top_run(holder: Outline, names: Sequence[str], spacings: set[str]) -> Run:
+def top_run(
+    holder: ObservedShape, names: Sequence[str], spacings: set[str]
+) -> ChildPatterns:
     style = Style(spacings)
     if len(names) == 1 and not holder.context.unit:
         bulk = worth_peeling(holder, names[0])
         for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
-            run = Run(inner, [name], style, style.gap_in(inner), "<{}")
+            run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
             style.peeled[name] = mark, run
-    return Run(holder, names, style, r"\s*+<", "{}" + THE_REST)
+    return ChildPatterns(holder, names, style, r"\s*+<", "{}" + THE_REST)
 
 
 def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(holder: Outline, names: Iterable[str], style: Style) -> str:
+def any_child(holder: ObservedShape, names: Iterable[str], style: Style) -> str:
     writer = PatternWriter(style, captures=False)
     return one_of([writer.variants(holder, name, False, []) for name in names])
 
@@ -5285,7 +6214,11 @@ class PatternWriter:
         return self.ranks
 
     def variants(
-        self, holder: Outline, name: str, is_optional: bool, found: list[Groups]
+        self,
+        holder: ObservedShape,
+        name: str,
+        is_optional: bool,
+        found: list[ElementGroups],
     ) -> str:
         outlines = holder.children[name].values()
         is_optional |= len(outlines) > 1
@@ -5296,7 +6229,9 @@ class PatternWriter:
             else f"(?>{'|'.join(patterns)})"
         )
 
-    def element(self, outline: Outline, is_optional: bool, found: list[Groups]) -> str:
+    def element(
+        self, outline: ObservedShape, is_optional: bool, found: list[ElementGroups]
+    ) -> str:
         context, habits, rank = outline.context, outline.habits, self.rank()
         name = re.escape(context.raw)
         markup = self.group(context.markup)
@@ -5317,8 +6252,8 @@ class PatternWriter:
         start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
         has_value = context.text or (context.is_checked and not outline.children)
         text = self.group(has_value and not context.is_nil)
-        children: list[Groups] = []
-        runs: list[tuple[int, int, Run]] = []
+        children: list[ElementGroups] = []
+        runs: list[tuple[int, int, ChildPatterns]] = []
         if outline.children:
             content = self.content(
                 outline, is_optional or "empty" in habits, children, runs
@@ -5344,7 +6279,7 @@ class PatternWriter:
         is_plain = text and len(context.text) == 1 and not needs_more
         if is_marked or has_parts or context.keeps_text or context.is_checked:
             found.append(
-                Groups(
+                ElementGroups(
                     context,
                     rank,
                     presence,
@@ -5363,17 +6298,17 @@ class PatternWriter:
             )
         return f"({start}{rest})" if markup else start + rest
 
-    def attributes(self, outline: Outline) -> tuple[str, dict[str, int]]:
+    def attributes(self, outline: ObservedShape) -> tuple[str, dict[str, int]]:
         if has_shuffled_attributes(outline) and not self.captures:
             return ANY_ATTRIBUTES, {}
         return attributes_pattern(outline, self.group)
 
     def content(
         self,
-        outline: Outline,
+        outline: ObservedShape,
         in_doubt: bool,
-        children: list[Groups],
-        runs: list[tuple[int, int, "Run"]],
+        children: list[ElementGroups],
+        runs: list[tuple[int, int, "ChildPatterns"]],
     ) -> str:
         """`in_doubt`: a match may lack all of it."""
         gap = self.style.gap_in(outline) + "<"
@@ -5393,27 +6328,31 @@ class PatternWriter:
                 patterns.append(f"(?:{one_of(once)}{gap})*")
             else:
                 _, run = self.style.peeled.get(names[0], ("", None))
-                run = run or Run(outline, names, self.style, gap, "{}(<*+)" + THE_REST)
+                run = run or ChildPatterns(
+                    outline, names, self.style, gap, "{}(<*+)" + THE_REST
+                )
                 runs.append((self.group(), self.rank(), run))
                 patterns.append(f"({self.loop(outline, names, gap)})")
         return "".join(patterns)
 
-    def loop(self, holder: Outline, names: Sequence[str], gap: str) -> str:
+    def loop(self, holder: ObservedShape, names: Sequence[str], gap: str) -> str:
         if peeled := self.style.peeled.get(names[0]):
             return f"(?>(?:{peeled[0]}<)*)"
         return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
 
-    def at_most_once(self, holder: Outline, name: str, found: list[Groups]) -> str:
+    def at_most_once(
+        self, holder: ObservedShape, name: str, found: list[ElementGroups]
+    ) -> str:
         child = self.variants(holder, name, True, found)
         seen = self.group(is_wanted(holder, name))
         return f"{child}(?({seen})(?!))()" if seen else child
 
     def record(
         self,
-        holder: Outline,
+        holder: ObservedShape,
         parts: list[Part],
         gap: str,
-        found: list[Groups],
+        found: list[ElementGroups],
         witnesses: dict[str, int],
     ) -> str:
         """It is over where its first name comes again, or its holder ends."""
@@ -5440,13 +6379,13 @@ class Unfinished(Miss):
     """The unit's record that starts there may go on after the block."""
 
 
-class Items:
+class MatchedElements:
     """Elements in document order, each within one of the parent's."""
 
     def __init__(
         self,
         size: int,
-        parent: "Items | None",
+        parent: "MatchedElements | None",
         owners: Sequence[int],
         rank: int | None = None,
     ) -> None:
@@ -5455,10 +6394,12 @@ class Items:
         self.parent = parent
         self.owners = owners
         self.rank = rank
-        self.rows: dict[int, Rows] = {}  # by frame, those that they open
+        self.rows: dict[int, MatchedRows] = {}  # by frame, those that they open
         self.positions: Sequence[int] = ()
 
-    def open_rows(self, frame: int) -> tuple["Rows | None", Sequence[int] | None]:
+    def open_rows(
+        self, frame: int
+    ) -> tuple["MatchedRows | None", Sequence[int] | None]:
         """The innermost open rows of a frame, and which of them each item is in."""
         if frame in self.rows or not self.parent:
             return self.rows.get(frame), None
@@ -5482,16 +6423,16 @@ class Items:
             else [(*key, self.rank, n) for n, key in enumerate(above)]
         )
 
-    def some(self, which: Sequence[int]) -> "Items":
-        chosen = Items(len(which), self, which)
+    def some(self, which: Sequence[int]) -> "MatchedElements":
+        chosen = MatchedElements(len(which), self, which)
         chosen.positions = self.positions and gather(self.positions, which)
         return chosen
 
 
-class Rows:
+class MatchedRows:
     """The rows of a frame that one kind of element opens."""
 
-    def __init__(self, items: Items, opening: Opening, rank: int) -> None:
+    def __init__(self, items: MatchedElements, opening: Opening, rank: int) -> None:
         self.items = items
         self.rank = rank
         self.fields: dict[int, list[Any]] = {}
@@ -5530,15 +6471,15 @@ class Consecutive(Matches):
             self.size, self.rest = self.size - 1, self.pieces[-2]
 
 
-class Harvest:
+class RowExtractor:
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.frames: dict[int, list[Rows]] = {}
-        self.peeled: dict[Run, Matches] = {}
+        self.frames: dict[int, list[MatchedRows]] = {}
+        self.peeled: dict[ChildPatterns, Matches] = {}
         self.has_nils = False
 
     def top(
-        self, run: Run, position: int, limit: int, is_last: bool
+        self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         """Take up to `limit` children, if not 0. Returns how many, and the text left."""
         text = self.block.text
@@ -5547,7 +6488,7 @@ class Harvest:
             text = f"<{mark}".join(self.peeled[inner].between())
         matches = Consecutive(run.first, text, limit)
         size, rest = matches.size, matches.rest
-        items = Items(size, Items(1, None, ()), [0] * size, 0)
+        items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
         if run.context.unit and size and not (is_last or rest.startswith("/")):
             if run.stages:
@@ -5564,7 +6505,9 @@ class Harvest:
             size = sum(matches[n].count("") if n else size for n in groups)
         return size, rest
 
-    def split(self, run: Run, holders: Items, texts: list[Any], rank: int) -> None:
+    def split(
+        self, run: ChildPatterns, holders: MatchedElements, texts: list[Any], rank: int
+    ) -> None:
         if not any(texts):
             return
         if matches := self.peeled.get(run):
@@ -5573,7 +6516,7 @@ class Harvest:
             matches.size = len(owners)  # the others are beyond the take
         else:
             matches, owners = match_within(run, holders, texts)
-        items = Items(matches.size, holders, owners, rank)
+        items = MatchedElements(matches.size, holders, owners, rank)
         if run.is_numbered:
             firsts = dict(
                 zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
@@ -5581,7 +6524,9 @@ class Harvest:
             items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
         self.members(run, items, matches)
 
-    def members(self, run: Run, items: Items, matches: Matches) -> None:
+    def members(
+        self, run: ChildPatterns, items: MatchedElements, matches: Matches
+    ) -> None:
         if not run.stages:
             if run.context.unit:
                 self.open(items, run.context.unit, -1)
@@ -5599,7 +6544,9 @@ class Harvest:
                     raise items.miss(own[found.size])
                 self.elements(run.stages[name].elements, items.some(own), found)
 
-    def run_starts(self, run: Run, items: Items, names: list[str]) -> list[int]:
+    def run_starts(
+        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+    ) -> list[int]:
         """The items that start a record of the unit."""
         unit, starts, last = run.context.state.unit, [], -1
         assert unit
@@ -5616,7 +6563,9 @@ class Harvest:
             seen[name] = None
         return starts
 
-    def in_unit(self, run: Run, items: Items, names: list[str]) -> Items:
+    def in_unit(
+        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+    ) -> MatchedElements:
         assert run.context.unit
         starts = self.run_starts(run, items, names)
         records = items.some(starts)
@@ -5624,16 +6573,19 @@ class Harvest:
         is_start = [0] * items.size
         for place in starts[1:]:
             is_start[place] = 1
-        members = Items(items.size, records, list(accumulate(is_start)), 0)
+        members = MatchedElements(items.size, records, list(accumulate(is_start)), 0)
         members.positions = items.positions
         return members
 
-    def open(self, items: Items, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = Rows(items, opening, rank)
+    def open(self, items: MatchedElements, opening: Opening, rank: int) -> None:
+        rows = items.rows[opening.frame] = MatchedRows(items, opening, rank)
         self.frames.setdefault(opening.frame, []).append(rows)
 
     def elements(
-        self, elements: list[Groups], items: Items, matches: GroupColumns
+        self,
+        elements: list[ElementGroups],
+        items: MatchedElements,
+        matches: GroupColumns,
     ) -> None:
         for element in elements:
             if slot := element.only_slot:
@@ -5641,7 +6593,9 @@ class Harvest:
             else:
                 self.element(element, items, matches)
 
-    def element(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+    def element(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
         context, block = element.context, self.block
         if element.presence:
             is_there = list(map(is_not, matches[element.presence], repeat(None)))
@@ -5681,7 +6635,9 @@ class Harvest:
             self.split(run, items, matches[group], rank)
         items.rows = outer
 
-    def gathered(self, element: Groups, tags: list[Any]) -> dict[Slot, list[Any]]:
+    def gathered(
+        self, element: ElementGroups, tags: list[Any]
+    ) -> dict[Slot, list[Any]]:
         columns: dict[Slot, list[Any]] = defaultdict(lambda: [None] * len(tags))
 
         @cache
@@ -5697,7 +6653,9 @@ class Harvest:
                 columns[slot][row] = text
         return columns
 
-    def texts(self, element: Groups, items: Items, matches: GroupColumns) -> None:
+    def texts(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
         context = element.context
         if element.text:
             column = matches[element.text]
@@ -5716,7 +6674,7 @@ class Harvest:
             wrapped = each(f"{context.wrapper}<".__add__, column)
             self.store(slot, wrapped, items)
 
-    def store(self, slot: Slot, column: list[Any], items: Items) -> None:
+    def store(self, slot: Slot, column: list[Any], items: MatchedElements) -> None:
         rows, index = items.open_rows(slot.frame)
         assert rows
         if index is None:
@@ -5745,7 +6703,7 @@ class Subset:
 
 
 def match_within(
-    run: Run, holders: Items, texts: list[Any]
+    run: ChildPatterns, holders: MatchedElements, texts: list[Any]
 ) -> tuple[Matches, list[int]]:
     """The elements in each holder's text, and whose they are."""
     joined = "<".join([text or "" for text in texts]) + "<"
@@ -5758,7 +6716,7 @@ def match_within(
     return matches, owners
 
 
-def merged(one: list[Any], other: list[Any], items: Items) -> list[Any]:
+def merged(one: list[Any], other: list[Any], items: MatchedElements) -> list[Any]:
     both = [b if a is None else a for a, b in zip(one, other, strict=True)]
     if one.count(None) + other.count(None) - both.count(None) < len(both):
         raise items.miss(
@@ -5776,29 +6734,40 @@ LESSON_SIZE = 1 << 14
 FREE_LESSONS = 6
 MOST_SHORT_TAKES = 8
 LONGEST_PATTERN = 1 << 18
+LESSON_BYTES = 1 << 13  # of memory, roughly, before it has learned anything
+COMPILING_COST = 4  # for each character of a pattern; see Allowance
 
 
-class Lesson:
+class LearnedPatterns:
     """What is known of the children of one kind of element."""
 
-    def __init__(self, parent: Context, altered: frozenset[str], depth: int) -> None:
-        self.outline = Outline(parent)
-        self.dissector = Dissector(altered, depth)
-        self.runs: dict[tuple[str, ...], Run] = {}
+    def __init__(
+        self, parent: ResolvedElement, altered: frozenset[str], depth: int
+    ) -> None:
+        self.outline = ObservedShape(parent)
+        self.allowance = parent.layout.allowance
+        self.is_given_up = False  # since its patterns would be slower than the machine
+        self.dissector = SampleParser(altered, depth)
+        self.runs: dict[tuple[str, ...], ChildPatterns] = {}
         self.block_size = SMALLEST_BLOCK
         self.is_at_odd_child = False  # that the last take stopped at
         self.short_takes = 0  # of late, that ended at a child of another name
         self.rewrites = 0
         self.unpaid = 0  # characters for the machine to read before the next rewrite
 
-    def run_for(self, child: Context) -> Run | None:
+    def run_for(self, child: ResolvedElement) -> ChildPatterns | None:
         if child.raw not in self.outline.children:
             return None
         is_mixed = self.short_takes > MOST_SHORT_TAKES or self.outline.context.unit
         names = tuple(self.outline.children) if is_mixed else (child.raw,)
         if names not in self.runs:
-            self.runs[names] = top_run(self.outline, names, self.dissector.spacings)
-        return self.runs[names]
+            run = self.runs[names] = top_run(
+                self.outline, names, self.dissector.spacings
+            )
+            cost = COMPILING_COST * run.length()
+            self.is_given_up = cost > self.allowance.most
+            self.allowance.spend(0 if self.is_given_up else cost)
+        return None if self.is_given_up else self.runs[names]
 
     def next_size(self) -> int:
         return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
@@ -5834,16 +6803,17 @@ class Lesson:
         specimens = []
         with suppress(Unlearnable):
             while learned < size:
-                specimens.append(dissector.element(self.outline.context))
+                specimens.append(specimen := dissector.element(self.outline.context))
+                self.outline.child(specimen.context).add(specimen)
                 learned = dissector.at
-        for specimen in specimens:
-            self.outline.child(specimen.context).add(specimen)
         self.outline.add_records(specimens, is_all=False)
         dissector.text = ""
         return learned
 
-    def learn(self, block: Block, offer: Offer) -> bool:
+    def learn(self, block: Block, offer: ScanRequest) -> bool:
         """From a child that patterns missed. True if they are rewritten to take it."""
+        if self.is_given_up:
+            return False
         size = sum(
             len(run.first.source)
             for top in self.runs.values()
@@ -5862,32 +6832,43 @@ class Lesson:
         return True
 
 
-class Lessons(local):
+class PatternCache(local):
     """They outlast a run, so that many small calls soon have patterns too.
 
     Each thread has its own, whichever thread began the run that it reads on.
     """
 
     def __init__(self) -> None:
-        self.known: dict[tuple[Context, frozenset[str], int], Lesson] = {}
+        self.known: dict[
+            tuple[ResolvedElement, frozenset[str], int], LearnedPatterns
+        ] = {}
         self.bytes_seen = 0
 
-    def about(self, offer: Offer) -> Lesson:
+    def about(self, offer: ScanRequest) -> LearnedPatterns:
         key = offer.parent[0], offer.declared.altered, min(offer.depth, DEEPEST_OUTLINE)
-        return self.known.get(key) or self.known.setdefault(key, Lesson(*key))
+        caches = offer.child.layout.caches
+        return self.known.get(key) or caches.keep(
+            self.known, key, LearnedPatterns(*key), LESSON_BYTES
+        )
 
 
 # The patterns lane: regular expressions, fitted to the document, take a block in one call.
 
 
 SMALLEST_HALVED = 1 << 10
+CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
 
 
-class Take:
+class MatchedSpan:
     """Where some rows came from, should one of their values be wrong."""
 
     def __init__(
-        self, run: Run, offer: Offer, start: int, end: int, before: MutableSequence[int]
+        self,
+        run: ChildPatterns,
+        offer: ScanRequest,
+        start: int,
+        end: int,
+        before: MutableSequence[int],
     ) -> None:
         self.run = run
         self.offer = offer
@@ -5896,20 +6877,20 @@ class Take:
         self.before = before
 
     @cached_property
-    def halves(self) -> "tuple[Take, Take] | None":
+    def halves(self) -> "tuple[MatchedSpan, MatchedSpan] | None":
         """Matching again is many times quicker than a replay."""
         run, offer, start, end = self.run, self.offer, self.start, self.end
         middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
         if end - start < SMALLEST_HALVED or not middle:
             return None
         block = Block(offer._replace(start=start), middle)
-        if not (found := matched(run, block, offer, Harvest)):
+        if not (found := matched(run, block, offer, RowExtractor)):
             return None
         harvest, _, rest = found
         middle, counts = start + block.size_before(rest), self.before[:]
         add_counts(harvest, counts)
-        first = Take(run, offer, start, middle, self.before)
-        return first, Take(run, offer, middle, end, counts)
+        first = MatchedSpan(run, offer, start, middle, self.before)
+        return first, MatchedSpan(run, offer, middle, end, counts)
 
     @cached_property
     def replay(self) -> Replay:
@@ -5927,7 +6908,7 @@ class MatchedSheet(NamedTuple):
 
     frame: int
     ordinals: Index
-    parts: list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+    parts: list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
     vectors: Vectors
 
     def cells(self, field: int, missing: object) -> list[Any]:
@@ -5949,40 +6930,44 @@ class MatchedSheet(NamedTuple):
         return take.locate(Slot(self.frame, field), ordinal)
 
 
-class Patterns:
+class PatternLane:
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
+    call_cost = 80
 
-    def __init__(self, lessons: Lessons) -> None:
+    def __init__(self, lessons: PatternCache) -> None:
         self.lessons = lessons
         self.parts: dict[
-            int, list[tuple[Take, Sequence[int], dict[int, list[Any]]]]
+            int, list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
         ] = {}
 
-    def take(self, offer: Offer, raw: Raw) -> Taken | None:
+    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         lesson = self.lessons.about(offer)
-        if not (block := cut_block(offer, lesson.next_size())):
+        if lesson.is_given_up or not (block := cut_block(offer, lesson.next_size())):
             return None
         run = lesson.run_for(offer.child)
         found = matched(run, block, offer, self.harvest)
         if not found and lesson.learn(block, offer):
             run = lesson.run_for(offer.child)
             found = matched(run, block, offer, self.harvest)
+        size = block.size_before(found[2]) if found else 0
+        lesson.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
         if not (run and found):
             lesson.note_miss()
             return None
         harvest, children, rest = found
-        size = block.size_before(rest)
         lesson.note_take(size, rest, offer.child.raw)
         end = offer.start + size
-        self.keep(harvest, Take(run, offer, offer.start, end, raw.counts[:]), raw)
-        return Taken(end, block.lines_before(size), children)
+        self.keep(
+            harvest, MatchedSpan(run, offer, offer.start, end, raw.counts[:]), raw
+        )
+        return ScanResult(end, block.lines_before(size), children)
 
-    def harvest(self, block: Block) -> Harvest:
-        return Harvest(block)
+    def harvest(self, block: Block) -> RowExtractor:
+        return RowExtractor(block)
 
-    def keep(self, harvest: Harvest, take: Take, raw: Raw) -> None:
+    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
         add_counts(harvest, raw.counts)
         spans = {}
         for frame, groups in harvest.frames.items():
@@ -6012,8 +6997,11 @@ class Patterns:
 
 
 def matched(
-    run: Run | None, block: Block, offer: Offer, harvest_of: Callable[[Block], Harvest]
-) -> tuple[Harvest, int, str] | None:
+    run: ChildPatterns | None,
+    block: Block,
+    offer: ScanRequest,
+    harvest_of: Callable[[Block], RowExtractor],
+) -> tuple[RowExtractor, int, str] | None:
     """Also how many children it has, and the text after them."""
     limit, is_last = int(offer.takes_one), False
     while run:
@@ -6028,12 +7016,12 @@ def matched(
     return None
 
 
-def add_counts(harvest: Harvest, counts: MutableSequence[int]) -> None:
+def add_counts(harvest: RowExtractor, counts: MutableSequence[int]) -> None:
     for frame, groups in harvest.frames.items():
         counts[frame] += sum(rows.items.size for rows in groups)
 
 
-def cut_block(offer: Offer, size: int) -> Block | None:
+def cut_block(offer: ScanRequest, size: int) -> Block | None:
     """Of about that size, or what its first child needs; None if that is too large."""
     data, start = offer.data, offer.start
     reach = min(offer.end, start + offer.longest_value)
@@ -6048,7 +7036,7 @@ def cut_block(offer: Offer, size: int) -> Block | None:
     return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
 
 
-def number_rows(groups: list[Rows], ordinals: range) -> None:
+def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
     """In document order, where several kinds of element open the rows of one frame."""
     if len(groups) == 1:
         groups[0].ordinals = ordinals
@@ -6059,7 +7047,7 @@ def number_rows(groups: list[Rows], ordinals: range) -> None:
         rows.ordinals = gather(numbered, own)
 
 
-def resolve_links(rows: Rows, raw: Raw) -> None:
+def resolve_links(rows: MatchedRows, raw: Raw) -> None:
     for field, frame, targets, index in rows.links:
         if targets is None:
             rows.fields[field] = [raw.current[frame]] * rows.items.size
@@ -6068,7 +7056,7 @@ def resolve_links(rows: Rows, raw: Raw) -> None:
             rows.fields[field] = ordinals if index is None else gather(ordinals, index)
 
 
-def interleaved(groups: list[Rows], ordinals: range) -> dict[int, list[Any]]:
+def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[int, list[Any]]:
     fields: dict[int, list[Any]] = {}
     for rows in groups:
         for field, column in rows.fields.items():
@@ -6107,7 +7095,7 @@ class Program:
         return documents
 
     def run(
-        self, source: Source, pace: Pace, options: Options
+        self, source: Source, pace: BatchPolicy, options: Options
     ) -> Iterator[tuple[str, Iterator[Any]]]:
         splitter = self.splitter(options)
         reading = Reading(
@@ -6119,13 +7107,13 @@ class Program:
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
-        lazy = self.run(source, Pace(), self.options(options))
+        lazy = self.run(source, BatchPolicy(), self.options(options))
         return ((name, batch) for name, rows in lazy if (batch := list(rows)))
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
-        batches = self.run(source, Pace(), self.options(options))
+        batches = self.run(source, BatchPolicy(), self.options(options))
         return chain.from_iterable(zip(repeat(name), rows) for name, rows in batches)
 
     def read(
@@ -6134,7 +7122,7 @@ class Program:
         tables: dict[str, list[Any]] = {
             name: [] for name, recipe in self.recipes.items() if not recipe.name_around
         }
-        pace = Pace(patience=inf, checks_keys=True)
+        pace = BatchPolicy(patience=inf, checks_keys=True)
         for name, rows in self.run(source, pace, self.options(options)):
             tables.setdefault(name, []).extend(rows)
         return tables
@@ -6155,12 +7143,12 @@ class XmlProgram(Program):
     ) -> None:
         super().__init__(recipes, needs)
         self.states = states
-        self.lessons = Lessons()
+        self.lessons = PatternCache()
         self.per_thread = local()
 
     @cached_property
-    def document(self) -> Context:
-        return Context(StateLayout(self.states))
+    def document(self) -> ResolvedElement:
+        return ResolvedElement(StateLayout(self.states))
 
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):
@@ -6192,9 +7180,9 @@ class XmlProgram(Program):
         return Driver(self.document, options, self.lane_choice(options.engine))
 
     def lane_choice(
-        self, engine: str, patterns: Callable[[Lessons], Patterns] = Patterns
+        self, engine: str, patterns: Callable[[PatternCache], PatternLane] = PatternLane
     ) -> Callable[[int], Lane | None]:
-        """Patterns take time to compile, so by default they wait for enough input."""
+        """PatternLane take time to compile, so by default they wait for enough input."""
         lessons = self.lessons
         lane, earlier = patterns(lessons), lessons.bytes_seen
 
