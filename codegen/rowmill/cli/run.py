@@ -112,12 +112,12 @@ def load(
     settle_libraries()
     from ..arrow.stream import usable_cores
     from ..compiler.pipeline import Compiler
-    from ..loading.storing import Target, load_into
+    from ..loading.storing import LoadTarget, load_into
     from .progress import ProgressBar, show_summary
 
     compiler, threads = Compiler(job), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
-    target = Target(output, format, if_exists, rejects, reload, formulas)
+    target = LoadTarget(output, format, if_exists, rejects, reload, formulas)
     with ProgressBar() as progress:
         summary, set_aside = load_into(
             target, compiler, inputs, options, progress, threads

@@ -10,7 +10,7 @@ from ..runtime.tables import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from .history import NewLoad, PastLoad
+    from .history import HistoryEntry, PendingLoad
 
 
 class Destination(Protocol):
@@ -22,10 +22,10 @@ class Destination(Protocol):
 
     def __exit__(self, failure: object, /, *details: object) -> None: ...
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         """The loads that it remembers, oldest first."""
 
-    def record(self, load: NewLoad) -> None:
+    def record(self, load: PendingLoad) -> None:
         """Have the commit remember this load, in the same transaction as its rows."""
 
     def expect(self, names: Mapping[str, Table]) -> None:

@@ -115,7 +115,7 @@ def another_key(table: str, key: str) -> Exception:
     )
 
 
-class Fit(NamedTuple):
+class FittedRows(NamedTuple):
     """How one spooled table goes into its place."""
 
     source: SpooledTable

@@ -28,7 +28,7 @@ class StoredInput(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PastLoad:
+class HistoryEntry:
     """Tables go by the names that they have in the destination."""
 
     number: int = 0
@@ -41,22 +41,22 @@ class PastLoad:
     inputs: tuple[StoredInput, ...] = ()
 
 
-def load_of(tables: Mapping[str, Table], rows: Mapping[str, int]) -> PastLoad:
+def entry_for(tables: Mapping[str, Table], rows: Mapping[str, int]) -> HistoryEntry:
     """One that ends now."""
-    return PastLoad(
+    return HistoryEntry(
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         rows={name: rows[name] for name in tables},
         parents={name: sorted({*t.joins.values()}) for name, t in tables.items()},
     )
 
 
-class Holdings(Protocol):
+class StoredTables(Protocol):
     """What a destination holds now."""
 
     @property
     def tables(self) -> Collection[str]: ...
 
-    def recorded_loads(self) -> list[PastLoad]: ...
+    def recorded_loads(self) -> list[HistoryEntry]: ...
 
     def columns(self, table: str) -> Collection[str]: ...
 
@@ -66,15 +66,15 @@ class Holdings(Protocol):
         """What the PARENT_ID of a table may join to, where no record says."""
 
 
-class Placed(NamedTuple):
+class PlacedTable(NamedTuple):
     """A table of the new load, as the destination names it."""
 
     name: str
     columns: Collection[str]
 
 
-class Outcome(NamedTuple):
-    loads: list[PastLoad]  # the record to store
+class HistoryChange(NamedTuple):
+    loads: list[HistoryEntry]  # the record to store
     obsolete: list[str]  # tables to remove in the same transaction
 
     @property
@@ -102,7 +102,7 @@ def reading_record(where: str) -> Iterator[None]:
         ) from error
 
 
-def remembered_loads(holdings: Holdings) -> list[PastLoad]:
+def remembered_loads(holdings: StoredTables) -> list[HistoryEntry]:
     """The record, without the inputs of loads whose tables were dropped or emptied."""
     loads = holdings.recorded_loads()
     named = {table for load in loads for table in load.rows}
@@ -117,22 +117,24 @@ def remembered_loads(holdings: Holdings) -> list[PastLoad]:
     return [load for load in kept if load.rows]
 
 
-def _without(load: PastLoad, tables: Collection[str]) -> PastLoad:
+def _without(load: HistoryEntry, tables: Collection[str]) -> HistoryEntry:
     rows = {t: count for t, count in load.rows.items() if t not in tables}
     return replace(load, rows=rows, parents={t: load.parents[t] for t in rows})
 
 
 @dataclass(frozen=True)
-class NewLoad:
+class PendingLoad:
     """A load that is about to be stored."""
 
-    load: PastLoad  # with its tables under the load's own names
+    load: HistoryEntry  # with its tables under the load's own names
     if_exists: IfExists
     is_first_draft: bool = False  # its tables follow its data, and no stored descriptor
     # Is shown the record once it is locked, and raises if the load may not be stored.
-    confirm: Callable[[Sequence[PastLoad]], None] = lambda _: None
+    confirm: Callable[[Sequence[HistoryEntry]], None] = lambda _: None
 
-    def outcome(self, holdings: Holdings, placed: Mapping[str, Placed]) -> Outcome:
+    def outcome(
+        self, holdings: StoredTables, placed: Mapping[str, PlacedTable]
+    ) -> HistoryChange:
         """Call it within the transaction, before any table is changed."""
         earlier = remembered_loads(holdings)
         self.confirm(earlier)
@@ -146,15 +148,17 @@ class NewLoad:
         if self.if_exists == "append":
             if self.is_first_draft:
                 _require_same_shape(holdings, earlier, placed.values())
-            return Outcome([*(_succeeded(e, load) for e in earlier), load], [])
+            return HistoryChange([*(_succeeded(e, load) for e in earlier), load], [])
         # One that was dropped counts too, since its children may still be there.
         replaced = set(load.rows if self.if_exists == "replace" else ())
         children = _children(holdings, earlier, replaced, refuses_doubt=True)
         lost = replaced | children
         earlier = [_forgotten(e, lost) if lost & e.rows.keys() else e for e in earlier]
-        return Outcome([*(e for e in earlier if e.rows), load], sorted(children))
+        return HistoryChange([*(e for e in earlier if e.rows), load], sorted(children))
 
-    def _as_placed(self, placed: Mapping[str, Placed], number: int) -> PastLoad:
+    def _as_placed(
+        self, placed: Mapping[str, PlacedTable], number: int
+    ) -> HistoryEntry:
         own = self.load
         rows = {placed[table].name: own.rows[table] for table in own.rows}
         parents = {
@@ -164,12 +168,12 @@ class NewLoad:
         return replace(own, number=number, rows=rows, parents=parents)
 
 
-def _forgotten(load: PastLoad, lost: Collection[str]) -> PastLoad:
+def _forgotten(load: HistoryEntry, lost: Collection[str]) -> HistoryEntry:
     """All that stays of a replaced load is which of its tables are left."""
     return replace(_without(load, lost), descriptor=None, row_paths=[], inputs=())
 
 
-def _succeeded(earlier: PastLoad, load: PastLoad) -> PastLoad:
+def _succeeded(earlier: HistoryEntry, load: HistoryEntry) -> HistoryEntry:
     """Of loads into the same tables with one descriptor, only the last keeps it."""
     if not earlier.rows.keys() <= load.rows.keys():
         return earlier
@@ -180,7 +184,10 @@ def _succeeded(earlier: PastLoad, load: PastLoad) -> PastLoad:
 
 
 def _children(
-    holdings: Holdings, loads: list[PastLoad], tables: set[str], refuses_doubt: bool
+    holdings: StoredTables,
+    loads: list[HistoryEntry],
+    tables: set[str],
+    refuses_doubt: bool,
 ) -> set[str]:
     """The other tables that join to these, at any depth."""
     if not tables:
@@ -217,7 +224,7 @@ def _children(
 
 
 def _require_same_shape(
-    holdings: Holdings, loads: list[PastLoad], placed: Collection[Placed]
+    holdings: StoredTables, loads: list[HistoryEntry], placed: Collection[PlacedTable]
 ) -> None:
     """Without the descriptor that made them, only equal names suggest equal meanings."""
     names = {table.name for table in placed}

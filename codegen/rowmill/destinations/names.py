@@ -1,4 +1,4 @@
-"""Names for tables, columns and sheets, where the store does not take every name."""
+"""NameAssigner for tables, columns and sheets, where the store does not take every name."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -20,7 +20,7 @@ class NameRules(NamedTuple):
     longest: int = 1 << 16  # bytes
 
 
-class Names:
+class NameAssigner:
     """A name that cannot stand gets a digest of itself, so a later load finds it again."""
 
     def __init__(self, rules: NameRules, existing: Iterable[str] = ()) -> None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from ..runtime.errors import namesake_tables
 from ..runtime.outputs.folders import writing_to
 from ..runtime.tables import Table
-from .history import NewLoad, PastLoad
+from .history import HistoryEntry, PendingLoad
 
 _CHUNK_BYTES = 8 << 20
 
@@ -94,12 +94,12 @@ class SpooledDestination(TableSpool, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.notices: list[str] = []
-        self.new_load: NewLoad | None = None
+        self.new_load: PendingLoad | None = None
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         return []  # where nothing can be appended
 
-    def record(self, load: NewLoad) -> None:
+    def record(self, load: PendingLoad) -> None:
         self.new_load = load
 
     def __enter__(self) -> Self:

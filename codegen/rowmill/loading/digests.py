@@ -19,7 +19,7 @@ START_BYTES = 1 << 16
 BLOCK_BYTES = 1 << 20
 
 
-class Content:
+class InputDigest:
     """The digests of one input, as far as it has been read."""
 
     def __init__(self, name: str) -> None:
@@ -46,14 +46,14 @@ class Content:
         return StoredInput(name, self.size, self.digest, self.start_digest)
 
 
-class KnownContent:
+class DigestSet:
     def __init__(self, inputs: Iterable[StoredInput] = ()) -> None:
         self.digests: set[str] = set()
         self.sizes: dict[str, set[int]] = {}  # by the digest of the start
         for input in inputs:
             self.add(input)
 
-    def add(self, input: StoredInput | Content) -> None:
+    def add(self, input: StoredInput | InputDigest) -> None:
         self.digests.add(input.digest)
         self.sizes.setdefault(input.start_digest, set()).add(input.size)
 
@@ -65,16 +65,16 @@ class KnownContent:
 class InputFilter:
     """Digests each input of a pass and, if it is given what is stored, skips repeats."""
 
-    def __init__(self, stored: KnownContent | None) -> None:
+    def __init__(self, stored: DigestSet | None) -> None:
         self.stored = stored
         # By place among the inputs, so that later passes need not read them again.
-        self.found_stored: dict[int, Content] = {}
+        self.found_stored: dict[int, InputDigest] = {}
         self.restart()
 
     def restart(self) -> None:
-        self.earlier = KnownContent()
-        self.admitted: list[Content] = []
-        self.skipped: list[Content] = []
+        self.earlier = DigestSet()
+        self.admitted: list[InputDigest] = []
+        self.skipped: list[InputDigest] = []
 
     def admits(self, input: Input) -> bool:
         place = len(self.admitted) + len(self.skipped)
@@ -82,7 +82,7 @@ class InputFilter:
         if content and content.name == input.name:
             self.skipped.append(content)
             return False
-        content = Content(input.name)
+        content = InputDigest(input.name)
         input.listen(content.update)
         if self.stored and self.is_repeat(input, content, self.stored):
             if content.digest in self.stored.digests:
@@ -92,7 +92,7 @@ class InputFilter:
         self.admitted.append(content)
         return True
 
-    def is_repeat(self, input: Input, content: Content, stored: KnownContent) -> bool:
+    def is_repeat(self, input: Input, content: InputDigest, stored: DigestSet) -> bool:
         if self.admitted and self.admitted[-1].digest:
             self.earlier.add(self.admitted[-1])
         known = stored, self.earlier

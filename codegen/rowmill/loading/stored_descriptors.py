@@ -9,13 +9,13 @@ from xml.dom import minidom
 from xml.etree import ElementTree
 
 from ..compiler.pipeline import CompileOptions
-from ..destinations.history import PastLoad, StoredInput
+from ..destinations.history import HistoryEntry, StoredInput
 from ..runtime.names import local_name
 
 ROW_SETTINGS = ("NODE", "TAG", "WHERE", "UNIT")  # they say which rows a table has
 
 
-class Recalled(NamedTuple):
+class EarlierLoads(NamedTuple):
     descriptors: list[str]  # of the job's tables, the latest first
     stored: list[StoredInput]  # whose rows are in all of the job's tables
     partly_stored: list[StoredInput]  # in some of its tables, or as other rows
@@ -58,22 +58,24 @@ def row_paths(descriptor: str, prefix: str) -> list[list[str]]:
     return sorted(below(ElementTree.fromstring(descriptor), "", ""))
 
 
-def recall_for_draft(
-    job: CompileOptions, root: str, loads: Sequence[PastLoad]
-) -> Recalled:
+def earlier_loads_for_draft(
+    job: CompileOptions, root: str, loads: Sequence[HistoryEntry]
+) -> EarlierLoads:
     """`root` is that of the descriptors for the inputs' format."""
     wanted = {"root": root, "table_prefix": job.table_prefix}
     if job.record_unit:
         wanted["record_unit"] = job.record_unit
     own = [load for load in loads if wanted.items() <= load.settings.items()]
     descriptors = [load.descriptor for load in reversed(own) if load.descriptor]
-    return Recalled(descriptors, [input for load in own for input in load.inputs], [])
+    return EarlierLoads(
+        descriptors, [input for load in own for input in load.inputs], []
+    )
 
 
-def recall_for_written(
-    job: CompileOptions, written: str, loads: Sequence[PastLoad]
-) -> Recalled:
-    recalled, paths = Recalled([], [], []), row_paths(written, job.table_prefix)
+def earlier_loads_for_descriptor(
+    job: CompileOptions, written: str, loads: Sequence[HistoryEntry]
+) -> EarlierLoads:
+    recalled, paths = EarlierLoads([], [], []), row_paths(written, job.table_prefix)
     wanted, names = set(map(tuple, paths)), {name for name, _ in paths}
     root = root_name(written)
     for load in reversed(loads):

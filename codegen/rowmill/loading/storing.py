@@ -15,10 +15,10 @@ from ..compiler.pipeline import CompileOptions, Compiler
 from ..destinations import kind_of, open_destination
 from ..destinations.history import (
     RECORD_PREFIX,
-    NewLoad,
-    PastLoad,
+    HistoryEntry,
+    PendingLoad,
     StoredInput,
-    load_of,
+    entry_for,
 )
 from ..destinations.urls import refuse_connection_string
 from ..formats.widening import changed_meaning
@@ -29,12 +29,12 @@ from ..runtime.options import Options, Reject
 from ..runtime.outputs.folders import IfExists, RejectsFile
 from ..runtime.outputs.formulas import Formulas
 from ..runtime.outputs.stages import WRITING_STAGE
-from .digests import Content, InputFilter, KnownContent
+from .digests import DigestSet, InputDigest, InputFilter
 from .load import Load, Progress, Summary
 from .stored_descriptors import (
-    Recalled,
-    recall_for_draft,
-    recall_for_written,
+    EarlierLoads,
+    earlier_loads_for_descriptor,
+    earlier_loads_for_draft,
     row_paths,
     settings_of,
     written_text,
@@ -54,7 +54,7 @@ ANOTHER_SHAPE = (
 )
 
 
-class Target(NamedTuple):
+class LoadTarget(NamedTuple):
     output: str
     format: str | None = None
     if_exists: IfExists = "fail"
@@ -102,7 +102,7 @@ class Rejects(RejectsFile):
 
 
 def load_into(
-    target: Target,
+    target: LoadTarget,
     compiler: Compiler,
     source: Source,
     options: Options,
@@ -138,7 +138,7 @@ class RecordedLoad:
     """One attempt, which holds as long as the destination's record does."""
 
     load: Load
-    target: Target
+    target: LoadTarget
     again: Rereadable
     rejects: Rejects | None
 
@@ -153,7 +153,7 @@ class RecordedLoad:
         self.written = compiler.job.descriptor and written_text(compiler.job.descriptor)
         self.recalled = self.recall(history)
         compiler.stored_descriptors = [] if self.written else self.recalled.descriptors
-        known = KnownContent(self.recalled.stored + self.recalled.partly_stored)
+        known = DigestSet(self.recalled.stored + self.recalled.partly_stored)
         self.skips = self.target.if_exists == "append" and not self.target.reload
         self.filter = InputFilter(known if self.skips else None)
         selection.admits, self.load.before_pass = (
@@ -173,12 +173,12 @@ class RecordedLoad:
             self.load.destination.record(self.new_load(summary))
         return summary
 
-    def recall(self, history: Sequence[PastLoad]) -> Recalled:
+    def recall(self, history: Sequence[HistoryEntry]) -> EarlierLoads:
         compiler = self.load.compiler
         loads = history if self.target.if_exists == "append" else []
         if isinstance(self.written, str):
-            return recall_for_written(compiler.job, self.written, loads)
-        return recall_for_draft(compiler.job, compiler.format.root, loads)
+            return earlier_loads_for_descriptor(compiler.job, self.written, loads)
+        return earlier_loads_for_draft(compiler.job, compiler.format.root, loads)
 
     def has_new_input(self) -> bool:
         compiler = self.load.compiler
@@ -230,7 +230,7 @@ class RecordedLoad:
             reason += " (everything was rejected, so nothing is stored)"
             raise ParseError(source, line, path, reason)
 
-    def new_load(self, summary: Summary) -> NewLoad:
+    def new_load(self, summary: Summary) -> PendingLoad:
         compiler, job = self.load.compiler, self.load.compiler.job
         text = str(self.written or compiler.format.text(compiler.last_descriptor))
         paths = row_paths(text, job.table_prefix)
@@ -238,16 +238,16 @@ class RecordedLoad:
             self.refuse_other_meanings()
             text = compiler.format.text(compiler.last_descriptor)
         load = replace(
-            load_of(summary.tables, summary.rows),
+            entry_for(summary.tables, summary.rows),
             descriptor=text,
             settings=settings_of(job, text),
             row_paths=paths,
             inputs=tuple(content.stored() for content in self.loaded if content.digest),
         )
         is_first_draft = not (self.written or compiler.followed)
-        return NewLoad(load, self.target.if_exists, is_first_draft, self.confirm)
+        return PendingLoad(load, self.target.if_exists, is_first_draft, self.confirm)
 
-    def confirm(self, history: Sequence[PastLoad]) -> None:
+    def confirm(self, history: Sequence[HistoryEntry]) -> None:
         """Other loads may have been stored while this one was reading."""
         now, then = self.recall(history), self.recalled
         stored_now, stored_then = (
@@ -261,12 +261,15 @@ class RecordedLoad:
             raise Overtaken
 
 
-def digests_of(contents: Sequence[Content] | Sequence[StoredInput]) -> set[str]:
+def digests_of(contents: Sequence[InputDigest] | Sequence[StoredInput]) -> set[str]:
     return {content.digest for content in contents}
 
 
 def output_test(
-    target: Target, job: CompileOptions, again: Rereadable, history: Sequence[PastLoad]
+    target: LoadTarget,
+    job: CompileOptions,
+    again: Rereadable,
+    history: Sequence[HistoryEntry],
 ) -> Callable[[str], bool]:
     """Tells by its real path whether a file is the descriptor, or what loads write."""
     format, is_folder = kind_of(target.output, target.format)

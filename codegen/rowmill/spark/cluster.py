@@ -14,8 +14,8 @@ from pyspark.sql import SparkSession, functions
 
 from ..destinations.spelling import spelled
 from ..runtime.errors import DestinationError
-from .pieces import Piece
-from .rounds import Outcome, Task
+from .pieces import InputSplit
+from .rounds import Task, TaskResult
 
 ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -55,7 +55,7 @@ class Cluster:
     def __init__(self, spark: SparkSession) -> None:
         self.spark = spark
 
-    def spread(self, task: Task, pieces: Sequence[Piece]) -> Sequence[Outcome]:
+    def spread(self, task: Task, pieces: Sequence[InputSplit]) -> Sequence[TaskResult]:
         tasks = self.spark.sparkContext.parallelize(pieces, len(pieces))
         return list(tasks.map(task).collect())
 

@@ -20,7 +20,7 @@ from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
 from ..runtime.program import XmlProgram
-from .pieces import Piece, PieceReader, Work
+from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Head, Range, Unsplittable
 
 SPLIT_BYTES = 128 << 20
@@ -32,7 +32,7 @@ COST_OF_A_FILE = 16 << 10  # in bytes, so that tiny files do not all go to one t
 
 
 @dataclass
-class Level:
+class OpenElement:
     """An element that is open at the end of a file's opening."""
 
     name: str
@@ -58,27 +58,31 @@ def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
     return list(map(os.path.abspath, paths))
 
 
-def pieces_of(work: Work, paths: Sequence[str], split_bytes: int) -> list[Piece]:
+def splits_of(
+    work: TaskSettings, paths: Sequence[str], split_bytes: int
+) -> list[InputSplit]:
     """They depend on nothing but the arguments and the files, and so do the keys."""
-    pieces: list[Piece] = []
+    pieces: list[InputSplit] = []
     group: list[str] = []
     filled = 0
     for path in paths:
         size = os.path.getsize(path)
         ranges = ranges_of(work, path, split_bytes) if 0 < split_bytes < size else []
         if group and (ranges or filled + size > split_bytes):
-            pieces.append(Piece(len(pieces), tuple(group)))
+            pieces.append(InputSplit(len(pieces), tuple(group)))
             group, filled = [], 0
         if ranges:
             first = len(pieces)
-            pieces += [Piece(n, (path,), r, first) for n, r in enumerate(ranges, first)]
+            pieces += [
+                InputSplit(n, (path,), r, first) for n, r in enumerate(ranges, first)
+            ]
         else:
             group.append(path)
             filled += size + COST_OF_A_FILE
-    return [*pieces, Piece(len(pieces), tuple(group))] if group else pieces
+    return [*pieces, InputSplit(len(pieces), tuple(group))] if group else pieces
 
 
-def ranges_of(work: Work, path: str, split_bytes: int) -> list[Range]:
+def ranges_of(work: TaskSettings, path: str, split_bytes: int) -> list[Range]:
     """None where the file has to be read whole."""
     program = work.program
     if not isinstance(program, XmlProgram) or program.is_strict or work.options.dtd:
@@ -99,19 +103,19 @@ def ranges_of(work: Work, path: str, split_bytes: int) -> list[Range]:
     return []
 
 
-def open_levels(opening: bytes) -> list[Level]:
+def open_levels(opening: bytes) -> list[OpenElement]:
     """Nothing unless it is plain XML; else the elements with the bulk, from the root."""
     unmarked = Input("", io.BytesIO(opening.removeprefix(BOM_UTF8)))
     parser = expat.ParserCreate("utf-8")
-    stack: list[Level] = []
-    at_last_start: list[Level] = []
+    stack: list[OpenElement] = []
+    at_last_start: list[OpenElement] = []
 
     def start(name: str, _: object) -> None:
         if stack:
             stack[-1].starts.setdefault(name, parser.CurrentByteIndex)
             stack[-1].latest = name
         at_last_start[len(stack) - 1 :] = stack[-1:]
-        stack.append(Level(name))
+        stack.append(OpenElement(name))
 
     def refuse(*_: object) -> None:
         raise Unsplittable
@@ -132,7 +136,7 @@ class Cutter:
     """Looks for places between the children of the last of these levels."""
 
     def __init__(
-        self, work: Work, path: str, data: mmap.mmap, levels: list[Level]
+        self, work: TaskSettings, path: str, data: mmap.mmap, levels: list[OpenElement]
     ) -> None:
         self.work, self.data, self.levels, holder = work, data, levels, levels[-1]
         text = data[: holder.starts[holder.latest]].rstrip(b" \t\r\n")
@@ -206,7 +210,7 @@ class Cutter:
         return True
 
     def rows_of(self, range: Range) -> Counter[str]:
-        reader = PieceReader(self.work, Piece(0, (self.head.path,), range))
+        reader = SplitReader(self.work, InputSplit(0, (self.head.path,), range))
         while True:
             rows: Counter[str] = Counter()
             with suppress(Widened):

@@ -5,14 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from glob import glob
 
-from ..destinations.files.history import FolderHoldings, RecordedFolder
+from ..destinations.files.history import FolderTables, RecordedFolder
 from ..destinations.files.parquet import ParquetFile
-from ..destinations.history import NewLoad, PastLoad, Placed, load_of
+from ..destinations.history import HistoryEntry, PendingLoad, PlacedTable, entry_for
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ..runtime.outputs.stages import folder_turn
 from ..runtime.tables import Table
-from .rounds import Written
+from .rounds import TaskOutput
 
 PART = re.compile(r"part-\d+\.parquet")
 
@@ -23,8 +23,8 @@ class PartsFolder(RecordedFolder):
     def __init__(self, folder: str, if_exists: IfExists) -> None:
         super().__init__(folder, if_exists)
         self.notices: list[str] = []  # complete after the exit
-        self._placed: dict[str, Placed] = {}
-        self._load = PastLoad()
+        self._placed: dict[str, PlacedTable] = {}
+        self._load = HistoryEntry()
 
     @property
     def scratch(self) -> str:
@@ -41,7 +41,7 @@ class PartsFolder(RecordedFolder):
             for name in glob("*" + ParquetFile.extension, root_dir=self._folder):
                 self._guard(os.path.join(self._folder, name))
 
-    def take(self, written: Sequence[Written]) -> dict[str, dict[int, str]]:
+    def take(self, written: Sequence[TaskOutput]) -> dict[str, dict[int, str]]:
         """Move the parts into place. Returns them by table and piece."""
         names = TableFileNames(ParquetFile.extension)
         folders: dict[str, str] = {}
@@ -53,7 +53,7 @@ class PartsFolder(RecordedFolder):
                 if table not in folders:
                     folders[table] = self._parts_path(names.assign(table))
                     name = os.path.basename(folders[table])
-                    self._placed[table] = Placed(name, each.tables[table].columns)
+                    self._placed[table] = PlacedTable(name, each.tables[table].columns)
                 elif not each.rows[table]:
                     continue
                 part = os.path.join(folders[table], f"part-{number:07}.parquet")
@@ -65,13 +65,13 @@ class PartsFolder(RecordedFolder):
 
     def record(self, tables: Mapping[str, Table], rows: Mapping[str, int]) -> None:
         """Which tables join to which, so that a later `replace` leaves no stale child."""
-        self._load = load_of(tables, rows)
+        self._load = entry_for(tables, rows)
 
     def _commit(self) -> None:
         with folder_turn(self._folder):
             if self._load.rows:
-                holdings = FolderHoldings(self._folder, ParquetFile.extension)
-                load = NewLoad(self._load, self._if_exists)
+                holdings = FolderTables(self._folder, ParquetFile.extension)
+                load = PendingLoad(self._load, self._if_exists)
                 outcome = load.outcome(holdings, self._placed)
                 holdings.stage(outcome, self)
                 self.notices += outcome.notices

@@ -16,10 +16,10 @@ from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.rereading import Rereadable
 from ..runtime.options import Options
 from ..runtime.tables import Table
-from .cutting import SPLIT_BYTES, paths_of, pieces_of
+from .cutting import SPLIT_BYTES, paths_of, splits_of
 from .folder import PartsFolder
-from .pieces import Piece, PieceReader, Work
-from .rounds import Rounds, Written
+from .pieces import InputSplit, SplitReader, TaskSettings
+from .rounds import Rounds, TaskOutput
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -49,17 +49,17 @@ class SparkLoad(Load):
         """It keeps no excerpts, so a late path has all of the input sampled."""
         plan = self.compiler.plan(seen)
         self.folder.expect([t.name for t in plan.tables if not t.name_around])
-        work = Work(bare_source(plan), self.options)
+        work = TaskSettings(bare_source(plan), self.options)
         finder = FileFinder(work.program.extensions, self.folder.is_output)
         paths = paths_of(again.items, finder)
         size = sum(map(os.path.getsize, paths))
         self.progress.begin("Loading", lambda: size)
         # Most widening shows at once, and so need not cost a second round.
-        probe = PieceReader.probing(work, paths)
+        probe = SplitReader.probing(work, paths)
         probe.first_schemas()
         work = replace(work, rungs=probe.converter.rungs)
         rounds = Rounds(work, self.folder.scratch, self.cluster.spread)
-        written = rounds.run(pieces_of(work, paths, self.split_bytes))
+        written = rounds.run(splits_of(work, paths, self.split_bytes))
         parts = self.folder.take(written)
         summary, shares = Summary(plan.diagnostics), Counter[str]()
         widenings = probe.converter.notices | rounds.widenings
@@ -81,7 +81,7 @@ class SparkLoad(Load):
         return summary
 
     def check_keys(
-        self, table: Table, parts: dict[int, str], written: list[Written]
+        self, table: Table, parts: dict[int, str], written: list[TaskOutput]
     ) -> None:
         """Across pieces; each has checked its own."""
         if repeat := self.cluster.repeated_key(parts, table.key):
@@ -94,7 +94,7 @@ class SparkLoad(Load):
             raise ParseError(piece.paths[0], 0, "", reason)
 
 
-def whereabouts(piece: Piece) -> str:
+def whereabouts(piece: InputSplit) -> str:
     if piece.range:
         return f", between bytes {piece.range.start:,} and {piece.range.end:,}"
     return f", here or in a file up to {piece.paths[-1]}" if piece.paths[1:] else ""

@@ -27,7 +27,7 @@ KEYS_A_PIECE = 1 << 40
 cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
 
 
-class Piece(NamedTuple):
+class InputSplit(NamedTuple):
     """Whole files, or a range of one."""
 
     number: int  # from 0, in input order
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work:
+class TaskSettings:
     """What every task is sent."""
 
     source: str  # of the parser
@@ -49,8 +49,10 @@ class Work:
         return cached_program(self.source)
 
 
-class PieceReader:
-    def __init__(self, work: Work, piece: Piece, warns: bool = False) -> None:
+class SplitReader:
+    def __init__(
+        self, work: TaskSettings, piece: InputSplit, warns: bool = False
+    ) -> None:
         """`warns`: text in no record is a Python warning, and not one of the notices."""
         self.program, self.piece = work.program, piece
         self.notices: list[str] = []
@@ -63,10 +65,10 @@ class PieceReader:
         self.head_rows = piece.range.head.rows if piece.range else {}
 
     @classmethod
-    def probing(cls, work: Work, paths: Sequence[str]) -> Self:
+    def probing(cls, work: TaskSettings, paths: Sequence[str]) -> Self:
         """For a look at the start of the input, which is not worth the scanner."""
         quick = replace(work, options=work.options._replace(engine="patterns"))
-        return cls(quick, Piece(0, tuple(paths)))
+        return cls(quick, InputSplit(0, tuple(paths)))
 
     def batches(self) -> Generator[ArrowBatch, None, None]:
         """One pass. Raises Widened if it has to be made again."""

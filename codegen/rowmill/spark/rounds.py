@@ -14,17 +14,17 @@ from ..arrow.stream import Widened
 from ..destinations import open_destination
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.tables import Table
-from .pieces import Piece, PieceReader, Work
+from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Unsplittable
 
 ROUNDS_OF_MERGING = 3  # then a file whose cuts keep failing is read whole
 
 
 @dataclass
-class Written:
+class TaskOutput:
     """What one attempt at a piece left in a folder of its own."""
 
-    piece: Piece
+    piece: InputSplit
     folder: str
     tables: dict[str, Table] = field(default_factory=dict)  # in the order of writing
     rows: Counter[str] = field(default_factory=Counter)
@@ -35,14 +35,14 @@ class Written:
     shares: Counter[str] = field(default_factory=Counter)
 
 
-Outcome: TypeAlias = Written | Exception
-Task: TypeAlias = Callable[[Piece], Outcome]
-Spread: TypeAlias = Callable[[Task, Sequence[Piece]], Sequence[Outcome]]
+TaskResult: TypeAlias = TaskOutput | Exception
+Task: TypeAlias = Callable[[InputSplit], TaskResult]
+Spread: TypeAlias = Callable[[Task, Sequence[InputSplit]], Sequence[TaskResult]]
 
 
-def attempt(work: Work, scratch: str, piece: Piece) -> Outcome:
+def attempt(work: TaskSettings, scratch: str, piece: InputSplit) -> TaskResult:
     """What a retry would not mend is returned, so that Spark makes none."""
-    reader = PieceReader(work, piece)
+    reader = SplitReader(work, piece)
     try:
         while True:
             with suppress(Widened):
@@ -51,12 +51,12 @@ def attempt(work: Work, scratch: str, piece: Piece) -> Outcome:
         return error
 
 
-def write(reader: PieceReader, folder: str) -> Written:
+def write(reader: SplitReader, folder: str) -> TaskOutput:
     if not os.path.isdir(scratch := os.path.dirname(folder)):
         raise DestinationError(
             f"an executor cannot see {scratch}: write to a folder that all of them share"
         )
-    written = Written(reader.piece, folder)
+    written = TaskOutput(reader.piece, folder)
     with open_destination(folder) as destination:
         for table, rows, _ in reader.batches():
             destination.write(table, rows)
@@ -69,28 +69,28 @@ def write(reader: PieceReader, folder: str) -> Written:
 
 
 class Rounds:
-    def __init__(self, work: Work, scratch: str, spread: Spread) -> None:
+    def __init__(self, work: TaskSettings, scratch: str, spread: Spread) -> None:
         self.work, self.scratch, self.spread = work, scratch, spread
-        self.outcomes: dict[int, Outcome] = {}  # by piece
+        self.outcomes: dict[int, TaskResult] = {}  # by piece
         self.widenings: dict[ColumnKey, str | None] = {}
         self.merges = 0
 
-    def run(self, pieces: list[Piece]) -> list[Written]:
+    def run(self, pieces: list[InputSplit]) -> list[TaskOutput]:
         while True:
             due = [piece for piece in pieces if piece.number not in self.outcomes]
             outcomes = self.spread(partial(attempt, self.work, self.scratch), due)
             self.outcomes |= zip((p.number for p in due), outcomes, strict=True)
             found = [self.outcomes[piece.number] for piece in pieces]
-            written = [each for each in found if isinstance(each, Written)]
+            written = [each for each in found if isinstance(each, TaskOutput)]
             if len(written) < len(pieces):
                 pieces = self.mended(pieces)
             elif self.have_one_schema(written):
                 return written
 
-    def mended(self, pieces: list[Piece]) -> list[Piece]:
+    def mended(self, pieces: list[InputSplit]) -> list[InputSplit]:
         """Without the cuts that failed. Raises an error that all cuts before it vouch for."""
         self.merges += 1
-        mended, is_proven = list[Piece](), True
+        mended, is_proven = list[InputSplit](), True
         for _, group in groupby(pieces, lambda p: p.first if p.range else p.number):
             own = list(group)
             for piece in own:
@@ -104,13 +104,13 @@ class Rounds:
             mended += self.with_fewer_cuts(own)
         return mended
 
-    def with_fewer_cuts(self, pieces: list[Piece]) -> Iterator[Piece]:
+    def with_fewer_cuts(self, pieces: list[InputSplit]) -> Iterator[InputSplit]:
         """These are of one file."""
         kinds = {type(self.outcomes[piece.number]) for piece in pieces}
         keeps_failing = BadCut in kinds and self.merges > ROUNDS_OF_MERGING
         if Unsplittable in kinds or keeps_failing:
             del self.outcomes[pieces[0].number]
-            yield Piece(pieces[0].number, pieces[0].paths)
+            yield InputSplit(pieces[0].number, pieces[0].paths)
             return
         rest = iter(pieces)
         for piece in rest:
@@ -122,7 +122,7 @@ class Rounds:
                 piece = piece._replace(range=both)
             yield piece
 
-    def have_one_schema(self, written: list[Written]) -> bool:
+    def have_one_schema(self, written: list[TaskOutput]) -> bool:
         """If not, those with a narrower column are due again."""
         rungs = dict(self.work.rungs)
         for each in written:

@@ -23,8 +23,8 @@ from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs
 from ..runtime.outputs.script import passed_over_notices
 from ..runtime.text.program import UnreadText
-from .cutting import SPLIT_BYTES, paths_of, pieces_of
-from .pieces import Piece, PieceReader, Work
+from .cutting import SPLIT_BYTES, paths_of, splits_of
+from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Unsplittable
 
 JOB_OPTIONS = {
@@ -51,7 +51,7 @@ OPTIONS = (
 
 @dataclass
 class TableReader(DataSourceReader):
-    work: Work
+    work: TaskSettings
     table: str
     schema: pa.Schema
     paths: list[str]
@@ -60,13 +60,13 @@ class TableReader(DataSourceReader):
     checks_unread_text: bool
 
     def partitions(self) -> list[InputPartition]:
-        pieces = pieces_of(self.work, self.paths, self.split_bytes)
+        pieces = splits_of(self.work, self.paths, self.split_bytes)
         # A task checks only its own keys, so one more reads all of the input.
         key_check = [InputPartition(None)] if self.checks_keys and pieces[1:] else []
         return [*key_check, *map(InputPartition, pieces)]
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
-        piece: Piece = partition.value or Piece(0, tuple(self.paths))
+        piece: InputSplit = partition.value or InputSplit(0, tuple(self.paths))
         try:
             with warnings.catch_warnings():
                 if self.checks_unread_text:
@@ -88,8 +88,8 @@ class TableReader(DataSourceReader):
             )
             raise ParseError(piece.paths[0], 0, "", reason) from None
 
-    def batches(self, piece: Piece) -> Iterator[pa.RecordBatch]:
-        reader, delivered = PieceReader(self.work, piece, warns=True), 0
+    def batches(self, piece: InputSplit) -> Iterator[pa.RecordBatch]:
+        reader, delivered = SplitReader(self.work, piece, warns=True), 0
         while True:
             seen = 0
             try:
@@ -105,7 +105,7 @@ class TableReader(DataSourceReader):
             except Widened:  # perhaps only in another table
                 continue
 
-    def check_types(self, found: pa.Schema, reader: PieceReader) -> None:
+    def check_types(self, found: pa.Schema, reader: SplitReader) -> None:
         for own, declared in zip(found, self.schema, strict=True):
             if own.type != declared.type:
                 why = reader.converter.notices.get((self.table, own.name))
@@ -149,8 +149,8 @@ class RowmillSource(DataSource):
             documents = inputs(paths, format.extensions)
             seen = format.sample(documents, compiler.job.options, format.first_sample)
         plan = compiler.plan(seen)
-        work = Work(bare_source(plan), compiler.job.options)
-        probe, table = PieceReader.probing(work, paths), options.get("table", "")
+        work = TaskSettings(bare_source(plan), compiler.job.options)
+        probe, table = SplitReader.probing(work, paths), options.get("table", "")
         probe.converter.leaves_room = True  # Spark's schema cannot widen later
         is_named_by_data = any(each.name_around for each in plan.tables)
         schemas = probe.first_schemas(table if is_named_by_data else "")

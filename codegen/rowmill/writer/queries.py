@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..destinations.names import NameRules, Names
+from ..destinations.names import NameAssigner, NameRules
 from ..destinations.urls import (
     SET_UP_TRANSACTION,
     check_url,
@@ -57,7 +57,7 @@ def stored_tables(
         kind = "duckdb"
     dialect = DIALECTS[kind]
     found = [name for rows in query_batches(database, listing) for name in rows["name"]]
-    names = Names(dialect.table_names, found)
+    names = NameAssigner(dialect.table_names, found)
     return {
         name: stored_rows(database, names.assign(name), layer, dialect.column_names)
         for name, layer in layers.items()
@@ -72,7 +72,7 @@ def stored_rows(
 
     query = f"SELECT * FROM {quoted(table)}"
     header, *_ = query_batches(database, f"{query} LIMIT 0")
-    names = Names(rules, header)
+    names = NameAssigner(rules, header)
     columns = [inlet.name for inlet in (*layer.inlets, *layer.links)]
     stored = {
         own: names.assign(own)

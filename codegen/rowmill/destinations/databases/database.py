@@ -14,7 +14,7 @@ from ...runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from ...runtime.tables import Table
 from ..fitting import (
     WIDENED,
-    Fit,
+    FittedRows,
     another_key,
     another_type,
     differ_in_zone_or_unit,
@@ -23,13 +23,13 @@ from ..fitting import (
     may_become,
     widened,
 )
-from ..history import Outcome, PastLoad, Placed, remembered_loads
+from ..history import HistoryChange, HistoryEntry, PlacedTable, remembered_loads
 from ..locks import locked_folder
-from ..names import Names
+from ..names import NameAssigner
 from ..spool import SpooledDestination, SpooledTable
 from .dialects import Dialect
-from .history import INPUTS, LOADS, DatabaseHoldings
-from .limits import Limits
+from .history import INPUTS, LOADS, DatabaseTables
+from .limits import DatabaseLimits
 from .sql import SqlTable, Statements, changes, quoted
 
 
@@ -150,18 +150,18 @@ class DatabaseDestination(SpooledDestination):
         self._shown = shown
         self._if_exists = if_exists
         self._declared: dict[str, None] = {}
-        self._limits = Limits(kind, target, self._transaction)
+        self._limits = DatabaseLimits(kind, target, self._transaction)
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
         self._limits.check_rows(table, batch)
         super().write(table, batch)
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         if self._kind.is_absent(self._target):
             return []
         with self._transaction() as database:
             database.wait_for([LOADS])
-            holdings = DatabaseHoldings(database, self._shown)
+            holdings = DatabaseTables(database, self._shown)
             for name in (LOADS, INPUTS):
                 if_exists: IfExists | None = (
                     "append" if name in holdings.names else None
@@ -174,21 +174,21 @@ class DatabaseDestination(SpooledDestination):
         if not self._kind.is_absent(self._target):
             with self._transaction() as database:
                 existing = set(database.table_names())
-            stored = Names(self._kind.dialect.table_names, existing)
+            stored = NameAssigner(self._kind.dialect.table_names, existing)
             self._check_free(map(stored.assign, self._declared), existing)
         self._limits.check_tables(names.values(), self._if_exists)
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         with self._transaction() as database:
             database.wait_for([LOADS, *tables])
-            holdings = DatabaseHoldings(database, self._shown)
+            holdings = DatabaseTables(database, self._shown)
             existing = holdings.tables
             statements = Statements(database.dialect, database.schema)
             schemas = [(source.table, source.schema) for source in tables.values()]
             layout = statements.lay_out(schemas, existing, self._declared)
             self._check_free((table.name for table in layout), existing)
             old = [table for table in layout if table.name in existing]
-            outcome = Outcome([], [])
+            outcome = HistoryChange([], [])
             if self.new_load:
                 placed = {table.table.name: _placed(table) for table in layout}
                 outcome = self.new_load.outcome(holdings, placed)
@@ -220,8 +220,8 @@ class DatabaseDestination(SpooledDestination):
                 )
 
 
-def _placed(table: SqlTable) -> Placed:
-    return Placed(table.name, [field.name for field in table.fields.values()])
+def _placed(table: SqlTable) -> PlacedTable:
+    return PlacedTable(table.name, [field.name for field in table.fields.values()])
 
 
 def _drop(database: Database, tables: list[SqlTable]) -> None:
@@ -273,7 +273,9 @@ class _Filling:
         for table in layout:
             source = self.sources[table.table.name]
             if source.num_rows:
-                fit = Fit(source, pa.schema(table.fields.values()), self.last_keys)
+                fit = FittedRows(
+                    source, pa.schema(table.fields.values()), self.last_keys
+                )
                 database.insert(table, fit.batches(database.chunk_bytes))
         database.end_inserts()
         database.run(statements.keys(new_columns))
@@ -281,7 +283,7 @@ class _Filling:
     def adopt(self, table: SqlTable) -> list[str]:
         """Take on the stored table's names, types and last key. Gives the columns it lacks."""
         stored = {column.name: column for column in self.database.columns(table)}
-        names, missing = Names(self.dialect.column_names, stored), []
+        names, missing = NameAssigner(self.dialect.column_names, stored), []
         for name, own in table.fields.items():
             table.fields[name] = own.with_name(names.assign(name))
             if column := stored.get(table.fields[name].name):

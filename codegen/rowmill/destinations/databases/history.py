@@ -15,7 +15,7 @@ from ..history import (
     PARENT_COLUMN,
     RECORD_FORMAT,
     RECORD_PREFIX,
-    PastLoad,
+    HistoryEntry,
     StoredInput,
     check_format,
     reading_record,
@@ -36,14 +36,14 @@ _COLUMNS = {
 }
 
 
-class DatabaseHoldings:
+class DatabaseTables:
     def __init__(self, database: Database, shown: str) -> None:
         self.database = database
         self.shown = shown
         self.prefix = Statements(database.dialect, database.schema).prefix
         self.names = set(database.table_names())
         self.tables = self.names - {LOADS, INPUTS}
-        self.recorded: list[PastLoad] = []
+        self.recorded: list[HistoryEntry] = []
 
     def table(self, name: str) -> SqlTable:
         """Enough of it to read it, to drop it or, for the record's own, to fill it."""
@@ -56,7 +56,7 @@ class DatabaseHoldings:
         query = f"SELECT {table.columns} FROM {table.path} ORDER BY 1, 2"
         return self.database.query(query) if name in self.names else []
 
-    def recorded_loads(self) -> list[PastLoad]:
+    def recorded_loads(self) -> list[HistoryEntry]:
         if LOADS not in self.names:
             return []
         query = f'SELECT max("format") FROM {self.table(LOADS).path}'
@@ -70,7 +70,7 @@ class DatabaseHoldings:
                 rest = dict(zip(_AS_JSON, map(json.loads, texts), strict=True))
                 own = tuple(inputs[number])
                 self.recorded.append(
-                    PastLoad(number, time, descriptor, **rest, inputs=own)
+                    HistoryEntry(number, time, descriptor, **rest, inputs=own)
                 )
         return self.recorded
 
@@ -91,7 +91,7 @@ class DatabaseHoldings:
         parents = {to for child, to in self.references if child == table != to}
         return parents if parents and PARENT_COLUMN in self.columns(table) else set()
 
-    def write_record(self, loads: Sequence[PastLoad]) -> None:
+    def write_record(self, loads: Sequence[HistoryEntry]) -> None:
         """Only what differs from the record as it was read."""
         before = {load.number: load for load in self.recorded}
         self.update(
@@ -125,6 +125,6 @@ class DatabaseHoldings:
             )
 
 
-def _load_row(load: PastLoad) -> tuple[object, ...]:
+def _load_row(load: HistoryEntry) -> tuple[object, ...]:
     texts = (json.dumps(getattr(load, name)) for name in _AS_JSON)
     return RECORD_FORMAT, load.time, load.descriptor, *texts

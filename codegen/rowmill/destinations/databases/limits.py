@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _MOST_BYTES_IN_ROW = 24
 
 
-class Limits:
+class DatabaseLimits:
     def __init__(
         self,
         kind: type[Database],

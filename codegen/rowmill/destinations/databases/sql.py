@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ...runtime.tables import Table
 from ..fitting import WIDENED, is_widened, marked_schema
-from ..names import Names
+from ..names import NameAssigner
 from .dialects import Dialect
 
 
@@ -50,10 +50,10 @@ class Statements:
         declared: Collection[str] = (),
     ) -> list[SqlTable]:
         """Parents first. `declared` are the tables that do not take their names from data."""
-        names, tables = Names(self.dialect.table_names, existing), {}
+        names, tables = NameAssigner(self.dialect.table_names, existing), {}
         for table, schema in sorted(schemas, key=lambda t: t[0].name not in declared):
             name = names.assign(table.name, is_exact=table.name not in declared)
-            columns = Names(self.dialect.column_names)
+            columns = NameAssigner(self.dialect.column_names)
             fields = {
                 own.name: self.dialect.storable(own).with_name(columns.assign(own.name))
                 for own in marked_schema(table, schema)

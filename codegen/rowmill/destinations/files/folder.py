@@ -14,9 +14,9 @@ from ...runtime.errors import DestinationError, namesake_tables
 from ...runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ...runtime.tables import Table
 from ..fitting import marked_schema
-from ..history import NewLoad, PastLoad, Placed, remembered_loads
+from ..history import HistoryEntry, PendingLoad, PlacedTable, remembered_loads
 from ..locks import locked_folder
-from .history import FolderHoldings, ParquetFileHoldings, RecordedFolder
+from .history import FolderTables, RecordedFolder, SingleParquetTable
 from .parquet import ParquetFile
 from .text import notices_of
 
@@ -97,14 +97,14 @@ class TableFiles:
                 files.name_of(table)
         return files
 
-    def holdings(self) -> FolderHoldings | None:
+    def holdings(self) -> FolderTables | None:
         """None for a single text file, which has no room for a record of its loads."""
         if not self._only:
-            return FolderHoldings(self.folder, self._extension)
+            return FolderTables(self.folder, self._extension)
         is_parquet = self._extension == ParquetFile.extension
-        return ParquetFileHoldings(self.folder, self._only) if is_parquet else None
+        return SingleParquetTable(self.folder, self._only) if is_parquet else None
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         holdings = self.holdings()
         if holdings is None or not os.path.isdir(holdings.folder):
             return []
@@ -137,7 +137,7 @@ class FolderDestination:
         self._kind = kind
         self._files = TableFiles(target, kind.extension, single_file)
         self._folder = RecordedFolder(self._files.folder, if_exists)
-        self._new_load: NewLoad | None = None
+        self._new_load: PendingLoad | None = None
         self._tables: dict[str, _Gathered] = {}
         self._gathered_bytes = 0
         self._threads = min(threads, _MOST_ENCODERS)
@@ -162,17 +162,17 @@ class FolderDestination:
                 last_first.callback(self._folder.__exit__, failure)
                 last_first.callback(self._encoders.shutdown)
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         return self._files.history()
 
-    def record(self, load: NewLoad) -> None:
+    def record(self, load: PendingLoad) -> None:
         self._new_load = load
 
     def _stage_record(self, until_commit: ExitStack) -> None:
         if self._new_load and (holdings := self._files.holdings()):
             until_commit.enter_context(locked_folder(holdings.folder))
             placed = {
-                name: Placed(self._files.name_of(name), gathered.schema.names)
+                name: PlacedTable(self._files.name_of(name), gathered.schema.names)
                 for name, gathered in self._tables.items()
             }
             outcome = self._new_load.outcome(holdings, placed)

@@ -16,8 +16,8 @@ from ..history import (
     PARENT_COLUMN,
     RECORD_FORMAT,
     RECORD_PREFIX,
-    Outcome,
-    PastLoad,
+    HistoryChange,
+    HistoryEntry,
     StoredInput,
     check_format,
     reading_record,
@@ -37,7 +37,7 @@ class RecordedFolder(StagedFolder):
         return super()._check_place(name)
 
 
-class FolderHoldings:
+class FolderTables:
     """The files of one format in a folder. Each format has a record of its own."""
 
     def __init__(self, folder: str, extension: str) -> None:
@@ -54,7 +54,7 @@ class FolderHoldings:
             return {n for n in os.listdir(self.folder) if n.endswith(self.extension)}
         return ()
 
-    def recorded_loads(self) -> list[PastLoad]:
+    def recorded_loads(self) -> list[HistoryEntry]:
         path = self.path(self.record_name)
         with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
             return _loads_from(file.read(), path)
@@ -88,7 +88,7 @@ class FolderHoldings:
 
     def foreign_rows(self, table: str) -> int:
         """Those that loads into this file alone have put there, perhaps in place of ours."""
-        loads = ParquetFileHoldings(self.folder, table).recorded_loads()
+        loads = SingleParquetTable(self.folder, table).recorded_loads()
         return sum(load.rows[table] for load in loads)
 
     def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
@@ -105,7 +105,7 @@ class FolderHoldings:
         columns = {name: self.columns(name) for name in self.tables}
         return {n for n, own in columns.items() if own and PARENT_COLUMN not in own}
 
-    def stage(self, outcome: Outcome, staged: RecordedFolder) -> None:
+    def stage(self, outcome: HistoryChange, staged: RecordedFolder) -> None:
         """Add it to a commit whose tables are written."""
         for name in outcome.obsolete:
             staged.remove(name)
@@ -116,7 +116,7 @@ class FolderHoldings:
         append_to_file(staged.path_for(self.record_name), record)
 
 
-class ParquetFileHoldings(FolderHoldings):
+class SingleParquetTable(FolderTables):
     """A single Parquet file, which has the record in its metadata."""
 
     def __init__(self, folder: str, name: str) -> None:
@@ -127,7 +127,7 @@ class ParquetFileHoldings(FolderHoldings):
     def tables(self) -> Collection[str]:
         return [self.name] if os.path.isfile(self.path(self.name)) else []
 
-    def recorded_loads(self) -> list[PastLoad]:
+    def recorded_loads(self) -> list[HistoryEntry]:
         metadata: dict[bytes, bytes] = {}
         with suppress(pa.ArrowException, OSError):  # an append will report it
             metadata = (self.tables and self.footer(self.name).metadata) or {}
@@ -139,7 +139,7 @@ class ParquetFileHoldings(FolderHoldings):
     def foreign_rows(self, table: str) -> int:
         return 0
 
-    def renamed(self, load: PastLoad) -> PastLoad:
+    def renamed(self, load: HistoryEntry) -> HistoryEntry:
         """The file may have had another name when it was written."""
         rows = {self.name: sum(load.rows.values())}
         return replace(load, rows=rows, parents={self.name: []})
@@ -148,16 +148,18 @@ class ParquetFileHoldings(FolderHoldings):
         add_metadata(staged.path_for(self.name), _METADATA_KEY, record)
 
 
-def _json_of(loads: list[PastLoad]) -> bytes:
+def _json_of(loads: list[HistoryEntry]) -> bytes:
     record = {"format": RECORD_FORMAT, "loads": list(map(vars, loads))}
     return json.dumps(record).encode() + b"\n"
 
 
-def _loads_from(text: bytes, where: str) -> list[PastLoad]:
+def _loads_from(text: bytes, where: str) -> list[HistoryEntry]:
     with reading_record(where):
         record = json.loads(text)
         check_format(record["format"], where)
         return [
-            PastLoad(**load | {"inputs": tuple(map(StoredInput._make, load["inputs"]))})
+            HistoryEntry(
+                **load | {"inputs": tuple(map(StoredInput._make, load["inputs"]))}
+            )
             for load in record["loads"]
         ]

@@ -13,7 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...runtime.outputs.folders import append_to_file
-from .thrift import BINARY, I64, LIST, STRUCT, Struct, Typed, read_struct, struct_bytes
+from .thrift import (
+    BINARY,
+    I64,
+    LIST,
+    STRUCT,
+    Struct,
+    ThriftValue,
+    read_struct,
+    struct_bytes,
+)
 
 _SAMPLE_ROWS = 2048
 _MAGIC = b"PAR1"
@@ -65,8 +74,11 @@ class ParquetFile:
         footer = self._first_footer
         if self._groups:
             fields = read_struct(BytesIO(footer))
-            groups = Typed(STRUCT, fields[_GROUPS].value.value + self._groups)
-            fields |= {_ROWS: Typed(I64, self._rows), _GROUPS: Typed(LIST, groups)}
+            groups = ThriftValue(STRUCT, fields[_GROUPS].value.value + self._groups)
+            fields |= {
+                _ROWS: ThriftValue(I64, self._rows),
+                _GROUPS: ThriftValue(LIST, groups),
+            }
             footer = struct_bytes(fields)
         append_to_file(self._path, _file_end(footer))
 
@@ -78,8 +90,10 @@ def add_metadata(path: str, key: bytes, value: bytes) -> None:
         start = file.seek(end - int.from_bytes(file.read(4), "little"))
         fields = read_struct(BytesIO(file.read()))
         pairs = fields[_METADATA].value.value if _METADATA in fields else []
-        pairs.append({_KEY: Typed(BINARY, key), _VALUE: Typed(BINARY, value)})
-        fields[_METADATA] = Typed(LIST, Typed(STRUCT, pairs))
+        pairs.append(
+            {_KEY: ThriftValue(BINARY, key), _VALUE: ThriftValue(BINARY, value)}
+        )
+        fields[_METADATA] = ThriftValue(LIST, ThriftValue(STRUCT, pairs))
         file.seek(start)
         file.write(_file_end(struct_bytes(fields)))
 
@@ -92,7 +106,7 @@ def _moved(group: Struct, distance: int) -> bytes:
     def move(fields: Struct, *numbers: int) -> None:
         for number in numbers:
             if number in fields and (offset := fields[number].value):  # 0 is none
-                fields[number] = Typed(I64, offset + distance)
+                fields[number] = ThriftValue(I64, offset + distance)
 
     group.pop(_ORDINAL, None)  # only encryption needs it
     move(group, _GROUP_OFFSET)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import writing_to
 from ..fitting import (
-    Fit,
+    FittedRows,
     another_key,
     another_type,
     differ_in_zone_or_unit,
@@ -20,7 +20,7 @@ from ..fitting import (
     may_become,
     recast,
 )
-from ..history import PastLoad, Placed
+from ..history import HistoryEntry, PlacedTable
 from ..locks import locked_folder
 from ..spool import SpooledDestination, SpooledTable
 from ..widening import holds, wide_enough
@@ -35,7 +35,7 @@ class ParquetAppend(SpooledDestination):
         self._target = target
         self._files = TableFiles(target, ParquetFile.extension, single_file)
 
-    def history(self) -> list[PastLoad]:
+    def history(self) -> list[HistoryEntry]:
         return self._files.history()
 
     def expect(self, names: Iterable[str]) -> None:
@@ -51,7 +51,7 @@ class ParquetAppend(SpooledDestination):
             holdings, outcome = self._files.holdings(), None
             if holdings and self.new_load:
                 placed = {
-                    n: Placed(files[n], t.schema.names) for n, t in tables.items()
+                    n: PlacedTable(files[n], t.schema.names) for n, t in tables.items()
                 }
                 outcome = self.new_load.outcome(holdings, placed)
             last_keys = {
@@ -60,7 +60,9 @@ class ParquetAppend(SpooledDestination):
                 if source.table.is_key_generated and os.path.isfile(paths[name])
             }
             for name, source in tables.items():
-                fit = Fit(source, marked_schema(source.table, source.schema), last_keys)
+                fit = FittedRows(
+                    source, marked_schema(source.table, source.schema), last_keys
+                )
                 new = staged.path_for(files[name])
                 with writing_to(self._target):
                     if os.path.isfile(paths[name]):
@@ -99,7 +101,7 @@ def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
     return holds(kind, _column(file, name))
 
 
-def _extend(path: str, fit: Fit, new: str) -> None:
+def _extend(path: str, fit: FittedRows, new: str) -> None:
     table = fit.source.table
     with _opened(path, table.key) as old:
         fields = {field.name: field for field in old.schema_arrow}
@@ -122,7 +124,7 @@ def _extend(path: str, fit: Fit, new: str) -> None:
         _write(new, pa.schema(fields.values()), _old_then_new(old, fit))
 
 
-def _check_keys(path: str, old: pq.ParquetFile, fit: Fit) -> None:
+def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows) -> None:
     key = fit.source.table.key
     kind = fit.schema.field(key).type
     parts = (batch[key] for batch in fit.batches(ParquetFile.chunk_bytes))
@@ -135,7 +137,7 @@ def _check_keys(path: str, old: pq.ParquetFile, fit: Fit) -> None:
         )
 
 
-def _old_then_new(old: pq.ParquetFile, fit: Fit) -> Iterator[pa.RecordBatch]:
+def _old_then_new(old: pq.ParquetFile, fit: FittedRows) -> Iterator[pa.RecordBatch]:
     for group in range(old.num_row_groups):
         yield from old.read_row_group(group).to_batches()
     yield from fit.batches(ParquetFile.chunk_bytes)

@@ -12,14 +12,14 @@ _FIXED_SIZES = {TRUE: 1, FALSE: 1, BYTE: 1, DOUBLE: 8}
 _LONG_LIST = 15
 
 
-class Typed(NamedTuple):
+class ThriftValue(NamedTuple):
     """A field and its value, or a list's items; `kind` is what each of those is."""
 
     kind: int
     value: Any
 
 
-Struct = dict[int, Typed]  # by field number
+Struct = dict[int, ThriftValue]  # by field number
 
 
 def read_struct(data: BytesIO) -> Struct:
@@ -27,7 +27,7 @@ def read_struct(data: BytesIO) -> Struct:
     while head := data.read(1)[0]:
         number = number + (head >> 4) if head >> 4 else _read(data, I16)
         kind = head & 15
-        fields[number] = Typed(kind, None if kind <= FALSE else _read(data, kind))
+        fields[number] = ThriftValue(kind, None if kind <= FALSE else _read(data, kind))
     return fields
 
 
@@ -40,7 +40,7 @@ def _read(data: BytesIO, kind: int) -> Any:
     if kind == LIST:
         size, kind = divmod(data.read(1)[0], 16)
         size = _read_varint(data) if size == _LONG_LIST else size
-        return Typed(kind, [_read(data, kind) for _ in range(size)])
+        return ThriftValue(kind, [_read(data, kind) for _ in range(size)])
     return data.read(_read_varint(data) if kind == BINARY else _FIXED_SIZES[kind])
 
 

@@ -16,7 +16,7 @@ from xlsxwriter.worksheet import Worksheet
 from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import IfExists, StagedFolder, writing_to
 from ...runtime.tables import Table
-from ..names import NameRules, Names
+from ..names import NameAssigner, NameRules
 from ..spelling import spelled
 from ..spool import SpooledDestination, SpooledTable
 
@@ -72,7 +72,7 @@ class WorkbookDestination(SpooledDestination):
                 "use_zip64": True,
             }
             book = Workbook(self._folder.path_for(self._name), options)
-            names = Names(_SHEET_NAMES)
+            names = NameAssigner(_SHEET_NAMES)
             for name, source in tables.items():
                 if (title := names.assign(name)) != name:
                     self.notices.append(f"the table {name} is on the sheet {title}")
