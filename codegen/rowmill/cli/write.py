@@ -17,7 +17,7 @@ from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
     from ..compiler.pipeline import CompileOptions
-    from ..runtime.writing.intake import ColumnBatch
+    from ..runtime.writing.input_rows import ColumnBatch
 
 
 def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -93,32 +93,32 @@ def write(
 
     refuse_connection_string(output or "")
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
-    blueprint, diagnostics = compiler_for(job).blueprint(is_flat)
+    write_plan, diagnostics = compiler_for(job).blueprint(is_flat)
     show_diagnostics(diagnostics)
-    writing = DocumentWriter(
-        blueprint, encoding, not compact, settings, True, if_exists, decimal_comma
+    writer = DocumentWriter(
+        write_plan, encoding, not compact, settings, True, if_exists, decimal_comma
     )
     out = StandardOutput() if output in (None, "-") else Path(output or "")
     files, sizes = RowFiles(format, input_encoding, formulas), []
 
-    def tallied(batches: Iterable[ColumnBatch]) -> Iterator[ColumnBatch]:
+    def counting(batches: Iterable[ColumnBatch]) -> Iterator[ColumnBatch]:
         for batch in batches:
             sizes.append(len(next(iter(batch.values()), ())))
             yield batch
 
     def write_tables(tables: Mapping[str, Iterable[ColumnBatch]]) -> None:
-        writing.tables({name: tallied(rows) for name, rows in tables.items()}, out)
+        writer.tables({name: counting(rows) for name, rows in tables.items()}, out)
 
     with writing_to("the document, or its temporary files"):
         if query is not None:
-            writing.flat(tallied(query_batches(source, query)), out)
+            writer.flat(counting(query_batches(source, query)), out)
         elif is_flat:
-            writing.flat(tallied(files.batches(Path(source))), out)
+            writer.flat(counting(files.batches(Path(source))), out)
         elif os.path.isdir(source):
-            write_tables(files.tables(Path(source), list(blueprint.layers)))
+            write_tables(files.tables(Path(source), list(write_plan.tables)))
         else:
             try:
-                write_tables(stored_tables(source, blueprint.layers))
+                write_tables(stored_tables(source, write_plan.tables))
             except WriteError as error:
                 if error.row:
                     raise

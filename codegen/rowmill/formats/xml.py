@@ -102,11 +102,11 @@ class XmlFormat(Format[Descriptor, Sample]):
     def blueprint(
         self, seen: Sample | None, report: Report, is_flat: bool | None
     ) -> WritePlan:
-        from ..writer.planning import make_blueprint
+        from ..writer.planning import make_write_plan
 
         descriptor, plan = self.compile(seen, report)
         schema, prefix = self.schema_for(seen), self.job.table_prefix
-        return make_blueprint(descriptor, plan, schema, report, prefix, is_flat)
+        return make_write_plan(descriptor, plan, schema, report, prefix, is_flat)
 
 
 def as_text(column: Column) -> Column:

@@ -21,11 +21,11 @@ from ..runtime.writing.write_plan import (
     WritePlan,
 )
 from ..schema.model import Schema
-from .placing import Placing, Seat
-from .slots import Slot, Slots
+from .output_tree import OutputNode, OutputTree
+from .placement import PlacedTable, Placement
 
 
-def make_blueprint(
+def make_write_plan(
     descriptor: Descriptor,
     plan: Plan,
     schema: Schema | None,
@@ -35,54 +35,56 @@ def make_blueprint(
 ) -> WritePlan:
     """For flat rows, or for `load`'s tables; with None, for flat rows if it has one loop."""
     try:
-        placing = Placing(Slots(schema, report), plan.tables, table_prefix)
-        placing.seat_tables(descriptor)
+        placement = Placement(OutputTree(schema, report), plan.tables, table_prefix)
+        placement.place_tables(descriptor)
         if is_flat is not False:
-            placing.fold_in_singles()
-        branching = list(branchings(placing))
-        if is_flat is None and branching:
-            return make_blueprint(descriptor, plan, schema, report, table_prefix, False)
-        obstacles = branching or list(flat_faults(placing))
+            placement.attach_headers()
+        loops = list(extra_loops(placement))
+        if is_flat is None and loops:
+            return make_write_plan(
+                descriptor, plan, schema, report, table_prefix, False
+            )
+        obstacles = loops or list(flat_faults(placement))
         for obstacle in obstacles if is_flat is not False else ():
             report.add(obstacle)
-        placing.anchor_tables()
-        placing.place_columns()
-        placing.check_overlaps()
-        [root] = placing.slots.document.children.values()
-        placing.slots.complete(root)
-        blueprint = Stencils(placing).blueprint(root)
+        placement.anchor_tables()
+        placement.place_columns()
+        placement.check_overlaps()
+        [root] = placement.tree.document.children.values()
+        placement.tree.complete(root)
+        write_plan = TemplateBuilder(placement).write_plan(root)
         report.stop_on_errors()
         if schema and schema.named:
             for what, place in schema.named.unchecked.items():
                 report.warn("not-validated", f"a writer does not check {what}", place)
-            rules = rules_for(schema.named, blueprint.root.names, Report())
-            blueprint = blueprint._replace(rules=rules)
+            rules = rules_for(schema.named, write_plan.root.names, Report())
+            write_plan = write_plan._replace(rules=rules)
     except CompileError as error:
         raise Unwritable(error.diagnostics) from None
-    return blueprint._replace(
+    return write_plan._replace(
         not_flat="".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
     )
 
 
-def branchings(placing: Placing) -> Iterator[Diagnostic]:
+def extra_loops(placement: Placement) -> Iterator[Diagnostic]:
     hint = "write the set of tables that `load` makes, instead of flat rows"
-    for seat in placing.seats:
-        first, *others = placing.children_of(seat.parent) or [seat]
-        if seat in others:
-            message = f"flat rows have one loop, but {first.name} and {seat.name} are side by side"
-            yield Diagnostic("error", "two-loops", message, seat.table.place, hint)
-        elif seat.table.ref:
-            message = f"flat rows cannot fill a REF, as to {seat.name}"
-            yield Diagnostic("error", "two-loops", message, seat.table.place, hint)
+    for placed in placement.tables:
+        first, *others = placement.children_of(placed.parent) or [placed]
+        if placed in others:
+            message = f"flat rows have one loop, but {first.name} and {placed.name} are side by side"
+            yield Diagnostic("error", "two-loops", message, placed.table.place, hint)
+        elif placed.table.ref:
+            message = f"flat rows cannot fill a REF, as to {placed.name}"
+            yield Diagnostic("error", "two-loops", message, placed.table.place, hint)
 
 
-def flat_faults(placing: Placing) -> Iterator[Diagnostic]:
-    homes: dict[str, Seat] = {}
-    for seat in placing.seats:
-        for column in seat.table.row.columns:
-            home = homes.setdefault((column.name or "").casefold(), seat)
-            if home is not seat:
-                message = f"{home.name} and {seat.name} both have a column {column.name}, so flat rows cannot tell them apart"
+def flat_faults(placement: Placement) -> Iterator[Diagnostic]:
+    definitions: dict[str, PlacedTable] = {}
+    for placed in placement.tables:
+        for column in placed.table.row.columns:
+            first = definitions.setdefault((column.name or "").casefold(), placed)
+            if first is not placed:
+                message = f"{first.name} and {placed.name} both have a column {column.name}, so flat rows cannot tell them apart"
                 yield Diagnostic(
                     "error",
                     "name-clash",
@@ -90,13 +92,13 @@ def flat_faults(placing: Placing) -> Iterator[Diagnostic]:
                     column.place,
                     "give one of them another NAME",
                 )
-    loop = [seat for seat in placing.seats if not seat.host][-1]
+    loop = [placed for placed in placement.tables if not placed.host][-1]
     outer = loop.parent
     repeats_with_parent = (
         outer is not None and not outer.table.row.group and outer.repeats
     )
-    is_root = loop.row.parent is placing.slots.document
-    has_header = any(seat.host is loop for seat in placing.seats)
+    is_root = loop.row.parent is placement.tree.document
+    has_header = any(placed.host is loop for placed in placement.tables)
     if not (
         loop.repeats or repeats_with_parent or is_root or (has_header and loop.parent)
     ):
@@ -108,29 +110,34 @@ def flat_faults(placing: Placing) -> Iterator[Diagnostic]:
         )
 
 
-class Stencils:
-    def __init__(self, placing: Placing) -> None:
-        self.placing = placing
-        self.slots = placing.slots
-        self.homes = {
-            seat.name: seat
-            for seat in placing.seats
-            if not (seat.table.ref or seat.host)
+class TemplateBuilder:
+    def __init__(self, placement: Placement) -> None:
+        self.placement = placement
+        self.tree = placement.tree
+        self.definitions = {
+            placed.name: placed
+            for placed in placement.tables
+            if not (placed.table.ref or placed.host)
         }
-        self.ranks = {slot: rank for rank, slot in enumerate(placing.touched)}
-        self.takers: dict[Slot, Counter[str]] = {}  # how many children have each name
+        self.ranks = {node: rank for rank, node in enumerate(placement.touched)}
+        self.name_counts: dict[OutputNode, Counter[str]] = (
+            {}
+        )  # how many children have each name
         self.element_spaces: dict[str, None] = {}
         self.attribute_spaces: dict[str, None] = {}
 
-    def blueprint(self, root: Slot) -> WritePlan:
+    def write_plan(self, root: OutputNode) -> WritePlan:
         part = self.part(root)
-        layers = {name: self.layer(seat) for name, seat in self.homes.items()}
-        headers = [seat.name for seat in self.placing.seats if seat.host]
+        tables = {
+            name: self.table_template(placed)
+            for name, placed in self.definitions.items()
+        }
+        headers = [placed.name for placed in self.placement.tables if placed.host]
         not_tables = "".join(
             f"this writer takes flat rows, with the columns of {name} in them"
             for name in headers[:1]
         )
-        return WritePlan(part, layers, self.prefixes(), not_tables=not_tables)
+        return WritePlan(part, tables, self.prefixes(), not_tables=not_tables)
 
     def prefixes(self) -> dict[str, str]:
         """The root's namespace is the default one, unless a name could then not be spelled."""
@@ -144,82 +151,82 @@ class Stencils:
                 prefixes[space] = "xsi" if space == XSI else f"ns{len(prefixes) + 1}"
         return prefixes
 
-    def layer(self, seat: Seat) -> TableTemplate:
-        row = seat.table.row
-        links = tuple(self.links(seat))
+    def table_template(self, placed: PlacedTable) -> TableTemplate:
+        row = placed.table.row
+        links = tuple(self.links(placed))
         return TableTemplate(
-            seat.name,
-            self.stencil(seat.anchor),
-            tuple(seat.inlets),
+            placed.name,
+            self.template(placed.anchor),
+            tuple(placed.inputs),
             row.key or "",
             links,
-            seat.position,
+            placed.position,
             row.group,
         )
 
-    def links(self, seat: Seat) -> Iterator[InputColumn]:
-        for recipe in (column.recipe for column in seat.plan.columns):
-            if isinstance(recipe, Serial):
+    def links(self, placed: PlacedTable) -> Iterator[InputColumn]:
+        for mapping in (column.recipe for column in placed.plan.columns):
+            if isinstance(mapping, Serial):
                 yield InputColumn(
-                    recipe.name,
+                    mapping.name,
                     Conversion(INTEGER),
-                    role="data" if seat.table.row.tables else "ignored",
+                    role="data" if placed.table.row.tables else "ignored",
                 )
-            elif isinstance(recipe, Join):
+            elif isinstance(mapping, Join):
                 [parent] = (
                     plan
-                    for plan in self.placing.plans.values()
-                    if plan.name == recipe.table
+                    for plan in self.placement.plans.values()
+                    if plan.name == mapping.table
                 )
-                yield InputColumn(recipe.name, key_form(parent), role="join")
-            elif isinstance(recipe, Origin):
-                yield InputColumn(recipe.name, role="origin")
+                yield InputColumn(mapping.name, key_conversion(parent), role="join")
+            elif isinstance(mapping, Origin):
+                yield InputColumn(mapping.name, role="origin")
 
-    def names(self, slot: Slot, body: Slot) -> tuple[str, ...]:
-        names = self.slots.names(
-            slot, "name_column" in body.columns or "markup" in body.columns
+    def names(self, node: OutputNode, body: OutputNode) -> tuple[str, ...]:
+        names = self.tree.names(
+            node, "name_column" in body.columns or "markup" in body.columns
         )
         self.element_spaces |= dict.fromkeys(map(namespace_of, names))
-        if self.slots.has_schema and any(element.nillable for element in slot.elements):
+        if self.tree.has_schema and any(element.nillable for element in node.elements):
             self.attribute_spaces[XSI] = None
         return names
 
-    def part(self, slot: Slot) -> ElementTemplate | ChildTableSlot:
-        if slot.table is None:
-            return self.stencil(slot)
-        seat = self.placing.by_table[id(slot.table)]
-        if slot.nth > 1:
-            self.placing.refuse(
-                f"a ROW at [{slot.nth}] can be read, but not written", slot.place
+    def part(self, node: OutputNode) -> ElementTemplate | ChildTableSlot:
+        if node.table is None:
+            return self.template(node)
+        placed = self.placement.by_table[id(node.table)]
+        if node.nth > 1:
+            self.placement.refuse(
+                f"a ROW at [{node.nth}] can be read, but not written", node.place
             )
-        parent = seat.parent.name if seat.parent else None
+        parent = placed.parent.name if placed.parent else None
         join = next(
-            (name for name, table in seat.plan.joins.items() if table == parent), ""
+            (name for name, table in placed.plan.joins.items() if table == parent), ""
         )
         has_origin = any(
-            isinstance(column.recipe, Origin) for column in seat.plan.columns
+            isinstance(column.recipe, Origin) for column in placed.plan.columns
         )
-        names = self.names(slot, self.homes[seat.name].anchor)
+        names = self.names(node, self.definitions[placed.name].anchor)
         return ChildTableSlot(
-            seat.name, names, join, seat.path * has_origin, tuple(seat.folds)
+            placed.name, names, join, placed.path * has_origin, tuple(placed.aggregates)
         )
 
-    def stencil(self, slot: Slot) -> ElementTemplate:
-        names, types = self.names(slot, slot), self.slots.types(slot)
-        is_typed = "type_column" in slot.columns or (
+    def template(self, node: OutputNode) -> ElementTemplate:
+        names, types = self.names(node, node), self.tree.types(node)
+        is_typed = "type_column" in node.columns or (
             len(types) == 1
-            and all(element.type is not types[0] for element in slot.elements)
+            and all(element.type is not types[0] for element in node.elements)
         )
         type_names = tuple(type_.name for type_ in types if type_.name and is_typed)
         self.element_spaces |= dict.fromkeys(map(namespace_of, type_names))
         self.attribute_spaces |= dict.fromkeys(
-            [*map(namespace_of, slot.attributes), *[XSI] * is_typed]
+            [*map(namespace_of, node.attributes), *[XSI] * is_typed]
         )
-        known = [type_ for element in slot.elements for type_ in element.types]
+        known = [type_ for element in node.elements for type_ in element.types]
         declared = dict.fromkeys(name for type_ in known for name in type_.children)
         order = {name: place for place, name in enumerate(declared)}
 
-        def rank(child: Slot) -> tuple[float, ...]:
+        def rank(child: OutputNode) -> tuple[float, ...]:
             places = (order[e.name] for e in child.elements if e.name in order)
             place = min(places, default=inf)
             return (
@@ -228,44 +235,44 @@ class Stencils:
                 self.ranks.get(child, inf),
             )
 
-        columns: dict[str, Any] = slot.columns
+        columns: dict[str, Any] = node.columns
         return ElementTemplate(
             names,
-            slot.attributes,
-            slot.text,
-            tuple(map(self.part, sorted(slot.children.values(), key=rank))),
+            node.attributes,
+            node.text,
+            tuple(map(self.part, sorted(node.children.values(), key=rank))),
             type_names=type_names,
-            lists=tuple(slot.lists),
-            maps=tuple(slot.maps),
-            nth=slot.nth,
-            is_required=self.is_required(slot),
-            is_needed=self.is_needed(slot),
-            is_pinned=slot.is_pinned,
-            is_mixed=bool(slot.children)
-            and (bool(slot.text) or any(type_.mixed for type_ in known)),
+            lists=tuple(node.lists),
+            maps=tuple(node.maps),
+            nth=node.nth,
+            is_required=self.is_required(node),
+            is_always_required=self.is_always_required(node),
+            is_forced=node.is_forced,
+            is_mixed=bool(node.children)
+            and (bool(node.text) or any(type_.mixed for type_ in known)),
             **columns,
         )
 
-    def is_required(self, slot: Slot) -> bool:
-        holders = slot.parent.elements if slot.parent and self.slots.has_schema else ()
-        children = (h.type.children.get(e.name) for h in holders for e in slot.elements)
-        return not slot.table and any(
+    def is_required(self, node: OutputNode) -> bool:
+        parents = node.parent.elements if node.parent and self.tree.has_schema else ()
+        children = (h.type.children.get(e.name) for h in parents for e in node.elements)
+        return not node.table and any(
             child and not child.optional for child in children
         )
 
-    def is_needed(self, slot: Slot) -> bool:
-        if not (slot.parent and self.is_required(slot)):
+    def is_always_required(self, node: OutputNode) -> bool:
+        if not (node.parent and self.is_required(node)):
             return False
-        if slot.parent not in self.takers:
-            siblings = slot.parent.children.values()
+        if node.parent not in self.name_counts:
+            siblings = node.parent.children.values()
             names = (element.name for each in siblings for element in each.elements)
-            self.takers[slot.parent] = Counter(names)
-        takers = self.takers[slot.parent]
-        return len(slot.parent.elements) == 1 and all(
-            takers[element.name] == 1 for element in slot.elements
+            self.name_counts[node.parent] = Counter(names)
+        name_counts = self.name_counts[node.parent]
+        return len(node.parent.elements) == 1 and all(
+            name_counts[element.name] == 1 for element in node.elements
         )
 
 
-def key_form(table: TablePlan) -> Conversion:
+def key_conversion(table: TablePlan) -> Conversion:
     [key] = (column.recipe for column in table.columns if column.name == table.key)
     return Conversion(key.form.kind if isinstance(key, Column) else INTEGER)

@@ -16,7 +16,7 @@ from ..destinations.urls import (
 )
 from ..extras import require
 from ..runtime.errors import WriteError
-from ..runtime.writing.intake import ROWS_AT_A_TIME, ColumnBatch
+from ..runtime.writing.input_rows import ROWS_AT_A_TIME, ColumnBatch
 from ..runtime.writing.write_plan import TableTemplate
 from .row_files import arrow_batches, batch_of, header_batch
 
@@ -41,45 +41,45 @@ def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
 
 
 def stored_tables(
-    database: str, layers: Mapping[str, TableTemplate]
+    database: str, tables: Mapping[str, TableTemplate]
 ) -> dict[str, Iterator[ColumnBatch]]:
     """The tables that `load` made, under the names that it was given."""
     require("load", "pyarrow")
     from ..destinations.databases.dialects import DIALECTS
 
-    kind, listing = "sqlite", "SELECT name FROM sqlite_master"  # DuckDB has that too
+    engine, listing = "sqlite", "SELECT name FROM sqlite_master"  # DuckDB has that too
     if is_postgresql(database):
-        kind, listing = (
+        engine, listing = (
             "postgresql",
             "SELECT relname AS name FROM pg_class WHERE pg_table_is_visible(oid)",
         )
     elif engine_of(database) is duckdb_batches:
-        kind = "duckdb"
-    dialect = DIALECTS[kind]
+        engine = "duckdb"
+    dialect = DIALECTS[engine]
     found = [name for rows in query_batches(database, listing) for name in rows["name"]]
     names = NameAssigner(dialect.table_names, found)
     return {
-        name: stored_rows(database, names.assign(name), layer, dialect.column_names)
-        for name, layer in layers.items()
+        name: stored_rows(database, names.assign(name), table, dialect.column_names)
+        for name, table in tables.items()
     }
 
 
 def stored_rows(
-    database: str, table: str, layer: TableTemplate, rules: NameRules
+    database: str, stored_name: str, table: TableTemplate, rules: NameRules
 ) -> Iterator[ColumnBatch]:
     """In the order of their generated key, which is that of the document."""
     from ..destinations.databases.sql import quoted
 
-    query = f"SELECT * FROM {quoted(table)}"
+    query = f"SELECT * FROM {quoted(stored_name)}"
     header, *_ = query_batches(database, f"{query} LIMIT 0")
     names = NameAssigner(rules, header)
-    columns = [inlet.name for inlet in (*layer.inlets, *layer.links)]
+    columns = [column.name for column in (*table.inputs, *table.links)]
     stored = {
         own: names.assign(own)
-        for own in dict.fromkeys([*columns, layer.position])
+        for own in dict.fromkeys([*columns, table.position])
         if own
     }
-    if not layer.key and layer.links and (key := stored[layer.links[0].name]) in header:
+    if not table.key and table.links and (key := stored[table.links[0].name]) in header:
         query += f" ORDER BY {quoted(key)}"
     own_names = {name: own for own, name in stored.items()}
     for batch in query_batches(database, query):

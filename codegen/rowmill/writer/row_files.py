@@ -21,7 +21,7 @@ from ..runtime.inputs.sources import inputs
 from ..runtime.outputs.cells import spell_decimal
 from ..runtime.outputs.folders import TableFileNames
 from ..runtime.outputs.formulas import Formulas, unmarked_formula
-from ..runtime.writing.intake import (
+from ..runtime.writing.input_rows import (
     GIVEN_TWICE,
     ROWS_AT_A_TIME,
     ColumnBatch,

@@ -8,8 +8,8 @@ from ..errors import WriteError
 
 # A column's name, or the `id` of a Nest for the rows that it holds.
 CellKey: TypeAlias = str | int
-HOLDERS = 0  # the key of the Subject that each row stands in
-NUMBERS = 1  # the key of each row's number in the input
+PARENT_VALIDATORS = 0  # the key of the Subject that each row stands in
+ROW_NUMBERS = 1  # the key of each row's number in the input
 
 
 class Cells(dict[CellKey, Sequence[Any]]):
@@ -22,15 +22,17 @@ class Cells(dict[CellKey, Sequence[Any]]):
         columns: Mapping[Any, Sequence[Any]] | None = None,
     ) -> None:
         super().__init__(columns or {})
-        self[NUMBERS], self.size = numbers, len(numbers)
+        self[ROW_NUMBERS], self.size = numbers, len(numbers)
         self.table = table
-        self.is_spare = False  # no row at all, but the nulls that make a spare element
+        self.is_placeholder = (
+            False  # no row at all, but the nulls that make a spare element
+        )
         self.full: set[CellKey] = set()  # columns that are known to have no null
         self.origin: tuple[Cells, Sequence[int]] | None = None
 
     @property
     def numbers(self) -> Sequence[int]:
-        return self[NUMBERS]
+        return self[ROW_NUMBERS]
 
     def __missing__(self, key: CellKey) -> Sequence[Any]:
         if self.origin is None:
@@ -53,8 +55,8 @@ class Cells(dict[CellKey, Sequence[Any]]):
     def at(self, indices: Sequence[int]) -> "Cells":
         """Columns are copied only when they are asked for."""
         some = Cells(indices, self.table)
-        del some[NUMBERS]
-        some.origin, some.is_spare = (self, indices), self.is_spare
+        del some[ROW_NUMBERS]
+        some.origin, some.is_placeholder = (self, indices), self.is_placeholder
         some.full = self.full
         return some
 
@@ -108,7 +110,9 @@ def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
     return found
 
 
-def once_each(function: Callable[[Any], Any], values: Sequence[Any]) -> Sequence[Any]:
+def map_distinct(
+    function: Callable[[Any], Any], values: Sequence[Any]
+) -> Sequence[Any]:
     """As `map`, where equal values have equal results. A null stays one."""
     sample = values[: len(values) // 4 + 1]
     if len(set(sample)) > len(sample) * 0.6:  # too few repeat

@@ -75,24 +75,24 @@ def first_fault(
     """In a document, or else in one element under this declaration; "" if it is valid."""
     path: list[str] = []
 
-    def heed(fault: str) -> None:
+    def raise_if(fault: str) -> None:
         if fault:
             raise ValueError(f"/{'/'.join(path)}: {fault}")
 
     def start(name: str, attributes: dict[str, str]) -> None:
         path.append(name)
-        heed(validator.start(name, attributes))
+        raise_if(validator.start(name, attributes))
 
     def end(name: str) -> None:
-        heed(validator.end())
+        raise_if(validator.end())
         path.pop()
 
     if term:
-        holder = validator.subject = Holder(validator.book, term)
-        validator.progress, validator.above = holder.start, [(holder, holder.start)]
+        parent = validator.subject = StandInParent(validator.book, term)
+        validator.progress, validator.above = parent.start, [(parent, parent.start)]
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: heed(validator.text(text))
+    parser.CharacterDataHandler = lambda text: raise_if(validator.text(text))
     try:
         for piece in pieces:
             parser.Parse(piece)
@@ -102,13 +102,13 @@ def first_fault(
     return ""
 
 
-class Holder(ElementValidator):
+class StandInParent(ElementValidator):
     """Stands for the parent of an element whose declaration is known."""
 
-    def __init__(self, book: CompiledRules, term: Declared | AnyName) -> None:
-        super().__init__(book, UNCHECKED, "", Scope(), frozenset())
+    def __init__(self, rules: CompiledRules, term: Declared | AnyName) -> None:
+        super().__init__(rules, UNCHECKED, "", Scope(), frozenset())
         self.term = term
         self.start = Transitions({}, term_for).start  # takes none, so `step` is asked
 
-    def step(self, progress: ContentState, name: str) -> tuple[ContentState, Any]:
-        return progress, self.term
+    def step(self, state: ContentState, name: str) -> tuple[ContentState, Any]:
+        return state, self.term

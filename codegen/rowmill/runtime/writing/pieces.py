@@ -14,7 +14,7 @@ def piece_of(texts: Sequence[str]) -> str | Sequence[str]:
     return texts[0] if is_uniform(texts) else texts
 
 
-def fewest(pieces: Pieces) -> Pieces:
+def merged_constants(pieces: Pieces) -> Pieces:
     merged: Pieces = [""]
     for piece in pieces:
         if isinstance(piece, str) and isinstance(merged[-1], str):
@@ -25,13 +25,15 @@ def fewest(pieces: Pieces) -> Pieces:
 
 
 def joined_rows(pieces: Pieces, size: int) -> list[str]:
-    columns = [repeat(p, size) if isinstance(p, str) else p for p in fewest(pieces)]
+    columns = [
+        repeat(p, size) if isinstance(p, str) else p for p in merged_constants(pieces)
+    ]
     return list(map("".join, zip(*columns, strict=True)))
 
 
 def joined_run(pieces: Pieces, size: int) -> str:
     """All rows as one text, without a string for each."""
-    pieces = fewest(pieces)
+    pieces = merged_constants(pieces)
     woven = [piece if isinstance(piece, str) else "" for piece in pieces] * size
     for index, piece in enumerate(pieces):
         if not isinstance(piece, str):

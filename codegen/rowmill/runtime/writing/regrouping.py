@@ -7,56 +7,56 @@ from typing import Any
 
 from ..errors import WriteError
 from .cells import Cells
-from .flat import Nesting, Tier, column_names
-from .intake import ROWS_AT_A_TIME
+from .grouping import Grouper, GroupLevel, column_names
+from .input_rows import ROWS_AT_A_TIME
 from .rendering import Renderer
-from .scratch import Tape, blob_columns, insert_columns, row_blobs, scratch_database
+from .scratch import BatchLog, blob_columns, insert_columns, row_blobs, scratch_database
 
 
 def regrouped_document(
-    renderer: Renderer, batches: Iterator[Cells], exits: ExitStack
+    renderer: Renderer, batches: Iterator[Cells], stack: ExitStack
 ) -> Cells:
     """Rows are tried as they come, and a copy is kept to be sorted if that fails.
 
     Any fault may be due to their order: a part of a group can lack what the whole has.
     """
     with ExitStack() as attempt:
-        nesting, copy = Nesting(renderer, attempt), Tape(exits)
-        if not nesting.tiers[0].is_group:
-            return nesting.document(batches)
-        names = column_names(nesting.tiers)
+        grouper, copy = Grouper(renderer, attempt), BatchLog(stack)
+        if not grouper.levels[0].is_group:
+            return grouper.document(batches)
+        names = column_names(grouper.levels)
         for cells in batches:
             copy.append((cells.numbers[0], cells.size, {n: cells[n] for n in names}))
             try:
-                nesting.add(cells)
+                grouper.add(cells)
             except WriteError:
                 break
         else:
             with suppress(WriteError):
-                return nesting.finish()
+                return grouper.finish()
     renderer.restart()
     copied = (
         Cells(range(first, first + count), "", columns)
         for first, count, columns in copy.replay()
     )
-    nesting = Nesting(renderer, exits)
-    database = exits.enter_context(scratch_database())
-    return nesting.document(in_groups(nesting.tiers, chain(copied, batches), database))
+    grouper = Grouper(renderer, stack)
+    database = stack.enter_context(scratch_database())
+    return grouper.document(in_groups(grouper.levels, chain(copied, batches), database))
 
 
 def in_groups(
-    tiers: Sequence[Tier], batches: Iterable[Cells], database: Any
+    levels: Sequence[GroupLevel], batches: Iterable[Cells], database: Any
 ) -> Iterator[Cells]:
     """The same rows, with groups in the order of their first rows."""
-    names = column_names(tiers)
-    groups = list(takewhile(lambda tier: tier.is_group, tiers))
+    names = column_names(levels)
+    groups = list(takewhile(lambda level: level.is_group, levels))
     keys = [f"key{depth}" for depth in range(len(groups))]
     database.execute(
         f"CREATE TABLE flat (number INTEGER PRIMARY KEY, cells, {', '.join(keys)})"
     )
     for cells in batches:
         blobs = row_blobs(*(cells[name] for name in names))
-        identities = (map(repr, tier.identities(cells)) for tier in groups)
+        identities = (map(repr, level.identities(cells)) for level in groups)
         insert_columns(database, "flat", cells.numbers, blobs, *identities)
     firsts = (
         f"min(number) OVER (PARTITION BY {', '.join(keys[: depth + 1])})"

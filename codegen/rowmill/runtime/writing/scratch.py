@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from typing import Any
 
-SHORT_TAPE = 1 << 20  # bytes, which need no file
+LOG_BYTES_IN_MEMORY = 1 << 20  # bytes, which need no file
 ROWS_TO_A_STATEMENT = 100
 
 
@@ -45,14 +45,14 @@ def blob_columns(blobs: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
     return zip(*map(marshal.loads, blobs), strict=True)
 
 
-class Tape:
+class BatchLog:
     """Texts and numbers, in lists and tuples, to be read back once."""
 
-    def __init__(self, exits: ExitStack) -> None:
+    def __init__(self, stack: ExitStack) -> None:
         from tempfile import SpooledTemporaryFile
 
-        file = SpooledTemporaryFile(SHORT_TAPE)  # noqa: SIM115
-        self.file = exits.enter_context(file)
+        file = SpooledTemporaryFile(LOG_BYTES_IN_MEMORY)  # noqa: SIM115
+        self.file = stack.enter_context(file)
         self.sizes: list[int] = []
 
     def append(self, value: Any) -> None:

@@ -33,16 +33,16 @@ OPEN_TYPES = {
 }
 
 
-def is_unfit(text: str) -> bool:
+def has_illegal_character(text: str) -> bool:
     if text.isascii():
         return len(text.encode().translate(None, CONTROL_BYTES)) < len(text)
     return not text.isprintable() and bool(re.search(NOT_IN_XML, text))
 
 
-def merged_texts(fill: ValueTemplate, cells: Cells) -> Sequence[Any]:
-    columns = [cells[name] for name in fill.columns]
-    if fill.fixed is not None:
-        columns.append([fill.fixed] * cells.size)
+def merged_texts(source: ValueTemplate, cells: Cells) -> Sequence[Any]:
+    columns = [cells[name] for name in source.columns]
+    if source.fixed is not None:
+        columns.append([source.fixed] * cells.size)
     if len(columns) == 1:
         return columns[0]
     texts = []
@@ -50,25 +50,25 @@ def merged_texts(fill: ValueTemplate, cells: Cells) -> Sequence[Any]:
         first, *others = [t for t in dict.fromkeys(each) if t is not None] or [None]
         if others:
             reason = f"one place would get both {first!r:.60} and {others[0]!r:.60}"
-            raise cells.fault(index, " and ".join(fill.columns), reason)
+            raise cells.fault(index, " and ".join(source.columns), reason)
         texts.append(first)
     return texts
 
 
-def respelled(text: str, form: Conversion) -> str:
+def respelled(text: str, conversion: Conversion) -> str:
     """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
-    value, texts = form.kind.parse(text), [text]
-    for step in form.steps:
+    value, texts = conversion.kind.parse(text), [text]
+    for step in conversion.steps:
         if isinstance(step, Separators):
             texts = [text.replace(".", step.decimal)]
         elif isinstance(step, Formats):
             texts = [formatted(value, format) for format in step.formats]
-    plain = tuple(s for s in form.steps if isinstance(s, Zone))
-    wanted = form._replace(steps=plain, whitespace="preserve").value(text)
+    plain = tuple(s for s in conversion.steps if isinstance(s, Zone))
+    wanted = conversion._replace(steps=plain, whitespace="preserve").value(text)
     problem = "it would not read back the same with its COLUMN's PATTERN or FORMAT"
     for each in texts:
         try:
-            found = form._replace(whitespace="preserve").value(each)
+            found = conversion._replace(whitespace="preserve").value(each)
         except ValueError as error:
             problem = str(error)
         else:
@@ -77,130 +77,147 @@ def respelled(text: str, form: Conversion) -> str:
     raise ValueError(f"{text!r:.60} cannot be written: {problem}")
 
 
-def other_spellings(text: str, form: Conversion) -> list[str]:
+def other_spellings(text: str, conversion: Conversion) -> list[str]:
     """Of the same value, for a type whose pattern takes only some."""
-    if form.kind is BOOLEAN and text in ("true", "false"):
+    if conversion.kind is BOOLEAN and text in ("true", "false"):
         return ["1" if text == "true" else "0"]
-    if form.kind not in (INTEGER, DECIMAL) or form.steps or form.is_list:
+    if (
+        conversion.kind not in (INTEGER, DECIMAL)
+        or conversion.steps
+        or conversion.is_list
+    ):
         return []
     number = spell_decimal(Decimal(text))
     stem = number if "." in number else f"{number}."
     padded = [stem + "0" * n for n in range("." not in number, 10)]
     leading = list(map(number.zfill, range(2, 21)))
-    return [number, *padded, *leading] if form.kind is DECIMAL else [number, *leading]
+    return (
+        [number, *padded, *leading]
+        if conversion.kind is DECIMAL
+        else [number, *leading]
+    )
 
 
-class Proofreader:
+class TextChecker:
     """Checks texts, and keeps the IDs of a document."""
 
-    def __init__(self, book: CompiledRules, scope: Scope) -> None:
-        self.validator = Validator(book)
+    def __init__(self, rules: CompiledRules, scope: Scope) -> None:
+        self.ids = Validator(rules)
         self.scope = scope
         self.referrers: dict[str, tuple[str, int, str]] = {}  # of IDs yet to come
 
     def texts(
         self,
         texts: Sequence[Any],
-        fill: ValueTemplate,
-        demand: ValueValidator | None,
+        source: ValueTemplate,
+        validator: ValueValidator | None,
         escapes: Mapping[int, str],
         cells: Cells,
     ) -> Sequence[Any]:
         """A null stays one."""
-        column = fill.column
-        has_identities = demand and demand.check.has_identities
+        column = source.column
+        has_identities = validator and validator.check.has_identities
         if texts[0] is None and is_uniform(texts):
             return texts
         if len(texts) > 1 and not has_identities and is_uniform(texts):
-            return [*self.texts(texts[:1], fill, demand, escapes, cells)] * len(texts)
+            return [*self.texts(texts[:1], source, validator, escapes, cells)] * len(
+                texts
+            )
         typed = cells.typed(column) if texts is cells.get(column) else None
-        if typed and self.are_valid_as(typed, fill.form, demand):
+        if typed and self.are_valid_as(typed, source.conversion, validator):
             return texts  # and numbers and dates hold nothing to escape
         try:
             given, whole = texts, "".join(texts)
         except TypeError:
             whole = "".join(given := without_nulls(texts))
-        if is_unfit(whole):
+        if has_illegal_character(whole):
             for index, text in enumerate(texts):
                 if found := re.search(NOT_IN_XML, text or ""):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
                     raise cells.fault(index, column, reason)
-        if fill.form.steps or (demand and not self.are_valid(given, demand)):
-            given = list(self.each_valid(texts, fill, demand, cells))
+        if source.conversion.steps or (
+            validator and not self.are_valid(given, validator)
+        ):
+            given = list(self.each_valid(texts, source, validator, cells))
             texts, whole = with_nulls(given, texts), "".join(given)
         needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
         return with_nulls(escaped_all(given, needed), texts) if needed else texts
 
     def are_valid_as(
-        self, typed: Sequence[Any], form: Conversion, demand: ValueValidator | None
+        self,
+        typed: Sequence[Any],
+        conversion: Conversion,
+        validator: ValueValidator | None,
     ) -> bool:
         """By their values. False only says that those do not prove it."""
-        if form.steps or demand is None:
-            return not form.steps
-        type_ = demand.check.type
-        if demand.fixed is not None or type_.patterns or type_.enumeration:
+        if conversion.steps or validator is None:
+            return not conversion.steps
+        type_ = validator.check.type
+        if validator.fixed is not None or type_.patterns or type_.enumeration:
             return False
-        if form.kind is INTEGER and type_.primitive in ("integer", "decimal"):
+        if conversion.kind is INTEGER and type_.primitive in ("integer", "decimal"):
             try:
                 ends = min(typed), max(typed)
             except TypeError:
                 ends = min(numbers := without_nulls(typed)), max(numbers)
-            return demand.check.accepts(list(map(repr, ends)), self.scope)
-        return type_ == OPEN_TYPES.get(form.kind.name)
+            return validator.check.accepts(list(map(repr, ends)), self.scope)
+        return type_ == OPEN_TYPES.get(conversion.kind.name)
 
     def each_valid(
         self,
         texts: Sequence[Any],
-        fill: ValueTemplate,
-        demand: ValueValidator | None,
+        source: ValueTemplate,
+        validator: ValueValidator | None,
         cells: Cells,
     ) -> Iterator[str]:
         for number, text in zip(cells.numbers, texts, strict=False):
             if text is not None:
-                place = cells.table, number, fill.column
+                place = cells.table, number, source.column
                 try:
-                    yield self.valid(text, fill.form, demand, place)
+                    yield self.valid(text, source.conversion, validator, place)
                 except ValueError as error:
                     raise WriteError(str(error), *place) from None
 
-    def are_valid(self, texts: Sequence[str], demand: ValueValidator) -> bool:
-        if demand.check.has_identities or (demand.default and "" in texts):
+    def are_valid(self, texts: Sequence[str], validator: ValueValidator) -> bool:
+        if validator.check.has_identities or (validator.default and "" in texts):
             return False
-        return demand.accepts_column(list(texts), self.scope)
+        return validator.accepts_column(list(texts), self.scope)
 
     def valid(
         self,
         text: str,
-        form: Conversion,
-        demand: ValueValidator | None,
+        conversion: Conversion,
+        validator: ValueValidator | None,
         place: tuple[str, int, str],
     ) -> str:
-        text = respelled(text, form) if form.steps else text
-        if demand is None:
+        text = respelled(text, conversion) if conversion.steps else text
+        if validator is None:
             return text
-        if not text and demand.default:
+        if not text and validator.default:
             text = " "  # which is empty too, where spaces are collapsed
-            if not form.is_text or form.value(text) != "":
-                reason = f"an empty element would mean {demand.default!r:.60}"
+            if not conversion.is_text or conversion.value(text) != "":
+                reason = f"an empty element would mean {validator.default!r:.60}"
                 raise ValueError(f"{reason}, its default")
         try:
-            value = demand.value(text, self.scope)
+            value = validator.value(text, self.scope)
         except ValueError:
-            for other in other_spellings(text, form) if demand.check.patterns else ():
+            for other in (
+                other_spellings(text, conversion) if validator.check.patterns else ()
+            ):
                 with suppress(ValueError):
-                    demand.value(other, self.scope)
+                    validator.value(other, self.scope)
                     return other
             raise
-        if fault := self.validator.note(names := list(identities_in(value))):
+        if fault := self.ids.note(names := list(identities_in(value))):
             raise ValueError(fault)
         for name in names:
-            if name in self.validator.references:
+            if name in self.ids.references:
                 self.referrers.setdefault(name, place)
         return text
 
     def check_references(self) -> None:
-        missing = next(iter(self.validator.references), "")
-        if fault := self.validator.end_document(""):
+        missing = next(iter(self.ids.references), "")
+        if fault := self.ids.end_document(""):
             raise WriteError(fault, *self.referrers.get(missing, ()))
 
 

@@ -13,7 +13,7 @@ class InputColumn(NamedTuple):
     """A column of the input."""
 
     name: str
-    form: Conversion = Conversion()
+    conversion: Conversion = Conversion()
     shape: Literal["one", "list", "map"] = "one"
     role: Literal[
         "data", "json", "present", "position", "total", "ignored", "join", "origin"
@@ -30,7 +30,7 @@ class ValueTemplate(NamedTuple):
     """What goes into a text or an attribute. Where there are several, they must agree."""
 
     columns: tuple[str, ...] = ()
-    form: Conversion = Conversion()
+    conversion: Conversion = Conversion()
     fixed: str | None = None  # by a predicate, or the schema's default
     is_required: bool = False
 
@@ -55,7 +55,7 @@ class ChildTableSlot(NamedTuple):
     names: tuple[str, ...]  # that their elements can have here
     join: str = ""  # the column with the parent's key
     path: str = ""  # their PARENT_PATH
-    folds: tuple[Aggregate, ...] = ()
+    aggregates: tuple[Aggregate, ...] = ()
 
 
 class ElementTemplate(NamedTuple):
@@ -77,8 +77,10 @@ class ElementTemplate(NamedTuple):
     maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
     nth: int = 0
     is_required: bool = False
-    is_needed: bool = False  # whatever else its holder has, and no sibling can be it
-    is_pinned: bool = False  # a predicate of an ancestor asks for it
+    is_always_required: bool = (
+        False  # whatever else its holder has, and no sibling can be it
+    )
+    is_forced: bool = False  # a predicate of an ancestor asks for it
     is_mixed: bool = False
 
 
@@ -86,8 +88,8 @@ class TableTemplate(NamedTuple):
     """A table."""
 
     name: str
-    stencil: ElementTemplate
-    inlets: tuple[InputColumn, ...]
+    template: ElementTemplate
+    inputs: tuple[InputColumn, ...]
     key: str = ""
     links: tuple[
         InputColumn, ...
@@ -98,7 +100,7 @@ class TableTemplate(NamedTuple):
 
 class WritePlan(NamedTuple):
     root: ElementTemplate | ChildTableSlot
-    layers: Mapping[str, TableTemplate]
+    tables: Mapping[str, TableTemplate]
     prefixes: Mapping[str, str] = {}  # by namespace
     rules: Rules | None = None
     # Why it cannot take flat rows; or the tables that `load` made.
@@ -106,18 +108,18 @@ class WritePlan(NamedTuple):
     not_tables: str = ""
 
 
-def inner_margin(stencil: ElementTemplate, margin: str) -> str:
+def inner_margin(template: ElementTemplate, margin: str) -> str:
     """What stands before each child: a line end and spaces, or nothing."""
-    if stencil.is_mixed or not margin:
+    if template.is_mixed or not margin:
         return ""
     return f"{margin}  " if len(margin) < DEEPEST_MARGIN else margin
 
 
-def nests_in(
+def table_slots_in(
     part: ElementTemplate | ChildTableSlot, margin: str = ""
 ) -> Iterator[tuple[ChildTableSlot, str]]:
     if isinstance(part, ChildTableSlot):
         yield part, margin
     else:
         for child in part.children:
-            yield from nests_in(child, inner_margin(part, margin))
+            yield from table_slots_in(child, inner_margin(part, margin))

@@ -12,13 +12,13 @@ from ..conversion.value_types import DECIMAL, DOUBLE
 from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from ..strict.validation import Validator
-from .broods import Overflow
 from .cells import Cells
-from .flat import Nesting, chain_of
 from .fragments import first_fault
-from .intake import ColumnBatch, Intake, column_batches, constant_cells
-from .joining import Joining
+from .grouping import Grouper, nested_tables
+from .input_rows import ColumnBatch, InputConverter, column_batches, constant_cells
+from .joining import Joiner
 from .regrouping import regrouped_document
+from .rendered_rows import TextSpill
 from .rendering import Renderer
 from .write_plan import InputColumn, WritePlan
 
@@ -38,7 +38,7 @@ class WriteOptions(TypedDict, total=False):
 class DocumentWriter(NamedTuple):
     """One writer with its options."""
 
-    blueprint: WritePlan
+    write_plan: WritePlan
     encoding: str = "utf-8"
     indent: bool = True
     set: Mapping[str, Any] = {}  # values for columns that the rows lack
@@ -49,8 +49,8 @@ class DocumentWriter(NamedTuple):
     def write(self, rows: Writable, out: Outlet) -> None:
         if isinstance(rows, Mapping):
             orders = {
-                name: [inlet.name for inlet in (*layer.inlets, *layer.links)]
-                for name, layer in self.blueprint.layers.items()
+                name: [column.name for column in (*table.inputs, *table.links)]
+                for name, table in self.write_plan.tables.items()
             }
             tables = {
                 name: column_batches(rows[name], name, orders.get(name, ()))
@@ -61,54 +61,56 @@ class DocumentWriter(NamedTuple):
             self.flat(column_batches(rows), out)
 
     def flat(self, batches: Iterable[ColumnBatch], out: Outlet) -> None:
-        def nest(renderer: Renderer, exits: ExitStack) -> Cells:
-            layers = [layer for _, layer, _ in chain_of(renderer)]
-            inlets = [inlet for layer in layers for inlet in layer.inlets]
+        def assemble(renderer: Renderer, stack: ExitStack) -> Cells:
+            tables = [table for _, table, _ in nested_tables(renderer)]
+            inputs = [column for table in tables for column in table.inputs]
             if self.decimal_comma:
-                inlets = list(map(with_decimal_comma, inlets))
+                inputs = list(map(with_decimal_comma, inputs))
             by_table = renderer.constants.values()
             constants = {k: v for each in by_table for k, v in each.items()}
-            intake = Intake(inlets, constants)
-            cells = filter(lambda some: some.size, map(intake.cells, batches))
+            converter = InputConverter(inputs, constants)
+            cells = filter(lambda some: some.size, map(converter.cells, batches))
             if self.regroup:
-                return regrouped_document(renderer, cells, exits)
-            return Nesting(renderer, exits).document(cells)
+                return regrouped_document(renderer, cells, stack)
+            return Grouper(renderer, stack).document(cells)
 
-        self.deliver(nest, out)
+        self.write_document(assemble, out)
 
     def tables(self, tables: Mapping[str, Iterable[ColumnBatch]], out: Outlet) -> None:
-        self.deliver(lambda *tools: Joining(*tools).document(tables), out)
+        self.write_document(lambda *tools: Joiner(*tools).document(tables), out)
 
-    def deliver(
-        self, nest: Callable[[Renderer, ExitStack], Cells], out: Outlet
+    def write_document(
+        self, assemble: Callable[[Renderer, ExitStack], Cells], out: Outlet
     ) -> None:
         from tempfile import TemporaryFile
 
         label = encoding_label(self.encoding)
-        constants = constant_cells(self.blueprint.layers.values(), self.set)
-        with ExitStack() as exits:
+        constants = constant_cells(self.write_plan.tables.values(), self.set)
+        with ExitStack() as stack:
             if isinstance(out, str | os.PathLike):
                 path = os.fspath(out)
                 folder, name = os.path.split(path)
-                staged = exits.enter_context(StagedFolder(folder, self.if_exists))
+                staged = stack.enter_context(StagedFolder(folder, self.if_exists))
                 with writing_to(path):
-                    out = exits.enter_context(open(staged.path_for(name), "wb"))
-            overflow = Overflow(exits.enter_context(TemporaryFile()))
-            renderer = Renderer(self.blueprint, constants, overflow, label, self.indent)
-            text = renderer.document(nest(renderer, exits))
-            if not renderer.casting.is_certain:
-                validator = Validator(renderer.casting.book)
-                if fault := first_fault(validator, overflow.unpacked(text)):
+                    out = stack.enter_context(open(staged.path_for(name), "wb"))
+            spill = TextSpill(stack.enter_context(TemporaryFile()))
+            renderer = Renderer(self.write_plan, constants, spill, label, self.indent)
+            text = renderer.document(assemble(renderer, stack))
+            if not renderer.resolver.is_fully_checked:
+                validator = Validator(renderer.resolver.rules)
+                if fault := first_fault(validator, spill.expanded(text)):
                     raise WriteError(fault)
             text = f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
-            for piece in transcoded(overflow.unpacked(text), label):
+            for piece in transcoded(spill.expanded(text), label):
                 write_all(out, piece)
 
 
-def with_decimal_comma(inlet: InputColumn) -> InputColumn:
-    if inlet.form.kind not in (DECIMAL, DOUBLE):
-        return inlet
-    return inlet._replace(form=inlet.form._replace(steps=(Separators(","),)))
+def with_decimal_comma(column: InputColumn) -> InputColumn:
+    if column.conversion.kind not in (DECIMAL, DOUBLE):
+        return column
+    return column._replace(
+        conversion=column.conversion._replace(steps=(Separators(","),))
+    )
 
 
 def encoding_label(encoding: str) -> str:

@@ -7,8 +7,8 @@ from operator import lt
 from typing import Any
 
 from ..errors import WriteError
-from .broods import Fences, cut_at
-from .scratch import Tape, scratch_database
+from .rendered_rows import GroupBounds, cut_at
+from .scratch import BatchLog, scratch_database
 
 MOST_GROUPS_IN_MEMORY = 200_000
 
@@ -19,31 +19,31 @@ def ascends(values: Sequence[Any]) -> bool:
     return False
 
 
-def are_distinct(keys: Sequence[Any], fences: Fences) -> bool:
+def are_distinct(keys: Sequence[Any], bounds: GroupBounds) -> bool:
     """Within each run."""
     if len(set(keys)) == len(keys):
         return True
-    return sum(map(len, map(set, cut_at(keys, fences)))) == len(keys)
+    return sum(map(len, map(set, cut_at(keys, bounds)))) == len(keys)
 
 
 class SeenGroups:
     """The identities so far of one table's groups, in the parent that can gain more."""
 
-    def __init__(self, table: str, exits: ExitStack) -> None:
+    def __init__(self, table: str, stack: ExitStack) -> None:
         self.table = table
-        self.exits = exits
+        self.stack = stack
         self.recent: dict[Any, int] = {}  # with the number of its first row
         self.database: Any = None
         self.is_stored = False
         self.parent = -1
         # While they ascend, none can be a repeat, and they are only put aside.
         self.is_ascending = True
-        self.aside = Tape(exits)
+        self.ascending_log = BatchLog(stack)
 
     def add(
         self,
-        parents: range,
-        fences: Fences,
+        parent_ids: range,
+        bounds: GroupBounds,
         keys: Sequence[Any],
         ranks: Sequence[Any] | None,
         numbers: Sequence[int],
@@ -52,20 +52,20 @@ class SeenGroups:
 
         `ranks` order the keys, in the same way at every call.
         """
-        runs: Sequence[int] = range(len(parents))
-        if len(runs) > 2 and are_distinct(keys, fences):
+        runs: Sequence[int] = range(len(parent_ids))
+        if len(runs) > 2 and are_distinct(keys, bounds):
             runs = runs[0], runs[-1]  # the others have no groups in other batches
         for run in runs:
-            parent, start, stop = parents[run], fences[run], fences[run + 1]
+            parent, start, stop = parent_ids[run], bounds[run], bounds[run + 1]
             if parent != self.parent:
                 self.forget()
                 self.parent = parent
             own, firsts = keys[start:stop], list(numbers[start:stop])
             if self.is_ascending and ranks and ascends(ranks[start:stop]):
-                self.aside.append((own, firsts))
+                self.ascending_log.append((own, firsts))
             elif own:
                 self.is_ascending = False
-                for earlier in self.aside.replay():
+                for earlier in self.ascending_log.replay():
                     self.check(*earlier)
                 self.check(own, firsts)
 
@@ -73,7 +73,7 @@ class SeenGroups:
         if list(map(self.recent.setdefault, keys, numbers)) != numbers:
             for key, number in zip(keys, numbers, strict=True):
                 if self.recent[key] != number:
-                    raise self.scattered(number, self.recent[key], repr(key))
+                    raise self.repeat_error(number, self.recent[key], repr(key))
         if len(self.recent) > MOST_GROUPS_IN_MEMORY:
             self.store()
 
@@ -81,14 +81,14 @@ class SeenGroups:
         if self.is_stored:
             self.store()
         self.recent, self.is_stored, self.is_ascending = {}, False, True
-        self.aside.clear()
+        self.ascending_log.clear()
 
     def store(self) -> None:
         """And check against what is stored."""
         kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
         self.recent, self.is_stored = {}, True
         if self.database is None:
-            self.database = self.exits.enter_context(scratch_database())
+            self.database = self.stack.enter_context(scratch_database())
             self.database.execute(
                 "CREATE TABLE seen (parent, key, number, PRIMARY KEY (parent, key)) WITHOUT ROWID"
             )
@@ -98,9 +98,9 @@ class SeenGroups:
             for parent, key, number in kept:
                 (first,) = self.database.execute(select, (parent, key)).fetchone()
                 if first != number:
-                    raise self.scattered(number, first, key)
+                    raise self.repeat_error(number, first, key)
 
-    def scattered(self, number: int, first: int, key: str) -> WriteError:
+    def repeat_error(self, number: int, first: int, key: str) -> WriteError:
         return WriteError(
             f"the {self.table} {key:.80} of row {first} comes back after another: sort"
             " the rows by their groups, or let `rowmill write` regroup them",

@@ -11,8 +11,8 @@ from ..conversion.value_types import DECIMAL, INTEGER
 from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
-from .cells import Cells, once_each, typed_column
-from .spelling import Spelled, cell_of, spelled_column
+from .cells import Cells, map_distinct, typed_column
+from .spelling import SpelledColumn, cell_of, spelled_column
 from .write_plan import InputColumn, TableTemplate
 
 ColumnBatch: TypeAlias = Mapping[str, Sequence[Any]]
@@ -111,60 +111,66 @@ def matched_names(
 
 
 def column_cells(
-    values: Sequence[Any], inlet: InputColumn, table: str, first: int
-) -> Spelled:
+    values: Sequence[Any], column: InputColumn, table: str, first: int
+) -> SpelledColumn:
     try:
-        return spelled_column(values, inlet, bool(table))
+        return spelled_column(values, column, bool(table))
     except ValueError:
         for number, value in enumerate(values, first):
             try:
-                cell_of(value, inlet, bool(table))
+                cell_of(value, column, bool(table))
             except ValueError as error:
-                raise WriteError(str(error), table, number, inlet.name) from None
+                raise WriteError(str(error), table, number, column.name) from None
         raise
 
 
-def comparable(texts: Sequence[Any], inlet: InputColumn) -> Sequence[Any]:
+def comparable(texts: Sequence[Any], column: InputColumn) -> Sequence[Any]:
     """The same for 1.5 and 01.50, so that they are one key."""
-    form = inlet.form
-    if form.kind not in (INTEGER, DECIMAL) or inlet.shape != "one" or form.is_list:
+    conversion = column.conversion
+    if (
+        conversion.kind not in (INTEGER, DECIMAL)
+        or column.shape != "one"
+        or conversion.is_list
+    ):
         return texts
     joined = "\0" + "\0".join(filter(None, texts))
     if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
         return texts
-    return once_each(lambda text: spell_decimal(Decimal(text)), texts)
+    return map_distinct(lambda text: spell_decimal(Decimal(text)), texts)
 
 
-def taken_inlets(
-    inlets: Iterable[InputColumn], constants: Mapping[str, Any]
+def supplied_columns(
+    inputs: Iterable[InputColumn], constants: Mapping[str, Any]
 ) -> list[InputColumn]:
     """Those whose values come from the rows."""
-    return [inlet for inlet in inlets if inlet.is_read and inlet.name not in constants]
+    return [
+        column for column in inputs if column.is_read and column.name not in constants
+    ]
 
 
-class Intake:
+class InputConverter:
     """Turns the batches of one input into cells."""
 
     def __init__(
         self,
-        inlets: Sequence[InputColumn],
+        inputs: Sequence[InputColumn],
         constants: Mapping[str, Any],
         table: str = "",
     ) -> None:
         """`table` is given for a table that `load` made, and not for flat rows."""
         self.table = table
         self.constants = constants
-        self.inlets = {inlet.name: inlet for inlet in inlets}
+        self.inputs = {column.name: column for column in inputs}
         self.count = 0
-        self.taken = taken_inlets(inlets, constants)
+        self.taken = supplied_columns(inputs, constants)
         self.wanted = [
-            inlet.name for inlet in self.taken if table or inlet.role != "position"
+            column.name for column in self.taken if table or column.role != "position"
         ]
         # Flat rows may not bring a total, which is worked out from them.
         self.known = [
-            inlet.name
-            for inlet in inlets
-            if table or inlet.role != "total" or inlet.name in constants
+            column.name
+            for column in inputs
+            if table or column.role != "total" or column.name in constants
         ]
 
     def cells(self, batch: ColumnBatch) -> Cells:
@@ -172,16 +178,16 @@ class Intake:
         names = matched_names(batch, wanted, self.known, self.table)
         size = len(next(iter(batch.values()), ()))
         cells = Cells(range(self.count + 1, self.count + size + 1), self.table)
-        for inlet in self.taken:
-            if inlet.name not in names:
-                cells[inlet.name] = [None] * size
-        for name, inlet in self.inlets.items():
-            if name in names and inlet.is_read:
+        for column in self.taken:
+            if column.name not in names:
+                cells[column.name] = [None] * size
+        for name, column in self.inputs.items():
+            if name in names and column.is_read:
                 texts, typed, is_full = column_cells(
-                    batch[names[name]], inlet, self.table, self.count + 1
+                    batch[names[name]], column, self.table, self.count + 1
                 )
                 if name in self.constants:
-                    self.check_constant(texts, inlet, cells)
+                    self.check_constant(texts, column, cells)
                     continue
                 cells[name] = texts
                 if is_full:
@@ -192,34 +198,34 @@ class Intake:
         return cells
 
     def check_constant(
-        self, texts: Sequence[Any], inlet: InputColumn, cells: Cells
+        self, texts: Sequence[Any], column: InputColumn, cells: Cells
     ) -> None:
-        constant = self.constants[inlet.name]
-        *given, wanted = comparable([*texts, constant], inlet)
+        constant = self.constants[column.name]
+        *given, wanted = comparable([*texts, constant], column)
         for index, text in enumerate(given):
             if text is not None and text != wanted:
                 reason = f"it is set to {constant!r:.60}, but the input has"
-                raise cells.fault(index, inlet.name, f"{reason} {text!r:.60}")
+                raise cells.fault(index, column.name, f"{reason} {text!r:.60}")
 
 
 def constant_cells(
-    layers: Iterable[TableTemplate], settings: Mapping[str, Any]
+    tables: Iterable[TableTemplate], settings: Mapping[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """By table, the columns that VALUE or the caller fills. `table/column` settles a tie."""
-    layers = list(layers)
+    tables = list(tables)
     given = {
-        (layer.name, inlet): inlet.value
-        for layer in layers
-        for inlet in layer.inlets
-        if inlet.value is not None
+        (table.name, column): column.value
+        for table in tables
+        for column in table.inputs
+        if column.value is not None
     }
     for name, value in settings.items():
         found = [
-            (layer.name, inlet)
-            for layer in layers
-            for inlet in layer.inlets
+            (table.name, column)
+            for table in tables
+            for column in table.inputs
             if name.casefold()
-            in (inlet.name.casefold(), f"{layer.name}/{inlet.name}".casefold())
+            in (column.name.casefold(), f"{table.name}/{column.name}".casefold())
         ]
         if len(found) > 1:
             reason = f"several tables have it: set {found[0][0]}/{name}, or another"
@@ -227,10 +233,10 @@ def constant_cells(
         if not found or found[0][1].role == "total":
             raise WriteError("the descriptor has no such column to set", column=name)
         given[found[0]] = value
-    constants: dict[str, dict[str, Any]] = {layer.name: {} for layer in layers}
-    for (table, inlet), value in given.items():
+    constants: dict[str, dict[str, Any]] = {table.name: {} for table in tables}
+    for (table, column), value in given.items():
         try:
-            constants[table][inlet.name] = cell_of(value, inlet, False)
+            constants[table][column.name] = cell_of(value, column, False)
         except ValueError as error:
-            raise WriteError(str(error), column=inlet.name) from None
+            raise WriteError(str(error), column=column.name) from None
     return constants

@@ -1,0 +1,213 @@
+"""Which declaration each stencil's elements come under, and which columns fill it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..errors import WriteError
+from ..names import XML, local_name, namespace_of, qualified
+from ..rows.vectors import gather
+from ..strict.facets import either
+from ..strict.rules import AnyName, Declared, Rules
+from ..strict.validators import UNCHECKED, CompiledRules, ElementValidator
+from ..xml.scopes import Scope, is_xml_name
+from .cells import CellKey, Cells, is_uniform
+from .write_plan import (
+    ChildTableSlot,
+    ElementTemplate,
+    InputColumn,
+    ValueTemplate,
+    WritePlan,
+    table_slots_in,
+)
+
+
+class WriteCondition(NamedTuple):
+    """When a stencil's element is written."""
+
+    data: tuple[CellKey, ...]  # if any of these has a value
+    always: bool  # or always, for its constants
+    constants: Mapping[str, Any]  # of its table
+
+    @property
+    def error_column(self) -> str:
+        return next((key for key in self.data if isinstance(key, str)), "")
+
+
+def filled_rows(cells: Cells, keys: Sequence[CellKey]) -> list[int] | None:
+    """The rows that have a value in any of these columns; None for all."""
+    if not all(map(cells.lacks_some, keys)):
+        return None
+    found = [rows for key in keys if (rows := non_null_rows(cells[key]))]
+    return found[0] if len(found) == 1 else sorted(set().union(*found))
+
+
+def non_null_rows(values: Sequence[Any]) -> list[int]:
+    if is_uniform(values) and values[0] is None:
+        return []
+    return [index for index, value in enumerate(values) if value is not None]
+
+
+def checked_name(name: str, encoding: str) -> str:
+    with suppress(ValueError):
+        name.encode(encoding)
+        if re.fullmatch(r"[^\s:/]+", name) and is_xml_name(name):
+            return name
+    raise WriteError(f"{name!r:.60} cannot be an XML name in {encoding}")
+
+
+class DeclarationResolver:
+    def __init__(
+        self,
+        write_plan: WritePlan,
+        constants: Mapping[str, Mapping[str, Any]],
+        encoding: str,
+    ) -> None:
+        self.write_plan = write_plan
+        self.encoding = encoding
+        self.rules = CompiledRules(write_plan.rules or Rules({}, {}))
+        self.scope = Scope((prefix, uri) for uri, prefix in write_plan.prefixes.items())
+        self.default_namespace = self.scope.namespace("")
+        self.prefixed_names: dict[str, str] = {}
+        self.is_fully_checked = (
+            True  # that each element was checked by its own declaration
+        )
+        self.conditions: dict[int, WriteCondition] = {}  # by the id of a stencil
+        for table in write_plan.tables.values():
+            self.find_conditions(table.template, constants[table.name], table.inputs)
+        if isinstance(write_plan.root, ElementTemplate):
+            self.find_conditions(write_plan.root, {}, ())
+        outside = self.rules.subject(UNCHECKED, "", self.scope, frozenset())
+        self.document = self.rules.document if write_plan.rules else outside
+
+    def find_conditions(
+        self,
+        template: ElementTemplate,
+        constants: Mapping[str, Any],
+        inputs: Sequence[InputColumn],
+    ) -> WriteCondition:
+        """Constants alone call for an element, unless it could not do without data."""
+
+        def lacks(source: ValueTemplate | None) -> bool:
+            if source is None or source.fixed is not None:
+                return False
+            return not constants.keys() & source.columns
+
+        sources = [*template.attributes.values(), template.text or ValueTemplate()]
+        own = [column for source in sources for column in source.columns]
+        own += filter(
+            None, (template.markup, template.name_column, template.type_column)
+        )
+        own += filter(None, (template.present, template.other_attributes))
+        data: list[CellKey] = [column for column in own if column not in constants]
+        always = any(constants.get(column) is not None for column in own)
+        required = (source for source in sources if source.is_required)
+        needs_data = lacks(template.text) or any(map(lacks, required))
+        for child in template.children:
+            if isinstance(child, ChildTableSlot):
+                data.append(id(child))
+                continue
+            inner = self.find_conditions(child, constants, inputs)
+            data += inner.data
+            always |= inner.always
+            needs_data |= child.is_required and bool(inner.data) and not inner.always
+        # A name or type that comes up through `..` is not known to the rows within.
+        choices = {template.name_column, template.type_column} - {""}
+        self.is_fully_checked &= choices <= {column.name for column in inputs}
+        found = WriteCondition(tuple(data), always and not needs_data, constants)
+        self.conditions[id(template)] = found
+        return found
+
+    def parent_validators(
+        self,
+        part: ElementTemplate | ChildTableSlot,
+        names: Sequence[str],
+        cells: Cells,
+        parents: Sequence[ElementValidator],
+    ) -> Iterator[Sequence[ElementValidator]]:
+        """For each nest within, the element around it in each of these rows.
+
+        Rows are written before that element, but its type gives their declaration.
+        """
+        if isinstance(part, ChildTableSlot):
+            yield parents
+        elif any(table_slots_in(part)):
+            if part.name_column or part.type_column or not is_uniform(parents):
+                choices = cells[part.name_column], cells[part.type_column]
+                keys = list(zip(parents, *choices, strict=True))
+                found = {
+                    key: self.expected_validator(part, names, *key) for key in set(keys)
+                }
+                validators = gather(found, keys)
+            else:
+                validators = [self.expected_validator(part, names, parents[0])] * len(
+                    parents
+                )
+            for child in part.children:
+                yield from self.parent_validators(child, child.names, cells, validators)
+
+    def expected_validator(
+        self,
+        template: ElementTemplate,
+        names: Sequence[str],
+        parent: ElementValidator,
+        local: str | None = None,
+        type_local: str | None = None,
+    ) -> ElementValidator:
+        constants = self.conditions[id(template)].constants
+        try:
+            name = self.chosen_name(constants.get(template.name_column, local), names)
+            type_local = constants.get(template.type_column, type_local)
+            type_name = self.chosen_type(template, type_local)
+            return self.validator_for(term_in(parent, name), name, type_name)
+        except ValueError:  # reported if the element comes to be written
+            return self.validator_for(UNCHECKED, "", "")
+
+    def validator_for(
+        self,
+        term: Declared | AnyName,
+        name: str,
+        type_name: str,
+        scope: Scope | None = None,
+    ) -> ElementValidator:
+        specials = [("xsi:type", self.prefixed(type_name))] if type_name else []
+        return self.rules.subject(term, name, scope or self.scope, frozenset(specials))
+
+    def prefixed(self, name: str) -> str:
+        """With its prefix."""
+        if name not in self.prefixed_names:
+            local = checked_name(local_name(name), self.encoding)
+            space = namespace_of(name)
+            prefix = "xml" if space == XML else self.write_plan.prefixes.get(space)
+            self.prefixed_names[name] = f"{prefix}:{local}" if prefix else local
+        return self.prefixed_names[name]
+
+    def chosen_name(self, local: str | None, names: Sequence[str]) -> str:
+        """The name that a META column gives; any, where the schema has none."""
+        if local is None and len(names) == 1:
+            return names[0]
+        if local is not None and not names:
+            return qualified(self.default_namespace, checked_name(local, self.encoding))
+        for name in names:
+            if local_name(name) == local:
+                return name
+        wanted = either(map(local_name, names)) if names else "a name"
+        raise ValueError(f"{local!r:.60} is not {wanted}")
+
+    def chosen_type(self, template: ElementTemplate, local: str | None) -> str:
+        """The xsi:type to write, if any."""
+        if not template.type_column:
+            return "".join(template.type_names)
+        if local is not None and not template.type_names:
+            raise ValueError(f"the schema has no type {local!r:.60} for this element")
+        return "" if local is None else self.chosen_name(local, template.type_names)
+
+
+def term_in(parent: ElementValidator, name: str) -> Declared | AnyName:
+    """An element that has no place there is refused when the holder is written."""
+    return parent.usual_term(name) or UNCHECKED
+
+
+def is_nillable(term: Declared | AnyName) -> bool:
+    return isinstance(term, Declared) and term.is_nillable and not term.is_fixed

@@ -1,0 +1,230 @@
+"""Flat rows as nested groups: each is written once the rows have left it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from itertools import compress, repeat, takewhile
+from typing import Any
+
+from ..conversion.value_types import DECIMAL, INTEGER
+from ..errors import WriteError
+from ..strict.validators import ElementValidator
+from .cells import PARENT_VALIDATORS, CellKey, Cells, typed_column, values_at
+from .declarations import filled_rows
+from .input_rows import comparable, supplied_columns
+from .rendered_rows import GroupBounds, RenderedRows, changes_in
+from .rendering import Renderer
+from .seen_groups import SeenGroups
+from .write_plan import ChildTableSlot, InputColumn, TableTemplate, table_slots_in
+
+
+def change_bits(rows: Cells, column: InputColumn) -> int:
+    """A byte for each row but the first, as one number: 1 where its value is new."""
+    numbers = column.conversion.kind in (INTEGER, DECIMAL) and rows.typed(column.name)
+    values = numbers or comparable(rows[column.name], column)
+    return int.from_bytes(bytearray(changes_in(values)))
+
+
+class GroupLevel:
+    """One table of a chain, with the group that its last row is in."""
+
+    def __init__(
+        self,
+        slot: ChildTableSlot,
+        table: TableTemplate,
+        margin: str,
+        renderer: Renderer,
+        stack: ExitStack,
+    ) -> None:
+        self.slot, self.table, self.margin = slot, table, margin
+        self.inputs = supplied_columns(table.inputs, renderer.constants[table.name])
+        self.identifying = [f for f in self.inputs if table.key in ("", f.name)]
+        self.dependent = [f for f in self.inputs if table.key not in ("", f.name)]
+        names = [column.name for column in self.inputs]
+        self.columns: list[CellKey] = [
+            PARENT_VALIDATORS,
+            *names,
+            *map(typed_column, names),
+        ]
+        self.is_group = table.is_group and any(table_slots_in(table.template))
+        self.rendered = RenderedRows(table, renderer.spill, slot.aggregates)
+        self.seen = SeenGroups(table.name, stack)
+        # The first rows of the groups that are not written yet, with their ids.
+        self.first_rows = Cells([])
+        self.ids = range(0)
+        # The ids of their parents, and which of the groups each has.
+        self.parent_ids = range(0)
+        self.bounds: GroupBounds = [0]
+
+    def identities(self, cells: Cells) -> Sequence[Any]:
+        if not self.is_group:
+            return cells.numbers
+        columns = [comparable(cells[f.name], f) for f in self.identifying]
+        if len(columns) == 1:
+            return columns[0]
+        return list(zip(*columns, strict=True)) or [()] * cells.size
+
+    def ranks(self, cells: Cells, identities: Sequence[Any]) -> Sequence[Any] | None:
+        """What sorted rows would ascend by."""
+        if [column.conversion.kind for column in self.identifying] == [INTEGER]:
+            return cells.typed(self.identifying[0].name)
+        return identities
+
+    def add(
+        self,
+        cells: Cells,
+        parent_ids: range,
+        bounds: GroupBounds,
+        parents: Sequence[ElementValidator],
+    ) -> GroupBounds:
+        """From the rows that each parent has, those that each of its own groups has."""
+        own = {key: cells[key] for key in self.columns if cells.has(key)}
+        rows = Cells(cells.numbers, "", own)
+        rows[PARENT_VALIDATORS], rows.full = parents, cells.full
+        if (key := self.table.key) in rows and rows.lacks_some(key):
+            reason = f"the KEY of {self.table.name} is null"
+            raise rows.fault(rows[key].index(None), key, reason)
+        starts: GroupBounds = range(rows.size + 1)
+        if self.is_group:
+            starts = self.group_bounds(rows, bounds)
+            held = len(self.ids)  # one, if a group is open; it is in the first parent
+            if held and not (bounds[1] and self.is_continued_by(rows)):
+                starts = [0, *starts]
+            first_rows = rows.at(starts[held:-1])
+            if held:
+                first_rows = self.first_rows.followed_by(first_rows, self.columns)
+            bounds = [0, *map(bisect_left, repeat(starts), bounds[1:], repeat(held))]
+            keys = self.identities(first_rows)
+            self.seen.add(
+                parent_ids,
+                bounds,
+                keys,
+                self.ranks(first_rows, keys),
+                first_rows.numbers,
+            )
+            rows = first_rows
+        self.first_rows, self.parent_ids, self.bounds = rows, parent_ids, bounds
+        self.ids = range(self.ids.start, self.ids.start + rows.size)
+        return starts
+
+    def is_continued_by(self, rows: Cells) -> bool:
+        both = self.first_rows.followed_by(rows.at(range(1)), self.columns)
+        return self.group_bounds(both, [0, 2]) == [0, 2]
+
+    def group_bounds(self, rows: Cells, parent_ids: GroupBounds) -> GroupBounds:
+        if not rows.size:
+            return [0]
+        flags = bytearray(rows.size + 1)
+        for bound in parent_ids:
+            flags[bound] = 1
+        changes = int.from_bytes(flags[1:-1])
+        for column in self.identifying:
+            changes |= change_bits(rows, column)
+        for column in self.dependent:
+            if odd := change_bits(rows, column) & ~changes:
+                raise self.conflict(rows, column, odd.to_bytes(rows.size).index(1))
+        is_new = b"\1" + changes.to_bytes(rows.size - 1) + b"\1"
+        return list(compress(range(rows.size + 1), is_new))
+
+    def conflict(self, rows: Cells, column: InputColumn, index: int) -> WriteError:
+        texts, key = rows[column.name], rows[self.table.key][index]
+        reason = (
+            f"the {self.table.name} with {self.table.key} {key!r:.60} has"
+            f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
+            f" {rows.numbers[index - 1]}"
+        )
+        return rows.fault(index, column.name, reason)
+
+    def may_grow(self) -> bool:
+        """Whether its last group is in the last parent."""
+        return self.is_group and bool(self.ids) and self.bounds[-2] < len(self.ids)
+
+    def close(
+        self, stays: bool, inner: "GroupLevel | None", renderer: Renderer
+    ) -> None:
+        """Write every group but the last, and that too unless it stays."""
+        size = len(self.ids) - stays
+        done = self.first_rows.at(range(size))
+        if size:
+            if inner:
+                inner.rendered.attach_to(self.ids[:size], done, id(inner.slot))
+            names, pieces = renderer.rows(self.slot, done, self.margin)
+            bounds = [*self.bounds[:-1], size]
+            self.rendered.add(self.parent_ids, bounds, done, names, pieces)
+        self.first_rows = self.first_rows.at(range(size, len(self.ids)))
+        self.ids, self.parent_ids = self.ids[size:], self.parent_ids[-1:]
+        self.bounds = [0, len(self.ids)]
+
+
+def column_names(levels: Iterable[GroupLevel]) -> list[str]:
+    return [column.name for level in levels for column in level.inputs]
+
+
+def nested_tables(
+    renderer: Renderer,
+) -> list[tuple[ChildTableSlot, TableTemplate, str]]:
+    """The tables from the outermost to the loop."""
+    write_plan, found = renderer.write_plan, []
+    if write_plan.not_flat:
+        raise WriteError(write_plan.not_flat)
+    slots = list(table_slots_in(write_plan.root, renderer.margin))
+    while slots:
+        [(slot, margin)] = slots
+        found.append((slot, table := write_plan.tables[slot.table], margin))
+        slots = list(table_slots_in(table.template, margin))
+    return found
+
+
+class Grouper:
+    def __init__(self, renderer: Renderer, stack: ExitStack) -> None:
+        self.renderer = renderer
+        self.levels = [
+            GroupLevel(*each, renderer, stack) for each in nested_tables(renderer)
+        ]
+
+    def document(self, batches: Iterable[Cells]) -> Cells:
+        """The one row that holds all others."""
+        for cells in batches:
+            self.add(cells)
+        return self.finish()
+
+    def finish(self) -> Cells:
+        self.close(0)
+        for level in self.levels:
+            level.seen.forget()
+        document = Cells([0])
+        self.levels[0].rendered.attach_to(range(1), document, id(self.levels[0].slot))
+        if document[id(self.levels[0].slot)] == [None]:  # no row brought the constants
+            for table, constants in self.renderer.constants.items():
+                document.update({f"{table}/{k}": [v] for k, v in constants.items()})
+        return document
+
+    def add(self, cells: Cells) -> None:
+        resolver, root = self.renderer.resolver, self.renderer.write_plan.root
+        size = cells.size
+        parent_ids = range(1)
+        bounds: GroupBounds = [0, size]
+        [parents] = resolver.parent_validators(
+            root, root.names, Cells(cells.numbers), [resolver.document] * size
+        )
+        for depth, level in enumerate(self.levels):
+            names = column_names(self.levels[depth:])
+            alive = filled_rows(cells, names) if names and depth else None
+            if alive is not None:  # an outer join left the others empty
+                cells, parents = cells.at(alive), values_at(parents, alive)
+                bounds = list(map(bisect_left, repeat(alive), bounds))
+            bounds, parent_ids = (
+                level.add(cells, parent_ids, bounds, parents),
+                level.ids,
+            )
+            template, slot = level.table.template, level.slot
+            parents = next(
+                resolver.parent_validators(template, slot.names, cells, parents), ()
+            )
+        self.close(len(list(takewhile(GroupLevel.may_grow, self.levels))))
+
+    def close(self, open_levels: int) -> None:
+        inner = None
+        for depth, level in reversed(list(enumerate(self.levels))):
+            level.close(depth < open_levels, inner, self.renderer)
+            inner = level

@@ -1,0 +1,352 @@
+"""Each table and column of a descriptor, given its slot in the document to be written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from ..descriptor.model import ANY_STEP, HERE, Column, Descriptor, Path, Table
+from ..diagnostics import Place, suggest
+from ..plan.model import TablePlan
+from ..runtime.conversion import value_types as value_types
+from ..runtime.conversion.values import Conversion
+from ..runtime.rows.mapping import Column as ColumnMapping
+from ..runtime.writing.write_plan import Aggregate, InputColumn
+from ..runtime.xml.canonical import Canonical
+from ..schema.model import types_of
+from .output_tree import OutputNode, OutputTree
+
+FIELD_OF_META = {"element": "name_column", "type": "type_column", "present": "present"}
+
+
+@dataclass(eq=False)
+class PlacedTable:
+    """A TABLE in its place."""
+
+    table: Table
+    plan: TablePlan
+    parent: PlacedTable | None
+    row: OutputNode
+    anchor: OutputNode  # what is written once a row: the row's element, or one that repeats for it
+    repeats: bool
+    path: str  # from the parent's row
+    # In flat rows, the table whose rows carry this single one's.
+    host: PlacedTable | None = None
+    inputs: list[InputColumn] = field(default_factory=list)
+    aggregates: list[Aggregate] = field(default_factory=list)
+    position: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
+
+
+class Placement:
+    def __init__(
+        self, tree: OutputTree, plans: Sequence[TablePlan], prefix: str
+    ) -> None:
+        self.tree = tree
+        self.report = tree.report
+        self.plans = {plan.name.removeprefix(prefix): plan for plan in plans}
+        self.tables: list[PlacedTable] = []
+        self.touched: dict[OutputNode, None] = (
+            {}
+        )  # by columns, in the descriptor's order
+
+    def refuse(self, message: str, place: Place | None, hint: str = "") -> None:
+        self.report.error("cannot-write", message, place, hint)
+
+    def place_tables(self, descriptor: Descriptor) -> None:
+        for table in descriptor.tables:
+            self.place_table(table, descriptor.node[0], None, False)
+        if len(self.tree.document.children) > 1:
+            self.refuse(
+                "a document has one root element, and these tables have several",
+                descriptor.place,
+                "choose one with --root",
+            )
+        self.report.stop_on_errors()
+
+    def place_table(
+        self, table: Table, lead: Path, parent: PlacedTable | None, undeclared: bool
+    ) -> None:
+        row, tree = table.row, self.tree
+        if row.unit in (2, 3) or table.name_attribute:
+            from_data = "a table that is named from the data"
+            what = from_data if table.name_attribute else f"UNIT {row.unit}"
+            self.refuse(
+                f"{what} can be read, but not written",
+                table.place,
+                "give the TABLE a NAME, and its ROW a NODE",
+            )
+            return
+        undeclared |= row.undeclared
+        path = lead + table.within[0] + table.node[0] + row.node[0]
+        start = parent.row if parent else tree.document
+        if row.unit and not path:
+            path = (ANY_STEP,)
+        node = tree.at(start, path, row.place, undeclared)
+        chain = list(node.lineage())[: len(node.resolved) - len(start.resolved)]
+        plan = self.plans[table.ref or table.name or ""]
+        repeating = [each for each in chain if tree.may_repeat(each)]
+
+        anchor = repeating[0] if repeating and not plan.is_shared else node
+        for each in chain[: chain.index(anchor)] if chain else ():
+            each.is_forced = True
+        if plan.is_shared and node.resolved[-1].predicates:
+            self.refuse(
+                "a table that REF shares cannot be written with a predicate", row.place
+            )
+        names = "/".join(each.test.local for each in reversed(chain))
+        placed = PlacedTable(table, plan, parent, node, anchor, bool(repeating), names)
+        self.tables.append(placed)
+        for child in row.tables:
+            self.place_table(child, (), placed, undeclared)
+
+    def children_of(self, parent: PlacedTable | None) -> list[PlacedTable]:
+        return [
+            placed
+            for placed in self.tables
+            if placed.parent is parent and not placed.host
+        ]
+
+    def attach_headers(self) -> None:
+        """Flat rows can carry a header: a table beside another, whose row cannot repeat."""
+        for placed in reversed(self.tables):
+            if placed.repeats or placed.plan.is_shared or self.children_of(placed):
+                continue
+            others = [s for s in self.children_of(placed.parent) if s is not placed]
+            if others or (placed.parent and placed.row is placed.parent.row):
+                placed.host = placed.parent or max(
+                    others, key=lambda each: each.repeats
+                )
+
+    def anchor_tables(self) -> None:
+        for placed in self.tables:
+            if placed.host:
+                continue
+            if placed.anchor.table:
+                self.refuse(
+                    f"two tables would each write {placed.anchor}",
+                    placed.table.place,
+                    "tell them apart with a predicate, or make them one",
+                )
+            placed.anchor.table = placed.table
+        self.by_table = {id(placed.table): placed for placed in self.tables}
+        for placed in self.tables:
+            outer = self.outer(placed)
+            is_in_single = (
+                placed.parent is None
+                and outer
+                and not any(map(self.tree.may_repeat, outer.anchor.lineage()))
+            )
+            if not placed.host and outer is not placed.parent and not is_in_single:
+                self.refuse(
+                    f"the rows of {placed.name} lie within those of another table",
+                    placed.table.place,
+                    "make its TABLE a child of that one",
+                )
+        self.report.stop_on_errors()
+
+    def owner(self, node: OutputNode | None) -> PlacedTable | None:
+        return self.by_table[id(node.owner)] if node and node.owner else None
+
+    def outer(self, placed: PlacedTable) -> PlacedTable | None:
+        return self.owner(placed.anchor.parent)
+
+    def tables_between(
+        self, placed: PlacedTable | None, owner: PlacedTable | None
+    ) -> list[PlacedTable] | None:
+        """The tables through which a value passes, if `owner` holds `seat`."""
+        chain = []
+        while placed is not owner:
+            if placed is None or placed.plan.is_shared:
+                return None
+            chain.append(placed)
+            placed = self.outer(placed)
+        return chain
+
+    def place_columns(self) -> None:
+        for placed in self.tables:
+            mappings = {column.name: column.recipe for column in placed.plan.columns}
+            for column in placed.table.row.columns:
+                mapping = mappings[column.name or ""]
+                assert isinstance(mapping, ColumnMapping)
+                self.place_column(column, mapping, placed)
+
+    def place_column(
+        self, column: Column, mapping: ColumnMapping, placed: PlacedTable
+    ) -> None:
+        name, conversion, host = mapping.name, mapping.form, carrier(placed)
+        is_map = mapping.shape == "one" and conversion.kind is value_types.ATTRIBUTES
+        input_column = InputColumn(
+            name,
+            Conversion(conversion.kind, is_list=conversion.is_list),
+            "map" if is_map else mapping.shape,
+            value=column.value,
+        )
+        if column.meta in ("file", "position"):
+            is_own = (
+                column.meta == "position"
+                and column.node == HERE
+                and host is placed
+                and placed.row is placed.anchor
+            )
+            host.position = name if is_own else host.position
+            host.inputs.append(
+                input_column._replace(role="position" if is_own else "ignored")
+            )
+            return
+        node = self.tree.at(placed.row, column.node[0], column.place, column.undeclared)
+        self.touched |= dict.fromkeys(node.lineage())
+        owner, key = self.owner(node), name
+        if column.count or column.sum:
+            input_column = input_column._replace(role="total")
+            key = self.total(column, placed, owner)
+        elif (chain := self.tables_between(host, owner)) is None:
+            self.refuse(
+                f"{node} is written by the rows of another table",
+                column.place,
+                "move the COLUMN to that table",
+            )
+        elif chain:
+            key = f"{host.name}/{name}"
+            for each in chain:
+                each.aggregates.append(
+                    Aggregate(key, "same", name if each is host else key)
+                )
+        part = template_field(column, conversion, node)
+        if part == "present" or column.type == "json":
+            input_column = input_column._replace(role="present" if part else "json")
+        host.inputs.append(input_column)
+        if part in node.columns:
+            self.refuse(f"another COLUMN says the same of {node}", column.place)
+        elif part:
+            node.columns[part] = key
+        else:
+            steps = tuple(s for s in conversion.steps if not isinstance(s, Canonical))
+            own = Conversion(
+                conversion.kind,
+                conversion.whitespace,
+                steps,
+                conversion.default,
+                conversion.is_list,
+            )
+            self.tree.fill(node, column.attribute, key, conversion=own)
+        if mapping.shape != "one":
+            self.repeat(column, node, key)
+
+    def repeat(self, column: Column, node: OutputNode, key: str) -> None:
+        chain = list(takewhile(lambda s: s.parent and not s.table, node.lineage()))
+        if not chain:
+            self.refuse(
+                "a list or a map needs an element of its own to repeat", column.place
+            )
+            return
+        item = next(filter(self.tree.may_repeat, chain), node)
+        (item.maps if column.map_key else item.lists).append(key)
+        if column.map_key:
+            key_node = self.tree.at(
+                node, column.map_key.path, column.place, column.undeclared
+            )
+            self.tree.fill(key_node, column.map_key.attribute, f"{key} key")
+
+    def total(
+        self, column: Column, placed: PlacedTable, owner: PlacedTable | None
+    ) -> str:
+        """The name under which COUNT or SUM reaches the row that writes it."""
+        key = f"{placed.name}/{column.name}"
+        choices = {
+            name.casefold(): (name, each, own)
+            for each in self.tables
+            if not (each.host or each.table.ref)
+            for own in (scalar_columns(each) if column.sum else [""])
+            for name in [f"{each.table.name}/{own}" if own else each.table.name or ""]
+        }
+        wanted = column.sum or column.count or ""
+        if wanted.casefold() not in choices:
+            what = "SUM names no table/column" if column.sum else "COUNT names no table"
+            self.refuse(
+                f"{what}: {wanted}",
+                column.place,
+                suggest(wanted, (c[0] for c in choices.values())),
+            )
+            return key
+        _, source, own = choices[wanted.casefold()]
+        if not (chain := self.tables_between(source, owner)):
+            self.refuse(
+                "COUNT and SUM take a table within this ROW, and not one that REF shares",
+                column.place,
+            )
+            return key
+        source.aggregates.append(Aggregate(key, "sum" if own else "count", own))
+        for each in chain[1:]:
+            each.aggregates.append(Aggregate(key, "sum" if own else "counts", key))
+        return key
+
+    def check_overlaps(self) -> None:
+        constants = {
+            f.name
+            for placed in self.tables
+            for f in placed.inputs
+            if f.value is not None
+        }
+        for node in self.tree.document.below():
+            if not (node.lists or node.maps or "markup" in node.columns):
+                continue
+            inner = list(node.below())
+            if "markup" in node.columns and any(not each.is_forced for each in inner):
+                self.refuse(
+                    f"{node} is written whole from {node.columns['markup']}, so nothing else can fill it",
+                    node.place,
+                )
+            if not (node.lists or node.maps):
+                continue
+            map_keys = (f"{key} key" for key in node.maps)
+            own = {*node.lists, *node.maps, *map_keys, *constants}
+            others = [
+                k for each in (node, *inner) for k in keys_at(each) if k not in own
+            ]
+            others += [each.table.name or "" for each in inner if each.table]
+            if others:
+                self.refuse(
+                    f"{node} repeats for the items of a list, which {others[0]} is not a part of",
+                    node.place,
+                    "give the element a TABLE",
+                )
+
+
+def carrier(placed: PlacedTable) -> PlacedTable:
+    return carrier(placed.host) if placed.host else placed
+
+
+def scalar_columns(placed: PlacedTable) -> list[str]:
+    mappings = (column.recipe for column in placed.plan.columns)
+    given = {
+        c.name for c in placed.table.row.columns if not (c.count or c.sum or c.meta)
+    }
+    return [
+        r.name
+        for r in mappings
+        if isinstance(r, ColumnMapping) and r.shape == "one" and r.name in given
+    ]
+
+
+def keys_at(node: OutputNode) -> Iterator[str]:
+    yield from node.columns.values()
+    for source in filter(None, (node.text, *node.attributes.values())):
+        yield from source.columns
+
+
+def template_field(column: Column, conversion: Conversion, node: OutputNode) -> str:
+    """The field of Stencil that names this column, if it is no text or attribute."""
+    if column.meta:
+        return FIELD_OF_META[column.meta]
+    if column.attribute:
+        return "other_attributes" if column.attribute.local == "*" else ""
+    types = types_of(node.elements)
+    is_flag = types and not any(type_.may_hold_text for type_ in types)
+    if is_flag and conversion.kind is value_types.BOOLEAN and not column.undeclared:
+        return "present"
+    return "markup" if column.type == "xml" else ""
