@@ -1,6 +1,8 @@
 """A saved draft refuses the values that its inferred types would change."""
 
 import json
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -25,8 +27,7 @@ def as_json(*values):
 
 def saved_draft(folder, name, sample):
     load = folder / "load.xml"
-    arguments = ["init", "--sample", str(saved(folder, name, sample)), "-o", str(load)]
-    assert CliRunner().invoke(main, arguments).exit_code == 0
+    run("init", "--sample", saved(folder, name, sample), "-o", load)
     assert 'EXACT="true"' in load.read_text()
     return rowmill.compile(descriptor=load)
 
@@ -38,7 +39,8 @@ def count(tables):
 
 CASES = [
     (["1234", "2345"], ["0", "-7"], ["01067", "+3212", "-0", "1" * 20]),
-    (["1.25", "2.75"], ["10.50", "3", "-0.10"], ["01.5", "1E5", ".5", "-0.0"]),
+    (["1.25", "2.75"], ["10.5", "3", "-0.1"], ["01.5", "1E5", ".5", "-0.0", "9.10"]),
+    (["1.10", "2.75"], ["10.50", "-0.10"], ["9.1", "3", "9.100", "-0.00"]),
     (["true", "false"], ["false"], ["1", "0"]),
     (["2031-01-02", "2031-01-03"], ["1999-12-31"], ["2031-01-02+01:00"]),
     (["2031-01-02T09:30:00"] * 2, ["2031-01-02T09:30:00.50"], ["2031-01-02T24:00:00"]),
@@ -79,6 +81,46 @@ def test_a_text_draft_holds_its_types(tmp_path, sample, good, bad):
 def test_a_json_draft_holds_its_types(tmp_path, sample, good, bad):
     parser = saved_draft(tmp_path, "a.jsonl", as_json(sample, sample))
     check_holds(parser, as_json(sample, *good), [as_json(sample, bad)])
+
+
+def run(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == 0, result.output
+
+
+def loaded_files(folder, *arguments):
+    run("load", *arguments, "-o", folder, "--format", "csv")
+    return [file.read_text() for file in sorted(folder.glob("*.csv"))]
+
+
+@pytest.mark.parametrize(("name", "spell"), [("a.xml", as_xml), ("a.csv", as_csv)])
+def test_a_saved_draft_keeps_the_zeros_of_a_decimal(tmp_path, name, spell):
+    parser = saved_draft(tmp_path, name, spell("1.10", "2.00", "3.25"))
+    data = tmp_path / name
+    direct = loaded_files(tmp_path / "direct", data)
+    assert "1.10," in direct[0] and "2.00," in direct[0]
+    assert loaded_files(tmp_path / "saved", data, "-d", tmp_path / "load.xml") == direct
+    assert parser.to_arrow(data) == rowmill.compile(samples=[data]).to_arrow(data)
+
+
+@pytest.mark.parametrize(("name", "spell"), [("a.xml", as_xml), ("a.csv", as_csv)])
+def test_a_stored_draft_keeps_each_decimal_as_it_was_written(tmp_path, name, spell):
+    days = [["1.10", "2.20"], ["3.100", "4.250"], ["5.5", "6.25"], ["7", "8"]]
+    database = tmp_path / "out.sqlite"
+    for day in days:
+        run(
+            "load",
+            saved(tmp_path, name, spell(*day)),
+            "-o",
+            database,
+            "--if-exists",
+            "append",
+        )
+    with closing(sqlite3.connect(database)) as connection:
+        rows = connection.execute(
+            f"SELECT v FROM {'r' if spell is as_xml else 'records'}"
+        )
+        assert [value for (value,) in rows] == [text for day in days for text in day]
 
 
 def edited(folder, settings):

@@ -72,6 +72,7 @@ class Column:
     type: str | None = None  # lower case; of decimal(p,s), just "decimal"
     digits: tuple[int, int] | None = None  # p and s
     exact: bool = False  # TYPE was inferred, so values must be spelled as it needs
+    places: int | None = None  # with `exact`: every decimal has this many, as in 1.10
     is_list: bool | None = None
     pattern: str | None = None
     formats: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,9 +12,9 @@ from lxml import etree
 from ..diagnostics import CompileError, Place, Report, suggest
 from ..runtime.names import XSI, local_name, namespace_of
 from ..schema.names import XS
-from .model import HERE, Column, Descriptor, Name, Node, Row, Table
+from .model import HERE, Column, Descriptor, Row, Table
 from .paths import BadSetting
-from .settings import SETTINGS, Dialect, contradictions
+from .settings import XML_SETTINGS, DescriptorSettings, contradictions
 from .writer import tag
 
 CHILDREN = {
@@ -30,18 +30,18 @@ CHILDREN = {
 
 
 def read_descriptor(
-    path: Path, report: Report, dialect: Dialect = SETTINGS
+    path: Path, report: Report, settings: DescriptorSettings = XML_SETTINGS
 ) -> Descriptor:
     """Faulty tables and columns are left out, so that the rest can still be checked.
 
     Raises CompileError if nothing can be made of the file.
     """
-    return Reader(path, report, dialect).descriptor()
+    return Reader(path, report, settings).descriptor()
 
 
 def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
     """Which of these the descriptor starts with."""
-    return local_name(Reader(path, report).root(roots).tag)
+    return local_name(Reader(path, report, {}).root(roots).tag)
 
 
 @dataclass(frozen=True)
@@ -49,25 +49,25 @@ class Part:
     """An element of the descriptor, with its attributes read."""
 
     kind: str
-    settings: dict[str, Any]
+    values: dict[str, Any]  # by the name of the model's field
     parts: list[Part]
     place: Place
-    sound: bool
+    sound: bool  # no error was reported for its attributes or its children's names
 
     def all(self, kind: str) -> list[Part]:
         return [part for part in self.parts if part.kind == kind]
 
-    @property
-    def node(self) -> Node:
-        node: Node = self.settings.get("NODE", HERE)
-        return node
+    def values_for(self, model: type) -> dict[str, Any]:
+        """Those of its values that are fields of this dataclass."""
+        names = {field.name for field in fields(model)}
+        return {name: value for name, value in self.values.items() if name in names}
 
 
 @dataclass(frozen=True)
 class Reader:
     path: Path
     report: Report
-    dialect: Dialect = field(default_factory=lambda: SETTINGS)
+    settings: DescriptorSettings
 
     def root(self, roots: tuple[str, ...]) -> etree._Element:
         element = self._parse()
@@ -79,16 +79,14 @@ class Reader:
         return element
 
     def descriptor(self) -> Descriptor:
-        root = self._part(self.root((next(iter(self.dialect)),)))
+        root = self._part(self.root((next(iter(self.settings)),)))
         tables = tuple(self._tables(root, outermost=True))
         if not root.sound:
             raise CompileError(self.report.diagnostics)
         if not tables:
             self.report.stop_on_errors()
             self._give_up("the descriptor has no TABLE", root.place)
-        unmapped = root.settings.get("UNMAPPED", "skip")
-        namespace = root.settings.get("NAMESPACE")
-        return Descriptor(tables, root.node, unmapped, root.place, namespace)
+        return Descriptor(tables, **root.values, place=root.place)
 
     def _give_up(self, message: str, place: Place, hint: str = "") -> NoReturn:
         self.report.give_up("descriptor", message, place, hint)
@@ -122,7 +120,7 @@ class Reader:
 
     def _part(self, element: etree._Element) -> Part:
         kind, place = local_name(element.tag), self._place(element)
-        settings, sound = self._settings(element, kind, place)
+        values, sound = self._values(element, kind, place)
         for text in (element.text, *(child.tail for child in element)):
             if text and (words := text.strip()):
                 message = f"{kind} holds no text, but here it has {words[:40]!r}"
@@ -133,7 +131,7 @@ class Reader:
             if name in CHILDREN[kind]:
                 parts.append(self._part(child))
                 continue
-            homes = [home for home in self.dialect if name in CHILDREN[home]]
+            homes = [home for home in self.settings if name in CHILDREN[home]]
             hint = f"it belongs in {' or '.join(homes)}" if homes else ""
             self.report.error(
                 "unknown-element",
@@ -142,29 +140,35 @@ class Reader:
                 hint or suggest(name, CHILDREN[kind]),
             )
             sound = False
-        return Part(kind, settings, parts, place, sound)
+        return Part(kind, values, parts, place, sound)
 
-    def _settings(
+    def _values(
         self, element: etree._Element, kind: str, place: Place
     ) -> tuple[dict[str, Any], bool]:
-        known = self.dialect[kind]
+        known = self.settings[kind]
         prefixes = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
         pairs = ((str(name), str(text)) for name, text in element.items())
         given = {name: text for name, text in pairs if namespace_of(name) != XSI}
-        settings = {}
+        values: dict[str, Any] = {}
+        errors = 0
         for name, text in given.items():
             if name not in known:
                 message = f"{kind} has no attribute {name}"
                 self.report.error(
                     "unknown-attribute", message, place, suggest(name, known)
                 )
+                errors += 1
                 continue
             try:
-                settings[name] = known[name](text, prefixes)
+                value = known[name].read(text, prefixes)
             except BadSetting as error:
                 message = f'{name}="{text}": {error}'
                 self.report.error("bad-value", message, place, error.hint)
-        return settings, len(settings) == len(given)
+                errors += 1
+            else:
+                own = known[name].fields_for(name)
+                values.update(zip(own, value if own[1:] else [value], strict=True))
+        return values, not errors
 
     def _allow(self, part: Part, *faults: str | bool) -> bool:
         """Whether the part is fit to use. A fault is a message, or false."""
@@ -175,81 +179,46 @@ class Reader:
     def _tables(self, holder: Part, outermost: bool = False) -> Iterator[Table]:
         for listing in holder.all("TABLELIST"):
             for part in listing.all("TABLE"):
-                table = self._table(part, listing.node, outermost)
+                table = self._table(part, outermost)
                 if table and listing.sound:
-                    yield table
+                    yield replace(table, **listing.values)
 
-    def _table(self, part: Part, within: Node, outermost: bool) -> Table | None:
-        name, ref = part.settings.get("NAME"), part.settings.get("REF")
+    def _table(self, part: Part, outermost: bool) -> Table | None:
+        has_name, ref = "name" in part.values, part.values.get("ref")
         rows = [self._row(row, outermost, bool(ref)) for row in part.all("ROW")]
         allowed = self._allow(
             part,
             len(rows) > 1 and "a TABLE has one ROW; a|b in its NODE takes two paths",
             not rows and not ref and part.sound and "a TABLE needs a ROW",
-            bool(ref and name) and "a TABLE with REF has no NAME of its own",
+            bool(ref and has_name) and "a TABLE with REF has no NAME of its own",
         )
         row = rows[0] if rows else Row(place=part.place)
-        if not (allowed and row):
-            return None
-        if isinstance(name, Name):
-            return Table(row, within, part.node, name_attribute=name, place=part.place)
-        return Table(row, within, part.node, name, ref=ref, place=part.place)
+        return Table(row, **part.values, place=part.place) if allowed and row else None
 
     def _row(self, part: Part, outermost: bool, refers: bool) -> Row | None:
-        given = part.settings
+        row = Row(**part.values, place=part.place)
         listings = part.all("COLUMNLIST")
         listed = [column for listing in listings for column in listing.all("COLUMN")]
         columns = tuple(filter(None, map(self._column, listed)))
         tables = tuple(self._tables(part))
-        unit = "UNIT" in given
+        unit = row.unit is not None
         allowed = self._allow(
             part,
             len(listings) > 1 and "a ROW has one COLUMNLIST",
-            unit and part.node != HERE and "a ROW has a NODE or a UNIT, not both",
+            unit and row.node != HERE and "a ROW has a NODE or a UNIT, not both",
             unit and not outermost and "UNIT is only for the ROW of a top-level TABLE",
             refers
-            and bool(part.parts or unit or "KEY" in given)
+            and bool(part.parts or unit or row.key)
             and "under REF, the columns, tables, KEY and UNIT are the other table's",
         )
         if not allowed or not all(listing.sound for listing in listings):
             return None
-        takes_all = listings and not listed
-        return Row(
-            node=part.node,
-            unit=given.get("UNIT"),
-            # The key may be a column that was left out, which is no second fault.
-            key=given.get("KEY") if len(columns) == len(listed) else None,
-            columns=columns,
-            takes_all=listings[0].settings.get("TYPE", "BOTH") if takes_all else None,
-            tables=tables,
-            undeclared=given.get("UNDECLARED", False),
-            group=given.get("GROUP", True),
-            place=part.place,
-        )
+        if listings and not listed:
+            row = replace(row, takes_all=listings[0].values.get("takes_all", "BOTH"))
+        if len(columns) < len(listed):
+            row = replace(row, key=None)  # it may name a column that was reported
+        return replace(row, columns=columns, tables=tables)
 
     def _column(self, part: Part) -> Column | None:
-        given = part.settings
-        type_, digits = given.get("TYPE", (None, None))
-        column = Column(
-            node=part.node,
-            attribute=given.get("ATTR"),
-            name=given.get("NAME"),
-            type=type_,
-            digits=digits,
-            exact=given.get("EXACT", False),
-            is_list=given.get("LIST"),
-            pattern=given.get("PATTERN"),
-            formats=given.get("FORMAT", ()),
-            zone=given.get("ZONE"),
-            decimal=given.get("DECIMAL"),
-            thousands=given.get("THOUSANDS"),
-            default=given.get("DEFAULT"),
-            map_key=given.get("MAP"),
-            meta=given.get("META"),
-            value=given.get("VALUE"),
-            count=given.get("COUNT"),
-            sum=given.get("SUM"),
-            undeclared=given.get("UNDECLARED", False),
-            place=part.place,
-        )
+        column = Column(**part.values_for(Column), place=part.place)
         return column if self._allow(part, *contradictions(column)) else None

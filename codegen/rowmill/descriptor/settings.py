@@ -1,36 +1,58 @@
-"""The attributes of a descriptor's elements: what each may say, and in what company."""
+"""The attributes of each element of a descriptor, defined once as data.
+
+The reader and the writer both work from these tables. A new COLUMN option is a field of
+`model.Column` and a line of `VALUE_SETTINGS`, which gives it to XML, JSON and text alike.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from ..diagnostics import suggest
 from ..schema.model import NUMBERS
 from .date_formats import check_format
-from .model import HERE, Column, Meta
-from .paths import BadSetting, PathReader
+from .model import HERE, Column, Meta, Name
+from .paths import BadSetting, PathReader, PathWriter
 
 MOMENTS = ("date", "time", "datetime")
 TYPES = ("string", *NUMBERS, "boolean", *MOMENTS, "binary", "xml", "json")
 OFX_FORMAT = ("ofx",)  # a FORMAT that no directives can spell
 MOST_DIGITS = 76  # of Arrow's widest decimal
-
-# From an attribute's text and the prefixes in scope to its value.
-Setting = Callable[[str, Mapping[str, str]], Any]
-# The attributes of each element of one kind of descriptor; its root comes first.
-Dialect = Mapping[str, Mapping[str, Setting]]
+MOST_PLACES = 18  # of an inferred decimal
 
 
-def plain(read: Callable[[str], Any]) -> Setting:
-    return lambda text, _: read(text)
+@dataclass(frozen=True)
+class Setting:
+    """How one attribute is read and written, and which field of the model holds it."""
+
+    # From its text and the prefixes in scope to its value. Raises BadSetting.
+    read: Callable[[str, Mapping[str, str]], Any]
+    write: Callable[[PathWriter, Any], str] = lambda _, value: str(value)
+    choices: tuple[str, ...] = ()  # all that it may say, if that is a list of words
+    fields: tuple[str, ...] = ()  # with more than one, its value is a tuple
+
+    def into(self, *fields: str) -> "Setting":
+        """The same setting, for a field that is not named after the attribute."""
+        return replace(self, fields=fields)
+
+    def fields_for(self, attribute: str) -> tuple[str, ...]:
+        return self.fields or (attribute.lower(),)
 
 
-def _path(read: Callable[[PathReader], Any]) -> Setting:
-    return lambda text, namespaces: read(PathReader(text, namespaces))
+# The attributes of each element of one format's descriptors. The root comes first.
+DescriptorSettings = Mapping[str, Mapping[str, Setting]]
+
+
+def plain(read: Callable[[str], Any], write: Callable[[Any], str] = str) -> Setting:
+    """A setting that holds no path, and so needs no namespace prefixes."""
+    return Setting(lambda text, _: read(text), lambda _, value: write(value))
 
 
 def one_of(*words: str, **meanings: object) -> Setting:
+    """A setting that is one of some words, in any letter case."""
     known = {**dict(zip(words, words, strict=True)), **meanings}
+    word_for = {meaning: word for word, meaning in known.items()}
 
     def read(text: str) -> object:
         for word, meaning in known.items():
@@ -38,7 +60,24 @@ def one_of(*words: str, **meanings: object) -> Setting:
                 return meaning
         raise BadSetting("unknown value", suggest(text, known))
 
+    return replace(plain(read, word_for.__getitem__), choices=tuple(known))
+
+
+def whole_number(least: int, most: int | None = None) -> Setting:
+    def read(text: str) -> int:
+        is_number = re.fullmatch(r"\s*[0-9]{1,9}\s*", text)
+        if not is_number or not least <= int(text) <= (most or int(text)):
+            end = f"to {most}" if most else "up"
+            raise BadSetting(f"not a whole number from {least} {end}")
+        return int(text)
+
     return plain(read)
+
+
+def node_setting(reader: type[PathReader] = PathReader, **allowed: bool) -> Setting:
+    return Setting(
+        lambda text, prefixes: reader(text, prefixes).node(**allowed), PathWriter.node
+    )
 
 
 def _name(text: str) -> str:
@@ -47,13 +86,26 @@ def _name(text: str) -> str:
     return text
 
 
-def _table_name(text: str, namespaces: Mapping[str, str]) -> object:
+def _table_name(
+    text: str, namespaces: Mapping[str, str]
+) -> tuple[str | None, Name | None]:
+    """Either the name itself, or the attribute of the data that holds it."""
     if not text.startswith("@"):
-        return _name(text)
-    name = PathReader(text[1:], namespaces).name()
-    if name.local == "*":
+        return _name(text), None
+    attribute = PathReader(text[1:], namespaces).name()
+    if attribute.local == "*":
         raise BadSetting("a table takes its name from one attribute")
-    return name
+    return None, attribute
+
+
+def _table_name_text(paths: PathWriter, value: tuple[str, Name | None]) -> str:
+    name, attribute = value
+    return f"@{paths.name(attribute)}" if attribute else name
+
+
+def _type_text(value: tuple[str, tuple[int, int] | None]) -> str:
+    word, digits = value
+    return "{}({},{})".format(word, *digits) if digits else word
 
 
 def _type(text: str) -> tuple[str, tuple[int, int] | None]:
@@ -108,51 +160,64 @@ def _separator(text: str) -> str:
     return text
 
 
-_FLAG = one_of(true=True, false=False)
-_NODE = _path(lambda reader: reader.node())
+FLAG = one_of(true=True, false=False)
+NAME = plain(_name)
+REGEX = plain(_pattern)
+UNMAPPED = one_of("skip", "error")
 
-SETTINGS: Dialect = {
-    "XMLLOADFORMAT": {
-        "NODE": _path(lambda reader: reader.node(outermost=True)),
-        "NAMESPACE": plain(str),
-        "UNMAPPED": one_of("skip", "error"),
-    },
-    "TABLELIST": {"NODE": _NODE},
-    "TABLE": {"NODE": _NODE, "NAME": _table_name, "REF": plain(_name)},
-    "ROW": {
-        "NODE": _NODE,
-        "UNIT": one_of(**{"1": 1, "2": 2, "3": 3}),
-        "KEY": plain(_name),
-        "UNDECLARED": _FLAG,
-        "GROUP": _FLAG,
-    },
-    "COLUMNLIST": {"TYPE": one_of("NODE", "ATTR", "BOTH")},
-    "COLUMN": {
-        "NODE": _path(lambda reader: reader.node(may_climb=True)),
-        "ATTR": _path(PathReader.name),
-        "NAME": plain(_name),
-        "TYPE": plain(_type),
-        "EXACT": _FLAG,
-        "LIST": _FLAG,
-        "PATTERN": plain(_pattern),
-        "FORMAT": plain(_formats),
-        "ZONE": plain(_zone),
-        "DECIMAL": plain(_separator),
-        "THOUSANDS": plain(_separator),
-        "DEFAULT": plain(str),
-        "VALUE": plain(str),
-        "COUNT": plain(_name),
-        "SUM": plain(_name),
-        "MAP": _path(PathReader.target),
-        "META": one_of(*get_args(Meta)),
-        "UNDECLARED": _FLAG,
-    },
+# The attributes of a COLUMN that every format has: how its text becomes its value.
+# In all of these tables, the order is that in which attributes are written.
+VALUE_SETTINGS = {
+    "TYPE": plain(_type, _type_text).into("type", "digits"),
+    "EXACT": FLAG,
+    "PLACES": whole_number(1, MOST_PLACES),
+    "LIST": FLAG.into("is_list"),
+    "PATTERN": REGEX,
+    "FORMAT": plain(_formats, "|".join).into("formats"),
+    "ZONE": plain(_zone),
+    "DECIMAL": plain(_separator),
+    "THOUSANDS": plain(_separator),
+    "DEFAULT": plain(str),
 }
 
-
-def taken_from(kind: str, names: str) -> dict[str, Setting]:
-    """For another dialect: those attributes of an element, as XML's has them."""
-    return {name: SETTINGS[kind][name] for name in names.split()}
+XML_SETTINGS: DescriptorSettings = {
+    "XMLLOADFORMAT": {
+        "NODE": node_setting(outermost=True),
+        "NAMESPACE": plain(str),
+        "UNMAPPED": UNMAPPED,
+    },
+    "TABLELIST": {"NODE": node_setting().into("within")},
+    "TABLE": {
+        "NAME": Setting(_table_name, _table_name_text).into("name", "name_attribute"),
+        "REF": NAME,
+        "NODE": node_setting(),
+    },
+    "ROW": {
+        "NODE": node_setting(),
+        "UNIT": one_of(**{"1": 1, "2": 2, "3": 3}),
+        "KEY": NAME,
+        "UNDECLARED": FLAG,
+        "GROUP": FLAG,
+    },
+    "COLUMNLIST": {"TYPE": one_of("NODE", "ATTR", "BOTH").into("takes_all")},
+    "COLUMN": {
+        "NAME": NAME,
+        "NODE": node_setting(may_climb=True),
+        "ATTR": Setting(
+            lambda text, prefixes: PathReader(text, prefixes).name(), PathWriter.name
+        ).into("attribute"),
+        "META": one_of(*get_args(Meta)),
+        "MAP": Setting(
+            lambda text, prefixes: PathReader(text, prefixes).target(),
+            lambda paths, target: paths.target(target),
+        ).into("map_key"),
+        **VALUE_SETTINGS,
+        "VALUE": plain(str),
+        "COUNT": NAME,
+        "SUM": NAME,
+        "UNDECLARED": FLAG,
+    },
+}
 
 
 def contradictions(column: Column) -> Iterator[str]:

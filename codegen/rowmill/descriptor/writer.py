@@ -1,10 +1,13 @@
 """A descriptor as text."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, replace
 from itertools import groupby
+from typing import Any
 
-from .model import HERE, Column, Descriptor, Node, Row, Table
+from .model import Descriptor, Row, Table
 from .paths import PathWriter
+from .settings import XML_SETTINGS, Setting
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _ESCAPES = str.maketrans(
@@ -18,97 +21,72 @@ def descriptor_text(
     root: str = "XMLLOADFORMAT",
     paths: type[PathWriter] = PathWriter,
 ) -> str:
-    writer = _Writer(paths())
-    node = writer.node(descriptor.node)
+    writer = _TreeWriter(paths())
+    attributes = writer.attributes("XMLLOADFORMAT", descriptor)
     tables = list(writer.tables(descriptor.tables))
-    prefixes = writer.paths.prefixes
-    settings = {
-        "NODE": node,
-        "NAMESPACE": descriptor.namespace,
-        "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
-        **{f"xmlns:{prefix}": namespace for namespace, prefix in prefixes.items()},
+    for namespace, prefix in writer.paths.prefixes.items():
+        attributes[f"xmlns:{prefix}"] = namespace
+    return "\n".join([DECLARATION, *element(root, attributes, tables), ""])
+
+
+def attributes_of(
+    settings: Mapping[str, Setting], paths: PathWriter, *models: Any
+) -> dict[str, str]:
+    """An attribute for each setting whose field in these dataclasses is not the default."""
+    values = {
+        field.name: getattr(model, field.name)
+        for model in models
+        for field in fields(model)
+        if getattr(model, field.name) != field.default
     }
-    lines = element(root, settings, tables)
-    return "\n".join([DECLARATION, *lines, ""])
+    attributes = {}
+    for name, setting in settings.items():
+        own = tuple(map(values.get, setting.fields_for(name)))
+        if any(value is not None for value in own):
+            attributes[name] = setting.write(paths, own if own[1:] else own[0])
+    return attributes
 
 
-def tag(name: str, attributes: Mapping[str, str | None], empty: bool) -> str:
+def tag(name: str, attributes: Mapping[str, str], empty: bool) -> str:
     settings = "".join(
-        f' {key}="{value.translate(_ESCAPES)}"'
-        for key, value in attributes.items()
-        if value is not None
+        f' {key}="{value.translate(_ESCAPES)}"' for key, value in attributes.items()
     )
     return f"<{name}{settings}{'/' if empty else ''}>"
 
 
 def element(
-    name: str, attributes: Mapping[str, str | None], content: Iterable[str] = ()
+    name: str, attributes: Mapping[str, str], content: Iterable[str] = ()
 ) -> list[str]:
     lines = [f"  {line}" for line in content]
     start = tag(name, attributes, empty=not lines)
     return [start, *lines, f"</{name}>"] if lines else [start]
 
 
-def column_settings(column: Column) -> dict[str, str | None]:
-    """Those that mean the same in every format."""
-    digits = "({},{})".format(*column.digits) if column.digits else ""
-    return {
-        "TYPE": column.type and column.type + digits,
-        "EXACT": "true" if column.exact else None,
-        "LIST": None if column.is_list is None else str(column.is_list).lower(),
-        "PATTERN": column.pattern,
-        "FORMAT": "|".join(column.formats) or None,
-        "ZONE": column.zone,
-        "DECIMAL": column.decimal,
-        "THOUSANDS": column.thousands,
-        "DEFAULT": column.default,
-    }
+class _TreeWriter:
+    """Writes the tables of an XML or JSON descriptor as lines."""
 
-
-class _Writer:
     def __init__(self, paths: PathWriter) -> None:
         self.paths = paths
 
-    def node(self, node: Node) -> str | None:
-        return None if node == HERE else self.paths.node(node)
+    def attributes(self, name: str, model: Any) -> dict[str, str]:
+        return attributes_of(XML_SETTINGS[name], self.paths, model)
 
     def tables(self, tables: Iterable[Table]) -> Iterator[str]:
-        for within, listed in groupby(tables, key=lambda table: table.within):
+        for _, group in groupby(tables, key=lambda table: table.within):
+            listed = list(group)
             lines = (line for table in listed for line in self._table(table))
-            yield from element("TABLELIST", {"NODE": self.node(within)}, lines)
+            attributes = self.attributes("TABLELIST", listed[0])
+            yield from element("TABLELIST", attributes, lines)
 
     def _table(self, table: Table) -> list[str]:
-        name = None if table.name_suffix else table.name
-        if table.name_attribute:
-            name = f"@{self.paths.name(table.name_attribute)}"
-        settings = {"NAME": name, "REF": table.ref, "NODE": self.node(table.node)}
-        return element("TABLE", settings, self._row(table.row))
+        if table.name_suffix:  # its name follows from its parent's
+            table = replace(table, name=None)
+        return element("TABLE", self.attributes("TABLE", table), self._row(table.row))
 
     def _row(self, row: Row) -> list[str]:
-        settings = {
-            "NODE": self.node(row.node),
-            "UNIT": str(row.unit) if row.unit else None,
-            "KEY": row.key,
-            "UNDECLARED": "true" if row.undeclared else None,
-            "GROUP": None if row.group else "false",
-        }
-        lines = []
+        attributes, lines = self.attributes("ROW", row), []
         if row.columns or row.takes_all:
-            columns = map(self._column, row.columns)
-            lines = element("COLUMNLIST", {"TYPE": row.takes_all}, columns)
-        return element("ROW", settings, [*lines, *self.tables(row.tables)])
-
-    def _column(self, column: Column) -> str:
-        settings = {
-            "NAME": column.name,
-            "NODE": self.node(column.node),
-            "ATTR": self.paths.name(column.attribute) if column.attribute else None,
-            "META": column.meta,
-            "MAP": self.paths.target(column.map_key) if column.map_key else None,
-            **column_settings(column),
-            "VALUE": column.value,
-            "COUNT": column.count,
-            "SUM": column.sum,
-            "UNDECLARED": "true" if column.undeclared else None,
-        }
-        return tag("COLUMN", settings, empty=True)
+            columns = (self.attributes("COLUMN", column) for column in row.columns)
+            tags = (tag("COLUMN", column, empty=True) for column in columns)
+            lines = element("COLUMNLIST", self.attributes("COLUMNLIST", row), tags)
+        return element("ROW", attributes, [*lines, *self.tables(row.tables)])

@@ -10,6 +10,7 @@ from ..diagnostics import Report
 from ..runtime.names import XML, XSI, local_name, namespace_of
 from ..schema.model import SimpleType, types_of
 from ..schema.names import by_local_name
+from .spellings import with_inferred_type
 from .tree import DraftNode
 
 MARKUP = Column(type="xml")
@@ -189,10 +190,13 @@ class Values:
     def _typed(self, column: Column, types: Iterable[SimpleType] = ()) -> Column:
         if not self.spells_types:
             return column
-        readings = {(simple.kind, simple.spelling) for simple in types}
-        kind, spelling = readings.pop() if len(readings) == 1 else ("string", "")
-        type_ = column.type or TYPE_OF_KIND.get(kind, kind)
-        return replace(column, type=type_, exact=bool(spelling), is_list=False)
+        readings = {(simple.kind, simple.spelling): simple for simple in types}
+        simple = readings.popitem()[1] if len(readings) == 1 else SimpleType()
+        column = replace(column, is_list=False)
+        if simple.spelling:
+            return with_inferred_type(column, simple)
+        type_ = column.type or TYPE_OF_KIND.get(simple.kind, simple.kind)
+        return replace(column, type=type_)
 
     def warn(self, site: DraftNode, what: str) -> None:
         if self.is_pruned and not self.is_inferred:

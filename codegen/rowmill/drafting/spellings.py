@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from ..descriptor.model import Column
+from ..descriptor.settings import MOST_PLACES
 from ..schema.model import Kind, SimpleType
 
 # The patterns mean the same to Python's re and to RE2. Numbers are limited to what
 # int64 and decimal128(38, 18) hold: a longer run of digits is a code.
 _POSITIVE = "(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
 _INTEGER = f"(?:0|-?{_POSITIVE})"
-_MAX_SCALE = 18
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
 _DATE = (
@@ -23,7 +24,7 @@ _DATE = (
 )
 _SECOND = f"{_DATE}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
 _NONZERO = r"0\.0{0,17}[1-9][0-9]{0,17}"
-_DECIMAL = rf"(?:{_INTEGER}(?:\.[0-9]{{1,{_MAX_SCALE}}})?|-{_NONZERO})"
+_DECIMAL = rf"(?:{_INTEGER}(?:\.[0-9]{{1,{MOST_PLACES}}})?|-{_NONZERO})"
 
 # For EXACT, by TYPE: the values that inference could give that type.
 EXACT_SPELLINGS = {
@@ -55,17 +56,28 @@ def _unpadded(digits: int) -> str:
     return rf"\.[0-9]{{0,{digits - 1}}}[1-9]"
 
 
+def decimal_spelling(places: int | None) -> str:
+    """The regex of decimals with that many places; for None, with no zero at the end."""
+    if places is None:
+        fraction = _unpadded(MOST_PLACES)
+        return f"(?:{_INTEGER}(?:{fraction})?|-0{fraction})"
+    nonzero = "|".join(
+        f"{'0' * zeros}[1-9][0-9]{{{places - zeros - 1}}}" for zeros in range(places)
+    )
+    return rf"(?:{_INTEGER}\.[0-9]{{{places}}}|-0\.(?:{nonzero}))"
+
+
+def with_inferred_type(column: Column, inferred: SimpleType) -> Column:
+    """The column with all that a saved draft must say to read values as inferred."""
+    places = inferred.fraction_digits
+    return replace(column, type=inferred.kind, exact=True, places=places)
+
+
 def _preferences() -> Iterator[SimpleType]:
     """Within each of these types, equal values have equal text."""
     yield _typed("xs:integer", "integer", _INTEGER)
-    fraction = _unpadded(_MAX_SCALE)
-    yield _typed("xs:decimal", "decimal", f"(?:{_INTEGER}(?:{fraction})?|-0{fraction})")
-    for scale in range(1, _MAX_SCALE + 1):
-        nonzero = "|".join(
-            f"{'0' * zeros}[1-9][0-9]{{{scale - zeros - 1}}}" for zeros in range(scale)
-        )
-        spelling = rf"(?:{_INTEGER}\.[0-9]{{{scale}}}|-0\.(?:{nonzero}))"
-        yield _typed("xs:decimal", "decimal", spelling, scale)
+    for places in (None, *range(1, MOST_PLACES + 1)):
+        yield _typed("xs:decimal", "decimal", decimal_spelling(places), places)
     yield _typed("xs:boolean", "boolean", EXACT_SPELLINGS["boolean"])
     yield _typed("xs:date", "date", _DATE)
     padded = [rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)]

@@ -152,6 +152,7 @@ class _Widening:
         # By the id of the stored table that gets them, or of None for the descriptor.
         self.new_columns: dict[int, list[Column]] = defaultdict(list)
         self.new_tables: dict[int, list[Table]] = defaultdict(list)
+        self.redrafted: dict[int, Column] = {}  # by the id of the same stored column
         self.stored_names: dict[str | None, str | None] = {}  # of the draft's tables
 
     def tables_with(self, drafted: Descriptor) -> tuple[Table, ...]:
@@ -174,8 +175,8 @@ class _Widening:
                     return value, path[depth:]
         return None, path[len(self.stored.node[0]) :]
 
-    def is_taken(self, path: Path, column: Column | None) -> bool:
-        """Whether a stored column has this value, alone or within markup or a map."""
+    def taker(self, path: Path, column: Column | None) -> Column | None:
+        """The stored column that has this value, alone or within markup or a map."""
         for depth, trees in enumerate(self.tree.along(path)):
             for stored in (value for tree in trees for value in tree.values):
                 if isinstance(stored, Column) and (
@@ -188,14 +189,14 @@ class _Widening:
                         and _agree(stored.attribute, column.attribute)
                     )
                 ):
-                    return True
-        return False
+                    return stored
+        return None
 
     def take(self, tables: Iterable[Table], above: Node) -> None:
         for table in tables:
             paths = tuple(start + path for start in above for path in paths_of(table))
             places = list(map(self.unrolled, paths))
-            if any(self.is_taken(path, None) for path in places):
+            if any(self.taker(path, None) for path in places):
                 continue
             holder, rest = self.holder(places[0])
             if any(self.tree.along(path)[-1] for path in places):
@@ -224,7 +225,9 @@ class _Widening:
             says_more = column.meta in (None, "type") or (
                 column.meta == "present" and rest
             )
-            if not says_more or any(self.is_taken(path, column) for path in paths):
+            takers = [stored for path in paths if (stored := self.taker(path, column))]
+            self.redrafted |= {id(stored): column for stored in takers}
+            if takers or not says_more:
                 continue
             if holder:
                 node = tuple(self.holder(path)[1] for path in paths)
@@ -245,7 +248,9 @@ class _Widening:
         return (*map(self.extended_table, tables), *added)
 
     def extended_table(self, table: Table) -> Table:
-        columns = table.row.columns
+        columns = tuple(
+            _with_places_of(self.redrafted.get(id(c)), c) for c in table.row.columns
+        )
         names = _names_beside(columns)
         columns += tuple(
             replace(column, name=names.first_free(column.name or ""))
@@ -270,6 +275,14 @@ class _Widening:
             for t in tables
             if not t.ref or t.ref in names
         )
+
+
+def _with_places_of(drafted: Column | None, stored: Column) -> Column:
+    """An inferred decimal is stored as these inputs write it, be that 1.10 or 5.5."""
+    is_inferred = stored.exact and stored.type == "decimal"
+    if is_inferred and drafted and drafted.type in ("decimal", "integer"):
+        return replace(stored, places=drafted.places)
+    return stored
 
 
 def _names_beside(columns: Iterable[Column]) -> Names:
@@ -297,6 +310,11 @@ def _widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescri
     old = set(map(_field_of, table.columns))
     always = {_field_of(column) for column in new.columns if not column.optional}
     columns = [c if _field_of(c) in always else as_optional(c) for c in table.columns]
+    redrafted = {_field_of(column): column.shared for column in new.columns}
+    columns = [
+        replace(c, shared=_with_places_of(redrafted.get(_field_of(c)), c.shared))
+        for c in columns
+    ]
     names = _names_beside(column.shared for column in columns)
     for column in new.columns:
         if _field_of(column) not in old:

@@ -2,13 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...descriptor.model import UP, Equals, Name, Step, Target
 from ...descriptor.paths import BadSetting, PathReader, PathWriter, position
-from ...descriptor.settings import SETTINGS, Dialect, Setting, taken_from
+from ...descriptor.settings import (
+    NAME,
+    UNMAPPED,
+    VALUE_SETTINGS,
+    XML_SETTINGS,
+    DescriptorSettings,
+    node_setting,
+)
 
 JSON_ROOT = "JSONLOADFORMAT"
 _BARE_KEY = r"""[^\s/|\[\]='"*](?:[^/|\[\]='"*]*[^\s/|\[\]='"*])?"""
@@ -109,40 +116,31 @@ class KeyWriter(PathWriter):
         return super().target(Target(target.path))
 
 
-def _keys(read: Callable[[KeyReader], Any]) -> Setting:
-    return lambda text, _: read(KeyReader(text, {}))
-
-
 def _json_type(text: str, prefixes: Mapping[str, str]) -> Any:
     if text.strip().lower() == "xml":
         raise BadSetting(
             "JSON holds no XML elements", 'TYPE="json" takes a value whole'
         )
-    return SETTINGS["COLUMN"]["TYPE"](text, prefixes)
+    return VALUE_SETTINGS["TYPE"].read(text, prefixes)
 
 
-_NODE = {"NODE": _keys(KeyReader.node)}
+_NODE = node_setting(KeyReader)
+_XML_COLUMN = XML_SETTINGS["COLUMN"]
 
-JSON_SETTINGS: Dialect = {
-    JSON_ROOT: {
-        "NODE": _keys(lambda reader: reader.node(outermost=True)),
-        **taken_from("XMLLOADFORMAT", "UNMAPPED"),
-    },
-    "TABLELIST": _NODE,
-    "TABLE": {
-        **_NODE,
-        "NAME": SETTINGS["COLUMN"]["NAME"],
-        **taken_from("TABLE", "REF"),
-    },
-    "ROW": {**_NODE, **taken_from("ROW", "KEY")},
-    "COLUMNLIST": taken_from("COLUMNLIST", "TYPE"),
+JSON_SETTINGS: DescriptorSettings = {
+    JSON_ROOT: {"NODE": node_setting(KeyReader, outermost=True), "UNMAPPED": UNMAPPED},
+    "TABLELIST": {"NODE": _NODE.into("within")},
+    "TABLE": {"NAME": NAME, "REF": NAME, "NODE": _NODE},
+    "ROW": {"NODE": _NODE, "KEY": NAME},
+    "COLUMNLIST": XML_SETTINGS["COLUMNLIST"],
     "COLUMN": {
-        "NODE": _keys(lambda reader: reader.node(may_climb=True)),
-        "MAP": _keys(KeyReader.map_key),
-        "TYPE": _json_type,
-        **taken_from(
-            "COLUMN",
-            "NAME LIST EXACT META PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT",
+        "NAME": NAME,
+        "NODE": node_setting(KeyReader, may_climb=True),
+        "META": _XML_COLUMN["META"],
+        "MAP": replace(
+            _XML_COLUMN["MAP"], read=lambda text, _: KeyReader(text, {}).map_key()
         ),
+        **VALUE_SETTINGS,
+        "TYPE": replace(VALUE_SETTINGS["TYPE"], read=_json_type),
     },
 }

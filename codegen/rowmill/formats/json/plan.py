@@ -37,7 +37,8 @@ class JsonColumnPlanner(Columns):
     ) -> Conversion:
         if value.what == "markup" and not (column.pattern or column.default):
             return Conversion()  # it is known to be JSON
-        return for_json(super().form(column, value, simple, as_items))
+        conversion = super().form(column, value, simple, as_items)
+        return conversion if column.places else for_json(conversion)
 
 
 def make_json_plan(

@@ -1,167 +1,22 @@
 """Reads a TEXTLOADFORMAT file, and reports all that is wrong with it."""
 
-import codecs
-import re
 from collections.abc import Iterator
-from dataclasses import fields
-from keyword import iskeyword
 from pathlib import Path
-from typing import Any
 
-from ...descriptor.paths import BadSetting
 from ...descriptor.reader import Part, Reader
-from ...descriptor.settings import SETTINGS, Dialect, Setting, one_of, plain, taken_from
-from ...diagnostics import Report, suggest
-from ...runtime.options import ReadOptions
-from ...runtime.text.tags import TAG_NAME
+from ...diagnostics import Report
 from .descriptor import (
-    CHARACTERS,
-    EMPTYLINE,
-    EOL,
     Boundary,
     Fields,
     TextColumn,
     TextDescriptor,
     TextTable,
-    choices_in,
 )
-
-ROOT = "TEXTLOADFORMAT"
-
-
-def encoding_named(text: str) -> str:
-    try:
-        b"\0\0\0\0".decode(text, "ignore")
-    except (LookupError, ValueError):
-        raise BadSetting("unknown encoding", "try utf-8, cp1252 or utf-16") from None
-    return codecs.lookup(text).name.removesuffix("-sig")
-
-
-def _mark(text: str) -> str:
-    if not text:
-        raise BadSetting("it cannot be empty")
-    special = [EOL, EMPTYLINE, *CHARACTERS]
-    for word in re.findall(r"\{[A-Za-z]{2,}\}", text):
-        if word not in special and (near := suggest(word, special)).endswith("?"):
-            raise BadSetting(f"{word} is no special delimiter", near)
-    if text in ("\\t", "\\n", "\\r\\n"):
-        raise BadSetting("a backslash escapes nothing here", "write {TAB} or {EOL}")
-    return text
-
-
-def _number(least: int) -> Setting:
-    def read(text: str) -> int:
-        if not re.fullmatch(r"\s*[0-9]{1,9}\s*", text) or int(text) < least:
-            raise BadSetting(f"not a whole number from {least} up")
-        return int(text)
-
-    return plain(read)
-
-
-def _characters(count: int, example: str) -> Setting:
-    def read(text: str) -> str:
-        if len(text) != count or len(set("".join(text.split()))) != count:
-            raise BadSetting(f"it takes {example}")
-        return text
-
-    return plain(read)
-
-
-def _field(text: str) -> str:
-    choices = choices_in(text)
-    if not choices or not all(choice.key for choice in choices):
-        raise BadSetting("a name is missing")
-    if re.search(r"(?<!\\)\[0+\]", text):
-        raise BadSetting("occurrences are counted from 1")
-    return text
-
-
-def _tag(text: str) -> str:
-    if not re.fullmatch(TAG_NAME, text):
-        raise BadSetting("not the name of a tag", "leave out the angle brackets")
-    return text
-
-
-def _tags(text: str) -> str:
-    for choice in choices_in(_field(text)):
-        _tag(str(choice.key))
-    return text
-
-
-def _span(text: str) -> str:
-    found = re.fullmatch(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})?)?", text.strip())
-    if not found or int(found[1]) > int(found[2] or found[1]):
-        raise BadSetting("not a span", "write 1-6, 7- or 3; characters count from 1")
-    return found[0]
-
-
-def _predicate(text: str) -> str:
-    if not (text.isidentifier() and text.isascii()) or iskeyword(text):
-        raise BadSetting(
-            "not the name of a keyword argument",
-            "a descriptor runs no code: pass the function when reading",
-        )
-    if text in (*ReadOptions.__annotations__, "source", "threads", "self"):
-        raise BadSetting("reading has an argument of that name already")
-    return text
-
-
-_COLUMN = SETTINGS["COLUMN"]
-_REGEX, _FLAG, _MARK = _COLUMN["PATTERN"], _COLUMN["LIST"], plain(_mark)
-
-
-TEXT_SETTINGS: Dialect = {
-    ROOT: {
-        "ENCODING": plain(encoding_named),
-        "UNMAPPED": SETTINGS["XMLLOADFORMAT"]["UNMAPPED"],
-    },
-    "TABLELIST": {},
-    "TABLE": {"NAME": _COLUMN["NAME"]},
-    "ROW": {
-        "DELIMITER": _MARK,
-        "TAG": plain(_tag),
-        "STARTS": _REGEX,
-        "ENDS": _REGEX,
-        "PREDICATE": plain(_predicate),
-        "SKIP": _number(0),
-        "WHERE": _REGEX,
-        "KEY": _COLUMN["NAME"],
-    },
-    "COLUMNLIST": {
-        **SETTINGS["COLUMNLIST"],
-        "SEPARATOR": _MARK,
-        "ASSIGN": _MARK,
-        "NAMEWIDTH": _number(1),
-        "QUOTE": _characters(1, "one character"),
-        "BRACES": _characters(2, "an opening and a closing character, such as {}"),
-        "CONTINUES": _REGEX,
-        "HEADER": _FLAG,
-        "TITLES": _FLAG,
-    },
-    "COLUMN": {
-        **taken_from(
-            "COLUMN",
-            "NAME TYPE EXACT LIST PATTERN FORMAT ZONE DECIMAL THOUSANDS DEFAULT",
-        ),
-        "META": one_of("file"),
-        "FIELD": plain(_field),
-        "INDEX": _number(1),
-        "TAG": plain(_tags),
-        "SPAN": plain(_span),
-        "OUTER": _FLAG,
-        "OPTIONAL": _FLAG,
-    },
-}
+from .settings import ROOT, TEXT_SETTINGS
 
 
 def read_text_descriptor(path: Path, report: Report) -> TextDescriptor:
     return _TextReader(path, report, TEXT_SETTINGS).text_descriptor()
-
-
-def _given(part: Part | None, model: type) -> dict[str, Any]:
-    settings = part.settings if part else {}
-    names = (field.name for field in fields(model))
-    return {name: settings[name.upper()] for name in names if name.upper() in settings}
 
 
 class _TextReader(Reader):
@@ -171,21 +26,21 @@ class _TextReader(Reader):
         self.report.stop_on_errors()
         if not tables:
             self._give_up("the descriptor has no TABLE", root.place)
-        return TextDescriptor(tables, **_given(root, TextDescriptor))
+        return TextDescriptor(tables, **root.values)
 
     def _text_tables(self, holder: Part, is_outermost: bool) -> Iterator[TextTable]:
         for listing in holder.all("TABLELIST"):
             for table in listing.all("TABLE"):
                 rows = table.all("ROW")
                 if self._allow(table, len(rows) != 1 and "a TABLE has one ROW"):
-                    name = table.settings.get("NAME")
+                    name = table.values.get("name")
                     yield self._text_table(rows[0], name, is_outermost)
 
     def _text_table(self, row: Part, name: str | None, is_outermost: bool) -> TextTable:
         listings = row.all("COLUMNLIST")
         listing = listings[0] if listings else None
-        boundary = Boundary(**_given(row, Boundary))
-        layout = Fields(**_given(listing, Fields))
+        boundary = Boundary(**row.values_for(Boundary))
+        layout = Fields(**listing.values_for(Fields)) if listing else Fields()
         listed = listing.all("COLUMN") if listing else []
         cuts = [boundary.delimiter, boundary.tag, boundary.starts, boundary.predicate]
         self._allow(
@@ -206,7 +61,7 @@ class _TextReader(Reader):
             tuple(filter(None, columns)),
             takes_all=bool(listing and not listed),
             name=name,
-            key=row.settings.get("KEY"),
+            key=row.values.get("key"),
             tables=tuple(self._text_tables(row, is_outermost=False)),
             place=row.place,
         )
@@ -234,7 +89,7 @@ class _TextReader(Reader):
         shared = self._column(part)
         if shared is None:
             return None
-        column = TextColumn(shared, **_given(part, TextColumn))
+        column = TextColumn(shared, **part.values_for(TextColumn))
 
         is_found = column.tag or shared.pattern or (column.field and layout.are_named)
         allowed = self._allow(

@@ -1,31 +1,26 @@
 """A TEXTLOADFORMAT descriptor as text."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 
-from ...descriptor.writer import DECLARATION, column_settings, element, tag
-from .descriptor import Boundary, Fields, TextColumn, TextDescriptor, TextTable
+from ...descriptor.paths import PathWriter
+from ...descriptor.writer import DECLARATION, attributes_of, element, tag
+from .descriptor import Boundary, Fields, TextDescriptor, TextTable
+from .settings import ROOT, TEXT_SETTINGS
 
 
-def _attributes_of(part: Boundary | Fields) -> dict[str, str | None]:
-    return {
-        name.upper(): "true" if value is True else str(value)
-        for name, value in asdict(part).items()
-        if value
-    }
+def _attributes(name: str, *models: object) -> dict[str, str]:
+    return attributes_of(TEXT_SETTINGS[name], PathWriter(), *models)
 
 
 def spelled_rule(part: Boundary | Fields) -> str:
-    """Its attributes, as a descriptor has them."""
-    return tag("", _attributes_of(part), empty=False)[2:-1]
+    """Its attributes as a descriptor has them, such as `SEPARATOR="," HEADER="true"`."""
+    name = "ROW" if isinstance(part, Boundary) else "COLUMNLIST"
+    return tag("", _attributes(name, part), empty=False)[2:-1]
 
 
 def text_descriptor_text(descriptor: TextDescriptor) -> str:
-    settings = {
-        "ENCODING": descriptor.encoding,
-        "UNMAPPED": "error" if descriptor.unmapped == "error" else None,
-    }
-    lines = element("TEXTLOADFORMAT", settings, _tables(descriptor.tables))
+    attributes = {"ENCODING": descriptor.encoding} | _attributes(ROOT, descriptor)
+    lines = element(ROOT, attributes, _tables(descriptor.tables))
     return "\n".join([DECLARATION, *lines, ""])
 
 
@@ -35,22 +30,9 @@ def _tables(tables: Iterable[TextTable]) -> list[str]:
 
 
 def _table(table: TextTable) -> list[str]:
-    columns = map(_column, table.columns)
-    listing = element("COLUMNLIST", _attributes_of(table.fields), columns)
-    settings = _attributes_of(table.boundary) | {"KEY": table.key}
-    row = element("ROW", settings, [*listing, *_tables(table.tables)])
-    return element("TABLE", {"NAME": table.name}, row)
-
-
-def _column(column: TextColumn) -> str:
-    settings = {
-        "NAME": column.shared.name,
-        "FIELD": column.field,
-        "INDEX": str(column.index) if column.index else None,
-        "TAG": column.tag,
-        "SPAN": column.span,
-        "META": column.shared.meta,
-        "OUTER": "true" if column.outer else None,
-        "OPTIONAL": "true" if column.optional else None,
-    }
-    return tag("COLUMN", settings | column_settings(column.shared), empty=True)
+    columns = (_attributes("COLUMN", each, each.shared) for each in table.columns)
+    tags = (tag("COLUMN", column, empty=True) for column in columns)
+    listing = element("COLUMNLIST", _attributes("COLUMNLIST", table.fields), tags)
+    content = [*listing, *_tables(table.tables)]
+    row = element("ROW", _attributes("ROW", table.boundary, table), content)
+    return element("TABLE", _attributes("TABLE", table), row)

@@ -15,11 +15,12 @@ from ...runtime.options import Options
 from ...runtime.text.program import TEXT_EXTENSIONS
 from ..base import Format
 from .descriptor import TextDescriptor, TextTable
-from .descriptor_reader import ROOT, encoding_named, read_text_descriptor
+from .descriptor_reader import read_text_descriptor
 from .descriptor_writer import spelled_rule, text_descriptor_text
 from .drafting.splits import likely_splits
 from .drafting.survey import Survey, head_of
 from .plan import make_text_plan
+from .settings import ROOT, encoding_named
 from .splitting import tells_line_ends_apart
 
 VAGUE_EXTENSIONS = (".txt", ".dat", ".log")

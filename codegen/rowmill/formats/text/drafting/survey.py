@@ -8,7 +8,7 @@ from itertools import islice
 
 from ....descriptor.model import Column
 from ....descriptor.naming import Names, column_name
-from ....drafting.spellings import Spellings
+from ....drafting.spellings import Spellings, with_inferred_type
 from ....runtime.errors import ParseError
 from ....runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
 from ....runtime.inputs.streams import Input
@@ -168,7 +168,5 @@ def typed(column: TextColumn, seen: Seen) -> TextColumn:
     if not simple.spelling:
         return column
     return replace(
-        column,
-        shared=replace(column.shared, type=simple.kind, exact=True),
-        sampled=simple,
+        column, shared=with_inferred_type(column.shared, simple), sampled=simple
     )
