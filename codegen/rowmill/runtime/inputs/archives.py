@@ -15,7 +15,7 @@ from .names import (
     lacks_extension,
     opens_like,
 )
-from .streams import Input, damaged
+from .tracking import TrackedInput, damaged
 
 _TAR_BLOCK = 512
 _ARCHIVE_MAGIC = re.compile(
@@ -27,7 +27,10 @@ _ARCHIVE_MAGIC = re.compile(
 
 
 class Unpacker:
-    """An input that cannot be unpacked is still given, and fails when it is read."""
+    """Finds the inputs inside compressed files and archives, however they are nested.
+
+    An input that cannot be unpacked is still yielded, and fails when it is read.
+    """
 
     def __init__(
         self, extensions: tuple[str, ...], gzip: str, pass_over: Callable[[str], object]
@@ -37,10 +40,11 @@ class Unpacker:
         self.pass_over = pass_over
 
     def inputs(
-        self, packed: Input, depth: int = 0, by_opening: bool = False
-    ) -> Iterator[Input]:
+        self, packed: TrackedInput, depth: int = 0, by_opening: bool = False
+    ) -> Iterator[TrackedInput]:
         """With `by_opening`, it is passed over unless it opens like the format."""
         try:
+            packed.peek(_TAR_BLOCK)  # one read serves all the checks below
             input = decompressed(packed, self.gzip)
             if by_opening and not opens_like(input.peek(OPENING), self.extensions):
                 self.pass_over(input.name)
@@ -55,7 +59,7 @@ class Unpacker:
         except Exception as error:  # noqa: BLE001 (each library has its own classes)
             yield damaged(packed.name, error)
 
-    def members(self, archive: Input, kind: str | None) -> Iterator[Input]:
+    def members(self, archive: TrackedInput, kind: str | None) -> Iterator[TrackedInput]:
         if kind == "zip":
             return self.zip_members(archive)
         if kind == "tar":
@@ -70,7 +74,7 @@ class Unpacker:
         wanted = self.extensions + ARCHIVE_EXTENSIONS
         return has_extension(path, wanted) or lacks_extension(path)
 
-    def zip_members(self, archive: Input) -> Iterator[Input]:
+    def zip_members(self, archive: TrackedInput) -> Iterator[TrackedInput]:
         import shutil
         import tempfile
         import zipfile
@@ -80,7 +84,7 @@ class Unpacker:
                 shutil.copyfileobj(archive, spool)
                 spool.flush()
                 with io.FileIO(spool.fileno(), closefd=False) as file:
-                    copy = Input(archive.name, file, spool.tell())
+                    copy = TrackedInput(archive.name, file, spool.tell())
                     copy.seek(0)
                     yield from self.zip_members(copy)
             return
@@ -104,9 +108,9 @@ class Unpacker:
                     yield damaged(name, error)
                 else:
                     with stream:
-                        yield Input(name, stream, member.file_size)
+                        yield TrackedInput(name, stream, member.file_size)
 
-    def tar_members(self, archive: Input) -> Iterator[Input]:
+    def tar_members(self, archive: TrackedInput) -> Iterator[TrackedInput]:
         """In stored order: a tar has no directory, and may be too large to spool."""
         for member, stream in _tar_entries(archive):
             if member is None:
@@ -115,12 +119,12 @@ class Unpacker:
             elif not member.isdir():
                 name = f"{archive.name}/{member.name.removeprefix('./')}"
                 if stream and self.may_be_input(member.name):
-                    yield Input(name, stream, member.size)
+                    yield TrackedInput(name, stream, member.size)
                 else:
                     self.pass_over(name)
 
 
-def _tar_entries(archive: Input) -> Iterator[tuple[Any, Any]]:
+def _tar_entries(archive: TrackedInput) -> Iterator[tuple[Any, Any]]:
     """Each member, with its stream if it is a file. A damaged one is given as None."""
     import tarfile
 

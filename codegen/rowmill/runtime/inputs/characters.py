@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..errors import ParseError
-from .decoding import as_utf8, line_ends_in, marked_encoding
+from .decoding import as_utf8, decoding_fault, line_ends_in, marked_encoding
 from .streams import Input
 
 TEXT_BLOCK = 3 << 15  # bytes
@@ -16,6 +16,8 @@ NAME_THE_ENCODING = (
 
 
 class Decoded(NamedTuple):
+    """One block of an input, as text."""
+
     text: str
     size: int  # in bytes; 0 for the last block alone
     last_line: int
@@ -39,8 +41,10 @@ def decoded_blocks(
         except UnicodeDecodeError as error:
             held_back = "\r" if decoder.getstate()[1] & 1 else ""
             line += line_ends_in(held_back + error.object[: error.start].decode())
-            culprit = error.object[error.start : error.end].hex(" ").upper()
-            reason = f"the bytes {culprit} are not valid UTF-8; {advice}"
+            culprit = error.object[error.start : error.end]
+            reason = decoding_fault(input, culprit) or (
+                f"the bytes {culprit.hex(' ').upper()} are not valid UTF-8; {advice}"
+            )
             raise ParseError(input.name, line, "", reason) from None
         line += line_ends_in(text)
         yield Decoded(text, len(data), line)

@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .streams import Input
+from .tracking import TrackedInput
 
 MOST_LAYERS = 8  # a compressed file or an archive can be made to hold itself
 _PACKED_CHUNK = 1 << 16
@@ -15,7 +15,7 @@ _COMPRESSION_MAGIC = re.compile(
 )
 
 
-def decompressed(input: Input, gzip: str = "gzip") -> Input:
+def decompressed(input: TrackedInput, gzip: str = "gzip") -> TrackedInput:
     """The input itself, if it is not compressed. `gzip` names the module to use."""
     for _ in range(MOST_LAYERS):
         magic = _COMPRESSION_MAGIC.match(input.peek(10))
@@ -28,7 +28,7 @@ def decompressed(input: Input, gzip: str = "gzip") -> Input:
         else:
             lzma = import_module("lzma")
             stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
-        input = Input(input.name, stream)
+        input = TrackedInput(input.name, stream)
     raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
 
 
@@ -38,7 +38,7 @@ class _Streams:
     `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
     """
 
-    def __init__(self, packed: Input, make: Callable[..., Any], *settings: int) -> None:
+    def __init__(self, packed: TrackedInput, make: Callable[..., Any], *settings: int) -> None:
         self._packed = packed
         self._new_decompressor = partial(make, *settings)
         self._decompressor = self._new_decompressor()

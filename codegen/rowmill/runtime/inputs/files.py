@@ -16,7 +16,8 @@ from .names import (
     lacks_extension,
     opens_like,
 )
-from .streams import Input, read_error
+from .streams import read_error
+from .tracking import TrackedInput
 
 
 class FileFinder:
@@ -35,18 +36,18 @@ class FileFinder:
 
     def files(self, path: str) -> Iterator[str]:
         try:
-            mode = os.stat(path).st_mode
+            status = os.stat(path)
         except PermissionError as error:
             raise read_error(path, error) from error
         except (OSError, ValueError):
             for match in _glob_matches(path):
                 yield from self.files(match)
             return
-        if stat.S_ISDIR(mode):
+        if stat.S_ISDIR(status.st_mode):
             yield from self._folder_files(path)
         elif self._is_output(path):
             self.passed_over[_identity(path)] = path
-        elif self._take(path):
+        elif self._take(path, status):
             yield path
 
     def _folder_files(self, folder: str) -> Iterator[str]:
@@ -76,7 +77,7 @@ class FileFinder:
             return False
         try:
             with io.FileIO(entry.path) as file:
-                opening = decompressed(Input(entry.path, file)).peek(OPENING)
+                opening = decompressed(TrackedInput(entry.path, file)).peek(OPENING)
         except (OSError, ValueError, ParseError):
             return True  # it may hold data, and reading it will report the fault
         return opens_like(opening, self.extensions)
@@ -87,9 +88,9 @@ class FileFinder:
             return True
         return False
 
-    def _take(self, path: str) -> bool:
+    def _take(self, path: str, status: os.stat_result | None = None) -> bool:
         """False if it was taken before, by whatever name."""
-        identity = _identity(path)
+        identity = _identity(path, status)
         if identity in self._taken:
             self.left_out += 1
             return False
@@ -98,9 +99,10 @@ class FileFinder:
         return True
 
 
-def _identity(path: str) -> object:
+def _identity(path: str, status: os.stat_result | None = None) -> object:
+    """A value that is equal for all the names of one file."""
     try:
-        status = os.stat(path)
+        status = status or os.stat(path)
     except OSError:
         return path
     if not status.st_ino:  # some network drives do not number their files

@@ -8,11 +8,11 @@ OPENING = 1 << 12  # bytes that are looked at
 
 _COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst")
 # Not every dot starts an extension: "report.20310102" and "example.org!1!2" have none.
-_ANY_EXTENSION = re.compile(r"\.\d?[a-z][\w~-]*\Z")
+_ANY_EXTENSION = r"\.\d?[a-z][\w~-]*\Z"
 _BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
 _OPENINGS = {  # without blanks; text has no opening of its own
-    ".xml": re.compile(rb"<[?!_A-Za-z\x80-\xff]|\x4c\x6f\xa7\x94"),
-    ".json": re.compile(rb'\{["}]|\[(?:[\[\]{"]|[-\w.]+,|[\d.]+\]\Z)'),
+    ".xml": rb"<[?!_A-Za-z\x80-\xff]|\x4c\x6f\xa7\x94",
+    ".json": rb'\{["}]|\[(?:[\[\]{"]|[-\w.]+,|[\d.]+\]\Z)',
 }
 
 
@@ -26,15 +26,15 @@ def _uncompressed(name: str) -> str:
 
 
 def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
-    """Compressed or not."""
+    """Whether the name has one of them, perhaps followed by one such as `.gz`."""
     return _uncompressed(name).endswith(extensions)
 
 
 def lacks_extension(name: str) -> bool:
-    return not _ANY_EXTENSION.search(_uncompressed(name))
+    return not re.search(_ANY_EXTENSION, _uncompressed(name))
 
 
 def opens_like(opening: bytes, extensions: tuple[str, ...]) -> bool:
     """Whether these first bytes are of the format that has those extensions."""
     dense = opening.translate(None, _BLANKS)
-    return any(_OPENINGS[e].match(dense) for e in extensions if e in _OPENINGS)
+    return any(re.match(_OPENINGS[e], dense) for e in extensions if e in _OPENINGS)

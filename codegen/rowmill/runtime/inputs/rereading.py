@@ -1,5 +1,6 @@
 """A source that can be read again from its start, even if it is a pipe."""
 
+import io
 import os
 import stat
 import sys
@@ -9,13 +10,9 @@ from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 from ..outputs.folders import writing_to
-from .sources import (
-    OneSource,
-    Selection,
-    Source,
-    source_items,
-    source_name,
-)
+from .plain import OneSource, Source, source_items
+from .sources import Selection, source_name
+from .streams import ChunkStream
 
 
 class Rewindable:
@@ -23,10 +20,12 @@ class Rewindable:
 
     def __init__(self, stream: Any, name: str, cleanup: ExitStack) -> None:
         self.stream = stream
+        self.chunks = ChunkStream(stream)
         self.name = name
         self.copy: IO[bytes] | None = None
         # A decompressor claims that it can seek, whatever lies under it.
-        if type(stream).__module__ == "_io" and stream.seekable():
+        is_binary = not isinstance(stream, io.TextIOBase)
+        if type(stream).__module__ == "_io" and is_binary and stream.seekable():
             self.start = stream.tell()
         else:
             self.copy = cleanup.enter_context(TemporaryFile())  # noqa: SIM115
@@ -34,7 +33,7 @@ class Rewindable:
     def read(self, size: int) -> bytes:
         data: bytes = self.copy.read(size) if self.copy else b""
         if not data:
-            data = self.stream.read(size)
+            data = self.chunks.next_chunk(size)
             if self.copy:
                 with writing_to(f"a temporary file in {gettempdir()}"):
                     self.copy.write(data)
@@ -49,6 +48,8 @@ class Rewindable:
 
 
 class Rereadable:
+    """A source whose streams are rewound each time that it is asked for."""
+
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
         items: list[OneSource] = []
         for item in source_items(source):

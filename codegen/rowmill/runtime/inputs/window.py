@@ -16,7 +16,10 @@ def count_lines(data: bytes | bytearray, start: int, end: int) -> int:
 
 
 class Window:
-    """`data[at:end]` is unread. Filled data never changes, so others may keep it."""
+    """The bytes of an input that are in memory, of which `data[at:end]` is unread.
+
+    `extend` makes a new buffer and never changes the old one, so others may keep it.
+    """
 
     def __init__(self, input: Input, size: int) -> None:
         self.input = input
@@ -49,7 +52,7 @@ class Window:
         wanted = max(self.size, kept)
         if self.input.size is not None and self.offset + self.end == 0:
             wanted = min(wanted, self.input.size + 1)
-        data = self.new_buffer(kept + wanted + PADDING)
+        data = self.allocate(kept + wanted + PADDING)
         view = memoryview(data)
         view[:kept] = memoryview(self.data)[start : self.end]
         read = self.input.readinto(view[kept : kept + wanted])

@@ -1,0 +1,56 @@
+"""An input that reports what is read from it, and that can seek."""
+
+import io
+import os
+from collections.abc import Callable
+
+from .streams import DamagedStream, Input
+
+
+class TrackedInput(Input):
+    """What `inputs` yields. `progress` is called with the size of each read."""
+
+    progress: Callable[[int], object] | None = None
+    _listener: Callable[[memoryview], object] | None = None
+    _position = _furthest = 0  # in the stream
+
+    def listen(self, listener: Callable[[memoryview], object]) -> None:
+        """Have each byte shown once, in order, as it is read. Call it before reading.
+
+        An empty view, perhaps more than one, says that the input was read to its end.
+        """
+        self._listener = listener
+        if self._peeked:
+            listener(memoryview(self._peeked))
+
+    def read_stream(self, view: memoryview) -> int:
+        count = Input.read_stream(self, view)
+        self._position += count
+        if count and self.progress:
+            self.progress(count)
+        seen = min(count, max(0, count + self._furthest - self._position))
+        if seen < count:  # all may have been seen, after seeking back
+            self._furthest = self._position
+        if self._listener and (seen < count or not count):
+            self._listener(view[seen:count])
+        return count
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        # Decompressors also claim to seek, but do it by starting again.
+        is_stored = isinstance(self.stream, (io.FileIO, io.BytesIO))
+        return is_stored and self.size is not None
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        if whence == os.SEEK_CUR:
+            offset -= len(self._peeked)
+        self._peeked = b""
+        self._position = int(self.stream.seek(offset, whence))
+        return self._position
+
+
+def damaged(name: str, error: Exception) -> TrackedInput:
+    """An input that raises this error when it is read."""
+    return TrackedInput(name, DamagedStream(error))
