@@ -15,11 +15,18 @@ from pathlib import Path
 
 import pytest
 
+import rowmill
 from rowmill.arrow.stream import GZIP
 from rowmill.runtime.errors import ParseError
-from rowmill.runtime.inputs.decoding import xml_as_utf8
+from rowmill.runtime.inputs.decoding import decoding_fault, xml_as_utf8
 from rowmill.runtime.inputs.names import XML_EXTENSIONS
-from rowmill.runtime.inputs.sources import Selection, inputs, stored_size
+from rowmill.runtime.inputs.plain import plain_inputs
+from rowmill.runtime.inputs.sources import (
+    FilesPassedOver,
+    Selection,
+    inputs,
+    stored_size,
+)
 from rowmill.runtime.json.reader import JSON_EXTENSIONS
 
 LONG = b"<a>" + random.Random(0).randbytes(60_000).hex().encode() + b"</a>"
@@ -37,7 +44,10 @@ def save(files):
 
 
 def read(source, extensions=XML_EXTENSIONS, gzip="gzip"):
-    return [(each.name, each.read()) for each in inputs(source, extensions, gzip=gzip)]
+    return [
+        (each.name, each.read())
+        for each in inputs(source, extensions, gzip=gzip, notices=len)
+    ]
 
 
 def outcomes(source):
@@ -441,12 +451,77 @@ def test_the_declaration_may_follow_blank_lines():
         (b"\n" + declared("klingon", "").encode(), 2, "unknown encoding 'klingon'"),
         (declared("zlib", "").encode(), 1, "unknown encoding 'zlib'"),
         (declared("UTF-16", "").encode(), 1, "'UTF-16' but is not saved in it"),
-        (declared("cp1252", "\n" * 70_000 + "\x81").encode("latin1"), 70_002, "81"),
-        (declared("UTF-16", "").encode("utf-16")[:-1], 2, "truncated"),
     ],
-    ids=["unknown", "not text", "untrue", "bad byte", "cut short"],
+    ids=["unknown", "not text", "untrue"],
 )
 def test_an_encoding_fault_names_its_line_and_cause(data, line, reason):
     with pytest.raises(ParseError, match=reason) as caught:
         decoded(data)
     assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    "data, line, reason",
+    [
+        (declared("cp1252", "\n" * 70_000 + "\x81").encode("latin1"), 70_002, "81"),
+        (declared("UTF-16", "").encode("utf-16")[:-1], 2, "truncated"),
+    ],
+    ids=["bad byte", "cut short"],
+)
+def test_bytes_that_cannot_be_decoded_are_refused_at_their_line(data, line, reason):
+    save({"sample.xml": b"<a>x</a>"})
+    with pytest.raises(ParseError) as caught:
+        rowmill.compile(samples="sample.xml").read(data)
+    assert caught.value.line == line
+    for each in plain_inputs(data):
+        document = xml_as_utf8(each)
+        assert reason in decoding_fault(document, document.read()[-1:])
+
+
+def test_the_text_before_a_bad_byte_keeps_the_state_of_its_encoding():
+    good = declared("ISO-2022-JP", "日本" * 20_000)
+    data = good.encode("ISO-2022-JP") + b"\x81"
+    contents = [xml_as_utf8(each).read() for each in plain_inputs(data)]
+    assert contents == [good.encode() + b"\xff"]
+
+
+def test_plain_inputs_are_paths_bytes_and_streams():
+    save({"a.xml": LONG})
+    source = [Path("a.xml"), [b"<b/>", io.BytesIO(LONG)], io.StringIO("\ufeff<é/>")]
+    assert [(each.name, xml_as_utf8(each).read()) for each in plain_inputs(source)] == [
+        ("a.xml", LONG),
+        ("<bytes>", b"<b/>"),
+        ("<stream>", LONG),
+        ("<stream>", "<é/>".encode()),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source, reason",
+    [
+        (".", "Is a directory"),
+        ("absent.xml", "No such file"),
+        (gzip.compress(LONG), "unpack it first"),
+        (b"PK\3\4" + bytes(30), "unpack it first"),
+    ],
+    ids=["folder", "missing", "gzip", "zip"],
+)
+def test_plain_inputs_say_what_they_cannot_read(source, reason):
+    with pytest.raises(ParseError, match=reason):
+        list(plain_inputs(source))
+
+
+@pytest.mark.parametrize("size", [1000, len(LONG) + 1])
+def test_a_plain_file_must_keep_its_size(size):
+    save({"a.xml": LONG})
+    with pytest.raises(ParseError, match="changed size"):
+        for each in plain_inputs("a.xml"):
+            os.truncate("a.xml", size)
+            each.read()
+
+
+def test_reading_a_folder_names_the_files_that_are_passed_over():
+    save({"in/a.xml": b"<a>x</a>", "in/b.xml.bak": b"<a>y</a>"})
+    parser = rowmill.compile(samples="in/a.xml")
+    with pytest.warns(FilesPassedOver, match="passed over 1 file: 'in/b.xml.bak'"):
+        parser.read("in")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
+from ..runtime.inputs.sources import passed_over_notices
 from ..runtime.outputs.folders import RejectsFile
-from ..runtime.outputs.script import passed_over_notices
 from .output import counted, say, show_notices
 
 if TYPE_CHECKING:

@@ -20,8 +20,7 @@ from ..emit import bare_source
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import inputs
-from ..runtime.outputs.script import passed_over_notices
+from ..runtime.inputs.sources import inputs, passed_over_notices
 from ..runtime.text.program import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, splits_of
 from .pieces import InputSplit, SplitReader, TaskSettings

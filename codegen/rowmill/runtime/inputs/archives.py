@@ -59,7 +59,9 @@ class Unpacker:
         except Exception as error:  # noqa: BLE001 (each library has its own classes)
             yield damaged(packed.name, error)
 
-    def members(self, archive: TrackedInput, kind: str | None) -> Iterator[TrackedInput]:
+    def members(
+        self, archive: TrackedInput, kind: str | None
+    ) -> Iterator[TrackedInput]:
         if kind == "zip":
             return self.zip_members(archive)
         if kind == "tar":

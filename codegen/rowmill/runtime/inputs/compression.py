@@ -38,7 +38,9 @@ class _Streams:
     `bz2.open` and `lzma.open` end without an error where a later stream fails to start.
     """
 
-    def __init__(self, packed: TrackedInput, make: Callable[..., Any], *settings: int) -> None:
+    def __init__(
+        self, packed: TrackedInput, make: Callable[..., Any], *settings: int
+    ) -> None:
         self._packed = packed
         self._new_decompressor = partial(make, *settings)
         self._decompressor = self._new_decompressor()

@@ -94,8 +94,13 @@ class TranscodedStream(ChunkStream):
     def next_chunk(self, size: int) -> bytes | memoryview:
         while not self.fault:
             chunk = self.file.read(self.chunk_size)
-            if chunk and self.shortcut and (data := self.shortcut(chunk, self._encoding)):
+            if (
+                chunk
+                and self.shortcut
+                and (data := self.shortcut(chunk, self._encoding))
+            ):
                 return data
+            _, state = self._decoder.getstate()
             try:
                 if (text := self._decoder.decode(chunk, not chunk)) or not chunk:
                     return text.encode("utf-8", "surrogatepass")
@@ -105,7 +110,8 @@ class TranscodedStream(ChunkStream):
                     f"the bytes {culprit} are not valid in the encoding {self._encoding} "
                     f"({error.reason}): the file is damaged, or saved in another encoding"
                 )
-                good = error.object[: error.start].decode(self._encoding, "replace")
+                self._decoder.setstate((b"", state))
+                good = self._decoder.decode(error.object[: error.start])
                 return good.encode("utf-8", "surrogatepass") + b"\xff"
         return b""
 

@@ -72,6 +72,8 @@ class SteadyFile(io.FileIO):
         if self.size and (not count or self.tell() > self.size):
             sizes = {self.tell(), os.fstat(self.fileno()).st_size}
             if sizes != {self.size}:
-                reason = "changed size while it was read: wait until it is written whole"
+                reason = (
+                    "changed size while it was read: wait until it is written whole"
+                )
                 raise ParseError(str(self.name), 0, "", reason)
         return count

@@ -10,7 +10,8 @@ from typing import Any
 from ..errors import ParseError
 from .archives import Unpacker
 from .files import FileFinder
-from .plain import OneSource, Source, opened, source_items
+from .plain import OneSource, opened, source_items
+from .plain import Source as Source  # noqa: PLC0414
 from .tracking import TrackedInput
 
 
@@ -48,7 +49,7 @@ def inputs(
     for any other source they are named to `notices`, or else in a warning.
     """
     selection = source if isinstance(source, Selection) else None
-    finder = FileFinder(extensions, selection and selection.is_output)
+    finder = FileFinder(extensions, selection.is_output if selection else None)
     passed_over = finder.passed_over
     unpacker = Unpacker(extensions, gzip, lambda n: passed_over.setdefault(n, n))
     found, item = 0, None

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from ..errors import DestinationError, MissingPredicate, ParseError, namesake_tables
-from ..inputs.sources import Selection
+from ..inputs.sources import Selection, passed_over_notices
 from ..tables import Table
 from .cells import csv_lines
 from .folders import (
@@ -79,13 +79,6 @@ def run_script(
         print(f"{rejects.count:,} rejected: see {rejects.path}", file=sys.stderr)
         return 3
     return 0
-
-
-def passed_over_notices(names: Sequence[str]) -> list[str]:
-    """What the summary says about the files that were not taken for inputs."""
-    files = "1 file" if len(names) == 1 else f"{len(names):,} files"
-    listed = ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
-    return [f"passed over {files}: {listed}"] if names else []
 
 
 def _print_notice(notice: str) -> None:
