@@ -344,7 +344,7 @@ def test_rules_grow_with_types_not_with_paths_or_bounds(tmp_path):
     ]
     xsd = log_schema('type="T0">', *levels, '<xs:complexType name="T30"/>')
     files = saved(tmp_path, "s.xsd", xsd), saved(tmp_path, "d.xml", POSITIONS)
-    rules = Compiler(CompileOptions(*files, strict=True)).plan().rules
+    rules = Compiler(CompileOptions(*files, strict=True)).plan().splitting.rules
     assert len(repr(rules)) < 50_000
     parser = rowmill.compile(*files, strict=True)
     parser.read(b"<log/>")

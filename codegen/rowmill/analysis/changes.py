@@ -66,7 +66,7 @@ def column_types(plan: Plan) -> dict[ColumnName, str]:
 
 
 def stored_type(column: ColumnPlan) -> str:
-    bits = column.recipe.form.bits if isinstance(column.recipe, Column) else 64
+    bits = column.mapping.form.bits if isinstance(column.mapping, Column) else 64
     return column.type.replace("integer", f"int{bits}")
 
 

@@ -12,10 +12,10 @@ from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
 from ..descriptor.model import Column, Descriptor, Name
 from ..diagnostics import Diagnostic, Report
-from ..plan.columns import Columns, source_of
+from ..plan.columns import ColumnPlanner, source_of
 from ..plan.paths import PathResolver, ResolvedPath, elements_at, shown
-from ..plan.sources import Picks, Value
-from ..plan.tables import Draft, Tables
+from ..plan.sources import ResolvedValue, SourcePlanner
+from ..plan.tables import PendingTable, TablePlanner
 from ..plan.witness import Witness, is_declared
 from ..runtime.conversion.values import Conversion
 from ..runtime.rows import mapping
@@ -26,77 +26,87 @@ MOST_EXAMPLES = 1_000
 
 def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
     """Warnings about a descriptor that is spelled out, and that makes a plan."""
-    picks = Picks(PathResolver(schema, Report()))
-    tables = Tables(picks, Columns(picks, is_drafted=False), "")
+    sources = SourcePlanner(PathResolver(schema, Report()))
+    tables = TablePlanner(sources, ColumnPlanner(sources, is_drafted=False), "")
     tables.plan(descriptor)
-    report, witness = Report(), Witness(picks)
-    for draft in tables.drafts.values():
-        for column in draft.source.row.columns:
+    report, witness = Report(), Witness(sources)
+    for pending in tables.pending_tables.values():
+        for column in pending.source.row.columns:
             with suppress(TooLarge):  # these are advice; the parser stays exact
-                for found in ColumnCheck(tables, draft, column, witness).findings():
+                for found in ColumnCheck(tables, pending, column, witness).findings():
                     report.add(found)
     return report.diagnostics
 
 
 class ColumnCheck:
     def __init__(
-        self, tables: Tables, draft: Draft, column: Column, witness: Witness
+        self,
+        tables: TablePlanner,
+        pending: PendingTable,
+        column: Column,
+        witness: Witness,
     ) -> None:
         self.tables = tables
-        self.draft = draft
+        self.pending = pending
         self.column = column
         self.witness = witness
-        self.name = f"{draft.name}.{column.name}"
-        paths = () if column.meta == "file" else column.node
-        values = [tables.columns.value(column, draft.level, path) for path in paths]
-        self.values = [v for v in values if v and all(map(is_declared, v.trails))]
+        self.name = f"{pending.name}.{column.name}"
+        written = () if column.meta == "file" else column.node
+        values = [
+            tables.columns.value(column, pending.row_set, each) for each in written
+        ]
+        self.values = [v for v in values if v and all(map(is_declared, v.paths))]
         self.is_known = bool(values) and len(self.values) == len(values)
 
     def findings(self) -> Iterator[Diagnostic]:
         if not self.is_known:
             return
         yield from islice(self.misfits(), 1)
-        level = self.draft.level
-        if any(trail[-1].unit for trail in level.trails):
+        row_set = self.pending.row_set
+        if any(path[-1].unit for path in row_set.paths):
             return  # its rows are runs, which these documents do not show
-        if all(value.owner != level for value in self.values):
+        if all(value.owner != row_set for value in self.values):
             yield from self.never_filled()
-        is_key = self.column.name == self.draft.source.row.key
-        if is_key and all(value.owner == level for value in self.values):
+        is_key = self.column.name == self.pending.source.row.key
+        if is_key and all(value.owner == row_set for value in self.values):
             yield from islice(self.absent_key(), 1)
         elif is_key and len(self.values) == 1:
             yield from islice(self.shared_key(), 1)
-        children = (d for d in self.tables.drafts.values() if d.parent is self.draft)
-        for rows in (self.draft, *(children if is_key else ())):
+        children = (
+            d for d in self.tables.pending_tables.values() if d.parent is self.pending
+        )
+        for rows in (self.pending, *(children if is_key else ())):
             yield from islice(self.waits(rows), 1)
 
     def warning(
-        self, code: str, message: str, hint: str, trail: ResolvedPath, proof: str
+        self, code: str, message: str, hint: str, path: ResolvedPath, proof: str
     ) -> Diagnostic:
-        place = trail[-1].mark.elements[0].place
+        place = path[-1].node.elements[0].place
         return Diagnostic(
             "warning", code, message, self.column.place, hint, place, proof
         )
 
     def forks(
-        self, value: Value, rows: Draft
+        self, value: ResolvedValue, rows: PendingTable
     ) -> Iterator[tuple[ResolvedPath, ResolvedPath, ResolvedPath]]:
         """The trail to the value's owner, and from there to a row and to the value."""
-        for row, trail in product(rows.level.trails, value.trails):
-            depth = value.owner.depth_of(trail)
-            if row[:depth] == trail[:depth] and not row[depth - 1].unit:
-                yield trail[:depth], row[depth:], trail[depth:]
+        for row, path in product(rows.row_set.paths, value.paths):
+            depth = value.owner.depth_of(path)
+            if row[:depth] == path[:depth] and not row[depth - 1].unit:
+                yield path[:depth], row[depth:], path[depth:]
 
     def exists(self, owner: ResolvedPath, wish: Wish) -> bool:
         return any(map(wish, elements_at([owner])))
 
     def never_filled(self) -> Iterator[Diagnostic]:
         witness, any_row = self.witness, self.witness.prover.smallest
-        forks = [(v, *fork) for v in self.values for fork in self.forks(v, self.draft)]
+        forks = [
+            (v, *fork) for v in self.values for fork in self.forks(v, self.pending)
+        ]
         for value, owner, row, own in forks:
             goals = (row, any_row), (own, witness.having(value.what))
             is_on_the_way = all(
-                a.mark is b.mark for a, b in zip(row, own, strict=False)
+                a.node is b.node for a, b in zip(row, own, strict=False)
             )
             if (
                 is_on_the_way
@@ -115,13 +125,13 @@ class ColumnCheck:
                 witness.proof(owner + row, any_row),
             )
 
-    def waits(self, rows: Draft) -> Iterator[Diagnostic]:
+    def waits(self, rows: PendingTable) -> Iterator[Diagnostic]:
         witness = self.witness
         for value in self.values:
             for owner, row, own in self.forks(value, rows):
                 any_row, has_value = witness.prover.smallest, witness.having(value.what)
                 wish = witness.in_turn((row, any_row), (own, has_value))
-                if any(hop.repeats for hop in row) and self.exists(owner, wish):
+                if any(step.repeats for step in row) and self.exists(owner, wish):
                     yield self.warning(
                         "rows-wait",
                         f"the rows of {rows.name} wait in memory for {self.name}:"
@@ -133,13 +143,13 @@ class ColumnCheck:
                     )
 
     def absent_key(self) -> Iterator[Diagnostic]:
-        column, level = self.column, self.draft.level
+        column, row_set = self.column, self.pending.row_set
         is_read = all(v.what == "text" or isinstance(v.what, Name) for v in self.values)
         if column.default is not None or not is_read:
             return
-        for row in filter(is_declared, level.trails):
-            trails = [t for v in self.values for t in v.trails if t[: len(row)] == row]
-            ways = [trail[len(row) :] for trail in trails]
+        for row in filter(is_declared, row_set.paths):
+            paths = [t for v in self.values for t in v.paths if t[: len(row)] == row]
+            ways = [path[len(row) :] for path in paths]
             wish = partial(self.witness.lacking, ways=ways, attribute=column.attribute)
             if self.exists(row, wish):
                 yield self.warning(
@@ -147,20 +157,20 @@ class ColumnCheck:
                     f"a valid {shown(row)} can lack the KEY {column.name},"
                     " and a null key is an error",
                     "choose a required value, or leave KEY out for a generated ID",
-                    trails[0] if trails else row,
+                    paths[0] if paths else row,
                     self.witness.proof(row, wish),
                 )
 
     def shared_key(self) -> Iterator[Diagnostic]:
         (value,), witness = self.values, self.witness
-        for owner, row, own in self.forks(value, self.draft):
+        for owner, row, own in self.forks(value, self.pending):
             goal = row, witness.prover.smallest
             wish = witness.in_turn(goal, goal)
-            if any(hop.repeats for hop in row) and self.exists(owner, wish):
+            if any(step.repeats for step in row) and self.exists(owner, wish):
                 yield self.warning(
                     "key-is-shared",
                     f"the KEY {self.column.name} is a value of {shown(owner)}, which can"
-                    f" hold several rows of {self.draft.name}; a repeated key is an error",
+                    f" hold several rows of {self.pending.name}; a repeated key is an error",
                     "choose a value of the row itself, or leave KEY out for a generated ID",
                     owner + own,
                     witness.proof(owner, wish, row),
@@ -170,20 +180,20 @@ class ColumnCheck:
         column = self.column
         if column.type in (None, "string", "xml"):
             return
-        recipe = next(c.recipe for c in self.draft.columns if c.name == column.name)
-        assert isinstance(recipe, mapping.Column)
+        planned = next(c.mapping for c in self.pending.columns if c.name == column.name)
+        assert isinstance(planned, mapping.Column)
         for value in self.values:
-            for trail, simple in product(value.trails, value.types):
-                for text, reason in misfits_of(simple, recipe.form, column):
+            for path, simple in product(value.paths, value.types):
+                for text, reason in misfits_of(simple, planned.form, column):
                     wish = partial(self.with_value, value.what, simple, text)
-                    if self.exists(trail, wish):
+                    if self.exists(path, wish):
                         yield self.warning(
                             "type-misfit",
                             f"{self.name} cannot hold every value of {source_of(value)},"
                             f" which is {simple.label}: {reason}",
                             "leave TYPE out to take the schema's",
-                            trail,
-                            self.witness.proof(trail, wish),
+                            path,
+                            self.witness.proof(path, wish),
                         )
 
     def with_value(

@@ -66,7 +66,10 @@ class Routing:
         self.states = {name: each.state for name, each in plan.states.items()}
         self.columns: dict[str, list[ColumnName]] = {}
         for table in plan.tables:
-            for recipe in (table.name_column, *(each.recipe for each in table.columns)):
+            for recipe in (
+                table.name_column,
+                *(each.mapping for each in table.columns),
+            ):
                 if isinstance(recipe, Column):
                     keys = recipe.keys.picks if recipe.keys else ()
                     for pick in recipe.picks + keys:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import Diagnostic
+from ..runtime.text.program import Splitting
 from .options import SamplingCommand, job_options
 from .output import counted, printable, say, show_diagnostics
 from .projects import project_for, project_option
@@ -72,7 +73,10 @@ def check(
             label = f"{name}: " if name and target is not given else ""
             verdict = "denied" if is_denied else "ok"
             say(f"{label}{verdict}: {summary(checked.plan, warnings)}")
-            if checked.plan.template != "text" and target.job.has_unchecked_paths:
+            if (
+                not isinstance(checked.plan.splitting, Splitting)
+                and target.job.has_unchecked_paths
+            ):
                 say("its paths are not checked without a schema or --sample")
     if format != "text":
         show(found, format)

@@ -85,12 +85,12 @@ def with_zeros_of(draft: Plan, plan: Plan) -> Plan:
 
     def kept(table: str, column: ColumnPlan) -> ColumnPlan:
         drafted = padded.get((table, column.name, column.source), column)
-        own, other = column.recipe, drafted.recipe
+        own, other = column.mapping, drafted.mapping
         if not (isinstance(own, Column) and isinstance(other, Column)):
             return column
         if column.type != "decimal" or not own.form.spelling:
             return column
-        return replace(column, type=drafted.type, recipe=own._replace(form=other.form))
+        return replace(column, type=drafted.type, mapping=own._replace(form=other.form))
 
     tables = (
         replace(table, columns=tuple(kept(table.name, c) for c in table.columns))

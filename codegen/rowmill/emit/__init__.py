@@ -4,7 +4,7 @@ from functools import cache
 
 import jinja2
 
-from ..plan import Plan
+from ..plan.model import JsonSplitting, Plan, XmlSplitting
 from ..runtime.writing.write_plan import WritePlan
 from . import lift
 from .literals import comment, literal, prose
@@ -27,10 +27,17 @@ def templates() -> jinja2.Environment:
     return environment
 
 
+def splitting_template(plan: Plan) -> str:
+    if isinstance(plan.splitting, XmlSplitting):
+        return "states" if plan.splitting.rules is None else "strict"
+    return "json" if isinstance(plan.splitting, JsonSplitting) else "text"
+
+
 def rendered(name: str, plan: Plan, **values: object) -> str:
     rows = row_types(plan.tables)
     hidden = sorted({name for row in rows for name in row.hidden_types})
     template = templates().get_template(f"{name}.py.jinja")
+    values["splitting"] = splitting_template(plan)
     return template.render(values, plan=plan, rows=rows, hidden_types=hidden)
 
 

@@ -3,12 +3,12 @@
 from ..descriptor.model import Descriptor
 from ..diagnostics import Report
 from ..schema.model import Schema
-from .columns import Columns
-from .model import Plan
+from .columns import ColumnPlanner
+from .model import Plan, XmlSplitting
 from .paths import PathResolver
-from .sources import Picks
+from .sources import SourcePlanner
 from .states import StateBuilder
-from .tables import Tables
+from .tables import TablePlanner
 
 __all__ = ["Plan", "make_plan"]
 
@@ -21,13 +21,16 @@ def make_plan(
     is_drafted: bool = False,
 ) -> Plan:
     """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
-    walker = PathResolver(schema, report)
-    picks = Picks(walker)
-    tables = Tables(picks, Columns(picks, is_drafted), table_prefix).plan(descriptor)
+    resolver = PathResolver(schema, report)
+    sources = SourcePlanner(resolver)
+    tables = TablePlanner(
+        sources, ColumnPlanner(sources, is_drafted), table_prefix
+    ).plan(descriptor)
     refuses_unmapped = descriptor.unmapped == "error"
-    claims = picks.claims() if refuses_unmapped else {}
+    claims = sources.claims() if refuses_unmapped else {}
     is_inferred = bool(schema and schema.inferred)
-    automaton = StateBuilder(walker.document, refuses_unmapped, is_inferred, report)
+    builder = StateBuilder(refuses_unmapped, is_inferred, report)
+    states = builder.build(resolver.document)
     report.stop_on_errors()
-    needs = picks.needs(claims, automaton.overlapped)
-    return Plan(tables, automaton.states, needs, report.diagnostics)
+    needs = sources.needs(claims, builder.overlapped)
+    return Plan(tables, XmlSplitting(states), needs, report.diagnostics)

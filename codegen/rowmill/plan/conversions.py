@@ -8,7 +8,7 @@ from ..descriptor.model import Column
 from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Report
 from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS
-from ..runtime.conversion import value_types as kinds
+from ..runtime.conversion import value_types
 from ..runtime.conversion.extracts import Extract
 from ..runtime.conversion.formats import Formats
 from ..runtime.conversion.json_text import JsonText
@@ -19,18 +19,18 @@ from ..runtime.conversion.zones import Zone
 from ..runtime.xml.canonical import Canonical
 from ..schema.model import NUMBERS, SimpleType
 
-KINDS = {
+VALUE_TYPES = {
     "string": STRING,
-    "integer": kinds.INTEGER,
-    "decimal": kinds.DECIMAL,
-    "double": kinds.DOUBLE,
-    "boolean": kinds.BOOLEAN,
-    "date": kinds.DATE,
-    "time": kinds.TIME,
-    "datetime": kinds.DATETIME,
-    "binary": kinds.BASE64,
-    "base64": kinds.BASE64,
-    "hex": kinds.HEX,
+    "integer": value_types.INTEGER,
+    "decimal": value_types.DECIMAL,
+    "double": value_types.DOUBLE,
+    "boolean": value_types.BOOLEAN,
+    "date": value_types.DATE,
+    "time": value_types.TIME,
+    "datetime": value_types.DATETIME,
+    "binary": value_types.BASE64,
+    "base64": value_types.BASE64,
+    "hex": value_types.HEX,
     "xml": STRING,
     "json": STRING,
 }
@@ -88,58 +88,72 @@ def moment_type(column: Column, simple: SimpleType) -> str:
     return "datetime" if is_timed else "date"
 
 
-def form_of(
+def conversion_of(
     column: Column, simple: SimpleType, is_drafted: bool, report: Report
 ) -> Conversion:
     """`is_drafted`: its TYPE is only what the samples suggested."""
     name = type_of(column, simple)
-    found: list[TextStep] = []
+    steps: list[TextStep] = []
     if name == "xml":
-        found.append(Canonical())
+        steps.append(Canonical())
     if column.pattern:
-        found.append(Extract(column.pattern))
+        steps.append(Extract(column.pattern))
     if name in NUMBERS and (column.decimal or column.thousands):
         point = column.decimal or ("," if column.thousands == "." else ".")
-        found.append(Separators(point, column.thousands or ""))
+        steps.append(Separators(point, column.thousands or ""))
     if name in MOMENTS and column.formats == OFX_FORMAT:
-        found.append(OfxMoment(name))
+        steps.append(OfxMoment(name))
     elif name in MOMENTS and column.formats:
         for format_ in column.formats:
             if problem := type_mismatch(format_, name):
                 report.error("contradiction", problem, column.place)
-        found.append(Formats(column.formats, name, column.zone or ""))
+        steps.append(Formats(column.formats, name, column.zone or ""))
     if name in ("time", "datetime") and column.zone:
-        found.append(Zone("Z" if column.zone == "UTC" else column.zone))
+        steps.append(Zone("Z" if column.zone == "UTC" else column.zone))
     if column.digits:
-        found.append(Digits(*column.digits))
+        steps.append(Digits(*column.digits))
     if name == "json":
-        found.append(JsonText())
-    is_schemas = name == simple.kind and not found and (is_drafted or not column.type)
-    keeps_space = (
-        simple.spelling or name == "xml" or (KINDS[name] is not STRING and not found)
+        steps.append(JsonText())
+    is_from_schema = (
+        name == simple.kind and not steps and (is_drafted or not column.type)
     )
-    digits = stored_digits(simple) if is_schemas and name == "decimal" else None
-    form = Conversion(
-        KINDS[name],
+    keeps_space = (
+        simple.spelling
+        or name == "xml"
+        or (VALUE_TYPES[name] is not STRING and not steps)
+    )
+    digits = stored_digits(simple) if is_from_schema and name == "decimal" else None
+    conversion = Conversion(
+        VALUE_TYPES[name],
         "preserve" if keeps_space else simple.whitespace,
-        tuple(found),
-        is_list=simple.is_list and not found and column.type != "string",
-        spelling=simple.spelling if is_schemas else "",
-        bits=simple.bits if is_schemas else 64,
+        tuple(steps),
+        is_list=simple.is_list and not steps and column.type != "string",
+        spelling=simple.spelling if is_from_schema else "",
+        bits=simple.bits if is_from_schema else 64,
         digits=column.digits or digits,
     )
-    if column.exact and not form.spelling:
-        form = with_exact_spelling(form, column, report)
-    return form if column.default is None else with_default(form, column, report)
+    if column.exact and not conversion.spelling:
+        conversion = with_exact_spelling(conversion, column, report)
+    return (
+        conversion
+        if column.default is None
+        else with_default(conversion, column, report)
+    )
 
 
-def with_exact_spelling(form: Conversion, column: Column, report: Report) -> Conversion:
-    if form.kind is STRING:
-        return form  # text is always exact
+def with_exact_spelling(
+    conversion: Conversion, column: Column, report: Report
+) -> Conversion:
+    if conversion.kind is STRING:
+        return conversion  # text is always exact
     is_respelled = (
         column.pattern or column.formats or column.decimal or column.thousands
     )
-    if is_respelled or form.is_list or form.kind.name not in EXACT_SPELLINGS:
+    if (
+        is_respelled
+        or conversion.is_list
+        or conversion.kind.name not in EXACT_SPELLINGS
+    ):
         report.warn(
             "exact-unused",
             "EXACT has no effect here: it is for a number, boolean, date or datetime"
@@ -147,39 +161,41 @@ def with_exact_spelling(form: Conversion, column: Column, report: Report) -> Con
             column.place,
             "remove EXACT",
         )
-        return form
-    return form._replace(spelling=EXACT_SPELLINGS[form.kind.name])
+        return conversion
+    return conversion._replace(spelling=EXACT_SPELLINGS[conversion.kind.name])
 
 
-def for_json(form: Conversion) -> Conversion:
+def for_json(conversion: Conversion) -> Conversion:
     """With what EXACT allows in JSON, where `1e3` is a number too."""
-    if not form.spelling:
-        return form
-    return form._replace(spelling=EXACT_JSON_SPELLINGS[form.kind.name])
+    if not conversion.spelling:
+        return conversion
+    return conversion._replace(spelling=EXACT_JSON_SPELLINGS[conversion.kind.name])
 
 
-def with_default(form: Conversion, column: Column, report: Report) -> Conversion:
+def with_default(conversion: Conversion, column: Column, report: Report) -> Conversion:
     """DEFAULT may be spelled as XSD does, or as the column's values are."""
-    kept = tuple(s for s in form.steps if isinstance(s, Zone | Digits))
-    spelled = tuple(s for s in form.steps if not isinstance(s, Extract | Canonical))
+    kept = tuple(s for s in conversion.steps if isinstance(s, Zone | Digits))
+    spelled = tuple(
+        s for s in conversion.steps if not isinstance(s, Extract | Canonical)
+    )
     for attempt in (spelled, kept):
-        reader = form._replace(steps=attempt, spelling="")
+        reader = conversion._replace(steps=attempt, spelling="")
         try:
             reader.value(column.default)
         except ValueError as error:
             problem = str(error)
         else:
-            return form._replace(default=reader.lexical(column.default))
+            return conversion._replace(default=reader.lexical(column.default))
     report.error(
         "bad-default", f"DEFAULT does not fit its column: {problem}", column.place
     )
-    return form
+    return conversion
 
 
-def type_label(form: Conversion, column: Column) -> str:
-    if form.kind is kinds.ATTRIBUTES:
+def type_label(conversion: Conversion, column: Column) -> str:
+    if conversion.kind is value_types.ATTRIBUTES:
         return "map<string>"
-    label = column.type if column.type in ("xml", "json") else form.kind.name
-    if form.digits:
-        label += "({},{})".format(*form.digits)
-    return f"list<{label}>" if form.is_list else label
+    label = column.type if column.type in ("xml", "json") else conversion.kind.name
+    if conversion.digits:
+        label += "({},{})".format(*conversion.digits)
+    return f"list<{label}>" if conversion.is_list else label

@@ -4,28 +4,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic
+from ..runtime.json.states import JsonState
 from ..runtime.rows.mapping import Column, Entry, Join, Needs, Origin, Serial
 from ..runtime.states import State
 from ..runtime.strict.rules import Rules
+from ..runtime.text.program import Splitting as TextSplitting
 
 
 @dataclass(frozen=True)
 class ColumnPlan:
-    recipe: Column | Serial | Join | Origin
+    mapping: Column | Serial | Join | Origin
     type: str  # as TYPE spells it, or `list<...>` or `map<...>` of one
-    source: str = ""  # where its values stand, for people
+    source: str = ""  # where its values come from, for comments and reports
     is_nullable: bool = True
 
     @property
     def name(self) -> str:
-        return self.recipe.name
+        return self.mapping.name
 
 
 @dataclass(frozen=True)
 class TablePlan:
     name: str
     source: str
-    frame: str
+    raw_table: str
     columns: tuple[ColumnPlan, ...]
     key: str
     parent: str | None
@@ -48,21 +50,21 @@ class TablePlan:
 
     @property
     def is_key_generated(self) -> bool:
-        return any(isinstance(column.recipe, Serial) for column in self.columns)
+        return any(isinstance(column.mapping, Serial) for column in self.columns)
 
     @property
     def with_zeros(self) -> tuple[str, ...]:
         return tuple(
             column.name
             for column in self.columns
-            if isinstance(column.recipe, Column)
-            and column.recipe.form.spelling
+            if isinstance(column.mapping, Column)
+            and column.mapping.form.spelling
             and column.type.startswith("decimal(")
         )
 
     @property
     def joins(self) -> dict[str, str]:
-        recipes = (column.recipe for column in self.columns)
+        recipes = (column.mapping for column in self.columns)
         return {join.name: join.table for join in recipes if isinstance(join, Join)}
 
 
@@ -73,11 +75,28 @@ class StatePlan:
 
 
 @dataclass(frozen=True)
+class XmlSplitting:
+    """The state machine that splits XML. Its first state is that of the document."""
+
+    states: Mapping[str, StatePlan]
+    rules: Rules | None = None  # the schema's rules, if the parser is strict
+
+
+@dataclass(frozen=True)
+class JsonSplitting:
+    """The states that split JSON, each named after its path."""
+
+    states: Mapping[str, JsonState]
+
+
+@dataclass(frozen=True)
 class Plan:
     tables: tuple[TablePlan, ...]
-    states: Mapping[str, StatePlan]
+    splitting: XmlSplitting | JsonSplitting | TextSplitting
     needs: Needs
-    diagnostics: tuple[Diagnostic, ...]  # warnings
-    template: str = "states"  # renders the splitting, and `make_program`
-    splitting: object = None  # what a format that has no states gives that template
-    rules: Rules | None = None  # of a strict parser
+    diagnostics: tuple[Diagnostic, ...]  # warnings only
+
+    @property
+    def states(self) -> Mapping[str, StatePlan]:
+        """The states of an XML parser. Other formats have none of this type."""
+        return self.splitting.states if isinstance(self.splitting, XmlSplitting) else {}

@@ -13,7 +13,7 @@ from ..runtime.states import DOCUMENT
 from ..schema.model import Element, SimpleType
 from ..schema.names import UniqueNames
 
-What = Literal[
+CaptureKind = Literal[
     "text",
     "markup",
     "present",
@@ -29,9 +29,9 @@ What = Literal[
 class Capture:
     """A value of an element that goes into a field."""
 
-    what: What | Name  # a Name is an attribute's
+    what: CaptureKind | Name  # a Name stands for the attribute of that name
     field: str
-    type: SimpleType | None = None  # that it is read as, where that is the schema's
+    type: SimpleType | None = None  # the schema type that the column expects
 
 
 @dataclass(eq=False)
@@ -45,62 +45,66 @@ class PathNode:
     is_lenient: bool = False  # the schema does not say what is in it
     undeclared_only: bool = False
     edges: dict[Hashable, PathNode] = field(default_factory=dict)
-    bodies: list[PathNode] = field(
-        default_factory=list
-    )  # of the shared tables it feeds
-    opens: dict[str, dict[str, str]] = field(default_factory=dict)  # frame -> its links
-    run: dict[str, dict[str, str]] = field(default_factory=dict)  # the same, for a unit
+    # For each table that REF sends these elements to, the node that has its columns.
+    bodies: list[PathNode] = field(default_factory=list)
+    # The raw tables in which each element opens a row, each with its links.
+    opens: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The same for unit 2 or 3, where each run of its children opens a row.
+    unit_opens: dict[str, dict[str, str]] = field(default_factory=dict)
     captures: dict[Capture, None] = field(default_factory=dict)  # an ordered set
-    inside: set[str] = field(default_factory=set)  # frames above it that its paths fill
+    # The raw tables of ancestors whose fields are filled by paths through this node.
+    inside: set[str] = field(default_factory=set)
     is_record: bool = False
-    is_closed: bool = False  # under an empty COLUMNLIST
+    is_closed: bool = False  # an empty COLUMNLIST claims it, so new content is an error
     has_one_child: bool = False
 
 
-class Frames:
+class RawTables:
     """Gives out frames and fields, one for each distinct purpose."""
 
     def __init__(self) -> None:
         self.named: dict[Hashable, str] = {}
         self.names = UniqueNames("_", [DOCUMENT])
 
-    def name(self, purpose: Hashable, wish: str, frame: str = "") -> str:
+    def name(self, purpose: Hashable, preferred: str, raw_table: str = "") -> str:
         if purpose not in self.named:
-            word = re.sub(r"\W+", "_", wish).strip("_") or "any"
-            stem = f"{frame}.{word}" if frame else word
+            word = re.sub(r"\W+", "_", preferred).strip("_") or "any"
+            stem = f"{raw_table}.{word}" if raw_table else word
             self.named[purpose] = self.names.first_free(stem)
         return self.named[purpose]
 
-    def at(self, marks: Iterable[PathNode], wish: str = "") -> str:
+    def at(self, nodes: Iterable[PathNode], preferred: str = "") -> str:
         """The frame that these marks open."""
-        marks = list(marks)
-        if (purpose := frozenset(marks)) not in self.named:
-            frame = self.name(purpose, wish or marks[0].test.local)
-            for mark in marks:
-                mark.opens[frame] = {}
+        nodes = list(nodes)
+        if (purpose := frozenset(nodes)) not in self.named:
+            raw_table = self.name(purpose, preferred or nodes[0].test.local)
+            for node in nodes:
+                node.opens[raw_table] = {}
         return self.named[purpose]
 
-    def link(self, frame: str, marks: Iterable[PathNode], target: str) -> str:
+    def link(self, raw_table: str, nodes: Iterable[PathNode], target: str) -> str:
         """A field of the rows that these marks open, which points to the open `target`."""
-        marks = list(marks)
-        wish = "in_" + ("document" if target == DOCUMENT else target)
-        link = self.name((frame, frozenset(marks), target), wish, frame)
-        for mark in marks:
-            frames = mark.run if frame in mark.run else mark.opens
-            frames.setdefault(frame, {})[link] = target
+        nodes = list(nodes)
+        preferred = "in_" + ("document" if target == DOCUMENT else target)
+        link = self.name((raw_table, frozenset(nodes), target), preferred, raw_table)
+        for node in nodes:
+            raw_tables = node.unit_opens if raw_table in node.unit_opens else node.opens
+            raw_tables.setdefault(raw_table, {})[link] = target
         return link
 
     def capture(
         self,
-        frame: str,
-        marks: Iterable[PathNode],
-        what: What | Name,
-        wish: str,
+        raw_table: str,
+        nodes: Iterable[PathNode],
+        what: CaptureKind | Name,
+        preferred: str,
         type: SimpleType | None = None,
     ) -> str:
-        marks = list(marks)
-        name = self.name((frame, frozenset(marks), what, "value"), wish, frame)
+        nodes = list(nodes)
+        name = self.name(
+            (raw_table, frozenset(nodes), what, "value"), preferred, raw_table
+        )
         capture = Capture(what, name, type)
-        for mark in marks:
-            mark.captures.setdefault(capture)
+        for node in nodes:
+            node.captures.setdefault(capture)
         return name

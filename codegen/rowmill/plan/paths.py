@@ -16,22 +16,22 @@ from .path_tree import PathNode
 
 @dataclass(frozen=True)
 class ResolvedStep:
-    mark: PathNode
+    node: PathNode
     predicates: tuple[int | Equals, ...] = ()
     repeats: bool = False
-    # Above the records of a numbered unit: its frame, and how many levels above.
+    # For a step above the records of unit 2 or 3: the raw table of those records,
+    # and how many levels above them the step is.
     unit: str = ""
     height: int = 0
-    place: Place | None = field(default=None, compare=False)  # of its predicates
+    place: Place | None = field(default=None, compare=False)  # where it is written
 
 
-ResolvedPath = tuple[
-    ResolvedStep, ...
-]  # from the document, or from the row of a shared table
+# It starts at the document, or at the row of a table that REF shares.
+ResolvedPath = tuple[ResolvedStep, ...]
 
 
-def shown(trail: ResolvedPath) -> str:
-    return "/".join(hop.mark.test.local for hop in trail) or "/"
+def shown(path: ResolvedPath) -> str:
+    return "/".join(step.node.test.local for step in path) or "/"
 
 
 class LocalNames(PathWriter):
@@ -39,24 +39,24 @@ class LocalNames(PathWriter):
         return name.local
 
 
-def shown_with_predicates(trail: ResolvedPath) -> str:
-    path = tuple(Step(hop.mark.test, hop.predicates) for hop in trail)
-    return LocalNames().node((path,))
+def shown_with_predicates(path: ResolvedPath) -> str:
+    steps = tuple(Step(step.node.test, step.predicates) for step in path)
+    return LocalNames().node((steps,))
 
 
-def elements_at(trails: Sequence[ResolvedPath]) -> list[Element]:
-    return list(dict.fromkeys(e for trail in trails for e in trail[-1].mark.elements))
+def elements_at(paths: Sequence[ResolvedPath]) -> list[Element]:
+    return list(dict.fromkeys(e for path in paths for e in path[-1].node.elements))
 
 
-def types_at(trails: Sequence[ResolvedPath]) -> list[Type]:
-    return types_of(elements_at(trails))
+def types_at(paths: Sequence[ResolvedPath]) -> list[Type]:
+    return types_of(elements_at(paths))
 
 
-def ends(trails: Sequence[ResolvedPath]) -> list[PathNode]:
-    return list(dict.fromkeys(trail[-1].mark for trail in trails))
+def end_nodes(paths: Sequence[ResolvedPath]) -> list[PathNode]:
+    return list(dict.fromkeys(path[-1].node for path in paths))
 
 
-def untied(test: Name, names: Iterable[str]) -> set[str]:
+def namespaces_meant(test: Name, names: Iterable[str]) -> set[str]:
     """The namespaces that a bare name could mean; no namespace wins a tie."""
     spaces = {namespace_of(name) for name in names if local_name(name) == test.local}
     return {""} if "" in spaces else spaces
@@ -64,18 +64,18 @@ def untied(test: Name, names: Iterable[str]) -> set[str]:
 
 def paths_down_to(test: Name, elements: Sequence[Element]) -> list[str]:
     """The shortest paths from these elements to one of that name."""
-    seen, level = set(elements), dict.fromkeys(elements, "")
-    while level:
+    seen, frontier = set(elements), dict.fromkeys(elements, "")
+    while frontier:
         steps = [
             (child.element, path + local_name(name))
-            for element, path in level.items()
+            for element, path in frontier.items()
             for type_ in element.types
             for name, child in type_.children.items()
         ]
         if found := [path for element, path in steps if test.matches(element.name)]:
             return list(dict.fromkeys(found))
-        level = {e: f"{path}/" for e, path in steps if e not in seen}
-        seen.update(level)
+        frontier = {e: f"{path}/" for e, path in steps if e not in seen}
+        seen.update(frontier)
     return []
 
 
@@ -89,33 +89,37 @@ class PathResolver:
 
     def follow(
         self,
-        trails: Sequence[ResolvedPath],
-        node: Node,
+        paths: Sequence[ResolvedPath],
+        choices: Node,
         place: Place | None,
         undeclared: bool,
     ) -> list[ResolvedPath]:
         """Where the alternatives lead; nowhere, if one of them is in error."""
-        found = [self.walk(trails, path, place, undeclared) for path in node]
+        found = [self.walk(paths, steps, place, undeclared) for steps in choices]
         return list(dict.fromkeys(sum(found, []))) if all(found) else []
 
     def walk(
         self,
-        trails: Sequence[ResolvedPath],
-        path: Path,
+        paths: Sequence[ResolvedPath],
+        steps: Path,
         place: Place | None,
         undeclared: bool,
     ) -> list[ResolvedPath]:
-        for step in path:
-            if not trails:
+        for step in steps:
+            if not paths:
                 break
-            declared = [t for t in trails if self.children(t[-1].mark, step.name)]
-            others = [t for t in trails if t not in declared]
+            declared = [t for t in paths if self.children(t[-1].node, step.name)]
+            others = [t for t in paths if t not in declared]
             if not (undeclared or step.name.local == "*"):
-                others = [t for t in others if self.admits_any(t[-1].mark)]
-                if not (declared or others) and self.forgive(trails, step.name, place):
-                    others = list(trails)
-            trails = [self.hop(t, step, place, undeclared) for t in declared + others]
-        return list(trails)
+                others = [t for t in others if self.admits_any(t[-1].node)]
+                if not (declared or others) and self.report_missing_element(
+                    paths, step.name, place
+                ):
+                    others = list(paths)
+            paths = [
+                self.descend(t, step, place, undeclared) for t in declared + others
+            ]
+        return list(paths)
 
     def children(self, parent: PathNode, test: Name) -> list[Child]:
         if parent is self.document:
@@ -126,7 +130,7 @@ class PathResolver:
             return found if test.local == "*" else found[:1]
         found = test.children_of(types_of(parent.elements))
         names = [child.element.name for child in found]
-        if untied(test, names) == {""}:
+        if namespaces_meant(test, names) == {""}:
             return [
                 child
                 for child in found
@@ -135,43 +139,43 @@ class PathResolver:
             ]
         return found
 
-    def admits_any(self, mark: PathNode) -> bool:
-        types = types_of(mark.elements)
-        return mark.is_lenient or any(t.untyped or t.wildcards for t in types)
+    def admits_any(self, node: PathNode) -> bool:
+        types = types_of(node.elements)
+        return node.is_lenient or any(t.untyped or t.wildcards for t in types)
 
-    def forgive(
-        self, trails: Sequence[ResolvedPath], test: Name, place: Place | None
+    def report_missing_element(
+        self, paths: Sequence[ResolvedPath], test: Name, place: Place | None
     ) -> bool:
         """Report a step that the schema lacks. True if it may be taken all the same."""
-        if trails[0][-1].mark is self.document and self.schema:
+        if paths[0][-1].node is self.document and self.schema:
             hint = suggest(test.local, map(local_name, self.schema.roots))
-            return self.missing("a root element", test, [], place, hint)
-        types = types_at(trails)
+            return self.report_missing("a root element", test, [], place, hint)
+        types = types_at(paths)
         names = [name for type_ in types for name in type_.children]
         if test.attributes_of(types):
             hint = f'it is an attribute: use ATTR="{test.local}"'
         else:
-            deeper = [p for p in paths_down_to(test, elements_at(trails)) if "/" in p]
+            deeper = [p for p in paths_down_to(test, elements_at(paths)) if "/" in p]
             hint = suggest(test.local, map(local_name, names), deeper[:3])
-        return self.missing("an element", test, trails, place, hint)
+        return self.report_missing("an element", test, paths, place, hint)
 
-    def missing(
+    def report_missing(
         self,
-        kind: str,
+        sought: str,
         test: Name,
-        trails: Sequence[ResolvedPath],
+        paths: Sequence[ResolvedPath],
         place: Place | None,
         hint: str,
     ) -> bool:
         is_inferred = bool(self.schema and self.schema.inferred)
-        where = f" of {shown(trails[0])}" if trails else ""
+        where = f" of {shown(paths[0])}" if paths else ""
         name = qualified(test.namespace or "", test.local)
-        homes = (element.place for element in elements_at(trails))
+        homes = (element.place for element in elements_at(paths))
         self.report.add(
             Diagnostic(
                 "warning" if is_inferred else "error",
                 "unknown-path",
-                f"{name} is not {kind}{where} in the {'samples' if is_inferred else 'schema'}",
+                f"{name} is not {sought}{where} in the {'samples' if is_inferred else 'schema'}",
                 place,
                 hint,
                 next(homes, None),
@@ -179,10 +183,10 @@ class PathResolver:
         )
         return is_inferred
 
-    def hop(
-        self, trail: ResolvedPath, step: Step, place: Place | None, undeclared: bool
+    def descend(
+        self, path: ResolvedPath, step: Step, place: Place | None, undeclared: bool
     ) -> ResolvedPath:
-        above = trail[-1]
+        above = path[-1]
         if above.height > 1 and any(
             isinstance(test, int) or test.target.path for test in step.predicates
         ):
@@ -194,25 +198,30 @@ class PathResolver:
                 "move the predicate to a later step",
             )
         key = step.name, undeclared and step.name.local == "*"
-        if key not in above.mark.edges:
-            above.mark.edges[key] = self.new_mark(above.mark, *key, place)
-        mark = above.mark.edges[key]
-        is_several = step.name.local == "*" or len({e.name for e in mark.elements}) > 1
-        repeats = mark.repeats and (
+        if key not in above.node.edges:
+            above.node.edges[key] = self.new_node(above.node, *key, place)
+        node = above.node.edges[key]
+        is_several = step.name.local == "*" or len({e.name for e in node.elements}) > 1
+        repeats = node.repeats and (
             not above.height or (above.height == 1 and is_several)
         )
         repeats = repeats and not any(isinstance(test, int) for test in step.predicates)
         height = max(0, above.height - 1)
         unit = above.unit if height else ""
-        return *trail, ResolvedStep(mark, step.predicates, repeats, unit, height, place)
+        return *path, ResolvedStep(node, step.predicates, repeats, unit, height, place)
 
-    def new_mark(
+    def new_node(
         self, parent: PathNode, test: Name, undeclared_only: bool, place: Place | None
     ) -> PathNode:
         children = [] if undeclared_only else self.children(parent, test)
         elements = list(dict.fromkeys(child.element for child in children))
-        if len(spaces := untied(test, [element.name for element in elements])) > 1:
-            self.tie(test, spaces, place)
+        if (
+            len(
+                spaces := namespaces_meant(test, [element.name for element in elements])
+            )
+            > 1
+        ):
+            self.report_ambiguity(test, spaces, place)
         wildcards = [w for type_ in types_of(parent.elements) for w in type_.wildcards]
         repeats = any(child.repeats for child in children)
         if test.local == "*" or not children:
@@ -229,7 +238,9 @@ class PathResolver:
         is_lenient = not elements or (test.local == "*" and self.admits_any(parent))
         return PathNode(test, elements, place, repeats, is_lenient, undeclared_only)
 
-    def tie(self, test: Name, spaces: set[str], place: Place | None) -> None:
+    def report_ambiguity(
+        self, test: Name, spaces: set[str], place: Place | None
+    ) -> None:
         self.report.error(
             "ambiguous-name",
             f"{test.local} is in several namespaces here: {', '.join(sorted(spaces))}",
@@ -239,24 +250,33 @@ class PathResolver:
 
     def attributes(
         self,
-        trails: Sequence[ResolvedPath],
+        paths: Sequence[ResolvedPath],
         test: Name,
         place: Place | None,
         undeclared: bool,
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
-        types = types_at(trails)
+        types = types_at(paths)
         found = test.attributes_of(types)
-        spaces = untied(test, [attribute.name for attribute in found])
+        spaces = namespaces_meant(test, [attribute.name for attribute in found])
         if len(spaces) > 1:
-            self.tie(test, spaces, place)
+            self.report_ambiguity(test, spaces, place)
         found = [each for each in found if namespace_of(each.name) in spaces]
         is_open = any(type_.untyped or type_.any_attribute for type_ in types)
-        if found or undeclared or is_open or any(m.is_lenient for m in ends(trails)):
+        if (
+            found
+            or undeclared
+            or is_open
+            or any(m.is_lenient for m in end_nodes(paths))
+        ):
             return found
         if any(test.matches(name) for type_ in types for name in type_.children):
             hint = f'it is an element: use NODE="{test.local}"'
         else:
             names = (name for type_ in types for name in type_.attributes)
             hint = suggest(test.local, map(local_name, names))
-        return [] if self.missing("an attribute", test, trails, place, hint) else None
+        return (
+            []
+            if self.report_missing("an attribute", test, paths, place, hint)
+            else None
+        )

@@ -15,21 +15,21 @@ from ..schema.model import Element, SimpleType, Type
 from ..schema.names import UniqueNames
 from .model import StatePlan
 from .path_tree import Capture, PathNode
-from .paths import untied
+from .paths import namespaces_meant
 
-Covered = Literal["", "text", "markup"]  # what an ancestor's column takes of it already
+Covered = Literal["", "text", "markup"]  # what a column of an ancestor already takes
 UNKNOWN = Type(untyped=True)
 
 
 @dataclass(frozen=True)
 class StateKey:
-    marks: tuple[PathNode, ...]
+    nodes: tuple[PathNode, ...]
     element: Element | None  # None if the schema does not declare it
     covered: Covered = ""
 
     @cached_property
     def captures(self) -> list[Capture]:
-        return list(dict.fromkeys(c for mark in self.marks for c in mark.captures))
+        return list(dict.fromkeys(c for node in self.nodes for c in node.captures))
 
     def fields(self, what: str) -> Fields:
         return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
@@ -42,15 +42,15 @@ def key_of(test: Name) -> str:
     return qualified("*" if test.namespace is None else test.namespace, test.local)
 
 
-class Edges:
+class ChildEdges:
     """The marks one step below a spot, by name, so that a wide element is not quadratic."""
 
-    def __init__(self, spot: StateKey, is_undeclared: bool) -> None:
-        edges = (edge for mark in spot.marks for edge in mark.edges.values())
+    def __init__(self, state_key: StateKey, is_undeclared: bool) -> None:
+        edges = (edge for node in state_key.nodes for edge in node.edges.values())
         self.ranks = {edge: rank for rank, edge in enumerate(edges)}
         self.elements: dict[str, Element] = {}
         self.declared: dict[str, list[PathNode]] = {}
-        self.loose: dict[str, list[PathNode]] = {}  # by key, for want of a declaration
+        self.loose: dict[str, list[PathNode]] = {}  # these match by name test
         for edge in self.ranks:
             for element in edge.elements:
                 self.elements.setdefault(element.name, element)
@@ -64,17 +64,13 @@ class Edges:
         for wider in (key, qualified("*", local_name(key)), "*"):
             loose = self.loose.get(wider, ())
             found.update(e for e in loose if not (is_declared and e.undeclared_only))
-        marks = sorted(found, key=self.ranks.__getitem__)
-        return *dict.fromkeys(body for mark in marks for body in mark.bodies), *marks
+        nodes = sorted(found, key=self.ranks.__getitem__)
+        return *dict.fromkeys(body for node in nodes for body in node.bodies), *nodes
 
 
 class StateBuilder:
     def __init__(
-        self,
-        document: PathNode,
-        refuses_unmapped: bool,
-        is_inferred: bool,
-        report: Report,
+        self, refuses_unmapped: bool, is_inferred: bool, report: Report
     ) -> None:
         self.is_inferred = is_inferred
         self.refuses_unmapped = refuses_unmapped
@@ -83,137 +79,158 @@ class StateBuilder:
         self.distinct = UniqueNames(" #", [SKIP, REFUSE])
         self.waiting: list[tuple[StateKey, str]] = []
         self.states: dict[str, StatePlan] = {}
-        self.likes: dict[tuple[tuple[str, str], ...], str] = {}
-        self.overlapped: set[PathNode] = (
-            set()
-        )  # whose elements other paths reach as well
+        self.first_with_children: dict[tuple[tuple[str, str], ...], str] = {}
+        self.overlapped: set[PathNode] = set()  # nodes that share elements with others
+
+    def build(self, document: PathNode) -> dict[str, StatePlan]:
         self.name(StateKey((document,), None), "/")
         while self.waiting:
-            spot, path = self.waiting.pop()
+            state_key, path = self.waiting.pop()
             before = len(self.waiting)
-            self.add(spot, path)
+            self.add(state_key, path)
             self.waiting[before:] = reversed(self.waiting[before:])  # document order
+        return self.states
 
-    def name(self, spot: StateKey, path: str) -> str:
-        if spot not in self.names:
-            self.names[spot] = self.distinct.first_free(path[1:] or DOCUMENT)
-            self.waiting.append((spot, path))
-        return self.names[spot]
+    def name(self, state_key: StateKey, path: str) -> str:
+        if state_key not in self.names:
+            self.names[state_key] = self.distinct.first_free(path[1:] or DOCUMENT)
+            self.waiting.append((state_key, path))
+        return self.names[state_key]
 
-    def add(self, spot: StateKey, path: str) -> None:
-        name = self.names[spot]
-        if len(spot.marks) > 1 or spot.covered:
-            self.overlapped.update(spot.marks)
-        self.check_nesting(spot, path)
-        base, *derived = spot.element.types if spot.element else (UNKNOWN,)
-        state = self.state(spot, base, path)
+    def add(self, state_key: StateKey, path: str) -> None:
+        name = self.names[state_key]
+        if len(state_key.nodes) > 1 or state_key.covered:
+            self.overlapped.update(state_key.nodes)
+        self.check_nesting(state_key, path)
+        base, *derived = state_key.element.types if state_key.element else (UNKNOWN,)
+        state = self.state(state_key, base, path)
         self.states[name] = StatePlan(state, "")
         by_type = {}
         for type_ in derived:
-            if (variant := self.state(spot, type_, path)) != state:
-                wish = f"{name} as {local_name(type_.name)}"
-                by_type[type_.name] = self.distinct.first_free(wish)
+            if (variant := self.state(state_key, type_, path)) != state:
+                preferred = f"{name} as {local_name(type_.name)}"
+                by_type[type_.name] = self.distinct.first_free(preferred)
                 self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
         label = base.label or (base.text.label if base.text else "")
-        label = label or ("anonymous type" if spot.element else "not in the schema")
+        label = label or (
+            "anonymous type" if state_key.element else "not in the schema"
+        )
         note = "The document" if name == DOCUMENT else f"{path}: {label}"
         self.keep(name, state._replace(by_type=by_type), note)
 
     def keep(self, name: str, state: State, note: str) -> None:
         """Children are spelled out once, however many ways lead into a shared table."""
-        like = self.likes.setdefault(tuple(state.children.items()), name)
+        like = self.first_with_children.setdefault(tuple(state.children.items()), name)
         if like != name and len(state.children) > 1:
             state = state._replace(children={}, children_like=like)
         self.states[name] = StatePlan(state, note)
 
-    def check_nesting(self, spot: StateKey, path: str) -> None:
-        opened = {frame for mark in spot.marks for frame in mark.opens}
-        for mark in spot.marks:
-            if mark.inside & opened:
-                refuse_path_through_row(mark, path, self.report)
+    def check_nesting(self, state_key: StateKey, path: str) -> None:
+        opened = {raw_table for node in state_key.nodes for raw_table in node.opens}
+        for node in state_key.nodes:
+            if node.inside & opened:
+                refuse_path_through_row(node, path, self.report)
 
-    def state(self, spot: StateKey, type_: Type, path: str) -> State:
-        text, markup = spot.fields("text"), spot.fields("markup")
-        covered: Covered = "markup" if markup else spot.covered
+    def state(self, state_key: StateKey, type_: Type, path: str) -> State:
+        text, markup = state_key.fields("text"), state_key.fields("markup")
+        covered: Covered = "markup" if markup else state_key.covered
         if text and not covered:
             covered = "text"
-        is_strict = self.refuses_unmapped and covered != "markup" and path != "/"
-        is_closed = covered != "markup" and any(mark.is_closed for mark in spot.marks)
+        refuses_unmapped = self.refuses_unmapped and covered != "markup" and path != "/"
+        is_closed = covered != "markup" and any(
+            node.is_closed for node in state_key.nodes
+        )
         is_simple = bool(text and type_.text) and covered != "markup"
-        own_type = spot.element.type if spot.element else UNKNOWN
+        own_type = state_key.element.type if state_key.element else UNKNOWN
         # Only a real declaration can show that an xsi:type says nothing new.
-        is_declared = spot.element is not None and not self.is_inferred
+        is_declared = state_key.element is not None and not self.is_inferred
         has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
         expects_text = type_.text or type_.mixed
         refuses = {
-            "elements": is_strict or is_simple or (is_closed and not type_.wildcards),
-            "attributes": is_strict or (is_closed and not type_.any_attribute),
-            "text": not covered and (is_strict or (is_closed and not expects_text)),
-            "type": is_strict and has_variants and not spot.fields("type_name"),
+            "elements": refuses_unmapped
+            or is_simple
+            or (is_closed and not type_.wildcards),
+            "attributes": refuses_unmapped or (is_closed and not type_.any_attribute),
+            "text": not covered
+            and (refuses_unmapped or (is_closed and not expects_text)),
+            "type": refuses_unmapped
+            and has_variants
+            and not state_key.fields("type_name"),
         }
-        for capture in spot.captures:
+        for capture in state_key.captures:
             if capture.what == "text":
-                self.check_type(capture, type_.text, spot, path)
+                self.check_type(capture, type_.text, state_key, path)
         attributes = self.attributes(
-            spot, type_, path, lists_all=is_closed and not is_strict
+            state_key, type_, path, lists_all=is_closed and not refuses_unmapped
         )
         declared = tuple(
-            dict.fromkeys(n for t in declared_last(spot) for n in t.attributes)
+            dict.fromkeys(n for t in declared_last(state_key) for n in t.attributes)
         )
-        runs = opens_of(mark.run for mark in spot.marks)
+        runs = opens_of(node.unit_opens for node in state_key.nodes)
         return State(
-            opens=opens_of(mark.opens for mark in spot.marks),
-            is_record=any(mark.is_record for mark in spot.marks),
+            opens=opens_of(node.opens for node in state_key.nodes),
+            is_record=any(node.is_record for node in state_key.nodes),
             attributes=attributes,
             attribute_defaults={
                 name: attribute.default
                 for name, attribute in type_.attributes.items()
                 if attribute.default is not None and attributes.get(name)
             },
-            other_attributes=dict.fromkeys(spot.fields("attributes"), ())
-            | dict.fromkeys(spot.fields("undeclared_attributes"), declared),
+            other_attributes=dict.fromkeys(state_key.fields("attributes"), ())
+            | dict.fromkeys(state_key.fields("undeclared_attributes"), declared),
             text=text,
-            text_default=(spot.element and text and spot.element.default) or "",
+            text_default=(state_key.element and text and state_key.element.default)
+            or "",
             markup=markup,
-            constants=dict.fromkeys(spot.fields("present"), "true"),
-            name=spot.fields("name"),
-            type_name=spot.fields("type_name"),
-            position=spot.fields("position"),
-            children=self.children(spot, type_, path, covered, is_strict, is_closed),
+            constants=dict.fromkeys(state_key.fields("present"), "true"),
+            name=state_key.fields("name"),
+            type_name=state_key.fields("type_name"),
+            position=state_key.fields("position"),
+            children=self.children(
+                state_key, type_, path, covered, refuses_unmapped, is_closed
+            ),
             unit=unit_of(runs[0], type_.content) if runs else None,
-            has_one_child=any(mark.has_one_child for mark in spot.marks),
+            has_one_child=any(node.has_one_child for node in state_key.nodes),
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
             plain_type=own_type.name if refuses["type"] else "",
         )
 
     def check_type(
-        self, capture: Capture, actual: SimpleType | None, spot: StateKey, path: str
+        self,
+        capture: Capture,
+        actual: SimpleType | None,
+        state_key: StateKey,
+        path: str,
     ) -> None:
         """A shared table's column was typed by its own row, not by each way into it."""
         wanted = capture.type
         if wanted and actual and wanted.kind not in ("string", actual.kind):
             message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
             hint = "give the two elements a table each"
-            place = spot.element.place if spot.element else None
-            self.report.error("types-differ", message, spot.marks[0].place, hint, place)
+            place = state_key.element.place if state_key.element else None
+            self.report.error(
+                "types-differ", message, state_key.nodes[0].place, hint, place
+            )
 
     def attributes(
-        self, spot: StateKey, type_: Type, path: str, lists_all: bool
+        self, state_key: StateKey, type_: Type, path: str, lists_all: bool
     ) -> dict[str, Fields]:
-        types = (*declared_last(spot), type_)
+        types = (*declared_last(state_key), type_)
         found: dict[str, Fields] = {}
-        for capture in spot.captures:
+        for capture in state_key.captures:
             if not isinstance(test := capture.what, Name):
                 continue
             names = dict.fromkeys(each.name for each in test.attributes_of(types))
-            spaces = untied(test, names)
+            spaces = namespaces_meant(test, names)
             for name in [n for n in names if namespace_of(n) in spaces] or [
                 key_of(test)
             ]:
                 fields = (*found.get(name, ()), capture.field)
                 found[name] = tuple(dict.fromkeys(fields))
                 if name in type_.attributes:
-                    self.check_type(capture, type_.attributes[name].type, spot, path)
+                    self.check_type(
+                        capture, type_.attributes[name].type, state_key, path
+                    )
         # Unlisted, a namesake would pass for a mapped name in the wrong namespace.
         namesakes = () if self.refuses_unmapped else set(map(local_name, found))
         for name in (name for each in types for name in each.attributes):
@@ -223,54 +240,56 @@ class StateBuilder:
 
     def children(
         self,
-        spot: StateKey,
+        state_key: StateKey,
         type_: Type,
         path: str,
         covered: Covered,
-        is_strict: bool,
+        refuses_unmapped: bool,
         is_closed: bool,
     ) -> dict[str, str]:
-        types = (*declared_last(spot), type_)
+        types = (*declared_last(state_key), type_)
         own = {n: child.element for t in types for n, child in t.children.items()}
-        edges = Edges(spot, is_undeclared=spot.element is None and path != "/")
+        edges = ChildEdges(
+            state_key, is_undeclared=state_key.element is None and path != "/"
+        )
         children = {}
         for key in dict.fromkeys([*own, *edges.declared, *edges.loose]):
-            if marks := edges.taking(key, is_declared=key in own):
+            if nodes := edges.taking(key, is_declared=key in own):
                 inner = StateKey(
-                    marks, own.get(key) or edges.elements.get(key), covered
+                    nodes, own.get(key) or edges.elements.get(key), covered
                 )
                 children[key] = self.name(
                     inner, f"{path.rstrip('/')}/{local_name(key)}"
                 )
         namesakes = set(map(local_name, children))
-        lists_all = (is_closed and not is_strict) or "*" in namesakes
+        lists_all = (is_closed and not refuses_unmapped) or "*" in namesakes
         for name in own:
             if lists_all or local_name(name) in namesakes:
-                children.setdefault(name, REFUSE if is_strict else SKIP)
+                children.setdefault(name, REFUSE if refuses_unmapped else SKIP)
         return children
 
 
-def refuse_path_through_row(mark: PathNode, path: str, report: Report) -> NoReturn:
+def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoReturn:
     """Its frames have no order to open in."""
     report.give_up(
         "path-through-own-row",
         f"a path passes through {path}, which is itself a row of the same table",
-        mark.place,
+        node.place,
         "read that value from the inner row, which the join leads to",
     )
 
 
-def declared_last(spot: StateKey) -> tuple[Type, ...]:
+def declared_last(state_key: StateKey) -> tuple[Type, ...]:
     """Its types, in the order in which the declared type's declarations win."""
-    return spot.element.types[::-1] if spot.element else ()
+    return state_key.element.types[::-1] if state_key.element else ()
 
 
 def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
     """Each frame once, after any other that it links to."""
     links: dict[str, dict[str, str]] = {}
     for opening in openings:
-        for frame, own in opening.items():
-            links.setdefault(frame, {}).update(own)
+        for raw_table, own in opening.items():
+            links.setdefault(raw_table, {}).update(own)
     first = {
         f: [t for t in own.values() if t in links and t != f]
         for f, own in links.items()

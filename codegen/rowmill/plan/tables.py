@@ -12,30 +12,40 @@ from ..descriptor.naming import LONGEST, cut
 from ..diagnostics import Place, suggest
 from ..drafting.expand import paths_of
 from ..runtime.rows.mapping import Column, Entry, Origin
-from .columns import Columns
+from .columns import ColumnPlanner
 from .keys import check_key_is_among, free_name, join_column, keyed
 from .model import ColumnPlan, TablePlan
 from .path_tree import PathNode
-from .paths import ResolvedPath, ResolvedStep, elements_at, ends, shown_with_predicates
-from .sources import Level, Picks
+from .paths import (
+    ResolvedPath,
+    ResolvedStep,
+    elements_at,
+    end_nodes,
+    shown_with_predicates,
+)
+from .sources import RowSet, SourcePlanner
 from .witness import Witness
 
 LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 
 
 @dataclass(eq=False)
-class Draft:
+class PendingTable:
     """A table, while other tables may still send rows to it."""
 
     source: descriptor.Table
     name: str
-    level: Level
-    parent: Draft | None
+    row_set: RowSet
+    parent: PendingTable | None
     is_in_record: bool = False
     columns: list[ColumnPlan] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     name_column: Column | None = None
     name_around: tuple[str, str] | None = None
+
+
+# A TABLE with REF, the paths to its rows, and the table around it.
+Reference = tuple[descriptor.Table, list[ResolvedPath], PendingTable | None]
 
 
 def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
@@ -66,192 +76,208 @@ def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
     }
 
 
-class Tables:
-    def __init__(self, picks: Picks, columns: Columns, prefix: str) -> None:
-        self.picks = picks
-        self.walker = picks.walker
-        self.report = picks.report
+class TablePlanner:
+    def __init__(
+        self, sources: SourcePlanner, columns: ColumnPlanner, prefix: str
+    ) -> None:
+        self.sources = sources
+        self.resolver = sources.resolver
+        self.report = sources.report
         self.columns = columns
         self.prefix = prefix
-        self.drafts: dict[str, Draft] = {}  # by the descriptor's name
+        self.pending_tables: dict[str, PendingTable] = {}  # by the descriptor's name
         self.shared: set[str | None] = set()
-        self.references: list[
-            tuple[descriptor.Table, list[ResolvedPath], Draft | None]
-        ] = []
+        self.references: list[Reference] = []
 
     def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
         self.shared = shared_tables(source)
-        walker = self.walker
-        starts = walker.follow([walker.start], source.node, source.place, False)
+        resolver = self.resolver
+        starts = resolver.follow([resolver.start], source.node, source.place, False)
         for table in source.tables if starts else ():
             self.add(table, starts, None, undeclared=False)
         names = [each.name or "" for each in all_tables(source.tables) if not each.ref]
-        for table, trails, parent in self.references:
-            if table.ref in self.drafts:
-                self.refer(self.drafts[table.ref], table, trails, parent)
+        for table, paths, parent in self.references:
+            if table.ref in self.pending_tables:
+                self.refer(self.pending_tables[table.ref], table, paths, parent)
             elif table.ref not in names:
                 hint = suggest(table.ref or "", names)
                 self.report.error(
                     "unknown-table", f"no table is named {table.ref}", table.place, hint
                 )
         self.report.stop_on_errors()
-        return tuple(map(self.finish, self.drafts.values()))
+        return tuple(map(self.finish, self.pending_tables.values()))
 
     def add(
         self,
         table: descriptor.Table,
         starts: Sequence[ResolvedPath],
-        parent: Draft | None,
+        parent: PendingTable | None,
         undeclared: bool,
     ) -> None:
-        row, follow = table.row, self.walker.follow
+        row, follow = table.row, self.resolver.follow
         undeclared |= row.undeclared
         holders = follow(starts, table.within, table.place, undeclared)
         holders = holders and follow(holders, table.node, table.place, undeclared)
-        trails = holders and follow(holders, row.node, row.place, undeclared)
-        trails = trails and self.row_trails(row, trails, parent)
-        if not trails:
+        paths = holders and follow(holders, row.node, row.place, undeclared)
+        paths = paths and self.row_paths(row, paths, parent)
+        if not paths:
             return
-        self.picks.used += trails
+        self.sources.used += paths
         if parent and parent.source.row.takes_all:
-            for trail in trails:
-                for hop in parent.level.below(trail)[:-1]:
-                    hop.mark.is_closed = True
+            for path in paths:
+                for step in parent.row_set.below(path)[:-1]:
+                    step.node.is_closed = True
         if table.ref:
-            self.references.append((table, trails, parent))
+            self.references.append((table, paths, parent))
             return
         name = table.name or ""
         if name in self.shared:
-            level = self.shared_level(trails, name)
+            row_set = self.shared_row_set(paths, name)
         else:
-            level = self.own_level(trails, name, parent)
-        draft = self.drafts[name] = Draft(table, self.prefix + name, level, parent)
-        self.enter(draft, trails, parent)
-        self.name_from_data(draft, len(trails[0]) - len(holders[0]), undeclared)
-        for mark in ends(level.trails) if row.takes_all else ():
-            mark.is_closed = True
+            row_set = self.own_row_set(paths, name, parent)
+        pending = self.pending_tables[name] = PendingTable(
+            table, self.prefix + name, row_set, parent
+        )
+        self.add_entries(pending, paths, parent)
+        self.name_from_data(pending, len(paths[0]) - len(holders[0]), undeclared)
+        for node in end_nodes(row_set.paths) if row.takes_all else ():
+            node.is_closed = True
         for column in row.columns:
             column = replace(column, undeclared=column.undeclared or undeclared)
             is_joined = column.name == row.key and bool(row.tables)
-            planned = self.columns.plan(column, level, bool(row.takes_all), is_joined)
+            planned = self.columns.plan(column, row_set, bool(row.takes_all), is_joined)
             if planned:
-                draft.columns.append(planned)
-        self.check_key(draft)
+                pending.columns.append(planned)
+        self.check_key(pending)
         for child in row.tables:
-            self.add(child, level.trails, draft, undeclared)
+            self.add(child, row_set.paths, pending, undeclared)
 
-    def row_trails(
-        self, row: descriptor.Row, trails: list[ResolvedPath], parent: Draft | None
+    def row_paths(
+        self,
+        row: descriptor.Row,
+        paths: list[ResolvedPath],
+        parent: PendingTable | None,
     ) -> list[ResolvedPath]:
-        is_document = trails[0] == self.walker.start
+        is_document = paths[0] == self.resolver.start
         if row.unit and is_document:
-            trails = self.walker.walk(trails, (ANY_STEP,), row.place, False)
-        if row.unit and (parent or any(len(trail) != 2 for trail in trails)):
+            paths = self.resolver.walk(paths, (ANY_STEP,), row.place, False)
+        if row.unit and (parent or any(len(path) != 2 for path in paths)):
             why = "a ROW with a UNIT must stand at the root element, in no other ROW"
         elif is_document and not row.unit:
             why = "this ROW has no NODE, and nothing around it names the root element"
-        elif trails[0][-1].height:
+        elif paths[0][-1].height:
             why = "this ROW stands above the records of its parent's UNIT"
         elif row.unit in (2, 3):
-            return self.unit_trails(row, row.unit, trails)
+            return self.unit_paths(row, row.unit, paths)
         else:
-            return trails
+            return paths
         self.report.error("misplaced-row", why, row.place)
         return []
 
-    def unit_trails(
-        self, row: descriptor.Row, unit: int, trails: list[ResolvedPath]
+    def unit_paths(
+        self, row: descriptor.Row, unit: int, paths: list[ResolvedPath]
     ) -> list[ResolvedPath]:
-        frame = self.picks.frames.name(("unit", unit), f"unit_{unit}")
-        for root in elements_at(trails):
-            for finding in check_unit(unit, root, row.place, self.walker.prover):
+        raw_table = self.sources.raw_tables.name(("unit", unit), f"unit_{unit}")
+        for root in elements_at(paths):
+            for finding in check_unit(unit, root, row.place, self.resolver.prover):
                 self.report.add(finding)
-        holders = self.walker.walk(trails, (ANY_STEP,) * (unit - 2), row.place, False)
-        for mark in ends(holders):
-            mark.run.setdefault(frame, {})
-        for mark in ends(trails):
-            mark.has_one_child |= unit == 3
+        holders = self.resolver.walk(paths, (ANY_STEP,) * (unit - 2), row.place, False)
+        for node in end_nodes(holders):
+            node.unit_opens.setdefault(raw_table, {})
+        for node in end_nodes(paths):
+            node.has_one_child |= unit == 3
         return [
-            (doc, replace(root, unit=frame, height=unit - 1)) for doc, root in trails
+            (doc, replace(root, unit=raw_table, height=unit - 1)) for doc, root in paths
         ]
 
-    def own_level(
-        self, trails: list[ResolvedPath], name: str, parent: Draft | None
-    ) -> Level:
-        level = self.picks.level(trails, name)
-        if not parent or parent.level.trails != level.trails:
-            return level
-        # On its parent's own element: a link within one frame would lead outward.
-        frame = self.picks.frames.name(("beside", name), name)
-        for mark in ends(trails):
-            mark.opens.setdefault(frame, {})
-        return replace(level, frame=frame)
+    def own_row_set(
+        self, paths: list[ResolvedPath], name: str, parent: PendingTable | None
+    ) -> RowSet:
+        row_set = self.sources.row_set(paths, name)
+        if not parent or parent.row_set.paths != row_set.paths:
+            return row_set
+        # It stands on its parent's element. A link within one raw table would lead
+        # to an ancestor, so it gets a raw table of its own.
+        raw_table = self.sources.raw_tables.name(("beside", name), name)
+        for node in end_nodes(paths):
+            node.opens.setdefault(raw_table, {})
+        return replace(row_set, raw_table=raw_table)
 
-    def shared_level(self, trails: list[ResolvedPath], name: str) -> Level:
+    def shared_row_set(self, paths: list[ResolvedPath], name: str) -> RowSet:
         """Its columns hang from a mark of their own, which every way in includes."""
-        first = trails[0][-1].mark
-        is_lenient = any(mark.is_lenient for mark in ends(trails))
+        first = paths[0][-1].node
+        is_lenient = any(node.is_lenient for node in end_nodes(paths))
         body = PathNode(
-            first.test, elements_at(trails), first.place, is_lenient=is_lenient
+            first.test, elements_at(paths), first.place, is_lenient=is_lenient
         )
-        return Level(
-            self.picks.frames.name(frozenset([body]), name), ((ResolvedStep(body),),)
+        return RowSet(
+            self.sources.raw_tables.name(frozenset([body]), name),
+            ((ResolvedStep(body),),),
         )
 
-    def enter(
-        self, draft: Draft, trails: list[ResolvedPath], parent: Draft | None
+    def add_entries(
+        self,
+        pending: PendingTable,
+        paths: list[ResolvedPath],
+        parent: PendingTable | None,
     ) -> None:
-        owner = parent.level if parent else self.picks.level([self.walker.start])
-        row = Level(draft.level.frame, tuple(trails))
-        is_shared = draft.source.name in self.shared
-        for mark in ends(trails) if is_shared else ():
-            mark.opens.setdefault(row.frame, {})
-            mark.bodies.append(draft.level.trails[0][0].mark)
-        hops = [hop for trail in trails for hop in owner.below(trail)]
-        is_unit = bool(trails[0][-1].unit)
-        inner = hops if parent else hops[1:]  # there is one root element
-        repeats = is_unit or any(hop.repeats or not hop.mark.elements for hop in inner)
-        only_joins = bool(draft.entries) and not is_shared
+        owner = (
+            parent.row_set if parent else self.sources.row_set([self.resolver.start])
+        )
+        row = RowSet(pending.row_set.raw_table, tuple(paths))
+        is_shared = pending.source.name in self.shared
+        for node in end_nodes(paths) if is_shared else ():
+            node.opens.setdefault(row.raw_table, {})
+            node.bodies.append(pending.row_set.paths[0][0].node)
+        steps = [step for path in paths for step in owner.below(path)]
+        is_unit = bool(paths[0][-1].unit)
+        inner = steps if parent else steps[1:]  # there is one root element
+        repeats = is_unit or any(
+            step.repeats or not step.node.elements for step in inner
+        )
+        only_joins = bool(pending.entries) and not is_shared
         is_record = repeats and not (only_joins or (parent and parent.is_in_record))
-        if not draft.entries:
-            draft.is_in_record = repeats or bool(parent and parent.is_in_record)
-        for mark in ends(trails) if is_record and not is_unit else ():
-            mark.is_record = True
-        if not (parent or is_shared or any(hop.predicates for hop in hops)):
-            draft.entries.append(Entry(is_record=is_record))
+        if not pending.entries:
+            pending.is_in_record = repeats or bool(parent and parent.is_in_record)
+        for node in end_nodes(paths) if is_record and not is_unit else ():
+            node.is_record = True
+        if not (parent or is_shared or any(step.predicates for step in steps)):
+            pending.entries.append(Entry(is_record=is_record))
             return
-        names = (hop.mark.test.local for hop in owner.below(trails[0]))
-        path = "/".join(names) if is_shared else ""
-        for route in self.picks.routes(row, owner):
-            entry = Entry(route, parent.name if parent else "", is_record, path)
-            draft.entries.append(entry)
-        has_children = bool(draft.source.row.tables)
-        for trail in trails:
-            self.picks.awaits_gates(trail, owner.depth_of(trail), has_children)
+        names = (step.node.test.local for step in owner.below(paths[0]))
+        origin = "/".join(names) if is_shared else ""
+        for route in self.sources.routes(row, owner):
+            entry = Entry(route, parent.name if parent else "", is_record, origin)
+            pending.entries.append(entry)
+        has_children = bool(pending.source.row.tables)
+        for path in paths:
+            self.sources.note_predicate_waits(path, owner.depth_of(path), has_children)
 
     def refer(
         self,
-        draft: Draft,
+        pending: PendingTable,
         table: descriptor.Table,
-        trails: list[ResolvedPath],
-        parent: Draft | None,
+        paths: list[ResolvedPath],
+        parent: PendingTable | None,
     ) -> None:
-        is_named_from_data = draft.name_around or (parent and parent.name_around)
-        if is_named_from_data or draft.source.row.unit in (2, 3):
+        is_named_from_data = pending.name_around or (parent and parent.name_around)
+        if is_named_from_data or pending.source.row.unit in (2, 3):
             self.report.error(
                 "cannot-share",
                 "REF cannot join tables that are named from the data, or share a UNIT",
                 table.place,
             )
         else:
-            self.enter(draft, trails, parent)
+            self.add_entries(pending, paths, parent)
 
-    def name_from_data(self, draft: Draft, steps_up: int, undeclared: bool) -> None:
-        table, parent = draft.source, draft.parent
+    def name_from_data(
+        self, pending: PendingTable, steps_up: int, undeclared: bool
+    ) -> None:
+        table, parent = pending.source, pending.parent
         if table.name_attribute and table.name not in self.shared:
             is_on_row = table.node == descriptor.HERE and any(
                 table.name_attribute.matches(name)
-                for element in elements_at(draft.level.trails)
+                for element in elements_at(pending.row_set.paths)
                 for name in element.type.attributes
             )
             column = descriptor.Column(
@@ -262,63 +288,67 @@ class Tables:
                 undeclared=undeclared,
                 place=table.place,
             )
-            planned = self.columns.plan(column, draft.level)
-            if planned and isinstance(planned.recipe, Column):
-                draft.name_column = planned.recipe
+            planned = self.columns.plan(column, pending.row_set)
+            if planned and isinstance(planned.mapping, Column):
+                pending.name_column = planned.mapping
         if table.name_attribute:
-            draft.name_around = self.prefix, ""
+            pending.name_around = self.prefix, ""
         elif table.name_suffix is not None and parent:
-            draft.name_around = "", table.name_suffix
+            pending.name_around = "", table.name_suffix
 
-    def check_key(self, draft: Draft) -> None:
-        row = draft.source.row
+    def check_key(self, pending: PendingTable) -> None:
+        row = pending.source.row
         names = [column.name or "" for column in row.columns]
         check_key_is_among(names, row.key, row.place, self.report)
-        for column in draft.columns:
+        for column in pending.columns:
             if column.name == row.key and column.type.startswith(("list", "map")):
                 message = f"the KEY {row.key} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
-                schema_place, proof = self.second_value(draft, names.index(column.name))
+                schema_place, proof = self.second_value(
+                    pending, names.index(column.name)
+                )
                 self.report.error(
                     "key-repeats", message, row.place, hint, schema_place, proof
                 )
 
-    def second_value(self, draft: Draft, index: int) -> tuple[Place | None, str]:
+    def second_value(
+        self, pending: PendingTable, index: int
+    ) -> tuple[Place | None, str]:
         """Where the schema declares a column's value, and a document that has two."""
-        column = draft.source.row.columns[index]
-        value = self.columns.value(column, draft.level, column.node[0])
-        if value is None or not (elements := elements_at(value.trails)):
+        column = pending.source.row.columns[index]
+        value = self.columns.value(column, pending.row_set, column.node[0])
+        if value is None or not (elements := elements_at(value.paths)):
             return None, ""
-        return elements[0].place, Witness(self.picks).two_values(value)
+        return elements[0].place, Witness(self.sources).two_values(value)
 
     def key_type(self, name: str) -> str:
-        draft = self.drafts[name.removeprefix(self.prefix)]
-        types = (c.type for c in draft.columns if c.name == draft.source.row.key)
+        pending = self.pending_tables[name.removeprefix(self.prefix)]
+        types = (c.type for c in pending.columns if c.name == pending.source.row.key)
         return next(types, "integer")
 
-    def finish(self, draft: Draft) -> TablePlan:
-        columns, key = keyed(draft.columns, draft.source.row.key)
-        parents = [entry.parent for entry in draft.entries if entry.parent]
+    def finish(self, pending: PendingTable) -> TablePlan:
+        columns, key = keyed(pending.columns, pending.source.row.key)
+        parents = [entry.parent for entry in pending.entries if entry.parent]
         for parent in dict.fromkeys(parents):
-            is_own = draft.parent is not None and parent == draft.parent.name
+            is_own = pending.parent is not None and parent == pending.parent.name
             stem = cut(parent.removeprefix(self.prefix), LONGEST_JOIN_STEM)
             name = free_name("PARENT_ID" if is_own else f"{stem}_ID", columns)
-            is_nullable = any(entry.parent != parent for entry in draft.entries)
+            is_nullable = any(entry.parent != parent for entry in pending.entries)
             columns.append(
                 join_column(name, parent, self.key_type(parent), is_nullable)
             )
-        ways = {(entry.parent, entry.path) for entry in draft.entries if entry.parent}
+        ways = {(entry.parent, entry.path) for entry in pending.entries if entry.parent}
         if len(ways) > len(set(parents)):
             origin = Origin(free_name("PARENT_PATH", columns))
             columns.append(ColumnPlan(origin, "string"))
         return TablePlan(
-            draft.name,
-            shown_with_predicates(draft.level.trails[0]),
-            draft.level.frame,
+            pending.name,
+            shown_with_predicates(pending.row_set.paths[0]),
+            pending.row_set.raw_table,
             tuple(columns),
             key,
-            draft.parent.name if draft.parent else None,
-            tuple(draft.entries),
-            draft.name_column,
-            draft.name_around,
+            pending.parent.name if pending.parent else None,
+            tuple(pending.entries),
+            pending.name_column,
+            pending.name_around,
         )

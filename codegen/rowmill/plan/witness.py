@@ -9,7 +9,7 @@ from ..content.counterexamples.trees import Tree, least, written
 from ..descriptor.model import Name
 from ..schema.model import Element, Type
 from .paths import ResolvedPath, ResolvedStep
-from .sources import Picks, Value
+from .sources import ResolvedValue, SourcePlanner
 
 Goal = tuple[
     ResolvedPath, Wish
@@ -17,30 +17,30 @@ Goal = tuple[
 
 
 def is_at(element: Element, hop: ResolvedStep) -> bool:
-    return any(element.name == each.name for each in hop.mark.elements)
+    return any(element.name == each.name for each in hop.node.elements)
 
 
 def is_declared(trail: ResolvedPath) -> bool:
-    return all(hop.mark.elements for hop in trail[1:])
+    return all(hop.node.elements for hop in trail[1:])
 
 
 class Witness:
-    def __init__(self, picks: Picks) -> None:
+    def __init__(self, picks: SourcePlanner) -> None:
         self.picks = picks
-        self.prover = picks.walker.prover
+        self.prover = picks.resolver.prover
 
     def proof(self, trail: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
         """Empty where a predicate, there or on the other trails, might not hold in it."""
         trail = self.from_document(trail)
         if any(hop.predicates for each in (trail, *others) for hop in each):
             return ""
-        roots = trail[1].mark.elements
+        roots = trail[1].node.elements
         return written(least(map(self.along(trail[1:], wish), roots)))
 
     def from_document(self, trail: ResolvedPath) -> ResolvedPath:
         """That of a shared table's row is led in by the first way into the table."""
-        while (body := trail[0].mark) is not self.picks.walker.document:
-            way = next(t for t in self.picks.used if body in t[-1].mark.bodies)
+        while (body := trail[0].node) is not self.picks.resolver.document:
+            way = next(t for t in self.picks.used if body in t[-1].node.bodies)
             trail = way + trail[1:]
         return trail
 
@@ -109,9 +109,9 @@ class Witness:
             types = [t for t in types if not always_has(t, attribute)]
         return self.prover.holding(element, others=child_of, types=types)
 
-    def two_values(self, value: Value) -> str:
+    def two_values(self, value: ResolvedValue) -> str:
         """A proof that one row can have two; empty if there is none to show."""
-        trail = value.trails[0]
+        trail = value.paths[0]
         depth = value.owner.depth_of(trail)
         if not is_declared(trail) or trail[depth - 1].unit:
             return ""

@@ -35,11 +35,11 @@ class OutputNode:
 
     @property
     def elements(self) -> list[Element]:
-        return self.resolved[-1].mark.elements
+        return self.resolved[-1].node.elements
 
     @property
     def test(self) -> Name:
-        return self.resolved[-1].mark.test
+        return self.resolved[-1].node.test
 
     @property
     def nth(self) -> int:
@@ -121,7 +121,7 @@ class OutputTree:
             walk = partial(self.resolver.walk, [node.resolved], (step,), place)
             [resolved] = walk(undeclared) or walk(undeclared=True)
             key = (
-                tuple(resolved[-1].mark.elements) or resolved[-1].mark,
+                tuple(resolved[-1].node.elements) or resolved[-1].node,
                 step.predicates,
             )
             if key not in node.children:
@@ -164,7 +164,7 @@ class OutputTree:
     def names(self, node: OutputNode, may_vary: bool) -> tuple[str, ...]:
         """`may_vary`: a column chooses among them."""
         names = tuple(dict.fromkeys(element.name for element in node.elements))
-        is_open = node.test.local == "*" and node.resolved[-1].mark.is_lenient
+        is_open = node.test.local == "*" and node.resolved[-1].node.is_lenient
         if may_vary and (names or is_open):
             return () if is_open else names
         if not names and not is_open:

@@ -169,7 +169,7 @@ class Placement:
 
     def place_columns(self) -> None:
         for placed in self.tables:
-            mappings = {column.name: column.recipe for column in placed.plan.columns}
+            mappings = {column.name: column.mapping for column in placed.plan.columns}
             for column in placed.table.row.columns:
                 mapping = mappings[column.name or ""]
                 assert isinstance(mapping, ColumnMapping)
@@ -322,7 +322,7 @@ def carrier(placed: PlacedTable) -> PlacedTable:
 
 
 def scalar_columns(placed: PlacedTable) -> list[str]:
-    mappings = (column.recipe for column in placed.plan.columns)
+    mappings = (column.mapping for column in placed.plan.columns)
     given = {
         c.name for c in placed.table.row.columns if not (c.count or c.sum or c.meta)
     }

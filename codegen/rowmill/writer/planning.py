@@ -165,7 +165,7 @@ class TemplateBuilder:
         )
 
     def links(self, placed: PlacedTable) -> Iterator[InputColumn]:
-        for mapping in (column.recipe for column in placed.plan.columns):
+        for mapping in (column.mapping for column in placed.plan.columns):
             if isinstance(mapping, Serial):
                 yield InputColumn(
                     mapping.name,
@@ -204,7 +204,7 @@ class TemplateBuilder:
             (name for name, table in placed.plan.joins.items() if table == parent), ""
         )
         has_origin = any(
-            isinstance(column.recipe, Origin) for column in placed.plan.columns
+            isinstance(column.mapping, Origin) for column in placed.plan.columns
         )
         names = self.names(node, self.definitions[placed.name].anchor)
         return ChildTableSlot(
@@ -274,5 +274,5 @@ class TemplateBuilder:
 
 
 def key_conversion(table: TablePlan) -> Conversion:
-    [key] = (column.recipe for column in table.columns if column.name == table.key)
+    [key] = (column.mapping for column in table.columns if column.name == table.key)
     return Conversion(key.form.kind if isinstance(key, Column) else INTEGER)

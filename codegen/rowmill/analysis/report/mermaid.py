@@ -19,11 +19,11 @@ def diagram(plan: Plan) -> str:
         lines += (f"        {line}" for line in attributes(table))
         lines.append("    }")
     lines += (
-        f"    {entities[column.recipe.table]} {'|o' if column.is_nullable else '||'}--o{{"
+        f"    {entities[column.mapping.table]} {'|o' if column.is_nullable else '||'}--o{{"
         f" {entities[table.name]} : {quoted(column.name)}"
         for table in plan.tables
         for column in table.columns
-        if isinstance(column.recipe, Join)
+        if isinstance(column.mapping, Join)
     )
     return "\n".join(lines) + "\n"
 

@@ -81,7 +81,7 @@ def page(
 def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
     views = {
         table.name: TableView(
-            table, f"table-{number}", meanings.frames.get(table.frame, Meaning())
+            table, f"table-{number}", meanings.frames.get(table.raw_table, Meaning())
         )
         for number, table in enumerate(plan.tables, 1)
     }
@@ -96,7 +96,11 @@ def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
                 column.name == view.plan.key,
                 from_row(column.source, view.plan.source),
                 remark_on(column),
-                views[column.recipe.table] if isinstance(column.recipe, Join) else None,
+                (
+                    views[column.mapping.table]
+                    if isinstance(column.mapping, Join)
+                    else None
+                ),
             )
             for column in view.plan.columns
         )
@@ -104,9 +108,9 @@ def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
 
 
 def remark_on(column: ColumnPlan) -> str:
-    if isinstance(column.recipe, Serial):
+    if isinstance(column.mapping, Serial):
         return "counts the rows from 1"
-    if isinstance(column.recipe, Origin):
+    if isinstance(column.mapping, Origin):
         return "the path from the parent's row to this one"
     return ""
 

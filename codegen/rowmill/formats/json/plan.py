@@ -6,14 +6,14 @@ from itertools import permutations
 
 from ...descriptor.model import UP, Column, Descriptor, Path, Step
 from ...diagnostics import Report
-from ...plan.columns import Columns
+from ...plan.columns import ColumnPlanner
 from ...plan.conversions import for_json
-from ...plan.model import Plan, TablePlan
+from ...plan.model import JsonSplitting, Plan, TablePlan
 from ...plan.path_tree import PathNode
 from ...plan.paths import PathResolver
-from ...plan.sources import Level, Picks, Value
+from ...plan.sources import ResolvedValue, RowSet, SourcePlanner
 from ...plan.states import opens_of, refuse_path_through_row
-from ...plan.tables import Tables
+from ...plan.tables import TablePlanner
 from ...runtime.conversion.values import Conversion
 from ...runtime.json.states import JsonState
 from ...runtime.states import Fields
@@ -24,20 +24,20 @@ from .descriptor import OWN_KEY, Key, KeyWriter, key_of
 RECORD = Step(Key("$", "", "$"))  # each top-level record
 
 
-class JsonColumnPlanner(Columns):
+class JsonColumnPlanner(ColumnPlanner):
     """TYPE="json" takes a value whole, as TYPE="xml" does an element."""
 
-    def value(self, column: Column, row: Level, path: Path) -> Value | None:
+    def value(self, column: Column, row: RowSet, written: Path) -> ResolvedValue | None:
         if column.type == "json":
             column = replace(column, type="xml")
-        return super().value(column, row, path)
+        return super().value(column, row, written)
 
-    def form(
-        self, column: Column, value: Value, simple: SimpleType, as_items: bool
+    def conversion(
+        self, column: Column, value: ResolvedValue, simple: SimpleType, as_items: bool
     ) -> Conversion:
         if value.what == "markup" and not (column.pattern or column.default):
             return Conversion()  # it is known to be JSON
-        conversion = super().form(column, value, simple, as_items)
+        conversion = super().conversion(column, value, simple, as_items)
         return conversion if column.places else for_json(conversion)
 
 
@@ -50,19 +50,21 @@ def make_json_plan(
         node=tuple((RECORD, *path) for path in descriptor.node),
     )
     walker = PathResolver(None, report)
-    picks = Picks(walker)
-    tables = Tables(picks, JsonColumnPlanner(picks, False), table_prefix).plan(source)
+    picks = SourcePlanner(walker)
+    tables = TablePlanner(picks, JsonColumnPlanner(picks, False), table_prefix).plan(
+        source
+    )
     is_strict = descriptor.unmapped == "error"
     claims = picks.claims() if is_strict else {}
     (root,) = walker.document.edges.values()
-    at_root = {table.name for table in tables if table.frame in root.opens}
+    at_root = {table.name for table in tables if table.raw_table in root.opens}
     root.is_record = bool(at_root)
     if root_repeats:
         tables = tuple(counting(table, at_root) for table in tables)
     states = JsonStates(root, is_strict, report)
     report.stop_on_errors()
     needs = picks.needs(claims, states.overlapped)
-    return Plan(tables, {}, needs, report.diagnostics, "json", states.states)
+    return Plan(tables, JsonSplitting(states.states), needs, report.diagnostics)
 
 
 def counting(table: TablePlan, at_root: set[str]) -> TablePlan:

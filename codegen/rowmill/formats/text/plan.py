@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...descriptor.naming import Names, column_name, table_name
 from ...diagnostics import Report
-from ...plan.conversions import form_of, type_label
+from ...plan.conversions import conversion_of, type_label
 from ...plan.keys import check_key_is_among, free_name, join_column, keyed
 from ...plan.model import ColumnPlan, Plan, TablePlan
 from ...runtime.rows.mapping import Column, Entry, Needs, Pick, Route
@@ -28,7 +28,7 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     report.stop_on_errors()
     splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
     tables = tuple(planner.tables)
-    return Plan(tables, {}, Needs(), report.diagnostics, "text", splitting)
+    return Plan(tables, splitting, Needs(), report.diagnostics)
 
 
 def with_way(column: TextColumn, table: TextTable) -> TextColumn:
@@ -166,7 +166,7 @@ class Planner:
         if not column.ways:
             shared = replace(shared, pattern=None)  # it has found the value already
         simple = column.sampled or SimpleType()
-        form = form_of(shared, simple, bool(column.sampled), self.report)
+        form = conversion_of(shared, simple, bool(column.sampled), self.report)
         label, source = type_label(form, shared), source_of(column)
         if take.link:
             picks = (Pick(take.field, (Route(take.link),)),)

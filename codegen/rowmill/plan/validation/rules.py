@@ -30,7 +30,7 @@ from ...schema.model import (
     Wildcard,
 )
 from ...schema.names import ANY_TYPE, UniqueNames
-from ..model import Plan
+from ..model import Plan, XmlSplitting
 from .datatypes import Datatypes, resolved
 
 WAYS = ("extension", "restriction")
@@ -40,7 +40,8 @@ def with_rules(plan: Plan, named: Globals) -> Plan:
     report, starts = Report(plan.diagnostics), plan.states[DOCUMENT].state.children
     roots = [name for name in named.elements if look_up(starts, name)]
     rules = rules_for(named, roots, report)
-    return replace(plan, rules=rules, diagnostics=report.diagnostics)
+    splitting = XmlSplitting(plan.states, rules)
+    return replace(plan, splitting=splitting, diagnostics=report.diagnostics)
 
 
 def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:
