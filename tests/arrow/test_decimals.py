@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from test_databases import in_empty_folder, load, orders, run, values  # noqa: F401
+from loads import in_empty_folder, load, orders, run, values  # noqa: F401
 
 import rowmill
 from cases import compiled, descriptor, element, saved, schema, table
@@ -58,7 +58,7 @@ def test_open_decimals_can_be_computed_with(pairs, has_schema):
         ('<xs:totalDigits value="5"/><xs:fractionDigits value="4"/>', "1.5", (9, 4)),
     ],
 )
-@pytest.mark.filterwarnings("error::rowmill.parser.WidenedColumn")
+@pytest.mark.filterwarnings("error::rowmill.api.WidenedColumn")
 def test_the_type_suits_the_values_without_a_notice(tmp_path, facet, text, digits):
     type_ = f'<xs:restriction base="xs:decimal">{facet}</xs:restriction>'
     v = f'<xs:element name="v" maxOccurs="9"><xs:simpleType>{type_}</xs:simpleType></xs:element>'

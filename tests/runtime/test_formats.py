@@ -25,7 +25,7 @@ from cases import (
     tables_of,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.parser.WidenedColumn")
+pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.api.WidenedColumn")
 
 NAMED = 'FORMAT="%Y-%m-%d %H:%M %Z"'
 BERLIN = 'ZONE="Europe/Berlin"'

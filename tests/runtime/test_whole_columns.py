@@ -10,7 +10,7 @@ from lxml import etree
 import rowmill
 from cases import compiled, descriptor, element, schema, table, tables_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.parser.WidenedColumn")
+pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.api.WidenedColumn")
 
 ODD = (*"00123569+-.,:/ TZe\n\u00a0٣", "", "")
 

@@ -14,7 +14,7 @@ from rowmill import ParseError
 TRIMMING = "<!DOCTYPE log [<!ATTLIST v a NMTOKENS #IMPLIED>]>"
 CALL = """
 import sys
-from rowmill.arrow.worker import survey
+from rowmill.scanner.worker import survey
 print(survey(b"<a>\\n\\n</a>" + bytes(128), 0, 9), "numba" in sys.modules)
 """
 

@@ -34,7 +34,7 @@ DAY_NUMBERS: dict[str, Callable[[date], int]] = {
 
 
 def day_from(numbers: Mapping[str, int]) -> date:
-    """By the first directives that fix a day. A month or a year gives its first day."""
+    """The day that these directives fix. A month or a year alone gives its first day."""
 
     def first(names: str, default: int) -> int:
         return next((numbers[name] for name in names if name in numbers), default)
@@ -73,7 +73,7 @@ def iso_day(names: str, *texts: str) -> str:
 
 @lru_cache(1 << 8)
 def iso_hour(names: str, *texts: str) -> str:
-    """From %H or %I, and AM or PM if the format has %p."""
+    """The hour as in `T09`, from %H or %I, and from AM or PM if the format has %p."""
     given = dict(zip(names, texts, strict=True))
     hour, half = int(given.get("H") or given.get("I") or 0), given.get("p", "").upper()
     if (half == "AM" and hour > 12) or (half == "PM" and hour == 0):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Extract(NamedTuple):
-    """PATTERN."""
+    """PATTERN: keeps the first group of the first match, or else all of that match."""
 
     pattern: str
 

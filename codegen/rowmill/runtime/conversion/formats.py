@@ -22,7 +22,8 @@ from .calendars import (
     iso_hour,
     iso_offset,
 )
-from .value_types import DIGITS_AS_ZERO, OFFSET, invalid
+from .grammar import OFFSET
+from .value_types import DIGITS_AS_ZERO, invalid
 from .values import XML_SPACE
 from .zones import readings_in
 
@@ -70,7 +71,10 @@ def is_number_token(token: str) -> bool:
 
 @lru_cache(256)
 def format_regex(format: str) -> re.Pattern[str]:
-    """Where numbers touch, each needs its full width: else 203111 could be any day."""
+    """The regex of a format, with a named group for each directive.
+
+    Numbers that touch need their full width, or 203111 could be several days.
+    """
     tokens, parts = ["", *format_tokens(format), ""], []
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         name = token[1:] if token[0] == "%" else ""
@@ -90,7 +94,10 @@ def format_regex(format: str) -> re.Pattern[str]:
 
 
 def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
-    """As ISO datetimes, if all are padded numbers. One that is no datetime raises."""
+    """The texts as ISO datetimes, made by moving their digits a column at a time.
+
+    None unless all have only numbers at full width. An impossible datetime raises.
+    """
     shape, moves = b"", list[tuple[int, int]]()
     for token in format_tokens(format):
         if token in ISO_DIGITS:
@@ -115,7 +122,7 @@ def moved_digits(texts: Sequence[str], format: str) -> list[str] | None:
 
 
 def named_offset(zone: str, name: str, local: str) -> str:
-    """Of a zone's name. Such names are not unique, so all but UTC's need a ZONE."""
+    """The offset of a name such as CET. Such names are ambiguous, so they need a ZONE."""
     if name.upper() in UTC_NAMES:
         return "+00:00"
     if not zone or zone == "UTC" or re.fullmatch(OFFSET, zone):
@@ -133,7 +140,7 @@ def named_offset(zone: str, name: str, local: str) -> str:
 
 
 def moments_by_text(texts: Collection[str], format: str, zone: str) -> dict[str, str]:
-    """For those that match the format. One that is no moment raises."""
+    """The ISO datetime of each text that matches. An impossible one raises."""
     regex, joined = format_regex(format), "\0".join(texts)
     pieces, width = regex.split(joined), regex.groups + 1
     if not len(pieces) // width == len(texts) == joined.count("\0") + 1:
@@ -219,7 +226,7 @@ class Formats(NamedTuple):
         for format in self.formats:
             try:
                 if found := moments_by_text([trimmed], format, self.zone):
-                    return self.as_kind([found[trimmed]])[0]
+                    return self.cut_to_type([found[trimmed]])[0]
             except ValueError as error:
                 reason = reason or f": {error}"
         raise invalid(text, f"written as the FORMAT {'|'.join(self.formats)}{reason}")
@@ -228,18 +235,20 @@ class Formats(NamedTuple):
         # After an error, the texts go one by one: a later format may take the bad one.
         with suppress(ValueError):
             if moments := moved_digits(texts, self.formats[0]):
-                return self.as_kind(moments)
+                return self.cut_to_type(moments)
         trimmed = list(map(str.strip, texts, repeat(XML_SPACE)))
         read, unread = dict[str, str](), set(trimmed)
         with suppress(ValueError):
             for format in self.formats:
                 found = moments_by_text(unread, format, self.zone)
-                read.update(zip(found, self.as_kind([*found.values()]), strict=True))
+                read.update(
+                    zip(found, self.cut_to_type([*found.values()]), strict=True)
+                )
                 unread.difference_update(found)
         read.update((text, self(text)) for text in unread)
         return list(map(read.__getitem__, trimmed))
 
-    def as_kind(self, moments: list[str]) -> list[str]:
+    def cut_to_type(self, moments: list[str]) -> list[str]:
         if self.kind == "time":
             return [moment[11:] for moment in moments]
         if self.kind == "date":

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .grammar import EXPONENT
 from .value_types import invalid, parse_decimal
 from .values import XML_SPACE, all_match
 
 
 def joined_if_usual(pattern: str, texts: Sequence[str]) -> str:
-    """Joined by NULs, if each matches; else empty."""
+    """The texts joined by NULs if each one matches, and otherwise an empty text."""
     joined = "\0".join(texts)
     is_usual = joined.count("\0") == len(texts) - 1 and all_match(pattern, joined)
     return joined if is_usual else ""
@@ -36,14 +37,14 @@ class Separators(NamedTuple):
     def __call__(self, text: str) -> str:
         text = text.strip(XML_SPACE)
         fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
-        found = re.fullmatch(f"([+-]?)({self.whole}){fraction}([eE][+-]?[0-9]+)?", text)
+        found = re.fullmatch(f"([+-]?)({self.whole}){fraction}({EXPONENT})", text)
         if not found:
             raise invalid(
                 text, f"a number written like 1{self.thousands}234{self.decimal}5"
             )
         sign, whole, after, exponent = found.groups()
         point = "" if after is None else f".{after}"
-        return sign + re.sub("[^0-9]", "", whole) + point + (exponent or "")
+        return sign + re.sub("[^0-9]", "", whole) + point + exponent
 
     def each(self, texts: Sequence[str]) -> Sequence[str]:
         usual = f"[+-]?(?:{self.whole})(?:{re.escape(self.decimal)}[0-9]++)?"
@@ -63,9 +64,8 @@ class Digits(NamedTuple):
     def __call__(self, text: str) -> str:
         digits = f"{parse_decimal(text.strip(XML_SPACE)):f}".lstrip("-0")
         whole, _, fraction = digits.partition(".")
-        if len(whole) > self.precision - self.scale or fraction[self.scale :].strip(
-            "0"
-        ):
+        places = len(fraction.rstrip("0"))
+        if len(whole) > self.precision - self.scale or places > self.scale:
             raise ValueError(
                 f"{text!r:.80} does not fit decimal({self.precision},{self.scale})"
             )

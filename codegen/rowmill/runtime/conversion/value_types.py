@@ -1,4 +1,4 @@
-"""The table of lexical forms. Python's own constructors take more than XSD allows."""
+"""The parser of each type. Python's own constructors take more than XSD allows."""
 
 import binascii
 import decimal
@@ -12,17 +12,20 @@ from math import isinf
 from typing import Any
 
 from .fine_datetime import FineDatetime
+from .grammar import (
+    CLOCK,
+    DAY,
+    EXPONENT,
+    FINE_CLOCK,
+    MANTISSA,
+    OFFSET,
+    TIME_ZONE,
+    USUAL_CLOCK,
+    USUAL_DAY,
+    WHOLE_NUMBER,
+)
 from .values import XML_SPACE, OutOfRange, ValueType, all_match
 
-MANTISSA = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
-DAY = r"(-?(?:[1-9][0-9]{4,}|[0-9]{4}))-([0-9]{2})-([0-9]{2})"
-CLOCK = r"([0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?"
-OFFSET = r"(Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
-USUAL_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-USUAL_OFFSET = OFFSET.replace("(Z", "(?:Z")
-USUAL_CLOCK = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?" + USUAL_OFFSET
-FINE_CLOCK = USUAL_CLOCK.replace("{1,6}", "+")
-FINER_DIGITS = re.compile(r"\.[0-9]{6}([0-9]*[1-9])")
 JSON_READER = json.JSONDecoder()
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -38,13 +41,11 @@ def must_match(pattern: str, text: str, wanted: str) -> re.Match[str]:
 
 
 def parse_integer(text: str) -> int:
-    must_match("[+-]?[0-9]+", text, "an integer")
+    must_match(WHOLE_NUMBER, text, "an integer")
     try:
         return int(text)
     except ValueError:
-        raise OutOfRange(
-            f"{text!r:.80} has more digits than Python's int reads"
-        ) from None
+        raise OutOfRange(f"{text!r:.80} has too many digits for Python") from None
 
 
 def parse_decimal(text: str) -> Decimal:
@@ -54,7 +55,7 @@ def parse_decimal(text: str) -> Decimal:
 
 
 def parse_double(text: str) -> float:
-    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|[+-]?INF|NaN", text, "a double")
+    must_match(f"{MANTISSA}{EXPONENT}|[+-]?INF|NaN", text, "a double")
     value = float(text)
     vanishes = not value and re.match("[^eE]*[1-9]", text)
     if vanishes or (isinf(value) and "INF" not in text):
@@ -68,7 +69,7 @@ def parse_boolean(text: str) -> bool:
 
 def make_date(found: re.Match[str], wanted: str) -> date:
     year, month, day = map(int, found.group(1, 2, 3))
-    try:
+    try:  # The calendar repeats every 400 years.
         in_range = date((year - 1) % 400 + 1 if year else 0, month, day)
     except ValueError:
         raise invalid(found[0], wanted) from None
@@ -78,16 +79,9 @@ def make_date(found: re.Match[str], wanted: str) -> date:
 
 
 def make_time(text: str, clock: str, fraction: str | None, offset: str | None) -> time:
-    """Up to its microseconds; 24:00:00 is midnight."""
-    fraction = (fraction or "").rstrip("0")
-    if clock == "24:00:00" and not fraction:
-        clock = "00:00:00"
-    try:
-        if clock < "24":
-            return time.fromisoformat(f"{clock}.{fraction:0<6.6}{offset or ''}")
-    except ValueError:
-        pass
-    raise invalid(text, "a valid time of day")
+    """The time of CLOCK's and OFFSET's groups, to the microsecond."""
+    clock = clock.replace("24:00:00", "00:00:00")
+    return time.fromisoformat(f"{clock}.{fraction or 0}{offset or ''}")
 
 
 def parse_date(text: str) -> date:
@@ -106,16 +100,11 @@ def parse_time(text: str) -> time:
 def parse_datetime(text: str) -> datetime:
     wanted = "a datetime like 2031-12-31T23:59:00 (for other spellings, see FORMAT)"
     found = must_match(f"{DAY}T{CLOCK}{OFFSET}", text, wanted)
-    clock = make_time(text, found[4], found[5], found[6])
-    day = make_date(found, wanted)
-    if finer := (found[5] or "")[6:].rstrip("0"):
-        fine = FineDatetime.combine(day, clock)
-        fine.finer = finer
-        return fine
-    try:
-        return datetime.combine(day, clock) + timedelta(found[4].startswith("24"))
-    except OverflowError:
-        raise OutOfRange(f"{text!r} is beyond Python's dates") from None
+    make_date(found, wanted)
+    moment = read_fine_datetime(text.replace("T24", "T00"))
+    if "T24" in text and moment.date() == date.max:
+        raise OutOfRange(f"{text!r:.80} is beyond Python's dates")
+    return moment + timedelta(days=1) if "T24" in text else moment
 
 
 def parse_base64(text: str) -> bytes:
@@ -136,7 +125,7 @@ def parse_hex(text: str) -> bytes:
 
 
 def are_numerals(joined: str) -> bool:
-    """With no exponent, only hundreds of digits could leave a double's range."""
+    """Whether they have only digits, signs and points, and are in a double's range."""
     shapes = joined.encode().translate(DIGITS_AS_ZERO)
     return not shapes.translate(None, b"0.+-\0") and b"0" * 300 not in shapes
 
@@ -147,11 +136,12 @@ def are_doubles(joined: str) -> bool:
 
 
 def are_shaped(pattern: str, joined: str) -> bool:
-    """Mostly all have the first one's digits and punctuation, so that it tells for all."""
+    """Whether all match, apart from the ranges of digits, which the reader checks."""
     shapes = joined.encode().translate(DIGITS_AS_ZERO) + b"\0"
     first = shapes[: shapes.index(0) + 1]
+    # Usually all have their digits in the same places, and then one test is enough.
     is_uniform = shapes == first * (len(shapes) // len(first))
-    # An offset has a range, which its shape does not show.
+    # Python takes larger offsets than XSD does, so their digits do matter.
     is_uniform &= not first.endswith((b"+00:00\0", b"-00:00\0"))
     return all_match(pattern, first[:-1].decode() if is_uniform else joined)
 
@@ -171,7 +161,7 @@ def read_day(text: str) -> date:
 
 
 def read_fine_datetime(text: str) -> datetime:
-    if not (finer := FINER_DIGITS.search(text)):
+    if not (finer := re.search(r"\.[0-9]{6}([0-9]*[1-9])", text)):
         return datetime.fromisoformat(text)
     fine = FineDatetime.fromisoformat(text)
     fine.finer = finer[1]
@@ -190,7 +180,7 @@ DATE = ValueType(
     parse_date,
     (
         (partial(are_shaped, USUAL_DAY), date.fromisoformat),
-        (partial(are_shaped, USUAL_DAY + USUAL_OFFSET), read_day),
+        (partial(are_shaped, f"{USUAL_DAY}(?:{TIME_ZONE})?"), read_day),
     ),
 )
 TIME = ValueType(

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from .value_types import OFFSET, USUAL_DAY, are_shaped, parse_datetime
+from .grammar import OFFSET, TIME_OF_DAY, USUAL_DAY
+from .value_types import are_shaped, parse_datetime
 from .values import XML_SPACE
 
-LOCAL_DATETIME = USUAL_DAY + r"T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+LOCAL_DATETIME = rf"{USUAL_DAY}T{TIME_OF_DAY}(?:\.[0-9]+)?"
 
 
 def readings_in(zone: str, local: str) -> tuple[datetime, datetime]:
@@ -80,7 +81,7 @@ class Zone(NamedTuple):
 
 @lru_cache(1 << 15)
 def offset_all_day(zone: Zone, day: str) -> str:
-    """Empty if the clocks change on that day."""
+    """The zone's offset on that day, or an empty text if the clocks change then."""
     with suppress(ValueError):
         first, last = (f"{day}T{clock}" for clock in ("00:00:00", "23:59:59"))
         offset = zone(last).removeprefix(last)

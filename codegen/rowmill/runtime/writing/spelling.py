@@ -149,7 +149,7 @@ def item_text(value: Any, column: InputColumn, from_load: bool) -> str | None:
     is_spaced = isinstance(value, str) and not value.startswith("[")
     items = value.split() if is_spaced else collection_in(value, list)
     texts = [lexical_text(item, conversion.kind, from_load) or "" for item in items]
-    if not all(texts) or SPACE_RUN.search("".join(texts)):
+    if not all(texts) or re.search(SPACE_RUN, "".join(texts)):
         raise ValueError("an item of an xs:list cannot be empty or hold a space")
     return " ".join(texts)
 
