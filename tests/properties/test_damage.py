@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from lxml import etree
 
-from random_cases.cases import Case, seeds
+from random_cases.cases import Case, first_case, seeds
 from random_cases.engines import (
     MACHINE,
     Refusal,
@@ -20,7 +20,6 @@ from random_cases.engines import (
     ways,
 )
 from random_cases.mappings import Mapper
-from random_cases.oracle import Refused
 from random_cases.simple_types import (
     BOOLEAN,
     DATE,
@@ -74,10 +73,11 @@ def is_widened(parser, source, **options):
 
 
 def assert_set_aside_alike(parser, inputs, sizes):
+    compared = [MACHINE, *ways(sizes)]
     if is_widened(parser, inputs, rejects=len):
-        return
+        compared = [way for way in compared if way.method == "read"]
     results = []
-    for way in (MACHINE, *ways(sizes)):
+    for way in compared:
         rejects = []
         rows = outcome(parser, inputs, way, rejects=rejects.append)
         results.append({"rows": rows, "rejects": rejects})
@@ -143,14 +143,16 @@ def without(document, spoiled):
     return etree.tostring(root, encoding="utf-8")
 
 
-@pytest.mark.parametrize("seed", seeds(50))
+def with_bad_values(case):
+    case.spoiled = plant(case, case.oracle()) if case.has_rows() else []
+    return case.spoiled
+
+
+@pytest.mark.parametrize("seed", seeds(40))
 def test_rejects_are_exactly_the_bad_records(seed, tmp_path):
-    with Case(seed, tmp_path, Mapper.of_records).shown_on_failure() as case:
-        try:
-            spoiled = plant(case, case.oracle())
-        except Refused:
-            return
-        documents = case.spell("input")
+    case = first_case(with_bad_values, seed, tmp_path, Mapper.of_records)
+    with case.shown_on_failure():
+        spoiled, documents = case.spoiled, case.spell("input")
         inputs = list(documents)
         rest = case.oracle(
             {path: without(text, spoiled) for path, text in documents.items()}
@@ -179,11 +181,8 @@ def test_rejects_are_exactly_the_bad_records(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", seeds(20))
 def test_a_bad_file_is_rejected_whole(seed, tmp_path):
-    with Case(seed, tmp_path).shown_on_failure() as case:
-        try:
-            wanted = exact(case.oracle().tables)
-        except Refused:
-            return
+    with first_case(Case.has_rows, seed, tmp_path).shown_on_failure() as case:
+        wanted = exact(case.oracle().tables)
         # Its keys come again in a good file, and must not count as repeated.
         whole = case.documents[case.rng.choice(case.inputs)]
         bad = case.save(

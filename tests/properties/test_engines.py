@@ -13,7 +13,7 @@ import pytest
 import xmlschema
 from lxml import etree
 
-from random_cases.cases import Case, seeds
+from random_cases.cases import Case, first_case, seeds
 from random_cases.engines import (
     Refusal,
     Way,
@@ -37,8 +37,40 @@ def assert_as_oracle(case, got):
         wanted = exact(case.oracle().tables)
     except Refused as why:
         assert isinstance(got, Refusal), f"loaded, although {why}"
+        assert any(fault.is_reported_by(got) for fault in why.faults), (got, why)
     else:
         assert_same(got, wanted, "against the oracle")
+
+
+def has_rows_or_faults(case):
+    return case.has_rows() or case.is_refused()
+
+
+def with_lists_forbidden(case):
+    """Tell the columns that would be lists to hold one value."""
+    for table in case.descriptor.walk():
+        for column in table.columns:
+            if column.is_list and not column.map_key and column.meta is None:
+                column.says_list = False
+    case.save("load.xml", str(case.descriptor).encode())
+    return case.is_refused()
+
+
+def with_keys_repeated(case):
+    """Give the documents a second time, spelled in another way."""
+    if not case.has_rows():
+        return False
+    case.documents |= case.spell("again")
+    case.inputs = list(case.documents)
+    return case.is_refused()
+
+
+def suits_the_scanner(case):
+    """It declines mixed content, and a column within an element that is taken whole."""
+    if b"mixed" in case.files["schema.xsd"] or b'"xml"' in case.files["load.xml"]:
+        return False
+    case.documents = case.spell("input", ordinary=True)
+    return case.has_rows()
 
 
 @pytest.mark.parametrize("seed", seeds(30))
@@ -53,7 +85,15 @@ def test_the_generators_make_valid_documents(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", seeds(120))
 def test_engines_give_the_oracles_rows(seed, tmp_path):
-    with Case(seed, tmp_path).shown_on_failure() as case:
+    with first_case(has_rows_or_faults, seed, tmp_path).shown_on_failure() as case:
+        parser = compiled(case)
+        assert_as_oracle(case, agreed_outcome(parser, case.inputs, case.block_sizes()))
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("spoil", [with_lists_forbidden, with_keys_repeated])
+def test_engines_report_the_oracles_fault(spoil, seed, tmp_path):
+    with first_case(spoil, seed, tmp_path).shown_on_failure() as case:
         parser = compiled(case)
         assert_as_oracle(case, agreed_outcome(parser, case.inputs, case.block_sizes()))
 
@@ -71,20 +111,18 @@ def test_the_scanner_takes_ordinary_documents(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "rowmill.runtime.xml.budgets.Allowance.is_spent", lambda _: False
     )
-    with Case(seed, tmp_path).shown_on_failure() as case:
-        # It declines a column within an element that another column takes whole.
-        if b"mixed" in case.files["schema.xsd"] or b'"xml"' in case.files["load.xml"]:
-            return
+    with first_case(suits_the_scanner, seed, tmp_path).shown_on_failure() as case:
         parser, way = compiled(case), Way("to_arrow", "scanner")
-        for path, document in case.spell("input", ordinary=True).items():
-            if not isinstance(outcome(parser, path, way), Refusal):
-                body = len(re.sub(NOT_DATA, b"", document))
-                assert parser.engine_bytes.get("scanner", 0) >= body
+        for path, document in case.documents.items():
+            wanted = exact(case.oracle({path: document}).tables)
+            assert_same(outcome(parser, path, way), wanted, "against the oracle")
+            body = len(re.sub(NOT_DATA, b"", document))
+            assert parser.engine_bytes.get("scanner", 0) >= body
 
 
 @pytest.mark.parametrize("seed", seeds(3))
 def test_a_generated_module_gives_the_oracles_rows(seed, tmp_path):
-    with Case(seed, tmp_path).shown_on_failure() as case:
+    with first_case(Case.has_rows, seed, tmp_path).shown_on_failure() as case:
         compiled(case)
         path = tmp_path / "generated.py"
         path.write_text(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from .documents import Author
 from .mappings import Mapper
-from .oracle import Oracle
+from .oracle import Oracle, Refused
 from .schemas import Schema
 from .spelling import Speller
 
@@ -58,6 +58,17 @@ class Case:
     def oracle(self, documents=None):
         return Oracle(self.schema, self.descriptor, documents or self.documents)
 
+    def has_rows(self):
+        """Whether the documents load, and give at least one row."""
+        return not self.is_refused() and bool(self.oracle().tables)
+
+    def is_refused(self):
+        try:
+            self.oracle()
+        except Refused:
+            return True
+        return False
+
     def block_sizes(self):
         """The default, one below most elements, and one that holds a few records."""
         return None, self.rng.randint(16, 200), self.rng.randint(200, 3000)
@@ -72,3 +83,15 @@ class Case:
                 text = content.decode(errors="backslashreplace").replace("\r", "␍")
                 error.add_note(f"--- {name}\n{text}")
             raise
+
+
+def first_case(prepare, seed, folder, mapping=Mapper.descriptor):
+    """The first case drawn from a seed for which `prepare(case)` is true.
+
+    A test asks for the case that it needs, so no seed passes with nothing checked.
+    """
+    for attempt in range(1000):
+        case = Case(seed + attempt * 1_000_000, folder, mapping)
+        if prepare(case):
+            return case
+    raise AssertionError(f"seed {seed} gives no case that suits {prepare.__name__}")

@@ -1,8 +1,11 @@
 """The rows that a descriptor gives, by a plain walk over lxml's tree."""
 
+import re
 from collections import defaultdict
 from copy import copy
 from itertools import count
+from typing import NamedTuple
+from xml.parsers import expat
 
 from lxml import etree
 
@@ -10,8 +13,32 @@ from .schemas import XSI, Type
 from .simple_types import STRING
 
 
+class Fault(NamedTuple):
+    """A reason to refuse an input, with the element that is to blame."""
+
+    source: str
+    line: int
+    path: str
+    reason: str  # a regular expression
+
+    def is_reported_by(self, refusal):
+        return refusal[:3] == self[:3] and bool(re.search(self.reason, refusal.reason))
+
+
 class Refused(Exception):
-    """The input must not load."""
+    """The input must not load. `faults` has all of those in its first bad file."""
+
+    def __init__(self, faults):
+        super().__init__(*faults)
+        self.faults = faults
+
+
+def start_lines(document):
+    """The line on which each element starts. lxml knows only where its tag ends."""
+    lines, parser = [], expat.ParserCreate()
+    parser.StartElementHandler = lambda *_: lines.append(parser.CurrentLineNumber)
+    parser.Parse(document, True)
+    return lines
 
 
 def canonical(xml):
@@ -54,6 +81,7 @@ class Node:
         self.name = etree.QName(xml).localname
         family = [head, *head.members] if head else []
         self.declared = next((e for e in family if e.name == self.name), None)
+        self.path = f"{parent.path if parent else ''}/{self.name}"
         self.answers_to = {self.name, head.name if head else self.name, "*"}
         self.type = self.declared.type if self.declared else Type()
         self.xsi_type = xml.get(f"{{{XSI}}}type", "").rpartition(":")[2] or None
@@ -128,7 +156,7 @@ def with_children(node, children):
     return narrowed
 
 
-def records(root, unit, rounds):
+def records(root, unit, rounds, refuse):
     """The root as each record of a numbered unit sees it."""
     if unit == 1:
         return [root]
@@ -141,7 +169,7 @@ def records(root, unit, rounds):
         elif rounds.kind == "sequence" and (
             order.index(child.name) < order.index(runs[-1][-1].name)
         ):
-            raise Refused(f"{child.name} belongs to the next round")
+            refuse(child, "order")
         runs[-1].append(child)
     holders = [with_children(holder, run) for run in runs]
     return holders if unit == 2 else [with_children(root, [each]) for each in holders]
@@ -154,18 +182,29 @@ class Oracle:
         self.descriptor = descriptor
         self.taken = set()  # of (node number, attribute or None)
         self.found = []  # of (node, table name, table, row, {column: row it joins})
+        self.places = []  # the file and the line of each node, by its number
+        self.faults = []
         self.roots, numbers = [], count()
         for self.file, document in documents.items():
             self.roots.append(root := tree(schema, document, numbers))
+            self.places += [(self.file, line) for line in start_lines(document)]
             for table in descriptor.tables:
                 views = (
-                    records(root, table.unit, schema.rounds) if table.unit else [root]
+                    records(root, table.unit, schema.rounds, self.refuse)
+                    if table.unit
+                    else [root]
                 )
                 for view in views:
                     self.visit(table, view, None, None)
             if descriptor.unmapped == "error":
                 self.check_all_taken(root)
         self.tables = self.keyed()
+        for file in documents:
+            if faults := [fault for fault in self.faults if fault.source == file]:
+                raise Refused(faults)
+
+    def refuse(self, node, reason):
+        self.faults.append(Fault(*self.places[node.number], node.path, reason))
 
     def visit(self, table, start, parent_name, parent_row):
         target = table.ref or table
@@ -186,13 +225,15 @@ class Oracle:
     def keyed(self):
         tables, keys, seen = defaultdict(list), {}, set()
         self.found.sort(key=lambda found: found[0].number)
-        for _, name, table, row, _ in self.found:
+        for node, name, table, row, _ in self.found:
             tables[name].append(row)
             if not table.key:
                 row["ID"] = len(tables[name])
             key = keys[id(row)] = row[table.key or "ID"]
-            if key is None or (name, key) in seen:
-                raise Refused(f"{name} has the key {key}")
+            if key is None:
+                self.refuse(node, "key.*(missing|null)|no key")
+            elif (name, key) in seen:
+                self.refuse(node, f"key.*{re.escape(str(key))}")
             seen.add((name, key))
         for _, _, table, row, joins in self.found:
             for column in self.join_columns(table):
@@ -235,7 +276,7 @@ class Oracle:
             ]
         nodes = next(filter(None, alternatives), [])
         if len(nodes) > 1:
-            raise Refused(f"{column.name} has a second value")
+            self.refuse(nodes[1], "a second value")
         if column.meta == "present":
             return bool(nodes)
         value = self.value(column, nodes[0]) if nodes else None
@@ -269,4 +310,5 @@ class Oracle:
                 data.append(None)
             for each in data:
                 if not {(node.number, each), (node.number, "*")} & self.taken:
-                    raise Refused(f"no column takes {each or 'text'} of {node.name}")
+                    what = f"attribute {re.escape(each)};" if each else "text"
+                    self.refuse(node, f"no column takes the {what}")
