@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto
 
 test-spark: $(INSTALLED)  # needs Java 17 or later
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[spark]"

@@ -37,7 +37,8 @@ def assert_as_oracle(case, got):
         wanted = exact(case.oracle().tables)
     except Refused as why:
         assert isinstance(got, Refusal), f"loaded, although {why}"
-        assert any(fault.is_reported_by(got) for fault in why.faults), (got, why)
+        is_expected = any(fault.is_reported_by(got) for fault in why.faults)
+        assert is_expected, f"{got}, but the oracle has {why}"
     else:
         assert_same(got, wanted, "against the oracle")
 
@@ -93,9 +94,11 @@ def test_engines_give_the_oracles_rows(seed, tmp_path):
 @pytest.mark.parametrize("seed", seeds(12))
 @pytest.mark.parametrize("spoil", [with_lists_forbidden, with_keys_repeated])
 def test_engines_report_the_oracles_fault(spoil, seed, tmp_path):
+    """A file has several here. Which of them is met first can depend on the block size."""
     with first_case(spoil, seed, tmp_path).shown_on_failure() as case:
         parser = compiled(case)
-        assert_as_oracle(case, agreed_outcome(parser, case.inputs, case.block_sizes()))
+        for way in ways(case.block_sizes()):
+            assert_as_oracle(case, outcome(parser, case.inputs, way))
 
 
 @pytest.mark.parametrize("seed", seeds(30))

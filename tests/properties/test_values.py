@@ -19,7 +19,7 @@ from random_cases.cases import seeds
 from random_cases.engines import MACHINE, Refusal, Way, exact, outcome
 from random_cases.schemas import XS
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.parser.WidenedColumn")
+pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.api.WidenedColumn")
 
 COPIES = 1, 256  # only long columns go to the kernels
 UNITS = {"us": 6, "ns": 9}

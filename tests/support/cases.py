@@ -38,11 +38,12 @@ def schema(*parts):
     return f'<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">{"".join(parts)}</xs:schema>'
 
 
-def table(name, row, *columns, children=""):
-    """`row` and each of `columns` are attributes, as written."""
+def table(name, row, *columns, children="", fields=""):
+    """`row`, each of `columns` and `fields` (of COLUMNLIST) are attributes, as written."""
     listed = "".join(f"<COLUMN {column}/>" for column in columns)
     inner = f"<TABLELIST>{children}</TABLELIST>" if children else ""
-    content = f"<COLUMNLIST>{listed}</COLUMNLIST>{inner}"
+    start = f"COLUMNLIST {fields}".rstrip()
+    content = f"<{start}>{listed}</COLUMNLIST>{inner}"
     return f'<TABLE NAME="{name}"><ROW {row}>{content}</ROW></TABLE>'
 
 

@@ -169,7 +169,7 @@ def records(root, unit, rounds, refuse):
         elif rounds.kind == "sequence" and (
             order.index(child.name) < order.index(runs[-1][-1].name)
         ):
-            refuse(child, "order")
+            refuse(child, f"{child.name} begins the next round")
         runs[-1].append(child)
     holders = [with_children(holder, run) for run in runs]
     return holders if unit == 2 else [with_children(root, [each]) for each in holders]
@@ -203,8 +203,9 @@ class Oracle:
             if faults := [fault for fault in self.faults if fault.source == file]:
                 raise Refused(faults)
 
-    def refuse(self, node, reason):
-        self.faults.append(Fault(*self.places[node.number], node.path, reason))
+    def refuse(self, node, reason, attribute=None):
+        path = f"{node.path}/@{attribute}" if attribute else node.path
+        self.faults.append(Fault(*self.places[node.number], path, reason))
 
     def visit(self, table, start, parent_name, parent_row):
         target = table.ref or table
@@ -231,9 +232,12 @@ class Oracle:
                 row["ID"] = len(tables[name])
             key = keys[id(row)] = row[table.key or "ID"]
             if key is None:
-                self.refuse(node, "key.*(missing|null)|no key")
+                self.refuse(node, f"the key {table.key} .* has no value")
             elif (name, key) in seen:
-                self.refuse(node, f"key.*{re.escape(str(key))}")
+                [column] = (each for each in table.columns if each.name == table.key)
+                [holder] = select(node, column.paths[0])
+                reason = f"the key {table.key} .*{key}.* a second time"
+                self.refuse(holder, reason, column.attribute)
             seen.add((name, key))
         for _, _, table, row, joins in self.found:
             for column in self.join_columns(table):
@@ -276,7 +280,7 @@ class Oracle:
             ]
         nodes = next(filter(None, alternatives), [])
         if len(nodes) > 1:
-            self.refuse(nodes[1], "a second value")
+            self.refuse(nodes[1], "a second value", column.attribute)
         if column.meta == "present":
             return bool(nodes)
         value = self.value(column, nodes[0]) if nodes else None
