@@ -19,13 +19,20 @@ from ..runtime.conversion.values import (
     lexical_all,
 )
 from .casts import cast, with_whitespace, without_blanks, without_spare_zeros
-from .storage import TEXT, ladder, notice, roomy_rung, stored, with_room_for_sums
+from .storage import (
+    TEXT,
+    notice,
+    roomy_type_index,
+    storage_types,
+    stored,
+    with_room_for_sums,
+)
 
 ColumnKey = tuple[str, ...]
 SMALLEST_PART = 256
 
 
-class Distinct:
+class DistinctTexts:
     """A column's different values, which are all that Python needs to see."""
 
     def __init__(self, texts: pa.Array) -> None:
@@ -62,13 +69,13 @@ class Converter:
         # A cast to the type of decimal(p,s) checks as much as its one step does.
         if list(map(type, form.steps)) == [Digits] and not form.spelling:
             texts = filled(without_blanks(raw), form)
-            if (values := cast(texts, ladder(form)[0])) is not None:
+            if (values := cast(texts, storage_types(form)[0])) is not None:
                 return values, []
-        if self.leaves_room and (rung := roomy_rung(form)):
+        if self.leaves_room and (rung := roomy_type_index(form)):
             self.rungs.setdefault(column, rung)
         faults: list[ValueFault] = []
         if form.steps or (form.spelling and not is_spelled(raw, form.spelling)):
-            distinct = Distinct(raw)
+            distinct = DistinctTexts(raw)
             lexical, faults = lexical_all(distinct.texts, form)
             raw = pa.array(lexical, TEXT).take(distinct.rows)
             faults = distinct.spread(faults)
@@ -103,14 +110,14 @@ class Converter:
     def typed(
         self, texts: pa.Array, form: Conversion, column: ColumnKey
     ) -> tuple[pa.Array, list[ValueFault]]:
-        type_ = ladder(form)[self.rungs.get(column, 0)]
+        type_ = storage_types(form)[self.rungs.get(column, 0)]
         is_wide = form.kind.name == "integer" and pa.types.is_decimal(type_)
         if is_wide and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
             return self.exactly(filled(without_blanks(texts), form), form, column)
         # Kernels are not worth their start-up, unless the scanner has paid for it.
         if "rowmill.scanner.lane" not in sys.modules or len(texts) < SMALLEST_PART:
             return self.by_casts(texts, type_, form, column)
-        from .plain_values import read_plain
+        from .value_kernels import read_plain
 
         plain = read_plain(filled(texts, form), type_)
         if plain is None or (count := plain.others.true_count) > len(texts) // 2:
@@ -149,8 +156,8 @@ class Converter:
         self, texts: pa.Array, form: Conversion, column: ColumnKey
     ) -> tuple[pa.Array, list[ValueFault]]:
         """By the runtime's converters, widening the column until all values fit."""
-        types, rung = ladder(form), self.rungs.get(column, 0)
-        distinct = Distinct(texts)
+        types, rung = storage_types(form), self.rungs.get(column, 0)
+        distinct = DistinctTexts(texts)
         read, faults = convert_all(distinct.texts, Conversion(form.kind))
         unfit = [fault.row for fault in faults if isinstance(fault.error, OutOfRange)]
         faults = distinct.spread(

@@ -21,7 +21,7 @@ PART_BYTES = 8 << 20  # how much is made at a time
 MOST_ROW_BYTES = (1 << 31) - 1  # Arrow's offsets have 32 bits
 
 
-class Deferred(ABC):
+class DeferredColumn(ABC):
     sizes: Any  # of each row, in bytes
 
     @abstractmethod
@@ -43,13 +43,13 @@ class Deferred(ABC):
         return False
 
 
-Column: TypeAlias = "pa.Array | Deferred"
+ArrowColumn: TypeAlias = "pa.Array | DeferredColumn"
 
 
-class Lookup(Deferred):
+class DeferredLookup(DeferredColumn):
     """Each row is the one that `index` names in the sources, laid end to end."""
 
-    def __init__(self, sources: Sequence[Column], index: Any = None) -> None:
+    def __init__(self, sources: Sequence[ArrowColumn], index: Any = None) -> None:
         """Without an index, it has all their rows."""
         self.sources = sources
         self.starts = np.cumsum([0, *map(len, sources)])
@@ -73,23 +73,23 @@ class Lookup(Deferred):
 
     def tolist(self) -> list[Any]:
         used, places = self.distinct()
-        values = Deferred.tolist(used)
+        values = DeferredColumn.tolist(used)
         return [values[place] for place in places.tolist()]
 
-    def distinct(self) -> tuple[Lookup, Any]:
+    def distinct(self) -> tuple[DeferredLookup, Any]:
         """Each source row that it uses, once; and for each row its place among them."""
         used, places = np.unique(self.index, return_inverse=True)
-        return Lookup(self.sources, used), places
+        return DeferredLookup(self.sources, used), places
 
     def is_valid(self) -> Any:
         masks = [validity(source) for source in self.sources]
         return np.concatenate([*masks, [False]])[self.index]
 
 
-class Lists(Deferred):
+class DeferredLists(DeferredColumn):
     """Row n has the items from `offsets[n]` to `offsets[n + 1]`."""
 
-    def __init__(self, offsets: Any, *items: Column) -> None:
+    def __init__(self, offsets: Any, *items: ArrowColumn) -> None:
         """`items` are the values of lists, or the keys and the values of maps."""
         self.offsets = offsets
         self.items = items
@@ -121,28 +121,28 @@ def nullable(values: Any, index: Any) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [bits, data])
 
 
-def taken(column: Column, rows: Any) -> pa.Array:
-    return column.take(rows if isinstance(column, Deferred) else nullable(rows, rows))
+def taken(column: ArrowColumn, rows: Any) -> pa.Array:
+    return column.take(rows if isinstance(column, DeferredColumn) else nullable(rows, rows))
 
 
-def validity(column: Column) -> Any:
+def validity(column: ArrowColumn) -> Any:
     """For each row, whether it has a value."""
-    if isinstance(column, Lookup):
+    if isinstance(column, DeferredLookup):
         return column.is_valid()
-    if isinstance(column, Deferred):
+    if isinstance(column, DeferredColumn):
         return np.ones(len(column), bool)
     return column.is_valid().to_numpy(zero_copy_only=False)
 
 
-def has_fixed_width(column: Column) -> bool:
-    if isinstance(column, Deferred):
+def has_fixed_width(column: ArrowColumn) -> bool:
+    if isinstance(column, DeferredColumn):
         return False
     return not (column.type in (pa.string(), pa.binary()) or column.type.num_fields)
 
 
-def row_sizes(column: Column) -> Any:
+def row_sizes(column: ArrowColumn) -> Any:
     """About how many bytes each row takes."""
-    if isinstance(column, Deferred):
+    if isinstance(column, DeferredColumn):
         return column.sizes
     if has_fixed_width(column) or not len(column):
         return np.full(len(column), 8)
@@ -177,9 +177,9 @@ def slices(sizes: Any) -> Iterator[slice]:
         start = stop
 
 
-def in_parts(columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+def in_parts(columns: Sequence[ArrowColumn]) -> Iterator[list[pa.Array]]:
     """The same columns as Arrow's, as many rows at a time as fit."""
-    deferred = {n: c for n, c in enumerate(columns) if isinstance(c, Deferred)}
+    deferred = {n: c for n, c in enumerate(columns) if isinstance(c, DeferredColumn)}
     if not deferred:
         yield list(columns)
         return

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .deferred import Lookup, slices
+from .deferred import DeferredLookup, slices
 
 PLACE_BITS = 24
 PLACE_MASK = (1 << PLACE_BITS) - 1
@@ -70,8 +70,8 @@ class ArrowKeySet:
             self.last = keys, hashes(keys)
         return self.last[1]
 
-    def repeats(self, keys: pa.Array | Lookup) -> list[int]:
-        if isinstance(keys, Lookup):
+    def repeats(self, keys: pa.Array | DeferredLookup) -> list[int]:
+        if isinstance(keys, DeferredLookup):
             return self.repeats_in_parts(keys)
         if not len(keys):
             return []
@@ -86,7 +86,7 @@ class ArrowKeySet:
             is_repeat |= is_old.to_numpy(zero_copy_only=False)
         return list(map(int, np.flatnonzero(is_repeat)))
 
-    def repeats_in_parts(self, keys: Lookup) -> list[int]:
+    def repeats_in_parts(self, keys: DeferredLookup) -> list[int]:
         firsts = np.sort(np.unique(keys.index, return_index=True)[1])
         is_repeat, size = keys.is_valid(), len(self)
         is_repeat[firsts] = False
@@ -98,8 +98,8 @@ class ArrowKeySet:
         self.truncate(size)
         return list(map(int, np.flatnonzero(is_repeat)))
 
-    def add(self, keys: pa.Array | Lookup) -> None:
-        if isinstance(keys, Lookup):
+    def add(self, keys: pa.Array | DeferredLookup) -> None:
+        if isinstance(keys, DeferredLookup):
             for rows in slices(keys.sizes):
                 self.add(keys[rows])
             return

@@ -32,7 +32,7 @@ LARGEST_DECIMALS = [
 TIMESTAMPS = [
     pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")
 ]
-LADDERS = {
+STORAGE_TYPES = {
     "double": [pa.float64()],
     "boolean": [pa.bool_()],
     "date": [pa.date32()],
@@ -43,7 +43,7 @@ LADDERS = {
 }
 
 
-def ladder(form: Conversion) -> list[pa.DataType]:
+def storage_types(form: Conversion) -> list[pa.DataType]:
     """A column gets the first of these that holds all its values."""
     if form.kind is kinds.INTEGER:
         own = [INTEGERS[form.bits]] if form.bits < 64 else []
@@ -52,7 +52,7 @@ def ladder(form: Conversion) -> list[pa.DataType]:
         return [*usual_decimals(form), *LARGEST_DECIMALS, TEXT]
     if form.kind.name == "datetime" and any(isinstance(s, Zone) for s in form.steps):
         return [*(type_ for type_ in TIMESTAMPS if type_.tz), TEXT]
-    return [*LADDERS.get(form.kind.name, []), TEXT]
+    return [*STORAGE_TYPES.get(form.kind.name, []), TEXT]
 
 
 def usual_decimals(form: Conversion) -> list[pa.DataType]:
@@ -69,8 +69,8 @@ def usual_decimals(form: Conversion) -> list[pa.DataType]:
     return [*open_types, pa.decimal128(precision, scale)]
 
 
-def roomy_rung(form: Conversion) -> int:
-    """Where in its ladder a column starts if its type cannot change later."""
+def roomy_type_index(form: Conversion) -> int:
+    """Where in its storage_types a column starts if its type cannot change later."""
     return len(usual_decimals(form)) - 1 if form.kind is kinds.DECIMAL else 0
 
 
@@ -111,7 +111,7 @@ def ticks_of(moment: datetime, type_: pa.DataType) -> int:
 
 def notice(column: str, form: Conversion, type_: pa.DataType, value: str) -> str | None:
     """Why a column is not stored as its schema says, and how to pin it."""
-    if type_ == ladder(form)[0] or type_ == TIMESTAMPS[1]:
+    if type_ == storage_types(form)[0] or type_ == TIMESTAMPS[1]:
         return None
     if form.kind is kinds.DECIMAL and type_ in usual_decimals(form):
         return None

@@ -20,9 +20,9 @@ from ..runtime.rows.reading import BatchPolicy, Reading, Splitter
 from ..runtime.tables import Table
 from ..runtime.text.program import TextProgram
 from ..scanner.driver import ScanningDriver
+from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
-from .excerpts import Excerpts
 from .vectors import ArrowVectors
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch

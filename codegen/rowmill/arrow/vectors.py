@@ -11,9 +11,9 @@ from ..runtime.conversion.values import Conversion, ValueFault
 from ..runtime.rows.vectors import Index, KeySet, Values
 from .conversion import Converter
 from .deferred import (
-    Deferred,
-    Lists,
-    Lookup,
+    DeferredColumn,
+    DeferredLists,
+    DeferredLookup,
     has_fixed_width,
     nullable,
     picked,
@@ -50,7 +50,7 @@ def as_mask(truths: pa.Array) -> Index:
 
 
 def is_deferred(*columns: Values) -> bool:
-    return any(isinstance(column, Deferred) for column in columns)
+    return any(isinstance(column, DeferredColumn) for column in columns)
 
 
 def most_repeated(rows: int) -> int:
@@ -69,15 +69,15 @@ def would_swell(values: pa.Array, index: Any) -> bool:
     return bool(np.append(sizes, 0)[index].sum() > limit)
 
 
-def each_text_once(texts: list[str | None]) -> Lookup:
+def each_text_once(texts: list[str | None]) -> DeferredLookup:
     distinct = list(dict.fromkeys(texts))
     places = {text: place for place, text in enumerate(distinct)}
     sizes = np.array([len(text or "") for text in distinct])
     parts = [pa.array(distinct[rows], pa.string()) for rows in slices(sizes)]
-    return Lookup(parts, np.fromiter(map(places.get, texts), np.int64, len(texts)))
+    return DeferredLookup(parts, np.fromiter(map(places.get, texts), np.int64, len(texts)))
 
 
-def joined(parts: list[Values]) -> Lookup:
+def joined(parts: list[Values]) -> DeferredLookup:
     """Rows that shared a value still do."""
     sources: list[Values] = []
     indexes, start = [], 0
@@ -85,11 +85,11 @@ def joined(parts: list[Values]) -> Lookup:
         indexes.append(np.where(part.index < 0, -1, part.index + start))
         sources += part.sources
         start += part.starts[-1]
-    return Lookup(sources, np.concatenate(indexes))
+    return DeferredLookup(sources, np.concatenate(indexes))
 
 
-def as_lookup(values: Values) -> Lookup:
-    return values if isinstance(values, Lookup) else Lookup([values])
+def as_lookup(values: Values) -> DeferredLookup:
+    return values if isinstance(values, DeferredLookup) else DeferredLookup([values])
 
 
 class ArrowVectors:
@@ -127,10 +127,10 @@ class ArrowVectors:
     def take(self, values: Values, index: Index) -> Values:
         if isinstance(index, range) and len(index) == len(values):
             return values
-        if isinstance(values, Lookup):
-            return Lookup(values.sources, picked(values.index, numbers(index)))
-        if isinstance(values, Deferred):
-            return Lookup([values], numbers(index))
+        if isinstance(values, DeferredLookup):
+            return DeferredLookup(values.sources, picked(values.index, numbers(index)))
+        if isinstance(values, DeferredColumn):
+            return DeferredLookup([values], numbers(index))
         if isinstance(index, range):
             return values.slice(index.start, len(index))
         if self.thinning is None or self.thinning[0] is not index:
@@ -138,7 +138,7 @@ class ArrowVectors:
         if (kept := self.thinning[1]) is not None:
             return values[: len(kept)].filter(kept)
         if would_swell(values, index):
-            return Lookup([values], index)
+            return DeferredLookup([values], index)
         return pc.take(values, nullable(index, index))
 
     def pick(self, column: Index, index: Index) -> Index:
@@ -184,7 +184,7 @@ class ArrowVectors:
         return as_mask(values.is_valid()) if values.null_count else range(len(values))
 
     def equal(self, values: Values, text: str) -> Index:
-        if isinstance(values, Lookup):
+        if isinstance(values, DeferredLookup):
             used, places = values.distinct()
             masks = [self.equal(used[rows], text) for rows in slices(used.sizes)]
             return np.concatenate(masks)[places]
@@ -210,7 +210,7 @@ class ArrowVectors:
         return self.converter.convert(raw, form, column)
 
     def convert_once_each(
-        self, raw: Lookup, form: Conversion, column: tuple[str, ...]
+        self, raw: DeferredLookup, form: Conversion, column: tuple[str, ...]
     ) -> tuple[Values, list[ValueFault]]:
         used, places = raw.distinct()
         parts: list[pa.Array] = []
@@ -224,7 +224,7 @@ class ArrowVectors:
                 errors |= {rows.start + row: error for row, error in faults}
         faulty = np.flatnonzero(np.isin(places, list(errors))).tolist()
         faults = [ValueFault(row, errors[places[row]]) for row in faulty]
-        return Lookup(parts, places), faults
+        return DeferredLookup(parts, places), faults
 
     def grouped(self, owners: Index, size: int) -> tuple[pa.Array, Index]:
         """List offsets, and the order that brings each owner's items together."""
@@ -240,14 +240,14 @@ class ArrowVectors:
         offsets, order = self.grouped(owners, size)
         values = self.take(values, order)
         if is_deferred(values):
-            return Lists(offsets.to_numpy(), values)
+            return DeferredLists(offsets.to_numpy(), values)
         return pa.ListArray.from_arrays(offsets, values)
 
     def maps(self, keys: Values, values: Values, owners: Index, size: int) -> Values:
         offsets, order = self.grouped(owners, size)
         keys, values = self.take(keys, order), self.take(values, order)
         if is_deferred(keys, values):
-            return Lists(offsets.to_numpy(), keys, values)
+            return DeferredLists(offsets.to_numpy(), keys, values)
         keys = keys.fill_null("")  # each is a fault, so this batch will not be kept
         return pa.MapArray.from_arrays(offsets, keys, values)
 

@@ -12,7 +12,6 @@ from math import inf
 from typing import TYPE_CHECKING, Protocol
 
 from ..api import program_from
-from ..arrow.excerpts import Excerpts
 from ..arrow.stream import ArrowStream, Widened
 from ..compiler.pipeline import Compiler
 from ..destinations import Destination
@@ -25,6 +24,7 @@ from ..runtime.options import Options
 from ..runtime.outputs.folders import RejectsFile
 from ..runtime.rows.reading import BatchPolicy
 from ..runtime.tables import Table
+from ..scanner.excerpts import Excerpts
 from .empty_columns import EmptyColumns
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ measure = Kernel("gathering.measure")
 gather_texts = Kernel("gathering.gather_texts")
 
 
-class Shapes:
+class RowShapes:
     """Which cell of an arena row each field has."""
 
     def __init__(self, layout: Layout) -> None:
@@ -74,10 +74,10 @@ def new_buffer(count: int, type_: Any) -> tuple[pa.Buffer, Any]:
     return buffer, np.frombuffer(buffer, type_)
 
 
-class Texts:
+class TextColumns:
     """All of an arena's text columns, in three buffers."""
 
-    def __init__(self, arena: Arena, shapes: Shapes) -> None:
+    def __init__(self, arena: Arena, shapes: RowShapes) -> None:
         self.rows = np.zeros(len(shapes.frames), np.int64)
         sizes, filled = np.zeros((2, len(shapes.targets)), np.int64)
         measure(arena.cells, arena.used, shapes.frames, self.rows, sizes, filled)

@@ -10,13 +10,13 @@ from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from ..arrow.excerpts import Excerpts
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import WORTH_COMPILING, XmlProgram
 from ..runtime.rows.vectors import Vectors
 from ..runtime.xml.contexts import ResolvedElement
 from ..runtime.xml.lanes import Driver, Lane
+from .excerpts import Excerpts
 
 if TYPE_CHECKING:
     from .lane import Scanner

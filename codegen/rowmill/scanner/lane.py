@@ -12,13 +12,13 @@ from ..runtime.rows.layout import Layout
 from ..runtime.rows.raw import Raw
 from ..runtime.rows.vectors import Vectors
 from ..runtime.xml.lanes import WORTH_A_CALL, ScanRequest, ScanResult
-from .arena import Shapes, Texts
-from .chunks import Gathered, Run
+from .arena import RowShapes, TextColumns
 from .layout import MOST_DEPTH
-from .native import Kernel, Packed
-from .read_ahead import AheadWindow, Foreseen, Guess, Lookout, spare_or
+from .native import Kernel, PackedArguments
+from .read_ahead import ChildGuess, ReadAhead, ReadAheadWindow, ScannedBlock, spare_or
+from .scanned_rows import AcceptedRun, GatheredRows
 from .transcoding import quickly_as_utf8
-from .worker import Scanned, Setting, Worker
+from .worker import ScannedRun, ScanSettings, ScanWorker
 
 accept = Kernel("gathering.accept")
 
@@ -39,18 +39,18 @@ class Scanner:
     largest = 1 << 19
     call_cost = 70
 
-    def __init__(self, layout: Layout, threads: int, workers: deque[Worker]) -> None:
+    def __init__(self, layout: Layout, threads: int, workers: deque[ScanWorker]) -> None:
         """`workers` are idle ones, which know the names that earlier runs met."""
         self.idle_workers = workers
-        self.shapes = Shapes(layout)
-        self.packed_shapes = Packed(self.shapes.frames, self.shapes.targets)
-        self.worker = spare_or(workers, lambda: Worker(self.shapes))
+        self.shapes = RowShapes(layout)
+        self.packed_shapes = PackedArguments(self.shapes.frames, self.shapes.targets)
+        self.worker = spare_or(workers, lambda: ScanWorker(self.shapes))
         self.arena = self.worker.arena
         self.arena.clear()
         self.stopped_at = -1  # in the input
-        self.runs: list[Run] = []
-        self.adopted: dict[Texts, tuple[Any, list[Run]]] = {}
-        self.lookout = Lookout(self.shapes, threads, workers) if threads > 1 else None
+        self.runs: list[AcceptedRun] = []
+        self.adopted: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
+        self.lookout = ReadAhead(self.shapes, threads, workers) if threads > 1 else None
         self.guessed_bytes = 0  # taken under the lookout's guess, less all others
 
     def equipped(self, window: Window) -> Window:
@@ -58,9 +58,9 @@ class Scanner:
         window.allocate = unfilled_bytearray
         if isinstance(stream := window.input.stream, TranscodedStream):
             stream.chunk_size, stream.shortcut = self.largest, quickly_as_utf8
-        if not self.lookout or window.is_last or isinstance(window, AheadWindow):
+        if not self.lookout or window.is_last or isinstance(window, ReadAheadWindow):
             return window
-        return AheadWindow(window, self.lookout)
+        return ReadAheadWindow(window, self.lookout)
 
     def close(self) -> None:
         self.idle_workers.append(self.worker)
@@ -70,7 +70,7 @@ class Scanner:
     def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
         if self.was_declined(offer):
             return None
-        setting = Setting(
+        setting = ScanSettings(
             offer.parent[0],
             offer.declared,
             min(offer.depth, MOST_DEPTH),
@@ -78,11 +78,11 @@ class Scanner:
             offer.takes_one,
         )
         foreseen, stop = self.next_foreseen(offer, setting)
-        run: Scanned | None
+        run: ScannedRun | None
         if foreseen and stop == offer.start:
             run = foreseen.runs.popleft()
             runs = self.adopted.setdefault(foreseen.texts, (foreseen.cells, []))[1]
-            runs.append(Run(run.start, offer, run.end - run.start))
+            runs.append(AcceptedRun(run.start, offer, run.end - run.start))
             self.accept(foreseen.cells, run, offer, raw, offset=0)
         else:
             data, start = offer.data, offer.start
@@ -92,7 +92,7 @@ class Scanner:
             if not run:
                 return None
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
-            self.runs.append(Run(origin, offer, run.end - run.start))
+            self.runs.append(AcceptedRun(origin, offer, run.end - run.start))
             self.accept(self.arena.cells, run, offer, raw, offset=origin - run.start)
         if self.lookout:
             self.weigh(self.lookout, setting, offer, run)
@@ -106,8 +106,8 @@ class Scanner:
         return 0 <= stop <= offer.start and not offer.data[stop : offer.start].strip()
 
     def next_foreseen(
-        self, offer: ScanRequest, setting: Setting
-    ) -> tuple[Foreseen | None, int]:
+        self, offer: ScanRequest, setting: ScanSettings
+    ) -> tuple[ScannedBlock | None, int]:
         """The block with the next run that was scanned ahead, and where that run starts."""
         blocks = self.lookout.foreseen if self.lookout else None
         while blocks:
@@ -122,19 +122,19 @@ class Scanner:
         return None, offer.end
 
     def weigh(
-        self, lookout: Lookout, setting: Setting, offer: ScanRequest, run: Scanned
+        self, lookout: ReadAhead, setting: ScanSettings, offer: ScanRequest, run: ScannedRun
     ) -> None:
-        """Guess the setting that has carried most of the recent bytes, and its last child."""
+        """ChildGuess the setting that has carried most of the recent bytes, and its last child."""
         size, guess = run.end - run.start, lookout.guess
         is_as_guessed = guess is not None and guess.setting == setting
         self.guessed_bytes += size if is_as_guessed else -size
         if self.guessed_bytes < 0 or (is_as_guessed and size >= WORTH_A_CALL):
             tag = NAME.match(offer.data, offer.start + run.last_child - run.start + 1)
-            lookout.guess = tag and Guess(setting, bytes(tag[0]))
+            lookout.guess = tag and ChildGuess(setting, bytes(tag[0]))
         self.guessed_bytes = min(abs(self.guessed_bytes), self.block_size)
 
     def accept(
-        self, cells: Any, run: Scanned, offer: ScanRequest, raw: Raw, offset: int
+        self, cells: Any, run: ScannedRun, offer: ScanRequest, raw: Raw, offset: int
     ) -> None:
         accept(
             cells,
@@ -150,8 +150,8 @@ class Scanner:
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
         arena, shapes = self.arena, self.shapes
         if self.runs:
-            self.adopted[Texts(arena, shapes)] = arena.cells[: arena.used], self.runs
+            self.adopted[TextColumns(arena, shapes)] = arena.cells[: arena.used], self.runs
         for texts, (cells, runs) in self.adopted.items():
-            Gathered(cells, shapes, texts, runs).add_to(raw)
+            GatheredRows(cells, shapes, texts, runs).add_to(raw)
         arena.clear()
         self.runs, self.adopted = [], {}

@@ -47,10 +47,10 @@ FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
 ACTION = np.dtype(record("code frame cell at length", np.int32))
 OPEN, LINK, POSITION, CONSTANT, DEFAULT, STORE = range(6)
 
-# A header is `frame | origin << FRAME_BITS` and the ordinal. While the row is open, the
+# A header is `frame | origin << TABLE_BITS` and the ordinal. While the row is open, the
 # ordinal's cell has the row of its frame that was open before.
 HEADER = 2
-FRAME_BITS = 20
+TABLE_BITS = 20
 CELL_PADDING = 8
 OUTSIDE = 1
 NIL = -1 << 63
@@ -84,7 +84,7 @@ Bytes = Annotated[Any, np.uint8]
 Offsets = Annotated[Any, np.int32]
 Words = Annotated[Any, np.int64]
 Doubles = Annotated[Any, np.float64]
-FrameShapes = Annotated[Any, SHAPE]
+TableShapes = Annotated[Any, SHAPE]
 Places = Annotated[Any, PLACE]
 
 

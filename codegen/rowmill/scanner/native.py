@@ -95,7 +95,7 @@ def folders() -> Iterator[Path]:
         yield folder
 
 
-class Packed:
+class PackedArguments:
     """Arguments that are given again and again."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -179,7 +179,7 @@ def pack(arguments: Iterable[Any], words: "array[int]") -> None:
     for argument in arguments:
         if isinstance(argument, (int, np.integer)):
             words.append(int(argument))
-        elif isinstance(argument, Packed):
+        elif isinstance(argument, PackedArguments):
             words += argument.words
         elif isinstance(argument, tuple):
             pack(argument, words)

@@ -13,8 +13,8 @@ from ..runtime.xml.contexts import Problem, ResolvedElement
 from ..runtime.xml.doctype import DtdFacts
 from ..runtime.xml.scopes import is_xml_name
 from . import layout as t
-from .arena import Shapes
-from .native import Packed
+from .arena import RowShapes
+from .native import PackedArguments
 
 Action = tuple[int, int, int, int, int]  # as tables.ACTION
 
@@ -48,7 +48,7 @@ def grown(array: Any, size: int) -> Any:
 class NodeTable:
     """For one thread: the kernel writes stamps into it."""
 
-    def __init__(self, shapes: Shapes, declared: DtdFacts) -> None:
+    def __init__(self, shapes: RowShapes, declared: DtdFacts) -> None:
         self.shapes = shapes
         self.altered = declared.altered
         self.entities = entity_table(declared.letters)
@@ -56,7 +56,7 @@ class NodeTable:
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
         self.current = np.zeros(len(shapes.frames), np.int64)
         self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
-        self.packed: Packed | None = None
+        self.packed: PackedArguments | None = None
         self.clear(1024)
 
     def clear(self, capacity: int) -> None:
@@ -72,9 +72,9 @@ class NodeTable:
         self.members: dict[tuple[str, str], int] = {}
         self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
 
-    def packed_tables(self) -> Packed:
+    def packed_tables(self) -> PackedArguments:
         """Those of tables.World that follow the heap."""
-        self.packed = self.packed or Packed(
+        self.packed = self.packed or PackedArguments(
             self.state,
             self.nodes,
             self.guesses,

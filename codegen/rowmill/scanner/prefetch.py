@@ -9,15 +9,15 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
 from ..runtime.inputs.streams import DamagedStream, Input, in_memory
 from ..runtime.inputs.window import PADDING
-from .read_ahead import Foreseen, Lookout
+from .read_ahead import ReadAhead, ScannedBlock
 
 # Below this, handing a file to a thread costs more than it saves.
 SMALLEST_FILE = 1 << 17
 
-Prefetched = tuple[Input, Future[Foreseen] | None]
+Prefetched = tuple[Input, Future[ScannedBlock] | None]
 
 
-def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
+def prefetched(input: Input, size: int, lookout: ReadAhead) -> Prefetched:
     """The same input, in memory, since it is closed when the next is opened."""
     try:
         data = input.read(size + 1) or b""
@@ -35,7 +35,7 @@ def prefetched(input: Input, size: int, lookout: Lookout) -> Prefetched:
 
 
 def scanned_ahead(
-    inputs: Iterable[Input], lookout: Lookout, largest: int
+    inputs: Iterable[Input], lookout: ReadAhead, largest: int
 ) -> Iterator[Input]:
     waiting: deque[Prefetched] = deque()
 

@@ -14,12 +14,12 @@ from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 from ..runtime.inputs.window import PADDING, Window
-from .arena import Shapes, Texts
-from .worker import Scanned, Setting, Worker
+from .arena import RowShapes, TextColumns
+from .worker import ScannedRun, ScanSettings, ScanWorker
 from .worker_pool import WorkerPool, failing
 
 MOST_THREADS = 4  # more would only wait for the one that makes the tables
-MOST_VAIN_TRIES = 256
+MOST_FAILED_TRIES = 256
 SHORT_RUN = 1024  # bytes; a try that takes fewer was in vain
 
 Spare = TypeVar("Spare")
@@ -32,8 +32,8 @@ def spare_or(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
         return new()
 
 
-class Guess(NamedTuple):
-    setting: Setting
+class ChildGuess(NamedTuple):
+    setting: ScanSettings
     name: bytes  # of the children, as written
 
     def next_start(self, data: bytearray, start: int, end: int) -> int:
@@ -49,39 +49,39 @@ class Guess(NamedTuple):
         return -1
 
 
-class Foreseen(NamedTuple):
-    setting: Setting
+class ScannedBlock(NamedTuple):
+    setting: ScanSettings
     offset: int  # of its block in the input
-    runs: deque[Scanned]
+    runs: deque[ScannedRun]
     cells: Any
-    texts: Texts
+    texts: TextColumns
 
 
-class Block(NamedTuple):
+class InputBlock(NamedTuple):
     data: bytearray
     end: int
     is_last: bool
-    foreseen: Foreseen | None = None
+    foreseen: ScannedBlock | None = None
 
 
-class Lookout:
+class ReadAhead:
     """The threads of one pass."""
 
-    def __init__(self, shapes: Shapes, threads: int, workers: deque[Worker]) -> None:
+    def __init__(self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]) -> None:
         self.shapes = shapes
         self.crew = WorkerPool(min(threads, MOST_THREADS))
         self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
         self.idle_workers = workers
-        self.guess: Guess | None = None
-        self.foreseen: deque[Foreseen] = deque()  # of the blocks in the driver's window
+        self.guess: ChildGuess | None = None
+        self.foreseen: deque[ScannedBlock] = deque()  # of the blocks in the driver's window
 
-    def foresee(self, guess: Guess, data: bytearray, end: int, offset: int) -> Foreseen:
-        worker = spare_or(self.idle_workers, lambda: Worker(self.shapes))
+    def foresee(self, guess: ChildGuess, data: bytearray, end: int, offset: int) -> ScannedBlock:
+        worker = spare_or(self.idle_workers, lambda: ScanWorker(self.shapes))
         arena = worker.arena
         arena.clear()
-        runs: deque[Scanned] = deque()
+        runs: deque[ScannedRun] = deque()
         at = vain_tries = 0
-        while vain_tries < MOST_VAIN_TRIES:
+        while vain_tries < MOST_FAILED_TRIES:
             if (at := guess.next_start(data, at, end)) < 0:
                 break
             run = worker.run(guess.setting, data, at, end, end)
@@ -89,20 +89,20 @@ class Lookout:
                 runs.append(run)
             vain_tries += not run or run.end - at < SHORT_RUN
             at = run.end if run else at + 1
-        cells, texts = arena.copy_of_rows(), Texts(arena, self.shapes)
+        cells, texts = arena.copy_of_rows(), TextColumns(arena, self.shapes)
         self.idle_workers.append(worker)
-        return Foreseen(guess.setting, offset, runs, cells, texts)
+        return ScannedBlock(guess.setting, offset, runs, cells, texts)
 
 
-class AheadWindow(Window):
+class ReadAheadWindow(Window):
     """Goes on as that window would, until there is a guess to go on."""
 
-    def __init__(self, plain: Window, lookout: Lookout) -> None:
+    def __init__(self, plain: Window, lookout: ReadAhead) -> None:
         vars(self).update(vars(plain))
         self.lookout = lookout
-        self.coming: deque[Future[Block]] = deque()
+        self.coming: deque[Future[InputBlock]] = deque()
         self.reading = Lock()
-        self.unread: deque[Future[Block]] = deque()  # the last of those that are coming
+        self.unread: deque[Future[InputBlock]] = deque()  # the last of those that are coming
         self.carry = bytearray()  # read, but after the last block's cut
         self.carry_offset = 0
         self.is_exhausted = False
@@ -132,7 +132,7 @@ class AheadWindow(Window):
         self.end, self.is_last = sum(map(len, parts)), blocks[-1].is_last
         return True
 
-    def next_block(self) -> Block:
+    def next_block(self) -> InputBlock:
         lookout = self.lookout
         while len(self.coming) <= lookout.reach:
             self.coming.append(Future())
@@ -153,11 +153,11 @@ class AheadWindow(Window):
                 outcome.enter_context(failing(future))
                 data, end, is_last, _ = self.read_block(guess)
             foreseen = self.lookout.foresee(guess, data, end, offset) if end else None
-            future.set_result(Block(data, end, is_last, foreseen))
+            future.set_result(InputBlock(data, end, is_last, foreseen))
 
-    def read_block(self, guess: Guess) -> Block:
+    def read_block(self, guess: ChildGuess) -> InputBlock:
         if self.is_exhausted:
-            return Block(bytearray(PADDING), 0, True)
+            return InputBlock(bytearray(PADDING), 0, True)
         kept = len(self.carry)
         data = self.new_buffer(kept + self.size + PADDING)
         data[:kept] = self.carry
@@ -168,4 +168,4 @@ class AheadWindow(Window):
         cut = data.rfind(b">", 0, max(0, last)) + 1 or end
         self.carry, self.carry_offset = data[cut:end], self.carry_offset + cut
         data[cut : cut + PADDING] = bytes(PADDING)
-        return Block(data, cut, is_last)
+        return InputBlock(data, cut, is_last)

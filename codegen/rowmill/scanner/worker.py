@@ -5,20 +5,20 @@ from typing import NamedTuple
 from ..runtime.xml.contexts import ResolvedElement
 from ..runtime.xml.doctype import DtdFacts
 from . import layout as t
-from .arena import Arena, Shapes
+from .arena import Arena, RowShapes
 from .native import Kernel
 from .node_table import NodeTable
 
 scan = Kernel("scanning.scan")
-survey = Kernel("lexing.survey")
+check_and_count_lines = Kernel("lexing.survey")
 
-VOCABULARY_SIZE = 1 << 18  # bytes, roughly, before it has learned anything
+NODE_TABLE_SIZE = 1 << 18  # bytes, roughly, before it has learned anything
 # In the units of Allowance: learning one name, and the bytes that are scanned in one unit.
 NAME_COST = 150
 SCANNED_PER_UNIT = 500
 
 
-class Setting(NamedTuple):
+class ScanSettings(NamedTuple):
     """All that a scan depends on, besides the bytes."""
 
     parent: ResolvedElement
@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     takes_one: bool
 
 
-class Scanned(NamedTuple):
+class ScannedRun(NamedTuple):
     start: int
     end: int
     lines: int
@@ -39,15 +39,15 @@ class Scanned(NamedTuple):
     is_cut_short: bool  # by a child that it declines, and not by the end of the data
 
 
-class Worker:
-    def __init__(self, shapes: Shapes) -> None:
+class ScanWorker:
+    def __init__(self, shapes: RowShapes) -> None:
         self.shapes = shapes
         self.arena = Arena()
         self.vocabularies: dict[DtdFacts, NodeTable] = {}
 
     def run(
-        self, setting: Setting, data: bytearray, start: int, stop: int, end: int
-    ) -> Scanned | None:
+        self, setting: ScanSettings, data: bytearray, start: int, stop: int, end: int
+    ) -> ScannedRun | None:
         """The whole children from `start` that end by `stop`; zeros follow `end`."""
         arena = self.arena
         used, top = arena.used, arena.top
@@ -55,21 +55,21 @@ class Worker:
             at, children, last = self.scan(setting, data, start, stop, end)
             if not children:
                 return None
-            if (lines := survey(data, start, at)) >= 0:
+            if (lines := check_and_count_lines(data, start, at)) >= 0:
                 is_short = stop - at > setting.largest and not setting.takes_one
-                return Scanned(
+                return ScannedRun(
                     start, at, lines, children, last, used, arena.used, is_short
                 )
             stop, arena.used, arena.top = ~lines, used, top
 
     def scan(
-        self, setting: Setting, data: bytearray, at: int, stop: int, end: int
+        self, setting: ScanSettings, data: bytearray, at: int, stop: int, end: int
     ) -> tuple[int, int, int]:
         parent, declared, depth, largest, takes_one = setting
         caches, allowance = parent.layout.caches, parent.layout.allowance
         if not (words := self.vocabularies.get(declared)):
             words = NodeTable(self.shapes, declared)
-            caches.keep(self.vocabularies, declared, words, VOCABULARY_SIZE)
+            caches.keep(self.vocabularies, declared, words, NODE_TABLE_SIZE)
             allowance.spend(NAME_COST)
         if parent not in words.elements:
             allowance.spend(NAME_COST)

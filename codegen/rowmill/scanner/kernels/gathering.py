@@ -5,19 +5,19 @@ from typing import Any
 from numpy import uint64 as u
 
 from ..layout import (
-    FRAME_BITS,
     HEADER,
     LENGTH,
     OUTSIDE,
+    TABLE_BITS,
     Bytes,
-    FrameShapes,
     Offsets,
     Places,
+    TableShapes,
     Words,
 )
 from .simd import copy, inlined
 
-FRAME_MASK = (1 << FRAME_BITS) - 1
+FRAME_MASK = (1 << TABLE_BITS) - 1
 STRETCH_CELLS = 1024
 
 
@@ -38,7 +38,7 @@ def stretch_at(cells: Any, row: int, stop: int, shapes: Any) -> tuple[Any, int, 
 def measure(
     cells: Words,
     stop: int,
-    shapes: FrameShapes,
+    shapes: TableShapes,
     rows: Words,
     sizes: Words,
     filled: Words,
@@ -65,7 +65,7 @@ def gather_texts(
     cells: Words,
     stop: int,
     heap: Bytes,
-    shapes: FrameShapes,
+    shapes: TableShapes,
     places: Places,
     rows: Words,
     offsets: Offsets,
@@ -100,7 +100,7 @@ def accept(
     cells: Words,
     row: int,
     stop: int,
-    shapes: FrameShapes,
+    shapes: TableShapes,
     targets: Words,
     counts: Words,
     current: Words,
@@ -118,7 +118,7 @@ def accept(
         ordinal = counts[frame]
         while row < end:
             ordinal += 1
-            cells[u(row)] += offset << FRAME_BITS
+            cells[u(row)] += offset << TABLE_BITS
             cells[u(row + 1)] = ordinal
             for cell in range(HEADER, texts):
                 value, target = cells[u(row + cell)], targets[u(column + cell)]
@@ -136,7 +136,7 @@ def accept(
 def gather_numbers(
     cells: Words,
     stop: int,
-    shapes: FrameShapes,
+    shapes: TableShapes,
     starts: Words,
     rows: Words,
     numbers: Words,
@@ -151,7 +151,7 @@ def gather_numbers(
         for cell in range(shape.texts):
             at, to = row + cell, starts[u(column + cell)] + first
             while at < end:
-                numbers[u(to)] = cells[u(at)] >> (0 if cell else FRAME_BITS)
+                numbers[u(to)] = cells[u(at)] >> (0 if cell else TABLE_BITS)
                 at, to = at + width, to + 1
         while row < end:
             cells[u(row + 1)], row = 0, row + width

@@ -10,16 +10,16 @@ from ..runtime.rows.layout import Slot
 from ..runtime.rows.raw import Location, Raw
 from ..runtime.xml.lanes import ScanRequest
 from ..runtime.xml.replay import Replay
-from .arena import Shapes, Texts, new_buffer, starts_of
+from .arena import RowShapes, TextColumns, new_buffer, starts_of
 from .native import Kernel
-from .worker import survey
+from .worker import check_and_count_lines
 
 gather_numbers = Kernel("gathering.gather_numbers")
 
 ORIGIN, ORDINAL = range(2)  # the cells of a row's header
 
 
-class Run(NamedTuple):
+class AcceptedRun(NamedTuple):
     """Accepted children. An *origin* is where a top element starts, in an arena's terms."""
 
     origin: int  # that of `offer.start`
@@ -27,9 +27,9 @@ class Run(NamedTuple):
     size: int
 
 
-class Gathered:
+class GatheredRows:
     def __init__(
-        self, cells: Any, shapes: Shapes, texts: Texts, runs: list[Run]
+        self, cells: Any, shapes: RowShapes, texts: TextColumns, runs: list[AcceptedRun]
     ) -> None:
         self.shapes = shapes
         self.texts = texts
@@ -69,11 +69,11 @@ class Gathered:
             self.replayed = origin, Replay(offer, offer.start, end + shift, before)
         return self.replayed[1]
 
-    def moved(self, run: Run, start: int) -> ScanRequest:
+    def moved(self, run: AcceptedRun, start: int) -> ScanRequest:
         """The run's offer, as if made there. Faults mostly come in order, so count on."""
         offer = self.reached.get(run.origin, run.offer)
         offer = offer if offer.start <= start else run.offer
-        line = offer.line + survey(offer.data, offer.start, start)
+        line = offer.line + check_and_count_lines(offer.data, offer.start, start)
         offer = self.reached[run.origin] = offer._replace(start=start, line=line)
         return offer
 
@@ -88,7 +88,7 @@ def accepted_among(ordinals: Any) -> Any:
 
 
 class ScannedSheet:
-    def __init__(self, frame: int, gathered: Gathered) -> None:
+    def __init__(self, frame: int, gathered: GatheredRows) -> None:
         self.frame = frame
         self.gathered = gathered
         ordinals = gathered.number_column(frame, ORDINAL)
