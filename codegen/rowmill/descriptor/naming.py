@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+from ..diagnostics import Place, Report
 from ..runtime.names import XML
 from ..schema.names import UniqueNames, short_name
 from .model import UP, Column, Path
@@ -60,7 +61,7 @@ def _abbreviated(part: str, letters: int) -> str:
     return _WORD.sub(lambda word: word[0][:letters], part)
 
 
-class Names(UniqueNames):
+class DistinctNames(UniqueNames):
     """Of tables or columns: they differ under case folding, and stay short enough."""
 
     def __init__(self) -> None:
@@ -68,6 +69,15 @@ class Names(UniqueNames):
 
     def take(self, name: str) -> bool:
         return super().take(name.casefold())
+
+    def take_or_report(
+        self, name: str, what: str, place: Place | None, report: Report
+    ) -> str:
+        """For the name of a listed table or column, which is never changed to fit."""
+        if not self.take(name):
+            message = f"two {what}s are named {name} (letter case does not count)"
+            report.error("name-clash", message, place, "give this one another NAME")
+        return name
 
     def joined(self, stem: str, suffix: str) -> str:
         return cut(stem, LONGEST - len(suffix)) + suffix
@@ -77,14 +87,14 @@ def words_of(path: Path) -> list[str]:
     return ["any" if step.name.local == "*" else step.name.local for step in path]
 
 
-class Rivals:
+class RivalPaths:
     """Paths whose tables need names that tell them apart."""
 
     def __init__(self, paths: Iterable[Sequence[str]]) -> None:
         distinct = map(_without_plural, set(map(tuple, paths)))
         self._endings = Counter(own[at:] for own in distinct for at in range(len(own)))
 
-    def telling_words(self, path: Sequence[str]) -> Sequence[str]:
+    def distinguishing_words(self, path: Sequence[str]) -> Sequence[str]:
         """As few of its last steps as no other path ends in. It is one of the paths."""
         own = _without_plural(path)
         endings = (own[-size:] for size in range(1, len(own)))
@@ -115,15 +125,32 @@ def with_names(
         (column.node[0].count(UP), column.meta is not None, bool(words))
         for column, words in zip(unnamed, foreign, strict=True)
     ]
-    order = sorted(range(len(unnamed)), key=ranks.__getitem__)
-    names = Names()
-    given = {at: name for at in order if names.take(name := column_name(parts[at]))}
-    for at in order:
-        if at not in given:
-            second = _second_choice(unnamed[at], parts[at])
-            wishes = [[*foreign[at], *parts[at]], [*foreign[at], *second]]
-            given[at] = names.first_free(*map(column_name, wishes))
-    return tuple(replace(column, name=given[at]) for at, column in enumerate(unnamed))
+
+    def alternatives(at: int) -> Iterable[str]:
+        choices = parts[at], _second_choice(unnamed[at], parts[at])
+        return (column_name([*foreign[at], *choice]) for choice in choices)
+
+    return with_distinct_names(
+        unnamed, list(map(column_name, parts)), ranks, alternatives
+    )
+
+
+def with_distinct_names(
+    columns: Sequence[Column],
+    wanted: Sequence[str],
+    ranks: Sequence[tuple[int, ...]],
+    alternatives: Callable[[int], Iterable[str]],
+) -> tuple[Column, ...]:
+    """Of columns that want one name, that of the lowest rank gets it.
+
+    Each of the others gets one of the `alternatives` for its index, numbered if need be.
+    """
+    names, order = DistinctNames(), sorted(range(len(columns)), key=ranks.__getitem__)
+    given = {at: wanted[at] for at in order if names.take(wanted[at])}
+    given |= {
+        at: names.first_free(*alternatives(at)) for at in order if at not in given
+    }
+    return tuple(replace(column, name=given[at]) for at, column in enumerate(columns))
 
 
 def _foreign_words(column: Column, home: str) -> list[str]:

@@ -8,9 +8,6 @@ from .model import HERE, UP, Equals, Name, Node, Path, Step, Target
 
 _WORD = r"[^\s\x00-@\[-^`{-\x7f][^\s\x00-,/:-@\[-^`{-\x7f]*"
 _NAME = rf"(?:({_WORD})?(:))?({_WORD}|\*)"
-
-
-_PREDICATES = "a predicate is [2], [@code='a'] or [a/b='c']"
 MOST_STEPS = 200
 
 
@@ -32,7 +29,8 @@ class PathReader:
     """Reads one attribute's value; each of its public methods takes the whole text."""
 
     dots = r"(\.\.?)"  # as a step
-    quoted_value = "'[^']*'|\"[^\"]*\""
+    position = "[0-9]{1,18}"  # as a predicate
+    predicate_hint = "a predicate is [2], [@code='a'] or [a/b='c']"
 
     def __init__(self, text: str, namespaces: Mapping[str, str]) -> None:
         self._rest = text.strip()
@@ -116,17 +114,17 @@ class PathReader:
                 if not self._take(r"\]"):
                     raise self._expected("]")
             except BadSetting as error:
-                error.hint = error.hint or _PREDICATES
+                error.hint = error.hint or self.predicate_hint
                 raise
         return tuple(predicates)
 
     def _predicate(self) -> int | Equals:
-        if number := self._take("[0-9]{1,18}"):
+        if number := self._take(self.position):
             return position(number[0])
         target = self._target()
         if not self._take("="):
             raise self._expected("=")
-        if not (quoted := self._take(self.quoted_value)):
+        if not (quoted := self._take("'[^']*'|\"[^\"]*\"")):
             raise self._expected("a quoted value")
         return Equals(target, quoted[0][1:-1])
 

@@ -36,26 +36,26 @@ def read_descriptor(
 
     Raises CompileError if nothing can be made of the file.
     """
-    return Reader(path, report, settings).descriptor()
+    return DescriptorReader(path, report, settings).descriptor()
 
 
 def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
     """Which of these the descriptor starts with."""
-    return local_name(Reader(path, report, {}).root(roots).tag)
+    return local_name(DescriptorReader(path, report, {}).root(roots).tag)
 
 
 @dataclass(frozen=True)
-class Part:
+class DescriptorElement:
     """An element of the descriptor, with its attributes read."""
 
-    kind: str
+    tag_name: str
     values: dict[str, Any]  # by the name of the model's field
-    parts: list[Part]
+    parts: list[DescriptorElement]
     place: Place
-    sound: bool  # no error was reported for its attributes or its children's names
+    is_valid: bool  # no error was reported for its attributes or its children's names
 
-    def all(self, kind: str) -> list[Part]:
-        return [part for part in self.parts if part.kind == kind]
+    def all(self, tag_name: str) -> list[DescriptorElement]:
+        return [part for part in self.parts if part.tag_name == tag_name]
 
     def values_for(self, model: type) -> dict[str, Any]:
         """Those of its values that are fields of this dataclass."""
@@ -64,15 +64,17 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Reader:
+class DescriptorReader:
     path: Path
     report: Report
     settings: DescriptorSettings
 
     def root(self, roots: tuple[str, ...]) -> etree._Element:
         element = self._parse()
-        if (kind := local_name(element.tag)) not in roots:
-            message = f"a descriptor starts with <{'> or <'.join(roots)}>, not <{kind}>"
+        if (tag_name := local_name(element.tag)) not in roots:
+            message = (
+                f"a descriptor starts with <{'> or <'.join(roots)}>, not <{tag_name}>"
+            )
             is_xsd = namespace_of(element.tag) == XS
             hint = "an XSD goes after -s" if is_xsd else "rowmill init drafts one"
             self._give_up(message, self._place(element), hint)
@@ -81,7 +83,7 @@ class Reader:
     def descriptor(self) -> Descriptor:
         root = self._part(self.root((next(iter(self.settings)),)))
         tables = tuple(self._tables(root, outermost=True))
-        if not root.sound:
+        if not root.is_valid:
             raise CompileError(self.report.diagnostics)
         if not tables:
             self.report.stop_on_errors()
@@ -118,34 +120,34 @@ class Reader:
         line: Any = element.sourceline
         return Place(str(self.path), line, text)
 
-    def _part(self, element: etree._Element) -> Part:
-        kind, place = local_name(element.tag), self._place(element)
-        values, sound = self._values(element, kind, place)
+    def _part(self, element: etree._Element) -> DescriptorElement:
+        tag_name, place = local_name(element.tag), self._place(element)
+        values, is_valid = self._values(element, tag_name, place)
         for text in (element.text, *(child.tail for child in element)):
             if text and (words := text.strip()):
-                message = f"{kind} holds no text, but here it has {words[:40]!r}"
+                message = f"{tag_name} holds no text, but here it has {words[:40]!r}"
                 self.report.error("descriptor", message, place)
         parts = []
         for child in element:
             name = local_name(child.tag)
-            if name in CHILDREN[kind]:
+            if name in CHILDREN[tag_name]:
                 parts.append(self._part(child))
                 continue
-            homes = [home for home in self.settings if name in CHILDREN[home]]
-            hint = f"it belongs in {' or '.join(homes)}" if homes else ""
+            parents = [parent for parent in self.settings if name in CHILDREN[parent]]
+            hint = f"it belongs in {' or '.join(parents)}" if parents else ""
             self.report.error(
                 "unknown-element",
-                f"{kind} cannot hold <{name}>",
+                f"{tag_name} cannot hold <{name}>",
                 self._place(child),
-                hint or suggest(name, CHILDREN[kind]),
+                hint or suggest(name, CHILDREN[tag_name]),
             )
-            sound = False
-        return Part(kind, values, parts, place, sound)
+            is_valid = False
+        return DescriptorElement(tag_name, values, parts, place, is_valid)
 
     def _values(
-        self, element: etree._Element, kind: str, place: Place
+        self, element: etree._Element, tag_name: str, place: Place
     ) -> tuple[dict[str, Any], bool]:
-        known = self.settings[kind]
+        known = self.settings[tag_name]
         prefixes = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
         pairs = ((str(name), str(text)) for name, text in element.items())
         given = {name: text for name, text in pairs if namespace_of(name) != XSI}
@@ -153,7 +155,7 @@ class Reader:
         errors = 0
         for name, text in given.items():
             if name not in known:
-                message = f"{kind} has no attribute {name}"
+                message = f"{tag_name} has no attribute {name}"
                 self.report.error(
                     "unknown-attribute", message, place, suggest(name, known)
                 )
@@ -170,32 +172,36 @@ class Reader:
                 values.update(zip(own, value if own[1:] else [value], strict=True))
         return values, not errors
 
-    def _allow(self, part: Part, *faults: str | bool) -> bool:
+    def _allow(self, part: DescriptorElement, *faults: str | bool) -> bool:
         """Whether the part is fit to use. A fault is a message, or false."""
         for fault in filter(None, faults):
             self.report.error("contradiction", str(fault), part.place)
-        return part.sound and not any(faults)
+        return part.is_valid and not any(faults)
 
-    def _tables(self, holder: Part, outermost: bool = False) -> Iterator[Table]:
+    def _tables(
+        self, holder: DescriptorElement, outermost: bool = False
+    ) -> Iterator[Table]:
         for listing in holder.all("TABLELIST"):
             for part in listing.all("TABLE"):
                 table = self._table(part, outermost)
-                if table and listing.sound:
+                if table and listing.is_valid:
                     yield replace(table, **listing.values)
 
-    def _table(self, part: Part, outermost: bool) -> Table | None:
+    def _table(self, part: DescriptorElement, outermost: bool) -> Table | None:
         has_name, ref = "name" in part.values, part.values.get("ref")
         rows = [self._row(row, outermost, bool(ref)) for row in part.all("ROW")]
         allowed = self._allow(
             part,
             len(rows) > 1 and "a TABLE has one ROW; a|b in its NODE takes two paths",
-            not rows and not ref and part.sound and "a TABLE needs a ROW",
+            not rows and not ref and part.is_valid and "a TABLE needs a ROW",
             bool(ref and has_name) and "a TABLE with REF has no NAME of its own",
         )
         row = rows[0] if rows else Row(place=part.place)
         return Table(row, **part.values, place=part.place) if allowed and row else None
 
-    def _row(self, part: Part, outermost: bool, refers: bool) -> Row | None:
+    def _row(
+        self, part: DescriptorElement, outermost: bool, refers: bool
+    ) -> Row | None:
         row = Row(**part.values, place=part.place)
         listings = part.all("COLUMNLIST")
         listed = [column for listing in listings for column in listing.all("COLUMN")]
@@ -211,7 +217,7 @@ class Reader:
             and bool(part.parts or unit or row.key)
             and "under REF, the columns, tables, KEY and UNIT are the other table's",
         )
-        if not allowed or not all(listing.sound for listing in listings):
+        if not allowed or not all(listing.is_valid for listing in listings):
             return None
         if listings and not listed:
             row = replace(row, takes_all=listings[0].values.get("takes_all", "BOTH"))
@@ -219,6 +225,6 @@ class Reader:
             row = replace(row, key=None)  # it may name a column that was reported
         return replace(row, columns=columns, tables=tables)
 
-    def _column(self, part: Part) -> Column | None:
+    def _column(self, part: DescriptorElement) -> Column | None:
         column = Column(**part.values_for(Column), place=part.place)
         return column if self._allow(part, *contradictions(column)) else None

@@ -10,9 +10,9 @@ from functools import cached_property
 from ..descriptor.model import Name
 from ..runtime.names import local_name
 from ..schema.model import Child, Element, Type, types_of
-from .samples import Sample, Seen
+from .samples import Sample, SampledPath
 
-MOST_RIVALS = 2000  # paths that a table's name is weighed against
+MOST_RIVAL_PATHS = 2000  # paths that a table's name is weighed against
 
 
 def labels_of(element: Element) -> tuple[str, ...]:
@@ -76,7 +76,7 @@ class ChildIndex:
             for type_ in self.types([element])
         )
 
-    def kin(
+    def groups(
         self, parents: tuple[Element, ...], apart: Sequence[Name] = ()
     ) -> list[ChildGroup]:
         """A group is broken up where a test in `apart` takes just a part of it."""
@@ -86,18 +86,18 @@ class ChildIndex:
             heads = {child.head or child.element.name for child in children}
             self._known[parents] = list(map(self._narrowed, _grouped(children, heads)))
         found = []
-        for kin in self._known[parents]:
-            is_split = any(len(set(kin.taken_by(test))) > 1 for test in apart)
-            found += _grouped(kin.children, kin.members) if is_split else [kin]
+        for group in self._known[parents]:
+            is_split = any(len(set(group.taken_by(test))) > 1 for test in apart)
+            found += _grouped(group.children, group.members) if is_split else [group]
         return found
 
-    def _narrowed(self, kin: ChildGroup) -> ChildGroup:
-        live = list(filter(self._occurs, kin.members))
+    def _narrowed(self, group: ChildGroup) -> ChildGroup:
+        live = list(filter(self._occurs, group.members))
         if len(live) != 1:
-            return kin
+            return group
         [name] = live
         return ChildGroup(
-            name, [c for c in kin.children if name in labels_of(c.element)]
+            name, [c for c in group.children if name in labels_of(c.element)]
         )
 
     def table_paths(self, parents: tuple[Element, ...]) -> Iterator[tuple[str, ...]]:
@@ -105,14 +105,14 @@ class ChildIndex:
         waiting: deque[tuple[tuple[str, ...], tuple[Element, ...]]]
         waiting = deque([((), parents)])
         visited = 0
-        while waiting and visited < MOST_RIVALS:
+        while waiting and visited < MOST_RIVAL_PATHS:
             path, elements = waiting.popleft()
-            for kin in self.kin(elements):
+            for group in self.groups(elements):
                 visited += 1
-                if kin.repeats:
-                    yield (*path, local_name(kin.name))
+                if group.repeats:
+                    yield (*path, local_name(group.name))
                 else:
-                    waiting.append(((*path, local_name(kin.name)), kin.elements))
+                    waiting.append(((*path, local_name(group.name)), group.elements))
 
 
 def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:
@@ -128,7 +128,7 @@ def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:
     return [ChildGroup(name, members) for name, members in groups.items()]
 
 
-def _paths_in(sample: Sample) -> Iterator[Seen]:
+def _paths_in(sample: Sample) -> Iterator[SampledPath]:
     waiting = list(sample.roots.values())
     while waiting:
         seen = waiting.pop()

@@ -25,12 +25,12 @@ def name_among(name: str, others: Iterable[str]) -> Name:
     return Name(local, namespace if is_tied or namespace in (XML, XSI) else None)
 
 
-def _path_of(site: DraftNode) -> str:
-    return "".join(f"/{above.local}" for above in [*site.lineage()][::-1])
+def _path_of(node: DraftNode) -> str:
+    return "".join(f"/{above.local}" for above in [*node.lineage()][::-1])
 
 
 @dataclass(frozen=True)
-class Values:
+class ColumnDrafter:
     """Makes columns whose paths start at the site."""
 
     report: Report
@@ -38,108 +38,110 @@ class Values:
     is_inferred: bool = False  # there is no real schema for a sample to depart from
     spells_types: bool = False
 
-    def follows_samples(self, site: DraftNode) -> bool:
-        return self.is_pruned or not site.elements
+    def follows_samples(self, node: DraftNode) -> bool:
+        return self.is_pruned or not node.elements
 
-    def is_whole(self, site: DraftNode) -> bool:
-        return site.is_whole or self._has_stray_markup(site)
+    def is_whole(self, node: DraftNode) -> bool:
+        return node.is_whole or self._has_stray_markup(node)
 
-    def _has_stray_markup(self, site: DraftNode) -> bool:
+    def _has_stray_markup(self, node: DraftNode) -> bool:
         """Elements inside what should be plain text."""
-        if not self.follows_samples(site) or not any(s.children for s in site.seen):
+        if not self.follows_samples(node) or not any(s.children for s in node.seen):
             return False
-        if not site.elements:
-            return any(seen.has_text for seen in site.seen)
-        return all(type_.text for type_ in site.types)
+        if not node.elements:
+            return any(seen.has_text for seen in node.seen)
+        return all(type_.text for type_ in node.types)
 
-    def content(self, site: DraftNode) -> list[Column]:
-        types, seen = site.types, site.seen
-        if site.is_cut or any(type_.untyped for type_ in types):
-            return self._untyped(site)
-        if self.is_whole(site):
-            return self._mixed(site)
+    def content(self, node: DraftNode) -> list[Column]:
+        types, seen = node.types, node.seen
+        if node.is_cut or any(type_.untyped for type_ in types):
+            return self._untyped(node)
+        if self.is_whole(node):
+            return self._mixed(node)
         if texts := [type_.text for type_ in types if type_.text]:
             return [self._typed(Column(), texts)]
-        if not self.follows_samples(site):
+        if not self.follows_samples(node):
             return []
-        if not site.elements:
+        if not node.elements:
             is_text = any(s.texts for s in seen) and not any(s.children for s in seen)
             return [self._typed(Column())] if is_text else []
         if any(s.has_text for s in seen):
-            self.warn(site, "text")
+            self.warn(node, "text")
             return [self._typed(Column(undeclared=True))]
         return []
 
-    def is_markup(self, site: DraftNode) -> bool:
+    def is_markup(self, node: DraftNode) -> bool:
         """Whether one xml column takes it, attributes and all."""
-        if site.is_cut:
+        if node.is_cut:
             return True
-        return any(type_.untyped for type_ in site.types) and (
-            not site.seen
-            or any(seen.children or seen.attributes for seen in site.seen)
-            or any(type_.children or type_.attributes for type_ in site.types)
+        return any(type_.untyped for type_ in node.types) and (
+            not node.seen
+            or any(seen.children or seen.attributes for seen in node.seen)
+            or any(type_.children or type_.attributes for type_ in node.types)
         )
 
-    def buried_attributes(self, site: DraftNode) -> list[Column]:
+    def markup_for_attributes(self, node: DraftNode) -> list[Column]:
         """For a list that takes no content: the markup, if attributes may lie within."""
-        inner = (c.element.type for t in site.types for c in t.children.values())
-        is_needed = site.is_cut or (site.is_mixed and any(t.attributes for t in inner))
+        inner = (c.element.type for t in node.types for c in t.children.values())
+        is_needed = node.is_cut or (node.is_mixed and any(t.attributes for t in inner))
         return [self._typed(MARKUP)] if is_needed else []
 
-    def _untyped(self, site: DraftNode) -> list[Column]:
-        if self.is_markup(site):
+    def _untyped(self, node: DraftNode) -> list[Column]:
+        if self.is_markup(node):
             return [self._typed(MARKUP)]
-        has_text = any(t.text for t in site.types) or any(s.texts for s in site.seen)
+        has_text = any(t.text for t in node.types) or any(s.texts for s in node.seen)
         return [self._typed(Column())] if has_text else []
 
-    def _mixed(self, site: DraftNode) -> list[Column]:
+    def _mixed(self, node: DraftNode) -> list[Column]:
         text = Column()
-        if site.elements and not site.is_whole:
-            self.warn(site, "elements inside the text")
+        if node.elements and not node.is_whole:
+            self.warn(node, "elements inside the text")
             text = Column(type="string", undeclared=True)
-        if self.follows_samples(site):
-            has_markup = any(seen.children for seen in site.seen)
-            self._warn_of_buried_records(site)
+        if self.follows_samples(node):
+            has_markup = any(seen.children for seen in node.seen)
+            self._warn_of_records_in_text(node)
         else:
-            has_markup = any(t.children or t.wildcards for t in site.types)
+            has_markup = any(t.children or t.wildcards for t in node.types)
         return list(map(self._typed, [text, MARKUP] if has_markup else [text]))
 
-    def _warn_of_buried_records(self, site: DraftNode) -> None:
-        inner = (child for seen in site.seen for child in seen.children.values())
+    def _warn_of_records_in_text(self, node: DraftNode) -> None:
+        inner = (child for seen in node.seen for child in seen.children.values())
         records = [c.name for c in inner if c.repeats and c.children and not c.has_text]
         if records and self.is_pruned:
             self.report.warn(
                 "mixed-records",
-                f"{_path_of(site)} has text of its own, so it is drafted as one value,"
+                f"{_path_of(node)} has text of its own, so it is drafted as one value,"
                 f" with each {local_name(records[0])} inside it",
                 hint="for a table of those, write a descriptor with a ROW for them",
             )
 
-    def wildcard(self, site: DraftNode) -> list[Column]:
-        if not site.has_wildcard or self.is_whole(site):
+    def wildcard(self, node: DraftNode) -> list[Column]:
+        if not node.has_wildcard or self.is_whole(node):
             return []
-        wildcards = [wildcard for type_ in site.types for wildcard in type_.wildcards]
+        wildcards = [wildcard for type_ in node.types for wildcard in type_.wildcards]
         is_list = len(wildcards) > 1 or wildcards[0].most != 1
         if self.is_pruned:
-            declared = {member for kin in site.kin for member in kin.members}
+            declared = {
+                member for group in node.child_groups for member in group.members
+            }
             found = [
                 [child for name, child in seen.children.items() if name not in declared]
-                for seen in site.seen
+                for seen in node.seen
             ]
             if not any(found):
                 return []
             is_list |= any(sum(child.count for child in own) > 1 for own in found)
         return [Column(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)]
 
-    def attributes(self, site: DraftNode) -> Iterator[Column]:
-        if self.is_markup(site):
+    def attributes(self, node: DraftNode) -> Iterator[Column]:
+        if self.is_markup(node):
             return
         declared: dict[str, list[SimpleType]] = {}
-        for type_ in types_of(site.elements):
+        for type_ in types_of(node.elements):
             for name, attribute in type_.attributes.items():
                 declared.setdefault(name, []).append(attribute.type)
-        by_samples = self.follows_samples(site)
-        seen = {name: None for s in site.seen for name in s.attributes if by_samples}
+        by_samples = self.follows_samples(node)
+        seen = {name: None for s in node.seen for name in s.attributes if by_samples}
         names = by_local_name([*declared, *seen])
 
         def test_for(name: str) -> Name:
@@ -149,38 +151,38 @@ class Values:
             if name in seen or not by_samples:
                 yield self._typed(Column(attribute=test_for(name)), types)
         undeclared = [name for name in seen if name not in declared]
-        if any(type_.any_attribute for type_ in site.types):
+        if any(type_.any_attribute for type_ in node.types):
             if undeclared or not by_samples:
                 yield self._typed(Column(attribute=ANY_STEP.name, undeclared=True))
             return
         for name in undeclared:
-            if site.elements:
-                self.warn(site, f"the attribute {name}")
+            if node.elements:
+                self.warn(node, f"the attribute {name}")
             yield self._typed(Column(attribute=test_for(name), undeclared=True))
 
-    def variants(self, site: DraftNode) -> Iterator[Column]:
+    def variants(self, node: DraftNode) -> Iterator[Column]:
         """Which member of a substitution group it is, and of which type."""
-        if self.is_markup(site):
+        if self.is_markup(node):
             return
-        if site.has_members:
+        if node.has_members:
             yield self.meta("element")
-        varies = any(element.type.derived for element in site.elements)
-        if self.follows_samples(site):
-            named = {name for seen in site.seen for name in seen.xsi_types}
-            declared = {element.type.name for element in site.elements}
+        varies = any(element.type.derived for element in node.elements)
+        if self.follows_samples(node):
+            named = {name for seen in node.seen for name in seen.xsi_types}
+            declared = {element.type.name for element in node.elements}
             restates = len(declared) == 1 and named == declared
-            varies = (varies or not site.elements) and bool(named) and not restates
+            varies = (varies or not node.elements) and bool(named) and not restates
         if varies:
             yield self.meta("type")
 
-    def says_by_presence(self, site: DraftNode) -> bool:
+    def needs_present_column(self, node: DraftNode) -> bool:
         """Whether it can stand there and give no other column a value."""
-        if self.follows_samples(site) and any(seen.bare for seen in site.seen):
+        if self.follows_samples(node) and any(seen.bare for seen in node.seen):
             return True
-        return not site.has_members and any(
+        return not node.has_members and any(
             not (type_.children or type_.wildcards or type_.abstract)
             and not any(attribute.required for attribute in type_.attributes.values())
-            for type_ in site.types
+            for type_ in node.types
         )
 
     def meta(self, meta: Meta) -> Column:
@@ -198,10 +200,10 @@ class Values:
         type_ = column.type or TYPE_OF_KIND.get(simple.kind, simple.kind)
         return replace(column, type=type_)
 
-    def warn(self, site: DraftNode, what: str) -> None:
+    def warn(self, node: DraftNode, what: str) -> None:
         if self.is_pruned and not self.is_inferred:
             self.report.warn(
                 "undeclared",
-                f"the samples have {what} in {_path_of(site)}, where the schema does not allow it",
+                f"the samples have {what} in {_path_of(node)}, where the schema does not allow it",
                 hint='it is drafted as text, with UNDECLARED="true"',
             )

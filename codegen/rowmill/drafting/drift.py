@@ -17,18 +17,18 @@ from ..runtime.rows.vectors import ListVectors, Values
 Misfits = Mapping[tuple[str, ...], ValueError]  # by table and column
 
 
-class Trial(ListVectors):
+class TrialVectors(ListVectors):
     """Notes the first value of each column that its type refuses, and goes on."""
 
     def __init__(self) -> None:
         self.misfits: dict[tuple[str, ...], ValueError] = {}
 
     def convert(
-        self, raw: Values, form: Conversion, column: tuple[str, ...]
+        self, raw: Values, conversion: Conversion, column: tuple[str, ...]
     ) -> tuple[Values, list[ValueFault]]:
         if column in self.misfits:
             return raw, []
-        values, faults = super().convert(raw, form, column)
+        values, faults = super().convert(raw, conversion, column)
         for _, error in faults:
             if not isinstance(error, OutOfRange):
                 self.misfits.setdefault(column, error)
@@ -36,7 +36,7 @@ class Trial(ListVectors):
 
 
 def misfits_in(program: Program, samples: Iterable[Input], options: Options) -> Misfits:
-    trial, splitter = Trial(), program.splitter(options)
+    trial, splitter = TrialVectors(), program.splitter(options)
     reading = Reading(
         program.recipes, program.needs, splitter, trial, options, BatchPolicy()
     )

@@ -17,15 +17,15 @@ from ..descriptor.model import (
     Table,
     all_tables,
 )
-from ..descriptor.naming import Names, listed_name, table_name
-from ..diagnostics import Place, Report
+from ..descriptor.naming import DistinctNames, listed_name, table_name
+from ..diagnostics import Report
 from ..schema.model import Element, Schema, types_of
 from .children import ChildIndex, labels_of
-from .columns import Values
+from .columns import ColumnDrafter
 from .namespaces import in_own_namespace
-from .samples import Sample, Seen
-from .tables import Binder, Layout
-from .tree import Start, outline
+from .samples import Sample, SampledPath
+from .tables import TableDrafter, TableNamer
+from .tree import TreeStart, draft_tree
 
 
 def spell_out(
@@ -34,16 +34,16 @@ def spell_out(
     """Paths that the schema lacks are left for the plan to report."""
     descriptor = in_own_namespace(descriptor)
     tables, names = with_all_names(descriptor, report)
-    filler = _Filler(schema, sample, names, report)
-    filler.locate(tables, descriptor.node)
-    return replace(descriptor, tables=tuple(filler.fill(table) for table in tables))
+    expander = _Expander(schema, sample, names, report)
+    expander.locate(tables, descriptor.node)
+    return replace(descriptor, tables=tuple(expander.fill(table) for table in tables))
 
 
 def with_all_names(
     descriptor: Descriptor, report: Report
-) -> tuple[tuple[Table, ...], Names]:
+) -> tuple[tuple[Table, ...], DistinctNames]:
     """Its tables and their listed columns, named; and the table names that are taken."""
-    namer = _Namer(report)
+    namer = _ListedNamer(report)
     namer.reserve(descriptor.tables)
     above = _lineage([], descriptor.node)
     return namer.tables(descriptor.tables, above, None), namer.names
@@ -69,25 +69,15 @@ def _is_data_named(table: Table) -> bool:
     return bool(table.name_attribute or table.name_suffix)
 
 
-class _Namer:
+class _ListedNamer:
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.names = Names()
-
-    def take(self, names: Names, kind: str, name: str, place: Place | None) -> str:
-        if not names.take(name):
-            self.report.error(
-                "name-clash",
-                f"two {kind}s are named {name} (letter case does not count)",
-                place,
-                "give this one another NAME",
-            )
-        return name
+        self.names = DistinctNames()
 
     def reserve(self, tables: Iterable[Table]) -> None:
         for table in all_tables(tables):
             if table.name:
-                self.take(self.names, "table", table.name, table.place)
+                self.names.take_or_report(table.name, "table", table.place, self.report)
 
     def tables(
         self, tables: Iterable[Table], above: Sequence[str], parent: Table | None
@@ -105,37 +95,41 @@ class _Namer:
             name = table_name([parent.name or "", own] if parent else [own])
             table = replace(
                 table,
-                name=self.take(self.names, "table", name, table.place),
+                name=self.names.take_or_report(name, "table", table.place, self.report),
                 name_suffix=f"_{own}" if parent and _is_data_named(parent) else None,
             )
-        columns, taken = [], Names()
+        columns, taken = [], DistinctNames()
         for column in row.columns:
             name = column.name or listed_name(column, lineage)
-            self.take(taken, "column", name, column.place)
+            taken.take_or_report(name, "column", column.place, self.report)
             columns.append(replace(column, name=name))
         tables = self.tables(row.tables, lineage, table)
         return replace(table, row=replace(row, columns=tuple(columns), tables=tables))
 
 
 @dataclass(frozen=True)
-class _Found:
+class _AtPath:
     """What the schema and the samples have at a path."""
 
     elements: tuple[Element, ...] = ()
-    seen: tuple[Seen, ...] = ()
+    seen: tuple[SampledPath, ...] = ()
     name: str = "root"
 
 
-class _Filler:
+class _Expander:
     def __init__(
-        self, schema: Schema | None, sample: Sample | None, names: Names, report: Report
+        self,
+        schema: Schema | None,
+        sample: Sample | None,
+        names: DistinctNames,
+        report: Report,
     ) -> None:
         self.schema = schema
         self.sample = sample
         self.names = names
         self.report = report
-        self.families = ChildIndex()
-        self.rows: dict[int, _Found] = {}  # by the id of a table
+        self.child_index = ChildIndex()
+        self.rows: dict[int, _AtPath] = {}  # by the id of a table
 
     def locate(self, tables: Sequence[Table], node: Node) -> None:
         """Find each table's row element, and the samples at every way into it."""
@@ -144,7 +138,7 @@ class _Filler:
             (t, self.follow(None, [a + b for a, b in product(node, paths_of(t))]))
             for t in reversed(tables)
         ]
-        referred: list[tuple[Table, _Found]] = []
+        referred: list[tuple[Table, _AtPath]] = []
         while waiting or referred:
             table, found = (waiting or referred).pop()
             if table.ref:
@@ -161,7 +155,7 @@ class _Filler:
             self.rows[id(table)] = replace(found, seen=earlier + found.seen)
             waiting += [(t, self.follow(found, paths_of(t))) for t in table.row.tables]
 
-    def follow(self, start: _Found | None, paths: Sequence[Path]) -> _Found:
+    def follow(self, start: _AtPath | None, paths: Sequence[Path]) -> _AtPath:
         """A start of None is the document."""
         ends = []
         for path in paths:
@@ -169,13 +163,13 @@ class _Filler:
             for step in path:
                 found = self.step(found, step.name)
             ends.append(found or self.step(None, Name("*")))
-        return _Found(
+        return _AtPath(
             tuple(dict.fromkeys(element for end in ends for element in end.elements)),
             tuple(dict.fromkeys(seen for end in ends for seen in end.seen)),
             ends[0].name,
         )
 
-    def step(self, parent: _Found | None, test: Name) -> _Found:
+    def step(self, parent: _AtPath | None, test: Name) -> _AtPath:
         roots = self.schema.roots.values() if self.schema else ()
         elements = [root for root in roots if test.matches(root.name)]
         if parent is None:
@@ -192,8 +186,8 @@ class _Filler:
                 elements = [e for e in elements if test.local in labels_of(e)]
         members = {element.name for element in elements}
         seen = [s for s in seen if s.name in members or test.matches(s.name)]
-        name = (parent or _Found()).name if test.local == "*" else test.local
-        return _Found(tuple(elements), tuple(seen), name)
+        name = (parent or _AtPath()).name if test.local == "*" else test.local
+        return _AtPath(tuple(elements), tuple(seen), name)
 
     def fill(self, table: Table, undeclared: bool = False) -> Table:
         row = table.row
@@ -221,7 +215,7 @@ class _Filler:
             for column in inner.row.columns
             for path in column.node
         )
-        start = Start(
+        start = TreeStart(
             found.name,
             found.elements,
             found.seen,
@@ -230,13 +224,17 @@ class _Filler:
             may_recur=not (climbs or _is_data_named(table)),
             may_refer=not _is_data_named(table),
         )
-        site = outline(start, self.families, is_pruned=False)
-        sheet = Layout(Values(self.report), row.takes_all or "BOTH").sheet(site)
-        binder = Binder(self.names, self.families, row.takes_all, row.place)
-        binder.given[site] = name
-        binder.name_below(sheet, [name])
+        node = draft_tree(start, self.child_index, is_pruned=False)
+        drafted = TableDrafter(
+            ColumnDrafter(self.report), row.takes_all or "BOTH"
+        ).table(node)
+        namer = TableNamer(self.names, self.child_index, row.takes_all, row.place)
+        namer.given[node] = name
+        namer.name_below(drafted, [name])
         return replace(
             row,
-            columns=binder.columns(sheet, [found.name]),
-            tables=tuple(binder.tables(sheet, name if _is_data_named(table) else None)),
+            columns=namer.columns(drafted, [found.name]),
+            tables=tuple(
+                namer.tables(drafted, name if _is_data_named(table) else None)
+            ),
         )

@@ -9,7 +9,7 @@ from functools import partial
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Attribute, Element, Group, Particle, Schema, SimpleType, Type
 from ..schema.names import XS, label_of
-from .samples import Sample, Seen, SeenAttribute
+from .samples import Sample, SampledAttribute, SampledPath
 from .spellings import Spellings
 
 
@@ -23,46 +23,50 @@ def infer(sample: Sample) -> Schema:
 class _Inference:
     def __init__(self, sample: Sample) -> None:
         roots, self._defaulted = sample.roots.values(), sample.defaulted
-        self._kin = _kinship(roots, set())
+        self._same_type = _group_by_type(roots, set())
         # A structure must not turn into one mixed value because a namesake in it has text.
         unrolled = {
             path.name
-            for path, kin in self._kin.items()
-            if path is kin[0] and not path.has_text and any(p.has_text for p in kin)
+            for path, same_type in self._same_type.items()
+            if path is same_type[0]
+            and not path.has_text
+            and any(p.has_text for p in same_type)
         }
         if unrolled:
-            self._kin = _kinship(roots, unrolled)
-        self._elements: dict[tuple[str, Seen], Element] = {}
-        self._types: dict[Seen, Type] = {}
+            self._same_type = _group_by_type(roots, unrolled)
+        self._elements: dict[tuple[str, SampledPath], Element] = {}
+        self._types: dict[SampledPath, Type] = {}
 
-    def element(self, seen: Seen) -> Element:
-        kin = self._kin[seen]
-        key = seen.name, kin[0]
+    def element(self, seen: SampledPath) -> Element:
+        same_type = self._same_type[seen]
+        key = seen.name, same_type[0]
         if key not in self._elements:
-            nillable = any(path.nils for path in kin)
-            self._elements[key] = Element(seen.name, partial(self._type, kin), nillable)
+            nillable = any(path.nils for path in same_type)
+            self._elements[key] = Element(
+                seen.name, partial(self._type, same_type), nillable
+            )
         return self._elements[key]
 
-    def _type(self, kin: list[Seen]) -> Type:
-        if kin[0] not in self._types:
-            model = Type(attributes=_attributes(kin, self._defaulted))
-            if any(path.children for path in kin):
-                model.content = self._content(kin)
-                model.mixed = any(path.has_text for path in kin)
-            elif any(path.texts or path.nils for path in kin):
-                model.text = _text(kin)
-            names = sorted({name for path in kin for name in path.xsi_types})
+    def _type(self, same_type: list[SampledPath]) -> Type:
+        if same_type[0] not in self._types:
+            model = Type(attributes=_attributes(same_type, self._defaulted))
+            if any(path.children for path in same_type):
+                model.content = self._content(same_type)
+                model.mixed = any(path.has_text for path in same_type)
+            elif any(path.texts or path.nils for path in same_type):
+                model.text = _text(same_type)
+            names = sorted({name for path in same_type for name in path.xsi_types})
             derived = tuple(replace(model, label=label_of(n), name=n) for n in names)
             model.find_derived = lambda: derived
-            self._types[kin[0]] = model
-        return self._types[kin[0]]
+            self._types[same_type[0]] = model
+        return self._types[same_type[0]]
 
-    def _content(self, kin: list[Seen]) -> Particle:
-        children: dict[str, list[Seen]] = {}
-        for path in kin:
+    def _content(self, same_type: list[SampledPath]) -> Particle:
+        children: dict[str, list[SampledPath]] = {}
+        for path in same_type:
             for name, child in path.children.items():
                 children.setdefault(name, []).append(child)
-        filled = sum(path.count - path.nils for path in kin)
+        filled = sum(path.count - path.nils for path in same_type)
         particles = {
             name: Particle(
                 self.element(paths[0]),
@@ -92,7 +96,7 @@ class _Inference:
 
 
 def _pairs(
-    children: dict[str, list[Seen]], follows: dict[str, set[str]]
+    children: dict[str, list[SampledPath]], follows: dict[str, set[str]]
 ) -> dict[str, set[str]]:
     """Names that alternate with values of several names, as in a property list.
 
@@ -129,7 +133,7 @@ def _any_order(particles: list[Particle], interleaved: bool) -> Particle:
 
 def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
     """Cuts names into runs that always come in this order; inside one, any order."""
-    sight = {name: index for index, name in enumerate(follows)}
+    first_seen = {name: index for index, name in enumerate(follows)}
     place: dict[str, int] = {}
     entered: set[str] = set()
     pending = [(name, False) for name in reversed(follows)]
@@ -139,7 +143,7 @@ def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
             place[name] = len(place)
         elif name not in entered:
             entered.add(name)
-            earlier = sorted(follows[name], key=sight.__getitem__, reverse=True)
+            earlier = sorted(follows[name], key=first_seen.__getitem__, reverse=True)
             pending += [(name, True), *((before, False) for before in earlier)]
 
     runs: list[list[str]] = []
@@ -149,20 +153,20 @@ def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
             runs.append([])
         runs[-1].append(name)
         end = max(end, index, *(place[before] for before in follows[name]))
-    return [sorted(run, key=sight.__getitem__) for run in runs]
+    return [sorted(run, key=first_seen.__getitem__) for run in runs]
 
 
 def _attributes(
-    kin: list[Seen], defaulted: Collection[tuple[str, str]]
+    same_type: list[SampledPath], defaulted: Collection[tuple[str, str]]
 ) -> dict[str, Attribute]:
-    merged: dict[str, SeenAttribute] = {}
-    for path in kin:
+    merged: dict[str, SampledAttribute] = {}
+    for path in same_type:
         for name, attribute in path.attributes.items():
-            total = merged.setdefault(name, SeenAttribute())
+            total = merged.setdefault(name, SampledAttribute())
             total.count += attribute.count
             total.values.merge(attribute.values)
-    count = sum(path.count for path in kin)
-    elements = {local_name(path.name) for path in kin}
+    count = sum(path.count for path in same_type)
+    elements = {local_name(path.name) for path in same_type}
     return {
         name: Attribute(
             name,
@@ -174,13 +178,13 @@ def _attributes(
     }
 
 
-def _text(kin: list[Seen]) -> SimpleType:
+def _text(same_type: list[SampledPath]) -> SimpleType:
     spellings = Spellings()
-    for path in kin:
+    for path in same_type:
         spellings.merge(path.text)
         if path.empties:
             spellings.add("")
-    return _simple(kin[0].name, spellings)
+    return _simple(same_type[0].name, spellings)
 
 
 def _simple(name: str, spellings: Spellings) -> SimpleType:
@@ -190,13 +194,15 @@ def _simple(name: str, spellings: Spellings) -> SimpleType:
     return SimpleType() if is_version else simple
 
 
-def _kinship(roots: Iterable[Seen], unrolled: set[str]) -> dict[Seen, list[Seen]]:
+def _group_by_type(
+    roots: Iterable[SampledPath], unrolled: set[str]
+) -> dict[SampledPath, list[SampledPath]]:
     """For each path, all the paths that share its type, in document order."""
     paths = list(_paths(roots))
     leaders = {path: path for path, _ in paths}
     children = {path: dict(path.children) for path in leaders}
 
-    def leader(path: Seen) -> Seen:
+    def leader(path: SampledPath) -> SampledPath:
         while leaders[path] is not path:
             leaders[path] = leaders[leaders[path]]
             path = leaders[path]
@@ -207,7 +213,7 @@ def _kinship(roots: Iterable[Seen], unrolled: set[str]) -> dict[Seen, list[Seen]
         for path, outer in paths
         if outer and path.children and path.name not in unrolled
     ]
-    first_of_type: dict[str, Seen] = {}
+    first_of_type: dict[str, SampledPath] = {}
     for path in leaders:
         alike += [
             (first_of_type.setdefault(name, path), path)
@@ -221,16 +227,20 @@ def _kinship(roots: Iterable[Seen], unrolled: set[str]) -> dict[Seen, list[Seen]
             for name, child in children.pop(merged).items():
                 alike.append((children[kept].setdefault(name, child), child))
 
-    families: dict[Seen, list[Seen]] = {}
+    groups: dict[SampledPath, list[SampledPath]] = {}
     for path in leaders:
-        families.setdefault(leader(path), []).append(path)
-    return {path: family for family in families.values() for path in family}
+        groups.setdefault(leader(path), []).append(path)
+    return {path: group for group in groups.values() for path in group}
 
 
-def _paths(roots: Iterable[Seen]) -> Iterator[tuple[Seen, Seen | None]]:
+def _paths(
+    roots: Iterable[SampledPath],
+) -> Iterator[tuple[SampledPath, SampledPath | None]]:
     """Every path, with its outermost ancestor of the same name."""
-    outermost: dict[str, Seen] = {}
-    stack: list[tuple[Seen | None, Iterator[Seen]]] = [(None, iter(roots))]
+    outermost: dict[str, SampledPath] = {}
+    stack: list[tuple[SampledPath | None, Iterator[SampledPath]]] = [
+        (None, iter(roots))
+    ]
     while stack:
         parent, siblings = stack[-1]
         if path := next(siblings, None):

@@ -13,12 +13,12 @@ from .tree import DEEPEST, DraftNode
 
 
 @dataclass(frozen=True)
-class Stand:
+class ElementPlace:
     """One place of an element."""
 
     root: str
     path: Path
-    group: Path  # the same, but ending in the head if it is a member of a group
+    group_path: Path  # the same, but ending in the head if it is a member of a group
     shared: DraftNode | None = None  # a table around it that takes rows by REF
 
     @property
@@ -31,62 +31,66 @@ class Stand:
         return words[-len(wanted) :] == wanted
 
 
-class Stands:
+class ElementPlaces:
     """Of every element, outermost first; members of a group by their own names too."""
 
     def __init__(self, root: DraftNode, is_pruned: bool) -> None:
         self.root = root
         self.is_pruned = is_pruned
-        self.all = [Stand(root.local, (), ())]
+        self.all = [ElementPlace(root.local, (), ())]
         waiting: list[tuple[Path, DraftNode, DraftNode | None]] = [((), root, None)]
-        for path, site, shared in waiting:
-            shared = shared or (site if site.referrers else None)
-            for branch in site.branches.values():
+        for path, node, shared in waiting:
+            shared = shared or (node if node.referrers else None)
+            for branch in node.branches.values():
                 inner = (*path, step_to(branch))
-                self.all.append(Stand(root.local, inner, inner, shared))
-                members = branch.kin.members if branch.kin else frozenset()
+                self.all.append(ElementPlace(root.local, inner, inner, shared))
+                members = branch.group.members if branch.group else frozenset()
                 if is_pruned:
-                    members &= {seen.name for seen in branch.site.seen}
-                group = shared or (branch.site if branch.site.referrers else None)
+                    members &= {seen.name for seen in branch.node.seen}
+                around = shared or (branch.node if branch.node.referrers else None)
                 for member in sorted(members - {branch.name}):
-                    own = (*path, step_from(site, member))
-                    self.all.append(Stand(root.local, own, inner, group))
+                    own = (*path, step_from(node, member))
+                    self.all.append(ElementPlace(root.local, own, inner, around))
                 if not branch.is_reference:
-                    waiting.append((inner, branch.site, shared))
+                    waiting.append((inner, branch.node, shared))
 
-    def of(self, unit: str) -> list[Stand]:
+    def of(self, unit: str) -> list[ElementPlace]:
         """The outermost places of an element, given by its name or the end of its path."""
-        found: dict[Path, Stand] = {}
-        for stand in self.all:
-            above = (stand.group[:size] for size in range(len(stand.group) + 1))
-            if stand.is_of(unit) and found.keys().isdisjoint(above):
-                found[stand.group] = stand
-        if self.is_pruned and any(stand.shared for stand in found.values()):
+        found: dict[Path, ElementPlace] = {}
+        for place in self.all:
+            above = (
+                place.group_path[:size] for size in range(len(place.group_path) + 1)
+            )
+            if place.is_of(unit) and found.keys().isdisjoint(above):
+                found[place.group_path] = place
+        if self.is_pruned and any(place.shared for place in found.values()):
             sampled = list(islice(self._sampled(unit), 2))
             if len(sampled) == 1 and len(sampled[0].path) < DEEPEST:
                 return sampled
         return list(found.values())
 
-    def _sampled(self, unit: str) -> Iterator[Stand]:
+    def _sampled(self, unit: str) -> Iterator[ElementPlace]:
         """Its paths in the samples, which go through recursion step by step."""
-        waiting = [(Stand(self.root.local, (), ()), self.root, self.root.seen[0])]
+        waiting = [
+            (ElementPlace(self.root.local, (), ()), self.root, self.root.seen[0])
+        ]
         while waiting:
-            stand, site, seen = waiting.pop()
-            if stand.is_of(unit):
-                yield stand
+            place, node, seen = waiting.pop()
+            if place.is_of(unit):
+                yield place
                 continue
             below = {
-                member: branch.site
-                for branch in site.branches.values()
-                for member in (branch.kin.members if branch.kin else [branch.name])
+                member: branch.node
+                for branch in node.branches.values()
+                for member in (branch.group.members if branch.group else [branch.name])
             }
             for name in seen.children.keys() & below.keys():
-                path = (*stand.path, step_from(site, name))
-                inner = Stand(stand.root, path, path)
+                path = (*place.path, step_from(node, name))
+                inner = ElementPlace(place.root, path, path)
                 waiting.append((inner, below[name], seen.children[name]))
 
 
-def path_to(site: DraftNode) -> Path:
+def path_to(node: DraftNode) -> Path:
     """From the outline's root."""
-    lineage = list(site.lineage())[::-1]
+    lineage = list(node.lineage())[::-1]
     return tuple(step_from(own.parent, own.name) for own in lineage if own.parent)

@@ -18,13 +18,13 @@ MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else
 
 
 @dataclass(eq=False, slots=True)
-class SeenAttribute:
+class SampledAttribute:
     count: int = 0  # it is optional if this is less than its element's count
     values: Spellings = field(default_factory=Spellings)
 
 
 @dataclass(eq=False, slots=True)
-class Seen:
+class SampledPath:
     """All the elements at one path. The tree is as deep as the documents are."""
 
     name: str
@@ -33,9 +33,11 @@ class Seen:
     interleaves: bool = False  # within one parent, it came back after another name
     doubles: bool = False  # one stood right after another
     follows: set[str] = field(default_factory=set)  # other names seen just before it
-    children: dict[str, Seen] = field(default_factory=dict)  # in order of first sight
+    children: dict[str, SampledPath] = field(
+        default_factory=dict
+    )  # in order of first sight
     # Without xmlns, xsi:type, xsi:nil and the schema locations.
-    attributes: dict[str, SeenAttribute] = field(default_factory=dict)
+    attributes: dict[str, SampledAttribute] = field(default_factory=dict)
     xsi_types: set[str] = field(default_factory=set)
     nils: int = 0
     empties: int = 0  # with no child and no text, and not nil
@@ -54,7 +56,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Sample:
-    roots: dict[str, Seen]
+    roots: dict[str, SampledPath]
     complete: bool = True  # every input was read to its end
     # The local names of each element and attribute that a DTD fills in.
     defaulted: Collection[tuple[str, str]] = ()
@@ -90,14 +92,14 @@ def sample(
 class _Cursor:
     """The state of the element that is open at a path; there is at most one."""
 
-    def __init__(self, seen: Seen, parent: _Cursor | None) -> None:
+    def __init__(self, seen: SampledPath, parent: _Cursor | None) -> None:
         self.seen = seen
         self.parent = parent or self
         self.scope = Scope()
         self.children: dict[str, _Cursor] = {}
         # By name as written, which holds as long as the scope does.
         self.written_children: dict[str, _Cursor] = {}
-        self.written_attributes: dict[str, SeenAttribute] = {}
+        self.written_attributes: dict[str, SampledAttribute] = {}
         self.last_child: _Cursor | None = None
         self.last_parent = -1  # the parent's count when it last held one
         self.has_attributes = self.is_nil = False
@@ -106,7 +108,7 @@ class _Cursor:
 class _Sampler(XmlReader):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self.outside = self.open = _Cursor(Seen(""), None)
+        self.outside = self.open = _Cursor(SampledPath(""), None)
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
         self.paths = 0
@@ -211,7 +213,7 @@ class _Sampler(XmlReader):
     def child(self, parent: _Cursor, name: str) -> _Cursor:
         if name not in parent.children:
             self.count_path()
-            seen = parent.seen.children[name] = Seen(name)
+            seen = parent.seen.children[name] = SampledPath(name)
             parent.children[name] = _Cursor(seen, parent)
         return parent.children[name]
 
@@ -224,7 +226,7 @@ class _Sampler(XmlReader):
         elif name not in XSI_ATTRIBUTES:
             if name not in seen.attributes:
                 self.count_path()
-                seen.attributes[name] = SeenAttribute()
+                seen.attributes[name] = SampledAttribute()
             attribute = cursor.written_attributes[written] = seen.attributes[name]
             attribute.count += 1
             attribute.values.add(value)
@@ -238,7 +240,7 @@ class _Sampler(XmlReader):
                 " give a schema and a descriptor, or a smaller --sample"
             )
 
-    def text_among_children(self, seen: Seen) -> None:
+    def text_among_children(self, seen: SampledPath) -> None:
         if not "".join(self.pieces).isspace():
             seen.has_text = seen.mixed = True
         self.pieces.clear()

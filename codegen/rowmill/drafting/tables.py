@@ -3,208 +3,219 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..descriptor.model import Column, Path, Row, Step, Table
-from ..descriptor.naming import Names, Rivals, table_name, with_names, words_of
+from ..descriptor.model import Column, Row, Step, Table
+from ..descriptor.naming import (
+    DistinctNames,
+    RivalPaths,
+    table_name,
+    with_names,
+    words_of,
+)
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
 from .children import ChildIndex
-from .columns import Values, name_among
+from .columns import ColumnDrafter, name_among
+from .placement import DraftTable, Placement
 from .tree import Branch, DraftNode
 
 Takes = Literal["NODE", "ATTR", "BOTH"]
 
 
-@dataclass(eq=False)
-class DraftTable:
-    """A table that has no name yet."""
-
-    site: DraftNode
-    path: Path = ()  # from the enclosing row
-    is_undeclared: bool = False
-    is_reference: bool = False
-    columns: list[Column] = field(default_factory=list)
-    sheets: list[DraftTable] = field(default_factory=list)
-
-    @property
-    def has_values(self) -> bool:
-        return bool(self.sheets) or any(c.meta != "position" for c in self.columns)
+XmlTable = DraftTable[DraftNode]
 
 
-def step_from(site: DraftNode, name: str) -> Step:
-    return Step(name_among(name, site.namesakes.get(local_name(name), ())))
+def step_from(node: DraftNode, name: str) -> Step:
+    return Step(name_among(name, node.namesakes.get(local_name(name), ())))
 
 
 def step_to(branch: Branch) -> Step:
     return step_from(branch.origin, branch.name)
 
 
-def moved(column: Column, path: Path, undeclared: bool = False) -> Column:
-    """The column as seen from the other end of a path."""
-    node = ((*path, *column.node[0]),)
-    return replace(column, node=node, undeclared=column.undeclared or undeclared)
-
-
 @dataclass(frozen=True)
-class Layout:
-    values: Values
+class TableDrafter:
+    """Finds the columns and child tables that take all below a node of the draft tree."""
+
+    column_drafter: ColumnDrafter
     takes: Takes = "BOTH"
 
-    def sheet(self, site: DraftNode, is_ordered: bool = False) -> DraftTable:
-        sheet = DraftTable(site)
-        sheet.columns, sheet.sheets = self.contents(site)
-        if is_ordered or any(branch.interleaves for branch in site.referrers):
-            sheet.columns.append(self.values.meta("position"))
-        return sheet
+    def table(self, node: DraftNode, is_ordered: bool = False) -> XmlTable:
+        """The contents of a node that gets a table of its own."""
+        drafted = self.contents(node)
+        if is_ordered or any(branch.interleaves for branch in node.referrers):
+            drafted.columns.append(self.column_drafter.meta("position"))
+        return drafted
 
-    def contents(
-        self, site: DraftNode, without: Branch | None = None
-    ) -> tuple[list[Column], list[DraftTable]]:
-        values, nodes = self.values, self.takes != "ATTR"
-        columns = values.content(site) if nodes else values.buried_attributes(site)
-        sheets: list[DraftTable] = []
-        for branch in self._branches(site):
+    def contents(self, node: DraftNode, without: Branch | None = None) -> XmlTable:
+        column_drafter, takes_elements = self.column_drafter, self.takes != "ATTR"
+        own = (
+            column_drafter.content(node)
+            if takes_elements
+            else column_drafter.markup_for_attributes(node)
+        )
+        drafted = DraftTable(node, columns=own)
+        for branch in self._branches(node):
             if branch is without:
                 continue
-            if site.elements and not branch.kin:
-                values.warn(site, f"the element {branch.name}")
-            inner_columns, inner_sheets = self._below(branch)
-            path, undeclared = (step_to(branch),), branch.kin is None
-            columns += (moved(column, path, undeclared) for column in inner_columns)
-            for sheet in inner_sheets:
-                sheet.path = (*path, *sheet.path)
-                sheet.is_undeclared |= undeclared
-            sheets += inner_sheets
-        if nodes:
-            columns += values.wildcard(site)
+            if node.elements and not branch.group:
+                column_drafter.warn(node, f"the element {branch.name}")
+            inner, placement = self._below(branch)
+            drafted.add(
+                step_to(branch), inner, placement, undeclared=branch.group is None
+            )
+        if takes_elements:
+            drafted.columns += column_drafter.wildcard(node)
         if self.takes != "NODE":
-            columns += values.attributes(site)
-        columns += (c for c in values.variants(site) if nodes or c.meta == "type")
-        return columns, sheets
+            drafted.columns += column_drafter.attributes(node)
+        drafted.columns += (
+            c
+            for c in column_drafter.variants(node)
+            if takes_elements or c.meta == "type"
+        )
+        return drafted
 
-    def _branches(self, site: DraftNode) -> list[Branch]:
+    def _branches(self, node: DraftNode) -> list[Branch]:
         """In the schema's order, then as the samples have them."""
-        if self.values.is_whole(site):
+        if self.column_drafter.is_whole(node):
             return []
-        order = {kin.name: at for at, kin in enumerate(site.kin)}
+        order = {group.name: at for at, group in enumerate(node.child_groups)}
         return sorted(
-            site.branches.values(), key=lambda b: order.get(b.name, len(order))
+            node.branches.values(), key=lambda b: order.get(b.name, len(order))
         )
 
-    def _below(self, branch: Branch) -> tuple[list[Column], list[DraftTable]]:
-        site, values = branch.site, self.values
+    def _below(self, branch: Branch) -> tuple[XmlTable, Placement]:
+        """What a branch leads to, and where its parent's table puts that."""
+        node, column_drafter = branch.node, self.column_drafter
         if branch.is_reference:
-            return [], [DraftTable(site, is_reference=True)]
-        is_forced = (
-            not branch.repeats and branch.is_seen_twice and values.follows_samples(site)
+            return DraftTable(node, is_reference=True), Placement.TABLE
+        only_samples_repeat = (
+            not branch.repeats
+            and branch.is_seen_twice
+            and column_drafter.follows_samples(node)
         )
-        repeats = branch.repeats or is_forced
-        is_table = site.referrers or branch.interleaves
-        if is_table or (repeats and not self._is_simple(site)):
-            sheet = self.sheet(site, branch.interleaves)
-            is_wanted = sheet.has_values or site.referrers or self.takes != "ATTR"
-            return [], [sheet] if is_wanted else []
-        columns, sheets = self.contents(site)
-        if is_forced or (repeats and values.spells_types):
-            columns = [replace(column, is_list=True) for column in columns]
-        if self.takes != "ATTR" and not values.content(site):
-            is_silent = self.takes == "NODE" and not (columns or site.kin)
-            if is_silent or (values.says_by_presence(site) and not site.claims):
-                columns.insert(0, values.meta("present"))
-        return columns, sheets
+        repeats = branch.repeats or only_samples_repeat
+        needs_rows = node.referrers or branch.interleaves
+        placement = (
+            Placement.TABLE
+            if needs_rows
+            else Placement.choose(repeats, repeats and self._is_simple(node))
+        )
+        if placement is Placement.TABLE:
+            inner = self.table(node, branch.interleaves)
+            is_wanted = inner.has_values or node.referrers or self.takes != "ATTR"
+            return (
+                (inner, placement)
+                if is_wanted
+                else (DraftTable(node), Placement.COLUMNS)
+            )
+        inner = self.contents(node)
+        if self.takes != "ATTR" and not column_drafter.content(node):
+            has_no_column = self.takes == "NODE" and not (
+                inner.columns or node.child_groups
+            )
+            if has_no_column or (
+                column_drafter.needs_present_column(node) and not node.claims
+            ):
+                inner.columns.insert(0, column_drafter.meta("present"))
+        # A list that follows from the schema needs no LIST attribute.
+        needs_attribute = only_samples_repeat or column_drafter.spells_types
+        return inner, placement if needs_attribute else Placement.COLUMNS
 
-    def _is_simple(self, site: DraftNode) -> bool:
+    def _is_simple(self, node: DraftNode) -> bool:
         """Whether it is just one value. The schema decides, so that samples change less."""
-        values = self.values
-        if len(values.content(site)) != 1 or any(values.variants(site)):
+        column_drafter = self.column_drafter
+        if len(column_drafter.content(node)) != 1 or any(column_drafter.variants(node)):
             return False
-        return values.is_markup(site) or not (
-            site.branches
-            or any(values.attributes(site))
+        return column_drafter.is_markup(node) or not (
+            node.branches
+            or any(column_drafter.attributes(node))
             or any(
                 type_.children
                 or type_.wildcards
                 or type_.attributes
                 or type_.any_attribute
                 or (type_.text and type_.text.is_list)
-                for type_ in site.types
+                for type_ in node.types
             )
         )
 
 
-class Binder:
+class TableNamer:
     """Names sheets and makes tables of them."""
 
     def __init__(
         self,
-        names: Names,
-        families: ChildIndex,
+        names: DistinctNames,
+        child_index: ChildIndex,
         takes_all: Takes | None = None,
         place: Place | None = None,
     ) -> None:
         self.names = names
-        self.families = families
+        self.child_index = child_index
         self.takes_all = takes_all
         self.place = place
         self.given: dict[DraftNode, str] = {}
 
-    def name(self, sheet: DraftTable, parts: Sequence[str]) -> None:
-        self.given[sheet.site] = self.names.first_free(table_name(parts))
-        self.name_below(sheet, parts)
+    def name(self, drafted: XmlTable, parts: Sequence[str]) -> None:
+        self.given[drafted.node] = self.names.first_free(table_name(parts))
+        self.name_below(drafted, parts)
 
-    def name_below(self, sheet: DraftTable, parts: Sequence[str]) -> None:
-        children = [child for child in sheet.sheets if not child.is_reference]
+    def name_below(self, drafted: XmlTable, parts: Sequence[str]) -> None:
+        children = [child for child in drafted.children if not child.is_reference]
         paths = [words_of(child.path) for child in children]
         is_nested = any(len(path) > 1 for path in paths)
-        possible = self.families.table_paths(sheet.site.elements) if is_nested else ()
-        rivals = Rivals([*paths, *possible])
+        possible = (
+            self.child_index.table_paths(drafted.node.elements) if is_nested else ()
+        )
+        rivals = RivalPaths([*paths, *possible])
         for child, path in zip(children, paths, strict=True):
-            if shared := _shared_name(child.site):
+            if shared := _shared_name(child.node):
                 self.name(child, [shared])
             else:
-                self.name(child, [*parts, *rivals.telling_words(path)])
+                self.name(child, [*parts, *rivals.distinguishing_words(path)])
 
-    def columns(self, sheet: DraftTable, lineage: Sequence[str]) -> tuple[Column, ...]:
+    def columns(self, drafted: XmlTable, lineage: Sequence[str]) -> tuple[Column, ...]:
         # Below an undeclared row, everything is.
-        is_declared = bool(sheet.site.elements)
+        is_declared = bool(drafted.node.elements)
         columns = (
             replace(c, undeclared=c.undeclared and is_declared, place=self.place)
-            for c in sheet.columns
+            for c in drafted.columns
         )
-        names = [e.name for e in sheet.site.elements] or [sheet.site.name]
+        names = [e.name for e in drafted.node.elements] or [drafted.node.name]
         return with_names(columns, lineage, namespace_of(names[0]))
 
     def tables(
-        self, sheet: DraftTable, data_named: str | None = None
+        self, drafted: XmlTable, data_named: str | None = None
     ) -> Iterator[Table]:
         """`data_named` is the sheet's own name, if the real one comes from the data."""
-        for child in sheet.sheets:
-            child.is_undeclared &= bool(sheet.site.elements)
-            yield self.table(child, [child.site.local], data_named)
+        for child in drafted.children:
+            child.is_undeclared &= bool(drafted.node.elements)
+            yield self.table(child, [child.node.local], data_named)
 
     def table(
-        self, sheet: DraftTable, lineage: Sequence[str], data_named: str | None = None
+        self, drafted: XmlTable, lineage: Sequence[str], data_named: str | None = None
     ) -> Table:
-        name, place = self.given[sheet.site], self.place
-        row = Row((sheet.path,), undeclared=sheet.is_undeclared, place=place)
-        if sheet.is_reference:
+        name, place = self.given[drafted.node], self.place
+        row = Row((drafted.path,), undeclared=drafted.is_undeclared, place=place)
+        if drafted.is_reference:
             return Table(row, ref=name, place=place)
         row = replace(
             row,
-            columns=self.columns(sheet, lineage),
+            columns=self.columns(drafted, lineage),
             takes_all=self.takes_all,
-            tables=tuple(self.tables(sheet, data_named and name)),
+            tables=tuple(self.tables(drafted, data_named and name)),
         )
         suffix = data_named and "_" + name.removeprefix(f"{data_named}_")
         return Table(row, name=name, name_suffix=suffix, place=place)
 
 
-def _shared_name(site: DraftNode) -> str:
+def _shared_name(node: DraftNode) -> str:
     """A table that serves unrelated places belongs to no one parent."""
-    if all(site in branch.origin.lineage() for branch in site.referrers):
+    if all(node in branch.origin.lineage() for branch in node.referrers):
         return ""
-    if all(branch.name == site.name for branch in site.referrers):
-        return site.local
-    return local_name(site.elements[0].type.name).removesuffix("Type") or site.local
+    if all(branch.name == node.name for branch in node.referrers):
+        return node.local
+    return local_name(node.elements[0].type.name).removesuffix("Type") or node.local

@@ -12,7 +12,7 @@ from ..runtime.names import local_name
 from ..schema.model import Element, Type, types_of
 from ..schema.names import by_local_name
 from .children import ChildGroup, ChildIndex, labels_of
-from .samples import Seen
+from .samples import SampledPath
 
 DEEPEST = 64  # steps without recursion; what is deeper is taken whole, as xml
 COLUMN_BUDGET = 4000  # past this, structures that stand in several places share a table
@@ -33,8 +33,8 @@ class DraftNode:
     is_mixed: bool = False
     is_cut: bool = False  # too deep, or a loop that no REF can close: it is xml
     identity: Hashable = None  # sites with the same one can be one table
-    kin: list[ChildGroup] = field(default_factory=list)
-    seen: list[Seen] = field(default_factory=list)
+    child_groups: list[ChildGroup] = field(default_factory=list)
+    seen: list[SampledPath] = field(default_factory=list)
     branches: dict[str, Branch] = field(default_factory=dict)
     referrers: list[Branch] = field(default_factory=list)
     hoisted: list[DraftNode] = field(default_factory=list)  # of a root: see Start
@@ -68,57 +68,57 @@ class DraftNode:
 
     def lineage(self) -> Iterator[DraftNode]:
         """Itself, then its ancestors."""
-        site: DraftNode | None = self
-        while site:
-            yield site
-            site = site.parent
+        node: DraftNode | None = self
+        while node:
+            yield node
+            node = node.parent
 
 
 @dataclass(eq=False)
 class Branch:
     name: str
     origin: DraftNode
-    site: DraftNode
-    kin: ChildGroup | None  # None if the schema does not declare it
+    node: DraftNode
+    group: ChildGroup | None  # None if the schema does not declare it
     is_reference: bool
-    seen: list[Seen] = field(default_factory=list)
+    seen: list[SampledPath] = field(default_factory=list)
 
     @property
     def is_first(self) -> bool:
         """Whether its site was made for it."""
-        return self.site.parent is self.origin and self.site.name == self.name
+        return self.node.parent is self.origin and self.node.name == self.name
 
     @property
     def interleaves(self) -> bool:
         if self.origin.single_levels:
             return False
-        if self.kin:
-            return any(child.interleaves for child in self.kin.children)
+        if self.group:
+            return any(child.interleaves for child in self.group.children)
         return any(seen.interleaves for seen in self.seen)
 
     @property
     def repeats(self) -> bool:
         """By the schema."""
-        if self.kin is None or not self.kin.repeats:
+        if self.group is None or not self.group.repeats:
             return False
         levels = self.origin.single_levels
-        return not levels or (levels == 1 and len(self.kin.members) > 1)
+        return not levels or (levels == 1 and len(self.group.members) > 1)
 
     @property
     def is_seen_twice(self) -> bool:
-        members = self.kin.members if self.kin else frozenset()
+        members = self.group.members if self.group else frozenset()
         return not self.origin.single_levels and any(
             seen.repeats or seen.follows & members for seen in self.seen
         )
 
 
 @dataclass(frozen=True)
-class Start:
+class TreeStart:
     """A row element."""
 
     name: str
     elements: tuple[Element, ...]
-    seen: Sequence[Seen]
+    seen: Sequence[SampledPath]
     claims: tuple[Path, ...] = ()
     unit: int | None = None
     may_recur: bool = True  # its table can take rows by REF
@@ -126,30 +126,30 @@ class Start:
     hoisted: Name | None = None  # every way to such an element is a REF
 
 
-def outline(start: Start, families: ChildIndex, is_pruned: bool) -> DraftNode:
+def draft_tree(start: TreeStart, child_index: ChildIndex, is_pruned: bool) -> DraftNode:
     """Pruned, it has the paths of the samples; otherwise those of the schema."""
     if is_pruned or not start.elements:
-        return _Outliner(start, families, set()).of_samples()
-    shared = _worth_sharing(_Outliner(start, families, None).of_schema())
-    root = _Outliner(start, families, shared).of_schema()
-    _spread(root, start.seen, None)
+        return _TreeBuilder(start, child_index, set()).of_samples()
+    shared = _identities_to_share(_TreeBuilder(start, child_index, None).of_schema())
+    root = _TreeBuilder(start, child_index, shared).of_schema()
+    _attach_samples(root, start.seen, None)
     return root
 
 
-class _Outliner:
+class _TreeBuilder:
     def __init__(
-        self, start: Start, families: ChildIndex, shared: set[Hashable] | None
+        self, start: TreeStart, child_index: ChildIndex, shared: set[Hashable] | None
     ) -> None:
         """`shared` has the identities that get one site wherever they stand; None is all."""
-        self.families = families
+        self.child_index = child_index
         self.shared = shared
         self.start = start
-        self.homes: dict[Hashable, DraftNode] = {}
+        self.shared_nodes: dict[Hashable, DraftNode] = {}
         self.hoisted: dict[Hashable, DraftNode] = {}
 
     def of_samples(self) -> DraftNode:
         root = self.root()
-        _spread(root, self.start.seen, self)
+        _attach_samples(root, self.start.seen, self)
         root.hoisted = list(self.hoisted.values())
         return root
 
@@ -158,44 +158,44 @@ class _Outliner:
         root = self.root()
         waiting = deque([root])
         while waiting:
-            site = waiting.popleft()
-            for kin in () if site.is_whole else site.kin:
-                branch = self.branch(site, kin.name, kin)
+            node = waiting.popleft()
+            for group in () if node.is_whole else node.child_groups:
+                branch = self.branch(node, group.name, group)
                 if branch and branch.is_first:
-                    waiting.append(branch.site)
+                    waiting.append(branch.node)
         root.hoisted = list(self.hoisted.values())
         return root
 
-    def site(self, name: str, elements: tuple[Element, ...]) -> DraftNode:
-        types = self.families.types(elements)
+    def node(self, name: str, elements: tuple[Element, ...]) -> DraftNode:
+        types = self.child_index.types(elements)
         return DraftNode(
-            name, elements, types, is_mixed=self.families.is_mixed(elements)
+            name, elements, types, is_mixed=self.child_index.is_mixed(elements)
         )
 
     def root(self) -> DraftNode:
         start = self.start
-        site = self.site(start.name, start.elements)
-        site.claims = start.claims
-        site.single_levels = (start.unit or 1) - 1
+        node = self.node(start.name, start.elements)
+        node.claims = start.claims
+        node.single_levels = (start.unit or 1) - 1
         if start.may_recur and not start.unit:
-            site.identity = _identity(site)
-        return self.settle(site)
+            node.identity = _identity(node)
+        return self.register(node)
 
-    def settle(self, site: DraftNode) -> DraftNode:
-        apart = [claim[0].name for claim in site.claims]
+    def register(self, node: DraftNode) -> DraftNode:
+        apart = [claim[0].name for claim in node.claims]
         apart += filter(None, [self.start.hoisted])
-        site.kin = self.families.kin(site.elements, apart)
-        if site.identity and (self.shared is None or site.identity in self.shared):
-            self.homes[site.identity] = site
-        return site
+        node.child_groups = self.child_index.groups(node.elements, apart)
+        if node.identity and (self.shared is None or node.identity in self.shared):
+            self.shared_nodes[node.identity] = node
+        return node
 
     def branch(
-        self, origin: DraftNode, name: str, kin: ChildGroup | None
+        self, origin: DraftNode, name: str, group: ChildGroup | None
     ) -> Branch | None:
         """None if another table claims it. One that picks by predicate leaves the rest."""
 
         def takes(test: Name) -> bool:
-            return all(kin.taken_by(test)) if kin else test.matches(name)
+            return all(group.taken_by(test)) if group else test.matches(name)
 
         claims = tuple(
             claim[1:]
@@ -204,74 +204,78 @@ class _Outliner:
         )
         if () in claims:
             return None
-        site = self.site(name, kin.elements if kin else ())
-        site.parent, site.claims = origin, claims
-        site.single_levels = max(0, origin.single_levels - 1)
-        site.depth = origin.depth + 1
-        site.is_cut = site.depth >= DEEPEST
-        home = None
+        node = self.node(name, group.elements if group else ())
+        node.parent, node.claims = origin, claims
+        node.single_levels = max(0, origin.single_levels - 1)
+        node.depth = origin.depth + 1
+        node.is_cut = node.depth >= DEEPEST
+        existing = None
         if self.start.hoisted and self.start.hoisted.matches(name):
-            types = frozenset(element.type for element in site.elements)
-            home = self.hoisted.setdefault((name, types), self.settle(site))
-        elif not (claims or site.single_levels) and (identity := _identity(site)):
-            site.identity = identity
+            types = frozenset(element.type for element in node.elements)
+            existing = self.hoisted.setdefault((name, types), self.register(node))
+        elif not (claims or node.single_levels) and (identity := _identity(node)):
+            node.identity = identity
             alike = (above for above in origin.lineage() if above.identity == identity)
-            home = self.homes.get(identity) or next(alike, None)
-        if home and not (self.start.may_refer or self.shared is None):
-            home, site.identity, site.is_cut = None, None, True
-        branch = Branch(name, origin, home or self.settle(site), kin, home is not None)
+            existing = self.shared_nodes.get(identity) or next(alike, None)
+        if existing and not (self.start.may_refer or self.shared is None):
+            existing, node.identity, node.is_cut = None, None, True
+        branch = Branch(
+            name, origin, existing or self.register(node), group, existing is not None
+        )
         origin.branches[name] = branch
-        if home:
-            home.referrers.append(branch)
+        if existing:
+            existing.referrers.append(branch)
         return branch
 
 
-def _identity(site: DraftNode) -> Hashable:
-    if not site.elements:
-        return site.name
-    if site.is_whole or not any(type_.children for type_ in site.types):
+def _identity(node: DraftNode) -> Hashable:
+    if not node.elements:
+        return node.name
+    if node.is_whole or not any(type_.children for type_ in node.types):
         return None
-    return frozenset(element.type for element in site.elements), site.has_members
+    return frozenset(element.type for element in node.elements), node.has_members
 
 
-def _spread(
-    root: DraftNode, seen_roots: Sequence[Seen], grower: _Outliner | None
+def _attach_samples(
+    root: DraftNode, seen_roots: Sequence[SampledPath], builder: _TreeBuilder | None
 ) -> None:
     """Hand each sampled path to its site; with a grower, make the sites that are missing."""
     waiting = deque((root, seen) for seen in seen_roots)
     while waiting:
-        site, seen = waiting.popleft()
-        site.seen.append(seen)
-        if site.is_whole or not seen.children:
+        node, seen = waiting.popleft()
+        node.seen.append(seen)
+        if node.is_whole or not seen.children:
             continue
-        declared = {member: kin for kin in site.kin for member in kin.members}
+        declared = {
+            member: group for group in node.child_groups for member in group.members
+        }
         for child in seen.children.values():
-            kin = declared.get(child.name)
-            name = kin.name if kin else child.name
-            branch = site.branches.get(name)
-            if grower and not branch and (kin or not site.has_wildcard):
-                branch = grower.branch(site, name, kin)
+            group = declared.get(child.name)
+            name = group.name if group else child.name
+            branch = node.branches.get(name)
+            if builder and not branch and (group or not node.has_wildcard):
+                branch = builder.branch(node, name, group)
             if branch:
                 branch.seen.append(child)
-                waiting.append((branch.site, child))
+                waiting.append((branch.node, child))
 
 
-def _worth_sharing(root: DraftNode) -> set[Hashable]:
+def _identities_to_share(root: DraftNode) -> set[Hashable]:
     """From an outline that shares everything, the least that keeps a draft in hand."""
     order, recursive = _inner_first(root)
     for least in (None, *SHARING_SIZES):
         shared = set(recursive)
         sizes: dict[DraftNode, int] = {}
-        for site in order:
-            inner = (branch.site for branch in site.branches.values())
-            attributes = {name for type_ in site.types for name in type_.attributes}
-            own = len(attributes) + (not site.branches)
-            sizes[site] = own + sum(1 if s in shared else sizes[s] for s in inner)
-            if least is not None and site.referrers and sizes[site] >= least:
-                shared.add(site)
-        if sum(sizes[site] for site in shared | {root}) <= COLUMN_BUDGET:
+        for node in order:
+            inner = (branch.node for branch in node.branches.values())
+            attributes = {name for type_ in node.types for name in type_.attributes}
+            own = len(attributes) + (not node.branches)
+            sizes[node] = own + sum(1 if s in shared else sizes[s] for s in inner)
+            if least is not None and node.referrers and sizes[node] >= least:
+                shared.add(node)
+        if sum(sizes[node] for node in shared | {root}) <= COLUMN_BUDGET:
             break
-    return {site.identity for site in shared}
+    return {node.identity for node in shared}
 
 
 def _inner_first(root: DraftNode) -> tuple[list[DraftNode], set[DraftNode]]:
@@ -280,12 +284,12 @@ def _inner_first(root: DraftNode) -> tuple[list[DraftNode], set[DraftNode]]:
     recursive = set()
     open_ = {root: iter(root.branches.values())}
     while open_:
-        site = next(reversed(open_))
-        branch = next(open_[site], None)
+        node = next(reversed(open_))
+        branch = next(open_[node], None)
         if branch is None:
             done[open_.popitem()[0]] = None
-        elif branch.site in open_:
-            recursive.add(branch.site)
-        elif branch.site not in done:
-            open_[branch.site] = iter(branch.site.branches.values())
+        elif branch.node in open_:
+            recursive.add(branch.node)
+        elif branch.node not in done:
+            open_[branch.node] = iter(branch.node.branches.values())
     return list(done), recursive

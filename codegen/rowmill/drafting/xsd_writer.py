@@ -15,7 +15,7 @@ from ..schema.names import XS, UniqueNames, short_name
 
 def xsd_files(schema: Schema, name: str) -> dict[str, str]:
     """File name to text. The first is called `name`, and it imports the others."""
-    return _Writer(schema, name).texts()
+    return _XsdWriter(schema, name).texts()
 
 
 @dataclass
@@ -28,7 +28,7 @@ class _File:
     uses: set[str] = field(default_factory=set)  # namespaces
 
 
-class _Writer:
+class _XsdWriter:
     def __init__(self, schema: Schema, main: str) -> None:
         self._main = main
         self._files: dict[str, _File] = {}
@@ -224,12 +224,12 @@ class _Writer:
             reference = self._simple_type(f"{name}OrEmpty", step, file)
         return reference
 
-    def _simple_type(self, wish: str, step: Node, file: _File) -> str:
-        if wish not in file.simple_types:
-            name = self._names.first_free(qualified(file.namespace, wish))
-            file.simple_types[wish] = Node("xs:simpleType", name=local_name(name))
-            file.simple_types[wish].append(step)
-        local = file.simple_types[wish].attrib["name"]
+    def _simple_type(self, wanted: str, step: Node, file: _File) -> str:
+        if wanted not in file.simple_types:
+            name = self._names.first_free(qualified(file.namespace, wanted))
+            file.simple_types[wanted] = Node("xs:simpleType", name=local_name(name))
+            file.simple_types[wanted].append(step)
+        local = file.simple_types[wanted].attrib["name"]
         return self._refer(qualified(file.namespace, local), file)
 
 

@@ -23,7 +23,7 @@ from ..descriptor.model import (
     Table,
     all_tables,
 )
-from ..descriptor.naming import Names, listed_name
+from ..descriptor.naming import DistinctNames, listed_name
 from ..drafting.expand import paths_of
 from .text.descriptor import TextColumn, TextDescriptor
 
@@ -140,7 +140,7 @@ class _Widening:
         self.stored = stored
         self.tree = _ByPath[Table | Column]()
         self.row_paths: dict[str | None, Path] = {}
-        self.names = Names()
+        self.names = DistinctNames()
         for path, table in _rows(stored.tables, stored.node):
             self.tree.add(path, table)
             if not table.ref:
@@ -175,7 +175,7 @@ class _Widening:
                     return value, path[depth:]
         return None, path[len(self.stored.node[0]) :]
 
-    def taker(self, path: Path, column: Column | None) -> Column | None:
+    def column_taking(self, path: Path, column: Column | None) -> Column | None:
         """The stored column that has this value, alone or within markup or a map."""
         for depth, trees in enumerate(self.tree.along(path)):
             for stored in (value for tree in trees for value in tree.values):
@@ -196,7 +196,7 @@ class _Widening:
         for table in tables:
             paths = tuple(start + path for start in above for path in paths_of(table))
             places = list(map(self.unrolled, paths))
-            if any(self.taker(path, None) for path in places):
+            if any(self.column_taking(path, None) for path in places):
                 continue
             holder, rest = self.holder(places[0])
             if any(self.tree.along(path)[-1] for path in places):
@@ -218,16 +218,18 @@ class _Widening:
         )
 
     def take_columns(self, table: Table, row: Path) -> None:
-        homeless = []
+        without_table = []
         for column in table.row.columns:
             paths = [self.unrolled(_joined(row, node)) for node in column.node]
             holder, rest = self.holder(paths[0])
             says_more = column.meta in (None, "type") or (
                 column.meta == "present" and rest
             )
-            takers = [stored for path in paths if (stored := self.taker(path, column))]
-            self.redrafted |= {id(stored): column for stored in takers}
-            if takers or not says_more:
+            taking = [
+                stored for path in paths if (stored := self.column_taking(path, column))
+            ]
+            self.redrafted |= {id(stored): column for stored in taking}
+            if taking or not says_more:
                 continue
             if holder:
                 node = tuple(self.holder(path)[1] for path in paths)
@@ -236,9 +238,9 @@ class _Widening:
                     moved = replace(moved, name=listed_name(moved, [holder.name or ""]))
                 self.new_columns[id(holder)].append(moved)
             elif not column.meta:
-                homeless.append(column)
-        if homeless:
-            own = replace(table, row=Row(columns=tuple(homeless)))
+                without_table.append(column)
+        if without_table:
+            own = replace(table, row=Row(columns=tuple(without_table)))
             self.add_table(None, own, (self.holder(row)[1],))
 
     def extended(
@@ -285,8 +287,8 @@ def _with_places_of(drafted: Column | None, stored: Column) -> Column:
     return stored
 
 
-def _names_beside(columns: Iterable[Column]) -> Names:
-    names = Names()
+def _names_beside(columns: Iterable[Column]) -> DistinctNames:
+    names = DistinctNames()
     for name in (*GENERATED_COLUMNS, *(column.name for column in columns)):
         names.take(name or "")
     return names

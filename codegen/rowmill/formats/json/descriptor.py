@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...descriptor.model import UP, Equals, Name, Step, Target
+from ...descriptor.model import UP, Name, Step, Target
 from ...descriptor.paths import BadSetting, PathReader, PathWriter, position
 from ...descriptor.settings import (
     NAME,
@@ -47,6 +47,10 @@ OWN_KEY = Name("key")  # stands in a MAP for the key that a value has in its obj
 
 class KeyReader(PathReader):
     dots = r"(\.\.?)(?=\s*(?:[/|=\]]|$))"  # a key may begin with them
+    position = r"[0-9]{1,18}(?=\s*\])"  # and with digits
+    predicate_hint = (
+        "a predicate is [2], [code='a'] or [a/b='c']; numbers too: [size='2']"
+    )
 
     def map_key(self) -> Target:
         path = self._path(may_climb=True)
@@ -76,16 +80,6 @@ class KeyReader(PathReader):
         if bare := self._take(_BARE_KEY):
             return bare[0]
         raise self._expected("a key", _QUOTING)
-
-    def _predicate(self) -> int | Equals:
-        if re.match(r"[0-9]+\s*\]", self._rest):
-            return super()._predicate()
-        target = self._target()
-        if not self._take("="):
-            raise self._expected("=", "a predicate is [2], [code='a'] or [a/b='c']")
-        if not (quoted := self._take(self.quoted_value)):
-            raise self._expected("a quoted value", "numbers too: [size='2']")
-        return Equals(target, quoted[0][1:-1])
 
 
 def _unquoted(text: str) -> str:

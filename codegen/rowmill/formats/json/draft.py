@@ -3,105 +3,100 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ...descriptor.model import HERE, Column, Descriptor, Path, Row, Table, Target
-from ...descriptor.naming import Names, Rivals, column_name, table_name
+from ...descriptor.model import HERE, Column, Descriptor, Path, Row, Step, Table, Target
+from ...descriptor.naming import (
+    DistinctNames,
+    RivalPaths,
+    column_name,
+    table_name,
+    with_distinct_names,
+)
+from ...drafting.placement import DraftTable, Placement
 from .descriptor import OWN_KEY, key_of, key_step
-from .samples import JsonSample, Shape, categories, is_keyed_by_data, merged
+from .samples import JsonSample, JsonShape, categories, is_keyed_by_data, merged
 
 ANY = key_step(None)
+JsonTable = DraftTable[JsonShape]
+Claims = Sequence[Path]  # from a value to the rows of tables that the descriptor lists
 
 
-def is_tabular(shape: Shape) -> bool:
+def is_tabular(shape: JsonShape) -> bool:
     """Whether columns can take its values, without falling back on JSON text."""
     kinds = categories(shape)
     if kinds <= {str}:
         return True
-    is_hollow = kinds == {dict} and not (shape.members or shape.any)
-    return len(kinds) == 1 and not (shape.is_opaque or is_hollow)
+    is_always_empty = kinds == {dict} and not (shape.members or shape.any)
+    return len(kinds) == 1 and not (shape.is_opaque or is_always_empty)
 
 
-def any_member(shape: Shape) -> Shape:
-    return shape.any or merged(shape.members.values())
+def _column(path: Path, type_: str) -> Column:
+    is_inferred = type_ not in ("string", "json")
+    return Column((path,), type=type_, exact=is_inferred, is_list=False)
 
 
-def typed_column(path: Path, type_: str) -> Column:
-    return Column((path,), type=type_, exact=type_ not in ("string", "json"))
+def _claims_below(claims: Claims, step: Step) -> Claims:
+    return [path[1:] for path in claims if path[:1] == (step,)]
 
 
-@dataclass
-class Sheet:
-    """The columns and child tables of one table. Paths are from its row."""
+def _contents(shape: JsonShape, claims: Claims, is_row: bool) -> JsonTable:
+    """The columns and child tables that take all of these values."""
+    table, kinds = DraftTable(shape), categories(shape)
+    if not is_tabular(shape):
+        table.columns.append(_column((), "json"))
+    elif kinds <= {str}:
+        table.columns.append(_column((), shape.scalar_type))
+    elif kinds == {dict} and not is_keyed_by_data(shape):
+        _add_members(table, claims)
+    elif (ANY,) in claims:
+        pass
+    elif kinds == {list}:
+        _add(table, ANY, shape.items or JsonShape(), claims, repeats=True)
+    else:
+        _add_data_keys(table, claims, is_row)
+    return table
 
-    claimed: Sequence[Path] = ()  # by tables that the descriptor lists
-    columns: list[Column] = field(default_factory=list)
-    tables: list[tuple[Path, Sheet]] = field(default_factory=list)
 
-    def column(self, path: Path, type_: str, is_list: bool = False) -> None:
-        self.columns.append(replace(typed_column(path, type_), is_list=is_list))
+def _add(
+    table: JsonTable, step: Step, shape: JsonShape, claims: Claims, repeats: bool
+) -> None:
+    is_one_value = categories(shape) <= {str} or not is_tabular(shape)
+    placement = Placement.choose(repeats, is_one_value)
+    inner = _contents(shape, _claims_below(claims, step), placement is Placement.TABLE)
+    table.add(step, inner, placement)
 
-    def table(self, path: Path, shape: Shape, is_keyed: bool = False) -> None:
-        sheet = Sheet(
-            [own[len(path) :] for own in self.claimed if own[: len(path)] == path]
-        )
-        if is_keyed:
-            sheet.columns.append(Column(meta="element"))
-        sheet.take_value(shape, ())
-        self.tables.append((path, sheet))
 
-    def take_value(self, shape: Shape, path: Path) -> None:
-        """Values that stand alone: an array among them is no repeat."""
-        kinds = categories(shape)
-        if not is_tabular(shape):
-            self.column(path, "json")
-        elif kinds <= {str}:
-            self.column(path, shape.scalar_type)
-        elif kinds == {list}:
-            self.take_repeat(shape.items or Shape(), (*path, ANY))
-        elif is_keyed_by_data(shape):
-            self.take_keyed(any_member(shape), (*path, ANY))
+def _add_members(table: JsonTable, claims: Claims) -> None:
+    for key, member in table.node.members.items():
+        step, each = key_step(key), member.each()
+        if (step,) in claims:
+            continue
+        if not member.kinds[list]:
+            _add(table, step, member, claims, repeats=False)
+            is_optional = member.kinds[dict] < table.node.kinds[dict]
+            if dict in member.empties and is_optional and is_tabular(member):
+                table.columns.append(Column(((step,),), meta="present"))
+        elif is_tabular(each) or categories(each) == {dict}:
+            _add(table, step, each, claims, repeats=True)
         else:
-            self.take_members(shape, path)
+            table.columns.append(_column((step,), "json"))
 
-    def take_members(self, shape: Shape, path: Path) -> None:
-        for key, member in shape.members.items():
-            inner, each = (*path, key_step(key)), member.each()
-            if inner in self.claimed:
-                continue
-            if not member.kinds[list]:
-                self.take_value(member, inner)
-                is_optional = member.kinds[dict] < shape.kinds[dict]
-                if dict in member.empties and is_optional and is_tabular(member):
-                    self.columns.append(Column((inner,), meta="present"))
-            elif is_tabular(each) or categories(each) == {dict}:
-                self.take_repeat(each, inner)
-            else:
-                self.column(inner, "json")
 
-    def take_repeat(self, each: Shape, path: Path) -> None:
-        if path in self.claimed:
-            return
-        if categories(each) <= {str}:
-            self.column(path, each.scalar_type, is_list=True)
-        elif is_tabular(each):
-            self.table(path, each)
-        else:
-            self.column(path, "json", is_list=True)
-
-    def take_keyed(self, member: Shape, path: Path) -> None:
-        if path in self.claimed:
-            return
-        each, is_plain = member.each(), categories(member) <= {str}
-        # As rows, a key whose array is empty would have none.
-        is_awkward = list in member.empties or not is_tabular(each)
-        if is_awkward or (is_plain and len(path) > 1):
-            type_ = "json" if is_awkward else member.scalar_type
-            column = typed_column(path, type_)
-            self.columns.append(replace(column, map_key=Target((), OWN_KEY)))
-        else:
-            self.table(path, each, is_keyed=True)
+def _add_data_keys(table: JsonTable, claims: Claims, is_row: bool) -> None:
+    """An object whose keys are data becomes a map, or a table with a row for each key."""
+    member = table.node.any or merged(table.node.members.values())
+    each = member.each()
+    # As rows, a key whose array is empty would have none.
+    needs_json = list in member.empties or not is_tabular(each)
+    if needs_json or (categories(member) <= {str} and not is_row):
+        column = _column((ANY,), "json" if needs_json else member.scalar_type)
+        table.columns.append(replace(column, is_list=None, map_key=Target((), OWN_KEY)))
+    else:
+        inner = _contents(each, _claims_below(claims, ANY), is_row=True)
+        inner.columns.insert(0, Column(meta="element"))
+        table.add(ANY, inner, Placement.TABLE)
 
 
 def words(path: Path) -> list[str]:
@@ -114,56 +109,56 @@ def words(path: Path) -> list[str]:
 def named_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
     """In a clash, data comes first, and the nearest to the row."""
 
-    def wish(column: Column) -> str:
+    def wanted_name(column: Column) -> str:
         last = {"element": ["key"], "present": ["present"]}.get(column.meta or "", [])
         return column_name([*words(column.node[0]), *last] or ["value"])
 
-    names, wishes = Names(), list(map(wish, columns))
+    wanted = list(map(wanted_name, columns))
     ranks = [(bool(column.meta), len(column.node[0])) for column in columns]
-    order = sorted(range(len(columns)), key=ranks.__getitem__)
-    given = {at: wishes[at] for at in order if names.take(wishes[at])}
-    return tuple(
-        replace(column, name=given.get(at) or names.first_free(wishes[at]))
-        for at, column in enumerate(columns)
-    )
+    return with_distinct_names(columns, wanted, ranks, lambda at: [wanted[at]])
 
 
-def named_tables(sheet: Sheet, above: list[str], names: Names) -> tuple[Table, ...]:
+def named_tables(
+    drafted: JsonTable, above: list[str], names: DistinctNames
+) -> tuple[Table, ...]:
     paths = [
-        [re.sub(r"[^\w-]+", "_", word).strip("_") or "blank" for word in words(path)]
+        [
+            re.sub(r"[^\w-]+", "_", word).strip("_") or "blank"
+            for word in words(child.path)
+        ]
         or ["items" if above else "records"]
-        for path, _ in sheet.tables
+        for child in drafted.children
     ]
-    tables, rivals = [], Rivals(paths)
-    for own, (path, inner) in zip(paths, sheet.tables, strict=True):
-        lineage = [*above, *rivals.telling_words(own)]
+    tables, rivals = [], RivalPaths(paths)
+    for own, inner in zip(paths, drafted.children, strict=True):
+        lineage = [*above, *rivals.distinguishing_words(own)]
         name = names.first_free(table_name(lineage))
         children = named_tables(inner, lineage, names)
-        row = Row((path,), columns=named_columns(inner.columns), tables=children)
+        row = Row((inner.path,), columns=named_columns(inner.columns), tables=children)
         tables.append(Table(row, name=name))
     return tuple(tables)
 
 
-def sheet_of(seen: JsonSample, shape: Shape, claimed: Iterable[Path] = ()) -> Sheet:
-    sheet = Sheet(list(claimed))
+def table_of(seen: JsonSample, shape: JsonShape, claims: Claims = ()) -> JsonTable:
+    """The table whose rows are these values. Records that are arrays get a column a place."""
     is_by_place = shape is seen.records and categories(shape) == {list}
     if is_by_place and seen.places.members and categories(shape.item()) != {dict}:
-        sheet.take_members(seen.places, ())
-    else:
-        sheet.take_value(shape, ())
-    return sheet
+        table = DraftTable(seen.places)
+        _add_members(table, claims)
+        return table
+    return _contents(shape, claims, is_row=True)
 
 
 def draft_json(seen: JsonSample) -> Descriptor:
     """A single root that only holds records gets no table."""
-    sheet, names = sheet_of(seen, seen.records), Names()
+    drafted, names = table_of(seen, seen.records), DistinctNames()
     is_single = seen.records.count == 1
-    if is_single and not sheet.columns:
-        return Descriptor(named_tables(sheet, [], names), unmapped="error")
+    if is_single and not drafted.columns:
+        return Descriptor(named_tables(drafted, [], names), unmapped="error")
     name = names.first_free("root" if is_single else "records")
     row = Row(
         HERE,
-        columns=named_columns(sheet.columns),
-        tables=named_tables(sheet, [], names),
+        columns=named_columns(drafted.columns),
+        tables=named_tables(drafted, [], names),
     )
     return Descriptor((Table(row, name=name),), unmapped="error")

@@ -6,26 +6,30 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...descriptor.model import UP, Descriptor, Node, Table
-from ...descriptor.naming import Names
+from ...descriptor.naming import DistinctNames
 from ...diagnostics import Place, Report, suggest
 from ...drafting.expand import paths_of, with_all_names
 from .descriptor import key_of
-from .draft import named_columns, named_tables, sheet_of
-from .samples import JsonSample, Shape, merged
+from .draft import named_columns, named_tables, table_of
+from .samples import JsonSample, JsonShape, merged
 
 
 def spell_out_json(
     written: Descriptor, seen: JsonSample | None, checks_paths: bool, report: Report
 ) -> Descriptor:
     tables, names = with_all_names(written, report)
-    filler = _Filler(seen, checks_paths, names, report)
-    start = filler.follow(seen.records if seen else None, written.node, written.place)
-    return replace(written, tables=filler.tables(tables, start))
+    expander = _JsonExpander(seen, checks_paths, names, report)
+    start = expander.follow(seen.records if seen else None, written.node, written.place)
+    return replace(written, tables=expander.tables(tables, start))
 
 
-class _Filler:
+class _JsonExpander:
     def __init__(
-        self, seen: JsonSample | None, checks_paths: bool, names: Names, report: Report
+        self,
+        seen: JsonSample | None,
+        checks_paths: bool,
+        names: DistinctNames,
+        report: Report,
     ) -> None:
         self.seen = seen
         self.checks_paths = checks_paths
@@ -33,8 +37,8 @@ class _Filler:
         self.report = report
 
     def follow(
-        self, start: Shape | None, node: Node, place: Place | None
-    ) -> Shape | None:
+        self, start: JsonShape | None, node: Node, place: Place | None
+    ) -> JsonShape | None:
         """What the samples have at these paths, if anything."""
         ends = []
         for path in node:
@@ -45,8 +49,8 @@ class _Filler:
         return merged(ends) if len(ends) > 1 else next(iter(ends), None)
 
     def step(
-        self, shape: Shape, key: str | int | None, place: Place | None
-    ) -> Shape | None:
+        self, shape: JsonShape, key: str | int | None, place: Place | None
+    ) -> JsonShape | None:
         if key is None:
             members = [*shape.members.values(), *filter(None, [shape.any])]
             found = [m.each() for m in members] + [*filter(None, [shape.items])]
@@ -60,22 +64,24 @@ class _Filler:
             self.report.warn("unknown-path", message, place, hint)
         return member and member.each()
 
-    def tables(self, tables: Iterable[Table], above: Shape | None) -> tuple[Table, ...]:
+    def tables(
+        self, tables: Iterable[Table], above: JsonShape | None
+    ) -> tuple[Table, ...]:
         return tuple(self.table(table, above) for table in tables)
 
-    def table(self, table: Table, above: Shape | None) -> Table:
+    def table(self, table: Table, above: JsonShape | None) -> Table:
         row = table.row
         shape = self.follow(above, paths_of(table), row.place)
         for column in row.columns:
             self.follow(shape, column.node, column.place)
         row = replace(row, tables=self.tables(row.tables, shape))
         if row.takes_all and self.seen and shape:
-            claimed = (path for child in row.tables for path in paths_of(child))
-            sheet = sheet_of(self.seen, shape, claimed)
-            more = named_tables(sheet, [table.name or ""], self.names)
+            claimed = [path for child in row.tables for path in paths_of(child)]
+            drafted = table_of(self.seen, shape, claimed)
+            more = named_tables(drafted, [table.name or ""], self.names)
             row = replace(
                 row,
-                columns=named_columns(sheet.columns),
+                columns=named_columns(drafted.columns),
                 tables=row.tables + _closed(more),
             )
         elif row.takes_all:

@@ -46,28 +46,28 @@ def make_json_plan(
 ) -> Plan:
     """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
     source = replace(
-        descriptor.with_columns(lambda _, column: prepared(column, report)),
+        descriptor.with_columns(lambda _, column: checked_column(column, report)),
         node=tuple((RECORD, *path) for path in descriptor.node),
     )
-    walker = PathResolver(None, report)
-    picks = SourcePlanner(walker)
+    resolver = PathResolver(None, report)
+    picks = SourcePlanner(resolver)
     tables = TablePlanner(picks, JsonColumnPlanner(picks, False), table_prefix).plan(
         source
     )
-    is_strict = descriptor.unmapped == "error"
-    claims = picks.claims() if is_strict else {}
-    (root,) = walker.document.edges.values()
+    refuses_unmapped = descriptor.unmapped == "error"
+    claims = picks.claims() if refuses_unmapped else {}
+    (root,) = resolver.document.edges.values()
     at_root = {table.name for table in tables if table.raw_table in root.opens}
     root.is_record = bool(at_root)
     if root_repeats:
-        tables = tuple(counting(table, at_root) for table in tables)
-    states = JsonStates(root, is_strict, report)
+        tables = tuple(with_record_flags(table, at_root) for table in tables)
+    states = JsonStates(root, refuses_unmapped, report)
     report.stop_on_errors()
     needs = picks.needs(claims, states.overlapped)
     return Plan(tables, JsonSplitting(states.states), needs, report.diagnostics)
 
 
-def counting(table: TablePlan, at_root: set[str]) -> TablePlan:
+def with_record_flags(table: TablePlan, at_root: set[str]) -> TablePlan:
     """The rows at the root are the records, if there are such."""
     entries = tuple(
         entry._replace(is_record=table.name in at_root and not entry.parent)
@@ -76,7 +76,7 @@ def counting(table: TablePlan, at_root: set[str]) -> TablePlan:
     return replace(table, entries=entries) if at_root else table
 
 
-def prepared(column: Column, report: Report) -> Column:
+def checked_column(column: Column, report: Report) -> Column:
     if column.meta == "type":
         message = 'META="type" is the xsi:type of XML'
         report.error("bad-value", message, column.place, "use element or position")
@@ -97,64 +97,64 @@ def with_whole_values(column: Column) -> Column:
     return replace(column, node=tuple(map(whole, column.node)))
 
 
-def key_at(mark: PathNode) -> Key:
-    return key_of(Step(mark.test))
+def key_at(node: PathNode) -> Key:
+    return key_of(Step(node.test))
 
 
 class JsonStates:
     """A state for each mark, named after its path."""
 
-    def __init__(self, root: PathNode, is_strict: bool, report: Report) -> None:
-        self.is_strict = is_strict
+    def __init__(self, root: PathNode, refuses_unmapped: bool, report: Report) -> None:
+        self.refuses_unmapped = refuses_unmapped
         self.report = report
         self.names: dict[PathNode, str] = {}
         self.distinct = UniqueNames(" #")
         self.overlapped: set[PathNode] = set()  # whose values other paths reach as well
         self.name_all(root, "$")
-        bodies = {body for mark in self.names for body in mark.bodies}
+        bodies = {body for node in self.names for body in node.bodies}
         self.states = {
-            name: self.state(mark, mark in bodies) for mark, name in self.names.items()
+            name: self.state(node, node in bodies) for node, name in self.names.items()
         }
 
-    def name_all(self, mark: PathNode, path: str) -> None:
-        self.names[mark] = self.distinct.first_free(path)
-        for edge in mark.edges.values():
+    def name_all(self, node: PathNode, path: str) -> None:
+        self.names[node] = self.distinct.first_free(path)
+        for edge in node.edges.values():
             self.name_all(edge, f"{path}/{KeyWriter().name(edge.test)}")
-        for body in mark.bodies:
+        for body in node.bodies:
             if body not in self.names:
                 self.name_all(body, path)
 
-    def state(self, mark: PathNode, is_body: bool) -> JsonState:
+    def state(self, node: PathNode, is_body: bool) -> JsonState:
         def fields(*whats: object) -> Fields:
-            return tuple(c.field for c in mark.captures if c.what in whats)
+            return tuple(c.field for c in node.captures if c.what in whats)
 
-        self.check_overlaps(mark)
-        marks = [] if is_body else [*mark.bodies, mark]
+        self.check_overlaps(node)
+        nodes = [] if is_body else [*node.bodies, node]
         return JsonState(
-            key_at(mark).key,
-            key_at(mark).is_whole,
-            opens_of(each.opens for each in marks),
-            mark.is_record,
+            key_at(node).key,
+            key_at(node).is_whole,
+            opens_of(each.opens for each in nodes),
+            node.is_record,
             text=fields("text"),
             markup=fields("markup"),
             present=fields("present"),
             name=fields("name", OWN_KEY),
             position=fields("position"),
-            children=tuple(self.names[edge] for edge in mark.edges.values()),
-            shares=tuple(self.names[body] for body in mark.bodies),
-            is_strict=self.is_strict or mark.is_closed,
+            children=tuple(self.names[edge] for edge in node.edges.values()),
+            shares=tuple(self.names[body] for body in node.bodies),
+            is_strict=self.refuses_unmapped or node.is_closed,
         )
 
-    def check_overlaps(self, mark: PathNode) -> None:
-        edges = [edge for each in (mark, *mark.bodies) for edge in each.edges.values()]
+    def check_overlaps(self, node: PathNode) -> None:
+        edges = [edge for each in (node, *node.bodies) for edge in each.edges.values()]
         by_key: dict[object, list[PathNode]] = {None: []}
         for edge in edges:
             by_key.setdefault(key_at(edge).key, []).append(edge)
         pairs = [(edge, edge) for edge in edges]
         for group in by_key.values():
             pairs += permutations(dict.fromkeys(group + by_key[None]), 2)
-        if mark.bodies or any(capture.what == "markup" for capture in mark.captures):
-            self.overlapped.update(below(mark))
+        if node.bodies or any(capture.what == "markup" for capture in node.captures):
+            self.overlapped.update(below(node))
         for one, other in pairs:
             if one is not other:
                 self.overlapped.update(below(one))
@@ -162,7 +162,7 @@ class JsonStates:
                 refuse_path_through_row(one, self.names[other], self.report)
 
 
-def below(mark: PathNode) -> Iterator[PathNode]:
-    yield mark
-    for edge in mark.edges.values():
+def below(node: PathNode) -> Iterator[PathNode]:
+    yield node
+    for edge in node.edges.values():
         yield from below(edge)

@@ -28,16 +28,18 @@ _PLAINLY_DATA = re.compile(r"[-+]?[0-9][-+0-9:.TZ ]*|[-0-9a-fA-F]{16,}|.+[@/].+"
 _NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
 
 
-class Shape:
+class JsonShape:
     """All the values at one path."""
 
     def __init__(self, depth: int = 0) -> None:
         self.depth = depth
         self.kinds: Counter[type] = Counter()
         self.empties: set[type] = set()  # the kinds of container that were seen empty
-        self.members: dict[JsonKey, Shape] = {}
-        self.any: Shape | None = None  # stands for all members, once they are too many
-        self.items: Shape | None = None
+        self.members: dict[JsonKey, JsonShape] = {}
+        self.any: JsonShape | None = (
+            None  # stands for all members, once they are too many
+        )
+        self.items: JsonShape | None = None
         self.number = "integer"  # the type that holds every number
         self.strings = Spellings()
 
@@ -61,18 +63,18 @@ class Shape:
             return self.number
         return "boolean" if kinds == [bool] else "string"
 
-    def member(self, key: JsonKey) -> Shape:
+    def member(self, key: JsonKey) -> JsonShape:
         if self.any is None and key not in self.members:
             size = len(self.members)
             is_due = size == MANY_KEYS and isinstance(key, str)
             if size == MOST_KEYS or (is_due and is_keyed_by_data(self)):
                 self.any, self.members = merged(self.members.values()), {}
             else:
-                self.members[key] = Shape(self.depth + 1)
+                self.members[key] = JsonShape(self.depth + 1)
         return self.any or self.members[key]
 
-    def item(self) -> Shape:
-        self.items = self.items or Shape(self.depth + 1)
+    def item(self) -> JsonShape:
+        self.items = self.items or JsonShape(self.depth + 1)
         return self.items
 
     def add(self, values: Sequence[Any]) -> None:
@@ -108,7 +110,7 @@ class Shape:
             for key, values in columns.items():
                 self.member(key).add(values)
 
-    def absorb(self, other: Shape) -> None:
+    def absorb(self, other: JsonShape) -> None:
         self.kinds.update(other.kinds)
         self.empties |= other.empties
         self.number = max(
@@ -127,23 +129,23 @@ class Shape:
         for key, member in other.members.items():
             self.member(key).absorb(member)
 
-    def each(self) -> Shape:
+    def each(self) -> JsonShape:
         """Its values, with the items of each array in place of the array."""
         if not self.kinds[list] or self.is_opaque:
             return self
-        rest = Shape(self.depth)
+        rest = JsonShape(self.depth)
         vars(rest).update(vars(self), items=None, empties=self.empties - {list})
         rest.kinds = Counter({k: n for k, n in self.kinds.items() if k is not list})
         return merged([rest, *filter(None, [self.items])])
 
 
-def categories(shape: Shape) -> set[type]:
+def categories(shape: JsonShape) -> set[type]:
     """Of its values that are not null: dict, list, and str for all plain ones."""
     found = {kind for kind in (dict, list) if shape.kinds[kind]}
     return found | ({str} if any(shape.kinds[kind] for kind in SCALARS) else set())
 
 
-def is_keyed_by_data(shape: Shape) -> bool:
+def is_keyed_by_data(shape: JsonShape) -> bool:
     """By the look of the keys, by how seldom each comes back, or by values alike."""
     keys, members = list(map(str, shape.members)), list(shape.members.values())
     if shape.any or all(map(_PLAINLY_DATA.fullmatch, keys)):
@@ -160,9 +162,9 @@ def is_keyed_by_data(shape: Shape) -> bool:
     return sum(map(len, inner)) > 0.75 * len(inner) * len(set().union(*inner))
 
 
-def merged(shapes: Iterable[Shape]) -> Shape:
+def merged(shapes: Iterable[JsonShape]) -> JsonShape:
     shapes = list(shapes)
-    whole = Shape(max((shape.depth for shape in shapes), default=0))
+    whole = JsonShape(max((shape.depth for shape in shapes), default=0))
     for shape in shapes:
         whole.absorb(shape)
     return whole
@@ -170,28 +172,28 @@ def merged(shapes: Iterable[Shape]) -> Shape:
 
 @dataclass(frozen=True)
 class JsonSample:
-    records: Shape
-    places: Shape  # its members are the items of the records that are arrays
+    records: JsonShape
+    places: JsonShape  # its members are the items of the records that are arrays
     complete: bool
 
 
-class _Sampler(JsonReader):
+class _JsonSampler(JsonReader):
     """A value's `use` is its shape; None, where nothing more is noted."""
 
     def __init__(self, options: Options) -> None:
         super().__init__(options, str.encode)
-        self.forgives = options.rejects is not None
-        self.top.use = Shape(-1)
+        self.skips_errors = options.rejects is not None
+        self.top.use = JsonShape(-1)
         self.records = self.top.use.item()
-        self.places = Shape()
+        self.places = JsonShape()
         self.has_large_array = False  # a record that was too large to note by place
 
     def fault(self, error: ParseError) -> None:
-        if not self.forgives:
+        if not self.skips_errors:
             raise error
 
     def sets_line_aside(self, error: ParseError) -> bool:
-        return self.forgives
+        return self.skips_errors
 
     def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
         shape = self.value.use
@@ -231,12 +233,12 @@ def sample_json(
     inputs: Iterable[Input], options: Options, limit: int | None = None
 ) -> JsonSample:
     """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
-    sampler = _Sampler(options)
+    sampler = _JsonSampler(options)
 
     def result(complete: bool) -> JsonSample:
         is_lost = sampler.has_large_array or len(sampler.places.members) > MOST_PLACES
         return JsonSample(
-            sampler.records, Shape() if is_lost else sampler.places, complete
+            sampler.records, JsonShape() if is_lost else sampler.places, complete
         )
 
     for input in inputs:
@@ -247,6 +249,6 @@ def sample_json(
                 if limit is not None and sampler.offset + sampler.at >= limit:
                     return result(False)
         except ParseError:
-            if not sampler.forgives:
+            if not sampler.skips_errors:
                 raise
     return result(True)

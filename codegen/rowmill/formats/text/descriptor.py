@@ -27,14 +27,14 @@ class TextColumn:
     sampled: SimpleType | None = None  # the type that samples suggested
 
     @property
-    def ways(self) -> int:
+    def source_count(self) -> int:
         """How many it names to find its value, PATTERN aside."""
         named = self.field, self.index, self.tag, self.span, self.shared.meta
         return sum(map(bool, named))
 
 
 @dataclass(frozen=True)
-class Fields:
+class FieldLayout:
     """The attributes of a COLUMNLIST."""
 
     separator: str | None = None
@@ -67,7 +67,7 @@ class Boundary:
 @dataclass(frozen=True)
 class TextTable:
     boundary: Boundary
-    fields: Fields = Fields()
+    fields: FieldLayout = FieldLayout()
     columns: tuple[TextColumn, ...] = ()
     takes_all: bool = False  # every field of the samples is still to be added
     name: str | None = None

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...descriptor.reader import Part, Reader
+from ...descriptor.reader import DescriptorElement, DescriptorReader
 from ...diagnostics import Report
 from .descriptor import (
     Boundary,
-    Fields,
+    FieldLayout,
     TextColumn,
     TextDescriptor,
     TextTable,
@@ -19,7 +19,7 @@ def read_text_descriptor(path: Path, report: Report) -> TextDescriptor:
     return _TextReader(path, report, TEXT_SETTINGS).text_descriptor()
 
 
-class _TextReader(Reader):
+class _TextReader(DescriptorReader):
     def text_descriptor(self) -> TextDescriptor:
         root = self._part(self.root((ROOT,)))
         tables = tuple(self._text_tables(root, is_outermost=True))
@@ -28,7 +28,9 @@ class _TextReader(Reader):
             self._give_up("the descriptor has no TABLE", root.place)
         return TextDescriptor(tables, **root.values)
 
-    def _text_tables(self, holder: Part, is_outermost: bool) -> Iterator[TextTable]:
+    def _text_tables(
+        self, holder: DescriptorElement, is_outermost: bool
+    ) -> Iterator[TextTable]:
         for listing in holder.all("TABLELIST"):
             for table in listing.all("TABLE"):
                 rows = table.all("ROW")
@@ -36,11 +38,15 @@ class _TextReader(Reader):
                     name = table.values.get("name")
                     yield self._text_table(rows[0], name, is_outermost)
 
-    def _text_table(self, row: Part, name: str | None, is_outermost: bool) -> TextTable:
+    def _text_table(
+        self, row: DescriptorElement, name: str | None, is_outermost: bool
+    ) -> TextTable:
         listings = row.all("COLUMNLIST")
         listing = listings[0] if listings else None
         boundary = Boundary(**row.values_for(Boundary))
-        layout = Fields(**listing.values_for(Fields)) if listing else Fields()
+        layout = (
+            FieldLayout(**listing.values_for(FieldLayout)) if listing else FieldLayout()
+        )
         listed = listing.all("COLUMN") if listing else []
         cuts = [boundary.delimiter, boundary.tag, boundary.starts, boundary.predicate]
         self._allow(
@@ -53,7 +59,7 @@ class _TextReader(Reader):
         )
         if listing:
             self._check_layout(listing, layout, boundary, is_outermost)
-        is_clear = listing is not None and listing.sound
+        is_clear = listing is not None and listing.is_valid
         columns = (self._text_column(part, layout) for part in listed if is_clear)
         return TextTable(
             boundary,
@@ -67,16 +73,20 @@ class _TextReader(Reader):
         )
 
     def _check_layout(
-        self, listing: Part, layout: Fields, boundary: Boundary, is_outermost: bool
+        self,
+        listing: DescriptorElement,
+        layout: FieldLayout,
+        boundary: Boundary,
+        is_outermost: bool,
     ) -> None:
-        marks = [boundary.delimiter, layout.separator, layout.assign, layout.quote]
-        marks = [*filter(None, marks), *(layout.braces or "")]
+        delimiters = [boundary.delimiter, layout.separator, layout.assign, layout.quote]
+        delimiters = [*filter(None, delimiters), *(layout.braces or "")]
         namings = layout.assign, layout.namewidth, layout.header
         self._allow(
             listing,
             sum(map(bool, namings)) > 1
             and "fields are named by just one of ASSIGN, NAMEWIDTH and HEADER",
-            len(set(marks)) < len(marks)
+            len(set(delimiters)) < len(delimiters)
             and "DELIMITER, SEPARATOR, ASSIGN, QUOTE and BRACES must all differ",
             layout.titles
             and not (layout.header and is_outermost)
@@ -85,7 +95,9 @@ class _TextReader(Reader):
             and "the COLUMNLIST of a child table must list its columns",
         )
 
-    def _text_column(self, part: Part, layout: Fields) -> TextColumn | None:
+    def _text_column(
+        self, part: DescriptorElement, layout: FieldLayout
+    ) -> TextColumn | None:
         shared = self._column(part)
         if shared is None:
             return None
@@ -94,7 +106,7 @@ class _TextReader(Reader):
         is_found = column.tag or shared.pattern or (column.field and layout.are_named)
         allowed = self._allow(
             part,
-            column.ways > 1
+            column.source_count > 1
             and "a COLUMN has just one of FIELD, INDEX, TAG, SPAN and META",
             bool(column.field and not (layout.are_named or layout.header))
             and 'FIELD needs ASSIGN, NAMEWIDTH or HEADER="true" on its COLUMNLIST',

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...descriptor.paths import PathWriter
 from ...descriptor.writer import DECLARATION, attributes_of, element, tag
-from .descriptor import Boundary, Fields, TextDescriptor, TextTable
+from .descriptor import Boundary, FieldLayout, TextDescriptor, TextTable
 from .settings import ROOT, TEXT_SETTINGS
 
 
@@ -12,7 +12,7 @@ def _attributes(name: str, *models: object) -> dict[str, str]:
     return attributes_of(TEXT_SETTINGS[name], PathWriter(), *models)
 
 
-def spelled_rule(part: Boundary | Fields) -> str:
+def spelled_rule(part: Boundary | FieldLayout) -> str:
     """Its attributes as a descriptor has them, such as `SEPARATOR="," HEADER="true"`."""
     name = "ROW" if isinstance(part, Boundary) else "COLUMNLIST"
     return tag("", _attributes(name, part), empty=False)[2:-1]

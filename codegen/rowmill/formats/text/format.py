@@ -18,7 +18,7 @@ from .descriptor import TextDescriptor, TextTable
 from .descriptor_reader import read_text_descriptor
 from .descriptor_writer import spelled_rule, text_descriptor_text
 from .drafting.splits import likely_splits
-from .drafting.survey import Survey, head_of
+from .drafting.survey import FieldSurvey, head_of
 from .plan import make_text_plan
 from .settings import ROOT, encoding_named
 from .splitting import tells_line_ends_apart
@@ -28,7 +28,7 @@ VAGUE_EXTENSIONS = (".txt", ".dat", ".log")
 
 @dataclass
 class TextSample:
-    surveys: dict[TextTable, Survey] = field(default_factory=dict)
+    surveys: dict[TextTable, FieldSurvey] = field(default_factory=dict)
     complete: bool = True
 
 
@@ -68,7 +68,9 @@ class TextFormat(Format[TextDescriptor, TextSample]):
     ) -> TextSample:
         tables = self.written.tables if self.written else ()
         keeps_returns = tells_line_ends_apart(tables)
-        seen = TextSample({t: Survey(t, keeps_returns) for t in tables if t.takes_all})
+        seen = TextSample(
+            {t: FieldSurvey(t, keeps_returns) for t in tables if t.takes_all}
+        )
         size, source = 0, ""
         for input in inputs:
             source = input.name
@@ -78,7 +80,7 @@ class TextFormat(Format[TextDescriptor, TextSample]):
                     for split in likely_splits(head)[:1] if head.lines else ():
                         cut = replace(split.table.boundary, skip=0)  # each has its own
                         table = replace(split.table, boundary=cut, takes_all=True)
-                        seen.surveys[table] = Survey(table, keeps_returns, True)
+                        seen.surveys[table] = FieldSurvey(table, keeps_returns, True)
                 for survey in seen.surveys.values():
                     survey.start(input, self.encoding, options)
                 for block in decoded_blocks(input, self.encoding, keeps_returns):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...descriptor.naming import Names, column_name, table_name
+from ...descriptor.naming import DistinctNames, column_name, table_name
 from ...diagnostics import Report
 from ...plan.conversions import conversion_of, type_label
 from ...plan.keys import check_key_is_among, free_name, join_column, keyed
@@ -23,7 +23,7 @@ from .splitting import TextRules, tells_line_ends_apart
 
 
 def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> Plan:
-    planner = Planner(descriptor, report, prefix)
+    planner = TextPlanner(descriptor, report, prefix)
     sections = tuple(planner.section(table, None) for table in descriptor.tables)
     report.stop_on_errors()
     splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
@@ -31,10 +31,10 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     return Plan(tables, splitting, Needs(), report.diagnostics)
 
 
-def with_way(column: TextColumn, table: TextTable) -> TextColumn:
+def with_default_source(column: TextColumn, table: TextTable) -> TextColumn:
     """A COLUMN that says no more than its name takes the field of that name."""
     shared, fields = column.shared, table.fields
-    if column.ways or shared.pattern:
+    if column.source_count or shared.pattern:
         return column
     if fields.are_named or fields.header:
         return replace(column, field=shared.name)
@@ -42,14 +42,16 @@ def with_way(column: TextColumn, table: TextTable) -> TextColumn:
 
 
 def source_of(column: TextColumn) -> str:
-    ways = {
+    sources = {
         "the field": column.field or column.index,
         "the tag": column.tag,
         "the characters": column.span,
         "the": column.shared.meta,
         "the pattern": column.shared.pattern,
     }
-    own = next((f"{way} {how}" for way, how in ways.items() if how), "the whole record")
+    own = next(
+        (f"{way} {how}" for way, how in sources.items() if how), "the whole record"
+    )
     return f"{own}, wherever it last stood" if column.outer else own
 
 
@@ -74,63 +76,62 @@ def finder_of(
     return rules.by_place._replace(separator=None), (FieldKey(),)
 
 
-class Planner:
+class TextPlanner:
     def __init__(self, descriptor: TextDescriptor, report: Report, prefix: str) -> None:
         self.report = report
         self.prefix = prefix
         self.refuses_unmapped = descriptor.unmapped == "error"
         self.keeps_returns = tells_line_ends_apart(descriptor.tables)
-        self.names, self.frames = Names(), Names()
+        self.names, self.raw_tables = DistinctNames(), DistinctNames()
         self.tables: list[TablePlan] = []
 
-    def frame(self, name: str) -> str:
-        return self.frames.first_free(re.sub(r"\W", "_", name))
+    def raw_table(self, name: str) -> str:
+        return self.raw_tables.first_free(re.sub(r"\W", "_", name))
 
     def table_name(self, table: TextTable, parent: TablePlan | None) -> str:
         if table.name is None:
             above = [parent.name.removeprefix(self.prefix)] if parent else []
             own = table.boundary.tag or "records"
             return self.prefix + self.names.first_free(table_name([*above, own]))
-        if not self.names.take(table.name):
-            message = f"two tables are named {table.name}"
-            self.report.error("name-clash", message, table.place, "rename one")
+        self.names.take_or_report(table.name, "table", table.place, self.report)
         return self.prefix + table.name
 
     def named_columns(self, table: TextTable) -> Iterator[tuple[str, TextColumn]]:
-        names = Names()
+        names = DistinctNames()
         for position, column in enumerate(table.columns, 1):
-            column, shared = with_way(column, table), column.shared
+            column, shared = with_default_source(column, table), column.shared
             choices = choices_in(column.field or column.tag or "")
             own = str(choices[0].key) if choices else shared.meta
             name = shared.name or column_name([own or f"column_{position}"])
-            if not names.take(name):
-                message = f"two columns of this table are named {name}"
-                self.report.error(
-                    "name-clash", message, shared.place, "give one a NAME"
-                )
-            yield name, column
+            yield names.take_or_report(
+                name, "column", shared.place, self.report
+            ), column
 
     def section(self, table: TextTable, parent: TablePlan | None) -> Section:
         name, rules = self.table_name(table, parent), TextRules(
             table, self.keeps_returns
         )
-        frame = self.frame(name)
+        raw_table = self.raw_table(name)
         columns = []
-        takes: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
+        wanted_fields: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
         for own, column in self.named_columns(table):
-            take = Wanted(own, FILE)
+            wanted = Wanted(own, FILE)
             if not column.shared.meta:
                 finder, choices = finder_of(column, rules)
-                take = self.take(own, column, frame)._replace(choices=choices)
-                group = takes.setdefault((column.outer, repr(finder)), (finder, []))
-                group[1].append(take)
-            columns.append(self.column(column, take))
-        link = f"{frame}." if parent else ""  # no column has an empty name
-        planned = self.table(table, name, frame, columns, parent, link)
+                wanted = self.wanted(own, column, raw_table)._replace(choices=choices)
+                group = wanted_fields.setdefault(
+                    (column.outer, repr(finder)), (finder, [])
+                )
+                group[1].append(wanted)
+            columns.append(self.column(column, wanted))
+        link = f"{raw_table}." if parent else ""  # no column has an empty name
+        planned = self.table(table, name, raw_table, columns, parent, link)
         self.tables.append(planned)
-        inner = [(f, t) for (is_outer, _), (f, t) in takes.items() if not is_outer]
-        outer = [(f, t) for (is_outer, _), (f, t) in takes.items() if is_outer]
-        return rules.section(name, frame)._replace(
+        inner = [
+            (f, t) for (is_outer, _), (f, t) in wanted_fields.items() if not is_outer
+        ]
+        outer = [(f, t) for (is_outer, _), (f, t) in wanted_fields.items() if is_outer]
+        return rules.section(name, raw_table)._replace(
             fields=tuple(self.field_set(rules, *group) for group in inner),
             outer=tuple(self.field_set(rules, *group, False) for group in outer),
             link=link,
@@ -138,48 +139,52 @@ class Planner:
         )
 
     def field_set(
-        self, rules: TextRules, finder: Finder, takes: list[Wanted], is_own: bool = True
+        self,
+        rules: TextRules,
+        finder: Finder,
+        wanted_fields: list[Wanted],
+        is_own: bool = True,
     ) -> FieldSet:
         fields = rules.table.fields
         is_main = is_own and repr(finder) == repr(rules.finder)
         is_by_field = not isinstance(finder, ByPattern | BySpan)
         return FieldSet(
             finder,
-            tuple(takes),
+            tuple(wanted_fields),
             unfolds=is_by_field and bool(fields.continues),
             keeps_returns=self.keeps_returns,
             has_header=is_main and fields.header,
             refuses_others=is_main and self.refuses_unmapped and not rules.table.tables,
         )
 
-    def take(self, name: str, column: TextColumn, frame: str) -> Wanted:
+    def wanted(self, name: str, column: TextColumn, raw_table: str) -> Wanted:
         has_default = column.shared.default is not None
         is_optional = bool(column.field) and (column.optional or has_default)
         if not column.shared.is_list:
-            return Wanted(name, f"{frame}.{name}", is_optional=is_optional)
-        items = self.frame(f"{frame}_{name}")
+            return Wanted(name, f"{raw_table}.{name}", is_optional=is_optional)
+        items = self.raw_table(f"{raw_table}_{name}")
         link = f"{items}.(record)"
         return Wanted(name, f"{items}.item", link=link, is_optional=is_optional)
 
-    def column(self, column: TextColumn, take: Wanted) -> ColumnPlan:
+    def column(self, column: TextColumn, wanted: Wanted) -> ColumnPlan:
         shared = column.shared
-        if not column.ways:
+        if not column.source_count:
             shared = replace(shared, pattern=None)  # it has found the value already
         simple = column.sampled or SimpleType()
-        form = conversion_of(shared, simple, bool(column.sampled), self.report)
-        label, source = type_label(form, shared), source_of(column)
-        if take.link:
-            picks = (Pick(take.field, (Route(take.link),)),)
-            recipe = Column(take.column, picks, form, "list")
+        conversion = conversion_of(shared, simple, bool(column.sampled), self.report)
+        label, source = type_label(conversion, shared), source_of(column)
+        if wanted.link:
+            picks = (Pick(wanted.field, (Route(wanted.link),)),)
+            recipe = Column(wanted.column, picks, conversion, "list")
             return ColumnPlan(recipe, f"list<{label}>", source, False)
-        recipe = Column(take.column, (Pick(take.field),), form)
-        return ColumnPlan(recipe, label, source, form.default is None)
+        recipe = Column(wanted.column, (Pick(wanted.field),), conversion)
+        return ColumnPlan(recipe, label, source, conversion.default is None)
 
     def table(
         self,
         table: TextTable,
         name: str,
-        frame: str,
+        raw_table: str,
         columns: list[ColumnPlan],
         parent: TablePlan | None,
         link: str,
@@ -195,7 +200,7 @@ class Planner:
         cut = spelled_rule(table.boundary)
         source = f"records by {cut}" if cut else "lines"
         above = parent.name if parent else None
-        return TablePlan(name, source, frame, tuple(columns), key, above, (entry,))
+        return TablePlan(name, source, raw_table, tuple(columns), key, above, (entry,))
 
     def check_key(self, table: TextTable, columns: list[ColumnPlan]) -> None:
         types = {column.name: column.type for column in columns}

@@ -23,15 +23,16 @@ SPECIAL = re.compile(f"({'|'.join(map(re.escape, [EOL, EMPTYLINE, *CHARACTERS]))
 
 def tells_line_ends_apart(tables: Iterable[TextTable]) -> bool:
     return any(
-        re.search(r"\{CR\}|\{LF\}|\r", mark or "") or tells_line_ends_apart(t.tables)
+        re.search(r"\{CR\}|\{LF\}|\r", delimiter or "")
+        or tells_line_ends_apart(t.tables)
         for t in tables
-        for mark in (t.boundary.delimiter, t.fields.separator, t.fields.assign)
+        for delimiter in (t.boundary.delimiter, t.fields.separator, t.fields.assign)
     )
 
 
-def plain_text(mark: str) -> str:
+def plain_text(delimiter: str) -> str:
     meanings = {**CHARACTERS, EOL: "\n", EMPTYLINE: "\n\n"}
-    return SPECIAL.sub(lambda special: meanings[special[0]], mark)
+    return SPECIAL.sub(lambda special: meanings[special[0]], delimiter)
 
 
 @dataclass(frozen=True)
@@ -40,45 +41,51 @@ class TextRules:
     keeps_returns: bool
 
     @property
-    def record_mark(self) -> str | None:
+    def record_delimiter(self) -> str | None:
         cut = self.table.boundary
         is_cut_otherwise = cut.tag or cut.starts or cut.predicate or cut.ends
         return cut.delimiter or (None if is_cut_otherwise else EOL)
 
     @property
-    def field_mark(self) -> str | None:
+    def field_delimiter(self) -> str | None:
         fields = self.table.fields
         return fields.separator or (EOL if fields.are_named else None)
 
-    def regex(self, mark: str) -> str:
+    def regex(self, delimiter: str) -> str:
         end = r"(?>\r\n?|\n)" if self.keeps_returns else r"\n"
         meanings = {EOL: end, EMPTYLINE: rf"{end}(?:[^\S\r\n]*+{end})+"}
-        parts = SPECIAL.split(mark)
+        parts = SPECIAL.split(delimiter)
         regex = "".join(meanings.get(p) or re.escape(plain_text(p)) for p in parts)
         continues = self.table.fields.continues
-        if continues and plain_text(mark)[-1] in "\r\n" and EMPTYLINE not in mark:
+        if (
+            continues
+            and plain_text(delimiter)[-1] in "\r\n"
+            and EMPTYLINE not in delimiter
+        ):
             if opposite := re.fullmatch(r"\(\?!([^()]*)\)", continues):
                 return f"{regex}(?={opposite[1]})"
             return f"{regex}(?!{scoped_regex(continues)})"
         return regex
 
-    def delimiter(self, mark: str) -> Delimiter:
-        regex, text = self.regex(mark), plain_text(mark)
+    def delimiter(self, delimiter: str) -> Delimiter:
+        regex, text = self.regex(delimiter), plain_text(delimiter)
         if regex.replace(r"\n", re.escape("\n")) == re.escape(text):
             return Delimiter(text)
         return Delimiter(regex, is_regex=True)
 
     @property
     def separator(self) -> Delimiter | None:
-        return self.delimiter(self.field_mark) if self.field_mark else None
+        return self.delimiter(self.field_delimiter) if self.field_delimiter else None
 
     @property
     def quoting(self) -> Quoting | None:
         fields = self.table.fields
         if not (fields.quote or fields.braces):
             return None
-        marks = filter(None, (self.record_mark, self.field_mark, fields.assign))
-        leads = list(map(plain_text, marks))
+        delimiters = filter(
+            None, (self.record_delimiter, self.field_delimiter, fields.assign)
+        )
+        leads = list(map(plain_text, delimiters))
         if fields.braces:
             leads.append("#")  # which joins BibTeX's strings
         if self.keeps_returns and "\n" in leads:
@@ -88,8 +95,8 @@ class TextRules:
     @property
     def cutting(self) -> Cutting:
         cut = self.table.boundary
-        if self.record_mark:
-            return AtDelimiter(self.delimiter(self.record_mark), self.quoting)
+        if self.record_delimiter:
+            return AtDelimiter(self.delimiter(self.record_delimiter), self.quoting)
         if cut.tag:
             return AtTag(cut.tag)
         return AtLines(cut.starts or "", cut.ends or "", cut.predicate or "")
@@ -102,12 +109,18 @@ class TextRules:
         fields, separator = self.table.fields, self.separator
         assert separator
         if is_outer:  # its text runs on through records and lines
-            marks = filter(None, (self.field_mark, self.record_mark, EOL))
-            separator = Delimiter("|".join(map(self.regex, dict.fromkeys(marks))), True)
+            delimiters = filter(
+                None, (self.field_delimiter, self.record_delimiter, EOL)
+            )
+            separator = Delimiter(
+                "|".join(map(self.regex, dict.fromkeys(delimiters))), True
+            )
         if fields.namewidth:
             return ByPrefix(separator, fields.namewidth)
         assign, line_start = plain_text(fields.assign or ""), ""
-        is_by_line = self.field_mark == EOL and not (is_outer or self.keeps_returns)
+        is_by_line = self.field_delimiter == EOL and not (
+            is_outer or self.keeps_returns
+        )
         if is_by_line and not (self.quoting or re.compile(self.regex(EOL)).groups):
             name = rf"[^{re.escape(assign[0])}\n]*+.*?"  # in one stride, mostly
             line_start = f"{self.regex(EOL)}(?:({name}){re.escape(assign)} *+|)"
@@ -118,30 +131,34 @@ class TextRules:
         """Of all the fields that a record has."""
         if self.table.fields.are_named:
             return self.by_name()
-        is_tagged = self.table.boundary.tag and not self.field_mark
+        is_tagged = self.table.boundary.tag and not self.field_delimiter
         return ByTag() if is_tagged else self.by_place
 
     @property
     def header_names(self) -> tuple[str, ...]:
         """Those of the columns' fields, case folded."""
         spelled = (
-            column.field if column.ways else spelled_name(column.shared.name or "")
+            (
+                column.field
+                if column.source_count
+                else spelled_name(column.shared.name or "")
+            )
             for column in self.table.columns
-            if column.ways or not column.shared.pattern
+            if column.source_count or not column.shared.pattern
         )
         choices = (choice for field in spelled for choice in choices_in(field or ""))
         return tuple(dict.fromkeys(str(choice.key).casefold() for choice in choices))
 
-    def section(self, name: str, frame: str) -> Section:
+    def section(self, name: str, raw_table: str) -> Section:
         """With no columns yet."""
-        cut, mark = self.table.boundary, plain_text(self.field_mark or "")
+        cut, delimiter = self.table.boundary, plain_text(self.field_delimiter or "")
         return Section(
             name,
-            frame,
+            raw_table,
             self.cutting,
             skip=cut.skip,
             where=cut.where or "",
             header=self.by_place if self.table.fields.header else None,
             header_names=self.header_names if self.table.fields.titles else (),
-            blanks=f"{mark} \t\r\n" if len(mark.strip()) == 1 else "",
+            blanks=f"{delimiter} \t\r\n" if len(delimiter.strip()) == 1 else "",
         )

@@ -6,24 +6,24 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ....runtime.text.titles import MOST_TITLES, is_header, is_narrow
-from ..descriptor import EOL, Boundary, Fields, TextTable
-from .trials import TRIED, Head, entries_of, rows_of
+from ..descriptor import EOL, Boundary, FieldLayout, TextTable
+from .trials import TRIED, TextHead, entries_of, rows_of
 
 # With what each says for itself: commas are common in prose, and in decimals.
 SEPARATORS = {"{TAB}": 1.0, ";": 0.99, "|": 0.98, ",": 0.97}
 FIGURE = re.compile(r"[-+(]?[$€£]? ?\d[\d.,:/ TZ+-]*[%)$€£]?")
 
 
-def delimited_tables(head: Head) -> Iterator[tuple[float, TextTable]]:
+def delimited_tables(head: TextHead) -> Iterator[tuple[float, TextTable]]:
     """Each with the share of its lines that have the usual number of fields."""
     for separator, weight in SEPARATORS.items():
         if separator.replace("{TAB}", "\t") not in head.text:
             continue
-        table = TextTable(Boundary(EOL), Fields(separator, quote='"'))
+        table = TextTable(Boundary(EOL), FieldLayout(separator, quote='"'))
         texts = head.texts(table)[:TRIED]
         # Values with tabs between them are often not quoted, whatever they begin with.
         if separator == "{TAB}" and (not texts or entries_of(table, texts).faults):
-            table = TextTable(Boundary(EOL), Fields(separator))
+            table = TextTable(Boundary(EOL), FieldLayout(separator))
         table = without_titles(head, table)
         rows = rows_of(table, head.texts(table)[:TRIED])
         widths = Counter(map(len, rows))
@@ -37,7 +37,7 @@ def delimited_tables(head: Head) -> Iterator[tuple[float, TextTable]]:
         yield share * weight, replace(table, fields=fields)
 
 
-def without_titles(head: Head, table: TextTable) -> TextTable:
+def without_titles(head: TextHead, table: TextTable) -> TextTable:
     records = head.records(table)[:TRIED]
     rows = rows_of(table, [text for _, text in records])
     if not rows:
@@ -57,7 +57,7 @@ def without_titles(head: Head, table: TextTable) -> TextTable:
     return replace(table, boundary=replace(table.boundary, skip=skip))
 
 
-def lines_above_header(head: Head, table: TextTable, names: Collection[str]) -> int:
+def lines_above_header(head: TextHead, table: TextTable, names: Collection[str]) -> int:
     """The header is known by those names or, with none, by the look of the lines."""
     if not names:
         return without_titles(head, table).boundary.skip

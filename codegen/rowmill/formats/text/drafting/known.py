@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ....descriptor.model import Column
-from ..descriptor import EOL, Boundary, Fields, TextColumn, TextTable
-from .trials import Head
+from ..descriptor import EOL, Boundary, FieldLayout, TextColumn, TextTable
+from .trials import TextHead
 
 
 def by_pattern(name: str, pattern: str, outer: bool = False) -> TextColumn:
@@ -16,24 +16,24 @@ OFX = TextTable(Boundary(tag="STMTTRN"))
 OFX_ACCOUNT = by_pattern("ACCTID", r"(?s)<\w*ACCTFROM>.*?<ACCTID>([^<]*)", True)
 RIS = TextTable(
     Boundary(starts="TY  -", ends="ER  -"),
-    Fields(EOL, "  -", continues="(?![A-Z][A-Z0-9]  -)"),
+    FieldLayout(EOL, "  -", continues="(?![A-Z][A-Z0-9]  -)"),
 )
-MEDLINE = TextTable(Boundary(starts="PMID-"), Fields(EOL, "-", continues=" "))
+MEDLINE = TextTable(Boundary(starts="PMID-"), FieldLayout(EOL, "-", continues=" "))
 BIBTEX = TextTable(
     Boundary(starts=r"[ \t]*@\w+\s*\{", where=r"(?i)\A\s*@(?!string|preamble|comment)"),
-    Fields(",", "=", quote='"', braces="{}"),
+    FieldLayout(",", "=", quote='"', braces="{}"),
     (by_pattern("entry_type", r"@(\w+)"), by_pattern("entry_key", r"\{([^,]*)")),
 )
 QIF = TextTable(
     Boundary(delimiter="{EOL}^"),
-    Fields(EOL, namewidth=1),
+    FieldLayout(EOL, namewidth=1),
     (by_pattern("type", "^!Type:(.*)", outer=True),),
 )
 # For the codes that are no use as the name of a column.
 QIF_NAMES = {"!": "directive", "#": "comment", "$": "amount", "%": "percent"}
 
 
-def known_formats(head: Head) -> Iterator[tuple[str, TextTable]]:
+def known_formats(head: TextHead) -> Iterator[tuple[str, TextTable]]:
     def has(pattern: str) -> bool:
         return bool(re.search(pattern, head.text, re.MULTILINE))
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ....runtime.text.tags import TAG_NAME
-from ..descriptor import EMPTYLINE, EOL, Boundary, Fields, TextTable
+from ..descriptor import EMPTYLINE, EOL, Boundary, FieldLayout, TextTable
 from .delimited import delimited_tables
 from .known import by_pattern, known_formats
-from .trials import TRIED, Head, best_named, entries_of
+from .trials import TRIED, TextHead, best_named, entries_of
 
 # How lines that begin a record look, where nothing else marks them.
 OPENINGS = {
@@ -30,7 +30,7 @@ class Split:
 Guess = tuple[float, TextTable, str]
 
 
-def likely_splits(head: Head) -> list[Split]:
+def likely_splits(head: TextHead) -> list[Split]:
     guesses = [
         *((SURE, table, name) for name, table in known_formats(head)),
         *tagged(head),
@@ -50,7 +50,7 @@ def likely_splits(head: Head) -> list[Split]:
     return list(best.values())
 
 
-def delimited(head: Head) -> Iterator[Guess]:
+def delimited(head: TextHead) -> Iterator[Guess]:
     for share, table in delimited_tables(head):
         remark = (
             "a line a row, under a header" if table.fields.header else "a line a row"
@@ -58,7 +58,7 @@ def delimited(head: Head) -> Iterator[Guess]:
         yield share * (0.9 if share > 0.7 else 0.25), table, remark
 
 
-def tagged(head: Head) -> Iterator[Guess]:
+def tagged(head: TextHead) -> Iterator[Guess]:
     """Tags that repeat and hold other tags; the more values they hold, the better."""
     holders = Counter(re.findall(rf"<({TAG_NAME})(?:\s[^<>]*)?>\s*(?=<\w)", head.text))
     values = len(re.findall(r"<\w[^<>]*>\s*[^<\s]", head.text))
@@ -74,15 +74,15 @@ def tagged(head: Head) -> Iterator[Guess]:
             yield (0.9 if is_markup else 0.2) + share / 20, table, "tags that repeat"
 
 
-def boundaries(head: Head) -> Iterator[tuple[float, Boundary]]:
+def boundaries(head: TextHead) -> Iterator[tuple[float, Boundary]]:
     """Marks that the text has, each with its score where it gives no named fields."""
     text, lines = head.text, head.lines
     yield 0.3, Boundary(EOL)
     if re.search(r"\S[^\S\n]*\n[^\S\n]*\n\s*\S", text):
         yield 0.5, Boundary(EMPTYLINE)
-    for mark, character in (("{FF}", "\f"), ("{VTAB}", "\v")):
+    for delimiter, character in (("{FF}", "\f"), ("{VTAB}", "\v")):
         if character in text:
-            yield 0.6, Boundary(mark)
+            yield 0.6, Boundary(delimiter)
     if len(lines) == 1 and "\t" in text:
         yield 0.2, Boundary("{TAB}")
     rules = Counter(
@@ -106,19 +106,19 @@ def boundaries(head: Head) -> Iterator[tuple[float, Boundary]]:
             yield 0.25, Boundary(starts=name)
 
 
-def judged(head: Head, prior: float, boundary: Boundary) -> Guess:
+def judged(head: TextHead, prior: float, boundary: Boundary) -> Guess:
     regularity, table = best_named(head, boundary)
     if regularity > 0.5:
         return 0.5 + 0.45 * regularity + prior / 50, table, "named fields that repeat"
     table = TextTable(boundary)
     sizes = {text.strip().count("\n") + 1 for text in head.texts(table)[:TRIED]}
     if len(sizes) == 1 and 1 < min(sizes) <= 20:
-        table = TextTable(boundary, Fields(EOL))
+        table = TextTable(boundary, FieldLayout(EOL))
         return prior + 0.05, table, f"{min(sizes)} lines each"
     return prior, table, "plain text"
 
 
-def variable(head: Head) -> Iterator[Guess]:
+def variable(head: TextHead) -> Iterator[Guess]:
     """Records whose first line differs from the lines that follow it."""
     lines = head.lines
     for name, opening in OPENINGS.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from ....descriptor.model import Column
-from ....descriptor.naming import Names, column_name
+from ....descriptor.naming import DistinctNames, column_name
 from ....drafting.spellings import Spellings, with_inferred_type
 from ....runtime.errors import ParseError
 from ....runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
@@ -22,13 +22,13 @@ from ..descriptor import TextColumn, TextTable, spelled_name
 from ..splitting import TextRules
 from .delimited import lines_above_header
 from .known import QIF_NAMES
-from .trials import Head
+from .trials import TextHead
 
 HEAD = TEXT_BLOCK
 MOST_FIELDS = 20_000
 
 
-def head_of(input: Input, encoding: str, size: int = HEAD) -> Head:
+def head_of(input: Input, encoding: str, size: int = HEAD) -> TextHead:
     """About `size` bytes of it, which are not read away."""
     data = input.peek(size + 2 * TEXT_BLOCK)
     is_whole = len(data) <= size
@@ -40,11 +40,11 @@ def head_of(input: Input, encoding: str, size: int = HEAD) -> Head:
         reason = "this is not text, or needs its encoding named with --encoding"
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ParseError(input.name, line, "", reason)
-    return Head(input.name, text, is_whole)
+    return TextHead(input.name, text, is_whole)
 
 
 @dataclass
-class Seen:
+class SampledField:
     """The values of one field."""
 
     name: str | int  # as it was first spelled; a position, if it has none
@@ -59,7 +59,7 @@ class Seen:
             self.has_value = True
 
 
-class Survey:
+class FieldSurvey:
     """Of one table."""
 
     def __init__(
@@ -68,8 +68,8 @@ class Survey:
         self.table = table
         self.seeks_titles = table.fields.titles or (is_guessed and table.fields.header)
         self.rules = TextRules(table, keeps_returns)
-        self.fields: dict[object, Seen] = {}
-        self.patterns = {c: Seen("") for c in table.columns if not c.outer}
+        self.fields: dict[object, SampledField] = {}
+        self.patterns = {c: SampledField("") for c in table.columns if not c.outer}
         self.finder = self.rules.finder
         self.in_all_headers: set[str] | None = None
 
@@ -81,7 +81,7 @@ class Survey:
             self.table = replace(self.table, fields=fields)
         self.feed, self.sieve = Feed(section, input.name, options), Sieve(section)
 
-    def title_lines(self, head: Head) -> int:
+    def title_lines(self, head: TextHead) -> int:
         names = (seen.name for seen in self.fields.values())
         folded = {name.casefold() for name in names if isinstance(name, str)}
         table = replace(self.table, fields=replace(self.table.fields, header=False))
@@ -113,20 +113,22 @@ class Survey:
                 counts[name] += 1
                 key = (name, counts[name]) if name else at
                 nth = counts[name] if name and totals[name] > 1 else 0
-                seen = self.fields.setdefault(key, Seen(name or at, nth))
+                seen = self.fields.setdefault(key, SampledField(name or at, nth))
                 seen.add(reader.values(places.get(at, ())))
             return
         owners: dict[object, list[int]] = {}
         for own, found in places.items():
             if own != NAMELESS:
                 folded = own.casefold() if isinstance(own, str) else own
-                self.fields.setdefault(folded, Seen(own)).add(reader.values(found))
+                self.fields.setdefault(folded, SampledField(own)).add(
+                    reader.values(found)
+                )
                 owners.setdefault(folded, []).extend(reader.owners(found))
         for alike, rows in owners.items():
             self.fields[alike].repeats |= len(set(rows)) < len(rows)
 
     def columns(self) -> Iterator[TextColumn]:
-        names, table = Names(), self.table
+        names, table = DistinctNames(), self.table
         for column in table.columns:
             names.take(column.shared.name or "")
             yield column if column.outer else typed(column, self.patterns[column])
@@ -140,7 +142,7 @@ class Survey:
             if seen.has_value or (is_kept and seen.name != "ER"):
                 yield typed(self.column(seen, names), seen)
 
-    def column(self, seen: Seen, names: Names) -> TextColumn:
+    def column(self, seen: SampledField, names: DistinctNames) -> TextColumn:
         if isinstance(seen.name, int):
             name = names.first_free(f"column_{seen.name}")
             return TextColumn(Column(name=name), index=seen.name)
@@ -163,7 +165,7 @@ def reader_of(finder: Finder, texts: list[str]) -> FieldReader:
     return FieldReader(FieldSet(finder, ()), texts)
 
 
-def typed(column: TextColumn, seen: Seen) -> TextColumn:
+def typed(column: TextColumn, seen: SampledField) -> TextColumn:
     simple = seen.spellings.simple()
     if not simple.spelling:
         return column

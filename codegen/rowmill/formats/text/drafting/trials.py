@@ -11,14 +11,14 @@ from ....runtime.options import Options
 from ....runtime.text.fields import NAMELESS, Entries
 from ....runtime.text.marks import TextFault
 from ....runtime.text.sections import Feed, Sieve
-from ..descriptor import Boundary, Fields, TextTable
+from ..descriptor import Boundary, FieldLayout, TextTable
 from ..splitting import TextRules
 
 TRIED = 200  # records
 
 
 @dataclass(frozen=True)
-class Head:
+class TextHead:
     """The start of an input, with plain line ends."""
 
     source: str
@@ -93,18 +93,18 @@ def regularity(table: TextTable, texts: list[str]) -> float:
     return named / (named + loose + odd) * steadiness * singleness
 
 
-def named_layouts(text: str) -> Iterator[Fields]:
+def named_layouts(text: str) -> Iterator[FieldLayout]:
     for assign in filter(text.__contains__, "=:"):
         quotes = ['"', None] if f'{assign}"' in text.replace(" ", "") else [None]
         for quote in quotes:
             for separator in filter(text.__contains__, ",;|\t& "):
                 spelled = separator.replace("\t", "{TAB}")
-                yield Fields(spelled, assign, quote=quote)
-            yield Fields("{EOL}", assign, quote=quote)
-        yield Fields("{EOL}", assign, continues=r"[ \t]")
+                yield FieldLayout(spelled, assign, quote=quote)
+            yield FieldLayout("{EOL}", assign, quote=quote)
+        yield FieldLayout("{EOL}", assign, continues=r"[ \t]")
 
 
-def best_named(head: Head, boundary: Boundary) -> tuple[float, TextTable]:
+def best_named(head: TextHead, boundary: Boundary) -> tuple[float, TextTable]:
     """The most regular way to find named fields in those records."""
     best = 0.0, TextTable(boundary)
     texts_by_quote: dict[str | None, list[str]] = {}
