@@ -6,7 +6,8 @@ from time import perf_counter
 from typing import Any
 
 import rowmill.spark
-from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 
 from .contests import Effort, lap
 from .inputs import Case, Input

@@ -45,20 +45,21 @@ def compile(
     With `strict` it refuses what the XSD refuses.
     `dtd` and `limits` serve the samples, and are the parser's defaults.
     """
-    from .compiler.pipeline import CompileOptions, Compiler
+    from .api import Parser
+    from .compiler.compiler import Compiler
+    from .compiler.options import CompileOptions
 
-    unit = None if record_unit is None else str(record_unit)
-    job = CompileOptions(
+    options = CompileOptions(
         schema,
         descriptor,
         samples,
         root,
-        unit,
+        None if record_unit is None else str(record_unit),
         table_prefix,
         tuple(schema_dirs),
+        encoding,
         dtd,
         limits,
-        strict=strict,
-        encoding=encoding,
+        strict,
     )
-    return Compiler(job).parser()
+    return Parser(Compiler(options))

@@ -6,17 +6,15 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from importlib import import_module
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from .compiler.pickling import COMPILED_MODULE, make_rows_picklable
-from .diagnostics import Diagnostic
+from .compiler.compiler import Compiler
+from .compiler.programs import program_from
 from .extras import require
 from .runtime.inputs.rereading import rereadable
 from .runtime.inputs.sources import Source
-from .runtime.options import Options, ReadOptions, Reject
-from .runtime.program import Program
+from .runtime.options import ReadOptions, Reject
 from .runtime.rows.reading import BatchPolicy
 
 if TYPE_CHECKING:
@@ -25,58 +23,19 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from .destinations.spool import SpooledTable
-    from .plan import Plan
     from .runtime.tables import Table
-    from .runtime.writing.write_plan import WritePlan
     from .runtime.writing.writer import Outlet, Writable, WriteOptions
-
-
-VOCABULARY = """
-    program states rows.mapping xml.canonical
-    conversion.value_types conversion.extracts conversion.formats conversion.json_text
-    conversion.numbers conversion.ofx conversion.zones
-    strict.program strict.rules json.program
-    text.columns text.cuts text.marks text.fields text.program text.sections text.tags
-"""
-
-
-class Build(NamedTuple):
-    source: str  # for `program_from`
-    diagnostics: tuple[Diagnostic, ...]
 
 
 class WidenedColumn(UserWarning):
     """A column is stored in a wider type than its schema's, to hold its values."""
 
 
-@cache
-def runtime_names() -> dict[str, Any]:
-    """Those that a parser's own source may use."""
-    names: dict[str, Any] = {}
-    for module in VOCABULARY.split():
-        names |= vars(import_module(f"{__package__}.runtime.{module}"))
-    return names
-
-
-def program_of(plan: Plan) -> Program:
-    from .emit import bare_source
-
-    return program_from(bare_source(plan))
-
-
-def program_from(source: str) -> Program:
-    namespace: dict[str, Any] = runtime_names() | {"__name__": COMPILED_MODULE}
-    exec(compile(source, "<rowmill>", "exec", dont_inherit=True), namespace)
-    make_rows_picklable(namespace, source)
-    program: Program = namespace["make_program"]()
-    return program
-
-
 class Parser:
-    def __init__(
-        self, build: Build, defaults: Options, plan_writer: Callable[[bool], WritePlan]
-    ) -> None:
-        self._blueprint = cache(plan_writer)  # what cannot be written can still be read
+    def __init__(self, compiler: Compiler) -> None:
+        build, defaults = compiler.build(), compiler.job
+        # Planned at the first `write`: a descriptor that cannot write can still read.
+        self._write_plan = cache(compiler.write_plan)
         self.program = program_from(build.source)
         self.TABLES = self.program.tables
         self.diagnostics = build.diagnostics
@@ -111,8 +70,8 @@ class Parser:
         """One document from flat rows, or from tables as `read` gives them."""
         from .runtime.writing.writer import DocumentWriter
 
-        blueprint = self._blueprint(not isinstance(rows, Mapping))
-        DocumentWriter(blueprint, encoding, **options).write(rows, out)
+        write_plan = self._write_plan(not isinstance(rows, Mapping))[0]
+        DocumentWriter(write_plan, encoding, **options).write(rows, out)
 
     def to_arrow(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]

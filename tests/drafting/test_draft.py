@@ -3,7 +3,8 @@
 import pytest
 
 import rowmill
-from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 from rowmill.descriptor.writer import descriptor_text
 
 XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'

@@ -26,7 +26,8 @@ from random_cases.engines import (
 )
 from random_cases.mappings import Mapper
 from random_cases.oracle import Refused
-from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 from rowmill.emit import module_source
 
 NOT_DATA = rb"(?s)\xef\xbb\xbf|<\?xml.*?\?>|<!--.*?-->|\s"

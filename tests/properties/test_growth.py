@@ -9,7 +9,7 @@ import pytest
 from cases import compiled, descriptor, element, saved, schema, table
 from content_models import xsd_of
 from rowmill.analysis.checking import check_job
-from rowmill.compiler.pipeline import CompileOptions
+from rowmill.compiler.options import CompileOptions
 from rowmill.content.order import ContentOrder
 from rowmill.schema.model import Element, Group, Particle, Type
 from rowmill.schema.occurrence import fewest_children

@@ -97,7 +97,8 @@ def test_a_draft_loses_no_value(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", seeds(20))
 def test_a_saved_draft_reads_the_same(seed, tmp_path):
-    from rowmill.compiler.pipeline import CompileOptions, Compiler
+    from rowmill.compiler.compiler import Compiler
+    from rowmill.compiler.options import CompileOptions
 
     rng = random.Random(seed)
     make = any_maker(rng, ODD_KEYS)

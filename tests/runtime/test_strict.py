@@ -8,7 +8,8 @@ import pytest
 
 import rowmill
 from cases import XSI, command, compiled, element, error_of, saved, schema, tables_of
-from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 from strict_cases import POSITIONS, log_of, log_schema, refusals, strict_parser
 
 

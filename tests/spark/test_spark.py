@@ -11,7 +11,8 @@ import rowmill.spark
 from cases import command, descriptor, saved, table
 from manual import follow
 from rowmill import ParseError
-from rowmill.compiler.pipeline import Compiler
+from rowmill.api import Parser
+from rowmill.compiler.compiler import Compiler
 from spark_cases import (
     FILLER,
     KEYED,
@@ -63,7 +64,7 @@ def test_the_data_source_gives_tables_that_join(spark, tmp_path):
         tables[name] = [row.asDict() for row in frame.collect()]
     assert len({row["ID"] >> 40 for row in tables["orders"]}) == 5
     del expected["clerks"]
-    assert renumbered(tables, Compiler(job).parser().TABLES) == expected
+    assert renumbered(tables, Parser(Compiler(job)).TABLES) == expected
 
 
 def test_the_manual_can_be_followed(spark, tmp_path):
@@ -148,7 +149,7 @@ def test_the_command(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert "600 rows in 2 tables" in done.stderr
-    tables = renumbered(stored(tmp_path / "out"), Compiler(job).parser().TABLES)
+    tables = renumbered(stored(tmp_path / "out"), Parser(Compiler(job)).TABLES)
     assert tables == in_one_process(job, path)
 
 

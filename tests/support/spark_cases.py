@@ -6,7 +6,9 @@ from collections import defaultdict
 import pyarrow.parquet as pq
 
 from cases import descriptor, element, saved, schema, table
-from rowmill.compiler.pipeline import CompileOptions, Compiler
+from rowmill.api import Parser
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 from rowmill.spark.folder import PartsFolder
 from rowmill.spark.loading import SparkLoad
 
@@ -94,5 +96,5 @@ def renumbered(tables, descriptions):
 
 
 def in_one_process(job, paths):
-    tables = Compiler(job).parser().to_arrow(paths)
+    tables = Parser(Compiler(job)).to_arrow(paths)
     return {name: rows.to_pylist() for name, rows in tables.items()}

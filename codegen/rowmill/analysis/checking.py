@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..compiler.pipeline import CompileOptions, Compiler, File
+from ..compiler.compiler import Compiler
+from ..compiler.options import CompileOptions
 from ..descriptor.model import Descriptor
 from ..diagnostics import CompileError, Diagnostic
 from ..drafting.samples import Sample
+from ..formats.options import File
 from ..formats.xml import XmlFormat
 from ..plan import Plan
 from ..schema.model import Schema
@@ -30,7 +32,7 @@ def check_job(
         compiler = Compiler(job)
         schema = schema_of(compiler)
         descriptor, plan = compiler.compile()
-        usual = compiler.blueprint()[1] if writer else plan.diagnostics
+        usual = compiler.write_plan()[1] if writer else plan.diagnostics
     except CompileError as error:
         return Checked(error.diagnostics, None, schema)
     further = analysed(job, descriptor, plan, schema, coverage)

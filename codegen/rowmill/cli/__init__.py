@@ -1,6 +1,7 @@
 """The `rowmill` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import warnings
 from typing import Any
 
 import click
@@ -8,13 +9,15 @@ import click
 from ..diagnostics import CompileError
 from ..extras import MissingExtra
 from ..runtime.errors import DestinationError, MissingPredicate, ParseError, WriteError
+from ..runtime.inputs.sources import FilesPassedOver
 from ..runtime.outputs.folders import termination_as_interrupt
 from .check import check
 from .ddl import ddl
 from .diff import diff
-from .drafts import infer, init
 from .generate import generate
-from .output import say, show_diagnostics
+from .infer import infer
+from .init import init
+from .output import say, show_diagnostics, show_warning
 from .report import report
 from .run import load, preview
 from .write import write
@@ -33,7 +36,9 @@ class Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         gc.set_threshold(100_000)  # imports and rows make many objects, and few cycles
         try:
-            with termination_as_interrupt():
+            with termination_as_interrupt(), warnings.catch_warnings():
+                warnings.simplefilter("always", FilesPassedOver)
+                warnings.showwarning = show_warning
                 return super().invoke(context)
         except CompileError as error:
             show_diagnostics(error.diagnostics)

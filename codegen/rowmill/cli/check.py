@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import Diagnostic
-from ..runtime.text.program import Splitting
 from .options import SamplingCommand, job_options
 from .output import counted, printable, say, show_diagnostics
-from .projects import project_for, project_option
+from .project_option import project_for, project_option
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
     from ..plan import Plan
 
 LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -51,7 +50,8 @@ def check(
     either, check every parser under [tool.rowmill] in pyproject.toml.
     """
     from ..analysis.checking import check_job
-    from ..project import Target
+    from ..plan.model import JsonSplitting, XmlSplitting
+    from ..project.settings import Target
 
     given = Target(job)
     project = project_for(given, pyproject, needs_outputs=False)
@@ -74,7 +74,7 @@ def check(
             verdict = "denied" if is_denied else "ok"
             say(f"{label}{verdict}: {summary(checked.plan, warnings)}")
             if (
-                not isinstance(checked.plan.splitting, Splitting)
+                isinstance(checked.plan.splitting, XmlSplitting | JsonSplitting)
                 and target.job.has_unchecked_paths
             ):
                 say("its paths are not checked without a schema or --sample")

@@ -18,7 +18,7 @@ from .options import (
 from .output import show_diagnostics, show_notices, write_files
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
 
 
 @click.command(cls=SamplingCommand)
@@ -33,10 +33,11 @@ def ddl(
 ) -> None:
     """Print the SQL that creates the tables, as `load` would."""
     require("load", "pyarrow", "numba")
+    from ..api import Parser
     from ..destinations.databases.dialects import DIALECTS
     from ..destinations.databases.sql import Statements, changes
 
-    parser = compiler_for(job).parser()
+    parser = Parser(compiler_for(job))
     show_diagnostics(parser.diagnostics)
     schemas = {name: rows.schema for name, rows in parser.to_arrow([]).items()}
     statements = Statements(DIALECTS[dialect])

@@ -13,7 +13,7 @@ from .options import job_options
 from .output import printable, say
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
 
 
 @click.command()

@@ -13,11 +13,11 @@ import click
 from ..diagnostics import CompileError
 from .options import SamplingCommand, job_options, output_option
 from .output import say, show_diagnostics, write_files
-from .projects import project_for, project_option
+from .project_option import project_for, project_option
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
-    from ..project import Target
+    from ..compiler.options import CompileOptions
+    from ..project.settings import Target
 
 
 @click.command(cls=SamplingCommand)
@@ -42,7 +42,7 @@ def generate(
 
     With no options, write every parser under [tool.rowmill] in pyproject.toml.
     """
-    from ..project import Target
+    from ..project.settings import Target
 
     given = Target(job, output, writer)
     targets = project_for(given, pyproject, needs_outputs=True).targets
@@ -88,13 +88,13 @@ def generate_all(targets: Sequence[Target], only_check: bool, announce: bool) ->
 
 
 def source_of(target: Target) -> str:
-    from ..compiler.pipeline import Compiler
+    from ..compiler.compiler import Compiler
     from ..emit import module_source
 
     compiler = Compiler(target.job)
     plan = compiler.plan()
     blueprint, diagnostics = (
-        compiler.blueprint() if target.writer else (None, plan.diagnostics)
+        compiler.write_plan() if target.writer else (None, plan.diagnostics)
     )
     show_diagnostics(diagnostics)
     return module_source(plan, blueprint)

@@ -11,7 +11,8 @@ import click
 from ..runtime.options import Limits
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions, Compiler
+    from ..compiler.compiler import Compiler
+    from ..compiler.options import CompileOptions
 
 Command = Callable[..., None]
 NOTHING_GIVEN = "give a schema (-s), a descriptor (-d) or --sample files"
@@ -90,13 +91,13 @@ def job_options(without: str = "") -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_job(**values: Any) -> None:
-            from ..compiler.pipeline import CompileOptions
+            from ..compiler.options import CompileOptions
 
             limits = Limits(**{name: values.pop(name) for name in LIMIT_OPTIONS})
             job = CompileOptions(
                 **{name: values.pop(name) for name in names}, limits=limits
             )
-            command(job=job, **values)
+            command(job, **values)
 
         decorated: Command = with_job
         for name, (flag, text) in reversed(LIMIT_OPTIONS.items()):
@@ -155,7 +156,7 @@ def require_something(job: CompileOptions) -> None:
 
 
 def compiler_for(job: CompileOptions) -> Compiler:
-    from ..compiler.pipeline import Compiler
+    from ..compiler.compiler import Compiler
 
     require_something(job)
-    return Compiler(job)
+    return Compiler(job).read()

@@ -33,6 +33,11 @@ def show_notices(notices: Iterable[str]) -> None:
         say(f"notice: {notice}")
 
 
+def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Show a Python warning as a notice, without the line of source that raised it."""
+    show_notices([str(message)])
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

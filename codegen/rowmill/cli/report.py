@@ -19,7 +19,7 @@ from .options import (
 from .output import show_diagnostics, write_files
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
 
 MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 

@@ -20,7 +20,7 @@ from .output import show_diagnostics
 from .spark import load_on_spark
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 
@@ -111,11 +111,11 @@ def load(
     require("load", "pyarrow", "numba")
     settle_libraries()
     from ..arrow.stream import usable_cores
-    from ..compiler.pipeline import Compiler
+    from ..compiler.compiler import Compiler
     from ..loading.storing import LoadTarget, load_into
     from .progress import ProgressBar, show_summary
 
-    compiler, threads = Compiler(job), threads or usable_cores()
+    compiler, threads = Compiler(job).read(), threads or usable_cores()
     options = job.options._replace(engine=engine, reject_files=reject_files)
     target = LoadTarget(output, format, if_exists, rejects, reload, formulas)
     with ProgressBar() as progress:
@@ -141,10 +141,10 @@ def load(
 )
 def preview(job: CompileOptions, inputs: tuple[str, ...], count: int) -> None:
     """Show the first rows of each table."""
-    from ..compiler.pipeline import Compiler
+    from ..compiler.compiler import Compiler
     from ..loading.preview import first_rows
-    from .grids import show_rows
+    from .preview_rows import show_rows
 
-    found = first_rows(Compiler(job), inputs, count)
+    found = first_rows(Compiler(job).read(), inputs, count)
     show_diagnostics(found.diagnostics)
     show_rows(found)

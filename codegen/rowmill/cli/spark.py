@@ -12,7 +12,7 @@ from ..runtime.outputs.folders import IfExists
 from .output import show_diagnostics
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
 
 
 def load_on_spark(
@@ -35,7 +35,7 @@ def load_on_spark(
         if is_given:
             raise click.UsageError(f"{option} does not go with --spark")
     require("spark", "pyspark", "pyarrow", "numba")
-    from ..compiler.pipeline import Compiler
+    from ..compiler.compiler import Compiler
     from ..destinations import kind_of, shown
     from ..spark.cluster import Cluster, session
     from ..spark.cutting import SPLIT_BYTES
@@ -45,7 +45,9 @@ def load_on_spark(
 
     if kind_of(output, None) != ("parquet", True):
         raise DestinationError(f"--spark writes to a folder, and not {shown(output)}")
-    compiler, size = Compiler(job), SPLIT_BYTES if split_bytes is None else split_bytes
+    compiler, size = Compiler(job).read(), (
+        SPLIT_BYTES if split_bytes is None else split_bytes
+    )
     with (
         ProgressBar() as progress,
         PartsFolder(output, if_exists) as folder,

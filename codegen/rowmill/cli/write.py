@@ -16,7 +16,7 @@ from .options import compiler_for, if_exists_option, job_options, output_option
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
+    from ..compiler.options import CompileOptions
     from ..runtime.writing.input_rows import ColumnBatch
 
 
@@ -93,7 +93,7 @@ def write(
 
     refuse_connection_string(output or "")
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
-    write_plan, diagnostics = compiler_for(job).blueprint(is_flat)
+    write_plan, diagnostics = compiler_for(job).write_plan(is_flat)
     show_diagnostics(diagnostics)
     writer = DocumentWriter(
         write_plan, encoding, not compact, settings, True, if_exists, decimal_comma

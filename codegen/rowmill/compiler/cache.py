@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from time import time
 
+from platformdirs.unix import Unix
+
 MOST_ENTRIES = 256
 CLOCK_TICK = 0.05  # seconds by which a file's time may lag behind its change
 
@@ -18,9 +20,9 @@ CLOCK_TICK = 0.05  # seconds by which a file's time may lag behind its change
 def cache_folder(kind: str) -> Path | None:
     """None if it is turned off, cannot be made, or is not this user's alone."""
     with suppress(OSError, RuntimeError):
-        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        if name := os.environ.get("ROWMILL_CACHE_DIR", f"{home}/rowmill"):
-            folder = Path(name) / kind
+        default = Unix("rowmill").user_cache_dir  # the same place on every system
+        if name := os.environ.get("ROWMILL_CACHE_DIR", default):
+            folder = Path(name).expanduser() / kind
             folder.mkdir(0o700, parents=True, exist_ok=True)
             status = folder.stat()
             if os.name != "posix" or (

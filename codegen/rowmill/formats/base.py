@@ -8,18 +8,15 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
-from ..diagnostics import Report, Unwritable
+from ..diagnostics import Report
 from ..plan import Plan
 from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.writing.write_plan import WritePlan
+from .options import FormatOptions
 from .widening import widened
-
-if TYPE_CHECKING:
-    from ..compiler.pipeline import CompileOptions
 
 
 class Sampled(Protocol):
@@ -42,7 +39,7 @@ class Format(ABC, Generic[D, S]):
     first_sample: ClassVar[int | None] = 1 << 20
     schema_files: tuple[Path, ...] = ()
 
-    def __init__(self, job: CompileOptions, report: Report) -> None:
+    def __init__(self, job: FormatOptions, report: Report) -> None:
         self.job = job
         path = job.descriptor
         self.written = None if path is None else self.read(Path(path), report)
@@ -65,13 +62,6 @@ class Format(ABC, Generic[D, S]):
         """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
 
     @abstractmethod
-    def compile(self, seen: S | None, report: Report) -> tuple[D, Plan]:
-        """The descriptor, drafted or spelled out, and its plan.
-
-        Where the job has no samples, `seen` is of the inputs of one run.
-        """
-
-    @abstractmethod
     def text(self, descriptor: D) -> str: ...
 
     def widened(self, stored: D, drafted: D) -> D | None:
@@ -84,22 +74,23 @@ class Format(ABC, Generic[D, S]):
             path.write_text(text, encoding="utf-8")
             return self.read(path, Report())
 
-    def compile_as_written(
-        self, descriptor: D, seen: S | None, report: Report
-    ) -> tuple[D, Plan]:
-        """As if the job had named this descriptor, and no samples."""
+    def with_descriptor(self, descriptor: D) -> Self:
+        """Return a copy whose options name this descriptor, and no samples."""
         other = copy(self)
         other.written = descriptor
         other.job = replace(self.job, samples=None, root=None, record_unit=None)
-        return other.compile(seen if self.is_open(descriptor) else None, report)
+        return other
 
-    def blueprint(
-        self, seen: S | None, report: Report, is_flat: bool | None
-    ) -> WritePlan:
-        """A writer: for flat rows, for `load`'s tables, or with None for what suits."""
-        report.error("cannot-write", f"only XML is written, and this is a {self.root}")
-        raise Unwritable(report.diagnostics)
 
-    def try_types(self, samples: Iterable[Input], seen: S, report: Report) -> bool:
-        """Find the columns of a draft that cannot keep their type. True if any."""
-        return False
+class SchemalessFormat(Format[D, S]):
+    """A format that has no XSD, and plans its parser with passes of its own."""
+
+    @abstractmethod
+    def compile(self, seen: S | None, report: Report) -> tuple[D, Plan]:
+        """The descriptor, drafted or spelled out, and its plan.
+
+        Where the job has no samples, `seen` is of the inputs of one run.
+        """
+
+
+AnyFormat = Format[Any, Any]

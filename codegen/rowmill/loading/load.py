@@ -11,9 +11,9 @@ from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, Protocol
 
-from ..api import program_from
 from ..arrow.stream import ArrowStream, Widened
-from ..compiler.pipeline import Compiler
+from ..compiler.compiler import Compiler
+from ..compiler.programs import program_from
 from ..destinations import Destination
 from ..diagnostics import CompileError, Diagnostic
 from ..runtime.errors import ParseError

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..api import program_of
-from ..compiler.pipeline import Compiler
+from ..compiler.compiler import Compiler
+from ..compiler.programs import program_of
 from ..diagnostics import Diagnostic
 from ..formats.text.descriptor import TextDescriptor, TextTable
 from ..formats.text.drafting.splits import Split, likely_splits

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.dom import minidom
 from xml.etree import ElementTree
 
-from ..compiler.pipeline import CompileOptions
+from ..compiler.options import CompileOptions
 from ..destinations.history import HistoryEntry, StoredInput
 from ..runtime.names import local_name
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
-from ..api import program_from
-from ..compiler.pipeline import CompileOptions, Compiler
+from ..compiler.compiler import Compiler
+from ..compiler.options import CompileOptions
+from ..compiler.programs import program_from
 from ..destinations import kind_of, open_destination
 from ..destinations.history import (
     RECORD_PREFIX,

@@ -1,36 +1,18 @@
-"""Descriptor and schema, checked and decided into one frozen Plan."""
+"""Planning: from an expanded descriptor and a schema to one frozen Plan.
 
-from ..descriptor.model import Descriptor
-from ..diagnostics import Report
-from ..schema.model import Schema
-from .columns import ColumnPlanner
-from .model import Plan, XmlSplitting
-from .paths import PathResolver
-from .sources import SourcePlanner
-from .states import StateBuilder
-from .tables import TablePlanner
+All decisions about a parser are made here. `compiler/pipeline.py` runs the passes.
 
-__all__ = ["Plan", "make_plan"]
+- `model.py`: the Plan, which is the output.
+- `tables.py`, `keys.py`: the rows, key and joins of each table.
+- `columns.py`: one column. `conversions.py`: how its text becomes a typed value.
+- `paths.py`: resolves the descriptor's paths against the schema.
+- `path_tree.py`: the tree of those paths, with what is to be stored at each node.
+- `sources.py`: the raw fields, links and predicates that bring a value to its row.
+- `states.py`: turns the path tree into the state machine.
+- `validation/`: the rules of a strict parser.
+- `witness.py`: example documents for diagnostics.
+"""
 
+from .model import Plan
 
-def make_plan(
-    descriptor: Descriptor,
-    schema: Schema | None,
-    report: Report,
-    table_prefix: str = "",
-    is_drafted: bool = False,
-) -> Plan:
-    """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
-    resolver = PathResolver(schema, report)
-    sources = SourcePlanner(resolver)
-    tables = TablePlanner(
-        sources, ColumnPlanner(sources, is_drafted), table_prefix
-    ).plan(descriptor)
-    refuses_unmapped = descriptor.unmapped == "error"
-    claims = sources.claims() if refuses_unmapped else {}
-    is_inferred = bool(schema and schema.inferred)
-    builder = StateBuilder(refuses_unmapped, is_inferred, report)
-    states = builder.build(resolver.document)
-    report.stop_on_errors()
-    needs = sources.needs(claims, builder.overlapped)
-    return Plan(tables, XmlSplitting(states), needs, report.diagnostics)
+__all__ = ["Plan"]

@@ -7,7 +7,7 @@ from ..descriptor.date_formats import has_clock, has_day, type_mismatch
 from ..descriptor.model import Column
 from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Report
-from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS
+from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS, decimal_spelling
 from ..runtime.conversion import value_types
 from ..runtime.conversion.extracts import Extract
 from ..runtime.conversion.formats import Formats
@@ -162,6 +162,11 @@ def with_exact_spelling(
             "remove EXACT",
         )
         return conversion
+    if conversion.kind is value_types.DECIMAL and not column.digits:
+        digits = (DECIMAL128_DIGITS, column.places) if column.places else None
+        return conversion._replace(
+            spelling=decimal_spelling(column.places), digits=digits
+        )
     return conversion._replace(spelling=EXACT_SPELLINGS[conversion.kind.name])
 
 

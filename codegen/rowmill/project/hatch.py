@@ -17,7 +17,7 @@ class ParsersHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # Hatch imports every installed plugin for every build, so the compiler waits.
         from ..cli.generate import generate_all
-        from . import read_project
+        from .settings import read_project
 
         try:
             project = read_project(Path(self.root), needs_outputs=True)

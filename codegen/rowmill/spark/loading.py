@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..compiler.pipeline import Compiler
+from ..compiler.compiler import Compiler
 from ..emit import bare_source
 from ..formats.base import Sampled
 from ..loading.load import Load, Progress, Summary

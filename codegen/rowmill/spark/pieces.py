@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..api import program_from
 from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
+from ..compiler.programs import program_from
 from ..destinations.spelling import spelled
 from ..runtime.inputs.sources import Selection
 from ..runtime.options import Options

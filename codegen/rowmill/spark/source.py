@@ -15,7 +15,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from ..arrow.stream import Widened
-from ..compiler.pipeline import CompileOptions, Compiler
+from ..compiler.compiler import Compiler
+from ..compiler.options import CompileOptions
 from ..emit import bare_source
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder

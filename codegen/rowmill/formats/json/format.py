@@ -11,7 +11,7 @@ from ...plan import Plan
 from ...runtime.inputs.streams import Input
 from ...runtime.json.reader import JSON_EXTENSIONS
 from ...runtime.options import Options
-from ..base import Format
+from ..base import SchemalessFormat
 from .descriptor import JSON_ROOT, JSON_SETTINGS, KeyWriter
 from .draft import draft_json
 from .expand import spell_out_json
@@ -19,7 +19,7 @@ from .plan import make_json_plan
 from .samples import JsonSample, sample_json
 
 
-class JsonFormat(Format[Descriptor, JsonSample]):
+class JsonFormat(SchemalessFormat[Descriptor, JsonSample]):
     root = JSON_ROOT
     extensions = JSON_EXTENSIONS
     openings = (b"{", b"[")

@@ -13,7 +13,7 @@ from ...runtime.inputs.names import has_extension
 from ...runtime.inputs.streams import Input
 from ...runtime.options import Options
 from ...runtime.text.program import TEXT_EXTENSIONS
-from ..base import Format
+from ..base import SchemalessFormat
 from .descriptor import TextDescriptor, TextTable
 from .descriptor_reader import read_text_descriptor
 from .descriptor_writer import spelled_rule, text_descriptor_text
@@ -32,7 +32,7 @@ class TextSample:
     complete: bool = True
 
 
-class TextFormat(Format[TextDescriptor, TextSample]):
+class TextFormat(SchemalessFormat[TextDescriptor, TextSample]):
     root = ROOT
     extensions = TEXT_EXTENSIONS
     openings = (b"",)

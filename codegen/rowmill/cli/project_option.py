@@ -11,7 +11,7 @@ import click
 from .options import NOTHING_GIVEN
 
 if TYPE_CHECKING:
-    from ..project import Project, Target
+    from ..project.settings import Project, Target
 
 project_option = click.option(
     "--project",
@@ -23,8 +23,8 @@ project_option = click.option(
 
 
 def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> Project:
-    from ..compiler.pipeline import CompileOptions
-    from ..project import Project, Target, nearest_pyproject, read_project
+    from ..compiler.options import CompileOptions
+    from ..project.settings import Project, Target, nearest_pyproject, read_project
 
     job = given.job
     unsampled = replace(job, samples=job.samples or None)  # click gives () for none

@@ -11,7 +11,7 @@ from ..loading.preview import Preview
 from ..runtime.outputs.cells import spell_value
 from ..runtime.tables import Table
 from .output import printable, show_notices
-from .text_views import original, splits_grid
+from .preview_text import original, splits_grid
 
 WIDEST_CELL = 40
 

@@ -1,0 +1,222 @@
+"""Reads what the compile options name, and runs the passes when they are needed.
+
+The passes are imported late, so that a parser from the cache starts quickly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from ..diagnostics import Diagnostic, Report, Unwritable
+from ..runtime.inputs.rereading import Rereadable, rereadable
+from ..runtime.inputs.sources import inputs, report_passed_over
+from ..runtime.inputs.streams import Input
+from .cache import CacheEntry
+from .options import CompileOptions
+from .programs import program_of
+
+if TYPE_CHECKING:
+    from ..formats.base import AnyFormat, Sampled
+    from ..plan import Plan
+    from ..runtime.writing.write_plan import WritePlan
+
+
+class Build(NamedTuple):
+    """A compiled parser and the warnings about it."""
+
+    source: str  # for `program_from`
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def with_absolute_paths(options: CompileOptions) -> CompileOptions:
+    return replace(
+        options,
+        schema=Path(options.schema or "").absolute(),
+        descriptor=Path(options.descriptor or "").absolute(),
+        schema_dirs=tuple(Path(folder).absolute() for folder in options.schema_dirs),
+    )
+
+
+def cache_entry(options: CompileOptions) -> CacheEntry | None:
+    """Only a parser made from a schema and a descriptor, with no samples, is cached."""
+    if options.schema is None or options.descriptor is None or options.samples:
+        return None
+    settings = replace(with_absolute_paths(options), descriptor=None)
+    folders = list(map(Path, settings.schema_dirs))
+    return CacheEntry(Path(options.descriptor), folders, settings)
+
+
+class Compiler:
+    """Makes plans from one set of compile options.
+
+    It reads the schema, the descriptor and the samples once, when they are first needed.
+    A load may then ask for several plans, as it sees more of its inputs. For example,
+    `Compiler(CompileOptions("orders.xsd", "orders.load.xml")).plan()`.
+    """
+
+    def __init__(self, job: CompileOptions) -> None:
+        self.job = job
+        self.report = Report()  # about the files; each plan starts from a copy
+        # For an append: the descriptors of the destination's tables, the latest first.
+        self.stored_descriptors: Sequence[str] = ()
+        self.followed: str | None = None  # which of them the last plan was made from
+        self.last_descriptor: Any = None
+        self._entry: CacheEntry | None = None
+        self._format: AnyFormat | None = None
+        self._sample: Sampled | None = None
+
+    def read(self) -> Self:
+        """Read the files now, so that their errors come before any output is opened."""
+        if self.cached is None:
+            self._read_format()
+        return self
+
+    @cached_property
+    def cached(self) -> str | None:
+        """The parser's source, if the cache has it."""
+        self._entry = cache_entry(self.job)
+        source = self._entry.source() if self._entry else None
+        if source is not None:  # the files may be read later, from another folder
+            self.job = with_absolute_paths(self.job)
+        return source
+
+    @property
+    def format(self) -> AnyFormat:
+        """The input format, which holds the schema and the descriptor."""
+        return self._read_format()
+
+    @property
+    def sample(self) -> Sampled | None:
+        """What the samples hold, if the options name any."""
+        self.read()
+        return self._sample
+
+    def _read_format(self) -> AnyFormat:
+        if self._format is None:
+            from .formats import format_of_options
+
+            if self.cached is not None and self._entry and not self._entry.is_current():
+                raise ValueError(
+                    "the schema or the descriptor has changed since this parser was"
+                    " compiled: compile it again"
+                )
+            self._format = format_of_options(self.job, self.report)(
+                self.job, self.report
+            )
+            self._read_samples()
+        return self._format
+
+    def _read_samples(self) -> None:
+        if not self.job.samples:
+            return
+        with rereadable(self.job.samples) as again:
+            self.choose_format(again)
+            extensions = self.format.extensions
+            samples = inputs(again.from_start(), extensions)
+            self._sample = seen = self.format.sample(samples, self.job.options, None)
+            self.try_types(inputs(again.from_start(), extensions), seen)
+        report_passed_over(again.items.passed_over, None)
+
+    def choose_format(self, source: Rereadable) -> None:
+        """Let the data choose the format, unless a schema, descriptor or sample has."""
+        job = self.job
+        if job.descriptor is None and job.schema is None and self.sample is None:
+            from .formats import format_of_source
+
+            self._format = format_of_source(source)(job, self.report)
+
+    @property
+    def wants_sample(self) -> bool:
+        """Whether the tables depend on data that the options do not name."""
+        if self.cached is not None:
+            return False
+        written = self.format.written
+        return self.sample is None and (written is None or self.format.is_open(written))
+
+    def try_types(self, samples: Iterable[Input], seen: Sampled) -> bool:
+        """Find the drafted columns whose data does not fit the XSD's type.
+
+        Later plans read those columns as text. Returns whether there were any.
+        """
+        from ..drafting.drift import misfits_in
+        from ..formats.xml import XmlFormat
+
+        format = self.format
+        if not isinstance(format, XmlFormat) or format.written or not format.schema:
+            return False
+        _, plan = self._run_passes(format, seen)
+        found = misfits_in(program_of(plan), samples, self.job.options)
+        format.misfits = {**format.misfits, **found}
+        return bool(found)
+
+    def _run_passes(self, format: AnyFormat, seen: Sampled | None) -> tuple[Any, Plan]:
+        from .pipeline import run_passes
+
+        report = Report(self.report.diagnostics)
+        descriptor, plan = run_passes(format, seen, self.job.strict, report)
+        return descriptor, replace(plan, diagnostics=self._with_own(plan.diagnostics))
+
+    def _with_own(self, found: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        """Add the files' diagnostics: some defects of a schema show only in planning."""
+        return Report([*self.report.diagnostics, *found]).diagnostics
+
+    def plan(self, of_inputs: Sampled | None = None) -> Plan:
+        return self.compile(of_inputs)[1]
+
+    def compile(self, of_inputs: Sampled | None = None) -> tuple[Any, Plan]:
+        """Return the expanded descriptor and its Plan.
+
+        `of_inputs` is a sample of a load's inputs, for options that name no samples.
+        """
+        format, seen = self.format, self.sample or of_inputs
+        descriptor, plan = self._run_passes(format, seen)
+        self.followed = None
+        for text in self.stored_descriptors:
+            if wider := format.widened(format.read_text(text), descriptor):
+                self.followed = text
+                descriptor, plan = self._run_passes(
+                    format.with_descriptor(wider),
+                    seen if format.is_open(wider) else None,
+                )
+                break
+        self.last_descriptor = descriptor
+        return descriptor, plan
+
+    def build(self, of_inputs: Sampled | None = None) -> Build:
+        """Return the parser's source, from the cache if it is there."""
+        if self.cached is not None:
+            return Build(self.cached, ())
+        from ..emit import bare_source
+
+        plan = self.plan(of_inputs)
+        source = bare_source(plan)
+        if self._entry and not plan.diagnostics:
+            self._entry.keep(source, self.format.schema_files)
+        return Build(source, plan.diagnostics)
+
+    def write_plan(
+        self, is_flat: bool | None = None
+    ) -> tuple[WritePlan, tuple[Diagnostic, ...]]:
+        """Plan a writer, and return it with all warnings.
+
+        It takes flat rows if `is_flat` is true, the tables of `load` if it is false, and
+        whichever suits the descriptor if it is None.
+        """
+        from ..formats.xml import XmlFormat
+        from ..writer.planning import make_write_plan
+
+        format, report = self.format, Report(self.report.diagnostics)
+        if not isinstance(format, XmlFormat):
+            message = f"only XML is written, and this is a {format.root}"
+            report.error("cannot-write", message)
+            raise Unwritable(report.diagnostics)
+        seen: Any = self.sample
+        descriptor, plan = self._run_passes(format, seen)
+        schema, report = format.schema_for(seen), Report(plan.diagnostics)
+        prefix = self.job.table_prefix
+        writer = make_write_plan(descriptor, plan, schema, report, prefix, is_flat)
+        return writer, self._with_own(report.diagnostics)

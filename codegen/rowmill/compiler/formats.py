@@ -1,0 +1,57 @@
+"""The input formats, and which of them a job or a source has."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..descriptor.reader import root_of
+from ..diagnostics import Report
+from ..formats.base import AnyFormat
+from ..formats.json.format import JsonFormat
+from ..formats.text.format import TextFormat
+from ..formats.xml import XmlFormat
+from ..runtime.errors import ParseError
+from ..runtime.inputs.rereading import Rereadable
+from ..runtime.inputs.sources import inputs
+from ..runtime.inputs.streams import Input
+from .options import CompileOptions
+
+# In order of preference: an opening of b"" goes last, and takes all that is left.
+FORMATS: tuple[type[AnyFormat], ...] = (XmlFormat, JsonFormat, TextFormat)
+BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide encodings
+
+
+def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat]:
+    """That of its descriptor; XML, if it has none."""
+    chosen: type[AnyFormat] = XmlFormat
+    if options.descriptor is not None:
+        by_root = {format.root: format for format in FORMATS}
+        chosen = by_root[root_of(Path(options.descriptor), report, tuple(by_root))]
+    if options.schema is not None and chosen is not XmlFormat:
+        message = f"an XSD is for XML, and the descriptor is a {chosen.root}"
+        report.give_up("needless-schema", message, hint="leave the schema out")
+    if options.strict and options.schema is None:
+        message = "--strict checks XML against an XSD, and none is given"
+        report.give_up("strict-needs-schema", message, hint="give one with -s")
+    return chosen
+
+
+def format_of_source(source: Rereadable) -> type[AnyFormat]:
+    """That of its first readable input; in a folder, the first that has a file there."""
+    for wanted in FORMATS:
+        with suppress(ParseError):  # reading it will report that
+            for input in inputs(source.from_start(), wanted.extensions):
+                with suppress(ParseError):
+                    if format := format_of_input(input):
+                        return format
+    return XmlFormat
+
+
+def format_of_input(input: Input) -> type[AnyFormat] | None:
+    """None if it is blank, and its name says nothing."""
+    opening = input.peek(1 << 16).lstrip(BLANKS)
+    for format in FORMATS:
+        if format.owns(input.name, opening):
+            return format
+    return next(
+        (f for f in FORMATS if opening and opening.startswith(f.openings)), None
+    )

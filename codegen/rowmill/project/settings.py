@@ -1,0 +1,190 @@
+"""The parsers that a project lists under `[tool.rowmill]` in its pyproject.toml."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from ..compiler.options import CompileOptions
+from ..diagnostics import CompileError, Place, Report, suggest
+from ..runtime.options import Limits
+
+PYPROJECT = "pyproject.toml"
+CHECK_FORMATS = ("text", "json", "github")
+
+
+@dataclass(frozen=True)
+class Target:
+    """One parser, with what `generate` and `check` are to do about it."""
+
+    job: CompileOptions
+    output: str | None = None
+    writer: bool = False
+    deny_warnings: bool = False
+    coverage: bool = False
+
+
+@dataclass(frozen=True)
+class Project:
+    targets: tuple[Target, ...]
+    format: str = "text"  # of what `check` prints
+
+
+class Unfit(Exception):
+    """A value that its key does not take; the text completes "it ..."."""
+
+
+def text(value: object, folder: Path) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise Unfit("must be a string")
+    return value
+
+
+def flag(value: object, folder: Path) -> bool:
+    if not isinstance(value, bool):
+        raise Unfit("must be true or false")
+    return value
+
+
+def count(value: object, folder: Path) -> int:
+    if type(value) is not int or value < 1:
+        raise Unfit("must be a whole number, 1 or more")
+    return value
+
+
+def unit(value: object, folder: Path) -> str:
+    return str(value) if type(value) is int else text(value, folder)
+
+
+def path(value: object, folder: Path) -> str:
+    if not (name := text(value, folder)):
+        raise Unfit("must not be empty")
+    return str(folder / name)
+
+
+def paths(value: object, folder: Path) -> tuple[str, ...]:
+    values = value if isinstance(value, list) else [value]
+    return tuple(path(each, folder) for each in values)
+
+
+def files(value: object, folder: Path) -> tuple[str, ...]:
+    """No shell stands between this file and the command, so patterns are expanded here."""
+    found: list[str] = []
+    for pattern in paths(value, Path()):
+        is_name = (folder / pattern).exists()
+        names = [pattern] if is_name else glob(pattern, root_dir=folder, recursive=True)
+        if not names:
+            raise Unfit(f"matches no file: {pattern}")
+        found += paths(sorted(names), folder)
+    return tuple(found)
+
+
+# Each key is an option's long name. It fills a field of one of these three.
+KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
+    "schema": (CompileOptions, "schema", path),
+    "descriptor": (CompileOptions, "descriptor", path),
+    "output": (Target, "output", path),
+    "sample": (CompileOptions, "samples", files),
+    "root": (CompileOptions, "root", text),
+    "record-unit": (CompileOptions, "record_unit", unit),
+    "strict": (CompileOptions, "strict", flag),
+    "writer": (Target, "writer", flag),
+    "table-prefix": (CompileOptions, "table_prefix", text),
+    "schema-dir": (CompileOptions, "schema_dirs", paths),
+    "deny-warnings": (Target, "deny_warnings", flag),
+    "coverage": (Target, "coverage", flag),
+    "dtd": (CompileOptions, "dtd", path),
+    "encoding": (CompileOptions, "encoding", text),
+    "predicate": (CompileOptions, "predicates", paths),
+    "max-depth": (Limits, "depth", count),
+    "max-value-bytes": (Limits, "value", count),
+    "max-entity-bytes": (Limits, "entities", count),
+}
+
+
+def nearest_pyproject() -> Path | None:
+    """In the working folder or above it. Relative, so that messages stay short."""
+    here = Path.cwd()
+    above = (folder / PYPROJECT for folder in (here, *here.parents))
+    return next((Path(os.path.relpath(file)) for file in above if file.is_file()), None)
+
+
+def read_project(file: Path, needs_outputs: bool) -> Project | None:
+    """None if the file has no `[tool.rowmill]`. Raises CompileError with every fault."""
+    reader = Reader(file / PYPROJECT if file.is_dir() else file)
+    try:
+        tools = tomllib.loads(reader.file.read_text("utf-8")).get("tool")
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        reader.fault(f"this is not TOML: {error}")
+        raise CompileError(reader.report.diagnostics) from None
+    if not isinstance(tools, dict) or "rowmill" not in tools:
+        return None
+    project = reader.project(tools["rowmill"], needs_outputs)
+    reader.report.stop_on_errors()
+    return project
+
+
+class Reader:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.report = Report()
+
+    def fault(self, message: str, hint: str = "") -> None:
+        self.report.error("project-setting", message, Place(str(self.file)), hint)
+
+    def project(self, section: object, needs_outputs: bool) -> Project:
+        top = dict(section) if isinstance(section, dict) else {}
+        tables, format = top.pop("parsers", []), top.pop("format", "text")
+        shared = self.values(top, "[tool.rowmill]", "parsers", "format")
+        if format not in CHECK_FORMATS:
+            self.fault(f"format must be one of {', '.join(CHECK_FORMATS)}")
+        is_array = isinstance(tables, list) and all(type(t) is dict for t in tables)
+        if not (tables and is_array):
+            hint = "give each a [[tool.rowmill.parsers]] table, in double brackets"
+            self.fault("[tool.rowmill] lists no parsers", hint)
+            return Project(())
+        targets = []
+        owners: dict[str, str] = {}
+        for number, table in enumerate(tables, 1):
+            where = f"parser {number} of [tool.rowmill]"
+            targets.append(target := target_of(shared | self.values(table, where)))
+            if not {"schema", "descriptor", "sample"} & {*top, *table}:
+                self.fault(f"{where} has no schema, descriptor or sample")
+            if needs_outputs and "output" not in {*top, *table}:
+                self.fault(f"{where} has no output", 'add output = "path/to/module.py"')
+            if target.output:
+                first = owners.setdefault(os.path.realpath(target.output), where)
+                if first != where:
+                    self.fault(f"{where} has the same output as {first}")
+        return Project(tuple(targets), format)
+
+    def values(self, table: dict[str, Any], where: str, *more: str) -> dict[str, Any]:
+        values = {}
+        for key, value in table.items():
+            if key == "format":
+                self.fault(f"{where} has a format", "set it once, in [tool.rowmill]")
+            elif key not in KEYS:
+                hint = suggest(key, [*more, *KEYS])
+                self.fault(f"{where} has an unknown key: {key}", hint)
+            else:
+                try:
+                    values[key] = KEYS[key][2](value, self.file.parent)
+                except Unfit as error:
+                    self.fault(f"{key} in {where} {error}")
+        return values
+
+
+def target_of(values: Mapping[str, Any]) -> Target:
+    fields: dict[type, dict[str, Any]] = {Limits: {}, CompileOptions: {}, Target: {}}
+    for key, value in values.items():
+        owner, name, _ = KEYS[key]
+        fields[owner][name] = value
+    return Target(
+        CompileOptions(**fields[CompileOptions], limits=Limits(**fields[Limits])),
+        **fields[Target],
+    )
