@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from loads import in_empty_folder, load, orders, run, values  # noqa: F401
 
 import rowmill
 from cases import compiled, descriptor, element, saved, schema, table
+from loads import in_empty_folder, load, orders, run, values  # noqa: F401
 
 LINES = schema(element("log", element("l*", "q:decimal", "p:decimal", "n:long")))
 
