@@ -11,35 +11,37 @@ from typing import NamedTuple
 
 import click
 
-from . import contests, databases, others, overheads
-from .chart import chart
-from .contests import Effort
-from .corpus import corpus_shapes
-from .inputs import Case, Shape, saved
-from .json_contest import json_contest
-from .results import Finding, Note, Results, markdown, this_machine
-from .shapes import ONE_PARENT, SHAPES
-from .spark import spark
-from .text import text
+from .contests import databases, documents, other_libraries, overheads, xml
+from .contests.json import json_contest
+from .contests.spark import spark
+from .contests.text import text
+from .contests.writing import writing, writing_memory
+from .contests.xml import RunSettings
+from .inputs.corpus import corpus_shapes
+from .inputs.files import Shape, ShapeFiles, saved
+from .inputs.shapes import ONE_PARENT, SHAPES
+from .report.chart import chart
+from .report.results import Finding, Note, Results, markdown, this_machine
 from .timing import Failure
-from .writing import writing, writing_memory
 
 
 class Contest(NamedTuple):
-    run: Callable[[Case, Effort], Iterator[Finding]]
+    run: Callable[[ShapeFiles, RunSettings], Iterator[Finding]]
     usual: Collection[str] = ()  # the shapes that it takes unasked; all, if none
     possible: Collection[str] = ()  # those that --shapes may give it; likewise
 
 
 ONE_TABLE = ("flat", "attributes", "text")
 CORE = [shape.name for shape in SHAPES if shape.is_core]
+SMALL_DOCUMENTS = (*CORE, "camt053", "pain001", "ubl")
 CONTESTS = {
-    "arrow": Contest(contests.arrow),
-    "rows": Contest(contests.rows),
-    "strict": Contest(contests.strict),
-    "load": Contest(contests.load),
+    "arrow": Contest(xml.arrow),
+    "rows": Contest(xml.rows),
+    "documents": Contest(documents.documents, SMALL_DOCUMENTS, SMALL_DOCUMENTS),
+    "strict": Contest(xml.strict),
+    "load": Contest(xml.load),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
-    "others": Contest(others.others, ONE_TABLE, ONE_TABLE),
+    "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
     "spark": Contest(spark, ("flat",), ONE_TABLE),
     "text": Contest(text, ("flat",), ("flat",)),
@@ -92,7 +94,7 @@ def known_shapes(corpus: Path | None) -> dict[str, Shape]:
 @click.option(
     "--corpus",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Adds the real documents that benchmarks/corpus.py names.",
+    help="Adds the real documents that benchmarks/inputs/corpus.py names.",
 )
 @click.option(
     "--work",
@@ -119,7 +121,8 @@ def main(
     \b
     Contest    Reads        Measures
     arrow      size         to_arrow against xml2arrow
-    rows       size         a generated module against lxml.iterparse
+    rows       size         a generated module and its machine, against lxml and pygixml
+    documents  size / 20    read() of 2 to 20 kB a call, against lxml.fromstring
     strict     size         the same, both validating; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
@@ -146,14 +149,15 @@ def main(
     results = Results(f"python -m benchmarks {flags}", this_machine())
     for title in chosen("--contests", contest_names, CONTESTS) or CONTESTS:
         contest = CONTESTS[title]
-        for name in asked or contest.usual or everyday:
+        usual = [name for name in contest.usual if name in shapes]
+        for name in asked or usual or everyday:
             if contest.possible and name not in contest.possible:
                 results.add(Note(f"{title} takes only {', '.join(contest.possible)}."))
                 continue
             click.echo(f"{title}: {name}", err=True)
             try:
-                with closing(Case(shapes[name], work)) as case:
-                    for finding in contest.run(case, Effort(size, repeat)):
+                with closing(ShapeFiles(shapes[name], work)) as case:
+                    for finding in contest.run(case, RunSettings(size, repeat)):
                         results.add(finding)
             except Exception as error:  # the other figures are still worth having
                 if not isinstance(error, Failure):

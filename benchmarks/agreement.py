@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .mapping import Tables, lineages
+from .inputs.mapping import Tables, lineages
 from .timing import Failure
 
 NamedRows = Iterable[tuple[str, tuple[Any, ...]]]

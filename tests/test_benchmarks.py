@@ -26,8 +26,8 @@ def test_every_generated_shape_agrees_with_xml2arrow(tmp_path):
     figures = tmp_path / "figures.json"
     done = benchmarks(tmp_path, "--contests", "arrow", "--json", figures)
     assert done.returncode == 0, done.stdout + done.stderr
-    laps = json.loads(figures.read_text())["laps"]
-    core = {lap["shape"] for lap in laps if lap["is_core"]}
+    timings = json.loads(figures.read_text())["timings"]
+    core = {timing["shape"] for timing in timings if timing["is_core"]}
     assert core == {"flat", "nested", "attributes", "text", "wide"}
 
 

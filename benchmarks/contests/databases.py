@@ -7,14 +7,14 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from .agreement import check_rows
-from .contests import Effort, lap
-from .inputs import Case
-from .results import Finding, Note, Race
-from .timing import best_of, usage_of
+from ..agreement import check_rows
+from ..inputs.files import ShapeFiles
+from ..report.results import Comparison, Finding, Note
+from ..timing import best_of, usage_of
+from .xml import RunSettings, timed
 
-POSTGRESQL = Race("rowmill load into PostgreSQL", "xml2db", 10)
-DUCKDB = Race("rowmill load into DuckDB", "xml2db", 10)
+POSTGRESQL = Comparison("rowmill load into PostgreSQL", "xml2db", 10)
+DUCKDB = Comparison("rowmill load into DuckDB", "xml2db", 10)
 NEEDED = ("xml2db", "psycopg", "duckdb", "duckdb_engine", "pytest")
 XML2DB = """
 import sys, sqlalchemy, xml2db
@@ -28,13 +28,13 @@ document.insert_into_target_tables(bulk_load=True)
 
 
 class Engine(NamedTuple):
-    race: Race
+    comparison: Comparison
     new_database: Callable[[str], str]  # for that side
     url_for_peer: Callable[[str], str]
     connect: Callable[[str], Any]
 
 
-def databases(case: Case, effort: Effort) -> Iterator[Finding]:
+def databases(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     if missing := [name for name in NEEDED if not find_spec(name)]:
         yield Note(f"databases was skipped: it needs {', '.join(missing)}.")
         return
@@ -44,7 +44,9 @@ def databases(case: Case, effort: Effort) -> Iterator[Finding]:
         return str(case.output(side) / "tables.duckdb")
 
     connect = import_module("duckdb").connect
-    yield _race(case, effort, Engine(DUCKDB, new_file, "duckdb:///{}".format, connect))
+    yield _race(
+        case, settings, Engine(DUCKDB, new_file, "duckdb:///{}".format, connect)
+    )
     postgres = import_module("tests.support.postgres")
     if not postgres.programs():
         yield Note("PostgreSQL is not installed, and was skipped.")
@@ -56,7 +58,7 @@ def databases(case: Case, effort: Effort) -> Iterator[Finding]:
             _with_psycopg,
             import_module("psycopg").connect,
         )
-        yield _race(case, effort, engine)
+        yield _race(case, settings, engine)
     yield Note(
         "xml2db runs without validation and with its bulk paths. It also hashes records"
         " and merges them through staging tables, which rowmill does not do."
@@ -69,8 +71,8 @@ def _with_psycopg(url: str) -> str:
     return form.format(**parts)
 
 
-def _race(case: Case, effort: Effort, engine: Engine) -> Finding:
-    input, (table,) = case.input(effort.size * 2), case.shape.tables()
+def _race(case: ShapeFiles, settings: RunSettings, engine: Engine) -> Finding:
+    input, (table,) = case.input(settings.size * 2), case.shape.tables()
     record = table.path.split("/")[-1]
     texts = [column.name for column in table.columns if column.type == "string"]
     targets: dict[str, str] = {}
@@ -94,6 +96,6 @@ def _race(case: Case, effort: Effort, engine: Engine) -> Finding:
             return [(table.name, row) for row in connection.execute(query).fetchall()]
 
     ours()  # fills numba's cache
-    our_seconds, their_seconds = best_of(effort.repeat, ours, theirs)
+    our_seconds, their_seconds = best_of(settings.repeat, ours, theirs)
     check_rows(rows("ours", table.name), rows("theirs", record))
-    return lap(engine.race, case, input, our_seconds, their_seconds)
+    return timed(engine.comparison, case, input, our_seconds, their_seconds)

@@ -11,13 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .agreement import NamedRows, check_rows
-from .contests import Effort, lap, load_usage, parquet_tables
-from .inputs import Case
-from .loops import TRUE
-from .mapping import Table
-from .results import Finding, Note, Race
-from .timing import best_of, drain, run, seconds_of
+from ..agreement import NamedRows, check_rows
+from ..inputs.files import ShapeFiles
+from ..inputs.mapping import Table
+from ..peers.lxml_shapes import TRUE
+from ..report.results import Comparison, Finding, Note
+from ..timing import best_of, drain, run, seconds_of
+from .xml import RunSettings, load_usage, parquet_tables, timed
 
 CONVERTERS: dict[str, Callable[[str], object]] = {
     "string": str,
@@ -31,7 +31,7 @@ PANDAS_TYPES = {
     "double": "Float64",
     "boolean": "boolean",
 }
-XML2DB = Race("rowmill load, whole process", "xml2db's parse", 20)
+XML2DB = Comparison("rowmill load, whole process", "xml2db's parse", 20)
 
 
 class Peer(NamedTuple):
@@ -39,7 +39,7 @@ class Peer(NamedTuple):
     records: Callable[[Any], Iterable[Mapping[str, Any]]]  # of its result, by column
 
 
-def pandas_peer(case: Case, table: Table) -> Peer:
+def pandas_peer(case: ShapeFiles, table: Table) -> Peer:
     pandas = import_module("pandas")
     types = {column.name: PANDAS_TYPES[column.type] for column in table.columns}
     return Peer(
@@ -48,7 +48,7 @@ def pandas_peer(case: Case, table: Table) -> Peer:
     )
 
 
-def xmltodict_peer(case: Case, table: Table) -> Peer:
+def xmltodict_peer(case: ShapeFiles, table: Table) -> Peer:
     xmltodict = import_module("xmltodict")
     columns = [(x.name, x.path, CONVERTERS[x.type]) for x in table.columns]
 
@@ -73,7 +73,7 @@ def xmltodict_peer(case: Case, table: Table) -> Peer:
     return Peer(parse, iter)
 
 
-def xsdata_peer(case: Case, table: Table) -> Peer:
+def xsdata_peer(case: ShapeFiles, table: Table) -> Peer:
     root, record = table.path.split("/")
     schema = str(Path(case.schema or "").absolute())
     command = [sys.executable, "-m", "xsdata", "generate", schema]
@@ -89,7 +89,7 @@ def xsdata_peer(case: Case, table: Table) -> Peer:
     )
 
 
-def xml2db_peer(case: Case, table: Table) -> Peer:
+def xml2db_peer(case: ShapeFiles, table: Table) -> Peer:
     def records(document: Any) -> Iterator[dict[str, Any]]:
         """It leaves doubles as text, for the database to convert."""
         for record in document.data[table.path.split("/")[-1]]["records"]:
@@ -104,9 +104,9 @@ def xml2db_peer(case: Case, table: Table) -> Peer:
     )
 
 
-def others(case: Case, effort: Effort) -> Iterator[Finding]:
+def others(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     (table,) = case.shape.tables()
-    input, module = case.input(effort.size / 10), case.module
+    input, module = case.input(settings.size / 10), case.module
     for package, name, set_up in (
         ("pandas", "pandas.read_xml", pandas_peer),
         ("xmltodict", "xmltodict", xmltodict_peer),
@@ -118,29 +118,29 @@ def others(case: Case, effort: Effort) -> Iterator[Finding]:
         peer = set_up(case, table)
         check_rows(module.rows(input.path), _rows(table, peer, input.path))
         ours, theirs = best_of(
-            effort.repeat,
+            settings.repeat,
             lambda: seconds_of(lambda: drain(module.rows(input.path))),
             partial(seconds_of, partial(peer.parse, input.path)),
         )
-        yield lap(Race("generated rows()", name), case, input, ours, theirs)
+        yield timed(Comparison("generated rows()", name), case, input, ours, theirs)
     if find_spec("xml2db"):
-        yield _against_xml2db(case, table, effort)
+        yield _against_xml2db(case, table, settings)
     else:
         yield Note("xml2db is not installed, and was skipped.")
 
 
-def _against_xml2db(case: Case, table: Table, effort: Effort) -> Finding:
-    input, peer = case.input(effort.size / 2), xml2db_peer(case, table)
+def _against_xml2db(case: ShapeFiles, table: Table, settings: RunSettings) -> Finding:
+    input, peer = case.input(settings.size / 2), xml2db_peer(case, table)
     load_usage(case, input)
     stored = parquet_tables(case.output("rowmill"))[table.name].to_pydict().values()
     ours = ((table.name, row) for row in zip(*stored, strict=True))
     check_rows(ours, _rows(table, peer, input.path))
     our_seconds, their_seconds = best_of(
-        effort.repeat,
+        settings.repeat,
         lambda: load_usage(case, input).seconds,
         lambda: seconds_of(lambda: peer.parse(input.path)),
     )
-    return lap(XML2DB, case, input, our_seconds, their_seconds)
+    return timed(XML2DB, case, input, our_seconds, their_seconds)
 
 
 def _rows(table: Table, peer: Peer, path: Path) -> NamedRows:

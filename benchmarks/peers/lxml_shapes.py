@@ -1,6 +1,6 @@
 """The lxml peer: for each generated shape, the loop that a careful programmer writes.
 
-Each streams, finds children by name and not by position, allows for what is optional,
+Each streams a file, finds children by name and not by position, allows for what is optional,
 and yields rowmill's tuples. None calls `find` or `findtext`, which are slower.
 """
 
@@ -15,15 +15,28 @@ from typing import Any
 
 from lxml import etree
 
-from .trees import NAMESPACE
+from ..inputs.trees import NAMESPACE
 
 Rows = Iterator[tuple[str, tuple[Any, ...]]]
+Source = Path | bytes  # a file to stream, or one small document
 Schema = etree.XMLSchema | None
 TRUE = ("true", "1")
 FASTEST: dict[str, Any] = {"remove_blank_text": True, "collect_ids": False}
+TRADE_TAGS = [
+    f"{{{NAMESPACE}}}{name}"
+    for name in ("Trade", "Reference", "Name", "Country", "Amount", "Units")
+]
+PARSER = etree.XMLParser(**FASTEST)
 
 
-def records(path: Path, schema: Schema, *tags: str) -> Iterator[Any]:
+def records(source: Source, schema: Schema, *tags: str) -> Iterator[Any]:
+    """The elements with these tags. A small document is quicker to parse whole."""
+    if isinstance(source, bytes):
+        return etree.fromstring(source, PARSER).iter(*tags)
+    return _streamed(source, schema, tags)
+
+
+def _streamed(path: Path, schema: Schema, tags: tuple[str, ...]) -> Iterator[Any]:
     """Each such element once it is whole. It is then freed, with all before it."""
     with gzip.open(path) if path.suffix == ".gz" else nullcontext(str(path)) as source:
         for _, element in etree.iterparse(source, tag=tags, schema=schema, **FASTEST):
@@ -33,8 +46,8 @@ def records(path: Path, schema: Schema, *tags: str) -> Iterator[Any]:
                 del element.getparent()[0]
 
 
-def products(path: Path, schema: Schema) -> Rows:
-    for key, product in enumerate(records(path, schema, "product"), 1):
+def products(source: Source, schema: Schema) -> Rows:
+    for key, product in enumerate(records(source, schema, "product"), 1):
         text = {child.tag: child.text or "" for child in product}
         yield "products", (
             int(product.get("number")),
@@ -51,9 +64,9 @@ def products(path: Path, schema: Schema) -> Rows:
         )
 
 
-def customers(path: Path, schema: Schema) -> Rows:
+def customers(source: Source, schema: Schema) -> Rows:
     order_key = line_key = 0
-    for key, customer in enumerate(records(path, schema, "customer"), 1):
+    for key, customer in enumerate(records(source, schema, "customer"), 1):
         text = {child.tag: child.text or "" for child in customer}
         number = int(customer.get("number"))
         yield "customers", (number, text["name"], text["city"], text["country"], key)
@@ -75,8 +88,8 @@ def customers(path: Path, schema: Schema) -> Rows:
                 yield "lines", (text["sku"], quantity, price, line_key, order_key)
 
 
-def readings(path: Path, schema: Schema) -> Rows:
-    for key, reading in enumerate(records(path, schema, "reading"), 1):
+def readings(source: Source, schema: Schema) -> Rows:
+    for key, reading in enumerate(records(source, schema, "reading"), 1):
         get = reading.get
         yield "readings", (
             int(get("number")),
@@ -92,17 +105,16 @@ def readings(path: Path, schema: Schema) -> Rows:
         )
 
 
-def articles(path: Path, schema: Schema) -> Rows:
-    for key, article in enumerate(records(path, schema, "article"), 1):
+def articles(source: Source, schema: Schema) -> Rows:
+    for key, article in enumerate(records(source, schema, "article"), 1):
         text = {child.tag: child.text or "" for child in article}
         number = int(article.get("number"))
         yield "articles", (number, text["title"], text["author"], text["body"], key)
 
 
-def trades(path: Path, schema: Schema) -> Rows:
-    names = ("Trade", "Reference", "Name", "Country", "Amount", "Units")
-    record, *wanted = (f"{{{NAMESPACE}}}{name}" for name in names)
-    for key, trade in enumerate(records(path, schema, record), 1):
+def trades(source: Source, schema: Schema) -> Rows:
+    record, *wanted = TRADE_TAGS
+    for key, trade in enumerate(records(source, schema, record), 1):
         # All are required, so the schema fixes their order: one pass in C finds them.
         reference, buyer, _, _, country, amount, units = trade.iter(*wanted)
         yield "trades", (
@@ -141,8 +153,8 @@ def invoices(folder: Path, schema: Schema) -> Rows:
             yield "items", (text["description"], quantity, amount, next(item_keys), key)
 
 
-def payments(path: Path, schema: Schema) -> Rows:
-    for key, payment in enumerate(records(path, schema, "payment"), 1):
+def payments(source: Source, schema: Schema) -> Rows:
+    for key, payment in enumerate(records(source, schema, "payment"), 1):
         text = {child.tag: child.text or "" for child in payment}
         settled = text.get("settled")
         yield "payments", (

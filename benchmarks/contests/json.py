@@ -8,12 +8,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .contests import Effort, lap
-from .inputs import Case, Input, saved
-from .results import Finding, Note, Race
-from .timing import ROWMILL, Failure, best_of, run, seconds_of
+from ..inputs.files import Input, ShapeFiles, saved
+from ..report.results import Comparison, Finding, Note
+from ..timing import ROWMILL, Failure, best_of, run, seconds_of
+from .xml import RunSettings, timed
 
-JSON = Race("generated read(), JSON", "json.loads and pandas.json_normalize", 2)
+JSON = Comparison("generated read(), JSON", "json.loads and pandas.json_normalize", 2)
 CITIES = ("Bergen", "Graz", "Lyon", "Málaga", "Tartu")
 DESCRIPTOR = """\
 <JSONLOADFORMAT><TABLELIST><TABLE NAME="orders"><ROW NODE="orders" KEY="ref">
@@ -74,11 +74,11 @@ def normalized(path: Path) -> dict[str, Any]:
     }
 
 
-def json_contest(case: Case, effort: Effort) -> Iterator[Finding]:
+def json_contest(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     if not find_spec("pandas"):
         yield Note("json was skipped: pandas is not installed.")
         return
-    input = orders_file(case.folder / "orders.json", effort.size / 5)
+    input = orders_file(case.folder / "orders.json", settings.size / 5)
     load = saved(case.folder / "json.load.xml", DESCRIPTOR)
     run([*ROWMILL, "generate", "-d", load, "-o", case.folder / "json_parser.py"])
     module = case.imported("json_parser")
@@ -90,8 +90,8 @@ def json_contest(case: Case, effort: Effort) -> Iterator[Finding]:
                 raise Failure(f"{name}.{column} differs from pandas's")
     del tables, frame
     ours, theirs = best_of(
-        effort.repeat,
+        settings.repeat,
         lambda: seconds_of(lambda: module.read(input.path)),
         lambda: seconds_of(lambda: normalized(input.path)),
     )
-    yield lap(JSON, case, input, ours, theirs)
+    yield timed(JSON, case, input, ours, theirs)

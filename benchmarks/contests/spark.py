@@ -9,13 +9,15 @@ import rowmill.spark
 from rowmill.compiler.compiler import Compiler
 from rowmill.compiler.options import CompileOptions
 
-from .contests import Effort, lap
-from .inputs import Case, Input
-from .results import Finding, Note, Race
-from .timing import Failure, best_of
+from ..inputs.files import Input, ShapeFiles
+from ..report.results import Comparison, Finding, Note
+from ..timing import Failure, best_of
+from .xml import RunSettings, timed
 
-READ = Race('spark.read.format("rowmill")', "Spark's XML reader", 3)
-LOAD = Race("load --spark, to Parquet", "Spark's XML reader and Parquet writer", 3)
+READ = Comparison('spark.read.format("rowmill")', "Spark's XML reader", 3)
+LOAD = Comparison(
+    "load --spark, to Parquet", "Spark's XML reader and Parquet writer", 3
+)
 FILES = 8
 
 
@@ -27,19 +29,19 @@ class NoProgress:
         pass
 
 
-def spark(case: Case, effort: Effort) -> Iterator[Finding]:
+def spark(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     if not find_spec("pyspark"):
         yield Note("spark was skipped: it needs the extra `spark`, and Java.")
         return
     from rowmill.spark.cluster import session
 
-    part, folder = case.input(effort.size * 10 / FILES), case.new_output("input")
+    part, folder = case.input(settings.size * 10 / FILES), case.new_output("input")
     folder.mkdir()
     for number in range(FILES):
         (folder / f"{number}.xml").hardlink_to(part.path)
     with session("local[2]") as running:
         input = Input(folder.absolute(), part.megabytes * FILES)
-        yield from _races(running, case, input, effort.repeat)
+        yield from _races(running, case, input, settings.repeat)
     yield Note(
         f"spark reads {FILES} files, so that both sides use both cores, and Spark's XML"
         " reader is given its schema. The read goes to Spark's noop sink. Both sides"
@@ -47,7 +49,9 @@ def spark(case: Case, effort: Effort) -> Iterator[Finding]:
     )
 
 
-def _races(spark: Any, case: Case, input: Input, repeat: int) -> Iterator[Finding]:
+def _races(
+    spark: Any, case: ShapeFiles, input: Input, repeat: int
+) -> Iterator[Finding]:
     from rowmill.spark.cluster import Cluster
     from rowmill.spark.folder import PartsFolder
     from rowmill.spark.loading import SparkLoad
@@ -95,8 +99,8 @@ def _races(spark: Any, case: Case, input: Input, repeat: int) -> Iterator[Findin
     if len(set(digests)) > 1:
         raise Failure(f"counts and hashes differ (read, load, peer): {digests}")
     reads = (lambda: discard(ours()), lambda: discard(theirs()))
-    for race, rivals in ((READ, reads), (LOAD, (our_load, their_load))):
-        yield lap(race, case, input, *best_of(repeat, *map(_timed, rivals)))
+    for comparison, rivals in ((READ, reads), (LOAD, (our_load, their_load))):
+        yield timed(comparison, case, input, *best_of(repeat, *map(_timed, rivals)))
 
 
 def _timed(call: Callable[[], None]) -> Callable[[], float]:

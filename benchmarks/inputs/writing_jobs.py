@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
 
-EXAMPLES = Path(__file__).parents[1] / "generated_examples"
-SCHEMAS = Path(__file__).parent / "written"
+EXAMPLES = Path(__file__).parents[2] / "generated_examples"
+SCHEMAS = Path(__file__).parents[1] / "written"
 NAMESPACE = "urn:example:catalog"
 CATALOG, PRODUCT, TITLE, PACK, OFFER, VENDOR, PRICE = (
     f"{{{NAMESPACE}}}{name}"

@@ -11,10 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from .contests import Effort
-from .inputs import Case
-from .results import Finding, Lap, Race
-from .timing import ROWMILL, Failure, best_of, drain, run, seconds_of
+from ..inputs.files import ShapeFiles
+from ..report.results import Comparison, Finding, Timing
+from ..timing import ROWMILL, Failure, best_of, drain, run, seconds_of
+from .xml import RunSettings
 
 WORDS = [
     "tide",
@@ -32,7 +32,7 @@ Rows = Iterable[tuple[Any, ...]]
 
 
 class TextShape(NamedTuple):
-    race: Race
+    comparison: Comparison
     share: float  # of the size that is asked for
     row: str  # of its descriptor
     around: tuple[str, str]
@@ -115,7 +115,7 @@ def by_csv(path: Path) -> Rows:
 
 SHAPES = {
     "ofx": TextShape(
-        Race("generated rows(), OFX", "ofxparse", 5, 5),
+        Comparison("generated rows(), OFX", "ofxparse", 5, 5),
         0.02,
         """<ROW TAG="STMTTRN"><COLUMNLIST><COLUMN TAG="TRNTYPE"/>
         <COLUMN TAG="DTPOSTED" FORMAT="ofx"/><COLUMN TAG="TRNAMT" TYPE="decimal"/>
@@ -130,7 +130,7 @@ SHAPES = {
         by_ofxparse,
     ),
     "ris": TextShape(
-        Race("generated rows(), RIS", "rispy", 1.5, 1.5),
+        Comparison("generated rows(), RIS", "rispy", 1.5, 1.5),
         0.5,
         """<ROW STARTS="TY  -" ENDS="ER  -">
         <COLUMNLIST ASSIGN="  -" CONTINUES="(?![A-Z][A-Z0-9]  -)">
@@ -142,7 +142,7 @@ SHAPES = {
         by_rispy,
     ),
     "csv": TextShape(
-        Race("generated rows(), delimited", "csv, same conversions", 0.67, 0.67),
+        Comparison("generated rows(), delimited", "csv, same conversions", 0.67, 0.67),
         0.5,
         """<ROW><COLUMNLIST SEPARATOR="," QUOTE='"' HEADER="true">
         <COLUMN FIELD="no" TYPE="integer"/><COLUMN FIELD="sold" TYPE="date"/>
@@ -165,9 +165,11 @@ def write_input(path: Path, shape: TextShape, size: float) -> None:
         file.write(shape.around[1])
 
 
-def race(name: str, shape: TextShape, folder: Path, effort: Effort) -> Lap:
+def comparison(
+    name: str, shape: TextShape, folder: Path, settings: RunSettings
+) -> Timing:
     path, load, module = (folder / f"{name}.{end}" for end in ("txt", "xml", "py"))
-    write_input(path, shape, effort.size * shape.share * 1e6)
+    write_input(path, shape, settings.size * shape.share * 1e6)
     tables = f"<TABLELIST><TABLE>{shape.row}</TABLE></TABLELIST>"
     load.write_text(f"<TEXTLOADFORMAT>{tables}</TEXTLOADFORMAT>")
     run([*ROWMILL, "generate", "-d", load, "-o", module])
@@ -176,15 +178,15 @@ def race(name: str, shape: TextShape, folder: Path, effort: Effort) -> Lap:
         if row[:-1] != expected:
             raise Failure(f"{name}: rowmill has {row}, and the peer {expected}")
     ours, theirs = best_of(
-        effort.repeat,
+        settings.repeat,
         lambda: seconds_of(lambda: drain(rows(path))),
         lambda: seconds_of(lambda: drain(shape.peer(path))),
     )
-    return Lap(shape.race, name, True, path.stat().st_size / 1e6, ours, theirs)
+    return Timing(shape.comparison, name, True, path.stat().st_size / 1e6, ours, theirs)
 
 
-def text(case: Case, effort: Effort) -> Iterator[Finding]:
+def text(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     """It brings its own shapes."""
     with TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
-            yield race(name, shape, Path(folder), effort)
+            yield comparison(name, shape, Path(folder), settings)

@@ -58,7 +58,7 @@ def descriptor(tables: Tables, spells_types: bool) -> str:
 
 
 def xml2arrow_config(tables: Tables, encoding: str) -> str:
-    """JSON, which is YAML. xml2arrow ignores `encoding` and `cast`: arrow_peer reads them."""
+    """JSON, which is YAML. xml2arrow ignores `encoding` and `cast`: peers/arrow.py reads them."""
 
     def entry(lineage: Tables) -> dict[str, Any]:
         row = "".join(f"/{table.path}" for table in lineage)

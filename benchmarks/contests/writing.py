@@ -7,29 +7,31 @@ from typing import Any
 
 from lxml import etree
 
-from .contests import Effort
-from .inputs import Case
-from .results import Finding, Gauge, Lap, Note, Race
-from .timing import ROWMILL, Failure, best_of, run, seconds_of, usage_of
-from .writing_jobs import WRITING_JOBS, WritingJob
+from ..inputs.files import ShapeFiles
+from ..inputs.writing_jobs import WRITING_JOBS, WritingJob
+from ..report.results import Comparison, Finding, Measurement, Note, Timing
+from ..timing import ROWMILL, Failure, best_of, run, seconds_of, usage_of
+from .xml import RunSettings
 
-WRITE = Race("generated write()", "lxml.etree.xmlfile", 3, 3)
+WRITE = Comparison("generated write()", "lxml.etree.xmlfile", 3, 3)
 MEMORY_ROWS_PER_MB = 200_000  # 20 million at the usual size
 
 
-def writing(case: Case, effort: Effort) -> Iterator[Finding]:
+def writing(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     for name, job in WRITING_JOBS.items():
-        yield _against_lxml(name, job, case, effort)
+        yield _against_lxml(name, job, case, settings)
     yield Note("Only rowmill checks what it writes against the XSD.")
 
 
-def _against_lxml(name: str, job: WritingJob, case: Case, effort: Effort) -> Lap:
+def _against_lxml(
+    name: str, job: WritingJob, case: ShapeFiles, settings: RunSettings
+) -> Timing:
     folder = case.new_output("writing")
     folder.mkdir()
     source = case.folder / f"{name}.py"
     run([*ROWMILL, "generate", *job.options, "--writer", "-o", source])
     module, ours, theirs = case.imported(name), folder / "a.xml", folder / "b.xml"
-    rows = list(job.rows(range(max(1, int(effort.size * job.rows_per_mb)))))
+    rows = list(job.rows(range(max(1, int(settings.size * job.rows_per_mb)))))
     xmlfile: Any = vars(etree)["xmlfile"]
 
     def write_by_hand() -> None:
@@ -38,21 +40,21 @@ def _against_lxml(name: str, job: WritingJob, case: Case, effort: Effort) -> Lap
             job.by_hand(rows, out)
 
     seconds = best_of(
-        effort.repeat,
+        settings.repeat,
         lambda: seconds_of(lambda: module.write(rows, ours, indent=False)),
         lambda: seconds_of(write_by_hand),
     )
     if _root_in(ours) != _root_in(theirs):
         raise Failure(f"rowmill and lxml wrote different documents for {name}")
-    return Lap(WRITE, name, True, ours.stat().st_size / 1e6, seconds[0], seconds[1])
+    return Timing(WRITE, name, True, ours.stat().st_size / 1e6, seconds[0], seconds[1])
 
 
 def _root_in(path: Path) -> bytes:
     return path.read_bytes().partition(b"?>")[2].strip()
 
 
-def writing_memory(case: Case, effort: Effort) -> Iterator[Finding]:
-    folder, count = case.new_output("writing"), int(effort.size * MEMORY_ROWS_PER_MB)
+def writing_memory(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    folder, count = case.new_output("writing"), int(settings.size * MEMORY_ROWS_PER_MB)
     folder.mkdir()
     job, table = WRITING_JOBS["catalog"], folder / "rows.csv"
     orders = {
@@ -67,4 +69,4 @@ def writing_memory(case: Case, effort: Effort) -> Iterator[Finding]:
         output = ("-o", folder / "out.xml", "--if-exists", "replace")
         usage = usage_of([*ROWMILL, "write", *job.options, table, *output])
         what = f"Peak memory of rowmill write, {count:,} {order} rows"
-        yield Gauge(what, "catalog", usage.peak_megabytes, "MB", at_most=500)
+        yield Measurement(what, "catalog", usage.peak_megabytes, "MB", at_most=500)

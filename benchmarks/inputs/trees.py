@@ -113,7 +113,7 @@ def xsd_of(root: Node, is_prefixed: bool) -> str:
 
 
 @dataclass
-class Author:
+class InstanceWriter:
     """Writes many random instances of a node at once, indented as most feeds are."""
 
     is_prefixed: bool

@@ -10,11 +10,11 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-PACKAGES = "rowmill numba pyarrow xml2arrow lxml pandas xmltodict xsdata xml2db ofxparse rispy duckdb psycopg"
+PACKAGES = "rowmill numba pyarrow xml2arrow lxml pygixml pandas xmltodict xsdata xml2db ofxparse rispy duckdb psycopg"
 
 
 @dataclass(frozen=True)
-class Race:
+class Comparison:
     ours: str
     peer: str
     mean_target: float | None = None
@@ -25,10 +25,10 @@ class Race:
 
 
 @dataclass
-class Lap:
-    """One shape in one race."""
+class Timing:
+    """One shape in one comparison."""
 
-    race: Race
+    comparison: Comparison
     shape: str
     is_core: bool
     megabytes: float
@@ -42,7 +42,7 @@ class Lap:
 
 
 @dataclass
-class Gauge:
+class Measurement:
     """A figure that is held to a bound of its own, not to a peer's."""
 
     what: str
@@ -57,31 +57,31 @@ class Note(NamedTuple):
     text: str
 
 
-Finding = Lap | Gauge | Note
+Finding = Timing | Measurement | Note
 
 
 @dataclass
 class Results:
     command: str
     machine: dict[str, str]
-    laps: list[Lap] = field(default_factory=list)
-    gauges: list[Gauge] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
+    measurements: list[Measurement] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def add(self, finding: Finding) -> None:
-        if isinstance(finding, Lap):
-            self.laps.append(finding)
-        elif isinstance(finding, Gauge):
-            self.gauges.append(finding)
+        if isinstance(finding, Timing):
+            self.timings.append(finding)
+        elif isinstance(finding, Measurement):
+            self.measurements.append(finding)
         elif finding.text not in self.notes:
             self.notes.append(finding.text)
 
-    def races(self) -> dict[Race, list[Lap]]:
-        races: dict[Race, list[Lap]] = {}
-        for lap in self.laps:
-            races.setdefault(lap.race, []).append(lap)
-        return races
+    def comparisons(self) -> dict[Comparison, list[Timing]]:
+        comparisons: dict[Comparison, list[Timing]] = {}
+        for timing in self.timings:
+            comparisons.setdefault(timing.comparison, []).append(timing)
+        return comparisons
 
 
 def this_machine() -> dict[str, str]:
@@ -106,27 +106,32 @@ def markdown(results: Results) -> str:
 
 
 def _sections(results: Results) -> Iterator[str]:
-    races = results.races()
-    for race, laps in races.items():
-        yield f"### {race}"
+    comparisons = results.comparisons()
+    for comparison, timings in comparisons.items():
+        yield f"### {comparison}"
         heads = (
             "Shape",
             "MB",
             "rowmill, MB/s",
             "Peer, MB/s",
             "Ratio",
-            *laps[0].details,
+            *timings[0].details,
         )
-        yield _table(heads, map(_lap_cells, laps))
-    if races:
+        yield _table(heads, map(_timing_cells, timings))
+    if comparisons:
         yield "### Ratios and their targets"
         yield _table(
             ("Contest", "Geometric mean, core", "Geometric mean, all", "Worst shape"),
-            (_race_cells(race, laps) for race, laps in races.items()),
+            (
+                _comparison_cells(comparison, timings)
+                for comparison, timings in comparisons.items()
+            ),
         )
-    if results.gauges:
+    if results.measurements:
         yield "### Memory and overheads"
-        yield _table(("What", "Shape", "Measured"), map(_gauge_cells, results.gauges))
+        yield _table(
+            ("What", "Shape", "Measured"), map(_measurement_cells, results.measurements)
+        )
     for title, items in (("Notes", results.notes), ("Failures", results.failures)):
         if items:
             yield f"### {title}"
@@ -136,31 +141,38 @@ def _sections(results: Results) -> Iterator[str]:
     yield "; ".join(f"{name}: {value}" for name, value in results.machine.items())
 
 
-def _lap_cells(lap: Lap) -> Sequence[str]:
-    speeds = (lap.megabytes / lap.our_seconds, lap.megabytes / lap.peer_seconds)
-    figures = (f"{figure:,.1f}" for figure in (lap.megabytes, *speeds))
-    return lap.shape, *figures, f"{lap.ratio:.2f}x", *lap.details.values()
+def _timing_cells(timing: Timing) -> Sequence[str]:
+    speeds = (
+        timing.megabytes / timing.our_seconds,
+        timing.megabytes / timing.peer_seconds,
+    )
+    figures = (f"{figure:,.1f}" for figure in (timing.megabytes, *speeds))
+    return timing.shape, *figures, f"{timing.ratio:.2f}x", *timing.details.values()
 
 
-def _race_cells(race: Race, laps: list[Lap]) -> Sequence[str]:
-    def mean(laps: list[Lap]) -> str:
-        if not laps:
+def _comparison_cells(comparison: Comparison, timings: list[Timing]) -> Sequence[str]:
+    def mean(timings: list[Timing]) -> str:
+        if not timings:
             return ""
-        ratio = geometric_mean(lap.ratio for lap in laps)
-        return f"{_judged(ratio, 'x', at_least=race.mean_target)}, of {len(laps)}"
+        ratio = geometric_mean(timing.ratio for timing in timings)
+        return (
+            f"{_judged(ratio, 'x', at_least=comparison.mean_target)}, of {len(timings)}"
+        )
 
-    worst = min(laps, key=lambda lap: lap.ratio)
+    worst = min(timings, key=lambda timing: timing.ratio)
     return (
-        str(race),
-        mean([lap for lap in laps if lap.is_core]),
-        mean(laps),
-        f"{_judged(worst.ratio, 'x', at_least=race.worst_target)}, {worst.shape}",
+        str(comparison),
+        mean([timing for timing in timings if timing.is_core]),
+        mean(timings),
+        f"{_judged(worst.ratio, 'x', at_least=comparison.worst_target)}, {worst.shape}",
     )
 
 
-def _gauge_cells(gauge: Gauge) -> Sequence[str]:
-    judged = _judged(gauge.value, gauge.unit, gauge.at_least, gauge.at_most)
-    return gauge.what, gauge.shape, judged
+def _measurement_cells(measurement: Measurement) -> Sequence[str]:
+    judged = _judged(
+        measurement.value, measurement.unit, measurement.at_least, measurement.at_most
+    )
+    return measurement.what, measurement.shape, judged
 
 
 def _judged(

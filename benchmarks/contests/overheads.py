@@ -9,11 +9,11 @@ from typing import Any
 
 import rowmill
 
-from .agreement import check_rows
-from .contests import Effort, load_usage
-from .inputs import Case, Generated, Input
-from .results import Finding, Gauge
-from .timing import ROWMILL, Failure, Usage, best_of, drain, run, seconds_of, usage_of
+from ..agreement import check_rows
+from ..inputs.files import Generated, Input, ShapeFiles
+from ..report.results import Finding, Measurement
+from ..timing import ROWMILL, Failure, Usage, best_of, drain, run, seconds_of, usage_of
+from .xml import RunSettings, load_usage
 
 SMALL_FILE = 0.1  # MB
 TIMED_IMPORT = """
@@ -25,23 +25,25 @@ print(time.perf_counter() - start)
 """
 
 
-def memory(case: Case, effort: Effort) -> Iterator[Finding]:
-    input = case.input(effort.size * 20)
+def memory(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    input = case.input(settings.size * 20)
     for what, usage, limit in (
         ("rowmill load", load_usage(case, input), 500),
         ("python parser.py", _script_usage(case, input), 100),
     ):
         title = f"{what} of {input.megabytes:,.0f} MB: peak memory"
-        yield Gauge(title, case.shape.name, usage.peak_megabytes, " MB", at_most=limit)
+        yield Measurement(
+            title, case.shape.name, usage.peak_megabytes, " MB", at_most=limit
+        )
 
 
-def overheads(case: Case, effort: Effort) -> Iterator[Finding]:
-    yield from _declining(case, effort)
-    yield from _growth(case, effort)
-    yield from _start_up(case, effort)
+def overheads(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    yield from _declining(case, settings)
+    yield from _growth(case, settings)
+    yield from _start_up(case, settings)
 
 
-def _readers(case: Case) -> dict[str, Callable[..., object]]:
+def _readers(case: ShapeFiles) -> dict[str, Callable[..., object]]:
     parser = rowmill.compile(case.schema, case.descriptor)
     return {
         "rows()": lambda path, **options: drain(case.module.rows(path, **options)),
@@ -55,16 +57,16 @@ def _timer(
     return partial(seconds_of, partial(read, path, **options))
 
 
-def _declining(case: Case, effort: Effort) -> Iterator[Gauge]:
+def _declining(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
     def declined(every: int) -> Path:
         assert isinstance(shape, Generated)
         odd = replace(
             shape, name=f"{shape.name}_declined_{every}", declined_every=every
         )
-        return Case(odd, case.folder.parent).input(effort.size).path
+        return ShapeFiles(odd, case.folder.parent).input(settings.size).path
 
     shape, rows = case.shape, case.module.rows
-    clean, some, every = case.input(effort.size).path, declined(1000), declined(1)
+    clean, some, every = case.input(settings.size).path, declined(1000), declined(1)
     to_arrow = rowmill.compile(case.schema, case.descriptor).to_arrow
     for path in (some, every):
         check_rows(rows(path), shape.loop(path, None))
@@ -73,23 +75,23 @@ def _declining(case: Case, effort: Effort) -> Iterator[Gauge]:
     for name, read in _readers(case).items():
         read(clean)  # to warm up
         if_none, if_some, if_all, by_machine = best_of(
-            effort.repeat,
+            settings.repeat,
             _timer(read, clean),
             _timer(read, some),
             _timer(read, every),
             _timer(read, every, engine="machine"),
         )
         what = f"{name}, 1 record in 1,000 declined: time over a clean file's"
-        yield Gauge(what, shape.name, if_some / if_none, "x", at_most=1.25)
+        yield Measurement(what, shape.name, if_some / if_none, "x", at_most=1.25)
         what = f"{name}, all records declined: speed over the machine's"
-        yield Gauge(what, shape.name, by_machine / if_all, "x", at_least=0.9)
+        yield Measurement(what, shape.name, by_machine / if_all, "x", at_least=0.9)
 
 
-def _growth(case: Case, effort: Effort) -> Iterator[Gauge]:
+def _growth(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
     """Each starts at a size that fills its buffers, and leaves start-up out of the time."""
     for (name, read), size, command, usage in zip(
         _readers(case).items(),
-        (effort.size / 10, effort.size),
+        (settings.size / 10, settings.size),
         ("python parser.py", "rowmill load"),
         (_script_usage, load_usage),
         strict=True,
@@ -98,22 +100,22 @@ def _growth(case: Case, effort: Effort) -> Iterator[Gauge]:
         sizes = f"{size * 10:,g} MB over {size:,g} MB"
         read(small.path)
         short, long = best_of(
-            effort.repeat, _timer(read, small.path), _timer(read, large.path)
+            settings.repeat, _timer(read, small.path), _timer(read, large.path)
         )
-        yield Gauge(
+        yield Measurement(
             f"{name}, {sizes}: time", case.shape.name, long / short, "x", at_most=11
         )
         low, high = (usage(case, input).peak_megabytes for input in (small, large))
-        yield Gauge(
+        yield Measurement(
             f"{command}, {sizes}: peak memory", case.shape.name, high / low, "x"
         )
 
 
-def _start_up(case: Case, effort: Effort) -> Iterator[Gauge]:
+def _start_up(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
     small = case.input(SMALL_FILE)
     folder = Path(str(case.module.__file__)).parent
     times = best_of(
-        effort.repeat + 1,  # the first round fills the caches
+        settings.repeat + 1,  # the first round fills the caches
         lambda: float(run([sys.executable, "-I", "-c", TIMED_IMPORT, folder])),
         lambda: usage_of([*ROWMILL, "--help"]).seconds,
         lambda: load_usage(case, small).seconds,
@@ -124,10 +126,10 @@ def _start_up(case: Case, effort: Effort) -> Iterator[Gauge]:
         f"rowmill load of {SMALL_FILE} MB": 1000,
     }
     for (what, limit), seconds in zip(limits.items(), times, strict=True):
-        yield Gauge(what, case.shape.name, seconds * 1000, " ms", at_most=limit)
+        yield Measurement(what, case.shape.name, seconds * 1000, " ms", at_most=limit)
 
 
-def _script_usage(case: Case, input: Input) -> Usage:
+def _script_usage(case: ShapeFiles, input: Input) -> Usage:
     script = str(case.module.__file__)
     return usage_of(
         [sys.executable, script, input.path, "-o", case.new_output("rowmill")]

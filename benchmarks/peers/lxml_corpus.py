@@ -1,18 +1,24 @@
-"""The lxml peer for the real documents, written as in `loops`."""
+"""The lxml peer for the real documents, written as in `lxml_shapes`."""
 
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cache
 from itertools import count
-from pathlib import Path
 from typing import Any
 
-from .loops import Rows, Schema, records
+from .lxml_shapes import Rows, Schema, Source, records
 
 CAMT = "{urn:iso:std:iso:20022:tech:xsd:camt.053.001.02}"
+PAIN = "{urn:iso:std:iso:20022:tech:xsd:pain.001.001.03}"
+UBL_BASIC = "{urn:oasis:names:specification:ubl:schema:xsd:CommonBasicComponents-2}"
+UBL_AGGREGATE = (
+    "{urn:oasis:names:specification:ubl:schema:xsd:CommonAggregateComponents-2}"
+)
 NPORT = "{http://www.sec.gov/edgar/nport}"
 WIKI = "{http://www.mediawiki.org/xml/export-0.8/}"
 
 
+@cache
 def _tags(namespace: str, names: str) -> list[str]:
     return [namespace + name for name in names.split()]
 
@@ -31,7 +37,7 @@ def _text(element: Any, *steps: str) -> Any:
     return element.text or ""
 
 
-def entries(path: Path, schema: Schema) -> Rows:
+def entries(source: Source, schema: Schema) -> Rows:
     ntry, ntry_ref, amt, side, sts, val_dt, dt = _tags(
         CAMT, "Ntry NtryRef Amt CdtDbtInd Sts ValDt Dt"
     )
@@ -40,7 +46,7 @@ def entries(path: Path, schema: Schema) -> Rows:
     )
     amt_dtls, tx_amt, parties, cdtr, nm = _tags(CAMT, "AmtDtls TxAmt RltdPties Cdtr Nm")
     transaction_keys = count(1)
-    for key, entry in enumerate(records(path, schema, ntry), 1):
+    for key, entry in enumerate(records(source, schema, ntry), 1):
         part = {child.tag: child for child in entry}
         day = _text(part.get(val_dt), dt)
         yield "entries", (
@@ -65,10 +71,60 @@ def entries(path: Path, schema: Schema) -> Rows:
             )
 
 
-def holdings(path: Path, schema: Schema) -> Rows:
+def payment_batches(source: Source, schema: Schema) -> Rows:
+    pmt_inf, pmt_inf_id, due, dbtr, dbtr_acct, id, iban, nm = _tags(
+        PAIN, "PmtInf PmtInfId ReqdExctnDt Dbtr DbtrAcct Id IBAN Nm"
+    )
+    transfer_tag, pmt_id, end_to_end, amt, cdtr = _tags(
+        PAIN, "CdtTrfTxInf PmtId EndToEndId Amt Cdtr"
+    )
+    [instd_amt], transfer_keys = _tags(PAIN, "InstdAmt"), count(1)
+    for key, batch in enumerate(records(source, schema, pmt_inf), 1):
+        part = {child.tag: child for child in batch}
+        yield "batches", (
+            part[pmt_inf_id].text,
+            date.fromisoformat(part[due].text),
+            _text(part[dbtr], nm),
+            _text(part[dbtr_acct], id, iban),
+            key,
+        )
+        for transfer in batch.iterchildren(transfer_tag):
+            part = {child.tag: child for child in transfer}
+            amount = part[amt][0]  # the one child of a choice
+            is_instructed = amount.tag == instd_amt
+            yield "transfers", (
+                _text(part[pmt_id], end_to_end),
+                Decimal(amount.text) if is_instructed else None,
+                amount.get("Ccy"),
+                _text(part.get(cdtr), nm),
+                next(transfer_keys),
+                key,
+            )
+
+
+def invoice_lines(source: Source, schema: Schema) -> Rows:
+    line_tag, item, price = _tags(UBL_AGGREGATE, "InvoiceLine Item Price")
+    id, quantity, amount, name, price_amount = _tags(
+        UBL_BASIC, "ID InvoicedQuantity LineExtensionAmount Name PriceAmount"
+    )
+    for key, line in enumerate(records(source, schema, line_tag), 1):
+        part = {child.tag: child for child in line}
+        units, each = _text(part.get(quantity)), _text(part.get(price), price_amount)
+        yield "lines", (
+            part[id].text,
+            Decimal(units) if units else None,
+            Decimal(part[amount].text),
+            part[amount].get("currencyID"),
+            _text(part[item], name),
+            Decimal(each) if each else None,
+            key,
+        )
+
+
+def holdings(source: Source, schema: Schema) -> Rows:
     wanted = _tags(NPORT, "name cusip balance curCd valUSD pctVal assetCat invCountry")
     name, cusip, balance, currency, value, share, category, country = wanted
-    for key, holding in enumerate(records(path, schema, f"{NPORT}invstOrSec"), 1):
+    for key, holding in enumerate(records(source, schema, f"{NPORT}invstOrSec"), 1):
         text = {child.tag: child.text or "" for child in holding.iterchildren(*wanted)}
         yield "holdings", (
             text[name],
@@ -83,13 +139,13 @@ def holdings(path: Path, schema: Schema) -> Rows:
         )
 
 
-def pages(path: Path, schema: Schema) -> Rows:
+def pages(source: Source, schema: Schema) -> Rows:
     page_tag, title, ns, id, revision_tag = _tags(WIKI, "page title ns id revision")
     saved, contributor, username, comment, body = _tags(
         WIKI, "timestamp contributor username comment text"
     )
     revision_keys = count(1)
-    for key, page in enumerate(records(path, schema, page_tag), 1):
+    for key, page in enumerate(records(source, schema, page_tag), 1):
         text = {child.tag: child.text or "" for child in page}
         yield "pages", (text[title], int(text[ns]), int(text[id]), key)
         for revision in page.iterchildren(revision_tag):
@@ -105,9 +161,9 @@ def pages(path: Path, schema: Schema) -> Rows:
             )
 
 
-def citations(path: Path, schema: Schema) -> Rows:
+def citations(source: Source, schema: Schema) -> Rows:
     author_keys, heading_keys = count(1), count(1)
-    for key, record in enumerate(records(path, schema, "PubmedArticle"), 1):
+    for key, record in enumerate(records(source, schema, "PubmedArticle"), 1):
         citation = next(record.iterchildren("MedlineCitation"))
         part = {child.tag: child for child in citation}
         article = {child.tag: child for child in part["Article"]}
@@ -126,9 +182,9 @@ def citations(path: Path, schema: Schema) -> Rows:
             yield "headings", (term.text or "", term.get("UI"), next(heading_keys), key)
 
 
-def map_features(path: Path, schema: Schema) -> Rows:
+def map_features(source: Source, schema: Schema) -> Rows:
     nodes, node_tags, ways, way_nodes, way_tags = (count(1) for _ in range(5))
-    for feature in records(path, schema, "node", "way"):
+    for feature in records(source, schema, "node", "way"):
         get = feature.get
         saved = datetime.fromisoformat(get("timestamp"))
         edit = int(get("id")), int(get("version")), saved, get("user")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import corpus_loops as loops
-from .inputs import Shape
+from ..peers import lxml_corpus as loops
+from .files import SMALL_DOCUMENT_BYTES, Shape
 from .mapping import Column, Table, Tables
 
 
@@ -22,6 +22,15 @@ class Repeated(Shape):
 
     def schema(self, folder: Path) -> Path | None:
         return self.xsd
+
+    def write_small(self, path: Path) -> None:
+        """The real document, without as many of its last records as it takes."""
+        text = self.document.read_bytes()
+        end = text.rindex(self.last) + len(self.last)
+        tail = text[end:]
+        while end + len(tail) > SMALL_DOCUMENT_BYTES[-1]:
+            end = text.rindex(self.last, 0, end - 1) + len(self.last)
+        path.write_bytes(text[:end] + tail)
 
     def write(self, path: Path, size: int) -> int:
         text = self.document.read_bytes()
@@ -55,6 +64,41 @@ ENTRIES = Table(
         Column("value_date", "ValDt/Dt", "date", optional=True),
     ),
     (TRANSACTIONS,),
+)
+
+TRANSFERS = Table(
+    "transfers",
+    "CdtTrfTxInf",
+    (
+        Column("end_to_end", "PmtId/EndToEndId"),
+        Column("amount", "Amt/InstdAmt", "decimal", optional=True),
+        Column("currency", "Amt/InstdAmt/@Ccy", optional=True),
+        Column("creditor", "Cdtr/Nm", optional=True),
+    ),
+)
+BATCHES = Table(
+    "batches",
+    "Document/CstmrCdtTrfInitn/PmtInf",
+    (
+        Column("reference", "PmtInfId"),
+        Column("due", "ReqdExctnDt", "date"),
+        Column("debtor", "Dbtr/Nm", optional=True),
+        Column("account", "DbtrAcct/Id/IBAN", optional=True),
+    ),
+    (TRANSFERS,),
+)
+
+INVOICE_LINES = Table(
+    "lines",
+    "Invoice/InvoiceLine",
+    (
+        Column("number", "ID"),
+        Column("quantity", "InvoicedQuantity", "decimal", optional=True),
+        Column("amount", "LineExtensionAmount", "decimal"),
+        Column("currency", "LineExtensionAmount/@currencyID"),
+        Column("item", "Item/Name", optional=True),
+        Column("price", "Price/PriceAmount", "decimal", optional=True),
+    ),
 )
 
 HOLDINGS = Table(
@@ -96,7 +140,7 @@ PAGES = Table(
 
 AUTHORS = Table(
     "authors",
-    "MedlineCitation/Article/AuthorList/Author",
+    "MedlineCitation/Article/AuthorList/InstanceWriter",
     (
         Column("last_name", "LastName", optional=True),
         Column("fore_name", "ForeName", optional=True),
@@ -153,6 +197,25 @@ def corpus_shapes(folder: Path) -> tuple[Repeated, ...]:
             last=b"</Ntry>",
             mapping=(ENTRIES,),
             loop=loops.entries,
+        ),
+        Repeated(
+            name="pain001",
+            document=folder / "iso20022-pain001/pain.001.001.03.xml",
+            xsd=folder / "iso20022-pain001/xsd/pain.001.001.03.xsd",
+            first=b"<PmtInf>",
+            last=b"</PmtInf>",
+            mapping=(BATCHES,),
+            arrow_tables=(BATCHES._replace(children=()),),
+            loop=loops.payment_batches,
+        ),
+        Repeated(
+            name="ubl",
+            document=folder / "ubl-invoice/Allowance-example.xml",
+            xsd=folder / "ubl-invoice/xsd/maindoc/UBL-Invoice-2.1.xsd",
+            first=b"<cac:InvoiceLine>",
+            last=b"</cac:InvoiceLine>",
+            mapping=(INVOICE_LINES,),
+            loop=loops.invoice_lines,
         ),
         Repeated(
             name="nport",

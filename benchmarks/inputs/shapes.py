@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from . import loops
-from .inputs import Generated
+from ..peers import lxml_shapes as loops
+from .files import Generated
 from .trees import Node
 from .values import (
     BOOLEANS,

@@ -11,22 +11,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from lxml import etree
 
-from .loops import Rows
+from ..peers.lxml_shapes import Rows
+from ..timing import ROWMILL, Failure, run
 from .mapping import Tables, descriptor, xml2arrow_config
-from .timing import ROWMILL, run
-from .trees import Author, Node, path_to, tables_of, xsd_of
+from .trees import InstanceWriter, Node, path_to, tables_of, xsd_of
 
 MB = 1_000_000
 MOST_DOCUMENTS = 10_000
+SMALL_DOCUMENT_BYTES = range(2_000, 20_001)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shape(ABC):
     name: str
-    loop: Callable[[Path, etree.XMLSchema | None], Rows]
+    loop: Callable[[Any, etree.XMLSchema | None], Rows]  # takes a path or bytes
     is_core: bool = False
     is_valid: bool = True  # against an XSD
     spells_types: bool = False  # in its descriptor, and not only in its XSD
@@ -45,6 +47,18 @@ class Shape(ABC):
     def write(self, path: Path, size: int) -> int:
         """Writes about that many bytes of XML, and says how many."""
 
+    def small_document(self, folder: Path) -> bytes:
+        """One document of 2 to 20 kB, which is also saved in this folder."""
+        path = folder / "small.xml"
+        self.write_small(path)
+        document = path.read_bytes()
+        if len(document) not in SMALL_DOCUMENT_BYTES:
+            raise Failure(f"{path} has {len(document):,} bytes, not 2 to 20 kB")
+        return document
+
+    @abstractmethod
+    def write_small(self, path: Path) -> None: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class Generated(Shape):
@@ -59,8 +73,11 @@ class Generated(Shape):
     def schema(self, folder: Path) -> Path:
         return saved(folder / "schema.xsd", xsd_of(self.root, self.is_prefixed))
 
-    def write(self, path: Path, size: int) -> int:
-        author = Author(self.is_prefixed)
+    def write_small(self, path: Path) -> None:
+        self.write(path, 4_000, first_records=1)
+
+    def write(self, path: Path, size: int, first_records: int = 10) -> int:
+        author = InstanceWriter(self.is_prefixed)
         declaration = f'<?xml version="1.0" encoding="{self.encoding}"?>'
         if self.bulk == self.root.table:
             path.mkdir()
@@ -74,7 +91,8 @@ class Generated(Shape):
         head, tail = author.around(steps)
         is_gzip = path.suffix == ".gz"
         with gzip.open(path, "wb", 6) if is_gzip else open(path, "wb") as file:
-            written, count = file.write((declaration + head).encode(self.encoding)), 10
+            written = file.write((declaration + head).encode(self.encoding))
+            count = first_records
             while written < size:
                 records = author.instances(record, count, len(steps) - 1)
                 if self.declined_every:
@@ -92,7 +110,7 @@ class Input:
     megabytes: float  # of XML, after decompression
 
 
-class Case:
+class ShapeFiles:
     """A shape, set up in its own folder."""
 
     def __init__(self, shape: Shape, work: Path) -> None:
@@ -163,7 +181,7 @@ def saved(path: Path, text: str) -> Path:
 
 
 def _writers_digest() -> str:
-    writers = ("corpus", "inputs", "shapes", "trees", "values")
+    writers = ("corpus", "files", "shapes", "trees", "values")
     files = sorted(Path(__file__).parent.glob("*.py"))
     source = b"".join(file.read_bytes() for file in files if file.stem in writers)
     return hashlib.sha256(source).hexdigest()[:12]

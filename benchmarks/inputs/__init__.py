@@ -1,0 +1,1 @@
+"""What the contests read: generated shapes, real documents, and rows to write."""

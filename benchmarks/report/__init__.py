@@ -1,0 +1,1 @@
+"""The figures of a run, as Markdown, JSON and a chart."""
