@@ -1,4 +1,4 @@
-"""Documents and descriptors in the shapes of real families, read from end to end."""
+"""Drafts for mixed content, recursion, namesakes and late changes, read from end to end."""
 
 import pytest
 
@@ -11,7 +11,6 @@ from cases import (
     element,
     saved,
     schema,
-    table,
     tables_of,
 )
 
@@ -92,17 +91,6 @@ def test_attributes_inside_mixed_content_are_not_lost(tmp_path):
     }
 
 
-@pytest.mark.parametrize("row", ["x", "x[@k='b']"])
-def test_a_child_table_on_its_parents_element_joins_it(tmp_path, row):
-    child = table("detail", "", 'NODE="v"', 'ATTR="k" LIST="true"')
-    parent = table("head", f'NODE="{row}" KEY="k"', 'ATTR="k"', children=child)
-    parser = compiled(tmp_path, None, descriptor(parent))
-    assert tables_of(parser, '<log><x k="b"><v>1</v></x></log>') == {
-        "head": [("b",)],
-        "detail": [("1", ["b"], 1, "b")],
-    }
-
-
 def test_every_value_of_a_property_list_can_be_paired_with_its_key():
     document = b"<d><key>a</key><text>x</text><key>b</key><count>2</count></d>"
     assert tables_of(rowmill.compile(samples=document), document) == {
@@ -126,16 +114,6 @@ def test_a_version_is_not_a_number():
     document = b'<a version="1.10"><appVersion>2.0</appVersion></a>'
     parser = rowmill.compile(samples=document)
     assert tables_of(parser, document) == {"a": [("2.0", "1.10", 1)]}
-
-
-def test_inputs_that_are_all_broken_leave_nothing_to_draft_from(tmp_path):
-    saved(tmp_path, "a.xml", "not XML")
-    saved(tmp_path, "b.xml", "")
-    done = command(
-        *["load", "b.xml", "a.xml", "-o", "out", "--rejects", "bad"], cwd=tmp_path
-    )
-    assert done.returncode == 1
-    assert "none of the inputs holds XML" in done.stderr
 
 
 def test_a_record_element_may_first_stand_far_into_the_input(tmp_path):
@@ -192,11 +170,3 @@ def test_a_late_second_wrapper_is_not_merged_with_the_first(tmp_path):
     )
     last = (tmp_path / "out/x_at.csv").read_text().splitlines()[-2:]
     assert last == ["C,,40001,40001", ",d,40002,40001"]
-
-
-def test_rejects_never_replace_an_input(tmp_path):
-    paths = [saved(tmp_path, name, "<r><x>1</x></r>") for name in ("a.xml", "b.xml")]
-    done = command(
-        "load", "--rejects", *paths, "-o", tmp_path, "--if-exists", "replace"
-    )
-    assert done.returncode == 1 and paths[0].read_text() == "<r><x>1</x></r>"

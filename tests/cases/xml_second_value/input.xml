@@ -1,0 +1,7 @@
+<garden>
+  <tree tag="007"><species>ash</species><age>40</age></tree>
+  <tree tag="008">
+    <species>elm</species>
+    <species>oak</species>
+  </tree>
+</garden>
