@@ -1,31 +1,31 @@
-"""The attributes of an outline as a regular expression."""
+"""The attributes of an observed shape as a regular expression."""
 
 import re
 from collections.abc import Callable
 
 from .pattern_choice import has_shuffled_attributes
-from .shapes import ObservedShape
+from .shapes import ObservedShape, Syntax
 
 IN_TAG_SPACE = r"[ \t\n]"
 ANY_ATTRIBUTES = r"""(?=\s|/|>)(?>(?:[^"'>/]++|"[^"]*+"|'[^']*+')*)"""
 
 
 def attributes_pattern(
-    outline: ObservedShape, new_group: Callable[[object], int]
+    shape: ObservedShape, new_group: Callable[[object], int]
 ) -> tuple[str, dict[str, int]]:
-    """Also each one's group, or 0."""
-    context, habits = outline.context, outline.habits
-    is_shuffled, fixed = has_shuffled_attributes(outline), dict(context.specials)
+    """The pattern, and the number of each attribute's group (0 if it has none)."""
+    context, syntax = shape.context, shape.syntax
+    is_shuffled, fixed = has_shuffled_attributes(shape), dict(context.specials)
     space, equals = " ", "="
-    if "loose" in habits:
+    if Syntax.LOOSE_ATTRIBUTES in syntax:
         space, equals = f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+"
     patterns, groups, required = [], {}, ""
-    for part in outline.attribute_order.parts:
+    for part in shape.attribute_order.parts:
         for name in part.names:
             is_wanted = context.attribute(name) or is_shuffled or context.is_checked
             group = groups[name] = new_group(is_wanted)
             start = re.escape(name) + equals
-            value = quoted_value(habits, fixed.get(name), bool(group))
+            value = quoted_value(syntax, fixed.get(name), bool(group))
             if is_shuffled:
                 patterns.append(f"{start}(?({group})(?!)){value}")  # not a second time
                 required += f"(?({group})|(?!))" * (name in fixed)
@@ -38,11 +38,11 @@ def attributes_pattern(
     return "".join(patterns), groups
 
 
-def quoted_value(habits: set[str], fixed: str | None, is_captured: bool) -> str:
+def quoted_value(syntax: set[Syntax], fixed: str | None, is_captured: bool) -> str:
     quotes = [
-        quote for quote in "\"'" if quote in habits and quote not in (fixed or "")
+        quote for quote in "\"'" if quote in syntax and quote not in (fixed or "")
     ]
-    others = r"<\f" if "breaks" in habits else r"<\f\t\n"
+    others = r"<\f" if Syntax.BREAKS_IN_VALUES in syntax else r"<\f\t\n"
     value = {
         q: f"[^{q}{others}]*+" if fixed is None else re.escape(fixed) for q in quotes
     }

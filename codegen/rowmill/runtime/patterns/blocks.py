@@ -1,4 +1,4 @@
-"""A block of bytes as text that patterns can match: checked, and with only tags for markup."""
+"""Checks a block of XML, and decodes it to text whose only markup is tags."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ..xml.lanes import ScanRequest
 from .references import (
     AS_MARKUP,
     ORIGINALS,
-    SECTION_MARK,
+    SECTION_STAND_IN,
     STAND_INS,
     UNSOUND,
     references_with,
@@ -28,7 +28,7 @@ FEW_VALUES = 64
 def sections_as_text(data: bytes) -> bytes:
     """Comments and CDATA as plain text, up to one that is unfinished or wrong."""
     parts = SECTION.split(data)
-    mark, less_than = SECTION_MARK.encode(), STAND_INS["<"].encode()
+    mark, less_than = SECTION_STAND_IN.encode(), STAND_INS["<"].encode()
     parts[1::4] = [mark * text.count(b">") if text else mark for text in parts[1::4]]
     parts[2::4] = [
         text and text.replace(b"&", b"&amp;").replace(b"<", less_than)
@@ -58,11 +58,15 @@ def legal_text(data: bytes | memoryview) -> str:
 
 
 class Block:
-    """`text` starts after the first `<`, and has one more at its end."""
+    """A stretch of the input, as text that patterns can match.
 
-    def __init__(self, offer: ScanRequest, end: int) -> None:
-        self.data = b"".join([memoryview(offer.data)[offer.start : end], b"<"])
-        self.references = references_with(offer.declared.letters)
+    `text` starts after the first `<` and has one more at its end, so `<sku>A1</sku>`
+    becomes `sku>A1</sku><`. It stops before any character that XML cannot hold.
+    """
+
+    def __init__(self, request: ScanRequest, end: int) -> None:
+        self.data = b"".join([memoryview(request.data)[request.start : end], b"<"])
+        self.references = references_with(request.declared.letters)
         try:
             self.read()
         except ValueError:
@@ -92,13 +96,13 @@ class Block:
         self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
 
     def size_before(self, rest: str) -> int:
-        """The bytes up to the last tag before this end of the text."""
+        """How many bytes were matched, if `rest` is the text that was left over."""
         data = self.data
         if self.is_verbatim:
             return data.rfind(b">", 0, len(data) - len(rest.encode())) + 1
         # Decoding shortens, so the rest mostly starts a little before there.
         near = max(0, len(data) - len(rest))
-        tag_ends = rest.count(">") + rest.count(SECTION_MARK)
+        tag_ends = rest.count(">") + rest.count(SECTION_STAND_IN)
         if (surplus := tag_ends - data.count(b">", near)) < 0:
             near, surplus = len(data), tag_ends
         if not surplus:
@@ -109,7 +113,7 @@ class Block:
         return self.lines - count_lines(self.data, size, len(self.data))
 
     def values(self, column: list[Any]) -> list[Any]:
-        """What a column of matched texts, or None, stands for."""
+        """A column of matched texts (or None), with its stand-ins restored."""
         stand_ins = self.stand_ins
         if stand_ins and len(column) > FEW_VALUES:
             joined = "".join(filter(None, column))

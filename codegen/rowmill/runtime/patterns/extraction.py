@@ -2,150 +2,68 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, chain, compress, repeat
 from operator import is_not, itemgetter
-from typing import Any, Protocol
+from typing import Any
 
 from ..conversion.values import SPACES_ONLY
 from ..rows.layout import Opening, Slot
 from ..rows.vectors import gather
 from .blocks import Block, each
+from .matches import (
+    ChosenMatches,
+    ConsecutiveMatches,
+    GroupColumns,
+    MatchedElements,
+    MatchedRows,
+    Matches,
+    UnfinishedRecord,
+)
 from .sampling import ATTRIBUTE_TOKEN
-from .stages import ChildPatterns, ElementGroups, Stage
+from .stages import ChildPatterns, ElementGroups
 
 TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
 NIL = "\0"  # until the end, so that a second value is noticed
 
 
-class Miss(Exception):
-    """The top element with this index has something that only the machine can judge."""
-
-
-class Unfinished(Miss):
-    """The unit's record that starts there may go on after the block."""
-
-
-class MatchedElements:
-    """Elements in document order, each within one of the parent's."""
-
-    def __init__(
-        self,
-        size: int,
-        parent: "MatchedElements | None",
-        owners: Sequence[int],
-        rank: int | None = None,
-    ) -> None:
-        """Without `rank`, these are some of the parent's own matches."""
-        self.size = size
-        self.parent = parent
-        self.owners = owners
-        self.rank = rank
-        self.rows: dict[int, MatchedRows] = {}  # by frame, those that they open
-        self.positions: Sequence[int] = ()
-
-    def open_rows(
-        self, frame: int
-    ) -> tuple["MatchedRows | None", Sequence[int] | None]:
-        """The innermost open rows of a frame, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
-        return rows, self.owners if index is None else gather(index, self.owners)
-
-    def miss(self, item: int) -> Miss:
-        if self.parent and self.parent.parent:
-            return self.parent.miss(self.owners[item])
-        return Miss(item)
-
-    @cached_property
-    def keys(self) -> list[tuple[int, ...]]:
-        """They sort in document order with those of any other items."""
-        if not self.parent:
-            return [()]
-        above = gather(self.parent.keys, self.owners)
-        return (
-            above
-            if self.rank is None
-            else [(*key, self.rank, n) for n, key in enumerate(above)]
-        )
-
-    def some(self, which: Sequence[int]) -> "MatchedElements":
-        chosen = MatchedElements(len(which), self, which)
-        chosen.positions = self.positions and gather(self.positions, which)
-        return chosen
-
-
-class MatchedRows:
-    """The rows of a frame that one kind of element opens."""
-
-    def __init__(self, items: MatchedElements, opening: Opening, rank: int) -> None:
-        self.items = items
-        self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
-        self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
-        ]
-        self.ordinals: Sequence[int] = ()
-
-
-class GroupColumns(Protocol):
-    def __getitem__(self, group: int, /) -> list[Any]: ...
-
-
-class Matches:
-    """What one split gave: `matches[n]` is the column of group n."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        self.pieces = stage.pattern.split(text, limit)
-        self.width = stage.pattern.groups + 1
-        self.size = len(self.pieces) // self.width
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return self.pieces[group : self.size * self.width : self.width]
-
-    def between(self) -> list[Any]:
-        return self.pieces[:: self.width]
-
-
-class Consecutive(Matches):
-    """Of a stage whose last group takes all the rest, from where it first misses."""
-
-    def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        super().__init__(stage, text, limit)
-        self.rest: str = self.pieces[-1]
-        if self.size and self.pieces[-2] is not None:
-            self.size, self.rest = self.size - 1, self.pieces[-2]
-
-
 class RowExtractor:
+    """Makes the raw rows of one block, a column at a time, or raises Miss.
+
+    It changes nothing outside itself, so after a Miss it is simply dropped. To check
+    what is matched, a subclass wraps these three methods and raises `items.miss(n)`:
+
+    - `top` is called once, for the whole block.
+    - `members` is called for each run of children, with all their matches.
+    - `elements` is called for the elements within those matches, level by level.
+    """
+
     def __init__(self, block: Block) -> None:
         self.block = block
         self.frames: dict[int, list[MatchedRows]] = {}
-        self.peeled: dict[ChildPatterns, Matches] = {}
+        self.prematched: dict[ChildPatterns, Matches] = {}
         self.has_nils = False
 
     def top(
         self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
-        """Take up to `limit` children, if not 0. Returns how many, and the text left."""
+        """Extract `limit` children (0 is all). Returns how many, and the text left."""
         text = self.block.text
-        for mark, inner in run.style.peeled.values():
-            self.peeled[inner] = Matches(inner.first, text)
-            text = f"<{mark}".join(self.peeled[inner].between())
-        matches = Consecutive(run.first, text, limit)
+        for placeholder, inner in run.style.prematched.values():
+            self.prematched[inner] = Matches(inner.first, text)
+            text = f"<{placeholder}".join(self.prematched[inner].between())
+        matches = ConsecutiveMatches(run.first, text, limit)
         size, rest = matches.size, matches.rest
         items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
         if run.context.unit and size and not (is_last or rest.startswith("/")):
             if run.stages:
-                raise Unfinished(self.run_starts(run, items, matches[2])[-1])
+                raise UnfinishedRecord(self.run_starts(run, items, matches[2])[-1])
             # What seems to start the next record may be another namespace's name.
             if "xmlns" in rest[: rest.find("<")]:
-                raise Unfinished(size - 1)
+                raise UnfinishedRecord(size - 1)
         self.members(run, items, matches)
-        if self.peeled and size and rest:  # as it was before peeling
+        if self.prematched and size and rest:  # as it was before prematching
             (name,) = run.names
             rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
         if run.witnesses:
@@ -154,17 +72,17 @@ class RowExtractor:
         return size, rest
 
     def split(
-        self, run: ChildPatterns, holders: MatchedElements, texts: list[Any], rank: int
+        self, run: ChildPatterns, parents: MatchedElements, texts: list[Any], rank: int
     ) -> None:
         if not any(texts):
             return
-        if matches := self.peeled.get(run):
-            counts = [len(marks or "") >> 1 for marks in texts]
+        if matches := self.prematched.get(run):
+            counts = [len(placeholders or "") >> 1 for placeholders in texts]
             owners = list(chain.from_iterable(map(repeat, range(len(texts)), counts)))
-            matches.size = len(owners)  # the others are beyond the take
+            matches.size = len(owners)  # the others are beyond what was matched
         else:
-            matches, owners = match_within(run, holders, texts)
-        items = MatchedElements(matches.size, holders, owners, rank)
+            matches, owners = match_within(run, parents, texts)
+        items = MatchedElements(matches.size, parents, owners, rank)
         if run.is_numbered:
             firsts = dict(
                 zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
@@ -187,7 +105,9 @@ class RowExtractor:
             places[name].append(place)
         for name, own in places.items():
             if own:
-                found = Consecutive(run.stages[name], "".join(gather(texts, own)))
+                found = ConsecutiveMatches(
+                    run.stages[name], "".join(gather(texts, own))
+                )
                 if found.size < len(own):
                     raise items.miss(own[found.size])
                 self.elements(run.stages[name].elements, items.some(own), found)
@@ -251,7 +171,7 @@ class RowExtractor:
                 return
             if not all(is_there):
                 items = items.some(list(compress(range(items.size), is_there)))
-                matches = Subset(matches, is_there)
+                matches = ChosenMatches(matches, is_there)
         outer = dict(items.rows)
         for opening in context.opens:
             self.open(items, opening, element.rank)
@@ -341,26 +261,17 @@ class RowExtractor:
                 cells[row] = value
 
 
-class Subset:
-    def __init__(self, matches: GroupColumns, is_chosen: list[bool]) -> None:
-        self.matches = matches
-        self.is_chosen = is_chosen
-
-    def __getitem__(self, group: int) -> list[Any]:
-        return list(compress(self.matches[group], self.is_chosen))
-
-
 def match_within(
-    run: ChildPatterns, holders: MatchedElements, texts: list[Any]
+    run: ChildPatterns, parents: MatchedElements, texts: list[Any]
 ) -> tuple[Matches, list[int]]:
-    """The elements in each holder's text, and whose they are."""
+    """The matches in each parent's text, and the index of the parent of each."""
     joined = "<".join([text or "" for text in texts]) + "<"
     text = joined.lstrip("<")
-    matches = Consecutive(run.first, text)
+    matches = ConsecutiveMatches(run.first, text)
     steps = map(len, matches[matches.width - 2])  # each `<` between texts is one
     *owners, last = accumulate(steps, initial=len(joined) - len(text))
     if matches.rest:
-        raise holders.miss(last)
+        raise parents.miss(last)
     return matches, owners
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, MutableSequence, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
@@ -12,50 +12,57 @@ from ..xml.lanes import ScanRequest, ScanResult
 from ..xml.lookahead import TAG
 from ..xml.replay import Replay
 from .blocks import Block
-from .extraction import NIL, MatchedRows, Miss, RowExtractor, Unfinished
+from .extraction import NIL, RowExtractor
 from .learning import PatternCache
+from .matches import MatchedRows, Miss, UnfinishedRecord
 from .stages import ChildPatterns
 
 SMALLEST_HALVED = 1 << 10
 CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
 
 
+class Extracted(NamedTuple):
+    rows: RowExtractor
+    children: int
+    rest: str  # the text after them
+
+
 class MatchedSpan:
-    """Where some rows came from, should one of their values be wrong."""
+    """The bytes that some rows came from, kept to find the line of a bad value."""
 
     def __init__(
         self,
         run: ChildPatterns,
-        offer: ScanRequest,
+        request: ScanRequest,
         start: int,
         end: int,
         before: MutableSequence[int],
     ) -> None:
         self.run = run
-        self.offer = offer
+        self.request = request
         self.start = start
         self.end = end
         self.before = before
 
     @cached_property
     def halves(self) -> "tuple[MatchedSpan, MatchedSpan] | None":
-        """Matching again is many times quicker than a replay."""
-        run, offer, start, end = self.run, self.offer, self.start, self.end
-        middle = offer.data.rfind(b">", start, (start + end) // 2) + 1
+        """The span split in two, since matching again is far quicker than a replay."""
+        run, request, start, end = self.run, self.request, self.start, self.end
+        middle = request.data.rfind(b">", start, (start + end) // 2) + 1
         if end - start < SMALLEST_HALVED or not middle:
             return None
-        block = Block(offer._replace(start=start), middle)
-        if not (found := matched(run, block, offer, RowExtractor)):
+        block = Block(request._replace(start=start), middle)
+        if not (found := matched(run, block, request, RowExtractor)):
             return None
-        harvest, _, rest = found
+        extractor, _, rest = found
         middle, counts = start + block.size_before(rest), self.before[:]
-        add_counts(harvest, counts)
-        first = MatchedSpan(run, offer, start, middle, self.before)
-        return first, MatchedSpan(run, offer, middle, end, counts)
+        add_counts(extractor, counts)
+        first = MatchedSpan(run, request, start, middle, self.before)
+        return first, MatchedSpan(run, request, middle, end, counts)
 
     @cached_property
     def replay(self) -> Replay:
-        return Replay(self.offer, self.start, self.end, self.before)
+        return Replay(self.request, self.start, self.end, self.before)
 
     def locate(self, slot: Slot, ordinal: int) -> Location:
         if not self.halves:
@@ -64,12 +71,16 @@ class MatchedSpan:
         return self.halves[is_later].locate(slot, ordinal)
 
 
-class MatchedSheet(NamedTuple):
-    """The rows of one frame from one or more takes."""
+# A span, with the ordinals and the fields of its rows in one raw table.
+SpanRows: TypeAlias = tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]
+
+
+class MatchedChunk(NamedTuple):
+    """The rows of one raw table from one or more spans."""
 
     frame: int
     ordinals: Index
-    parts: list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
+    parts: list[SpanRows]
     vectors: Vectors
 
     def cells(self, field: int, missing: object) -> list[Any]:
@@ -87,54 +98,56 @@ class MatchedSheet(NamedTuple):
 
     def locate(self, row: int, field: int) -> Location:
         ordinal = int(self.ordinals[row])
-        take = next(take for take, ordinals, _ in self.parts if ordinal <= ordinals[-1])
-        return take.locate(Slot(self.frame, field), ordinal)
+        span = next(span for span, ordinals, _ in self.parts if ordinal <= ordinals[-1])
+        return span.locate(Slot(self.frame, field), ordinal)
 
 
 class PatternLane:
+    """Takes the children that its patterns match, and learns from those they miss."""
+
     name = "patterns"
     block_size = 1 << 20
     largest = 1 << 17
     call_cost = 80
 
-    def __init__(self, lessons: PatternCache) -> None:
-        self.lessons = lessons
-        self.parts: dict[
-            int, list[tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]]
-        ] = {}
+    def __init__(self, cache: PatternCache) -> None:
+        self.cache = cache
+        self.parts: dict[int, list[SpanRows]] = {}
 
-    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
-        lesson = self.lessons.about(offer)
-        if lesson.is_given_up or not (block := cut_block(offer, lesson.next_size())):
+    def take(self, request: ScanRequest, raw: Raw) -> ScanResult | None:
+        learned = self.cache.for_request(request)
+        if learned.is_given_up or not (
+            block := cut_block(request, learned.next_size())
+        ):
             return None
-        run = lesson.run_for(offer.child)
-        found = matched(run, block, offer, self.harvest)
-        if not found and lesson.learn(block, offer):
-            run = lesson.run_for(offer.child)
-            found = matched(run, block, offer, self.harvest)
-        size = block.size_before(found[2]) if found else 0
-        lesson.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
+        run = learned.run_for(request.child)
+        found = matched(run, block, request, self.harvest)
+        if not found and learned.learn(block, request):
+            run = learned.run_for(request.child)
+            found = matched(run, block, request, self.harvest)
+        size = block.size_before(found.rest) if found else 0
+        learned.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
         if not (run and found):
-            lesson.note_miss()
+            learned.note_miss()
             return None
-        harvest, children, rest = found
-        lesson.note_take(size, rest, offer.child.raw)
-        end = offer.start + size
+        extractor, children, rest = found
+        learned.note_match(size, rest, request.child.raw)
+        end = request.start + size
         self.keep(
-            harvest, MatchedSpan(run, offer, offer.start, end, raw.counts[:]), raw
+            extractor, MatchedSpan(run, request, request.start, end, raw.counts[:]), raw
         )
         return ScanResult(end, block.lines_before(size), children)
 
     def harvest(self, block: Block) -> RowExtractor:
         return RowExtractor(block)
 
-    def keep(self, harvest: RowExtractor, take: MatchedSpan, raw: Raw) -> None:
-        add_counts(harvest, raw.counts)
+    def keep(self, extractor: RowExtractor, span: MatchedSpan, raw: Raw) -> None:
+        add_counts(extractor, raw.counts)
         spans = {}
-        for frame, groups in harvest.frames.items():
-            spans[frame] = range(take.before[frame] + 1, raw.counts[frame] + 1)
+        for frame, groups in extractor.frames.items():
+            spans[frame] = range(span.before[frame] + 1, raw.counts[frame] + 1)
             number_rows(groups, spans[frame])
-        for frame, groups in harvest.frames.items():
+        for frame, groups in extractor.frames.items():
             for rows in groups:
                 resolve_links(rows, raw)
             fields = (
@@ -142,63 +155,63 @@ class PatternLane:
                 if len(groups) == 1
                 else interleaved(groups, spans[frame])
             )
-            if harvest.has_nils:
+            if extractor.has_nils:
                 for field, cells in fields.items():
                     if NIL in cells:
                         fields[field] = [
                             None if cell == NIL else cell for cell in cells
                         ]
-            self.parts.setdefault(frame, []).append((take, spans[frame], fields))
+            self.parts.setdefault(frame, []).append((span, spans[frame], fields))
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
         for frame, parts in self.parts.items():
             ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
-            raw.sheets[frame].append(MatchedSheet(frame, ordinals, parts, vectors))
+            raw.sheets[frame].append(MatchedChunk(frame, ordinals, parts, vectors))
         self.parts = {}
 
 
 def matched(
     run: ChildPatterns | None,
     block: Block,
-    offer: ScanRequest,
-    harvest_of: Callable[[Block], RowExtractor],
-) -> tuple[RowExtractor, int, str] | None:
-    """Also how many children it has, and the text after them."""
-    limit, is_last = int(offer.takes_one), False
+    request: ScanRequest,
+    new_extractor: Callable[[Block], RowExtractor],
+) -> Extracted | None:
+    """The rows of the children before the first miss, their count, and the text left."""
+    limit, is_last = int(request.takes_one), False
     while run:
-        harvest = harvest_of(block)
+        extractor = new_extractor(block)
         try:
-            children, rest = harvest.top(run, offer.position, limit, is_last)
-            return (harvest, children, rest) if children else None
+            children, rest = extractor.top(run, request.position, limit, is_last)
+            return Extracted(extractor, children, rest) if children else None
         except Miss as miss:
-            limit, is_last = miss.args[0], isinstance(miss, Unfinished)
+            limit, is_last = miss.args[0], isinstance(miss, UnfinishedRecord)
             if not limit:
                 break
     return None
 
 
-def add_counts(harvest: RowExtractor, counts: MutableSequence[int]) -> None:
-    for frame, groups in harvest.frames.items():
+def add_counts(extractor: RowExtractor, counts: MutableSequence[int]) -> None:
+    for frame, groups in extractor.frames.items():
         counts[frame] += sum(rows.items.size for rows in groups)
 
 
-def cut_block(offer: ScanRequest, size: int) -> Block | None:
-    """Of about that size, or what its first child needs; None if that is too large."""
-    data, start = offer.data, offer.start
-    reach = min(offer.end, start + offer.longest_value)
+def cut_block(request: ScanRequest, size: int) -> Block | None:
+    """A block of about that size that holds a whole child; None if that is too large."""
+    data, start = request.data, request.start
+    reach = min(request.end, start + request.longest_value)
     if not (tag := TAG.match(data, start, reach)):
         return None
-    last = b">" if tag[0].endswith(b"/>") else f"</{offer.child.raw}>".encode()
-    if (end := data.find(last, start, min(reach, start + offer.largest))) < 0:
+    last = b">" if tag[0].endswith(b"/>") else f"</{request.child.raw}>".encode()
+    if (end := data.find(last, start, min(reach, start + request.largest))) < 0:
         return None
     size = max(size, 2 * (max(end + len(last), tag.end()) - start))
-    if offer.parent[0].unit:  # what follows a record shows that it is over
+    if request.parent[0].unit:  # what follows a record shows that it is over
         last = b">"
-    return Block(offer, data.rfind(last, start, min(reach, start + size)) + len(last))
+    return Block(request, data.rfind(last, start, min(reach, start + size)) + len(last))
 
 
 def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
-    """In document order, where several kinds of element open the rows of one frame."""
+    """Number rows in document order, even if several kinds of element open them."""
     if len(groups) == 1:
         groups[0].ordinals = ordinals
         return

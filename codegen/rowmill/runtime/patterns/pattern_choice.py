@@ -1,28 +1,25 @@
-"""Which form of pattern takes an outline's children soonest."""
+"""Chooses the form of pattern that matches an element's children most quickly."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, groupby
 
-from .shapes import ObservedShape, Part
+from .shapes import ObservedShape, OrderStep, Syntax
 
-LEAST_PEELED_SHARE = (
-    0.25  # of the bytes, or a search of its own costs more than it saves
-)
-
-
-def has_shuffled_attributes(outline: ObservedShape) -> bool:
-    return any(part.repeats for part in outline.attribute_order.parts)
+# Below this share of the bytes, a search of its own costs more than it saves.
+LEAST_PREMATCHED_SHARE = 0.25
 
 
-def has_gathered_attributes(outline: ObservedShape) -> bool:
-    return bool(
-        outline.context.state.other_attributes and outline.attribute_order.counts
-    )
+def has_shuffled_attributes(shape: ObservedShape) -> bool:
+    return any(part.repeats for part in shape.attribute_order.parts)
 
 
-def needs_groups(outline: ObservedShape) -> bool:
-    context = outline.context
+def has_gathered_attributes(shape: ObservedShape) -> bool:
+    return bool(shape.context.state.other_attributes and shape.attribute_order.counts)
+
+
+def needs_groups(shape: ObservedShape) -> bool:
+    context = shape.context
     return bool(
         context.is_checked
         or context.opens
@@ -31,102 +28,108 @@ def needs_groups(outline: ObservedShape) -> bool:
         or context.constants
         or context.defaults
         or context.position
-        or any(map(context.attribute, outline.attribute_order.counts))
-        or has_gathered_attributes(outline)
-        or has_shuffled_attributes(outline)
-        or any(map(needs_groups, outline.all_children()))
+        or any(map(context.attribute, shape.attribute_order.counts))
+        or has_gathered_attributes(shape)
+        or has_shuffled_attributes(shape)
+        or any(map(needs_groups, shape.all_children()))
     )
 
 
-def is_wanted(outline: ObservedShape, *names: str) -> bool:
-    return any(map(needs_groups, outline.members(names)))
+def is_wanted(shape: ObservedShape, *names: str) -> bool:
+    return any(map(needs_groups, shape.members(names)))
 
 
-def is_counted(outline: ObservedShape) -> bool:
+def is_counted(shape: ObservedShape) -> bool:
     """Whether each child's place among all of them matters."""
-    children = outline.all_children()
-    return bool(outline.context.unit) or any(c.context.position for c in children)
+    children = shape.all_children()
+    return bool(shape.context.unit) or any(c.context.position for c in children)
 
 
-def parts_of(outline: ObservedShape) -> Iterator[Part]:
-    """One loop takes skipped children that are mostly absent, quicker than a try for each."""
-    order = outline.child_order
-    if is_counted(outline):
-        yield Part(tuple(outline.children), True, True)
+def parts_of(shape: ObservedShape) -> Iterator[OrderStep]:
+    """The steps in which a pattern matches the children.
+
+    Unwanted children that are mostly absent share one loop, which is quicker than
+    trying for each of them in turn.
+    """
+    order = shape.child_order
+    if is_counted(shape):
+        yield OrderStep(tuple(shape.children), True, True)
         return
     for is_skipped, stretch in groupby(
-        order.parts, lambda p: p.is_optional and not is_wanted(outline, *p.names)
+        order.parts, lambda p: p.is_optional and not is_wanted(shape, *p.names)
     ):
         parts = list(stretch)
         counts = Counter({n: order.counts[n] for part in parts for n in part.names})
         if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
-            parts = [Part(tuple(name for name, _ in counts.most_common()), True, True)]
+            parts = [
+                OrderStep(tuple(name for name, _ in counts.most_common()), True, True)
+            ]
         yield from parts
 
 
-def frames_within(outline: ObservedShape) -> set[int]:
-    context = outline.context
+def frames_within(shape: ObservedShape) -> set[int]:
+    context = shape.context
     openings = [*context.opens, *filter(None, [context.unit])]
-    inner = map(frames_within, outline.all_children())
+    inner = map(frames_within, shape.all_children())
     return {opening.frame for opening in openings}.union(*inner)
 
 
-def is_shuffled(outline: ObservedShape, names: tuple[str, ...]) -> bool:
-    """Whether those that are wanted come once each, in an order that does not matter."""
-    if outline.context.is_checked or is_counted(outline):
+def is_shuffled(shape: ObservedShape, names: tuple[str, ...]) -> bool:
+    """Whether the wanted children come once each, in an order that does not matter."""
+    if shape.context.is_checked or is_counted(shape):
         return False
-    frames = [frame for m in outline.members(names) for frame in frames_within(m)]
-    doubled = outline.child_order.doubled.intersection(names)
-    return len(set(frames)) == len(frames) and not is_wanted(outline, *doubled)
+    frames = [frame for m in shape.members(names) for frame in frames_within(m)]
+    doubled = shape.child_order.doubled.intersection(names)
+    return len(set(frames)) == len(frames) and not is_wanted(shape, *doubled)
 
 
-def record_parts(holder: ObservedShape) -> list[Part]:
-    """Of a unit whose records all start with one name and keep one sound order."""
-    unit, parts = holder.context.state.unit, holder.record_order.parts
-    members = holder.all_children()
+def record_parts(parent: ObservedShape) -> list[OrderStep]:
+    """The steps of a unit's record; none unless all start alike and keep one order."""
+    unit, parts = parent.context.state.unit, parent.record_order.parts
+    members = parent.all_children()
     if not (unit and parts) or parts[0].is_optional:
         return []
     if any(part.repeats for part in parts) or any(m.context.position for m in members):
         return []
     run: dict[str, None] = {}
     for part in parts:
-        name, *others = {member.context.name for member in holder.members(part.names)}
+        name, *others = {member.context.name for member in parent.members(part.names)}
         if others or name in run or unit.is_of_later_round(name, run | {name: None}):
             return []
         run[name] = None
     return parts
 
 
-def names_within(outline: ObservedShape) -> Iterator[str]:
-    yield from outline.children
-    for child in outline.all_children():
+def names_within(shape: ObservedShape) -> Iterator[str]:
+    yield from shape.children
+    for child in shape.all_children():
         yield from names_within(child)
 
 
-def worth_peeling(
-    holder: ObservedShape, name: str
+def worth_prematching(
+    parent: ObservedShape, name: str
 ) -> Iterator[tuple[ObservedShape, str]]:
-    """The runs within that child, as their holder and name; inner ones first."""
-    tops = holder.members([name])
+    """The runs in that child to match first, as parent and name; inner ones first."""
+    tops = parent.members([name])
     uses = Counter(chain([name], *map(names_within, tops)))
-    least = sum(top.size for top in tops) * LEAST_PEELED_SHARE
+    least = sum(top.size for top in tops) * LEAST_PREMATCHED_SHARE
 
     def within(
-        outline: ObservedShape, levels: int
+        shape: ObservedShape, levels: int
     ) -> Iterator[tuple[ObservedShape, str]]:
         """`levels` counts the stages that would match its children."""
-        if outline.context.keeps_text or outline.context.unit:
+        if shape.context.keeps_text or shape.context.unit:
             return
-        for names, repeats, _ in parts_of(outline):
-            members = outline.members(names)
+        for names, repeats, _ in parts_of(shape):
+            members = shape.members(names)
             for member in members:
                 yield from within(member, levels + repeats)
             is_alone = repeats and len(names) == uses[names[0]] == 1
             saved = levels * sum(member.size for member in members)
-            if is_alone and saved >= least and is_wanted(outline, *names):
-                yield outline, names[0]
+            if is_alone and saved >= least and is_wanted(shape, *names):
+                yield shape, names[0]
 
     # What is left of a block is then found by counting this child's end tags.
-    if uses[name] == 1 and all("empty" not in top.habits for top in tops):
+    if uses[name] == 1 and all(Syntax.EMPTY_TAG not in top.syntax for top in tops):
         for top in tops:
             yield from within(top, 1)

@@ -1,4 +1,4 @@
-"""Reads elements as they are written, to learn from them. It refuses whatever lanes decline."""
+"""Parses sample elements to learn from. It refuses whatever a lane must decline."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from ..names import local_name
 from ..xml.contexts import ENTRY_SIZE, Problem, ResolvedElement
 from ..xml.scopes import is_special, is_xml_name
-from .shapes import SampleElement
+from .shapes import SampleElement, Syntax
 
 ATTRIBUTE_TOKEN = re.compile(
     r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
@@ -15,7 +15,7 @@ START_TAG_TOKEN = re.compile(
     rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN.pattern})*)"
     r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
 )
-DEEPEST_OUTLINE = 24
+DEEPEST_SHAPE = 24
 # Over all elements of one kind, since each more slows every match of the others.
 MOST_NAMES = 1000  # of their attributes, or their children
 MOST_SPELLINGS = 64  # of one child, by its prefix, declarations and xsi attributes
@@ -29,6 +29,11 @@ class Unlearnable(Exception):
 
 
 class SampleParser:
+    """Parses the elements of `text` from `at` on, and notes how each is written.
+
+    `altered` names the elements and attributes that the DTD changes.
+    """
+
     def __init__(self, altered: frozenset[str], depth: int) -> None:
         self.altered = altered
         self.depth = depth
@@ -45,18 +50,18 @@ class SampleParser:
         frames: frozenset[int] = frozenset(),
         depth: int = 1,
     ) -> SampleElement:
-        """The one at `at`. `frames` are those whose open row is not the machine's."""
+        """Parse the next element. `frames` are the raw tables that the lane has open."""
         start = self.at
         if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
             raise Unlearnable
         raw, space, slash, text = tag.group("raw", "space", "slash", "text")
         self.at, self.gap = tag.end(), text
         context = parent.children.get(raw) or parent.child(raw)
-        habits, attributes = {"empty" if slash else "open"}, {}
+        syntax, attributes = {Syntax.EMPTY_TAG if slash else Syntax.END_TAG}, {}
         if space:
-            habits.add("spaced")
+            syntax.add(Syntax.SPACE_ENDS_TAG)
         if tag["attributes"]:
-            attributes = attributes_in(tag["attributes"], habits)
+            attributes = attributes_in(tag["attributes"], syntax)
             context = context.having(attributes)
         allowance, names = parent.layout.allowance, 1 + len(attributes)
         if allowance.is_spent():
@@ -77,11 +82,11 @@ class SampleParser:
         if children and context.is_leaf:
             raise Unlearnable
         if children and "".join(gaps).strip():
-            habits.add("mixed")
+            syntax.add(Syntax.MIXED_CONTENT)
         elif children:
             self.spacings |= gaps
         return SampleElement(
-            context, tuple(attributes), habits, children, self.at - start
+            context, tuple(attributes), syntax, children, self.at - start
         )
 
     def pass_end_tag(self, raw: str) -> None:
@@ -98,7 +103,7 @@ class SampleParser:
         attributes: Mapping[str, str],
         frames: frozenset[int],
     ) -> frozenset[int]:
-        """The frames that are open within an element, if patterns can take its tag."""
+        """The raw tables that are open within an element, if patterns can take its tag."""
         frames |= {opening.frame for opening in context.opens}
         if parent.unit:
             frames |= {parent.unit.frame}
@@ -131,15 +136,15 @@ class SampleParser:
         known |= new
 
 
-def attributes_in(text: str, habits: set[str]) -> dict[str, str]:
+def attributes_in(text: str, syntax: set[Syntax]) -> dict[str, str]:
     attributes: dict[str, str] = {}
     for space, name, equals, quoted in ATTRIBUTE_TOKEN.findall(text):
         if name in attributes or (not quoted.isprintable() and is_special(name)):
             raise Unlearnable
         attributes[name] = quoted[1:-1]
-        habits.add(quoted[0])
+        syntax.add(Syntax(quoted[0]))
         if (space, equals) != (" ", "="):
-            habits.add("loose")
+            syntax.add(Syntax.LOOSE_ATTRIBUTES)
         if "\n" in quoted or "\t" in quoted:
-            habits.add("breaks")
+            syntax.add(Syntax.BREAKS_IN_VALUES)
     return attributes

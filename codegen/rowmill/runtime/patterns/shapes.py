@@ -2,14 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from functools import cache, cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..xml.contexts import ResolvedElement
 
-OUTLINE_SIZE = 3000  # bytes, roughly
-OUTLINE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
+SHAPE_SIZE = 3000  # bytes, roughly
+SHAPE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
+
+
+class Syntax(StrEnum):
+    """A way of writing an element. A pattern allows only the ways that were seen."""
+
+    DOUBLE_QUOTES = '"'
+    SINGLE_QUOTES = "'"
+    LOOSE_ATTRIBUTES = "loose"  # <line  sku = "A1">
+    SPACE_ENDS_TAG = "spaced"  # <line >
+    BREAKS_IN_VALUES = "breaks"  # a tab or a line feed in an attribute
+    EMPTY_TAG = "empty"  # <line/>
+    END_TAG = "end tag"  # <line></line>
+    MIXED_CONTENT = "mixed"  # text among the children
 
 
 class SampleElement(NamedTuple):
@@ -17,23 +31,21 @@ class SampleElement(NamedTuple):
 
     context: ResolvedElement
     attributes: tuple[str, ...]
-    # Its quotes; "loose" or "spaced" in its tag; "breaks" in values; "empty" or "open";
-    # "mixed" with text among its children.
-    habits: set[str]
+    syntax: set[Syntax]
     children: list["SampleElement"]
     size: int
 
 
-class Part(NamedTuple):
-    """Names that stand together in an order: one, or several in turn."""
+class OrderStep(NamedTuple):
+    """One step of an order: a single name, or several that come in any order."""
 
     names: tuple[str, ...]
     repeats: bool
     is_optional: bool
 
 
-class Order:
-    """The order of an element's attributes, or of its children."""
+class NameOrder:
+    """The order of an element's attributes or children, from the lists seen so far."""
 
     def __init__(self, rank_of: Callable[[str], int] = lambda _: 0) -> None:
         self.rank_of = rank_of
@@ -69,7 +81,7 @@ class Order:
         return later
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[OrderStep]:
         """Names that have stood before one another share a part.
 
         Parts are in the order of their ranks, unless the lists have shown otherwise.
@@ -77,7 +89,7 @@ class Order:
         rank = {name: self.rank_of(name) for name in self.counts}
         if all(a == b or rank[a] < rank[b] for a in self.next for b in self.next[a]):
             return [
-                Part((name,), name in self.doubled, self.counts[name] < self.lists)
+                OrderStep((name,), name in self.doubled, self.counts[name] < self.lists)
                 for name in sorted(rank, key=rank.__getitem__)
             ]
         later, in_order = self.followers(), cache(sorted)
@@ -85,7 +97,9 @@ class Order:
         ranked = sorted(rank, key=lambda name: (-len(reach[name]), reach[name]))
         groups = (tuple(names) for _, names in groupby(ranked, key=reach.get))
         parts = [
-            Part(names, names[0] in later[names[0]], self.counts[names[0]] < self.lists)
+            OrderStep(
+                names, names[0] in later[names[0]], self.counts[names[0]] < self.lists
+            )
             for names in groups
         ]
         preferred = sorted(parts, key=lambda part: rank[part.names[0]])
@@ -95,31 +109,37 @@ class Order:
 
 
 class ObservedShape:
+    """What all the samples of one element had: attributes, children and syntax.
+
+    It only ever widens, so a pattern written from it matches every sample. In `orders`,
+    the shape of `order` has a child shape for `line`, in a part that repeats.
+    """
+
     def __init__(self, context: ResolvedElement) -> None:
         self.context = context
-        self.habits: set[str] = set()
-        self.size = 0  # of all its specimens
-        self.attribute_order = Order()
-        self.child_order = Order(context.rank_of)
-        self.record_order = Order(context.rank_of)
-        # One name has several outlines where xmlns or xsi attributes tell them apart.
+        self.syntax: set[Syntax] = set()
+        self.size = 0  # of all its samples
+        self.attribute_order = NameOrder()
+        self.child_order = NameOrder(context.rank_of)
+        self.record_order = NameOrder(context.rank_of)
+        # One name has several shapes where xmlns or xsi attributes tell them apart.
         self.children: dict[str, dict[ResolvedElement, ObservedShape]] = {}
 
     def child(self, context: ResolvedElement) -> "ObservedShape":
         variants = self.children.setdefault(context.raw, {})
         if context not in variants:
             variants[context] = ObservedShape(context)
-            context.layout.caches.grow(OUTLINE_SIZE)
-            context.layout.allowance.spend(OUTLINE_COST)
+            context.layout.caches.grow(SHAPE_SIZE)
+            context.layout.allowance.spend(SHAPE_COST)
         return variants[context]
 
-    def add(self, specimen: SampleElement) -> None:
-        self.habits |= specimen.habits
-        self.size += specimen.size
-        self.attribute_order.add(specimen.attributes)
-        self.child_order.add([child.context.raw for child in specimen.children])
-        self.add_records(specimen.children, is_all=True)
-        for child in specimen.children:
+    def add(self, sample: SampleElement) -> None:
+        self.syntax |= sample.syntax
+        self.size += sample.size
+        self.attribute_order.add(sample.attributes)
+        self.child_order.add([child.context.raw for child in sample.children])
+        self.add_records(sample.children, is_all=True)
+        for child in sample.children:
             self.child(child.context).add(child)
 
     def members(self, names: Iterable[str]) -> list["ObservedShape"]:
@@ -129,7 +149,7 @@ class ObservedShape:
         return self.members(self.children)
 
     def add_records(self, children: Sequence[SampleElement], is_all: bool) -> None:
-        """Where its children make a unit. Unless `is_all`, the last record may go on."""
+        """Note the order in each record of a unit. The last counts only if `is_all`."""
         run: dict[str, str] = {}
         for context, *_ in children if self.context.unit else ():
             if context.name in run:

@@ -1,14 +1,14 @@
-"""Outlines as regular expressions.
+"""Writes observed shapes as regular expressions.
 
 An element's pattern starts after its `<` and takes the next one, so that a choice between
 names is made on its first character. Names decide every choice and no quantifier gives
 back, so a match fails in linear time. Only character sets are possessive: on groups, that
 is wrong before Python 3.11.5.
 
-A *stage* matches one name, again and again, with a group for each value. Children that
-repeat are taken whole by one group, and split by a stage of their own. So that the bulk is
-not matched twice, it is *peeled* where its name can mean only one thing: its stage goes
-first, searches the whole block, and leaves a mark in place of each element.
+A *stage* matches one name, again and again, with a group for each value. A *run* of
+repeated children is taken whole by one group, and split by a stage of their own. So that the bulk is
+not matched twice, it is *prematched* where its name can mean only one thing: its stage goes
+first, searches the whole block, and leaves a placeholder in place of each element.
 """
 
 import re
@@ -26,21 +26,21 @@ from .pattern_choice import (
     is_wanted,
     parts_of,
     record_parts,
-    worth_peeling,
+    worth_prematching,
 )
-from .shapes import ObservedShape, Part
+from .shapes import ObservedShape, OrderStep, Syntax
 
 USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
-PEEL_MARKS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
+PLACEHOLDERS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
 THE_REST = "|(.+)"
 
 
 class ElementGroups(NamedTuple):
-    """Where a stage has an element's values; 0 is nowhere."""
+    """The numbers of the groups that hold one element's values; 0 means no group."""
 
     context: ResolvedElement
     rank: int  # in document order, among the elements and runs of one match
-    presence: int  # unless it is there whenever the match is
+    presence: int  # set where an optional element is present
     attributes: list[tuple[int, tuple[Slot, ...]]]
     gathered: int  # all its attributes as written, where some are gathered
     has_breaks: bool
@@ -56,6 +56,8 @@ class ElementGroups(NamedTuple):
 
 
 class Stage:
+    """One regular expression, and the elements whose values its groups hold."""
+
     def __init__(self, source: str, elements: list[ElementGroups]) -> None:
         self.source = source
         self.elements = elements
@@ -66,26 +68,27 @@ class Stage:
 
 
 class ChildPatterns:
-    """Children that come any number of times, in any order.
+    """The patterns for a run of children, such as the `line` elements of an `order`.
 
-    The `first` stage matches them where they have one name, or else whole records of a
-    unit. Failing both it is a *cutter*, which gives each one's text and name to `stages`.
+    The `first` stage matches the children if they have one name, or else whole records
+    of a unit. Failing both, it only finds each child's text and name, and the stage for
+    that name in `stages` matches the text.
     """
 
     def __init__(
         self,
-        holder: ObservedShape,
+        parent: ObservedShape,
         names: Sequence[str],
-        style: "Style",
+        style: "PatternStyle",
         gap: str,
-        frame: str,
+        template: str,
     ) -> None:
-        """`gap` follows each child, and `frame` goes around both in the first stage."""
-        self.context = holder.context
+        """`gap` matches what follows each child; `template` wraps the first stage."""
+        self.context = parent.context
         self.style = style
         self.names = names
-        self.is_numbered = any(m.context.position for m in holder.members(names))
-        meanings = {raw: {each.name for each in holder.children[raw]} for raw in names}
+        self.is_numbered = any(m.context.position for m in parent.members(names))
+        meanings = {raw: {each.name for each in parent.children[raw]} for raw in names}
         self.meanings = {
             raw: own.pop() for raw, own in meanings.items() if len(own) == 1
         }
@@ -93,20 +96,20 @@ class ChildPatterns:
         # By a record's names: the group that says if it is there, or 0 if it must be.
         self.witnesses: dict[str, int] = {}
         writer, elements = PatternWriter(style), list[ElementGroups]()
-        if parts := record_parts(holder):
-            body = writer.record(holder, parts, gap, elements, self.witnesses)
-        elif len(names) == 1 and not holder.context.unit:
-            body = writer.variants(holder, names[0], False, elements) + gap
+        if parts := record_parts(parent):
+            body = writer.record(parent, parts, gap, elements, self.witnesses)
+        elif len(names) == 1 and not parent.context.unit:
+            body = writer.variants(parent, names[0], False, elements) + gap
         else:
-            body = rf"((?=([^\s/>]++)){any_child(holder, names, style)}){gap}"
+            body = rf"((?=([^\s/>]++)){any_child(parent, names, style)}){gap}"
             for name in names:
                 own: list[ElementGroups] = []
-                source = PatternWriter(style).variants(holder, name, False, own)
+                source = PatternWriter(style).variants(parent, name, False, own)
                 self.stages[name] = Stage(source + THE_REST, own)
-        self.first = Stage(frame.format(body), elements)
+        self.first = Stage(template.format(body), elements)
 
     def length(self) -> int:
-        """Of its patterns, and of those of the runs within it."""
+        """The characters in its patterns, with those of the runs within it."""
         stages = self.first, *self.stages.values()
         length = sum(len(stage.source) for stage in stages)
         elements = [element for stage in stages for element in stage.elements]
@@ -116,7 +119,7 @@ class ChildPatterns:
         return length
 
 
-class Style:
+class PatternStyle:
     """What the patterns for the children of one element have in common."""
 
     def __init__(self, spacings: set[str]) -> None:
@@ -126,40 +129,41 @@ class Style:
             if all(re.fullmatch(pattern, spacing) for spacing in spacings)
         )
         self.spacing = next(fitting, None)
-        self.peeled: dict[str, tuple[str, ChildPatterns]] = (
-            {}
-        )  # by name, inner first; with marks
+        # By name, inner ones first: the placeholder left for each, and its patterns.
+        self.prematched: dict[str, tuple[str, ChildPatterns]] = {}
 
-    def gap_in(self, outline: ObservedShape) -> str:
-        """What stands between its children."""
-        if self.spacing is not None and "mixed" not in outline.habits:
+    def gap_in(self, shape: ObservedShape) -> str:
+        """The pattern for what stands between an element's children."""
+        if self.spacing is not None and Syntax.MIXED_CONTENT not in shape.syntax:
             return self.spacing
-        return r"\s*+" if outline.context.refuses_text else "[^<]*+"
+        return r"\s*+" if shape.context.refuses_text else "[^<]*+"
 
 
 def top_run(
-    holder: ObservedShape, names: Sequence[str], spacings: set[str]
+    parent: ObservedShape, names: Sequence[str], spacings: set[str]
 ) -> ChildPatterns:
-    style = Style(spacings)
-    if len(names) == 1 and not holder.context.unit:
-        bulk = worth_peeling(holder, names[0])
-        for mark, (inner, name) in zip(PEEL_MARKS, bulk, strict=False):
+    style = PatternStyle(spacings)
+    if len(names) == 1 and not parent.context.unit:
+        bulk = worth_prematching(parent, names[0])
+        for placeholder, (inner, name) in zip(PLACEHOLDERS, bulk, strict=False):
             run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
-            style.peeled[name] = mark, run
-    return ChildPatterns(holder, names, style, r"\s*+<", "{}" + THE_REST)
+            style.prematched[name] = placeholder, run
+    return ChildPatterns(parent, names, style, r"\s*+<", "{}" + THE_REST)
 
 
 def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(holder: ObservedShape, names: Iterable[str], style: Style) -> str:
+def any_child(parent: ObservedShape, names: Iterable[str], style: PatternStyle) -> str:
     writer = PatternWriter(style, captures=False)
-    return one_of([writer.variants(holder, name, False, []) for name in names])
+    return one_of([writer.variants(parent, name, False, []) for name in names])
 
 
 class PatternWriter:
-    def __init__(self, style: Style, captures: bool = True) -> None:
+    """Writes the pattern of one stage, and numbers its groups."""
+
+    def __init__(self, style: PatternStyle, captures: bool = True) -> None:
         """Without `captures`, what needs groups to be checked is left to a later stage."""
         self.captures = captures
         self.style = style
@@ -178,14 +182,14 @@ class PatternWriter:
 
     def variants(
         self,
-        holder: ObservedShape,
+        parent: ObservedShape,
         name: str,
         is_optional: bool,
         found: list[ElementGroups],
     ) -> str:
-        outlines = holder.children[name].values()
-        is_optional |= len(outlines) > 1
-        patterns = [self.element(outline, is_optional, found) for outline in outlines]
+        shapes = parent.children[name].values()
+        is_optional |= len(shapes) > 1
+        patterns = [self.element(shape, is_optional, found) for shape in shapes]
         return (
             one_of(patterns)
             if self.captures or len(patterns) == 1
@@ -193,33 +197,33 @@ class PatternWriter:
         )
 
     def element(
-        self, outline: ObservedShape, is_optional: bool, found: list[ElementGroups]
+        self, shape: ObservedShape, is_optional: bool, found: list[ElementGroups]
     ) -> str:
-        context, habits, rank = outline.context, outline.habits, self.rank()
+        context, syntax, rank = shape.context, shape.syntax, self.rank()
         name = re.escape(context.raw)
         markup = self.group(context.markup)
-        is_marked = (
+        acts_if_present = (
             context.opens or context.constants or context.defaults or context.position
         )
-        presence = self.group(is_optional and (is_marked or context.is_nil))
+        presence = self.group(is_optional and (acts_if_present or context.is_nil))
         is_witnessed = context.is_checked and is_optional
-        witness = presence or self.group(is_witnessed and outline.children)
-        gathered = self.group(has_gathered_attributes(outline))
-        start, named = self.attributes(outline)
+        witness = presence or self.group(is_witnessed and shape.children)
+        gathered = self.group(has_gathered_attributes(shape))
+        start, named = self.attributes(shape)
         attributes = [
             (group, slots)
             for raw, group in named.items()
             if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
         ]
         start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
-        start += f"{IN_TAG_SPACE}*+" * ("spaced" in habits)
-        has_value = context.text or (context.is_checked and not outline.children)
+        start += f"{IN_TAG_SPACE}*+" * (Syntax.SPACE_ENDS_TAG in syntax)
+        has_value = context.text or (context.is_checked and not shape.children)
         text = self.group(has_value and not context.is_nil)
         children: list[ElementGroups] = []
         runs: list[tuple[int, int, ChildPatterns]] = []
-        if outline.children:
+        if shape.children:
             content = self.content(
-                outline, is_optional or "empty" in habits, children, runs
+                shape, is_optional or Syntax.EMPTY_TAG in syntax, children, runs
             )
             end = f"/{name}>"
         else:
@@ -227,20 +231,24 @@ class PatternWriter:
             content, end = (
                 "" if context.is_nil and has_value else content
             ), f"</{name}>"
-        if habits >= {"empty", "open"} and text:
+        if syntax >= {Syntax.EMPTY_TAG, Syntax.END_TAG} and text:
             rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
-        elif "open" not in habits:
+        elif Syntax.END_TAG not in syntax:
             rest = "()" * bool(text) + "/>"
         else:
             rest = f">({content}){end}" if text else f">{content}{end}"
-            rest = f"(?:{rest}|/>)" if "empty" in habits else rest
-        has_breaks, has_tags = "breaks" in habits, bool(outline.children)
+            rest = f"(?:{rest}|/>)" if Syntax.EMPTY_TAG in syntax else rest
+        has_breaks, has_tags = Syntax.BREAKS_IN_VALUES in syntax, bool(shape.children)
         has_parts = attributes or gathered or children or runs
         needs_more = (
-            is_marked or has_parts or markup or has_tags or context.state.text_default
+            acts_if_present
+            or has_parts
+            or markup
+            or has_tags
+            or context.state.text_default
         )
         is_plain = text and len(context.text) == 1 and not needs_more
-        if is_marked or has_parts or context.keeps_text or context.is_checked:
+        if acts_if_present or has_parts or context.keeps_text or context.is_checked:
             found.append(
                 ElementGroups(
                     context,
@@ -261,67 +269,67 @@ class PatternWriter:
             )
         return f"({start}{rest})" if markup else start + rest
 
-    def attributes(self, outline: ObservedShape) -> tuple[str, dict[str, int]]:
-        if has_shuffled_attributes(outline) and not self.captures:
+    def attributes(self, shape: ObservedShape) -> tuple[str, dict[str, int]]:
+        if has_shuffled_attributes(shape) and not self.captures:
             return ANY_ATTRIBUTES, {}
-        return attributes_pattern(outline, self.group)
+        return attributes_pattern(shape, self.group)
 
     def content(
         self,
-        outline: ObservedShape,
-        in_doubt: bool,
+        shape: ObservedShape,
+        may_be_absent: bool,
         children: list[ElementGroups],
         runs: list[tuple[int, int, "ChildPatterns"]],
     ) -> str:
-        """`in_doubt`: a match may lack all of it."""
-        gap = self.style.gap_in(outline) + "<"
+        """The pattern for an element's children. If `may_be_absent`, it may be absent."""
+        gap = self.style.gap_in(shape) + "<"
         patterns = [gap]
-        for names, repeats, is_optional in parts_of(outline):
+        for names, repeats, is_optional in parts_of(shape):
             if not repeats:
                 child = self.variants(
-                    outline, names[0], is_optional or in_doubt, children
+                    shape, names[0], is_optional or may_be_absent, children
                 )
                 patterns.append(f"(?:{child}{gap}|)" if is_optional else child + gap)
             elif not (
-                self.captures and (outline.context.unit or is_wanted(outline, *names))
+                self.captures and (shape.context.unit or is_wanted(shape, *names))
             ):
-                patterns.append(self.loop(outline, names, gap))
-            elif is_shuffled(outline, names):
-                once = [self.at_most_once(outline, name, children) for name in names]
+                patterns.append(self.loop(shape, names, gap))
+            elif is_shuffled(shape, names):
+                once = [self.at_most_once(shape, name, children) for name in names]
                 patterns.append(f"(?:{one_of(once)}{gap})*")
             else:
-                _, run = self.style.peeled.get(names[0], ("", None))
+                _, run = self.style.prematched.get(names[0], ("", None))
                 run = run or ChildPatterns(
-                    outline, names, self.style, gap, "{}(<*+)" + THE_REST
+                    shape, names, self.style, gap, "{}(<*+)" + THE_REST
                 )
                 runs.append((self.group(), self.rank(), run))
-                patterns.append(f"({self.loop(outline, names, gap)})")
+                patterns.append(f"({self.loop(shape, names, gap)})")
         return "".join(patterns)
 
-    def loop(self, holder: ObservedShape, names: Sequence[str], gap: str) -> str:
-        if peeled := self.style.peeled.get(names[0]):
-            return f"(?>(?:{peeled[0]}<)*)"
-        return f"(?>(?:{any_child(holder, names, self.style)}{gap})*)"
+    def loop(self, parent: ObservedShape, names: Sequence[str], gap: str) -> str:
+        if prematched := self.style.prematched.get(names[0]):
+            return f"(?>(?:{prematched[0]}<)*)"
+        return f"(?>(?:{any_child(parent, names, self.style)}{gap})*)"
 
     def at_most_once(
-        self, holder: ObservedShape, name: str, found: list[ElementGroups]
+        self, parent: ObservedShape, name: str, found: list[ElementGroups]
     ) -> str:
-        child = self.variants(holder, name, True, found)
-        seen = self.group(is_wanted(holder, name))
+        child = self.variants(parent, name, True, found)
+        seen = self.group(is_wanted(parent, name))
         return f"{child}(?({seen})(?!))()" if seen else child
 
     def record(
         self,
-        holder: ObservedShape,
-        parts: list[Part],
+        parent: ObservedShape,
+        parts: list[OrderStep],
         gap: str,
         found: list[ElementGroups],
         witnesses: dict[str, int],
     ) -> str:
-        """It is over where its first name comes again, or its holder ends."""
+        """The pattern for a unit's record, which ends at its first name or an end tag."""
         patterns = []
         for (name,), _, is_optional in parts:
-            child = self.variants(holder, name, is_optional, found) + gap
+            child = self.variants(parent, name, is_optional, found) + gap
             witnesses[name] = self.group(is_optional)
             patterns.append(f"(?:{child}()|)" if is_optional else child)
         return "".join(patterns) + rf"(?={re.escape(parts[0].names[0])}[\s/>]|[/<])"

@@ -10,13 +10,8 @@ from typing import Any, TypeAlias
 
 from ..conversion.values import SPACES_ONLY
 from ..patterns.blocks import Block, each
-from ..patterns.extraction import (
-    GroupColumns,
-    MatchedElements,
-    Matches,
-    Miss,
-    RowExtractor,
-)
+from ..patterns.extraction import RowExtractor
+from ..patterns.matches import GroupColumns, MatchedElements, Matches, Miss
 from ..patterns.stages import ChildPatterns, ElementGroups
 from ..rows.vectors import gather
 from ..states import SKIP
