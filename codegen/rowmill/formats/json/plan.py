@@ -142,7 +142,7 @@ class JsonStates:
             position=fields("position"),
             children=tuple(self.names[edge] for edge in node.edges.values()),
             shares=tuple(self.names[body] for body in node.bodies),
-            is_strict=self.refuses_unmapped or node.is_closed,
+            refuses_unmapped=self.refuses_unmapped or node.is_closed,
         )
 
     def check_overlaps(self, node: PathNode) -> None:

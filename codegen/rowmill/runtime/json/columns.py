@@ -1,4 +1,4 @@
-"""The column lane: from a run of parsed JSON values to sheets, a whole column at a time.
+"""The column lane: from a run of parsed JSON values to raw rows, a whole column at a time.
 
 It gives exactly the raw rows that the machine would, or declines.
 """
@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw
 from ..rows.vectors import Index, Values, Vectors, gather
-from .states import JsonBranch, JsonSpot
+from .states import JsonBranch, JsonStateSet
 from .values import JsonKey, JsonValue, compact_json, scalar_text
 
+# Labels say where each value stands. They are negative, to differ from raw tables.
 KEY_LABEL = -1
 PLACE_LABEL = -2  # among the members of an object or an array
 REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
@@ -25,19 +26,22 @@ class JsonDeclined(Exception):
     """The machine has to read this run."""
 
 
-class JsonPart:
-    """Values of one path, each with the row of the part above that it came from."""
+class JsonColumn:
+    """All the values at one path, such as each `sku` of a run.
+
+    Value `n` is within value `index[n]` of the column `above`, or else within value `n`.
+    """
 
     def __init__(
         self,
         values: list[Any],
-        above: "JsonPart | None" = None,
+        above: "JsonColumn | None" = None,
         index: Sequence[int] | None = None,
     ) -> None:
         self.values = values
         self.above = above
         self.index = index
-        # By frame, the ordinal of each value's open row; and each one's labels.
+        # By raw table, the ordinal of each value's open row; and each one's labels.
         self.known: dict[int, Sequence[Any] | None] = {}
 
     def look_up(self, what: int) -> Sequence[Any] | None:
@@ -48,26 +52,26 @@ class JsonPart:
             self.known[what] = found
         return self.known[what]
 
-    def where(self, mask: Iterable[object]) -> "JsonPart":
+    def where(self, mask: Iterable[object]) -> "JsonColumn":
         index = list(compress(range(len(self.values)), mask))
-        return JsonPart(gather(self.values, index), self, index)
+        return JsonColumn(gather(self.values, index), self, index)
 
-    def only(self, kind: type, kinds: set[type]) -> "JsonPart":
-        if len(kinds) == 1:
+    def only(self, value_type: type, types: set[type]) -> "JsonColumn":
+        if len(types) == 1:
             return self
-        return self.where(map(is_, map(type, self.values), repeat(kind)))
+        return self.where(map(is_, map(type, self.values), repeat(value_type)))
 
-    def spread(self, groups: Sequence[Any], items: Iterable[Any]) -> "JsonPart":
+    def spread(self, groups: Sequence[Any], items: Iterable[Any]) -> "JsonColumn":
         """The items of each value's group."""
         index = [row for row, group in enumerate(groups) for _ in group]
-        return JsonPart(list(items), self, index)
+        return JsonColumn(list(items), self, index)
 
 
 def places_in(groups: Iterable[Any]) -> list[int]:
     return [place for group in groups for place in range(1, len(group) + 1)]
 
 
-class JsonSheet(NamedTuple):
+class JsonChunk(NamedTuple):
     frame: int
     ordinals: Index
     fields: dict[int, Any]
@@ -89,72 +93,72 @@ class JsonSheet(NamedTuple):
         return self.locator(Slot(self.frame, field), row)
 
 
-class JsonColumns:
-    """One run. Its methods raise JsonDeclined, and leave the raw rows as they were."""
+class JsonRowExtractor:
+    """Makes the rows of one run, or raises JsonDeclined. It never changes `raw`."""
 
     def __init__(self, raw: Raw) -> None:
         self.raw = raw
-        self.ordinals: dict[int, range] = {}  # by frame
+        self.ordinals: dict[int, range] = {}  # by raw table
         self.fields: dict[int, dict[int, Sequence[Any]]] = {}
-        self.member_labels: dict[int, Sequence[int]] = {}  # by frame
+        self.member_labels: dict[int, Sequence[int]] = {}  # by raw table
 
-    def run(self, holder: JsonValue, keys: list[str], part: JsonPart) -> None:
-        """The holder's next members."""
-        places = range(holder.count + 1, holder.count + len(part.values) + 1)
-        if holder.use.key is not None:
-            part.known[KEY_LABEL] = [holder.use.key] * len(places)
-        self.members(holder.use.spot, part, keys or places, places)
+    def run(self, parent: JsonValue, keys: list[str], part: JsonColumn) -> None:
+        """Make the rows for the next members of an open object or array."""
+        places = range(parent.count + 1, parent.count + len(part.values) + 1)
+        if parent.use.key is not None:
+            part.known[KEY_LABEL] = [parent.use.key] * len(places)
+        self.members(parent.use.state_set, part, keys or places, places)
 
     def members(
         self,
-        spot: JsonSpot,
-        part: JsonPart,
+        state_set: JsonStateSet,
+        part: JsonColumn,
         keys: Sequence[JsonKey],
         places: Sequence[int],
     ) -> None:
-        """Members of the values at a spot, whatever their keys."""
+        """Make the rows for members of the values at a state set, whatever their keys."""
         if not part.values:
             return
-        listed = [key for key in spot.listed if key in keys]
+        listed = [key for key in state_set.listed if key in keys]
         part.known[PLACE_LABEL] = places
-        if spot.repeated and isinstance(keys[0], int):
+        if state_set.repeated and isinstance(keys[0], int):
             part.known[REPEAT_LABEL] = places
         else:
             part.known[KEY_LABEL], part.known[REPEAT_LABEL] = keys, [1] * len(keys)
         for key in listed:
-            self.take(spot.branch(key), part.where(map(key.__eq__, keys)))
-        for other in (key for key in keys if key not in spot.listed):
+            self.take(state_set.branch(key), part.where(map(key.__eq__, keys)))
+        for other in (key for key in keys if key not in state_set.listed):
             if listed:
-                part = part.where(key not in spot.listed for key in keys)
-            return self.take(spot.branch(other), part)
+                part = part.where(key not in state_set.listed for key in keys)
+            return self.take(state_set.branch(other), part)
 
-    def take(self, branch: JsonBranch, part: JsonPart) -> None:
+    def take(self, branch: JsonBranch, part: JsonColumn) -> None:
         if branch.is_refused:
             raise JsonDeclined
         plain, array, null = branch.plain, branch.array, branch.null
         if plain.is_idle:
             return
-        kinds = set(map(type, part.values))
-        if plain.is_leaf and null.is_idle and kinds.isdisjoint((list, dict)):
-            return self.store_texts(plain, part, kinds)
-        if NoneType in kinds and null is not plain:
+        types = set(map(type, part.values))
+        if plain.is_leaf and null.is_idle and types.isdisjoint((list, dict)):
+            return self.store_texts(plain, part, types)
+        if NoneType in types and null is not plain:
             if not null.is_idle:
-                self.visit(null, part.only(NoneType, kinds))
+                self.visit(null, part.only(NoneType, types))
             part = part.where(map(is_not, part.values, repeat(None)))
-            kinds.remove(NoneType)
-        if list in kinds and array.is_taken and array is not plain:
-            self.visit(array, part.only(list, kinds))
+            types.remove(NoneType)
+        if list in types and array.is_taken and array is not plain:
+            self.visit(array, part.only(list, types))
             part = part.where(type(value) is not list for value in part.values)
-        elif list in kinds and array is not plain:
-            return self.visit(plain, self.flattened(part, kinds, branch.is_labelled))
-        return self.visit(plain, part, kinds - {list} if array is not plain else kinds)
+        elif list in types and array is not plain:
+            return self.visit(plain, self.flattened(part, types, branch.is_labelled))
+        return self.visit(plain, part, types - {list} if array is not plain else types)
 
     def flattened(
-        self, part: JsonPart, kinds: set[type], is_labelled: bool
-    ) -> JsonPart:
+        self, part: JsonColumn, types: set[type], is_labelled: bool
+    ) -> JsonColumn:
         """Each array as its items, and any other value as it is."""
         groups = part.values
-        if len(kinds) > 1:
+        if len(types) > 1:
             groups = [value if type(value) is list else (value,) for value in groups]
         items = part.spread(groups, chain.from_iterable(groups))
         if is_labelled:
@@ -167,55 +171,61 @@ class JsonColumns:
         return items
 
     def visit(
-        self, spot: JsonSpot, part: JsonPart, kinds: set[type] | None = None
+        self, state_set: JsonStateSet, part: JsonColumn, types: set[type] | None = None
     ) -> None:
         if not part.values:
             return
-        values, kinds = part.values, kinds or set(map(type, part.values))
-        if any(map(spot.misfit, kinds)):
+        values, types = part.values, types or set(map(type, part.values))
+        if any(map(state_set.why_refused, types)):
             raise JsonDeclined
-        if spot.opens:
-            part = self.open_rows(spot, JsonPart(values, part))
-        if spot.text:
-            self.store_texts(spot, part, kinds)
-        if spot.markup:
+        if state_set.opens:
+            part = self.open_rows(state_set, JsonColumn(values, part))
+        if state_set.text:
+            self.store_texts(state_set, part, types)
+        if state_set.markup:
             texts = [None if v is None else compact_json(v) for v in values]
-            self.store(spot.markup, part, texts)
-        if spot.present:
-            self.store(spot.present, part, ["true"] * len(values))
-        if spot.name and (keys := part.look_up(KEY_LABEL)):
-            self.store(spot.name, part, list(map(str, keys)))
-        for slot in spot.position:
-            label = REPEAT_LABEL if slot in spot.position_in_repeat else PLACE_LABEL
+            self.store(state_set.markup, part, texts)
+        if state_set.present:
+            self.store(state_set.present, part, ["true"] * len(values))
+        if state_set.name and (keys := part.look_up(KEY_LABEL)):
+            self.store(state_set.name, part, list(map(str, keys)))
+        for slot in state_set.position:
+            label = (
+                REPEAT_LABEL if slot in state_set.position_in_repeat else PLACE_LABEL
+            )
             self.store([slot], part, part.look_up(label) or ())
-        if dict in kinds:
-            self.visit_objects(spot, part.only(dict, kinds))
-        if list in kinds and (spot.takes_any or spot.listed or spot.is_strict):
-            lists = part.only(list, kinds)
+        if dict in types:
+            self.visit_objects(state_set, part.only(dict, types))
+        if list in types and (
+            state_set.takes_any or state_set.listed or state_set.refuses_unmapped
+        ):
+            lists = part.only(list, types)
             items = lists.spread(lists.values, chain.from_iterable(lists.values))
             places = places_in(lists.values)
-            self.members(spot, items, places, places)
+            self.members(state_set, items, places, places)
 
-    def visit_objects(self, spot: JsonSpot, part: JsonPart) -> None:
+    def visit_objects(self, state_set: JsonStateSet, part: JsonColumn) -> None:
         objects = part.values
-        if spot.takes_any:
+        if state_set.takes_any:
             values = chain.from_iterable(map(dict.values, objects))
             keys = list(chain.from_iterable(objects))
-            self.members(spot, part.spread(objects, values), keys, places_in(objects))
+            self.members(
+                state_set, part.spread(objects, values), keys, places_in(objects)
+            )
             return
-        listed: Iterable[JsonKey] = spot.listed
-        if spot.is_strict:
+        listed: Iterable[JsonKey] = state_set.listed
+        if state_set.refuses_unmapped:
             listed = set().union(*objects)
         for key in listed:
-            member = JsonPart(list(map(dict.get, objects, repeat(key))), part)
-            if (branch := spot.branch(key)).is_labelled:
+            member = JsonColumn(list(map(dict.get, objects, repeat(key))), part)
+            if (branch := state_set.branch(key)).is_labelled:
                 member.known[KEY_LABEL] = [key] * len(objects)
                 member.known[REPEAT_LABEL] = [1] * len(objects)
             self.take(branch, member)
 
-    def open_rows(self, spot: JsonSpot, part: JsonPart) -> JsonPart:
+    def open_rows(self, state_set: JsonStateSet, part: JsonColumn) -> JsonColumn:
         raw, size = self.raw, len(part.values)
-        for frame, links in spot.opens:
+        for frame, links in state_set.opens:
             if frame in self.ordinals:  # its rows would not be in document order
                 raise JsonDeclined
             self.fields[frame] = {
@@ -227,14 +237,16 @@ class JsonColumns:
             part.known[frame] = self.ordinals[frame] = range(first, first + size)
         return part
 
-    def store_texts(self, spot: JsonSpot, part: JsonPart, kinds: set[type]) -> None:
+    def store_texts(
+        self, state_set: JsonStateSet, part: JsonColumn, types: set[type]
+    ) -> None:
         texts = part.values
-        if not kinds <= {str, NoneType}:
+        if not types <= {str, NoneType}:
             texts = [None if type(v) in (dict, list) else scalar_text(v) for v in texts]
-        self.store(spot.text, part, texts)
+        self.store(state_set.text, part, texts)
 
     def store(
-        self, slots: Iterable[Slot], part: JsonPart, values: Sequence[Any]
+        self, slots: Iterable[Slot], part: JsonColumn, values: Sequence[Any]
     ) -> None:
         for frame, field in slots:
             rows = part.look_up(frame)

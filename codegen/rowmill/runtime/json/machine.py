@@ -10,14 +10,14 @@ from ..options import Options
 from ..rows.layout import Slot
 from ..rows.raw import Location, Raw, Record
 from .reader import JsonReader
-from .states import JsonSpot, JsonSpots
+from .states import JsonStateSet, JsonStateSets
 from .values import JsonValue, compact_json, scalar_text
 
 
-class JsonUse(NamedTuple):
+class JsonContext(NamedTuple):
     """What the machine knows of an open value."""
 
-    spot: JsonSpot
+    state_set: JsonStateSet
     key: str | None = None  # of an item of a repeat, the array's
     source: str = ""
     record: Record | None = None
@@ -38,23 +38,27 @@ def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
 
 
 class JsonMachine(JsonReader):
-    def __init__(self, spots: JsonSpots, options: Options) -> None:
-        has_markup = any(state.markup for state in spots.states.values())
+    """Opens rows and stores values as each value's state set tells it to."""
+
+    def __init__(self, state_sets: JsonStateSets, options: Options) -> None:
+        has_markup = any(state.markup for state in state_sets.states.values())
         # `strip` is the quickest call that hands a number's text back.
         super().__init__(options, str.encode if has_markup else str.strip)
-        self.spots = spots
-        self.raw = Raw(spots.layout, locate_json)
-        self.top.use = JsonUse(spots.document)
+        self.state_sets = state_sets
+        self.raw = Raw(state_sets.layout, locate_json)
+        self.top.use = JsonContext(state_sets.document)
         self.parts: list[str] = []  # of the JSON text that columns want
         self.capturing = 0
         self.record: Record | None = None
         self.record_value: JsonValue | None = None
-        self.record_parts: list[str] = []  # of its text, which is no longer at hand
+        self.record_parts: list[str] = (
+            []
+        )  # of its text, which is no longer in the window
         # Set where a bad record is set aside instead of ending the run.
         self.on_fault: Callable[[ParseError, Record], None] | None = None
 
     def holds_records(self, first_item: str) -> bool:
-        root = self.spots.root
+        root = self.state_sets.root
         if root.listed and not root.takes_any and int not in map(type, root.listed):
             return True
         wants_items = bool(root.children) and not (root.text or root.markup)
@@ -75,40 +79,44 @@ class JsonMachine(JsonReader):
         self.fault(error)
         return True
 
-    def enter(self, value: JsonValue, kind: type) -> None:
+    def enter(self, value: JsonValue, value_type: type) -> None:
         assert value.above
         above, key = value.above.use, value.key
-        branch = above.spot.branch(key)
-        spot = {list: branch.array, NoneType: branch.null}.get(kind, branch.plain)
+        branch = above.state_set.branch(key)
+        state_set = {list: branch.array, NoneType: branch.null}.get(
+            value_type, branch.plain
+        )
         is_lone_root = value.above is self.top and not self.has_lines
-        if spot.is_record and self.on_fault and not (self.record or is_lone_root):
+        if state_set.is_record and self.on_fault and not (self.record or is_lone_root):
             self.record = Record(self.raw.counts[:], self.offset + self.at)
             self.record_value, self.record_parts = value, []
         if self.capturing:
             self.parts.append("," if value.above.count > 1 else "")
             self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
-        is_repeated = bool(above.spot.repeated) and type(key) is int
+        is_repeated = bool(above.state_set.repeated) and type(key) is int
         name = above.key if is_repeated else str(key)
-        value.use = JsonUse(spot, name, self.source, self.record, len(self.parts))
-        self.capturing += bool(spot.markup)
+        value.use = JsonContext(
+            state_set, name, self.source, self.record, len(self.parts)
+        )
+        self.capturing += bool(state_set.markup)
         if self.capturing and value.closer:
-            self.parts.append("{" if kind is dict else "[")
-        for opening in spot.opens:
+            self.parts.append("{" if value_type is dict else "[")
+        for opening in state_set.opens:
             self.raw.open(opening, value)
         if value.closer:  # a plain value is first read, in case it is no JSON at all
-            self.check_kind(kind)
-        self.store(spot.present, "true")
-        self.store(spot.name, name)
-        for slot in spot.position:
-            is_alone = not is_repeated and slot in spot.position_in_repeat
+            self.check_type(value_type)
+        self.store(state_set.present, "true")
+        self.store(state_set.name, name)
+        for slot in state_set.position:
+            is_alone = not is_repeated and slot in state_set.position_in_repeat
             self.store((slot,), 1 if is_alone else value.above.count)
 
-    def check_kind(self, kind: type) -> None:
+    def check_type(self, value_type: type) -> None:
         value, key = self.value, self.value.key
-        if value.above and value.above.use.spot.branch(key).is_refused:
+        if value.above and value.above.use.state_set.branch(key).is_refused:
             what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
             self.refuse(f"no column takes {what}; add a COLUMN for it")
-        elif reason := value.use.spot.misfit(kind):
+        elif reason := value.use.state_set.why_refused(value_type):
             self.refuse(reason)
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
@@ -120,22 +128,22 @@ class JsonMachine(JsonReader):
                 )
 
     def take_scalar(self, scalar: Any) -> None:
-        self.check_kind(type(scalar))
+        self.check_type(type(scalar))
         if self.capturing:
             self.parts.append(compact_json(scalar))
-        self.store(self.value.use.spot.text, scalar_text(scalar))
+        self.store(self.value.use.state_set.text, scalar_text(scalar))
 
     def leave(self, value: JsonValue) -> None:
-        spot = value.use.spot
+        state_set = value.use.state_set
         if self.capturing:
             self.parts.append(value.closer)
-        if spot.markup:
+        if state_set.markup:
             text = "".join(self.parts[value.use.first_part :])
-            self.store(spot.markup, None if text == "null" else text)
+            self.store(state_set.markup, None if text == "null" else text)
             self.capturing -= 1
             if not self.capturing:
                 self.parts.clear()
-        for opening in spot.opens:
+        for opening in state_set.opens:
             self.raw.close(opening.frame)
         if self.record and value is self.record_value:
             self.keep_record_text(self.record)

@@ -33,11 +33,16 @@ NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
 RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
-KIND_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
+TYPE_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
 
 
 class JsonReader(JsonWindow):
-    """A subclass says what becomes of the values. Numbers reach it as written."""
+    """Parses JSON, and leaves it to a subclass what becomes of the values.
+
+    A *run* is some consecutive members of the open object or array, parsed whole and
+    passed to `take_run`. If that declines, they go token by token to `enter`,
+    `take_scalar` and `leave`. Numbers keep their text, by way of `number`.
+    """
 
     def __init__(self, options: Options, number: Callable[[str], object]) -> None:
         self.limits = options.limits
@@ -67,25 +72,25 @@ class JsonReader(JsonWindow):
         """Take the next members of the open value, up to `end`; False declines them."""
         raise NotImplementedError
 
-    def enter(self, value: JsonValue, kind: type) -> None:
+    def enter(self, value: JsonValue, value_type: type) -> None:
         raise NotImplementedError
 
     def take_scalar(self, scalar: Any) -> None:
         raise NotImplementedError
 
     def leave(self, value: JsonValue) -> None:
-        """`at` is just after it."""
+        """Called when a value has ended, with `at` just after it."""
 
     def fault(self, error: ParseError) -> None:
-        """A fault after which the reading can go on."""
+        """Report a fault after which the reading could go on."""
         raise error
 
     def sets_line_aside(self, error: ParseError) -> bool:
-        """Whether malformed JSON costs only its line."""
+        """Reject only the line that has malformed JSON; False if that cannot be done."""
         return False
 
     def holds_records(self, first_item: str) -> bool:
-        """Whether a top-level array that starts with this character is no record itself."""
+        """Whether a top-level array with such a first item is a list of records."""
         return not self.has_lines
 
     def read(self, input: Input) -> Iterator[None]:
@@ -153,7 +158,7 @@ class JsonReader(JsonWindow):
         return self.text[self.at] == "[" and not self.arrays_are_records
 
     def skip_line(self) -> None:
-        """On to the next line that can begin a record, which may be the one in hand."""
+        """Move to the next line that can begin a record, which may be this one."""
         while self.next_char() and not self.is_at_record_line():
             end = self.text.find("\n", self.at)
             self.at = len(self.text) if end < 0 else end
@@ -187,12 +192,12 @@ class JsonReader(JsonWindow):
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return self.offer_run()
+            return self.try_run()
         finally:
             if was_collecting:
                 gc.enable()
 
-    def offer_run(self) -> bool:
+    def try_run(self) -> bool:
         keys, values, ends = self.whole_members()
         if not values:
             self.misses += 1
@@ -200,12 +205,12 @@ class JsonReader(JsonWindow):
                 self.misses, self.slow_until = 0, self.offset + len(self.text)
             return False
         value, end, self.misses = self.value, ends[-1], 0
-        is_sound = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
-        is_sound &= end - self.at <= self.limits.value
+        is_valid = len(set(keys)) == len(keys) and value.keys.isdisjoint(keys)
+        is_valid &= end - self.at <= self.limits.value
         text = self.text[self.at : end]
-        is_sound &= not has_more_keys(text, len(keys) + sum(self.sizes))
-        is_sound &= not has_lone_surrogate(text)
-        if not (is_sound and self.take_run(keys, values, end)):
+        is_valid &= not has_more_keys(text, len(keys) + sum(self.sizes))
+        is_valid &= not has_lone_surrogate(text)
+        if not (is_valid and self.take_run(keys, values, end)):
             self.slow_until = self.offset + end
             return False
         value.keys.update(keys)
@@ -214,7 +219,7 @@ class JsonReader(JsonWindow):
         return True
 
     def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
-        """The keys and values that come next, as far as they are sound, and their ends."""
+        """The keys and values that come next, as far as they are valid, and their ends."""
         text, scan, has_keys = self.text, self.scan, self.value.closer == "}"
         gap = JSON_COMMA
         if self.value is self.top:
@@ -266,23 +271,23 @@ class JsonReader(JsonWindow):
                 raise self.error("malformed JSON: the line before this is cut short")
 
     def read_member(self) -> None:
-        holder = self.value
-        holder.count += 1
-        key: JsonKey = holder.count
-        if holder.closer == "}":
+        parent = self.value
+        parent.count += 1
+        key: JsonKey = parent.count
+        if parent.closer == "}":
             if self.next_char() != '"':
                 raise self.malformed("a key in double quotes")
             key = self.read_token()
             self.expect(":", "a colon")
         char = self.next_char()
-        if char and self.has_lines and holder is not self.top:
+        if char and self.has_lines and parent is not self.top:
             self.refuse_cut_line()
         value = self.open(key, {"{": "}", "[": "]"}.get(char, ""))
-        self.enter(value, KIND_BY_OPENING.get(char, str))
-        if holder.closer == "}":
-            if key in holder.keys:
+        self.enter(value, TYPE_BY_OPENING.get(char, str))
+        if parent.closer == "}":
+            if key in parent.keys:
                 self.fault(self.error(f"the key {key!r:.80} is twice in one object"))
-            holder.keys.add(key)
+            parent.keys.add(key)
         if value.closer:
             self.at += 1
         else:

@@ -1,7 +1,7 @@
 """The states of a JSON parser, one for each step of the descriptor's paths.
 
-They fill the same frames and fields as those of XML. A *spot* is all the states that one
-value is at. The machine and the column lane both ask it what to do, and so agree.
+They fill raw tables as the states of XML do. The machine and the column lane both ask
+them what to do with a value, and so agree.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,10 @@ from .values import JsonKey
 
 
 class JsonState(NamedTuple):
-    """What to do with the values at one key, at one place of an array, or at any (None)."""
+    """What to do with the values at one step of a path, such as `sku` in `/lines/sku`.
+
+    `key` is an object's key, a place in an array, or None for any member.
+    """
 
     key: JsonKey | None
     is_whole: bool = False  # an array here is one value, not a repeat
@@ -27,7 +30,7 @@ class JsonState(NamedTuple):
     position: Fields = ()
     children: tuple[str, ...] = ()
     shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
-    is_strict: bool = False  # what no state takes is an error
+    refuses_unmapped: bool = False  # what no state takes is an error
 
 
 def json_layout(states: Mapping[str, JsonState]) -> Layout:
@@ -43,28 +46,34 @@ def json_layout(states: Mapping[str, JsonState]) -> Layout:
 
 
 class JsonBranch(NamedTuple):
-    """Where a member leads, by the kind of its value."""
+    """The state set that a member leads to, for each type of value."""
 
-    plain: "JsonSpot"
-    array: "JsonSpot"
-    null: "JsonSpot"
+    plain: "JsonStateSet"
+    array: "JsonStateSet"
+    null: "JsonStateSet"
     is_labelled: bool  # a key or a position is wanted
     is_refused: bool
 
 
-class JsonSpot:
+class JsonStateSet:
+    """All the states that one value is at, with their actions merged.
+
+    There may be several, as `/lines/sku` and `/lines/*` both reach the key `sku`.
+    `is_covered` means that a column keeps this value, or one around it, as JSON.
+    """
+
     def __init__(
         self,
-        spots: "JsonSpots",
+        state_sets: "JsonStateSets",
         names: tuple[str, ...],
         repeated: tuple[str, ...],
         is_covered: bool,
     ) -> None:
-        """`repeated`: the states that the items of this array are at."""
-        self.spots = spots
+        """If the value is an array, `repeated` names the states of its items."""
+        self.state_sets = state_sets
         self.repeated = repeated
         self.is_taken = bool(names)
-        layout, known = spots.layout, spots.states
+        layout, known = state_sets.layout, state_sets.states
         states = [known[name] for name in names]
         states += [known[name] for state in states for name in state.shares]
 
@@ -84,14 +93,18 @@ class JsonSpot:
         self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
         self.is_record = any(state.is_record for state in states)
         self.is_covered = is_covered or bool(self.markup)
-        self.is_strict = not self.is_covered and any(s.is_strict for s in states)
+        self.refuses_unmapped = not self.is_covered and any(
+            s.refuses_unmapped for s in states
+        )
         self.children = {n: known[n] for state in states for n in state.children}
         keys = [state.key for state in self.children.values()]
         self.listed = dict.fromkeys(key for key in keys if key is not None)
         self.takes_any = None in keys or bool(repeated)
         self.branches: dict[object, JsonBranch] = {}
-        marks = self.opens or self.markup or self.present or self.name or self.position
-        self.is_leaf = bool(self.text) and not marks
+        does_more = (
+            self.opens or self.markup or self.present or self.name or self.position
+        )
+        self.is_leaf = bool(self.text) and not does_more
         self.is_idle = not (names or repeated)
 
     def branch(self, key: JsonKey) -> JsonBranch:
@@ -101,7 +114,7 @@ class JsonSpot:
         return self.branches[like]
 
     def new_branch(self, key: JsonKey) -> JsonBranch:
-        known, is_item = self.spots.states, isinstance(key, int)
+        known, is_item = self.state_sets.states, isinstance(key, int)
         carried = self.repeated if is_item else ()
         found = [n for n, state in self.children.items() if state.key in (key, None)]
         wild = tuple(name for name in found if known[name].key is None)
@@ -111,45 +124,45 @@ class JsonSpot:
         states += [known[name] for state in states for name in state.shares]
         at_null = sorted(wild, key=repeated.__contains__)
         return JsonBranch(
-            self.spots.at((*carried, *whole, *repeated), (), self.is_covered),
-            self.spots.at((*carried, *whole), repeated, self.is_covered),
-            self.spots.at((*carried, *at_null), (), self.is_covered),
+            self.state_sets.at((*carried, *whole, *repeated), (), self.is_covered),
+            self.state_sets.at((*carried, *whole), repeated, self.is_covered),
+            self.state_sets.at((*carried, *at_null), (), self.is_covered),
             is_labelled=any(state.name or state.position for state in states),
-            is_refused=self.is_strict and not states,
+            is_refused=self.refuses_unmapped and not states,
         )
 
-    def misfit(self, kind: type) -> str:
-        """Why a value of this kind cannot be here, if it cannot."""
-        if self.is_covered or kind is type(None):
+    def why_refused(self, value_type: type) -> str:
+        """Why a value of this type cannot be here; empty if it can."""
+        if self.is_covered or value_type is type(None):
             return ""
-        if kind is not dict and kind is not list:
-            is_lost = self.is_strict and not self.text
+        if value_type is not dict and value_type is not list:
+            is_lost = self.refuses_unmapped and not self.text
             return "no column takes this value; add a COLUMN for it" if is_lost else ""
-        wanted = str if kind is dict else int
+        wanted = str if value_type is dict else int
         if self.takes_any or wanted in map(type, self.listed):
             return ""
-        found = "an object" if kind is dict else "an array"
+        found = "an object" if value_type is dict else "an array"
         if self.text:
             advice = 'step into it, or give its COLUMN TYPE="json"'
             return f"{found} stands where a column takes a plain value; {advice}"
-        steps = "keys" if kind is dict else "* or [n]"
+        steps = "keys" if value_type is dict else "* or [n]"
         advice = f"{found} stands here, and a path steps into one by {steps}"
         return advice if self.listed else ""
 
 
-class JsonSpots:
-    """Each spot is made once, when a value first reaches it."""
+class JsonStateSets:
+    """The state sets of a parser. Each is made when a value first reaches it."""
 
     def __init__(self, states: Mapping[str, JsonState]) -> None:
         self.states = states
         self.layout = json_layout(states)
-        self.known: dict[object, JsonSpot] = {}
+        self.known: dict[object, JsonStateSet] = {}
         self.document = self.at((), (next(iter(states)),), False)
         self.root = self.document.branch(1).plain
 
     def at(
         self, names: tuple[str, ...], repeated: tuple[str, ...], is_covered: bool
-    ) -> JsonSpot:
+    ) -> JsonStateSet:
         if (key := (names, repeated, is_covered)) not in self.known:
-            self.known[key] = JsonSpot(self, *key)
+            self.known[key] = JsonStateSet(self, *key)
         return self.known[key]

@@ -21,7 +21,7 @@ class JsonValue:
         self.closer = ""  # of an object or an array
         self.count = 0  # of its members so far
         self.keys: set[JsonKey] = set()
-        self.use: Any = None  # the subclass's
+        self.use: Any = None  # whatever the reader's subclass keeps about this value
 
     @property
     def path(self) -> str:
@@ -33,13 +33,13 @@ class JsonValue:
         return "/" + "/".join(reversed(keys))
 
     def explained(self, reason: str) -> str:
-        """In a long line, the line alone does not say where."""
+        """The reason, with the character's position if the line is long."""
         where = f" (at character {self.column:,} of the line)"
         return reason + where if self.column > 200 else reason
 
 
 def scalar_text(scalar: str | bytes | bool | None) -> str | None:
-    """A number that has to be told from a string comes as bytes."""
+    """A scalar's text. Numbers are bytes where they must be told from strings."""
     if isinstance(scalar, bool):
         return "true" if scalar else "false"
     return scalar.decode() if isinstance(scalar, bytes) else scalar

@@ -1,4 +1,4 @@
-"""The part of a JSON input that is at hand, as text."""
+"""The part of a JSON input that is in memory, as text."""
 
 import json
 import re
@@ -11,7 +11,7 @@ JSON_SPACE = re.compile(r"[ \t\n]*+")
 
 
 class JsonWindow:
-    """Every line end in it is a line feed."""
+    """`text[at:]` is unread. Every line end in it is a line feed."""
 
     def __init__(self, chunk_size: int) -> None:
         self.chunk_size = chunk_size
@@ -36,7 +36,7 @@ class JsonWindow:
             yield block.text
 
     def fill(self, size: int) -> None:
-        """Have that much text ahead, if the input has."""
+        """Read on until that much text is unread, or the input ends."""
         if self.is_last or len(self.text) - self.at >= size:
             return
         parts = [self.text[self.at :]]
@@ -49,7 +49,7 @@ class JsonWindow:
         self.text = "".join(parts)
 
     def drop_text(self) -> None:
-        """What stands before `at` is about to go."""
+        """Called just before the text that precedes `at` is dropped."""
         self.count_lines()
         self.offset += self.at
         self.at = self.counted = 0
@@ -61,7 +61,7 @@ class JsonWindow:
         self.counted = self.at
 
     def next_char(self) -> str:
-        """Past white space; "" at the end of the input."""
+        """Skip white space, and return the next character, or "" at the end."""
         while True:
             space = JSON_SPACE.match(self.text, self.at)
             self.at = space.end() if space else self.at
