@@ -19,7 +19,7 @@ class FieldKey(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """What one column takes."""
+    """Which fields one column takes, and the raw field that it stores them in."""
 
     column: str
     field: str
@@ -50,7 +50,7 @@ class FieldFault(NamedTuple):
     remedy: Remedy = ""
 
 
-class Picked(NamedTuple):
+class ColumnValues(NamedTuple):
     values: list[str | None]
     owners: Sequence[int] = ()  # of a list's items
 
@@ -68,7 +68,10 @@ def unfolded(value: str) -> str:
 
 
 class FieldReader:
-    """One FieldSet, over one block of records."""
+    """Finds the fields of a block of records, and gives each column its values.
+
+    Faults are gathered in `faults`, so that the other records can still be read.
+    """
 
     def __init__(
         self, fields: FieldSet, texts: list[str], header: Sequence[str] = ()
@@ -86,7 +89,7 @@ class FieldReader:
             self.spellings.setdefault(str(name).casefold(), []).append(name)
 
     def keys(self, choice: FieldKey) -> list[str | int]:
-        """Its keys among the entries; under a header, those are positions."""
+        """The keys of the entries that it names. Under a header they are positions."""
         key = choice.key
         if isinstance(key, int):
             return [key]
@@ -118,7 +121,7 @@ class FieldReader:
         return [owners[place] for place in places]
 
     def values(self, places: Sequence[int]) -> list[str | None]:
-        """Trimmed, and null where blank."""
+        """The values at these places, trimmed, and None where they are blank."""
         source = self.entries.values
         if isinstance(places, range):
             texts = trimmed_or_null(source[places.start :: places.step])
@@ -130,16 +133,16 @@ class FieldReader:
             texts = [unfolded(t) if t and "\n" in t else t for t in texts]
         return texts
 
-    def take(self, take: Wanted) -> Picked:
+    def take(self, take: Wanted) -> ColumnValues:
         if take.link:
             return self.take_all(take)
         singles = (self.single(take, choice) for choice in take.choices)
-        return Picked(reduce(ListVectors().coalesce, singles))
+        return ColumnValues(reduce(ListVectors().coalesce, singles))
 
-    def take_all(self, take: Wanted) -> Picked:
+    def take_all(self, take: Wanted) -> ColumnValues:
         groups = list(map(self.places, take.choices))
         places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
-        return Picked(self.values(places), self.owners(places))
+        return ColumnValues(self.values(places), self.owners(places))
 
     def single(self, take: Wanted, choice: FieldKey) -> list[str | None]:
         places = self.places(choice)
@@ -166,7 +169,7 @@ class FieldReader:
         return ((owner, value) for owner, value in pairs if value)
 
     def check_continuations(self) -> list[tuple[int, str]]:
-        """A fault where a column's field seems misspelled. Gives the other such lines."""
+        """Note a fault where a wanted field seems misspelled. Returns other such lines."""
         finder, doubtful = self.fields.finder, []
         if not (self.fields.unfolds and isinstance(finder, ByName)):
             return []
@@ -194,7 +197,7 @@ class FieldReader:
                 yield row, text
 
     def check_others(self) -> None:
-        """Fields beyond the header, and those that no column takes."""
+        """Note faults for fields beyond the header, and for refused unmapped ones."""
         places, width = self.entries.places, len(self.header)
         if width:
             reason = (
@@ -215,8 +218,8 @@ class FieldReader:
                 FieldFault(row, "", reason, "widen") for row, _ in self.filled(key)
             ]
 
-    def lacking(self) -> str:
-        """Why the header will not do, if it will not."""
+    def header_fault(self) -> str:
+        """Says which required field the header lacks; empty if it lacks none."""
         for take in self.fields.takes:
             if not (take.is_optional or any(map(self.keys, take.choices))):
                 wanted = " or ".join(repr(choice.key) for choice in take.choices)

@@ -12,6 +12,8 @@ LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
 
 
 class Cut(NamedTuple):
+    """The whole records in a text, and the offset at which each starts."""
+
     texts: list[str]
     starts: Iterable[int]
     used: int  # the text from here on comes again, with more after it
@@ -23,6 +25,8 @@ Cutter: TypeAlias = Callable[[str, bool], Cut]
 
 
 class Cutting(Protocol):
+    """A rule for where records begin and end."""
+
     def cutter(self, predicates: LineTests) -> Cutter: ...
 
 
@@ -93,8 +97,8 @@ def matching_lines(pattern: str, lines: str) -> list[int]:
         first = [0] if lines.startswith(pattern) else []
         return first + [start + 1 for start in later]
     matches = re.compile(pattern, re.MULTILINE).match
-    hopeful = scoped_regex(pattern.removeprefix(r"\A"))
-    found = re.finditer(f"\n(?={hopeful})", "\n" + lines, re.MULTILINE)
+    unanchored = scoped_regex(pattern.removeprefix(r"\A"))
+    found = re.finditer(f"\n(?={unanchored})", "\n" + lines, re.MULTILINE)
     return [
         start
         for start in map(re.Match.start, found)

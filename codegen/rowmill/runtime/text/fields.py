@@ -15,7 +15,11 @@ NAMELESS = ""  # the name of a field that has no ASSIGN
 
 
 class Entries(NamedTuple):
-    """The fields of some records, in order."""
+    """The fields of some records, in order.
+
+    The records `a=1` and `a=2` give the values ["1", "2"], the owners [0, 1] and the
+    places {"a": [0, 1]}.
+    """
 
     values: Sequence[str]
     owners: Sequence[int]  # the record of each
@@ -25,6 +29,8 @@ class Entries(NamedTuple):
 
 
 class Finder(Protocol):
+    """A rule for where the fields of a record are."""
+
     def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
         """`wanted` has the names that columns take, case folded."""
 
@@ -72,7 +78,7 @@ def unwrap_all(
 def csv_rows(
     lines: Iterable[str], joined: str, separator: str, quote: str
 ) -> list[list[str]]:
-    """None at all, if a quote is irregular. `joined` has the separator between lines."""
+    """The rows, or none if a quote is irregular. `joined` is the lines as one row."""
     import csv
 
     mark = re.escape(separator)

@@ -1,4 +1,4 @@
-"""The lane for CSV and its kin: lines of equal width become columns, and never records."""
+"""The lane for CSV and the like: lines of equal width go straight into columns."""
 
 import io
 import re
@@ -16,6 +16,8 @@ from .sections import Records, Section
 
 
 class Grid(NamedTuple):
+    """Lines that each have `width` fields, and the field that each column takes."""
+
     separator: str
     quote: str
     width: int
@@ -23,7 +25,7 @@ class Grid(NamedTuple):
     fields: FieldSet
 
     def whole_lines(self, text: str) -> str:
-        """Those that the text starts with, or none if one of them may be blank."""
+        """The whole lines at the start of the text; none if one of them may be blank."""
         end = text.rfind("\n") + 1
         if self.quote and self.quote in text and text.count(self.quote, 0, end) % 2:
             opening = text.rfind(self.separator + self.quote, 0, end)
@@ -39,7 +41,10 @@ class GridLane(NamedTuple):
 
 
 def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
-    """If records are lines as wide as the header or that one, and columns single fields."""
+    """The table's grid, if its records are lines and each column takes one field.
+
+    The grid is as wide as the header, or else as `line`.
+    """
     cutting = section.cutting
     if len(section.fields) != 1 or section.outer or section.children or section.where:
         return None

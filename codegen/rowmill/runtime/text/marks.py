@@ -127,7 +127,7 @@ class Quoting(NamedTuple):
         return "".join(parts) + text[done:], -1
 
     def masked_if_regular(self, text: str) -> str | None:
-        """In a few calls, if every other quote comes after a lead."""
+        """The masked text, made quickly; None unless every other quote follows a lead."""
         parts = text.split(self.quote)
         before: Iterator[str] = filter(None, parts[:-1:2])
         if " " not in "".join(self.leads):

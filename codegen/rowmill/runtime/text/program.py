@@ -22,7 +22,7 @@ from .cuts import predicate_named
 from .grids import GridLane, list_columns
 from .reading import TableReader
 from .sections import Section, all_sections
-from .sheets import Haul, TextSheet
+from .sheets import PassageRows, TextChunk
 
 TEXT_EXTENSIONS = (
     *(".txt", ".csv", ".tsv", ".tab", ".psv", ".dat", ".log"),
@@ -38,6 +38,8 @@ class UnreadText(UserWarning):
 
 
 class Splitting(NamedTuple):
+    """How a text input is decoded, and cut into the records of its outermost tables."""
+
     sections: tuple[Section, ...]
     encoding: str = "utf-8"
     keeps_returns: bool = False  # a delimiter tells one line end from another
@@ -65,7 +67,7 @@ def text_layout(sections: Sequence[Section]) -> Layout:
 
 
 def no_location(place: object, slot: object) -> NoReturn:
-    raise AssertionError("rows of text come in sheets, which locate them")
+    raise AssertionError("rows of text come in chunks, which locate them")
 
 
 class TextSplitter:
@@ -77,7 +79,7 @@ class TextSplitter:
         self.shares: Counter[str] = Counter()
         self.record: Record | None = None
         self.on_fault: Callable[[ParseError, Record], None] | None = None
-        self.hauls: list[Haul] = []
+        self.pending: list[PassageRows] = []
         self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
 
@@ -96,10 +98,10 @@ class TextSplitter:
             yield
         for reader in readers:
             reader.finish()
-            self.tell(input.name, reader)
+            self.report_unread(input.name, reader)
 
     def block_size(self, readers: list[TableReader]) -> int:
-        """Too few rows to set off the garbage collector, and enough to be worth a pass."""
+        """Enough bytes to be worth a pass, but too few to start the garbage collector."""
         frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
         records = sum(self.raw.counts[frame] for frame in frames)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
@@ -107,16 +109,16 @@ class TextSplitter:
         best = min((reader.block_size for reader in readers), default=0)
         return self.options.block_size or best or usual
 
-    def keep(self, reader: TableReader, haul: Haul) -> None:
+    def keep(self, reader: TableReader, passage_rows: PassageRows) -> None:
         for error, record in reader.errors():
             if not (self.on_fault and record):
                 raise error
             self.on_fault(error, record)
-        for block in haul.blocks:
+        for block in passage_rows.blocks:
             self.raw.counts[block.frame] += block.size
-        self.hauls.append(haul)
+        self.pending.append(passage_rows)
 
-    def tell(self, source: str, reader: TableReader) -> None:
+    def report_unread(self, source: str, reader: TableReader) -> None:
         unread = [
             f"{source}:{line}: {text!r:.80} (the first such text) {remark}"
             for remark, (line, text) in reader.unread.items()
@@ -144,11 +146,13 @@ class TextSplitter:
                 notify("there are more notices like these")
 
     def hand_over(self, vectors: Vectors) -> None:
-        for haul in self.hauls:
-            for block in haul.blocks:
+        for passage_rows in self.pending:
+            for block in passage_rows.blocks:
                 if block.size:
-                    self.raw.sheets[block.frame].append(TextSheet(haul, block, vectors))
-        self.hauls.clear()
+                    self.raw.sheets[block.frame].append(
+                        TextChunk(passage_rows, block, vectors)
+                    )
+        self.pending.clear()
 
 
 class TextProgram(Program):

@@ -16,6 +16,7 @@ from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut
 from .grids import Grid, GridLane, UncutLines, grid_of
 from .marks import TextFault
+from .outer import OuterColumns
 from .sections import (
     Feed,
     Passage,
@@ -25,11 +26,11 @@ from .sections import (
     all_sections,
     skipped_lines,
 )
-from .sheets import Haul, Outer, RowBlock
+from .sheets import PassageRows, RowBlock
 
 
 class TableReader:
-    """One outermost table and those under it, over one input."""
+    """Reads one outermost table, and those under it, from one input."""
 
     def __init__(
         self,
@@ -47,28 +48,28 @@ class TableReader:
         self.feed = Feed(section, source, options)
         self.cutter, self.feed.cut = self.feed.cut, self.cut
         self.grid: Grid | None = None  # known once there is a record
-        self.gridded: tuple[Records, list[Values]] | None = None  # by the last cut
+        self.grid_rows: tuple[Records, list[Values]] | None = None  # by the last cut
         self.sieve = Sieve(section)
         self.outers = {
-            each.frame: Outer(each.outer)
+            each.frame: OuterColumns(each.outer)
             for each in all_sections([section])
             if each.outer
         }
         self.passed_over: Counter[str] = Counter()
         self.unread: dict[str, tuple[int, str]] = {}  # by remark: the first such text
         self.counts: list[int] = []
-        self.haul = Haul(Passage(source), (), [])
+        self.passage_rows = PassageRows(Passage(source), (), [])
         self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
 
     def cut(self, text: str, is_last: bool) -> Cut:
-        """What a lane takes is cut off, and makes no records."""
-        self.gridded, self.block_size = None, 0
+        """Cut records, unless a lane can turn the lines straight into columns."""
+        self.grid_rows, self.block_size = None, 0
         lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
         if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
             for lane in self.lanes:
                 if columns := lane.columns(self.grid, lines):
                     cut = partial(self.cutter, lines, True)
-                    self.gridded = UncutLines(len(columns[0]), cut).records(), columns
+                    self.grid_rows = UncutLines(len(columns[0]), cut).records(), columns
                     self.block_size = lane.block_size
                     return Cut([], (), len(lines))
         return self.cutter(text, is_last)
@@ -80,14 +81,14 @@ class TableReader:
             slot = self.raw.layout.slot(take.field).field
             block.columns[slot], block.takes[slot] = values, (grid.fields, take)
 
-    def read(self, passage: Passage, cut: Cut) -> Haul:
+    def read(self, passage: Passage, cut: Cut) -> PassageRows:
         section = self.section
         self.counts, self.faults = list(self.raw.counts), []
-        self.haul = Haul(passage, self.counts[:], [])
-        if self.grid and self.gridded:
-            self.fill_grid(self.grid, *self.gridded)
+        self.passage_rows = PassageRows(passage, self.counts[:], [])
+        if self.grid and self.grid_rows:
+            self.fill_grid(self.grid, *self.grid_rows)
         try:
-            records = self.sifted(self.sieve, cut)
+            records = self.filtered(self.sieve, cut)
         except TextFault as fault:
             raise self.feed.error(passage, fault) from None
         if records.texts:
@@ -97,7 +98,7 @@ class TableReader:
         self.note_strays(passage, cut)
         for outer in self.outers.values():
             outer.move_on(passage.text, cut.used)
-        return self.haul
+        return self.passage_rows
 
     def finish(self) -> None:
         """An input must not pass for empty because all its lines were left out."""
@@ -113,13 +114,13 @@ class TableReader:
             )
             raise ParseError(source, 1, self.feed.path, reason)
 
-    def sifted(self, sieve: Sieve, cut: Cut) -> Records:
+    def filtered(self, sieve: Sieve, cut: Cut) -> Records:
         had_header, section = bool(sieve.header), sieve.section
         records = sieve.records(cut)
         self.passed_over[section.table] += sieve.passed_over
         sieve.passed_over = 0
         for fields in section.fields if sieve.header and not had_header else ():
-            if reason := FieldReader(fields, [], sieve.header).lacking():
+            if reason := FieldReader(fields, [], sieve.header).header_fault():
                 raise TextFault(sieve.header_start, reason, "widen")
         return records
 
@@ -127,7 +128,7 @@ class TableReader:
         number = self.raw.layout.frames[frame]
         block = RowBlock(number, self.counts[number], path, records, *parent)
         self.counts[number] += block.size
-        self.haul.blocks.append(block)
+        self.passage_rows.blocks.append(block)
         return block
 
     def fill(self, block: RowBlock, section: Section, header: Sequence[str]) -> None:
@@ -141,7 +142,9 @@ class TableReader:
         if outer := self.outers.get(section.frame):
             spans = zip(block.starts, block.records.texts, strict=True)
             ends = [start + len(text) for start, text in spans]
-            for take, values in outer.columns(self.haul.passage.text, ends).items():
+            for take, values in outer.columns(
+                self.passage_rows.passage.text, ends
+            ).items():
                 slot = self.raw.layout.slot(take.field).field
                 block.columns[slot], block.takes[slot] = values, (None, take)
         for child in section.children:
@@ -173,7 +176,7 @@ class TableReader:
         if remark not in self.unread and (first := next(texts, None)):
             row, text = first
             offset = block.offset(row, methodcaller("__contains__", text))
-            self.unread[remark] = self.haul.passage.line_at(offset), text
+            self.unread[remark] = self.passage_rows.passage.line_at(offset), text
 
     def fill_child(self, parent: RowBlock, section: Section) -> None:
         """Parents whose records have the same header, or none, share a block."""
@@ -184,7 +187,7 @@ class TableReader:
             cutter = section.cutting.cutter(self.options.predicates)
             sieve = Sieve(section)
             try:
-                records = self.sifted(sieve, cutter(text[begin:], True))
+                records = self.filtered(sieve, cutter(text[begin:], True))
             except TextFault as fault:
                 self.faults.append((parent, FieldFault(row, "", fault.reason), bool))
                 continue
@@ -214,20 +217,23 @@ class TableReader:
                 return
 
     def errors(self) -> Iterator[tuple[ParseError, Record | None]]:
-        """Those of the last passage, in the order of its records; one for each remedy."""
+        """The last passage's errors in record order, one for each record and remedy."""
         firsts: dict[tuple[int, Remedy], Any] = {}
         for block, fault, has_fault in self.faults:
             key = block.outermost(fault.row), fault.remedy
             firsts.setdefault(key, (block, fault, has_fault))
         for key in sorted(firsts, key=itemgetter(0)):
             block, (row, column, reason, remedy), has_fault = firsts[key]
-            place = self.haul.location(block, row, block.offset(row, has_fault), column)
+            place = self.passage_rows.location(
+                block, row, block.offset(row, has_fault), column
+            )
             yield place.error(reason, remedy), place.record
 
 
 def shows_fault(
     fields: FieldSet, header: Sequence[str], fault: FieldFault, text: str
 ) -> bool:
+    """Whether this start of a record already has the fault."""
     reader = FieldReader(fields, [text], header)
     for take in fields.takes:
         reader.take(take)

@@ -34,7 +34,7 @@ class Section(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A stretch of an input."""
+    """A stretch of an input's text, which starts at `offset` and ends in `last_line`."""
 
     source: str
     text: str = ""
@@ -126,7 +126,7 @@ class Records(NamedTuple):
 
 
 class Sieve:
-    """Lets through the records that make rows, and keeps the header."""
+    """Leaves out blank records, titles, the header and what WHERE does not match."""
 
     def __init__(self, section: Section) -> None:
         self.section = section

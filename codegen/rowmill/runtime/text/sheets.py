@@ -11,11 +11,9 @@ from ..rows.vectors import Index, Values, Vectors
 from .columns import FieldReader, FieldSet, Wanted
 from .sections import Passage, Records
 
-LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
-
 
 class RowBlock:
-    """Some rows of one frame: the records of a table, or the items of a list."""
+    """Some rows of one raw table: the records of a table, or the items of a list."""
 
     def __init__(
         self,
@@ -46,7 +44,10 @@ class RowBlock:
         return self.parent.outermost(self.owners[row]) if self.parent else row
 
     def offset(self, row: int, is_reached: Callable[[str], object]) -> int:
-        """In the record's first line up to which that is true, or else in its first."""
+        """An offset in the record's first line by which `is_reached` has come true.
+
+        If it never does, the offset is in the record's first line.
+        """
         text = self.records.texts[row]
         body = text.lstrip("\r\n")
         ends = [line.end() for line in re.finditer(r"\S[^\r\n]*", body)]
@@ -72,11 +73,11 @@ class RowBlock:
         return block.offset(row, has_value)
 
 
-class Haul(NamedTuple):
-    """All the blocks from one passage, the outermost table's first."""
+class PassageRows(NamedTuple):
+    """All the rows from one passage. The outermost table's block is first."""
 
     passage: Passage
-    counts: Sequence[int]  # of each frame's rows before them
+    counts: Sequence[int]  # of each raw table's rows before them
     blocks: list[RowBlock]
 
     def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
@@ -92,8 +93,10 @@ class Haul(NamedTuple):
         return Location(self.passage.source, self.passage.line_at(offset), path, record)
 
 
-class TextSheet(NamedTuple):
-    haul: Haul
+class TextChunk(NamedTuple):
+    """A block of rows, in the form in which raw tables hold them."""
+
+    passage_rows: PassageRows
     block: RowBlock
     vectors: Vectors
 
@@ -113,39 +116,6 @@ class TextSheet(NamedTuple):
     def locate(self, row: int, field: int) -> Location:
         block = self.block
         column = block.takes[field][1].column if field in block.takes else ""
-        return self.haul.location(block, row, block.offset_of_value(row, field), column)
-
-
-class Outer:
-    """The latest value of each OUTER column, as the text goes by."""
-
-    def __init__(self, sets: Sequence[FieldSet]) -> None:
-        self.sets = sets
-        self.latest: dict[str, str | None] = {}
-        self.unread = ""  # from earlier passages
-        self.at = 0  # in this one
-
-    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
-        """For records that end at these places."""
-        stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
-        stretches[0] = self.unread + stretches[0]
-        self.unread, self.at = "", ends[-1]
-        columns = {}
-        for fields in self.sets:
-            reader = FieldReader(fields, stretches)
-            for take in fields.takes:
-                values, owners = reader.take_all(take)
-                news = dict(zip(owners, values, strict=True))
-                value = self.latest.get(take.field)
-                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
-                self.latest[take.field] = value
-        return columns
-
-    def move_on(self, text: str, used: int) -> None:
-        if len(self.unread) > LONGEST_GAP:
-            self.columns(text, [used])
-        self.unread, self.at = self.unread + text[self.at : used], 0
-
-    def reads(self, text: str) -> bool:
-        readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
-        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
+        return self.passage_rows.location(
+            block, row, block.offset_of_value(row, field), column
+        )
