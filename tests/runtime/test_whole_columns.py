@@ -2,6 +2,7 @@
 
 import random
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import product
 from xml.sax.saxutils import escape
 
 import pytest
@@ -9,6 +10,13 @@ from lxml import etree
 
 import rowmill
 from cases import compiled, descriptor, element, schema, table, tables_of
+from rowmill.runtime.conversion.value_types import DATETIME, DECIMAL, INTEGER
+from rowmill.runtime.conversion.values import (
+    STRING,
+    Conversion,
+    PlainConversion,
+    convert_all,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.api.WidenedColumn")
 
@@ -168,3 +176,25 @@ def test_a_nul_does_not_make_two_values_of_one(type_, text, tmp_path):
     load = f"<JSONLOADFORMAT><TABLELIST>{tables}</TABLELIST></JSONLOADFORMAT>"
     with pytest.raises(rowmill.ParseError, match=f"is not a {type_}"):
         compiled(tmp_path, None, load).read(f'{{"v": "{text}\\u0000{text}"}}'.encode())
+
+
+@pytest.mark.parametrize("kind", [STRING, INTEGER, DECIMAL, DATETIME])
+@pytest.mark.parametrize("whitespace", ["preserve", "replace", "collapse"])
+@pytest.mark.parametrize("has_default", [False, True])
+def test_a_plain_conversion_agrees_with_the_full_one(kind, whitespace, has_default):
+    usual = "2031-01-02T03:04:05.123456789" if kind is DATETIME else "12"
+    full = Conversion(kind, whitespace, default=usual if has_default else None)
+    plain = full.simplest()
+    assert isinstance(plain, PlainConversion)
+    choices = [usual, None, "", " ", f" {usual}\n", f"{usual}  x", f"{usual}\0{usual}"]
+    for texts in product(choices, repeat=2):
+        values, faults = convert_all(texts, plain)
+        found = [dict(faults).get(row, value) for row, value in enumerate(values)]
+        assert repr(found) == repr([alone(full, text) for text in texts]), texts
+
+
+def test_a_long_text_that_rows_share_is_converted_once():
+    texts = [" long" * 10_000] * 1000
+    values, faults = convert_all(texts, PlainConversion(whitespace="collapse"))
+    assert (values[0], faults) == (texts[0].strip(), [])
+    assert len(set(map(id, values))) == 1

@@ -51,7 +51,7 @@ def test_a_load_goes_on_and_says_so(tmp_path, hindrance):
 def test_damaged_machine_code_is_not_used(tmp_path, monkeypatch, damage):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("ROWMILL_CACHE_DIR", "")
-    kernel, other = map(native.Kernel, ["numerals.read_booleans", "lexing.survey"])
+    kernel, other = map(native.Kernel, ["transcoding.transcode", "gathering.measure"])
     code = kernel.compiled_code()
     assert kernel.kept_code() == code
     (file,), (others_file,) = kernel.files(), other.files()

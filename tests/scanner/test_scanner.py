@@ -14,8 +14,8 @@ from rowmill import ParseError
 TRIMMING = "<!DOCTYPE log [<!ATTLIST v a NMTOKENS #IMPLIED>]>"
 CALL = """
 import sys
-from rowmill.scanner.worker import survey
-print(survey(b"<a>\\n\\n</a>" + bytes(128), 0, 9), "numba" in sys.modules)
+from rowmill.scanner.worker import check_and_count_lines
+print(check_and_count_lines(b"<a>\\n\\n</a>" + bytes(128), 0, 9), "numba" in sys.modules)
 """
 
 

@@ -1,1 +1,14 @@
-"""The scanner lane, and tables as Arrow batches."""
+"""Builds typed Arrow columns from raw tables.
+
+Columns of texts come in from any lane, and record batches go out to a destination.
+
+    stream.py         a whole source as Arrow batches
+    vectors.py        the runtime's column operations, on Arrow arrays
+    deferred.py       columns that are too large to be built at once
+    keys.py           finds repeated keys
+    conversion.py     `Converter`: from texts to values, widening a type where it must
+    storage.py        the Arrow types that a column may have
+    casts.py          Arrow's casts, guarded so that they read exactly what XSD allows
+    decimal_kernel.py a quicker way for plainly spelled decimals
+    grids.py          regular lines of delimited text, by Arrow's CSV reader
+"""

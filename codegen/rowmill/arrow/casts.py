@@ -101,6 +101,7 @@ def is_safe_to_cast(found: TextBytes, type_: pa.DataType) -> bool:
 
 
 def has_room(found: TextBytes, type_: pa.DataType) -> bool:
+    """Whether each decimal has at most 38 digits, both as written and once scaled."""
     starts, ends = found.starts, found.ends
     points = np.append(np.flatnonzero(found.own == ord(".")) + starts[0], ends[-1])
     wholes = np.minimum(points[np.searchsorted(points, starts)], ends) - starts
@@ -108,6 +109,7 @@ def has_room(found: TextBytes, type_: pa.DataType) -> bool:
 
 
 def is_as_xsd_says(values: pa.Array, texts: pa.Array, found: TextBytes) -> bool:
+    """Whether a cast that succeeded has kept each value, within Python's range."""
     type_ = values.type
     if pa.types.is_floating(type_) and found.own.max() > NINE:  # an exponent, or INF
         if not pc.all(pc.is_finite(values)).as_py():
@@ -144,7 +146,7 @@ def without_spare_zeros(texts: pa.Array) -> pa.Array:
 
 
 def cast(texts: pa.Array, type_: pa.DataType) -> pa.Array | None:
-    """None if any value is unusual, invalid or too large."""
+    """The texts as that type, or None if any is unusual, invalid or too large."""
     if texts.null_count == len(texts):
         return pa.nulls(len(texts), type_)
     found = TextBytes(texts)

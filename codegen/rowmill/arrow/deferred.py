@@ -26,7 +26,7 @@ class DeferredColumn(ABC):
 
     @abstractmethod
     def take(self, rows: Any) -> pa.Array:
-        """Those rows as Arrow's. The row -1 is a null."""
+        """Those rows as an Arrow array. The row -1 is a null."""
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -65,7 +65,7 @@ class DeferredLookup(DeferredColumn):
             taken(self.sources[owner], index[owners == owner] - self.starts[owner])
             for owner in np.unique(owners)
         ] or [self.sources[0][:0]]
-        places = np.argsort(np.argsort(owners, kind="stable"))
+        places = np.argsort(np.argsort(owners, array_class="stable"))
         return taken(pa.concat_arrays(parts), places)
 
     def repeats(self, rows: slice, earlier: slice) -> bool:
@@ -100,10 +100,10 @@ class DeferredLists(DeferredColumn):
         counts = np.where(rows < 0, 0, self.offsets[rows + 1] - starts)
         offsets = np.concatenate([[0], np.cumsum(counts)])
         index = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], counts)
-        kind = pa.ListArray if len(self.items) == 1 else pa.MapArray
+        array_class = pa.ListArray if len(self.items) == 1 else pa.MapArray
         items = (taken(column, index) for column in self.items)
         bounds = pa.array(offsets, pa.int32(), mask=np.append(rows < 0, False))
-        return kind.from_arrays(bounds, *items)
+        return array_class.from_arrays(bounds, *items)
 
 
 def picked(index: Any, rows: Any) -> Any:
@@ -112,7 +112,7 @@ def picked(index: Any, rows: Any) -> Any:
 
 
 def nullable(values: Any, index: Any) -> pa.Array:
-    """`values` as Arrow's, null where the index has no row."""
+    """`values` as an Arrow array, null where the index has no row."""
     if index.min(initial=0) >= 0:
         bits = None
     else:
@@ -122,7 +122,9 @@ def nullable(values: Any, index: Any) -> pa.Array:
 
 
 def taken(column: ArrowColumn, rows: Any) -> pa.Array:
-    return column.take(rows if isinstance(column, DeferredColumn) else nullable(rows, rows))
+    return column.take(
+        rows if isinstance(column, DeferredColumn) else nullable(rows, rows)
+    )
 
 
 def validity(column: ArrowColumn) -> Any:
@@ -161,7 +163,7 @@ def span_sums(sizes: Any, offsets: Any) -> Any:
 
 
 def slices(sizes: Any) -> Iterator[slice]:
-    """At least one. Each is of one row, or of rows that fit in PART_BYTES."""
+    """Cuts rows into slices that fit in PART_BYTES, or have one row. Gives at least one."""
     if sizes.max(initial=0) > MOST_ROW_BYTES:
         raise DestinationError(
             f"one row would take {sizes.max():,} bytes, and Arrow holds at most 2 GB:"
@@ -178,7 +180,7 @@ def slices(sizes: Any) -> Iterator[slice]:
 
 
 def in_parts(columns: Sequence[ArrowColumn]) -> Iterator[list[pa.Array]]:
-    """The same columns as Arrow's, as many rows at a time as fit."""
+    """The same columns as Arrow arrays, as many rows at a time as fit."""
     deferred = {n: c for n, c in enumerate(columns) if isinstance(c, DeferredColumn)}
     if not deferred:
         yield list(columns)

@@ -12,10 +12,12 @@ SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip
 
 
 def has_regular_quotes(grid: Grid, lines: str) -> bool:
-    """Each opens a field, closes it, or is doubled within it. Arrow would take more."""
-    mark, quote = re.escape(grid.separator), re.escape(grid.quote)
-    field = rf"(?:{quote}[^{quote}]*{quote})+|[^{quote}{mark}\n]*"
-    found = pc.match_substring_regex(lines.encode(), rf"^(?:(?:{field})[{mark}\n])*$")
+    """Whether each quote opens a field, closes it, or is doubled. Arrow takes more."""
+    separator, quote = re.escape(grid.separator), re.escape(grid.quote)
+    field = rf"(?:{quote}[^{quote}]*{quote})+|[^{quote}{separator}\n]*"
+    found = pc.match_substring_regex(
+        lines.encode(), rf"^(?:(?:{field})[{separator}\n])*$"
+    )
     return bool(found.as_py())
 
 

@@ -15,7 +15,7 @@ LARGEST_RUN = 1 << 30  # bytes
 
 
 def hashes(keys: pa.Array) -> Any:
-    """With the low bits left free. Those of small integers keep their order."""
+    """Each key's hash, with the low bits left free. Small integers keep their order."""
     if pa.types.is_integer(keys.type):
         whole = keys.fill_null(0).to_numpy().astype(np.int64)
     else:
@@ -29,7 +29,7 @@ class KeyRun(NamedTuple):
     keys: pa.Array
     entries: Any  # sorted: each key's hash, with its place in the low bits
 
-    def alike(self, wanted: Any) -> pa.Array | None:
+    def with_hashes(self, wanted: Any) -> pa.Array | None:
         """Its keys that have one of these sorted hashes."""
         entries = self.entries
         if wanted[0] > entries[-1] or wanted[-1] | PLACE_MASK < entries[0]:
@@ -43,7 +43,7 @@ class KeyRun(NamedTuple):
         shifts = np.repeat(starts + counts - np.cumsum(counts), counts)
         return self.keys.take(entries[np.arange(len(shifts)) + shifts] & PLACE_MASK)
 
-    def takes_in(self, later: "KeyRun") -> bool:
+    def should_merge(self, later: "KeyRun") -> bool:
         size, other = len(self.keys), len(later.keys)
         is_small = self.keys.nbytes + later.keys.nbytes < LARGEST_RUN
         is_due = size < 2 * other and size + other <= LONGEST_RUN
@@ -80,9 +80,11 @@ class ArrowKeySet:
             first = pc.index_in(keys, keys).fill_null(len(keys)).to_numpy()
             is_repeat = first < np.arange(len(keys))
         # A column that was widened is read again from the start, so older types don't matter.
-        found = (run.alike(own) for run in self.runs if run.keys.type == keys.type)
-        if suspects := [each for each in found if each is not None]:
-            is_old = pc.is_in(keys, pa.concat_arrays(suspects), skip_nulls=True)
+        found = (
+            run.with_hashes(own) for run in self.runs if run.keys.type == keys.type
+        )
+        if candidates := [each for each in found if each is not None]:
+            is_old = pc.is_in(keys, pa.concat_arrays(candidates), skip_nulls=True)
             is_repeat |= is_old.to_numpy(zero_copy_only=False)
         return list(map(int, np.flatnonzero(is_repeat)))
 
@@ -109,7 +111,7 @@ class ArrowKeySet:
             own = pa.concat_arrays([keys[part]])  # lets go of its batch's buffers
             entries = self.hashes_of(keys)[part] | np.arange(len(own))
             runs.append(KeyRun(own, np.sort(entries)))
-            while len(runs) > 1 and runs[-2].takes_in(runs[-1]):
+            while len(runs) > 1 and runs[-2].should_merge(runs[-1]):
                 runs[-2:] = [runs[-2].joined(runs[-1])]
 
     def truncate(self, size: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..runtime.conversion import value_types as kinds
+from ..runtime.conversion import value_types
 from ..runtime.conversion.numbers import Digits
 from ..runtime.conversion.values import Conversion
 from ..runtime.conversion.zones import Zone
@@ -43,40 +43,46 @@ STORAGE_TYPES = {
 }
 
 
-def storage_types(form: Conversion) -> list[pa.DataType]:
-    """A column gets the first of these that holds all its values."""
-    if form.kind is kinds.INTEGER:
-        own = [INTEGERS[form.bits]] if form.bits < 64 else []
+def storage_types(conversion: Conversion) -> list[pa.DataType]:
+    """The types that a column may have. It gets the first that holds all its values."""
+    if conversion.kind is value_types.INTEGER:
+        own = [INTEGERS[conversion.bits]] if conversion.bits < 64 else []
         return [*own, pa.int64(), pa.decimal128(38, 0), TEXT]
-    if form.kind is kinds.DECIMAL:
-        return [*usual_decimals(form), *LARGEST_DECIMALS, TEXT]
-    if form.kind.name == "datetime" and any(isinstance(s, Zone) for s in form.steps):
+    if conversion.kind is value_types.DECIMAL:
+        return [*usual_decimals(conversion), *LARGEST_DECIMALS, TEXT]
+    if conversion.kind.name == "datetime" and any(
+        isinstance(s, Zone) for s in conversion.steps
+    ):
         return [*(type_ for type_ in TIMESTAMPS if type_.tz), TEXT]
-    return [*STORAGE_TYPES.get(form.kind.name, []), TEXT]
+    return [*STORAGE_TYPES.get(conversion.kind.name, []), TEXT]
 
 
-def usual_decimals(form: Conversion) -> list[pa.DataType]:
+def usual_decimals(conversion: Conversion) -> list[pa.DataType]:
     """The types that a decimal column may get without a notice."""
     open_types = [SMALL_DECIMAL, *COMPUTABLE_DECIMALS, LARGEST_DECIMALS[0]]
-    if not form.digits:
+    if not conversion.digits:
         return open_types
-    precision, scale = form.digits
-    if precision < 38 or any(isinstance(step, Digits) for step in form.steps):
+    precision, scale = conversion.digits
+    if precision < 38 or any(isinstance(step, Digits) for step in conversion.steps):
         return [pa.decimal128(precision, scale)]
     # Only the places are known. An inferred column keeps them, to be spelled as it was.
-    if form.spelling or scale <= SMALL_DECIMAL.scale:
+    if conversion.spelling or scale <= SMALL_DECIMAL.scale:
         return [pa.decimal128(digits, scale) for digits in (18, 28, 38)]
     return [*open_types, pa.decimal128(precision, scale)]
 
 
-def roomy_type_index(form: Conversion) -> int:
-    """Where in its storage_types a column starts if its type cannot change later."""
-    return len(usual_decimals(form)) - 1 if form.kind is kinds.DECIMAL else 0
+def roomy_type_index(conversion: Conversion) -> int:
+    """Which of its storage types a column starts with, if that cannot change later."""
+    return (
+        len(usual_decimals(conversion)) - 1
+        if conversion.kind is value_types.DECIMAL
+        else 0
+    )
 
 
-def with_room_for_sums(values: pa.Array, form: Conversion) -> pa.Array:
+def with_room_for_sums(values: pa.Array, conversion: Conversion) -> pa.Array:
     """Small decimals are declared with 18 digits, since a total may keep their type."""
-    if values.type == SMALL_DECIMAL and form.digits != (9, 4):
+    if values.type == SMALL_DECIMAL and conversion.digits != (9, 4):
         return values.view(pa.decimal128(18, SMALL_DECIMAL.scale))
     return values
 
@@ -109,16 +115,18 @@ def ticks_of(moment: datetime, type_: pa.DataType) -> int:
     return ticks + int(finer.ljust(extra, "0") or 0)
 
 
-def notice(column: str, form: Conversion, type_: pa.DataType, value: str) -> str | None:
+def notice(
+    column: str, conversion: Conversion, type_: pa.DataType, value: str
+) -> str | None:
     """Why a column is not stored as its schema says, and how to pin it."""
-    if type_ == storage_types(form)[0] or type_ == TIMESTAMPS[1]:
+    if type_ == storage_types(conversion)[0] or type_ == TIMESTAMPS[1]:
         return None
-    if form.kind is kinds.DECIMAL and type_ in usual_decimals(form):
+    if conversion.kind is value_types.DECIMAL and type_ in usual_decimals(conversion):
         return None
     name = "its exact text" if type_ == TEXT else str(type_)
     pin = {
         "integer": 'TYPE="decimal(38,0)" or TYPE="string"',
         "decimal": 'TYPE="decimal(p,s)", TYPE="double" or TYPE="string"',
         "datetime": 'ZONE (for values without a zone) or TYPE="string"',
-    }.get(form.kind.name, 'TYPE="string"')
+    }.get(conversion.kind.name, 'TYPE="string"')
     return f"{column} is stored as {name}, to hold {value!r:.60}; {pin} would pin it"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.conversion.values import Conversion, ValueFault
+from ..runtime.conversion.values import AnyConversion, ValueFault
 from ..runtime.rows.vectors import Index, KeySet, Values
 from .conversion import Converter
 from .deferred import (
@@ -33,7 +33,7 @@ def numbers(index: Index) -> Any:
 
 
 def as_filter(index: Any) -> pa.Array | None:
-    """If it just leaves out a few rows; a filter copies the runs between them whole."""
+    """The index as a filter, which is quicker, if it only leaves out a few rows."""
     size = len(index)
     if not size or index[0] < 0 or index[-1] > size + size // 16:
         return None
@@ -54,7 +54,7 @@ def is_deferred(*columns: Values) -> bool:
 
 
 def most_repeated(rows: int) -> int:
-    """Short values cost little more than an index into them would."""
+    """How many bytes a column of repeated values may have before it is deferred."""
     return max(MOST_REPEATED, 64 * rows)
 
 
@@ -74,11 +74,13 @@ def each_text_once(texts: list[str | None]) -> DeferredLookup:
     places = {text: place for place, text in enumerate(distinct)}
     sizes = np.array([len(text or "") for text in distinct])
     parts = [pa.array(distinct[rows], pa.string()) for rows in slices(sizes)]
-    return DeferredLookup(parts, np.fromiter(map(places.get, texts), np.int64, len(texts)))
+    return DeferredLookup(
+        parts, np.fromiter(map(places.get, texts), np.int64, len(texts))
+    )
 
 
 def joined(parts: list[Values]) -> DeferredLookup:
-    """Rows that shared a value still do."""
+    """The parts end to end, without copying a value that rows share."""
     sources: list[Values] = []
     indexes, start = [], 0
     for part in map(as_lookup, parts):
@@ -93,9 +95,13 @@ def as_lookup(values: Values) -> DeferredLookup:
 
 
 class ArrowVectors:
+    """The runtime's `Vectors`, with Arrow arrays for values and numpy arrays for indexes."""
+
     def __init__(self, converter: Converter) -> None:
         self.converter = converter
-        self.thinning: tuple[Index, pa.Array | None] | None = None  # of the last index
+        self.last_filter: tuple[Index, pa.Array | None] | None = (
+            None  # of the last index
+        )
 
     def index(self, numbers: Sequence[int]) -> Index:
         return np.array(numbers, np.int64)
@@ -133,9 +139,9 @@ class ArrowVectors:
             return DeferredLookup([values], numbers(index))
         if isinstance(index, range):
             return values.slice(index.start, len(index))
-        if self.thinning is None or self.thinning[0] is not index:
-            self.thinning = index, as_filter(index)
-        if (kept := self.thinning[1]) is not None:
+        if self.last_filter is None or self.last_filter[0] is not index:
+            self.last_filter = index, as_filter(index)
+        if (kept := self.last_filter[1]) is not None:
             return values[: len(kept)].filter(kept)
         if would_swell(values, index):
             return DeferredLookup([values], index)
@@ -201,16 +207,16 @@ class ArrowVectors:
         return nullable(index + plus, index)
 
     def convert(
-        self, raw: Values, form: Conversion, column: tuple[str, ...]
+        self, raw: Values, conversion: AnyConversion, column: tuple[str, ...]
     ) -> tuple[Values, list[ValueFault]]:
-        if len(form.default or "") * len(raw) > most_repeated(len(raw)):
+        if len(conversion.default or "") * len(raw) > most_repeated(len(raw)):
             raw = each_text_once(raw.tolist())  # a blank takes the default too
         if is_deferred(raw):
-            return self.convert_once_each(raw, form, column)
-        return self.converter.convert(raw, form, column)
+            return self.convert_once_each(raw, conversion, column)
+        return self.converter.convert(raw, conversion, column)
 
     def convert_once_each(
-        self, raw: DeferredLookup, form: Conversion, column: tuple[str, ...]
+        self, raw: DeferredLookup, conversion: AnyConversion, column: tuple[str, ...]
     ) -> tuple[Values, list[ValueFault]]:
         used, places = raw.distinct()
         parts: list[pa.Array] = []
@@ -218,8 +224,8 @@ class ArrowVectors:
         # Again, if a later part has widened the column's type.
         while len({part.type for part in parts}) != 1:
             parts, errors = [], {}
-            for rows in slices(used.sizes + len(form.default or "")):
-                values, faults = self.converter.convert(used[rows], form, column)
+            for rows in slices(used.sizes + len(conversion.default or "")):
+                values, faults = self.converter.convert(used[rows], conversion, column)
                 parts.append(values)
                 errors |= {rows.start + row: error for row, error in faults}
         faulty = np.flatnonzero(np.isin(places, list(errors))).tolist()

@@ -15,7 +15,11 @@ gather_texts = Kernel("gathering.gather_texts")
 
 
 class RowShapes:
-    """Which cell of an arena row each field has."""
+    """Which cell of an arena row holds each field of each raw table.
+
+    A row has a header, then its numbers (links and positions), then its texts. In
+    `orders`, the row of a line has the link to its order, and then texts such as its sku.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self.cells: dict[Slot, int] = {}
@@ -27,18 +31,23 @@ class RowShapes:
             shapes.append((len(targets), first_text, width))
             targets += [-1] * t.HEADER + [layout.targets.get(f, -1) for f in ordered]
             self.cells |= {layout.slot(f): t.HEADER + n for n, f in enumerate(ordered)}
-        self.frames = np.array(shapes, t.SHAPE)
+        self.tables = np.array(shapes, t.SHAPE)
         self.targets = np.array(targets, np.int64)
         self.first_columns = [shape[0] for shape in shapes]
-        self.frame_of_column = np.repeat(np.arange(len(shapes)), self.frames["width"])
-        first_texts = self.frames["column"] + self.frames["texts"]
-        self.is_number = np.arange(len(targets)) < first_texts[self.frame_of_column]
+        self.table_of_column = np.repeat(np.arange(len(shapes)), self.tables["width"])
+        first_texts = self.tables["column"] + self.tables["texts"]
+        self.is_number = np.arange(len(targets)) < first_texts[self.table_of_column]
 
-    def column(self, frame: int, field: int) -> int:
-        return self.first_columns[frame] + self.cells[Slot(frame, field)]
+    def column(self, table: int, field: int) -> int:
+        return self.first_columns[table] + self.cells[Slot(table, field)]
 
 
 class Arena:
+    """The memory that one worker scans into: rows in `cells`, and their texts in `heap`.
+
+    Only `cells[:used]` and `heap[:top]` hold anything, so lowering those undoes a scan.
+    """
+
     def __init__(self) -> None:
         self.cells = np.empty(t.HEADER, np.int64)
         self.heap = np.empty(1, np.uint8)
@@ -53,7 +62,7 @@ class Arena:
         return cells
 
     def make_room(self, cells: int, text: int) -> None:
-        """Generously, since a page costs nothing until it is written."""
+        """Grows generously, since a page costs nothing until it is written."""
         if self.used + cells > len(self.cells):
             old, self.cells = self.cells, np.empty(4 * (self.used + cells), np.int64)
             self.cells[: self.used] = old[: self.used]
@@ -69,7 +78,7 @@ def starts_of(sizes: Any) -> tuple[Any, int]:
 
 
 def new_buffer(count: int, type_: Any) -> tuple[pa.Buffer, Any]:
-    """From Arrow's pool, which keeps freed pages at hand."""
+    """A buffer from Arrow's pool, which reuses freed pages, and a numpy view of it."""
     buffer = pa.allocate_buffer(count * np.dtype(type_).itemsize)
     return buffer, np.frombuffer(buffer, type_)
 
@@ -78,10 +87,10 @@ class TextColumns:
     """All of an arena's text columns, in three buffers."""
 
     def __init__(self, arena: Arena, shapes: RowShapes) -> None:
-        self.rows = np.zeros(len(shapes.frames), np.int64)
+        self.rows = np.zeros(len(shapes.tables), np.int64)
         sizes, filled = np.zeros((2, len(shapes.targets)), np.int64)
-        measure(arena.cells, arena.used, shapes.frames, self.rows, sizes, filled)
-        rows = self.rows[shapes.frame_of_column]
+        measure(arena.cells, arena.used, shapes.tables, self.rows, sizes, filled)
+        rows = self.rows[shapes.table_of_column]
         has_values, has_nulls = filled > 0, (filled > 0) & (filled < rows)
         offset_starts, offset_count = starts_of((rows + 2 & ~1) * has_values)
         validity_starts, validity_size = starts_of((rows + 64 >> 6 << 3) * has_nulls)
@@ -98,7 +107,7 @@ class TextColumns:
             arena.cells,
             arena.used,
             arena.heap,
-            shapes.frames,
+            shapes.tables,
             places,
             np.zeros_like(self.rows),
             offsets,

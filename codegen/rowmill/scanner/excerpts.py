@@ -7,7 +7,7 @@ from ..runtime.xml.machine import Element, ancestry
 
 
 class Excerpts:
-    """What was read since the last batch that was whole. Each is cut short anywhere."""
+    """The input that was read since the last whole batch. An excerpt may end mid-tag."""
 
     def __init__(self) -> None:
         self.kept: list[tuple[bytes, memoryview]] = []

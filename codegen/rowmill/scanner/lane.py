@@ -15,7 +15,13 @@ from ..runtime.xml.lanes import WORTH_A_CALL, ScanRequest, ScanResult
 from .arena import RowShapes, TextColumns
 from .layout import MOST_DEPTH
 from .native import Kernel, PackedArguments
-from .read_ahead import ChildGuess, ReadAhead, ReadAheadWindow, ScannedBlock, spare_or
+from .read_ahead import (
+    ChildGuess,
+    ReadAhead,
+    ReadAheadWindow,
+    ScannedBlock,
+    reused_or_new,
+)
 from .scanned_rows import AcceptedRun, GatheredRows
 from .transcoding import quickly_as_utf8
 from .worker import ScannedRun, ScanSettings, ScanWorker
@@ -34,27 +40,37 @@ unfilled_bytearray = partial(
 
 
 class Scanner:
+    """The lane that reads runs of sibling elements with the compiled kernel.
+
+    It takes only whole children, and gives exactly the rows that the machine would. In
+    `orders`, one call of `take` reads all the `order` elements that are left in a block.
+    """
+
     name = "scanner"
     block_size = 4 << 20
     largest = 1 << 19
     call_cost = 70
 
-    def __init__(self, layout: Layout, threads: int, workers: deque[ScanWorker]) -> None:
+    def __init__(
+        self, layout: Layout, threads: int, workers: deque[ScanWorker]
+    ) -> None:
         """`workers` are idle ones, which know the names that earlier runs met."""
         self.idle_workers = workers
         self.shapes = RowShapes(layout)
-        self.packed_shapes = PackedArguments(self.shapes.frames, self.shapes.targets)
-        self.worker = spare_or(workers, lambda: ScanWorker(self.shapes))
+        self.packed_shapes = PackedArguments(self.shapes.tables, self.shapes.targets)
+        self.worker = reused_or_new(workers, lambda: ScanWorker(self.shapes))
         self.arena = self.worker.arena
         self.arena.clear()
         self.stopped_at = -1  # in the input
         self.runs: list[AcceptedRun] = []
-        self.adopted: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
+        self.accepted_blocks: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
         self.lookout = ReadAhead(self.shapes, threads, workers) if threads > 1 else None
-        self.guessed_bytes = 0  # taken under the lookout's guess, less all others
+        self.guessed_bytes = (
+            0  # the bytes that fitted the guess, less those that did not
+        )
 
     def equipped(self, window: Window) -> Window:
-        """The same window, reading in the quickest way."""
+        """The same window, set up to read ahead and to transcode by the kernel."""
         window.allocate = unfilled_bytearray
         if isinstance(stream := window.input.stream, TranscodedStream):
             stream.chunk_size, stream.shortcut = self.largest, quickly_as_utf8
@@ -65,76 +81,88 @@ class Scanner:
     def close(self) -> None:
         self.idle_workers.append(self.worker)
         if self.lookout:
-            self.lookout.crew.close()
+            self.lookout.pool.close()
 
-    def take(self, offer: ScanRequest, raw: Raw) -> ScanResult | None:
-        if self.was_declined(offer):
+    def take(self, request: ScanRequest, raw: Raw) -> ScanResult | None:
+        if self.was_declined(request):
             return None
-        setting = ScanSettings(
-            offer.parent[0],
-            offer.declared,
-            min(offer.depth, MOST_DEPTH),
-            offer.largest,
-            offer.takes_one,
+        settings = ScanSettings(
+            request.parent[0],
+            request.declared,
+            min(request.depth, MOST_DEPTH),
+            request.largest,
+            request.takes_one,
         )
-        foreseen, stop = self.next_foreseen(offer, setting)
+        block, stop = self.next_scanned_ahead(request, settings)
         run: ScannedRun | None
-        if foreseen and stop == offer.start:
-            run = foreseen.runs.popleft()
-            runs = self.adopted.setdefault(foreseen.texts, (foreseen.cells, []))[1]
-            runs.append(AcceptedRun(run.start, offer, run.end - run.start))
-            self.accept(foreseen.cells, run, offer, raw, offset=0)
+        if block and stop == request.start:
+            run = block.runs.popleft()
+            runs = self.accepted_blocks.setdefault(block.texts, (block.cells, []))[1]
+            runs.append(AcceptedRun(run.start, request, run.end - run.start))
+            self.accept(block.cells, run, request, raw, offset=0)
         else:
-            data, start = offer.data, offer.start
-            for limit in dict.fromkeys([stop, offer.end]):  # a child may cross `stop`
-                if run := self.worker.run(setting, data, start, limit, offer.end):
+            data, start = request.data, request.start
+            for limit in dict.fromkeys([stop, request.end]):  # a child may cross `stop`
+                if run := self.worker.run(settings, data, start, limit, request.end):
                     break
             if not run:
                 return None
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
-            self.runs.append(AcceptedRun(origin, offer, run.end - run.start))
-            self.accept(self.arena.cells, run, offer, raw, offset=origin - run.start)
+            self.runs.append(AcceptedRun(origin, request, run.end - run.start))
+            self.accept(self.arena.cells, run, request, raw, offset=origin - run.start)
         if self.lookout:
-            self.weigh(self.lookout, setting, offer, run)
-        end = offer.start + run.end - run.start
-        self.stopped_at = offer.offset + end if run.is_cut_short else -1
+            self.update_guess(self.lookout, settings, request, run)
+        end = request.start + run.end - run.start
+        self.stopped_at = request.offset + end if run.is_cut_short else -1
         return ScanResult(end, run.lines, run.children)
 
-    def was_declined(self, offer: ScanRequest) -> bool:
+    def was_declined(self, request: ScanRequest) -> bool:
         """Whether this is the child that ended the last run."""
-        stop, self.stopped_at = self.stopped_at - offer.offset, -1
-        return 0 <= stop <= offer.start and not offer.data[stop : offer.start].strip()
+        stop, self.stopped_at = self.stopped_at - request.offset, -1
+        return (
+            0 <= stop <= request.start
+            and not request.data[stop : request.start].strip()
+        )
 
-    def next_foreseen(
-        self, offer: ScanRequest, setting: ScanSettings
+    def next_scanned_ahead(
+        self, request: ScanRequest, settings: ScanSettings
     ) -> tuple[ScannedBlock | None, int]:
         """The block with the next run that was scanned ahead, and where that run starts."""
-        blocks = self.lookout.foreseen if self.lookout else None
+        blocks = self.lookout.scanned_blocks if self.lookout else None
         while blocks:
-            block, shift = blocks[0], blocks[0].offset - offer.offset
-            while block.runs and block.runs[0].start + shift < offer.start:
+            block, shift = blocks[0], blocks[0].offset - request.offset
+            while block.runs and block.runs[0].start + shift < request.start:
                 block.runs.popleft()
             if block.runs:
-                if block.setting == setting and block.runs[0].end + shift <= offer.end:
+                if (
+                    block.settings == settings
+                    and block.runs[0].end + shift <= request.end
+                ):
                     return block, block.runs[0].start + shift
                 break
             blocks.popleft()
-        return None, offer.end
+        return None, request.end
 
-    def weigh(
-        self, lookout: ReadAhead, setting: ScanSettings, offer: ScanRequest, run: ScannedRun
+    def update_guess(
+        self,
+        read_ahead: ReadAhead,
+        settings: ScanSettings,
+        request: ScanRequest,
+        run: ScannedRun,
     ) -> None:
-        """ChildGuess the setting that has carried most of the recent bytes, and its last child."""
-        size, guess = run.end - run.start, lookout.guess
-        is_as_guessed = guess is not None and guess.setting == setting
+        """Guesses that the kind of child that had most of the recent bytes will go on."""
+        size, guess = run.end - run.start, read_ahead.guess
+        is_as_guessed = guess is not None and guess.settings == settings
         self.guessed_bytes += size if is_as_guessed else -size
         if self.guessed_bytes < 0 or (is_as_guessed and size >= WORTH_A_CALL):
-            tag = NAME.match(offer.data, offer.start + run.last_child - run.start + 1)
-            lookout.guess = tag and ChildGuess(setting, bytes(tag[0]))
+            tag = NAME.match(
+                request.data, request.start + run.last_child - run.start + 1
+            )
+            read_ahead.guess = tag and ChildGuess(settings, bytes(tag[0]))
         self.guessed_bytes = min(abs(self.guessed_bytes), self.block_size)
 
     def accept(
-        self, cells: Any, run: ScannedRun, offer: ScanRequest, raw: Raw, offset: int
+        self, cells: Any, run: ScannedRun, request: ScanRequest, raw: Raw, offset: int
     ) -> None:
         accept(
             cells,
@@ -143,15 +171,18 @@ class Scanner:
             self.packed_shapes,
             raw.counts,
             raw.current,
-            offer.position,
+            request.position,
             offset,
         )
 
     def hand_over(self, raw: Raw, vectors: Vectors) -> None:
         arena, shapes = self.arena, self.shapes
         if self.runs:
-            self.adopted[TextColumns(arena, shapes)] = arena.cells[: arena.used], self.runs
-        for texts, (cells, runs) in self.adopted.items():
+            self.accepted_blocks[TextColumns(arena, shapes)] = (
+                arena.cells[: arena.used],
+                self.runs,
+            )
+        for texts, (cells, runs) in self.accepted_blocks.items():
             GatheredRows(cells, shapes, texts, runs).add_to(raw)
         arena.clear()
-        self.runs, self.adopted = [], {}
+        self.runs, self.accepted_blocks = [], {}

@@ -1,8 +1,8 @@
-"""The layout of the scanner's tables, which the kernels and Python share.
+"""The layout of the arrays that the kernels and Python share.
 
-A *node* is a name as one context spells it: an element, an attribute, or a whole
-`xmlns:p="..."` that turns one element node into another. Its *actions* are runs of a
-shared table. Node 0 is none, and is declined.
+A *node* is a name as it is spelled under one parent: an element, an attribute, or a whole
+`xmlns:p="..."` that turns one element node into another. Its *actions* are slices of a
+shared array. Node 0 is none, and is declined.
 
 A row in the *arena* is a header, its numbers and its texts. A text cell is
 `heap offset << 32 | length`, 0 if absent and NIL if nil. A link is the arena position of
@@ -22,7 +22,7 @@ ACTION_RUNS = "conflicts opens constants texts markups closes run"
 NODE = np.dtype(
     # In the pool: the name; and the spelling to expect, from its indentation on.
     record("name length lead span flags", np.int32)
-    + record("frame cell", np.int32)  # of its first text action
+    + record("table cell", np.int32)  # of its first text action
     + record("owner key", np.int32)  # it is looked up by its parent's key plus its kind
     + record("member", np.int32)  # of a unit; or the node that a declaration leads to
     + record(ACTION_RUNS + " end", np.int32)  # each run ends where the next starts
@@ -44,11 +44,11 @@ FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
 ) = (1 << bit for bit in range(10))
 
 # `at` and `length` are of a constant. OPEN's `cell` is the width, LINK's `at` the target.
-ACTION = np.dtype(record("code frame cell at length", np.int32))
+ACTION = np.dtype(record("code table cell at length", np.int32))
 OPEN, LINK, POSITION, CONSTANT, DEFAULT, STORE = range(6)
 
-# A header is `frame | origin << TABLE_BITS` and the ordinal. While the row is open, the
-# ordinal's cell has the row of its frame that was open before.
+# A header is `table | origin << TABLE_BITS` and the ordinal. While the row is open, the
+# ordinal's cell has the row of its table that was open before.
 HEADER = 2
 TABLE_BITS = 20
 CELL_PADDING = 8
@@ -62,7 +62,7 @@ MOST_SCALE = 18  # ten to this power fits in a word
 MOST_DEPTH = 512
 MOST_ATTRIBUTES = 1024
 
-OPEN_ELEMENT = np.dtype(record("node children top start run trail"))
+OPEN_ELEMENT = np.dtype(record("node children top start run guess_at"))
 STATE = np.dtype(
     record("done children done_used done_top done_origin")  # of the last whole child
     + record("stop end largest")  # bounds
@@ -71,19 +71,18 @@ STATE = np.dtype(
 )
 STOPPED, UNKNOWN_NAME, FULL = range(3)
 
-# Of a frame's rows. Cell n is column `column + n`, and the texts start at cell `texts`.
+# The shape of a raw table's rows. Cell n is column `column + n`, and the texts start at cell `texts`.
 SHAPE = np.dtype(record("column texts width"))
-# Of a column: where it starts in each buffer (-1 if it needs none), and its bytes so far.
+# Where a column starts in each buffer (-1 if it needs none), and its bytes so far.
 PLACE = np.dtype(record("offsets validity text size"))
 
-# A DTD's: the reference and its text, each as a word and a length.
+# An entity of a DTD: the reference and its text, each as a word and a length.
 ENTITY = np.dtype(record("spelling length text size"))
 
 # The buffers that kernels take, by what they hold.
 Bytes = Annotated[Any, np.uint8]
 Offsets = Annotated[Any, np.int32]
 Words = Annotated[Any, np.int64]
-Doubles = Annotated[Any, np.float64]
 TableShapes = Annotated[Any, SHAPE]
 Places = Annotated[Any, PLACE]
 
@@ -96,12 +95,14 @@ class ScanBuffers(NamedTuple):
     heap: Bytes
     state: Annotated[Any, STATE]
     nodes: Annotated[Any, NODE]
-    guesses: Offsets  # for each node, what came first in it, and what came next
+    guesses: (
+        Offsets  # for each node, the last seen first child, first attribute and next
+    )
     buckets: Offsets  # an open-addressed hash table of nodes
     pool: Bytes  # names and constants
     actions: Annotated[Any, ACTION]
     seen: Words  # for each member of a unit, the last record that had it
     stack: Annotated[Any, OPEN_ELEMENT]
-    current: Words  # by frame, the open row
+    current: Words  # by table, the open row
     attributes: Words  # a node and a cell for each kept one of the tag in hand
     entities: Annotated[Any, ENTITY]

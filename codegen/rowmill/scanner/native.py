@@ -30,10 +30,9 @@ MOST_BUILDS = 16  # that a folder keeps of each kernel
 
 # Each is a module in `kernels`, a dot, and a function.
 KERNELS = """
-    scanning.scan lexing.survey transcoding.transcode
+    scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
-    numerals.read_integers numerals.read_doubles numerals.read_decimals
-    numerals.read_booleans moments.read_dates moments.read_timestamps
+    decimals.read_decimals
 """
 
 loading = Lock()
@@ -56,7 +55,7 @@ def kernel_failure() -> str | None:
 
 
 def llvm() -> Any:
-    """Imported late, since even that can fail."""
+    """llvmlite's binding, which is imported late because even that can fail."""
     return import_module("llvmlite.binding")
 
 
@@ -89,14 +88,14 @@ def build_name() -> str:
 
 
 def folders() -> Iterator[Path]:
-    """Beside the bytecode; or, where an installation is read-only, in the user's cache."""
+    """Where machine code is kept: beside the bytecode, or else in the user's cache."""
     yield Path(os.environ.get("NUMBA_CACHE_DIR") or HOME / "__pycache__")
     if folder := cache_folder("kernels"):
         yield folder
 
 
 class PackedArguments:
-    """Arguments that are given again and again."""
+    """Arguments that many calls share, turned into machine words just once."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments  # kept alive
@@ -163,7 +162,7 @@ class Kernel:
 
 
 def checksum(file: Path, code: bytes) -> bytes:
-    """It covers the name, since the code of another kernel or build would crash."""
+    """Covers the file's name too, since the code of another kernel or build would crash."""
     return sha256(file.name.encode() + code).digest()
 
 

@@ -16,11 +16,11 @@ from . import layout as t
 from .arena import RowShapes
 from .native import PackedArguments
 
-Action = tuple[int, int, int, int, int]  # as tables.ACTION
+Action = tuple[int, int, int, int, int]  # the fields of layout.ACTION
 
 PLAIN_ATTRIBUTE = re.compile(r"""([^\s=]+)\s*=\s*["']([^&\t\r\n]*)["']""")
 MOST_DECLARATIONS = 64  # in one tag, which is read again from its start for each
-NODE_SIZE = 500  # bytes, roughly, in all tables together and without its name
+NODE_SIZE = 500  # bytes, roughly, in all arrays together and without its name
 LONGEST_INDENT = 200
 # The kernel copies these for each element that has them, so long ones are declined.
 LONGEST_CONSTANTS = 256
@@ -28,7 +28,7 @@ LONGEST_WRAPPER = 4096
 
 
 def entity_table(letters: Iterable[tuple[str, str]]) -> Any:
-    """Those that fit in a word, and are no longer once decoded."""
+    """The entities whose reference fits in a word, and whose text is no longer than that."""
     pairs = [(f"&{name};".encode(), text.encode()) for name, text in sorted(letters)]
     word = partial(int.from_bytes, byteorder="little")
     rows = [
@@ -46,7 +46,11 @@ def grown(array: Any, size: int) -> Any:
 
 
 class NodeTable:
-    """For one thread: the kernel writes stamps into it."""
+    """What the kernel must do at each element and attribute that it has met.
+
+    In `orders`, the node of `line` opens a row and links it to its order, and that of
+    `sku` stores a text in that row. The kernel writes into it, so each thread has its own.
+    """
 
     def __init__(self, shapes: RowShapes, declared: DtdFacts) -> None:
         self.shapes = shapes
@@ -54,7 +58,7 @@ class NodeTable:
         self.entities = entity_table(declared.letters)
         self.state = np.zeros(1, t.STATE).view(np.int64)
         self.stack = np.zeros(t.MOST_DEPTH + 1, t.OPEN_ELEMENT)
-        self.current = np.zeros(len(shapes.frames), np.int64)
+        self.current = np.zeros(len(shapes.tables), np.int64)
         self.attributes = np.zeros(2 * t.MOST_ATTRIBUTES, np.int64)
         self.packed: PackedArguments | None = None
         self.clear(1024)
@@ -67,13 +71,13 @@ class NodeTable:
         self.actions = np.zeros(256, t.ACTION)
         self.seen = np.zeros(256, np.int64)
         self.node_count = self.pool_size = self.action_count = 0
-        self.contexts: list[ResolvedElement] = []
+        self.resolved_elements: list[ResolvedElement] = []
         self.elements: dict[ResolvedElement, int] = {}
         self.members: dict[tuple[str, str], int] = {}
         self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
 
-    def packed_tables(self) -> PackedArguments:
-        """Those of tables.World that follow the heap."""
+    def packed_arrays(self) -> PackedArguments:
+        """The fields of ScanBuffers that follow the heap."""
         self.packed = self.packed or PackedArguments(
             self.state,
             self.nodes,
@@ -96,23 +100,26 @@ class NodeTable:
             return True
         state = self.state.view(t.STATE)
         owner, at, length, bucket = state[["owner", "name", "length", "bucket"]].item()
-        context, kind = self.contexts[owner // t.NODE_KINDS], owner % t.NODE_KINDS
+        resolved, kind = (
+            self.resolved_elements[owner // t.NODE_KINDS],
+            owner % t.NODE_KINDS,
+        )
         name = bytes(data[at : at + length])
         text = name.decode(errors="replace")
-        if kind == t.DECLARATION and len(context.specials) >= MOST_DECLARATIONS:
+        if kind == t.DECLARATION and len(resolved.specials) >= MOST_DECLARATIONS:
             return False
         if text.encode() != name or not (kind == t.DECLARATION or is_xml_name(text)):
             return False
         if kind == t.ELEMENT:
-            original, node = self.element(context.child(text)), self.add()
+            original, node = self.element(resolved.child(text)), self.add()
             self.nodes[node] = self.nodes[original]
         elif kind == t.ATTRIBUTE:
-            node = self.attribute(context, text)
+            node = self.attribute(resolved, text)
         elif plain := PLAIN_ATTRIBUTE.fullmatch(text):
-            node = self.add(member=self.element(context.having({plain[1]: plain[2]})))
+            node = self.add(member=self.element(resolved.having({plain[1]: plain[2]})))
         else:
             node = self.add()
-        context.layout.caches.grow(NODE_SIZE + 4 * length)
+        resolved.layout.caches.grow(NODE_SIZE + 4 * length)
         before = bytes(data[max(0, at - LONGEST_INDENT) : at])
         lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
         self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")
@@ -136,7 +143,7 @@ class NodeTable:
     def add(
         self, key: int = 0, flags: int = 0, member: int = 0, **runs: list[Action]
     ) -> int:
-        self.packed, starts = None, []  # any table may grow for a node
+        self.packed, starts = None, []  # any array may grow for a node
         for name in t.ACTION_RUNS.split():
             starts.append(self.action_count)
             if actions := runs.get(name):
@@ -152,8 +159,8 @@ class NodeTable:
         self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0)
         return node
 
-    def member(self, holder: ResolvedElement, name: str) -> int:
-        member = self.members.setdefault((holder.state_name, name), len(self.members))
+    def member(self, parent: ResolvedElement, name: str) -> int:
+        member = self.members.setdefault((parent.state_name, name), len(self.members))
         self.seen = grown(self.seen, member + 1)
         return member
 
@@ -162,87 +169,92 @@ class NodeTable:
         return [(code, slot.frame, self.shapes.cells[slot], *pooled) for slot in slots]
 
     def opening(self, opening: Opening) -> list[Action]:
-        frame, cells = opening.frame, self.shapes.cells
+        table, cells = opening.frame, self.shapes.cells
         links = [
-            (t.LINK, frame, cells[Slot(frame, f)], to, 0) for f, to in opening.links
+            (t.LINK, table, cells[Slot(table, f)], to, 0) for f, to in opening.links
         ]
-        return [(t.OPEN, frame, int(self.shapes.frames[frame]["width"]), 0, 0), *links]
+        return [(t.OPEN, table, int(self.shapes.tables[table]["width"]), 0, 0), *links]
 
-    def element(self, context: ResolvedElement) -> int:
-        if context not in self.elements:
-            node = self.elements[context] = self.new_element(context)
-            self.spell(node, b"<", context.raw.encode(), b"")
-        return self.elements[context]
+    def element(self, resolved: ResolvedElement) -> int:
+        if resolved not in self.elements:
+            node = self.elements[resolved] = self.new_element(resolved)
+            self.spell(node, b"<", resolved.raw.encode(), b"")
+        return self.elements[resolved]
 
-    def new_element(self, context: ResolvedElement) -> int:
-        state, holder = context.state, context.parent
-        copied = [text for _, text in (*context.constants, *context.defaults)]
+    def new_element(self, resolved: ResolvedElement) -> int:
+        state, parent = resolved.state, resolved.parent
+        copied = [text for _, text in (*resolved.constants, *resolved.defaults)]
         is_bulky = (
             sum(map(len, [*copied, state.text_default])) > LONGEST_CONSTANTS
-            or len(context.wrapper) > LONGEST_WRAPPER
+            or len(resolved.wrapper) > LONGEST_WRAPPER
         )
         flags: dict[int, object] = {
-            t.DECLINED: context.problem or context.raw in self.altered or is_bulky,
-            t.KEEPS_TEXT: context.keeps_text,
-            t.REFUSES_TEXT: context.refuses_text,
-            t.IS_NIL: context.is_nil,
-            t.HOLDS_UNIT: context.unit,
+            t.DECLINED: resolved.problem or resolved.raw in self.altered or is_bulky,
+            t.KEEPS_TEXT: resolved.keeps_text,
+            t.REFUSES_TEXT: resolved.refuses_text,
+            t.IS_NIL: resolved.is_nil,
+            t.HOLDS_UNIT: resolved.unit,
             t.HAS_ONE_CHILD: state.has_one_child,
         }
-        acts: object = (
-            context.opens or context.markup or context.text[1:] or state.text_default
+        has_actions: object = (
+            resolved.opens or resolved.markup or resolved.text[1:] or state.text_default
         )
-        acts = acts or context.constants or context.defaults or context.position
+        has_actions = (
+            has_actions or resolved.constants or resolved.defaults or resolved.position
+        )
         others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
-        flags[t.IS_LEAF] = not (acts or any(others))
+        flags[t.IS_LEAF] = not (has_actions or any(others))
         member, conflicts = 0, []
-        if holder and holder.state.unit:
-            member = self.member(holder, context.name)
-            earlier = holder.state.unit.conflicts.get(context.name, ())
-            if holder.state.unit.role_of(context.name) != context.name:
-                earlier = (context.name,)  # so a wildcard's is left to the machine
-            for members, outsiders in holder.state.unit.rounds:
+        if parent and parent.state.unit:
+            member = self.member(parent, resolved.name)
+            earlier = parent.state.unit.conflicts.get(resolved.name, ())
+            if parent.state.unit.role_of(resolved.name) != resolved.name:
+                earlier = (resolved.name,)  # so a wildcard's is left to the machine
+            for members, outsiders in parent.state.unit.rounds:
                 # The order within a run decides, so these are left to the machine.
-                if context.name in members:
+                if resolved.name in members:
                     earlier += outsiders
-            conflicts = [(0, 0, 0, self.member(holder, name), 0) for name in earlier]
-        constants = self.stores(t.POSITION, context.position)
+            conflicts = [(0, 0, 0, self.member(parent, name), 0) for name in earlier]
+        constants = self.stores(t.POSITION, resolved.position)
         for code, pairs in (
-            (t.CONSTANT, context.constants),
-            (t.DEFAULT, context.defaults),
+            (t.CONSTANT, resolved.constants),
+            (t.DEFAULT, resolved.defaults),
         ):
             for slot, text in pairs:
                 constants += self.stores(code, [slot], text)
-        self.contexts.append(context)
+        self.resolved_elements.append(resolved)
         return self.add(
-            key=t.NODE_KINDS * (len(self.contexts) - 1),
+            key=t.NODE_KINDS * (len(self.resolved_elements) - 1),
             flags=sum(flag for flag, is_set in flags.items() if is_set),
             member=member,
             conflicts=conflicts,
-            opens=[action for each in context.opens for action in self.opening(each)],
+            opens=[action for each in resolved.opens for action in self.opening(each)],
             constants=constants,
-            texts=self.stores(t.STORE, context.text, state.text_default),
-            markups=self.stores(t.STORE, context.markup, context.wrapper),
-            closes=[(0, opening.frame, 0, 0, 0) for opening in context.opens],
-            run=self.opening(context.unit) if context.unit else [],
+            texts=self.stores(t.STORE, resolved.text, state.text_default),
+            markups=self.stores(t.STORE, resolved.markup, resolved.wrapper),
+            closes=[(0, opening.frame, 0, 0, 0) for opening in resolved.opens],
+            run=self.opening(resolved.unit) if resolved.unit else [],
         )
 
-    def attribute(self, context: ResolvedElement, raw: str) -> int:
-        slots = context.attribute(raw)
-        flags = t.IS_SPECIAL if context.is_special(raw) else 0
-        if isinstance(slots, Problem) or context.may_have_twin(raw):
+    def attribute(self, resolved: ResolvedElement, raw: str) -> int:
+        slots = resolved.attribute(raw)
+        flags = t.IS_SPECIAL if resolved.is_special(raw) else 0
+        if isinstance(slots, Problem) or resolved.may_have_twin(raw):
             return self.add(flags=flags | t.DECLINED)
         gathering: list[Action] = []
-        if context.needs_whole_tag(raw):
-            name = context.scope.attribute(raw)
-            fields = context.layout.slots_of(context.takes_as_other(name))
+        if resolved.needs_whole_tag(raw):
+            name = resolved.scope.attribute(raw)
+            fields = resolved.layout.slots_of(resolved.takes_as_other(name))
             gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
             flags |= t.IS_GATHERED
-            if len(context.state.other_attributes) > 1 or len(name) > LONGEST_CONSTANTS:
+            if (
+                len(resolved.state.other_attributes) > 1
+                or len(name) > LONGEST_CONSTANTS
+            ):
                 flags |= t.DECLINED
         if slots or gathering:
             flags |= t.KEEPS_TEXT
-        if f"{context.raw} {raw}" in self.altered:
+        if f"{resolved.raw} {raw}" in self.altered:
             flags |= t.IS_TRIMMED
         texts = self.stores(t.STORE, slots)
         return self.add(flags=flags, texts=texts, markups=gathering)

@@ -17,7 +17,7 @@ SMALLEST_FILE = 1 << 17
 Prefetched = tuple[Input, Future[ScannedBlock] | None]
 
 
-def prefetched(input: Input, size: int, lookout: ReadAhead) -> Prefetched:
+def prefetched(input: Input, size: int, read_ahead: ReadAhead) -> Prefetched:
     """The same input, in memory, since it is closed when the next is opened."""
     try:
         data = input.read(size + 1) or b""
@@ -26,16 +26,16 @@ def prefetched(input: Input, size: int, lookout: ReadAhead) -> Prefetched:
     except ParseError as error:
         return Input(input.name, DamagedStream(error)), None
     copy = in_memory(input.name, data)
-    if not lookout.guess or as_read.encoding != "utf-8" or as_read.size != len(data):
+    if not read_ahead.guess or as_read.encoding != "utf-8" or as_read.size != len(data):
         return copy, None
     padded = bytearray().join([data, bytes(PADDING)])
-    return copy, lookout.crew.submit(
-        partial(lookout.foresee, lookout.guess, padded, len(data), 0)
+    return copy, read_ahead.pool.submit(
+        partial(read_ahead.scan_block, read_ahead.guess, padded, len(data), 0)
     )
 
 
 def scanned_ahead(
-    inputs: Iterable[Input], lookout: ReadAhead, largest: int
+    inputs: Iterable[Input], read_ahead: ReadAhead, largest: int
 ) -> Iterator[Input]:
     waiting: deque[Prefetched] = deque()
 
@@ -43,14 +43,14 @@ def scanned_ahead(
         while len(waiting) > keep:
             input, scanning = waiting.popleft()
             if scanning:
-                lookout.foreseen.append(lookout.crew.result(scanning))
+                read_ahead.scanned_blocks.append(read_ahead.pool.result(scanning))
             yield input
-            lookout.foreseen.clear()
+            read_ahead.scanned_blocks.clear()
 
     for input in inputs:
         if input.size is not None and SMALLEST_FILE <= input.size < largest:
-            waiting.append(prefetched(input, input.size, lookout))
-            yield from release(keep=lookout.reach)
+            waiting.append(prefetched(input, input.size, read_ahead))
+            yield from release(keep=read_ahead.reach)
         else:
             yield from release(keep=0)
             yield input

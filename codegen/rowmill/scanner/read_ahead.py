@@ -1,7 +1,7 @@
 """Reading and scanning ahead of the driver, on other threads.
 
 Each block is cut, and scanned, on the guess that what the scanner took last goes on. A
-run counts only if the driver then arrives at its first byte in the same setting, so the
+run counts only if the driver then arrives at its first byte with the same settings, so the
 rows never depend on the guess or on the number of threads.
 """
 
@@ -20,12 +20,12 @@ from .worker_pool import WorkerPool, failing
 
 MOST_THREADS = 4  # more would only wait for the one that makes the tables
 MOST_FAILED_TRIES = 256
-SHORT_RUN = 1024  # bytes; a try that takes fewer was in vain
+SHORT_RUN = 1024  # bytes; a try that takes fewer counts as failed
 
 Spare = TypeVar("Spare")
 
 
-def spare_or(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
+def reused_or_new(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
     try:
         return spares.pop()
     except IndexError:
@@ -33,7 +33,9 @@ def spare_or(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
 
 
 class ChildGuess(NamedTuple):
-    setting: ScanSettings
+    """The elements that later blocks probably hold: in `orders`, those named `order`."""
+
+    settings: ScanSettings
     name: bytes  # of the children, as written
 
     def next_start(self, data: bytearray, start: int, end: int) -> int:
@@ -42,7 +44,7 @@ class ChildGuess(NamedTuple):
         return found.start() if found else -1
 
     def last_start(self, data: bytearray, end: int) -> int:
-        least = max(0, end - self.setting.largest)
+        least = max(0, end - self.settings.largest)
         while (end := data.rfind(b"<" + self.name, least, end)) > 0:
             if data[end + 1 + len(self.name)] in b" \t\r\n/>":
                 return end
@@ -50,7 +52,9 @@ class ChildGuess(NamedTuple):
 
 
 class ScannedBlock(NamedTuple):
-    setting: ScanSettings
+    """The rows that a thread found in a block, before the driver has come to it."""
+
+    settings: ScanSettings
     offset: int  # of its block in the input
     runs: deque[ScannedRun]
     cells: Any
@@ -61,48 +65,56 @@ class InputBlock(NamedTuple):
     data: bytearray
     end: int
     is_last: bool
-    foreseen: ScannedBlock | None = None
+    scanned: ScannedBlock | None = None
 
 
 class ReadAhead:
-    """The threads of one pass."""
+    """The threads that scan ahead during one pass, and what they have found."""
 
-    def __init__(self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]) -> None:
+    def __init__(
+        self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]
+    ) -> None:
         self.shapes = shapes
-        self.crew = WorkerPool(min(threads, MOST_THREADS))
+        self.pool = WorkerPool(min(threads, MOST_THREADS))
         self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
         self.idle_workers = workers
         self.guess: ChildGuess | None = None
-        self.foreseen: deque[ScannedBlock] = deque()  # of the blocks in the driver's window
+        self.scanned_blocks: deque[ScannedBlock] = (
+            deque()
+        )  # of the blocks in the driver's window
 
-    def foresee(self, guess: ChildGuess, data: bytearray, end: int, offset: int) -> ScannedBlock:
-        worker = spare_or(self.idle_workers, lambda: ScanWorker(self.shapes))
+    def scan_block(
+        self, guess: ChildGuess, data: bytearray, end: int, offset: int
+    ) -> ScannedBlock:
+        worker = reused_or_new(self.idle_workers, lambda: ScanWorker(self.shapes))
         arena = worker.arena
         arena.clear()
         runs: deque[ScannedRun] = deque()
-        at = vain_tries = 0
-        while vain_tries < MOST_FAILED_TRIES:
+        at = failed_tries = 0
+        while failed_tries < MOST_FAILED_TRIES:
             if (at := guess.next_start(data, at, end)) < 0:
                 break
-            run = worker.run(guess.setting, data, at, end, end)
+            run = worker.run(guess.settings, data, at, end, end)
             if run:
                 runs.append(run)
-            vain_tries += not run or run.end - at < SHORT_RUN
+            failed_tries += not run or run.end - at < SHORT_RUN
             at = run.end if run else at + 1
         cells, texts = arena.copy_of_rows(), TextColumns(arena, self.shapes)
         self.idle_workers.append(worker)
-        return ScannedBlock(guess.setting, offset, runs, cells, texts)
+        return ScannedBlock(guess.settings, offset, runs, cells, texts)
 
 
 class ReadAheadWindow(Window):
-    """Goes on as that window would, until there is a guess to go on."""
+    """A window whose blocks other threads read and scan, once there is a guess."""
 
-    def __init__(self, plain: Window, lookout: ReadAhead) -> None:
+    def __init__(self, plain: Window, read_ahead: ReadAhead) -> None:
         vars(self).update(vars(plain))
-        self.lookout = lookout
+        self.read_ahead = read_ahead
         self.coming: deque[Future[InputBlock]] = deque()
         self.reading = Lock()
-        self.unread: deque[Future[InputBlock]] = deque()  # the last of those that are coming
+        self.unread: deque[Future[InputBlock]] = (
+            deque()
+        )  # the last of those that are coming
         self.carry = bytearray()  # read, but after the last block's cut
         self.carry_offset = 0
         self.is_exhausted = False
@@ -111,10 +123,10 @@ class ReadAheadWindow(Window):
         with self.reading:  # waits, since the input is about to be closed
             self.is_exhausted = True
         self.coming.clear()
-        self.lookout.foreseen.clear()
+        self.read_ahead.scanned_blocks.clear()
 
     def extend(self) -> bool:
-        if self.is_last or not (self.coming or self.lookout.guess):
+        if self.is_last or not (self.coming or self.read_ahead.guess):
             return super().extend()
         if not self.coming:
             self.carry, self.end = self.data[self.at : self.end], self.at
@@ -133,27 +145,29 @@ class ReadAheadWindow(Window):
         return True
 
     def next_block(self) -> InputBlock:
-        lookout = self.lookout
-        while len(self.coming) <= lookout.reach:
+        read_ahead = self.read_ahead
+        while len(self.coming) <= read_ahead.reach:
             self.coming.append(Future())
             self.unread.append(self.coming[-1])
-            lookout.crew.submit(self.fetch)
-        first = lookout.crew.result(self.coming.popleft())
-        if first.foreseen:
-            lookout.foreseen.append(first.foreseen)
+            read_ahead.pool.submit(self.fetch)
+        first = read_ahead.pool.result(self.coming.popleft())
+        if first.scanned:
+            read_ahead.scanned_blocks.append(first.scanned)
         return first
 
     def fetch(self) -> None:
         """Read a block and scan it, while it is still in this core's cache."""
-        guess = self.lookout.guess
+        guess = self.read_ahead.guess
         assert guess
         with ExitStack() as outcome:
             with self.reading:
                 future, offset = self.unread.popleft(), self.carry_offset
                 outcome.enter_context(failing(future))
                 data, end, is_last, _ = self.read_block(guess)
-            foreseen = self.lookout.foresee(guess, data, end, offset) if end else None
-            future.set_result(InputBlock(data, end, is_last, foreseen))
+            scanned = (
+                self.read_ahead.scan_block(guess, data, end, offset) if end else None
+            )
+            future.set_result(InputBlock(data, end, is_last, scanned))
 
     def read_block(self, guess: ChildGuess) -> InputBlock:
         if self.is_exhausted:

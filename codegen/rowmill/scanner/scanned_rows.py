@@ -1,4 +1,4 @@
-"""An arena's accepted rows as the runtime's sheets, and the way back to their place."""
+"""An arena's accepted rows as chunks of raw tables, and where each was in the input."""
 
 from bisect import bisect_right
 from typing import Any, NamedTuple
@@ -20,14 +20,20 @@ ORIGIN, ORDINAL = range(2)  # the cells of a row's header
 
 
 class AcceptedRun(NamedTuple):
-    """Accepted children. An *origin* is where a top element starts, in an arena's terms."""
+    """Children that the scanner took in one call.
 
-    origin: int  # that of `offer.start`
-    offer: ScanRequest
+    A row's *origin* is where its outermost scanned element starts, counted in the bytes
+    that the arena has seen. It leads back to the input when a fault needs its line.
+    """
+
+    origin: int  # that of `request.start`
+    request: ScanRequest
     size: int
 
 
 class GatheredRows:
+    """All the rows of one arena, as columns."""
+
     def __init__(
         self, cells: Any, shapes: RowShapes, texts: TextColumns, runs: list[AcceptedRun]
     ) -> None:
@@ -37,49 +43,52 @@ class GatheredRows:
         self.rows = texts.rows.tolist()
         self.replayed: tuple[int, Replay] | None = None
         self.reached: dict[int, ScanRequest] = {}  # by a run's origin
-        starts, count = starts_of(texts.rows[shapes.frame_of_column] * shapes.is_number)
+        starts, count = starts_of(texts.rows[shapes.table_of_column] * shapes.is_number)
         self.numbers = new_buffer(count, np.int64)[1]
         self.starts = starts.tolist()
         rows = np.zeros_like(texts.rows)
-        gather_numbers(cells, len(cells), shapes.frames, starts, rows, self.numbers)
+        gather_numbers(cells, len(cells), shapes.tables, starts, rows, self.numbers)
 
     def add_to(self, raw: Raw) -> None:
-        for frame, count in enumerate(self.rows):
-            if count and len((sheet := ScannedSheet(frame, self)).ordinals):
-                raw.sheets[frame].append(sheet)
+        for table, count in enumerate(self.rows):
+            if count and len((chunk := ScannedChunk(table, self)).ordinals):
+                raw.sheets[table].append(chunk)
 
-    def number_column(self, frame: int, cell: int) -> Any:
-        start = self.starts[self.shapes.first_columns[frame] + cell]
-        return self.numbers[start : start + self.rows[frame]]
+    def number_column(self, table: int, cell: int) -> Any:
+        start = self.starts[self.shapes.first_columns[table] + cell]
+        return self.numbers[start : start + self.rows[table]]
 
     def replay(self, origin: int) -> Replay:
-        """Of the top element, or the unit's record, that starts there."""
+        """Reads again the element, or the record of a unit, that starts there."""
         if self.replayed is None or self.replayed[0] != origin:
             run = self.runs[bisect_right(self.runs, origin, key=lambda r: r.origin) - 1]
             before, end = [], run.origin + run.size
-            for frame in range(len(self.rows)):
-                origins = self.number_column(frame, ORIGIN)
+            for table in range(len(self.rows)):
+                origins = self.number_column(table, ORIGIN)
                 first, after = np.searchsorted(origins, [origin, origin + 1])
-                ordinals = self.number_column(frame, ORDINAL)
+                ordinals = self.number_column(table, ORDINAL)
                 before.append(int(ordinals[first]) - 1 if first < after else 0)
                 if after < len(origins):
                     end = min(end, int(origins[after]))
-            shift = run.offer.start - run.origin
-            offer = self.moved(run, origin + shift)
-            self.replayed = origin, Replay(offer, offer.start, end + shift, before)
+            shift = run.request.start - run.origin
+            request = self.moved(run, origin + shift)
+            self.replayed = origin, Replay(request, request.start, end + shift, before)
         return self.replayed[1]
 
     def moved(self, run: AcceptedRun, start: int) -> ScanRequest:
-        """The run's offer, as if made there. Faults mostly come in order, so count on."""
-        offer = self.reached.get(run.origin, run.offer)
-        offer = offer if offer.start <= start else run.offer
-        line = offer.line + check_and_count_lines(offer.data, offer.start, start)
-        offer = self.reached[run.origin] = offer._replace(start=start, line=line)
-        return offer
+        """The run's request as if it were made at `start`, with the line there.
+
+        Faults mostly come in order, so lines are counted on from the last such place.
+        """
+        request = self.reached.get(run.origin, run.request)
+        request = request if request.start <= start else run.request
+        line = request.line + check_and_count_lines(request.data, request.start, start)
+        request = self.reached[run.origin] = request._replace(start=start, line=line)
+        return request
 
 
 def accepted_among(ordinals: Any) -> Any:
-    """As a slice, if it can be. Rows scanned ahead on a wrong guess have no ordinal."""
+    """The rows that count, as a slice if possible. Those of a wrong guess have no ordinal."""
     if ordinals.all():
         return slice(None)
     rows = np.flatnonzero(ordinals)
@@ -87,26 +96,28 @@ def accepted_among(ordinals: Any) -> Any:
     return slice(rows[0], rows[-1] + 1) if is_span else rows
 
 
-class ScannedSheet:
-    def __init__(self, frame: int, gathered: GatheredRows) -> None:
-        self.frame = frame
+class ScannedChunk:
+    """One raw table's part of the gathered rows."""
+
+    def __init__(self, table: int, gathered: GatheredRows) -> None:
+        self.table = table
         self.gathered = gathered
-        ordinals = gathered.number_column(frame, ORDINAL)
+        ordinals = gathered.number_column(table, ORDINAL)
         self.accepted = accepted_among(ordinals)
         self.ordinals = self.cells(ORDINAL)
 
     def cells(self, cell: int) -> Any:
-        return self.gathered.number_column(self.frame, cell)[self.accepted]
+        return self.gathered.number_column(self.table, cell)[self.accepted]
 
     def texts(self, field: int) -> pa.Array:
-        gathered, frame = self.gathered, self.frame
-        number, rows = gathered.shapes.column(frame, field), self.accepted
-        column = gathered.texts.column(number, gathered.rows[frame])
+        gathered, table = self.gathered, self.table
+        number, rows = gathered.shapes.column(table, field), self.accepted
+        column = gathered.texts.column(number, gathered.rows[table])
         return column[rows] if isinstance(rows, slice) else column.take(rows)
 
     def numbers(self, field: int) -> Any:
-        return self.cells(self.gathered.shapes.cells[Slot(self.frame, field)])
+        return self.cells(self.gathered.shapes.cells[Slot(self.table, field)])
 
     def locate(self, row: int, field: int) -> Location:
         replay = self.gathered.replay(int(self.cells(ORIGIN)[row]))
-        return replay.locate(Slot(self.frame, field), int(self.ordinals[row]))
+        return replay.locate(Slot(self.table, field), int(self.ordinals[row]))

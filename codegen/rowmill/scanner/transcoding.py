@@ -1,4 +1,4 @@
-"""Latin-1 and its kin as UTF-8, without the GIL that Python's codecs hold."""
+"""Latin-1 and similar encodings as UTF-8, without the GIL that Python's codecs hold."""
 
 from functools import cache
 
@@ -12,7 +12,7 @@ transcode = Kernel("transcoding.transcode")
 
 
 @cache
-def letters_of(encoding: str) -> bytes:
+def utf8_table(encoding: str) -> bytes:
     letters = (bytes([n]).decode(encoding, "ignore").encode() for n in range(256))
     return b"".join(bytes([len(letter)]) + letter.ljust(3) for letter in letters)
 
@@ -21,5 +21,5 @@ def quickly_as_utf8(data: bytes, encoding: str) -> memoryview | None:
     if not encoding.startswith(ONE_BYTE_ENCODINGS):
         return None
     out = np.empty(3 * len(data), np.uint8)
-    size = transcode(data, letters_of(encoding), out)
+    size = transcode(data, utf8_table(encoding), out)
     return out[:size].data if size >= 0 else None

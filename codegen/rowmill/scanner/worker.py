@@ -1,4 +1,4 @@
-"""One thread's use of the kernel, with the vocabulary that it learns as it goes."""
+"""One thread's use of the kernel, with the names that it learns as it goes."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from .native import Kernel
 from .node_table import NodeTable
 
 scan = Kernel("scanning.scan")
-check_and_count_lines = Kernel("lexing.survey")
+check_and_count_lines = Kernel("lexing.check_and_count_lines")
 
 NODE_TABLE_SIZE = 1 << 18  # bytes, roughly, before it has learned anything
 # In the units of Allowance: learning one name, and the bytes that are scanned in one unit.
@@ -29,6 +29,8 @@ class ScanSettings(NamedTuple):
 
 
 class ScannedRun(NamedTuple):
+    """Sibling elements that were scanned: their bytes, and their cells in the arena."""
+
     start: int
     end: int
     lines: int
@@ -43,44 +45,47 @@ class ScanWorker:
     def __init__(self, shapes: RowShapes) -> None:
         self.shapes = shapes
         self.arena = Arena()
-        self.vocabularies: dict[DtdFacts, NodeTable] = {}
+        self.node_tables: dict[DtdFacts, NodeTable] = {}
 
     def run(
-        self, setting: ScanSettings, data: bytearray, start: int, stop: int, end: int
+        self, settings: ScanSettings, data: bytearray, start: int, stop: int, end: int
     ) -> ScannedRun | None:
         """The whole children from `start` that end by `stop`; zeros follow `end`."""
         arena = self.arena
         used, top = arena.used, arena.top
         while True:
-            at, children, last = self.scan(setting, data, start, stop, end)
+            at, children, last = self.scan(settings, data, start, stop, end)
             if not children:
                 return None
             if (lines := check_and_count_lines(data, start, at)) >= 0:
-                is_short = stop - at > setting.largest and not setting.takes_one
+                is_short = stop - at > settings.largest and not settings.takes_one
                 return ScannedRun(
                     start, at, lines, children, last, used, arena.used, is_short
                 )
-            stop, arena.used, arena.top = ~lines, used, top
+            forbidden_at = ~lines  # scan again, and stop before that byte
+            stop, arena.used, arena.top = forbidden_at, used, top
 
     def scan(
-        self, setting: ScanSettings, data: bytearray, at: int, stop: int, end: int
+        self, settings: ScanSettings, data: bytearray, at: int, stop: int, end: int
     ) -> tuple[int, int, int]:
-        parent, declared, depth, largest, takes_one = setting
+        """Where the last whole child ends, how many there are, and where that one starts."""
+        parent, declared, depth, largest, takes_one = settings
         caches, allowance = parent.layout.caches, parent.layout.allowance
-        if not (words := self.vocabularies.get(declared)):
-            words = NodeTable(self.shapes, declared)
-            caches.keep(self.vocabularies, declared, words, NODE_TABLE_SIZE)
+        if not (nodes := self.node_tables.get(declared)):
+            nodes = NodeTable(self.shapes, declared)
+            caches.keep(self.node_tables, declared, nodes, NODE_TABLE_SIZE)
             allowance.spend(NAME_COST)
-        if parent not in words.elements:
+        if parent not in nodes.elements:
             allowance.spend(NAME_COST)
         arena, room = self.arena, 1 << 12
-        state = words.state
+        state = nodes.state
+        # The first fields of STATE, in order. Setting them by name would be slower.
         state[:8] = at, 0, arena.used, arena.top, at, stop, end, largest
         while True:
             arena.make_room(room + (end - at) // 16, room + end - at + t.HEAP_PADDING)
-            node = words.element(parent)
-            world = data, arena.cells, arena.heap, words.packed_tables()
-            scan(world, node, depth, takes_one)
+            node = nodes.element(parent)
+            buffers = data, arena.cells, arena.heap, nodes.packed_arrays()
+            scan(buffers, node, depth, takes_one)
             at, children, arena.used, arena.top, last, *_, why = state[:9].tolist()
             if why == t.FULL:
                 room = max(4 * room, arena.used)
@@ -90,5 +95,5 @@ class ScanWorker:
             # The child that has the new name is then scanned again from its start.
             name_at = int(state.view(t.STATE)["name"][0])
             allowance.spend(NAME_COST + (name_at - at) // SCANNED_PER_UNIT)
-            if not words.learn(data):
+            if not nodes.learn(data):
                 return at, children, last

@@ -1,4 +1,4 @@
-"""Threads that share jobs with the one that wants their results."""
+"""A pool of threads in which the waiting caller works too."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -22,29 +22,29 @@ def failing(future: Future[Any]) -> Iterator[None]:
 
 
 class WorkerPool:
-    """The caller is one of the threads: it takes a job whenever it would have to wait.
+    """The caller is one of the threads: it takes a task whenever it would have to wait.
 
     So there are never more threads than were asked for, to crowd one another off the
-    cores while they hold the GIL. Jobs begin in the order in which they were given.
+    cores while they hold the GIL. Tasks begin in the order in which they were given.
     """
 
     def __init__(self, threads: int) -> None:
         self.helpers = ThreadPoolExecutor(threads - 1, "rowmill")
         self.waiting: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
 
-    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()
-        self.waiting.append((job, future))
+        self.waiting.append((task, future))
         self.helpers.submit(self.work)
         return future
 
     def work(self) -> bool:
         try:
-            job, future = self.waiting.popleft()
+            task, future = self.waiting.popleft()
         except IndexError:
             return False
         with failing(future):
-            future.set_result(job())
+            future.set_result(task())
         return True
 
     def result(self, future: Future[Result]) -> Result:

@@ -1,1 +1,15 @@
-"""What numba compiles. Only `native` imports it, and only if no machine code is kept."""
+"""What numba compiles. Only `native` imports it, and only if no machine code is kept.
+
+    scanning.py     the main loop over elements
+    tags.py         start tags and their attributes
+    lexing.py       characters, references and values
+    actions.py      opening rows and storing values
+    gathering.py    from rows to columns
+    decimals.py     from texts to decimals
+    transcoding.py  from one-byte encodings to UTF-8
+    simd.py         vector instructions
+    building.py     from a kernel to LLVM's code
+
+Throughout, `at` is a position in the data, `top` is the size of the heap so far, and a
+`table` is the number of a raw table.
+"""

@@ -16,10 +16,10 @@ BACKSLASH, OPENING_BRACE, CLOSING_BRACE = b"\\{}"
 
 
 @inlined
-def open_rows(world: t.ScanBuffers, state: Any, start: int, stop: int) -> bool:
-    cells, current, row = world.cells, world.current, 0
+def open_rows(buffers: t.ScanBuffers, state: Any, start: int, stop: int) -> bool:
+    cells, current, row = buffers.cells, buffers.current, 0
     for index in range(start, stop):
-        action = world.actions[u(index)]
+        action = buffers.actions[u(index)]
         if action.code == t.OPEN:
             row = state.used
             used = state.used = row + action.cell
@@ -27,56 +27,56 @@ def open_rows(world: t.ScanBuffers, state: Any, start: int, stop: int) -> bool:
                 state.why = t.FULL
                 return False
             clear(cells, row, used)
-            cells[u(row)] = action.frame | state.origin << t.FRAME_BITS
-            cells[u(row + 1)] = current[u(action.frame)]
-            current[u(action.frame)] = row
+            cells[u(row)] = action.table | state.origin << t.TABLE_BITS
+            cells[u(row + 1)] = current[u(action.table)]
+            current[u(action.table)] = row
         else:
-            is_own = action.at == action.frame
+            is_own = action.at == action.table
             target = cells[u(row + 1)] if is_own else current[u(action.at)]
             cells[u(row + action.cell)] = max(target, t.OUTSIDE)
     return True
 
 
 @inlined
-def close_row(world: t.ScanBuffers, frame: int) -> None:
-    row = world.current[u(frame)]
-    world.current[u(frame)], world.cells[u(row + 1)] = world.cells[u(row + 1)], 0
+def close_row(buffers: t.ScanBuffers, table: int) -> None:
+    row = buffers.current[u(table)]
+    buffers.current[u(table)], buffers.cells[u(row + 1)] = buffers.cells[u(row + 1)], 0
 
 
 @inlined
-def store(world: t.ScanBuffers, action: Any, value: int) -> bool:
+def store(buffers: t.ScanBuffers, action: Any, value: int) -> bool:
     """False if its row is the machine's, or the field has a value."""
-    row = world.current[u(action.frame)]
-    if not row or world.cells[u(row + action.cell)]:
+    row = buffers.current[u(action.table)]
+    if not row or buffers.cells[u(row + action.cell)]:
         return False
-    world.cells[u(row + action.cell)] = value
+    buffers.cells[u(row + action.cell)] = value
     return True
 
 
 @inlined
 def add_constant(
-    world: t.ScanBuffers, state: Any, action: Any, top: int, reserve: int
+    buffers: t.ScanBuffers, state: Any, action: Any, top: int, reserve: int
 ) -> int:
     """The heap's new size, if that leaves `reserve` bytes."""
     after: int = top + action.length
-    if after + reserve + t.HEAP_PADDING > len(world.heap):
+    if after + reserve + t.HEAP_PADDING > len(buffers.heap):
         state.why = t.FULL
         return BAD
-    copy(world.heap, top, world.pool, action.at, action.length)
+    copy(buffers.heap, top, buffers.pool, action.at, action.length)
     return after
 
 
 @inlined
-def gather(world: t.ScanBuffers, state: Any, top: int, reserve: int) -> int:
+def gather(buffers: t.ScanBuffers, state: Any, top: int, reserve: int) -> int:
     """Store the attributes that a column gathers as a JSON object, if none needs escapes."""
-    heap, start, action = world.heap, top, world.actions[0]
+    heap, start, action = buffers.heap, top, buffers.actions[0]
     for place in range(state.attributes):
-        attribute = world.nodes[u(world.attributes[u(2 * place)])]
+        attribute = buffers.nodes[u(buffers.attributes[u(2 * place)])]
         if attribute.flags & t.IS_GATHERED:
-            action = world.actions[u(attribute.markups)]  # its constant: `,"name":"`
-            value = world.attributes[u(2 * place + 1)]
+            action = buffers.actions[u(attribute.markups)]  # its constant: `,"name":"`
+            value = buffers.attributes[u(2 * place + 1)]
             at, length = value >> 32, value & t.LENGTH
-            top = add_constant(world, state, action, top, reserve + length + 2)
+            top = add_constant(buffers, state, action, top, reserve + length + 2)
             if top < 0:
                 return BAD
             for index in range(at, at + length):
@@ -86,34 +86,36 @@ def gather(world: t.ScanBuffers, state: Any, top: int, reserve: int) -> int:
                 heap[u(top)], top = byte, top + 1
             heap[u(top)], top = QUOTE, top + 1
     heap[u(start)], heap[u(top)] = OPENING_BRACE, CLOSING_BRACE
-    return top + 1 if store(world, action, start << 32 | top + 1 - start) else BAD
+    return top + 1 if store(buffers, action, start << 32 | top + 1 - start) else BAD
 
 
 @inlined
 def begin(
-    world: t.ScanBuffers, state: Any, node: Any, position: int, at: int, top: int
+    buffers: t.ScanBuffers, state: Any, node: Any, position: int, at: int, top: int
 ) -> int:
     """The actions of the start tag that ends at `at`. Returns the heap's size, or BAD."""
-    if not open_rows(world, state, node.opens, node.constants):
+    if not open_rows(buffers, state, node.opens, node.constants):
         return BAD
     for place in range(state.attributes):
-        attribute = world.nodes[u(world.attributes[u(2 * place)])]
-        value = world.attributes[u(2 * place + 1)]
-        if attribute.texts < attribute.markups and not store(world, attribute, value):
+        attribute = buffers.nodes[u(buffers.attributes[u(2 * place)])]
+        value = buffers.attributes[u(2 * place + 1)]
+        if attribute.texts < attribute.markups and not store(buffers, attribute, value):
             return BAD
         for index in range(attribute.texts + 1, attribute.markups):
-            if not store(world, world.actions[u(index)], value):
+            if not store(buffers, buffers.actions[u(index)], value):
                 return BAD
     if state.gathers:
-        top = gather(world, state, top, state.end - at)
+        top = gather(buffers, state, top, state.end - at)
         if top < 0:
             return BAD
     for index in range(node.constants, node.texts):
-        action = world.actions[u(index)]
+        action = buffers.actions[u(index)]
         is_position = action.code == t.POSITION
-        if store(world, action, position if is_position else top << 32 | action.length):
-            top = add_constant(world, state, action, top, state.end - at)
-        elif action.code != t.DEFAULT or not world.current[u(action.frame)]:
+        if store(
+            buffers, action, position if is_position else top << 32 | action.length
+        ):
+            top = add_constant(buffers, state, action, top, state.end - at)
+        elif action.code != t.DEFAULT or not buffers.current[u(action.table)]:
             top = BAD
         if top < 0:
             break
@@ -122,7 +124,7 @@ def begin(
 
 @inlined
 def take_text(
-    world: t.ScanBuffers, state: Any, node: Any, level: Any, at: int, top: int
+    buffers: t.ScanBuffers, state: Any, node: Any, level: Any, at: int, top: int
 ) -> int:
     """Store the text and markup of the element that ends at `at`, as `begin` does."""
     value, is_empty = level.top << 32 | top - level.top, top == level.top
@@ -131,14 +133,14 @@ def take_text(
             return BAD
         value, is_empty = t.NIL, False
     for index in range(node.texts, node.closes):
-        action = world.actions[u(index)]
+        action = buffers.actions[u(index)]
         markup = at - level.start if index >= node.markups else 0
         if markup or (is_empty and action.length):  # a wrapper, or a default
-            after = add_constant(world, state, action, top, markup + state.end - at)
+            after = add_constant(buffers, state, action, top, markup + state.end - at)
             if after < 0 or (markup and state.last_entity >= level.start):
                 return BAD
-            copy(world.heap, after, world.data, level.start, markup)
+            copy(buffers.heap, after, buffers.data, level.start, markup)
             value, top = top << 32 | after + markup - top, after + markup
-        if not store(world, action, value):
+        if not store(buffers, action, value):
             return BAD
     return top

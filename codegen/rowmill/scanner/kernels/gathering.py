@@ -17,22 +17,24 @@ from ..layout import (
 )
 from .simd import copy, inlined
 
-FRAME_MASK = (1 << TABLE_BITS) - 1
+TABLE_MASK = (1 << TABLE_BITS) - 1
 STRETCH_CELLS = 1024
 
 
 @inlined
-def stretch_at(cells: Any, row: int, stop: int, shapes: Any) -> tuple[Any, int, int]:
-    """Rows of one frame that follow one another: the frame, their count and end.
+def same_table_rows(
+    cells: Any, row: int, stop: int, shapes: Any
+) -> tuple[Any, int, int]:
+    """Rows of one table that follow one another: the table, their count and end.
 
     They are gone through a column at a time, so there are few enough to stay in the cache.
     """
-    frame = cells[u(row)] & FRAME_MASK
-    shape = shapes[u(frame)]
+    table = cells[u(row)] & TABLE_MASK
+    shape = shapes[u(table)]
     count, end, stop = 1, row + shape.width, min(stop, row + STRETCH_CELLS)
-    while end < stop and cells[u(end)] & FRAME_MASK == frame:
+    while end < stop and cells[u(end)] & TABLE_MASK == table:
         count, end = count + 1, end + shape.width
-    return u(frame), count, end
+    return u(table), count, end
 
 
 def measure(
@@ -43,13 +45,13 @@ def measure(
     sizes: Words,
     filled: Words,
 ) -> None:
-    """Count each frame's rows, and each text column's bytes and values."""
+    """Count each table's rows, and each text column's bytes and values."""
     row = HEADER
     while row < stop:
-        frame, count, end = stretch_at(cells, row, stop, shapes)
-        shape = shapes[frame]
+        table, count, end = same_table_rows(cells, row, stop, shapes)
+        shape = shapes[table]
         column, width = shape.column, shape.width
-        rows[frame] += count
+        rows[table] += count
         for cell in range(shape.texts, width):
             size, values, at = 0, 0, row + cell
             while at < end:
@@ -75,10 +77,10 @@ def gather_texts(
     """Write each text into its column, whose start in each buffer `places` has."""
     row = HEADER
     while row < stop:
-        frame, count, end = stretch_at(cells, row, stop, shapes)
-        shape = shapes[frame]
-        column, width, first = shape.column, shape.width, rows[frame]
-        rows[frame] = first + count
+        table, count, end = same_table_rows(cells, row, stop, shapes)
+        shape = shapes[table]
+        column, width, first = shape.column, shape.width, rows[table]
+        rows[table] = first + count
         for cell in range(shape.texts, width):
             place = places[u(column + cell)]
             bounds, bits = place.offsets, place.validity
@@ -112,10 +114,10 @@ def accept(
     `counts` and `current` are the machine's; `position` and `offset` place the run.
     """
     while row < stop:
-        frame, _, end = stretch_at(cells, row, stop, shapes)
-        shape = shapes[frame]
+        table, _, end = same_table_rows(cells, row, stop, shapes)
+        shape = shapes[table]
         column, texts, width = shape.column, shape.texts, shape.width
-        ordinal = counts[frame]
+        ordinal = counts[table]
         while row < end:
             ordinal += 1
             cells[u(row)] += offset << TABLE_BITS
@@ -130,7 +132,7 @@ def accept(
                     )
                 cells[u(row + cell)] = value
             row += width
-        counts[frame] = ordinal
+        counts[table] = ordinal
 
 
 def gather_numbers(
@@ -144,10 +146,10 @@ def gather_numbers(
     """Write out each row's origin, ordinal and numbers. Its ordinal is given just once."""
     row = HEADER
     while row < stop:
-        frame, count, end = stretch_at(cells, row, stop, shapes)
-        shape = shapes[frame]
-        column, width, first = shape.column, shape.width, rows[frame]
-        rows[frame] = first + count
+        table, count, end = same_table_rows(cells, row, stop, shapes)
+        shape = shapes[table]
+        column, width, first = shape.column, shape.width, rows[table]
+        rows[table] = first + count
         for cell in range(shape.texts):
             at, to = row + cell, starts[u(column + cell)] + first
             while at < end:

@@ -79,7 +79,7 @@ def line_end(look: Callable[[int], Vector]) -> Vector:
     return look(0).among(b"\n") | look(0).among(b"\r") & ~look(1).among(b"\n")
 
 
-STRETCH = 512  # bytes that the survey judges with one branch
+STRETCH = 512  # bytes that are checked with one branch
 forbidden_bytes, line_ends = mask_of(forbidden), mask_of(line_end)
 wide_forbidden, wide_doubtful, wide_unusual, wide_line_ends = (
     mask_of(test, 2 * WIDTH) for test in (forbidden, doubtful, unusual, line_end)
@@ -97,8 +97,8 @@ cdata_stops = mask_of(
 double_dashes = mask_of(lambda look: look(0).among(b"-") & look(1).among(b"-"))
 
 
-def survey(data: Bytes, start: int, end: int) -> int:
-    """The line ends; or, inverted, the place of the first byte that XML cannot hold.
+def check_and_count_lines(data: Bytes, start: int, end: int) -> int:
+    """How many lines end here; or `~position` of the first byte that XML forbids.
 
     The first three bytes are not judged; they are part of a tag.
     """
@@ -126,7 +126,7 @@ def survey(data: Bytes, start: int, end: int) -> int:
 
 @inlined
 def skip_space(data: Any, at: int) -> int:
-    """Inside a tag. Other control characters pass, and the survey finds them."""
+    """Inside a tag. Other control characters pass, and are found when lines are counted."""
     while 0 < data[u(at)] <= SPACE:
         at += 1
     return at
@@ -177,28 +177,28 @@ def character_number(data: Any, at: int) -> tuple[int, int]:
 
 
 @inlined
-def declared_entity(world: ScanBuffers, at: int, top: int) -> tuple[int, int]:
-    ahead = word(world.data, at)
-    for entity in world.entities:
+def declared_entity(buffers: ScanBuffers, at: int, top: int) -> tuple[int, int]:
+    ahead = word(buffers.data, at)
+    for entity in buffers.entities:
         if ahead & ~u(0) >> u(64 - 8 * entity.length) == u(entity.spelling):
             for place in range(entity.size):
-                world.heap[u(top + place)] = entity.text >> 8 * place
-            world.state[0].last_entity = at
+                buffers.heap[u(top + place)] = entity.text >> 8 * place
+            buffers.state[0].last_entity = at
             return at + entity.length, top + entity.size
     return BAD, top
 
 
 @inlined
-def reference(world: ScanBuffers, at: int, top: int) -> tuple[int, int]:
+def reference(buffers: ScanBuffers, at: int, top: int) -> tuple[int, int]:
     """Decode the reference at `at` onto the heap."""
-    data, heap = world.data, world.heap
+    data, heap = buffers.data, buffers.heap
     ahead = word(data, at)
     for spelling, length, character in ENTITIES:
         if ahead & u((1 << 8 * length) - 1) == u(spelling):
             heap[u(top)] = character
             return at + length, top + 1
     if data[u(at + 1)] != HASH:
-        return declared_entity(world, at, top)
+        return declared_entity(buffers, at, top)
     at, code = character_number(data, at + 2)
     more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     heap[u(top)] = code >> 6 * more | (0xFF80 >> more if more else 0)
@@ -208,20 +208,20 @@ def reference(world: ScanBuffers, at: int, top: int) -> tuple[int, int]:
 
 
 @inlined
-def copy_short(world: ScanBuffers, at: int, top: int, ends: int, stops: int) -> int:
+def copy_short(buffers: ScanBuffers, at: int, top: int, ends: int, stops: int) -> int:
     """The length of a text whose first stop is its end, within a vector; else BAD.
 
     The length comes from one comparison, so the processor can go on before the others.
     """
-    copy_vector(world.heap, top, world.data, at)
+    copy_vector(buffers.heap, top, buffers.data, at)
     return signed(first(ends)) if stops & -stops & ends else BAD
 
 
 @inlined
-def read_text(world: ScanBuffers, at: int, end: int, top: int) -> tuple[int, int]:
+def read_text(buffers: ScanBuffers, at: int, end: int, top: int) -> tuple[int, int]:
     """Decode up to the next `<` onto the heap. Returns the new `at` and `top`."""
-    data, heap = world.data, world.heap
-    length = copy_short(world, at, top, tag_starts(data, at), text_stops(data, at))
+    data, heap = buffers.data, buffers.heap
+    length = copy_short(buffers, at, top, tag_starts(data, at), text_stops(data, at))
     if length >= 0:
         return at + length, top + length
     while 0 <= at < end:
@@ -235,7 +235,7 @@ def read_text(world: ScanBuffers, at: int, end: int, top: int) -> tuple[int, int
             if byte == LT:
                 return at, top
             if byte == AMP:
-                at, top = reference(world, at, top)
+                at, top = reference(buffers, at, top)
             elif byte == CR:
                 heap[u(top)] = LF
                 at, top = at + 1 + (data[u(at + 1)] == LF), top + 1
@@ -247,13 +247,13 @@ def read_text(world: ScanBuffers, at: int, end: int, top: int) -> tuple[int, int
 
 
 @inlined
-def read_value(world: ScanBuffers, at: int, top: int) -> tuple[int, int]:
+def read_value(buffers: ScanBuffers, at: int, top: int) -> tuple[int, int]:
     """Decode the quoted attribute value at `at` onto the heap."""
-    data, heap = world.data, world.heap
+    data, heap = buffers.data, buffers.heap
     quote = data[u(at)]
     if quote == QUOTE:
         ends, stops = quotes(data, at + 1), value_stops(data, at + 1)
-        length = copy_short(world, at + 1, top, ends, stops)
+        length = copy_short(buffers, at + 1, top, ends, stops)
         if length >= 0:
             return at + length + 2, top + length
     at = at + 1 if quote in (QUOTE, APOSTROPHE) else BAD
@@ -268,7 +268,7 @@ def read_value(world: ScanBuffers, at: int, top: int) -> tuple[int, int]:
             if byte == quote:
                 return at + 1, top
             if byte == AMP:
-                at, top = reference(world, at, top)
+                at, top = reference(buffers, at, top)
             elif byte == LT or byte == 0:
                 break
             else:

@@ -33,16 +33,16 @@ def commit(state: Any, children: int, top: int) -> bool:
 
 @inlined
 def next_tag(
-    world: t.ScanBuffers, state: Any, flags: int, at: int, top: int
+    buffers: t.ScanBuffers, state: Any, flags: int, at: int, top: int
 ) -> tuple[int, int]:
     """Read text, comments and CDATA. Returns the tag's `<`, or BAD, and the heap's size."""
-    data, heap, end = world.data, world.heap, state.end
+    data, heap, end = buffers.data, buffers.heap, state.end
     while at >= 0:
         after = top
         if not state.collecting and data[u(at)] != LT:
             at = x.skip_indent(data, at, end)
         if data[u(at)] != LT:
-            at, after = x.read_text(world, at, end, top)
+            at, after = x.read_text(buffers, at, end, top)
         elif data[u(at + 1)] != x.BANG:
             break
         elif data[u(at + 2)] == x.DASH and data[u(at + 3)] == x.DASH:
@@ -62,68 +62,73 @@ def next_tag(
 
 @inlined
 def take_leaf(
-    world: t.ScanBuffers, node: Any, at: int, end: int, top: int
+    buffers: t.ScanBuffers, node: Any, at: int, end: int, top: int
 ) -> tuple[int, int]:
     """The commonest element in one go: text and an end tag. BAD if it is not that."""
-    at, after = x.read_text(world, at, end, top)
+    at, after = x.read_text(buffers, at, end, top)
     if at < 0 or not same(
-        world.data, at, world.pool, node.name + node.length, node.length + 3
+        buffers.data, at, buffers.pool, node.name + node.length, node.length + 3
     ):
         return BAD, top
     if not node.flags & t.KEEPS_TEXT:
         return at + node.length + 3, top
-    is_stored = store(world, node, top << 32 | after - top)
+    is_stored = store(buffers, node, top << 32 | after - top)
     return at + node.length + 3 if is_stored else BAD, after
 
 
 @inlined
-def after_end_tag(world: t.ScanBuffers, node: Any, at: int) -> int:
-    if same(world.data, at, world.pool, node.name + node.length, node.length + 3):
+def after_end_tag(buffers: t.ScanBuffers, node: Any, at: int) -> int:
+    if same(buffers.data, at, buffers.pool, node.name + node.length, node.length + 3):
         return signed(at + node.length + 3)
-    if not same(world.data, at + 2, world.pool, node.name, node.length):
+    if not same(buffers.data, at + 2, buffers.pool, node.name, node.length):
         return BAD
-    at = x.skip_space(world.data, at + 2 + node.length)
-    return at + 1 if world.data[u(at)] == GT else BAD
+    at = x.skip_space(buffers.data, at + 2 + node.length)
+    return at + 1 if buffers.data[u(at)] == GT else BAD
 
 
 @inlined
-def end_run(world: t.ScanBuffers, state: Any, depth: int, top: int) -> bool:
-    level = world.stack[u(depth)]
-    close_row(world, world.actions[u(world.nodes[u(level.node)].run)].frame)
+def end_run(buffers: t.ScanBuffers, state: Any, depth: int, top: int) -> bool:
+    level = buffers.stack[u(depth)]
+    close_row(buffers, buffers.actions[u(buffers.nodes[u(level.node)].run)].table)
     level.run = 0
     return depth > 0 or commit(state, level.children, top)
 
 
 @inlined
 def join_run(
-    world: t.ScanBuffers, state: Any, depth: int, child: Any, start: int, top: int
+    buffers: t.ScanBuffers, state: Any, depth: int, child: Any, start: int, top: int
 ) -> bool:
     """Put a child in its unit's open record, or in a new one."""
-    level, seen = world.stack[u(depth)], world.seen
-    holder = world.nodes[u(level.node)]
+    level, seen = buffers.stack[u(depth)], buffers.seen
+    parent = buffers.nodes[u(level.node)]
     if (
         level.run
         and seen[u(child.member)] == level.run
-        and not end_run(world, state, depth, top)
+        and not end_run(buffers, state, depth, top)
     ):
         return False
     if not level.run:
         level.run = state.stamp = state.stamp + 1
         state.origin = state.origin if depth else start
-        if not open_rows(world, state, holder.run, holder.end):
+        if not open_rows(buffers, state, parent.run, parent.end):
             return False
     seen[u(child.member)] = level.run
     is_in_turn = True
     for index in range(child.conflicts, child.opens):
-        is_in_turn &= seen[u(world.actions[u(index)].at)] != level.run
+        is_in_turn &= seen[u(buffers.actions[u(index)].at)] != level.run
     return is_in_turn
 
 
-def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> None:
+def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> None:
     """Take children of `parent`, from the state's `done` on; it is left after the last."""
-    data, nodes, guesses, state = world.data, world.nodes, world.guesses, world.state[0]
-    for frame in range(len(world.current)):
-        world.current[u(frame)] = 0
+    data, nodes, guesses, state = (
+        buffers.data,
+        buffers.nodes,
+        buffers.guesses,
+        buffers.state[0],
+    )
+    for table in range(len(buffers.current)):
+        buffers.current[u(table)] = 0
     at, top, end, depth = state.done, state.done_top, state.end, 0
     state.why, state.used, state.collecting, state.origin = (
         t.STOPPED,
@@ -132,37 +137,39 @@ def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> 
         at,
     )
     state.last_entity = BAD
-    level = world.stack[0]
+    level = buffers.stack[0]
     level.node, level.children, level.run = parent, state.children, 0
-    node, trail = nodes[u(parent)], t.GUESSES * parent + t.FIRST_CHILD
+    node, guess_at = nodes[u(parent)], t.GUESSES * parent + t.FIRST_CHILD
     is_plain = False  # whether leaves here need nothing but storing
 
     while True:
-        found = signed(guesses[u(trail)])
+        found = signed(guesses[u(guess_at)])
         child = nodes[u(found)]
         if (
-            is_spelled(world, child, at)
+            is_spelled(buffers, child, at)
             and ends_name(data[u(at + child.span)])
             and (is_plain or not state.collecting)
         ):
             at += child.span
         else:
             found = 0
-            at, top = next_tag(world, state, node.flags, at, top)
+            at, top = next_tag(buffers, state, node.flags, at, top)
             if at < 0:
                 break
             if data[u(at + 1)] != SLASH:
                 name, at = at + 1, x.name_end(data, at + 1)
                 if at > name and data[u(at)] and data[u(name)] != x.QUESTION_MARK:
-                    found = look_up(world, state, node.key + t.ELEMENT, name, at - name)
+                    found = look_up(
+                        buffers, state, node.key + t.ELEMENT, name, at - name
+                    )
                 if not found:
                     break
-                child, guesses[u(trail)] = nodes[u(found)], found
+                child, guesses[u(guess_at)] = nodes[u(found)], found
 
         if found:
-            trail = t.GUESSES * found + t.NEXT
+            guess_at = t.GUESSES * found + t.NEXT
             if is_plain and child.flags & t.IS_LEAF and data[u(at)] == GT:
-                after, leaf_top = take_leaf(world, child, at + 1, end, top)
+                after, leaf_top = take_leaf(buffers, child, at + 1, end, top)
                 if after >= 0:
                     at, top = after, leaf_top
                     level.children += 1
@@ -171,7 +178,7 @@ def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> 
             start, before = at - child.length - 1, top
             state.attributes = state.gathers = 0
             if data[u(at)] != GT:
-                found, at, top = read_attributes(world, state, found, at, top)
+                found, at, top = read_attributes(buffers, state, found, at, top)
                 child = nodes[u(found)]
             if child.flags & t.DECLINED or depth >= most_depth:
                 break
@@ -179,14 +186,14 @@ def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> 
                 if node.flags & t.HAS_ONE_CHILD and level.children:
                     break
                 if node.flags & t.HOLDS_UNIT and not join_run(
-                    world, state, depth, child, start, before
+                    buffers, state, depth, child, start, before
                 ):
                     break
             if not depth and not level.run:
                 state.origin = start
             level.children += 1
             top = begin(
-                world,
+                buffers,
                 state,
                 child,
                 level.children if depth else -level.children,
@@ -202,12 +209,12 @@ def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> 
                 break
             node.flags &= ~t.IS_LEAF
             depth += 1
-            level, node = world.stack[u(depth)], child
+            level, node = buffers.stack[u(depth)], child
             level.node, level.children, level.run = found, 0, 0
-            level.top, level.start, level.trail = top, start, trail
+            level.top, level.start, level.guess_at = top, start, guess_at
             state.collecting += node.flags & t.KEEPS_TEXT != 0
             if data[u(at)] == GT:
-                at, trail = at + 1, t.GUESSES * found + t.FIRST_CHILD
+                at, guess_at = at + 1, t.GUESSES * found + t.FIRST_CHILD
                 is_plain = not (
                     state.collecting
                     or node.flags & UNUSUAL_PARENT
@@ -216,21 +223,21 @@ def scan(world: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> 
                 continue
             at = at + 2 if data[u(at + 1)] == GT else BAD
         else:
-            if level.run and not end_run(world, state, depth, top):
+            if level.run and not end_run(buffers, state, depth, top):
                 break
-            at = after_end_tag(world, node, at) if depth else BAD
+            at = after_end_tag(buffers, node, at) if depth else BAD
 
         if at < 0:
             break
         if node.flags & t.KEEPS_TEXT:
             state.collecting -= 1
-            before, top = top, take_text(world, state, node, level, at, top)
+            before, top = top, take_text(buffers, state, node, level, at, top)
             if top < 0 or (state.collecting and top != before):
                 break
         for index in range(node.closes, node.run):
-            close_row(world, world.actions[u(index)].frame)
-        depth, trail = depth - 1, level.trail
-        level = world.stack[u(depth)]
+            close_row(buffers, buffers.actions[u(index)].table)
+        depth, guess_at = depth - 1, level.guess_at
+        level = buffers.stack[u(depth)]
         node = nodes[u(level.node)]
         is_plain = depth > 0 and not (state.collecting or node.flags & UNUSUAL_PARENT)
         if not depth:

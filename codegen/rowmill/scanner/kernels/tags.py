@@ -26,18 +26,20 @@ MIXERS = u(0x9E3779B97F4A7C15), u(0xC2B2AE3D27D4EB4F)
 
 
 @inlined
-def look_up(world: t.ScanBuffers, state: Any, owner: int, at: int, length: int) -> int:
+def look_up(
+    buffers: t.ScanBuffers, state: Any, owner: int, at: int, length: int
+) -> int:
     """The node with that spelling; or 0, with the scan set to stop for it."""
-    data, buckets = world.data, world.buckets
+    data, buckets = buffers.data, buffers.buckets
     mask = ~u(0) >> u(64 - 8 * min(length, 8))
     head, tail = word(data, at) & mask, word(data, at + max(length, 8) - 8) & mask
     bucket = ((head + u(owner << 8 | length)) * MIXERS[0] + tail) * MIXERS[1] >> u(40)
     last = u(len(buckets) - 1)
     while buckets[bucket & last]:
         found = signed(buckets[bucket & last])
-        node = world.nodes[u(found)]
+        node = buffers.nodes[u(found)]
         is_alike = node.owner == owner and node.length == length
-        if is_alike and same(data, at, world.pool, node.name, length):
+        if is_alike and same(data, at, buffers.pool, node.name, length):
             return found
         bucket += u(1)
     state.why, state.owner, state.bucket = t.UNKNOWN_NAME, owner, bucket & last
@@ -46,9 +48,9 @@ def look_up(world: t.ScanBuffers, state: Any, owner: int, at: int, length: int) 
 
 
 @inlined
-def is_spelled(world: t.ScanBuffers, node: Any, at: int) -> bool:
+def is_spelled(buffers: t.ScanBuffers, node: Any, at: int) -> bool:
     """Whether the data goes on just as it did when this node was met."""
-    return same(world.data, at, world.pool, node.lead, node.span)
+    return same(buffers.data, at, buffers.pool, node.lead, node.span)
 
 
 @inlined
@@ -58,31 +60,31 @@ def ends_name(byte: int) -> bool:
 
 @inlined
 def next_attribute(
-    world: t.ScanBuffers, state: Any, owner: int, at: int
+    buffers: t.ScanBuffers, state: Any, owner: int, at: int
 ) -> tuple[int, int]:
     """Its node, or 0, and where its opening quote is."""
-    data = world.data
+    data = buffers.data
     name = skip_space(data, at)
     after = name_end(data, name)
     equals = skip_space(data, after)
     if name in (at, after) or data[u(equals)] != EQUALS:
         return 0, at
-    found = look_up(world, state, owner, name, after - name)
+    found = look_up(buffers, state, owner, name, after - name)
     return found, skip_space(data, equals + 1)
 
 
 @inlined
 def read_attributes(
-    world: t.ScanBuffers, state: Any, element: int, start: int, first_top: int
+    buffers: t.ScanBuffers, state: Any, element: int, start: int, first_top: int
 ) -> tuple[int, int, int]:
     """The element's node, which they may change; the `>` or `/` after them; the heap's size."""
-    data, nodes = world.data, world.nodes
+    data, nodes = buffers.data, buffers.nodes
     at, top, count, flags = start, first_top, 0, 0
-    trail = t.GUESSES * element + t.FIRST_ATTRIBUTE
+    guess_at = t.GUESSES * element + t.FIRST_ATTRIBUTE
     stamp = state.stamp = state.stamp + 1
     while data[u(at)] != GT and data[u(at)] != SLASH:
-        found, before = signed(world.guesses[u(trail)]), at
-        if is_spelled(world, nodes[u(found)], at):
+        found, before = signed(buffers.guesses[u(guess_at)]), at
+        if is_spelled(buffers, nodes[u(found)], at):
             at = skip_space(data, at + nodes[u(found)].span)
         else:
             after = skip_space(data, at)
@@ -90,33 +92,33 @@ def read_attributes(
                 at = after
                 break
             found, at = next_attribute(
-                world, state, nodes[u(element)].key + t.ATTRIBUTE, at
+                buffers, state, nodes[u(element)].key + t.ATTRIBUTE, at
             )
-            world.guesses[u(trail)] = found
-        attribute, trail = nodes[u(found)], t.GUESSES * found + t.NEXT
+            buffers.guesses[u(guess_at)] = found
+        attribute, guess_at = nodes[u(found)], t.GUESSES * found + t.NEXT
         if not found or attribute.stamp == stamp:
             return 0, BAD, top
         attribute.stamp = stamp
-        at, after = read_value(world, at, top)
+        at, after = read_value(buffers, at, top)
         if at < 0 or count == t.MOST_ATTRIBUTES:
             return 0, BAD, top
         flags |= attribute.flags
-        if attribute.flags & t.IS_TRIMMED and not is_trimmed(world.heap, top, after):
+        if attribute.flags & t.IS_TRIMMED and not is_trimmed(buffers.heap, top, after):
             return 0, BAD, top
         if attribute.flags & t.KEEPS_TEXT:
-            world.attributes[u(2 * count)] = found
-            world.attributes[u(2 * count + 1)] = top << 32 | after - top
+            buffers.attributes[u(2 * count)] = found
+            buffers.attributes[u(2 * count + 1)] = top << 32 | after - top
             count, top = count + 1, after
         if attribute.flags & t.IS_SPECIAL:
             name = skip_space(data, before)
             owner = nodes[u(element)].key + t.DECLARATION
-            declaration = look_up(world, state, owner, name, at - name)
+            declaration = look_up(buffers, state, owner, name, at - name)
             meant = signed(nodes[u(declaration)].member)
             if not meant:
                 return 0, BAD, top
             if meant != element:  # it is another element than it seemed: start again
                 element, at, top, count, flags = meant, start, first_top, 0, 0
-                trail = t.GUESSES * element + t.FIRST_ATTRIBUTE
+                guess_at = t.GUESSES * element + t.FIRST_ATTRIBUTE
                 stamp = state.stamp = stamp + 1
     state.attributes, state.gathers = count, flags & t.IS_GATHERED
     return 0 if flags & t.DECLINED else element, at, top
