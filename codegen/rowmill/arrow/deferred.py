@@ -65,7 +65,7 @@ class DeferredLookup(DeferredColumn):
             taken(self.sources[owner], index[owners == owner] - self.starts[owner])
             for owner in np.unique(owners)
         ] or [self.sources[0][:0]]
-        places = np.argsort(np.argsort(owners, array_class="stable"))
+        places = np.argsort(np.argsort(owners, kind="stable"))
         return taken(pa.concat_arrays(parts), places)
 
     def repeats(self, rows: slice, earlier: slice) -> bool:

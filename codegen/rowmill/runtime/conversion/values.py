@@ -76,8 +76,9 @@ class PlainConversion(NamedTuple):
     digits: tuple[int, int] | None = None
 
     def value(self, text: str | None) -> Any:
+        text = text and normalized(text, self.whitespace)
         if self.kind is STRING:
-            return self.default if text is None else normalized(text, self.whitespace)
+            return self.default if text is None else text
         text = (text and text.strip(XML_SPACE)) or self.default
         return None if text is None else self.kind.parse(text)
 
@@ -115,7 +116,7 @@ def convert_all(
     texts: Sequence[Any], conversion: AnyConversion
 ) -> tuple[Sequence[Any], list[ValueFault]]:
     """The value of each text, which is None where there is a fault, and those faults."""
-    if len(texts) > PART_OF_COLUMN and has_much_text(texts, conversion.default):
+    if len(texts) > PART_OF_COLUMN and has_long_texts(texts, conversion.default):
         # Rows may share one long text, which must not be copied for each of them.
         return convert_in_parts(texts, lambda _: None, cache(conversion.value))
     if (values := conversion.quickly(texts)) is not None:
@@ -123,7 +124,7 @@ def convert_all(
     return convert_in_parts(texts, conversion.quickly, conversion.value)
 
 
-def has_much_text(texts: Sequence[Any], default: str | None) -> bool:
+def has_long_texts(texts: Sequence[Any], default: str | None) -> bool:
     """Whether the texts are long and have over 16 MB in all, going by a sample."""
     size = 61 * sum(length_hint(text or default) for text in texts[::61])
     return size > max(16 << 20, 256 * len(texts))
