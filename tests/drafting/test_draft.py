@@ -11,7 +11,7 @@ XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 MANY = 'minOccurs="0" maxOccurs="unbounded"'
 
 
-def element(name, type="xs:string"):
+def declaration(name, type="xs:string"):
     """`name*` repeats. The type is a name, or the content of an anonymous one."""
     occurs = MANY if name.endswith("*") else 'minOccurs="0"' * name.endswith("?")
     start = f'<xs:element name="{name.rstrip("*?")}" {occurs}'
@@ -33,7 +33,7 @@ def named(name, *content):
 
 
 def records(*content):
-    return element("r", sequence(element("x*", "".join(content))))
+    return declaration("r", sequence(declaration("x*", "".join(content))))
 
 
 def taking_all(takes="BOTH", tables=""):
@@ -43,16 +43,16 @@ def taking_all(takes="BOTH", tables=""):
     )
 
 
-ORDERS = element(
+ORDERS = declaration(
     "r",
     sequence(
-        element("sender"),
-        element(
+        declaration("sender"),
+        declaration(
             "x*",
             sequence(
-                element("lines", sequence(element("line*", attribute("sku")))),
-                element("note*"),
-                element("to", sequence(element("city")) + attribute("zone")),
+                declaration("lines", sequence(declaration("line*", attribute("sku")))),
+                declaration("note*"),
+                declaration("to", sequence(declaration("city")) + attribute("zone")),
             )
             + attribute("no"),
         ),
@@ -134,7 +134,9 @@ def test_what_samples_add_to_the_schema(job):
         b'<r><x odd="1"><v>a</v><v>b</v><new><n k="2">c</n><n/></new><flag/></x>'
         b"<x><w>stray</w></x></r>"
     )
-    schema = records(sequence(element("v"), element("w", sequence(element("u")))))
+    schema = records(
+        sequence(declaration("v"), declaration("w", sequence(declaration("u"))))
+    )
     assert rows(job(schema, samples=sample)) == {
         "x": [(["a", "b"], None, True, "1", 1), ([], "stray", False, None, 2)],
         "x_n": [("c", "2", 1, 1), ("", None, 2, 1)],
@@ -146,7 +148,7 @@ def test_what_samples_add_to_the_schema(job):
 
 
 def test_untyped_elements(job):
-    schema = records(sequence(*(element(name, "xs:anyType") for name in "abcd")))
+    schema = records(sequence(*(declaration(name, "xs:anyType") for name in "abcd")))
     sample = b"<r><x><a/><b>t</b><c><i/></c></x></r>"
     assert rows(job(schema, taking_all(), samples=sample)) == {
         "x": [(True, "t", "<c><i></i></c>", None, 1)]
@@ -159,7 +161,7 @@ def test_namesakes_in_two_namespaces(job):
 
 
 def test_names_that_clash(job):
-    children = map(element, ("a", "A", "a_2", "type"))
+    children = map(declaration, ("a", "A", "a_2", "type"))
     schema = records(sequence(*children), attribute("a"))
     assert shape(job(schema)) == {"x": "a A_3 a_2 type a_attr ID"}
 
@@ -172,17 +174,21 @@ def test_listed_names_that_clash(job):
 
 
 def test_names_do_not_depend_on_what_else_was_sampled(job):
-    party = named("P", sequence(element("id*", attribute("n"))))
-    schema = party + records(sequence(element("from?", "P"), element("to?", "P")))
+    party = named("P", sequence(declaration("id*", attribute("n"))))
+    schema = party + records(
+        sequence(declaration("from?", "P"), declaration("to?", "P"))
+    )
     sample = b'<r><x><to><id n="1"/></to></x></r>'
     assert list(shape(job(schema, samples=sample))) == ["x", "x_to_id"]
 
 
 def test_long_names(job):
     long = "ÜberlangerName" * 5
-    inner = sequence(element(f"{long}A"), element(f"{long}B"))
+    inner = sequence(declaration(f"{long}A"), declaration(f"{long}B"))
     tables = shape(
-        job(records(sequence(element(long, inner), element(f"{long}s*", inner))))
+        job(
+            records(sequence(declaration(long, inner), declaration(f"{long}s*", inner)))
+        )
     )
     for names in (list(tables), *(columns.split() for columns in tables.values())):
         assert len(set(names)) == len(names) >= 2
@@ -190,8 +196,8 @@ def test_long_names(job):
 
 
 def test_recursion_covers_every_depth_of_the_samples(job):
-    part = named("P", sequence(element("x?", "P")), attribute("a"), attribute("b"))
-    schema = part + element("r", sequence(element("x*", "P")))
+    part = named("P", sequence(declaration("x?", "P")), attribute("a"), attribute("b"))
+    schema = part + declaration("r", sequence(declaration("x*", "P")))
     sample = b'<r><x a="1">' + b"<x>" * 1200 + b'<x b="2"/>' + b"</x>" * 1201 + b"</r>"
     for drafted in (job(schema, samples=sample), job(schema, taking_all())):
         assert shape(drafted) == {"x": "a b ID x_ID"}
@@ -208,10 +214,13 @@ def test_what_is_too_deep_for_columns_is_kept_as_xml(job):
 
 def test_paths_that_multiply_share_tables(job):
     types = [
-        named(f"T{n}", sequence(element("a", f"T{n + 1}"), element("b", f"T{n + 1}")))
+        named(
+            f"T{n}",
+            sequence(declaration("a", f"T{n + 1}"), declaration("b", f"T{n + 1}")),
+        )
         for n in range(30)
     ]
-    schema = "".join([*types, named("T30", attribute("v")), element("r", "T0")])
+    schema = "".join([*types, named("T30", attribute("v")), declaration("r", "T0")])
     document = b"<r>" + b"<b>" * 29 + b'<a v="kept"/>' + b"</b>" * 29 + b"</r>"
     assert sum(len(columns.split()) for columns in shape(job(schema)).values()) < 4100
     assert any(
@@ -230,9 +239,9 @@ def test_an_element_as_the_record(job):
 
 
 def test_a_numbered_unit(job):
-    pairs = f'<xs:sequence {MANY}>{element("k")}{element("v")}</xs:sequence>'
+    pairs = f'<xs:sequence {MANY}>{declaration("k")}{declaration("v")}</xs:sequence>'
     document = b"<r><k>a</k><v>1</v><k>b</k><v>2</v></r>"
-    assert rows(job(element("r", pairs), record_unit="2"), document) == {
+    assert rows(job(declaration("r", pairs), record_unit="2"), document) == {
         "r": [("a", "1", 1), ("b", "2", 2)]
     }
 
@@ -243,8 +252,8 @@ def test_samples_with_different_roots(job):
 
 
 def test_the_root_is_the_element_that_no_other_holds(job):
-    schema = element("x", sequence(element("v"))) + element("note")
-    schema += element("r", sequence(f'<xs:element ref="x" {MANY}/>'))
+    schema = declaration("x", sequence(declaration("v"))) + declaration("note")
+    schema += declaration("r", sequence(f'<xs:element ref="x" {MANY}/>'))
     assert rows(job(schema), b"<r><x><v>1</v></x></r>") == {"x": [("1", 1)]}
 
 
@@ -260,7 +269,7 @@ def test_the_root_is_the_element_that_no_other_holds(job):
 )
 def test_a_root_or_unit_that_is_not_there(job, more, says):
     with pytest.raises(rowmill.CompileError, match=says):
-        shape(job(ORDERS + element("other", sequence(element("v"))), **more))
+        shape(job(ORDERS + declaration("other", sequence(declaration("v"))), **more))
 
 
 def test_a_draft_from_samples_stands_alone(job, tmp_path):

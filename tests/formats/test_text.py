@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import rowmill
-from cases import command, saved
+from cases import command, saved, table
 from manual import blocks_of
 from random_cases.cases import seeds
 
@@ -21,11 +21,8 @@ ROOT = Path(__file__).parents[2]
 CSV = """SEPARATOR="," QUOTE='"'"""
 
 
-def table(row, fields, *columns, name="t", children=""):
-    listed = "".join(f"<COLUMN {column}/>" for column in columns)
-    inner = f"<TABLELIST>{children}</TABLELIST>" if children else ""
-    content = f"<COLUMNLIST {fields}>{listed}</COLUMNLIST>{inner}"
-    return f'<TABLE NAME="{name}"><ROW {row}>{content}</ROW></TABLE>'
+def text_table(row, fields, *columns, name="t", children=""):
+    return table(name, row, *columns, children=children, fields=fields)
 
 
 @pytest.fixture
@@ -81,7 +78,7 @@ def test_delimited_lines_agree_with_the_csv_module(compiled, seed):
     quoting = chance.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
     end = chance.choice(["\n", "\r\n"])
     csv.writer(out, quoting=quoting, lineterminator=end).writerows(rows)
-    parser = compiled(table("", CSV, 'INDEX="1"', 'INDEX="2"', 'INDEX="3"'))
+    parser = compiled(text_table("", CSV, 'INDEX="1"', 'INDEX="2"', 'INDEX="3"'))
     expected = [tuple(value.strip() or None for value in row) for row in rows]
     assert read(parser, out.getvalue()) == {"t": expected}
 
@@ -102,12 +99,12 @@ def test_delimited_lines_agree_with_the_csv_module(compiled, seed):
     ],
 )
 def test_delimiters(compiled, delimiter, text, expected):
-    parser = compiled(table(f'DELIMITER="{delimiter}"', "", 'NAME="v"'))
+    parser = compiled(text_table(f'DELIMITER="{delimiter}"', "", 'NAME="v"'))
     assert read(parser, text) == {"t": [(v,) for v in expected.split(" ")]}
 
 
 def test_a_quote_opens_only_at_the_start_of_a_value(compiled):
-    parser = compiled(table("", CSV, 'INDEX="1"', 'INDEX="2"', 'INDEX="3"'))
+    parser = compiled(text_table("", CSV, 'INDEX="1"', 'INDEX="2"', 'INDEX="3"'))
     assert read(parser, '5" a,"x\ny",3" b\n,,\nc, "d,e" ,"""f"""\n')["t"] == [
         ('5" a', "x\ny", '3" b'),
         ("c", "d,e", '"f"'),
@@ -116,7 +113,7 @@ def test_a_quote_opens_only_at_the_start_of_a_value(compiled):
 
 def test_headers_are_read_for_each_input(compiled):
     columns = 'NAME="a"', r'NAME="b" FIELD="b\|c"', 'FIELD="d" DEFAULT="-"'
-    parser = compiled(table('SKIP="1"', f'{CSV} HEADER="true"', *columns))
+    parser = compiled(text_table('SKIP="1"', f'{CSV} HEADER="true"', *columns))
     inputs = [b'Title\n\nA,"b|c",d\n1,2,3\n4\n', b"Title\nb|c,a\n5,6"]
     assert parser.read(inputs)["t"] == [
         ("1", "2", "3", 1),
@@ -133,7 +130,7 @@ def test_fields_by_name(compiled):
         'FIELD="batch" OUTER="true"',
     )
     fields = 'ASSIGN=":" CONTINUES=" "'
-    parser = compiled(table('STARTS="T[I1]:" ENDS="end$"', fields, *columns))
+    parser = compiled(text_table('STARTS="T[I1]:" ENDS="end$"', fields, *columns))
     text = (
         "batch: 7\nTI: a\n   b: c\nA1: x\nau: y\nAU:\nDO: 1\nDO: 2\nend\nAU: lost\n"
         "batch: 8\nT1: d\nT1: e"
@@ -146,7 +143,7 @@ def test_fields_by_name(compiled):
 
 
 def test_an_input_cut_short_inside_a_closed_kind_of_tag_is_an_error(compiled):
-    parser = compiled(table('TAG="r"', "", 'TAG="a"'))
+    parser = compiled(text_table('TAG="r"', "", 'TAG="a"'))
     for rest in ("<r><a>12", "<r><a>1234</a>", "<r><a>1234</r"):
         with pytest.raises(rowmill.ParseError, match="cut short"):
             read(parser, "<all><r><a>1</r>" + rest)
@@ -155,7 +152,7 @@ def test_an_input_cut_short_inside_a_closed_kind_of_tag_is_an_error(compiled):
 
 def test_tags(compiled):
     columns = 'TAG="a"', 'TAG="b" LIST="true"', 'TAG="top" OUTER="true"'
-    parser = compiled(table('TAG="r"', "", *columns))
+    parser = compiled(text_table('TAG="r"', "", *columns))
     text = (
         "<top>1<!-- <r><top>9 --><R n='>'><a>x<!-- c --> &lt; y &amp z &#233;&no;</a></R>"
         "<rx><a>no</rx><r/><r> </r><top>2</top><r><a><![CDATA[</r>&amp;]]><b>1 < 2<b/>"
@@ -170,8 +167,8 @@ def test_tags(compiled):
 
 def test_child_tables_cut_their_parents_text(compiled):
     columns = 'SPAN="3-5"', 'INDEX="2" TYPE="integer"', 'PATTERN="^# (.*)" OUTER="true"'
-    lines = table('SKIP="1" WHERE="^ "', 'SEPARATOR="|"', *columns, name="lines")
-    order = table(
+    lines = text_table('SKIP="1" WHERE="^ "', 'SEPARATOR="|"', *columns, name="lines")
+    order = text_table(
         'STARTS="no" KEY="no"', "", r'NAME="no" PATTERN="\d+"', children=lines
     )
     text = "# May\nno 1\n  tea|2\n# June\n  mug|3\nno 2\nno 3\n  jam|4"
@@ -192,7 +189,7 @@ def test_child_tables_cut_their_parents_text(compiled):
 
 
 def test_a_function_sees_each_line_once(compiled):
-    parser = compiled(table('PREDICATE="starts"', "", 'NAME="v"'))
+    parser = compiled(text_table('PREDICATE="starts"', "", 'NAME="v"'))
     for size in (1, 4, None):
         seen = []
         tables = parser.read(
@@ -210,7 +207,7 @@ def test_a_function_sees_each_line_once(compiled):
 
 
 def test_unread_text_gets_a_notice(compiled):
-    parser = compiled(table('STARTS="a=" WHERE="1"', 'ASSIGN="="', 'FIELD="a"'))
+    parser = compiled(text_table('STARTS="a=" WHERE="1"', 'ASSIGN="="', 'FIELD="a"'))
     notices = []
     parser.read(b"\ntitle\na=1\nwrapped\na=2", notices=notices.append)
     found = " ".join(notices)
@@ -236,7 +233,7 @@ def test_unread_text_gets_a_notice(compiled):
 def test_errors_say_where(compiled, text, line, path, words):
     columns = 'FIELD="a"', 'FIELD="b" TYPE="integer"'
     parser = compiled(
-        table("", f'{CSV} HEADER="true"', *columns), root='UNMAPPED="error"'
+        text_table("", f'{CSV} HEADER="true"', *columns), root='UNMAPPED="error"'
     )
     found = failure(parser, text)
     assert found[:2] == (line, path) and words in found[2]
@@ -244,14 +241,14 @@ def test_errors_say_where(compiled, text, line, path, words):
 
 def test_errors_name_the_line_of_the_field(compiled):
     columns = 'FIELD="a"', 'FIELD="n" LIST="true" TYPE="integer"'
-    parser = compiled(table('DELIMITER="{EMPTYLINE}"', 'ASSIGN="="', *columns))
+    parser = compiled(text_table('DELIMITER="{EMPTYLINE}"', 'ASSIGN="="', *columns))
     assert failure(parser, "a=x\n\nn=1\na=x\nn=x\nn=2")[:2] == (5, "/t/n")
     assert failure(parser, "a=x\n\na=x\nn=1\na=y\nn=2")[:2] == (5, "/t/a")
 
 
 def test_bad_records_are_set_aside(compiled):
     columns = 'FIELD="a"', 'FIELD="b" TYPE="integer"'
-    parser = compiled(table('KEY="a"', f'{CSV} HEADER="true"', *columns))
+    parser = compiled(text_table('KEY="a"', f'{CSV} HEADER="true"', *columns))
     for size in (None, 3):
         rejects = []
         text = b"a,b\np,1\nq,x\nr,2,3\np,4\ns,5"
@@ -265,14 +262,14 @@ def test_bad_records_are_set_aside(compiled):
 
 
 def test_a_record_has_a_limit(compiled):
-    parser = compiled(table('DELIMITER="@"', "", 'NAME="v"'))
+    parser = compiled(text_table('DELIMITER="@"', "", 'NAME="v"'))
     with pytest.raises(rowmill.ParseError, match="no record ends"):
         parser.read(b"x" * 99, limits=rowmill.Limits(value=20), block_size=8)
 
 
 @pytest.mark.parametrize("stored", ["cp1252", "utf-16", "utf-8-sig"])
 def test_encodings(compiled, stored):
-    parser = compiled(table("", "", 'NAME="v"'), root='ENCODING="cp1252"')
+    parser = compiled(text_table("", "", 'NAME="v"'), root='ENCODING="cp1252"')
     assert read(parser, "é€\r\nb".encode(stored)) == {"t": [("é€",), ("b",)]}
 
 
@@ -292,7 +289,7 @@ def test_encodings(compiled, stored):
 )
 def test_faulty_descriptors(compiled, row, fields, column, words):
     with pytest.raises(rowmill.CompileError, match=re.escape(words)):
-        compiled(table(row, fields, column))
+        compiled(text_table(row, fields, column))
 
 
 DOCUMENTED = {
@@ -358,7 +355,7 @@ def test_a_predicate_on_the_command_line(tmp_path):
 
 def references(compiled):
     fields = 'ASSIGN="  -" CONTINUES="(?![A-Z][A-Z0-9]  -)"'
-    return compiled(table('STARTS="TY  -"', fields, 'FIELD="TI"', 'FIELD="AU"'))
+    return compiled(text_table('STARTS="TY  -"', fields, 'FIELD="TI"', 'FIELD="AU"'))
 
 
 @pytest.mark.parametrize(
@@ -383,6 +380,6 @@ def test_a_line_that_only_looks_like_a_field_carries_on(compiled):
 
 def test_a_field_with_no_assign_is_told_beside_columns_of_other_kinds(compiled):
     columns = 'NAME="key" PATTERN="^\\w+"', 'FIELD="a"'
-    parser, notices = compiled(table("", 'SEPARATOR="," ASSIGN="="', *columns)), []
+    parser, notices = compiled(text_table("", 'SEPARATOR="," ASSIGN="="', *columns)), []
     parser.read(b"one,a=1\ntwo,a 2\n", notices=notices.append)
     assert [notice.partition(" (")[0] for notice in notices] == ["<bytes>:2: 'a 2'"]

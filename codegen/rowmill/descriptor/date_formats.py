@@ -1,4 +1,4 @@
-"""Whether a FORMAT can say one moment, and whether its column's type can hold that."""
+"""The checks on a FORMAT: that it fixes a date or time, and suits its column's type."""
 
 from ..runtime.conversion.calendars import DAY_NUMBERS
 from ..runtime.conversion.formats import (

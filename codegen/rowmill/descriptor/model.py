@@ -50,6 +50,8 @@ class Equals:
 
 @dataclass(frozen=True)
 class Step:
+    """One step of a path: a name and its predicates, such as `line[2]`."""
+
     name: Name
     predicates: tuple[int | Equals, ...] = ()
 
@@ -66,6 +68,13 @@ Meta = Literal["file", "position", "element", "type", "present"]
 
 @dataclass(frozen=True)
 class Column:
+    """A COLUMN: where its value is, seen from its row, and how that text is converted.
+
+    Each field holds one attribute, as `settings` defines, and has its default where the
+    attribute is left out. `<COLUMN NODE="customer/postcode"/>` in `orders` sets only
+    `node`: `drafting.expand` then gives it a name, and the schema gives it a type.
+    """
+
     node: Node = HERE
     attribute: Name | None = None
     name: str | None = None
@@ -92,6 +101,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Row:
+    """A ROW: the elements that each give a row, with its columns and child tables.
+
+    It has a `node` or a `unit`, never both. In `orders`, `<ROW NODE="order" KEY="number">`
+    makes a row of each order, and holds the table of its lines.
+    """
+
     node: Node = HERE
     unit: Literal[1, 2, 3] | None = None
     key: str | None = None
@@ -106,6 +121,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A TABLE. Its rows are at `within`, `node` and `row.node`, one after another.
+
+    With `ref`, it has no columns, and sends its rows to the table of that name.
+    """
+
     row: Row
     within: Node = HERE  # the NODE of its TABLELIST
     node: Node = HERE
@@ -120,6 +140,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Descriptor:
+    """An XMLLOADFORMAT or JSONLOADFORMAT: a tree of tables.
+
+    It says only what its file says, and has not been checked against a schema. That of
+    `orders` has one top-level table, `orders`, with the child table `lines`.
+    """
+
     tables: tuple[Table, ...]
     node: Node = HERE
     unmapped: Literal["skip", "error"] = "skip"
@@ -131,7 +157,7 @@ class Descriptor:
         return any(table.row.takes_all for table in all_tables(self.tables))
 
     def with_columns(self, change: Callable[[Table, Column], Column]) -> Descriptor:
-        """With each column of each table changed."""
+        """A copy in which `change` has been applied to every column."""
 
         def changed(table: Table) -> Table:
             columns = tuple(change(table, column) for column in table.row.columns)

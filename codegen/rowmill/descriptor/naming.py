@@ -62,7 +62,10 @@ def _abbreviated(part: str, letters: int) -> str:
 
 
 class DistinctNames(UniqueNames):
-    """Of tables or columns: they differ under case folding, and stay short enough."""
+    """The names that are taken among tables, or among one table's columns.
+
+    Names differ by more than letter case, and numbering never makes one too long.
+    """
 
     def __init__(self) -> None:
         super().__init__("_")
@@ -95,7 +98,7 @@ class RivalPaths:
         self._endings = Counter(own[at:] for own in distinct for at in range(len(own)))
 
     def distinguishing_words(self, path: Sequence[str]) -> Sequence[str]:
-        """As few of its last steps as no other path ends in. It is one of the paths."""
+        """The shortest ending of one of the paths that no other path has."""
         own = _without_plural(path)
         endings = (own[-size:] for size in range(1, len(own)))
         return next((end for end in endings if self._endings[end] == 1), own)
@@ -109,15 +112,20 @@ def _without_plural(path: Sequence[str]) -> tuple[str, ...]:
 
 
 def listed_name(column: Column, lineage: Sequence[str]) -> str:
-    """After its node alone. `lineage` names the elements from the root to the row."""
+    """The name of a listed COLUMN that has no NAME: that of its last step.
+
+    `lineage` names the elements from the root to the row.
+    """
     return column_name(_parts(column, _node_words(column, lineage)[-1:], lineage))
 
 
 def with_names(
     columns: Iterable[Column], lineage: Sequence[str], home: str = ""
 ) -> tuple[Column, ...]:
-    """Each named after its whole path. In a clash, the row's own data comes first,
-    and that of its namespace, `home`, before that of others."""
+    """Names drafted columns after their whole paths.
+
+    In a clash, the row's own data wins, and that of its namespace, `home`, before others.
+    """
     unnamed = list(columns)
     parts = [_parts(c, _node_words(c, lineage), lineage) for c in unnamed]
     foreign = [_foreign_words(column, home) for column in unnamed]
@@ -154,7 +162,7 @@ def with_distinct_names(
 
 
 def _foreign_words(column: Column, home: str) -> list[str]:
-    """For the last other namespace that its path had to name to settle a tie."""
+    """A word for the last namespace other than `home` that the column's path names."""
     tests = [*(step.name for step in column.node[0]), column.attribute]
     spaces = [test.namespace for test in tests if test and test.namespace]
     return [short_name(space) for space in spaces if space not in (home, XML)][-1:]

@@ -46,7 +46,7 @@ def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
 
 @dataclass(frozen=True)
 class DescriptorElement:
-    """An element of the descriptor, with its attributes read."""
+    """An element of the descriptor's file, with its attributes read and checked."""
 
     tag_name: str
     values: dict[str, Any]  # by the name of the model's field
@@ -65,6 +65,8 @@ class DescriptorElement:
 
 @dataclass(frozen=True)
 class DescriptorReader:
+    """Reads one file by the settings of its format."""
+
     path: Path
     report: Report
     settings: DescriptorSettings
@@ -173,7 +175,7 @@ class DescriptorReader:
         return values, not errors
 
     def _allow(self, part: DescriptorElement, *faults: str | bool) -> bool:
-        """Whether the part is fit to use. A fault is a message, or false."""
+        """Reports each fault, which is a message or False, and says if the part is usable."""
         for fault in filter(None, faults):
             self.report.error("contradiction", str(fault), part.place)
         return part.is_valid and not any(faults)

@@ -1,1 +1,18 @@
-"""Descriptors and schemas that rowmill writes itself."""
+"""Descriptors and schemas that rowmill writes itself.
+
+In come a schema, sample documents, or both. Out comes a `Descriptor` in which every table
+and column is listed and named, which is what planning needs.
+
+    samples         reads sample XML into a tree of paths, with counts
+    spellings       the types that keep sample values as they were written
+    inference       a schema from samples; xsd_writer prints it
+    roots           which global elements a draft starts from
+    children, tree  the draft tree: what can stand below an element, with recursion closed
+    draft_table     column, list or child table: the rule that JSON shares
+    columns, tables the columns of one element, and the tables of a draft tree
+    record_element  where the element that --record-unit names is in that tree
+    draft           a whole descriptor, when the user gave none
+    expand          the names and columns that a user's descriptor leaves out
+    namespaces      the namespaces of a descriptor's names, when there is no schema
+    drift           makes text of a drafted column whose data breaks the schema's type
+"""

@@ -16,13 +16,13 @@ MOST_RIVAL_PATHS = 2000  # paths that a table's name is weighed against
 
 
 def labels_of(element: Element) -> tuple[str, ...]:
-    """The names that a step can take it by."""
+    """The names by which a step can take an element: its own, and its heads'."""
     return (element.name, *element.heads)
 
 
 @dataclass(eq=False)
 class ChildGroup:
-    """One element name, or the members of a substitution group under their head's."""
+    """The children that one step takes: one name, or a substitution group by its head."""
 
     name: str
     children: list[Child]
@@ -44,7 +44,10 @@ class ChildGroup:
 
 
 class ChildIndex:
-    """With a sample, members and derived types that it never has are left aside."""
+    """Finds and caches the child groups of elements.
+
+    With a sample, it leaves out the group members and derived types that never occur.
+    """
 
     def __init__(self, sample: Sample | None = None) -> None:
         paths = list(_paths_in(sample)) if sample else []
@@ -68,7 +71,7 @@ class ChildIndex:
         return tuple(dict.fromkeys(types))
 
     def is_mixed(self, elements: Sequence[Element]) -> bool:
-        """Not if the samples use it for declared children alone, whatever it may hold."""
+        """Whether it mixes text and elements. With samples, only if they show that."""
         live = [element for element in elements if self._occurs(element.name)]
         return any(
             type_.mixed and not (type_.children and element.name in self._containers)
@@ -79,7 +82,7 @@ class ChildIndex:
     def groups(
         self, parents: tuple[Element, ...], apart: Sequence[Name] = ()
     ) -> list[ChildGroup]:
-        """A group is broken up where a test in `apart` takes just a part of it."""
+        """The children of `parents`. A group is split where a test in `apart` takes part of it."""
         if parents not in self._known:
             types = dict.fromkeys(types_of(parents))
             children = [child for t in types for child in t.children.values()]
@@ -116,7 +119,7 @@ class ChildIndex:
 
 
 def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:
-    """Each child under the one of `names` that takes the most besides."""
+    """Groups each child under whichever of its `names` covers the most children."""
     allowed = set(names)
     labels = {child.element.name: labels_of(child.element) for child in children}
     reach = Counter(label for own in labels.values() for label in own)

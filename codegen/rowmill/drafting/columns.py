@@ -31,12 +31,12 @@ def _path_of(node: DraftNode) -> str:
 
 @dataclass(frozen=True)
 class ColumnDrafter:
-    """Makes columns whose paths start at the site."""
+    """Makes the columns for one node's own values. Their paths start at that node."""
 
     report: Report
-    is_pruned: bool = False
+    is_pruned: bool = False  # only what the samples have gets a column
     is_inferred: bool = False  # there is no real schema for a sample to depart from
-    spells_types: bool = False
+    spells_types: bool = False  # write TYPE and LIST, so that no schema is needed later
 
     def follows_samples(self, node: DraftNode) -> bool:
         return self.is_pruned or not node.elements
@@ -45,7 +45,7 @@ class ColumnDrafter:
         return node.is_whole or self._has_stray_markup(node)
 
     def _has_stray_markup(self, node: DraftNode) -> bool:
-        """Elements inside what should be plain text."""
+        """Whether the samples have elements inside what should be plain text."""
         if not self.follows_samples(node) or not any(s.children for s in node.seen):
             return False
         if not node.elements:
@@ -81,7 +81,7 @@ class ColumnDrafter:
         )
 
     def markup_for_attributes(self, node: DraftNode) -> list[Column]:
-        """For a list that takes no content: the markup, if attributes may lie within."""
+        """For COLUMNLIST TYPE="ATTR": an xml column, if attributes may lie within the content."""
         inner = (c.element.type for t in node.types for c in t.children.values())
         is_needed = node.is_cut or (node.is_mixed and any(t.attributes for t in inner))
         return [self._typed(MARKUP)] if is_needed else []
@@ -161,7 +161,7 @@ class ColumnDrafter:
             yield self._typed(Column(attribute=test_for(name), undeclared=True))
 
     def variants(self, node: DraftNode) -> Iterator[Column]:
-        """Which member of a substitution group it is, and of which type."""
+        """Columns for the element's name and its xsi:type, where those can vary."""
         if self.is_markup(node):
             return
         if node.has_members:
@@ -176,7 +176,7 @@ class ColumnDrafter:
             yield self.meta("type")
 
     def needs_present_column(self, node: DraftNode) -> bool:
-        """Whether it can stand there and give no other column a value."""
+        """Whether the element can be present without giving any other column a value."""
         if self.follows_samples(node) and any(seen.bare for seen in node.seen):
             return True
         return not node.has_members and any(

@@ -14,8 +14,8 @@ from ..schema.model import Element, Schema
 from ..schema.occurrence import fewest_children
 from .children import ChildIndex, labels_of
 from .columns import ColumnDrafter, name_among
+from .draft_table import DraftTable, moved
 from .namespaces import with_namespaces
-from .placement import DraftTable, moved
 from .record_element import ElementPlaces, path_to
 from .roots import choose_roots
 from .samples import Sample
@@ -67,7 +67,7 @@ def _check_unit(unit: str, drafters: Sequence[_RootDrafter], report: Report) -> 
 
 
 class _RootDrafter:
-    """The tables of one root element."""
+    """Drafts the tables of one root element."""
 
     def __init__(
         self,
@@ -121,7 +121,10 @@ class _RootDrafter:
             yield from self.document(drafted, records)
 
     def numbered(self, unit: Literal[1, 2, 3]) -> Iterator[Table]:
-        """Where there may be no record, the values above records get a table too."""
+        """The table of record unit 1, 2 or 3.
+
+        If a document may have no record, the values above the records get a table too.
+        """
         root = self.draft_tree(replace(self.start, unit=unit))
         drafted = self.table_drafter.table(root)
         table = self.table(drafted)
@@ -169,7 +172,7 @@ class _RootDrafter:
         yield self.table(drafted)
 
     def sole_content(self, node: DraftNode) -> Branch | None:
-        """The one structure in an element that is no more than an envelope."""
+        """The only child of an element that is just an envelope around it; else None."""
         if len(node.child_groups) != 1 or len(node.branches) != 1:
             return None
         [branch] = node.branches.values()
@@ -184,7 +187,10 @@ class _RootDrafter:
         return ElementPlaces(self.draft_tree(self.start), self.is_pruned)
 
     def hoisted(self, name: Name, around: DraftNode) -> Iterator[Table]:
-        """No one path leads to all the records, so the tables around them use REF."""
+        """The tables for a record element inside recursion.
+
+        No single path leads to all of its records, so the tables around them use REF.
+        """
         self.report.warn(
             "unit-in-recursion",
             f"{name.local} stands within {around.local}, which is recursive or shared,"
@@ -202,7 +208,10 @@ class _RootDrafter:
         yield from others
 
     def records(self, root: DraftNode, path: Path) -> XmlTable:
-        """The record element's table. `root` is an outline in which it is claimed."""
+        """The record element's table, which repeats its ancestors' single values.
+
+        `root` is a draft tree in which `path` is claimed.
+        """
         node, carried = root, list[Column]()
         for depth, step in enumerate(path):
             ways = (b for b in node.branches.values() if step.name.matches(b.name))
@@ -239,7 +248,7 @@ class _RootDrafter:
         return drafted
 
     def single_values(self, node: DraftNode, onward: Branch | None) -> Iterator[Column]:
-        """Leaves out lists, maps and markup, and the text around the records."""
+        """An ancestor's columns, without lists, maps, markup and the text around records."""
         spelling = TableDrafter(
             replace(self.table_drafter.column_drafter, spells_types=True)
         )
@@ -253,7 +262,7 @@ class _RootDrafter:
 
 
 def _only_holds_records(drafted: XmlTable) -> bool:
-    """Whether a wrapper of records is there or not is no reason for a table."""
+    """Whether it holds nothing but child tables and the presence of their wrappers."""
     wrappers = {s.path[:size] for s in drafted.children for size in range(len(s.path))}
     return (
         bool(drafted.children)

@@ -1,4 +1,4 @@
-"""Drafts against data that has drifted from its schema: such a column is drafted as text."""
+"""Where data breaks the type that its schema declares, the column is drafted as text."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress

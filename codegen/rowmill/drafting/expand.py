@@ -31,7 +31,7 @@ from .tree import TreeStart, draft_tree
 def spell_out(
     descriptor: Descriptor, schema: Schema | None, sample: Sample | None, report: Report
 ) -> Descriptor:
-    """Paths that the schema lacks are left for the plan to report."""
+    """The descriptor with nothing left implicit. Planning reports any unknown path."""
     descriptor = in_own_namespace(descriptor)
     tables, names = with_all_names(descriptor, report)
     expander = _Expander(schema, sample, names, report)
@@ -70,6 +70,8 @@ def _is_data_named(table: Table) -> bool:
 
 
 class _ListedNamer:
+    """Names the tables and columns that a descriptor lists without a NAME."""
+
     def __init__(self, report: Report) -> None:
         self.report = report
         self.names = DistinctNames()
@@ -117,6 +119,8 @@ class _AtPath:
 
 
 class _Expander:
+    """Drafts the columns and child tables that each empty COLUMNLIST stands for."""
+
     def __init__(
         self,
         schema: Schema | None,

@@ -14,7 +14,7 @@ from .spellings import Spellings
 
 
 def infer(sample: Sample) -> Schema:
-    """Each xsi:type becomes a derived type that adds nothing to the declared one."""
+    """The schema of the samples. Each xsi:type becomes a derived type that adds nothing."""
     inference = _Inference(sample)
     roots = {name: inference.element(seen) for name, seen in sample.roots.items()}
     return Schema(roots, inferred=True)
@@ -117,7 +117,7 @@ def _pairs(
 
 
 def _any_order(particles: list[Particle], interleaved: bool) -> Particle:
-    """Unlike a repeated choice of them all, this keeps single elements single."""
+    """A particle for these in any order, in which a single element stays single."""
     repeated = [particle for particle in particles if particle.most is None]
     if interleaved and len(repeated) > 1:
         choice = Group("choice", tuple(Particle(part.term) for part in repeated))
@@ -188,7 +188,7 @@ def _text(same_type: list[SampledPath]) -> SimpleType:
 
 
 def _simple(name: str, spellings: Spellings) -> SimpleType:
-    """Version 1.10 is not version 1.1."""
+    """The inferred type, but text for a version: 1.10 is not version 1.1."""
     simple = spellings.simple()
     is_version = simple.kind == "decimal" and name.lower().endswith("version")
     return SimpleType() if is_version else simple

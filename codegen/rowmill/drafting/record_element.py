@@ -1,4 +1,4 @@
-"""Where the element that `--record-unit` names stands in an outline."""
+"""Where the element that `--record-unit` names is in a draft tree."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .tree import DEEPEST, DraftNode
 
 @dataclass(frozen=True)
 class ElementPlace:
-    """One place of an element."""
+    """One path at which an element can occur."""
 
     root: str
     path: Path
@@ -32,7 +32,7 @@ class ElementPlace:
 
 
 class ElementPlaces:
-    """Of every element, outermost first; members of a group by their own names too."""
+    """The places of every element, outermost first. Group members have their own too."""
 
     def __init__(self, root: DraftNode, is_pruned: bool) -> None:
         self.root = root
@@ -91,6 +91,6 @@ class ElementPlaces:
 
 
 def path_to(node: DraftNode) -> Path:
-    """From the outline's root."""
+    """The path from the root of its draft tree."""
     lineage = list(node.lineage())[::-1]
     return tuple(step_from(own.parent, own.name) for own in lineage if own.parent)

@@ -56,6 +56,8 @@ class SampledPath:
 
 @dataclass(frozen=True)
 class Sample:
+    """What sample documents hold: a tree of paths for each root element."""
+
     roots: dict[str, SampledPath]
     complete: bool = True  # every input was read to its end
     # The local names of each element and attribute that a DTD fills in.
@@ -65,7 +67,7 @@ class Sample:
 def sample(
     inputs: Iterable[Input], options: Options, limit: int | None = None
 ) -> Sample:
-    """Stops after about `limit` bytes. With rejects, a bad input is read as far as it goes."""
+    """Reads about `limit` bytes, or all. With rejects, a bad input is read as far as it goes."""
     sampler = _Sampler(options)
     roots = sampler.outside.seen.children
     read = 0

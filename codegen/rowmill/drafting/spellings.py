@@ -9,33 +9,28 @@ from functools import cache
 
 from ..descriptor.model import Column
 from ..descriptor.settings import MOST_PLACES
+from ..runtime.conversion.grammar import CALENDAR_DAY, TIME_OF_DAY
 from ..schema.model import Kind, SimpleType
 
 # The patterns mean the same to Python's re and to RE2. Numbers are limited to what
 # int64 and decimal128(38, 18) hold: a longer run of digits is a code.
 _POSITIVE = "(?:[1-9][0-9]{0,17}|[1-8][0-9]{18})"
 _INTEGER = f"(?:0|-?{_POSITIVE})"
-_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
-_FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
-_DATE = (
-    f"(?:{_YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
-    "|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
-    f"|(?:[0-9]{{2}}{_FOURTH}|{_FOURTH}00)-02-29)"
-)
-_SECOND = f"{_DATE}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+_SECOND = f"{CALENDAR_DAY}T{TIME_OF_DAY}"
 _NONZERO = r"0\.0{0,17}[1-9][0-9]{0,17}"
 _DECIMAL = rf"(?:{_INTEGER}(?:\.[0-9]{{1,{MOST_PLACES}}})?|-{_NONZERO})"
 
-# For EXACT, by TYPE: the values that inference could give that type.
+# For EXACT, by TYPE: the values that inference could give that type. A decimal without
+# digits in its TYPE is held to `decimal_spelling` instead.
 EXACT_SPELLINGS = {
     "integer": _INTEGER,
     "decimal": _DECIMAL,
     "double": _DECIMAL,
     "boolean": "(?:true|false)",
-    "date": _DATE,
+    "date": CALENDAR_DAY,
     "datetime": rf"{_SECOND}(?:\.[0-9]{{1,6}})?Z?",
 }
-# In JSON it takes every number for a number.
+# In JSON, EXACT accepts every number that JSON allows.
 _JSON_INTEGER = "-?(?:0|[1-9][0-9]*)"
 _JSON_NUMBER = rf"{_JSON_INTEGER}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{{1,2}})?"
 EXACT_JSON_SPELLINGS = EXACT_SPELLINGS | {
@@ -79,7 +74,7 @@ def _preferences() -> Iterator[SimpleType]:
     for places in (None, *range(1, MOST_PLACES + 1)):
         yield _typed("xs:decimal", "decimal", decimal_spelling(places), places)
     yield _typed("xs:boolean", "boolean", EXACT_SPELLINGS["boolean"])
-    yield _typed("xs:date", "date", _DATE)
+    yield _typed("xs:date", "date", CALENDAR_DAY)
     padded = [rf"\.[0-9]{{{digits}}}" for digits in range(1, 7)]
     for fraction in (f"(?:{_unpadded(6)})?", *padded):
         for zone in ("", "Z"):

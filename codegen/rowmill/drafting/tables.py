@@ -1,4 +1,4 @@
-"""From an outline to tables: what is a column, what a list, and what a child table."""
+"""From a draft tree to named tables."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
 from .children import ChildIndex
 from .columns import ColumnDrafter, name_among
-from .placement import DraftTable, Placement
+from .draft_table import DraftTable, StoredAs
 from .tree import Branch, DraftNode
 
 Takes = Literal["NODE", "ATTR", "BOTH"]
@@ -62,9 +62,9 @@ class TableDrafter:
                 continue
             if node.elements and not branch.group:
                 column_drafter.warn(node, f"the element {branch.name}")
-            inner, placement = self._below(branch)
+            inner, stored_as = self._below(branch)
             drafted.add(
-                step_to(branch), inner, placement, undeclared=branch.group is None
+                step_to(branch), inner, stored_as, undeclared=branch.group is None
             )
         if takes_elements:
             drafted.columns += column_drafter.wildcard(node)
@@ -86,11 +86,11 @@ class TableDrafter:
             node.branches.values(), key=lambda b: order.get(b.name, len(order))
         )
 
-    def _below(self, branch: Branch) -> tuple[XmlTable, Placement]:
+    def _below(self, branch: Branch) -> tuple[XmlTable, StoredAs]:
         """What a branch leads to, and where its parent's table puts that."""
         node, column_drafter = branch.node, self.column_drafter
         if branch.is_reference:
-            return DraftTable(node, is_reference=True), Placement.TABLE
+            return DraftTable(node, is_reference=True), StoredAs.TABLE
         only_samples_repeat = (
             not branch.repeats
             and branch.is_seen_twice
@@ -98,18 +98,18 @@ class TableDrafter:
         )
         repeats = branch.repeats or only_samples_repeat
         needs_rows = node.referrers or branch.interleaves
-        placement = (
-            Placement.TABLE
+        stored_as = (
+            StoredAs.TABLE
             if needs_rows
-            else Placement.choose(repeats, repeats and self._is_simple(node))
+            else StoredAs.choose(repeats, repeats and self._is_simple(node))
         )
-        if placement is Placement.TABLE:
+        if stored_as is StoredAs.TABLE:
             inner = self.table(node, branch.interleaves)
             is_wanted = inner.has_values or node.referrers or self.takes != "ATTR"
             return (
-                (inner, placement)
+                (inner, stored_as)
                 if is_wanted
-                else (DraftTable(node), Placement.COLUMNS)
+                else (DraftTable(node), StoredAs.COLUMNS)
             )
         inner = self.contents(node)
         if self.takes != "ATTR" and not column_drafter.content(node):
@@ -122,7 +122,7 @@ class TableDrafter:
                 inner.columns.insert(0, column_drafter.meta("present"))
         # A list that follows from the schema needs no LIST attribute.
         needs_attribute = only_samples_repeat or column_drafter.spells_types
-        return inner, placement if needs_attribute else Placement.COLUMNS
+        return inner, stored_as if needs_attribute else StoredAs.COLUMNS
 
     def _is_simple(self, node: DraftNode) -> bool:
         """Whether it is just one value. The schema decides, so that samples change less."""
@@ -144,7 +144,7 @@ class TableDrafter:
 
 
 class TableNamer:
-    """Names sheets and makes tables of them."""
+    """Names drafted tables, and turns them into the tables of a descriptor."""
 
     def __init__(
         self,
@@ -190,7 +190,7 @@ class TableNamer:
     def tables(
         self, drafted: XmlTable, data_named: str | None = None
     ) -> Iterator[Table]:
-        """`data_named` is the sheet's own name, if the real one comes from the data."""
+        """Its child tables. `data_named` is its own name, if the real one comes from data."""
         for child in drafted.children:
             child.is_undeclared &= bool(drafted.node.elements)
             yield self.table(child, [child.node.local], data_named)
@@ -213,7 +213,7 @@ class TableNamer:
 
 
 def _shared_name(node: DraftNode) -> str:
-    """A table that serves unrelated places belongs to no one parent."""
+    """The name of a table that several unrelated parents share; for others, nothing."""
     if all(node in branch.origin.lineage() for branch in node.referrers):
         return ""
     if all(branch.name == node.name for branch in node.referrers):

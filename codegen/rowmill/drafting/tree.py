@@ -1,4 +1,7 @@
-"""What stands below an element, by schema and samples, with recursion tied into loops."""
+"""The draft tree: what can stand below an element, by the schema and the samples.
+
+Where an element recurs, its branch leads back to an earlier node, so the tree is finite.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,11 @@ SHARING_SIZES = (400, 200, 100, 50, 25, 12, 0)  # in columns: the largest go fir
 
 @dataclass(eq=False)
 class DraftNode:
-    """The elements at one path, and at every path that is sent there by REF."""
+    """The elements at one path, and at every path that is sent there by REF.
+
+    A node that has `referrers` always becomes a table. In `orders`, the node of `order`
+    has a branch to `customer`, and one to `line`, which repeats.
+    """
 
     name: str
     elements: tuple[Element, ...]  # none if the schema does not declare it
@@ -32,12 +39,12 @@ class DraftNode:
     depth: int = 0
     is_mixed: bool = False
     is_cut: bool = False  # too deep, or a loop that no REF can close: it is xml
-    identity: Hashable = None  # sites with the same one can be one table
+    identity: Hashable = None  # nodes with the same one can be one table
     child_groups: list[ChildGroup] = field(default_factory=list)
     seen: list[SampledPath] = field(default_factory=list)
     branches: dict[str, Branch] = field(default_factory=dict)
     referrers: list[Branch] = field(default_factory=list)
-    hoisted: list[DraftNode] = field(default_factory=list)  # of a root: see Start
+    hoisted: list[DraftNode] = field(default_factory=list)  # of a root: see TreeStart
 
     @property
     def local(self) -> str:
@@ -76,6 +83,8 @@ class DraftNode:
 
 @dataclass(eq=False)
 class Branch:
+    """A step from the node `origin` down to `node`."""
+
     name: str
     origin: DraftNode
     node: DraftNode
@@ -85,7 +94,7 @@ class Branch:
 
     @property
     def is_first(self) -> bool:
-        """Whether its site was made for it."""
+        """Whether its node was made for it, and not reached again by recursion or sharing."""
         return self.node.parent is self.origin and self.node.name == self.name
 
     @property
@@ -98,7 +107,7 @@ class Branch:
 
     @property
     def repeats(self) -> bool:
-        """By the schema."""
+        """Whether the schema lets it repeat."""
         if self.group is None or not self.group.repeats:
             return False
         levels = self.origin.single_levels
@@ -114,12 +123,12 @@ class Branch:
 
 @dataclass(frozen=True)
 class TreeStart:
-    """A row element."""
+    """The row element at which a draft tree starts, and what the tree may do below it."""
 
     name: str
     elements: tuple[Element, ...]
     seen: Sequence[SampledPath]
-    claims: tuple[Path, ...] = ()
+    claims: tuple[Path, ...] = ()  # to the rows of other tables, which are left out
     unit: int | None = None
     may_recur: bool = True  # its table can take rows by REF
     may_refer: bool = True  # the tables below it can use REF
@@ -127,7 +136,7 @@ class TreeStart:
 
 
 def draft_tree(start: TreeStart, child_index: ChildIndex, is_pruned: bool) -> DraftNode:
-    """Pruned, it has the paths of the samples; otherwise those of the schema."""
+    """The root node. A pruned tree has only the samples' paths; any other, the schema's."""
     if is_pruned or not start.elements:
         return _TreeBuilder(start, child_index, set()).of_samples()
     shared = _identities_to_share(_TreeBuilder(start, child_index, None).of_schema())
@@ -140,7 +149,7 @@ class _TreeBuilder:
     def __init__(
         self, start: TreeStart, child_index: ChildIndex, shared: set[Hashable] | None
     ) -> None:
-        """`shared` has the identities that get one site wherever they stand; None is all."""
+        """`shared` has the identities that get one node wherever they stand; None is all."""
         self.child_index = child_index
         self.shared = shared
         self.start = start
@@ -192,7 +201,10 @@ class _TreeBuilder:
     def branch(
         self, origin: DraftNode, name: str, group: ChildGroup | None
     ) -> Branch | None:
-        """None if another table claims it. One that picks by predicate leaves the rest."""
+        """Adds a branch, unless a listed table takes all of its elements.
+
+        A table that picks by a predicate leaves the other elements to this one.
+        """
 
         def takes(test: Name) -> bool:
             return all(group.taken_by(test)) if group else test.matches(name)
@@ -239,7 +251,7 @@ def _identity(node: DraftNode) -> Hashable:
 def _attach_samples(
     root: DraftNode, seen_roots: Sequence[SampledPath], builder: _TreeBuilder | None
 ) -> None:
-    """Hand each sampled path to its site; with a grower, make the sites that are missing."""
+    """Gives each sampled path to its node. With a builder, missing nodes are made."""
     waiting = deque((root, seen) for seen in seen_roots)
     while waiting:
         node, seen = waiting.popleft()
@@ -261,7 +273,10 @@ def _attach_samples(
 
 
 def _identities_to_share(root: DraftNode) -> set[Hashable]:
-    """From an outline that shares everything, the least that keeps a draft in hand."""
+    """Which nodes must share a table to keep a draft within COLUMN_BUDGET.
+
+    `root` is of a tree in which all that can be shared is shared.
+    """
     order, recursive = _inner_first(root)
     for least in (None, *SHARING_SIZES):
         shared = set(recursive)
@@ -279,7 +294,7 @@ def _identities_to_share(root: DraftNode) -> set[Hashable]:
 
 
 def _inner_first(root: DraftNode) -> tuple[list[DraftNode], set[DraftNode]]:
-    """The sites in depth-first postorder, and those at which a loop closes."""
+    """The nodes in depth-first postorder, and those at which a loop closes."""
     done: dict[DraftNode, None] = {}
     recursive = set()
     open_ = {root: iter(root.branches.values())}

@@ -136,6 +136,8 @@ class _ByPath(Generic[V]):
 
 
 class _Widening:
+    """Adds to a stored XML or JSON descriptor what only a new draft takes."""
+
     def __init__(self, stored: Descriptor) -> None:
         self.stored = stored
         self.tree = _ByPath[Table | Column]()
@@ -262,7 +264,7 @@ class _Widening:
         return replace(table, row=replace(table.row, columns=columns, tables=tables))
 
     def renamed(self, tables: Iterable[Table]) -> tuple[Table, ...]:
-        """Tables of the draft. One that refers to a table which is not there is left out."""
+        """Drafted tables under their stored names, without any REF to a missing table."""
         names = self.stored_names
         return tuple(
             (

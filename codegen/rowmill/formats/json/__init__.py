@@ -1,1 +1,11 @@
-"""JSON: its descriptors, drafts and plans."""
+"""JSON as an input format: from samples or a JSONLOADFORMAT descriptor to a Plan.
+
+It uses XML's descriptor model and table planning, with keys where XML has element names.
+
+    format      what the compiler calls
+    descriptor  the attributes of JSONLOADFORMAT, and paths of keys
+    samples     what sample JSON holds at each path
+    draft       a descriptor from samples
+    expand      the names and columns that a user's descriptor leaves out
+    plan        the Plan, with a state for each path
+"""

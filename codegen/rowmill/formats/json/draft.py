@@ -14,7 +14,7 @@ from ...descriptor.naming import (
     table_name,
     with_distinct_names,
 )
-from ...drafting.placement import DraftTable, Placement
+from ...drafting.draft_table import DraftTable, StoredAs
 from .descriptor import OWN_KEY, key_of, key_step
 from .samples import JsonSample, JsonShape, categories, is_keyed_by_data, merged
 
@@ -63,9 +63,9 @@ def _add(
     table: JsonTable, step: Step, shape: JsonShape, claims: Claims, repeats: bool
 ) -> None:
     is_one_value = categories(shape) <= {str} or not is_tabular(shape)
-    placement = Placement.choose(repeats, is_one_value)
-    inner = _contents(shape, _claims_below(claims, step), placement is Placement.TABLE)
-    table.add(step, inner, placement)
+    stored_as = StoredAs.choose(repeats, is_one_value)
+    inner = _contents(shape, _claims_below(claims, step), stored_as is StoredAs.TABLE)
+    table.add(step, inner, stored_as)
 
 
 def _add_members(table: JsonTable, claims: Claims) -> None:
@@ -96,18 +96,18 @@ def _add_data_keys(table: JsonTable, claims: Claims, is_row: bool) -> None:
     else:
         inner = _contents(each, _claims_below(claims, ANY), is_row=True)
         inner.columns.insert(0, Column(meta="element"))
-        table.add(ANY, inner, Placement.TABLE)
+        table.add(ANY, inner, StoredAs.TABLE)
 
 
 def words(path: Path) -> list[str]:
-    """A name holds only what can be printed, and `*` adds nothing to it."""
+    """The words of a name: only what can be printed, and nothing for `*`."""
     named = (step.name.local for step in path if key_of(step).key is not None)
     shown = ("".join(c if c.isprintable() else "_" for c in word) for word in named)
     return [word.strip() or "blank" for word in shown]
 
 
 def named_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
-    """In a clash, data comes first, and the nearest to the row."""
+    """Names each after its path. In a clash, data wins, and then the nearest to the row."""
 
     def wanted_name(column: Column) -> str:
         last = {"element": ["key"], "present": ["present"]}.get(column.meta or "", [])
@@ -150,7 +150,7 @@ def table_of(seen: JsonSample, shape: JsonShape, claims: Claims = ()) -> JsonTab
 
 
 def draft_json(seen: JsonSample) -> Descriptor:
-    """A single root that only holds records gets no table."""
+    """A descriptor for the samples. A single root that only holds records gets no table."""
     drafted, names = table_of(seen, seen.records), DistinctNames()
     is_single = seen.records.count == 1
     if is_single and not drafted.columns:

@@ -95,7 +95,7 @@ class _JsonExpander:
 
 
 def _closed(tables: Iterable[Table]) -> tuple[Table, ...]:
-    """What the samples lacked is an error in these too."""
+    """Marks them as drafted from an empty COLUMNLIST, so that an unknown key is an error."""
     return tuple(
         replace(t, row=replace(t.row, takes_all="BOTH", tables=_closed(t.row.tables)))
         for t in tables

@@ -1,4 +1,4 @@
-"""The Plan of a JSON parser. Tables and picks are those of XML with no schema."""
+"""The Plan of a JSON parser. Its tables are planned like those of XML with no schema."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -50,12 +50,12 @@ def make_json_plan(
         node=tuple((RECORD, *path) for path in descriptor.node),
     )
     resolver = PathResolver(None, report)
-    picks = SourcePlanner(resolver)
-    tables = TablePlanner(picks, JsonColumnPlanner(picks, False), table_prefix).plan(
-        source
-    )
+    sources = SourcePlanner(resolver)
+    tables = TablePlanner(
+        sources, JsonColumnPlanner(sources, False), table_prefix
+    ).plan(source)
     refuses_unmapped = descriptor.unmapped == "error"
-    claims = picks.claims() if refuses_unmapped else {}
+    claims = sources.claims() if refuses_unmapped else {}
     (root,) = resolver.document.edges.values()
     at_root = {table.name for table in tables if table.raw_table in root.opens}
     root.is_record = bool(at_root)
@@ -63,7 +63,7 @@ def make_json_plan(
         tables = tuple(with_record_flags(table, at_root) for table in tables)
     states = JsonStates(root, refuses_unmapped, report)
     report.stop_on_errors()
-    needs = picks.needs(claims, states.overlapped)
+    needs = sources.needs(claims, states.overlapped)
     return Plan(tables, JsonSplitting(states.states), needs, report.diagnostics)
 
 
@@ -102,7 +102,7 @@ def key_at(node: PathNode) -> Key:
 
 
 class JsonStates:
-    """A state for each mark, named after its path."""
+    """A state for each node of the path tree, named after its path."""
 
     def __init__(self, root: PathNode, refuses_unmapped: bool, report: Report) -> None:
         self.refuses_unmapped = refuses_unmapped

@@ -29,7 +29,7 @@ _NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
 
 
 class JsonShape:
-    """All the values at one path."""
+    """A summary of all the sampled values at one path: their JSON types and their members."""
 
     def __init__(self, depth: int = 0) -> None:
         self.depth = depth
@@ -140,13 +140,16 @@ class JsonShape:
 
 
 def categories(shape: JsonShape) -> set[type]:
-    """Of its values that are not null: dict, list, and str for all plain ones."""
+    """The JSON types of its values, null aside: dict, list, and str for any scalar."""
     found = {kind for kind in (dict, list) if shape.kinds[kind]}
     return found | ({str} if any(shape.kinds[kind] for kind in SCALARS) else set())
 
 
 def is_keyed_by_data(shape: JsonShape) -> bool:
-    """By the look of the keys, by how seldom each comes back, or by values alike."""
+    """Whether an object's keys are data, such as ids or dates, and not field names.
+
+    It goes by how the keys look, how seldom each recurs, and how alike their values are.
+    """
     keys, members = list(map(str, shape.members)), list(shape.members.values())
     if shape.any or all(map(_PLAINLY_DATA.fullmatch, keys)):
         return True

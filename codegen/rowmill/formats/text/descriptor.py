@@ -17,6 +17,8 @@ NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 
 @dataclass(frozen=True)
 class TextColumn:
+    """A COLUMN of text: where in a record its value is, beside the options of any format."""
+
     shared: Column  # what a COLUMN can say in any format
     field: str | None = None
     index: int | None = None
@@ -28,7 +30,7 @@ class TextColumn:
 
     @property
     def source_count(self) -> int:
-        """How many it names to find its value, PATTERN aside."""
+        """How many of FIELD, INDEX, TAG, SPAN and META it has."""
         named = self.field, self.index, self.tag, self.span, self.shared.meta
         return sum(map(bool, named))
 
@@ -66,6 +68,8 @@ class Boundary:
 
 @dataclass(frozen=True)
 class TextTable:
+    """A TABLE of text: what a record is, how it divides into fields, and its columns."""
+
     boundary: Boundary
     fields: FieldLayout = FieldLayout()
     columns: tuple[TextColumn, ...] = ()
@@ -84,7 +88,7 @@ class TextDescriptor:
 
 
 def choices_in(spelled: str) -> tuple[FieldKey, ...]:
-    """Of `DO[1]` or `TI|T1`. A backslash makes a bar or a bracket part of the name."""
+    """The alternatives in `DO[1]` or `TI|T1`. A backslash escapes a bar or a bracket."""
     choices = []
     for part in re.findall(r"(?:\\[\\|\[]|[^|])+", spelled):
         found = NUMBERED_NAME.fullmatch(part.strip())

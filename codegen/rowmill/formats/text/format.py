@@ -1,4 +1,4 @@
-"""TextFormat: the likely splits and the fields of samples, then the descriptor, then the Plan."""
+"""Text: the records and fields of samples, then the descriptor, then the Plan."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -125,7 +125,7 @@ class TextFormat(SchemalessFormat[TextDescriptor, TextSample]):
 
 
 def warn_of_guesses(table: TextTable, report: Report) -> None:
-    """What the draft leaves out is said here; all else, it reads."""
+    """Says how the text is read, and what the draft leaves out."""
     rules = f"{spelled_rule(table.boundary)} {spelled_rule(table.fields)}".strip()
     message = f"the text is read as {rules}"
     if table.boundary.tag:

@@ -1,4 +1,4 @@
-"""A text descriptor, checked and decided into a Plan."""
+"""The Plan of a text parser. Keys, joins and conversions are planned as for XML."""
 
 import re
 from collections.abc import Iterator
@@ -103,54 +103,49 @@ class TextPlanner:
             choices = choices_in(column.field or column.tag or "")
             own = str(choices[0].key) if choices else shared.meta
             name = shared.name or column_name([own or f"column_{position}"])
-            yield names.take_or_report(
-                name, "column", shared.place, self.report
-            ), column
+            names.take_or_report(name, "column", shared.place, self.report)
+            yield name, column
 
     def section(self, table: TextTable, parent: TablePlan | None) -> Section:
-        name, rules = self.table_name(table, parent), TextRules(
-            table, self.keeps_returns
-        )
+        """Plans a table and its children, and returns how their records are read."""
+        name = self.table_name(table, parent)
+        rules = TextRules(table, self.keeps_returns)
         raw_table = self.raw_table(name)
         columns = []
-        wanted_fields: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
+        # The fields that one finder finds, within the record or outside it.
+        groups: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
         for own, column in self.named_columns(table):
             wanted = Wanted(own, FILE)
             if not column.shared.meta:
                 finder, choices = finder_of(column, rules)
                 wanted = self.wanted(own, column, raw_table)._replace(choices=choices)
-                group = wanted_fields.setdefault(
-                    (column.outer, repr(finder)), (finder, [])
-                )
+                group = groups.setdefault((column.outer, repr(finder)), (finder, []))
                 group[1].append(wanted)
             columns.append(self.column(column, wanted))
         link = f"{raw_table}." if parent else ""  # no column has an empty name
         planned = self.table(table, name, raw_table, columns, parent, link)
         self.tables.append(planned)
-        inner = [
-            (f, t) for (is_outer, _), (f, t) in wanted_fields.items() if not is_outer
-        ]
-        outer = [(f, t) for (is_outer, _), (f, t) in wanted_fields.items() if is_outer]
+        inner: list[FieldSet] = []
+        outer: list[FieldSet] = []
+        for (is_outer, _), group in groups.items():
+            field_set = self.field_set(rules, *group, is_own=not is_outer)
+            (outer if is_outer else inner).append(field_set)
         return rules.section(name, raw_table)._replace(
-            fields=tuple(self.field_set(rules, *group) for group in inner),
-            outer=tuple(self.field_set(rules, *group, False) for group in outer),
+            fields=tuple(inner),
+            outer=tuple(outer),
             link=link,
             children=tuple(self.section(child, planned) for child in table.tables),
         )
 
     def field_set(
-        self,
-        rules: TextRules,
-        finder: Finder,
-        wanted_fields: list[Wanted],
-        is_own: bool = True,
+        self, rules: TextRules, finder: Finder, wanted: list[Wanted], is_own: bool
     ) -> FieldSet:
         fields = rules.table.fields
         is_main = is_own and repr(finder) == repr(rules.finder)
         is_by_field = not isinstance(finder, ByPattern | BySpan)
         return FieldSet(
             finder,
-            tuple(wanted_fields),
+            tuple(wanted),
             unfolds=is_by_field and bool(fields.continues),
             keeps_returns=self.keeps_returns,
             has_header=is_main and fields.header,
@@ -175,10 +170,10 @@ class TextPlanner:
         label, source = type_label(conversion, shared), source_of(column)
         if wanted.link:
             picks = (Pick(wanted.field, (Route(wanted.link),)),)
-            recipe = Column(wanted.column, picks, conversion, "list")
-            return ColumnPlan(recipe, f"list<{label}>", source, False)
-        recipe = Column(wanted.column, (Pick(wanted.field),), conversion)
-        return ColumnPlan(recipe, label, source, conversion.default is None)
+            mapping = Column(wanted.column, picks, conversion, "list")
+            return ColumnPlan(mapping, f"list<{label}>", source, False)
+        mapping = Column(wanted.column, (Pick(wanted.field),), conversion)
+        return ColumnPlan(mapping, label, source, conversion.default is None)
 
     def table(
         self,

@@ -37,6 +37,8 @@ def plain_text(delimiter: str) -> str:
 
 @dataclass(frozen=True)
 class TextRules:
+    """Turns one table's delimiters and quotes into the runtime's cutters and finders."""
+
     table: TextTable
     keeps_returns: bool
 
@@ -128,7 +130,7 @@ class TextRules:
 
     @property
     def finder(self) -> Finder:
-        """Of all the fields that a record has."""
+        """What finds all the fields of a record."""
         if self.table.fields.are_named:
             return self.by_name()
         is_tagged = self.table.boundary.tag and not self.field_delimiter
@@ -150,7 +152,7 @@ class TextRules:
         return tuple(dict.fromkeys(str(choice.key).casefold() for choice in choices))
 
     def section(self, name: str, raw_table: str) -> Section:
-        """With no columns yet."""
+        """The table's Section, without its columns."""
         cut, delimiter = self.table.boundary, plain_text(self.field_delimiter or "")
         return Section(
             name,

@@ -58,7 +58,7 @@ def without_titles(head: TextHead, table: TextTable) -> TextTable:
 
 
 def lines_above_header(head: TextHead, table: TextTable, names: Collection[str]) -> int:
-    """The header is known by those names or, with none, by the look of the lines."""
+    """How many lines precede the header, which is known by `names` or else by its look."""
     if not names:
         return without_titles(head, table).boundary.skip
     records = head.records(table)[: MOST_TITLES + 1]
@@ -70,7 +70,7 @@ def lines_above_header(head: TextHead, table: TextTable, names: Collection[str])
 
 
 def has_header(rows: list[list[str]]) -> bool:
-    """Unless the first row looks like the others."""
+    """True unless the first row looks like the others."""
     first, *others = rows
     is_alike = False
     for at, name in enumerate(first):

@@ -75,7 +75,7 @@ def tagged(head: TextHead) -> Iterator[Guess]:
 
 
 def boundaries(head: TextHead) -> Iterator[tuple[float, Boundary]]:
-    """Marks that the text has, each with its score where it gives no named fields."""
+    """The record boundaries that the text could have, each with its score if no field is named."""
     text, lines = head.text, head.lines
     yield 0.3, Boundary(EOL)
     if re.search(r"\S[^\S\n]*\n[^\S\n]*\n\s*\S", text):

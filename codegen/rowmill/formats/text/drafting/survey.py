@@ -29,7 +29,7 @@ MOST_FIELDS = 20_000
 
 
 def head_of(input: Input, encoding: str, size: int = HEAD) -> TextHead:
-    """About `size` bytes of it, which are not read away."""
+    """The text of about the first `size` bytes, which stay in the input to be read."""
     data = input.peek(size + 2 * TEXT_BLOCK)
     is_whole = len(data) <= size
     copy = Input(input.name, io.BytesIO(data))
@@ -60,7 +60,7 @@ class SampledField:
 
 
 class FieldSurvey:
-    """Of one table."""
+    """Collects the fields of one table's sample records, and drafts a column for each."""
 
     def __init__(
         self, table: TextTable, keeps_returns: bool, is_guessed: bool = False

@@ -11,7 +11,7 @@ from ..descriptor.model import Column, Path, Step
 N = TypeVar("N")
 
 
-class Placement(Enum):
+class StoredAs(Enum):
     """Where a draft puts the values of a child element or a JSON member."""
 
     COLUMNS = auto()  # among its parent's columns
@@ -19,7 +19,7 @@ class Placement(Enum):
     TABLE = auto()  # in a child table
 
     @classmethod
-    def choose(cls, repeats: bool, is_one_value: bool) -> Placement:
+    def choose(cls, repeats: bool, is_one_value: bool) -> StoredAs:
         if not repeats:
             return cls.COLUMNS
         return cls.LIST if is_one_value else cls.TABLE
@@ -48,15 +48,15 @@ class DraftTable(Generic[N]):
         self,
         step: Step,
         inner: DraftTable[N],
-        placement: Placement,
+        stored_as: StoredAs,
         undeclared: bool = False,
     ) -> None:
         """Take in what lies one step further down."""
-        for column in () if placement is Placement.TABLE else inner.columns:
-            if placement is Placement.LIST:
+        for column in () if stored_as is StoredAs.TABLE else inner.columns:
+            if stored_as is StoredAs.LIST:
                 column = replace(column, is_list=True)
             self.columns.append(moved(column, (step,), undeclared))
-        for child in [inner] if placement is Placement.TABLE else inner.children:
+        for child in [inner] if stored_as is StoredAs.TABLE else inner.children:
             child.path = (step, *child.path)
             child.is_undeclared |= undeclared
             self.children.append(child)
