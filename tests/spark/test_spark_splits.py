@@ -27,7 +27,7 @@ from spark_cases import (
     stored,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore::rowmill.parser.WidenedColumn")
+pytestmark = pytest.mark.filterwarnings("ignore::rowmill.api.WidenedColumn")
 
 
 class InProcess:

@@ -1,1 +1,14 @@
-"""Running a parser into a destination."""
+"""Running a parser into a destination.
+
+A compiler and the inputs go in. The rows go to a destination, and a `Summary` comes out.
+
+    storing              `load_into`, the entry: a load with its history and its rejects
+    target               where a load writes
+    load                 samples, and drafts again until the descriptor suits the inputs
+    local                reads the rows into a destination; `spark` has the other runner
+    digests              finds the inputs whose content is stored already
+    stored_descriptors   finds the earlier loads into the same tables
+    rejects              the file of records that were set aside
+    empty_columns        notices of tables and columns that no data filled
+    preview              `rowmill preview`
+"""

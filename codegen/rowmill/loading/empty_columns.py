@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrow.conversion import Converter
-from ..runtime.rows.mapping import Column, Recipe
+from ..runtime.program import Program
+from ..runtime.rows.mapping import Column
 
 MOST_NAMED = 8
 ADVICE = "if one should, look for a typo in the descriptor"
@@ -19,7 +20,7 @@ def has_values(values: pa.Array) -> bool:
 
 
 def is_all_default(values: pa.Array, column: Column) -> bool:
-    """A presence flag's default is false."""
+    """A flag that says whether an element is present counts as having the default false."""
     if column.form.default is None or column.shape != "one":
         return False
     null = pa.nulls(1, pa.string())
@@ -38,20 +39,31 @@ def first_few(names: list[str]) -> str:
 
 
 class EmptyColumns:
-    def __init__(self, recipes: Mapping[str, Recipe]) -> None:
-        self.recipes = recipes
-        # By recipe, once it has rows: its columns that have no value yet.
-        self.unfilled: dict[str, list[Column]] = {}
+    """Watches a load's batches, unless a schema has checked the paths already."""
+
+    def __init__(self, program: Program, has_unchecked_paths: bool) -> None:
+        self.recipes = program.recipes if has_unchecked_paths else {}
+        # For each table that has rows: the names of its columns without a value so far.
+        self.unfilled: dict[str, set[str]] = {}
 
     def update(self, table: str, rows: pa.RecordBatch) -> None:
         for name in self.recipes_of(table, rows) if len(rows) else ():
-            own = (c for c in self.recipes[name].columns if isinstance(c, Column))
-            self.unfilled[name] = [
-                column
-                for column in self.unfilled.get(name, own)
+            self.unfilled[name] = {
+                column.name
+                for column in self.unfilled_columns(name)
                 if not has_values(values := rows[column.name])
                 or is_all_default(values, column)
-            ]
+            }
+
+    def merge(self, unfilled: Mapping[str, set[str]]) -> None:
+        """Take in what was found in another part of the input."""
+        for table, names in unfilled.items():
+            self.unfilled[table] = names & self.unfilled.get(table, names)
+
+    def unfilled_columns(self, table: str) -> list[Column]:
+        names = self.unfilled.get(table)
+        columns = (c for c in self.recipes[table].columns if isinstance(c, Column))
+        return [column for column in columns if names is None or column.name in names]
 
     def recipes_of(self, table: str, rows: pa.RecordBatch) -> list[str]:
         """A table that is named from the data is known by its columns."""
@@ -67,8 +79,8 @@ class EmptyColumns:
         tables = [name for name in self.recipes if name not in self.unfilled]
         columns = [
             (f"{name}.{column.name}", column.form.default is not None)
-            for name, own in self.unfilled.items()
-            for column in own
+            for name in self.unfilled
+            for column in self.unfilled_columns(name)
         ]
         findings = {
             "no row was found for": tables,

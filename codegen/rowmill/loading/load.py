@@ -1,4 +1,4 @@
-"""`load`: compile, read and store, again from the start if the plan has to widen."""
+"""Compile a parser for the inputs and run it, drafting again if they need that."""
 
 from __future__ import annotations
 
@@ -11,21 +11,16 @@ from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, Protocol
 
-from ..arrow.stream import ArrowStream, Widened
+from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
-from ..compiler.programs import program_from
-from ..destinations import Destination
 from ..diagnostics import CompileError, Diagnostic
 from ..runtime.errors import ParseError
-from ..runtime.inputs.rereading import Rereadable, rereadable
+from ..runtime.inputs.rereading import Rereadable
 from ..runtime.inputs.sources import Source, inputs, stored_size
 from ..runtime.inputs.streams import Input, in_memory
 from ..runtime.options import Options
-from ..runtime.outputs.folders import RejectsFile
-from ..runtime.rows.reading import BatchPolicy
 from ..runtime.tables import Table
 from ..scanner.excerpts import Excerpts
-from .empty_columns import EmptyColumns
 
 if TYPE_CHECKING:
     from ..formats.base import Sampled
@@ -42,6 +37,8 @@ class Progress(Protocol):
 
 @dataclass
 class Summary:
+    """What a load did. For `orders`, `rows` counts the tables orders and lines."""
+
     diagnostics: tuple[Diagnostic, ...]
     tables: dict[str, Table] = field(default_factory=dict)
     rows: Counter[str] = field(default_factory=Counter)
@@ -55,123 +52,100 @@ class Summary:
 
 
 @dataclass
-class Load:
-    compiler: Compiler
-    destination: Destination
-    options: Options
+class LoadInputs:
+    """The inputs of a load, which it may pass over several times."""
+
+    source: Rereadable
     progress: Progress
-    rejects: RejectsFile | None = None
-    threads: int | None = None
-    before_pass: Callable[[], None] | None = None
+    before_pass: Callable[[], None] = lambda: None
 
-    def run(self, source: Source) -> Summary:
-        with rereadable(source) as again:
-            self.compiler.choose_format(again)
-            return self.read(again)
+    def begin_pass(self, activity: str, extensions: tuple[str, ...]) -> Source:
+        size = partial(stored_size, self.source.items, extensions)
+        self.progress.begin(activity, size)
+        self.before_pass()
+        return self.source.from_start()
 
-    def read(self, again: Rereadable) -> Summary:
-        if not self.compiler.wants_sample:
-            return self.store(again, None, None)
-        seen = self.sample(again, self.compiler.format.first_sample)
-        novelties: list[bytes] = []
-        while True:
-            excerpts = None if seen.complete else Excerpts()
-            try:
-                return self.store(again, seen, excerpts)
-            except ParseError as error:
-                if error.remedy == "widen" and excerpts:
-                    seen = self.sample_more(again, novelties, excerpts.documents())
-                elif not (error.remedy == "retype" and self.try_types(again, seen)):
-                    raise
-            except CompileError as error:
-                if seen.complete or not self.may_stand_later(error):
-                    raise
-                seen = self.sample(again, None)
-            self.restart()
 
-    def from_start(self, again: Rereadable) -> Source:
-        """Each pass over the inputs begins here."""
-        if self.before_pass:
-            self.before_pass()
-        return again.from_start()
-
-    def may_stand_later(self, error: CompileError) -> bool:
-        """Whether a draft wants an element that the start of the input lacks."""
-        codes = {diagnostic.code for diagnostic in error.diagnostics}
-        return "unknown-unit" in codes or ("root" in codes and bool(self.rejects))
-
-    def try_types(self, again: Rereadable, seen: Sampled) -> bool:
-        return self.compiler.try_types(self.documents(again, "Checking types"), seen)
-
-    def documents(self, again: Rereadable, activity: str) -> Iterator[Input]:
-        extensions = self.compiler.format.extensions
-        self.progress.begin(activity, partial(stored_size, again.items, extensions))
-        return inputs(self.from_start(again), extensions, self.progress.advance)
-
-    def restart(self) -> None:
-        self.destination.restart()
-        if self.rejects:
-            self.rejects.restart()
-
-    def sample(self, again: Rereadable, limit: int | None) -> Sampled:
-        options = self.options._replace(rejects=self.rejects)
-        documents = self.documents(again, "Sampling")
-        seen: Sampled = self.compiler.format.sample(documents, options, limit)
-        return seen
-
-    def sample_more(
-        self, again: Rereadable, novelties: list[bytes], more: list[bytes]
-    ) -> Sampled:
-        """The start and the excerpts that were new, while that is far less than all."""
-        format = self.compiler.format
-        size = stored_size(again.items, format.extensions) or inf
-        are_new = any(excerpt not in novelties for excerpt in more)
-        novelties += more
-        if not are_new or sum(map(len, novelties)) > min(size / 8, MOST_IN_EXCERPTS):
-            return self.sample(again, None)
-        reach = 2 * (format.first_sample or 0)
-        start = start_of(self.documents(again, "Sampling"), reach)
-        documents = chain(start, (in_memory("", excerpt) for excerpt in novelties))
-        options = self.options._replace(rejects=lambda _: None)  # as each is cut short
-        seen: Sampled = replace(format.sample(documents, options, None), complete=False)
-        return seen
+class Runner(Protocol):
+    """How a load gets its rows stored: in this process, or on Spark."""
 
     def store(
-        self, again: Rereadable, seen: Sampled | None, excerpts: Excerpts | None
+        self, inputs: LoadInputs, sample: Sampled | None, excerpts: Excerpts | None
     ) -> Summary:
-        build = self.compiler.build(seen)
-        program = program_from(build.source)
-        self.destination.expect(
-            {n: r.table for n, r in program.recipes.items() if not r.name_around}
+        """Compile with the sample, and store the rows of all inputs.
+
+        Records that the draft has no place for may be added to `excerpts`.
+        """
+
+    def restart(self) -> None:
+        """Drop all that was stored."""
+
+
+@dataclass
+class Load:
+    """Has the runner store the inputs, with a larger sample each time a draft fails."""
+
+    compiler: Compiler
+    inputs: LoadInputs
+    options: Options
+    runner: Runner
+    unseen_records: list[bytes] = field(default_factory=list)  # from all attempts
+
+    def run(self) -> Summary:
+        if not self.compiler.wants_sample:
+            return self.runner.store(self.inputs, None, None)
+        self.sample = self.sample_up_to(self.compiler.format.first_sample)
+        for attempt in attempts((ParseError, CompileError), self.improve_draft):
+            with attempt:
+                self.excerpts = None if self.sample.complete else Excerpts()
+                summary = self.runner.store(self.inputs, self.sample, self.excerpts)
+        return summary
+
+    def improve_draft(self, error: Exception) -> None:
+        """Raises the error if no other draft would avoid it."""
+        remedy = error.remedy if isinstance(error, ParseError) else None
+        if remedy == "widen" and self.excerpts:
+            self.sample = self.sample_with(self.excerpts.documents())
+        elif not self.sample.complete and self.may_be_further_on(error):
+            self.sample = self.sample_up_to(None)
+        elif remedy != "retype" or not self.compiler.try_types(
+            self.documents("Checking types"), self.sample
+        ):
+            raise error
+        self.runner.restart()
+
+    def may_be_further_on(self, error: Exception) -> bool:
+        """Whether the draft failed for want of an element that the sample lacks."""
+        diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
+        codes = {diagnostic.code for diagnostic in diagnostics}
+        has_rejects = self.options.rejects is not None
+        return "unknown-unit" in codes or ("root" in codes and has_rejects)
+
+    def documents(self, activity: str) -> Iterator[Input]:
+        extensions = self.compiler.format.extensions
+        source = self.inputs.begin_pass(activity, extensions)
+        return inputs(source, extensions, self.inputs.progress.advance)
+
+    def sample_up_to(self, limit: int | None) -> Sampled:
+        documents = self.documents("Sampling")
+        sample: Sampled = self.compiler.format.sample(documents, self.options, limit)
+        return sample
+
+    def sample_with(self, records: list[bytes]) -> Sampled:
+        """Sample the start and the unseen records, or all if those are not far less."""
+        format, unseen = self.compiler.format, self.unseen_records
+        size = stored_size(self.inputs.source.items, format.extensions) or inf
+        are_new = any(record not in unseen for record in records)
+        unseen += records
+        if not are_new or sum(map(len, unseen)) > min(size / 8, MOST_IN_EXCERPTS):
+            return self.sample_up_to(None)
+        start = start_of(self.documents("Sampling"), 2 * (format.first_sample or 0))
+        documents = chain(start, (in_memory("", record) for record in unseen))
+        options = self.options._replace(rejects=lambda _: None)  # as each is cut short
+        sample: Sampled = replace(
+            format.sample(documents, options, None), complete=False
         )
-        size = partial(stored_size, again.items, program.extensions)
-        # What does not fit the shape of stored tables stops the load, and is no reject.
-        pace = BatchPolicy(may_draft_again=bool(excerpts or self.compiler.followed))
-        notices: list[str] = []
-        options = self.options._replace(rejects=self.rejects, notices=notices.append)
-        stream = ArrowStream(program, options, pace, self.threads, excerpts=excerpts)
-        while True:
-            summary, empty = Summary(build.diagnostics), EmptyColumns(program.recipes)
-            notices.clear()
-            self.progress.begin("Loading", size)
-            batches = stream.batches(self.from_start(again), self.progress.advance)
-            try:
-                for table, rows, records in batches:
-                    self.destination.write(table, rows)
-                    summary.tables[table.name] = table
-                    summary.rows[table.name] += len(rows)
-                    summary.records += records
-                    if self.compiler.job.has_unchecked_paths:
-                        empty.update(table.name, rows)
-            except Widened:
-                self.restart()
-            else:
-                summary.notices = notices + stream.notices
-                if self.compiler.job.has_unchecked_paths:
-                    summary.notices += empty.notices()
-                summary.engine_bytes = dict(+stream.shares)
-                summary.passed_over = again.items.passed_over
-                return summary
+        return sample
 
 
 def start_of(documents: Iterator[Input], size: int) -> Iterator[Input]:

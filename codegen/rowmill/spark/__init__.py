@@ -1,4 +1,16 @@
-"""rowmill on Spark: a data source, and a load that writes every table in one pass."""
+"""rowmill on Spark: a data source, and a load that writes every table in one pass.
+
+Paths of inputs go in. A DataFrame comes out, or a folder of Parquet parts for each table.
+
+    cutting   divides the inputs into splits: whole files, or a range of one
+    ranges    reads a range of an XML file as if it were a document
+    splits    a split's rows, with keys of their own and in Spark's types
+    source    `spark.read.format("rowmill")`
+    loading   `rowmill load --spark`
+    rounds    its tasks, which are run again until all cuts and types agree
+    folder    its output, which appears whole or not at all
+    cluster   all that it asks of Spark
+"""
 
 from __future__ import annotations
 

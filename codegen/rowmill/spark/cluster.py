@@ -14,8 +14,8 @@ from pyspark.sql import SparkSession, functions
 
 from ..destinations.spelling import spelled
 from ..runtime.errors import DestinationError
-from .pieces import InputSplit
 from .rounds import Task, TaskResult
+from .splits import InputSplit
 
 ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -55,29 +55,29 @@ class Cluster:
     def __init__(self, spark: SparkSession) -> None:
         self.spark = spark
 
-    def spread(self, task: Task, pieces: Sequence[InputSplit]) -> Sequence[TaskResult]:
-        tasks = self.spark.sparkContext.parallelize(pieces, len(pieces))
+    def spread(self, task: Task, splits: Sequence[InputSplit]) -> Sequence[TaskResult]:
+        tasks = self.spark.sparkContext.parallelize(splits, len(splits))
         return list(tasks.map(task).collect())
 
     def repeated_key(
         self, parts: Mapping[int, str], column: str
     ) -> tuple[str, int] | None:
-        """A key that two pieces have, as text, and the later of them."""
+        """A key that two splits have, as text, and the later of them."""
         numbered = list(parts.items())
 
         def keys(indexes: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for index in (n for batch in indexes for n in batch["id"].to_pylist()):
                 number, path = numbered[index]
                 for batch in pq.ParquetFile(path).iter_batches(columns=[column]):
-                    piece = pa.repeat(number, len(batch))
-                    yield pa.record_batch({"key": spelled(batch[0]), "piece": piece})
+                    split = pa.repeat(number, len(batch))
+                    yield pa.record_batch({"key": spelled(batch[0]), "split": split})
 
         repeats = (
             self.spark.range(len(parts), numPartitions=len(parts))
-            .mapInArrow(keys, "key string, piece long")
+            .mapInArrow(keys, "key string, split long")
             .groupBy("key")
-            .agg(functions.max("piece").alias("piece"), functions.count("*").alias("n"))
+            .agg(functions.max("split").alias("split"), functions.count("*").alias("n"))
             .where("n > 1")
         )
-        first = repeats.orderBy("piece", "key").first()
-        return (first.key, first.piece) if first else None
+        first = repeats.orderBy("split", "key").first()
+        return (first.key, first.split) if first else None

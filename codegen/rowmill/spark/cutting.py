@@ -1,4 +1,4 @@
-"""Inputs as pieces. Cuts are guesses here: reading the pieces proves them."""
+"""Divide the inputs into splits. A cut in a file is a guess, until a task has read up to it."""
 
 import io
 import mmap
@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from xml.parsers import expat
 
+from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
@@ -20,14 +21,14 @@ from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
 from ..runtime.program import XmlProgram
-from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Head, Range, Unsplittable
+from .splits import InputSplit, SplitReader, TaskSettings
 
 SPLIT_BYTES = 128 << 20
 OPENING_BYTES = 256 << 10  # where the head has to end
-REACH = 4 << 20  # how far a cut may be from its ideal place
+MOST_CUT_DISTANCE = 4 << 20  # how far a cut may be from its ideal place
 TRIAL_BYTES = 16 << 10
-TRIES_A_CUT = 8
+TRIES_PER_CUT = 8
 COST_OF_A_FILE = 16 << 10  # in bytes, so that tiny files do not all go to one task
 
 
@@ -59,33 +60,35 @@ def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
 
 
 def splits_of(
-    work: TaskSettings, paths: Sequence[str], split_bytes: int
+    settings: TaskSettings, paths: Sequence[str], split_bytes: int
 ) -> list[InputSplit]:
     """They depend on nothing but the arguments and the files, and so do the keys."""
-    pieces: list[InputSplit] = []
+    splits: list[InputSplit] = []
     group: list[str] = []
     filled = 0
     for path in paths:
         size = os.path.getsize(path)
-        ranges = ranges_of(work, path, split_bytes) if 0 < split_bytes < size else []
+        ranges = (
+            ranges_of(settings, path, split_bytes) if 0 < split_bytes < size else []
+        )
         if group and (ranges or filled + size > split_bytes):
-            pieces.append(InputSplit(len(pieces), tuple(group)))
+            splits.append(InputSplit(len(splits), tuple(group)))
             group, filled = [], 0
         if ranges:
-            first = len(pieces)
-            pieces += [
+            first = len(splits)
+            splits += [
                 InputSplit(n, (path,), r, first) for n, r in enumerate(ranges, first)
             ]
         else:
             group.append(path)
             filled += size + COST_OF_A_FILE
-    return [*pieces, InputSplit(len(pieces), tuple(group))] if group else pieces
+    return [*splits, InputSplit(len(splits), tuple(group))] if group else splits
 
 
-def ranges_of(work: TaskSettings, path: str, split_bytes: int) -> list[Range]:
-    """None where the file has to be read whole."""
-    program = work.program
-    if not isinstance(program, XmlProgram) or program.is_strict or work.options.dtd:
+def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range]:
+    """The list is empty if the file has to be read whole."""
+    program = settings.program
+    if not isinstance(program, XmlProgram) or program.is_strict or settings.options.dtd:
         return []
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return []
@@ -97,14 +100,17 @@ def ranges_of(work: TaskSettings, path: str, split_bytes: int) -> list[Range]:
         for depth, level in enumerate(levels, 1):
             if level.latest:
                 with suppress(Unsplittable, BadCut, ParseError):
-                    cutter = Cutter(work, path, data, levels[:depth])
+                    cutter = Cutter(settings, path, data, levels[:depth])
                     if ranges := cutter.ranges(split_bytes):
                         return ranges
     return []
 
 
 def open_levels(opening: bytes) -> list[OpenElement]:
-    """Nothing unless it is plain XML; else the elements with the bulk, from the root."""
+    """The elements that are open where the opening ends, from the root down.
+
+    There are none unless it is XML in UTF-8 with no DOCTYPE.
+    """
     unmarked = Input("", io.BytesIO(opening.removeprefix(BOM_UTF8)))
     parser = expat.ParserCreate("utf-8")
     stack: list[OpenElement] = []
@@ -136,10 +142,19 @@ class Cutter:
     """Looks for places between the children of the last of these levels."""
 
     def __init__(
-        self, work: TaskSettings, path: str, data: mmap.mmap, levels: list[OpenElement]
+        self,
+        settings: TaskSettings,
+        path: str,
+        data: mmap.mmap,
+        levels: list[OpenElement],
     ) -> None:
-        self.work, self.data, self.levels, holder = work, data, levels, levels[-1]
-        text = data[: holder.starts[holder.latest]].rstrip(b" \t\r\n")
+        self.settings, self.data, self.levels, parent = (
+            settings,
+            data,
+            levels,
+            levels[-1],
+        )
+        text = data[: parent.starts[parent.latest]].rstrip(b" \t\r\n")
         closers = "".join(f"</{level.name}>" for level in reversed(levels))
         own = text.removeprefix(BOM_UTF8) + b"\n"
         self.head = Head(path, len(text), own, closers.encode())
@@ -148,7 +163,7 @@ class Cutter:
 
     def record_names(self) -> Iterator[str]:
         """The child that the opening ends in, and the other records beside it."""
-        program, latest = self.work.program, self.levels[-1].latest
+        program, latest = self.settings.program, self.levels[-1].latest
         assert isinstance(program, XmlProgram)
         yield latest
         names = [level.name.rpartition(":")[2] for level in self.levels]
@@ -178,7 +193,9 @@ class Cutter:
                 limit = found
         cuts = sorted({self.tried_cut(guess, limit) for guess in guesses} - {0})
         # The end is tried too, for values that an ancestor gets after its rows.
-        last = size - limit < REACH and self.tried_cut(limit - TRIAL_BYTES, limit)
+        last = size - limit < MOST_CUT_DISTANCE and self.tried_cut(
+            limit - TRIAL_BYTES, limit
+        )
         if last:
             with suppress(ParseError):
                 self.rows_of(Range(head, last, size, is_last=True))
@@ -188,12 +205,14 @@ class Cutter:
 
     def cut_after(self, place: int, limit: int) -> int:
         start = max(place, self.head.end)
-        found = self.before_record.search(self.data, start, min(limit, start + REACH))
+        found = self.before_record.search(
+            self.data, start, min(limit, start + MOST_CUT_DISTANCE)
+        )
         return found.end() if found else 0
 
     def tried_cut(self, place: int, limit: int) -> int:
-        """One from which the next few records read well, or 0."""
-        for _ in range(TRIES_A_CUT):
+        """A cut after which the next few records are well-formed, or 0 if none is near."""
+        for _ in range(TRIES_PER_CUT):
             if not (place := self.cut_after(place, limit)):
                 break
             end = self.cut_after(place + TRIAL_BYTES, limit)
@@ -210,10 +229,10 @@ class Cutter:
         return True
 
     def rows_of(self, range: Range) -> Counter[str]:
-        reader = SplitReader(self.work, InputSplit(0, (self.head.path,), range))
-        while True:
+        reader = SplitReader(self.settings, InputSplit(0, (self.head.path,), range))
+        for attempt in attempts(Widened):
             rows: Counter[str] = Counter()
-            with suppress(Widened):
+            with attempt:
                 for batch in reader.as_parsed():
                     rows[batch.table.name] += len(batch.rows)
-                return rows
+        return rows

@@ -41,13 +41,13 @@ class PartsFolder(RecordedFolder):
             for name in glob("*" + ParquetFile.extension, root_dir=self._folder):
                 self._guard(os.path.join(self._folder, name))
 
-    def take(self, written: Sequence[TaskOutput]) -> dict[str, dict[int, str]]:
-        """Move the parts into place. Returns them by table and piece."""
+    def take(self, outputs: Sequence[TaskOutput]) -> dict[str, dict[int, str]]:
+        """Move the parts into place. Returns them by table and split."""
         names = TableFileNames(ParquetFile.extension)
         folders: dict[str, str] = {}
         parts: dict[str, dict[int, str]] = {}
-        for each in written:
-            own_names, number = TableFileNames(ParquetFile.extension), each.piece.number
+        for each in outputs:
+            own_names, number = TableFileNames(ParquetFile.extension), each.split.number
             for table in each.tables:
                 file = os.path.join(each.folder, own_names.assign(table))
                 if table not in folders:

@@ -4,97 +4,106 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..compiler.compiler import Compiler
 from ..emit import bare_source
 from ..formats.base import Sampled
-from ..loading.load import Load, Progress, Summary
+from ..loading.empty_columns import EmptyColumns
+from ..loading.load import Load, LoadInputs, Progress, Summary
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
-from ..runtime.inputs.rereading import Rereadable
+from ..runtime.inputs.rereading import rereadable
+from ..runtime.inputs.sources import Source
 from ..runtime.options import Options
 from ..runtime.tables import Table
 from .cutting import SPLIT_BYTES, paths_of, splits_of
 from .folder import PartsFolder
-from .pieces import InputSplit, SplitReader, TaskSettings
 from .rounds import Rounds, TaskOutput
+from .splits import InputSplit, SplitReader, TaskSettings
 
 if TYPE_CHECKING:
     from .cluster import Cluster
 
 
-class SparkLoad(Load):
-    def __init__(
-        self,
-        compiler: Compiler,
-        folder: PartsFolder,
-        options: Options,
-        progress: Progress,
-        cluster: Cluster,
-        split_bytes: int = SPLIT_BYTES,
-    ) -> None:
-        self.compiler, self.progress = compiler, progress
-        dtd = options.dtd and os.path.abspath(options.dtd)
-        self.options = options._replace(dtd=dtd)
-        self.folder, self.cluster, self.split_bytes = folder, cluster, split_bytes
+@dataclass
+class SparkLoad:
+    """The `Runner` of a load on Spark: each task writes its split's Parquet parts."""
+
+    compiler: Compiler
+    folder: PartsFolder
+    options: Options
+    progress: Progress
+    cluster: Cluster
+    split_bytes: int = SPLIT_BYTES
+
+    def run(self, source: Source) -> Summary:
+        with rereadable(source) as rereadable_source:
+            self.compiler.choose_format(rereadable_source)
+            inputs = LoadInputs(rereadable_source, self.progress)
+            return Load(self.compiler, inputs, self.options, runner=self).run()
 
     def restart(self) -> None:
         """Nothing is in place before every task has succeeded."""
 
     def store(
-        self, again: Rereadable, seen: Sampled | None, excerpts: object
+        self, inputs: LoadInputs, sample: Sampled | None, excerpts: object
     ) -> Summary:
         """It keeps no excerpts, so a late path has all of the input sampled."""
-        plan = self.compiler.plan(seen)
+        plan = self.compiler.plan(sample)
         self.folder.expect([t.name for t in plan.tables if not t.name_around])
-        work = TaskSettings(bare_source(plan), self.options)
-        finder = FileFinder(work.program.extensions, self.folder.is_output)
-        paths = paths_of(again.items, finder)
+        dtd = self.options.dtd and os.path.abspath(self.options.dtd)
+        checks_paths = self.compiler.job.has_unchecked_paths
+        options = self.options._replace(dtd=dtd)  # tasks have another working folder
+        settings = TaskSettings(bare_source(plan), options, checks_paths=checks_paths)
+        finder = FileFinder(settings.program.extensions, self.folder.is_output)
+        paths = paths_of(inputs.source.items, finder)
         size = sum(map(os.path.getsize, paths))
         self.progress.begin("Loading", lambda: size)
         # Most widening shows at once, and so need not cost a second round.
-        probe = SplitReader.probing(work, paths)
+        probe = SplitReader.probing(settings, paths)
         probe.first_schemas()
-        work = replace(work, rungs=probe.converter.rungs)
-        rounds = Rounds(work, self.folder.scratch, self.cluster.spread)
-        written = rounds.run(splits_of(work, paths, self.split_bytes))
-        parts = self.folder.take(written)
+        settings = replace(settings, rungs=probe.converter.rungs)
+        rounds = Rounds(settings, self.folder.scratch, self.cluster.spread)
+        outputs = rounds.run(splits_of(settings, paths, self.split_bytes))
+        parts = self.folder.take(outputs)
         summary, shares = Summary(plan.diagnostics), Counter[str]()
         widenings = probe.converter.notices | rounds.widenings
         summary.passed_over = list(finder.passed_over.values())
-        for each in written:
+        empty = EmptyColumns(settings.program, checks_paths)
+        for each in outputs:
+            empty.merge(each.unfilled)
             summary.passed_over += each.passed_over
             summary.tables |= each.tables
             summary.rows.update(each.rows)
             summary.notices += each.notices
             widenings |= each.widenings
             shares += each.shares
-        summary.notices += filter(None, widenings.values())
+        summary.notices += [*filter(None, widenings.values()), *empty.notices()]
         summary.engine_bytes = dict(shares)
         for name, table in summary.tables.items():
             if not table.is_key_generated and len(parts[name]) > 1:
-                self.check_keys(table, parts[name], written)
+                self.check_keys(table, parts[name], outputs)
         self.folder.record(summary.tables, summary.rows)
         self.progress.advance(size)
         return summary
 
     def check_keys(
-        self, table: Table, parts: dict[int, str], written: list[TaskOutput]
+        self, table: Table, parts: dict[int, str], outputs: list[TaskOutput]
     ) -> None:
-        """Across pieces; each has checked its own."""
+        """Look for a key that two splits share. Each has checked its own rows."""
         if repeat := self.cluster.repeated_key(parts, table.key):
             key, number = repeat
-            piece = next(w.piece for w in written if w.piece.number == number)
+            split = next(w.split for w in outputs if w.split.number == number)
             reason = (
                 f"the key {table.key} of the table {table.name} is {key!r:.80}"
-                f" a second time{whereabouts(piece)}"
+                f" a second time{whereabouts(split)}"
             )
-            raise ParseError(piece.paths[0], 0, "", reason)
+            raise ParseError(split.paths[0], 0, "", reason)
 
 
-def whereabouts(piece: InputSplit) -> str:
-    if piece.range:
-        return f", between bytes {piece.range.start:,} and {piece.range.end:,}"
-    return f", here or in a file up to {piece.paths[-1]}" if piece.paths[1:] else ""
+def whereabouts(split: InputSplit) -> str:
+    if split.range:
+        return f", between bytes {split.range.start:,} and {split.range.end:,}"
+    return f", here or in a file up to {split.paths[-1]}" if split.paths[1:] else ""

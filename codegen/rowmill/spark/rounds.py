@@ -1,30 +1,30 @@
-"""Tasks that write their piece's tables, in rounds until all cuts and types agree."""
+"""Tasks that write their split's tables, in rounds until all cuts and types agree."""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
 from ..arrow.conversion import ColumnKey
+from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..destinations import open_destination
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.tables import Table
-from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Unsplittable
+from .splits import InputSplit, SplitReader, TaskSettings
 
 ROUNDS_OF_MERGING = 3  # then a file whose cuts keep failing is read whole
 
 
 @dataclass
 class TaskOutput:
-    """What one attempt at a piece left in a folder of its own."""
+    """What one attempt at a split left in a folder of its own."""
 
-    piece: InputSplit
+    split: InputSplit
     folder: str
     tables: dict[str, Table] = field(default_factory=dict)  # in the order of writing
     rows: Counter[str] = field(default_factory=Counter)
@@ -32,6 +32,7 @@ class TaskOutput:
     widenings: dict[ColumnKey, str | None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # members of archives
+    unfilled: dict[str, set[str]] = field(default_factory=dict)  # see EmptyColumns
     shares: Counter[str] = field(default_factory=Counter)
 
 
@@ -40,15 +41,16 @@ Task: TypeAlias = Callable[[InputSplit], TaskResult]
 Spread: TypeAlias = Callable[[Task, Sequence[InputSplit]], Sequence[TaskResult]]
 
 
-def attempt(work: TaskSettings, scratch: str, piece: InputSplit) -> TaskResult:
-    """What a retry would not mend is returned, so that Spark makes none."""
-    reader = SplitReader(work, piece)
+def run_task(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskResult:
+    """An error that a retry would repeat is returned, so that Spark does not retry."""
+    reader = SplitReader(settings, split)
     try:
-        while True:
-            with suppress(Widened):
-                return write(reader, os.path.join(scratch, os.urandom(8).hex()))
+        for attempt in attempts(Widened):
+            with attempt:
+                output = write(reader, os.path.join(scratch, os.urandom(8).hex()))
     except (ParseError, DestinationError, BadCut, Unsplittable) as error:
         return error
+    return output
 
 
 def write(reader: SplitReader, folder: str) -> TaskOutput:
@@ -56,82 +58,91 @@ def write(reader: SplitReader, folder: str) -> TaskOutput:
         raise DestinationError(
             f"an executor cannot see {scratch}: write to a folder that all of them share"
         )
-    written = TaskOutput(reader.piece, folder)
+    output = TaskOutput(reader.split, folder)
     with open_destination(folder) as destination:
         for table, rows, _ in reader.batches():
             destination.write(table, rows)
-            written.tables[table.name] = table._replace(row=tuple)  # to be pickled
-            written.rows[table.name] += len(rows)
-    written.rungs, written.widenings = reader.converter.rungs, reader.converter.notices
-    written.notices, written.shares = reader.notices, reader.stream.shares
-    written.passed_over = reader.sources.passed_over
-    return written
+            output.tables[table.name] = table._replace(row=tuple)  # to be pickled
+            output.rows[table.name] += len(rows)
+    output.rungs, output.widenings = reader.converter.rungs, reader.converter.notices
+    output.notices, output.shares = reader.notices, reader.stream.shares
+    output.passed_over = reader.sources.passed_over
+    output.unfilled = reader.empty.unfilled
+    return output
 
 
 class Rounds:
-    def __init__(self, work: TaskSettings, scratch: str, spread: Spread) -> None:
-        self.work, self.scratch, self.spread = work, scratch, spread
-        self.outcomes: dict[int, TaskResult] = {}  # by piece
+    """Runs a task for each split, and again for those with a bad cut or a narrow type."""
+
+    def __init__(self, settings: TaskSettings, scratch: str, spread: Spread) -> None:
+        self.settings, self.scratch, self.spread = settings, scratch, spread
+        self.results: dict[int, TaskResult] = {}  # by split
         self.widenings: dict[ColumnKey, str | None] = {}
         self.merges = 0
 
-    def run(self, pieces: list[InputSplit]) -> list[TaskOutput]:
+    def run(self, splits: list[InputSplit]) -> list[TaskOutput]:
         while True:
-            due = [piece for piece in pieces if piece.number not in self.outcomes]
-            outcomes = self.spread(partial(attempt, self.work, self.scratch), due)
-            self.outcomes |= zip((p.number for p in due), outcomes, strict=True)
-            found = [self.outcomes[piece.number] for piece in pieces]
-            written = [each for each in found if isinstance(each, TaskOutput)]
-            if len(written) < len(pieces):
-                pieces = self.mended(pieces)
-            elif self.have_one_schema(written):
-                return written
+            pending = [split for split in splits if split.number not in self.results]
+            results = self.spread(
+                partial(run_task, self.settings, self.scratch), pending
+            )
+            self.results |= zip((p.number for p in pending), results, strict=True)
+            found = [self.results[split.number] for split in splits]
+            outputs = [each for each in found if isinstance(each, TaskOutput)]
+            if len(outputs) < len(splits):
+                splits = self.rejoined(splits)
+            elif self.have_one_schema(outputs):
+                return outputs
 
-    def mended(self, pieces: list[InputSplit]) -> list[InputSplit]:
-        """Without the cuts that failed. Raises an error that all cuts before it vouch for."""
+    def rejoined(self, splits: list[InputSplit]) -> list[InputSplit]:
+        """The splits, joined where a cut failed.
+
+        A task's error is raised if all cuts before it were good, since a bad one may
+        have caused it.
+        """
         self.merges += 1
-        mended, is_proven = list[InputSplit](), True
-        for _, group in groupby(pieces, lambda p: p.first if p.range else p.number):
+        rejoined, are_cuts_good = list[InputSplit](), True
+        for _, group in groupby(splits, lambda p: p.first if p.range else p.number):
             own = list(group)
-            for piece in own:
-                outcome = self.outcomes[piece.number]
-                if isinstance(outcome, BadCut | Unsplittable):
-                    is_proven = False
-                elif isinstance(outcome, Exception) and is_proven:
-                    if isinstance(outcome, ParseError) and piece.range:
-                        raise piece.range.relocate(outcome)
-                    raise outcome
-            mended += self.with_fewer_cuts(own)
-        return mended
+            for split in own:
+                result = self.results[split.number]
+                if isinstance(result, BadCut | Unsplittable):
+                    are_cuts_good = False
+                elif isinstance(result, Exception) and are_cuts_good:
+                    if isinstance(result, ParseError) and split.range:
+                        raise split.range.relocate(result)
+                    raise result
+            rejoined += self.with_fewer_cuts(own)
+        return rejoined
 
-    def with_fewer_cuts(self, pieces: list[InputSplit]) -> Iterator[InputSplit]:
-        """These are of one file."""
-        kinds = {type(self.outcomes[piece.number]) for piece in pieces}
-        keeps_failing = BadCut in kinds and self.merges > ROUNDS_OF_MERGING
-        if Unsplittable in kinds or keeps_failing:
-            del self.outcomes[pieces[0].number]
-            yield InputSplit(pieces[0].number, pieces[0].paths)
+    def with_fewer_cuts(self, splits: list[InputSplit]) -> Iterator[InputSplit]:
+        """Join the splits of one file."""
+        result_types = {type(self.results[split.number]) for split in splits}
+        keeps_failing = BadCut in result_types and self.merges > ROUNDS_OF_MERGING
+        if Unsplittable in result_types or keeps_failing:
+            del self.results[splits[0].number]
+            yield InputSplit(splits[0].number, splits[0].paths)
             return
-        rest = iter(pieces)
-        for piece in rest:
-            if isinstance(self.outcomes[piece.number], BadCut):
-                del self.outcomes[piece.number]
+        rest = iter(splits)
+        for split in rest:
+            if isinstance(self.results[split.number], BadCut):
+                del self.results[split.number]
                 following = next(rest).range  # a last range has no cut to fail
-                assert piece.range and following
-                both = following._replace(start=piece.range.start)
-                piece = piece._replace(range=both)
-            yield piece
+                assert split.range and following
+                both = following._replace(start=split.range.start)
+                split = split._replace(range=both)
+            yield split
 
-    def have_one_schema(self, written: list[TaskOutput]) -> bool:
-        """If not, those with a narrower column are due again."""
-        rungs = dict(self.work.rungs)
-        for each in written:
+    def have_one_schema(self, outputs: list[TaskOutput]) -> bool:
+        """If not, the outputs with a narrower column are dropped, to be written again."""
+        rungs = dict(self.settings.rungs)
+        for each in outputs:
             for column, rung in each.rungs.items():
                 if rung > rungs.get(column, 0):
                     rungs[column] = rung
                     self.widenings[column] = each.widenings.get(column)
-        self.work = replace(self.work, rungs=rungs)
-        narrow = [each for each in written if each.rungs != rungs]
+        self.settings = replace(self.settings, rungs=rungs)
+        narrow = [each for each in outputs if each.rungs != rungs]
         for each in narrow:
-            del self.outcomes[each.piece.number]
+            del self.results[each.split.number]
         return not narrow

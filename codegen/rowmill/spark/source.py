@@ -14,6 +14,7 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..compiler.compiler import Compiler
 from ..compiler.options import CompileOptions
@@ -24,8 +25,8 @@ from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs, passed_over_notices
 from ..runtime.text.program import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, splits_of
-from .pieces import InputSplit, SplitReader, TaskSettings
 from .ranges import BadCut, Unsplittable
+from .splits import InputSplit, SplitReader, TaskSettings
 
 JOB_OPTIONS = {
     "schema": "schema",
@@ -51,7 +52,7 @@ OPTIONS = (
 
 @dataclass
 class TableReader(DataSourceReader):
-    work: TaskSettings
+    settings: TaskSettings
     table: str
     schema: pa.Schema
     paths: list[str]
@@ -60,18 +61,18 @@ class TableReader(DataSourceReader):
     checks_unread_text: bool
 
     def partitions(self) -> list[InputPartition]:
-        pieces = splits_of(self.work, self.paths, self.split_bytes)
+        splits = splits_of(self.settings, self.paths, self.split_bytes)
         # A task checks only its own keys, so one more reads all of the input.
-        key_check = [InputPartition(None)] if self.checks_keys and pieces[1:] else []
-        return [*key_check, *map(InputPartition, pieces)]
+        key_check = [InputPartition(None)] if self.checks_keys and splits[1:] else []
+        return [*key_check, *map(InputPartition, splits)]
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
-        piece: InputSplit = partition.value or InputSplit(0, tuple(self.paths))
+        split: InputSplit = partition.value or InputSplit(0, tuple(self.paths))
         try:
             with warnings.catch_warnings():
                 if self.checks_unread_text:
                     warnings.simplefilter("error", UnreadText)
-                for batch in self.batches(piece):
+                for batch in self.batches(split):
                     if partition.value:
                         yield batch
         except UnreadText as notice:
@@ -79,20 +80,20 @@ class TableReader(DataSourceReader):
                 f'{notice}; to read on all the same, set option("checkUnreadText", "false")'
             ) from None
         except ParseError as error:
-            raise (piece.range.relocate(error) if piece.range else error) from None
+            raise (split.range.relocate(error) if split.range else error) from None
         except (BadCut, Unsplittable):
-            assert piece.range
+            assert split.range
             reason = (
-                f"bytes {piece.range.start:,} to {piece.range.end:,} cannot be read apart"
+                f"bytes {split.range.start:,} to {split.range.end:,} cannot be read apart"
                 ' from the rest; read the file whole, with option("splitBytes", 0)'
             )
-            raise ParseError(piece.paths[0], 0, "", reason) from None
+            raise ParseError(split.paths[0], 0, "", reason) from None
 
-    def batches(self, piece: InputSplit) -> Iterator[pa.RecordBatch]:
-        reader, delivered = SplitReader(self.work, piece, warns=True), 0
-        while True:
+    def batches(self, split: InputSplit) -> Iterator[pa.RecordBatch]:
+        reader, delivered = SplitReader(self.settings, split, warns=True), 0
+        for attempt in attempts(Widened):  # perhaps only another table has widened
             seen = 0
-            try:
+            with attempt:
                 for table, rows, _ in reader.batches():
                     if table.name == self.table:
                         self.check_types(rows.schema, reader)
@@ -100,10 +101,7 @@ class TableReader(DataSourceReader):
                             delivered += len(new)
                             yield new
                         seen += len(rows)
-                warn_of_passed_over(reader.sources.passed_over)
-                return
-            except Widened:  # perhaps only in another table
-                continue
+        warn_of_passed_over(reader.sources.passed_over)
 
     def check_types(self, found: pa.Schema, reader: SplitReader) -> None:
         for own, declared in zip(found, self.schema, strict=True):
@@ -114,7 +112,7 @@ class TableReader(DataSourceReader):
                     f" of the input, and a later value needs {own.type}. Give the"
                     " column a TYPE or ZONE, or use rowmill load --spark, which widens it"
                 ) + (f" ({why})" if why else "")
-                raise ParseError(", ".join(reader.piece.paths[:3]), 0, "", reason)
+                raise ParseError(", ".join(reader.split.paths[:3]), 0, "", reason)
 
 
 def warn_of_passed_over(names: list[str]) -> None:
@@ -149,8 +147,8 @@ class RowmillSource(DataSource):
             documents = inputs(paths, format.extensions)
             seen = format.sample(documents, compiler.job.options, format.first_sample)
         plan = compiler.plan(seen)
-        work = TaskSettings(bare_source(plan), compiler.job.options)
-        probe, table = SplitReader.probing(work, paths), options.get("table", "")
+        settings = TaskSettings(bare_source(plan), compiler.job.options)
+        probe, table = SplitReader.probing(settings, paths), options.get("table", "")
         probe.converter.leaves_room = True  # Spark's schema cannot widen later
         is_named_by_data = any(each.name_around for each in plan.tables)
         schemas = probe.first_schemas(table if is_named_by_data else "")
@@ -161,10 +159,10 @@ class RowmillSource(DataSource):
         size = self.option(
             "splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes"
         )
-        work = replace(work, rungs=probe.converter.rungs)
-        has_keys = not all(t.is_key_generated for t in work.program.tables.values())
+        settings = replace(settings, rungs=probe.converter.rungs)
+        has_keys = not all(t.is_key_generated for t in settings.program.tables.values())
         return TableReader(
-            work,
+            settings,
             table,
             schemas[table],
             paths,

@@ -1,8 +1,8 @@
-"""One task's share of the input, and its rows: keys of their own, in Spark's types."""
+"""One task's split of the input, and its rows: keys of their own, in Spark's types."""
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrow.conversion import ColumnKey, Converter
+from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.programs import program_from
 from ..destinations.spelling import spelled
+from ..loading.empty_columns import EmptyColumns
 from ..runtime.inputs.sources import Selection
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram
@@ -22,7 +24,7 @@ from ..runtime.rows.reading import BatchPolicy
 from ..runtime.tables import Table
 from .ranges import Range, RangeDriver
 
-KEYS_A_PIECE = 1 << 40
+KEYS_PER_SPLIT = 1 << 40  # the generated keys of split n follow n times this
 
 cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
 
@@ -33,7 +35,7 @@ class InputSplit(NamedTuple):
     number: int  # from 0, in input order
     paths: tuple[str, ...]
     range: Range | None = None
-    first: int = 0  # the number of the piece that has the rows of the range's head
+    first: int = 0  # the number of the split that has the rows of the range's head
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class TaskSettings:
     source: str  # of the parser
     options: Options
     rungs: Mapping[ColumnKey, int] = field(default_factory=dict)
+    checks_paths: bool = False  # whether to look for columns that no data fills
 
     @property
     def program(self) -> Program:
@@ -51,37 +54,41 @@ class TaskSettings:
 
 class SplitReader:
     def __init__(
-        self, work: TaskSettings, piece: InputSplit, warns: bool = False
+        self, settings: TaskSettings, split: InputSplit, warns: bool = False
     ) -> None:
         """`warns`: text in no record is a Python warning, and not one of the notices."""
-        self.program, self.piece = work.program, piece
+        self.program, self.split = settings.program, split
         self.notices: list[str] = []
-        self.sources = Selection(piece.paths)
-        options = work.options._replace(notices=None if warns else self.notices.append)
+        self.sources = Selection(split.paths)
+        options = settings.options._replace(
+            notices=None if warns else self.notices.append
+        )
         self.stream = ArrowStream(self.program, options, BatchPolicy(), threads=1)
         self.converter: Converter = self.stream.converter
-        self.converter.rungs.update(work.rungs)
+        self.converter.rungs.update(settings.rungs)
         self.recipes = {r.table.row: r for r in self.program.recipes.values()}
-        self.head_rows = piece.range.head.rows if piece.range else {}
+        self.empty = EmptyColumns(self.program, settings.checks_paths)
+        self.head_rows = split.range.head.rows if split.range else {}
 
     @classmethod
-    def probing(cls, work: TaskSettings, paths: Sequence[str]) -> Self:
+    def probing(cls, settings: TaskSettings, paths: Sequence[str]) -> Self:
         """For a look at the start of the input, which is not worth the scanner."""
-        quick = replace(work, options=work.options._replace(engine="patterns"))
+        quick = replace(settings, options=settings.options._replace(engine="patterns"))
         return cls(quick, InputSplit(0, tuple(paths)))
 
     def batches(self) -> Generator[ArrowBatch, None, None]:
         """One pass. Raises Widened if it has to be made again."""
         self.notices.clear()
-        piece = self.piece
-        repeated = Counter(self.head_rows if piece.number != piece.first else {})
+        split = self.split
+        repeated = Counter(self.head_rows if split.number != split.first else {})
         for table, rows, records in self.as_parsed():
+            self.empty.update(table.name, rows)
             dropped = min(repeated[table.name], len(rows))
             repeated[table.name] -= dropped
             yield ArrowBatch(table, self.for_spark(table, rows[dropped:]), records)
 
     def as_parsed(self) -> Iterator[ArrowBatch]:
-        stream, range = self.stream, self.piece.range
+        stream, range = self.stream, self.split.range
         if range is None:
             yield from stream.batches(self.sources)
             return
@@ -107,11 +114,11 @@ class SplitReader:
         return pa.RecordBatch.from_arrays(columns, names=table.columns)
 
     def own_keys(self, serials: pa.Array, table: str) -> pa.Array:
-        piece = self.piece
-        base = piece.number * KEYS_A_PIECE
+        split = self.split
+        base = split.number * KEYS_PER_SPLIT
         if in_head := self.head_rows.get(table):
             is_shared = pc.less_equal(serials, in_head)
-            base = pc.if_else(is_shared, piece.first * KEYS_A_PIECE, base)
+            base = pc.if_else(is_shared, split.first * KEYS_PER_SPLIT, base)
         return pc.add(serials, base)
 
     def first_schemas(self, awaited: str = "") -> dict[str, pa.Schema]:
@@ -120,16 +127,16 @@ class SplitReader:
         It reads on for an `awaited` table, as the data may name one late.
         """
         wanted = {*self.program.tables, awaited} - {""}
-        while True:
+        for attempt in attempts(Widened):
             schemas: dict[str, pa.Schema] = {}
-            with suppress(Widened), closing(self.batches()) as batches:
+            with attempt, closing(self.batches()) as batches:
                 for table, rows, _ in batches:
                     if table.name in schemas and awaited in ("", *schemas):
                         break
                     schemas[table.name] = rows.schema
                     if schemas.keys() == wanted:
                         break
-                return schemas
+        return schemas
 
 
 def spark_lacks(kind: pa.DataType) -> bool:

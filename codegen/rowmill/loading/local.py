@@ -1,0 +1,67 @@
+"""Reading the inputs into a destination, in this process."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..arrow.restarts import attempts
+from ..arrow.stream import ArrowStream, Widened
+from ..compiler.compiler import Compiler
+from ..compiler.programs import program_from
+from ..destinations import Destination
+from ..runtime.options import Options
+from ..runtime.outputs.folders import RejectsFile
+from ..runtime.rows.reading import BatchPolicy
+from ..scanner.excerpts import Excerpts
+from .empty_columns import EmptyColumns
+from .load import LoadInputs, Summary
+
+if TYPE_CHECKING:
+    from ..formats.base import Sampled
+
+
+@dataclass
+class LocalRunner:
+    """The `Runner` of a load without Spark."""
+
+    compiler: Compiler
+    destination: Destination
+    options: Options
+    rejects: RejectsFile | None
+    threads: int
+
+    def restart(self) -> None:
+        self.destination.restart()
+        if self.rejects:
+            self.rejects.restart()
+
+    def store(
+        self, inputs: LoadInputs, sample: Sampled | None, excerpts: Excerpts | None
+    ) -> Summary:
+        build = self.compiler.build(sample)
+        program = program_from(build.source)
+        self.destination.expect(
+            {n: r.table for n, r in program.recipes.items() if not r.name_around}
+        )
+        # What does not fit the shape of stored tables stops the load, and is no reject.
+        policy = BatchPolicy(may_draft_again=bool(excerpts or self.compiler.followed))
+        notices: list[str] = []
+        options = self.options._replace(notices=notices.append)
+        stream = ArrowStream(program, options, policy, self.threads, excerpts=excerpts)
+        empty = EmptyColumns(program, self.compiler.job.has_unchecked_paths)
+        for attempt in attempts(Widened, lambda _: self.restart()):
+            with attempt:
+                summary = Summary(build.diagnostics)
+                notices.clear()
+                source = inputs.begin_pass("Loading", program.extensions)
+                batches = stream.batches(source, inputs.progress.advance)
+                for table, rows, records in batches:
+                    self.destination.write(table, rows)
+                    summary.tables[table.name] = table
+                    summary.rows[table.name] += len(rows)
+                    summary.records += records
+                    empty.update(table.name, rows)
+        summary.notices = notices + stream.notices + empty.notices()
+        summary.engine_bytes = dict(+stream.shares)
+        return summary

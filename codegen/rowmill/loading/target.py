@@ -1,0 +1,72 @@
+"""Where a load writes, and which files are therefore none of its inputs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..compiler.options import CompileOptions
+from ..destinations import Destination, kind_of, open_destination
+from ..destinations.history import (
+    RECORD_PREFIX,
+    HistoryEntry,
+)
+from ..destinations.urls import refuse_connection_string
+from ..runtime.errors import DestinationError
+from ..runtime.inputs.rereading import Rereadable
+from ..runtime.outputs.folders import IfExists
+from ..runtime.outputs.formulas import Formulas
+from ..runtime.outputs.stages import WRITING_STAGE
+
+# What SQLite and DuckDB add to a database's name for their journals.
+JOURNAL_SUFFIXES = ("-journal", "-wal", "-shm", ".wal")
+
+
+@dataclass(frozen=True)
+class LoadTarget:
+    """The options of `rowmill load` that say where and how rows are stored."""
+
+    output: str
+    format: str | None = None
+    if_exists: IfExists = "fail"
+    rejects: str | None = None
+    reload: bool = False
+    formulas: Formulas = "mark"
+
+    def __post_init__(self) -> None:
+        if path := self.rejects:
+            refuse_connection_string(path)
+            if os.path.realpath(path) == os.path.realpath(self.output):
+                raise DestinationError(f"{path} cannot hold both rows and rejects")
+
+    @property
+    def skips_stored_inputs(self) -> bool:
+        return self.if_exists == "append" and not self.reload
+
+    def open(self, threads: int) -> Destination:
+        return open_destination(
+            self.output, self.format, self.if_exists, threads, self.formulas
+        )
+
+    def output_test(
+        self, job: CompileOptions, source: Rereadable, history: Sequence[HistoryEntry]
+    ) -> Callable[[str], bool]:
+        """Tells by its real path whether a file is the descriptor, or what loads write."""
+        format, is_folder = kind_of(self.output, self.format)
+        output = os.path.realpath(self.output)
+        single = os.path.join(output, f"tables.{format}") if is_folder else output
+        own = {single + suffix for suffix in ("", *JOURNAL_SUFFIXES)}
+        own |= {os.path.join(output, table) for load in history for table in load.rows}
+        own |= {os.path.realpath(p) for p in (self.rejects, job.descriptor) if p}
+        # Where the folder is also named for its inputs, only the history tells them apart.
+        named = {os.path.realpath(p) for p in source.items if isinstance(p, str)}
+        is_shared = output in named or output in map(os.path.dirname, named)
+
+        def is_output(path: str) -> bool:
+            folder, _, name = path.rpartition(os.sep)
+            is_table = folder == output and name.endswith(f".{format}")
+            is_internal = name.startswith((f"{RECORD_PREFIX}.", WRITING_STAGE))
+            return path in own or (is_table and not is_shared) or is_internal
+
+        return is_output
