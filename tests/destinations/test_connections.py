@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from lxml import etree
-from test_databases import arguments, in_empty_folder, orders, run, write  # noqa: F401
 
 from cases import descriptor, element, saved, schema, table
+from loads import arguments, in_empty_folder, orders, run, write  # noqa: F401
 from rowmill.destinations import kind_of
 
 ODD_DEFAULTS = [

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from test_databases import arguments, in_empty_folder, load, run  # noqa: F401
 
 from cases import table
+from loads import arguments, in_empty_folder, load, run  # noqa: F401
 from postgres import PASSWORD, USER
 from rowmill.destinations import DestinationError, open_destination
 from rowmill.runtime.tables import Table

@@ -10,65 +10,15 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from click.testing import CliRunner
 
 from cases import descriptor, element, saved, schema, table
-from rowmill.cli import main
+from loads import arguments, load, orders, run, values, write
+from loads import in_empty_folder as in_empty_folder
 from rowmill.destinations import DestinationError, open_destination
 from rowmill.runtime.tables import Table
 
-LINES = table("lines", 'NODE="l"', 'NAME="sku"')
 ORDER = '<o n="{0}"><l>{0}1</l><l>{0}2</l></o>'
 TEXT = pa.string()
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def orders(*columns, row=""):
-    name = 'ATTR="n"'
-    return table("orders", f'NODE="o" {row}', name, *columns, children=LINES)
-
-
-def arguments(target, tables, body, if_exists, name="in"):
-    load = saved(Path(), f"{name}.load.xml", descriptor(tables))
-    source = saved(Path(), f"{name}.xml", f"<log>{body}</log>")
-    return [
-        "load",
-        "-d",
-        str(load),
-        str(source),
-        "-o",
-        target,
-        "--if-exists",
-        if_exists,
-    ]
-
-
-def run(*words, status=0):
-    result = CliRunner().invoke(main, words, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
-
-
-def load(store, tables, body, if_exists="append", status=0):
-    return run(*arguments(store.target, tables, body, if_exists), status=status)
-
-
-def values(type_):
-    return table("t", 'NODE="v"', f'NAME="v" TYPE="{type_}"')
-
-
-def write(store, *tables, if_exists="fail"):
-    """Each is a name and its columns, of which the last is the key."""
-    with open_destination(store.target, None, if_exists) as destination:
-        for name, columns in tables:
-            names = tuple(columns)
-            about = Table(name, tuple, names, (), names[-1], None, {})
-            destination.write(about, pa.record_batch(columns))
-    return destination.notices
 
 
 MOMENT = datetime(1, 1, 2, 3, 4, 5, 6)
@@ -313,7 +263,7 @@ def test_appends_at_once_take_turns(store):
 KILLED_BEFORE_THE_COMMIT = """
 import signal, sys
 from rowmill.cli import main
-from rowmill.destinations.sql import Statements
+from rowmill.destinations.databases.sql import Statements
 
 Statements.keys = lambda *_: signal.raise_signal(signal.SIGKILL)
 main(sys.argv[1:])
@@ -413,3 +363,11 @@ def test_a_path_that_is_not_utf_8():
     pytest.importorskip("duckdb")
     words = arguments("\udcff.duckdb", orders(), ORDER.format("a"), "append")
     assert "UTF-8" in run(*words, status=1)
+
+
+@pytest.mark.parametrize("days", [["-0 2", "0"], ["2", "0 -0", "3"]])
+def test_a_double_keeps_the_sign_of_zero(store, days):
+    for day in days:
+        load(store, values("double"), "".join(f"<v>{v}</v>" for v in day.split()))
+    stored = [repr(row["v"]) for row in store.tables()["t"]]
+    assert stored == [repr(float(v)) for day in days for v in day.split()]

@@ -34,7 +34,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def table(name, columns=("v", "ID")):
+def table_info(name, columns=("v", "ID")):
     row = namedtuple("Row", columns, rename=True)
     return Table(name, row, tuple(columns), (), columns[-1], None, {})
 
@@ -46,7 +46,7 @@ def batch(values, kind=None):
 def load(batches, target="out", format=None, if_exists="fail"):
     with open_destination(target, format, if_exists) as destination:
         for name, rows in batches:
-            destination.write(table(name), rows)
+            destination.write(table_info(name), rows)
 
 
 def script(tables, batches, *options):
@@ -55,7 +55,7 @@ def script(tables, batches, *options):
 
 
 def script_csv(values):
-    t = table("t")
+    t = table_info("t")
     rows = [t.row(value, index) for index, value in enumerate(values)]
     assert script([t], lambda _, **__: [("t", rows)], "--if-exists", "replace") == 0
     return Path("out/t.csv").read_bytes().decode()
@@ -173,7 +173,7 @@ def test_nanoseconds_are_kept():
 
 
 def test_a_lone_null_is_not_a_blank_line():
-    t = table("t", ["a,b"])
+    t = table_info("t", ["a,b"])
     script([t], lambda _, **__: [("t", [t.row(None)])])
     load([("u", pa.record_batch({"a,b": pa.nulls(1, pa.int64())}))], format="csv")
     assert Path("out/t.csv").read_text() == '"a,b"\n""\n'
@@ -198,7 +198,7 @@ def test_row_groups_that_were_encoded_apart_make_one_file(threads, monkeypatch):
     ]
     with open_destination("out", threads=threads) as destination:
         for values in groups:
-            destination.write(table("t"), batch(values))
+            destination.write(table_info("t"), batch(values))
     wanted = [value for values in groups for value in values]
     assert pq.read_metadata("out/t.parquet").num_row_groups == len(groups)
     assert pq.read_table("out/t.parquet")["v"].to_pylist() == wanted
@@ -292,10 +292,10 @@ def test_a_commit_that_fails_halfway_is_undone(blocked):
 def test_restart_drops_what_was_written(format):
     load([("t", batch(["a"]))], "expected", format)
     with open_destination("out", format, "fail") as destination:
-        destination.write(table("t"), batch([b"x" * 40_000_000]))
-        destination.write(table("gone"), batch([1]))
+        destination.write(table_info("t"), batch([b"x" * 40_000_000]))
+        destination.write(table_info("gone"), batch([1]))
         destination.restart()
-        destination.write(table("t"), batch(["a"]))
+        destination.write(table_info("t"), batch(["a"]))
     assert os.listdir("out") == [f"t.{format}"]
     files = everything()
     assert files[f"out/t.{format}"] == files[f"expected/t.{format}"]
@@ -327,9 +327,9 @@ def test_targets_that_are_refused(target, format, message):
 
 
 def test_the_script_writes_empty_tables_and_tables_named_by_data():
-    named = table("@kind", ["x"])
+    named = table_info("@kind", ["x"])
     batches = [("a/b", [named.row(1)]), ("c", [named.row(2)]), ("a/b", [named.row(3)])]
-    assert script([table("empty"), named], lambda _, **__: batches) == 0
+    assert script([table_info("empty"), named], lambda _, **__: batches) == 0
     assert everything() == {
         "out": None,
         "out/empty.csv": b"v,ID\n",
@@ -347,10 +347,10 @@ def test_the_script_stores_rejects():
         return []
 
     options = ["--rejects", "out/bad.jsonl", "--reject-files", "--dtd", "a.dtd"]
-    assert script([table("t")], batches, *options) == 3
+    assert script([table_info("t")], batches, *options) == 3
     assert json.loads(Path("out/bad.jsonl").read_bytes()) == reject._asdict()
     options += ["--if-exists", "replace"]
-    assert script([table("t")], lambda _, **options: [], *options) == 0
+    assert script([table_info("t")], lambda _, **options: [], *options) == 0
     assert everything() == {"out": None, "out/t.csv": b"v,ID\n", "out/bad.jsonl": b""}
 
 
@@ -359,7 +359,7 @@ def test_the_script_reports_bad_input_and_leaves_nothing(capsys):
         rejects(Reject("in.xml", 1, "/a", "bad", None))
         raise ParseError("in.xml", 7, "/a/b", "not a date")
 
-    assert script([table("t")], batches, "--rejects", "bad.jsonl") == 1
+    assert script([table_info("t")], batches, "--rejects", "bad.jsonl") == 1
     assert capsys.readouterr().err == "error: in.xml:7: /a/b: not a date\n"
     assert everything() == {}
 
@@ -397,3 +397,15 @@ def test_the_script_ends_cleanly_in_trouble(trouble, status, message):
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (status, message + "\n")
     assert everything() == {}
+
+
+@pytest.mark.parametrize(
+    "option", [{"write_page_index": True}, {"bloom_filter_options": {"v": True}}]
+)
+def test_row_groups_with_offsets_outside_the_footer_are_refused(option, monkeypatch):
+    writer = pq.ParquetWriter
+    monkeypatch.setattr(pq, "ParquetWriter", lambda *a, **k: writer(*a, **k | option))
+    monkeypatch.setattr(ParquetFile, "chunk_bytes", 1)
+    with pytest.raises(DestinationError, match="bloom filter or a page index"):
+        load([("t", batch(["a"])), ("t", batch(["b"]))])
+    assert not os.path.exists("out")

@@ -14,7 +14,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from lxml import etree
-from test_databases import in_empty_folder, run  # noqa: F401
+
+from loads import in_empty_folder, run  # noqa: F401
 
 RELEASED = Path(__file__).parent / "released"
 SHOP = ["-s", str(RELEASED / "shop.xsd"), "-d", str(RELEASED / "shop.load.xml")]

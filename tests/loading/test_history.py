@@ -6,6 +6,7 @@ import os
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 
 from cases import descriptor, table
 from rowmill.cli import main
+from rowmill.destinations import open_destination
 from rowmill.loading import storing
 from stores import quoted
 
@@ -177,7 +179,8 @@ def test_the_record_names_each_input_and_damage_to_it_is_reported():
     load("out", f"-d d.xml {save('a.xml.gz', gzip.compress(log('a').encode()))}")
     [entry] = json.loads(Path("out", RECORD).read_text())["loads"]
     assert entry["rows"] == {"x.parquet": 1} and "<TABLE" in entry["descriptor"]
-    assert entry["inputs"][0][:2] == ["a.xml.gz", len(log("a"))]
+    [input] = entry["inputs"]
+    assert (input["name"], input["size"]) == ("a.xml.gz", len(log("a")))
     save(f"out/{RECORD}", "{")
     assert "damaged" in append("out", "-d d.xml a.xml.gz", 1)
 
@@ -327,10 +330,10 @@ def test_replace_does_not_guess_whose_child_a_file_is():
 def test_a_load_of_nothing_but_rejects_stores_nothing(store, bad):
     save("typed.xml", descriptor(table("x", 'NODE="x"', 'NODE="v" TYPE="integer"')))
     load(store, f"-d typed.xml {save('a.xml', log(7))}")
-    replace = (
+    options = (
         f"-d typed.xml {save('b.xml', bad)} --if-exists replace --rejects bad.jsonl"
     )
-    assert "b.xml" in load(store, replace, 1) and values(store) == [7]
+    assert "b.xml" in load(store, options, 1) and values(store) == [7]
 
 
 def test_a_rejects_file_that_cannot_be_written_stores_nothing():
@@ -402,3 +405,68 @@ def test_a_drafted_append_keeps_the_zeros_of_a_decimal():
     with closing(sqlite3.connect("out.sqlite")) as connection:
         stored = [v for (v,) in connection.execute("SELECT v FROM x")]
     assert stored == [text for day in days for text in day]
+
+
+def remove_parents(target, how):
+    if target == "out":
+        rows = pq.read_table("out/order.parquet")
+        os.remove("out/order.parquet")
+        if how != "DROP TABLE":
+            pq.write_table(rows[:0], "out/order.parquet")
+    else:
+        with closing(sqlite3.connect(target)) as connection, connection:
+            connection.execute(f'{how} "order"')
+
+
+def column_of(target, name, column):
+    if target == "out":
+        return pq.read_table(f"out/{name}.parquet")[column].to_pylist()
+    with closing(sqlite3.connect(target)) as connection:
+        return [v for (v,) in connection.execute(f'SELECT {column} FROM "{name}"')]
+
+
+def save_orders_descriptors(row=""):
+    lines = table("line", 'NODE="line"', 'NODE="sku"')
+    for name, children in (("both.xml", lines), ("parent.xml", "")):
+        order = table("order", f'NODE="order" {row}', 'NODE="no"', children=children)
+        save(name, descriptor(order, root='NODE="orders"'))
+
+
+@pytest.mark.parametrize("how", ["DROP TABLE", "DELETE FROM"])
+@pytest.mark.parametrize("target", ["out", "out.sqlite"])
+@pytest.mark.parametrize("second", ["both.xml", "parent.xml"])
+def test_rows_that_lost_their_parents_join_to_no_new_ones(target, how, second):
+    save_orders_descriptors()
+    load(target, f"-d both.xml {save('1.xml', orders('AB', 'C'))}")
+    remove_parents(target, how)
+    append(target, f"-d {second} {save('2.xml', orders('D'))}")
+    assert column_of(target, "order", "ID") == [3]
+    new = [3] if second == "both.xml" else []
+    assert column_of(target, "line", "PARENT_ID") == [1, 1, 2, *new]
+
+
+@pytest.mark.parametrize("target", ["out", "out.sqlite"])
+@pytest.mark.parametrize("row, if_exists", [("", "fail"), ('KEY="no"', "append")])
+def test_keys_that_cannot_avoid_rows_without_parents_are_refused(
+    target, row, if_exists
+):
+    save_orders_descriptors(row)
+    load(target, f"-d both.xml {save('1.xml', orders('AB'))}")
+    remove_parents(target, "DROP TABLE")
+    said = load(target, f"-d parent.xml 1.xml --if-exists {if_exists}", 1)
+    assert "the old rows of line" in said
+
+
+def test_the_record_keeps_the_row_counts_of_each_input(store, monkeypatch):
+    read = storing.RecordedLoad.read
+    counts = {"a.xml": {"x": 2}, "b.xml": {"x": 1}}
+    monkeypatch.setattr(
+        storing.RecordedLoad,
+        "read",
+        lambda self: replace(read(self), input_rows=counts),
+    )
+    save("a.xml", log("a", "b")), save("b.xml", log("c"))
+    load(store, "-d d.xml a.xml b.xml")
+    [entry] = open_destination(store.target, None, "append").history()
+    [name] = entry.rows
+    assert [input.rows for input in entry.inputs] == [{name: 2}, {name: 1}]

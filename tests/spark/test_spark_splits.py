@@ -332,3 +332,17 @@ def test_replace_leaves_no_child_of_the_old_parents(tmp_path, is_recorded):
     alone = descriptor(table("orders", 'NODE="order"', 'ATTR="number"'))
     load_with(InProcess(), job_in(tmp_path, XSD, alone), [path], out, 0, "replace")
     assert list(stored(out)) == ["orders"]
+
+
+def test_a_column_that_no_split_fills_gets_a_notice(tmp_path):
+    columns = 'ATTR="first"', 'ATTR="last"', 'ATTR="typo"'
+    load = descriptor(
+        table("x", 'NODE="x"', *columns), table("y", 'NODE="y"', 'ATTR="v"')
+    )
+    texts = '<log><x first="1"/></log>', '<log><x last="1"/></log>'
+    paths = [saved(tmp_path, f"{n}.xml", text) for n, text in enumerate(texts)]
+    job, cluster = job_in(tmp_path, None, load), InProcess()
+    summary = load_with(cluster, job, paths, tmp_path / "out", 0)
+    assert cluster.rounds == [2]
+    findings = [notice.partition(";")[0] for notice in summary.notices]
+    assert findings == ["no row was found for y", "no row has a value in x.typo"]

@@ -1,4 +1,21 @@
-"""Where tables go. Every destination takes Arrow batches, and keeps all or none."""
+"""Where tables go. Every destination takes Arrow batches, and keeps all or none.
+
+`open_destination` picks one by the target's name. A new one goes here:
+
+    a file format   a `TableFile` (files/folder.py) in files/, named in `_file_kind`
+    a database      a `Database` and a `Dialect` in databases/, named in `_database`
+    anything else   a `Destination` (base.py), most easily a `SpooledDestination`
+
+What they share:
+
+    history    what a destination remembers of its loads
+    spool      rows that wait on disk until the input has ended
+    fitting    new rows cast to stored columns; widening: stored columns made wider
+    spelling   values as exact text
+    names      table and column names that a store does not take as they are
+    urls       database URLs, and their passwords kept out of messages
+    locks      loads into one folder take turns
+"""
 
 import os
 import re
@@ -53,7 +70,7 @@ def open_destination(
         from .files.workbook import WorkbookDestination
 
         return WorkbookDestination(target, if_exists)
-    from .databases.database import DatabaseDestination
+    from .databases.destination import DatabaseDestination
 
     return DatabaseDestination(_database(format), target, shown(target), if_exists)
 

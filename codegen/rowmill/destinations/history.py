@@ -1,6 +1,7 @@
 """What a destination remembers of its loads, and how a new load changes that.
 
-The rules are all here. A destination only shows what it holds, and stores the outcome.
+The rules are all here. A destination shows what it holds as `StoredTables`, and stores
+the `HistoryChange` that `PendingLoad.change` gives, in the transaction of the rows.
 """
 
 from __future__ import annotations
@@ -21,15 +22,22 @@ PARENT_COLUMN = "PARENT_ID"
 
 
 class StoredInput(NamedTuple):
+    """An input whose rows were stored."""
+
     name: str
     size: int  # unpacked, like the digests
     digest: str
     start_digest: str  # of its first bytes, which tell most new inputs at once
+    rows: dict[str, int]  # by table; empty where they were not counted
 
 
 @dataclass(frozen=True)
 class HistoryEntry:
-    """Tables go by the names that they have in the destination."""
+    """One load. Once it is stored, its tables have the destination's names for them.
+
+    For `orders` in a database, `rows` has the keys "orders" and "lines", and
+    `joins["lines"]` says which of its columns refers to "orders".
+    """
 
     number: int = 0
     time: str = ""
@@ -37,16 +45,16 @@ class HistoryEntry:
     settings: dict[str, str] = field(default_factory=dict)  # the options that shaped it
     row_paths: list[list[str]] = field(default_factory=list)  # pairs of name and path
     rows: dict[str, int] = field(default_factory=dict)  # by table
-    parents: dict[str, list[str]] = field(default_factory=dict)  # by table
+    joins: dict[str, dict[str, str]] = field(default_factory=dict)  # by table, column
     inputs: tuple[StoredInput, ...] = ()
 
 
 def entry_for(tables: Mapping[str, Table], rows: Mapping[str, int]) -> HistoryEntry:
-    """One that ends now."""
+    """The entry of a load that ends now."""
     return HistoryEntry(
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         rows={name: rows[name] for name in tables},
-        parents={name: sorted({*t.joins.values()}) for name, t in tables.items()},
+        joins={name: dict(table.joins) for name, table in tables.items()},
     )
 
 
@@ -62,6 +70,9 @@ class StoredTables(Protocol):
 
     def has_rows(self, table: str) -> bool: ...
 
+    def largest(self, table: str, column: str) -> int:
+        """The column's largest integer, or 0 if it has none."""
+
     def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
         """What the PARENT_ID of a table may join to, where no record says."""
 
@@ -70,12 +81,23 @@ class PlacedTable(NamedTuple):
     """A table of the new load, as the destination names it."""
 
     name: str
-    columns: Collection[str]
+    columns: Mapping[str, str]  # the stored name of each
+    is_key_generated: bool
+
+
+def placed_as(name: str, table: Table) -> PlacedTable:
+    """Where columns keep their names."""
+    return PlacedTable(name, {c: c for c in table.columns}, table.is_key_generated)
 
 
 class HistoryChange(NamedTuple):
-    loads: list[HistoryEntry]  # the record to store
-    obsolete: list[str]  # tables to remove in the same transaction
+    """What a commit must do besides storing the rows."""
+
+    loads: list[HistoryEntry]  # the history to store
+    obsolete: list[str]  # tables to remove
+    # By the load's tables: the largest generated key that a stored row joins to.
+    # New keys must follow it, even if the row that had it was deleted.
+    joined_keys: dict[str, int]
 
     @property
     def notices(self) -> list[str]:
@@ -102,12 +124,12 @@ def reading_record(where: str) -> Iterator[None]:
         ) from error
 
 
-def remembered_loads(holdings: StoredTables) -> list[HistoryEntry]:
+def remembered_loads(stored: StoredTables) -> list[HistoryEntry]:
     """The record, without the inputs of loads whose tables were dropped or emptied."""
-    loads = holdings.recorded_loads()
+    loads = stored.recorded_loads()
     named = {table for load in loads for table in load.rows}
-    gone = named.difference(holdings.tables)
-    empty = {table for table in named - gone if not holdings.has_rows(table)}
+    gone = named.difference(stored.tables)
+    empty = {table for table in named - gone if not stored.has_rows(table)}
     kept = []
     for load in loads:
         if any(load.rows[table] for table in load.rows.keys() & (gone | empty)):
@@ -119,7 +141,7 @@ def remembered_loads(holdings: StoredTables) -> list[HistoryEntry]:
 
 def _without(load: HistoryEntry, tables: Collection[str]) -> HistoryEntry:
     rows = {t: count for t, count in load.rows.items() if t not in tables}
-    return replace(load, rows=rows, parents={t: load.parents[t] for t in rows})
+    return replace(load, rows=rows, joins={t: load.joins[t] for t in rows})
 
 
 @dataclass(frozen=True)
@@ -129,14 +151,14 @@ class PendingLoad:
     load: HistoryEntry  # with its tables under the load's own names
     if_exists: IfExists
     is_first_draft: bool = False  # its tables follow its data, and no stored descriptor
-    # Is shown the record once it is locked, and raises if the load may not be stored.
+    # It is shown the history once that is locked, and raises if the load may not be stored.
     confirm: Callable[[Sequence[HistoryEntry]], None] = lambda _: None
 
-    def outcome(
-        self, holdings: StoredTables, placed: Mapping[str, PlacedTable]
+    def change(
+        self, stored: StoredTables, placed: Mapping[str, PlacedTable]
     ) -> HistoryChange:
         """Call it within the transaction, before any table is changed."""
-        earlier = remembered_loads(holdings)
+        earlier = remembered_loads(stored)
         self.confirm(earlier)
         load = self._as_placed(placed, 1 + max((e.number for e in earlier), default=0))
         for table in load.rows:
@@ -147,25 +169,73 @@ class PendingLoad:
                 )
         if self.if_exists == "append":
             if self.is_first_draft:
-                _require_same_shape(holdings, earlier, placed.values())
-            return HistoryChange([*(_succeeded(e, load) for e in earlier), load], [])
+                _require_same_shape(stored, earlier, placed.values())
+            keys = self._joined_keys(stored, [*earlier, load], placed)
+            return HistoryChange(
+                [*(_superseded(e, load) for e in earlier), load], [], keys
+            )
+        if self.if_exists == "fail":
+            self._joined_keys(stored, earlier, placed)
         # One that was dropped counts too, since its children may still be there.
         replaced = set(load.rows if self.if_exists == "replace" else ())
-        children = _children(holdings, earlier, replaced, refuses_doubt=True)
+        children = _children(stored, earlier, replaced, refuses_doubt=True)
         lost = replaced | children
         earlier = [_forgotten(e, lost) if lost & e.rows.keys() else e for e in earlier]
-        return HistoryChange([*(e for e in earlier if e.rows), load], sorted(children))
+        return HistoryChange(
+            [*(e for e in earlier if e.rows), load], sorted(children), {}
+        )
+
+    def _joined_keys(
+        self,
+        stored: StoredTables,
+        loads: list[HistoryEntry],
+        placed: Mapping[str, PlacedTable],
+    ) -> dict[str, int]:
+        """Raises if rows have lost their parents, and new keys cannot avoid theirs."""
+        own_names = {table.name: name for name, table in placed.items()}
+        joins = {
+            (child, column, parent)
+            for load in loads
+            for child in load.joins.keys() & stored.tables
+            for column, parent in load.joins[child].items()
+            if parent in own_names
+        }
+        keys: dict[str, int] = {}
+        for child, column, parent in sorted(joins):
+            name = own_names[parent]
+            if column not in stored.columns(child):
+                continue
+            if self.if_exists == "append" and placed[name].is_key_generated:
+                keys[name] = max(keys.get(name, 0), stored.largest(child, column))
+            elif stored.has_rows(child) and not (
+                parent in stored.tables and stored.has_rows(parent)
+            ):
+                raise DestinationError(
+                    f"{parent} was dropped or emptied, and the old rows of {child}"
+                    " would join to its new ones: remove those too, or pass"
+                    " --if-exists replace"
+                )
+        return keys
 
     def _as_placed(
         self, placed: Mapping[str, PlacedTable], number: int
     ) -> HistoryEntry:
+        def renamed(rows: Mapping[str, int]) -> dict[str, int]:
+            return {placed[table].name: count for table, count in rows.items()}
+
         own = self.load
-        rows = {placed[table].name: own.rows[table] for table in own.rows}
-        parents = {
-            placed[table].name: [placed[p].name for p in parents if p in placed]
-            for table, parents in own.parents.items()
+        joins = {
+            placed[table].name: {
+                placed[table].columns[column]: placed[parent].name
+                for column, parent in parents.items()
+                if parent in placed
+            }
+            for table, parents in own.joins.items()
         }
-        return replace(own, number=number, rows=rows, parents=parents)
+        inputs = tuple(input._replace(rows=renamed(input.rows)) for input in own.inputs)
+        return replace(
+            own, number=number, rows=renamed(own.rows), joins=joins, inputs=inputs
+        )
 
 
 def _forgotten(load: HistoryEntry, lost: Collection[str]) -> HistoryEntry:
@@ -173,7 +243,7 @@ def _forgotten(load: HistoryEntry, lost: Collection[str]) -> HistoryEntry:
     return replace(_without(load, lost), descriptor=None, row_paths=[], inputs=())
 
 
-def _succeeded(earlier: HistoryEntry, load: HistoryEntry) -> HistoryEntry:
+def _superseded(earlier: HistoryEntry, load: HistoryEntry) -> HistoryEntry:
     """Of loads into the same tables with one descriptor, only the last keeps it."""
     if not earlier.rows.keys() <= load.rows.keys():
         return earlier
@@ -184,7 +254,7 @@ def _succeeded(earlier: HistoryEntry, load: HistoryEntry) -> HistoryEntry:
 
 
 def _children(
-    holdings: StoredTables,
+    stored: StoredTables,
     loads: list[HistoryEntry],
     tables: set[str],
     refuses_doubt: bool,
@@ -194,25 +264,19 @@ def _children(
         return set()
     parents: dict[str, set[str]] = {}
     for load in loads:
-        for table, own in load.parents.items():
-            parents.setdefault(table, set()).update(own)
+        for table, own in load.joins.items():
+            parents.setdefault(table, set()).update(own.values())
     guesses = {
-        table: holdings.possible_parents(table, parents)
-        for table in set(holdings.tables) - parents.keys() - tables
+        table: stored.possible_parents(table, parents)
+        for table in set(stored.tables) - parents.keys() - tables
     }
-    reached = set(tables)
-    while (
-        more := (
-            {t for t, own in parents.items() if own & reached}
-            | {
-                t
-                for t, own in guesses.items()
-                if own and own <= reached - parents.keys()
-            }
-        )
-        - reached
-    ):
-        reached |= more
+    reached, count = set(tables), 0
+    while count < len(reached):
+        count, unrecorded = len(reached), reached - parents.keys()
+        reached |= {table for table, own in parents.items() if own & reached}
+        reached |= {
+            table for table, own in guesses.items() if own and own <= unrecorded
+        }
     for table in sorted(guesses.keys() - reached) if refuses_doubt else ():
         if doubtful := guesses[table] & reached:
             raise DestinationError(
@@ -224,18 +288,20 @@ def _children(
 
 
 def _require_same_shape(
-    holdings: StoredTables, loads: list[HistoryEntry], placed: Collection[PlacedTable]
+    stored: StoredTables, loads: list[HistoryEntry], placed: Collection[PlacedTable]
 ) -> None:
     """Without the descriptor that made them, only equal names suggest equal meanings."""
     names = {table.name for table in placed}
-    shared = names.intersection(holdings.tables)
+    shared = names.intersection(stored.tables)
     if not shared:
         return
     differences = [f"{name} is not stored" for name in sorted(names - shared)]
-    for name in sorted(_children(holdings, loads, shared, refuses_doubt=False)):
+    for name in sorted(_children(stored, loads, shared, refuses_doubt=False)):
         differences.append(f"the draft has no table {name}")
-    for name, columns in placed:
-        if name in shared and (odd := set(columns) ^ set(holdings.columns(name))):
+    for name, columns, _ in placed:
+        if name in shared and (
+            odd := set(columns.values()) ^ set(stored.columns(name))
+        ):
             differences.append(f"only one of the two has {min(odd)} in {name}")
     if differences:
         raise DestinationError(

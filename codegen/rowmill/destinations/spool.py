@@ -94,13 +94,13 @@ class SpooledDestination(TableSpool, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.notices: list[str] = []
-        self.new_load: PendingLoad | None = None
+        self.pending_load: PendingLoad | None = None
 
     def history(self) -> list[HistoryEntry]:
         return []  # where nothing can be appended
 
     def record(self, load: PendingLoad) -> None:
-        self.new_load = load
+        self.pending_load = load
 
     def __enter__(self) -> Self:
         return self

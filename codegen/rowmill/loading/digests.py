@@ -12,7 +12,8 @@ from xxhash import xxh3_128
 
 from ..destinations.history import StoredInput
 from ..runtime.errors import ParseError
-from ..runtime.inputs.streams import DamagedStream, Input
+from ..runtime.inputs.streams import DamagedStream
+from ..runtime.inputs.tracking import TrackedInput
 from ..runtime.outputs.folders import writing_to
 
 START_BYTES = 1 << 16
@@ -41,12 +42,14 @@ class InputDigest:
                 self.start_digest, data = self.hash.hexdigest(), data[cut:]
             self.hash.update(data)
 
-    def stored(self) -> StoredInput:
+    def stored(self, rows: dict[str, int]) -> StoredInput:
         name = self.name.encode("utf-8", "backslashreplace").decode()
-        return StoredInput(name, self.size, self.digest, self.start_digest)
+        return StoredInput(name, self.size, self.digest, self.start_digest, rows)
 
 
 class DigestSet:
+    """Inputs, known by their content."""
+
     def __init__(self, inputs: Iterable[StoredInput] = ()) -> None:
         self.digests: set[str] = set()
         self.sizes: dict[str, set[int]] = {}  # by the digest of the start
@@ -76,7 +79,7 @@ class InputFilter:
         self.admitted: list[InputDigest] = []
         self.skipped: list[InputDigest] = []
 
-    def admits(self, input: Input) -> bool:
+    def admits(self, input: TrackedInput) -> bool:
         place = len(self.admitted) + len(self.skipped)
         content = self.found_stored.get(place)
         if content and content.name == input.name:
@@ -92,7 +95,9 @@ class InputFilter:
         self.admitted.append(content)
         return True
 
-    def is_repeat(self, input: Input, content: InputDigest, stored: DigestSet) -> bool:
+    def is_repeat(
+        self, input: TrackedInput, content: InputDigest, stored: DigestSet
+    ) -> bool:
         if self.admitted and self.admitted[-1].digest:
             self.earlier.add(self.admitted[-1])
         known = stored, self.earlier
@@ -108,7 +113,7 @@ class InputFilter:
         return any(content.digest in each.digests for each in known)
 
 
-def read_ahead(input: Input) -> None:
+def read_ahead(input: TrackedInput) -> None:
     """Read it to its end, and leave it so that it can be read from its start."""
     block = memoryview(bytearray(BLOCK_BYTES))
     if input.seekable():

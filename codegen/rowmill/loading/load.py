@@ -42,6 +42,8 @@ class Summary:
     diagnostics: tuple[Diagnostic, ...]
     tables: dict[str, Table] = field(default_factory=dict)
     rows: Counter[str] = field(default_factory=Counter)
+    # By the name of an input, and then by table.
+    input_rows: dict[str, Counter[str]] = field(default_factory=dict)
     records: int = 0
     notices: list[str] = field(default_factory=list)
     engine_bytes: dict[str, int] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from ..formats.text.descriptor import TextDescriptor, TextTable
 from ..formats.text.drafting.splits import Split, likely_splits
 from ..formats.text.drafting.survey import head_of
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import Source, inputs
+from ..runtime.inputs.sources import Source, inputs, passed_over_notices
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.rows.reading import BatchPolicy, Reading
@@ -101,4 +101,5 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
         if isinstance(descriptor, TextDescriptor):
             documents = inputs(again.from_start(), extensions)
             text = text_preview(descriptor, documents, options, count)
+    notices += passed_over_notices(again.items.passed_over)
     return Preview(list(tables.values()), is_whole, plan.diagnostics, notices, text)

@@ -188,7 +188,11 @@ class RecordedLoad:
             descriptor=text,
             settings=settings_of(job, text),
             row_paths=paths,
-            inputs=tuple(input.stored() for input in loaded if input.digest),
+            inputs=tuple(
+                input.stored(dict(summary.input_rows.get(input.name, {})))
+                for input in loaded
+                if input.digest
+            ),
         )
         is_first_draft = not (self.written or compiler.followed)
         return PendingLoad(load, self.target.if_exists, is_first_draft, self.confirm)

@@ -5,9 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from glob import glob
 
-from ..destinations.files.history import FolderTables, RecordedFolder
+from ..destinations.files.history import FolderTables, RecordedFolder, files_of
 from ..destinations.files.parquet import ParquetFile
-from ..destinations.history import HistoryEntry, PendingLoad, PlacedTable, entry_for
+from ..destinations.history import (
+    HistoryEntry,
+    PendingLoad,
+    PlacedTable,
+    entry_for,
+    placed_as,
+)
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ..runtime.outputs.stages import folder_turn
@@ -53,7 +59,7 @@ class PartsFolder(RecordedFolder):
                 if table not in folders:
                     folders[table] = self._parts_path(names.assign(table))
                     name = os.path.basename(folders[table])
-                    self._placed[table] = PlacedTable(name, each.tables[table].columns)
+                    self._placed[table] = placed_as(name, each.tables[table])
                 elif not each.rows[table]:
                     continue
                 part = os.path.join(folders[table], f"part-{number:07}.parquet")
@@ -70,11 +76,11 @@ class PartsFolder(RecordedFolder):
     def _commit(self) -> None:
         with folder_turn(self._folder):
             if self._load.rows:
-                holdings = FolderTables(self._folder, ParquetFile.extension)
+                stored_tables = FolderTables(self._folder, ParquetFile.extension)
                 load = PendingLoad(self._load, self._if_exists)
-                outcome = load.outcome(holdings, self._placed)
-                holdings.stage(outcome, self)
-                self.notices += outcome.notices
+                change = load.change(stored_tables, self._placed)
+                stored_tables.stage(change, self)
+                self.notices += change.notices
             super()._commit()
 
     def _parts_path(self, name: str) -> str:
@@ -106,10 +112,3 @@ class PartsFolder(RecordedFolder):
                 super()._keep_permissions(strictest, part)
         if os.path.isdir(old) and os.path.isdir(new):
             super()._keep_permissions(old, new)
-
-
-def files_of(table: str) -> list[str]:
-    """A table is one file, or a folder of parts."""
-    if not os.path.isdir(table):
-        return [table]
-    return [os.path.join(table, name) for name in os.listdir(table)]

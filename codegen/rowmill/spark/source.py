@@ -22,7 +22,7 @@ from ..emit import bare_source
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import inputs, passed_over_notices
+from ..runtime.inputs.sources import Selection, inputs, passed_over_notices
 from ..runtime.text.program import UnreadText
 from .cutting import SPLIT_BYTES, paths_of, splits_of
 from .ranges import BadCut, Unsplittable
@@ -144,7 +144,7 @@ class RowmillSource(DataSource):
         paths = paths_of(sources, finder)
         warn_of_passed_over(list(finder.passed_over.values()))
         if compiler.wants_sample:
-            documents = inputs(paths, format.extensions)
+            documents = inputs(Selection(paths), format.extensions)
             seen = format.sample(documents, compiler.job.options, format.first_sample)
         plan = compiler.plan(seen)
         settings = TaskSettings(bare_source(plan), compiler.job.options)

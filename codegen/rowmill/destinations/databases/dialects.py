@@ -12,8 +12,12 @@ from ..names import NameRules
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
 _NAIVE_NANOSECONDS, _ZONED_NANOSECONDS = pa.timestamp("ns"), pa.timestamp("ns", "UTC")
 
+WITH_NEGATIVE_ZERO = {b"rowmill": b"holds a negative zero"}
+
 
 class Dialect:
+    """One database's SQL. It needs no connection, so `rowmill ddl` uses it too."""
+
     title: ClassVar[str]
     types: ClassVar[Mapping[pa.DataType, str]]  # of several with one name, widest first
     table_names: ClassVar = NameRules()
@@ -66,6 +70,8 @@ class SQLite(Dialect):
     }
     table_names = NameRules(unsafe=r"\x00|(?i:^s(?=qlite_))")
     has_comments = False
+    # A REAL column turns -0 into 0. With BLOB in its type, a column converts nothing.
+    exact_real = "REAL BLOB"
     most_columns = 2000  # or other programs, built with the usual limit, cannot read it
 
     def type_name(self, field: pa.Field) -> str:
@@ -73,7 +79,15 @@ class SQLite(Dialect):
             return "JSON TEXT"
         if pa.types.is_decimal(field.type):
             return "DECIMAL TEXT"
+        if field.metadata == WITH_NEGATIVE_ZERO:
+            return self.exact_real
         return "WIDENED TEXT" if is_widened(field) else self.spell(field.type)
+
+    def read_as(self, type_name: str, own: pa.Field) -> pa.Field | None:
+        if type_name == self.exact_real:
+            return pa.field(own.name, pa.float64(), metadata=WITH_NEGATIVE_ZERO)
+        plain = own.remove_metadata() if own.metadata == WITH_NEGATIVE_ZERO else own
+        return super().read_as(type_name, plain)
 
 
 class DuckDB(Dialect):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -27,16 +28,18 @@ if TYPE_CHECKING:
 
 LOADS, INPUTS = f"{RECORD_PREFIX}_loads", f"{RECORD_PREFIX}_inputs"
 _NUMBER, _TEXT = pa.int64(), pa.string()
-_AS_JSON = ("settings", "row_paths", "rows", "parents")
+_AS_JSON = ("settings", "row_paths", "rows", "joins")
 _COLUMNS = {
     LOADS: {"number": _NUMBER, "format": _NUMBER, "time": _TEXT, "descriptor": _TEXT}
     | dict.fromkeys(_AS_JSON, _TEXT),
     INPUTS: {"number": _NUMBER, "name": _TEXT, "size": _NUMBER}
-    | dict.fromkeys(["digest", "start_digest"], _TEXT),
+    | dict.fromkeys(["digest", "start_digest", "rows"], _TEXT),
 }
 
 
 class DatabaseTables:
+    """The `StoredTables` of a database, within one transaction."""
+
     def __init__(self, database: Database, shown: str) -> None:
         self.database = database
         self.shown = shown
@@ -63,8 +66,8 @@ class DatabaseTables:
         with reading_record(f"the table {LOADS} of {self.shown}"):
             check_format(self.database.query(query)[0][0] or 0, self.shown)
             inputs = defaultdict(list)
-            for number, *input in self.select(INPUTS):
-                inputs[number].append(StoredInput(*input))
+            for number, *input, rows in self.select(INPUTS):
+                inputs[number].append(StoredInput._make([*input, json.loads(rows)]))
             self.recorded = []
             for number, _, time, descriptor, *texts in self.select(LOADS):
                 rest = dict(zip(_AS_JSON, map(json.loads, texts), strict=True))
@@ -83,6 +86,11 @@ class DatabaseTables:
         query = f"SELECT 1 FROM {self.table(table).path} LIMIT 1"
         return bool(self.database.query(query))
 
+    def largest(self, table: str, column: str) -> int:
+        query = f"SELECT max({quoted(column)}) FROM {self.table(table).path}"
+        [(value,)] = self.database.query(query)
+        return int(value) if isinstance(value, int | Decimal) else 0
+
     @cached_property
     def references(self) -> list[tuple[str, str]]:
         return self.database.references()
@@ -92,39 +100,41 @@ class DatabaseTables:
         return parents if parents and PARENT_COLUMN in self.columns(table) else set()
 
     def write_record(self, loads: Sequence[HistoryEntry]) -> None:
-        """Only what differs from the record as it was read."""
+        """Write only what differs from the history as it was read."""
         before = {load.number: load for load in self.recorded}
-        self.update(
-            LOADS,
-            {n: [_load_row(load)] for n, load in before.items()},
-            {load.number: [_load_row(load)] for load in loads},
-        )
-        self.update(
-            INPUTS,
-            {n: load.inputs for n, load in before.items()},
-            {load.number: load.inputs for load in loads},
-        )
+        kept = [(load, before[load.number]) for load in loads if load.number in before]
+        same = {new.number for new, old in kept if _load_row(new) == _load_row(old)}
+        rows = [_load_row(load) for load in loads if load.number not in same]
+        self.rewrite(LOADS, same, rows)
+        same = {new.number for new, old in kept if new.inputs == old.inputs}
+        rows = [
+            _input_row(load.number, input)
+            for load in loads
+            if load.number not in same
+            for input in load.inputs
+        ]
+        self.rewrite(INPUTS, same, rows)
 
-    def update(
-        self,
-        name: str,
-        old: Mapping[int, Sequence[Any]],
-        new: Mapping[int, Sequence[Any]],
+    def rewrite(
+        self, name: str, kept: set[int], rows: list[tuple[object, ...]]
     ) -> None:
-        """Both have the rows of each load, without its number."""
+        """Leave in the table the rows of the loads with the numbers `kept`, and these."""
         database, table = self.database, self.table(name)
         if name not in self.names:
             database.run(Statements(database.dialect, database.schema).create(table))
-        same = {number for number in old if old[number] == new.get(number)}
-        others = f' WHERE "number" NOT IN ({", ".join(map(str, same))})' if same else ""
+        others = f' WHERE "number" NOT IN ({", ".join(map(str, kept))})' if kept else ""
         database.run([f"DELETE FROM {table.path}{others}"])
-        if rows := [(n, *row) for n in new if n not in same for row in new[n]]:
-            columns, schema = zip(*rows, strict=True), pa.schema(table.fields.values())
-            database.insert(
-                table, [pa.record_batch(list(map(list, columns)), schema=schema)]
-            )
+        if rows:
+            columns = list(map(list, zip(*rows, strict=True)))
+            schema = pa.schema(table.fields.values())
+            database.insert(table, [pa.record_batch(columns, schema=schema)])
 
 
 def _load_row(load: HistoryEntry) -> tuple[object, ...]:
     texts = (json.dumps(getattr(load, name)) for name in _AS_JSON)
-    return RECORD_FORMAT, load.time, load.descriptor, *texts
+    return load.number, RECORD_FORMAT, load.time, load.descriptor, *texts
+
+
+def _input_row(number: int, input: StoredInput) -> tuple[object, ...]:
+    *plain, rows = input
+    return number, *plain, json.dumps(rows)

@@ -1,5 +1,6 @@
 """SQLite, through the standard library."""
 
+import os
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
@@ -9,11 +10,13 @@ import pyarrow.compute as pc
 
 from ..fitting import with_its_zeros
 from ..spelling import spelled
+from ..spool import SpooledTable
 from .database import FileDatabase, StoredColumn
-from .dialects import SQLite
+from .dialects import WITH_NEGATIVE_ZERO, SQLite
 from .sql import SqlTable, quoted
 
-_PATIENCE = 60  # seconds, for another program's write to end
+_LONGEST_WAIT = 60  # seconds, for another program's write to end
+_NEGATIVE_ZERO_BITS = -(1 << 63)
 _NATIVE = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_binary)
 
 
@@ -25,7 +28,7 @@ class SqliteDatabase(FileDatabase):
 
     @staticmethod
     def begin(path: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=_LONGEST_WAIT, isolation_level=None)
         # The rows hold by construction, and tables in a ring have no order to fill them in.
         connection.execute("PRAGMA foreign_keys = OFF")
         connection.execute("BEGIN IMMEDIATE")
@@ -52,6 +55,28 @@ class SqliteDatabase(FileDatabase):
             f" WHERE {name} GLOB '*T??:??:??*' LIMIT 1"
         )
         return bool(found[0][0]) if found else None
+
+    def suited(self, field: pa.Field, source: SpooledTable, name: str) -> pa.Field:
+        if field.type == pa.float64() and any(
+            pc.equal(batch[name].view(pa.int64()), _NEGATIVE_ZERO_BITS).true_count
+            for batch in source.batches()
+        ):
+            return field.with_metadata(WITH_NEGATIVE_ZERO)
+        return field
+
+    def widen(
+        self, table: SqlTable, name: str, stored: pa.Field, source: SpooledTable
+    ) -> pa.Field:
+        """SQLite cannot change a column's type, so a new column takes the old one's place."""
+        own = table.fields[name]
+        is_plain_real = stored.type == pa.float64() and not stored.metadata
+        if is_plain_real and own.metadata == WITH_NEGATIVE_ZERO:
+            old, new = table.column(name), f"rowmill_{os.urandom(6).hex()}"
+            alter = f"ALTER TABLE {table.path}"
+            self.run([f"{alter} ADD COLUMN {new} {SQLite.exact_real}"])
+            self.run([f"UPDATE {table.path} SET {new} = {old}"])
+            self.run([f"{alter} DROP COLUMN {old}", f"{alter} RENAME {new} TO {old}"])
+        return stored
 
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
         slots = ", ".join("?" * len(table.fields))

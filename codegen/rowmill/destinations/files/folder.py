@@ -14,7 +14,7 @@ from ...runtime.errors import DestinationError, namesake_tables
 from ...runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ...runtime.tables import Table
 from ..fitting import marked_schema
-from ..history import HistoryEntry, PendingLoad, PlacedTable, remembered_loads
+from ..history import HistoryEntry, PendingLoad, placed_as, remembered_loads
 from ..locks import locked_folder
 from .history import FolderTables, RecordedFolder, SingleParquetTable
 from .parquet import ParquetFile
@@ -46,10 +46,11 @@ class TableFile(Protocol):
         """Make it whole. A file that is abandoned holds nothing open."""
 
 
-class _Gathered:
+class _WaitingRows:
     """The rows of one table that wait for its file."""
 
-    def __init__(self, file: TableFile, schema: pa.Schema) -> None:
+    def __init__(self, table: Table, file: TableFile, schema: pa.Schema) -> None:
+        self.table = table
         self.file = file
         self.schema = schema
         self.size = 0
@@ -89,7 +90,7 @@ class TableFiles:
         self._names: dict[str, str] = {}
 
     def with_stored(self) -> "TableFiles":
-        """Anew, with the folder's files given to their tables first."""
+        """A copy in which the files that the folder has keep their tables."""
         files = TableFiles(self._target, self._extension, bool(self._only))
         for file in () if self._only else sorted(os.listdir(self.folder)):
             table = unquote(file.removesuffix(self._extension))
@@ -97,7 +98,7 @@ class TableFiles:
                 files.name_of(table)
         return files
 
-    def holdings(self) -> FolderTables | None:
+    def stored_tables(self) -> FolderTables | None:
         """None for a single text file, which has no room for a record of its loads."""
         if not self._only:
             return FolderTables(self.folder, self._extension)
@@ -105,11 +106,11 @@ class TableFiles:
         return SingleParquetTable(self.folder, self._only) if is_parquet else None
 
     def history(self) -> list[HistoryEntry]:
-        holdings = self.holdings()
-        if holdings is None or not os.path.isdir(holdings.folder):
+        stored_tables = self.stored_tables()
+        if stored_tables is None or not os.path.isdir(stored_tables.folder):
             return []
-        with locked_folder(holdings.folder):
-            return remembered_loads(holdings)
+        with locked_folder(stored_tables.folder):
+            return remembered_loads(stored_tables)
 
     def name_of(self, table: str) -> str:
         if table not in self._names:
@@ -124,6 +125,8 @@ class TableFiles:
 
 
 class FolderDestination:
+    """Writes new files as the rows come, and moves them into the folder at the end."""
+
     def __init__(
         self,
         target: str,
@@ -137,8 +140,8 @@ class FolderDestination:
         self._kind = kind
         self._files = TableFiles(target, kind.extension, single_file)
         self._folder = RecordedFolder(self._files.folder, if_exists)
-        self._new_load: PendingLoad | None = None
-        self._tables: dict[str, _Gathered] = {}
+        self._pending_load: PendingLoad | None = None
+        self._tables: dict[str, _WaitingRows] = {}
         self._gathered_bytes = 0
         self._threads = min(threads, _MOST_ENCODERS)
         self._encoders = ThreadPoolExecutor(self._threads, "rowmill-encoder")
@@ -166,18 +169,18 @@ class FolderDestination:
         return self._files.history()
 
     def record(self, load: PendingLoad) -> None:
-        self._new_load = load
+        self._pending_load = load
 
     def _stage_record(self, until_commit: ExitStack) -> None:
-        if self._new_load and (holdings := self._files.holdings()):
-            until_commit.enter_context(locked_folder(holdings.folder))
+        if self._pending_load and (stored_tables := self._files.stored_tables()):
+            until_commit.enter_context(locked_folder(stored_tables.folder))
             placed = {
-                name: PlacedTable(self._files.name_of(name), gathered.schema.names)
+                name: placed_as(self._files.name_of(name), gathered.table)
                 for name, gathered in self._tables.items()
             }
-            outcome = self._new_load.outcome(holdings, placed)
-            holdings.stage(outcome, self._folder)
-            self.notices += outcome.notices
+            change = self._pending_load.change(stored_tables, placed)
+            stored_tables.stage(change, self._folder)
+            self.notices += change.notices
 
     def expect(self, names: Iterable[str]) -> None:
         for name in names:
@@ -188,7 +191,7 @@ class FolderDestination:
         if gathered is None:
             schema = marked_schema(table, batch.schema)
             file = self._kind(self._path_of(table.name), schema)
-            gathered = self._tables[table.name] = _Gathered(file, schema)
+            gathered = self._tables[table.name] = _WaitingRows(table, file, schema)
         elif not batch.schema.equals(gathered.schema):
             raise namesake_tables(table.name)
         if not len(batch):
@@ -210,7 +213,7 @@ class FolderDestination:
     def _path_of(self, name: str) -> str:
         return self._folder.path_for(self._files.name_of(name))
 
-    def _largest_tables(self) -> list[_Gathered]:
+    def _largest_tables(self) -> list[_WaitingRows]:
         """The fewest tables that hold half of what is gathered."""
         by_size = sorted(self._tables.values(), key=lambda gathered: gathered.size)
         largest, size = [], 0
@@ -219,7 +222,7 @@ class FolderDestination:
             size += largest[-1].size
         return largest
 
-    def _encode(self, tables: list[_Gathered]) -> None:
+    def _encode(self, tables: list[_WaitingRows]) -> None:
         self._await_encoders(left=self._threads - 1)
         self._gathered_bytes -= sum(gathered.size for gathered in tables)
         work = [(gathered.file, gathered.take()) for gathered in tables]

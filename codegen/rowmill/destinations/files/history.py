@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...runtime.outputs.folders import StagedFolder, append_to_file, writing_to
@@ -61,7 +62,7 @@ class FolderTables:
         return []
 
     def columns(self, table: str) -> Collection[str]:
-        """None of a file that is no table, such as one that the user keeps there."""
+        """A file that is no table, such as one that the user keeps there, has none."""
         with suppress(OSError, ValueError, TypeError, csv.Error):
             if self.extension == ParquetFile.extension:
                 return list(self.footer(table).schema.to_arrow_schema().names)
@@ -74,8 +75,7 @@ class FolderTables:
     def footer(self, table: str) -> pq.FileMetaData:
         """Of a table that Spark wrote, that of its last part."""
         path = os.path.abspath(self.path(table))
-        if os.path.isdir(path):
-            path = os.path.join(path, max(os.listdir(path), default=""))
+        path = max(files_of(path), default=path)
         with pa.OSFile(os.fsencode(path)) as file:
             return pq.read_metadata(file)
 
@@ -86,8 +86,18 @@ class FolderTables:
             return bool(self.footer(table).num_rows > self.foreign_rows(table))
         return False
 
+    def largest(self, table: str, column: str) -> int:
+        """Only Parquet files are appended to, so the table is one, or Spark's parts."""
+        path, largest = os.path.abspath(self.path(table)), 0
+        for part in files_of(path):
+            with pa.OSFile(os.fsencode(part)) as file:
+                for batch in pq.ParquetFile(file).iter_batches(columns=[column]):
+                    if pa.types.is_integer(batch[0].type):
+                        largest = max(largest, pc.max(batch[0]).as_py() or 0)
+        return largest
+
     def foreign_rows(self, table: str) -> int:
-        """Those that loads into this file alone have put there, perhaps in place of ours."""
+        """The rows of loads that named this file, and not the folder, as their output."""
         loads = SingleParquetTable(self.folder, table).recorded_loads()
         return sum(load.rows[table] for load in loads)
 
@@ -105,12 +115,12 @@ class FolderTables:
         columns = {name: self.columns(name) for name in self.tables}
         return {n for n, own in columns.items() if own and PARENT_COLUMN not in own}
 
-    def stage(self, outcome: HistoryChange, staged: RecordedFolder) -> None:
+    def stage(self, change: HistoryChange, staged: RecordedFolder) -> None:
         """Add it to a commit whose tables are written."""
-        for name in outcome.obsolete:
+        for name in change.obsolete:
             staged.remove(name)
         with writing_to(self.folder):
-            self.write_record(_json_of(outcome.loads), staged)
+            self.write_record(_json_of(change.loads), staged)
 
     def write_record(self, record: bytes, staged: RecordedFolder) -> None:
         append_to_file(staged.path_for(self.record_name), record)
@@ -142,14 +152,25 @@ class SingleParquetTable(FolderTables):
     def renamed(self, load: HistoryEntry) -> HistoryEntry:
         """The file may have had another name when it was written."""
         rows = {self.name: sum(load.rows.values())}
-        return replace(load, rows=rows, parents={self.name: []})
+        return replace(load, rows=rows, joins={self.name: {}})
 
     def write_record(self, record: bytes, staged: RecordedFolder) -> None:
         add_metadata(staged.path_for(self.name), _METADATA_KEY, record)
 
 
+def files_of(table: str) -> list[str]:
+    """A table is one file, or a folder of parts."""
+    if not os.path.isdir(table):
+        return [table]
+    return [os.path.join(table, name) for name in os.listdir(table)]
+
+
 def _json_of(loads: list[HistoryEntry]) -> bytes:
-    record = {"format": RECORD_FORMAT, "loads": list(map(vars, loads))}
+    entries = [
+        vars(load) | {"inputs": [input._asdict() for input in load.inputs]}
+        for load in loads
+    ]
+    record = {"format": RECORD_FORMAT, "loads": entries}
     return json.dumps(record).encode() + b"\n"
 
 
@@ -159,7 +180,7 @@ def _loads_from(text: bytes, where: str) -> list[HistoryEntry]:
         check_format(record["format"], where)
         return [
             HistoryEntry(
-                **load | {"inputs": tuple(map(StoredInput._make, load["inputs"]))}
+                **load | {"inputs": tuple(StoredInput(**i) for i in load["inputs"])}
             )
             for load in record["loads"]
         ]

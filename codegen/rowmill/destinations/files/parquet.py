@@ -12,6 +12,7 @@ from typing import ClassVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import append_to_file
 from .thrift import (
     BINARY,
@@ -32,7 +33,8 @@ _ROWS, _GROUPS, _METADATA = 3, 4, 5
 _COLUMNS, _GROUP_OFFSET, _ORDINAL = 1, 5, 7
 _COLUMN_OFFSET, _COLUMN_DETAILS = 2, 3
 _KEY, _VALUE = 1, 2  # of KeyValue
-_PAGE_OFFSETS = (9, 10, 11)  # of ColumnMetaData
+_PAGE_OFFSETS, _BLOOM_FILTER = (9, 10, 11), 14  # of ColumnMetaData
+_PAGE_INDEXES = {4, 6}  # of ColumnChunk
 
 
 class ParquetFile:
@@ -103,6 +105,8 @@ def _file_end(footer: bytes) -> bytes:
 
 
 def _moved(group: Struct, distance: int) -> bytes:
+    """A row group's entry in the footer, for pages that lie so much further on."""
+
     def move(fields: Struct, *numbers: int) -> None:
         for number in numbers:
             if number in fields and (offset := fields[number].value):  # 0 is none
@@ -111,8 +115,14 @@ def _moved(group: Struct, distance: int) -> bytes:
     group.pop(_ORDINAL, None)  # only encryption needs it
     move(group, _GROUP_OFFSET)
     for column in group[_COLUMNS].value.value:
+        details = column[_COLUMN_DETAILS].value
+        if _BLOOM_FILTER in details or _PAGE_INDEXES & column.keys():
+            raise DestinationError(
+                f"pyarrow {pa.__version__} wrote a bloom filter or a page index, which"
+                " rowmill cannot move within a Parquet file: use an earlier pyarrow"
+            )
         move(column, _COLUMN_OFFSET)
-        move(column[_COLUMN_DETAILS].value, *_PAGE_OFFSETS)
+        move(details, *_PAGE_OFFSETS)
     return struct_bytes(group)
 
 

@@ -20,7 +20,7 @@ from ..fitting import (
     may_become,
     recast,
 )
-from ..history import HistoryEntry, PlacedTable
+from ..history import HistoryEntry, placed_as
 from ..locks import locked_folder
 from ..spool import SpooledDestination, SpooledTable
 from ..widening import holds, wide_enough
@@ -48,17 +48,15 @@ class ParquetAppend(SpooledDestination):
             stored = self._files.with_stored()
             files = {name: stored.name_of(name) for name in tables}
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
-            holdings, outcome = self._files.holdings(), None
-            if holdings and self.new_load:
-                placed = {
-                    n: PlacedTable(files[n], t.schema.names) for n, t in tables.items()
-                }
-                outcome = self.new_load.outcome(holdings, placed)
-            last_keys = {
-                name: _last_key(paths[name], source.table.key)
-                for name, source in tables.items()
-                if source.table.is_key_generated and os.path.isfile(paths[name])
-            }
+            stored_tables, change = self._files.stored_tables(), None
+            if stored_tables and self.pending_load:
+                placed = {n: placed_as(files[n], t.table) for n, t in tables.items()}
+                change = self.pending_load.change(stored_tables, placed)
+            last_keys = dict(change.joined_keys if change else {})
+            for name, source in tables.items():
+                if source.table.is_key_generated and os.path.isfile(paths[name]):
+                    last = _last_key(paths[name], source.table.key)
+                    last_keys[name] = max(last, last_keys.get(name, 0))
             for name, source in tables.items():
                 fit = FittedRows(
                     source, marked_schema(source.table, source.schema), last_keys
@@ -69,8 +67,8 @@ class ParquetAppend(SpooledDestination):
                         _extend(paths[name], fit, new)
                     else:
                         _write(new, fit.schema, fit.batches(ParquetFile.chunk_bytes))
-            if holdings and outcome:
-                holdings.stage(outcome, staged)
+            if stored_tables and change:
+                stored_tables.stage(change, staged)
 
 
 @contextmanager

@@ -1,0 +1,124 @@
+"""A load into a database: one transaction, which creates, replaces or extends tables."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
+
+import pyarrow as pa
+
+from ...runtime.errors import DestinationError
+from ...runtime.outputs.folders import IfExists
+from ...runtime.tables import Table
+from ..history import HistoryChange, HistoryEntry, PlacedTable, remembered_loads
+from ..names import NameAssigner
+from ..spool import SpooledDestination, SpooledTable
+from .database import Database
+from .filling import TableFiller
+from .history import INPUTS, LOADS, DatabaseTables
+from .limits import DatabaseLimits
+from .sql import SqlTable, Statements, changes
+
+
+class DatabaseDestination(SpooledDestination):
+    def __init__(
+        self, kind: type[Database], target: str, shown: str, if_exists: IfExists
+    ) -> None:
+        super().__init__()
+        self._kind = kind
+        self._target = target
+        self._shown = shown
+        self._if_exists = if_exists
+        self._declared: dict[str, None] = {}
+        self._limits = DatabaseLimits(kind, target, self._transaction)
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        self._limits.check_rows(table, batch)
+        super().write(table, batch)
+
+    def history(self) -> list[HistoryEntry]:
+        if self._kind.is_absent(self._target):
+            return []
+        with self._transaction() as database:
+            database.wait_for([LOADS])
+            stored_tables = DatabaseTables(database, self._shown)
+            for name in (LOADS, INPUTS):
+                if_exists: IfExists | None = (
+                    "append" if name in stored_tables.names else None
+                )
+                database.check_rights(stored_tables.table(name), if_exists)
+            return remembered_loads(stored_tables)
+
+    def expect(self, names: Mapping[str, Table]) -> None:
+        self._declared = dict.fromkeys(names)
+        if not self._kind.is_absent(self._target):
+            with self._transaction() as database:
+                existing = set(database.table_names())
+            stored = NameAssigner(self._kind.dialect.table_names, existing)
+            self._check_free(map(stored.assign, self._declared), existing)
+        self._limits.check_tables(names.values(), self._if_exists)
+
+    def store(self, tables: Mapping[str, SpooledTable]) -> None:
+        with self._transaction() as database:
+            database.wait_for([LOADS, *tables])
+            stored_tables = DatabaseTables(database, self._shown)
+            existing = stored_tables.tables
+            statements = Statements(database.dialect, database.schema)
+            schemas = [(source.table, source.schema) for source in tables.values()]
+            layout = statements.lay_out(schemas, existing, self._declared)
+            self._check_free((table.name for table in layout), existing)
+            old = [table for table in layout if table.name in existing]
+            change = HistoryChange([], [], {})
+            if self.pending_load:
+                placed = {table.table.name: _placed(table) for table in layout}
+                change = self.pending_load.change(stored_tables, placed)
+                stored_tables.write_record(change.loads)
+            if self._if_exists == "replace":
+                _drop(database, [*old, *map(stored_tables.table, change.obsolete)])
+                old = []
+            TableFiller(database, tables, change.joined_keys).fill(layout, old)
+        self.notices += change.notices
+        for table in layout:
+            schema = tables[table.table.name].schema
+            self.notices += changes(table, schema, database.dialect)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Database]:
+        try:
+            with self._kind.transaction(self._target) as database:
+                yield database
+        except self._kind.errors as error:
+            cause = " ".join(str(error).partition("\nHINT:")[0].split())
+            raise DestinationError(f"cannot write {self._shown}: {cause}") from None
+
+    def _check_free(self, names: Iterable[str], existing: Collection[str]) -> None:
+        for name in names if self._if_exists == "fail" else ():
+            if name in existing:
+                raise DestinationError(
+                    f"the table {name} already exists in {self._shown}:"
+                    " pass --if-exists replace or append, or write elsewhere"
+                )
+
+
+def _placed(table: SqlTable) -> PlacedTable:
+    columns = {name: field.name for name, field in table.fields.items()}
+    return PlacedTable(table.name, columns, table.table.is_key_generated)
+
+
+def _drop(database: Database, tables: list[SqlTable]) -> None:
+    fold = database.dialect.table_names.fold
+    paths = {fold(table.name): table.path for table in tables}
+    children: dict[str, set[str]] = {name: set() for name in paths}
+    for child, parent in database.references():
+        if fold(parent) in paths and fold(child) not in paths:
+            raise DestinationError(
+                f"cannot replace the table {parent}: {child} refers to its rows and is"
+                " no part of this load; drop that table, or its foreign key, first"
+            )
+        if fold(parent) in paths and child != parent:
+            children[fold(parent)].add(fold(child))
+    try:
+        order = list(TopologicalSorter(children).static_order())
+    except CycleError:  # where foreign keys can form a ring, the order does not matter
+        order = list(paths)
+    if order:
+        database.drop([paths[name] for name in order])
