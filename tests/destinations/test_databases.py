@@ -106,9 +106,9 @@ def test_tables_named_by_data_are_appended_to_whatever_their_order(store):
 
 def test_keys_are_declared(database):
     load(database, orders(), ORDER.format("a"), "fail")
-    for values in ("('x', 1, 1)", "('x', 9, 9)"):
+    for cells in ("('x', 1, 1)", "('x', 9, 9)"):
         with pytest.raises(Exception, match="(?i)constraint"):
-            database.run(f"INSERT INTO lines VALUES {values}")
+            database.run(f"INSERT INTO lines VALUES {cells}")
 
 
 def test_fail_is_before_the_input_and_replace_spares_other_tables(database):
