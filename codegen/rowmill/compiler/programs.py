@@ -17,7 +17,7 @@ VOCABULARY = """
     conversion.value_types conversion.extracts conversion.formats conversion.json_text
     conversion.numbers conversion.ofx conversion.zones
     strict.program strict.rules json.program
-    text.columns text.cuts text.marks text.fields text.program text.sections text.tags
+    text.columns text.cuts text.delimiters text.fields text.program text.sections text.tags
 """
 
 

@@ -11,8 +11,8 @@ from ...plan.keys import check_key_is_among, free_name, join_column, keyed
 from ...plan.model import ColumnPlan, Plan, TablePlan
 from ...runtime.rows.mapping import Column, Entry, Needs, Pick, Route
 from ...runtime.rows.view import FILE
-from ...runtime.text.columns import FieldKey, FieldSet, Wanted
-from ...runtime.text.fields import ByPattern, BySpan, Finder
+from ...runtime.text.columns import ColumnSource, FieldKey, FieldSet
+from ...runtime.text.fields import ByPattern, BySpan, FieldFinder
 from ...runtime.text.program import Splitting
 from ...runtime.text.sections import Section
 from ...runtime.text.tags import ByTag
@@ -57,7 +57,7 @@ def source_of(column: TextColumn) -> str:
 
 def finder_of(
     column: TextColumn, rules: TextRules
-) -> tuple[Finder, tuple[FieldKey, ...]]:
+) -> tuple[FieldFinder, tuple[FieldKey, ...]]:
     shared = column.shared
     if column.tag:
         return ByTag(), choices_in(column.tag)
@@ -113,9 +113,9 @@ class TextPlanner:
         raw_table = self.raw_table(name)
         columns = []
         # The fields that one finder finds, within the record or outside it.
-        groups: dict[tuple[bool, str], tuple[Finder, list[Wanted]]] = {}
+        groups: dict[tuple[bool, str], tuple[FieldFinder, list[ColumnSource]]] = {}
         for own, column in self.named_columns(table):
-            wanted = Wanted(own, FILE)
+            wanted = ColumnSource(own, FILE)
             if not column.shared.meta:
                 finder, choices = finder_of(column, rules)
                 wanted = self.wanted(own, column, raw_table)._replace(choices=choices)
@@ -138,7 +138,11 @@ class TextPlanner:
         )
 
     def field_set(
-        self, rules: TextRules, finder: Finder, wanted: list[Wanted], is_own: bool
+        self,
+        rules: TextRules,
+        finder: FieldFinder,
+        wanted: list[ColumnSource],
+        is_own: bool,
     ) -> FieldSet:
         fields = rules.table.fields
         is_main = is_own and repr(finder) == repr(rules.finder)
@@ -152,16 +156,16 @@ class TextPlanner:
             refuses_others=is_main and self.refuses_unmapped and not rules.table.tables,
         )
 
-    def wanted(self, name: str, column: TextColumn, raw_table: str) -> Wanted:
+    def wanted(self, name: str, column: TextColumn, raw_table: str) -> ColumnSource:
         has_default = column.shared.default is not None
         is_optional = bool(column.field) and (column.optional or has_default)
         if not column.shared.is_list:
-            return Wanted(name, f"{raw_table}.{name}", is_optional=is_optional)
+            return ColumnSource(name, f"{raw_table}.{name}", is_optional=is_optional)
         items = self.raw_table(f"{raw_table}_{name}")
         link = f"{items}.(record)"
-        return Wanted(name, f"{items}.item", link=link, is_optional=is_optional)
+        return ColumnSource(name, f"{items}.item", link=link, is_optional=is_optional)
 
-    def column(self, column: TextColumn, wanted: Wanted) -> ColumnPlan:
+    def column(self, column: TextColumn, wanted: ColumnSource) -> ColumnPlan:
         shared = column.shared
         if not column.source_count:
             shared = replace(shared, pattern=None)  # it has found the value already

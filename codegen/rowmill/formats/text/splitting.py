@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...runtime.text.cuts import AtDelimiter, AtLines, Cutting, scoped_regex
-from ...runtime.text.fields import ByName, ByPlace, ByPrefix, Finder
-from ...runtime.text.marks import Delimiter, Quoting
+from ...runtime.text.cuts import AtDelimiter, AtLines, RecordRule, scoped_regex
+from ...runtime.text.delimiters import Delimiter, Quoting
+from ...runtime.text.fields import ByName, ByPlace, ByPrefix, FieldFinder
 from ...runtime.text.sections import Section
 from ...runtime.text.tags import AtTag, ByTag
 from .descriptor import (
@@ -95,7 +95,7 @@ class TextRules:
         return Quoting(fields.quote or "", fields.braces or "", tuple(leads))
 
     @property
-    def cutting(self) -> Cutting:
+    def cutting(self) -> RecordRule:
         cut = self.table.boundary
         if self.record_delimiter:
             return AtDelimiter(self.delimiter(self.record_delimiter), self.quoting)
@@ -107,7 +107,7 @@ class TextRules:
     def by_place(self) -> ByPlace:
         return ByPlace(self.separator, self.quoting)
 
-    def by_name(self, is_outer: bool = False) -> Finder:
+    def by_name(self, is_outer: bool = False) -> FieldFinder:
         fields, separator = self.table.fields, self.separator
         assert separator
         if is_outer:  # its text runs on through records and lines
@@ -129,7 +129,7 @@ class TextRules:
         return ByName(separator, assign, self.quoting, line_start)
 
     @property
-    def finder(self) -> Finder:
+    def finder(self) -> FieldFinder:
         """What finds all the fields of a record."""
         if self.table.fields.are_named:
             return self.by_name()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import Remedy
 from ..inputs.decoding import with_plain_line_ends
 from ..rows.vectors import ListVectors
-from .fields import NAMELESS, ByName, Entries, Finder, places_by_name
+from .fields import NAMELESS, ByName, Entries, FieldFinder, places_by_name
 
 
 class FieldKey(NamedTuple):
@@ -18,7 +18,7 @@ class FieldKey(NamedTuple):
     nth: int = 0
 
 
-class Wanted(NamedTuple):
+class ColumnSource(NamedTuple):
     """Which fields one column takes, and the raw field that it stores them in."""
 
     column: str
@@ -31,8 +31,8 @@ class Wanted(NamedTuple):
 class FieldSet(NamedTuple):
     """The columns that share one way of finding fields."""
 
-    finder: Finder
-    takes: tuple[Wanted, ...]
+    finder: FieldFinder
+    takes: tuple[ColumnSource, ...]
     unfolds: bool = False  # the lines of a value are joined by spaces
     keeps_returns: bool = False
     has_header: bool = False
@@ -133,18 +133,18 @@ class FieldReader:
             texts = [unfolded(t) if t and "\n" in t else t for t in texts]
         return texts
 
-    def take(self, take: Wanted) -> ColumnValues:
+    def take(self, take: ColumnSource) -> ColumnValues:
         if take.link:
             return self.take_all(take)
         singles = (self.single(take, choice) for choice in take.choices)
         return ColumnValues(reduce(ListVectors().coalesce, singles))
 
-    def take_all(self, take: Wanted) -> ColumnValues:
+    def take_all(self, take: ColumnSource) -> ColumnValues:
         groups = list(map(self.places, take.choices))
         places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
         return ColumnValues(self.values(places), self.owners(places))
 
-    def single(self, take: Wanted, choice: FieldKey) -> list[str | None]:
+    def single(self, take: ColumnSource, choice: FieldKey) -> list[str | None]:
         places = self.places(choice)
         owners, values = self.owners(places), self.values(places)
         if isinstance(owners, range) or owners == list(range(self.size)):

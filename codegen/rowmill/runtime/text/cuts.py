@@ -1,4 +1,4 @@
-"""Cutting text into records: at a delimiter, or at the lines that start and end them."""
+"""RecordRule text into records: at a delimiter, or at the lines that start and end them."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias
 
 from ..errors import MissingPredicate
-from .marks import Delimiter, Quoting, TextFault
+from .delimiters import Delimiter, Quoting, TextFault
 
 LineTests: TypeAlias = Mapping[str, Callable[[str], object]]
 
@@ -24,7 +24,7 @@ class Cut(NamedTuple):
 Cutter: TypeAlias = Callable[[str, bool], Cut]
 
 
-class Cutting(Protocol):
+class RecordRule(Protocol):
     """A rule for where records begin and end."""
 
     def cutter(self, predicates: LineTests) -> Cutter: ...

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from ..inputs.decoding import with_plain_line_ends
-from .marks import Delimiter, Quoting
+from .delimiters import Delimiter, Quoting
 
 DASHES = "-\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 NAMELESS = ""  # the name of a field that has no ASSIGN
@@ -28,7 +28,7 @@ class Entries(NamedTuple):
     width: int = 0  # if set, every record has that many, and `owners` is empty
 
 
-class Finder(Protocol):
+class FieldFinder(Protocol):
     """A rule for where the fields of a record are."""
 
     def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:

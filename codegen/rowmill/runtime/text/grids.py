@@ -8,10 +8,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..rows.vectors import Values
-from .columns import FieldReader, FieldSet, Wanted, trimmed_or_null
+from .columns import ColumnSource, FieldReader, FieldSet, trimmed_or_null
 from .cuts import AtDelimiter, Cut
+from .delimiters import Delimiter
 from .fields import ByPlace, csv_rows
-from .marks import Delimiter
 from .sections import Records, Section
 
 
@@ -21,7 +21,7 @@ class Grid(NamedTuple):
     separator: str
     quote: str
     width: int
-    places: dict[Wanted, int]  # from 0
+    places: dict[ColumnSource, int]  # from 0
     fields: FieldSet
 
     def whole_lines(self, text: str) -> str:

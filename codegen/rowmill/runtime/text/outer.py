@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .columns import FieldReader, FieldSet, Wanted
+from .columns import ColumnSource, FieldReader, FieldSet
 
 LONGEST_GAP = 1 << 20  # characters between records that an OUTER pattern can span
 
@@ -16,7 +16,9 @@ class OuterColumns:
         self.unread = ""  # from earlier passages
         self.at = 0  # in this one
 
-    def columns(self, text: str, ends: Sequence[int]) -> dict[Wanted, list[str | None]]:
+    def columns(
+        self, text: str, ends: Sequence[int]
+    ) -> dict[ColumnSource, list[str | None]]:
         """The value of each column, for the records that end at these offsets."""
         stretches = [text[a:b] for a, b in zip([self.at, *ends], ends, strict=False)]
         stretches[0] = self.unread + stretches[0]

@@ -18,11 +18,11 @@ from ..rows.raw import Raw, Record
 from ..rows.reading import BatchPolicy
 from ..rows.vectors import Vectors
 from ..states import Open, frame_of
+from .chunks import PassageRows, TextChunk
 from .cuts import predicate_named
 from .grids import GridLane, list_columns
 from .reading import TableReader
 from .sections import Section, all_sections
-from .sheets import PassageRows, TextChunk
 
 TEXT_EXTENSIONS = (
     *(".txt", ".csv", ".tsv", ".tab", ".psv", ".dat", ".log"),
@@ -92,7 +92,7 @@ class TextSplitter:
         size = partial(self.block_size, readers)
         for block in decoded_blocks(input, encoding, keeps_returns, size):
             for reader in readers:
-                for passage, cut in reader.feed.push(block):
+                for passage, cut in reader.buffer.push(block):
                     self.keep(reader, reader.read(passage, cut))
             self.consumed = self.shares["text"] = self.consumed + block.size
             yield
@@ -127,7 +127,7 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
-        if titles := len(reader.sieve.titles):
+        if titles := len(reader.record_filter.titles):
             counted.append(
                 f"{source}: left out {titles} title line(s) above the header"
             )

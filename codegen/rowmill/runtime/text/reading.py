@@ -12,21 +12,21 @@ from ..options import Options
 from ..rows.raw import Raw, Record
 from ..rows.vectors import Values
 from ..states import frame_of
+from .chunks import PassageRows, RowBlock
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut
+from .delimiters import TextFault
 from .grids import Grid, GridLane, UncutLines, grid_of
-from .marks import TextFault
 from .outer import OuterColumns
 from .sections import (
-    Feed,
     Passage,
+    RecordBuffer,
+    RecordFilter,
     Records,
     Section,
-    Sieve,
     all_sections,
     skipped_lines,
 )
-from .sheets import PassageRows, RowBlock
 
 
 class TableReader:
@@ -45,11 +45,11 @@ class TableReader:
         self.options = options
         self.lanes = lanes
         self.block_size = 0  # that the lane of the last cut does best with
-        self.feed = Feed(section, source, options)
-        self.cutter, self.feed.cut = self.feed.cut, self.cut
+        self.buffer = RecordBuffer(section, source, options)
+        self.cutter, self.buffer.cut = self.buffer.cut, self.cut
         self.grid: Grid | None = None  # known once there is a record
         self.grid_rows: tuple[Records, list[Values]] | None = None  # by the last cut
-        self.sieve = Sieve(section)
+        self.record_filter = RecordFilter(section)
         self.outers = {
             each.frame: OuterColumns(each.outer)
             for each in all_sections([section])
@@ -65,7 +65,7 @@ class TableReader:
         """Cut records, unless a lane can turn the lines straight into columns."""
         self.grid_rows, self.block_size = None, 0
         lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
-        if self.grid and lines and len(text) - len(lines) <= self.feed.limit:
+        if self.grid and lines and len(text) - len(lines) <= self.buffer.limit:
             for lane in self.lanes:
                 if columns := lane.columns(self.grid, lines):
                     cut = partial(self.cutter, lines, True)
@@ -76,7 +76,7 @@ class TableReader:
 
     def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
         block = self.block(self.section.frame, f"/{self.section.table}", records)
-        block.header = self.sieve.header
+        block.header = self.record_filter.header
         for take, values in zip(grid.places, columns, strict=True):
             slot = self.raw.layout.slot(take.field).field
             block.columns[slot], block.takes[slot] = values, (grid.fields, take)
@@ -88,13 +88,13 @@ class TableReader:
         if self.grid and self.grid_rows:
             self.fill_grid(self.grid, *self.grid_rows)
         try:
-            records = self.filtered(self.sieve, cut)
+            records = self.filtered(self.record_filter, cut)
         except TextFault as fault:
-            raise self.feed.error(passage, fault) from None
+            raise self.buffer.error(passage, fault) from None
         if records.texts:
             block = self.block(section.frame, f"/{section.table}", records)
-            self.fill(block, section, self.sieve.header)
-            self.grid = grid_of(section, self.sieve.header, records.texts[-1])
+            self.fill(block, section, self.record_filter.header)
+            self.grid = grid_of(section, self.record_filter.header, records.texts[-1])
         self.note_strays(passage, cut)
         for outer in self.outers.values():
             outer.move_on(passage.text, cut.used)
@@ -102,26 +102,28 @@ class TableReader:
 
     def finish(self) -> None:
         """An input must not pass for empty because all its lines were left out."""
-        sieve, source = self.sieve, self.feed.rest.source
-        if not self.section.header or sieve.header:
+        record_filter, source = self.record_filter, self.buffer.rest.source
+        if not self.section.header or record_filter.header:
             return
-        if sieve.titles:
-            raise ParseError(source, 1, self.feed.path, sieve.no_header(), "widen")
-        if self.feed.has_skipped_text:
+        if record_filter.titles:
+            raise ParseError(
+                source, 1, self.buffer.path, record_filter.no_header(), "widen"
+            )
+        if self.buffer.has_skipped_text:
             reason = (
                 f'SKIP="{self.section.skip}" leaves no header; if the number of title'
                 ' lines varies, give the COLUMNLIST TITLES="true" instead'
             )
-            raise ParseError(source, 1, self.feed.path, reason)
+            raise ParseError(source, 1, self.buffer.path, reason)
 
-    def filtered(self, sieve: Sieve, cut: Cut) -> Records:
-        had_header, section = bool(sieve.header), sieve.section
-        records = sieve.records(cut)
-        self.passed_over[section.table] += sieve.passed_over
-        sieve.passed_over = 0
-        for fields in section.fields if sieve.header and not had_header else ():
-            if reason := FieldReader(fields, [], sieve.header).header_fault():
-                raise TextFault(sieve.header_start, reason, "widen")
+    def filtered(self, record_filter: RecordFilter, cut: Cut) -> Records:
+        had_header, section = bool(record_filter.header), record_filter.section
+        records = record_filter.records(cut)
+        self.passed_over[section.table] += record_filter.passed_over
+        record_filter.passed_over = 0
+        for fields in section.fields if record_filter.header and not had_header else ():
+            if reason := FieldReader(fields, [], record_filter.header).header_fault():
+                raise TextFault(record_filter.header_start, reason, "widen")
         return records
 
     def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:
@@ -185,15 +187,15 @@ class TableReader:
             begin, count = skipped_lines(text, section.skip)
             begin = begin if count == section.skip else len(text)
             cutter = section.cutting.cutter(self.options.predicates)
-            sieve = Sieve(section)
+            record_filter = RecordFilter(section)
             try:
-                records = self.filtered(sieve, cutter(text[begin:], True))
+                records = self.filtered(record_filter, cutter(text[begin:], True))
             except TextFault as fault:
                 self.faults.append((parent, FieldFault(row, "", fault.reason), bool))
                 continue
             if records.texts:
-                if not runs or runs[-1][0] != sieve.header:
-                    runs.append((sieve.header, [], [], []))
+                if not runs or runs[-1][0] != record_filter.header:
+                    runs.append((record_filter.header, [], [], []))
                 _, texts, starts, owners = runs[-1]
                 begin += parent.starts[row]
                 texts += records.texts

@@ -10,9 +10,9 @@ from ..inputs.characters import Decoded
 from ..inputs.decoding import line_ends_in, with_plain_line_ends
 from ..options import Options
 from .columns import FieldSet
-from .cuts import Cut, Cutting
+from .cuts import Cut, RecordRule
+from .delimiters import TextFault
 from .fields import ByPlace
-from .marks import TextFault
 from .titles import MOST_TITLES, is_header, is_narrow
 
 
@@ -21,7 +21,7 @@ class Section(NamedTuple):
 
     table: str
     frame: str
-    cutting: Cutting
+    cutting: RecordRule
     fields: tuple[FieldSet, ...] = ()
     outer: tuple[FieldSet, ...] = ()  # read from all the text up to a record's end
     skip: int = 0
@@ -54,7 +54,7 @@ def skipped_lines(text: str, count: int) -> tuple[int, int]:
     return ends[-1] if ends else 0, len(ends)
 
 
-class Feed:
+class RecordBuffer:
     """Gathers text until a table's records can be cut from it."""
 
     def __init__(self, section: Section, source: str, options: Options) -> None:
@@ -125,7 +125,7 @@ class Records(NamedTuple):
         return self.only(map(search, map(with_plain_line_ends, self.texts)))
 
 
-class Sieve:
+class RecordFilter:
     """Leaves out blank records, titles, the header and what WHERE does not match."""
 
     def __init__(self, section: Section) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .cuts import Cut, Cutter, LineTests
+from .delimiters import MASK, TextFault
 from .fields import Entries, places_by_name
-from .marks import MASK, TextFault
 
 TAG_NAME = r"[^\W\d][\w.:-]*+"
 TAG_REST = r"""(?:\s(?>[^<>"']++|"[^<"]*+"|'[^<']*+')*|/)?>"""

@@ -14,9 +14,9 @@ from ....runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
 from ....runtime.inputs.streams import Input
 from ....runtime.options import Options
 from ....runtime.text.columns import FieldReader, FieldSet
-from ....runtime.text.fields import NAMELESS, ByPattern, ByPlace, Finder
-from ....runtime.text.marks import TextFault
-from ....runtime.text.sections import Feed, Sieve
+from ....runtime.text.delimiters import TextFault
+from ....runtime.text.fields import NAMELESS, ByPattern, ByPlace, FieldFinder
+from ....runtime.text.sections import RecordBuffer, RecordFilter
 from ....runtime.text.tags import ByTag
 from ..descriptor import TextColumn, TextTable, spelled_name
 from ..splitting import TextRules
@@ -79,7 +79,9 @@ class FieldSurvey:
             section = section._replace(skip=lines)
             fields = replace(self.table.fields, titles=True)
             self.table = replace(self.table, fields=fields)
-        self.feed, self.sieve = Feed(section, input.name, options), Sieve(section)
+        self.feed, self.sieve = RecordBuffer(
+            section, input.name, options
+        ), RecordFilter(section)
 
     def title_lines(self, head: TextHead) -> int:
         names = (seen.name for seen in self.fields.values())
@@ -161,7 +163,7 @@ class FieldSurvey:
         return replace(self.table, columns=tuple(self.columns()), takes_all=False)
 
 
-def reader_of(finder: Finder, texts: list[str]) -> FieldReader:
+def reader_of(finder: FieldFinder, texts: list[str]) -> FieldReader:
     return FieldReader(FieldSet(finder, ()), texts)
 
 

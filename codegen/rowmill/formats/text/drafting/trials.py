@@ -8,9 +8,9 @@ from statistics import mean
 from ....runtime.errors import ParseError
 from ....runtime.inputs.characters import Decoded
 from ....runtime.options import Options
+from ....runtime.text.delimiters import TextFault
 from ....runtime.text.fields import NAMELESS, Entries
-from ....runtime.text.marks import TextFault
-from ....runtime.text.sections import Feed, Sieve
+from ....runtime.text.sections import RecordBuffer, RecordFilter
 from ..descriptor import Boundary, FieldLayout, TextTable
 from ..splitting import TextRules
 
@@ -35,7 +35,7 @@ class TextHead:
     ) -> list[tuple[int, str]]:
         """Each with its offset; none, if the text cannot be cut that way."""
         section = TextRules(table, keeps_returns=False).section("", "")
-        feed, sieve = Feed(section, self.source, options), Sieve(section)
+        feed, sieve = RecordBuffer(section, self.source, options), RecordFilter(section)
         found: list[tuple[int, str]] = []
         block = Decoded(self.text, int(not self.is_whole), 1)
         try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..rows.raw import Location, Record
 from ..rows.vectors import Index, Values, Vectors
-from .columns import FieldReader, FieldSet, Wanted
+from .columns import ColumnSource, FieldReader, FieldSet
 from .sections import Passage, Records
 
 
@@ -34,7 +34,7 @@ class RowBlock:
         self.owners = owners
         self.header: Sequence[str] = ()
         self.columns: dict[int, list[str | None]] = {}
-        self.takes: dict[int, tuple[FieldSet | None, Wanted]] = {}
+        self.takes: dict[int, tuple[FieldSet | None, ColumnSource]] = {}
 
     @cached_property
     def starts(self) -> list[int]:
