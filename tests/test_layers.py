@@ -1,29 +1,29 @@
-"""Imports run one way, and the runtime can be lifted into one file."""
+"""Imports run one way, names are unique, and the runtime can be joined into one file."""
 
 import ast
 import sys
+import tomllib
 from collections import defaultdict
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
-import pytest
-
 PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
-MAY_IMPORT = {
-    "runtime": set(),
-    "arrow": {"runtime", "cache", "diagnostics"},
-    "destinations": {"runtime", "extras"},
-    "schema": {"runtime", "diagnostics"},
-    "descriptor": {"runtime", "diagnostics", "schema"},
-    "proofs": {"runtime", "schema"},
-    "plan": {"runtime", "diagnostics", "schema", "proofs", "descriptor"},
-    "analysis": {"runtime", "diagnostics", "schema", "proofs", "descriptor", "plan"},
-    "spark": {"runtime", "arrow", "destinations", "emit", "formats", "extras"}
-    | {"compiler", "loading", "parser", "rereading"},
-    "emit": {"runtime", "diagnostics", "plan", "templates"},
-}
+# Each may import only those before it, even inside a function.
+LAYERS = """
+    runtime diagnostics extras destinations schema content descriptor drafting plan
+    writer emit formats compiler analysis scanner arrow loading api spark project cli
+    __init__ __main__
+""".split()  # noqa: SIM905
+# Hatch loads this plugin by its entry point, and nothing in rowmill imports it.
+HATCH_HOOK = PACKAGE / "project" / "hatch.py"
 
 
+def layer_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+@cache
 def modules(layer=""):
     paths = sorted((PACKAGE / layer).rglob("*.py"))
     assert paths
@@ -61,14 +61,35 @@ def bindings(statement):
                 yield alias.asname or alias.name, f"{module}.{alias.name}"
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_run_one_way(layer):
-    allowed = {layer, *MAY_IMPORT[layer]}
+def test_every_package_and_loose_module_has_a_layer():
+    assert {layer_of(path) for path, _ in modules()} == set(LAYERS)
+
+
+def test_imports_run_one_way_so_that_there_is_no_circle():
+    ranks = {layer: rank for rank, layer in enumerate(["templates", *LAYERS])}
     assert not [
-        (path.name, ".".join(name))
-        for path, name in imports(layer)
-        if name[0] == "rowmill" and allowed.isdisjoint(name[1:2])
+        f"{path.relative_to(PACKAGE)} imports {'.'.join(name)}"
+        for path, name in imports()
+        if name[0] == "rowmill"
+        and path != HATCH_HOOK
+        and ranks.get([*name, ""][1], ranks["__init__"]) > ranks[layer_of(path)]
     ]
+
+
+def test_no_class_name_is_defined_twice():
+    homes = defaultdict(list)
+    for path, tree in modules():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(str(path.relative_to(PACKAGE)))
+    assert not {name: paths for name, paths in homes.items() if len(paths) > 1}
+
+
+def test_pyproject_lists_every_package():
+    project = tomllib.loads((PACKAGE.parents[1] / "pyproject.toml").read_text())
+    folders = {path.parent.relative_to(PACKAGE.parent) for path, _ in modules()}
+    packages = {".".join(folder.parts) for folder in folders} | {"rowmill.templates"}
+    assert set(project["tool"]["setuptools"]["packages"]) == packages
 
 
 def test_only_the_schema_layer_imports_xmlschema():

@@ -1,4 +1,4 @@
-"""A parser that is compiled in memory: a generated module's own source, run in place."""
+"""The public `Parser`, which `rowmill.compile` returns."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .compiler.compiler import Compiler
 from .compiler.programs import program_from
 from .extras import require
 from .runtime.inputs.rereading import rereadable
-from .runtime.inputs.sources import Source
+from .runtime.inputs.sources import Source, report_passed_over
 from .runtime.options import ReadOptions, Reject
 from .runtime.rows.reading import BatchPolicy
 
@@ -32,6 +32,13 @@ class WidenedColumn(UserWarning):
 
 
 class Parser:
+    """A parser in memory. It runs the same source that `rowmill generate` writes.
+
+    It can read any number of sources. For example, `rowmill.compile("orders.xsd",
+    "orders.load.xml").read("orders.xml")` returns the rows of the tables `orders` and
+    `lines`.
+    """
+
     def __init__(self, compiler: Compiler) -> None:
         build, defaults = compiler.build(), compiler.job
         # Planned at the first `write`: a descriptor that cannot write can still read.
@@ -40,7 +47,7 @@ class Parser:
         self.TABLES = self.program.tables
         self.diagnostics = build.diagnostics
         self.defaults = ReadOptions(dtd=defaults.dtd, limits=defaults.limits)
-        self.engine_bytes: dict[str, int] = {}  # what each took in the last `to_arrow`
+        self.engine_bytes: dict[str, int] = {}  # by engine, in the last `to_arrow`
 
     def rows(
         self, source: Source, **options: Unpack[ReadOptions]
@@ -82,7 +89,9 @@ class Parser:
     def to_pandas(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
     ) -> dict[str, pandas.DataFrame]:
-        """With Arrow's types, since NumPy's would turn an integer with nulls into a float."""
+        """Every table, in Arrow's types: NumPy's would turn nullable integers into
+        floats.
+        """
         require("pandas", "pandas")
         import pandas
 
@@ -114,7 +123,9 @@ class Parser:
         from .destinations.spool import TableSpool
 
         spool = TableSpool()
-        self._pour(source, threads, options, False, spool.write, spool.restart)
+        self._stream_batches(
+            source, threads, options, False, spool.write, spool.restart
+        )
         return spool.tables
 
     def _arrow_tables(
@@ -128,10 +139,10 @@ class Parser:
         def keep(table: Table, rows: pa.RecordBatch) -> None:
             batches[table.name].append(rows)
 
-        self._pour(source, threads, options, True, keep, batches.clear)
+        self._stream_batches(source, threads, options, True, keep, batches.clear)
         return {name: pa.Table.from_batches(parts) for name, parts in batches.items()}
 
-    def _pour(
+    def _stream_batches(
         self,
         source: Source,
         threads: int | None,
@@ -140,22 +151,22 @@ class Parser:
         write: Callable[[Table, pa.RecordBatch], None],
         restart: Callable[[], None],
     ) -> None:
+        """Pass each batch to `write`. If a column must widen, `restart` and read again."""
+        from .arrow.restarts import attempts
         from .arrow.stream import ArrowStream, Widened
 
         rejects: list[Reject] = []
         given = self.program.options(self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
         with rereadable(source) as again:
-            pace = BatchPolicy(patience=inf) if keeps_all else BatchPolicy()
-            stream = ArrowStream(self.program, own, pace, threads, keeps_all)
-            while True:
-                try:
+            policy = BatchPolicy(patience=inf) if keeps_all else BatchPolicy()
+            stream = ArrowStream(self.program, own, policy, threads, keeps_all)
+            for attempt in attempts(Widened, lambda _: restart()):
+                with attempt:
+                    rejects.clear()
                     for table, rows, _ in stream.batches(again.from_start()):
                         write(table, rows)
-                    break
-                except Widened:
-                    rejects.clear()
-                    restart()
+        report_passed_over(again.items.passed_over, given.notices)
         self.engine_bytes = dict(+stream.shares)
         for reject in rejects:
             given.rejects(reject)  # type: ignore[misc]

@@ -20,6 +20,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One error, warning or note. Its `code` is listed in docs/diagnostics.md."""
+
     severity: Literal["error", "warning", "note"]
     code: str
     message: str
@@ -87,7 +89,7 @@ class Report:
     def give_up(
         self, code: str, message: str, place: Place | None = None, hint: str = ""
     ) -> NoReturn:
-        """An error after which nothing more can be checked."""
+        """Add an error after which nothing more can be checked, and raise CompileError."""
         self.error(code, message, place, hint)
         raise CompileError(self.diagnostics) from None
 

@@ -19,15 +19,18 @@ XSD, LOAD, XML = (ORDERS / f"orders.{end}" for end in ("xsd", "load.xml", "xml")
 JOB = ["-s", XSD, "-d", LOAD]
 
 
-def column(path, name):
+def stored_values(path, name):
     return pq.read_table(path)[name].to_pylist()
 
 
 def test_load_stores_parquet_and_shows_the_joins(tmp_path):
     done = command("load", *JOB, XML, "-o", tmp_path / "out")
     assert done.returncode == 0 and "PARENT_ID = orders.number" in done.stderr
-    assert column(tmp_path / "out/orders.parquet", "tags") == [["gift", "express"], []]
-    assert column(tmp_path / "out/lines.parquet", "price")[1] == Decimal("12.95")
+    assert stored_values(tmp_path / "out/orders.parquet", "tags") == [
+        ["gift", "express"],
+        [],
+    ]
+    assert stored_values(tmp_path / "out/lines.parquet", "price")[1] == Decimal("12.95")
 
 
 def test_a_failed_load_harms_nothing(tmp_path):
@@ -100,7 +103,7 @@ def test_a_draft_and_an_inferred_schema_load_the_sample(tmp_path):
         command("init", "-s", xsd, "-o", load).returncode == 1
     )  # it may have been edited
     assert command("load", "-s", xsd, "-d", load, XML, "-o", tmp_path).returncode == 0
-    assert column(tmp_path / "orders_order.parquet", "customer_postcode") == [
+    assert stored_values(tmp_path / "orders_order.parquet", "customer_postcode") == [
         "01067",
         "8001",
     ]
@@ -110,7 +113,7 @@ def test_a_draft_takes_values_that_break_the_schemas_type_as_text(tmp_path):
     bad = saved(tmp_path, "bad.xml", XML.read_bytes().replace(b">40<", b">forty<"))
     done = command("load", "-s", XSD, bad, "-o", tmp_path / "out")
     assert done.returncode == 0 and "drafted as text" in done.stderr
-    assert column(tmp_path / "out/orders_order_line.parquet", "quantity") == [
+    assert stored_values(tmp_path / "out/orders_order_line.parquet", "quantity") == [
         "2",
         "1",
         "forty",

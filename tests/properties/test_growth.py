@@ -8,7 +8,7 @@ import pytest
 
 from cases import compiled, descriptor, element, saved, schema, table
 from content_models import xsd_of
-from rowmill.analysis.checking import check_job
+from rowmill.analysis.checking import check_parser
 from rowmill.compiler.options import CompileOptions
 from rowmill.content.order import ContentOrder
 from rowmill.schema.model import Element, Group, Particle, Type
@@ -54,7 +54,7 @@ def namesake_headers(folder, width):
 
 def calls_to_check(job):
     profile = cProfile.Profile()
-    assert profile.runcall(check_job, job).plan
+    assert profile.runcall(check_parser, job).plan
     return pstats.Stats(profile).total_calls
 
 

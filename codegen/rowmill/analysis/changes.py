@@ -13,7 +13,7 @@ from ..plan.model import ColumnPlan
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.mapping import Column
 from ..schema.model import Group, Particle, Schema, SimpleType
-from .parts import ColumnName, Part, Reach, Routing, parts_of, roots_of
+from .routing import ColumnName, Routing, SchemaPart, StateSet, parts_of, roots_of
 
 
 class Effect(StrEnum):
@@ -23,7 +23,8 @@ class Effect(StrEnum):
     HARMLESS = "harmless"
 
 
-# Of a warning that only the new schema gives. Any other means that a valid document fails.
+# The effect of a warning that only the new schema gives. Any other warning means that
+# a valid document fails.
 WARNING_EFFECTS = {
     "unit-glues": Effect.TABLES,
     "never-filled": Effect.TABLES,
@@ -45,20 +46,20 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Version:
+class SchemaVersion:
     schema: Schema
     plan: Plan | None  # None if the descriptor does not fit it
     diagnostics: Sequence[Diagnostic]
 
 
 @dataclass(frozen=True)
-class Pair:
+class PartPair:
     """One part in both schemas, with what each plan does at the element that holds it."""
 
-    old: Part
-    new: Part
-    was: Reach
-    now: Reach
+    old: SchemaPart
+    new: SchemaPart
+    old_states: StateSet
+    new_states: StateSet
 
 
 def column_types(plan: Plan) -> dict[ColumnName, str]:
@@ -91,8 +92,12 @@ def is_same_grammar(old: Particle | None, new: Particle | None) -> bool:
     return is_same(old, new) if old and new else old is new
 
 
-class Comparison:
-    def __init__(self, old: Version, new: Version) -> None:
+class SchemaComparison:
+    """Walks two versions of a schema side by side, each with the descriptor's Plan for
+    it.
+    """
+
+    def __init__(self, old: SchemaVersion, new: SchemaVersion) -> None:
         assert old.plan
         self.old, self.new, self.plan = old, new, old.plan
         before, after = column_types(old.plan), column_types(new.plan or old.plan)
@@ -102,35 +107,35 @@ class Comparison:
             if before.get(name) != after.get(name)
         }
         self.explained: set[ColumnName] = set()
-        self.moves: set[tuple[str, str]] = set()  # between namespaces, told once each
+        self.moves: set[tuple[str, str]] = set()  # between namespaces; reported once
         self.has_lost_path = False
 
     def changes(self) -> list[Change]:
-        """The gravest first."""
+        """Return every change, the most serious first."""
         found = [*self.in_schemas(), *self.in_diagnostics(), *self.in_tables()]
         return sorted(found, key=lambda change: list(Effect).index(change.effect))
 
     def in_diagnostics(self) -> Iterator[Change]:
         known = {(each.code, each.place) for each in self.old.diagnostics}
         for each in self.new.diagnostics:
-            is_told = each.code == "unknown-path" and self.has_lost_path
+            is_reported = each.code == "unknown-path" and self.has_lost_path
             effect = WARNING_EFFECTS.get(each.code, Effect.BREAKS)
             effect = Effect.BREAKS if each.severity == "error" else effect
             is_about_xsd = each.code.startswith("schema-")
             is_new = each.severity == "error" or not (
                 is_about_xsd or (each.code, each.place) in known
             )
-            if is_new and not is_told:
+            if is_new and not is_reported:
                 yield Change(effect, each.message, each.place, each.proof)
 
     def in_tables(self) -> Iterator[Change]:
-        """What no single change accounts for. A table that comes or goes is told once."""
-        told = {table for table, _ in self.explained}
+        """Yield the changes to tables that no single change of the schema explains."""
+        reported = {table for table, _ in self.explained}
         plans = self.plan, self.new.plan or self.plan
         before, after = ({t.name: t.names for t in plan.tables} for plan in plans)
         for name, text in self.differences.items():
             is_whole = name[0] not in before or name[0] not in after
-            if name not in self.explained and not (is_whole and name[0] in told):
+            if name not in self.explained and not (is_whole and name[0] in reported):
                 yield Change(Effect.TABLES, text)
         for table, names in before.items():
             if names != (now := after.get(table, ())) and set(names) == set(now):
@@ -139,16 +144,16 @@ class Comparison:
                 )
 
     def in_schemas(self) -> Iterator[Change]:
-        was = Reach(Routing(self.plan))
-        now = Reach(Routing(self.new.plan)) if self.new.plan else was
+        old_states = StateSet(Routing(self.plan))
+        new_states = StateSet(Routing(self.new.plan)) if self.new.plan else old_states
         olds = roots_of(self.plan, self.old.schema.roots.values())
         wanted = {local_name(part.name) for part in olds}
         news = [
-            Part("elements", name, root.place, root)
+            SchemaPart("elements", name, root.place, root)
             for name, root in self.new.schema.roots.items()
             if local_name(name) in wanted
         ]
-        waiting = [("", pair) for pair in paired(olds, news, was, now)[0]]
+        waiting = [("", pair) for pair in paired(olds, news, old_states, new_states)[0]]
         reached = set()
         for above, pair in waiting:  # grows as it goes
             path = pair.old.path_from(above)
@@ -156,15 +161,23 @@ class Comparison:
             old, new = pair.old.element, pair.new.element
             if old is None or new is None:
                 continue
-            was = pair.was if pair.was.is_markup else pair.was.child(pair.old)
-            now = pair.now.child(pair.new if self.new.plan else pair.old)
-            if (old, new, was, now) in reached:
+            old_states = (
+                pair.old_states
+                if pair.old_states.is_markup
+                else pair.old_states.child(pair.old)
+            )
+            new_states = pair.new_states.child(pair.new if self.new.plan else pair.old)
+            if (old, new, old_states, new_states) in reached:
                 continue
-            reached.add((old, new, was, now))
-            pairs, removed, added = paired(parts_of(old), parts_of(new), was, now)
+            reached.add((old, new, old_states, new_states))
+            pairs, removed, added = paired(
+                parts_of(old), parts_of(new), old_states, new_states
+            )
             waiting += ((path, each) for each in pairs)
-            yield from (self.removed(part, was, path) for part in removed)
-            yield from (self.added(part, was, now, path) for part in added)
+            yield from (self.removed(part, old_states, path) for part in removed)
+            yield from (
+                self.added(part, old_states, new_states, path) for part in added
+            )
             is_same = all(
                 (p.old.optional, p.old.repeats) == (p.new.optional, p.new.repeats)
                 for p in pairs
@@ -175,115 +188,145 @@ class Comparison:
                 yield Change(Effect.HARMLESS, message, new.place)
 
     def consequence(self, columns: Iterable[ColumnName]) -> str:
+        """Describe how these columns change, and note that those changes are explained."""
         changed = [name for name in dict.fromkeys(columns) if name in self.differences]
         self.explained.update(changed)
         return listed([self.differences[name] for name in changed], 4)
 
-    def added(self, part: Part, was: Reach, now: Reach, above: str) -> Change:
+    def added(
+        self, part: SchemaPart, old_states: StateSet, new_states: StateSet, above: str
+    ) -> Change:
         what, effect = f"{described(part, above)} is new", Effect.HARMLESS
-        if consequence := self.consequence(now.columns(part)):
+        if consequence := self.consequence(new_states.columns(part)):
             what, effect = f"{what}: {consequence}", Effect.TABLES
-        elif was.is_markup or any(now.columns(part)):
+        elif old_states.is_markup or any(new_states.columns(part)):
             what += ", and a column takes it already"
-        elif now.refuses(part):
+        elif new_states.refuses(part):
             what += ", and the parser refuses what no column takes"
             effect = Effect.BREAKS
         else:
             effect = Effect.UNTAKEN
         return Change(effect, what, part.place)
 
-    def removed(self, part: Part, was: Reach, above: str) -> Change:
+    def removed(self, part: SchemaPart, old_states: StateSet, above: str) -> Change:
         what, effect = f"{described(part, above)} is gone", Effect.HARMLESS
-        if consequence := self.consequence(was.columns(part)):
+        if consequence := self.consequence(old_states.columns(part)):
             what, effect = f"{what}: {consequence}", Effect.TABLES
-        elif self.new.plan is None and (takers := takers_of(part, was)):
-            what, effect = f"{what}, but it fills {takers}", Effect.BREAKS
+        elif self.new.plan is None and (filled := columns_filled_by(part, old_states)):
+            what, effect = f"{what}, but it fills {filled}", Effect.BREAKS
             self.has_lost_path = True
         return Change(effect, what, part.place)
 
-    def altered(self, pair: Pair, path: str) -> Iterator[Change]:
-        old, new, was, now = pair.old, pair.new, pair.was, pair.now
+    def altered(self, pair: PartPair, path: str) -> Iterator[Change]:
+        old, new, old_states, new_states = (
+            pair.old,
+            pair.new,
+            pair.old_states,
+            pair.new_states,
+        )
 
         def change(what: str, effect: Effect = Effect.HARMLESS) -> Change:
             return Change(effect, f"{path} {what}", new.place)
 
-        def reshaping(what: str, is_likely: bool) -> Change:
-            """With no new plan to tell, a change that `is_likely` to alter columns does."""
-            columns = [*was.columns(old), *now.columns(new)]
+        def type_change(what: str, is_likely: bool) -> Change:
+            """Without a new Plan, `is_likely` decides whether the tables change."""
+            columns = [*old_states.columns(old), *new_states.columns(new)]
             if consequence := self.consequence(columns):
                 return change(f"{what}: {consequence}", Effect.TABLES)
-            is_feared = is_likely and not self.new.plan and takers_of(old, was)
-            return change(what, Effect.TABLES if is_feared else Effect.HARMLESS)
+            may_change = (
+                is_likely and not self.new.plan and columns_filled_by(old, old_states)
+            )
+            return change(what, Effect.TABLES if may_change else Effect.HARMLESS)
 
         move = namespace_of(old.name), namespace_of(new.name)
         if old.name != new.name and move not in self.moves:
             what = "moves from {} to {}".format(*(s or "no namespace" for s in move))
-            if takers_of(old, was):
+            if columns_filled_by(old, old_states):
                 self.moves.add(move)
                 yield change(f"{what}: generate the parser again", Effect.BREAKS)
             else:
                 yield change(what)
         if new.repeats and not old.repeats:
-            if self.new.plan and now.takes_only_one(new):
-                why = f"one value is asserted for {takers_of(old, was)}"
+            if self.new.plan and new_states.takes_only_one(new):
+                why = f"one value is asserted for {columns_filled_by(old, old_states)}"
                 yield change(f"may now repeat, but {why}", Effect.BREAKS)
             else:
-                yield reshaping("may now repeat", is_likely=True)
+                yield type_change("may now repeat", is_likely=True)
         elif old.repeats and not new.repeats:
-            yield reshaping("no longer repeats", is_likely=True)
+            yield type_change("no longer repeats", is_likely=True)
         if old.optional != new.optional:
             yield change(f"is now {'optional' if new.optional else 'required'}")
         if old.element and new.element and old.element.nillable != new.element.nillable:
             yield change(
-                f"is {'now' if new.element.nillable else 'no longer'} nillable"
+                f"is {'new_states' if new.element.nillable else 'no longer'} nillable"
             )
-        if old.simple and new.simple and essence(old.simple) != essence(new.simple):
+        if (
+            old.simple
+            and new.simple
+            and without_names(old.simple) != without_names(new.simple)
+        ):
             labels = old.simple.label, new.simple.label
             what = f"changes from {labels[0]} to {labels[1]}"
             what = what if labels[0] != labels[1] else f"({labels[0]}) has other facets"
-            found = reshaping(what, old.simple.kind != new.simple.kind)
+            found = type_change(what, old.simple.kind != new.simple.kind)
             is_respaced = old.simple.whitespace != new.simple.whitespace
             is_text = "string" == old.simple.kind == new.simple.kind
-            takers = is_respaced and is_text and takers_of(old, was)
-            if takers and found.effect is Effect.HARMLESS:
-                found = change(f"{what}: whitespace changes in {takers}", Effect.TABLES)
+            filled = is_respaced and is_text and columns_filled_by(old, old_states)
+            if filled and found.effect is Effect.HARMLESS:
+                found = change(f"{what}: whitespace changes in {filled}", Effect.TABLES)
             yield found
         if old.default != new.default:
             what = f"has the default {new.default!r}, not {old.default!r}"
             yield change(
-                what, Effect.TABLES if takers_of(old, was) else Effect.HARMLESS
+                what,
+                (
+                    Effect.TABLES
+                    if columns_filled_by(old, old_states)
+                    else Effect.HARMLESS
+                ),
             )
 
 
 def paired(
-    olds: Sequence[Part], news: Sequence[Part], was: Reach, now: Reach
-) -> tuple[list[Pair], list[Part], list[Part]]:
-    """Those in both, by name or else by local name; those removed; those added."""
+    olds: Sequence[SchemaPart],
+    news: Sequence[SchemaPart],
+    old_states: StateSet,
+    new_states: StateSet,
+) -> tuple[list[PartPair], list[SchemaPart], list[SchemaPart]]:
+    """Return the parts in both lists, by name or local name; the removed; and the
+    added.
+    """
     pairs, removed, added = [], list(olds), list(news)
     for spelling in (str, local_name):
         others = {(part.kind, spelling(part.name)): part for part in reversed(added)}
         found = {
             old: others.pop((old.kind, spelling(old.name)), None) for old in removed
         }
-        pairs += [Pair(old, new, was, now) for old, new in found.items() if new]
+        pairs += [
+            PartPair(old, new, old_states, new_states)
+            for old, new in found.items()
+            if new
+        ]
         removed = [old for old, new in found.items() if not new]
         taken = set(found.values())
         added = [part for part in added if part not in taken]
     return pairs, removed, added
 
 
-def essence(simple: SimpleType) -> SimpleType:
-    """What it is apart from its names."""
-    item, members = simple.item and essence(simple.item), map(essence, simple.members)
+def without_names(simple: SimpleType) -> SimpleType:
+    """Return the type without its names, so that a renamed type compares equal."""
+    item, members = simple.item and without_names(simple.item), map(
+        without_names, simple.members
+    )
     return replace(simple, label="", name="", item=item, members=tuple(members))
 
 
-def described(part: Part, above: str) -> str:
+def described(part: SchemaPart, above: str) -> str:
     return f"the text of {above}" if part.kind == "text" else part.path_from(above)
 
 
-def takers_of(part: Part, reach: Reach) -> str:
-    columns = () if reach.is_markup else dict.fromkeys(reach.columns(part))
+def columns_filled_by(part: SchemaPart, state_set: StateSet) -> str:
+    columns = () if state_set.is_markup else dict.fromkeys(state_set.columns(part))
     return listed([".".join(name) for name in columns], 4)
 
 

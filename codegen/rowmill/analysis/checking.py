@@ -1,4 +1,4 @@
-"""The work of `check` and `diff` on one job."""
+"""The work of `rowmill check` and `rowmill diff`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,31 +12,32 @@ from ..formats.options import File
 from ..formats.xml import XmlFormat
 from ..plan import Plan
 from ..schema.model import Schema
-from .changes import Change, Comparison, Version
+from .changes import Change, SchemaComparison, SchemaVersion
 from .findings import findings
 from .notes import left_out, unit_survey
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckResult:
     diagnostics: tuple[Diagnostic, ...]
     plan: Plan | None = None  # None if there are errors
     schema: Schema | None = None
 
 
-def check_job(
-    job: CompileOptions, coverage: bool = False, writer: bool = False
-) -> Checked:
+def check_parser(
+    options: CompileOptions, coverage: bool = False, writer: bool = False
+) -> CheckResult:
+    """Compile and analyse one parser. Errors are returned, not raised."""
     schema = None
     try:
-        compiler = Compiler(job)
+        compiler = Compiler(options)
         schema = schema_of(compiler)
         descriptor, plan = compiler.compile()
         usual = compiler.write_plan()[1] if writer else plan.diagnostics
     except CompileError as error:
-        return Checked(error.diagnostics, None, schema)
-    further = analysed(job, descriptor, plan, schema, coverage)
-    return Checked((*usual, *further), plan, schema)
+        return CheckResult(error.diagnostics, None, schema)
+    further = analysed(options, descriptor, plan, schema, coverage)
+    return CheckResult((*usual, *further), plan, schema)
 
 
 def schema_of(compiler: Compiler) -> Schema | None:
@@ -47,7 +48,7 @@ def schema_of(compiler: Compiler) -> Schema | None:
 
 
 def analysed(
-    job: CompileOptions,
+    options: CompileOptions,
     descriptor: Descriptor,
     plan: Plan,
     schema: Schema | None,
@@ -58,20 +59,26 @@ def analysed(
             need = "an XSD or XML samples to compare the columns with"
             yield Diagnostic("warning", "nothing-to-cover", f"--coverage needs {need}")
         return
-    if job.descriptor is not None and not schema.inferred:
+    if options.descriptor is not None and not schema.inferred:
         yield from findings(descriptor, schema)
-    if job.descriptor is None and job.record_unit is None:
+    if options.descriptor is None and options.record_unit is None:
         yield from unit_survey(plan, schema)
     if coverage:
         yield from left_out(plan, schema)
 
 
-def schema_changes(job: CompileOptions, old: File, new: File) -> list[Change]:
-    """Raises CompileError if a schema is unreadable, or the descriptor does not fit the old."""
-    versions: list[Version] = []
+def schema_changes(options: CompileOptions, old: File, new: File) -> list[Change]:
+    """Return what the change from one schema to another does to the descriptor.
+
+    Raises CompileError if a schema is unreadable, or the descriptor does not fit the
+    old one.
+    """
+    versions: list[SchemaVersion] = []
     for path in (old, new):
-        checked = check_job(replace(job, schema=path))
+        checked = check_parser(replace(options, schema=path))
         if checked.schema is None or not (checked.plan or versions):
             raise CompileError(checked.diagnostics)
-        versions.append(Version(checked.schema, checked.plan, checked.diagnostics))
-    return Comparison(*versions).changes()
+        versions.append(
+            SchemaVersion(checked.schema, checked.plan, checked.diagnostics)
+        )
+    return SchemaComparison(*versions).changes()

@@ -25,7 +25,7 @@ MOST_EXAMPLES = 1_000
 
 
 def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
-    """Warnings about a descriptor that is spelled out, and that makes a plan."""
+    """Return warnings about an expanded descriptor that compiles without errors."""
     sources = SourcePlanner(PathResolver(schema, Report()))
     tables = TablePlanner(sources, ColumnPlanner(sources, is_drafted=False), "")
     tables.plan(descriptor)
@@ -39,6 +39,8 @@ def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
 
 
 class ColumnCheck:
+    """Searches for valid documents in which one column fails, stays empty or waits."""
+
     def __init__(
         self,
         tables: TablePlanner,
@@ -89,13 +91,16 @@ class ColumnCheck:
     def forks(
         self, value: ResolvedValue, rows: PendingTable
     ) -> Iterator[tuple[ResolvedPath, ResolvedPath, ResolvedPath]]:
-        """The trail to the value's owner, and from there to a row and to the value."""
+        """Yield the path to the value's owner, and from there to a row and to the
+        value.
+        """
         for row, path in product(rows.row_set.paths, value.paths):
             depth = value.owner.depth_of(path)
             if row[:depth] == path[:depth] and not row[depth - 1].unit:
                 yield path[:depth], row[depth:], path[depth:]
 
     def exists(self, owner: ResolvedPath, wish: Wish) -> bool:
+        """Whether an element at the end of `owner` can be valid and meet the condition."""
         return any(map(wish, elements_at([owner])))
 
     def never_filled(self) -> Iterator[Diagnostic]:
@@ -214,16 +219,16 @@ class ColumnCheck:
 
 
 def misfits_of(
-    simple: SimpleType, form: Conversion, column: Column
+    simple: SimpleType, conversion: Conversion, column: Column
 ) -> Sequence[tuple[str, str]]:
-    """Valid values that a column refuses, and why.
+    """Return valid values that a column refuses, each with the reason.
 
-    On text, TYPE says what the schema could not: it is taken at its word, unless the
-    values are listed, or a pattern leaves no number.
+    On text, TYPE says what the schema could not. It is trusted, unless the schema lists
+    the values, or has a pattern that allows no number.
     """
     is_listed = bool(simple.facets.enumeration)
     is_text = simple.kind == "string" and simple.built_in not in MOMENTS
-    is_for_number = form.kind.name in NUMBERS
+    is_for_number = conversion.kind.name in NUMBERS
     if not is_listed and (column.pattern or column.formats):
         return []
     if is_text and not is_listed and not (simple.facets.patterns and is_for_number):
@@ -231,7 +236,7 @@ def misfits_of(
     texts, refused = list(islice(examples(simple), MOST_EXAMPLES)), []
     for text in texts:
         try:
-            form.value(text)
+            conversion.value(text)
         except ValueError as error:
             refused.append((text, str(error)))
     return refused if is_listed or not is_text or len(refused) == len(texts) else []

@@ -1,4 +1,4 @@
-"""What `check` tells that is no fault: the data left out, and the units to choose from."""
+"""The notes of `rowmill check`: the data left out, and the record units to choose from."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,8 +9,8 @@ from ..diagnostics import Diagnostic, listed
 from ..plan import Plan
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema, types_of
-from .parts import roots_of
-from .walk import visits
+from .coverage import visits
+from .routing import roots_of
 
 VERDICTS = {
     "unit-3-several-children": "is ruled out",

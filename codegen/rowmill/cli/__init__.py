@@ -1,4 +1,13 @@
-"""The `rowmill` command. Each subcommand imports what it needs only when it runs."""
+"""The `rowmill` command. Each subcommand imports what it needs only when it runs.
+
+Each command is in the file of its name, but for `load` and `preview`, in `run.py`. The
+other files serve them:
+
+- `options.py`, `project_option.py`: the options that commands share.
+- `output.py`: messages, and writing files.
+- `progress.py`, `spark.py`: the progress bar of `load`, and `load --spark`.
+- `preview_rows.py`, `preview_text.py`: what `preview` draws.
+"""
 
 import gc
 import warnings
@@ -24,10 +33,12 @@ from .write import write
 
 
 class Commands(click.Group):
+    """Turns each expected error of a subcommand into a message and an exit status."""
+
     def format_commands(
         self, context: click.Context, formatter: click.HelpFormatter
     ) -> None:
-        """In the order of use, and with each summary whole."""
+        """List the commands in the order of use, each with its whole summary."""
         with formatter.section("Commands"):
             formatter.write_dl(
                 [(n, c.get_short_help_str(limit=200)) for n, c in self.commands.items()]

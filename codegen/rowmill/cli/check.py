@@ -37,7 +37,7 @@ IN_PROPERTY = IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 @click.option("--writer", is_flag=True, help="Check that it can write, too.")
 @project_option
 def check(
-    job: CompileOptions,
+    options: CompileOptions,
     format: str | None,
     deny_warnings: bool,
     coverage: bool,
@@ -49,33 +49,33 @@ def check(
     With no descriptor, say which record units suit the schema. With no schema
     either, check every parser under [tool.rowmill] in pyproject.toml.
     """
-    from ..analysis.checking import check_job
+    from ..analysis.checking import check_parser
     from ..plan.model import JsonSplitting, XmlSplitting
-    from ..project.settings import Target
+    from ..project.settings import ProjectParser
 
-    given = Target(job)
+    given = ProjectParser(options)
     project = project_for(given, pyproject, needs_outputs=False)
     format = format or project.format
     found: list[Diagnostic] = []
     has_failed = False
-    for target in project.targets:
-        checked = check_job(
-            target.job, coverage or target.coverage, writer or target.writer
+    for parser in project.parsers:
+        checked = check_parser(
+            parser.options, coverage or parser.coverage, writer or parser.writer
         )
         found += checked.diagnostics
         warnings = sum(each.severity == "warning" for each in checked.diagnostics)
-        is_denied = (deny_warnings or target.deny_warnings) and warnings > 0
+        is_denied = (deny_warnings or parser.deny_warnings) and warnings > 0
         has_failed |= checked.plan is None or is_denied
         if format == "text":
             show(checked.diagnostics, format)
         if format == "text" and checked.plan:
-            name = target.output or target.job.descriptor or target.job.schema
-            label = f"{name}: " if name and target is not given else ""
+            name = parser.output or parser.options.descriptor or parser.options.schema
+            label = f"{name}: " if name and parser is not given else ""
             verdict = "denied" if is_denied else "ok"
             say(f"{label}{verdict}: {summary(checked.plan, warnings)}")
             if (
                 isinstance(checked.plan.splitting, XmlSplitting | JsonSplitting)
-                and target.job.has_unchecked_paths
+                and parser.options.has_unchecked_paths
             ):
                 say("its paths are not checked without a schema or --sample")
     if format != "text":

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @output_option
 @if_exists_option
 def ddl(
-    job: CompileOptions, dialect: str, output: str | None, if_exists: IfExists
+    options: CompileOptions, dialect: str, output: str | None, if_exists: IfExists
 ) -> None:
     """Print the SQL that creates the tables, as `load` would."""
     require("load", "pyarrow", "numba")
@@ -37,7 +37,7 @@ def ddl(
     from ..destinations.databases.dialects import DIALECTS
     from ..destinations.databases.sql import Statements, changes
 
-    parser = Parser(compiler_for(job))
+    parser = Parser(compiler_for(options))
     show_diagnostics(parser.diagnostics)
     schemas = {name: rows.schema for name, rows in parser.to_arrow([]).items()}
     statements = Statements(DIALECTS[dialect])

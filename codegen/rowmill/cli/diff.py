@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
-def diff(job: CompileOptions, old: str, new: str, format: str) -> None:
+def diff(options: CompileOptions, old: str, new: str, format: str) -> None:
     """Say what each change of a schema does to a descriptor.
 
     Exits 1 if one breaks the parser or changes the tables.
@@ -31,9 +31,9 @@ def diff(job: CompileOptions, old: str, new: str, format: str) -> None:
     from ..analysis.changes import Effect
     from ..analysis.checking import schema_changes
 
-    if job.descriptor is None:
+    if options.descriptor is None:
         raise click.UsageError("give a descriptor (-d); `rowmill init` drafts one")
-    changes = schema_changes(job, old, new)
+    changes = schema_changes(options, old, new)
     if format == "json":
         click.echo(json.dumps([asdict(change) for change in changes], indent=2))
     elif changes:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     " schema_dirs encoding predicates"
 )
 def infer(
-    job: CompileOptions,
+    options: CompileOptions,
     samples: tuple[str, ...],
     output: str | None,
     if_exists: IfExists,
@@ -39,7 +39,7 @@ def infer(
     from ..runtime.inputs.names import XML_EXTENSIONS
     from ..runtime.inputs.sources import inputs
 
-    schema = infer(sample(inputs(samples, XML_EXTENSIONS), job.options))
+    schema = infer(sample(inputs(samples, XML_EXTENSIONS), options.options))
     name = os.path.basename(output or "schema.xsd")
     (_, main), *others = xsd_files(schema, name).items()
     if others and not output:

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 @job_options(without="descriptor strict table_prefix")
 @output_option
 @if_exists_option
-def init(job: CompileOptions, output: str | None, if_exists: IfExists) -> None:
+def init(options: CompileOptions, output: str | None, if_exists: IfExists) -> None:
     """Draft a descriptor, fully spelled out, to edit and commit."""
-    compiler = compiler_for(job)
+    compiler = compiler_for(options)
     descriptor, plan = compiler.compile()
     show_diagnostics(plan.diagnostics)
     write_files(output, compiler.format.text(descriptor), if_exists)

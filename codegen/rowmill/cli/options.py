@@ -18,7 +18,7 @@ Command = Callable[..., None]
 NOTHING_GIVEN = "give a schema (-s), a descriptor (-d) or --sample files"
 DEFAULT_LIMITS = Limits()
 
-JOB_OPTIONS = {
+COMPILE_OPTIONS = {
     "schema": click.option(
         "-s",
         "--schema",
@@ -85,21 +85,21 @@ LIMIT_OPTIONS = {
 
 
 def job_options(without: str = "") -> Callable[[Command], Command]:
-    """Gives a command these options, but for those named, as one argument `job`."""
-    names = [name for name in JOB_OPTIONS if name not in without.split()]
+    """Give a command the compile options, except those named, as its first argument."""
+    names = [name for name in COMPILE_OPTIONS if name not in without.split()]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_job(**values: Any) -> None:
+        def with_options(**values: Any) -> None:
             from ..compiler.options import CompileOptions
 
             limits = Limits(**{name: values.pop(name) for name in LIMIT_OPTIONS})
-            job = CompileOptions(
+            options = CompileOptions(
                 **{name: values.pop(name) for name in names}, limits=limits
             )
-            command(job, **values)
+            command(options, **values)
 
-        decorated: Command = with_job
+        decorated: Command = with_options
         for name, (flag, text) in reversed(LIMIT_OPTIONS.items()):
             default, kind = getattr(DEFAULT_LIMITS, name), click.IntRange(min=1)
             option = click.option(
@@ -113,7 +113,7 @@ def job_options(without: str = "") -> Callable[[Command], Command]:
             )
             decorated = option(decorated)
         for name in reversed(names):
-            decorated = JOB_OPTIONS[name](decorated)
+            decorated = COMPILE_OPTIONS[name](decorated)
         return decorated
 
     return decorate
@@ -150,13 +150,13 @@ if_exists_option = click.option(
 )
 
 
-def require_something(job: CompileOptions) -> None:
-    if not (job.schema or job.descriptor or job.samples):
+def require_something(options: CompileOptions) -> None:
+    if not (options.schema or options.descriptor or options.samples):
         raise click.UsageError(NOTHING_GIVEN)
 
 
-def compiler_for(job: CompileOptions) -> Compiler:
+def compiler_for(options: CompileOptions) -> Compiler:
     from ..compiler.compiler import Compiler
 
-    require_something(job)
-    return Compiler(job).read()
+    require_something(options)
+    return Compiler(options).read()

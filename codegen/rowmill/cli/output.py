@@ -50,7 +50,7 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
 
 
 class StandardOutput:
-    """Takes all of the bytes, or fails."""
+    """Writes all of the bytes to standard output, or raises an error."""
 
     def write(self, data: bytes) -> None:
         if sys.stdout is None:
@@ -67,7 +67,7 @@ def write_files(
     if_exists: IfExists,
     beside: Mapping[str, str] | None = None,
 ) -> None:
-    """All of them or none."""
+    """Write a file and any others beside it: all of them, or none."""
     if path is None or path == "-":
         StandardOutput().write(text.encode())
         return

@@ -11,7 +11,7 @@ import click
 from .options import NOTHING_GIVEN
 
 if TYPE_CHECKING:
-    from ..project.settings import Project, Target
+    from ..project.settings import Project, ProjectParser
 
 project_option = click.option(
     "--project",
@@ -22,16 +22,25 @@ project_option = click.option(
 )
 
 
-def project_for(given: Target, pyproject: Path | None, needs_outputs: bool) -> Project:
+def project_for(
+    given: ProjectParser, pyproject: Path | None, needs_outputs: bool
+) -> Project:
     from ..compiler.options import CompileOptions
-    from ..project.settings import Project, Target, nearest_pyproject, read_project
+    from ..project.settings import (
+        Project,
+        ProjectParser,
+        nearest_pyproject,
+        read_project,
+    )
 
-    job = given.job
-    unsampled = replace(job, samples=job.samples or None)  # click gives () for none
-    is_bare = replace(given, job=unsampled) == Target(CompileOptions())
+    options = given.options
+    unsampled = replace(
+        options, samples=options.samples or None
+    )  # click gives () for none
+    is_bare = replace(given, options=unsampled) == ProjectParser(CompileOptions())
     if pyproject and not is_bare:
         raise click.UsageError("with --project, a parser's options go in that file")
-    if job.schema or job.descriptor or job.samples:
+    if options.schema or options.descriptor or options.samples:
         return Project((given,))
     file = pyproject or nearest_pyproject()
     project = read_project(file, needs_outputs) if file and is_bare else None

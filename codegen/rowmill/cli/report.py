@@ -34,15 +34,15 @@ MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 )
 @if_exists_option
 def report(
-    job: CompileOptions, output: str | None, format: str | None, if_exists: IfExists
+    options: CompileOptions, output: str | None, format: str | None, if_exists: IfExists
 ) -> None:
     """Draw the tables, with each column's source, type and documentation."""
-    from ..analysis.checking import check_job
+    from ..analysis.checking import check_parser
     from ..analysis.report.mermaid import diagram
     from ..analysis.report.page import page
 
-    require_something(job)
-    checked = check_job(job)
+    require_something(options)
+    checked = check_parser(options)
     warnings = [found for found in checked.diagnostics if found.severity != "note"]
     if checked.plan is None:
         raise CompileError(warnings)
@@ -51,6 +51,6 @@ def report(
     if format == "mermaid" or (not format and is_named_mermaid):
         text = diagram(checked.plan)
     else:
-        files = [os.path.basename(f) for f in (job.descriptor, job.schema) if f]
+        files = [os.path.basename(f) for f in (options.descriptor, options.schema) if f]
         text = page(checked.plan, checked.schema, files, warnings)
     write_files(output, text, if_exists)

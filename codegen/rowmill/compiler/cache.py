@@ -18,7 +18,7 @@ CLOCK_TICK = 0.05  # seconds by which a file's time may lag behind its change
 
 
 def cache_folder(kind: str) -> Path | None:
-    """None if it is turned off, cannot be made, or is not this user's alone."""
+    """Return a cache folder, or None if it is off, unusable or open to other users."""
     with suppress(OSError, RuntimeError):
         default = Unix("rowmill").user_cache_dir  # the same place on every system
         if name := os.environ.get("ROWMILL_CACHE_DIR", default):
@@ -33,7 +33,7 @@ def cache_folder(kind: str) -> Path | None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Another process finds all of it or none."""
+    """Write a file atomically, so that another process finds all of it or none."""
     draft = path.with_suffix(f".{os.urandom(8).hex()}")
     try:
         draft.write_bytes(content)
@@ -53,7 +53,7 @@ def digest(*parts: object) -> str:
 
 @cache
 def compiler_digest() -> str:
-    """Changes with any file of rowmill's, and with the releases that read a schema."""
+    """Return a digest of rowmill's files and of the libraries that read a schema."""
     names = "rowmill", "rowmill.templates", "xmlschema", "elementpath", "lxml"
     specs = map(find_spec, names)
     own, templates, *libraries = (Path(spec and spec.origin or "") for spec in specs)
@@ -68,7 +68,7 @@ def stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
 
 
 def schemas_digest(files: Sequence[str], folders: Iterable[Path]) -> str:
-    """With their neighbours, as a new or changed one could take an import's place."""
+    """Return a digest of the schemas, and of nearby ones that could replace an import."""
     homes = {Path(file).parent for file in files}
     near = {path for home in homes for path in home.glob("*.xsd")}
     near |= {path for folder in folders for path in folder.rglob("*.xsd")}
@@ -81,7 +81,7 @@ def contents(files: Iterable[Path]) -> dict[Path, bytes]:
 
 
 def names_a_missing_file(schema: str) -> bool:
-    """That file may yet appear, in a folder that `schemas_digest` does not watch."""
+    """Whether it links to a file that may yet appear where no digest would notice."""
     from lxml import etree
 
     from ..schema.locations import exact_file
@@ -97,7 +97,11 @@ def names_a_missing_file(schema: str) -> bool:
 
 
 class CacheEntry:
-    """A missing, stale or damaged entry is simply not found."""
+    """The cached source for one descriptor and one set of options.
+
+    An entry records the schema files that it was made from. If it is stale or damaged,
+    it is treated as missing.
+    """
 
     def __init__(
         self, descriptor: Path, folders: Sequence[Path], settings: object
@@ -130,6 +134,7 @@ class CacheEntry:
             return False
 
     def keep(self, source: str, schemas: Iterable[Path]) -> None:
+        """Store the source, unless a later change to its files could go unnoticed."""
         files = [str(file.absolute()) for file in schemas]
         with suppress(OSError):
             if not self.path or not all(map(os.path.isfile, files)):

@@ -1,4 +1,4 @@
-"""The input formats, and which of them a job or a source has."""
+"""Lists the input formats, and chooses one by the descriptor or by the data."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +21,7 @@ BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide enc
 
 
 def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat]:
-    """That of its descriptor; XML, if it has none."""
+    """Return the format that the descriptor's root names, or XML if there is none."""
     chosen: type[AnyFormat] = XmlFormat
     if options.descriptor is not None:
         by_root = {format.root: format for format in FORMATS}
@@ -36,7 +36,9 @@ def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat
 
 
 def format_of_source(source: Rereadable) -> type[AnyFormat]:
-    """That of its first readable input; in a folder, the first that has a file there."""
+    """Return the format of the first readable input. A folder is tried for each in
+    turn.
+    """
     for wanted in FORMATS:
         with suppress(ParseError):  # reading it will report that
             for input in inputs(source.from_start(), wanted.extensions):
@@ -47,7 +49,7 @@ def format_of_source(source: Rereadable) -> type[AnyFormat]:
 
 
 def format_of_input(input: Input) -> type[AnyFormat] | None:
-    """None if it is blank, and its name says nothing."""
+    """Return the input's format, or None if it is blank and its name says nothing."""
     opening = input.peek(1 << 16).lstrip(BLANKS)
     for format in FORMATS:
         if format.owns(input.name, opening):

@@ -30,7 +30,11 @@ S = TypeVar("S", bound=Sampled)
 
 
 class Format(ABC, Generic[D, S]):
-    """One job's descriptor, read once, and the plans that can be made from it."""
+    """One input format, with the user's descriptor read once into `written`.
+
+    `written` is None if a descriptor is to be drafted. A new format subclasses
+    `SchemalessFormat`, and is listed in `compiler/formats.py`.
+    """
 
     root: ClassVar[str]  # of its descriptors
     extensions: ClassVar[tuple[str, ...]]
@@ -51,21 +55,21 @@ class Format(ABC, Generic[D, S]):
 
     @abstractmethod
     def read(self, path: Path, report: Report) -> D:
-        """The job's descriptor."""
+        """Read a descriptor of this format."""
 
     @abstractmethod
     def is_open(self, written: D) -> bool:
-        """Whether it leaves its columns to the data."""
+        """Whether the descriptor leaves its columns to the data."""
 
     @abstractmethod
     def sample(self, inputs: Iterable[Input], options: Options, limit: int | None) -> S:
-        """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
+        """Survey about `limit` bytes of input. With rejects, bad records are skipped."""
 
     @abstractmethod
     def text(self, descriptor: D) -> str: ...
 
     def widened(self, stored: D, drafted: D) -> D | None:
-        """`stored`, with what only `drafted` takes. None if it is for other documents."""
+        """Add to `stored` what only `drafted` takes. None if it is for other documents."""
         return widened(stored, drafted)
 
     def read_text(self, text: str) -> D:
@@ -87,9 +91,9 @@ class SchemalessFormat(Format[D, S]):
 
     @abstractmethod
     def compile(self, seen: S | None, report: Report) -> tuple[D, Plan]:
-        """The descriptor, drafted or spelled out, and its plan.
+        """Return the descriptor, drafted or expanded, and its Plan.
 
-        Where the job has no samples, `seen` is of the inputs of one run.
+        If the options name no samples, `seen` is a sample of the inputs of one load.
         """
 
 

@@ -1,4 +1,4 @@
-"""XML: schema and samples, then the descriptor, then the Plan."""
+"""XML as an input format. Its passes are listed in `compiler/pipeline.py`."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class XmlFormat(Format[Descriptor, Sample]):
             folders = list(map(Path, job.schema_dirs))
             self.schema = read_schema(Path(job.schema), report, folders)
             self.schema_files = self.schema.files
-        self.misfits: Misfits = {}
+        self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
 
     def read(self, path: Path, report: Report) -> Descriptor:
         return read_descriptor(path, report)
@@ -61,6 +61,8 @@ class XmlFormat(Format[Descriptor, Sample]):
 
 
 def as_text(column: Column) -> Column:
-    """A listed column as without samples, so that the day's data does not change it."""
+    """Type a listed column as if without samples, so that a load's data cannot change
+    it.
+    """
     type_ = column.type if column.meta else type_of(column, SimpleType())
     return replace(column, type=type_, is_list=bool(column.is_list))

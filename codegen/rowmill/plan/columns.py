@@ -1,4 +1,4 @@
-"""One COLUMN, planned."""
+"""Plans one COLUMN: where its values come from, its shape and its type."""
 
 from dataclasses import replace
 
@@ -27,6 +27,8 @@ METAS: dict[str, tuple[CaptureKind, SimpleType]] = {
 
 
 class ColumnPlanner:
+    """Makes a `ColumnPlan` of each COLUMN. JSON overrides `value` and `conversion`."""
+
     def __init__(self, sources: SourcePlanner, is_drafted: bool) -> None:
         self.sources = sources
         self.report = sources.report
@@ -41,7 +43,11 @@ class ColumnPlanner:
         is_closed: bool = False,
         is_needed_early: bool = False,
     ) -> ColumnPlan | None:
-        """`is_needed_early`: by child rows, while its own row is open."""
+        """Return the column's plan, or None if an error was reported.
+
+        `is_closed` says that an empty COLUMNLIST made the column. `is_needed_early`
+        says that child rows need the value while its own row is still open.
+        """
         name = column.name or ""
         if column.meta == "file":
             conversion = conversion_of(column, SimpleType(), False, self.report)
@@ -84,7 +90,10 @@ class ColumnPlanner:
         return ColumnPlan(mapping, label, source, conversion.default is None)
 
     def refuse_second_wrappers(self, value: ResolvedValue) -> None:
-        """Only samples say that they are single, and two would merge into one row."""
+        """Make it an error if an element on the way to the value occurs twice.
+
+        Only the samples say that it is single, and two would merge into one row.
+        """
         for path in value.paths:
             for step in value.owner.below(path)[:-1]:
                 if not step.height:
@@ -136,6 +145,7 @@ class ColumnPlanner:
     def without_text(
         self, column: descriptor.Column, owner: RowSet, paths: list[ResolvedPath]
     ) -> ResolvedValue | None:
+        """Read an empty element as a flag or as text, and refuse one that has children."""
         elements = elements_at(paths)
         types = types_of(elements)
         if not any(type_.children or type_.wildcards for type_ in types):
@@ -158,7 +168,7 @@ class ColumnPlanner:
     def merged(
         self, values: list[ResolvedValue], column: descriptor.Column
     ) -> list[ResolvedValue]:
-        """Alternatives as a single source of items, in document order."""
+        """Merge the alternatives of a list or map into one source, in document order."""
         first = values[0]
         if len({(value.owner.raw_table, value.what) for value in values}) > 1:
             self.report.error(

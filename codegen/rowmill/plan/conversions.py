@@ -38,7 +38,7 @@ DECIMAL128_DIGITS = 38
 
 
 def common_type(types: Sequence[SimpleType]) -> SimpleType:
-    """One type for values of all of these; text, if they disagree."""
+    """Return one type for the values of all these types: text, if they disagree."""
     if not types:
         return SimpleType()
     first = types[0]
@@ -56,7 +56,9 @@ def common_type(types: Sequence[SimpleType]) -> SimpleType:
 
 
 def stored_digits(simple: SimpleType) -> tuple[int, int] | None:
-    """Room for every value that the facets allow, if a decimal128 has that."""
+    """Return a precision and scale for all that the facets allow, if decimal128 has
+    one.
+    """
     total, fraction = simple.total_digits, simple.fraction_digits
     scale = min(
         (n for n in (total, fraction) if n is not None), default=DECIMAL128_DIGITS
@@ -79,7 +81,9 @@ def type_of(column: Column, simple: SimpleType) -> str:
 
 
 def moment_type(column: Column, simple: SimpleType) -> str:
-    """The one that keeps all that FORMAT reads, and invents no day."""
+    """Return the date or time type that keeps all that FORMAT reads, and invents no
+    day.
+    """
     if column.zone or column.formats == OFX_FORMAT:
         return "datetime"
     if not any(map(has_day, column.formats)):
@@ -91,7 +95,11 @@ def moment_type(column: Column, simple: SimpleType) -> str:
 def conversion_of(
     column: Column, simple: SimpleType, is_drafted: bool, report: Report
 ) -> Conversion:
-    """`is_drafted`: its TYPE is only what the samples suggested."""
+    """Return the steps that turn a column's text into its value.
+
+    A COLUMN option that changes values adds its step here. `is_drafted` says that TYPE
+    is only what the samples suggested.
+    """
     name = type_of(column, simple)
     steps: list[TextStep] = []
     if name == "xml":
@@ -171,14 +179,14 @@ def with_exact_spelling(
 
 
 def for_json(conversion: Conversion) -> Conversion:
-    """With what EXACT allows in JSON, where `1e3` is a number too."""
+    """Widen an EXACT spelling for JSON, where `1e3` is a number too."""
     if not conversion.spelling:
         return conversion
     return conversion._replace(spelling=EXACT_JSON_SPELLINGS[conversion.kind.name])
 
 
 def with_default(conversion: Conversion, column: Column, report: Report) -> Conversion:
-    """DEFAULT may be spelled as XSD does, or as the column's values are."""
+    """Add DEFAULT, which may be spelled as XSD does, or as the column's values are."""
     kept = tuple(s for s in conversion.steps if isinstance(s, Zone | Digits))
     spelled = tuple(
         s for s in conversion.steps if not isinstance(s, Extract | Canonical)

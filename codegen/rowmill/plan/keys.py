@@ -9,7 +9,7 @@ from .model import ColumnPlan
 
 
 def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
-    """Data keeps its name."""
+    """Return a name for a generated column. In a clash, the data keeps its name."""
     taken = {column.name.casefold() for column in columns}
     stem, _, last = name.rpartition("_")
     while name.casefold() in taken:
@@ -19,7 +19,7 @@ def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
 
 
 def keyed(columns: list[ColumnPlan], key: str | None) -> tuple[list[ColumnPlan], str]:
-    """The columns with their key, which is generated if none is named; and its name."""
+    """Return the columns and their key's name. If no key is named, one is generated."""
     if key is None:
         key = free_name("ID", columns)
         return [*columns, ColumnPlan(Serial(key), "integer", is_nullable=False)], key

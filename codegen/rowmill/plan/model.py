@@ -1,4 +1,4 @@
-"""The Plan: every decision about a parser, in the runtime's own vocabulary."""
+"""The Plan: every decision about a parser, which `emit` only has to write down."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +13,12 @@ from ..runtime.text.program import Splitting as TextSplitting
 
 @dataclass(frozen=True)
 class ColumnPlan:
+    """One column of an output table: how it is filled, and its type.
+
+    In `orders`, the column `tags` has the type `list<string>` and the source
+    `orders/order/tag`.
+    """
+
     mapping: Column | Serial | Join | Origin
     type: str  # as TYPE spells it, or `list<...>` or `map<...>` of one
     source: str = ""  # where its values come from, for comments and reports
@@ -25,6 +31,13 @@ class ColumnPlan:
 
 @dataclass(frozen=True)
 class TablePlan:
+    """One output table, made from the rows of one raw table.
+
+    `key` names one of its columns, and there is a join column for each parent. In
+    `orders`, the table `lines` has a row for each `orders/order/line`, the generated
+    key `ID`, and `PARENT_ID`, which holds the key of its parent `orders`.
+    """
+
     name: str
     source: str
     raw_table: str
@@ -45,7 +58,7 @@ class TablePlan:
 
     @property
     def is_shared(self) -> bool:
-        """Whether REF sends it rows."""
+        """Whether a REF sends rows to this table."""
         return any(entry.path for entry in self.entries)
 
     @property
@@ -54,6 +67,7 @@ class TablePlan:
 
     @property
     def with_zeros(self) -> tuple[str, ...]:
+        """The decimal columns whose trailing zeros are data, as in 1.10."""
         return tuple(
             column.name
             for column in self.columns
@@ -64,12 +78,15 @@ class TablePlan:
 
     @property
     def joins(self) -> dict[str, str]:
+        """Each join column, with the table whose key it holds."""
         recipes = (column.mapping for column in self.columns)
         return {join.name: join.table for join in recipes if isinstance(join, Join)}
 
 
 @dataclass(frozen=True)
 class StatePlan:
+    """One state of the XML machine, with the comment that generated code gives it."""
+
     state: State
     note: str  # its path and XSD type
 
@@ -91,6 +108,17 @@ class JsonSplitting:
 
 @dataclass(frozen=True)
 class Plan:
+    """A whole parser, as frozen data.
+
+    `splitting` cuts the input into the rows of raw tables, whose fields are untyped
+    text. `tables` turns those into typed output rows. `needs` says which rows must wait
+    for a value that comes later. A Plan exists only if there were no errors, and it no
+    longer refers to the schema or the descriptor.
+
+    For `orders`, there are the tables `orders` and `lines`, and a state for each
+    element on the way to a column, such as `orders/order/customer`.
+    """
+
     tables: tuple[TablePlan, ...]
     splitting: XmlSplitting | JsonSplitting | TextSplitting
     needs: Needs

@@ -1,4 +1,4 @@
-"""The descriptor's paths as one tree of marks, and the frames and fields that they fill."""
+"""The descriptor's paths as one tree, and the raw tables and fields that they fill."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ CaptureKind = Literal[
 
 @dataclass(frozen=True)
 class Capture:
-    """A value of an element that goes into a field."""
+    """An instruction to store something of an element, such as its text, in a field."""
 
     what: CaptureKind | Name  # a Name stands for the attribute of that name
     field: str
@@ -36,7 +36,13 @@ class Capture:
 
 @dataclass(eq=False)
 class PathNode:
-    """The elements that one path without predicates reaches."""
+    """The elements that one path reaches, if its predicates are ignored.
+
+    Paths that begin alike share their nodes. The planners add to the nodes, and
+    `StateBuilder` reads them only after that. In `orders`, the columns
+    `customer/company` and `customer/postcode` share the node `customer`, and each of
+    its two children has a capture for its text.
+    """
 
     test: Name
     elements: list[Element]  # those that the schema declares
@@ -60,13 +66,19 @@ class PathNode:
 
 
 class RawTables:
-    """Gives out frames and fields, one for each distinct purpose."""
+    """Names the raw tables and their fields, and records them on the path nodes.
+
+    A raw table has a row for each element at certain nodes. Its fields hold untyped
+    text, or links, which are the numbers of enclosing rows. Asking twice for the same
+    thing gives the same name, so nothing is stored twice.
+    """
 
     def __init__(self) -> None:
         self.named: dict[Hashable, str] = {}
         self.names = UniqueNames("_", [DOCUMENT])
 
     def name(self, purpose: Hashable, preferred: str, raw_table: str = "") -> str:
+        """Return the unique name for a purpose. With `raw_table`, it names a field."""
         if purpose not in self.named:
             word = re.sub(r"\W+", "_", preferred).strip("_") or "any"
             stem = f"{raw_table}.{word}" if raw_table else word
@@ -74,7 +86,7 @@ class RawTables:
         return self.named[purpose]
 
     def at(self, nodes: Iterable[PathNode], preferred: str = "") -> str:
-        """The frame that these marks open."""
+        """Return the raw table that has a row for each element at these nodes."""
         nodes = list(nodes)
         if (purpose := frozenset(nodes)) not in self.named:
             raw_table = self.name(purpose, preferred or nodes[0].test.local)
@@ -83,7 +95,9 @@ class RawTables:
         return self.named[purpose]
 
     def link(self, raw_table: str, nodes: Iterable[PathNode], target: str) -> str:
-        """A field of the rows that these marks open, which points to the open `target`."""
+        """Return a field that links the rows at these nodes to the `target` around
+        them.
+        """
         nodes = list(nodes)
         preferred = "in_" + ("document" if target == DOCUMENT else target)
         link = self.name((raw_table, frozenset(nodes), target), preferred, raw_table)
@@ -100,6 +114,7 @@ class RawTables:
         preferred: str,
         type: SimpleType | None = None,
     ) -> str:
+        """Return the field that stores `what` of the elements at these nodes."""
         nodes = list(nodes)
         name = self.name(
             (raw_table, frozenset(nodes), what, "value"), preferred, raw_table

@@ -1,4 +1,4 @@
-"""Following the descriptor's paths through the schema."""
+"""Resolves the descriptor's paths against the schema."""
 
 from __future__ import annotations
 
@@ -16,6 +16,12 @@ from .path_tree import PathNode
 
 @dataclass(frozen=True)
 class ResolvedStep:
+    """One step of a path, bound to its node of the path tree.
+
+    `repeats` says whether one parent can have several elements that the step takes. In
+    `orders`, the step `tag` repeats; `tag[1]` has the same node, and does not.
+    """
+
     node: PathNode
     predicates: tuple[int | Equals, ...] = ()
     repeats: bool = False
@@ -57,7 +63,7 @@ def end_nodes(paths: Sequence[ResolvedPath]) -> list[PathNode]:
 
 
 def namespaces_meant(test: Name, names: Iterable[str]) -> set[str]:
-    """The namespaces that a bare name could mean; no namespace wins a tie."""
+    """Return the namespaces that a bare name could mean. No namespace wins a tie."""
     spaces = {namespace_of(name) for name in names if local_name(name) == test.local}
     return {""} if "" in spaces else spaces
 
@@ -80,6 +86,14 @@ def paths_down_to(test: Name, elements: Sequence[Element]) -> list[str]:
 
 
 class PathResolver:
+    """Follows paths through the schema, and adds their steps to the path tree.
+
+    A step that the schema does not allow is reported, and its path then leads nowhere.
+    Without a schema, every step is allowed. In `orders`, `customer/company` resolves
+    from `orders/order` to one path, and `customer/compny` gets an error with a
+    suggestion.
+    """
+
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.schema = schema
         self.report = report
@@ -94,7 +108,7 @@ class PathResolver:
         place: Place | None,
         undeclared: bool,
     ) -> list[ResolvedPath]:
-        """Where the alternatives lead; nowhere, if one of them is in error."""
+        """Continue the paths by each choice. The result is empty if any is in error."""
         found = [self.walk(paths, steps, place, undeclared) for steps in choices]
         return list(dict.fromkeys(sum(found, []))) if all(found) else []
 
@@ -105,6 +119,9 @@ class PathResolver:
         place: Place | None,
         undeclared: bool,
     ) -> list[ResolvedPath]:
+        """Continue the paths by these steps. `undeclared` allows names the schema
+        lacks.
+        """
         for step in steps:
             if not paths:
                 break
@@ -122,6 +139,7 @@ class PathResolver:
         return list(paths)
 
     def children(self, parent: PathNode, test: Name) -> list[Child]:
+        """Return the declared children of a node that match a name test."""
         if parent is self.document:
             roots = self.schema.roots.items() if self.schema else ()
             found = [
@@ -140,13 +158,14 @@ class PathResolver:
         return found
 
     def admits_any(self, node: PathNode) -> bool:
+        """Whether the node's elements may have children that are not declared."""
         types = types_of(node.elements)
         return node.is_lenient or any(t.untyped or t.wildcards for t in types)
 
     def report_missing_element(
         self, paths: Sequence[ResolvedPath], test: Name, place: Place | None
     ) -> bool:
-        """Report a step that the schema lacks. True if it may be taken all the same."""
+        """Report a step that the schema lacks. Returns whether it may still be taken."""
         if paths[0][-1].node is self.document and self.schema:
             hint = suggest(test.local, map(local_name, self.schema.roots))
             return self.report_missing("a root element", test, [], place, hint)
@@ -167,6 +186,9 @@ class PathResolver:
         place: Place | None,
         hint: str,
     ) -> bool:
+        """Report an unknown name. Returns True if that is only a warning, as with
+        samples.
+        """
         is_inferred = bool(self.schema and self.schema.inferred)
         where = f" of {shown(paths[0])}" if paths else ""
         name = qualified(test.namespace or "", test.local)
@@ -186,6 +208,7 @@ class PathResolver:
     def descend(
         self, path: ResolvedPath, step: Step, place: Place | None, undeclared: bool
     ) -> ResolvedPath:
+        """Add one step to a path, and its node to the tree if the node is new."""
         above = path[-1]
         if above.height > 1 and any(
             isinstance(test, int) or test.target.path for test in step.predicates

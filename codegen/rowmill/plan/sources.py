@@ -1,4 +1,4 @@
-"""From trails to picks: which frames, links and predicates bring a value to its row."""
+"""Decides which raw fields, links and predicates bring each value to its row."""
 
 from __future__ import annotations
 
@@ -22,28 +22,36 @@ Claims = dict[PathNode, tuple[str, tuple[Route, ...]]]  # a raw table, its route
 
 @dataclass(frozen=True)
 class RowSet:
-    """The elements that are the rows of one frame."""
+    """The elements that are the rows of one raw table, with the paths that reach them.
+
+    There are several paths only if the descriptor gives alternatives. In `orders`, the
+    row set of `lines` has the one path `orders/order/line`.
+    """
 
     raw_table: str
     paths: tuple[ResolvedPath, ...]
 
     @property
     def is_shared(self) -> bool:
-        """Its trails start from a row of its own table, not from the document."""
+        """Whether REF shares its table, so that its paths start at the table's own row."""
         return bool(self.paths[0][0].node.test.local)
 
     def depth_of(self, path: ResolvedPath) -> int:
-        """The length of the trail of its own that this one continues."""
+        """Return the length of the row set's own path that `path` continues."""
         return max(len(own) for own in self.paths if path[: len(own)] == own)
 
     def below(self, path: ResolvedPath) -> ResolvedPath:
-        """The hops of a trail that follow one of its own."""
+        """Return the steps of `path` that lie below the row."""
         return path[self.depth_of(path) :]
 
 
 @dataclass(frozen=True)
 class ResolvedValue:
-    """What one path of a column leads to."""
+    """What one path of a column leads to, and the schema types that it may have.
+
+    Each of its paths continues a path of `owner`. In `orders`, the column `shop` has
+    `NODE=".."`, so its owner is the root element, and `what` is the attribute's name.
+    """
 
     owner: RowSet  # the column's own rows, or their ancestors if the path has `..`
     paths: tuple[ResolvedPath, ...]
@@ -52,7 +60,7 @@ class ResolvedValue:
 
     @property
     def steps(self) -> list[ResolvedStep]:
-        """From its owner on."""
+        """The steps below the owner."""
         return [step for path in self.paths for step in self.owner.below(path)]
 
     @property
@@ -65,7 +73,7 @@ class ResolvedValue:
 
     @property
     def may_repeat_in_filtered_row(self) -> bool:
-        """A second value is then no fault until its row has passed the predicates."""
+        """Whether a second value is an error only if its row passes the predicates."""
         own = [step for path in self.owner.paths for step in path]
         if any(step.predicates for step in own):
             return self.repeats or not all(
@@ -75,21 +83,30 @@ class ResolvedValue:
 
     @property
     def comes_with_start_tag(self) -> bool:
+        """Whether it is known as soon as its owner opens, so that no row waits for it."""
         is_on_owner = set(self.paths) <= set(self.owner.paths)
         return is_on_owner and self.what not in ("text", "markup")
 
 
 class SourcePlanner:
+    """Turns resolved values into the table IR, and notes what rows must wait for.
+
+    A single value with no predicate becomes a field of its owner's raw table. Any other
+    gets a raw table of its own, whose rows link to the owner. In `orders`, `placed` is
+    a field of the order's row, and `tag` has its own raw table.
+    """
+
     def __init__(self, resolver: PathResolver) -> None:
         self.resolver = resolver
         self.report = resolver.report
         self.raw_tables = RawTables()
         self.tests: dict[RowSet, tuple[Nth | Equal, ...]] = {}
         self.tested: dict[ResolvedPath, list[tuple[ResolvedValue, Pick]]] = {}
+        # By raw table: the values that can come after rows that need them, or cannot.
         self.late: dict[str, Awaited] = {}
         self.early: dict[str, Awaited] = {}
-        self.held: list[str] = []
-        self.used: list[ResolvedPath] = []
+        self.held: list[str] = []  # links whose rows stay while their target is open
+        self.used: list[ResolvedPath] = []  # the paths of all rows and columns
         self.orders: dict[Type, ContentOrder] = {}
 
     def row_set(self, paths: Sequence[ResolvedPath], preferred: str = "") -> RowSet:
@@ -101,7 +118,9 @@ class SourcePlanner:
         )
 
     def link(self, row: RowSet, paths: Sequence[ResolvedPath], target: RowSet) -> str:
-        """A link from the rows at the ends of these trails to the enclosing `target`."""
+        """Return a link from the rows at the ends of these paths to `target` around
+        them.
+        """
         nodes = [self.opening_node(path, row.raw_table) for path in paths]
         for path in paths:
             self.pass_through(
@@ -110,13 +129,16 @@ class SourcePlanner:
         return self.raw_tables.link(row.raw_table, nodes, target.raw_table)
 
     def opening_node(self, path: ResolvedPath, raw_table: str) -> PathNode:
-        """The mark that opens a frame's rows; that of unit 3 lies below its trail."""
+        """Return the node that opens the rows. For unit 3, it is below the path's end."""
         node = path[-1].node
         return next(
             (edge for edge in node.edges.values() if raw_table in edge.unit_opens), node
         )
 
     def pass_through(self, path: ResolvedPath, owner: RowSet) -> None:
+        """Record on each node below `owner` that a path from the owner's row crosses
+        it.
+        """
         is_below = any(path[: len(own)] == own for own in owner.paths)
         if is_below and not owner.paths[0][-1].unit:
             for step in owner.below(path):
@@ -125,7 +147,7 @@ class SourcePlanner:
     def resolve(
         self, row: RowSet, written: Path, place: Place | None, undeclared: bool
     ) -> tuple[RowSet, list[ResolvedPath]]:
-        """The level that a path starts from, once it has stepped up, and where it ends."""
+        """Return the rows that a path starts from after any `..`, and where it leads."""
         steps_up = written.count(UP)
         owner = row
         if steps_up:
@@ -145,6 +167,7 @@ class SourcePlanner:
     def pick(
         self, row: RowSet, value: ResolvedValue, preferred: str, as_items: bool = False
     ) -> Pick:
+        """Plan how a value is stored, and return how its row reads it."""
         owner, nodes = value.owner, end_nodes(value.paths)
         up = (
             self.link(row, row.paths, owner) if owner.raw_table != row.raw_table else ""
@@ -177,6 +200,9 @@ class SourcePlanner:
         return Pick(field, up=up)
 
     def routes(self, row: RowSet, owner: RowSet) -> tuple[Route, ...]:
+        """Return the ways from `row` to `owner`: one for each distinct set of
+        predicates.
+        """
         ways: dict[ResolvedPath, list[ResolvedPath]] = {}
         for path in row.paths:
             filtered_prefixes = self.filtered_prefixes(path, owner.depth_of(path))
@@ -192,12 +218,13 @@ class SourcePlanner:
         )
 
     def filtered_prefixes(self, path: ResolvedPath, start: int) -> list[ResolvedPath]:
-        """The beginnings of a trail that end in a predicate, from that depth on."""
+        """Return the prefixes of a path that end in a predicate, from depth `start` on."""
         return [path[: n + 1] for n in range(start, len(path)) if path[n].predicates]
 
     def gates(
         self, row: RowSet, paths: Sequence[ResolvedPath], start: int
     ) -> tuple[Gate, ...]:
+        """Return the tests of each step with predicates, from depth `start` on."""
         gates = []
         for prefix in self.filtered_prefixes(paths[0], start):
             # A raw table of its own could not tell a recursive row from the one around it.
@@ -250,7 +277,7 @@ class SourcePlanner:
         place: Place | None,
         undeclared: bool,
     ) -> ResolvedValue | None:
-        """The attribute, or else the text, at the ends of these trails."""
+        """Return the attribute, or else the text, at the ends of these paths."""
         if not paths:
             return None
         if attribute is None:
@@ -270,7 +297,10 @@ class SourcePlanner:
     def note_wait(
         self, value: ResolvedValue, pick: Pick, rows: Sequence[ResolvedPath] | None
     ) -> None:
-        """Note that rows need a value of an enclosing row. None: they cannot go without."""
+        """Note that rows need a value of an enclosing row, which may still be open.
+
+        If `rows` is None, they wait for it wherever the schema places it.
+        """
         if value.comes_with_start_tag:
             return
         is_late = rows is None or self.may_come_after(value, rows)
@@ -284,6 +314,7 @@ class SourcePlanner:
     def may_come_after(
         self, value: ResolvedValue, rows: Sequence[ResolvedPath]
     ) -> bool:
+        """Whether a valid document can have the value after one of these rows."""
         schema, owner = self.resolver.schema, value.owner
         if schema is None or schema.inferred or owner.paths[0][-1].height > 1:
             return True
@@ -304,14 +335,14 @@ class SourcePlanner:
     def note_predicate_waits(
         self, path: ResolvedPath, start: int, has_children: bool
     ) -> None:
-        """Rows need the predicates of the steps that lead to them, or to their parent."""
+        """Note that rows wait for the values that the predicates on their path test."""
         for prefix in self.filtered_prefixes(path, start):
             for value, pick in self.tested.get(prefix, ()):
                 if prefix != path or has_children:
                     self.note_wait(value, pick, [path])
 
     def claims(self) -> Claims:
-        """The marks whose elements are taken only if they pass predicates."""
+        """Return the nodes whose elements are mapped only if they pass a predicate."""
         # For each node, the paths to it, by their part up to the last predicate.
         ways: dict[PathNode, dict[ResolvedPath, ResolvedPath]] = {}
         parents: dict[PathNode, PathNode] = {}
@@ -333,6 +364,6 @@ class SourcePlanner:
         return claims
 
     def needs(self, claims: Claims, overlapped: set[PathNode]) -> Needs:
-        """A claim is void where other paths reach its elements as well."""
+        """Return when rows may leave. A claim is dropped if other paths reach its node."""
         sole = dict(claim for node, claim in claims.items() if node not in overlapped)
         return Needs(self.late, self.early, tuple(dict.fromkeys(self.held)), sole)

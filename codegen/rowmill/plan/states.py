@@ -1,4 +1,4 @@
-"""From marks to states: one for each set of marks that an element can be at."""
+"""Turns the path tree into a state machine, by subset construction."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,6 +23,11 @@ UNKNOWN = Type(untyped=True)
 
 @dataclass(frozen=True)
 class StateKey:
+    """What identifies a state: all the path nodes that one element matches.
+
+    An element matches several if, say, one column names it and another has `*`.
+    """
+
     nodes: tuple[PathNode, ...]
     element: Element | None  # None if the schema does not declare it
     covered: Covered = ""
@@ -36,14 +41,16 @@ class StateKey:
 
 
 def key_of(test: Name) -> str:
-    """A name test, as a state lists it."""
+    """Return a name test as a state spells it: `name`, `{*}name` or `*`."""
     if test.local == "*":
         return "*"
     return qualified("*" if test.namespace is None else test.namespace, test.local)
 
 
 class ChildEdges:
-    """The marks one step below a spot, by name, so that a wide element is not quadratic."""
+    """The nodes one step below a state, indexed so that a wide element is not
+    quadratic.
+    """
 
     def __init__(self, state_key: StateKey, is_undeclared: bool) -> None:
         edges = (edge for node in state_key.nodes for edge in node.edges.values())
@@ -59,7 +66,7 @@ class ChildEdges:
                 self.loose.setdefault(key_of(edge.test), []).append(edge)
 
     def taking(self, key: str, is_declared: bool) -> tuple[PathNode, ...]:
-        """Those of a state's key, after the bodies of the shared tables they feed."""
+        """Return the nodes that a child matches, those of shared tables first."""
         found = set(self.declared.get(key, ()))
         for wider in (key, qualified("*", local_name(key)), "*"):
             loose = self.loose.get(wider, ())
@@ -69,6 +76,13 @@ class ChildEdges:
 
 
 class StateBuilder:
+    """Builds one state for each `StateKey` that a document can reach.
+
+    The path tree must be complete. A state is named after the first path that reaches
+    it. In `orders`, the state `orders/order` opens a row, stores the attribute
+    `number`, and names the state for each child.
+    """
+
     def __init__(
         self, refuses_unmapped: bool, is_inferred: bool, report: Report
     ) -> None:
@@ -92,12 +106,14 @@ class StateBuilder:
         return self.states
 
     def name(self, state_key: StateKey, path: str) -> str:
+        """Return a state's name, and queue the state if it is new."""
         if state_key not in self.names:
             self.names[state_key] = self.distinct.first_free(path[1:] or DOCUMENT)
             self.waiting.append((state_key, path))
         return self.names[state_key]
 
     def add(self, state_key: StateKey, path: str) -> None:
+        """Build a state, and a variant for each xsi:type that behaves differently."""
         name = self.names[state_key]
         if len(state_key.nodes) > 1 or state_key.covered:
             self.overlapped.update(state_key.nodes)
@@ -119,7 +135,9 @@ class StateBuilder:
         self.keep(name, state._replace(by_type=by_type), note)
 
     def keep(self, name: str, state: State, note: str) -> None:
-        """Children are spelled out once, however many ways lead into a shared table."""
+        """Store a state. If an earlier one has the same children, it refers to that
+        one.
+        """
         like = self.first_with_children.setdefault(tuple(state.children.items()), name)
         if like != name and len(state.children) > 1:
             state = state._replace(children={}, children_like=like)
@@ -202,7 +220,7 @@ class StateBuilder:
         state_key: StateKey,
         path: str,
     ) -> None:
-        """A shared table's column was typed by its own row, not by each way into it."""
+        """Check that an element sent to a shared table has the type of its column."""
         wanted = capture.type
         if wanted and actual and wanted.kind not in ("string", actual.kind):
             message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
@@ -270,7 +288,7 @@ class StateBuilder:
 
 
 def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoReturn:
-    """Its frames have no order to open in."""
+    """Give up: one element cannot both fill a row and open the next of that table."""
     report.give_up(
         "path-through-own-row",
         f"a path passes through {path}, which is itself a row of the same table",
@@ -280,12 +298,12 @@ def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoRetu
 
 
 def declared_last(state_key: StateKey) -> tuple[Type, ...]:
-    """Its types, in the order in which the declared type's declarations win."""
+    """Return the element's types with the declared one last, so that it wins a clash."""
     return state_key.element.types[::-1] if state_key.element else ()
 
 
 def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
-    """Each frame once, after any other that it links to."""
+    """Return the rows to open: one for each raw table, after those that it links to."""
     links: dict[str, dict[str, str]] = {}
     for opening in openings:
         for raw_table, own in opening.items():

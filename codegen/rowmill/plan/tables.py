@@ -1,4 +1,4 @@
-"""The descriptor's tables, planned: their rows, keys and joins."""
+"""Plans the descriptor's tables: their rows, keys and joins."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 
 @dataclass(eq=False)
 class PendingTable:
-    """A table, while other tables may still send rows to it."""
+    """A table that is being planned. A later REF may still add entries to it."""
 
     source: descriptor.Table
     name: str
@@ -49,7 +49,7 @@ Reference = tuple[descriptor.Table, list[ResolvedPath], PendingTable | None]
 
 
 def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
-    """Those to which a REF sends rows.
+    """Return the names of the tables to which a REF sends rows.
 
     A REF that leads to the very elements of a top-level table sends it none: it only
     joins them to the row around them.
@@ -77,6 +77,12 @@ def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
 
 
 class TablePlanner:
+    """Makes a `TablePlan` of each TABLE, parents before their children.
+
+    REFs are resolved after all tables, and join columns are added last, when all the
+    parents of a table are known.
+    """
+
     def __init__(
         self, sources: SourcePlanner, columns: ColumnPlanner, prefix: str
     ) -> None:
@@ -114,6 +120,7 @@ class TablePlanner:
         parent: PendingTable | None,
         undeclared: bool,
     ) -> None:
+        """Plan one TABLE, whose paths begin at `starts`, and then the tables inside it."""
         row, follow = table.row, self.resolver.follow
         undeclared |= row.undeclared
         holders = follow(starts, table.within, table.place, undeclared)
@@ -158,6 +165,7 @@ class TablePlanner:
         paths: list[ResolvedPath],
         parent: PendingTable | None,
     ) -> list[ResolvedPath]:
+        """Return the paths of a ROW's rows, or none if it cannot stand there."""
         is_document = paths[0] == self.resolver.start
         if row.unit and is_document:
             paths = self.resolver.walk(paths, (ANY_STEP,), row.place, False)
@@ -177,6 +185,7 @@ class TablePlanner:
     def unit_paths(
         self, row: descriptor.Row, unit: int, paths: list[ResolvedPath]
     ) -> list[ResolvedPath]:
+        """Check unit 2 or 3 against the schema, and mark the nodes that hold its runs."""
         raw_table = self.sources.raw_tables.name(("unit", unit), f"unit_{unit}")
         for root in elements_at(paths):
             for finding in check_unit(unit, root, row.place, self.resolver.prover):
@@ -204,7 +213,7 @@ class TablePlanner:
         return replace(row_set, raw_table=raw_table)
 
     def shared_row_set(self, paths: list[ResolvedPath], name: str) -> RowSet:
-        """Its columns hang from a mark of their own, which every way in includes."""
+        """Give a shared table a node for its columns, which every way into it includes."""
         first = paths[0][-1].node
         is_lenient = any(node.is_lenient for node in end_nodes(paths))
         body = PathNode(
@@ -221,6 +230,7 @@ class TablePlanner:
         paths: list[ResolvedPath],
         parent: PendingTable | None,
     ) -> None:
+        """Add the ways in which the elements at these paths become rows of the table."""
         owner = (
             parent.row_set if parent else self.sources.row_set([self.resolver.start])
         )
@@ -273,6 +283,7 @@ class TablePlanner:
     def name_from_data(
         self, pending: PendingTable, steps_up: int, undeclared: bool
     ) -> None:
+        """Plan the name of a table that takes it from an attribute or from its parent."""
         table, parent = pending.source, pending.parent
         if table.name_attribute and table.name not in self.shared:
             is_on_row = table.node == descriptor.HERE and any(
@@ -327,6 +338,7 @@ class TablePlanner:
         return next(types, "integer")
 
     def finish(self, pending: PendingTable) -> TablePlan:
+        """Add the generated key and the join columns, and freeze the table."""
         columns, key = keyed(pending.columns, pending.source.row.key)
         parents = [entry.parent for entry in pending.entries if entry.parent]
         for parent in dict.fromkeys(parents):

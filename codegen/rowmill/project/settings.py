@@ -19,10 +19,10 @@ CHECK_FORMATS = ("text", "json", "github")
 
 
 @dataclass(frozen=True)
-class Target:
+class ProjectParser:
     """One parser, with what `generate` and `check` are to do about it."""
 
-    job: CompileOptions
+    options: CompileOptions
     output: str | None = None
     writer: bool = False
     deny_warnings: bool = False
@@ -31,29 +31,31 @@ class Target:
 
 @dataclass(frozen=True)
 class Project:
-    targets: tuple[Target, ...]
+    """The parsers of one pyproject.toml. No two of them have the same output."""
+
+    parsers: tuple[ProjectParser, ...]
     format: str = "text"  # of what `check` prints
 
 
-class Unfit(Exception):
-    """A value that its key does not take; the text completes "it ..."."""
+class BadProjectValue(Exception):
+    """A value that its key does not take. The message follows the key's name."""
 
 
 def text(value: object, folder: Path) -> str:
     if not isinstance(value, str) or "\0" in value:
-        raise Unfit("must be a string")
+        raise BadProjectValue("must be a string")
     return value
 
 
 def flag(value: object, folder: Path) -> bool:
     if not isinstance(value, bool):
-        raise Unfit("must be true or false")
+        raise BadProjectValue("must be true or false")
     return value
 
 
 def count(value: object, folder: Path) -> int:
     if type(value) is not int or value < 1:
-        raise Unfit("must be a whole number, 1 or more")
+        raise BadProjectValue("must be a whole number, 1 or more")
     return value
 
 
@@ -63,7 +65,7 @@ def unit(value: object, folder: Path) -> str:
 
 def path(value: object, folder: Path) -> str:
     if not (name := text(value, folder)):
-        raise Unfit("must not be empty")
+        raise BadProjectValue("must not be empty")
     return str(folder / name)
 
 
@@ -73,31 +75,32 @@ def paths(value: object, folder: Path) -> tuple[str, ...]:
 
 
 def files(value: object, folder: Path) -> tuple[str, ...]:
-    """No shell stands between this file and the command, so patterns are expanded here."""
+    """Expand file patterns, since no shell does that for pyproject.toml."""
     found: list[str] = []
     for pattern in paths(value, Path()):
         is_name = (folder / pattern).exists()
         names = [pattern] if is_name else glob(pattern, root_dir=folder, recursive=True)
         if not names:
-            raise Unfit(f"matches no file: {pattern}")
+            raise BadProjectValue(f"matches no file: {pattern}")
         found += paths(sorted(names), folder)
     return tuple(found)
 
 
-# Each key is an option's long name. It fills a field of one of these three.
+# Each key is an option's long name. It has the class and the field that it fills, and
+# the function that reads its value.
 KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
     "schema": (CompileOptions, "schema", path),
     "descriptor": (CompileOptions, "descriptor", path),
-    "output": (Target, "output", path),
+    "output": (ProjectParser, "output", path),
     "sample": (CompileOptions, "samples", files),
     "root": (CompileOptions, "root", text),
     "record-unit": (CompileOptions, "record_unit", unit),
     "strict": (CompileOptions, "strict", flag),
-    "writer": (Target, "writer", flag),
+    "writer": (ProjectParser, "writer", flag),
     "table-prefix": (CompileOptions, "table_prefix", text),
     "schema-dir": (CompileOptions, "schema_dirs", paths),
-    "deny-warnings": (Target, "deny_warnings", flag),
-    "coverage": (Target, "coverage", flag),
+    "deny-warnings": (ProjectParser, "deny_warnings", flag),
+    "coverage": (ProjectParser, "coverage", flag),
     "dtd": (CompileOptions, "dtd", path),
     "encoding": (CompileOptions, "encoding", text),
     "predicate": (CompileOptions, "predicates", paths),
@@ -108,7 +111,7 @@ KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
 
 
 def nearest_pyproject() -> Path | None:
-    """In the working folder or above it. Relative, so that messages stay short."""
+    """Find it in the working folder or above. It is relative, to keep messages short."""
     here = Path.cwd()
     above = (folder / PYPROJECT for folder in (here, *here.parents))
     return next((Path(os.path.relpath(file)) for file in above if file.is_file()), None)
@@ -116,7 +119,7 @@ def nearest_pyproject() -> Path | None:
 
 def read_project(file: Path, needs_outputs: bool) -> Project | None:
     """None if the file has no `[tool.rowmill]`. Raises CompileError with every fault."""
-    reader = Reader(file / PYPROJECT if file.is_dir() else file)
+    reader = ProjectReader(file / PYPROJECT if file.is_dir() else file)
     try:
         tools = tomllib.loads(reader.file.read_text("utf-8")).get("tool")
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -129,7 +132,7 @@ def read_project(file: Path, needs_outputs: bool) -> Project | None:
     return project
 
 
-class Reader:
+class ProjectReader:
     def __init__(self, file: Path) -> None:
         self.file = file
         self.report = Report()
@@ -148,20 +151,20 @@ class Reader:
             hint = "give each a [[tool.rowmill.parsers]] table, in double brackets"
             self.fault("[tool.rowmill] lists no parsers", hint)
             return Project(())
-        targets = []
+        parsers = []
         owners: dict[str, str] = {}
         for number, table in enumerate(tables, 1):
             where = f"parser {number} of [tool.rowmill]"
-            targets.append(target := target_of(shared | self.values(table, where)))
+            parsers.append(parser := parser_of(shared | self.values(table, where)))
             if not {"schema", "descriptor", "sample"} & {*top, *table}:
                 self.fault(f"{where} has no schema, descriptor or sample")
             if needs_outputs and "output" not in {*top, *table}:
                 self.fault(f"{where} has no output", 'add output = "path/to/module.py"')
-            if target.output:
-                first = owners.setdefault(os.path.realpath(target.output), where)
+            if parser.output:
+                first = owners.setdefault(os.path.realpath(parser.output), where)
                 if first != where:
                     self.fault(f"{where} has the same output as {first}")
-        return Project(tuple(targets), format)
+        return Project(tuple(parsers), format)
 
     def values(self, table: dict[str, Any], where: str, *more: str) -> dict[str, Any]:
         values = {}
@@ -172,19 +175,24 @@ class Reader:
                 hint = suggest(key, [*more, *KEYS])
                 self.fault(f"{where} has an unknown key: {key}", hint)
             else:
+                _, _, read = KEYS[key]
                 try:
-                    values[key] = KEYS[key][2](value, self.file.parent)
-                except Unfit as error:
+                    values[key] = read(value, self.file.parent)
+                except BadProjectValue as error:
                     self.fault(f"{key} in {where} {error}")
         return values
 
 
-def target_of(values: Mapping[str, Any]) -> Target:
-    fields: dict[type, dict[str, Any]] = {Limits: {}, CompileOptions: {}, Target: {}}
+def parser_of(values: Mapping[str, Any]) -> ProjectParser:
+    fields: dict[type, dict[str, Any]] = {
+        Limits: {},
+        CompileOptions: {},
+        ProjectParser: {},
+    }
     for key, value in values.items():
         owner, name, _ = KEYS[key]
         fields[owner][name] = value
-    return Target(
+    return ProjectParser(
         CompileOptions(**fields[CompileOptions], limits=Limits(**fields[Limits])),
-        **fields[Target],
+        **fields[ProjectParser],
     )

@@ -1,1 +1,5 @@
-"""A plan's tables, drawn for people: as a page, or as a Mermaid diagram."""
+"""Draws a Plan's tables for people.
+
+`page.py` makes an HTML page, and `mermaid.py` a diagram. `annotations.py` finds what
+the schema says about each table and column.
+"""

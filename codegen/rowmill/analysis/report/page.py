@@ -12,7 +12,7 @@ from ...plan import Plan
 from ...plan.model import ColumnPlan, TablePlan
 from ...runtime.rows.mapping import Join, Origin, Serial
 from ...schema.model import Schema
-from .meanings import Meaning, Meanings, meanings_of
+from .annotations import Annotations, SchemaInfo, annotations_of
 
 MOST_DRAWN_COLUMNS = 60  # with more than this in all, the diagram shows only tables
 
@@ -20,7 +20,7 @@ MOST_DRAWN_COLUMNS = 60  # with more than this in all, the diagram shows only ta
 @dataclass(frozen=True)
 class ColumnView:
     plan: ColumnPlan
-    meaning: Meaning
+    info: SchemaInfo
     is_key: bool
     source: str  # from the row, where it lies within it
     remark: str  # in place of a source, if the parser makes the value
@@ -31,14 +31,14 @@ class ColumnView:
 class TableView:
     plan: TablePlan
     anchor: str
-    meaning: Meaning
+    info: SchemaInfo
     parent: TableView | None = None
     columns: list[ColumnView] = field(default_factory=list)
     children: list[TableView] = field(default_factory=list)
 
     @property
     def short_name(self) -> str:
-        """Without the first words, if its parent's name has them too."""
+        """Its name, without the first words if its parent's name has them too."""
         above = f"_{self.parent.plan.name}_" if self.parent else ""
         words = self.plan.name.split("_")
         for count in range(len(words) - 1, 0, -1):
@@ -48,7 +48,7 @@ class TableView:
 
     @property
     def other_parents(self) -> list[TableView]:
-        """Those that send it rows by REF."""
+        """The tables that send it rows by REF."""
         return [c.joins for c in self.columns if c.joins and c.joins != self.parent]
 
 
@@ -58,8 +58,8 @@ def page(
     files: Sequence[str],
     warnings: Sequence[Diagnostic],
 ) -> str:
-    meanings = meanings_of(plan, schema) if schema else Meanings()
-    tables = table_views(plan, meanings)
+    annotated = annotations_of(plan, schema) if schema else Annotations()
+    tables = table_views(plan, annotated)
     column_count = sum(len(table.columns) for table in tables)
     return (
         templates()
@@ -72,16 +72,18 @@ def page(
             column_count=column_count,
             draws_columns=column_count <= MOST_DRAWN_COLUMNS,
             schema=schema,
-            unmapped=meanings.unmapped,
+            unmapped=annotated.unmapped,
             warnings=warnings,
         )
     )
 
 
-def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
+def table_views(plan: Plan, annotated: Annotations) -> list[TableView]:
     views = {
         table.name: TableView(
-            table, f"table-{number}", meanings.frames.get(table.raw_table, Meaning())
+            table,
+            f"table-{number}",
+            annotated.raw_tables.get(table.raw_table, SchemaInfo()),
         )
         for number, table in enumerate(plan.tables, 1)
     }
@@ -92,7 +94,7 @@ def table_views(plan: Plan, meanings: Meanings) -> list[TableView]:
         view.columns += (
             ColumnView(
                 column,
-                meanings.columns.get((name, column.name), Meaning()),
+                annotated.columns.get((name, column.name), SchemaInfo()),
                 column.name == view.plan.key,
                 from_row(column.source, view.plan.source),
                 remark_on(column),
@@ -128,7 +130,7 @@ def from_row(source: str, row: str) -> str:
 
 
 def split(path: str, separator: str) -> list[str]:
-    """But not within a predicate."""
+    """Split the text at each separator that is not inside a predicate."""
     parts: list[str] = []
     for piece in path.split(separator):
         if parts and parts[-1].count("[") > parts[-1].count("]"):

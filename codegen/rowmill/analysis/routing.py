@@ -18,7 +18,12 @@ ColumnName = tuple[str, str]  # its table's, and its own
 
 
 @dataclass(frozen=True)
-class Part:
+class SchemaPart:
+    """One thing that an element can hold: a child element, an attribute or its text.
+
+    In `orders`, the parts of `order` include `@number`, `placed` and `line`.
+    """
+
     kind: Literal["elements", "attributes", "text"]  # as `State.refuses` has them
     name: str = ""  # `*` for a wildcard
     place: Place | None = None
@@ -33,30 +38,32 @@ class Part:
         return path + steps[self.kind] + local_name(self.name)
 
 
-def parts_of(element: Element) -> list[Part]:
-    """Over all the types that it may have."""
-    firsts: dict[tuple[str, str], Part] = {}
+def parts_of(element: Element) -> list[SchemaPart]:
+    """Return an element's parts, over all the types that it may have."""
+    firsts: dict[tuple[str, str], SchemaPart] = {}
     for type_ in element.types:
         for part in parts_as(type_, element):
             firsts.setdefault((part.kind, part.name), part)
     return list(firsts.values())
 
 
-def parts_as(type_: Type, element: Element) -> Iterator[Part]:
+def parts_as(type_: Type, element: Element) -> Iterator[SchemaPart]:
     place = type_.place or element.place
     for name, attribute in type_.attributes.items():
-        part = Part("attributes", name, place, simple=attribute.type)
+        part = SchemaPart("attributes", name, place, simple=attribute.type)
         yield replace(part, optional=not attribute.required, default=attribute.default)
     if type_.any_attribute:
-        yield Part("attributes", "*", place)
+        yield SchemaPart("attributes", "*", place)
     if type_.may_hold_text:
         simple = type_.text or SimpleType("xs:anyType" if type_.untyped else "mixed")
-        yield Part("text", "", element.place, simple=simple, default=element.default)
+        yield SchemaPart(
+            "text", "", element.place, simple=simple, default=element.default
+        )
     for name, child in type_.children.items():
-        part = Part("elements", name, child.element.place, child.element)
+        part = SchemaPart("elements", name, child.element.place, child.element)
         yield replace(part, optional=child.optional, repeats=child.repeats)
     if type_.wildcards:
-        yield Part("elements", "*", place)
+        yield SchemaPart("elements", "*", place)
 
 
 class Routing:
@@ -76,18 +83,18 @@ class Routing:
                         named = self.columns.setdefault(pick.field, [])
                         named.append((table.name, recipe.name))
 
-    def reach(self, names: Iterable[str | None]) -> Reach:
+    def state_set(self, names: Iterable[str | None]) -> StateSet:
         own = [name for name in names if name and name in self.states]
         variants = [each for name in own for each in self.states[name].by_type.values()]
-        return Reach(self, tuple(dict.fromkeys(own + variants)))
+        return StateSet(self, tuple(dict.fromkeys(own + variants)))
 
     def children(self, state: State) -> Mapping[str, str]:
         return self.states.get(state.children_like, state).children
 
 
 @dataclass(frozen=True)
-class Reach:
-    """The states that one element can be in; none, if it is left out."""
+class StateSet:
+    """The states that one element can be in. It is empty if the element is skipped."""
 
     routing: Routing
     names: tuple[str, ...] = (DOCUMENT,)
@@ -104,19 +111,20 @@ class Reach:
     def targets(self, name: str) -> list[str | None]:
         return [look_up(self.routing.children(state), name) for state in self.states]
 
-    def child(self, part: Part) -> Reach:
-        return self.routing.reach(self.targets(part.name))
+    def child(self, part: SchemaPart) -> StateSet:
+        return self.routing.state_set(self.targets(part.name))
 
     def and_below(self) -> Iterator[State]:
+        """Yield these states, and every state that can be reached from them."""
         waiting, reached = list(self.names), set(self.names)
         while waiting:
             yield (state := self.routing.states[waiting.pop()])
-            inner = self.routing.reach(self.routing.children(state).values()).names
+            inner = self.routing.state_set(self.routing.children(state).values()).names
             waiting += (name for name in inner if name not in reached)
             reached.update(inner)
 
-    def fields(self, part: Part) -> Iterator[str]:
-        """Those that it fills; for an element, with everything in it."""
+    def fields(self, part: SchemaPart) -> Iterator[str]:
+        """Yield the raw fields that a part fills, or that anything inside it fills."""
         if part.kind == "elements":
             for state in self.child(part).and_below():
                 yield from (f for fields in state.attributes.values() for f in fields)
@@ -131,26 +139,26 @@ class Reach:
                 others = state.other_attributes.items()
                 yield from (field for field, but in others if part.name not in but)
 
-    def columns(self, part: Part) -> Iterator[ColumnName]:
+    def columns(self, part: SchemaPart) -> Iterator[ColumnName]:
         for field in self.fields(part):
             yield from self.routing.columns.get(field, ())
 
-    def refuses(self, part: Part) -> bool:
+    def refuses(self, part: SchemaPart) -> bool:
         if part.kind == "elements" and any(targets := self.targets(part.name)):
             return REFUSE in targets
         return any(part.kind in state.refuses for state in self.states)
 
-    def takes_only_one(self, part: Part) -> bool:
+    def takes_only_one(self, part: SchemaPart) -> bool:
         """Whether a second such element would fill a cell that the first has filled."""
         below = self.child(part).and_below()
-        frames = {opened.frame for state in below for opened in state.opens}
+        raw_tables = {opened.frame for state in below for opened in state.opens}
         if any(state.unit for state in self.states):  # it would begin a record
             return False
-        return not frames.issuperset(map(frame_of, self.fields(part)))
+        return not raw_tables.issuperset(map(frame_of, self.fields(part)))
 
 
-def roots_of(plan: Plan, roots: Iterable[Element]) -> list[Part]:
+def roots_of(plan: Plan, roots: Iterable[Element]) -> list[SchemaPart]:
     """The global elements that a plan reads documents of."""
-    document = Reach(Routing(plan))
-    parts = (Part("elements", root.name, root.place, root) for root in roots)
+    document = StateSet(Routing(plan))
+    parts = (SchemaPart("elements", root.name, root.place, root) for root in roots)
     return [part for part in parts if document.child(part).names]

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 
 from ...plan import Plan
 from ...schema.model import Schema
-from ..parts import ColumnName
-from ..walk import Visit, visits
+from ..coverage import Visit, visits
+from ..routing import ColumnName
 
 
 @dataclass(frozen=True)
-class Meaning:
+class SchemaInfo:
+    """What the schema says about one element or attribute."""
+
     path: str = ""
     xsd_type: str = ""
     documentation: str = ""
@@ -20,45 +22,45 @@ class Meaning:
 
 
 @dataclass
-class Meanings:
-    frames: dict[str, Meaning] = field(default_factory=dict)  # a table's rows have one
-    columns: dict[ColumnName, Meaning] = field(default_factory=dict)
-    unmapped: list[Meaning] = field(default_factory=list)
+class Annotations:
+    raw_tables: dict[str, SchemaInfo] = field(default_factory=dict)
+    columns: dict[ColumnName, SchemaInfo] = field(default_factory=dict)
+    unmapped: list[SchemaInfo] = field(default_factory=list)
 
 
-def meanings_of(plan: Plan, schema: Schema) -> Meanings:
-    found = Meanings()
-    elements: dict[str, Meaning] = {}  # by path, since a text has its element's meaning
+def annotations_of(plan: Plan, schema: Schema) -> Annotations:
+    found = Annotations()
+    elements: dict[str, SchemaInfo] = {}  # by path, since a text shares its element's
     for visit in visits(plan, schema):
-        part, reach = visit.part, visit.reach
-        meaning = meaning_of(visit, elements)
+        part, state_set = visit.part, visit.state_set
+        info = info_of(visit, elements)
         if part.element:
-            elements[visit.path] = meaning
-            for state in reach.child(part).states:
+            elements[visit.path] = info
+            for state in state_set.child(part).states:
                 for opened in state.opens:
-                    found.frames.setdefault(opened.frame, meaning)
+                    found.raw_tables.setdefault(opened.frame, info)
         if not visit.is_taken:
-            found.unmapped.append(meaning)
+            found.unmapped.append(info)
         elif part.kind == "text":  # it outranks the attribute that keys a map
-            found.columns |= dict.fromkeys(reach.columns(part), meaning)
+            found.columns |= dict.fromkeys(state_set.columns(part), info)
         else:
             for column in own_columns(visit):
-                found.columns.setdefault(column, meaning)
+                found.columns.setdefault(column, info)
     return found
 
 
 def own_columns(visit: Visit) -> Iterator[ColumnName]:
-    """For an element: those of its markup or its presence, and not those of its parts."""
-    part, reach = visit.part, visit.reach
+    """Yield the columns of the part itself, and not those of anything inside it."""
+    part, state_set = visit.part, visit.state_set
     if part.kind == "attributes":
-        yield from reach.columns(part)
+        yield from state_set.columns(part)
         return
-    for state in reach.child(part).states:
+    for state in state_set.child(part).states:
         for name in (*state.markup, *state.constants):
-            yield from reach.routing.columns.get(name, ())
+            yield from state_set.routing.columns.get(name, ())
 
 
-def meaning_of(visit: Visit, elements: dict[str, Meaning]) -> Meaning:
+def info_of(visit: Visit, elements: dict[str, SchemaInfo]) -> SchemaInfo:
     part = visit.part
     if part.kind == "text":
         texts = [elements[visit.path].documentation]
@@ -67,11 +69,13 @@ def meaning_of(visit: Visit, elements: dict[str, Meaning]) -> Meaning:
     simple = part.simple or (part.element.type.text if part.element else None)
     label = simple.label if simple else part.element.type.label if part.element else ""
     choices = simple.facets.enumeration if simple else ()
-    return Meaning(visit.path, label, next(filter(None, texts), ""), choices)
+    return SchemaInfo(visit.path, label, next(filter(None, texts), ""), choices)
 
 
 def documentation(visit: Visit) -> Iterator[str]:
-    """The most particular first: of this use of it, of its declaration, of its type."""
+    """Yield the documentation of this use of a part, of its declaration, and of its
+    type.
+    """
     part = visit.part
     name = f"@{part.name}" if part.kind == "attributes" else part.name
     for type_ in visit.holder.types if visit.holder else ():
