@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 from decimal import Decimal
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -252,3 +253,18 @@ def test_faults_are_found_in_parts(tmp_path, tiny_parts, last, reason):
     parents = "".join(f'<p k="{key}"/>\n' for key in [*range(200), last])
     error = error_of(parser, f"<log>{parents}</log>")
     assert error.line == 201 and reason in error.reason
+
+
+@on_linux
+def test_duckdb_does_not_gather_long_rows(tmp_path):
+    """They follow a row group that is larger than theirs."""
+    (tmp_path / "d.xml").write_text(ANCESTOR)
+    load = ["rowmill", "load", "-d", "d.xml", "a.xml", "-o", "it's.duckdb"]
+    load += ["--engine", "patterns", "--if-exists", "append"]
+    for value in ("short", LONG):
+        (tmp_path / "a.xml").write_text(f'<log n="{value}">{"<x/>" * 15_000}</log>')
+        assert peak_megabytes(tmp_path, *load) < 800
+    with duckdb.connect(tmp_path / "it's.duckdb") as connection:
+        query = "SELECT length(v), min(ID), count(*) FROM x GROUP BY 1 ORDER BY 1"
+        found = connection.execute(query).fetchall()
+    assert found == [(5, 1, 15_000), (len(LONG), 15_001, 15_000)]

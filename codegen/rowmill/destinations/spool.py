@@ -15,6 +15,8 @@ from ..runtime.tables import Table
 from .history import HistoryEntry, PendingLoad
 
 _CHUNK_BYTES = 8 << 20
+_LONG_ROW_BYTES = 1 << 10
+_MANY_LONG_ROWS_BYTES = 128 << 20
 
 
 class _SpoolFile:
@@ -47,6 +49,7 @@ class SpooledTable:
         self.table = table
         self.schema = schema
         self.num_rows = 0
+        self._long_rows = self._long_bytes = 0  # of batches with long rows
         self._file = file
         self._spans: list[range] = []
 
@@ -56,6 +59,15 @@ class SpooledTable:
         if len(batch):
             self._spans.append(self._file.add(batch.serialize()))
             self.num_rows += len(batch)
+            if (size := len(self._spans[-1])) > _LONG_ROW_BYTES * len(batch):
+                self._long_rows += len(batch)
+                self._long_bytes += size
+
+    @property
+    def long_row_bytes(self) -> int:
+        """The mean size of its long rows, or 0 if they take little room together."""
+        are_many = self._long_bytes > _MANY_LONG_ROWS_BYTES
+        return self._long_bytes // self._long_rows if are_many else 0
 
     def batches(self, size: int = _CHUNK_BYTES) -> Iterator[pa.RecordBatch]:
         """Small ones are joined, up to about `size` bytes."""

@@ -36,8 +36,10 @@ class Database(ABC):
 
     @classmethod
     @abstractmethod
-    def transaction(cls, target: str) -> AbstractContextManager["Database"]:
-        """Commits on a clean exit."""
+    def transaction(
+        cls, target: str, long_row_bytes: int
+    ) -> AbstractContextManager["Database"]:
+        """Commits on a clean exit. `long_row_bytes` is that of the tables to be stored."""
 
     @classmethod
     def is_absent(cls, target: str) -> bool:
@@ -102,7 +104,7 @@ class FileDatabase(Database):
 
     @staticmethod
     @abstractmethod
-    def begin(path: str) -> Any:
+    def begin(path: str, long_row_bytes: int) -> Any:
         """A connection with a transaction begun, which closing rolls back."""
 
     @classmethod
@@ -111,7 +113,7 @@ class FileDatabase(Database):
 
     @classmethod
     @contextmanager
-    def transaction(cls, target: str) -> Iterator[Database]:
+    def transaction(cls, target: str, long_row_bytes: int) -> Iterator[Database]:
         path = os.path.realpath(target)
         folder, name = os.path.split(path)
         with locked_folder(folder), ExitStack() as opened:
@@ -121,7 +123,7 @@ class FileDatabase(Database):
                     with writing_to(path + journal), suppress(FileNotFoundError):
                         os.remove(path + journal)
                 path = opened.enter_context(StagedFolder(folder, "fail")).path_for(name)
-            connection = cls.begin(path)
+            connection = cls.begin(path, long_row_bytes)
             opened.callback(connection.close)
             yield cls(connection)
             connection.execute("COMMIT")

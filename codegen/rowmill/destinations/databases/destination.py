@@ -58,7 +58,8 @@ class DatabaseDestination(SpooledDestination):
         self._limits.check_tables(names.values(), self._if_exists)
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
-        with self._transaction() as database:
+        long_row_bytes = max(table.long_row_bytes for table in tables.values())
+        with self._transaction(long_row_bytes) as database:
             database.wait_for([LOADS, *tables])
             stored_tables = DatabaseTables(database, self._shown)
             existing = stored_tables.tables
@@ -82,9 +83,9 @@ class DatabaseDestination(SpooledDestination):
             self.notices += changes(table, schema, database.dialect)
 
     @contextmanager
-    def _transaction(self) -> Iterator[Database]:
+    def _transaction(self, long_row_bytes: int = 0) -> Iterator[Database]:
         try:
-            with self._kind.transaction(self._target) as database:
+            with self._kind.transaction(self._target, long_row_bytes) as database:
                 yield database
         except self._kind.errors as error:
             cause = " ".join(str(error).partition("\nHINT:")[0].split())

@@ -23,6 +23,22 @@ _SETTINGS: dict[str, Any] = {
     # A new file must open in the oldest DuckDB that pyproject.toml allows.
     "storage_compatibility_version": "v1.5.0",
 }
+_ROW_GROUP_BYTES = 64 << 20
+_VECTOR_ROWS = 2048  # a row group is a multiple of this
+
+
+def _connect_for_long_rows(path: str, row_bytes: int) -> duckdb.DuckDBPyConnection:
+    """DuckDB buffers five row groups of 122,880 rows, however long the rows are.
+
+    Only ATTACH can make them smaller. A memory limit would not do: the key indexes
+    count against it and cannot spill, so a large load would fail.
+    """
+    rows = max(_ROW_GROUP_BYTES // row_bytes // _VECTOR_ROWS, 1) * _VECTOR_ROWS
+    own = {"temp_directory": f"{path}.tmp", "write_buffer_row_group_count": 1}
+    connection = duckdb.connect(config=_SETTINGS | own)
+    literal = "'" + path.replace("'", "''") + "'"
+    connection.execute(f"ATTACH {literal} AS rowmill (ROW_GROUP_SIZE {rows})")
+    return connection.execute("USE rowmill")
 
 
 class DuckDatabase(FileDatabase):
@@ -32,18 +48,21 @@ class DuckDatabase(FileDatabase):
     chunk_bytes = 64 << 20
 
     @staticmethod
-    def begin(path: str) -> duckdb.DuckDBPyConnection:
+    def begin(path: str, long_row_bytes: int) -> duckdb.DuckDBPyConnection:
         if re.search("[\ud800-\udfff]", path):
             raise duckdb.IOException("DuckDB takes only paths that are UTF-8")
-        connection = duckdb.connect(path, config=_SETTINGS)
+        if long_row_bytes:
+            connection = _connect_for_long_rows(path, long_row_bytes)
+        else:
+            connection = duckdb.connect(path, config=_SETTINGS)
         connection.execute("SET enable_progress_bar = false")
         return connection.begin()
 
     @classmethod
     @contextmanager
-    def transaction(cls, target: str) -> Iterator[Database]:
+    def transaction(cls, target: str, long_row_bytes: int) -> Iterator[Database]:
         try:
-            with super().transaction(target) as database:
+            with super().transaction(target, long_row_bytes) as database:
                 yield database
         except RuntimeError as error:  # how the driver reports Ctrl-C
             if isinstance(error.__cause__, KeyboardInterrupt):
@@ -136,6 +155,8 @@ class DuckDatabase(FileDatabase):
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
         view = f"rowmill_{os.urandom(6).hex()}"  # it must hide no table
         for batch in batches:
-            self.connection.register(view, pa.Table.from_batches([batch]))
+            # The transaction keeps all that was registered. A reader lets go of its rows.
+            reader = pa.RecordBatchReader.from_batches(batch.schema, iter([batch]))
+            self.connection.register(view, reader)
             self.run([f"INSERT INTO {table.path} ({table.columns}) FROM {view}"])
         self.connection.unregister(view)

@@ -48,7 +48,7 @@ class PostgresDatabase(Database):
 
     @classmethod
     @contextmanager
-    def transaction(cls, target: str) -> Iterator[Database]:
+    def transaction(cls, target: str, long_row_bytes: int) -> Iterator[Database]:
         check_url(target)
         with psycopg.connect(
             target, client_encoding="utf8", fallback_application_name="rowmill"

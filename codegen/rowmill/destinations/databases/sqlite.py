@@ -27,7 +27,7 @@ class SqliteDatabase(FileDatabase):
     chunk_bytes = 1 << 20
 
     @staticmethod
-    def begin(path: str) -> sqlite3.Connection:
+    def begin(path: str, long_row_bytes: int) -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=_LONGEST_WAIT, isolation_level=None)
         # The rows hold by construction, and tables in a ring have no order to fill them in.
         connection.execute("PRAGMA foreign_keys = OFF")
