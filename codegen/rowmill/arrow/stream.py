@@ -28,7 +28,7 @@ from .vectors import ArrowVectors
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
 # isal has no build for some processors.
 GZIP = "isal.igzip" if find_spec("isal") else "gzip"
-CHEAP_TO_REPEAT = 32 << 20
+CHEAP_TO_REPEAT = 32 << 20  # bytes of input
 
 
 class ArrowBatch(NamedTuple):
@@ -59,11 +59,17 @@ def sized(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 class ArrowStream:
+    """Runs a parser over a source, and gives its rows as Arrow batches.
+
+    Within one pass, all batches of a table have one schema. If a late `price` of
+    `orders` needs more digits, the pass raises `Widened`, and the next has them.
+    """
+
     def __init__(
         self,
         program: Program,
         options: Options,
-        pace: BatchPolicy,
+        policy: BatchPolicy,
         threads: int | None,
         keeps_all: bool = False,
         excerpts: Excerpts | None = None,
@@ -73,7 +79,7 @@ class ArrowStream:
         self.excerpts = excerpts
         self.program = program
         self.options = options
-        self.pace = pace._replace(batch_size=BATCH_SIZE, checks_keys=True)
+        self.policy = policy._replace(batch_size=BATCH_SIZE, checks_keys=True)
         self.threads = threads or usable_cores()
         self.converter = Converter()
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
@@ -118,7 +124,7 @@ class ArrowStream:
         program = self.program
         vectors = ArrowVectors(self.converter)
         reading = Reading(
-            program.recipes, program.needs, splitter, vectors, self.options, self.pace
+            program.recipes, program.needs, splitter, vectors, self.options, self.policy
         )
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
@@ -130,7 +136,7 @@ class ArrowStream:
             if not is_widened:
                 yield ArrowBatch(table, rows, records)
             elif splitter.consumed < CHEAP_TO_REPEAT:
-                break  # later on, the rest is read first, for whatever else must widen
+                break  # past that, it reads on to find all that must widen at once
         if is_widened:
             raise Widened
         self.shares = splitter.shares.copy()

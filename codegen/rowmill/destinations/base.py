@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Destination(Protocol):
-    """Commits on a clean exit, and rolls back on any other."""
+    """Where one load stores its tables. It commits on a clean exit, and else rolls back.
+
+    A load calls `history`, `expect`, `write` for each batch, and last `record`.
+    """
 
     notices: list[str]  # of what it could not store as given; complete after the exit
 

@@ -20,11 +20,11 @@ _MAY_WIDEN = ("integer", "decimal", "double", "date", "time")
 _WHAT_TO_DO = "give the column a TYPE or ZONE that matches, or change the stored one"
 
 
-def item_type(kind: pa.DataType) -> pa.DataType:
+def item_type(data_type: pa.DataType) -> pa.DataType:
     """What lists and maps hold in the end; any other type is its own."""
-    if pa.types.is_map(kind):
-        return item_type(kind.item_type)
-    return item_type(kind.value_type) if pa.types.is_list(kind) else kind
+    if pa.types.is_map(data_type):
+        return item_type(data_type.item_type)
+    return item_type(data_type.value_type) if pa.types.is_list(data_type) else data_type
 
 
 def has_items(values: pa.Array) -> bool:
@@ -36,11 +36,11 @@ def has_items(values: pa.Array) -> bool:
     return bool(values.null_count < len(values))
 
 
-def with_items(kind: pa.DataType, item: pa.DataType) -> pa.DataType:
-    if pa.types.is_map(kind):
-        return pa.map_(kind.key_type, with_items(kind.item_type, item))
-    if pa.types.is_list(kind):
-        return pa.list_(with_items(kind.value_type, item))
+def with_items(data_type: pa.DataType, item: pa.DataType) -> pa.DataType:
+    if pa.types.is_map(data_type):
+        return pa.map_(data_type.key_type, with_items(data_type.item_type, item))
+    if pa.types.is_list(data_type):
+        return pa.list_(with_items(data_type.value_type, item))
     return item
 
 
@@ -68,18 +68,20 @@ def with_its_zeros(values: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def marked_schema(table: Table, schema: pa.Schema) -> pa.Schema:
-    """The schema, with marks: text against the declared type, open digits, and zeros."""
+    """The schema, with metadata on widened text, open digits and zeros that are kept."""
     declared = dict(zip(table.columns, table.types, strict=False))
 
     def marked(field: pa.Field) -> pa.Field:
         if field.name in table.with_zeros and pa.types.is_decimal(field.type):
             return field.with_metadata(WITH_ZEROS)
-        kind = declared.get(field.name, "").rpartition("<")[2]
-        is_open = kind.rstrip(">") == "decimal" or kind.startswith("decimal(38,")
+        data_type = declared.get(field.name, "").rpartition("<")[2]
+        is_open = data_type.rstrip(">") == "decimal" or data_type.startswith(
+            "decimal(38,"
+        )
         if is_open and pa.types.is_decimal(item_type(field.type)):
             return with_open_digits(field)
         is_text = item_type(field.type) == pa.string()
-        return widened(field) if is_text and kind.startswith(_MAY_WIDEN) else field
+        return widened(field) if is_text and data_type.startswith(_MAY_WIDEN) else field
 
     return pa.schema(map(marked, schema))
 
@@ -116,11 +118,11 @@ def another_key(table: str, key: str) -> Exception:
 
 
 class FittedRows(NamedTuple):
-    """How one spooled table goes into its place."""
+    """A spooled table's rows in the stored types, with keys that follow the stored ones."""
 
     source: SpooledTable
-    schema: pa.Schema  # column for column, as stored
-    last_keys: Mapping[str, int]  # by table, where generated keys go on from
+    schema: pa.Schema  # as stored, in the order of the source's columns
+    last_keys: Mapping[str, int]  # by table; generated keys follow them
 
     def batches(self, size: int) -> Iterator[pa.RecordBatch]:
         table = self.source.table
@@ -139,25 +141,25 @@ class FittedRows(NamedTuple):
             yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
 
-def recast(values: pa.Array, kind: pa.DataType) -> pa.Array:
+def recast(values: pa.Array, data_type: pa.DataType) -> pa.Array:
     """Raises ArrowInvalid rather than change a value."""
-    if values.type == kind:
+    if values.type == data_type:
         return values
     if values.null_count == len(values):
-        return pa.nulls(len(values), kind)
-    if pa.types.is_map(kind):
-        items, nulls = recast(values.items, kind.item_type), values.is_null()
+        return pa.nulls(len(values), data_type)
+    if pa.types.is_map(data_type):
+        items, nulls = recast(values.items, data_type.item_type), values.is_null()
         return pa.MapArray.from_arrays(values.offsets, values.keys, items, mask=nulls)
-    if pa.types.is_list(kind):
-        items = recast(values.values, kind.value_type)
+    if pa.types.is_list(data_type):
+        items = recast(values.values, data_type.value_type)
         return pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
-    if kind == pa.string():
+    if data_type == pa.string():
         return spelled(values)
-    if pa.types.is_timestamp(kind) and kind.tz != values.type.tz:
+    if pa.types.is_timestamp(data_type) and data_type.tz != values.type.tz:
         raise pa.ArrowInvalid("a zone is neither invented nor dropped")
-    if pa.types.is_integer(values.type) and pa.types.is_decimal(kind):
+    if pa.types.is_integer(values.type) and pa.types.is_decimal(data_type):
         values = values.cast(pa.decimal128(38, 0))  # else Arrow judges by type alone
-    cast = values.cast(kind)
+    cast = values.cast(data_type)
     if cast.cast(values.type) != values:
         raise pa.ArrowInvalid("the cast does not come back the same")
     return cast

@@ -77,7 +77,7 @@ class StoredTables(Protocol):
         """What the PARENT_ID of a table may join to, where no record says."""
 
 
-class PlacedTable(NamedTuple):
+class DestinationTable(NamedTuple):
     """A table of the new load, as the destination names it."""
 
     name: str
@@ -85,9 +85,9 @@ class PlacedTable(NamedTuple):
     is_key_generated: bool
 
 
-def placed_as(name: str, table: Table) -> PlacedTable:
+def placed_as(name: str, table: Table) -> DestinationTable:
     """Where columns keep their names."""
-    return PlacedTable(name, {c: c for c in table.columns}, table.is_key_generated)
+    return DestinationTable(name, {c: c for c in table.columns}, table.is_key_generated)
 
 
 class HistoryChange(NamedTuple):
@@ -155,7 +155,7 @@ class PendingLoad:
     confirm: Callable[[Sequence[HistoryEntry]], None] = lambda _: None
 
     def change(
-        self, stored: StoredTables, placed: Mapping[str, PlacedTable]
+        self, stored: StoredTables, placed: Mapping[str, DestinationTable]
     ) -> HistoryChange:
         """Call it within the transaction, before any table is changed."""
         earlier = remembered_loads(stored)
@@ -189,7 +189,7 @@ class PendingLoad:
         self,
         stored: StoredTables,
         loads: list[HistoryEntry],
-        placed: Mapping[str, PlacedTable],
+        placed: Mapping[str, DestinationTable],
     ) -> dict[str, int]:
         """Raises if rows have lost their parents, and new keys cannot avoid theirs."""
         own_names = {table.name: name for name, table in placed.items()}
@@ -218,7 +218,7 @@ class PendingLoad:
         return keys
 
     def _as_placed(
-        self, placed: Mapping[str, PlacedTable], number: int
+        self, placed: Mapping[str, DestinationTable], number: int
     ) -> HistoryEntry:
         def renamed(rows: Mapping[str, int]) -> dict[str, int]:
             return {placed[table].name: count for table, count in rows.items()}
@@ -288,7 +288,9 @@ def _children(
 
 
 def _require_same_shape(
-    stored: StoredTables, loads: list[HistoryEntry], placed: Collection[PlacedTable]
+    stored: StoredTables,
+    loads: list[HistoryEntry],
+    placed: Collection[DestinationTable],
 ) -> None:
     """Without the descriptor that made them, only equal names suggest equal meanings."""
     names = {table.name for table in placed}

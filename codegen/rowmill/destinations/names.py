@@ -21,7 +21,10 @@ class NameRules(NamedTuple):
 
 
 class NameAssigner:
-    """A name that cannot stand gets a digest of itself, so a later load finds it again."""
+    """Gives each table or column a name that the store takes, and that no other has.
+
+    A name that must change gets a digest of itself, so a later load finds it again.
+    """
 
     def __init__(self, rules: NameRules, existing: Iterable[str] = ()) -> None:
         self._rules = rules
@@ -30,22 +33,22 @@ class NameAssigner:
 
     def assign(self, name: str, is_exact: bool = False) -> str:
         """`is_exact`: an existing name in another letter case is not this one."""
-        fold, marked = self._rules.fold, self._marked(name)
+        fold, with_digest = self._rules.fold, self._with_digest(name)
         found = self._existing.get(fold(name), name)
         if (
             not 0 < len(name.encode()) <= self._rules.longest
             or re.search(self._rules.unsafe, name)
             or fold(name) in self._taken
-            or fold(marked) in self._existing
+            or fold(with_digest) in self._existing
             or (is_exact and found != name)
         ):
-            found = marked
+            found = with_digest
         while fold(found) in self._taken:
-            found = self._marked(found)
+            found = self._with_digest(found)
         self._taken.add(fold(found))
         return found
 
-    def _marked(self, name: str) -> str:
+    def _with_digest(self, name: str) -> str:
         digest = sha256(name.encode()).hexdigest()[:_DIGEST_DIGITS]
         safe = re.sub(self._rules.unsafe, "_", name).encode()
         room = self._rules.longest - len(f"_{digest}_")

@@ -75,11 +75,11 @@ def text_bytes(texts: pa.Array) -> pa.Buffer:
     return data[bounds[0].as_py() : bounds[-1].as_py()]
 
 
-def _is_number(kind: pa.DataType) -> bool:
+def _is_number(data_type: pa.DataType) -> bool:
     """Booleans count: like numbers, they are never quoted."""
     types = pa.types
     tests = (types.is_integer, types.is_decimal, types.is_floating, types.is_boolean)
-    return any(test(kind) for test in tests)
+    return any(test(data_type) for test in tests)
 
 
 def _characters_present(texts: pa.Array, characters: str) -> str:
@@ -89,20 +89,20 @@ def _characters_present(texts: pa.Array, characters: str) -> str:
 
 
 def spelled(values: pa.Array) -> pa.Array:
-    kind = values.type
-    if pa.types.is_nested(kind):
+    data_type = values.type
+    if pa.types.is_nested(data_type):
         return _spelled_collections(values)
-    if pa.types.is_binary(kind):
+    if pa.types.is_binary(data_type):
         blobs = values.to_pylist()
         texts = [None if blob is None else spell_binary(blob) for blob in blobs]
         return pa.array(texts, pa.string())
-    if pa.types.is_decimal(kind):
+    if pa.types.is_decimal(data_type):
         return _spelled_decimals(values)
-    if pa.types.is_floating(kind):
+    if pa.types.is_floating(data_type):
         return _spelled_doubles(values)
-    if pa.types.is_timestamp(kind):
+    if pa.types.is_timestamp(data_type):
         return _spelled_timestamps(values)
-    if pa.types.is_time(kind):
+    if pa.types.is_time(data_type):
         return pc.replace_substring(values.cast(pa.string()), ".000000", "")
     return values.cast(pa.string())
 

@@ -11,11 +11,11 @@ from .spool import SpooledTable
 _PRECISIONS = (18, 28, 37, 38)
 
 
-def holds(kind: pa.DataType, columns: Iterable[pa.Array]) -> bool:
+def holds(data_type: pa.DataType, columns: Iterable[pa.Array]) -> bool:
     """Whether every value is the same in that type."""
     try:
         for values in columns:
-            recast(values, kind)
+            recast(values, data_type)
     except pa.ArrowInvalid:
         return False
     return True
@@ -36,10 +36,10 @@ def wide_enough(
     if ours == theirs or with_items(own, theirs) != stored.type:
         return stored
     for item in _candidates(theirs, ours):
-        kind = with_items(own, item)
+        data_type = with_items(own, item)
         new_values = (batch[name] for batch in source.batches())
-        if holds(kind, new_values) and (item == theirs or holds_stored(kind)):
-            return stored.with_type(kind)
+        if holds(data_type, new_values) and (item == theirs or holds_stored(data_type)):
+            return stored.with_type(data_type)
     return stored
 
 
@@ -51,8 +51,11 @@ def _candidates(stored: pa.DataType, own: pa.DataType) -> Iterator[pa.DataType]:
             yield from both
     elif all(map(pa.types.is_integer, both)):
         yield from both
-    elif all(pa.types.is_integer(kind) or pa.types.is_decimal(kind) for kind in both):
-        scales = {getattr(kind, "scale", 0) for kind in both}
+    elif all(
+        pa.types.is_integer(data_type) or pa.types.is_decimal(data_type)
+        for data_type in both
+    ):
+        scales = {getattr(data_type, "scale", 0) for data_type in both}
         if pa.types.is_decimal(stored) or scales == {0}:
             yield stored
         # A column gives up decimal places only where no precision has room for them.

@@ -151,7 +151,7 @@ class Load:
 
 
 def start_of(documents: Iterator[Input], size: int) -> Iterator[Input]:
-    """Their first bytes. One that cannot be read is for the load to report."""
+    """The first `size` bytes of them. The load itself reports one that cannot be read."""
     while size > 0 and (document := next(documents, None)):
         with suppress(ParseError):
             data = document.read(size) or b""

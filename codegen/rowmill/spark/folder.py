@@ -8,9 +8,9 @@ from glob import glob
 from ..destinations.files.history import FolderTables, RecordedFolder, files_of
 from ..destinations.files.parquet import ParquetFile
 from ..destinations.history import (
+    DestinationTable,
     HistoryEntry,
     PendingLoad,
-    PlacedTable,
     entry_for,
     placed_as,
 )
@@ -29,7 +29,7 @@ class PartsFolder(RecordedFolder):
     def __init__(self, folder: str, if_exists: IfExists) -> None:
         super().__init__(folder, if_exists)
         self.notices: list[str] = []  # complete after the exit
-        self._placed: dict[str, PlacedTable] = {}
+        self._placed: dict[str, DestinationTable] = {}
         self._load = HistoryEntry()
 
     @property

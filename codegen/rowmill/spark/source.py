@@ -51,7 +51,7 @@ OPTIONS = (
 
 
 @dataclass
-class TableReader(DataSourceReader):
+class SparkTableReader(DataSourceReader):
     settings: TaskSettings
     table: str
     schema: pa.Schema
@@ -134,7 +134,7 @@ class RowmillSource(DataSource):
         return self.table_reader
 
     @cached_property
-    def table_reader(self) -> TableReader:
+    def table_reader(self) -> SparkTableReader:
         options = self.options
         compiler, sources = Compiler(self.job()), self.sources()
         with rereadable(sources) as again:
@@ -161,7 +161,7 @@ class RowmillSource(DataSource):
         )
         settings = replace(settings, rungs=probe.converter.rungs)
         has_keys = not all(t.is_key_generated for t in settings.program.tables.values())
-        return TableReader(
+        return SparkTableReader(
             settings,
             table,
             schemas[table],

@@ -30,7 +30,7 @@ cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
 
 
 class InputSplit(NamedTuple):
-    """Whole files, or a range of one."""
+    """The input of one task: whole files, or a range of one."""
 
     number: int  # from 0, in input order
     paths: tuple[str, ...]
@@ -53,6 +53,8 @@ class TaskSettings:
 
 
 class SplitReader:
+    """Reads one split. A range repeats its file's head, whose rows only the first keeps."""
+
     def __init__(
         self, settings: TaskSettings, split: InputSplit, warns: bool = False
     ) -> None:
@@ -139,11 +141,13 @@ class SplitReader:
         return schemas
 
 
-def spark_lacks(kind: pa.DataType) -> bool:
-    if pa.types.is_nested(kind):
-        return any(spark_lacks(kind.field(n).type) for n in range(kind.num_fields))
-    is_too_fine = pa.types.is_timestamp(kind) and kind.unit == "ns"
-    return bool(is_too_fine or pa.types.is_time(kind))
+def spark_lacks(data_type: pa.DataType) -> bool:
+    if pa.types.is_nested(data_type):
+        return any(
+            spark_lacks(data_type.field(n).type) for n in range(data_type.num_fields)
+        )
+    is_too_fine = pa.types.is_timestamp(data_type) and data_type.unit == "ns"
+    return bool(is_too_fine or pa.types.is_time(data_type))
 
 
 def with_text(values: pa.Array) -> pa.Array:

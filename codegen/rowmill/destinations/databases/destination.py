@@ -9,7 +9,7 @@ import pyarrow as pa
 from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import IfExists
 from ...runtime.tables import Table
-from ..history import HistoryChange, HistoryEntry, PlacedTable, remembered_loads
+from ..history import DestinationTable, HistoryChange, HistoryEntry, remembered_loads
 from ..names import NameAssigner
 from ..spool import SpooledDestination, SpooledTable
 from .database import Database
@@ -20,23 +20,29 @@ from .sql import SqlTable, Statements, changes
 
 
 class DatabaseDestination(SpooledDestination):
+    """Spools the rows, and stores them with their history in one transaction."""
+
     def __init__(
-        self, kind: type[Database], target: str, shown: str, if_exists: IfExists
+        self,
+        database_class: type[Database],
+        target: str,
+        shown: str,
+        if_exists: IfExists,
     ) -> None:
         super().__init__()
-        self._kind = kind
+        self._database_class = database_class
         self._target = target
         self._shown = shown
         self._if_exists = if_exists
         self._declared: dict[str, None] = {}
-        self._limits = DatabaseLimits(kind, target, self._transaction)
+        self._limits = DatabaseLimits(database_class, target, self._transaction)
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
         self._limits.check_rows(table, batch)
         super().write(table, batch)
 
     def history(self) -> list[HistoryEntry]:
-        if self._kind.is_absent(self._target):
+        if self._database_class.is_absent(self._target):
             return []
         with self._transaction() as database:
             database.wait_for([LOADS])
@@ -50,10 +56,10 @@ class DatabaseDestination(SpooledDestination):
 
     def expect(self, names: Mapping[str, Table]) -> None:
         self._declared = dict.fromkeys(names)
-        if not self._kind.is_absent(self._target):
+        if not self._database_class.is_absent(self._target):
             with self._transaction() as database:
                 existing = set(database.table_names())
-            stored = NameAssigner(self._kind.dialect.table_names, existing)
+            stored = NameAssigner(self._database_class.dialect.table_names, existing)
             self._check_free(map(stored.assign, self._declared), existing)
         self._limits.check_tables(names.values(), self._if_exists)
 
@@ -85,9 +91,11 @@ class DatabaseDestination(SpooledDestination):
     @contextmanager
     def _transaction(self, long_row_bytes: int = 0) -> Iterator[Database]:
         try:
-            with self._kind.transaction(self._target, long_row_bytes) as database:
+            with self._database_class.transaction(
+                self._target, long_row_bytes
+            ) as database:
                 yield database
-        except self._kind.errors as error:
+        except self._database_class.errors as error:
             cause = " ".join(str(error).partition("\nHINT:")[0].split())
             raise DestinationError(f"cannot write {self._shown}: {cause}") from None
 
@@ -100,9 +108,9 @@ class DatabaseDestination(SpooledDestination):
                 )
 
 
-def _placed(table: SqlTable) -> PlacedTable:
+def _placed(table: SqlTable) -> DestinationTable:
     columns = {name: field.name for name, field in table.fields.items()}
-    return PlacedTable(table.name, columns, table.table.is_key_generated)
+    return DestinationTable(table.name, columns, table.table.is_key_generated)
 
 
 def _drop(database: Database, tables: list[SqlTable]) -> None:

@@ -32,8 +32,8 @@ class Dialect:
     def type_name(self, field: pa.Field) -> str:
         return self.spell(field.type)
 
-    def spell(self, kind: pa.DataType) -> str:
-        return self.types[kind]
+    def spell(self, data_type: pa.DataType) -> str:
+        return self.types[data_type]
 
     def storable(self, field: pa.Field) -> pa.Field:
         """Exact text, where the database has no type for the values."""
@@ -110,14 +110,14 @@ class DuckDB(Dialect):
     refers_ahead = False
     retypes_parents = False
 
-    def spell(self, kind: pa.DataType) -> str:
-        if pa.types.is_map(kind):
-            return f"MAP({self.spell(kind.key_type)}, {self.spell(kind.item_type)})"
-        if pa.types.is_list(kind):
-            return f"{self.spell(kind.value_type)}[]"
-        if pa.types.is_decimal(kind):
-            return f"DECIMAL({kind.precision},{kind.scale})"
-        return super().spell(kind)
+    def spell(self, data_type: pa.DataType) -> str:
+        if pa.types.is_map(data_type):
+            return f"MAP({self.spell(data_type.key_type)}, {self.spell(data_type.item_type)})"
+        if pa.types.is_list(data_type):
+            return f"{self.spell(data_type.value_type)}[]"
+        if pa.types.is_decimal(data_type):
+            return f"DECIMAL({data_type.precision},{data_type.scale})"
+        return super().spell(data_type)
 
 
 class PostgreSQL(Dialect):
@@ -148,18 +148,26 @@ class PostgreSQL(Dialect):
         name = self.spell(field.type)
         return re.sub(r"\(.*\)", "", name) if has_open_digits(field) else name
 
-    def spell(self, kind: pa.DataType) -> str:
-        if pa.types.is_nested(kind):
-            return f"{self.spell(kind.value_type)}[]" if is_array(kind) else "jsonb"
-        if pa.types.is_decimal(kind):
-            is_open = kind.precision == 38
-            return "numeric" if is_open else f"numeric({kind.precision},{kind.scale})"
-        return super().spell(kind)
+    def spell(self, data_type: pa.DataType) -> str:
+        if pa.types.is_nested(data_type):
+            return (
+                f"{self.spell(data_type.value_type)}[]"
+                if is_array(data_type)
+                else "jsonb"
+            )
+        if pa.types.is_decimal(data_type):
+            is_open = data_type.precision == 38
+            return (
+                "numeric"
+                if is_open
+                else f"numeric({data_type.precision},{data_type.scale})"
+            )
+        return super().spell(data_type)
 
 
-def is_array(kind: pa.DataType) -> bool:
+def is_array(data_type: pa.DataType) -> bool:
     """PostgreSQL's arrays of arrays must be rectangular, so only flat lists are arrays."""
-    return pa.types.is_list(kind) and not pa.types.is_nested(kind.value_type)
+    return pa.types.is_list(data_type) and not pa.types.is_nested(data_type.value_type)
 
 
 DIALECTS = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgresql": PostgreSQL()}

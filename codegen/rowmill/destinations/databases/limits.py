@@ -27,11 +27,11 @@ _MOST_BYTES_IN_ROW = 24
 class DatabaseLimits:
     def __init__(
         self,
-        kind: type[Database],
+        database_class: type[Database],
         target: str,
         transaction: Callable[[], AbstractContextManager[Database]],
     ) -> None:
-        self._kind = kind
+        self._database_class = database_class
         self._target = target
         self._transaction = transaction
         self._widest_tried: dict[str, int] = {}  # by table
@@ -42,7 +42,7 @@ class DatabaseLimits:
             self._check_column_count(table.name, len(table.columns))
         if not is_postgresql(self._target):
             _check_writable(self._target)
-        if self._kind.is_absent(self._target):
+        if self._database_class.is_absent(self._target):
             return
         with self._transaction() as database:
             database.wait_for([table.name for table in tables])
@@ -66,7 +66,7 @@ class DatabaseLimits:
     def check_rows(self, table: Table, batch: pa.RecordBatch) -> None:
         """A row's size depends on its values, so the database is asked about the widest."""
         self._check_column_count(table.name, batch.num_columns)
-        limit = self._kind.dialect.longest_row
+        limit = self._database_class.dialect.longest_row
         if not (limit and len(batch)) or batch.num_columns * _MOST_BYTES_IN_ROW < limit:
             return
         sizes = reduce(pc.add, map(_bytes_in_row, batch.columns))
@@ -78,7 +78,7 @@ class DatabaseLimits:
                 database.try_row(table, batch.slice(pc.index(sizes, widest).as_py(), 1))
 
     def _check_column_count(self, table: str, count: int) -> None:
-        dialect = self._kind.dialect
+        dialect = self._database_class.dialect
         if dialect.most_columns and count > dialect.most_columns:
             raise DestinationError(
                 f"the table {table} would have {count:,} columns, and {dialect.title}"

@@ -19,6 +19,8 @@ def quoted(name: str) -> str:
 
 @dataclass(eq=False)
 class SqlTable:
+    """A table of the load, with the names and types that it has in the database."""
+
     table: Table
     name: str  # in the database
     path: str  # the same in SQL, with its schema if it needs one
@@ -39,6 +41,8 @@ class SqlTable:
 
 
 class Statements:
+    """The SQL that creates and alters tables, in one dialect."""
+
     def __init__(self, dialect: Dialect, schema: str = "") -> None:
         self.dialect = dialect
         self.prefix = f"{quoted(schema)}." if schema else ""

@@ -21,7 +21,7 @@ from .parquet import ParquetFile
 from .text import notices_of
 
 # For all tables together. As much again may be with each encoder.
-_GATHERING_BYTES = 32 << 20
+_MOST_WAITING_BYTES = 32 << 20
 _MOST_ENCODERS = 3
 _ARRAY_OVERHEAD_BYTES = 600
 _SMALL_BATCH_ROWS = 1024
@@ -130,19 +130,19 @@ class FolderDestination:
     def __init__(
         self,
         target: str,
-        kind: type[TableFile],
+        file_class: type[TableFile],
         if_exists: IfExists,
         single_file: bool,
         threads: int,
     ) -> None:
         self.notices: list[str] = []
         self._target = target
-        self._kind = kind
-        self._files = TableFiles(target, kind.extension, single_file)
+        self._file_class = file_class
+        self._files = TableFiles(target, file_class.extension, single_file)
         self._folder = RecordedFolder(self._files.folder, if_exists)
         self._pending_load: PendingLoad | None = None
         self._tables: dict[str, _WaitingRows] = {}
-        self._gathered_bytes = 0
+        self._waiting_bytes = 0
         self._threads = min(threads, _MOST_ENCODERS)
         self._encoders = ThreadPoolExecutor(self._threads, "rowmill-encoder")
         self._encoding: deque[Future[None]] = deque()
@@ -175,8 +175,8 @@ class FolderDestination:
         if self._pending_load and (stored_tables := self._files.stored_tables()):
             until_commit.enter_context(locked_folder(stored_tables.folder))
             placed = {
-                name: placed_as(self._files.name_of(name), gathered.table)
-                for name, gathered in self._tables.items()
+                name: placed_as(self._files.name_of(name), waiting.table)
+                for name, waiting in self._tables.items()
             }
             change = self._pending_load.change(stored_tables, placed)
             stored_tables.stage(change, self._folder)
@@ -187,45 +187,45 @@ class FolderDestination:
             self._path_of(name)
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
-        gathered = self._tables.get(table.name)
-        if gathered is None:
+        waiting = self._tables.get(table.name)
+        if waiting is None:
             schema = marked_schema(table, batch.schema)
-            file = self._kind(self._path_of(table.name), schema)
-            gathered = self._tables[table.name] = _WaitingRows(table, file, schema)
-        elif not batch.schema.equals(gathered.schema):
+            file = self._file_class(self._path_of(table.name), schema)
+            waiting = self._tables[table.name] = _WaitingRows(table, file, schema)
+        elif not batch.schema.equals(waiting.schema):
             raise namesake_tables(table.name)
         if not len(batch):
             return
-        self._gathered_bytes -= gathered.size
-        gathered.add(batch)
-        self._gathered_bytes += gathered.size
-        if gathered.size >= self._kind.chunk_bytes:
-            self._encode([gathered])
-        elif self._gathered_bytes > _GATHERING_BYTES:
+        self._waiting_bytes -= waiting.size
+        waiting.add(batch)
+        self._waiting_bytes += waiting.size
+        if waiting.size >= self._file_class.chunk_bytes:
+            self._encode([waiting])
+        elif self._waiting_bytes > _MOST_WAITING_BYTES:
             self._encode(self._largest_tables())
 
     def restart(self) -> None:
         self._await_encoders()
         self._tables.clear()
-        self._gathered_bytes = 0
+        self._waiting_bytes = 0
         self._folder.restart()
 
     def _path_of(self, name: str) -> str:
         return self._folder.path_for(self._files.name_of(name))
 
     def _largest_tables(self) -> list[_WaitingRows]:
-        """The fewest tables that hold half of what is gathered."""
-        by_size = sorted(self._tables.values(), key=lambda gathered: gathered.size)
+        """The fewest tables that hold half of what is waiting."""
+        by_size = sorted(self._tables.values(), key=lambda waiting: waiting.size)
         largest, size = [], 0
-        while size < self._gathered_bytes // 2:
+        while size < self._waiting_bytes // 2:
             largest.append(by_size.pop())
             size += largest[-1].size
         return largest
 
     def _encode(self, tables: list[_WaitingRows]) -> None:
         self._await_encoders(left=self._threads - 1)
-        self._gathered_bytes -= sum(gathered.size for gathered in tables)
-        work = [(gathered.file, gathered.take()) for gathered in tables]
+        self._waiting_bytes -= sum(waiting.size for waiting in tables)
+        work = [(waiting.file, waiting.take()) for waiting in tables]
         earlier = self._encoding[-1] if self._encoding else None
         self._encoding.append(self._encoders.submit(_write_each, work, earlier))
 
@@ -240,9 +240,9 @@ class FolderDestination:
             self._encode(tables[share :: self._threads])
         self._await_encoders()
         with writing_to(self._target):
-            for gathered in tables:
-                gathered.file.close()
-        self.notices += notices_of(gathered.file for gathered in tables)
+            for waiting in tables:
+                waiting.file.close()
+        self.notices += notices_of(waiting.file for waiting in tables)
 
 
 def _write_each(
