@@ -112,7 +112,8 @@ def load(
     settle_libraries()
     from ..arrow.stream import usable_cores
     from ..compiler.compiler import Compiler
-    from ..loading.storing import LoadTarget, load_into
+    from ..loading.storing import load_into
+    from ..loading.target import LoadTarget
     from .progress import ProgressBar, show_summary
 
     compiler, threads = Compiler(job).read(), threads or usable_cores()

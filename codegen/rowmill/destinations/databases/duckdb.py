@@ -34,7 +34,10 @@ def _connect_for_long_rows(path: str, row_bytes: int) -> duckdb.DuckDBPyConnecti
     count against it and cannot spill, so a large load would fail.
     """
     rows = max(_ROW_GROUP_BYTES // row_bytes // _VECTOR_ROWS, 1) * _VECTOR_ROWS
-    own = {"temp_directory": f"{path}.tmp", "write_buffer_row_group_count": 1}
+    own: dict[str, Any] = {
+        "temp_directory": f"{path}.tmp",
+        "write_buffer_row_group_count": 1,
+    }
     connection = duckdb.connect(config=_SETTINGS | own)
     literal = "'" + path.replace("'", "''") + "'"
     connection.execute(f"ATTACH {literal} AS rowmill (ROW_GROUP_SIZE {rows})")
