@@ -7,6 +7,7 @@ import io
 import lzma
 import os
 import random
+import subprocess
 import sys
 import tarfile
 import zipfile
@@ -520,8 +521,22 @@ def test_a_plain_file_must_keep_its_size(size):
             each.read()
 
 
-def test_reading_a_folder_names_the_files_that_are_passed_over():
-    save({"in/a.xml": b"<a>x</a>", "in/b.xml.bak": b"<a>y</a>"})
+@pytest.fixture
+def folder_with_a_backup():
+    save({"in/a.xml": b"<a><b>x</b></a>", "in/b.xml.bak": b"<a><b>y</b></a>"})
+    return "passed over 1 file: 'in/b.xml.bak'"
+
+
+@pytest.mark.parametrize("method", ["read", "rows", "to_arrow"])
+def test_python_warns_of_the_files_that_are_passed_over(method, folder_with_a_backup):
     parser = rowmill.compile(samples="in/a.xml")
-    with pytest.warns(FilesPassedOver, match="passed over 1 file: 'in/b.xml.bak'"):
-        parser.read("in")
+    with pytest.warns(FilesPassedOver, match=folder_with_a_backup) as caught:
+        list(getattr(parser, method)("in"))
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("command", ["init", "preview"])
+def test_commands_name_the_files_that_are_passed_over(command, folder_with_a_backup):
+    run = [sys.executable, "-m", "rowmill", command, "in"]
+    result = subprocess.run(run, capture_output=True, text=True, check=True)
+    assert result.stderr.count(folder_with_a_backup) == 1

@@ -31,6 +31,7 @@ def marked_encoding(input: Input) -> str | None:
 
 def xml_as_utf8(input: Input) -> Input:
     """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
+    input.peek(256)  # one read serves all the checks below
     shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
     return as_utf8(input, shown or _declared_encoding(input))
 
@@ -48,10 +49,8 @@ def as_utf8(input: Input, encoding: str) -> Input:
 
 def _declared_encoding(input: Input) -> str:
     length = 256
-    head = input.peek(length)
-    while len(head) == length < 1 << 20 and b">" not in head:
+    while len(head := input.peek(length)) == length < 1 << 20 and b">" not in head:
         length *= 2
-        head = input.peek(length)
     is_ebcdic = head.startswith(b"\x4c\x6f\xa7\x94")
     text = head.decode("cp037" if is_ebcdic else "latin-1")
     declaration = _ENCODING_DECLARATION.match(text)
@@ -94,12 +93,8 @@ class TranscodedStream(ChunkStream):
     def next_chunk(self, size: int) -> bytes | memoryview:
         while not self.fault:
             chunk = self.file.read(self.chunk_size)
-            if (
-                chunk
-                and self.shortcut
-                and (data := self.shortcut(chunk, self._encoding))
-            ):
-                return data
+            if converted := self.shortcut and self.shortcut(chunk, self._encoding):
+                return converted
             _, state = self._decoder.getstate()
             try:
                 if (text := self._decoder.decode(chunk, not chunk)) or not chunk:

@@ -16,6 +16,8 @@ class OpenFile(Protocol):
 OneSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile
 Source: TypeAlias = OneSource | Iterable[OneSource]
 
+_CHANGED_SIZE = "changed size while it was read: wait until it is written whole"
+
 
 def plain_inputs(source: Source) -> Iterator[Input]:
     """Each input of a source, open only until the next is asked for."""
@@ -69,11 +71,7 @@ class SteadyFile(io.FileIO):
 
     def readinto(self, buffer: Any, /) -> int:
         count = super().readinto(buffer) or 0
-        if self.size and (not count or self.tell() > self.size):
-            sizes = {self.tell(), os.fstat(self.fileno()).st_size}
-            if sizes != {self.size}:
-                reason = (
-                    "changed size while it was read: wait until it is written whole"
-                )
-                raise ParseError(str(self.name), 0, "", reason)
+        is_at_end = self.size and (not count or self.tell() > self.size)
+        if is_at_end and not self.size == self.tell() == os.stat(self.fileno()).st_size:
+            raise ParseError(str(self.name), 0, "", _CHANGED_SIZE)
         return count

@@ -16,6 +16,7 @@ class Input(io.RawIOBase):
     encoding = "utf-8"  # as it was stored
     has_byte_order_mark = False
     _peeked = b""
+    _is_drained = False  # the stream has nothing after the peeked bytes
 
     def __init__(self, name: str, stream: Any, size: int | None = None) -> None:
         self.name, self.stream, self.size = name, stream, size
@@ -38,8 +39,9 @@ class Input(io.RawIOBase):
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
-        if len(self._peeked) < count:
+        if len(self._peeked) < count and not self._is_drained:
             self._peeked = self.read(count) or b""
+            self._is_drained = len(self._peeked) < count
         return self._peeked[:count]
 
     def relocate(self, error: ParseError) -> ParseError:

@@ -19,7 +19,7 @@ class TrackedInput(Input):
 
         An empty view, perhaps more than one, says that the input was read to its end.
         """
-        self._listener = listener
+        self._listener, self._is_drained = listener, False
         if self._peeked:
             listener(memoryview(self._peeked))
 
@@ -46,7 +46,7 @@ class TrackedInput(Input):
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
         if whence == os.SEEK_CUR:
             offset -= len(self._peeked)
-        self._peeked = b""
+        self._peeked, self._is_drained = b"", False
         self._position = int(self.stream.seek(offset, whence))
         return self._position
 

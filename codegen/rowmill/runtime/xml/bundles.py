@@ -20,6 +20,8 @@ LARGEST_MEMBER = 1 << 15
 
 
 class Member(NamedTuple):
+    """A small document, whole, that can be joined to others with the same root."""
+
     name: str
     data: bytes
     start: int  # after its declaration
@@ -27,9 +29,11 @@ class Member(NamedTuple):
 
 
 class Bundle(Input):
+    """Several members as one input, with a line feed between each and the next."""
+
     def __init__(self, members: list[Member]) -> None:
         self.members = members
-        self.taken = 0  # the rest are read one by one
+        self.taken = 0  # members that a lane took; the rest are read one by one
         data = b"\n".join([member.data[member.start :] for member in members])
         super().__init__(members[0].name, io.BytesIO(data), len(data))
 
@@ -49,6 +53,7 @@ def end_tag_of(name: bytes) -> re.Pattern[bytes]:
 
 
 def member_of(input: Input) -> Member | None:
+    """The input as a member, if it can be one. Nothing of it is consumed."""
     if input.size is None or input.size > LARGEST_MEMBER:
         return None
     data = input.peek(input.size + 1)

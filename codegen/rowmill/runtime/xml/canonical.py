@@ -28,7 +28,7 @@ PLAIN_CONTENT = (
 
 
 def escaped_text(text: str) -> str:
-    """As a translation by TEXT_ESCAPES, which is slow."""
+    """The same as `text.translate(TEXT_ESCAPES)`, but quicker."""
     if "&" in text or "<" in text or ">" in text or "\r" in text:
         for code, escape in TEXT_ESCAPES.items():
             text = text.replace(chr(code), escape)
@@ -131,23 +131,23 @@ def canonical_markups(markups: Sequence[str]) -> list[str]:
 
 
 class Canonical(NamedTuple):
-    """From a wrapper and an element, however spelled, to the element's one spelling."""
+    """Converts an element, after the tag from `open_wrapper`, to its canonical form."""
 
     def __call__(self, markup: str) -> str:
         return canonical_markups([markup])[0]
 
     def each(self, markups: Sequence[str]) -> Sequence[str]:
-        """Content that is plain needs no parser, and leaves few different shells."""
-        plain, shells, contents = re.compile(PLAIN_CONTENT).fullmatch, [], []
+        """Convert a column. Of plain content, only the tags around it are parsed."""
+        plain, outer_tags, contents = re.compile(PLAIN_CONTENT).fullmatch, [], []
         for markup in markups:
             found = plain(markup)
-            shells.append(found[1] + found[3] if found else markup)
+            outer_tags.append(found[1] + found[3] if found else markup)
             contents.append(found[2] if found else "")
-        distinct = list(dict.fromkeys(shells))
+        distinct = list(dict.fromkeys(outer_tags))
         spelled = dict(zip(distinct, canonical_markups(distinct), strict=True))
         return [
-            shell.replace("</", content + "</") if content else shell
-            for shell, content in zip(
-                map(spelled.__getitem__, shells), contents, strict=True
+            tags.replace("</", content + "</") if content else tags
+            for tags, content in zip(
+                map(spelled.__getitem__, outer_tags), contents, strict=True
             )
         ]

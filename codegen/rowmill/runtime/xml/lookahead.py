@@ -1,4 +1,4 @@
-"""What is looked for in a document's bytes, ahead of expat. None of it validates."""
+"""Patterns that look at a document's bytes before expat does. They validate nothing."""
 
 import re
 from functools import lru_cache
