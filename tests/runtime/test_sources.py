@@ -535,8 +535,8 @@ def test_python_warns_of_the_files_that_are_passed_over(method, folder_with_a_ba
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("command", ["init", "preview"])
+@pytest.mark.parametrize("command", ["init --sample in", "preview in"])
 def test_commands_name_the_files_that_are_passed_over(command, folder_with_a_backup):
-    run = [sys.executable, "-m", "rowmill", command, "in"]
+    run = [sys.executable, "-m", "rowmill", *command.split()]
     result = subprocess.run(run, capture_output=True, text=True, check=True)
     assert result.stderr.count(folder_with_a_backup) == 1
