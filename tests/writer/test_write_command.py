@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
+import rowmill
 from cases import command, element, saved, schema
 
 EXAMPLE = Path(__file__).parents[2] / "generated_examples" / "catalog"
@@ -221,3 +222,17 @@ def test_a_connection_string_is_no_name_for_the_document(tmp_path):
     done = write(saved(tmp_path, "r.csv", HEADER), "-o", "host=h password=sesame")
     assert done.returncode == 1 and "connection string" in done.stderr
     assert "sesame" not in done.stderr
+
+
+@pytest.mark.parametrize("record", ["order", "line"])
+def test_the_tables_of_a_drafted_record_element_are_written_back(tmp_path, record):
+    orders = EXAMPLE.parent / "orders"
+    xsd, draft = orders / "orders.xsd", tmp_path / "draft.xml"
+    command("init", "-s", xsd, "--record-unit", record, "-o", draft)
+    options = "-s", xsd, "-d", draft
+    command("load", *options, orders / "orders.xml", "-o", tmp_path / "tables")
+    command("write", *options, tmp_path / "tables", "-o", tmp_path / "copy.xml")
+    parser = rowmill.compile(schema=xsd, descriptor=draft)
+    original = parser.read(orders / "orders.xml")
+    assert original[record]
+    assert parser.read(tmp_path / "copy.xml") == original

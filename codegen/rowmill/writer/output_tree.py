@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..descriptor.model import UP, Equals, Name, Path, Step, Table
+from ..descriptor.model import UP, Equals, Name, Path, Table
 from ..diagnostics import Place, Report
 from ..plan.paths import PathResolver, ResolvedPath, shown
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.writing.write_plan import ValueTemplate
-from ..schema.model import Element, Group, Particle, Schema, Type, Wildcard, types_of
+from ..schema.model import Element, Schema, Type, types_of
 
 
 @dataclass(eq=False)
@@ -24,8 +23,8 @@ class OutputNode:
     children: dict[object, OutputNode] = field(default_factory=dict)
     attributes: dict[str, ValueTemplate] = field(default_factory=dict)
     text: ValueTemplate | None = None
-    table: Table | None = None  # it is written once for each row of this
-    columns: dict[str, str] = field(default_factory=dict)  # by Stencil's field
+    table: Table | None = None  # the table for each of whose rows it is written
+    columns: dict[str, str] = field(default_factory=dict)  # by ElementTemplate's field
     lists: list[str] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
     is_forced: bool = False
@@ -64,46 +63,11 @@ class OutputNode:
         return next((node.table for node in self.lineage() if node.table), None)
 
 
-class Requirements(NamedTuple):
-    """What a content model requires of a slot's children."""
-
-    added: list[Element]  # which need no data
-    lacking: list[str]  # even so
-
-
-class MappedChildren(NamedTuple):
-    """Which particles of a content model a slot's children fill."""
-
-    names: Set[str] = frozenset()
-    fills_wildcards: bool = False
-
-    def has(self, particle: Particle) -> bool:
-        term = particle.term
-        if isinstance(term, Group):
-            return self != MappedChildren() and any(map(self.has, term.particles))
-        if isinstance(term, Wildcard):
-            return self.fills_wildcards
-        return term.name in self.names
-
-
-def mapped_in(node: OutputNode) -> MappedChildren:
-    children = node.children.values()
-    declared = {name for type_ in types_of(node.elements) for name in type_.children}
-    has_others = any(
-        child.test.local == "*" or declared.isdisjoint(e.name for e in child.elements)
-        for child in children
-    )
-    return MappedChildren(
-        {e.name for child in children for e in child.elements}, has_others
-    )
-
-
 class OutputTree:
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.report = report
-        self.resolver = PathResolver(
-            schema, Report()
-        )  # the reading plan has reported on paths
+        # Faults in paths were reported when the descriptor was planned for reading.
+        self.resolver = PathResolver(schema, Report())
         self.has_schema = schema is not None and not schema.inferred
         self.document = OutputNode(self.resolver.start)
 
@@ -157,7 +121,7 @@ class OutputTree:
         )
 
     def may_repeat(self, node: OutputNode) -> bool:
-        is_root = node.parent is self.document
+        is_root = node.parent in (self.document, None)
         is_known = self.has_schema and node.elements
         return not (is_root or node.nth) and (node.resolved[-1].repeats or not is_known)
 
@@ -209,89 +173,3 @@ class OutputTree:
             )
         )
         return [next(fitting, elements[0].type)]
-
-    def complete(self, node: OutputNode) -> None:
-        """Add what the schema requires and can supply itself; report what it cannot."""
-        types = [] if node.table and node.table.ref else self.types(node)
-        for type_ in types:
-            added, lacking = self.needs(type_.content, mapped_in(node))
-            if not node.children and any(each.nillable for each in node.elements):
-                lacking = []  # it is written nil
-            for element in added:
-                step = Step(Name(local_name(element.name), namespace_of(element.name)))
-                child = self.at(node, (step,), node.place)
-                if element.default is not None:
-                    child.text = ValueTemplate(fixed=element.default)
-            for name, attribute in type_.attributes.items():
-                if not attribute.required or name in node.attributes:
-                    continue
-                if attribute.default is None:
-                    lacking.append(f"the attribute {local_name(name)}")
-                elif len(types) == 1:
-                    node.attributes[name] = ValueTemplate(fixed=attribute.default)
-            element = node.elements[0]
-            may_be_empty = (
-                not type_.text or type_.text.kind == "string" or type_.text.or_empty
-            )
-            if not (may_be_empty or node.text or element.default or element.nillable):
-                lacking.append("a value")
-            if lacking and len(types) == 1:
-                message = f"{node} requires {', '.join(dict.fromkeys(lacking))}, which no COLUMN fills"
-                hint = 'add a COLUMN for each; VALUE="..." makes it a constant'
-                self.report.error("unfilled", message, node.place, hint, element.place)
-        for child in list(node.children.values()):
-            self.complete(child)
-
-    def needs(
-        self,
-        particle: Particle | None,
-        mapped: MappedChildren,
-        within: tuple[Element, ...] = (),
-    ) -> Requirements:
-        if particle is None or not (particle.least or mapped.has(particle)):
-            return Requirements([], [])
-        term = particle.term
-        if isinstance(term, Group):
-            if term.kind == "choice":
-                found = self.needs_of_choice(term, mapped, within)
-            else:
-                found = [self.needs(part, mapped, within) for part in term.particles]
-            added = [element for each in found for element in each.added]
-            lacking = [what for each in found for what in each.lacking]
-            return Requirements(added, lacking if particle.least else [])
-        if mapped.has(particle):
-            return Requirements([], [])
-        if isinstance(term, Wildcard):
-            return Requirements([], ["an element for its xs:any"])
-        if self.needs_no_data(term, within):
-            return Requirements([term], [])
-        return Requirements([], [f"the element {local_name(term.name)}"])
-
-    def needs_of_choice(
-        self, choice: Group, mapped: MappedChildren, within: tuple[Element, ...]
-    ) -> list[Requirements]:
-        """Of the mapped branches that lack nothing; or else of the first that does."""
-        every = [self.needs(part, mapped, within) for part in choice.particles]
-        filled = list(compress(every, map(mapped.has, choice.particles)))
-        sound = [each for each in filled if not each.lacking]
-        sound = sound or [each for each in every if not each.lacking][:1]
-        if sound or not every:
-            return sound
-        return [
-            Requirements([], [" or ".join(each.lacking[0] for each in filled or every)])
-        ]
-
-    def needs_no_data(self, element: Element, within: tuple[Element, ...]) -> bool:
-        type_ = element.type
-        return (
-            element not in within
-            and not type_.abstract
-            and (type_.text is None or element.default is not None)
-            and all(
-                a.default is not None or not a.required
-                for a in type_.attributes.values()
-            )
-            and not self.needs(
-                type_.content, MappedChildren(), (*within, element)
-            ).lacking
-        )

@@ -5,11 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from operator import attrgetter
 
-from ..descriptor.model import ANY_STEP, HERE, Column, Descriptor, Path, Table
+from ..descriptor.model import (
+    ANY_STEP,
+    HERE,
+    Column,
+    Descriptor,
+    Path,
+    Table,
+    all_tables,
+)
 from ..diagnostics import Place, suggest
 from ..plan.model import TablePlan
-from ..runtime.conversion import value_types as value_types
+from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion
 from ..runtime.rows.mapping import Column as ColumnMapping
 from ..runtime.writing.write_plan import Aggregate, InputColumn
@@ -28,11 +37,12 @@ class PlacedTable:
     plan: TablePlan
     parent: PlacedTable | None
     row: OutputNode
-    anchor: OutputNode  # what is written once a row: the row's element, or one that repeats for it
+    anchor: (
+        OutputNode  # written once a row: `row`, or its nearest ancestor that repeats
+    )
     repeats: bool
     path: str  # from the parent's row
-    # In flat rows, the table whose rows carry this single one's.
-    host: PlacedTable | None = None
+    host: PlacedTable | None = None  # if it is a header, the table whose rows carry it
     inputs: list[InputColumn] = field(default_factory=list)
     aggregates: list[Aggregate] = field(default_factory=list)
     position: str = ""
@@ -50,16 +60,27 @@ class Placement:
         self.report = tree.report
         self.plans = {plan.name.removeprefix(prefix): plan for plan in plans}
         self.tables: list[PlacedTable] = []
-        self.touched: dict[OutputNode, None] = (
-            {}
-        )  # by columns, in the descriptor's order
+        # The nodes that columns use, in the descriptor's order.
+        self.touched: dict[OutputNode, None] = {}
+        self.joined: dict[str | None, Table] = {}  # see `place_tables`
 
     def refuse(self, message: str, place: Place | None, hint: str = "") -> None:
         self.report.error("cannot-write", message, place, hint)
 
     def place_tables(self, descriptor: Descriptor) -> None:
+        """Place every table.
+
+        A REF that leads to the very elements of a top-level table only joins them to
+        the row around them. That table is placed where the REF is, as a child table.
+        """
+        targets = {table.ref for table in all_tables(descriptor.tables)}
         for table in descriptor.tables:
-            self.place_table(table, descriptor.node[0], None, False)
+            name = table.name
+            if name and name in targets and not self.plans[name].is_shared:
+                self.joined[table.name] = table
+        for table in descriptor.tables:
+            if table not in self.joined.values():
+                self.place_table(table, descriptor.node[0], None, False)
         if len(self.tree.document.children) > 1:
             self.refuse(
                 "a document has one root element, and these tables have several",
@@ -81,8 +102,9 @@ class Placement:
                 "give the TABLE a NAME, and its ROW a NODE",
             )
             return
-        undeclared |= row.undeclared
         path = lead + table.within[0] + table.node[0] + row.node[0]
+        table = self.joined.get(table.ref, table)
+        undeclared |= row.undeclared or table.row.undeclared
         start = parent.row if parent else tree.document
         if row.unit and not path:
             path = (ANY_STEP,)
@@ -101,15 +123,11 @@ class Placement:
         names = "/".join(each.test.local for each in reversed(chain))
         placed = PlacedTable(table, plan, parent, node, anchor, bool(repeating), names)
         self.tables.append(placed)
-        for child in row.tables:
+        for child in table.row.tables:
             self.place_table(child, (), placed, undeclared)
 
     def children_of(self, parent: PlacedTable | None) -> list[PlacedTable]:
-        return [
-            placed
-            for placed in self.tables
-            if placed.parent is parent and not placed.host
-        ]
+        return [t for t in self.tables if t.parent is parent and not t.host]
 
     def attach_headers(self) -> None:
         """Flat rows can carry a header: a table beside another, whose row cannot repeat."""
@@ -118,9 +136,7 @@ class Placement:
                 continue
             others = [s for s in self.children_of(placed.parent) if s is not placed]
             if others or (placed.parent and placed.row is placed.parent.row):
-                placed.host = placed.parent or max(
-                    others, key=lambda each: each.repeats
-                )
+                placed.host = placed.parent or max(others, key=attrgetter("repeats"))
 
     def anchor_tables(self) -> None:
         for placed in self.tables:
@@ -136,12 +152,10 @@ class Placement:
         self.by_table = {id(placed.table): placed for placed in self.tables}
         for placed in self.tables:
             outer = self.outer(placed)
-            is_in_single = (
-                placed.parent is None
-                and outer
-                and not any(map(self.tree.may_repeat, outer.anchor.lineage()))
-            )
-            if not placed.host and outer is not placed.parent and not is_in_single:
+            # A top-level table needs no join to a row that the document has only once.
+            around = outer.anchor.lineage() if outer else ()
+            is_free = not (placed.parent or any(map(self.tree.may_repeat, around)))
+            if not (placed.host or outer is placed.parent or is_free):
                 self.refuse(
                     f"the rows of {placed.name} lie within those of another table",
                     placed.table.place,

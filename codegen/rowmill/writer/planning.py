@@ -18,11 +18,13 @@ from ..runtime.writing.write_plan import (
     ElementTemplate,
     InputColumn,
     TableTemplate,
+    TemplatePart,
     WritePlan,
 )
 from ..schema.model import Schema
 from .output_tree import OutputNode, OutputTree
 from .placement import PlacedTable, Placement
+from .required import add_required
 
 
 def make_write_plan(
@@ -51,7 +53,7 @@ def make_write_plan(
         placement.place_columns()
         placement.check_overlaps()
         [root] = placement.tree.document.children.values()
-        placement.tree.complete(root)
+        add_required(placement.tree, root)
         write_plan = TemplateBuilder(placement).write_plan(root)
         report.stop_on_errors()
         if schema and schema.named:
@@ -85,13 +87,8 @@ def flat_faults(placement: Placement) -> Iterator[Diagnostic]:
             first = definitions.setdefault((column.name or "").casefold(), placed)
             if first is not placed:
                 message = f"{first.name} and {placed.name} both have a column {column.name}, so flat rows cannot tell them apart"
-                yield Diagnostic(
-                    "error",
-                    "name-clash",
-                    message,
-                    column.place,
-                    "give one of them another NAME",
-                )
+                hint = "give one of them another NAME"
+                yield Diagnostic("error", "name-clash", message, column.place, hint)
     loop = [placed for placed in placement.tables if not placed.host][-1]
     outer = loop.parent
     repeats_with_parent = (
@@ -119,10 +116,9 @@ class TemplateBuilder:
             for placed in placement.tables
             if not (placed.table.ref or placed.host)
         }
+        self.plans = {plan.name: plan for plan in placement.plans.values()}
         self.ranks = {node: rank for rank, node in enumerate(placement.touched)}
-        self.name_counts: dict[OutputNode, Counter[str]] = (
-            {}
-        )  # how many children have each name
+        self.name_counts: dict[OutputNode, Counter[str]] = {}  # of each one's children
         self.element_spaces: dict[str, None] = {}
         self.attribute_spaces: dict[str, None] = {}
 
@@ -165,19 +161,14 @@ class TemplateBuilder:
         )
 
     def links(self, placed: PlacedTable) -> Iterator[InputColumn]:
+        """The columns that `load` adds. A generated key matters only to child rows."""
+        has_children = any(node.table for node in placed.anchor.below())
         for mapping in (column.mapping for column in placed.plan.columns):
             if isinstance(mapping, Serial):
-                yield InputColumn(
-                    mapping.name,
-                    Conversion(INTEGER),
-                    role="data" if placed.table.row.tables else "ignored",
-                )
+                key = InputColumn(mapping.name, Conversion(INTEGER))
+                yield key if has_children else key._replace(role="ignored")
             elif isinstance(mapping, Join):
-                [parent] = (
-                    plan
-                    for plan in self.placement.plans.values()
-                    if plan.name == mapping.table
-                )
+                parent = self.plans[mapping.table]
                 yield InputColumn(mapping.name, key_conversion(parent), role="join")
             elif isinstance(mapping, Origin):
                 yield InputColumn(mapping.name, role="origin")
@@ -191,7 +182,7 @@ class TemplateBuilder:
             self.attribute_spaces[XSI] = None
         return names
 
-    def part(self, node: OutputNode) -> ElementTemplate | ChildTableSlot:
+    def part(self, node: OutputNode) -> TemplatePart:
         if node.table is None:
             return self.template(node)
         placed = self.placement.by_table[id(node.table)]

@@ -73,12 +73,7 @@ def stored_rows(
     query = f"SELECT * FROM {quoted(stored_name)}"
     header, *_ = query_batches(database, f"{query} LIMIT 0")
     names = NameAssigner(rules, header)
-    columns = [column.name for column in (*table.inputs, *table.links)]
-    stored = {
-        own: names.assign(own)
-        for own in dict.fromkeys([*columns, table.position])
-        if own
-    }
+    stored = {name: names.assign(name) for name in table.stored_columns}
     if not table.key and table.links and (key := stored[table.links[0].name]) in header:
         query += f" ORDER BY {quoted(key)}"
     own_names = {name: own for own, name in stored.items()}

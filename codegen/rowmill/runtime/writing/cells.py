@@ -1,15 +1,19 @@
 """Rows on their way to XML, held by column."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import compress, islice, pairwise
+from operator import itemgetter, ne, sub
 from typing import Any, TypeAlias
 
 from ..errors import WriteError
 
-# A column's name, or the `id` of a Nest for the rows that it holds.
+# A column's name, or the `id` of a ChildTableSlot for the child rows that go there.
 CellKey: TypeAlias = str | int
-PARENT_VALIDATORS = 0  # the key of the Subject that each row stands in
+PARENT_VALIDATORS = 0  # the key of the validator of the element around each row
 ROW_NUMBERS = 1  # the key of each row's number in the input
+# Where each group of rows starts, then where the last stops: [0, 2, 3] is two groups.
+GroupBounds: TypeAlias = Sequence[int]
 
 
 class Cells(dict[CellKey, Sequence[Any]]):
@@ -24,9 +28,7 @@ class Cells(dict[CellKey, Sequence[Any]]):
         super().__init__(columns or {})
         self[ROW_NUMBERS], self.size = numbers, len(numbers)
         self.table = table
-        self.is_placeholder = (
-            False  # no row at all, but the nulls that make a spare element
-        )
+        self.is_placeholder = False  # true of the row of nulls that makes a placeholder
         self.full: set[CellKey] = set()  # columns that are known to have no null
         self.origin: tuple[Cells, Sequence[int]] | None = None
 
@@ -46,6 +48,10 @@ class Cells(dict[CellKey, Sequence[Any]]):
 
     def lacks_some(self, key: CellKey) -> bool:
         return key not in self.full and has_null(self[key])
+
+    def has_null_in(self, key: CellKey, texts: Sequence[Any]) -> bool:
+        """Whether `texts`, which are made from the column `key`, include a null."""
+        return key not in self.full and has_null(texts)
 
     def typed(self, column: str) -> Sequence[Any] | None:
         """Its numbers or dates, if all of its texts spell them in the usual way."""
@@ -69,8 +75,20 @@ class Cells(dict[CellKey, Sequence[Any]]):
         joined.full = self.full & others.full
         return joined
 
+    def place(self, index: int, column: str) -> tuple[str, int, str]:
+        """The table, row number and column that an error names."""
+        return self.table, self.numbers[index], column
+
     def fault(self, index: int, column: str, reason: str) -> WriteError:
-        return WriteError(reason, self.table, self.numbers[index], column)
+        return WriteError(reason, *self.place(index, column))
+
+    @contextmanager
+    def blaming(self, index: int, column: str) -> Iterator[None]:
+        """Report a ValueError as a fault of this row and column."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.fault(index, column, str(error)) from None
 
 
 def typed_column(column: str) -> str:
@@ -78,7 +96,7 @@ def typed_column(column: str) -> str:
 
 
 def has_null(values: Sequence[Any]) -> bool:
-    return not all(values) and None in values  # the first is much the quicker
+    return not all(values) and None in values  # `all` is the quicker test
 
 
 def without_nulls(values: Sequence[Any]) -> Sequence[Any]:
@@ -99,6 +117,10 @@ def is_uniform(values: Sequence[Any]) -> bool:
     return values.count(values[0]) == len(values)
 
 
+def is_all_null(values: Sequence[Any]) -> bool:
+    return bool(values) and values[0] is None and is_uniform(values)
+
+
 def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
     found: Sequence[Any]
     if isinstance(indices, range):
@@ -115,10 +137,42 @@ def map_distinct(
 ) -> Sequence[Any]:
     """As `map`, where equal values have equal results. A null stays one."""
     sample = values[: len(values) // 4 + 1]
-    if len(set(sample)) > len(sample) * 0.6:  # too few repeat
+    if len(set(sample)) > len(sample) * 0.6:  # too few values repeat
         return [None if value is None else function(value) for value in values]
     distinct = set(values)
     distinct.discard(None)
     results = dict(zip(distinct, map(function, distinct), strict=True))
     results[None] = None
     return values_at(results, values)
+
+
+def filled_rows(cells: Cells, keys: Sequence[CellKey]) -> list[int] | None:
+    """The rows that have a value in any of these columns; None for all."""
+    if not all(map(cells.lacks_some, keys)):
+        return None
+    found = [rows for key in keys if (rows := non_null_rows(cells[key]))]
+    return found[0] if len(found) == 1 else sorted(set().union(*found))
+
+
+def non_null_rows(values: Sequence[Any]) -> list[int]:
+    if is_all_null(values):
+        return []
+    return [index for index, value in enumerate(values) if value is not None]
+
+
+def changes_in(values: Sequence[Any]) -> Iterator[bool]:
+    """For each value but the first, whether it differs from the one before."""
+    return map(ne, islice(values, 1, None), values)
+
+
+def bounds_of(values: Sequence[Any]) -> GroupBounds:
+    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
+
+
+def group_sizes(bounds: GroupBounds) -> list[int]:
+    return list(map(sub, bounds[1:], bounds))
+
+
+def cut_at(values: Iterable[Any], bounds: GroupBounds) -> list[tuple[Any, ...]]:
+    whole = tuple(values)  # a tuple's slices are cheaper than a list's
+    return [whole[start:stop] for start, stop in pairwise(bounds)]

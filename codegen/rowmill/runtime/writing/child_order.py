@@ -1,6 +1,7 @@
 """One element's children, put in order; or else the column that is to blame."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from operator import eq
 from typing import NamedTuple, TypeAlias
@@ -8,18 +9,15 @@ from typing import NamedTuple, TypeAlias
 from ..names import local_name
 from ..strict.content_states import ContentState
 from ..strict.validators import ElementValidator
-from .declarations import DeclarationResolver
-from .order_search import OrderSearch, Sibling, in_given_order, order_fault, siblings_of
+from .element_batch import ElementBatch
+from .order_search import Sibling, in_given_order, order_fault, siblings_of, valid_order
 from .pieces import Pieces
 from .rendered_rows import NameRuns
-from .write_plan import ChildTableSlot, ElementTemplate
+from .write_plan import ChildTableSlot, ElementTemplate, TemplatePart
 
-# What one part comes to in a row. A name stands for one element, and "" for none.
+# The names of the elements that one child of a template gives in one row. A plain name
+# stands for one element, and "" for none.
 ChildSignature: TypeAlias = NameRuns | str
-
-
-class InvalidChildren(Exception):
-    """Its arguments are a column and a reason."""
 
 
 class OptionalSignatures:
@@ -95,25 +93,25 @@ def state_after_usual(
 
 
 class ChildOrderer:
+    """Finds a valid order for the children that an element has in the row at `index`.
+
+    `signatures` has the names that each part (each child of the template) gives there.
+    """
+
     def __init__(
-        self,
-        template: ElementTemplate,
-        validator: ElementValidator,
-        resolver: DeclarationResolver,
-        signatures: Sequence[NameRuns],
+        self, element: ElementBatch, index: int, signatures: Sequence[NameRuns]
     ) -> None:
-        self.template = template
-        self.parts = template.children
-        self.validator = validator
-        self.resolver = resolver
-        self.signatures = signatures  # of each part
+        self.element, self.validator = element, element.validator
+        self.parts, self.signatures = element.template.children, signatures
+        self.fault = partial(element.cells.fault, index)
 
     def order(
-        self,
-        counts: Sequence[int],
-        has_placeholder: Callable[[ElementTemplate | ChildTableSlot], bool],
+        self, counts: Sequence[int], has_placeholder: Callable[[TemplatePart], bool]
     ) -> list[Sibling] | None:
-        """None if the parts are right one after another. `counts` are of their texts."""
+        """None if the parts are valid in their own order.
+
+        `counts` says how many separate texts each part has.
+        """
         natural = [
             Sibling(n, 0, *name_run)
             for n, signature in enumerate(self.signatures)
@@ -124,13 +122,16 @@ class ChildOrderer:
         if has_positions or order_fault(self.validator, natural):
             order = self.rearranged(counts, has_placeholder, natural)
         self.check_ranks(order or natural)
-        self.resolver.is_fully_checked &= self.were_checked(order or natural)
+        # A child that falls under an unusual declaration was checked by the wrong one.
+        name_runs = tuple((each.name, each.times, None) for each in order or natural)
+        if not state_after_usual(self.validator, self.validator.start, name_runs):
+            self.element.resolver.is_fully_checked = False
         return order
 
     def rearranged(
         self,
         counts: Sequence[int],
-        has_placeholder: Callable[[ElementTemplate | ChildTableSlot], bool],
+        has_placeholder: Callable[[TemplatePart], bool],
         natural: list[Sibling],
     ) -> list[Sibling]:
         siblings = [
@@ -159,27 +160,19 @@ class ChildOrderer:
             for n, part in enumerate(self.parts)
             if isinstance(part, ElementTemplate) and not part.present
         ]
-        search = OrderSearch(self.validator)
-        if (order := search.order(siblings, placeholders, fillers)) is not None:
+        order = valid_order(self.validator, siblings, placeholders, fillers)
+        if order is not None:
             return order
-        own = local_name(self.validator.name)
-        for each in search.order(siblings, absent) or ():
+        own = self.element.name
+        for each in valid_order(self.validator, siblings, absent) or ():
             if each.item is None and each not in placeholders:
-                column, lack = self.lack(self.parts[each.part])
+                column, lack = self.missing_value(self.parts[each.part])
                 name = local_name(each.name)
-                raise InvalidChildren(column, f"{own} requires {name}, but {lack}")
+                raise self.fault(column, f"{own} requires {name}, but {lack}")
         fault = order_fault(self.validator, natural)
         part, reason = fault or (None, "the positions give no valid order")
-        culprit = self.template if part is None else self.parts[part]
-        raise InvalidChildren(self.error_column(culprit), f"in {own}, {reason}")
-
-    def were_checked(self, order: Sequence[Sibling]) -> bool:
-        """Whether each stands under the declaration by which it was checked."""
-        name_runs = tuple((each.name, each.times, None) for each in order)
-        return (
-            state_after_usual(self.validator, self.validator.start, name_runs)
-            is not None
-        )
+        culprit = self.element.template if part is None else self.parts[part]
+        raise self.fault(self.error_column(culprit), f"in {own}, {reason}")
 
     def check_ranks(self, order: Sequence[Sibling]) -> None:
         """`a[2]` is that only after one other."""
@@ -187,23 +180,19 @@ class ChildOrderer:
         for each in order:
             counts[each.name] = counts.get(each.name, 0) + each.times
             part = self.parts[each.part]
-            if isinstance(part, ElementTemplate) and part.nth not in (
-                0,
-                counts[each.name],
-            ):
-                step = f"{local_name(each.name)}[{part.nth}]"
+            nth = part.nth if isinstance(part, ElementTemplate) else 0
+            if nth not in (0, counts[each.name]):
+                step = f"{local_name(each.name)}[{nth}]"
                 reason = f"{step} would be number {counts[each.name]}"
                 hint = "those before it cannot be null"
-                raise InvalidChildren(self.error_column(part), f"{reason}: {hint}")
+                raise self.fault(self.error_column(part), f"{reason}: {hint}")
 
-    def error_column(self, part: ElementTemplate | ChildTableSlot) -> str:
-        return (
-            ""
-            if isinstance(part, ChildTableSlot)
-            else self.resolver.conditions[id(part)].error_column
-        )
+    def error_column(self, part: TemplatePart) -> str:
+        if isinstance(part, ChildTableSlot):
+            return ""
+        return self.element.resolver.conditions[id(part)].error_column
 
-    def lack(self, part: ElementTemplate | ChildTableSlot) -> tuple[str, str]:
+    def missing_value(self, part: TemplatePart) -> tuple[str, str]:
         """The column of the first value that an element cannot do without."""
         if isinstance(part, ChildTableSlot):
             return "", f"it has no row of {part.table}"
@@ -213,12 +202,12 @@ class ChildOrderer:
                 and child.is_required
                 and self.error_column(child)
             ):
-                return self.lack(child)
+                return self.missing_value(child)
         column = part.text.column if part.text else self.error_column(part)
         return column, "the value is null" if column else "nothing fills it"
 
 
-FEW_VARYING_PARTS = 3  # these make few patterns
+FEW_VARYING_PARTS = 3  # so few parts give few distinct keys
 
 
 class RenderedChild(NamedTuple):
@@ -226,22 +215,25 @@ class RenderedChild(NamedTuple):
 
     pieces: Pieces
     signatures: ChildSignatures
-    is_same_in_all: bool = False  # every row has the same shape
-    items: Sequence[Sequence[str]] | None = None  # if a row can have several
+    is_same_in_all: bool = False  # every row has the same signature
+    items: Sequence[Sequence[str]] | None = (
+        None  # each row's texts, if it can have many
+    )
 
 
 def order_keys_of(
-    template: ElementTemplate,
-    validator: ElementValidator,
-    parts: Sequence[RenderedChild],
-    size: int,
+    element: ElementBatch, parts: Sequence[RenderedChild]
 ) -> Sequence[object]:
-    """Equal for rows whose children take the same order; None where it is known right."""
+    """A key for each row, so that an order is worked out once for all equal keys.
+
+    The key is None where the children are already known to be in a valid order.
+    """
+    template, validator, size = element.template, element.validator, element.cells.size
     varying = [part.signatures for part in parts if not part.is_same_in_all]
     if len(varying) < 2:
         return list(varying[0]) if varying else [()] * size
     order_keys = zip(*varying, strict=True)
-    has_ranks = any(isinstance(c, ElementTemplate) and c.nth for c in template.children)
+    has_ranks = any(getattr(child, "nth", 0) for child in template.children)
     if has_ranks or len(varying) <= FEW_VARYING_PARTS:
         return list(order_keys)
     doubts = unproven_rows(validator, [part.signatures for part in parts], size)

@@ -17,6 +17,7 @@ from .write_plan import (
     ChildTableSlot,
     ElementTemplate,
     InputColumn,
+    TemplatePart,
     ValueTemplate,
     WritePlan,
     table_slots_in,
@@ -26,27 +27,13 @@ from .write_plan import (
 class WriteCondition(NamedTuple):
     """When a stencil's element is written."""
 
-    data: tuple[CellKey, ...]  # if any of these has a value
-    always: bool  # or always, for its constants
-    constants: Mapping[str, Any]  # of its table
+    data: tuple[CellKey, ...]  # it is written if any of these has a value
+    always: bool  # its constants alone cause it to be written
+    constants: Mapping[str, Any]  # the constant columns of its table
 
     @property
     def error_column(self) -> str:
         return next((key for key in self.data if isinstance(key, str)), "")
-
-
-def filled_rows(cells: Cells, keys: Sequence[CellKey]) -> list[int] | None:
-    """The rows that have a value in any of these columns; None for all."""
-    if not all(map(cells.lacks_some, keys)):
-        return None
-    found = [rows for key in keys if (rows := non_null_rows(cells[key]))]
-    return found[0] if len(found) == 1 else sorted(set().union(*found))
-
-
-def non_null_rows(values: Sequence[Any]) -> list[int]:
-    if is_uniform(values) and values[0] is None:
-        return []
-    return [index for index, value in enumerate(values) if value is not None]
 
 
 def checked_name(name: str, encoding: str) -> str:
@@ -70,10 +57,10 @@ class DeclarationResolver:
         self.scope = Scope((prefix, uri) for uri, prefix in write_plan.prefixes.items())
         self.default_namespace = self.scope.namespace("")
         self.prefixed_names: dict[str, str] = {}
-        self.is_fully_checked = (
-            True  # that each element was checked by its own declaration
-        )
-        self.conditions: dict[int, WriteCondition] = {}  # by the id of a stencil
+        # Whether each element has been checked by the declaration that it ends up under.
+        # If not, the finished document is validated once more.
+        self.is_fully_checked = True
+        self.conditions: dict[int, WriteCondition] = {}  # by the id of a template
         for table in write_plan.tables.values():
             self.find_conditions(table.template, constants[table.name], table.inputs)
         if isinstance(write_plan.root, ElementTemplate):
@@ -121,7 +108,7 @@ class DeclarationResolver:
 
     def parent_validators(
         self,
-        part: ElementTemplate | ChildTableSlot,
+        part: TemplatePart,
         names: Sequence[str],
         cells: Cells,
         parents: Sequence[ElementValidator],
@@ -161,7 +148,7 @@ class DeclarationResolver:
             type_local = constants.get(template.type_column, type_local)
             type_name = self.chosen_type(template, type_local)
             return self.validator_for(term_in(parent, name), name, type_name)
-        except ValueError:  # reported if the element comes to be written
+        except ValueError:  # this is reported if the element is written
             return self.validator_for(UNCHECKED, "", "")
 
     def validator_for(
@@ -171,8 +158,10 @@ class DeclarationResolver:
         type_name: str,
         scope: Scope | None = None,
     ) -> ElementValidator:
-        specials = [("xsi:type", self.prefixed(type_name))] if type_name else []
-        return self.rules.subject(term, name, scope or self.scope, frozenset(specials))
+        xsi_attributes = [("xsi:type", self.prefixed(type_name))] if type_name else []
+        return self.rules.subject(
+            term, name, scope or self.scope, frozenset(xsi_attributes)
+        )
 
     def prefixed(self, name: str) -> str:
         """With its prefix."""

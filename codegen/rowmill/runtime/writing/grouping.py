@@ -9,10 +9,18 @@ from typing import Any
 from ..conversion.value_types import DECIMAL, INTEGER
 from ..errors import WriteError
 from ..strict.validators import ElementValidator
-from .cells import PARENT_VALIDATORS, CellKey, Cells, typed_column, values_at
-from .declarations import filled_rows
+from .cells import (
+    PARENT_VALIDATORS,
+    CellKey,
+    Cells,
+    GroupBounds,
+    changes_in,
+    filled_rows,
+    typed_column,
+    values_at,
+)
 from .input_rows import comparable, supplied_columns
-from .rendered_rows import GroupBounds, RenderedRows, changes_in
+from .rendered_rows import RenderedRows
 from .rendering import Renderer
 from .seen_groups import SeenGroups
 from .write_plan import ChildTableSlot, InputColumn, TableTemplate, table_slots_in
@@ -87,7 +95,7 @@ class GroupLevel:
         starts: GroupBounds = range(rows.size + 1)
         if self.is_group:
             starts = self.group_bounds(rows, bounds)
-            held = len(self.ids)  # one, if a group is open; it is in the first parent
+            held = len(self.ids)  # 1 if a group is open, which is in the first parent
             if held and not (bounds[1] and self.is_continued_by(rows)):
                 starts = [0, *starts]
             first_rows = rows.at(starts[held:-1])
@@ -194,7 +202,7 @@ class Grouper:
             level.seen.forget()
         document = Cells([0])
         self.levels[0].rendered.attach_to(range(1), document, id(self.levels[0].slot))
-        if document[id(self.levels[0].slot)] == [None]:  # no row brought the constants
+        if document[id(self.levels[0].slot)] == [None]:  # there were no rows
             for table, constants in self.renderer.constants.items():
                 document.update({f"{table}/{k}": [v] for k, v in constants.items()})
         return document
@@ -209,10 +217,10 @@ class Grouper:
         )
         for depth, level in enumerate(self.levels):
             names = column_names(self.levels[depth:])
-            alive = filled_rows(cells, names) if names and depth else None
-            if alive is not None:  # an outer join left the others empty
-                cells, parents = cells.at(alive), values_at(parents, alive)
-                bounds = list(map(bisect_left, repeat(alive), bounds))
+            present = filled_rows(cells, names) if names and depth else None
+            if present is not None:  # an outer join left the other rows empty here
+                cells, parents = cells.at(present), values_at(parents, present)
+                bounds = list(map(bisect_left, repeat(present), bounds))
             bounds, parent_ids = (
                 level.add(cells, parent_ids, bounds, parents),
                 level.ids,

@@ -5,12 +5,17 @@ from contextlib import ExitStack
 from typing import Any
 
 from ..errors import WriteError
-from .cells import PARENT_VALIDATORS, Cells, values_at
+from .cells import PARENT_VALIDATORS, Cells, bounds_of, values_at
 from .input_rows import ROWS_AT_A_TIME, ColumnBatch, InputConverter, comparable
-from .rendered_rows import RenderedRows, bounds_of
+from .rendered_rows import RenderedRows
 from .rendering import Renderer
 from .scratch import blob_columns, insert_columns, row_blobs, scratch_database
-from .write_plan import ChildTableSlot, ElementTemplate, TableTemplate, table_slots_in
+from .write_plan import (
+    ChildTableSlot,
+    TableTemplate,
+    TemplatePart,
+    table_slots_in,
+)
 
 
 class StagedTable:
@@ -18,7 +23,7 @@ class StagedTable:
 
     def __init__(self, table: TableTemplate, database: Any, name: str) -> None:
         self.table, self.database, self.name = table, database, name
-        self.inputs = {column.name: column for column in (*table.inputs, *table.links)}
+        self.inputs = table.stored_columns
         self.joins = [column.name for column in table.links if column.role == "join"]
         self.origins = [
             column.name for column in table.links if column.role == "origin"
@@ -121,7 +126,7 @@ class Joiner:
             [0], "", {PARENT_VALIDATORS: [self.renderer.resolver.document]}
         )
         root = self.renderer.write_plan.root
-        # A stack of its own, since recursive tables may nest deeper than Python's.
+        # Recursive tables may nest deeper than Python's own stack allows.
         tasks = [
             self.render_children(root, root.names, document, [], self.renderer.margin)
         ]
@@ -136,7 +141,7 @@ class Joiner:
 
     def render_children(
         self,
-        part: ElementTemplate | ChildTableSlot,
+        part: TemplatePart,
         names: Sequence[str],
         parent_rows: Cells,
         keys: Sequence[str | None],

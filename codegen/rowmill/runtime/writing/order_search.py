@@ -10,14 +10,14 @@ from ..strict.particles import Particle
 from ..strict.validators import ElementValidator
 from .rendered_rows import NameRun
 
-STEPS_PER_CHILD = 200  # the search seldom turns back; this bounds it where it would
+STEPS_PER_CHILD = 200  # bounds the search, which seldom backtracks
 
 Cursors: TypeAlias = tuple[int, ...]  # how far each queue has been placed
 
 
 class Sibling(NamedTuple):
-    part: int  # the stencil or nest that it comes from
-    item: int | None  # among that one's texts; None for its spare
+    part: int  # the index of the template's child that it comes from
+    item: int | None  # its index among that part's texts; None for a placeholder
     name: str
     times: int = 1
     position: int | None = None
@@ -28,7 +28,7 @@ def state_after(
 ) -> ContentState | None:
     if onward := validator.after(state, name, times):
         return onward
-    # An unusual declaration may take some of them.
+    # Some of them may fall under another declaration than their name's usual one.
     anywhere = validator.structure.anywhere
     for _ in range(times):
         if move := state.move(name):
@@ -87,100 +87,94 @@ def in_given_order(
     return None if order_fault(validator, order) else order
 
 
-class OrderSearch:
-    """Rows keep their order, and those with a position go by it.
+def valid_order(
+    validator: ElementValidator,
+    siblings: Sequence[Sibling],
+    placeholders: Sequence[Sibling],
+    fillers: Collection[int] = (),
+) -> list[Sibling] | None:
+    """An order that the content model accepts, with no placeholder that it can spare.
 
-    A spare is an element that says nothing: nil, or empty. It is used only where the
-    model needs it, or where it brings a later sibling to its position.
+    `fillers` are the parts whose placeholders may also fill a gap in the positions.
     """
-
-    def __init__(self, validator: ElementValidator) -> None:
-        self.validator = validator
-
-    def order(
-        self,
-        siblings: Sequence[Sibling],
-        placeholders: Sequence[Sibling],
-        fillers: Collection[int] = (),
-    ) -> list[Sibling] | None:
-        """`fillers` are the parts whose spares may make up for a gap in the positions."""
-        found = self.search(siblings, placeholders, fillers)
-        for placeholder in [each for each in found or () if each.item is None][::-1]:
-            assert found is not None
-            without = [each for each in found if each is not placeholder]
-            is_filler = placeholder.part in fillers and misplaced(without) > misplaced(
-                found
-            )
-            if not is_filler and not order_fault(self.validator, without):
-                found = without
-        return found
-
-    def search(
-        self,
-        siblings: Sequence[Sibling],
-        placeholders: Sequence[Sibling],
-        fillers: Collection[int],
-    ) -> list[Sibling] | None:
-        by_part: dict[int, list[Sibling]] = {-1: []}
-        for sibling in siblings:
-            queue = sibling.part if sibling.position is None else -1
-            by_part.setdefault(queue, []).append(sibling)
-        by_part[-1].sort(key=lambda sibling: sibling.position or 0)
-        queues = list(by_part.values())
-        ends = tuple(map(len, queues))
-        order: list[Sibling] = []
-        unused = dict.fromkeys(placeholders, True)
-        seen: set[tuple[ContentState, Cursors]] = set()
-
-        def steps(
-            state: ContentState, cursors: Cursors, count: int
-        ) -> Iterator[tuple[Sibling, ContentState, Cursors, int]]:
-            heads = {
-                n: q[at]
-                for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
-                if at < len(q)
-            }
-            if not all(self.may_come(state, head.name) for head in heads.values()):
-                return
-            is_due = 0 in heads and (heads[0].position or 0) <= count + 1
-            # By turn: a position that is due, rows and fillers, one that is not, spares.
-            options = [
-                (1 if n else 0 if is_due else 2, state.rank_of(head.name), n, head)
-                for n, head in heads.items()
-            ]
-            for placeholder in filter(unused.get, placeholders):
-                fills_gap = 0 in heads and placeholder.part in fillers and not is_due
-                turn = 1 if fills_gap else 3
-                options.append((turn, state.rank_of(placeholder.name), -1, placeholder))
-            for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
-                if onward := state_after(
-                    self.validator, state, sibling.name, sibling.times
-                ):
-                    moved = tuple(at + (queue == n) for queue, at in enumerate(cursors))
-                    yield sibling, onward, moved, count + sibling.times
-
-        if not siblings and self.validator.start.is_complete:
-            return []
-        stack = [steps(self.validator.start, (0,) * len(queues), 0)]
-        for _ in range(STEPS_PER_CHILD * (len(siblings) + len(placeholders))):
-            if step := next(stack[-1], None):
-                sibling, state, cursors, count = step
-                if cursors == ends and state.is_complete:
-                    return [*order, sibling]
-                if (state, cursors) not in seen:
-                    seen.add((state, cursors))
-                    order.append(sibling)
-                    unused[sibling] = False
-                    stack.append(steps(state, cursors, count))
-            elif order:
-                stack.pop()
-                unused[order.pop()] = True
-            else:
-                break
+    found = search_order(validator, siblings, placeholders, fillers)
+    if found is None:
         return None
+    for added in [each for each in found if each.item is None][::-1]:
+        without: list[Sibling] = [each for each in found if each is not added]
+        is_filler = added.part in fillers and misplaced(without) > misplaced(found)
+        if not is_filler and not order_fault(validator, without):
+            found = without
+    return found
 
-    def may_come(self, state: ContentState, name: str) -> bool:
-        return bool(self.validator.structure.anywhere) or state.may_come(name)
+
+def search_order(
+    validator: ElementValidator,
+    siblings: Sequence[Sibling],
+    placeholders: Sequence[Sibling],
+    fillers: Collection[int],
+) -> list[Sibling] | None:
+    """A depth-first search. Each part is a queue, whose siblings keep their order.
+
+    The siblings that have a position make one more queue, which is the first.
+    """
+    by_part: dict[int, list[Sibling]] = {-1: []}
+    for sibling in siblings:
+        queue = sibling.part if sibling.position is None else -1
+        by_part.setdefault(queue, []).append(sibling)
+    by_part[-1].sort(key=lambda sibling: sibling.position or 0)
+    queues = list(by_part.values())
+    ends = tuple(map(len, queues))
+    order: list[Sibling] = []
+    unused = dict.fromkeys(placeholders, True)
+    seen: set[tuple[ContentState, Cursors]] = set()
+
+    def steps(
+        state: ContentState, cursors: Cursors, count: int
+    ) -> Iterator[tuple[Sibling, ContentState, Cursors, int]]:
+        heads = {
+            n: q[at]
+            for n, (q, at) in enumerate(zip(queues, cursors, strict=True))
+            if at < len(q)
+        }
+        can_finish = all(state.may_come(head.name) for head in heads.values())
+        if not (can_finish or validator.structure.anywhere):
+            return
+        is_due = 0 in heads and (heads[0].position or 0) <= count + 1
+        # Try first a sibling whose position is due; then those with no position, and
+        # placeholders that fill a gap; then a position not yet due; then placeholders.
+        options = [
+            (1 if n else 0 if is_due else 2, state.rank_of(head.name), n, head)
+            for n, head in heads.items()
+        ]
+        for placeholder in filter(unused.get, placeholders):
+            fills_gap = 0 in heads and placeholder.part in fillers and not is_due
+            turn = 1 if fills_gap else 3
+            options.append((turn, state.rank_of(placeholder.name), -1, placeholder))
+        for _, _, n, sibling in sorted(options, key=lambda option: option[:2]):
+            if onward := state_after(validator, state, sibling.name, sibling.times):
+                moved = tuple(at + (queue == n) for queue, at in enumerate(cursors))
+                yield sibling, onward, moved, count + sibling.times
+
+    if not siblings and validator.start.is_complete:
+        return []
+    stack = [steps(validator.start, (0,) * len(queues), 0)]
+    for _ in range(STEPS_PER_CHILD * (len(siblings) + len(placeholders))):
+        if step := next(stack[-1], None):
+            sibling, state, cursors, count = step
+            if cursors == ends and state.is_complete:
+                return [*order, sibling]
+            if (state, cursors) not in seen:
+                seen.add((state, cursors))
+                order.append(sibling)
+                unused[sibling] = False
+                stack.append(steps(state, cursors, count))
+        elif order:
+            stack.pop()
+            unused[order.pop()] = True
+        else:
+            break
+    return None
 
 
 def misplaced(order: Sequence[Sibling]) -> int:

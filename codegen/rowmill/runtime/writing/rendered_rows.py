@@ -1,80 +1,35 @@
 """Rows that are XML already, gathered for the rows that will hold them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal, localcontext
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
-from operator import ne, sub
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from ..conversion.value_types import DECIMAL, EXACTLY, INTEGER
 from ..conversion.values import Conversion, ValueFault, convert_all
-from .cells import CellKey, Cells, map_distinct, values_at
+from .cells import (
+    CellKey,
+    Cells,
+    GroupBounds,
+    bounds_of,
+    cut_at,
+    group_sizes,
+    map_distinct,
+    values_at,
+)
 from .pieces import Pieces, joined_rows, joined_run, pieces_between
+from .scratch import LONGEST_HELD_TEXT, TextSpill
 from .write_plan import Aggregate, TableTemplate, table_slots_in
 
-# Elements in a row that have one name: that name, their number, and their position.
+# Consecutive elements of one name: the name, their number, and their position, if given.
+# It is a plain tuple because there may be one for every row.
 NameRun: TypeAlias = tuple[str, int, int | None]
 NameRuns: TypeAlias = tuple[NameRun, ...]
-# The streaks; a text for each element, or else for each streak; then each fold's value.
+# What one parent has of a child table: the name runs; a text for each element, or else
+# for each run; then the value of each aggregate.
 ParentEntry: TypeAlias = tuple[Any, ...]
-# Where each of some runs of rows starts, and then where the last one stops.
-GroupBounds: TypeAlias = Sequence[int]
 
-LONGEST_HELD_TEXT = 8192
-LARGE_GROUP = 100  # so many rows are likely to be longer than that
-
-
-class TextSpill:
-    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.size = 0
-
-    def clear(self) -> None:
-        self.size = self.file.seek(0)
-
-    def spilled(self, texts: Iterable[str]) -> str:
-        text = "".join(texts)
-        if len(text) <= LONGEST_HELD_TEXT:
-            return text
-        start = self.size
-        self.size += self.file.write(text.encode())
-        return f"\0{start} {self.size - start}\0"
-
-    def expanded(self, text: str) -> Iterator[bytes]:
-        """As UTF-8, in pieces. Markers may nest to any depth."""
-        waiting = [enumerate(text.encode().split(b"\0"))]
-        while waiting:
-            for index, piece in waiting[-1]:
-                if index % 2 == 0:
-                    yield piece
-                    continue
-                start, size = map(int, piece.split())
-                self.file.seek(start)
-                data = self.file.read(size)
-                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
-                break
-            else:
-                waiting.pop()
-
-
-def changes_in(values: Sequence[Any]) -> Iterator[bool]:
-    """For each value but the first, whether it differs from the one before."""
-    return map(ne, islice(values, 1, None), values)
-
-
-def bounds_of(values: Sequence[Any]) -> GroupBounds:
-    return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
-
-
-def group_sizes(bounds: GroupBounds) -> list[int]:
-    return list(map(sub, bounds[1:], bounds))
-
-
-def cut_at(values: Iterable[Any], bounds: GroupBounds) -> list[tuple[Any, ...]]:
-    whole = tuple(values)  # whose slices are cheaper than a list's
-    return [whole[start:stop] for start, stop in pairwise(bounds)]
+LARGE_GROUP = 100  # so many rows are likely to be longer than LONGEST_HELD_TEXT
 
 
 def name_runs_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[NameRuns]:
@@ -107,10 +62,10 @@ class RenderedRows:
             f.name for f in table.inputs if f.conversion.kind in (INTEGER, DECIMAL)
         }
         self.parent_ids: list[int] = []
-        self.columns: list[list[Any]] = [[] for _ in self.no_rows]  # of their broods
-        self.continued: dict[int, list[ParentEntry]] = (
-            {}
-        )  # of parents that span several batches
+        # The entries of those parents, by field.
+        self.columns: list[list[Any]] = [[] for _ in self.no_rows]
+        # Further entries of the parents whose rows span several batches.
+        self.continued: dict[int, list[ParentEntry]] = {}
 
     def add(
         self,
@@ -151,7 +106,8 @@ class RenderedRows:
             ]
         texts = joined_rows(pieces, bounds[-1])
         runs: list[Sequence[str]] = [*cut_at(texts, bounds)]
-        # These two may grow without bound; and a text is copied at each level above.
+        # The first and last groups may go on in other batches, so are spilled if long.
+        # So are all, if one row is long, lest each level above copy its text.
         is_long = self.has_child_tables and max(map(len, texts)) > LONGEST_HELD_TEXT
         for index in range(len(runs)) if is_long else (0, -1):
             runs[index] = self.spilled(name_runs[index], runs[index])
@@ -238,22 +194,18 @@ class RenderedRows:
         keys: list[CellKey] = [key, texts_key(key), *(f.name for f in self.aggregates)]
         parent_rows.update(zip(keys, columns, strict=True))
 
-    def merged(
-        self, parts: list[ParentEntry], parent_rows: Cells, index: int
-    ) -> ParentEntry:
-        if any(
-            len(texts) < sum(s[1] for s in name_runs) for name_runs, texts, *_ in parts
-        ):
-            parts = [
-                (s, self.spilled(s, texts, True), *rest) for s, texts, *rest in parts
-            ]
+    def merged(self, parts: list[ParentEntry], parents: Cells, row: int) -> ParentEntry:
+        """One entry from the several that a parent got in different batches."""
         name_runs, texts, *totals = zip(*parts, strict=True)
+        if sum(map(len, texts)) < sum(times for _, times, _ in chain(*name_runs)):
+            # Some have a text for each run, so all must.
+            texts = tuple(map(self.spilled, name_runs, texts, repeat(True)))
         merged = []
         for aggregate, values in zip(self.aggregates, totals, strict=True):
             if aggregate.how != "same":
                 merged.append(exact_sum(map(Decimal, values)))
             elif len(distinct := list(dict.fromkeys(values))) > 1:
-                raise parent_rows.fault(index, aggregate.column, disagreement(distinct))
+                raise parents.fault(row, aggregate.column, disagreement(distinct))
             else:
                 merged.append(values[0])
         return tuple(chain(*name_runs)), list(chain(*texts)), *merged

@@ -2,29 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, chain, repeat
 from typing import Any
 
 from ..errors import WriteError
-from ..names import local_name
-from ..strict.rules import AnyName, Declared
 from ..strict.validators import ElementValidator
 from ..xml.canonical import declarations, start_tag
-from .cells import PARENT_VALIDATORS, Cells, has_null, is_uniform
+from .cells import PARENT_VALIDATORS, Cells, cut_at, filled_rows, has_null, is_uniform
 from .child_order import (
     ChildOrderer,
-    InvalidChildren,
     OptionalSignatures,
     RenderedChild,
     name_runs_in,
     order_keys_of,
 )
-from .declarations import DeclarationResolver, filled_rows, is_nillable, term_in
+from .declarations import DeclarationResolver
+from .element_batch import ElementBatch
+from .fragments import check_agreement, checked_fragment
 from .order_search import Sibling
 from .pieces import Pieces, joined_rows, spread
-from .rendered_rows import TextSpill, cut_at, name_runs_of, texts_key
-from .value_rendering import ValueRenderer
-from .write_plan import ChildTableSlot, ElementTemplate, WritePlan, inner_margin
+from .rendered_rows import name_runs_of, texts_key
+from .scratch import TextSpill
+from .value_checks import TextChecker
+from .write_plan import (
+    ChildTableSlot,
+    ElementTemplate,
+    TemplatePart,
+    WritePlan,
+    inner_margin,
+)
 
 ORDERS_KEPT = 1 << 12
 NIL_TAG_END = ' xsi:nil="true"/>'
@@ -44,27 +51,27 @@ class Renderer:
         self.spill = spill
         self.margin = "\n" if indent else ""
         self.resolver = DeclarationResolver(write_plan, constants, encoding)
-        self.values = ValueRenderer(self.resolver)
+        self.checker = TextChecker(self.resolver)
         self.orders: dict[object, list[Sibling] | None] = {}
-        self.placeholders: dict[tuple[int, ElementValidator, str], str | None] = {}
+        self.placeholders: dict[tuple[int, ElementValidator, str], str] = {}
 
     def restart(self) -> None:
         self.spill.clear()
-        self.values = ValueRenderer(self.resolver)
+        self.checker = TextChecker(self.resolver)
 
     def document(self, cells: Cells) -> str:
         """The root element, from the row that holds all others."""
         root, outside = self.write_plan.root, self.resolver.document
         if isinstance(root, ChildTableSlot):
             name_runs = cells[id(root)][0] or ()
-            if (count := sum(name_run[1] for name_run in name_runs)) != 1:
+            if (count := sum(times for _, times, _ in name_runs)) != 1:
                 reason = f"a document has one root element, and the rows make {count:,}"
                 raise WriteError(reason, root.table)
             text: str = cells[texts_key(id(root))][0][0]
         else:
             _, pieces = self.elements(root, root.names, cells, outside, self.margin)
             [text] = joined_rows(pieces, 1)
-        self.values.checker.check_references()
+        self.checker.check_references()
         return text
 
     def rows(
@@ -97,10 +104,10 @@ class Renderer:
     ) -> tuple[list[str], Pieces]:
         """An element for every row. Rows of one name and type are written together."""
         size = cells.size
-        if not (template.name_column or template.type_column or template.markup):
-            type_name = "".join(template.type_names)
-            pieces = self.element(template, names[0], type_name, cells, parent, margin)
-            return [names[0]] * size, pieces
+        batch_of = partial(ElementBatch, self.checker, template)
+        if not (template.choice_column or template.markup):
+            element = batch_of(cells, parent, names[0], "".join(template.type_names))
+            return [names[0]] * size, self.element(element, parent, margin)
         found, texts = [""] * size, [""] * size
         alike: dict[tuple[Any, Any], list[int]] = {}
         choices = cells[template.name_column], cells[template.type_column]
@@ -108,53 +115,42 @@ class Renderer:
         for index, choice in enumerate(zip(*choices, strict=True)):
             if markups[index] is None:
                 alike.setdefault(choice, []).append(index)
-            else:
-                name, text = self.values.markup(template, names, cells, index, parent)
-                found[index], texts[index] = name, margin + text
-        for (local_part, type_local), indices in alike.items():
-            some, column = cells.at(indices), template.name_column or template.markup
-            try:
-                name = self.resolver.chosen_name(local_part, names)
-                column = template.type_column
+                continue
+            with cells.blaming(index, template.markup):
+                fragment = checked_fragment(markups[index], names, parent, self.checker)
+            check_agreement(fragment, template, cells.at([index]))
+            found[index], texts[index] = fragment.name, margin + fragment.markup
+        for (local, type_local), indices in alike.items():
+            some = cells.at(indices)
+            with some.blaming(0, template.name_column or template.markup):
+                name = self.resolver.chosen_name(local, names)
+            with some.blaming(0, template.type_column):
                 type_name = self.resolver.chosen_type(template, type_local)
-            except ValueError as error:
-                raise some.fault(0, column, str(error)) from None
-            pieces = self.element(template, name, type_name, some, parent, margin)
-            own = joined_rows(pieces, len(indices))
+            element = batch_of(some, parent, name, type_name)
+            own = joined_rows(self.element(element, parent, margin), len(indices))
             for index, text in zip(indices, own, strict=True):
                 found[index], texts[index] = name, text
         return found, [texts]
 
     def element(
-        self,
-        template: ElementTemplate,
-        name: str,
-        type_name: str,
-        cells: Cells,
-        parent: ElementValidator,
-        margin: str,
+        self, element: ElementBatch, parent: ElementValidator, margin: str
     ) -> Pieces:
-        resolver = self.resolver
-        term = term_in(parent, name)
-        validator = resolver.validator_for(term, name, type_name)
+        """The whole element, from start tag to end tag, for each of its rows."""
+        template, cells, validator = element.template, element.cells, element.validator
         if validator.fault:
-            column = template.type_column or template.name_column
-            raise cells.fault(0, column, f"{local_name(name)}: {validator.fault}")
-        prefixed = resolver.prefixed(name)
-        start: Pieces = [f"{margin}<{prefixed}"]
-        if parent is resolver.document:
-            start = [start_tag(prefixed, declarations(resolver.scope))[:-1]]
-        if type_name:
-            start.append(f' xsi:type="{resolver.prefixed(type_name)}"')
-        start += self.values.attributes(template, cells, validator, term, type_name)
+            reason = f"{element.name}: {validator.fault}"
+            raise cells.fault(0, template.choice_column, reason)
+        tag = self.resolver.prefixed(element.full_name)
+        start: Pieces = [f"{margin}<{tag}"]
+        if parent is self.resolver.document:
+            start = [start_tag(tag, declarations(self.resolver.scope))[:-1]]
+        if element.type_name:
+            start.append(f' xsi:type="{self.resolver.prefixed(element.type_name)}"')
+        start += element.attributes()
         inner = inner_margin(template, margin)
-        text, nulls = self.values.text(template, cells, validator, term)
-        children, childless = self.children(template, cells, validator, term, inner)
-        end = (
-            f"{margin}</{prefixed}>"
-            if inner and template.children
-            else f"</{prefixed}>"
-        )
+        text, nulls = element.text()
+        children, childless = self.children(element, inner)
+        end = f"{margin}</{tag}>" if inner and template.children else f"</{tag}>"
         nils = nulls if template.text or validator.text else childless
         if not (text or children or nils):
             return [*start, "/>"]
@@ -166,70 +162,50 @@ class Renderer:
             ends[index] = ends[index] if contents[index] else NIL_TAG_END
         return [*start, ends]
 
-    def children(
-        self,
-        template: ElementTemplate,
-        cells: Cells,
-        validator: ElementValidator,
-        term: Declared | AnyName,
-        margin: str,
-    ) -> tuple[Pieces, list[int]]:
-        """In an order that is valid; and the rows that have none, and are to be nil."""
-        size = cells.size
+    def children(self, element: ElementBatch, margin: str) -> tuple[Pieces, list[int]]:
+        """The children in a valid order, and the rows that are nil for lack of any."""
+        template, cells, validator = element.template, element.cells, element.validator
         needs_children = cells.is_placeholder or not validator.start.is_complete
         if not (template.children or needs_children):
             return [], []
-        may_be_nil = needs_children and is_nillable(term)
+        may_be_nil = needs_children and element.is_nillable
         parts = [
             self.child(child, cells, validator, margin, may_be_nil)
             for child in template.children
         ]
-        order_keys = order_keys_of(template, validator, parts, size)
+        keys = order_keys_of(element, parts)
         reordered, childless = set(), set()
         index = 0
-        distinct = (
-            order_keys[:1] if is_uniform(order_keys) else dict.fromkeys(order_keys)
-        )
-        for order_key in distinct:
-            if order_key is None:
+        for key in keys[:1] if is_uniform(keys) else dict.fromkeys(keys):
+            if key is None:
                 continue
-            index = order_keys.index(order_key, index)
+            index = keys.index(key, index)
             if may_be_nil and not any(part.signatures[index] for part in parts):
-                childless.add(order_key)
-            elif (
-                self.order(template, parts, cells, index, validator, margin) is not None
-            ):
-                reordered.add(order_key)
-        nils = (
-            [n for n, p in enumerate(order_keys) if p in childless] if childless else []
-        )
+                childless.add(key)
+            elif self.order(element, parts, index, margin) is not None:
+                reordered.add(key)
+        nils = [n for n, k in enumerate(keys) if k in childless] if childless else []
         if not reordered:
             return [piece for part in parts for piece in part.pieces], nils
-        columns = [joined_rows(part.pieces, size) for part in parts]
-        texts = joined_rows(list(columns), size)
-        for index, order_key in enumerate(order_keys):
-            if order_key in reordered:
-                own = [
-                    p.items[index] if p.items else [c[index]]
-                    for p, c in zip(parts, columns, strict=True)
-                ]
-                order = self.order(template, parts, cells, index, validator, margin)
-                texts[index] = "".join(
-                    (
-                        self.placeholder(
-                            template.children[each.part], validator, margin
-                        )
-                        or ""
-                        if each.item is None
-                        else own[each.part][each.item]
-                    )
-                    for each in order or ()
-                )
+        columns = [joined_rows(part.pieces, cells.size) for part in parts]
+        texts = joined_rows(list(columns), cells.size)
+
+        def text_of(sibling: Sibling, row: int) -> str:
+            if sibling.item is None:
+                child = template.children[sibling.part]
+                return self.placeholder(child, validator, margin)
+            items = parts[sibling.part].items
+            return items[row][sibling.item] if items else columns[sibling.part][row]
+
+        for index, key in enumerate(keys):
+            if key in reordered:
+                order = self.order(element, parts, index, margin) or ()
+                texts[index] = "".join([text_of(each, index) for each in order])
         return [texts], nils
 
     def child(
         self,
-        child: ElementTemplate | ChildTableSlot,
+        child: TemplatePart,
         cells: Cells,
         parent: ElementValidator,
         margin: str,
@@ -248,31 +224,26 @@ class Renderer:
         condition = self.resolver.conditions[id(child)]
         is_everywhere = condition.always or child.is_forced
         is_everywhere = is_everywhere or not all(map(cells.lacks_some, condition.data))
-        is_always_required = child.is_always_required and not (
-            is_everywhere or may_be_nil
-        )
-        placeholder = (
-            self.placeholder(child, parent, margin) or "" if is_always_required else ""
-        )
-        absent = child.names[0] if placeholder else ""
-        if not (is_everywhere or cells.is_placeholder) and (
-            texts := self.values.plain_elements(child, cells, parent, margin)
-        ):
-            if placeholder:
-                return RenderedChild(
-                    [[t or placeholder for t in texts]], [absent] * size, True
-                )
-            return RenderedChild([texts], OptionalSignatures(child.names[0], texts))
+        is_needed = child.is_always_required and not (is_everywhere or may_be_nil)
+        placeholder = self.placeholder(child, parent, margin) if is_needed else ""
+        # With a placeholder for the rows that lack data, every row has the element.
+        uniform = [child.names[0] if placeholder else ""] * size
+        if not (is_everywhere or cells.is_placeholder) and child.is_leaf:
+            leaf = ElementBatch(self.checker, child, cells, parent, child.names[0])
+            if (texts := leaf.optional_leaves(margin)) and placeholder:
+                return RenderedChild([[t or placeholder for t in texts]], uniform, True)
+            if texts:
+                return RenderedChild([texts], OptionalSignatures(child.names[0], texts))
         rows = None if is_everywhere else filled_rows(cells, condition.data)
         if rows == []:
-            return RenderedChild([placeholder], [absent] * size, is_same_in_all=True)
+            return RenderedChild([placeholder], uniform, is_same_in_all=True)
         some = cells if rows is None else cells.at(rows)
         names, pieces = self.elements(child, child.names, some, parent, margin)
         if rows is None:
             return RenderedChild(pieces, names, is_uniform(names))
         texts = spread(joined_rows(pieces, len(rows)), rows, size, placeholder)
         if placeholder:
-            return RenderedChild([texts], [absent] * size, is_same_in_all=True)
+            return RenderedChild([texts], uniform, is_same_in_all=True)
         if is_uniform(names):
             return RenderedChild([texts], OptionalSignatures(names[0], texts))
         return RenderedChild([texts], spread(names, rows, size))
@@ -294,8 +265,8 @@ class Renderer:
                     raise cells.fault(index, column, reason)
         if not any(counts):
             return RenderedChild([], [()] * len(counts), is_same_in_all=True)
-        parent_ids = chain.from_iterable(map(repeat, range(len(counts)), counts))
-        each = cells.at(list(parent_ids))
+        owners = chain.from_iterable(map(repeat, range(len(counts)), counts))
+        each = cells.at(list(owners))
         for column in (first, *others):
             each[column] = list(chain.from_iterable(filter(None, cells[column])))
         for column in child.maps:
@@ -306,52 +277,41 @@ class Renderer:
         return RenderedChild([texts], name_runs_of(names, counts), items=items)
 
     def placeholder(
-        self,
-        child: ElementTemplate | ChildTableSlot,
-        parent: ElementValidator,
-        margin: str,
-    ) -> str | None:
-        """Its element with no data in it, if that is valid and reads back as nulls."""
+        self, child: TemplatePart, parent: ElementValidator, margin: str
+    ) -> str:
+        """The child as an element with no data in it: nil, empty or at its default.
+
+        It is "" unless such an element is valid and reads back as nulls.
+        """
         if isinstance(child, ChildTableSlot) or child.lists or child.maps:
-            return None
+            return ""
         if len(child.names) != 1:
-            return None
+            return ""
         key = id(child), parent, margin
         if key not in self.placeholders:
             constants = self.resolver.conditions[id(child)].constants
             cells = Cells([0], "", {name: [value] for name, value in constants.items()})
-            cells.is_placeholder, self.placeholders[key] = True, None
+            cells.is_placeholder, self.placeholders[key] = True, ""
             with suppress(WriteError):
                 pieces = self.elements(child, child.names, cells, parent, margin)[1]
                 self.placeholders[key] = joined_rows(pieces, 1)[0]
         return self.placeholders[key]
 
     def order(
-        self,
-        template: ElementTemplate,
-        parts: Sequence[RenderedChild],
-        cells: Cells,
-        index: int,
-        validator: ElementValidator,
-        margin: str,
+        self, element: ElementBatch, parts: list[RenderedChild], index: int, margin: str
     ) -> list[Sibling] | None:
-        """Of one row's children; None if they are right as they come."""
+        """The order of one row's children, or None if they are valid as they come."""
         signatures = tuple(name_runs_in(part.signatures[index]) for part in parts)
         counts = tuple(
             len(part.items[index] if part.items else signature)
             for part, signature in zip(parts, signatures, strict=True)
         )
-        key = id(template), validator, signatures, counts
+        key = id(element.template), element.validator, signatures, counts
         if key in self.orders:
             return self.orders[key]
-        orderer = ChildOrderer(template, validator, self.resolver, signatures)
-        try:
-            order = orderer.order(
-                counts,
-                lambda child: self.placeholder(child, validator, margin) is not None,
-            )
-        except InvalidChildren as invalid:
-            raise cells.fault(index, *invalid.args) from None
+        order = ChildOrderer(element, index, signatures).order(
+            counts, lambda part: bool(self.placeholder(part, element.validator, margin))
+        )
         if len(self.orders) >= ORDERS_KEPT or sum(map(len, signatures)) > ORDERS_KEPT:
             self.orders.clear()
         self.orders[key] = order

@@ -4,10 +4,11 @@ import marshal
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 LOG_BYTES_IN_MEMORY = 1 << 20  # bytes, which need no file
 ROWS_TO_A_STATEMENT = 100
+LONGEST_HELD_TEXT = 8192
 
 
 @contextmanager
@@ -66,3 +67,38 @@ class BatchLog:
         sizes = self.sizes
         self.clear()
         return map(marshal.loads, map(self.file.read, sizes))
+
+
+class TextSpill:
+    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.size = 0
+
+    def clear(self) -> None:
+        self.size = self.file.seek(0)
+
+    def spilled(self, texts: Iterable[str]) -> str:
+        text = "".join(texts)
+        if len(text) <= LONGEST_HELD_TEXT:
+            return text
+        start = self.size
+        self.size += self.file.write(text.encode())
+        return f"\0{start} {self.size - start}\0"
+
+    def expanded(self, text: str) -> Iterator[bytes]:
+        """As UTF-8, in pieces. Markers may nest to any depth."""
+        waiting = [enumerate(text.encode().split(b"\0"))]
+        while waiting:
+            for index, piece in waiting[-1]:
+                if index % 2 == 0:
+                    yield piece
+                    continue
+                start, size = map(int, piece.split())
+                self.file.seek(start)
+                data = self.file.read(size)
+                waiting.append(enumerate(data.split(b"\0") if 0 in data else [data]))
+                break
+            else:
+                waiting.pop()

@@ -7,7 +7,7 @@ from operator import lt
 from typing import Any
 
 from ..errors import WriteError
-from .rendered_rows import GroupBounds, cut_at
+from .cells import GroupBounds, cut_at
 from .scratch import BatchLog, scratch_database
 
 MOST_GROUPS_IN_MEMORY = 200_000
@@ -32,11 +32,11 @@ class SeenGroups:
     def __init__(self, table: str, stack: ExitStack) -> None:
         self.table = table
         self.stack = stack
-        self.recent: dict[Any, int] = {}  # with the number of its first row
+        self.recent: dict[Any, int] = {}  # each key's first row number
         self.database: Any = None
         self.is_stored = False
         self.parent = -1
-        # While they ascend, none can be a repeat, and they are only put aside.
+        # While keys ascend none can be a repeat, so they are only logged.
         self.is_ascending = True
         self.ascending_log = BatchLog(stack)
 

@@ -1,7 +1,7 @@
 """The texts of elements and attributes: spelled as the COLUMN says, checked and escaped."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -16,13 +16,22 @@ from ..outputs.cells import spell_decimal
 from ..strict.facets import identities_in
 from ..strict.rules import Datatype
 from ..strict.validation import Validator
-from ..strict.validators import CompiledRules, ValueValidator
+from ..strict.validators import ElementValidator, ValueValidator
+from ..xml.canonical import ATTRIBUTE_ESCAPES
 from ..xml.scopes import Scope
-from .cells import Cells, is_uniform, with_nulls, without_nulls
+from .cells import (
+    Cells,
+    is_all_null,
+    is_uniform,
+    non_null_rows,
+    with_nulls,
+    without_nulls,
+)
+from .declarations import DeclarationResolver
 from .write_plan import ValueTemplate
 
 CONTROL_BYTES = bytes(range(32)).translate(None, b"\t\n\r")
-# The types that take every usual spelling of a kind.
+# For a value type, the XSD type that accepts every usual spelling of it.
 OPEN_TYPES = {
     "boolean": Datatype("boolean"),
     "decimal": Datatype("decimal"),
@@ -98,13 +107,49 @@ def other_spellings(text: str, conversion: Conversion) -> list[str]:
     )
 
 
+def accepted_spelling(
+    text: str, conversion: Conversion, validator: ValueValidator, scope: Scope
+) -> tuple[str, Any]:
+    """This text, or another spelling that the type accepts; and the value it has."""
+    if not text and validator.default:
+        text = " "  # this is empty too, where spaces are collapsed
+        if not conversion.is_text or conversion.value(text) != "":
+            reason = f"an empty element would mean {validator.default!r:.60}"
+            raise ValueError(f"{reason}, its default")
+    try:
+        return text, validator.value(text, scope)
+    except ValueError:
+        if validator.check.patterns:
+            for other in other_spellings(text, conversion):
+                with suppress(ValueError):
+                    return other, validator.value(other, scope)
+        raise
+
+
 class TextChecker:
     """Checks texts, and keeps the IDs of a document."""
 
-    def __init__(self, rules: CompiledRules, scope: Scope) -> None:
-        self.ids = Validator(rules)
-        self.scope = scope
-        self.referrers: dict[str, tuple[str, int, str]] = {}  # of IDs yet to come
+    def __init__(self, resolver: DeclarationResolver) -> None:
+        self.resolver, self.scope = resolver, resolver.scope
+        self.ids = Validator(resolver.rules)  # it records IDs and references to them
+        # For each ID that has not come yet, the first place that refers to it.
+        self.referrers: dict[str, tuple[str, int, str]] = {}
+
+    def attribute(
+        self,
+        texts: Sequence[str],
+        source: ValueTemplate,
+        element: ElementValidator,
+        name: str,
+        cells: Cells,
+    ) -> Sequence[str]:
+        """As `texts`, for the attribute of `element` that has this prefixed name."""
+        try:
+            validator = element.demand(name)
+        except ValueError as error:
+            index = non_null_rows(texts)[0]
+            raise cells.fault(index, source.column, str(error)) from None
+        return self.texts(texts, source, validator, ATTRIBUTE_ESCAPES, cells)
 
     def texts(
         self,
@@ -117,7 +162,7 @@ class TextChecker:
         """A null stays one."""
         column = source.column
         has_identities = validator and validator.check.has_identities
-        if texts[0] is None and is_uniform(texts):
+        if is_all_null(texts):
             return texts
         if len(texts) > 1 and not has_identities and is_uniform(texts):
             return [*self.texts(texts[:1], source, validator, escapes, cells)] * len(
@@ -125,7 +170,7 @@ class TextChecker:
             )
         typed = cells.typed(column) if texts is cells.get(column) else None
         if typed and self.are_valid_as(typed, source.conversion, validator):
-            return texts  # and numbers and dates hold nothing to escape
+            return texts  # numbers and dates hold nothing to escape
         try:
             given, whole = texts, "".join(texts)
         except TypeError:
@@ -138,7 +183,11 @@ class TextChecker:
         if source.conversion.steps or (
             validator and not self.are_valid(given, validator)
         ):
-            given = list(self.each_valid(texts, source, validator, cells))
+            given = [
+                self.valid(text, source, validator, cells, index)
+                for index, text in enumerate(texts)
+                if text is not None
+            ]
             texts, whole = with_nulls(given, texts), "".join(given)
         needed = {chr(code): escapes[code] for code in escapes if chr(code) in whole}
         return with_nulls(escaped_all(given, needed), texts) if needed else texts
@@ -163,21 +212,6 @@ class TextChecker:
             return validator.check.accepts(list(map(repr, ends)), self.scope)
         return type_ == OPEN_TYPES.get(conversion.kind.name)
 
-    def each_valid(
-        self,
-        texts: Sequence[Any],
-        source: ValueTemplate,
-        validator: ValueValidator | None,
-        cells: Cells,
-    ) -> Iterator[str]:
-        for number, text in zip(cells.numbers, texts, strict=False):
-            if text is not None:
-                place = cells.table, number, source.column
-                try:
-                    yield self.valid(text, source.conversion, validator, place)
-                except ValueError as error:
-                    raise WriteError(str(error), *place) from None
-
     def are_valid(self, texts: Sequence[str], validator: ValueValidator) -> bool:
         if validator.check.has_identities or (validator.default and "" in texts):
             return False
@@ -186,30 +220,22 @@ class TextChecker:
     def valid(
         self,
         text: str,
-        conversion: Conversion,
+        source: ValueTemplate,
         validator: ValueValidator | None,
-        place: tuple[str, int, str],
+        cells: Cells,
+        index: int,
     ) -> str:
-        text = respelled(text, conversion) if conversion.steps else text
-        if validator is None:
-            return text
-        if not text and validator.default:
-            text = " "  # which is empty too, where spaces are collapsed
-            if not conversion.is_text or conversion.value(text) != "":
-                reason = f"an empty element would mean {validator.default!r:.60}"
-                raise ValueError(f"{reason}, its default")
+        """The text of one row, spelled so that it is valid, with its IDs recorded."""
+        conversion, place = source.conversion, cells.place(index, source.column)
         try:
-            value = validator.value(text, self.scope)
-        except ValueError:
-            for other in (
-                other_spellings(text, conversion) if validator.check.patterns else ()
-            ):
-                with suppress(ValueError):
-                    validator.value(other, self.scope)
-                    return other
-            raise
+            text = respelled(text, conversion) if conversion.steps else text
+            if validator is None:
+                return text
+            text, value = accepted_spelling(text, conversion, validator, self.scope)
+        except ValueError as error:
+            raise WriteError(str(error), *place) from None
         if fault := self.ids.note(names := list(identities_in(value))):
-            raise ValueError(fault)
+            raise WriteError(fault, *place)
         for name in names:
             if name in self.ids.references:
                 self.referrers.setdefault(name, place)
@@ -223,6 +249,6 @@ class TextChecker:
 
 def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:
     joined = "\0".join(texts)
-    for character, escape in escapes.items():  # & is the first
+    for character, escape in escapes.items():  # & comes first
         joined = joined.replace(character, escape)
     return joined.split("\0")

@@ -1,7 +1,7 @@
 """The vocabulary of writing: which elements a row becomes, and what fills them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..conversion.values import Conversion
 from ..strict.rules import Rules
@@ -18,7 +18,7 @@ class InputColumn(NamedTuple):
     role: Literal[
         "data", "json", "present", "position", "total", "ignored", "join", "origin"
     ] = "data"
-    value: str | None = None  # VALUE
+    value: str | None = None  # the constant that VALUE gives
 
     @property
     def is_read(self) -> bool:
@@ -31,7 +31,7 @@ class ValueTemplate(NamedTuple):
 
     columns: tuple[str, ...] = ()
     conversion: Conversion = Conversion()
-    fixed: str | None = None  # by a predicate, or the schema's default
+    fixed: str | None = None  # a text that a predicate or the schema's default gives
     is_required: bool = False
 
     @property
@@ -44,7 +44,7 @@ class Aggregate(NamedTuple):
     """A value that rows give to their parent, as its column `name`."""
 
     name: str
-    how: Literal["count", "counts", "sum", "same"]  # counts: the sum of counts
+    how: Literal["count", "counts", "sum", "same"]
     column: str = ""
 
 
@@ -52,60 +52,91 @@ class ChildTableSlot(NamedTuple):
     """Where the rows of a table go."""
 
     table: str
-    names: tuple[str, ...]  # that their elements can have here
+    names: tuple[str, ...]  # the names that their elements can have here
     join: str = ""  # the column with the parent's key
-    path: str = ""  # their PARENT_PATH
+    path: str = ""  # the PARENT_PATH of the rows that belong here
     aggregates: tuple[Aggregate, ...] = ()
 
 
 class ElementTemplate(NamedTuple):
-    """An element."""
+    """How to write one element from the columns of a row.
 
-    names: tuple[str, ...]  # the first, unless a column chooses
+    Its children are in the schema's order. The template of `price` in an order line has
+    its text from the column `price`, and its attribute `currency` from another.
+    """
+
+    names: tuple[str, ...]  # it has the first, unless `name_column` chooses another
     attributes: Mapping[str, ValueTemplate] = {}
     text: ValueTemplate | None = None
-    children: "tuple[ElementTemplate | ChildTableSlot, ...]" = ()
-    # The columns that hold: itself as XML, its name, its xsi:type, whether it is there,
-    # and a map of further attributes.
-    markup: str = ""
-    name_column: str = ""
-    type_column: str = ""
-    present: str = ""
-    other_attributes: str = ""
-    type_names: tuple[str, ...] = ()  # the choice; or, with no column, the one to use
+    children: "tuple[TemplatePart, ...]" = ()
+    # Each of these five names a column, or is "".
+    markup: str = ""  # the whole element, as XML
+    name_column: str = ""  # the element's local name
+    type_column: str = ""  # its xsi:type
+    present: str = ""  # whether it is there
+    other_attributes: str = ""  # a map of further attributes
+    type_names: tuple[str, ...] = ()  # what `type_column` may choose; else the one type
     lists: tuple[str, ...] = ()  # it repeats for each item of these columns
-    maps: tuple[str, ...] = ()  # likewise; a key is in the column `<name> key`
-    nth: int = 0
-    is_required: bool = False
-    is_always_required: bool = (
-        False  # whatever else its holder has, and no sibling can be it
-    )
-    is_forced: bool = False  # a predicate of an ancestor asks for it
-    is_mixed: bool = False
+    maps: tuple[str, ...] = ()  # likewise; an item's key is in the column `<name> key`
+    nth: int = 0  # from a predicate such as [2]
+    is_required: bool = False  # by a declaration of its parent
+    is_always_required: bool = False  # and no sibling's template can take its place
+    is_forced: bool = False  # a predicate or a ROW's path needs it, even without data
+    is_mixed: bool = False  # it has text between its children, so is not indented
+
+    @property
+    def choice_column(self) -> str:
+        """The column that chooses its declaration, if any does."""
+        return self.type_column or self.name_column
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether it has one name, and nothing in it but the text of one column."""
+        text = self.text
+        if not text or len(text.columns) != 1 or text.fixed is not None:
+            return False
+        unmarked = self._replace(is_required=False, is_always_required=False)
+        return unmarked == ElementTemplate(self.names[:1], text=text) and any(
+            self.names
+        )
+
+
+TemplatePart: TypeAlias = ElementTemplate | ChildTableSlot
 
 
 class TableTemplate(NamedTuple):
-    """A table."""
+    """How to write the rows of one table: each row becomes one `template` element.
+
+    The template of `orders` is an `order` element, with a slot for `lines` in it.
+    """
 
     name: str
     template: ElementTemplate
-    inputs: tuple[InputColumn, ...]
-    key: str = ""
-    links: tuple[
-        InputColumn, ...
-    ] = ()  # what `load` adds: a key if it lacks one, then joins
-    position: str = ""
-    is_group: bool = True
+    inputs: tuple[InputColumn, ...]  # the descriptor's columns
+    key: str = ""  # the KEY column
+    links: tuple[InputColumn, ...] = ()  # what `load` adds: a generated key, then joins
+    position: str = ""  # the column with each row's position among its siblings
+    is_group: bool = True  # whether flat rows that agree in its values share an element
+
+    @property
+    def stored_columns(self) -> dict[str, InputColumn]:
+        """All the columns of the table that `load` makes, by name."""
+        return {column.name: column for column in (*self.inputs, *self.links)}
 
 
 class WritePlan(NamedTuple):
-    root: ElementTemplate | ChildTableSlot
+    """All that is needed to write the documents of one descriptor.
+
+    `root` is the root element's template, or a slot if that element is a table's row.
+    Every slot that can be reached from it names one of `tables`.
+    """
+
+    root: TemplatePart
     tables: Mapping[str, TableTemplate]
     prefixes: Mapping[str, str] = {}  # by namespace
-    rules: Rules | None = None
-    # Why it cannot take flat rows; or the tables that `load` made.
-    not_flat: str = ""
-    not_tables: str = ""
+    rules: Rules | None = None  # the schema's, to validate by
+    not_flat: str = ""  # why it cannot take flat rows, if it cannot
+    not_tables: str = ""  # why it cannot take the tables that `load` made
 
 
 def inner_margin(template: ElementTemplate, margin: str) -> str:
@@ -116,7 +147,7 @@ def inner_margin(template: ElementTemplate, margin: str) -> str:
 
 
 def table_slots_in(
-    part: ElementTemplate | ChildTableSlot, margin: str = ""
+    part: TemplatePart, margin: str = ""
 ) -> Iterator[tuple[ChildTableSlot, str]]:
     if isinstance(part, ChildTableSlot):
         yield part, margin

@@ -18,8 +18,8 @@ from .grouping import Grouper, nested_tables
 from .input_rows import ColumnBatch, InputConverter, column_batches, constant_cells
 from .joining import Joiner
 from .regrouping import regrouped_document
-from .rendered_rows import TextSpill
 from .rendering import Renderer
+from .scratch import TextSpill
 from .write_plan import InputColumn, WritePlan
 
 Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
@@ -48,10 +48,8 @@ class DocumentWriter(NamedTuple):
 
     def write(self, rows: Writable, out: Outlet) -> None:
         if isinstance(rows, Mapping):
-            orders = {
-                name: [column.name for column in (*table.inputs, *table.links)]
-                for name, table in self.write_plan.tables.items()
-            }
+            known = self.write_plan.tables
+            orders = {name: list(known[name].stored_columns) for name in known}
             tables = {
                 name: column_batches(rows[name], name, orders.get(name, ()))
                 for name in rows
