@@ -17,6 +17,12 @@ from ..schema.model import Element, Schema, Type, types_of
 
 @dataclass(eq=False)
 class OutputNode:
+    """One element of the output, with what the descriptor's columns put into it.
+
+    Paths that lead to the same element share a node: `price` and `price/@currency` give
+    one node, with a text and an attribute.
+    """
+
     resolved: ResolvedPath
     parent: OutputNode | None = None
     place: Place | None = None
@@ -39,6 +45,11 @@ class OutputNode:
     @property
     def test(self) -> Name:
         return self.resolved[-1].node.test
+
+    @property
+    def has_chosen_name(self) -> bool:
+        """Whether a column says what its name is."""
+        return "name_column" in self.columns or "markup" in self.columns
 
     @property
     def nth(self) -> int:
@@ -64,6 +75,8 @@ class OutputNode:
 
 
 class OutputTree:
+    """The tree of OutputNodes. It grows as paths are followed from `document`."""
+
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.report = report
         # Faults in paths were reported when the descriptor was planned for reading.
@@ -78,16 +91,15 @@ class OutputTree:
         place: Place | None,
         undeclared: bool = False,
     ) -> OutputNode:
+        """The node at the end of a path, which is created if it is new."""
         for step in path:
             if step == UP:
                 node = node.parent or node
                 continue
             walk = partial(self.resolver.walk, [node.resolved], (step,), place)
             [resolved] = walk(undeclared) or walk(undeclared=True)
-            key = (
-                tuple(resolved[-1].node.elements) or resolved[-1].node,
-                step.predicates,
-            )
+            end = resolved[-1].node
+            key = tuple(end.elements) or end, step.predicates
             if key not in node.children:
                 node.children[key] = child = OutputNode(resolved, node, place)
                 for test in step.predicates:
@@ -106,19 +118,17 @@ class OutputTree:
     def fill(
         self, node: OutputNode, attribute: Name | None, *columns: str, **changes: Any
     ) -> None:
-        def changed(old: ValueTemplate) -> ValueTemplate:
-            return old._replace(columns=old.columns + columns, **changes)
-
+        """Add sources to one attribute of a node, or with None, to its text."""
+        old = node.text or ValueTemplate()
         if attribute is None:
-            node.text = changed(node.text or ValueTemplate())
+            node.text = old._replace(columns=old.columns + columns, **changes)
             return
         found = self.resolver.attributes([node.resolved], attribute, node.place, True)
         written = qualified(attribute.namespace or "", attribute.local)
         name = found[0].name if found else written
         is_required = self.has_schema and bool(found and found[0].required)
-        node.attributes[name] = changed(
-            node.attributes.get(name, ValueTemplate(is_required=is_required))
-        )
+        old = node.attributes.get(name, ValueTemplate(is_required=is_required))
+        node.attributes[name] = old._replace(columns=old.columns + columns, **changes)
 
     def may_repeat(self, node: OutputNode) -> bool:
         is_root = node.parent in (self.document, None)
@@ -126,7 +136,7 @@ class OutputTree:
         return not (is_root or node.nth) and (node.resolved[-1].repeats or not is_known)
 
     def names(self, node: OutputNode, may_vary: bool) -> tuple[str, ...]:
-        """`may_vary`: a column chooses among them."""
+        """The names that it may have: just one, unless a column chooses (`may_vary`)."""
         names = tuple(dict.fromkeys(element.name for element in node.elements))
         is_open = node.test.local == "*" and node.resolved[-1].node.is_lenient
         if may_vary and (names or is_open):
@@ -134,9 +144,8 @@ class OutputTree:
         if not names and not is_open:
             namespace = node.test.namespace
             if namespace is None and node.parent and node.parent is not self.document:
-                namespace = "".join(
-                    map(namespace_of, self.names(node.parent, True)[:1])
-                )
+                around = self.names(node.parent, True)
+                namespace = namespace_of(around[0]) if around else ""
             return (qualified(namespace or "", node.test.local),)
         exact = tuple(n for n in names if local_name(n) == node.test.local) or names
         if len(exact) != 1:
@@ -148,16 +157,12 @@ class OutputTree:
             )
         return exact[:1]
 
-    def candidates(self, node: OutputNode) -> list[Element]:
-        may_vary = "name_column" in node.columns or "markup" in node.columns
-        names = self.names(node, may_vary)
-        return [element for element in node.elements if element.name in names]
-
     def types(self, node: OutputNode) -> list[Type]:
-        """Those that it may be written with: any, if a column says; else the first that fits."""
+        """The types that it may have: any, if a column chooses; else the first to fit."""
         if not self.has_schema or "markup" in node.columns:
             return []
-        elements = self.candidates(node)
+        names = self.names(node, node.has_chosen_name)
+        elements = [element for element in node.elements if element.name in names]
         if "type_column" in node.columns or len(elements) != 1:
             return list(dict.fromkeys(types_of(elements)))
         declared = {name for type_ in elements[0].types for name in type_.attributes}

@@ -1,4 +1,4 @@
-"""Each table and column of a descriptor, given its slot in the document to be written."""
+"""Puts each table and column of a descriptor on the tree of output elements."""
 
 from __future__ import annotations
 
@@ -31,15 +31,13 @@ FIELD_OF_META = {"element": "name_column", "type": "type_column", "present": "pr
 
 @dataclass(eq=False)
 class PlacedTable:
-    """A TABLE in its place."""
+    """A TABLE with its place in the output tree, and the columns that it takes."""
 
     table: Table
     plan: TablePlan
     parent: PlacedTable | None
     row: OutputNode
-    anchor: (
-        OutputNode  # written once a row: `row`, or its nearest ancestor that repeats
-    )
+    anchor: OutputNode  # written once a row: `row`, or an ancestor that repeats for it
     repeats: bool
     path: str  # from the parent's row
     host: PlacedTable | None = None  # if it is a header, the table whose rows carry it
@@ -53,6 +51,8 @@ class PlacedTable:
 
 
 class Placement:
+    """The placed tables, parents first. `make_write_plan` runs its steps in order."""
+
     def __init__(
         self, tree: OutputTree, plans: Sequence[TablePlan], prefix: str
     ) -> None:
@@ -130,7 +130,7 @@ class Placement:
         return [t for t in self.tables if t.parent is parent and not t.host]
 
     def attach_headers(self) -> None:
-        """Flat rows can carry a header: a table beside another, whose row cannot repeat."""
+        """Let flat rows carry each header: a table beside another that has one row."""
         for placed in reversed(self.tables):
             if placed.repeats or placed.plan.is_shared or self.children_of(placed):
                 continue
@@ -139,6 +139,7 @@ class Placement:
                 placed.host = placed.parent or max(others, key=attrgetter("repeats"))
 
     def anchor_tables(self) -> None:
+        """Give each table its anchor, and refuse tables that overlap."""
         for placed in self.tables:
             if placed.host:
                 continue
@@ -172,7 +173,7 @@ class Placement:
     def tables_between(
         self, placed: PlacedTable | None, owner: PlacedTable | None
     ) -> list[PlacedTable] | None:
-        """The tables through which a value passes, if `owner` holds `seat`."""
+        """The tables from `placed` up to `owner`, or None if no value can pass up."""
         chain = []
         while placed is not owner:
             if placed is None or placed.plan.is_shared:
@@ -194,29 +195,24 @@ class Placement:
     ) -> None:
         name, conversion, host = mapping.name, mapping.form, carrier(placed)
         is_map = mapping.shape == "one" and conversion.kind is value_types.ATTRIBUTES
-        input_column = InputColumn(
+        input_ = InputColumn(
             name,
             Conversion(conversion.kind, is_list=conversion.is_list),
             "map" if is_map else mapping.shape,
             value=column.value,
         )
         if column.meta in ("file", "position"):
-            is_own = (
-                column.meta == "position"
-                and column.node == HERE
-                and host is placed
-                and placed.row is placed.anchor
-            )
+            is_here = column.node == HERE and placed.row is placed.anchor
+            is_own = column.meta == "position" and is_here and host is placed
             host.position = name if is_own else host.position
-            host.inputs.append(
-                input_column._replace(role="position" if is_own else "ignored")
-            )
+            input_ = input_._replace(role="position" if is_own else "ignored")
+            host.inputs.append(input_)
             return
         node = self.tree.at(placed.row, column.node[0], column.place, column.undeclared)
         self.touched |= dict.fromkeys(node.lineage())
         owner, key = self.owner(node), name
         if column.count or column.sum:
-            input_column = input_column._replace(role="total")
+            input_ = input_._replace(role="total")
             key = self.total(column, placed, owner)
         elif (chain := self.tables_between(host, owner)) is None:
             self.refuse(
@@ -232,8 +228,8 @@ class Placement:
                 )
         part = template_field(column, conversion, node)
         if part == "present" or column.type == "json":
-            input_column = input_column._replace(role="present" if part else "json")
-        host.inputs.append(input_column)
+            input_ = input_._replace(role="present" if part else "json")
+        host.inputs.append(input_)
         if part in node.columns:
             self.refuse(f"another COLUMN says the same of {node}", column.place)
         elif part:
@@ -252,6 +248,7 @@ class Placement:
             self.repeat(column, node, key)
 
     def repeat(self, column: Column, node: OutputNode, key: str) -> None:
+        """Make the nearest element that can repeat do so for a list or map column."""
         chain = list(takewhile(lambda s: s.parent and not s.table, node.lineage()))
         if not chain:
             self.refuse(
@@ -281,11 +278,8 @@ class Placement:
         wanted = column.sum or column.count or ""
         if wanted.casefold() not in choices:
             what = "SUM names no table/column" if column.sum else "COUNT names no table"
-            self.refuse(
-                f"{what}: {wanted}",
-                column.place,
-                suggest(wanted, (c[0] for c in choices.values())),
-            )
+            hint = suggest(wanted, (name for name, _, _ in choices.values()))
+            self.refuse(f"{what}: {wanted}", column.place, hint)
             return key
         _, source, own = choices[wanted.casefold()]
         if not (chain := self.tables_between(source, owner)):
@@ -300,12 +294,9 @@ class Placement:
         return key
 
     def check_overlaps(self) -> None:
-        constants = {
-            f.name
-            for placed in self.tables
-            for f in placed.inputs
-            if f.value is not None
-        }
+        """Refuse other data within an element that is an xml column or a list's item."""
+        inputs = (column for placed in self.tables for column in placed.inputs)
+        constants = {column.name for column in inputs if column.value is not None}
         for node in self.tree.document.below():
             if not (node.lists or node.maps or "markup" in node.columns):
                 continue
@@ -336,14 +327,11 @@ def carrier(placed: PlacedTable) -> PlacedTable:
 
 
 def scalar_columns(placed: PlacedTable) -> list[str]:
-    mappings = (column.mapping for column in placed.plan.columns)
-    given = {
-        c.name for c in placed.table.row.columns if not (c.count or c.sum or c.meta)
-    }
+    """The names of the columns that SUM can add."""
+    computed = {c.name for c in placed.table.row.columns if c.count or c.sum or c.meta}
+    mappings = (c.mapping for c in placed.plan.columns if c.name not in computed)
     return [
-        r.name
-        for r in mappings
-        if isinstance(r, ColumnMapping) and r.shape == "one" and r.name in given
+        m.name for m in mappings if isinstance(m, ColumnMapping) and m.shape == "one"
     ]
 
 
@@ -354,7 +342,7 @@ def keys_at(node: OutputNode) -> Iterator[str]:
 
 
 def template_field(column: Column, conversion: Conversion, node: OutputNode) -> str:
-    """The field of Stencil that names this column, if it is no text or attribute."""
+    """The field of ElementTemplate for this column, or "" for a text or an attribute."""
     if column.meta:
         return FIELD_OF_META[column.meta]
     if column.attribute:

@@ -32,20 +32,21 @@ def make_write_plan(
     plan: Plan,
     schema: Schema | None,
     report: Report,
-    table_prefix: str = "",
+    prefix: str = "",
     is_flat: bool | None = None,
 ) -> WritePlan:
-    """For flat rows, or for `load`'s tables; with None, for flat rows if it has one loop."""
+    """Plan for flat rows, or for the tables that `load` made, as `is_flat` says.
+
+    With None, it plans for flat rows if the descriptor has a single loop.
+    """
     try:
-        placement = Placement(OutputTree(schema, report), plan.tables, table_prefix)
+        placement = Placement(OutputTree(schema, report), plan.tables, prefix)
         placement.place_tables(descriptor)
         if is_flat is not False:
             placement.attach_headers()
         loops = list(extra_loops(placement))
         if is_flat is None and loops:
-            return make_write_plan(
-                descriptor, plan, schema, report, table_prefix, False
-            )
+            return make_write_plan(descriptor, plan, schema, report, prefix, False)
         obstacles = loops or list(flat_faults(placement))
         for obstacle in obstacles if is_flat is not False else ():
             report.add(obstacle)
@@ -63,12 +64,12 @@ def make_write_plan(
             write_plan = write_plan._replace(rules=rules)
     except CompileError as error:
         raise Unwritable(error.diagnostics) from None
-    return write_plan._replace(
-        not_flat="".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
-    )
+    not_flat = "".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
+    return write_plan._replace(not_flat=not_flat)
 
 
 def extra_loops(placement: Placement) -> Iterator[Diagnostic]:
+    """An error for each table that flat rows cannot fill, since they have one loop."""
     hint = "write the set of tables that `load` makes, instead of flat rows"
     for placed in placement.tables:
         first, *others = placement.children_of(placed.parent) or [placed]
@@ -81,6 +82,7 @@ def extra_loops(placement: Placement) -> Iterator[Diagnostic]:
 
 
 def flat_faults(placement: Placement) -> Iterator[Diagnostic]:
+    """Errors for column names that clash, and for a loop that cannot repeat."""
     definitions: dict[str, PlacedTable] = {}
     for placed in placement.tables:
         for column in placed.table.row.columns:
@@ -91,14 +93,10 @@ def flat_faults(placement: Placement) -> Iterator[Diagnostic]:
                 yield Diagnostic("error", "name-clash", message, column.place, hint)
     loop = [placed for placed in placement.tables if not placed.host][-1]
     outer = loop.parent
-    repeats_with_parent = (
-        outer is not None and not outer.table.row.group and outer.repeats
-    )
+    repeats = loop.repeats or (outer and outer.repeats and not outer.table.row.group)
     is_root = loop.row.parent is placement.tree.document
     has_header = any(placed.host is loop for placed in placement.tables)
-    if not (
-        loop.repeats or repeats_with_parent or is_root or (has_header and loop.parent)
-    ):
+    if not (repeats or is_root or (has_header and outer)):
         message = f"the innermost ROW is the loop, but {loop.row} cannot repeat"
         hint = "loop on an element that can, and make this one's values its columns"
         place = loop.row.elements[0].place if loop.row.elements else None
@@ -108,6 +106,8 @@ def flat_faults(placement: Placement) -> Iterator[Diagnostic]:
 
 
 class TemplateBuilder:
+    """Turns the finished output tree into the templates of a WritePlan."""
+
     def __init__(self, placement: Placement) -> None:
         self.placement = placement
         self.tree = placement.tree
@@ -124,10 +124,7 @@ class TemplateBuilder:
 
     def write_plan(self, root: OutputNode) -> WritePlan:
         part = self.part(root)
-        tables = {
-            name: self.table_template(placed)
-            for name, placed in self.definitions.items()
-        }
+        tables = {n: self.table_template(t) for n, t in self.definitions.items()}
         headers = [placed.name for placed in self.placement.tables if placed.host]
         not_tables = "".join(
             f"this writer takes flat rows, with the columns of {name} in them"
@@ -148,16 +145,11 @@ class TemplateBuilder:
         return prefixes
 
     def table_template(self, placed: PlacedTable) -> TableTemplate:
-        row = placed.table.row
-        links = tuple(self.links(placed))
+        row, template = placed.table.row, self.template(placed.anchor)
+        inputs, links = tuple(placed.inputs), tuple(self.links(placed))
+        key = row.key or ""
         return TableTemplate(
-            placed.name,
-            self.template(placed.anchor),
-            tuple(placed.inputs),
-            row.key or "",
-            links,
-            placed.position,
-            row.group,
+            placed.name, template, inputs, key, links, placed.position, row.group
         )
 
     def links(self, placed: PlacedTable) -> Iterator[InputColumn]:
@@ -174,9 +166,7 @@ class TemplateBuilder:
                 yield InputColumn(mapping.name, role="origin")
 
     def names(self, node: OutputNode, body: OutputNode) -> tuple[str, ...]:
-        names = self.tree.names(
-            node, "name_column" in body.columns or "markup" in body.columns
-        )
+        names = self.tree.names(node, body.has_chosen_name)
         self.element_spaces |= dict.fromkeys(map(namespace_of, names))
         if self.tree.has_schema and any(element.nillable for element in node.elements):
             self.attribute_spaces[XSI] = None
@@ -190,13 +180,11 @@ class TemplateBuilder:
             self.placement.refuse(
                 f"a ROW at [{node.nth}] can be read, but not written", node.place
             )
-        parent = placed.parent.name if placed.parent else None
-        join = next(
-            (name for name, table in placed.plan.joins.items() if table == parent), ""
+        parent = placed.parent.name if placed.parent else ""
+        join = {table: name for name, table in placed.plan.joins.items()}.get(
+            parent, ""
         )
-        has_origin = any(
-            isinstance(column.mapping, Origin) for column in placed.plan.columns
-        )
+        has_origin = any(isinstance(c.mapping, Origin) for c in placed.plan.columns)
         names = self.names(node, self.definitions[placed.name].anchor)
         return ChildTableSlot(
             placed.name, names, join, placed.path * has_origin, tuple(placed.aggregates)
@@ -220,11 +208,8 @@ class TemplateBuilder:
         def rank(child: OutputNode) -> tuple[float, ...]:
             places = (order[e.name] for e in child.elements if e.name in order)
             place = min(places, default=inf)
-            return (
-                place,
-                (child.nth or inf) if place < inf else 0,
-                self.ranks.get(child, inf),
-            )
+            nth = (child.nth or inf) if place < inf else 0
+            return place, nth, self.ranks.get(child, inf)
 
         columns: dict[str, Any] = node.columns
         return ElementTemplate(
@@ -247,9 +232,7 @@ class TemplateBuilder:
     def is_required(self, node: OutputNode) -> bool:
         parents = node.parent.elements if node.parent and self.tree.has_schema else ()
         children = (h.type.children.get(e.name) for h in parents for e in node.elements)
-        return not node.table and any(
-            child and not child.optional for child in children
-        )
+        return not node.table and any(c and not c.optional for c in children)
 
     def is_always_required(self, node: OutputNode) -> bool:
         if not (node.parent and self.is_required(node)):

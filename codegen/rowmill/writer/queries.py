@@ -1,7 +1,7 @@
 """A query on SQLite, DuckDB or PostgreSQL, as column batches. None can change anything."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,10 @@ from .row_files import arrow_batches, batch_of, header_batch
 NO_ROWS = "--query must be a statement that returns rows"
 
 
-def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
-    """What runs a query there, if it is a database."""
+def engine_of(path: str) -> str | None:
+    """The name of the database engine that can open `path`, or None."""
     if is_postgresql(path):
-        return postgresql_batches
+        return "postgresql"
     if url := re.match(r"[\w+.-]+://", path):  # the rest may hold a password
         raise WriteError(f"cannot read {url[0]}...: give a file or a postgresql:// URL")
     if not Path(path).exists():
@@ -36,8 +36,8 @@ def engine_of(path: str) -> Callable[[str, str], Iterator[ColumnBatch]] | None:
     with open(path, "rb") as file:
         start = file.read(16)
     if start == b"SQLite format 3\0":
-        return sqlite_batches
-    return duckdb_batches if start[8:12] == b"DUCK" and b"\0" in start else None
+        return "sqlite"
+    return "duckdb" if start[8:12] == b"DUCK" and b"\0" in start else None
 
 
 def stored_tables(
@@ -47,14 +47,10 @@ def stored_tables(
     require("load", "pyarrow")
     from ..destinations.databases.dialects import DIALECTS
 
-    engine, listing = "sqlite", "SELECT name FROM sqlite_master"  # DuckDB has that too
-    if is_postgresql(database):
-        engine, listing = (
-            "postgresql",
-            "SELECT relname AS name FROM pg_class WHERE pg_table_is_visible(oid)",
-        )
-    elif engine_of(database) is duckdb_batches:
-        engine = "duckdb"
+    engine = engine_of(database) or "sqlite"
+    listing = "SELECT name FROM sqlite_master"  # DuckDB has that too
+    if engine == "postgresql":
+        listing = "SELECT relname AS name FROM pg_class WHERE pg_table_is_visible(oid)"
     dialect = DIALECTS[engine]
     found = [name for rows in query_batches(database, listing) for name in rows["name"]]
     names = NameAssigner(dialect.table_names, found)
@@ -67,7 +63,7 @@ def stored_tables(
 def stored_rows(
     database: str, stored_name: str, table: TableTemplate, rules: NameRules
 ) -> Iterator[ColumnBatch]:
-    """In the order of their generated key, which is that of the document."""
+    """A table's rows in the order of their generated key, which is the document's."""
     from ..destinations.databases.sql import quoted
 
     query = f"SELECT * FROM {quoted(stored_name)}"
@@ -83,7 +79,8 @@ def stored_rows(
 
 def query_batches(database: str, query: str) -> Iterator[ColumnBatch]:
     if engine := engine_of(database):
-        return engine(database, query)
+        readers = {"sqlite": sqlite_batches, "duckdb": duckdb_batches}
+        return readers.get(engine, postgresql_batches)(database, query)
     if not Path(database).exists():
         raise WriteError(f"{database}: no such file")
     raise WriteError(

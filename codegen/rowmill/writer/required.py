@@ -12,14 +12,14 @@ from .output_tree import OutputNode, OutputTree
 
 
 class Requirements(NamedTuple):
-    """What a content model requires of a slot's children."""
+    """What a content model requires besides the children that are mapped."""
 
     added: list[Element]  # required elements that can be written without data
     lacking: list[str]  # what is required, and only a column could supply
 
 
 class MappedChildren(NamedTuple):
-    """Which particles of a content model a slot's children fill."""
+    """Tells which particles of a content model the children of a node fill."""
 
     names: Set[str] = frozenset()
     fills_wildcards: bool = False
@@ -81,6 +81,7 @@ def add_required(tree: OutputTree, node: OutputNode) -> None:
 def needs(
     particle: Particle | None, mapped: MappedChildren, within: tuple[Element, ...] = ()
 ) -> Requirements:
+    """What a particle requires. `within` has the elements around it, against recursion."""
     if particle is None or not (particle.least or mapped.has(particle)):
         return Requirements([], [])
     term = particle.term
@@ -104,7 +105,7 @@ def needs(
 def needs_of_choice(
     choice: Group, mapped: MappedChildren, within: tuple[Element, ...]
 ) -> list[Requirements]:
-    """Of the mapped branches that lack nothing; or else of the first that does."""
+    """The needs of the mapped branches that lack nothing, or else of one such branch."""
     every = [needs(part, mapped, within) for part in choice.particles]
     filled = list(compress(every, map(mapped.has, choice.particles)))
     sound = [each for each in filled if not each.lacking]

@@ -50,12 +50,14 @@ def batch_of(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> ColumnBa
 
 
 def header_batch(names: Sequence[str]) -> ColumnBatch:
-    """So that the columns of an input with no rows are checked too."""
+    """A batch of no rows, so that the columns of an empty input are checked too."""
     return batch_of(names, [()] * len(names))
 
 
 @dataclass(frozen=True)
 class RowFiles:
+    """Reads files of rows, with the options of `rowmill write`."""
+
     format: str | None = None  # else by each file's name
     encoding: str = "utf-8"
     formulas: Formulas = "mark"  # whether a CSV file has marks to undo
@@ -105,7 +107,7 @@ class RowFiles:
 
     @contextmanager
     def text(self, path: Path, newline: str) -> Iterator[Iterator[str]]:
-        """Its lines, unpacked and without a byte order mark."""
+        """The lines of a file, unpacked and without a byte order mark."""
         found = inputs(path, tuple(FORMAT_OF_SUFFIX))
         try:
             unpacked: Any = next(found)
@@ -176,6 +178,7 @@ def sole_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def json_objects(lines: list[str], path: Path, first: int) -> list[dict[str, Any]]:
+    """The object on each line. The slower second pass finds the line at fault."""
     with suppress(ValueError, ArithmeticError, RecursionError):
         rows = list(map(json.JSONDecoder(parse_float=Decimal).decode, lines))
         # No key was repeated if there are as many as anything that could be one.
@@ -284,7 +287,7 @@ def named_values(field: pa.Field, values: pa.Array) -> list[Any]:
 
 
 def python_values(values: pa.Array) -> list[Any]:
-    """What Python's types would round or pad comes as text."""
+    """An Arrow array as a list. What Python's types would round or pad comes as text."""
     import pyarrow as pa
 
     type_, types = values.type, pa.types

@@ -1,4 +1,4 @@
-"""Rows on their way to XML, held by column."""
+"""A batch of rows held by column, and the operations on whole columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,7 +17,11 @@ GroupBounds: TypeAlias = Sequence[int]
 
 
 class Cells(dict[CellKey, Sequence[Any]]):
-    """Some rows, by column. A column that was not given is null."""
+    """A batch of rows, by column. Every column has `size` values; a missing one is null.
+
+    A value is a text as XSD spells it, a tuple for a list or a map, or None. Two order
+    lines might be `{"sku": ["A-1", "B-2"], "quantity": ["2", None]}`.
+    """
 
     def __init__(
         self,
@@ -54,12 +58,12 @@ class Cells(dict[CellKey, Sequence[Any]]):
         return key not in self.full and has_null(texts)
 
     def typed(self, column: str) -> Sequence[Any] | None:
-        """Its numbers or dates, if all of its texts spell them in the usual way."""
+        """The column as numbers or dates, if all its texts are in their usual spelling."""
         key = typed_column(column)
         return self[key] if self.has(key) else None
 
     def at(self, indices: Sequence[int]) -> "Cells":
-        """Columns are copied only when they are asked for."""
+        """The rows at these indices. A column is copied only when it is asked for."""
         some = Cells(indices, self.table)
         del some[ROW_NUMBERS]
         some.origin, some.is_placeholder = (self, indices), self.is_placeholder
@@ -67,7 +71,7 @@ class Cells(dict[CellKey, Sequence[Any]]):
         return some
 
     def followed_by(self, others: "Cells", keys: Iterable[CellKey]) -> "Cells":
-        """With those of these columns that both have."""
+        """These rows and then the others, with those of the columns that both have."""
         both = {
             k: [*self[k], *others[k]] for k in keys if self.has(k) and others.has(k)
         }
@@ -92,6 +96,7 @@ class Cells(dict[CellKey, Sequence[Any]]):
 
 
 def typed_column(column: str) -> str:
+    """The key under which `Cells` keeps a column's typed values."""
     return f"\0{column}"  # no name has a NUL
 
 
@@ -135,7 +140,7 @@ def values_at(values: Any, indices: Sequence[Any]) -> Sequence[Any]:
 def map_distinct(
     function: Callable[[Any], Any], values: Sequence[Any]
 ) -> Sequence[Any]:
-    """As `map`, where equal values have equal results. A null stays one."""
+    """As `map`, but it calls `function` once for values that repeat, and keeps nulls."""
     sample = values[: len(values) // 4 + 1]
     if len(set(sample)) > len(sample) * 0.6:  # too few values repeat
         return [None if value is None else function(value) for value in values]
@@ -166,6 +171,7 @@ def changes_in(values: Sequence[Any]) -> Iterator[bool]:
 
 
 def bounds_of(values: Sequence[Any]) -> GroupBounds:
+    """The bounds of the groups of equal, consecutive values."""
     return [0, *compress(range(1, len(values)), changes_in(values)), len(values)]
 
 

@@ -1,4 +1,8 @@
-"""One element's children, put in order; or else the column that is to blame."""
+"""Checks the order of an element's children against its content model.
+
+A *part* is one child of an element's template. Its *signature* in a row is the names of
+the elements that it gives there. Rows with equal signatures share one check.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -21,7 +25,7 @@ ChildSignature: TypeAlias = NameRuns | str
 
 
 class OptionalSignatures:
-    """The shapes of an element that some rows have, as a byte for each row."""
+    """The signatures of an element that only some rows have, in a byte for each row."""
 
     def __init__(self, name: str, texts: Sequence[str]) -> None:
         self.name = name
@@ -46,10 +50,10 @@ def name_runs_in(signature: ChildSignature) -> NameRuns:
 def unproven_rows(
     validator: ElementValidator, parts: Sequence[ChildSignatures], size: int
 ) -> bytes:
-    """A byte for each row: 0 if its parts are right one after another.
+    """A byte for each row, which is 0 if its parts are valid in their own order.
 
-    All rows walk the content model together, as numbers with such a byte for each,
-    since many optional children could give every row a pattern of its own.
+    Many optional children could give every row different signatures. So all rows walk
+    the content model together: a set of rows is one integer, with a byte for each row.
     """
     everyone = int.from_bytes(b"\1" * size)
     reached = {validator.start: everyone}
@@ -57,9 +61,8 @@ def unproven_rows(
         onward: dict[ContentState, int] = {}
         for signature, rows in rows_by_signature(signatures, everyone):
             for start, arrived in reached.items():
-                if (both := rows & arrived) and (
-                    end := state_after_usual(validator, start, signature)
-                ):
+                both = rows & arrived
+                if both and (end := state_after_usual(validator, start, signature)):
                     onward[end] = onward.get(end, 0) | both
         reached = onward
     right = sum(rows for end, rows in reached.items() if end.is_complete)
@@ -69,7 +72,7 @@ def unproven_rows(
 def rows_by_signature(
     signatures: ChildSignatures, rest: int
 ) -> Iterator[tuple[ChildSignature, int]]:
-    """Nothing, if there are positions to heed."""
+    """Each signature with its set of rows. It yields nothing if there are positions."""
     if isinstance(signatures, OptionalSignatures):
         rows = int.from_bytes(signatures.flags)
         yield from [(signatures.name, rows), ("", rest - rows)]
@@ -86,6 +89,7 @@ def rows_by_signature(
 def state_after_usual(
     validator: ElementValidator, start: ContentState, signature: ChildSignature
 ) -> ContentState | None:
+    """The state after these elements, or None unless each has its usual declaration."""
     state: ContentState | None = start
     for name, times, _ in name_runs_in(signature):
         state = state and validator.after(state, name, times)
@@ -134,6 +138,7 @@ class ChildOrderer:
         has_placeholder: Callable[[TemplatePart], bool],
         natural: list[Sibling],
     ) -> list[Sibling]:
+        """Another order, with placeholders if need be; else an error that names a column."""
         siblings = [
             each
             for n, signature in enumerate(self.signatures)
@@ -148,12 +153,9 @@ class ChildOrderer:
             for n, part in enumerate(self.parts)
             if part.names and not self.signatures[n]
         ]
-        placeholders = [
-            each for each in absent if has_placeholder(self.parts[each.part])
-        ]
-        if (
-            order := in_given_order(self.validator, siblings, placeholders)
-        ) is not None:
+        placeholders = [s for s in absent if has_placeholder(self.parts[s.part])]
+        order = in_given_order(self.validator, siblings, placeholders)
+        if order is not None:
             return order
         fillers = [
             n
@@ -175,7 +177,7 @@ class ChildOrderer:
         raise self.fault(self.error_column(culprit), f"in {own}, {reason}")
 
     def check_ranks(self, order: Sequence[Sibling]) -> None:
-        """`a[2]` is that only after one other."""
+        """An element that is mapped as `a[2]` must be the second `a` that is written."""
         counts: dict[str, int] = {}
         for each in order:
             counts[each.name] = counts.get(each.name, 0) + each.times
@@ -193,15 +195,12 @@ class ChildOrderer:
         return self.element.resolver.conditions[id(part)].error_column
 
     def missing_value(self, part: TemplatePart) -> tuple[str, str]:
-        """The column of the first value that an element cannot do without."""
+        """Why a part is absent: the first required column that is null, and a reason."""
         if isinstance(part, ChildTableSlot):
             return "", f"it has no row of {part.table}"
         for child in () if part.text else part.children:
-            if (
-                isinstance(child, ElementTemplate)
-                and child.is_required
-                and self.error_column(child)
-            ):
+            is_required = isinstance(child, ElementTemplate) and child.is_required
+            if is_required and self.error_column(child):
                 return self.missing_value(child)
         column = part.text.column if part.text else self.error_column(part)
         return column, "the value is null" if column else "nothing fills it"
@@ -211,14 +210,13 @@ FEW_VARYING_PARTS = 3  # so few parts give few distinct keys
 
 
 class RenderedChild(NamedTuple):
-    """What one child of a stencil comes to, in each row."""
+    """What one part gives in each row of a batch: its text and its signature."""
 
     pieces: Pieces
     signatures: ChildSignatures
     is_same_in_all: bool = False  # every row has the same signature
-    items: Sequence[Sequence[str]] | None = (
-        None  # each row's texts, if it can have many
-    )
+    # If a row can have several elements, their separate texts.
+    items: Sequence[Sequence[str]] | None = None
 
 
 def order_keys_of(

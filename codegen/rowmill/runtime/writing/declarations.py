@@ -1,8 +1,9 @@
-"""Which declaration each stencil's elements come under, and which columns fill it."""
+"""Finds the declaration that an element falls under, and when it is to be written."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..errors import WriteError
@@ -25,7 +26,7 @@ from .write_plan import (
 
 
 class WriteCondition(NamedTuple):
-    """When a stencil's element is written."""
+    """In which rows the element of a template is written."""
 
     data: tuple[CellKey, ...]  # it is written if any of these has a value
     always: bool  # its constants alone cause it to be written
@@ -45,6 +46,11 @@ def checked_name(name: str, encoding: str) -> str:
 
 
 class DeclarationResolver:
+    """Gives an element its name, xsi:type and validator, for one document.
+
+    These may depend on a row's values, and on the type of the element around it.
+    """
+
     def __init__(
         self,
         write_plan: WritePlan,
@@ -74,7 +80,10 @@ class DeclarationResolver:
         constants: Mapping[str, Any],
         inputs: Sequence[InputColumn],
     ) -> WriteCondition:
-        """Constants alone call for an element, unless it could not do without data."""
+        """Record the WriteCondition of this template, and of all within it.
+
+        Constants alone cause an element to be written, unless it also requires data.
+        """
 
         def lacks(source: ValueTemplate | None) -> bool:
             if source is None or source.fixed is not None:
@@ -83,10 +92,9 @@ class DeclarationResolver:
 
         sources = [*template.attributes.values(), template.text or ValueTemplate()]
         own = [column for source in sources for column in source.columns]
-        own += filter(
-            None, (template.markup, template.name_column, template.type_column)
-        )
-        own += filter(None, (template.present, template.other_attributes))
+        own += filter(None, (template.name_column, template.type_column))
+        own += filter(None, (template.markup, template.present))
+        own += filter(None, [template.other_attributes])
         data: list[CellKey] = [column for column in own if column not in constants]
         always = any(constants.get(column) is not None for column in own)
         required = (source for source in sources if source.is_required)
@@ -113,24 +121,21 @@ class DeclarationResolver:
         cells: Cells,
         parents: Sequence[ElementValidator],
     ) -> Iterator[Sequence[ElementValidator]]:
-        """For each nest within, the element around it in each of these rows.
+        """For each table slot in `part`, the validator of the element around it, by row.
 
-        Rows are written before that element, but its type gives their declaration.
+        Child rows are rendered before that element, but its type gives their
+        declaration.
         """
         if isinstance(part, ChildTableSlot):
             yield parents
         elif any(table_slots_in(part)):
-            if part.name_column or part.type_column or not is_uniform(parents):
+            expected = partial(self.expected_validator, part, names)
+            if part.choice_column or not is_uniform(parents):
                 choices = cells[part.name_column], cells[part.type_column]
                 keys = list(zip(parents, *choices, strict=True))
-                found = {
-                    key: self.expected_validator(part, names, *key) for key in set(keys)
-                }
-                validators = gather(found, keys)
+                validators = gather({key: expected(*key) for key in set(keys)}, keys)
             else:
-                validators = [self.expected_validator(part, names, parents[0])] * len(
-                    parents
-                )
+                validators = [expected(parents[0])] * len(parents)
             for child in part.children:
                 yield from self.parent_validators(child, child.names, cells, validators)
 
@@ -142,6 +147,7 @@ class DeclarationResolver:
         local: str | None = None,
         type_local: str | None = None,
     ) -> ElementValidator:
+        """The validator that an element will have, given the name and type in its row."""
         constants = self.conditions[id(template)].constants
         try:
             name = self.chosen_name(constants.get(template.name_column, local), names)
@@ -158,13 +164,11 @@ class DeclarationResolver:
         type_name: str,
         scope: Scope | None = None,
     ) -> ElementValidator:
-        xsi_attributes = [("xsi:type", self.prefixed(type_name))] if type_name else []
-        return self.rules.subject(
-            term, name, scope or self.scope, frozenset(xsi_attributes)
-        )
+        xsi = [("xsi:type", self.prefixed(type_name))] if type_name else []
+        return self.rules.subject(term, name, scope or self.scope, frozenset(xsi))
 
     def prefixed(self, name: str) -> str:
-        """With its prefix."""
+        """The name as a tag spells it, with the prefix of its namespace."""
         if name not in self.prefixed_names:
             local = checked_name(local_name(name), self.encoding)
             space = namespace_of(name)
@@ -173,7 +177,7 @@ class DeclarationResolver:
         return self.prefixed_names[name]
 
     def chosen_name(self, local: str | None, names: Sequence[str]) -> str:
-        """The name that a META column gives; any, where the schema has none."""
+        """The one of `names` that a column chooses. With no `names`, any name will do."""
         if local is None and len(names) == 1:
             return names[0]
         if local is not None and not names:
@@ -194,7 +198,7 @@ class DeclarationResolver:
 
 
 def term_in(parent: ElementValidator, name: str) -> Declared | AnyName:
-    """An element that has no place there is refused when the holder is written."""
+    """The declaration of a child. One that has none is refused with its parent."""
     return parent.usual_term(name) or UNCHECKED
 
 

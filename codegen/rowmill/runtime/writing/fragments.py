@@ -93,7 +93,7 @@ def expanded_name(name: str) -> str:
 
 
 def survives(markup: str, encoding: str) -> bool:
-    """Character references stand for text, but not for parts of names."""
+    """Whether the encoding can spell it: a reference cannot stand in a name or CDATA."""
     written = markup.encode(encoding, "xmlcharrefreplace").decode(encoding)
     if written == markup:
         return True
@@ -108,7 +108,7 @@ def first_fault(
     pieces: Iterable[str | bytes],
     term: Declared | AnyName | None = None,
 ) -> str:
-    """In a document, or else in one element under this declaration; "" if it is valid."""
+    """Validate a document, or one element that `term` declares. Returns "" if valid."""
     path: list[str] = []
 
     def raise_if(fault: str) -> None:

@@ -1,4 +1,4 @@
-"""Flat rows as nested groups: each is written once the rows have left it."""
+"""Nests flat rows into groups, and renders each group once the rows have left it."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from itertools import compress, repeat, takewhile
 from typing import Any
 
-from ..conversion.value_types import DECIMAL, INTEGER
+from ..conversion.value_types import INTEGER
 from ..errors import WriteError
 from ..strict.validators import ElementValidator
 from .cells import (
@@ -27,14 +27,19 @@ from .write_plan import ChildTableSlot, InputColumn, TableTemplate, table_slots_
 
 
 def change_bits(rows: Cells, column: InputColumn) -> int:
-    """A byte for each row but the first, as one number: 1 where its value is new."""
-    numbers = column.conversion.kind in (INTEGER, DECIMAL) and rows.typed(column.name)
+    """One integer with a byte for each row but the first: 1 where the value changes."""
+    numbers = column.is_exact_number and rows.typed(column.name)
     values = numbers or comparable(rows[column.name], column)
     return int.from_bytes(bytearray(changes_in(values)))
 
 
 class GroupLevel:
-    """One table of a chain, with the group that its last row is in."""
+    """One of the nested tables that flat rows fill, such as `orders` or `lines`.
+
+    Consecutive rows with the same identity in the same parent are a group, which
+    becomes one element. In the innermost table each row is a group. Between batches,
+    only the last group can be open; all others are in `rendered`.
+    """
 
     def __init__(
         self,
@@ -49,11 +54,8 @@ class GroupLevel:
         self.identifying = [f for f in self.inputs if table.key in ("", f.name)]
         self.dependent = [f for f in self.inputs if table.key not in ("", f.name)]
         names = [column.name for column in self.inputs]
-        self.columns: list[CellKey] = [
-            PARENT_VALIDATORS,
-            *names,
-            *map(typed_column, names),
-        ]
+        self.columns: list[CellKey] = [PARENT_VALIDATORS, *names]
+        self.columns += map(typed_column, names)
         self.is_group = table.is_group and any(table_slots_in(table.template))
         self.rendered = RenderedRows(table, renderer.spill, slot.aggregates)
         self.seen = SeenGroups(table.name, stack)
@@ -65,6 +67,7 @@ class GroupLevel:
         self.bounds: GroupBounds = [0]
 
     def identities(self, cells: Cells) -> Sequence[Any]:
+        """For each row, the value that tells its group from others in the same parent."""
         if not self.is_group:
             return cells.numbers
         columns = [comparable(cells[f.name], f) for f in self.identifying]
@@ -73,7 +76,7 @@ class GroupLevel:
         return list(zip(*columns, strict=True)) or [()] * cells.size
 
     def ranks(self, cells: Cells, identities: Sequence[Any]) -> Sequence[Any] | None:
-        """What sorted rows would ascend by."""
+        """The values by which sorted rows would ascend: numbers, for an integer key."""
         if [column.conversion.kind for column in self.identifying] == [INTEGER]:
             return cells.typed(self.identifying[0].name)
         return identities
@@ -85,7 +88,7 @@ class GroupLevel:
         bounds: GroupBounds,
         parents: Sequence[ElementValidator],
     ) -> GroupBounds:
-        """From the rows that each parent has, those that each of its own groups has."""
+        """Split each parent's rows (`bounds`) into groups, and return their bounds."""
         own = {key: cells[key] for key in self.columns if cells.has(key)}
         rows = Cells(cells.numbers, "", own)
         rows[PARENT_VALIDATORS], rows.full = parents, cells.full
@@ -103,13 +106,8 @@ class GroupLevel:
                 first_rows = self.first_rows.followed_by(first_rows, self.columns)
             bounds = [0, *map(bisect_left, repeat(starts), bounds[1:], repeat(held))]
             keys = self.identities(first_rows)
-            self.seen.add(
-                parent_ids,
-                bounds,
-                keys,
-                self.ranks(first_rows, keys),
-                first_rows.numbers,
-            )
+            ranks = self.ranks(first_rows, keys)
+            self.seen.add(parent_ids, bounds, keys, ranks, first_rows.numbers)
             rows = first_rows
         self.first_rows, self.parent_ids, self.bounds = rows, parent_ids, bounds
         self.ids = range(self.ids.start, self.ids.start + rows.size)
@@ -144,13 +142,13 @@ class GroupLevel:
         return rows.fault(index, column.name, reason)
 
     def may_grow(self) -> bool:
-        """Whether its last group is in the last parent."""
+        """Whether its last group is in the last parent, so that more rows may join it."""
         return self.is_group and bool(self.ids) and self.bounds[-2] < len(self.ids)
 
     def close(
         self, stays: bool, inner: "GroupLevel | None", renderer: Renderer
     ) -> None:
-        """Write every group but the last, and that too unless it stays."""
+        """Render every group, except for the last if it `stays` open."""
         size = len(self.ids) - stays
         done = self.first_rows.at(range(size))
         if size:
@@ -171,7 +169,7 @@ def column_names(levels: Iterable[GroupLevel]) -> list[str]:
 def nested_tables(
     renderer: Renderer,
 ) -> list[tuple[ChildTableSlot, TableTemplate, str]]:
-    """The tables from the outermost to the loop."""
+    """The slot, template and margin of each table, from the outermost inward."""
     write_plan, found = renderer.write_plan, []
     if write_plan.not_flat:
         raise WriteError(write_plan.not_flat)
@@ -184,6 +182,8 @@ def nested_tables(
 
 
 class Grouper:
+    """Passes each batch of flat rows down the levels, and closes groups upward."""
+
     def __init__(self, renderer: Renderer, stack: ExitStack) -> None:
         self.renderer = renderer
         self.levels = [
@@ -191,7 +191,7 @@ class Grouper:
         ]
 
     def document(self, batches: Iterable[Cells]) -> Cells:
-        """The one row that holds all others."""
+        """The document as one row, whose cells hold the rendered outermost table."""
         for cells in batches:
             self.add(cells)
         return self.finish()
@@ -221,14 +221,12 @@ class Grouper:
             if present is not None:  # an outer join left the other rows empty here
                 cells, parents = cells.at(present), values_at(parents, present)
                 bounds = list(map(bisect_left, repeat(present), bounds))
-            bounds, parent_ids = (
-                level.add(cells, parent_ids, bounds, parents),
-                level.ids,
+            bounds = level.add(cells, parent_ids, bounds, parents)
+            parent_ids, template = level.ids, level.table.template
+            inner = resolver.parent_validators(
+                template, level.slot.names, cells, parents
             )
-            template, slot = level.table.template, level.slot
-            parents = next(
-                resolver.parent_validators(template, slot.names, cells, parents), ()
-            )
+            parents = next(inner, ())
         self.close(len(list(takewhile(GroupLevel.may_grow, self.levels))))
 
     def close(self, open_levels: int) -> None:

@@ -1,13 +1,12 @@
-"""Input columns, matched to a writer's by name."""
+"""Matches the input's columns with the plan's by name, and makes `Cells` of them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import reduce
 from itertools import islice
 from operator import iadd, itemgetter
 from typing import Any, TypeAlias
 
-from ..conversion.value_types import DECIMAL, INTEGER
 from ..errors import WriteError
 from ..outputs.cells import spell_decimal
 from ..tables import is_field_name
@@ -22,15 +21,15 @@ GIVEN_TWICE = "the input has it twice"
 
 
 class SparseBatch(dict[str, Sequence[Any]]):
-    """A column that it lacks is null, and may yet come in a later batch."""
+    """A batch in which a missing column is null, and may yet come in a later batch."""
 
 
 def column_batches(
     rows: Iterable[Any], table: str = "", order: Sequence[str] = ()
 ) -> Iterator[ColumnBatch]:
-    """From mappings or named tuples, which must all have the same columns.
+    """Batches from mappings or named tuples, which must all have the same columns.
 
-    `order` has the columns of the table whose own row type they may have.
+    `order` names the table's columns, for rows that have its generated row type.
     """
     remaining, done = iter(rows), 0
     names: list[str] = []
@@ -70,6 +69,7 @@ def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[s
 
 
 def with_names(row: Any, names: list[str], table: str, number: int) -> dict[str, Any]:
+    """The row with the first row's spelling of the column names, or else an error."""
     if not isinstance(row, Mapping):
         reason = f"a row is a mapping from column to value, not {row!r:.60}"
         raise WriteError(reason, table, number)
@@ -113,6 +113,7 @@ def matched_names(
 def column_cells(
     values: Sequence[Any], column: InputColumn, table: str, first: int
 ) -> SpelledColumn:
+    """The spelled column, or an error that names the row. Rows count from `first`."""
     try:
         return spelled_column(values, column, bool(table))
     except ValueError:
@@ -125,13 +126,8 @@ def column_cells(
 
 
 def comparable(texts: Sequence[Any], column: InputColumn) -> Sequence[Any]:
-    """The same for 1.5 and 01.50, so that they are one key."""
-    conversion = column.conversion
-    if (
-        conversion.kind not in (INTEGER, DECIMAL)
-        or column.shape != "one"
-        or conversion.is_list
-    ):
+    """The texts, with numbers in one spelling, so that 1.5 and 01.50 are one key."""
+    if not column.is_exact_number:
         return texts
     joined = "\0" + "\0".join(filter(None, texts))
     if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
@@ -142,36 +138,29 @@ def comparable(texts: Sequence[Any], column: InputColumn) -> Sequence[Any]:
 def supplied_columns(
     inputs: Iterable[InputColumn], constants: Mapping[str, Any]
 ) -> list[InputColumn]:
-    """Those whose values come from the rows."""
-    return [
-        column for column in inputs if column.is_read and column.name not in constants
-    ]
+    """The columns whose values must come from the rows."""
+    return [c for c in inputs if c.is_read and c.name not in constants]
 
 
 class InputConverter:
-    """Turns the batches of one input into cells."""
+    """Turns the batches of one input into `Cells`, and numbers their rows."""
 
     def __init__(
         self,
-        inputs: Sequence[InputColumn],
+        inputs: Collection[InputColumn],
         constants: Mapping[str, Any],
         table: str = "",
     ) -> None:
         """`table` is given for a table that `load` made, and not for flat rows."""
         self.table = table
         self.constants = constants
-        self.inputs = {column.name: column for column in inputs}
+        self.inputs = inputs
         self.count = 0
         self.taken = supplied_columns(inputs, constants)
-        self.wanted = [
-            column.name for column in self.taken if table or column.role != "position"
-        ]
+        self.wanted = [c.name for c in self.taken if table or c.role != "position"]
         # Flat rows may not bring a total, which is worked out from them.
-        self.known = [
-            column.name
-            for column in inputs
-            if table or column.role != "total" or column.name in constants
-        ]
+        self.known = [c.name for c in inputs if table or c.role != "total"]
+        self.known += constants
 
     def cells(self, batch: ColumnBatch) -> Cells:
         wanted = [] if isinstance(batch, SparseBatch) else self.wanted
@@ -181,8 +170,8 @@ class InputConverter:
         for column in self.taken:
             if column.name not in names:
                 cells[column.name] = [None] * size
-        for name, column in self.inputs.items():
-            if name in names and column.is_read:
+        for column in self.inputs:
+            if (name := column.name) in names and column.is_read:
                 texts, typed, is_full = column_cells(
                     batch[names[name]], column, self.table, self.count + 1
                 )
@@ -209,23 +198,16 @@ class InputConverter:
 
 
 def constant_cells(
-    tables: Iterable[TableTemplate], settings: Mapping[str, Any]
+    tables: Collection[TableTemplate], settings: Mapping[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """By table, the columns that VALUE or the caller fills. `table/column` settles a tie."""
-    tables = list(tables)
-    given = {
-        (table.name, column): column.value
-        for table in tables
-        for column in table.inputs
-        if column.value is not None
-    }
+    columns = [(table.name, column) for table in tables for column in table.inputs]
+    given = {(table, c): c.value for table, c in columns if c.value is not None}
     for name, value in settings.items():
         found = [
-            (table.name, column)
-            for table in tables
-            for column in table.inputs
-            if name.casefold()
-            in (column.name.casefold(), f"{table.name}/{column.name}".casefold())
+            (table, c)
+            for table, c in columns
+            if name.casefold() in (c.name.casefold(), f"{table}/{c.name}".casefold())
         ]
         if len(found) > 1:
             reason = f"several tables have it: set {found[0][0]}/{name}, or another"

@@ -10,24 +10,17 @@ from .input_rows import ROWS_AT_A_TIME, ColumnBatch, InputConverter, comparable
 from .rendered_rows import RenderedRows
 from .rendering import Renderer
 from .scratch import blob_columns, insert_columns, row_blobs, scratch_database
-from .write_plan import (
-    ChildTableSlot,
-    TableTemplate,
-    TemplatePart,
-    table_slots_in,
-)
+from .write_plan import ChildTableSlot, TableTemplate, TemplatePart, table_slots_in
 
 
 class StagedTable:
-    """One table in the database, to be looked up by each of its joins."""
+    """One table in the temporary database, with an index for each of its joins."""
 
     def __init__(self, table: TableTemplate, database: Any, name: str) -> None:
         self.table, self.database, self.name = table, database, name
         self.inputs = table.stored_columns
         self.joins = [column.name for column in table.links if column.role == "join"]
-        self.origins = [
-            column.name for column in table.links if column.role == "origin"
-        ]
+        self.origins = [c.name for c in table.links if c.role == "origin"]
         self.key = table.key or table.links[0].name
         self.is_parent = any(table_slots_in(table.template))
         indexed = [self.key] if self.is_parent else []
@@ -39,9 +32,7 @@ class StagedTable:
     def fill(
         self, batches: Iterable[ColumnBatch], constants: Mapping[str, Any]
     ) -> None:
-        converter = InputConverter(
-            list(self.inputs.values()), constants, self.table.name
-        )
+        converter = InputConverter(self.inputs.values(), constants, self.table.name)
         self.columns = [column.name for column in converter.taken]
         fields = ["number INTEGER PRIMARY KEY", "cells", *self.fields.values()]
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
@@ -73,7 +64,9 @@ class StagedTable:
     def rows_in(
         self, slot: ChildTableSlot, keys: Sequence[str | None]
     ) -> Iterator[tuple[list[int], Cells]]:
-        """The rows that belong to those with these keys, each with its parent's index."""
+        """Batches of the child rows of these keys, with each row's index in `keys`."""
+        if not self.is_written:  # the table is empty
+            return
         if slot.join:
             parent, indices = self.fields[slot.join], {k: n for n, k in enumerate(keys)}
             tests = [f"{parent} IN ({', '.join('?' * len(keys))})"]
@@ -93,9 +86,8 @@ class StagedTable:
                     raise WriteError("it has two parents", self.table.name, number)
                 self.is_written[number - 1] = 1
             own = dict(zip(self.columns, columns, strict=True))
-            yield [indices[key] for key in parent_ids], Cells(
-                numbers, self.table.name, own
-            )
+            cells = Cells(numbers, self.table.name, own)
+            yield [indices[key] for key in parent_ids], cells
 
     def check_all_written(self) -> None:
         if number := self.is_written.find(0) + 1:
@@ -104,8 +96,10 @@ class StagedTable:
 
 
 class Joiner:
+    """Stores all tables, then walks from the root down and renders on the way up."""
+
     def __init__(self, renderer: Renderer, stack: ExitStack) -> None:
-        self.renderer = renderer
+        self.renderer, self.resolver = renderer, renderer.resolver
         if renderer.write_plan.not_tables:
             raise WriteError(renderer.write_plan.not_tables)
         database = stack.enter_context(scratch_database())
@@ -116,20 +110,16 @@ class Joiner:
         }
 
     def document(self, tables: Mapping[str, Iterable[ColumnBatch]]) -> Cells:
-        """The one row that holds all others."""
+        """The document as one row, whose cells hold the rendered top-level tables."""
         if odd := sorted(tables.keys() ^ self.staged.keys()):
             lacks = "the descriptor" if odd[0] in tables else "the input"
             raise WriteError(f"{lacks} has no table {odd[0]}")
         for name, staged in self.staged.items():
             staged.fill(tables[name], self.renderer.constants[name])
-        document = Cells(
-            [0], "", {PARENT_VALIDATORS: [self.renderer.resolver.document]}
-        )
-        root = self.renderer.write_plan.root
+        root, margin = self.renderer.write_plan.root, self.renderer.margin
+        document = Cells([0], "", {PARENT_VALIDATORS: [self.resolver.document]})
         # Recursive tables may nest deeper than Python's own stack allows.
-        tasks = [
-            self.render_children(root, root.names, document, [], self.renderer.margin)
-        ]
+        tasks = [self.render_children(root, root.names, document, [], margin)]
         while tasks:
             if task := next(tasks[-1], None):
                 tasks.append(task)
@@ -147,23 +137,21 @@ class Joiner:
         keys: Sequence[str | None],
         margin: str,
     ) -> Iterator[Any]:
-        """Give these rows their children. Yields the tasks that must be done first."""
-        found = self.renderer.resolver.parent_validators(
-            part, names, parent_rows, parent_rows[PARENT_VALIDATORS]
-        )
-        for (slot, inner), parents in zip(
-            table_slots_in(part, margin), found, strict=True
-        ):
+        """Render the child rows of `parent_rows`, and attach them to those.
+
+        In place of a recursive call, it yields the task that must be finished first.
+        """
+        around = parent_rows[PARENT_VALIDATORS]
+        found = self.resolver.parent_validators(part, names, parent_rows, around)
+        slots = table_slots_in(part, margin)
+        for (slot, inner), parents in zip(slots, found, strict=True):
             staged = self.staged[slot.table]
             rendered = RenderedRows(staged.table, self.renderer.spill, slot.aggregates)
-            for parent_ids, cells in (
-                staged.rows_in(slot, keys) if staged.is_written else ()
-            ):
+            for parent_ids, cells in staged.rows_in(slot, keys):
                 cells[PARENT_VALIDATORS] = values_at(parents, parent_ids)
                 if staged.is_parent:
-                    template, own = staged.table.template, staged.keys(
-                        cells, staged.key
-                    )
+                    template = staged.table.template
+                    own = staged.keys(cells, staged.key)
                     yield self.render_children(template, slot.names, cells, own, inner)
                 rows = self.renderer.rows(slot, cells, inner)
                 bounds = bounds_of(parent_ids)

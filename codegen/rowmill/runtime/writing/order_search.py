@@ -1,4 +1,8 @@
-"""An order for an element's children that its content model accepts."""
+"""Searches for an order of an element's children that its content model accepts.
+
+A *placeholder* is an element with no data in it, which is added only where it is
+needed.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
@@ -16,6 +20,8 @@ Cursors: TypeAlias = tuple[int, ...]  # how far each queue has been placed
 
 
 class Sibling(NamedTuple):
+    """One text among an element's children: `times` consecutive elements called `name`."""
+
     part: int  # the index of the template's child that it comes from
     item: int | None  # its index among that part's texts; None for a placeholder
     name: str
@@ -41,7 +47,7 @@ def state_after(
 def order_fault(
     validator: ElementValidator, siblings: Sequence[Sibling]
 ) -> tuple[int | None, str] | None:
-    """The part at which this order goes wrong, or None for the end; and why."""
+    """None for a valid order; else the part at fault (None for the end), and why."""
     state = validator.start
     for part, _, name, times, _ in siblings:
         if not (onward := state_after(validator, state, name, times)):
@@ -56,7 +62,7 @@ def order_fault(
 def siblings_of(
     part: int, name_runs: Sequence[NameRun], texts: int
 ) -> Iterator[Sibling]:
-    """One for each of its texts."""
+    """A Sibling for each of a part's texts, which are by name run or else by element."""
     if texts == len(name_runs):
         return (Sibling(part, n, *name_run) for n, name_run in enumerate(name_runs))
     each = ((name, at) for name, count, at in name_runs for _ in range(count))
@@ -68,7 +74,7 @@ def in_given_order(
     siblings: Sequence[Sibling],
     placeholders: Sequence[Sibling],
 ) -> list[Sibling] | None:
-    """The usual case, which needs no search: only required elements were left out."""
+    """The usual case, without a search: placeholders for required elements suffice."""
     if any(each.position is not None for each in siblings):
         return None
     table = validator.start.table
@@ -178,5 +184,6 @@ def search_order(
 
 
 def misplaced(order: Sequence[Sibling]) -> int:
+    """How many siblings are not at the position that their rows give."""
     counts = accumulate(sibling.times for sibling in order)
     return sum(s.position not in (None, n) for s, n in zip(order, counts, strict=True))

@@ -1,4 +1,4 @@
-"""Flat rows in any order."""
+"""Takes flat rows in any order, by sorting them in a temporary database if need be."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -16,9 +16,10 @@ from .scratch import BatchLog, blob_columns, insert_columns, row_blobs, scratch_
 def regrouped_document(
     renderer: Renderer, batches: Iterator[Cells], stack: ExitStack
 ) -> Cells:
-    """Rows are tried as they come, and a copy is kept to be sorted if that fails.
+    """Try the rows in their own order, and keep a copy to sort if that fails.
 
-    Any fault may be due to their order: a part of a group can lack what the whole has.
+    Any error may be due to the order, since a part of a group can lack a required
+    value.
     """
     with ExitStack() as attempt:
         grouper, copy = Grouper(renderer, attempt), BatchLog(stack)

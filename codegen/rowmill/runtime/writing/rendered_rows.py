@@ -1,11 +1,11 @@
-"""Rows that are XML already, gathered for the rows that will hold them."""
+"""Rows that are XML text already, and wait for their parent rows to be rendered."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal, localcontext
 from itertools import accumulate, chain, compress, groupby, islice, pairwise, repeat
 from typing import Any, TypeAlias
 
-from ..conversion.value_types import DECIMAL, EXACTLY, INTEGER
+from ..conversion.value_types import DECIMAL, EXACTLY
 from ..conversion.values import Conversion, ValueFault, convert_all
 from .cells import (
     CellKey,
@@ -33,6 +33,7 @@ LARGE_GROUP = 100  # so many rows are likely to be longer than LONGEST_HELD_TEXT
 
 
 def name_runs_of(names: Sequence[str], counts: Sequence[int]) -> Sequence[NameRuns]:
+    """The name runs of each group, from the names of all rows and the groups' sizes."""
     if names.count(name := names[0]) == len(names):
         return map_distinct(lambda n: ((name, n, None),) if n else (), counts)
     return [
@@ -47,7 +48,11 @@ def exact_sum(numbers: Iterable[Any]) -> str:
 
 
 class RenderedRows:
-    """The rows of one table by the id of their parent, which come together."""
+    """The rendered rows of one table, with an entry for each parent.
+
+    Parents come in order, and the rows of each come together. For `lines`, the entry of
+    an order with two lines is `((("line", 2, None),), [first_text, second_text])`.
+    """
 
     def __init__(
         self, table: TableTemplate, spill: TextSpill, aggregates: Sequence[Aggregate]
@@ -58,9 +63,7 @@ class RenderedRows:
         empty = (None if aggregate.how == "same" else "0" for aggregate in aggregates)
         self.no_rows: ParentEntry = (None, (), *empty)
         self.has_child_tables = any(table_slots_in(table.template))
-        self.exact = {
-            f.name for f in table.inputs if f.conversion.kind in (INTEGER, DECIMAL)
-        }
+        self.exact = {c.name for c in table.inputs if c.is_exact_number}
         self.parent_ids: list[int] = []
         # The entries of those parents, by field.
         self.columns: list[list[Any]] = [[] for _ in self.no_rows]
@@ -75,18 +78,14 @@ class RenderedRows:
         names: Sequence[str],
         pieces: Pieces,
     ) -> None:
-        """Each owner has a run of the rows, which may be empty."""
+        """Add rendered rows. `bounds` gives each parent its group, which may be empty."""
         counts = group_sizes(bounds)
         if not all(counts):
-            parent_ids, bounds = list(compress(parent_ids, counts)), list(
-                dict.fromkeys(bounds)
-            )
+            parent_ids = list(compress(parent_ids, counts))
+            bounds = list(dict.fromkeys(bounds))
             counts = list(filter(None, counts))
         name_runs = self.name_runs(cells, names, bounds, counts)
-        totals = [
-            self.aggregated(aggregate, cells, bounds, counts)
-            for aggregate in self.aggregates
-        ]
+        totals = [self.aggregated(a, cells, bounds, counts) for a in self.aggregates]
         columns = [name_runs, self.texts(pieces, bounds, name_runs), *totals]
         continues = self.parent_ids[-1:] == [parent_ids[0]]
         if continues:
@@ -134,6 +133,7 @@ class RenderedRows:
     def aggregated(
         self, aggregate: Aggregate, cells: Cells, bounds: GroupBounds, counts: list[int]
     ) -> Sequence[Any]:
+        """The value of an aggregate for each group."""
         if aggregate.how == "count":
             return map_distinct(str, counts)
         values = cells[aggregate.column]
@@ -157,6 +157,7 @@ class RenderedRows:
     def spilled(
         self, name_runs: NameRuns, texts: Sequence[str], always: bool = False
     ) -> Sequence[str]:
+        """The texts; if they are long, or `always`, as one spilled text for each run."""
         if len(texts) == len(name_runs):
             return [self.spill.spilled([text]) for text in texts]
         if not always and sum(map(len, texts)) <= LONGEST_HELD_TEXT:
@@ -165,13 +166,12 @@ class RenderedRows:
         return [self.spill.spilled(islice(each, count)) for _, count, _ in name_runs]
 
     def attach_to(self, ids: range, parent_rows: Cells, key: int) -> None:
-        """Give these rows their broods, and the values of the folds.
+        """Move the entries of the parents `ids` into their rows, as further columns.
 
-        They are all the owners so far, unless the last can still gain rows.
+        `key` is the id of the slot. Only the last parent so far can be outside `ids`.
         """
-        count = len(self.parent_ids) - any(
-            id_ not in ids for id_ in self.parent_ids[-1:]
-        )
+        is_last_open = any(id_ not in ids for id_ in self.parent_ids[-1:])
+        count = len(self.parent_ids) - is_last_open
         parent_ids, self.parent_ids = self.parent_ids[:count], self.parent_ids[count:]
         columns = [column[:count] for column in self.columns]
         self.columns = [column[count:] for column in self.columns]
@@ -184,11 +184,8 @@ class RenderedRows:
             ]
         for id_ in [id_ for id_ in self.continued if id_ in ids]:
             index = ids.index(id_)
-            parts = [
-                tuple(column[index] for column in columns),
-                *self.continued.pop(id_),
-            ]
-            whole = self.merged(parts, parent_rows, index)
+            first = tuple(column[index] for column in columns)
+            whole = self.merged([first, *self.continued.pop(id_)], parent_rows, index)
             for column, value in zip(columns, whole, strict=True):
                 column[index] = value
         keys: list[CellKey] = [key, texts_key(key), *(f.name for f in self.aggregates)]
@@ -212,7 +209,7 @@ class RenderedRows:
 
 
 def texts_key(key: int) -> int:
-    """Where a row has the texts of a nest, whose own slot has their streaks or null."""
+    """The cell key of a slot's texts. The slot's own key has the name runs, or null."""
     return -key
 
 

@@ -1,4 +1,4 @@
-"""Stencils filled with many rows at a time, a column after another."""
+"""Fills element templates with a batch of rows, one column after another."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -38,6 +38,11 @@ NIL_TAG_END = ' xsi:nil="true"/>'
 
 
 class Renderer:
+    """Renders rows as XML text, and raises WriteError for what the schema refuses.
+
+    A `margin` is what stands before a start tag: a line end and spaces, or nothing.
+    """
+
     def __init__(
         self,
         write_plan: WritePlan,
@@ -56,11 +61,12 @@ class Renderer:
         self.placeholders: dict[tuple[int, ElementValidator, str], str] = {}
 
     def restart(self) -> None:
+        """Forget what has been rendered, so that the rows can come in another order."""
         self.spill.clear()
         self.checker = TextChecker(self.resolver)
 
     def document(self, cells: Cells) -> str:
-        """The root element, from the row that holds all others."""
+        """The text of the root element, from the one row that stands for the document."""
         root, outside = self.write_plan.root, self.resolver.document
         if isinstance(root, ChildTableSlot):
             name_runs = cells[id(root)][0] or ()
@@ -211,7 +217,10 @@ class Renderer:
         margin: str,
         may_be_nil: bool,
     ) -> RenderedChild:
-        """`may_be_nil`: the holder is nil, rather than full of spares, if it has no data."""
+        """One child of a template, in the rows that have data for it.
+
+        With `may_be_nil`, a parent without data will be nil, so needs no placeholders.
+        """
         size = cells.size
         if isinstance(child, ChildTableSlot):
             signatures, items = cells[id(child)], cells[texts_key(id(child))]
@@ -255,7 +264,7 @@ class Renderer:
         parent: ElementValidator,
         margin: str,
     ) -> RenderedChild:
-        """An element for each item of its lists."""
+        """A child that is written once for each item of its list or map columns."""
         first, *others = (*child.lists, *child.maps)
         counts = [len(items or ()) for items in cells[first]]
         for column in others:

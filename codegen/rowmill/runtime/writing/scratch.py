@@ -38,7 +38,7 @@ def insert_columns(database: Any, table: str, *columns: Iterable[Any]) -> None:
 
 
 def row_blobs(*columns: Iterable[Any]) -> Iterator[bytearray]:
-    """sqlite3 takes these sooner than bytes."""
+    """Each row as one value to store. sqlite3 binds a bytearray faster than bytes."""
     return map(bytearray, map(marshal.dumps, zip(*columns, strict=True)))
 
 
@@ -47,7 +47,7 @@ def blob_columns(blobs: Iterable[bytes]) -> Iterator[tuple[Any, ...]]:
 
 
 class BatchLog:
-    """Texts and numbers, in lists and tuples, to be read back once."""
+    """A temporary log of values that `marshal` takes, to be read back once, in order."""
 
     def __init__(self, stack: ExitStack) -> None:
         from tempfile import SpooledTemporaryFile
@@ -70,7 +70,11 @@ class BatchLog:
 
 
 class TextSpill:
-    """Long texts wait in a file. A marker between NULs, which XML lacks, stands for each."""
+    """Keeps long texts in a file, so that the document need not fit in memory.
+
+    A marker of offset and size takes the place of each. It stands between two NULs,
+    which XML cannot hold.
+    """
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
@@ -88,7 +92,7 @@ class TextSpill:
         return f"\0{start} {self.size - start}\0"
 
     def expanded(self, text: str) -> Iterator[bytes]:
-        """As UTF-8, in pieces. Markers may nest to any depth."""
+        """The text in pieces of UTF-8, with its markers replaced, to any depth."""
         waiting = [enumerate(text.encode().split(b"\0"))]
         while waiting:
             for index, piece in waiting[-1]:

@@ -1,4 +1,4 @@
-"""The groups that are closed, so that none is written twice."""
+"""Remembers the groups of flat rows that are closed, so that none is written twice."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -20,14 +20,14 @@ def ascends(values: Sequence[Any]) -> bool:
 
 
 def are_distinct(keys: Sequence[Any], bounds: GroupBounds) -> bool:
-    """Within each run."""
+    """Whether no key occurs twice within one parent's bounds."""
     if len(set(keys)) == len(keys):
         return True
     return sum(map(len, map(set, cut_at(keys, bounds)))) == len(keys)
 
 
 class SeenGroups:
-    """The identities so far of one table's groups, in the parent that can gain more."""
+    """The keys of one table's groups so far, within the parent that is still open."""
 
     def __init__(self, table: str, stack: ExitStack) -> None:
         self.table = table
@@ -48,9 +48,10 @@ class SeenGroups:
         ranks: Sequence[Any] | None,
         numbers: Sequence[int],
     ) -> None:
-        """A parent that goes on has its last group again, as its first.
+        """Record the keys of each parent's groups, and refuse one that comes back.
 
-        `ranks` order the keys, in the same way at every call.
+        A group that was open comes again as the first, with the same row number.
+        `ranks` must order the keys in the same way at every call.
         """
         runs: Sequence[int] = range(len(parent_ids))
         if len(runs) > 2 and are_distinct(keys, bounds):
@@ -84,7 +85,7 @@ class SeenGroups:
         self.ascending_log.clear()
 
     def store(self) -> None:
-        """And check against what is stored."""
+        """Move the keys in memory to the database, and refuse one that is there."""
         kept = [(self.parent, repr(key), n) for key, n in self.recent.items()]
         self.recent, self.is_stored = {}, True
         if self.database is None:

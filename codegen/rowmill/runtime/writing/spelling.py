@@ -54,22 +54,22 @@ LIKELY_SPELLINGS: dict[tuple[object, ...], Callable[[Any], str]] = {
 
 
 class SpelledColumn(NamedTuple):
+    """A column as texts, with what was learned while they were spelled."""
+
     texts: Sequence[Any]
     typed: Sequence[Any] | None = None  # see Cells.typed
     is_full: bool = False  # it is known to have no null
 
 
 def lexical_text(value: Any, value_type: ValueType, from_load: bool) -> str | None:
-    """`is_stored`: the value is one that `load` stored, so binary text is base64."""
+    """One value as XSD spells its type. With `from_load`, binary text is base64."""
     if value is None:
         return None
     if isinstance(value, bytes | bytearray | memoryview):
         if value_type not in (BASE64, HEX):
             raise ValueError("bytes fit only a binary column")
         return value.hex().upper() if value_type is HEX else spell_binary(bytes(value))
-    text = (
-        str.__str__(value) if isinstance(value, str) else typed_text(value, value_type)
-    )
+    text = typed_text(value, value_type)
     if value_type is STRING:
         return text
     text = text.strip(XML_SPACE)
@@ -96,6 +96,8 @@ def lexical_text(value: Any, value_type: ValueType, from_load: bool) -> str | No
 
 
 def typed_text(value: Any, value_type: ValueType) -> str:
+    if isinstance(value, str):
+        return str.__str__(value)  # a subclass may print otherwise
     if isinstance(value, float):
         value = float(value)  # a subclass may print otherwise
         if value_type is INTEGER and abs(value) > 2**53:
@@ -155,7 +157,7 @@ def item_text(value: Any, column: InputColumn, from_load: bool) -> str | None:
 
 
 def cell_of(value: Any, column: InputColumn, from_load: bool) -> Any:
-    """A text, a tuple of texts, or a tuple of (key, text). What says nothing is None."""
+    """A text, a tuple of texts, a tuple of (key, text) pairs, or None for no data."""
     if value is None:
         return None
     if column.shape == "one":
@@ -165,14 +167,8 @@ def cell_of(value: Any, column: InputColumn, from_load: bool) -> Any:
         items = [value] if is_one_item(value) else collection_in(value, list)
         return tuple(item_text(item, column, from_load) for item in items) or None
     pairs = collection_in(value, dict).items()
-    texts = (
-        (typed_key(key), item_text(item, column, from_load)) for key, item in pairs
-    )
+    texts = ((typed_text(k, STRING), item_text(v, column, from_load)) for k, v in pairs)
     return tuple(texts) or None
-
-
-def typed_key(key: Any) -> str:
-    return str.__str__(key) if isinstance(key, str) else typed_text(key, STRING)
 
 
 def spelled_column(
@@ -183,23 +179,21 @@ def spelled_column(
     types = set(each[:1] if is_uniform(each) else each)
     is_full = NoneType not in types
     types.discard(NoneType)
+    conversion = column.conversion
     is_plain = column.shape == "one" and column.role != "present"
-    is_plain &= not column.conversion.is_list
-    if is_plain and (
-        found := spelled_quickly(values, types, column.conversion, is_full)
-    ):
+    is_plain &= not conversion.is_list
+    if is_plain and (found := spelled_quickly(values, types, conversion, is_full)):
         return SpelledColumn(*found, is_full)
     cell = partial(cell_of, column=column, from_load=from_load)
     is_alike = types <= {str, int}  # unlike 1.0 and 1.00, equal ones are spelled alike
-    return SpelledColumn(
-        map_distinct(cell, values) if is_alike else list(map(cell, values))
-    )
+    texts = map_distinct(cell, values) if is_alike else list(map(cell, values))
+    return SpelledColumn(texts)
 
 
 def spelled_quickly(
     values: Sequence[Any], types: set[type], conversion: Conversion, is_full: bool
 ) -> tuple[Sequence[Any], Sequence[Any] | None] | None:
-    """The texts and the typed values in a few calls, if all are of a usual sort."""
+    """The texts and typed values by whole-column calls, or None for unusual values."""
     value_type = conversion.kind
     if not types or (types == {str} and value_type is STRING):
         return values, None

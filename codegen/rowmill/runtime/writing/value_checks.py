@@ -1,4 +1,4 @@
-"""The texts of elements and attributes: spelled as the COLUMN says, checked and escaped."""
+"""Spells texts as their COLUMN says, validates them, and escapes them for XML."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -49,6 +49,7 @@ def has_illegal_character(text: str) -> bool:
 
 
 def merged_texts(source: ValueTemplate, cells: Cells) -> Sequence[Any]:
+    """One text for each row from all the columns of `source`, which must agree."""
     columns = [cells[name] for name in source.columns]
     if source.fixed is not None:
         columns.append([source.fixed] * cells.size)
@@ -65,7 +66,7 @@ def merged_texts(source: ValueTemplate, cells: Cells) -> Sequence[Any]:
 
 
 def respelled(text: str, conversion: Conversion) -> str:
-    """As DECIMAL or the first FORMAT that fits has it, if it then reads back the same."""
+    """The text as DECIMAL or the first fitting FORMAT has it. It must read back equal."""
     value, texts = conversion.kind.parse(text), [text]
     for step in conversion.steps:
         if isinstance(step, Separators):
@@ -87,24 +88,17 @@ def respelled(text: str, conversion: Conversion) -> str:
 
 
 def other_spellings(text: str, conversion: Conversion) -> list[str]:
-    """Of the same value, for a type whose pattern takes only some."""
-    if conversion.kind is BOOLEAN and text in ("true", "false"):
+    """Other spellings of the same value, for a type whose pattern takes only some."""
+    value_type = conversion.kind
+    if value_type is BOOLEAN and text in ("true", "false"):
         return ["1" if text == "true" else "0"]
-    if (
-        conversion.kind not in (INTEGER, DECIMAL)
-        or conversion.steps
-        or conversion.is_list
-    ):
+    if value_type not in (INTEGER, DECIMAL) or conversion.steps or conversion.is_list:
         return []
     number = spell_decimal(Decimal(text))
     stem = number if "." in number else f"{number}."
     padded = [stem + "0" * n for n in range("." not in number, 10)]
     leading = list(map(number.zfill, range(2, 21)))
-    return (
-        [number, *padded, *leading]
-        if conversion.kind is DECIMAL
-        else [number, *leading]
-    )
+    return [number, *(padded if value_type is DECIMAL else ()), *leading]
 
 
 def accepted_spelling(
@@ -127,7 +121,7 @@ def accepted_spelling(
 
 
 class TextChecker:
-    """Checks texts, and keeps the IDs of a document."""
+    """Validates whole columns of texts, and keeps track of one document's IDs."""
 
     def __init__(self, resolver: DeclarationResolver) -> None:
         self.resolver, self.scope = resolver, resolver.scope
@@ -159,15 +153,14 @@ class TextChecker:
         escapes: Mapping[int, str],
         cells: Cells,
     ) -> Sequence[Any]:
-        """A null stays one."""
+        """The texts as they go into the document: valid and escaped. Nulls stay."""
         column = source.column
         has_identities = validator and validator.check.has_identities
         if is_all_null(texts):
             return texts
         if len(texts) > 1 and not has_identities and is_uniform(texts):
-            return [*self.texts(texts[:1], source, validator, escapes, cells)] * len(
-                texts
-            )
+            [text] = self.texts(texts[:1], source, validator, escapes, cells)
+            return [text] * len(texts)
         typed = cells.typed(column) if texts is cells.get(column) else None
         if typed and self.are_valid_as(typed, source.conversion, validator):
             return texts  # numbers and dates hold nothing to escape
@@ -180,9 +173,8 @@ class TextChecker:
                 if found := re.search(NOT_IN_XML, text or ""):
                     reason = f"XML cannot hold the character U+{ord(found[0]):04X}"
                     raise cells.fault(index, column, reason)
-        if source.conversion.steps or (
-            validator and not self.are_valid(given, validator)
-        ):
+        needs_respelling = bool(source.conversion.steps)
+        if needs_respelling or (validator and not self.are_valid(given, validator)):
             given = [
                 self.valid(text, source, validator, cells, index)
                 for index, text in enumerate(texts)
@@ -198,7 +190,7 @@ class TextChecker:
         conversion: Conversion,
         validator: ValueValidator | None,
     ) -> bool:
-        """By their values. False only says that those do not prove it."""
+        """Whether the typed values prove the texts valid. False only means unproven."""
         if conversion.steps or validator is None:
             return not conversion.steps
         type_ = validator.check.type

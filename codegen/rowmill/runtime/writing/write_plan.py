@@ -1,8 +1,9 @@
-"""The vocabulary of writing: which elements a row becomes, and what fills them."""
+"""The write plan: which elements a row becomes, and which columns fill them."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
+from ..conversion.value_types import DECIMAL, INTEGER
 from ..conversion.values import Conversion
 from ..strict.rules import Rules
 
@@ -10,7 +11,11 @@ DEEPEST_MARGIN = 80  # so that deep recursion does not make a document quadratic
 
 
 class InputColumn(NamedTuple):
-    """A column of the input."""
+    """A column of the rows to write, such as `quantity`, with its type and its role.
+
+    "data" and "json" are values; "present" is a flag; "position" orders siblings;
+    "total" is a COUNT or SUM; "join" is a parent's key; "origin" is PARENT_PATH.
+    """
 
     name: str
     conversion: Conversion = Conversion()
@@ -25,9 +30,15 @@ class InputColumn(NamedTuple):
         """Whether the input's values for it count."""
         return self.role not in ("ignored", "total")
 
+    @property
+    def is_exact_number(self) -> bool:
+        """Whether each value is a single integer or decimal."""
+        is_single = self.shape == "one" and not self.conversion.is_list
+        return is_single and self.conversion.kind in (INTEGER, DECIMAL)
+
 
 class ValueTemplate(NamedTuple):
-    """What goes into a text or an attribute. Where there are several, they must agree."""
+    """Where a text or an attribute gets its value. Several sources must agree."""
 
     columns: tuple[str, ...] = ()
     conversion: Conversion = Conversion()
@@ -36,12 +47,16 @@ class ValueTemplate(NamedTuple):
 
     @property
     def column(self) -> str:
-        """The one to blame, if it has any."""
+        """The column that an error names, or "" if there is none."""
         return self.columns[0] if self.columns else ""
 
 
 class Aggregate(NamedTuple):
-    """A value that rows give to their parent, as its column `name`."""
+    """A value that child rows give to their parent row, as its column `name`.
+
+    It is the "count" of the rows, the "sum" of `column`, the sum of the "counts" in
+    `column`, or the value of `column` that is the "same" in all (for a `..` path).
+    """
 
     name: str
     how: Literal["count", "counts", "sum", "same"]
@@ -49,7 +64,7 @@ class Aggregate(NamedTuple):
 
 
 class ChildTableSlot(NamedTuple):
-    """Where the rows of a table go."""
+    """The place in a template where the rows of another table go."""
 
     table: str
     names: tuple[str, ...]  # the names that their elements can have here
@@ -149,6 +164,7 @@ def inner_margin(template: ElementTemplate, margin: str) -> str:
 def table_slots_in(
     part: TemplatePart, margin: str = ""
 ) -> Iterator[tuple[ChildTableSlot, str]]:
+    """Each slot within a template, in order, with the margin of its rows."""
     if isinstance(part, ChildTableSlot):
         yield part, margin
     else:

@@ -1,4 +1,4 @@
-"""Rows to an XML document. Nothing reaches its place until all of it is sound."""
+"""The writer's entry point. Nothing is output until the whole document is valid."""
 
 import codecs
 import os
@@ -36,7 +36,7 @@ class WriteOptions(TypedDict, total=False):
 
 
 class DocumentWriter(NamedTuple):
-    """One writer with its options."""
+    """A write plan with the options of `write()`. It keeps nothing between documents."""
 
     write_plan: WritePlan
     encoding: str = "utf-8"
@@ -80,6 +80,7 @@ class DocumentWriter(NamedTuple):
     def write_document(
         self, assemble: Callable[[Renderer, ExitStack], Cells], out: Outlet
     ) -> None:
+        """Write the document whose rows `assemble` renders and gathers into one row."""
         from tempfile import TemporaryFile
 
         label = encoding_label(self.encoding)
@@ -106,9 +107,8 @@ class DocumentWriter(NamedTuple):
 def with_decimal_comma(column: InputColumn) -> InputColumn:
     if column.conversion.kind not in (DECIMAL, DOUBLE):
         return column
-    return column._replace(
-        conversion=column.conversion._replace(steps=(Separators(","),))
-    )
+    conversion = column.conversion._replace(steps=(Separators(","),))
+    return column._replace(conversion=conversion)
 
 
 def encoding_label(encoding: str) -> str:
