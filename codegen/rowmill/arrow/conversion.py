@@ -1,6 +1,6 @@
 """Raw Arrow columns to typed ones: by casts where they serve, else by the runtime."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -30,6 +30,7 @@ from .storage import (
 )
 
 ColumnKey = tuple[str, ...]
+Converted = tuple[pa.Array, list[ValueFault]]
 SMALLEST_PART = 256
 
 
@@ -39,14 +40,13 @@ class DistinctTexts:
     def __init__(self, texts: pa.Array) -> None:
         encoded = texts.dictionary_encode(null_encoding="encode")
         self.texts: list[str | None] = encoded.dictionary.to_pylist()
-        self.rows = encoded.indices
+        self.places = encoded.indices.to_numpy()
 
-    def spread(self, faults: Sequence[ValueFault]) -> list[ValueFault]:
-        if not faults:
-            return []
-        errors, rows = dict(faults), self.rows.to_numpy()
-        faulty = np.flatnonzero(np.isin(rows, list(errors))).tolist()
-        return [ValueFault(row, errors[rows[row]]) for row in faulty]
+
+def faults_by_row(errors: Mapping[int, ValueError], places: Any) -> list[ValueFault]:
+    """From the errors of distinct texts, and each row's place among those texts."""
+    faulty = np.flatnonzero(np.isin(places, list(errors))).tolist() if errors else []
+    return [ValueFault(row, errors[places[row]]) for row in faulty]
 
 
 def is_spelled(texts: pa.Array, spelling: str) -> bool:
@@ -65,99 +65,106 @@ class Converter:
         """`has_kernels` tells whether the scanner has loaded them: that is slow."""
         self.has_kernels = has_kernels
         # For each widened column, the index of its type among its storage types.
-        self.rungs: dict[ColumnKey, int] = {}
+        self.type_indexes: dict[ColumnKey, int] = {}
         self.notices: dict[ColumnKey, str | None] = {}
         # Set by a reader that cannot start again with wider types.
         self.leaves_room = False
 
     def convert(
         self, raw: pa.Array, conversion: AnyConversion, column: ColumnKey
-    ) -> tuple[pa.Array, list[ValueFault]]:
+    ) -> Converted:
         if isinstance(conversion, PlainConversion):
             conversion = Conversion(**conversion._asdict())
         assert isinstance(conversion, Conversion)
         if conversion.is_position:
             return raw, []
+        return ColumnConverter(self, conversion, column).convert(raw)
+
+
+class ColumnConverter:
+    """The Converter's work on one column of one batch."""
+
+    def __init__(
+        self, owner: Converter, conversion: Conversion, key: ColumnKey
+    ) -> None:
+        self.owner = owner
+        self.conversion = conversion
+        self.key = key
+        self.types = storage_types(conversion)
+
+    @property
+    def type(self) -> pa.DataType:
+        return self.types[self.owner.type_indexes.get(self.key, 0)]
+
+    def filled(self, texts: pa.Array) -> pa.Array:
+        if self.conversion.default is None or not texts.null_count:
+            return texts
+        return texts.fill_null(self.conversion.default)
+
+    def convert(self, raw: pa.Array) -> Converted:
+        conversion = self.conversion
+        steps, spelling = conversion.steps, conversion.spelling
         # A cast to the type of decimal(p,s) checks as much as its one step does.
-        if list(map(type, conversion.steps)) == [Digits] and not conversion.spelling:
-            texts = filled(without_blanks(raw), conversion)
-            if (values := cast(texts, storage_types(conversion)[0])) is not None:
+        if list(map(type, steps)) == [Digits] and not spelling:
+            values = cast(self.filled(without_blanks(raw)), self.types[0])
+            if values is not None:
                 return values, []
-        if self.leaves_room and (type_index := roomy_type_index(conversion)):
-            self.rungs.setdefault(column, type_index)
+        if self.owner.leaves_room and (type_index := roomy_type_index(conversion)):
+            self.owner.type_indexes.setdefault(self.key, type_index)
         faults: list[ValueFault] = []
-        if conversion.steps or (
-            conversion.spelling and not is_spelled(raw, conversion.spelling)
-        ):
+        if steps or (spelling and not is_spelled(raw, spelling)):
             distinct = DistinctTexts(raw)
             lexical, faults = lexical_all(distinct.texts, conversion)
-            raw = pa.array(lexical, TEXT).take(distinct.rows)
-            faults = distinct.spread(faults)
+            raw = pa.array(lexical, TEXT).take(distinct.places)
+            faults = faults_by_row(dict(faults), distinct.places)
         elif conversion.kind is STRING:
             raw = with_whitespace(raw, conversion.whitespace)
-        if conversion.is_list:
-            return self.lists(raw, conversion, column, faults)
-        if conversion.kind is STRING:
-            return filled(raw, conversion), faults
-        values, more = self.typed(raw, conversion, column)
-        values = with_room_for_sums(values, conversion)
+        raw = self.filled(raw)
+        values, more = self.lists(raw) if conversion.is_list else self.single(raw)
         return values, sorted(faults + more, key=lambda fault: fault.row)
 
-    def lists(
-        self,
-        raw: pa.Array,
-        conversion: Conversion,
-        column: ColumnKey,
-        faults: list[ValueFault],
-    ) -> tuple[pa.Array, list[ValueFault]]:
-        texts = pc.ascii_trim_whitespace(filled(raw, conversion))
-        split = pc.ascii_split_whitespace(without_blanks(texts))  # "" would be [""]
-        items, more = split.values, list[ValueFault]()
-        if conversion.kind is not STRING:
-            items, more = self.typed(items, conversion._replace(default=None), column)
-            items = with_room_for_sums(items, conversion)
+    def lists(self, raw: pa.Array) -> Converted:
+        split = pc.ascii_split_whitespace(without_blanks(pc.ascii_trim_whitespace(raw)))
+        items, faults = self.single(split.values)
         owners = pc.list_parent_indices(split)
-        faults += [ValueFault(owners[row].as_py(), error) for row, error in more]
-        lists = pa.ListArray.from_arrays(split.offsets, items, mask=texts.is_null())
-        return lists, faults
+        lists = pa.ListArray.from_arrays(split.offsets, items, mask=raw.is_null())
+        return lists, [ValueFault(owners[row].as_py(), error) for row, error in faults]
 
-    def typed(
-        self, texts: pa.Array, conversion: Conversion, column: ColumnKey
-    ) -> tuple[pa.Array, list[ValueFault]]:
-        type_ = storage_types(conversion)[self.rungs.get(column, 0)]
-        is_wide = conversion.kind.name == "integer" and pa.types.is_decimal(type_)
-        if is_wide and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
-            return self.exactly(
-                filled(without_blanks(texts), conversion), conversion, column
-            )
-        if len(texts) < SMALLEST_PART or not self.has_kernels():
-            return self.by_casts(texts, type_, conversion, column)
+    def single(self, texts: pa.Array) -> Converted:
+        if self.conversion.kind is STRING:
+            return texts, []
+        values, faults = self.typed(texts)
+        return with_room_for_sums(values, self.conversion), faults
+
+    def typed(self, texts: pa.Array) -> Converted:
+        """Chooses the quickest way for the column's type, and starts again if it widens."""
+        type_ = self.type
+        if not pa.types.is_decimal(type_):
+            return self.by_casts(texts)
+        is_integer = self.conversion.kind.name == "integer"
+        if is_integer and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
+            return self.by_parser(self.filled(without_blanks(texts)))
+        if len(texts) < SMALLEST_PART or not self.owner.has_kernels():
+            return self.by_casts(texts)
         from .decimal_kernel import plain_decimals  # only loads that scan pay for this
 
-        if not (plain := plain_decimals(filled(texts, conversion), type_)):
-            return self.by_casts(texts, type_, conversion, column)
-        values, is_unread = plain
+        values, is_unread = plain_decimals(texts, type_)
         if is_unread.true_count > len(texts) // 2:
-            return self.by_casts(texts, type_, conversion, column)
+            return self.by_casts(texts)
         if not is_unread.true_count:
             return values, []
-        rest, faults = self.by_casts(texts.filter(is_unread), type_, conversion, column)
-        if rest.type != type_:
-            return self.typed(texts, conversion, column)
+        rest, faults = self.by_casts(texts.filter(is_unread))
+        if self.type != type_:
+            return self.typed(texts)
         rows = pc.indices_nonzero(is_unread)
         faults = [ValueFault(rows[row].as_py(), error) for row, error in faults]
         return pc.replace_with_mask(values, is_unread, rest), faults
 
-    def by_casts(
-        self,
-        texts: pa.Array,
-        type_: pa.DataType,
-        conversion: Conversion,
-        column: ColumnKey,
-    ) -> tuple[pa.Array, list[ValueFault]]:
-        if (values := cast(filled(texts, conversion), type_)) is not None:
+    def by_casts(self, texts: pa.Array) -> Converted:
+        type_ = self.type
+        if (values := cast(texts, type_)) is not None:
             return values, []
-        texts = filled(without_blanks(texts), conversion)
+        texts = self.filled(without_blanks(texts))
         plain = without_spare_zeros(texts) if pa.types.is_timestamp(type_) else texts
         if (values := cast(plain, type_)) is not None:
             return values, []
@@ -166,49 +173,31 @@ class Converter:
         cuts = range(SMALLEST_PART, len(texts), SMALLEST_PART + len(texts) // 32)
         for start, stop in pairwise([0, *cuts, len(texts)]):
             if (values := cast(plain[start:stop], type_)) is None:
-                values, found = self.exactly(texts[start:stop], conversion, column)
+                values, found = self.by_parser(texts[start:stop])
                 faults += [ValueFault(start + row, error) for row, error in found]
-            if values.type != type_:
-                return self.typed(texts, conversion, column)
+            if self.type != type_:
+                return self.typed(texts)
             parts.append(values)
         return pa.concat_arrays(parts), faults
 
-    def exactly(
-        self, texts: pa.Array, conversion: Conversion, column: ColumnKey
-    ) -> tuple[pa.Array, list[ValueFault]]:
-        """Converts by the runtime's parsers, widening the column until all values fit."""
-        types, type_index = storage_types(conversion), self.rungs.get(column, 0)
+    def by_parser(self, texts: pa.Array) -> Converted:
+        """Converts by the runtime's parser, widening the column until all values fit."""
         distinct = DistinctTexts(texts)
-        read, faults = convert_all(distinct.texts, PlainConversion(conversion.kind))
-        out_of_range = [
-            fault.row for fault in faults if isinstance(fault.error, OutOfRange)
-        ]
-        faults = distinct.spread(
-            [f for f in faults if not isinstance(f.error, OutOfRange)]
-        )
-        while types[type_index] != TEXT:
-            if (
-                not out_of_range
-                and (values := stored(read, types[type_index])) is not None
-            ):
-                return values.take(distinct.rows), faults
-            culprit = (
-                out_of_range[0]
-                if out_of_range
-                else first_misfit(read, types[type_index])
-            )
-            type_index = self.rungs[column] = type_index + 1
-            text = distinct.texts[culprit] or ""
-            self.notices[column] = notice(
-                ".".join(column), conversion, types[type_index], text
-            )
+        read, found = convert_all(distinct.texts, PlainConversion(self.conversion.kind))
+        errors = {row: e for row, e in found if not isinstance(e, OutOfRange)}
+        too_large = [row for row, _ in found if row not in errors]
+        faults = faults_by_row(errors, distinct.places)
+        while self.type != TEXT:
+            if not too_large and (values := stored(read, self.type)) is not None:
+                return values.take(distinct.places), faults
+            culprit = too_large[0] if too_large else first_misfit(read, self.type)
+            self.widen(distinct.texts[culprit] or "")
         return texts, faults
 
-
-def filled(texts: pa.Array, conversion: Conversion) -> pa.Array:
-    if conversion.default is None or not texts.null_count:
-        return texts
-    return texts.fill_null(conversion.default)
+    def widen(self, culprit: str) -> None:
+        owner, name = self.owner, ".".join(self.key)
+        owner.type_indexes[self.key] = owner.type_indexes.get(self.key, 0) + 1
+        owner.notices[self.key] = notice(name, self.conversion, self.type, culprit)
 
 
 def first_misfit(values: Sequence[Any], type_: pa.DataType) -> int:

@@ -9,15 +9,10 @@ from ..scanner.native import Kernel
 read_decimals = Kernel("decimals.read_decimals")
 
 
-def plain_decimals(
-    texts: pa.Array, type_: pa.DataType
-) -> tuple[pa.Array, pa.Array] | None:
-    """The values, and a mask of the rows that were not read, whose values mean nothing.
-
-    None if the kernel cannot make that type.
-    """
-    if not pa.types.is_decimal(type_) or type_.scale > MOST_SCALE:
-        return None
+def plain_decimals(texts: pa.Array, type_: pa.DataType) -> tuple[pa.Array, pa.Array]:
+    """The values, and a mask of the rows that were not read, whose values mean nothing."""
+    if type_.scale > MOST_SCALE:
+        return pa.nulls(len(texts), type_), texts.is_valid()
     if texts.offset:
         texts = pa.concat_arrays([texts])
     validity, bounds, text = texts.buffers()

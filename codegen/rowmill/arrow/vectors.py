@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..runtime.conversion.values import AnyConversion, ValueFault
 from ..runtime.rows.vectors import Index, KeySet, Values
-from .conversion import Converter
+from .conversion import Converter, faults_by_row
 from .deferred import (
     DeferredColumn,
     DeferredLists,
@@ -228,9 +228,7 @@ class ArrowVectors:
                 values, faults = self.converter.convert(used[rows], conversion, column)
                 parts.append(values)
                 errors |= {rows.start + row: error for row, error in faults}
-        faulty = np.flatnonzero(np.isin(places, list(errors))).tolist()
-        faults = [ValueFault(row, errors[places[row]]) for row in faulty]
-        return DeferredLookup(parts, places), faults
+        return DeferredLookup(parts, places), faults_by_row(errors, places)
 
     def grouped(self, owners: Index, size: int) -> tuple[pa.Array, Index]:
         """List offsets, and the order that brings each owner's items together."""

@@ -64,7 +64,7 @@ class SparkLoad:
         # Most widening shows at once, and so need not cost a second round.
         probe = SplitReader.probing(settings, paths)
         probe.first_schemas()
-        settings = replace(settings, rungs=probe.converter.rungs)
+        settings = replace(settings, type_indexes=probe.converter.type_indexes)
         rounds = Rounds(settings, self.folder.scratch, self.cluster.spread)
         outputs = rounds.run(splits_of(settings, paths, self.split_bytes))
         parts = self.folder.take(outputs)

@@ -28,7 +28,7 @@ class TaskOutput:
     folder: str
     tables: dict[str, Table] = field(default_factory=dict)  # in the order of writing
     rows: Counter[str] = field(default_factory=Counter)
-    rungs: dict[ColumnKey, int] = field(default_factory=dict)
+    type_indexes: dict[ColumnKey, int] = field(default_factory=dict)
     widenings: dict[ColumnKey, str | None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # members of archives
@@ -64,7 +64,10 @@ def write(reader: SplitReader, folder: str) -> TaskOutput:
             destination.write(table, rows)
             output.tables[table.name] = table._replace(row=tuple)  # to be pickled
             output.rows[table.name] += len(rows)
-    output.rungs, output.widenings = reader.converter.rungs, reader.converter.notices
+    output.type_indexes, output.widenings = (
+        reader.converter.type_indexes,
+        reader.converter.notices,
+    )
     output.notices, output.shares = reader.notices, reader.stream.shares
     output.passed_over = reader.sources.passed_over
     output.unfilled = reader.empty.unfilled
@@ -135,14 +138,14 @@ class Rounds:
 
     def have_one_schema(self, outputs: list[TaskOutput]) -> bool:
         """If not, the outputs with a narrower column are dropped, to be written again."""
-        rungs = dict(self.settings.rungs)
+        type_indexes = dict(self.settings.type_indexes)
         for each in outputs:
-            for column, rung in each.rungs.items():
-                if rung > rungs.get(column, 0):
-                    rungs[column] = rung
+            for column, type_index in each.type_indexes.items():
+                if type_index > type_indexes.get(column, 0):
+                    type_indexes[column] = type_index
                     self.widenings[column] = each.widenings.get(column)
-        self.settings = replace(self.settings, rungs=rungs)
-        narrow = [each for each in outputs if each.rungs != rungs]
+        self.settings = replace(self.settings, type_indexes=type_indexes)
+        narrow = [each for each in outputs if each.type_indexes != type_indexes]
         for each in narrow:
             del self.results[each.split.number]
         return not narrow

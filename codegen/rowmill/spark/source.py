@@ -159,7 +159,7 @@ class RowmillSource(DataSource):
         size = self.option(
             "splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes"
         )
-        settings = replace(settings, rungs=probe.converter.rungs)
+        settings = replace(settings, type_indexes=probe.converter.type_indexes)
         has_keys = not all(t.is_key_generated for t in settings.program.tables.values())
         return SparkTableReader(
             settings,

@@ -44,7 +44,7 @@ class TaskSettings:
 
     source: str  # of the parser
     options: Options
-    rungs: Mapping[ColumnKey, int] = field(default_factory=dict)
+    type_indexes: Mapping[ColumnKey, int] = field(default_factory=dict)
     checks_paths: bool = False  # whether to look for columns that no data fills
 
     @property
@@ -67,7 +67,7 @@ class SplitReader:
         )
         self.stream = ArrowStream(self.program, options, BatchPolicy(), threads=1)
         self.converter: Converter = self.stream.converter
-        self.converter.rungs.update(settings.rungs)
+        self.converter.type_indexes.update(settings.type_indexes)
         self.recipes = {r.table.row: r for r in self.program.recipes.values()}
         self.empty = EmptyColumns(self.program, settings.checks_paths)
         self.head_rows = split.range.head.rows if split.range else {}
