@@ -72,7 +72,10 @@ def test_a_record_element_inside_recursion_is_one_top_level_table(
 def test_a_record_element_at_one_depth_of_a_recursion_has_its_ancestors(tmp_path):
     sample = NESTED.replace(b'<place n="1"/>', b"")
     parser = compiled(tmp_path, FOLDERS, None, samples=sample, record_unit="place")
-    assert tables_of(parser, sample)["place"] == [(2, "a", "b", 1), (3, "a", "b", 2)]
+    assert tables_of(parser, sample)["place"] == [
+        (2, "a", "b", 1, 1),
+        (3, "a", "b", 2, 1),
+    ]
 
 
 def test_recursion_under_a_table_named_from_the_data_is_kept_as_xml(tmp_path):
@@ -121,7 +124,7 @@ def test_a_record_element_may_first_stand_far_into_the_input(tmp_path):
     saved(tmp_path, "map.xml", f'<osm v="6">{nodes}<way n="7"/></osm>')
     arguments = "map.xml", "--record-unit", "way", "-o", "out", "--format", "csv"
     assert command("load", *arguments, cwd=tmp_path).returncode == 0
-    assert (tmp_path / "out" / "way.csv").read_text() == "n,osm_v,ID\n7,6,1\n"
+    assert (tmp_path / "out" / "way.csv").read_text() == "n,osm_v,ID,osm_ID\n7,6,1,1\n"
 
 
 def test_the_message_of_a_very_deep_fault_stays_short():
