@@ -4,7 +4,7 @@ from dataclasses import fields, is_dataclass, replace
 
 import pytest
 
-from rowmill.descriptor.model import UP, Column, Equals, Name, Step, Target
+from rowmill.descriptor.model import UP, ColumnSpec, Equals, Name, Step, Target
 from rowmill.descriptor.reader import read_descriptor
 from rowmill.descriptor.writer import descriptor_text
 from rowmill.diagnostics import CompileError, Report
@@ -74,7 +74,7 @@ def test_what_is_read(read):
     assert (items.name, items.name_attribute) == (None, Name("label"))
     kind = Equals(Target((), Name("kind")), "a|b/c")
     assert items.row.node == ((Step(Name("item"), (kind,)),),)
-    assert placeless(items.row.columns[1]) == Column(
+    assert placeless(items.row.columns[1]) == ColumnSpec(
         ((UP, UP, Step(Name("name", "urn:p"), (2,))), (Step(Name("name", "")),)),
         type="decimal",
         digits=(9, 2),

@@ -10,7 +10,7 @@ from ..content.counterexamples.automaton import TooLarge
 from ..content.counterexamples.finder import Wish, usable_types
 from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
-from ..descriptor.model import Column, Descriptor, Name
+from ..descriptor.model import ColumnSpec, Descriptor, Name
 from ..diagnostics import Diagnostic, Report
 from ..plan.columns import ColumnPlanner, source_of
 from ..plan.paths import PathResolver, ResolvedPath, elements_at, shown
@@ -45,7 +45,7 @@ class ColumnCheck:
         self,
         tables: TablePlanner,
         pending: PendingTable,
-        column: Column,
+        column: ColumnSpec,
         witness: Witness,
     ) -> None:
         self.tables = tables
@@ -219,7 +219,7 @@ class ColumnCheck:
 
 
 def misfits_of(
-    simple: SimpleType, conversion: Conversion, column: Column
+    simple: SimpleType, conversion: Conversion, column: ColumnSpec
 ) -> Sequence[tuple[str, str]]:
     """Return valid values that a column refuses, each with the reason.
 

@@ -67,7 +67,7 @@ Meta = Literal["file", "position", "element", "type", "present"]
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSpec:
     """A COLUMN: where its value is, seen from its row, and how that text is converted.
 
     Each field holds one attribute, as `settings` defines, and has its default where the
@@ -110,17 +110,17 @@ class Row:
     node: Node = HERE
     unit: Literal[1, 2, 3] | None = None
     key: str | None = None
-    columns: tuple[Column, ...] = ()
+    columns: tuple[ColumnSpec, ...] = ()
     # The TYPE of an empty COLUMNLIST. It stays set once the columns are spelled out.
     takes_all: Literal["NODE", "ATTR", "BOTH"] | None = None
-    tables: tuple[Table, ...] = ()
+    tables: tuple[TableSpec, ...] = ()
     undeclared: bool = False
     group: bool = True
     place: Place | None = None
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     """A TABLE. Its rows are at `within`, `node` and `row.node`, one after another.
 
     With `ref`, it has no columns, and sends its rows to the table of that name.
@@ -146,7 +146,7 @@ class Descriptor:
     `orders` has one top-level table, `orders`, with the child table `lines`.
     """
 
-    tables: tuple[Table, ...]
+    tables: tuple[TableSpec, ...]
     node: Node = HERE
     unmapped: Literal["skip", "error"] = "skip"
     place: Place | None = None
@@ -156,10 +156,12 @@ class Descriptor:
     def has_empty_columnlist(self) -> bool:
         return any(table.row.takes_all for table in all_tables(self.tables))
 
-    def with_columns(self, change: Callable[[Table, Column], Column]) -> Descriptor:
+    def with_columns(
+        self, change: Callable[[TableSpec, ColumnSpec], ColumnSpec]
+    ) -> Descriptor:
         """A copy in which `change` has been applied to every column."""
 
-        def changed(table: Table) -> Table:
+        def changed(table: TableSpec) -> TableSpec:
             columns = tuple(change(table, column) for column in table.row.columns)
             tables = tuple(map(changed, table.row.tables))
             return replace(
@@ -169,7 +171,7 @@ class Descriptor:
         return replace(self, tables=tuple(map(changed, self.tables)))
 
 
-def all_tables(tables: Iterable[Table]) -> Iterator[Table]:
+def all_tables(tables: Iterable[TableSpec]) -> Iterator[TableSpec]:
     for table in tables:
         yield table
         yield from all_tables(table.row.tables)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from ..diagnostics import Place, Report
 from ..runtime.names import XML
 from ..schema.names import UniqueNames, short_name
-from .model import UP, Column, Path
+from .model import UP, ColumnSpec, Path
 
 LONGEST = 63  # bytes: PostgreSQL cuts longer names
 _WORD = re.compile(r"[A-Z]?[a-z]+")
@@ -111,7 +111,7 @@ def _without_plural(path: Sequence[str]) -> tuple[str, ...]:
     return (*before[:-1], last) if before and before[-1] in plurals else tuple(path)
 
 
-def listed_name(column: Column, lineage: Sequence[str]) -> str:
+def listed_name(column: ColumnSpec, lineage: Sequence[str]) -> str:
     """The name of a listed COLUMN that has no NAME: that of its last step.
 
     `lineage` names the elements from the root to the row.
@@ -120,8 +120,8 @@ def listed_name(column: Column, lineage: Sequence[str]) -> str:
 
 
 def with_names(
-    columns: Iterable[Column], lineage: Sequence[str], home: str = ""
-) -> tuple[Column, ...]:
+    columns: Iterable[ColumnSpec], lineage: Sequence[str], home: str = ""
+) -> tuple[ColumnSpec, ...]:
     """Names drafted columns after their whole paths.
 
     In a clash, the row's own data wins, and that of its namespace, `home`, before others.
@@ -144,11 +144,11 @@ def with_names(
 
 
 def with_distinct_names(
-    columns: Sequence[Column],
+    columns: Sequence[ColumnSpec],
     wanted: Sequence[str],
     ranks: Sequence[tuple[int, ...]],
     alternatives: Callable[[int], Iterable[str]],
-) -> tuple[Column, ...]:
+) -> tuple[ColumnSpec, ...]:
     """Of columns that want one name, that of the lowest rank gets it.
 
     Each of the others gets one of the `alternatives` for its index, numbered if need be.
@@ -161,21 +161,21 @@ def with_distinct_names(
     return tuple(replace(column, name=given[at]) for at, column in enumerate(columns))
 
 
-def _foreign_words(column: Column, home: str) -> list[str]:
+def _foreign_words(column: ColumnSpec, home: str) -> list[str]:
     """A word for the last namespace other than `home` that the column's path names."""
     tests = [*(step.name for step in column.node[0]), column.attribute]
     spaces = [test.namespace for test in tests if test and test.namespace]
     return [short_name(space) for space in spaces if space not in (home, XML)][-1:]
 
 
-def _node_words(column: Column, lineage: Sequence[str]) -> list[str]:
+def _node_words(column: ColumnSpec, lineage: Sequence[str]) -> list[str]:
     path = column.node[0]
     climbs = path.count(UP)
     ancestor = lineage[-1 - climbs : -climbs] if climbs else ()
     return [*ancestor, *words_of(path[climbs:])]
 
 
-def _parts(column: Column, node: list[str], lineage: Sequence[str]) -> list[str]:
+def _parts(column: ColumnSpec, node: list[str], lineage: Sequence[str]) -> list[str]:
     if column.attribute:
         local = column.attribute.local
         return [*node, "attributes" if local == "*" else local]
@@ -184,7 +184,7 @@ def _parts(column: Column, node: list[str], lineage: Sequence[str]) -> list[str]
     return node or [*lineage[-1:]] or ["value"]
 
 
-def _second_choice(column: Column, parts: list[str]) -> list[str]:
+def _second_choice(column: ColumnSpec, parts: list[str]) -> list[str]:
     *before, last = parts
     if column.attribute:
         is_xml = column.attribute.namespace == XML

@@ -12,7 +12,7 @@ from lxml import etree
 from ..diagnostics import CompileError, Place, Report, suggest
 from ..runtime.names import XSI, local_name, namespace_of
 from ..schema.names import XS
-from .model import HERE, Column, Descriptor, Row, Table
+from .model import HERE, ColumnSpec, Descriptor, Row, TableSpec
 from .paths import BadSetting
 from .settings import XML_SETTINGS, DescriptorSettings, contradictions
 from .writer import tag
@@ -182,14 +182,14 @@ class DescriptorReader:
 
     def _tables(
         self, holder: DescriptorElement, outermost: bool = False
-    ) -> Iterator[Table]:
+    ) -> Iterator[TableSpec]:
         for listing in holder.all("TABLELIST"):
             for part in listing.all("TABLE"):
                 table = self._table(part, outermost)
                 if table and listing.is_valid:
                     yield replace(table, **listing.values)
 
-    def _table(self, part: DescriptorElement, outermost: bool) -> Table | None:
+    def _table(self, part: DescriptorElement, outermost: bool) -> TableSpec | None:
         has_name, ref = "name" in part.values, part.values.get("ref")
         rows = [self._row(row, outermost, bool(ref)) for row in part.all("ROW")]
         allowed = self._allow(
@@ -199,7 +199,9 @@ class DescriptorReader:
             bool(ref and has_name) and "a TABLE with REF has no NAME of its own",
         )
         row = rows[0] if rows else Row(place=part.place)
-        return Table(row, **part.values, place=part.place) if allowed and row else None
+        return (
+            TableSpec(row, **part.values, place=part.place) if allowed and row else None
+        )
 
     def _row(
         self, part: DescriptorElement, outermost: bool, refers: bool
@@ -227,6 +229,6 @@ class DescriptorReader:
             row = replace(row, key=None)  # it may name a column that was reported
         return replace(row, columns=columns, tables=tables)
 
-    def _column(self, part: DescriptorElement) -> Column | None:
-        column = Column(**part.values_for(Column), place=part.place)
+    def _column(self, part: DescriptorElement) -> ColumnSpec | None:
+        column = ColumnSpec(**part.values_for(ColumnSpec), place=part.place)
         return column if self._allow(part, *contradictions(column)) else None

@@ -1,7 +1,7 @@
 """The attributes of each element of a descriptor, defined once as data.
 
 The reader and the writer both work from these tables. A new COLUMN option is a field of
-`model.Column` and a line of `VALUE_SETTINGS`, which gives it to XML, JSON and text alike.
+`model.ColumnSpec` and a line of `VALUE_SETTINGS`, which gives it to XML, JSON and text alike.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Any, get_args
 from ..diagnostics import suggest
 from ..schema.model import NUMBERS
 from .date_formats import check_format
-from .model import HERE, Column, Meta, Name
+from .model import HERE, ColumnSpec, Meta, Name
 from .paths import BadSetting, PathReader, PathWriter
 
 MOMENTS = ("date", "time", "datetime")
@@ -220,7 +220,7 @@ XML_SETTINGS: DescriptorSettings = {
 }
 
 
-def contradictions(column: Column) -> Iterator[str]:
+def contradictions(column: ColumnSpec) -> Iterator[str]:
     """Why a COLUMN's attributes make no sense together."""
     needs = (
         ("FORMAT", column.formats, MOMENTS),

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from itertools import groupby
 from typing import Any
 
-from .model import Descriptor, Row, Table
+from .model import Descriptor, Row, TableSpec
 from .paths import PathWriter
 from .settings import XML_SETTINGS, Setting
 
@@ -71,14 +71,14 @@ class _TreeWriter:
     def attributes(self, name: str, model: Any) -> dict[str, str]:
         return attributes_of(XML_SETTINGS[name], self.paths, model)
 
-    def tables(self, tables: Iterable[Table]) -> Iterator[str]:
+    def tables(self, tables: Iterable[TableSpec]) -> Iterator[str]:
         for _, group in groupby(tables, key=lambda table: table.within):
             listed = list(group)
             lines = (line for table in listed for line in self._table(table))
             attributes = self.attributes("TABLELIST", listed[0])
             yield from element("TABLELIST", attributes, lines)
 
-    def _table(self, table: Table) -> list[str]:
+    def _table(self, table: TableSpec) -> list[str]:
         if table.name_suffix:  # its name follows from its parent's
             table = replace(table, name=None)
         return element("TABLE", self.attributes("TABLE", table), self._row(table.row))

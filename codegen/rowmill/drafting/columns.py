@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ..descriptor.model import ANY_STEP, Column, Meta, Name
+from ..descriptor.model import ANY_STEP, ColumnSpec, Meta, Name
 from ..diagnostics import Report
 from ..runtime.names import XML, XSI, local_name, namespace_of
 from ..schema.model import SimpleType, types_of
@@ -13,7 +13,7 @@ from ..schema.names import by_local_name
 from .spellings import with_inferred_type
 from .tree import DraftNode
 
-MARKUP = Column(type="xml")
+MARKUP = ColumnSpec(type="xml")
 TYPE_OF_KIND = {"base64": "binary", "hex": "binary"}
 TYPE_OF_META = {"position": "integer", "present": "boolean"}
 
@@ -52,22 +52,22 @@ class ColumnDrafter:
             return any(seen.has_text for seen in node.seen)
         return all(type_.text for type_ in node.types)
 
-    def content(self, node: DraftNode) -> list[Column]:
+    def content(self, node: DraftNode) -> list[ColumnSpec]:
         types, seen = node.types, node.seen
         if node.is_cut or any(type_.untyped for type_ in types):
             return self._untyped(node)
         if self.is_whole(node):
             return self._mixed(node)
         if texts := [type_.text for type_ in types if type_.text]:
-            return [self._typed(Column(), texts)]
+            return [self._typed(ColumnSpec(), texts)]
         if not self.follows_samples(node):
             return []
         if not node.elements:
             is_text = any(s.texts for s in seen) and not any(s.children for s in seen)
-            return [self._typed(Column())] if is_text else []
+            return [self._typed(ColumnSpec())] if is_text else []
         if any(s.has_text for s in seen):
             self.warn(node, "text")
-            return [self._typed(Column(undeclared=True))]
+            return [self._typed(ColumnSpec(undeclared=True))]
         return []
 
     def is_markup(self, node: DraftNode) -> bool:
@@ -80,23 +80,23 @@ class ColumnDrafter:
             or any(type_.children or type_.attributes for type_ in node.types)
         )
 
-    def markup_for_attributes(self, node: DraftNode) -> list[Column]:
+    def markup_for_attributes(self, node: DraftNode) -> list[ColumnSpec]:
         """For COLUMNLIST TYPE="ATTR": an xml column, if attributes may lie within the content."""
         inner = (c.element.type for t in node.types for c in t.children.values())
         is_needed = node.is_cut or (node.is_mixed and any(t.attributes for t in inner))
         return [self._typed(MARKUP)] if is_needed else []
 
-    def _untyped(self, node: DraftNode) -> list[Column]:
+    def _untyped(self, node: DraftNode) -> list[ColumnSpec]:
         if self.is_markup(node):
             return [self._typed(MARKUP)]
         has_text = any(t.text for t in node.types) or any(s.texts for s in node.seen)
-        return [self._typed(Column())] if has_text else []
+        return [self._typed(ColumnSpec())] if has_text else []
 
-    def _mixed(self, node: DraftNode) -> list[Column]:
-        text = Column()
+    def _mixed(self, node: DraftNode) -> list[ColumnSpec]:
+        text = ColumnSpec()
         if node.elements and not node.is_whole:
             self.warn(node, "elements inside the text")
-            text = Column(type="string", undeclared=True)
+            text = ColumnSpec(type="string", undeclared=True)
         if self.follows_samples(node):
             has_markup = any(seen.children for seen in node.seen)
             self._warn_of_records_in_text(node)
@@ -115,7 +115,7 @@ class ColumnDrafter:
                 hint="for a table of those, write a descriptor with a ROW for them",
             )
 
-    def wildcard(self, node: DraftNode) -> list[Column]:
+    def wildcard(self, node: DraftNode) -> list[ColumnSpec]:
         if not node.has_wildcard or self.is_whole(node):
             return []
         wildcards = [wildcard for type_ in node.types for wildcard in type_.wildcards]
@@ -131,9 +131,11 @@ class ColumnDrafter:
             if not any(found):
                 return []
             is_list |= any(sum(child.count for child in own) > 1 for own in found)
-        return [Column(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)]
+        return [
+            ColumnSpec(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)
+        ]
 
-    def attributes(self, node: DraftNode) -> Iterator[Column]:
+    def attributes(self, node: DraftNode) -> Iterator[ColumnSpec]:
         if self.is_markup(node):
             return
         declared: dict[str, list[SimpleType]] = {}
@@ -149,18 +151,18 @@ class ColumnDrafter:
 
         for name, types in declared.items():
             if name in seen or not by_samples:
-                yield self._typed(Column(attribute=test_for(name)), types)
+                yield self._typed(ColumnSpec(attribute=test_for(name)), types)
         undeclared = [name for name in seen if name not in declared]
         if any(type_.any_attribute for type_ in node.types):
             if undeclared or not by_samples:
-                yield self._typed(Column(attribute=ANY_STEP.name, undeclared=True))
+                yield self._typed(ColumnSpec(attribute=ANY_STEP.name, undeclared=True))
             return
         for name in undeclared:
             if node.elements:
                 self.warn(node, f"the attribute {name}")
-            yield self._typed(Column(attribute=test_for(name), undeclared=True))
+            yield self._typed(ColumnSpec(attribute=test_for(name), undeclared=True))
 
-    def variants(self, node: DraftNode) -> Iterator[Column]:
+    def variants(self, node: DraftNode) -> Iterator[ColumnSpec]:
         """Columns for the element's name and its xsi:type, where those can vary."""
         if self.is_markup(node):
             return
@@ -185,11 +187,13 @@ class ColumnDrafter:
             for type_ in node.types
         )
 
-    def meta(self, meta: Meta) -> Column:
+    def meta(self, meta: Meta) -> ColumnSpec:
         type_ = TYPE_OF_META.get(meta) if self.spells_types else None
-        return self._typed(Column(meta=meta, type=type_))
+        return self._typed(ColumnSpec(meta=meta, type=type_))
 
-    def _typed(self, column: Column, types: Iterable[SimpleType] = ()) -> Column:
+    def _typed(
+        self, column: ColumnSpec, types: Iterable[SimpleType] = ()
+    ) -> ColumnSpec:
         if not self.spells_types:
             return column
         readings = {(simple.kind, simple.spelling): simple for simple in types}

@@ -7,7 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
-from ..descriptor.model import HERE, UP, Column, Descriptor, Name, Path, Step, Table
+from ..descriptor.model import (
+    HERE,
+    UP,
+    ColumnSpec,
+    Descriptor,
+    Name,
+    Path,
+    Step,
+    TableSpec,
+)
 from ..descriptor.naming import DistinctNames, RivalPaths, words_of
 from ..diagnostics import Report, suggest
 from ..schema.model import Element, Schema
@@ -94,7 +103,7 @@ class _RootDrafter:
     def draft_tree(self, start: TreeStart) -> DraftNode:
         return draft_tree(start, self.child_index, self.is_pruned)
 
-    def tables(self, record_unit: str | None) -> Iterator[Table]:
+    def tables(self, record_unit: str | None) -> Iterator[TableSpec]:
         if unit := UNITS.get(record_unit):
             yield from self.numbered(unit)
             return
@@ -120,7 +129,7 @@ class _RootDrafter:
         if not paths or drafted.has_values:
             yield from self.document(drafted, records)
 
-    def numbered(self, unit: Literal[1, 2, 3]) -> Iterator[Table]:
+    def numbered(self, unit: Literal[1, 2, 3]) -> Iterator[TableSpec]:
         """The table of record unit 1, 2 or 3.
 
         If a document may have no record, the values above the records get a table too.
@@ -140,13 +149,13 @@ class _RootDrafter:
             table = self.namer.table(drafted, [root.local])
             yield replace(table, row=replace(table.row, unit=1))
 
-    def table(self, drafted: XmlTable) -> Table:
+    def table(self, drafted: XmlTable) -> TableSpec:
         self.namer.name(drafted, [drafted.node.local])
         return self.namer.table(drafted, [drafted.node.local])
 
     def document(
         self, drafted: XmlTable, records: Sequence[XmlTable] = ()
-    ) -> Iterator[Table]:
+    ) -> Iterator[TableSpec]:
         """The tables of all but `records`, which are joined to the rows around them."""
         if _only_holds_records(drafted):
             for record in records:
@@ -186,7 +195,7 @@ class _RootDrafter:
     def places(self) -> ElementPlaces:
         return ElementPlaces(self.draft_tree(self.start), self.is_pruned)
 
-    def hoisted(self, name: Name, around: DraftNode) -> Iterator[Table]:
+    def hoisted(self, name: Name, around: DraftNode) -> Iterator[TableSpec]:
         """The tables for a record element inside recursion.
 
         No single path leads to all of its records, so the tables around them use REF.
@@ -212,7 +221,7 @@ class _RootDrafter:
 
         `root` is a draft tree in which `path` is claimed.
         """
-        node, carried = root, list[Column]()
+        node, carried = root, list[ColumnSpec]()
         for depth, step in enumerate(path):
             ways = (b for b in node.branches.values() if step.name.matches(b.name))
             onward = next(ways, None)
@@ -247,7 +256,9 @@ class _RootDrafter:
         drafted.columns += carried
         return drafted
 
-    def single_values(self, node: DraftNode, onward: Branch | None) -> Iterator[Column]:
+    def single_values(
+        self, node: DraftNode, onward: Branch | None
+    ) -> Iterator[ColumnSpec]:
         """An ancestor's columns, without lists, maps, markup and the text around records."""
         spelling = TableDrafter(
             replace(self.table_drafter.column_drafter, spells_types=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from ..descriptor.model import Column, Path, Step
+from ..descriptor.model import ColumnSpec, Path, Step
 
 N = TypeVar("N")
 
@@ -37,7 +37,7 @@ class DraftTable(Generic[N]):
     path: Path = ()  # from the enclosing row
     is_undeclared: bool = False
     is_reference: bool = False  # it becomes a REF to the table of `node`
-    columns: list[Column] = field(default_factory=list)
+    columns: list[ColumnSpec] = field(default_factory=list)
     children: list[DraftTable[N]] = field(default_factory=list)
 
     @property
@@ -62,7 +62,7 @@ class DraftTable(Generic[N]):
             self.children.append(child)
 
 
-def moved(column: Column, path: Path, undeclared: bool = False) -> Column:
+def moved(column: ColumnSpec, path: Path, undeclared: bool = False) -> ColumnSpec:
     """The same column, for a row from which `path` leads to its old row."""
     node = ((*path, *column.node[0]),)
     return replace(column, node=node, undeclared=column.undeclared or undeclared)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..descriptor.model import Column, Descriptor, Table
+from ..descriptor.model import ColumnSpec, Descriptor, TableSpec
 from ..diagnostics import Report
 from ..runtime.conversion.values import Conversion, OutOfRange, ValueFault
 from ..runtime.errors import ParseError
@@ -49,7 +49,7 @@ def misfits_in(program: Program, samples: Iterable[Input], options: Options) -> 
 def with_text_for(
     misfits: Misfits, draft: Descriptor, prefix: str, report: Report
 ) -> Descriptor:
-    def retyped(table: Table, column: Column) -> Column:
+    def retyped(table: TableSpec, column: ColumnSpec) -> ColumnSpec:
         if not (error := misfits.get((f"{prefix}{table.name}", column.name or ""))):
             return column
         report.warn(

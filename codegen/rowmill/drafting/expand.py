@@ -14,7 +14,7 @@ from ..descriptor.model import (
     Node,
     Path,
     Row,
-    Table,
+    TableSpec,
     all_tables,
 )
 from ..descriptor.naming import DistinctNames, listed_name, table_name
@@ -41,7 +41,7 @@ def spell_out(
 
 def with_all_names(
     descriptor: Descriptor, report: Report
-) -> tuple[tuple[Table, ...], DistinctNames]:
+) -> tuple[tuple[TableSpec, ...], DistinctNames]:
     """Its tables and their listed columns, named; and the table names that are taken."""
     namer = _ListedNamer(report)
     namer.reserve(descriptor.tables)
@@ -58,14 +58,14 @@ def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
     return names
 
 
-def paths_of(table: Table) -> Node:
+def paths_of(table: TableSpec) -> Node:
     """From the enclosing node to its rows."""
     return tuple(
         a + b + c for a, b, c in product(table.within, table.node, table.row.node)
     )
 
 
-def _is_data_named(table: Table) -> bool:
+def _is_data_named(table: TableSpec) -> bool:
     return bool(table.name_attribute or table.name_suffix)
 
 
@@ -76,17 +76,22 @@ class _ListedNamer:
         self.report = report
         self.names = DistinctNames()
 
-    def reserve(self, tables: Iterable[Table]) -> None:
+    def reserve(self, tables: Iterable[TableSpec]) -> None:
         for table in all_tables(tables):
             if table.name:
                 self.names.take_or_report(table.name, "table", table.place, self.report)
 
     def tables(
-        self, tables: Iterable[Table], above: Sequence[str], parent: Table | None
-    ) -> tuple[Table, ...]:
+        self,
+        tables: Iterable[TableSpec],
+        above: Sequence[str],
+        parent: TableSpec | None,
+    ) -> tuple[TableSpec, ...]:
         return tuple(t if t.ref else self.table(t, above, parent) for t in tables)
 
-    def table(self, table: Table, above: Sequence[str], parent: Table | None) -> Table:
+    def table(
+        self, table: TableSpec, above: Sequence[str], parent: TableSpec | None
+    ) -> TableSpec:
         row = table.row
         holder = _lineage(above, table.within, table.node)
         lineage = _lineage(holder, row.node)
@@ -135,14 +140,14 @@ class _Expander:
         self.child_index = ChildIndex()
         self.rows: dict[int, _AtPath] = {}  # by the id of a table
 
-    def locate(self, tables: Sequence[Table], node: Node) -> None:
+    def locate(self, tables: Sequence[TableSpec], node: Node) -> None:
         """Find each table's row element, and the samples at every way into it."""
         named = {table.name: table for table in all_tables(tables)}
         waiting = [
             (t, self.follow(None, [a + b for a, b in product(node, paths_of(t))]))
             for t in reversed(tables)
         ]
-        referred: list[tuple[Table, _AtPath]] = []
+        referred: list[tuple[TableSpec, _AtPath]] = []
         while waiting or referred:
             table, found = (waiting or referred).pop()
             if table.ref:
@@ -193,7 +198,7 @@ class _Expander:
         name = (parent or _AtPath()).name if test.local == "*" else test.local
         return _AtPath(tuple(elements), tuple(seen), name)
 
-    def fill(self, table: Table, undeclared: bool = False) -> Table:
+    def fill(self, table: TableSpec, undeclared: bool = False) -> TableSpec:
         row = table.row
         undeclared |= row.undeclared
         listed = tuple(self.fill(child, undeclared) for child in row.tables)
@@ -203,7 +208,7 @@ class _Expander:
             row = replace(row, tables=())
         return replace(table, row=replace(row, tables=listed + row.tables))
 
-    def everything(self, table: Table, undeclared: bool) -> Row:
+    def everything(self, table: TableSpec, undeclared: bool) -> Row:
         """The row with the columns and tables that its empty COLUMNLIST stands for."""
         row, name, found = table.row, table.name or "", self.rows[id(table)]
         if not (found.elements or found.seen) and (undeclared or not self.schema):

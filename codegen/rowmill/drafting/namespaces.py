@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from ..descriptor.model import (
     UP,
-    Column,
+    ColumnSpec,
     Descriptor,
     Equals,
     Name,
     Node,
     Path,
     Step,
-    Table,
+    TableSpec,
     Target,
 )
 from ..runtime.names import namespace_of
@@ -58,7 +58,7 @@ class _Qualifier:
         tables = tuple(self.table(table, lineage) for table in descriptor.tables)
         return replace(descriptor, node=node, tables=tables)
 
-    def table(self, table: Table, above: Lineage) -> Table:
+    def table(self, table: TableSpec, above: Lineage) -> TableSpec:
         within, lineage = self.node(table.within, above)
         node, lineage = self.node(table.node, lineage)
         named = table.name_attribute and self.attribute(table.name_attribute, lineage)
@@ -71,7 +71,7 @@ class _Qualifier:
         )
         return replace(table, within=within, node=node, name_attribute=named, row=row)
 
-    def column(self, column: Column, row: Lineage) -> Column:
+    def column(self, column: ColumnSpec, row: Lineage) -> ColumnSpec:
         node, lineage = self.node(column.node, row)
         return replace(
             column,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from ..descriptor.model import Column
+from ..descriptor.model import ColumnSpec
 from ..descriptor.settings import MOST_PLACES
 from ..runtime.conversion.grammar import CALENDAR_DAY, TIME_OF_DAY
 from ..schema.model import Kind, SimpleType
@@ -62,7 +62,7 @@ def decimal_spelling(places: int | None) -> str:
     return rf"(?:{_INTEGER}\.[0-9]{{{places}}}|-0\.(?:{nonzero}))"
 
 
-def with_inferred_type(column: Column, inferred: SimpleType) -> Column:
+def with_inferred_type(column: ColumnSpec, inferred: SimpleType) -> ColumnSpec:
     """The column with all that a saved draft must say to read values as inferred."""
     places = inferred.fraction_digits
     return replace(column, type=inferred.kind, exact=True, places=places)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..descriptor.model import Column, Row, Step, Table
+from ..descriptor.model import ColumnSpec, Row, Step, TableSpec
 from ..descriptor.naming import (
     DistinctNames,
     RivalPaths,
@@ -177,7 +177,9 @@ class TableNamer:
             else:
                 self.name(child, [*parts, *rivals.distinguishing_words(path)])
 
-    def columns(self, drafted: XmlTable, lineage: Sequence[str]) -> tuple[Column, ...]:
+    def columns(
+        self, drafted: XmlTable, lineage: Sequence[str]
+    ) -> tuple[ColumnSpec, ...]:
         # Below an undeclared row, everything is.
         is_declared = bool(drafted.node.elements)
         columns = (
@@ -189,7 +191,7 @@ class TableNamer:
 
     def tables(
         self, drafted: XmlTable, data_named: str | None = None
-    ) -> Iterator[Table]:
+    ) -> Iterator[TableSpec]:
         """Its child tables. `data_named` is its own name, if the real one comes from data."""
         for child in drafted.children:
             child.is_undeclared &= bool(drafted.node.elements)
@@ -197,11 +199,11 @@ class TableNamer:
 
     def table(
         self, drafted: XmlTable, lineage: Sequence[str], data_named: str | None = None
-    ) -> Table:
+    ) -> TableSpec:
         name, place = self.given[drafted.node], self.place
         row = Row((drafted.path,), undeclared=drafted.is_undeclared, place=place)
         if drafted.is_reference:
-            return Table(row, ref=name, place=place)
+            return TableSpec(row, ref=name, place=place)
         row = replace(
             row,
             columns=self.columns(drafted, lineage),
@@ -209,7 +211,7 @@ class TableNamer:
             tables=tuple(self.tables(drafted, data_named and name)),
         )
         suffix = data_named and "_" + name.removeprefix(f"{data_named}_")
-        return Table(row, name=name, name_suffix=suffix, place=place)
+        return TableSpec(row, name=name, name_suffix=suffix, place=place)
 
 
 def _shared_name(node: DraftNode) -> str:

@@ -14,13 +14,13 @@ from typing import Generic, TypeVar
 from ..descriptor.model import (
     HERE,
     UP,
-    Column,
+    ColumnSpec,
     Descriptor,
     Name,
     Node,
     Path,
     Row,
-    Table,
+    TableSpec,
     all_tables,
 )
 from ..descriptor.naming import DistinctNames, listed_name
@@ -82,7 +82,7 @@ def _places(descriptor: object) -> Iterator[tuple[object, str]]:
                 yield (steps, c.attribute, c.meta), f"{table.name}.{c.name}"
 
 
-def _rows(tables: Iterable[Table], above: Node) -> Iterator[tuple[Path, Table]]:
+def _rows(tables: Iterable[TableSpec], above: Node) -> Iterator[tuple[Path, TableSpec]]:
     """Each table, before its children, with each whole path to its rows."""
     for table in tables:
         paths = tuple(start + path for start in above for path in paths_of(table))
@@ -140,7 +140,7 @@ class _Widening:
 
     def __init__(self, stored: Descriptor) -> None:
         self.stored = stored
-        self.tree = _ByPath[Table | Column]()
+        self.tree = _ByPath[TableSpec | ColumnSpec]()
         self.row_paths: dict[str | None, Path] = {}
         self.names = DistinctNames()
         for path, table in _rows(stored.tables, stored.node):
@@ -152,12 +152,14 @@ class _Widening:
                 for node in column.node:
                     self.tree.add(_joined(path, node), column)
         # By the id of the stored table that gets them, or of None for the descriptor.
-        self.new_columns: dict[int, list[Column]] = defaultdict(list)
-        self.new_tables: dict[int, list[Table]] = defaultdict(list)
-        self.redrafted: dict[int, Column] = {}  # by the id of the same stored column
+        self.new_columns: dict[int, list[ColumnSpec]] = defaultdict(list)
+        self.new_tables: dict[int, list[TableSpec]] = defaultdict(list)
+        self.redrafted: dict[int, ColumnSpec] = (
+            {}
+        )  # by the id of the same stored column
         self.stored_names: dict[str | None, str | None] = {}  # of the draft's tables
 
-    def tables_with(self, drafted: Descriptor) -> tuple[Table, ...]:
+    def tables_with(self, drafted: Descriptor) -> tuple[TableSpec, ...]:
         self.take(drafted.tables, drafted.node)
         return self.extended(self.stored.tables, None)
 
@@ -169,19 +171,19 @@ class _Widening:
                 path = self.row_paths[table.ref] + rest
         return path
 
-    def holder(self, path: Path) -> tuple[Table | None, Path]:
+    def holder(self, path: Path) -> tuple[TableSpec | None, Path]:
         """The innermost stored table on the way to a path, and the rest of the way."""
         for depth, trees in reversed(list(enumerate(self.tree.along(path)))):
             for value in (value for tree in trees for value in reversed(tree.values)):
-                if isinstance(value, Table):
+                if isinstance(value, TableSpec):
                     return value, path[depth:]
         return None, path[len(self.stored.node[0]) :]
 
-    def column_taking(self, path: Path, column: Column | None) -> Column | None:
+    def column_taking(self, path: Path, column: ColumnSpec | None) -> ColumnSpec | None:
         """The stored column that has this value, alone or within markup or a map."""
         for depth, trees in enumerate(self.tree.along(path)):
             for stored in (value for tree in trees for value in tree.values):
-                if isinstance(stored, Column) and (
+                if isinstance(stored, ColumnSpec) and (
                     stored.type in ("xml", "json")
                     or stored.map_key
                     or (
@@ -194,7 +196,7 @@ class _Widening:
                     return stored
         return None
 
-    def take(self, tables: Iterable[Table], above: Node) -> None:
+    def take(self, tables: Iterable[TableSpec], above: Node) -> None:
         for table in tables:
             paths = tuple(start + path for start in above for path in paths_of(table))
             places = list(map(self.unrolled, paths))
@@ -210,7 +212,7 @@ class _Widening:
                 rests = dict.fromkeys(self.holder(path)[1] for path in places)
                 self.add_table(holder, table, tuple(rests))
 
-    def add_table(self, holder: Table | None, table: Table, node: Node) -> None:
+    def add_table(self, holder: TableSpec | None, table: TableSpec, node: Node) -> None:
         for each in all_tables([table]):
             if not each.ref:
                 self.stored_names[each.name] = self.names.first_free(each.name or "")
@@ -219,7 +221,7 @@ class _Widening:
             replace(table, row=row, within=HERE, node=HERE)
         )
 
-    def take_columns(self, table: Table, row: Path) -> None:
+    def take_columns(self, table: TableSpec, row: Path) -> None:
         without_table = []
         for column in table.row.columns:
             paths = [self.unrolled(_joined(row, node)) for node in column.node]
@@ -246,12 +248,12 @@ class _Widening:
             self.add_table(None, own, (self.holder(row)[1],))
 
     def extended(
-        self, tables: Iterable[Table], holder: Table | None
-    ) -> tuple[Table, ...]:
+        self, tables: Iterable[TableSpec], holder: TableSpec | None
+    ) -> tuple[TableSpec, ...]:
         added = self.renamed(self.new_tables[id(holder)])
         return (*map(self.extended_table, tables), *added)
 
-    def extended_table(self, table: Table) -> Table:
+    def extended_table(self, table: TableSpec) -> TableSpec:
         columns = tuple(
             _with_places_of(self.redrafted.get(id(c)), c) for c in table.row.columns
         )
@@ -263,7 +265,7 @@ class _Widening:
         tables = self.extended(table.row.tables, table)
         return replace(table, row=replace(table.row, columns=columns, tables=tables))
 
-    def renamed(self, tables: Iterable[Table]) -> tuple[Table, ...]:
+    def renamed(self, tables: Iterable[TableSpec]) -> tuple[TableSpec, ...]:
         """Drafted tables under their stored names, without any REF to a missing table."""
         names = self.stored_names
         return tuple(
@@ -281,7 +283,7 @@ class _Widening:
         )
 
 
-def _with_places_of(drafted: Column | None, stored: Column) -> Column:
+def _with_places_of(drafted: ColumnSpec | None, stored: ColumnSpec) -> ColumnSpec:
     """An inferred decimal is stored as these inputs write it, be that 1.10 or 5.5."""
     is_inferred = stored.exact and stored.type == "decimal"
     if is_inferred and drafted and drafted.type in ("decimal", "integer"):
@@ -289,7 +291,7 @@ def _with_places_of(drafted: Column | None, stored: Column) -> Column:
     return stored
 
 
-def _names_beside(columns: Iterable[Column]) -> DistinctNames:
+def _names_beside(columns: Iterable[ColumnSpec]) -> DistinctNames:
     names = DistinctNames()
     for name in (*GENERATED_COLUMNS, *(column.name for column in columns)):
         names.take(name or "")

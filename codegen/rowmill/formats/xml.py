@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..descriptor.model import Column, Descriptor
+from ..descriptor.model import ColumnSpec, Descriptor
 from ..descriptor.reader import read_descriptor
 from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
@@ -60,7 +60,7 @@ class XmlFormat(Format[Descriptor, Sample]):
         return widened(stored, drafted) if shares_root(stored, drafted) else None
 
 
-def as_text(column: Column) -> Column:
+def as_text(column: ColumnSpec) -> ColumnSpec:
     """Type a listed column as if without samples, so that a load's data cannot change
     it.
     """

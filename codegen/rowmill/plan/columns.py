@@ -38,7 +38,7 @@ class ColumnPlanner:
 
     def plan(
         self,
-        column: descriptor.Column,
+        column: descriptor.ColumnSpec,
         row: RowSet,
         is_closed: bool = False,
         is_needed_early: bool = False,
@@ -106,7 +106,7 @@ class ColumnPlanner:
 
     def conversion(
         self,
-        column: descriptor.Column,
+        column: descriptor.ColumnSpec,
         value: ResolvedValue,
         simple: SimpleType,
         as_items: bool,
@@ -120,7 +120,7 @@ class ColumnPlanner:
         return conversion_of(column, simple, self.is_drafted, self.report)
 
     def value(
-        self, column: descriptor.Column, row: RowSet, written: Path
+        self, column: descriptor.ColumnSpec, row: RowSet, written: Path
     ) -> ResolvedValue | None:
         owner, paths = self.sources.resolve(
             row, written, column.place, column.undeclared
@@ -143,7 +143,7 @@ class ColumnPlanner:
         return self.without_text(column, owner, paths)
 
     def without_text(
-        self, column: descriptor.Column, owner: RowSet, paths: list[ResolvedPath]
+        self, column: descriptor.ColumnSpec, owner: RowSet, paths: list[ResolvedPath]
     ) -> ResolvedValue | None:
         """Read an empty element as a flag or as text, and refuse one that has children."""
         elements = elements_at(paths)
@@ -166,7 +166,7 @@ class ColumnPlanner:
         return None
 
     def merged(
-        self, values: list[ResolvedValue], column: descriptor.Column
+        self, values: list[ResolvedValue], column: descriptor.ColumnSpec
     ) -> list[ResolvedValue]:
         """Merge the alternatives of a list or map into one source, in document order."""
         first = values[0]
@@ -184,7 +184,7 @@ class ColumnPlanner:
 
     def as_map(
         self,
-        column: descriptor.Column,
+        column: descriptor.ColumnSpec,
         mapping: Column,
         value: ResolvedValue,
         label: str,
@@ -192,7 +192,7 @@ class ColumnPlanner:
     ) -> ColumnPlan | None:
         assert column.map_key
         items = RowSet(self.sources.raw_tables.at(end_nodes(value.paths)), value.paths)
-        key = descriptor.Column(
+        key = descriptor.ColumnSpec(
             (column.map_key.path,),
             column.map_key.attribute,
             f"{mapping.name} key",

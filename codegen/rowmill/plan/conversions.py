@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..descriptor.date_formats import has_clock, has_day, type_mismatch
-from ..descriptor.model import Column
+from ..descriptor.model import ColumnSpec
 from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Report
 from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS, decimal_spelling
@@ -68,7 +68,7 @@ def stored_digits(simple: SimpleType) -> tuple[int, int] | None:
     return (DECIMAL128_DIGITS, scale) if fraction is not None and scale <= 18 else None
 
 
-def type_of(column: Column, simple: SimpleType) -> str:
+def type_of(column: ColumnSpec, simple: SimpleType) -> str:
     """TYPE, or else what the COLUMN's other attributes or the schema imply."""
     if column.type:
         return "hex" if (column.type, simple.kind) == ("binary", "hex") else column.type
@@ -80,7 +80,7 @@ def type_of(column: Column, simple: SimpleType) -> str:
     return "string" if column.pattern else simple.kind
 
 
-def moment_type(column: Column, simple: SimpleType) -> str:
+def moment_type(column: ColumnSpec, simple: SimpleType) -> str:
     """Return the date or time type that keeps all that FORMAT reads, and invents no
     day.
     """
@@ -93,7 +93,7 @@ def moment_type(column: Column, simple: SimpleType) -> str:
 
 
 def conversion_of(
-    column: Column, simple: SimpleType, is_drafted: bool, report: Report
+    column: ColumnSpec, simple: SimpleType, is_drafted: bool, report: Report
 ) -> Conversion:
     """Return the steps that turn a column's text into its value.
 
@@ -150,7 +150,7 @@ def conversion_of(
 
 
 def with_exact_spelling(
-    conversion: Conversion, column: Column, report: Report
+    conversion: Conversion, column: ColumnSpec, report: Report
 ) -> Conversion:
     if conversion.kind is STRING:
         return conversion  # text is always exact
@@ -185,7 +185,9 @@ def for_json(conversion: Conversion) -> Conversion:
     return conversion._replace(spelling=EXACT_JSON_SPELLINGS[conversion.kind.name])
 
 
-def with_default(conversion: Conversion, column: Column, report: Report) -> Conversion:
+def with_default(
+    conversion: Conversion, column: ColumnSpec, report: Report
+) -> Conversion:
     """Add DEFAULT, which may be spelled as XSD does, or as the column's values are."""
     kept = tuple(s for s in conversion.steps if isinstance(s, Zone | Digits))
     spelled = tuple(
@@ -205,7 +207,7 @@ def with_default(conversion: Conversion, column: Column, report: Report) -> Conv
     return conversion
 
 
-def type_label(conversion: Conversion, column: Column) -> str:
+def type_label(conversion: Conversion, column: ColumnSpec) -> str:
     if conversion.kind is value_types.ATTRIBUTES:
         return "map<string>"
     label = column.type if column.type in ("xml", "json") else conversion.kind.name

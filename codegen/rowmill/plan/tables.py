@@ -33,7 +33,7 @@ LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 class PendingTable:
     """A table that is being planned. A later REF may still add entries to it."""
 
-    source: descriptor.Table
+    source: descriptor.TableSpec
     name: str
     row_set: RowSet
     parent: PendingTable | None
@@ -45,7 +45,7 @@ class PendingTable:
 
 
 # A TABLE with REF, the paths to its rows, and the table around it.
-Reference = tuple[descriptor.Table, list[ResolvedPath], PendingTable | None]
+Reference = tuple[descriptor.TableSpec, list[ResolvedPath], PendingTable | None]
 
 
 def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
@@ -59,7 +59,9 @@ def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
     }
     references: list[tuple[str, Node, list[str | None]]] = []
 
-    def visit(table: descriptor.Table, above: Node, around: list[str | None]) -> None:
+    def visit(
+        table: descriptor.TableSpec, above: Node, around: list[str | None]
+    ) -> None:
         paths = tuple(start + rest for start in above for rest in paths_of(table))
         if table.ref:
             references.append((table.ref, paths, around))
@@ -115,7 +117,7 @@ class TablePlanner:
 
     def add(
         self,
-        table: descriptor.Table,
+        table: descriptor.TableSpec,
         starts: Sequence[ResolvedPath],
         parent: PendingTable | None,
         undeclared: bool,
@@ -266,7 +268,7 @@ class TablePlanner:
     def refer(
         self,
         pending: PendingTable,
-        table: descriptor.Table,
+        table: descriptor.TableSpec,
         paths: list[ResolvedPath],
         parent: PendingTable | None,
     ) -> None:
@@ -291,7 +293,7 @@ class TablePlanner:
                 for element in elements_at(pending.row_set.paths)
                 for name in element.type.attributes
             )
-            column = descriptor.Column(
+            column = descriptor.ColumnSpec(
                 ((UP,) * (0 if is_on_row else steps_up),),
                 table.name_attribute,
                 "table name",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from ..descriptor.model import UP, Equals, Name, Path, Table
+from ..descriptor.model import UP, Equals, Name, Path, TableSpec
 from ..diagnostics import Place, Report
 from ..plan.paths import PathResolver, ResolvedPath, shown
 from ..runtime.names import local_name, namespace_of, qualified
@@ -29,7 +29,7 @@ class OutputNode:
     children: dict[object, OutputNode] = field(default_factory=dict)
     attributes: dict[str, ValueTemplate] = field(default_factory=dict)
     text: ValueTemplate | None = None
-    table: Table | None = None  # the table for each of whose rows it is written
+    table: TableSpec | None = None  # the table for each of whose rows it is written
     columns: dict[str, str] = field(default_factory=dict)  # by ElementTemplate's field
     lists: list[str] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
@@ -69,7 +69,7 @@ class OutputNode:
             yield from child.below()
 
     @property
-    def owner(self) -> Table | None:
+    def owner(self) -> TableSpec | None:
         """The table whose row it is a part of; None for the document."""
         return next((node.table for node in self.lineage() if node.table), None)
 

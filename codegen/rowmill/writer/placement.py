@@ -10,10 +10,10 @@ from operator import attrgetter
 from ..descriptor.model import (
     ANY_STEP,
     HERE,
-    Column,
+    ColumnSpec,
     Descriptor,
     Path,
-    Table,
+    TableSpec,
     all_tables,
 )
 from ..diagnostics import Place, suggest
@@ -33,7 +33,7 @@ FIELD_OF_META = {"element": "name_column", "type": "type_column", "present": "pr
 class PlacedTable:
     """A TABLE with its place in the output tree, and the columns that it takes."""
 
-    table: Table
+    table: TableSpec
     plan: TablePlan
     parent: PlacedTable | None
     row: OutputNode
@@ -62,7 +62,7 @@ class Placement:
         self.tables: list[PlacedTable] = []
         # The nodes that columns use, in the descriptor's order.
         self.touched: dict[OutputNode, None] = {}
-        self.joined: dict[str | None, Table] = {}  # see `place_tables`
+        self.joined: dict[str | None, TableSpec] = {}  # see `place_tables`
 
     def refuse(self, message: str, place: Place | None, hint: str = "") -> None:
         self.report.error("cannot-write", message, place, hint)
@@ -90,7 +90,7 @@ class Placement:
         self.report.stop_on_errors()
 
     def place_table(
-        self, table: Table, lead: Path, parent: PlacedTable | None, undeclared: bool
+        self, table: TableSpec, lead: Path, parent: PlacedTable | None, undeclared: bool
     ) -> None:
         row, tree = table.row, self.tree
         if row.unit in (2, 3) or table.name_attribute:
@@ -191,7 +191,7 @@ class Placement:
                 self.place_column(column, mapping, placed)
 
     def place_column(
-        self, column: Column, mapping: ColumnMapping, placed: PlacedTable
+        self, column: ColumnSpec, mapping: ColumnMapping, placed: PlacedTable
     ) -> None:
         name, conversion, host = mapping.name, mapping.form, carrier(placed)
         is_map = mapping.shape == "one" and conversion.kind is value_types.ATTRIBUTES
@@ -247,7 +247,7 @@ class Placement:
         if mapping.shape != "one":
             self.repeat(column, node, key)
 
-    def repeat(self, column: Column, node: OutputNode, key: str) -> None:
+    def repeat(self, column: ColumnSpec, node: OutputNode, key: str) -> None:
         """Make the nearest element that can repeat do so for a list or map column."""
         chain = list(takewhile(lambda s: s.parent and not s.table, node.lineage()))
         if not chain:
@@ -264,7 +264,7 @@ class Placement:
             self.tree.fill(key_node, column.map_key.attribute, f"{key} key")
 
     def total(
-        self, column: Column, placed: PlacedTable, owner: PlacedTable | None
+        self, column: ColumnSpec, placed: PlacedTable, owner: PlacedTable | None
     ) -> str:
         """The name under which COUNT or SUM reaches the row that writes it."""
         key = f"{placed.name}/{column.name}"
@@ -341,7 +341,7 @@ def keys_at(node: OutputNode) -> Iterator[str]:
         yield from source.columns
 
 
-def template_field(column: Column, conversion: Conversion, node: OutputNode) -> str:
+def template_field(column: ColumnSpec, conversion: Conversion, node: OutputNode) -> str:
     """The field of ElementTemplate for this column, or "" for a text or an attribute."""
     if column.meta:
         return FIELD_OF_META[column.meta]

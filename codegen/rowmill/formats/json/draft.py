@@ -6,7 +6,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...descriptor.model import HERE, Column, Descriptor, Path, Row, Step, Table, Target
+from ...descriptor.model import (
+    HERE,
+    ColumnSpec,
+    Descriptor,
+    Path,
+    Row,
+    Step,
+    TableSpec,
+    Target,
+)
 from ...descriptor.naming import (
     DistinctNames,
     RivalPaths,
@@ -32,9 +41,9 @@ def is_tabular(shape: JsonShape) -> bool:
     return len(kinds) == 1 and not (shape.is_opaque or is_always_empty)
 
 
-def _column(path: Path, type_: str) -> Column:
+def _column(path: Path, type_: str) -> ColumnSpec:
     is_inferred = type_ not in ("string", "json")
-    return Column((path,), type=type_, exact=is_inferred, is_list=False)
+    return ColumnSpec((path,), type=type_, exact=is_inferred, is_list=False)
 
 
 def _claims_below(claims: Claims, step: Step) -> Claims:
@@ -77,7 +86,7 @@ def _add_members(table: JsonTable, claims: Claims) -> None:
             _add(table, step, member, claims, repeats=False)
             is_optional = member.kinds[dict] < table.node.kinds[dict]
             if dict in member.empties and is_optional and is_tabular(member):
-                table.columns.append(Column(((step,),), meta="present"))
+                table.columns.append(ColumnSpec(((step,),), meta="present"))
         elif is_tabular(each) or categories(each) == {dict}:
             _add(table, step, each, claims, repeats=True)
         else:
@@ -95,7 +104,7 @@ def _add_data_keys(table: JsonTable, claims: Claims, is_row: bool) -> None:
         table.columns.append(replace(column, is_list=None, map_key=Target((), OWN_KEY)))
     else:
         inner = _contents(each, _claims_below(claims, ANY), is_row=True)
-        inner.columns.insert(0, Column(meta="element"))
+        inner.columns.insert(0, ColumnSpec(meta="element"))
         table.add(ANY, inner, StoredAs.TABLE)
 
 
@@ -106,10 +115,10 @@ def words(path: Path) -> list[str]:
     return [word.strip() or "blank" for word in shown]
 
 
-def named_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
+def named_columns(columns: Sequence[ColumnSpec]) -> tuple[ColumnSpec, ...]:
     """Names each after its path. In a clash, data wins, and then the nearest to the row."""
 
-    def wanted_name(column: Column) -> str:
+    def wanted_name(column: ColumnSpec) -> str:
         last = {"element": ["key"], "present": ["present"]}.get(column.meta or "", [])
         return column_name([*words(column.node[0]), *last] or ["value"])
 
@@ -120,7 +129,7 @@ def named_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
 
 def named_tables(
     drafted: JsonTable, above: list[str], names: DistinctNames
-) -> tuple[Table, ...]:
+) -> tuple[TableSpec, ...]:
     paths = [
         [
             re.sub(r"[^\w-]+", "_", word).strip("_") or "blank"
@@ -135,7 +144,7 @@ def named_tables(
         name = names.first_free(table_name(lineage))
         children = named_tables(inner, lineage, names)
         row = Row((inner.path,), columns=named_columns(inner.columns), tables=children)
-        tables.append(Table(row, name=name))
+        tables.append(TableSpec(row, name=name))
     return tuple(tables)
 
 
@@ -161,4 +170,4 @@ def draft_json(seen: JsonSample) -> Descriptor:
         columns=named_columns(drafted.columns),
         tables=named_tables(drafted, [], names),
     )
-    return Descriptor((Table(row, name=name),), unmapped="error")
+    return Descriptor((TableSpec(row, name=name),), unmapped="error")

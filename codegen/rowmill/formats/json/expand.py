@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...descriptor.model import UP, Descriptor, Node, Table
+from ...descriptor.model import UP, Descriptor, Node, TableSpec
 from ...descriptor.naming import DistinctNames
 from ...diagnostics import Place, Report, suggest
 from ...drafting.expand import paths_of, with_all_names
@@ -65,11 +65,11 @@ class _JsonExpander:
         return member and member.each()
 
     def tables(
-        self, tables: Iterable[Table], above: JsonShape | None
-    ) -> tuple[Table, ...]:
+        self, tables: Iterable[TableSpec], above: JsonShape | None
+    ) -> tuple[TableSpec, ...]:
         return tuple(self.table(table, above) for table in tables)
 
-    def table(self, table: Table, above: JsonShape | None) -> Table:
+    def table(self, table: TableSpec, above: JsonShape | None) -> TableSpec:
         row = table.row
         shape = self.follow(above, paths_of(table), row.place)
         for column in row.columns:
@@ -94,7 +94,7 @@ class _JsonExpander:
         return replace(table, row=row)
 
 
-def _closed(tables: Iterable[Table]) -> tuple[Table, ...]:
+def _closed(tables: Iterable[TableSpec]) -> tuple[TableSpec, ...]:
     """Marks them as drafted from an empty COLUMNLIST, so that an unknown key is an error."""
     return tuple(
         replace(t, row=replace(t.row, takes_all="BOTH", tables=_closed(t.row.tables)))

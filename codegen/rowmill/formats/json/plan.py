@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
-from ...descriptor.model import UP, Column, Descriptor, Path, Step
+from ...descriptor.model import UP, ColumnSpec, Descriptor, Path, Step
 from ...diagnostics import Report
 from ...plan.columns import ColumnPlanner
 from ...plan.conversions import for_json
@@ -27,13 +27,19 @@ RECORD = Step(Key("$", "", "$"))  # each top-level record
 class JsonColumnPlanner(ColumnPlanner):
     """TYPE="json" takes a value whole, as TYPE="xml" does an element."""
 
-    def value(self, column: Column, row: RowSet, written: Path) -> ResolvedValue | None:
+    def value(
+        self, column: ColumnSpec, row: RowSet, written: Path
+    ) -> ResolvedValue | None:
         if column.type == "json":
             column = replace(column, type="xml")
         return super().value(column, row, written)
 
     def conversion(
-        self, column: Column, value: ResolvedValue, simple: SimpleType, as_items: bool
+        self,
+        column: ColumnSpec,
+        value: ResolvedValue,
+        simple: SimpleType,
+        as_items: bool,
     ) -> Conversion:
         if value.what == "markup" and not (column.pattern or column.default):
             return Conversion()  # it is known to be JSON
@@ -76,14 +82,14 @@ def with_record_flags(table: TablePlan, at_root: set[str]) -> TablePlan:
     return replace(table, entries=entries) if at_root else table
 
 
-def checked_column(column: Column, report: Report) -> Column:
+def checked_column(column: ColumnSpec, report: Report) -> ColumnSpec:
     if column.meta == "type":
         message = 'META="type" is the xsi:type of XML'
         report.error("bad-value", message, column.place, "use element or position")
     return with_whole_values(column)
 
 
-def with_whole_values(column: Column) -> Column:
+def with_whole_values(column: ColumnSpec) -> ColumnSpec:
     """A single json column takes an array as it is, and not its items."""
 
     def whole(path: Path) -> Path:

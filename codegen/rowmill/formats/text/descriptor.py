@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from ...descriptor.model import Column
+from ...descriptor.model import ColumnSpec
 from ...diagnostics import Place
 from ...runtime.text.columns import FieldKey
 from ...schema.model import SimpleType
@@ -19,7 +19,7 @@ NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 class TextColumn:
     """A COLUMN of text: where in a record its value is, beside the options of any format."""
 
-    shared: Column  # what a COLUMN can say in any format
+    shared: ColumnSpec  # what a COLUMN can say in any format
     field: str | None = None
     index: int | None = None
     tag: str | None = None

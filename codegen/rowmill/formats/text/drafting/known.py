@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from ....descriptor.model import Column
+from ....descriptor.model import ColumnSpec
 from ..descriptor import EOL, Boundary, FieldLayout, TextColumn, TextTable
 from .trials import TextHead
 
 
 def by_pattern(name: str, pattern: str, outer: bool = False) -> TextColumn:
-    return TextColumn(Column(name=name, pattern=pattern), outer=outer)
+    return TextColumn(ColumnSpec(name=name, pattern=pattern), outer=outer)
 
 
 OFX = TextTable(Boundary(tag="STMTTRN"))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from ....descriptor.model import Column
+from ....descriptor.model import ColumnSpec
 from ....descriptor.naming import DistinctNames, column_name
 from ....drafting.spellings import Spellings, with_inferred_type
 from ....runtime.errors import ParseError
@@ -137,7 +137,7 @@ class FieldSurvey:
         is_whole = isinstance(self.finder, ByPlace) and not self.finder.separator
         if is_whole and not table.fields.header:
             if not table.columns:
-                yield TextColumn(Column(name="text"))
+                yield TextColumn(ColumnSpec(name="text"))
             return
         for seen in self.fields.values():
             is_kept = isinstance(seen.name, str) and not isinstance(self.finder, ByTag)
@@ -147,11 +147,11 @@ class FieldSurvey:
     def column(self, seen: SampledField, names: DistinctNames) -> TextColumn:
         if isinstance(seen.name, int):
             name = names.first_free(f"column_{seen.name}")
-            return TextColumn(Column(name=name), index=seen.name)
+            return TextColumn(ColumnSpec(name=name), index=seen.name)
         wish = QIF_NAMES.get(seen.name) if self.table.fields.namewidth else None
         printable = "".join(c if c.isprintable() else " " for c in wish or seen.name)
         name = names.first_free(column_name([printable.strip() or "field"]))
-        shared = Column(name=name, is_list=seen.repeats or None)
+        shared = ColumnSpec(name=name, is_list=seen.repeats or None)
         if isinstance(self.finder, ByTag):
             return TextColumn(shared, tag=seen.name)
         spelled = spelled_name(seen.name) + (f"[{seen.nth}]" if seen.nth else "")
