@@ -85,9 +85,9 @@ def _races(
     def our_load() -> None:
         with PartsFolder(str(case.new_output("rowmill")), "fail") as folder:
             cluster = Cluster(spark)
-            SparkLoad(Compiler(job), folder, job.options, NoProgress(), cluster).run(
-                path
-            )
+            SparkLoad(
+                Compiler(job), folder, job.read_options, NoProgress(), cluster
+            ).run(path)
 
     def their_load() -> None:
         theirs().write.parquet(str(case.new_output("peer")), compression="zstd")

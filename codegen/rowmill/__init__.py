@@ -12,7 +12,7 @@ from .runtime.options import Limits, Reject
 
 if TYPE_CHECKING:
     from .api import Parser
-    from .runtime.inputs.sources import Source
+    from .runtime.inputs.plain import Source
 
 __all__ = [
     "CompileError",

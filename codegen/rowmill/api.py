@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 from .compiler.compiler import Compiler
 from .compiler.programs import program_from
 from .extras import require
+from .runtime.inputs.plain import Source
 from .runtime.inputs.rereading import rereadable
-from .runtime.inputs.sources import Source, report_passed_over
+from .runtime.inputs.sources import report_passed_over
 from .runtime.options import ReadOptions, Reject
 from .runtime.rows.reading import BatchPolicy
 
@@ -40,7 +41,7 @@ class Parser:
     """
 
     def __init__(self, compiler: Compiler) -> None:
-        build, defaults = compiler.build(), compiler.job
+        build, defaults = compiler.build(), compiler.options
         # Planned at the first `write`: a descriptor that cannot write can still read.
         self._write_plan = cache(compiler.write_plan)
         self.program = program_from(build.source)

@@ -79,7 +79,7 @@ def test_small_files_share_a_task_and_large_ones_are_split(tmp_path):
 
 def test_the_scanner_reads_ranges(tmp_path):
     job, path = job_in(tmp_path, XSD, UNDER_A_ROOT), saved(tmp_path, "a.xml", log(9000))
-    job.__dict__["options"] = job.options._replace(engine="scanner")
+    job.__dict__["options"] = job.read_options._replace(engine="scanner")
     summary = load_with(InProcess(), job, [path], tmp_path / "out", 200_000)
     assert summary.engine_bytes["scanner"] > 0.95 * path.stat().st_size
     tables = renumbered(stored(tmp_path / "out"), summary.tables)

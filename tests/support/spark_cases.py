@@ -69,7 +69,7 @@ class NoProgress:
 def load_with(cluster, job, paths, output, split_bytes, if_exists="fail"):
     with PartsFolder(str(output), if_exists) as folder:
         load = SparkLoad(
-            Compiler(job), folder, job.options, NoProgress(), cluster, split_bytes
+            Compiler(job), folder, job.read_options, NoProgress(), cluster, split_bytes
         )
         return load.run(paths)
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.inputs.sources import Source, inputs
+from ..runtime.inputs.plain import Source
+from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.program import Program, XmlProgram

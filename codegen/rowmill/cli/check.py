@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import Diagnostic
-from .options import SamplingCommand, job_options
+from .options import SamplingCommand, with_compile_options
 from .output import counted, printable, say, show_diagnostics
 from .project_option import project_for, project_option
 
@@ -26,7 +26,7 @@ IN_PROPERTY = IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
+@with_compile_options()
 @click.option(
     "--format",
     type=click.Choice(["text", "json", "github"]),

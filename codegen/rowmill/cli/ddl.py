@@ -12,8 +12,8 @@ from .options import (
     SamplingCommand,
     compiler_for,
     if_exists_option,
-    job_options,
     output_option,
+    with_compile_options,
 )
 from .output import show_diagnostics, show_notices, write_files
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=SamplingCommand)
-@job_options(without="strict")
+@with_compile_options(without="strict")
 @click.option(
     "--dialect", type=click.Choice(["sqlite", "duckdb", "postgresql"]), required=True
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .options import job_options
+from .options import with_compile_options
 from .output import printable, say
 
 if TYPE_CHECKING:
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
-@job_options(without="schema samples root record_unit strict encoding predicates")
+@with_compile_options(
+    without="schema samples root record_unit strict encoding predicates"
+)
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )

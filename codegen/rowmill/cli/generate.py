@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..diagnostics import CompileError
-from .options import SamplingCommand, job_options, output_option
+from .options import SamplingCommand, output_option, with_compile_options
 from .output import say, show_diagnostics, write_files
 from .project_option import project_for, project_option
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=SamplingCommand)
-@job_options()
+@with_compile_options()
 @output_option
 @click.option(
     "--check",

@@ -10,7 +10,7 @@ import click
 from ..runtime.outputs.folders import IfExists
 from .options import (
     if_exists_option,
-    job_options,
+    with_compile_options,
 )
 from .output import write_files
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.argument("samples", metavar="SAMPLE...", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="XSD", help="Further namespaces go beside it.")
 @if_exists_option
-@job_options(
+@with_compile_options(
     without="schema descriptor samples root record_unit strict table_prefix"
     " schema_dirs encoding predicates"
 )
@@ -39,7 +39,7 @@ def infer(
     from ..runtime.inputs.names import XML_EXTENSIONS
     from ..runtime.inputs.sources import inputs
 
-    schema = infer(sample(inputs(samples, XML_EXTENSIONS), options.options))
+    schema = infer(sample(inputs(samples, XML_EXTENSIONS), options.read_options))
     name = os.path.basename(output or "schema.xsd")
     (_, main), *others = xsd_files(schema, name).items()
     if others and not output:

@@ -11,8 +11,8 @@ from .options import (
     SamplingCommand,
     compiler_for,
     if_exists_option,
-    job_options,
     output_option,
+    with_compile_options,
 )
 from .output import show_diagnostics, write_files
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=SamplingCommand)
-@job_options(without="descriptor strict table_prefix")
+@with_compile_options(without="descriptor strict table_prefix")
 @output_option
 @if_exists_option
 def init(options: CompileOptions, output: str | None, if_exists: IfExists) -> None:

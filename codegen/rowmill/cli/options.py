@@ -84,7 +84,7 @@ LIMIT_OPTIONS = {
 }
 
 
-def job_options(without: str = "") -> Callable[[Command], Command]:
+def with_compile_options(without: str = "") -> Callable[[Command], Command]:
     """Give a command the compile options, except those named, as its first argument."""
     names = [name for name in COMPILE_OPTIONS if name not in without.split()]
 

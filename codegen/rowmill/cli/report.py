@@ -12,9 +12,9 @@ from ..runtime.outputs.folders import IfExists
 from .options import (
     SamplingCommand,
     if_exists_option,
-    job_options,
     output_option,
     require_something,
+    with_compile_options,
 )
 from .output import show_diagnostics, write_files
 
@@ -25,7 +25,7 @@ MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 
 
 @click.command(cls=SamplingCommand)
-@job_options(without="strict")
+@with_compile_options(without="strict")
 @output_option
 @click.option(
     "--format",

@@ -15,7 +15,7 @@ from ..destinations import FORMATS, shown
 from ..extras import require
 from ..runtime.outputs.folders import IfExists
 from ..runtime.outputs.formulas import Formulas
-from .options import job_options
+from .options import with_compile_options
 from .output import show_diagnostics
 from .spark import load_on_spark
 
@@ -38,7 +38,7 @@ def settle_libraries() -> None:
 
 @click.command()
 @inputs_argument
-@job_options()
+@with_compile_options()
 @click.option(
     "-o",
     "--output",
@@ -117,7 +117,7 @@ def load(
     from .progress import ProgressBar, show_summary
 
     compiler, threads = Compiler(job).read(), threads or usable_cores()
-    options = job.options._replace(engine=engine, reject_files=reject_files)
+    options = job.read_options._replace(engine=engine, reject_files=reject_files)
     target = LoadTarget(output, format, if_exists, rejects, reload, formulas)
     with ProgressBar() as progress:
         summary, set_aside = load_into(
@@ -130,7 +130,7 @@ def load(
 
 @click.command()
 @inputs_argument
-@job_options()
+@with_compile_options()
 @click.option(
     "-n",
     "--rows",

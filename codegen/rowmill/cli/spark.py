@@ -53,7 +53,9 @@ def load_on_spark(
         PartsFolder(output, if_exists) as folder,
         session(master) as spark,
     ):
-        load = SparkLoad(compiler, folder, job.options, progress, Cluster(spark), size)
+        load = SparkLoad(
+            compiler, folder, job.read_options, progress, Cluster(spark), size
+        )
         summary = load.run(inputs)
     show_diagnostics(summary.diagnostics)
     summary.notices += folder.notices

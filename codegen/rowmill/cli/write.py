@@ -12,7 +12,7 @@ import click
 from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
 from ..runtime.outputs.formulas import Formulas
-from .options import compiler_for, if_exists_option, job_options, output_option
+from .options import compiler_for, if_exists_option, output_option, with_compile_options
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@job_options(without="strict encoding predicates")
+@with_compile_options(without="strict encoding predicates")
 @output_option
 @click.option(
     "--query",

@@ -58,8 +58,8 @@ class Compiler:
     `Compiler(CompileOptions("orders.xsd", "orders.load.xml")).plan()`.
     """
 
-    def __init__(self, job: CompileOptions) -> None:
-        self.job = job
+    def __init__(self, options: CompileOptions) -> None:
+        self.options = options
         self.report = Report()  # about the files; each plan starts from a copy
         # For an append: the descriptors of the destination's tables, the latest first.
         self.stored_descriptors: Sequence[str] = ()
@@ -78,10 +78,10 @@ class Compiler:
     @cached_property
     def cached(self) -> str | None:
         """The parser's source, if the cache has it."""
-        self._entry = cache_entry(self.job)
+        self._entry = cache_entry(self.options)
         source = self._entry.source() if self._entry else None
         if source is not None:  # the files may be read later, from another folder
-            self.job = with_absolute_paths(self.job)
+            self.options = with_absolute_paths(self.options)
         return source
 
     @property
@@ -104,30 +104,36 @@ class Compiler:
                     "the schema or the descriptor has changed since this parser was"
                     " compiled: compile it again"
                 )
-            self._format = format_of_options(self.job, self.report)(
-                self.job, self.report
+            self._format = format_of_options(self.options, self.report)(
+                self.options, self.report
             )
             self._read_samples()
         return self._format
 
     def _read_samples(self) -> None:
-        if not self.job.samples:
+        if not self.options.samples:
             return
-        with rereadable(self.job.samples) as again:
+        with rereadable(self.options.samples) as again:
             self.choose_format(again)
             extensions = self.format.extensions
             samples = inputs(again.from_start(), extensions)
-            self._sample = seen = self.format.sample(samples, self.job.options, None)
+            self._sample = seen = self.format.sample(
+                samples, self.options.read_options, None
+            )
             self.try_types(inputs(again.from_start(), extensions), seen)
         report_passed_over(again.items.passed_over, None)
 
     def choose_format(self, source: Rereadable) -> None:
         """Let the data choose the format, unless a schema, descriptor or sample has."""
-        job = self.job
-        if job.descriptor is None and job.schema is None and self.sample is None:
+        options = self.options
+        if (
+            options.descriptor is None
+            and options.schema is None
+            and self.sample is None
+        ):
             from .formats import format_of_source
 
-            self._format = format_of_source(source)(job, self.report)
+            self._format = format_of_source(source)(options, self.report)
 
     @property
     def wants_sample(self) -> bool:
@@ -149,7 +155,7 @@ class Compiler:
         if not isinstance(format, XmlFormat) or format.written or not format.schema:
             return False
         _, plan = self._run_passes(format, seen)
-        found = misfits_in(program_of(plan), samples, self.job.options)
+        found = misfits_in(program_of(plan), samples, self.options.read_options)
         format.misfits = {**format.misfits, **found}
         return bool(found)
 
@@ -157,7 +163,7 @@ class Compiler:
         from .pipeline import run_passes
 
         report = Report(self.report.diagnostics)
-        descriptor, plan = run_passes(format, seen, self.job.strict, report)
+        descriptor, plan = run_passes(format, seen, self.options.strict, report)
         return descriptor, replace(plan, diagnostics=self._with_own(plan.diagnostics))
 
     def _with_own(self, found: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -217,6 +223,6 @@ class Compiler:
         seen: Any = self.sample
         descriptor, plan = self._run_passes(format, seen)
         schema, report = format.schema_for(seen), Report(plan.diagnostics)
-        prefix = self.job.table_prefix
+        prefix = self.options.table_prefix
         writer = make_write_plan(descriptor, plan, schema, report, prefix, is_flat)
         return writer, self._with_own(report.diagnostics)

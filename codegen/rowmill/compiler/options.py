@@ -27,7 +27,7 @@ class CompileOptions(FormatOptions):
         return self.descriptor is not None and not (self.schema or self.samples)
 
     @cached_property
-    def options(self) -> Options:
+    def read_options(self) -> Options:
         """The run-time options for reading samples, and the parser's defaults."""
         predicates = predicates_from(self.predicates)
         return Options(dtd=self.dtd, limits=self.limits, predicates=predicates)

@@ -29,7 +29,7 @@ def run_passes(
         # JSON runs passes 2 to 6 in variants of its own. Text has no paths to resolve.
         return format.compile(seen, report)
     assert isinstance(format, XmlFormat)
-    options, written = format.job, format.written
+    options, written = format.options, format.written
 
     # 1. Take the XSD, or infer a schema from the samples.
     schema = format.schema_for(seen)

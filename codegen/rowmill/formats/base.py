@@ -43,9 +43,9 @@ class Format(ABC, Generic[D, S]):
     first_sample: ClassVar[int | None] = 1 << 20
     schema_files: tuple[Path, ...] = ()
 
-    def __init__(self, job: FormatOptions, report: Report) -> None:
-        self.job = job
-        path = job.descriptor
+    def __init__(self, options: FormatOptions, report: Report) -> None:
+        self.options = options
+        path = options.descriptor
         self.written = None if path is None else self.read(Path(path), report)
 
     @classmethod
@@ -82,7 +82,7 @@ class Format(ABC, Generic[D, S]):
         """Return a copy whose options name this descriptor, and no samples."""
         other = copy(self)
         other.written = descriptor
-        other.job = replace(self.job, samples=None, root=None, record_unit=None)
+        other.options = replace(self.options, samples=None, root=None, record_unit=None)
         return other
 
 

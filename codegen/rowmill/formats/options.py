@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from os import PathLike
 
-from ..runtime.inputs.sources import Source
+from ..runtime.inputs.plain import Source
 
 File = str | PathLike[str]
 

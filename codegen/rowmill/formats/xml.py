@@ -28,14 +28,14 @@ class XmlFormat(Format[Descriptor, Sample]):
     extensions = XML_EXTENSIONS
     openings = (b"<", "<?xm".encode("cp037"))
 
-    def __init__(self, job: FormatOptions, report: Report) -> None:
-        super().__init__(job, report)
+    def __init__(self, options: FormatOptions, report: Report) -> None:
+        super().__init__(options, report)
         self.schema: Schema | None = None
-        if job.schema is not None:
+        if options.schema is not None:
             from ..schema.xsd import read_schema  # xmlschema is slow to import
 
-            folders = list(map(Path, job.schema_dirs))
-            self.schema = read_schema(Path(job.schema), report, folders)
+            folders = list(map(Path, options.schema_dirs))
+            self.schema = read_schema(Path(options.schema), report, folders)
             self.schema_files = self.schema.files
         self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
 

@@ -15,8 +15,9 @@ from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
 from ..diagnostics import CompileError, Diagnostic
 from ..runtime.errors import ParseError
+from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import Rereadable
-from ..runtime.inputs.sources import Source, inputs, stored_size
+from ..runtime.inputs.sources import inputs, stored_size
 from ..runtime.inputs.streams import Input, in_memory
 from ..runtime.options import Options
 from ..runtime.tables import Table

@@ -49,7 +49,7 @@ class LocalRunner:
         notices: list[str] = []
         options = self.options._replace(notices=notices.append)
         stream = ArrowStream(program, options, policy, self.threads, excerpts=excerpts)
-        empty = EmptyColumns(program, self.compiler.job.has_unchecked_paths)
+        empty = EmptyColumns(program, self.compiler.options.has_unchecked_paths)
         for attempt in attempts(Widened, lambda _: self.restart()):
             with attempt:
                 summary = Summary(build.diagnostics)

@@ -11,8 +11,9 @@ from ..diagnostics import Diagnostic
 from ..formats.text.descriptor import TextDescriptor, TextTable
 from ..formats.text.drafting.splits import Split, likely_splits
 from ..formats.text.drafting.survey import head_of
+from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import Source, inputs, passed_over_notices
+from ..runtime.inputs.sources import inputs, passed_over_notices
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..runtime.rows.reading import BatchPolicy, Reading
@@ -70,7 +71,7 @@ def text_preview(
 
 def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
     notices: list[str] = []
-    options, seen = compiler.job.options._replace(notices=notices.append), None
+    options, seen = compiler.options.read_options._replace(notices=notices.append), None
     with rereadable(source) as again:
         compiler.choose_format(again)
         extensions = compiler.format.extensions

@@ -18,8 +18,9 @@ from ..destinations.history import (
 )
 from ..formats.widening import changed_meaning
 from ..runtime.errors import DestinationError, ParseError
+from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import Source, inputs
+from ..runtime.inputs.sources import inputs
 from ..runtime.options import Options
 from .digests import DigestSet, InputDigest, InputFilter
 from .load import Load, LoadInputs, Progress, Summary
@@ -91,9 +92,9 @@ class RecordedLoad:
         compiler, source = load.compiler, load.inputs.source
         history = destination.history()
         source.items.admits = lambda _: True
-        source.items.is_output = target.output_test(compiler.job, source, history)
+        source.items.is_output = target.output_test(compiler.options, source, history)
         compiler.choose_format(source)
-        path = compiler.job.descriptor
+        path = compiler.options.descriptor
         self.written = written_text(path) if path else None
         self.earlier = self.earlier_loads(history)
         compiler.stored_descriptors = [] if self.written else self.earlier.descriptors
@@ -120,8 +121,8 @@ class RecordedLoad:
         compiler = self.compiler
         loads = history if self.target.if_exists == "append" else []
         if self.written:
-            return earlier_loads_for_descriptor(compiler.job, self.written, loads)
-        return earlier_loads_for_draft(compiler.job, compiler.format.root, loads)
+            return earlier_loads_for_descriptor(compiler.options, self.written, loads)
+        return earlier_loads_for_draft(compiler.options, compiler.format.root, loads)
 
     def has_new_input(self) -> bool:
         if not (self.filter.stored and self.filter.stored.digests):
@@ -177,7 +178,7 @@ class RecordedLoad:
             raise ParseError(source, line, path, reason)
 
     def pending_load(self, summary: Summary, loaded: list[InputDigest]) -> PendingLoad:
-        compiler, job = self.compiler, self.compiler.job
+        compiler, job = self.compiler, self.compiler.options
         text = self.written or compiler.format.text(compiler.last_descriptor)
         paths = row_paths(text, job.table_prefix)
         if self.written and compiler.wants_sample:

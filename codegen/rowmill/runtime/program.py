@@ -8,7 +8,8 @@ from threading import local
 from typing import Any, Unpack
 
 from .inputs.names import XML_EXTENSIONS
-from .inputs.sources import Source, inputs
+from .inputs.plain import Source
+from .inputs.sources import inputs
 from .inputs.streams import Input
 from .options import Options, ReadOptions
 from .patterns.lane import PatternLane

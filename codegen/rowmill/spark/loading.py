@@ -14,8 +14,8 @@ from ..loading.empty_columns import EmptyColumns
 from ..loading.load import Load, LoadInputs, Progress, Summary
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
+from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
-from ..runtime.inputs.sources import Source
 from ..runtime.options import Options
 from ..runtime.tables import Table
 from .cutting import SPLIT_BYTES, paths_of, splits_of
@@ -54,7 +54,7 @@ class SparkLoad:
         plan = self.compiler.plan(sample)
         self.folder.expect([t.name for t in plan.tables if not t.name_around])
         dtd = self.options.dtd and os.path.abspath(self.options.dtd)
-        checks_paths = self.compiler.job.has_unchecked_paths
+        checks_paths = self.compiler.options.has_unchecked_paths
         options = self.options._replace(dtd=dtd)  # tasks have another working folder
         settings = TaskSettings(bare_source(plan), options, checks_paths=checks_paths)
         finder = FileFinder(settings.program.extensions, self.folder.is_output)

@@ -145,9 +145,11 @@ class RowmillSource(DataSource):
         warn_of_passed_over(list(finder.passed_over.values()))
         if compiler.wants_sample:
             documents = inputs(Selection(paths), format.extensions)
-            seen = format.sample(documents, compiler.job.options, format.first_sample)
+            seen = format.sample(
+                documents, compiler.options.read_options, format.first_sample
+            )
         plan = compiler.plan(seen)
-        settings = TaskSettings(bare_source(plan), compiler.job.options)
+        settings = TaskSettings(bare_source(plan), compiler.options.read_options)
         probe, table = SplitReader.probing(settings, paths), options.get("table", "")
         probe.converter.leaves_room = True  # Spark's schema cannot widen later
         is_named_by_data = any(each.name_around for each in plan.tables)

@@ -42,14 +42,16 @@ class JsonFormat(SchemalessFormat[Descriptor, JsonSample]):
     def compile(
         self, seen: JsonSample | None, report: Report
     ) -> tuple[Descriptor, Plan]:
-        job = self.job
-        if job.record_unit or job.root:
+        options = self.options
+        if options.record_unit or options.root:
             report.warn("xml-only", "for JSON, --record-unit and --root do nothing")
         if self.written is not None:
-            descriptor = spell_out_json(self.written, seen, bool(job.samples), report)
+            descriptor = spell_out_json(
+                self.written, seen, bool(options.samples), report
+            )
         else:
             assert seen, "without a descriptor, the data chose this format"
             descriptor = draft_json(seen)
         root_repeats = seen is None or seen.records.count > 1
-        plan = make_json_plan(descriptor, report, job.table_prefix, root_repeats)
+        plan = make_json_plan(descriptor, report, options.table_prefix, root_repeats)
         return descriptor, plan

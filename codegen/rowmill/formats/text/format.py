@@ -46,12 +46,12 @@ class TextFormat(SchemalessFormat[TextDescriptor, TextSample]):
 
     @property
     def encoding(self) -> str:
-        if self.job.encoding is None:
+        if self.options.encoding is None:
             return self.written.encoding if self.written else "utf-8"
         try:
-            return encoding_named(self.job.encoding)
+            return encoding_named(self.options.encoding)
         except BadSetting as error:
-            message = f"{self.job.encoding}: {error}"
+            message = f"{self.options.encoding}: {error}"
             Report().give_up("bad-value", message, hint=error.hint)
 
     def read(self, path: Path, report: Report) -> TextDescriptor:
@@ -101,8 +101,8 @@ class TextFormat(SchemalessFormat[TextDescriptor, TextSample]):
     def compile(
         self, seen: TextSample | None, report: Report
     ) -> tuple[TextDescriptor, Plan]:
-        job, surveys = self.job, seen.surveys if seen else {}
-        if job.record_unit or job.root:
+        options, surveys = self.options, seen.surveys if seen else {}
+        if options.record_unit or options.root:
             report.warn("xml-only", "for text, --record-unit and --root do nothing")
         written = self.written or TextDescriptor(tuple(surveys))
         for table in written.tables:
@@ -121,7 +121,7 @@ class TextFormat(SchemalessFormat[TextDescriptor, TextSample]):
             self.encoding,
             "error" if all(t.takes_all for t in written.tables) else written.unmapped,
         )
-        return descriptor, make_text_plan(descriptor, report, job.table_prefix)
+        return descriptor, make_text_plan(descriptor, report, options.table_prefix)
 
 
 def warn_of_guesses(table: TextTable, report: Report) -> None:

@@ -10,8 +10,7 @@ from typing import Any
 from ..errors import ParseError
 from .archives import Unpacker
 from .files import FileFinder
-from .plain import OneSource, opened, source_items
-from .plain import Source as Source  # noqa: PLC0414
+from .plain import OneSource, Source, opened, source_items
 from .tracking import TrackedInput
 
 

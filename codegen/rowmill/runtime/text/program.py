@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from ..errors import ParseError
 from ..inputs.characters import decoded_blocks
-from ..inputs.sources import Source
+from ..inputs.plain import Source
 from ..inputs.streams import Input
 from ..options import Options, ReadOptions
 from ..program import Program
