@@ -29,7 +29,7 @@ def templates() -> jinja2.Environment:
 
 def splitting_template(plan: Plan) -> str:
     if isinstance(plan.splitting, XmlSplitting):
-        return "states" if plan.splitting.rules is None else "strict"
+        return "states"
     return "json" if isinstance(plan.splitting, JsonSplitting) else "text"
 
 
