@@ -82,12 +82,17 @@ class ArrowStream:
         self.options = options
         self.policy = policy._replace(batch_size=BATCH_SIZE, checks_keys=True)
         self.threads = threads or usable_cores()
-        self.converter = Converter()
+        self.current_splitter: Splitter | None = None
+        self.converter = Converter(has_kernels=self.is_scanning)
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
 
     @property
     def notices(self) -> list[str]:
         return list(filter(None, self.converter.notices.values()))
+
+    def is_scanning(self) -> bool:
+        splitter = self.current_splitter
+        return isinstance(splitter, ScanningDriver) and splitter.scanner is not None
 
     def splitter(self, cleanup: ExitStack) -> Splitter:
         program, options = self.program, self.options
@@ -122,7 +127,7 @@ class ArrowStream:
     def batches_from(
         self, splitter: Splitter, documents: Iterable[Input]
     ) -> Iterator[ArrowBatch]:
-        program = self.program
+        program, self.current_splitter = self.program, splitter
         vectors = ArrowVectors(self.converter)
         reading = Reading(
             program.recipes, program.needs, splitter, vectors, self.options, self.policy
