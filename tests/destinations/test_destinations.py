@@ -344,7 +344,7 @@ def test_the_script_stores_rejects():
     def batches(source, *, rejects, reject_files, dtd, notices):
         assert (list(source), reject_files, dtd) == (["in.xml"], True, "a.dtd")
         rejects(reject)
-        return []
+        return [("t", [table_info("t").row("a", 1)])]
 
     options = ["--rejects", "out/bad.jsonl", "--reject-files", "--dtd", "a.dtd"]
     assert script([table_info("t")], batches, *options) == 3
