@@ -16,7 +16,7 @@ from .runtime.inputs.plain import Source
 from .runtime.inputs.rereading import rereadable
 from .runtime.inputs.sources import report_passed_over
 from .runtime.options import ReadOptions, Reject
-from .runtime.rows.reading import BatchPolicy
+from .runtime.rows.run import BatchPolicy
 
 if TYPE_CHECKING:
     import pandas
@@ -54,19 +54,19 @@ class Parser:
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, Any]]:
         """Each row with its table's name, as the source is read."""
-        return self.program.rows(source, **self.defaults | options)
+        return self.program.rows(source, self.defaults | options)
 
     def batches(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[tuple[str, list[Any]]]:
         """The same rows, many of one table at a time."""
-        return self.program.batches(source, **self.defaults | options)
+        return self.program.batches(source, self.defaults | options)
 
     def read(
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> dict[str, list[Any]]:
         """Every table, whole. A repeated key is an error."""
-        return self.program.read(source, **self.defaults | options)
+        return self.program.read(source, self.defaults | options)
 
     def write(
         self,
@@ -160,7 +160,7 @@ class Parser:
         given = self.program.options(self.defaults | options)
         own = given._replace(rejects=given.rejects and rejects.append)
         with rereadable(source) as again:
-            policy = BatchPolicy(patience=inf) if keeps_all else BatchPolicy()
+            policy = BatchPolicy(max_wait_bytes=inf) if keeps_all else BatchPolicy()
             stream = ArrowStream(self.program, own, policy, threads, keeps_all)
             for attempt in attempts(Widened, lambda _: restart()):
                 with attempt:

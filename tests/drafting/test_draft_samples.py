@@ -73,7 +73,7 @@ def test_a_limit():
 
 
 def test_a_bad_input():
-    with pytest.raises(ParseError, match="/r/x: the prefix of p:v"):
+    with pytest.raises(ParseError, match="/r/x/v: the prefix of p:v"):
         sampled("<r><x><p:v/></x></r>")
     found = sampled("<r><x>cut", "<r><y/></r>", rejects=print)
     assert list(found.roots["r"].children) == ["x", "y"]

@@ -1,6 +1,5 @@
 """Generated modules: current, self-contained, and fit to review."""
 
-import re
 import runpy
 import subprocess
 import sys
@@ -47,13 +46,12 @@ def test_check_fails_on_a_stale_or_missing_module(tmp_path):
         assert done.returncode == 1 and word in done.stderr
 
 
-def test_the_public_functions_come_first_and_their_annotations_resolve(tmp_path):
+def test_the_annotations_of_the_public_functions_resolve(tmp_path):
     module = tmp_path / "catalog.py"
     command("generate", *options_of(EXAMPLES / "catalog"), "-o", module)
-    first = re.findall(r"(?m)^(?:def|class) (\w+)", module.read_text("utf-8"))[:4]
-    assert first == ["rows", "batches", "read", "write"]
     names = runpy.run_path(str(module))
-    assert all(get_type_hints(names[name], names) for name in first)
+    public = ["rows", "batches", "read", "write"]
+    assert all(get_type_hints(names[name], names) for name in public)
 
 
 def test_a_hand_written_file_is_not_overwritten(tmp_path):

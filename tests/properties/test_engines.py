@@ -113,7 +113,7 @@ def test_unmapped_data_is_refused_and_nothing_else_is(seed, tmp_path):
 def test_the_scanner_takes_ordinary_documents(seed, tmp_path, monkeypatch):
     # These are too short to pay for learning their many random spellings.
     monkeypatch.setattr(
-        "rowmill.runtime.xml.budgets.Allowance.is_spent", lambda _: False
+        "rowmill.runtime.xml.allowance.Allowance.is_spent", lambda _: False
     )
     with first_case(suits_the_scanner, seed, tmp_path).shown_on_failure() as case:
         parser, way = compiled(case), Way("to_arrow", "scanner")

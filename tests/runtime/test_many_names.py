@@ -64,8 +64,8 @@ def expat_parsers(monkeypatch):
     """All that are created from now on."""
     created, create = [], expat.ParserCreate
 
-    def recording(*arguments):
-        created.append(create(*arguments))
+    def recording(*arguments, **keywords):
+        created.append(create(*arguments, **keywords))
         return created[-1]
 
     monkeypatch.setattr(expat, "ParserCreate", recording)
@@ -74,7 +74,8 @@ def expat_parsers(monkeypatch):
 
 def test_expat_holds_only_the_names_of_a_part(parser, expat_parsers):
     parser.read(numbered(f'<x {"a" * 100}{{0}}="1"/>', 10_000), engine="machine")
-    assert 1000 < max(len(each.intern) for each in expat_parsers) < 4000
+    assert all(each.intern is None for each in expat_parsers)
+    assert 100_000 < max(each.CurrentByteIndex for each in expat_parsers) < 400_000
 
 
 @pytest.mark.parametrize(

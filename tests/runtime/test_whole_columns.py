@@ -10,6 +10,8 @@ from lxml import etree
 
 import rowmill
 from cases import compiled, descriptor, element, schema, table, tables_of
+from rowmill.compiler.compiler import Compiler
+from rowmill.compiler.options import CompileOptions
 from rowmill.runtime.conversion.value_types import DATETIME, DECIMAL, INTEGER
 from rowmill.runtime.conversion.values import (
     STRING,
@@ -116,7 +118,10 @@ def test_a_column_is_as_its_texts_alone(tmp_path, type_, options, draw):
     load = descriptor(table("t", 'NODE="r"', f'NODE="v" {options}'))
     xsd = schema(element("log", element("r*", f"v:{type_}?")))
     parser, rng = compiled(tmp_path, xsd, load), random.Random(options)
-    form = parser.program.recipes["t"].columns[0].form
+    options = CompileOptions(
+        *sorted(tmp_path.iterdir(), key=lambda f: f.suffix != ".xsd")
+    )
+    form = Compiler(options).plan().tables[0].columns[0].mapping.conversion
     for _ in range(80):
         texts = [draw(rng), near(rng, draw(rng)), draw(rng), *[None] * rng.randrange(2)]
         rows = ("<r/>" if t is None else f"<r><v>{escape(t)}</v></r>" for t in texts)

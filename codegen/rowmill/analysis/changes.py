@@ -9,9 +9,9 @@ from enum import StrEnum
 from ..content.order import kind_of, name_of
 from ..diagnostics import Diagnostic, Place, listed
 from ..plan import Plan
+from ..plan.mapping import ColumnMapping
 from ..plan.model import ColumnPlan
 from ..runtime.names import local_name, namespace_of
-from ..runtime.rows.mapping import Column
 from ..schema.model import Group, Particle, Schema, SimpleType
 from .routing import ColumnName, Routing, SchemaPart, StateSet, parts_of, roots_of
 
@@ -67,7 +67,11 @@ def column_types(plan: Plan) -> dict[ColumnName, str]:
 
 
 def stored_type(column: ColumnPlan) -> str:
-    bits = column.mapping.form.bits if isinstance(column.mapping, Column) else 64
+    bits = (
+        column.mapping.conversion.bits
+        if isinstance(column.mapping, ColumnMapping)
+        else 64
+    )
     return column.type.replace("integer", f"int{bits}")
 
 

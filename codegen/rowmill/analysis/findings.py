@@ -12,13 +12,13 @@ from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
 from ..descriptor.model import ColumnSpec, Descriptor, Name
 from ..diagnostics import Diagnostic, Report
+from ..plan import mapping
 from ..plan.columns import ColumnPlanner, source_of
 from ..plan.paths import PathResolver, ResolvedPath, elements_at, shown
 from ..plan.sources import ResolvedValue, SourcePlanner
 from ..plan.tables import PendingTable, TablePlanner
 from ..plan.witness import Witness, is_declared
 from ..runtime.conversion.values import Conversion
-from ..runtime.rows import mapping
 from ..schema.model import NUMBERS, Element, Schema, SimpleType
 
 MOST_EXAMPLES = 1_000
@@ -186,10 +186,10 @@ class ColumnCheck:
         if column.type in (None, "string", "xml"):
             return
         planned = next(c.mapping for c in self.pending.columns if c.name == column.name)
-        assert isinstance(planned, mapping.Column)
+        assert isinstance(planned, mapping.ColumnMapping)
         for value in self.values:
             for path, simple in product(value.paths, value.types):
-                for text, reason in misfits_of(simple, planned.form, column):
+                for text, reason in misfits_of(simple, planned.conversion, column):
                     wish = partial(self.with_value, value.what, simple, text)
                     if self.exists(path, wish):
                         yield self.warning(

@@ -8,10 +8,9 @@ from typing import Literal
 
 from ..diagnostics import Place
 from ..plan import Plan
+from ..plan.mapping import ColumnMapping
+from ..plan.state_actions import REFUSE, START, StateActions, look_up, raw_table_of
 from ..runtime.names import local_name
-from ..runtime.rows.mapping import Column
-from ..runtime.states import DOCUMENT, REFUSE, State, frame_of
-from ..runtime.xml.contexts import look_up
 from ..schema.model import Element, SimpleType, Type
 
 ColumnName = tuple[str, str]  # its table's, and its own
@@ -24,7 +23,9 @@ class SchemaPart:
     In `orders`, the parts of `order` include `@number`, `placed` and `line`.
     """
 
-    kind: Literal["elements", "attributes", "text"]  # as `State.refuses` has them
+    kind: Literal[
+        "elements", "attributes", "text"
+    ]  # as `StateActions.refuses` has them
     name: str = ""  # `*` for a wildcard
     place: Place | None = None
     element: Element | None = None
@@ -77,9 +78,9 @@ class Routing:
                 table.name_column,
                 *(each.mapping for each in table.columns),
             ):
-                if isinstance(recipe, Column):
-                    keys = recipe.keys.picks if recipe.keys else ()
-                    for pick in recipe.picks + keys:
+                if isinstance(recipe, ColumnMapping):
+                    keys = recipe.keys.sources if recipe.keys else ()
+                    for pick in recipe.sources + keys:
                         named = self.columns.setdefault(pick.field, [])
                         named.append((table.name, recipe.name))
 
@@ -88,7 +89,7 @@ class Routing:
         variants = [each for name in own for each in self.states[name].by_type.values()]
         return StateSet(self, tuple(dict.fromkeys(own + variants)))
 
-    def children(self, state: State) -> Mapping[str, str]:
+    def children(self, state: StateActions) -> Mapping[str, str]:
         return self.states.get(state.children_like, state).children
 
 
@@ -97,10 +98,10 @@ class StateSet:
     """The states that one element can be in. It is empty if the element is skipped."""
 
     routing: Routing
-    names: tuple[str, ...] = (DOCUMENT,)
+    names: tuple[str, ...] = (START,)
 
     @property
-    def states(self) -> list[State]:
+    def states(self) -> list[StateActions]:
         return [self.routing.states[name] for name in self.names]
 
     @property
@@ -114,7 +115,7 @@ class StateSet:
     def child(self, part: SchemaPart) -> StateSet:
         return self.routing.state_set(self.targets(part.name))
 
-    def and_below(self) -> Iterator[State]:
+    def and_below(self) -> Iterator[StateActions]:
         """Yield these states, and every state that can be reached from them."""
         waiting, reached = list(self.names), set(self.names)
         while waiting:
@@ -151,10 +152,10 @@ class StateSet:
     def takes_only_one(self, part: SchemaPart) -> bool:
         """Whether a second such element would fill a cell that the first has filled."""
         below = self.child(part).and_below()
-        raw_tables = {opened.frame for state in below for opened in state.opens}
+        raw_tables = {opened.table for state in below for opened in state.opens}
         if any(state.unit for state in self.states):  # it would begin a record
             return False
-        return not raw_tables.issuperset(map(frame_of, self.fields(part)))
+        return not raw_tables.issuperset(map(raw_table_of, self.fields(part)))
 
 
 def roots_of(plan: Plan, roots: Iterable[Element]) -> list[SchemaPart]:

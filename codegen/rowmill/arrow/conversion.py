@@ -76,8 +76,6 @@ class Converter:
         if isinstance(conversion, PlainConversion):
             conversion = Conversion(**conversion._asdict())
         assert isinstance(conversion, Conversion)
-        if conversion.is_position:
-            return raw, []
         return ColumnConverter(self, conversion, column).convert(raw)
 
 

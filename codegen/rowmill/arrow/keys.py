@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..runtime.rows.vectors import KeySet
 from .deferred import DeferredLookup, slices
 
 PLACE_BITS = 24
@@ -55,14 +56,14 @@ class KeyRun(NamedTuple):
         return KeyRun(pa.concat_arrays([self.keys, later.keys]), entries)
 
 
-class ArrowKeySet:
+class ArrowKeySet(KeySet):
     """Hashes in a few sorted runs tell which keys a new one may equal."""
 
     def __init__(self) -> None:
         self.runs: list[KeyRun] = []
         self.last: tuple[pa.Array, Any] | None = None
 
-    def __len__(self) -> int:
+    def key_count(self) -> int:
         return sum(len(run.keys) for run in self.runs)
 
     def hashes_of(self, keys: pa.Array) -> Any:
@@ -90,7 +91,7 @@ class ArrowKeySet:
 
     def repeats_in_parts(self, keys: DeferredLookup) -> list[int]:
         firsts = np.sort(np.unique(keys.index, return_index=True)[1])
-        is_repeat, size = keys.is_valid(), len(self)
+        is_repeat, size = keys.is_valid(), self.key_count()
         is_repeat[firsts] = False
         for part in slices(keys.sizes[firsts]):
             rows = firsts[part]
@@ -114,9 +115,9 @@ class ArrowKeySet:
             while len(runs) > 1 and runs[-2].should_merge(runs[-1]):
                 runs[-2:] = [runs[-2].joined(runs[-1])]
 
-    def truncate(self, size: int) -> None:
-        while len(self) > size:
+    def truncate(self, count: int) -> None:
+        while self.key_count() > count:
             keys, entries = self.runs.pop()
-            if (kept := size - len(self)) > 0:
+            if (kept := count - self.key_count()) > 0:
                 entries = entries[entries & PLACE_MASK < kept]
                 self.runs.append(KeyRun(keys[:kept], entries))

@@ -11,20 +11,23 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from ..runtime.full_program import MeasuredSplitter, Program
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.program import Program, XmlProgram
-from ..runtime.rows.assembly import Batch
-from ..runtime.rows.reading import BatchPolicy, Reading, Splitter
+from ..runtime.rows.builders import TableBatch
+from ..runtime.rows.run import BatchPolicy
 from ..runtime.tables import Table
 from ..runtime.text.program import TextProgram
-from ..scanner.driver import ScanningDriver
+from ..runtime.xml.driver import Driver
+from ..runtime.xml.reader import XmlReader
+from ..runtime.xml_program import XmlProgram, xml_reader
+from ..scanner.driver import ScannerChoice
 from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
-from .vectors import ArrowVectors
+from .vectors import ArrowVectors, TextWatcher
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
 # isal has no build for some processors.
@@ -52,11 +55,11 @@ def unshared(column: pa.Array) -> pa.Array:
     return column if column.nbytes > BATCH_SIZE else pa.concat_arrays([column])
 
 
-def sized(batches: Iterable[Batch]) -> Iterator[Batch]:
+def sized(batches: Iterable[TableBatch]) -> Iterator[TableBatch]:
     """A batch that is cut into parts counts its records in the first."""
     for table, columns, records in batches:
         for number, part in enumerate(in_parts(columns)):
-            yield Batch(table, part, 0 if number else records)
+            yield TableBatch(table, part, 0 if number else records)
 
 
 class ArrowStream:
@@ -80,9 +83,12 @@ class ArrowStream:
         self.excerpts = excerpts
         self.program = program
         self.options = options
-        self.policy = policy._replace(batch_size=BATCH_SIZE, checks_keys=True)
+        self.policy = policy._replace(
+            size=BATCH_SIZE, checks_keys=True, has_empty_tables=True
+        )
         self.threads = threads or usable_cores()
-        self.current_splitter: Splitter | None = None
+        self.scanning: ScannerChoice | None = None  # in the last pass
+        self.on_texts: TextWatcher | None = None
         self.converter = Converter(has_kernels=self.is_scanning)
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
 
@@ -91,10 +97,9 @@ class ArrowStream:
         return list(filter(None, self.converter.notices.values()))
 
     def is_scanning(self) -> bool:
-        splitter = self.current_splitter
-        return isinstance(splitter, ScanningDriver) and splitter.scanner is not None
+        return bool(self.scanning and self.scanning.scanner)
 
-    def splitter(self, cleanup: ExitStack) -> Splitter:
+    def splitter(self, cleanup: ExitStack) -> MeasuredSplitter:
         program, options = self.program, self.options
         if isinstance(program, TextProgram):
             from .grids import ARROW_GRIDS
@@ -102,13 +107,24 @@ class ArrowStream:
             splitter = program.splitter(options)
             splitter.lanes.insert(0, ARROW_GRIDS)
             return splitter
-        may_scan = options.engine in ("auto", "scanner")
-        if not (may_scan and isinstance(program, XmlProgram)):
-            return program.splitter(options)
-        if program.is_strict:  # the scanner does not validate
+        if isinstance(program, XmlProgram) and options.engine in ("auto", "scanner"):
+            return self.driver(program, xml_reader(options), cleanup)
+        return program.splitter(options)
+
+    def driver(
+        self, program: XmlProgram, reader: XmlReader, cleanup: ExitStack
+    ) -> Driver:
+        """One that may use the scanner, unless the program validates."""
+        options, excerpts = self.options, self.excerpts
+        if program.validates:
             engine = options.engine.replace("scanner", "patterns")
-            return program.splitter(options._replace(engine=engine))
-        return ScanningDriver(program, options, self.threads, cleanup, self.excerpts)
+            return program.driver(options._replace(engine=engine), reader)
+        driver = program.driver(options, reader)
+        self.scanning = ScannerChoice(driver, program, options, self.threads)
+        cleanup.callback(self.scanning.close)
+        if excerpts:
+            excerpts.follow(driver)
+        return driver
 
     def batches(
         self, source: Source, progress: Callable[[int], object] | None = None
@@ -119,22 +135,19 @@ class ArrowStream:
                 source, self.program.extensions, progress, GZIP
             )
             splitter = self.splitter(cleanup)
-            if isinstance(splitter, ScanningDriver):
-                documents = splitter.scanned_ahead(documents)
+            if self.scanning:
+                documents = self.scanning.scanned_ahead(documents)
             documents = self.program.joined(documents, self.options, 1 << 19)
             yield from self.batches_from(splitter, documents)
 
     def batches_from(
-        self, splitter: Splitter, documents: Iterable[Input]
+        self, splitter: MeasuredSplitter, documents: Iterable[Input]
     ) -> Iterator[ArrowBatch]:
-        program, self.current_splitter = self.program, splitter
-        vectors = ArrowVectors(self.converter)
-        reading = Reading(
-            program.recipes, program.needs, splitter, vectors, self.options, self.policy
-        )
+        vectors = ArrowVectors(self.converter, self.on_texts)
+        run = self.program.new_run(splitter, vectors, self.options, self.policy)
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
-        for table, columns, records in sized(reading.batches(documents)):
+        for table, columns, records in sized(run.batches(documents)):
             if not self.keeps_all:
                 columns = list(map(unshared, columns))
             rows = pa.RecordBatch.from_arrays(columns, names=table.columns)

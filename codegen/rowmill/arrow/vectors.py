@@ -1,14 +1,14 @@
 """The runtime's whole-column operations, on Arrow arrays and numpy indexes."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..runtime.conversion.values import AnyConversion, ValueFault
-from ..runtime.rows.vectors import Index, KeySet, Values
+from ..runtime.rows.vectors import KeySet, Vectors
 from .conversion import Converter, faults_by_row
 from .deferred import (
     DeferredColumn,
@@ -28,7 +28,14 @@ MOST_REPEATED = 1 << 20  # where it repeats values, which many columns may do at
 MOST_JOINED = 32 << 20
 
 
-def numbers(index: Index) -> Any:
+# mypy can check neither, as pyarrow has no types.
+ArrowIndex: TypeAlias = Any  # a range, or a numpy array of int64
+ArrowValues: TypeAlias = Any  # an Arrow array, or a DeferredColumn
+# It is told a column's table and name, its conversion, and whether any row has a text.
+TextWatcher = Callable[[tuple[str, ...], AnyConversion, bool], None]
+
+
+def numbers(index: ArrowIndex) -> Any:
     return np.arange(index.start, index.stop) if isinstance(index, range) else index
 
 
@@ -45,11 +52,11 @@ def as_filter(index: Any) -> pa.Array | None:
     return pa.Array.from_buffers(pa.bool_(), len(kept), [None, bits])
 
 
-def as_mask(truths: pa.Array) -> Index:
+def as_mask(truths: pa.Array) -> ArrowIndex:
     return truths.to_numpy(zero_copy_only=False).astype(np.int64) - 1
 
 
-def is_deferred(*columns: Values) -> bool:
+def is_deferred(*columns: ArrowValues) -> bool:
     return any(isinstance(column, DeferredColumn) for column in columns)
 
 
@@ -79,9 +86,9 @@ def each_text_once(texts: list[str | None]) -> DeferredLookup:
     )
 
 
-def joined(parts: list[Values]) -> DeferredLookup:
+def joined(parts: list[ArrowValues]) -> DeferredLookup:
     """The parts end to end, without copying a value that rows share."""
-    sources: list[Values] = []
+    sources: list[ArrowValues] = []
     indexes, start = [], 0
     for part in map(as_lookup, parts):
         indexes.append(np.where(part.index < 0, -1, part.index + start))
@@ -90,47 +97,50 @@ def joined(parts: list[Values]) -> DeferredLookup:
     return DeferredLookup(sources, np.concatenate(indexes))
 
 
-def as_lookup(values: Values) -> DeferredLookup:
+def as_lookup(values: ArrowValues) -> DeferredLookup:
     return values if isinstance(values, DeferredLookup) else DeferredLookup([values])
 
 
-class ArrowVectors:
+class ArrowVectors(Vectors):
     """The runtime's `Vectors`, with Arrow arrays for values and numpy arrays for indexes."""
 
-    def __init__(self, converter: Converter) -> None:
+    def __init__(
+        self, converter: Converter, on_texts: TextWatcher | None = None
+    ) -> None:
+        self.on_texts = on_texts
         self.converter = converter
-        self.last_filter: tuple[Index, pa.Array | None] | None = (
+        self.last_filter: tuple[ArrowIndex, pa.Array | None] | None = (
             None  # of the last index
         )
 
-    def index(self, numbers: Sequence[int]) -> Index:
+    def index(self, numbers: Sequence[int]) -> ArrowIndex:
         return np.array(numbers, np.int64)
 
-    def texts(self, texts: list[str | None]) -> Values:
+    def texts(self, texts: list[str | None]) -> ArrowValues:
         if isinstance(texts, pa.Array):  # from `grids`
             return texts
         if sum(map(len, filter(None, texts))) > MOST_JOINED // 4:
             return each_text_once(texts)
         return pa.array(texts, pa.string())
 
-    def to_list(self, column: Values | Index) -> Sequence[Any]:
+    def to_list(self, column: ArrowValues | ArrowIndex) -> Sequence[Any]:
         if isinstance(column, range):
             return column
         found: list[Any] = column.tolist()
         return found
 
-    def join(self, parts: list[Values]) -> Values:
+    def concatenate(self, parts: list[ArrowValues]) -> ArrowValues:
         if len(parts) == 1:
             return parts[0]
         if is_deferred(*parts) or sum(part.nbytes for part in parts) > MOST_JOINED:
             return joined(parts)
         return pa.concat_arrays(parts)
 
-    def join_indexes(self, parts: list[Index]) -> Index:
+    def concatenate_indexes(self, parts: list[ArrowIndex]) -> ArrowIndex:
         arrays = list(map(numbers, parts))
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
-    def take(self, values: Values, index: Index) -> Values:
+    def take(self, values: ArrowValues, index: ArrowIndex) -> ArrowValues:
         if isinstance(index, range) and len(index) == len(values):
             return values
         if isinstance(values, DeferredLookup):
@@ -147,33 +157,33 @@ class ArrowVectors:
             return DeferredLookup([values], index)
         return pc.take(values, nullable(index, index))
 
-    def pick(self, column: Index, index: Index) -> Index:
+    def pick(self, column: ArrowIndex, index: ArrowIndex) -> ArrowIndex:
         if isinstance(index, range):
             return column[index.start : index.stop]
         if isinstance(column, range):
             return self.shift(index, column.start)
         return np.append(column, -1)[index]
 
-    def shift(self, index: Index, by: int) -> Index:
+    def shift(self, index: ArrowIndex, by: int) -> ArrowIndex:
         index = numbers(index)
         if by <= 0:
             return np.maximum(index + by, -1) if by else index
         return np.where(index < 0, -1, index + by)
 
-    def keep(self, index: Index, mask: Index) -> Index:
+    def keep(self, index: ArrowIndex, mask: ArrowIndex) -> ArrowIndex:
         if isinstance(mask, range):
             return index
         return np.where(mask < 0, -1, numbers(index))
 
-    def either(self, one: Index, other: Index) -> Index:
+    def either(self, one: ArrowIndex, other: ArrowIndex) -> ArrowIndex:
         return one if isinstance(one, range) else np.where(one < 0, numbers(other), one)
 
-    def where(self, mask: Index) -> Index:
+    def where(self, mask: ArrowIndex) -> ArrowIndex:
         if isinstance(mask, range) or mask.min(initial=0) >= 0:
             return range(len(mask))
         return np.flatnonzero(mask >= 0)
 
-    def inverse(self, index: Index, size: int) -> Index:
+    def inverse(self, index: ArrowIndex, size: int) -> ArrowIndex:
         if isinstance(index, range) and len(index) == size:
             return index
         places = np.full(size + 1, -1)
@@ -184,31 +194,33 @@ class ArrowVectors:
             return range(int(places[0]), int(places[0]) + size)
         return places
 
-    def present(self, values: Values) -> Index:
+    def present(self, values: ArrowValues) -> ArrowIndex:
         if is_deferred(values):
             return validity(values).astype(np.int64) - 1
         return as_mask(values.is_valid()) if values.null_count else range(len(values))
 
-    def equal(self, values: Values, text: str) -> Index:
+    def equal(self, values: ArrowValues, text: str) -> ArrowIndex:
         if isinstance(values, DeferredLookup):
             used, places = values.distinct()
             masks = [self.equal(used[rows], text) for rows in slices(used.sizes)]
             return np.concatenate(masks)[places]
         return as_mask(pc.equal(values, text).fill_null(False))
 
-    def coalesce(self, one: Values, other: Values) -> Values:
+    def coalesce(self, one: ArrowValues, other: ArrowValues) -> ArrowValues:
         if is_deferred(one, other):
             rows = np.arange(len(one)) + np.where(validity(one), 0, len(one))
             return self.take(joined([one, other]), rows)
         return pc.coalesce(one, other)
 
-    def integers(self, index: Index, plus: int) -> Values:
+    def integers(self, index: ArrowIndex, plus: int) -> ArrowValues:
         index = numbers(index)
         return nullable(index + plus, index)
 
     def convert(
-        self, raw: Values, conversion: AnyConversion, column: tuple[str, ...]
-    ) -> tuple[Values, list[ValueFault]]:
+        self, raw: ArrowValues, conversion: AnyConversion, column: tuple[str, ...]
+    ) -> tuple[ArrowValues, list[ValueFault]]:
+        if self.on_texts:
+            self.on_texts(column, conversion, len(self.where(self.present(raw))) > 0)
         if len(conversion.default or "") * len(raw) > most_repeated(len(raw)):
             raw = each_text_once(raw.tolist())  # a blank takes the default too
         if is_deferred(raw):
@@ -217,7 +229,7 @@ class ArrowVectors:
 
     def convert_once_each(
         self, raw: DeferredLookup, conversion: AnyConversion, column: tuple[str, ...]
-    ) -> tuple[Values, list[ValueFault]]:
+    ) -> tuple[ArrowValues, list[ValueFault]]:
         used, places = raw.distinct()
         parts: list[pa.Array] = []
         errors: dict[int, ValueError] = {}
@@ -230,7 +242,7 @@ class ArrowVectors:
                 errors |= {rows.start + row: error for row, error in faults}
         return DeferredLookup(parts, places), faults_by_row(errors, places)
 
-    def grouped(self, owners: Index, size: int) -> tuple[pa.Array, Index]:
+    def grouped(self, owners: ArrowIndex, size: int) -> tuple[pa.Array, ArrowIndex]:
         """List offsets, and the order that brings each owner's items together."""
         owners = numbers(owners)
         offsets = np.zeros(size + 1, np.int32)
@@ -240,14 +252,16 @@ class ArrowVectors:
         buffers = [None, pa.py_buffer(offsets)]
         return pa.Array.from_buffers(pa.int32(), size + 1, buffers), order
 
-    def lists(self, values: Values, owners: Index, size: int) -> Values:
+    def lists(self, values: ArrowValues, owners: ArrowIndex, size: int) -> ArrowValues:
         offsets, order = self.grouped(owners, size)
         values = self.take(values, order)
         if is_deferred(values):
             return DeferredLists(offsets.to_numpy(), values)
         return pa.ListArray.from_arrays(offsets, values)
 
-    def maps(self, keys: Values, values: Values, owners: Index, size: int) -> Values:
+    def maps(
+        self, keys: ArrowValues, values: ArrowValues, owners: ArrowIndex, size: int
+    ) -> ArrowValues:
         offsets, order = self.grouped(owners, size)
         keys, values = self.take(keys, order), self.take(values, order)
         if is_deferred(keys, values):

@@ -6,6 +6,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+from ..runtime.full_program import Program
+
 COMPILED_MODULE = "rowmill.compiled"  # what such classes give as their module
 
 
@@ -20,13 +22,14 @@ class RowKey(NamedTuple):
 row_classes: WeakValueDictionary[RowKey, Any] = WeakValueDictionary()
 
 
-def make_rows_picklable(namespace: dict[str, Any], source: str) -> None:
+def make_rows_picklable(program: Program, source: str) -> None:
     """Parsers of the same source share their classes, so rows come back as they were."""
     parser = sha256(source.encode()).hexdigest()[:16]
-    for name, row in list(namespace.items()):
-        if isinstance(row, type) and row.__module__ == COMPILED_MODULE:
-            key = RowKey(parser, name, vars(row)["_fields"])
-            namespace[name] = row_classes.setdefault(key, picklable(row, key))
+    for name, builder in program.builders.items():
+        row: Any = builder.table.row
+        key = RowKey(parser, row.__name__, row._fields)
+        shared = row_classes.setdefault(key, picklable(row, key))
+        builder.table = program.tables[name] = builder.table._replace(row=shared)
 
 
 def picklable(row_class: Any, key: RowKey) -> Any:

@@ -12,7 +12,8 @@ from itertools import accumulate, chain
 from operator import or_
 from typing import NamedTuple
 
-from ..runtime.states import WILDCARD, Open, Round, Unit
+from ..runtime.rows.chunks import Opening
+from ..runtime.xml.units import WILDCARD, Round, Unit
 from ..schema.model import Element, Group, Particle
 
 
@@ -194,9 +195,9 @@ def on_either_side(sets: list[int]) -> list[tuple[int, int]]:
     return list(zip(before[:-1], after[1:], strict=True))
 
 
-def unit_of(opens: Open, content: Particle | None) -> Unit:
+def unit_of(opens: Opening, content: Particle | None) -> Unit:
     order = ContentOrder(content)
-    unit = Unit(opens, order.conflicts(), order.rounds())
+    unit = Unit(*opens, order.conflicts(), order.rounds())
     named = chain(unit.conflicts, *unit.conflicts.values(), *chain(*unit.rounds))
     if WILDCARD not in named:
         return unit

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..diagnostics import Diagnostic, Place, listed
 from ..runtime.names import local_name
-from ..runtime.states import WILDCARD
+from ..runtime.xml.units import WILDCARD
 from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
 from ..schema.occurrence import fewest_children
 from .counterexamples.automaton import TooLarge

@@ -6,25 +6,25 @@ from dataclasses import replace
 
 from ..descriptor.model import ColumnSpec, Descriptor, TableSpec
 from ..diagnostics import Report
-from ..runtime.conversion.values import Conversion, OutOfRange, ValueFault
+from ..runtime.conversion.values import AnyConversion, OutOfRange, ValueFault
 from ..runtime.errors import ParseError
+from ..runtime.full_program import Program
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.program import Program
-from ..runtime.rows.reading import BatchPolicy, Reading
-from ..runtime.rows.vectors import ListVectors, Values
+from ..runtime.rows.run import BatchPolicy
+from ..runtime.rows.vectors import Values, Vectors
 
 Misfits = Mapping[tuple[str, ...], ValueError]  # by table and column
 
 
-class TrialVectors(ListVectors):
+class TrialVectors(Vectors):
     """Notes the first value of each column that its type refuses, and goes on."""
 
     def __init__(self) -> None:
         self.misfits: dict[tuple[str, ...], ValueError] = {}
 
     def convert(
-        self, raw: Values, conversion: Conversion, column: tuple[str, ...]
+        self, raw: Values, conversion: AnyConversion, column: tuple[str, ...]
     ) -> tuple[Values, list[ValueFault]]:
         if column in self.misfits:
             return raw, []
@@ -37,11 +37,9 @@ class TrialVectors(ListVectors):
 
 def misfits_in(program: Program, samples: Iterable[Input], options: Options) -> Misfits:
     trial, splitter = TrialVectors(), program.splitter(options)
-    reading = Reading(
-        program.recipes, program.needs, splitter, trial, options, BatchPolicy()
-    )
+    run = program.new_run(splitter, trial, options, BatchPolicy())
     with suppress(ParseError):  # reading the data will report it
-        for _ in reading.batches(samples):
+        for _ in run.batches(samples):
             pass
     return trial.misfits
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import repeat
 from xml.parsers import expat
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import Input
-from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name
+from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE
 from ..runtime.options import Options
-from ..runtime.xml.markup import XmlReader
 from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
+from ..runtime.xml_program import xml_reader
 from .spellings import Spellings
 
 MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else
@@ -75,19 +76,16 @@ def sample(
         if limit is not None and read >= limit and roots:
             return Sample(roots, False, sampler.defaulted)
         try:
-            for _ in sampler.read(input):
-                sampler.check_text()
-                window = sampler.window
+            for _ in sampler.reader.read(input):
+                window = sampler.reader.window
                 if limit is None or read + window.offset + window.at < limit:
                     continue
                 if roots and not window.is_last:
                     return Sample(roots, False, sampler.defaulted)
-            read += sampler.window.offset + sampler.window.end
+            read += sampler.reader.window.offset + sampler.reader.window.end
         except ParseError:
             if options.rejects is None:
                 raise
-        finally:
-            sampler.abandon()
     return Sample(roots, True, sampler.defaulted)
 
 
@@ -107,52 +105,52 @@ class _Cursor:
         self.has_attributes = self.is_nil = False
 
 
-class _Sampler(XmlReader):
+class _Sampler:
+    """The handler of an XmlReader that notes what stands at each path."""
+
     def __init__(self, options: Options) -> None:
-        super().__init__(options)
+        self.reader = xml_reader(options)
+        self.reader.handler, self.limits = self, options.limits
+        self.has_ended = False
+        self.doctype: object = None  # the last one whose defaults were noted
         self.outside = self.open = _Cursor(SampledPath(""), None)
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
         self.paths = 0
         self.defaulted: set[tuple[str, str]] = set()
 
-    def read_doctype(self, stand_in: bytes = b"") -> None:
-        super().read_doctype(stand_in)
-        for element, attribute in self.doctype.defaulted if self.doctype else ():
-            self.defaulted.add((element.split(":")[-1], attribute.split(":")[-1]))
-
     def attach(self, parser: expat.XMLParserType) -> None:
         parser.StartElementHandler = self.start
         parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self.pieces.append
+        self.has_ended = False
         self.outside.seen.count += 1
         self.outside.last_child = None
 
     def open_names(self) -> list[str]:
         return self.names
 
-    def path(self) -> str:
-        names, cursor = [], self.open
-        while cursor is not self.outside:
-            names.append(f"/{local_name(cursor.seen.name)}")
-            cursor = cursor.parent
-        return "".join(reversed(names))
-
-    def check_text(self) -> None:
+    def pause(self) -> None:
+        if (doctype := self.reader.doctype) and doctype is not self.doctype:
+            self.doctype = doctype
+            for element, attributes in doctype.defaults.items():
+                names = (
+                    name.decode().split(":")[-1] for name in (element, *attributes)
+                )
+                self.defaulted.update(zip(repeat(next(names)), names))
         if sum(map(len, self.pieces)) > self.limits.value:
-            raise self.too_long()
+            raise self.reader.too_long()
 
-    def abandon(self) -> None:
-        """Leave the open elements, whose text may be cut short."""
+    def begin(self, source: str) -> None:
+        """Leave any elements that the last input left open."""
         self.open = self.outside
         self.names.clear()
         self.pieces.clear()
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        self.depth += 1
         self.names.append(name)
-        if self.depth > self.limits.depth:
-            raise self.too_deep()
+        if len(self.names) > self.limits.depth:
+            raise self.reader.too_deep()
         parent = self.open
         if self.pieces:
             self.text_among_children(parent.seen)
@@ -174,7 +172,7 @@ class _Sampler(XmlReader):
             try:
                 cursor = self.resolve(parent, name, attributes)
             except NamespaceError as error:
-                raise self.error(str(error)) from None
+                raise self.reader.error(str(error)) from None
 
         seen, last = cursor.seen, parent.last_child
         seen.count += 1
@@ -237,7 +235,7 @@ class _Sampler(XmlReader):
     def count_path(self) -> None:
         self.paths += 1
         if self.paths > MOST_PATHS:
-            raise self.error(
+            raise self.reader.error(
                 f"the samples have more than {MOST_PATHS:,} different paths;"
                 " give a schema and a descriptor, or a smaller --sample"
             )
@@ -248,9 +246,8 @@ class _Sampler(XmlReader):
         self.pieces.clear()
 
     def end(self, name: str) -> None:
-        self.depth -= 1
         self.names.pop()
-        self.has_ended = not self.depth
+        self.has_ended = not self.names
         cursor, pieces = self.open, self.pieces
         seen = cursor.seen
         self.open = cursor.parent

@@ -86,7 +86,9 @@ def runtime() -> Runtime:
     sources = dict(sources_in(RUNTIME))
     trees = {module: ast.parse(source) for module, source in sources.items()}
     siblings: dict[str, list[str]] = {module: [] for module in trees}
-    imports = {"overload": "typing"}  # which only the interface's template uses
+    imports = dict.fromkeys(
+        ["overload", "Unpack"], "typing"
+    )  # which only the interface's template uses
     for module, tree in trees.items():
         for node in tree.body:
             if isinstance(node, ast.ImportFrom) and node.level:

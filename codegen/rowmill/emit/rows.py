@@ -26,7 +26,7 @@ TUPLE_METHODS = ("count", "index")
 
 
 @dataclass(frozen=True)
-class Field:
+class RowField:
     name: str
     annotation: str
     note: str
@@ -40,7 +40,7 @@ class Field:
 class RowType:
     name: str
     table: TablePlan
-    fields: tuple[Field, ...]
+    fields: tuple[RowField, ...]
     hidden_types: frozenset[str]  # by fields of the same name, so they need an alias
 
 
@@ -75,13 +75,13 @@ def row_type(name: str, table: TablePlan) -> RowType:
     names = identifiers([column.name for column in table.columns])
     hidden = frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict"}
 
-    def field(name: str, column: ColumnPlan) -> Field:
+    def field(name: str, column: ColumnPlan) -> RowField:
         spelled = annotation(column.type, column.is_nullable)
         for type_name in hidden:
             spelled = re.sub(rf"\b{type_name}\b", f"_{type_name}", spelled)
         paths = column.source.split(" | ")
         note = " | ".join(path.removeprefix(f"{table.source}/") for path in paths)
-        return Field(name, spelled, note)
+        return RowField(name, spelled, note)
 
     return RowType(name, table, tuple(map(field, names, table.columns)), hidden)
 

@@ -12,7 +12,7 @@ from ..compiler.programs import program_from
 from ..destinations import Destination
 from ..runtime.options import Options
 from ..runtime.outputs.folders import RejectsFile
-from ..runtime.rows.reading import BatchPolicy
+from ..runtime.rows.run import BatchPolicy
 from ..scanner.excerpts import Excerpts
 from .empty_columns import EmptyColumns
 from .load import LoadInputs, Summary
@@ -42,7 +42,7 @@ class LocalRunner:
         build = self.compiler.build(sample)
         program = program_from(build.source)
         self.destination.expect(
-            {n: r.table for n, r in program.recipes.items() if not r.name_around}
+            {n: b.table for n, b in program.builders.items() if not b.is_named_by_data}
         )
         # What does not fit the shape of stored tables stops the load, and is no reject.
         policy = BatchPolicy(may_draft_again=bool(excerpts or self.compiler.followed))
@@ -50,6 +50,7 @@ class LocalRunner:
         options = self.options._replace(notices=notices.append)
         stream = ArrowStream(program, options, policy, self.threads, excerpts=excerpts)
         empty = EmptyColumns(program, self.compiler.options.has_unchecked_paths)
+        stream.on_texts = empty.note_texts if empty.tables else None
         for attempt in attempts(Widened, lambda _: self.restart()):
             with attempt:
                 summary = Summary(build.diagnostics)
@@ -61,7 +62,7 @@ class LocalRunner:
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)
                     summary.records += records
-                    empty.update(table.name, rows)
+                    empty.note_rows(table, len(rows))
         summary.notices = notices + stream.notices + empty.notices()
         summary.engine_bytes = dict(+stream.shares)
         return summary

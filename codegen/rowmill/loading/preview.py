@@ -16,8 +16,8 @@ from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs, passed_over_notices
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.rows.reading import BatchPolicy, Reading
-from ..runtime.rows.vectors import ListVectors
+from ..runtime.rows.run import BatchPolicy
+from ..runtime.rows.vectors import Vectors
 from ..runtime.tables import Table
 
 START = 1 << 19  # bytes
@@ -84,15 +84,13 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
         descriptor, plan = compiler.compile(seen)
         program = program_of(plan)
         splitter = program.splitter(options)
-        pace = BatchPolicy(patience=START)
-        reading = Reading(
-            program.recipes, program.needs, splitter, ListVectors(), options, pace
-        )
+        policy = BatchPolicy(max_wait_bytes=START, has_empty_tables=True)
+        run = program.new_run(splitter, Vectors(), options, policy)
         tables: dict[str, tuple[Table, list[tuple[Any, ...]]]] = {}
         is_whole = True
         *_, last = program.tables.values()
         documents = inputs(again.from_start(), extensions)
-        for table, columns, _ in reading.batches(documents):
+        for table, columns, _ in run.batches(documents):
             rows = tables.setdefault(table.name, (table, []))[1]
             rows += islice(zip(*columns, strict=True), count - len(rows))
             if splitter.consumed > START and table.row is last.row:

@@ -7,10 +7,9 @@ from ..descriptor.model import Name, Path
 from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion
 from ..runtime.names import local_name
-from ..runtime.rows.mapping import Column, Pick
-from ..runtime.rows.view import FILE
 from ..schema.model import SimpleType, types_of
 from .conversions import common_type, conversion_of, type_label
+from .mapping import FILE, ColumnMapping, ValueSource
 from .model import ColumnPlan
 from .path_tree import CaptureKind
 from .paths import ResolvedPath, elements_at, end_nodes, shown, shown_with_predicates
@@ -52,7 +51,7 @@ class ColumnPlanner:
         if column.meta == "file":
             conversion = conversion_of(column, SimpleType(), False, self.report)
             return ColumnPlan(
-                Column(name, (Pick(FILE),), conversion),
+                ColumnMapping(name, (ValueSource(FILE),), conversion),
                 type_label(conversion, column),
                 "the file",
             )
@@ -65,7 +64,7 @@ class ColumnPlanner:
         as_items = is_list or column.map_key is not None
         if as_items and not (found := self.merged(found, column)):
             return None
-        picks = tuple(self.sources.pick(row, value, name, as_items) for value in found)
+        picks = tuple(self.sources.pick(row, value, as_items) for value in found)
         for value, pick in zip(found, picks, strict=True):
             self.sources.used += value.paths
             if is_needed_early or pick.up:
@@ -79,7 +78,9 @@ class ColumnPlanner:
                 self.refuse_second_wrappers(value)
         simple = common_type([type_ for value in found for type_ in value.types])
         conversion = self.conversion(column, found[0], simple, as_items)
-        mapping, label = Column(name, picks, conversion), type_label(conversion, column)
+        mapping, label = ColumnMapping(
+            name, picks, conversion, is_position=found[0].what == "position"
+        ), type_label(conversion, column)
         source = " | ".join(dict.fromkeys(source_of(value) for value in found))
         if column.map_key is not None:
             return self.as_map(column, mapping, found[0], label, source)
@@ -101,7 +102,7 @@ class ColumnPlanner:
                         value.owner.raw_table,
                         [step.node],
                         "present",
-                        step.node.test.local,
+                        [step.node.test.local],
                     )
 
     def conversion(
@@ -114,7 +115,7 @@ class ColumnPlanner:
         if value.what in ("attributes", "undeclared_attributes"):
             return Conversion(value_types.ATTRIBUTES, default="{}")
         if value.what == "position":
-            return Conversion(value_types.INTEGER, is_position=True)
+            return Conversion(value_types.INTEGER)
         if value.what == "present" and not as_items and column.default is None:
             column = replace(column, default="false")
         return conversion_of(column, simple, self.is_drafted, self.report)
@@ -185,7 +186,7 @@ class ColumnPlanner:
     def as_map(
         self,
         column: descriptor.ColumnSpec,
-        mapping: Column,
+        mapping: ColumnMapping,
         value: ResolvedValue,
         label: str,
         source: str,
@@ -202,10 +203,10 @@ class ColumnPlanner:
             place=column.place,
         )
         keys = self.plan(key, items)
-        if keys is None or not isinstance(keys.mapping, Column):
+        if keys is None or not isinstance(keys.mapping, ColumnMapping):
             return None
-        picks = (mapping.picks[0]._replace(may_be_absent=False),)
-        mapping = mapping._replace(picks=picks, shape="map", keys=keys.mapping)
+        picks = (mapping.sources[0]._replace(may_be_absent=False),)
+        mapping = mapping._replace(sources=picks, shape="map", keys=keys.mapping)
         return ColumnPlan(mapping, f"map<{label}>", source, False)
 
 

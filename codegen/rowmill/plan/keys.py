@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..diagnostics import Place, Report, suggest
-from ..runtime.rows.mapping import Join, Serial
+from .mapping import Join, Serial
 from .model import ColumnPlan
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic
 from ..runtime.json.states import JsonState
-from ..runtime.rows.mapping import Column, Entry, Join, Needs, Origin, Serial
-from ..runtime.states import State
 from ..runtime.strict.rules import Rules
 from ..runtime.text.program import Splitting as TextSplitting
+from .mapping import ColumnMapping, FlushPlan, Join, Origin, Serial, TableEntry
+from .state_actions import StateActions
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ColumnPlan:
     `orders/order/tag`.
     """
 
-    mapping: Column | Serial | Join | Origin
+    mapping: ColumnMapping | Serial | Join | Origin
     type: str  # as TYPE spells it, or `list<...>` or `map<...>` of one
     source: str = ""  # where its values come from, for comments and reports
     is_nullable: bool = True
@@ -44,9 +44,10 @@ class TablePlan:
     columns: tuple[ColumnPlan, ...]
     key: str
     parent: str | None
-    entries: tuple[Entry, ...]
-    name_column: Column | None = None
+    entries: tuple[TableEntry, ...]
+    name_column: ColumnMapping | None = None
     name_around: tuple[str, str] | None = None
+    type_label: str = ""  # of its element, in the schema
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -71,8 +72,8 @@ class TablePlan:
         return tuple(
             column.name
             for column in self.columns
-            if isinstance(column.mapping, Column)
-            and column.mapping.form.spelling
+            if isinstance(column.mapping, ColumnMapping)
+            and column.mapping.conversion.spelling
             and column.type.startswith("decimal(")
         )
 
@@ -87,7 +88,7 @@ class TablePlan:
 class StatePlan:
     """One state of the XML machine, with the comment that generated code gives it."""
 
-    state: State
+    state: StateActions
     note: str  # its path and XSD type
 
 
@@ -121,7 +122,7 @@ class Plan:
 
     tables: tuple[TablePlan, ...]
     splitting: XmlSplitting | JsonSplitting | TextSplitting
-    needs: Needs
+    needs: FlushPlan
     diagnostics: tuple[Diagnostic, ...]  # warnings only
 
     @property

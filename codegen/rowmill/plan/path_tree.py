@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..descriptor.model import Name
 from ..diagnostics import Place
-from ..runtime.states import DOCUMENT
+from ..runtime.rows.raw import DOCUMENT
 from ..schema.model import Element, SimpleType
 from ..schema.names import UniqueNames
 
@@ -65,6 +65,16 @@ class PathNode:
     has_one_child: bool = False
 
 
+def field_name(path: Iterable[str], what: CaptureKind | Name) -> str:
+    """A field is named after its path, as in `price/@currency` or `name()`."""
+    steps = [re.sub(r"[^\w.*-]", "_", step) for step in path]
+    if isinstance(what, Name):
+        steps.append("@" + re.sub(r"[^\w.-]", "_", what.local))
+    elif what != "text":
+        steps.append(f"{what}()")
+    return "/".join(steps) or "."
+
+
 class RawTables:
     """Names the raw tables and their fields, and records them on the path nodes.
 
@@ -76,20 +86,26 @@ class RawTables:
     def __init__(self) -> None:
         self.named: dict[Hashable, str] = {}
         self.names = UniqueNames("_", [DOCUMENT])
+        self.field_names = UniqueNames("#")
+        self.links: list[str] = []
 
-    def name(self, purpose: Hashable, preferred: str, raw_table: str = "") -> str:
-        """Return the unique name for a purpose. With `raw_table`, it names a field."""
+    def name(self, purpose: Hashable, preferred: str) -> str:
+        """Return the name of the raw table for a purpose."""
         if purpose not in self.named:
             word = re.sub(r"\W+", "_", preferred).strip("_") or "any"
-            stem = f"{raw_table}.{word}" if raw_table else word
-            self.named[purpose] = self.names.first_free(stem)
+            self.named[purpose] = self.names.first_free(word)
         return self.named[purpose]
 
-    def at(self, nodes: Iterable[PathNode], preferred: str = "") -> str:
+    def field(self, raw_table: str, purpose: Hashable, preferred: str) -> str:
+        if (key := (raw_table, purpose)) not in self.named:
+            self.named[key] = self.field_names.first_free(f"{raw_table}.{preferred}")
+        return self.named[key]
+
+    def at(self, nodes: Iterable[PathNode]) -> str:
         """Return the raw table that has a row for each element at these nodes."""
         nodes = list(nodes)
         if (purpose := frozenset(nodes)) not in self.named:
-            raw_table = self.name(purpose, preferred or nodes[0].test.local)
+            raw_table = self.name(purpose, nodes[0].test.local)
             for node in nodes:
                 node.opens[raw_table] = {}
         return self.named[purpose]
@@ -99,8 +115,9 @@ class RawTables:
         them.
         """
         nodes = list(nodes)
-        preferred = "in_" + ("document" if target == DOCUMENT else target)
-        link = self.name((raw_table, frozenset(nodes), target), preferred, raw_table)
+        preferred = f"in_{target}"
+        link = self.field(raw_table, (frozenset(nodes), target), preferred)
+        self.links.append(link)
         for node in nodes:
             raw_tables = node.unit_opens if raw_table in node.unit_opens else node.opens
             raw_tables.setdefault(raw_table, {})[link] = target
@@ -111,13 +128,16 @@ class RawTables:
         raw_table: str,
         nodes: Iterable[PathNode],
         what: CaptureKind | Name,
-        preferred: str,
+        path: Iterable[str],
         type: SimpleType | None = None,
     ) -> str:
-        """Return the field that stores `what` of the elements at these nodes."""
+        """Return the field that stores `what` of the elements at these nodes.
+
+        `path` has the names of the steps to them from the raw table's own element.
+        """
         nodes = list(nodes)
-        name = self.name(
-            (raw_table, frozenset(nodes), what, "value"), preferred, raw_table
+        name = self.field(
+            raw_table, (frozenset(nodes), what, "value"), field_name(path, what)
         )
         capture = Capture(what, name, type)
         for node in nodes:

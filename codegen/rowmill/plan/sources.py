@@ -10,14 +10,29 @@ from ..content.order import ContentOrder
 from ..descriptor.model import UP, Equals, Name, Path
 from ..diagnostics import Place
 from ..runtime.conversion.values import Conversion
-from ..runtime.rows.mapping import Awaited, Equal, Gate, Needs, Nth, Pick, Route
-from ..runtime.states import DOCUMENT
+from ..runtime.rows.raw import DOCUMENT
 from ..schema.model import SimpleType, Type
 from .conversions import common_type
+from .mapping import (
+    AwaitedValues,
+    Equal,
+    FlushPlan,
+    Nth,
+    ParentLink,
+    StepFilter,
+    ValueSource,
+)
 from .path_tree import CaptureKind, PathNode, RawTables
-from .paths import PathResolver, ResolvedPath, ResolvedStep, end_nodes, types_at
+from .paths import (
+    PathResolver,
+    ResolvedPath,
+    ResolvedStep,
+    end_nodes,
+    shown_with_predicates,
+    types_at,
+)
 
-Claims = dict[PathNode, tuple[str, tuple[Route, ...]]]  # a raw table, its routes
+Claims = dict[PathNode, tuple[str, tuple[ParentLink, ...]]]  # a raw table, its routes
 
 
 @dataclass(frozen=True)
@@ -101,21 +116,19 @@ class SourcePlanner:
         self.report = resolver.report
         self.raw_tables = RawTables()
         self.tests: dict[RowSet, tuple[Nth | Equal, ...]] = {}
-        self.tested: dict[ResolvedPath, list[tuple[ResolvedValue, Pick]]] = {}
+        self.tested: dict[ResolvedPath, list[tuple[ResolvedValue, ValueSource]]] = {}
         # By raw table: the values that can come after rows that need them, or cannot.
-        self.late: dict[str, Awaited] = {}
-        self.early: dict[str, Awaited] = {}
+        self.late: dict[str, AwaitedValues] = {}
+        self.early: dict[str, AwaitedValues] = {}
         self.held: list[str] = []  # links whose rows stay while their target is open
         self.used: list[ResolvedPath] = []  # the paths of all rows and columns
         self.orders: dict[Type, ContentOrder] = {}
 
-    def row_set(self, paths: Sequence[ResolvedPath], preferred: str = "") -> RowSet:
+    def row_set(self, paths: Sequence[ResolvedPath]) -> RowSet:
         last = paths[0][-1]
         if last.node is self.resolver.document:
             return RowSet(DOCUMENT, tuple(paths))
-        return RowSet(
-            last.unit or self.raw_tables.at(end_nodes(paths), preferred), tuple(paths)
-        )
+        return RowSet(last.unit or self.raw_tables.at(end_nodes(paths)), tuple(paths))
 
     def link(self, row: RowSet, paths: Sequence[ResolvedPath], target: RowSet) -> str:
         """Return a link from the rows at the ends of these paths to `target` around
@@ -165,8 +178,8 @@ class SourcePlanner:
         return owner, paths
 
     def pick(
-        self, row: RowSet, value: ResolvedValue, preferred: str, as_items: bool = False
-    ) -> Pick:
+        self, row: RowSet, value: ResolvedValue, as_items: bool = False
+    ) -> ValueSource:
         """Plan how a value is stored, and return how its row reads it."""
         owner, nodes = value.owner, end_nodes(value.paths)
         up = (
@@ -177,29 +190,32 @@ class SourcePlanner:
             is_own = value.paths == owner.paths
             items = owner if is_own else RowSet(self.raw_tables.at(nodes), value.paths)
             field = self.raw_tables.capture(
-                items.raw_table, nodes, value.what, preferred, simple
+                items.raw_table, nodes, value.what, (), simple
             )
             routes = (
                 () if items.raw_table == owner.raw_table else self.routes(items, owner)
             )
             self.held += [route.link for route in routes]
             # `[n]` is counted only once a row needs it, so the siblings must still be there.
-            tests = (t for route in routes for gate in route.gates for t in gate.tests)
+            tests = (
+                t for route in routes for gate in route.filters for t in gate.tests
+            )
             self.held += [test.parent for test in tests if isinstance(test, Nth)]
             may_be_absent = isinstance(value.what, Name) or value.what == "type_name"
-            return Pick(field, routes, up, may_be_absent)
+            return ValueSource(field, routes, up, may_be_absent)
         for path in value.paths:
             self.pass_through(path, owner)
+        steps = [step.node.test.local for step in owner.below(value.paths[0])]
         if value.what == "position" and not value.comes_with_start_tag:
             self.raw_tables.capture(
-                owner.raw_table, nodes, "present", preferred
+                owner.raw_table, nodes, "present", steps
             )  # fails on a second
         field = self.raw_tables.capture(
-            owner.raw_table, nodes, value.what, preferred, simple
+            owner.raw_table, nodes, value.what, steps, simple
         )
-        return Pick(field, up=up)
+        return ValueSource(field, up=up)
 
-    def routes(self, row: RowSet, owner: RowSet) -> tuple[Route, ...]:
+    def routes(self, row: RowSet, owner: RowSet) -> tuple[ParentLink, ...]:
         """Return the ways from `row` to `owner`: one for each distinct set of
         predicates.
         """
@@ -210,7 +226,7 @@ class SourcePlanner:
                 filtered_prefixes[-1] if filtered_prefixes else (), []
             ).append(path)
         return tuple(
-            Route(
+            ParentLink(
                 self.link(row, paths, owner),
                 self.gates(row, paths, owner.depth_of(paths[0])),
             )
@@ -223,7 +239,7 @@ class SourcePlanner:
 
     def gates(
         self, row: RowSet, paths: Sequence[ResolvedPath], start: int
-    ) -> tuple[Gate, ...]:
+    ) -> tuple[StepFilter, ...]:
         """Return the tests of each step with predicates, from depth `start` on."""
         gates = []
         for prefix in self.filtered_prefixes(paths[0], start):
@@ -240,7 +256,9 @@ class SourcePlanner:
                 if row_set.raw_table == row.raw_table
                 else self.link(row, paths, row_set)
             )
-            gates.append(Gate(self.tests_at(row_set), link))
+            gates.append(
+                StepFilter(self.tests_at(row_set), link, shown_with_predicates(prefix))
+            )
         return tuple(gates)
 
     def tests_at(self, row_set: RowSet) -> tuple[Nth | Equal, ...]:
@@ -262,9 +280,8 @@ class SourcePlanner:
         paths = self.resolver.walk(row_set.paths, target.path, place, undeclared=False)
         value = self.value(row_set, paths, target.attribute, place, undeclared=False)
         if value is None:
-            return Equal(Pick(""), test.value)
-        name = target.attribute or value.paths[0][-1].node.test
-        pick = self.pick(row_set, value, name.local, as_items=bool(target.path))
+            return Equal(ValueSource(""), test.value)
+        pick = self.pick(row_set, value, as_items=bool(target.path))
         self.tested[row_set.paths[0]].append((value, pick))
         simple = common_type(value.types)
         return Equal(pick, test.value, Conversion(whitespace=simple.whitespace))
@@ -295,7 +312,10 @@ class SourcePlanner:
         )
 
     def note_wait(
-        self, value: ResolvedValue, pick: Pick, rows: Sequence[ResolvedPath] | None
+        self,
+        value: ResolvedValue,
+        pick: ValueSource,
+        rows: Sequence[ResolvedPath] | None,
     ) -> None:
         """Note that rows need a value of an enclosing row, which may still be open.
 
@@ -305,11 +325,11 @@ class SourcePlanner:
             return
         is_late = rows is None or self.may_come_after(value, rows)
         waits, raw_table = self.late if is_late else self.early, value.owner.raw_table
-        fields, links = waits.get(raw_table, Awaited())
+        fields, links = waits.get(raw_table, AwaitedValues())
         links += tuple(route.link for route in pick.routes if route.link not in links)
         if not pick.routes and pick.field not in fields:
             fields += (pick.field,)
-        waits[raw_table] = Awaited(fields, links)
+        waits[raw_table] = AwaitedValues(fields, links)
 
     def may_come_after(
         self, value: ResolvedValue, rows: Sequence[ResolvedPath]
@@ -359,11 +379,12 @@ class SourcePlanner:
             if () not in paths and paths.keys() != ways[parents[node]].keys():
                 row = RowSet(self.raw_tables.at([node]), tuple(paths.values()))
                 link = self.raw_tables.link(row.raw_table, [node], document.raw_table)
-                routes = (Route(link, self.gates(row, [t], 0)) for t in row.paths)
+                routes = (ParentLink(link, self.gates(row, [t], 0)) for t in row.paths)
                 claims[node] = row.raw_table, tuple(routes)
         return claims
 
-    def needs(self, claims: Claims, overlapped: set[PathNode]) -> Needs:
+    def needs(self, claims: Claims, overlapped: set[PathNode]) -> FlushPlan:
         """Return when rows may leave. A claim is dropped if other paths reach its node."""
         sole = dict(claim for node, claim in claims.items() if node not in overlapped)
-        return Needs(self.late, self.early, tuple(dict.fromkeys(self.held)), sole)
+        links, held = dict.fromkeys(self.raw_tables.links), dict.fromkeys(self.held)
+        return FlushPlan(tuple(links), tuple(held), self.late, self.early, sole)

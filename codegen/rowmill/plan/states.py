@@ -10,12 +10,14 @@ from ..content.order import unit_of
 from ..descriptor.model import Name
 from ..diagnostics import Report
 from ..runtime.names import local_name, namespace_of, qualified
-from ..runtime.states import DOCUMENT, REFUSE, SKIP, Fields, Open, State
+from ..runtime.rows.chunks import Opening, slot_of
+from ..runtime.xml.units import Unit
 from ..schema.model import Element, SimpleType, Type
 from ..schema.names import UniqueNames
 from .model import StatePlan
 from .path_tree import Capture, PathNode
 from .paths import namespaces_meant
+from .state_actions import REFUSE, SKIP, START, Fields, StateActions, raw_table_of
 
 Covered = Literal["", "text", "markup"]  # what a column of an ancestor already takes
 UNKNOWN = Type(untyped=True)
@@ -108,7 +110,7 @@ class StateBuilder:
     def name(self, state_key: StateKey, path: str) -> str:
         """Return a state's name, and queue the state if it is new."""
         if state_key not in self.names:
-            self.names[state_key] = self.distinct.first_free(path[1:] or DOCUMENT)
+            self.names[state_key] = self.distinct.first_free(path[1:] or START)
             self.waiting.append((state_key, path))
         return self.names[state_key]
 
@@ -131,10 +133,10 @@ class StateBuilder:
         label = label or (
             "anonymous type" if state_key.element else "not in the schema"
         )
-        note = "The document" if name == DOCUMENT else f"{path}: {label}"
+        note = "The document" if name == START else f"{path}: {label}"
         self.keep(name, state._replace(by_type=by_type), note)
 
-    def keep(self, name: str, state: State, note: str) -> None:
+    def keep(self, name: str, state: StateActions, note: str) -> None:
         """Store a state. If an earlier one has the same children, it refers to that
         one.
         """
@@ -149,7 +151,7 @@ class StateBuilder:
             if node.inside & opened:
                 refuse_path_through_row(node, path, self.report)
 
-    def state(self, state_key: StateKey, type_: Type, path: str) -> State:
+    def state(self, state_key: StateKey, type_: Type, path: str) -> StateActions:
         text, markup = state_key.fields("text"), state_key.fields("markup")
         covered: Covered = "markup" if markup else state_key.covered
         if text and not covered:
@@ -185,30 +187,42 @@ class StateBuilder:
             dict.fromkeys(n for t in declared_last(state_key) for n in t.attributes)
         )
         runs = opens_of(node.unit_opens for node in state_key.nodes)
-        return State(
-            opens=opens_of(node.opens for node in state_key.nodes),
+        opens = opens_of(node.opens for node in state_key.nodes)
+        defaults = {
+            name: attribute.default
+            for name, attribute in type_.attributes.items()
+            if attribute.default is not None and attributes.get(name)
+        }
+        # The scanner lets a default give way, so another field must notice a second one.
+        noticed = {opening.table for opening in opens} | set(map(raw_table_of, text))
+        guards = [
+            f"{field.replace('@', '')}/default()"
+            for name in defaults
+            for field in attributes[name]
+            if raw_table_of(field) not in noticed
+        ]
+        unit = unit_of(runs[0], type_.content) if runs else None
+        if any(node.has_one_child for node in state_key.nodes):
+            unit = (unit or Unit())._replace(has_one_child=True)
+        return StateActions(
+            opens=opens,
             is_record=any(node.is_record for node in state_key.nodes),
             attributes=attributes,
-            attribute_defaults={
-                name: attribute.default
-                for name, attribute in type_.attributes.items()
-                if attribute.default is not None and attributes.get(name)
-            },
+            attribute_defaults=defaults,
             other_attributes=dict.fromkeys(state_key.fields("attributes"), ())
             | dict.fromkeys(state_key.fields("undeclared_attributes"), declared),
             text=text,
             text_default=(state_key.element and text and state_key.element.default)
             or "",
             markup=markup,
-            constants=dict.fromkeys(state_key.fields("present"), "true"),
+            constants=dict.fromkeys([*state_key.fields("present"), *guards], "true"),
             name=state_key.fields("name"),
             type_name=state_key.fields("type_name"),
             position=state_key.fields("position"),
             children=self.children(
                 state_key, type_, path, covered, refuses_unmapped, is_closed
             ),
-            unit=unit_of(runs[0], type_.content) if runs else None,
-            has_one_child=any(node.has_one_child for node in state_key.nodes),
+            unit=unit,
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
             plain_type=own_type.name if refuses["type"] else "",
         )
@@ -302,7 +316,7 @@ def declared_last(state_key: StateKey) -> tuple[Type, ...]:
     return state_key.element.types[::-1] if state_key.element else ()
 
 
-def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
+def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Opening, ...]:
     """Return the rows to open: one for each raw table, after those that it links to."""
     links: dict[str, dict[str, str]] = {}
     for opening in openings:
@@ -312,4 +326,5 @@ def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Open, ...]:
         f: [t for t in own.values() if t in links and t != f]
         for f, own in links.items()
     }
-    return tuple(Open(f, links[f]) for f in TopologicalSorter(first).static_order())
+    order = TopologicalSorter(first).static_order()
+    return tuple(Opening(t, tuple(slot_of(k).field for k in links[t])) for t in order)

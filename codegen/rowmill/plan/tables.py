@@ -11,9 +11,9 @@ from ..descriptor.model import ANY_STEP, UP, Node, all_tables
 from ..descriptor.naming import LONGEST, cut
 from ..diagnostics import Place, suggest
 from ..drafting.expand import paths_of
-from ..runtime.rows.mapping import Column, Entry, Origin
 from .columns import ColumnPlanner
 from .keys import check_key_is_among, free_name, join_column, keyed
+from .mapping import ColumnMapping, Origin, TableEntry
 from .model import ColumnPlan, TablePlan
 from .path_tree import PathNode
 from .paths import (
@@ -39,8 +39,8 @@ class PendingTable:
     parent: PendingTable | None
     is_in_record: bool = False
     columns: list[ColumnPlan] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
-    name_column: Column | None = None
+    entries: list[TableEntry] = field(default_factory=list)
+    name_column: ColumnMapping | None = None
     name_around: tuple[str, str] | None = None
 
 
@@ -204,7 +204,7 @@ class TablePlanner:
     def own_row_set(
         self, paths: list[ResolvedPath], name: str, parent: PendingTable | None
     ) -> RowSet:
-        row_set = self.sources.row_set(paths, name)
+        row_set = self.sources.row_set(paths)
         if not parent or parent.row_set.paths != row_set.paths:
             return row_set
         # It stands on its parent's element. A link within one raw table would lead
@@ -254,12 +254,12 @@ class TablePlanner:
         for node in end_nodes(paths) if is_record and not is_unit else ():
             node.is_record = True
         if not (parent or is_shared or any(step.predicates for step in steps)):
-            pending.entries.append(Entry(is_record=is_record))
+            pending.entries.append(TableEntry(is_record=is_record))
             return
         names = (step.node.test.local for step in owner.below(paths[0]))
         origin = "/".join(names) if is_shared else ""
         for route in self.sources.routes(row, owner):
-            entry = Entry(route, parent.name if parent else "", is_record, origin)
+            entry = TableEntry(route, parent.name if parent else "", is_record, origin)
             pending.entries.append(entry)
         has_children = bool(pending.source.row.tables)
         for path in paths:
@@ -302,7 +302,7 @@ class TablePlanner:
                 place=table.place,
             )
             planned = self.columns.plan(column, pending.row_set)
-            if planned and isinstance(planned.mapping, Column):
+            if planned and isinstance(planned.mapping, ColumnMapping):
                 pending.name_column = planned.mapping
         if table.name_attribute:
             pending.name_around = self.prefix, ""
@@ -365,4 +365,5 @@ class TablePlanner:
             tuple(pending.entries),
             pending.name_column,
             pending.name_around,
+            next((e.type.label for e in elements_at(pending.row_set.paths)), ""),
         )

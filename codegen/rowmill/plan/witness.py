@@ -26,7 +26,7 @@ def is_declared(trail: ResolvedPath) -> bool:
 
 class Witness:
     def __init__(self, picks: SourcePlanner) -> None:
-        self.picks = picks
+        self.sources = picks
         self.prover = picks.resolver.prover
 
     def proof(self, trail: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
@@ -39,8 +39,8 @@ class Witness:
 
     def from_document(self, trail: ResolvedPath) -> ResolvedPath:
         """That of a shared table's row is led in by the first way into the table."""
-        while (body := trail[0].node) is not self.picks.resolver.document:
-            way = next(t for t in self.picks.used if body in t[-1].node.bodies)
+        while (body := trail[0].node) is not self.sources.resolver.document:
+            way = next(t for t in self.sources.used if body in t[-1].node.bodies)
             trail = way + trail[1:]
         return trail
 

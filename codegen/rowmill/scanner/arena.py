@@ -1,11 +1,13 @@
 """Rows as the scanner leaves them, and their texts as Arrow arrays."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..runtime.rows.layout import Layout, Slot
+from ..runtime.rows.chunks import Slot
+from ..runtime.rows.raw import target_of
 from . import layout as t
 from .layout import WIDTH
 from .native import Kernel
@@ -21,16 +23,21 @@ class RowShapes:
     `orders`, the row of a line has the link to its order, and then texts such as its sku.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, fields: Mapping[str, Mapping[str, bool]]) -> None:
+        """`fields` has each raw table's fields, and whether each holds numbers."""
+        self.names = list(fields)  # the kernel knows a raw table by its number
+        self.numbers = {name: number for number, name in enumerate(self.names)}
         self.cells: dict[Slot, int] = {}
         shapes, targets = [], list[int]()
-        for fields in layout.fields:
-            numbers = list(filter(layout.is_number, fields))
-            ordered = numbers + [f for f in fields if not layout.is_number(f)]
-            first_text, width = t.HEADER + len(numbers), t.HEADER + len(fields)
+        for table, own in fields.items():
+            ordered = sorted(own, key=lambda field: not own[field])
+            first_text, width = t.HEADER + sum(own.values()), t.HEADER + len(own)
             shapes.append((len(targets), first_text, width))
-            targets += [-1] * t.HEADER + [layout.targets.get(f, -1) for f in ordered]
-            self.cells |= {layout.slot(f): t.HEADER + n for n, f in enumerate(ordered)}
+            targets += [-1] * t.HEADER
+            for cell, field in enumerate(ordered, t.HEADER):
+                is_link = own[field] and "position()" not in field
+                targets.append(self.numbers[target_of(field)] if is_link else -1)
+                self.cells[Slot(table, field)] = cell
         self.tables = np.array(shapes, t.SHAPE)
         self.targets = np.array(targets, np.int64)
         self.first_columns = [shape[0] for shape in shapes]
@@ -38,8 +45,8 @@ class RowShapes:
         first_texts = self.tables["column"] + self.tables["texts"]
         self.is_number = np.arange(len(targets)) < first_texts[self.table_of_column]
 
-    def column(self, table: int, field: int) -> int:
-        return self.first_columns[table] + self.cells[Slot(table, field)]
+    def column(self, table: int, field: str) -> int:
+        return self.first_columns[table] + self.cells[Slot(self.names[table], field)]
 
 
 class Arena:

@@ -1,28 +1,25 @@
-"""The block driver, with the scanner as its lane once that is worth its start-up."""
+"""Gives a driver the scanner as its lane, once that is worth its start-up."""
 
 from __future__ import annotations
 
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.program import WORTH_COMPILING, XmlProgram
-from ..runtime.rows.vectors import Vectors
-from ..runtime.xml.contexts import ResolvedElement
-from ..runtime.xml.lanes import Driver, Lane
-from .excerpts import Excerpts
+from ..runtime.xml.actions import all_fields
+from ..runtime.xml.driver import Driver
+from ..runtime.xml.lanes import Lane
+from ..runtime.xml_program import WORTH_COMPILING, XmlProgram
 
 if TYPE_CHECKING:
     from .lane import Scanner
 
-WORTH_COMPILING_KERNELS = 8 << 20  # bytes of input, over all runs
-FIRST_WINDOW = 1 << 20  # small, since other threads wait for its guess
+WORTH_COMPILING_KERNELS = 8 << 20  # bytes of input, over all runs of a parser
 
 
 @cache
@@ -36,89 +33,58 @@ def is_worth_scanning(size: int) -> bool:
     return size > WORTH_COMPILING and (size > WORTH_COMPILING_KERNELS or is_compiled())
 
 
-class ScanningDriver(Driver):
-    read_before = 0  # bytes, in this process
+class ScannerChoice:
+    """Chooses a driver's lane: its own at first, and the scanner if the kernels can run."""
 
     def __init__(
-        self,
-        program: XmlProgram,
-        options: Options,
-        threads: int,
-        cleanup: ExitStack,
-        excerpts: Excerpts | None = None,
+        self, driver: Driver, program: XmlProgram, options: Options, threads: int
     ) -> None:
-        self.excerpts = excerpts
+        self.program, self.options, self.threads = program, options, threads
+        self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
-        self.has_tried_kernels = False
-        self.foreseeable = 0  # the bytes of the input in hand, where they are known
-        self.handed_over = 0
-        until_then = program.lane_choice(options.engine)
-        earlier = ScanningDriver.read_before
+        self.has_tried = False
 
-        def choose_lane(consumed: int) -> Lane | None:
-            ScanningDriver.read_before = earlier + consumed
-            if not self.has_tried_kernels and (
-                options.engine == "scanner"
-                or is_worth_scanning(earlier + consumed + self.foreseeable)
-            ):
-                from .native import kernel_failure
+    def choose(self, consumed: int, input_size: int) -> Lane | None:
+        other = self.choose_other(consumed, input_size)
+        if not self.has_tried and (
+            self.options.engine == "scanner"
+            or is_worth_scanning(self.program.patterns.bytes_seen)
+        ):
+            self.has_tried, self.scanner = True, self.new_scanner()
+        return self.scanner or other
 
-                self.has_tried_kernels = True
-                if not (notice := kernel_failure()):
-                    from .lane import Scanner
+    def new_scanner(self) -> Scanner | None:
+        from .native import kernel_failure
 
-                    workers = vars(program.per_thread).setdefault("workers", deque())
-                    self.scanner = Scanner(program.document.layout, threads, workers)
-                    cleanup.callback(self.scanner.close)
-                elif options.notices:
-                    options.notices(notice)
-                else:
-                    warnings.warn(notice, RuntimeWarning, stacklevel=1)
-            return self.scanner or until_then(consumed)
+        if notice := kernel_failure():
+            if self.options.notices:
+                self.options.notices(notice)
+            else:
+                warnings.warn(notice, RuntimeWarning, stacklevel=1)
+            return None
+        from .arena import RowShapes
+        from .lane import Scanner
 
-        super().__init__(program.document, options, choose_lane)
+        kept = self.program.per_thread
+        if not hasattr(kept, "shapes"):
+            kept.shapes, kept.workers = (
+                RowShapes(all_fields(self.program.states)),
+                deque(),
+            )
+        return Scanner(kept.shapes, self.threads, kept.workers)
+
+    def close(self) -> None:
+        if self.scanner:
+            self.scanner.close()
 
     def scanned_ahead(self, inputs: Iterable[Input]) -> Iterator[Input]:
+        """The same inputs. Once there is a scanner, other threads begin on the small ones."""
         rest = iter(inputs)
         for input in rest:
-            if self.scanner and (lookout := self.scanner.lookout):
+            if self.scanner and (read_ahead := self.scanner.read_ahead):
                 from .prefetch import scanned_ahead
 
                 largest = self.scanner.block_size
-                yield from scanned_ahead(chain([input], rest), lookout, largest)
+                yield from scanned_ahead(chain([input], rest), read_ahead, largest)
             else:
                 yield input
-
-    def read(self, input: Input) -> Iterator[None]:
-        self.foreseeable = input.size or 0
-        self.use_lane()
-        if self.scanner and not self.options.block_size:
-            is_one_block = input.size and input.size < self.scanner.block_size
-            self.window_size = self.scanner.block_size if is_one_block else FIRST_WINDOW
-        return super().read(input)
-
-    def advance(self) -> None:
-        if not (scanner := self.scanner):
-            return super().advance()
-        self.window_size = self.options.block_size or scanner.block_size
-        window = self.window = scanner.equipped(self.window)
-        super().advance()
-        # On to the window's end, so that a batch has all of a block's rows and no others.
-        while (
-            window.end - window.at > scanner.largest
-            and self.consumed - self.handed_over < 2 * scanner.block_size
-        ):
-            super().advance()
-
-    def hand_to(
-        self, lane: Lane, child: ResolvedElement, start: int, *rest: Any
-    ) -> int | None:
-        if self.excerpts:
-            self.excerpts.note(self.doctype, self.element, self.window, start)
-        return super().hand_to(lane, child, start, *rest)
-
-    def hand_over(self, vectors: Vectors) -> None:
-        self.handed_over = self.consumed
-        if self.excerpts:
-            self.excerpts.are_in_a_batch = True
-        super().hand_over(vectors)

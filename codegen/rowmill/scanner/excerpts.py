@@ -1,9 +1,10 @@
 """The part of an input in which a fault stands, as documents of their own."""
 
-from ..runtime.inputs.window import Window
 from ..runtime.xml.canonical import start_tag
 from ..runtime.xml.doctype import Doctype
-from ..runtime.xml.machine import Element, ancestry
+from ..runtime.xml.driver import Driver
+from ..runtime.xml.lanes import ScanRequest
+from ..runtime.xml.machine import ELEMENT, ancestry
 
 
 class Excerpts:
@@ -13,17 +14,24 @@ class Excerpts:
         self.kept: list[tuple[bytes, memoryview]] = []
         self.are_in_a_batch = False
 
-    def note(
-        self, doctype: Doctype | None, parent: Element, window: Window, start: int
-    ) -> None:
-        """A child of `parent` begins at `start`."""
+    def follow(self, driver: Driver) -> None:
+        def hand_over() -> None:
+            self.are_in_a_batch = True
+            driver.hand_over()
+
+        driver.on_request = lambda request: self.note(request, driver.reader.doctype)
+        driver.raw.hand_over = hand_over
+
+    def note(self, request: ScanRequest, doctype: Doctype | None) -> None:
         if self.are_in_a_batch:
             self.kept, self.are_in_a_batch = [], False
-        if not self.kept or self.kept[-1][1].obj is not window.data:
-            around = (element[0] for element in ancestry(parent)[1:])
+        if not self.kept or self.kept[-1][1].obj is not request.data:
+            around = (place[ELEMENT] for place in ancestry(request.place)[1:])
             tags = "".join(start_tag(each.raw, each.specials) for each in around)
-            head = (doctype.internal_subset() if doctype else b"") + tags.encode()
-            self.kept.append((head, memoryview(window.data)[start : window.end]))
+            head = (doctype.subset if doctype else b"") + tags.encode()
+            self.kept.append(
+                (head, memoryview(request.data)[request.start : request.end])
+            )
 
     def documents(self) -> list[bytes]:
         return [head + rest for head, rest in self.kept]

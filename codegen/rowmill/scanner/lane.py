@@ -2,16 +2,16 @@
 
 import ctypes
 import re
+from array import array
 from collections import deque
 from functools import partial
 from typing import Any
 
 from ..runtime.inputs.decoding import TranscodedStream
 from ..runtime.inputs.window import Window
-from ..runtime.rows.layout import Layout
-from ..runtime.rows.raw import Raw
-from ..runtime.rows.vectors import Vectors
-from ..runtime.xml.lanes import WORTH_A_CALL, ScanRequest, ScanResult
+from ..runtime.rows.chunks import ChunkedRows
+from ..runtime.xml.driver import WORTH_A_CALL
+from ..runtime.xml.lanes import Lane, ScanRequest, ScanResult
 from .arena import RowShapes, TextColumns
 from .layout import MOST_DEPTH
 from .native import Kernel, PackedArguments
@@ -28,6 +28,7 @@ from .worker import ScannedRun, ScanSettings, ScanWorker
 
 accept = Kernel("gathering.accept")
 
+FIRST_WINDOW = 1 << 20  # small, since other threads wait for its guess
 NAME = re.compile(rb"[^\s/>]*+")
 
 # bytearray(size) would write to every page first, and hold the GIL for it.
@@ -39,7 +40,7 @@ unfilled_bytearray = partial(
 )
 
 
-class Scanner:
+class Scanner(Lane):
     """The lane that reads runs of sibling elements with the compiled kernel.
 
     It takes only whole children, and gives exactly the rows that the machine would. In
@@ -50,13 +51,14 @@ class Scanner:
     block_size = 4 << 20
     largest = 1 << 19
     call_cost = 70
+    reads_whole_windows = True
 
     def __init__(
-        self, layout: Layout, threads: int, workers: deque[ScanWorker]
+        self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]
     ) -> None:
         """`workers` are idle ones, which know the names that earlier runs met."""
         self.idle_workers = workers
-        self.shapes = RowShapes(layout)
+        self.shapes = shapes
         self.packed_shapes = PackedArguments(self.shapes.tables, self.shapes.targets)
         self.worker = reused_or_new(workers, lambda: ScanWorker(self.shapes))
         self.arena = self.worker.arena
@@ -64,30 +66,36 @@ class Scanner:
         self.stopped_at = -1  # in the input
         self.runs: list[AcceptedRun] = []
         self.accepted_blocks: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
-        self.lookout = ReadAhead(self.shapes, threads, workers) if threads > 1 else None
+        self.read_ahead = (
+            ReadAhead(self.shapes, threads, workers) if threads > 1 else None
+        )
         self.guessed_bytes = (
             0  # the bytes that fitted the guess, less those that did not
         )
+
+    def first_window_size(self, input_size: int | None) -> int:
+        is_one_block = input_size and input_size < self.block_size
+        return self.block_size if is_one_block else FIRST_WINDOW
 
     def equipped(self, window: Window) -> Window:
         """The same window, set up to read ahead and to transcode by the kernel."""
         window.allocate = unfilled_bytearray
         if isinstance(stream := window.input.stream, TranscodedStream):
             stream.chunk_size, stream.shortcut = self.largest, quickly_as_utf8
-        if not self.lookout or window.is_last or isinstance(window, ReadAheadWindow):
+        if not self.read_ahead or window.is_last or isinstance(window, ReadAheadWindow):
             return window
-        return ReadAheadWindow(window, self.lookout)
+        return ReadAheadWindow(window, self.read_ahead)
 
     def close(self) -> None:
         self.idle_workers.append(self.worker)
-        if self.lookout:
-            self.lookout.pool.close()
+        if self.read_ahead:
+            self.read_ahead.pool.close()
 
-    def take(self, request: ScanRequest, raw: Raw) -> ScanResult | None:
+    def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         if self.was_declined(request):
             return None
         settings = ScanSettings(
-            request.parent[0],
+            request.parent,
             request.declared,
             min(request.depth, MOST_DEPTH),
             request.largest,
@@ -110,8 +118,8 @@ class Scanner:
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
             self.runs.append(AcceptedRun(origin, request, run.end - run.start))
             self.accept(self.arena.cells, run, request, raw, offset=origin - run.start)
-        if self.lookout:
-            self.update_guess(self.lookout, settings, request, run)
+        if self.read_ahead:
+            self.update_guess(self.read_ahead, settings, request, run)
         end = request.start + run.end - run.start
         self.stopped_at = request.offset + end if run.is_cut_short else -1
         return ScanResult(end, run.lines, run.children)
@@ -128,7 +136,7 @@ class Scanner:
         self, request: ScanRequest, settings: ScanSettings
     ) -> tuple[ScannedBlock | None, int]:
         """The block with the next run that was scanned ahead, and where that run starts."""
-        blocks = self.lookout.scanned_blocks if self.lookout else None
+        blocks = self.read_ahead.scanned_blocks if self.read_ahead else None
         while blocks:
             block, shift = blocks[0], blocks[0].offset - request.offset
             while block.runs and block.runs[0].start + shift < request.start:
@@ -162,20 +170,28 @@ class Scanner:
         self.guessed_bytes = min(abs(self.guessed_bytes), self.block_size)
 
     def accept(
-        self, cells: Any, run: ScannedRun, request: ScanRequest, raw: Raw, offset: int
+        self,
+        cells: Any,
+        run: ScannedRun,
+        request: ScanRequest,
+        raw: ChunkedRows,
+        offset: int,
     ) -> None:
+        tables = self.shapes.names
+        counts = array("q", map(raw.counts.__getitem__, tables))
         accept(
             cells,
             run.first_cell,
             run.last_cell,
             self.packed_shapes,
-            raw.counts,
-            raw.current,
+            counts,
+            array("q", map(raw.current, tables)),
             request.position,
             offset,
         )
+        raw.counts.update(zip(tables, counts, strict=True))
 
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
+    def hand_over(self, raw: ChunkedRows) -> None:
         arena, shapes = self.arena, self.shapes
         if self.runs:
             self.accepted_blocks[TextColumns(arena, shapes)] = (

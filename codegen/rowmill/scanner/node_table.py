@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.rows.layout import Opening, Slot
-from ..runtime.xml.contexts import Problem, ResolvedElement
-from ..runtime.xml.doctype import DtdFacts
+from ..runtime.rows.chunks import Opening, Slot
+from ..runtime.rows.raw import Problem, target_of
+from ..runtime.xml.actions import LaneElement
+from ..runtime.xml.lanes import DtdFacts
 from ..runtime.xml.scopes import is_xml_name
 from . import layout as t
 from .arena import RowShapes
@@ -71,9 +72,9 @@ class NodeTable:
         self.actions = np.zeros(256, t.ACTION)
         self.seen = np.zeros(256, np.int64)
         self.node_count = self.pool_size = self.action_count = 0
-        self.resolved_elements: list[ResolvedElement] = []
-        self.elements: dict[ResolvedElement, int] = {}
-        self.members: dict[tuple[str, str], int] = {}
+        self.resolved_elements: list[LaneElement] = []
+        self.elements: dict[LaneElement, int] = {}
+        self.members: dict[tuple[type, str], int] = {}
         self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
 
     def packed_arrays(self) -> PackedArguments:
@@ -116,10 +117,12 @@ class NodeTable:
         elif kind == t.ATTRIBUTE:
             node = self.attribute(resolved, text)
         elif plain := PLAIN_ATTRIBUTE.fullmatch(text):
-            node = self.add(member=self.element(resolved.having({plain[1]: plain[2]})))
+            node = self.add(
+                member=self.element(resolved.also_having({plain[1]: plain[2]}))
+            )
         else:
             node = self.add()
-        resolved.layout.caches.grow(NODE_SIZE + 4 * length)
+        resolved.caches.grow(NODE_SIZE + 4 * length)
         before = bytes(data[max(0, at - LONGEST_INDENT) : at])
         lead = before[len(before.removesuffix(b"<").rstrip(b" \t\r\n")) :]
         self.spell(node, lead or b" ", name, b"=" if kind == t.ATTRIBUTE else b"")
@@ -159,53 +162,62 @@ class NodeTable:
         self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0)
         return node
 
-    def member(self, parent: ResolvedElement, name: str) -> int:
-        member = self.members.setdefault((parent.state_name, name), len(self.members))
+    def member(self, parent: LaneElement, name: str) -> int:
+        member = self.members.setdefault((type(parent.state), name), len(self.members))
         self.seen = grown(self.seen, member + 1)
         return member
 
     def stores(self, code: int, slots: Iterable[Slot], text: str = "") -> list[Action]:
         pooled = self.pooled(text.encode()) if text else (0, 0)
-        return [(code, slot.frame, self.shapes.cells[slot], *pooled) for slot in slots]
+        numbers, cells = self.shapes.numbers, self.shapes.cells
+        return [(code, numbers[slot.table], cells[slot], *pooled) for slot in slots]
 
     def opening(self, opening: Opening) -> list[Action]:
-        table, cells = opening.frame, self.shapes.cells
+        numbers, cells = self.shapes.numbers, self.shapes.cells
+        table = numbers[opening.table]
         links = [
-            (t.LINK, table, cells[Slot(table, f)], to, 0) for f, to in opening.links
+            (
+                t.LINK,
+                table,
+                cells[Slot(opening.table, link)],
+                numbers[target_of(link)],
+                0,
+            )
+            for link in opening.links
         ]
         return [(t.OPEN, table, int(self.shapes.tables[table]["width"]), 0, 0), *links]
 
-    def element(self, resolved: ResolvedElement) -> int:
+    def element(self, resolved: LaneElement) -> int:
         if resolved not in self.elements:
             node = self.elements[resolved] = self.new_element(resolved)
             self.spell(node, b"<", resolved.raw.encode(), b"")
         return self.elements[resolved]
 
-    def new_element(self, resolved: ResolvedElement) -> int:
-        state, parent = resolved.state, resolved.parent
-        copied = [text for _, text in (*resolved.constants, *resolved.defaults)]
+    def new_element(self, resolved: LaneElement) -> int:
+        state, parent, actions = resolved.state, resolved.parent, resolved.actions
+        copied = [text for _, text in (*actions.constants, *actions.defaults)]
         is_bulky = (
-            sum(map(len, [*copied, state.text_default])) > LONGEST_CONSTANTS
+            sum(map(len, [*copied, actions.text_default])) > LONGEST_CONSTANTS
             or len(resolved.wrapper) > LONGEST_WRAPPER
         )
         flags: dict[int, object] = {
             t.DECLINED: resolved.problem or resolved.raw in self.altered or is_bulky,
-            t.KEEPS_TEXT: resolved.keeps_text,
+            t.KEEPS_TEXT: resolved.state.keeps_text,
             t.REFUSES_TEXT: resolved.refuses_text,
             t.IS_NIL: resolved.is_nil,
-            t.HOLDS_UNIT: resolved.unit,
-            t.HAS_ONE_CHILD: state.has_one_child,
+            t.HOLDS_UNIT: actions.unit,
+            t.HAS_ONE_CHILD: state.unit and state.unit.has_one_child,
         }
         has_actions: object = (
-            resolved.opens or resolved.markup or resolved.text[1:] or state.text_default
+            actions.opens or actions.markup or actions.text[1:] or actions.text_default
         )
         has_actions = (
-            has_actions or resolved.constants or resolved.defaults or resolved.position
+            has_actions or actions.constants or actions.defaults or actions.position
         )
         others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
         flags[t.IS_LEAF] = not (has_actions or any(others))
         member, conflicts = 0, []
-        if parent and parent.state.unit:
+        if parent and parent.actions.unit:
             member = self.member(parent, resolved.name)
             earlier = parent.state.unit.conflicts.get(resolved.name, ())
             if parent.state.unit.role_of(resolved.name) != resolved.name:
@@ -215,10 +227,10 @@ class NodeTable:
                 if resolved.name in members:
                     earlier += outsiders
             conflicts = [(0, 0, 0, self.member(parent, name), 0) for name in earlier]
-        constants = self.stores(t.POSITION, resolved.position)
+        constants = self.stores(t.POSITION, actions.position)
         for code, pairs in (
-            (t.CONSTANT, resolved.constants),
-            (t.DEFAULT, resolved.defaults),
+            (t.CONSTANT, actions.constants),
+            (t.DEFAULT, actions.defaults),
         ):
             for slot, text in pairs:
                 constants += self.stores(code, [slot], text)
@@ -228,27 +240,30 @@ class NodeTable:
             flags=sum(flag for flag, is_set in flags.items() if is_set),
             member=member,
             conflicts=conflicts,
-            opens=[action for each in resolved.opens for action in self.opening(each)],
+            opens=[action for each in actions.opens for action in self.opening(each)],
             constants=constants,
-            texts=self.stores(t.STORE, resolved.text, state.text_default),
-            markups=self.stores(t.STORE, resolved.markup, resolved.wrapper),
-            closes=[(0, opening.frame, 0, 0, 0) for opening in resolved.opens],
-            run=self.opening(resolved.unit) if resolved.unit else [],
+            texts=self.stores(t.STORE, actions.text, actions.text_default),
+            markups=self.stores(t.STORE, actions.markup, resolved.wrapper),
+            closes=[
+                (0, self.shapes.numbers[opening.table], 0, 0, 0)
+                for opening in actions.opens
+            ],
+            run=self.opening(actions.unit) if actions.unit else [],
         )
 
-    def attribute(self, resolved: ResolvedElement, raw: str) -> int:
-        slots = resolved.attribute(raw)
+    def attribute(self, resolved: LaneElement, raw: str) -> int:
+        slots = resolved.slots_for(raw)
         flags = t.IS_SPECIAL if resolved.is_special(raw) else 0
         if isinstance(slots, Problem) or resolved.may_have_twin(raw):
             return self.add(flags=flags | t.DECLINED)
         gathering: list[Action] = []
         if resolved.needs_whole_tag(raw):
             name = resolved.scope.attribute(raw)
-            fields = resolved.layout.slots_of(resolved.takes_as_other(name))
+            fields = resolved.gathering_slots(raw)
             gathering = self.stores(t.STORE, fields, f',{json.dumps(name)}:"')
             flags |= t.IS_GATHERED
             if (
-                len(resolved.state.other_attributes) > 1
+                len(resolved.state.other_attributes.left_out) > 1
                 or len(name) > LONGEST_CONSTANTS
             ):
                 flags |= t.DECLINED

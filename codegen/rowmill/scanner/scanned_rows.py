@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..runtime.rows.layout import Slot
-from ..runtime.rows.raw import Location, Raw
+from ..runtime.rows.chunks import ChunkedRows, Slot
+from ..runtime.rows.raw import Location
 from ..runtime.xml.lanes import ScanRequest
 from ..runtime.xml.replay import Replay
 from .arena import RowShapes, TextColumns, new_buffer, starts_of
@@ -49,10 +49,10 @@ class GatheredRows:
         rows = np.zeros_like(texts.rows)
         gather_numbers(cells, len(cells), shapes.tables, starts, rows, self.numbers)
 
-    def add_to(self, raw: Raw) -> None:
+    def add_to(self, raw: ChunkedRows) -> None:
         for table, count in enumerate(self.rows):
             if count and len((chunk := ScannedChunk(table, self)).ordinals):
-                raw.sheets[table].append(chunk)
+                raw.chunks[self.shapes.names[table]].append(chunk)
 
     def number_column(self, table: int, cell: int) -> Any:
         start = self.starts[self.shapes.first_columns[table] + cell]
@@ -62,12 +62,12 @@ class GatheredRows:
         """Reads again the element, or the record of a unit, that starts there."""
         if self.replayed is None or self.replayed[0] != origin:
             run = self.runs[bisect_right(self.runs, origin, key=lambda r: r.origin) - 1]
-            before, end = [], run.origin + run.size
-            for table in range(len(self.rows)):
+            before, end = {}, run.origin + run.size
+            for table, name in enumerate(self.shapes.names):
                 origins = self.number_column(table, ORIGIN)
                 first, after = np.searchsorted(origins, [origin, origin + 1])
                 ordinals = self.number_column(table, ORDINAL)
-                before.append(int(ordinals[first]) - 1 if first < after else 0)
+                before[name] = int(ordinals[first]) - 1 if first < after else 0
                 if after < len(origins):
                     end = min(end, int(origins[after]))
             shift = run.request.start - run.origin
@@ -100,7 +100,7 @@ class ScannedChunk:
     """One raw table's part of the gathered rows."""
 
     def __init__(self, table: int, gathered: GatheredRows) -> None:
-        self.table = table
+        self.table, self.name = table, gathered.shapes.names[table]
         self.gathered = gathered
         ordinals = gathered.number_column(table, ORDINAL)
         self.accepted = accepted_among(ordinals)
@@ -109,15 +109,15 @@ class ScannedChunk:
     def cells(self, cell: int) -> Any:
         return self.gathered.number_column(self.table, cell)[self.accepted]
 
-    def texts(self, field: int) -> pa.Array:
+    def texts(self, field: str) -> pa.Array:
         gathered, table = self.gathered, self.table
         number, rows = gathered.shapes.column(table, field), self.accepted
         column = gathered.texts.column(number, gathered.rows[table])
         return column[rows] if isinstance(rows, slice) else column.take(rows)
 
-    def numbers(self, field: int) -> Any:
-        return self.cells(self.gathered.shapes.cells[Slot(self.table, field)])
+    def numbers(self, field: str) -> Any:
+        return self.cells(self.gathered.shapes.cells[Slot(self.name, field)])
 
-    def locate(self, row: int, field: int) -> Location:
+    def locate(self, row: int, field: str) -> Location:
         replay = self.gathered.replay(int(self.cells(ORIGIN)[row]))
-        return replay.locate(Slot(self.table, field), int(self.ordinals[row]))
+        return replay.locate(Slot(self.name, field), int(self.ordinals[row]))

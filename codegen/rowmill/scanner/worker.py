@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..runtime.xml.contexts import ResolvedElement
-from ..runtime.xml.doctype import DtdFacts
+from ..runtime.xml.actions import LaneElement
+from ..runtime.xml.lanes import DtdFacts
 from . import layout as t
 from .arena import Arena, RowShapes
 from .native import Kernel
@@ -21,7 +21,7 @@ SCANNED_PER_UNIT = 500
 class ScanSettings(NamedTuple):
     """All that a scan depends on, besides the bytes."""
 
-    parent: ResolvedElement
+    parent: LaneElement
     declared: DtdFacts
     depth: int
     largest: int
@@ -70,7 +70,7 @@ class ScanWorker:
     ) -> tuple[int, int, int]:
         """Where the last whole child ends, how many there are, and where that one starts."""
         parent, declared, depth, largest, takes_one = settings
-        caches, allowance = parent.layout.caches, parent.layout.allowance
+        caches, allowance = parent.caches, parent.allowance
         if not (nodes := self.node_tables.get(declared)):
             nodes = NodeTable(self.shapes, declared)
             caches.keep(self.node_tables, declared, nodes, NODE_TABLE_SIZE)

@@ -20,7 +20,8 @@ from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
-from ..runtime.program import XmlProgram
+from ..runtime.xml.states import State
+from ..runtime.xml_program import XmlProgram
 from .ranges import BadCut, Head, Range, Unsplittable
 from .splits import InputSplit, SplitReader, TaskSettings
 
@@ -88,7 +89,7 @@ def splits_of(
 def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range]:
     """The list is empty if the file has to be read whole."""
     program = settings.program
-    if not isinstance(program, XmlProgram) or program.is_strict or settings.options.dtd:
+    if not isinstance(program, XmlProgram) or program.validates or settings.options.dtd:
         return []
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return []
@@ -167,16 +168,21 @@ class Cutter:
         assert isinstance(program, XmlProgram)
         yield latest
         names = [level.name.rpartition(":")[2] for level in self.levels]
-        state = program.document.state
+        machine, state = program.states, program.states.start
+
+        def children() -> dict[str, State | None]:
+            return {
+                local_name(n): machine.child(state, n) for n in machine.children(state)
+            }
+
         for name in names:
-            known = {local_name(key): to for key, to in state.children.items()}
-            if known.get(name) not in program.states:
+            if not (child := children().get(name)):
                 return
-            state = program.states[known[name]]
+            state = child
         prefix = "".join(latest.rpartition(":")[:2])
-        for name, target in state.children.items():
-            if target in program.states and program.states[target].is_record:
-                yield prefix + local_name(name)
+        yield from (
+            prefix + n for n, child in children().items() if child and child.is_record
+        )
 
     def ranges(self, split_bytes: int) -> list[Range]:
         head, size = self.head, len(self.data)

@@ -73,7 +73,7 @@ class SparkLoad:
         summary.passed_over = list(finder.passed_over.values())
         empty = EmptyColumns(settings.program, checks_paths)
         for each in outputs:
-            empty.merge(each.unfilled)
+            empty.merge(each.has_default, each.found)
             summary.passed_over += each.passed_over
             summary.tables |= each.tables
             summary.rows.update(each.rows)

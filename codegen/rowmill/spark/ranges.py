@@ -7,18 +7,22 @@ and if nothing in any range adds to the rows that the head leaves open.
 
 import io
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import NamedTuple, TypeAlias
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import Input
 from ..runtime.inputs.window import count_lines
 from ..runtime.options import Options
-from ..runtime.program import XmlProgram
-from ..runtime.rows.mapping import Nth, Pick
-from ..runtime.states import DOCUMENT
-from ..runtime.xml.machine import Element, ancestry
-from ..scanner.driver import ScanningDriver
+from ..runtime.rows.chunks import slot_of
+from ..runtime.rows.raw import DOCUMENT, PLACES, target_of
+from ..runtime.rows.waiting import WaitingRules
+from ..runtime.xml.actions import Actions, states_after
+from ..runtime.xml.driver import Driver
+from ..runtime.xml.machine import DEPTH, ELEMENT, ancestry
+from ..runtime.xml.reader import XmlReader
+from ..runtime.xml_program import XmlProgram, xml_reader
 
 Stream: TypeAlias = io.BytesIO | io.FileIO
 
@@ -95,88 +99,80 @@ def lines_between(path: str, start: int, end: int) -> int:
     return lines
 
 
-def gathering_links(part: object) -> Iterator[str]:
-    """The links along which a recipe gathers rows, or counts them."""
-    if isinstance(part, Nth):
-        yield part.parent
-    elif isinstance(part, Pick):
-        yield from (route.link for route in part.routes)
-    if isinstance(part, tuple):
-        for inner in part:
-            yield from gathering_links(inner)
-
-
-class RangeDriver(ScanningDriver):
+class RangeReader(XmlReader):
     """Raises BadCut or Unsplittable unless the range is as described above."""
 
-    def __init__(
-        self, program: XmlProgram, options: Options, range: Range, cleanup: ExitStack
-    ) -> None:
-        size = range.end - range.start
-        super().__init__(program, options, 1, cleanup)
+    def __init__(self, program: XmlProgram, options: Options, range: Range) -> None:
+        super().__init__(options.limits, options.block_size, xml_reader(options).dtd)
+        self.program = program
         self.head_size = len(range.head.text)
-        self.edge = None if range.is_last else self.head_size + size
-        self.links = set(gathering_links(tuple(program.recipes.values())))
-        self.late = {self.raw.layout.frames[name] for name in program.needs.late}
+        self.edge = None if range.is_last else self.head_size + range.end - range.start
+        self.holder: Any = None  # its place
         # The holder and its ancestors, while they are open, with what they had at first.
-        self.spine: list[tuple[Element, object]] = []
+        self.spine: list[tuple[object, object]] = []
 
-    def begin_input(self) -> bool:
+    def watch(self, driver: Driver) -> None:
+        self.raw = driver.raw
+        driver.offers_whole_documents = False
+
+    def begin_document(self, line: int) -> None:
+        if self.holder:  # a later document of the file
+            return super().begin_document(line)
         while self.window.end < self.head_size and self.window.extend():
             pass
-        self.begin_document(line=1)
+        super().begin_document(line)
         self.feed(self.head_size - self.window.offset)
-        self.holder, elements = self.element, ancestry(self.element)[1:]
-        opened = {opening.frame for each in elements for opening in each[0].opens}
+        self.holder, places = self.raw.place, ancestry(self.raw.place)[1:]
+        opened = {o.table for place in places for o in place[ELEMENT].actions.opens}
+        rules = self.program.rules
         if (
-            self.collecting
+            self.holder[ELEMENT].is_collecting
             or self.counts_children()
-            or any(each[0].unit for each in elements)
-            or opened & self.late
+            or any(place[ELEMENT].actions.unit for place in places)
+            or (isinstance(rules, WaitingRules) and opened & rules.late.keys())
         ):
             raise Unsplittable
-        self.spine = [(each, self.gathered_by(each)) for each in elements]
-        return False
+        self.spine = [(place, self.gathered_by(place)) for place in places]
+        self.parser.EndElementHandler = partial(self.end, self.parser.EndElementHandler)
 
     def counts_children(self) -> bool:
-        holder, states = self.holder[0], self.document.layout.states
-        children = [states[name] for name in holder.choices.values() if name in states]
-        children += [states[name] for c in children for name in c.by_type.values()]
-        return holder.state.has_one_child or any(child.position for child in children)
+        holder = self.holder[ELEMENT]
+        children = states_after(holder.state.child)
+        children += [each for child in children for each in states_after(child.of_type)]
+        return holder.state.unit or any(Actions(c, holder).position for c in children)
 
-    def gathered_by(self, element: Element) -> object:
+    def gathered_by(self, place: Any) -> object:
         """The values in its open rows, and the counts of rows that they may gather."""
-        raw, layout = self.raw, self.raw.layout
-        frames = {opening.frame for opening in element[0].opens}
-        if element[1][0] is self.document:
-            frames.add(layout.frames[DOCUMENT])
-        rows = (row for frame in frames for _, row in raw.open_rows[frame])
-        links = (link for link in self.links if layout.targets[link] in frames)
+        tables = {opening.table for opening in place[ELEMENT].actions.opens}
+        if place[DEPTH] == 1:
+            tables.add(DOCUMENT)
+        rows = (row for table in tables for row in self.raw.rows[table])
+        links = map(slot_of, [*self.program.rules.held, *self.program.counted_links])
         return (
-            [row[:] for row in rows if row and row[0] is element],
-            [raw.counts[layout.slot(link).frame] for link in links],
+            [row.copy() for row in rows if row[PLACES][""] is place],
+            [
+                self.raw.counts[table]
+                for table, link in links
+                if target_of(link) in tables
+            ],
         )
 
-    def feed(self, cut: int, is_last: bool = False) -> None:
+    def feed(self, wanted: int, is_last: bool = False) -> None:
         window = self.window
-        if self.edge is not None and cut > (edge := self.edge - window.offset):
+        if self.edge is not None and wanted > (edge := self.edge - window.offset):
             self.edge = None
             if window.at < edge:
                 super().feed(edge)
-            if (
-                window.at != edge
-                or self.element is not self.holder
-                or self.in_cdata
-                or self.fed != self.parser.CurrentByteIndex
-            ):
+            is_in_holder = window.at == edge and self.raw.place is self.holder
+            if not is_in_holder or self.in_cdata or self.unparsed():
                 raise BadCut
-        super().feed(cut, is_last)
+        super().feed(wanted, is_last)
 
-    def end(self, name: str) -> None:
-        if self.spine and self.element is self.spine[-1][0]:
-            element, at_first = self.spine.pop()
-            if self.gathered_by(element) != at_first:
+    def end(self, handler: Any, name: str) -> None:
+        if self.spine and self.raw.place is self.spine[-1][0]:
+            place, at_first = self.spine.pop()
+            if self.gathered_by(place) != at_first:
                 raise Unsplittable
             if self.edge is not None:
                 raise BadCut
-        super().end(name)
+        handler(name)

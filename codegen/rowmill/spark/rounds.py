@@ -32,7 +32,9 @@ class TaskOutput:
     widenings: dict[ColumnKey, str | None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)  # members of archives
-    unfilled: dict[str, set[str]] = field(default_factory=dict)  # see EmptyColumns
+    # As in EmptyColumns.
+    has_default: dict[tuple[str, ...], bool] = field(default_factory=dict)
+    found: set[tuple[str, ...]] = field(default_factory=set)
     shares: Counter[str] = field(default_factory=Counter)
 
 
@@ -70,7 +72,7 @@ def write(reader: SplitReader, folder: str) -> TaskOutput:
     )
     output.notices, output.shares = reader.notices, reader.stream.shares
     output.passed_over = reader.sources.passed_over
-    output.unfilled = reader.empty.unfilled
+    output.has_default, output.found = reader.empty.has_default, reader.empty.found
     return output
 
 

@@ -16,13 +16,13 @@ from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.programs import program_from
 from ..destinations.spelling import spelled
 from ..loading.empty_columns import EmptyColumns
+from ..runtime.full_program import Program
 from ..runtime.inputs.sources import Selection
 from ..runtime.options import Options
-from ..runtime.program import Program, XmlProgram
-from ..runtime.rows.mapping import Join, Serial
-from ..runtime.rows.reading import BatchPolicy
+from ..runtime.rows.run import BatchPolicy
 from ..runtime.tables import Table
-from .ranges import Range, RangeDriver
+from ..runtime.xml_program import XmlProgram
+from .ranges import Range, RangeReader
 
 KEYS_PER_SPLIT = 1 << 40  # the generated keys of split n follow n times this
 
@@ -68,8 +68,9 @@ class SplitReader:
         self.stream = ArrowStream(self.program, options, BatchPolicy(), threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.type_indexes.update(settings.type_indexes)
-        self.recipes = {r.table.row: r for r in self.program.recipes.values()}
+        self.declared = {table.row: table for table in self.program.tables.values()}
         self.empty = EmptyColumns(self.program, settings.checks_paths)
+        self.stream.on_texts = self.empty.note_texts if self.empty.tables else None
         self.head_rows = split.range.head.rows if split.range else {}
 
     @classmethod
@@ -84,7 +85,7 @@ class SplitReader:
         split = self.split
         repeated = Counter(self.head_rows if split.number != split.first else {})
         for table, rows, records in self.as_parsed():
-            self.empty.update(table.name, rows)
+            self.empty.note_rows(table, len(rows))
             dropped = min(repeated[table.name], len(rows))
             repeated[table.name] -= dropped
             yield ArrowBatch(table, self.for_spark(table, rows[dropped:]), records)
@@ -96,20 +97,24 @@ class SplitReader:
             return
         assert isinstance(self.program, XmlProgram)
         with range.opened() as input, ExitStack() as cleanup:
-            driver = RangeDriver(self.program, stream.options, range, cleanup)
+            reader = RangeReader(self.program, stream.options, range)
+            driver = stream.driver(self.program, reader, cleanup)
+            reader.watch(driver)
             yield from stream.batches_from(driver, [input])
 
     def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns, tables = [], self.program.tables
-        recipe = self.recipes[table.row]
-        for column, values in zip(recipe.columns, rows.columns, strict=True):
-            if isinstance(column, Serial):
+        joins = self.declared[
+            table.row
+        ].joins  # the data may name the tables in `table`'s
+        for column, values in zip(table.columns, rows.columns, strict=True):
+            if column == table.key and table.is_key_generated:
                 values = self.own_keys(values, table.name)
-            elif isinstance(column, Join) and tables[column.table].is_key_generated:
-                values = self.own_keys(values, table.joins[column.name])
+            elif column in joins and tables[joins[column]].is_key_generated:
+                values = self.own_keys(values, table.joins[column])
             if spark_lacks(values.type):
-                self.converter.notices[table.name, column.name] = (
-                    f"{table.name}.{column.name} is stored as its exact text,"
+                self.converter.notices[table.name, column] = (
+                    f"{table.name}.{column} is stored as its exact text,"
                     f" as Spark has no {values.type}"
                 )
             columns.append(with_text(values))

@@ -17,10 +17,10 @@ from ..descriptor.model import (
     all_tables,
 )
 from ..diagnostics import Place, suggest
+from ..plan.mapping import ColumnMapping as ColumnMapping
 from ..plan.model import TablePlan
 from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion
-from ..runtime.rows.mapping import Column as ColumnMapping
 from ..runtime.writing.write_plan import Aggregate, InputColumn
 from ..runtime.xml.canonical import Canonical
 from ..schema.model import types_of
@@ -193,7 +193,7 @@ class Placement:
     def place_column(
         self, column: ColumnSpec, mapping: ColumnMapping, placed: PlacedTable
     ) -> None:
-        name, conversion, host = mapping.name, mapping.form, carrier(placed)
+        name, conversion, host = mapping.name, mapping.conversion, carrier(placed)
         is_map = mapping.shape == "one" and conversion.kind is value_types.ATTRIBUTES
         input_ = InputColumn(
             name,

@@ -7,12 +7,12 @@ from typing import Any
 
 from ..descriptor.model import Descriptor
 from ..diagnostics import CompileError, Diagnostic, Report, Unwritable
+from ..plan.mapping import ColumnMapping, Join, Origin, Serial
 from ..plan.model import Plan, TablePlan
 from ..plan.validation.rules import rules_for
 from ..runtime.conversion.value_types import INTEGER
 from ..runtime.conversion.values import Conversion
 from ..runtime.names import XML, XSI, namespace_of
-from ..runtime.rows.mapping import Column, Join, Origin, Serial
 from ..runtime.writing.write_plan import (
     ChildTableSlot,
     ElementTemplate,
@@ -249,4 +249,6 @@ class TemplateBuilder:
 
 def key_conversion(table: TablePlan) -> Conversion:
     [key] = (column.mapping for column in table.columns if column.name == table.key)
-    return Conversion(key.form.kind if isinstance(key, Column) else INTEGER)
+    return Conversion(
+        key.conversion.kind if isinstance(key, ColumnMapping) else INTEGER
+    )

@@ -38,7 +38,7 @@ def annotations_of(plan: Plan, schema: Schema) -> Annotations:
             elements[visit.path] = info
             for state in state_set.child(part).states:
                 for opened in state.opens:
-                    found.raw_tables.setdefault(opened.frame, info)
+                    found.raw_tables.setdefault(opened.table, info)
         if not visit.is_taken:
             found.unmapped.append(info)
         elif part.kind == "text":  # it outranks the attribute that keys a map

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ...plan import Plan
+from ...plan.mapping import Join
 from ...plan.model import TablePlan
-from ...runtime.rows.mapping import Join
 
 # Mermaid reads these as keywords wherever a word begins with one.
 KEYWORD = re.compile(r"(PK|FK|UK)\b", re.IGNORECASE | re.ASCII)

@@ -9,8 +9,8 @@ from os.path import commonprefix
 from ...diagnostics import Diagnostic
 from ...emit import templates
 from ...plan import Plan
+from ...plan.mapping import Join, Origin, Serial
 from ...plan.model import ColumnPlan, TablePlan
-from ...runtime.rows.mapping import Join, Origin, Serial
 from ...schema.model import Schema
 from .annotations import Annotations, SchemaInfo, annotations_of
 

@@ -12,11 +12,11 @@ from ...plan.model import JsonSplitting, Plan, TablePlan
 from ...plan.path_tree import PathNode
 from ...plan.paths import PathResolver
 from ...plan.sources import ResolvedValue, RowSet, SourcePlanner
+from ...plan.state_actions import Fields
 from ...plan.states import opens_of, refuse_path_through_row
 from ...plan.tables import TablePlanner
 from ...runtime.conversion.values import Conversion
 from ...runtime.json.states import JsonState
-from ...runtime.states import Fields
 from ...schema.model import SimpleType
 from ...schema.names import UniqueNames
 from .descriptor import OWN_KEY, Key, KeyWriter, key_of

@@ -8,9 +8,16 @@ from ...descriptor.naming import DistinctNames, column_name, table_name
 from ...diagnostics import Report
 from ...plan.conversions import conversion_of, type_label
 from ...plan.keys import check_key_is_among, free_name, join_column, keyed
+from ...plan.mapping import (
+    FILE,
+    ColumnMapping,
+    FlushPlan,
+    ParentLink,
+    TableEntry,
+    ValueSource,
+)
 from ...plan.model import ColumnPlan, Plan, TablePlan
-from ...runtime.rows.mapping import Column, Entry, Needs, Pick, Route
-from ...runtime.rows.view import FILE
+from ...runtime.rows.raw import DOCUMENT
 from ...runtime.text.columns import ColumnSource, FieldKey, FieldSet
 from ...runtime.text.fields import ByPattern, BySpan, FieldFinder
 from ...runtime.text.program import Splitting
@@ -28,7 +35,7 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     report.stop_on_errors()
     splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
     tables = tuple(planner.tables)
-    return Plan(tables, splitting, Needs(), report.diagnostics)
+    return Plan(tables, splitting, FlushPlan(), report.diagnostics)
 
 
 def with_default_source(column: TextColumn, table: TextTable) -> TextColumn:
@@ -83,6 +90,7 @@ class TextPlanner:
         self.refuses_unmapped = descriptor.unmapped == "error"
         self.keeps_returns = tells_line_ends_apart(descriptor.tables)
         self.names, self.raw_tables = DistinctNames(), DistinctNames()
+        self.raw_table(DOCUMENT)  # which is taken
         self.tables: list[TablePlan] = []
 
     def raw_table(self, name: str) -> str:
@@ -122,7 +130,7 @@ class TextPlanner:
                 group = groups.setdefault((column.outer, repr(finder)), (finder, []))
                 group[1].append(wanted)
             columns.append(self.column(column, wanted))
-        link = f"{raw_table}." if parent else ""  # no column has an empty name
+        link = f"{raw_table}.in_{parent.raw_table}" if parent else ""
         planned = self.table(table, name, raw_table, columns, parent, link)
         self.tables.append(planned)
         inner: list[FieldSet] = []
@@ -162,7 +170,7 @@ class TextPlanner:
         if not column.shared.is_list:
             return ColumnSource(name, f"{raw_table}.{name}", is_optional=is_optional)
         items = self.raw_table(f"{raw_table}_{name}")
-        link = f"{items}.(record)"
+        link = f"{items}.in_{raw_table}"
         return ColumnSource(name, f"{items}.item", link=link, is_optional=is_optional)
 
     def column(self, column: TextColumn, wanted: ColumnSource) -> ColumnPlan:
@@ -173,10 +181,10 @@ class TextPlanner:
         conversion = conversion_of(shared, simple, bool(column.sampled), self.report)
         label, source = type_label(conversion, shared), source_of(column)
         if wanted.link:
-            picks = (Pick(wanted.field, (Route(wanted.link),)),)
-            mapping = Column(wanted.column, picks, conversion, "list")
+            picks = (ValueSource(wanted.field, (ParentLink(wanted.link),)),)
+            mapping = ColumnMapping(wanted.column, picks, conversion, "list")
             return ColumnPlan(mapping, f"list<{label}>", source, False)
-        mapping = Column(wanted.column, (Pick(wanted.field),), conversion)
+        mapping = ColumnMapping(wanted.column, (ValueSource(wanted.field),), conversion)
         return ColumnPlan(mapping, label, source, conversion.default is None)
 
     def table(
@@ -190,12 +198,12 @@ class TextPlanner:
     ) -> TablePlan:
         self.check_key(table, columns)
         columns, key = keyed(columns, table.key)
-        entry = Entry(is_record=True)
+        entry = TableEntry(is_record=True)
         if parent:
             type_ = next((c.type for c in parent.columns if c.name == parent.key), "")
             join = free_name("PARENT_ID", columns)
             columns.append(join_column(join, parent.name, type_, is_nullable=False))
-            entry = Entry(Route(link), parent.name)
+            entry = TableEntry(ParentLink(link), parent.name)
         cut = spelled_rule(table.boundary)
         source = f"records by {cut}" if cut else "lines"
         above = parent.name if parent else None

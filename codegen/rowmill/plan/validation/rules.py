@@ -6,7 +6,6 @@ from dataclasses import replace
 from ...content.transitions import Expression, Node, table_of
 from ...diagnostics import Place, Report
 from ...runtime.names import local_name
-from ...runtime.states import DOCUMENT
 from ...runtime.strict.rules import (
     AnyName,
     AttributeUse,
@@ -18,7 +17,6 @@ from ...runtime.strict.rules import (
     Structure,
 )
 from ...runtime.strict.validators import anything
-from ...runtime.xml.contexts import look_up
 from ...schema.model import (
     Attribute,
     Element,
@@ -31,13 +29,14 @@ from ...schema.model import (
 )
 from ...schema.names import ANY_TYPE, UniqueNames
 from ..model import Plan, XmlSplitting
+from ..state_actions import START, look_up
 from .datatypes import Datatypes, resolved
 
 WAYS = ("extension", "restriction")
 
 
 def with_rules(plan: Plan, named: Globals) -> Plan:
-    report, starts = Report(plan.diagnostics), plan.states[DOCUMENT].state.children
+    report, starts = Report(plan.diagnostics), plan.states[START].state.children
     roots = [name for name in named.elements if look_up(starts, name)]
     rules = rules_for(named, roots, report)
     splitting = XmlSplitting(plan.states, rules)

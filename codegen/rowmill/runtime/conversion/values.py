@@ -179,7 +179,6 @@ class Conversion(NamedTuple):
     steps: tuple[TextStep, ...] = ()
     default: str | None = None  # in XSD's spelling
     is_list: bool = False  # an xs:list: the value is a list of `kind`
-    is_position: bool = False  # the raw column holds numbers already
     spelling: str = ""  # for EXACT, the regex that every text must match
     bits: int = 64  # of a stored integer
     digits: tuple[int, int] | None = None  # the precision and scale of a stored decimal
@@ -190,7 +189,7 @@ class Conversion(NamedTuple):
 
     def simplest(self) -> "Conversion | PlainConversion":
         """The equivalent that needs the least code in a generated module."""
-        if self.steps or self.is_list or self.spelling or self.is_position:
+        if self.steps or self.is_list or self.spelling:
             return self
         return PlainConversion(
             self.kind, self.whitespace, self.default, self.bits, self.digits
@@ -223,8 +222,6 @@ class Conversion(NamedTuple):
         return self.kind.parse(text)
 
     def quickly(self, texts: Sequence[Any]) -> Sequence[Any] | None:
-        if self.is_position:
-            return texts
         if self.is_list:
             return self.lists_quickly(texts)
         if self.steps:

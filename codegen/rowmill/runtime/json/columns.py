@@ -9,13 +9,13 @@ from operator import is_, is_not
 from types import NoneType
 from typing import Any, NamedTuple
 
-from ..rows.layout import Slot
-from ..rows.raw import Location, Raw
+from ..rows.chunks import ChunkedRows, Slot
+from ..rows.raw import Location, target_of
 from ..rows.vectors import Index, Values, Vectors, gather
 from .states import JsonBranch, JsonStateSet
 from .values import JsonKey, JsonValue, compact_json, scalar_text
 
-# Labels say where each value stands. They are negative, to differ from raw tables.
+# Labels say where each value stands. They are numbers, to differ from raw tables.
 KEY_LABEL = -1
 PLACE_LABEL = -2  # among the members of an object or an array
 REPEAT_LABEL = -3  # the same, but 1 for a value that is not in a repeat
@@ -42,9 +42,9 @@ class JsonColumn:
         self.above = above
         self.index = index
         # By raw table, the ordinal of each value's open row; and each one's labels.
-        self.known: dict[int, Sequence[Any] | None] = {}
+        self.known: dict[int | str, Sequence[Any] | None] = {}
 
-    def look_up(self, what: int) -> Sequence[Any] | None:
+    def look_up(self, what: int | str) -> Sequence[Any] | None:
         if what not in self.known:
             found = self.above.look_up(what) if self.above else None
             if found is not None and self.index is not None:
@@ -72,16 +72,16 @@ def places_in(groups: Iterable[Any]) -> list[int]:
 
 
 class JsonChunk(NamedTuple):
-    frame: int
+    raw_table: str
     ordinals: Index
-    fields: dict[int, Any]
+    fields: dict[str, Any]
     vectors: Vectors
     locator: Callable[[Slot, int], Location]
 
-    def texts(self, field: int) -> Values:
+    def texts(self, field: str) -> Values:
         return self.vectors.texts(self.fields.get(field) or [None] * len(self.ordinals))
 
-    def numbers(self, field: int) -> Index:
+    def numbers(self, field: str) -> Index:
         numbers = self.fields.get(field) or [0] * len(self.ordinals)
         if isinstance(numbers, range):
             return numbers
@@ -89,18 +89,18 @@ class JsonChunk(NamedTuple):
             [n or 0 for n in numbers] if None in numbers else numbers
         )
 
-    def locate(self, row: int, field: int) -> Location:
-        return self.locator(Slot(self.frame, field), row)
+    def locate(self, row: int, field: str) -> Location:
+        return self.locator(Slot(self.raw_table, field), row)
 
 
 class JsonRowExtractor:
     """Makes the rows of one run, or raises JsonDeclined. It never changes `raw`."""
 
-    def __init__(self, raw: Raw) -> None:
+    def __init__(self, raw: ChunkedRows) -> None:
         self.raw = raw
-        self.ordinals: dict[int, range] = {}  # by raw table
-        self.fields: dict[int, dict[int, Sequence[Any]]] = {}
-        self.member_labels: dict[int, Sequence[int]] = {}  # by raw table
+        self.ordinals: dict[str, range] = {}  # by raw table
+        self.fields: dict[str, dict[str, Sequence[Any]]] = {}
+        self.member_labels: dict[str, Sequence[int]] = {}  # by raw table
 
     def run(self, parent: JsonValue, keys: list[str], part: JsonColumn) -> None:
         """Make the rows for the next members of an open object or array."""
@@ -225,16 +225,19 @@ class JsonRowExtractor:
 
     def open_rows(self, state_set: JsonStateSet, part: JsonColumn) -> JsonColumn:
         raw, size = self.raw, len(part.values)
-        for frame, links in state_set.opens:
-            if frame in self.ordinals:  # its rows would not be in document order
+        for raw_table, links in state_set.opens:
+            if raw_table in self.ordinals:  # its rows would not be in document order
                 raise JsonDeclined
-            self.fields[frame] = {
-                field: part.look_up(target) or [raw.current[target]] * size
-                for field, target in links
+            self.fields[raw_table] = {
+                link: part.look_up(target_of(link))
+                or [raw.current(target_of(link))] * size
+                for link in links
             }
-            self.member_labels[frame] = part.look_up(MEMBER_LABEL) or ()
-            first = raw.counts[frame] + 1
-            part.known[frame] = self.ordinals[frame] = range(first, first + size)
+            self.member_labels[raw_table] = part.look_up(MEMBER_LABEL) or ()
+            first = raw.counts[raw_table] + 1
+            part.known[raw_table] = self.ordinals[raw_table] = range(
+                first, first + size
+            )
         return part
 
     def store_texts(
@@ -248,11 +251,11 @@ class JsonRowExtractor:
     def store(
         self, slots: Iterable[Slot], part: JsonColumn, values: Sequence[Any]
     ) -> None:
-        for frame, field in slots:
-            rows = part.look_up(frame)
+        for raw_table, field in slots:
+            rows = part.look_up(raw_table)
             if rows is None:  # of a row that the machine has open
                 raise JsonDeclined
-            fields, ordinals = self.fields[frame], self.ordinals[frame]
+            fields, ordinals = self.fields[raw_table], self.ordinals[raw_table]
             if rows is ordinals and field not in fields:
                 fields[field] = values
                 continue

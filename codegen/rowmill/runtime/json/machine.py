@@ -1,14 +1,14 @@
 """From JSON to raw rows, a value at a time. It reads all JSON, and alone reports errors."""
 
-from collections.abc import Callable
 from json.encoder import encode_basestring
 from types import NoneType
 from typing import Any, NamedTuple
 
 from ..errors import ParseError, Remedy
 from ..options import Options
-from ..rows.layout import Slot
-from ..rows.raw import Location, Raw, Record
+from ..rows.chunks import ChunkedRows, Slot
+from ..rows.raw import Location
+from ..rows.rejects import Record
 from .reader import JsonReader
 from .states import JsonStateSet, JsonStateSets
 from .values import JsonValue, compact_json, scalar_text
@@ -31,7 +31,7 @@ class JsonLocation(Location):
         return super().error(self.value.explained(reason), remedy)
 
 
-def locate_json(place: JsonValue, slot: Slot | None = None) -> Location:
+def locate_json(place: JsonValue, field: str = "") -> Location:
     location = JsonLocation(place.use.source, place.line, place.path, place.use.record)
     location.value = place
     return location
@@ -45,17 +45,14 @@ class JsonMachine(JsonReader):
         # `strip` is the quickest call that hands a number's text back.
         super().__init__(options, str.encode if has_markup else str.strip)
         self.state_sets = state_sets
-        self.raw = Raw(state_sets.layout, locate_json)
+        self.raw = ChunkedRows(locate_json)
         self.top.use = JsonContext(state_sets.document)
         self.parts: list[str] = []  # of the JSON text that columns want
         self.capturing = 0
-        self.record: Record | None = None
         self.record_value: JsonValue | None = None
         self.record_parts: list[str] = (
             []
         )  # of its text, which is no longer in the window
-        # Set where a bad record is set aside instead of ending the run.
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
 
     def holds_records(self, first_item: str) -> bool:
         root = self.state_sets.root
@@ -65,16 +62,16 @@ class JsonMachine(JsonReader):
         return not self.has_lines and not (wants_items and first_item not in "[]{n")
 
     def fault(self, error: ParseError) -> None:
-        if not (self.on_fault and self.record):
+        if not (self.raw.on_fault and self.raw.record):
             raise error
-        self.on_fault(error, self.record)
+        self.raw.on_fault(error, self.raw.record)
 
     def refuse(self, reason: str) -> None:
         self.fault(locate_json(self.value).error(reason))
 
     def sets_line_aside(self, error: ParseError) -> bool:
         value = self.record_value
-        if not (self.record and value and value.above is self.top):
+        if not (self.raw.record and value and value.above is self.top):
             return False
         self.fault(error)
         return True
@@ -87,8 +84,12 @@ class JsonMachine(JsonReader):
             value_type, branch.plain
         )
         is_lone_root = value.above is self.top and not self.has_lines
-        if state_set.is_record and self.on_fault and not (self.record or is_lone_root):
-            self.record = Record(self.raw.counts[:], self.offset + self.at)
+        if (
+            state_set.is_record
+            and self.raw.on_fault
+            and not (self.raw.record or is_lone_root)
+        ):
+            self.raw.record = Record(self.raw.counts.copy(), self.offset + self.at)
             self.record_value, self.record_parts = value, []
         if self.capturing:
             self.parts.append("," if value.above.count > 1 else "")
@@ -96,13 +97,14 @@ class JsonMachine(JsonReader):
         is_repeated = bool(above.state_set.repeated) and type(key) is int
         name = above.key if is_repeated else str(key)
         value.use = JsonContext(
-            state_set, name, self.source, self.record, len(self.parts)
+            state_set, name, self.source, self.raw.record, len(self.parts)
         )
         self.capturing += bool(state_set.markup)
         if self.capturing and value.closer:
             self.parts.append("{" if value_type is dict else "[")
+        self.raw.place = value
         for opening in state_set.opens:
-            self.raw.open(opening, value)
+            self.raw.open_linked(opening)
         if value.closer:  # a plain value is first read, in case it is no JSON at all
             self.check_type(value_type)
         self.store(state_set.present, "true")
@@ -120,12 +122,9 @@ class JsonMachine(JsonReader):
             self.refuse(reason)
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
-        for slot in slots:
-            if content is not None and not self.raw.store(slot, content, self.value):
-                self.refuse(
-                    f"a second value, {content!r:.80}, for a column that holds one;"
-                    ' give its COLUMN LIST="true"'
-                )
+        self.raw.place = self.value
+        for table, field in slots if content is not None else ():
+            self.raw.store(table, field, content)
 
     def take_scalar(self, scalar: Any) -> None:
         self.check_type(type(scalar))
@@ -144,18 +143,20 @@ class JsonMachine(JsonReader):
             if not self.capturing:
                 self.parts.clear()
         for opening in state_set.opens:
-            self.raw.close(opening.frame)
-        if self.record and value is self.record_value:
-            self.keep_record_text(self.record)
-            self.record.text = memoryview("".join(self.record_parts).strip().encode())
-            self.record.after = self.raw.counts[:]
-            self.record = self.record_value = None
+            self.raw.close(opening.table)
+        if self.raw.record and value is self.record_value:
+            self.keep_record_text(self.raw.record)
+            self.raw.record.text = memoryview(
+                "".join(self.record_parts).strip().encode()
+            )
+            self.raw.record.after = self.raw.counts.copy()
+            self.raw.record = self.record_value = None
 
     def keep_record_text(self, record: Record) -> None:
         start = max(0, record.start - self.offset)
         self.record_parts.append(self.text[start : self.at])
 
     def drop_text(self) -> None:
-        if self.record:
-            self.keep_record_text(self.record)
+        if self.raw.record:
+            self.keep_record_text(self.raw.record)
         super().drop_text()

@@ -1,14 +1,14 @@
 """A JSON parser: the column lane where it can, and the machine for the rest."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ..full_program import Program
 from ..inputs.streams import Input
 from ..options import Options
-from ..program import Program
-from ..rows.mapping import Needs, Recipe
-from ..rows.vectors import Vectors
+from ..rows.builders import TableBuilder
+from ..rows.run import FlushRules
 from .columns import JsonChunk, JsonColumn, JsonDeclined, JsonRowExtractor
 from .machine import JsonMachine
 from .reader import JSON_EXTENSIONS
@@ -25,9 +25,10 @@ class JsonSplitter(JsonMachine):
         self.consumed = 0
         self.shares: Counter[str] = Counter()
         self.runs: list[tuple[JsonRowExtractor, JsonReplay]] = []
+        self.raw.hand_over = self.hand_over
 
     def read(self, input: Input) -> Iterator[None]:
-        self.record, self.capturing, self.parts = None, 0, []
+        self.raw.record, self.capturing, self.parts = None, 0, []
         for _ in super().read(input):
             self.consumed = self.offset + self.at
             yield
@@ -43,17 +44,17 @@ class JsonSplitter(JsonMachine):
             return False
         if columns.ordinals:
             self.runs.append((columns, JsonReplay(self, end, columns.ordinals)))
-        for frame, ordinals in columns.ordinals.items():
-            self.raw.counts[frame] = ordinals[-1]
+        for raw_table, ordinals in columns.ordinals.items():
+            self.raw.counts[raw_table] = ordinals[-1]
         self.shares["columns"] += end - self.at
         return True
 
-    def hand_over(self, vectors: Vectors) -> None:
+    def hand_over(self) -> None:
         for columns, replay in self.runs:
-            for frame, ordinals in columns.ordinals.items():
-                fields = columns.fields[frame]
-                chunk = JsonChunk(frame, ordinals, fields, vectors, replay)
-                self.raw.sheets[frame].append(chunk)
+            for raw_table, ordinals in columns.ordinals.items():
+                fields = columns.fields[raw_table]
+                chunk = JsonChunk(raw_table, ordinals, fields, self.raw.vectors, replay)
+                self.raw.chunks[raw_table].append(chunk)
         self.runs.clear()
 
 
@@ -61,9 +62,12 @@ class JsonProgram(Program):
     extensions = JSON_EXTENSIONS
 
     def __init__(
-        self, states: Mapping[str, JsonState], recipes: Sequence[Recipe], needs: Needs
+        self,
+        states: Mapping[str, JsonState],
+        builders: Iterable[TableBuilder],
+        rules: FlushRules,
     ) -> None:
-        super().__init__(recipes, needs)
+        super().__init__(builders, rules)
         self.state_sets = JsonStateSets(states)
 
     def splitter(self, options: Options) -> JsonSplitter:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from copy import copy
 from functools import cached_property
 
-from ..rows.layout import Slot
-from ..rows.raw import Location, Raw
+from ..rows.chunks import ChunkedRows, Slot
+from ..rows.raw import Location, RawRows
 from .columns import MEMBER_LABEL, JsonColumn, JsonRowExtractor
 from .machine import JsonMachine, locate_json
 
@@ -16,20 +16,21 @@ class JsonReplay:
     """A run that the lane took. To locate a fault, the machine reads its member again."""
 
     def __init__(
-        self, machine: JsonMachine, end: int, ordinals: Mapping[int, range]
+        self, machine: JsonMachine, end: int, ordinals: Mapping[str, range]
     ) -> None:
         machine.count_lines()
-        self.counts = machine.raw.counts[:]
+        self.counts = machine.raw.counts.copy()
+        self.record = machine.raw.record
         self.machine = again = copy(machine)
         again.text, again.is_last = machine.text[machine.at : end], True
         again.offset, again.at, again.counted = machine.offset + machine.at, 0, 0
         again.slow_until = machine.offset + end
         move_to_copy(again, machine.value.count)
         self.ordinals = ordinals
-        self.replayed: dict[int, Raw] = {}  # by member
+        self.replayed: dict[int, ChunkedRows] = {}  # by member
 
     @cached_property
-    def member_bounds(self) -> tuple[list[int], dict[int, Sequence[int]]]:
+    def member_bounds(self) -> tuple[list[int], dict[str, Sequence[int]]]:
         """Where each member ends; and by raw table, the member that each row is in."""
         machine = self.machine
         keys, values, ends = machine.whole_members()
@@ -40,16 +41,22 @@ class JsonReplay:
                 columns.run(machine.value, keys, part)
                 return ends, columns.member_labels
         # The stack is deeper now than it was, so all of the run must count as one.
-        labels = {frame: bytes(len(rows)) for frame, rows in self.ordinals.items()}
+        labels = {
+            raw_table: bytes(len(rows)) for raw_table, rows in self.ordinals.items()
+        }
         return [len(machine.text)], dict(labels)
 
-    def replay(self, member: int) -> Raw:
+    def replay(self, member: int) -> ChunkedRows:
         (ends, labels), machine = self.member_bounds, copy(self.machine)
         move_to_copy(machine, machine.value.count + member)
-        parent, machine.raw = machine.value, Raw(machine.raw.layout, locate_json)
-        machine.raw.counts = self.counts[:]
-        for frame, members in labels.items():
-            machine.raw.counts[frame] += bisect_left(members, member)
+        parent, machine.raw = machine.value, ChunkedRows(locate_json)
+        machine.raw.counts = self.counts.copy()
+        machine.raw.on_fault, machine.raw.record = (
+            self.machine.raw.on_fault,
+            self.record,
+        )
+        for raw_table, members in labels.items():
+            machine.raw.counts[raw_table] += bisect_left(members, member)
         if member:
             machine.at = ends[member - 1]
             if parent.closer:
@@ -60,13 +67,12 @@ class JsonReplay:
         return machine.raw
 
     def __call__(self, slot: Slot, row: int) -> Location:
-        members = self.member_bounds[1][slot.frame]
+        members = self.member_bounds[1][slot.table]
         member = members[row]
         if member not in self.replayed:
             self.replayed[member] = self.replay(member)
-        rows = self.replayed[member].rows[slot.frame]
-        cells = rows[row - bisect_left(members, member)]
-        return locate_json(cells[-slot.field] or cells[0])
+        row -= bisect_left(members, member)
+        return RawRows.locate(self.replayed[member], slot.table, row, slot.field)
 
 
 def move_to_copy(machine: JsonMachine, count: int) -> None:

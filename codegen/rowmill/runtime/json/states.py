@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from ..rows.layout import Layout, Opening, Slot
-from ..states import Fields, Open
+from ..rows.chunks import Opening, Slot, slot_of
 from .values import JsonKey
 
 
@@ -21,28 +20,16 @@ class JsonState(NamedTuple):
 
     key: JsonKey | None
     is_whole: bool = False  # an array here is one value, not a repeat
-    opens: tuple[Open, ...] = ()
+    opens: tuple[Opening, ...] = ()
     is_record: bool = False
-    text: Fields = ()
-    markup: Fields = ()  # these get the value as JSON
-    present: Fields = ()
-    name: Fields = ()
-    position: Fields = ()
+    text: tuple[str, ...] = ()
+    markup: tuple[str, ...] = ()  # these get the value as JSON
+    present: tuple[str, ...] = ()
+    name: tuple[str, ...] = ()
+    position: tuple[str, ...] = ()
     children: tuple[str, ...] = ()
     shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
     refuses_unmapped: bool = False  # what no state takes is an error
-
-
-def json_layout(states: Mapping[str, JsonState]) -> Layout:
-    layout = Layout()
-    for state in states.values():
-        for opened in state.opens:
-            layout.opening(opened)
-        layout.positions.update(state.position)
-        layout.slots_of(
-            state.text + state.markup + state.present + state.name + state.position
-        )
-    return layout
 
 
 class JsonBranch(NamedTuple):
@@ -73,24 +60,24 @@ class JsonStateSet:
         self.state_sets = state_sets
         self.repeated = repeated
         self.is_taken = bool(names)
-        layout, known = state_sets.layout, state_sets.states
+        known = state_sets.states
         states = [known[name] for name in names]
         states += [known[name] for state in states for name in state.shares]
 
         def slots(what: str) -> tuple[Slot, ...]:
             fields = chain.from_iterable(getattr(state, what) for state in states)
-            return layout.slots_of(dict.fromkeys(fields))
+            return tuple(map(slot_of, dict.fromkeys(fields)))
 
-        links: dict[str, dict[str, str]] = {}
+        links: dict[str, dict[str, None]] = {}
         for opened in chain.from_iterable(state.opens for state in states):
-            links.setdefault(opened.frame, {}).update(opened.links)
-        self.opens: list[Opening] = [layout.opening(Open(*o)) for o in links.items()]
+            links.setdefault(opened.table, {}).update(dict.fromkeys(opened.links))
+        self.opens = [Opening(table, tuple(own)) for table, own in links.items()]
         self.text, self.markup = slots("text"), slots("markup")
         self.present, self.name = slots("present"), slots("name")
         self.position = slots("position")
         # At a listed key, a value that is not in an array is a list of one.
         listed = (state.position for state in states if state.key is not None)
-        self.position_in_repeat = layout.slots_of(chain.from_iterable(listed))
+        self.position_in_repeat = tuple(map(slot_of, chain.from_iterable(listed)))
         self.is_record = any(state.is_record for state in states)
         self.is_covered = is_covered or bool(self.markup)
         self.refuses_unmapped = not self.is_covered and any(
@@ -155,7 +142,6 @@ class JsonStateSets:
 
     def __init__(self, states: Mapping[str, JsonState]) -> None:
         self.states = states
-        self.layout = json_layout(states)
         self.known: dict[object, JsonStateSet] = {}
         self.document = self.at((), (next(iter(states)),), False)
         self.root = self.document.branch(1).plain

@@ -14,15 +14,15 @@ def attributes_pattern(
     shape: ObservedShape, new_group: Callable[[object], int]
 ) -> tuple[str, dict[str, int]]:
     """The pattern, and the number of each attribute's group (0 if it has none)."""
-    context, syntax = shape.context, shape.syntax
-    is_shuffled, fixed = has_shuffled_attributes(shape), dict(context.specials)
+    resolved, syntax = shape.resolved, shape.syntax
+    is_shuffled, fixed = has_shuffled_attributes(shape), dict(resolved.specials)
     space, equals = " ", "="
     if Syntax.LOOSE_ATTRIBUTES in syntax:
         space, equals = f"{IN_TAG_SPACE}++", f"{IN_TAG_SPACE}*+={IN_TAG_SPACE}*+"
     patterns, groups, required = [], {}, ""
     for part in shape.attribute_order.parts:
         for name in part.names:
-            is_wanted = context.attribute(name) or is_shuffled or context.is_checked
+            is_wanted = resolved.slots_for(name) or is_shuffled or resolved.is_checked
             group = groups[name] = new_group(is_wanted)
             start = re.escape(name) + equals
             value = quoted_value(syntax, fixed.get(name), bool(group))

@@ -8,7 +8,7 @@ from operator import is_not, itemgetter
 from typing import Any
 
 from ..conversion.values import SPACES_ONLY
-from ..rows.layout import Opening, Slot
+from ..rows.chunks import Opening, Slot
 from ..rows.vectors import gather
 from .blocks import Block, each
 from .matches import (
@@ -40,7 +40,7 @@ class RowExtractor:
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.frames: dict[int, list[MatchedRows]] = {}
+        self.tables: dict[str, list[MatchedRows]] = {}
         self.prematched: dict[ChildPatterns, Matches] = {}
         self.has_nils = False
 
@@ -56,7 +56,7 @@ class RowExtractor:
         size, rest = matches.size, matches.rest
         items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
-        if run.context.unit and size and not (is_last or rest.startswith("/")):
+        if run.resolved.actions.unit and size and not (is_last or rest.startswith("/")):
             if run.stages:
                 raise UnfinishedRecord(self.run_starts(run, items, matches[2])[-1])
             # What seems to start the next record may be another namespace's name.
@@ -94,11 +94,11 @@ class RowExtractor:
         self, run: ChildPatterns, items: MatchedElements, matches: Matches
     ) -> None:
         if not run.stages:
-            if run.context.unit:
-                self.open(items, run.context.unit, -1)
+            if run.resolved.actions.unit:
+                self.open(items, run.resolved.actions.unit, -1)
             return self.elements(run.first.elements, items, matches)
         texts, names = matches[1], matches[2]
-        if run.context.unit and items.size:
+        if run.resolved.actions.unit and items.size:
             items = self.in_unit(run, items, names)
         places: dict[str, list[int]] = {name: [] for name in run.stages}
         for place, name in enumerate(names):
@@ -116,7 +116,7 @@ class RowExtractor:
         self, run: ChildPatterns, items: MatchedElements, names: list[str]
     ) -> list[int]:
         """The items that start a record of the unit."""
-        unit, starts, last = run.context.state.unit, [], -1
+        unit, starts, last = run.resolved.state.unit, [], -1
         assert unit
         seen: dict[str, None] = {}
         is_ordered = bool(unit.conflicts or unit.rounds)
@@ -134,10 +134,10 @@ class RowExtractor:
     def in_unit(
         self, run: ChildPatterns, items: MatchedElements, names: list[str]
     ) -> MatchedElements:
-        assert run.context.unit
+        assert run.resolved.actions.unit
         starts = self.run_starts(run, items, names)
         records = items.some(starts)
-        self.open(records, run.context.unit, -1)
+        self.open(records, run.resolved.actions.unit, -1)
         is_start = [0] * items.size
         for place in starts[1:]:
             is_start[place] = 1
@@ -146,8 +146,8 @@ class RowExtractor:
         return members
 
     def open(self, items: MatchedElements, opening: Opening, rank: int) -> None:
-        rows = items.rows[opening.frame] = MatchedRows(items, opening, rank)
-        self.frames.setdefault(opening.frame, []).append(rows)
+        rows = items.rows[opening.table] = MatchedRows(items, opening, rank)
+        self.tables.setdefault(opening.table, []).append(rows)
 
     def elements(
         self,
@@ -164,7 +164,7 @@ class RowExtractor:
     def element(
         self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
     ) -> None:
-        context, block = element.context, self.block
+        resolved, block = element.resolved, self.block
         if element.presence:
             is_there = list(map(is_not, matches[element.presence], repeat(None)))
             if not any(is_there):
@@ -173,7 +173,7 @@ class RowExtractor:
                 items = items.some(list(compress(range(items.size), is_there)))
                 matches = ChosenMatches(matches, is_there)
         outer = dict(items.rows)
-        for opening in context.opens:
+        for opening in resolved.actions.opens:
             self.open(items, opening, element.rank)
         given: dict[Slot, list[Any]] = {}
         for group, slots in element.attributes:
@@ -187,16 +187,16 @@ class RowExtractor:
                 )
         if element.gathered:
             given |= self.gathered(element, matches[element.gathered])
-        for slot, default in context.defaults:
+        for slot, default in resolved.actions.defaults:
             column = given.get(slot) or [None] * items.size
             given[slot] = [default if text is None else text for text in column]
         for slot, column in given.items():
             self.store(slot, column, items)
-        for slot, constant in context.constants:
+        for slot, constant in resolved.actions.constants:
             self.store(slot, [constant] * items.size, items)
-        for slot in context.position:
+        for slot in resolved.actions.position:
             self.store(slot, list(items.positions), items)
-        if context.keeps_text:
+        if resolved.state.keeps_text:
             self.texts(element, items, matches)
         self.elements(element.children, items, matches)
         for group, rank, run in element.runs:
@@ -214,7 +214,7 @@ class RowExtractor:
             tokens = ATTRIBUTE_TOKEN.findall(tag)
             values = self.block.values([token[3][1:-1] for token in tokens])
             names = map(itemgetter(1), tokens)
-            return element.context.gathered(dict(zip(names, values, strict=True)))
+            return element.resolved.gathered(dict(zip(names, values, strict=True)))
 
         for row, tag in enumerate(tags):
             for slot, text in gather_from(tag) if tag else ():
@@ -224,26 +224,26 @@ class RowExtractor:
     def texts(
         self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
     ) -> None:
-        context = element.context
+        resolved = element.resolved
         if element.text:
             column = matches[element.text]
             if element.has_tags_in_text:
                 column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
             column = self.block.values(column)
-            if default := context.state.text_default:
+            if default := resolved.actions.text_default:
                 column = [default if text == "" else text for text in column]
         else:
             column = [NIL] * items.size
-            self.has_nils |= bool(context.text)
-        for slot in context.text:
+            self.has_nils |= bool(resolved.actions.text)
+        for slot in resolved.actions.text:
             self.store(slot, column, items)
-        for slot in context.markup:
+        for slot in resolved.actions.markup:
             column = self.block.markups(matches[element.markup])
-            wrapped = each(f"{context.wrapper}<".__add__, column)
+            wrapped = each(f"{resolved.wrapper}<".__add__, column)
             self.store(slot, wrapped, items)
 
     def store(self, slot: Slot, column: list[Any], items: MatchedElements) -> None:
-        rows, index = items.open_rows(slot.frame)
+        rows, index = items.open_rows(slot.table)
         assert rows
         if index is None:
             earlier = rows.fields.get(slot.field)

@@ -1,14 +1,14 @@
 """The patterns lane: regular expressions, fitted to the document, take a block in one call."""
 
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-from ..rows.layout import Slot
-from ..rows.raw import Location, Raw
+from ..rows.chunks import ChunkedRows, Slot
+from ..rows.raw import Location, target_of
 from ..rows.vectors import Index, Values, Vectors, gather
-from ..xml.lanes import ScanRequest, ScanResult
+from ..xml.lanes import Lane, ScanRequest, ScanResult
 from ..xml.lookahead import TAG
 from ..xml.replay import Replay
 from .blocks import Block
@@ -36,7 +36,7 @@ class MatchedSpan:
         request: ScanRequest,
         start: int,
         end: int,
-        before: MutableSequence[int],
+        before: dict[str, int],
     ) -> None:
         self.run = run
         self.request = request
@@ -55,7 +55,7 @@ class MatchedSpan:
         if not (found := matched(run, block, request, RowExtractor)):
             return None
         extractor, _, rest = found
-        middle, counts = start + block.size_before(rest), self.before[:]
+        middle, counts = start + block.size_before(rest), self.before.copy()
         add_counts(extractor, counts)
         first = MatchedSpan(run, request, start, middle, self.before)
         return first, MatchedSpan(run, request, middle, end, counts)
@@ -67,42 +67,42 @@ class MatchedSpan:
     def locate(self, slot: Slot, ordinal: int) -> Location:
         if not self.halves:
             return self.replay.locate(slot, ordinal)
-        is_later = ordinal > self.halves[1].before[slot.frame]
+        is_later = ordinal > self.halves[1].before[slot.table]
         return self.halves[is_later].locate(slot, ordinal)
 
 
 # A span, with the ordinals and the fields of its rows in one raw table.
-SpanRows: TypeAlias = tuple[MatchedSpan, Sequence[int], dict[int, list[Any]]]
+SpanRows: TypeAlias = tuple[MatchedSpan, Sequence[int], dict[str, list[Any]]]
 
 
 class MatchedChunk(NamedTuple):
     """The rows of one raw table from one or more spans."""
 
-    frame: int
+    table: str
     ordinals: Index
     parts: list[SpanRows]
     vectors: Vectors
 
-    def cells(self, field: int, missing: object) -> list[Any]:
+    def cells(self, field: str, missing: object) -> list[Any]:
         columns = [
             fields.get(field) or [missing] * len(rows) for _, rows, fields in self.parts
         ]
         return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
 
-    def texts(self, field: int) -> Values:
+    def texts(self, field: str) -> Values:
         return self.vectors.texts(self.cells(field, None))
 
-    def numbers(self, field: int) -> Index:
+    def numbers(self, field: str) -> Index:
         cells = self.cells(field, 0)
         return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
 
-    def locate(self, row: int, field: int) -> Location:
+    def locate(self, row: int, field: str) -> Location:
         ordinal = int(self.ordinals[row])
         span = next(span for span, ordinals, _ in self.parts if ordinal <= ordinals[-1])
-        return span.locate(Slot(self.frame, field), ordinal)
+        return span.locate(Slot(self.table, field), ordinal)
 
 
-class PatternLane:
+class PatternLane(Lane):
     """Takes the children that its patterns match, and learns from those they miss."""
 
     name = "patterns"
@@ -112,19 +112,19 @@ class PatternLane:
 
     def __init__(self, cache: PatternCache) -> None:
         self.cache = cache
-        self.parts: dict[int, list[SpanRows]] = {}
+        self.parts: dict[str, list[SpanRows]] = {}
 
-    def take(self, request: ScanRequest, raw: Raw) -> ScanResult | None:
+    def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         learned = self.cache.for_request(request)
         if learned.is_given_up or not (
             block := cut_block(request, learned.next_size())
         ):
             return None
         run = learned.run_for(request.child)
-        found = matched(run, block, request, self.harvest)
+        found = matched(run, block, request, self.new_extractor)
         if not found and learned.learn(block, request):
             run = learned.run_for(request.child)
-            found = matched(run, block, request, self.harvest)
+            found = matched(run, block, request, self.new_extractor)
         size = block.size_before(found.rest) if found else 0
         learned.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
         if not (run and found):
@@ -134,26 +134,30 @@ class PatternLane:
         learned.note_match(size, rest, request.child.raw)
         end = request.start + size
         self.keep(
-            extractor, MatchedSpan(run, request, request.start, end, raw.counts[:]), raw
+            extractor,
+            MatchedSpan(run, request, request.start, end, raw.counts.copy()),
+            raw,
         )
         return ScanResult(end, block.lines_before(size), children)
 
-    def harvest(self, block: Block) -> RowExtractor:
+    def new_extractor(self, block: Block) -> RowExtractor:
         return RowExtractor(block)
 
-    def keep(self, extractor: RowExtractor, span: MatchedSpan, raw: Raw) -> None:
+    def keep(
+        self, extractor: RowExtractor, span: MatchedSpan, raw: ChunkedRows
+    ) -> None:
         add_counts(extractor, raw.counts)
         spans = {}
-        for frame, groups in extractor.frames.items():
-            spans[frame] = range(span.before[frame] + 1, raw.counts[frame] + 1)
-            number_rows(groups, spans[frame])
-        for frame, groups in extractor.frames.items():
+        for table, groups in extractor.tables.items():
+            spans[table] = range(span.before[table] + 1, raw.counts[table] + 1)
+            number_rows(groups, spans[table])
+        for table, groups in extractor.tables.items():
             for rows in groups:
                 resolve_links(rows, raw)
             fields = (
                 groups[0].fields
                 if len(groups) == 1
-                else interleaved(groups, spans[frame])
+                else interleaved(groups, spans[table])
             )
             if extractor.has_nils:
                 for field, cells in fields.items():
@@ -161,12 +165,15 @@ class PatternLane:
                         fields[field] = [
                             None if cell == NIL else cell for cell in cells
                         ]
-            self.parts.setdefault(frame, []).append((span, spans[frame], fields))
+            self.parts.setdefault(table, []).append((span, spans[table], fields))
 
-    def hand_over(self, raw: Raw, vectors: Vectors) -> None:
-        for frame, parts in self.parts.items():
-            ordinals = vectors.join_indexes([ordinals for _, ordinals, _ in parts])
-            raw.sheets[frame].append(MatchedChunk(frame, ordinals, parts, vectors))
+    def hand_over(self, raw: ChunkedRows) -> None:
+        vectors = raw.vectors
+        for table, parts in self.parts.items():
+            ordinals = vectors.concatenate_indexes(
+                [ordinals for _, ordinals, _ in parts]
+            )
+            raw.chunks[table].append(MatchedChunk(table, ordinals, parts, vectors))
         self.parts = {}
 
 
@@ -190,9 +197,9 @@ def matched(
     return None
 
 
-def add_counts(extractor: RowExtractor, counts: MutableSequence[int]) -> None:
-    for frame, groups in extractor.frames.items():
-        counts[frame] += sum(rows.items.size for rows in groups)
+def add_counts(extractor: RowExtractor, counts: dict[str, int]) -> None:
+    for table, groups in extractor.tables.items():
+        counts[table] += sum(rows.items.size for rows in groups)
 
 
 def cut_block(request: ScanRequest, size: int) -> Block | None:
@@ -205,7 +212,7 @@ def cut_block(request: ScanRequest, size: int) -> Block | None:
     if (end := data.find(last, start, min(reach, start + request.largest))) < 0:
         return None
     size = max(size, 2 * (max(end + len(last), tag.end()) - start))
-    if request.parent[0].unit:  # what follows a record shows that it is over
+    if request.parent.actions.unit:  # what follows a record shows that it is over
         last = b">"
     return Block(request, data.rfind(last, start, min(reach, start + size)) + len(last))
 
@@ -221,17 +228,17 @@ def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
         rows.ordinals = gather(numbered, own)
 
 
-def resolve_links(rows: MatchedRows, raw: Raw) -> None:
-    for field, frame, targets, index in rows.links:
+def resolve_links(rows: MatchedRows, raw: ChunkedRows) -> None:
+    for field, targets, index in rows.links:
         if targets is None:
-            rows.fields[field] = [raw.current[frame]] * rows.items.size
+            rows.fields[field] = [raw.current(target_of(field))] * rows.items.size
         else:
             ordinals = list(targets.ordinals)
             rows.fields[field] = ordinals if index is None else gather(ordinals, index)
 
 
-def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[int, list[Any]]:
-    fields: dict[int, list[Any]] = {}
+def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[str, list[Any]]:
+    fields: dict[str, list[Any]] = {}
     for rows in groups:
         for field, column in rows.fields.items():
             cells = fields.setdefault(field, [None] * len(ordinals))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from threading import local
 
-from ..xml.contexts import ResolvedElement
+from ..xml.actions import LaneElement
 from ..xml.lanes import ScanRequest
 from .blocks import Block
 from .sampling import DEEPEST_SHAPE, SampleParser, Unlearnable
@@ -28,10 +28,10 @@ class LearnedPatterns:
     """
 
     def __init__(
-        self, parent: ResolvedElement, altered: frozenset[str], depth: int
+        self, parent: LaneElement, altered: frozenset[str], depth: int
     ) -> None:
         self.shape = ObservedShape(parent)
-        self.allowance = parent.layout.allowance
+        self.allowance = parent.allowance
         self.is_given_up = False  # since its patterns would be slower than the machine
         self.sample_parser = SampleParser(altered, depth)
         self.runs: dict[tuple[str, ...], ChildPatterns] = {}
@@ -41,10 +41,12 @@ class LearnedPatterns:
         self.rewrites = 0
         self.unpaid = 0  # characters for the machine to read before the next rewrite
 
-    def run_for(self, child: ResolvedElement) -> ChildPatterns | None:
+    def run_for(self, child: LaneElement) -> ChildPatterns | None:
         if child.raw not in self.shape.children:
             return None
-        is_mixed = self.short_matches > MOST_SHORT_MATCHES or self.shape.context.unit
+        is_mixed = (
+            self.short_matches > MOST_SHORT_MATCHES or self.shape.resolved.actions.unit
+        )
         names = tuple(self.shape.children) if is_mixed else (child.raw,)
         if names not in self.runs:
             run = self.runs[names] = top_run(
@@ -64,7 +66,7 @@ class LearnedPatterns:
 
     def note_match(self, size: int, rest: str, name: str) -> None:
         """Fit the block size to what was matched, since checking the rest is wasted."""
-        is_same_name = rest.startswith(name) or bool(self.shape.context.unit)
+        is_same_name = rest.startswith(name) or bool(self.shape.resolved.actions.unit)
         is_cut_short = len(rest) > SMALLEST_BLOCK // 2
         if is_cut_short:
             self.resize((2 * size + self.block_size) // 4)
@@ -79,7 +81,7 @@ class LearnedPatterns:
     def note_miss(self) -> None:
         """A unit's record may just have been longer than the block."""
         size = self.block_size
-        self.resize(size * 2 if self.shape.context.unit else size * 3 // 4)
+        self.resize(size * 2 if self.shape.resolved.actions.unit else size * 3 // 4)
         self.is_at_odd_child = False
 
     def add_samples(self, block: Block, size: int) -> int:
@@ -89,8 +91,8 @@ class LearnedPatterns:
         samples = []
         with suppress(Unlearnable):
             while size_read < size:
-                samples.append(sample := sample_parser.element(self.shape.context))
-                self.shape.child(sample.context).add(sample)
+                samples.append(sample := sample_parser.element(self.shape.resolved))
+                self.shape.child(sample.resolved).add(sample)
                 size_read = sample_parser.at
         self.shape.add_records(samples, is_all=False)
         sample_parser.text = ""
@@ -125,18 +127,16 @@ class PatternCache(local):
     """
 
     def __init__(self) -> None:
-        self.known: dict[
-            tuple[ResolvedElement, frozenset[str], int], LearnedPatterns
-        ] = {}
+        self.known: dict[tuple[LaneElement, frozenset[str], int], LearnedPatterns] = {}
         self.bytes_seen = 0
 
     def for_request(self, request: ScanRequest) -> LearnedPatterns:
         key = (
-            request.parent[0],
+            request.parent,
             request.declared.altered,
             min(request.depth, DEEPEST_SHAPE),
         )
-        caches = request.child.layout.caches
+        caches = request.child.caches
         return self.known.get(key) or caches.keep(
             self.known, key, LearnedPatterns(*key), LEARNED_BYTES
         )

@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import compress
 from typing import Any, Protocol
 
-from ..rows.layout import Opening
+from ..rows.chunks import Opening
+from ..rows.raw import target_of
 from ..rows.vectors import gather
 from .stages import Stage
 
@@ -39,16 +40,16 @@ class MatchedElements:
         self.parent = parent
         self.owners = owners
         self.rank = rank
-        self.rows: dict[int, MatchedRows] = {}  # by raw table, those that they open
+        self.rows: dict[str, MatchedRows] = {}  # by raw table, those that they open
         self.positions: Sequence[int] = ()
 
     def open_rows(
-        self, frame: int
+        self, table: str
     ) -> tuple["MatchedRows | None", Sequence[int] | None]:
         """The innermost open rows of a raw table, and which of them each item is in."""
-        if frame in self.rows or not self.parent:
-            return self.rows.get(frame), None
-        rows, index = self.parent.open_rows(frame)
+        if table in self.rows or not self.parent:
+            return self.rows.get(table), None
+        rows, index = self.parent.open_rows(table)
         return rows, self.owners if index is None else gather(index, self.owners)
 
     def miss(self, item: int) -> Miss:
@@ -81,9 +82,9 @@ class MatchedRows:
     def __init__(self, items: MatchedElements, opening: Opening, rank: int) -> None:
         self.items = items
         self.rank = rank
-        self.fields: dict[int, list[Any]] = {}
+        self.fields: dict[str, list[Any]] = {}
         self.links = [
-            (field, frame, *items.open_rows(frame)) for field, frame in opening.links
+            (link, *items.open_rows(target_of(link))) for link in opening.links
         ]
         self.ordinals: Sequence[int] = ()
 

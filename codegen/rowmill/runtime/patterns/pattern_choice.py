@@ -15,20 +15,20 @@ def has_shuffled_attributes(shape: ObservedShape) -> bool:
 
 
 def has_gathered_attributes(shape: ObservedShape) -> bool:
-    return bool(shape.context.state.other_attributes and shape.attribute_order.counts)
+    return bool(shape.resolved.state.other_attributes and shape.attribute_order.counts)
 
 
 def needs_groups(shape: ObservedShape) -> bool:
-    context = shape.context
+    resolved = shape.resolved
     return bool(
-        context.is_checked
-        or context.opens
-        or context.unit
-        or context.keeps_text
-        or context.constants
-        or context.defaults
-        or context.position
-        or any(map(context.attribute, shape.attribute_order.counts))
+        resolved.is_checked
+        or resolved.actions.opens
+        or resolved.actions.unit
+        or resolved.state.keeps_text
+        or resolved.actions.constants
+        or resolved.actions.defaults
+        or resolved.actions.position
+        or any(map(resolved.attribute, shape.attribute_order.counts))
         or has_gathered_attributes(shape)
         or has_shuffled_attributes(shape)
         or any(map(needs_groups, shape.all_children()))
@@ -42,7 +42,9 @@ def is_wanted(shape: ObservedShape, *names: str) -> bool:
 def is_counted(shape: ObservedShape) -> bool:
     """Whether each child's place among all of them matters."""
     children = shape.all_children()
-    return bool(shape.context.unit) or any(c.context.position for c in children)
+    return bool(shape.resolved.actions.unit) or any(
+        c.resolved.actions.position for c in children
+    )
 
 
 def parts_of(shape: ObservedShape) -> Iterator[OrderStep]:
@@ -67,33 +69,35 @@ def parts_of(shape: ObservedShape) -> Iterator[OrderStep]:
         yield from parts
 
 
-def frames_within(shape: ObservedShape) -> set[int]:
-    context = shape.context
-    openings = [*context.opens, *filter(None, [context.unit])]
-    inner = map(frames_within, shape.all_children())
-    return {opening.frame for opening in openings}.union(*inner)
+def tables_within(shape: ObservedShape) -> set[str]:
+    resolved = shape.resolved
+    openings = [*resolved.actions.opens, *filter(None, [resolved.actions.unit])]
+    inner = map(tables_within, shape.all_children())
+    return {opening.table for opening in openings}.union(*inner)
 
 
 def is_shuffled(shape: ObservedShape, names: tuple[str, ...]) -> bool:
     """Whether the wanted children come once each, in an order that does not matter."""
-    if shape.context.is_checked or is_counted(shape):
+    if shape.resolved.is_checked or is_counted(shape):
         return False
-    frames = [frame for m in shape.members(names) for frame in frames_within(m)]
+    tables = [table for m in shape.members(names) for table in tables_within(m)]
     doubled = shape.child_order.doubled.intersection(names)
-    return len(set(frames)) == len(frames) and not is_wanted(shape, *doubled)
+    return len(set(tables)) == len(tables) and not is_wanted(shape, *doubled)
 
 
 def record_parts(parent: ObservedShape) -> list[OrderStep]:
     """The steps of a unit's record; none unless all start alike and keep one order."""
-    unit, parts = parent.context.state.unit, parent.record_order.parts
+    unit, parts = parent.resolved.state.unit, parent.record_order.parts
     members = parent.all_children()
     if not (unit and parts) or parts[0].is_optional:
         return []
-    if any(part.repeats for part in parts) or any(m.context.position for m in members):
+    if any(part.repeats for part in parts) or any(
+        m.resolved.actions.position for m in members
+    ):
         return []
     run: dict[str, None] = {}
     for part in parts:
-        name, *others = {member.context.name for member in parent.members(part.names)}
+        name, *others = {member.resolved.name for member in parent.members(part.names)}
         if others or name in run or unit.is_of_later_round(name, run | {name: None}):
             return []
         run[name] = None
@@ -118,7 +122,7 @@ def worth_prematching(
         shape: ObservedShape, levels: int
     ) -> Iterator[tuple[ObservedShape, str]]:
         """`levels` counts the stages that would match its children."""
-        if shape.context.keeps_text or shape.context.unit:
+        if shape.resolved.state.keeps_text or shape.resolved.actions.unit:
             return
         for names, repeats, _ in parts_of(shape):
             members = shape.members(names)

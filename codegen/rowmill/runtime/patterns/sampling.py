@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..names import local_name
-from ..xml.contexts import ENTRY_SIZE, Problem, ResolvedElement
+from ..rows.raw import Problem
+from ..xml.actions import LaneElement
+from ..xml.caches import ENTRY_SIZE
 from ..xml.scopes import is_special, is_xml_name
 from .shapes import SampleElement, Syntax
 
@@ -41,52 +43,52 @@ class SampleParser:
         self.at = 0
         self.gap = ""  # the text after the last tag
         self.spacings: set[str] = set()  # between the children of an element
-        self.admitted: dict[tuple[object, ...], frozenset[int]] = {}
+        self.admitted: dict[tuple[object, ...], frozenset[str]] = {}
         self.counted: dict[object, set[object]] = {}
 
     def element(
         self,
-        parent: ResolvedElement,
-        frames: frozenset[int] = frozenset(),
+        parent: LaneElement,
+        tables: frozenset[str] = frozenset(),
         depth: int = 1,
     ) -> SampleElement:
-        """Parse the next element. `frames` are the raw tables that the lane has open."""
+        """Parse the next element. `tables` are the raw tables that the lane has open."""
         start = self.at
         if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
             raise Unlearnable
         raw, space, slash, text = tag.group("raw", "space", "slash", "text")
         self.at, self.gap = tag.end(), text
-        context = parent.children.get(raw) or parent.child(raw)
+        resolved = parent.children.get(raw) or parent.child(raw)
         syntax, attributes = {Syntax.EMPTY_TAG if slash else Syntax.END_TAG}, {}
         if space:
             syntax.add(Syntax.SPACE_ENDS_TAG)
         if tag["attributes"]:
             attributes = attributes_in(tag["attributes"], syntax)
-            context = context.having(attributes)
-        allowance, names = parent.layout.allowance, 1 + len(attributes)
+            resolved = resolved.having(attributes)
+        allowance, names = parent.allowance, 1 + len(attributes)
         if allowance.is_spent():
             raise Unlearnable
         allowance.spend(READING_COST * names)
-        if (key := (parent, context, frames, *attributes)) not in self.admitted:
+        if (key := (parent, resolved, tables, *attributes)) not in self.admitted:
             allowance.spend(ADMITTING_COST * names)
-            parent.layout.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
-            self.admitted[key] = self.admit(parent, context, attributes, frames)
+            parent.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
+            self.admitted[key] = self.admit(parent, resolved, attributes, tables)
         children, gaps = [], {text}
         if not slash:
             while not self.text.startswith("/", self.at):
-                children.append(self.element(context, self.admitted[key], depth + 1))
+                children.append(self.element(resolved, self.admitted[key], depth + 1))
                 gaps.add(self.gap)
             self.pass_end_tag(raw)
-            if context.is_nil and context.text and (text or children):
+            if resolved.is_nil and resolved.actions.text and (text or children):
                 raise Unlearnable
-        if children and context.is_leaf:
+        if children and resolved.is_leaf:
             raise Unlearnable
         if children and "".join(gaps).strip():
             syntax.add(Syntax.MIXED_CONTENT)
         elif children:
             self.spacings |= gaps
         return SampleElement(
-            context, tuple(attributes), syntax, children, self.at - start
+            resolved, tuple(attributes), syntax, children, self.at - start
         )
 
     def pass_end_tag(self, raw: str) -> None:
@@ -98,36 +100,42 @@ class SampleParser:
 
     def admit(
         self,
-        parent: ResolvedElement,
-        context: ResolvedElement,
+        parent: LaneElement,
+        resolved: LaneElement,
         attributes: Mapping[str, str],
-        frames: frozenset[int],
-    ) -> frozenset[int]:
+        tables: frozenset[str],
+    ) -> frozenset[str]:
         """The raw tables that are open within an element, if patterns can take its tag."""
-        frames |= {opening.frame for opening in context.opens}
-        if parent.unit:
-            frames |= {parent.unit.frame}
-        slots = [*context.text, *context.markup, *context.position]
-        slots += [slot for slot, _ in context.constants + context.defaults]
+        tables |= {opening.table for opening in resolved.actions.opens}
+        if parent.actions.unit:
+            tables |= {parent.actions.unit.table}
+        slots = [
+            *resolved.actions.text,
+            *resolved.actions.markup,
+            *resolved.actions.position,
+        ]
+        slots += [
+            slot for slot, _ in resolved.actions.constants + resolved.actions.defaults
+        ]
         for name in attributes:
-            found = context.attribute(name)
-            if isinstance(found, Problem) or context.may_have_twin(name):
+            found = resolved.slots_for(name)
+            if isinstance(found, Problem) or resolved.may_have_twin(name):
                 raise Unlearnable
             slots += found
-        slots += [slot for slot, _ in context.gathered(attributes)]
-        raw = context.raw
+        slots += [slot for slot, _ in resolved.gathered(attributes)]
+        raw = resolved.raw
         if (
-            context.problem
-            or context.state.has_one_child
+            resolved.problem
+            or (resolved.state.unit and resolved.state.unit.has_one_child)
             or not all(map(is_xml_name, [raw, *attributes]))
             or self.altered & {raw, *(f"{raw} {name}" for name in attributes)}
-            or not all(slot.frame in frames for slot in slots)
+            or not all(slot.table in tables for slot in slots)
         ):
             raise Unlearnable
-        self.count((parent, local_name(context.name)), [context], MOST_SPELLINGS)
-        self.count((parent,), [context], MOST_NAMES)
-        self.count(context, attributes, MOST_NAMES)
-        return frames
+        self.count((parent, local_name(resolved.name)), [resolved], MOST_SPELLINGS)
+        self.count((parent,), [resolved], MOST_NAMES)
+        self.count(resolved, attributes, MOST_NAMES)
+        return tables
 
     def count(self, kind: object, some: Iterable[object], most: int) -> None:
         known = self.counted.setdefault(kind, set())

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..xml.contexts import ResolvedElement
+from ..xml.actions import LaneElement
 
 SHAPE_SIZE = 3000  # bytes, roughly
 SHAPE_COST = 250  # of writing its pattern, again at each rewrite; see Allowance
@@ -29,7 +29,7 @@ class Syntax(StrEnum):
 class SampleElement(NamedTuple):
     """One element as it was written."""
 
-    context: ResolvedElement
+    resolved: LaneElement
     attributes: tuple[str, ...]
     syntax: set[Syntax]
     children: list["SampleElement"]
@@ -115,32 +115,32 @@ class ObservedShape:
     the shape of `order` has a child shape for `line`, in a part that repeats.
     """
 
-    def __init__(self, context: ResolvedElement) -> None:
-        self.context = context
+    def __init__(self, resolved: LaneElement) -> None:
+        self.resolved = resolved
         self.syntax: set[Syntax] = set()
         self.size = 0  # of all its samples
         self.attribute_order = NameOrder()
-        self.child_order = NameOrder(context.rank_of)
-        self.record_order = NameOrder(context.rank_of)
+        self.child_order = NameOrder(resolved.rank_of)
+        self.record_order = NameOrder(resolved.rank_of)
         # One name has several shapes where xmlns or xsi attributes tell them apart.
-        self.children: dict[str, dict[ResolvedElement, ObservedShape]] = {}
+        self.children: dict[str, dict[LaneElement, ObservedShape]] = {}
 
-    def child(self, context: ResolvedElement) -> "ObservedShape":
-        variants = self.children.setdefault(context.raw, {})
-        if context not in variants:
-            variants[context] = ObservedShape(context)
-            context.layout.caches.grow(SHAPE_SIZE)
-            context.layout.allowance.spend(SHAPE_COST)
-        return variants[context]
+    def child(self, resolved: LaneElement) -> "ObservedShape":
+        variants = self.children.setdefault(resolved.raw, {})
+        if resolved not in variants:
+            variants[resolved] = ObservedShape(resolved)
+            resolved.caches.grow(SHAPE_SIZE)
+            resolved.allowance.spend(SHAPE_COST)
+        return variants[resolved]
 
     def add(self, sample: SampleElement) -> None:
         self.syntax |= sample.syntax
         self.size += sample.size
         self.attribute_order.add(sample.attributes)
-        self.child_order.add([child.context.raw for child in sample.children])
+        self.child_order.add([child.resolved.raw for child in sample.children])
         self.add_records(sample.children, is_all=True)
         for child in sample.children:
-            self.child(child.context).add(child)
+            self.child(child.resolved).add(child)
 
     def members(self, names: Iterable[str]) -> list["ObservedShape"]:
         return [child for name in names for child in self.children[name].values()]
@@ -151,10 +151,10 @@ class ObservedShape:
     def add_records(self, children: Sequence[SampleElement], is_all: bool) -> None:
         """Note the order in each record of a unit. The last counts only if `is_all`."""
         run: dict[str, str] = {}
-        for context, *_ in children if self.context.unit else ():
-            if context.name in run:
+        for resolved, *_ in children if self.resolved.actions.unit else ():
+            if resolved.name in run:
                 self.record_order.add(list(run.values()))
                 run = {}
-            run[context.name] = context.raw
+            run[resolved.name] = resolved.raw
         if run and is_all:
             self.record_order.add(list(run.values()))

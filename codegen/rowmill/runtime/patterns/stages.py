@@ -16,8 +16,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..rows.layout import Slot
-from ..xml.contexts import Problem, ResolvedElement
+from ..rows.chunks import Slot
+from ..rows.raw import Problem
+from ..xml.actions import LaneElement
 from .attributes import ANY_ATTRIBUTES, IN_TAG_SPACE, attributes_pattern
 from .pattern_choice import (
     has_gathered_attributes,
@@ -38,10 +39,10 @@ THE_REST = "|(.+)"
 class ElementGroups(NamedTuple):
     """The numbers of the groups that hold one element's values; 0 means no group."""
 
-    context: ResolvedElement
+    resolved: LaneElement
     rank: int  # in document order, among the elements and runs of one match
     presence: int  # set where an optional element is present
-    attributes: list[tuple[int, tuple[Slot, ...]]]
+    attributes: list[tuple[int, list[Slot]]]
     gathered: int  # all its attributes as written, where some are gathered
     has_breaks: bool
     text: int
@@ -84,10 +85,12 @@ class ChildPatterns:
         template: str,
     ) -> None:
         """`gap` matches what follows each child; `template` wraps the first stage."""
-        self.context = parent.context
+        self.resolved = parent.resolved
         self.style = style
         self.names = names
-        self.is_numbered = any(m.context.position for m in parent.members(names))
+        self.is_numbered = any(
+            m.resolved.actions.position for m in parent.members(names)
+        )
         meanings = {raw: {each.name for each in parent.children[raw]} for raw in names}
         self.meanings = {
             raw: own.pop() for raw, own in meanings.items() if len(own) == 1
@@ -98,7 +101,7 @@ class ChildPatterns:
         writer, elements = PatternWriter(style), list[ElementGroups]()
         if parts := record_parts(parent):
             body = writer.record(parent, parts, gap, elements, self.witnesses)
-        elif len(names) == 1 and not parent.context.unit:
+        elif len(names) == 1 and not parent.resolved.actions.unit:
             body = writer.variants(parent, names[0], False, elements) + gap
         else:
             body = rf"((?=([^\s/>]++)){any_child(parent, names, style)}){gap}"
@@ -136,14 +139,14 @@ class PatternStyle:
         """The pattern for what stands between an element's children."""
         if self.spacing is not None and Syntax.MIXED_CONTENT not in shape.syntax:
             return self.spacing
-        return r"\s*+" if shape.context.refuses_text else "[^<]*+"
+        return r"\s*+" if shape.resolved.refuses_text else "[^<]*+"
 
 
 def top_run(
     parent: ObservedShape, names: Sequence[str], spacings: set[str]
 ) -> ChildPatterns:
     style = PatternStyle(spacings)
-    if len(names) == 1 and not parent.context.unit:
+    if len(names) == 1 and not parent.resolved.actions.unit:
         bulk = worth_prematching(parent, names[0])
         for placeholder, (inner, name) in zip(PLACEHOLDERS, bulk, strict=False):
             run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
@@ -199,26 +202,31 @@ class PatternWriter:
     def element(
         self, shape: ObservedShape, is_optional: bool, found: list[ElementGroups]
     ) -> str:
-        context, syntax, rank = shape.context, shape.syntax, self.rank()
-        name = re.escape(context.raw)
-        markup = self.group(context.markup)
+        resolved, syntax, rank = shape.resolved, shape.syntax, self.rank()
+        name = re.escape(resolved.raw)
+        markup = self.group(resolved.actions.markup)
         acts_if_present = (
-            context.opens or context.constants or context.defaults or context.position
+            resolved.actions.opens
+            or resolved.actions.constants
+            or resolved.actions.defaults
+            or resolved.actions.position
         )
-        presence = self.group(is_optional and (acts_if_present or context.is_nil))
-        is_witnessed = context.is_checked and is_optional
+        presence = self.group(is_optional and (acts_if_present or resolved.is_nil))
+        is_witnessed = resolved.is_checked and is_optional
         witness = presence or self.group(is_witnessed and shape.children)
         gathered = self.group(has_gathered_attributes(shape))
         start, named = self.attributes(shape)
         attributes = [
             (group, slots)
             for raw, group in named.items()
-            if (slots := context.attribute(raw)) and not isinstance(slots, Problem)
+            if (slots := resolved.slots_for(raw)) and not isinstance(slots, Problem)
         ]
         start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
         start += f"{IN_TAG_SPACE}*+" * (Syntax.SPACE_ENDS_TAG in syntax)
-        has_value = context.text or (context.is_checked and not shape.children)
-        text = self.group(has_value and not context.is_nil)
+        has_value = resolved.actions.text or (
+            resolved.is_checked and not shape.children
+        )
+        text = self.group(has_value and not resolved.is_nil)
         children: list[ElementGroups] = []
         runs: list[tuple[int, int, ChildPatterns]] = []
         if shape.children:
@@ -227,9 +235,9 @@ class PatternWriter:
             )
             end = f"/{name}>"
         else:
-            content = r"\s*+" if context.refuses_text else "[^<]*+"
+            content = r"\s*+" if resolved.refuses_text else "[^<]*+"
             content, end = (
-                "" if context.is_nil and has_value else content
+                "" if resolved.is_nil and has_value else content
             ), f"</{name}>"
         if syntax >= {Syntax.EMPTY_TAG, Syntax.END_TAG} and text:
             rest = f"(?:>|(?=/>))((?<=>){content}(?={end})|(?<!>))(?:{end}|/>)"
@@ -245,13 +253,18 @@ class PatternWriter:
             or has_parts
             or markup
             or has_tags
-            or context.state.text_default
+            or resolved.actions.text_default
         )
-        is_plain = text and len(context.text) == 1 and not needs_more
-        if acts_if_present or has_parts or context.keeps_text or context.is_checked:
+        is_plain = text and len(resolved.actions.text) == 1 and not needs_more
+        if (
+            acts_if_present
+            or has_parts
+            or resolved.state.keeps_text
+            or resolved.is_checked
+        ):
             found.append(
                 ElementGroups(
-                    context,
+                    resolved,
                     rank,
                     presence,
                     attributes,
@@ -262,7 +275,7 @@ class PatternWriter:
                     markup,
                     children,
                     runs,
-                    context.text[0] if is_plain else None,
+                    resolved.actions.text[0] if is_plain else None,
                     witness or (text if is_optional else 0),
                     named,
                 )
@@ -291,7 +304,8 @@ class PatternWriter:
                 )
                 patterns.append(f"(?:{child}{gap}|)" if is_optional else child + gap)
             elif not (
-                self.captures and (shape.context.unit or is_wanted(shape, *names))
+                self.captures
+                and (shape.resolved.actions.unit or is_wanted(shape, *names))
             ):
                 patterns.append(self.loop(shape, names, gap))
             elif is_shuffled(shape, names):

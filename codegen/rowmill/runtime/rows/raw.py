@@ -1,182 +1,146 @@
-"""Raw rows that are not yet in a table, from the machine and the lanes alike."""
+"""Raw tables: the texts that a splitter has found and that are not yet in a table.
 
-from array import array
+A raw table has a row for each element of some kind. In `orders` there are four: `orders`
+(the root), `order`, `tag` and `line`. A row's *ordinal* is its number in its raw table,
+from 1, in the order in which the rows begin. A row has *fields*, and each is one of these:
+
+- a text, named after its path from the row's element, such as `price/@currency`;
+- a position among siblings;
+- a *link*, such as `in_order`: the ordinal of the row of `order` that encloses this row.
+
+Where two fields would have one name, the second ends in `#2`.
+"""
+
 from bisect import bisect_left
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import ParseError, Remedy
 from ..inputs.streams import Input
-from ..options import Reject
-from .layout import Layout, Opening, Slot
 from .vectors import Index, Values, Vectors
 
-# A row that is built a value at a time: row[field] is a value, row[-field] is where
-# it was found, and row[0] is where the row begins.
-RawRow = list[Any]
+DOCUMENT = "document"  # the raw table of one row that encloses all others
+
+# A row has its fields, and these: its ordinal, where each field was found ("" is the row
+# itself), and the open row of the same raw table that it stands in.
+RawRow: TypeAlias = dict[str, Any]
+ORDINAL = "(ordinal)"
+PLACES = "(places)"
+OUTER = "(outer)"
 
 
-class Record:
-    """What is set aside as one: a span of the input, and the rows opened within it."""
+class Problem(NamedTuple):
+    """What is wrong with the input, before it is known where."""
 
-    def __init__(self, counts: Sequence[int], start: int = 0) -> None:
-        self.before = self.after = counts  # the last ordinal of each frame
-        self.start = start
-        self.text: memoryview | None = None
-
-    def __eq__(self, other: object) -> bool:
-        """A lane's record is made anew whenever a fault in it is located."""
-        if type(self) is Record and type(other) is Record:
-            return (self.start, self.before) == (other.start, other.before)
-        return self is other
-
-    def __hash__(self) -> int:
-        return hash(self.start) if type(self) is Record else id(self)
-
-    def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
-
-
-class InputFile(Record):
-    def __init__(self, input: Input, counts: Sequence[int]) -> None:
-        """`counts` goes on counting until the file has been read."""
-        super().__init__(counts[:])
-        self.name = input.name
-        self.relocate = input.relocate
-        self.after = counts
-        self.is_read = False
-        self.faults: dict[Record, ParseError] = {}  # of its records, or of itself
-
-    def finish(self) -> None:
-        self.after, self.is_read = self.after[:], True
-
-    def rejects(self) -> list[Reject]:
-        """What was set aside since the last call."""
-        if self in self.faults:
-            return [self.reject(self.faults[self])] if self.is_read else []
-        records = sorted(self.faults, key=lambda record: record.start)
-        rejects = [record.reject(self.faults[record]) for record in records]
-        self.faults.clear()
-        return rejects
+    reason: str
+    remedy: Remedy = ""
+    is_fatal: bool = False  # for the whole input, and not just for one record
 
 
 class Location(NamedTuple):
     source: str
     line: int
     path: str
-    record: Record | None
+    record: Any = None  # the Record around it, where records can be set aside
 
     def error(self, reason: str, remedy: Remedy = "") -> ParseError:
         return ParseError(self.source, self.line, self.path, reason, remedy)
 
 
-class Sheet(Protocol):
-    """Some rows of one frame, in order, a column at a time."""
-
-    @property
-    def ordinals(self) -> Index: ...
-
-    def texts(self, field: int) -> Values: ...
-
-    def numbers(self, field: int) -> Index: ...
-
-    def locate(self, row: int, field: int) -> Location: ...
+class InputFile(NamedTuple):
+    input: Input
+    before: Mapping[str, int]  # by raw table, the rows of all earlier inputs
 
 
-class Locator(Protocol):
-    def __call__(self, place: Any, slot: Slot) -> Location: ...
+def target_of(link: str) -> str:
+    """The raw table that a link points into."""
+    return link.removeprefix("in_").partition("#")[0]
 
 
-class RowSheet(NamedTuple):
-    frame: int
-    rows: list[RawRow]
-    ordinals: Index
-    vectors: Vectors
-    locator: Locator
-
-    def texts(self, field: int) -> Values:
-        return self.vectors.texts([row[field] for row in self.rows])
-
-    def numbers(self, field: int) -> Index:
-        return self.vectors.index([row[field] or 0 for row in self.rows])
-
-    def locate(self, row: int, field: int) -> Location:
-        place = self.rows[row][-field] or self.rows[row][0]
-        return self.locator(place, Slot(self.frame, field))
+def second_value(value: object) -> Problem:
+    reason = f"a second value, {value!r:.80}, for a column that holds one"
+    return Problem(f'{reason}; give its COLUMN LIST="true"', "widen")
 
 
-class Raw:
-    """Each frame's rows are numbered from 1 in the order in which they begin."""
+class RawRows:
+    """All the raw tables of one run.
 
-    def __init__(self, layout: Layout, locator: Locator) -> None:
-        frames = range(len(layout.fields))
-        self.layout = layout
-        self.locator = locator
-        self.counts = array("q", [1] + [0] * (len(frames) - 1))
-        self.current = array("q", self.counts)  # the innermost open row, or 0
-        self.first = [1 for _ in frames]  # the first row still held
-        self.open_rows: list[list[tuple[int, RawRow]]] = [[] for _ in frames]
-        self.open_rows[0].append((1, []))
-        self.rows: list[list[RawRow]] = [[] for _ in frames]
-        self.ordinals: list[list[int]] = [[] for _ in frames]
-        self.sheets: list[list[Sheet]] = [[] for _ in frames]
-        self.blanks = [[None] * (2 * len(fields) + 1) for fields in layout.fields]
+    A splitter keeps `place` up to date, and opens, fills and closes rows. The rows that are
+    *held* are those that have not been released; an index counts them from 0.
+    """
+
+    def __init__(self, locate_place: Callable[[Any, str], Location]) -> None:
+        self.locate_place = locate_place  # given a place, and the field found there
+        self.place: Any = None
+        self.vectors = Vectors()  # a run may bring others
+        self.counts: dict[str, int] = defaultdict(int)
+        self.released: dict[str, int] = defaultdict(int)
+        self.rows: dict[str, list[RawRow]] = defaultdict(list)
+        self.innermost: dict[str, Any] = {}  # the open row, or None
         self.files: list[InputFile] = []
+        self.record: Any = None  # the open Record, where records can be set aside
+        self.open(DOCUMENT, {})
 
-    def open(self, opening: Opening, place: object) -> None:
-        frame = opening.frame
-        row: RawRow = self.blanks[frame].copy()
-        row[0] = place
-        for field, target in opening.links:
-            row[field] = self.current[target]
-        ordinal = self.current[frame] = self.counts[frame] = self.counts[frame] + 1
-        self.open_rows[frame].append((ordinal, row))
-        self.rows[frame].append(row)
-        self.ordinals[frame].append(ordinal)
+    def open(self, table: str, row: RawRow) -> None:
+        """Begin a row that has these fields so far."""
+        row[ORDINAL] = self.counts[table] = self.counts[table] + 1
+        row[PLACES] = {"": self.place}
+        row[OUTER] = self.innermost.get(table)
+        self.innermost[table] = row
+        self.rows[table].append(row)
 
-    def close(self, frame: int) -> None:
-        stack = self.open_rows[frame]
-        stack.pop()
-        self.current[frame] = stack[-1][0] if stack else 0
+    def current(self, table: str) -> int:
+        """The ordinal of the innermost open row, or 0."""
+        row = self.innermost.get(table)
+        return row[ORDINAL] if row else 0
 
-    def store(self, slot: Slot, value: object, place: object) -> bool:
-        """False if the field already has a value."""
-        row = self.open_rows[slot.frame][-1][1]
-        if row[-slot.field] is not None:
-            return False
-        row[slot.field], row[-slot.field] = value, place
-        return True
+    def store(self, table: str, field: str, value: object) -> None:
+        """Put a value in the innermost open row."""
+        row = self.innermost[table]
+        if field in row:
+            self.refuse(second_value(value), field)
+        else:
+            row[field], row[PLACES][field] = value, self.place
 
-    def close_all(self) -> None:
-        for frame, stack in enumerate(self.open_rows):
-            while frame and stack:
-                self.close(frame)
+    def close(self, table: str) -> None:
+        self.innermost[table] = self.innermost[table][OUTER]
 
-    def first_open(self, frame: int) -> int:
-        stack = self.open_rows[frame]
-        return stack[0][0] if stack else self.counts[frame] + 1
+    def refuse(self, problem: Problem, field: str = "") -> None:
+        """Report a problem at the current place."""
+        raise self.locate_place(self.place, field).error(problem.reason, problem.remedy)
 
-    def file_of(self, frame: int, ordinal: int) -> InputFile:
-        files = self.files
-        return files[bisect_left(files, ordinal, key=lambda file: file.after[frame])]
+    def closed_counts(self) -> dict[str, int]:
+        """By raw table, how many rows come before its first open one."""
+        counts = defaultdict(int, self.counts)
+        for table, row in self.innermost.items():
+            while row:
+                counts[table], row = row[ORDINAL] - 1, row[OUTER]
+        return counts
 
-    def held(self) -> int:
-        return sum(self.counts) - sum(self.first) + len(self.first)
+    def size(self, table: str) -> int:
+        return self.counts[table] - self.released[table]
 
-    def all_sheets(self, frame: int, vectors: Vectors) -> list[Sheet]:
-        if self.sheets[frame] and not self.rows[frame]:
-            return self.sheets[frame]
-        ordinals = vectors.index(self.ordinals[frame])
-        own = RowSheet(frame, self.rows[frame], ordinals, vectors, self.locator)
-        return sorted([*self.sheets[frame], own], key=lambda s: [*s.ordinals[:1]])
+    def texts(self, table: str, field: str) -> Values:
+        return self.vectors.texts([row.get(field) for row in self.rows[table]])
 
-    def release(self, first: list[int]) -> None:
-        """Forget each frame's rows before those ordinals."""
-        self.first = first
-        for frame, keep in enumerate(first):
-            gone = bisect_left(self.ordinals[frame], keep)
-            del self.rows[frame][:gone], self.ordinals[frame][:gone]
-            sheets = self.sheets[frame]
-            self.sheets[frame] = [each for each in sheets if each.ordinals[-1] >= keep]
-        self.files = [file for file in self.files if not file.is_read]
+    def numbers(self, table: str, field: str) -> Index:
+        """A link or a position for each held row, with 0 for none."""
+        return self.vectors.index([row.get(field, 0) for row in self.rows[table]])
+
+    def locate(self, table: str, row: int, field: str) -> Location:
+        places = self.rows[table][row][PLACES]
+        return self.locate_place(places.get(field) or places[""], field)
+
+    def file_number(self, table: str, row: int) -> int:
+        """Which of `files` a held row came from."""
+        ordinal = self.released[table] + row + 1
+        after = bisect_left(self.files, ordinal, key=lambda f: f.before.get(table, 0))
+        return max(0, after - 1)
+
+    def release(self, counts: Mapping[str, int]) -> None:
+        """Forget so many rows of each raw table, counted from the start of the run."""
+        for table, rows in self.rows.items():
+            del rows[: bisect_left(rows, counts[table] + 1, key=lambda r: r[ORDINAL])]
+        self.released.update(counts)
+        del self.files[:-1]

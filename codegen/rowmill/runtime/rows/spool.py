@@ -5,7 +5,7 @@ from typing import Self
 
 from ..options import Reject
 from ..tables import Table
-from .assembly import Batch
+from .builders import TableBatch
 
 
 class Spool:
@@ -19,18 +19,18 @@ class Spool:
     def __exit__(self, *_: object) -> None:
         self.file.close()
 
-    def add(self, events: Iterable[Batch | Reject]) -> None:
+    def add(self, events: Iterable[TableBatch | Reject]) -> None:
         from pickle import dump
 
         for event in events:
-            table = event.table if isinstance(event, Batch) else None
+            table = event.table if isinstance(event, TableBatch) else None
             self.tables.append(table)
             dump(event[1:] if table else tuple(event), self.file)
 
-    def __iter__(self) -> Iterator[Batch | Reject]:
+    def __iter__(self) -> Iterator[TableBatch | Reject]:
         from pickle import load
 
         self.file.seek(0)
         for table in self.tables:
             fields = load(self.file)
-            yield Batch(table, *fields) if table else Reject(*fields)
+            yield TableBatch(table, *fields) if table else Reject(*fields)

@@ -1,88 +1,121 @@
-"""Which raw rows may leave, and which must wait for a row that is still open."""
+"""Rows that must wait for a value of an open row around them, and rows that nothing takes."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from .mapping import Awaited, Needs
-from .picking import RowFault
-from .raw import Raw
-from .view import View
+from .batch import Batch, Route, RowFault
+from .raw import ORDINAL, OUTER, RawRows
+from .run import FlushRules, Run
 
 TOO_LATE = (
     "this value stands far later than the schema allows, after rows that needed it"
     " had been delivered without it; move it before them"
 )
+UNCLAIMED = 'it passes no predicate, so no column takes it, and UNMAPPED is "error"'
 
 
-class Seal(NamedTuple):
-    """What an open row lacked when rows that depend on it left."""
+class Awaited(NamedTuple):
+    """What other rows need of a row that is still open."""
+
+    fields: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # of the rows that it may yet gain, as `table.link`
+
+
+class MissingAtFlush(NamedTuple):
+    """What an open row still lacked when rows that depend on it left."""
 
     fields: list[str]
-    counts: dict[str, int]  # a link -> the rows that its frame had
+    counts: dict[str, int]  # by link, the rows that its raw table had then
 
 
-class Waiting:
-    def __init__(self, raw: Raw, needs: Needs, patience: float) -> None:
-        """`patience` is the bytes for which a value may come after its place."""
-        self.raw = raw
-        self.layout = raw.layout
-        self.needs = needs
-        self.patience = patience
-        self.since: dict[tuple[int, int], int] = {}  # by frame and ordinal
-        self.seals: dict[tuple[int, int], Seal] = {}
+class WaitingRules(FlushRules):
+    """Flush rules under which rows may have to wait.
 
-    def lacking(self, name: str, awaited: Awaited) -> dict[tuple[int, int], Seal]:
-        frame, slot, found = self.layout.frames[name], self.layout.slot, {}
-        for ordinal, row in self.raw.open_rows[frame]:
-            fields = [f for f in awaited.fields if row[-slot(f).field] is None]
-            if fields or awaited.links:
-                counts = {k: self.raw.counts[slot(k).frame] for k in awaited.links}
-                found[frame, ordinal] = Seal(fields, counts)
-        return found
+    `late` has, by raw table, what may stand after the rows that need it: they wait until
+    that row closes or has it all. `early` has what the schema puts before them: they wait
+    only for a while, and if the value comes after all, that is an error. Under
+    UNMAPPED="error", each row of a raw table in `claims` must pass one of its routes.
+    """
 
-    def is_over(self, consumed: int) -> bool:
-        """Whether rows may leave now; if so, they are expected to."""
-        if any(self.lacking(*item) for item in self.needs.late.items()):
+    def __init__(
+        self,
+        links: Iterable[str] = (),
+        held: Iterable[str] = (),
+        late: Mapping[str, Awaited] | None = None,
+        early: Mapping[str, Awaited] | None = None,
+        claims: Mapping[str, tuple[Route, ...]] | None = None,
+    ) -> None:
+        super().__init__(links, held)
+        self.late = late or {}
+        self.early = early or {}
+        self.claims = claims or {}
+
+    def allow_flush(self, run: Run) -> bool:
+        if any(lacking(run.raw, self.late)):
             return False
-        seals: dict[tuple[int, int], Seal] = {}
-        for item in self.needs.early.items():
-            seals |= self.lacking(*item)
-        self.since = {row: self.since.get(row, consumed) for row in seals}
-        if any(consumed - since < self.patience for since in self.since.values()):
+        notes, consumed = run.state.notes, run.splitter.consumed
+        missing = dict(lacking(run.raw, self.early))
+        since = {row: notes.get("waiting", {}).get(row, consumed) for row in missing}
+        notes["waiting"] = since
+        if any(
+            consumed - start < run.policy.max_wait_bytes for start in since.values()
+        ):
             return False
-        self.seals = seals | self.seals
+        notes["missing"] = missing | notes.get("missing", {})
         return True
 
-    def broken_seals(self, view: View) -> list[RowFault]:
-        raw, vectors, faults = self.raw, view.vectors, []
-        for (frame, ordinal), seal in list(self.seals.items()):
-            row = ordinal - raw.first[frame]
-            for field in seal.fields:
-                if vectors.to_list(view.texts(field, frame)[row : row + 1]) != [None]:
-                    faults.append(RowFault(frame, row, field, TOO_LATE))
-            for link, count in seal.counts.items():
-                items = self.layout.slot(link).frame
-                start = count + 1 - raw.first[items]
-                if row in (owners := vectors.to_list(view.link(link)[start:])):
-                    item = start + owners.index(row)
-                    faults.append(RowFault(items, item, "", TOO_LATE))
-            if ordinal < raw.first_open(frame):
-                del self.seals[frame, ordinal]
-        return faults
+    def check(self, batch: Batch, ends: Mapping[str, int]) -> None:
+        for (table, ordinal), missing in batch.state.notes.get("missing", {}).items():
+            for fault in late_arrivals(batch, table, ordinal, missing):
+                if batch.standing(fault.table)[fault.row] >= 0:
+                    batch.faults.append([fault])
 
-    def first_to_keep(self, view: View, ends: list[int]) -> list[int]:
-        """By frame: the rows from `ends` on, their items, and whatever those link to."""
-        raw, vectors, layout = self.raw, view.vectors, self.layout
-        keep, before = list(ends), None
-        while keep != before:
-            before = list(keep)
-            for link, target in layout.targets.items():
-                frame = layout.slot(link).frame
-                if link in self.needs.held and keep[target] <= raw.counts[target]:
-                    owners = vectors.shift(view.column(link), -keep[target])
-                    if len(items := vectors.where(owners)):
-                        keep[frame] = min(keep[frame], raw.first[frame] + int(items[0]))
-                if keep[frame] <= raw.counts[frame]:
-                    kept = view.column(link)[keep[frame] - raw.first[frame] :]
-                    linked = filter(None, vectors.to_list(kept))
-                    keep[target] = min([keep[target], *linked])
-        return keep
+        def forget_closed_rows(_: object) -> None:
+            notes = batch.state.notes
+            rows = notes.get("missing", {}).items()
+            notes["missing"] = {(t, n): m for (t, n), m in rows if n > ends[t]}
+
+        batch.updates.append(forget_closed_rows)
+        if self.claims:
+            self.check_claims(batch, self.releasable(batch, ends))
+
+    def check_claims(self, batch: Batch, counts: Mapping[str, int]) -> None:
+        """Refuse the rows that are about to be forgotten, and that passed no route."""
+        vectors = batch.vectors
+        for table, routes in self.claims.items():
+            leaving = range(counts[table] - batch.raw.released[table])
+            rows = vectors.where(vectors.pick(batch.standing(table), leaving))
+            owners = vectors.pick(batch.follow_any(table, routes), rows)
+            if len(vectors.where(owners)) < len(rows):
+                left = (int(rows[n]) for n, owner in enumerate(owners) if owner < 0)
+                batch.faults.append([RowFault(table, n, "", UNCLAIMED) for n in left])
+
+
+def lacking(
+    raw: RawRows, awaited: Mapping[str, Awaited]
+) -> Iterator[tuple[tuple[str, int], MissingAtFlush]]:
+    """Each open row that may yet gain something awaited, by raw table and ordinal."""
+    for table, (fields, links) in awaited.items():
+        row = raw.innermost.get(table)
+        while row:
+            absent = [field for field in fields if field not in row]
+            if absent or links:
+                counts = {link: raw.counts[link.partition(".")[0]] for link in links}
+                yield (table, row[ORDINAL]), MissingAtFlush(absent, counts)
+            row = row[OUTER]
+
+
+def late_arrivals(
+    batch: Batch, table: str, ordinal: int, missing: MissingAtFlush
+) -> Iterator[RowFault]:
+    raw, vectors = batch.raw, batch.vectors
+    row = ordinal - 1 - raw.released[table]
+    own = next(each for each in raw.rows[table] if each[ORDINAL] == ordinal)
+    for field in missing.fields:
+        if own.get(field) is not None:
+            yield RowFault(table, row, field, TOO_LATE)
+    for name, count in missing.counts.items():
+        items, _, link = name.partition(".")
+        start = count - raw.released[items]
+        if row in (owners := vectors.to_list(batch.follow(items, link)[start:])):
+            yield RowFault(items, start + owners.index(row), "", TOO_LATE)

@@ -14,8 +14,8 @@ from ..patterns.extraction import RowExtractor
 from ..patterns.matches import GroupColumns, MatchedElements, Matches, Miss
 from ..patterns.stages import ChildPatterns, ElementGroups
 from ..rows.vectors import gather
-from ..states import SKIP
-from ..xml.contexts import ResolvedElement, Specials, StateLayout
+from ..xml.actions import LaneElement
+from ..xml.states import Skipped
 from .orders import Occupant, Occupants, allows_all
 from .validation import Validator
 from .validators import ElementValidator, ValueValidator
@@ -29,26 +29,24 @@ ONCE: Occupants = frozenset([1])
 MAYBE: Occupants = frozenset([0, 1])
 
 
-class ValidatedElement(ResolvedElement):
+class ValidatedElement(LaneElement):
     """It knows its rules too, supposing that it stands where its name usually does."""
 
     is_checked = True
     subject: ElementValidator | None
 
-    def __init__(
-        self,
-        layout: StateLayout,
-        parent: "ValidatedElement | None" = None,
-        raw: str = "",
-        specials: Specials = frozenset(),
-        subject: ElementValidator | None = None,
-    ) -> None:
-        super().__init__(layout, parent, raw, specials)
-        if parent and parent.subject:
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        if self.parent:  # the document is given its own
+            subject = None
             with suppress(ValueError):
-                tag = parent.subject.tag(raw, specials)
-                if term := parent.subject.usual_term(tag.name):
-                    subject = parent.subject.child(tag, term)
+                if above := self.parent.subject:
+                    tag = above.tag(self.raw, self.specials)
+                    term = above.usual_term(tag.name)
+                    subject = above.child(tag, term) if term else None
+            self.validate_with(subject)
+
+    def validate_with(self, subject: ElementValidator | None) -> None:
         self.subject = subject
         self.meaning = self.meaning, subject
         self.is_leaf = not (subject and subject.structure.states)
@@ -60,9 +58,9 @@ class ValidatedElement(ResolvedElement):
         return min(subject.start.table.takers(name), default=0) if subject else 0
 
 
-def subject_of(context: ResolvedElement) -> ElementValidator | None:
-    assert isinstance(context, ValidatedElement)
-    return None if not context.subject or context.subject.fault else context.subject
+def subject_of(resolved: LaneElement) -> ElementValidator | None:
+    assert isinstance(resolved, ValidatedElement)
+    return None if not resolved.subject or resolved.subject.fault else resolved.subject
 
 
 class ValidatingExtractor(RowExtractor):
@@ -80,7 +78,7 @@ class ValidatingExtractor(RowExtractor):
     def top(
         self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
-        validator, subject = self.validator, subject_of(run.context)
+        validator, subject = self.validator, subject_of(run.resolved)
         if subject is not validator.subject:
             raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
@@ -133,7 +131,9 @@ class ValidatingExtractor(RowExtractor):
         matches: GroupColumns,
     ) -> None:
         used = [
-            e for e in elements if e.children or e.runs or e.context.state_name != SKIP
+            e
+            for e in elements
+            if e.children or e.runs or not isinstance(e.resolved.state, Skipped)
         ]
         super().elements(used, items, matches)
         for element in elements:
@@ -148,7 +148,7 @@ class ValidatingExtractor(RowExtractor):
         self.present[id(element)] = present
         if not present:
             return
-        subject = subject_of(element.context)
+        subject = subject_of(element.resolved)
         if not subject or (subject.text and not element.text):
             raise items.miss(places_with(element, items, matches)[0])
         if element.all_attributes or subject.required:
@@ -226,7 +226,7 @@ class ValidatingExtractor(RowExtractor):
         """First as if each place varied on its own; if that fails, holder by holder."""
         present = self.present[id(element)]
         places: list[ChildPlace] = [
-            (child.rank, child.context.name, ONCE if n == present else MAYBE, child)
+            (child.rank, child.resolved.name, ONCE if n == present else MAYBE, child)
             for child in element.children
             if (n := self.present.get(id(child)))
         ]

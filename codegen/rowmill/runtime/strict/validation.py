@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ..conversion.values import XML_SPACE
 from ..names import local_name, namespace_of
-from ..xml.contexts import Specials, shown_name
+from ..xml.elements import Specials, shown_name
 from ..xml.scopes import is_special
 from .content_states import ContentState
 from .facets import identities_in

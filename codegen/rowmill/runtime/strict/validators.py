@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 from ..conversion.value_types import invalid, parse_boolean
 from ..conversion.values import XML_SPACE
 from ..names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name, namespace_of
-from ..xml.budgets import Caches
-from ..xml.contexts import (
-    CONTEXT_SIZE,
-    ENTRY_SIZE,
+from ..xml.caches import ENTRY_SIZE, Caches
+from ..xml.elements import (
+    ELEMENT_SIZE,
     Specials,
     shown_name,
     special_values,
@@ -124,7 +123,7 @@ class CompiledRules:
     ) -> "ElementValidator":
         key = term, name, scope, specials
         return self.subjects.get(key) or self.caches.keep(
-            self.subjects, key, ElementValidator(self, *key), CONTEXT_SIZE + len(name)
+            self.subjects, key, ElementValidator(self, *key), ELEMENT_SIZE + len(name)
         )
 
     def stand_ins(self, key: str) -> Iterator[str]:

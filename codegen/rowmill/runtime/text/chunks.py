@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..rows.raw import Location, Record
+from ..rows.raw import Location
+from ..rows.rejects import Record
 from ..rows.vectors import Index, Values, Vectors
 from .columns import ColumnSource, FieldReader, FieldSet
 from .sections import Passage, Records
@@ -17,7 +18,7 @@ class RowBlock:
 
     def __init__(
         self,
-        frame: int,
+        raw_table: str,
         before: int,
         path: str,
         records: Records,
@@ -25,7 +26,7 @@ class RowBlock:
         owners: Sequence[int] = (),
     ) -> None:
         """The records of a list's items are their parent's."""
-        self.frame = frame
+        self.raw_table = raw_table
         self.size = len(owners if parent else records.texts)
         self.ordinals = range(before + 1, before + 1 + self.size)
         self.path = path
@@ -33,8 +34,8 @@ class RowBlock:
         self.parent = parent
         self.owners = owners
         self.header: Sequence[str] = ()
-        self.columns: dict[int, list[str | None]] = {}
-        self.takes: dict[int, tuple[FieldSet | None, ColumnSource]] = {}
+        self.columns: dict[str, Any] = {}
+        self.takes: dict[str, tuple[FieldSet | None, ColumnSource]] = {}
 
     @cached_property
     def starts(self) -> list[int]:
@@ -55,7 +56,7 @@ class RowBlock:
         end = ends[at % len(ends)] if ends else 0
         return self.starts[row] + len(text) - len(body) + end
 
-    def offset_of_value(self, row: int, field: int) -> int:
+    def offset_of_value(self, row: int, field: str) -> int:
         fields, take = self.takes.get(field, (None, None))
         if not (fields and take):
             if self.parent and self.records is self.parent.records:
@@ -77,16 +78,16 @@ class PassageRows(NamedTuple):
     """All the rows from one passage. The outermost table's block is first."""
 
     passage: Passage
-    counts: Sequence[int]  # of each raw table's rows before them
+    counts: dict[str, int]  # of each raw table's rows before them
     blocks: list[RowBlock]
 
     def location(self, block: RowBlock, row: int, offset: int, column: str) -> Location:
         top, row = self.blocks[0], block.outermost(row)
-        before, after = list(self.counts), list(self.counts)
+        before, after = self.counts.copy(), self.counts.copy()
         for each in self.blocks:
             rows = range(each.size)
-            before[each.frame] += bisect_left(rows, row, key=each.outermost)
-            after[each.frame] += bisect_right(rows, row, key=each.outermost)
+            before[each.raw_table] += bisect_left(rows, row, key=each.outermost)
+            after[each.raw_table] += bisect_right(rows, row, key=each.outermost)
         record = Record(before, self.passage.offset + top.starts[row])
         record.after, record.text = after, memoryview(top.records.texts[row].encode())
         path = f"{block.path}/{column}" if column else block.path
@@ -104,16 +105,16 @@ class TextChunk(NamedTuple):
     def ordinals(self) -> Index:
         return self.block.ordinals
 
-    def texts(self, field: int) -> Values:
+    def texts(self, field: str) -> Values:
         return self.vectors.texts(self.block.columns[field])
 
-    def numbers(self, field: int) -> Index:
+    def numbers(self, field: str) -> Index:
         """A block's one link is to its parent."""
         block = self.block
         first = block.parent.ordinals.start if block.parent else 0
         return self.vectors.index([first + owner for owner in block.owners])
 
-    def locate(self, row: int, field: int) -> Location:
+    def locate(self, row: int, field: str) -> Location:
         block = self.block
         column = block.takes[field][1].column if field in block.takes else ""
         return self.passage_rows.location(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import Remedy
 from ..inputs.decoding import with_plain_line_ends
-from ..rows.vectors import ListVectors
+from ..rows.vectors import Vectors
 from .fields import NAMELESS, ByName, Entries, FieldFinder, places_by_name
 
 
@@ -137,7 +137,7 @@ class FieldReader:
         if take.link:
             return self.take_all(take)
         singles = (self.single(take, choice) for choice in take.choices)
-        return ColumnValues(reduce(ListVectors().coalesce, singles))
+        return ColumnValues(reduce(Vectors().coalesce, singles))
 
     def take_all(self, take: ColumnSource) -> ColumnValues:
         groups = list(map(self.places, take.choices))

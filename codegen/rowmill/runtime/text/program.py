@@ -2,22 +2,18 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from ..errors import ParseError
+from ..full_program import Program
 from ..inputs.characters import decoded_blocks
 from ..inputs.plain import Source
 from ..inputs.streams import Input
-from ..options import Options, ReadOptions
-from ..program import Program
-from ..rows.layout import Layout
-from ..rows.mapping import Needs, Recipe
-from ..rows.raw import Raw, Record
-from ..rows.reading import BatchPolicy
-from ..rows.vectors import Vectors
-from ..states import Open, frame_of
+from ..options import Options
+from ..rows.builders import TableBatch, TableBuilder
+from ..rows.chunks import ChunkedRows
+from ..rows.run import BatchPolicy, FlushRules
 from .chunks import PassageRows, TextChunk
 from .cuts import predicate_named
 from .grids import GridLane, list_columns
@@ -51,34 +47,18 @@ class Splitting(NamedTuple):
         return list(dict.fromkeys(filter(None, names)))
 
 
-def text_layout(sections: Sequence[Section]) -> Layout:
-    layout = Layout()
-    for section in all_sections(sections):
-        layout.frame(section.frame)
-        for child in section.children:
-            layout.opening(Open(child.frame, {child.link: section.frame}))
-        for fields in section.fields + section.outer:
-            for take in fields.takes:
-                layout.slot(take.field)
-                if take.link:
-                    items = frame_of(take.link)
-                    layout.opening(Open(items, {take.link: section.frame}))
-    return layout
-
-
-def no_location(place: object, slot: object) -> NoReturn:
+def no_location(place: object, field: str) -> NoReturn:
     raise AssertionError("rows of text come in chunks, which locate them")
 
 
 class TextSplitter:
-    def __init__(self, splitting: Splitting, layout: Layout, options: Options) -> None:
+    def __init__(self, splitting: Splitting, options: Options) -> None:
         self.splitting = splitting
         self.options = options
-        self.raw = Raw(layout, no_location)
+        self.raw = ChunkedRows(no_location)
+        self.raw.hand_over = self.hand_over
         self.consumed = 0
         self.shares: Counter[str] = Counter()
-        self.record: Record | None = None
-        self.on_fault: Callable[[ParseError, Record], None] | None = None
         self.pending: list[PassageRows] = []
         self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
@@ -102,8 +82,9 @@ class TextSplitter:
 
     def block_size(self, readers: list[TableReader]) -> int:
         """Enough bytes to be worth a pass, but too few to start the garbage collector."""
-        frames = (self.raw.layout.frames[s.frame] for s in self.splitting.sections)
-        records = sum(self.raw.counts[frame] for frame in frames)
+        records = sum(
+            self.raw.counts[each.raw_table] for each in self.splitting.sections
+        )
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
         usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
         best = min((reader.block_size for reader in readers), default=0)
@@ -111,11 +92,11 @@ class TextSplitter:
 
     def keep(self, reader: TableReader, passage_rows: PassageRows) -> None:
         for error, record in reader.errors():
-            if not (self.on_fault and record):
+            if not (self.raw.on_fault and record):
                 raise error
-            self.on_fault(error, record)
+            self.raw.on_fault(error, record)
         for block in passage_rows.blocks:
-            self.raw.counts[block.frame] += block.size
+            self.raw.counts[block.raw_table] += block.size
         self.pending.append(passage_rows)
 
     def report_unread(self, source: str, reader: TableReader) -> None:
@@ -145,12 +126,12 @@ class TextSplitter:
             elif self.notices[kind] == MOST_NOTICES + 1:
                 notify("there are more notices like these")
 
-    def hand_over(self, vectors: Vectors) -> None:
+    def hand_over(self) -> None:
         for passage_rows in self.pending:
             for block in passage_rows.blocks:
                 if block.size:
-                    self.raw.sheets[block.frame].append(
-                        TextChunk(passage_rows, block, vectors)
+                    self.raw.chunks[block.raw_table].append(
+                        TextChunk(passage_rows, block, self.raw.vectors)
                     )
         self.pending.clear()
 
@@ -158,18 +139,19 @@ class TextSplitter:
 class TextProgram(Program):
     extensions = TEXT_EXTENSIONS
 
-    def __init__(self, splitting: Splitting, recipes: Sequence[Recipe]) -> None:
-        super().__init__(recipes, Needs())
+    def __init__(
+        self, splitting: Splitting, builders: Iterable[TableBuilder], rules: FlushRules
+    ) -> None:
+        super().__init__(builders, rules)
         self.splitting = splitting
-        self.layout = text_layout(splitting.sections)
         self.predicates = splitting.predicates
 
     def run(
-        self, source: Source, pace: BatchPolicy, options: Options
-    ) -> Iterator[tuple[str, Iterator[Any]]]:
-        return super().run(source, pace._replace(batch_size=LEAST_BLOCK), options)
+        self, source: Source, policy: BatchPolicy, keywords: Mapping[str, Any]
+    ) -> Iterator[TableBatch]:
+        return super().run(source, policy._replace(size=LEAST_BLOCK), keywords)
 
-    def options(self, keywords: ReadOptions) -> Options:
+    def options(self, keywords: Mapping[str, Any]) -> Options:
         """Each PREDICATE is a keyword too."""
         others: dict[str, Any] = dict(keywords)
         own = {name: others.pop(name) for name in self.predicates if name in others}
@@ -179,4 +161,4 @@ class TextProgram(Program):
     def splitter(self, options: Options) -> TextSplitter:
         for name in self.predicates:
             predicate_named(name, options.predicates)
-        return TextSplitter(self.splitting, self.layout, options)
+        return TextSplitter(self.splitting, options)

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..errors import ParseError, Remedy
 from ..options import Options
-from ..rows.raw import Raw, Record
+from ..rows.chunks import ChunkedRows, slot_of
+from ..rows.rejects import Record
 from ..rows.vectors import Values
-from ..states import frame_of
 from .chunks import PassageRows, RowBlock
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut
@@ -36,7 +36,7 @@ class TableReader:
         self,
         section: Section,
         source: str,
-        raw: Raw,
+        raw: ChunkedRows,
         options: Options,
         lanes: Sequence[GridLane],
     ) -> None:
@@ -51,14 +51,14 @@ class TableReader:
         self.grid_rows: tuple[Records, list[Values]] | None = None  # by the last cut
         self.record_filter = RecordFilter(section)
         self.outers = {
-            each.frame: OuterColumns(each.outer)
+            each.raw_table: OuterColumns(each.outer)
             for each in all_sections([section])
             if each.outer
         }
         self.passed_over: Counter[str] = Counter()
         self.unread: dict[str, tuple[int, str]] = {}  # by remark: the first such text
-        self.counts: list[int] = []
-        self.passage_rows = PassageRows(Passage(source), (), [])
+        self.counts: dict[str, int] = {}
+        self.passage_rows = PassageRows(Passage(source), {}, [])
         self.faults: list[tuple[RowBlock, FieldFault, Callable[[str], object]]] = []
 
     def cut(self, text: str, is_last: bool) -> Cut:
@@ -75,16 +75,16 @@ class TableReader:
         return self.cutter(text, is_last)
 
     def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
-        block = self.block(self.section.frame, f"/{self.section.table}", records)
+        block = self.block(self.section.raw_table, f"/{self.section.table}", records)
         block.header = self.record_filter.header
         for take, values in zip(grid.places, columns, strict=True):
-            slot = self.raw.layout.slot(take.field).field
+            slot = slot_of(take.field).field
             block.columns[slot], block.takes[slot] = values, (grid.fields, take)
 
     def read(self, passage: Passage, cut: Cut) -> PassageRows:
         section = self.section
-        self.counts, self.faults = list(self.raw.counts), []
-        self.passage_rows = PassageRows(passage, self.counts[:], [])
+        self.counts, self.faults = self.raw.counts.copy(), []
+        self.passage_rows = PassageRows(passage, self.counts.copy(), [])
         if self.grid and self.grid_rows:
             self.fill_grid(self.grid, *self.grid_rows)
         try:
@@ -92,7 +92,7 @@ class TableReader:
         except TextFault as fault:
             raise self.buffer.error(passage, fault) from None
         if records.texts:
-            block = self.block(section.frame, f"/{section.table}", records)
+            block = self.block(section.raw_table, f"/{section.table}", records)
             self.fill(block, section, self.record_filter.header)
             self.grid = grid_of(section, self.record_filter.header, records.texts[-1])
         self.note_strays(passage, cut)
@@ -126,10 +126,11 @@ class TableReader:
                 raise TextFault(record_filter.header_start, reason, "widen")
         return records
 
-    def block(self, frame: str, path: str, records: Records, *parent: Any) -> RowBlock:
-        number = self.raw.layout.frames[frame]
-        block = RowBlock(number, self.counts[number], path, records, *parent)
-        self.counts[number] += block.size
+    def block(
+        self, raw_table: str, path: str, records: Records, *parent: Any
+    ) -> RowBlock:
+        block = RowBlock(raw_table, self.counts[raw_table], path, records, *parent)
+        self.counts[raw_table] += block.size
         self.passage_rows.blocks.append(block)
         return block
 
@@ -141,13 +142,13 @@ class TableReader:
             others = [each for each in readers if each is not reader]
             remark = "has no ASSIGN, so no column takes it; see CONTINUES"
             self.note(block, remark, reader.nameless(others))
-        if outer := self.outers.get(section.frame):
+        if outer := self.outers.get(section.raw_table):
             spans = zip(block.starts, block.records.texts, strict=True)
             ends = [start + len(text) for start, text in spans]
             for take, values in outer.columns(
                 self.passage_rows.passage.text, ends
             ).items():
-                slot = self.raw.layout.slot(take.field).field
+                slot = slot_of(take.field).field
                 block.columns[slot], block.takes[slot] = values, (None, take)
         for child in section.children:
             self.fill_child(block, child)
@@ -160,9 +161,9 @@ class TableReader:
             values, owners = reader.take(take)
             target = block
             if take.link:
-                frame = frame_of(take.link)
-                target = self.block(frame, block.path, block.records, block, owners)
-            slot = self.raw.layout.slot(take.field).field
+                raw_table = slot_of(take.link).table
+                target = self.block(raw_table, block.path, block.records, block, owners)
+            slot = slot_of(take.field).field
             target.columns[slot], target.takes[slot] = values, (fields, take)
         reader.check_others()
         remark = "looks like a field, but carries on the one before it; see CONTINUES"
@@ -204,7 +205,7 @@ class TableReader:
         path = f"{parent.path}/{section.table}"
         for header, texts, starts, owners in runs:
             records = Records(texts, starts)
-            block = self.block(section.frame, path, records, parent, owners)
+            block = self.block(section.raw_table, path, records, parent, owners)
             self.fill(block, section, header)
 
     def note_strays(self, passage: Passage, cut: Cut) -> None:

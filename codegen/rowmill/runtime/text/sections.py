@@ -20,7 +20,7 @@ class Section(NamedTuple):
     """How one table's records are cut, from the input or from a record of its parent."""
 
     table: str
-    frame: str
+    raw_table: str
     cutting: RecordRule
     fields: tuple[FieldSet, ...] = ()
     outer: tuple[FieldSet, ...] = ()  # read from all the text up to a record's end

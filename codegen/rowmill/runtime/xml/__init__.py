@@ -1,1 +1,24 @@
-"""The state machine over expat, and the driver of its lanes."""
+"""From XML to raw rows.
+
+Every XML parser needs these files:
+
+- `states`: what a generated module's states are made of.
+- `elements`: which state a name leads to, as one document spells it.
+- `machine`: runs the states on expat's events. It alone reports errors.
+- `reader`, `doctype`: feed expat, and explain what it refuses.
+- `scopes`, `caches`: namespaces, and a bound on what is remembered of names.
+
+A module imports these only if its mapping needs them:
+
+- `units`: the numbered record units.
+- `captures`: columns of whole elements, of all attributes, and of META.
+- `canonical`: canonical XML.
+
+These are for all but lean modules:
+
+- `driver`: gives runs of whole elements to a lane, and the rest to the machine.
+- `lanes`, `actions`: what a lane is asked, and the states as the tables that it needs.
+- `allowance`: the time that lanes may spend on learning a document.
+- `lookahead`, `bundles`: looking at bytes ahead of expat; many small documents as one.
+- `records`, `replay`: the records around faults, and where a lane's bad value stands.
+"""

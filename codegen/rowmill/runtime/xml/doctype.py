@@ -7,28 +7,13 @@ just an internal subset, under which an unknown entity is an error.
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
 from xml.parsers import expat
 
-ENTITY_REFERENCE = re.compile(rb"&([^\s&;<>#]+);")
-# A reference; or the name of a start tag, and what follows that name.
-REFERENCE_OR_TAG = re.compile(
-    ENTITY_REFERENCE.pattern
-    + rb"""|<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
-)
-GIVEN_ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
-DTD_LITERAL = re.compile(rb""""[^"]*"|'[^']*'""")
+ENTITY_REFERENCE = rb"&([^\s&;<>#]+);"
+# The name of a start tag, and what follows that name.
+START_TAG = rb"""<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
+GIVEN_ATTRIBUTE = rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')"""
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
-
-
-class DtdFacts(NamedTuple):
-    """What a lane has to know of a DTD."""
-
-    # The elements that it gives defaults, and each "element attribute" that it trims.
-    altered: frozenset[str] = frozenset()
-    # Entities like uuml, and their text.
-    letters: frozenset[tuple[str, str]] = frozenset()
 
 
 class DoctypeEnd(Exception):
@@ -36,20 +21,26 @@ class DoctypeEnd(Exception):
 
 
 class Doctype:
-    def __init__(self, external_subset: bytes = b"") -> None:
-        self.external_subset = external_subset
+    """The entities and attribute declarations of one DOCTYPE, and of the DTD given for it."""
+
+    def __init__(self, dtd: bytes = b"") -> None:
+        self.dtd = dtd
         self.system_id: str | None = None
         self.entities: dict[bytes, bytes] = {}
         self.sizes: dict[bytes, int] = {}
-        self.altered: set[str] = set()
-        self.defaulted: set[tuple[str, str]] = set()  # elements and their attributes
+        self.trimmed: set[tuple[str, str]] = set()  # elements and their attributes
         # By element and attribute, the bytes that its default adds to a tag.
-        self.default_sizes: dict[bytes, dict[bytes, int]] = {}
+        self.defaults: dict[bytes, dict[bytes, int]] = {}
         self.declarations: list[str] = []
         self.reading: list[tuple[expat.XMLParserType, bytes]] = []
 
-    def read(self, data: bytes, is_last: bool) -> int | None:
+    def read(self, data: bytes, is_last: bool, limit: int) -> int | None:
         """Where the DOCTYPE that `data` starts with ends, or None if it goes on."""
+        # Expat lets entities grow to 100 times what it is fed, white space included.
+        padding = min(limit + len(self.dtd), 1 << 31) // 100
+        data = (
+            b" " * (padding := padding if self.dtd or b"<!ENTITY" in data else 0) + data
+        )
         parser = expat.ParserCreate("utf-8")
         self.reading = [(parser, data)]
 
@@ -57,29 +48,29 @@ class Doctype:
             self.system_id = system_id
 
         def include(
-            context: str | None, base: object, system_id: str | None, public_id: object
+            context: str | None, _: object, system_id: str | None, __: object
         ) -> int:
             # No file that the document names is ever opened.
-            text = self.external_subset if system_id == self.system_id else b""
-            inner = parser.ExternalEntityParserCreate(context)
-            self.reading.append((inner, text))
-            inner.Parse(text, True)
+            text = self.dtd if system_id == self.system_id else b""
+            self.reading.append((parser.ExternalEntityParserCreate(context), text))
+            self.reading[-1][0].Parse(text, True)
             self.reading.pop()
             return 1
 
         def end() -> None:
-            raise DoctypeEnd(parser.CurrentByteIndex + 1)
+            raise DoctypeEnd(parser.CurrentByteIndex + 1 - padding)
 
         parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
         parser.UseForeignDTD(True)
-        parser.StartDoctypeDeclHandler = begin
+        parser.StartDoctypeDeclHandler, parser.EndDoctypeDeclHandler = begin, end
         parser.ExternalEntityRefHandler = include
         parser.EntityDeclHandler = self.declare_entity
         parser.AttlistDeclHandler = self.declare_attribute
-        parser.EndDoctypeDeclHandler = end
         try:
             parser.Parse(data, is_last)
         except DoctypeEnd as stop:
+            # On one line, so that line numbers stay those of the input.
+            self.subset = f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
             return int(stop.args[0])
         return None
 
@@ -88,64 +79,49 @@ class Doctype:
     ) -> None:
         if text is not None and not is_parameter:
             self.entities[name.encode()] = text.encode()
-            literal = text.translate(LITERAL_ESCAPES)
-            self.declarations.append(f'<!ENTITY {name} "{literal}">')
+            self.declarations.append(
+                f'<!ENTITY {name} "{text.translate(LITERAL_ESCAPES)}">'
+            )
 
     def declare_attribute(
         self, element: str, name: str, kind: str, default: str | None, _: object
     ) -> None:
-        if default is not None or kind != "CDATA":
-            self.altered.add(f"{element} {name}" if default is None else element)
-        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
-        value = "#IMPLIED"
-        if default is not None:
-            self.defaulted.add((element, name))
-            sizes = self.default_sizes.setdefault(element.encode(), {})
-            sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
-            value = f'"{default.translate(LITERAL_ESCAPES)}"'
-        self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
-        # After the default's text, so that expat does not take this for amplification.
-        if default is not None:
-            self.demand_entities()
-
-    def demand_entities(self) -> None:
-        """Expat drops unknown ones from a default too, so the internal subset names them."""
-        parser, text = self.reading[-1]
-        literal = DTD_LITERAL.match(text, parser.CurrentByteIndex)
-        for name in ENTITY_REFERENCE.findall(literal[0]) if literal else ():
-            if name.isascii():
-                self.declarations.append(f'<!ATTLIST : _ CDATA "&{name.decode()};">')
-
-    @cached_property
-    def declared(self) -> DtdFacts:
-        texts = ((name.decode(), text.decode()) for name, text in self.entities.items())
-        letters = (
-            pair for pair in texts if len(pair[1]) == 1 and not pair[1].isascii()
+        if kind != "CDATA":
+            kind = "NMTOKENS"
+            self.trimmed.add((element, name))
+        value = (
+            "#IMPLIED" if default is None else f'"{default.translate(LITERAL_ESCAPES)}"'
         )
-        return DtdFacts(frozenset(self.altered), frozenset(letters))
-
-    def internal_subset(self) -> bytes:
-        """On one line, so that line numbers stay those of the input."""
-        return f"<!DOCTYPE _ [{''.join(self.declarations)}]>".encode()
+        self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+        if default is not None:
+            sizes = self.defaults.setdefault(element.encode(), {})
+            sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
+            # Expat drops unknown entities from a default too, so the subset names them.
+            parser, text = self.reading[-1]
+            literal = re.compile(rb""""[^"]*"|'[^']*'""").match(
+                text, parser.CurrentByteIndex
+            )
+            for entity in re.findall(ENTITY_REFERENCE, literal[0]) if literal else ():
+                if entity.isascii():
+                    self.declarations.append(
+                        f'<!ATTLIST : _ CDATA "&{entity.decode()};">'
+                    )
 
     def expansion(self, data: bytes | memoryview) -> int:
         """The bytes that entities and attribute defaults add to `data`."""
-        if self.default_sizes:
-            return sum(size for _, size in self.additions(data))
-        if self.entities:
-            return sum(map(self.size_of, ENTITY_REFERENCE.findall(data)))
-        return 0
+        return sum(size for _, size in self.additions(data))
 
     def additions(self, data: bytes | memoryview) -> Iterator[tuple[int, int]]:
         """Where each reference or tag that adds something begins, and the bytes it adds."""
-        for found in REFERENCE_OR_TAG.finditer(data):
-            entity, element, attributes = found.groups()
-            if entity:
-                yield found.start(), self.size_of(entity)
-            elif sizes := self.default_sizes.get(element):
-                given = sizes.keys() & GIVEN_ATTRIBUTE.findall(attributes)
-                unused = sum(map(sizes.__getitem__, given))
-                yield found.start(), sum(sizes.values()) - unused
+        pattern = ENTITY_REFERENCE + (b"|" + START_TAG) * bool(self.defaults)
+        for found in (
+            re.finditer(pattern, data) if self.entities or self.defaults else ()
+        ):
+            if found[1]:
+                yield found.start(), self.size_of(found[1])
+            elif sizes := self.defaults.get(found[2]):
+                given = sizes.keys() & re.findall(GIVEN_ATTRIBUTE, found[3])
+                yield found.start(), sum(sizes.values()) - sum(sizes[n] for n in given)
 
     def size_of(self, entity: bytes) -> int:
         if entity not in self.sizes and entity in self.entities:

@@ -1,45 +1,53 @@
 """Where a bad value stands, once the lane that took it has moved on."""
 
-import io
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-from ..inputs.streams import Input
-from ..inputs.window import Window, count_lines
-from ..options import Options
-from ..rows.layout import Opening, Slot
+from ..inputs.streams import in_memory
+from ..inputs.window import count_lines
+from ..options import Limits
+from ..rows.chunks import ChunkedRows, Slot
 from ..rows.raw import Location
 from .lanes import ScanRequest
-from .machine import Machine, ancestry, locate_element
+from .machine import ELEMENT, ancestry, locate_element
+from .reader import XmlReader
+from .records import RecordMachine
+
+WRAPPER = b"<_>"  # stands for the children's parent
+NO_LIMITS = Limits(depth=1 << 62, value=1 << 62)  # the lane has kept to the caller's
 
 
-class Replay(Machine):
-    """The machine on one child that a lane took, to tell where a bad value stands."""
+class Replay:
+    """The raw rows that the machine makes of some children that a lane took."""
 
     def __init__(
-        self, offer: ScanRequest, start: int, end: int, before: Sequence[int]
+        self, request: ScanRequest, start: int, end: int, before: Mapping[str, int]
     ) -> None:
-        """`before` has each frame's last ordinal at `start`."""
-        super().__init__(ancestry(offer.parent)[0][0], Options())
-        for frame in range(1, len(before)):
-            self.raw.open(Opening(frame, ()), offer.parent)  # in the open row's place
-            self.raw.counts[frame] = before[frame]
-        self.before = before
-        self.element, self.record = offer.parent, offer.record
-        self.on_fault = lambda *_: None
-        text = b"<_>" + offer.data[start:end]
-        self.window = Window(Input("", io.BytesIO(text)), len(text) + 1)
-        self.window.offset = offer.offset + start - len(b"<_>")
-        self.new_parser(offer.line + count_lines(offer.data, offer.start, start))
-        entities = "".join(
-            f'<!ENTITY {name} "{text}">' for name, text in offer.declared.letters
+        """`before` has the count of each raw table's rows at `start`."""
+        raw = self.raw = ChunkedRows(locate_element)
+        raw.on_fault = lambda *_: None
+        text = WRAPPER + request.data[start:end]
+        reader = XmlReader(NO_LIMITS, len(text) + 1)
+        machine = RecordMachine(ancestry(request.place)[0][ELEMENT], reader, raw)
+        reader.open(in_memory("", text))
+        raw.place, raw.record = request.place, request.record
+        for table, count in before.items():
+            raw.open(
+                table, {}
+            )  # in the place of a row that is open around the children
+            raw.rows[table].clear()
+            raw.counts[table] = raw.released[table] = count
+        reader.window.offset = request.offset + start - len(WRAPPER)
+        reader.new_parser(
+            request.line + count_lines(request.data, request.start, start)
         )
-        self.say(f"<!DOCTYPE _ [{entities}]>".encode())
-        self.feed(len(b"<_>"))
-        self.attach(self.parser)
-        self.depth = 1
-        self.feed(self.window.end)
-        self.end_run()
+        letters = request.declared.letters
+        entities = "".join(f'<!ENTITY {name} "{text}">' for name, text in letters)
+        reader.say(f"<!DOCTYPE _ [{entities}]>".encode())
+        reader.feed(len(WRAPPER))
+        machine.attach(reader.parser)
+        reader.feed(reader.window.end)
+        machine.end_run(request.place)
 
     def locate(self, slot: Slot, ordinal: int) -> Location:
-        row = self.raw.rows[slot.frame][ordinal - self.before[slot.frame]]
-        return locate_element(row[-slot.field] or row[0], slot)
+        row = ordinal - 1 - self.raw.released[slot.table]
+        return self.raw.locate(slot.table, row, slot.field)

@@ -119,4 +119,5 @@ class Scope:
         return qualified(namespace, local)
 
     def attribute(self, name: str) -> str:
-        return self.element(name) if ":" in name else name
+        is_plain = ":" not in name or declares_namespace(name)
+        return name if is_plain else self.element(name)

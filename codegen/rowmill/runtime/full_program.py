@@ -1,0 +1,67 @@
+"""What all but lean modules add to a program: folders, archives, rejects and all options."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Protocol
+
+from .inputs.plain import Source
+from .inputs.sources import inputs
+from .inputs.streams import Input
+from .options import Options
+from .program import BaseProgram
+from .rows.builders import TableBatch
+from .rows.rejects import RejectingRun
+from .rows.run import BatchPolicy, Run, Splitter
+from .rows.vectors import Vectors
+
+
+class MeasuredSplitter(Splitter, Protocol):
+    shares: Counter[str]  # the bytes that each lane took
+
+
+class Program(BaseProgram):
+    """The base of the XML, JSON and text programs."""
+
+    extensions: tuple[str, ...]
+
+    def options(self, keywords: Mapping[str, Any]) -> Options:
+        return Options(**keywords)
+
+    def splitter(self, options: Options) -> MeasuredSplitter:
+        raise NotImplementedError
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        """The same documents, some perhaps joined into inputs of about that size."""
+        return documents
+
+    def new_run(
+        self,
+        splitter: Splitter,
+        vectors: Vectors,
+        options: Options,
+        policy: BatchPolicy,
+    ) -> Run:
+        if options.block_size:
+            policy = policy._replace(size=options.block_size)
+        parts = self.builders, self.rules, splitter, vectors, policy
+        if options.rejects:
+            return RejectingRun(*parts, options.rejects, options.reject_files)
+        if options.reject_files:
+            raise ValueError(
+                "reject_files needs rejects, a function that gets each one"
+            )
+        return Run(*parts)
+
+    def run(
+        self, source: Source, policy: BatchPolicy, keywords: Mapping[str, Any]
+    ) -> Iterator[TableBatch]:
+        options = self.options(keywords)
+        run = self.new_run(self.splitter(options), Vectors(), options, policy)
+        documents: Iterable[Input] = inputs(
+            source, self.extensions, notices=options.notices
+        )
+        if not isinstance(source, bytes):
+            documents = self.joined(documents, options, 1 << 17)
+        return run.batches(documents)

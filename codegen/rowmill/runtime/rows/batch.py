@@ -1,0 +1,216 @@
+"""The held raw rows, as a table builder sees them.
+
+A builder is given the `Rows` of its table and makes each column from them:
+
+    line.column("quantity", AS_INT32)                   # a field of the row
+    order.enclosing("in_orders").column("@shop")        # a field of an ancestor
+    order.items("tag", "in_order").list_of(".")         # fields of rows inside it
+
+A bad value does not stop a builder. The batch collects the faults, so that the run can raise
+the one that stands first in the input, or set their records aside.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+from ..conversion.values import AnyConversion, PlainConversion, UnlikeSamples
+from ..errors import ParseError, Remedy
+from .raw import RawRows, target_of
+from .vectors import Index, KeySet, Values, Vectors
+
+AS_TEXT = PlainConversion()
+AS_POSITION = PlainConversion()  # stands for a field that holds numbers already
+
+# How a row belongs to an enclosing row: a link, or what `predicates.where` makes of one.
+Route: TypeAlias = "str | Callable[[Batch, str], Index]"
+
+
+class RowFault(NamedTuple):
+    table: str
+    row: int
+    field: str
+    reason: str
+    remedy: Remedy = ""
+
+
+class RunState:
+    """What one run remembers of the rows that have left."""
+
+    def __init__(self, vectors: Vectors, checks_keys: bool) -> None:
+        self.checks_keys = checks_keys
+        self.delivered: Mapping[str, int] = defaultdict(int)  # by raw table
+        self.serials: dict[str, int] = defaultdict(int)  # by table, the last one used
+        self.keys: dict[str, KeySet] = defaultdict(vectors.key_set)
+        self.notes: dict[object, Any] = {}  # for what only some mappings need
+
+
+class Batch:
+    """One try at making tables from the held rows.
+
+    It changes neither the rows nor the run's state. What the run is to remember goes in
+    `updates`, which are made only if the try had no fault.
+    """
+
+    def __init__(
+        self, raw: RawRows, state: RunState, builders: Mapping[str, Any]
+    ) -> None:
+        self.raw = raw
+        self.state = state
+        self.vectors = raw.vectors
+        self.builders = builders
+        self.column: tuple[str, ...] = ()  # the table and column that are being made
+        self.keys: dict[str, Values] = {}  # by table
+        self.notes: dict[object, Any] = {}  # for what only some mappings need
+        self.faults: list[list[RowFault]] = []  # each list is in document order
+        self.repeated_keys: list[list[RowFault]] = []
+        # Each is told, by raw table, how many rows have left for good.
+        self.updates: list[Callable[[Mapping[str, int]], None]] = []
+
+    def standing(self, table: str) -> Index:
+        """A mask of the held rows that are not set aside."""
+        return range(self.raw.size(table))
+
+    def follow(self, table: str, route: Route) -> Index:
+        """For each held row of a raw table, the row that it belongs to by this route."""
+        if not isinstance(route, str):
+            return route(self, table)
+        ordinals = self.raw.numbers(table, route)
+        return self.vectors.shift(ordinals, -1 - self.raw.released[target_of(route)])
+
+    def follow_any(self, table: str, routes: tuple[Route, ...]) -> Index:
+        return reduce(self.vectors.either, [self.follow(table, r) for r in routes])
+
+    def first_error(self) -> ParseError:
+        """That of the fault which stands first in the input."""
+        found = []
+        for faults in self.faults + self.repeated_keys:
+            table, row, field, reason, remedy = faults[0]
+            error = self.raw.locate(table, row, field).error(reason, remedy)
+            found.append((self.raw.file_number(table, row), error.line, error))
+        file, _, error = min(found, key=lambda each: each[:2])
+        return self.raw.files[file].input.relocate(error)
+
+
+class Rows:
+    """Some of the held rows of one raw table."""
+
+    def __init__(
+        self, batch: Batch, table: str, index: Index, places: Index | None = None
+    ) -> None:
+        self.batch = batch
+        self.table = table
+        self.index = index
+        self.places = places  # of ancestors: which of them each descendant has
+
+    def field(self, name: str, conversion: AnyConversion = AS_TEXT) -> "Field":
+        batch, vectors = self.batch, self.batch.vectors
+        if conversion is AS_POSITION:
+            numbers = batch.raw.numbers(self.table, name)
+            texts = vectors.integers(vectors.shift(numbers, -1), 1)
+        else:
+            texts = batch.raw.texts(self.table, name)
+        return Field(self, name, vectors.take(texts, self.index), conversion)
+
+    def file_name(self, conversion: AnyConversion = AS_TEXT) -> "Field":
+        """META="file"."""
+        raw, vectors = self.batch.raw, self.batch.vectors
+        names: list[str | None] = []
+        for file in reversed(raw.files):
+            count = raw.counts[self.table] - file.before.get(self.table, 0)
+            names += [file.input.name] * (min(count, raw.size(self.table)) - len(names))
+        return Field(
+            self, "", vectors.take(vectors.texts(names[::-1]), self.index), conversion
+        )
+
+    def column(self, field: str, conversion: AnyConversion = AS_TEXT) -> Values:
+        """The typed value of a field, for each row."""
+        return self.field(field, conversion).values()
+
+    def enclosing(self, link: str) -> "Rows":
+        """The ancestors that a link leads to. Their columns have a value for each row here."""
+        batch, vectors, target = self.batch, self.batch.vectors, target_of(link)
+        size = batch.raw.size(target)
+        linked = vectors.pick(batch.follow(self.table, link), self.index)
+        distinct = vectors.where(vectors.inverse(linked, size))
+        places = vectors.pick(vectors.inverse(distinct, size), linked)
+        return Rows(batch, target, distinct, places)
+
+    def items(self, table: str, *routes: Route) -> "Items":
+        """The rows of a raw table that belong to these. With no route, each is its own."""
+        batch, vectors = self.batch, self.batch.vectors
+        owners = vectors.inverse(self.index, batch.raw.size(self.table))
+        if routes:
+            owners = vectors.pick(owners, batch.follow_any(table, routes))
+        return Items(self, table, vectors.keep(owners, batch.standing(table)))
+
+    def for_descendants(self, values: Values) -> Values:
+        if self.places is None:
+            return values
+        return self.batch.vectors.take(values, self.places)
+
+
+class Items(Rows):
+    """Rows that each belong to one of the `owner` rows, such as the items of their lists."""
+
+    def __init__(self, owner: Rows, table: str, owners: Index) -> None:
+        """`owners` has a place among `owner` for each held row of the table, or -1."""
+        vectors = owner.batch.vectors
+        super().__init__(owner.batch, table, vectors.where(owners))
+        self.owner = owner
+        self.all_owners = owners
+        self.owners = vectors.pick(owners, self.index)
+
+    def having(self, field: str) -> "Items":
+        """Without those that lack an attribute."""
+        vectors = self.batch.vectors
+        is_there = vectors.present(self.batch.raw.texts(self.table, field))
+        return Items(self.owner, self.table, vectors.keep(self.all_owners, is_there))
+
+    def list_of(self, field: str, conversion: AnyConversion = AS_TEXT) -> Values:
+        """For each owner, a list of the typed values of its items."""
+        values, size = self.column(field, conversion), len(self.owner.index)
+        lists = self.batch.vectors.lists(values, self.owners, size)
+        return self.owner.for_descendants(lists)
+
+
+class Field:
+    """The texts of one field in some rows, and how they become values."""
+
+    def __init__(
+        self, rows: Rows, name: str, texts: Values, conversion: AnyConversion
+    ) -> None:
+        self.rows = rows
+        self.name = name
+        self.texts = texts
+        self.conversion = conversion
+
+    def values(self) -> Values:
+        batch, values = self.rows.batch, self.texts
+        if self.conversion is not AS_POSITION:
+            values, faults = batch.vectors.convert(
+                values, self.conversion, batch.column
+            )
+            if faults:
+                batch.faults.append([self.bad_value(*fault) for fault in faults])
+        return self.rows.for_descendants(values)
+
+    def bad_value(self, place: int, error: ValueError) -> RowFault:
+        remedy: Remedy = "widen" if isinstance(error, UnlikeSamples) else "retype"
+        return self.fault(place, str(error))._replace(remedy=remedy)
+
+    def fault(self, place: int, reason: str) -> RowFault:
+        return RowFault(self.rows.table, int(self.rows.index[place]), self.name, reason)
+
+    def text_at(self, place: int) -> object:
+        return self.rows.batch.vectors.to_list(self.texts[place : place + 1])[0]
+
+    def row_by_row(self) -> "Field":
+        """An ancestor's field, repeated for each of its descendants."""
+        rows = self.rows
+        if rows.places is None:
+            return self
+        index = rows.batch.vectors.pick(rows.index, rows.places)
+        each = Rows(rows.batch, rows.table, index)
+        return Field(each, self.name, rows.for_descendants(self.texts), self.conversion)

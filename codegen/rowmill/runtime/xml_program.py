@@ -1,0 +1,114 @@
+"""The program of an XML module: the machine, with the patterns as its lane."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from threading import local
+
+from .errors import ParseError
+from .full_program import Program
+from .inputs.names import XML_EXTENSIONS
+from .inputs.streams import Input
+from .options import Options
+from .patterns.lane import PatternLane
+from .patterns.learning import PatternCache
+from .rows.builders import TableBuilder
+from .rows.chunks import ChunkedRows
+from .rows.run import FlushRules
+from .xml.actions import LaneElement
+from .xml.allowance import Allowance
+from .xml.bundles import bundled
+from .xml.caches import Caches
+from .xml.driver import Driver, LaneChooser
+from .xml.elements import ELEMENT_SIZE
+from .xml.lanes import Lane
+from .xml.machine import Machine, locate_element
+from .xml.reader import XmlReader
+from .xml.records import RecordMachine
+from .xml.states import StateMachine
+
+WORTH_COMPILING = 1 << 17  # bytes of input
+
+
+def xml_reader(options: Options) -> XmlReader:
+    dtd = b""
+    if options.dtd is not None:
+        try:
+            with open(options.dtd, "rb") as file:
+                dtd = file.read()
+        except OSError as error:
+            raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
+    return XmlReader(options.limits, options.block_size, dtd)
+
+
+class XmlProgram(Program):
+    """What it learns of names and patterns outlasts a run, so many small calls are quick."""
+
+    extensions = XML_EXTENSIONS
+    validates = False
+
+    def __init__(
+        self,
+        states: StateMachine,
+        builders: Iterable[TableBuilder],
+        rules: FlushRules,
+        has_file_columns: bool = False,
+        counted_links: Iterable[str] = (),
+    ) -> None:
+        """`counted_links` lead to the parents among whose children `[n]` counts."""
+        super().__init__(builders, rules)
+        self.states = states
+        self.has_file_columns = has_file_columns
+        self.counted_links = tuple(counted_links)
+        # Both bounds leave room for all that the mapping itself names.
+        names = 2 * sum(len(table.columns) for table in self.tables.values())
+        self.caches = Caches((1 << 24) + 4 * ELEMENT_SIZE * names)
+        self.allowance = Allowance(100_000 + 2000 * names)
+        self.patterns = PatternCache()
+        self.per_thread = local()  # for lanes that are not the runtime's own
+
+    @cached_property
+    def document(self) -> LaneElement:
+        document = LaneElement(self.states, self.caches)
+        document.allowance = self.allowance
+        return document
+
+    def splitter(self, options: Options) -> Driver:
+        if options.engine not in ("auto", "machine", "patterns"):
+            raise ValueError(
+                f"engine is auto, machine or patterns, not {options.engine!r}"
+            )
+        return self.driver(options, xml_reader(options))
+
+    def driver(self, options: Options, reader: XmlReader) -> Driver:
+        raw = ChunkedRows(locate_element)
+        lane = PatternLane(self.patterns)
+        return self.driver_with(options, reader, raw, lane)
+
+    def driver_with(
+        self, options: Options, reader: XmlReader, raw: ChunkedRows, lane: Lane
+    ) -> Driver:
+        tracks_records = options.rejects and not options.reject_files
+        machine = (RecordMachine if tracks_records else Machine)(
+            self.document, reader, raw
+        )
+        choose = self.chooser(lane, options.engine)
+        return Driver(machine, raw, choose, self.allowance, options.block_size)
+
+    def chooser(self, lane: Lane, engine: str) -> LaneChooser:
+        """Patterns take time to compile, so by default they wait for enough input."""
+        patterns, earlier = self.patterns, self.patterns.bytes_seen
+
+        def choose(consumed: int, size: int) -> Lane | None:
+            patterns.bytes_seen = earlier + max(consumed, size)
+            is_worth_it = engine == "patterns" or patterns.bytes_seen > WORTH_COMPILING
+            return lane if is_worth_it and engine != "machine" else None
+
+        return choose
+
+    def joined(
+        self, documents: Iterable[Input], options: Options, size: int
+    ) -> Iterable[Input]:
+        needs_each = self.has_file_columns or options.rejects or options.dtd
+        if needs_each or options.block_size or options.engine == "machine":
+            return documents
+        return bundled(documents, size)
