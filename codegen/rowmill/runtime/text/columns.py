@@ -136,8 +136,9 @@ class FieldReader:
     def take(self, take: ColumnSource) -> ColumnValues:
         if take.link:
             return self.take_all(take)
+        coalesce: Any = Vectors().coalesce  # which gives lists for lists
         singles = (self.single(take, choice) for choice in take.choices)
-        return ColumnValues(reduce(Vectors().coalesce, singles))
+        return ColumnValues(reduce(coalesce, singles))
 
     def take_all(self, take: ColumnSource) -> ColumnValues:
         groups = list(map(self.places, take.choices))
