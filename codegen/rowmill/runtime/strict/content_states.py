@@ -1,4 +1,4 @@
-"""Walks a content model's automaton, and remembers the moves that documents make."""
+"""Makes a position automaton deterministic, one state at a time as documents need it."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,21 +6,23 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from .particles import START, Automaton, NextRange, Way
+from .particles import START, PositionAutomaton, NextRange, Position
 from .rules import ModelState
 
-# Of one table, beyond one for each state: counters and wildcards could make any number.
-PROGRESS_KEPT = 1 << 12
+# Bounds on one automaton's caches, which counters and wildcards could grow without end.
+STATES_KEPT = 1 << 12
 MOVES_KEPT = 1 << 17
 
 
-class Transitions(Automaton):
+class LazyDfa(PositionAutomaton):
+    """The subset construction of a position automaton, with bounded caches."""
+
     def __init__(
         self,
         states: Mapping[int, ModelState],
         takes: Callable[[ModelState, str], object],
     ) -> None:
-        """`takes` gives the declaration or wildcard by which a state takes a name."""
+        """`takes` returns the declaration or wildcard by which a leaf matches a name."""
         super().__init__(states)
         self.states = states
         self.takes = takes
@@ -30,122 +32,145 @@ class Transitions(Automaton):
                 self.declaring.setdefault(name, []).append(number)
         # The leaves that must be asked about each name.
         self.testing = [n for n, s in states.items() if s.wildcard or s.character]
-        self.known: dict[frozenset[Way], ContentState] = {}
-        self.room = MOVES_KEPT + len(states)
-        self.start = self.progress([Way(START)])
+        self.known: dict[frozenset[Position], ContentState] = {}
+        self.moves_left = MOVES_KEPT + len(states)
+        self.start = self.state_of([Position(START)])
 
-    def progress(self, ways: Iterable[Way]) -> "ContentState":
-        key = frozenset(self.freest(set(ways)))
+    def state_of(self, positions: Iterable[Position]) -> "ContentState":
+        """The deterministic state that stands for these positions."""
+        key = frozenset(self.without_redundant(set(positions)))
         found = self.known.get(key) or ContentState(self, key)
-        if len(self.known) < PROGRESS_KEPT + len(self.states):
+        if len(self.known) < STATES_KEPT + len(self.states):
             self.known[key] = found
         return found
 
     def takers(self, name: str) -> list[int]:
-        """The leaves that take a name, wherever they stand."""
+        """The numbers of the leaves that match a name, anywhere in the model."""
         wild = (leaf for leaf in self.testing if self.takes(self.states[leaf], name))
         return [*self.declaring.get(name, ()), *wild]
 
-    def freest(self, ways: set[Way]) -> Iterator[Way]:
-        """Once a particle has its least, a lower count allows all that a higher one does."""
-        if len(ways) == 1:
-            yield from ways
+    def without_redundant(self, positions: set[Position]) -> Iterator[Position]:
+        """Drop each position that allows no more than another one does.
+
+        Once a particle has reached its minimum, a lower count allows all that a higher
+        one does.
+        """
+        if len(positions) == 1:
+            yield from positions
             return
-        alike: dict[Way, list[Way]] = {}
-        for way in ways:
-            leasts = (particle.least for particle in self.particles[way.leaf].path)
-            owed = tuple(map(min, way.counts, leasts))
-            alike.setdefault(way._replace(counts=owed), []).append(way)
+        alike: dict[Position, list[Position]] = {}
+        for position in positions:
+            leasts = (particle.least for particle in self.particles[position.leaf].path)
+            capped = tuple(map(min, position.counts, leasts))
+            alike.setdefault(position._replace(counts=capped), []).append(position)
         for group in alike.values():
-            for way in group:
+            for position in group:
                 if not any(
-                    other is not way and all(map(int.__le__, other.counts, way.counts))
+                    other is not position
+                    and all(map(int.__le__, other.counts, position.counts))
                     for other in group
                 ):
-                    yield way
+                    yield position
 
 
 class ContentState:
-    """Where an element's children so far have led."""
+    """A state of the deterministic automaton: where an element's children have led.
 
-    def __init__(self, table: Transitions, ways: frozenset[Way]) -> None:
+    It holds every position that matches those children, and is never empty.
+    `is_complete` says whether the element may end here. Callers on hot paths look in
+    `moves` before they call `move`.
+    """
+
+    def __init__(self, table: LazyDfa, positions: frozenset[Position]) -> None:
         self.table = table
-        self.ways = ways
+        self.positions = positions
         self.moves: dict[str, tuple[ContentState, Any]] = {}
-        found = [each for way in sorted(ways) for each in table.ranges(way)]
+        found = [
+            each for position in sorted(positions) for each in table.ranges(position)
+        ]
         self.ranges = list(dict.fromkeys(filter(None, found)))
         self.is_complete = None in found
 
-    def next_among(self, leaves: list[int]) -> Iterator[tuple[int, Way]]:
-        """The ways into those of these leaves that may come now, with the rank of their range."""
+    def next_among(self, leaves: list[int]) -> Iterator[tuple[int, Position]]:
+        """Yield the position after each of these leaves that may come next.
+
+        `leaves` is sorted. Each position comes with the rank of its range.
+        """
         for rank, span in enumerate(self.ranges):
             first = bisect_left(leaves, span.start)
             for at in range(first, bisect_left(leaves, span.stop, first)):
-                if way := self.table.entering(span, leaves[at]):
-                    yield rank, way
+                if position := self.table.entering(span, leaves[at]):
+                    yield rank, position
 
     def open_states(self) -> list[ModelState]:
+        """The leaves that may come next, for an error message."""
         states = self.table.states
         leaves = [number for number, state in states.items() if not state.group]
-        return [states[way.leaf] for _, way in self.next_among(leaves)]
+        return [states[position.leaf] for _, position in self.next_among(leaves)]
 
     def move(self, name: str) -> "tuple[ContentState, Any] | None":
-        """Where a name leads, and what takes it. A declaration goes before a wildcard."""
+        """The state after a name and the term that matches it, or None if none does.
+
+        A declaration wins over a wildcard.
+        """
         if name in self.moves:
             return self.moves[name]
         table = self.table
         for leaves in (table.declaring.get(name, []), table.testing):
             found = [
-                (term, way)
-                for _, way in self.next_among(leaves)
-                if (term := table.takes(table.states[way.leaf], name))
+                (term, position)
+                for _, position in self.next_among(leaves)
+                if (term := table.takes(table.states[position.leaf], name))
             ]
             if found:
-                move = table.progress(way for _, way in found), found[0][0]
-                if table.room > 0 and move[0].ways in table.known:
-                    table.room -= 1
+                move = table.state_of(position for _, position in found), found[0][0]
+                if table.moves_left > 0 and move[0].positions in table.known:
+                    table.moves_left -= 1
                     self.moves[name] = move
                 return move
         return None
 
     def rank_of(self, name: str) -> tuple[float, int]:
-        """Sorts the declared names that may come now as the schema does, and others last."""
-        ways = self.next_among(self.table.declaring.get(name, []))
-        return next(((rank, way.leaf) for rank, way in ways), (inf, 0))
+        """A sort key: the names that may come next in schema order, then all others."""
+        positions = self.next_among(self.table.declaring.get(name, []))
+        return next(((rank, position.leaf) for rank, position in positions), (inf, 0))
 
     @cached_property
     def earliest(self) -> int:
-        return min(map(self.table.earliest_after, self.ways))
+        return min(map(self.table.earliest_after, self.positions))
 
     def may_come(self, name: str) -> bool:
-        """False only if nothing from here on can take this name."""
+        """Whether the name might still occur. False is certain; True is not."""
         return max(self.table.takers(name), default=START) >= self.earliest
 
     def allows_all_of(self, other: "ContentState") -> bool:
-        """True only if whatever may follow the other may follow this."""
+        """Whether all that may follow `other` may follow this. Only True is certain."""
         return self.is_complete >= other.is_complete and all(
             any(includes(own, span) for own in self.ranges) for span in other.ranges
         )
 
-    def hurried(self, before: "ContentState", times: int) -> "tuple[ContentState, int]":
-        """Of that many more moves like the one that led here, make the obvious ones.
+    def skip_ahead(
+        self, before: "ContentState", times: int
+    ) -> "tuple[ContentState, int]":
+        """Repeat the move from `before` up to `times` times, in one step if possible.
 
-        One that only added 1 to a count does the same until a bound is met.
+        A move that only added 1 to a count does the same until a bound is met. Returns
+        the new state and the number of moves still to make.
         """
-        if not times or self.ways == before.ways:
+        if not times or self.positions == before.positions:
             return self, 0
-        if len(self.ways) == len(before.ways) == 1:
-            [way], [old] = self.ways, before.ways
-            if (way.leaf, way.members) == (old.leaf, old.members):
-                counts = list(way.counts)
+        if len(self.positions) == len(before.positions) == 1:
+            [position], [old] = self.positions, before.positions
+            if (position.leaf, position.members) == (old.leaf, old.members):
+                counts = list(position.counts)
                 [at, *others] = (n for n, c in enumerate(counts) if c != old.counts[n])
                 if not others and counts[at] == old.counts[at] + 1:
-                    own = self.table.particles[way.leaf].path[at]
+                    own = self.table.particles[position.leaf].path[at]
                     bound = own.least if counts[at] <= own.least else own.highest_count
                     jump = min(times, bound - counts[at])
                     counts[at] += jump
-                    raised = way._replace(counts=tuple(counts))
-                    return self.table.progress([raised]), times - jump
+                    raised = position._replace(counts=tuple(counts))
+                    return self.table.state_of([raised]), times - jump
         return self, times
 
 

@@ -20,7 +20,8 @@ from .orders import Occupant, Occupants, allows_all
 from .validation import Validator
 from .validators import ElementValidator, ValueValidator
 
-# Among an element's children: its rank, name and occupants, and where to find whose.
+# A place among an element's children: its rank, its name, all its occupants, and the
+# groups or the mapping that tell which occupant each parent has.
 ChildPlace: TypeAlias = tuple[
     int, str, Occupants, ElementGroups | Mapping[int, Occupant]
 ]
@@ -30,47 +31,53 @@ MAYBE: Occupants = frozenset([0, 1])
 
 
 class ValidatedElement(LaneElement):
-    """It knows its rules too, supposing that it stands where its name usually does."""
+    """A lane element with its validator, on the assumption of its usual term.
+
+    `ValidatingExtractor` checks that assumption before it accepts any element.
+    """
 
     is_checked = True
-    subject: ElementValidator | None
+    validator: ElementValidator | None
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         if self.parent:  # the document is given its own
-            subject = None
+            validator = None
             with suppress(ValueError):
-                if above := self.parent.subject:
-                    tag = above.tag(self.raw, self.specials)
-                    term = above.usual_term(tag.name)
-                    subject = above.child(tag, term) if term else None
-            self.validate_with(subject)
+                if outer := self.parent.validator:
+                    tag = outer.tag(self.raw, self.specials)
+                    term = outer.usual_term(tag.name)
+                    validator = outer.child(tag, term) if term else None
+            self.validate_with(validator)
 
-    def validate_with(self, subject: ElementValidator | None) -> None:
-        self.subject = subject
-        self.meaning = self.meaning, subject
-        self.is_leaf = not (subject and subject.structure.states)
-        self.refuses_text |= bool(subject and subject.filler and not subject.text)
+    def validate_with(self, validator: ElementValidator | None) -> None:
+        self.validator = validator
+        self.meaning = self.meaning, validator
+        self.is_leaf = not (validator and validator.structure.states)
+        self.refuses_text |= bool(validator and validator.filler and not validator.text)
 
     def rank_of(self, raw: str) -> int:
-        """Patterns in this order match only what is valid, which is quickly proved."""
-        name, subject = self.child(raw).name, self.subject
-        return min(subject.start.table.takers(name), default=0) if subject else 0
+        """Order children as the schema does, so that matches are quickly proved valid."""
+        name, validator = self.child(raw).name, self.validator
+        return min(validator.start.table.takers(name), default=0) if validator else 0
 
 
-def subject_of(resolved: LaneElement) -> ElementValidator | None:
+def validator_of(resolved: LaneElement) -> ElementValidator | None:
     assert isinstance(resolved, ValidatedElement)
-    return None if not resolved.subject or resolved.subject.fault else resolved.subject
+    return None if not resolved.validator or resolved.validator.fault else resolved.validator
 
 
 class ValidatingExtractor(RowExtractor):
-    """It misses at the first element that is not plainly valid."""
+    """A row extractor that raises `Miss` at the first element it cannot prove valid.
 
-    def __init__(self, block: Block, validator: Validator) -> None:
+    The machine then reads that element, so only the machine reports violations.
+    """
+
+    def __init__(self, block: Block, document: Validator) -> None:
         super().__init__(block)
-        self.validator = validator
-        self.progress = validator.progress  # of the open element, after what is taken
-        # By document: where the lane takes roots, it may take several.
+        self.document = document
+        self.state = document.state  # of the open element, after the matched children
+        # IDs and references by root element: the lane may take several documents.
         self.identities: defaultdict[int, list[str]] = defaultdict(list)
         self.present: dict[int, int] = {}  # how often, by the id of an element's groups
         self.found: dict[ChildPatterns, tuple[MatchedElements, list[str] | None]] = {}
@@ -78,50 +85,54 @@ class ValidatingExtractor(RowExtractor):
     def top(
         self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
-        validator, subject = self.validator, subject_of(run.resolved)
-        if subject is not validator.subject:
+        validator = validator_of(run.resolved)
+        if validator is not self.document.element:
             raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
         children, raws = self.found[run]
         if raws is None:
-            self.pass_alike(subject, run.meanings.get(run.names[0]), size)
+            self.pass_alike(validator, run.meanings.get(run.names[0]), size)
         else:
-            self.pass_each(subject, map(run.meanings.get, raws), children)
-        for document, names in sorted(self.identities.items()):
-            if not validator.could_note(names):
-                raise children.miss(size // 2) if validator.above else Miss(document)
+            self.pass_each(validator, map(run.meanings.get, raws), children)
+        for root, names in sorted(self.identities.items()):
+            if not self.document.could_record_ids(names):
+                raise (
+                    children.miss(size // 2) if self.document.ancestors else Miss(root)
+                )
         return size, rest
 
     def pass_alike(
-        self, subject: ElementValidator, name: str | None, times: int
+        self, validator: ElementValidator, name: str | None, times: int
     ) -> None:
-        if not (name and (progress := subject.after(self.progress, name, times))):
+        """Advance `state` over a number of children that have one name."""
+        if not (name and (state := validator.after(self.state, name, times))):
             raise Miss(times // 2 if name else 0)
-        self.progress = progress
+        self.state = state
 
     def pass_each(
         self,
-        subject: ElementValidator,
+        validator: ElementValidator,
         names: Iterable[str | None],
         children: MatchedElements,
     ) -> None:
-        after = cache(subject.after)
+        """Advance `state` over children of various names."""
+        after = cache(validator.after)
         for place, name in enumerate(names):
-            if not (name and (progress := after(self.progress, name, 1))):
+            if not (name and (state := after(self.state, name, 1))):
                 raise children.miss(place)
-            self.progress = progress
+            self.state = state
 
     def members(
         self, run: ChildPatterns, items: MatchedElements, matches: Matches
     ) -> None:
         self.found[run] = items, matches[2] if run.stages else None
         if run.witnesses:
-            marks = [
+            flags = [
                 matches[n] if n else [""] * items.size for n in run.witnesses.values()
             ]
-            places = list(places_of([*chain.from_iterable(zip(*marks, strict=True))]))
+            places = list(places_of([*chain.from_iterable(zip(*flags, strict=True))]))
             raws = gather([*run.witnesses] * items.size, places)
-            self.found[run] = items.some([n // len(marks) for n in places]), raws
+            self.found[run] = items.some([n // len(flags) for n in places]), raws
         super().members(run, items, matches)
 
     def elements(
@@ -143,49 +154,49 @@ class ValidatingExtractor(RowExtractor):
         self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
     ) -> None:
         present = items.size
-        if element.witness and not all(marks := matches[element.witness]):
-            present -= marks.count(None)
+        if element.witness and not all(flags := matches[element.witness]):
+            present -= flags.count(None)
         self.present[id(element)] = present
         if not present:
             return
-        subject = subject_of(element.resolved)
-        if not subject or (subject.text and not element.text):
+        validator = validator_of(element.resolved)
+        if not validator or (validator.text and not element.text):
             raise items.miss(places_with(element, items, matches)[0])
-        if element.all_attributes or subject.required:
-            self.check_attributes(element, subject, items, matches)
-        if subject.text:
-            if not subject.text.is_idle:
+        if element.all_attributes or validator.required:
+            self.check_attributes(element, validator, items, matches)
+        if validator.text:
+            if not validator.text.is_idle:
                 column = matches[element.text]
-                self.check_values(subject.text, subject, column, present, items)
-        elif element.children or element.runs or not subject.start.is_complete:
-            self.check_children(element, subject, items, matches)
-        elif element.text and subject.filler is not None:
+                self.check_values(validator.text, validator, column, present, items)
+        elif element.children or element.runs or not validator.start.is_complete:
+            self.check_children(element, validator, items, matches)
+        elif element.text and validator.filler is not None:
             for place, text in enumerate(self.block.values(matches[element.text])):
-                if text and text.strip(subject.filler):
+                if text and text.strip(validator.filler):
                     raise items.miss(place)
 
     def check_attributes(
         self,
         element: ElementGroups,
-        subject: ElementValidator,
+        validator: ElementValidator,
         items: MatchedElements,
         matches: GroupColumns,
     ) -> None:
-        required = set(subject.required)
+        required = set(validator.required)
         for raw, group in element.all_attributes.items():
             column = matches[group]
             given = len(column) if all(column) else len(column) - column.count(None)
             if not given:
                 continue
             try:
-                demand = subject.demand(raw)
+                value_validator = validator.attribute_validator(raw)
             except ValueError:
                 raise items.miss(next(places_of(column))) from None
-            if demand and not demand.is_idle:
+            if value_validator and not value_validator.is_idle:
                 if element.has_breaks:
                     column = each(lambda text: text.translate(SPACES_ONLY), column)
-                self.check_values(demand, subject, column, given, items)
-            if required and (name := subject.attribute_name(raw)) in required:
+                self.check_values(value_validator, validator, column, given, items)
+            if required and (name := validator.attribute_name(raw)) in required:
                 required.remove(name)
                 if given < self.present[id(element)]:
                     places = places_with(element, items, matches)
@@ -195,35 +206,41 @@ class ValidatingExtractor(RowExtractor):
 
     def check_values(
         self,
-        demand: ValueValidator,
-        subject: ElementValidator,
+        value_validator: ValueValidator,
+        validator: ElementValidator,
         column: list[Any],
         given: int,
         items: MatchedElements,
     ) -> None:
-        column, scope = self.block.values(column), subject.scope
+        column, scope = self.block.values(column), validator.scope
         texts = column
         if given < len(column):
             texts = list(filter(None, column))
             texts += [""] * (given - len(texts))
-        if not demand.accepts_column(texts, scope):
-            bad = (n for n in places_of(column) if not demand.accepts(column[n], scope))
+        if not value_validator.accepts_column(texts, scope):
+            bad = (
+                n
+                for n in places_of(column)
+                if not value_validator.accepts(column[n], scope)
+            )
             raise items.miss(next(bad))
-        if demand.check.has_identities and self.validator.above:
-            self.identities[0] += demand.identities(texts, scope)
-        elif demand.check.has_identities:
+        if value_validator.check.has_identities and self.document.ancestors:
+            self.identities[0] += value_validator.identities(texts, scope)
+        elif value_validator.check.has_identities:
             for place in places_of(column):
-                (document,) = items.miss(place).args
-                self.identities[document] += demand.identities([column[place]], scope)
+                (root,) = items.miss(place).args
+                self.identities[root] += value_validator.identities(
+                    [column[place]], scope
+                )
 
     def check_children(
         self,
         element: ElementGroups,
-        subject: ElementValidator,
+        validator: ElementValidator,
         items: MatchedElements,
         matches: GroupColumns,
     ) -> None:
-        """First as if each place varied on its own; if that fails, holder by holder."""
+        """Prove every combination of children valid, or else each one that occurs."""
         present = self.present[id(element)]
         places: list[ChildPlace] = [
             (child.rank, child.resolved.name, ONCE if n == present else MAYBE, child)
@@ -232,29 +249,29 @@ class ValidatingExtractor(RowExtractor):
         ]
         for _, rank, run in element.runs:
             if run in self.found:
-                name, held = self.held_in(run, items)
+                name, held = self.occupants_in(run, items)
                 occupants = (
                     [*held.values(), 0] if len(held) < present else held.values()
                 )
                 places.append((rank, name, frozenset(occupants), held))
         places.sort(key=itemgetter(0))
-        if allows_all(subject, map(itemgetter(1, 2), places)):
+        if allows_all(validator, map(itemgetter(1, 2), places)):
             return
-        holders = places_with(element, items, matches)
-        columns = [occupants_at(place, holders, matches) for place in places]
+        parents = places_with(element, items, matches)
+        columns = [occupants_at(place, parents, matches) for place in places]
         rows = list(zip(*columns, strict=True)) or [()]
         for row in dict.fromkeys(rows):
             taken = compress(zip(places, row, strict=True), row)
-            if not allows_all(subject, ((p[1], frozenset([n])) for p, n in taken)):
-                raise items.miss(holders[rows.index(row)])
+            if not allows_all(validator, ((p[1], frozenset([n])) for p, n in taken)):
+                raise items.miss(parents[rows.index(row)])
 
-    def held_in(
-        self, run: ChildPatterns, holders: MatchedElements
+    def occupants_in(
+        self, run: ChildPatterns, parents: MatchedElements
     ) -> tuple[str, Mapping[int, Occupant]]:
-        """The run's name, if it has one; and what each holder has in it."""
+        """The name of the children, if they share one, and each parent's occupant."""
         members, raws = self.found[run]
         owners, some = members.owners, members.parent
-        while some and some is not holders:
+        while some and some is not parents:
             owners, some = gather(some.owners, owners), some.parent
         if unclear := {*(raws or run.names)} - run.meanings.keys():
             raise members.miss(raws.index(min(unclear)) if raws else 0)
@@ -268,6 +285,7 @@ class ValidatingExtractor(RowExtractor):
 
 
 def places_of(column: list[Any]) -> Iterator[int]:
+    """The indices at which a column is not None."""
     return compress(range(len(column)), map(is_not, column, repeat(None)))
 
 
@@ -280,12 +298,12 @@ def places_with(
 
 
 def occupants_at(
-    place: ChildPlace, holders: Sequence[int], matches: GroupColumns
+    place: ChildPlace, parents: Sequence[int], matches: GroupColumns
 ) -> Iterable[Occupant]:
     _, _, occupants, source = place
     if len(occupants) == 1:
-        return [*occupants] * len(holders)
+        return [*occupants] * len(parents)
     if isinstance(source, ElementGroups):
-        marks = map(matches[source.witness].__getitem__, holders)
-        return map(is_not, marks, repeat(None))
-    return map(source.get, holders, repeat(0))
+        flags = map(matches[source.witness].__getitem__, parents)
+        return map(is_not, flags, repeat(None))
+    return map(source.get, parents, repeat(0))

@@ -1,4 +1,4 @@
-"""Whether a text is a value of a simple type; and, quickly, whether many are."""
+"""Checks texts against a simple type and its facets, singly or a column at a time."""
 
 import operator
 import re
@@ -18,7 +18,7 @@ from ..conversion.value_types import (
 )
 from ..conversion.values import Conversion, convert_quickly
 from ..xml.scopes import Scope
-from .content_states import Transitions
+from .content_states import LazyDfa
 from .primitives import PRIMITIVES, Identifier, IdReference, digit_counts, readings
 from .rules import SET_ESCAPE, Datatype, ModelState, PatternFacet, Rules
 
@@ -30,12 +30,13 @@ RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
 }
 NUMERIC = ("integer", "decimal", "float", "double")
 TEXTUAL = ("string", "ID", "IDREF")
-QUICK_KINDS = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
+QUICK_TYPES = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
 VALUES_KEPT = 1 << 10
 NAMES_SHOWN = 12
 
 
 def either(choices: Iterable[str]) -> str:
+    """Word a list of choices as "a, b or c", and shorten a long one."""
     *first, last = dict.fromkeys(choices)
     if len(first) > NAMES_SHOWN:
         first, last = first[:NAMES_SHOWN], f"{len(first) + 1 - NAMES_SHOWN} others"
@@ -43,6 +44,8 @@ def either(choices: Iterable[str]) -> str:
 
 
 def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], object]:
+    """A function that says whether a whole text matches a pattern facet."""
+
     def compiled(regex: str) -> Callable[[str], object]:
         whole = re.sub(SET_ESCAPE, lambda escape: sets[escape[0]], regex)
         return re.compile(whole).fullmatch
@@ -54,15 +57,15 @@ def matcher(pattern: PatternFacet, sets: Mapping[str, str]) -> Callable[[str], o
     def takes(state: ModelState, character: str) -> bool:
         return bool(tests[state.character](character))
 
-    start = Transitions(pattern.states, takes).start
+    start = LazyDfa(pattern.states, takes).start
 
     def walk(text: str) -> bool:
-        progress = start
+        current = start
         for character in text:
-            if not (move := progress.moves.get(character) or progress.move(character)):
+            if not (move := current.moves.get(character) or current.move(character)):
                 return False
-            progress = move[0]
-        return progress.is_complete
+            current = move[0]
+        return current.is_complete
 
     return walk
 
@@ -76,11 +79,17 @@ def identities_in(value: Any) -> Iterator[Identifier | IdReference]:
 
 
 class ValueCheck:
+    """Checks texts against one `Datatype`.
+
+    `value` is the definition of validity and words the errors. The `accepts` methods
+    give the same verdict more quickly, without a reason.
+    """
+
     def __init__(self, type_: Datatype, rules: Rules) -> None:
         self.type = type_
         self.rules = rules
-        self.form = Conversion(whitespace=type_.whitespace)
-        self.parts = [self.of(key) for key in (type_.item, *type_.members) if key]
+        self.conversion = Conversion(whitespace=type_.whitespace)
+        self.parts = [self.check_of(key) for key in (type_.item, *type_.members) if key]
         self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
         self.bounds = [
             (*RELATIONS[relation], text, PRIMITIVES[type_.primitive](text))
@@ -90,9 +99,11 @@ class ValueCheck:
         self.has_length = bool(type_.min_length) or type_.max_length is not None
         self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
         self.is_plain_union = type_ == Datatype(members=type_.members)
-        kind = QUICK_KINDS.get(type_.primitive)
-        self.quick_form = (
-            Conversion(kind) if kind and type_ == Datatype(type_.primitive) else None
+        quick_type = QUICK_TYPES.get(type_.primitive)
+        self.quick_conversion = (
+            Conversion(quick_type)
+            if quick_type and type_ == Datatype(type_.primitive)
+            else None
         )
         self.primitives: set[str] = {type_.primitive}.union(
             *(part.primitives for part in self.parts)
@@ -101,7 +112,7 @@ class ValueCheck:
         self.has_names = "QName" in self.primitives
         self.valid: set[str] = set()
 
-    def of(self, key: str) -> "ValueCheck":
+    def check_of(self, key: str) -> "ValueCheck":
         type_ = self.rules.types[key]
         assert isinstance(type_, Datatype)
         return ValueCheck(type_, self.rules)
@@ -127,7 +138,7 @@ class ValueCheck:
                     tagged = value if member.type.members else (type(value), value)
                     return member.read(text, scope)[0], tagged
             raise invalid(text, f"a valid {either(type_.members or ['value'])}")
-        text = self.form.lexical(text) or ""
+        text = self.conversion.lexical(text) or ""
         if type_.item:
             items = text.split(" ") if text else ()
             return text, tuple(self.parts[0].value(item, scope) for item in items)
@@ -172,7 +183,9 @@ class ValueCheck:
             raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
 
     def accepts(self, texts: Collection[str], scope: Scope) -> bool:
-        """It remembers short texts, which tend to come again."""
+        """Whether all the texts are valid. Short ones are remembered, as they tend to
+        recur.
+        """
         if self.valid.issuperset(texts):
             return True
         new = set(texts) - self.valid
@@ -186,7 +199,9 @@ class ValueCheck:
         return True
 
     def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        """Where it can, by a few values that stand for all."""
+        """Whether all the texts are valid, judged by a few extreme ones where that is
+        enough.
+        """
         type_ = self.type
         if self.takes_all or not texts:
             return True
@@ -200,10 +215,18 @@ class ValueCheck:
             open_parts = (part for part in self.parts if not part.type.enumeration)
             if any(part.accepts_column(usual, scope) for part in open_parts):
                 return self.accepts(listed.intersection(texts), scope)
-        elif type_.primitive in TEXTUAL and (tidy := convert_quickly(texts, self.form)):
-            ends = (min(tidy, key=len), max(tidy, key=len)) if self.has_length else ()
-            return self.all_match(tidy) and self.accepts(ends, scope)
-        elif self.quick_form and (values := convert_quickly(texts, self.quick_form)):
+        elif type_.primitive in TEXTUAL and (
+            normalized := convert_quickly(texts, self.conversion)
+        ):
+            ends = (
+                (min(normalized, key=len), max(normalized, key=len))
+                if self.has_length
+                else ()
+            )
+            return self.all_match(normalized) and self.accepts(ends, scope)
+        elif self.quick_conversion and (
+            values := convert_quickly(texts, self.quick_conversion)
+        ):
             return all(values)
         return self.accepts(texts, scope)
 
@@ -212,9 +235,9 @@ class ValueCheck:
         return all(all(map(matches, distinct)) for matches in self.patterns)
 
     def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """A numeral lies between itself with all digits 0, and with all digits 9.
+        """Try to prove numerals valid by their shapes. False means only "not proved".
 
-        False only says that this does not prove it.
+        A numeral lies between itself with all digits 0 and itself with all digits 9.
         """
         shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
         first = shapes[: shapes.index(0) + 1]
@@ -240,6 +263,6 @@ class ValueCheck:
 
 
 def extremes(numerals: list[str], longest: int) -> tuple[str, str]:
-    """Up to 15 digits, doubles tell any two numerals apart, and sooner."""
+    """The lowest and the highest numeral. Up to 15 digits, floats are exact enough."""
     values: list[Any] = list(map(float if longest <= 15 else Decimal, numerals))
     return numerals[values.index(min(values))], numerals[values.index(max(values))]

@@ -1,4 +1,4 @@
-"""Whether every order in which some children may stand is valid, without listing them."""
+"""Proves many sequences of children valid at once, without trying each of them."""
 
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -6,11 +6,11 @@ from typing import TypeAlias
 from .content_states import ContentState
 from .validators import ElementValidator
 
-# What stands at one place among an element's children: the place's name so many times,
-# or these names.
+# What one element has at one place among its children: a number of children with the
+# place's own name, or else a sequence of names.
 Occupant: TypeAlias = int | tuple[str, ...]
 Occupants: TypeAlias = frozenset[Occupant]
-Reached: TypeAlias = frozenset[ContentState]  # empty once something is in doubt
+Reached: TypeAlias = frozenset[ContentState]  # empty if validity is not proved
 
 STEPS_KEPT = 1 << 14
 # The members of an `all` group can lead to any number. Past this, each order is tried alone.
@@ -18,40 +18,43 @@ MOST_REACHED = 64
 
 
 def allows_all(
-    subject: ElementValidator, places: Iterable[tuple[str, Occupants]]
+    validator: ElementValidator, places: Iterable[tuple[str, Occupants]]
 ) -> bool:
-    """Whichever of its occupants each place has."""
-    steps, reached = subject.steps, frozenset([subject.start])
+    """Whether the content is valid whichever of its occupants each place has."""
+    steps, reached = validator.steps, frozenset([validator.start])
     for place in places:
         if (after := steps.get((reached, place))) is None:
             if len(steps) > STEPS_KEPT:
                 steps.clear()
-            after = steps[reached, place] = reached_after(subject, reached, *place)
+            after = steps[reached, place] = reached_after(validator, reached, *place)
         reached = after
-    return bool(reached) and all(progress.is_complete for progress in reached)
+    return bool(reached) and all(state.is_complete for state in reached)
 
 
 def reached_after(
-    subject: ElementValidator, before: Reached, name: str, occupants: Occupants
+    validator: ElementValidator, before: Reached, name: str, occupants: Occupants
 ) -> Reached:
-    """Only the most demanding: what follows them validly follows the others too."""
+    """The states after one more place, or none if some occupant is invalid there.
+
+    Only the most restrictive states are kept: what may follow them may follow the rest.
+    """
     found = set()
     for start in before:
         for occupant in occupants:
-            progress: ContentState | None = start
+            state: ContentState | None = start
             if isinstance(occupant, int):
-                progress = subject.after(start, name, occupant)
+                state = validator.after(start, name, occupant)
             else:
                 for each_name in occupant:
-                    progress = progress and subject.after(progress, each_name, 1)
-            if not progress:
+                    state = state and validator.after(state, each_name, 1)
+            if not state:
                 return frozenset()
-            found.add(progress)
+            found.add(state)
     if len(found) > MOST_REACHED:
         return frozenset()
     kept: list[ContentState] = []
-    for progress in found:
-        if not any(map(progress.allows_all_of, kept)):
-            kept = [other for other in kept if not other.allows_all_of(progress)]
-            kept.append(progress)
+    for state in found:
+        if not any(map(state.allows_all_of, kept)):
+            kept = [other for other in kept if not other.allows_all_of(state)]
+            kept.append(state)
     return frozenset(kept)

@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 from .rules import ModelState
 
-START = -1  # in place of a leaf, before anything is taken
+START = -1  # in place of a leaf, before the first child
 
 
-class Way(NamedTuple):
-    """One way to account for what has come so far."""
+class Position(NamedTuple):
+    """A configuration of the automaton: one way to match the children so far.
 
-    leaf: int  # that took the last of it
-    counts: tuple[
-        int, ...
-    ] = ()  # the round of each particle, from the root to the leaf
+    After two `line` elements of an order, the leaf is `line`. Its count stays at 1,
+    because with `maxOccurs="unbounded"` no later count allows anything different.
+    """
+
+    leaf: int  # the leaf that matched the last child
+    counts: tuple[int, ...] = ()  # each particle's round, from the root to the leaf
     members: int = 0  # the counts of the members of open `all` groups, as bit fields
 
 
@@ -35,35 +37,44 @@ class NextRange(NamedTuple):
     members: int
 
 
-class Particle:
-    """A state of the table, with its place in the tree."""
+class ParticleNode:
+    """A `ModelState`, with what the automaton needs to know of its place in the tree."""
 
-    def __init__(self, number: int, state: ModelState, parent: "Particle | None"):
+    def __init__(self, number: int, state: ModelState, parent: "ParticleNode | None"):
         self.number = number
         self.state = state
-        self.path: tuple[Particle, ...] = (*parent.path, self) if parent else (self,)
-        self.within = parent.state.group if parent else ""
+        self.path: tuple[ParticleNode, ...] = (
+            (*parent.path, self) if parent else (self,)
+        )
+        self.parent_group = parent.state.group if parent else ""
         self.least = state.least  # 0 if a round can be empty
         self.most = state.most or inf
-        self.highest_count = state.most or max(
-            state.least, 1
-        )  # that makes a difference
+        # Counting stops here, because no higher count changes what may follow.
+        self.highest_count = state.most or max(state.least, 1)
         self.end = number + 1  # the number after its last descendant
         self.first_depth = 0  # of the outermost particle that can begin with it
         # In a sequence: the end of the next required part, or else that of the last part.
-        self.horizon = 0
+        self.next_stop = 0
         self.may_be_last = True
         # A member of an `all` has a bit field: a flag for having its least, then its count.
         self.shift = 0
         self.required_flags = self.member_bits = 0  # of an `all`
 
     def count_in(self, members: int) -> int:
+        """How often this member of an `all` group has occurred."""
         return members >> self.shift + 1 & (1 << self.highest_count.bit_length()) - 1
 
 
-class Automaton:
+class PositionAutomaton:
+    """The automaton of one table of `ModelState`s.
+
+    Validation, the writer and the compiler's search for counterexamples all walk it,
+    with `ranges` and `enter`. A particle's descendants have the numbers that follow its
+    own, so any run of siblings is a range of numbers.
+    """
+
     def __init__(self, states: Mapping[int, ModelState]) -> None:
-        self.particles: list[Particle] = []
+        self.particles: list[ParticleNode] = []
         self.bits_used = 0
         if states:
             self.add(states, 0, None)
@@ -72,9 +83,9 @@ class Automaton:
                 particle.first_depth = particle.path[-2].first_depth
 
     def add(
-        self, states: Mapping[int, ModelState], number: int, parent: Particle | None
-    ) -> Particle:
-        particle = Particle(number, states[number], parent)
+        self, states: Mapping[int, ModelState], number: int, parent: ParticleNode | None
+    ) -> ParticleNode:
+        particle = ParticleNode(number, states[number], parent)
         self.particles.append(particle)
         group = particle.state.group
         parts = [self.add(states, part, particle) for part in particle.state.parts]
@@ -95,9 +106,9 @@ class Automaton:
             particle.member_bits = (1 << self.bits_used) - (1 << first_bit)
         return particle
 
-    def ranges(self, way: Way) -> Iterator[NextRange | None]:
+    def ranges(self, position: Position) -> Iterator[NextRange | None]:
         """What may come next, innermost first; then None, if the content may end."""
-        leaf, counts, members = way
+        leaf, counts, members = position
         if leaf == START:
             yield NextRange(0, len(self.particles), 0, (), 0)
             if not (self.particles and self.particles[0].least):
@@ -106,7 +117,7 @@ class Automaton:
         path = self.particles[leaf].path
         for depth in reversed(range(len(path))):
             own, count, outer = path[depth], counts[depth], counts[:depth]
-            if own.within == "all":
+            if own.parent_group == "all":
                 group = path[depth - 1]
                 yield NextRange(group.number + 1, group.end, depth, outer, members)
                 if group.required_flags & ~members:
@@ -121,19 +132,21 @@ class Automaton:
                 yield NextRange(own.number, own.end, depth, again, members)
             if count < own.least:
                 return
-            if own.end < own.horizon:
-                yield NextRange(own.end, own.horizon, depth, outer, members)
+            if own.end < own.next_stop:
+                yield NextRange(own.end, own.next_stop, depth, outer, members)
             if not own.may_be_last:
                 return
         yield None
 
-    def entering(self, span: NextRange, leaf: int) -> Way | None:
-        """The way that a leaf in the span leads to, if it can come first."""
+    def enter(self, span: NextRange, leaf: int) -> Position | None:
+        """The position after a leaf of the range, or None if that leaf cannot come
+        first.
+        """
         particle, members = self.particles[leaf], span.members
         if particle.first_depth > span.depth:
             return None
         for entered in particle.path[span.depth :]:
-            if entered.within == "all":
+            if entered.parent_group == "all":
                 count = entered.count_in(members) + 1
                 if count > entered.most:
                     return None
@@ -142,23 +155,24 @@ class Automaton:
                 if count == entered.least:
                     members |= 1 << entered.shift
         first_rounds = (1,) * (len(particle.path) - len(span.counts))
-        return Way(leaf, span.counts + first_rounds, members)
+        return Position(leaf, span.counts + first_rounds, members)
 
-    def earliest_after(self, way: Way) -> int:
-        """No particle with a lower number can take anything from here on."""
-        if way.leaf == START:
+    def earliest_after(self, position: Position) -> int:
+        """The lowest number of a particle that could still match something."""
+        if position.leaf == START:
             return 0
-        path = self.particles[way.leaf].path
+        path = self.particles[position.leaf].path
         loops = (p.number for p in path if p.most > 1 or p.state.group == "all")
-        return next(loops, way.leaf + 1)
+        return next(loops, position.leaf + 1)
 
 
-def place_in_sequence(parts: list[Particle], end: int) -> None:
-    horizon, may_be_last = end, True
+def place_in_sequence(parts: list[ParticleNode], end: int) -> None:
+    """Record which parts of a sequence may follow each part, begin it and end it."""
+    next_stop, may_be_last = end, True
     for part in reversed(parts):
-        part.horizon, part.may_be_last = horizon, may_be_last
+        part.next_stop, part.may_be_last = next_stop, may_be_last
         if part.least:
-            horizon, may_be_last = part.end, False
+            next_stop, may_be_last = part.end, False
     for part in parts:
-        if part.number >= horizon:  # after the first required part
+        if part.number >= next_stop:  # after the first required part
             part.first_depth = len(part.path) - 1

@@ -138,7 +138,10 @@ PRIMITIVES: dict[str, Callable[[str], Any]] = {
 
 
 def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
-    """The pairs that must all be in order. Instants and durations are so only in part."""
+    """The pairs that must all be in order for a value to satisfy a bound.
+
+    Instants and durations are only partly ordered, so they need several.
+    """
     if isinstance(value, Duration):
         return list(zip(value.ends(), limit.ends(), strict=True))
     if isinstance(value, Instant):
@@ -148,7 +151,7 @@ def readings(value: Any, limit: Any) -> list[tuple[Any, Any]]:
 
 
 def digit_counts(numeral: str) -> tuple[int, int]:
-    """Its significant digits, in all and after the point."""
+    """The number of a numeral's significant digits: in all, and after the point."""
     whole, _, fraction = re.sub("^[+-]?0*", "", numeral).partition(".")
     places = len(fraction.rstrip("0"))
     return len(whole) + places, places

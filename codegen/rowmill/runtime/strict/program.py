@@ -107,7 +107,7 @@ class StrictPatterns(PatternLane):
         self, extractor: RowExtractor, span: MatchedSpan, raw: ChunkedRows
     ) -> None:
         assert isinstance(extractor, ValidatingExtractor)
-        self.validator.pass_over(extractor.progress, extractor.identities[0])
+        self.validator.pass_over(extractor.state, extractor.identities[0])
         super().keep(extractor, span, raw)
 
 

@@ -1,4 +1,4 @@
-"""The vocabulary of validation: a rule for each type, found by its key."""
+"""The rules of validation as data. A type is referred to by its key in `Rules.types`."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -40,9 +40,10 @@ class AnyName(NamedTuple):
 
 
 class ModelState(NamedTuple):
-    """One particle of a content model or pattern: a group, or a leaf that takes something.
+    """One particle of a content model or pattern: a group, or a leaf that matches.
 
-    A table of them is a tree, numbered from 0 in the order in which it is written.
+    A table of them is a tree, numbered from 0 in the order in which it is written. A
+    leaf has one of `on` (declarations by name), `wildcard` and `character`.
     """
 
     on: Mapping[str, Declared] = {}
@@ -55,6 +56,8 @@ class ModelState(NamedTuple):
 
 
 class PatternFacet(NamedTuple):
+    """An xs:pattern: as the schema wrote it, and in a form that can be matched."""
+
     written: str
     regex: str = ""  # if Python spells it otherwise
     states: Mapping[int, ModelState] = {}  # instead, where a regex could take forever
@@ -98,6 +101,10 @@ class Derivation(NamedTuple):
 
 
 class Rules(NamedTuple):
+    """All that a strict parser or a writer knows of its XSD. Every key in it is in
+    `types`.
+    """
+
     types: Mapping[str, Datatype | Structure] = {}
     # The global ones that roots and wildcards reach.
     elements: Mapping[str, Declared] = {}

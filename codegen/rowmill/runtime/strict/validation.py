@@ -1,4 +1,4 @@
-"""A document's events against the rules. Each gives the reason that it is wrong, or ""."""
+"""Validates a document one parser event at a time."""
 
 from collections.abc import Iterable, Mapping
 
@@ -15,16 +15,22 @@ NO_SPECIALS: Specials = frozenset()
 
 
 class Validator:
-    """After a fault it goes on, and passes over an element that it cannot place."""
+    """The state of validation within one document.
 
-    def __init__(self, book: CompiledRules) -> None:
-        self.book = book
+    `start`, `text` and `end` each return the reason that the event is invalid, or "".
+    `element` validates the open element, `state` is where its children have led, and
+    `ancestors` has the same pair for each element around it. After a violation it goes
+    on, without checking the content of an element that was not allowed.
+    """
+
+    def __init__(self, compiled: CompiledRules) -> None:
+        self.compiled = compiled
         self.reset()
 
     def reset(self) -> None:
-        self.subject = self.book.document
-        self.progress = self.subject.start
-        self.above: list[tuple[ElementValidator, ContentState]] = []
+        self.element = self.compiled.document
+        self.state = self.element.start
+        self.ancestors: list[tuple[ElementValidator, ContentState]] = []
         self.parts: list[str] = []  # of the open element's value
         self.attribute = ""  # that the last fault of a start tag is about
         self.ids: set[str] = set()
@@ -32,51 +38,57 @@ class Validator:
 
     def start(self, raw: str, attributes: Mapping[str, str]) -> str:
         """Names are as written, and xmlns declarations are among the attributes."""
-        parent, progress, specials, fault = self.subject, self.progress, NO_SPECIALS, ""
+        parent, state, specials, fault = self.element, self.state, NO_SPECIALS, ""
         if attributes and any(map(is_special, attributes)):
             specials = parent.scope.specials_of(attributes)
         try:
             tag = parent.tag(raw, specials)
-            move = progress.moves.get(tag.name) or parent.step(progress, tag.name)
-            progress, term = move
-            subject = tag.subjects.get(term) or parent.child(tag, term)
+            move = state.moves.get(tag.name) or parent.step(state, tag.name)
+            state, term = move
+            element = tag.validators.get(term) or parent.child(tag, term)
         except ValueError as error:
             fault, scope = str(error), parent.scope
-            subject = self.book.subject(UNCHECKED, "", scope, NO_SPECIALS)
-        self.above.append((parent, progress))
-        self.subject, self.progress, self.attribute = subject, subject.start, ""
-        if fault or subject.fault or not (attributes or subject.required):
-            return fault or subject.fault
+            element = self.compiled.element_validator(UNCHECKED, "", scope, NO_SPECIALS)
+        self.ancestors.append((parent, state))
+        self.element, self.state, self.attribute = element, element.start, ""
+        if fault or element.fault or not (attributes or element.required):
+            return fault or element.fault
         return self.check_attributes(attributes)
 
     def check_attributes(self, attributes: Mapping[str, str]) -> str:
-        subject = self.subject
+        element = self.element
         for self.attribute, text in attributes.items():
             try:
-                demand = subject.demand(self.attribute)
+                value_validator = element.attribute_validator(self.attribute)
             except ValueError as error:
                 return str(error)
-            if demand and (fault := self.check(demand, text)):
+            if value_validator and (fault := self.check(value_validator, text)):
                 return f"in the attribute {self.attribute}, {fault}"
         self.attribute = ""
-        if all(map(attributes.__contains__, subject.required)):
+        if all(map(attributes.__contains__, element.required)):
             return ""
-        for name in subject.missing(attributes):
+        for name in element.missing(attributes):
             shown = shown_name(name) if namespace_of(name) else name
             return f"the required attribute {shown} is missing"
         return ""
 
-    def check(self, demand: ValueValidator, text: str) -> str:
-        if demand.is_idle:
+    def check(self, value_validator: ValueValidator, text: str) -> str:
+        if value_validator.is_idle:
             return ""
         try:
-            value = demand.value(text, self.subject.scope)
+            value = value_validator.value(text, self.element.scope)
         except ValueError as error:
             return str(error)
-        return self.note(identities_in(value)) if demand.check.has_identities else ""
+        return (
+            self.record_ids(identities_in(value))
+            if value_validator.check.has_identities
+            else ""
+        )
 
-    def note(self, names: Iterable[str]) -> str:
-        """IDs, and references to them."""
+    def record_ids(self, names: Iterable[str]) -> str:
+        """Record IDs and references to them. Returns the violation if an ID comes
+        twice.
+        """
         for name in names:
             if not isinstance(name, Identifier):
                 if name not in self.ids:
@@ -88,40 +100,44 @@ class Validator:
                 self.references.pop(name, None)
         return ""
 
-    def could_note(self, names: list[str]) -> bool:
-        """Whether those of whole children would be no fault; of a root, that is all."""
+    def could_record_ids(self, names: list[str]) -> bool:
+        """Whether these IDs are all new and, for a whole document, its references
+        resolve.
+        """
         ids = [name for name in names if isinstance(name, Identifier)]
         are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
-        return are_new and bool(self.above or distinct.issuperset(names))
+        return are_new and bool(self.ancestors or distinct.issuperset(names))
 
-    def pass_over(self, progress: ContentState, names: list[str]) -> None:
-        """Children that were found valid elsewhere."""
-        if self.above:
-            self.progress = progress
-            self.note(names)
+    def pass_over(self, state: ContentState, names: list[str]) -> None:
+        """Move past children that the patterns lane has validated, and record their
+        IDs.
+        """
+        if self.ancestors:
+            self.state = state
+            self.record_ids(names)
 
     def text(self, data: str) -> str:
-        subject = self.subject
-        if subject.text:
+        element = self.element
+        if element.text:
             self.parts.append(data)
-        elif subject.filler is not None and data.strip(subject.filler):
+        elif element.filler is not None and data.strip(element.filler):
             text = data.lstrip(XML_SPACE) or data[:1]
             shown = text.partition(">")[0].rstrip(XML_SPACE)[:40] or text[:1]
-            wanted = "to hold only elements" if subject.filler else "to be empty"
-            why = ", which is xsi:nil," if subject.is_nil else ""
-            own = local_name(subject.name)
+            wanted = "to hold only elements" if element.filler else "to be empty"
+            why = ", which is xsi:nil," if element.is_nil else ""
+            own = local_name(element.name)
             return f"the text {shown!r} is not allowed; expected {own}{why} {wanted}"
         return ""
 
     def end(self) -> str:
-        subject, fault = self.subject, ""
-        if subject.text:
-            fault = self.check(subject.text, "".join(self.parts))
+        element, fault = self.element, ""
+        if element.text:
+            fault = self.check(element.text, "".join(self.parts))
             self.parts.clear()
-        elif not self.progress.is_complete:
-            fault = subject.unexpected(self.progress, "")
-        self.subject, self.progress = self.above.pop()
-        return fault if self.above else self.end_document(fault)
+        elif not self.state.is_complete:
+            fault = element.unexpected(self.state, "")
+        self.element, self.state = self.ancestors.pop()
+        return fault if self.ancestors else self.end_document(fault)
 
     def end_document(self, fault: str) -> str:
         for name in self.references:

@@ -1,4 +1,4 @@
-"""What the rules demand of one start tag, with its prefixes and xsi attributes.
+"""What the rules require of one element, attribute or text.
 
 The machine and the patterns lane both ask here, so they cannot disagree.
 """
@@ -18,7 +18,7 @@ from ..xml.elements import (
     special_values,
 )
 from ..xml.scopes import Scope, declares_namespace
-from .content_states import ContentState, Transitions
+from .content_states import ContentState, LazyDfa
 from .facets import ValueCheck, either, identities_in
 from .primitives import PRIMITIVES
 from .rules import (
@@ -35,13 +35,15 @@ UNCHECKED = AnyName("skip")
 
 
 def anything(wildcard: AnyName) -> Structure:
+    """A type whose attributes and children are whatever the wildcard allows."""
     states = {0: ModelState(wildcard=wildcard, least=0, most=None)}
     return Structure(any_attribute=wildcard, states=states, is_mixed=True)
 
 
 def term_for(state: ModelState, name: str) -> Declared | AnyName | None:
-    is_wild = state.wildcard and state.wildcard.allows(name)
-    return state.on.get(name) or (state.wildcard if is_wild else None)
+    """The declaration or wildcard by which a leaf matches a name, if it does."""
+    meets_wildcard = state.wildcard and state.wildcard.allows(name)
+    return state.on.get(name) or (state.wildcard if meets_wildcard else None)
 
 
 def shown_wildcard(wildcard: AnyName) -> str:
@@ -53,7 +55,7 @@ def shown_wildcard(wildcard: AnyName) -> str:
 
 
 class ValueValidator:
-    """On one text or attribute."""
+    """Validates one text or attribute: its simple type, and its default or fixed value."""
 
     def __init__(
         self, check: ValueCheck, default: str | None = None, fixed: str | None = None
@@ -61,9 +63,10 @@ class ValueValidator:
         self.check = check
         self.default = default  # for an empty text
         self.fixed = fixed
-        self.is_idle = check.takes_all and fixed is None
+        self.is_idle = check.takes_all and fixed is None  # no text is invalid
 
     def value(self, text: str, scope: Scope) -> Any:
+        """The typed value. Raises a ValueError that says what was expected."""
         if not text and self.default is not None:
             return self.check.value(self.default, None)
         value = self.check.value(text, scope)
@@ -94,14 +97,14 @@ class ValueValidator:
 
 
 class CompiledRules:
-    """The rules, made ready as documents come to need them."""
+    """Builds validators and automata from `Rules` when a document first needs them."""
 
     def __init__(self, rules: Rules, caches: Caches | None = None) -> None:
         self.caches = caches or Caches()
         self.rules = rules
         self.checks: dict[str, ValueCheck] = {}
         self.starts: dict[int, ContentState] = {}
-        self.subjects: dict[object, ElementValidator] = {}
+        self.validators: dict[object, ElementValidator] = {}
         self.lax, self.unchecked = anything(AnyName("lax")), anything(UNCHECKED)
         self.document = ElementValidator(self, None, "", Scope(), frozenset())
 
@@ -115,23 +118,23 @@ class CompiledRules:
     def start(self, structure: Structure) -> ContentState:
         key = id(structure.states)
         if key not in self.starts:
-            self.starts[key] = Transitions(structure.states, term_for).start
+            self.starts[key] = LazyDfa(structure.states, term_for).start
         return self.starts[key]
 
-    def subject(
+    def element_validator(
         self, term: Declared | AnyName, name: str, scope: Scope, specials: Specials
     ) -> "ElementValidator":
         key = term, name, scope, specials
-        return self.subjects.get(key) or self.caches.keep(
-            self.subjects, key, ElementValidator(self, *key), ELEMENT_SIZE + len(name)
+        return self.validators.get(key) or self.caches.keep(
+            self.validators, key, ElementValidator(self, *key), ELEMENT_SIZE + len(name)
         )
 
-    def stand_ins(self, key: str) -> Iterator[str]:
-        """A type, and if it is a union its members."""
+    def with_members(self, key: str) -> Iterator[str]:
+        """Yield a type's key and, if it is a union, those of its members."""
         yield key
         if isinstance(type_ := self.rules.types[key], Datatype):
             for member in type_.members:
-                yield from self.stand_ins(member)
+                yield from self.with_members(member)
 
     def derived_type(self, name: str, declared: Declared | None) -> str:
         """The key of the type that xsi:type names."""
@@ -140,82 +143,93 @@ class CompiledRules:
             if name not in derivations:
                 raise ValueError(f"{shown} is not a type of the schema")
             return derivations[name].type
-        bases, ways = set(self.stand_ins(declared.type)), set[str]()
+        bases, methods = set(self.with_members(declared.type)), set[str]()
         step = derivations.get(name)
         while step and step.type not in bases:
-            ways.update(step.ways)
+            methods.update(step.ways)
             step = derivations.get(step.base)
         if not step:
             raise ValueError(f"{shown} is not {declared.type}, nor derived from it")
         if step.type != declared.type:
-            ways.add("restriction")
-        if blocked := sorted(ways.intersection(declared.blocks)):
+            methods.add("restriction")
+        if blocked := sorted(methods.intersection(declared.blocks)):
             raise ValueError(f"{shown} is derived by {blocked[0]}, which is blocked")
         return derivations[name].type
 
 
 class ElementValidator:
-    """An element under one declaration or wildcard; without one, the document."""
+    """What is required of an element with one declaration, scope and set of xsi
+    attributes.
+
+    It holds nothing about any one occurrence, so every `<line>` of an orders document
+    shares one. `text` validates simple content, and `start` is the first state of the
+    content model. If the start tag is itself invalid, `fault` says why and the content
+    is not checked. With no term, it stands for the document, whose child is the root.
+    """
 
     def __init__(
         self,
-        book: CompiledRules,
+        compiled: CompiledRules,
         term: Declared | AnyName | None,
         name: str,
         scope: Scope,
         specials: Specials,
     ) -> None:
-        self.book = book
+        self.compiled = compiled
         self.name = name
         self.scope = scope
         self.fault = ""
         self.is_nil = False
         self.text: ValueValidator | None = None
-        self.structure = book.unchecked if term else anything(AnyName("strict"))
-        self.demands: dict[str, ValueValidator | None] = {}  # by attribute, as written
-        self.tags: dict[object, Tag] = {}
+        self.structure = compiled.unchecked if term else anything(AnyName("strict"))
+        self.attribute_validators: dict[str, ValueValidator | None] = {}
+        self.tags: dict[object, StartTag] = {}
         self.steps: dict[object, frozenset[ContentState]] = {}  # see allows_all
         self.usual: dict[str, Declared | AnyName | None] = {}
         if isinstance(term, Declared) or (term and term.process != "skip"):
             try:
-                self.settle(term, specials)
+                self.resolve_type(term, specials)
             except ValueError as error:
                 self.fault, self.text, self.is_nil = str(error), None, False
-                self.structure = book.unchecked
+                self.structure = compiled.unchecked
         structure = self.structure
-        self.start = book.start(structure)
+        self.start = compiled.start(structure)
         self.required = [n for n, a in structure.attributes.items() if a.is_required]
-        # What may stand between its tags, where it has no value.
+        # The characters allowed between its children. None allows any text.
         filler = XML_SPACE if structure.states else ""
         self.filler = None if structure.is_mixed else filler
 
-    def settle(self, term: Declared | AnyName, specials: Specials) -> None:
-        book, scope = self.book, self.scope
+    def resolve_type(self, term: Declared | AnyName, specials: Specials) -> None:
+        """Take the type from xsi:type or the declaration. Raises ValueError."""
+        compiled, scope = self.compiled, self.scope
         xsi = special_values(specials, scope)
 
         declared = (
-            term if isinstance(term, Declared) else book.rules.elements.get(self.name)
+            term
+            if isinstance(term, Declared)
+            else compiled.rules.elements.get(self.name)
         )
         if XSI_TYPE in xsi:
-            key = book.derived_type(scope.element(xsi[XSI_TYPE]), declared)
+            key = compiled.derived_type(scope.element(xsi[XSI_TYPE]), declared)
         elif declared:
             key = declared.type
         elif isinstance(term, AnyName) and term.process == "strict":
             raise ValueError(f"the schema has no element {shown_name(self.name)}")
         else:
-            self.structure = book.lax
+            self.structure = compiled.lax
             return
-        rule = book.rules.types[key]
+        rule = compiled.rules.types[key]
         structure = Structure(text=key) if isinstance(rule, Datatype) else rule
         if structure.defect:
             raise ValueError(structure.defect)
         self.structure = structure
         if structure.text:
-            self.text = ValueValidator(book.check(structure.text))
+            self.text = ValueValidator(compiled.check(structure.text))
         if declared:
-            self.apply(declared, xsi.get(XSI_NIL))
+            self.apply_declaration(declared, xsi.get(XSI_NIL))
 
-    def apply(self, declared: Declared, nil: str | None) -> None:
+    def apply_declaration(self, declared: Declared, nil: str | None) -> None:
+        """Apply xsi:nil and the default or fixed value. Raises ValueError."""
         if declared.is_abstract:
             raise ValueError("it is abstract; expected one of its substitution group")
         if nil is not None and not declared.is_nillable:
@@ -231,52 +245,55 @@ class ElementValidator:
             self.text = ValueValidator(self.text.check, declared.default, fixed)
         elif fixed is not None and self.structure.is_mixed:
             any_text = Datatype("string", whitespace="preserve")
-            check = ValueCheck(any_text, self.book.rules)
+            check = ValueCheck(any_text, self.compiled.rules)
             self.structure, self.text = bare, ValueValidator(check, fixed, fixed)
 
-    def tag(self, raw: str, specials: Specials) -> "Tag":
-        """A child's start tag. Raises NamespaceError."""
+    def tag(self, raw: str, specials: Specials) -> "StartTag":
+        """Resolve a child's start tag. Raises NamespaceError."""
         key = (raw, specials) if specials else raw
         if not (tag := self.tags.get(key)):
             scope = self.scope.declare(specials)
-            tag = Tag(scope.element(raw), scope, specials, {})
+            tag = StartTag(scope.element(raw), scope, specials, {})
             size = 4 * ENTRY_SIZE + len(raw + tag.name) + self.scope.size_with(specials)
-            self.book.caches.keep(self.tags, key, tag, size)
+            self.compiled.caches.keep(self.tags, key, tag, size)
         return tag
 
-    def child(self, tag: "Tag", term: Declared | AnyName) -> "ElementValidator":
-        if term not in tag.subjects:
-            tag.subjects[term] = self.book.subject(
+    def child(self, tag: "StartTag", term: Declared | AnyName) -> "ElementValidator":
+        if term not in tag.validators:
+            tag.validators[term] = self.compiled.element_validator(
                 term, tag.name, tag.scope, tag.specials
             )
-        return tag.subjects[term]
+        return tag.validators[term]
 
-    def step(self, progress: ContentState, name: str) -> tuple[ContentState, Any]:
-        if move := progress.move(name):
+    def step(self, state: ContentState, name: str) -> tuple[ContentState, Any]:
+        """The state after a child, and the term that matches it. Raises ValueError."""
+        if move := state.move(name):
             return move
         if (wildcard := self.structure.anywhere) and wildcard.allows(name):
-            return progress, wildcard
-        raise ValueError(self.unexpected(progress, name))
+            return state, wildcard
+        raise ValueError(self.unexpected(state, name))
 
-    def unexpected(self, progress: ContentState, name: str) -> str:
-        """What is wrong with a child of this name; without a name, with the end."""
-        states = progress.open_states()
-        names = [known for state in states for known in state.on]
-        is_twin = local_name(name) in map(local_name, names)
-        show = shown_name if is_twin else local_name
+    def unexpected(self, state: ContentState, name: str) -> str:
+        """The message for a child that may not come now, or for an early end if no
+        name.
+        """
+        leaves = state.open_states()
+        names = [known for leaf in leaves for known in leaf.on]
+        is_ambiguous = local_name(name) in map(local_name, names)
+        show = shown_name if is_ambiguous else local_name
         wanted = [*map(show, names)]
-        wanted += [shown_wildcard(state.wildcard) for state in states if state.wildcard]
-        is_wild = len(wanted) > len(names) and namespace_of(name)
+        wanted += [shown_wildcard(leaf.wildcard) for leaf in leaves if leaf.wildcard]
+        meets_wildcard = len(wanted) > len(names) and namespace_of(name)
         own = local_name(self.name)
-        if progress.is_complete:
+        if state.is_complete:
             why = ", which is xsi:nil" if self.is_nil else ""
             wanted.append(f"the end of {own}{why}")
-        found = shown_name(name) if is_wild else show(name)
+        found = shown_name(name) if meets_wildcard else show(name)
         what = f"{found} is not allowed here" if name else f"{own} ends too soon"
         return f"{what}; expected {either(wanted or ['what no element can be'])}"
 
     def usual_term(self, name: str) -> Declared | AnyName | None:
-        """What takes a child of this name; seldom does that depend on its place."""
+        """The first term in the model that matches a name; seldom is there another."""
         if not (term := self.usual.get(name)):
             states, takers = self.structure.states, self.start.table.takers(name)
             term = term_for(states[takers[0]], name) if takers else None
@@ -284,27 +301,32 @@ class ElementValidator:
                 self.usual[name] = term
         return term
 
-    def after(
-        self, progress: ContentState, name: str, times: int
-    ) -> ContentState | None:
-        """Where that many children lead, if their usual term takes each."""
+    def after(self, state: ContentState, name: str, times: int) -> ContentState | None:
+        """The state after that many such children, if their usual term matches each."""
         term = self.usual_term(name)
         while times:
-            move = progress.moves.get(name) or progress.move(name)
+            move = state.moves.get(name) or state.move(name)
             if not move or move[1] != term:
                 return None
-            progress, times = move[0].hurried(progress, times - 1)
-        return progress
+            state, times = move[0].skip_ahead(state, times - 1)
+        return state
 
-    def demand(self, raw: str) -> ValueValidator | None:
-        """On an attribute's value. Raises ValueError if it has no place here."""
+    def attribute_validator(self, raw: str) -> ValueValidator | None:
+        """The validator of an attribute, named as written; None if any value will do.
+
+        Raises ValueError if the element may not have the attribute.
+        """
         try:
-            return self.demands[raw]
+            return self.attribute_validators[raw]
         except KeyError:
             use = None if declares_namespace(raw) else self.use(raw)
-            demand = use and ValueValidator(self.book.check(use.type), None, use.fixed)
+            validator = use and ValueValidator(
+                self.compiled.check(use.type), None, use.fixed
+            )
             size = ENTRY_SIZE + len(raw)
-            return self.book.caches.keep(self.demands, raw, demand, size)
+            return self.compiled.caches.keep(
+                self.attribute_validators, raw, validator, size
+            )
 
     def use(self, raw: str) -> AttributeUse | None:
         name = self.scope.attribute(raw)
@@ -315,7 +337,7 @@ class ElementValidator:
             show = shown_name if local_name(name) in map(local_name, known) else str
             wanted = either(map(show, known)) if known else "none"
             raise ValueError(f"the attribute {raw} is not allowed; expected {wanted}")
-        use = self.book.rules.attributes.get(name)
+        use = self.compiled.rules.attributes.get(name)
         if wildcard.process == "strict" and not use:
             raise ValueError(f"the schema has no attribute {shown_name(name)}")
         return None if wildcard.process == "skip" else use
@@ -329,8 +351,10 @@ class ElementValidator:
         return [name for name in self.required if name not in names]
 
 
-class Tag(NamedTuple):
+class StartTag(NamedTuple):
+    """A child's start tag with its prefix resolved, and its validator under each term."""
+
     name: str
     scope: Scope
     specials: Specials
-    subjects: dict[Declared | AnyName, ElementValidator]
+    validators: dict[Declared | AnyName, ElementValidator]
