@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 
-from ..content.counterexamples.automaton import TooLarge
 from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
 from ..descriptor.model import ColumnSpec, Descriptor, Name

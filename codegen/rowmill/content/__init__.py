@@ -1,1 +1,12 @@
-"""What an XSD's sequences and choices allow."""
+"""Answers questions about content models: what an XSD's sequences and choices allow.
+
+Types from `schema` come in. Out go tables for the automaton, the order rules of record
+units, and diagnostics with a valid document as proof.
+
+- expressions.py: turns a content model or a pattern into the table that the one
+  automaton, `runtime.strict.particles.PositionAutomaton`, runs on.
+- regexes.py: parses XSD patterns.
+- order.py: which children can come before which, and in which round of a sequence.
+- units.py: checks a numbered record unit against a root element.
+- counterexamples/: searches the automaton for the smallest documents that prove a point.
+"""

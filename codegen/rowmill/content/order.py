@@ -1,14 +1,18 @@
-"""What a content model says about the order of its children, and about their rounds.
+"""Works out which children of a content model can come before which, and in which
+round.
 
-Two places in a model are related by the innermost group that holds both, and by what
-repeats around that group. So a named group is read once for each way in which it is
-surrounded, however often it is used. A set of names is an int, with a bit for each name.
+A round is one pass through a repeated sequence. Two places in a model are related by
+the innermost group that holds both, and by what repeats around that group. This reads
+the model's tree and not its automaton, because the automaton unfolds every use of a
+named group, and every compilation needs these answers, however large the model is.
+
+A set of names is an int, with a bit for each name.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import accumulate, chain
+from itertools import accumulate, chain, product
 from operator import or_
 from typing import NamedTuple
 
@@ -18,13 +22,13 @@ from ..schema.model import Element, Group, Particle
 
 
 def kind_of(particle: Particle) -> str:
-    """That of a group of several particles; else empty."""
+    """ "sequence", "choice" or "all" for a group of several particles; else empty."""
     term = particle.term
     return term.kind if isinstance(term, Group) and len(term.particles) > 1 else ""
 
 
 def name_of(particle: Particle) -> str:
-    """That of an element or wildcard; empty for a group."""
+    """The name of an element, WILDCARD for a wildcard, and empty for a group."""
     if isinstance(particle.term, Group):
         return ""
     return particle.term.name if isinstance(particle.term, Element) else WILDCARD
@@ -35,7 +39,7 @@ def parts_of(particle: Particle) -> tuple[Particle, ...]:
 
 
 class Surroundings(NamedTuple):
-    """Of a particle's parts."""
+    """What encloses the parts of a particle."""
 
     repeats: bool = False
     has_rounds: bool = False  # there is a sequence, from the innermost repeat down
@@ -46,10 +50,10 @@ class Surroundings(NamedTuple):
         return Surroundings(True, True) if is_repeated_sequence else inner
 
 
-class Contents(NamedTuple):
+class ParticleNames(NamedTuple):
     """The names in a particle."""
 
-    places: Counter[str]  # how many each has
+    places: Counter[str]  # how many places in the particle each name has
     single: int  # those with a place where nothing repeats, up to the particle itself
     repeated: int  # those with a place where something does
 
@@ -59,15 +63,20 @@ class Contents(NamedTuple):
 
 
 class ContentOrder:
-    """For each child of a content model, the children that can stand before it, and how."""
+    """For each child of a content model, the children that can come before it.
+
+    In `(header, line)*`, `header` follows `line` only in the next round, so
+    `conflicts()` is `{"header": ("line",)}`.
+    """
 
     def __init__(self, content: Particle | None) -> None:
         self.content = content or Particle(Group("sequence", ()))
         self.bits: dict[str, int] = {}
-        self.known: dict[tuple[int, bool], Contents] = {}
+        self.known: dict[tuple[int, bool], ParticleNames] = {}
         self.places = self.contents(self.content).places
         self.names = list(self.bits)
-        # By the later name, the earlier ones. A name with several places may be in all.
+        # Each maps a name to a set of names that can come before it. Where a name has
+        # several places in the model, one pair may be in all four.
         self.in_next_round = dict.fromkeys(self.bits, 0)
         self.in_same_round = dict.fromkeys(self.bits, 0)
         self.independent = dict.fromkeys(self.bits, 0)  # one repeats without the other
@@ -75,7 +84,7 @@ class ContentOrder:
         self.visited: set[tuple[int, Surroundings]] = set()
         self.visit(self.content, Surroundings())
 
-    def contents(self, particle: Particle) -> Contents:
+    def contents(self, particle: Particle) -> ParticleNames:
         repeats = particle.most != 1
         if (key := (id(particle.term), repeats)) not in self.known:
             places, single, repeated = Counter[str](), 0, 0
@@ -87,7 +96,7 @@ class ContentOrder:
                 single, repeated = single | part.single, repeated | part.repeated
             if repeats:
                 single, repeated = 0, single | repeated
-            self.known[key] = Contents(places, single, repeated)
+            self.known[key] = ParticleNames(places, single, repeated)
         return self.known[key]
 
     def visit(self, particle: Particle, outer: Surroundings) -> None:
@@ -103,20 +112,20 @@ class ContentOrder:
         repeats = on_either_side([part.repeated for part in parts])
         for part, single, repeated in zip(parts, singles, repeats, strict=True):
             before, after = zip(single, repeated, strict=True)
-            for name in part.places:
-                for side, is_in_turn in (before, kind != "choice"), (
-                    after,
-                    kind == "all",
-                ):
-                    if is_in_turn:
-                        self.note_turn(name, part, *side)
-                    elif around.repeats:
-                        self.note_repeat(name, side[0] | side[1], around)
+            # Within one round, can the parts on that side come before this one?
+            sides = (before, kind != "choice"), (after, kind == "all")
+            for name, (side, can_precede) in product(part.places, sides):
+                if can_precede:
+                    self.note_same_round(name, part, *side)
+                elif around.repeats:
+                    self.note_repeat(name, side[0] | side[1], around)
         for inner in parts_of(particle):
             self.visit(inner, around)
 
-    def note_turn(self, name: str, own: Contents, single: int, repeated: int) -> None:
-        """One round of a group can hold these names, and then that one."""
+    def note_same_round(
+        self, name: str, own: ParticleNames, single: int, repeated: int
+    ) -> None:
+        """Record that these names can come before `name` within one round of a group."""
         self.in_same_round[name] |= single | repeated
         self.independent[name] |= repeated
         if own.repeated & self.bits[name]:
@@ -130,7 +139,7 @@ class ContentOrder:
         rounds[name] |= earlier
         self.related[name] |= earlier
 
-    def listed(self, names: int) -> tuple[str, ...]:
+    def names_in(self, names: int) -> tuple[str, ...]:
         found = []
         while names:
             found.append(self.names[(names & -names).bit_length() - 1])
@@ -148,20 +157,21 @@ class ContentOrder:
 
     def conflicts(self) -> dict[str, tuple[str, ...]]:
         """For each child, those that it follows only in a sequence's next round."""
-        return self.always(self.in_next_round, self.in_same_round)
+        return self.pairs_where(self.in_next_round, self.in_same_round)
 
     def unrelated(self) -> dict[str, tuple[str, ...]]:
         """For each child, those before it where one of the two repeats without the other."""
-        return self.always(self.independent, self.related)
+        return self.pairs_where(self.independent, self.related)
 
-    def always(
+    def pairs_where(
         self, holds: dict[str, int], fails: dict[str, int]
     ) -> dict[str, tuple[str, ...]]:
+        """For each name, the earlier names that are in `holds` and not in `fails`."""
         found = {}
         for name, bit in self.bits.items():
             itself = 0 if name == WILDCARD else bit
             if earlier := holds[name] & ~(fails[name] | itself):
-                found[name] = self.listed(earlier)
+                found[name] = self.names_in(earlier)
         return found
 
     def rounds(self) -> tuple[Round, ...]:
@@ -171,13 +181,13 @@ class ContentOrder:
     def rounds_in(
         self, particle: Particle, outer: Surroundings, between: int
     ) -> Iterator[Round]:
-        """`between` can part two of its names, with no conflict of two names to show it."""
+        """`between` has the names that may interrupt the particle without a conflict."""
         own, kind = self.contents(particle), kind_of(particle)
         members = tuple(n for n, count in own.places.items() if count == self.places[n])
         if len(members) < 2:
             return
         if kind == "sequence" and outer.repeats and between & ~own.names:
-            yield Round(members, self.listed(between & ~own.names))
+            yield Round(members, self.names_in(between & ~own.names))
         around = outer.within(particle)
         is_free = kind == "all" or (around.repeats and not around.has_rounds)
         parts = parts_of(particle)
@@ -196,6 +206,7 @@ def on_either_side(sets: list[int]) -> list[tuple[int, int]]:
 
 
 def unit_of(opens: Opening, content: Particle | None) -> Unit:
+    """What a parser needs in order to split an element's children into records."""
     order = ContentOrder(content)
     unit = Unit(*opens, order.conflicts(), order.rounds())
     named = chain(unit.conflicts, *unit.conflicts.values(), *chain(*unit.rounds))

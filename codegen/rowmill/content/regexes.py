@@ -1,10 +1,9 @@
-"""XSD's regular expressions, as Python's; or as tables, where `re` could backtrack forever."""
+"""Parses XSD patterns into Python regexes, or into tables if `re` might never finish."""
 
 import re
-from collections.abc import Sequence
 
 from ..runtime.strict.rules import SET_ESCAPE, ModelState, PatternFacet
-from .transitions import Expression, Node, simplest, table_of
+from .expressions import Expression, Node, simplest, table_of
 
 QUANTIFIER = re.compile(r"[?*+]|\{([0-9]{1,9})(,([0-9]{0,9}))?\}")
 NAMED_SET = re.compile(SET_ESCAPE)
@@ -13,21 +12,38 @@ CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 FEW_ROUNDS = 3
 
 
-def pattern_facet(alternatives: Sequence[str]) -> tuple[PatternFacet, list[str]]:
-    """With the escapes that it needs ranges for. Raises ValueError."""
-    written = "|".join(alternatives)
-    reader = RegexReader(written)
-    regex, tree = reader.choice()
-    if reader.at < len(written):
+def parse_pattern(pattern: str) -> tuple[str, Node]:
+    """An XSD pattern as a Python regex, and as a tree. Raises ValueError."""
+    reader = RegexReader(pattern)
+    parsed = reader.choice()
+    if reader.at < len(pattern):
         raise ValueError("it has a ) too many")
-    if is_treacherous(tree):
+    return parsed
+
+
+def character_sets(regex: str) -> dict[str, str]:
+    """The ranges that each named set in a regex stands for. Raises ValueError."""
+    if not (escapes := NAMED_SET.findall(regex)):
+        return {}
+    from ..schema.characters import ranges_of  # elementpath is slow to import
+
+    try:
+        return {escape: ranges_of(escape) for escape in escapes}
+    except KeyError as error:
+        raise ValueError(f"Unicode has no {error}") from None
+
+
+def pattern_facet(written: str) -> tuple[PatternFacet, dict[str, str]]:
+    """The rule for a pattern, and the character sets that it names. Raises ValueError."""
+    regex, tree = parse_pattern(written)
+    if may_backtrack(tree):
         facet = PatternFacet(written, states=table_of(tree))
     else:
         facet = PatternFacet(written, "" if regex == written else regex)
-    return facet, NAMED_SET.findall(regex)
+    return facet, character_sets(regex)
 
 
-def is_treacherous(node: Node, repeats: bool = False) -> bool:
+def may_backtrack(node: Node, repeats: bool = False) -> bool:
     """Whether something that can match in several ways is repeated."""
     if isinstance(node, ModelState):
         return False
@@ -35,7 +51,7 @@ def is_treacherous(node: Node, repeats: bool = False) -> bool:
     if repeats and (is_choice or node.least != node.most):
         return True
     repeats |= node.most is None or node.most > FEW_ROUNDS
-    return any(is_treacherous(part, repeats) for part in node.parts)
+    return any(may_backtrack(part, repeats) for part in node.parts)
 
 
 def escaped(character: str, special: str) -> str:
@@ -46,7 +62,11 @@ def escaped(character: str, special: str) -> str:
 
 
 class RegexReader:
-    """Each method gives what it has read as Python's regex, and as a tree."""
+    """A recursive-descent parser of XSD's pattern syntax.
+
+    `choice`, `branch` and `atom` each return what they read as a Python regex and as a
+    tree.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text

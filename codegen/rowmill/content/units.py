@@ -1,4 +1,6 @@
-"""Whether a numbered record unit suits a root element, with a proof where it does not."""
+"""Checks that a numbered record unit suits a root element, and proves where it does
+not.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,9 +11,9 @@ from ..runtime.names import local_name
 from ..runtime.xml.units import WILDCARD
 from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
 from ..schema.occurrence import fewest_children
-from .counterexamples.automaton import TooLarge
 from .counterexamples.finder import ExampleFinder, usable_types
-from .counterexamples.runs import RunSearch, Shape, Shaped
+from .counterexamples.runs import RunSearch, Shape, ShapedElement
+from .counterexamples.search import TooLarge
 from .counterexamples.trees import Tree, written
 from .order import ContentOrder, kind_of
 
@@ -19,10 +21,11 @@ NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
 
 
 def check_unit(
-    unit: int, root: Element, place: Place | None, prover: ExampleFinder
+    unit: int, root: Element, place: Place | None, finder: ExampleFinder
 ) -> list[Diagnostic]:
+    """The diagnostics for record unit 2 or 3 over this root."""
     try:
-        return list(UnitCheck(unit, root, place, prover).findings())
+        return list(UnitCheck(unit, root, place, finder).findings())
     except TooLarge:
         message = (
             f"the content model of {local_name(root.name)} is too large to check"
@@ -52,6 +55,7 @@ def natural_records(root: Element) -> list[str]:
 
 
 def alternative_for(root: Element) -> str:
+    """A hint that says which row element or unit to use instead."""
     rows = [f'<ROW NODE="{path}">' for path in natural_records(root)]
     if not rows:
         return 'use UNIT="1": nothing in the document repeats'
@@ -75,7 +79,7 @@ def pairs_of(earlier: dict[str, tuple[str, ...]]) -> list[Shape]:
 
 
 def breaks_of(type_: Type) -> list[Shape]:
-    """The runs that the parser refuses."""
+    """The shapes of the runs that a parser refuses, because they span two rounds."""
     order = ContentOrder(type_.content)
     return pairs_of(order.conflicts()) + [
         (frozenset(members), frozenset(outsiders), frozenset(members))
@@ -83,18 +87,21 @@ def breaks_of(type_: Type) -> list[Shape]:
     ]
 
 
-def joints_of(type_: Type) -> list[Shape]:
+def unrelated_pairs_of(type_: Type) -> list[Shape]:
+    """The pairs that share a record, though one of them repeats without the other."""
     return pairs_of(ContentOrder(type_.content).unrelated())
 
 
 class UnitCheck:
+    """Checks one unit against one root. Its methods may raise `TooLarge`."""
+
     def __init__(
-        self, unit: int, root: Element, place: Place | None, prover: ExampleFinder
+        self, unit: int, root: Element, place: Place | None, finder: ExampleFinder
     ) -> None:
         self.unit = unit
         self.root = root
         self.place = place
-        self.prover = prover
+        self.finder = finder
 
     def findings(self) -> Iterator[Diagnostic]:
         if self.unit == 3 and (error := self.several_children()):
@@ -106,22 +113,22 @@ class UnitCheck:
             message = f"{NEEDS_ONE_CHILD}, but {problem}"
             yield self.warning("unit-3-second-child", message, two, two)
         if found := self.shortest(breaks_of):
-            document, holder, (*_, late) = found
+            document, parent, (*_, late) = found
             yield self.warning(
                 "unit-next-round",
                 f"a valid document breaks record unit {self.unit}: {late} can begin the"
                 f" next round of a repeated sequence in {name_of(holder)}"
                 " while the record before is still open",
-                holder,
+                parent,
                 document,
             )
-        elif found := self.shortest(joints_of):
-            document, holder, (first, last) = found
+        elif found := self.shortest(unrelated_pairs_of):
+            document, parent, (first, last) = found
             yield self.warning(
                 "unit-glues",
                 f"record unit {self.unit} puts {first} and {last} in one record, though"
                 f" in {name_of(holder)} one of them repeats without the other",
-                holder,
+                parent,
                 document,
             )
 
@@ -131,8 +138,8 @@ class UnitCheck:
         return Diagnostic("warning", code, message, self.place, hint, where, proof)
 
     def with_two_children(self) -> Tree | None:
-        any_child = self.prover.smallest
-        return self.prover.holding(self.root, any_child, any_child)
+        any_child = self.finder.smallest
+        return self.finder.holding(self.root, any_child, any_child)
 
     def several_children(self) -> Diagnostic | None:
         """Unit 3 is ruled out by the model's shape, whether or not a proof is found."""
@@ -156,13 +163,13 @@ class UnitCheck:
             "error", "unit-3-several-children", message, self.place, hint, where, proof
         )
 
-    def named(self, shapes: Sequence[Shape], type_: Type) -> list[Shape]:
-        """With the names that stand for a wildcard in proofs."""
+    def with_stand_ins(self, shapes: Sequence[Shape], type_: Type) -> list[Shape]:
+        """The shapes, with the names that examples use in the place of a wildcard."""
         others = {
             element.name
             for particle in type_.wildcards
             if isinstance(wildcard := particle.term, Wildcard)
-            for element in self.prover.stand_ins(type_, wildcard)
+            for element in self.finder.stand_ins(type_, wildcard)
         } - type_.children.keys()
         return [
             tuple(part | others if WILDCARD in part else part for part in shape)
@@ -172,23 +179,23 @@ class UnitCheck:
     def shortest(
         self, shapes_of: Callable[[Type], Sequence[Shape]]
     ) -> tuple[Tree, Tree, list[str]] | None:
-        """A document with such a run, the element that holds the run, and its names."""
+        """The smallest document with such a run, the run's parent, and the run's names."""
 
         def search(type_: Type) -> RunSearch:
-            return RunSearch(self.prover, self.named(shapes_of(type_), type_))
+            return RunSearch(self.finder, self.with_stand_ins(shapes_of(type_), type_))
 
         @cache
-        def shaped(element: Element) -> Shaped | None:
+        def shaped(element: Element) -> ShapedElement | None:
             found = (search(t).shortest(element, t) for t in usable_types(element))
             return min(filter(None, found), key=lambda s: s.tree.size, default=None)
 
-        def holder(element: Element) -> Tree | None:
+        def parent(element: Element) -> Tree | None:
             return found.tree if (found := shaped(element)) else None
 
         if self.unit == 2:
-            document = holder(self.root)
+            document = parent(self.root)
         else:
-            document = self.prover.holding(self.root, holder, others=lambda _: None)
+            document = self.finder.holding(self.root, parent, others=lambda _: None)
         if document is None:
             return None
         found = shaped(self.root if self.unit == 2 else document.children[0].element)

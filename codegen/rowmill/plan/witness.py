@@ -1,66 +1,75 @@
-"""Valid documents that have something at the end of the descriptor's trails."""
+"""Builds valid documents that have, or lack, something at the end of a descriptor's
+path.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..content.counterexamples.automaton import TooLarge
 from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least, written
 from ..descriptor.model import Name
 from ..schema.model import Element, Type
 from .paths import ResolvedPath, ResolvedStep
 from .sources import ResolvedValue, SourcePlanner
 
-Goal = tuple[
-    ResolvedPath, Wish
-]  # the hops down to an element, and what is wanted of it
+# The steps down to an element, and what is wanted of that element.
+Goal = tuple[ResolvedPath, Wish]
 
 
-def is_at(element: Element, hop: ResolvedStep) -> bool:
-    return any(element.name == each.name for each in hop.node.elements)
+def is_at(element: Element, step: ResolvedStep) -> bool:
+    return any(element.name == each.name for each in step.node.elements)
 
 
-def is_declared(trail: ResolvedPath) -> bool:
-    return all(hop.node.elements for hop in trail[1:])
+def is_declared(path: ResolvedPath) -> bool:
+    return all(step.node.elements for step in path[1:])
 
 
 class Witness:
-    def __init__(self, picks: SourcePlanner) -> None:
-        self.sources = picks
-        self.prover = picks.resolver.prover
+    """Builds the example documents that prove diagnostics about a descriptor's paths."""
 
-    def proof(self, trail: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
-        """Empty where a predicate, there or on the other trails, might not hold in it."""
-        trail = self.from_document(trail)
-        if any(hop.predicates for each in (trail, *others) for hop in each):
+    def __init__(self, sources: SourcePlanner) -> None:
+        self.sources = sources
+        self.finder = sources.resolver.prover
+
+    def proof(self, path: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
+        """The smallest document whose element at the path meets the wish, as XML.
+
+        It is empty if any of the paths has a predicate, which the document might not
+        satisfy.
+        """
+        path = self.from_document(path)
+        if any(step.predicates for each in (path, *others) for step in each):
             return ""
-        roots = trail[1].node.elements
-        return written(least(map(self.along(trail[1:], wish), roots)))
+        roots = path[1].node.elements
+        return written(least(map(self.along(path[1:], wish), roots)))
 
-    def from_document(self, trail: ResolvedPath) -> ResolvedPath:
-        """That of a shared table's row is led in by the first way into the table."""
-        while (body := trail[0].node) is not self.sources.resolver.document:
-            way = next(t for t in self.sources.used if body in t[-1].node.bodies)
-            trail = way + trail[1:]
-        return trail
+    def from_document(self, path: ResolvedPath) -> ResolvedPath:
+        """Extend a path that starts in a shared table by the first route into that
+        table.
+        """
+        while (body := path[0].node) is not self.sources.resolver.document:
+            route = next(t for t in self.sources.used if body in t[-1].node.bodies)
+            path = route + path[1:]
+        return path
 
-    def along(self, hops: ResolvedPath, wish: Wish) -> Wish:
-        """For an element at the first hop."""
+    def along(self, steps: ResolvedPath, wish: Wish) -> Wish:
+        """Move a wish from the end of the steps to the element at the first step."""
 
         def tree_of(element: Element) -> Tree | None:
-            is_there = is_at(element, hops[0])
-            return self.below(hops[1:], wish)(element) if is_there else None
+            is_there = is_at(element, steps[0])
+            return self.below(steps[1:], wish)(element) if is_there else None
 
         return tree_of
 
-    def below(self, hops: ResolvedPath, wish: Wish) -> Wish:
-        """For the element above the first hop."""
-        if not hops:
+    def below(self, steps: ResolvedPath, wish: Wish) -> Wish:
+        """Move a wish from the end of the steps to the parent of the first step."""
+        if not steps:
             return wish
-        return lambda element: self.prover.holding(element, self.along(hops, wish))
+        return lambda element: self.finder.holding(element, self.along(steps, wish))
 
     def in_turn(self, first: Goal, second: Goal) -> Wish:
-        """For an element that has both below it, the second after the first."""
+        """A wish for an element with both goals below it, the second after the first."""
         (one, wish), (other, other_wish) = first, second
 
         def within_one_child(child: Element) -> Tree | None:
@@ -71,53 +80,55 @@ class Witness:
         def tree_of(element: Element) -> Tree | None:
             if not (one and other):
                 return None
-            holding = self.prover.holding
+            holding = self.finder.holding
             apart = holding(element, self.along(*first), self.along(*second))
             return least([apart, holding(element, within_one_child)])
 
         return tree_of
 
     def having(self, what: object) -> Wish:
-        """For an element that has that attribute; or any, if it is none."""
+        """A wish for an element with the attribute `what`; if it is no name, for any."""
 
         def tree_of(element: Element) -> Tree | None:
             if not isinstance(what, Name):
-                return self.prover.smallest(element)
+                return self.finder.smallest(element)
             types = [t for t in usable_types(element) if what.attributes_of([t])]
-            tree = self.prover.holding(element, types=types)
+            tree = self.finder.holding(element, types=types)
             names = [a.name for a in what.attributes_of([tree.type])] if tree else []
             return tree and replace(tree, attributes=dict.fromkeys(names[:1]))
 
         return tree_of
 
     def lacking(
-        self, element: Element, ways: Sequence[ResolvedPath], attribute: Name | None
+        self, element: Element, paths: Sequence[ResolvedPath], attribute: Name | None
     ) -> Tree | None:
-        """With no text, or no such attribute, at the end of any of these ways down."""
+        """The smallest element with no text, or no such attribute, at any of these
+        paths.
+        """
 
         def child_of(child: Element) -> Tree | None:
-            onward = [way[1:] for way in ways if way and is_at(child, way[0])]
+            onward = [route[1:] for route in paths if route and is_at(child, route[0])]
             if not onward:
-                return self.prover.smallest(child)
+                return self.finder.smallest(child)
             return self.lacking(child, onward, attribute)
 
         types = usable_types(element)
-        if () in ways and attribute is None:
+        if () in paths and attribute is None:
             can_be_nil = types and element.nillable and not element.is_fixed
             return Tree(element, types[0], is_nil=True) if can_be_nil else None
-        if () in ways and attribute:
+        if () in paths and attribute:
             types = [t for t in types if not always_has(t, attribute)]
-        return self.prover.holding(element, others=child_of, types=types)
+        return self.finder.holding(element, others=child_of, types=types)
 
     def two_values(self, value: ResolvedValue) -> str:
-        """A proof that one row can have two; empty if there is none to show."""
-        trail = value.paths[0]
-        depth = value.owner.depth_of(trail)
-        if not is_declared(trail) or trail[depth - 1].unit:
+        """A document in which one row has two of this value; empty if none is found."""
+        path = value.paths[0]
+        depth = value.owner.depth_of(path)
+        if not is_declared(path) or path[depth - 1].unit:
             return ""
-        goal = trail[depth:], self.having(value.what)
+        goal = path[depth:], self.having(value.what)
         try:
-            return self.proof(trail[:depth], self.in_turn(goal, goal), trail)
+            return self.proof(path[:depth], self.in_turn(goal, goal), path)
         except TooLarge:
             return ""
 

@@ -1,1 +1,11 @@
-"""XSDs and sample documents, as one small content model."""
+"""Reads an XSD into the model that the rest of the compiler uses.
+
+The path of an XSD comes in, and a `Schema` goes out. Types are built only when
+something reaches them, so a defect in an unused part of a large schema does no harm.
+
+- model.py: the model. occurrence.py works out its `Type.children` and `Type.wildcards`.
+- documents.py, locations.py, grammar.py: find, parse and check the XSD files.
+- definitions.py: the global definitions, and which of them are broken.
+- xsd.py, components.py, simple_types.py: turn xmlschema's components into the model.
+- documentation.py, characters.py, names.py: annotations, Unicode sets and names.
+"""

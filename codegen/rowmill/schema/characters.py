@@ -55,7 +55,10 @@ def _spelled(code: int) -> str:
 
 @cache
 def ranges_of(escape: str) -> str:
-    r"""Of `\p{name}` or `\P{name}`, where a name may also be s, i, c or w. Or KeyError."""
+    r"""The ranges of `\p{name}` or `\P{name}`. Raises KeyError for an unknown name.
+
+    A name is a Unicode category or block, or one of XSD's sets s, i, c and w.
+    """
     ranges = _ranges(escape[3:-1])
     return "".join(
         (

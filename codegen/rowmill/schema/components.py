@@ -1,4 +1,4 @@
-"""Small parts of xmlschema's model, as ours."""
+"""Converts xmlschema's attributes, wildcards and names to those of the model."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .simple_types import simple_of
 
 
 def element_name(xsd: Any) -> str:
-    """Asking xmlschema would build the element's type as well."""
+    """A local element's name. Asking xmlschema for it would build the type as well."""
     form = xsd.elem.get("form", xsd.schema.element_form_default)
     namespace = xsd.schema.target_namespace if form == "qualified" else ""
     return qualified(xsd.elem.get("targetNamespace", namespace), xsd.elem.get("name"))

@@ -51,6 +51,10 @@ def _references(node: Node) -> Iterator[Key]:
 
 
 class Definitions:
+    """An index of the global definitions, which finds defects before xmlschema meets
+    them.
+    """
+
     def __init__(
         self, documents: Documents, built_in: Mapping[str, Container[str]]
     ) -> None:

@@ -14,8 +14,8 @@ from ..diagnostics import Place, Report
 from ..runtime.names import XML, XSI, local_name, qualified
 from .documentation import documentation_of
 from .grammar import LINKS, fault_of
-from .locations import Finder, exact_file, file_name
-from .model import Written
+from .locations import SchemaFinder, exact_file, file_name
+from .model import ScopedValue
 from .names import XS
 
 _VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
@@ -53,7 +53,11 @@ class Link:
 
 @dataclass
 class Documents:
-    """In these trees every reference is `{namespace}local`, in chameleons too."""
+    """The XSD files of one schema, as element trees without their annotations.
+
+    Every reference in them is `{namespace}local`, also in a file that takes on the
+    namespace of the file that includes it.
+    """
 
     roots: list[Node] = field(default_factory=list)  # the main document's first
     files: dict[Path, None] = field(default_factory=dict)
@@ -64,7 +68,7 @@ class Documents:
     annotated: dict[Node, etree._Element] = field(default_factory=dict)  # as parsed
 
     def documentation(self, *nodes: Node) -> str:
-        """That of the first which has any."""
+        """The documentation of the first node that has any."""
         texts = (
             documentation_of(self.annotated[n]) for n in nodes if n in self.annotated
         )
@@ -76,7 +80,7 @@ class Documents:
 
 def read_documents(path: Path, schema_dirs: Sequence[Path]) -> Documents:
     loader = _Loader()
-    finder = Finder(path, schema_dirs)
+    finder = SchemaFinder(path, schema_dirs)
     loader.load(path, "")
     # Stand-ins come last: another document may give the namespace's true location.
     while loader.unresolved:
@@ -155,7 +159,7 @@ class _Loader:
                     for reference in value.split()
                 )
             elif name in ("default", "fixed", "value"):
-                value = Written(value)
+                value = ScopedValue(value)
                 value.namespaces = lambda: source.nsmap
             elif name == "notQName":
                 names = (n for n in value.split() if not n.startswith("##"))

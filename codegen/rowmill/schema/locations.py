@@ -29,7 +29,7 @@ def exact_file(location: str, referrer: Path) -> Path | None:
     return path if os.path.isfile(path) else None
 
 
-class Finder:
+class SchemaFinder:
     """Looks beside the schema, then under the schema folders, then among the W3C's."""
 
     def __init__(self, main: Path, schema_dirs: Sequence[Path]) -> None:
@@ -39,23 +39,23 @@ class Finder:
 
     def by_name(self, location: str, namespace: str, referrer: Path) -> list[Path]:
         name = file_name(location).casefold()
-        for shelf in self._shelves(referrer):
-            for path in shelf:
+        for candidates in self._search_path(referrer):
+            for path in candidates:
                 named = name in (path.name.casefold(), path.stem.casefold())
                 if named and self._namespace_of(path) in (namespace, ""):
                     return [path]
         return []
 
     def by_namespace(self, namespace: str, referrer: Path) -> list[Path]:
-        for shelf in self._shelves(referrer):
-            if found := [p for p in shelf if self._namespace_of(p) == namespace]:
+        for candidates in self._search_path(referrer):
+            if found := [p for p in candidates if self._namespace_of(p) == namespace]:
                 return found
         return []
 
-    def _shelves(self, referrer: Path) -> Iterator[list[Path]]:
+    def _search_path(self, referrer: Path) -> Iterator[list[Path]]:
         beside = [sorted(p.parent.glob("*.xsd")) for p in (referrer, self._main)]
-        for shelf in (*beside, *self._libraries):
-            yield [path for path in shelf if path != referrer]
+        for candidates in (*beside, *self._libraries):
+            yield [path for path in candidates if path != referrer]
 
     @cached_property
     def _libraries(self) -> list[list[Path]]:
@@ -69,5 +69,5 @@ class Finder:
                     _, root = next(iter(etree.iterparse(file, events=("start",))))
                 self._namespaces[path] = root.get("targetNamespace", "")
             except (OSError, etree.XMLSyntaxError):
-                self._namespaces[path] = None  # a bystander, not part of this schema
+                self._namespaces[path] = None  # unreadable, so not part of this schema
         return self._namespaces[path]

@@ -1,4 +1,4 @@
-"""The content model that the rest of the compiler sees. Names are `{namespace}local`."""
+"""The schema as the rest of the compiler sees it. Names are `{namespace}local`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ Kind = Literal[
 NUMBERS = ("integer", "decimal", "double")
 
 
-class Written(str):
+class ScopedValue(str):
     """A value as a schema has it, with the prefixes that a QName in it may use."""
 
     namespaces: Callable[[], Mapping[str | None, str]]
@@ -102,7 +102,12 @@ class Group:
 
 @dataclass(frozen=True)
 class Particle:
-    """A part of a content model."""
+    """An element, wildcard or group in a content model, with its minOccurs and
+    maxOccurs.
+
+    All uses of a named group share one `Group`, so code that walks particles must
+    remember the groups that it has seen, or it may take exponential time.
+    """
 
     term: Element | Wildcard | Group
     least: int = 1
@@ -122,7 +127,12 @@ class Child:
 
 @dataclass(eq=False)
 class Type:
-    """What an element holds. A simple type is one with `text` and nothing else."""
+    """What an element holds. A simple type is one with `text` and nothing else.
+
+    Each definition has one `Type`, so types compare by identity. The type of `order`
+    has `line` in its `content`, and `children` sums that up as a `Child` that repeats.
+    The `find_` fields put off work until it is needed.
+    """
 
     label: str = ""  # what people call it; empty if it is anonymous
     name: str = ""  # what xsi:type calls it
@@ -151,7 +161,9 @@ class Type:
 
     @cached_property
     def part_documentation(self) -> Mapping[str, str]:
-        """Of each `@attribute`, and of each reference to a global element."""
+        """The documentation of each `@attribute` and each reference to a global
+        element.
+        """
         return self.find_part_documentation()
 
     @cached_property
@@ -172,7 +184,7 @@ class Type:
 
     @cached_property
     def children_called(self) -> Mapping[str, list[Child]]:
-        """By each key of their own name or a head's, so that wide types stay quick."""
+        """The children under each `name_key` of their own name or of a head's name."""
         return _by_key(((n, *c.element.heads), c) for n, c in self.children.items())
 
     @cached_property
@@ -189,6 +201,8 @@ class Type:
 
 @dataclass(eq=False)
 class Element:
+    """An element declaration. Declarations compare by identity."""
+
     name: str
     find_type: Callable[[], Type]  # lazy, so that only what is reached is modelled
     nillable: bool = False
@@ -223,6 +237,10 @@ class Globals:
 
 @dataclass(frozen=True)
 class Schema:
+    """The root elements of an XSD or of inferred samples, from which all else is
+    reached.
+    """
+
     roots: Mapping[str, Element]  # global elements, the main document's first
     inferred: bool = False  # from samples, so a path that it lacks may still exist
     files: tuple[Path, ...] = ()  # every XSD that was read, the main one first

@@ -18,7 +18,7 @@ def label_of(name: str) -> str:
 
 
 def short_name(namespace: str) -> str:
-    """A word for a namespace, fit for a prefix or a part of a name: its last."""
+    """The last word of a namespace, for use as a prefix or in a name."""
     if namespace == XML:
         return "xml"
     words = re.findall("[a-z]{2,20}", namespace.lower())
@@ -46,9 +46,11 @@ class UniqueNames:
         self.taken.add(name)
         return is_free
 
-    def first_free(self, *wishes: str) -> str:
-        """One of the wishes, or else the last one with a number."""
-        return next(filter(self.take, chain(wishes, self._numbered(wishes[-1]))))
+    def first_free(self, *candidates: str) -> str:
+        """Take the first free candidate, or else the last one with a number added."""
+        return next(
+            filter(self.take, chain(candidates, self._numbered(candidates[-1])))
+        )
 
     def _numbered(self, stem: str) -> Iterator[str]:
         for number in self._numbers.setdefault(stem, count(2)):

@@ -1,4 +1,4 @@
-"""How often each name can occur, over a whole content model."""
+"""Counts how often each name can occur in a content model, reading each group once."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _Counts = dict[str | Wildcard, _Count]
 
 
 def children_of(content: Particle | None) -> Mapping[str, Child]:
+    """Each element that the content model can have, by name, in the schema's order."""
     return {
         count.term.name: Child(
             count.term,
@@ -44,6 +45,7 @@ def wildcards_of(content: Particle | None) -> tuple[Particle, ...]:
 
 
 def fewest_children(content: Particle | None) -> int:
+    """The smallest number of children that the content model allows."""
     known: dict[int, int] = {}  # by group, since named groups are shared
 
     def fewest(particle: Particle) -> int:

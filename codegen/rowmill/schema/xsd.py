@@ -1,4 +1,4 @@
-"""An XSD as our content model. Only what is reached is built, here and in xmlschema."""
+"""Turns an XSD into the model. Only what is reached is built, here and in xmlschema."""
 
 from __future__ import annotations
 
@@ -48,11 +48,11 @@ def read_schema(path: Path, report: Report, schema_dirs: Sequence[Path] = ()) ->
     """Defects are warnings; one that spoils a type is also left in `Type.defect`."""
     documents = read_documents(path, schema_dirs)
     try:
-        maps = _stage(documents)
+        maps = _global_maps(documents)
     except _FAILURES as error:
         message = f"the schema cannot be built: {error}"
         report.give_up("schema-malformed", message, Place(str(path)))
-    return _Modeller(documents, maps, report).schema()
+    return _ModelBuilder(documents, maps, report).schema()
 
 
 class _NoLoader(SchemaLoader):
@@ -62,7 +62,7 @@ class _NoLoader(SchemaLoader):
         schema.partial = True
 
 
-def _stage(documents: Documents) -> Any:
+def _global_maps(documents: Documents) -> Any:
     """xmlschema's global maps, which build each definition when it is looked up."""
     first, *others = documents.roots
     main = XMLSchema11(first, validation="skip", build=False, loader_class=_NoLoader)
@@ -82,7 +82,7 @@ def _stage(documents: Documents) -> Any:
     return maps
 
 
-class _Modeller:
+class _ModelBuilder:
     def __init__(self, documents: Documents, maps: Any, report: Report) -> None:
         self._documents = documents
         self._maps = maps
@@ -170,7 +170,7 @@ class _Modeller:
         return members
 
     def _substitution(self, head: str) -> Element | Group:
-        """What a reference to a global element lets in."""
+        """The elements that may stand where a global element is referred to."""
         if head not in self._substitutions:
             node = self._element_nodes[head]
             is_open = "substitution" not in self._definitions.blocked(node)
@@ -195,14 +195,18 @@ class _Modeller:
             xsd.build()
             return xsd.type
 
-        return self._sound_type(node, build)
+        return self._checked_type(node, build)
 
     def _named_type(self, name: str) -> Type:
         node = self._type_nodes[name]
-        return self._sound_type(node, lambda: self._maps.types[name], name)
+        return self._checked_type(node, lambda: self._maps.types[name], name)
 
-    def _sound_type(self, node: Node, build: Callable[[], Any], name: str = "") -> Type:
-        """Or else one that has only its defect."""
+    def _checked_type(
+        self, node: Node, build: Callable[[], Any], name: str = ""
+    ) -> Type:
+        """Build a type; if its definition is broken, return one that has only a
+        `defect`.
+        """
         place = self._documents.place(node)
         try:
             if not (defect := self._definitions.defect(node)):
@@ -273,7 +277,7 @@ class _Modeller:
         return found
 
     def _faults(self, xsd: Any) -> Iterator[Diagnostic]:
-        """What makes a definition invalid, though it is clear what it holds."""
+        """Yield warnings about a definition that is invalid but still clear in meaning."""
         facets = getattr(xsd, "facets", {}).values()
         for part in (xsd, *facets):
             for error in getattr(part, "errors", ()):

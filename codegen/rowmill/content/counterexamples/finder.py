@@ -1,4 +1,4 @@
-"""The smallest valid elements that hold, or lack, what a finding is about."""
+"""Finds the smallest valid elements of a schema, with or without certain children."""
 
 from __future__ import annotations
 
@@ -8,17 +8,20 @@ from itertools import chain
 
 from ...runtime.names import namespace_of, qualified
 from ...schema.model import Element, Group, Particle, Schema, Type, Wildcard
-from .automaton import MOST_STATES, ContentAutomaton, TooLarge
+from ..expressions import MOST_STATES
+from .search import ContentSearch, TooLarge
 from .trees import Tree, least
 
 ANYTHING = Particle(Wildcard(), 0, None)
 UNTYPED = Type(untyped=True)
 FOREIGN = "urn:example:other"
 
-Wish = Callable[[Element], Tree | None]  # the tree wanted of an element, if it has one
+# Gives the smallest example of an element that meets some need, or None if none does.
+Wish = Callable[[Element], Tree | None]
 
 
 def usable_types(element: Element) -> list[Type]:
+    """The types that a valid element can have: its own, and those xsi:type may name."""
     derived = [t for t in element.type.derived if t.derivation not in element.blocked]
     return [t for t in (element.type, *derived) if not (t.abstract or t.defect)]
 
@@ -34,17 +37,23 @@ def unavoidable(particle: Particle | None) -> Iterator[Element]:
 
 
 class ExampleFinder:
+    """Finds examples in one schema, and remembers the smallest of each declaration.
+
+    Every tree that it returns is valid. A method raises `TooLarge` rather than search
+    without end.
+    """
+
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self.automaton = cache(self.new_automaton)
+        self.search = cache(self.new_search)
         self.known: dict[Element, Tree | None] = {}
 
-    def new_automaton(self, type_: Type) -> ContentAutomaton:
+    def new_search(self, type_: Type) -> ContentSearch:
         content = ANYTHING if type_.untyped else type_.content
-        return ContentAutomaton(content, cache(partial(self.stand_ins, type_)))
+        return ContentSearch(content, cache(partial(self.stand_ins, type_)))
 
-    def stand_ins(self, holder: Type, wildcard: Wildcard) -> list[Element]:
-        """Two names that are new among their siblings, and the siblings' own."""
+    def stand_ins(self, parent: Type, wildcard: Wildcard) -> list[Element]:
+        """The elements to try for a wildcard: two new names, and those of its siblings."""
         spaces = ["", FOREIGN] if wildcard.excluding else sorted(wildcard.namespaces)
         roots = self.schema.roots
         others = [
@@ -52,11 +61,11 @@ class ExampleFinder:
             for space in spaces
             for local in ("other", "another")
         ]
-        siblings = [roots.get(n, c.element) for n, c in holder.children.items()]
+        siblings = [roots.get(n, c.element) for n, c in parent.children.items()]
         if wildcard.process == "strict":
             others = list(roots.values())
             siblings = [each for each in siblings if each.name in roots]
-        others = [each for each in others if each.name not in holder.children]
+        others = [each for each in others if each.name not in parent.children]
 
         def allowed(elements: list[Element]) -> list[Element]:
             return [e for e in elements if wildcard.allows(namespace_of(e.name))]
@@ -64,13 +73,15 @@ class ExampleFinder:
         return allowed(others)[:2] + allowed(siblings)
 
     def smallest(self, element: Element) -> Tree | None:
-        """None if no finite element is valid."""
+        """The smallest valid element, or None if no finite one is valid."""
         if element not in self.known:
-            self.settle(element)
+            self.find_smallest(element)
         return self.known[element]
 
-    def settle(self, element: Element) -> None:
-        """Definitions may recur, so all that it needs shrink together, to a fixed point."""
+    def find_smallest(self, element: Element) -> None:
+        """Shrink the element and all that it needs to a fixed point, as types may
+        recur.
+        """
         needed, self.known[element] = [element], None
         for each in needed:  # grows as it goes
             for type_ in usable_types(each):
@@ -83,43 +94,52 @@ class ExampleFinder:
             has_shrunk = False
             for each in reversed(needed):
                 old = self.known[each]
-                trees = (self.plain(each, type_) for type_ in usable_types(each))
+                trees = (
+                    self.smallest_of_type(each, type_) for type_ in usable_types(each)
+                )
                 self.known[each] = least([old, *trees])
                 has_shrunk |= self.known[each] is not old
 
-    def plain(self, element: Element, type_: Type) -> Tree | None:
+    def smallest_of_type(self, element: Element, type_: Type) -> Tree | None:
         children = self.fewest(type_, type_.content)
         return None if children is None else Tree(element, type_, children)
 
     def fewest(
-        self, holder: Type, particle: Particle | None
+        self, parent: Type, particle: Particle | None
     ) -> tuple[Tree, ...] | None:
+        """The smallest children that satisfy a particle, or None if none do."""
         if not (particle and particle.least):
             return ()
-        term, ways = particle.term, list[tuple[Tree, ...]]()
+        term, options = particle.term, list[tuple[Tree, ...]]()
         if isinstance(term, Group):
-            parts = [self.fewest(holder, part) for part in term.particles]
-            ways = [part for part in parts if part is not None]
+            parts = [self.fewest(parent, part) for part in term.particles]
+            options = [part for part in parts if part is not None]
             if term.kind != "choice":
-                ways = [] if None in parts else [tuple(chain(*ways))]
+                options = [] if None in parts else [tuple(chain(*options))]
         elif isinstance(term, Wildcard):
-            trees = map(self.smallest, self.stand_ins(holder, term))
-            ways = [(tree,) for tree in trees if tree]
+            trees = map(self.smallest, self.stand_ins(parent, term))
+            options = [(tree,) for tree in trees if tree]
         elif tree := self.smallest(term):
-            ways = [(tree,)]
-        if not ways:
+            options = [(tree,)]
+        if not options:
             return None
-        return repeated(min(ways, key=weight_of), particle.least)
+        return repeated(min(options, key=total_size), particle.least)
 
     def holding(
         self,
         element: Element,
-        *wishes: Wish,
+        *requirements: Wish,
         others: Wish | None = None,
         types: Sequence[Type] | None = None,
     ) -> Tree | None:
-        """With a child for each wish, in that order, among children as `others` has them."""
-        wanted, rest = [cache(wish) for wish in wishes], cache(others or self.smallest)
+        """The smallest element with a child for each requirement, in that order.
+
+        `others` gives the examples of its other children, and `types` limits its own
+        type.
+        """
+        wanted, rest = [cache(requirement) for requirement in requirements], cache(
+            others or self.smallest
+        )
 
         def step(met: int, child: Element) -> Iterator[tuple[int, Tree | None]]:
             if met < len(wanted):
@@ -127,13 +147,13 @@ class ExampleFinder:
             yield met, rest(child)
 
         def of_type(type_: Type) -> Tree | None:
-            children = self.automaton(type_).lightest(0, step, len(wanted))
-            return None if children is None else Tree(element, type_, tuple(children))
+            children = self.search(type_).smallest(0, step, len(wanted))
+            return None if children is None else Tree(element, type_, children)
 
         return least(map(of_type, usable_types(element) if types is None else types))
 
 
-def weight_of(trees: tuple[Tree, ...]) -> int:
+def total_size(trees: tuple[Tree, ...]) -> int:
     return sum(tree.size for tree in trees)
 
 

@@ -1,8 +1,10 @@
-"""The shortest content in which one run of children has a given shape.
+"""Finds the smallest content in which one run of children has a given shape.
 
-A run ends where a name comes again, so an exact watcher would remember every subset of
-the names. This one remembers few, and guesses which other name ends a run. That lets in
-too many words, never too few; where its answer proves false, it remembers more.
+A run is what a record unit takes as one record: it ends where a name comes again. To
+track that exactly, the search would need a state for every subset of the names. Instead
+it remembers a few names, and guesses which other name ends the run. That accepts too
+many sequences, never too few, so each answer is checked, and after a false one the
+search runs again and remembers more names.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,16 +18,20 @@ from .trees import Tree
 Shape = tuple[frozenset[str], ...]  # a name of each, in this order, within one run
 
 
-class Watch(NamedTuple):
+class RunState(NamedTuple):
+    """What the search knows of the run that is open."""
+
     seen: frozenset[str] = frozenset()  # the remembered names of the open run
     # The name that will end this run, or else what is still to come of the shape.
     guess: str | Shape | None = None
 
 
-FOUND = Watch(guess=())
+FOUND = RunState(guess=())
 
 
-class Shaped(NamedTuple):
+class ShapedElement(NamedTuple):
+    """An element with a run of the wanted shape."""
+
     tree: Tree
     names: tuple[str, ...]  # that make the shape
 
@@ -40,54 +46,54 @@ def runs_of(names: Sequence[str]) -> list[list[str]]:
 
 
 def names_in(run: Sequence[str], shape: Shape) -> tuple[str, ...]:
-    """Those that make the shape; none, if the run does not have it."""
+    """The names of a run that make up the shape; empty if the run does not have it."""
     rest = iter(run)
     names = tuple(next((name for name in rest if name in part), "") for part in shape)
     return names if all(names) else ()
 
 
 class RunSearch:
-    def __init__(self, prover: ExampleFinder, shapes: Sequence[Shape]) -> None:
-        self.prover = prover
+    def __init__(self, finder: ExampleFinder, shapes: Sequence[Shape]) -> None:
+        self.finder = finder
         self.shapes = shapes
         self.endings: dict[str, list[Shape]] = {}  # by the name that begins them
         for shape in shapes:
             for name in shape[0]:
                 self.endings.setdefault(name, []).append(shape[1:])
 
-    def shortest(self, element: Element, type_: Type) -> Shaped | None:
+    def shortest(self, element: Element, type_: Type) -> ShapedElement | None:
         remembered: frozenset[str] = frozenset()
         while self.shapes:
             step = partial(self.step, remembered)
-            children = self.prover.automaton(type_).lightest(Watch(), step, FOUND)
+            children = self.finder.search(type_).smallest(RunState(), step, FOUND)
             if children is None:
                 break
             runs = runs_of([child.element.name for child in children])
             found = (names_in(run, shape) for run in runs for shape in self.shapes)
             if names := next(filter(None, found), None):
-                return Shaped(Tree(element, type_, tuple(children)), names)
+                return ShapedElement(Tree(element, type_, children), names)
             remembered |= {run[0] for run in runs[1:]}
         return None
 
     def step(
-        self, remembered: frozenset[str], watch: Watch, child: Element
-    ) -> Iterator[tuple[Watch, Tree | None]]:
-        tree = self.prover.smallest(child)
-        for after in self.watches(remembered, watch, child.name):
+        self, remembered: frozenset[str], state: RunState, child: Element
+    ) -> Iterator[tuple[RunState, Tree | None]]:
+        tree = self.finder.smallest(child)
+        for after in self.next_states(remembered, state, child.name):
             yield FOUND if after.guess == () else after, tree
 
-    def watches(
-        self, remembered: frozenset[str], watch: Watch, name: str
-    ) -> Iterator[Watch]:
-        seen, guess = watch
+    def next_states(
+        self, remembered: frozenset[str], state: RunState, name: str
+    ) -> Iterator[RunState]:
+        seen, guess = state
         if name in seen or name == guess:
             if isinstance(guess, tuple):
                 return  # the run ended before its shape did
-            seen, guess = Watch()
+            seen, guess = RunState()
         seen |= remembered & {name}
         is_next = isinstance(guess, tuple) and guess and name in guess[0]
-        yield Watch(seen, guess[1:] if guess and is_next else guess)
+        yield RunState(seen, guess[1:] if guess and is_next else guess)
         if guess is None:
-            yield from (Watch(seen, rest) for rest in self.endings.get(name, ()))
+            yield from (RunState(seen, rest) for rest in self.endings.get(name, ()))
             if name not in remembered:
-                yield Watch(seen, name)
+                yield RunState(seen, name)

@@ -1,4 +1,4 @@
-"""A document as a tree of declarations, and as text."""
+"""An example document as a tree of declarations, and as XML."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ MOST_ELEMENTS = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """An element. Values that it needs and is not given are made up when it is written."""
+    """An element of an example, with one declaration and one type.
+
+    Its children satisfy that type. Texts and required attributes that are not given are
+    made up when it is written.
+    """
 
     element: Element
     type: Type
@@ -54,11 +58,12 @@ class Tree:
 
 
 def least(trees: Iterable[Tree | None]) -> Tree | None:
+    """The smallest of the trees, or None if there is none."""
     return min(filter(None, trees), key=lambda tree: tree.size, default=None)
 
 
 def written(root: Tree | None) -> str:
-    """On one line. Empty if there is none or it is huge, or if a value was not found."""
+    """The XML on one line; empty if there is no tree, it is huge or a value is lacking."""
     if root is None or root.size > MOST_ELEMENTS:
         return ""
     prefixes, serials = prefixes_for(root), count(1)
@@ -99,7 +104,7 @@ def first_given(*values: str | None) -> str | None:
 
 
 def prefixes_for(root: Tree) -> dict[str, str]:
-    """By namespace. The root's is the default, if no name goes without one."""
+    """The prefix of each namespace. The root's is the default if every name has one."""
     trees = list(root.walk())
     names = [name for t in trees for name in (t.element.name, t.type_name) if name]
     attributes = [name for tree in trees for name in tree.attribute_names]

@@ -1,4 +1,4 @@
-"""Valid values of a simple type: likely candidates, sifted by its facets."""
+"""Makes valid values of a simple type: it tries likely candidates against its facets."""
 
 import re
 from base64 import b64encode

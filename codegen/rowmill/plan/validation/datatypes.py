@@ -1,4 +1,4 @@
-"""SimpleType types as rules, with what their built-in types imply spelled out."""
+"""Turns simple types into rules, with what their built-in types imply spelled out."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from ...runtime.names import XML, qualified
 from ...runtime.strict.facets import NUMERIC, TEXTUAL
 from ...runtime.strict.primitives import PRIMITIVES
 from ...runtime.strict.rules import Datatype, PatternFacet
-from ...schema.model import SimpleType, Written
+from ...schema.model import ScopedValue, SimpleType
 
 NC_NAME = r"[\i-[:]][\c-[:]]*"
 Q_NAME = f"({NC_NAME}:)?{NC_NAME}"
@@ -69,7 +69,7 @@ def holds_names(simple: SimpleType) -> bool:
 
 def resolved(text: str, simple: SimpleType | None) -> str:
     """A value of the schema's own, with its QNames as `{namespace}local`."""
-    if not (simple and isinstance(text, Written) and holds_names(simple)):
+    if not (simple and isinstance(text, ScopedValue) and holds_names(simple)):
         return str(text)
     namespaces = {**text.namespaces(), "xml": XML}
     return re.sub(
@@ -94,6 +94,10 @@ def bounds_of(simple: SimpleType, primitive: str) -> dict[str, str]:
 
 
 class Datatypes:
+    """Makes the rule of each simple type, and collects the character sets of its
+    patterns.
+    """
+
     def __init__(self, key_of: Callable[[SimpleType], str]) -> None:
         self.key_of = key_of
         self.characters: dict[str, str] = {}
@@ -120,12 +124,10 @@ class Datatypes:
         )
 
     def pattern(self, alternatives: tuple[str, ...]) -> PatternFacet:
-        from ...schema.characters import ranges_of  # elementpath is slow to import
-
+        written = "|".join(alternatives)
         try:
-            facet, escapes = pattern_facet(alternatives)
-            self.characters |= {escape: ranges_of(escape) for escape in escapes}
-        except (ValueError, KeyError, RecursionError) as error:
-            why = f"Unicode has no {error}" if isinstance(error, KeyError) else error
-            raise ValueError(f"the pattern {'|'.join(alternatives)}: {why}") from None
+            facet, sets = pattern_facet(written)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"the pattern {written}: {error}") from None
+        self.characters |= sets
         return facet

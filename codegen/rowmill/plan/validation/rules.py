@@ -1,9 +1,9 @@
-"""What `--strict` compiles in: a rule for each type that a document could come to."""
+"""Makes a validation rule for each type that a document can reach from its root."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ...content.transitions import Expression, Node, table_of
+from ...content.expressions import Expression, Node, table_of
 from ...diagnostics import Place, Report
 from ...runtime.names import local_name
 from ...runtime.strict.rules import (
@@ -32,10 +32,11 @@ from ..model import Plan, XmlSplitting
 from ..state_actions import START, look_up
 from .datatypes import Datatypes, resolved
 
-WAYS = ("extension", "restriction")
+DERIVATION_METHODS = ("extension", "restriction")
 
 
 def with_rules(plan: Plan, named: Globals) -> Plan:
+    """The plan, with the rules for the root elements that it reads."""
     report, starts = Report(plan.diagnostics), plan.states[START].state.children
     roots = [name for name in named.elements if look_up(starts, name)]
     rules = rules_for(named, roots, report)
@@ -47,18 +48,18 @@ def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:
     """`roots` are the names that a document may start with."""
     for what, place in named.unchecked.items():
         report.warn("not-validated", f"--strict does not check {what}", place)
-    maker = RuleMaker(named, report)
+    builder = RuleBuilder(named, report)
     for name in roots:
-        maker.add_global(name)
-    while maker.waiting:
-        maker.define(*maker.waiting.pop())
+        builder.add_global(name)
+    while builder.waiting:
+        builder.define(*builder.waiting.pop())
     report.stop_on_errors()
     return Rules(
-        maker.types,
-        maker.elements,
-        maker.attributes,
-        maker.derivations,
-        maker.datatypes.characters,
+        builder.types,
+        builder.elements,
+        builder.attributes,
+        builder.derivations,
+        builder.datatypes.characters,
     )
 
 
@@ -70,7 +71,7 @@ def lineage(type_: Type) -> Iterator[Type]:
 
 
 def may_substitute(member: Element, head: Element) -> bool:
-    """Whether nothing on the way to the head's type blocks how the member's is derived."""
+    """Whether a member may replace its head: nothing blocks how its type is derived."""
     ways, blocked = set(), head.blocked | head.type.blocked
     for type_ in lineage(member.type):
         if type_ is head.type:
@@ -80,7 +81,13 @@ def may_substitute(member: Element, head: Element) -> bool:
     return ways.isdisjoint(blocked)
 
 
-class RuleMaker:
+class RuleBuilder:
+    """Collects rules from a worklist, so that recursive types need no recursion.
+
+    `key_of` gives a type its key at once and puts it in `waiting`. `define` makes its
+    rule later, which may add more types.
+    """
+
     def __init__(self, named: Globals, report: Report) -> None:
         self.named = named
         self.report = report
@@ -90,15 +97,15 @@ class RuleMaker:
         self.waiting: list[tuple[str, Type | SimpleType, Place | None]] = []
         self.place: Place | None = None  # of the type being defined
         self.groups: dict[int, tuple[Node, ...]] = {}
-        self.opened: set[object] = set()  # wildcards and families already followed
+        self.followed: set[object] = set()  # the wildcards and base types already seen
         self.types: dict[str, Datatype | Structure] = {}
         self.elements: dict[str, Declared] = {}
         self.attributes: dict[str, AttributeUse] = {}
         self.derivations: dict[str, Derivation] = {}
 
     def is_new(self, what: object) -> bool:
-        is_new = what not in self.opened
-        self.opened.add(what)
+        is_new = what not in self.followed
+        self.followed.add(what)
         return is_new
 
     def key_of(self, type_: Type | SimpleType, owner: str = "") -> str:
@@ -106,8 +113,8 @@ class RuleMaker:
         if isinstance(type_, Type) and type_.text and not type_.is_complex:
             type_ = type_.text
         if type_ not in self.keys:
-            wish = type_.label if type_.name else anonymous(type_, owner)
-            key = self.distinct.first_free(wish)
+            label = type_.label if type_.name else anonymous(type_, owner)
+            key = self.distinct.first_free(label)
             self.keys[type_], self.types[key] = key, Structure()
             self.waiting.append((key, type_, place))
         return self.keys[type_]
@@ -155,7 +162,7 @@ class RuleMaker:
     def declared(self, element: Element) -> Declared:
         type_ = element.type
         key = self.key_of(type_, local_name(element.name))
-        self.reach_family(type_.name)
+        self.reach_derived(type_.name)
         if type_.text and not type_.is_complex:
             self.reach_members(type_.text)
         return Declared(
@@ -163,7 +170,11 @@ class RuleMaker:
             element.nillable,
             element.default and resolved(element.default, type_.text),
             element.is_fixed,
-            tuple(way for way in WAYS if way in element.blocked | type_.blocked),
+            tuple(
+                way
+                for way in DERIVATION_METHODS
+                if way in element.blocked | type_.blocked
+            ),
             element.abstract,
         )
 
@@ -198,7 +209,7 @@ class RuleMaker:
         if wildcard.process != "skip" and self.is_new(wildcard):
             for name in filter(wildcard.allows, self.named.elements):
                 self.add_global(name)
-            self.reach_family(ANY_TYPE)
+            self.reach_derived(ANY_TYPE)
 
     def reach_attributes(self, wildcard: AnyName) -> None:
         if wildcard.process != "skip" and self.is_new(("attributes", wildcard)):
@@ -208,11 +219,11 @@ class RuleMaker:
 
     def reach_members(self, union: SimpleType) -> None:
         for member in union.members:
-            self.reach_family(member.name)
+            self.reach_derived(member.name)
             self.reach_members(member)
 
-    def reach_family(self, base: str) -> None:
-        """The type of that name and those derived from it: xsi:type may name any."""
+    def reach_derived(self, base: str) -> None:
+        """Add the named type and all derived from it, since xsi:type may name any."""
         family = [base] if base else []
         for name in family:  # grows as it goes
             if self.is_new(name) and (type_ := self.named.type(name)):
@@ -230,6 +241,7 @@ class RuleMaker:
 
 
 def anonymous(type_: Type | SimpleType, owner: str) -> str:
+    """A label for a type that has no name."""
     if isinstance(type_, Type):
         return f"type of {owner}"
     if type_.members:

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from .particles import START, PositionAutomaton, NextRange, Position
+from .particles import START, NextRange, Position, PositionAutomaton
 from .rules import ModelState
 
 # Bounds on one automaton's caches, which counters and wildcards could grow without end.

@@ -64,7 +64,11 @@ class ValidatedElement(LaneElement):
 
 def validator_of(resolved: LaneElement) -> ElementValidator | None:
     assert isinstance(resolved, ValidatedElement)
-    return None if not resolved.validator or resolved.validator.fault else resolved.validator
+    return (
+        None
+        if not resolved.validator or resolved.validator.fault
+        else resolved.validator
+    )
 
 
 class ValidatingExtractor(RowExtractor):

@@ -10,12 +10,9 @@ from functools import partial
 from math import copysign, inf, isnan, nan
 from typing import Any, NamedTuple
 
+from ..conversion.grammar import CLOCK, EXPONENT, MANTISSA, OFFSET, WHOLE_NUMBER
 from ..conversion.value_types import (
-    CLOCK,
-    MANTISSA,
-    OFFSET,
     invalid,
-    make_time,
     must_match,
     parse_base64,
     parse_boolean,
@@ -73,9 +70,10 @@ def to_instant(pattern: str, example: str, text: str) -> Instant:
     seconds, zone = Fraction(days * DAY_SECONDS), found.groups()[-1]
     if pattern.endswith(CLOCK):
         clock, fraction = found.groups()[-3:-1]
-        time_of_day = make_time(text, clock, fraction, None)
-        hours = 24 if clock.startswith("24") and pattern != CLOCK else time_of_day.hour
-        seconds += 3600 * hours + 60 * time_of_day.minute + time_of_day.second
+        hour, minute, second = map(int, clock.split(":"))
+        if pattern == CLOCK:  # with no date, 24:00:00 is 00:00:00
+            hour %= 24
+        seconds += 3600 * hour + 60 * minute + second
         seconds += Fraction(Decimal(f"0.{fraction or 0}"))
     if zone not in (None, "Z"):
         seconds -= 3600 * int(zone[:3]) + 60 * int(zone[0] + zone[4:])
@@ -95,12 +93,12 @@ def to_decimal(text: str) -> Decimal:
 
 
 def to_integer(text: str) -> Decimal:
-    return Decimal(must_match("[+-]?[0-9]+", text, "an integer")[0])
+    return Decimal(must_match(WHOLE_NUMBER, text, "an integer")[0])
 
 
 def to_double(text: str) -> float:
     """There is one NaN, so that it is found in an enumeration."""
-    must_match(MANTISSA + "(?:[eE][+-]?[0-9]+)?|-?INF|NaN", text, "a number")
+    must_match(f"{MANTISSA}{EXPONENT}|-?INF|NaN", text, "a number")
     return nan if text == "NaN" else float(text)
 
 

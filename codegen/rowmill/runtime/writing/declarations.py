@@ -71,7 +71,7 @@ class DeclarationResolver:
             self.find_conditions(table.template, constants[table.name], table.inputs)
         if isinstance(write_plan.root, ElementTemplate):
             self.find_conditions(write_plan.root, {}, ())
-        outside = self.rules.subject(UNCHECKED, "", self.scope, frozenset())
+        outside = self.rules.element_validator(UNCHECKED, "", self.scope, frozenset())
         self.document = self.rules.document if write_plan.rules else outside
 
     def find_conditions(
@@ -165,7 +165,9 @@ class DeclarationResolver:
         scope: Scope | None = None,
     ) -> ElementValidator:
         xsi = [("xsi:type", self.prefixed(type_name))] if type_name else []
-        return self.rules.subject(term, name, scope or self.scope, frozenset(xsi))
+        return self.rules.element_validator(
+            term, name, scope or self.scope, frozenset(xsi)
+        )
 
     def prefixed(self, name: str) -> str:
         """The name as a tag spells it, with the prefix of its namespace."""

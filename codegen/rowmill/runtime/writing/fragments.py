@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from ..conversion.values import XML_SPACE
 from ..names import qualified
-from ..strict.content_states import ContentState, Transitions
+from ..strict.content_states import ContentState, LazyDfa
 from ..strict.facets import either
 from ..strict.rules import AnyName, Declared
 from ..strict.validation import Validator
@@ -124,8 +124,8 @@ def first_fault(
         path.pop()
 
     if term:
-        parent = validator.subject = StandInParent(validator.book, term)
-        validator.progress, validator.above = parent.start, [(parent, parent.start)]
+        parent = validator.element = StandInParent(validator.compiled, term)
+        validator.state, validator.ancestors = parent.start, [(parent, parent.start)]
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = lambda text: raise_if(validator.text(text))
@@ -144,7 +144,7 @@ class StandInParent(ElementValidator):
     def __init__(self, rules: CompiledRules, term: Declared | AnyName) -> None:
         super().__init__(rules, UNCHECKED, "", Scope(), frozenset())
         self.term = term
-        self.start = Transitions({}, term_for).start  # empty, so `step` decides
+        self.start = LazyDfa({}, term_for).start  # empty, so `step` decides
 
     def step(self, state: ContentState, name: str) -> tuple[ContentState, Any]:
         return state, self.term

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..names import local_name
 from ..strict.content_states import ContentState
-from ..strict.particles import Particle
+from ..strict.particles import ParticleNode
 from ..strict.validators import ElementValidator
 from .rendered_rows import NameRun
 
@@ -79,7 +79,7 @@ def in_given_order(
         return None
     table = validator.start.table
 
-    def path_to(name: str) -> tuple[Particle, ...]:
+    def path_to(name: str) -> tuple[ParticleNode, ...]:
         takers = table.takers(name)
         return table.particles[takers[0]].path if takers else ()
 
@@ -87,7 +87,9 @@ def in_given_order(
     required: dict[str, Sibling] = {}
     for placeholder in placeholders:
         vacant = [each for each in path_to(placeholder.name) if each not in occupied]
-        if vacant and all(each.least and each.within != "choice" for each in vacant):
+        if vacant and all(
+            each.least and each.parent_group != "choice" for each in vacant
+        ):
             required.setdefault(placeholder.name, placeholder)
     order = sorted([*siblings, *required.values()], key=lambda each: each.part)
     return None if order_fault(validator, order) else order

@@ -139,7 +139,7 @@ class TextChecker:
     ) -> Sequence[str]:
         """As `texts`, for the attribute of `element` that has this prefixed name."""
         try:
-            validator = element.demand(name)
+            validator = element.attribute_validator(name)
         except ValueError as error:
             index = non_null_rows(texts)[0]
             raise cells.fault(index, source.column, str(error)) from None
@@ -226,7 +226,7 @@ class TextChecker:
             text, value = accepted_spelling(text, conversion, validator, self.scope)
         except ValueError as error:
             raise WriteError(str(error), *place) from None
-        if fault := self.ids.note(names := list(identities_in(value))):
+        if fault := self.ids.record_ids(names := list(identities_in(value))):
             raise WriteError(fault, *place)
         for name in names:
             if name in self.ids.references:

@@ -1,4 +1,4 @@
-"""A content model or a pattern as a table, with one state for each particle."""
+"""A content model or pattern as an expression, and as the automaton's table."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,11 @@ MOST_STATES = 100_000
 
 @dataclass(frozen=True)
 class Expression:
-    """A leaf is a state that takes something once."""
+    """A group with its bounds. Its parts are groups, or leaves that match once.
+
+    A named group is one shared tuple of parts, however often it is used; only
+    `table_of` unfolds it. `line+` is `Expression("sequence", (line,), 1, None)`.
+    """
 
     kind: Literal["sequence", "choice", "all"]
     parts: "tuple[Expression | ModelState, ...]"
@@ -31,14 +35,14 @@ NOTHING = Expression("sequence", ())
 
 
 def unwrapped(node: Node) -> Node:
-    """Without the groups that only hold one part, once."""
+    """Strip the groups that hold just one part and occur just once."""
     while isinstance(node, Expression) and node.is_once and len(node.parts) == 1:
         node = node.parts[0]
     return node
 
 
 def simplest(node: Node) -> Node:
-    """Without needless wrappers; and a choice of names is one leaf."""
+    """Strip needless groups, and merge a choice of names into one leaf."""
     node = unwrapped(node)
     if isinstance(node, Expression) and node.is_once and node.kind == "choice":
         parts = map(unwrapped, node.parts)
@@ -49,7 +53,7 @@ def simplest(node: Node) -> Node:
 
 
 def table_of(root: Node) -> dict[int, ModelState]:
-    """Raises ValueError if groups that are used many times make it too large."""
+    """Number the particles in document order. Raises ValueError if there are too many."""
     table: dict[int, ModelState] = {}
 
     def add(node: Node) -> int:
