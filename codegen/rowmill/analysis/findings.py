@@ -104,7 +104,7 @@ class ColumnCheck:
         return any(map(wish, elements_at([owner])))
 
     def never_filled(self) -> Iterator[Diagnostic]:
-        witness, any_row = self.witness, self.witness.prover.smallest
+        witness, any_row = self.witness, self.witness.finder.smallest
         forks = [
             (v, *fork) for v in self.values for fork in self.forks(v, self.pending)
         ]
@@ -134,7 +134,7 @@ class ColumnCheck:
         witness = self.witness
         for value in self.values:
             for owner, row, own in self.forks(value, rows):
-                any_row, has_value = witness.prover.smallest, witness.having(value.what)
+                any_row, has_value = witness.finder.smallest, witness.having(value.what)
                 wish = witness.in_turn((row, any_row), (own, has_value))
                 if any(step.repeats for step in row) and self.exists(owner, wish):
                     yield self.warning(
@@ -155,7 +155,7 @@ class ColumnCheck:
         for row in filter(is_declared, row_set.paths):
             paths = [t for v in self.values for t in v.paths if t[: len(row)] == row]
             ways = [path[len(row) :] for path in paths]
-            wish = partial(self.witness.lacking, ways=ways, attribute=column.attribute)
+            wish = partial(self.witness.lacking, paths=ways, attribute=column.attribute)
             if self.exists(row, wish):
                 yield self.warning(
                     "key-may-be-absent",
@@ -169,7 +169,7 @@ class ColumnCheck:
     def shared_key(self) -> Iterator[Diagnostic]:
         (value,), witness = self.values, self.witness
         for owner, row, own in self.forks(value, self.pending):
-            goal = row, witness.prover.smallest
+            goal = row, witness.finder.smallest
             wish = witness.in_turn(goal, goal)
             if any(step.repeats for step in row) and self.exists(owner, wish):
                 yield self.warning(
@@ -206,7 +206,7 @@ class ColumnCheck:
     ) -> Tree | None:
         trees: list[Tree | None] = []
         for type_ in usable_types(element):
-            tree = self.witness.prover.plain(element, type_)
+            tree = self.witness.finder.smallest_of_type(element, type_)
             if tree and isinstance(what, Name):
                 trees += (
                     replace(tree, attributes={attribute.name: text})

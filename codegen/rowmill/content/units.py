@@ -117,7 +117,7 @@ class UnitCheck:
             yield self.warning(
                 "unit-next-round",
                 f"a valid document breaks record unit {self.unit}: {late} can begin the"
-                f" next round of a repeated sequence in {name_of(holder)}"
+                f" next round of a repeated sequence in {name_of(parent)}"
                 " while the record before is still open",
                 parent,
                 document,
@@ -127,7 +127,7 @@ class UnitCheck:
             yield self.warning(
                 "unit-glues",
                 f"record unit {self.unit} puts {first} and {last} in one record, though"
-                f" in {name_of(holder)} one of them repeats without the other",
+                f" in {name_of(parent)} one of them repeats without the other",
                 parent,
                 document,
             )

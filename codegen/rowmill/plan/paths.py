@@ -97,7 +97,7 @@ class PathResolver:
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.schema = schema
         self.report = report
-        self.prover = ExampleFinder(schema or Schema({}))
+        self.finder = ExampleFinder(schema or Schema({}))
         self.document = PathNode(Name(""), [], None, is_lenient=schema is None)
         self.start: ResolvedPath = (ResolvedStep(self.document),)
 

@@ -190,7 +190,7 @@ class TablePlanner:
         """Check unit 2 or 3 against the schema, and mark the nodes that hold its runs."""
         raw_table = self.sources.raw_tables.name(("unit", unit), f"unit_{unit}")
         for root in elements_at(paths):
-            for finding in check_unit(unit, root, row.place, self.resolver.prover):
+            for finding in check_unit(unit, root, row.place, self.resolver.finder):
                 self.report.add(finding)
         holders = self.resolver.walk(paths, (ANY_STEP,) * (unit - 2), row.place, False)
         for node in end_nodes(holders):

@@ -30,7 +30,7 @@ class Witness:
 
     def __init__(self, sources: SourcePlanner) -> None:
         self.sources = sources
-        self.finder = sources.resolver.prover
+        self.finder = sources.resolver.finder
 
     def proof(self, path: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
         """The smallest document whose element at the path meets the wish, as XML.

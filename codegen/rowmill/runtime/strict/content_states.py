@@ -99,7 +99,7 @@ class ContentState:
         for rank, span in enumerate(self.ranges):
             first = bisect_left(leaves, span.start)
             for at in range(first, bisect_left(leaves, span.stop, first)):
-                if position := self.table.entering(span, leaves[at]):
+                if position := self.table.enter(span, leaves[at]):
                     yield rank, position
 
     def open_states(self) -> list[ModelState]:
