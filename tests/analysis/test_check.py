@@ -78,7 +78,7 @@ def names_in(proof):
         (2, "(item+, foot)", "unit-glues", "item foot"),
         (3, "(a | b)", None, None),
         (3, "(a?, b?)", "unit-3-several-children", "a b"),
-        (3, "(a & b?)", "unit-3-several-children", "b a"),
+        (3, "(a & b?)", "unit-3-several-children", "a b"),
         (3, "(a{2,5})", "unit-3-several-children", "a a"),
         (3, "((a, b) | (c, d))", "unit-3-several-children", "a b"),
         (3, "(a | (c, d))", "unit-3-second-child", "c d"),
