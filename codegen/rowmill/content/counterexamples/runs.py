@@ -18,7 +18,7 @@ from .trees import Tree
 Shape = tuple[frozenset[str], ...]  # a name of each, in this order, within one run
 
 
-class RunState(NamedTuple):
+class OpenRun(NamedTuple):
     """What the search knows of the run that is open."""
 
     seen: frozenset[str] = frozenset()  # the remembered names of the open run
@@ -26,7 +26,7 @@ class RunState(NamedTuple):
     guess: str | Shape | None = None
 
 
-FOUND = RunState(guess=())
+FOUND = OpenRun(guess=())
 
 
 class ShapedElement(NamedTuple):
@@ -65,7 +65,7 @@ class RunSearch:
         remembered: frozenset[str] = frozenset()
         while self.shapes:
             step = partial(self.step, remembered)
-            children = self.finder.search(type_).smallest(RunState(), step, FOUND)
+            children = self.finder.search(type_).smallest(OpenRun(), step, FOUND)
             if children is None:
                 break
             runs = runs_of([child.element.name for child in children])
@@ -76,24 +76,24 @@ class RunSearch:
         return None
 
     def step(
-        self, remembered: frozenset[str], state: RunState, child: Element
-    ) -> Iterator[tuple[RunState, Tree | None]]:
+        self, remembered: frozenset[str], state: OpenRun, child: Element
+    ) -> Iterator[tuple[OpenRun, Tree | None]]:
         tree = self.finder.smallest(child)
         for after in self.next_states(remembered, state, child.name):
             yield FOUND if after.guess == () else after, tree
 
     def next_states(
-        self, remembered: frozenset[str], state: RunState, name: str
-    ) -> Iterator[RunState]:
+        self, remembered: frozenset[str], state: OpenRun, name: str
+    ) -> Iterator[OpenRun]:
         seen, guess = state
         if name in seen or name == guess:
             if isinstance(guess, tuple):
                 return  # the run ended before its shape did
-            seen, guess = RunState()
+            seen, guess = OpenRun()
         seen |= remembered & {name}
         is_next = isinstance(guess, tuple) and guess and name in guess[0]
-        yield RunState(seen, guess[1:] if guess and is_next else guess)
+        yield OpenRun(seen, guess[1:] if guess and is_next else guess)
         if guess is None:
-            yield from (RunState(seen, rest) for rest in self.endings.get(name, ()))
+            yield from (OpenRun(seen, rest) for rest in self.endings.get(name, ()))
             if name not in remembered:
-                yield RunState(seen, name)
+                yield OpenRun(seen, name)
