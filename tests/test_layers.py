@@ -11,9 +11,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
 # Each may import only those before it, even inside a function.
 LAYERS = """
-    runtime diagnostics extras destinations schema content descriptor drafting plan
-    writer emit formats compiler analysis scanner arrow loading api spark project cli
-    __init__ __main__
+    runtime runtime_files module_form diagnostics extras destinations schema content
+    descriptor drafting plan writer emit formats compiler analysis scanner arrow loading api
+    spark project cli __init__ __main__
 """.split()  # noqa: SIM905
 # Hatch loads this plugin by its entry point, and nothing in rowmill imports it.
 HATCH_HOOK = PACKAGE / "project" / "hatch.py"
@@ -100,14 +100,16 @@ def test_only_the_schema_layer_imports_xmlschema():
 def test_the_runtime_needs_only_the_standard_library():
     packages = {name[0] for _, name in imports("runtime")}
     assert packages - sys.stdlib_module_names == {"rowmill"}
+    assert "__future__" not in packages  # it would change all of a one-file module
 
 
-def test_runtime_siblings_are_imported_by_name_at_the_top():
+def test_runtime_siblings_are_imported_by_name():
+    """One file has no such imports, not even those within functions."""
     for path, tree in modules("runtime"):
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level:
                 where = f"{path.name}:{node.lineno}"
-                assert node.level <= 2 and node.module and node in tree.body, where
+                assert node.level <= 2 and node.module, where
                 assert not any(alias.asname for alias in node.names), where
 
 

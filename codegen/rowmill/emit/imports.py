@@ -1,20 +1,24 @@
 """The names that generated code may use, and the modules that they come from."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from itertools import groupby
+from typing import NamedTuple
 
 STANDARD_NAMES = {
     "collections.abc": "Callable Iterator",
     "datetime": "date datetime time",
     "decimal": "Decimal",
-    "typing": "Any Literal NamedTuple TypeAlias Unpack overload",
+    "typing": "TYPE_CHECKING Any Literal NamedTuple TypeAlias Unpack overload",
 }
 RUNTIME_NAMES = {
     "conversion.value_types": "ATTRIBUTES BASE64 BOOLEAN DATE DATETIME DECIMAL DOUBLE HEX"
     " INTEGER TIME",
-    "errors": "ParseError WriteError",
+    "errors": "MissingPredicate ParseError WriteError",
     "inputs.plain": "Source",
+    "inputs.sources": "FilesPassedOver",
     "json.program": "JsonProgram",
     "options": "Limits ReadOptions Reject",
     "outputs.script": "run_script",
@@ -72,12 +76,42 @@ def homes() -> dict[str, str]:
     return found
 
 
-def imports_of(source: str) -> dict[str, list[str]]:
-    """By module, the names that this source has to import, in the order of isort."""
-    used = set(USED_NAME.findall(TEXTS.sub("", source))) & homes().keys()
-    found: dict[str, list[str]] = {}
-    for name in sorted(
-        used, key=lambda n: (not n.isupper(), n[0].islower(), n.lower())
-    ):
-        found.setdefault(homes()[name], []).append(name)
-    return dict(sorted(found.items()))
+class StandardImport(NamedTuple):
+    home: str  # empty if a whole module is imported
+    name: str
+
+
+def standard_imports() -> dict[str, StandardImport]:
+    return {n: StandardImport(h, n) for n, h in homes().items() if h[0] != "."}
+
+
+def names_used(source: str) -> set[str]:
+    """The names that this source has to import."""
+    return set(USED_NAME.findall(TEXTS.sub("", source))) & homes().keys()
+
+
+def import_lines(imports: Iterable[tuple[str, str]]) -> list[str]:
+    """The statements for pairs of a module and a name, in the order of isort."""
+
+    def order(pair: tuple[str, str]) -> tuple[str, bool, bool, str, str]:
+        home, name = pair
+        return home, not name.isupper(), name[0].islower(), name.lower(), name
+
+    lines = []
+    for home, pairs in groupby(sorted(imports, key=order), key=lambda pair: pair[0]):
+        names = [name for _, name in pairs]
+        if home:
+            lines.append(f"from {home} import {', '.join(names)}")
+        else:
+            lines += (f"import {name}" for name in names)
+    return lines
+
+
+def standard_import_lines(names: Iterable[str]) -> list[str]:
+    return import_lines((homes()[n], n) for n in names if homes()[n][0] != ".")
+
+
+def runtime_import_lines(names: Iterable[str], package: str) -> list[str]:
+    return import_lines(
+        (package + homes()[n], n) for n in names if homes()[n][0] == "."
+    )

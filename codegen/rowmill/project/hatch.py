@@ -25,11 +25,11 @@ class ParsersHook(BuildHookInterface):  # type: ignore[type-arg]
             raise SystemExit(str(error)) from None
         if project is None:
             raise SystemExit("error: rowmill's build hook found no [tool.rowmill]")
-        if not generate_all(project.parsers, only_check=False, announce=True):
+        if (paths := generate_all(project.parsers, announce=True)) is None:
             raise SystemExit(1)
         # An artifact is packed even if version control ignores it.
-        for parser in project.parsers:
-            inside = Path(os.path.relpath(parser.output or "", self.root)).as_posix()
+        for path in paths:
+            inside = Path(os.path.relpath(path, self.root)).as_posix()
             pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", inside)
             build_data["artifacts"].append(f"/{pattern}")
 

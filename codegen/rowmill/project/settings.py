@@ -27,6 +27,8 @@ class ProjectParser:
     writer: bool = False
     deny_warnings: bool = False
     coverage: bool = False
+    runtime: str | None = None  # a folder, or "installed"
+    lean: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,13 @@ def path(value: object, folder: Path) -> str:
     return str(folder / name)
 
 
+def runtime(value: object, folder: Path) -> str | None:
+    """False lets one parser do without the runtime that the others share."""
+    if value is False:
+        return None
+    return "installed" if value == "installed" else path(value, folder)
+
+
 def paths(value: object, folder: Path) -> tuple[str, ...]:
     values = value if isinstance(value, list) else [value]
     return tuple(path(each, folder) for each in values)
@@ -97,6 +106,8 @@ KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
     "record-unit": (CompileOptions, "record_unit", unit),
     "strict": (CompileOptions, "strict", flag),
     "writer": (ProjectParser, "writer", flag),
+    "runtime": (ProjectParser, "runtime", runtime),
+    "lean": (ProjectParser, "lean", flag),
     "table-prefix": (CompileOptions, "table_prefix", text),
     "schema-dir": (CompileOptions, "schema_dirs", paths),
     "deny-warnings": (ProjectParser, "deny_warnings", flag),
