@@ -1,4 +1,10 @@
-"""Compile an XSD and a load descriptor into a parser that turns XML into table rows."""
+"""Compile an XSD and a load descriptor into a parser that turns XML into table rows.
+
+    parser = rowmill.compile("orders.xsd", "orders.load.xml")
+    tables = parser.read("orders.xml")
+
+docs/api.md is the reference, and CONTRIBUTING.md has the map of the packages.
+"""
 
 from __future__ import annotations
 
@@ -39,11 +45,11 @@ def compile(
     dtd: str | PathLike[str] | None = None,
     limits: Limits = Limits(),  # noqa: B008
 ) -> Parser:
-    """A parser, made in memory.
+    """Compile a parser in memory, or raise CompileError with every problem.
 
     Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
     With `strict` it refuses what the XSD refuses.
-    `dtd` and `limits` serve the samples, and are the parser's defaults.
+    `dtd` and `limits` are used for the samples, and are the parser's defaults.
     """
     from .api import Parser
     from .compiler.compiler import Compiler

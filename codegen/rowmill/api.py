@@ -14,7 +14,7 @@ from .compiler.programs import program_from
 from .extras import require
 from .runtime.inputs.plain import Source
 from .runtime.inputs.rereading import rereadable
-from .runtime.inputs.sources import report_passed_over
+from .runtime.inputs.sources import FilesPassedOver, report_passed_over
 from .runtime.options import ReadOptions, Reject
 from .runtime.rows.run import BatchPolicy
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from .destinations.spool import SpooledTable
     from .runtime.tables import Table
     from .runtime.writing.writer import Outlet, Writable, WriteOptions
+
+__all__ = ["FilesPassedOver", "Parser", "WidenedColumn"]
 
 
 class WidenedColumn(UserWarning):
@@ -90,9 +92,7 @@ class Parser:
     def to_pandas(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
     ) -> dict[str, pandas.DataFrame]:
-        """Every table, in Arrow's types: NumPy's would turn nullable integers into
-        floats.
-        """
+        """Every table as a data frame with Arrow's types, which keep values exact."""
         require("pandas", "pandas")
         import pandas
 
@@ -105,6 +105,7 @@ class Parser:
     def to_polars(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]
     ) -> dict[str, polars.DataFrame]:
+        """Every table as a Polars data frame."""
         require("polars", "polars")
         import polars
 
