@@ -4,8 +4,11 @@ import ctypes
 import re
 from array import array
 from collections import deque
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ..runtime.inputs.decoding import TranscodedStream
 from ..runtime.inputs.window import Window
@@ -27,6 +30,7 @@ from .transcoding import quickly_as_utf8
 from .worker import ScannedRun, ScanSettings, ScanWorker
 
 accept = Kernel("gathering.accept")
+count_rows = Kernel("gathering.count_rows")
 
 FIRST_WINDOW = 1 << 20  # small, since other threads wait for its guess
 NAME = re.compile(rb"[^\s/>]*+")
@@ -118,11 +122,21 @@ class Scanner(Lane):
             origin = self.runs[-1].origin + self.runs[-1].size if self.runs else 0
             self.runs.append(AcceptedRun(origin, request, run.end - run.start))
             self.accept(self.arena.cells, run, request, raw, offset=origin - run.start)
+            self.last_run = run
         if self.read_ahead:
             self.update_guess(self.read_ahead, settings, request, run)
         end = request.start + run.end - run.start
         self.stopped_at = request.offset + end if run.is_cut_short else -1
         return ScanResult(end, run.lines, run.children)
+
+    def rows_before(self, starts: Sequence[int]) -> dict[str, list[int]]:
+        """A bundle is never scanned ahead, so its rows are in this lane's own arena."""
+        run, shapes = self.last_run, self.shapes
+        origins = np.array(starts, np.int64) + (self.runs[-1].origin - run.start)
+        rows = np.zeros((len(shapes.names), len(starts)), np.int64)
+        cells = self.arena.cells, run.first_cell, run.last_cell
+        count_rows(cells, shapes.tables, origins, rows.ravel())
+        return dict(zip(shapes.names, (rows.cumsum(1) - rows).tolist(), strict=True))
 
     def was_declined(self, request: ScanRequest) -> bool:
         """Whether this is the child that ended the last run."""

@@ -32,7 +32,7 @@ MOST_BUILDS = 16  # that a folder keeps of each kernel
 KERNELS = """
     scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
-    decimals.read_decimals
+    gathering.count_rows decimals.read_decimals
 """
 
 loading = Lock()

@@ -157,3 +157,16 @@ def gather_numbers(
                 at, to = at + width, to + 1
         while row < end:
             cells[u(row + 1)], row = 0, row + width
+
+
+def count_rows(
+    cells: Words, row: int, stop: int, shapes: TableShapes, origins: Words, out: Words
+) -> None:
+    """For each table, count its rows from each of these origins up to the next."""
+    child = 0
+    while row < stop:
+        table, origin = cells[u(row)] & TABLE_MASK, cells[u(row)] >> TABLE_BITS
+        while child + 1 < len(origins) and origins[u(child + 1)] <= origin:
+            child += 1
+        out[u(table * len(origins) + child)] += 1
+        row += shapes[u(table)].width
