@@ -89,6 +89,7 @@ class ColumnSpec:
     decimal: str | None = None
     thousands: str | None = None
     default: str | None = None
+    required: bool = False  # a null is an error
     map_key: Target | None = None  # relative to the column's node
     meta: Meta | None = None
     undeclared: bool = False

@@ -178,6 +178,7 @@ VALUE_SETTINGS = {
     "DECIMAL": plain(_separator),
     "THOUSANDS": plain(_separator),
     "DEFAULT": plain(str),
+    "REQUIRED": FLAG,
 }
 
 XML_SETTINGS: DescriptorSettings = {

@@ -6,8 +6,10 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from ..plan.mapping import ColumnMapping
 from ..plan.model import ColumnPlan, TablePlan
 from ..runtime.tables import is_field_name
+from .literals import literal
 
 PYTHON_TYPES = {
     "string": "str",
@@ -61,29 +63,38 @@ def identifiers(names: list[str], reserved: Collection[str] = ()) -> list[str]:
     return list(found)
 
 
-def annotation(label: str, is_nullable: bool) -> str:
-    outer, _, inner = label.removesuffix(">").partition("<")
-    if outer in ("list", "map"):
-        item = annotation(inner, is_nullable=True)
-        own = f"list[{item}]" if outer == "list" else f"dict[str, {item}]"
-    else:
-        own = PYTHON_TYPES[outer.partition("(")[0]]
-    return f"{own} | None" if is_nullable else own
+def annotation(column: ColumnPlan, hidden: Collection[str]) -> str:
+    """`hidden` are the types that go by an alias here, as a field has their name."""
+
+    def named(type_name: str) -> str:
+        return f"_{type_name}" if type_name in hidden else type_name
+
+    *containers, own = column.type.rstrip(">").split("<")
+    spelled = named(PYTHON_TYPES[own.partition("(")[0]])
+    if column.literals and "Literal" not in hidden:
+        spelled = f"Literal[{', '.join(map(literal, column.literals))}]"
+    mapping = column.mapping
+    has_items = isinstance(mapping, ColumnMapping) and mapping.shape != "one"
+    while containers:
+        container = containers.pop()
+        if has_items and column.has_null_items and not containers:
+            spelled += " | None"
+        keys = f"{named('str')}, " if container == "map" else ""
+        spelled = f"{named('dict' if keys else 'list')}[{keys}{spelled}]"
+    return f"{spelled} | None" if column.is_nullable else spelled
 
 
 def row_type(name: str, table: TablePlan) -> RowType:
     names = identifiers([column.name for column in table.columns])
-    hidden = frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict"}
+    hidden = frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict", "Literal"}
 
     def field(name: str, column: ColumnPlan) -> RowField:
-        spelled = annotation(column.type, column.is_nullable)
-        for type_name in hidden:
-            spelled = re.sub(rf"\b{type_name}\b", f"_{type_name}", spelled)
         paths = column.source.split(" | ")
         note = " | ".join(path.removeprefix(f"{table.source}/") for path in paths)
-        return RowField(name, spelled, note)
+        return RowField(name, annotation(column, hidden), note)
 
-    return RowType(name, table, tuple(map(field, names, table.columns)), hidden)
+    fields = tuple(map(field, names, table.columns))
+    return RowType(name, table, fields, hidden - {"Literal"})
 
 
 def class_name(table: TablePlan) -> str:

@@ -5,6 +5,7 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
 - `model.py`: the Plan, which is the output.
 - `tables.py`, `keys.py`: the rows, key and joins of each table.
 - `columns.py`: one column. `conversions.py`: how its text becomes a typed value.
+- `guarantees.py`: which columns are never null, and which have only certain texts.
 - `paths.py`: resolves the descriptor's paths against the schema.
 - `path_tree.py`: the tree of those paths, with what is to be stored at each node.
 - `sources.py`: the raw fields, links and predicates that bring a value to its row.

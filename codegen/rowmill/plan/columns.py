@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..descriptor import model as descriptor
-from ..descriptor.model import Name, Path
+from ..descriptor.model import ColumnSpec, Name, Path
 from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion
 from ..runtime.names import local_name
 from ..schema.model import SimpleType, types_of
 from .conversions import common_type, conversion_of, type_label
+from .guarantees import Guarantees
 from .mapping import FILE, ColumnMapping, ValueSource
 from .model import ColumnPlan
 from .path_tree import CaptureKind
@@ -28,16 +28,19 @@ METAS: dict[str, tuple[CaptureKind, SimpleType]] = {
 class ColumnPlanner:
     """Makes a `ColumnPlan` of each COLUMN. JSON overrides `value` and `conversion`."""
 
-    def __init__(self, sources: SourcePlanner, is_drafted: bool) -> None:
+    def __init__(
+        self, sources: SourcePlanner, is_drafted: bool, is_strict: bool = False
+    ) -> None:
         self.sources = sources
         self.report = sources.report
         self.is_drafted = is_drafted
         schema = sources.resolver.schema
-        self.is_guessed = is_drafted and schema is not None and schema.inferred
+        self.is_inferred = bool(schema and schema.inferred)
+        self.guarantees = Guarantees(schema.named if schema and is_strict else None)
 
     def plan(
         self,
-        column: descriptor.ColumnSpec,
+        column: ColumnSpec,
         row: RowSet,
         is_closed: bool = False,
         is_needed_early: bool = False,
@@ -47,14 +50,10 @@ class ColumnPlanner:
         `is_closed` says that an empty COLUMNLIST made the column. `is_needed_early`
         says that child rows need the value while its own row is still open.
         """
-        name = column.name or ""
         if column.meta == "file":
             conversion = conversion_of(column, SimpleType(), False, self.report)
-            return ColumnPlan(
-                ColumnMapping(name, (ValueSource(FILE),), conversion),
-                type_label(conversion, column),
-                "the file",
-            )
+            mapping = ColumnMapping(column.name or "", (ValueSource(FILE),), conversion)
+            return column_plan(column, mapping, "the file", conversion.is_text)
         values = [self.value(column, row, path) for path in column.node]
         found = [value for value in values if value]
         if len(found) < len(values):
@@ -64,50 +63,57 @@ class ColumnPlanner:
         as_items = is_list or column.map_key is not None
         if as_items and not (found := self.merged(found, column)):
             return None
-        picks = tuple(self.sources.pick(row, value, as_items) for value in found)
-        for value, pick in zip(found, picks, strict=True):
+        sources = tuple(self.sources.source(row, value, as_items) for value in found)
+        for value, source in zip(found, sources, strict=True):
             self.sources.used += value.paths
-            if is_needed_early or pick.up:
-                self.sources.note_wait(
-                    value, pick, None if is_needed_early else row.paths
-                )
-            if is_closed and not pick.up:
-                for step in value.steps:
-                    step.node.is_closed = True
-            if self.is_guessed and not as_items:
+            if is_needed_early or source.up:
+                waiting_rows = None if is_needed_early else row.paths
+                self.sources.note_wait(value, source, waiting_rows)
+            for step in value.steps if is_closed and not source.up else ():
+                step.node.is_closed = True
+            if self.is_drafted and self.is_inferred and not as_items:
                 self.refuse_second_wrappers(value)
         simple = common_type([type_ for value in found for type_ in value.types])
         conversion = self.conversion(column, found[0], simple, as_items)
-        mapping, label = ColumnMapping(
-            name, picks, conversion, is_position=found[0].what == "position"
-        ), type_label(conversion, column)
-        source = " | ".join(dict.fromkeys(source_of(value) for value in found))
-        if column.map_key is not None:
-            return self.as_map(column, mapping, found[0], label, source)
-        if is_list:
-            return ColumnPlan(
-                mapping._replace(shape="list"), f"list<{label}>", source, False
-            )
-        return ColumnPlan(mapping, label, source, conversion.default is None)
+        mapping = ColumnMapping(column.name or "", sources, conversion)
+        mapping = mapping._replace(is_position=found[0].what == "position")
+        if column.map_key:
+            if not (keys := self.map_keys(column, found[0])):
+                return None
+            sources = (sources[0]._replace(may_be_absent=False),)
+            mapping = mapping._replace(sources=sources, shape="map", keys=keys)
+        elif is_list:
+            mapping = mapping._replace(shape="list")
+        paths = " | ".join(dict.fromkeys(map(source_of, found)))
+        # TYPE="json" takes a null of JSON whole, and then has a null.
+        has_no_nulls = column.type != "json" and self.has_no_nulls(found, mapping)
+        planned = column_plan(column, mapping, paths, has_no_nulls)
+        return replace(planned, literals=self.guarantees.literals(found, conversion))
+
+    def has_no_nulls(self, values: list[ResolvedValue], mapping: ColumnMapping) -> bool:
+        """Of a list or a map: whether none of its items can be null."""
+        guarantees, what = self.guarantees, values[0].what
+        if not all(guarantees.is_never_null(v, mapping.conversion) for v in values):
+            return False
+        if mapping.shape == "one":
+            is_alike = all(value.what == what for value in values)
+            return is_alike and guarantees.is_in_every_row(values)
+        # A list leaves out an attribute that is absent, but a map has a null for it.
+        return mapping.shape == "list" or not values[0].may_be_absent
 
     def refuse_second_wrappers(self, value: ResolvedValue) -> None:
         """Make it an error if an element on the way to the value occurs twice.
 
         Only the samples say that it is single, and two would merge into one row.
         """
-        for path in value.paths:
-            for step in value.owner.below(path)[:-1]:
-                if not step.height:
-                    self.sources.raw_tables.capture(
-                        value.owner.raw_table,
-                        [step.node],
-                        "present",
-                        [step.node.test.local],
-                    )
+        raw_tables, owner = self.sources.raw_tables, value.owner
+        steps = (step for path in value.paths for step in owner.below(path)[:-1])
+        for node in (step.node for step in steps if not step.height):
+            raw_tables.capture(owner.raw_table, [node], "present", [node.test.local])
 
     def conversion(
         self,
-        column: descriptor.ColumnSpec,
+        column: ColumnSpec,
         value: ResolvedValue,
         simple: SimpleType,
         as_items: bool,
@@ -121,11 +127,10 @@ class ColumnPlanner:
         return conversion_of(column, simple, self.is_drafted, self.report)
 
     def value(
-        self, column: descriptor.ColumnSpec, row: RowSet, written: Path
+        self, column: ColumnSpec, row: RowSet, written: Path
     ) -> ResolvedValue | None:
-        owner, paths = self.sources.resolve(
-            row, written, column.place, column.undeclared
-        )
+        place, undeclared = column.place, column.undeclared
+        owner, paths = self.sources.resolve(row, written, place, undeclared)
         if not paths:
             return None
         if column.meta:
@@ -136,23 +141,19 @@ class ColumnPlanner:
             return ResolvedValue(owner, tuple(paths), what)
         if column.type == "xml" and not column.attribute:
             return ResolvedValue(owner, tuple(paths), "markup")
-        value = self.sources.value(
-            owner, paths, column.attribute, column.place, column.undeclared
-        )
+        value = self.sources.value(owner, paths, column.attribute, place, undeclared)
         if value is None or value.types or value.what != "text" or column.undeclared:
             return value
         return self.without_text(column, owner, paths)
 
     def without_text(
-        self, column: descriptor.ColumnSpec, owner: RowSet, paths: list[ResolvedPath]
+        self, column: ColumnSpec, owner: RowSet, paths: list[ResolvedPath]
     ) -> ResolvedValue | None:
         """Read an empty element as a flag or as text, and refuse one that has children."""
         elements = elements_at(paths)
         types = types_of(elements)
         if not any(type_.children or type_.wildcards for type_ in types):
-            schema = self.sources.resolver.schema
-            is_inferred = schema and schema.inferred
-            if column.type == "boolean" or not (column.type or is_inferred):
+            if column.type == "boolean" or not (column.type or self.is_inferred):
                 return ResolvedValue(owner, tuple(paths), "present", (BOOLEAN,))
             return ResolvedValue(owner, tuple(paths), "text", (SimpleType(),))
         inner = list(dict.fromkeys(local_name(n) for t in types for n in t.children))
@@ -167,7 +168,7 @@ class ColumnPlanner:
         return None
 
     def merged(
-        self, values: list[ResolvedValue], column: descriptor.ColumnSpec
+        self, values: list[ResolvedValue], column: ColumnSpec
     ) -> list[ResolvedValue]:
         """Merge the alternatives of a list or map into one source, in document order."""
         first = values[0]
@@ -183,31 +184,37 @@ class ColumnPlanner:
         types = tuple(type_ for value in values for type_ in value.types)
         return [replace(first, paths=paths, types=types)]
 
-    def as_map(
-        self,
-        column: descriptor.ColumnSpec,
-        mapping: ColumnMapping,
-        value: ResolvedValue,
-        label: str,
-        source: str,
-    ) -> ColumnPlan | None:
+    def map_keys(
+        self, column: ColumnSpec, value: ResolvedValue
+    ) -> ColumnMapping | None:
         assert column.map_key
         items = RowSet(self.sources.raw_tables.at(end_nodes(value.paths)), value.paths)
-        key = descriptor.ColumnSpec(
+        key = ColumnSpec(
             (column.map_key.path,),
             column.map_key.attribute,
-            f"{mapping.name} key",
+            f"{column.name or ''} key",
             type="string",
             is_list=False,
             undeclared=column.undeclared,
             place=column.place,
         )
         keys = self.plan(key, items)
-        if keys is None or not isinstance(keys.mapping, ColumnMapping):
-            return None
-        picks = (mapping.sources[0]._replace(may_be_absent=False),)
-        mapping = mapping._replace(sources=picks, shape="map", keys=keys.mapping)
-        return ColumnPlan(mapping, f"map<{label}>", source, False)
+        return (
+            keys.mapping if keys and isinstance(keys.mapping, ColumnMapping) else None
+        )
+
+
+def column_plan(
+    column: ColumnSpec, mapping: ColumnMapping, source: str, has_no_nulls: bool = False
+) -> ColumnPlan:
+    """The plan of a column of data, in any format, with what REQUIRED and DEFAULT say."""
+    mapping = mapping._replace(is_required=column.required)
+    label = type_label(mapping.conversion, column)
+    has_no_nulls |= column.required or mapping.conversion.default is not None
+    if mapping.shape == "one":
+        return ColumnPlan(mapping, label, source, not has_no_nulls)
+    label = f"{mapping.shape}<{label}>"
+    return ColumnPlan(mapping, label, source, False, not has_no_nulls)
 
 
 def source_of(value: ResolvedValue) -> str:

@@ -41,28 +41,22 @@ def common_type(types: Sequence[SimpleType]) -> SimpleType:
     """Return one type for the values of all these types: text, if they disagree."""
     if not types:
         return SimpleType()
-    first = types[0]
     spaces = {type_.whitespace for type_ in types}
     whitespace = next(w for w in ("preserve", "replace", "collapse") if w in spaces)
     if len({(type_.kind, type_.is_list, type_.spelling) for type_ in types}) > 1:
         is_inferred = any(type_.spelling for type_ in types)
         return SimpleType() if is_inferred else SimpleType(whitespace=whitespace)
-    merged = replace(
-        first, whitespace=whitespace, bits=max(type_.bits for type_ in types)
-    )
+    merged = replace(types[0], whitespace=whitespace, bits=max(t.bits for t in types))
     if len({(type_.total_digits, type_.fraction_digits) for type_ in types}) > 1:
         return replace(merged, total_digits=None, fraction_digits=None)
     return merged
 
 
 def stored_digits(simple: SimpleType) -> tuple[int, int] | None:
-    """Return a precision and scale for all that the facets allow, if decimal128 has
-    one.
-    """
+    """Return a precision and scale of decimal128 for all that the facets allow."""
     total, fraction = simple.total_digits, simple.fraction_digits
-    scale = min(
-        (n for n in (total, fraction) if n is not None), default=DECIMAL128_DIGITS
-    )
+    limits = [n for n in (total, fraction) if n is not None]
+    scale = min(limits, default=DECIMAL128_DIGITS)
     if total is not None and total + scale <= DECIMAL128_DIGITS:
         return total + scale, scale
     return (DECIMAL128_DIGITS, scale) if fraction is not None and scale <= 18 else None
@@ -81,9 +75,7 @@ def type_of(column: ColumnSpec, simple: SimpleType) -> str:
 
 
 def moment_type(column: ColumnSpec, simple: SimpleType) -> str:
-    """Return the date or time type that keeps all that FORMAT reads, and invents no
-    day.
-    """
+    """Return the date or time type that keeps what FORMAT reads, and invents no day."""
     if column.zone or column.formats == OFX_FORMAT:
         return "datetime"
     if not any(map(has_day, column.formats)):
@@ -122,14 +114,10 @@ def conversion_of(
         steps.append(Digits(*column.digits))
     if name == "json":
         steps.append(JsonText())
-    is_from_schema = (
-        name == simple.kind and not steps and (is_drafted or not column.type)
-    )
-    keeps_space = (
-        simple.spelling
-        or name == "xml"
-        or (VALUE_TYPES[name] is not STRING and not steps)
-    )
+    is_typed_by_user = column.type and not is_drafted
+    is_from_schema = name == simple.kind and not (steps or is_typed_by_user)
+    is_only_parsed = VALUE_TYPES[name] is not STRING and not steps
+    keeps_space = simple.spelling or name == "xml" or is_only_parsed
     digits = stored_digits(simple) if is_from_schema and name == "decimal" else None
     conversion = Conversion(
         VALUE_TYPES[name],
@@ -142,11 +130,9 @@ def conversion_of(
     )
     if column.exact and not conversion.spelling:
         conversion = with_exact_spelling(conversion, column, report)
-    return (
-        conversion
-        if column.default is None
-        else with_default(conversion, column, report)
-    )
+    if column.default is None:
+        return conversion
+    return with_default(conversion, column, report)
 
 
 def with_exact_spelling(
@@ -154,14 +140,9 @@ def with_exact_spelling(
 ) -> Conversion:
     if conversion.kind is STRING:
         return conversion  # text is always exact
-    is_respelled = (
-        column.pattern or column.formats or column.decimal or column.thousands
-    )
-    if (
-        is_respelled
-        or conversion.is_list
-        or conversion.kind.name not in EXACT_SPELLINGS
-    ):
+    respellings = column.pattern, column.formats, column.decimal, column.thousands
+    has_spelling = conversion.kind.name in EXACT_SPELLINGS and not conversion.is_list
+    if any(respellings) or not has_spelling:
         report.warn(
             "exact-unused",
             "EXACT has no effect here: it is for a number, boolean, date or datetime"
@@ -172,9 +153,8 @@ def with_exact_spelling(
         return conversion
     if conversion.kind is value_types.DECIMAL and not column.digits:
         digits = (DECIMAL128_DIGITS, column.places) if column.places else None
-        return conversion._replace(
-            spelling=decimal_spelling(column.places), digits=digits
-        )
+        spelling = decimal_spelling(column.places)
+        return conversion._replace(spelling=spelling, digits=digits)
     return conversion._replace(spelling=EXACT_SPELLINGS[conversion.kind.name])
 
 
@@ -189,10 +169,9 @@ def with_default(
     conversion: Conversion, column: ColumnSpec, report: Report
 ) -> Conversion:
     """Add DEFAULT, which may be spelled as XSD does, or as the column's values are."""
-    kept = tuple(s for s in conversion.steps if isinstance(s, Zone | Digits))
-    spelled = tuple(
-        s for s in conversion.steps if not isinstance(s, Extract | Canonical)
-    )
+    steps = conversion.steps
+    kept = tuple(s for s in steps if isinstance(s, Zone | Digits))
+    spelled = tuple(s for s in steps if not isinstance(s, Extract | Canonical))
     for attempt in (spelled, kept):
         reader = conversion._replace(steps=attempt, spelling="")
         try:
@@ -201,9 +180,8 @@ def with_default(
             problem = str(error)
         else:
             return conversion._replace(default=reader.lexical(column.default))
-    report.error(
-        "bad-default", f"DEFAULT does not fit its column: {problem}", column.place
-    )
+    message = f"DEFAULT does not fit its column: {problem}"
+    report.error("bad-default", message, column.place)
     return conversion
 
 

@@ -63,6 +63,7 @@ class ColumnMapping(NamedTuple):
     shape: Literal["one", "list", "map"] = "one"
     keys: "ColumnMapping | None" = None  # of a map
     is_position: bool = False  # its sources hold numbers already
+    is_required: bool = False  # a null is an error, among its items too
 
 
 class Serial(NamedTuple):

@@ -23,6 +23,8 @@ class ColumnPlan:
     type: str  # as TYPE spells it, or `list<...>` or `map<...>` of one
     source: str = ""  # where its values come from, for comments and reports
     is_nullable: bool = True
+    has_null_items: bool = True  # if its mapping makes a list or a map
+    literals: tuple[str, ...] = ()  # every text that it can have, if those are known
 
     @property
     def name(self) -> str:
@@ -78,10 +80,15 @@ class TablePlan:
         )
 
     @property
+    def required(self) -> tuple[str, ...]:
+        mappings = (c.mapping for c in self.columns)
+        return tuple(m.name for m in mappings if getattr(m, "is_required", False))
+
+    @property
     def joins(self) -> dict[str, str]:
         """Each join column, with the table whose key it holds."""
-        recipes = (column.mapping for column in self.columns)
-        return {join.name: join.table for join in recipes if isinstance(join, Join)}
+        mappings = (column.mapping for column in self.columns)
+        return {join.name: join.table for join in mappings if isinstance(join, Join)}
 
 
 @dataclass(frozen=True)

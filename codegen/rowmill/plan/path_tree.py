@@ -111,12 +111,9 @@ class RawTables:
         return self.named[purpose]
 
     def link(self, raw_table: str, nodes: Iterable[PathNode], target: str) -> str:
-        """Return a field that links the rows at these nodes to the `target` around
-        them.
-        """
+        """Return a field that links the rows at these nodes to the `target` around."""
         nodes = list(nodes)
-        preferred = f"in_{target}"
-        link = self.field(raw_table, (frozenset(nodes), target), preferred)
+        link = self.field(raw_table, (frozenset(nodes), "in", target), f"in_{target}")
         self.links.append(link)
         for node in nodes:
             raw_tables = node.unit_opens if raw_table in node.unit_opens else node.opens
@@ -136,10 +133,7 @@ class RawTables:
         `path` has the names of the steps to them from the raw table's own element.
         """
         nodes = list(nodes)
-        name = self.field(
-            raw_table, (frozenset(nodes), what, "value"), field_name(path, what)
-        )
-        capture = Capture(what, name, type)
+        name = self.field(raw_table, (frozenset(nodes), what), field_name(path, what))
         for node in nodes:
-            node.captures.setdefault(capture)
+            node.captures.setdefault(Capture(what, name, type))
         return name

@@ -34,6 +34,7 @@ class ResolvedStep:
 
 # It starts at the document, or at the row of a table that REF shares.
 ResolvedPath = tuple[ResolvedStep, ...]
+Paths = Sequence[ResolvedPath]
 
 
 def shown(path: ResolvedPath) -> str:
@@ -50,15 +51,15 @@ def shown_with_predicates(path: ResolvedPath) -> str:
     return LocalNames().node((steps,))
 
 
-def elements_at(paths: Sequence[ResolvedPath]) -> list[Element]:
+def elements_at(paths: Paths) -> list[Element]:
     return list(dict.fromkeys(e for path in paths for e in path[-1].node.elements))
 
 
-def types_at(paths: Sequence[ResolvedPath]) -> list[Type]:
+def types_at(paths: Paths) -> list[Type]:
     return types_of(elements_at(paths))
 
 
-def end_nodes(paths: Sequence[ResolvedPath]) -> list[PathNode]:
+def end_nodes(paths: Paths) -> list[PathNode]:
     return list(dict.fromkeys(path[-1].node for path in paths))
 
 
@@ -102,26 +103,16 @@ class PathResolver:
         self.start: ResolvedPath = (ResolvedStep(self.document),)
 
     def follow(
-        self,
-        paths: Sequence[ResolvedPath],
-        choices: Node,
-        place: Place | None,
-        undeclared: bool,
+        self, paths: Paths, choices: Node, place: Place | None, undeclared: bool
     ) -> list[ResolvedPath]:
         """Continue the paths by each choice. The result is empty if any is in error."""
         found = [self.walk(paths, steps, place, undeclared) for steps in choices]
         return list(dict.fromkeys(sum(found, []))) if all(found) else []
 
     def walk(
-        self,
-        paths: Sequence[ResolvedPath],
-        steps: Path,
-        place: Place | None,
-        undeclared: bool,
+        self, paths: Paths, steps: Path, place: Place | None, undeclared: bool
     ) -> list[ResolvedPath]:
-        """Continue the paths by these steps. `undeclared` allows names the schema
-        lacks.
-        """
+        """Continue the paths by these steps. `undeclared` allows any name."""
         for step in steps:
             if not paths:
                 break
@@ -133,28 +124,21 @@ class PathResolver:
                     paths, step.name, place
                 ):
                     others = list(paths)
-            paths = [
-                self.descend(t, step, place, undeclared) for t in declared + others
-            ]
+            taken = declared + others
+            paths = [self.descend(path, step, place, undeclared) for path in taken]
         return list(paths)
 
     def children(self, parent: PathNode, test: Name) -> list[Child]:
         """Return the declared children of a node that match a name test."""
         if parent is self.document:
             roots = self.schema.roots.items() if self.schema else ()
-            found = [
-                Child(e, False, False, False) for name, e in roots if test.matches(name)
-            ]
+            found = [Child(e, False, False, False) for n, e in roots if test.matches(n)]
             return found if test.local == "*" else found[:1]
         found = test.children_of(types_of(parent.elements))
         names = [child.element.name for child in found]
         if namespaces_meant(test, names) == {""}:
-            return [
-                child
-                for child in found
-                if not namespace_of(child.element.name)
-                or local_name(child.element.name) != test.local
-            ]
+            namesakes = {n for n in names if local_name(n) == test.local != n}
+            return [child for child in found if child.element.name not in namesakes]
         return found
 
     def admits_any(self, node: PathNode) -> bool:
@@ -163,7 +147,7 @@ class PathResolver:
         return node.is_lenient or any(t.untyped or t.wildcards for t in types)
 
     def report_missing_element(
-        self, paths: Sequence[ResolvedPath], test: Name, place: Place | None
+        self, paths: Paths, test: Name, place: Place | None
     ) -> bool:
         """Report a step that the schema lacks. Returns whether it may still be taken."""
         if paths[0][-1].node is self.document and self.schema:
@@ -179,30 +163,17 @@ class PathResolver:
         return self.report_missing("an element", test, paths, place, hint)
 
     def report_missing(
-        self,
-        sought: str,
-        test: Name,
-        paths: Sequence[ResolvedPath],
-        place: Place | None,
-        hint: str,
+        self, sought: str, test: Name, paths: Paths, place: Place | None, hint: str
     ) -> bool:
-        """Report an unknown name. Returns True if that is only a warning, as with
-        samples.
-        """
+        """Report an unknown name. With samples that is only a warning: returns True."""
         is_inferred = bool(self.schema and self.schema.inferred)
         where = f" of {shown(paths[0])}" if paths else ""
         name = qualified(test.namespace or "", test.local)
         homes = (element.place for element in elements_at(paths))
-        self.report.add(
-            Diagnostic(
-                "warning" if is_inferred else "error",
-                "unknown-path",
-                f"{name} is not {sought}{where} in the {'samples' if is_inferred else 'schema'}",
-                place,
-                hint,
-                next(homes, None),
-            )
-        )
+        known = "samples" if is_inferred else "schema"
+        message = f"{name} is not {sought}{where} in the {known}"
+        finding = "unknown-path", message, place, hint, next(homes, None)
+        self.report.add(Diagnostic("warning" if is_inferred else "error", *finding))
         return is_inferred
 
     def descend(
@@ -238,13 +209,7 @@ class PathResolver:
     ) -> PathNode:
         children = [] if undeclared_only else self.children(parent, test)
         elements = list(dict.fromkeys(child.element for child in children))
-        if (
-            len(
-                spaces := namespaces_meant(test, [element.name for element in elements])
-            )
-            > 1
-        ):
-            self.report_ambiguity(test, spaces, place)
+        self.namespaces(test, [element.name for element in elements], place)
         wildcards = [w for type_ in types_of(parent.elements) for w in type_.wildcards]
         repeats = any(child.repeats for child in children)
         if test.local == "*" or not children:
@@ -261,45 +226,31 @@ class PathResolver:
         is_lenient = not elements or (test.local == "*" and self.admits_any(parent))
         return PathNode(test, elements, place, repeats, is_lenient, undeclared_only)
 
-    def report_ambiguity(
-        self, test: Name, spaces: set[str], place: Place | None
-    ) -> None:
-        self.report.error(
-            "ambiguous-name",
-            f"{test.local} is in several namespaces here: {', '.join(sorted(spaces))}",
-            place,
-            f'add xmlns:p="{min(spaces)}" to the descriptor and write p:{test.local}',
-        )
+    def namespaces(self, test: Name, names: list[str], place: Place | None) -> set[str]:
+        """Return those that a name could mean. More than one is an error."""
+        if len(spaces := namespaces_meant(test, names)) > 1:
+            listed, own = ", ".join(sorted(spaces)), test.local
+            message = f"{own} is in several namespaces here: {listed}"
+            hint = f'add xmlns:p="{min(spaces)}" to the descriptor and write p:{own}'
+            self.report.error("ambiguous-name", message, place, hint)
+        return spaces
 
     def attributes(
-        self,
-        paths: Sequence[ResolvedPath],
-        test: Name,
-        place: Place | None,
-        undeclared: bool,
+        self, paths: Paths, test: Name, place: Place | None, undeclared: bool
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
         types = types_at(paths)
         found = test.attributes_of(types)
-        spaces = namespaces_meant(test, [attribute.name for attribute in found])
-        if len(spaces) > 1:
-            self.report_ambiguity(test, spaces, place)
+        spaces = self.namespaces(test, [attribute.name for attribute in found], place)
         found = [each for each in found if namespace_of(each.name) in spaces]
         is_open = any(type_.untyped or type_.any_attribute for type_ in types)
-        if (
-            found
-            or undeclared
-            or is_open
-            or any(m.is_lenient for m in end_nodes(paths))
-        ):
+        is_open |= any(node.is_lenient for node in end_nodes(paths))
+        if found or undeclared or is_open:
             return found
         if any(test.matches(name) for type_ in types for name in type_.children):
             hint = f'it is an element: use NODE="{test.local}"'
         else:
             names = (name for type_ in types for name in type_.attributes)
             hint = suggest(test.local, map(local_name, names))
-        return (
-            []
-            if self.report_missing("an attribute", test, paths, place, hint)
-            else None
-        )
+        is_warning = self.report_missing("an attribute", test, paths, place, hint)
+        return [] if is_warning else None

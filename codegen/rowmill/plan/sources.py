@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -25,6 +24,7 @@ from .mapping import (
 from .path_tree import CaptureKind, PathNode, RawTables
 from .paths import (
     PathResolver,
+    Paths,
     ResolvedPath,
     ResolvedStep,
     end_nodes,
@@ -91,10 +91,13 @@ class ResolvedValue:
         """Whether a second value is an error only if its row passes the predicates."""
         own = [step for path in self.owner.paths for step in path]
         if any(step.predicates for step in own):
-            return self.repeats or not all(
-                node.elements for node in end_nodes(self.paths)
-            )
+            return self.repeats or not all(n.elements for n in end_nodes(self.paths))
         return self.repeats and self.owner.is_shared
+
+    @property
+    def may_be_absent(self) -> bool:
+        """Whether its element can be without it, as it can be without an attribute."""
+        return isinstance(self.what, Name) or self.what == "type_name"
 
     @property
     def comes_with_start_tag(self) -> bool:
@@ -103,8 +106,17 @@ class ResolvedValue:
         return is_on_owner and self.what not in ("text", "markup")
 
 
+def filtered_prefixes(path: ResolvedPath, start: int) -> list[ResolvedPath]:
+    """Return the prefixes of a path that end in a predicate, from depth `start` on."""
+    return [path[: n + 1] for n in range(start, len(path)) if path[n].predicates]
+
+
+def last_filtered(path: ResolvedPath, start: int) -> ResolvedPath:
+    return max(filtered_prefixes(path, start), key=len, default=())
+
+
 class SourcePlanner:
-    """Turns resolved values into the table IR, and notes what rows must wait for.
+    """Turns resolved values into the sources of columns, and notes what rows must wait for.
 
     A single value with no predicate becomes a field of its owner's raw table. Any other
     gets a raw table of its own, whose rows link to the owner. In `orders`, `placed` is
@@ -115,6 +127,7 @@ class SourcePlanner:
         self.resolver = resolver
         self.report = resolver.report
         self.raw_tables = RawTables()
+        self.document = RowSet(DOCUMENT, (resolver.start,))
         self.tests: dict[RowSet, tuple[Nth | Equal, ...]] = {}
         self.tested: dict[ResolvedPath, list[tuple[ResolvedValue, ValueSource]]] = {}
         # By raw table: the values that can come after rows that need them, or cannot.
@@ -124,34 +137,27 @@ class SourcePlanner:
         self.used: list[ResolvedPath] = []  # the paths of all rows and columns
         self.orders: dict[Type, ContentOrder] = {}
 
-    def row_set(self, paths: Sequence[ResolvedPath]) -> RowSet:
+    def row_set(self, paths: Paths) -> RowSet:
         last = paths[0][-1]
         if last.node is self.resolver.document:
-            return RowSet(DOCUMENT, tuple(paths))
+            return self.document
         return RowSet(last.unit or self.raw_tables.at(end_nodes(paths)), tuple(paths))
 
-    def link(self, row: RowSet, paths: Sequence[ResolvedPath], target: RowSet) -> str:
-        """Return a link from the rows at the ends of these paths to `target` around
-        them.
-        """
+    def link(self, row: RowSet, paths: Paths, target: RowSet) -> str:
+        """Return a link from the rows at these paths to the `target` around them."""
         nodes = [self.opening_node(path, row.raw_table) for path in paths]
+        is_recursive = row.raw_table == target.raw_table
         for path in paths:
-            self.pass_through(
-                path[:-1] if row.raw_table == target.raw_table else path, target
-            )
+            self.pass_through(path[:-1] if is_recursive else path, target)
         return self.raw_tables.link(row.raw_table, nodes, target.raw_table)
 
     def opening_node(self, path: ResolvedPath, raw_table: str) -> PathNode:
         """Return the node that opens the rows. For unit 3, it is below the path's end."""
         node = path[-1].node
-        return next(
-            (edge for edge in node.edges.values() if raw_table in edge.unit_opens), node
-        )
+        return next((e for e in node.edges.values() if raw_table in e.unit_opens), node)
 
     def pass_through(self, path: ResolvedPath, owner: RowSet) -> None:
-        """Record on each node below `owner` that a path from the owner's row crosses
-        it.
-        """
+        """Note on each node below `owner` that a path from its row crosses it."""
         is_below = any(path[: len(own)] == own for own in owner.paths)
         if is_below and not owner.paths[0][-1].unit:
             for step in owner.below(path):
@@ -177,119 +183,87 @@ class SourcePlanner:
             owner = RowSet(self.raw_tables.at(end_nodes(roots)), roots)
         return owner, paths
 
-    def pick(
-        self, row: RowSet, value: ResolvedValue, as_items: bool = False
-    ) -> ValueSource:
+    def source(self, row: RowSet, value: ResolvedValue, as_items: bool) -> ValueSource:
         """Plan how a value is stored, and return how its row reads it."""
-        owner, nodes = value.owner, end_nodes(value.paths)
-        up = (
-            self.link(row, row.paths, owner) if owner.raw_table != row.raw_table else ""
+        owner, nodes, capture = (
+            value.owner,
+            end_nodes(value.paths),
+            self.raw_tables.capture,
         )
+        is_own_row = owner.raw_table == row.raw_table
+        up = "" if is_own_row else self.link(row, row.paths, owner)
         simple = common_type(value.types) if value.types else None
         if as_items or value.has_predicates or value.may_repeat_in_filtered_row:
             is_own = value.paths == owner.paths
             items = owner if is_own else RowSet(self.raw_tables.at(nodes), value.paths)
-            field = self.raw_tables.capture(
-                items.raw_table, nodes, value.what, (), simple
-            )
-            routes = (
-                () if items.raw_table == owner.raw_table else self.routes(items, owner)
-            )
+            field = capture(items.raw_table, nodes, value.what, (), simple)
+            is_inside = items.raw_table != owner.raw_table
+            routes = self.routes(items, owner) if is_inside else ()
             self.held += [route.link for route in routes]
             # `[n]` is counted only once a row needs it, so the siblings must still be there.
-            tests = (
-                t for route in routes for gate in route.filters for t in gate.tests
-            )
+            tests = (t for r in routes for step in r.filters for t in step.tests)
             self.held += [test.parent for test in tests if isinstance(test, Nth)]
-            may_be_absent = isinstance(value.what, Name) or value.what == "type_name"
-            return ValueSource(field, routes, up, may_be_absent)
+            return ValueSource(field, routes, up, value.may_be_absent)
         for path in value.paths:
             self.pass_through(path, owner)
         steps = [step.node.test.local for step in owner.below(value.paths[0])]
         if value.what == "position" and not value.comes_with_start_tag:
-            self.raw_tables.capture(
-                owner.raw_table, nodes, "present", steps
-            )  # fails on a second
-        field = self.raw_tables.capture(
-            owner.raw_table, nodes, value.what, steps, simple
-        )
+            capture(owner.raw_table, nodes, "present", steps)  # fails on a second
+        field = capture(owner.raw_table, nodes, value.what, steps, simple)
         return ValueSource(field, up=up)
 
     def routes(self, row: RowSet, owner: RowSet) -> tuple[ParentLink, ...]:
-        """Return the ways from `row` to `owner`: one for each distinct set of
-        predicates.
-        """
+        """Return the ways from `row` to `owner`, one for each set of predicates."""
         ways: dict[ResolvedPath, list[ResolvedPath]] = {}
         for path in row.paths:
-            filtered_prefixes = self.filtered_prefixes(path, owner.depth_of(path))
-            ways.setdefault(
-                filtered_prefixes[-1] if filtered_prefixes else (), []
-            ).append(path)
+            ways.setdefault(last_filtered(path, owner.depth_of(path)), []).append(path)
         return tuple(
             ParentLink(
                 self.link(row, paths, owner),
-                self.gates(row, paths, owner.depth_of(paths[0])),
+                self.filters(row, paths, owner.depth_of(paths[0])),
             )
             for paths in ways.values()
         )
 
-    def filtered_prefixes(self, path: ResolvedPath, start: int) -> list[ResolvedPath]:
-        """Return the prefixes of a path that end in a predicate, from depth `start` on."""
-        return [path[: n + 1] for n in range(start, len(path)) if path[n].predicates]
-
-    def gates(
-        self, row: RowSet, paths: Sequence[ResolvedPath], start: int
-    ) -> tuple[StepFilter, ...]:
+    def filters(self, row: RowSet, paths: Paths, start: int) -> tuple[StepFilter, ...]:
         """Return the tests of each step with predicates, from depth `start` on."""
-        gates = []
-        for prefix in self.filtered_prefixes(paths[0], start):
+        filters = []
+        for prefix in filtered_prefixes(paths[0], start):
             # A raw table of its own could not tell a recursive row from the one around it.
             counts_rows = prefix in paths and int in map(type, prefix[-1].predicates)
-            raw_table = (
-                row.raw_table
-                if counts_rows
-                else self.raw_tables.at(end_nodes([prefix]))
+            table = (
+                row.raw_table if counts_rows else self.raw_tables.at([prefix[-1].node])
             )
-            row_set = RowSet(raw_table, (prefix,))
-            link = (
-                ""
-                if row_set.raw_table == row.raw_table
-                else self.link(row, paths, row_set)
-            )
-            gates.append(
-                StepFilter(self.tests_at(row_set), link, shown_with_predicates(prefix))
-            )
-        return tuple(gates)
+            tested = RowSet(table, (prefix,))
+            link = "" if table == row.raw_table else self.link(row, paths, tested)
+            path = shown_with_predicates(prefix)
+            filters.append(StepFilter(self.tests_at(tested), link, path))
+        return tuple(filters)
 
-    def tests_at(self, row_set: RowSet) -> tuple[Nth | Equal, ...]:
-        (prefix,) = row_set.paths
-        if row_set not in self.tests:
-            self.tested.setdefault(prefix, [])
-            self.tests[row_set] = tuple(
-                (
-                    Nth(test, self.link(row_set, [prefix], self.row_set([prefix[:-1]])))
-                    if isinstance(test, int)
-                    else self.equal(row_set, test)
-                )
-                for test in prefix[-1].predicates
-            )
-        return self.tests[row_set]
+    def tests_at(self, rows: RowSet) -> tuple[Nth | Equal, ...]:
+        if rows not in self.tests:
+            predicates = rows.paths[0][-1].predicates
+            self.tests[rows] = tuple(self.test(rows, each) for each in predicates)
+        return self.tests[rows]
 
-    def equal(self, row_set: RowSet, test: Equals) -> Equal:
-        place, target = row_set.paths[0][-1].place, test.target
-        paths = self.resolver.walk(row_set.paths, target.path, place, undeclared=False)
-        value = self.value(row_set, paths, target.attribute, place, undeclared=False)
+    def test(self, rows: RowSet, predicate: int | Equals) -> Nth | Equal:
+        (path,) = rows.paths
+        if isinstance(predicate, int):
+            return Nth(predicate, self.link(rows, [path], self.row_set([path[:-1]])))
+        place, target = path[-1].place, predicate.target
+        paths = self.resolver.walk([path], target.path, place, undeclared=False)
+        value = self.value(rows, paths, target.attribute, place, undeclared=False)
         if value is None:
-            return Equal(ValueSource(""), test.value)
-        pick = self.pick(row_set, value, as_items=bool(target.path))
-        self.tested[row_set.paths[0]].append((value, pick))
-        simple = common_type(value.types)
-        return Equal(pick, test.value, Conversion(whitespace=simple.whitespace))
+            return Equal(ValueSource(""), predicate.value)
+        source = self.source(rows, value, as_items=bool(target.path))
+        self.tested.setdefault(path, []).append((value, source))
+        whitespace = common_type(value.types).whitespace
+        return Equal(source, predicate.value, Conversion(whitespace=whitespace))
 
     def value(
         self,
         owner: RowSet,
-        paths: Sequence[ResolvedPath],
+        paths: Paths,
         attribute: Name | None,
         place: Place | None,
         undeclared: bool,
@@ -307,15 +281,11 @@ class SourcePlanner:
         found = self.resolver.attributes(paths, attribute, place, undeclared)
         if found is None:
             return None
-        return ResolvedValue(
-            owner, tuple(paths), attribute, tuple(a.type for a in found)
-        )
+        simples = [each.type for each in found]
+        return ResolvedValue(owner, tuple(paths), attribute, tuple(simples))
 
     def note_wait(
-        self,
-        value: ResolvedValue,
-        pick: ValueSource,
-        rows: Sequence[ResolvedPath] | None,
+        self, value: ResolvedValue, source: ValueSource, rows: Paths | None
     ) -> None:
         """Note that rows need a value of an enclosing row, which may still be open.
 
@@ -326,14 +296,12 @@ class SourcePlanner:
         is_late = rows is None or self.may_come_after(value, rows)
         waits, raw_table = self.late if is_late else self.early, value.owner.raw_table
         fields, links = waits.get(raw_table, AwaitedValues())
-        links += tuple(route.link for route in pick.routes if route.link not in links)
-        if not pick.routes and pick.field not in fields:
-            fields += (pick.field,)
+        links += tuple(route.link for route in source.routes if route.link not in links)
+        if not source.routes and source.field not in fields:
+            fields += (source.field,)
         waits[raw_table] = AwaitedValues(fields, links)
 
-    def may_come_after(
-        self, value: ResolvedValue, rows: Sequence[ResolvedPath]
-    ) -> bool:
+    def may_come_after(self, value: ResolvedValue, rows: Paths) -> bool:
         """Whether a valid document can have the value after one of these rows."""
         schema, owner = self.resolver.schema, value.owner
         if schema is None or schema.inferred or owner.paths[0][-1].height > 1:
@@ -356,10 +324,10 @@ class SourcePlanner:
         self, path: ResolvedPath, start: int, has_children: bool
     ) -> None:
         """Note that rows wait for the values that the predicates on their path test."""
-        for prefix in self.filtered_prefixes(path, start):
-            for value, pick in self.tested.get(prefix, ()):
+        for prefix in filtered_prefixes(path, start):
+            for value, source in self.tested.get(prefix, ()):
                 if prefix != path or has_children:
-                    self.note_wait(value, pick, [path])
+                    self.note_wait(value, source, [path])
 
     def claims(self) -> Claims:
         """Return the nodes whose elements are mapped only if they pass a predicate."""
@@ -369,18 +337,17 @@ class SourcePlanner:
         for path in self.used:
             for depth, step in enumerate(path):
                 so_far = path[: depth + 1]
-                filtered_prefixes = self.filtered_prefixes(so_far, 0)
-                ways.setdefault(step.node, {})[
-                    filtered_prefixes[-1] if filtered_prefixes else ()
-                ] = so_far
+                ways.setdefault(step.node, {})[last_filtered(so_far, 0)] = so_far
                 parents[step.node] = path[max(0, depth - 1)].node
-        document, claims = self.row_set([self.resolver.start]), {}
+        claims = {}
         for node, paths in ways.items():
             if () not in paths and paths.keys() != ways[parents[node]].keys():
                 row = RowSet(self.raw_tables.at([node]), tuple(paths.values()))
-                link = self.raw_tables.link(row.raw_table, [node], document.raw_table)
-                routes = (ParentLink(link, self.gates(row, [t], 0)) for t in row.paths)
-                claims[node] = row.raw_table, tuple(routes)
+                link = self.raw_tables.link(row.raw_table, [node], DOCUMENT)
+                filters = (self.filters(row, [path], 0) for path in row.paths)
+                claims[node] = row.raw_table, tuple(
+                    ParentLink(link, f) for f in filters
+                )
         return claims
 
     def needs(self, claims: Claims, overlapped: set[PathNode]) -> FlushPlan:

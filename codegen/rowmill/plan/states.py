@@ -42,7 +42,7 @@ class StateKey:
         return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
 
 
-def key_of(test: Name) -> str:
+def spelled(test: Name) -> str:
     """Return a name test as a state spells it: `name`, `{*}name` or `*`."""
     if test.local == "*":
         return "*"
@@ -50,12 +50,10 @@ def key_of(test: Name) -> str:
 
 
 class ChildEdges:
-    """The nodes one step below a state, indexed so that a wide element is not
-    quadratic.
-    """
+    """The nodes one step below a state, indexed so that wide elements stay quick."""
 
-    def __init__(self, state_key: StateKey, is_undeclared: bool) -> None:
-        edges = (edge for node in state_key.nodes for edge in node.edges.values())
+    def __init__(self, key: StateKey, is_undeclared: bool) -> None:
+        edges = (edge for node in key.nodes for edge in node.edges.values())
         self.ranks = {edge: rank for rank, edge in enumerate(edges)}
         self.elements: dict[str, Element] = {}
         self.declared: dict[str, list[PathNode]] = {}
@@ -65,12 +63,12 @@ class ChildEdges:
                 self.elements.setdefault(element.name, element)
                 self.declared.setdefault(element.name, []).append(edge)
             if is_undeclared or not edge.elements or edge.test.local == "*":
-                self.loose.setdefault(key_of(edge.test), []).append(edge)
+                self.loose.setdefault(spelled(edge.test), []).append(edge)
 
-    def taking(self, key: str, is_declared: bool) -> tuple[PathNode, ...]:
+    def taking(self, name: str, is_declared: bool) -> tuple[PathNode, ...]:
         """Return the nodes that a child matches, those of shared tables first."""
-        found = set(self.declared.get(key, ()))
-        for wider in (key, qualified("*", local_name(key)), "*"):
+        found = set(self.declared.get(name, ()))
+        for wider in (name, qualified("*", local_name(name)), "*"):
             loose = self.loose.get(wider, ())
             found.update(e for e in loose if not (is_declared and e.undeclared_only))
         nodes = sorted(found, key=self.ranks.__getitem__)
@@ -101,93 +99,85 @@ class StateBuilder:
     def build(self, document: PathNode) -> dict[str, StatePlan]:
         self.name(StateKey((document,), None), "/")
         while self.waiting:
-            state_key, path = self.waiting.pop()
+            key, path = self.waiting.pop()
             before = len(self.waiting)
-            self.add(state_key, path)
+            self.add(key, path)
             self.waiting[before:] = reversed(self.waiting[before:])  # document order
         return self.states
 
-    def name(self, state_key: StateKey, path: str) -> str:
+    def name(self, key: StateKey, path: str) -> str:
         """Return a state's name, and queue the state if it is new."""
-        if state_key not in self.names:
-            self.names[state_key] = self.distinct.first_free(path[1:] or START)
-            self.waiting.append((state_key, path))
-        return self.names[state_key]
+        if key not in self.names:
+            self.names[key] = self.distinct.first_free(path[1:] or START)
+            self.waiting.append((key, path))
+        return self.names[key]
 
-    def add(self, state_key: StateKey, path: str) -> None:
+    def add(self, key: StateKey, path: str) -> None:
         """Build a state, and a variant for each xsi:type that behaves differently."""
-        name = self.names[state_key]
-        if len(state_key.nodes) > 1 or state_key.covered:
-            self.overlapped.update(state_key.nodes)
-        self.check_nesting(state_key, path)
-        base, *derived = state_key.element.types if state_key.element else (UNKNOWN,)
-        state = self.state(state_key, base, path)
+        name = self.names[key]
+        if len(key.nodes) > 1 or key.covered:
+            self.overlapped.update(key.nodes)
+        self.check_nesting(key, path)
+        base, *derived = key.element.types if key.element else (UNKNOWN,)
+        state = self.state(key, base, path)
         self.states[name] = StatePlan(state, "")
         by_type = {}
         for type_ in derived:
-            if (variant := self.state(state_key, type_, path)) != state:
+            if (variant := self.state(key, type_, path)) != state:
                 preferred = f"{name} as {local_name(type_.name)}"
                 by_type[type_.name] = self.distinct.first_free(preferred)
                 self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
         label = base.label or (base.text.label if base.text else "")
-        label = label or (
-            "anonymous type" if state_key.element else "not in the schema"
-        )
+        label = label or ("anonymous type" if key.element else "not in the schema")
         note = "The document" if name == START else f"{path}: {label}"
         self.keep(name, state._replace(by_type=by_type), note)
 
     def keep(self, name: str, state: StateActions, note: str) -> None:
-        """Store a state. If an earlier one has the same children, it refers to that
-        one.
-        """
+        """Store a state. It refers to an earlier one that has the same children."""
         like = self.first_with_children.setdefault(tuple(state.children.items()), name)
         if like != name and len(state.children) > 1:
             state = state._replace(children={}, children_like=like)
         self.states[name] = StatePlan(state, note)
 
-    def check_nesting(self, state_key: StateKey, path: str) -> None:
-        opened = {raw_table for node in state_key.nodes for raw_table in node.opens}
-        for node in state_key.nodes:
+    def check_nesting(self, key: StateKey, path: str) -> None:
+        opened = {raw_table for node in key.nodes for raw_table in node.opens}
+        for node in key.nodes:
             if node.inside & opened:
                 refuse_path_through_row(node, path, self.report)
 
-    def state(self, state_key: StateKey, type_: Type, path: str) -> StateActions:
-        text, markup = state_key.fields("text"), state_key.fields("markup")
-        covered: Covered = "markup" if markup else state_key.covered
+    def refuses_unmapped_at(self, path: str, covered: Covered) -> bool:
+        return self.refuses_unmapped and covered != "markup" and path != "/"
+
+    def state(self, key: StateKey, type_: Type, path: str) -> StateActions:
+        text, markup = key.fields("text"), key.fields("markup")
+        covered: Covered = "markup" if markup else key.covered
         if text and not covered:
             covered = "text"
-        refuses_unmapped = self.refuses_unmapped and covered != "markup" and path != "/"
-        is_closed = covered != "markup" and any(
-            node.is_closed for node in state_key.nodes
-        )
+        refuses_unmapped = self.refuses_unmapped_at(path, covered)
+        is_closed = covered != "markup" and any(node.is_closed for node in key.nodes)
         is_simple = bool(text and type_.text) and covered != "markup"
-        own_type = state_key.element.type if state_key.element else UNKNOWN
+        own_type = key.element.type if key.element else UNKNOWN
         # Only a real declaration can show that an xsi:type says nothing new.
-        is_declared = state_key.element is not None and not self.is_inferred
+        is_declared = key.element is not None and not self.is_inferred
         has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
-        expects_text = type_.text or type_.mixed
+        takes_no_elements = is_simple or (is_closed and not type_.wildcards)
+        takes_no_text = is_closed and not (type_.text or type_.mixed)
         refuses = {
-            "elements": refuses_unmapped
-            or is_simple
-            or (is_closed and not type_.wildcards),
+            "elements": refuses_unmapped or takes_no_elements,
             "attributes": refuses_unmapped or (is_closed and not type_.any_attribute),
-            "text": not covered
-            and (refuses_unmapped or (is_closed and not expects_text)),
-            "type": refuses_unmapped
-            and has_variants
-            and not state_key.fields("type_name"),
+            "text": not covered and (refuses_unmapped or takes_no_text),
+            "type": refuses_unmapped and has_variants and not key.fields("type_name"),
         }
-        for capture in state_key.captures:
+        for capture in key.captures:
             if capture.what == "text":
-                self.check_type(capture, type_.text, state_key, path)
-        attributes = self.attributes(
-            state_key, type_, path, lists_all=is_closed and not refuses_unmapped
-        )
+                self.check_type(capture, type_.text, key, path)
+        lists_all = is_closed and not refuses_unmapped
+        attributes = self.attributes(key, type_, path, lists_all)
         declared = tuple(
-            dict.fromkeys(n for t in declared_last(state_key) for n in t.attributes)
+            dict.fromkeys(n for t in declared_last(key) for n in t.attributes)
         )
-        runs = opens_of(node.unit_opens for node in state_key.nodes)
-        opens = opens_of(node.opens for node in state_key.nodes)
+        runs = opens_of(node.unit_opens for node in key.nodes)
+        opens = opens_of(node.opens for node in key.nodes)
         defaults = {
             name: attribute.default
             for name, attribute in type_.attributes.items()
@@ -202,67 +192,55 @@ class StateBuilder:
             if raw_table_of(field) not in noticed
         ]
         unit = unit_of(runs[0], type_.content) if runs else None
-        if any(node.has_one_child for node in state_key.nodes):
+        if any(node.has_one_child for node in key.nodes):
             unit = (unit or Unit())._replace(has_one_child=True)
         return StateActions(
             opens=opens,
-            is_record=any(node.is_record for node in state_key.nodes),
+            is_record=any(node.is_record for node in key.nodes),
             attributes=attributes,
             attribute_defaults=defaults,
-            other_attributes=dict.fromkeys(state_key.fields("attributes"), ())
-            | dict.fromkeys(state_key.fields("undeclared_attributes"), declared),
+            other_attributes=dict.fromkeys(key.fields("attributes"), ())
+            | dict.fromkeys(key.fields("undeclared_attributes"), declared),
             text=text,
-            text_default=(state_key.element and text and state_key.element.default)
-            or "",
+            text_default=(key.element and text and key.element.default) or "",
             markup=markup,
-            constants=dict.fromkeys([*state_key.fields("present"), *guards], "true"),
-            name=state_key.fields("name"),
-            type_name=state_key.fields("type_name"),
-            position=state_key.fields("position"),
-            children=self.children(
-                state_key, type_, path, covered, refuses_unmapped, is_closed
-            ),
+            constants=dict.fromkeys([*key.fields("present"), *guards], "true"),
+            name=key.fields("name"),
+            type_name=key.fields("type_name"),
+            position=key.fields("position"),
+            children=self.children(key, type_, path, covered, is_closed),
             unit=unit,
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
             plain_type=own_type.name if refuses["type"] else "",
         )
 
     def check_type(
-        self,
-        capture: Capture,
-        actual: SimpleType | None,
-        state_key: StateKey,
-        path: str,
+        self, capture: Capture, actual: SimpleType | None, key: StateKey, path: str
     ) -> None:
         """Check that an element sent to a shared table has the type of its column."""
         wanted = capture.type
         if wanted and actual and wanted.kind not in ("string", actual.kind):
             message = f"{path} is {actual.label}, but the table that it is sent to has {wanted.label}"
             hint = "give the two elements a table each"
-            place = state_key.element.place if state_key.element else None
-            self.report.error(
-                "types-differ", message, state_key.nodes[0].place, hint, place
-            )
+            place = key.element.place if key.element else None
+            self.report.error("types-differ", message, key.nodes[0].place, hint, place)
 
     def attributes(
-        self, state_key: StateKey, type_: Type, path: str, lists_all: bool
+        self, key: StateKey, type_: Type, path: str, lists_all: bool
     ) -> dict[str, Fields]:
-        types = (*declared_last(state_key), type_)
+        types = (*declared_last(key), type_)
         found: dict[str, Fields] = {}
-        for capture in state_key.captures:
+        for capture in key.captures:
             if not isinstance(test := capture.what, Name):
                 continue
             names = dict.fromkeys(each.name for each in test.attributes_of(types))
             spaces = namespaces_meant(test, names)
-            for name in [n for n in names if namespace_of(n) in spaces] or [
-                key_of(test)
-            ]:
+            meant = [name for name in names if namespace_of(name) in spaces]
+            for name in meant or [spelled(test)]:
                 fields = (*found.get(name, ()), capture.field)
                 found[name] = tuple(dict.fromkeys(fields))
                 if name in type_.attributes:
-                    self.check_type(
-                        capture, type_.attributes[name].type, state_key, path
-                    )
+                    self.check_type(capture, type_.attributes[name].type, key, path)
         # Unlisted, a namesake would pass for a mapped name in the wrong namespace.
         namesakes = () if self.refuses_unmapped else set(map(local_name, found))
         for name in (name for each in types for name in each.attributes):
@@ -271,28 +249,21 @@ class StateBuilder:
         return found
 
     def children(
-        self,
-        state_key: StateKey,
-        type_: Type,
-        path: str,
-        covered: Covered,
-        refuses_unmapped: bool,
-        is_closed: bool,
+        self, key: StateKey, type_: Type, path: str, covered: Covered, is_closed: bool
     ) -> dict[str, str]:
-        types = (*declared_last(state_key), type_)
+        types = (*declared_last(key), type_)
         own = {n: child.element for t in types for n, child in t.children.items()}
-        edges = ChildEdges(
-            state_key, is_undeclared=state_key.element is None and path != "/"
-        )
+        edges = ChildEdges(key, is_undeclared=key.element is None and path != "/")
         children = {}
-        for key in dict.fromkeys([*own, *edges.declared, *edges.loose]):
-            if nodes := edges.taking(key, is_declared=key in own):
-                inner = StateKey(
-                    nodes, own.get(key) or edges.elements.get(key), covered
+        for name in dict.fromkeys([*own, *edges.declared, *edges.loose]):
+            if nodes := edges.taking(name, is_declared=name in own):
+                child = StateKey(
+                    nodes, own.get(name) or edges.elements.get(name), covered
                 )
-                children[key] = self.name(
-                    inner, f"{path.rstrip('/')}/{local_name(key)}"
+                children[name] = self.name(
+                    child, f"{path.rstrip('/')}/{local_name(name)}"
                 )
+        refuses_unmapped = self.refuses_unmapped_at(path, covered)
         namesakes = set(map(local_name, children))
         lists_all = (is_closed and not refuses_unmapped) or "*" in namesakes
         for name in own:
@@ -311,9 +282,9 @@ def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoRetu
     )
 
 
-def declared_last(state_key: StateKey) -> tuple[Type, ...]:
+def declared_last(key: StateKey) -> tuple[Type, ...]:
     """Return the element's types with the declared one last, so that it wins a clash."""
-    return state_key.element.types[::-1] if state_key.element else ()
+    return key.element.types[::-1] if key.element else ()
 
 
 def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Opening, ...]:

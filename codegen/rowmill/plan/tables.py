@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..content.units import check_unit
-from ..descriptor import model as descriptor
-from ..descriptor.model import ANY_STEP, UP, Node, all_tables
+from ..descriptor.model import (
+    ANY_STEP,
+    HERE,
+    UP,
+    ColumnSpec,
+    Descriptor,
+    Node,
+    Row,
+    TableSpec,
+    all_tables,
+)
 from ..descriptor.naming import LONGEST, cut
 from ..diagnostics import Place, suggest
 from ..drafting.expand import paths_of
@@ -17,6 +25,7 @@ from .mapping import ColumnMapping, Origin, TableEntry
 from .model import ColumnPlan, TablePlan
 from .path_tree import PathNode
 from .paths import (
+    Paths,
     ResolvedPath,
     ResolvedStep,
     elements_at,
@@ -33,7 +42,7 @@ LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 class PendingTable:
     """A table that is being planned. A later REF may still add entries to it."""
 
-    source: descriptor.TableSpec
+    source: TableSpec
     name: str
     row_set: RowSet
     parent: PendingTable | None
@@ -45,10 +54,10 @@ class PendingTable:
 
 
 # A TABLE with REF, the paths to its rows, and the table around it.
-Reference = tuple[descriptor.TableSpec, list[ResolvedPath], PendingTable | None]
+Reference = tuple[TableSpec, list[ResolvedPath], PendingTable | None]
 
 
-def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
+def shared_tables(source: Descriptor) -> set[str | None]:
     """Return the names of the tables to which a REF sends rows.
 
     A REF that leads to the very elements of a top-level table sends it none: it only
@@ -59,9 +68,7 @@ def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
     }
     references: list[tuple[str, Node, list[str | None]]] = []
 
-    def visit(
-        table: descriptor.TableSpec, above: Node, around: list[str | None]
-    ) -> None:
+    def visit(table: TableSpec, above: Node, around: list[str | None]) -> None:
         paths = tuple(start + rest for start in above for rest in paths_of(table))
         if table.ref:
             references.append((table.ref, paths, around))
@@ -69,7 +76,7 @@ def shared_tables(source: descriptor.Descriptor) -> set[str | None]:
             visit(child, paths if len(paths) == 1 else (), [*around, table.name])
 
     for table in source.tables:
-        visit(table, descriptor.HERE, [])
+        visit(table, HERE, [])
     targets = {name for name, _, _ in references}
     return {
         name
@@ -97,7 +104,7 @@ class TablePlanner:
         self.shared: set[str | None] = set()
         self.references: list[Reference] = []
 
-    def plan(self, source: descriptor.Descriptor) -> tuple[TablePlan, ...]:
+    def plan(self, source: Descriptor) -> tuple[TablePlan, ...]:
         self.shared = shared_tables(source)
         resolver = self.resolver
         starts = resolver.follow([resolver.start], source.node, source.place, False)
@@ -109,16 +116,15 @@ class TablePlanner:
                 self.refer(self.pending_tables[table.ref], table, paths, parent)
             elif table.ref not in names:
                 hint = suggest(table.ref or "", names)
-                self.report.error(
-                    "unknown-table", f"no table is named {table.ref}", table.place, hint
-                )
+                message = f"no table is named {table.ref}"
+                self.report.error("unknown-table", message, table.place, hint)
         self.report.stop_on_errors()
         return tuple(map(self.finish, self.pending_tables.values()))
 
     def add(
         self,
-        table: descriptor.TableSpec,
-        starts: Sequence[ResolvedPath],
+        table: TableSpec,
+        starts: Paths,
         parent: PendingTable | None,
         undeclared: bool,
     ) -> None:
@@ -144,9 +150,8 @@ class TablePlanner:
             row_set = self.shared_row_set(paths, name)
         else:
             row_set = self.own_row_set(paths, name, parent)
-        pending = self.pending_tables[name] = PendingTable(
-            table, self.prefix + name, row_set, parent
-        )
+        pending = PendingTable(table, self.prefix + name, row_set, parent)
+        self.pending_tables[name] = pending
         self.add_entries(pending, paths, parent)
         self.name_from_data(pending, len(paths[0]) - len(holders[0]), undeclared)
         for node in end_nodes(row_set.paths) if row.takes_all else ():
@@ -162,10 +167,7 @@ class TablePlanner:
             self.add(child, row_set.paths, pending, undeclared)
 
     def row_paths(
-        self,
-        row: descriptor.Row,
-        paths: list[ResolvedPath],
-        parent: PendingTable | None,
+        self, row: Row, paths: list[ResolvedPath], parent: PendingTable | None
     ) -> list[ResolvedPath]:
         """Return the paths of a ROW's rows, or none if it cannot stand there."""
         is_document = paths[0] == self.resolver.start
@@ -185,7 +187,7 @@ class TablePlanner:
         return []
 
     def unit_paths(
-        self, row: descriptor.Row, unit: int, paths: list[ResolvedPath]
+        self, row: Row, unit: int, paths: list[ResolvedPath]
     ) -> list[ResolvedPath]:
         """Check unit 2 or 3 against the schema, and mark the nodes that hold its runs."""
         raw_table = self.sources.raw_tables.name(("unit", unit), f"unit_{unit}")
@@ -218,13 +220,10 @@ class TablePlanner:
         """Give a shared table a node for its columns, which every way into it includes."""
         first = paths[0][-1].node
         is_lenient = any(node.is_lenient for node in end_nodes(paths))
-        body = PathNode(
-            first.test, elements_at(paths), first.place, is_lenient=is_lenient
-        )
-        return RowSet(
-            self.sources.raw_tables.name(frozenset([body]), name),
-            ((ResolvedStep(body),),),
-        )
+        elements = elements_at(paths)
+        body = PathNode(first.test, elements, first.place, is_lenient=is_lenient)
+        raw_table = self.sources.raw_tables.name(frozenset([body]), name)
+        return RowSet(raw_table, ((ResolvedStep(body),),))
 
     def add_entries(
         self,
@@ -233,9 +232,7 @@ class TablePlanner:
         parent: PendingTable | None,
     ) -> None:
         """Add the ways in which the elements at these paths become rows of the table."""
-        owner = (
-            parent.row_set if parent else self.sources.row_set([self.resolver.start])
-        )
+        owner = parent.row_set if parent else self.sources.document
         row = RowSet(pending.row_set.raw_table, tuple(paths))
         is_shared = pending.source.name in self.shared
         for node in end_nodes(paths) if is_shared else ():
@@ -244,9 +241,7 @@ class TablePlanner:
         steps = [step for path in paths for step in owner.below(path)]
         is_unit = bool(paths[0][-1].unit)
         inner = steps if parent else steps[1:]  # there is one root element
-        repeats = is_unit or any(
-            step.repeats or not step.node.elements for step in inner
-        )
+        repeats = is_unit or any(s.repeats or not s.node.elements for s in inner)
         only_joins = bool(pending.entries) and not is_shared
         is_record = repeats and not (only_joins or (parent and parent.is_in_record))
         if not pending.entries:
@@ -268,17 +263,14 @@ class TablePlanner:
     def refer(
         self,
         pending: PendingTable,
-        table: descriptor.TableSpec,
+        table: TableSpec,
         paths: list[ResolvedPath],
         parent: PendingTable | None,
     ) -> None:
         is_named_from_data = pending.name_around or (parent and parent.name_around)
         if is_named_from_data or pending.source.row.unit in (2, 3):
-            self.report.error(
-                "cannot-share",
-                "REF cannot join tables that are named from the data, or share a UNIT",
-                table.place,
-            )
+            why = "REF cannot join tables that are named from the data, or share a UNIT"
+            self.report.error("cannot-share", why, table.place)
         else:
             self.add_entries(pending, paths, parent)
 
@@ -288,12 +280,12 @@ class TablePlanner:
         """Plan the name of a table that takes it from an attribute or from its parent."""
         table, parent = pending.source, pending.parent
         if table.name_attribute and table.name not in self.shared:
-            is_on_row = table.node == descriptor.HERE and any(
+            is_on_row = table.node == HERE and any(
                 table.name_attribute.matches(name)
                 for element in elements_at(pending.row_set.paths)
                 for name in element.type.attributes
             )
-            column = descriptor.ColumnSpec(
+            column = ColumnSpec(
                 ((UP,) * (0 if is_on_row else steps_up),),
                 table.name_attribute,
                 "table name",
@@ -317,18 +309,13 @@ class TablePlanner:
             if column.name == row.key and column.type.startswith(("list", "map")):
                 message = f"the KEY {row.key} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
-                schema_place, proof = self.second_value(
-                    pending, names.index(column.name)
-                )
-                self.report.error(
-                    "key-repeats", message, row.place, hint, schema_place, proof
-                )
+                proof = self.second_value(pending, row.columns[names.index(row.key)])
+                self.report.error("key-repeats", message, row.place, hint, *proof)
 
     def second_value(
-        self, pending: PendingTable, index: int
+        self, pending: PendingTable, column: ColumnSpec
     ) -> tuple[Place | None, str]:
         """Where the schema declares a column's value, and a document that has two."""
-        column = pending.source.row.columns[index]
         value = self.columns.value(column, pending.row_set, column.node[0])
         if value is None or not (elements := elements_at(value.paths)):
             return None, ""
@@ -348,9 +335,8 @@ class TablePlanner:
             stem = cut(parent.removeprefix(self.prefix), LONGEST_JOIN_STEM)
             name = free_name("PARENT_ID" if is_own else f"{stem}_ID", columns)
             is_nullable = any(entry.parent != parent for entry in pending.entries)
-            columns.append(
-                join_column(name, parent, self.key_type(parent), is_nullable)
-            )
+            key_type = self.key_type(parent)
+            columns.append(join_column(name, parent, key_type, is_nullable))
         ways = {(entry.parent, entry.path) for entry in pending.entries if entry.parent}
         if len(ways) > len(set(parents)):
             origin = Origin(free_name("PARENT_PATH", columns))

@@ -198,6 +198,19 @@ class Type:
 
         return wildcards_of(self.content)
 
+    @cached_property
+    def redeclared(self) -> set[str]:
+        """The children with declarations that differ in `nillable` or in their default."""
+        from .occurrence import redeclared_in
+
+        return redeclared_in(self.content)
+
+    def has_one_rule_for(self, name: str) -> bool:
+        """Whether a child of this name is validated alike wherever it stands."""
+        terms, space = (each.term for each in self.wildcards), namespace_of(name)
+        is_wild = any(isinstance(t, Wildcard) and t.allows(space) for t in terms)
+        return not (self.untyped or is_wild or name in self.redeclared)
+
 
 @dataclass(eq=False)
 class Element:

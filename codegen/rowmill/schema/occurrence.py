@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from .model import Child, Element, Group, Particle, Wildcard
+from .model import Child, Element, Group, Particle, Type, Wildcard
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,40 @@ def fewest_children(content: Particle | None) -> int:
         return particle.least * known[id(group)]
 
     return fewest(content) if content else 0
+
+
+def always_has(type_: Type, names: set[str]) -> bool:
+    """Whether all valid content has a child with one of these names."""
+    children = [type_.children[name] for name in names if name in type_.children]
+    if not all(child.optional for child in children):
+        return True
+    known: dict[int, bool] = {}  # by group, since named groups are shared
+
+    def has_one(particle: Particle) -> bool:
+        term = particle.term
+        if not (particle.least and isinstance(term, Group)):
+            return particle.least > 0 and getattr(term, "name", None) in names
+        if id(term) not in known:
+            combine = all if term.kind == "choice" else any
+            known[id(term)] = combine(map(has_one, term.particles))
+        return known[id(term)]
+
+    # One optional name can only be made up for by another, as in a choice of the two.
+    is_worth_a_search = len(children) > 1
+    return bool(is_worth_a_search and type_.content and has_one(type_.content))
+
+
+def redeclared_in(content: Particle | None) -> set[str]:
+    ways: dict[str, set[tuple[bool, str | None]]] = {}
+    waiting, seen = [content] if content else [], set()
+    while waiting:
+        term = waiting.pop().term
+        if isinstance(term, Element):
+            ways.setdefault(term.name, set()).add((term.nillable, term.default))
+        elif isinstance(term, Group) and id(term) not in seen:
+            seen.add(id(term))
+            waiting += term.particles
+    return {name for name, own in ways.items() if len(own) > 1}
 
 
 def _count(particle: Particle | None, groups: dict[int, _Counts]) -> _Counts:

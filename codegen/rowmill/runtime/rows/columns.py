@@ -1,4 +1,4 @@
-"""Columns that are more than one field: alternatives, maps, and one value among items."""
+"""Columns that are more than one field: alternatives, maps, one of several, REQUIRED."""
 
 from collections.abc import Callable, Iterable
 from functools import reduce
@@ -47,16 +47,42 @@ def only(items: Items, field: str, conversion: AnyConversion = AS_TEXT) -> Field
     return rows.field(field, conversion)
 
 
+def required(rows: Rows, field: Field) -> Values:
+    """REQUIRED: the field's value for each of the rows. A null is a fault."""
+    batch, vectors, values = rows.batch, rows.batch.vectors, field.values()
+    present = vectors.present(values)
+    if len(vectors.where(present)) < len(values):
+        field, faults = field.row_by_row(), []
+        reason = f"the column {batch.column[1]} is REQUIRED, but it has no value"
+        for place in (n for n, is_there in enumerate(present) if is_there < 0):
+            if field.text_at(place) is None:
+                faults.append(RowFault(rows.table, int(rows.index[place]), "", reason))
+            else:  # blank, or a bad value, whose own fault comes before this one
+                faults.append(field.fault(place, reason))
+        batch.faults.append(faults)
+    return values
+
+
+def required_list(
+    items: Items, field: str, conversion: AnyConversion = AS_TEXT
+) -> Values:
+    """As `Items.list_of`, but a null among the items is a fault."""
+    values = required(items, items.field(field, conversion))
+    lists = items.batch.vectors.lists(values, items.owners, len(items.owner.index))
+    return items.owner.for_descendants(lists)
+
+
 def map_of(
     items: Items,
     key: Callable[[Rows], Field],
     field: str,
     conversion: AnyConversion = AS_TEXT,
+    is_required: bool = False,
 ) -> Values:
     """For each owner, a map from the key of each of its items to that item's field."""
     batch, vectors, column = items.batch, items.batch.vectors, items.batch.column
     values = items.field(field, conversion)
-    typed_values = values.values()
+    typed_values = required(items, values) if is_required else values.values()
     batch.column = *column, "key"
     keys = key(items).row_by_row()
     typed_keys, batch.column = keys.values(), column
