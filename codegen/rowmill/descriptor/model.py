@@ -60,8 +60,8 @@ ANY_STEP = Step(Name("*"))
 UP = Step(Name(".."))  # only at the start of a COLUMN's path
 
 Path = tuple[Step, ...]
-Node = tuple[Path, ...]  # alternatives
-HERE: Node = ((),)
+Node = tuple[Path, ...]  # the value of a NODE attribute: paths that are alternatives
+HERE: Node = ((),)  # NODE="."
 
 Meta = Literal["file", "position", "element", "type", "present"]
 
@@ -81,7 +81,7 @@ class ColumnSpec:
     type: str | None = None  # lower case; of decimal(p,s), just "decimal"
     digits: tuple[int, int] | None = None  # p and s
     exact: bool = False  # TYPE was inferred, so values must be spelled as it needs
-    places: int | None = None  # with `exact`: every decimal has this many, as in 1.10
+    places: int | None = None  # with `exact`: every fraction has this many, as in 1.10
     is_list: bool | None = None
     pattern: str | None = None
     formats: tuple[str, ...] = ()
@@ -112,7 +112,7 @@ class Row:
     unit: Literal[1, 2, 3] | None = None
     key: str | None = None
     columns: tuple[ColumnSpec, ...] = ()
-    # The TYPE of an empty COLUMNLIST. It stays set once the columns are spelled out.
+    # The TYPE of an empty COLUMNLIST. It stays set once the columns are expanded.
     takes_all: Literal["NODE", "ATTR", "BOTH"] | None = None
     tables: tuple[TableSpec, ...] = ()
     undeclared: bool = False

@@ -2,6 +2,7 @@
 
 The reader and the writer both work from these tables. A new COLUMN option is a field of
 `model.ColumnSpec` and a line of `VALUE_SETTINGS`, which gives it to XML, JSON and text alike.
+Its effect goes in `plan/conversions.py`; CONTRIBUTING.md has all the steps.
 """
 
 import re

@@ -1,18 +1,21 @@
 """The tables of a plan as code: a function for each, which yields its columns."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..plan.mapping import (
     FILE,
     AwaitedValues,
     ColumnMapping,
+    Equal,
     Join,
     Nth,
     Origin,
     ParentLink,
     Serial,
     StepFilter,
+    TableEntry,
     ValueSource,
 )
 from ..plan.model import ColumnPlan, Plan, TablePlan
@@ -22,169 +25,169 @@ from ..runtime.rows.raw import target_of
 from .literals import Code, Identifiers, call, literal, snake_case
 
 
+class Line(NamedTuple):
+    code: str
+    remark: str = ""
+
+
 @dataclass
 class Function:
-    """A function of some rows. Each line of its body may have a remark."""
+    """A function of the generated module. Its one parameter is some rows."""
 
     name: str
-    rows: str  # its parameter
+    rows: str
     rows_type: str
     returns: str
     summary: str
-    body: list[tuple[str, str]] = field(default_factory=list)
+    body: list[Line]
 
 
 class BuilderEmitter:
-    """Writes a plan's conversions, functions, table builders and flush rules."""
+    """Writes a plan's conversions, functions, table builders and flush rules.
+
+    A method that returns Code gives an expression, and adds the definitions that it needs
+    to `conversions` and `functions`. `rows` is always the expression for the rows at hand.
+    """
 
     def __init__(self, plan: Plan, names: Identifiers) -> None:
-        self.plan = plan
         self.names = names
         self.conversions: dict[str, Code] = {}  # the name of each, by its source
         self.functions: list[Function] = []
-        self.filters: dict[object, Code] = {}
-        self.variables: dict[str, Code] = {}
+        self.filters: dict[object, Code] = {}  # the function for each step's predicates
+        self.variables: dict[str, Code] = {}  # what a raw table's rows are called
         self.counted_links: dict[str, None] = {}  # among whose rows `[n]` counts
         self.has_file_columns = False
         routes = [e.route for t in plan.tables for e in t.entries if e.route]
         self.has_filtered_rows = any(route.filters for route in routes)
         self.builders = [self.builder(table) for table in plan.tables]
-        self.flush_rules = self.rules()
+        self.flush_rules = self.flush_rules_of(plan)
 
     def variable(self, raw_table: str) -> Code:
         if raw_table not in self.variables:
-            wish = snake_case(raw_table)
+            wish = snake_case(raw_table) or "any"
             self.variables[raw_table] = self.names.new(wish, f"{wish}_rows")
         return self.variables[raw_table]
 
     def builder(self, table: TablePlan) -> Code:
-        stem, rows = snake_case(table.name) or "table", self.variable(table.raw_table)
-        key = name = None
-        for column in table.columns:
-            if column.name == table.key and isinstance(column.mapping, ColumnMapping):
-                summary = f"The KEY of {table.name}: {column.source}"
-                key = self.field_function(f"{stem}_key", table, column.mapping, summary)
-        if table.name_column:
-            summary = f"The name of the table for a row of {table.name}."
-            name = self.field_function(
-                f"{stem}_name", table, table.name_column, summary
-            )
-        body = [self.column_line(table, column, rows) for column in table.columns]
-        summary = f"{table.name}: a row for each {table.source}"
-        summary += f": {table.type_label}" * bool(table.type_label)
-        build = self.names.new(f"build_{stem}")
-        self.functions.append(
-            Function(build, rows, "TableRows", "Columns", summary, body)
-        )
+        key = self.key_function(table)
+        build = self.build_function(table)
         parts = Code(f"TABLES[{literal(table.name)}]"), table.raw_table, build
-        if not (
-            self.has_filtered_rows
-            or table.is_shared
-            or table.entries[1:]
-            or table.name_around
-        ):
-            return call(
-                "TableBuilder", *parts, key=key, is_record=table.entries[0].is_record
-            )
-        entries = tuple(
-            call(
-                "Entry",
-                route=route and self.route(route),
-                parent=parent,
-                is_record=is_record,
-                path=path,
-            )
-            for route, parent, is_record, path in table.entries
-        )
+        first, *others = table.entries
+        # If predicates leave any rows out, the rows inside those are left out too.
+        is_routed = self.has_filtered_rows or table.is_shared or others
+        if not (is_routed or table.name_around):
+            return call("TableBuilder", *parts, key=key, is_record=first.is_record)
+        entries = tuple(map(self.entry, table.entries))
         if not table.name_around:
             return call("RoutedTable", *parts, key=key, entries=entries)
         prefix, suffix = table.name_around
-        return call(
-            "NamedTables",
-            *parts,
-            key=key,
-            entries=entries,
-            name=name,
-            prefix=prefix,
-            suffix=suffix,
+        naming = {"name": self.name_function(table), "prefix": prefix, "suffix": suffix}
+        return call("NamedTables", *parts, key=key, entries=entries, **naming)
+
+    def entry(self, entry: TableEntry) -> Code:
+        route = entry.route and self.route(entry.route)
+        return call("Entry", **entry._asdict() | {"route": route})
+
+    def build_function(self, table: TablePlan) -> Code:
+        rows, body = self.variable(table.raw_table), []
+        for column in table.columns:
+            values = self.column(table, column, rows)
+            is_name_shown = f"({literal(column.name)}" in values
+            body.append(Line(f"yield {values}", "" if is_name_shown else column.name))
+        summary = f"{table.name}: a row for each {table.source}"
+        if table.type_label:
+            summary += f" ({table.type_label})"
+        name = self.names.new(f"build_{stem_of(table)}")
+        self.functions.append(
+            Function(name, rows, "TableRows", "Columns", summary, body)
         )
+        return name
+
+    def key_function(self, table: TablePlan) -> Code | None:
+        key = next(column for column in table.columns if column.name == table.key)
+        if not isinstance(key.mapping, ColumnMapping):
+            return None
+        summary = f"The KEY of {table.name}: {key.source}"
+        return self.field_function(table, "key", key.mapping, summary)
+
+    def name_function(self, table: TablePlan) -> Code | None:
+        if table.name_column is None:
+            return None
+        summary = f"The name of the table for a row of {table.name}."
+        return self.field_function(table, "name", table.name_column, summary)
 
     def field_function(
-        self, wish: str, table: TablePlan, column: ColumnMapping, summary: str
+        self, table: TablePlan, purpose: str, column: ColumnMapping, summary: str
     ) -> Code:
-        name, rows = self.names.new(wish), self.variable(table.raw_table)
-        body = [(f"return {self.field(column, rows)}", "")]
+        name = self.names.new(f"{stem_of(table)}_{purpose}")
+        rows = self.variable(table.raw_table)
+        body = [Line(f"return {self.field(column, rows)}")]
         self.functions.append(Function(name, rows, "Rows", "Field", summary, body))
         return name
 
-    def column_line(
-        self, table: TablePlan, column: ColumnPlan, rows: Code
-    ) -> tuple[str, str]:
-        """The remark is the column's name, where the code does not show it."""
+    def column(self, table: TablePlan, column: ColumnPlan, rows: Code) -> Code:
+        """The values of any column."""
         mapping = column.mapping
         if isinstance(mapping, Join):
             entries = (e for e in table.entries if e.parent == mapping.table)
             routes = [self.route(entry.route) for entry in entries if entry.route]
-            values = call(f"{rows}.key_of", mapping.table, *routes)
-        elif isinstance(mapping, Origin):
-            values = call("entry_paths", rows)
-        elif isinstance(mapping, Serial) or column.name == table.key:
-            values = call(f"{rows}.key")
-        else:
-            values = self.values(mapping, rows)
-        return f"yield {values}", (
-            "" if f"({literal(column.name)}" in values else column.name
-        )
+            return call(f"{rows}.key_of", mapping.table, *routes)
+        if isinstance(mapping, Origin):
+            return call("entry_paths", rows)
+        if isinstance(mapping, Serial) or column.name == table.key:
+            return call(f"{rows}.key")
+        if mapping.shape == "one":
+            return self.single_values(mapping, rows)
+        return self.lists_or_maps(mapping, rows)
 
-    def values(self, column: ColumnMapping, rows: Code) -> Code:
-        source, conversion = column.sources[0], self.conversion(column)
-        name = slot_of(source.field).field
+    def single_values(self, column: ColumnMapping, rows: Code) -> Code:
+        source, *alternatives = column.sources
+        if column.is_required:
+            return call("required", rows, self.field(column, rows))
+        if alternatives or source.routes or source.field == FILE:
+            return call(f"{self.field(column, rows)}.values")
+        return call(f"{owner(source, rows)}.column", *self.reading(column, source))
+
+    def lists_or_maps(self, column: ColumnMapping, rows: Code) -> Code:
+        (source,) = column.sources
+        items, reading = self.items(source, rows), self.reading(column, source)
         if column.keys:
             key = Code(f"lambda item: {self.field(column.keys, Code('item'))}")
-            return call("map_of", self.items(source, rows), key, name, *conversion)
-        if column.shape == "list":
-            return call(f"{self.items(source, rows)}.list_of", name, *conversion)
-        if column.sources[1:] or source.routes or source.field == FILE:
-            return call(f"{self.field(column, rows)}.values")
-        return call(f"{self.owner(source, rows)}.column", name, *conversion)
+            return call("map_of", items, key, *reading, is_required=column.is_required)
+        if column.is_required:
+            return call("required_list", items, *reading)
+        return call(f"{items}.list_of", *reading)
 
     def field(self, column: ColumnMapping, rows: Code) -> Code:
-        """An expression for the Field that has a single column's texts."""
-        fields, conversion = [], self.conversion(column)
+        """The Field that has the texts of a column of single values."""
+        fields = []
         for source in column.sources:
-            name = slot_of(source.field).field
+            name, *conversion = self.reading(column, source)
             if source.field == FILE:
                 self.has_file_columns = True
                 fields.append(call(f"{rows}.file_name", *conversion))
             elif source.routes:
                 fields.append(call("only", self.items(source, rows), name, *conversion))
             else:
-                fields.append(
-                    call(f"{self.owner(source, rows)}.field", name, *conversion)
-                )
-        return call("FirstOf", *fields) if fields[1:] else fields[0]
-
-    def owner(self, source: ValueSource, rows: Code) -> Code:
-        return (
-            call(f"{rows}.enclosing", slot_of(source.up).field) if source.up else rows
-        )
+                fields.append(call(f"{owner(source, rows)}.field", name, *conversion))
+        return call("FirstOf", *fields) if len(fields) > 1 else fields[0]
 
     def items(self, source: ValueSource, rows: Code) -> Code:
-        table, name = slot_of(source.field)
-        items = call(
-            f"{self.owner(source, rows)}.items", table, *map(self.route, source.routes)
-        )
-        return call(f"{items}.having", name) if source.may_be_absent else items
+        """The rows that hold a source's values."""
+        table, field = slot_of(source.field)
+        routes = map(self.route, source.routes)
+        items = call(f"{owner(source, rows)}.items", table, *routes)
+        return call(f"{items}.having", field) if source.may_be_absent else items
 
-    def conversion(self, column: ColumnMapping) -> list[Code]:
-        """The argument that names the column's conversion; none for plain text."""
-        return (
-            [Code("AS_POSITION")]
-            if column.is_position
-            else self.named(column.conversion)
-        )
+    def reading(self, column: ColumnMapping, source: ValueSource) -> list[str]:
+        """The arguments that say which field to read, and how to convert it."""
+        field = slot_of(source.field).field
+        if column.is_position:
+            return [field, Code("AS_POSITION")]
+        return [field, *self.conversion(column.conversion)]
 
-    def named(self, conversion: Conversion) -> list[Code]:
+    def conversion(self, conversion: Conversion) -> list[Code]:
+        """The argument that names a conversion. Plain text needs none."""
         if conversion == Conversion():
             return []
         if (source := literal(conversion.simplest())) not in self.conversions:
@@ -196,76 +199,62 @@ class BuilderEmitter:
         code = Code(literal(link))
         for step in route.filters:
             at = slot_of(step.link).field
-            code = call(
-                "where",
-                code,
-                self.predicates(target_of(at) if at else table, step),
-                at=at,
-            )
+            tested = target_of(at) if at else table
+            code = call("where", code, self.filter_function(tested, step), at=at)
         return code
 
-    def predicates(self, raw_table: str, step: StepFilter) -> Code:
-        """The name of the function that tests one step's predicates."""
+    def filter_function(self, raw_table: str, step: StepFilter) -> Code:
+        """The function that tests one step's predicates."""
         if (key := (raw_table, step.tests)) not in self.filters:
-            rows, texts = self.variable(raw_table), [
-                str(t.n) if isinstance(t, Nth) else t.text for t in step.tests
-            ]
-            name = self.filters[key] = self.names.new(
-                snake_case(f"is {rows} {' '.join(texts):.30}")
-            )
-            body = list(self.test_lines(step, rows))
-            self.functions.append(
-                Function(name, rows, "Rows", "Index", step.path, body)
-            )
+            rows = self.variable(raw_table)
+            texts = (str(t.n) if isinstance(t, Nth) else t.text for t in step.tests)
+            wish = snake_case(f"is {raw_table} {' '.join(texts):.30}")
+            name = self.filters[key] = self.names.new(wish)
+            body, summary = list(self.filter_body(step, rows)), f"Which are {step.path}"
+            self.functions.append(Function(name, rows, "Rows", "Index", summary, body))
         return self.filters[key]
 
-    def test_lines(self, step: StepFilter, rows: Code) -> Iterator[tuple[str, str]]:
-        for number, test in enumerate(step.tests, 1):
-            among = Code("passed") if number > 1 else None
-            if isinstance(test, Nth):
-                self.counted_links[test.parent] = None
-                mask = call(
-                    "is_nth", rows, test.n, slot_of(test.parent).field, among=among
-                )
-            else:
-                items, name = (
-                    self.items(test.source, rows),
-                    slot_of(test.source.field).field,
-                )
-                mask = call(
-                    "has_text",
-                    items,
-                    name,
-                    test.text,
-                    *self.named(test.conversion),
-                    among=among,
-                )
-            yield (
-                f"return {mask}" if number == len(step.tests) else f"passed = {mask}"
-            ), ""
+    def filter_body(self, step: StepFilter, rows: Code) -> Iterator[Line]:
+        """Each test is made among the rows that passed the one before."""
+        among = None
+        for test in step.tests[:-1]:
+            yield Line(f"passed = {self.test(test, rows, among)}")
+            among = Code("passed")
+        yield Line(f"return {self.test(step.tests[-1], rows, among)}")
 
-    def rules(self) -> Code:
-        links, held, late, early, claims = self.plan.needs
+    def test(self, test: Nth | Equal, rows: Code, among: Code | None) -> Code:
+        if isinstance(test, Nth):
+            self.counted_links[test.parent] = None
+            return call("is_nth", rows, test.n, slot_of(test.parent).field, among=among)
+        items, field = self.items(test.source, rows), slot_of(test.source.field).field
+        conversion = self.conversion(test.conversion)
+        return call("has_text", items, field, test.text, *conversion, among=among)
+
+    def flush_rules_of(self, plan: Plan) -> Code:
+        links, held, late, early, claims = plan.flush
         if not (late or early or claims):
             return call("FlushRules", links=links, held=held)
-        return call(
-            "WaitingRules",
-            links=links,
-            held=held,
-            late=dict(awaited(late.items())),
-            early=dict(awaited(early.items())),
-            claims={
-                table: tuple(map(self.route, own)) for table, own in claims.items()
-            },
+        routes = {table: tuple(map(self.route, own)) for table, own in claims.items()}
+        waits = {"late": awaited(late), "early": awaited(early), "claims": routes}
+        return call("WaitingRules", links=links, held=held, **waits)
+
+
+def stem_of(table: TablePlan) -> str:
+    return snake_case(table.name) or "table"
+
+
+def owner(source: ValueSource, rows: Code) -> Code:
+    """The rows themselves, or their ancestors if the source's path has `..`."""
+    return call(f"{rows}.enclosing", slot_of(source.up).field) if source.up else rows
+
+
+def awaited(by_table: Mapping[str, AwaitedValues]) -> dict[str, Code]:
+    return {
+        table: call(
+            "Awaited", fields=tuple(slot_of(f).field for f in fields), links=links
         )
-
-
-def awaited(
-    by_table: Iterable[tuple[str, AwaitedValues]],
-) -> Iterator[tuple[str, Code]]:
-    for table, (fields, links) in by_table:
-        names = tuple(slot_of(field).field for field in fields)
-        yield table, call("Awaited", fields=names, links=links)
+        for table, (fields, links) in by_table.items()
+    }
 
 
 def conversion_name(conversion: Conversion) -> str:
@@ -277,7 +266,8 @@ def conversion_name(conversion: Conversion) -> str:
         name = "decimal_{}_{}".format(*conversion.digits)
     elif name == "integer" and conversion.bits < 64:
         name = f"int{conversion.bits}"
-    name += "_list" * conversion.is_list + "_or_default" * (
-        conversion.default is not None
-    )
+    if conversion.is_list:
+        name += "_list"
+    if conversion.default is not None:
+        name += "_or_default"
     return f"AS_{name.upper()}"

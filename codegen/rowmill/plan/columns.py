@@ -26,7 +26,7 @@ METAS: dict[str, tuple[CaptureKind, SimpleType]] = {
 
 
 class ColumnPlanner:
-    """Makes a `ColumnPlan` of each COLUMN. JSON overrides `value` and `conversion`."""
+    """Makes a `ColumnPlan` of each COLUMN. JSON overrides some of its methods."""
 
     def __init__(
         self, sources: SourcePlanner, is_drafted: bool, is_strict: bool = False
@@ -85,9 +85,7 @@ class ColumnPlanner:
         elif is_list:
             mapping = mapping._replace(shape="list")
         paths = " | ".join(dict.fromkeys(map(source_of, found)))
-        # TYPE="json" takes a null of JSON whole, and then has a null.
-        has_no_nulls = column.type != "json" and self.has_no_nulls(found, mapping)
-        planned = column_plan(column, mapping, paths, has_no_nulls)
+        planned = column_plan(column, mapping, paths, self.has_no_nulls(found, mapping))
         return replace(planned, literals=self.guarantees.literals(found, conversion))
 
     def has_no_nulls(self, values: list[ResolvedValue], mapping: ColumnMapping) -> bool:

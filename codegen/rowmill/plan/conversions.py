@@ -87,7 +87,7 @@ def moment_type(column: ColumnSpec, simple: SimpleType) -> str:
 def conversion_of(
     column: ColumnSpec, simple: SimpleType, is_drafted: bool, report: Report
 ) -> Conversion:
-    """Return the steps that turn a column's text into its value.
+    """Return the text steps that turn a column's text into its value.
 
     A COLUMN option that changes values adds its step here. `is_drafted` says that TYPE
     is only what the samples suggested.

@@ -86,7 +86,7 @@ class Origin(NamedTuple):
 
 
 class TableEntry(NamedTuple):
-    """One way for a row to be in a table."""
+    """One path by which raw rows enter a table. A table that REFs share has several."""
 
     route: ParentLink | None = None  # none: every row of the raw table is in it
     parent: str = ""
@@ -105,7 +105,9 @@ class FlushPlan(NamedTuple):
     """When rows may leave, and what has to stay behind. See the runtime's WaitingRules."""
 
     links: tuple[str, ...] = ()  # all that there are
-    held: tuple[str, ...] = ()
+    held: tuple[str, ...] = ()  # the links whose rows stay while their target is open
+    # By raw table: the values that can come after the rows that need them, or cannot.
     late: Mapping[str, AwaitedValues] = {}
     early: Mapping[str, AwaitedValues] = {}
+    # Under UNMAPPED="error", by raw table: each row must pass one of these routes.
     claims: Mapping[str, tuple[ParentLink, ...]] = {}

@@ -47,6 +47,7 @@ class TablePlan:
     key: str
     parent: str | None
     entries: tuple[TableEntry, ...]
+    # If the data names the table: where that is, and the texts before and after it.
     name_column: ColumnMapping | None = None
     name_around: tuple[str, str] | None = None
     type_label: str = ""  # of its element, in the schema
@@ -119,7 +120,7 @@ class Plan:
     """A whole parser, as frozen data.
 
     `splitting` cuts the input into the rows of raw tables, whose fields are untyped
-    text. `tables` turns those into typed output rows. `needs` says which rows must wait
+    text. `tables` turns those into typed output rows. `flush` says which rows must wait
     for a value that comes later. A Plan exists only if there were no errors, and it no
     longer refers to the schema or the descriptor.
 
@@ -129,8 +130,12 @@ class Plan:
 
     tables: tuple[TablePlan, ...]
     splitting: XmlSplitting | JsonSplitting | TextSplitting
-    needs: FlushPlan
+    flush: FlushPlan
     diagnostics: tuple[Diagnostic, ...]  # warnings only
+
+    @property
+    def needs(self) -> FlushPlan:
+        return self.flush
 
     @property
     def states(self) -> Mapping[str, StatePlan]:

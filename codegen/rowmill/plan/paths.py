@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..content.counterexamples.finder import ExampleFinder
 from ..descriptor.model import Equals, Name, Node, Path, Step
@@ -169,11 +170,13 @@ class PathResolver:
         is_inferred = bool(self.schema and self.schema.inferred)
         where = f" of {shown(paths[0])}" if paths else ""
         name = qualified(test.namespace or "", test.local)
-        homes = (element.place for element in elements_at(paths))
         known = "samples" if is_inferred else "schema"
         message = f"{name} is not {sought}{where} in the {known}"
-        finding = "unknown-path", message, place, hint, next(homes, None)
-        self.report.add(Diagnostic("warning" if is_inferred else "error", *finding))
+        severity: Literal["warning", "error"] = "warning" if is_inferred else "error"
+        home = next((element.place for element in elements_at(paths)), None)
+        self.report.add(
+            Diagnostic(severity, "unknown-path", message, place, hint, home)
+        )
         return is_inferred
 
     def descend(

@@ -350,8 +350,10 @@ class SourcePlanner:
                 )
         return claims
 
-    def needs(self, claims: Claims, overlapped: set[PathNode]) -> FlushPlan:
+    def flush_plan(self, claims: Claims, overlapped: set[PathNode]) -> FlushPlan:
         """Return when rows may leave. A claim is dropped if other paths reach its node."""
         sole = dict(claim for node, claim in claims.items() if node not in overlapped)
         links, held = dict.fromkeys(self.raw_tables.links), dict.fromkeys(self.held)
         return FlushPlan(tuple(links), tuple(held), self.late, self.early, sole)
+
+    needs = flush_plan

@@ -22,6 +22,7 @@ from ..runtime.writing.write_plan import (
     WritePlan,
 )
 from ..schema.model import Schema
+from .needed_rules import needed_rules
 from .output_tree import OutputNode, OutputTree
 from .placement import PlacedTable, Placement
 from .required import add_required
@@ -61,7 +62,7 @@ def make_write_plan(
             for what, place in schema.named.unchecked.items():
                 report.warn("not-validated", f"a writer does not check {what}", place)
             rules = rules_for(schema.named, write_plan.root.names, Report())
-            write_plan = write_plan._replace(rules=rules)
+            write_plan = write_plan._replace(rules=needed_rules(rules, write_plan))
     except CompileError as error:
         raise Unwritable(error.diagnostics) from None
     not_flat = "".join(f"{o.message}; {o.hint}" for o in obstacles[:1])

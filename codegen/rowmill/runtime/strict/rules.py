@@ -55,6 +55,17 @@ class ModelState(NamedTuple):
     most: int | None = 1
 
 
+def child_particle(
+    name: str, type: str, least: int = 1, most: int | None = 1
+) -> ModelState:
+    """A short way to write the leaf of one element, whose declaration has just a type."""
+    return ModelState({name: Declared(type)}, least=least, most=most)
+
+
+def particles(*states: ModelState) -> dict[int, ModelState]:
+    return dict(enumerate(states))
+
+
 class PatternFacet(NamedTuple):
     """An xs:pattern: as the schema wrote it, and in a form that can be matched."""
 
@@ -101,8 +112,9 @@ class Derivation(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """All that a strict parser or a writer knows of its XSD. Every key in it is in
-    `types`.
+    """All that a strict parser or a writer knows of its XSD.
+
+    A writer's `types` lacks those of the elements that it never writes.
     """
 
     types: Mapping[str, Datatype | Structure] = {}
