@@ -11,7 +11,7 @@ from ..schema.names import short_name
 from .literals import Code, Identifiers, call, literal, snake_case
 
 SHORTEST_SHARED = 60  # characters; a shorter part is as easy to read where it is used
-RULE_LINES = re.compile(r"(?<=^# fmt: off\n).*?(?=^# fmt: on$)", re.M | re.S)
+RULE_LINES = re.compile(r"(?<=^def schema_rules\(\) -> Rules:\n)(?:    .*\n)+", re.M)
 
 
 def parts_of(value: Any) -> Iterator[Any]:
@@ -89,7 +89,8 @@ class RuleEmitter:
 
 
 def formatted_around_rules(source: str, format: Callable[[str], str]) -> str:
-    """A formatter leaves the rules alone, but would spend seconds on parsing them."""
+    """A formatter would spend seconds on the rules, and give each many lines."""
     kept = iter(RULE_LINES.findall(source))
-    without = format(RULE_LINES.sub("def schema_rules(): ...\n", source))
-    return RULE_LINES.sub(lambda _: next(kept), without)
+    return RULE_LINES.sub(
+        lambda _: next(kept), format(RULE_LINES.sub("    pass\n", source))
+    )
