@@ -6,13 +6,13 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
-from ..conversion.value_types import parse_datetime
+from ..conversion.value_types import read_fine_datetime
 
 MARSHALLED_TYPES = {type(None), bool, int, float, str, bytes}
 # A value of any other type is packed as a pair: one of these names, and its text.
 TEXT_READERS: dict[str, Callable[[str], Any]] = {
     "decimal": Decimal,
-    "datetime": parse_datetime,
+    "datetime": read_fine_datetime,
     "date": date.fromisoformat,
     "time": time.fromisoformat,
 }
