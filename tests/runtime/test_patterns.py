@@ -5,6 +5,7 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from xml.parsers import expat
 
 import pytest
 
@@ -231,3 +232,64 @@ def test_rows_begun_on_one_thread_can_be_read_on_others(record, tmp_path, reques
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(set, begun))
     assert found == [set(parser.rows(source, engine="machine")) for source in sources]
+
+
+SOUND = '<log>\n<r><a>1</a><order k="é"><line><n>2</n><b>x</b></line></order></r></log>'
+PATTERNS = Way("read", "patterns", None)
+
+
+@pytest.fixture
+def taught(tmp_path):
+    """A parser whose patterns match SOUND whole."""
+    parser = parser_for(tmp_path, nested, strict=False)
+    parser.read(SOUND.encode(), engine="patterns")
+    return parser
+
+
+def test_a_known_kind_of_document_is_read_without_opening_an_input(
+    taught, tmp_path, monkeypatch
+):
+    data = f'\ufeff<?xml version="1.0"?>\n{SOUND}\n'.encode()
+    (path := tmp_path / "one.xml").write_bytes(data)
+    wanted = taught.read(data, engine="machine")
+    monkeypatch.setattr(expat, "ParserCreate", None)
+    monkeypatch.setattr("rowmill.runtime.full_program.inputs", None)
+    assert taught.read(data) == taught.read(path) == wanted
+    assert wanted["lines"] == [(2, "x", 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SOUND + SOUND,
+        SOUND + "x",
+        SOUND + "<![CDATA[ ]]>",
+        SOUND + "<![CDATA[</log>",
+        SOUND + "<!-- </log>",
+        SOUND + "\1</log>",
+        SOUND + "&#32;",
+        SOUND + "</log>",
+        SOUND[:-1],
+        SOUND.replace(">2<", ">two<"),
+        "<![CDATA[]]>" + SOUND,
+        "<!-- a -- b -->" + SOUND,
+        '<?xml version="1.0" encoding="ISO-8859-1"?>' + SOUND,
+        '<!DOCTYPE log [<!ATTLIST order k NMTOKEN "">]>' + SOUND.replace("é", " é"),
+    ],
+)
+def test_what_stands_around_the_root_counts(taught, text):
+    source = text.encode()
+    assert_same(
+        outcome(taught, source, PATTERNS), outcome(taught, source, MACHINE), text
+    )
+
+
+@pytest.mark.parametrize("record", LOADS)
+def test_documents_that_differ_from_call_to_call(record, tmp_path):
+    parser, rng = parser_for(tmp_path, record, strict=False), random.Random(4)
+    for _ in range(40):
+        sound = document(rng, record, "\n ", rng.randint(2, 6))
+        for text in (sound, damaged(rng, sound)):
+            source = text.encode()
+            got = outcome(parser, source, PATTERNS)
+            assert_same(got, outcome(parser, source, MACHINE), text)

@@ -1,19 +1,23 @@
 """The program of an XML module: the machine, with the patterns as its lane."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from threading import local
+from typing import Any
 
 from .errors import ParseError
 from .full_program import Program
 from .inputs.names import XML_EXTENSIONS
+from .inputs.plain import Source
 from .inputs.streams import Input
 from .options import Options
+from .patterns.documents import matched_document, small_document
 from .patterns.lane import PatternLane
 from .patterns.learning import PatternCache
-from .rows.builders import TableBuilder
+from .patterns.matches import Miss
+from .rows.builders import TableBatch, TableBuilder
 from .rows.chunks import ChunkedRows
-from .rows.run import FlushRules
+from .rows.run import BatchPolicy, FlushRules, Run
 from .xml.actions import LaneElement
 from .xml.allowance import Allowance
 from .xml.bundles import bundled
@@ -27,6 +31,7 @@ from .xml.records import RecordMachine
 from .xml.states import StateMachine
 
 WORTH_COMPILING = 1 << 17  # bytes of input
+USUAL_OPTIONS = Options(), Options(engine="patterns")
 
 
 def xml_reader(options: Options) -> XmlReader:
@@ -72,6 +77,20 @@ class XmlProgram(Program):
         document.allowance = self.allowance
         return document
 
+    def run(
+        self, source: Source, policy: BatchPolicy, keywords: Mapping[str, Any]
+    ) -> Iterator[TableBatch]:
+        is_usual = not keywords or self.options(keywords) in USUAL_OPTIONS
+        is_usual &= not (self.validates or self.has_file_columns)
+        if is_usual and self.patterns.known and (data := small_document(source)):
+            try:
+                rows = matched_document(data, self.document, self.patterns)
+                run = Run(self.builders, self.rules, rows, rows.vectors, policy)
+                return iter(run.build(rows.counts)[1])
+            except Miss:
+                pass
+        return super().run(source, policy, keywords)
+
     def splitter(self, options: Options) -> Driver:
         if options.engine not in ("auto", "machine", "patterns"):
             raise ValueError(
@@ -81,7 +100,7 @@ class XmlProgram(Program):
 
     def driver(self, options: Options, reader: XmlReader) -> Driver:
         raw = ChunkedRows(locate_element)
-        lane = PatternLane(self.patterns)
+        lane = PatternLane(self.patterns, takes_long_text=options.engine == "patterns")
         return self.driver_with(options, reader, raw, lane)
 
     def driver_with(

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from ..conversion.values import NOT_IN_XML
 from ..inputs.window import count_lines
-from ..xml.lanes import ScanRequest
+from ..xml.lanes import NO_DTD, DtdFacts, ScanRequest
 from .references import (
     AS_MARKUP,
     ORIGINALS,
@@ -22,7 +22,6 @@ SECTION = re.compile(
     re.DOTALL,
 )
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
-FEW_VALUES = 64
 
 
 def sections_as_text(data: bytes) -> bytes:
@@ -42,7 +41,7 @@ def sections_as_text(data: bytes) -> bytes:
 def holds(data: bytes, wanted: bytes, rare: int) -> bool:
     """As `in`, but a search for the one byte at index `rare` is many times faster."""
     at = -1
-    for _ in range(len(data) >> 10):
+    for _ in range(1 + (len(data) >> 10)):
         if (at := data.find(wanted[rare], at + 1)) < 0:
             return False
         if data.startswith(wanted, at - rare):
@@ -64,15 +63,27 @@ class Block:
     becomes `sku>A1</sku><`. It stops before any character that XML cannot hold.
     """
 
-    def __init__(self, request: ScanRequest, end: int) -> None:
-        self.data = b"".join([memoryview(request.data)[request.start : end], b"<"])
-        self.references = references_with(request.declared.letters)
+    def __init__(
+        self,
+        data: bytes | bytearray,
+        start: int,
+        end: int,
+        declared: DtdFacts = NO_DTD,
+    ) -> None:
+        self.data = b"".join([memoryview(data)[start:end], b"<"])
+        self.declared = declared
+        self.is_cut_short = False
         try:
             self.read()
         except ValueError:
             text = self.data.decode(errors="surrogateescape")
             self.data = re.split(NOT_IN_XML, text, maxsplit=1)[0].encode() + b"<"
+            self.is_cut_short = True
             self.read()
+
+    @classmethod
+    def of(cls, request: ScanRequest, end: int) -> Self:
+        return cls(request.data, request.start, end, request.declared)
 
     def read(self) -> None:
         """Raises a ValueError if there is a character that XML cannot hold."""
@@ -90,9 +101,11 @@ class Block:
         if holds(data, b"]]>", 0):
             data = data.replace(b"]]>", UNSOUND + b">")
         if b"&" in data:
-            data = self.references.decode(data)
+            data = references_with(self.declared.letters).decode(data)
         self.is_verbatim = data is self.data
-        self.stand_ins = [k for k in ORIGINALS if data is not plain and ord(k) in data]
+        self.stand_ins = (
+            [] if data is plain else [k for k in ORIGINALS if ord(k) in data]
+        )
         self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
 
     def size_before(self, rest: str) -> int:
@@ -114,13 +127,12 @@ class Block:
 
     def values(self, column: list[Any]) -> list[Any]:
         """A column of matched texts (or None), with its stand-ins restored."""
-        stand_ins = self.stand_ins
-        if stand_ins and len(column) > FEW_VALUES:
+        if self.stand_ins:
             joined = "".join(filter(None, column))
-            stand_ins = [key for key in stand_ins if key in joined]
-        for key in stand_ins:
-            original = ORIGINALS[key]
-            column = [text and text.replace(key, original) for text in column]
+            for key in self.stand_ins:
+                if key in joined:
+                    original = ORIGINALS[key]
+                    column = [text and text.replace(key, original) for text in column]
         return column
 
     def markups(self, column: list[Any]) -> list[Any]:

@@ -45,83 +45,93 @@ class RowExtractor:
         self.has_nils = False
 
     def top(
-        self, run: ChildPatterns, position: int, limit: int, is_last: bool
+        self, patterns: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         """Extract `limit` children (0 is all). Returns how many, and the text left."""
         text = self.block.text
-        for placeholder, inner in run.style.prematched.values():
+        for placeholder, inner in patterns.style.prematched.values():
             self.prematched[inner] = Matches(inner.first, text)
             text = f"<{placeholder}".join(self.prematched[inner].between())
-        matches = ConsecutiveMatches(run.first, text, limit)
+        matches = ConsecutiveMatches(patterns.first, text, limit)
         size, rest = matches.size, matches.rest
         items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
-        if run.resolved.actions.unit and size and not (is_last or rest.startswith("/")):
-            if run.stages:
-                raise UnfinishedRecord(self.run_starts(run, items, matches[2])[-1])
+        if (
+            patterns.resolved.actions.unit
+            and size
+            and not (is_last or rest.startswith("/"))
+        ):
+            if patterns.stages:
+                raise UnfinishedRecord(
+                    self.record_starts(patterns, items, matches[2])[-1]
+                )
             # What seems to start the next record may be another namespace's name.
             if "xmlns" in rest[: rest.find("<")]:
                 raise UnfinishedRecord(size - 1)
-        self.members(run, items, matches)
+        self.members(patterns, items, matches)
         if self.prematched and size and rest:  # as it was before prematching
-            (name,) = run.names
+            (name,) = patterns.names
             rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
-        if run.witnesses:
-            groups = run.witnesses.values()
+        if patterns.witnesses:
+            groups = patterns.witnesses.values()
             size = sum(matches[n].count("") if n else size for n in groups)
         return size, rest
 
     def split(
-        self, run: ChildPatterns, parents: MatchedElements, texts: list[Any], rank: int
+        self,
+        patterns: ChildPatterns,
+        parents: MatchedElements,
+        texts: list[Any],
+        rank: int,
     ) -> None:
         if not any(texts):
             return
-        if matches := self.prematched.get(run):
+        if matches := self.prematched.get(patterns):
             counts = [len(placeholders or "") >> 1 for placeholders in texts]
             owners = list(chain.from_iterable(map(repeat, range(len(texts)), counts)))
             matches.size = len(owners)  # the others are beyond what was matched
         else:
-            matches, owners = match_within(run, parents, texts)
+            matches, owners = match_within(patterns, parents, texts)
         items = MatchedElements(matches.size, parents, owners, rank)
-        if run.is_numbered:
+        if patterns.is_numbered:
             firsts = dict(
                 zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True)
             )
             items.positions = [n + 1 - firsts[owner] for n, owner in enumerate(owners)]
-        self.members(run, items, matches)
+        self.members(patterns, items, matches)
 
     def members(
-        self, run: ChildPatterns, items: MatchedElements, matches: Matches
+        self, patterns: ChildPatterns, items: MatchedElements, matches: Matches
     ) -> None:
-        if not run.stages:
-            if run.resolved.actions.unit:
-                self.open(items, run.resolved.actions.unit, -1)
-            return self.elements(run.first.elements, items, matches)
+        if not patterns.stages:
+            if patterns.resolved.actions.unit:
+                self.open(items, patterns.resolved.actions.unit, -1)
+            return self.elements(patterns.first.elements, items, matches)
         texts, names = matches[1], matches[2]
-        if run.resolved.actions.unit and items.size:
-            items = self.in_unit(run, items, names)
-        places: dict[str, list[int]] = {name: [] for name in run.stages}
+        if patterns.resolved.actions.unit and items.size:
+            items = self.in_unit(patterns, items, names)
+        places: dict[str, list[int]] = {name: [] for name in patterns.stages}
         for place, name in enumerate(names):
             places[name].append(place)
         for name, own in places.items():
             if own:
                 found = ConsecutiveMatches(
-                    run.stages[name], "".join(gather(texts, own))
+                    patterns.stages[name], "".join(gather(texts, own))
                 )
                 if found.size < len(own):
                     raise items.miss(own[found.size])
-                self.elements(run.stages[name].elements, items.some(own), found)
+                self.elements(patterns.stages[name].elements, items.some(own), found)
 
-    def run_starts(
-        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+    def record_starts(
+        self, patterns: ChildPatterns, items: MatchedElements, names: list[str]
     ) -> list[int]:
         """The items that start a record of the unit."""
-        unit, starts, last = run.resolved.state.unit, [], -1
+        unit, starts, last = patterns.resolved.state.unit, [], -1
         assert unit
         seen: dict[str, None] = {}
         is_ordered = bool(unit.conflicts or unit.rounds)
         for place, (owner, name) in enumerate(
-            zip(items.owners, map(run.meanings.get, names), strict=True)
+            zip(items.owners, map(patterns.meanings.get, names), strict=True)
         ):
             if name in seen or owner != last:
                 starts.append(place)
@@ -132,12 +142,12 @@ class RowExtractor:
         return starts
 
     def in_unit(
-        self, run: ChildPatterns, items: MatchedElements, names: list[str]
+        self, patterns: ChildPatterns, items: MatchedElements, names: list[str]
     ) -> MatchedElements:
-        assert run.resolved.actions.unit
-        starts = self.run_starts(run, items, names)
+        assert patterns.resolved.actions.unit
+        starts = self.record_starts(patterns, items, names)
         records = items.some(starts)
-        self.open(records, run.resolved.actions.unit, -1)
+        self.open(records, patterns.resolved.actions.unit, -1)
         is_start = [0] * items.size
         for place in starts[1:]:
             is_start[place] = 1
@@ -199,8 +209,8 @@ class RowExtractor:
         if resolved.state.keeps_text:
             self.texts(element, items, matches)
         self.elements(element.children, items, matches)
-        for group, rank, run in element.runs:
-            self.split(run, items, matches[group], rank)
+        for group, rank, patterns in element.runs:
+            self.split(patterns, items, matches[group], rank)
         items.rows = outer
 
     def gathered(
@@ -262,12 +272,12 @@ class RowExtractor:
 
 
 def match_within(
-    run: ChildPatterns, parents: MatchedElements, texts: list[Any]
+    patterns: ChildPatterns, parents: MatchedElements, texts: list[Any]
 ) -> tuple[Matches, list[int]]:
     """The matches in each parent's text, and the index of the parent of each."""
     joined = "<".join([text or "" for text in texts]) + "<"
     text = joined.lstrip("<")
-    matches = ConsecutiveMatches(run.first, text)
+    matches = ConsecutiveMatches(patterns.first, text)
     steps = map(len, matches[matches.width - 2])  # each `<` between texts is one
     *owners, last = accumulate(steps, initial=len(joined) - len(text))
     if matches.rest:

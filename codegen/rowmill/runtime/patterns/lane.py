@@ -5,20 +5,25 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
+from ..inputs.window import Window
 from ..rows.chunks import ChunkedRows, Slot
-from ..rows.raw import Location, target_of
-from ..rows.vectors import Index, Values, Vectors, gather
+from ..rows.raw import Location
+from ..rows.vectors import Index, Values, Vectors
 from ..xml.lanes import Lane, ScanRequest, ScanResult
 from ..xml.lookahead import TAG
 from ..xml.replay import Replay
 from .blocks import Block
-from .extraction import NIL, RowExtractor
+from .extraction import RowExtractor
 from .learning import PatternCache
-from .matches import MatchedRows, Miss, UnfinishedRecord
+from .matches import Miss, UnfinishedRecord
+from .numbering import numbered_rows
 from .stages import ChildPatterns
 
 SMALLEST_HALVED = 1 << 10
 CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
+# Text with references is decoded more quickly by expat, if it has this many bytes a tag.
+LONG_TEXT = 256
+TEXT_SAMPLE = 1 << 13
 
 
 class Extracted(NamedTuple):
@@ -32,13 +37,13 @@ class MatchedSpan:
 
     def __init__(
         self,
-        run: ChildPatterns,
+        patterns: ChildPatterns,
         request: ScanRequest,
         start: int,
         end: int,
         before: dict[str, int],
     ) -> None:
-        self.run = run
+        self.patterns = patterns
         self.request = request
         self.start = start
         self.end = end
@@ -47,18 +52,24 @@ class MatchedSpan:
     @cached_property
     def halves(self) -> "tuple[MatchedSpan, MatchedSpan] | None":
         """The span split in two, since matching again is far quicker than a replay."""
-        run, request, start, end = self.run, self.request, self.start, self.end
+        patterns, request, start, end = (
+            self.patterns,
+            self.request,
+            self.start,
+            self.end,
+        )
         middle = request.data.rfind(b">", start, (start + end) // 2) + 1
         if end - start < SMALLEST_HALVED or not middle:
             return None
-        block = Block(request._replace(start=start), middle)
-        if not (found := matched(run, block, request, RowExtractor)):
+        block = Block.of(request._replace(start=start), middle)
+        if not (found := matched(patterns, block, request, RowExtractor)):
             return None
         extractor, _, rest = found
         middle, counts = start + block.size_before(rest), self.before.copy()
-        add_counts(extractor, counts)
-        first = MatchedSpan(run, request, start, middle, self.before)
-        return first, MatchedSpan(run, request, middle, end, counts)
+        for table, groups in extractor.tables.items():
+            counts[table] += sum(rows.items.size for rows in groups)
+        first = MatchedSpan(patterns, request, start, middle, self.before)
+        return first, MatchedSpan(patterns, request, middle, end, counts)
 
     @cached_property
     def replay(self) -> Replay:
@@ -110,9 +121,16 @@ class PatternLane(Lane):
     largest = 1 << 17
     call_cost = 80
 
-    def __init__(self, cache: PatternCache) -> None:
+    def __init__(self, cache: PatternCache, takes_long_text: bool = True) -> None:
         self.cache = cache
+        self.takes_long_text = takes_long_text
         self.parts: dict[str, list[SpanRows]] = {}
+
+    def suits(self, window: Window) -> bool:
+        data, start, end = window.data, window.at, window.at + TEXT_SAMPLE
+        if self.takes_long_text or end > window.end or data.find(b"&", start, end) < 0:
+            return True
+        return data.count(b"<", start, end) * LONG_TEXT > TEXT_SAMPLE
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         learned = self.cache.for_request(request)
@@ -120,14 +138,14 @@ class PatternLane(Lane):
             block := cut_block(request, learned.next_size())
         ):
             return None
-        run = learned.run_for(request.child)
-        found = matched(run, block, request, self.new_extractor)
+        patterns = learned.patterns_for(request.child.raw)
+        found = matched(patterns, block, request, self.new_extractor)
         if not found and learned.learn(block, request):
-            run = learned.run_for(request.child)
-            found = matched(run, block, request, self.new_extractor)
+            patterns = learned.patterns_for(request.child.raw)
+            found = matched(patterns, block, request, self.new_extractor)
         size = block.size_before(found.rest) if found else 0
         learned.allowance.spend((len(block.data) - size) // CHECKED_PER_UNIT)
-        if not (run and found):
+        if not (patterns and found):
             learned.note_miss()
             return None
         extractor, children, rest = found
@@ -135,7 +153,7 @@ class PatternLane(Lane):
         end = request.start + size
         self.keep(
             extractor,
-            MatchedSpan(run, request, request.start, end, raw.counts.copy()),
+            MatchedSpan(patterns, request, request.start, end, raw.counts.copy()),
             raw,
         )
         return ScanResult(end, block.lines_before(size), children)
@@ -146,26 +164,8 @@ class PatternLane(Lane):
     def keep(
         self, extractor: RowExtractor, span: MatchedSpan, raw: ChunkedRows
     ) -> None:
-        add_counts(extractor, raw.counts)
-        spans = {}
-        for table, groups in extractor.tables.items():
-            spans[table] = range(span.before[table] + 1, raw.counts[table] + 1)
-            number_rows(groups, spans[table])
-        for table, groups in extractor.tables.items():
-            for rows in groups:
-                resolve_links(rows, raw)
-            fields = (
-                groups[0].fields
-                if len(groups) == 1
-                else interleaved(groups, spans[table])
-            )
-            if extractor.has_nils:
-                for field, cells in fields.items():
-                    if NIL in cells:
-                        fields[field] = [
-                            None if cell == NIL else cell for cell in cells
-                        ]
-            self.parts.setdefault(table, []).append((span, spans[table], fields))
+        for table, (ordinals, fields) in numbered_rows(extractor, raw).items():
+            self.parts.setdefault(table, []).append((span, ordinals, fields))
 
     def hand_over(self, raw: ChunkedRows) -> None:
         vectors = raw.vectors
@@ -178,28 +178,23 @@ class PatternLane(Lane):
 
 
 def matched(
-    run: ChildPatterns | None,
+    patterns: ChildPatterns | None,
     block: Block,
     request: ScanRequest,
     new_extractor: Callable[[Block], RowExtractor],
 ) -> Extracted | None:
     """The rows of the children before the first miss, their count, and the text left."""
     limit, is_last = int(request.takes_one), False
-    while run:
+    while patterns:
         extractor = new_extractor(block)
         try:
-            children, rest = extractor.top(run, request.position, limit, is_last)
+            children, rest = extractor.top(patterns, request.position, limit, is_last)
             return Extracted(extractor, children, rest) if children else None
         except Miss as miss:
             limit, is_last = miss.args[0], isinstance(miss, UnfinishedRecord)
             if not limit:
                 break
     return None
-
-
-def add_counts(extractor: RowExtractor, counts: dict[str, int]) -> None:
-    for table, groups in extractor.tables.items():
-        counts[table] += sum(rows.items.size for rows in groups)
 
 
 def cut_block(request: ScanRequest, size: int) -> Block | None:
@@ -214,34 +209,6 @@ def cut_block(request: ScanRequest, size: int) -> Block | None:
     size = max(size, 2 * (max(end + len(last), tag.end()) - start))
     if request.parent.actions.unit:  # what follows a record shows that it is over
         last = b">"
-    return Block(request, data.rfind(last, start, min(reach, start + size)) + len(last))
-
-
-def number_rows(groups: list[MatchedRows], ordinals: range) -> None:
-    """Number rows in document order, even if several kinds of element open them."""
-    if len(groups) == 1:
-        groups[0].ordinals = ordinals
-        return
-    keys = [[(*key, rows.rank) for key in rows.items.keys] for rows in groups]
-    numbered = dict(zip(sorted(chain.from_iterable(keys)), ordinals, strict=True))
-    for rows, own in zip(groups, keys, strict=True):
-        rows.ordinals = gather(numbered, own)
-
-
-def resolve_links(rows: MatchedRows, raw: ChunkedRows) -> None:
-    for field, targets, index in rows.links:
-        if targets is None:
-            rows.fields[field] = [raw.current(target_of(field))] * rows.items.size
-        else:
-            ordinals = list(targets.ordinals)
-            rows.fields[field] = ordinals if index is None else gather(ordinals, index)
-
-
-def interleaved(groups: list[MatchedRows], ordinals: range) -> dict[str, list[Any]]:
-    fields: dict[str, list[Any]] = {}
-    for rows in groups:
-        for field, column in rows.fields.items():
-            cells = fields.setdefault(field, [None] * len(ordinals))
-            for ordinal, value in zip(rows.ordinals, column, strict=True):
-                cells[ordinal - ordinals.start] = value
-    return fields
+    return Block.of(
+        request, data.rfind(last, start, min(reach, start + size)) + len(last)
+    )

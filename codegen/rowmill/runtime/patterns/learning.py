@@ -4,11 +4,11 @@ from contextlib import suppress
 from threading import local
 
 from ..xml.actions import LaneElement
-from ..xml.lanes import ScanRequest
+from ..xml.lanes import NO_DTD, ScanRequest
 from .blocks import Block
 from .sampling import DEEPEST_SHAPE, SampleParser, Unlearnable
 from .shapes import ObservedShape
-from .stages import ChildPatterns, top_run
+from .stages import ChildPatterns, top_patterns
 
 SMALLEST_BLOCK = 1 << 13
 LARGEST_BLOCK = 3 << 17  # beyond this, memory is given back and faulted in each time
@@ -34,28 +34,29 @@ class LearnedPatterns:
         self.allowance = parent.allowance
         self.is_given_up = False  # since its patterns would be slower than the machine
         self.sample_parser = SampleParser(altered, depth)
-        self.runs: dict[tuple[str, ...], ChildPatterns] = {}
+        self.written: dict[tuple[str, ...], ChildPatterns] = {}
         self.block_size = SMALLEST_BLOCK
         self.is_at_odd_child = False  # the last match stopped at such a child
         self.short_matches = 0  # recent ones that ended at a child of another name
         self.rewrites = 0
         self.unpaid = 0  # characters for the machine to read before the next rewrite
 
-    def run_for(self, child: LaneElement) -> ChildPatterns | None:
-        if child.raw not in self.shape.children:
+    def patterns_for(self, name: str) -> ChildPatterns | None:
+        """The patterns for a run of children that starts with this name."""
+        if name not in self.shape.children:
             return None
         is_mixed = (
             self.short_matches > MOST_SHORT_MATCHES or self.shape.resolved.actions.unit
         )
-        names = tuple(self.shape.children) if is_mixed else (child.raw,)
-        if names not in self.runs:
-            run = self.runs[names] = top_run(
+        names = tuple(self.shape.children) if is_mixed else (name,)
+        if names not in self.written:
+            patterns = self.written[names] = top_patterns(
                 self.shape, names, self.sample_parser.spacings
             )
-            cost = COMPILING_COST * run.length()
+            cost = COMPILING_COST * patterns.length()
             self.is_given_up = cost > self.allowance.most
-            self.allowance.spend(0 if self.is_given_up else cost)
-        return None if self.is_given_up else self.runs[names]
+            self.allowance.spend_on_learning(0 if self.is_given_up else cost)
+        return None if self.is_given_up else self.written[names]
 
     def next_size(self) -> int:
         return SMALLEST_BLOCK if self.is_at_odd_child else self.block_size
@@ -100,23 +101,19 @@ class LearnedPatterns:
 
     def learn(self, block: Block, request: ScanRequest) -> bool:
         """Learn from a child that was missed. True if the patterns are written again."""
-        if self.is_given_up:
+        if self.is_given_up or not self.allowance.may_begin_learning():
             return False
-        size = sum(
-            len(run.first.source)
-            for top in self.runs.values()
-            for run in (top, *(inner for _, inner in top.style.prematched.values()))
-        )
+        size = sum(patterns.length() for patterns in self.written.values())
         size_read = self.add_samples(block, 1) if size < LONGEST_PATTERN else 0
         self.unpaid -= size_read
         if not size_read or self.unpaid > 0:
             return False
         # Long patterns are slow to compile, so they had better fit for a while.
         ahead = min(SAMPLE_SIZE + 8 * size, request.end - request.start)
-        self.add_samples(Block(request, request.start + ahead), ahead)
+        self.add_samples(Block.of(request, request.start + ahead), ahead)
         self.rewrites += 1
         self.unpaid = 4 * size * (self.rewrites > FREE_REWRITES)
-        self.runs.clear()
+        self.written.clear()
         return True
 
 
@@ -129,6 +126,11 @@ class PatternCache(local):
     def __init__(self) -> None:
         self.known: dict[tuple[LaneElement, frozenset[str], int], LearnedPatterns] = {}
         self.bytes_seen = 0
+
+    def for_document(self, document: LaneElement, root: str) -> ChildPatterns | None:
+        """What is known of that root, with no DTD and the usual limits."""
+        learned = self.known.get((document, NO_DTD.altered, DEEPEST_SHAPE))
+        return learned.patterns_for(root) if learned else None
 
     def for_request(self, request: ScanRequest) -> LearnedPatterns:
         key = (

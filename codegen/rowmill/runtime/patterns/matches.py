@@ -83,9 +83,11 @@ class MatchedRows:
         self.items = items
         self.rank = rank
         self.fields: dict[str, list[Any]] = {}
-        self.links = [
-            (link, *items.open_rows(target_of(link))) for link in opening.links
-        ]
+        # Each link's field, its raw table, the rows there, and which of them it is to.
+        self.links = []
+        for link in opening.links:
+            table = target_of(link)
+            self.links.append((link, table, *items.open_rows(table)))
         self.ordinals: Sequence[int] = ()
 
 
@@ -112,7 +114,7 @@ class ConsecutiveMatches(Matches):
     """The matches up to the first text that does not match, which is `rest`."""
 
     def __init__(self, stage: Stage, text: str, limit: int = 0) -> None:
-        super().__init__(stage, text, limit)
+        Matches.__init__(self, stage, text, limit)
         self.rest: str = self.pieces[-1]
         if self.size and self.pieces[-2] is not None:
             self.size, self.rest = self.size - 1, self.pieces[-2]

@@ -66,11 +66,11 @@ class SampleParser:
             attributes = attributes_in(tag["attributes"], syntax)
             resolved = resolved.having(attributes)
         allowance, names = parent.allowance, 1 + len(attributes)
-        if allowance.is_spent():
+        if not allowance.may_go_on_learning():
             raise Unlearnable
-        allowance.spend(READING_COST * names)
+        allowance.spend_on_learning(READING_COST * names)
         if (key := (parent, resolved, tables, *attributes)) not in self.admitted:
-            allowance.spend(ADMITTING_COST * names)
+            allowance.spend_on_learning(ADMITTING_COST * names)
             parent.caches.grow(ENTRY_SIZE * names + len(tag["attributes"]))
             self.admitted[key] = self.admit(parent, resolved, attributes, tables)
         children, gaps = [], {text}

@@ -130,7 +130,7 @@ class ObservedShape:
         if resolved not in variants:
             variants[resolved] = ObservedShape(resolved)
             resolved.caches.grow(SHAPE_SIZE)
-            resolved.allowance.spend(SHAPE_COST)
+            resolved.allowance.spend_on_learning(SHAPE_COST)
         return variants[resolved]
 
     def add(self, sample: SampleElement) -> None:

@@ -118,7 +118,7 @@ class ChildPatterns:
         elements = [element for stage in stages for element in stage.elements]
         for element in elements:  # grows as it is walked
             elements += element.children
-            length += sum(run.length() for _, _, run in element.runs)
+            length += sum(inner.length() for _, _, inner in element.runs)
         return length
 
 
@@ -142,15 +142,15 @@ class PatternStyle:
         return r"\s*+" if shape.resolved.refuses_text else "[^<]*+"
 
 
-def top_run(
+def top_patterns(
     parent: ObservedShape, names: Sequence[str], spacings: set[str]
 ) -> ChildPatterns:
     style = PatternStyle(spacings)
     if len(names) == 1 and not parent.resolved.actions.unit:
         bulk = worth_prematching(parent, names[0])
         for placeholder, (inner, name) in zip(PLACEHOLDERS, bulk, strict=False):
-            run = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
-            style.prematched[name] = placeholder, run
+            patterns = ChildPatterns(inner, [name], style, style.gap_in(inner), "<{}")
+            style.prematched[name] = placeholder, patterns
     return ChildPatterns(parent, names, style, r"\s*+<", "{}" + THE_REST)
 
 
@@ -256,12 +256,12 @@ class PatternWriter:
             or resolved.actions.text_default
         )
         is_plain = text and len(resolved.actions.text) == 1 and not needs_more
-        if (
-            acts_if_present
-            or has_parts
-            or resolved.state.keeps_text
-            or resolved.is_checked
-        ):
+        needs_visit = (
+            acts_if_present or resolved.state.keeps_text or resolved.is_checked
+        )
+        if not (needs_visit or presence or attributes or gathered or runs):
+            found += children  # it only wraps them
+        elif needs_visit or has_parts:
             found.append(
                 ElementGroups(
                     resolved,
@@ -312,11 +312,11 @@ class PatternWriter:
                 once = [self.at_most_once(shape, name, children) for name in names]
                 patterns.append(f"(?:{one_of(once)}{gap})*")
             else:
-                _, run = self.style.prematched.get(names[0], ("", None))
-                run = run or ChildPatterns(
+                _, own = self.style.prematched.get(names[0], ("", None))
+                own = own or ChildPatterns(
                     shape, names, self.style, gap, "{}(<*+)" + THE_REST
                 )
-                runs.append((self.group(), self.rank(), run))
+                runs.append((self.group(), self.rank(), own))
                 patterns.append(f"({self.loop(shape, names, gap)})")
         return "".join(patterns)
 

@@ -12,9 +12,9 @@ from ..inputs.streams import Input
 from ..inputs.window import count_lines
 from ..rows.chunks import ChunkedRows
 from .actions import LaneElement
-from .allowance import Allowance
+from .allowance import Allowance, count_tags
 from .bundles import Bundle
-from .lanes import DtdFacts, Lane, ScanRequest
+from .lanes import NO_DTD, DtdFacts, Lane, ScanRequest
 from .lookahead import NEXT_START_TAG, PLAIN_START, TAG, special_attributes
 from .machine import DEPTH, ELEMENT, Machine, ancestry
 from .reader import FEED_SIZE
@@ -23,8 +23,6 @@ from .records import RecordMachine
 SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
 STEP_COST = 15  # of looking at the next tag; see Allowance
-TEXT_PER_TAG = 400  # bytes of text that the machine reads in the time of one tag
-NO_DTD = DtdFacts()
 
 # Given the bytes that have been read, and those that are known to follow.
 LaneChooser = Callable[[int, int], Lane | None]
@@ -56,8 +54,11 @@ class Driver:
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()  # the bytes that each lane took
         self.consumed = self.input_size = 0
-        self.bulky: set[LaneElement] = set()  # whose last one was too large for a lane
+        self.too_large: set[LaneElement] = (
+            set()
+        )  # whose last one was too large for a lane
         self.misses = 0
+        self.was_lane_last = False  # whether a lane took the bytes not yet counted
         self.dtd_facts: tuple[object, DtdFacts] = None, NO_DTD  # with their DOCTYPE
         raw.hand_over = self.hand_over
 
@@ -90,10 +91,9 @@ class Driver:
     def count_progress(self) -> None:
         window, size = self.reader.window, self.reader.consumed - self.consumed
         self.consumed += size
-        tags = window.data.count(
-            b"<", max(0, window.at - min(size, 2 * FEED_SIZE)), window.at
-        )
-        self.allowance.earn(tags + size // TEXT_PER_TAG)
+        tags = count_tags(window.data, window.at - size, window.at)
+        self.allowance.earn(tags, self.was_lane_last)
+        self.was_lane_last = False
 
     def advance(self) -> None:
         reader, lane, start = self.reader, self.lane(), self.consumed
@@ -118,8 +118,13 @@ class Driver:
             reader.read_on()
         place = self.raw.place
         is_busy = place[ELEMENT].is_collecting or machine.parts or machine.has_ended
-        if lane is None or is_busy or self.allowance.is_spent():
-            return self.stride(min(FEED_SIZE, size))
+        if (
+            lane is None
+            or is_busy
+            or self.allowance.is_spent()
+            or not lane.suits(window)
+        ):
+            return self.feed_machine(min(FEED_SIZE, size))
         self.allowance.spend(STEP_COST)
         is_between_tags = not (reader.in_cdata or reader.unparsed())
         tag = is_between_tags and NEXT_START_TAG.match(
@@ -132,22 +137,22 @@ class Driver:
             return None
         self.misses += 1
         if self.misses > 16:
-            self.stride(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
+            self.feed_machine(min(FEED_SIZE, 64 << min(self.misses - 16, 10)))
         elif tag:
             reader.feed_to_tag_end(tag.end())
             if self.raw.place[DEPTH] > place[DEPTH]:
-                self.leave([self.raw.place], SMALL_ELEMENT)
+                self.feed_past_end_tag([self.raw.place], SMALL_ELEMENT)
         else:
             reader.feed_to_tag_end(window.at)
 
-    def stride(self, size: int) -> None:
+    def feed_machine(self, size: int) -> None:
         """Let the machine read that much, and on to the end of the record that it is in."""
         self.reader.feed_to_tag_end(self.reader.window.at + size)
         outermost = ancestry(self.raw.place)[2:18]  # but the document and the root
-        records = [place for place in outermost if place[ELEMENT] not in self.bulky]
-        self.leave(records, min(FEED_SIZE, 16 * size))
+        records = [place for place in outermost if place[ELEMENT] not in self.too_large]
+        self.feed_past_end_tag(records, min(FEED_SIZE, 16 * size))
 
-    def leave(self, places: Sequence[Any], reach: int) -> None:
+    def feed_past_end_tag(self, places: Sequence[Any], reach: int) -> None:
         """Feed through the end tag of the first of them that seems to end within reach."""
         for place in places:
             if (
@@ -185,27 +190,27 @@ class Driver:
             unit.end_record(raw)
             if isinstance(self.machine, RecordMachine):
                 self.machine.end_run(raw.place)
-        if child in self.bulky and not is_empty:
+        if child in self.too_large and not is_empty:
             if self.find_end(child, start, largest // 4) < 0:
                 return False
-            self.bulky.remove(child)
+            self.too_large.remove(child)
         if self.dtd_facts[0] is not (doctype := reader.doctype):
             self.dtd_facts = doctype, DtdFacts.of(doctype) if doctype else NO_DTD
         self.allowance.spend(lane.call_cost)
-        lines = self.hand_to(
+        lines = self.ask_lane(
             lane, child, start, reader.line, largest, self.dtd_facts[1]
         )
         if lines is None:
-            may_be_bulky = not is_empty and reader.window.end - start > largest
-            if may_be_bulky and self.find_end(child, start, largest) < 0:
-                self.bulky.add(child)
+            may_be_too_large = not is_empty and reader.window.end - start > largest
+            if may_be_too_large and self.find_end(child, start, largest) < 0:
+                self.too_large.add(child)
             return False
         reader.line_shift += lines
         if not raw.place[DEPTH]:
             self.pass_root()
         return True
 
-    def hand_to(
+    def ask_lane(
         self,
         lane: Lane,
         child: LaneElement,
@@ -214,7 +219,10 @@ class Driver:
         largest: int,
         declared: DtdFacts = NO_DTD,
     ) -> int | None:
-        """`line` is the window's. Returns the lines that it moved on, if the lane took any."""
+        """Offer children to the lane. Return how many lines it took, or None if it declined.
+
+        `line` is the line at which the window stands.
+        """
         window, limits, place = self.reader.window, self.reader.limits, self.raw.place
         before = count_lines(window.data, window.at, start)
         request = ScanRequest(
@@ -238,6 +246,7 @@ class Driver:
             self.on_request(request)
         if (taken := lane.take(request, self.raw)) is None:
             return None
+        self.was_lane_last = True
         self.shares[lane.name] += taken.end - window.at
         window.at = taken.end
         self.machine.position += taken.children
@@ -264,7 +273,7 @@ class Driver:
         ):
             tag = PLAIN_START.match(window.data, 0, window.end)
             if tag and (peeked := self.peek(tag)):
-                lines = self.hand_to(
+                lines = self.ask_lane(
                     lane, peeked[0], tag.start("body"), 1, lane.largest
                 )
                 if lines is not None:
@@ -282,7 +291,7 @@ class Driver:
             peeked = self.peek(tag)
             if not peeked or peeked[0].actions.position:
                 break
-            lines = self.hand_to(lane, peeked[0], tag.end(), line, lane.largest)
+            lines = self.ask_lane(lane, peeked[0], tag.end(), line, lane.largest)
             if lines is None:
                 break
             line += lines

@@ -1,8 +1,4 @@
-"""What a lane is asked, and what it answers.
-
-A lane takes a run of whole children of the machine's open element, and adds exactly the raw
-rows that the machine would have, or it declines. It never reports an error.
-"""
+"""What a lane is asked, and what it answers."""
 
 from typing import Any, NamedTuple, Self
 
@@ -37,6 +33,9 @@ class DtdFacts(NamedTuple):
         return cls(frozenset(altered), frozenset(letters))
 
 
+NO_DTD = DtdFacts()
+
+
 class ScanRequest(NamedTuple):
     """Where a lane may start: `data[start]` begins a child of `parent`, or comments before one."""
 
@@ -64,22 +63,30 @@ class ScanResult(NamedTuple):
 
 
 class Lane:
-    """What the driver asks of a lane."""
+    """A fast reader of runs of whole elements.
+
+    A lane takes children of the machine's open element, and adds exactly the raw rows that
+    the machine would have, or it declines. It never reports an error. In `orders.xml` it is
+    asked at the first `order`, and takes all the orders that are whole in the window.
+    """
 
     name: str
     block_size: int  # the bytes that it likes a window to have
     largest: int  # the most bytes in one child
     call_cost: int  # see Allowance
-    reads_whole_windows = (
-        False  # whether a batch should have just the rows of one window
-    )
+    # Whether a batch should have just the rows of one window.
+    reads_whole_windows = False
+
+    def suits(self, window: Window) -> bool:
+        """False if the machine would read the next bytes more quickly."""
+        return True
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         """Take children and count their rows in `raw`, or decline."""
         raise NotImplementedError
 
     def hand_over(self, raw: ChunkedRows) -> None:
-        """Give `raw` the chunks of all that it has taken."""
+        """Add the rows that this lane has taken to `raw`, as chunks."""
         raise NotImplementedError
 
     def first_window_size(self, input_size: int | None) -> int:

@@ -13,12 +13,14 @@ PLAIN_DECLARATION = (  # to be given the encodings that it may name
 
 TAG = re.compile(b"<%b>" % TAG_INSIDE)
 NEXT_START_TAG = re.compile(START_TAG_AHEAD)
+UP_TO_ROOT = rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD
 # Up to the root, with nothing on the way that only expat can read.
 PLAIN_START = re.compile(
-    PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+"
-    + rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)"
-    + START_TAG_AHEAD,
-    re.DOTALL,
+    PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+" + UP_TO_ROOT, re.DOTALL
+)
+# The same, in a document that needs no decoding.
+UTF8_START = re.compile(
+    b"(?:\xef\xbb\xbf)?" + PLAIN_DECLARATION % b"(?i:utf-8)" + UP_TO_ROOT, re.DOTALL
 )
 # Through the start tag of a root that has an end tag, in a document that needs no decoding.
 MEMBER_START = re.compile(

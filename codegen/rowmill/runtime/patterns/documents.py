@@ -1,0 +1,97 @@
+"""A short way for one small document that the known patterns match whole.
+
+Opening an input, and setting up a driver and expat, takes longer than matching a few
+kilobytes. This way does neither. It learns nothing and reports nothing: at any doubt the
+document is read in the ordinary way.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ..inputs.streams import Input
+from ..rows.raw import RawRows
+from ..rows.vectors import Index, Values
+from ..xml.actions import LaneElement
+from ..xml.allowance import count_tags
+from ..xml.lookahead import UTF8_START
+from .blocks import Block
+from .extraction import RowExtractor
+from .lane import CHECKED_PER_UNIT, PatternLane
+from .learning import PatternCache
+from .matches import Miss
+from .numbering import numbered_rows
+
+
+class MatchedDocument(RawRows):
+    """The raw rows of a whole document. It is its own splitter, with nothing left to read."""
+
+    consumed = 0
+
+    def __init__(self, extractor: RowExtractor) -> None:
+        super().__init__(self.locate)
+        self.matched = numbered_rows(extractor, self)
+
+    @property
+    def raw(self) -> RawRows:
+        return self
+
+    def read(self, input: Input) -> Iterator[None]:
+        return iter(())
+
+    def texts(self, table: str, field: str) -> Values:
+        rows = self.matched.get(table)
+        return (rows and rows.fields.get(field)) or [None] * self.counts[table]
+
+    def numbers(self, table: str, field: str) -> Index:
+        cells = self.texts(table, field)
+        return [n or 0 for n in cells] if None in cells else cells
+
+    def locate(self, *_: Any) -> NoReturn:
+        """Only the ordinary way knows the line of a bad value."""
+        raise Miss(0)
+
+
+def small_document(source: object) -> bytes:
+    """The bytes of a source that is one small document, and otherwise none."""
+    largest = PatternLane.largest
+    if isinstance(source, bytes):
+        return source if len(source) <= largest else b""
+    if not isinstance(source, (str, os.PathLike)) or os.fspath(source) == "-":
+        return b""
+    try:
+        status = os.stat(source)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > largest:
+            return b""
+        with open(source, "rb", buffering=0) as file:
+            data = file.read(status.st_size + 1)
+    except (OSError, ValueError):
+        return b""
+    return data if len(data) == status.st_size else b""
+
+
+def matched_document(
+    data: bytes, document: LaneElement, cache: PatternCache
+) -> MatchedDocument:
+    """Raises Miss unless the patterns match all of it."""
+    prolog, allowance = UTF8_START.match(data), document.allowance
+    if not prolog or allowance.is_spent():
+        raise Miss(0)
+    start, end = prolog.start("body"), data.rfind(b">") + 1
+    patterns = cache.for_document(document, prolog["name"].decode(errors="replace"))
+    # After the root, a CDATA section of white space would pass for white space.
+    ends_with_root = data.endswith(b"</%b>" % prolog["name"], 0, end)
+    if not (patterns and ends_with_root) or data[end:].strip(b" \t\r\n"):
+        raise Miss(0)
+    block = Block(data, start, end)
+    extractor = RowExtractor(block)
+    try:
+        if block.is_cut_short or extractor.top(patterns, 0, 1, True) != (1, ""):
+            raise Miss(0)
+    except Miss:
+        allowance.spend(PatternLane.call_cost + end // CHECKED_PER_UNIT)
+        raise
+    if allowance.is_wanting():
+        allowance.earn(count_tags(data, start, end), is_by_lane=True)
+    return MatchedDocument(extractor)
