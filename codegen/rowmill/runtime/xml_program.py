@@ -127,7 +127,7 @@ class XmlProgram(Program):
     def joined(
         self, documents: Iterable[Input], options: Options, size: int
     ) -> Iterable[Input]:
-        needs_each = self.has_file_columns or options.rejects or options.dtd
+        needs_each = options.rejects or options.dtd
         if needs_each or options.block_size or options.engine == "machine":
             return documents
         return bundled(documents, size)

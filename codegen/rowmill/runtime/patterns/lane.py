@@ -149,6 +149,7 @@ class PatternLane(Lane):
             learned.note_miss()
             return None
         extractor, children, rest = found
+        self.last_rows = extractor.tables
         learned.note_match(size, rest, request.child.raw)
         end = request.start + size
         self.keep(
@@ -157,6 +158,12 @@ class PatternLane(Lane):
             raw,
         )
         return ScanResult(end, block.lines_before(size), children)
+
+    def rows_before(self, starts: Sequence[int]) -> dict[str, list[int]]:
+        return {
+            table: list(map(sum, zip(*(g.items.firsts for g in groups), strict=True)))
+            for table, groups in self.last_rows.items()
+        }
 
     def new_extractor(self, block: Block) -> RowExtractor:
         return RowExtractor(block)

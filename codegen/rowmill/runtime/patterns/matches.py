@@ -1,5 +1,6 @@
 """The columns that a pattern's groups matched, and the elements that they belong to."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -57,6 +58,13 @@ class MatchedElements:
         if self.parent and self.parent.parent:
             return self.parent.miss(self.owners[item])
         return Miss(item)
+
+    @cached_property
+    def firsts(self) -> Sequence[int]:
+        """For each outermost element, how many of these stand before it."""
+        if self.parent and self.parent.parent:
+            return [bisect_left(self.owners, first) for first in self.parent.firsts]
+        return range(self.size)
 
     @cached_property
     def keys(self) -> list[tuple[int, ...]]:

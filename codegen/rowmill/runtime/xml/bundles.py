@@ -9,11 +9,14 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..errors import ParseError
 from ..inputs.streams import DamagedStream, Input, in_memory
 from ..inputs.window import count_lines
+from ..rows.raw import InputFile, RawRows
+from .lanes import Lane
 from .lookahead import MEMBER_START
 
 LARGEST_MEMBER = 1 << 15
@@ -34,8 +37,22 @@ class Bundle(Input):
     def __init__(self, members: list[Member]) -> None:
         self.members = members
         self.taken = 0  # members that a lane took; the rest are read one by one
-        data = b"\n".join([member.data[member.start :] for member in members])
+        self.counts: dict[str, int] = {}  # of the raw rows before the rest
+        bodies = [member.data[member.start :] for member in members]
+        self.starts = [0, *accumulate(len(body) + 1 for body in bodies)]
+        data = b"\n".join(bodies)
         super().__init__(members[0].name, io.BytesIO(data), len(data))
+
+    def note_taken(self, count: int, lane: Lane, raw: RawRows) -> None:
+        """The lane has just taken members, up to this count. Each becomes an input."""
+        members = self.members[self.taken : count]
+        rows = lane.rows_before(self.starts[self.taken : count])
+        for number, member in enumerate(members):
+            before = self.counts.copy()
+            for table, counts in rows.items():
+                before[table] = before.get(table, 0) + counts[number]
+            raw.files.append(InputFile(TakenMember(member.name, self), before))
+        self.taken, self.counts = count, dict(raw.counts)
 
     def relocate(self, error: ParseError) -> ParseError:
         line = error.line
@@ -45,6 +62,16 @@ class Bundle(Input):
                 break
             line -= lines
         return ParseError(member.name, line, error.path, error.reason, error.remedy)
+
+
+class TakenMember(Input):
+    """Stands for a member among a run's inputs. Its lines are counted in the bundle."""
+
+    def __init__(self, name: str, bundle: Bundle) -> None:
+        self.name, self.bundle = name, bundle
+
+    def relocate(self, error: ParseError) -> ParseError:
+        return self.bundle.relocate(error)
 
 
 @lru_cache(maxsize=16)

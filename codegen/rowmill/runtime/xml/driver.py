@@ -263,7 +263,8 @@ class Driver:
         reader, window = self.reader, self.reader.window
         reader.doctype = None
         if isinstance(window.input, Bundle):
-            window.input.taken = self.take_members(lane) if lane else 0
+            if lane:
+                self.take_members(window.input, lane)
             return True
         if (
             lane
@@ -285,8 +286,8 @@ class Driver:
         reader.begin_document(line=1)
         return False
 
-    def take_members(self, lane: Lane) -> int:
-        window, line = self.reader.window, 1
+    def take_members(self, bundle: Bundle, lane: Lane) -> None:
+        window, line, bundle.counts = self.reader.window, 1, dict(self.raw.counts)
         while tag := NEXT_START_TAG.match(window.data, window.at, window.end):
             peeked = self.peek(tag)
             if not peeked or peeked[0].actions.position:
@@ -295,4 +296,4 @@ class Driver:
             if lines is None:
                 break
             line += lines
-        return self.machine.position
+            bundle.note_taken(self.machine.position, lane, self.raw)

@@ -1,5 +1,6 @@
 """What a lane is asked, and what it answers."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from ..inputs.window import Window
@@ -83,6 +84,13 @@ class Lane:
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         """Take children and count their rows in `raw`, or decline."""
+        raise NotImplementedError
+
+    def rows_before(self, starts: Sequence[int]) -> Mapping[str, Sequence[int]]:
+        """By raw table, how many rows of its last take stand before each child.
+
+        It is asked only about a bundle, whose members begin at `starts` in the data.
+        """
         raise NotImplementedError
 
     def hand_over(self, raw: ChunkedRows) -> None:
