@@ -4,13 +4,9 @@ XML = "http://www.w3.org/XML/1998/namespace"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 XSI_TYPE = f"{{{XSI}}}type"
 XSI_NIL = f"{{{XSI}}}nil"
+XSI_HINTS = (f"{{{XSI}}}schemaLocation", f"{{{XSI}}}noNamespaceSchemaLocation")
 # All that any element may have, whatever its schema says.
-XSI_ATTRIBUTES = (
-    XSI_TYPE,
-    XSI_NIL,
-    f"{{{XSI}}}schemaLocation",
-    f"{{{XSI}}}noNamespaceSchemaLocation",
-)
+XSI_ATTRIBUTES = (XSI_TYPE, XSI_NIL, *XSI_HINTS)
 
 
 def qualified(namespace: str, local: str) -> str:

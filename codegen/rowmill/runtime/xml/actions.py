@@ -93,7 +93,6 @@ class Actions(RawRows):
 class LaneElement(ResolvedElement):
     """A resolved element, with all that a lane has to know of it."""
 
-    is_checked = False  # whether a lane must capture all of it, to validate it
     is_leaf = False  # whether validation lets it have no children
 
     def __init__(self, *arguments: Any) -> None:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from ..names import XSI_ATTRIBUTES, local_name
 from ..rows.raw import RawRows
 from .canonical import escaped_text, instruction, open_wrapper, start_tag
-from .machine import ELEMENT, PARENT, POSITION
+from .elements import ResolvedElement
+from .machine import ELEMENT, PARENT, POSITION, Machine
 from .scopes import declares_namespace
 
 
@@ -20,8 +21,10 @@ class Markup(NamedTuple):
 
     fields: tuple[str, ...]
 
-    def start_tag(self, name: str, attributes: Mapping[str, str]) -> str:
-        return WrittenTag(start_tag(name, attributes.items()))
+    def start(
+        self, machine: Machine, element: ResolvedElement, attributes: Mapping[str, str]
+    ) -> None:
+        machine.parts.append(WrittenTag(start_tag(element.raw, attributes.items())))
 
     def end_tag(self, name: str) -> str:
         return WrittenTag(f"</{name}>")
@@ -59,10 +62,13 @@ class OtherAttributes(NamedTuple):
                 found.setdefault(field, []).append(pair)
         return {field: f"{{{','.join(pairs)}}}" for field, pairs in found.items()}
 
-    def store(self, raw: RawRows, attributes: Mapping[str, str]) -> None:
-        for name, text in self.objects(attributes).items():
+    def start(
+        self, machine: Machine, element: ResolvedElement, attributes: Mapping[str, str]
+    ) -> None:
+        named = {element.attribute(raw).name: v for raw, v in attributes.items()}
+        for name, text in self.objects(named).items():
             table, _, field = name.partition(".")
-            raw.store(table, field, text)
+            machine.raw.store(table, field, text)
 
 
 def element_name(raw: RawRows) -> str:

@@ -7,13 +7,19 @@ just an internal subset, under which an unknown entity is an error.
 
 import re
 from collections.abc import Iterator
+from typing import Any
 from xml.parsers import expat
 
 ENTITY_REFERENCE = rb"&([^\s&;<>#]+);"
 # The name of a start tag, and what follows that name.
 START_TAG = rb"""<([^\s!?/<>&]++)(?=((?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)))"""
 GIVEN_ATTRIBUTE = rb"""\s([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')"""
+QUOTED = rb""""[^"]*"|'[^']*'"""
 LITERAL_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&%"<\t\n\r'}
+
+
+def dtd_literal(text: str) -> str:
+    return f'"{text.translate(LITERAL_ESCAPES)}"'
 
 
 class DoctypeEnd(Exception):
@@ -37,19 +43,15 @@ class Doctype:
     def read(self, data: bytes, is_last: bool, limit: int) -> int | None:
         """Where the DOCTYPE that `data` starts with ends, or None if it goes on."""
         # Expat lets entities grow to 100 times what it is fed, white space included.
-        padding = min(limit + len(self.dtd), 1 << 31) // 100
-        data = (
-            b" " * (padding := padding if self.dtd or b"<!ENTITY" in data else 0) + data
-        )
-        parser = expat.ParserCreate("utf-8")
+        may_grow = self.dtd or b"<!ENTITY" in data
+        padding = min(limit + len(self.dtd), 1 << 31) // 100 if may_grow else 0
+        parser, data = expat.ParserCreate("utf-8"), b" " * padding + data
         self.reading = [(parser, data)]
 
         def begin(name: str, system_id: str | None, *_: object) -> None:
             self.system_id = system_id
 
-        def include(
-            context: str | None, _: object, system_id: str | None, __: object
-        ) -> int:
+        def include(context: Any, _: object, system_id: object, __: object) -> int:
             # No file that the document names is ever opened.
             text = self.dtd if system_id == self.system_id else b""
             self.reading.append((parser.ExternalEntityParserCreate(context), text))
@@ -79,9 +81,7 @@ class Doctype:
     ) -> None:
         if text is not None and not is_parameter:
             self.entities[name.encode()] = text.encode()
-            self.declarations.append(
-                f'<!ENTITY {name} "{text.translate(LITERAL_ESCAPES)}">'
-            )
+            self.declarations.append(f"<!ENTITY {name} {dtd_literal(text)}>")
 
     def declare_attribute(
         self, element: str, name: str, kind: str, default: str | None, _: object
@@ -89,23 +89,18 @@ class Doctype:
         if kind != "CDATA":
             kind = "NMTOKENS"
             self.trimmed.add((element, name))
-        value = (
-            "#IMPLIED" if default is None else f'"{default.translate(LITERAL_ESCAPES)}"'
-        )
+        value = "#IMPLIED" if default is None else dtd_literal(default)
         self.declarations.append(f"<!ATTLIST {element} {name} {kind} {value}>")
         if default is not None:
             sizes = self.defaults.setdefault(element.encode(), {})
             sizes.setdefault(name.encode(), len(f"{name}{default}".encode()))
             # Expat drops unknown entities from a default too, so the subset names them.
             parser, text = self.reading[-1]
-            literal = re.compile(rb""""[^"]*"|'[^']*'""").match(
-                text, parser.CurrentByteIndex
-            )
+            literal = re.compile(QUOTED).match(text, parser.CurrentByteIndex)
             for entity in re.findall(ENTITY_REFERENCE, literal[0]) if literal else ():
                 if entity.isascii():
-                    self.declarations.append(
-                        f'<!ATTLIST : _ CDATA "&{entity.decode()};">'
-                    )
+                    reference = f"&{entity.decode()};"
+                    self.declarations.append(f'<!ATTLIST : _ CDATA "{reference}">')
 
     def expansion(self, data: bytes | memoryview) -> int:
         """The bytes that entities and attribute defaults add to `data`."""
@@ -113,10 +108,9 @@ class Doctype:
 
     def additions(self, data: bytes | memoryview) -> Iterator[tuple[int, int]]:
         """Where each reference or tag that adds something begins, and the bytes it adds."""
-        pattern = ENTITY_REFERENCE + (b"|" + START_TAG) * bool(self.defaults)
-        for found in (
-            re.finditer(pattern, data) if self.entities or self.defaults else ()
-        ):
+        pattern = ENTITY_REFERENCE + (b"|" + START_TAG if self.defaults else b"")
+        can_add = self.entities or self.defaults
+        for found in re.finditer(pattern, data) if can_add else ():
             if found[1]:
                 yield found.start(), self.size_of(found[1])
             elif sizes := self.defaults.get(found[2]):

@@ -53,17 +53,20 @@ def wrong_namespace(name: str, mapped: Iterable[str]) -> Problem | None:
     return None
 
 
-class ResolvedElement:
-    """One element name, as it is written, in one state of its parent and one scope.
+def malformed(reason: object) -> Problem:
+    return Problem(f"malformed XML: {reason}", is_fatal=True)
 
-    It never changes, but for its caches. Parents that mean the same to their children share
-    them, so there are finitely many under recursion. The one without a parent is the
-    document. In `orders.xml`, all the `line` elements have one of these.
+
+class ResolvedElement:
+    """What an element's name means at one place: its full name, state, and any problem.
+
+    It is worked out once for each spelling, parent state and namespace scope, and then only
+    its caches change. Parents with an equal `meaning` share their resolved children, so a
+    recursive schema needs finitely many. The one without a parent stands for the document.
+    In `orders.xml`, all `line` elements share one, whose state is `AtLine`.
     """
 
-    problem: Problem | None = None
-    is_nil = False
-    type_name = ""
+    is_checked = False  # whether all of it is validated, even what no column takes
 
     def __init__(
         self,
@@ -73,21 +76,21 @@ class ResolvedElement:
         raw: str = "",
         specials: Specials = frozenset(),
     ) -> None:
+        """`raw` is the name as the document spells it."""
         self.machine, self.caches, self.parent = machine, caches, parent
-        self.raw = self.name = raw
-        self.specials = specials
+        self.raw, self.name, self.specials = raw, raw, specials
+        self.is_nil, self.type_name = False, ""
         self.known: dict[object, Self] = parent.known if parent else {}
         self.children: dict[str, Self] = {}
         self.attributes: dict[str, ResolvedAttribute] = {}
-        self.plain_attributes: dict[str, None] = {}  # `start` takes them as written
+        self.plain_attributes: set[str] = set()  # `start` reads them as written
         self.scope: Scope = parent.scope if parent else Scope()
         try:
             found = self.resolve(parent) if parent else machine.start
         except NamespaceError as error:
-            found = Problem(f"malformed XML: {error}", is_fatal=True)
-        if isinstance(found, Problem):
-            self.problem, found = found, Skipped()
-        state = self.state = found
+            found = malformed(error)
+        self.problem = found if isinstance(found, Problem) else None
+        state = self.state = Skipped() if isinstance(found, Problem) else found
         # Whether a column takes the text here, and who writes the tags if one takes those.
         is_inside = bool(parent and parent.is_collecting)
         self.is_collecting: bool = is_inside or state.keeps_text
@@ -95,20 +98,19 @@ class ResolvedElement:
         is_exempt = self.markup or self.problem or not parent
         self.refuses = state.refuses + (() if is_exempt else machine.refuses)
         self.refuses_text = "text" in self.refuses and not self.is_collecting
-        self.meaning: object = (
-            type(state),
-            self.refuses,
-            self.scope,
-            self.is_collecting,
-            bool(self.markup),
-        )
-        # The machine has short ways for an element that needs nothing, or just stores a text.
-        is_special = self.problem or self.markup or (parent and parent.state.unit)
-        self.is_plain_text = type(state) is Text and not (
-            is_special or is_inside or self.is_nil
-        )
+        context = self.refuses, self.scope, self.is_collecting, bool(self.markup)
+        self.meaning: object = type(state), context
+        # The rest tells the machine which of its steps it can leave out.
+        self.unit: Any = parent and parent.state.unit  # whose records it is a part of
+        self.captures = tuple(filter(None, (state.other_attributes, self.markup)))
+        self.reads_text = self.is_collecting or self.refuses_text or self.is_checked
+        self.switches_text = bool(parent and parent.reads_text != self.reads_text)
+        self.is_inner_text = is_inside and state.keeps_text
+        is_special = self.problem or self.captures or self.unit or self.is_nil
+        self.is_plain_text = type(state) is Text and not (is_special or is_inside)
         acts = type(state).start is not State.start or type(state).end is not State.end
         self.has_actions = bool(acts or is_special) and not self.is_plain_text
+        self.is_idle = not (self.has_actions or self.reads_text or self.switches_text)
 
     def resolve(self, parent: Self) -> State | Problem:
         self.scope = parent.scope.declare(self.specials)
@@ -129,9 +131,8 @@ class ResolvedElement:
         self.type_name = written.rpartition(":")[2]
         with suppress(NamespaceError):
             self.type_name = self.scope.element(written)
-        refuses = state.refuses + (
-            () if parent.markup or state.markup else self.machine.refuses
-        )
+        is_exempt = parent.markup or state.markup
+        refuses = state.refuses + (() if is_exempt else self.machine.refuses)
         if "type" in refuses and self.type_name != state.declared_type:
             reason = f'no column takes xsi:type="{written}"; add META="type"'
             return Problem(reason, "widen")
@@ -145,11 +146,8 @@ class ResolvedElement:
             reason = f"the root element is {shown_name(self.name)}, not {wanted}"
             return Problem(reason, "widen", is_fatal=True)
         namesakes = (qualified(uri, local_name(self.name)) for uri in machine.prefixes)
-        taken = (
-            n
-            for n in namesakes
-            if not isinstance(machine.child(state, n) or Skipped(), Skipped)
-        )
+        states = {name: machine.child(state, name) for name in namesakes}
+        taken = (name for name, s in states.items() if s and not isinstance(s, Skipped))
         otherwise = Refused() if "elements" in parent.refuses else Skipped()
         return wrong_namespace(self.name, taken) or otherwise
 
@@ -158,9 +156,8 @@ class ResolvedElement:
         if not (child := self.known.get(key)):
             child = type(self)(self.machine, self.caches, self, raw, specials)
             size = ELEMENT_SIZE + len(raw) + len(child.name)
-            self.caches.keep(
-                self.known, key, child, size + self.scope.size_with(specials)
-            )
+            size += self.scope.size_with(specials)
+            self.caches.keep(self.known, key, child, size)
         if not (specials or raw in self.children):
             self.caches.keep(self.children, raw, child, len(raw))
         return child
@@ -176,25 +173,18 @@ class ResolvedElement:
             try:
                 found = self.resolve_attribute(self.scope.attribute(raw), raw)
             except NamespaceError as error:
-                found = ResolvedAttribute(
-                    raw, "", Problem(f"malformed XML: {error}", is_fatal=True)
-                )
+                found = ResolvedAttribute(raw, "", malformed(error))
             self.caches.keep(self.attributes, raw, found, len(raw) + len(found.name))
-            if found.name == raw and not (
-                found.problem or self.state.other_attributes or declares_namespace(raw)
-            ):
-                self.caches.keep(self.plain_attributes, raw, None, 0)
+            if found.name == raw and not (found.problem or declares_namespace(raw)):
+                self.plain_attributes.add(raw)
         return found
 
     def resolve_attribute(self, name: str, raw: str) -> ResolvedAttribute:
         state, namespace = self.state, namespace_of(name)
         if name in state.attributes:
             return ResolvedAttribute(name, name)
-        if (
-            declares_namespace(raw)
-            or name in state.skipped_attributes
-            or name in XSI_ATTRIBUTES
-        ):
+        is_skipped = name in state.skipped_attributes or name in XSI_ATTRIBUTES
+        if is_skipped or declares_namespace(raw):
             return ResolvedAttribute(name)
         if namespace != XSI and qualified("*", local_name(name)) in state.attributes:
             return ResolvedAttribute(name, local_name(name))

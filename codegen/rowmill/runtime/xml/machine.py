@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 from xml.parsers import expat
 
 from ..inputs.streams import Input
-from ..rows.raw import Location, Problem, RawRows, second_value
-from .elements import HOW_TO_TAKE, ResolvedElement
+from ..rows.raw import PLACES, Location, Problem, RawRows, second_value
+from .elements import HOW_TO_TAKE, ResolvedElement, malformed
 from .reader import XmlReader, path_of
 
 # An element and where it stands. One is made for each tag, so it is a bare tuple. The
@@ -41,19 +41,18 @@ class Machine:
 
     `raw.place` is always the place of the innermost open element. `parts` has the text
     since the last tag, or all the text of the outermost element whose text is kept.
+    Expat reports text only inside the elements that read it.
     """
 
     def __init__(
         self, document: ResolvedElement, reader: XmlReader, raw: RawRows
     ) -> None:
-        self.document = document
-        self.reader, reader.handler = reader, self
-        self.raw = raw
+        self.document, self.reader, self.raw = document, reader, raw
+        reader.handler = self
         self.max_depth, self.max_value = reader.limits.depth, reader.limits.value
         self.parts: list[str] = []
-        self.text_starts: list[int] = (
-            []
-        )  # in `parts`, of the open elements that keep text
+        self.add_text = self.parts.append
+        self.text_starts: list[int] = []  # in `parts`, of the open kept texts
         self.position = 0  # the open element's children so far
 
     @property
@@ -76,34 +75,37 @@ class Machine:
         self.position = 0
         parser.StartElementHandler = self.start
         parser.EndElementHandler = self.end
-        parser.CharacterDataHandler = self.parts.append
+        if self.raw.place[ELEMENT].reads_text:
+            parser.CharacterDataHandler = self.add_text
         parser.ProcessingInstructionHandler = self.instruction
 
     def open_names(self) -> list[str]:
         return [place[ELEMENT].raw for place in ancestry(self.raw.place)[1:]]
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        raw, reader, parts = self.raw, self.reader, self.parts
+        raw = self.raw
         outer = raw.place
         parent = outer[ELEMENT]
-        if parts and not parent.is_collecting:
-            if parent.refuses_text and not "".join(parts).isspace():
-                self.refuse_text()
-            parts.clear()
         element = parent.children.get(name) or parent.child(name)
-        is_plain = (
-            not attributes or attributes.keys() <= element.plain_attributes.keys()
-        )
+        depth, position, self.position = outer[DEPTH] + 1, self.position + 1, 0
+        if element.is_idle and not attributes and depth <= self.max_depth:
+            # No error can point here, so its line is not looked up.
+            raw.place = (element, outer, 0, depth, position, None)
+            return
+        if self.parts and not parent.is_collecting:
+            if parent.refuses_text and not "".join(self.parts).isspace():
+                self.refuse_text()
+            self.parts.clear()
+        is_plain = not attributes or element.plain_attributes.issuperset(attributes)
         if not is_plain:
             element = element.having(attributes)
-        line, depth = (
-            reader.parser.CurrentLineNumber + reader.line_shift,
-            outer[DEPTH] + 1,
-        )
-        raw.place = (element, outer, line, depth, self.position + 1, raw.record)
-        self.position = 0
+        parser = self.reader.parser
+        line = parser.CurrentLineNumber + self.reader.line_shift
+        raw.place = (element, outer, line, depth, position, raw.record)
         if depth > self.max_depth:
-            raise reader.too_deep()
+            raise self.reader.too_deep()
+        if element.switches_text:
+            parser.CharacterDataHandler = self.add_text if element.reads_text else None
         if element.has_actions or not is_plain:
             self.enter(element, attributes, is_plain)
 
@@ -111,52 +113,52 @@ class Machine:
         self, element: ResolvedElement, attributes: dict[str, str], is_plain: bool
     ) -> None:
         raw, state = self.raw, element.state
-        if unit := raw.place[PARENT][ELEMENT].state.unit:
-            unit.add_child(raw)
+        if element.unit:
+            element.unit.add_child(raw)
         if element.problem:
             raw.refuse(element.problem)
-        if is_plain:
-            state.start(raw, attributes)
-        else:
-            self.start_with_resolved(element, attributes)
-        if state.keeps_text and not element.is_plain_text:
+        state.start(raw, attributes if is_plain else self.resolved(element, attributes))
+        if element.is_inner_text:
             self.text_starts.append(len(self.parts))
-        if element.markup:
-            self.parts.append(element.markup.start_tag(element.raw, attributes))
+        for capture in element.captures:
+            capture.start(self, element, attributes)
 
-    def start_with_resolved(
+    def resolved(
         self, element: ResolvedElement, attributes: dict[str, str]
-    ) -> None:
-        by_name: dict[str, str] = {}
-        by_key: dict[str, str] = {}
+    ) -> dict[str, str]:
+        """The attributes under the keys by which the state's `start` reads them."""
+        names, by_key = set[str](), dict[str, str]()
         for written, value in attributes.items():
             name, key, problem = element.attribute(written)
-            if name in by_name:
-                problem = Problem(
-                    f"malformed XML: {written} is given twice", is_fatal=True
-                )
+            if name in names:
+                problem = malformed(f"{written} is given twice")
             if problem:
                 self.raw.refuse(problem)
             elif key and key in by_key:
                 self.raw.refuse(second_value(value), f"@{key}")
-            by_name[name] = by_key[key] = value
-        element.state.start(self.raw, by_key)
-        if element.state.other_attributes:
-            element.state.other_attributes.store(self.raw, by_name)
+            names.add(name)
+            by_key[key] = value
+        return by_key
 
     def instruction(self, target: str, data: str) -> None:
         if markup := self.raw.place[ELEMENT].markup:
             self.parts.append(markup.instruction(target, data))
 
     def end(self, name: str) -> None:
-        raw, parts = self.raw, self.parts
+        raw = self.raw
         element, outer, _, _, self.position, _ = raw.place
+        if element.is_idle:
+            raw.place = outer
+            return
+        parts = self.parts
         if element.is_plain_text:
             text, state = "".join(parts), element.state
             parts.clear()
-            if len(text) > self.max_value:
-                raise self.reader.too_long()
-            raw.store(state.table, state.field, text)
+            row, field = raw.innermost[state.table], state.field
+            if field in row or len(text) > self.max_value:
+                state.end(raw, self.within_limit(text))
+            else:  # the same, without the calls
+                row[field], row[PLACES][field] = text, raw.place
         else:
             if parts and not element.is_collecting:
                 if element.refuses_text and not "".join(parts).isspace():
@@ -164,28 +166,33 @@ class Machine:
                 parts.clear()
             if element.has_actions:
                 self.leave(element)
+        if element.switches_text:
+            handler = None if element.reads_text else self.add_text
+            self.reader.parser.CharacterDataHandler = handler
         raw.place = outer
 
     def leave(self, element: ResolvedElement) -> None:
+        state = element.state
         if element.markup:
             self.parts.append(element.markup.end_tag(element.raw))
-        element.state.end(
-            self.raw, self.take_text(element) if element.state.keeps_text else None
-        )
+        state.end(self.raw, self.take_text(element) if state.keeps_text else None)
 
     def take_text(self, element: ResolvedElement) -> str | None:
-        raw = self.raw
-        parts = self.parts[self.text_starts.pop() :]
-        if not raw.place[PARENT][ELEMENT].is_collecting:
+        parts = self.parts[self.text_starts.pop() if element.is_inner_text else 0 :]
+        if not element.is_inner_text:
             self.parts.clear()
         if element.state.markup:
-            element.state.markup.store(raw, parts)
-        text = "".join([part for part in parts if type(part) is str])  # and not a tag
+            element.state.markup.store(self.raw, parts)
+        texts = [part for part in parts if type(part) is str]  # and not a tag
+        text = self.within_limit("".join(texts))
+        if element.is_nil and text.strip():
+            self.raw.refuse(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
+        return None if element.is_nil else text
+
+    def within_limit(self, text: str) -> str:
         if len(text) > self.max_value:
             raise self.reader.too_long()
-        if element.is_nil and text.strip():
-            raw.refuse(Problem(f"it is xsi:nil, yet it holds {text!r:.80}"))
-        return None if element.is_nil else text
+        return text
 
     def refuse_text(self) -> None:
         if text := "".join(self.parts).strip():

@@ -17,17 +17,15 @@ from .doctype import ENTITY_REFERENCE, Doctype
 FEED_SIZE = 1 << 16
 PARSER_LIFETIME = 1 << 18  # bytes; see XmlReader.renew_parser
 QUOTABLE = 1 << 10  # bytes on either side of a fault that its message may draw on
-# Expat stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
-# that, so it is fed white space to keep it well below both, and Limits.entities decides.
-SAFE_EXPANSION = 1 << 21
-SAFE_AMPLIFICATION = 32
 AMPLIFICATION_ERROR = 43
+PREDEFINED_ENTITIES = (b"amp", b"lt", b"gt", b"quot", b"apos")
+EVENTS = ("StartElement", "EndElement", "CharacterData", "ProcessingInstruction")
 PROLOG = re.compile(
     rb"((?:[ \t\r\n]++|\xef\xbb\xbf)*)((?:[ \t\r\n]++|<\?.*?\?>|<!--.*?-->)*)"
     rb"([^<]|<[^!?]|<![^-].{6})?",  # what follows, once it is known to be no more prolog
     re.DOTALL,
 )
-NEXT_DOCUMENT = rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])"
+NEXT_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf\s*)?<(?:\?xml\s|!DOCTYPE|[^!?/\s])")
 
 
 class XmlHandler(Protocol):
@@ -61,8 +59,7 @@ class XmlReader:
     def __init__(
         self, limits: Limits, window_size: int | None = None, dtd: bytes = b""
     ) -> None:
-        self.limits = limits
-        self.window_size = window_size or 1 << 18
+        self.limits, self.window_size = limits, window_size or 1 << 18
         self.dtd = dtd  # stands for every external DTD
         self.earlier = 0  # the bytes of the inputs that are done
         self.doctype: Doctype | None = None
@@ -83,10 +80,8 @@ class XmlReader:
     def open(self, input: Input) -> None:
         self.handler.begin(input.name)
         self.earlier = self.consumed if hasattr(self, "window") else 0
-        self.source, self.behind = (
-            input.name,
-            b"",
-        )  # the last bytes that the window let go
+        self.source = input.name
+        self.behind = b""  # the last bytes that the window let go
         self.expanded = 0  # the bytes that DTDs have added to the input
         self.window = Window(xml_as_utf8(input), self.window_size)
 
@@ -94,9 +89,10 @@ class XmlReader:
         """Feed up to the first `>` from there on; expat is slow on a token cut in two."""
         window = self.window
         cut = window.data.find(b">", near, window.end) + 1
-        cut = cut or window.data.rfind(b">", window.at, window.end) + 1
-        if cut or window.is_last:
+        if window.is_last:
             self.feed(cut or window.end)
+        elif cut := cut or window.data.rfind(b">", window.at, window.end) + 1:
+            self.feed(cut)
         else:
             self.extend()
 
@@ -112,9 +108,8 @@ class XmlReader:
             return False
         window.unparsed = self.unparsed()
         kept = window.first_kept()
-        self.behind = (self.behind + window.data[max(0, kept - QUOTABLE) : kept])[
-            -QUOTABLE:
-        ]
+        leaving = window.data[max(0, kept - QUOTABLE) : kept]
+        self.behind = (self.behind + leaving)[-QUOTABLE:]
         return window.extend()
 
     def unparsed(self) -> int:
@@ -126,11 +121,10 @@ class XmlReader:
         parser.buffer_text = True
         if hasattr(parser, "SetReparseDeferralEnabled"):
             parser.SetReparseDeferralEnabled(False)
-        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = (
-            self.toggle_cdata
-        )
-        self.in_cdata, self.lifetime, self.line_shift = False, PARSER_LIFETIME, line - 1
-        self.fed = self.parser_expanded = 0  # the latter is its part of `expanded`
+        parser.StartCdataSectionHandler = self.toggle_cdata
+        parser.EndCdataSectionHandler = self.toggle_cdata
+        self.in_cdata, self.line_shift = False, line - 1
+        self.fed, self.lifetime = 0, PARSER_LIFETIME
 
     def toggle_cdata(self) -> None:
         self.in_cdata = not self.in_cdata
@@ -138,38 +132,30 @@ class XmlReader:
     def renew_parser(self, added: int) -> None:
         """Go on with a fresh parser, which can take that many bytes of expansion.
 
-        A parser never forgets a name, and on Windows it counts bytes in 32 bits.
+        A parser never forgets a name, and on Windows it counts bytes in 32 bits. It also
+        stops once it has put out 8 MiB, and 100 times what it was fed. Python cannot change
+        that, so it is fed white space to keep it well below, and Limits.entities decides.
         """
-        window, old, doctype = self.window, self.parser, self.doctype
+        window, old, subset = self.window, self.parser, b""
         tags = "".join(f"<{name}>" for name in self.handler.open_names())
         tags += "<_/>" * self.handler.has_ended + "<![CDATA[" * self.in_cdata
         unfinished = bytes(window.data[window.at - self.unparsed() : window.at])
-        expanding = doctype.expansion(unfinished) if doctype else 0
-        padding = b" " * (1 + 2 * (expanding + added) // SAFE_AMPLIFICATION)
+        if self.doctype:
+            added += self.doctype.expansion(unfinished)
+            subset = self.doctype.subset
         self.new_parser(self.line)
-        self.say(
-            padding + (doctype.subset if doctype else b"") + tags.encode() + unfinished
-        )
+        self.say(b" " * (1 + added // 16) + subset + tags.encode() + unfinished)
         self.lifetime += 8 * self.fed  # so that saying it all again costs little
-        self.parser_expanded = expanding
-        for event in (
-            "StartElement",
-            "EndElement",
-            "CharacterData",
-            "ProcessingInstruction",
-        ):
+        for event in EVENTS:
             setattr(self.parser, f"{event}Handler", getattr(old, f"{event}Handler"))
 
     def begin_document(self, line: int) -> None:
         window, self.doctype = self.window, None
         self.new_parser(line)
         self.handler.attach(self.parser)
-        while (
-            (prolog := PROLOG.match(window.data, window.at, window.end))
-            and not prolog[3]
-            and self.extend()
-        ):
-            pass
+        while prolog := PROLOG.match(window.data, window.at, window.end):
+            if prolog[3] or not self.extend():
+                break
         assert prolog
         start, end = prolog.span(2)
         if window.offset + window.at and not window.input.has_byte_order_mark:
@@ -188,21 +174,17 @@ class XmlReader:
             with suppress(LookupError):
                 name = codecs.lookup(declared).name
             if name not in (actual, "ascii", actual[:6]):
-                reason = (
-                    f"this document is in {declared} but the file starts in {actual}"
-                )
-                raise self.error(f"{reason}; put it in a file of its own")
+                clash = f"is in {declared} but the file starts in {actual}"
+                raise self.error(f"this document {clash}; put it in a file of its own")
 
     def read_doctype(self) -> None:
         window, length = self.window, None
         is_there = window.data.startswith(b"<!DOCTYPE", window.at)
         while length is None:
-            doctype = Doctype(self.dtd)
+            doctype, limit = Doctype(self.dtd), self.allowed(window.at)
             data = window.data[window.at : window.end] if is_there else b"<!DOCTYPE _>"
             try:
-                length = doctype.read(
-                    bytes(data), window.is_last, self.allowed(window.at)
-                )
+                length = doctype.read(bytes(data), window.is_last, limit)
             except expat.ExpatError as error:
                 if error.code == AMPLIFICATION_ERROR:
                     raise self.too_expanded(window.at) from None
@@ -227,24 +209,24 @@ class XmlReader:
         self.window.at = end
 
     def feed(self, wanted: int, is_last: bool = False) -> None:
-        """Give expat the window's bytes up to there."""
+        """Give expat the window's bytes up to there.
+
+        It stops early where another document begins, or where entities pass their limit.
+        """
         window, start = self.window, self.window.at
         cut, added = self.within_entity_limit(wanted)
-        safe = max(SAFE_EXPANSION, SAFE_AMPLIFICATION * self.fed)
-        if self.fed > self.lifetime or self.parser_expanded + added > safe:
-            self.renew_parser(added)
         self.expanded += added
-        self.parser_expanded += added
+        self.lifetime -= added
+        if self.fed > self.lifetime:
+            self.renew_parser(added)
         data, window.at = memoryview(window.data)[start:cut], cut
         self.fed += len(data)
         try:
-            self.parser.Parse(data, is_last and cut == wanted)
+            self.parser.Parse(data, is_last)
         except expat.ExpatError as error:
             at = cut - self.fed + self.parser.ErrorByteIndex
-            if not (
-                self.handler.has_ended
-                and re.compile(NEXT_DOCUMENT).match(window.data, at, wanted)
-            ):
+            follows = NEXT_DOCUMENT.match(window.data, at, wanted)
+            if not (follows and self.handler.has_ended):
                 raise self.malformed(error, at) from None
             window.at = max(0, at)
             if self.doctype:  # the rest is counted with the document that it is in
@@ -252,12 +234,6 @@ class XmlReader:
             self.begin_document(error.lineno + self.line_shift)
             if is_last:
                 self.feed(window.end, is_last)
-        else:
-            if cut < wanted and not self.handler.has_ended:
-                raise self.too_expanded(cut)
-            if cut < wanted:  # what follows is not this DOCTYPE's to expand
-                self.doctype = None
-                self.feed(wanted, is_last)
         if self.unparsed() > self.limits.value and not is_last:
             raise self.too_long()
         self.handler.pause()
@@ -268,11 +244,17 @@ class XmlReader:
 
     def within_entity_limit(self, cut: int) -> tuple[int, int]:
         """How far towards `cut` the limit lets expat read, and the bytes that this adds."""
+        if self.doctype and self.handler.has_ended:
+            self.doctype = None  # what follows is not this DOCTYPE's to expand
+        if not self.doctype:
+            return cut, 0
         start, added = self.window.at, 0
         data = memoryview(self.window.data)[start:cut]
         try:
-            for at, size in self.doctype.additions(data) if self.doctype else ():
+            for at, size in self.doctype.additions(data):
                 if self.expanded + added + size > self.allowed(start + at):
+                    if at == 0:
+                        raise self.too_expanded(start)
                     return start + at, added
                 added += size
         except RecursionError:
@@ -292,9 +274,8 @@ class XmlReader:
         return self.error(f"{what}; {advice}")
 
     def too_expanded(self, at: int) -> ParseError:
-        what = (
-            f"entities and attribute defaults add more than {self.allowed(at):,} bytes"
-        )
+        most = self.allowed(at)
+        what = f"entities and attribute defaults add more than {most:,} bytes"
         return self.past_limit(what, "entity-bytes", "entities")
 
     def too_deep(self) -> ParseError:
@@ -327,19 +308,14 @@ def path_of(written_names: list[str]) -> str:
 def explain(error: expat.ExpatError, before: bytes, after: bytes) -> str:
     """Expat's complaint, with the likely cause and the text around it."""
     problem, before = expat.ErrorString(error.code), re.split(rb"[\r\n]", before)[-1]
-    near = (
-        (before + re.split(rb"[\r\n]", after[:30])[0]).decode(errors="replace").strip()
-    )
+    line = before + re.split(rb"[\r\n]", after[:30])[0]
+    near = line.decode(errors="replace").strip()
     if problem.startswith(("no element found", "unclosed", "partial")):
         return "the input ends before the document does; is the file cut short?"
     if problem == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
-        names = (
-            n.decode(errors="replace")
-            for n in re.findall(ENTITY_REFERENCE, after[:200])
-        )
-        shown = "".join(
-            f" &{n};" for n in names if n not in ("amp", "lt", "gt", "quot", "apos")
-        )
+        names = re.findall(ENTITY_REFERENCE, after[:200])
+        unknown = (b" &%b;" % name for name in names if name not in PREDEFINED_ENTITIES)
+        shown = b"".join(unknown).decode(errors="replace")
         return (
             f"undefined entity{shown}: nothing outside the file is read unasked, so"
             " supply the DTD that defines it (--dtd FILE)"
