@@ -2,7 +2,8 @@
 
 from typing import Literal, TypeAlias
 
-# What a draft could do about a fault: cover more of the input, or take a column as text.
+# What a new draft could do about a fault: "widen" takes more of the input, in more columns,
+# and "retype" takes a column as text.
 Remedy: TypeAlias = Literal["", "widen", "retype"]
 
 

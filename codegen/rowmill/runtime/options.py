@@ -37,6 +37,8 @@ class ReadOptions(TypedDict, total=False):
 
 
 class Options(NamedTuple):
+    """`ReadOptions`, with the defaults filled in."""
+
     engine: str = "auto"
     dtd: str | os.PathLike[str] | None = None
     limits: Limits = Limits()
@@ -44,4 +46,4 @@ class Options(NamedTuple):
     reject_files: bool = False
     block_size: int | None = None  # bytes read at a time; never changes the rows
     predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
-    notices: Callable[[str], object] | None = None  # of text that is in no row
+    notices: Callable[[str], object] | None = None  # gets remarks that are no errors

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 
 class Table(NamedTuple):
+    """A table's name, columns and keys, as `TABLES` lists them. It holds no rows."""
+
     name: str
     row: type[tuple[Any, ...]]  # the NamedTuple of its rows
     columns: tuple[str, ...]

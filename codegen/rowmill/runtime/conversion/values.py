@@ -291,7 +291,7 @@ def convert_quickly(
 def lexical_all(
     texts: Sequence[Any], conversion: Conversion
 ) -> tuple[Sequence[Any], list[ValueFault]]:
-    """As `convert_all`, but it stops short of parsing, which Arrow then does."""
+    """Like `convert_all`, but it stops short of parsing, which Arrow then does."""
     if (lexical := conversion.lexical_quickly(texts)) is not None:
         return lexical, []
     return convert_in_parts(texts, conversion.lexical_quickly, conversion.lexical)

@@ -15,7 +15,12 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
-from ..conversion.values import AnyConversion, PlainConversion, UnlikeSamples
+from ..conversion.values import (
+    AnyConversion,
+    PlainConversion,
+    UnlikeSamples,
+    ValueFault,
+)
 from ..errors import ParseError, Remedy
 from .raw import RawRows, target_of
 from .vectors import Index, KeySet, Values, Vectors
@@ -47,19 +52,19 @@ class RunState:
 
 
 class Batch:
-    """One try at making tables from the held rows.
+    """The raw rows that are in memory now, while the builders turn them into tables.
 
-    It changes neither the rows nor the run's state. What the run is to remember goes in
-    `updates`, which are made only if the try had no fault.
+    Building changes neither the rows nor the `RunState`, so after a fault the same rows can
+    be built again without the bad records. What the run must remember goes in `updates`,
+    which are applied only if there was no fault. In `orders`, a batch has the raw rows of
+    some hundreds of orders, and gives a `TableBatch` for `orders` and one for `lines`.
     """
 
     def __init__(
         self, raw: RawRows, state: RunState, builders: Mapping[str, Any]
     ) -> None:
-        self.raw = raw
-        self.state = state
-        self.vectors = raw.vectors
-        self.builders = builders
+        self.raw, self.vectors = raw, raw.vectors
+        self.state, self.builders = state, builders
         self.column: tuple[str, ...] = ()  # the table and column that are being made
         self.keys: dict[str, Values] = {}  # by table
         self.notes: dict[object, Any] = {}  # for what only some mappings need
@@ -83,7 +88,7 @@ class Batch:
         return reduce(self.vectors.either, [self.follow(table, r) for r in routes])
 
     def first_error(self) -> ParseError:
-        """That of the fault which stands first in the input."""
+        """The error for the fault that stands first in the input."""
         found = []
         for faults in self.faults + self.repeated_keys:
             table, row, field, reason, remedy = faults[0]
@@ -99,10 +104,10 @@ class Rows:
     def __init__(
         self, batch: Batch, table: str, index: Index, places: Index | None = None
     ) -> None:
-        self.batch = batch
-        self.table = table
-        self.index = index
+        self.batch, self.table, self.index = batch, table, index
         self.places = places  # of ancestors: which of them each descendant has
+        is_span = isinstance(index, range) and places is None
+        self.is_whole = is_span and len(index) == batch.raw.size(table)
 
     def field(self, name: str, conversion: AnyConversion = AS_TEXT) -> "Field":
         batch, vectors = self.batch, self.batch.vectors
@@ -120,13 +125,20 @@ class Rows:
         for file in reversed(raw.files):
             count = raw.counts[self.table] - file.before.get(self.table, 0)
             names += [file.input.name] * (min(count, raw.size(self.table)) - len(names))
-        return Field(
-            self, "", vectors.take(vectors.texts(names[::-1]), self.index), conversion
-        )
+        texts = vectors.take(vectors.texts(names[::-1]), self.index)
+        return Field(self, "", texts, conversion)
 
     def column(self, field: str, conversion: AnyConversion = AS_TEXT) -> Values:
         """The typed value of a field, for each row."""
-        return self.field(field, conversion).values()
+        if not self.is_whole or conversion is AS_POSITION:
+            return self.field(field, conversion).values()
+        # A small document may have few values for very many columns, so this way is short.
+        batch = self.batch
+        texts = batch.raw.texts(self.table, field)
+        values, faults = batch.vectors.convert(texts, conversion, batch.column)
+        if faults:
+            Field(self, field, texts, conversion).report(faults)
+        return values
 
     def enclosing(self, link: str) -> "Rows":
         """The ancestors that a link leads to. Their columns have a value for each row here."""
@@ -158,12 +170,11 @@ class Items(Rows):
         """`owners` has a place among `owner` for each held row of the table, or -1."""
         vectors = owner.batch.vectors
         super().__init__(owner.batch, table, vectors.where(owners))
-        self.owner = owner
-        self.all_owners = owners
+        self.owner, self.all_owners = owner, owners
         self.owners = vectors.pick(owners, self.index)
 
     def having(self, field: str) -> "Items":
-        """Without those that lack an attribute."""
+        """The items that have this attribute."""
         vectors = self.batch.vectors
         is_there = vectors.present(self.batch.raw.texts(self.table, field))
         return Items(self.owner, self.table, vectors.keep(self.all_owners, is_there))
@@ -181,24 +192,24 @@ class Field:
     def __init__(
         self, rows: Rows, name: str, texts: Values, conversion: AnyConversion
     ) -> None:
-        self.rows = rows
-        self.name = name
-        self.texts = texts
-        self.conversion = conversion
+        self.rows, self.name = rows, name
+        self.texts, self.conversion = texts, conversion
 
     def values(self) -> Values:
-        batch, values = self.rows.batch, self.texts
-        if self.conversion is not AS_POSITION:
-            values, faults = batch.vectors.convert(
-                values, self.conversion, batch.column
-            )
-            if faults:
-                batch.faults.append([self.bad_value(*fault) for fault in faults])
+        if self.conversion is AS_POSITION:
+            return self.rows.for_descendants(self.texts)
+        batch = self.rows.batch
+        values, bad = batch.vectors.convert(self.texts, self.conversion, batch.column)
+        if bad:
+            self.report(bad)
         return self.rows.for_descendants(values)
 
-    def bad_value(self, place: int, error: ValueError) -> RowFault:
-        remedy: Remedy = "widen" if isinstance(error, UnlikeSamples) else "retype"
-        return self.fault(place, str(error))._replace(remedy=remedy)
+    def report(self, bad_values: list[ValueFault]) -> None:
+        faults = []
+        for place, error in bad_values:
+            remedy: Remedy = "widen" if isinstance(error, UnlikeSamples) else "retype"
+            faults.append(self.fault(place, str(error))._replace(remedy=remedy))
+        self.rows.batch.faults.append(faults)
 
     def fault(self, place: int, reason: str) -> RowFault:
         return RowFault(self.rows.table, int(self.rows.index[place]), self.name, reason)

@@ -35,21 +35,19 @@ class TableBuilder:
         key: Callable[[Rows], Field] | None = None,
         is_record: bool = False,
     ) -> None:
-        self.table = table
-        self.raw_table = raw_table
-        self.build = build
-        self.key = key
-        self.is_record = is_record
+        self.table, self.raw_table = table, raw_table
+        self.build, self.key, self.is_record = build, key, is_record
+        self.column_keys = [(table.name, name) for name in table.columns]
 
     def members(self, batch: Batch) -> Index:
         """A mask of the held rows that are in the table."""
         return batch.standing(self.raw_table)
 
     def members_among(self, batch: Batch, rows: range) -> Index:
-        vectors = batch.vectors
-        return vectors.pick(
-            rows, vectors.where(vectors.pick(self.members(batch), rows))
-        )
+        vectors, members = batch.vectors, self.members(batch)
+        if isinstance(members, range):
+            return rows
+        return vectors.pick(rows, vectors.where(vectors.pick(members, rows)))
 
     def keys(self, batch: Batch) -> Values:
         """The key of each held row. Open rows have one too, as their children need it."""
@@ -60,11 +58,11 @@ class TableBuilder:
             if self.key:
                 keys = self.key(Rows(batch, self.raw_table, index)).values()
             else:
-                keys = vectors.integers(
-                    range(len(index)), batch.state.serials[name] + 1
-                )
-            places = vectors.inverse(index, batch.raw.size(self.raw_table))
-            batch.keys[name], batch.column = vectors.take(keys, places), column
+                first = batch.state.serials[name] + 1
+                keys = vectors.integers(range(len(index)), first)
+            if len(index) < (size := batch.raw.size(self.raw_table)):
+                keys = vectors.take(keys, vectors.inverse(index, size))
+            batch.keys[name], batch.column = keys, column
         return batch.keys[self.table.name]
 
     def batches(self, batch: Batch, rows: range) -> list[TableBatch]:
@@ -73,8 +71,8 @@ class TableBuilder:
 
     def batch_of(self, batch: Batch, table: Table, index: Index) -> TableBatch:
         built, columns = self.build(TableRows(batch, self, table, index)), []
-        for name in table.columns:
-            batch.column = self.table.name, name
+        for column in self.column_keys:
+            batch.column = column
             columns.append(next(built))
         return TableBatch(table, columns, self.records_among(batch, index))
 
@@ -93,8 +91,7 @@ class TableRows(Rows):
         self, batch: Batch, builder: TableBuilder, table: Table, index: Index
     ) -> None:
         super().__init__(batch, builder.raw_table, index)
-        self.builder = builder
-        self.name = table.name
+        self.builder, self.name = builder, table.name
 
     def key(self) -> Values:
         """Each row's key. That of a KEY must be there, and must not repeat."""
@@ -110,10 +107,8 @@ class TableRows(Rows):
                 known = batch.state.keys[self.name]
                 batch.updates.append(lambda _: known.add(keys))
                 if repeats := known.repeats(keys):
-                    faults = self.key_faults(
-                        repeats, what, " is {!r:.80} a second time"
-                    )
-                    batch.repeated_keys.append(faults)
+                    again = " is {!r:.80} a second time"
+                    batch.repeated_keys.append(self.key_faults(repeats, what, again))
         return keys
 
     def key_faults(

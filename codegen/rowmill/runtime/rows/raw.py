@@ -85,8 +85,7 @@ class RawRows:
     def open(self, table: str, row: RawRow) -> None:
         """Begin a row that has these fields so far."""
         row[ORDINAL] = self.counts[table] = self.counts[table] + 1
-        row[PLACES] = {"": self.place}
-        row[OUTER] = self.innermost.get(table)
+        row[PLACES], row[OUTER] = {"": self.place}, self.innermost.get(table)
         self.innermost[table] = row
         self.rows[table].append(row)
 

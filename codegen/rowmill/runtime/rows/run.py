@@ -28,9 +28,7 @@ class Splitter(Protocol):
 
 class BatchPolicy(NamedTuple):
     size: int = 1 << 18  # bytes of input for a batch
-    max_wait_bytes: float = (
-        1 << 21
-    )  # for a value that stands later than its schema says
+    max_wait_bytes: float = 1 << 21  # for a value that is later than its schema says
     checks_keys: bool = False
     has_empty_tables: bool = False  # whether the first batch has every table
     may_draft_again: bool = False  # then what a wider draft would take is no reject
@@ -39,13 +37,12 @@ class BatchPolicy(NamedTuple):
 class FlushRules:
     """Which raw rows must stay behind when the others leave.
 
-    `links` names every link, as `table.link`. The rows of a `held` link stay while the row
-    that they point to is open: the tags of an order are a list only when the order ends.
+    `links` names every link, as `table.link`. Those in `held` keep their rows for as long as
+    the parent is open: the tags of an order are a list only when the order ends.
     """
 
     def __init__(self, links: Iterable[str] = (), held: Iterable[str] = ()) -> None:
-        self.links = tuple(links)
-        self.held = frozenset(held)
+        self.links, self.held = tuple(links), frozenset(held)
 
     def allow_flush(self, run: "Run") -> bool:
         return True
@@ -63,19 +60,15 @@ class FlushRules:
                 table, _, link = name.partition(".")
                 if not raw.size(table):
                     continue
-                target = target_of(link)
+                target, released = target_of(link), raw.released[table]
                 if name in self.held and counts[target] < raw.counts[target]:
                     gone = counts[target] - raw.released[target]
                     owners = vectors.shift(batch.follow(table, link), -gone)
                     for item in vectors.where(owners)[:1]:
-                        counts[table] = min(
-                            counts[table], raw.released[table] + int(item)
-                        )
+                        counts[table] = min(counts[table], released + int(item))
                 if counts[table] < raw.counts[table]:
                     ordinals = raw.numbers(table, link)
-                    kept = vectors.to_list(
-                        ordinals[counts[table] - raw.released[table] :]
-                    )
+                    kept = vectors.to_list(ordinals[counts[table] - released :])
                     counts[target] = min([counts[target], *(n - 1 for n in kept if n)])
         return counts
 
@@ -91,12 +84,9 @@ class Run:
         vectors: Vectors,
         policy: BatchPolicy,
     ) -> None:
-        self.builders = builders
-        self.rules = rules
-        self.splitter = splitter
-        self.raw = splitter.raw
+        self.builders, self.rules, self.policy = builders, rules, policy
+        self.splitter, self.raw = splitter, splitter.raw
         self.raw.vectors = vectors
-        self.policy = policy
         self.state = RunState(vectors, policy.checks_keys)
         self.is_first_batch = True
         self.flushed_at = self.left_over = 0
@@ -131,10 +121,10 @@ class Run:
         tables = []
         for builder in self.builders.values():
             table = builder.raw_table
-            if takes_empty or ends[table] > self.state.delivered[table]:
+            start, end = self.state.delivered[table], ends[table]
+            if takes_empty or end > start:
                 gone = self.raw.released[table]
-                rows = range(self.state.delivered[table] - gone, ends[table] - gone)
-                tables += builder.batches(batch, rows)
+                tables += builder.batches(batch, range(start - gone, end - gone))
         return tables
 
     def build(self, ends: Mapping[str, int]) -> tuple[Batch, list[TableBatch]]:

@@ -14,7 +14,8 @@ A module imports these only if its mapping needs them:
 - `captures`: columns of whole elements, of all attributes, and of META.
 - `canonical`: canonical XML.
 
-These are for all but lean modules:
+These are for all but lean modules. A *lane* is a fast reader of runs of whole elements. It
+gives the rows that the machine would, or it declines.
 
 - `driver`: gives runs of whole elements to a lane, and the rest to the machine.
 - `lanes`, `actions`: what a lane is asked, and the states as the tables that it needs.

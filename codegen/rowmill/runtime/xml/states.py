@@ -13,20 +13,21 @@ class State:
     """What to do at one kind of element. A module has a subclass for each.
 
     `start` and `end` run for every such element, and fill the raw rows. They never branch
-    on a value, so the lanes can learn what they do by running them once (see `actions`).
+    on a value, so the lanes (faster readers, which take many elements at once) can learn
+    what they do by running them once: see `actions`.
     `child` and `of_type` must depend on their argument alone, as their answers are kept.
 
     In `orders`, the state of `/orders/order/line` opens a row of `line` in `start`, leads
     to the states of `sku`, `quantity` and `price` in `child`, and closes the row in `end`.
     """
 
-    attributes: tuple[str, ...] = ()  # that `start` takes; `{*}` is any namespace
+    attributes: tuple[str, ...] = ()  # those that `start` reads; `{*}` is any namespace
     skipped_attributes: tuple[str, ...] = ()
     # Which of "elements", "attributes", "text" and "type" are errors when not taken.
     refuses: tuple[str, ...] = ()
     declared_type = ""  # an xsi:type that says nothing new
     is_record = keeps_text = False
-    # The helpers of states that hold a unit, keep markup, or gather attributes.
+    # Set only for a numbered record unit, a TYPE="xml" column, and ATTR="*".
     unit: Any = None
     markup: Any = None
     other_attributes: Any = None
@@ -82,10 +83,8 @@ class StateMachine:
     def __init__(
         self, start: State, namespaces: Mapping[str, str], refuses: tuple[str, ...] = ()
     ) -> None:
-        self.start = start
-        self.namespaces = namespaces
+        self.start, self.namespaces, self.refuses = start, namespaces, refuses
         self.prefixes = {uri: p and f"{p}:" for p, uri in namespaces.items()}
-        self.refuses = refuses
 
     def child(self, state: State, name: str) -> State | None:
         for namespace in (namespace_of(name), "*"):
