@@ -18,6 +18,7 @@ class Table(NamedTuple):
     is_key_generated: bool = False
     # Decimals only by inference, whose zeros at the end are part of the input's text.
     with_zeros: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()  # the columns in which a null is an error
 
 
 def is_field_name(name: str) -> bool:
