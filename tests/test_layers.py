@@ -8,6 +8,9 @@ from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
+from rowmill.emit.vendor import runtime_names
+from rowmill.runtime import VERSION
+
 PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
 # Each may import only those before it, even inside a function.
 LAYERS = """
@@ -111,6 +114,21 @@ def test_runtime_siblings_are_imported_by_name():
                 where = f"{path.name}:{node.lineno}"
                 assert node.level <= 2 and node.module, where
                 assert not any(alias.asname for alias in node.names), where
+
+
+def test_no_row_type_can_take_a_name_of_the_runtime():
+    """A table's row type is named after it, and only RawRow is kept free."""
+    assert {name for name in runtime_names() if name.endswith("Row")} <= {"RawRow"}
+
+
+def test_all_the_runtimes_names_are_kept_from_generated_code():
+    statements = (each for _, tree in modules("runtime") for each in tree.body)
+    assert {name for s in statements for name, _ in bindings(s)} <= runtime_names()
+
+
+def test_the_runtime_has_the_version_of_the_package():
+    project = tomllib.loads((PACKAGE.parents[1] / "pyproject.toml").read_text())
+    assert project["project"]["version"] == VERSION
 
 
 def test_a_top_level_name_means_one_thing_across_the_runtime():

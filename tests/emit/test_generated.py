@@ -14,12 +14,14 @@ EXAMPLES = Path(__file__).parents[2] / "generated_examples"
 ORDERS = EXAMPLES / "orders"
 
 
-def options_of(example):
+def options_of(example, with_form=False):
     """An example's files are named after its folder."""
     xsd, load, flags = (
         example / f"{example.name}.{end}" for end in ("xsd", "load.xml", "flags")
     )
     more = flags.read_text().split() if flags.exists() else []
+    form = ["--lean", "--runtime", "installed"]
+    more = [word for word in more if with_form or word not in form]
     return [*["-s", xsd] * xsd.exists(), "-d", load, *more]
 
 
@@ -29,7 +31,7 @@ def options_of(example):
 def test_examples_are_current(example):
     done = command(
         "generate",
-        *options_of(example),
+        *options_of(example, with_form=True),
         "-o",
         example / f"{example.name}.py",
         "--check",
@@ -60,13 +62,20 @@ def test_a_hand_written_file_is_not_overwritten(tmp_path):
     assert own.read_text() == "print('mine')\n"
 
 
+def test_the_examples_stay_small():
+    modules = EXAMPLES.glob("*/*.py")
+    assert sum(len(path.read_bytes().splitlines()) for path in modules) < 8000
+
+
 def test_a_module_runs_where_no_package_can_be_imported(tmp_path):
+    module = tmp_path / "orders.py"
+    command("generate", *options_of(ORDERS), "-o", module)
     isolated = [sys.executable, "-I", "-S"]
     assert subprocess.run(
         [*isolated, "-c", "import rowmill"], capture_output=True
     ).returncode
     subprocess.run(
-        [*isolated, ORDERS / "orders.py", ORDERS / "orders.xml", "-o", tmp_path],
+        [*isolated, module, ORDERS / "orders.xml", "-o", tmp_path],
         check=True,
     )
     assert (tmp_path / "lines.csv").read_text().splitlines() == [
@@ -121,7 +130,9 @@ def test_awkward_names_stay_text_and_the_module_passes_the_linters(tmp_path):
         "é",
     )
     assert (row.class_, row.a_b) == ("c", "u")
-    for tool in (["black", "--check"], ["ruff", "check"], ["mypy", "--strict"]):
+    # The header switches ruff off, but none of these rules needs that.
+    ruff = ["ruff", "check", "--ignore-noqa", "--select", "E4,E7,E9,F,W,B,C4,UP"]
+    for tool in (["black", "--check", "-l", "60"], ruff, ["mypy", "--strict"]):
         done = subprocess.run(
             [sys.executable, "-m", *tool, module], capture_output=True, cwd=tmp_path
         )

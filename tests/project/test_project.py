@@ -55,7 +55,7 @@ def replace_in(file, old, new):
 
 def test_generate_writes_what_the_options_would_from_any_folder(shop, rowmill):
     assert command("generate", cwd=shop / "src" / "shop").returncode == 0
-    prefixed = "generate --check --table-prefix shop_"
+    prefixed = "generate --check --table-prefix shop_ --runtime src/shop/_rowmill"
     assert rowmill(f"{prefixed} {ORDERS} --strict -o src/shop/orders.py")[0] == 0
     photos = "-d schemas/photos_json.load.xml -o src/shop/photos.py"
     assert rowmill(f"{prefixed} {photos}")[0] == 0
@@ -175,7 +175,7 @@ def test_the_pre_commit_hooks_run(rowmill):
 
 def build(shop):
     (shop / "pyproject.toml").write_text(BUILD + PARSERS)
-    (shop / ".gitignore").write_text("orders.py\nphotos.py\n")
+    (shop / ".gitignore").write_text("orders.py\nphotos.py\n_rowmill/\n")
     line = [
         sys.executable,
         "-m",

@@ -3,11 +3,9 @@
 import io
 import os
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import xmlschema
@@ -15,20 +13,19 @@ from lxml import etree
 
 from random_cases.cases import Case, first_case, seeds
 from random_cases.engines import (
+    FORMS,
     Refusal,
     Way,
     agreed_outcome,
     assert_same,
     compiled,
     exact,
+    generated_module,
     outcome,
     ways,
 )
 from random_cases.mappings import Mapper
 from random_cases.oracle import Refused
-from rowmill.compiler.compiler import Compiler
-from rowmill.compiler.options import CompileOptions
-from rowmill.emit import module_source
 
 NOT_DATA = rb"(?s)\xef\xbb\xbf|<\?xml.*?\?>|<!--.*?-->|\s"
 
@@ -124,19 +121,22 @@ def test_the_scanner_takes_ordinary_documents(seed, tmp_path, monkeypatch):
             assert parser.engine_bytes.get("scanner", 0) >= body
 
 
-@pytest.mark.parametrize("seed", seeds(3))
-def test_a_generated_module_gives_the_oracles_rows(seed, tmp_path):
-    with first_case(Case.has_rows, seed, tmp_path).shown_on_failure() as case:
-        compiled(case)
-        path = tmp_path / "generated.py"
-        path.write_text(
-            module_source(Compiler(CompileOptions(case.xsd, case.load_xml)).plan()),
-            "utf-8",
-        )
-        module = SimpleNamespace(**runpy.run_path(str(path)))
-        for way in ways(case.block_sizes()):
-            if way.method == "read":
-                assert_as_oracle(case, outcome(module, case.inputs, way))
+@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize(
+    "suits", [Case.has_rows, with_lists_forbidden, with_keys_repeated]
+)
+def test_every_form_of_module_gives_the_oracles_rows_or_fault(suits, seed, tmp_path):
+    with first_case(suits, seed, tmp_path).shown_on_failure() as case:
+        parser = compiled(case)
+        reading = [way for way in ways(case.block_sizes()) if way.method == "read"]
+        document = next(iter(case.documents.values()))
+        cut_short = document[: len(document) * 2 // 3]
+        refusal = outcome(parser, cut_short, reading[0])
+        for form in FORMS:
+            with generated_module(case, form, tmp_path) as module:
+                for way in reading:
+                    assert_as_oracle(case, outcome(module, case.inputs, way))
+                assert_same(outcome(module, cut_short, reading[0]), refusal, form)
 
 
 def test_the_scanner_stays_within_its_arrays(tmp_path):

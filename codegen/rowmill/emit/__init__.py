@@ -13,7 +13,7 @@ from functools import cache
 
 import jinja2
 
-from ..module_form import INSTALLED, NOTICE, ONE_FILE, Form
+from ..module_form import INSTALLED, NOTICE, ONE_FILE, TOOLS_OFF, Form
 from ..plan.model import JsonSplitting, Plan, XmlSplitting
 from ..runtime import VERSION
 from ..runtime.writing.write_plan import WritePlan
@@ -73,7 +73,7 @@ def program_call(
     return call("XmlProgram", states.machine(), *parts, **facts)
 
 
-def own_source(plan: Plan, write_plan: WritePlan | None, form: Form) -> str:
+def module_body(plan: Plan, write_plan: WritePlan | None, form: Form) -> str:
     """All that is particular to a parser, without its imports."""
     rows = row_types(plan.tables)
     taken = [*homes(), *vars(builtins), *OWN_NAMES.split(), *(r.name for r in rows)]
@@ -100,7 +100,7 @@ def render(template: str, **values: object) -> str:
 
 def bare_source(plan: Plan) -> str:
     """The source that `compile` and `load` run: it imports rowmill's own runtime."""
-    source = own_source(plan, None, Form(INSTALLED))
+    source = module_body(plan, None, Form(INSTALLED))
     names = names_used(source)
     runtime = runtime_import_lines(names, INSTALLED.absolute)
     return "\n".join([*standard_import_lines(names), *runtime, source])
@@ -127,9 +127,9 @@ def module_source(
     """A formatted module. `made_from` describes its inputs for the header, a line each."""
     import black
 
-    own = own_source(plan, write_plan, form)
+    body = module_body(plan, write_plan, form)
     exported = exported_names(plan, write_plan is not None, form)
-    names = names_used(own) | (homes().keys() & exported)
+    names = names_used(body) | (homes().keys() & exported)
     script_names = {"run_script"}
     if getattr(plan.splitting, "predicates", None):
         script_names.add("predicates_from")
@@ -144,7 +144,7 @@ def module_source(
         typing = {"TYPE_CHECKING"} if form.runtime.relative else set()
         standard = standard_import_lines(names | typing)
     else:
-        vendored = VendoredRuntime(f"{own}\n{script}", exported)
+        vendored = VendoredRuntime(f"{body}\n{script}", exported)
         standard = import_lines(vendored.imports())
     head = render(
         "head",
@@ -158,9 +158,9 @@ def module_source(
         exported=exported,
     )
     # The runtime is formatted already, and black would spend seconds on it.
-    source = black.format_str(f"{head}\n\n{own}\n\n{script}", mode=black.Mode())
+    source = black.format_str(f"{head}\n\n{body}\n\n{script}", mode=black.Mode())
     if vendored:
         before, heading, after = source.partition(f"\n{RUNTIME_HEADING}")
         source = f"{before}{heading}\n{vendored.text()}\n\n{after.lstrip()}"
     # Only now, or black would have left the module alone too.
-    return source.replace("\n# ruff: ", "\n# fmt: off\n# ruff: ", 1)
+    return source.replace('\n"""', f'\n{TOOLS_OFF}"""', 1)

@@ -10,7 +10,7 @@ import os
 import re
 from pathlib import Path
 
-from ..module_form import MARK, RuntimePackage
+from ..module_form import MARK, TOOLS_OFF, RuntimePackage
 from ..runtime import VERSION
 from ..runtime_files import exact_version, runtime_sources, with_their_imports
 
@@ -22,7 +22,7 @@ class CannotGenerate(Exception):
 def header() -> str:
     return (
         f"{MARK}{exact_version()}: its runtime, under the MIT licence. Do not edit it.\n"
-        "# fmt: off\n# isort: skip_file\n# ruff: noqa\n# pragma: exclude file\n"
+        + TOOLS_OFF
     )
 
 

@@ -1,13 +1,20 @@
 """Every way to read an input, with results in one comparable form."""
 
+import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
+from importlib import import_module
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
 
 import rowmill
+from rowmill.cli.generate import generate_all
+from rowmill.compiler.options import CompileOptions
+from rowmill.project.settings import ProjectParser
 
 
 class Refusal(NamedTuple):
@@ -25,6 +32,7 @@ class Way(NamedTuple):
 
 
 MACHINE = Way("read", "machine")
+FORMS = ("shared", "installed", "one_file", "lean")
 
 
 def compiled(case):
@@ -34,6 +42,23 @@ def compiled(case):
         if {each.code for each in error.diagnostics} == {"path-through-own-row"}:
             pytest.skip("a recursive table cannot read values from its own inner rows")
         raise
+
+
+@contextmanager
+def generated_module(case, form, folder):
+    """The case's module in one of FORMS, imported as a part of a package."""
+    package = folder / f"{form}_package"
+    runtime = {"shared": str(package / "_rowmill"), "installed": "installed"}.get(form)
+    options, output = CompileOptions(case.xsd, case.load_xml), package / "parser.py"
+    parser = ProjectParser(options, str(output), runtime=runtime, lean=form == "lean")
+    assert generate_all([parser], announce=False)
+    sys.path_importer_cache.pop(str(folder), None)  # it has not seen the new package
+    try:
+        with patch.object(sys, "path", [str(folder), *sys.path]):
+            yield import_module(f"{package.name}.parser")
+    finally:
+        for name in [name for name in sys.modules if name.startswith(package.name)]:
+            del sys.modules[name]
 
 
 def ways(block_sizes):
