@@ -237,3 +237,18 @@ def test_the_scanner_finds_a_forbidden_character_at_any_offset(parser, wrong):
         text = b"a" * before + wrong + b"z" * 600
         with pytest.raises(ParseError):
             parser.to_arrow(b"<log><x><u>%s</u></x></log>" % text, 1, engine="scanner")
+
+
+def test_a_wide_table_has_nulls_and_defaults_for_what_no_row_has(tmp_path):
+    columns = [f'NODE="c{n}"' for n in range(30)]
+    columns += ['NODE="d" TYPE="integer" DEFAULT="7"', 'NODE="n" TYPE="integer"']
+    parser = compiled(tmp_path, None, descriptor(table("x", 'NODE="x"', *columns)))
+    tables = parser.read(b"<log><x/><x><c0>a</c0></x></log>", engine="machine")
+    assert tables["x"] == [(*[None] * 30, 7, None, 1), ("a", *[None] * 29, 7, None, 2)]
+
+
+def test_text_around_unmapped_elements_is_in_no_column(parser):
+    record = "<x>a<u>b<w>c</w></u>d<y>e<t>kept</t>f</y>g</x>"
+    source = f"<log>{record * 7000}</log>".encode()  # longer than one parser's life
+    rows = parser.read(source, engine="machine", block_size=1000)["y"]
+    assert [row.t for row in rows] == ["kept"] * 7000

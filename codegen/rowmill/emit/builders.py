@@ -134,8 +134,10 @@ class BuilderEmitter:
             return call(f"{rows}.key_of", mapping.table, *routes)
         if isinstance(mapping, Origin):
             return call("entry_paths", rows)
-        if isinstance(mapping, Serial) or column.name == table.key:
+        if isinstance(mapping, Serial):
             return call(f"{rows}.key")
+        if column.name == table.key:
+            return call(f"{rows}.checked_key")
         if mapping.shape == "one":
             return self.single_values(mapping, rows)
         return self.lists_or_maps(mapping, rows)

@@ -23,7 +23,7 @@ from ..conversion.values import (
 )
 from ..errors import ParseError, Remedy
 from .raw import RawRows, target_of
-from .vectors import Index, KeySet, Values, Vectors
+from .vectors import Index, Values
 
 AS_TEXT = PlainConversion()
 AS_POSITION = PlainConversion()  # stands for a field that holds numbers already
@@ -43,11 +43,11 @@ class RowFault(NamedTuple):
 class RunState:
     """What one run remembers of the rows that have left."""
 
-    def __init__(self, vectors: Vectors, checks_keys: bool) -> None:
+    def __init__(self, checks_keys: bool) -> None:
         self.checks_keys = checks_keys
         self.delivered: Mapping[str, int] = defaultdict(int)  # by raw table
         self.serials: dict[str, int] = defaultdict(int)  # by table, the last one used
-        self.keys: dict[str, KeySet] = defaultdict(vectors.key_set)
+        self.keys: dict[str, Any] = {}  # a KeySet for each table that has a KEY
         self.notes: dict[object, Any] = {}  # for what only some mappings need
 
 
@@ -101,6 +101,8 @@ class Batch:
 class Rows:
     """Some of the held rows of one raw table."""
 
+    given: set[str] | None = None  # if it is set, no other field has a text
+
     def __init__(
         self, batch: Batch, table: str, index: Index, places: Index | None = None
     ) -> None:
@@ -133,6 +135,8 @@ class Rows:
         if not self.is_whole or conversion is AS_POSITION:
             return self.field(field, conversion).values()
         # A small document may have few values for very many columns, so this way is short.
+        if self.given and field not in self.given and conversion.default is None:
+            return [None] * len(self.index)
         batch = self.batch
         texts = batch.raw.texts(self.table, field)
         values, faults = batch.vectors.convert(texts, conversion, batch.column)

@@ -5,9 +5,11 @@ from typing import NamedTuple, TypeAlias
 
 from ..tables import Table
 from .batch import Batch, Field, Route, RowFault, Rows
-from .vectors import Index, Values
+from .vectors import Index, Values, Vectors
 
 Columns: TypeAlias = Iterator[Values]
+
+MANY_COLUMNS = 24  # with more, it pays to find out first which fields have any text
 
 
 class TableBatch(NamedTuple):
@@ -92,23 +94,27 @@ class TableRows(Rows):
     ) -> None:
         super().__init__(batch, builder.raw_table, index)
         self.builder, self.name = builder, table.name
+        # Other vectors must see every column, to give its nulls a type.
+        if len(table.columns) > MANY_COLUMNS and type(batch.vectors) is Vectors:
+            self.given = batch.raw.given_fields(self.table)
 
     def key(self) -> Values:
-        """Each row's key. That of a KEY must be there, and must not repeat."""
-        batch, vectors, builder = self.batch, self.batch.vectors, self.builder
-        keys = vectors.take(builder.keys(batch), self.index)
-        if builder.key:
-            what = f"the key {builder.table.key} of the table {self.name}"
-            present = vectors.present(keys)
-            if len(vectors.where(present)) < len(keys):
-                nulls = [n for n, is_there in enumerate(present) if is_there < 0]
-                batch.faults.append(self.key_faults(nulls, f"{what} has no value"))
-            if batch.state.checks_keys:
-                known = batch.state.keys[self.name]
-                batch.updates.append(lambda _: known.add(keys))
-                if repeats := known.repeats(keys):
-                    again = " is {!r:.80} a second time"
-                    batch.repeated_keys.append(self.key_faults(repeats, what, again))
+        return self.batch.vectors.take(self.builder.keys(self.batch), self.index)
+
+    def checked_key(self) -> Values:
+        """Each row's KEY, which must be there, and must not repeat."""
+        batch, vectors, keys = self.batch, self.batch.vectors, self.key()
+        what = f"the key {self.builder.table.key} of the table {self.name}"
+        present = vectors.present(keys)
+        if len(vectors.where(present)) < len(keys):
+            nulls = [n for n, is_there in enumerate(present) if is_there < 0]
+            batch.faults.append(self.key_faults(nulls, f"{what} has no value"))
+        if batch.state.checks_keys:
+            known = batch.state.keys.setdefault(self.name, vectors.key_set())
+            batch.updates.append(lambda _: known.add(keys))
+            if repeats := known.repeats(keys):
+                again = " is {!r:.80} a second time"
+                batch.repeated_keys.append(self.key_faults(repeats, what, again))
         return keys
 
     def key_faults(

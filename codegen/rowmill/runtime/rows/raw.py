@@ -14,6 +14,7 @@ Where two fields would have one name, the second ends in `#2`.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import ParseError, Remedy
@@ -121,7 +122,12 @@ class RawRows:
         return self.counts[table] - self.released[table]
 
     def texts(self, table: str, field: str) -> Values:
-        return self.vectors.texts([row.get(field) for row in self.rows[table]])
+        return self.vectors.texts(list(map(dict.get, self.rows[table], repeat(field))))
+
+    def given_fields(self, table: str) -> set[str] | None:
+        """The fields that any held row has, or None if that is not known."""
+        rows = self.rows[table]
+        return set().union(*rows) if len(rows) == self.size(table) else None
 
     def numbers(self, table: str, field: str) -> Index:
         """A link or a position for each held row, with 0 for none."""

@@ -87,7 +87,7 @@ class Run:
         self.builders, self.rules, self.policy = builders, rules, policy
         self.splitter, self.raw = splitter, splitter.raw
         self.raw.vectors = vectors
-        self.state = RunState(vectors, policy.checks_keys)
+        self.state = RunState(policy.checks_keys)
         self.is_first_batch = True
         self.flushed_at = self.left_over = 0
 
