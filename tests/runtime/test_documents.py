@@ -252,3 +252,13 @@ def test_text_around_unmapped_elements_is_in_no_column(parser):
     source = f"<log>{record * 7000}</log>".encode()  # longer than one parser's life
     rows = parser.read(source, engine="machine", block_size=1000)["y"]
     assert [row.t for row in rows] == ["kept"] * 7000
+
+
+def test_the_limit_on_a_value_counts_each_text_apart(parser):
+    record = f"<x><y><t>{'a<!---->' * 900}</t></y></x>"
+    for source in (f"<log>{record * 5}</log>", f"<log>{record}</log>" * 5):
+        text = source.encode()
+        options = {"engine": "machine", "block_size": 100}
+        assert len(parser.read(text, limits=Limits(value=900), **options)["y"]) == 5
+        with pytest.raises(ParseError, match="--max-value-bytes"):
+            parser.read(text, limits=Limits(value=899), **options)

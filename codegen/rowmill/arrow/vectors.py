@@ -1,5 +1,6 @@
 """The runtime's whole-column operations, on Arrow arrays and numpy indexes."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -112,6 +113,12 @@ class ArrowVectors(Vectors):
         self.last_filter: tuple[ArrowIndex, pa.Array | None] | None = (
             None  # of the last index
         )
+
+    def packed(self, columns: list[Any]) -> bytes:
+        return pickle.dumps(columns)
+
+    def unpacked(self, data: bytes) -> list[Any]:
+        return list(pickle.loads(data))
 
     def index(self, numbers: Sequence[int]) -> ArrowIndex:
         return np.array(numbers, np.int64)

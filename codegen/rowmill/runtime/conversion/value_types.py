@@ -2,12 +2,11 @@
 
 import binascii
 import decimal
-import json
 import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from math import isinf
 from typing import Any
 
@@ -26,7 +25,6 @@ from .grammar import (
 )
 from .values import XML_SPACE, OutOfRange, ValueType, all_match
 
-JSON_READER = json.JSONDecoder()
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -152,8 +150,19 @@ def read_base64(text: str) -> bytes:
     raise ValueError("a blank is a null")
 
 
+@cache
+def json_decoder() -> Any:
+    import json  # slow to import, and few modules need it
+
+    return json.JSONDecoder()
+
+
+def parse_attributes(text: str) -> Any:
+    return json_decoder().decode(text)
+
+
 def read_attributes(text: str) -> Any:
-    return JSON_READER.raw_decode(text)[0]
+    return json_decoder().raw_decode(text)[0]
 
 
 def read_day(text: str) -> date:
@@ -200,4 +209,4 @@ BASE64 = ValueType("binary", parse_base64, ((bool, read_base64),))
 HEX = ValueType(
     "binary", parse_hex, ((partial(all_match, "[0-9a-fA-F]++"), bytes.fromhex),)
 )
-ATTRIBUTES = ValueType("attributes", json.loads, ((bool, read_attributes),))
+ATTRIBUTES = ValueType("attributes", parse_attributes, ((bool, read_attributes),))

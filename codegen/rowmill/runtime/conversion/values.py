@@ -110,6 +110,7 @@ class AnyConversion(Protocol):
 
     def quickly(self, texts: Sequence[Any]) -> Sequence[Any] | None:
         """The value of each text, or None unless all are spelled in the usual way."""
+        ...
 
 
 def convert_all(
@@ -161,6 +162,7 @@ class TextStep(Protocol):
 
     def each(self, texts: Sequence[str], /) -> Sequence[str]:
         """The same for many, and faster. If one is bad, any ValueError will do."""
+        ...
 
 
 class Conversion(NamedTuple):

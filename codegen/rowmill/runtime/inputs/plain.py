@@ -67,7 +67,7 @@ class SteadyFile(io.FileIO):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         # Pipes and the files under /proc claim to be empty, and have content.
-        self.size = self.seekable() and os.fstat(self.fileno()).st_size or None
+        self.size = (self.seekable() and os.fstat(self.fileno()).st_size) or None
 
     def readinto(self, buffer: Any, /) -> int:
         count = super().readinto(buffer) or 0

@@ -44,6 +44,10 @@ class MatchedDocument(RawRows):
         rows = self.matched.get(table)
         return (rows and rows.fields.get(field)) or [None] * self.counts[table]
 
+    def given_fields(self, table: str) -> set[str] | None:
+        rows = self.matched.get(table)
+        return set(rows.fields) if rows else None
+
     def numbers(self, table: str, field: str) -> Index:
         cells = self.texts(table, field)
         return [n or 0 for n in cells] if None in cells else cells

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from copy import deepcopy
 from typing import TypeAlias
 
 from ..errors import ParseError, Remedy
@@ -77,6 +76,8 @@ class PartialBatch(Batch):
 
 def checkpoint(state: RunState) -> Callable[[], None]:
     """A function that makes the state forget all rows that leave from now on."""
+    from copy import deepcopy
+
     serials, notes = state.serials.copy(), deepcopy(state.notes)
     key_counts = {name: keys.key_count() for name, keys in state.keys.items()}
 
@@ -131,7 +132,7 @@ class RejectingRun(Run):
         yield from self.flush_with_rejects(self.raw.closed_counts())
 
     def read(self, input: Input, file: FileFaults) -> Iterator[TableBatch | Reject]:
-        spool = None
+        spool = restore = None
         with ExitStack() as cleanup:
             try:
                 for _ in self.splitter.read(input):
@@ -139,7 +140,7 @@ class RejectingRun(Run):
                         if spool is None:
                             yield from self.flush_earlier_inputs(file)
                             restore = checkpoint(self.state)
-                            spool = cleanup.enter_context(Spool())
+                            spool = cleanup.enter_context(Spool(self.raw.vectors))
                         spool.add(self.flush_with_rejects(self.raw.closed_counts()))
                     if file.error:
                         break
@@ -147,7 +148,7 @@ class RejectingRun(Run):
                 self.reject(error, None)
             self.raw.close_all()
             file.whole.after, file.is_read = dict(self.raw.counts), True
-            if spool is not None:
+            if spool is not None and restore is not None:
                 last = self.flush_with_rejects(self.raw.closed_counts())
                 if file.error:
                     restore()

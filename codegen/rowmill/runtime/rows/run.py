@@ -21,9 +21,11 @@ class Splitter(Protocol):
     @property
     def consumed(self) -> int:
         """The bytes that it has read, over all inputs."""
+        ...
 
     def read(self, input: Input) -> Iterator[None]:
         """Read one input, pausing wherever rows could be delivered."""
+        ...
 
 
 class BatchPolicy(NamedTuple):

@@ -6,31 +6,38 @@ from typing import Self
 from ..options import Reject
 from ..tables import Table
 from .builders import TableBatch
+from .packing import pack_columns, unpack_columns
+from .vectors import Vectors
 
 
 class Spool:
+    def __init__(self, vectors: Vectors) -> None:
+        self.vectors = vectors
+        # For each event: its bytes in the file, its table if any, and its records.
+        self.entries: list[tuple[int, Table | None, int]] = []
+
     def __enter__(self) -> Self:
         from tempfile import TemporaryFile
 
         self.file = TemporaryFile()
-        self.tables: list[Table | None] = []  # which hold classes, so are not pickled
         return self
 
     def __exit__(self, *_: object) -> None:
         self.file.close()
 
     def add(self, events: Iterable[TableBatch | Reject]) -> None:
-        from pickle import dump
-
         for event in events:
-            table = event.table if isinstance(event, TableBatch) else None
-            self.tables.append(table)
-            dump(event[1:] if table else tuple(event), self.file)
+            if isinstance(event, TableBatch):
+                size = self.file.write(self.vectors.packed(event.columns))
+                self.entries.append((size, event.table, event.records))
+            else:
+                self.entries.append((self.file.write(pack_columns([event])), None, 0))
 
     def __iter__(self) -> Iterator[TableBatch | Reject]:
-        from pickle import load
-
         self.file.seek(0)
-        for table in self.tables:
-            fields = load(self.file)
-            yield TableBatch(table, *fields) if table else Reject(*fields)
+        for size, table, records in self.entries:
+            data = self.file.read(size)
+            if table:
+                yield TableBatch(table, self.vectors.unpacked(data), records)
+            else:
+                yield Reject(*unpack_columns(data)[0])

@@ -59,6 +59,17 @@ class Vectors:
     def key_set(self) -> KeySet:
         return KeySet()
 
+    def packed(self, columns: list[Values]) -> bytes:
+        """Columns as bytes, to wait in a temporary file."""
+        from .packing import pack_columns
+
+        return pack_columns(columns)
+
+    def unpacked(self, data: bytes) -> list[Values]:
+        from .packing import unpack_columns
+
+        return unpack_columns(data)
+
     def index(self, numbers: Sequence[int]) -> Index:
         return numbers
 

@@ -1,7 +1,6 @@
 """What states store besides texts and single attributes: markup, all attributes, and META."""
 
 from collections.abc import Mapping
-from json.encoder import encode_basestring
 from typing import Any, NamedTuple
 
 from ..names import XSI_ATTRIBUTES, local_name
@@ -55,6 +54,8 @@ class OtherAttributes(NamedTuple):
 
     def objects(self, attributes: Mapping[str, str]) -> dict[str, str]:
         """By field. The attributes' names have their namespaces."""
+        from json.encoder import encode_basestring
+
         found: dict[str, list[str]] = {}
         for name, value in attributes.items():
             for field in self.fields_for(name):
@@ -66,7 +67,7 @@ class OtherAttributes(NamedTuple):
         self, machine: Machine, element: ResolvedElement, attributes: Mapping[str, str]
     ) -> None:
         named = {element.attribute(raw).name: v for raw, v in attributes.items()}
-        for name, text in self.objects(named).items():
+        for name, text in self.objects(named).items() if named else ():
             table, _, field = name.partition(".")
             machine.raw.store(table, field, text)
 

@@ -53,6 +53,7 @@ class Machine:
         self.parts: list[str] = []
         self.add_text = self.parts.append
         self.text_starts: list[int] = []  # in `parts`, of the open kept texts
+        self.measured = 0, 0  # how many of the parts `pause` has seen, and their size
         self.position = 0  # the open element's children so far
 
     @property
@@ -68,7 +69,7 @@ class Machine:
 
     def begin(self, source: str) -> None:
         self.raw.place = (self.document, source, 0, 0, 0, None)
-        self.position = 0
+        self.position, self.measured = 0, (0, 0)
         del self.parts[:], self.text_starts[:]
 
     def attach(self, parser: expat.XMLParserType) -> None:
@@ -154,6 +155,7 @@ class Machine:
         if element.is_plain_text:
             text, state = "".join(parts), element.state
             parts.clear()
+            self.measured = 0, 0
             row, field = raw.innermost[state.table], state.field
             if field in row or len(text) > self.max_value:
                 state.end(raw, self.within_limit(text))
@@ -181,6 +183,7 @@ class Machine:
         parts = self.parts[self.text_starts.pop() if element.is_inner_text else 0 :]
         if not element.is_inner_text:
             self.parts.clear()
+            self.measured = 0, 0
         if element.state.markup:
             element.state.markup.store(self.raw, parts)
         texts = [part for part in parts if type(part) is str]  # and not a tag
@@ -203,7 +206,10 @@ class Machine:
         """Expat has used up what it was fed, perhaps in the middle of a text."""
         element = self.raw.place[ELEMENT]
         if element.is_collecting:
-            if sum(map(len, self.parts)) > self.max_value:
+            count, size = self.measured
+            size += sum(map(len, self.parts[count:]))
+            self.measured = len(self.parts), size
+            if size > self.max_value:
                 raise self.reader.too_long()
         elif not element.refuses_text:
             self.parts.clear()

@@ -34,6 +34,7 @@ class XmlHandler(Protocol):
     @property
     def has_ended(self) -> bool:
         """Whether the document's root element has been closed."""
+        ...
 
     def begin(self, source: str) -> None:
         """An input of this name is about to be read."""
@@ -178,9 +179,9 @@ class XmlReader:
                 raise self.error(f"this document {clash}; put it in a file of its own")
 
     def read_doctype(self) -> None:
-        window, length = self.window, None
+        window = self.window
         is_there = window.data.startswith(b"<!DOCTYPE", window.at)
-        while length is None:
+        while True:
             doctype, limit = Doctype(self.dtd), self.allowed(window.at)
             data = window.data[window.at : window.end] if is_there else b"<!DOCTYPE _>"
             try:
@@ -189,8 +190,9 @@ class XmlReader:
                 if error.code == AMPLIFICATION_ERROR:
                     raise self.too_expanded(window.at) from None
                 raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
-            if length is None:
-                self.extend()
+            if length is not None:
+                break
+            self.extend()
         self.pass_over(window.at + length * is_there)
         self.doctype = doctype
         self.say(doctype.subset)
