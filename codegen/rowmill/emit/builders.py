@@ -92,7 +92,8 @@ class BuilderEmitter:
         rows, body = self.variable(table.raw_table), []
         for column in table.columns:
             values = self.column(table, column, rows)
-            is_name_shown = f"({literal(column.name)}" in values
+            spellings = literal(column.name), literal(f"@{column.name}")
+            is_name_shown = any(f".column({each}" in values for each in spellings)
             body.append(Line(f"yield {values}", "" if is_name_shown else column.name))
         summary = f"{table.name}: a row for each {table.source}"
         if table.type_label:

@@ -20,6 +20,12 @@ def parts_of(value: Any) -> Iterator[Any]:
     return (part for part in parts if part and isinstance(part, tuple | Mapping))
 
 
+def initials(namespace: str) -> str:
+    """Such as `cbc` for `...:CommonBasicComponents-2`; or else a word of the namespace."""
+    capitals = "".join(filter(str.isupper, namespace.rpartition(":")[2])).lower()
+    return capitals if 2 <= len(capitals) <= 4 else short_name(namespace)
+
+
 class RuleEmitter:
     """The body of `schema_rules`: its `variables`, and the `sections` of its Rules."""
 
@@ -50,7 +56,7 @@ class RuleEmitter:
         if not re.fullmatch(r"\{[^{}]+\}[^{}]+", name):
             return Code(literal(name))
         namespace = namespace_of(name)
-        wish = snake_case(f"ns {short_name(namespace):.30}")
+        wish = snake_case(f"ns {initials(namespace):.30}")
         prefix = self.variable(literal(f"{{{namespace}}}"), wish)
         return Code(f"{prefix} + {literal(local_name(name))}")
 
@@ -61,7 +67,8 @@ class RuleEmitter:
         if not (value and isinstance(value, tuple | Mapping)):
             return value
         source = self.spelled_out(value, owner)
-        if self.uses[repr(value)] == 1 or len(source) < SHORTEST_SHARED:
+        is_small = isinstance(value, ModelState) or len(source) < SHORTEST_SHARED
+        if is_small or self.uses[repr(value)] == 1:
             return source
         return self.variable(source, snake_case(f"as in {local_name(owner):.40}"))
 
@@ -73,6 +80,8 @@ class RuleEmitter:
             return call("particles", *map(code, value.values()))
         if isinstance(value, Mapping):
             return Code(literal({code(key): code(part) for key, part in value.items()}))
+        if len(value) > 5 and value == tuple(range(1, len(value) + 1)):
+            return Code(f"tuple(range(1, {len(value) + 1}))")
         if not hasattr(value, "_fields"):
             return Code(literal(tuple(map(code, value))))
         defaults, fields = value._field_defaults, value._asdict()
