@@ -90,7 +90,7 @@ class ValidatingExtractor(RowExtractor):
         self, run: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
         validator = validator_of(run.resolved)
-        if validator is not self.document.element:
+        if validator is None or validator is not self.document.element:
             raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
         children, raws = self.found[run]

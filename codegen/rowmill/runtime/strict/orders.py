@@ -53,8 +53,8 @@ def reached_after(
     if len(found) > MOST_REACHED:
         return frozenset()
     kept: list[ContentState] = []
-    for state in found:
-        if not any(map(state.allows_all_of, kept)):
-            kept = [other for other in kept if not other.allows_all_of(state)]
-            kept.append(state)
+    for each in found:
+        if not any(map(each.allows_all_of, kept)):
+            kept = [other for other in kept if not other.allows_all_of(each)]
+            kept.append(each)
     return frozenset(kept)
