@@ -10,7 +10,6 @@ from .inputs.streams import Input
 from .options import Options
 from .program import BaseProgram
 from .rows.builders import TableBatch
-from .rows.rejects import RejectingRun
 from .rows.run import BatchPolicy, Run, Splitter
 from .rows.vectors import Vectors
 
@@ -47,6 +46,8 @@ class Program(BaseProgram):
             policy = policy._replace(size=options.block_size)
         parts = self.builders, self.rules, splitter, vectors, policy
         if options.rejects:
+            from .rows.rejects import RejectingRun
+
             return RejectingRun(*parts, options.rejects, options.reject_files)
         if options.reject_files:
             raise ValueError(

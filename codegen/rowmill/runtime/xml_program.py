@@ -1,9 +1,9 @@
 """The program of an XML module: the machine, with the patterns as its lane."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from threading import local
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .errors import ParseError
 from .full_program import Program
@@ -11,13 +11,9 @@ from .inputs.names import XML_EXTENSIONS
 from .inputs.plain import Source
 from .inputs.streams import Input
 from .options import Options
-from .patterns.documents import matched_document, small_document
-from .patterns.lane import PatternLane
-from .patterns.learning import PatternCache
-from .patterns.matches import Miss
 from .rows.builders import TableBatch, TableBuilder
 from .rows.chunks import ChunkedRows
-from .rows.run import BatchPolicy, FlushRules, Run
+from .rows.run import BatchPolicy, FlushRules
 from .xml.actions import LaneElement
 from .xml.allowance import Allowance
 from .xml.bundles import bundled
@@ -27,8 +23,10 @@ from .xml.elements import ELEMENT_SIZE
 from .xml.lanes import Lane
 from .xml.machine import Machine, locate_element
 from .xml.reader import XmlReader
-from .xml.records import RecordMachine
 from .xml.states import StateMachine
+
+if TYPE_CHECKING:
+    from .patterns.learning import PatternCache
 
 WORTH_COMPILING = 1 << 17  # bytes of input
 USUAL_OPTIONS = Options(), Options(engine="patterns")
@@ -68,7 +66,8 @@ class XmlProgram(Program):
         names = 2 * sum(len(table.columns) for table in self.tables.values())
         self.caches = Caches((1 << 24) + 4 * ELEMENT_SIZE * names)
         self.allowance = Allowance(100_000 + 2000 * names)
-        self.patterns = PatternCache()
+        self.bytes_seen = 0  # over all runs
+        self.has_plain_patterns = False  # which do not validate, and have been used
         self.per_thread = local()  # for lanes that are not the runtime's own
 
     @cached_property
@@ -77,18 +76,32 @@ class XmlProgram(Program):
         document.allowance = self.allowance
         return document
 
+    @cached_property
+    def patterns(self) -> "PatternCache":
+        """The patterns are imported only when they are needed, to keep a start quick."""
+        from .patterns.learning import PatternCache
+
+        return PatternCache()
+
+    @cached_property
+    def read_small(self) -> "Callable[[Source, BatchPolicy], list[TableBatch] | None]":
+        from .patterns.documents import SmallDocuments
+
+        return SmallDocuments(
+            self.document, self.patterns, self.builders, self.rules
+        ).read
+
     def run(
         self, source: Source, policy: BatchPolicy, keywords: Mapping[str, Any]
     ) -> Iterator[TableBatch]:
         is_usual = not keywords or self.options(keywords) in USUAL_OPTIONS
-        is_usual &= not (self.validates or self.has_file_columns)
-        if is_usual and self.patterns.known and (data := small_document(source)):
-            try:
-                rows = matched_document(data, self.document, self.patterns)
-                run = Run(self.builders, self.rules, rows, rows.vectors, policy)
-                return iter(run.build(rows.counts)[1])
-            except Miss:
-                pass
+        if (
+            is_usual
+            and self.has_plain_patterns
+            and not self.has_file_columns
+            and (tables := self.read_small(source, policy)) is not None
+        ):
+            return iter(tables)
         return super().run(source, policy, keywords)
 
     def splitter(self, options: Options) -> Driver:
@@ -100,27 +113,43 @@ class XmlProgram(Program):
 
     def driver(self, options: Options, reader: XmlReader) -> Driver:
         raw = ChunkedRows(locate_element)
-        lane = PatternLane(self.patterns, takes_long_text=options.engine == "patterns")
-        return self.driver_with(options, reader, raw, lane)
+        return self.driver_with(options, reader, raw, partial(self.new_lane, options))
+
+    def new_lane(self, options: Options) -> Lane:
+        from .patterns.lane import PatternLane
+
+        self.has_plain_patterns = True
+        return PatternLane(self.patterns, takes_long_text=options.engine == "patterns")
 
     def driver_with(
-        self, options: Options, reader: XmlReader, raw: ChunkedRows, lane: Lane
+        self,
+        options: Options,
+        reader: XmlReader,
+        raw: ChunkedRows,
+        new_lane: Callable[[], Lane],
     ) -> Driver:
-        tracks_records = options.rejects and not options.reject_files
-        machine = (RecordMachine if tracks_records else Machine)(
-            self.document, reader, raw
-        )
-        choose = self.chooser(lane, options.engine)
+        machine: Machine
+        if options.rejects and not options.reject_files:
+            from .xml.records import RecordMachine
+
+            machine = RecordMachine(self.document, reader, raw)
+        else:
+            machine = Machine(self.document, reader, raw)
+        choose = self.chooser(new_lane, options.engine)
         return Driver(machine, raw, choose, self.allowance, options.block_size)
 
-    def chooser(self, lane: Lane, engine: str) -> LaneChooser:
+    def chooser(self, new_lane: Callable[[], Lane], engine: str) -> LaneChooser:
         """Patterns take time to compile, so by default they wait for enough input."""
-        patterns, earlier = self.patterns, self.patterns.bytes_seen
+        earlier = self.bytes_seen
+        lane: Lane | None = None
 
         def choose(consumed: int, size: int) -> Lane | None:
-            patterns.bytes_seen = earlier + max(consumed, size)
-            is_worth_it = engine == "patterns" or patterns.bytes_seen > WORTH_COMPILING
-            return lane if is_worth_it and engine != "machine" else None
+            nonlocal lane
+            self.bytes_seen = earlier + max(consumed, size)
+            is_worth_it = engine == "patterns" or self.bytes_seen > WORTH_COMPILING
+            if not lane and is_worth_it and engine != "machine":
+                lane = new_lane()
+            return lane
 
         return choose
 

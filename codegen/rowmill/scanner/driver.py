@@ -48,7 +48,7 @@ class ScannerChoice:
         other = self.choose_other(consumed, input_size)
         if not self.has_tried and (
             self.options.engine == "scanner"
-            or is_worth_scanning(self.program.patterns.bytes_seen)
+            or is_worth_scanning(self.program.bytes_seen)
         ):
             self.has_tried, self.scanner = True, self.new_scanner()
         return self.scanner or other

@@ -7,11 +7,13 @@ document is read in the ordinary way.
 
 import os
 import stat
-from collections.abc import Iterator
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 from ..inputs.streams import Input
+from ..rows.builders import TableBatch, TableBuilder
 from ..rows.raw import RawRows
+from ..rows.run import BatchPolicy, FlushRules, Run
 from ..rows.vectors import Index, Values
 from ..xml.actions import LaneElement
 from ..xml.allowance import count_tags
@@ -75,27 +77,39 @@ def small_document(source: object) -> bytes:
     return data if len(data) == status.st_size else b""
 
 
-def matched_document(
-    data: bytes, document: LaneElement, cache: PatternCache
-) -> MatchedDocument:
-    """Raises Miss unless the patterns match all of it."""
-    prolog, allowance = UTF8_START.match(data), document.allowance
-    if not prolog or allowance.is_spent():
-        raise Miss(0)
-    start, end = prolog.start("body"), data.rfind(b">") + 1
-    patterns = cache.for_document(document, prolog["name"].decode(errors="replace"))
-    # After the root, a CDATA section of white space would pass for white space.
-    ends_with_root = data.endswith(b"</%b>" % prolog["name"], 0, end)
-    if not (patterns and ends_with_root) or data[end:].strip(b" \t\r\n"):
-        raise Miss(0)
-    block = Block(data, start, end)
-    extractor = RowExtractor(block)
-    try:
+class SmallDocuments(NamedTuple):
+    """The parts of a program that the short way needs."""
+
+    document: LaneElement
+    cache: PatternCache
+    builders: Mapping[str, TableBuilder]
+    rules: FlushRules
+
+    def read(self, source: object, policy: BatchPolicy) -> list[TableBatch] | None:
+        """The tables, or None if the source must be read in the ordinary way."""
+        data, allowance = small_document(source), self.document.allowance
+        if allowance.is_spent() or not (prolog := UTF8_START.match(data)):
+            return None
+        try:
+            rows = self.match(data, prolog.start("body"), prolog["name"])
+            run = Run(self.builders, self.rules, rows, rows.vectors, policy)
+            tables = run.build(rows.counts)[1]
+        except Miss:
+            allowance.spend(len(data) // CHECKED_PER_UNIT)
+            return None
+        if allowance.is_wanting():
+            allowance.earn(count_tags(data, 0, len(data)), is_by_lane=True)
+        return tables
+
+    def match(self, data: bytes, start: int, root: bytes) -> MatchedDocument:
+        """Raises Miss unless the patterns match all that follows `start`."""
+        patterns = self.cache.for_document(self.document, root.decode(errors="replace"))
+        end = data.rfind(b">") + 1
+        # After the root, a CDATA section of white space would pass for white space.
+        ends_with_root = data.endswith(b"</%b>" % root, 0, end)
+        if not (patterns and ends_with_root) or data[end:].strip(b" \t\r\n"):
+            raise Miss(0)
+        extractor = RowExtractor(block := Block(data, start, end))
         if block.is_cut_short or extractor.top(patterns, 0, 1, True) != (1, ""):
             raise Miss(0)
-    except Miss:
-        allowance.spend(PatternLane.call_cost + end // CHECKED_PER_UNIT)
-        raise
-    if allowance.is_wanting():
-        allowance.earn(count_tags(data, start, end), is_by_lane=True)
-    return MatchedDocument(extractor)
+        return MatchedDocument(extractor)

@@ -125,7 +125,6 @@ class PatternCache(local):
 
     def __init__(self) -> None:
         self.known: dict[tuple[LaneElement, frozenset[str], int], LearnedPatterns] = {}
-        self.bytes_seen = 0
 
     def for_document(self, document: LaneElement, root: str) -> ChildPatterns | None:
         """What is known of that root, with no DTD and the usual limits."""

@@ -1,7 +1,7 @@
 """A parser that refuses what the XSD refuses: the machine, with a validator beside it."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from xml.parsers import expat
 
@@ -140,7 +140,7 @@ class StrictProgram(XmlProgram):
 
     def driver(self, options: Options, reader: XmlReader) -> Driver:
         validator, raw = Validator(self.compiled_rules), ValidatedRows(locate_element)
-        lane = StrictPatterns(validator, self.patterns)
-        driver = self.driver_with(options, reader, raw, lane)
+        new_lane = partial(StrictPatterns, validator, self.patterns)
+        driver = self.driver_with(options, reader, raw, new_lane)
         ValidatingHandler(driver.machine, raw, validator)
         return driver

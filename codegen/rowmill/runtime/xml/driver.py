@@ -18,7 +18,6 @@ from .lanes import NO_DTD, DtdFacts, Lane, ScanRequest
 from .lookahead import NEXT_START_TAG, PLAIN_START, TAG, special_attributes
 from .machine import DEPTH, ELEMENT, Machine, ancestry
 from .reader import FEED_SIZE
-from .records import RecordMachine
 
 SMALL_ELEMENT = 1 << 14  # the machine reads one whole, and offers none of its children
 WORTH_A_CALL = 1 << 10  # a lane that keeps taking less is asked ever more rarely
@@ -187,6 +186,8 @@ class Driver:
         if unit:
             if not unit.starts_record(raw, child.name):
                 return False
+            from .records import RecordMachine
+
             unit.end_record(raw)
             if isinstance(self.machine, RecordMachine):
                 self.machine.end_run(raw.place)
