@@ -293,3 +293,28 @@ def test_documents_that_differ_from_call_to_call(record, tmp_path):
             source = text.encode()
             got = outcome(parser, source, PATTERNS)
             assert_same(got, outcome(parser, source, MACHINE), text)
+
+
+def with_rare_leaves(names):
+    return "".join(f"<r><a>1</a><{n}>x</{n}><b>y</b></r>" for n in names)
+
+
+def test_unmapped_leaves_of_ever_new_names_need_no_learning(tmp_path):
+    parser = parser_for(tmp_path, sparse, strict=False)
+    source = f"<log>{with_rare_leaves(f'u{n}' for n in range(6000))}</log>".encode()
+    tables = parser.to_arrow(source, engine="patterns")
+    assert parser.engine_bytes["patterns"] > 0.97 * len(source)
+    assert tables == parser.to_arrow(source, engine="machine")
+
+
+@pytest.mark.parametrize(
+    "leaf",
+    ["<c>1</c>", "<a>2</a>", "<r>2</r>", "<u>2</uu>", "<p:u>2</p:u>", "<1u>2</1u>"],
+)
+def test_only_an_unmapped_well_formed_leaf_is_passed_over(leaf, tmp_path):
+    load = descriptor(table("r", 'NODE="r"', A, B, 'NODE="c"'))
+    usual = with_rare_leaves(SPARSE * 100)
+    source = f"<log>{usual}<r><a>1</a>{leaf}<b>y</b></r>{usual}</log>".encode()
+    parser = compiled(tmp_path, None, load)
+    got = outcome(parser, source, Way("read", "patterns", 8000))
+    assert_same(got, outcome(parser, source, MACHINE), leaf)

@@ -51,7 +51,7 @@ class LearnedPatterns:
         names = tuple(self.shape.children) if is_mixed else (name,)
         if names not in self.written:
             patterns = self.written[names] = top_patterns(
-                self.shape, names, self.sample_parser.spacings
+                self.shape, names, self.sample_parser
             )
             cost = COMPILING_COST * patterns.length()
             self.is_given_up = cost > self.allowance.most
@@ -110,9 +110,13 @@ class LearnedPatterns:
             return False
         # Long patterns are slow to compile, so they had better fit for a while.
         ahead = min(SAMPLE_SIZE + 8 * size, request.end - request.start)
-        self.add_samples(Block.of(request, request.start + ahead), ahead)
+        if not request.takes_one:
+            self.add_samples(Block.of(request, request.start + ahead), ahead)
         self.rewrites += 1
-        self.unpaid = 4 * size * (self.rewrites > FREE_REWRITES)
+        if request.takes_one:  # a whole document has nothing ahead to sample
+            self.unpaid = 16 * size
+        else:
+            self.unpaid = 4 * size * (self.rewrites > FREE_REWRITES)
         self.written.clear()
         return True
 

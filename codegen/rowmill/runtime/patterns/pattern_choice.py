@@ -1,13 +1,19 @@
 """Chooses the form of pattern that matches an element's children most quickly."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 
+from ..names import local_name
+from ..xml.states import Skipped
 from .shapes import ObservedShape, OrderStep, Syntax
 
 # Below this share of the bytes, a search of its own costs more than it saves.
 LEAST_PREMATCHED_SHARE = 0.25
+# More unwanted, optional children than this share a loop, which needs no order learned.
+MOST_IN_TURN = 7
+# A loop over this many unwanted names also takes other leaves, as more are likely to come.
+FEWEST_FOR_ANY_LEAF = 4
 
 
 def has_shuffled_attributes(shape: ObservedShape) -> bool:
@@ -62,11 +68,38 @@ def parts_of(shape: ObservedShape) -> Iterator[OrderStep]:
     ):
         parts = list(stretch)
         counts = Counter({n: order.counts[n] for part in parts for n in part.names})
-        if is_skipped and len(parts) > 2 + 2 * counts.total() / order.lists:
+        if is_skipped and len(parts) > min(
+            MOST_IN_TURN, 2 + 2 * counts.total() / order.lists
+        ):
             parts = [
                 OrderStep(tuple(name for name, _ in counts.most_common()), True, True)
             ]
         yield from parts
+
+
+def other_leaves(
+    shape: ObservedShape, names: Sequence[str]
+) -> tuple[str, set[str]] | None:
+    """If a loop over these children may take leaves that no sample had, their prefix.
+
+    With it come the local names that they must not have.
+    """
+    resolved = shape.resolved
+    if (
+        len(names) < FEWEST_FOR_ANY_LEAF
+        or is_counted(shape)
+        or is_wanted(shape, *names)
+    ):
+        return None
+    prefix = "".join(names[0].rpartition(":")[:2])
+    listed = set(map(local_name, resolved.ranks))
+    # The state treats alike all the names that it does not list, so one stands for all.
+    other = resolved.child(prefix + "_" * (1 + max(map(len, listed), default=0)))
+    is_ignored = type(other.state) is Skipped and not (
+        other.problem or other.refuses_text or other.is_collecting or other.is_checked
+    )
+    elsewhere = {name.removeprefix(prefix) for name in shape.children.keys() - names}
+    return (prefix, listed | elsewhere) if is_ignored else None
 
 
 def tables_within(shape: ObservedShape) -> set[str]:

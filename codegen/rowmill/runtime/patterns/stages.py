@@ -25,10 +25,12 @@ from .pattern_choice import (
     has_shuffled_attributes,
     is_shuffled,
     is_wanted,
+    other_leaves,
     parts_of,
     record_parts,
     worth_prematching,
 )
+from .sampling import SampleParser
 from .shapes import ObservedShape, OrderStep, Syntax
 
 USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
@@ -104,7 +106,8 @@ class ChildPatterns:
         elif len(names) == 1 and not parent.resolved.actions.unit:
             body = writer.variants(parent, names[0], False, elements) + gap
         else:
-            body = rf"((?=([^\s/>]++)){any_child(parent, names, style)}){gap}"
+            writer.groups = 2  # for a child's text and its name
+            body = rf"((?=([^\s/>]++)){one_of(writer.children(parent, names))}){gap}"
             for name in names:
                 own: list[ElementGroups] = []
                 source = PatternWriter(style).variants(parent, name, False, own)
@@ -125,11 +128,15 @@ class ChildPatterns:
 class PatternStyle:
     """What the patterns for the children of one element have in common."""
 
-    def __init__(self, spacings: set[str]) -> None:
+    def __init__(self, outermost: Sequence[str], samples: SampleParser) -> None:
+        self.outermost = outermost  # the names of those children
+        self.takes_other_leaves = (
+            not samples.altered
+        )  # a DTD could give them attributes
         fitting = (
             pattern
             for pattern in USUAL_SPACINGS
-            if all(re.fullmatch(pattern, spacing) for spacing in spacings)
+            if all(re.fullmatch(pattern, spacing) for spacing in samples.spacings)
         )
         self.spacing = next(fitting, None)
         # By name, inner ones first: the placeholder left for each, and its patterns.
@@ -143,9 +150,9 @@ class PatternStyle:
 
 
 def top_patterns(
-    parent: ObservedShape, names: Sequence[str], spacings: set[str]
+    parent: ObservedShape, names: Sequence[str], samples: SampleParser
 ) -> ChildPatterns:
-    style = PatternStyle(spacings)
+    style = PatternStyle(names, samples)
     if len(names) == 1 and not parent.resolved.actions.unit:
         bulk = worth_prematching(parent, names[0])
         for placeholder, (inner, name) in zip(PLACEHOLDERS, bulk, strict=False):
@@ -158,17 +165,12 @@ def one_of(patterns: list[str]) -> str:
     return patterns[0] if len(patterns) == 1 else f"(?:{'|'.join(patterns)})"
 
 
-def any_child(parent: ObservedShape, names: Iterable[str], style: PatternStyle) -> str:
-    writer = PatternWriter(style, captures=False)
-    return one_of([writer.variants(parent, name, False, []) for name in names])
-
-
 class PatternWriter:
     """Writes the pattern of one stage, and numbers its groups."""
 
-    def __init__(self, style: PatternStyle, captures: bool = True) -> None:
-        """Without `captures`, what needs groups to be checked is left to a later stage."""
-        self.captures = captures
+    def __init__(self, style: PatternStyle) -> None:
+        # While this is false, what needs groups to be checked is left to a later stage.
+        self.captures = True
         self.style = style
         self.groups = 0
         self.ranks = 0
@@ -323,7 +325,27 @@ class PatternWriter:
     def loop(self, parent: ObservedShape, names: Sequence[str], gap: str) -> str:
         if prematched := self.style.prematched.get(names[0]):
             return f"(?>(?:{prematched[0]}<)*)"
-        return f"(?>(?:{any_child(parent, names, self.style)}{gap})*)"
+        choices = self.children(parent, names)
+        if self.style.takes_other_leaves and (others := other_leaves(parent, names)):
+            choices.append(self.any_leaf(*others))
+        return f"(?>(?:{one_of(choices)}{gap})*)"
+
+    def children(self, parent: ObservedShape, names: Iterable[str]) -> list[str]:
+        """For each name, a pattern that has no groups for values."""
+        captures, self.captures = self.captures, False
+        patterns = [self.variants(parent, name, False, []) for name in names]
+        self.captures = captures
+        return patterns
+
+    def any_leaf(self, prefix: str, excluded: set[str]) -> str:
+        """An element with just text, whose name has this prefix and is not excluded."""
+        # The end tags of the outermost elements are counted, so none may stand inside.
+        outermost = {name.removeprefix(prefix) for name in self.style.outermost}
+        names = "|".join(map(re.escape, sorted(excluded | outermost)))
+        self.groups += 1
+        prefix, name = re.escape(prefix), f"leaf{self.groups}"
+        start = rf"{prefix}(?!xml|(?:{names})>)(?P<{name}>[A-Za-z_][\w.-]*+)>"
+        return f"{start}[^<]*+</{prefix}(?P={name})>"
 
     def at_most_once(
         self, parent: ObservedShape, name: str, found: list[ElementGroups]
