@@ -1,7 +1,7 @@
 """The program of an XML module: the machine, with the patterns as its lane."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from threading import local
 from typing import TYPE_CHECKING, Any
 
@@ -113,13 +113,13 @@ class XmlProgram(Program):
 
     def driver(self, options: Options, reader: XmlReader) -> Driver:
         raw = ChunkedRows(locate_element)
-        return self.driver_with(options, reader, raw, partial(self.new_lane, options))
+        return self.driver_with(options, reader, raw, self.new_lane)
 
-    def new_lane(self, options: Options) -> Lane:
+    def new_lane(self) -> Lane:
         from .patterns.lane import PatternLane
 
         self.has_plain_patterns = True
-        return PatternLane(self.patterns, takes_long_text=options.engine == "patterns")
+        return PatternLane(self.patterns)
 
     def driver_with(
         self,

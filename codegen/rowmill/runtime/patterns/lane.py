@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-from ..inputs.window import Window
 from ..rows.chunks import ChunkedRows, Slot
 from ..rows.raw import Location
 from ..rows.vectors import Index, Values, Vectors
@@ -21,9 +20,6 @@ from .stages import ChildPatterns
 
 SMALLEST_HALVED = 1 << 10
 CHECKED_PER_UNIT = 100  # bytes of a block; see Allowance
-# Text with references is decoded more quickly by expat, if it has this many bytes a tag.
-LONG_TEXT = 256
-TEXT_SAMPLE = 1 << 13
 
 
 class Extracted(NamedTuple):
@@ -121,16 +117,9 @@ class PatternLane(Lane):
     largest = 1 << 17
     call_cost = 80
 
-    def __init__(self, cache: PatternCache, takes_long_text: bool = True) -> None:
+    def __init__(self, cache: PatternCache) -> None:
         self.cache = cache
-        self.takes_long_text = takes_long_text
         self.parts: dict[str, list[SpanRows]] = {}
-
-    def suits(self, window: Window) -> bool:
-        data, start, end = window.data, window.at, window.at + TEXT_SAMPLE
-        if self.takes_long_text or end > window.end or data.find(b"&", start, end) < 0:
-            return True
-        return data.count(b"<", start, end) * LONG_TEXT > TEXT_SAMPLE
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         learned = self.cache.for_request(request)

@@ -117,12 +117,7 @@ class Driver:
             reader.read_on()
         place = self.raw.place
         is_busy = place[ELEMENT].is_collecting or machine.parts or machine.has_ended
-        if (
-            lane is None
-            or is_busy
-            or self.allowance.is_spent()
-            or not lane.suits(window)
-        ):
+        if lane is None or is_busy or self.allowance.is_spent():
             return self.feed_machine(min(FEED_SIZE, size))
         self.allowance.spend(STEP_COST)
         is_between_tags = not (reader.in_cdata or reader.unparsed())

@@ -78,10 +78,6 @@ class Lane:
     # Whether a batch should have just the rows of one window.
     reads_whole_windows = False
 
-    def suits(self, window: Window) -> bool:
-        """False if the machine would read the next bytes more quickly."""
-        return True
-
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         """Take children and count their rows in `raw`, or decline."""
         raise NotImplementedError
