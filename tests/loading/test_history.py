@@ -3,10 +3,11 @@
 import gzip
 import json
 import os
+import random
 import sqlite3
 import zipfile
+from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -457,16 +458,51 @@ def test_keys_that_cannot_avoid_rows_without_parents_are_refused(
     assert "the old rows of line" in said
 
 
-def test_the_record_keeps_the_row_counts_of_each_input(store, monkeypatch):
-    read = storing.RecordedLoad.read
-    counts = {"a.xml": {"x": 2}, "b.xml": {"x": 1}}
-    monkeypatch.setattr(
-        storing.RecordedLoad,
-        "read",
-        lambda self: replace(read(self), input_rows=counts),
-    )
+def rows_of_inputs(target):
+    [entry] = open_destination(target, None, "append").history()
+    return {
+        input.name: {t.removesuffix(".parquet"): n for t, n in input.rows.items()}
+        for input in entry.inputs
+    }
+
+
+def test_the_record_keeps_the_row_counts_of_each_input(store):
     save("a.xml", log("a", "b")), save("b.xml", log("c"))
     load(store, "-d d.xml a.xml b.xml")
-    [entry] = open_destination(store.target, None, "append").history()
-    [name] = entry.rows
-    assert [input.rows for input in entry.inputs] == [{name: 2}, {name: 1}]
+    assert rows_of_inputs(store.target) == {"a.xml": {"x": 2}, "b.xml": {"x": 1}}
+
+
+@pytest.mark.parametrize("engine", ["machine", "patterns", "scanner"])
+def test_each_row_of_many_small_documents_is_known_by_its_input(engine):
+    lines = table("line", 'NODE="line"', 'NODE="sku"', 'NAME="file" META="file"')
+    order = table("order", 'NODE="order"', 'NODE="no"', children=lines)
+    save("both.xml", descriptor(order, root='NODE="orders"'))
+    rng, counts, skus = random.Random(1), {}, []
+    for number in range(400):
+        name = f"in/{number:03}.xml"
+        own = [[name] * rng.randrange(3) for _ in range(rng.randrange(4))]
+        odd = rng.choice(["", "", "", "", f"<n{number}/>", "<?pi?>", "<!-- -->"])
+        save(name, orders(*own, more=odd) + " " * rng.choice([0, 20_000]))
+        counts[name] = +Counter(order=len(own), line=sum(map(len, own)))
+        skus += [name] * counts[name]["line"]
+    said = load("out", f"-d both.xml in --engine {engine}")
+    assert engine in said and rows_of_inputs("out") == counts
+    stored = pq.read_table("out/line.parquet").to_pydict()
+    assert stored["file"] == stored["sku"] == skus
+
+
+def test_rejected_rows_are_not_counted_for_their_input():
+    save("typed.xml", descriptor(table("x", 'NODE="x"', 'NODE="v" TYPE="integer"')))
+    save("a.xml", log(1, "x", 2)), save("b.xml", log(3)[:-1]), save("c.xml", log(4))
+    load("out", "-d typed.xml a.xml b.xml c.xml --rejects bad.jsonl", 3)
+    assert rows_of_inputs("out") == {"a.xml": {"x": 2}, "c.xml": {"x": 1}}
+
+
+def test_small_files_get_no_rows_of_a_larger_one_that_was_scanned_ahead():
+    expected = []
+    for number in range(90):
+        own = [f"{number:0100}"] * (1300 if number % 30 == 29 else 200)
+        save(f"in/{number:02}.xml", log(*own))
+        expected += own
+    load("out", "-d d.xml in --engine scanner --threads 2")
+    assert pq.read_table("out/x.parquet")["v"].to_pylist() == expected

@@ -27,6 +27,7 @@ from ..scanner.driver import ScannerChoice
 from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
+from .input_rows import InputRowCounter
 from .vectors import ArrowVectors, TextWatcher
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
@@ -89,6 +90,7 @@ class ArrowStream:
         self.threads = threads or usable_cores()
         self.scanning: ScannerChoice | None = None  # in the last pass
         self.on_texts: TextWatcher | None = None
+        self.counter: InputRowCounter | None = None
         self.converter = Converter(has_kernels=self.is_scanning)
         self.shares: Counter[str] = Counter()  # bytes by engine, in the last pass
 
@@ -145,6 +147,8 @@ class ArrowStream:
     ) -> Iterator[ArrowBatch]:
         vectors = ArrowVectors(self.converter, self.on_texts)
         run = self.program.new_run(splitter, vectors, self.options, self.policy)
+        if counter := self.counter:
+            run.builders = {n: counter.watching(b) for n, b in run.builders.items()}
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
         for table, columns, records in sized(run.batches(documents)):

@@ -28,7 +28,7 @@ class StoredInput(NamedTuple):
     size: int  # unpacked, like the digests
     digest: str
     start_digest: str  # of its first bytes, which tell most new inputs at once
-    rows: dict[str, int]  # by table; empty where they were not counted
+    rows: dict[str, int]  # by table, where it gave any
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..arrow.input_rows import InputRowCounter
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowStream, Widened
 from ..compiler.compiler import Compiler
@@ -54,6 +55,7 @@ class LocalRunner:
         for attempt in attempts(Widened, lambda _: self.restart()):
             with attempt:
                 summary = Summary(build.diagnostics)
+                stream.counter = counter = InputRowCounter()
                 notices.clear()
                 source = inputs.begin_pass("Loading", program.extensions)
                 batches = stream.batches(source, inputs.progress.advance)
@@ -64,5 +66,6 @@ class LocalRunner:
                     summary.records += records
                     empty.note_rows(table, len(rows))
         summary.notices = notices + stream.notices + empty.notices()
+        summary.input_rows = counter.totals()
         summary.engine_bytes = dict(+stream.shares)
         return summary

@@ -110,6 +110,8 @@ class RecordedLoad:
         lost = self.rejects.whole_inputs if self.rejects else ()
         loaded = [input for input in self.filter.admitted if input.name not in lost]
         summary.loaded = [input.name for input in loaded]
+        for name in lost:  # some of its rows may have been built, and then dropped
+            summary.input_rows.pop(name, None)
         summary.skipped = [input.name for input in self.filter.skipped]
         summary.passed_over = self.load.inputs.source.items.passed_over
         if has_input:
