@@ -190,13 +190,12 @@ def test_parquet_keeps_every_type_and_gathers_small_batches():
     assert pq.read_table("out/empty.parquet") == pa.Table.from_batches([rows[:0]])
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_row_groups_that_were_encoded_apart_make_one_file(threads, monkeypatch):
+def test_many_row_groups_make_one_file(monkeypatch):
     monkeypatch.setattr(ParquetFile, "chunk_bytes", 1)
     groups = [
         [[f"{n}-{k % (n + 1)}"] * (k % 3) for k in range(3000)] for n in range(17)
     ]
-    with open_destination("out", threads=threads) as destination:
+    with open_destination("out") as destination:
         for values in groups:
             destination.write(table_info("t"), batch(values))
     wanted = [value for values in groups for value in values]
@@ -397,15 +396,3 @@ def test_the_script_ends_cleanly_in_trouble(trouble, status, message):
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (status, message + "\n")
     assert everything() == {}
-
-
-@pytest.mark.parametrize(
-    "option", [{"write_page_index": True}, {"bloom_filter_options": {"v": True}}]
-)
-def test_row_groups_with_offsets_outside_the_footer_are_refused(option, monkeypatch):
-    writer = pq.ParquetWriter
-    monkeypatch.setattr(pq, "ParquetWriter", lambda *a, **k: writer(*a, **k | option))
-    monkeypatch.setattr(ParquetFile, "chunk_bytes", 1)
-    with pytest.raises(DestinationError, match="bloom filter or a page index"):
-        load([("t", batch(["a"])), ("t", batch(["b"]))])
-    assert not os.path.exists("out")

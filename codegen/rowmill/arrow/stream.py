@@ -1,4 +1,4 @@
-"""A source as Arrow batches of one schema a table, starting again if that has to widen."""
+"""Reads a source into Arrow batches. A table keeps one schema, or the pass starts again."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ..runtime.text.program import TextProgram
 from ..runtime.xml.driver import Driver
 from ..runtime.xml.reader import XmlReader
 from ..runtime.xml_program import XmlProgram, xml_reader
-from ..scanner.driver import ScannerChoice
+from ..scanner.choice import ScannerChoice
 from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
@@ -116,7 +116,7 @@ class ArrowStream:
     def driver(
         self, program: XmlProgram, reader: XmlReader, cleanup: ExitStack
     ) -> Driver:
-        """One that may use the scanner, unless the program validates."""
+        """Return a driver that may use the scanner, unless the program validates."""
         options, excerpts = self.options, self.excerpts
         if program.validates:
             engine = options.engine.replace("scanner", "patterns")

@@ -110,9 +110,7 @@ class ArrowVectors(Vectors):
     ) -> None:
         self.on_texts = on_texts
         self.converter = converter
-        self.last_filter: tuple[ArrowIndex, pa.Array | None] | None = (
-            None  # of the last index
-        )
+        self.last_filter: tuple[ArrowIndex, pa.Array | None] | None = None
 
     def packed(self, columns: list[Any]) -> bytes:
         return pickle.dumps(columns)

@@ -1,6 +1,6 @@
 """The `rowmill` command. Each subcommand imports what it needs only when it runs.
 
-Each command is in the file of its name, but for `load` and `preview`, in `run.py`. The
+Each command is in the file of its name. The
 other files serve them:
 
 - `options.py`, `project_option.py`: the options that commands share.
@@ -26,9 +26,10 @@ from .diff import diff
 from .generate import generate
 from .infer import infer
 from .init import init
+from .load import load
 from .output import say, show_diagnostics, show_warning
+from .preview import preview
 from .report import report
-from .run import load, preview
 from .write import write
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
+from ..loading.empty_columns import first_few
 from ..runtime.inputs.sources import passed_over_notices
 from ..runtime.outputs.folders import RejectsFile
 from .output import counted, say, show_notices
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from ..loading.load import Summary
-
-MOST_NAMED = 10
 
 
 class ProgressBar:
@@ -59,11 +58,6 @@ class ProgressBar:
             self.bar.advance(self.task, count)
 
 
-def first_few(names: list[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 def show_summary(
     summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
 ) -> None:
@@ -71,7 +65,7 @@ def show_summary(
     if summary.skipped:
         say(
             f"skipped {counted(len(summary.skipped), 'input')} with content that is"
-            f" loaded already: {first_few(summary.skipped)} (--reload loads it again)"
+            f" loaded already: {first_few(summary.skipped, 10)} (--reload loads it again)"
         )
         if not summary.loaded:
             return say(f"nothing new for {output}")

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 class Destination(Protocol):
     """Where one load stores its tables. It commits on a clean exit, and else rolls back.
 
-    A load calls `history`, `expect`, `write` for each batch, and last `record`.
+    A load calls `history`, `expect`, `write` for each batch, and last `record`. For
+    `orders`, `write` gets batches of `orders` and `lines` in any order. All batches of
+    one table have one schema, until `restart`.
     """
 
-    notices: list[str]  # of what it could not store as given; complete after the exit
+    notices: list[str]  # what it could not store as given; complete after the exit
 
     def __enter__(self) -> Self: ...
 
@@ -32,7 +34,7 @@ class Destination(Protocol):
         """Have the commit remember this load, in the same transaction as its rows."""
 
     def expect(self, names: Mapping[str, Table]) -> None:
-        """Refuse now, before any input is read, what would be refused later."""
+        """Check these tables, and refuse before any input is read what cannot be stored."""
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
         """Store rows. The batch may be held, so its buffers must not be reused."""

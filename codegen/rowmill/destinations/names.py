@@ -1,4 +1,4 @@
-"""NameAssigner for tables, columns and sheets, where the store does not take every name."""
+"""Names for tables, columns and sheets, where the store does not take every name."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -101,7 +101,7 @@ class TableSpool:
 
 
 class SpooledDestination(TableSpool, ABC):
-    """Touches its target only after the last row, so locks are held no longer than need be."""
+    """Keeps all rows in a temporary file and stores them at the end, so locks are brief."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -126,4 +126,4 @@ class SpooledDestination(TableSpool, ABC):
 
     @abstractmethod
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
-        """All of them or none."""
+        """Store all the tables, or none."""

@@ -4,7 +4,7 @@ A compiler and the inputs go in. The rows go to a destination, and a `Summary` c
 
     storing              `load_into`, the entry: a load with its history and its rejects
     target               where a load writes
-    load                 samples, and drafts again until the descriptor suits the inputs
+    load                 `Load`: takes a sample, and drafts again until that suits
     local                reads the rows into a destination; `spark` has the other runner
     digests              finds the inputs whose content is stored already
     stored_descriptors   finds the earlier loads into the same tables

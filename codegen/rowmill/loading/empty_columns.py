@@ -4,13 +4,12 @@ from ..runtime.conversion.values import AnyConversion
 from ..runtime.full_program import Program
 from ..runtime.tables import Table
 
-MOST_NAMED = 8
 ADVICE = "if one should, look for a typo in the descriptor"
 
 
-def first_few(names: list[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+def first_few(names: list[str], most: int = 8) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class EmptyColumns:

@@ -63,7 +63,7 @@ def load_into(
                 if target.rejects:
                     rejects = Rejects(target.rejects, target.if_exists)
                     outputs.enter_context(rejects)
-                destination = outputs.enter_context(target.open(threads))
+                destination = outputs.enter_context(target.open())
                 options = options._replace(rejects=rejects)
                 runner = LocalRunner(compiler, destination, options, rejects, threads)
                 load_inputs = LoadInputs(rereadable_source, progress)

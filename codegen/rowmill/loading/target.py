@@ -8,10 +8,7 @@ from dataclasses import dataclass
 
 from ..compiler.options import CompileOptions
 from ..destinations import Destination, kind_of, open_destination
-from ..destinations.history import (
-    RECORD_PREFIX,
-    HistoryEntry,
-)
+from ..destinations.history import RECORD_PREFIX, HistoryEntry
 from ..destinations.urls import refuse_connection_string
 from ..runtime.errors import DestinationError
 from ..runtime.inputs.rereading import Rereadable
@@ -44,10 +41,8 @@ class LoadTarget:
     def skips_stored_inputs(self) -> bool:
         return self.if_exists == "append" and not self.reload
 
-    def open(self, threads: int) -> Destination:
-        return open_destination(
-            self.output, self.format, self.if_exists, threads, self.formulas
-        )
+    def open(self) -> Destination:
+        return open_destination(self.output, self.format, self.if_exists, self.formulas)
 
     def output_test(
         self, job: CompileOptions, source: Rereadable, history: Sequence[HistoryEntry]

@@ -3,7 +3,7 @@
 The driver offers a run of sibling elements, and gets back rows of raw tables. At anything
 unusual the scanner declines, and the machine, which alone reports errors, reads that part.
 
-    driver.py        chooses the scanner once the input is worth its start-up
+    choice.py        chooses the scanner once the input is worth its start-up
     lane.py          `Scanner`, the lane itself
     worker.py        one thread's calls of the scanning kernel
     node_table.py    tells the kernel what to do at each name that a document uses

@@ -73,9 +73,7 @@ class Scanner(Lane):
         self.read_ahead = (
             ReadAhead(self.shapes, threads, workers) if threads > 1 else None
         )
-        self.guessed_bytes = (
-            0  # the bytes that fitted the guess, less those that did not
-        )
+        self.guessed_bytes = 0  # those that fitted the guess, less those that did not
 
     def first_window_size(self, input_size: int | None) -> int:
         is_one_block = input_size and input_size < self.block_size

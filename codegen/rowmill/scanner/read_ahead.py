@@ -79,9 +79,7 @@ class ReadAhead:
         self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
         self.idle_workers = workers
         self.guess: ChildGuess | None = None
-        self.scanned_blocks: deque[ScannedBlock] = (
-            deque()
-        )  # of the blocks in the driver's window
+        self.scanned_blocks: deque[ScannedBlock] = deque()  # in the driver's window
 
     def scan_block(
         self, guess: ChildGuess, data: bytearray, end: int, offset: int
@@ -112,9 +110,7 @@ class ReadAheadWindow(Window):
         self.read_ahead = read_ahead
         self.coming: deque[Future[InputBlock]] = deque()
         self.reading = Lock()
-        self.unread: deque[Future[InputBlock]] = (
-            deque()
-        )  # the last of those that are coming
+        self.unread: deque[Future[InputBlock]] = deque()  # the last of those coming
         self.carry = bytearray()  # read, but after the last block's cut
         self.carry_offset = 0
         self.is_exhausted = False

@@ -149,12 +149,8 @@ class Cutter:
         data: mmap.mmap,
         levels: list[OpenElement],
     ) -> None:
-        self.settings, self.data, self.levels, parent = (
-            settings,
-            data,
-            levels,
-            levels[-1],
-        )
+        self.settings, self.data, self.levels = settings, data, levels
+        parent = levels[-1]
         text = data[: parent.starts[parent.latest]].rstrip(b" \t\r\n")
         closers = "".join(f"</{level.name}>" for level in reversed(levels))
         own = text.removeprefix(BOM_UTF8) + b"\n"

@@ -66,10 +66,8 @@ def write(reader: SplitReader, folder: str) -> TaskOutput:
             destination.write(table, rows)
             output.tables[table.name] = table._replace(row=tuple)  # to be pickled
             output.rows[table.name] += len(rows)
-    output.type_indexes, output.widenings = (
-        reader.converter.type_indexes,
-        reader.converter.notices,
-    )
+    output.type_indexes = reader.converter.type_indexes
+    output.widenings = reader.converter.notices
     output.notices, output.shares = reader.notices, reader.stream.shares
     output.passed_over = reader.sources.passed_over
     output.has_default, output.found = reader.empty.has_default, reader.empty.found

@@ -14,7 +14,7 @@ from ..arrow.conversion import ColumnKey, Converter
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.programs import program_from
-from ..destinations.spelling import spelled
+from ..destinations.fitting import item_type, recast, with_items
 from ..loading.empty_columns import EmptyColumns
 from ..runtime.full_program import Program
 from ..runtime.inputs.sources import Selection
@@ -104,9 +104,7 @@ class SplitReader:
 
     def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns, tables = [], self.program.tables
-        joins = self.declared[
-            table.row
-        ].joins  # the data may name the tables in `table`'s
+        joins = self.declared[table.row].joins  # as the data may name `table`'s parents
         for column, values in zip(table.columns, rows.columns, strict=True):
             if column == table.key and table.is_key_generated:
                 values = self.own_keys(values, table.name)
@@ -117,7 +115,9 @@ class SplitReader:
                     f"{table.name}.{column} is stored as its exact text,"
                     f" as Spark has no {values.type}"
                 )
-            columns.append(with_text(values))
+                whole = pa.concat_arrays([values])  # `recast` takes no slice of a list
+                values = recast(whole, with_items(values.type, pa.string()))
+            columns.append(values)
         return pa.RecordBatch.from_arrays(columns, names=table.columns)
 
     def own_keys(self, serials: pa.Array, table: str) -> pa.Array:
@@ -147,23 +147,6 @@ class SplitReader:
 
 
 def spark_lacks(data_type: pa.DataType) -> bool:
-    if pa.types.is_nested(data_type):
-        return any(
-            spark_lacks(data_type.field(n).type) for n in range(data_type.num_fields)
-        )
-    is_too_fine = pa.types.is_timestamp(data_type) and data_type.unit == "ns"
-    return bool(is_too_fine or pa.types.is_time(data_type))
-
-
-def with_text(values: pa.Array) -> pa.Array:
-    """With exact text for whatever Spark lacks a type for."""
-    if not spark_lacks(values.type):
-        return values
-    if not pa.types.is_nested(values.type):
-        return spelled(values)
-    values = pa.concat_arrays([values])  # `from_arrays` takes no slice with a mask
-    offsets, mask = values.offsets, values.is_null()
-    if pa.types.is_map(values.type):
-        keys, items = with_text(values.keys), with_text(values.items)
-        return pa.MapArray.from_arrays(offsets, keys, items, mask=mask)
-    return pa.ListArray.from_arrays(offsets, with_text(values.values), mask=mask)
+    item = item_type(data_type)
+    is_too_fine = pa.types.is_timestamp(item) and item.unit == "ns"
+    return bool(is_too_fine or pa.types.is_time(item))

@@ -13,7 +13,7 @@ from ...runtime.tables import Table
 from ..locks import locked_folder
 from ..spool import SpooledTable
 from .dialects import Dialect
-from .sql import SqlTable
+from .sql import SqlTable, Statements
 
 
 class StoredColumn(NamedTuple):
@@ -24,7 +24,7 @@ class StoredColumn(NamedTuple):
 
 
 class Database(ABC):
-    """A connection, within a transaction."""
+    """One kind of database: an open connection, inside the transaction of one load."""
 
     dialect: ClassVar[Dialect]
     errors: ClassVar[type[Exception]]
@@ -33,6 +33,10 @@ class Database(ABC):
 
     def __init__(self, connection: Any) -> None:
         self.connection = connection
+
+    @property
+    def statements(self) -> Statements:
+        return Statements(self.dialect, self.schema)
 
     @classmethod
     @abstractmethod

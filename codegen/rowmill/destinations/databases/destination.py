@@ -1,6 +1,6 @@
 """A load into a database: one transaction, which creates, replaces or extends tables."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 
@@ -10,35 +10,37 @@ from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import IfExists
 from ...runtime.tables import Table
 from ..history import DestinationTable, HistoryChange, HistoryEntry, remembered_loads
-from ..names import NameAssigner
 from ..spool import SpooledDestination, SpooledTable
+from ..urls import is_postgresql, shown
 from .database import Database
 from .filling import TableFiller
 from .history import INPUTS, LOADS, DatabaseTables
-from .limits import DatabaseLimits
-from .sql import SqlTable, Statements, changes
+from .limits import check_column_count, check_writable, doubtful_row
+from .sql import SqlTable, changes
 
 
 class DatabaseDestination(SpooledDestination):
     """Spools the rows, and stores them with their history in one transaction."""
 
     def __init__(
-        self,
-        database_class: type[Database],
-        target: str,
-        shown: str,
-        if_exists: IfExists,
+        self, database_class: type[Database], target: str, if_exists: IfExists
     ) -> None:
         super().__init__()
         self._database_class = database_class
         self._target = target
-        self._shown = shown
+        self._shown = shown(target)
         self._if_exists = if_exists
         self._declared: dict[str, None] = {}
-        self._limits = DatabaseLimits(database_class, target, self._transaction)
+        self._widest_tried: dict[str, int] = {}  # by table, the size of a row
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
-        self._limits.check_rows(table, batch)
+        dialect = self._database_class.dialect
+        check_column_count(dialect, table.name, batch.num_columns)
+        size, row = doubtful_row(dialect, batch)
+        if size > self._widest_tried.get(table.name, 0):
+            self._widest_tried[table.name] = size
+            with self._transaction() as database:
+                database.try_row(table, row)
         super().write(table, batch)
 
     def history(self) -> list[HistoryEntry]:
@@ -48,20 +50,38 @@ class DatabaseDestination(SpooledDestination):
             database.wait_for([LOADS])
             stored_tables = DatabaseTables(database, self._shown)
             for name in (LOADS, INPUTS):
-                if_exists: IfExists | None = (
-                    "append" if name in stored_tables.names else None
+                table, is_stored = (
+                    stored_tables.table(name),
+                    name in stored_tables.names,
                 )
-                database.check_rights(stored_tables.table(name), if_exists)
+                database.check_rights(table, "append" if is_stored else None)
             return remembered_loads(stored_tables)
 
     def expect(self, names: Mapping[str, Table]) -> None:
-        self._declared = dict.fromkeys(names)
-        if not self._database_class.is_absent(self._target):
-            with self._transaction() as database:
-                existing = set(database.table_names())
-            stored = NameAssigner(self._database_class.dialect.table_names, existing)
-            self._check_free(map(stored.assign, self._declared), existing)
-        self._limits.check_tables(names.values(), self._if_exists)
+        self._declared, dialect = dict.fromkeys(names), self._database_class.dialect
+        for table in names.values():
+            check_column_count(dialect, table.name, len(table.columns))
+        if not is_postgresql(self._target):
+            check_writable(self._target)
+        if self._database_class.is_absent(self._target):
+            return
+        # Only the names matter here, and the types are not yet known.
+        schemas = [
+            (table, pa.schema((name, pa.int64()) for name in table.columns))
+            for table in names.values()
+        ]
+        with self._transaction() as database:
+            database.wait_for(names)
+            existing = set(database.table_names())
+            layout = database.statements.lay_out(schemas, existing, names)
+            self._check_free(layout, existing)
+            for each in layout:
+                if_exists = self._if_exists if each.name in existing else None
+                database.check_rights(each, if_exists)
+                if if_exists == "append":
+                    columns = [*database.columns(each), *each.fields.values()]
+                    distinct = {dialect.column_names.fold(c.name) for c in columns}
+                    check_column_count(dialect, each.name, len(distinct))
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         long_row_bytes = max(table.long_row_bytes for table in tables.values())
@@ -69,10 +89,9 @@ class DatabaseDestination(SpooledDestination):
             database.wait_for([LOADS, *tables])
             stored_tables = DatabaseTables(database, self._shown)
             existing = stored_tables.tables
-            statements = Statements(database.dialect, database.schema)
             schemas = [(source.table, source.schema) for source in tables.values()]
-            layout = statements.lay_out(schemas, existing, self._declared)
-            self._check_free((table.name for table in layout), existing)
+            layout = database.statements.lay_out(schemas, existing, self._declared)
+            self._check_free(layout, existing)
             old = [table for table in layout if table.name in existing]
             change = HistoryChange([], [], {})
             if self.pending_load:
@@ -90,20 +109,19 @@ class DatabaseDestination(SpooledDestination):
 
     @contextmanager
     def _transaction(self, long_row_bytes: int = 0) -> Iterator[Database]:
+        kind = self._database_class
         try:
-            with self._database_class.transaction(
-                self._target, long_row_bytes
-            ) as database:
+            with kind.transaction(self._target, long_row_bytes) as database:
                 yield database
-        except self._database_class.errors as error:
+        except kind.errors as error:
             cause = " ".join(str(error).partition("\nHINT:")[0].split())
             raise DestinationError(f"cannot write {self._shown}: {cause}") from None
 
-    def _check_free(self, names: Iterable[str], existing: Collection[str]) -> None:
-        for name in names if self._if_exists == "fail" else ():
-            if name in existing:
+    def _check_free(self, layout: list[SqlTable], existing: Collection[str]) -> None:
+        for table in layout:
+            if self._if_exists == "fail" and table.name in existing:
                 raise DestinationError(
-                    f"the table {name} already exists in {self._shown}:"
+                    f"the table {table.name} already exists in {self._shown}:"
                     " pass --if-exists replace or append, or write elsewhere"
                 )
 

@@ -149,19 +149,13 @@ class PostgreSQL(Dialect):
         return re.sub(r"\(.*\)", "", name) if has_open_digits(field) else name
 
     def spell(self, data_type: pa.DataType) -> str:
+        if is_array(data_type):
+            return f"{self.spell(data_type.value_type)}[]"
         if pa.types.is_nested(data_type):
-            return (
-                f"{self.spell(data_type.value_type)}[]"
-                if is_array(data_type)
-                else "jsonb"
-            )
+            return "jsonb"
         if pa.types.is_decimal(data_type):
-            is_open = data_type.precision == 38
-            return (
-                "numeric"
-                if is_open
-                else f"numeric({data_type.precision},{data_type.scale})"
-            )
+            digits = f"({data_type.precision},{data_type.scale})"
+            return "numeric" if data_type.precision == 38 else f"numeric{digits}"
         return super().spell(data_type)
 
 

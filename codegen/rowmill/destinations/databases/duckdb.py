@@ -14,7 +14,7 @@ from ..spool import SpooledTable
 from ..widening import wide_enough
 from .database import Database, FileDatabase, StoredColumn
 from .dialects import DuckDB
-from .sql import SqlTable, Statements, quoted
+from .sql import SqlTable, quoted
 
 _HERE = "database_name = current_database() AND schema_name = current_schema()"
 _OF_TABLE = f"{_HERE} AND table_name = $1"
@@ -110,7 +110,7 @@ class DuckDatabase(FileDatabase):
         if wider != stored:
             table.fields[name] = wider
             with self._without_dependents(table.name):
-                self.run(Statements(self.dialect).retype(table, name))
+                self.run(self.statements.retype(table, name))
         return wider
 
     @contextmanager

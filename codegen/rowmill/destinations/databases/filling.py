@@ -18,7 +18,7 @@ from ..fitting import (
 from ..names import NameAssigner
 from ..spool import SpooledTable
 from .database import Database, StoredColumn
-from .sql import SqlTable, Statements, quoted
+from .sql import SqlTable, quoted
 
 
 class TableFiller:
@@ -30,13 +30,12 @@ class TableFiller:
     ) -> None:
         self.database = database
         self.dialect = database.dialect
-        self.statements = Statements(database.dialect, database.schema)
         self.sources = sources
         self.last_keys = dict(joined_keys)  # by table; new generated keys follow them
 
     def fill(self, layout: list[SqlTable], old: list[SqlTable]) -> None:
         """`old` are those tables of the layout that exist already."""
-        database, statements = self.database, self.statements
+        database, statements = self.database, self.database.statements
         for table in layout:
             source = self.sources[table.table.name]
             for name, field in table.fields.items():
@@ -86,18 +85,18 @@ class TableFiller:
 
     def adopt_column(self, table: SqlTable, name: str, column: StoredColumn) -> None:
         own = table.fields[name]
-        given = self.sources[table.table.name].schema.field(name).type
-        stored = self.dialect.read_as(column.type, own)
-        if stored is not None and column.comment == WIDENED:
-            stored = widened(stored) if widened(stored).type == stored.type else stored
-        if stored is not None:
-            source = self.sources[table.table.name]
-            stored = self.database.widen(table, name, stored, source)
-        if stored is not None and stored.type == own.type:
+        source = self.sources[table.table.name]
+        given, kind = source.schema.field(name).type, self.dialect.type_name(own)
+        refusal = another_type(table.name, column.name, column.type, kind)
+        if (stored := self.dialect.read_as(column.type, own)) is None:
+            raise refusal
+        if column.comment == WIDENED and widened(stored).type == stored.type:
+            stored = widened(stored)
+        stored = self.database.widen(table, name, stored, source)
+        if stored.type == own.type:
             return self.check_zones(table, name)
-        if stored is None or not may_become(given, stored):
-            kind = self.dialect.type_name(own)
-            raise another_type(table.name, column.name, column.type, kind)
+        if not may_become(given, stored):
+            raise refusal
         values = f"SELECT 1 FROM {table.path} WHERE {quoted(column.name)} IS NOT NULL"
         if (
             differ_in_zone_or_unit(given, stored.type)
@@ -105,7 +104,7 @@ class TableFiller:
             and self.has_values(table, name)
             and not self.database.query(f"{values} LIMIT 1")
         ):
-            self.database.run(self.statements.retype(table, name))
+            self.database.run(self.database.statements.retype(table, name))
         else:
             table.fields[name] = stored
 

@@ -1,13 +1,11 @@
 """The record of loads as two tables of a database."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -21,10 +19,8 @@ from ..history import (
     check_format,
     reading_record,
 )
-from .sql import SqlTable, Statements, quoted
-
-if TYPE_CHECKING:
-    from .database import Database
+from .database import Database
+from .sql import SqlTable, quoted
 
 LOADS, INPUTS = f"{RECORD_PREFIX}_loads", f"{RECORD_PREFIX}_inputs"
 _NUMBER, _TEXT = pa.int64(), pa.string()
@@ -43,7 +39,6 @@ class DatabaseTables:
     def __init__(self, database: Database, shown: str) -> None:
         self.database = database
         self.shown = shown
-        self.prefix = Statements(database.dialect, database.schema).prefix
         self.names = set(database.table_names())
         self.tables = self.names - {LOADS, INPUTS}
         self.recorded: list[HistoryEntry] = []
@@ -52,7 +47,9 @@ class DatabaseTables:
         """Enough of it to read it, to drop it or, for the record's own, to fill it."""
         fields = {n: pa.field(n, kind) for n, kind in _COLUMNS.get(name, {}).items()}
         table = Table(name, tuple, tuple(fields), (), "", None, {})
-        return SqlTable(table, name, self.prefix + quoted(name), fields)
+        return SqlTable(
+            table, name, self.database.statements.prefix + quoted(name), fields
+        )
 
     def select(self, name: str) -> list[Any]:
         table = self.table(name)
@@ -121,7 +118,7 @@ class DatabaseTables:
         """Leave in the table the rows of the loads with the numbers `kept`, and these."""
         database, table = self.database, self.table(name)
         if name not in self.names:
-            database.run(Statements(database.dialect, database.schema).create(table))
+            database.run(database.statements.create(table))
         others = f' WHERE "number" NOT IN ({", ".join(map(str, kept))})' if kept else ""
         database.run([f"DELETE FROM {table.path}{others}"])
         if rows:

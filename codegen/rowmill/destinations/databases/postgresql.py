@@ -95,21 +95,14 @@ class PostgresDatabase(Database):
                 "this PostgreSQL session is read-only: connect to the primary server,"
                 " as a user who may write"
             )
-        needs = {}
+        needs = {}  # of rights that are listed together, any one will do
         if if_exists == "append":
-            for right in (
-                "SELECT",
-                "INSERT",
-                "UPDATE, DELETE, TRUNCATE",
-            ):  # any of a list
+            for right in ("SELECT", "INSERT", "UPDATE, DELETE, TRUNCATE"):
                 need = f"the right to {right.partition(',')[0]} on it"
                 needs[need] = f"has_table_privilege(%s, '{right}')", table.path
         else:
-            may_create = "has_schema_privilege(%s, 'CREATE')"
-            needs[f"the right to CREATE in the schema {self.schema}"] = (
-                may_create,
-                self.schema,
-            )
+            need = f"the right to CREATE in the schema {self.schema}"
+            needs[need] = "has_schema_privilege(%s, 'CREATE')", self.schema
         if if_exists == "replace":
             needs["to own it"] = _MAY_DROP, table.path
         for need, (test, name) in needs.items():
@@ -148,7 +141,7 @@ class PostgresDatabase(Database):
             wider = with_open_digits(wider)
         if self.dialect.type_name(wider) != self.dialect.type_name(stored):
             table.fields[name] = wider
-            self.run(Statements(self.dialect).retype(table, name))
+            self.run(self.statements.retype(table, name))
         return wider
 
     def drop(self, paths: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """Folders of Parquet, CSV or JSON Lines files, and Excel workbooks.
 
 folder           a file for each table, in any format that is a `TableFile`
-parquet, text    those formats; thrift: the encoding of a Parquet footer
+parquet, text    those formats
 parquet_append   Parquet files written anew with more rows
 history          the record of loads, beside the tables or in a Parquet file
 workbook         Excel

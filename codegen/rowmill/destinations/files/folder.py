@@ -1,8 +1,7 @@
-"""A file a table: batches are gathered, then encoded on other threads."""
+"""A file a table: batches are gathered, then encoded on another thread."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import ClassVar, Protocol, Self
@@ -20,9 +19,8 @@ from .history import FolderTables, RecordedFolder, SingleParquetTable
 from .parquet import ParquetFile
 from .text import notices_of
 
-# For all tables together. As much again may be with each encoder.
+# For all tables together. As much again may be with the encoder.
 _MOST_WAITING_BYTES = 32 << 20
-_MOST_ENCODERS = 3
 _ARRAY_OVERHEAD_BYTES = 600
 _SMALL_BATCH_ROWS = 1024
 _SMALL_BATCHES_TO_JOIN = 32
@@ -32,18 +30,15 @@ class TableFile(Protocol):
     """One table in one format."""
 
     extension: ClassVar[str]
-    chunk_bytes: ClassVar[int]  # how much it likes to be given at a time
+    chunk_bytes: ClassVar[int]  # the bytes of rows to give it at a time
 
     def __init__(self, path: str, schema: pa.Schema) -> None: ...
 
-    def prepare(self, rows: pa.Table) -> Callable[[], None]:
-        """Do what need not wait for earlier rows, and return what then writes these.
+    def write(self, rows: pa.Table) -> None:
+        """It is called at least once, perhaps with no rows, and leaves nothing open."""
 
-        Called at least once, perhaps with no rows.
-        """
-
-    def close(self) -> None:
-        """Make it whole. A file that is abandoned holds nothing open."""
+    def close(self, metadata: dict[bytes, bytes]) -> None:
+        """Finish the file. Only a format that keeps a record of loads gets metadata."""
 
 
 class _WaitingRows:
@@ -130,10 +125,9 @@ class FolderDestination:
     def __init__(
         self,
         target: str,
-        file_class: type[TableFile],
         if_exists: IfExists,
         single_file: bool,
-        threads: int,
+        file_class: type[TableFile],
     ) -> None:
         self.notices: list[str] = []
         self._target = target
@@ -143,44 +137,25 @@ class FolderDestination:
         self._pending_load: PendingLoad | None = None
         self._tables: dict[str, _WaitingRows] = {}
         self._waiting_bytes = 0
-        self._threads = min(threads, _MOST_ENCODERS)
-        self._encoders = ThreadPoolExecutor(self._threads, "rowmill-encoder")
-        self._encoding: deque[Future[None]] = deque()
+        self._encoder = ThreadPoolExecutor(1, "rowmill-encoder")
+        self._encoding: Future[None] | None = None
 
     def __enter__(self) -> Self:
         self._folder.__enter__()
         return self
 
     def __exit__(self, failure: object, /, *details: object) -> None:
-        last_first = ExitStack()
-        try:
-            if failure is None:
-                self._finish_files()
-                self._stage_record(last_first)
-        except BaseException as error:
-            failure = error
-            raise
-        finally:
-            with last_first:
-                last_first.callback(self._folder.__exit__, failure)
-                last_first.callback(self._encoders.shutdown)
+        with ExitStack() as turn, ExitStack() as commit:
+            commit.push(lambda late, *_: self._folder.__exit__(failure or late))
+            with self._encoder:
+                if failure is None:
+                    self._finish_files(turn)
 
     def history(self) -> list[HistoryEntry]:
         return self._files.history()
 
     def record(self, load: PendingLoad) -> None:
         self._pending_load = load
-
-    def _stage_record(self, until_commit: ExitStack) -> None:
-        if self._pending_load and (stored_tables := self._files.stored_tables()):
-            until_commit.enter_context(locked_folder(stored_tables.folder))
-            placed = {
-                name: placed_as(self._files.name_of(name), waiting.table)
-                for name, waiting in self._tables.items()
-            }
-            change = self._pending_load.change(stored_tables, placed)
-            stored_tables.stage(change, self._folder)
-            self.notices += change.notices
 
     def expect(self, names: Iterable[str]) -> None:
         for name in names:
@@ -205,7 +180,7 @@ class FolderDestination:
             self._encode(self._largest_tables())
 
     def restart(self) -> None:
-        self._await_encoders()
+        self._await_encoder()
         self._tables.clear()
         self._waiting_bytes = 0
         self._folder.restart()
@@ -223,36 +198,37 @@ class FolderDestination:
         return largest
 
     def _encode(self, tables: list[_WaitingRows]) -> None:
-        self._await_encoders(left=self._threads - 1)
+        self._await_encoder()
         self._waiting_bytes -= sum(waiting.size for waiting in tables)
         work = [(waiting.file, waiting.take()) for waiting in tables]
-        earlier = self._encoding[-1] if self._encoding else None
-        self._encoding.append(self._encoders.submit(_write_each, work, earlier))
+        self._encoding = self._encoder.submit(_write_each, work)
 
-    def _await_encoders(self, left: int = 0) -> None:
-        with writing_to(self._target):
-            while len(self._encoding) > left:
-                self._encoding.popleft().result()
+    def _await_encoder(self) -> None:
+        if self._encoding:
+            with writing_to(self._target):
+                self._encoding.result()
 
-    def _finish_files(self) -> None:
-        tables = list(self._tables.values())
-        for share in range(self._threads):
-            self._encode(tables[share :: self._threads])
-        self._await_encoders()
+    def _finish_files(self, turn: ExitStack) -> None:
+        """If there is a load to record, the folder stays locked until `turn` ends."""
+        tables, metadata = list(self._tables.values()), {}
+        self._encode(tables)
+        self._await_encoder()
+        self.notices += notices_of(waiting.file for waiting in tables)
+        if self._pending_load and (stored_tables := self._files.stored_tables()):
+            turn.enter_context(locked_folder(stored_tables.folder))
+            placed = {
+                name: placed_as(self._files.name_of(name), waiting.table)
+                for name, waiting in self._tables.items()
+            }
+            change = self._pending_load.change(stored_tables, placed)
+            metadata = stored_tables.stage(change, self._folder)
+            self.notices += change.notices
         with writing_to(self._target):
             for waiting in tables:
-                waiting.file.close()
-        self.notices += notices_of(waiting.file for waiting in tables)
+                waiting.file.close(metadata)
 
 
-def _write_each(
-    work: list[tuple[TableFile, pa.Table]], earlier: Future[None] | None
-) -> None:
-    writes = []
-    while work:
+def _write_each(work: list[tuple[TableFile, pa.Table]]) -> None:
+    while work:  # each table's rows are freed once they are written
         file, rows = work.pop()
-        writes.append(file.prepare(rows))
-    if earlier:
-        earlier.result()
-    for write in writes:
-        write()
+        file.write(rows)

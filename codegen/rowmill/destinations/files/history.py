@@ -23,7 +23,7 @@ from ..history import (
     check_format,
     reading_record,
 )
-from .parquet import ParquetFile, add_metadata
+from .parquet import ParquetFile
 
 _METADATA_KEY = RECORD_PREFIX.encode()
 _RECORD_EXTENSION = ".loads"  # which no reader of tables looks for
@@ -115,15 +115,15 @@ class FolderTables:
         columns = {name: self.columns(name) for name in self.tables}
         return {n for n, own in columns.items() if own and PARENT_COLUMN not in own}
 
-    def stage(self, change: HistoryChange, staged: RecordedFolder) -> None:
-        """Add it to a commit whose tables are written."""
+    def stage(
+        self, change: HistoryChange, staged: RecordedFolder
+    ) -> dict[bytes, bytes]:
+        """Add the change to a commit. Returns metadata that the table's file must get."""
         for name in change.obsolete:
             staged.remove(name)
         with writing_to(self.folder):
-            self.write_record(_json_of(change.loads), staged)
-
-    def write_record(self, record: bytes, staged: RecordedFolder) -> None:
-        append_to_file(staged.path_for(self.record_name), record)
+            append_to_file(staged.path_for(self.record_name), _json_of(change.loads))
+        return {}
 
 
 class SingleParquetTable(FolderTables):
@@ -143,19 +143,22 @@ class SingleParquetTable(FolderTables):
             metadata = (self.tables and self.footer(self.name).metadata) or {}
         if _METADATA_KEY not in metadata:
             return []
-        loads = _loads_from(metadata[_METADATA_KEY], self.path(self.name))
-        return [self.renamed(load) for load in loads]
+        # The file may have had another name when it was written.
+        name, loads = self.name, _loads_from(
+            metadata[_METADATA_KEY], self.path(self.name)
+        )
+        return [
+            replace(load, rows={name: sum(load.rows.values())}, joins={name: {}})
+            for load in loads
+        ]
 
     def foreign_rows(self, table: str) -> int:
         return 0
 
-    def renamed(self, load: HistoryEntry) -> HistoryEntry:
-        """The file may have had another name when it was written."""
-        rows = {self.name: sum(load.rows.values())}
-        return replace(load, rows=rows, joins={self.name: {}})
-
-    def write_record(self, record: bytes, staged: RecordedFolder) -> None:
-        add_metadata(staged.path_for(self.name), _METADATA_KEY, record)
+    def stage(
+        self, change: HistoryChange, staged: RecordedFolder
+    ) -> dict[bytes, bytes]:
+        return {_METADATA_KEY: _json_of(change.loads)}
 
 
 def files_of(table: str) -> list[str]:

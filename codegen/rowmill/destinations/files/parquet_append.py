@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 import pyarrow as pa
@@ -48,27 +48,26 @@ class ParquetAppend(SpooledDestination):
             stored = self._files.with_stored()
             files = {name: stored.name_of(name) for name in tables}
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
-            stored_tables, change = self._files.stored_tables(), None
+            stored_tables, last_keys, metadata = self._files.stored_tables(), {}, {}
             if stored_tables and self.pending_load:
                 placed = {n: placed_as(files[n], t.table) for n, t in tables.items()}
                 change = self.pending_load.change(stored_tables, placed)
-            last_keys = dict(change.joined_keys if change else {})
+                last_keys = change.joined_keys
+                metadata = stored_tables.stage(change, staged)
             for name, source in tables.items():
                 if source.table.is_key_generated and os.path.isfile(paths[name]):
                     last = _last_key(paths[name], source.table.key)
                     last_keys[name] = max(last, last_keys.get(name, 0))
             for name, source in tables.items():
-                fit = FittedRows(
-                    source, marked_schema(source.table, source.schema), last_keys
-                )
-                new = staged.path_for(files[name])
+                schema = marked_schema(source.table, source.schema)
+                fit = FittedRows(source, schema, last_keys)
+                write = partial(_write, staged.path_for(files[name]), metadata)
                 with writing_to(self._target):
                     if os.path.isfile(paths[name]):
-                        _extend(paths[name], fit, new)
+                        with _opened(paths[name], source.table.key) as old:
+                            write(*_extended(paths[name], old, fit))
                     else:
-                        _write(new, fit.schema, fit.batches(ParquetFile.chunk_bytes))
-            if stored_tables and change:
-                stored_tables.stage(change, staged)
+                        write(schema, fit.batches(ParquetFile.chunk_bytes))
 
 
 @contextmanager
@@ -99,27 +98,25 @@ def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
     return holds(kind, _column(file, name))
 
 
-def _extend(path: str, fit: FittedRows, new: str) -> None:
-    table = fit.source.table
-    with _opened(path, table.key) as old:
-        fields = {field.name: field for field in old.schema_arrow}
-        for own in fit.schema:
-            stored = fields[own.name] = wide_enough(
-                fields.get(own.name, own),
-                fit.source,
-                own.name,
-                partial(_holds_column, old, own.name),
-            )
-            if differ_in_zone_or_unit(own.type, stored.type) and all(
-                part.null_count == len(part) for part in _column(old, own.name)
-            ):
-                fields[own.name] = own
-            elif not may_become(own.type, stored):
-                raise another_type(path, own.name, stored.type, own.type)
-        fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
-        if not table.is_key_generated:
-            _check_keys(path, old, fit)
-        _write(new, pa.schema(fields.values()), _old_then_new(old, fit))
+def _extended(
+    path: str, old: pq.ParquetFile, fit: FittedRows
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """A schema that holds the old and the new rows, and all those rows."""
+    fields = {field.name: field for field in old.schema_arrow}
+    for own in fit.schema:
+        name, holds_old = own.name, partial(_holds_column, old, own.name)
+        stored = wide_enough(fields.get(name, own), fit.source, name, holds_old)
+        if differ_in_zone_or_unit(own.type, stored.type) and all(
+            part.null_count == len(part) for part in _column(old, name)
+        ):
+            stored = own
+        elif not may_become(own.type, stored):
+            raise another_type(path, name, stored.type, own.type)
+        fields[name] = stored
+    fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
+    if not fit.source.table.is_key_generated:
+        _check_keys(path, old, fit)
+    return pa.schema(fields.values()), _old_then_new(old, fit)
 
 
 def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows) -> None:
@@ -141,17 +138,22 @@ def _old_then_new(old: pq.ParquetFile, fit: FittedRows) -> Iterator[pa.RecordBat
     yield from fit.batches(ParquetFile.chunk_bytes)
 
 
-def _write(path: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def _write(
+    path: str,
+    metadata: dict[bytes, bytes],
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+) -> None:
     """Many small appends still make large row groups."""
-    with closing(ParquetFile(path, schema)) as file:
-        group, size = [], 0
-        for batch in batches:
-            group.append(_with_every_column(batch, schema))
-            size += batch.nbytes
-            if size >= file.chunk_bytes:
-                file.prepare(pa.Table.from_batches(group))()
-                group, size = [], 0
-        file.prepare(pa.Table.from_batches(group, schema))()
+    file, group, size = ParquetFile(path, schema), [], 0
+    for batch in batches:
+        group.append(_with_every_column(batch, schema))
+        size += batch.nbytes
+        if size >= file.chunk_bytes:
+            file.write(pa.Table.from_batches(group))
+            group, size = [], 0
+    file.write(pa.Table.from_batches(group, schema))
+    file.close(metadata)
 
 
 def _with_every_column(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

@@ -1,8 +1,7 @@
 """A table as a CSV or a JSON Lines file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 import pyarrow as pa
@@ -28,21 +27,17 @@ class _TextFile(ABC):
     def __init__(self, path: str, schema: pa.Schema) -> None:
         self._path = path
         self._schema = schema
-        self._names: list[str] = schema.names
         self._unwritten_header = self._header()
 
-    def prepare(self, rows: pa.Table) -> Callable[[], None]:
-        return partial(self._write, rows)
-
-    def _write(self, rows: pa.Table) -> None:
+    def write(self, rows: pa.Table) -> None:
         append_to_file(self._path, self._unwritten_header.encode())
         self._unwritten_header = ""
-        step = max(1, _CELLS_AT_A_TIME // len(self._names))
+        step = max(1, _CELLS_AT_A_TIME // len(self._schema.names))
         for batch in rows.combine_chunks().to_batches(step):
             lines = concatenated(*self._line_parts(batch.columns), "\n")
             append_to_file(self._path, text_bytes(lines))
 
-    def close(self) -> None:
+    def close(self, metadata: dict[bytes, bytes]) -> None:
         return  # nothing is held open
 
     def _header(self) -> str:
@@ -61,13 +56,10 @@ class CsvFile(_TextFile):
         super().__init__(path, schema)
 
     def _header(self) -> str:
-        return csv_lines([tuple(self._names)], self.marker)
+        return csv_lines([tuple(self._schema.names)], self.marker)
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
-        columns = [
-            with_its_zeros(column, field)
-            for field, column in zip(self._schema, columns, strict=True)
-        ]
+        columns = list(map(with_its_zeros, columns, self._schema))
         if len(columns) == 1:  # readers skip a blank line
             yield csv_fields(columns[0], self.marker).fill_null(CSV_EMPTY_TEXT)
             return
@@ -91,7 +83,9 @@ class JsonLinesFile(_TextFile):
     extension: ClassVar[str] = ".jsonl"
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
-        for index, (name, column) in enumerate(zip(self._names, columns, strict=True)):
+        for index, (name, column) in enumerate(
+            zip(self._schema.names, columns, strict=True)
+        ):
             yield f"{',' if index else '{'}{spell_json(name)}:"
             yield json_values(column)
         yield "}"

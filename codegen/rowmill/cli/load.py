@@ -1,4 +1,4 @@
-"""The subcommands that read data."""
+"""`rowmill load`: inputs into a destination."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..destinations import FORMATS, shown
+from ..destinations import OUTPUT_FORMATS, shown
 from ..extras import require
 from ..runtime.outputs.folders import IfExists
 from ..runtime.outputs.formulas import Formulas
@@ -46,7 +46,7 @@ def settle_libraries() -> None:
     required=True,
     help="A folder, a .sqlite, .duckdb or .xlsx file, or a postgresql:// URL.",
 )
-@click.option("--format", type=click.Choice(FORMATS), help="Default: parquet.")
+@click.option("--format", type=click.Choice(OUTPUT_FORMATS), help="Default: parquet.")
 @click.option(
     "--if-exists",
     type=click.Choice(["fail", "replace", "append"]),
@@ -126,26 +126,3 @@ def load(
     show_diagnostics(summary.diagnostics)
     show_summary(summary, shown(output), progress, set_aside)
     sys.exit(3 if set_aside and set_aside.count else 0)
-
-
-@click.command()
-@inputs_argument
-@with_compile_options()
-@click.option(
-    "-n",
-    "--rows",
-    "count",
-    type=click.IntRange(min=1),
-    default=5,
-    show_default=True,
-    help="Of each table.",
-)
-def preview(job: CompileOptions, inputs: tuple[str, ...], count: int) -> None:
-    """Show the first rows of each table."""
-    from ..compiler.compiler import Compiler
-    from ..loading.preview import first_rows
-    from .preview_rows import show_rows
-
-    found = first_rows(Compiler(job).read(), inputs, count)
-    show_diagnostics(found.diagnostics)
-    show_rows(found)
