@@ -73,11 +73,8 @@ def usual_decimals(conversion: Conversion) -> list[pa.DataType]:
 
 def roomy_type_index(conversion: Conversion) -> int:
     """Which of its storage types a column starts with, if that cannot change later."""
-    return (
-        len(usual_decimals(conversion)) - 1
-        if conversion.kind is value_types.DECIMAL
-        else 0
-    )
+    is_decimal = conversion.kind is value_types.DECIMAL
+    return len(usual_decimals(conversion)) - 1 if is_decimal else 0
 
 
 def with_room_for_sums(values: pa.Array, conversion: Conversion) -> pa.Array:

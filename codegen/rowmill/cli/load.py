@@ -7,14 +7,12 @@ import gc
 import os
 import platform
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..destinations import OUTPUT_FORMATS, shown
 from ..extras import require
-from ..runtime.outputs.folders import IfExists
-from ..runtime.outputs.formulas import Formulas
 from .options import with_compile_options
 from .output import show_diagnostics
 from .spark import load_on_spark
@@ -89,20 +87,16 @@ def settle_libraries() -> None:
 def load(
     job: CompileOptions,
     inputs: tuple[str, ...],
-    output: str,
-    format: str | None,
-    if_exists: IfExists,
-    reload: bool,
-    formulas: Formulas,
-    rejects: str | None,
     reject_files: bool,
     threads: int | None,
     engine: str,
     spark: str | None,
     split_bytes: int | None,
+    **storing: Any,
 ) -> None:
     """Read files, folders, archives or - (standard input), and store their tables."""
-    if reject_files and not rejects:
+    output, if_exists = storing["output"], storing["if_exists"]
+    if reject_files and not storing["rejects"]:
         raise click.UsageError("--reject-files needs --rejects FILE")
     if spark:
         return load_on_spark(job, inputs, output, if_exists, spark, split_bytes)
@@ -118,7 +112,7 @@ def load(
 
     compiler, threads = Compiler(job).read(), threads or usable_cores()
     options = job.read_options._replace(engine=engine, reject_files=reject_files)
-    target = LoadTarget(output, format, if_exists, rejects, reload, formulas)
+    target = LoadTarget(**storing)
     with ProgressBar() as progress:
         summary, set_aside = load_into(
             target, compiler, inputs, options, progress, threads

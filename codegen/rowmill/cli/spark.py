@@ -45,9 +45,8 @@ def load_on_spark(
 
     if kind_of(output, None) != ("parquet", True):
         raise DestinationError(f"--spark writes to a folder, and not {shown(output)}")
-    compiler, size = Compiler(job).read(), (
-        SPLIT_BYTES if split_bytes is None else split_bytes
-    )
+    compiler = Compiler(job).read()
+    size = SPLIT_BYTES if split_bytes is None else split_bytes
     with (
         ProgressBar() as progress,
         PartsFolder(output, if_exists) as folder,

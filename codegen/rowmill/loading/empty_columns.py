@@ -1,5 +1,8 @@
 """Tables and columns that no data fills: without a schema, the only sign of a mistyped path."""
 
+from collections import defaultdict
+from enum import IntEnum
+
 from ..runtime.conversion.values import AnyConversion
 from ..runtime.full_program import Program
 from ..runtime.tables import Table
@@ -12,57 +15,48 @@ def first_few(names: list[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
-class EmptyColumns:
-    """Watches a load's batches, unless a schema has checked the paths already.
+class Found(IntEnum):
+    """The most that a column had in any row. A table that had a row has a `VALUE`."""
 
-    `has_default` has every column that was made. `found` has those that had a text in some
-    row, and the name alone of each table that had a row.
-    """
+    NOTHING, DEFAULT, VALUE = range(3)
+
+
+Findings = dict[tuple[str, ...], Found]  # by table and column, or by table alone
+
+
+class EmptyColumns:
+    """Watches a load's batches, unless a schema has checked the paths already."""
 
     def __init__(self, program: Program, has_unchecked_paths: bool) -> None:
         self.tables = program.tables if has_unchecked_paths else {}
         self.names = {table.row: name for name, table in self.tables.items()}
-        self.has_default: dict[tuple[str, ...], bool] = {}
-        self.found: set[tuple[str, ...]] = set()
+        self.findings: Findings = {}
 
     def note_texts(
         self, column: tuple[str, ...], conversion: AnyConversion, has_text: bool
     ) -> None:
-        self.has_default[column] = conversion.default is not None
-        if has_text:
-            self.found.add(column)
+        otherwise = Found.NOTHING if conversion.default is None else Found.DEFAULT
+        self.merge({column: Found.VALUE if has_text else otherwise})
 
     def note_rows(self, table: Table, count: int) -> None:
         if count and self.tables:
-            self.found.add((self.names[table.row],))
+            self.findings[self.names[table.row],] = Found.VALUE
 
-    def merge(
-        self, has_default: dict[tuple[str, ...], bool], found: set[tuple[str, ...]]
-    ) -> None:
-        """Take in what was seen in another part of the input."""
-        self.has_default |= has_default
-        self.found |= found
+    def merge(self, findings: Findings) -> None:
+        for key, found in findings.items():
+            self.findings[key] = max(found, self.findings.get(key, found))
 
     def notices(self) -> list[str]:
-        tables = [name for name in self.tables if (name,) not in self.found]
-        unfilled = self.has_default.keys() - self.found
-        columns = [
-            (f"{name}.{column}", self.has_default[name, column])
-            for name, table in self.tables.items()
-            for column in table.columns
-            if (name,) in self.found and (name, column) in unfilled
-        ]
-        findings = {
+        tables = [name for name in self.tables if (name,) not in self.findings]
+        columns = defaultdict(list)
+        for name, table in self.tables.items():
+            for column in table.columns if name not in tables else ():
+                columns[self.findings.get((name, column))].append(f"{name}.{column}")
+        notices = {
             "no row was found for": tables,
-            "no row has a value in": [
-                n for n, has_default in columns if not has_default
-            ],
-            "no row has a value but the default in": [
-                name for name, has_default in columns if has_default
-            ],
+            "no row has a value in": columns[Found.NOTHING],
+            "no row has a value but the default in": columns[Found.DEFAULT],
         }
         return [
-            f"{finding} {first_few(names)}; {ADVICE}"
-            for finding, names in findings.items()
-            if names
+            f"{what} {first_few(of)}; {ADVICE}" for what, of in notices.items() if of
         ]

@@ -17,8 +17,10 @@ ROW_SETTINGS = ("NODE", "TAG", "WHERE", "UNIT")  # they say which rows a table h
 
 class EarlierLoads(NamedTuple):
     descriptors: list[str]  # of the job's tables, the latest first
-    stored: list[StoredInput]  # whose rows are in all of the job's tables
-    partly_stored: list[StoredInput]  # in some of its tables, or as other rows
+    inputs: list[StoredInput]  # whose rows are in any of them
+    partly_stored: set[
+        str
+    ]  # the digests of those that are not in all, as the same rows
 
 
 def written_text(path: str | os.PathLike[str]) -> str:
@@ -68,23 +70,20 @@ def earlier_loads_for_draft(
     own = [load for load in loads if wanted.items() <= load.settings.items()]
     descriptors = [load.descriptor for load in reversed(own) if load.descriptor]
     return EarlierLoads(
-        descriptors, [input for load in own for input in load.inputs], []
+        descriptors, [input for load in own for input in load.inputs], set()
     )
 
 
 def earlier_loads_for_descriptor(
     job: CompileOptions, written: str, loads: Sequence[HistoryEntry]
 ) -> EarlierLoads:
-    recalled, paths = EarlierLoads([], [], []), row_paths(written, job.table_prefix)
-    wanted, names = set(map(tuple, paths)), {name for name, _ in paths}
-    root = root_name(written)
-    for load in reversed(loads):
-        if not any(name in names for name, _ in load.row_paths):
-            continue
-        if load.descriptor and load.settings["root"] == root:
-            recalled.descriptors.append(load.descriptor)
-        if wanted <= set(map(tuple, load.row_paths)):
-            recalled.stored.extend(load.inputs)
-        else:
-            recalled.partly_stored.extend(load.inputs)
-    return recalled
+    paths, root = row_paths(written, job.table_prefix), root_name(written)
+    names = {name for name, _ in paths}
+    own = [load for load in loads[::-1] if names & {n for n, _ in load.row_paths}]
+    whole = [load for load in own if all(path in load.row_paths for path in paths)]
+    inputs = [input for load in own for input in load.inputs]
+    return EarlierLoads(
+        [e.descriptor for e in own if e.descriptor and e.settings["root"] == root],
+        inputs,
+        {i.digest for i in inputs} - {i.digest for e in whole for i in e.inputs},
+    )

@@ -10,12 +10,7 @@ from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
 from ..compiler.programs import program_from
 from ..destinations import Destination
-from ..destinations.history import (
-    HistoryEntry,
-    PendingLoad,
-    StoredInput,
-    entry_for,
-)
+from ..destinations.history import HistoryEntry, PendingLoad, entry_for
 from ..formats.widening import changed_meaning
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
@@ -98,7 +93,7 @@ class RecordedLoad:
         self.written = written_text(path) if path else None
         self.earlier = self.earlier_loads(history)
         compiler.stored_descriptors = [] if self.written else self.earlier.descriptors
-        stored = DigestSet(self.earlier.stored + self.earlier.partly_stored)
+        stored = DigestSet(self.earlier.inputs)
         self.filter = InputFilter(stored if target.skips_stored_inputs else None)
         source.items.admits = self.filter.admits
         load.inputs.before_pass = self.filter.restart
@@ -144,11 +139,8 @@ class RecordedLoad:
             raise ParseError(error.source, error.line, error.path, reason) from None
 
     def refuse_partly_stored(self) -> None:
-        partly = digests_of(self.earlier.partly_stored) - digests_of(
-            self.earlier.stored
-        )
         for input in self.filter.skipped:
-            if input.digest in partly:
+            if input.digest in self.earlier.partly_stored:
                 raise DestinationError(
                     f"{input.name} was loaded into some of these tables with a"
                     " descriptor that takes other rows, so skipping it would lose rows"
@@ -203,16 +195,10 @@ class RecordedLoad:
     def confirm(self, history: Sequence[HistoryEntry]) -> None:
         """Other loads may have been stored while this one was reading."""
         now, then = self.earlier_loads(history), self.earlier
-        stored_now, stored_then = (
-            digests_of(r.stored + r.partly_stored) for r in (now, then)
-        )
-        own = digests_of(self.filter.admitted + self.filter.skipped)
+        changed = {i.digest for i in now.inputs} ^ {i.digest for i in then.inputs}
+        own = {input.digest for input in self.filter.admitted + self.filter.skipped}
         follows_data = not self.written or self.compiler.wants_sample
         if (follows_data and now.descriptors != then.descriptors) or (
-            self.target.skips_stored_inputs and own & (stored_now ^ stored_then)
+            self.target.skips_stored_inputs and own & changed
         ):
             raise Overtaken
-
-
-def digests_of(inputs: Sequence[InputDigest] | Sequence[StoredInput]) -> set[str]:
-    return {input.digest for input in inputs}

@@ -67,10 +67,8 @@ class ScannerChoice:
 
         kept = self.program.per_thread
         if not hasattr(kept, "shapes"):
-            kept.shapes, kept.workers = (
-                RowShapes(all_fields(self.program.states)),
-                deque(),
-            )
+            kept.shapes = RowShapes(all_fields(self.program.states))
+            kept.workers = deque()
         return Scanner(kept.shapes, self.threads, kept.workers)
 
     def close(self) -> None:

@@ -101,10 +101,8 @@ class NodeTable:
             return True
         state = self.state.view(t.STATE)
         owner, at, length, bucket = state[["owner", "name", "length", "bucket"]].item()
-        resolved, kind = (
-            self.resolved_elements[owner // t.NODE_KINDS],
-            owner % t.NODE_KINDS,
-        )
+        number, kind = divmod(owner, t.NODE_KINDS)
+        resolved = self.resolved_elements[number]
         name = bytes(data[at : at + length])
         text = name.decode(errors="replace")
         if kind == t.DECLARATION and len(resolved.specials) >= MOST_DECLARATIONS:
@@ -175,17 +173,11 @@ class NodeTable:
     def opening(self, opening: Opening) -> list[Action]:
         numbers, cells = self.shapes.numbers, self.shapes.cells
         table = numbers[opening.table]
-        links = [
-            (
-                t.LINK,
-                table,
-                cells[Slot(opening.table, link)],
-                numbers[target_of(link)],
-                0,
-            )
-            for link in opening.links
-        ]
-        return [(t.OPEN, table, int(self.shapes.tables[table]["width"]), 0, 0), *links]
+        actions = [(t.OPEN, table, int(self.shapes.tables[table]["width"]), 0, 0)]
+        for link in opening.links:
+            cell = cells[Slot(opening.table, link)]
+            actions.append((t.LINK, table, cell, numbers[target_of(link)], 0))
+        return actions
 
     def element(self, resolved: LaneElement) -> int:
         if resolved not in self.elements:
@@ -208,14 +200,10 @@ class NodeTable:
             t.HOLDS_UNIT: actions.unit,
             t.HAS_ONE_CHILD: state.unit and state.unit.has_one_child,
         }
-        has_actions: object = (
-            actions.opens or actions.markup or actions.text[1:] or actions.text_default
-        )
-        has_actions = (
-            has_actions or actions.constants or actions.defaults or actions.position
-        )
+        at_start = actions.opens, actions.constants, actions.defaults, actions.position
+        at_end = actions.markup, actions.text[1:], actions.text_default
         others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
-        flags[t.IS_LEAF] = not (has_actions or any(others))
+        flags[t.IS_LEAF] = not any([*at_start, *at_end, *others])
         member, conflicts = 0, []
         if parent and parent.actions.unit:
             member = self.member(parent, resolved.name)

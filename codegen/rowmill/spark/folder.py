@@ -54,13 +54,13 @@ class PartsFolder(RecordedFolder):
         parts: dict[str, dict[int, str]] = {}
         for each in outputs:
             own_names, number = TableFileNames(ParquetFile.extension), each.split.number
-            for table in each.tables:
+            for table, about in each.summary.tables.items():
                 file = os.path.join(each.folder, own_names.assign(table))
                 if table not in folders:
                     folders[table] = self._parts_path(names.assign(table))
                     name = os.path.basename(folders[table])
-                    self._placed[table] = placed_as(name, each.tables[table])
-                elif not each.rows[table]:
+                    self._placed[table] = placed_as(name, about)
+                elif not each.summary.rows[table]:
                     continue
                 part = os.path.join(folders[table], f"part-{number:07}.parquet")
                 with writing_to(self._shown):

@@ -73,13 +73,14 @@ class SparkLoad:
         summary.passed_over = list(finder.passed_over.values())
         empty = EmptyColumns(settings.program, checks_paths)
         for each in outputs:
-            empty.merge(each.has_default, each.found)
-            summary.passed_over += each.passed_over
-            summary.tables |= each.tables
-            summary.rows.update(each.rows)
-            summary.notices += each.notices
+            own = each.summary
+            empty.merge(each.findings)
+            summary.passed_over += own.passed_over
+            summary.tables |= own.tables
+            summary.rows.update(own.rows)
+            summary.notices += own.notices
             widenings |= each.widenings
-            shares += each.shares
+            shares += Counter(own.engine_bytes)
         summary.notices += [*filter(None, widenings.values()), *empty.notices()]
         summary.engine_bytes = dict(shares)
         for name, table in summary.tables.items():

@@ -1,41 +1,34 @@
 """Tasks that write their split's tables, in rounds until all cuts and types agree."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..arrow.conversion import ColumnKey
 from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..destinations import open_destination
+from ..loading.empty_columns import Findings
+from ..loading.load import Summary
 from ..runtime.errors import DestinationError, ParseError
-from ..runtime.tables import Table
 from .ranges import BadCut, Unsplittable
 from .splits import InputSplit, SplitReader, TaskSettings
 
 ROUNDS_OF_MERGING = 3  # then a file whose cuts keep failing is read whole
 
 
-@dataclass
-class TaskOutput:
+class TaskOutput(NamedTuple):
     """What one attempt at a split left in a folder of its own."""
 
     split: InputSplit
     folder: str
-    tables: dict[str, Table] = field(default_factory=dict)  # in the order of writing
-    rows: Counter[str] = field(default_factory=Counter)
-    type_indexes: dict[ColumnKey, int] = field(default_factory=dict)
-    widenings: dict[ColumnKey, str | None] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)  # members of archives
-    # As in EmptyColumns.
-    has_default: dict[tuple[str, ...], bool] = field(default_factory=dict)
-    found: set[tuple[str, ...]] = field(default_factory=set)
-    shares: Counter[str] = field(default_factory=Counter)
+    summary: Summary  # with its tables in the order of writing
+    type_indexes: dict[ColumnKey, int]
+    widenings: dict[ColumnKey, str | None]
+    findings: Findings
 
 
 TaskResult: TypeAlias = TaskOutput | Exception
@@ -60,18 +53,16 @@ def write(reader: SplitReader, folder: str) -> TaskOutput:
         raise DestinationError(
             f"an executor cannot see {scratch}: write to a folder that all of them share"
         )
-    output = TaskOutput(reader.split, folder)
+    summary, converter = Summary(()), reader.converter
     with open_destination(folder) as destination:
         for table, rows, _ in reader.batches():
             destination.write(table, rows)
-            output.tables[table.name] = table._replace(row=tuple)  # to be pickled
-            output.rows[table.name] += len(rows)
-    output.type_indexes = reader.converter.type_indexes
-    output.widenings = reader.converter.notices
-    output.notices, output.shares = reader.notices, reader.stream.shares
-    output.passed_over = reader.sources.passed_over
-    output.has_default, output.found = reader.empty.has_default, reader.empty.found
-    return output
+            summary.tables[table.name] = table._replace(row=tuple)  # to be pickled
+            summary.rows[table.name] += len(rows)
+    summary.notices, summary.passed_over = reader.notices, reader.sources.passed_over
+    summary.engine_bytes = reader.stream.shares
+    types = converter.type_indexes, converter.notices
+    return TaskOutput(reader.split, folder, summary, *types, reader.empty.findings)
 
 
 class Rounds:

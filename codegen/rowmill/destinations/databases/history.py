@@ -97,41 +97,27 @@ class DatabaseTables:
         return parents if parents and PARENT_COLUMN in self.columns(table) else set()
 
     def write_record(self, loads: Sequence[HistoryEntry]) -> None:
-        """Write only what differs from the history as it was read."""
+        """Write only the loads that differ from the history as it was read."""
         before = {load.number: load for load in self.recorded}
-        kept = [(load, before[load.number]) for load in loads if load.number in before]
-        same = {new.number for new, old in kept if _load_row(new) == _load_row(old)}
-        rows = [_load_row(load) for load in loads if load.number not in same]
-        self.rewrite(LOADS, same, rows)
-        same = {new.number for new, old in kept if new.inputs == old.inputs}
-        rows = [
-            _input_row(load.number, input)
-            for load in loads
-            if load.number not in same
-            for input in load.inputs
-        ]
-        self.rewrite(INPUTS, same, rows)
-
-    def rewrite(
-        self, name: str, kept: set[int], rows: list[tuple[object, ...]]
-    ) -> None:
-        """Leave in the table the rows of the loads with the numbers `kept`, and these."""
-        database, table = self.database, self.table(name)
-        if name not in self.names:
-            database.run(database.statements.create(table))
+        changed = [load for load in loads if load != before.get(load.number)]
+        kept = {load.number for load in loads} - {load.number for load in changed}
         others = f' WHERE "number" NOT IN ({", ".join(map(str, kept))})' if kept else ""
-        database.run([f"DELETE FROM {table.path}{others}"])
-        if rows:
-            columns = list(map(list, zip(*rows, strict=True)))
-            schema = pa.schema(table.fields.values())
-            database.insert(table, [pa.record_batch(columns, schema=schema)])
+        inputs = [
+            (load.number, *plain, json.dumps(rows))
+            for load in changed
+            for *plain, rows in load.inputs
+        ]
+        for name, rows in (LOADS, list(map(_load_row, changed))), (INPUTS, inputs):
+            database, table = self.database, self.table(name)
+            if name not in self.names:
+                database.run(database.statements.create(table))
+            database.run([f"DELETE FROM {table.path}{others}"])
+            if rows:
+                columns = list(map(list, zip(*rows, strict=True)))
+                schema = pa.schema(table.fields.values())
+                database.insert(table, [pa.record_batch(columns, schema=schema)])
 
 
 def _load_row(load: HistoryEntry) -> tuple[object, ...]:
     texts = (json.dumps(getattr(load, name)) for name in _AS_JSON)
     return load.number, RECORD_FORMAT, load.time, load.descriptor, *texts
-
-
-def _input_row(number: int, input: StoredInput) -> tuple[object, ...]:
-    *plain, rows = input
-    return number, *plain, json.dumps(rows)
