@@ -154,7 +154,11 @@ class ArrowStream:
         for table, columns, records in sized(run.batches(documents)):
             if not self.keeps_all:
                 columns = list(map(unshared, columns))
-            rows = pa.RecordBatch.from_arrays(columns, names=table.columns)
+            schema = pa.schema(
+                pa.field(name, column.type, nullable=name not in table.required)
+                for name, column in zip(table.columns, columns, strict=True)
+            )
+            rows = pa.RecordBatch.from_arrays(columns, schema=schema)
             is_widened |= schemas.setdefault(table.row, rows.schema) != rows.schema
             if not is_widened:
                 yield ArrowBatch(table, rows, records)

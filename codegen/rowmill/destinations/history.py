@@ -178,11 +178,11 @@ class PendingLoad:
             self._joined_keys(stored, earlier, placed)
         # One that was dropped counts too, since its children may still be there.
         replaced = set(load.rows if self.if_exists == "replace" else ())
-        children = _children(stored, earlier, replaced, refuses_doubt=True)
-        lost = replaced | children
+        lost = replaced | _former_parents(earlier, load, replaced)
+        lost |= _children(stored, earlier, lost, refuses_doubt=True)
         earlier = [_forgotten(e, lost) if lost & e.rows.keys() else e for e in earlier]
         return HistoryChange(
-            [*(e for e in earlier if e.rows), load], sorted(children), {}
+            [*(e for e in earlier if e.rows), load], sorted(lost - replaced), {}
         )
 
     def _joined_keys(
@@ -251,6 +251,19 @@ def _superseded(earlier: HistoryEntry, load: HistoryEntry) -> HistoryEntry:
         return replace(earlier, descriptor=None, row_paths=load.row_paths)
     is_same = earlier.descriptor == load.descriptor
     return replace(earlier, descriptor=None) if is_same else earlier
+
+
+def _former_parents(
+    loads: list[HistoryEntry], load: HistoryEntry, replaced: set[str]
+) -> set[str]:
+    """The stored tables that a join column of the replaced tables used to refer to."""
+    return {
+        parent
+        for earlier in loads
+        for table in replaced & earlier.joins.keys()
+        for column, parent in earlier.joins[table].items()
+        if column in load.joins[table] and parent in earlier.rows
+    }
 
 
 def _children(

@@ -111,6 +111,7 @@ class RecordedLoad:
         summary.passed_over = self.load.inputs.source.items.passed_over
         if has_input:
             self.count_records(summary)
+            self.target.refuse_to_overwrite(summary.loaded, summary.tables)
             self.destination.record(self.pending_load(summary, loaded))
         return summary
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..compiler.options import CompileOptions
@@ -12,7 +12,7 @@ from ..destinations.history import RECORD_PREFIX, HistoryEntry
 from ..destinations.urls import refuse_connection_string
 from ..runtime.errors import DestinationError
 from ..runtime.inputs.rereading import Rereadable
-from ..runtime.outputs.folders import IfExists
+from ..runtime.outputs.folders import IfExists, TableFileNames
 from ..runtime.outputs.formulas import Formulas
 from ..runtime.outputs.stages import WRITING_STAGE
 
@@ -43,6 +43,20 @@ class LoadTarget:
 
     def open(self) -> Destination:
         return open_destination(self.output, self.format, self.if_exists, self.formulas)
+
+    def refuse_to_overwrite(self, inputs: Iterable[str], tables: Iterable[str]) -> None:
+        """Raises if a table's file would take the place of an input in the same folder."""
+        format, is_folder = kind_of(self.output, self.format)
+        if not is_folder:
+            return
+        names, folder = TableFileNames(f".{format}"), os.path.realpath(self.output)
+        files = {os.path.join(folder, names.assign(table)) for table in tables}
+        for name in inputs:
+            if os.path.realpath(name) in files:
+                raise DestinationError(
+                    f"{name} is an input, and a table would be written over it:"
+                    " write to another folder, or use --table-prefix"
+                )
 
     def output_test(
         self, job: CompileOptions, source: Rereadable, history: Sequence[HistoryEntry]

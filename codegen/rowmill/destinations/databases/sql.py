@@ -86,7 +86,9 @@ class Statements:
         return list(done)
 
     def create(self, table: SqlTable) -> Iterator[str]:
-        lines = ",\n".join(f"    {self._column(table, name)}" for name in table.fields)
+        required = table.table.required  # a column that is added later has nulls
+        columns = (self._column(table, name, name in required) for name in table.fields)
+        lines = ",\n".join(f"    {column}" for column in columns)
         yield f"CREATE TABLE {table.path} (\n{lines}\n)"
         for name in table.fields:
             yield from self._comment(table, name)
@@ -122,11 +124,14 @@ class Statements:
         keys = self.keys({table: table.fields for table in tables})
         return "".join(f"{statement};\n" for statement in (*creations, *keys))
 
-    def _column(self, table: SqlTable, name: str) -> str:
+    def _column(self, table: SqlTable, name: str, is_required: bool = False) -> str:
         text = f"{table.column(name)} {self.dialect.type_name(table.fields[name])}"
+        text += " NOT NULL" if is_required else ""
         if self.dialect.adds_keys_last:
             return text
-        key = " NOT NULL PRIMARY KEY" if name == table.table.key else ""
+        key = ""
+        if name == table.table.key:
+            key = " PRIMARY KEY" if is_required else " NOT NULL PRIMARY KEY"
         return text + key + _reference(table, name)
 
     def _comment(self, table: SqlTable, name: str) -> Iterator[str]:

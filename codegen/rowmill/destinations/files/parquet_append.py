@@ -103,6 +103,10 @@ def _extended(
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     """A schema that holds the old and the new rows, and all those rows."""
     fields = {field.name: field for field in old.schema_arrow}
+    # A column stays without nulls only if both the old and the new rows require it.
+    required = {
+        n for n in fit.source.table.required if n in fields and not fields[n].nullable
+    }
     for own in fit.schema:
         name, holds_old = own.name, partial(_holds_column, old, own.name)
         stored = wide_enough(fields.get(name, own), fit.source, name, holds_old)
@@ -116,7 +120,8 @@ def _extended(
     fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
     if not fit.source.table.is_key_generated:
         _check_keys(path, old, fit)
-    return pa.schema(fields.values()), _old_then_new(old, fit)
+    schema = pa.schema(f.with_nullable(n not in required) for n, f in fields.items())
+    return schema, _old_then_new(old, fit)
 
 
 def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows) -> None:

@@ -135,6 +135,21 @@ class _CsvFolder(StagedFolder):
             if rows:
                 self._write(name, table_of_row.get(type(rows[0])) or tables[name], rows)
 
+    def is_output(self, path: str) -> bool:
+        """Refuses an input that a table would replace, unless it has that table's header."""
+        if not super().is_output(path):
+            return False
+        for staged, columns in self._files.values():
+            if os.path.basename(staged) == os.path.basename(path):
+                header = csv_lines([columns], self.marker and FormulaMarker()).encode()
+                with open(path, "rb") as file:
+                    if file.read(len(header)) != header:
+                        raise DestinationError(
+                            f"{path} is an input, and a table would be written over"
+                            " it: write to another folder"
+                        )
+        return True
+
     def _move_in(self) -> None:
         """Refuses to leave a table that earlier data named, which would join wrongly."""
         import glob
