@@ -396,3 +396,14 @@ def test_the_script_ends_cleanly_in_trouble(trouble, status, message):
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (status, message + "\n")
     assert everything() == {}
+
+
+def test_a_required_column_may_be_null_once_an_append_does_not_require_it():
+    schema = pa.schema([pa.field("v", pa.string(), False), ("ID", pa.int64())])
+    for key, required, value in (1, ("v",), "a"), (2, ("v",), "b"), (3, (), None):
+        own = schema if required else schema.set(0, pa.field("v", pa.string()))
+        with open_destination("out", None, "append") as destination:
+            about = table_info("t")._replace(required=required)
+            destination.write(about, pa.record_batch([[value], [key]], schema=own))
+        assert pq.read_schema("out/t.parquet").field("v").nullable == (not required)
+    assert pq.read_table("out/t.parquet")["v"].to_pylist() == ["a", "b", None]

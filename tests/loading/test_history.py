@@ -519,11 +519,3 @@ def test_a_table_is_not_written_over_an_input():
     save("n/records.csv", "a,b\n1,2\n"), save("n/b.csv", "a,b\n3,4\n")
     assert "is an input" in load("n", "n --format csv --if-exists replace", 1)
     assert Path("n/records.csv").read_text() == "a,b\n1,2\n"
-
-
-def test_a_required_column_may_be_null_once_an_append_lacks_it():
-    save("strict.xml", descriptor(table("x", 'NODE="x"', 'NODE="v" REQUIRED="true"')))
-    load("out", f"-d strict.xml {save('a.xml', log('a'))}")
-    assert not pq.read_schema("out/x.parquet").field("v").nullable
-    append("out", f"-d d.xml {save('b.xml', '<log><x/></log>')}")
-    assert pq.read_table("out/x.parquet")["v"].to_pylist() == ["a", None]
