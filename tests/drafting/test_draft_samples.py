@@ -36,9 +36,10 @@ def test_text():
     ).roots["r"]
     n, s, m, e = root.children.values()
     assert not root.has_text
-    assert (n.texts, n.empties, n.nils, n.text.simple().kind) == (2, 1, 1, "integer")
+    assert (n.texts, n.nils, n.text.simple().kind) == (2, 1, "integer")
+    assert n.text.simple().or_empty
     assert (s.texts, s.has_text, s.bare) == (1, False, True)
-    assert (m.mixed, m.texts) == (True, 0)
+    assert (m.has_text, m.texts) == (True, 0)
     assert (e.bare, e.attributes["k"].count) == (False, 1)
 
 

@@ -7,9 +7,7 @@ from ..compiler.compiler import Compiler
 from ..compiler.options import CompileOptions
 from ..descriptor.model import Descriptor
 from ..diagnostics import CompileError, Diagnostic
-from ..drafting.samples import Sample
 from ..formats.options import File
-from ..formats.xml import XmlFormat
 from ..plan import Plan
 from ..schema.model import Schema
 from .changes import Change, SchemaComparison, SchemaVersion
@@ -31,20 +29,13 @@ def check_parser(
     schema = None
     try:
         compiler = Compiler(options)
-        schema = schema_of(compiler)
+        schema = compiler.format.schema_for(compiler.sample)
         descriptor, plan = compiler.compile()
         usual = compiler.write_plan()[1] if writer else plan.diagnostics
     except CompileError as error:
         return CheckResult(error.diagnostics, None, schema)
     further = analysed(options, descriptor, plan, schema, coverage)
     return CheckResult((*usual, *further), plan, schema)
-
-
-def schema_of(compiler: Compiler) -> Schema | None:
-    format, sample = compiler.format, compiler.sample
-    if not isinstance(format, XmlFormat):
-        return None
-    return format.schema_for(sample if isinstance(sample, Sample) else None)
 
 
 def analysed(

@@ -159,4 +159,4 @@ def compiler_for(options: CompileOptions) -> Compiler:
     from ..compiler.compiler import Compiler
 
     require_something(options)
-    return Compiler(options).read()
+    return Compiler(options)

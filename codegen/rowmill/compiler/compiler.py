@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..diagnostics import Diagnostic, Report, Unwritable
+from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import Rereadable, rereadable
 from ..runtime.inputs.sources import inputs, report_passed_over
 from ..runtime.inputs.streams import Input
@@ -53,7 +54,8 @@ def cache_entry(options: CompileOptions) -> CacheEntry | None:
 class Compiler:
     """Makes plans from one set of compile options.
 
-    It reads the schema, the descriptor and the samples once, when they are first needed.
+    It reads the schema, the descriptor and the samples at once, so that their errors come
+    before any output is opened; but with a cached parser, only if they are needed.
     A load may then ask for several plans, as it sees more of its inputs. For example,
     `Compiler(CompileOptions("orders.xsd", "orders.load.xml")).plan()`.
     """
@@ -65,75 +67,50 @@ class Compiler:
         self.stored_descriptors: Sequence[str] = ()
         self.followed: str | None = None  # which of them the last plan was made from
         self.last_descriptor: Any = None
-        self._entry: CacheEntry | None = None
-        self._format: AnyFormat | None = None
-        self._sample: Sampled | None = None
+        self.sample: Sampled | None = None  # what the samples hold, if there are any
+        self._entry = cache_entry(options)
+        self.cached = self._entry.source() if self._entry else None  # a parser's source
+        if self.cached is not None:  # the files may be read later, from another folder
+            self.options = with_absolute_paths(options)
+        else:
+            self.format = self._read_format()
+        if options.samples:
+            self._read_samples(options.samples)
 
     def read(self) -> Self:
-        """Read the files now, so that their errors come before any output is opened."""
-        if self.cached is None:
-            self._read_format()
         return self
 
     @cached_property
-    def cached(self) -> str | None:
-        """The parser's source, if the cache has it."""
-        self._entry = cache_entry(self.options)
-        source = self._entry.source() if self._entry else None
-        if source is not None:  # the files may be read later, from another folder
-            self.options = with_absolute_paths(self.options)
-        return source
-
-    @property
     def format(self) -> AnyFormat:
         """The input format, which holds the schema and the descriptor."""
+        if self._entry and not self._entry.is_current():
+            raise ValueError(
+                "the schema or the descriptor has changed since this parser was"
+                " compiled: compile it again"
+            )
         return self._read_format()
 
-    @property
-    def sample(self) -> Sampled | None:
-        """What the samples hold, if the options name any."""
-        self.read()
-        return self._sample
-
     def _read_format(self) -> AnyFormat:
-        if self._format is None:
-            from .formats import format_of_options
+        from .formats import format_of_options
 
-            if self.cached is not None and self._entry and not self._entry.is_current():
-                raise ValueError(
-                    "the schema or the descriptor has changed since this parser was"
-                    " compiled: compile it again"
-                )
-            self._format = format_of_options(self.options, self.report)(
-                self.options, self.report
-            )
-            self._read_samples()
-        return self._format
+        return format_of_options(self.options, self.report)(self.options, self.report)
 
-    def _read_samples(self) -> None:
-        if not self.options.samples:
-            return
-        with rereadable(self.options.samples) as again:
+    def _read_samples(self, samples: Source) -> None:
+        with rereadable(samples) as again:
             self.choose_format(again)
-            extensions = self.format.extensions
-            samples = inputs(again.from_start(), extensions)
-            self._sample = seen = self.format.sample(
-                samples, self.options.read_options, None
-            )
-            self.try_types(inputs(again.from_start(), extensions), seen)
+            format, options = self.format, self.options.read_options
+            documents = inputs(again.from_start(), format.extensions)
+            self.sample = seen = format.sample(documents, options, None)
+            self.try_types(inputs(again.from_start(), format.extensions), seen)
         report_passed_over(again.items.passed_over, None)
 
     def choose_format(self, source: Rereadable) -> None:
         """Let the data choose the format, unless a schema, descriptor or sample has."""
         options = self.options
-        if (
-            options.descriptor is None
-            and options.schema is None
-            and self.sample is None
-        ):
+        if options.descriptor is None and options.schema is None and not self.sample:
             from .formats import format_of_source
 
-            self._format = format_of_source(source)(options, self.report)
+            self.format = format_of_source(source)(options, self.report)
 
     @property
     def wants_sample(self) -> bool:
@@ -184,10 +161,8 @@ class Compiler:
         for text in self.stored_descriptors:
             if wider := format.widened(format.read_text(text), descriptor):
                 self.followed = text
-                descriptor, plan = self._run_passes(
-                    format.with_descriptor(wider),
-                    seen if format.is_open(wider) else None,
-                )
+                seen = seen if format.is_open(wider) else None
+                descriptor, plan = self._run_passes(format.with_descriptor(wider), seen)
                 break
         self.last_descriptor = descriptor
         return descriptor, plan
@@ -200,8 +175,8 @@ class Compiler:
 
         plan = self.plan(of_inputs)
         source = bare_source(plan)
-        if self._entry and not plan.diagnostics:
-            self._entry.keep(source, self.format.schema_files)
+        if self._entry and self.format.schema and not plan.diagnostics:
+            self._entry.keep(source, self.format.schema.files)
         return Build(source, plan.diagnostics)
 
     def write_plan(
@@ -220,9 +195,8 @@ class Compiler:
             message = f"only XML is written, and this is a {format.root}"
             report.error("cannot-write", message)
             raise Unwritable(report.diagnostics)
-        seen: Any = self.sample
-        descriptor, plan = self._run_passes(format, seen)
-        schema, report = format.schema_for(seen), Report(plan.diagnostics)
+        descriptor, plan = self._run_passes(format, self.sample)
+        schema, report = self.format.schema_for(self.sample), Report(plan.diagnostics)
         prefix = self.options.table_prefix
         writer = make_write_plan(descriptor, plan, schema, report, prefix, is_flat)
         return writer, self._with_own(report.diagnostics)

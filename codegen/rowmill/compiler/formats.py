@@ -36,9 +36,7 @@ def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat
 
 
 def format_of_source(source: Rereadable) -> type[AnyFormat]:
-    """Return the format of the first readable input. A folder is tried for each in
-    turn.
-    """
+    """Return the format of the first readable input. A folder is searched for each."""
     for wanted in FORMATS:
         with suppress(ParseError):  # reading it will report that
             for input in inputs(source.from_start(), wanted.extensions):
@@ -51,9 +49,6 @@ def format_of_source(source: Rereadable) -> type[AnyFormat]:
 def format_of_input(input: Input) -> type[AnyFormat] | None:
     """Return the input's format, or None if it is blank and its name says nothing."""
     opening = input.peek(1 << 16).lstrip(BLANKS)
-    for format in FORMATS:
-        if format.owns(input.name, opening):
-            return format
-    return next(
-        (f for f in FORMATS if opening and opening.startswith(f.openings)), None
-    )
+    by_name = [f for f in FORMATS if f.owns(input.name, opening)]
+    by_opening = [f for f in FORMATS if opening and opening.startswith(f.openings)]
+    return next(iter(by_name + by_opening), None)

@@ -3,13 +3,18 @@
 from typing import Any
 
 from ..diagnostics import Report
-from ..drafting.draft import draft
-from ..drafting.drift import with_text_for
-from ..drafting.expand import spell_out
-from ..formats.base import AnyFormat, SchemalessFormat
-from ..formats.xml import XmlFormat, as_text
+from ..formats.base import AnyFormat
+from ..formats.json.plan import (
+    JsonColumnPlanner,
+    JsonStates,
+    from_record,
+    with_root_records,
+)
+from ..formats.text.format import TextFormat
+from ..formats.text.plan import make_text_plan
+from ..formats.xml import XmlFormat
 from ..plan.columns import ColumnPlanner
-from ..plan.model import Plan, XmlSplitting
+from ..plan.model import JsonSplitting, Plan, XmlSplitting
 from ..plan.paths import PathResolver
 from ..plan.sources import SourcePlanner
 from ..plan.states import StateBuilder
@@ -25,49 +30,57 @@ def run_passes(
     or else in the inputs of one load. `emit` turns the Plan into source.
     Raises CompileError with every diagnostic if any of them is an error.
     """
-    if isinstance(format, SchemalessFormat):
-        # JSON runs passes 2 to 6 in variants of its own. Text has no paths to resolve.
-        return format.compile(seen, report)
-    assert isinstance(format, XmlFormat)
-    options, written = format.options, format.written
+    options, is_drafted = format.options, format.written is None
+    is_xml = isinstance(format, XmlFormat)
+    if (options.record_unit or options.root) and not (is_xml and is_drafted):
+        case = "with a descriptor" if is_xml else f"for {format.name}"
+        message = f"{case}, --record-unit and --root do nothing"
+        report.warn("draft-only" if is_xml else "xml-only", message)
 
-    # 1. Take the XSD, or infer a schema from the samples.
+    # 1. Take the XSD, or infer a schema from samples of XML.
     schema = format.schema_for(seen)
 
     # 2. Expand the user's descriptor, or draft one.
-    if written is not None:
-        if seen and not options.samples:
-            written = written.with_columns(lambda _, column: as_text(column))
-        if options.record_unit or options.root:
-            message = "with a descriptor, --record-unit and --root do nothing"
-            report.warn("draft-only", message)
-        descriptor = spell_out(written, schema, seen, report)
-    elif schema is not None:
-        drafted = draft(schema, seen, report, options.root, options.record_unit)
-        descriptor = with_text_for(
-            format.misfits, drafted, options.table_prefix, report
-        )
-    else:
-        report.give_up("nothing-to-compile", "give a schema, a descriptor or samples")
+    descriptor = format.complete(schema, seen, report)
+
+    # Text has no paths to resolve and no states, so one pass makes its Plan.
+    if isinstance(format, TextFormat):
+        return descriptor, make_text_plan(descriptor, report, options.table_prefix)
 
     # 3. Plan the tables. This resolves each path, and so grows the path tree.
     resolver = PathResolver(schema, report)
     sources = SourcePlanner(resolver)
-    columns = ColumnPlanner(sources, is_drafted=written is None)
-    tables = TablePlanner(sources, columns, options.table_prefix).plan(descriptor)
+    if is_xml:
+        columns, planned = ColumnPlanner(sources, is_drafted), descriptor
+    else:
+        columns = JsonColumnPlanner(sources, is_drafted=False)
+        planned = from_record(descriptor, report)
+    tables = TablePlanner(sources, columns, options.table_prefix).plan(planned)
 
     # 4. Under UNMAPPED="error", find the elements that must pass some predicate.
     refuses_unmapped = descriptor.unmapped == "error"
     claims = sources.claims() if refuses_unmapped else {}
 
     # 5. Turn the finished path tree into a state machine.
-    builder = StateBuilder(refuses_unmapped, bool(schema and schema.inferred), report)
-    states = builder.build(resolver.document)
+    splitting: XmlSplitting | JsonSplitting
+    if is_xml:
+        builder = StateBuilder(
+            refuses_unmapped, bool(schema and schema.inferred), report
+        )
+        splitting = XmlSplitting(builder.build(resolver.document))
+        overlapped = builder.overlapped
+    else:
+        (root,) = resolver.document.edges.values()
+        root.is_record = any(table.raw_table in root.opens for table in tables)
+        if seen is None or seen.records.count > 1:
+            tables = with_root_records(tables, root)
+        states = JsonStates(root, refuses_unmapped, report)
+        splitting, overlapped = JsonSplitting(states.states), states.overlapped
     report.stop_on_errors()
 
     # 6. Decide which rows must wait for a value that comes later.
-    needs = sources.needs(claims, builder.overlapped)
-    plan = Plan(tables, XmlSplitting(states), needs, report.diagnostics)
+    needs = sources.needs(claims, overlapped)
+    plan = Plan(tables, splitting, needs, report.diagnostics)
 
     # 7. For a strict parser, compile the schema's rules.
     if is_strict and schema and schema.named:

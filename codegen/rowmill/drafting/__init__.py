@@ -7,12 +7,14 @@ and column is listed and named, which is what planning needs.
     spellings       the types that keep sample values as they were written
     inference       a schema from samples; xsd_writer prints it
     roots           which global elements a draft starts from
-    children, tree  the draft tree: what can stand below an element, with recursion closed
+    children, tree  the draft tree: what can stand below an element; a recursive
+                    type points back to its first occurrence
     draft_table     column, list or child table: the rule that JSON shares
     columns, tables the columns of one element, and the tables of a draft tree
     record_element  where the element that --record-unit names is in that tree
     draft           a whole descriptor, when the user gave none
     expand          the names and columns that a user's descriptor leaves out
     namespaces      the namespaces of a descriptor's names, when there is no schema
+    graphs          a depth-first walk that several of these use
     drift           makes text of a drafted column whose data breaks the schema's type
 """

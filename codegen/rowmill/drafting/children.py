@@ -10,7 +10,8 @@ from functools import cached_property
 from ..descriptor.model import Name
 from ..runtime.names import local_name
 from ..schema.model import Child, Element, Type, types_of
-from .samples import Sample, SampledPath
+from .graphs import postorder
+from .samples import Sample
 
 MOST_RIVAL_PATHS = 2000  # paths that a table's name is weighed against
 
@@ -50,7 +51,8 @@ class ChildIndex:
     """
 
     def __init__(self, sample: Sample | None = None) -> None:
-        paths = list(_paths_in(sample)) if sample else []
+        roots = sample.roots.values() if sample else ()
+        paths, _ = postorder(roots, lambda seen: seen.children.values())
         names = {name for seen in paths for name in (seen.name, *seen.xsi_types)}
         self._occurring = names if sample else None
         self._containers = {seen.name for seen in paths if seen.children}
@@ -99,14 +101,12 @@ class ChildIndex:
         if len(live) != 1:
             return group
         [name] = live
-        return ChildGroup(
-            name, [c for c in group.children if name in labels_of(c.element)]
-        )
+        children = [c for c in group.children if name in labels_of(c.element)]
+        return ChildGroup(name, children)
 
     def table_paths(self, parents: tuple[Element, ...]) -> Iterator[tuple[str, ...]]:
         """The nearest paths at which the schema allows child tables, whatever a sample has."""
-        waiting: deque[tuple[tuple[str, ...], tuple[Element, ...]]]
-        waiting = deque([((), parents)])
+        waiting = deque([(tuple[str, ...](), parents)])
         visited = 0
         while waiting and visited < MOST_RIVAL_PATHS:
             path, elements = waiting.popleft()
@@ -129,11 +129,3 @@ def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:
         choices = [own, *(head for head in heads if head in allowed)]
         groups.setdefault(max(choices, key=reach.__getitem__), []).append(child)
     return [ChildGroup(name, members) for name, members in groups.items()]
-
-
-def _paths_in(sample: Sample) -> Iterator[SampledPath]:
-    waiting = list(sample.roots.values())
-    while waiting:
-        seen = waiting.pop()
-        yield seen
-        waiting += seen.children.values()

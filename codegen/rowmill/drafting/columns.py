@@ -54,8 +54,11 @@ class ColumnDrafter:
 
     def content(self, node: DraftNode) -> list[ColumnSpec]:
         types, seen = node.types, node.seen
-        if node.is_cut or any(type_.untyped for type_ in types):
-            return self._untyped(node)
+        if self.is_markup(node):
+            return [self._typed(MARKUP)]
+        if any(type_.untyped for type_ in types):
+            has_text = any(t.text for t in types) or any(s.texts for s in seen)
+            return [self._typed(ColumnSpec())] if has_text else []
         if self.is_whole(node):
             return self._mixed(node)
         if texts := [type_.text for type_ in types if type_.text]:
@@ -86,12 +89,6 @@ class ColumnDrafter:
         is_needed = node.is_cut or (node.is_mixed and any(t.attributes for t in inner))
         return [self._typed(MARKUP)] if is_needed else []
 
-    def _untyped(self, node: DraftNode) -> list[ColumnSpec]:
-        if self.is_markup(node):
-            return [self._typed(MARKUP)]
-        has_text = any(t.text for t in node.types) or any(s.texts for s in node.seen)
-        return [self._typed(ColumnSpec())] if has_text else []
-
     def _mixed(self, node: DraftNode) -> list[ColumnSpec]:
         text = ColumnSpec()
         if node.elements and not node.is_whole:
@@ -121,9 +118,7 @@ class ColumnDrafter:
         wildcards = [wildcard for type_ in node.types for wildcard in type_.wildcards]
         is_list = len(wildcards) > 1 or wildcards[0].most != 1
         if self.is_pruned:
-            declared = {
-                member for group in node.child_groups for member in group.members
-            }
+            declared = {name for group in node.child_groups for name in group.members}
             found = [
                 [child for name, child in seen.children.items() if name not in declared]
                 for seen in node.seen
@@ -131,9 +126,7 @@ class ColumnDrafter:
             if not any(found):
                 return []
             is_list |= any(sum(child.count for child in own) > 1 for own in found)
-        return [
-            ColumnSpec(((ANY_STEP,),), type="xml", is_list=is_list, undeclared=True)
-        ]
+        return [replace(MARKUP, node=((ANY_STEP,),), is_list=is_list, undeclared=True)]
 
     def attributes(self, node: DraftNode) -> Iterator[ColumnSpec]:
         if self.is_markup(node):
@@ -144,14 +137,11 @@ class ColumnDrafter:
                 declared.setdefault(name, []).append(attribute.type)
         by_samples = self.follows_samples(node)
         seen = {name: None for s in node.seen for name in s.attributes if by_samples}
-        names = by_local_name([*declared, *seen])
-
-        def test_for(name: str) -> Name:
-            return name_among(name, names[local_name(name)])
-
+        namesakes = by_local_name([*declared, *seen])
+        tests = {n: name_among(n, own) for own in namesakes.values() for n in own}
         for name, types in declared.items():
             if name in seen or not by_samples:
-                yield self._typed(ColumnSpec(attribute=test_for(name)), types)
+                yield self._typed(ColumnSpec(attribute=tests[name]), types)
         undeclared = [name for name in seen if name not in declared]
         if any(type_.any_attribute for type_ in node.types):
             if undeclared or not by_samples:
@@ -160,7 +150,7 @@ class ColumnDrafter:
         for name in undeclared:
             if node.elements:
                 self.warn(node, f"the attribute {name}")
-            yield self._typed(ColumnSpec(attribute=test_for(name), undeclared=True))
+            yield self._typed(ColumnSpec(attribute=tests[name], undeclared=True))
 
     def variants(self, node: DraftNode) -> Iterator[ColumnSpec]:
         """Columns for the element's name and its xsi:type, where those can vary."""

@@ -1,4 +1,4 @@
-"""A descriptor for a schema and samples, with everything spelled out."""
+"""A descriptor for a schema and samples, in which every table and column is listed and named."""
 
 from __future__ import annotations
 
@@ -49,18 +49,13 @@ def draft(
         if sample and not any(drafter.places.of(record_unit) for drafter in drafters):
             drafters = [_RootDrafter(e, schema, None, names, report) for e in roots]
         _check_unit(record_unit, drafters, report)
-    tests = [name_among(element.name, schema.roots) for element in roots]
-    nodes = [((Step(test),),) for test in tests]
-    tables = [list(drafter.tables(record_unit)) for drafter in drafters]
-    placed = (
-        replace(table, within=node)
-        for node, own in zip(nodes, tables, strict=True)
-        for table in own
-    )
-    if len(roots) == 1:
-        drafted = Descriptor(tuple(tables[0]), nodes[0], "error")
-    else:
-        drafted = Descriptor(tuple(placed), HERE, "error")
+    tables: list[TableSpec] = []
+    for element, drafter in zip(roots, drafters, strict=True):
+        node = ((Step(name_among(element.name, schema.roots)),),)
+        # The descriptor's NODE names a sole root. Of several, each has a TABLELIST.
+        outermost, within = (node, HERE) if len(roots) == 1 else (HERE, node)
+        tables += (replace(t, within=within) for t in drafter.tables(record_unit))
+    drafted = Descriptor(tuple(tables), outermost, "error")
     return with_namespaces(drafted, schema) if schema.inferred else drafted
 
 
@@ -88,16 +83,15 @@ class _RootDrafter:
     ) -> None:
         seen = sample.roots.get(root.name) if sample else None
         # A document with nothing in it says nothing of what others will hold.
-        self.is_pruned = bool(
-            seen and (seen.children or seen.attributes or seen.has_text)
-        )
+        has_data = seen and (seen.children or seen.attributes or seen.has_text)
+        self.is_pruned = bool(has_data)
         self.start = TreeStart(root.name, (root,), [seen] if seen else [])
         self.child_index = ChildIndex(sample if self.is_pruned else None)
-        column_drafter = ColumnDrafter(
+        columns = ColumnDrafter(
             report, self.is_pruned, schema.inferred, schema.inferred
         )
         self.report = report
-        self.table_drafter = TableDrafter(column_drafter)
+        self.table_drafter = TableDrafter(columns)
         self.namer = TableNamer(names, self.child_index)
 
     def draft_tree(self, start: TreeStart) -> DraftNode:
@@ -121,10 +115,9 @@ class _RootDrafter:
         rivals = RivalPaths(map(words_of, paths))
         records = [self.records(root, path) for path in paths]
         for drafted in records:
-            self.namer.name(
-                drafted, rivals.distinguishing_words(words_of(drafted.path))
-            )
-            yield self.namer.table(drafted, [root.local, *words_of(drafted.path)])
+            words = words_of(drafted.path)
+            self.namer.name(drafted, rivals.distinguishing_words(words))
+            yield self.namer.table(drafted, [root.local, *words])
         drafted = self.table_drafter.table(root)
         if not paths or drafted.has_values:
             yield from self.document(drafted, records)
@@ -142,7 +135,7 @@ class _RootDrafter:
         holders = [root, *(b.node for b in root.branches.values() if unit == 3)]
         types = (type_ for holder in holders for type_ in holder.types)
         # Samples cannot show that every document has a record.
-        is_sure = not self.table_drafter.column_drafter.is_inferred
+        is_sure = not self.table_drafter.columns.is_inferred
         if above and not (is_sure and all(fewest_children(t.content) for t in types)):
             drafted = DraftTable(root, columns=above)
             self.namer.name(drafted, [root.local, "document"])
@@ -172,11 +165,8 @@ class _RootDrafter:
             drafted.path = tuple(path)
         for record in records:
             way = _way_from(drafted.path, record.path)
-            if (
-                way
-                and not _join_below(drafted, record, way)
-                and _has_more(drafted, record)
-            ):
+            needs_join = way and not _join_below(drafted, record, way)
+            if needs_join and _has_more(drafted, record):
                 drafted.children.append(_reference_to(record, way))
         yield self.table(drafted)
 
@@ -207,7 +197,7 @@ class _RootDrafter:
             hint="join on that key to reach them",
         )
         root = self.draft_tree(replace(self.start, hoisted=name))
-        own = [self.table_drafter.table(node) for node in root.hoisted]
+        own = [self.table_drafter.table(node) for node in root.hoisted.values()]
         for drafted in own:
             drafted.path = path_to(drafted.node)
             drafted.is_undeclared = not drafted.node.elements
@@ -230,27 +220,15 @@ class _RootDrafter:
             if onward and depth < len(path) - 1:
                 node = onward.node
         test = path[-1].name
-        elements = tuple(
-            element
-            for group in node.child_groups
-            for element in group.elements
-            if any(map(test.matches, labels_of(element)))
-        )
+        declared = [child for group in node.child_groups for child in group.children]
+        taken = [c for c in declared if any(map(test.matches, labels_of(c.element)))]
+        elements = tuple(dict.fromkeys(child.element for child in taken))
         members = {element.name for element in elements}
-        seen = [
-            child
-            for parent in node.seen
-            for name, child in parent.children.items()
-            if name in members or test.matches(name)
-        ]
+        sampled = (child for parent in node.seen for child in parent.children.values())
+        seen = [s for s in sampled if s.name in members or test.matches(s.name)]
         name = test.local if elements else seen[0].name
         start = TreeStart(name, elements, seen, may_recur=not carried)
-        is_ordered = any(
-            child.interleaves
-            for group in node.child_groups
-            for child in group.children
-            if child.element in elements
-        )
+        is_ordered = any(child.interleaves for child in taken)
         drafted = self.table_drafter.table(self.draft_tree(start), is_ordered)
         drafted.path, drafted.is_undeclared = path, not elements
         drafted.columns += carried
@@ -260,10 +238,8 @@ class _RootDrafter:
         self, node: DraftNode, onward: Branch | None
     ) -> Iterator[ColumnSpec]:
         """An ancestor's columns, without lists, maps, markup and the text around records."""
-        spelling = TableDrafter(
-            replace(self.table_drafter.column_drafter, spells_types=True)
-        )
-        spelled = spelling.contents(node, onward).columns
+        spelling = replace(self.table_drafter.columns, spells_types=True)
+        spelled = TableDrafter(spelling).contents(node, onward).columns
         columns = self.table_drafter.contents(node, onward).columns
         for column, full in zip(columns, spelled, strict=True):
             is_map = column.attribute and column.attribute.local == "*"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from ..descriptor.model import (
@@ -28,7 +28,7 @@ from .tables import TableDrafter, TableNamer
 from .tree import TreeStart, draft_tree
 
 
-def spell_out(
+def expand(
     descriptor: Descriptor, schema: Schema | None, sample: Sample | None, report: Report
 ) -> Descriptor:
     """The descriptor with nothing left implicit. Planning reports any unknown path."""
@@ -43,10 +43,37 @@ def with_all_names(
     descriptor: Descriptor, report: Report
 ) -> tuple[tuple[TableSpec, ...], DistinctNames]:
     """Its tables and their listed columns, named; and the table names that are taken."""
-    namer = _ListedNamer(report)
-    namer.reserve(descriptor.tables)
+    names = DistinctNames()
+    for table in all_tables(descriptor.tables):
+        if table.name:
+            names.take_or_report(table.name, "table", table.place, report)
+
+    def named(
+        table: TableSpec, above: list[str], parent: TableSpec | None
+    ) -> TableSpec:
+        if table.ref:
+            return table
+        row = table.row
+        holder = _lineage(above, table.within, table.node)
+        lineage = _lineage(holder, row.node)
+        own = "".join((lineage if table.node == HERE else holder)[-1:]) or "root"
+        if table.name_attribute:
+            table = replace(table, name=names.first_free(own))
+        elif table.name is None:
+            name = table_name([parent.name or "", own] if parent else [own])
+            names.take_or_report(name, "table", table.place, report)
+            suffix = f"_{own}" if parent and _is_data_named(parent) else None
+            table = replace(table, name=name, name_suffix=suffix)
+        columns, taken = [], DistinctNames()
+        for column in row.columns:
+            name = column.name or listed_name(column, lineage)
+            taken.take_or_report(name, "column", column.place, report)
+            columns.append(replace(column, name=name))
+        tables = tuple(named(child, lineage, table) for child in row.tables)
+        return replace(table, row=replace(row, columns=tuple(columns), tables=tables))
+
     above = _lineage([], descriptor.node)
-    return namer.tables(descriptor.tables, above, None), namer.names
+    return tuple(named(table, above, None) for table in descriptor.tables), names
 
 
 def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
@@ -58,60 +85,14 @@ def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
     return names
 
 
-def paths_of(table: TableSpec) -> Node:
-    """From the enclosing node to its rows."""
-    return tuple(
-        a + b + c for a, b, c in product(table.within, table.node, table.row.node)
-    )
+def paths_of(table: TableSpec, above: Node = HERE) -> Node:
+    """The paths to its rows. `above` has those to the enclosing node."""
+    ways = product(above, table.within, table.node, table.row.node)
+    return tuple(sum(parts, ()) for parts in ways)
 
 
 def _is_data_named(table: TableSpec) -> bool:
     return bool(table.name_attribute or table.name_suffix)
-
-
-class _ListedNamer:
-    """Names the tables and columns that a descriptor lists without a NAME."""
-
-    def __init__(self, report: Report) -> None:
-        self.report = report
-        self.names = DistinctNames()
-
-    def reserve(self, tables: Iterable[TableSpec]) -> None:
-        for table in all_tables(tables):
-            if table.name:
-                self.names.take_or_report(table.name, "table", table.place, self.report)
-
-    def tables(
-        self,
-        tables: Iterable[TableSpec],
-        above: Sequence[str],
-        parent: TableSpec | None,
-    ) -> tuple[TableSpec, ...]:
-        return tuple(t if t.ref else self.table(t, above, parent) for t in tables)
-
-    def table(
-        self, table: TableSpec, above: Sequence[str], parent: TableSpec | None
-    ) -> TableSpec:
-        row = table.row
-        holder = _lineage(above, table.within, table.node)
-        lineage = _lineage(holder, row.node)
-        own = "".join((lineage if table.node == HERE else holder)[-1:]) or "root"
-        if table.name_attribute:
-            table = replace(table, name=self.names.first_free(own))
-        elif table.name is None:
-            name = table_name([parent.name or "", own] if parent else [own])
-            table = replace(
-                table,
-                name=self.names.take_or_report(name, "table", table.place, self.report),
-                name_suffix=f"_{own}" if parent and _is_data_named(parent) else None,
-            )
-        columns, taken = [], DistinctNames()
-        for column in row.columns:
-            name = column.name or listed_name(column, lineage)
-            taken.take_or_report(name, "column", column.place, self.report)
-            columns.append(replace(column, name=name))
-        tables = self.tables(row.tables, lineage, table)
-        return replace(table, row=replace(row, columns=tuple(columns), tables=tables))
 
 
 @dataclass(frozen=True)
@@ -123,30 +104,21 @@ class _AtPath:
     name: str = "root"
 
 
+@dataclass
 class _Expander:
     """Drafts the columns and child tables that each empty COLUMNLIST stands for."""
 
-    def __init__(
-        self,
-        schema: Schema | None,
-        sample: Sample | None,
-        names: DistinctNames,
-        report: Report,
-    ) -> None:
-        self.schema = schema
-        self.sample = sample
-        self.names = names
-        self.report = report
-        self.child_index = ChildIndex()
-        self.rows: dict[int, _AtPath] = {}  # by the id of a table
+    schema: Schema | None
+    sample: Sample | None
+    names: DistinctNames
+    report: Report
+    child_index: ChildIndex = field(default_factory=ChildIndex)
+    rows: dict[int, _AtPath] = field(default_factory=dict)  # by the id of a table
 
     def locate(self, tables: Sequence[TableSpec], node: Node) -> None:
         """Find each table's row element, and the samples at every way into it."""
         named = {table.name: table for table in all_tables(tables)}
-        waiting = [
-            (t, self.follow(None, [a + b for a, b in product(node, paths_of(t))]))
-            for t in reversed(tables)
-        ]
+        waiting = [(t, self.follow(None, paths_of(t, node))) for t in reversed(tables)]
         referred: list[tuple[TableSpec, _AtPath]] = []
         while waiting or referred:
             table, found = (waiting or referred).pop()
@@ -202,10 +174,8 @@ class _Expander:
         row = table.row
         undeclared |= row.undeclared
         listed = tuple(self.fill(child, undeclared) for child in row.tables)
-        if row.takes_all and not row.columns:
-            row = self.everything(table, undeclared)
-        else:
-            row = replace(row, tables=())
+        is_open = row.takes_all and not row.columns
+        row = self.everything(table, undeclared) if is_open else replace(row, tables=())
         return replace(table, row=replace(row, tables=listed + row.tables))
 
     def everything(self, table: TableSpec, undeclared: bool) -> Row:
@@ -218,12 +188,8 @@ class _Expander:
                 row.place,
                 "list the columns, or give a schema or --sample files",
             )
-        climbs = any(
-            UP in path
-            for inner in all_tables(row.tables)
-            for column in inner.row.columns
-            for path in column.node
-        )
+        listed = (c for inner in all_tables(row.tables) for c in inner.row.columns)
+        climbs = any(UP in path for column in listed for path in column.node)
         start = TreeStart(
             found.name,
             found.elements,
@@ -234,16 +200,11 @@ class _Expander:
             may_refer=not _is_data_named(table),
         )
         node = draft_tree(start, self.child_index, is_pruned=False)
-        drafted = TableDrafter(
-            ColumnDrafter(self.report), row.takes_all or "BOTH"
-        ).table(node)
+        drafter = TableDrafter(ColumnDrafter(self.report), row.takes_all or "BOTH")
+        drafted = drafter.table(node)
         namer = TableNamer(self.names, self.child_index, row.takes_all, row.place)
         namer.given[node] = name
         namer.name_below(drafted, [name])
-        return replace(
-            row,
-            columns=namer.columns(drafted, [found.name]),
-            tables=tuple(
-                namer.tables(drafted, name if _is_data_named(table) else None)
-            ),
-        )
+        columns = namer.columns(drafted, [found.name])
+        tables = namer.tables(drafted, name if _is_data_named(table) else None)
+        return replace(row, columns=columns, tables=tuple(tables))

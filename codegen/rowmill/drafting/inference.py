@@ -9,6 +9,7 @@ from functools import partial
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Attribute, Element, Group, Particle, Schema, SimpleType, Type
 from ..schema.names import XS, label_of
+from .graphs import postorder
 from .samples import Sample, SampledAttribute, SampledPath
 from .spellings import Spellings
 
@@ -41,10 +42,9 @@ class _Inference:
         same_type = self._same_type[seen]
         key = seen.name, same_type[0]
         if key not in self._elements:
+            find_type = partial(self._type, same_type)
             nillable = any(path.nils for path in same_type)
-            self._elements[key] = Element(
-                seen.name, partial(self._type, same_type), nillable
-            )
+            self._elements[key] = Element(seen.name, find_type, nillable)
         return self._elements[key]
 
     def _type(self, same_type: list[SampledPath]) -> Type:
@@ -54,7 +54,7 @@ class _Inference:
                 model.content = self._content(same_type)
                 model.mixed = any(path.has_text for path in same_type)
             elif any(path.texts or path.nils for path in same_type):
-                model.text = _text(same_type)
+                model.text = _simple(same_type[0].name, (p.text for p in same_type))
             names = sorted({name for path in same_type for name in path.xsi_types})
             derived = tuple(replace(model, label=label_of(n), name=n) for n in names)
             model.find_derived = lambda: derived
@@ -85,13 +85,10 @@ class _Inference:
         runs = _runs(follows)
         if len(runs) < len(particles) and all(p.most == 1 for p in particles.values()):
             return Particle(Group("all", tuple(particles.values())))
-        parts = (
-            _any_order(
-                [particles[name] for name in run],
-                any(path.interleaves for name in run for path in children[name]),
-            )
-            for run in runs
-        )
+        parts = []
+        for run in runs:
+            interleaved = any(p.interleaves for name in run for p in children[name])
+            parts.append(_any_order([particles[name] for name in run], interleaved))
         return Particle(Group("sequence", tuple(parts)))
 
 
@@ -134,18 +131,9 @@ def _any_order(particles: list[Particle], interleaved: bool) -> Particle:
 def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
     """Cuts names into runs that always come in this order; inside one, any order."""
     first_seen = {name: index for index, name in enumerate(follows)}
-    place: dict[str, int] = {}
-    entered: set[str] = set()
-    pending = [(name, False) for name in reversed(follows)]
-    while pending:
-        name, ready = pending.pop()
-        if ready:
-            place[name] = len(place)
-        elif name not in entered:
-            entered.add(name)
-            earlier = sorted(follows[name], key=first_seen.__getitem__, reverse=True)
-            pending += [(name, True), *((before, False) for before in earlier)]
-
+    in_order = partial(sorted, key=first_seen.__getitem__)
+    names, _ = postorder(follows, lambda name: in_order(follows[name]))
+    place = {name: index for index, name in enumerate(names)}
     runs: list[list[str]] = []
     end = -1
     for name, index in place.items():
@@ -153,42 +141,32 @@ def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
             runs.append([])
         runs[-1].append(name)
         end = max(end, index, *(place[before] for before in follows[name]))
-    return [sorted(run, key=first_seen.__getitem__) for run in runs]
+    return list(map(in_order, runs))
 
 
 def _attributes(
     same_type: list[SampledPath], defaulted: Collection[tuple[str, str]]
 ) -> dict[str, Attribute]:
-    merged: dict[str, SampledAttribute] = {}
+    uses: dict[str, list[SampledAttribute]] = {}
     for path in same_type:
         for name, attribute in path.attributes.items():
-            total = merged.setdefault(name, SampledAttribute())
-            total.count += attribute.count
-            total.values.merge(attribute.values)
+            uses.setdefault(name, []).append(attribute)
     count = sum(path.count for path in same_type)
     elements = {local_name(path.name) for path in same_type}
-    return {
-        name: Attribute(
-            name,
-            _simple(name, total.values),
-            required=total.count == count
-            and not any((each, local_name(name)) in defaulted for each in elements),
-        )
-        for name, total in merged.items()
-    }
+    attributes = {}
+    for name, own in uses.items():
+        has_default = any((each, local_name(name)) in defaulted for each in elements)
+        required = sum(each.count for each in own) == count and not has_default
+        simple = _simple(name, (each.values for each in own))
+        attributes[name] = Attribute(name, simple, required=required)
+    return attributes
 
 
-def _text(same_type: list[SampledPath]) -> SimpleType:
+def _simple(name: str, parts: Iterable[Spellings]) -> SimpleType:
+    """The type of all these values, but text for a version: 1.10 is not version 1.1."""
     spellings = Spellings()
-    for path in same_type:
-        spellings.merge(path.text)
-        if path.empties:
-            spellings.add("")
-    return _simple(same_type[0].name, spellings)
-
-
-def _simple(name: str, spellings: Spellings) -> SimpleType:
-    """The inferred type, but text for a version: 1.10 is not version 1.1."""
+    for part in parts:
+        spellings.merge(part)
     simple = spellings.simple()
     is_version = simple.kind == "decimal" and name.lower().endswith("version")
     return SimpleType() if is_version else simple
@@ -238,9 +216,8 @@ def _paths(
 ) -> Iterator[tuple[SampledPath, SampledPath | None]]:
     """Every path, with its outermost ancestor of the same name."""
     outermost: dict[str, SampledPath] = {}
-    stack: list[tuple[SampledPath | None, Iterator[SampledPath]]] = [
-        (None, iter(roots))
-    ]
+    stack: list[tuple[SampledPath | None, Iterator[SampledPath]]]
+    stack = [(None, iter(roots))]
     while stack:
         parent, siblings = stack[-1]
         if path := next(siblings, None):

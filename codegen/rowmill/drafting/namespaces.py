@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from ..descriptor.model import (
     UP,
@@ -30,7 +30,7 @@ def with_namespaces(draft: Descriptor, inferred: Schema) -> Descriptor:
     The root's becomes its NAMESPACE, so that only names from elsewhere need a prefix.
     """
     home = namespace_of(next(iter(inferred.roots)))
-    pinned = _FromSamples(inferred, home).descriptor(draft)
+    pinned = _FromSamples(home, inferred.roots.values()).descriptor(draft)
     return replace(pinned, namespace=home)
 
 
@@ -41,11 +41,11 @@ def in_own_namespace(descriptor: Descriptor) -> Descriptor:
     return _Qualifier(descriptor.namespace).descriptor(descriptor)
 
 
+@dataclass
 class _Qualifier:
     """Rewrites every name of a descriptor that leaves its namespace open."""
 
-    def __init__(self, home: str) -> None:
-        self.home = home
+    home: str
 
     def element(self, name: Name, above: Lineage) -> tuple[Name, Sequence[Element]]:
         return _within(name, self.home), ()
@@ -63,22 +63,16 @@ class _Qualifier:
         node, lineage = self.node(table.node, lineage)
         named = table.name_attribute and self.attribute(table.name_attribute, lineage)
         row_node, lineage = self.node(table.row.node, lineage)
-        row = replace(
-            table.row,
-            node=row_node,
-            columns=tuple(self.column(each, lineage) for each in table.row.columns),
-            tables=tuple(self.table(each, lineage) for each in table.row.tables),
-        )
+        columns = tuple(self.column(each, lineage) for each in table.row.columns)
+        tables = tuple(self.table(each, lineage) for each in table.row.tables)
+        row = replace(table.row, node=row_node, columns=columns, tables=tables)
         return replace(table, within=within, node=node, name_attribute=named, row=row)
 
     def column(self, column: ColumnSpec, row: Lineage) -> ColumnSpec:
         node, lineage = self.node(column.node, row)
-        return replace(
-            column,
-            node=node,
-            attribute=column.attribute and self.attribute(column.attribute, lineage),
-            map_key=column.map_key and self.target(column.map_key, lineage),
-        )
+        attribute = column.attribute and self.attribute(column.attribute, lineage)
+        map_key = column.map_key and self.target(column.map_key, lineage)
+        return replace(column, node=node, attribute=attribute, map_key=map_key)
 
     def node(self, node: Node, above: Lineage) -> tuple[Node, Lineage]:
         """With the lineage of its first alternative: a draft has no others."""
@@ -94,16 +88,14 @@ class _Qualifier:
                 continue
             name, elements = self.element(step.name, lineage)
             lineage = (*lineage, elements)
-            predicates = tuple(
-                (
-                    Equals(self.target(test.target, lineage), test.value)
-                    if isinstance(test, Equals)
-                    else test
-                )
-                for test in step.predicates
-            )
+            predicates = tuple(self.predicate(p, lineage) for p in step.predicates)
             steps.append(Step(name, predicates))
         return tuple(steps), lineage
+
+    def predicate(self, test: int | Equals, above: Lineage) -> int | Equals:
+        if isinstance(test, int):
+            return test
+        return Equals(self.target(test.target, above), test.value)
 
     def target(self, target: Target, above: Lineage) -> Target:
         path, lineage = self.path(target.path, above)
@@ -111,12 +103,11 @@ class _Qualifier:
         return Target(path, attribute)
 
 
+@dataclass
 class _FromSamples(_Qualifier):
     """Gives a namespace only to the names that would get another from NAMESPACE."""
 
-    def __init__(self, inferred: Schema, home: str) -> None:
-        super().__init__(home)
-        self.roots = inferred.roots.values()
+    roots: Collection[Element]
 
     def element(self, name: Name, above: Lineage) -> tuple[Name, Sequence[Element]]:
         if above:

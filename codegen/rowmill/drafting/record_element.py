@@ -58,11 +58,10 @@ class ElementPlaces:
         """The outermost places of an element, given by its name or the end of its path."""
         found: dict[Path, ElementPlace] = {}
         for place in self.all:
-            above = (
-                place.group_path[:size] for size in range(len(place.group_path) + 1)
-            )
+            path = place.group_path
+            above = (path[:size] for size in range(len(path) + 1))
             if place.is_of(unit) and found.keys().isdisjoint(above):
-                found[place.group_path] = place
+                found[path] = place
         if self.is_pruned and any(place.shared for place in found.values()):
             sampled = list(islice(self._sampled(unit), 2))
             if len(sampled) == 1 and len(sampled[0].path) < DEEPEST:
@@ -71,9 +70,7 @@ class ElementPlaces:
 
     def _sampled(self, unit: str) -> Iterator[ElementPlace]:
         """Its paths in the samples, which go through recursion step by step."""
-        waiting = [
-            (ElementPlace(self.root.local, (), ()), self.root, self.root.seen[0])
-        ]
+        waiting = [(self.all[0], self.root, self.root.seen[0])]
         while waiting:
             place, node, seen = waiting.pop()
             if place.is_of(unit):

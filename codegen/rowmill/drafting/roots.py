@@ -1,12 +1,12 @@
 """Which global elements a draft starts from."""
 
-from collections.abc import Sequence
 from typing import NoReturn
 
 from ..diagnostics import Report, listed, suggest
 from ..runtime.names import local_name, namespace_of
 from ..schema.model import Element, Schema
 from ..schema.names import XS
+from .graphs import postorder
 from .samples import Sample
 
 SPREADSHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -81,19 +81,12 @@ def _likely(schema: Schema) -> list[Element]:
     main = str(schema.files[0]) if schema.files else None
     roots = [root for root in roots if root.place and root.place.file == main] or roots
     if len(roots) > 1:
-        inner = _inner_elements(roots)
+        reached, _ = postorder(roots, _children_of)
+        inner = {child for each in reached for child in _children_of(each)}
         roots = [root for root in roots if root not in inner] or roots
     return [root for root in roots if root.type.children] or roots
 
 
-def _inner_elements(roots: Sequence[Element]) -> set[Element]:
-    """Those that can stand in another element than themselves."""
-    inner: set[Element] = set()
-    reached, waiting = set(roots), list(roots)
-    while waiting:
-        element = waiting.pop()
-        children = {c.element for t in element.types for c in t.children.values()}
-        inner |= children - {element}
-        waiting += children - reached
-        reached |= children
-    return inner
+def _children_of(element: Element) -> set[Element]:
+    """The elements that can stand directly in it, other than itself."""
+    return {c.element for t in element.types for c in t.children.values()} - {element}

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import repeat
 from xml.parsers import expat
 
 from ..runtime.errors import ParseError
@@ -34,20 +33,16 @@ class SampledPath:
     interleaves: bool = False  # within one parent, it came back after another name
     doubles: bool = False  # one stood right after another
     follows: set[str] = field(default_factory=set)  # other names seen just before it
-    children: dict[str, SampledPath] = field(
-        default_factory=dict
-    )  # in order of first sight
+    children: dict[str, SampledPath] = field(default_factory=dict)  # first seen first
     # Without xmlns, xsi:type, xsi:nil and the schema locations.
     attributes: dict[str, SampledAttribute] = field(default_factory=dict)
     xsi_types: set[str] = field(default_factory=set)
     nils: int = 0
-    empties: int = 0  # with no child and no text, and not nil
     bare: bool = False  # one had no child, attribute or text but whitespace
     has_text: bool = False  # one had more than whitespace, as a leaf or among children
-    mixed: bool = False  # one had both children and more than whitespace
-    # Of those with no children that are neither empty nor nil, whitespace included.
+    # The texts of those that have no children and are not nil, whitespace included.
     text: Spellings = field(default_factory=Spellings)
-    texts: int = 0  # how many those are
+    texts: int = 0  # how many of those are not empty
 
     @property
     def repeats(self) -> bool:
@@ -65,28 +60,33 @@ class Sample:
     defaulted: Collection[tuple[str, str]] = ()
 
 
-def sample(
-    inputs: Iterable[Input], options: Options, limit: int | None = None
-) -> Sample:
-    """Reads about `limit` bytes, or all. With rejects, a bad input is read as far as it goes."""
-    sampler = _Sampler(options)
-    roots = sampler.outside.seen.children
-    read = 0
+def read_samples(
+    read: Callable[[Input], Iterable[int]],
+    inputs: Iterable[Input],
+    options: Options,
+    limit: int | None,
+) -> bool:
+    """Read about `limit` bytes of any format, or all. Return whether that was all.
+
+    Wherever `read` could stop, it yields how many bytes it has read over all inputs.
+    With rejects, a bad input is read as far as it goes.
+    """
     for input in inputs:
-        if limit is not None and read >= limit and roots:
-            return Sample(roots, False, sampler.defaulted)
         try:
-            for _ in sampler.reader.read(input):
-                window = sampler.reader.window
-                if limit is None or read + window.offset + window.at < limit:
-                    continue
-                if roots and not window.is_last:
-                    return Sample(roots, False, sampler.defaulted)
-            read += sampler.reader.window.offset + sampler.reader.window.end
+            if any(limit is not None and size >= limit for size in read(input)):
+                return False
         except ParseError:
             if options.rejects is None:
                 raise
-    return Sample(roots, True, sampler.defaulted)
+    return True
+
+
+def sample(
+    inputs: Iterable[Input], options: Options, limit: int | None = None
+) -> Sample:
+    sampler = _Sampler(options)
+    complete = read_samples(sampler.read, inputs, options, limit)
+    return Sample(sampler.outside.seen.children, complete, sampler.defaulted)
 
 
 class _Cursor:
@@ -116,8 +116,18 @@ class _Sampler:
         self.outside = self.open = _Cursor(SampledPath(""), None)
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
-        self.paths = 0
+        self.paths = self.size = 0
         self.defaulted: set[tuple[str, str]] = set()
+
+    def read(self, input: Input) -> Iterator[int]:
+        """For `read_samples`. It never offers to stop before it has found a root."""
+        roots = self.outside.seen.children
+        if roots:
+            yield self.size
+        for _ in self.reader.read(input):
+            if roots and not (window := self.reader.window).is_last:
+                yield self.size + window.offset + window.at
+        self.size += self.reader.window.offset + self.reader.window.end
 
     def attach(self, parser: expat.XMLParserType) -> None:
         parser.StartElementHandler = self.start
@@ -134,10 +144,10 @@ class _Sampler:
         if (doctype := self.reader.doctype) and doctype is not self.doctype:
             self.doctype = doctype
             for element, attributes in doctype.defaults.items():
-                names = (
-                    name.decode().split(":")[-1] for name in (element, *attributes)
+                own, *names = (
+                    n.decode().split(":")[-1] for n in (element, *attributes)
                 )
-                self.defaulted.update(zip(repeat(next(names)), names))
+                self.defaulted.update((own, name) for name in names)
         if sum(map(len, self.pieces)) > self.limits.value:
             raise self.reader.too_long()
 
@@ -242,7 +252,7 @@ class _Sampler:
 
     def text_among_children(self, seen: SampledPath) -> None:
         if not "".join(self.pieces).isspace():
-            seen.has_text = seen.mixed = True
+            seen.has_text = True
         self.pieces.clear()
 
     def end(self, name: str) -> None:
@@ -264,8 +274,6 @@ class _Sampler:
             seen.bare = True
         if cursor.is_nil and is_blank:
             seen.nils += 1
-        elif text:
-            seen.texts += 1
-            seen.text.add(text)
         else:
-            seen.empties += 1
+            seen.texts += bool(text)
+            seen.text.add(text)

@@ -6,11 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import TypeVar
 
 from ..descriptor.model import ColumnSpec
 from ..descriptor.settings import MOST_PLACES
 from ..runtime.conversion.grammar import CALENDAR_DAY, TIME_OF_DAY
 from ..schema.model import Kind, SimpleType
+
+C = TypeVar("C", bound=ColumnSpec)
 
 # The patterns mean the same to Python's re and to RE2. Numbers are limited to what
 # int64 and decimal128(38, 18) hold: a longer run of digits is a code.
@@ -62,7 +65,7 @@ def decimal_spelling(places: int | None) -> str:
     return rf"(?:{_INTEGER}\.[0-9]{{{places}}}|-0\.(?:{nonzero}))"
 
 
-def with_inferred_type(column: ColumnSpec, inferred: SimpleType) -> ColumnSpec:
+def with_inferred_type(column: C, inferred: SimpleType) -> C:
     """The column with all that a saved draft must say to read values as inferred."""
     places = inferred.fraction_digits
     return replace(column, type=inferred.kind, exact=True, places=places)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..descriptor.model import ColumnSpec, Row, Step, TableSpec
@@ -39,99 +39,74 @@ def step_to(branch: Branch) -> Step:
 class TableDrafter:
     """Finds the columns and child tables that take all below a node of the draft tree."""
 
-    column_drafter: ColumnDrafter
+    columns: ColumnDrafter
     takes: Takes = "BOTH"
 
     def table(self, node: DraftNode, is_ordered: bool = False) -> XmlTable:
         """The contents of a node that gets a table of its own."""
         drafted = self.contents(node)
         if is_ordered or any(branch.interleaves for branch in node.referrers):
-            drafted.columns.append(self.column_drafter.meta("position"))
+            drafted.columns.append(self.columns.meta("position"))
         return drafted
 
     def contents(self, node: DraftNode, without: Branch | None = None) -> XmlTable:
-        column_drafter, takes_elements = self.column_drafter, self.takes != "ATTR"
-        own = (
-            column_drafter.content(node)
-            if takes_elements
-            else column_drafter.markup_for_attributes(node)
-        )
-        drafted = DraftTable(node, columns=own)
+        columns, takes_elements = self.columns, self.takes != "ATTR"
+        own = columns.content if takes_elements else columns.markup_for_attributes
+        drafted = DraftTable(node, columns=own(node))
         for branch in self._branches(node):
             if branch is without:
                 continue
             if node.elements and not branch.group:
-                column_drafter.warn(node, f"the element {branch.name}")
-            inner, stored_as = self._below(branch)
-            drafted.add(
-                step_to(branch), inner, stored_as, undeclared=branch.group is None
-            )
+                columns.warn(node, f"the element {branch.name}")
+            drafted.add(step_to(branch), *self._below(branch), not branch.group)
         if takes_elements:
-            drafted.columns += column_drafter.wildcard(node)
+            drafted.columns += columns.wildcard(node)
         if self.takes != "NODE":
-            drafted.columns += column_drafter.attributes(node)
-        drafted.columns += (
-            c
-            for c in column_drafter.variants(node)
-            if takes_elements or c.meta == "type"
-        )
+            drafted.columns += columns.attributes(node)
+        variants = columns.variants(node)
+        drafted.columns += (c for c in variants if takes_elements or c.meta == "type")
         return drafted
 
     def _branches(self, node: DraftNode) -> list[Branch]:
         """In the schema's order, then as the samples have them."""
-        if self.column_drafter.is_whole(node):
+        if self.columns.is_whole(node):
             return []
         order = {group.name: at for at, group in enumerate(node.child_groups)}
-        return sorted(
-            node.branches.values(), key=lambda b: order.get(b.name, len(order))
-        )
+        last = len(order)
+        return sorted(node.branches.values(), key=lambda b: order.get(b.name, last))
 
     def _below(self, branch: Branch) -> tuple[XmlTable, StoredAs]:
         """What a branch leads to, and where its parent's table puts that."""
-        node, column_drafter = branch.node, self.column_drafter
+        node, columns = branch.node, self.columns
         if branch.is_reference:
             return DraftTable(node, is_reference=True), StoredAs.TABLE
-        only_samples_repeat = (
-            not branch.repeats
-            and branch.is_seen_twice
-            and column_drafter.follows_samples(node)
-        )
-        repeats = branch.repeats or only_samples_repeat
-        needs_rows = node.referrers or branch.interleaves
-        stored_as = (
-            StoredAs.TABLE
-            if needs_rows
-            else StoredAs.choose(repeats, repeats and self._is_simple(node))
-        )
+        is_seen_twice = branch.is_seen_twice and columns.follows_samples(node)
+        repeats = branch.repeats or is_seen_twice
+        needs_rows = bool(node.referrers or branch.interleaves)
+        is_one_value = repeats and not needs_rows and self._is_simple(node)
+        stored_as = StoredAs.choose(repeats or needs_rows, is_one_value)
         if stored_as is StoredAs.TABLE:
             inner = self.table(node, branch.interleaves)
-            is_wanted = inner.has_values or node.referrers or self.takes != "ATTR"
-            return (
-                (inner, stored_as)
-                if is_wanted
-                else (DraftTable(node), StoredAs.COLUMNS)
-            )
+            if inner.has_values or node.referrers or self.takes != "ATTR":
+                return inner, stored_as
+            return DraftTable(node), StoredAs.COLUMNS
         inner = self.contents(node)
-        if self.takes != "ATTR" and not column_drafter.content(node):
-            has_no_column = self.takes == "NODE" and not (
-                inner.columns or node.child_groups
-            )
-            if has_no_column or (
-                column_drafter.needs_present_column(node) and not node.claims
-            ):
-                inner.columns.insert(0, column_drafter.meta("present"))
+        if self.takes != "ATTR" and not columns.content(node):
+            is_empty = self.takes == "NODE" and not (inner.columns or node.child_groups)
+            if is_empty or (columns.needs_present_column(node) and not node.claims):
+                inner.columns.insert(0, columns.meta("present"))
         # A list that follows from the schema needs no LIST attribute.
-        needs_attribute = only_samples_repeat or column_drafter.spells_types
+        needs_attribute = not branch.repeats or columns.spells_types
         return inner, stored_as if needs_attribute else StoredAs.COLUMNS
 
     def _is_simple(self, node: DraftNode) -> bool:
         """Whether it is just one value. The schema decides, so that samples change less."""
-        column_drafter = self.column_drafter
-        if len(column_drafter.content(node)) != 1 or any(column_drafter.variants(node)):
+        columns = self.columns
+        if len(columns.content(node)) != 1 or any(columns.variants(node)):
             return False
-        return column_drafter.is_markup(node) or not (
+        return columns.is_markup(node) or not (
             node.branches
-            or any(column_drafter.attributes(node))
+            or any(columns.attributes(node))
             or any(
                 type_.children
                 or type_.wildcards
@@ -143,21 +118,15 @@ class TableDrafter:
         )
 
 
+@dataclass
 class TableNamer:
     """Names drafted tables, and turns them into the tables of a descriptor."""
 
-    def __init__(
-        self,
-        names: DistinctNames,
-        child_index: ChildIndex,
-        takes_all: Takes | None = None,
-        place: Place | None = None,
-    ) -> None:
-        self.names = names
-        self.child_index = child_index
-        self.takes_all = takes_all
-        self.place = place
-        self.given: dict[DraftNode, str] = {}
+    names: DistinctNames
+    child_index: ChildIndex
+    takes_all: Takes | None = None
+    place: Place | None = None
+    given: dict[DraftNode, str] = field(default_factory=dict)
 
     def name(self, drafted: XmlTable, parts: Sequence[str]) -> None:
         self.given[drafted.node] = self.names.first_free(table_name(parts))
@@ -167,10 +136,8 @@ class TableNamer:
         children = [child for child in drafted.children if not child.is_reference]
         paths = [words_of(child.path) for child in children]
         is_nested = any(len(path) > 1 for path in paths)
-        possible = (
-            self.child_index.table_paths(drafted.node.elements) if is_nested else ()
-        )
-        rivals = RivalPaths([*paths, *possible])
+        possible = self.child_index.table_paths(drafted.node.elements)
+        rivals = RivalPaths([*paths, *possible] if is_nested else paths)
         for child, path in zip(children, paths, strict=True):
             if shared := _shared_name(child.node):
                 self.name(child, [shared])
@@ -204,12 +171,9 @@ class TableNamer:
         row = Row((drafted.path,), undeclared=drafted.is_undeclared, place=place)
         if drafted.is_reference:
             return TableSpec(row, ref=name, place=place)
-        row = replace(
-            row,
-            columns=self.columns(drafted, lineage),
-            takes_all=self.takes_all,
-            tables=tuple(self.tables(drafted, data_named and name)),
-        )
+        columns = self.columns(drafted, lineage)
+        tables = tuple(self.tables(drafted, data_named and name))
+        row = replace(row, columns=columns, takes_all=self.takes_all, tables=tables)
         suffix = data_named and "_" + name.removeprefix(f"{data_named}_")
         return TableSpec(row, name=name, name_suffix=suffix, place=place)
 

@@ -15,6 +15,7 @@ from ..runtime.names import local_name
 from ..schema.model import Element, Type, types_of
 from ..schema.names import by_local_name
 from .children import ChildGroup, ChildIndex, labels_of
+from .graphs import postorder
 from .samples import SampledPath
 
 DEEPEST = 64  # steps without recursion; what is deeper is taken whole, as xml
@@ -33,18 +34,19 @@ class DraftNode:
     name: str
     elements: tuple[Element, ...]  # none if the schema does not declare it
     types: tuple[Type, ...]
+    is_mixed: bool
     parent: DraftNode | None = None
     claims: tuple[Path, ...] = ()  # from here to the rows of other tables
     single_levels: int = 0  # below it, where a numbered unit rules out repeats
     depth: int = 0
-    is_mixed: bool = False
     is_cut: bool = False  # too deep, or a loop that no REF can close: it is xml
     identity: Hashable = None  # nodes with the same one can be one table
     child_groups: list[ChildGroup] = field(default_factory=list)
     seen: list[SampledPath] = field(default_factory=list)
     branches: dict[str, Branch] = field(default_factory=dict)
     referrers: list[Branch] = field(default_factory=list)
-    hoisted: list[DraftNode] = field(default_factory=list)  # of a root: see TreeStart
+    # Of a root: the nodes of `TreeStart.hoisted`, by their name and types.
+    hoisted: dict[Hashable, DraftNode] = field(default_factory=dict)
 
     @property
     def local(self) -> str:
@@ -138,7 +140,9 @@ class TreeStart:
 def draft_tree(start: TreeStart, child_index: ChildIndex, is_pruned: bool) -> DraftNode:
     """The root node. A pruned tree has only the samples' paths; any other, the schema's."""
     if is_pruned or not start.elements:
-        return _TreeBuilder(start, child_index, set()).of_samples()
+        builder = _TreeBuilder(start, child_index, set())
+        _attach_samples(builder.root, start.seen, builder)
+        return builder.root
     shared = _identities_to_share(_TreeBuilder(start, child_index, None).of_schema())
     root = _TreeBuilder(start, child_index, shared).of_schema()
     _attach_samples(root, start.seen, None)
@@ -154,41 +158,28 @@ class _TreeBuilder:
         self.shared = shared
         self.start = start
         self.shared_nodes: dict[Hashable, DraftNode] = {}
-        self.hoisted: dict[Hashable, DraftNode] = {}
-
-    def of_samples(self) -> DraftNode:
-        root = self.root()
-        _attach_samples(root, self.start.seen, self)
-        root.hoisted = list(self.hoisted.values())
-        return root
+        self.root = root = self.node(start.name, start.elements)
+        root.claims = start.claims
+        root.single_levels = (start.unit or 1) - 1
+        if start.may_recur and not start.unit:
+            root.identity = _identity(root)
+        self.register(root)
 
     def of_schema(self) -> DraftNode:
         """Breadth first, so that a shared table is defined as near the top as can be."""
-        root = self.root()
-        waiting = deque([root])
-        while waiting:
-            node = waiting.popleft()
+        waiting = [self.root]
+        for node in waiting:  # grows as it goes
             for group in () if node.is_whole else node.child_groups:
                 branch = self.branch(node, group.name, group)
                 if branch and branch.is_first:
                     waiting.append(branch.node)
-        root.hoisted = list(self.hoisted.values())
-        return root
+        return self.root
 
     def node(self, name: str, elements: tuple[Element, ...]) -> DraftNode:
-        types = self.child_index.types(elements)
+        index = self.child_index
         return DraftNode(
-            name, elements, types, is_mixed=self.child_index.is_mixed(elements)
+            name, elements, index.types(elements), index.is_mixed(elements)
         )
-
-    def root(self) -> DraftNode:
-        start = self.start
-        node = self.node(start.name, start.elements)
-        node.claims = start.claims
-        node.single_levels = (start.unit or 1) - 1
-        if start.may_recur and not start.unit:
-            node.identity = _identity(node)
-        return self.register(node)
 
     def register(self, node: DraftNode) -> DraftNode:
         apart = [claim[0].name for claim in node.claims]
@@ -224,17 +215,17 @@ class _TreeBuilder:
         existing = None
         if self.start.hoisted and self.start.hoisted.matches(name):
             types = frozenset(element.type for element in node.elements)
-            existing = self.hoisted.setdefault((name, types), self.register(node))
+            existing = self.root.hoisted.setdefault((name, types), self.register(node))
         elif not (claims or node.single_levels) and (identity := _identity(node)):
             node.identity = identity
             alike = (above for above in origin.lineage() if above.identity == identity)
             existing = self.shared_nodes.get(identity) or next(alike, None)
         if existing and not (self.start.may_refer or self.shared is None):
             existing, node.identity, node.is_cut = None, None, True
-        branch = Branch(
-            name, origin, existing or self.register(node), group, existing is not None
+        node = existing or self.register(node)
+        origin.branches[name] = branch = Branch(
+            name, origin, node, group, bool(existing)
         )
-        origin.branches[name] = branch
         if existing:
             existing.referrers.append(branch)
         return branch
@@ -258,9 +249,7 @@ def _attach_samples(
         node.seen.append(seen)
         if node.is_whole or not seen.children:
             continue
-        declared = {
-            member: group for group in node.child_groups for member in group.members
-        }
+        declared = {m: group for group in node.child_groups for m in group.members}
         for child in seen.children.values():
             group = declared.get(child.name)
             name = group.name if group else child.name
@@ -277,15 +266,17 @@ def _identities_to_share(root: DraftNode) -> set[Hashable]:
 
     `root` is of a tree in which all that can be shared is shared.
     """
-    order, recursive = _inner_first(root)
+    order, recursive = postorder([root], _nodes_below)
     for least in (None, *SHARING_SIZES):
         shared = set(recursive)
         sizes: dict[DraftNode, int] = {}
         for node in order:
-            inner = (branch.node for branch in node.branches.values())
             attributes = {name for type_ in node.types for name in type_.attributes}
             own = len(attributes) + (not node.branches)
-            sizes[node] = own + sum(1 if s in shared else sizes[s] for s in inner)
+            inner = (
+                1 if each in shared else sizes[each] for each in _nodes_below(node)
+            )
+            sizes[node] = own + sum(inner)
             if least is not None and node.referrers and sizes[node] >= least:
                 shared.add(node)
         if sum(sizes[node] for node in shared | {root}) <= COLUMN_BUDGET:
@@ -293,18 +284,5 @@ def _identities_to_share(root: DraftNode) -> set[Hashable]:
     return {node.identity for node in shared}
 
 
-def _inner_first(root: DraftNode) -> tuple[list[DraftNode], set[DraftNode]]:
-    """The nodes in depth-first postorder, and those at which a loop closes."""
-    done: dict[DraftNode, None] = {}
-    recursive = set()
-    open_ = {root: iter(root.branches.values())}
-    while open_:
-        node = next(reversed(open_))
-        branch = next(open_[node], None)
-        if branch is None:
-            done[open_.popitem()[0]] = None
-        elif branch.node in open_:
-            recursive.add(branch.node)
-        elif branch.node not in done:
-            open_[branch.node] = iter(branch.node.branches.values())
-    return list(done), recursive
+def _nodes_below(node: DraftNode) -> list[DraftNode]:
+    return [branch.node for branch in node.branches.values()]

@@ -46,10 +46,9 @@ class _XsdWriter:
             self._define(model, name)
         for name, simple in self._attributes.items():
             file = self._file(namespace_of(name))
-            reference = self._simple(simple, file)
-            file.definitions.append(
-                Node("xs:attribute", name=local_name(name), type=reference)
-            )
+            type_ = self._simple(simple, file)
+            node = Node("xs:attribute", name=local_name(name), type=type_)
+            file.definitions.append(node)
 
     def texts(self) -> dict[str, str]:
         for main in list(self._files.values())[:1]:
@@ -191,10 +190,8 @@ class _XsdWriter:
         for derived in model.derived:
             if namespace_of(derived.name) != XS:
                 home = self._file(namespace_of(derived.name))
-                content = SubElement(
-                    _complex_type(derived.name, home),
-                    "xs:simpleContent" if model.text else "xs:complexContent",
-                )
+                kind = "xs:simpleContent" if model.text else "xs:complexContent"
+                content = SubElement(_complex_type(derived.name, home), kind)
                 SubElement(content, "xs:extension", base=self._refer(name, home))
 
     def _attribute(self, attribute: Attribute, file: _File) -> Node:

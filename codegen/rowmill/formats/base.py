@@ -11,12 +11,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from ..diagnostics import Report
-from ..plan import Plan
 from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
+from ..schema.model import Schema
 from .options import FormatOptions
-from .widening import widened
 
 
 class Sampled(Protocol):
@@ -32,16 +31,17 @@ S = TypeVar("S", bound=Sampled)
 class Format(ABC, Generic[D, S]):
     """One input format, with the user's descriptor read once into `written`.
 
-    `written` is None if a descriptor is to be drafted. A new format subclasses
-    `SchemalessFormat`, and is listed in `compiler/formats.py`.
+    `written` is None if a descriptor is to be drafted. A new format subclasses this, is
+    listed in `compiler/formats.py`, and gets its planning step in `compiler/pipeline.py`.
     """
 
-    root: ClassVar[str]  # of its descriptors
+    name: ClassVar[str]  # in messages
+    root: ClassVar[str]  # the root element of its descriptors, such as XMLLOADFORMAT
     extensions: ClassVar[tuple[str, ...]]
     openings: ClassVar[tuple[bytes, ...]]  # an input's first bytes that are not blank
     # Bytes that `load` drafts from at first; if the rest has more to it, more are sampled.
     first_sample: ClassVar[int | None] = 1 << 20
-    schema_files: tuple[Path, ...] = ()
+    schema: Schema | None = None  # the XSD, which only XML can have
 
     def __init__(self, options: FormatOptions, report: Report) -> None:
         self.options = options
@@ -65,14 +65,27 @@ class Format(ABC, Generic[D, S]):
     def sample(self, inputs: Iterable[Input], options: Options, limit: int | None) -> S:
         """Survey about `limit` bytes of input. With rejects, bad records are skipped."""
 
-    @abstractmethod
-    def text(self, descriptor: D) -> str: ...
+    def schema_for(self, seen: S | None) -> Schema | None:
+        """The schema that paths are resolved against, if the format has such."""
+        return None
 
+    @abstractmethod
+    def complete(self, schema: Schema | None, seen: S | None, report: Report) -> D:
+        """Return the user's descriptor with nothing left implicit, or else a draft.
+
+        If the options name no samples, `seen` is a sample of the inputs of one load.
+        """
+
+    @abstractmethod
+    def text(self, descriptor: D) -> str:
+        """Return the descriptor as the text of its file."""
+
+    @abstractmethod
     def widened(self, stored: D, drafted: D) -> D | None:
         """Add to `stored` what only `drafted` takes. None if it is for other documents."""
-        return widened(stored, drafted)
 
     def read_text(self, text: str) -> D:
+        """Read a descriptor that a destination has stored as text."""
         with TemporaryDirectory() as folder:
             path = Path(folder, "stored.load.xml")
             path.write_text(text, encoding="utf-8")
@@ -84,17 +97,6 @@ class Format(ABC, Generic[D, S]):
         other.written = descriptor
         other.options = replace(self.options, samples=None, root=None, record_unit=None)
         return other
-
-
-class SchemalessFormat(Format[D, S]):
-    """A format that has no XSD, and plans its parser with passes of its own."""
-
-    @abstractmethod
-    def compile(self, seen: S | None, report: Report) -> tuple[D, Plan]:
-        """Return the descriptor, drafted or expanded, and its Plan.
-
-        If the options name no samples, `seen` is a sample of the inputs of one load.
-        """
 
 
 AnyFormat = Format[Any, Any]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from ..descriptor.model import (
     HERE,
@@ -25,21 +25,18 @@ from ..descriptor.model import (
 )
 from ..descriptor.naming import DistinctNames, listed_name
 from ..drafting.expand import paths_of
-from .text.descriptor import TextColumn, TextDescriptor
+from .text.descriptor import TextDescriptor
 
-D = TypeVar("D")
-V = TypeVar("V")
+C = TypeVar("C", bound=ColumnSpec)
 GENERATED_COLUMNS = ("ID", "PARENT_ID", "PARENT_PATH")
 
 
-def widened(stored: D, drafted: D) -> D:
-    if isinstance(stored, Descriptor) and isinstance(drafted, Descriptor):
-        if stored.unmapped == "error":
-            tables = _Widening(stored).tables_with(drafted)
-            return replace(stored, tables=tables)
-    elif isinstance(stored, TextDescriptor) and isinstance(drafted, TextDescriptor):
-        return _widened_text(stored, drafted)  # type: ignore[return-value]
-    return stored
+def widened(stored: Descriptor, drafted: Descriptor) -> Descriptor:
+    if stored.unmapped != "error":
+        return stored
+    widening = _Widening(stored)
+    widening.take(drafted.tables, drafted.node)
+    return replace(stored, tables=widening.extended(stored.tables, None))
 
 
 def shares_root(first: Descriptor, second: Descriptor) -> bool:
@@ -51,7 +48,7 @@ def shares_root(first: Descriptor, second: Descriptor) -> bool:
     return bool("*" in one | other or one & other) and not is_other_namespace
 
 
-def changed_meaning(stored: D, new: D) -> str | None:
+def changed_meaning(stored: object, new: object) -> str | None:
     """Says where a value would go to another column, or a column get another value."""
     old_places = dict(_places(stored))
     old_sources = {place: source for source, place in old_places.items()}
@@ -68,13 +65,8 @@ def _places(descriptor: object) -> Iterator[tuple[object, str]]:
     if isinstance(descriptor, TextDescriptor):
         for own in descriptor.tables:
             for each in own.columns:
-                source = (
-                    own.name,
-                    _field_of(each),
-                    each.shared.pattern,
-                    each.shared.meta,
-                )
-                yield source, f"{own.name or 'records'}.{each.shared.name}"
+                source = own.name, each.source, each.pattern
+                yield source, f"{own.name or 'records'}.{each.name}"
     elif isinstance(descriptor, Descriptor):
         for path, table in _rows(descriptor.tables, descriptor.node):
             for c in table.row.columns:
@@ -85,7 +77,7 @@ def _places(descriptor: object) -> Iterator[tuple[object, str]]:
 def _rows(tables: Iterable[TableSpec], above: Node) -> Iterator[tuple[Path, TableSpec]]:
     """Each table, before its children, with each whole path to its rows."""
     for table in tables:
-        paths = tuple(start + path for start in above for path in paths_of(table))
+        paths = paths_of(table, above)
         yield from ((path, table) for path in paths)
         yield from _rows(table.row.tables, paths)
 
@@ -100,38 +92,33 @@ def _agree(stored: Name | None, drafted: Name | None) -> bool:
         return stored is drafted
     if stored.local == "*":
         return stored.namespace in (None, drafted.namespace)
-    return stored.local == drafted.local and drafted.namespace in (
-        None,
-        stored.namespace,
-    )
+    is_in_namespace = drafted.namespace in (None, stored.namespace)
+    return stored.local == drafted.local and is_in_namespace
 
 
-class _ByPath(Generic[V]):
-    """A tree of values, in which `*` stands for any step."""
+class _ByPath:
+    """The stored tables and columns in a tree of steps, in which `*` is any step."""
 
     def __init__(self) -> None:
-        self.values: list[V] = []
-        self.below: dict[str, dict[Name, _ByPath[V]]] = defaultdict(dict)
+        self.tables: list[TableSpec] = []
+        self.columns: list[ColumnSpec] = []
+        self.below: dict[str, dict[Name, _ByPath]] = defaultdict(dict)
 
-    def add(self, path: Path, value: V) -> None:
+    def at(self, path: Path) -> _ByPath:
         tree = self
         for step in path:
             tree = tree.below[step.name.local].setdefault(step.name, _ByPath())
-        tree.values.append(value)
+        return tree
 
-    def along(self, path: Path) -> list[list[_ByPath[V]]]:
+    def matching(self, test: Name) -> list[_ByPath]:
+        trees = [*self.below[test.local].items(), *self.below["*"].items()]
+        return [tree for name, tree in trees if _agree(name, test)]
+
+    def along(self, path: Path) -> list[list[_ByPath]]:
         """What it has at each start of the path, from the empty one to the whole."""
         levels = [[self]]
         for step in path:
-            levels.append(
-                [
-                    inner
-                    for tree in levels[-1]
-                    for local in (step.name.local, "*")
-                    for name, inner in tree.below.get(local, {}).items()
-                    if _agree(name, step.name)
-                ]
-            )
+            levels.append([t for tree in levels[-1] for t in tree.matching(step.name)])
         return levels
 
 
@@ -140,28 +127,22 @@ class _Widening:
 
     def __init__(self, stored: Descriptor) -> None:
         self.stored = stored
-        self.tree = _ByPath[TableSpec | ColumnSpec]()
+        self.tree = _ByPath()
         self.row_paths: dict[str | None, Path] = {}
         self.names = DistinctNames()
         for path, table in _rows(stored.tables, stored.node):
-            self.tree.add(path, table)
+            self.tree.at(path).tables.append(table)
             if not table.ref:
                 self.row_paths.setdefault(table.name, path)
                 self.names.take(table.name or "")
             for column in table.row.columns:
                 for node in column.node:
-                    self.tree.add(_joined(path, node), column)
+                    self.tree.at(_joined(path, node)).columns.append(column)
         # By the id of the stored table that gets them, or of None for the descriptor.
         self.new_columns: dict[int, list[ColumnSpec]] = defaultdict(list)
         self.new_tables: dict[int, list[TableSpec]] = defaultdict(list)
-        self.redrafted: dict[int, ColumnSpec] = (
-            {}
-        )  # by the id of the same stored column
+        self.redrafted: dict[int, ColumnSpec] = {}  # by the id of a stored column
         self.stored_names: dict[str | None, str | None] = {}  # of the draft's tables
-
-    def tables_with(self, drafted: Descriptor) -> tuple[TableSpec, ...]:
-        self.take(drafted.tables, drafted.node)
-        return self.extended(self.stored.tables, None)
 
     def unrolled(self, path: Path) -> Path:
         """A path that leads through REFs, as the path within the table they refer to."""
@@ -174,31 +155,25 @@ class _Widening:
     def holder(self, path: Path) -> tuple[TableSpec | None, Path]:
         """The innermost stored table on the way to a path, and the rest of the way."""
         for depth, trees in reversed(list(enumerate(self.tree.along(path)))):
-            for value in (value for tree in trees for value in reversed(tree.values)):
-                if isinstance(value, TableSpec):
-                    return value, path[depth:]
+            for tree in trees:
+                if tree.tables:
+                    return tree.tables[-1], path[depth:]
         return None, path[len(self.stored.node[0]) :]
 
     def column_taking(self, path: Path, column: ColumnSpec | None) -> ColumnSpec | None:
         """The stored column that has this value, alone or within markup or a map."""
         for depth, trees in enumerate(self.tree.along(path)):
-            for stored in (value for tree in trees for value in tree.values):
-                if isinstance(stored, ColumnSpec) and (
-                    stored.type in ("xml", "json")
-                    or stored.map_key
-                    or (
-                        column
-                        and depth == len(path)
-                        and stored.meta == column.meta
-                        and _agree(stored.attribute, column.attribute)
-                    )
-                ):
+            for stored in (each for tree in trees for each in tree.columns):
+                if stored.type in ("xml", "json") or stored.map_key:
+                    return stored
+                is_here = column and depth == len(path) and stored.meta == column.meta
+                if column and is_here and _agree(stored.attribute, column.attribute):
                     return stored
         return None
 
     def take(self, tables: Iterable[TableSpec], above: Node) -> None:
         for table in tables:
-            paths = tuple(start + path for start in above for path in paths_of(table))
+            paths = paths_of(table, above)
             places = list(map(self.unrolled, paths))
             if any(self.column_taking(path, None) for path in places):
                 continue
@@ -216,22 +191,18 @@ class _Widening:
         for each in all_tables([table]):
             if not each.ref:
                 self.stored_names[each.name] = self.names.first_free(each.name or "")
-        row = replace(table.row, node=node)
-        self.new_tables[id(holder)].append(
-            replace(table, row=row, within=HERE, node=HERE)
+        moved = replace(
+            table, row=replace(table.row, node=node), within=HERE, node=HERE
         )
+        self.new_tables[id(holder)].append(moved)
 
     def take_columns(self, table: TableSpec, row: Path) -> None:
         without_table = []
         for column in table.row.columns:
             paths = [self.unrolled(_joined(row, node)) for node in column.node]
             holder, rest = self.holder(paths[0])
-            says_more = column.meta in (None, "type") or (
-                column.meta == "present" and rest
-            )
-            taking = [
-                stored for path in paths if (stored := self.column_taking(path, column))
-            ]
+            says_more = column.meta in (None, "type", "present" if rest else None)
+            taking = [*filter(None, (self.column_taking(p, column) for p in paths))]
             self.redrafted |= {id(stored): column for stored in taking}
             if taking or not says_more:
                 continue
@@ -250,83 +221,62 @@ class _Widening:
     def extended(
         self, tables: Iterable[TableSpec], holder: TableSpec | None
     ) -> tuple[TableSpec, ...]:
-        added = self.renamed(self.new_tables[id(holder)])
-        return (*map(self.extended_table, tables), *added)
+        """The stored tables with all that they gain, and then their holder's new ones."""
+        found = []
+        for table in tables:
+            row = table.row
+            pairs = ((c, self.redrafted.get(id(c))) for c in row.columns)
+            columns = tuple(_merged_columns(pairs, self.new_columns[id(table)]))
+            row = replace(row, columns=columns, tables=self.extended(row.tables, table))
+            found.append(replace(table, row=row))
+        return (*found, *self.renamed(self.new_tables[id(holder)]))
 
-    def extended_table(self, table: TableSpec) -> TableSpec:
-        columns = tuple(
-            _with_places_of(self.redrafted.get(id(c)), c) for c in table.row.columns
-        )
-        names = _names_beside(columns)
-        columns += tuple(
-            replace(column, name=names.first_free(column.name or ""))
-            for column in self.new_columns[id(table)]
-        )
-        tables = self.extended(table.row.tables, table)
-        return replace(table, row=replace(table.row, columns=columns, tables=tables))
-
-    def renamed(self, tables: Iterable[TableSpec]) -> tuple[TableSpec, ...]:
+    def renamed(self, tables: Iterable[TableSpec]) -> Iterator[TableSpec]:
         """Drafted tables under their stored names, without any REF to a missing table."""
-        names = self.stored_names
-        return tuple(
-            (
-                replace(t, ref=names[t.ref])
-                if t.ref
-                else replace(
-                    t,
-                    name=names[t.name],
-                    row=replace(t.row, tables=self.renamed(t.row.tables)),
-                )
-            )
-            for t in tables
-            if not t.ref or t.ref in names
-        )
+        for table in tables:
+            if not table.ref:
+                row = replace(table.row, tables=tuple(self.renamed(table.row.tables)))
+                yield replace(table, name=self.stored_names[table.name], row=row)
+            elif table.ref in self.stored_names:
+                yield replace(table, ref=self.stored_names[table.ref])
 
 
-def _with_places_of(drafted: ColumnSpec | None, stored: ColumnSpec) -> ColumnSpec:
-    """An inferred decimal is stored as these inputs write it, be that 1.10 or 5.5."""
-    is_inferred = stored.exact and stored.type == "decimal"
-    if is_inferred and drafted and drafted.type in ("decimal", "integer"):
-        return replace(stored, places=drafted.places)
-    return stored
+def _merged_columns(
+    stored: Iterable[tuple[C, ColumnSpec | None]], added: Iterable[C]
+) -> Iterator[C]:
+    """The stored columns, each given with its new draft; then the others, with free names.
 
-
-def _names_beside(columns: Iterable[ColumnSpec]) -> DistinctNames:
+    An inferred decimal is stored as these inputs write it, be that 1.10 or 5.5.
+    """
     names = DistinctNames()
-    for name in (*GENERATED_COLUMNS, *(column.name for column in columns)):
-        names.take(name or "")
-    return names
+    for name in GENERATED_COLUMNS:
+        names.take(name)
+    for column, drafted in stored:
+        names.take(column.name or "")
+        is_inferred = column.exact and column.type == "decimal"
+        if is_inferred and drafted and drafted.type in ("decimal", "integer"):
+            column = replace(column, places=drafted.places)
+        yield column
+    yield from (replace(c, name=names.first_free(c.name or "")) for c in added)
 
 
-def _field_of(column: TextColumn) -> object:
-    return column.field, column.index, column.tag, column.span
-
-
-def _widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:
+def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:
     """A field that only one of the two has need not be in every header."""
     table, new = stored.tables[0], drafted.tables[0]
     # These inputs may have title lines, where the earlier ones had none.
     fields = replace(table.fields, titles=new.fields.titles)
     if stored.tables[1:] or stored.unmapped != "error" or fields != new.fields:
         return stored
-
-    def as_optional(column: TextColumn) -> TextColumn:
-        return replace(column, optional=table.fields.header and bool(column.field))
-
-    old = set(map(_field_of, table.columns))
-    always = {_field_of(column) for column in new.columns if not column.optional}
-    columns = [c if _field_of(c) in always else as_optional(c) for c in table.columns]
-    redrafted = {_field_of(column): column.shared for column in new.columns}
-    columns = [
-        replace(c, shared=_with_places_of(redrafted.get(_field_of(c)), c.shared))
-        for c in columns
-    ]
-    names = _names_beside(column.shared for column in columns)
-    for column in new.columns:
-        if _field_of(column) not in old:
-            name = names.first_free(column.shared.name or "")
-            columns.append(
-                as_optional(replace(column, shared=replace(column.shared, name=name)))
-            )
-    table = replace(table, fields=fields, columns=tuple(columns))
-    return replace(stored, tables=(table,))
+    old = {column.source for column in table.columns}
+    always = old & {column.source for column in new.columns if not column.optional}
+    redrafted = {column.source: column for column in new.columns}
+    pairs = ((column, redrafted.get(column.source)) for column in table.columns)
+    columns = tuple(
+        (
+            c
+            if c.source in always
+            else replace(c, optional=fields.header and bool(c.field))
+        )
+        for c in _merged_columns(pairs, (c for c in new.columns if c.source not in old))
+    )
+    return replace(stored, tables=(replace(table, fields=fields, columns=columns),))

@@ -1,8 +1,7 @@
-"""XML as an input format. Its passes are listed in `compiler/pipeline.py`."""
+"""XML as an input format."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +9,13 @@ from ..descriptor.model import ColumnSpec, Descriptor
 from ..descriptor.reader import read_descriptor
 from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
-from ..drafting.drift import Misfits
+from ..drafting.draft import draft
+from ..drafting.drift import Misfits, with_text_for
+from ..drafting.expand import expand
 from ..drafting.inference import infer
 from ..drafting.samples import Sample, sample
 from ..plan.conversions import type_of
 from ..runtime.inputs.names import XML_EXTENSIONS
-from ..runtime.inputs.streams import Input
-from ..runtime.options import Options
 from ..schema.model import Schema, SimpleType
 from .base import Format
 from .options import FormatOptions
@@ -24,19 +23,19 @@ from .widening import shares_root, widened
 
 
 class XmlFormat(Format[Descriptor, Sample]):
+    name = "XML"
     root = "XMLLOADFORMAT"
     extensions = XML_EXTENSIONS
     openings = (b"<", "<?xm".encode("cp037"))
+    sample = staticmethod(sample)
 
     def __init__(self, options: FormatOptions, report: Report) -> None:
         super().__init__(options, report)
-        self.schema: Schema | None = None
         if options.schema is not None:
             from ..schema.xsd import read_schema  # xmlschema is slow to import
 
             folders = list(map(Path, options.schema_dirs))
             self.schema = read_schema(Path(options.schema), report, folders)
-            self.schema_files = self.schema.files
         self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
 
     def read(self, path: Path, report: Report) -> Descriptor:
@@ -48,10 +47,19 @@ class XmlFormat(Format[Descriptor, Sample]):
     def is_open(self, written: Descriptor) -> bool:
         return self.schema is None and written.has_empty_columnlist
 
-    def sample(
-        self, inputs: Iterable[Input], options: Options, limit: int | None
-    ) -> Sample:
-        return sample(inputs, options, limit)
+    def complete(
+        self, schema: Schema | None, seen: Sample | None, report: Report
+    ) -> Descriptor:
+        options, written = self.options, self.written
+        if written is not None:
+            if seen and not options.samples:
+                written = written.with_columns(lambda _, column: as_text(column))
+            return expand(written, schema, seen, report)
+        if schema is None:
+            message = "give a schema, a descriptor or samples"
+            report.give_up("nothing-to-compile", message)
+        drafted = draft(schema, seen, report, options.root, options.record_unit)
+        return with_text_for(self.misfits, drafted, options.table_prefix, report)
 
     def text(self, descriptor: Descriptor) -> str:
         return descriptor_text(descriptor)
@@ -61,8 +69,6 @@ class XmlFormat(Format[Descriptor, Sample]):
 
 
 def as_text(column: ColumnSpec) -> ColumnSpec:
-    """Type a listed column as if without samples, so that a load's data cannot change
-    it.
-    """
+    """Type a listed column as if without samples, so that no load's data changes it."""
     type_ = column.type if column.meta else type_of(column, SimpleType())
     return replace(column, type=type_, is_list=bool(column.is_list))

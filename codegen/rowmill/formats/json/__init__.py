@@ -7,5 +7,5 @@ It uses XML's descriptor model and table planning, with keys where XML has eleme
     samples     what sample JSON holds at each path
     draft       a descriptor from samples
     expand      the names and columns that a user's descriptor leaves out
-    plan        the Plan, with a state for each path
+    plan        what JSON does its own way in planning, such as its states
 """

@@ -112,9 +112,8 @@ class KeyWriter(PathWriter):
 
 def _json_type(text: str, prefixes: Mapping[str, str]) -> Any:
     if text.strip().lower() == "xml":
-        raise BadSetting(
-            "JSON holds no XML elements", 'TYPE="json" takes a value whole'
-        )
+        hint = 'TYPE="json" takes a value whole'
+        raise BadSetting("JSON holds no XML elements", hint)
     return VALUE_SETTINGS["TYPE"].read(text, prefixes)
 
 

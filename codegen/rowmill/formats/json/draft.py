@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...descriptor.model import (
-    HERE,
     ColumnSpec,
     Descriptor,
     Path,
@@ -127,17 +126,15 @@ def named_columns(columns: Sequence[ColumnSpec]) -> tuple[ColumnSpec, ...]:
     return with_distinct_names(columns, wanted, ranks, lambda at: [wanted[at]])
 
 
+def _table_word(word: str) -> str:
+    return re.sub(r"[^\w-]+", "_", word).strip("_") or "blank"
+
+
 def named_tables(
     drafted: JsonTable, above: list[str], names: DistinctNames
 ) -> tuple[TableSpec, ...]:
-    paths = [
-        [
-            re.sub(r"[^\w-]+", "_", word).strip("_") or "blank"
-            for word in words(child.path)
-        ]
-        or ["items" if above else "records"]
-        for child in drafted.children
-    ]
+    unnamed = ["items" if above else "records"]
+    paths = [list(map(_table_word, words(c.path))) or unnamed for c in drafted.children]
     tables, rivals = [], RivalPaths(paths)
     for own, inner in zip(paths, drafted.children, strict=True):
         lineage = [*above, *rivals.distinguishing_words(own)]
@@ -165,9 +162,6 @@ def draft_json(seen: JsonSample) -> Descriptor:
     if is_single and not drafted.columns:
         return Descriptor(named_tables(drafted, [], names), unmapped="error")
     name = names.first_free("root" if is_single else "records")
-    row = Row(
-        HERE,
-        columns=named_columns(drafted.columns),
-        tables=named_tables(drafted, [], names),
-    )
+    tables = named_tables(drafted, [], names)
+    row = Row(columns=named_columns(drafted.columns), tables=tables)
     return Descriptor((TableSpec(row, name=name),), unmapped="error")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...descriptor.model import UP, Descriptor, Node, TableSpec
 from ...descriptor.naming import DistinctNames
@@ -14,27 +14,23 @@ from .draft import named_columns, named_tables, table_of
 from .samples import JsonSample, JsonShape, merged
 
 
-def spell_out_json(
+def expand_json(
     written: Descriptor, seen: JsonSample | None, checks_paths: bool, report: Report
 ) -> Descriptor:
     tables, names = with_all_names(written, report)
     expander = _JsonExpander(seen, checks_paths, names, report)
     start = expander.follow(seen.records if seen else None, written.node, written.place)
-    return replace(written, tables=expander.tables(tables, start))
+    return replace(written, tables=tuple(expander.table(t, start) for t in tables))
 
 
+@dataclass
 class _JsonExpander:
-    def __init__(
-        self,
-        seen: JsonSample | None,
-        checks_paths: bool,
-        names: DistinctNames,
-        report: Report,
-    ) -> None:
-        self.seen = seen
-        self.checks_paths = checks_paths
-        self.names = names
-        self.report = report
+    """Checks paths against the samples, and drafts what each empty COLUMNLIST stands for."""
+
+    seen: JsonSample | None
+    checks_paths: bool
+    names: DistinctNames
+    report: Report
 
     def follow(
         self, start: JsonShape | None, node: Node, place: Place | None
@@ -55,35 +51,26 @@ class _JsonExpander:
             members = [*shape.members.values(), *filter(None, [shape.any])]
             found = [m.each() for m in members] + [*filter(None, [shape.items])]
             return merged(found) if found else None
-        member = (
-            shape.items if isinstance(key, int) else shape.members.get(key, shape.any)
-        )
+        is_item = isinstance(key, int)
+        member = shape.items if is_item else shape.members.get(key, shape.any)
         if member is None and self.checks_paths:
             hint = suggest(str(key), map(str, shape.members))
             message = f"the samples have no {key!r} there"
             self.report.warn("unknown-path", message, place, hint)
         return member and member.each()
 
-    def tables(
-        self, tables: Iterable[TableSpec], above: JsonShape | None
-    ) -> tuple[TableSpec, ...]:
-        return tuple(self.table(table, above) for table in tables)
-
     def table(self, table: TableSpec, above: JsonShape | None) -> TableSpec:
         row = table.row
         shape = self.follow(above, paths_of(table), row.place)
         for column in row.columns:
             self.follow(shape, column.node, column.place)
-        row = replace(row, tables=self.tables(row.tables, shape))
+        row = replace(row, tables=tuple(self.table(t, shape) for t in row.tables))
         if row.takes_all and self.seen and shape:
             claimed = [path for child in row.tables for path in paths_of(child)]
             drafted = table_of(self.seen, shape, claimed)
             more = named_tables(drafted, [table.name or ""], self.names)
-            row = replace(
-                row,
-                columns=named_columns(drafted.columns),
-                tables=row.tables + _closed(more),
-            )
+            columns = named_columns(drafted.columns)
+            row = replace(row, columns=columns, tables=row.tables + _closed(more))
         elif row.takes_all:
             self.report.error(
                 "nothing-to-take",

@@ -1,4 +1,4 @@
-"""The Plan of a JSON parser. Its tables are planned like those of XML with no schema."""
+"""What JSON does its own way in planning. Its tables are planned like XML's with no schema."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,13 +8,11 @@ from ...descriptor.model import UP, ColumnSpec, Descriptor, Path, Step
 from ...diagnostics import Report
 from ...plan.columns import ColumnPlanner
 from ...plan.conversions import for_json
-from ...plan.model import JsonSplitting, Plan, TablePlan
+from ...plan.model import TablePlan
 from ...plan.path_tree import PathNode
-from ...plan.paths import PathResolver
-from ...plan.sources import ResolvedValue, RowSet, SourcePlanner
+from ...plan.sources import ResolvedValue, RowSet
 from ...plan.state_actions import Fields
 from ...plan.states import opens_of, refuse_path_through_row
-from ...plan.tables import TablePlanner
 from ...runtime.conversion.values import Conversion
 from ...runtime.json.states import JsonState
 from ...schema.model import SimpleType
@@ -47,50 +45,34 @@ class JsonColumnPlanner(ColumnPlanner):
         return conversion if column.places else for_json(conversion)
 
 
-def make_json_plan(
-    descriptor: Descriptor, report: Report, table_prefix: str, root_repeats: bool
-) -> Plan:
-    """`descriptor` is spelled out. Raises CompileError with all that `report` has."""
-    source = replace(
+def from_record(descriptor: Descriptor, report: Report) -> Descriptor:
+    """The descriptor as it is planned: with a step for the record before each path."""
+    return replace(
         descriptor.with_columns(lambda _, column: checked_column(column, report)),
         node=tuple((RECORD, *path) for path in descriptor.node),
     )
-    resolver = PathResolver(None, report)
-    sources = SourcePlanner(resolver)
-    tables = TablePlanner(
-        sources, JsonColumnPlanner(sources, False), table_prefix
-    ).plan(source)
-    refuses_unmapped = descriptor.unmapped == "error"
-    claims = sources.claims() if refuses_unmapped else {}
-    (root,) = resolver.document.edges.values()
-    at_root = {table.name for table in tables if table.raw_table in root.opens}
-    root.is_record = bool(at_root)
-    if root_repeats:
-        tables = tuple(with_record_flags(table, at_root) for table in tables)
-    states = JsonStates(root, refuses_unmapped, report)
-    report.stop_on_errors()
-    needs = sources.needs(claims, states.overlapped)
-    return Plan(tables, JsonSplitting(states.states), needs, report.diagnostics)
 
 
-def with_record_flags(table: TablePlan, at_root: set[str]) -> TablePlan:
-    """The rows at the root are the records, if there are such."""
-    entries = tuple(
-        entry._replace(is_record=table.name in at_root and not entry.parent)
-        for entry in table.entries
-    )
-    return replace(table, entries=entries) if at_root else table
+def with_root_records(
+    tables: tuple[TablePlan, ...], root: PathNode
+) -> tuple[TablePlan, ...]:
+    """For input with many top-level values: if those are rows, they are the records."""
+
+    def flagged(table: TablePlan) -> TablePlan:
+        at_root = table.raw_table in root.opens
+        entries = (
+            e._replace(is_record=at_root and not e.parent) for e in table.entries
+        )
+        return replace(table, entries=tuple(entries))
+
+    return tuple(map(flagged, tables)) if root.is_record else tables
 
 
 def checked_column(column: ColumnSpec, report: Report) -> ColumnSpec:
+    """Refuse what only XML has. A single json column takes an array whole."""
     if column.meta == "type":
         message = 'META="type" is the xsi:type of XML'
         report.error("bad-value", message, column.place, "use element or position")
-    return with_whole_values(column)
-
-
-def with_whole_values(column: ColumnSpec) -> ColumnSpec:
-    """A single json column takes an array as it is, and not its items."""
 
     def whole(path: Path) -> Path:
         if not path or path[-1] == UP or path[-1].predicates:

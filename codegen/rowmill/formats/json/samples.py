@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from ...drafting.samples import read_samples
 from ...drafting.spellings import Spellings
 from ...runtime.errors import ParseError
 from ...runtime.inputs.streams import Input
@@ -20,6 +21,7 @@ MANY_KEYS = 100  # if these are data, there is no need to keep more apart
 MOST_KEYS = 1000  # at one path; with more, they are data
 MOST_PLACES = 200  # in records that are arrays, if each is to be a column
 MOST_LEVELS = 32  # what lies deeper is taken whole
+NUMBER_TYPES = ("integer", "decimal", "string")  # each holds those before it
 SCALARS = (str, bytes, bool)  # a number is its text, as bytes
 _INTEGERS = re.compile(rb"[-0-9 ]*")
 _HUGE_EXPONENT = re.compile(rb"[eE][+-]?[0-9]{3}")
@@ -36,9 +38,7 @@ class JsonShape:
         self.kinds: Counter[type] = Counter()
         self.empties: set[type] = set()  # the kinds of container that were seen empty
         self.members: dict[JsonKey, JsonShape] = {}
-        self.any: JsonShape | None = (
-            None  # stands for all members, once they are too many
-        )
+        self.any: JsonShape | None = None  # for all members, once they are too many
         self.items: JsonShape | None = None
         self.number = "integer"  # the type that holds every number
         self.strings = Spellings()
@@ -81,9 +81,7 @@ class JsonShape:
         kinds = Counter(map(type, values))
         self.kinds.update(kinds)
         for kind in kinds:
-            own: Sequence[Any] = (
-                values if len(kinds) == 1 else [v for v in values if type(v) is kind]
-            )
+            own = values if len(kinds) == 1 else [v for v in values if type(v) is kind]
             if kind is bytes:
                 self.add_numbers(b" ".join(own))
             elif kind is str and self.strings.may_be_typed:
@@ -113,9 +111,7 @@ class JsonShape:
     def absorb(self, other: JsonShape) -> None:
         self.kinds.update(other.kinds)
         self.empties |= other.empties
-        self.number = max(
-            self.number, other.number, key=("integer", "decimal", "string").index
-        )
+        self.number = max(self.number, other.number, key=NUMBER_TYPES.index)
         self.strings.merge(other.strings)
         if other.is_opaque and not self.is_opaque:
             self.depth = MOST_LEVELS
@@ -191,6 +187,10 @@ class _JsonSampler(JsonReader):
         self.places = JsonShape()
         self.has_large_array = False  # a record that was too large to note by place
 
+    def sizes_read(self, input: Input) -> Iterator[int]:
+        """For `read_samples`. It can stop before an input, and at each pause in it."""
+        return (self.offset + self.at for _ in chain([None], self.read(input)))
+
     def fault(self, error: ParseError) -> None:
         if not self.skips_errors:
             raise error
@@ -207,11 +207,9 @@ class _JsonSampler(JsonReader):
             return True
         shape.item().add(values)
         if shape is self.top.use:
-            arrays = (value for value in values if type(value) is list)
+            arrays = (enumerate(each, 1) for each in values if type(each) is list)
             self.places.kinds[dict] = self.records.count
-            self.places.add_members(
-                chain.from_iterable(enumerate(a, 1) for a in arrays)
-            )
+            self.places.add_members(chain.from_iterable(arrays))
         return True
 
     def enter(self, value: JsonValue, kind: type) -> None:
@@ -233,25 +231,10 @@ class _JsonSampler(JsonReader):
 
 
 def sample_json(
-    inputs: Iterable[Input], options: Options, limit: int | None = None
+    inputs: Iterable[Input], options: Options, limit: int | None
 ) -> JsonSample:
-    """Stops after about `limit` bytes. With rejects, it passes over what is bad."""
     sampler = _JsonSampler(options)
-
-    def result(complete: bool) -> JsonSample:
-        is_lost = sampler.has_large_array or len(sampler.places.members) > MOST_PLACES
-        return JsonSample(
-            sampler.records, JsonShape() if is_lost else sampler.places, complete
-        )
-
-    for input in inputs:
-        if limit is not None and sampler.offset + sampler.at >= limit:
-            return result(False)
-        try:
-            for _ in sampler.read(input):
-                if limit is not None and sampler.offset + sampler.at >= limit:
-                    return result(False)
-        except ParseError:
-            if not sampler.skips_errors:
-                raise
-    return result(True)
+    complete = read_samples(sampler.sizes_read, inputs, options, limit)
+    is_lost = sampler.has_large_array or len(sampler.places.members) > MOST_PLACES
+    places = JsonShape() if is_lost else sampler.places
+    return JsonSample(sampler.records, places, complete)

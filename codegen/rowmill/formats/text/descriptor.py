@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...descriptor.model import ColumnSpec
 from ...diagnostics import Place
@@ -16,10 +16,9 @@ NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 
 
 @dataclass(frozen=True)
-class TextColumn:
+class TextColumn(ColumnSpec):
     """A COLUMN of text: where in a record its value is, beside the options of any format."""
 
-    shared: ColumnSpec  # what a COLUMN can say in any format
     field: str | None = None
     index: int | None = None
     tag: str | None = None
@@ -29,10 +28,9 @@ class TextColumn:
     sampled: SimpleType | None = None  # the type that samples suggested
 
     @property
-    def source_count(self) -> int:
-        """How many of FIELD, INDEX, TAG, SPAN and META it has."""
-        named = self.field, self.index, self.tag, self.span, self.shared.meta
-        return sum(map(bool, named))
+    def source(self) -> tuple[str | int | None, ...]:
+        """Its FIELD, INDEX, TAG, SPAN and META. At most one of them is set."""
+        return self.field, self.index, self.tag, self.span, self.meta
 
 
 @dataclass(frozen=True)
@@ -78,6 +76,14 @@ class TextTable:
     key: str | None = None
     tables: tuple[TextTable, ...] = ()
     place: Place | None = None
+
+    def with_default_source(self, column: TextColumn) -> TextColumn:
+        """A COLUMN that says no more than its name takes the field of that name."""
+        if any(column.source) or column.pattern:
+            return column
+        if self.fields.are_named or self.fields.header:
+            return replace(column, field=column.name)
+        return replace(column, tag=self.boundary.tag)
 
 
 @dataclass(frozen=True)

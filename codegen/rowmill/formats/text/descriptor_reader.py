@@ -5,13 +5,7 @@ from pathlib import Path
 
 from ...descriptor.reader import DescriptorElement, DescriptorReader
 from ...diagnostics import Report
-from .descriptor import (
-    Boundary,
-    FieldLayout,
-    TextColumn,
-    TextDescriptor,
-    TextTable,
-)
+from .descriptor import Boundary, FieldLayout, TextColumn, TextDescriptor, TextTable
 from .settings import ROOT, TEXT_SETTINGS
 
 
@@ -44,9 +38,7 @@ class _TextReader(DescriptorReader):
         listings = row.all("COLUMNLIST")
         listing = listings[0] if listings else None
         boundary = Boundary(**row.values_for(Boundary))
-        layout = (
-            FieldLayout(**listing.values_for(FieldLayout)) if listing else FieldLayout()
-        )
+        layout = FieldLayout(**listing.values_for(FieldLayout) if listing else {})
         listed = listing.all("COLUMN") if listing else []
         cuts = [boundary.delimiter, boundary.tag, boundary.starts, boundary.predicate]
         self._allow(
@@ -98,25 +90,23 @@ class _TextReader(DescriptorReader):
     def _text_column(
         self, part: DescriptorElement, layout: FieldLayout
     ) -> TextColumn | None:
-        shared = self._column(part)
-        if shared is None:
+        if self._column(part) is None:
             return None
-        column = TextColumn(shared, **part.values_for(TextColumn))
-
-        is_found = column.tag or shared.pattern or (column.field and layout.are_named)
+        column = TextColumn(**part.values_for(TextColumn), place=part.place)
+        is_found = column.tag or column.pattern or (column.field and layout.are_named)
         allowed = self._allow(
             part,
-            column.source_count > 1
+            sum(map(bool, column.source)) > 1
             and "a COLUMN has just one of FIELD, INDEX, TAG, SPAN and META",
             bool(column.field and not (layout.are_named or layout.header))
             and 'FIELD needs ASSIGN, NAMEWIDTH or HEADER="true" on its COLUMNLIST',
             bool((column.index or 0) > 1 and not (layout.separator or layout.are_named))
             and "INDEX needs a SEPARATOR on its COLUMNLIST",
             column.outer
-            and bool(not is_found or column.index or column.span or shared.meta)
+            and bool(not is_found or column.index or column.span or column.meta)
             and "OUTER goes with TAG, PATTERN, or a FIELD that is not in a header",
-            bool(shared.is_list and (column.outer or shared.meta))
+            bool(column.is_list and (column.outer or column.meta))
             and "OUTER and META give one value, so they cannot go with LIST",
-            shared.type == "xml" and 'text has no TYPE="xml"; leave it a string',
+            column.type == "xml" and 'text has no TYPE="xml"; leave it a string',
         )
         return column if allowed else None

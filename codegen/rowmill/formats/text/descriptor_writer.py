@@ -30,8 +30,7 @@ def _tables(tables: Iterable[TextTable]) -> list[str]:
 
 
 def _table(table: TextTable) -> list[str]:
-    columns = (_attributes("COLUMN", each, each.shared) for each in table.columns)
-    tags = (tag("COLUMN", column, empty=True) for column in columns)
+    tags = (tag("COLUMN", _attributes("COLUMN", c), empty=True) for c in table.columns)
     listing = element("COLUMNLIST", _attributes("COLUMNLIST", table.fields), tags)
     content = [*listing, *_tables(table.tables)]
     row = element("ROW", _attributes("ROW", table.boundary, table), content)

@@ -85,10 +85,8 @@ def _span(text: str) -> str:
 
 def _predicate(text: str) -> str:
     if not (text.isidentifier() and text.isascii()) or iskeyword(text):
-        raise BadSetting(
-            "not the name of a keyword argument",
-            "a descriptor runs no code: pass the function when reading",
-        )
+        hint = "a descriptor runs no code: pass the function when reading"
+        raise BadSetting("not the name of a keyword argument", hint)
     if text in (*ReadOptions.__annotations__, "source", "threads", "self"):
         raise BadSetting("reading has an argument of that name already")
     return text

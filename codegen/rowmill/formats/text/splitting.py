@@ -2,21 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ...runtime.text.cuts import AtDelimiter, AtLines, RecordRule, scoped_regex
 from ...runtime.text.delimiters import Delimiter, Quoting
 from ...runtime.text.fields import ByName, ByPlace, ByPrefix, FieldFinder
 from ...runtime.text.sections import Section
 from ...runtime.text.tags import AtTag, ByTag
-from .descriptor import (
-    CHARACTERS,
-    EMPTYLINE,
-    EOL,
-    TextTable,
-    choices_in,
-    spelled_name,
-)
+from .descriptor import CHARACTERS, EMPTYLINE, EOL, TextTable, choices_in
 
 SPECIAL = re.compile(f"({'|'.join(map(re.escape, [EOL, EMPTYLINE, *CHARACTERS]))})")
 
@@ -35,23 +27,21 @@ def plain_text(delimiter: str) -> str:
     return SPECIAL.sub(lambda special: meanings[special[0]], delimiter)
 
 
-@dataclass(frozen=True)
 class TextRules:
     """Turns one table's delimiters and quotes into the runtime's cutters and finders."""
 
-    table: TextTable
-    keeps_returns: bool
-
-    @property
-    def record_delimiter(self) -> str | None:
-        cut = self.table.boundary
+    def __init__(self, table: TextTable, keeps_returns: bool = False) -> None:
+        self.table, self.keeps_returns = table, keeps_returns
+        cut, fields = table.boundary, table.fields
         is_cut_otherwise = cut.tag or cut.starts or cut.predicate or cut.ends
-        return cut.delimiter or (None if is_cut_otherwise else EOL)
-
-    @property
-    def field_delimiter(self) -> str | None:
-        fields = self.table.fields
-        return fields.separator or (EOL if fields.are_named else None)
+        self.record_delimiter = cut.delimiter or ("" if is_cut_otherwise else EOL)
+        between = fields.separator or (EOL if fields.are_named else "")
+        self.field_delimiter = between
+        self.separator = self.delimiter(between) if between else None
+        self.quoting = self.enclosures() if fields.quote or fields.braces else None
+        self.by_place = ByPlace(self.separator, self.quoting)
+        unnamed = ByTag() if cut.tag and not between else self.by_place
+        self.finder = self.by_name() if fields.are_named else unnamed  # of all fields
 
     def regex(self, delimiter: str) -> str:
         end = r"(?>\r\n?|\n)" if self.keeps_returns else r"\n"
@@ -59,11 +49,8 @@ class TextRules:
         parts = SPECIAL.split(delimiter)
         regex = "".join(meanings.get(p) or re.escape(plain_text(p)) for p in parts)
         continues = self.table.fields.continues
-        if (
-            continues
-            and plain_text(delimiter)[-1] in "\r\n"
-            and EMPTYLINE not in delimiter
-        ):
+        ends_line = plain_text(delimiter)[-1] in "\r\n" and EMPTYLINE not in delimiter
+        if continues and ends_line:
             if opposite := re.fullmatch(r"\(\?!([^()]*)\)", continues):
                 return f"{regex}(?={opposite[1]})"
             return f"{regex}(?!{scoped_regex(continues)})"
@@ -75,26 +62,16 @@ class TextRules:
             return Delimiter(text)
         return Delimiter(regex, is_regex=True)
 
-    @property
-    def separator(self) -> Delimiter | None:
-        return self.delimiter(self.field_delimiter) if self.field_delimiter else None
-
-    @property
-    def quoting(self) -> Quoting | None:
+    def enclosures(self) -> Quoting:
         fields = self.table.fields
-        if not (fields.quote or fields.braces):
-            return None
-        delimiters = filter(
-            None, (self.record_delimiter, self.field_delimiter, fields.assign)
-        )
-        leads = list(map(plain_text, delimiters))
+        delimiters = self.record_delimiter, self.field_delimiter, fields.assign
+        leads = [plain_text(each) for each in delimiters if each]
         if fields.braces:
             leads.append("#")  # which joins BibTeX's strings
         if self.keeps_returns and "\n" in leads:
             leads.append("\r")
         return Quoting(fields.quote or "", fields.braces or "", tuple(leads))
 
-    @property
     def cutting(self) -> RecordRule:
         cut = self.table.boundary
         if self.record_delimiter:
@@ -103,64 +80,41 @@ class TextRules:
             return AtTag(cut.tag)
         return AtLines(cut.starts or "", cut.ends or "", cut.predicate or "")
 
-    @property
-    def by_place(self) -> ByPlace:
-        return ByPlace(self.separator, self.quoting)
-
     def by_name(self, is_outer: bool = False) -> FieldFinder:
         fields, separator = self.table.fields, self.separator
         assert separator
         if is_outer:  # its text runs on through records and lines
-            delimiters = filter(
-                None, (self.field_delimiter, self.record_delimiter, EOL)
+            delimiters = dict.fromkeys(
+                [self.field_delimiter, self.record_delimiter, EOL]
             )
-            separator = Delimiter(
-                "|".join(map(self.regex, dict.fromkeys(delimiters))), True
-            )
+            regexes = (self.regex(each) for each in delimiters if each)
+            separator = Delimiter("|".join(regexes), is_regex=True)
         if fields.namewidth:
             return ByPrefix(separator, fields.namewidth)
         assign, line_start = plain_text(fields.assign or ""), ""
-        is_by_line = self.field_delimiter == EOL and not (
-            is_outer or self.keeps_returns
-        )
-        if is_by_line and not (self.quoting or re.compile(self.regex(EOL)).groups):
+        is_plain = not (is_outer or self.keeps_returns or self.quoting)
+        is_by_line = is_plain and self.field_delimiter == EOL
+        if is_by_line and not re.compile(self.regex(EOL)).groups:
             name = rf"[^{re.escape(assign[0])}\n]*+.*?"  # in one stride, mostly
             line_start = f"{self.regex(EOL)}(?:({name}){re.escape(assign)} *+|)"
         return ByName(separator, assign, self.quoting, line_start)
 
-    @property
-    def finder(self) -> FieldFinder:
-        """What finds all the fields of a record."""
-        if self.table.fields.are_named:
-            return self.by_name()
-        is_tagged = self.table.boundary.tag and not self.field_delimiter
-        return ByTag() if is_tagged else self.by_place
-
-    @property
     def header_names(self) -> tuple[str, ...]:
         """Those of the columns' fields, case folded."""
-        spelled = (
-            (
-                column.field
-                if column.source_count
-                else spelled_name(column.shared.name or "")
-            )
-            for column in self.table.columns
-            if column.source_count or not column.shared.pattern
-        )
-        choices = (choice for field in spelled for choice in choices_in(field or ""))
+        columns = map(self.table.with_default_source, self.table.columns)
+        choices = (choice for c in columns for choice in choices_in(c.field or ""))
         return tuple(dict.fromkeys(str(choice.key).casefold() for choice in choices))
 
     def section(self, name: str, raw_table: str) -> Section:
         """The table's Section, without its columns."""
-        cut, delimiter = self.table.boundary, plain_text(self.field_delimiter or "")
+        cut, delimiter = self.table.boundary, plain_text(self.field_delimiter)
         return Section(
             name,
             raw_table,
-            self.cutting,
+            self.cutting(),
             skip=cut.skip,
             where=cut.where or "",
             header=self.by_place if self.table.fields.header else None,
-            header_names=self.header_names if self.table.fields.titles else (),
+            header_names=self.header_names() if self.table.fields.titles else (),
             blanks=f"{delimiter} \t\r\n" if len(delimiter.strip()) == 1 else "",
         )

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from ....descriptor.model import ColumnSpec
 from ..descriptor import EOL, Boundary, FieldLayout, TextColumn, TextTable
 from .trials import TextHead
 
 
 def by_pattern(name: str, pattern: str, outer: bool = False) -> TextColumn:
-    return TextColumn(ColumnSpec(name=name, pattern=pattern), outer=outer)
+    return TextColumn(name=name, pattern=pattern, outer=outer)
 
 
-OFX = TextTable(Boundary(tag="STMTTRN"))
 OFX_ACCOUNT = by_pattern("ACCTID", r"(?s)<\w*ACCTFROM>.*?<ACCTID>([^<]*)", True)
 RIS = TextTable(
     Boundary(starts="TY  -", ends="ER  -"),
@@ -39,7 +37,7 @@ def known_formats(head: TextHead) -> Iterator[tuple[str, TextTable]]:
 
     if has("(?i)<STMTTRN>"):
         account = (OFX_ACCOUNT,) if has("ACCTFROM>") else ()
-        yield "OFX", TextTable(OFX.boundary, columns=account)
+        yield "OFX", TextTable(Boundary(tag="STMTTRN"), columns=account)
     if has("^TY  -"):
         yield "RIS", RIS
     if has("^PMID- "):

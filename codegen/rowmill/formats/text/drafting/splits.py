@@ -52,9 +52,7 @@ def likely_splits(head: TextHead) -> list[Split]:
 
 def delimited(head: TextHead) -> Iterator[Guess]:
     for share, table in delimited_tables(head):
-        remark = (
-            "a line a row, under a header" if table.fields.header else "a line a row"
-        )
+        remark = "a line a row" + (", under a header" if table.fields.header else "")
         yield share * (0.9 if share > 0.7 else 0.25), table, remark
 
 
@@ -85,9 +83,8 @@ def boundaries(head: TextHead) -> Iterator[tuple[float, Boundary]]:
             yield 0.6, Boundary(delimiter)
     if len(lines) == 1 and "\t" in text:
         yield 0.2, Boundary("{TAB}")
-    rules = Counter(
-        filter(re.compile(r"[^\w\s\"{}]+").fullmatch, map(str.rstrip, lines))
-    )
+    is_rule = re.compile(r"[^\w\s\"{}]+").fullmatch
+    rules = Counter(filter(is_rule, map(str.rstrip, lines)))
     for rule, count in rules.most_common(2):
         is_only_there = text.count(rule) == count and len(rule) > 1
         yield 0.58, Boundary(rule if is_only_there else EOL + rule)

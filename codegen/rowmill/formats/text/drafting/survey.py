@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from ....descriptor.model import ColumnSpec
 from ....descriptor.naming import DistinctNames, column_name
 from ....drafting.spellings import Spellings, with_inferred_type
 from ....runtime.errors import ParseError
@@ -24,11 +23,10 @@ from .delimited import lines_above_header
 from .known import QIF_NAMES
 from .trials import TextHead
 
-HEAD = TEXT_BLOCK
 MOST_FIELDS = 20_000
 
 
-def head_of(input: Input, encoding: str, size: int = HEAD) -> TextHead:
+def head_of(input: Input, encoding: str, size: int = TEXT_BLOCK) -> TextHead:
     """The text of about the first `size` bytes, which stay in the input to be read."""
     data = input.peek(size + 2 * TEXT_BLOCK)
     is_whole = len(data) <= size
@@ -79,9 +77,8 @@ class FieldSurvey:
             section = section._replace(skip=lines)
             fields = replace(self.table.fields, titles=True)
             self.table = replace(self.table, fields=fields)
-        self.feed, self.sieve = RecordBuffer(
-            section, input.name, options
-        ), RecordFilter(section)
+        self.buffer = RecordBuffer(section, input.name, options)
+        self.filter = RecordFilter(section)
 
     def title_lines(self, head: TextHead) -> int:
         names = (seen.name for seen in self.fields.values())
@@ -90,18 +87,18 @@ class FieldSurvey:
         return lines_above_header(head, table, folded)
 
     def push(self, block: Decoded) -> None:
-        for passage, cut in self.feed.push(block):
+        for passage, cut in self.buffer.push(block):
             try:
-                texts = [text.lstrip("\r\n") for text in self.sieve.records(cut).texts]
+                texts = [text.lstrip("\r\n") for text in self.filter.records(cut).texts]
             except TextFault as fault:
-                raise self.feed.error(passage, fault) from None
-            self.add_fields(texts, self.sieve.header)
+                raise self.buffer.error(passage, fault) from None
+            self.add_fields(texts, self.filter.header)
             for column, seen in self.patterns.items():
-                reader = reader_of(ByPattern(column.shared.pattern or ""), texts)
+                reader = reader_of(ByPattern(column.pattern or ""), texts)
                 seen.add(reader.values(range(len(texts))))
             if len(self.fields) > MOST_FIELDS:
                 reason = f"there are over {MOST_FIELDS:,} names of fields; list columns"
-                raise self.feed.error(passage, TextFault(0, reason))
+                raise self.buffer.error(passage, TextFault(0, reason))
 
     def add_fields(self, texts: list[str], header: Sequence[str]) -> None:
         reader = reader_of(self.finder, texts)
@@ -122,9 +119,8 @@ class FieldSurvey:
         for own, found in places.items():
             if own != NAMELESS:
                 folded = own.casefold() if isinstance(own, str) else own
-                self.fields.setdefault(folded, SampledField(own)).add(
-                    reader.values(found)
-                )
+                seen = self.fields.setdefault(folded, SampledField(own))
+                seen.add(reader.values(found))
                 owners.setdefault(folded, []).extend(reader.owners(found))
         for alike, rows in owners.items():
             self.fields[alike].repeats |= len(set(rows)) < len(rows)
@@ -132,12 +128,12 @@ class FieldSurvey:
     def columns(self) -> Iterator[TextColumn]:
         names, table = DistinctNames(), self.table
         for column in table.columns:
-            names.take(column.shared.name or "")
+            names.take(column.name or "")
             yield column if column.outer else typed(column, self.patterns[column])
         is_whole = isinstance(self.finder, ByPlace) and not self.finder.separator
         if is_whole and not table.fields.header:
             if not table.columns:
-                yield TextColumn(ColumnSpec(name="text"))
+                yield TextColumn(name="text")
             return
         for seen in self.fields.values():
             is_kept = isinstance(seen.name, str) and not isinstance(self.finder, ByTag)
@@ -147,19 +143,19 @@ class FieldSurvey:
     def column(self, seen: SampledField, names: DistinctNames) -> TextColumn:
         if isinstance(seen.name, int):
             name = names.first_free(f"column_{seen.name}")
-            return TextColumn(ColumnSpec(name=name), index=seen.name)
+            return TextColumn(name=name, index=seen.name)
         wish = QIF_NAMES.get(seen.name) if self.table.fields.namewidth else None
         printable = "".join(c if c.isprintable() else " " for c in wish or seen.name)
         name = names.first_free(column_name([printable.strip() or "field"]))
-        shared = ColumnSpec(name=name, is_list=seen.repeats or None)
+        column = TextColumn(name=name, is_list=seen.repeats or None)
         if isinstance(self.finder, ByTag):
-            return TextColumn(shared, tag=seen.name)
+            return replace(column, tag=seen.name)
         spelled = spelled_name(seen.name) + (f"[{seen.nth}]" if seen.nth else "")
         # Headers with nothing in common are of other tables, or no headers at all.
         usual = self.in_all_headers or {seen.name}
-        return TextColumn(shared, spelled, optional=seen.name not in usual)
+        return replace(column, field=spelled, optional=seen.name not in usual)
 
-    def spelled_out(self) -> TextTable:
+    def expanded(self) -> TextTable:
         return replace(self.table, columns=tuple(self.columns()), takes_all=False)
 
 
@@ -171,6 +167,4 @@ def typed(column: TextColumn, seen: SampledField) -> TextColumn:
     simple = seen.spellings.simple()
     if not simple.spelling:
         return column
-    return replace(
-        column, shared=with_inferred_type(column.shared, simple), sampled=simple
-    )
+    return replace(with_inferred_type(column, simple), sampled=simple)

@@ -34,13 +34,14 @@ class TextHead:
         self, table: TextTable, options: Options = Options()  # noqa: B008
     ) -> list[tuple[int, str]]:
         """Each with its offset; none, if the text cannot be cut that way."""
-        section = TextRules(table, keeps_returns=False).section("", "")
-        feed, sieve = RecordBuffer(section, self.source, options), RecordFilter(section)
+        section = TextRules(table).section("", "")
+        buffer = RecordBuffer(section, self.source, options)
+        record_filter = RecordFilter(section)
         found: list[tuple[int, str]] = []
         block = Decoded(self.text, int(not self.is_whole), 1)
         try:
-            for passage, cut in feed.push(block):
-                texts, starts = sieve.records(cut)
+            for passage, cut in buffer.push(block):
+                texts, starts = record_filter.records(cut)
                 found += zip(map(passage.offset.__add__, starts), texts, strict=False)
         except (ParseError, TextFault):
             return []
@@ -51,7 +52,7 @@ class TextHead:
 
 
 def entries_of(table: TextTable, texts: list[str]) -> Entries:
-    return TextRules(table, keeps_returns=False).finder.find(texts, ())
+    return TextRules(table).finder.find(texts, ())
 
 
 def rows_of(table: TextTable, texts: list[str]) -> list[list[str]]:
@@ -69,27 +70,24 @@ def is_name(name: str) -> bool:
     return plain.isalnum() and name[0].isalpha() and len(words) < 5 and len(name) < 41
 
 
-def regularity(table: TextTable, texts: list[str]) -> float:
-    """From 0 to 1: how far the records look like the same named fields, again and again."""
-    entries = entries_of(table, texts)
+def regularity(entries: Entries, count: int) -> float:
+    """From 0 to 1: how far `count` records look like the same named fields each time."""
     names = {
         name: [entries.owners[place] for place in places]
         for name, places in entries.places.items()
         if is_name(str(name))
     }
     named = sum(map(len, names.values()))
-    if named < 1.5 * len(texts) or entries.faults:
+    if named < 1.5 * count or entries.faults:
         return 0
-    loose = sum(
-        bool(entries.values[at].strip()) for at in entries.places.get(NAMELESS, ())
-    )
+    nameless = entries.places.get(NAMELESS, ())
+    loose = sum(bool(entries.values[at].strip()) for at in nameless)
     odd = sum(len(at) for n, at in entries.places.items() if n and n not in names)
     presence = Counter({name: len(set(owners)) for name, owners in names.items()})
-    commonest = presence.most_common(2)
     first = next(iter(names))
     # A first field that comes again in a record is a sign of several records in one.
     singleness = len(set(names[first])) / len(names[first])
-    steadiness = mean(count for _, count in commonest) / len(texts)
+    steadiness = mean(times for _, times in presence.most_common(2)) / count
     return named / (named + loose + odd) * steadiness * singleness
 
 
@@ -116,16 +114,16 @@ def best_named(head: TextHead, boundary: Boundary) -> tuple[float, TextTable]:
         if fields.quote not in texts_by_quote:
             texts_by_quote[fields.quote] = head.texts(table)[: TRIED // 4]
         if texts := texts_by_quote[fields.quote]:
-            score = regularity(table, texts) * completeness(table, texts)
+            entries = entries_of(table, texts)
+            score = regularity(entries, len(texts)) * completeness(entries, fields)
             if score > best[0] + 1e-9:
                 best = score, table
     return best
 
 
-def completeness(table: TextTable, texts: list[str]) -> float:
+def completeness(entries: Entries, fields: FieldLayout) -> float:
     """Lower where a value seems to hold further fields, which a better separator finds."""
-    entries, assign = entries_of(table, texts), table.fields.assign
-    names = [f"{name}{assign}" for name in entries.places if is_name(str(name))]
+    names = [f"{n}{fields.assign}" for n in entries.places if is_name(str(n))]
     is_crowded = [
         any(name in value for name in names) or value.rstrip().endswith(",")
         for value in entries.values
