@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from ..content.order import kind_of, name_of
 from ..diagnostics import Diagnostic, Place, listed
@@ -52,8 +53,7 @@ class SchemaVersion:
     diagnostics: Sequence[Diagnostic]
 
 
-@dataclass(frozen=True)
-class PartPair:
+class PartPair(NamedTuple):
     """One part in both schemas, with what each plan does at the element that holds it."""
 
     old: SchemaPart
@@ -67,11 +67,8 @@ def column_types(plan: Plan) -> dict[ColumnName, str]:
 
 
 def stored_type(column: ColumnPlan) -> str:
-    bits = (
-        column.mapping.conversion.bits
-        if isinstance(column.mapping, ColumnMapping)
-        else 64
-    )
+    mapping = column.mapping
+    bits = mapping.conversion.bits if isinstance(mapping, ColumnMapping) else 64
     return column.type.replace("integer", f"int{bits}")
 
 
@@ -165,23 +162,17 @@ class SchemaComparison:
             old, new = pair.old.element, pair.new.element
             if old is None or new is None:
                 continue
-            old_states = (
-                pair.old_states
-                if pair.old_states.is_markup
-                else pair.old_states.child(pair.old)
-            )
+            outer = pair.old_states
+            old_states = outer if outer.is_markup else outer.child(pair.old)
             new_states = pair.new_states.child(pair.new if self.new.plan else pair.old)
             if (old, new, old_states, new_states) in reached:
                 continue
             reached.add((old, new, old_states, new_states))
-            pairs, removed, added = paired(
-                parts_of(old), parts_of(new), old_states, new_states
-            )
+            olds, news = parts_of(old), parts_of(new)
+            pairs, removed, added = paired(olds, news, old_states, new_states)
             waiting += ((path, each) for each in pairs)
             yield from (self.removed(part, old_states, path) for part in removed)
-            yield from (
-                self.added(part, old_states, new_states, path) for part in added
-            )
+            yield from (self.added(p, old_states, new_states, path) for p in added)
             is_same = all(
                 (p.old.optional, p.old.repeats) == (p.new.optional, p.new.repeats)
                 for p in pairs
@@ -222,12 +213,8 @@ class SchemaComparison:
         return Change(effect, what, part.place)
 
     def altered(self, pair: PartPair, path: str) -> Iterator[Change]:
-        old, new, old_states, new_states = (
-            pair.old,
-            pair.new,
-            pair.old_states,
-            pair.new_states,
-        )
+        old, new, old_states, new_states = pair
+        filled = columns_filled_by(old, old_states)
 
         def change(what: str, effect: Effect = Effect.HARMLESS) -> Change:
             return Change(effect, f"{path} {what}", new.place)
@@ -237,22 +224,20 @@ class SchemaComparison:
             columns = [*old_states.columns(old), *new_states.columns(new)]
             if consequence := self.consequence(columns):
                 return change(f"{what}: {consequence}", Effect.TABLES)
-            may_change = (
-                is_likely and not self.new.plan and columns_filled_by(old, old_states)
-            )
+            may_change = is_likely and filled and not self.new.plan
             return change(what, Effect.TABLES if may_change else Effect.HARMLESS)
 
         move = namespace_of(old.name), namespace_of(new.name)
         if old.name != new.name and move not in self.moves:
             what = "moves from {} to {}".format(*(s or "no namespace" for s in move))
-            if columns_filled_by(old, old_states):
+            if filled:
                 self.moves.add(move)
                 yield change(f"{what}: generate the parser again", Effect.BREAKS)
             else:
                 yield change(what)
         if new.repeats and not old.repeats:
             if self.new.plan and new_states.takes_only_one(new):
-                why = f"one value is asserted for {columns_filled_by(old, old_states)}"
+                why = f"one value is asserted for {filled}"
                 yield change(f"may now repeat, but {why}", Effect.BREAKS)
             else:
                 yield type_change("may now repeat", is_likely=True)
@@ -262,33 +247,22 @@ class SchemaComparison:
             yield change(f"is now {'optional' if new.optional else 'required'}")
         if old.element and new.element and old.element.nillable != new.element.nillable:
             yield change(
-                f"is {'new_states' if new.element.nillable else 'no longer'} nillable"
+                f"is {'now' if new.element.nillable else 'no longer'} nillable"
             )
-        if (
-            old.simple
-            and new.simple
-            and without_names(old.simple) != without_names(new.simple)
-        ):
-            labels = old.simple.label, new.simple.label
+        before, after = old.simple, new.simple
+        if before and after and without_names(before) != without_names(after):
+            labels = before.label, after.label
             what = f"changes from {labels[0]} to {labels[1]}"
             what = what if labels[0] != labels[1] else f"({labels[0]}) has other facets"
-            found = type_change(what, old.simple.kind != new.simple.kind)
-            is_respaced = old.simple.whitespace != new.simple.whitespace
-            is_text = "string" == old.simple.kind == new.simple.kind
-            filled = is_respaced and is_text and columns_filled_by(old, old_states)
-            if filled and found.effect is Effect.HARMLESS:
+            found = type_change(what, before.kind != after.kind)
+            is_respaced = before.whitespace != after.whitespace
+            is_text = "string" == before.kind == after.kind
+            if is_respaced and is_text and filled and found.effect is Effect.HARMLESS:
                 found = change(f"{what}: whitespace changes in {filled}", Effect.TABLES)
             yield found
         if old.default != new.default:
             what = f"has the default {new.default!r}, not {old.default!r}"
-            yield change(
-                what,
-                (
-                    Effect.TABLES
-                    if columns_filled_by(old, old_states)
-                    else Effect.HARMLESS
-                ),
-            )
+            yield change(what, Effect.TABLES if filled else Effect.HARMLESS)
 
 
 def paired(
@@ -303,14 +277,8 @@ def paired(
     pairs, removed, added = [], list(olds), list(news)
     for spelling in (str, local_name):
         others = {(part.kind, spelling(part.name)): part for part in reversed(added)}
-        found = {
-            old: others.pop((old.kind, spelling(old.name)), None) for old in removed
-        }
-        pairs += [
-            PartPair(old, new, old_states, new_states)
-            for old, new in found.items()
-            if new
-        ]
+        found = {p: others.pop((p.kind, spelling(p.name)), None) for p in removed}
+        pairs += [PartPair(p, q, old_states, new_states) for p, q in found.items() if q]
         removed = [old for old, new in found.items() if not new]
         taken = set(found.values())
         added = [part for part in added if part not in taken]
@@ -319,9 +287,8 @@ def paired(
 
 def without_names(simple: SimpleType) -> SimpleType:
     """Return the type without its names, so that a renamed type compares equal."""
-    item, members = simple.item and without_names(simple.item), map(
-        without_names, simple.members
-    )
+    item = simple.item and without_names(simple.item)
+    members = map(without_names, simple.members)
     return replace(simple, label="", name="", item=item, members=tuple(members))
 
 

@@ -23,9 +23,7 @@ class SchemaPart:
     In `orders`, the parts of `order` include `@number`, `placed` and `line`.
     """
 
-    kind: Literal[
-        "elements", "attributes", "text"
-    ]  # as `StateActions.refuses` has them
+    kind: Literal["elements", "attributes", "text"]  # as in `StateActions.refuses`
     name: str = ""  # `*` for a wildcard
     place: Place | None = None
     element: Element | None = None
@@ -74,15 +72,12 @@ class Routing:
         self.states = {name: each.state for name, each in plan.states.items()}
         self.columns: dict[str, list[ColumnName]] = {}
         for table in plan.tables:
-            for recipe in (
-                table.name_column,
-                *(each.mapping for each in table.columns),
-            ):
-                if isinstance(recipe, ColumnMapping):
-                    keys = recipe.keys.sources if recipe.keys else ()
-                    for pick in recipe.sources + keys:
-                        named = self.columns.setdefault(pick.field, [])
-                        named.append((table.name, recipe.name))
+            for mapping in (table.name_column, *(c.mapping for c in table.columns)):
+                if isinstance(mapping, ColumnMapping):
+                    keys = mapping.keys.sources if mapping.keys else ()
+                    for source in mapping.sources + keys:
+                        named = self.columns.setdefault(source.field, [])
+                        named.append((table.name, mapping.name))
 
     def state_set(self, names: Iterable[str | None]) -> StateSet:
         own = [name for name in names if name and name in self.states]

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..compiler.options import CompileOptions
 from ..diagnostics import Diagnostic
 from .options import SamplingCommand, with_compile_options
 from .output import counted, printable, say, show_diagnostics
 from .project_option import project_for, project_option
 
 if TYPE_CHECKING:
-    from ..compiler.options import CompileOptions
     from ..plan import Plan
 
 LEVELS = {"error": "error", "warning": "warning", "note": "notice"}

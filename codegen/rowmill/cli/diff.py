@@ -1,19 +1,14 @@
 """`rowmill diff`: what a new version of a schema does to a descriptor."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+from ..compiler.options import CompileOptions
 from .options import with_compile_options
 from .output import printable, say
-
-if TYPE_CHECKING:
-    from ..compiler.options import CompileOptions
 
 
 @click.command()

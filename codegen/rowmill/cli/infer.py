@@ -1,21 +1,13 @@
 """`rowmill infer`: an XSD that describes sample documents."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 import click
 
+from ..compiler.options import CompileOptions
 from ..runtime.outputs.folders import IfExists
-from .options import (
-    if_exists_option,
-    with_compile_options,
-)
+from .options import if_exists_option, with_compile_options
 from .output import write_files
-
-if TYPE_CHECKING:
-    from ..compiler.options import CompileOptions
 
 
 @click.command()

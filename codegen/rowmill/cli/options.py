@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..compiler.options import CompileOptions
 from ..runtime.options import Limits
 
 if TYPE_CHECKING:
     from ..compiler.compiler import Compiler
-    from ..compiler.options import CompileOptions
 
 Command = Callable[..., None]
 NOTHING_GIVEN = "give a schema (-s), a descriptor (-d) or --sample files"
@@ -91,7 +91,6 @@ def with_compile_options(without: str = "") -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_options(**values: Any) -> None:
-            from ..compiler.options import CompileOptions
 
             limits = Limits(**{name: values.pop(name) for name in LIMIT_OPTIONS})
             options = CompileOptions(

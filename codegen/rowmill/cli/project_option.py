@@ -34,9 +34,7 @@ def project_for(
     )
 
     options = given.options
-    unsampled = replace(
-        options, samples=options.samples or None
-    )  # click gives () for none
+    unsampled = replace(options, samples=options.samples or None)  # click gives ()
     is_bare = replace(given, options=unsampled) == ProjectParser(CompileOptions())
     if pyproject and not is_bare:
         raise click.UsageError("with --project, a parser's options go in that file")

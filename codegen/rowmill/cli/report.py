@@ -1,12 +1,10 @@
 """`rowmill report`: the tables, for people to look at."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 import click
 
+from ..compiler.options import CompileOptions
 from ..diagnostics import CompileError
 from ..runtime.outputs.folders import IfExists
 from .options import (
@@ -17,9 +15,6 @@ from .options import (
     with_compile_options,
 )
 from .output import show_diagnostics, write_files
-
-if TYPE_CHECKING:
-    from ..compiler.options import CompileOptions
 
 MERMAID_EXTENSIONS = (".mmd", ".mermaid")
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..compiler.options import CompileOptions
 from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
 from ..runtime.outputs.formulas import Formulas
@@ -16,7 +17,6 @@ from .options import compiler_for, if_exists_option, output_option, with_compile
 from .output import StandardOutput, counted, say, show_diagnostics
 
 if TYPE_CHECKING:
-    from ..compiler.options import CompileOptions
     from ..runtime.writing.input_rows import ColumnBatch
 
 
@@ -72,7 +72,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 @click.option("--compact", is_flag=True, help="No line ends or indentation.")
 @if_exists_option
 def write(
-    job: CompileOptions,
+    options: CompileOptions,
     source: str,
     output: str | None,
     query: str | None,
@@ -93,7 +93,7 @@ def write(
 
     refuse_connection_string(output or "")
     is_flat = query is not None or not (os.path.isdir(source) or engine_of(source))
-    write_plan, diagnostics = compiler_for(job).write_plan(is_flat)
+    write_plan, diagnostics = compiler_for(options).write_plan(is_flat)
     show_diagnostics(diagnostics)
     writer = DocumentWriter(
         write_plan, encoding, not compact, settings, True, if_exists, decimal_comma

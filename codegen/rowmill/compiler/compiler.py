@@ -175,8 +175,8 @@ class Compiler:
 
         plan = self.plan(of_inputs)
         source = bare_source(plan)
-        if self._entry and self.format.schema and not plan.diagnostics:
-            self._entry.keep(source, self.format.schema.files)
+        if self._entry and not plan.diagnostics:
+            self._entry.keep(source, self.format.schema_files)
         return Build(source, plan.diagnostics)
 
     def write_plan(

@@ -41,7 +41,7 @@ class Format(ABC, Generic[D, S]):
     openings: ClassVar[tuple[bytes, ...]]  # an input's first bytes that are not blank
     # Bytes that `load` drafts from at first; if the rest has more to it, more are sampled.
     first_sample: ClassVar[int | None] = 1 << 20
-    schema: Schema | None = None  # the XSD, which only XML can have
+    schema_files: tuple[Path, ...] = ()
 
     def __init__(self, options: FormatOptions, report: Report) -> None:
         self.options = options

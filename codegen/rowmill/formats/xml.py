@@ -31,11 +31,13 @@ class XmlFormat(Format[Descriptor, Sample]):
 
     def __init__(self, options: FormatOptions, report: Report) -> None:
         super().__init__(options, report)
+        self.schema: Schema | None = None
         if options.schema is not None:
             from ..schema.xsd import read_schema  # xmlschema is slow to import
 
             folders = list(map(Path, options.schema_dirs))
             self.schema = read_schema(Path(options.schema), report, folders)
+            self.schema_files = self.schema.files
         self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
 
     def read(self, path: Path, report: Report) -> Descriptor:

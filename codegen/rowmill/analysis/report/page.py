@@ -15,6 +15,10 @@ from ...schema.model import Schema
 from .annotations import Annotations, SchemaInfo, annotations_of
 
 MOST_DRAWN_COLUMNS = 60  # with more than this in all, the diagram shows only tables
+REMARKS: dict[type, str] = {
+    Serial: "counts the rows from 1",
+    Origin: "the path from the parent's row to this one",
+}
 
 
 @dataclass(frozen=True)
@@ -79,42 +83,22 @@ def page(
 
 
 def table_views(plan: Plan, annotated: Annotations) -> list[TableView]:
-    views = {
-        table.name: TableView(
-            table,
-            f"table-{number}",
-            annotated.raw_tables.get(table.raw_table, SchemaInfo()),
-        )
-        for number, table in enumerate(plan.tables, 1)
-    }
+    views = {}
+    for number, table in enumerate(plan.tables, 1):
+        info = annotated.raw_tables.get(table.raw_table, SchemaInfo())
+        views[table.name] = TableView(table, f"table-{number}", info)
     for name, view in views.items():
         if view.plan.parent is not None:
             view.parent = views[view.plan.parent]
             view.parent.children.append(view)
-        view.columns += (
-            ColumnView(
-                column,
-                annotated.columns.get((name, column.name), SchemaInfo()),
-                column.name == view.plan.key,
-                from_row(column.source, view.plan.source),
-                remark_on(column),
-                (
-                    views[column.mapping.table]
-                    if isinstance(column.mapping, Join)
-                    else None
-                ),
-            )
-            for column in view.plan.columns
-        )
+        for column in view.plan.columns:
+            info = annotated.columns.get((name, column.name), SchemaInfo())
+            is_key, mapping = column.name == view.plan.key, column.mapping
+            source = from_row(column.source, view.plan.source)
+            remark = REMARKS.get(type(mapping), "")
+            joins = views[mapping.table] if isinstance(mapping, Join) else None
+            view.columns.append(ColumnView(column, info, is_key, source, remark, joins))
     return list(views.values())
-
-
-def remark_on(column: ColumnPlan) -> str:
-    if isinstance(column.mapping, Serial):
-        return "counts the rows from 1"
-    if isinstance(column.mapping, Origin):
-        return "the path from the parent's row to this one"
-    return ""
 
 
 def from_row(source: str, row: str) -> str:

@@ -81,6 +81,7 @@ class JsonShape:
         kinds = Counter(map(type, values))
         self.kinds.update(kinds)
         for kind in kinds:
+            own: Sequence[Any]
             own = values if len(kinds) == 1 else [v for v in values if type(v) is kind]
             if kind is bytes:
                 self.add_numbers(b" ".join(own))

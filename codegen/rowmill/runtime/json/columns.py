@@ -190,9 +190,8 @@ class JsonRowExtractor:
         if state_set.name and (keys := part.look_up(KEY_LABEL)):
             self.store(state_set.name, part, list(map(str, keys)))
         for slot in state_set.position:
-            label = (
-                REPEAT_LABEL if slot in state_set.position_in_repeat else PLACE_LABEL
-            )
+            in_repeat = slot in state_set.position_in_repeat
+            label = REPEAT_LABEL if in_repeat else PLACE_LABEL
             self.store([slot], part, part.look_up(label) or ())
         if dict in types:
             self.visit_objects(state_set, part.only(dict, types))
@@ -209,9 +208,8 @@ class JsonRowExtractor:
         if state_set.takes_any:
             values = chain.from_iterable(map(dict.values, objects))
             keys = list(chain.from_iterable(objects))
-            self.members(
-                state_set, part.spread(objects, values), keys, places_in(objects)
-            )
+            members = part.spread(objects, values)
+            self.members(state_set, members, keys, places_in(objects))
             return
         listed: Iterable[JsonKey] = state_set.listed
         if state_set.refuses_unmapped:
@@ -235,9 +233,8 @@ class JsonRowExtractor:
             }
             self.member_labels[raw_table] = part.look_up(MEMBER_LABEL) or ()
             first = raw.counts[raw_table] + 1
-            part.known[raw_table] = self.ordinals[raw_table] = range(
-                first, first + size
-            )
+            ordinals = range(first, first + size)
+            part.known[raw_table] = self.ordinals[raw_table] = ordinals
         return part
 
     def store_texts(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..errors import ParseError, Remedy
 from ..options import Options
 from ..rows.chunks import ChunkedRows, Slot
-from ..rows.raw import Location
+from ..rows.raw import Location, Problem
 from ..rows.rejects import Record
 from .reader import JsonReader
 from .states import JsonStateSet, JsonStateSets
@@ -50,9 +50,7 @@ class JsonMachine(JsonReader):
         self.parts: list[str] = []  # of the JSON text that columns want
         self.capturing = 0
         self.record_value: JsonValue | None = None
-        self.record_parts: list[str] = (
-            []
-        )  # of its text, which is no longer in the window
+        self.record_parts: list[str] = []  # of its text that has left the window
 
     def holds_records(self, first_item: str) -> bool:
         root = self.state_sets.root
@@ -66,9 +64,6 @@ class JsonMachine(JsonReader):
             raise error
         self.raw.on_fault(error, self.raw.record)
 
-    def refuse(self, reason: str) -> None:
-        self.fault(locate_json(self.value).error(reason))
-
     def sets_line_aside(self, error: ParseError) -> bool:
         value = self.record_value
         if not (self.raw.record and value and value.above is self.top):
@@ -80,15 +75,11 @@ class JsonMachine(JsonReader):
         assert value.above
         above, key = value.above.use, value.key
         branch = above.state_set.branch(key)
-        state_set = {list: branch.array, NoneType: branch.null}.get(
-            value_type, branch.plain
-        )
+        by_type = {list: branch.array, NoneType: branch.null}
+        state_set = by_type.get(value_type, branch.plain)
         is_lone_root = value.above is self.top and not self.has_lines
-        if (
-            state_set.is_record
-            and self.raw.on_fault
-            and not (self.raw.record or is_lone_root)
-        ):
+        is_record = state_set.is_record and not (self.raw.record or is_lone_root)
+        if is_record and self.raw.on_fault:
             self.raw.record = Record(self.raw.counts.copy(), self.offset + self.at)
             self.record_value, self.record_parts = value, []
         if self.capturing:
@@ -96,9 +87,8 @@ class JsonMachine(JsonReader):
             self.parts.append(f"{encode_basestring(key)}:" if type(key) is str else "")
         is_repeated = bool(above.state_set.repeated) and type(key) is int
         name = above.key if is_repeated else str(key)
-        value.use = JsonContext(
-            state_set, name, self.source, self.raw.record, len(self.parts)
-        )
+        record = self.raw.record
+        value.use = JsonContext(state_set, name, self.source, record, len(self.parts))
         self.capturing += bool(state_set.markup)
         if self.capturing and value.closer:
             self.parts.append("{" if value_type is dict else "[")
@@ -117,9 +107,9 @@ class JsonMachine(JsonReader):
         value, key = self.value, self.value.key
         if value.above and value.above.use.state_set.branch(key).is_refused:
             what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
-            self.refuse(f"no column takes {what}; add a COLUMN for it")
+            self.raw.refuse(Problem(f"no column takes {what}; add a COLUMN for it"))
         elif reason := value.use.state_set.why_refused(value_type):
-            self.refuse(reason)
+            self.raw.refuse(Problem(reason))
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
         self.raw.place = self.value
@@ -144,12 +134,10 @@ class JsonMachine(JsonReader):
                 self.parts.clear()
         for opening in state_set.opens:
             self.raw.close(opening.table)
-        if self.raw.record and value is self.record_value:
-            self.keep_record_text(self.raw.record)
-            self.raw.record.text = memoryview(
-                "".join(self.record_parts).strip().encode()
-            )
-            self.raw.record.after = self.raw.counts.copy()
+        if (record := self.raw.record) and value is self.record_value:
+            self.keep_record_text(record)
+            record.text = memoryview("".join(self.record_parts).strip().encode())
+            record.after = self.raw.counts.copy()
             self.raw.record = self.record_value = None
 
     def keep_record_text(self, record: Record) -> None:

@@ -24,8 +24,6 @@ class JsonSplitter(JsonMachine):
         self.has_lane = options.engine != "machine"
         self.consumed = 0
         self.shares: Counter[str] = Counter()
-        self.runs: list[tuple[JsonRowExtractor, JsonReplay]] = []
-        self.raw.hand_over = self.hand_over
 
     def read(self, input: Input) -> Iterator[None]:
         self.raw.record, self.capturing, self.parts = None, 0, []
@@ -42,20 +40,15 @@ class JsonSplitter(JsonMachine):
             columns.run(self.value, keys, JsonColumn(values))
         except (JsonDeclined, RecursionError):
             return False
+        raw = self.raw
         if columns.ordinals:
-            self.runs.append((columns, JsonReplay(self, end, columns.ordinals)))
-        for raw_table, ordinals in columns.ordinals.items():
-            self.raw.counts[raw_table] = ordinals[-1]
+            replay = JsonReplay(self, end, columns.ordinals)
+            for table, ordinals in columns.ordinals.items():
+                fields, raw.counts[table] = columns.fields[table], ordinals[-1]
+                chunk = JsonChunk(table, ordinals, fields, raw.vectors, replay)
+                raw.chunks[table].append(chunk)
         self.shares["columns"] += end - self.at
         return True
-
-    def hand_over(self) -> None:
-        for columns, replay in self.runs:
-            for raw_table, ordinals in columns.ordinals.items():
-                fields = columns.fields[raw_table]
-                chunk = JsonChunk(raw_table, ordinals, fields, self.raw.vectors, replay)
-                self.raw.chunks[raw_table].append(chunk)
-        self.runs.clear()
 
 
 class JsonProgram(Program):

@@ -41,20 +41,15 @@ class JsonReplay:
                 columns.run(machine.value, keys, part)
                 return ends, columns.member_labels
         # The stack is deeper now than it was, so all of the run must count as one.
-        labels = {
-            raw_table: bytes(len(rows)) for raw_table, rows in self.ordinals.items()
-        }
-        return [len(machine.text)], dict(labels)
+        return [len(machine.text)], {t: bytes(len(o)) for t, o in self.ordinals.items()}
 
     def replay(self, member: int) -> ChunkedRows:
         (ends, labels), machine = self.member_bounds, copy(self.machine)
         move_to_copy(machine, machine.value.count + member)
         parent, machine.raw = machine.value, ChunkedRows(locate_json)
         machine.raw.counts = self.counts.copy()
-        machine.raw.on_fault, machine.raw.record = (
-            self.machine.raw.on_fault,
-            self.record,
-        )
+        machine.raw.on_fault = self.machine.raw.on_fault
+        machine.raw.record = self.record
         for raw_table, members in labels.items():
             machine.raw.counts[raw_table] += bisect_left(members, member)
         if member:

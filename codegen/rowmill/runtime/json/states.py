@@ -80,17 +80,14 @@ class JsonStateSet:
         self.position_in_repeat = tuple(map(slot_of, chain.from_iterable(listed)))
         self.is_record = any(state.is_record for state in states)
         self.is_covered = is_covered or bool(self.markup)
-        self.refuses_unmapped = not self.is_covered and any(
-            s.refuses_unmapped for s in states
-        )
+        refuses = any(state.refuses_unmapped for state in states)
+        self.refuses_unmapped = refuses and not self.is_covered
         self.children = {n: known[n] for state in states for n in state.children}
         keys = [state.key for state in self.children.values()]
         self.listed = dict.fromkeys(key for key in keys if key is not None)
         self.takes_any = None in keys or bool(repeated)
         self.branches: dict[object, JsonBranch] = {}
-        does_more = (
-            self.opens or self.markup or self.present or self.name or self.position
-        )
+        does_more = any((links, self.markup, self.present, self.name, self.position))
         self.is_leaf = bool(self.text) and not does_more
         self.is_idle = not (names or repeated)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..rows.chunks import slot_of
 from ..rows.raw import Location
 from ..rows.rejects import Record
 from ..rows.vectors import Index, Values, Vectors
@@ -35,11 +36,16 @@ class RowBlock:
         self.owners = owners
         self.header: Sequence[str] = ()
         self.columns: dict[str, Any] = {}
-        self.takes: dict[str, tuple[FieldSet | None, ColumnSource]] = {}
+        self.sources: dict[str, tuple[FieldSet | None, ColumnSource]] = {}
 
     @cached_property
     def starts(self) -> list[int]:
         return list(self.records.starts)
+
+    def store(self, source: ColumnSource, values: Any, fields: FieldSet | None) -> None:
+        """`fields` can find a value in its record again. An OUTER column has none."""
+        field = slot_of(source.field).field
+        self.columns[field], self.sources[field] = values, (fields, source)
 
     def outermost(self, row: int) -> int:
         return self.parent.outermost(self.owners[row]) if self.parent else row
@@ -57,19 +63,19 @@ class RowBlock:
         return self.starts[row] + len(text) - len(body) + end
 
     def offset_of_value(self, row: int, field: str) -> int:
-        fields, take = self.takes.get(field, (None, None))
-        if not (fields and take):
+        fields, source = self.sources.get(field, (None, None))
+        if not (fields and source):
             if self.parent and self.records is self.parent.records:
                 return self.parent.offset(self.owners[row], bool)
             return self.offset(row, bool)
         block, nth = self, 0
-        if take.link and self.parent:
+        if source.link and self.parent:
             block, nth = self.parent, row - bisect_left(self.owners, self.owners[row])
             row = self.owners[row]
 
         def has_value(text: str) -> bool:
-            values = FieldReader(fields, [text], block.header).take(take).values
-            return len(values) > nth if take.link else values[0] is not None
+            values = FieldReader(fields, [text], block.header).take(source).values
+            return len(values) > nth if source.link else values[0] is not None
 
         return block.offset(row, has_value)
 
@@ -116,7 +122,6 @@ class TextChunk(NamedTuple):
 
     def locate(self, row: int, field: str) -> Location:
         block = self.block
-        column = block.takes[field][1].column if field in block.takes else ""
-        return self.passage_rows.location(
-            block, row, block.offset_of_value(row, field), column
-        )
+        column = block.sources[field][1].column if field in block.sources else ""
+        offset = block.offset_of_value(row, field)
+        return self.passage_rows.location(block, row, offset, column)

@@ -32,7 +32,7 @@ class FieldSet(NamedTuple):
     """The columns that share one way of finding fields."""
 
     finder: FieldFinder
-    takes: tuple[ColumnSource, ...]
+    sources: tuple[ColumnSource, ...]
     unfolds: bool = False  # the lines of a value are joined by spaces
     keeps_returns: bool = False
     has_header: bool = False
@@ -40,7 +40,7 @@ class FieldSet(NamedTuple):
 
     @property
     def keys(self) -> set[str | int]:
-        return {choice.key for take in self.takes for choice in take.choices}
+        return {choice.key for source in self.sources for choice in source.choices}
 
 
 class FieldFault(NamedTuple):
@@ -133,19 +133,19 @@ class FieldReader:
             texts = [unfolded(t) if t and "\n" in t else t for t in texts]
         return texts
 
-    def take(self, take: ColumnSource) -> ColumnValues:
-        if take.link:
-            return self.take_all(take)
+    def take(self, source: ColumnSource) -> ColumnValues:
+        if source.link:
+            return self.take_all(source)
         coalesce: Any = Vectors().coalesce  # which gives lists for lists
-        singles = (self.single(take, choice) for choice in take.choices)
+        singles = (self.single(source, choice) for choice in source.choices)
         return ColumnValues(reduce(coalesce, singles))
 
-    def take_all(self, take: ColumnSource) -> ColumnValues:
-        groups = list(map(self.places, take.choices))
+    def take_all(self, source: ColumnSource) -> ColumnValues:
+        groups = list(map(self.places, source.choices))
         places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
         return ColumnValues(self.values(places), self.owners(places))
 
-    def single(self, take: ColumnSource, choice: FieldKey) -> list[str | None]:
+    def single(self, source: ColumnSource, choice: FieldKey) -> list[str | None]:
         places = self.places(choice)
         owners, values = self.owners(places), self.values(places)
         if isinstance(owners, range) or owners == list(range(self.size)):
@@ -156,10 +156,10 @@ class FieldReader:
                 if owners[at] == owners[at - 1]:
                     reason = (
                         f"a second value, {values[at] or ''!r:.80}, for the column"
-                        f' {take.column}; give it LIST="true", or pick one as'
+                        f' {source.column}; give it LIST="true", or pick one as'
                         f" {choice.key}[1]"
                     )
-                    fault = FieldFault(owners[at], take.column, reason, "widen")
+                    fault = FieldFault(owners[at], source.column, reason, "widen")
                     self.faults.append(fault)
         return list(map(by_owner.get, range(self.size)))
 
@@ -189,8 +189,8 @@ class FieldReader:
         """The fields with no ASSIGN, but for those that other columns pick from."""
         picked: dict[int, list[str]] = {}
         for other in others if NAMELESS in self.entries.places else ():
-            for take in other.fields.takes:
-                for value, row in zip(*other.take_all(take), strict=True):
+            for source in other.fields.sources:
+                for value, row in zip(*other.take_all(source), strict=True):
                     if value:
                         picked.setdefault(row, []).append(value)
         for row, text in self.filled(NAMELESS):
@@ -209,24 +209,25 @@ class FieldReader:
             self.faults += [FieldFault(row, "", reason) for row in surplus]
         if not self.fields.refuses_others:
             return
-        choices = (choice for take in self.fields.takes for choice in take.choices)
+        choices = (
+            choice for source in self.fields.sources for choice in source.choices
+        )
         taken = {NAMELESS, *chain.from_iterable(map(self.keys, choices))}
         for key in (key for key in places if key not in taken):
             is_headed = isinstance(key, int) and key <= width
             name = self.header[int(key) - 1] or key if is_headed else key
             reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
-            self.faults += [
-                FieldFault(row, "", reason, "widen") for row, _ in self.filled(key)
-            ]
+            for row, _ in self.filled(key):
+                self.faults.append(FieldFault(row, "", reason, "widen"))
 
     def header_fault(self) -> str:
         """Says which required field the header lacks; empty if it lacks none."""
-        for take in self.fields.takes:
-            if not (take.is_optional or any(map(self.keys, take.choices))):
-                wanted = " or ".join(repr(choice.key) for choice in take.choices)
+        for source in self.fields.sources:
+            if not (source.is_optional or any(map(self.keys, source.choices))):
+                wanted = " or ".join(repr(choice.key) for choice in source.choices)
                 return (
                     f"the header has no field {wanted}, only"
                     f" {', '.join(map(repr, self.header)):.400}; if it may be missing,"
-                    f' give the column {take.column} OPTIONAL="true" or a DEFAULT'
+                    f' give the column {source.column} OPTIONAL="true" or a DEFAULT'
                 )
         return ""

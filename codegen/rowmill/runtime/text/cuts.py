@@ -1,4 +1,4 @@
-"""RecordRule text into records: at a delimiter, or at the lines that start and end them."""
+"""Cuts text into records: at a delimiter, or at the lines that start and end them."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping

@@ -32,7 +32,7 @@ class FieldFinder(Protocol):
     """A rule for where the fields of a record are."""
 
     def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
-        """`wanted` has the names that columns take, case folded."""
+        """`wanted` has the names that columns source, case folded."""
 
 
 def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
@@ -103,8 +103,12 @@ class ByPlace(NamedTuple):
         mark = self.separator.text if self.separator else ""
         joined, quoting = mark.join(texts), self.quoting
         if quoting and quoting.occurs_in(joined):
-            if rows := self.read_as_csv(texts, joined, quoting):
-                return self.of_rows(rows)
+            if not quoting.braces and len(mark) == 1 and mark not in " \r\n":
+                rows = csv_rows(texts, joined, mark, quoting.quote)
+                if len(rows) == len(
+                    texts
+                ):  # the csv module read them alike, and faster
+                    return self.of_rows(rows)
             rows, faults = split_enclosed(texts, self.separator, quoting)
             values = list(chain.from_iterable(rows))
             faults += unwrap_all(values, owners_of(rows), quoting)
@@ -116,16 +120,6 @@ class ByPlace(NamedTuple):
             if len(counts) == 1:
                 return self.of_grid(joined.split(mark), counts.pop() + 1)
         return self.of_rows(self.separator.split_all(texts))
-
-    def read_as_csv(
-        self, texts: list[str], joined: str, quoting: Quoting
-    ) -> list[list[str]] | None:
-        """The same rows, faster, where the csv module would read them alike."""
-        mark = self.separator.text if self.separator else ""
-        if quoting.braces or len(mark) != 1 or mark in " \r\n":
-            return None
-        rows = csv_rows(texts, joined, mark, quoting.quote)
-        return rows if len(rows) == len(texts) else None
 
     def of_grid(self, values: list[str], width: int) -> Entries:
         places = (range(at, len(values), width) for at in range(width))

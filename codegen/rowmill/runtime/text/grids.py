@@ -61,14 +61,14 @@ def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
         return None
     width = len(header or finder.find([line], ()).values)
     reader, places = FieldReader(fields, [], header), {}
-    for take in fields.takes:
-        choice, *others = take.choices
+    for source in fields.sources:
+        choice, *others = source.choices
         keys = reader.keys(choice)
-        if take.link or others or choice.nth or len(keys) != 1:
+        if source.link or others or choice.nth or len(keys) != 1:
             return None
         if not isinstance(keys[0], int) or keys[0] > width:
             return None
-        places[take] = keys[0] - 1
+        places[source] = keys[0] - 1
     if not places or (fields.refuses_others and len(set(places.values())) < width):
         return None
     return Grid(mark, quote, width, places, fields)

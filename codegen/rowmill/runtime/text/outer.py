@@ -26,12 +26,14 @@ class OuterColumns:
         columns = {}
         for fields in self.sets:
             reader = FieldReader(fields, stretches)
-            for take in fields.takes:
-                values, owners = reader.take_all(take)
+            for source in fields.sources:
+                values, owners = reader.take_all(source)
                 news = dict(zip(owners, values, strict=True))
-                value = self.latest.get(take.field)
-                columns[take] = [value := news.get(n, value) for n in range(len(ends))]
-                self.latest[take.field] = value
+                value = self.latest.get(source.field)
+                columns[source] = [
+                    value := news.get(n, value) for n in range(len(ends))
+                ]
+                self.latest[source.field] = value
         return columns
 
     def move_on(self, text: str, used: int) -> None:
@@ -42,4 +44,6 @@ class OuterColumns:
     def reads(self, text: str) -> bool:
         """Whether any of the columns takes a value from this text."""
         readers = ((FieldReader(fields, [text]), fields) for fields in self.sets)
-        return any(r.take_all(t).values for r, fields in readers for t in fields.takes)
+        return any(
+            r.take_all(t).values for r, fields in readers for t in fields.sources
+        )

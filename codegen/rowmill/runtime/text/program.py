@@ -56,10 +56,8 @@ class TextSplitter:
         self.splitting = splitting
         self.options = options
         self.raw = ChunkedRows(no_location)
-        self.raw.hand_over = self.hand_over
         self.consumed = 0
         self.shares: Counter[str] = Counter()
-        self.pending: list[PassageRows] = []
         self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
 
@@ -82,9 +80,7 @@ class TextSplitter:
 
     def block_size(self, readers: list[TableReader]) -> int:
         """Enough bytes to be worth a pass, but too few to start the garbage collector."""
-        records = sum(
-            self.raw.counts[each.raw_table] for each in self.splitting.sections
-        )
+        records = sum(self.raw.counts[each.section.raw_table] for each in readers)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
         usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
         best = min((reader.block_size for reader in readers), default=0)
@@ -97,7 +93,9 @@ class TextSplitter:
             self.raw.on_fault(error, record)
         for block in passage_rows.blocks:
             self.raw.counts[block.raw_table] += block.size
-        self.pending.append(passage_rows)
+            if block.size:
+                chunk = TextChunk(passage_rows, block, self.raw.vectors)
+                self.raw.chunks[block.raw_table].append(chunk)
 
     def report_unread(self, source: str, reader: TableReader) -> None:
         unread = [
@@ -109,9 +107,7 @@ class TextSplitter:
             for table, count in (+reader.passed_over).items()
         ]
         if titles := len(reader.record_filter.titles):
-            counted.append(
-                f"{source}: left out {titles} title line(s) above the header"
-            )
+            counted += [f"{source}: left out {titles} title line(s) above the header"]
         self.notify("unread", unread)
         if self.options.notices:
             self.notify("counted", counted)
@@ -125,15 +121,6 @@ class TextSplitter:
                 notify(notice)
             elif self.notices[kind] == MOST_NOTICES + 1:
                 notify("there are more notices like these")
-
-    def hand_over(self) -> None:
-        for passage_rows in self.pending:
-            for block in passage_rows.blocks:
-                if block.size:
-                    self.raw.chunks[block.raw_table].append(
-                        TextChunk(passage_rows, block, self.raw.vectors)
-                    )
-        self.pending.clear()
 
 
 class TextProgram(Program):

@@ -77,9 +77,8 @@ class TableReader:
     def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
         block = self.block(self.section.raw_table, f"/{self.section.table}", records)
         block.header = self.record_filter.header
-        for take, values in zip(grid.places, columns, strict=True):
-            slot = slot_of(take.field).field
-            block.columns[slot], block.takes[slot] = values, (grid.fields, take)
+        for source, values in zip(grid.places, columns, strict=True):
+            block.store(source, values, grid.fields)
 
     def read(self, passage: Passage, cut: Cut) -> PassageRows:
         section = self.section
@@ -106,9 +105,8 @@ class TableReader:
         if not self.section.header or record_filter.header:
             return
         if record_filter.titles:
-            raise ParseError(
-                source, 1, self.buffer.path, record_filter.no_header(), "widen"
-            )
+            reason = record_filter.no_header()
+            raise ParseError(source, 1, self.buffer.path, reason, "widen")
         if self.buffer.has_skipped_text:
             reason = (
                 f'SKIP="{self.section.skip}" leaves no header; if the number of title'
@@ -145,11 +143,9 @@ class TableReader:
         if outer := self.outers.get(section.raw_table):
             spans = zip(block.starts, block.records.texts, strict=True)
             ends = [start + len(text) for start, text in spans]
-            for take, values in outer.columns(
-                self.passage_rows.passage.text, ends
-            ).items():
-                slot = slot_of(take.field).field
-                block.columns[slot], block.takes[slot] = values, (None, take)
+            text = self.passage_rows.passage.text
+            for source, values in outer.columns(text, ends).items():
+                block.store(source, values, None)
         for child in section.children:
             self.fill_child(block, child)
 
@@ -157,14 +153,13 @@ class TableReader:
         self, block: RowBlock, fields: FieldSet, texts: list[str]
     ) -> FieldReader:
         reader = FieldReader(fields, texts, block.header)
-        for take in fields.takes:
-            values, owners = reader.take(take)
+        for source in fields.sources:
+            values, owners = reader.take(source)
             target = block
-            if take.link:
-                raw_table = slot_of(take.link).table
+            if source.link:
+                raw_table = slot_of(source.link).table
                 target = self.block(raw_table, block.path, block.records, block, owners)
-            slot = slot_of(take.field).field
-            target.columns[slot], target.takes[slot] = values, (fields, take)
+            target.store(source, values, fields)
         reader.check_others()
         remark = "looks like a field, but carries on the one before it; see CONTINUES"
         self.note(block, remark, iter(reader.check_continuations()))
@@ -227,9 +222,8 @@ class TableReader:
             firsts.setdefault(key, (block, fault, has_fault))
         for key in sorted(firsts, key=itemgetter(0)):
             block, (row, column, reason, remedy), has_fault = firsts[key]
-            place = self.passage_rows.location(
-                block, row, block.offset(row, has_fault), column
-            )
+            offset = block.offset(row, has_fault)
+            place = self.passage_rows.location(block, row, offset, column)
             yield place.error(reason, remedy), place.record
 
 
@@ -238,8 +232,8 @@ def shows_fault(
 ) -> bool:
     """Whether this start of a record already has the fault."""
     reader = FieldReader(fields, [text], header)
-    for take in fields.takes:
-        reader.take(take)
+    for source in fields.sources:
+        reader.take(source)
     reader.check_others()
     reader.check_continuations()
     return fault._replace(row=0) in reader.faults
