@@ -9,7 +9,7 @@ The templates lay these parts out. `compile` and `load` run the same source, unf
 
 import builtins
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 
 import jinja2
 
@@ -28,6 +28,7 @@ from .imports import (
 )
 from .literals import Code, Identifiers, call, comment, literal, prose
 from .rows import row_types
+from .rules import RuleEmitter, formatted_around_rules
 from .states import StateEmitter
 from .vendor import VendoredRuntime, runtime_names
 
@@ -48,6 +49,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"literal": literal, "prose": prose, "comment": comment}
+    environment.globals["RuleEmitter"] = RuleEmitter
     return environment
 
 
@@ -63,7 +65,7 @@ def program_call(
     if is_lean:
         return call("LeanProgram", states.machine(), *parts)
     counted = tuple(
-        link for link in tables.counted_links if link not in plan.needs.held
+        link for link in tables.counted_links if link not in plan.flush.held
     )
     facts = {"has_file_columns": tables.has_file_columns, "counted_links": counted}
     if plan.splitting.rules:
@@ -158,7 +160,8 @@ def module_source(
         exported=exported,
     )
     # The runtime is formatted already, and black would spend seconds on it.
-    source = black.format_str(f"{head}\n\n{body}\n\n{script}", mode=black.Mode())
+    format = partial(black.format_str, mode=black.Mode())
+    source = formatted_around_rules(f"{head}\n\n{body}\n\n{script}", format)
     if vendored:
         before, heading, after = source.partition(f"\n{RUNTIME_HEADING}")
         source = f"{before}{heading}\n{vendored.text()}\n\n{after.lstrip()}"

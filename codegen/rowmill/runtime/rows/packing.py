@@ -26,14 +26,21 @@ def unpack_columns(data: bytes) -> list[Any]:
     return list(map(unpacked_value, marshal.loads(data)))
 
 
+def map_each_object(change: Callable[[Any], Any], values: list[Any]) -> list[Any]:
+    """Rows that share one object, such as an ancestor's value, go on sharing it."""
+    distinct = {id(value): value for value in values}
+    changed = {identity: change(value) for identity, value in distinct.items()}
+    return [changed[id(value)] for value in values]
+
+
 def packed_value(value: Any) -> Any:
     match value:
         case list() if MARSHALLED_TYPES.issuperset(map(type, value)):
             return value
         case list():
-            return list(map(packed_value, value))
+            return map_each_object(packed_value, value)
         case dict():
-            return {str(key): packed_value(item) for key, item in value.items()}
+            return {packed_value(k): packed_value(item) for k, item in value.items()}
         case Decimal():
             return "decimal", str(value)
         case datetime():
@@ -50,9 +57,9 @@ def unpacked_value(value: Any) -> Any:
         case list() if MARSHALLED_TYPES.issuperset(map(type, value)):
             return value
         case list():
-            return list(map(unpacked_value, value))
+            return map_each_object(unpacked_value, value)
         case dict():
-            return {key: unpacked_value(item) for key, item in value.items()}
+            return {unpacked_value(k): unpacked_value(v) for k, v in value.items()}
         case (kind, text):
             return TEXT_READERS[kind](text)
     return value
