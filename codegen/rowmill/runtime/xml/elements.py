@@ -102,7 +102,8 @@ class ResolvedElement:
         self.meaning: object = type(state), context
         # The rest tells the machine which of its steps it can leave out.
         self.unit: Any = parent and parent.state.unit  # whose records it is a part of
-        self.captures = tuple(filter(None, (state.other_attributes, self.markup)))
+        captures = state.other_attributes, self.markup
+        self.captures: list[Any] = list(filter(None, captures))
         self.reads_text = self.is_collecting or self.refuses_text or self.is_checked
         self.switches_text = bool(parent and parent.reads_text != self.reads_text)
         self.is_inner_text = is_inside and state.keeps_text
