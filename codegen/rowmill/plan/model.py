@@ -134,10 +134,6 @@ class Plan:
     diagnostics: tuple[Diagnostic, ...]  # warnings only
 
     @property
-    def needs(self) -> FlushPlan:
-        return self.flush
-
-    @property
     def states(self) -> Mapping[str, StatePlan]:
         """The states of an XML parser. Other formats have none of this type."""
         return self.splitting.states if isinstance(self.splitting, XmlSplitting) else {}
