@@ -104,6 +104,7 @@ class Run:
                 self.build(self.raw.closed_counts())  # a bad value may stand before it
                 raise
         yield from self.build(self.raw.counts)[1]
+        self.raw.rows.clear()  # or they would wait for the garbage collector
 
     def held_rows(self) -> int:
         return sum(self.raw.counts.values()) - sum(self.raw.released.values())
