@@ -51,7 +51,7 @@ def run_passes(
     resolver = PathResolver(schema, report)
     sources = SourcePlanner(resolver)
     if is_xml:
-        columns, planned = ColumnPlanner(sources, is_drafted), descriptor
+        columns, planned = ColumnPlanner(sources, is_drafted, is_strict), descriptor
     else:
         columns = JsonColumnPlanner(sources, is_drafted=False)
         planned = from_record(descriptor, report)
@@ -79,8 +79,8 @@ def run_passes(
     report.stop_on_errors()
 
     # 6. Decide which rows must wait for a value that comes later.
-    needs = sources.needs(claims, overlapped)
-    plan = Plan(tables, splitting, needs, report.diagnostics)
+    flush = sources.flush_plan(claims, overlapped)
+    plan = Plan(tables, splitting, flush, report.diagnostics)
 
     # 7. For a strict parser, compile the schema's rules.
     if is_strict and schema and schema.named:

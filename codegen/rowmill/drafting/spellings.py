@@ -55,10 +55,18 @@ def _unpadded(digits: int) -> str:
 
 
 def decimal_spelling(places: int | None) -> str:
-    """The regex of decimals with that many places; for None, with no zero at the end."""
+    """The regex of whole numbers and of decimals with that many places.
+
+    For None, any fraction that does not end in zero. So two fractions that match never
+    have one value, as 9.1 and 9.10 do.
+    """
     if places is None:
         fraction = _unpadded(MOST_PLACES)
         return f"(?:{_INTEGER}(?:{fraction})?|-0{fraction})"
+    return f"(?:{_padded(places)}|{_INTEGER})"
+
+
+def _padded(places: int) -> str:
     nonzero = "|".join(
         f"{'0' * zeros}[1-9][0-9]{{{places - zeros - 1}}}" for zeros in range(places)
     )
@@ -74,7 +82,8 @@ def with_inferred_type(column: C, inferred: SimpleType) -> C:
 def _preferences() -> Iterator[SimpleType]:
     """Within each of these types, equal values have equal text."""
     yield _typed("xs:integer", "integer", _INTEGER)
-    for places in (None, *range(1, MOST_PLACES + 1)):
+    # 1.25 and 2.75 are taken for money, which 10.50 may follow; 1.5 and 2.5 are not.
+    for places in (*range(2, MOST_PLACES + 1), None, 1):
         yield _typed("xs:decimal", "decimal", decimal_spelling(places), places)
     yield _typed("xs:boolean", "boolean", EXACT_SPELLINGS["boolean"])
     yield _typed("xs:date", "date", CALENDAR_DAY)
@@ -86,7 +95,13 @@ def _preferences() -> Iterator[SimpleType]:
 
 @cache
 def _candidates() -> dict[re.Pattern[str], SimpleType]:
-    return {re.compile(simple.spelling): simple for simple in _preferences()}
+    """By what the samples must match. They show their places only if all have them."""
+    return {
+        re.compile(
+            _padded(n) if (n := simple.fraction_digits) else simple.spelling
+        ): simple
+        for simple in _preferences()
+    }
 
 
 class Spellings:

@@ -254,7 +254,7 @@ def _merged_columns(
     for column, drafted in stored:
         names.take(column.name or "")
         is_inferred = column.exact and column.type == "decimal"
-        if is_inferred and drafted and drafted.type in ("decimal", "integer"):
+        if is_inferred and drafted and drafted.type == "decimal":
             column = replace(column, places=drafted.places)
         yield column
     yield from (replace(c, name=names.first_free(c.name or "")) for c in added)

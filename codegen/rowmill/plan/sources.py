@@ -355,5 +355,3 @@ class SourcePlanner:
         sole = dict(claim for node, claim in claims.items() if node not in overlapped)
         links, held = dict.fromkeys(self.raw_tables.links), dict.fromkeys(self.held)
         return FlushPlan(tuple(links), tuple(held), self.late, self.early, sole)
-
-    needs = flush_plan

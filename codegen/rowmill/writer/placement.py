@@ -200,6 +200,8 @@ class Placement:
             Conversion(conversion.kind, is_list=conversion.is_list),
             "map" if is_map else mapping.shape,
             value=column.value,
+            # A header's element may be absent, and its columns are then null.
+            is_required=column.required and column.default is None and host is placed,
         )
         if column.meta in ("file", "position"):
             is_here = column.node == HERE and placed.row is placed.anchor

@@ -8,6 +8,7 @@ from ...descriptor.model import UP, ColumnSpec, Descriptor, Path, Step
 from ...diagnostics import Report
 from ...plan.columns import ColumnPlanner
 from ...plan.conversions import for_json
+from ...plan.mapping import ColumnMapping
 from ...plan.model import TablePlan
 from ...plan.path_tree import PathNode
 from ...plan.sources import ResolvedValue, RowSet
@@ -43,6 +44,11 @@ class JsonColumnPlanner(ColumnPlanner):
             return Conversion()  # it is known to be JSON
         conversion = super().conversion(column, value, simple, as_items)
         return conversion if column.places else for_json(conversion)
+
+    def has_no_nulls(self, values: list[ResolvedValue], mapping: ColumnMapping) -> bool:
+        """A value that is taken whole may be null, and an array's items have no name."""
+        is_xml_like = values[0].what not in ("markup", "name")
+        return is_xml_like and super().has_no_nulls(values, mapping)
 
 
 def from_record(descriptor: Descriptor, report: Report) -> Descriptor:

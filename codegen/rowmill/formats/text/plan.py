@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ...descriptor.naming import DistinctNames, column_name, table_name
 from ...diagnostics import Report
-from ...plan.conversions import conversion_of, type_label
+from ...plan.columns import column_plan
+from ...plan.conversions import conversion_of
 from ...plan.keys import check_key_is_among, free_name, join_column, keyed
 from ...plan.mapping import (
     FILE,
@@ -173,13 +174,13 @@ class TextPlanner:
             column = replace(column, pattern=None)  # it has found the value already
         simple = column.sampled or SimpleType()
         conversion = conversion_of(column, simple, bool(column.sampled), self.report)
-        label = type_label(conversion, column)
-        if source.link:
-            items = (ValueSource(source.field, (ParentLink(source.link),)),)
-            mapping = ColumnMapping(source.column, items, conversion, "list")
-            return ColumnPlan(mapping, f"list<{label}>", origin, False)
-        mapping = ColumnMapping(source.column, (ValueSource(source.field),), conversion)
-        return ColumnPlan(mapping, label, origin, conversion.default is None)
+        routes = (ParentLink(source.link),) if source.link else ()
+        sources = (ValueSource(source.field, routes),)
+        mapping = ColumnMapping(
+            source.column, sources, conversion, "list" if routes else "one"
+        )
+        is_file_name = source.field == FILE and conversion.is_text
+        return column_plan(column, mapping, origin, is_file_name)
 
     def check_key(self, table: TextTable, columns: list[ColumnPlan]) -> None:
         types = {column.name: column.type for column in columns}

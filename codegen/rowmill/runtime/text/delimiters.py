@@ -17,7 +17,7 @@ class TextFault(Exception):
     def __init__(self, offset: int, reason: str, remedy: Remedy = "") -> None:
         self.offset = offset
         self.reason = reason
-        self.remedy = remedy
+        self.remedy: Remedy = remedy
 
 
 def slices_of(text: str, starts: list[int], lengths: Iterator[int]) -> list[str]:

@@ -33,6 +33,7 @@ class FieldFinder(Protocol):
 
     def find(self, texts: list[str], wanted: Collection[str], /) -> Entries:
         """`wanted` has the names that columns source, case folded."""
+        ...
 
 
 def places_by_name(names: Sequence[str | None]) -> dict[str | int, Sequence[int]]:
@@ -226,7 +227,7 @@ class ByPattern(NamedTuple):
             texts = list(map(with_plain_line_ends, texts))
         if not self.takes_each:
             firsts = map(pattern.search, texts)
-            values = [found and found[group] or "" for found in firsts]
+            values = [(found and found[group]) or "" for found in firsts]
             return Entries(values, (), {1: range(len(texts))}, width=1)
         rows = [
             [found[group] or "" for found in pattern.finditer(text) if found[0]]

@@ -125,7 +125,8 @@ def first_fault(
 
     if term:
         parent = validator.element = StandInParent(validator.compiled, term)
-        validator.state, validator.ancestors = parent.start, [(parent, parent.start)]
+        validator.state = parent.start
+        validator.ancestors = [(parent, parent.start)]
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = lambda text: raise_if(validator.text(text))

@@ -62,7 +62,7 @@ def columns_in(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> Colum
 def columns_of_fields(fields: Sequence[str], order: Sequence[str]) -> Sequence[str]:
     """A row type renames the columns whose names cannot be fields."""
     is_own = len(fields) == len(order) and all(
-        field == name or field not in order and not is_field_name(name)
+        field == name or (field not in order and not is_field_name(name))
         for field, name in zip(fields, order, strict=True)
     )
     return order if is_own else fields
@@ -130,7 +130,7 @@ def comparable(texts: Sequence[Any], column: InputColumn) -> Sequence[Any]:
     if not column.is_exact_number:
         return texts
     joined = "\0" + "\0".join(filter(None, texts))
-    if not any(map(joined.__contains__, (".", "+", "-0", "\0" "0"))):
+    if not any(map(joined.__contains__, (".", "+", "-0", "\x000"))):
         return texts
     return map_distinct(lambda text: spell_decimal(Decimal(text)), texts)
 

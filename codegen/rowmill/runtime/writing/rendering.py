@@ -28,6 +28,7 @@ from .value_checks import TextChecker
 from .write_plan import (
     ChildTableSlot,
     ElementTemplate,
+    InputColumn,
     TemplatePart,
     WritePlan,
     inner_margin,
@@ -35,6 +36,16 @@ from .write_plan import (
 
 ORDERS_KEPT = 1 << 12
 NIL_TAG_END = ' xsi:nil="true"/>'
+
+
+def refuse_nulls(column: InputColumn, cells: Cells) -> None:
+    """REQUIRED. A list or map that is null has no items, and so no null ones."""
+    for index, cell in enumerate(cells[column.name]):
+        values = [cell] if column.shape == "one" else cell or ()
+        if column.shape == "map":
+            values = [value for _, value in values]
+        if None in values:
+            raise cells.fault(index, column.name, "it is REQUIRED, but it is null")
 
 
 class Renderer:
@@ -87,6 +98,9 @@ class Renderer:
         size, template = cells.size, self.write_plan.tables[slot.table].template
         for column, value in self.constants[slot.table].items():
             cells[column] = [value] * size
+        for each in self.write_plan.tables[slot.table].inputs:
+            if each.is_required and each.is_read:
+                refuse_nulls(each, cells)
         parents = cells[PARENT_VALIDATORS]
         if is_uniform(parents):
             return self.elements(template, slot.names, cells, parents[0], margin)

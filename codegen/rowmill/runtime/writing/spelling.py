@@ -126,7 +126,7 @@ def collection_in(value: Any, wanted: type[Any]) -> Any:
         except (ValueError, RecursionError):
             raise invalid(value, f"a JSON {in_json}") from None
     if not isinstance(value, (list, tuple) if wanted is list else Mapping):
-        raise ValueError(f"{value!r:.60} is not a {noun}")
+        raise ValueError(f"{value!r:.60} is not a {noun}")  # noqa: TRY004
     return value
 
 

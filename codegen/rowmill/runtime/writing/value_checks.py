@@ -236,7 +236,8 @@ class TextChecker:
     def check_references(self) -> None:
         missing = next(iter(self.ids.references), "")
         if fault := self.ids.end_document(""):
-            raise WriteError(fault, *self.referrers.get(missing, ()))
+            place = self.referrers.get(missing)
+            raise WriteError(fault, *place) if place else WriteError(fault)
 
 
 def escaped_all(texts: Sequence[str], escapes: Mapping[str, str]) -> Sequence[str]:

@@ -24,6 +24,7 @@ class InputColumn(NamedTuple):
         "data", "json", "present", "position", "total", "ignored", "join", "origin"
     ] = "data"
     value: str | None = None  # the constant that VALUE gives
+    is_required: bool = False  # a null is an error, among its items too
 
     @property
     def is_read(self) -> bool:

@@ -48,11 +48,12 @@ class DocumentWriter(NamedTuple):
 
     def write(self, rows: Writable, out: Outlet) -> None:
         if isinstance(rows, Mapping):
+            given: Any = rows
             known = self.write_plan.tables
             orders = {name: list(known[name].stored_columns) for name in known}
             tables = {
-                name: column_batches(rows[name], name, orders.get(name, ()))
-                for name in rows
+                name: column_batches(given[name], name, orders.get(name, ()))
+                for name in given
             }
             self.tables(tables, out)
         else:
