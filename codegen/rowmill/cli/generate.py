@@ -81,7 +81,8 @@ def files_of(
     from ..project.generation import generated
     from ..project.shared_runtime import CannotGenerate
 
-    files, is_ok = {}, True
+    files: dict[str, str] = {}
+    is_ok = True
     for parser in parsers:
         try:
             result = generated(parser, trusts_stamps)
