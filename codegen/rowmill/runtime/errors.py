@@ -18,7 +18,7 @@ class ParseError(ValueError):
         self.line = line
         self.path = path
         self.reason = reason
-        self.remedy = remedy
+        self.remedy: Remedy = remedy
 
     def __str__(self) -> str:
         where = f"{self.source}:{self.line}" if self.line else self.source
