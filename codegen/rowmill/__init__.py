@@ -32,7 +32,7 @@ __all__ = [
 
 
 def compile(
-    schema: str | PathLike[str] | None = None,
+    schema: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
     descriptor: str | PathLike[str] | None = None,
     *,
     samples: Source | None = None,
@@ -48,15 +48,17 @@ def compile(
     """Compile a parser in memory, or raise CompileError with every problem.
 
     Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
+    Several schemas are versions of one input.
     With `strict` it refuses what the XSD refuses.
     `dtd` and `limits` are used for the samples, and are the parser's defaults.
     """
     from .api import Parser
     from .compiler.compiler import Compiler
     from .compiler.options import CompileOptions
+    from .formats.options import as_files
 
     options = CompileOptions(
-        schema,
+        as_files(schema),
         descriptor,
         samples,
         root,
@@ -64,8 +66,8 @@ def compile(
         table_prefix,
         tuple(schema_dirs),
         encoding,
-        dtd,
-        limits,
-        strict,
+        dtd=dtd,
+        limits=limits,
+        strict=strict,
     )
     return Parser(Compiler(options))

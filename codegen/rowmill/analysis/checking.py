@@ -66,7 +66,7 @@ def schema_changes(options: CompileOptions, old: File, new: File) -> list[Change
     """
     versions: list[SchemaVersion] = []
     for path in (old, new):
-        checked = check_parser(replace(options, schema=path))
+        checked = check_parser(replace(options, schema=(path,)))
         if checked.schema is None or not (checked.plan or versions):
             raise CompileError(checked.diagnostics)
         versions.append(

@@ -69,7 +69,8 @@ def check(
         if format == "text":
             show(checked.diagnostics, format)
         if format == "text" and checked.plan:
-            name = parser.output or parser.options.descriptor or parser.options.schema
+            schemas = ", ".join(map(str, parser.options.schema))
+            name = parser.output or parser.options.descriptor or schemas
             label = f"{name}: " if name and parser is not given else ""
             verdict = "denied" if is_denied else "ok"
             say(f"{label}{verdict}: {summary(checked.plan, warnings)}")

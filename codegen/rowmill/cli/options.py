@@ -23,7 +23,9 @@ COMPILE_OPTIONS = {
         "-s",
         "--schema",
         metavar="XSD",
-        help="The XML Schema. Without it, one is inferred from any samples.",
+        multiple=True,
+        help="The XSD or WSDL; repeat it for several versions."
+        " Without it, one is inferred from any samples.",
     ),
     "descriptor": click.option(
         "-d",

@@ -46,6 +46,8 @@ def report(
     if format == "mermaid" or (not format and is_named_mermaid):
         text = diagram(checked.plan)
     else:
-        files = [os.path.basename(f) for f in (options.descriptor, options.schema) if f]
+        files = [
+            os.path.basename(f) for f in (options.descriptor, *options.schema) if f
+        ]
         text = page(checked.plan, checked.schema, files, warnings)
     write_files(output, text, if_exists)

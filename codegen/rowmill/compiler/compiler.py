@@ -36,7 +36,7 @@ class Build(NamedTuple):
 def with_absolute_paths(options: CompileOptions) -> CompileOptions:
     return replace(
         options,
-        schema=Path(options.schema or "").absolute(),
+        schema=tuple(Path(file).absolute() for file in options.schema),
         descriptor=Path(options.descriptor or "").absolute(),
         schema_dirs=tuple(Path(folder).absolute() for folder in options.schema_dirs),
     )
@@ -44,7 +44,7 @@ def with_absolute_paths(options: CompileOptions) -> CompileOptions:
 
 def cache_entry(options: CompileOptions) -> CacheEntry | None:
     """Only a parser made from a schema and a descriptor, with no samples, is cached."""
-    if options.schema is None or options.descriptor is None or options.samples:
+    if not options.schema or options.descriptor is None or options.samples:
         return None
     settings = replace(with_absolute_paths(options), descriptor=None)
     folders = list(map(Path, settings.schema_dirs))
@@ -107,7 +107,7 @@ class Compiler:
     def choose_format(self, source: Rereadable) -> None:
         """Let the data choose the format, unless a schema, descriptor or sample has."""
         options = self.options
-        if options.descriptor is None and options.schema is None and not self.sample:
+        if options.descriptor is None and not options.schema and not self.sample:
             from .formats import format_of_source
 
             self.format = format_of_source(source)(options, self.report)

@@ -26,10 +26,10 @@ def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat
     if options.descriptor is not None:
         by_root = {format.root: format for format in FORMATS}
         chosen = by_root[root_of(Path(options.descriptor), report, tuple(by_root))]
-    if options.schema is not None and chosen is not XmlFormat:
+    if options.schema and chosen is not XmlFormat:
         message = f"an XSD is for XML, and the descriptor is a {chosen.root}"
         report.give_up("needless-schema", message, hint="leave the schema out")
-    if options.strict and options.schema is None:
+    if options.strict and not options.schema:
         message = "--strict checks XML against an XSD, and none is given"
         report.give_up("strict-needs-schema", message, hint="give one with -s")
     return chosen

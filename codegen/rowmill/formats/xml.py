@@ -32,11 +32,11 @@ class XmlFormat(Format[Descriptor, Sample]):
     def __init__(self, options: FormatOptions, report: Report) -> None:
         super().__init__(options, report)
         self.schema: Schema | None = None
-        if options.schema is not None:
+        if options.schema:
             from ..schema.xsd import read_schema  # xmlschema is slow to import
 
             folders = list(map(Path, options.schema_dirs))
-            self.schema = read_schema(Path(options.schema), report, folders)
+            self.schema = read_schema(Path(options.schema[0]), report, folders)
             self.schema_files = self.schema.files
         self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
 

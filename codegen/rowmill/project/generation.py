@@ -84,8 +84,9 @@ def compiled_module(
 def made_from(parser: ProjectParser) -> Iterator[str]:
     """Lines for the header. They name no folder, which would differ between machines."""
     options = parser.options
-    schema, descriptor = options.schema, options.descriptor
-    yield f"Schema: {os.path.basename(schema) if schema else 'none'}"
+    descriptor = options.descriptor
+    for schema in options.schema or ["none"]:
+        yield f"Schema: {os.path.basename(schema)}"
     yield f"Descriptor: {os.path.basename(descriptor) if descriptor else 'drafted'}"
     flags = {
         "--strict": options.strict,

@@ -98,7 +98,7 @@ def files(value: object, folder: Path) -> tuple[str, ...]:
 # Each key is an option's long name. It has the class and the field that it fills, and
 # the function that reads its value.
 KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
-    "schema": (CompileOptions, "schema", path),
+    "schema": (CompileOptions, "schema", paths),
     "descriptor": (CompileOptions, "descriptor", path),
     "output": (ProjectParser, "output", path),
     "sample": (CompileOptions, "samples", files),

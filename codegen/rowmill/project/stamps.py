@@ -39,8 +39,8 @@ def code_digest() -> str:
 
 
 def possible_schemas(options: CompileOptions) -> list[Path]:
-    """The schema, those that it links to, and all that could stand in for a link."""
-    waiting = [Path(options.schema)] if options.schema else []
+    """The schemas, those that they link to, and all that could stand in for a link."""
+    waiting = list(map(Path, options.schema))
     for folder in options.schema_dirs:
         waiting += sorted(Path(folder).rglob("*.xsd"))
     found: dict[Path, None] = {}
@@ -74,7 +74,7 @@ def inputs_digest(parser: ProjectParser, form: Form) -> str | None:
     if not isinstance(samples, tuple):
         return None
     predicates = [each.rpartition(":") for each in options.predicates]
-    named = [options.schema, options.descriptor, options.dtd, *samples]
+    named = [*options.schema, options.descriptor, options.dtd, *samples]
     named += [file for file, _, _ in predicates]
     if not all(file is None or os.path.isfile(file) for file in named):
         return None
