@@ -9,25 +9,28 @@ docs/api.md is the reference, and CONTRIBUTING.md has the map of the packages.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from os import PathLike
-from typing import TYPE_CHECKING
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
 
 from .diagnostics import CompileError, Diagnostic
-from .runtime.errors import ParseError, WriteError
+from .runtime.errors import DestinationError, ParseError, WriteError
 from .runtime.options import Limits, Reject
 
 if TYPE_CHECKING:
     from .api import Parser
+    from .loading.result import LoadResult
     from .runtime.inputs.plain import Source
 
 __all__ = [
     "CompileError",
+    "DestinationError",
     "Diagnostic",
     "Limits",
     "ParseError",
     "Reject",
     "WriteError",
     "compile",
+    "load",
 ]
 
 
@@ -71,3 +74,22 @@ def compile(
         strict=strict,
     )
     return Parser(Compiler(options))
+
+
+def load(source: Source, output: str | PathLike[str], **options: Any) -> LoadResult:
+    """Read a source and store its tables. If it raises, nothing was stored.
+
+    The keywords are the arguments of `compile`, and the other options of `rowmill load`,
+    such as `if_exists="merge"` or `rejects="bad.jsonl"`.
+    """
+    from dataclasses import fields
+
+    from .compiler.compiler import Compiler
+    from .compiler.options import CompileOptions
+    from .loading.options import LoadOptions
+    from .running import run_load
+
+    names = {field.name for field in fields(CompileOptions)} & options.keys()
+    job = CompileOptions(**{name: options.pop(name) for name in names})
+    storing = LoadOptions(fspath(output), **options)
+    return run_load(Compiler(job), source, storing).result()

@@ -5,13 +5,18 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from math import inf
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .compiler.compiler import Compiler
 from .compiler.programs import program_from
 from .extras import require
+from .loading.options import LoadOptions
+from .loading.result import LoadResult
+from .running import run_load
 from .runtime.inputs.plain import Source
 from .runtime.inputs.rereading import rereadable
 from .runtime.inputs.sources import FilesPassedOver, report_passed_over
@@ -28,6 +33,9 @@ if TYPE_CHECKING:
     from .runtime.writing.writer import Outlet, Writable, WriteOptions
 
 __all__ = ["FilesPassedOver", "Parser", "WidenedColumn"]
+
+# The compile options that do not shape a parser, so that each load may give its own.
+READING = {"dtd", "limits", "predicates"}
 
 
 class WidenedColumn(UserWarning):
@@ -46,6 +54,7 @@ class Parser:
         build, defaults = compiler.build(), compiler.options
         # Planned at the first `write`: a descriptor that cannot write can still read.
         self._write_plan = cache(compiler.write_plan)
+        self._compiler = compiler
         self.program = program_from(build.source)
         self.TABLES = self.program.tables
         self.diagnostics = build.diagnostics
@@ -82,6 +91,17 @@ class Parser:
 
         write_plan = self._write_plan(not isinstance(rows, Mapping))[0]
         DocumentWriter(write_plan, encoding, **options).write(rows, out)
+
+    def load(
+        self, source: Source, output: str | PathLike[str], **options: Any
+    ) -> LoadResult:
+        """Store the tables, as `rowmill.load` does. If it raises, nothing was stored."""
+        compiler = self._compiler.pinned()
+        reading = {name: options.pop(name) for name in READING & options.keys()}
+        compiler.options = replace(compiler.options, **reading)
+        return run_load(
+            compiler, source, LoadOptions(fspath(output), **options)
+        ).result()
 
     def to_arrow(
         self, source: Source, threads: int | None = None, **options: Unpack[ReadOptions]

@@ -5,7 +5,7 @@ other files serve them:
 
 - `options.py`, `project_option.py`: the options that commands share.
 - `output.py`: messages, and writing files.
-- `progress.py`, `spark.py`: the progress bar of `load`, and `load --spark`.
+- `progress.py`: the progress bar and the summary of `load`.
 - `preview_rows.py`, `preview_text.py`: what `preview` draws.
 """
 
@@ -17,6 +17,7 @@ import click
 
 from ..diagnostics import CompileError
 from ..extras import MissingExtra
+from ..loading.options import OptionError
 from ..runtime.errors import DestinationError, MissingPredicate, ParseError, WriteError
 from ..runtime.inputs.sources import FilesPassedOver
 from ..runtime.outputs.folders import termination_as_interrupt
@@ -56,7 +57,7 @@ class Commands(click.Group):
             show_diagnostics(error.diagnostics)
         except (ParseError, WriteError, DestinationError, MissingExtra) as error:
             say(f"error: {error}")
-        except MissingPredicate as error:
+        except (MissingPredicate, OptionError) as error:
             raise click.UsageError(str(error)) from None
         except BrokenPipeError:
             raise  # click ends quietly

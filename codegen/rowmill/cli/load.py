@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..destinations import OUTPUT_FORMATS, shown
-from ..extras import require
+from ..loading.options import CHOICES, LoadOptions
 from .options import with_compile_options
 from .output import show_diagnostics
-from .spark import load_on_spark
 
 if TYPE_CHECKING:
     from ..compiler.options import CompileOptions
@@ -47,17 +46,18 @@ def settle_libraries() -> None:
 @click.option("--format", type=click.Choice(OUTPUT_FORMATS), help="Default: parquet.")
 @click.option(
     "--if-exists",
-    type=click.Choice(["fail", "replace", "append"]),
+    type=click.Choice(CHOICES["if_exists"]),
     default="fail",
     show_default=True,
     help="What to do when a table is already there.",
 )
 @click.option(
-    "--reload", is_flag=True, help="Append also the inputs that are stored already."
+    "--reload", is_flag=True, help="Load also the inputs that are stored already."
 )
+@click.option("--allow-empty", is_flag=True, help="Having no input is no error.")
 @click.option(
     "--formulas",
-    type=click.Choice(["mark", "keep"]),
+    type=click.Choice(CHOICES["formulas"]),
     default="mark",
     show_default=True,
     help="In CSV, put a ' before text that a spreadsheet would run.",
@@ -69,11 +69,17 @@ def settle_libraries() -> None:
     "--reject-files", is_flag=True, help="Set the whole file of a bad record aside."
 )
 @click.option(
+    "--max-rejects", metavar="N|N%", help="With more rejects than this, store nothing."
+)
+@click.option(
+    "--summary", metavar="FILE", help="Write the result as JSON; - is standard output."
+)
+@click.option(
     "--threads", type=click.IntRange(min=1), metavar="N", help="Default: all cores."
 )
 @click.option(
     "--engine",
-    type=click.Choice(["auto", "machine", "patterns", "scanner"]),
+    type=click.Choice(CHOICES["engine"]),
     default="auto",
     help="The lane to try first. The rows are the same.",
 )
@@ -84,39 +90,17 @@ def settle_libraries() -> None:
     metavar="N",
     help="Input for one Spark task; 0 is a file each. Default: 128 MiB.",
 )
-def load(
-    job: CompileOptions,
-    inputs: tuple[str, ...],
-    reject_files: bool,
-    threads: int | None,
-    engine: str,
-    spark: str | None,
-    split_bytes: int | None,
-    **storing: Any,
-) -> None:
+def load(job: CompileOptions, inputs: tuple[str, ...], **given: Any) -> None:
     """Read files, folders, archives or - (standard input), and store their tables."""
-    output, if_exists = storing["output"], storing["if_exists"]
-    if reject_files and not storing["rejects"]:
-        raise click.UsageError("--reject-files needs --rejects FILE")
-    if spark:
-        return load_on_spark(job, inputs, output, if_exists, spark, split_bytes)
-    if split_bytes is not None:
-        raise click.UsageError("--split-bytes needs --spark MASTER")
-    require("load", "pyarrow", "numba")
+    options = LoadOptions(**given)
     settle_libraries()
-    from ..arrow.stream import usable_cores
     from ..compiler.compiler import Compiler
-    from ..loading.storing import load_into
-    from ..loading.target import LoadTarget
+    from ..running import run_load
     from .progress import ProgressBar, show_summary
 
-    compiler, threads = Compiler(job).read(), threads or usable_cores()
-    options = job.read_options._replace(engine=engine, reject_files=reject_files)
-    target = LoadTarget(**storing)
+    compiler = Compiler(job)
     with ProgressBar() as progress:
-        summary, set_aside = load_into(
-            target, compiler, inputs, options, progress, threads
-        )
+        summary = run_load(compiler, inputs, options, progress)
     show_diagnostics(summary.diagnostics)
-    show_summary(summary, shown(output), progress, set_aside)
-    sys.exit(3 if set_aside and set_aside.count else 0)
+    show_summary(summary, shown(options.output), progress)
+    sys.exit(3 if summary.rejected else 0)

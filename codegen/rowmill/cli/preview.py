@@ -32,6 +32,6 @@ def preview(job: CompileOptions, inputs: tuple[str, ...], count: int) -> None:
     from ..loading.preview import first_rows
     from .preview_rows import show_rows
 
-    found = first_rows(Compiler(job).read(), inputs, count)
+    found = first_rows(Compiler(job), inputs, count)
     show_diagnostics(found.diagnostics)
     show_rows(found)

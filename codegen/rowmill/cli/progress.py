@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from ..loading.empty_columns import first_few
 from ..runtime.inputs.sources import passed_over_notices
-from ..runtime.outputs.folders import RejectsFile
 from .output import counted, say, show_notices
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from ..loading.load import Summary
+    from ..loading.summary import Summary
 
 
 class ProgressBar:
@@ -58,17 +57,15 @@ class ProgressBar:
             self.bar.advance(self.task, count)
 
 
-def show_summary(
-    summary: Summary, output: str, progress: ProgressBar, rejects: RejectsFile | None
-) -> None:
+def show_summary(summary: Summary, output: str, progress: ProgressBar) -> None:
     show_notices(summary.notices + passed_over_notices(summary.passed_over))
     if summary.skipped:
         say(
             f"skipped {counted(len(summary.skipped), 'input')} with content that is"
             f" loaded already: {first_few(summary.skipped, 10)} (--reload loads it again)"
         )
-        if not summary.loaded:
-            return say(f"nothing new for {output}")
+    if not summary.tables and not summary.loaded:
+        return say(f"nothing new for {output}")
     lines = [("table", "rows", "joins")]
     keys = {name: f" = {name}.{table.key}" for name, table in summary.tables.items()}
     for name, table in summary.tables.items():
@@ -87,12 +84,14 @@ def show_summary(
         f" written to {output}: {megabytes:,.1f} MB in {progress.seconds:.1f} s"
         f"{speed} ({', '.join(shares)})"
     )
-    if rejects:
-        records = rejects.count - rejects.files
-        files = f", and {counted(rejects.files, 'whole file')} rejected"
+    for name, count in summary.deleted.items():
+        say(f"{counted(count, 'row')} deleted from {name}")
+    if summary.rejects_path:
+        records = summary.rejected - summary.rejected_files
+        files = f", and {counted(summary.rejected_files, 'whole file')} rejected"
         say(
             f"{counted(summary.records + records, 'record')} read = {summary.records:,} loaded"
             f" + {records:,} rejected"
-            + (files if rejects.files else "")
-            + (f": see {rejects.path}" if rejects.count else "")
+            + (files if summary.rejected_files else "")
+            + (f": see {summary.rejects_path}" if summary.rejected else "")
         )

@@ -6,6 +6,7 @@ The passes are imported late, so that a parser from the cache starts quickly.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from ..runtime.inputs.sources import inputs, report_passed_over
 from ..runtime.inputs.streams import Input
 from .cache import CacheEntry
 from .options import CompileOptions
-from .programs import program_of
+from .programs import program_from, program_of
 
 if TYPE_CHECKING:
     from ..formats.base import AnyFormat, Sampled
@@ -68,17 +69,36 @@ class Compiler:
         self.followed: str | None = None  # which of them the last plan was made from
         self.last_descriptor: Any = None
         self.sample: Sampled | None = None  # what the samples hold, if there are any
+        self.takes_samples = True  # from a load's inputs, if the options name none
+        self._is_format_chosen = bool(options.descriptor or options.schema)
         self._entry = cache_entry(options)
         self.cached = self._entry.source() if self._entry else None  # a parser's source
         if self.cached is not None:  # the files may be read later, from another folder
             self.options = with_absolute_paths(options)
         else:
             self.format = self._read_format()
+        # For the record of a load, by which time the file may have changed.
+        path = options.descriptor
+        self.descriptor_content = Path(path).read_bytes() if path else None
         if options.samples:
             self._read_samples(options.samples)
 
-    def read(self) -> Self:
-        return self
+    def pinned(self) -> Self:
+        """A copy for one load, whose tables follow neither its inputs nor later edits."""
+        compiler = copy(self)
+        compiler.takes_samples = False
+        return compiler
+
+    @property
+    def extensions(self) -> tuple[str, ...]:
+        """Of the files to read. Until the data has chosen the format, those of all."""
+        if self.cached is not None:
+            return program_from(self.cached).extensions
+        if self._is_format_chosen:
+            return self.format.extensions
+        from .formats import FORMATS
+
+        return tuple(each for format in FORMATS for each in format.extensions)
 
     @cached_property
     def format(self) -> AnyFormat:
@@ -111,11 +131,12 @@ class Compiler:
             from .formats import format_of_source
 
             self.format = format_of_source(source)(options, self.report)
+            self._is_format_chosen = True
 
     @property
     def wants_sample(self) -> bool:
         """Whether the tables depend on data that the options do not name."""
-        if self.cached is not None:
+        if self.cached is not None or not self.takes_samples:
             return False
         written = self.format.written
         return self.sample is None and (written is None or self.format.is_open(written))

@@ -1,5 +1,6 @@
 """Everything that a parser is compiled from."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,8 @@ class CompileOptions(FormatOptions):
     dtd: File | None = None
     limits: Limits = Limits()
     strict: bool = False
-    predicates: tuple[str, ...] = ()  # each as FILE.py:FUNCTION
+    # Each as FILE.py:FUNCTION, or the functions themselves by name.
+    predicates: Sequence[str] | Mapping[str, Callable[[str], object]] = ()
 
     @property
     def has_unchecked_paths(self) -> bool:
@@ -29,5 +31,6 @@ class CompileOptions(FormatOptions):
     @cached_property
     def read_options(self) -> Options:
         """The run-time options for reading samples, and the parser's defaults."""
-        predicates = predicates_from(self.predicates)
+        given = self.predicates
+        predicates = given if isinstance(given, Mapping) else predicates_from(given)
         return Options(dtd=self.dtd, limits=self.limits, predicates=predicates)

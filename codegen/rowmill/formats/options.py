@@ -27,3 +27,6 @@ class FormatOptions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "schema", as_files(self.schema))
+        object.__setattr__(self, "schema_dirs", as_files(self.schema_dirs))
+        if self.record_unit is not None:  # a Python caller may give a number
+            object.__setattr__(self, "record_unit", str(self.record_unit))

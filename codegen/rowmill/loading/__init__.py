@@ -2,6 +2,8 @@
 
 A compiler and the inputs go in. The rows go to a destination, and a `Summary` comes out.
 
+    options              `LoadOptions`: the options of the command and of `rowmill.load`
+    summary, result      what a load reports; the public part of that, and its JSON file
     storing              `load_into`, the entry: a load with its history and its rejects
     target               where a load writes
     load                 `Load`: takes a sample, and drafts again until that suits
@@ -9,6 +11,7 @@ A compiler and the inputs go in. The rows go to a destination, and a `Summary` c
     digests              finds the inputs whose content is stored already
     stored_descriptors   finds the earlier loads into the same tables
     rejects              the file of records that were set aside
+    empty_sources        `--allow-empty`
     empty_columns        notices of tables and columns that no data filled
     preview              `rowmill preview`
 """

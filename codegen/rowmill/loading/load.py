@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,45 +12,20 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
-from ..diagnostics import CompileError, Diagnostic
+from ..diagnostics import CompileError
 from ..runtime.errors import ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import Rereadable
 from ..runtime.inputs.sources import inputs, stored_size
 from ..runtime.inputs.streams import Input, in_memory
 from ..runtime.options import Options
-from ..runtime.tables import Table
 from ..scanner.excerpts import Excerpts
+from .summary import Progress, Summary
 
 if TYPE_CHECKING:
     from ..formats.base import Sampled
 
 MOST_IN_EXCERPTS = 24 << 20
-
-
-class Progress(Protocol):
-    def begin(self, activity: str, total: Callable[[], int | None]) -> None:
-        """`total` lists and sizes every input, so it is called only if it is shown."""
-
-    def advance(self, count: int, /) -> None: ...
-
-
-@dataclass
-class Summary:
-    """What a load did. For `orders`, `rows` counts the tables orders and lines."""
-
-    diagnostics: tuple[Diagnostic, ...]
-    tables: dict[str, Table] = field(default_factory=dict)
-    rows: Counter[str] = field(default_factory=Counter)
-    # By the name of an input, and then by table.
-    input_rows: dict[str, Counter[str]] = field(default_factory=dict)
-    records: int = 0
-    notices: list[str] = field(default_factory=list)
-    engine_bytes: dict[str, int] = field(default_factory=dict)
-    # Names of inputs.
-    loaded: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -12,11 +12,12 @@ from ..compiler.compiler import Compiler
 from ..compiler.programs import program_from
 from ..destinations import Destination
 from ..runtime.options import Options
-from ..runtime.outputs.folders import RejectsFile
 from ..runtime.rows.run import BatchPolicy
 from ..scanner.excerpts import Excerpts
 from .empty_columns import EmptyColumns
-from .load import LoadInputs, Summary
+from .load import LoadInputs
+from .rejects import Rejects
+from .summary import Summary
 
 if TYPE_CHECKING:
     from ..formats.base import Sampled
@@ -29,8 +30,8 @@ class LocalRunner:
     compiler: Compiler
     destination: Destination
     options: Options
-    rejects: RejectsFile | None
-    threads: int
+    rejects: Rejects | None
+    threads: int | None
 
     def restart(self) -> None:
         self.destination.restart()
@@ -65,6 +66,8 @@ class LocalRunner:
                     summary.rows[table.name] += len(rows)
                     summary.records += records
                     empty.note_rows(table, len(rows))
+                    if self.rejects:
+                        self.rejects.check_count()
         summary.notices = notices + stream.notices + empty.notices()
         summary.input_rows = counter.totals()
         summary.engine_bytes = dict(+stream.shares)

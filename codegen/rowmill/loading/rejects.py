@@ -6,16 +6,20 @@ import shutil
 from contextlib import suppress
 from tempfile import NamedTemporaryFile
 
-from ..runtime.errors import DestinationError
+from ..runtime.errors import DestinationError, ParseError
 from ..runtime.options import Reject
-from ..runtime.outputs.folders import IfExists, RejectsFile
+from ..runtime.outputs.folders import RejectsFile
+from .options import LoadOptions
 
 
 class Rejects(RejectsFile):
     """It is put in place after the tables, when the load can no longer fail."""
 
-    def __init__(self, path: str, if_exists: IfExists) -> None:
-        super().__init__(path, if_exists)
+    def __init__(self, path: str, options: LoadOptions) -> None:
+        super().__init__(
+            path, "append" if options.keeps_stored_rows else options.if_exists
+        )
+        self.options = options
         self.first: Reject | None = None
         self.whole_inputs: set[str] = set()
         self.notices: list[str] = []
@@ -29,6 +33,21 @@ class Rejects(RejectsFile):
     def restart(self) -> None:
         super().restart()
         self.first, self.whole_inputs = None, set()
+
+    def check_count(self, loaded: int | None = None) -> None:
+        """Raises if there are too many. `loaded` are the other records, at the end."""
+        if not self.first:
+            return
+        if loaded == 0:
+            why = "everything was rejected"
+        elif self.options.has_too_many(self.count, loaded):
+            among = "" if loaded is None else f" of {self.count + loaded:,}"
+            limit = f"--max-rejects {self.options.max_rejects}"
+            why = f"the rejects come to {self.count:,}{among}, which is over {limit}"
+        else:
+            return
+        source, line, path, reason, _ = self.first
+        raise ParseError(source, line, path, f"{reason} ({why}, so nothing is stored)")
 
     def _commit(self) -> None:
         try:

@@ -23,9 +23,9 @@ class EarlierLoads(NamedTuple):
     ]  # the digests of those that are not in all, as the same rows
 
 
-def written_text(path: str | os.PathLike[str]) -> str:
+def written_text(content: bytes) -> str:
     """A descriptor's file as text, whatever its encoding."""
-    return minidom.parse(os.fspath(path)).toxml()
+    return minidom.parseString(content).toxml()
 
 
 def root_name(descriptor: str) -> str:

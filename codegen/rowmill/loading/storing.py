@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
-from ..compiler.programs import program_from
 from ..destinations import Destination
 from ..destinations.history import HistoryEntry, PendingLoad, entry_for
 from ..formats.widening import changed_meaning
@@ -16,10 +15,11 @@ from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs
-from ..runtime.options import Options
 from .digests import DigestSet, InputDigest, InputFilter
-from .load import Load, LoadInputs, Progress, Summary
+from .empty_sources import drop_empty_sources
+from .load import Load, LoadInputs
 from .local import LocalRunner
+from .options import LoadOptions
 from .rejects import Rejects
 from .stored_descriptors import (
     EarlierLoads,
@@ -29,7 +29,8 @@ from .stored_descriptors import (
     settings_of,
     written_text,
 )
-from .target import LoadTarget
+from .summary import Progress, Summary
+from .target import destination_for, output_test, refuse_to_overwrite
 
 ANOTHER_SHAPE = (
     "The stored descriptor cannot take this, and stored columns keep their types and"
@@ -42,30 +43,45 @@ class Overtaken(Exception):
     """Another load has changed what this one relied on, so it must start again."""
 
 
+class NothingToLoad(Exception):
+    """There is no input, and that is allowed. Raising it leaves the outputs as they are."""
+
+    def __init__(self, passed_over: list[str]) -> None:
+        self.summary = Summary((), passed_over=passed_over)
+
+
 def load_into(
-    target: LoadTarget,
-    compiler: Compiler,
-    source: Source,
-    options: Options,
-    progress: Progress,
-    threads: int,
-) -> tuple[Summary, Rejects | None]:
-    """If it raises, nothing was stored."""
+    compiler: Compiler, source: Source, options: LoadOptions, progress: Progress
+) -> Summary:
+    """A load in this process. If it raises, nothing was stored."""
+    reading = compiler.options.read_options._replace(
+        engine=options.engine, reject_files=options.reject_files
+    )
     with rereadable(source) as rereadable_source:
         for attempt in attempts(Overtaken):
-            with attempt, ExitStack() as outputs:
-                rejects = None
-                if target.rejects:
-                    rejects = Rejects(target.rejects, target.if_exists)
-                    outputs.enter_context(rejects)
-                destination = outputs.enter_context(target.open())
-                options = options._replace(rejects=rejects)
-                runner = LocalRunner(compiler, destination, options, rejects, threads)
-                load_inputs = LoadInputs(rereadable_source, progress)
-                load = Load(compiler, load_inputs, options, runner)
-                summary = RecordedLoad(load, target, destination, rejects).run()
-    summary.notices += destination.notices + (rejects.notices if rejects else [])
-    return summary, rejects
+            try:
+                with attempt, ExitStack() as outputs:
+                    rejects = None
+                    if options.rejects:
+                        rejects = outputs.enter_context(
+                            Rejects(options.rejects, options)
+                        )
+                    destination = outputs.enter_context(destination_for(options))
+                    reading = reading._replace(rejects=rejects)
+                    runner = LocalRunner(
+                        compiler, destination, reading, rejects, options.threads
+                    )
+                    load_inputs = LoadInputs(rereadable_source, progress)
+                    load = Load(compiler, load_inputs, reading, runner)
+                    summary = RecordedLoad(load, options, destination, rejects).run()
+            except NothingToLoad as nothing:
+                return nothing.summary
+    summary.notices += destination.notices
+    if rejects:
+        summary.notices += rejects.notices
+        summary.rejected, summary.rejected_files = rejects.count, rejects.files
+        summary.rejects_path = rejects.path
+    return summary
 
 
 class RecordedLoad:
@@ -78,23 +94,28 @@ class RecordedLoad:
     def __init__(
         self,
         load: Load,
-        target: LoadTarget,
+        options: LoadOptions,
         destination: Destination,
         rejects: Rejects | None,
     ) -> None:
-        self.load, self.compiler, self.target = load, load.compiler, target
+        self.load, self.compiler, self.options = load, load.compiler, options
         self.destination, self.rejects = destination, rejects
         compiler, source = load.compiler, load.inputs.source
         history = destination.history()
         source.items.admits = lambda _: True
-        source.items.is_output = target.output_test(compiler.options, source, history)
+        source.items.is_output = output_test(options, compiler.options, source, history)
+        self.passed_over: list[str] = []  # in sources that hold no input
+        if options.allow_empty:
+            self.passed_over = drop_empty_sources(source.items, compiler)
+            if not source.items.items:
+                raise NothingToLoad(self.passed_over)
         compiler.choose_format(source)
-        path = compiler.options.descriptor
-        self.written = written_text(path) if path else None
+        content = compiler.descriptor_content
+        self.written = None if content is None else written_text(content)
         self.earlier = self.earlier_loads(history)
         compiler.stored_descriptors = [] if self.written else self.earlier.descriptors
         stored = DigestSet(self.earlier.inputs)
-        self.filter = InputFilter(stored if target.skips_stored_inputs else None)
+        self.filter = InputFilter(stored if options.skips_stored_inputs else None)
         source.items.admits = self.filter.admits
         load.inputs.before_pass = self.filter.restart
 
@@ -108,16 +129,18 @@ class RecordedLoad:
         for name in lost:  # some of its rows may have been built, and then dropped
             summary.input_rows.pop(name, None)
         summary.skipped = [input.name for input in self.filter.skipped]
-        summary.passed_over = self.load.inputs.source.items.passed_over
+        summary.passed_over = (
+            self.passed_over + self.load.inputs.source.items.passed_over
+        )
         if has_input:
             self.count_records(summary)
-            self.target.refuse_to_overwrite(summary.loaded, summary.tables)
+            refuse_to_overwrite(self.options, summary.loaded, summary.tables)
             self.destination.record(self.pending_load(summary, loaded))
         return summary
 
     def earlier_loads(self, history: Sequence[HistoryEntry]) -> EarlierLoads:
         compiler = self.compiler
-        loads = history if self.target.if_exists == "append" else []
+        loads = history if self.options.keeps_stored_rows else []
         if self.written:
             return earlier_loads_for_descriptor(compiler.options, self.written, loads)
         return earlier_loads_for_draft(compiler.options, compiler.format.root, loads)
@@ -125,10 +148,9 @@ class RecordedLoad:
     def has_new_input(self) -> bool:
         if not (self.filter.stored and self.filter.stored.digests):
             return True
-        compiler = self.compiler
-        reader = program_from(compiler.cached) if compiler.cached else compiler.format
-        source = self.load.inputs.begin_pass("Comparing", reader.extensions)
-        return any(inputs(source, reader.extensions))
+        extensions = self.compiler.extensions
+        source = self.load.inputs.begin_pass("Comparing", extensions)
+        return any(inputs(source, extensions))
 
     def read(self) -> Summary:
         try:
@@ -161,16 +183,14 @@ class RecordedLoad:
                 )
 
     def count_records(self, summary: Summary) -> None:
-        """Raises if there are rejects and nothing else."""
+        """Raises if too many were rejected, or all."""
         rejects = self.rejects
         if not (summary.records or (rejects and rejects.count > rejects.files)):
             # The rows are whole documents, which cannot be set aside one by one.
             outermost = (n for n, table in summary.tables.items() if not table.parent)
             summary.records = sum(summary.rows[name] for name in outermost)
-        if rejects and rejects.first and not summary.records:
-            source, line, path, reason, _ = rejects.first
-            reason += " (everything was rejected, so nothing is stored)"
-            raise ParseError(source, line, path, reason)
+        if rejects:
+            rejects.check_count(summary.records)
 
     def pending_load(self, summary: Summary, loaded: list[InputDigest]) -> PendingLoad:
         compiler, job = self.compiler, self.compiler.options
@@ -191,7 +211,7 @@ class RecordedLoad:
             ),
         )
         is_first_draft = not (self.written or compiler.followed)
-        return PendingLoad(load, self.target.if_exists, is_first_draft, self.confirm)
+        return PendingLoad(load, self.options.if_exists, is_first_draft, self.confirm)
 
     def confirm(self, history: Sequence[HistoryEntry]) -> None:
         """Other loads may have been stored while this one was reading."""
@@ -200,6 +220,6 @@ class RecordedLoad:
         own = {input.digest for input in self.filter.admitted + self.filter.skipped}
         follows_data = not self.written or self.compiler.wants_sample
         if (follows_data and now.descriptors != then.descriptors) or (
-            self.target.skips_stored_inputs and own & changed
+            self.options.skips_stored_inputs and own & changed
         ):
             raise Overtaken

@@ -4,78 +4,65 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 from ..compiler.options import CompileOptions
 from ..destinations import Destination, kind_of, open_destination
 from ..destinations.history import RECORD_PREFIX, HistoryEntry
-from ..destinations.urls import refuse_connection_string
 from ..runtime.errors import DestinationError
 from ..runtime.inputs.rereading import Rereadable
-from ..runtime.outputs.folders import IfExists, TableFileNames
-from ..runtime.outputs.formulas import Formulas
+from ..runtime.outputs.folders import TableFileNames
 from ..runtime.outputs.stages import WRITING_STAGE
+from .options import LoadOptions
 
 # What SQLite and DuckDB add to a database's name for their journals.
 JOURNAL_SUFFIXES = ("-journal", "-wal", "-shm", ".wal")
 
 
-@dataclass(frozen=True)
-class LoadTarget:
-    """The options of `rowmill load` that say where and how rows are stored."""
+def destination_for(options: LoadOptions) -> Destination:
+    return open_destination(
+        options.output, options.format, options.if_exists, options.formulas
+    )
 
-    output: str
-    format: str | None = None
-    if_exists: IfExists = "fail"
-    rejects: str | None = None
-    reload: bool = False
-    formulas: Formulas = "mark"
 
-    def __post_init__(self) -> None:
-        if path := self.rejects:
-            refuse_connection_string(path)
-            if os.path.realpath(path) == os.path.realpath(self.output):
-                raise DestinationError(f"{path} cannot hold both rows and rejects")
+def refuse_to_overwrite(
+    options: LoadOptions, inputs: Iterable[str], tables: Iterable[str]
+) -> None:
+    """Raises if a table's file would take the place of an input in the same folder."""
+    format, is_folder = kind_of(options.output, options.format)
+    if not is_folder:
+        return
+    names, folder = TableFileNames(f".{format}"), os.path.realpath(options.output)
+    files = {os.path.join(folder, names.assign(table)) for table in tables}
+    for name in inputs:
+        if os.path.realpath(name) in files:
+            raise DestinationError(
+                f"{name} is an input, and a table would be written over it:"
+                " write to another folder, or use --table-prefix"
+            )
 
-    @property
-    def skips_stored_inputs(self) -> bool:
-        return self.if_exists == "append" and not self.reload
 
-    def open(self) -> Destination:
-        return open_destination(self.output, self.format, self.if_exists, self.formulas)
+def output_test(
+    options: LoadOptions,
+    job: CompileOptions,
+    source: Rereadable,
+    history: Sequence[HistoryEntry],
+) -> Callable[[str], bool]:
+    """Tells by its real path whether a file is the descriptor, or what loads write."""
+    format, is_folder = kind_of(options.output, options.format)
+    output = os.path.realpath(options.output)
+    single = os.path.join(output, f"tables.{format}") if is_folder else output
+    own = {single + suffix for suffix in ("", *JOURNAL_SUFFIXES)}
+    own |= {os.path.join(output, table) for load in history for table in load.rows}
+    others = options.rejects, options.summary, job.descriptor
+    own |= {os.path.realpath(path) for path in others if path}
+    # Where the folder is also named for its inputs, only the history tells them apart.
+    named = {os.path.realpath(p) for p in source.items if isinstance(p, str)}
+    is_shared = output in named or output in map(os.path.dirname, named)
 
-    def refuse_to_overwrite(self, inputs: Iterable[str], tables: Iterable[str]) -> None:
-        """Raises if a table's file would take the place of an input in the same folder."""
-        format, is_folder = kind_of(self.output, self.format)
-        if not is_folder:
-            return
-        names, folder = TableFileNames(f".{format}"), os.path.realpath(self.output)
-        files = {os.path.join(folder, names.assign(table)) for table in tables}
-        for name in inputs:
-            if os.path.realpath(name) in files:
-                raise DestinationError(
-                    f"{name} is an input, and a table would be written over it:"
-                    " write to another folder, or use --table-prefix"
-                )
+    def is_output(path: str) -> bool:
+        folder, _, name = path.rpartition(os.sep)
+        is_table = folder == output and name.endswith(f".{format}")
+        is_internal = name.startswith((f"{RECORD_PREFIX}.", WRITING_STAGE))
+        return path in own or (is_table and not is_shared) or is_internal
 
-    def output_test(
-        self, job: CompileOptions, source: Rereadable, history: Sequence[HistoryEntry]
-    ) -> Callable[[str], bool]:
-        """Tells by its real path whether a file is the descriptor, or what loads write."""
-        format, is_folder = kind_of(self.output, self.format)
-        output = os.path.realpath(self.output)
-        single = os.path.join(output, f"tables.{format}") if is_folder else output
-        own = {single + suffix for suffix in ("", *JOURNAL_SUFFIXES)}
-        own |= {os.path.join(output, table) for load in history for table in load.rows}
-        own |= {os.path.realpath(p) for p in (self.rejects, job.descriptor) if p}
-        # Where the folder is also named for its inputs, only the history tells them apart.
-        named = {os.path.realpath(p) for p in source.items if isinstance(p, str)}
-        is_shared = output in named or output in map(os.path.dirname, named)
-
-        def is_output(path: str) -> bool:
-            folder, _, name = path.rpartition(os.sep)
-            is_table = folder == output and name.endswith(f".{format}")
-            is_internal = name.startswith((f"{RECORD_PREFIX}.", WRITING_STAGE))
-            return path in own or (is_table and not is_shared) or is_internal
-
-        return is_output
+    return is_output

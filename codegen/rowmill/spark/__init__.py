@@ -6,7 +6,8 @@ Paths of inputs go in. A DataFrame comes out, or a folder of Parquet parts for e
     ranges    reads a range of an XML file as if it were a document
     splits    a split's rows, with keys of their own and in Spark's types
     source    `spark.read.format("rowmill")`
-    loading   `rowmill load --spark`
+    command   `rowmill load --spark`: its options and its session
+    loading   what that load does on the driver
     rounds    its tasks, which are run again until all cuts and types agree
     folder    its output, which appears whole or not at all
     cluster   all that it asks of Spark

@@ -11,7 +11,8 @@ from ..compiler.compiler import Compiler
 from ..emit import bare_source
 from ..formats.base import Sampled
 from ..loading.empty_columns import EmptyColumns
-from ..loading.load import Load, LoadInputs, Progress, Summary
+from ..loading.load import Load, LoadInputs
+from ..loading.summary import Progress, Summary
 from ..runtime.errors import ParseError
 from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.plain import Source

@@ -12,7 +12,7 @@ from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..destinations import open_destination
 from ..loading.empty_columns import Findings
-from ..loading.load import Summary
+from ..loading.summary import Summary
 from ..runtime.errors import DestinationError, ParseError
 from .ranges import BadCut, Unsplittable
 from .splits import InputSplit, SplitReader, TaskSettings

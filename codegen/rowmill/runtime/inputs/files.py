@@ -20,6 +20,10 @@ from .streams import read_error
 from .tracking import TrackedInput
 
 
+class NoInput(ParseError):
+    """A folder, a pattern or an archive stands for no input."""
+
+
 class FileFinder:
     """Finds the files of one pass over a source, each of them once."""
 
@@ -121,7 +125,7 @@ def _glob_matches(pattern: str) -> list[str]:
         raise ParseError(pattern, 0, "", "no such file or folder")
     matches = glob.glob(pattern, recursive=True)
     if not matches:
-        raise ParseError(pattern, 0, "", "no file matches this pattern")
+        raise NoInput(pattern, 0, "", "no file matches this pattern")
     for match in matches:
         if not os.path.exists(match):
             raise ParseError(match, 0, "", "is a link to nothing")

@@ -7,9 +7,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ..errors import ParseError
 from .archives import Unpacker
-from .files import FileFinder
+from .files import FileFinder, NoInput
 from .plain import OneSource, Source, opened, source_items
 from .tracking import TrackedInput
 
@@ -61,12 +60,14 @@ def inputs(
                 found += 1
                 if not selection or selection.admits(input):
                     yield input
+        if selection and not found:
+            selection.passed_over = list(passed_over.values())
         if found + finder.left_out == met_before:
             others = list(passed_over.values())[passed_before:]
             raise _no_inputs(source_name(item), extensions, others)
     if item is not None and not found:
         reason = "has no input but what this run itself writes"
-        raise ParseError(source_name(item), 0, "", reason)
+        raise NoInput(source_name(item), 0, "", reason)
     if selection:
         selection.passed_over = list(passed_over.values())
     elif passed_over:
@@ -90,11 +91,11 @@ def report_passed_over(
             warnings.warn(notice, FilesPassedOver, stacklevel=2)
 
 
-def _no_inputs(name: str, extensions: tuple[str, ...], others: list[str]) -> ParseError:
+def _no_inputs(name: str, extensions: tuple[str, ...], others: list[str]) -> NoInput:
     reason = f"holds no file that ends in {', '.join(extensions)}"
     if others:
         reason += f"; to read another, such as {others[0]}, name it"
-    return ParseError(name, 0, "", reason)
+    return NoInput(name, 0, "", reason)
 
 
 def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
