@@ -49,7 +49,8 @@ def storage_types(conversion: Conversion) -> list[pa.DataType]:
         own = [INTEGERS[conversion.bits]] if conversion.bits < 64 else []
         return [*own, pa.int64(), pa.decimal128(38, 0), TEXT]
     if conversion.kind is value_types.DECIMAL:
-        return [*usual_decimals(conversion), *LARGEST_DECIMALS, TEXT]
+        finer = finer_decimals(conversion)
+        return [*usual_decimals(conversion), *finer, *LARGEST_DECIMALS, TEXT]
     if conversion.kind.name == "datetime" and any(
         isinstance(s, Zone) for s in conversion.steps
     ):
@@ -69,6 +70,13 @@ def usual_decimals(conversion: Conversion) -> list[pa.DataType]:
     if conversion.spelling or scale <= SMALL_DECIMAL.scale:
         return [pa.decimal128(digits, scale) for digits in (18, 28, 38)]
     return [*open_types, pa.decimal128(precision, scale)]
+
+
+def finer_decimals(conversion: Conversion) -> list[pa.DataType]:
+    """For a later value with more than PLACES. All are padded alike, so by few places."""
+    if not (conversion.spelling and conversion.digits):
+        return []
+    return [pa.decimal128(18, scale) for scale in range(conversion.digits[1] + 1, 10)]
 
 
 def roomy_type_index(conversion: Conversion) -> int:

@@ -1,6 +1,7 @@
 """The checks on a FORMAT: that it fixes a date or time, and suits its column's type."""
 
 from ..runtime.conversion.calendars import DAY_NUMBERS
+from ..runtime.conversion.epoch import EPOCH_FORMAT
 from ..runtime.conversion.formats import (
     NUMBER_DIRECTIVES,
     WORD_DIRECTIVES,
@@ -31,16 +32,23 @@ def _directives(format_: str) -> list[str]:
 
 
 def has_day(format_: str) -> bool:
-    return any(name in DAY_NUMBERS for name in _directives(format_))
+    return any(name in (*DAY_NUMBERS, "s") for name in _directives(format_))
 
 
 def has_clock(format_: str) -> bool:
-    return any(name in "HIMS" for name in _directives(format_))
+    return any(name in "HIMSs" for name in _directives(format_))
 
 
 def check_format(format_: str) -> None:
     """Raises BadSetting if reading it would have to invent or ignore a part."""
+    if format_ == EPOCH_FORMAT:
+        return
     names = _directives(format_)
+    if "s" in names:
+        raise BadSetting(
+            "%s, the seconds since 1970, must be the whole format",
+            "a PATTERN can cut off what stands around them; %S is a minute's seconds",
+        )
     for name in names:
         if name not in NUMBER_DIRECTIVES and name not in WORD_DIRECTIVES:
             raise BadSetting(f"%{name} is a bad directive", "a percent sign is %%")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
-from ..schema.model import Attribute, Child, Type, name_key
+from ..schema.model import Attribute, Child, SimpleType, Type, name_key
 
 
 @dataclass(frozen=True)
@@ -81,19 +81,21 @@ class ColumnSpec:
     type: str | None = None  # lower case; of decimal(p,s), just "decimal"
     digits: tuple[int, int] | None = None  # p and s
     exact: bool = False  # TYPE was inferred, so values must be spelled as it needs
-    places: int | None = None  # with `exact`: every fraction has this many, as in 1.10
+    places: int | None = None  # with `exact`: values are stored with this many, as 1.10
     is_list: bool | None = None
     pattern: str | None = None
     formats: tuple[str, ...] = ()
     zone: str | None = None
     decimal: str | None = None
     thousands: str | None = None
+    nulls: tuple[str, ...] = ()  # the texts that mean null
     default: str | None = None
     required: bool = False  # a null is an error
     map_key: Target | None = None  # relative to the column's node
     meta: Meta | None = None
     undeclared: bool = False
     place: Place | None = None
+    sampled: SimpleType | None = None  # of a drafted column: what its samples suggested
     # What fills it when writing, instead of the input. Reading ignores these.
     value: str | None = None
     count: str | None = None  # a table

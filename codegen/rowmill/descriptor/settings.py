@@ -140,6 +140,10 @@ def _formats(text: str) -> tuple[str, ...]:
     return formats
 
 
+def _markers(text: str) -> tuple[str, ...]:
+    return tuple(marker.strip() for marker in text.split("|"))
+
+
 def _zone(text: str) -> str:
     from zoneinfo import available_timezones
 
@@ -178,6 +182,7 @@ VALUE_SETTINGS = {
     "ZONE": plain(_zone),
     "DECIMAL": plain(_separator),
     "THOUSANDS": plain(_separator),
+    "NULL": plain(_markers, "|".join).into("nulls"),
     "DEFAULT": plain(str),
     "REQUIRED": FLAG,
 }
@@ -243,7 +248,10 @@ def contradictions(column: ColumnSpec) -> Iterator[str]:
         yield 'META="file" is the name of the input, so it cannot go with NODE'
     if column.meta == "file" and (column.is_list or column.map_key):
         yield 'a row has one META="file", so it cannot go with LIST or MAP'
+    if column.nulls and column.type == "xml":
+        yield 'TYPE="xml" takes an element whole, so it cannot go with NULL'
     has_steps = column.pattern or column.formats or column.zone or column.thousands
+    has_steps = has_steps or column.nulls
     if column.meta == "position" and (
         has_steps or column.type not in (None, "integer")
     ):

@@ -4,7 +4,9 @@ In come a schema, sample documents, or both. Out comes a `Descriptor` in which e
 and column is listed and named, which is what planning needs.
 
     samples         reads sample XML into a tree of paths, with counts
-    spellings       the types that keep sample values as they were written
+    exact           the regexes of the texts that each inferred type takes
+    readings        the ways to read a text as a number, a boolean or a date
+    spellings       the type of a column from its values, for every format
     inference       a schema from samples; xsd_writer prints it
     roots           which global elements a draft starts from
     children, tree  the draft tree: what can stand below an element; a recursive

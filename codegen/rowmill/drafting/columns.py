@@ -189,10 +189,8 @@ class ColumnDrafter:
         readings = {(simple.kind, simple.spelling): simple for simple in types}
         simple = readings.popitem()[1] if len(readings) == 1 else SimpleType()
         column = replace(column, is_list=False)
-        if simple.spelling:
-            return with_inferred_type(column, simple)
         type_ = column.type or TYPE_OF_KIND.get(simple.kind, simple.kind)
-        return replace(column, type=type_)
+        return with_inferred_type(replace(column, type=type_), simple)
 
     def warn(self, node: DraftNode, what: str) -> None:
         if self.is_pruned and not self.is_inferred:

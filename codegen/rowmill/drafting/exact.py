@@ -66,9 +66,7 @@ def fraction_spelling(fraction: str, point: str = ".", gaps: str = "") -> str:
 
 def exponent_spelling(point: str = ".") -> str:
     """Such as 1.5E3 or 1e-05. With neither a point nor a sign, as in 1E5, it is a code."""
-    return (
-        f"-?[0-9](?:{re.escape(point)}{ANY_FRACTION}[eE][+-]?|[eE][+-])[0-9]{{1,2}}"
-    )
+    return f"-?[0-9](?:{re.escape(point)}{ANY_FRACTION}[eE][+-]?|[eE][+-])[0-9]{{1,2}}"
 
 
 def exact_spelling(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from ..schema.model import Attribute, Element, Group, Particle, Schema, SimpleTy
 from ..schema.names import XS, label_of
 from .graphs import postorder
 from .samples import Sample, SampledAttribute, SampledPath
-from .spellings import Spellings
+from .spellings import Context, Spellings
 
 
 def infer(sample: Sample) -> Schema:
@@ -24,6 +24,7 @@ def infer(sample: Sample) -> Schema:
 class _Inference:
     def __init__(self, sample: Sample) -> None:
         roots, self._defaulted = sample.roots.values(), sample.defaulted
+        self._is_partial = not sample.complete
         self._same_type = _group_by_type(roots, set())
         # A structure must not turn into one mixed value because a namesake in it has text.
         unrolled = {
@@ -49,12 +50,13 @@ class _Inference:
 
     def _type(self, same_type: list[SampledPath]) -> Type:
         if same_type[0] not in self._types:
-            model = Type(attributes=_attributes(same_type, self._defaulted))
+            model = Type(attributes=self._attributes(same_type))
             if any(path.children for path in same_type):
                 model.content = self._content(same_type)
                 model.mixed = any(path.has_text for path in same_type)
             elif any(path.texts or path.nils for path in same_type):
-                model.text = _simple(same_type[0].name, (p.text for p in same_type))
+                texts = (path.text for path in same_type)
+                model.text = self._simple(same_type[0].name, texts)
             names = sorted({name for path in same_type for name in path.xsi_types})
             derived = tuple(replace(model, label=label_of(n), name=n) for n in names)
             model.find_derived = lambda: derived
@@ -90,6 +92,29 @@ class _Inference:
             interleaved = any(p.interleaves for name in run for p in children[name])
             parts.append(_any_order([particles[name] for name in run], interleaved))
         return Particle(Group("sequence", tuple(parts)))
+
+    def _attributes(self, same_type: list[SampledPath]) -> dict[str, Attribute]:
+        uses: dict[str, list[SampledAttribute]] = {}
+        for path in same_type:
+            for name, attribute in path.attributes.items():
+                uses.setdefault(name, []).append(attribute)
+        count = sum(path.count for path in same_type)
+        elements = {local_name(path.name) for path in same_type}
+        attributes = {}
+        for name, own in uses.items():
+            has_default = any(
+                (e, local_name(name)) in self._defaulted for e in elements
+            )
+            required = sum(each.count for each in own) == count and not has_default
+            simple = self._simple(name, (each.values for each in own))
+            attributes[name] = Attribute(name, simple, required=required)
+        return attributes
+
+    def _simple(self, name: str, parts: Iterable[Spellings]) -> SimpleType:
+        spellings = Spellings()
+        for part in parts:
+            spellings.merge(part)
+        return spellings.simple(Context(name, self._is_partial))
 
 
 def _pairs(
@@ -142,34 +167,6 @@ def _runs(follows: dict[str, set[str]]) -> list[list[str]]:
         runs[-1].append(name)
         end = max(end, index, *(place[before] for before in follows[name]))
     return list(map(in_order, runs))
-
-
-def _attributes(
-    same_type: list[SampledPath], defaulted: Collection[tuple[str, str]]
-) -> dict[str, Attribute]:
-    uses: dict[str, list[SampledAttribute]] = {}
-    for path in same_type:
-        for name, attribute in path.attributes.items():
-            uses.setdefault(name, []).append(attribute)
-    count = sum(path.count for path in same_type)
-    elements = {local_name(path.name) for path in same_type}
-    attributes = {}
-    for name, own in uses.items():
-        has_default = any((each, local_name(name)) in defaulted for each in elements)
-        required = sum(each.count for each in own) == count and not has_default
-        simple = _simple(name, (each.values for each in own))
-        attributes[name] = Attribute(name, simple, required=required)
-    return attributes
-
-
-def _simple(name: str, parts: Iterable[Spellings]) -> SimpleType:
-    """The type of all these values, but text for a version: 1.10 is not version 1.1."""
-    spellings = Spellings()
-    for part in parts:
-        spellings.merge(part)
-    simple = spellings.simple()
-    is_version = simple.kind == "decimal" and name.lower().endswith("version")
-    return SimpleType() if is_version else simple
 
 
 def _group_by_type(

@@ -130,7 +130,9 @@ class Spellings:
     def merge(self, other: Spellings) -> None:
         if other._forms is not None:
             own = other._forms if self._forms is None else self._forms
-            self._forms = {r: own[r] | other._forms[r] for r in own if r in other._forms}
+            self._forms = {
+                r: own[r] | other._forms[r] for r in own if r in other._forms
+            }
         self._count += other._count
         self._example = max(self._example, other._example, key=len)
         self._wrapped = self._wrapped or other._wrapped

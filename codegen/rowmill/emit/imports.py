@@ -46,8 +46,8 @@ RUNTIME_NAMES = {
 }
 # A plan may hold any NamedTuple of these modules.
 PLAN_MODULES = """
-    conversion.extracts conversion.formats conversion.json_text conversion.numbers
-    conversion.ofx conversion.values conversion.zones json.states strict.rules
+    conversion.extracts conversion.formats conversion.json_text conversion.markers
+    conversion.numbers conversion.ofx conversion.values conversion.zones json.states strict.rules
     text.columns text.cuts text.delimiters text.fields text.program text.sections text.tags
     writing.write_plan xml.canonical
 """

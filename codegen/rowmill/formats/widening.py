@@ -244,10 +244,7 @@ class _Widening:
 def _merged_columns(
     stored: Iterable[tuple[C, ColumnSpec | None]], added: Iterable[C]
 ) -> Iterator[C]:
-    """The stored columns, each given with its new draft; then the others, with free names.
-
-    An inferred decimal is stored as these inputs write it, be that 1.10 or 5.5.
-    """
+    """The stored columns, each given with its new draft; then the others, with free names."""
     names = DistinctNames()
     for name in GENERATED_COLUMNS:
         names.take(name)
@@ -255,9 +252,17 @@ def _merged_columns(
         names.take(column.name or "")
         is_inferred = column.exact and column.type == "decimal"
         if is_inferred and drafted and drafted.type == "decimal":
-            column = replace(column, places=drafted.places)
+            column = _with_spelling_of(drafted, column)
         yield column
     yield from (replace(c, name=names.first_free(c.name or "")) for c in added)
+
+
+def _with_spelling_of(drafted: ColumnSpec, stored: C) -> C:
+    """A stored decimal column that takes the places and thousands of these inputs too."""
+    if drafted.decimal != stored.decimal:
+        return stored
+    thousands = stored.thousands or drafted.thousands
+    return replace(stored, places=drafted.places or stored.places, thousands=thousands)
 
 
 def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:

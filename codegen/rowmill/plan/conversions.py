@@ -1,17 +1,21 @@
 """How a column's text becomes its value: from its COLUMN, and from the schema's types."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..descriptor.date_formats import has_clock, has_day, type_mismatch
 from ..descriptor.model import ColumnSpec
-from ..descriptor.settings import MOMENTS, OFX_FORMAT
-from ..diagnostics import Report
-from ..drafting.spellings import EXACT_JSON_SPELLINGS, EXACT_SPELLINGS, decimal_spelling
+from ..descriptor.settings import MOMENTS, MOST_PLACES, OFX_FORMAT
+from ..diagnostics import Diagnostic, Report
+from ..drafting.exact import JSON_SPELLINGS, exact_spelling
+from ..drafting.readings import InferredType
+from ..drafting.spellings import spoiled_by
 from ..runtime.conversion import value_types
 from ..runtime.conversion.extracts import Extract
 from ..runtime.conversion.formats import Formats
 from ..runtime.conversion.json_text import JsonText
+from ..runtime.conversion.markers import AnyCase, NullMarkers
 from ..runtime.conversion.numbers import Digits, Separators
 from ..runtime.conversion.ofx import OfxMoment
 from ..runtime.conversion.values import STRING, Conversion, TextStep
@@ -92,6 +96,16 @@ def conversion_of(
     A COLUMN option that changes values adds its step here. `is_drafted` says that TYPE
     is only what the samples suggested.
     """
+    simple, is_drafted = column.sampled or simple, is_drafted or bool(column.sampled)
+    is_typed_by_user = column.type and not is_drafted
+    is_respelled = (
+        column.pattern or column.formats or column.decimal or column.thousands
+    )
+    is_as_inferred = is_drafted or not (column.type or is_respelled)
+    if not (is_typed_by_user or is_respelled or column.nulls):
+        note_doubt(column, simple, report)
+    if is_as_inferred and isinstance(simple, InferredType) and simple.formats:
+        column = replace(column, formats=simple.formats)
     name = type_of(column, simple)
     steps: list[TextStep] = []
     if name == "xml":
@@ -99,8 +113,7 @@ def conversion_of(
     if column.pattern:
         steps.append(Extract(column.pattern))
     if name in NUMBERS and (column.decimal or column.thousands):
-        point = column.decimal or ("," if column.thousands == "." else ".")
-        steps.append(Separators(point, column.thousands or ""))
+        steps.append(Separators(point_of(column), column.thousands or ""))
     if name in MOMENTS and column.formats == OFX_FORMAT:
         steps.append(OfxMoment(name))
     elif name in MOMENTS and column.formats:
@@ -114,8 +127,8 @@ def conversion_of(
         steps.append(Digits(*column.digits))
     if name == "json":
         steps.append(JsonText())
-    is_typed_by_user = column.type and not is_drafted
-    is_from_schema = name == simple.kind and not (steps or is_typed_by_user)
+    is_as_declared = is_as_inferred if simple.spelling else not steps
+    is_from_schema = name == simple.kind and is_as_declared and not is_typed_by_user
     is_only_parsed = VALUE_TYPES[name] is not STRING and not steps
     keeps_space = simple.spelling or name == "xml" or is_only_parsed
     digits = stored_digits(simple) if is_from_schema and name == "decimal" else None
@@ -130,9 +143,56 @@ def conversion_of(
     )
     if column.exact and not conversion.spelling:
         conversion = with_exact_spelling(conversion, column, report)
-    if column.default is None:
-        return conversion
-    return with_default(conversion, column, report)
+    is_declared = simple.kind == name and not simple.spelling
+    if name == "boolean" and not (is_declared or conversion.is_list):
+        conversion = conversion._replace(steps=(*conversion.steps, AnyCase()))
+    if column.default is not None:
+        conversion = with_default(conversion, column, report)
+    return with_nulls(conversion, column.nulls) if column.nulls else conversion
+
+
+def point_of(column: ColumnSpec) -> str:
+    return column.decimal or ("," if column.thousands == "." else ".")
+
+
+def note_doubt(column: ColumnSpec, simple: SimpleType, report: Report) -> None:
+    """Say why a column stays text that nearly has a type, and how to give it that."""
+    simple = union_with_markers(simple) or simple
+    if isinstance(simple, InferredType) and simple.doubt:
+        message = f"the column {column.name} stays text: it has {simple.doubt}"
+        hint = f"to type it, {simple.advice}"
+        report.add(Diagnostic("note", "stays-text", message, column.place, hint))
+
+
+def union_with_markers(union: SimpleType) -> InferredType | None:
+    """The doubt about a union of one kind of value and a few words, such as N/A."""
+
+    def members_of(simple: SimpleType) -> Iterator[SimpleType]:
+        for member in simple.members:
+            yield from members_of(member) if member.members else [member]
+
+    def words_of(member: SimpleType) -> Sequence[str]:
+        patterns = "|".join(p for step in member.facets.patterns for p in step)
+        are_literal = re.fullmatch(r"[\w/| -]+", patterns)
+        return member.facets.enumeration or (patterns.split("|") if are_literal else ())
+
+    members = list(members_of(union)) if union.kind == "string" else []
+    kinds = {member.kind for member in members} - {"string"}
+    if "decimal" in kinds:
+        kinds.discard("integer")
+    words = [words_of(member) for member in members if member.kind == "string"]
+    if len(kinds) != 1 or not (words and all(words) and kinds <= {*NUMBERS, *MOMENTS}):
+        return None
+    return spoiled_by({word for own in words for word in own}, f'TYPE="{kinds.pop()}"')
+
+
+def with_nulls(conversion: Conversion, markers: tuple[str, ...]) -> Conversion:
+    """Add NULL, which goes before all other steps, and which EXACT lets through."""
+    spelling = conversion.spelling
+    if spelling:
+        spelling += rf"|\s*(?:{'|'.join(map(re.escape, markers))})\s*"
+    steps = (NullMarkers(markers), *conversion.steps)
+    return conversion._replace(steps=steps, spelling=spelling)
 
 
 def with_exact_spelling(
@@ -140,29 +200,33 @@ def with_exact_spelling(
 ) -> Conversion:
     if conversion.kind is STRING:
         return conversion  # text is always exact
-    respellings = column.pattern, column.formats, column.decimal, column.thousands
-    has_spelling = conversion.kind.name in EXACT_SPELLINGS and not conversion.is_list
-    if any(respellings) or not has_spelling:
+    kind, is_grouped = conversion.kind.name, bool(column.decimal or column.thousands)
+    places = column.places or (
+        MOST_PLACES if column.digits or kind == "double" else None
+    )
+    spelling = exact_spelling(kind, places, point_of(column), is_grouped)
+    if column.pattern or column.formats or conversion.is_list or not spelling:
         report.warn(
             "exact-unused",
             "EXACT has no effect here: it is for a number, boolean, date or datetime"
-            " without PATTERN, FORMAT, DECIMAL or THOUSANDS",
+            " without PATTERN or FORMAT",
             column.place,
             "remove EXACT",
         )
         return conversion
-    if conversion.kind is value_types.DECIMAL and not column.digits:
-        digits = (DECIMAL128_DIGITS, column.places) if column.places else None
-        spelling = decimal_spelling(column.places)
-        return conversion._replace(spelling=spelling, digits=digits)
-    return conversion._replace(spelling=EXACT_SPELLINGS[conversion.kind.name])
+    if kind == "decimal" and column.places and not column.digits:
+        conversion = conversion._replace(digits=(DECIMAL128_DIGITS, column.places))
+    return conversion._replace(spelling=spelling)
 
 
 def for_json(conversion: Conversion) -> Conversion:
     """Widen an EXACT spelling for JSON, where `1e3` is a number too."""
-    if not conversion.spelling:
+    wider = JSON_SPELLINGS.get(conversion.kind.name)
+    if not (conversion.spelling and wider):
         return conversion
-    return conversion._replace(spelling=EXACT_JSON_SPELLINGS[conversion.kind.name])
+    if conversion.steps:  # they read other texts as well, such as NULL's markers
+        wider += f"|{conversion.spelling}"
+    return conversion._replace(spelling=wider)
 
 
 def with_default(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..descriptor.model import Name
 from ..runtime.conversion.extracts import Extract
+from ..runtime.conversion.markers import NullMarkers
 from ..runtime.conversion.values import STRING, Conversion, normalized
 from ..schema.model import Globals, SimpleType, Type
 from ..schema.occurrence import always_has
@@ -38,6 +39,8 @@ class Guarantees:
         types = self.checked_types(value)
         may_be_nil = not types or any(e.nillable for e in elements_at(value.paths))
         if value.what == "text" and may_be_nil:
+            return False
+        if any(isinstance(step, NullMarkers) for step in conversion.steps):
             return False
         if conversion.kind is STRING or conversion.is_list:
             return True

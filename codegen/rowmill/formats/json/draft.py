@@ -40,22 +40,23 @@ def is_tabular(shape: JsonShape) -> bool:
     return len(kinds) == 1 and not (shape.is_opaque or is_always_empty)
 
 
-def _column(path: Path, type_: str) -> ColumnSpec:
-    is_inferred = type_ not in ("string", "json")
-    return ColumnSpec((path,), type=type_, exact=is_inferred, is_list=False)
+def _json_column(path: Path) -> ColumnSpec:
+    return ColumnSpec((path,), type="json", is_list=False)
 
 
 def _claims_below(claims: Claims, step: Step) -> Claims:
     return [path[1:] for path in claims if path[:1] == (step,)]
 
 
-def _contents(shape: JsonShape, claims: Claims, is_row: bool) -> JsonTable:
+def _contents(
+    shape: JsonShape, claims: Claims, is_row: bool, key: str = ""
+) -> JsonTable:
     """The columns and child tables that take all of these values."""
     table, kinds = DraftTable(shape), categories(shape)
     if not is_tabular(shape):
-        table.columns.append(_column((), "json"))
+        table.columns.append(_json_column(()))
     elif kinds <= {str}:
-        table.columns.append(_column((), shape.scalar_type))
+        table.columns.append(shape.scalar_column(key))
     elif kinds == {dict} and not is_keyed_by_data(shape):
         _add_members(table, claims)
     elif (ANY,) in claims:
@@ -72,7 +73,8 @@ def _add(
 ) -> None:
     is_one_value = categories(shape) <= {str} or not is_tabular(shape)
     stored_as = StoredAs.choose(repeats, is_one_value)
-    inner = _contents(shape, _claims_below(claims, step), stored_as is StoredAs.TABLE)
+    is_row = stored_as is StoredAs.TABLE
+    inner = _contents(shape, _claims_below(claims, step), is_row, step.name.local)
     table.add(step, inner, stored_as)
 
 
@@ -89,7 +91,7 @@ def _add_members(table: JsonTable, claims: Claims) -> None:
         elif is_tabular(each) or categories(each) == {dict}:
             _add(table, step, each, claims, repeats=True)
         else:
-            table.columns.append(_column((step,), "json"))
+            table.columns.append(_json_column((step,)))
 
 
 def _add_data_keys(table: JsonTable, claims: Claims, is_row: bool) -> None:
@@ -99,8 +101,11 @@ def _add_data_keys(table: JsonTable, claims: Claims, is_row: bool) -> None:
     # As rows, a key whose array is empty would have none.
     needs_json = list in member.empties or not is_tabular(each)
     if needs_json or (categories(member) <= {str} and not is_row):
-        column = _column((ANY,), "json" if needs_json else member.scalar_type)
-        table.columns.append(replace(column, is_list=None, map_key=Target((), OWN_KEY)))
+        column = _json_column(()) if needs_json else member.scalar_column("")
+        by_key = Target((), OWN_KEY)
+        table.columns.append(
+            replace(column, node=((ANY,),), is_list=None, map_key=by_key)
+        )
     else:
         inner = _contents(each, _claims_below(claims, ANY), is_row=True)
         inner.columns.insert(0, ColumnSpec(meta="element"))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from ...descriptor.model import ColumnSpec
 from ...drafting.samples import read_samples
-from ...drafting.spellings import Spellings
+from ...drafting.spellings import Context, Spellings, with_inferred_type
 from ...runtime.errors import ParseError
 from ...runtime.inputs.streams import Input
 from ...runtime.json.reader import JsonReader
@@ -21,7 +22,9 @@ MANY_KEYS = 100  # if these are data, there is no need to keep more apart
 MOST_KEYS = 1000  # at one path; with more, they are data
 MOST_PLACES = 200  # in records that are arrays, if each is to be a column
 MOST_LEVELS = 32  # what lies deeper is taken whole
-NUMBER_TYPES = ("integer", "decimal", "string")  # each holds those before it
+# Each type holds those before it. Only text holds a number with a huge exponent.
+NUMBER_EXAMPLES = {"integer": "1", "decimal": "1.25", "string": "1e999"}
+NUMBER_TYPES = tuple(NUMBER_EXAMPLES)
 SCALARS = (str, bytes, bool)  # a number is its text, as bytes
 _INTEGERS = re.compile(rb"[-0-9 ]*")
 _HUGE_EXPONENT = re.compile(rb"[eE][+-]?[0-9]{3}")
@@ -51,17 +54,23 @@ class JsonShape:
     def is_opaque(self) -> bool:
         return self.depth == MOST_LEVELS
 
-    @property
-    def scalar_type(self) -> str:
-        """Strings stay text, unless all are dates that read back the same."""
+    def scalar_column(self, name: str) -> ColumnSpec:
+        """A column for its scalars. The type of strings is inferred as in XML."""
         kinds = [kind for kind in SCALARS if self.kinds[kind]]
-        if kinds == [str]:
-            simple = self.strings.simple()
-            is_moment = simple.kind in ("date", "datetime") and not simple.or_empty
-            return simple.kind if is_moment else "string"
-        if kinds == [bytes]:
-            return self.number
-        return "boolean" if kinds == [bool] else "string"
+        column = ColumnSpec(type="string", is_list=False)
+        if kinds == [bool] or (kinds == [bytes] and self.number != "string"):
+            type_ = "boolean" if kinds == [bool] else self.number
+            return replace(column, type=type_, exact=True)
+        texts = Spellings()
+        texts.merge(self.strings)
+        if self.kinds[bytes]:  # this one stands for the numbers among the strings
+            texts.add(NUMBER_EXAMPLES[self.number])
+        if self.kinds[bool]:
+            texts.add("true")
+        inferred = texts.simple(Context(name, keeps_empty=True))
+        if self.kinds[bytes] and inferred.fraction_digits:  # numbers have any places
+            inferred = replace(inferred, fraction_digits=None)
+        return with_inferred_type(column, inferred)
 
     def member(self, key: JsonKey) -> JsonShape:
         if self.any is None and key not in self.members:
@@ -86,7 +95,7 @@ class JsonShape:
             if kind is bytes:
                 self.add_numbers(b" ".join(own))
             elif kind is str and self.strings.may_be_typed:
-                for text in set(own):
+                for text in dict.fromkeys(own):
                     self.strings.add(text)
             elif kind in (dict, list) and not self.is_opaque:
                 self.empties.update([] if all(own) else [kind])

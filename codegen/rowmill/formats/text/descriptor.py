@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from ...descriptor.model import ColumnSpec
 from ...diagnostics import Place
 from ...runtime.text.columns import FieldKey
-from ...schema.model import SimpleType
 
 EOL, EMPTYLINE = "{EOL}", "{EMPTYLINE}"
 CHARACTERS = {"{TAB}": "\t", "{VTAB}": "\v", "{CR}": "\r", "{LF}": "\n", "{FF}": "\f"}
@@ -25,7 +24,6 @@ class TextColumn(ColumnSpec):
     span: str | None = None
     outer: bool = False
     optional: bool = False  # a header need not have its field
-    sampled: SimpleType | None = None  # the type that samples suggested
 
     @property
     def source(self) -> tuple[str | int | None, ...]:

@@ -107,7 +107,11 @@ class TextFormat(Format[TextDescriptor, TextSample]):
                 )
             elif not self.written:
                 warn_of_guesses(surveys[table].table, report)
-        tables = (surveys[t].expanded() if t in surveys else t for t in written.tables)
+        is_partial = bool(seen and not seen.complete)
+        tables = (
+            surveys[t].expanded(is_partial) if t in surveys else t
+            for t in written.tables
+        )
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
         return TextDescriptor(tuple(tables), self.encoding, unmapped)

@@ -172,8 +172,7 @@ class TextPlanner:
         origin = source_of(column)
         if not any(column.source):
             column = replace(column, pattern=None)  # it has found the value already
-        simple = column.sampled or SimpleType()
-        conversion = conversion_of(column, simple, bool(column.sampled), self.report)
+        conversion = conversion_of(column, SimpleType(), False, self.report)
         routes = (ParentLink(source.link),) if source.link else ()
         sources = (ValueSource(source.field, routes),)
         mapping = ColumnMapping(

@@ -9,8 +9,9 @@ A column of texts and a conversion go in; values and faults come out of `convert
     fine_datetime.py  a datetime with digits after its microseconds
 
 The other files are *steps*, which rewrite a text into XSD's spelling or check it:
-extracts.py (PATTERN), formats.py and calendars.py (FORMAT), ofx.py (FORMAT="ofx"),
-zones.py (ZONE), numbers.py (DECIMAL, THOUSANDS, decimal(p,s)) and json_text.py.
+extracts.py (PATTERN), formats.py, calendars.py and epoch.py (FORMAT), ofx.py
+(FORMAT="ofx"), zones.py (ZONE), numbers.py (DECIMAL, THOUSANDS, decimal(p,s)),
+markers.py (NULL, and TRUE) and json_text.py.
 
 A generated module holds only the definitions that it reaches by name. So `convert_all`
 and `PlainConversion` must never name `Conversion`, a step, or a type other than STRING.

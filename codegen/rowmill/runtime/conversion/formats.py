@@ -22,6 +22,7 @@ from .calendars import (
     iso_hour,
     iso_offset,
 )
+from .epoch import EPOCH_FORMAT, moment_after_epoch, seconds_since_epoch
 from .grammar import OFFSET
 from .value_types import DIGITS_AS_ZERO, invalid
 from .values import XML_SPACE
@@ -141,6 +142,8 @@ def named_offset(zone: str, name: str, local: str) -> str:
 
 def moments_by_text(texts: Collection[str], format: str, zone: str) -> dict[str, str]:
     """The ISO datetime of each text that matches. An impossible one raises."""
+    if format == EPOCH_FORMAT:
+        return {text: found for text in texts if (found := moment_after_epoch(text))}
     regex, joined = format_regex(format), "\0".join(texts)
     pieces, width = regex.split(joined), regex.groups + 1
     if not len(pieces) // width == len(texts) == joined.count("\0") + 1:
@@ -199,6 +202,8 @@ def formatted(value: date | time, format: str) -> str:
         name = token[1:]
         if token[0] != "%":
             return token
+        if isinstance(value, date) and token == EPOCH_FORMAT:
+            return seconds_since_epoch(value)
         if name == "p":
             return "PM" if getattr(value, "hour", 0) >= 12 else "AM"
         if name == "f":
@@ -252,7 +257,7 @@ class Formats(NamedTuple):
         if self.kind == "time":
             return [moment[11:] for moment in moments]
         if self.kind == "date":
-            if re.search("%[HIXc]", "".join(self.formats)):
+            if re.search("%[HIXcs]", "".join(self.formats)):
                 require_midnight(moments)
             return [moment[:10] for moment in moments]
         return moments

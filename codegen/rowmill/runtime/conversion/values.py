@@ -158,9 +158,9 @@ def all_match(pattern: str, joined: str) -> bool:
 class TextStep(Protocol):
     """Rewrites or checks a text before it is parsed, as FORMAT and PATTERN do."""
 
-    def __call__(self, text: str, /) -> str: ...
+    def __call__(self, text: str, /) -> str | None: ...
 
-    def each(self, texts: Sequence[str], /) -> Sequence[str]:
+    def each(self, texts: Sequence[str], /) -> Sequence[str | None]:
         """The same for many, and faster. If one is bad, any ValueError will do."""
         ...
 
@@ -211,6 +211,8 @@ class Conversion(NamedTuple):
         for step in self.steps:
             if self.kind is STRING or text.strip(XML_SPACE):
                 text = step(text)
+            if text is None:
+                return self.default
         if self.kind is STRING or self.is_list:
             return text
         return text.strip(XML_SPACE) or self.default
@@ -225,7 +227,7 @@ class Conversion(NamedTuple):
 
     def quickly(self, texts: Sequence[Any]) -> Sequence[Any] | None:
         if self.is_list:
-            return self.lists_quickly(texts)
+            return None if self.steps else self.lists_quickly(texts)
         if self.steps:
             lexical = self.lexical_quickly(texts)
             return lexical and PlainConversion(self.kind).quickly(lexical)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from ....descriptor.naming import DistinctNames, column_name
-from ....drafting.spellings import Spellings, with_inferred_type
+from ....drafting.readings import InferredType
+from ....drafting.spellings import Context, Spellings, with_inferred_type
 from ....runtime.errors import ParseError
 from ....runtime.inputs.characters import TEXT_BLOCK, Decoded, decoded_blocks
 from ....runtime.inputs.streams import Input
@@ -52,7 +53,7 @@ class SampledField:
     has_value: bool = False
 
     def add(self, values: Iterable[str | None]) -> None:
-        for value in filter(None, set(values)):
+        for value in filter(None, dict.fromkeys(values)):
             self.spellings.add(value)
             self.has_value = True
 
@@ -125,8 +126,21 @@ class FieldSurvey:
         for alike, rows in owners.items():
             self.fields[alike].repeats |= len(set(rows)) < len(rows)
 
-    def columns(self) -> Iterator[TextColumn]:
-        names, table = DistinctNames(), self.table
+    def context(self, is_partial: bool) -> Context:
+        """Where a comma is the decimal mark, spreadsheets put semicolons between fields."""
+        context = Context(is_partial=is_partial, is_text=True)
+        types = (seen.spellings.simple(context) for seen in self.fields.values())
+        has_commas = any(isinstance(t, InferredType) and t.decimal for t in types)
+        has_commas |= self.table.fields.separator == ";"
+        return context._replace(has_decimal_commas=has_commas)
+
+    def columns(self, is_partial: bool) -> Iterator[TextColumn]:
+        names, table, context = DistinctNames(), self.table, self.context(is_partial)
+
+        def typed(column: TextColumn, seen: SampledField) -> TextColumn:
+            inferred = seen.spellings.simple(context._replace(name=column.name or ""))
+            return with_inferred_type(column, inferred)
+
         for column in table.columns:
             names.take(column.name or "")
             yield column if column.outer else typed(column, self.patterns[column])
@@ -155,16 +169,10 @@ class FieldSurvey:
         usual = self.in_all_headers or {seen.name}
         return replace(column, field=spelled, optional=seen.name not in usual)
 
-    def expanded(self) -> TextTable:
-        return replace(self.table, columns=tuple(self.columns()), takes_all=False)
+    def expanded(self, is_partial: bool) -> TextTable:
+        columns = tuple(self.columns(is_partial))
+        return replace(self.table, columns=columns, takes_all=False)
 
 
 def reader_of(finder: FieldFinder, texts: list[str]) -> FieldReader:
     return FieldReader(FieldSet(finder, ()), texts)
-
-
-def typed(column: TextColumn, seen: SampledField) -> TextColumn:
-    simple = seen.spellings.simple()
-    if not simple.spelling:
-        return column
-    return replace(with_inferred_type(column, simple), sampled=simple)
