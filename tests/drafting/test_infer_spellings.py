@@ -1,4 +1,4 @@
-"""A value gets a type only if it reads back as written."""
+"""Values get a type only if that loses nothing that tells them apart."""
 
 import random
 import re
@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from rowmill.drafting.spellings import Spellings
+from rowmill.drafting.spellings import Context, Spellings
 
 
 def seen(*values):
@@ -32,10 +32,9 @@ def seen(*values):
             ("string", [value])
             for value in (
                 *("", " ", "00742", "+3212", "-0", "1E5", " 5", "5\n", "٥", "1_000"),
-                *("1.", ".5", "-0.0", "01.5", "NaN", "True", "9" * 19, "0." + "1" * 19),
+                *("1.", ".5", "01.5", "NaN", "tRue", "9" * 19, "0." + "1" * 19),
                 *("2023-02-29", "0000-01-01", "2024-1-1", "2024-01-01Z"),
-                *("2024-01-01T24:00:00", "2024-01-01T10:00:00+01:00"),
-                *("2024-01-01 10:00:00", "2024-01-01T10:00:00.1234567"),
+                *("2024-01-01T24:00:00", "2024-01-01T10:00:00+15:00"),
             )
         ),
         ("string", ["1.1", "1.10"]),
@@ -43,7 +42,7 @@ def seen(*values):
         ("string", ["true", "1"]),
         ("string", ["2024-01-01", "2024-01-01T10:00:00"]),
         ("string", ["2024-01-01T10:00:00", "2024-01-01T10:00:00Z"]),
-        ("string", ["2024-01-01T10:00:00", "2024-01-01T10:00:00.0"]),
+        ("datetime", ["2024-01-01T10:00:00", "2024-01-01T10:00:00.1234560"]),
     ],
 )
 def test_kinds(kind, values):
@@ -80,7 +79,8 @@ def test_a_number_spelling_takes_one_text_for_each_value(example):
     texts = {
         "".join(rng.choices("0001-.9+", k=rng.randint(1, 6))) for _ in range(20_000)
     }
-    taken = list(filter(re.compile(seen(example).simple().spelling).fullmatch, texts))
+    spelling = seen(example).simple(Context(is_partial=True)).spelling
+    taken = [text for text in texts if re.fullmatch(spelling, text) and Decimal(text)]
     if example == "0.50":  # it takes 3 beside 3.00, but no two fractions of one value
         taken = [text for text in taken if "." in text]
     assert len(set(map(Decimal, taken))) == len(taken) > 50

@@ -263,7 +263,7 @@ def test_a_draft_types_cautiously():
       {"n": 2, "d": 0.5, "s": "13", "day": null, "mix": "n/a", "odd": 2, "late": true, "one": ["y", "z"]}]"""
     first, second = drafted(text)["records"]
     assert first == {
-        **{"n": 1, "d": Decimal(1), "s": "12", "day": date(2031, 1, 2), "mix": "1"},
+        **{"n": 1, "d": Decimal(1), "s": 12, "day": date(2031, 1, 2), "mix": "1"},
         **{"odd": '{"a":1}', "none": None, "hollow": "{}", "one": ["x"]},
         **{"late": None, "ID": 1},
     }

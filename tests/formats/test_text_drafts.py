@@ -16,7 +16,7 @@ TEXTS = {
     "a hint for spreadsheets": ("sep=;\na;n\nx;1\ny;2\n", PAIRS),
     "decimal commas": (
         "a;p\nx;1,5\ny;2,5\n",
-        [{"a": "x", "p": "1,5"}, {"a": "y", "p": "2,5"}],
+        [{"a": "x", "p": Decimal("1.5")}, {"a": "y", "p": Decimal("2.5")}],
     ),
     "quoted lines": (
         'a,n\n"x,\n\n""z""",007\ny,\n',

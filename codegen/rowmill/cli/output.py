@@ -16,7 +16,7 @@ from ..runtime.outputs.folders import (
     writing_to,
 )
 
-COLOURS = {"error": "red", "warning": "yellow"}
+COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def printable(text: str) -> str:
