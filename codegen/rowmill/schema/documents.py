@@ -12,6 +12,12 @@ from lxml import etree
 
 from ..diagnostics import Place, Report
 from ..runtime.names import XML, XSI, local_name, qualified
+from .constraints import (
+    ASSERTION_TAGS,
+    IDENTITY_TAGS,
+    ConstrainedNode,
+    ConstraintReader,
+)
 from .documentation import documentation_of
 from .grammar import LINKS, fault_of
 from .locations import SchemaFinder, exact_file, file_name
@@ -21,12 +27,7 @@ from .names import XS
 _VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
 _BUILT_IN = (XS, XSI, XML, _VERSIONING)
 _REFERENCES = ("type", "base", "ref", "itemType", "memberTypes", "substitutionGroup")
-# These say which documents are valid, but not what they hold.
-_UNCHECKED = {
-    **dict.fromkeys(("key", "keyref", "unique"), "identity constraints"),
-    **dict.fromkeys(("assert", "assertion"), "assertions"),
-    "alternative": "type alternatives",
-}
+_UNCHECKED = {"alternative": "type alternatives"}  # what validation leaves out
 
 
 def tag_of(node: Node) -> str:
@@ -102,6 +103,7 @@ class _Loader:
         self.documents = Documents()
         self.namespaces: set[str] = set()
         self.unresolved: list[Link] = []
+        self._constraints = ConstraintReader()
         self._parsed: dict[Path, etree._Element] = {}
         self._loaded: set[tuple[Path, str]] = set()
 
@@ -150,7 +152,7 @@ class _Loader:
         return [link for link in links if link.namespace not in _BUILT_IN]
 
     def _copy(self, source: etree._Element, file: str, adopted_namespace: str) -> Node:
-        node = Node(source.tag)
+        node = ConstrainedNode(source.tag)
         for name, value in source.items():
             name, value = str(name), str(value)
             if name in (*_REFERENCES, "defaultAttributes"):
@@ -173,6 +175,9 @@ class _Loader:
                 continue
             if local_name(child.tag) == "annotation":
                 self.documents.annotated[node] = source
+            elif local_name(child.tag) in (*IDENTITY_TAGS, *ASSERTION_TAGS):
+                place = Place(file, _line(child))
+                self._constraints.add(node, child, place, adopted_namespace)
             elif kind := _UNCHECKED.get(local_name(child.tag)):
                 self.documents.unchecked.setdefault(kind, Place(file, _line(child)))
             elif fault := fault_of(child, source):

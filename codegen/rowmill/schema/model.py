@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
+
+if TYPE_CHECKING:
+    from .constraints import IdentityConstraint, WrittenXPath
 
 T = TypeVar("T")
 
@@ -48,6 +51,7 @@ class Facets:
     max_inclusive: str | None = None
     max_exclusive: str | None = None
     explicit_timezone: str = "optional"  # or "required", or "prohibited"
+    assertions: tuple[WrittenXPath, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,7 @@ class Type:
     interleaved: Wildcard | None = None  # open content, which `content` has at its end
     derivation: str = "restriction"  # of its base; or "extension"
     blocked: frozenset[str] = frozenset()  # the derivations that may not stand in
+    asserts: tuple[WrittenXPath, ...] = ()  # its own; those of its bases hold too
     find_base: Callable[[], Type | None] = type(None)
     find_documentation: Callable[[], str] = str
     find_part_documentation: Callable[[], Mapping[str, str]] = dict
@@ -226,6 +231,7 @@ class Element:
     abstract: bool = False
     blocked: frozenset[str] = frozenset()  # derivations, and "substitution"
     find_documentation: Callable[[], str] = str
+    identities: tuple[IdentityConstraint, ...] = ()
 
     @cached_property
     def type(self) -> Type:

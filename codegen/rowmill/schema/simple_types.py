@@ -8,6 +8,7 @@ from typing import Any
 from xmlschema.validators import XsdList, XsdUnion
 
 from ..runtime.names import local_name, namespace_of, qualified
+from .constraints import assertions_of
 from .model import Facets, Kind, SimpleType
 from .names import XS, label_of
 
@@ -79,7 +80,7 @@ def _restricted(base: SimpleType, xsd: Any) -> SimpleType:
 
 
 def _narrowed(base: Facets, xsd: Any) -> Facets:
-    changes: dict[str, Any] = {}
+    changes: dict[str, Any] = {"assertions": base.assertions + assertions_of(xsd.elem)}
     for name, facet in xsd.facets.items():
         tag = local_name(name or "")
         if tag == "enumeration":

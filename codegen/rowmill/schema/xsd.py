@@ -21,6 +21,7 @@ from .components import (
     element_name,
     wildcard_of,
 )
+from .constraints import asserts_of, identities_of
 from .definitions import Definitions, is_true, ways_in
 from .documents import Documents, read_documents
 from .model import Attribute, Element, Globals, Group, Particle, Schema, Type, Wildcard
@@ -149,6 +150,7 @@ class _ModelBuilder:
                     else ways_in(node.get("block", local.schema.block_default))
                 ),
                 find_documentation=partial(self._documents.documentation, node),
+                identities=identities_of(node),
             )
         return self._elements[node]
 
@@ -239,6 +241,7 @@ class _ModelBuilder:
         model.find_part_documentation = partial(self._part_documentation, xsd)
         model.derivation = xsd.derivation or "restriction"
         model.blocked = ways_in(xsd.block or "")
+        model.asserts = asserts_of(xsd.elem)
         declared = {
             name: xsd.attributes[name] for name in attribute_order(xsd.attributes)
         }
