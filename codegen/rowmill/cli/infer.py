@@ -15,7 +15,7 @@ from .output import write_files
 @click.option("-o", "--output", metavar="XSD", help="Further namespaces go beside it.")
 @if_exists_option
 @with_compile_options(
-    without="schema descriptor samples root record_unit strict table_prefix"
+    without="schema descriptor samples root record_unit envelope strict table_prefix"
     " schema_dirs encoding predicates"
 )
 def infer(

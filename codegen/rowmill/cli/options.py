@@ -44,6 +44,11 @@ COMPILE_OPTIONS = {
     "record_unit": click.option(
         "--record-unit", metavar="1|2|3|ELEMENT", help="What a record is, in a draft."
     ),
+    "envelope": click.option(
+        "--envelope",
+        metavar="PATH",
+        help="In a draft: the document may stand below it, as in Envelope/Body.",
+    ),
     "strict": click.option(
         "--strict", is_flag=True, help="Refuse whatever the XSD refuses."
     ),

@@ -209,6 +209,7 @@ class Compiler:
         whichever suits the descriptor if it is None.
         """
         from ..formats.xml import XmlFormat
+        from ..plan.first_version import for_first_version
         from ..writer.planning import make_write_plan
 
         format, report = self.format, Report(self.report.diagnostics)
@@ -218,6 +219,8 @@ class Compiler:
             raise Unwritable(report.diagnostics)
         descriptor, plan = self._run_passes(format, self.sample)
         schema, report = self.format.schema_for(self.sample), Report(plan.diagnostics)
+        if schema and schema.parts:
+            descriptor, schema = for_first_version(descriptor, schema), schema.parts[0]
         prefix = self.options.table_prefix
         writer = make_write_plan(descriptor, plan, schema, report, prefix, is_flat)
         return writer, self._with_own(report.diagnostics)

@@ -1,5 +1,6 @@
 """The compiler's passes, in order."""
 
+from functools import partial
 from typing import Any
 
 from ..diagnostics import Report
@@ -14,11 +15,14 @@ from ..formats.text.format import TextFormat
 from ..formats.text.plan import make_text_plan
 from ..formats.xml import XmlFormat
 from ..plan.columns import ColumnPlanner
+from ..plan.envelopes import envelope_paths, plan_envelope
 from ..plan.model import JsonSplitting, Plan, XmlSplitting
 from ..plan.paths import PathResolver
 from ..plan.sources import SourcePlanner
+from ..plan.state_actions import START, look_up
 from ..plan.states import StateBuilder
 from ..plan.tables import TablePlanner
+from ..plan.versions import VersionGaps
 
 
 def run_passes(
@@ -32,9 +36,10 @@ def run_passes(
     """
     options, is_drafted = format.options, format.written is None
     is_xml = isinstance(format, XmlFormat)
-    if (options.record_unit or options.root) and not (is_xml and is_drafted):
+    has_draft_options = options.record_unit or options.root or options.envelope
+    if has_draft_options and not (is_xml and is_drafted):
         case = "with a descriptor" if is_xml else f"for {format.name}"
-        message = f"{case}, --record-unit and --root do nothing"
+        message = f"{case}, --record-unit, --root and --envelope do nothing"
         report.warn("draft-only" if is_xml else "xml-only", message)
 
     # 1. Take the XSD, or infer a schema from samples of XML.
@@ -55,7 +60,16 @@ def run_passes(
     else:
         columns = JsonColumnPlanner(sources, is_drafted=False)
         planned = from_record(descriptor, report)
-    tables = TablePlanner(sources, columns, options.table_prefix).plan(planned)
+    planner = TablePlanner(sources, columns, options.table_prefix)
+    tables = planner.plan(planned)
+    envelope = plan_envelope(planned, sources)
+
+    # Of several versions, some may be unable to fill a column. A draft says so itself.
+    if schema and schema.parts and not schema.inferred:
+        gaps = VersionGaps(planner, schema)
+        for warning in () if is_drafted else gaps.warnings():
+            report.add(warning)
+        descriptor = gaps.marked(descriptor) if is_drafted else descriptor
 
     # 4. Under UNMAPPED="error", find the elements that must pass some predicate.
     refuses_unmapped = descriptor.unmapped == "error"
@@ -64,9 +78,7 @@ def run_passes(
     # 5. Turn the finished path tree into a state machine.
     splitting: XmlSplitting | JsonSplitting
     if is_xml:
-        builder = StateBuilder(
-            refuses_unmapped, bool(schema and schema.inferred), report
-        )
+        builder = StateBuilder(refuses_unmapped, schema, report)
         splitting = XmlSplitting(builder.build(resolver.document))
         overlapped = builder.overlapped
     else:
@@ -80,11 +92,18 @@ def run_passes(
 
     # 6. Decide which rows must wait for a value that comes later.
     flush = sources.flush_plan(claims, overlapped)
-    plan = Plan(tables, splitting, flush, report.diagnostics)
+    if not isinstance(splitting, XmlSplitting):
+        return descriptor, Plan(tables, splitting, flush, report.diagnostics)
 
     # 7. For a strict parser, compile the schema's rules.
+    bare, rules = splitting.states, None
     if is_strict and schema and schema.named:
-        from ..plan.validation.rules import with_rules  # slow to import
+        from ..plan.validation.versions import rules_of_versions  # slow to import
 
-        plan = with_rules(plan, schema.named)
-    return descriptor, plan
+        is_root = partial(look_up, bare[START].state.children)
+        rules = rules_of_versions(schema, is_root, report, envelope_paths(descriptor))
+
+    # 8. Add the states of the envelope, if there is one.
+    splitting = XmlSplitting(envelope.around(bare) if envelope else bare, rules)
+    flush = flush._replace(envelope=envelope.check(bare) if envelope else None)
+    return descriptor, Plan(tables, splitting, flush, report.diagnostics)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
-from ..schema.model import Attribute, Child, SimpleType, Type, name_key
+from ..schema.model import Attribute, Child, Element, Schema, SimpleType, Type, name_key
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,14 @@ class Name:
     def matches(self, name: str) -> bool:
         is_called = self.local in ("*", local_name(name))
         return is_called and self.namespace in (None, namespace_of(name))
+
+    def roots_of(self, schema: Schema) -> list[Element]:
+        """The global elements that it takes: of namesakes, the first of each version."""
+        found: list[Element] = []
+        for version in schema.versions:
+            own = [root for name, root in version.roots.items() if self.matches(name)]
+            found += own if self.local == "*" else own[:1]
+        return found
 
     def children_of(self, types: Iterable[Type]) -> list[Child]:
         """The declared children that it takes; a head takes its substitution group."""
@@ -91,6 +99,7 @@ class ColumnSpec:
     nulls: tuple[str, ...] = ()  # the texts that mean null
     default: str | None = None
     required: bool = False  # a null is an error
+    optional: bool = False  # it is meant to be null for some valid inputs
     map_key: Target | None = None  # relative to the column's node
     meta: Meta | None = None
     undeclared: bool = False
@@ -154,6 +163,7 @@ class Descriptor:
     unmapped: Literal["skip", "error"] = "skip"
     place: Place | None = None
     namespace: str | None = None  # of the steps that have no prefix
+    envelope: Node | None = None  # the document may stand below this path
 
     @property
     def has_empty_columnlist(self) -> bool:

@@ -190,6 +190,7 @@ VALUE_SETTINGS = {
 XML_SETTINGS: DescriptorSettings = {
     "XMLLOADFORMAT": {
         "NODE": node_setting(outermost=True),
+        "ENVELOPE": node_setting(outermost=True),
         "NAMESPACE": plain(str),
         "UNMAPPED": UNMAPPED,
     },
@@ -219,6 +220,7 @@ XML_SETTINGS: DescriptorSettings = {
             lambda paths, target: paths.target(target),
         ).into("map_key"),
         **VALUE_SETTINGS,
+        "OPTIONAL": FLAG,
         "VALUE": plain(str),
         "COUNT": NAME,
         "SUM": NAME,

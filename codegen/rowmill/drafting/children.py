@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..descriptor.model import Name
 from ..runtime.names import local_name
-from ..schema.model import Child, Element, Type, types_of
+from ..schema.model import Child, Element, Type, by_version, types_of
 from .graphs import postorder
 from .samples import Sample
 
@@ -86,15 +86,25 @@ class ChildIndex:
     ) -> list[ChildGroup]:
         """The children of `parents`. A group is split where a test in `apart` takes part of it."""
         if parents not in self._known:
-            types = dict.fromkeys(types_of(parents))
-            children = [child for t in types for child in t.children.values()]
-            heads = {child.head or child.element.name for child in children}
-            self._known[parents] = list(map(self._narrowed, _grouped(children, heads)))
+            versions = by_version(parents).values()
+            groups = [group for own in versions for group in self._groups_in(own)]
+            self._known[parents] = _across_versions(groups)
         found = []
         for group in self._known[parents]:
             is_split = any(len(set(group.taken_by(test))) > 1 for test in apart)
-            found += _grouped(group.children, group.members) if is_split else [group]
+            found += (
+                _across_versions(_grouped(group.children, group.members))
+                if is_split
+                else [group]
+            )
         return found
+
+    def _groups_in(self, parents: Sequence[Element]) -> Iterator[ChildGroup]:
+        """The children of elements that are all of one version."""
+        types = dict.fromkeys(types_of(parents))
+        children = [child for t in types for child in t.children.values()]
+        heads = {child.head or child.element.name for child in children}
+        return map(self._narrowed, _grouped(children, heads))
 
     def _narrowed(self, group: ChildGroup) -> ChildGroup:
         live = list(filter(self._occurs, group.members))
@@ -116,6 +126,22 @@ class ChildIndex:
                     yield (*path, local_name(group.name))
                 else:
                     waiting.append(((*path, local_name(group.name)), group.elements))
+
+
+def _across_versions(groups: list[ChildGroup]) -> list[ChildGroup]:
+    """Merges the groups that have one local name, unless a version has two of them."""
+    uses = Counter(
+        (local_name(group.name), version)
+        for group in groups
+        for version in by_version(group.elements)
+    )
+    tied = {local for (local, _), count in uses.items() if count > 1}
+    merged: dict[str, ChildGroup] = {}
+    for group in groups:
+        local = local_name(group.name)
+        key = group.name if local in tied else local
+        merged.setdefault(key, ChildGroup(group.name, [])).children += group.children
+    return list(merged.values())
 
 
 def _grouped(children: list[Child], names: Iterable[str]) -> list[ChildGroup]:

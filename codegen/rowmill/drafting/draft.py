@@ -42,7 +42,11 @@ def draft(
     record_unit: str | None = None,
 ) -> Descriptor:
     """Raises CompileError if the root or the record unit is not there."""
-    roots = choose_roots(schema, sample, root, report)
+    tests = dict.fromkeys(
+        name_among(element.name, schema.versions[element.version].roots)
+        for element in choose_roots(schema, sample, root, report)
+    )
+    roots = [test.roots_of(schema) for test in tests]  # each in all its versions
     names = DistinctNames()
     drafters = [_RootDrafter(e, schema, sample, names, report) for e in roots]
     if record_unit is not None and record_unit not in UNITS:
@@ -50,13 +54,14 @@ def draft(
             drafters = [_RootDrafter(e, schema, None, names, report) for e in roots]
         _check_unit(record_unit, drafters, report)
     tables: list[TableSpec] = []
-    for element, drafter in zip(roots, drafters, strict=True):
-        node = ((Step(name_among(element.name, schema.roots)),),)
+    for test, drafter in zip(tests, drafters, strict=True):
+        node = ((Step(test),),)
         # The descriptor's NODE names a sole root. Of several, each has a TABLELIST.
         outermost, within = (node, HERE) if len(roots) == 1 else (HERE, node)
         tables += (replace(t, within=within) for t in drafter.tables(record_unit))
     drafted = Descriptor(tuple(tables), outermost, "error")
-    return with_namespaces(drafted, schema) if schema.inferred else drafted
+    has_one_namespace = schema.inferred and not schema.parts
+    return with_namespaces(drafted, schema) if has_one_namespace else drafted
 
 
 def _check_unit(unit: str, drafters: Sequence[_RootDrafter], report: Report) -> None:
@@ -71,21 +76,21 @@ def _check_unit(unit: str, drafters: Sequence[_RootDrafter], report: Report) -> 
 
 
 class _RootDrafter:
-    """Drafts the tables of one root element."""
+    """Drafts the tables of one root element, which several versions may declare."""
 
     def __init__(
         self,
-        root: Element,
+        roots: Sequence[Element],
         schema: Schema,
         sample: Sample | None,
         names: DistinctNames,
         report: Report,
     ) -> None:
-        seen = sample.roots.get(root.name) if sample else None
+        sampled = sample.roots if sample else {}
+        seen = [sampled[root.name] for root in roots if root.name in sampled]
         # A document with nothing in it says nothing of what others will hold.
-        has_data = seen and (seen.children or seen.attributes or seen.has_text)
-        self.is_pruned = bool(has_data)
-        self.start = TreeStart(root.name, (root,), [seen] if seen else [])
+        self.is_pruned = any(s.children or s.attributes or s.has_text for s in seen)
+        self.start = TreeStart(roots[0].name, tuple(roots), seen)
         self.child_index = ChildIndex(sample if self.is_pruned else None)
         columns = ColumnDrafter(
             report, self.is_pruned, schema.inferred, schema.inferred

@@ -19,7 +19,7 @@ from ..descriptor.model import (
 )
 from ..descriptor.naming import DistinctNames, listed_name, table_name
 from ..diagnostics import Report
-from ..schema.model import Element, Schema, types_of
+from ..schema.model import Element, Schema, by_version, types_of
 from .children import ChildIndex, labels_of
 from .columns import ColumnDrafter
 from .namespaces import in_own_namespace
@@ -151,20 +151,21 @@ class _Expander:
         )
 
     def step(self, parent: _AtPath | None, test: Name) -> _AtPath:
-        roots = self.schema.roots.values() if self.schema else ()
-        elements = [root for root in roots if test.matches(root.name)]
+        roots = test.roots_of(self.schema) if self.schema else []
         if parent is None:
             seen = list(self.sample.roots.values()) if self.sample else []
-            elements = elements if test.local == "*" else elements[:1]
+            elements = roots
         else:
             seen = [child for s in parent.seen for child in s.children.values()]
-            types = types_of(parent.elements)
-            declared = [child.element for child in test.children_of(types)]
-            is_open = any(type_.wildcards for type_ in types)
-            may_be_global = is_open and test.local != "*"
-            elements = declared or (elements[:1] if may_be_global else [])
-            if any(element.name == test.local for element in elements):
-                elements = [e for e in elements if test.local in labels_of(e)]
+            elements = []
+            for version, parents in by_version(parent.elements).items():
+                types = types_of(parents)
+                own = [child.element for child in test.children_of(types)]
+                if not own and test.local != "*" and any(t.wildcards for t in types):
+                    own = [root for root in roots if root.version == version]
+                if any(element.name == test.local for element in own):
+                    own = [e for e in own if test.local in labels_of(e)]
+                elements += own
         members = {element.name for element in elements}
         seen = [s for s in seen if s.name in members or test.matches(s.name)]
         name = (parent or _AtPath()).name if test.local == "*" else test.local

@@ -47,12 +47,16 @@ def choose_roots(
         _refuse(report, "the schema has no global element", "give the main XSD")
     if sampled:
         _refuse_sample(sampled[0], schema, report)
+    return [_sole_root(version, report) for version in schema.versions if version.roots]
+
+
+def _sole_root(schema: Schema, report: Report) -> Element:
     likely = _likely(schema)
     if len(likely) > 1:
         names = listed([local_name(element.name) for element in likely])
         message = "several of the schema's elements could be the root"
         _refuse(report, message, f"pick one with --root, or give a --sample: {names}")
-    return likely
+    return likely[0]
 
 
 def _refuse(report: Report, message: str, hint: str = "") -> NoReturn:

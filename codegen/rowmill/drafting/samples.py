@@ -81,10 +81,23 @@ def read_samples(
     return True
 
 
+class SampledTree:
+    """The paths that have been seen. The children of `outside` are the roots."""
+
+    def __init__(self) -> None:
+        self.outside = SampledPath("")
+
+    def child(self, parent: SampledPath, name: str) -> SampledPath:
+        return parent.children.setdefault(name, SampledPath(name))
+
+
 def sample(
-    inputs: Iterable[Input], options: Options, limit: int | None = None
+    inputs: Iterable[Input],
+    options: Options,
+    limit: int | None = None,
+    tree: SampledTree | None = None,
 ) -> Sample:
-    sampler = _Sampler(options)
+    sampler = _Sampler(options, tree or SampledTree())
     complete = read_samples(sampler.read, inputs, options, limit)
     return Sample(sampler.outside.seen.children, complete, sampler.defaulted)
 
@@ -108,12 +121,13 @@ class _Cursor:
 class _Sampler:
     """The handler of an XmlReader that notes what stands at each path."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, tree: SampledTree) -> None:
+        self.tree = tree
         self.reader = xml_reader(options)
         self.reader.handler, self.limits = self, options.limits
         self.has_ended = False
         self.doctype: object = None  # the last one whose defaults were noted
-        self.outside = self.open = _Cursor(SampledPath(""), None)
+        self.outside = self.open = _Cursor(tree.outside, None)
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
         self.paths = self.size = 0
@@ -223,7 +237,7 @@ class _Sampler:
     def child(self, parent: _Cursor, name: str) -> _Cursor:
         if name not in parent.children:
             self.count_path()
-            seen = parent.seen.children[name] = SampledPath(name)
+            seen = self.tree.child(parent.seen, name)
             parent.children[name] = _Cursor(seen, parent)
         return parent.children[name]
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ..descriptor.model import Name, Path
 from ..runtime.names import local_name
-from ..schema.model import Element, Type, types_of
+from ..schema.model import Element, Type, by_version, has_several_names, types_of
 from ..schema.names import by_local_name
 from .children import ChildGroup, ChildIndex, labels_of
 from .graphs import postorder
@@ -54,7 +54,7 @@ class DraftNode:
 
     @property
     def has_members(self) -> bool:
-        return len({element.name for element in self.elements}) > 1
+        return has_several_names(self.elements)
 
     @property
     def has_wildcard(self) -> bool:
@@ -68,12 +68,28 @@ class DraftNode:
 
     @cached_property
     def namesakes(self) -> dict[str, list[str]]:
-        """Every name that a step from here could mean, by its local part."""
-        names = [name for seen in self.seen for name in seen.children]
-        for type_ in types_of(self.elements):
-            for child in type_.children.values():
-                names += labels_of(child.element)
-        return by_local_name(dict.fromkeys(names))
+        """The names that a step from here must tell apart, by their local part.
+
+        Those that only different versions declare need not be told apart.
+        """
+        versions = [
+            {
+                n
+                for t in types_of(own)
+                for c in t.children.values()
+                for n in labels_of(c.element)
+            }
+            for own in by_version(self.elements).values()
+        ]
+        declared = set[str]().union(*versions)
+        others = {name for seen in self.seen for name in seen.children} - declared
+        every = by_local_name(declared | others)
+        return {
+            local: every[local]
+            for names in versions or [set()]
+            for local, same in by_local_name(names | others).items()
+            if len(same) > 1
+        }
 
     def lineage(self) -> Iterator[DraftNode]:
         """Itself, then its ancestors."""

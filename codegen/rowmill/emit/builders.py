@@ -234,11 +234,13 @@ class BuilderEmitter:
         return call("has_text", items, field, test.text, *conversion, among=among)
 
     def flush_rules_of(self, plan: Plan) -> Code:
-        links, held, late, early, claims = plan.flush
-        if not (late or early or claims):
+        links, held, late, early, claims, envelope = plan.flush
+        if not (late or early or claims or envelope):
             return call("FlushRules", links=links, held=held)
         routes = {table: tuple(map(self.route, own)) for table, own in claims.items()}
         waits = {"late": awaited(late), "early": awaited(early), "claims": routes}
+        if envelope:
+            return call("EnvelopeRules", *envelope, links=links, held=held, **waits)
         return call("WaitingRules", links=links, held=held, **waits)
 
 

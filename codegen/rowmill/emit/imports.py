@@ -39,6 +39,7 @@ RUNTIME_NAMES = {
     "text.program": "TextProgram",
     "writing.writer": "DocumentWriter Outlet Writable WriteOptions",
     "xml.captures": "Markup OtherAttributes element_name element_position element_type",
+    "xml.envelopes": "EnvelopeRules",
     "xml.lean": "LeanOptions LeanProgram",
     "xml.states": "Attributes Refused Skipped State StateMachine Text",
     "xml.units": "Round Unit",

@@ -27,18 +27,32 @@ def initials(namespace: str) -> str:
 
 
 class RuleEmitter:
-    """The body of `schema_rules`: its `variables`, and the `sections` of its Rules."""
+    """The body of `schema_rules`: its `variables`, and the `arguments` of its Rules."""
 
     def __init__(self, rules: Rules) -> None:
         self.names = Identifiers()
         self.variables: dict[str, Code] = {}  # the name of each, by its source
         self.uses = Counter[str]()  # of each part, by its repr
         self.count(rules)
-        self.sections = {
-            field: [(self.name(key), self.code(rule, key)) for key, rule in own.items()]
-            for field, own in rules._asdict().items()
-            if own
-        }
+        self.arguments = list(self.lines_of(rules))
+
+    def lines_of(self, rules: Rules) -> Iterator[str]:
+        """The arguments of Rules, with a line for each entry of a mapping."""
+        for field, own in rules._asdict().items():
+            if own and field == "versions":
+                yield f"{field}=("
+                for version in own:
+                    yield "    Rules("
+                    yield from (f"        {line}" for line in self.lines_of(version))
+                    yield "    ),"
+                yield "),"
+            elif own and isinstance(own, Mapping):
+                yield f"{field}={{"
+                for key, rule in own.items():
+                    yield f"    {self.name(key)}: {self.code(rule, key)},"
+                yield "},"
+            elif own:
+                yield f"{field}={literal(self.code(own, field))},"
 
     def count(self, value: Any) -> None:
         for part in parts_of(value):

@@ -1,7 +1,8 @@
 """The states of an XML parser as code: a class for each, but for plain texts."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..plan.model import StatePlan
@@ -12,6 +13,7 @@ from ..runtime.rows.raw import target_of
 from ..schema.names import short_name
 from .literals import Code, Identifiers, call, camel_case, literal
 
+NUMBER = re.compile("[0-9]+")
 UNMAPPED = ("elements", "attributes", "text", "type")
 
 
@@ -19,7 +21,7 @@ UNMAPPED = ("elements", "attributes", "text", "type")
 class Case:
     """One case of a `match` statement, which returns a state."""
 
-    name: str
+    names: list[str]  # several, where versions differ only in their namespace
     state: Code
     remark: str = ""
 
@@ -92,7 +94,7 @@ class StateEmitter:
             emitted.settings = self.settings(state)
             emitted.start, emitted.end = list(start_of(state)), list(end_of(state))
             emitted.types = [
-                Case(t, self.reference(to)) for t, to in state.by_type.items()
+                Case([t], self.reference(to)) for t, to in state.by_type.items()
             ]
             yield emitted
 
@@ -117,16 +119,18 @@ class StateEmitter:
         return tuple(kind for kind in state.refuses if kind not in self.refuses)
 
     def child_cases(self, state: StateActions) -> list[Case]:
-        cases = []
+        cases: dict[tuple[str, str], Case] = {}
         for name, target in state.children.items():
+            key = local_name(name), target
             if name != "*":
                 name = f"{self.prefixes[namespace_of(name)]}:{local_name(name)}".lstrip(
                     ":"
                 )
             is_inline = target in self.states and target not in self.class_names
             remark = self.states[target].note.rpartition(": ")[2] if is_inline else ""
-            cases.append(Case(name, self.reference(target), remark))
-        return cases
+            case = cases.setdefault(key, Case([], self.reference(target), remark))
+            case.names.append(name)
+        return list(cases.values())
 
     def reference(self, name: str) -> Code:
         """The expression that makes a state."""
@@ -150,8 +154,16 @@ def prefixes_for(states: Mapping[str, StatePlan]) -> dict[str, str]:
         capitals = "".join(filter(str.isupper, namespace.rpartition(":")[2])).lower()
         wish = {"*": "any", "": "none"}.get(namespace) or short_name(namespace)
         wish = capitals if 2 <= len(capitals) <= 4 else wish
+        if number := version_number(namespace, uses):
+            wish = f"v{number}"
         prefixes[namespace] = str(taken.new(wish)) if prefixes else ""
     return prefixes
+
+
+def version_number(namespace: str, namespaces: Iterable[str]) -> str:
+    """Its last number, such as the 08 of camt.053.001.08, if only numbers set it apart."""
+    twins = {n for n in namespaces if NUMBER.split(n) == NUMBER.split(namespace)}
+    return str(NUMBER.findall(namespace)[-1]) if len(twins) > 1 else ""
 
 
 def common_refusals(states: Mapping[str, StatePlan]) -> tuple[str, ...]:

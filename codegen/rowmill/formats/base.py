@@ -95,7 +95,9 @@ class Format(ABC, Generic[D, S]):
         """Return a copy whose options name this descriptor, and no samples."""
         other = copy(self)
         other.written = descriptor
-        other.options = replace(self.options, samples=None, root=None, record_unit=None)
+        other.options = replace(
+            self.options, samples=None, root=None, record_unit=None, envelope=None
+        )
         return other
 
 

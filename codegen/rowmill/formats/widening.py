@@ -36,7 +36,13 @@ def widened(stored: Descriptor, drafted: Descriptor) -> Descriptor:
         return stored
     widening = _Widening(stored)
     widening.take(drafted.tables, drafted.node)
-    return replace(stored, tables=widening.extended(stored.tables, None))
+    return replace(
+        stored,
+        tables=widening.extended(stored.tables, None),
+        envelope=drafted.envelope or stored.envelope,
+        # A draft over several versions names no namespace.
+        namespace=None if drafted.namespace is None else stored.namespace,
+    )
 
 
 def shares_root(first: Descriptor, second: Descriptor) -> bool:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..descriptor.model import ColumnSpec, Descriptor
+from ..descriptor.model import ColumnSpec, Descriptor, Node
+from ..descriptor.paths import BadSetting, PathReader
 from ..descriptor.reader import read_descriptor
 from ..descriptor.writer import descriptor_text
 from ..diagnostics import Report
 from ..drafting.draft import draft
 from ..drafting.drift import Misfits, with_text_for
+from ..drafting.envelopes import EnvelopedTree
 from ..drafting.expand import expand
-from ..drafting.inference import infer
 from ..drafting.samples import Sample, sample
+from ..drafting.versions import infer_versions
 from ..plan.conversions import type_of
 from ..runtime.inputs.names import XML_EXTENSIONS
+from ..runtime.inputs.streams import Input
+from ..runtime.options import Options
 from ..schema.model import Schema, SimpleType
+from ..schema.versions import read_versions
 from .base import Format
 from .options import FormatOptions
 from .widening import shares_root, widened
@@ -27,24 +33,31 @@ class XmlFormat(Format[Descriptor, Sample]):
     root = "XMLLOADFORMAT"
     extensions = XML_EXTENSIONS
     openings = (b"<", "<?xm".encode("cp037"))
-    sample = staticmethod(sample)
 
     def __init__(self, options: FormatOptions, report: Report) -> None:
         super().__init__(options, report)
         self.schema: Schema | None = None
         if options.schema:
-            from ..schema.xsd import read_schema  # xmlschema is slow to import
-
             folders = list(map(Path, options.schema_dirs))
-            self.schema = read_schema(Path(options.schema[0]), report, folders)
+            self.schema = read_versions(map(Path, options.schema), report, folders)
             self.schema_files = self.schema.files
         self.misfits: Misfits = {}  # columns whose data does not fit the XSD's type
+        self.envelope = self.written.envelope if self.written else None
+        if options.envelope and not self.written:
+            self.envelope = read_envelope(options.envelope, report)
 
     def read(self, path: Path, report: Report) -> Descriptor:
         return read_descriptor(path, report)
 
+    def sample(
+        self, inputs: Iterable[Input], options: Options, limit: int | None
+    ) -> Sample:
+        roots = self.schema.roots if self.schema else None
+        tree = EnvelopedTree(self.envelope, roots) if self.envelope else None
+        return sample(inputs, options, limit, tree)
+
     def schema_for(self, seen: Sample | None) -> Schema | None:
-        return self.schema or (infer(seen) if seen else None)
+        return self.schema or (infer_versions(seen) if seen else None)
 
     def is_open(self, written: Descriptor) -> bool:
         return self.schema is None and written.has_empty_columnlist
@@ -60,7 +73,13 @@ class XmlFormat(Format[Descriptor, Sample]):
         if schema is None:
             message = "give a schema, a descriptor or samples"
             report.give_up("nothing-to-compile", message)
+        if self.envelope and schema.inferred and not schema.roots:
+            message = f"none of the samples has a document in {options.envelope}"
+            report.give_up(
+                "root", message, hint="give the path to the document's parent"
+            )
         drafted = draft(schema, seen, report, options.root, options.record_unit)
+        drafted = replace(drafted, envelope=self.envelope)
         return with_text_for(self.misfits, drafted, options.table_prefix, report)
 
     def text(self, descriptor: Descriptor) -> str:
@@ -68,6 +87,14 @@ class XmlFormat(Format[Descriptor, Sample]):
 
     def widened(self, stored: Descriptor, drafted: Descriptor) -> Descriptor | None:
         return widened(stored, drafted) if shares_root(stored, drafted) else None
+
+
+def read_envelope(path: str, report: Report) -> Node:
+    try:
+        return PathReader(path, {}).node(outermost=True)
+    except BadSetting as error:
+        hint = "give the names without prefixes, as in Envelope/Body"
+        report.give_up("bad-envelope", f"--envelope {path}: {error}", hint=hint)
 
 
 def as_text(column: ColumnSpec) -> ColumnSpec:

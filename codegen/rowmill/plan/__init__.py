@@ -11,6 +11,9 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
 - `path_tree.py`: the tree of those paths, with what is to be stored at each node.
 - `sources.py`: the raw fields, links and predicates that bring a value to its row.
 - `states.py`: turns the path tree into the state machine.
+- `versions.py`, `merging.py`, `first_version.py`: for several versions of a schema, the
+  columns that some cannot fill, the states that they share, and the writer's paths.
+- `envelopes.py`: the states around a document that stands in an envelope.
 - `validation/`: the rules of a strict parser.
 - `witness.py`: example documents for diagnostics.
 """

@@ -34,6 +34,8 @@ class ColumnPlanner:
         self.sources = sources
         self.report = sources.report
         self.is_drafted = is_drafted
+        # By the id of a row set: its columns, with what their paths lead to.
+        self.values: dict[int, list[tuple[ColumnSpec, list[ResolvedValue]]]] = {}
         schema = sources.resolver.schema
         self.is_inferred = bool(schema and schema.inferred)
         self.guarantees = Guarantees(schema.named if schema and is_strict else None)
@@ -58,6 +60,7 @@ class ColumnPlanner:
         found = [value for value in values if value]
         if len(found) < len(values):
             return None
+        self.values.setdefault(id(row), []).append((column, found))
         repeats = any(value.repeats for value in found)
         is_list = repeats if column.is_list is None else column.is_list
         as_items = is_list or column.map_key is not None
@@ -197,6 +200,7 @@ class ColumnPlanner:
             place=column.place,
         )
         keys = self.plan(key, items)
+        self.values.pop(id(items), None)  # it is no table's column
         return (
             keys.mapping if keys and isinstance(keys.mapping, ColumnMapping) else None
         )

@@ -11,7 +11,7 @@ from ..runtime.conversion.markers import NullMarkers
 from ..runtime.conversion.values import STRING, Conversion, normalized
 from ..schema.model import Globals, SimpleType, Type
 from ..schema.occurrence import always_has
-from .paths import ResolvedPath, elements_at, types_at
+from .paths import ResolvedPath, elements_at, end_nodes, types_at
 from .sources import ResolvedValue
 
 NEVER_BLANK = ("integer", "decimal", "double", "boolean", "date", "datetime")
@@ -38,7 +38,8 @@ class Guarantees:
         """Whether it gives a value wherever its element or attribute occurs."""
         types = self.checked_types(value)
         may_be_nil = not types or any(e.nillable for e in elements_at(value.paths))
-        if value.what == "text" and may_be_nil:
+        may_have_no_text = any(n.versions_without_text for n in end_nodes(value.paths))
+        if value.what == "text" and (may_be_nil or may_have_no_text):
             return False
         if any(isinstance(step, NullMarkers) for step in conversion.steps):
             return False

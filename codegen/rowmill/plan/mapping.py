@@ -101,6 +101,13 @@ class AwaitedValues(NamedTuple):
     links: tuple[str, ...] = ()  # of the rows that it may yet gain
 
 
+class EnvelopeCheck(NamedTuple):
+    """How to find an envelope without a document. See the runtime's EnvelopeRules."""
+
+    document_link: str
+    expected: str
+
+
 class FlushPlan(NamedTuple):
     """When rows may leave, and what has to stay behind. See the runtime's WaitingRules."""
 
@@ -111,3 +118,4 @@ class FlushPlan(NamedTuple):
     early: Mapping[str, AwaitedValues] = {}
     # Under UNMAPPED="error", by raw table: each row must pass one of these routes.
     claims: Mapping[str, tuple[ParentLink, ...]] = {}
+    envelope: EnvelopeCheck | None = None

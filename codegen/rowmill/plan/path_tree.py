@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from ..descriptor.model import Name
 from ..diagnostics import Place
 from ..runtime.rows.raw import DOCUMENT
-from ..schema.model import Element, SimpleType
+from ..schema.model import Element, SimpleType, by_version, types_of
 from ..schema.names import UniqueNames
 
 CaptureKind = Literal[
@@ -63,6 +64,21 @@ class PathNode:
     is_record: bool = False
     is_closed: bool = False  # an empty COLUMNLIST claims it, so new content is an error
     has_one_child: bool = False
+    # Of several versions, those that do not declare its elements but may have them.
+    undeclared_in: set[int] = field(default_factory=set)
+
+    @property
+    def versions(self) -> set[int]:
+        """The versions of the schema in which a path can lead here."""
+        return {element.version for element in self.elements} | self.undeclared_in
+
+    @cached_property
+    def versions_without_text(self) -> set[int]:
+        """Those in which it holds only elements, while in another it holds a value."""
+        types = {v: types_of(own) for v, own in by_version(self.elements).items()}
+        with_text = {v for v in types if any(t.may_hold_text for t in types[v])}
+        nesting = {v for v in types if any(t.children or t.wildcards for t in types[v])}
+        return nesting - with_text if with_text else set()
 
 
 def field_name(path: Iterable[str], what: CaptureKind | Name) -> str:

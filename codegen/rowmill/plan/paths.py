@@ -11,7 +11,16 @@ from ..descriptor.model import Equals, Name, Node, Path, Step
 from ..descriptor.paths import PathWriter
 from ..diagnostics import Diagnostic, Place, Report, suggest
 from ..runtime.names import local_name, namespace_of, qualified
-from ..schema.model import Attribute, Child, Element, Schema, Type, types_of
+from ..schema.model import (
+    Attribute,
+    Child,
+    Element,
+    Schema,
+    Type,
+    by_version,
+    has_several_names,
+    types_of,
+)
 from .path_tree import PathNode
 
 
@@ -70,6 +79,21 @@ def namespaces_meant(test: Name, names: Iterable[str]) -> set[str]:
     return {""} if "" in spaces else spaces
 
 
+def children_taken(test: Name, parents: Sequence[Element]) -> list[Child]:
+    """Return the children that a step takes, below elements of one version."""
+    found = test.children_of(types_of(parents))
+    names = [child.element.name for child in found]
+    if namespaces_meant(test, names) == {""}:
+        namesakes = {n for n in names if local_name(n) == test.local != n}
+        return [child for child in found if child.element.name not in namesakes]
+    return found
+
+
+def is_open(types: Iterable[Type]) -> bool:
+    """Whether any of them allows children that it does not declare."""
+    return any(type_.untyped or type_.wildcards for type_ in types)
+
+
 def paths_down_to(test: Name, elements: Sequence[Element]) -> list[str]:
     """The shortest paths from these elements to one of that name."""
     seen, frontier = set(elements), dict.fromkeys(elements, "")
@@ -93,11 +117,12 @@ class PathResolver:
     A step that the schema does not allow is reported, and its path then leads nowhere.
     Without a schema, every step is allowed. In `orders`, `customer/company` resolves
     from `orders/order` to one path, and `customer/compny` gets an error with a
-    suggestion.
+    suggestion. Of several versions of a schema, one must allow the step.
     """
 
     def __init__(self, schema: Schema | None, report: Report) -> None:
         self.schema = schema
+        self.versions = schema.versions if schema else ()
         self.report = report
         self.finder = ExampleFinder(schema or Schema({}))
         self.document = PathNode(Name(""), [], None, is_lenient=schema is None)
@@ -132,20 +157,14 @@ class PathResolver:
     def children(self, parent: PathNode, test: Name) -> list[Child]:
         """Return the declared children of a node that match a name test."""
         if parent is self.document:
-            roots = self.schema.roots.items() if self.schema else ()
-            found = [Child(e, False, False, False) for n, e in roots if test.matches(n)]
-            return found if test.local == "*" else found[:1]
-        found = test.children_of(types_of(parent.elements))
-        names = [child.element.name for child in found]
-        if namespaces_meant(test, names) == {""}:
-            namesakes = {n for n in names if local_name(n) == test.local != n}
-            return [child for child in found if child.element.name not in namesakes]
-        return found
+            roots = test.roots_of(self.schema) if self.schema else ()
+            return [Child(root, False, False, False) for root in roots]
+        versions = by_version(parent.elements).values()
+        return [child for own in versions for child in children_taken(test, own)]
 
     def admits_any(self, node: PathNode) -> bool:
         """Whether the node's elements may have children that are not declared."""
-        types = types_of(node.elements)
-        return node.is_lenient or any(t.untyped or t.wildcards for t in types)
+        return node.is_lenient or is_open(types_of(node.elements))
 
     def report_missing_element(
         self, paths: Paths, test: Name, place: Place | None
@@ -198,7 +217,9 @@ class PathResolver:
         if key not in above.node.edges:
             above.node.edges[key] = self.new_node(above.node, *key, place)
         node = above.node.edges[key]
-        is_several = step.name.local == "*" or len({e.name for e in node.elements}) > 1
+        if len(self.versions) > 1:
+            self.note_undeclared(above.node, node, undeclared)
+        is_several = step.name.local == "*" or has_several_names(node.elements)
         repeats = node.repeats and (
             not above.height or (above.height == 1 and is_several)
         )
@@ -212,22 +233,63 @@ class PathResolver:
     ) -> PathNode:
         children = [] if undeclared_only else self.children(parent, test)
         elements = list(dict.fromkeys(child.element for child in children))
-        self.namespaces(test, [element.name for element in elements], place)
-        wildcards = [w for type_ in types_of(parent.elements) for w in type_.wildcards]
+        if parent is self.document:
+            self.refuse_shared_roots(test, elements, place)
         repeats = any(child.repeats for child in children)
-        if test.local == "*" or not children:
-            repeats |= len(wildcards) > 1 or any(w.most != 1 for w in wildcards)
-        if test.local == "*" and parent is not self.document:
-            names = {child.head or child.element.name for child in children}
-            repeats |= len(names) > 1 or not (children or wildcards)
-        elif wildcards and not children and self.schema:
-            roots = self.schema.roots.items()
-            elements = [element for name, element in roots if test.matches(name)][:1]
+        for version, parents in (by_version(parent.elements) or {0: []}).items():
+            own = [child for child in children if child.element.version == version]
+            self.namespaces(test, [child.element.name for child in own], place)
+            wildcards = [w for type_ in types_of(parents) for w in type_.wildcards]
+            if test.local == "*" or not own:
+                repeats |= len(wildcards) > 1 or any(w.most != 1 for w in wildcards)
+            if test.local == "*" and parent is not self.document:
+                names = {child.head or child.element.name for child in own}
+                repeats |= len(names) > 1 or not (own or wildcards)
+            elif wildcards and not own:
+                elements += test.roots_of(self.versions[version])
         for type_ in (element.type for element in elements):
             if type_.defect and test.local != "*":
                 self.report.error("schema-defect", type_.defect, place, "", type_.place)
         is_lenient = not elements or (test.local == "*" and self.admits_any(parent))
         return PathNode(test, elements, place, repeats, is_lenient, undeclared_only)
+
+    def refuse_shared_roots(
+        self, test: Name, roots: Sequence[Element], place: Place | None
+    ) -> None:
+        """Only its root tells a document's version, so no two versions may have the same."""
+        firsts: dict[str, Element] = {}
+        for root in roots:
+            first, version = (
+                firsts.setdefault(root.name, root),
+                self.versions[root.version],
+            )
+            # `*` also takes the elements of imported schemas, which versions may share.
+            is_own = namespace_of(root.name) == namespace_of(next(iter(version.roots)))
+            if first is not root and (is_own or test.local != "*"):
+                files = self.versions[first.version].files[0], version.files[0]
+                self.report.give_up(
+                    "same-root",
+                    f"{files[0]} and {files[1]} both declare the root {root.name},"
+                    " so a document cannot say which of them it follows",
+                    place,
+                    "give only the main XSD of each version; versions with the same root"
+                    " and namespace need a parser each",
+                )
+
+    def note_undeclared(
+        self, parent: PathNode, node: PathNode, undeclared: bool
+    ) -> None:
+        """Note the versions in which a step may be taken although they do not declare it."""
+        assert self.schema
+        parents = by_version(parent.elements)
+        for version in parent.versions - node.versions:
+            may_occur = undeclared or node.test.local == "*"
+            may_occur |= version in parent.undeclared_in
+            may_occur |= is_open(types_of(parents.get(version, ())))
+            may_occur |= parent.test.local == "*" and parent.is_lenient
+            if may_occur or self.schema.inferred:
+                node.undeclared_in.add(version)
+            node.is_lenient |= may_occur
 
     def namespaces(self, test: Name, names: list[str], place: Place | None) -> set[str]:
         """Return those that a name could mean. More than one is an error."""
@@ -243,12 +305,14 @@ class PathResolver:
     ) -> list[Attribute] | None:
         """The declarations of an attribute, or None if it is in error."""
         types = types_at(paths)
-        found = test.attributes_of(types)
-        spaces = self.namespaces(test, [attribute.name for attribute in found], place)
-        found = [each for each in found if namespace_of(each.name) in spaces]
-        is_open = any(type_.untyped or type_.any_attribute for type_ in types)
-        is_open |= any(node.is_lenient for node in end_nodes(paths))
-        if found or undeclared or is_open:
+        found: list[Attribute] = []
+        for elements in by_version(elements_at(paths)).values():
+            own = test.attributes_of(types_of(elements))
+            spaces = self.namespaces(test, [attribute.name for attribute in own], place)
+            found += (each for each in own if namespace_of(each.name) in spaces)
+        takes_any = any(type_.untyped or type_.any_attribute for type_ in types)
+        takes_any |= any(node.is_lenient for node in end_nodes(paths))
+        if found or undeclared or takes_any:
             return found
         if any(test.matches(name) for type_ in types for name in type_.children):
             hint = f'it is an element: use NODE="{test.local}"'

@@ -1,6 +1,6 @@
 """Turns the path tree into a state machine, by subset construction."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -12,8 +12,9 @@ from ..diagnostics import Report
 from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.rows.chunks import Opening, slot_of
 from ..runtime.xml.units import Unit
-from ..schema.model import Element, SimpleType, Type
+from ..schema.model import Element, Schema, SimpleType, Type
 from ..schema.names import UniqueNames
+from .merging import merged_states
 from .model import StatePlan
 from .path_tree import Capture, PathNode
 from .paths import namespaces_meant
@@ -36,7 +37,14 @@ class StateKey:
 
     @cached_property
     def captures(self) -> list[Capture]:
-        return list(dict.fromkeys(c for node in self.nodes for c in node.captures))
+        found = (c for node in self.nodes for c in node.captures if self.has(node, c))
+        return list(dict.fromkeys(found))
+
+    def has(self, node: PathNode, capture: Capture) -> bool:
+        """An element has no value in a version that gives it children instead."""
+        is_text = capture.what == "text" and capture.type is not None
+        version = self.element and self.element.version
+        return not (is_text and version in node.versions_without_text)
 
     def fields(self, what: str) -> Fields:
         return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
@@ -58,11 +66,14 @@ class ChildEdges:
         self.elements: dict[str, Element] = {}
         self.declared: dict[str, list[PathNode]] = {}
         self.loose: dict[str, list[PathNode]] = {}  # these match by name test
+        version = key.element and key.element.version
         for edge in self.ranks:
             for element in edge.elements:
-                self.elements.setdefault(element.name, element)
-                self.declared.setdefault(element.name, []).append(edge)
-            if is_undeclared or not edge.elements or edge.test.local == "*":
+                if version in (None, element.version):
+                    self.elements.setdefault(element.name, element)
+                    self.declared.setdefault(element.name, []).append(edge)
+            is_loose = not edge.elements or version in edge.undeclared_in
+            if is_undeclared or is_loose or edge.test.local == "*":
                 self.loose.setdefault(spelled(edge.test), []).append(edge)
 
     def taking(self, name: str, is_declared: bool) -> tuple[PathNode, ...]:
@@ -84,16 +95,16 @@ class StateBuilder:
     """
 
     def __init__(
-        self, refuses_unmapped: bool, is_inferred: bool, report: Report
+        self, refuses_unmapped: bool, schema: Schema | None, report: Report
     ) -> None:
-        self.is_inferred = is_inferred
+        self.is_inferred = bool(schema and schema.inferred)
+        self.has_versions = bool(schema and schema.parts)
         self.refuses_unmapped = refuses_unmapped
         self.report = report
         self.names: dict[StateKey, str] = {}
         self.distinct = UniqueNames(" #", [SKIP, REFUSE])
         self.waiting: list[tuple[StateKey, str]] = []
         self.states: dict[str, StatePlan] = {}
-        self.first_with_children: dict[tuple[tuple[str, str], ...], str] = {}
         self.overlapped: set[PathNode] = set()  # nodes that share elements with others
 
     def build(self, document: PathNode) -> dict[str, StatePlan]:
@@ -103,7 +114,22 @@ class StateBuilder:
             before = len(self.waiting)
             self.add(key, path)
             self.waiting[before:] = reversed(self.waiting[before:])  # document order
-        return self.states
+        states = self.states
+        if self.has_versions:
+            states = merged_states(states, self.families(document))
+        return sharing_children(states)
+
+    def families(self, document: PathNode) -> dict[str, Hashable]:
+        """For each state, what it has in common with those of other versions.
+
+        A root keeps its own state, so that its children must be of its version.
+        """
+        roots = set(document.edges.values())
+        return {
+            name: (key.nodes, key.covered, local_name(key.element.name))
+            for key, name in self.names.items()
+            if key.element and roots.isdisjoint(key.nodes)
+        }
 
     def name(self, key: StateKey, path: str) -> str:
         """Return a state's name, and queue the state if it is new."""
@@ -126,18 +152,12 @@ class StateBuilder:
             if (variant := self.state(key, type_, path)) != state:
                 preferred = f"{name} as {local_name(type_.name)}"
                 by_type[type_.name] = self.distinct.first_free(preferred)
-                self.keep(by_type[type_.name], variant, f"{path}: {type_.label}")
+                note = f"{path}: {type_.label}"
+                self.states[by_type[type_.name]] = StatePlan(variant, note)
         label = base.label or (base.text.label if base.text else "")
         label = label or ("anonymous type" if key.element else "not in the schema")
         note = "The document" if name == START else f"{path}: {label}"
-        self.keep(name, state._replace(by_type=by_type), note)
-
-    def keep(self, name: str, state: StateActions, note: str) -> None:
-        """Store a state. It refers to an earlier one that has the same children."""
-        like = self.first_with_children.setdefault(tuple(state.children.items()), name)
-        if like != name and len(state.children) > 1:
-            state = state._replace(children={}, children_like=like)
-        self.states[name] = StatePlan(state, note)
+        self.states[name] = StatePlan(state._replace(by_type=by_type), note)
 
     def check_nesting(self, key: StateKey, path: str) -> None:
         opened = {raw_table for node in key.nodes for raw_table in node.opens}
@@ -270,6 +290,19 @@ class StateBuilder:
             if lists_all or local_name(name) in namesakes:
                 children.setdefault(name, REFUSE if refuses_unmapped else SKIP)
         return children
+
+
+def sharing_children(states: dict[str, StatePlan]) -> dict[str, StatePlan]:
+    """Let each state refer to an earlier one that has the same children."""
+    first_with: dict[tuple[tuple[str, str], ...], str] = {}
+    found = {}
+    for name, plan in states.items():
+        state = plan.state
+        like = first_with.setdefault(tuple(state.children.items()), name)
+        if like != name and len(state.children) > 1:
+            state = state._replace(children={}, children_like=like)
+        found[name] = StatePlan(state, plan.note)
+    return found
 
 
 def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoReturn:

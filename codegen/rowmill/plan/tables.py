@@ -222,6 +222,7 @@ class TablePlanner:
         is_lenient = any(node.is_lenient for node in end_nodes(paths))
         elements = elements_at(paths)
         body = PathNode(first.test, elements, first.place, is_lenient=is_lenient)
+        body.undeclared_in.update(*(node.undeclared_in for node in end_nodes(paths)))
         raw_table = self.sources.raw_tables.name(frozenset([body]), name)
         return RowSet(raw_table, ((ResolvedStep(body),),))
 

@@ -104,6 +104,7 @@ KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
     "sample": (CompileOptions, "samples", files),
     "root": (CompileOptions, "root", text),
     "record-unit": (CompileOptions, "record_unit", unit),
+    "envelope": (CompileOptions, "envelope", text),
     "strict": (CompileOptions, "strict", flag),
     "writer": (ProjectParser, "writer", flag),
     "runtime": (ProjectParser, "runtime", runtime),

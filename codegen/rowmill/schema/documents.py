@@ -1,4 +1,4 @@
-"""Reads an XSD and all that it includes and imports, as plain element trees."""
+"""Reads an XSD or a WSDL, and all that it includes and imports, as plain element trees."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from .grammar import LINKS, fault_of
 from .locations import SchemaFinder, exact_file, file_name
 from .model import ScopedValue
 from .names import XS
+from .wsdl import embedded_schemas, is_wsdl, wsdl_links
 
 _VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
 _BUILT_IN = (XS, XSI, XML, _VERSIONING)
@@ -95,6 +96,11 @@ def read_documents(path: Path, schema_dirs: Sequence[Path]) -> Documents:
             loader.load(file, "" if link.imports else link.namespace)
         if not found:
             loader.documents.missing.append(link)
+    if not loader.documents.roots:
+        wanted = "".join(f"; {link.wanted}" for link in loader.documents.missing[:1])
+        message = f"this WSDL has no schema{wanted and wanted + ' is missing'}"
+        hint = "save the files that it imports beside it, or give the XSD itself"
+        Report().give_up("schema-not-xsd", message, Place(str(path)), hint)
     return loader.documents
 
 
@@ -105,7 +111,7 @@ class _Loader:
         self.unresolved: list[Link] = []
         self._constraints = ConstraintReader()
         self._parsed: dict[Path, etree._Element] = {}
-        self._loaded: set[tuple[Path, str]] = set()
+        self._loaded: set[tuple[etree._Element, str]] = set()
 
     def load(self, path: Path, adopted_namespace: str) -> None:
         pending = [(path, adopted_namespace)]
@@ -124,15 +130,36 @@ class _Loader:
             self._parsed[real] = _parse(path)
             self.documents.files[path] = None
         source = self._parsed[real]
+        if is_wsdl(source):
+            return self._load_wsdl(source, path)
+        return self._load_schema(source, path, adopted_namespace)
+
+    def _load_wsdl(self, source: etree._Element, path: Path) -> list[Link]:
+        if (source, "") in self._loaded:
+            return []
+        self._loaded.add((source, ""))
+        links = [
+            Link(
+                location, e.get("namespace", ""), True, path, Place(str(path), _line(e))
+            )
+            for e, location in wsdl_links(source)
+        ]
+        for schema in embedded_schemas(source):
+            links += self._load_schema(schema, path, "")
+        return links
+
+    def _load_schema(
+        self, source: etree._Element, path: Path, adopted_namespace: str
+    ) -> list[Link]:
         declared = source.get("targetNamespace", "").strip()
         namespace = declared or adopted_namespace
-        if (real, namespace) in self._loaded:
+        if (source, namespace) in self._loaded:
             return []
         if namespace in _BUILT_IN:
             Report().give_up(
                 "schema-not-xsd", f"{namespace} is built in", Place(str(path))
             )
-        self._loaded.add((real, namespace))
+        self._loaded.add((source, namespace))
         self.namespaces.add(namespace)
 
         root = self._copy(source, str(path), "" if declared else namespace)
@@ -220,7 +247,7 @@ def _parse(path: Path) -> etree._Element:
     except etree.XMLSyntaxError as error:
         message = f"the schema is not well-formed XML: {error.msg}"
         Report().give_up("schema-malformed", message, Place(file, error.lineno or 0))
-    if root.tag != qualified(XS, "schema"):
+    if root.tag != qualified(XS, "schema") and not is_wsdl(root):
         Report().give_up(
             "schema-not-xsd",
             f"this is not an XSD: its root is {root.tag}, not {{{XS}}}schema",

@@ -232,6 +232,7 @@ class Element:
     blocked: frozenset[str] = frozenset()  # derivations, and "substitution"
     find_documentation: Callable[[], str] = str
     identities: tuple[IdentityConstraint, ...] = ()
+    version: int = 0  # the number of the schema's version that declares it
 
     @cached_property
     def type(self) -> Type:
@@ -264,6 +265,23 @@ class Schema:
     inferred: bool = False  # from samples, so a path that it lacks may still exist
     files: tuple[Path, ...] = ()  # every XSD that was read, the main one first
     named: Globals | None = None  # unless it is inferred
+    parts: tuple[Schema, ...] = ()  # if it unites several versions
+
+    @property
+    def versions(self) -> tuple[Schema, ...]:
+        return self.parts or (self,)
+
+
+def by_version(elements: Iterable[Element]) -> dict[int, list[Element]]:
+    found: dict[int, list[Element]] = {}
+    for element in elements:
+        found.setdefault(element.version, []).append(element)
+    return found
+
+
+def has_several_names(elements: Iterable[Element]) -> bool:
+    """Whether their names differ within one version."""
+    return any(len({e.name for e in own}) > 1 for own in by_version(elements).values())
 
 
 def types_of(elements: Iterable[Element]) -> list[Type]:

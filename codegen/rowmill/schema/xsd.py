@@ -45,7 +45,9 @@ _FAILURES = (
 )
 
 
-def read_schema(path: Path, report: Report, schema_dirs: Sequence[Path] = ()) -> Schema:
+def read_schema(
+    path: Path, report: Report, schema_dirs: Sequence[Path] = (), version: int = 0
+) -> Schema:
     """Defects are warnings; one that spoils a type is also left in `Type.defect`."""
     documents = read_documents(path, schema_dirs)
     try:
@@ -53,7 +55,7 @@ def read_schema(path: Path, report: Report, schema_dirs: Sequence[Path] = ()) ->
     except _FAILURES as error:
         message = f"the schema cannot be built: {error}"
         report.give_up("schema-malformed", message, Place(str(path)))
-    return _ModelBuilder(documents, maps, report).schema()
+    return _ModelBuilder(documents, maps, report, version).schema()
 
 
 class _NoLoader(SchemaLoader):
@@ -84,7 +86,10 @@ def _global_maps(documents: Documents) -> Any:
 
 
 class _ModelBuilder:
-    def __init__(self, documents: Documents, maps: Any, report: Report) -> None:
+    def __init__(
+        self, documents: Documents, maps: Any, report: Report, version: int
+    ) -> None:
+        self._version = version
         self._documents = documents
         self._maps = maps
         self._report = report
@@ -151,6 +156,7 @@ class _ModelBuilder:
                 ),
                 find_documentation=partial(self._documents.documentation, node),
                 identities=identities_of(node),
+                version=self._version,
             )
         return self._elements[node]
 

@@ -1,7 +1,6 @@
 """Makes a validation rule for each type that a document can reach from its root."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from ...content.expressions import Expression, Node, table_of
 from ...diagnostics import Place, Report
@@ -28,20 +27,9 @@ from ...schema.model import (
     Wildcard,
 )
 from ...schema.names import ANY_TYPE, UniqueNames
-from ..model import Plan, XmlSplitting
-from ..state_actions import START, look_up
 from .datatypes import Datatypes, resolved
 
 DERIVATION_METHODS = ("extension", "restriction")
-
-
-def with_rules(plan: Plan, named: Globals) -> Plan:
-    """The plan, with the rules for the root elements that it reads."""
-    report, starts = Report(plan.diagnostics), plan.states[START].state.children
-    roots = [name for name in named.elements if look_up(starts, name)]
-    rules = rules_for(named, roots, report)
-    splitting = XmlSplitting(plan.states, rules)
-    return replace(plan, splitting=splitting, diagnostics=report.diagnostics)
 
 
 def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:

@@ -24,6 +24,7 @@ from .extraction import ValidatedElement, ValidatingExtractor
 from .rules import Rules
 from .validation import Validator
 from .validators import CompiledRules
+from .versions import compiled_rules_of
 
 
 class ValidatedRows(ChunkedRows):
@@ -129,7 +130,7 @@ class StrictProgram(XmlProgram):
 
     @cached_property
     def compiled_rules(self) -> CompiledRules:
-        return CompiledRules(self.schema_rules(), self.caches)
+        return compiled_rules_of(self.schema_rules(), self.caches)
 
     @cached_property
     def document(self) -> LaneElement:

@@ -123,3 +123,7 @@ class Rules(NamedTuple):
     attributes: Mapping[str, AttributeUse] = {}
     derivations: Mapping[str, Derivation] = {}
     characters: Mapping[str, str] = {}  # an escape in patterns -> its ranges
+    # With several versions or an envelope, each version has its own rules, and its roots.
+    roots: tuple[str, ...] = ()
+    envelope: tuple[tuple[str, ...], ...] = ()
+    versions: tuple["Rules", ...] = ()
