@@ -142,11 +142,11 @@ def test_a_record_stays_a_table_when_a_namesake_inside_it_has_text():
     )
     tables = tables_of(rowmill.compile(samples=document), document)
     assert tables["item"] == [(1, 1), (3, 2)]
-    assert [row[0] for row in tables["item_item"]] == ["a", "2"]
+    assert [row[:2] for row in tables["item_item"]] == [("a", None), (None, 2)]
 
 
-def test_records_that_stray_text_turns_into_one_value_are_pointed_out(tmp_path):
-    saved(tmp_path, "a.xml", "<r><x><a>1</a></x>,<x><a>2</a></x></r>")
+def test_records_that_prose_turns_into_one_value_are_pointed_out(tmp_path):
+    saved(tmp_path, "a.xml", "<r>See <x><a>1</a></x> or <x><a>2</a></x></r>")
     done = command("init", "--sample", "a.xml", cwd=tmp_path)
     assert "/r has text of its own" in done.stderr
 

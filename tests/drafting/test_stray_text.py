@@ -39,7 +39,10 @@ def test_an_element_may_hold_text_here_and_children_there():
 def test_text_between_records_leaves_their_table_as_it_is():
     document = f"<r>Orders: {'<x><a>1</a></x>' * 200},<x><a>2</a></x></r>"
     tables = drafted(document)
-    assert tables["r"] == [("Orders: ,", 1)] and tables["x"][-2:] == [(1, 200), (2, 201)]
+    assert tables["r"] == [("Orders: ,", 1)] and tables["x"][-2:] == [
+        (1, 200),
+        (2, 201),
+    ]
 
 
 @pytest.mark.parametrize(

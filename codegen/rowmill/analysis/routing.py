@@ -124,12 +124,13 @@ class StateSet:
         if part.kind == "elements":
             for state in self.child(part).and_below():
                 yield from (f for fields in state.attributes.values() for f in fields)
-                yield from (*state.text, *state.markup, *state.other_attributes)
+                yield from (*state.text, *state.own_text)
+                yield from (*state.markup, *state.other_attributes)
                 yield from (*state.constants, *state.name, *state.type_name)
             return
         for state in self.states:
             if part.kind == "text":
-                yield from state.text
+                yield from (*state.text, *state.own_text)
             else:
                 yield from look_up(state.attributes, part.name) or ()
                 others = state.other_attributes.items()

@@ -71,7 +71,7 @@ Path = tuple[Step, ...]
 Node = tuple[Path, ...]  # the value of a NODE attribute: paths that are alternatives
 HERE: Node = ((),)  # NODE="."
 
-Meta = Literal["file", "position", "element", "type", "present"]
+Meta = Literal["file", "position", "element", "type", "present", "text"]
 
 
 @dataclass(frozen=True)

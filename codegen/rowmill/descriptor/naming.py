@@ -179,7 +179,7 @@ def _parts(column: ColumnSpec, node: list[str], lineage: Sequence[str]) -> list[
     if column.attribute:
         local = column.attribute.local
         return [*node, "attributes" if local == "*" else local]
-    if column.meta and column.meta != "present":
+    if column.meta and column.meta not in ("present", "text"):
         return [*node, column.meta]
     return node or [*lineage[-1:]] or ["value"]
 
@@ -189,6 +189,8 @@ def _second_choice(column: ColumnSpec, parts: list[str]) -> list[str]:
     if column.attribute:
         is_xml = column.attribute.namespace == XML
         return [*before, f"xml_{last}" if is_xml else f"{last}_attr"]
+    if column.meta == "text":
+        return [*before, f"{last}_text"]
     if column.meta:
         return [*before, _SECOND_CHOICE.get(column.meta, f"{last}_present")]
     return [*before, f"{last}_xml"] if column.type == "xml" else parts

@@ -76,7 +76,9 @@ class ChildIndex:
         """Whether it mixes text and elements. With samples, only if they show that."""
         live = [element for element in elements if self._occurs(element.name)]
         return any(
-            type_.mixed and not (type_.children and element.name in self._containers)
+            type_.mixed
+            and not type_.has_stray_text
+            and not (type_.children and element.name in self._containers)
             for element in live or elements
             for type_ in self.types([element])
         )

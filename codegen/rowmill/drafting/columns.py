@@ -10,6 +10,7 @@ from ..diagnostics import Report
 from ..runtime.names import XML, XSI, local_name, namespace_of
 from ..schema.model import SimpleType, types_of
 from ..schema.names import by_local_name
+from .samples import is_prose
 from .spellings import with_inferred_type
 from .tree import DraftNode
 
@@ -49,7 +50,7 @@ class ColumnDrafter:
         if not self.follows_samples(node) or not any(s.children for s in node.seen):
             return False
         if not node.elements:
-            return any(seen.has_text for seen in node.seen)
+            return is_prose(node.seen)
         return all(type_.text for type_ in node.types)
 
     def content(self, node: DraftNode) -> list[ColumnSpec]:
@@ -63,15 +64,19 @@ class ColumnDrafter:
             return self._mixed(node)
         if texts := [type_.text for type_ in types if type_.text]:
             return [self._typed(ColumnSpec(), texts)]
+        if any(type_.has_stray_text for type_ in types):
+            return [self.meta("text")]
         if not self.follows_samples(node):
             return []
-        if not node.elements:
-            is_text = any(s.texts for s in seen) and not any(s.children for s in seen)
-            return [self._typed(ColumnSpec())] if is_text else []
-        if any(s.has_text for s in seen):
+        if not (node.elements or any(s.children for s in seen)):
+            return [self._typed(ColumnSpec())] if any(s.texts for s in seen) else []
+        if not any(s.has_text for s in seen):
+            return []
+        if node.elements:
             self.warn(node, "text")
-            return [self._typed(ColumnSpec(undeclared=True))]
-        return []
+        if any(s.children for s in seen) and not node.has_wildcard:
+            return [self.meta("text")]
+        return [self._typed(ColumnSpec(undeclared=True))]
 
     def is_markup(self, node: DraftNode) -> bool:
         """Whether one xml column takes it, attributes and all."""

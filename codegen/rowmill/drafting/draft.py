@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
@@ -16,9 +18,11 @@ from ..descriptor.model import (
     Path,
     Step,
     TableSpec,
+    all_tables,
 )
 from ..descriptor.naming import DistinctNames, RivalPaths, words_of
 from ..diagnostics import Report, suggest
+from ..runtime.names import local_name
 from ..schema.model import Element, Schema
 from ..schema.occurrence import fewest_children
 from .children import ChildIndex, labels_of
@@ -53,6 +57,8 @@ def draft(
         if sample and not any(drafter.places.of(record_unit) for drafter in drafters):
             drafters = [_RootDrafter(e, schema, None, names, report) for e in roots]
         _check_unit(record_unit, drafters, report)
+    if len(drafters) > 1:
+        _name_rivals_after_roots(drafters, record_unit)
     tables: list[TableSpec] = []
     for test, drafter in zip(tests, drafters, strict=True):
         node = ((Step(test),),)
@@ -62,6 +68,17 @@ def draft(
     drafted = Descriptor(tuple(tables), outermost, "error")
     has_one_namespace = schema.inferred and not schema.parts
     return with_namespaces(drafted, schema) if has_one_namespace else drafted
+
+
+def _name_rivals_after_roots(
+    drafters: Sequence[_RootDrafter], unit: str | None
+) -> None:
+    """Where tables of several roots want one name, as `row`, each root's name goes first."""
+    wishes = {drafter: drafter.wanted_names(unit) for drafter in drafters}
+    counts = Counter(name for names in wishes.values() for name in names)
+    for drafter, names in wishes.items():
+        if any(counts[name] > 1 for name in names):
+            drafter.namer.first_word = local_name(drafter.start.name)
 
 
 def _check_unit(unit: str, drafters: Sequence[_RootDrafter], report: Report) -> None:
@@ -101,6 +118,13 @@ class _RootDrafter:
 
     def draft_tree(self, start: TreeStart) -> DraftNode:
         return draft_tree(start, self.child_index, self.is_pruned)
+
+    def wanted_names(self, record_unit: str | None) -> set[str]:
+        """The names of its tables, in lower case, if no other root had taken any."""
+        alone = copy(self)
+        alone.namer = TableNamer(DistinctNames(), self.child_index)
+        tables = all_tables(alone.tables(record_unit))
+        return {table.name.casefold() for table in tables if table.name}
 
     def tables(self, record_unit: str | None) -> Iterator[TableSpec]:
         if unit := UNITS.get(record_unit):
@@ -155,11 +179,15 @@ class _RootDrafter:
         self, drafted: XmlTable, records: Sequence[XmlTable] = ()
     ) -> Iterator[TableSpec]:
         """The tables of all but `records`, which are joined to the rows around them."""
-        if _only_holds_records(drafted):
+        strays = [column for column in drafted.columns if column.meta == "text"]
+        others = [column for column in drafted.columns if column.meta != "text"]
+        if _only_holds_records(replace(drafted, columns=others)):
             for record in records:
                 _join_below(drafted, record, record.path)
             self.namer.name_below(drafted, [])
             yield from self.namer.tables(drafted)
+            if strays:  # the records keep the tables that they would have without it
+                yield self.table(DraftTable(drafted.node, columns=strays))
             return
         node, path = drafted.node, list[Step]()
         while (branch := self.sole_content(node)) and not node.referrers:
@@ -249,6 +277,7 @@ class _RootDrafter:
         for column, full in zip(columns, spelled, strict=True):
             is_map = column.attribute and column.attribute.local == "*"
             is_around = column.node == HERE and not (column.attribute or column.meta)
+            is_around |= column.node == HERE and column.meta == "text"
             if not (full.is_list or full.type == "xml" or is_map or is_around):
                 yield column
 

@@ -10,7 +10,7 @@ from ..runtime.names import local_name, namespace_of
 from ..schema.model import Attribute, Element, Group, Particle, Schema, SimpleType, Type
 from ..schema.names import XS, label_of
 from .graphs import postorder
-from .samples import Sample, SampledAttribute, SampledPath
+from .samples import Sample, SampledAttribute, SampledPath, is_prose
 from .spellings import Context, Spellings
 
 
@@ -32,7 +32,7 @@ class _Inference:
             for path, same_type in self._same_type.items()
             if path is same_type[0]
             and not path.has_text
-            and any(p.has_text for p in same_type)
+            and any(p.has_text and (p.texts or is_prose([p])) for p in same_type)
         }
         if unrolled:
             self._same_type = _group_by_type(roots, unrolled)
@@ -54,6 +54,7 @@ class _Inference:
             if any(path.children for path in same_type):
                 model.content = self._content(same_type)
                 model.mixed = any(path.has_text for path in same_type)
+                model.has_stray_text = model.mixed and not is_prose(same_type)
             elif any(path.texts or path.nils for path in same_type):
                 texts = (path.text for path in same_type)
                 model.text = self._simple(same_type[0].name, texts)
@@ -186,7 +187,8 @@ def _group_by_type(
     alike = [
         (outer, path)
         for path, outer in paths
-        if outer and path.children and path.name not in unrolled
+        if outer and path.name not in unrolled
+        if path.children or (path.attributes and not path.has_text)
     ]
     first_of_type: dict[str, SampledPath] = {}
     for path in leaders:

@@ -43,11 +43,36 @@ class SampledPath:
     # The texts of those that have no children and are not nil, whitespace included.
     text: Spellings = field(default_factory=Spellings)
     texts: int = 0  # how many of those are not empty
+    holders: int = 0  # how many have children
+    pieces: int = 0  # of text, beside children, that are not blank
+    phrases: int = 0  # how many of those have a letter or a digit
 
     @property
     def repeats(self) -> bool:
         """Whether one parent held it twice."""
         return self.count > self.parents
+
+
+def is_prose(paths: Collection[SampledPath]) -> bool:
+    """Whether these elements are texts with markup, and not structures with stray text.
+
+    In prose, text and children alternate in the usual element, and about as often.
+    """
+    if not any(path.pieces for path in paths):
+        return False
+    phrases = sum(path.phrases for path in paths)
+    texts = phrases + sum(path.texts for path in paths)
+    children = [child for path in paths for child in path.children.values()]
+    records = (
+        child.count
+        for child in children
+        if child.repeats and (child.children or child.attributes) and not child.has_text
+    )
+    return (
+        phrases + texts >= sum(path.holders for path in paths)
+        and sum(child.count for child in children) < 8 * texts
+        and sum(records) < 2 * texts
+    )
 
 
 @dataclass(frozen=True)
@@ -265,8 +290,10 @@ class _Sampler:
             )
 
     def text_among_children(self, seen: SampledPath) -> None:
-        if not "".join(self.pieces).isspace():
+        if not (text := "".join(self.pieces)).isspace():
             seen.has_text = True
+            seen.pieces += 1
+            seen.phrases += any(map(str.isalnum, text))
         self.pieces.clear()
 
     def end(self, name: str) -> None:
@@ -276,6 +303,7 @@ class _Sampler:
         seen = cursor.seen
         self.open = cursor.parent
         if cursor.last_child is not None:
+            seen.holders += 1
             if pieces:
                 self.text_among_children(seen)
             return

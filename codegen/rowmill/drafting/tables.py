@@ -127,8 +127,11 @@ class TableNamer:
     takes_all: Takes | None = None
     place: Place | None = None
     given: dict[DraftNode, str] = field(default_factory=dict)
+    first_word: str = ""  # of every name
 
     def name(self, drafted: XmlTable, parts: Sequence[str]) -> None:
+        if self.first_word not in ("", parts[0]):
+            parts = [self.first_word, *parts]
         self.given[drafted.node] = self.names.first_free(table_name(parts))
         self.name_below(drafted, parts)
 

@@ -50,7 +50,7 @@ PLAN_MODULES = """
     conversion.extracts conversion.formats conversion.json_text conversion.markers
     conversion.numbers conversion.ofx conversion.values conversion.zones json.states strict.rules
     text.columns text.cuts text.delimiters text.fields text.program text.sections text.tags
-    writing.write_plan xml.canonical
+    writing.write_plan xml.canonical xml.own_text
 """
 TEXTS = re.compile(r'''"""[^"]*"""|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*''')
 # Not an attribute, a keyword argument, or the name of a row's field.

@@ -111,6 +111,7 @@ class StateEmitter:
             "declared_type": state.plain_type,
             "unit": state.unit,
             "markup": state.markup and call("Markup", state.markup),
+            "own_text": state.own_text and call("OwnText", state.own_text),
             "other_attributes": others and call("OtherAttributes", others),
         }
         return {name: value for name, value in settings.items() if value}
@@ -227,6 +228,8 @@ def end_of(state: StateActions) -> Iterator[str]:
     )
     for name in state.text:
         yield call("raw.store", *slot_of(name), Code(text))
+    if state.own_text:
+        yield "self.own_text.store(raw)"
     if state.unit and state.unit.table:
         yield "self.unit.end_record(raw)"
     for opening in state.opens:

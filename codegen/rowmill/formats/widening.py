@@ -207,7 +207,12 @@ class _Widening:
         for column in table.row.columns:
             paths = [self.unrolled(_joined(row, node)) for node in column.node]
             holder, rest = self.holder(paths[0])
-            says_more = column.meta in (None, "type", "present" if rest else None)
+            says_more = column.meta in (
+                None,
+                "text",
+                "type",
+                "present" if rest else None,
+            )
             taking = [*filter(None, (self.column_taking(p, column) for p in paths))]
             self.redrafted |= {id(stored): column for stored in taking}
             if taking or not says_more:

@@ -21,6 +21,7 @@ METAS: dict[str, tuple[CaptureKind, SimpleType]] = {
     "position": ("position", INTEGER),
     "element": ("name", SimpleType()),
     "type": ("type_name", SimpleType()),
+    "text": ("own_text", SimpleType()),
     "present": ("present", BOOLEAN),
 }
 

@@ -41,7 +41,9 @@ class Guarantees:
         may_have_no_text = any(n.versions_without_text for n in end_nodes(value.paths))
         if value.what == "text" and (may_be_nil or may_have_no_text):
             return False
-        if any(isinstance(step, NullMarkers) for step in conversion.steps):
+        if value.what == "own_text" or any(
+            isinstance(step, NullMarkers) for step in conversion.steps
+        ):
             return False
         if conversion.kind is STRING or conversion.is_list:
             return True

@@ -16,6 +16,7 @@ from ..schema.names import UniqueNames
 
 CaptureKind = Literal[
     "text",
+    "own_text",
     "markup",
     "present",
     "name",

@@ -103,7 +103,7 @@ class ResolvedValue:
     def comes_with_start_tag(self) -> bool:
         """Whether it is known as soon as its owner opens, so that no row waits for it."""
         is_on_owner = set(self.paths) <= set(self.owner.paths)
-        return is_on_owner and self.what not in ("text", "markup")
+        return is_on_owner and self.what not in ("text", "own_text", "markup")
 
 
 def filtered_prefixes(path: ResolvedPath, start: int) -> list[ResolvedPath]:

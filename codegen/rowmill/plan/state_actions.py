@@ -29,6 +29,7 @@ class StateActions(NamedTuple):
     other_attributes: Mapping[str, tuple[str, ...]] = {}  # field -> the names left out
     text: Fields = ()
     text_default: str = ""
+    own_text: Fields = ()
     markup: Fields = ()
     constants: Mapping[str, str] = {}
     name: Fields = ()

@@ -182,6 +182,16 @@ class StateBuilder:
         has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
         takes_no_elements = is_simple or (is_closed and not type_.wildcards)
         takes_no_text = is_closed and not (type_.text or type_.mixed)
+        if own_text := key.fields("own_text"):
+            takes_no_text = True  # the machine hands over what it would refuse
+            if covered:
+                self.report.error(
+                    "contradiction",
+                    f'META="text" cannot take {path} apart, since another COLUMN takes'
+                    " it whole, or an element around it",
+                    key.nodes[0].place,
+                    "remove one of the two",
+                )
         refuses = {
             "elements": refuses_unmapped or takes_no_elements,
             "attributes": refuses_unmapped or (is_closed and not type_.any_attribute),
@@ -223,6 +233,7 @@ class StateBuilder:
             | dict.fromkeys(key.fields("undeclared_attributes"), declared),
             text=text,
             text_default=(key.element and text and key.element.default) or "",
+            own_text=own_text,
             markup=markup,
             constants=dict.fromkeys([*key.fields("present"), *guards], "true"),
             name=key.fields("name"),

@@ -145,6 +145,7 @@ class Type:
     text: SimpleType | None = None  # simple content
     content: Particle | None = None
     mixed: bool = False
+    has_stray_text: bool = False  # it is mixed by its samples, which are not prose
     abstract: bool = False
     untyped: bool = False  # xs:anyType; nothing else is set
     defect: str = ""  # why the schema's definition cannot be trusted

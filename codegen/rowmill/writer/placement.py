@@ -346,7 +346,7 @@ def keys_at(node: OutputNode) -> Iterator[str]:
 def template_field(column: ColumnSpec, conversion: Conversion, node: OutputNode) -> str:
     """The field of ElementTemplate for this column, or "" for a text or an attribute."""
     if column.meta:
-        return FIELD_OF_META[column.meta]
+        return FIELD_OF_META.get(column.meta, "")
     if column.attribute:
         return "other_attributes" if column.attribute.local == "*" else ""
     types = types_of(node.elements)

@@ -183,6 +183,8 @@ def all_fields(machine: StateMachine) -> dict[str, dict[str, bool]]:
         slots = [*actions.text, *actions.markup, *actions.position]
         slots += [slot for slot, _ in actions.constants]
         slots += [slot for own in actions.attributes.values() for slot in own]
+        if state.own_text:
+            slots += map(slot_of, state.own_text.fields)
         if state.other_attributes:
             slots += map(slot_of, state.other_attributes.left_out)
         for slot in slots:

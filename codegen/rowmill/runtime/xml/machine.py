@@ -199,6 +199,9 @@ class Machine:
 
     def refuse_text(self) -> None:
         if text := "".join(self.parts).strip():
+            if own_text := self.raw.place[ELEMENT].state.own_text:
+                own_text.add(self.raw, self.within_limit(text))
+                return
             reason = f"no column takes the text {text!r:.80}; {HOW_TO_TAKE}"
             self.raw.refuse(Problem(reason, "widen"))
 
@@ -214,6 +217,10 @@ class Machine:
         elif not element.refuses_text:
             self.parts.clear()
         # A fault waits for enough text to quote, wherever the feed was cut.
-        elif not 0 < len("".join(self.parts).lstrip()) < 80:
+        elif (
+            not 0
+            < len("".join(self.parts).lstrip())
+            <= (self.max_value if element.state.own_text else 79)
+        ):
             self.refuse_text()
             self.parts.clear()

@@ -27,10 +27,11 @@ class State:
     refuses: tuple[str, ...] = ()
     declared_type = ""  # an xsi:type that says nothing new
     is_record = keeps_text = False
-    # Set only for a numbered record unit, a TYPE="xml" column, and ATTR="*".
+    # Set only for a numbered record unit, a TYPE="xml" column, ATTR="*" and META="text".
     unit: Any = None
     markup: Any = None
     other_attributes: Any = None
+    own_text: Any = None
 
     def start(self, raw: RawRows, attributes: Attributes) -> None:
         pass
