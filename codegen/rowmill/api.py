@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from math import inf
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Unpack
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from .destinations.spool import SpooledTable
+    from .runtime.errors import ParseError
+    from .runtime.strict.error_finder import ErrorFinder
     from .runtime.tables import Table
     from .runtime.writing.writer import Outlet, Writable, WriteOptions
 
@@ -78,6 +80,21 @@ class Parser:
     ) -> dict[str, list[Any]]:
         """Every table, whole. A repeated key is an error."""
         return self.program.read(source, self.defaults | options)
+
+    def errors(
+        self, source: Source, **options: Unpack[ReadOptions]
+    ) -> Iterator[ParseError]:
+        """Every violation of the schema, as the source is read. It makes no rows."""
+        return self._error_finder.errors(source, self.defaults | options)
+
+    @cached_property
+    def _error_finder(self) -> ErrorFinder:
+        from .runtime.strict.error_finder import ErrorFinder
+        from .runtime.strict.program import StrictProgram
+
+        if not isinstance(self.program, StrictProgram):
+            raise ValueError("errors() needs a parser compiled with strict=True")
+        return ErrorFinder(self.program.schema_rules)
 
     def write(
         self,

@@ -315,9 +315,9 @@ def test_what_cannot_be_compiled(xsd, code, tmp_path):
 
 
 def test_what_is_left_out_is_said(tmp_path):
-    key = '<xs:key name="k"><xs:selector xpath="."/><xs:field xpath="."/></xs:key>'
-    (found,) = strict_parser(tmp_path, log_schema(f">{key}")).diagnostics
-    assert found.code == "not-validated" and "identity constraints" in found.message
+    alternative = '<xs:alternative test="@n" type="xs:int"/>'
+    (found,) = strict_parser(tmp_path, log_schema(f">{alternative}")).diagnostics
+    assert found.code == "not-validated" and "type alternatives" in found.message
 
 
 def test_only_a_strict_module_validates(tmp_path):

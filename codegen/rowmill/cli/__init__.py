@@ -31,6 +31,7 @@ from .load import load
 from .output import say, show_diagnostics, show_warning
 from .preview import preview
 from .report import report
+from .validate import validate
 from .write import write
 
 
@@ -73,7 +74,19 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[preview, init, check, generate, load, write, ddl, infer, diff, report],
+    commands=[
+        preview,
+        init,
+        check,
+        validate,
+        generate,
+        load,
+        write,
+        ddl,
+        infer,
+        diff,
+        report,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rowmill")

@@ -49,7 +49,7 @@ def check(
     With no descriptor, say which record units suit the schema. With no schema
     either, check every parser under [tool.rowmill] in pyproject.toml.
     """
-    from ..analysis.checking import check_parser
+    from ..analysis.sample_errors import check_with_samples
     from ..plan.model import JsonSplitting, XmlSplitting
     from ..project.settings import ProjectParser
 
@@ -59,7 +59,7 @@ def check(
     found: list[Diagnostic] = []
     has_failed = False
     for parser in project.parsers:
-        checked = check_parser(
+        checked = check_with_samples(
             parser.options, coverage or parser.coverage, writer or parser.writer
         )
         found += checked.diagnostics

@@ -16,6 +16,7 @@ import jinja2
 from ..module_form import INSTALLED, NOTICE, ONE_FILE, TOOLS_OFF, Form
 from ..plan.model import JsonSplitting, Plan, XmlSplitting
 from ..runtime import VERSION
+from ..runtime.strict.rules import Rules
 from ..runtime.writing.write_plan import WritePlan
 from ..runtime_files import exact_version
 from .builders import BuilderEmitter
@@ -34,9 +35,12 @@ from .vendor import VendoredRuntime, runtime_names
 
 # What the templates define themselves.
 OWN_NAMES = """
-    AnyRow BUILDERS Keywords NAMESPACES PROGRAM TABLES Tables WRITE_PLAN batches item passed
+    AnyRow BUILDERS ERROR_FINDER Keywords NAMESPACES PROGRAM TABLES Tables WRITE_PLAN batches errors item passed
     read require_version rows schema_rules write
 """
+ASSERTION_IMPORT = (
+    "from rowmill.plan.validation.assertions import Assertion, AssertionWatcher"
+)
 RUNTIME_HEADING = "# == Runtime ==\n"
 
 
@@ -102,9 +106,19 @@ def render(template: str, **values: object) -> str:
 
 def bare_source(plan: Plan) -> str:
     """The source that `compile` and `load` run: it imports rowmill's own runtime."""
-    source = module_body(plan, None, Form(INSTALLED))
+    return with_imports(module_body(plan, None, Form(INSTALLED)), plan.rules)
+
+
+def rules_source(rules: Rules) -> str:
+    """The source that `validate` runs, which only defines `schema_rules`."""
+    return with_imports(render("rules", rules=rules), rules)
+
+
+def with_imports(source: str, rules: Rules | None) -> str:
     names = names_used(source)
     runtime = runtime_import_lines(names, INSTALLED.absolute)
+    if rules and rules.has_assertions:
+        runtime.append(ASSERTION_IMPORT)
     return "\n".join([*standard_import_lines(names), *runtime, source])
 
 
@@ -115,6 +129,8 @@ def exported_names(plan: Plan, has_writer: bool, form: Form) -> list[str]:
         names += ["FilesPassedOver", "Reject"]
     if getattr(plan.splitting, "predicates", None):
         names += ["MissingPredicate"]
+    if plan.rules:
+        names += ["errors"]
     if has_writer:
         names += ["WriteError", "write"]
     return sorted(names, key=lambda name: (not name.isupper(), name))

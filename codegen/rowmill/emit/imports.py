@@ -32,6 +32,8 @@ RUNTIME_NAMES = {
     "rows.run": "FlushRules",
     "rows.vectors": "Index",
     "rows.waiting": "Awaited WaitingRules",
+    "strict.error_finder": "ErrorFinder",
+    "strict.keys": "KeyWatcher",
     "strict.program": "StrictProgram",
     "strict.rules": "child_particle particles",
     "tables": "Table",

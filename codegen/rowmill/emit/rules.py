@@ -78,6 +78,8 @@ class RuleEmitter:
         """A part of the rule for `owner`. One that is shared is named after its first."""
         if isinstance(value, str):
             return self.name(value)
+        if isinstance(value, type):
+            return Code(value.__name__)
         if not (value and isinstance(value, tuple | Mapping)):
             return value
         source = self.spelled_out(value, owner)

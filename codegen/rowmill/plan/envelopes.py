@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..descriptor.model import Descriptor
+from ..descriptor.model import Descriptor, Node
 from ..runtime.names import local_name
 from ..runtime.rows.chunks import Opening
 from ..runtime.xml.elements import shown_name
@@ -17,7 +17,11 @@ from .states import spelled
 
 
 def envelope_paths(descriptor: Descriptor) -> EnvelopePaths:
-    paths = (path for path in descriptor.envelope or () if path)
+    return spelled_paths(descriptor.envelope)
+
+
+def spelled_paths(envelope: Node | None) -> EnvelopePaths:
+    paths = (path for path in envelope or () if path)
     return tuple(tuple(spelled(step.name) for step in path) for path in paths)
 
 

@@ -134,6 +134,12 @@ class Plan:
     diagnostics: tuple[Diagnostic, ...]  # warnings only
 
     @property
+    def rules(self) -> Rules | None:
+        """The schema's, if the parser is strict."""
+        splitting = self.splitting
+        return splitting.rules if isinstance(splitting, XmlSplitting) else None
+
+    @property
     def states(self) -> Mapping[str, StatePlan]:
         """The states of an XML parser. Other formats have none of this type."""
         return self.splitting.states if isinstance(self.splitting, XmlSplitting) else {}

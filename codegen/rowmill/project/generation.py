@@ -75,6 +75,11 @@ def compiled_module(
     write_plan, diagnostics = (
         compiler.write_plan() if parser.writer else (None, plan.diagnostics)
     )
+    if plan.rules or write_plan:
+        from ..compiler.standalone import for_standard_library
+
+        plan, write_plan, warnings = for_standard_library(plan, write_plan)
+        diagnostics += warnings
     source = module_source(plan, write_plan, form, made_from(parser))
     if inputs and covers(parser.options, compiler.format.schema_files):
         source = with_stamp(source, inputs)

@@ -9,5 +9,6 @@ something reaches them, so a defect in an unused part of a large schema does no 
 - definitions.py: the global definitions, and which of them are broken.
 - xsd.py, components.py, simple_types.py: turn xmlschema's components into the model.
 - constraints.py: identity constraints and assertions, as they are written.
+- built_ins.py: decodes values for assertions.
 - documentation.py, characters.py, names.py: annotations, Unicode sets and names.
 """

@@ -1,12 +1,14 @@
 """Makes a validation rule for each type that a document can reach from its root."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...content.expressions import Expression, Node, table_of
 from ...diagnostics import Place, Report
 from ...runtime.names import local_name
+from ...runtime.strict.keys import KeyWatcher
 from ...runtime.strict.rules import (
     AnyName,
+    AssertionRule,
     AttributeUse,
     Datatype,
     Declared,
@@ -16,6 +18,7 @@ from ...runtime.strict.rules import (
     Structure,
 )
 from ...runtime.strict.validators import anything
+from ...schema.constraints import WrittenXPath
 from ...schema.model import (
     Attribute,
     Element,
@@ -28,6 +31,7 @@ from ...schema.model import (
 )
 from ...schema.names import ANY_TYPE, UniqueNames
 from .datatypes import Datatypes, resolved
+from .identities import ConstraintRules, with_local_keyrefs
 
 DERIVATION_METHODS = ("extension", "restriction")
 
@@ -35,20 +39,42 @@ DERIVATION_METHODS = ("extension", "restriction")
 def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:
     """`roots` are the names that a document may start with."""
     for what, place in named.unchecked.items():
-        report.warn("not-validated", f"--strict does not check {what}", place)
+        report.warn("not-validated", f"{what} are not checked", place)
     builder = RuleBuilder(named, report)
     for name in roots:
         builder.add_global(name)
     while builder.waiting:
         builder.define(*builder.waiting.pop())
     report.stop_on_errors()
-    return Rules(
+    rules = Rules(
         builder.types,
         builder.elements,
         builder.attributes,
         builder.derivations,
         builder.datatypes.characters,
+        constraints=builder.constraints.rules,
+        assertions=builder.assertions,
     )
+    return with_watchers(rules._replace(constraints=with_local_keyrefs(rules)))
+
+
+def with_watchers(rules: Rules) -> Rules:
+    """The rules, with the watchers that they or their versions need."""
+    versions = tuple(version._replace(watchers=()) for version in rules.versions)
+    watchers: list[type] = []
+    if any(each.constraints for each in (rules, *versions)):
+        watchers.append(KeyWatcher)
+    if rules.has_assertions:
+        from .assertions import AssertionWatcher
+
+        watchers.append(AssertionWatcher)
+    return rules._replace(versions=versions, watchers=tuple(watchers))
+
+
+def without_assertions(rules: Rules) -> Rules:
+    """The rules for a generated module, which has no XPath."""
+    versions = tuple(map(without_assertions, rules.versions))
+    return with_watchers(rules._replace(assertions={}, versions=versions))
 
 
 def lineage(type_: Type) -> Iterator[Type]:
@@ -80,6 +106,8 @@ class RuleBuilder:
         self.named = named
         self.report = report
         self.datatypes = Datatypes(self.key_of)
+        self.constraints = ConstraintRules(report)
+        self.assertions: dict[str, tuple[AssertionRule, ...]] = {}
         self.keys: dict[Type | SimpleType, str] = {}
         self.distinct = UniqueNames(" #")
         self.waiting: list[tuple[str, Type | SimpleType, Place | None]] = []
@@ -112,11 +140,21 @@ class RuleBuilder:
         try:
             if isinstance(type_, SimpleType):
                 self.types[key] = self.datatypes.rule(type_)
+                self.add_assertions(key, type_.facets.assertions)
             else:
                 self.types[key] = self.structure(type_)
+                inherited = [test for each in lineage(type_) for test in each.asserts]
+                self.add_assertions(key, inherited)
         except ValueError as error:
             message = f"--strict cannot check {key}: {error}"
             self.report.error("cannot-validate", message, place, "mend the schema")
+
+    def add_assertions(self, key: str, written: Sequence[WrittenXPath]) -> None:
+        if written:
+            from .assertions import assertions_from
+
+            if found := tuple(assertions_from(written, self.report)):
+                self.assertions[key] = found
 
     def structure(self, type_: Type) -> Structure:
         if type_.untyped:
@@ -143,9 +181,13 @@ class RuleBuilder:
         return rule
 
     def use(self, attribute: Attribute) -> AttributeUse:
-        fixed = attribute.default if attribute.is_fixed else None
-        fixed = fixed and resolved(fixed, attribute.type)
-        return AttributeUse(self.key_of(attribute.type), attribute.required, fixed)
+        value = attribute.default and resolved(attribute.default, attribute.type)
+        use = AttributeUse(self.key_of(attribute.type), attribute.required)
+        return (
+            use._replace(fixed=value)
+            if attribute.is_fixed
+            else use._replace(default=value)
+        )
 
     def declared(self, element: Element) -> Declared:
         type_ = element.type
@@ -164,6 +206,7 @@ class RuleBuilder:
                 if way in element.blocked | type_.blocked
             ),
             element.abstract,
+            self.constraints.keys_of(element.identities),
         )
 
     def node(self, particle: Particle) -> Node:

@@ -6,7 +6,7 @@ from ...diagnostics import Report
 from ...runtime.strict.rules import Rules
 from ...runtime.xml.envelopes import EnvelopePaths
 from ...schema.model import Schema
-from .rules import rules_for
+from .rules import rules_for, with_watchers
 
 
 def rules_of_versions(
@@ -23,4 +23,4 @@ def rules_of_versions(
     if len(found) == 1 and not envelope:
         return found[0][1]
     versions = tuple(rules._replace(roots=roots) for roots, rules in found if roots)
-    return Rules(versions=versions, envelope=envelope)
+    return with_watchers(Rules(versions=versions, envelope=envelope))

@@ -10,5 +10,10 @@ and writers both use this package.
 - validators.py: what the rules require of one element, attribute or text.
 - validation.py: validates a document one event at a time, for the machine.
 - extraction.py, orders.py: validates a column at a time, for the patterns lane.
+- watching.py: adds the rules that span several elements, for a schema that has any.
+- keys.py, key_columns.py: identity constraints, for the machine and for the lane.
+- key_scopes.py, key_paths.py, key_values.py: what those two share.
+- versions.py: chooses the rules by the root, which may stand in an envelope.
 - program.py: joins validation to a parser.
+- recovery.py, error_finder.py: go on after a violation, to list every one.
 """

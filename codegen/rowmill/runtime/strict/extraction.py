@@ -105,6 +105,10 @@ class ValidatingExtractor(RowExtractor):
                 )
         return size, rest
 
+    def commit(self) -> None:
+        """The lane keeps these rows, so the document's validator moves past them."""
+        self.document.pass_over(self.state, self.identities[0])
+
     def pass_alike(
         self, validator: ElementValidator, name: str | None, times: int
     ) -> None:
@@ -197,8 +201,7 @@ class ValidatingExtractor(RowExtractor):
             except ValueError:
                 raise items.miss(next(places_of(column))) from None
             if value_validator and not value_validator.is_idle:
-                if element.has_breaks:
-                    column = each(lambda text: text.translate(SPACES_ONLY), column)
+                column = attribute_column(element, column)
                 self.check_values(value_validator, validator, column, given, items)
             if required and (name := validator.attribute_name(raw)) in required:
                 required.remove(name)
@@ -286,6 +289,13 @@ class ValidatingExtractor(RowExtractor):
         ends = list(accumulate(counts.values()))
         slices = map(names.__getitem__, map(slice, [0, *ends], ends))
         return "", dict(zip(counts, slices, strict=True))
+
+
+def attribute_column(element: ElementGroups, column: list[Any]) -> list[Any]:
+    """An attribute's matched texts, with line breaks and tabs as spaces."""
+    if element.has_breaks:
+        return each(lambda text: text.translate(SPACES_ONLY), column)
+    return column
 
 
 def places_of(column: list[Any]) -> Iterator[int]:

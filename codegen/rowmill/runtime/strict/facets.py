@@ -29,7 +29,7 @@ RELATIONS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
     "<": (operator.lt, "less than"),
 }
 NUMERIC = ("integer", "decimal", "float", "double")
-TEXTUAL = ("string", "ID", "IDREF")
+TEXTUAL = ("string", "anyURI", "ID", "IDREF")
 QUICK_TYPES = {"date": DATE, "time": TIME, "dateTime": DATETIME, "base64Binary": BASE64}
 VALUES_KEPT = 1 << 10
 NAMES_SHOWN = 12
@@ -85,9 +85,10 @@ class ValueCheck:
     give the same verdict more quickly, without a reason.
     """
 
-    def __init__(self, type_: Datatype, rules: Rules) -> None:
+    def __init__(self, type_: Datatype, rules: Rules, key: str = "") -> None:
         self.type = type_
         self.rules = rules
+        self.assertions = rules.assertions.get(key, ())
         self.conversion = Conversion(whitespace=type_.whitespace)
         self.parts = [self.check_of(key) for key in (type_.item, *type_.members) if key]
         self.patterns = [matcher(each, rules.characters) for each in type_.patterns]
@@ -97,7 +98,10 @@ class ValueCheck:
         ]
         self.counts_digits = (type_.total_digits, type_.fraction_digits) != (None, None)
         self.has_length = bool(type_.min_length) or type_.max_length is not None
-        self.takes_all = type_ == Datatype("string", whitespace=type_.whitespace)
+        self.takes_all = not self.assertions and type_ in (
+            Datatype("string", whitespace=type_.whitespace),
+            Datatype("anyURI"),
+        )
         self.is_plain_union = type_ == Datatype(members=type_.members)
         quick_type = QUICK_TYPES.get(type_.primitive)
         self.quick_conversion = (
@@ -115,7 +119,7 @@ class ValueCheck:
     def check_of(self, key: str) -> "ValueCheck":
         type_ = self.rules.types[key]
         assert isinstance(type_, Datatype)
-        return ValueCheck(type_, self.rules)
+        return ValueCheck(type_, self.rules, key)
 
     @cached_property
     def choices(self) -> set[Any]:
@@ -172,7 +176,23 @@ class ValueCheck:
             raise invalid(
                 text, f"{'with' if type_.is_zoned else 'without'} a time zone"
             )
+        for assertion in self.assertions:
+            assertion.check_value(self, text, scope)
         return value
+
+    def atoms(self, text: str, scope: Scope | None) -> Iterator[tuple[str, str, Any]]:
+        """The primitive, text and value of a valid text, or of each item in it."""
+        if self.type.primitive:
+            yield self.type.primitive, *self.read(text, scope)
+        elif self.type.item:
+            for item in filter(None, (self.conversion.lexical(text) or "").split(" ")):
+                yield from self.parts[0].atoms(item, scope)
+        else:
+            for member in self.parts:
+                with suppress(ValueError):
+                    member.value(text, scope)
+                    yield from member.atoms(text, scope)
+                    return
 
     def check_length(self, text: str, value: str | bytes | tuple[Any, ...]) -> None:
         least, most, length = self.type.min_length, self.type.max_length, len(value)
@@ -205,7 +225,7 @@ class ValueCheck:
         type_ = self.type
         if self.takes_all or not texts:
             return True
-        if type_.enumeration:
+        if type_.enumeration or self.assertions:
             return self.accepts(texts, scope)
         if type_.primitive in NUMERIC:
             return self.accepts_numerals(texts, scope) or self.accepts(texts, scope)

@@ -112,6 +112,7 @@ def to_float(text: str) -> float:
 
 PRIMITIVES: dict[str, Callable[[str], Any]] = {
     "string": str,
+    "anyURI": str,
     "ID": Identifier,
     "IDREF": IdReference,
     "boolean": parse_boolean,

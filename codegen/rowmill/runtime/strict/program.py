@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
+from sys import intern
 from typing import Any
 from xml.parsers import expat
 
+from ..errors import ParseError
 from ..options import Options
 from ..patterns.blocks import Block
 from ..patterns.extraction import RowExtractor
@@ -12,11 +14,11 @@ from ..patterns.lane import MatchedSpan, PatternLane
 from ..patterns.learning import PatternCache
 from ..rows.builders import TableBuilder
 from ..rows.chunks import ChunkedRows
-from ..rows.raw import Problem
+from ..rows.raw import Location, Problem
 from ..rows.run import FlushRules
 from ..xml.actions import LaneElement
 from ..xml.driver import Driver
-from ..xml.machine import PARENT, Machine, locate_element
+from ..xml.machine import PARENT, RECORD, Machine, locate_element
 from ..xml.reader import XmlReader
 from ..xml.states import StateMachine
 from ..xml_program import XmlProgram
@@ -25,6 +27,7 @@ from .rules import Rules
 from .validation import Validator
 from .validators import CompiledRules
 from .versions import compiled_rules_of
+from .watching import WatchedExtractor, WatchedValidator
 
 
 class ValidatedRows(ChunkedRows):
@@ -41,6 +44,17 @@ class ValidatedRows(ChunkedRows):
         ):
             (_, problem, field), self.violation = self.violation, None
         super().refuse(problem, field)
+
+    def location(self) -> Location:
+        """Of the open element. It may be kept for long, so it has no record."""
+        source, line, path, _ = self.locate_place(self.place, "")
+        return Location(source, line, intern(path))
+
+    def refuse_element(self, error: ParseError) -> None:
+        """Refuse the open element, for a fault that may stand anywhere within it."""
+        if not (self.on_fault and self.place[RECORD]):
+            raise error
+        self.on_fault(error, self.record)
 
 
 class ValidatingHandler:
@@ -94,6 +108,19 @@ class ValidatingHandler:
             raise self.machine.reader.too_long()
 
 
+class WatchingHandler(ValidatingHandler):
+    """Also refuses what identity constraints and assertions find at an end tag."""
+
+    validator: WatchedValidator
+
+    def end(self, name: str) -> None:
+        if reason := self.validator.end():
+            self.raw.refuse(Problem(reason))
+        if self.validator.found:
+            self.raw.refuse_element(self.validator.take_found()[0])
+        self.machine.end(name)
+
+
 class StrictPatterns(PatternLane):
     """The patterns lane, which takes only what it can show to be valid."""
 
@@ -102,13 +129,15 @@ class StrictPatterns(PatternLane):
         self.validator = validator
 
     def new_extractor(self, block: Block) -> RowExtractor:
+        if isinstance(self.validator, WatchedValidator):
+            return WatchedExtractor(block, self.validator)
         return ValidatingExtractor(block, self.validator)
 
     def keep(
         self, extractor: RowExtractor, span: MatchedSpan, raw: ChunkedRows
     ) -> None:
         assert isinstance(extractor, ValidatingExtractor)
-        self.validator.pass_over(extractor.state, extractor.identities[0])
+        extractor.commit()
         super().keep(extractor, span, raw)
 
 
@@ -140,8 +169,17 @@ class StrictProgram(XmlProgram):
         return document
 
     def driver(self, options: Options, reader: XmlReader) -> Driver:
-        validator, raw = Validator(self.compiled_rules), ValidatedRows(locate_element)
+        raw = ValidatedRows(locate_element)
+        validator, new_handler = self.validation(raw)
         new_lane = partial(StrictPatterns, validator, self.patterns)
         driver = self.driver_with(options, reader, raw, new_lane)
-        ValidatingHandler(driver.machine, raw, validator)
+        new_handler(driver.machine, raw, validator)
         return driver
+
+    def validation(
+        self, raw: ValidatedRows
+    ) -> tuple[Validator, type[ValidatingHandler]]:
+        compiled = self.compiled_rules
+        if compiled.rules.watchers:
+            return WatchedValidator(compiled, raw.location), WatchingHandler
+        return Validator(compiled), ValidatingHandler

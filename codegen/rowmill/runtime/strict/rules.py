@@ -1,7 +1,7 @@
 """The rules of validation as data. A type is referred to by its key in `Rules.types`."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..names import namespace_of
 
@@ -17,12 +17,19 @@ class Declared(NamedTuple):
     is_fixed: bool = False  # to the default
     blocks: tuple[str, ...] = ()  # the derivations that xsi:type may not use
     is_abstract: bool = False
+    constraints: tuple[str, ...] = ()  # keys of `Rules.constraints`
 
 
 class AttributeUse(NamedTuple):
     type: str
     is_required: bool = False
     fixed: str | None = None
+    default: str | None = None
+
+    @property
+    def implied(self) -> str | None:
+        """Its value where a document leaves it out."""
+        return self.default if self.fixed is None else self.fixed
 
 
 class AnyName(NamedTuple):
@@ -111,6 +118,24 @@ class Derivation(NamedTuple):
     ways: tuple[str, ...] = ("restriction",)
 
 
+class Constraint(NamedTuple):
+    """An identity constraint. The names in its paths are `{namespace}local`."""
+
+    kind: str  # key, unique or keyref
+    selector: str
+    fields: tuple[str, ...]
+    refer: str = ""  # of a keyref, its key
+    # Of a keyref: its key is declared on the same element, and on none within that.
+    is_local: bool = False
+
+
+class AssertionRule(Protocol):
+    """An assertion of XSD 1.1. It takes XPath, so a generated module has none."""
+
+    def check_value(self, check: Any, text: str, scope: Any) -> None:
+        """Raise ValueError if it fails for a text that passes this `ValueCheck`."""
+
+
 class Rules(NamedTuple):
     """All that a strict parser or a writer knows of its XSD.
 
@@ -127,3 +152,11 @@ class Rules(NamedTuple):
     roots: tuple[str, ...] = ()
     envelope: tuple[tuple[str, ...], ...] = ()
     versions: tuple["Rules", ...] = ()
+    constraints: Mapping[str, Constraint] = {}
+    assertions: Mapping[str, tuple[AssertionRule, ...]] = {}  # by a type's key
+    # The classes that check those two, in all versions. A module has the code of only these.
+    watchers: tuple[Callable[[Any], Any], ...] = ()
+
+    @property
+    def has_assertions(self) -> bool:
+        return any(each.assertions for each in (self, *self.versions))

@@ -14,13 +14,18 @@ from .validators import UNCHECKED, CompiledRules, ElementValidator, ValueValidat
 NO_SPECIALS: Specials = frozenset()
 
 
+def missing_id(name: str) -> str:
+    return f"no element has the ID {name!r:.80}, which is referred to"
+
+
 class Validator:
     """The state of validation within one document.
 
     `start`, `text` and `end` each return the reason that the event is invalid, or "".
     `element` validates the open element, `state` is where its children have led, and
     `ancestors` has the same pair for each element around it. After a violation it goes
-    on, without checking the content of an element that was not allowed.
+    on, without checking the content of an element that was not allowed. A subclass can
+    go further, through `refuse_child`, `refuse_attribute` and `missing`.
     """
 
     def __init__(self, compiled: CompiledRules) -> None:
@@ -47,13 +52,27 @@ class Validator:
             state, term = move
             element = tag.validators.get(term) or parent.child(tag, term)
         except ValueError as error:
-            fault, scope = str(error), parent.scope
-            element = self.compiled.element_validator(UNCHECKED, "", scope, NO_SPECIALS)
+            fault, state, element = self.refuse_child(str(error), raw, specials)
         self.ancestors.append((parent, state))
         self.element, self.state, self.attribute = element, element.start, ""
         if fault or element.fault or not (attributes or element.required):
             return fault or element.fault
         return self.check_attributes(attributes)
+
+    def refuse_child(
+        self, reason: str, raw: str, specials: Specials
+    ) -> tuple[str, ContentState, ElementValidator]:
+        """The fault to return, the parent's next state, and the child's validator."""
+        scope = self.element.scope
+        child = self.compiled.element_validator(UNCHECKED, "", scope, NO_SPECIALS)
+        return reason, self.state, child
+
+    def refuse_attribute(self, reason: str, text: str, is_allowed: bool) -> str:
+        """The fault to return, or "" to go on with the other attributes."""
+        return reason
+
+    def missing(self, attributes: Mapping[str, str]) -> list[str]:
+        return self.element.missing(attributes)
 
     def check_attributes(self, attributes: Mapping[str, str]) -> str:
         element = self.element
@@ -61,15 +80,21 @@ class Validator:
             try:
                 value_validator = element.attribute_validator(self.attribute)
             except ValueError as error:
-                return str(error)
+                if fault := self.refuse_attribute(str(error), text, False):
+                    return fault
+                continue
             if value_validator and (fault := self.check(value_validator, text)):
-                return f"in the attribute {self.attribute}, {fault}"
+                reason = f"in the attribute {self.attribute}, {fault}"
+                if fault := self.refuse_attribute(reason, text, True):
+                    return fault
         self.attribute = ""
         if all(map(attributes.__contains__, element.required)):
             return ""
-        for name in element.missing(attributes):
+        for name in self.missing(attributes):
             shown = shown_name(name) if namespace_of(name) else name
-            return f"the required attribute {shown} is missing"
+            reason = f"the required attribute {shown} is missing"
+            if fault := self.refuse_attribute(reason, "", False):
+                return fault
         return ""
 
     def check(self, value_validator: ValueValidator, text: str) -> str:
@@ -141,6 +166,6 @@ class Validator:
 
     def end_document(self, fault: str) -> str:
         for name in self.references:
-            fault = fault or f"no element has the ID {name!r:.80}, which is referred to"
+            fault = fault or missing_id(name)
         self.ids, self.references = set(), {}
         return fault

@@ -4,6 +4,7 @@ The machine and the patterns lane both ask here, so they cannot disagree.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -112,7 +113,7 @@ class CompiledRules:
         if key not in self.checks:
             type_ = self.rules.types[key]
             assert isinstance(type_, Datatype)
-            self.checks[key] = ValueCheck(type_, self.rules)
+            self.checks[key] = ValueCheck(type_, self.rules, key)
         return self.checks[key]
 
     def start(self, structure: Structure) -> ContentState:
@@ -179,6 +180,8 @@ class ElementValidator:
         self.name = name
         self.scope = scope
         self.fault = ""
+        self.declared: Declared | None = None
+        self.type_key = ""
         self.is_nil = False
         self.text: ValueValidator | None = None
         self.structure = compiled.unchecked if term else anything(AnyName("strict"))
@@ -198,6 +201,7 @@ class ElementValidator:
         # The characters allowed between its children. None allows any text.
         filler = XML_SPACE if structure.states else ""
         self.filler = None if structure.is_mixed else filler
+        self.is_skipped = structure is compiled.unchecked
 
     def resolve_type(self, term: Declared | AnyName, specials: Specials) -> None:
         """Take the type from xsi:type or the declaration. Raises ValueError."""
@@ -222,7 +226,7 @@ class ElementValidator:
         structure = Structure(text=key) if isinstance(rule, Datatype) else rule
         if structure.defect:
             raise ValueError(structure.defect)
-        self.structure = structure
+        self.structure, self.declared, self.type_key = structure, declared, key
         if structure.text:
             self.text = ValueValidator(compiled.check(structure.text))
         if declared:
@@ -341,6 +345,12 @@ class ElementValidator:
         if wildcard.process == "strict" and not use:
             raise ValueError(f"the schema has no attribute {shown_name(name)}")
         return None if wildcard.process == "skip" else use
+
+    @cached_property
+    def implied_attributes(self) -> list[str]:
+        """The names of those that have a value even where a document leaves them out."""
+        uses = self.structure.attributes
+        return [name for name, use in uses.items() if use.implied is not None]
 
     def attribute_name(self, raw: str) -> str:
         return "" if declares_namespace(raw) else self.scope.attribute(raw)

@@ -11,9 +11,8 @@ from ..conversion.numbers import Separators
 from ..conversion.value_types import DECIMAL, DOUBLE
 from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
-from ..strict.validation import Validator
 from .cells import Cells
-from .fragments import first_fault
+from .document_check import check_document
 from .grouping import Grouper, nested_tables
 from .input_rows import ColumnBatch, InputConverter, column_batches, constant_cells
 from .joining import Joiner
@@ -96,10 +95,9 @@ class DocumentWriter(NamedTuple):
             spill = TextSpill(stack.enter_context(TemporaryFile()))
             renderer = Renderer(self.write_plan, constants, spill, label, self.indent)
             text = renderer.document(assemble(renderer, stack))
-            if not renderer.resolver.is_fully_checked:
-                validator = Validator(renderer.resolver.rules)
-                if fault := first_fault(validator, spill.expanded(text)):
-                    raise WriteError(fault)
+            compiled = renderer.resolver.rules
+            if compiled.rules.watchers or not renderer.resolver.is_fully_checked:
+                check_document(compiled, spill.expanded(text))
             text = f'<?xml version="1.0" encoding="{label}"?>\n{text}\n'
             for piece in transcoded(spill.expanded(text), label):
                 write_all(out, piece)

@@ -1,0 +1,91 @@
+"""Lists every violation in a source. It reads as a strict parser does, but makes no rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from ..errors import ParseError
+from ..inputs.plain import Source, source_items
+from ..inputs.sources import inputs
+from ..inputs.streams import DamagedStream, Input
+from ..options import Options
+from ..rows.run import FlushRules
+from ..xml.allowance import Allowance
+from ..xml.states import Skipped, State, StateMachine
+from .program import StrictProgram, ValidatedRows, ValidatingHandler
+from .recovery import RecoveringValidator
+from .rules import Rules, Structure
+from .validation import Validator
+from .validators import CompiledRules
+from .versions import compiled_rules_of
+
+BUNDLE_SIZE = 1 << 17
+
+
+class AnyDocument(State):
+    """Leaves it to the rules which root elements there are."""
+
+    def child(self, name: str) -> State:
+        return Skipped()
+
+
+class RecoveringHandler(ValidatingHandler):
+    """Refuses nothing. The machine goes first, so that the validator can ask where it is."""
+
+    validator: RecoveringValidator
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        self.machine.start(name, attributes)
+        self.validator.start(name, attributes)
+
+
+class ErrorFinder(StrictProgram):
+    """What `errors` and `rowmill validate` run. It needs no descriptor."""
+
+    def __init__(self, schema_rules: Callable[[], Rules]) -> None:
+        states = StateMachine(AnyDocument(), {})
+        super().__init__(states, (), FlushRules(), schema_rules)
+
+    @cached_property
+    def compiled_rules(self) -> CompiledRules:
+        """A parser's lanes get time for each of its columns, and these for each particle."""
+        rules = self.schema_rules()
+        types = (t for each in (rules, *rules.versions) for t in each.types.values())
+        size = sum(len(t.states) for t in types if isinstance(t, Structure))
+        self.allowance = Allowance(self.allowance.most + 2000 * min(size, 1000))
+        return compiled_rules_of(rules, self.caches)
+
+    def validation(
+        self, raw: ValidatedRows
+    ) -> tuple[Validator, type[ValidatingHandler]]:
+        return RecoveringValidator(self.compiled_rules, raw.location), RecoveringHandler
+
+    def errors(
+        self, source: Source, keywords: Mapping[str, Any]
+    ) -> Iterator[ParseError]:
+        options = self.options(keywords)
+        if options.rejects or options.reject_files:
+            raise ValueError("errors() reads no rows, so it takes no rejects")
+        return self.search(source, options)
+
+    def search(self, source: Source, options: Options) -> Iterator[ParseError]:
+        driver = self.splitter(options)
+        handler = driver.reader.handler
+        assert isinstance(handler, RecoveringHandler)
+        take_found = handler.validator.take_found
+        for input in self.joined(self.documents(source, options), options, BUNDLE_SIZE):
+            try:
+                for _ in driver.read(input):
+                    yield from take_found()
+            except ParseError as error:  # it is not XML from here on
+                yield from take_found()
+                yield error
+            driver.raw.files.clear()
+
+    def documents(self, source: Source, options: Options) -> Iterator[Input]:
+        """One that cannot be opened fails when it is read, and the others go on."""
+        for item in source_items(source):
+            try:
+                yield from inputs([item], self.extensions, notices=options.notices)
+            except ParseError as error:
+                yield Input(error.source, DamagedStream(error))
