@@ -86,8 +86,8 @@ def names_a_missing_file(schema: str) -> bool:
 
     from ..schema.locations import exact_file
 
-    links = etree.fromstring(Path(schema).read_bytes()).iterchildren("*")
-    locations = (link.get("schemaLocation", "") for link in links)
+    links = etree.fromstring(Path(schema).read_bytes()).iter("*")
+    locations = (e.get("schemaLocation") or e.get("location", "") for e in links)
     return any(
         os.path.dirname(location.replace("\\", "/"))
         and not location.strip().startswith(("http:", "https:"))

@@ -65,11 +65,13 @@ def run_passes(
     envelope = plan_envelope(planned, sources)
 
     # Of several versions, some may be unable to fill a column. A draft says so itself.
-    if schema and schema.parts and not schema.inferred:
+    if schema and schema.parts:
         gaps = VersionGaps(planner, schema)
-        for warning in () if is_drafted else gaps.warnings():
-            report.add(warning)
-        descriptor = gaps.marked(descriptor) if is_drafted else descriptor
+        if is_drafted:
+            descriptor = (gaps.pinned if schema.inferred else gaps.marked)(descriptor)
+        elif not schema.inferred:
+            for warning in gaps.warnings():
+                report.add(warning)
 
     # 4. Under UNMAPPED="error", find the elements that must pass some predicate.
     refuses_unmapped = descriptor.unmapped == "error"

@@ -1,8 +1,7 @@
 """The states of an XML parser as code: a class for each, but for plain texts."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..plan.model import StatePlan
@@ -10,10 +9,9 @@ from ..plan.state_actions import REFUSE, SKIP, START, StateActions
 from ..runtime.names import local_name, namespace_of
 from ..runtime.rows.chunks import Slot, slot_of
 from ..runtime.rows.raw import target_of
-from ..schema.names import short_name
+from ..schema.names import short_name, version_label
 from .literals import Code, Identifiers, call, camel_case, literal
 
-NUMBER = re.compile("[0-9]+")
 UNMAPPED = ("elements", "attributes", "text", "type")
 
 
@@ -147,7 +145,7 @@ class StateEmitter:
 
 
 def prefixes_for(states: Mapping[str, StatePlan]) -> dict[str, str]:
-    """By namespace. The commonest one gets none."""
+    """By namespace. The commonest one gets none, unless it is one of several versions."""
     names = (name for each in states.values() for name in each.state.children)
     uses = Counter(namespace_of(name) for name in names if name != "*")
     prefixes, taken = dict[str, str](), Identifiers()
@@ -155,16 +153,9 @@ def prefixes_for(states: Mapping[str, StatePlan]) -> dict[str, str]:
         capitals = "".join(filter(str.isupper, namespace.rpartition(":")[2])).lower()
         wish = {"*": "any", "": "none"}.get(namespace) or short_name(namespace)
         wish = capitals if 2 <= len(capitals) <= 4 else wish
-        if number := version_number(namespace, uses):
-            wish = f"v{number}"
-        prefixes[namespace] = str(taken.new(wish)) if prefixes else ""
+        label = version_label(namespace, uses)
+        prefixes[namespace] = str(taken.new(label or wish)) if prefixes or label else ""
     return prefixes
-
-
-def version_number(namespace: str, namespaces: Iterable[str]) -> str:
-    """Its last number, such as the 08 of camt.053.001.08, if only numbers set it apart."""
-    twins = {n for n in namespaces if NUMBER.split(n) == NUMBER.split(namespace)}
-    return str(NUMBER.findall(namespace)[-1]) if len(twins) > 1 else ""
 
 
 def common_refusals(states: Mapping[str, StatePlan]) -> tuple[str, ...]:

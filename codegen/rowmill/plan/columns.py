@@ -39,6 +39,7 @@ class ColumnPlanner:
         self.values: dict[int, list[tuple[ColumnSpec, list[ResolvedValue]]]] = {}
         schema = sources.resolver.schema
         self.is_inferred = bool(schema and schema.inferred)
+        self.has_versions = bool(schema and schema.parts)
         self.guarantees = Guarantees(schema.named if schema and is_strict else None)
 
     def plan(
@@ -77,7 +78,8 @@ class ColumnPlanner:
                 step.node.is_closed = True
             if self.is_drafted and self.is_inferred and not as_items:
                 self.refuse_second_wrappers(value)
-        simple = common_type([type_ for value in found for type_ in value.types])
+        types = [type_ for value in found for type_ in value.types]
+        simple = common_type(as_decimals(types) if self.has_versions else types)
         conversion = self.conversion(column, found[0], simple, as_items)
         mapping = ColumnMapping(column.name or "", sources, conversion)
         mapping = mapping._replace(is_position=found[0].what == "position")
@@ -205,6 +207,13 @@ class ColumnPlanner:
         return (
             keys.mapping if keys and isinstance(keys.mapping, ColumnMapping) else None
         )
+
+
+def as_decimals(types: list[SimpleType]) -> list[SimpleType]:
+    """An integer that another version makes a decimal is a decimal in all."""
+    if {type_.kind for type_ in types} != {"integer", "decimal"}:
+        return types
+    return [replace(type_, kind="decimal") for type_ in types]
 
 
 def column_plan(

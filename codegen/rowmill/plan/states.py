@@ -13,7 +13,7 @@ from ..runtime.names import local_name, namespace_of, qualified
 from ..runtime.rows.chunks import Opening, slot_of
 from ..runtime.xml.units import Unit
 from ..schema.model import Element, Schema, SimpleType, Type
-from ..schema.names import UniqueNames
+from ..schema.names import UniqueNames, version_label
 from .merging import merged_states
 from .model import StatePlan
 from .path_tree import Capture, PathNode
@@ -98,7 +98,7 @@ class StateBuilder:
         self, refuses_unmapped: bool, schema: Schema | None, report: Report
     ) -> None:
         self.is_inferred = bool(schema and schema.inferred)
-        self.has_versions = bool(schema and schema.parts)
+        self.version_labels = version_labels(schema) if schema and schema.parts else []
         self.refuses_unmapped = refuses_unmapped
         self.report = report
         self.names: dict[StateKey, str] = {}
@@ -115,7 +115,7 @@ class StateBuilder:
             self.add(key, path)
             self.waiting[before:] = reversed(self.waiting[before:])  # document order
         states = self.states
-        if self.has_versions:
+        if self.version_labels:
             states = merged_states(states, self.families(document))
         return sharing_children(states)
 
@@ -134,7 +134,10 @@ class StateBuilder:
     def name(self, key: StateKey, path: str) -> str:
         """Return a state's name, and queue the state if it is new."""
         if key not in self.names:
-            self.names[key] = self.distinct.first_free(path[1:] or START)
+            name = path[1:] or START
+            if key.element and key.element.version:
+                name += f" {self.version_labels[key.element.version]}"
+            self.names[key] = self.distinct.first_free(name)
             self.waiting.append((key, path))
         return self.names[key]
 
@@ -301,6 +304,12 @@ class StateBuilder:
             if lists_all or local_name(name) in namesakes:
                 children.setdefault(name, REFUSE if refuses_unmapped else SKIP)
         return children
+
+
+def version_labels(schema: Schema) -> list[str]:
+    """For the names of states: the number in each version's namespace, if it has one."""
+    spaces = [namespace_of(next(iter(each.roots), "")) for each in schema.versions]
+    return [version_label(s, spaces) or f"version {n}" for n, s in enumerate(spaces, 1)]
 
 
 def sharing_children(states: dict[str, StatePlan]) -> dict[str, StatePlan]:

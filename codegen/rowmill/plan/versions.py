@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..descriptor.model import ColumnSpec, Descriptor, Equals, Name, TableSpec
+from ..descriptor.model import (
+    UP,
+    ColumnSpec,
+    Descriptor,
+    Equals,
+    Name,
+    Node,
+    Step,
+    TableSpec,
+)
 from ..diagnostics import Diagnostic, listed
 from ..runtime.conversion.values import normalized
+from ..runtime.names import namespace_of
 from ..schema.model import Schema, SimpleType, types_of
 from .columns import source_of
 from .paths import ResolvedPath
@@ -76,6 +86,33 @@ class VersionGaps:
             return replace(column, optional=(table.name, column.name) in gaps)
 
         return draft.with_columns(mark)
+
+    def pinned(self, draft: Descriptor) -> Descriptor:
+        """A draft from samples, in a form that gives the same values without them.
+
+        Without a schema, an element's text includes that of its children. So where only
+        some versions have a value, the last step names their namespaces.
+        """
+        nodes: dict[tuple[str | None, str | None], Node] = {}
+        for table in self.tables:
+            for column, (value, *_) in self.columns_of(table):
+                (path, *_), end = column.node, value.paths[0][-1].node
+                if (
+                    value.what == "text"
+                    and end.versions_without_text
+                    and path[-1:] not in ((), (UP,))
+                ):
+                    spaces = dict.fromkeys(
+                        namespace_of(element.name)
+                        for element in end.elements
+                        if element.version not in end.versions_without_text
+                    )
+                    steps = (Step(Name(end.test.local, space)) for space in spaces)
+                    own = tuple((*path[:-1], step) for step in steps)
+                    nodes[table.source.name, column.name] = own
+        return draft.with_columns(
+            lambda t, c: replace(c, node=nodes.get((t.name, c.name), c.node))
+        )
 
     def columns_of(
         self, table: PendingTable

@@ -25,6 +25,13 @@ def short_name(namespace: str) -> str:
     return next((word for word in reversed(words) if not word.startswith("xml")), "ns")
 
 
+def version_label(namespace: str, namespaces: Iterable[str]) -> str:
+    """Such as `v08` for camt.053.001.08, if another namespace differs only in numbers."""
+    words = re.split("[0-9]+", namespace)
+    twins = {other for other in namespaces if re.split("[0-9]+", other) == words}
+    return f"v{re.findall('[0-9]+', namespace)[-1]}" if len(twins) > 1 else ""
+
+
 def by_local_name(names: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for name in names:
