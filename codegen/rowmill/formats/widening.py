@@ -40,8 +40,6 @@ def widened(stored: Descriptor, drafted: Descriptor) -> Descriptor:
         stored,
         tables=widening.extended(stored.tables, None),
         envelope=drafted.envelope or stored.envelope,
-        # A draft over several versions names no namespace.
-        namespace=None if drafted.namespace is None else stored.namespace,
     )
 
 
