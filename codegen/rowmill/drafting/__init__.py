@@ -8,6 +8,8 @@ and column is listed and named, which is what planning needs.
     readings        the ways to read a text as a number, a boolean or a date
     spellings       the type of a column from its values, for every format
     inference       a schema from samples; xsd_writer prints it
+    versions        the same for samples whose roots differ only in their namespace
+    envelopes       takes samples out of their envelopes
     roots           which global elements a draft starts from
     children, tree  the draft tree: what can stand below an element; a recursive
                     type points back to its first occurrence

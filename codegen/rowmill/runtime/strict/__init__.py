@@ -14,6 +14,7 @@ and writers both use this package.
 - keys.py, key_columns.py: identity constraints, for the machine and for the lane.
 - key_scopes.py, key_paths.py, key_values.py: what those two share.
 - versions.py: chooses the rules by the root, which may stand in an envelope.
+- versions.py: finds the document in an envelope, and the rules of its version.
 - program.py: joins validation to a parser.
 - recovery.py, error_finder.py: go on after a violation, to list every one.
 """

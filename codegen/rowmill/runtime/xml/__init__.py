@@ -12,6 +12,7 @@ A module imports these only if its mapping needs them:
 
 - `units`: the numbered record units.
 - `captures`: columns of whole elements, of all attributes, and of META.
+- `envelopes`: refuses an envelope without a document.
 - `canonical`: canonical XML.
 
 These are for all but lean modules. A *lane* is a fast reader of runs of whole elements. It
