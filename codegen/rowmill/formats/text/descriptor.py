@@ -10,7 +10,15 @@ from ...diagnostics import Place
 from ...runtime.text.columns import FieldKey
 
 EOL, EMPTYLINE = "{EOL}", "{EMPTYLINE}"
-CHARACTERS = {"{TAB}": "\t", "{VTAB}": "\v", "{CR}": "\r", "{LF}": "\n", "{FF}": "\f"}
+CHARACTERS = {
+    "{TAB}": "\t",
+    "{VTAB}": "\v",
+    "{CR}": "\r",
+    "{LF}": "\n",
+    "{FF}": "\f",
+    "{SOH}": "\x01",
+    "{US}": "\x1f",
+}
 NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 
 
@@ -24,6 +32,7 @@ class TextColumn(ColumnSpec):
     span: str | None = None
     outer: bool = False
     optional: bool = False  # a header need not have its field
+    lines: bool = False  # each line of its field is an item of its list
 
     @property
     def source(self) -> tuple[str | int | None, ...]:
@@ -43,10 +52,18 @@ class FieldLayout:
     continues: str | None = None
     header: bool = False
     titles: bool = False
+    subheader: str | None = None
+    footer: bool = False
+    trailing: bool = False
+    excepted: tuple[str, ...] = ()
 
     @property
     def are_named(self) -> bool:
         return bool(self.assign or self.namewidth)
+
+    def without_header(self) -> FieldLayout:
+        """The same fields, with every line that is not blank as a record."""
+        return replace(self, header=False, titles=False, subheader=None, footer=False)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,16 @@ from pathlib import Path
 
 from ...descriptor.reader import DescriptorElement, DescriptorReader
 from ...diagnostics import Report
-from .descriptor import Boundary, FieldLayout, TextColumn, TextDescriptor, TextTable
+from .descriptor import (
+    EOL,
+    Boundary,
+    FieldLayout,
+    TextColumn,
+    TextDescriptor,
+    TextTable,
+)
 from .settings import ROOT, TEXT_SETTINGS
+from .splitting import TextRules
 
 
 def read_text_descriptor(path: Path, report: Report) -> TextDescriptor:
@@ -73,6 +81,7 @@ class _TextReader(DescriptorReader):
     ) -> None:
         delimiters = [boundary.delimiter, layout.separator, layout.assign, layout.quote]
         delimiters = [*filter(None, delimiters), *(layout.braces or "")]
+        is_by_line = TextRules(TextTable(boundary)).record_delimiter == EOL
         namings = layout.assign, layout.namewidth, layout.header
         self._allow(
             listing,
@@ -83,6 +92,13 @@ class _TextReader(DescriptorReader):
             layout.titles
             and not (layout.header and is_outermost)
             and 'TITLES goes with HEADER="true", on an outermost table',
+            bool((layout.subheader or layout.trailing) and not layout.header)
+            and 'SUBHEADER and TRAILING go with HEADER="true"',
+            layout.footer
+            and not (layout.header and is_outermost and is_by_line)
+            and 'FOOTER goes with HEADER="true", on an outermost table of lines',
+            bool(layout.excepted and not boundary.tag)
+            and "EXCEPT goes with a ROW that has a TAG",
             not (is_outermost or listing.parts)
             and "the COLUMNLIST of a child table must list its columns",
         )
@@ -107,6 +123,7 @@ class _TextReader(DescriptorReader):
             and "OUTER goes with TAG, PATTERN, or a FIELD that is not in a header",
             bool(column.is_list and (column.outer or column.meta))
             and "OUTER and META give one value, so they cannot go with LIST",
+            column.lines and not column.is_list and 'LINES goes with LIST="true"',
             column.type == "xml" and 'text has no TYPE="xml"; leave it a string',
         )
         return column if allowed else None

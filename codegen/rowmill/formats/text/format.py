@@ -1,11 +1,11 @@
 """Text as an input format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...descriptor.paths import BadSetting
-from ...diagnostics import Report
+from ...diagnostics import Report, listed
 from ...drafting.samples import read_samples
 from ...runtime.errors import ParseError
 from ...runtime.inputs.characters import decoded_blocks
@@ -18,8 +18,10 @@ from ..widening import widened_text
 from .descriptor import TextDescriptor, TextTable
 from .descriptor_reader import read_text_descriptor
 from .descriptor_writer import spelled_rule, text_descriptor_text
+from .drafting.known import OFX_NAME
+from .drafting.ofx import ofx_tables, with_values_only
 from .drafting.splits import likely_splits
-from .drafting.survey import FieldSurvey, head_of
+from .drafting.survey import WHOLE_RECORD, FieldSurvey, head_of
 from .settings import ROOT, encoding_named
 from .splitting import tells_line_ends_apart
 
@@ -66,26 +68,29 @@ class TextFormat(Format[TextDescriptor, TextSample]):
         tables = self.written.tables if self.written else ()
         keeps_returns = tells_line_ends_apart(tables)
         surveys = {t: FieldSurvey(t, keeps_returns) for t in tables if t.takes_all}
-        size, source = 0, ""
+        size, source, is_ofx = 0, "", False
 
         def read(input: Input) -> Iterator[int]:
-            nonlocal size, source
+            nonlocal size, source, is_ofx
             source = input.name
-            if not (tables or surveys):
+            if not (tables or surveys or is_ofx):
                 head = head_of(input, self.encoding)
                 for split in likely_splits(head)[:1] if head.lines else ():
-                    cut = replace(
-                        split.table.boundary, skip=0
-                    )  # each input has its own
-                    table = replace(split.table, boundary=cut, takes_all=True)
-                    surveys[table] = FieldSurvey(table, keeps_returns, is_guessed=True)
+                    if not (is_ofx := split.remark == OFX_NAME):
+                        table = for_any_input(split.table)
+                        surveys[table] = FieldSurvey(table, False, is_guessed=True)
+            blocks = decoded_blocks(input, self.encoding, keeps_returns)
+            if is_ofx:  # any part of it may bring a table, so it is sampled whole
+                whole = list(blocks)
+                add_ofx_surveys(surveys, "".join(block.text for block in whole))
+                blocks = iter(whole)
             for survey in surveys.values():
                 survey.start(input, self.encoding, options)
-            for block in decoded_blocks(input, self.encoding, keeps_returns):
+            for block in blocks:
                 for survey in surveys.values():
                     survey.push(block)
                 size += block.size
-                if surveys:
+                if surveys and not (is_ofx and block.size):
                     yield size - 1  # an input of just the limit's size is read whole
 
         complete = read_samples(read, inputs, options, limit)
@@ -105,25 +110,57 @@ class TextFormat(Format[TextDescriptor, TextSample]):
                 report.error(
                     "needs-samples", message, table.place, "give --sample FILE"
                 )
-            elif not self.written:
-                warn_of_guesses(surveys[table].table, report)
         is_partial = bool(seen and not seen.complete)
-        tables = (
+        tables = tuple(
             surveys[t].expanded(is_partial) if t in surveys else t
             for t in written.tables
         )
+        if not self.written:
+            tables = with_values_only(tables)
+            warn_of_guesses(tables, report)
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
-        return TextDescriptor(tuple(tables), self.encoding, unmapped)
+        return TextDescriptor(tables, self.encoding, unmapped)
 
 
-def warn_of_guesses(table: TextTable, report: Report) -> None:
+def for_any_input(table: TextTable) -> TextTable:
+    """A guessed table without its SKIP, since each input has titles of its own."""
+    return replace(table, boundary=replace(table.boundary, skip=0), takes_all=True)
+
+
+def add_ofx_surveys(surveys: dict[TextTable, FieldSurvey], text: str) -> None:
+    """Give each table of one more OFX file a survey, if it has none yet."""
+    by_name = {table.name: survey for table, survey in surveys.items()}
+    for table in ofx_tables(text):
+        if survey := by_name.get(table.name):
+            excepted = survey.table.fields.excepted + table.fields.excepted
+            survey.change_fields(excepted=tuple(dict.fromkeys(excepted)))
+        else:
+            surveys[table] = FieldSurvey(table, False)
+
+
+def warn_of_guesses(tables: Sequence[TextTable], report: Report) -> None:
     """Says how the text is read, and what the draft leaves out."""
-    rules = f"{spelled_rule(table.boundary)} {spelled_rule(table.fields)}".strip()
-    message = f"the text is read as {rules}"
-    if table.boundary.tag:
-        message += ", and what stands outside those tags is left out"
-    if table.fields.titles:
-        message += ", so the title lines above each header are left out"
     hint = "rowmill preview shows other ways; rowmill init writes this one, to edit"
+    table, fields = tables[0], tables[0].fields
+    rules = f"{spelled_rule(table.boundary)} {spelled_rule(fields)}".strip()
+    message = f"the text is read as {rules}"
+    if table.columns == (WHOLE_RECORD,):
+        message = (
+            "no separator or named field was found in the text, so each record"
+            f" ({rules}) is loaded whole, into one raw column"
+        )
+        hint = "if it has fields, give a SEPARATOR, or a SPAN or PATTERN for each, in the descriptor that rowmill init writes"
+    elif tables[1:]:
+        tags = listed([str(each.boundary.tag) for each in tables])
+        message = f"the text is read as OFX, with a table for each of the tags {tags}"
+    elif table.boundary.tag:
+        message += ", and what stands outside those tags is left out"
+    surroundings = {
+        "the title lines above each header": fields.titles,
+        "the second row of the header": fields.subheader,
+        "any totals and remarks below the rows": fields.footer,
+    }
+    if left_out := [what for what, is_set in surroundings.items() if is_set]:
+        message += f", which leaves out {' and '.join(left_out)}"
     report.warn("guessed-split", message, hint=hint)

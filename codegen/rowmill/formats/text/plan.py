@@ -66,7 +66,7 @@ def finder_of(
     column: TextColumn, rules: TextRules
 ) -> tuple[FieldFinder, tuple[FieldKey, ...]]:
     if column.tag:
-        return ByTag(), choices_in(column.tag)
+        return ByTag() if column.outer else rules.by_tag, choices_in(column.tag)
     if column.field:
         is_named = rules.table.fields.are_named
         finder = rules.by_name(column.outer) if is_named else rules.by_place
@@ -154,6 +154,7 @@ class TextPlanner:
                 unfolds=is_by_field and bool(table.fields.continues),
                 keeps_returns=self.keeps_returns,
                 has_header=key == main and table.fields.header,
+                has_trailing=key == main and table.fields.trailing,
                 refuses_others=key == main
                 and self.refuses_unmapped
                 and not table.tables,
@@ -166,7 +167,13 @@ class TextPlanner:
             return ColumnSource(name, f"{raw_table}.{name}", is_optional=is_optional)
         items = self.raw_table(f"{raw_table}_{name}")
         link = f"{items}.in_{raw_table}"
-        return ColumnSource(name, f"{items}.item", link=link, is_optional=is_optional)
+        return ColumnSource(
+            name,
+            f"{items}.item",
+            link=link,
+            is_optional=is_optional,
+            is_by_line=column.lines,
+        )
 
     def column(self, column: TextColumn, source: ColumnSource) -> ColumnPlan:
         origin = source_of(column)

@@ -76,6 +76,10 @@ def _tags(text: str) -> str:
     return text
 
 
+def _tag_names(text: str) -> tuple[str, ...]:
+    return tuple(_tag(name.strip()) for name in text.split("|"))
+
+
 def _span(text: str) -> str:
     found = re.fullmatch(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})?)?", text.strip())
     if not found or int(found[1]) > int(found[2] or found[1]):
@@ -122,6 +126,10 @@ TEXT_SETTINGS: DescriptorSettings = {
         "CONTINUES": REGEX,
         "HEADER": FLAG,
         "TITLES": FLAG,
+        "SUBHEADER": plain(str),
+        "FOOTER": FLAG,
+        "TRAILING": FLAG,
+        "EXCEPT": plain(_tag_names, "|".join).into("excepted"),
     },
     "COLUMN": {
         "NAME": NAME,
@@ -132,6 +140,7 @@ TEXT_SETTINGS: DescriptorSettings = {
         "META": one_of("file"),
         "OUTER": FLAG,
         "OPTIONAL": FLAG,
+        "LINES": FLAG,
         **VALUE_SETTINGS,
     },
 }

@@ -40,7 +40,8 @@ class TextRules:
         self.separator = self.delimiter(between) if between else None
         self.quoting = self.enclosures() if fields.quote or fields.braces else None
         self.by_place = ByPlace(self.separator, self.quoting)
-        unnamed = ByTag() if cut.tag and not between else self.by_place
+        self.by_tag = ByTag(fields.excepted)
+        unnamed = self.by_tag if cut.tag and not between else self.by_place
         self.finder = self.by_name() if fields.are_named else unnamed  # of all fields
 
     def regex(self, delimiter: str) -> str:
@@ -116,5 +117,7 @@ class TextRules:
             where=cut.where or "",
             header=self.by_place if self.table.fields.header else None,
             header_names=self.header_names() if self.table.fields.titles else (),
+            subheader=self.table.fields.subheader or "",
+            has_footer=self.table.fields.footer,
             blanks=f"{delimiter} \t\r\n" if len(delimiter.strip()) == 1 else "",
         )

@@ -8,6 +8,7 @@ Text is cut into records, each record into fields, and the fields become raw col
 - tags.py: cuts records and finds fields between tags.
 - sections.py: `Section`, the plan of one table, and the way from input to its records.
 - titles.py: tells the title lines above a header from the header.
+- footers.py: tells the totals and remarks below the rows from the rows.
 - columns.py: picks each column's values from the fields.
 - outer.py: columns whose values stand outside the records.
 - grids.py: the lane for CSV, which makes columns without making records.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from typing import Any, NamedTuple
 
 from ..errors import Remedy
@@ -26,6 +26,7 @@ class ColumnSource(NamedTuple):
     choices: tuple[FieldKey, ...] = (FieldKey(),)  # the first that is present, or all
     link: str = ""  # of a list: from its items to their record
     is_optional: bool = False  # a header need not have it
+    is_by_line: bool = False  # each line of a field is an item of the list
 
 
 class FieldSet(NamedTuple):
@@ -36,6 +37,7 @@ class FieldSet(NamedTuple):
     unfolds: bool = False  # the lines of a value are joined by spaces
     keeps_returns: bool = False
     has_header: bool = False
+    has_trailing: bool = False  # a separator may follow the last field
     refuses_others: bool = False
 
     @property
@@ -143,7 +145,12 @@ class FieldReader:
     def take_all(self, source: ColumnSource) -> ColumnValues:
         groups = list(map(self.places, source.choices))
         places = groups[0] if len(groups) == 1 else sorted({*chain(*groups)})
-        return ColumnValues(self.values(places), self.owners(places))
+        if not source.is_by_line:
+            return ColumnValues(self.values(places), self.owners(places))
+        texts = (with_plain_line_ends(self.entries.values[place]) for place in places)
+        lines = [[*filter(None, map(str.strip, text.split("\n")))] for text in texts]
+        owners = map(repeat, self.owners(places), map(len, lines))
+        return ColumnValues([*chain(*lines)], [*chain(*owners)])
 
     def single(self, source: ColumnSource, choice: FieldKey) -> list[str | None]:
         places = self.places(choice)
@@ -200,13 +207,8 @@ class FieldReader:
     def check_others(self) -> None:
         """Note faults for fields beyond the header, and for refused unmapped ones."""
         places, width = self.entries.places, len(self.header)
-        if width:
-            reason = (
-                f"this record has more fields than the {width} of the header; a value"
-                " that holds the separator needs quotes"
-            )
-            surplus = self.owners(places.get(width + 1, ()))
-            self.faults += [FieldFault(row, "", reason) for row in surplus]
+        if width and width + 1 in places:
+            self.check_surplus(width)
         if not self.fields.refuses_others:
             return
         choices = (
@@ -219,6 +221,23 @@ class FieldReader:
             reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
             for row, _ in self.filled(key):
                 self.faults.append(FieldFault(row, "", reason, "widen"))
+
+    def check_surplus(self, width: int) -> None:
+        places = self.entries.places
+        beyond = {row for row, _ in self.filled(width + 1)}
+        beyond.update(self.owners(places.get(width + 2, ())))
+        reason = (
+            f"this record has more fields than the {width} of the header; a value"
+            " that holds the separator needs quotes"
+        )
+        trailing = (
+            '; if every row ends in a separator, give the COLUMNLIST TRAILING="true"'
+        )
+        for row in self.owners(places[width + 1]):
+            if row in beyond:
+                self.faults.append(FieldFault(row, "", reason))
+            elif not self.fields.has_trailing:
+                self.faults.append(FieldFault(row, "", reason + trailing, "widen"))
 
     def header_fault(self) -> str:
         """Says which required field the header lacks; empty if it lacks none."""

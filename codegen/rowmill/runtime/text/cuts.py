@@ -18,6 +18,9 @@ class Cut(NamedTuple):
     starts: Iterable[int]
     used: int  # the text from here on comes again, with more after it
     strays: Iterable[tuple[int, int]] = ()  # spans that are in no record
+    tail: int | None = (
+        None  # where the input's last lines begin, if it may have a footer
+    )
 
 
 # From a text, and whether it is the last, to the records that are complete in it.

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from ..inputs.decoding import with_plain_line_ends
-from .delimiters import Delimiter, Quoting
+from .delimiters import MASK, Delimiter, Quoting
 
 DASHES = "-\u2010-\u2015\u2212\ufe58\ufe63\uff0d"
 NAMELESS = ""  # the name of a field that has no ASSIGN
@@ -159,11 +159,33 @@ class ByName(NamedTuple):
         names = [name if assign else NAMELESS for name, assign, _ in parts]
         values, owners = list(map(itemgetter(2), parts)), owners_of(rows)
         places = places_by_name(names)
+        if self.quoting and self.quoting.braces:
+            faults += self.glued_fields(Entries(values, owners, places), self.quoting)
         if self.quoting:
             faults += unwrap_all(values, owners, self.quoting)
         for place in places.get(NAMELESS, ()):
             values[place] = "".join(parts[place])
         return Entries(values, owners, places, faults)
+
+    def glued_fields(self, entries: Entries, quoting: Quoting) -> list[tuple[int, str]]:
+        """A fault for each field that follows a value, or begins a line, unseparated."""
+        separator = self.separator
+        if separator.is_regex or separator.text.isspace():
+            return []
+        next_field = re.compile(
+            rf"(?:{MASK}|\S[^\S\n]*\n)\s*([\w-]+)\s*{re.escape(self.assign)}"
+        )
+        glued = [
+            (at, found[1])
+            for at, value in enumerate(entries.values)
+            if self.assign in value
+            and (found := next_field.search(quoting.masked(value)[0]))
+        ]
+        for name, places in entries.places.items():
+            if "\n" in str(name):
+                glued += [(at, str(name).split()[-1]) for at in places]
+        reason = f"a {separator.text!r} is missing before the field"
+        return [(entries.owners[at], f"{reason} {name}") for at, name in glued]
 
     def find_in_lines(self, texts: list[str]) -> Entries | None:
         """The same entries in one call a record, unless a first line carries on."""

@@ -33,6 +33,12 @@ class Grid(NamedTuple):
         lines, blank = text[:end], rf"(?>(?:[^\S\n]|{re.escape(self.separator)})*)\n"
         return "" if re.match(blank, lines) or re.search("\n" + blank, lines) else lines
 
+    def without_trailing(self, lines: str) -> str:
+        """Without a separator at the end of each line, unless one may be in quotes."""
+        if not self.fields.has_trailing or (self.quote and self.quote in lines):
+            return lines
+        return lines.replace(self.separator + "\n", "\n")
+
 
 class GridLane(NamedTuple):
     # From whole lines to a column for each place, or None if the lines are irregular.

@@ -106,8 +106,11 @@ class TextSplitter:
             f"{source}: WHERE left out {count:,} of the records for the table {table}"
             for table, count in (+reader.passed_over).items()
         ]
-        if titles := len(reader.record_filter.titles):
-            counted += [f"{source}: left out {titles} title line(s) above the header"]
+        for kind, texts in reader.record_filter.left_out.items():
+            quoted = ", ".join(f"{text.strip()!r:.120}" for text in texts)
+            notice = f"{source}: left out {len(texts)} {kind} line(s): {quoted}"
+            # Only its look tells a footer from a row, so Python warns of it too.
+            (unread if kind == "footer" else counted).append(notice)
         self.notify("unread", unread)
         if self.options.notices:
             self.notify("counted", counted)

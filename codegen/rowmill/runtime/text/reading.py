@@ -66,8 +66,9 @@ class TableReader:
         self.grid_rows, self.block_size = None, 0
         lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
         if self.grid and lines and len(text) - len(lines) <= self.buffer.limit:
+            even = self.grid.without_trailing(lines)
             for lane in self.lanes:
-                if columns := lane.columns(self.grid, lines):
+                if columns := lane.columns(self.grid, even):
                     cut = partial(self.cutter, lines, True)
                     self.grid_rows = UncutLines(len(columns[0]), cut).records(), columns
                     self.block_size = lane.block_size

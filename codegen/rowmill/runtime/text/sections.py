@@ -1,6 +1,7 @@
 """From an input's bytes to the records of each table, a passage at a time."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice, repeat
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from .columns import FieldSet
 from .cuts import Cut, RecordRule
 from .delimiters import TextFault
 from .fields import ByPlace
-from .titles import MOST_TITLES, is_header, is_narrow
+from .footers import TailRow, footer_start, tail_start
+from .titles import MOST_TITLES, is_header, may_be_title
 
 
 class Section(NamedTuple):
@@ -28,6 +30,8 @@ class Section(NamedTuple):
     where: str = ""
     header: ByPlace | None = None
     header_names: tuple[str, ...] = ()  # to know it by, if titles may stand above it
+    subheader: str = ""  # a record that is left out if it comes right after the header
+    has_footer: bool = False
     blanks: str = ""  # a record of nothing but these is blank, like one of white space
     link: str = ""  # to the parent's record
     children: tuple["Section", ...] = ()
@@ -61,6 +65,7 @@ class RecordBuffer:
         self.path = f"/{section.table}"
         self.cut = section.cutting.cutter(options.predicates)
         self.to_skip = section.skip
+        self.has_footer = section.has_footer
         self.has_skipped_text = False
         self.limit = options.limits.value
         self.rest = Passage(source)
@@ -83,15 +88,20 @@ class RecordBuffer:
             self.has_skipped_text |= bool(skipped.strip())
             yield passage, Cut([], (), used)
             passage = passage.after(used)
+        # The last lines wait for the end of the input, since they may be its footer.
+        tail = tail_start(passage.text) if self.has_footer else len(passage.text)
+        waiting = len(passage.text) - tail
         if not self.to_skip:
             try:
-                cut = self.cut(passage.text, is_last)
+                cut = self.cut(passage.text[: None if is_last else tail], is_last)
             except TextFault as fault:
                 raise self.error(passage, fault) from fault.__cause__
+            if is_last and self.has_footer:
+                cut = cut._replace(starts=list(cut.starts), tail=tail)
             yield passage, cut
             passage = passage.after(cut.used)
         self.rest, self.awaited = passage, len(passage.text)
-        if self.awaited > self.limit:
+        if self.awaited - waiting > self.limit:
             reason = (
                 f"no record ends within {self.limit:,} characters from here; check the"
                 " ROW and its quotes, or raise --max-value-bytes"
@@ -126,13 +136,15 @@ class Records(NamedTuple):
 
 
 class RecordFilter:
-    """Leaves out blank records, titles, the header and what WHERE does not match."""
+    """Leaves out blank records, what stands around the rows, and what WHERE rules out."""
 
     def __init__(self, section: Section) -> None:
         self.section = section
         self.header: list[str] = []
         self.header_start = 0
         self.titles: list[list[str]] = []  # the cells of each
+        self.awaits_subheader = bool(section.subheader)
+        self.left_out: dict[str, list[str]] = {}  # the texts of each kind of line
         self.passed_over = 0
 
     def records(self, cut: Cut) -> Records:
@@ -140,6 +152,10 @@ class RecordFilter:
         records = Records(cut.texts, cut.starts).without_blanks(section.blanks)
         if section.header and records.texts and not self.header:
             records = self.after_header(section.header, records)
+        if self.awaits_subheader and records.texts:
+            records = self.after_subheader(records)
+        if cut.tail is not None and records.texts:
+            records = self.before_footer(records, cut, cut.tail)
         if section.where:
             self.passed_over += len(records.texts)
             records = records.matching(section.where)
@@ -154,12 +170,13 @@ class RecordFilter:
             cells = [cell.strip() for cell in entries.values]
             if not is_header(cells, names):
                 self.titles.append(cells)
+                self.left_out.setdefault("title", []).append(text)
                 if len(self.titles) > MOST_TITLES:
                     raise TextFault(self.header_start, self.no_header(), "widen")
                 continue
             for _, reason in entries.faults:
                 raise TextFault(self.header_start, reason)
-            if not all(is_narrow(title, len(cells)) for title in self.titles):
+            if not all(may_be_title(title, len(cells)) for title in self.titles):
                 reason = (
                     "a line above this header is as wide as a row, so it is no title"
                 )
@@ -167,6 +184,29 @@ class RecordFilter:
             self.header = cells
             return Records(records.texts[at + 1 :], starts)
         return Records([], ())
+
+    def after_subheader(self, records: Records) -> Records:
+        self.awaits_subheader, first = False, records.texts[0]
+        if first.strip() != self.section.subheader.strip():
+            return records
+        self.left_out["second header"] = [first]
+        return Records(records.texts[1:], islice(records.starts, 1, None))
+
+    def before_footer(self, records: Records, cut: Cut, tail: int) -> Records:
+        assert self.section.header
+        starts = list(islice(records.starts, len(records.texts)))
+        first, rows = bisect_left(starts, tail), list[TailRow]()
+        numbers = {start: number for number, start in enumerate(cut.starts)}
+        for at in range(first, len(starts)):
+            values = self.section.header.find([records.texts[at]], ()).values
+            follows_blank = (
+                bool(rows) and numbers[starts[at]] > numbers[starts[at - 1]] + 1
+            )
+            rows.append(TailRow([cell.strip() for cell in values], follows_blank))
+        end = first + footer_start(rows, len(self.header))
+        if footer := records.texts[end:]:
+            self.left_out["footer"] = list(footer)
+        return Records(records.texts[:end], starts[:end])
 
     def no_header(self) -> str:
         names = ", ".join(map(repr, self.section.header_names))

@@ -102,13 +102,23 @@ def entity_text(found: re.Match[str]) -> str:
 class ByTag(NamedTuple):
     """The text after each tag: to its end tag if it has one, else to the next tag."""
 
+    excepted: tuple[str, ...] = ()  # these tags are left out, with all that they hold
+
+    def without_excepted(self, text: str) -> str:
+        """Each runs as far as a record of that tag would."""
+        if not self.excepted:
+            return text
+        start = f"<({'|'.join(map(re.escape, self.excepted))}){TAG_REST}(?<!/>)"
+        rest = rf"(?:[^<]++|<(?!/?\1{TAG_REST}))*+(?:</\1{TAG_REST})?"
+        return re.sub(f"(?i){start}{rest}", "", text)
+
     def find(self, texts: list[str], wanted: Collection[str]) -> Entries:
         split = re.compile(f"(<(/?)({TAG_NAME}){TAG_REST})").split
         names: list[str] = []
         values: list[str] = []
         owners: list[int] = []
         for row, text in enumerate(texts):
-            parts = split(without_sections(text))
+            parts = split(self.without_excepted(without_sections(text)))
             opened: dict[str, tuple[int, int]] = {}  # its entry, and its part
             for at in range(1, len(parts), 4):
                 tag, slash, name, after = parts[at : at + 4]

@@ -34,6 +34,7 @@ def likely_splits(head: TextHead) -> list[Split]:
     guesses = [
         *((SURE, table, name) for name, table in known_formats(head)),
         *tagged(head),
+        *tagged_lines(head),
         *delimited(head),
         *(judged(head, prior, cut) for prior, cut in boundaries(head)),
         *variable(head),
@@ -70,6 +71,26 @@ def tagged(head: TextHead) -> Iterator[Guess]:
             distinct = {(entries.owners[at], names[at]) for at in filled}
             share = min(1, len(distinct) / max(1, values))
             yield (0.9 if is_markup else 0.2) + share / 20, table, "tags that repeat"
+
+
+def tagged_lines(head: TextHead) -> Iterator[Guess]:
+    """Lines that begin with a tag of two characters, as `AU Moss` and `%A Moss` do."""
+    lines = [line for line in head.lines if not line[0].isspace()]
+    found = (re.match(r"(%\S|[A-Z][A-Z0-9])(?: |$)", line) for line in lines)
+    tags = Counter(tag[1] for tag in found if tag)
+    first = next((tag for tag, count in tags.items() if count > 1), "")
+    if first and tags.total() > 0.95 * len(lines):
+        starts = rf"{re.escape(first)}(?: |$)"
+        table = TextTable(
+            Boundary(starts=starts), FieldLayout(EOL, namewidth=2, continues=r"[ \t]")
+        )
+        texts = head.texts(table)
+        entries = entries_of(table, texts)
+        owners = (
+            {entries.owners[at] for at in entries.places.get(t, ())} for t in tags
+        )
+        if sum(len(own) >= 0.9 * len(texts) for own in owners) >= 3:
+            yield 0.97, table, "lines that begin with a tag"
 
 
 def boundaries(head: TextHead) -> Iterator[tuple[float, Boundary]]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 from ....descriptor.naming import DistinctNames, column_name
 from ....drafting.readings import InferredType
@@ -20,11 +21,12 @@ from ....runtime.text.sections import RecordBuffer, RecordFilter
 from ....runtime.text.tags import ByTag
 from ..descriptor import TextColumn, TextTable, spelled_name
 from ..splitting import TextRules
-from .delimited import lines_above_header
-from .known import QIF_NAMES
-from .trials import TextHead
+from .headers import group_names, lines_above_header, with_surroundings
+from .known import LISTS_OF_LINES, QIF_NAMES, WEB_OF_SCIENCE
+from .trials import TextHead, rows_of
 
 MOST_FIELDS = 20_000
+WHOLE_RECORD = TextColumn(name="text")  # of records that have no fields
 
 
 def head_of(input: Input, encoding: str, size: int = TEXT_BLOCK) -> TextHead:
@@ -48,6 +50,7 @@ class SampledField:
 
     name: str | int  # as it was first spelled; a position, if it has none
     nth: int = 0  # among those of that name in a header
+    group: str = ""  # the name above it, if its own does not tell it from others
     spellings: Spellings = field(default_factory=Spellings)
     repeats: bool = False
     has_value: bool = False
@@ -65,27 +68,55 @@ class FieldSurvey:
         self, table: TextTable, keeps_returns: bool, is_guessed: bool = False
     ) -> None:
         self.table = table
-        self.seeks_titles = table.fields.titles or (is_guessed and table.fields.header)
-        self.rules = TextRules(table, keeps_returns)
+        self.keeps_returns = keeps_returns
+        self.has_guessed_header = is_guessed and table.fields.header
+        self.last_title: list[str] = []  # the cells of the line above a header
         self.fields: dict[object, SampledField] = {}
         self.patterns = {c: SampledField("") for c in table.columns if not c.outer}
-        self.finder = self.rules.finder
         self.in_all_headers: set[str] | None = None
 
+    @property
+    def finder(self) -> FieldFinder:
+        return TextRules(self.table, self.keeps_returns).finder
+
+    def change_fields(self, **settings: Any) -> None:
+        self.table = replace(self.table, fields=replace(self.table.fields, **settings))
+
     def start(self, input: Input, encoding: str, options: Options) -> None:
-        section = self.rules.section(self.table.name or "records", "")
-        if self.seeks_titles and (lines := self.title_lines(head_of(input, encoding))):
-            section = section._replace(skip=lines)
-            fields = replace(self.table.fields, titles=True)
-            self.table = replace(self.table, fields=fields)
+        skip = 0
+        if self.has_guessed_header or self.table.fields.titles:
+            skip = self.look_around_header(head_of(input, encoding))
+        section = TextRules(self.table, self.keeps_returns).section(
+            self.table.name or "records", ""
+        )
+        section = section._replace(
+            skip=skip or section.skip,
+            header_names=(),
+            has_footer=section.has_footer or self.has_guessed_header,
+        )
         self.buffer = RecordBuffer(section, input.name, options)
         self.filter = RecordFilter(section)
 
-    def title_lines(self, head: TextHead) -> int:
+    def look_around_header(self, head: TextHead) -> int:
+        """Give the table what this input needs. Returns the lines above its header."""
         names = (seen.name for seen in self.fields.values())
         folded = {name.casefold() for name in names if isinstance(name, str)}
-        table = replace(self.table, fields=replace(self.table.fields, header=False))
-        return lines_above_header(head, table, folded)
+        fields = self.table.fields
+        lines = replace(self.table, fields=fields.without_header())
+        if skip := lines_above_header(head, lines, folded):
+            self.change_fields(titles=True)
+            above = replace(
+                head, text="\n".join(head.text.split("\n")[:skip]), is_whole=True
+            )
+            self.last_title = (rows_of(lines, above.texts(lines)) or [[]])[-1]
+        if self.has_guessed_header:
+            below = replace(
+                self.table, boundary=replace(self.table.boundary, skip=skip)
+            )
+            self.table = replace(
+                self.table, fields=with_surroundings(head, below).fields
+            )
+        return skip
 
     def push(self, block: Decoded) -> None:
         for passage, cut in self.buffer.push(block):
@@ -93,6 +124,8 @@ class FieldSurvey:
                 texts = [text.lstrip("\r\n") for text in self.filter.records(cut).texts]
             except TextFault as fault:
                 raise self.buffer.error(passage, fault) from None
+            if "footer" in self.filter.left_out:
+                self.change_fields(footer=True)
             self.add_fields(texts, self.filter.header)
             for column, seen in self.patterns.items():
                 reader = reader_of(ByPattern(column.pattern or ""), texts)
@@ -109,11 +142,13 @@ class FieldSurvey:
             shared = self.in_all_headers
             self.in_all_headers = names if shared is None else names & shared
             counts, totals = Counter[str](), Counter(header)
+            groups = group_names(self.last_title, header)
             for at, name in enumerate(header, 1):
                 counts[name] += 1
                 key = (name, counts[name]) if name else at
                 nth = counts[name] if name and totals[name] > 1 else 0
-                seen = self.fields.setdefault(key, SampledField(name or at, nth))
+                group = groups[at - 1] if nth or not name else ""
+                seen = self.fields.setdefault(key, SampledField(name or at, nth, group))
                 seen.add(reader.values(places.get(at, ())))
             return
         owners: dict[object, list[int]] = {}
@@ -138,6 +173,8 @@ class FieldSurvey:
         names, table, context = DistinctNames(), self.table, self.context(is_partial)
 
         def typed(column: TextColumn, seen: SampledField) -> TextColumn:
+            if column.lines:
+                return column
             inferred = seen.spellings.simple(context._replace(name=column.name or ""))
             return with_inferred_type(column, inferred)
 
@@ -147,7 +184,7 @@ class FieldSurvey:
         is_whole = isinstance(self.finder, ByPlace) and not self.finder.separator
         if is_whole and not table.fields.header:
             if not table.columns:
-                yield TextColumn(name="text")
+                yield WHOLE_RECORD
             return
         for seen in self.fields.values():
             is_kept = isinstance(seen.name, str) and not isinstance(self.finder, ByTag)
@@ -156,12 +193,16 @@ class FieldSurvey:
 
     def column(self, seen: SampledField, names: DistinctNames) -> TextColumn:
         if isinstance(seen.name, int):
-            name = names.first_free(f"column_{seen.name}")
+            name = names.first_free(plain_name(seen.group or f"column_{seen.name}"))
             return TextColumn(name=name, index=seen.name)
         wish = QIF_NAMES.get(seen.name) if self.table.fields.namewidth else None
-        printable = "".join(c if c.isprintable() else " " for c in wish or seen.name)
-        name = names.first_free(column_name([printable.strip() or "field"]))
+        name = names.first_free(plain_name(seen.group, wish or seen.name))
         column = TextColumn(name=name, is_list=seen.repeats or None)
+        if (
+            self.table.boundary == WEB_OF_SCIENCE.boundary
+            and seen.name in LISTS_OF_LINES
+        ):
+            return replace(column, field=seen.name, is_list=True, lines=True)
         if isinstance(self.finder, ByTag):
             return replace(column, tag=seen.name)
         spelled = spelled_name(seen.name) + (f"[{seen.nth}]" if seen.nth else "")
@@ -170,8 +211,15 @@ class FieldSurvey:
         return replace(column, field=spelled, optional=seen.name not in usual)
 
     def expanded(self, is_partial: bool) -> TextTable:
+        if is_partial and self.has_guessed_header:  # the end has not been seen
+            self.change_fields(footer=True)
         columns = tuple(self.columns(is_partial))
         return replace(self.table, columns=columns, takes_all=False)
+
+
+def plain_name(*words: str) -> str:
+    shown = ("".join(c if c.isprintable() else " " for c in word) for word in words)
+    return column_name([*filter(None, map(str.strip, shown))] or ["field"])
 
 
 def reader_of(finder: FieldFinder, texts: list[str]) -> FieldReader:
