@@ -22,6 +22,7 @@ MOST_ODD_TEXTS = 3  # with more that fit no reading, a column is plainly text
 LONGEST_VALUE = 48  # characters of a number or a date
 _is_integer = re.compile(INTEGER).fullmatch
 _may_have_reading = re.compile("(?i)[^0-9]{0,10}[0-9]|true|false").match
+_has_odd_sign = re.compile(r"[(\u2212]|^\s*-[^0-9]|-\s*$").search
 # A number with a currency, a unit, or a sign that no number type reads.
 _AMOUNT = re.compile(
     r"[-\u2212(]?(?:[$€£¥₹] ?|[A-Z]{3} )?(-?[0-9](?:[0-9.,' ]*[0-9])?)"
@@ -96,7 +97,7 @@ class Spellings:
             return
         elif (bare := _unwrapped(text)) and _has_reading(bare):
             if bare != text:
-                self._wrapped = self._wrapped or text
+                self._note_wrapped(text)
             if not self._fits(bare):
                 self._forms = {}
         else:
@@ -121,6 +122,11 @@ class Spellings:
         self._count += 1
         return True
 
+    def _note_wrapped(self, text: str) -> None:
+        """One with an odd sign matters most: a PATTERN would cut that off too."""
+        if not self._wrapped or _has_odd_sign(text):
+            self._wrapped = text
+
     def _add_odd(self, texts: Iterable[str]) -> None:
         self._odd = tuple({*self._odd, *texts})
         too_long = any(len(text) > LONGEST_VALUE for text in self._odd)
@@ -135,7 +141,7 @@ class Spellings:
             }
         self._count += other._count
         self._example = max(self._example, other._example, key=len)
-        self._wrapped = self._wrapped or other._wrapped
+        self._note_wrapped(other._wrapped)
         self._has_empty |= other._has_empty
         self._add_odd(other._odd)
 
@@ -173,6 +179,9 @@ class Spellings:
         settings = ", or ".join(inferred.settings for inferred in types)
         if self._odd:
             return self._with_odd_texts(settings)
+        if _has_odd_sign(self._wrapped):
+            doubt = f"a negative number written like {self._wrapped!r}"
+            return in_doubt(doubt, f"{settings}, once the file has a leading - instead")
         if self._wrapped:
             doubt = f"more than a number or a date in {self._wrapped!r}"
             if self._wrapped == self._wrapped.strip():
@@ -191,7 +200,7 @@ class Spellings:
     def _with_odd_texts(self, settings: str) -> SimpleType:
         """A few odd texts are worth a notice. Many are usual for text, and for codes."""
         odd = sorted(self._odd)
-        if not re.search(r"[\d|]", "".join(odd)) and self._count >= len(odd):
+        if not re.search(r"(?i)[\d|]|inf", "".join(odd)) and self._count >= len(odd):
             return spoiled_by({text.strip() for text in odd}, settings)
         if self._count > 2 * len(odd) and not re.fullmatch(r"\+?[0-9A-Z]+", odd[0]):
             doubt = f"{odd[0]!r} among values like {self._example!r}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...descriptor.paths import BadSetting
-from ...diagnostics import Report, listed
+from ...diagnostics import Diagnostic, Report, listed
 from ...drafting.samples import read_samples
 from ...runtime.errors import ParseError
 from ...runtime.inputs.characters import decoded_blocks
@@ -118,6 +118,10 @@ class TextFormat(Format[TextDescriptor, TextSample]):
         if not self.written:
             tables = with_values_only(tables)
             warn_of_guesses(tables, report)
+        for name in (n for each in surveys.values() for n in each.numbered_dates()):
+            message = f"the field {name} is loaded as numbers, but they look like a spreadsheet's dates"
+            hint = "if so, give those cells a date format and save the file again"
+            report.add(Diagnostic("note", "numbered-dates", message, hint=hint))
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
         return TextDescriptor(tables, self.encoding, unmapped)

@@ -57,7 +57,8 @@ def footer_start(rows: Sequence[TailRow], width: int) -> int:
     first = len(rows)
     while first > max(1, len(rows) - MOST_FOOTER_ROWS):
         cells = rows[first - 1].cells
-        if not (is_narrow(cells, width) or is_total(cells) or is_label(cells)):
+        is_fact = is_label(cells) and sum(map(bool, cells)) <= 2
+        if not (is_narrow(cells, width) or is_total(cells) or is_fact):
             break
         first -= 1
     places = range(first, len(rows))

@@ -1,6 +1,7 @@
 """Which fields the records of some samples have, and the columns that take them all."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,8 @@ from .known import LISTS_OF_LINES, QIF_NAMES, WEB_OF_SCIENCE
 from .trials import TextHead, rows_of
 
 MOST_FIELDS = 20_000
+DAY_NUMBER = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
+DATE_NAME = re.compile(r"(?i)(?<![a-z])(?:date|datum|fecha)|(?-i:Date)")
 WHOLE_RECORD = TextColumn(name="text")  # of records that have no fields
 
 
@@ -54,11 +57,14 @@ class SampledField:
     spellings: Spellings = field(default_factory=Spellings)
     repeats: bool = False
     has_value: bool = False
+    # All are numbers like those that a spreadsheet has for the days from 1954 to 2091.
+    may_be_days: bool = True
 
     def add(self, values: Iterable[str | None]) -> None:
         for value in filter(None, dict.fromkeys(values)):
             self.spellings.add(value)
             self.has_value = True
+            self.may_be_days = self.may_be_days and bool(DAY_NUMBER.fullmatch(value))
 
 
 class FieldSurvey:
@@ -209,6 +215,11 @@ class FieldSurvey:
         # Headers with nothing in common are of other tables, or no headers at all.
         usual = self.in_all_headers or {seen.name}
         return replace(column, field=spelled, optional=seen.name not in usual)
+
+    def numbered_dates(self) -> list[str]:
+        """The fields that are named like dates, and hold a spreadsheet's numbers of days."""
+        found = (f for f in self.fields.values() if f.has_value and f.may_be_days)
+        return [str(seen.name) for seen in found if DATE_NAME.search(str(seen.name))]
 
     def expanded(self, is_partial: bool) -> TextTable:
         if is_partial and self.has_guessed_header:  # the end has not been seen
