@@ -75,7 +75,7 @@ def test_what_stands_around_the_rows_is_left_out_and_quoted(tmp_path, kind, coun
     "rows",
     [
         "Ann,a@b,1\nBob,b@c,2\nJohn Smith,,\n",
-        "Ann,a@b,1\nBob Day\nEve,e@f,3\nJohn Smith\n",
+        "Ann,a@b,1\nBob Day\n" + "Eve,e@f,3\n" * 5 + "John Smith\n",
         "Ann,a@b,1\n\nBob,b@c,2\n\nEve,,\n",
         "Ann,a@b,1\nBob,b@c,2\nTotal,t@u,3\n",
         "Ann,a@b,1\nBob,b@c,2\nTotal Recall,,1990\n",
@@ -204,7 +204,9 @@ def test_an_append_of_ofx_adds_the_tables_of_new_records(tmp_path):
 )
 def test_a_missing_comma_in_bibtex_is_an_error(entry):
     text = f'@book{{k1,\n title = {{a = b}} # "c",\n year = 1\n}}\n@book{{{entry}\n}}\n'
-    with pytest.raises(rowmill.ParseError, match="missing before the field year") as bad:
+    with pytest.raises(
+        rowmill.ParseError, match="missing before the field year"
+    ) as bad:
         read(rowmill.compile(samples=text.encode()), text)
     assert bad.value.line >= 5
 

@@ -25,7 +25,7 @@ from ..descriptor.model import (
 )
 from ..descriptor.naming import DistinctNames, listed_name
 from ..drafting.expand import paths_of
-from .text.descriptor import TextDescriptor
+from .text.descriptor import TextDescriptor, TextTable
 
 C = TypeVar("C", bound=ColumnSpec)
 GENERATED_COLUMNS = ("ID", "PARENT_ID", "PARENT_PATH")
@@ -275,12 +275,36 @@ def _with_spelling_of(drafted: ColumnSpec, stored: C) -> C:
 
 
 def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:
-    """A field that only one of the two has need not be in every header."""
-    table, new = stored.tables[0], drafted.tables[0]
-    # These inputs may have title lines, where the earlier ones had none.
-    fields = replace(table.fields, titles=new.fields.titles)
-    if stored.tables[1:] or stored.unmapped != "error" or fields != new.fields:
+    """Tables are paired by their TAG. Only drafts of OFX have more than one."""
+    tags = [table.boundary.tag for table in stored.tables]
+    new = {table.boundary.tag: table for table in drafted.tables}
+    if (
+        stored.unmapped != "error"
+        or len(set(tags)) < len(tags)
+        or not new.keys() & tags
+    ):
         return stored
+    tables = [
+        _widened_table(table, new.pop(tag)) if tag in new else table
+        for tag, table in zip(tags, stored.tables, strict=True)
+    ]
+    return replace(stored, tables=(*tables, *new.values()))
+
+
+def _widened_table(table: TextTable, new: TextTable) -> TextTable:
+    """A field that only one of the two has need not be in every header."""
+    # Around their rows, these inputs may have what the earlier ones had not.
+    fields = replace(
+        table.fields,
+        titles=new.fields.titles,
+        subheader=new.fields.subheader,
+        footer=new.fields.footer,
+        trailing=new.fields.trailing,
+        excepted=new.fields.excepted,
+    )
+    if fields != new.fields:
+        return table
+    excepted = tuple(dict.fromkeys(table.fields.excepted + fields.excepted))
     old = {column.source for column in table.columns}
     always = old & {column.source for column in new.columns if not column.optional}
     redrafted = {column.source: column for column in new.columns}
@@ -293,4 +317,4 @@ def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescrip
         )
         for c in _merged_columns(pairs, (c for c in new.columns if c.source not in old))
     )
-    return replace(stored, tables=(replace(table, fields=fields, columns=columns),))
+    return replace(table, fields=replace(fields, excepted=excepted), columns=columns)
